@@ -1,0 +1,1 @@
+//! An embeddable virtual machine for Blueprint-style visual scripts.
