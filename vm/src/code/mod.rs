@@ -1,0 +1,227 @@
+//! A compiled program as plain data: the compiler's output and the verifier's input. Nothing here runs or is trusted.
+
+mod arithmetic;
+mod ids;
+mod op;
+mod operand;
+mod parts;
+mod print;
+mod types;
+
+use std::sync::Arc;
+
+pub use arithmetic::{BinaryOp, Bits, UnaryOp};
+pub use ids::*;
+pub use op::{Access, Op};
+pub use operand::{Callee, Cell, IfMissing, Operand, Place, Receiver, Root, Step, Typed, Var};
+pub use parts::{Part, PartMut};
+pub use types::{Kind, MAX_WIDTH, Member, Type, Types};
+
+/// A whole program. The default holds what is built in: the types, `Object`, `Actor` and its three events.
+#[derive(Clone, Debug)]
+pub struct Code {
+    pub types: Types,
+    /// A parent comes before its children.
+    pub classes: Table<ClassId, Class>,
+    pub fields: Table<FieldId, Field>,
+    pub methods: Table<MethodId, Method>,
+    pub functions: Table<FunctionId, Function>,
+    pub natives: Table<NativeId, Native>,
+    pub waits: Table<WaitId, Wait>,
+    pub texts: Table<TextId, String>,
+    pub sites: Table<SiteId, Site>,
+    pub files: Table<FileId, String>,
+    /// Whether `Tick` events may run in lanes.
+    pub lanes: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Class {
+    pub name: String,
+    /// Only `Object` has none. An interface's is `Object`.
+    pub parent: Option<ClassId>,
+    pub is_interface: bool,
+    /// Those that it adds to its parent's.
+    pub interfaces: Vec<ClassId>,
+    /// Its own bodies, which hide inherited ones. A function takes exactly its method's parameters and outputs.
+    pub methods: Vec<(MethodId, FunctionId)>,
+    /// Parameterless functions that write the defaults that are not zero. Each world runs them once, after those of
+    /// the ancestors, on a template from which it then copies every instance.
+    pub setup: Vec<FunctionId>,
+}
+
+/// A part of every instance of `class` and its children.
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub class: ClassId,
+    /// For a value of an event frame or a wait, the path of its node, such as `loop/next`.
+    pub name: String,
+    pub ty: TypeId,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// The only role that keeps objects alive.
+    Variable,
+    /// An array of delegates.
+    Dispatcher,
+    /// A stored output or a macro's local, in an event graph.
+    Frame,
+    /// An `Int64` that only the machine touches: which entry of the queue is this instance's wait, or 0.
+    Wait,
+}
+
+#[derive(Clone, Debug)]
+pub struct Method {
+    /// As a host calls it and a delegate prints it.
+    pub name: String,
+    /// The class or interface that declares it.
+    pub owner: ClassId,
+    pub signature: Signature,
+    /// Whether only compiled code names it: an adapter for a delegate, or the rest of a `WaitFor`.
+    pub hidden: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Signature {
+    pub params: Vec<Param>,
+    pub outputs: Vec<Param>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Param {
+    pub name: String,
+    pub ty: TypeId,
+    /// Whether it takes one `Ref` slot in place of its type's slots. An output never does.
+    pub by_ref: bool,
+}
+
+impl Signature {
+    pub fn param_kinds(&self, types: &Types) -> Vec<Kind> {
+        Self::kinds(&self.params, types)
+    }
+
+    pub fn output_kinds(&self, types: &Types) -> Vec<Kind> {
+        Self::kinds(&self.outputs, types)
+    }
+
+    fn kinds(params: &[Param], types: &Types) -> Vec<Kind> {
+        let mut kinds = Vec::new();
+        for param in params {
+            if param.by_ref {
+                kinds.push(Kind::Ref(types.erased(param.ty)));
+            } else {
+                kinds.extend(types.kinds(param.ty));
+            }
+        }
+        kinds
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    /// Such as `Door.Open`.
+    pub name: String,
+    /// The class that Self is known to have. Without one, the function may not use Self.
+    pub class: Option<ClassId>,
+    pub signature: Signature,
+    /// The frame: first the parameters. Other owned and `Ref` slots start empty, and plain ones with any bits.
+    pub slots: Table<Slot, Kind>,
+    /// Runs from the first. The last must be an exit.
+    pub ops: Table<Label, Op>,
+    /// The node that each op came from.
+    pub sites: Table<Label, SiteId>,
+}
+
+/// One form of a node of the [`Catalog`](crate::catalog::Catalog).
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Native {
+    pub node: String,
+    pub form: u32,
+    /// What each [`PinType::Param`](crate::catalog::PinType::Param) stands for.
+    pub params: Vec<TypeId>,
+    /// The types of the form's inputs, the `ref` one included, with `params` filled in.
+    pub inputs: Vec<TypeId>,
+    /// Likewise.
+    pub outputs: Vec<TypeId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Wait {
+    /// Has [`Role::Wait`], and belongs to this wait alone.
+    pub field: FieldId,
+    /// Has no parameters or outputs.
+    pub resume: FunctionId,
+}
+
+/// A node, as warnings, stacks and listings name it.
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub file: FileId,
+    pub line: u32,
+    pub column: u32,
+    /// Such as `Door.graph`, `Door.Open` or `ForLoop`.
+    pub graph: Arc<str>,
+    pub node: Arc<str>,
+    /// For a node of a macro, the node that placed the macro. An earlier site.
+    pub placed_at: Option<SiteId>,
+    /// For a node of a function that was inlined, the call. An earlier site.
+    pub called_from: Option<SiteId>,
+}
+
+impl Code {
+    /// The class, then its parent, and so on to `Object`.
+    pub fn ancestry(&self, class: ClassId) -> impl Iterator<Item = ClassId> {
+        std::iter::successors(Some(class), |&class| self.classes[class].parent)
+    }
+
+    /// Whether `class` is `base`, descends from it or implements it.
+    pub fn is_a(&self, class: ClassId, base: ClassId) -> bool {
+        self.ancestry(class).any(|class| class == base || self.classes[class].interfaces.contains(&base))
+    }
+
+    /// The type as a graph spells it.
+    pub fn spell(&self, ty: TypeId) -> String {
+        self.types.spell(ty, &|class| self.classes[class].name.clone())
+    }
+
+    /// The nodes that lead to a site through the macros around it, outermost first.
+    pub fn placings(&self, site: SiteId) -> Vec<&Site> {
+        let outward = std::iter::successors(Some(&self.sites[site]), |site| Some(&self.sites[site.placed_at?]));
+        let mut placings: Vec<&Site> = outward.collect();
+        placings.reverse();
+        placings
+    }
+
+    /// The ids of [`Code::placings`], such as `loop/test`.
+    pub fn path(&self, site: SiteId) -> String {
+        self.placings(site).iter().map(|site| &*site.node).collect::<Vec<_>>().join("/")
+    }
+}
+
+impl Default for Code {
+    fn default() -> Self {
+        let class = |name: &str, parent| Class { name: name.to_owned(), parent, ..Class::default() };
+        let event = |name: &str, params| Method {
+            name: name.to_owned(),
+            owner: ClassId::ACTOR,
+            signature: Signature { params, outputs: Vec::new() },
+            hidden: false,
+        };
+        let delta = Param { name: "DeltaSeconds".to_owned(), ty: TypeId::FLOAT, by_ref: false };
+        Self {
+            types: Types::default(),
+            classes: vec![class("Object", None), class("Actor", Some(ClassId::OBJECT))].into(),
+            fields: Table::default(),
+            methods: vec![event("BeginPlay", vec![]), event("Tick", vec![delta]), event("EndPlay", vec![])].into(),
+            functions: Table::default(),
+            natives: Table::default(),
+            waits: Table::default(),
+            texts: Table::default(),
+            sites: Table::default(),
+            files: Table::default(),
+            lanes: false,
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! The instruction set, listed once. The compiler's passes work on these same ops, over virtual registers.
+//!
+//! An op reads all of its operands before it writes anything, so a destination may also be a source.
+
+use super::parts::{HasParts, Part, PartMut};
+use super::print::Print;
+use super::{
+    BinaryOp, Callee, Cell, ClassId, IfMissing, Label, NativeId, Operand, Place, Receiver, Slot, TypeId, Typed,
+    UnaryOp, WaitId,
+};
+
+macro_rules! ops {
+    ($($(#[$doc:meta])* $name:ident { $($field:ident: $ty:ty),* })*) => {
+        #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+        pub enum Op {
+            $($(#[$doc])* $name { $($field: $ty),* },)*
+        }
+
+        impl Op {
+            /// Visits everything that the op names, in the order of its fields.
+            pub fn parts<'a>(&'a self, visit: &mut impl FnMut(Part<'a>)) {
+                match self {
+                    $(Self::$name { $($field),* } => { $($field.parts(visit);)* })*
+                }
+            }
+
+            /// Like [`Op::parts`], for rewriting.
+            pub fn parts_mut<'a>(&'a mut self, visit: &mut impl FnMut(PartMut<'a>)) {
+                match self {
+                    $(Self::$name { $($field),* } => { $($field.parts_mut(visit);)* })*
+                }
+            }
+
+            pub(super) fn name_and_fields(&self) -> (&'static str, Vec<&dyn Print>) {
+                match self {
+                    $(Self::$name { $($field),* } => (stringify!($name), vec![$($field),*]),)*
+                }
+            }
+        }
+    };
+}
+
+ops! {
+    /// Copies a slot of any kind but `Ref`. Moving zero into an owned slot is how a value is dropped.
+    Move { dst: Cell, src: Operand }
+    /// Hands an owned value over with no counting, and leaves `src` empty: so `src` is read *and* written.
+    Take { dst: Cell, src: Slot }
+    Unary { op: UnaryOp, dst: Cell, a: Operand }
+    Binary { op: BinaryOp, dst: Cell, a: Operand, b: Operand }
+    /// A move of `a` if `condition` is not zero, else of `b`.
+    Select { dst: Cell, condition: Operand, a: Operand, b: Operand }
+
+    /// Copies the value out of a place. A missing one warns and gives its type's default; `found` says which.
+    Load { dst: Vec<Slot>, place: Place, found: Option<Slot> }
+    Store { place: Place, src: Vec<Operand>, missing: IfMissing }
+    /// The elements of an array, set or map, or the characters of a string. A missing place warns and gives 0.
+    Length { dst: Slot, place: Place }
+    /// Makes a `Ref` slot an alias of a place that has no steps. If the object is `None`, the alias is missing.
+    Borrow { dst: Slot, place: Place }
+
+    /// A new container of type `ty`, from its elements' slots in order. For a map they are key, value, key, ...
+    Build { dst: Slot, ty: TypeId, items: Vec<Operand> }
+    /// Joins the text of values of any type, so it is also `ToString` and `Format`.
+    Concat { dst: Slot, parts: Vec<Typed> }
+    /// Like [`Op::Concat`], onto the end of the string at a place, which a store would reach.
+    Append { place: Place, parts: Vec<Typed> }
+    /// From a `String`.
+    ToName { dst: Slot, text: Operand }
+    /// `==` on any type. It is needed for all but numbers, enums and classes: a dead handle equals `None`.
+    Equal { dst: Slot, a: Typed, b: Vec<Operand> }
+    /// -1, 0 or 1, as string `a` sorts before, with or after `b`.
+    Compare { dst: Slot, a: Operand, b: Operand }
+
+    /// A jump to this op or an earlier one, of any kind, counts as a step, which is charged to the jump's site.
+    Jump { target: Label }
+    /// `test` must be a comparison.
+    Branch { test: BinaryOp, a: Operand, b: Operand, then: Label, otherwise: Label }
+    /// On a whole number. The cases are sorted.
+    Switch { value: Operand, cases: Vec<(i64, Label)>, otherwise: Label }
+    /// The arguments are copied into the first slots of a new frame. One for a `ref` parameter is a `Ref` slot.
+    Call { results: Vec<Slot>, callee: Callee, receiver: Receiver, args: Vec<Operand> }
+    /// Calls a delegate, and skips a dead or `None` one in silence. Its method must take exactly `args`, by value,
+    /// and return nothing; so a delegate to any other function names the method of an adapter.
+    Invoke { object: Operand, method: Operand, args: Vec<Operand> }
+    /// Releases the frame's owned slots, too.
+    Return { values: Vec<Operand> }
+    /// Calls a library node. `subject` is the place on its `ref` pin, and `args` are its other inputs. If the subject
+    /// is missing, even just a map's key, that warns, the node is skipped and its outputs are defaults.
+    Native { results: Vec<Slot>, native: NativeId, subject: Option<Place>, args: Vec<Operand> }
+
+    /// The handle of Self, which is `None` once it has been destroyed.
+    This { dst: Slot }
+    /// The handle, if it is alive and its class is or implements `class`; else `None`.
+    Cast { dst: Slot, object: Operand, class: ClassId }
+    /// A new instance of the class value `class`, with its defaults; `BeginPlay` is a separate call. It warns and gives
+    /// `None` for `None`, a class outside `base`, or an actor's class when `base` is no actor's.
+    Create { dst: Slot, class: Operand, base: ClassId }
+    /// Starts to destroy an actor, and says whether it did: not if that is already under way, nor for `None`, which
+    /// warns as a [`Receiver`] does. If it did, the code calls `EndPlay` and then runs [`Op::FinishDestroy`].
+    BeginDestroy { dst: Slot, actor: Receiver }
+    /// Ends the latest unfinished [`Op::BeginDestroy`]. A fault in between ends it too.
+    FinishDestroy {}
+    SetTickEnabled { actor: Receiver, enabled: Operand }
+    /// Adds a delegate to a dispatcher: an array of delegates. `None`, or one that is there, changes nothing.
+    Bind { place: Place, object: Operand, method: Operand }
+    /// Removes a delegate from a dispatcher.
+    Unbind { place: Place, object: Operand, method: Operand }
+    /// Starts a wait of Self, and goes on. One that is already waiting is left alone, unless `restart` is set.
+    Wait { wait: WaitId, seconds: Operand, restart: bool }
+    CancelWait { wait: WaitId }
+}
+
+impl Op {
+    /// Whether control never goes on to the next op.
+    pub fn is_exit(&self) -> bool {
+        matches!(self, Self::Jump { .. } | Self::Branch { .. } | Self::Switch { .. } | Self::Return { .. })
+    }
+
+    /// The place that the op reaches, if any.
+    pub fn place(&self) -> Option<(&Place, Access)> {
+        match self {
+            Self::Load { place, .. } | Self::Length { place, .. } => Some((place, Access::Read)),
+            Self::Borrow { place, .. } => Some((place, Access::Alias)),
+            Self::Store { place, .. } if place.steps.is_empty() => Some((place, Access::Write)),
+            Self::Store { place, .. }
+            | Self::Append { place, .. }
+            | Self::Bind { place, .. }
+            | Self::Unbind { place, .. }
+            | Self::Native { subject: Some(place), .. } => Some((place, Access::Update)),
+            _ => None,
+        }
+    }
+}
+
+/// What an op does to the value at the root of its place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    /// Replaces it, unless the root is missing.
+    Write,
+    /// Reads it and changes it.
+    Update,
+    /// Nothing yet; whoever uses the alias may do anything.
+    Alias,
+}

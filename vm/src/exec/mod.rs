@@ -1,0 +1,4 @@
+//! Runs verified code.
+
+pub struct Call<'a>(pub &'a ());
+pub struct Stop;
