@@ -1,0 +1,88 @@
+//! Nodes for comparing, rounding, bits and powers.
+
+use std::f64::consts::PI;
+
+use super::recipe::{Bool, Float, Int, Int64, Number, Wire};
+use crate::code::BinaryOp::{Power, ShiftLeftInt, ShiftLeftInt64, ShiftRightInt, ShiftRightInt64};
+use crate::code::UnaryOp::{Ceil, Exp, FloatToInt, Floor, Log, Sqrt, Trunc};
+
+nodes! { "Numbers":
+    /// `A` without its sign. The lowest integer wraps to itself.
+    "Abs(A)" => Int::abs, Int64::abs, Float::abs;
+    /// -1, 0 or 1, as `A` is negative, zero or positive; 0 for not-a-number.
+    "Sign(A)" => sign::<i32>, sign::<i64>, sign::<f64>;
+    /// `A <= B ? A : B`.
+    "Min(A, B)" => min::<i32>, min::<i64>, min::<f64>;
+    /// `A >= B ? A : B`.
+    "Max(A, B)" => max::<i32>, max::<i64>, max::<f64>;
+    /// `Value`, kept between `Min` and `Max`. `Min` wins if they cross.
+    "Clamp(Value, Min, Max)" => clamp::<i32>, clamp::<i64>, clamp::<f64>;
+    /// Whether `Value` lies between `Min` and `Max`, both included.
+    "InRange(Value, Min, Max)" => in_range::<i32>, in_range::<i64>, in_range::<f64>;
+
+    /// Rounds toward zero. Saturates, and gives 0 for not-a-number.
+    "Truncate(A)" => truncate;
+    /// Rounds down. Saturates, and gives 0 for not-a-number.
+    "Floor(A)" => |a: Float| truncate(a.unary(Floor));
+    /// Rounds up. Saturates, and gives 0 for not-a-number.
+    "Ceil(A)" => |a: Float| truncate(a.unary(Ceil));
+    /// `Floor(A + 0.5)`: the nearest whole number, with halves going up, so -2.5 gives -2.
+    "Round(A)" => |a: Float| truncate((a + 0.5).unary(Floor));
+    /// What follows the point, with the sign of `A`.
+    "Fraction(A)" => |a: Float| a - a.unary::<f64>(Trunc);
+
+    /// The bits that are set in both.
+    "BitAnd(A, B)" => |a: Int, b: Int| a & b, |a: Int64, b: Int64| a & b;
+    /// The bits that are set in either.
+    "BitOr(A, B)" => |a: Int, b: Int| a | b, |a: Int64, b: Int64| a | b;
+    /// The bits that are set in just one.
+    "BitXor(A, B)" => |a: Int, b: Int| a ^ b, |a: Int64, b: Int64| a ^ b;
+    /// Flips every bit.
+    "BitNot(A)" => |a: Int| !a, |a: Int64| !a;
+    /// Shifts `A` left by `B` bits, modulo its width.
+    "ShiftLeft(A, B)" =>
+        |a: Int, b: Int| a.binary::<i32>(ShiftLeftInt, b),
+        |a: Int64, b: Int64| a.binary::<i64>(ShiftLeftInt64, b);
+    /// Shifts `A` right by `B` bits, modulo its width, and keeps its sign.
+    "ShiftRight(A, B)" =>
+        |a: Int, b: Int| a.binary::<i32>(ShiftRightInt, b),
+        |a: Int64, b: Int64| a.binary::<i64>(ShiftRightInt64, b);
+
+    /// The square root. A negative number gives 0 and a warning.
+    "Sqrt(A)" => |a: Float| a.unary::<f64>(Sqrt);
+    /// `A * A`.
+    "Square(A)" => |a: Float| a * a;
+    /// `Base` to the power of `Exp`.
+    "Power(Base, Exp)" => |base: Float, exp: Float| base.binary::<f64>(Power, exp);
+    /// e to the power of `A`.
+    "Exp(A)" => |a: Float| a.unary::<f64>(Exp);
+    /// The natural logarithm: `-inf` for 0, and not-a-number below it.
+    "Log(A)" => |a: Float| a.unary::<f64>(Log);
+    /// Half a turn, in radians.
+    "Pi()" => || Float::from(PI);
+}
+
+pub(super) fn truncate(a: Float) -> Int {
+    a.unary(FloatToInt)
+}
+
+fn sign<T: Number>(a: Wire<T>) -> Wire<T> {
+    let [negative, zero, positive] = [-1, 0, 1].map(|sign| Wire::from(T::from(sign)));
+    a.above(zero).select(positive, a.below(zero).select(negative, zero))
+}
+
+fn min<T: Number>(a: Wire<T>, b: Wire<T>) -> Wire<T> {
+    a.min(b)
+}
+
+fn max<T: Number>(a: Wire<T>, b: Wire<T>) -> Wire<T> {
+    a.max(b)
+}
+
+fn clamp<T: Number>(value: Wire<T>, min: Wire<T>, max: Wire<T>) -> Wire<T> {
+    value.clamp(min, max)
+}
+
+fn in_range<T: Number>(value: Wire<T>, min: Wire<T>, max: Wire<T>) -> Bool {
+    min.at_most(value) & value.at_most(max)
+}

@@ -1,0 +1,127 @@
+//! Turns the signature of a standard node into its pins.
+//!
+//! ```text
+//! NearlyEqual(A, B, ErrorTolerance = 1e-6)                    a recipe's function gives the types
+//! !ArrayAdd(ref Array: Array<T>, Item: T) -> Int              impure; the output is `ReturnValue`
+//! MapFind(Map: Map<K, V>, Key: K) -> Value: V, Found: Bool    `T` and `K` are the first type parameter, `V` the second
+//! ```
+//!
+//! Signatures are constants of this crate, so a malformed one is a bug, and panics in every test.
+
+use crate::catalog::{Body, Bound, Effect, Form, NativeFn, Node, Pin, PinType};
+use crate::code::TypeId;
+
+pub(super) struct Signature {
+    name: &'static str,
+    pure: bool,
+    inputs: Vec<Declared>,
+    outputs: Vec<Declared>,
+}
+
+/// A pin as it is written.
+struct Declared {
+    name: &'static str,
+    ty: Option<&'static str>,
+    default: Option<&'static str>,
+    by_ref: bool,
+}
+
+/// What can be the body of a form. `Shape` only tells the implementations for functions apart.
+pub(super) trait Implementation<Shape> {
+    fn form(self, signature: &Signature) -> Form;
+}
+
+/// A body that the machine calls. The signature must spell every type.
+pub(super) struct Native(pub Effect, pub NativeFn);
+
+impl Implementation<Native> for Native {
+    fn form(self, signature: &Signature) -> Form {
+        let pins = |pins: &[Declared]| pins.iter().map(|pin| pin.typed(pin_type(pin.ty.unwrap_or("")))).collect();
+        let body = Body::Native { run: self.1, effect: self.0 };
+        Form { inputs: pins(&signature.inputs), outputs: pins(&signature.outputs), body }
+    }
+}
+
+impl Signature {
+    pub fn parse(text: &'static str) -> Self {
+        let (name, pins) = text.split_once('(').expect("a signature has `(`");
+        let (inputs, outputs) = pins.rsplit_once(')').expect("a signature has `)`");
+        let outputs = list(outputs.trim_start().trim_start_matches("->")).map(|text| match Declared::parse(text) {
+            Declared { name, ty: None, .. } => Declared { ty: Some(name), ..Declared::RETURN_VALUE },
+            named => named,
+        });
+        Self {
+            name: name.trim_start_matches('!'),
+            pure: !name.starts_with('!'),
+            inputs: list(inputs).map(Declared::parse).collect(),
+            outputs: outputs.collect(),
+        }
+    }
+
+    pub fn node(&self, category: &'static str, help: &'static str, forms: Vec<Form>) -> Node {
+        Node { name: self.name.into(), category: category.into(), help: help.trim().into(), pure: self.pure, forms }
+    }
+
+    /// A form with these pins' names and defaults, but the given types.
+    pub fn typed<const N: usize>(&self, inputs: [PinType; N], output: PinType, body: Body) -> Form {
+        assert_eq!(N, self.inputs.len(), "the inputs of {}", self.name);
+        let inputs = self.inputs.iter().zip(inputs).map(|(pin, ty)| pin.typed(ty)).collect();
+        Form { inputs, outputs: vec![Declared::RETURN_VALUE.typed(output)], body }
+    }
+}
+
+impl Declared {
+    const RETURN_VALUE: Self = Self { name: "ReturnValue", ty: None, default: None, by_ref: false };
+
+    /// `[ref] Name[: Type] [= default]`.
+    fn parse(text: &'static str) -> Self {
+        let split = |text: &'static str, mark| match text.split_once(mark) {
+            Some((before, after)) => (before.trim_ascii(), Some(after.trim_ascii())),
+            None => (text, None),
+        };
+        let (text, default) = split(text, '=');
+        let (name, ty) = split(text, ':');
+        Self { name: name.strip_prefix("ref ").unwrap_or(name), ty, default, by_ref: name.starts_with("ref ") }
+    }
+
+    fn typed(&self, ty: PinType) -> Pin {
+        Pin { name: self.name.into(), ty, default: self.default.map(Into::into), by_ref: self.by_ref }
+    }
+}
+
+/// Splits at the commas outside `<..>`.
+fn list(text: &'static str) -> impl Iterator<Item = &'static str> {
+    let mut depth = 0;
+    let ends_item = move |c| {
+        depth += i32::from(c == '<') - i32::from(c == '>');
+        c == ',' && depth == 0
+    };
+    text.split(ends_item).map(str::trim_ascii).filter(|item| !item.is_empty())
+}
+
+fn pin_type(text: &'static str) -> PinType {
+    let boxed = |text| Box::new(pin_type(text));
+    PinType::Exactly(match text {
+        "Bool" => TypeId::BOOL,
+        "Int" => TypeId::INT,
+        "Int64" => TypeId::INT64,
+        "Float" => TypeId::FLOAT,
+        "String" => TypeId::STRING,
+        "Object" => TypeId::OBJECT,
+        "Class<Object>" => TypeId::CLASS,
+        "Delegate" => TypeId::DELEGATE,
+        "Vector" => TypeId::VECTOR,
+        "RandomStream" => TypeId::RANDOM_STREAM,
+        "TimerHandle" => TypeId::TIMER_HANDLE,
+        "T" | "K" => return PinType::Param(0, Bound::Any),
+        "V" => return PinType::Param(1, Bound::Any),
+        "Ordered" => return PinType::Param(0, Bound::Ordered),
+        "Class<T>" => return PinType::ClassOf(0),
+        "Map<K, V>" => return PinType::Map(boxed("K"), boxed("V")),
+        _ => match text.strip_suffix('>').and_then(|text| text.split_once('<')) {
+            Some(("Array", item)) => return PinType::Array(boxed(item)),
+            Some(("Set", item)) => return PinType::Set(boxed(item)),
+            _ => panic!("a signature names the unknown type `{text}`"),
+        },
+    })
+}
