@@ -1,1 +1,4 @@
 //! The compiler of bpvm.
+
+pub mod backend;
+pub mod ir;

@@ -1,11 +1,47 @@
 //! Turns control-flow graphs into bytecode.
+//!
+//! Each entry of a graph becomes a [`Body`]: blocks of ops over virtual registers, which may be written many times.
+//! Every pass takes a body to another with the same meaning, in time that grows with its size alone.
+
+mod body;
+mod budget;
+mod calls;
+mod coalesce;
+mod emit;
+mod entries;
+mod frames;
+mod lists;
+mod liveness;
+mod order;
+mod ranges;
+mod release;
+mod sequences;
+mod sets;
+mod slots;
+mod tidy;
+mod zero;
 
 use bpvm_vm::catalog::Catalog;
 use bpvm_vm::code::Code;
 
+use self::body::Body;
+use self::calls::CallGraph;
+use self::frames::Unit;
 use crate::ir::Module;
 
 /// Fills in every function's slots and ops. With `optimise` the code also allows lanes.
 pub fn compile(module: Module, _catalog: &Catalog, optimise: bool) -> Code {
-    Code { lanes: optimise, ..module.code }
+    let Module { mut code, graphs } = module;
+    let units: Vec<Unit> = graphs.into_iter().map(|graph| Unit::new(graph, &mut code)).collect();
+    let calls = CallGraph::new(&code, &units);
+    let mut bodies: Vec<Body> = units.into_iter().flat_map(|unit| unit.store_frame(&calls, &mut code)).collect();
+    bodies.iter_mut().for_each(zero::zero_registers);
+    for mut body in bodies {
+        coalesce::coalesce(&mut body, &code.types);
+        zero::skip_empty_registers(&mut body);
+        release::release(&mut body);
+        slots::assign(&mut body);
+        emit::emit(body, &mut code);
+    }
+    Code { lanes: optimise, ..code }
 }

@@ -130,6 +130,21 @@ impl Op {
             _ => None,
         }
     }
+
+    /// The place of [`Op::place`], for rewriting.
+    pub fn place_mut(&mut self) -> Option<&mut Place> {
+        match self {
+            Self::Load { place, .. }
+            | Self::Length { place, .. }
+            | Self::Borrow { place, .. }
+            | Self::Store { place, .. }
+            | Self::Append { place, .. }
+            | Self::Bind { place, .. }
+            | Self::Unbind { place, .. }
+            | Self::Native { subject: Some(place), .. } => Some(place),
+            _ => None,
+        }
+    }
 }
 
 /// What an op does to the value at the root of its place.

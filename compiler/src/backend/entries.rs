@@ -1,0 +1,182 @@
+//! Gives each entry of a graph a function of its own, with a copy of the blocks that it reaches.
+//!
+//! Entries whose copies would make the graph several times larger share one function instead.
+
+use bpvm_vm::code::{
+    Callee, Code, Function, FunctionId, Id, Kind, Label, Op, Operand, Param, Receiver, Root, Signature, SiteId, Slot,
+    Table, TypeId, Types,
+};
+use foldhash::HashMap;
+use indexmap::{IndexMap, IndexSet};
+
+use super::body::{copy, each_register, labels, relabel};
+use super::budget::{Allowance, Budget};
+use crate::ir::{Block, Entry, Exit, Graph};
+
+/// How many times its own size the copies of a graph may have.
+const GROWTH: usize = 4;
+
+/// A function whose chains still end in [`Exit::EndChain`]. It starts at its first block.
+pub struct Draft {
+    pub function: FunctionId,
+    pub params: Vec<Slot>,
+    pub registers: Table<Slot, Kind>,
+    pub blocks: Table<Label, Block>,
+    pub finish: Label,
+    /// For each of the first registers, the graph's register that it stands for.
+    pub origins: Table<Slot, Slot>,
+}
+
+type Reached = IndexSet<Label, foldhash::fast::RandomState>;
+
+pub fn split(graph: &mut Graph, code: &mut Code) -> Vec<Draft> {
+    let size: usize = graph.blocks.items().iter().map(|block| block.body.len() + 1).sum();
+    let mut budget = Budget::new(2_000 + GROWTH * size);
+    let (mut drafts, mut sharing) = (Vec::new(), Vec::new());
+    for entry in std::mem::take(&mut graph.entries) {
+        match budget.search(|allowance| reach(graph, entry.block, allowance)) {
+            Some(reached) => drafts.push(extract(graph, &entry, &reached, &code.types)),
+            None => sharing.push(entry),
+        }
+    }
+    if !sharing.is_empty() {
+        let shared = share(graph, &sharing, code, &mut drafts);
+        let reached = Budget::new(usize::MAX).search(|allowance| reach(graph, shared.block, allowance));
+        drafts.extend(reached.map(|reached| extract(graph, &shared, &reached, &code.types)));
+    }
+    drafts
+}
+
+/// The blocks that can run after `start`, which is the first of them.
+fn reach(graph: &Graph, start: Label, allowance: &mut Allowance) -> Option<Reached> {
+    let mut reached: Reached = [start, graph.finish].into_iter().collect();
+    let mut next = 0;
+    while let Some(&label) = reached.get_index(next) {
+        let block = &graph.blocks[label];
+        let cases = if let Exit::Op(Op::Switch { cases, .. }) = &block.exit { cases.len() } else { 0 };
+        allowance.spend(block.body.len() + cases + 1)?;
+        match &block.exit {
+            Exit::Op(op) => labels(op, |label| reached.extend([label])),
+            Exit::Sequence { first, then } => reached.extend([*first, *then]),
+            Exit::EndChain => {}
+        }
+        next += 1;
+    }
+    Some(reached)
+}
+
+/// Copies the blocks behind a new first one, which moves the arguments to the registers where the graph wants them.
+fn extract(graph: &Graph, entry: &Entry, reached: &Reached, types: &Types) -> Draft {
+    let new = |label| Label::at(reached.get_index_of(&label).expect("every successor was reached") + 1);
+    let mut blocks = vec![jump(Vec::new(), new(entry.block), first_site(&graph.blocks[entry.block]))];
+    for &label in reached {
+        let mut block = graph.blocks[label].clone();
+        match &mut block.exit {
+            Exit::Op(op) => relabel(op, new),
+            Exit::Sequence { first, then } => (*first, *then) = (new(*first), new(*then)),
+            Exit::EndChain => {}
+        }
+        blocks.push(block);
+    }
+
+    let mut params = entry.params.clone();
+    let origins = renumber(&mut blocks, &mut params, types);
+    let mut registers: Table<Slot, Kind> = origins.items().iter().map(|&slot| graph.registers[slot]).collect();
+    let Block { body, site, .. } = &mut blocks[0];
+    for param in &mut params {
+        if !matches!(registers[*param], Kind::Ref(_)) {
+            let argument = registers.push(registers[*param]);
+            body.push((copy(std::mem::replace(param, argument), argument), *site));
+        }
+    }
+    Draft { function: entry.function, params, registers, blocks: blocks.into(), finish: new(graph.finish), origins }
+}
+
+/// Numbers the registers in use from zero, in their old order so that neighbours stay so. Returns the old numbers.
+fn renumber(blocks: &mut [Block], params: &mut [Slot], types: &Types) -> Table<Slot, Slot> {
+    let mut used = params.to_vec();
+    for op in ops_mut(blocks) {
+        each_register(op, |slot| used.push(*slot));
+        if let Op::Borrow { place, .. } = op
+            && let Root::Slot(first) = place.root
+        {
+            used.extend((0..types.width(place.ty)).map(|offset| Slot::at(first.index() + offset)));
+        }
+    }
+    used.sort_unstable();
+    used.dedup();
+    let rename = |slot: &mut Slot| *slot = Slot::at(used.partition_point(|other| other < slot));
+    ops_mut(blocks).for_each(|op| each_register(op, rename));
+    params.iter_mut().for_each(rename);
+    used.into()
+}
+
+fn ops_mut(blocks: &mut [Block]) -> impl Iterator<Item = &mut Op> {
+    blocks.iter_mut().flat_map(|Block { body, exit, .. }| {
+        body.iter_mut().map(|(op, _)| op).chain(if let Exit::Op(op) = exit { Some(op) } else { None })
+    })
+}
+
+/// Adds an entry that switches on its first argument to one of `entries`, and drafts each of those as a call of it.
+/// Only events share, so there are no outputs and no `ref` parameters.
+fn share(graph: &mut Graph, entries: &[Entry], code: &mut Code, drafts: &mut Vec<Draft>) -> Entry {
+    // The entries pass their nth argument of each kind in the same parameter.
+    let mut pool: IndexMap<(Kind, usize), Slot> = IndexMap::new();
+    let mut passed: Vec<HashMap<Slot, Slot>> = Vec::new();
+    let mut cases = Vec::new();
+    for (number, entry) in entries.iter().enumerate() {
+        let site = first_site(&graph.blocks[entry.block]);
+        let (mut counts, mut arguments, mut moves) = (HashMap::<Kind, usize>::default(), HashMap::default(), vec![]);
+        for (position, &param) in entry.params.iter().enumerate() {
+            let kind = graph.registers[param];
+            let nth = *counts.entry(kind).and_modify(|count| *count += 1).or_default();
+            let pooled = *pool.entry((kind, nth)).or_insert_with(|| graph.registers.push(kind));
+            arguments.insert(pooled, Slot::at(position));
+            moves.push((copy(param, pooled), site));
+        }
+        passed.push(arguments);
+        cases.push((number as i64, graph.blocks.push(jump(moves, entry.block, site))));
+    }
+
+    let selector = graph.registers.push(Kind::Plain);
+    let params: Vec<Slot> = [selector].into_iter().chain(pool.into_values()).collect();
+    let function = declare_shared(code, entries[0].function, params.iter().map(|&param| graph.registers[param]));
+    for ((entry, arguments), &(number, block)) in entries.iter().zip(&passed).zip(&cases) {
+        let rest = params[1..].iter().map(|param| arguments.get(param).map_or(Operand::ZERO, |&slot| slot.into()));
+        let args = [Operand::constant(number)].into_iter().chain(rest).collect();
+        let call = Op::Call { results: Vec::new(), callee: Callee::Function(function), receiver: Receiver::This, args };
+        drafts.push(stub(graph, entry, call, graph.blocks[block].site));
+    }
+    let site = graph.blocks[cases[0].1].site;
+    let exit = Exit::Op(Op::Switch { value: selector.into(), cases, otherwise: graph.finish });
+    Entry { function, block: graph.blocks.push(Block { body: Vec::new(), exit, site }), params }
+}
+
+fn declare_shared(code: &mut Code, sibling: FunctionId, kinds: impl Iterator<Item = Kind>) -> FunctionId {
+    let params = kinds.enumerate().map(|(position, kind)| Param {
+        name: if position == 0 { "Entry".to_owned() } else { format!("Argument{position}") },
+        ty: if let Kind::Owned(ty) = kind { ty } else { TypeId::INT64 },
+        by_ref: false,
+    });
+    let signature = Signature { params: params.collect(), outputs: Vec::new() };
+    let class = code.functions[sibling].class;
+    let name = format!("{}.graph", class.map_or("", |class| &code.classes[class].name));
+    code.functions.push(Function { name, class, signature, ..Function::default() })
+}
+
+fn stub(graph: &Graph, entry: &Entry, call: Op, site: SiteId) -> Draft {
+    let registers: Table<Slot, Kind> = entry.params.iter().map(|&param| graph.registers[param]).collect();
+    let mut blocks = Table::default();
+    let exit = Exit::Op(Op::Return { values: Vec::new() });
+    let finish = blocks.push(Block { body: vec![(call, site)], exit, site });
+    let params = registers.ids().collect();
+    Draft { function: entry.function, params, registers, blocks, finish, origins: Table::default() }
+}
+
+fn jump(body: Vec<(Op, SiteId)>, target: Label, site: SiteId) -> Block {
+    Block { body, exit: Exit::Op(Op::Jump { target }), site }
+}
+
+fn first_site(block: &Block) -> SiteId {
+    block.body.first().map_or(block.site, |&(_, site)| site)
+}

@@ -1,0 +1,30 @@
+//! Keeps the promise that a register reads as zero until it is written.
+
+use bpvm_vm::code::{Cell, Kind, Op, Operand};
+
+use super::body::{Body, ENTRY, copy};
+use super::liveness::Liveness;
+
+/// Writes zero to the registers that could be read first. From here on, every path to a read passes a write.
+pub fn zero_registers(body: &mut Body) {
+    let Liveness { live_in, everywhere: mut unwritten, .. } = Liveness::of(body);
+    live_in[ENTRY].iter().for_each(|&slot| unwritten[slot] = true);
+    body.params.iter().for_each(|&param| unwritten[param] = false);
+    let slots = unwritten.ids().filter(|&slot| unwritten[slot] && !matches!(body.registers.kinds[slot], Kind::Ref(_)));
+    let ops = &mut body.blocks[ENTRY].ops;
+    let site = ops[0].1;
+    ops.splice(..0, slots.map(|slot| (copy(slot, Operand::ZERO), site)));
+}
+
+/// Removes the zeroing of owned registers that are still as the call made them: empty.
+pub fn skip_empty_registers(body: &mut Body) {
+    let mut written = body.registers.table(false);
+    body.params.iter().for_each(|&param| written[param] = true);
+    body.blocks[ENTRY].ops.retain(|(op, _)| match *op {
+        Op::Move { dst: Cell::Slot(dst), src: Operand::ZERO } if body.registers.is_owned(dst) && !written[dst] => false,
+        _ => {
+            body.registers.changes(op, |slot| written[slot] = true);
+            true
+        }
+    });
+}
