@@ -4,8 +4,22 @@
 pub mod catalog;
 #[doc(hidden)]
 pub mod code;
+mod error;
 mod exec;
+mod fault;
+mod heap;
+mod lanes;
+mod layout;
 mod library;
 mod program;
+mod value;
+mod verify;
+mod world;
 
-pub use program::{Program, VerifyError};
+pub use error::Error;
+pub use fault::{Location, Report};
+pub use program::Program;
+pub use value::{Object, Value};
+#[doc(hidden)]
+pub use verify::VerifyError;
+pub use world::{Output, Settings, World};

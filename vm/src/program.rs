@@ -1,32 +1,47 @@
-//! A verified program, ready to run.
+//! Links verified code into a program: everything that can be worked out before a world exists.
 
 use std::sync::Arc;
 
 use crate::catalog::Catalog;
 use crate::code::Code;
+use crate::exec::Executable;
+use crate::heap::{Shape, Shapes};
+use crate::lanes::Lanes;
+use crate::layout::Layout;
+use crate::verify::{VerifyError, verify};
 
 /// Compiled graphs. Cloning one is cheap, and any number of worlds, on any threads, may share it.
 #[derive(Clone)]
-pub struct Program(Arc<Code>);
+pub struct Program(pub(crate) Arc<Linked>);
 
-/// Why code was refused.
-#[derive(Debug)]
-pub struct VerifyError(String);
-
-impl std::fmt::Display for VerifyError {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.0)
-    }
+pub(crate) struct Linked {
+    pub code: Code,
+    pub shapes: Arc<Shapes>,
+    pub layout: Layout,
+    pub lanes: Lanes,
+    /// Points into `code`, which is why neither ever changes.
+    pub executable: Executable,
 }
 
 impl Program {
     #[doc(hidden)]
-    pub fn link(code: Code, _catalog: &Catalog) -> Result<Self, VerifyError> {
-        Ok(Self(Arc::new(code)))
+    pub fn link(code: Code, catalog: &Catalog) -> Result<Self, VerifyError> {
+        let verified = verify(code, catalog)?;
+        let shapes = Arc::new(Shape::of_all(&verified.code().types));
+        let mut layout = Layout::of(verified.code());
+        let lanes = Lanes::plan(&verified, &mut layout);
+        let executable = Executable::link(&verified, &shapes, &layout);
+        Ok(Self(Arc::new(Linked { code: verified.into_code(), shapes, layout, lanes, executable })))
     }
 
     #[doc(hidden)]
     pub fn code(&self) -> &Code {
-        &self.0
+        &self.0.code
+    }
+}
+
+impl std::fmt::Debug for Program {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Program").field("files", &self.0.code.files).finish_non_exhaustive()
     }
 }

@@ -176,6 +176,26 @@ impl Code {
         std::iter::successors(Some(class), |&class| self.classes[class].parent)
     }
 
+    /// Whether `class` is `base` or descends from it.
+    pub fn descends(&self, class: ClassId, base: ClassId) -> bool {
+        self.ancestry(class).any(|class| class == base)
+    }
+
+    /// The inverse of [`ClassId::value`].
+    pub fn class_of_value(&self, value: u64) -> Option<ClassId> {
+        (1..=self.classes.len() as u64).contains(&value).then(|| ClassId(value as u32 - 1))
+    }
+
+    /// The kind of an operand of a function. A constant counts as plain.
+    pub fn kind_of(&self, function: &Function, operand: Operand) -> Kind {
+        match operand {
+            Operand::Slot(slot) => function.slots[slot],
+            Operand::Var(var) => self.types.kinds(self.fields[var.field].ty)[var.offset as usize],
+            Operand::Constant(_) => Kind::Plain,
+            Operand::Text(_) => Kind::Owned(TypeId::STRING),
+        }
+    }
+
     /// Whether `class` is `base`, descends from it or implements it.
     pub fn is_a(&self, class: ClassId, base: ClassId) -> bool {
         self.ancestry(class).any(|class| class == base || self.classes[class].interfaces.contains(&base))

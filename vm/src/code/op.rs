@@ -79,9 +79,9 @@ ops! {
     Switch { value: Operand, cases: Vec<(i64, Label)>, otherwise: Label }
     /// The arguments are copied into the first slots of a new frame. One for a `ref` parameter is a `Ref` slot.
     Call { results: Vec<Slot>, callee: Callee, receiver: Receiver, args: Vec<Operand> }
-    /// Calls a delegate, and skips a dead or `None` one in silence. Its method must take exactly `args`, by value,
+    /// Calls a delegate of type `signature`, and skips a dead or `None` one in silence. Its method must take exactly `args`, by value,
     /// and return nothing; so a delegate to any other function names the method of an adapter.
-    Invoke { object: Operand, method: Operand, args: Vec<Operand> }
+    Invoke { object: Operand, method: Operand, signature: TypeId, args: Vec<Operand> }
     /// Releases the frame's owned slots, too.
     Return { values: Vec<Operand> }
     /// Calls a library node. `subject` is the place on its `ref` pin, and `args` are its other inputs. If the subject

@@ -140,6 +140,12 @@ impl MethodId {
     pub const TICK: Self = Self(1);
     pub const END_PLAY: Self = Self(2);
 
+    /// The inverse of [`MethodId::value`]. The method may not exist.
+    #[inline]
+    pub fn of_value(value: u64) -> Option<Self> {
+        u32::try_from(value).ok()?.checked_sub(1).map(Self)
+    }
+
     /// The method as the second slot of a delegate, where 0 is `None`.
     pub fn value(self) -> u64 {
         u64::from(self.0) + 1

@@ -174,6 +174,11 @@ impl Types {
         &self.entries[id].kinds
     }
 
+    /// The kinds of several values, end to end.
+    pub fn kinds_of_all(&self, ids: &[TypeId]) -> Vec<Kind> {
+        ids.iter().flat_map(|&id| self.kinds(id)).copied().collect()
+    }
+
     /// How many slots a value takes.
     pub fn width(&self, id: TypeId) -> usize {
         self.entries[id].kinds.len()

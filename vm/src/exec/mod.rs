@@ -1,4 +1,178 @@
-//! Runs verified code.
+//! Runs verified code, one entry from outside at a time.
+//!
+//! [`Machine::step`] is the meaning of every op, as one `match`, and unoptimised builds run nothing else. Optimised ones
+//! run [`threaded`] handlers, which do the common case of the common ops and hand all the rest to `step`.
+//!
+//! The `unsafe fn`s here rest on the rules that [`verify`](crate::verify) states, and on a [`Cursor`] that is at an op of
+//! the function whose frame it names.
+#![allow(unsafe_op_in_unsafe_fn)]
 
-pub struct Call<'a>(pub &'a ());
-pub struct Stop;
+mod calls;
+mod executable;
+mod native;
+mod objects;
+mod place;
+mod report;
+mod stack;
+mod step;
+mod threaded;
+mod values;
+
+pub use executable::Executable;
+pub use native::Call;
+pub use stack::Stack;
+
+use self::executable::Decoded;
+use self::threaded::Instr;
+use crate::code::{FunctionId, Kind, Label, Op, Operand};
+use crate::fault::Report;
+pub use crate::fault::Stop;
+use crate::program::Linked;
+use crate::world::State;
+
+/// A world, while it runs.
+pub struct Machine<'w> {
+    pub program: &'w Linked,
+    pub state: &'w mut State,
+    at: Cursor,
+    /// How many more calls may nest.
+    depth_left: u32,
+    /// Why the threaded handlers stopped, if it was a fault.
+    stop: Option<Stop>,
+}
+
+/// Where a call has got to.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Cursor {
+    instr: *const Instr,
+    /// Its first slot.
+    frame: *mut u64,
+    /// The slots of Self.
+    this: *mut u64,
+}
+
+/// How an entry from outside ended. A fault has been sent to the world's output already.
+pub type Outcome<T = ()> = Result<T, Box<Report>>;
+
+impl<'w> Machine<'w> {
+    #[inline]
+    pub fn new(program: &'w Linked, state: &'w mut State) -> Self {
+        let at =
+            Cursor { instr: program.executable.instrs.as_ptr(), frame: state.stack.top(), this: std::ptr::null_mut() };
+        Self { program, depth_left: state.stack.depth, state, at, stop: None }
+    }
+
+    /// Runs a function to its end, and lends its outputs to `take`.
+    ///
+    /// # Safety
+    /// `this` is an instance of the function's class, if it has one, and the arguments are its parameters' slots.
+    #[inline]
+    pub unsafe fn enter<T>(
+        &mut self,
+        function: FunctionId,
+        this: *mut u64,
+        args: &[u64],
+        take: impl FnOnce(&State, &[u64]) -> T,
+    ) -> Outcome<T> {
+        let kinds = &self.program.executable.functions[function].output_kinds;
+        let (outside, outputs) = (self.at, self.below(kinds.len()));
+        (0..kinds.len()).for_each(|slot| *outputs.add(slot) = 0);
+        self.at.frame = outputs;
+        let outcome = self.entry(function, this, args, |machine| machine.run());
+        let outputs = std::slice::from_raw_parts(outputs, kinds.len());
+        let outcome = outcome.map(|()| take(self.state, outputs));
+        for (&output, _) in outputs.iter().zip(kinds).filter(|(_, kind)| **kind != Kind::Plain) {
+            self.state.heap.release(output);
+        }
+        self.at = outside;
+        outcome
+    }
+
+    /// Goes on with a call that the lanes began, from this op and with these plain slots. Until `watch` returns false, it
+    /// is shown each op before that runs.
+    ///
+    /// # Safety
+    /// As for [`Machine::enter`], of a function with no outputs. The slots are its whole frame, with zeros where not plain.
+    pub unsafe fn resume(
+        &mut self,
+        (function, label): (FunctionId, Label),
+        this: *mut u64,
+        slots: &[u64],
+        mut watch: impl FnMut(&Self, &Op) -> bool,
+    ) -> Outcome {
+        self.entry(function, this, slots, |machine| {
+            machine.at.instr = machine.at.instr.add(label.0 as usize);
+            while !machine.is_outside() && watch(machine, &*machine.decoded().op) {
+                machine.step()?;
+            }
+            machine.run()
+        })
+    }
+
+    #[inline(always)]
+    unsafe fn entry(
+        &mut self,
+        function: FunctionId,
+        this: *mut u64,
+        args: &[u64],
+        run: impl FnOnce(&mut Self) -> Result<(), Stop>,
+    ) -> Outcome {
+        let executable = &self.program.executable;
+        let (routine, ending) = (&executable.functions[function], self.state.ending.len());
+        let frame = self.below(routine.slots);
+        args.iter().enumerate().for_each(|(slot, &arg)| *frame.add(slot) = arg);
+        self.state.heap.meter.allow(self.state.settings.max_steps);
+        self.state.stack.entries += 1;
+        let halt = executable.instrs.as_ptr();
+        let ran = self.push(routine, this, halt, executable.first_slots.as_ptr()).and_then(|()| run(self));
+        let outcome = ran.map_err(|stop| self.abandon(&stop, ending));
+        self.state.stack.entries -= 1;
+        outcome
+    }
+
+    /// Runs until the entry's first call returns.
+    #[inline]
+    unsafe fn run(&mut self) -> Result<(), Stop> {
+        while !self.is_outside() {
+            // The last few steps are taken one at a time, so that the limit trips at the jump or call that passes it.
+            if cfg!(threaded) && self.state.heap.meter.left() > threaded::BURST {
+                self.burst()?;
+            } else {
+                self.step()?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn is_outside(&self) -> bool {
+        self.at.instr == self.program.executable.instrs.as_ptr()
+    }
+
+    /// The op at the cursor.
+    #[inline(always)]
+    unsafe fn decoded(&self) -> &'w Decoded {
+        self.decoded_at(self.at.instr)
+    }
+
+    #[inline(always)]
+    unsafe fn decoded_at(&self, instr: *const Instr) -> &'w Decoded {
+        let executable = &self.program.executable;
+        executable.decoded.get_unchecked(instr.offset_from_unsigned(executable.instrs.as_ptr()))
+    }
+
+    /// The value of an operand of the op at the cursor, borrowed.
+    ///
+    /// # Safety
+    /// The operand is one of that op's.
+    #[inline]
+    pub unsafe fn read(&self, operand: Operand) -> u64 {
+        match operand {
+            Operand::Slot(slot) => *self.at.frame.add(slot.0 as usize),
+            Operand::Var(var) => *self.at.this.add(self.program.layout.offset(var)),
+            Operand::Constant(bits) => bits,
+            Operand::Text(text) => self.state.texts[text.0 as usize],
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! Runs the ops that call: functions, methods, delegates and library nodes.
+
+use std::cell::Cell;
+
+use super::executable::Decoded;
+use super::place::Intent;
+use super::{Call, Machine};
+use crate::code::{Callee, FunctionId, Kind, MethodId, NativeId, Place, Receiver, Slot, TypeId};
+use crate::fault::Stop;
+
+impl Machine<'_> {
+    #[inline(always)]
+    pub(super) unsafe fn call(
+        &mut self,
+        decoded: &Decoded,
+        callee: Callee,
+        receiver: Receiver,
+        results: &[Slot],
+    ) -> Result<(), Stop> {
+        let (program, objects) = (self.program, &self.state.objects);
+        let (instance, skip) = match (receiver, callee) {
+            (Receiver::This, Callee::Function(function)) => {
+                return self.start(decoded, 0, function, self.at.this, results);
+            }
+            (Receiver::This, Callee::Method(_)) => (objects.remains(*self.at.this), 0),
+            (Receiver::Object(object) | Receiver::Quiet(object), _) => (objects.get(self.read(object)), 1),
+        };
+        let Some(instance) = instance else {
+            return self.skip_call(callee, matches!(receiver, Receiver::Object(_)), results);
+        };
+        let function = match callee {
+            Callee::Method(method) => program.layout.classes[instance.class].function(method),
+            Callee::Function(function) => {
+                let class = program.code.functions[function].class;
+                class.is_none_or(|class| program.layout.descends(instance.class, class)).then_some(function)
+            }
+        };
+        match function {
+            Some(function) => self.start(decoded, skip, function, instance.vars.as_ptr(), results),
+            None => self.skip_call(callee, false, results),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) unsafe fn invoke(&mut self, decoded: &Decoded) -> Result<(), Stop> {
+        let inputs = self.inputs(decoded);
+        match self.delegate(inputs[0], inputs[1]) {
+            Some((function, this)) if self.program.executable.functions[function].shape == decoded.shape => {
+                self.start(decoded, 2, function, this, &[])
+            }
+            _ => {
+                self.at.instr = self.at.instr.add(1);
+                Ok(())
+            }
+        }
+    }
+
+    /// The function and the Self that a delegate calls, unless it is dead or has no body.
+    #[inline(always)]
+    pub fn delegate(&self, object: u64, method: u64) -> Option<(FunctionId, *mut u64)> {
+        let instance = self.state.objects.get(object)?;
+        let function = self.program.layout.classes[instance.class].function(MethodId::of_value(method)?)?;
+        Some((function, instance.vars.as_ptr()))
+    }
+
+    /// The arguments are the op's inputs, less the first few.
+    #[inline(always)]
+    unsafe fn start(
+        &mut self,
+        decoded: &Decoded,
+        skip: usize,
+        function: FunctionId,
+        this: *mut u64,
+        results: &[Slot],
+    ) -> Result<(), Stop> {
+        let callee = &self.program.executable.functions[function];
+        self.gather(decoded, skip, self.below(callee.slots));
+        self.push(callee, this, self.at.instr.add(1), results.as_ptr())
+    }
+
+    #[inline(never)]
+    unsafe fn skip_call(&mut self, callee: Callee, warn: bool, results: &[Slot]) -> Result<(), Stop> {
+        let code = &self.program.code;
+        let (name, signature) = match callee {
+            Callee::Function(function) => (&code.functions[function].name, &code.functions[function].signature),
+            Callee::Method(method) => (&code.methods[method].name, &code.methods[method].signature),
+        };
+        if warn {
+            // The optimiser may have bound a method to its function, whose name starts with the class's.
+            self.warn(format!("cannot call `{}` on None", name.rsplit('.').next().unwrap_or(name)))?;
+        }
+        self.give_defaults(signature.outputs.iter().map(|output| output.ty), results);
+        self.at.instr = self.at.instr.add(1);
+        Ok(())
+    }
+
+    unsafe fn give_defaults(&mut self, types: impl Iterator<Item = TypeId>, results: &[Slot]) {
+        let mut results = results.iter();
+        for ty in types {
+            for ((index, &kind), &slot) in self.program.code.types.kinds(ty).iter().enumerate().zip(&mut results) {
+                self.assign(self.slot(slot), kind, self.state.heap.default_of(ty)[index]);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) unsafe fn native(
+        &mut self,
+        decoded: &Decoded,
+        inputs: &[u64],
+        native: NativeId,
+        subject: Option<&Place>,
+        results: &[Slot],
+    ) -> Result<(), Stop> {
+        let native = &self.program.executable.natives[native];
+        let subject = match subject {
+            None => std::ptr::null_mut(),
+            Some(place) => match self.reach(decoded, inputs, place, Intent::Change)? {
+                Some(address) => address.slot(0),
+                None => {
+                    self.give_defaults(native.outputs.iter().map(|&(ty, _)| ty), results);
+                    return Ok(());
+                }
+            },
+        };
+        let outputs = self.below(inputs.len() + results.len());
+        (0..results.len()).for_each(|index| outputs.add(index).write_volatile(0));
+        let outcome = (native.run)(&mut Call {
+            machine: Machine {
+                program: self.program,
+                state: self.state,
+                at: self.at,
+                depth_left: self.depth_left,
+                stop: None,
+            },
+            native,
+            args: &inputs[inputs.len() - native.width..],
+            subject,
+            results: std::slice::from_raw_parts(outputs.cast::<Cell<u64>>(), results.len()),
+        });
+        for (index, (&slot, &kind)) in results.iter().zip(&native.result_kinds).enumerate() {
+            match (kind, &outcome) {
+                (Kind::Plain, Ok(())) => *self.slot(slot) = *outputs.add(index),
+                (Kind::Plain, Err(_)) => {}
+                (_, Ok(())) => self.state.heap.replace(self.slot(slot), *outputs.add(index)),
+                (_, Err(_)) => self.state.heap.release(*outputs.add(index)),
+            }
+        }
+        outcome
+    }
+}

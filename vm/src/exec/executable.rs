@@ -1,0 +1,213 @@
+//! Verified code, decoded once into what the interpreter reads: all functions end to end, with every variable resolved
+//! to an offset.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use super::threaded::{Instr, Linker};
+use crate::catalog::NativeFn;
+use crate::code::{
+    Access, Code, Function, FunctionId, Kind, Label, NativeId, Op, Operand, Part, Root, Slot, Table, Type, TypeId,
+};
+use crate::heap::Shapes;
+use crate::layout::Layout;
+use crate::verify::Verified;
+
+#[derive(Default)]
+pub struct Executable {
+    /// The first one ends an entry from outside.
+    pub instrs: Vec<Instr>,
+    /// One for each of `instrs`.
+    pub decoded: Vec<Decoded>,
+    pub functions: Table<FunctionId, Routine>,
+    pub natives: Table<NativeId, LinkedNative>,
+    pub sources: Vec<Source>,
+    pub constants: Vec<u64>,
+    /// Positions among ops' inputs; see [`Decoded::held`].
+    pub held: Vec<u32>,
+    /// Slots 0, 1, 2, ...: where the outputs of an entry from outside go.
+    pub first_slots: Vec<Slot>,
+    /// The most slots that a frame, or an op's inputs and results, can take.
+    pub widest: usize,
+    pub(super) jump_tables: Vec<Box<[i32]>>,
+}
+
+// SAFETY: the pointers lead into the program that owns this, which never changes.
+unsafe impl Send for Executable {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Executable {}
+
+pub struct Decoded {
+    pub op: *const Op,
+    pub function: FunctionId,
+    pub label: Label,
+    /// In `sources`: every [`Part::In`] of the op, in order.
+    pub inputs: Range<u32>,
+    /// In `held`: the owned inputs of an op that changes a place. They get a count of their own for the length of the
+    /// op, so that an array which is added to itself is seen to be shared.
+    pub held: Range<u32>,
+    /// The kind of the slot that a move writes, or that a place starts at.
+    pub kind: Kind,
+    /// Of an `Invoke`: the [`Routine::shape`] that it can call.
+    pub shape: u32,
+}
+
+/// An operand, as an index into the frame, Self, the world's texts or the constants.
+#[derive(Clone, Copy)]
+pub struct Source {
+    pub base: u8,
+    pub index: u32,
+}
+
+pub struct Routine {
+    /// Its first instruction.
+    pub entry: usize,
+    pub slots: usize,
+    /// How many slots its parameters take, if all are plain.
+    pub plain_params: Option<usize>,
+    /// Every owned slot; the parameters among them come first.
+    pub owned: Box<[u32]>,
+    pub owned_params: usize,
+    /// The owned and `Ref` slots that are not parameters.
+    pub cleared: Box<[u32]>,
+    pub output_kinds: Box<[Kind]>,
+    /// Equal for two functions exactly when they take and give the same kinds of slot.
+    pub shape: u32,
+}
+
+pub struct LinkedNative {
+    pub run: NativeFn,
+    pub subject: Option<TypeId>,
+    /// Each pin's type, and its first slot among the arguments; for the `ref` pin that is out of range.
+    pub inputs: Box<[(TypeId, usize)]>,
+    pub outputs: Box<[(TypeId, usize)]>,
+    /// The slots of all its arguments.
+    pub width: usize,
+    pub result_kinds: Box<[Kind]>,
+}
+
+type ShapeIds = HashMap<(Vec<Kind>, Vec<Kind>), u32>;
+
+impl Executable {
+    pub fn link(verified: &Verified, shapes: &Shapes, layout: &Layout) -> Self {
+        let code = verified.code();
+        let mut this = Self { natives: link_natives(verified), ..Self::default() };
+        let mut shape_ids = ShapeIds::default();
+        let (function, label, kind) = (FunctionId(0), Label(0), Kind::Plain);
+        this.decoded.push(Decoded { op: std::ptr::null(), function, label, inputs: 0..0, held: 0..0, kind, shape: 0 });
+        for (id, function) in code.functions.iter() {
+            let routine = Routine::of(code, function, this.decoded.len(), &mut shape_ids);
+            this.widest = this.widest.max(routine.slots).max(routine.output_kinds.len());
+            this.first_slots.extend((this.first_slots.len()..routine.output_kinds.len()).map(|slot| Slot(slot as u32)));
+            this.functions.push(routine);
+            for label in function.ops.ids() {
+                let decoded = this.decode(code, layout, id, label, &mut shape_ids);
+                this.decoded.push(decoded);
+            }
+        }
+        (this.instrs, this.jump_tables) = Linker::link(code, shapes, layout, &this);
+        this
+    }
+
+    fn decode(&mut self, code: &Code, layout: &Layout, id: FunctionId, label: Label, shapes: &mut ShapeIds) -> Decoded {
+        let function = &code.functions[id];
+        let op = &function.ops[label];
+        let (first, first_held) = (self.sources.len() as u32, self.held.len() as u32);
+        let changes_place = matches!(op.place(), Some((_, Access::Write | Access::Update)));
+        op.parts(&mut |part| {
+            let Part::In(&operand) = part else { return };
+            if changes_place && code.kind_of(function, operand) != Kind::Plain {
+                self.held.push(self.sources.len() as u32 - first);
+            }
+            self.sources.push(match operand {
+                Operand::Slot(slot) => Source { base: 0, index: slot.0 },
+                Operand::Var(var) => Source { base: 1, index: layout.offset(var) as u32 },
+                Operand::Text(text) => Source { base: 2, index: text.0 },
+                Operand::Constant(bits) => {
+                    self.constants.push(bits);
+                    Source { base: 3, index: self.constants.len() as u32 - 1 }
+                }
+            });
+        });
+        let (inputs, held) = (first..self.sources.len() as u32, first_held..self.held.len() as u32);
+        let (mut shape, mut results) = (0, 0);
+        let mut kind = op.place().map_or(Kind::Plain, |(place, _)| root_kind(code, function, place.root));
+        match op {
+            Op::Move { dst, .. } | Op::Select { dst, .. } => kind = code.kind_of(function, (*dst).into()),
+            Op::Native { results: slots, .. } => results = slots.len(),
+            Op::Invoke { signature, .. } => {
+                if let Type::Delegate(params) = &code.types[*signature] {
+                    shape = shape_id(shapes, code.types.kinds_of_all(params), Vec::new());
+                }
+            }
+            _ => {}
+        }
+        self.widest = self.widest.max(inputs.len() + results);
+        Decoded { op, function: id, label, inputs, held, kind, shape }
+    }
+}
+
+fn root_kind(code: &Code, function: &Function, root: Root) -> Kind {
+    let kinds = match root {
+        Root::Slot(slot) => &function.slots.items()[slot.0 as usize..],
+        Root::Var(var) | Root::Object(_, var) => &code.types.kinds(code.fields[var.field].ty)[var.offset as usize..],
+        Root::Ref(slot, offset) => match function.slots[slot] {
+            Kind::Ref(ty) => &code.types.kinds(ty)[offset as usize..],
+            _ => &[],
+        },
+    };
+    kinds.first().copied().unwrap_or(Kind::Plain)
+}
+
+fn shape_id(ids: &mut ShapeIds, params: Vec<Kind>, outputs: Vec<Kind>) -> u32 {
+    let next = ids.len() as u32;
+    *ids.entry((params, outputs)).or_insert(next)
+}
+
+impl Routine {
+    fn of(code: &Code, function: &Function, entry: usize, shapes: &mut ShapeIds) -> Self {
+        let (params, outputs) =
+            (function.signature.param_kinds(&code.types), function.signature.output_kinds(&code.types));
+        let slots =
+            |test: fn(&Kind) -> bool| function.slots.iter().filter(move |(_, kind)| test(kind)).map(|(slot, _)| slot.0);
+        let owned: Box<[u32]> = slots(|kind| matches!(kind, Kind::Owned(_))).collect();
+        Self {
+            entry,
+            slots: function.slots.len(),
+            plain_params: params.iter().all(|&kind| kind == Kind::Plain).then_some(params.len()),
+            owned_params: owned.partition_point(|&slot| (slot as usize) < params.len()),
+            owned,
+            cleared: slots(|&kind| kind != Kind::Plain).filter(|&slot| slot as usize >= params.len()).collect(),
+            output_kinds: outputs.as_slice().into(),
+            shape: shape_id(shapes, params, outputs),
+        }
+    }
+}
+
+fn link_natives(verified: &Verified) -> Table<NativeId, LinkedNative> {
+    let types = &verified.code().types;
+    let pins = |pins: &[TypeId], skipped: Option<usize>| {
+        let mut next = 0;
+        let mut place = |ty| {
+            next += types.width(ty);
+            next - types.width(ty)
+        };
+        pins.iter()
+            .enumerate()
+            .map(|(pin, &ty)| (ty, if Some(pin) == skipped { usize::MAX } else { place(ty) }))
+            .collect()
+    };
+    let link = |(id, native): (NativeId, &crate::code::Native)| {
+        let resolved = verified.native(id);
+        LinkedNative {
+            run: resolved.run,
+            subject: resolved.subject.map(|pin| native.inputs[pin]),
+            inputs: pins(&native.inputs, resolved.subject),
+            outputs: pins(&native.outputs, None),
+            width: types.kinds_of_all(&native.inputs).len() - usize::from(resolved.subject.is_some()),
+            result_kinds: types.kinds_of_all(&native.outputs).into(),
+        }
+    };
+    verified.code().natives.iter().map(link).collect()
+}

@@ -1,0 +1,255 @@
+//! What a library node sees of the machine while it runs. All of it is safe: a node that asks for a pin or a type that
+//! it did not declare panics.
+
+use std::cell::Cell;
+
+use super::Machine;
+use super::executable::LinkedNative;
+use crate::code::{Bits, ClassId, Code, TypeId};
+use crate::fault::{Cause, Stop};
+use crate::heap::{self, ArrayMut, Comparer, Sameness, SparseMut, SparseView, View};
+use crate::world::{Clock, Output, Timers};
+
+/// One call of a library node. Pins are numbered as the node's form lists them, the `ref` pin included.
+pub struct Call<'a> {
+    pub(super) machine: Machine<'a>,
+    pub(super) native: &'a LinkedNative,
+    /// Hold counts of their own, if the node has a `ref` pin.
+    pub(super) args: &'a [u64],
+    /// The place on the `ref` pin; null if there is none.
+    pub(super) subject: *mut u64,
+    /// Start as zeros.
+    pub(super) results: &'a [Cell<u64>],
+}
+
+impl<'a> Call<'a> {
+    /// An input other than the `ref` pin. It stays as it is whatever the node changes.
+    #[inline]
+    pub fn input(&self, pin: usize) -> View<'a> {
+        let (ty, offset) = self.native.inputs[pin];
+        // SAFETY: the verifier matched the arguments to these types.
+        unsafe { View::new(&self.machine.program.shapes, ty, self.args[offset..].as_ptr()) }
+    }
+
+    /// An input that is a number, `Bool`, enum or handle.
+    #[inline]
+    pub fn get<T: Bits>(&self, pin: usize) -> T {
+        T::from_slot(self.args[self.native.inputs[pin].1])
+    }
+
+    /// An input that is a string or name.
+    #[inline]
+    pub fn text(&self, pin: usize) -> &'a str {
+        self.input(pin).text()
+    }
+
+    /// The value on the `ref` pin.
+    #[inline]
+    pub fn subject(&self) -> View<'_> {
+        let ty = self.subject_type();
+        // SAFETY: the verifier matched the place to this type, and changing it takes `&mut self`.
+        unsafe { View::new(&self.machine.program.shapes, ty, self.subject) }
+    }
+
+    /// Overwrites a `ref` pin that holds no string or container.
+    pub fn set_subject(&mut self, value: impl Bits) {
+        assert!(self.subject().shape().owned.is_empty());
+        // SAFETY: the slot is plain.
+        unsafe { *self.subject = value.to_slot() };
+    }
+
+    /// Empties the container on the `ref` pin, and frees its storage.
+    pub fn clear_subject(&mut self) {
+        assert!(!self.subject().shape().owned.is_empty());
+        // SAFETY: the slot is owned.
+        unsafe { self.machine.state.heap.replace(self.subject, 0) };
+    }
+
+    /// The array on the `ref` pin.
+    #[inline]
+    pub fn array(&mut self) -> ArrayMut<'_> {
+        let ty = self.subject_type();
+        // SAFETY: the place has this type, and the only views that outlast this borrow are of counted arguments.
+        unsafe { ArrayMut::new(&mut self.machine.state.heap, &self.machine.program.shapes, ty, &mut *self.subject) }
+    }
+
+    /// The set or map on the `ref` pin.
+    #[inline]
+    pub fn sparse(&mut self) -> SparseMut<'_> {
+        let ty = self.subject_type();
+        // SAFETY: as in `array`.
+        unsafe { SparseMut::new(&mut self.machine.state.heap, &self.machine.program.shapes, ty, &mut *self.subject) }
+    }
+
+    #[inline]
+    fn subject_type(&self) -> TypeId {
+        self.native.subject.expect("a node with a `ref` pin")
+    }
+
+    /// Sets an output that is a number, `Bool`, enum or handle. An output that is never set is all zeros.
+    #[inline]
+    pub fn set(&self, pin: usize, value: impl Bits) {
+        self.set_slots(pin, &[value.to_slot()]);
+    }
+
+    /// Sets an output that holds no string or container, such as a `Vector`.
+    #[inline]
+    pub fn set_slots(&self, pin: usize, slots: &[u64]) {
+        let (ty, offset) = self.native.outputs[pin];
+        let shape = &self.machine.program.shapes[ty];
+        assert!(shape.owned.is_empty() && shape.width() == slots.len());
+        self.results[offset..].iter().zip(slots).for_each(|(result, &slot)| result.set(slot));
+    }
+
+    /// Sets an output, once, to a copy of a value.
+    #[inline]
+    pub fn set_value(&self, pin: usize, value: View<'_>) {
+        let (ty, offset) = self.native.outputs[pin];
+        assert!(value.ty() == ty || value.shape().erased == self.machine.program.shapes[ty].erased);
+        self.results[offset..].iter().zip(value.slots()).for_each(|(result, &slot)| result.set(slot));
+        // SAFETY: the view's shape says which slots are owned.
+        unsafe { heap::retain_at(value.slots().as_ptr(), &value.shape().owned) };
+    }
+
+    /// Sets an output, once, to its type's default.
+    #[inline]
+    pub fn set_default(&self, pin: usize) {
+        let ty = self.native.outputs[pin].0;
+        let default = self.machine.state.heap.default_of(ty);
+        // SAFETY: a default is a value of its type, and lasts as long as the world.
+        self.set_value(pin, unsafe { View::new(&self.machine.program.shapes, ty, default.as_ptr()) });
+    }
+
+    /// Sets an output that is a string or name.
+    pub fn set_text(&mut self, pin: usize, text: &str) -> Result<(), Stop> {
+        let ((ty, offset), heap) = (self.native.outputs[pin], &mut self.machine.state.heap);
+        assert!(matches!(ty, TypeId::STRING | TypeId::NAME));
+        let text = if ty == TypeId::NAME { heap.name(text)? } else { heap.text(text)? };
+        // SAFETY: both are strings.
+        unsafe { heap.replace(self.results[offset].as_ptr(), text) };
+        Ok(())
+    }
+
+    /// An output that is an array, to be filled.
+    pub fn output_array(&mut self, pin: usize) -> ArrayMut<'_> {
+        let ((ty, offset), Machine { state, program, .. }) = (self.native.outputs[pin], &mut self.machine);
+        // SAFETY: the result has this type, and nothing else reaches it during this borrow.
+        unsafe { ArrayMut::new(&mut state.heap, &program.shapes, ty, &mut *self.results[offset].as_ptr()) }
+    }
+
+    /// An output that is a set or map, to be filled.
+    pub fn output_sparse(&mut self, pin: usize) -> SparseMut<'_> {
+        let ((ty, offset), Machine { state, program, .. }) = (self.native.outputs[pin], &mut self.machine);
+        // SAFETY: as in `output_array`.
+        unsafe { SparseMut::new(&mut state.heap, &program.shapes, ty, &mut *self.results[offset].as_ptr()) }
+    }
+
+    /// As `==` has it.
+    #[inline]
+    pub fn equal(&self, a: View<'_>, b: View<'_>) -> Result<bool, Stop> {
+        if a.shape().form == heap::Form::Whole {
+            return Ok(a.get::<u64>() == b.get::<u64>());
+        }
+        let is_alive = |handle| self.machine.state.objects.get(handle).is_some();
+        Comparer::new(&self.machine.state.heap, Sameness::Equal(&is_alive)).same(a, b)
+    }
+
+    /// The position of a key in a set or map.
+    #[inline]
+    pub fn find(&self, sparse: SparseView<'_>, key: View<'_>) -> Result<Option<usize>, Stop> {
+        self.machine.state.heap.find(sparse, key)
+    }
+
+    /// Counts work on so many elements toward the limit on steps. Copying and growing count themselves.
+    #[inline]
+    pub fn work(&self, elements: usize) -> Result<(), Stop> {
+        self.machine.state.heap.meter.spend(elements)
+    }
+
+    /// Faults unless the budget has room for so many bytes. Ask before building anything large outside the heap.
+    pub fn need(&self, bytes: usize) -> Result<(), Stop> {
+        if bytes > self.machine.state.heap.memory.room() { Err(Cause::Memory.into()) } else { Ok(()) }
+    }
+
+    /// Warns at this node. In a strict world that is a fault, which the node must pass on.
+    pub fn warn(&mut self, message: impl Into<String>) -> Result<(), Stop> {
+        self.machine.warn(message.into())
+    }
+
+    /// A fault at this node, for it to return.
+    pub fn fault(&self, message: impl Into<String>) -> Stop {
+        Cause::Message(message.into()).into()
+    }
+
+    /// The types and names of the program.
+    pub fn code(&self) -> &'a Code {
+        &self.machine.program.code
+    }
+}
+
+/// The world.
+impl Call<'_> {
+    pub fn print(&mut self, text: &str) {
+        let frame = self.clock().frame;
+        self.machine.state.heap.meter.charge(text.len());
+        self.machine.state.emit(Output::Line { frame, text: text.to_owned() });
+    }
+
+    pub fn clock(&self) -> Clock {
+        self.machine.state.clock
+    }
+
+    /// The next 64 bits from the world's generator.
+    pub fn random(&mut self) -> u64 {
+        self.machine.state.random()
+    }
+
+    pub fn quit(&mut self) {
+        self.machine.state.quit = true;
+    }
+
+    pub fn ask_for_collection(&mut self) {
+        self.machine.state.collector.is_asked = true;
+    }
+
+    /// `None` if the handle reads as `None`.
+    pub fn class_of(&self, handle: u64) -> Option<ClassId> {
+        self.machine.state.objects.get(handle).map(|instance| instance.class)
+    }
+
+    pub fn display_name(&self, handle: u64) -> String {
+        self.machine.state.display_name(self.machine.program, handle)
+    }
+
+    /// The live actors that are of a class value, in spawn order.
+    pub fn actors_of(&self, class: u64) -> Vec<u64> {
+        let Machine { program, state, .. } = &self.machine;
+        let Some(base) = program.code.class_of_value(class) else { return Vec::new() };
+        let classes = program.code.classes.ids().filter(|&class| program.layout.is_a(class, base));
+        let actors = classes.flat_map(|class| state.objects.actors(class));
+        let mut actors: Vec<(u64, u64)> = actors.map(|(handle, instance)| (instance.serial, handle)).collect();
+        actors.sort();
+        actors.into_iter().map(|(_, handle)| handle).collect()
+    }
+
+    /// Sets or replaces the timer of a delegate, and gives what its `TimerHandle` holds: 0 if the time clears it, or
+    /// the delegate is `None`.
+    pub fn set_timer(&mut self, delegate: View<'_>, time: f64, looping: bool) -> Result<u64, Stop> {
+        let state = &mut *self.machine.state;
+        let (object, method) = (delegate.slots()[0], delegate.slots()[1]);
+        if state.objects.get(object).is_none() {
+            return Ok(0);
+        }
+        Ok(state.timers.set(&mut state.heap.memory, (object, method), state.clock.time, time, looping)?)
+    }
+
+    pub fn clear_timer(&mut self, id: u64) {
+        let state = &mut *self.machine.state;
+        state.timers.clear(&mut state.heap.memory, id);
+    }
+
+    /// For pausing and asking.
+    pub fn timers(&mut self) -> &mut Timers {
+        &mut self.machine.state.timers
+    }
+}

@@ -1,0 +1,112 @@
+//! Runs the ops on objects: making, destroying and casting them, their bindings and their waits.
+
+use super::Machine;
+use super::executable::Decoded;
+use super::place::Intent;
+use crate::code::{ClassId, Place, Receiver, Var, WaitId};
+use crate::fault::Stop;
+use crate::heap::{ArrayMut, View};
+use crate::world::{Handle, Waiter};
+
+impl Machine<'_> {
+    #[inline]
+    pub(super) unsafe fn this_value(&self) -> Handle {
+        self.cast(*self.at.this, ClassId::OBJECT)
+    }
+
+    #[inline]
+    pub(super) fn cast(&self, object: Handle, class: ClassId) -> Handle {
+        let fits = |instance_class| class == ClassId::OBJECT || self.program.layout.is_a(instance_class, class);
+        if self.state.objects.get(object).is_some_and(|instance| fits(instance.class)) { object } else { 0 }
+    }
+
+    #[inline]
+    pub(super) fn create(&mut self, class: u64, base: ClassId) -> Result<Handle, Stop> {
+        let (code, layout) = (&self.program.code, &self.program.layout);
+        let (name, spawns) = (|class: ClassId| &code.classes[class].name, layout.classes[base].is_actor);
+        let refusal = match code.class_of_value(class) {
+            None => "its class is None".to_owned(),
+            Some(class) if !layout.descends(class, base) || code.classes[class].is_interface => {
+                format!("`{}` is not a kind of `{}`", name(class), name(base))
+            }
+            Some(class) if layout.classes[class].is_actor != spawns => format!("`{}` is an actor", name(class)),
+            Some(class) => return Ok(self.state.create(self.program, class)?),
+        };
+        self.warn(format!("cannot {} an object: {refusal}", if spawns { "spawn" } else { "construct" })).map(|()| 0)
+    }
+
+    pub(super) unsafe fn begin_destroy(&mut self, actor: Receiver) -> Result<bool, Stop> {
+        Ok(self.receiver(actor, "DestroyActor")?.is_some_and(|actor| self.state.begin_destroy(actor)))
+    }
+
+    pub(super) unsafe fn set_tick_enabled(&mut self, actor: Receiver, enabled: bool) -> Result<(), Stop> {
+        if let Some(actor) = self.receiver(actor, "SetTickEnabled")? {
+            self.state.set_tick_enabled(self.program, actor, enabled);
+        }
+        Ok(())
+    }
+
+    unsafe fn receiver(&mut self, receiver: Receiver, node: &str) -> Result<Option<Handle>, Stop> {
+        match receiver {
+            Receiver::This => Ok(Some(*self.at.this)),
+            Receiver::Object(object) if self.state.objects.get(self.read(object)).is_none() => {
+                self.warn(format!("cannot call `{node}` on None")).map(|()| None)
+            }
+            Receiver::Object(object) | Receiver::Quiet(object) => Ok(Some(self.read(object))),
+        }
+    }
+
+    /// Binds or unbinds the delegate that is the last two inputs.
+    pub(super) unsafe fn rebind(
+        &mut self,
+        decoded: &Decoded,
+        inputs: &[u64],
+        place: &Place,
+        bind: bool,
+    ) -> Result<(), Stop> {
+        let Some(address) = self.reach(decoded, inputs, place, Intent::Change)? else { return Ok(()) };
+        let (shapes, objects, heap) = (&*self.program.shapes, &self.state.objects, &mut self.state.heap);
+        let delegate = &inputs[inputs.len() - 2..];
+        if objects.get(delegate[0]).is_none() {
+            return Ok(());
+        }
+        let bound = View::new(shapes, place.ty, address.slot(0)).array();
+        let position = bound.slots().as_chunks::<2>().0.iter().position(|binding| binding == delegate);
+        let is_full = bound.len() == bound.capacity();
+        heap.meter.charge(bound.len() / 8);
+        let mut bindings = ArrayMut::new(heap, shapes, place.ty, &mut *address.slot(0));
+        match (position, bind) {
+            (Some(position), false) => bindings.remove(position..position + 1)?,
+            (None, true) => {
+                // Bindings of the dead would otherwise pile up for as long as the dispatcher lives.
+                if is_full {
+                    bindings.retain(|binding| objects.get(binding.get()).is_some())?;
+                }
+                bindings.push(View::new(shapes, shapes[place.ty].entry.item, delegate.as_ptr()))?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) unsafe fn wait(&mut self, wait: WaitId, seconds: f64, restart: bool) -> Result<(), Stop> {
+        let (offset, state) = (self.wait_offset(wait), &mut *self.state);
+        if restart || *self.at.this.add(offset) == 0 {
+            let waiter = Waiter { object: *self.at.this, wait, offset: offset as u32 };
+            // `max` also turns not-a-number into 0.
+            state.waits.start(&state.objects, &mut state.heap.memory, waiter, state.clock.time + seconds.max(0.0))?;
+        }
+        Ok(())
+    }
+
+    pub(super) unsafe fn cancel_wait(&mut self, wait: WaitId) {
+        let slot = &mut *self.at.this.add(self.wait_offset(wait));
+        self.state.waits.cancel(&mut self.state.heap.memory, slot);
+    }
+
+    #[inline]
+    fn wait_offset(&self, wait: WaitId) -> usize {
+        self.program.layout.offset(Var { field: self.program.code.waits[wait].field, offset: 0 })
+    }
+}

@@ -1,0 +1,75 @@
+//! Turns trouble into warnings and faults that name their nodes, and unwinds an entry that has faulted.
+
+use super::Machine;
+use super::executable::Decoded;
+use crate::code::Part;
+use crate::fault::{Cause, Location, Report, Stop};
+use crate::world::Output;
+
+impl Machine<'_> {
+    /// Warns at the op that is running. In a strict world that is a fault.
+    #[cold]
+    pub(super) fn warn(&mut self, message: String) -> Result<(), Stop> {
+        if self.state.settings.strict {
+            return Err(Cause::Message(message).into());
+        }
+        // SAFETY: only a running op warns.
+        let stack = self.locations(unsafe { self.decoded() }).take(1).collect();
+        self.state.emit(Output::Warning(Report { message, frame: self.state.clock.frame, stack, loops: Vec::new() }));
+        Ok(())
+    }
+
+    /// Pops every frame of the entry, and reports the fault. Actors whose `EndPlay` it cut short are still destroyed.
+    #[cold]
+    pub(super) unsafe fn abandon(&mut self, stop: &Stop, ending: usize) -> Box<Report> {
+        let (message, frame) = (self.describe(&stop.0), self.state.clock.frame);
+        let mut report = Report { message, frame, stack: Vec::new(), loops: Vec::new() };
+        let mut instr = self.at.instr;
+        while !self.is_outside() {
+            let decoded = self.decoded_at(instr);
+            report.stack.extend(self.locations(decoded));
+            if matches!(*stop.0, Cause::Steps) {
+                self.add_loops(decoded, &mut report.loops);
+            }
+            self.pop(&self.program.executable.functions[decoded.function], &[]);
+            instr = self.at.instr.wrapping_sub(1);
+        }
+        while self.state.ending.len() > ending {
+            self.state.finish_destroy(self.program);
+        }
+        self.state.emit(Output::Fault(report.clone()));
+        Box::new(report)
+    }
+
+    fn describe(&self, cause: &Cause) -> String {
+        let settings = &self.state.settings;
+        match cause {
+            Cause::Steps => format!("runaway loop: more than {} steps in one call from outside", settings.max_steps),
+            Cause::Depth => format!("runaway recursion: more than {} nested calls", self.state.stack.depth),
+            Cause::Memory => format!("out of memory: the budget is {} bytes", settings.max_memory),
+            Cause::KeyDepth(limit) => format!("sets or maps are nested in one another's keys more than {limit} deep"),
+            Cause::Message(message) => message.clone(),
+        }
+    }
+
+    /// The op's node, and the calls that were inlined around it.
+    fn locations(&self, decoded: &Decoded) -> impl Iterator<Item = Location> {
+        let code = &self.program.code;
+        let site = code.functions[decoded.function].sites[decoded.label];
+        std::iter::successors(Some(site), |&site| code.sites[site].called_from).map(|site| Location::of(code, site))
+    }
+
+    /// Adds the jumps that lead back over the op. The limit may trip anywhere in a loop's body, but these name the loop.
+    fn add_loops(&self, decoded: &Decoded, loops: &mut Vec<Location>) {
+        const MOST: usize = 8;
+        let function = &self.program.code.functions[decoded.function];
+        for (label, op) in function.ops.iter().skip(decoded.label.0 as usize) {
+            op.parts(&mut |part| {
+                if loops.len() < MOST && matches!(part, Part::Label(&target) if target <= decoded.label) {
+                    let location = Location::of(&self.program.code, function.sites[label]);
+                    loops.extend((!loops.contains(&location)).then_some(location));
+                }
+            });
+        }
+    }
+}

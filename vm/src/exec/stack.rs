@@ -1,0 +1,130 @@
+//! The stack of graph calls, which is the machine's own and never the host's: its storage, and how frames come and go.
+//!
+//! It grows downward and never moves, because a `ref` may point into it. Below each frame's slots lies its [`Link`], and
+//! below that the running op may keep its inputs.
+
+use std::mem::MaybeUninit;
+use std::ptr::NonNull;
+
+use super::executable::{Executable, Routine};
+use super::threaded::Instr;
+use super::{Cursor, Machine};
+use crate::code::{Kind, Slot};
+use crate::fault::{Cause, Stop};
+use crate::heap::{self, Meter};
+use crate::world::Settings;
+
+/// The way back from a frame to its caller.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Link {
+    /// The caller, at the instruction after its call.
+    pub caller: Cursor,
+    /// The caller's slots that take the outputs.
+    pub results: *const Slot,
+}
+
+pub const LINK: usize = size_of::<Link>().div_ceil(8);
+
+/// A stack may always reserve this many bytes, however small the budget. Pages that no call reaches cost nothing.
+const LEAST_ALLOWANCE: usize = 256 << 20;
+const MOST_ALLOWANCE: usize = 1 << 30;
+
+pub struct Stack {
+    storage: NonNull<[MaybeUninit<u64>]>,
+    /// How many calls fit, even if each is the widest. So one count guards both the depth and the storage.
+    pub depth: u32,
+    /// How many entries from outside are under way.
+    pub entries: u32,
+}
+
+// SAFETY: the storage belongs to this value alone.
+unsafe impl Send for Stack {}
+
+impl Stack {
+    pub fn new(executable: &Executable, settings: &Settings) -> Self {
+        let frame = executable.widest + LINK;
+        let fit = settings.max_memory.clamp(LEAST_ALLOWANCE, MOST_ALLOWANCE) / 8 / frame;
+        let depth = fit.clamp(1, settings.max_depth.max(1) as usize);
+        // One more frame for an entry's outputs, and one for the inputs of the innermost op.
+        let storage = Box::leak(Box::new_uninit_slice((depth + 2) * frame)).into();
+        Self { storage, depth: depth as u32, entries: 0 }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries == 0
+    }
+
+    pub fn top(&self) -> *mut u64 {
+        self.storage.cast::<u64>().as_ptr().wrapping_add(self.storage.len())
+    }
+}
+
+impl Drop for Stack {
+    fn drop(&mut self) {
+        // SAFETY: `new` leaked this box.
+        drop(unsafe { Box::from_raw(self.storage.as_ptr()) });
+    }
+}
+
+#[inline(always)]
+pub fn link_of(frame: *mut u64) -> *mut Link {
+    frame.wrapping_sub(LINK).cast()
+}
+
+impl Machine<'_> {
+    /// The first of so many slots below the running frame.
+    #[inline(always)]
+    pub(super) fn below(&self, slots: usize) -> *mut u64 {
+        self.at.frame.wrapping_sub(LINK + slots)
+    }
+
+    /// Starts a call whose arguments are in place already, borrowed, at the start of [`Machine::below`] the callee's slots.
+    ///
+    /// # Safety
+    /// The arguments, the results and `this` fit the callee.
+    #[inline(always)]
+    pub(super) unsafe fn push(
+        &mut self,
+        callee: &Routine,
+        this: *mut u64,
+        resume: *const Instr,
+        results: *const Slot,
+    ) -> Result<(), Stop> {
+        self.state.heap.meter.spend(Meter::STEP)?;
+        self.depth_left = self.depth_left.checked_sub(1).ok_or(Cause::Depth)?;
+        let frame = self.below(callee.slots);
+        heap::retain_at(frame, &callee.owned[..callee.owned_params]);
+        callee.cleared.iter().for_each(|&slot| *frame.add(slot as usize) = 0);
+        link_of(frame).write(Link { caller: Cursor { instr: resume, ..self.at }, results });
+        self.at = Cursor { instr: self.program.executable.instrs.as_ptr().add(callee.entry), frame, this };
+        Ok(())
+    }
+
+    /// Ends the running call, whose function this is, with these borrowed outputs.
+    ///
+    /// # Safety
+    /// The outputs are none, or fit the function.
+    #[inline(always)]
+    pub(super) unsafe fn pop(&mut self, routine: &Routine, outputs: &[u64]) {
+        let Link { caller, results } = link_of(self.at.frame).read();
+        for (index, (&value, &kind)) in outputs.iter().zip(&routine.output_kinds).enumerate() {
+            self.assign(caller.frame.add((*results.add(index)).0 as usize), kind, value);
+        }
+        self.state.heap.release_at(self.at.frame, &routine.owned);
+        self.depth_left += 1;
+        self.at = caller;
+    }
+
+    /// Copies a borrowed value into a slot of this kind.
+    ///
+    /// # Safety
+    /// Both are of this kind.
+    #[inline(always)]
+    pub(super) unsafe fn assign(&mut self, slot: *mut u64, kind: Kind, value: u64) {
+        match kind {
+            Kind::Owned(_) => self.state.heap.replace(slot, heap::retain(value)),
+            Kind::Plain | Kind::Ref(_) => *slot = value,
+        }
+    }
+}

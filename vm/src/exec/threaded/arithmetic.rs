@@ -1,0 +1,155 @@
+//! Handlers for moves and operators. The destination is `x[0]`, and the operands are `y` and `z`.
+
+use super::operands::{Arg, InFrame, Read, Write, specialise};
+use super::{Instr, handler};
+use crate::code::{BinaryOp, Bits, UnaryOp};
+use crate::heap;
+
+handler! {
+    fn copy[D: Write, A: Read](at, run) {
+        let ([dst, _], a, _) = at.operands();
+        *D::cell(at, dst) = A::read(at, a);
+        run.next(at)
+    }
+}
+
+handler! {
+    fn copy_owned[D: Write, A: Read](at, run) {
+        let ([dst, _], a, _) = at.operands();
+        run.machine.state.heap.replace(D::cell(at, dst), heap::retain(A::read(at, a)));
+        run.next(at)
+    }
+}
+
+handler! {
+    fn take[D: Write](at, run) {
+        let ([dst, src], ..) = at.operands();
+        let value = InFrame::cell(at, src).replace(0);
+        run.machine.state.heap.replace(D::cell(at, dst), value);
+        run.next(at)
+    }
+}
+
+handler! {
+    fn select[D: Write, A: Read, B: Read](at, run) {
+        let ([dst, condition], a, b) = at.operands();
+        let condition = *InFrame::cell(at, condition) != 0;
+        *D::cell(at, dst) = std::hint::select_unpredictable(condition, A::read(at, a), B::read(at, b));
+        run.next(at)
+    }
+}
+
+handler! {
+    fn unary[const OP: usize, D: Write, A: Read](at, run) {
+        let ([dst, _], a, _) = at.operands();
+        let Some(result) = const { UnaryOp::ALL[OP] }.apply(A::read(at, a)) else { return run.bail(at) };
+        *D::cell(at, dst) = result;
+        run.next(at)
+    }
+}
+
+handler! {
+    fn binary[const OP: usize, D: Write, A: Read, B: Read](at, run) {
+        let ([dst, _], a, b) = at.operands();
+        let Some(result) = const { BinaryOp::ALL[OP] }.apply(A::read(at, a), B::read(at, b)) else { return run.bail(at) };
+        *D::cell(at, dst) = result;
+        run.next(at)
+    }
+}
+
+handler! {
+    /// Divides an `Int` by the constant `x[1]`, whose [`reciprocal`] is `z`.
+    fn divide[const REMAINDER: usize, D: Write, A: Read](at, run) {
+        let ([dst, divisor], a, reciprocal) = at.operands();
+        let a = i32::from_slot(A::read(at, a));
+        let quotient = quotient(a, reciprocal);
+        *D::cell(at, dst) = if REMAINDER == 1 { a.wrapping_sub(quotient.wrapping_mul(divisor as i32)) } else { quotient }.to_slot();
+        run.next(at)
+    }
+}
+
+/// A little more than `2^64 / divisor`, for a divisor from 3 up.
+fn reciprocal(divisor: u32) -> u64 {
+    ((1u128 << 64) / u128::from(divisor)) as u64 + 1
+}
+
+/// The product is just beyond the true quotient, by less than `1 / divisor`. So its floor is the truncated quotient,
+/// less one if it is negative.
+#[inline(always)]
+fn quotient(dividend: i32, reciprocal: u64) -> i32 {
+    ((i128::from(dividend) * i128::from(reciprocal as i64)) >> 64) as i32 + i32::from(dividend < 0)
+}
+
+impl Instr {
+    pub(super) fn copy(dst: Arg, src: Arg, is_owned: bool) -> Option<Self> {
+        let handler = if is_owned {
+            specialise!(D: write(dst) A: read(src) => copy_owned::<D, A>)
+        } else {
+            specialise!(D: write(dst) A: read(src) => copy::<D, A>)
+        };
+        Some(Self { handler: handler?, x: [dst.word() as u32, 0], y: src.word(), z: 0 })
+    }
+
+    pub(super) fn take(dst: Arg, src: u32) -> Option<Self> {
+        Some(Self { handler: specialise!(D: write(dst) => take::<D>)?, x: [dst.word() as u32, src], y: 0, z: 0 })
+    }
+
+    pub(super) fn select(dst: Arg, condition: Arg, a: Arg, b: Arg) -> Option<Self> {
+        let Arg::Slot(condition) = condition else { return None };
+        let handler = specialise!(D: write(dst) A: read(a) B: read(b) => select::<D, A, B>)?;
+        Some(Self { handler, x: [dst.word() as u32, condition], y: a.word(), z: b.word() })
+    }
+
+    pub(super) fn unary(op: UnaryOp, dst: Arg, a: Arg) -> Option<Self> {
+        let handler = specialise!(
+            OP: one_of(op, [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24])
+            D: write(dst) A: write(a) => unary::<OP, D, A>
+        );
+        Some(Self { handler: handler?, x: [dst.word() as u32, 0], y: a.word(), z: 0 })
+    }
+
+    pub(super) fn binary(op: BinaryOp, dst: Arg, a: Arg, b: Arg) -> Option<Self> {
+        let x = [dst.word() as u32, 0];
+        if let (
+            BinaryOp::DivInt | BinaryOp::RemInt,
+            Arg::Slot(_) | Arg::Var(_),
+            Arg::Constant(divisor @ 3..=0x7FFF_FFFF),
+        ) = (op, a, b)
+        {
+            let handler =
+                specialise!(R: one_of(op == BinaryOp::RemInt, [0 1]) D: write(dst) A: write(a) => divide::<R, D, A>);
+            return Some(Self {
+                handler: handler?,
+                x: [x[0], divisor as u32],
+                y: a.word(),
+                z: reciprocal(divisor as u32),
+            });
+        }
+        let handler = specialise!(
+            OP: one_of(op, [
+                0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32 33 34 35 36 37 38 39 40
+            ])
+            D: write(dst) A: read(a) B: read(b) => binary::<OP, D, A, B>
+        );
+        Some(Self { handler: handler?, x, y: a.word(), z: b.word() })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{quotient, reciprocal};
+
+    #[test]
+    fn multiplying_by_the_reciprocal_is_dividing() {
+        for divisor in (3..300).chain([1 << 16, 1_000_003, 1 << 30, i32::MAX - 1, i32::MAX]) {
+            let near_multiples = [0, divisor, i32::MAX / divisor * divisor, i32::MAX];
+            for dividend in near_multiples.into_iter().flat_map(|n| [n, n - 1, n.wrapping_add(1), -n, -n - 1, 1 - n]) {
+                assert_eq!(
+                    quotient(dividend, reciprocal(divisor as u32)),
+                    dividend / divisor,
+                    "{dividend} / {divisor}"
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Runs the ops that make and compare strings and containers.
+
+use super::Machine;
+use super::executable::Decoded;
+use super::place::Intent;
+use crate::code::{Place, Slot, TypeId, Typed};
+use crate::fault::Stop;
+use crate::heap::{ArrayMut, Comparer, Form, Sameness, SparseMut, View};
+
+impl Machine<'_> {
+    pub(super) unsafe fn build(&mut self, dst: Slot, ty: TypeId, items: &[u64]) -> Result<(), Stop> {
+        let (shapes, heap) = (&*self.program.shapes, &mut self.state.heap);
+        let entry = &shapes[ty].entry;
+        let width = entry.item_width + entry.value.map_or(0, |value| shapes[value].width());
+        let mut items = items.chunks_exact(width.max(1)).map(|slots| {
+            let value = entry.value.map(|ty| View::new(shapes, ty, slots[entry.item_width..].as_ptr()));
+            (View::new(shapes, entry.item, slots.as_ptr()), value)
+        });
+        let mut container = 0;
+        let outcome = if shapes[ty].form == Form::Array {
+            let mut array = ArrayMut::new(heap, shapes, ty, &mut container);
+            let room = if items.len() == 0 { 0 } else { items.len().max(4) };
+            array.set_capacity(room).and_then(|()| items.try_for_each(|(item, _)| array.push(item))).map_err(Stop::from)
+        } else {
+            let mut sparse = SparseMut::new(heap, shapes, ty, &mut container);
+            items.try_for_each(|(key, value)| sparse.add(key, value))
+        };
+        match outcome {
+            Ok(()) => self.state.heap.replace(self.slot(dst), container),
+            Err(_) => self.state.heap.release(container),
+        }
+        outcome
+    }
+
+    #[inline]
+    pub(super) unsafe fn concat(&mut self, dst: Slot, parts: &[Typed], inputs: &[u64]) -> Result<(), Stop> {
+        self.with_text(parts, inputs, |machine, text| {
+            let text = machine.state.heap.text(text)?;
+            machine.state.heap.replace(machine.slot(dst), text);
+            Ok(())
+        })
+    }
+
+    #[inline]
+    pub(super) unsafe fn append(
+        &mut self,
+        decoded: &Decoded,
+        inputs: &[u64],
+        place: &Place,
+        parts: &[Typed],
+    ) -> Result<(), Stop> {
+        let width: usize = parts.iter().map(|part| part.slots.len()).sum();
+        self.with_text(parts, &inputs[inputs.len() - width..], |machine, text| {
+            if let Some(address) = machine.reach(decoded, inputs, place, Intent::Create)? {
+                machine.state.heap.append(address.slot(0), text)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Joins the text of the parts, whose slots these are.
+    #[inline(always)]
+    unsafe fn with_text(
+        &mut self,
+        parts: &[Typed],
+        mut slots: &[u64],
+        then: impl FnOnce(&mut Self, &str) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        const KEPT: usize = 1 << 16;
+        let mut text = std::mem::take(&mut self.state.scratch);
+        text.clear();
+        for part in parts {
+            self.state.format(self.program, View::new(&self.program.shapes, part.ty, slots.as_ptr()), &mut text)?;
+            slots = &slots[part.slots.len()..];
+        }
+        then(self, &text)?;
+        if text.capacity() <= KEPT {
+            self.state.scratch = text;
+        }
+        self.state.heap.meter.spend(0)
+    }
+
+    pub(super) unsafe fn make_name(&mut self, dst: Slot, text: u64) -> Result<(), Stop> {
+        let name = self.state.heap.name(self.text(text))?;
+        self.state.heap.replace(self.slot(dst), name);
+        Ok(())
+    }
+
+    /// The slots are those of both values.
+    pub(super) unsafe fn equal(&self, ty: TypeId, slots: &[u64]) -> Result<bool, Stop> {
+        let (a, b) = slots.split_at(slots.len() / 2);
+        let view = |slots: &[u64]| View::new(&self.program.shapes, ty, slots.as_ptr());
+        let is_alive = |handle| self.state.objects.get(handle).is_some();
+        Comparer::new(&self.state.heap, Sameness::Equal(&is_alive)).same(view(a), view(b))
+    }
+
+    /// UTF-8 sorts by code point.
+    pub(super) unsafe fn compare(&self, a: u64, b: u64) -> i32 {
+        let (a, b) = (self.text(a), self.text(b));
+        self.state.heap.meter.charge(a.len().min(b.len()) / 16);
+        a.cmp(b) as i32
+    }
+}
+
+impl<'w> Machine<'w> {
+    /// Good until the string is released.
+    unsafe fn text(&self, slot: u64) -> &'w str {
+        View::single(&self.program.shapes, TypeId::STRING, slot).text()
+    }
+}

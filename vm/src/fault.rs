@@ -1,0 +1,107 @@
+//! Why an entry from outside is abandoned, and how warnings and faults are told to the host.
+
+use std::fmt;
+
+use crate::code::{Code, SiteId};
+use crate::heap::OutOfMemory;
+
+/// A fault on its way out. It is boxed so that a `Result` of it fits a register.
+#[derive(Debug)]
+pub struct Stop(pub(crate) Box<Cause>);
+
+#[derive(Debug)]
+pub(crate) enum Cause {
+    Steps,
+    Depth,
+    Memory,
+    KeyDepth(u32),
+    /// A failed `Assert`, or a warning in a strict world.
+    Message(String),
+}
+
+impl From<Cause> for Stop {
+    #[cold]
+    fn from(cause: Cause) -> Self {
+        Self(Box::new(cause))
+    }
+}
+
+impl From<OutOfMemory> for Stop {
+    #[cold]
+    fn from(_: OutOfMemory) -> Self {
+        Cause::Memory.into()
+    }
+}
+
+/// A warning or a fault: what went wrong, and at which node.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// What went wrong.
+    pub message: String,
+    /// The frame in which it happened.
+    pub frame: u64,
+    /// The node where it happened, and for a fault each call that led there, innermost first.
+    pub stack: Vec<Location>,
+    /// If the fault is for too many steps, the loops that were running, innermost first.
+    pub loops: Vec<Location>,
+}
+
+/// A node in a graph file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Location {
+    /// The file's name, as it was given to the compiler.
+    pub file: String,
+    /// From 1.
+    pub line: u32,
+    /// From 1, in characters.
+    pub column: u32,
+    /// Such as `Door.graph` or `Door.Open`.
+    pub graph: String,
+    /// The node's id. Inside a macro it is a path from the node that placed it, such as `loop/test`.
+    pub node: String,
+}
+
+impl Location {
+    pub(crate) fn of(code: &Code, site: SiteId) -> Self {
+        let placed = code.placings(site)[0];
+        Self {
+            file: code.files[placed.file].clone(),
+            line: placed.line,
+            column: placed.column,
+            graph: placed.graph.to_string(),
+            node: code.path(site),
+        }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "node `{}` of {} ({}:{}:{})", self.node, self.graph, self.file, self.line, self.column)
+    }
+}
+
+/// How many lines of a long stack are shown at each end.
+const STACK_ENDS: usize = 10;
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)?;
+        let runs: Vec<&[Location]> = self.stack.chunk_by(|a, b| a == b).collect();
+        let hidden = STACK_ENDS..runs.len().saturating_sub(STACK_ENDS);
+        for (index, run) in runs.iter().enumerate() {
+            if !hidden.contains(&index) {
+                write!(f, "\n  {} {}", if index == 0 { "at" } else { "called from" }, run[0])?;
+                if run.len() > 1 {
+                    write!(f, ", {} times", run.len())?;
+                }
+            } else if index == hidden.start {
+                write!(f, "\n  ... {} more calls", runs[hidden.clone()].iter().map(|run| run.len()).sum::<usize>())?;
+            }
+        }
+        self.loops.iter().try_for_each(|location| write!(f, "\n  in the loop at {location}"))
+    }
+}
+
+impl std::error::Error for Report {}

@@ -1,0 +1,161 @@
+//! Equality and hashing of values by content. Arrays and map values may nest to any depth without using the host's stack.
+
+use std::hash::{BuildHasher, Hasher};
+
+use super::{Form, Heap, SparseView, View, sparse};
+use crate::fault::{Cause, Stop};
+
+/// Comparing keys that hold sets or maps recurses, so their nesting has a limit.
+const MAX_KEY_DEPTH: u32 = 64;
+/// How many levels of containers inside a key go into its hash.
+const HASH_DEPTH: u32 = 3;
+
+/// Which of the two kinds of equality.
+#[derive(Clone, Copy)]
+pub enum Sameness<'a> {
+    /// As `==` has it, given which handles are alive: a dead one equals `None`, and not-a-number equals nothing.
+    Equal(&'a dyn Fn(u64) -> bool),
+    /// As keys have it: a dead handle keeps its identity, and all not-a-numbers are one.
+    Key,
+}
+
+/// The characters by which text compares when case is ignored.
+pub fn fold_case(text: &str) -> impl Iterator<Item = char> + Clone {
+    text.chars().flat_map(char::to_lowercase)
+}
+
+pub struct Comparer<'a> {
+    heap: &'a Heap,
+    sameness: Sameness<'a>,
+    depth: u32,
+}
+
+/// Two containers of one length, and how far they have been compared.
+struct Pending<'v>(View<'v>, View<'v>, usize);
+
+impl<'a> Comparer<'a> {
+    pub fn new(heap: &'a Heap, sameness: Sameness<'a>) -> Self {
+        Self { heap, sameness, depth: 0 }
+    }
+
+    pub fn same<'v>(&self, a: View<'v>, b: View<'v>) -> Result<bool, Stop> {
+        let mut pending = Vec::new();
+        if !self.same_surface(a, b, &mut pending) {
+            return Ok(false);
+        }
+        while let Some(Pending(a, b, next)) = pending.last_mut() {
+            self.heap.meter.spend(1)?;
+            let (a, b, index) = (*a, *b, std::mem::replace(next, *next + 1));
+            let pair = if a.shape().form == Form::Array {
+                if index + 1 == a.len() {
+                    pending.pop();
+                }
+                a.array().get(index).zip(b.array().get(index))
+            } else {
+                if index + 1 == a.sparse().span() {
+                    pending.pop();
+                }
+                let Some((key, value)) = a.sparse().at(index) else { continue };
+                let Some(position) = self.find(b.sparse(), key, self.heap.hash(key))? else { return Ok(false) };
+                value.zip(b.sparse().at(position).and_then(|(_, value)| value))
+            };
+            if pair.is_some_and(|(a, b)| !self.same_surface(a, b, &mut pending)) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Compares all but the elements of containers, which it leaves pending.
+    fn same_surface<'v>(&self, a: View<'v>, b: View<'v>, pending: &mut Vec<Pending<'v>>) -> bool {
+        let handle = |view: View<'_>| match self.sameness {
+            Sameness::Equal(is_alive) if !is_alive(view.get()) => 0,
+            _ => view.get::<u64>(),
+        };
+        match a.shape().form {
+            Form::Whole => a.get::<u64>() == b.get::<u64>(),
+            Form::Float => {
+                let (a, b) = (a.get::<f64>(), b.get::<f64>());
+                a == b || (matches!(self.sameness, Sameness::Key) && a.is_nan() && b.is_nan())
+            }
+            Form::String => {
+                self.heap.meter.charge(a.text().len().min(b.text().len()) / 16);
+                a.text() == b.text()
+            }
+            Form::Name => {
+                let (a, b) = (a.text(), b.text());
+                self.heap.meter.charge(a.len().min(b.len()));
+                a.eq_ignore_ascii_case(b) || (!(a.is_ascii() && b.is_ascii()) && fold_case(a).eq(fold_case(b)))
+            }
+            Form::Object => handle(a) == handle(b),
+            Form::Delegate => handle(a) == handle(b) && (handle(a) == 0 || a.slots() == b.slots()),
+            Form::Struct => a.leaves().zip(b.leaves()).all(|(a, b)| self.same_surface(a, b, pending)),
+            Form::Array | Form::Sparse => {
+                if a.len() == b.len() && a.len() > 0 {
+                    pending.push(Pending(a, b, 0));
+                }
+                a.len() == b.len()
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn find(&self, sparse: SparseView<'_>, key: View<'_>, hash: u32) -> Result<Option<usize>, Stop> {
+        if self.depth == MAX_KEY_DEPTH {
+            return Err(Cause::KeyDepth(MAX_KEY_DEPTH).into());
+        }
+        let keys = Comparer { heap: self.heap, sameness: Sameness::Key, depth: self.depth + 1 };
+        sparse::probe(sparse, hash, |other| keys.same(key, other))
+    }
+}
+
+impl Heap {
+    /// The position of a key in a set or map.
+    #[inline]
+    pub fn find(&self, sparse: SparseView<'_>, key: View<'_>) -> Result<Option<usize>, Stop> {
+        self.find_hashed(sparse, key, self.hash(key))
+    }
+
+    #[inline]
+    pub(super) fn find_hashed(&self, sparse: SparseView<'_>, key: View<'_>, hash: u32) -> Result<Option<usize>, Stop> {
+        match *key.slots() {
+            [bits] if key.shape().bitwise => sparse::probe(sparse, hash, |other| Ok(other.get::<u64>() == bits)),
+            _ => Comparer::new(self, Sameness::Key).find(sparse, key, hash),
+        }
+    }
+
+    /// Never zero, which marks a hole.
+    #[inline]
+    pub(super) fn hash(&self, key: View<'_>) -> u32 {
+        let hash = match *key.slots() {
+            [bits] if key.shape().bitwise => self.hasher.hash_one(bits),
+            _ => self.hash_content(key, HASH_DEPTH),
+        };
+        (hash >> 32) as u32 ^ hash as u32 | 1 << 31
+    }
+
+    fn hash_content(&self, key: View<'_>, depth: u32) -> u64 {
+        let mut hasher = self.hasher.build_hasher();
+        for leaf in key.leaves() {
+            match leaf.shape().form {
+                Form::Float if leaf.get::<f64>().is_nan() => hasher.write_u64(u64::MAX),
+                // Adding zero turns -0 into 0.
+                Form::Float => hasher.write_u64((leaf.get::<f64>() + 0.0).to_bits()),
+                Form::String => hasher.write(leaf.text().as_bytes()),
+                Form::Name => fold_case(leaf.text()).for_each(|letter| hasher.write_u32(letter.into())),
+                Form::Array | Form::Sparse if depth == 0 => hasher.write_usize(leaf.len()),
+                Form::Array => {
+                    leaf.array().iter().for_each(|item| hasher.write_u64(self.hash_content(item, depth - 1)))
+                }
+                // A sum, because the order of entries does not count.
+                Form::Sparse => hasher.write_u64(leaf.sparse().iter().fold(0, |sum: u64, (key, value)| {
+                    let value = value.map_or(0, |value| self.hash_content(value, depth - 1));
+                    sum.wrapping_add(self.hasher.hash_one((self.hash_content(key, depth - 1), value)))
+                })),
+                _ => leaf.slots().iter().for_each(|&slot| hasher.write_u64(slot)),
+            }
+            self.meter.charge(if leaf.shape().owned.is_empty() { 1 } else { leaf.len() });
+        }
+        hasher.finish()
+    }
+}

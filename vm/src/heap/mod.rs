@@ -1,0 +1,312 @@
+//! Strings and containers: counted blocks that are copied on write. Knows nothing of objects, which it sees as bits.
+//!
+//! An owned slot is zero, for an empty value, or the address of a [`Header`] on which it holds one count. Values form
+//! no cycles, because a block is changed only while it has a single owner. The `unsafe fn`s here take raw slots, and
+//! rest on the verifier's rule that a slot has one [`Kind`](crate::code::Kind) for life. [`View`], [`ArrayMut`] and
+//! [`SparseMut`] carry their types, and are safe.
+#![allow(unsafe_op_in_unsafe_fn)]
+
+mod array;
+mod compare;
+mod memory;
+mod shape;
+mod sparse;
+mod text;
+mod view;
+
+use std::cell::Cell;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+pub use array::ArrayMut;
+pub use compare::{Comparer, Sameness, fold_case};
+pub use memory::{Memory, OutOfMemory};
+pub use shape::{Form, Packing, Shape, Shapes};
+pub use sparse::SparseMut;
+pub use view::{ArrayView, SparseView, View};
+
+use crate::code::{Table, TypeId};
+use crate::fault::{Cause, Stop};
+
+/// The start of every block. Its elements follow.
+#[repr(C)]
+pub struct Header {
+    pub count: usize,
+    /// Elements; bytes of a string.
+    pub len: u32,
+    pub capacity: u32,
+    ty: TypeId,
+    /// Of a string, so that `Len` is quick, and positions are too when it is all ASCII.
+    pub characters: u32,
+}
+
+/// Lengths are `Int`s.
+const MAX_LEN: usize = i32::MAX as usize;
+
+/// A pointer to a block.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Block(NonNull<Header>);
+
+impl Block {
+    #[inline(always)]
+    pub fn of(slot: u64) -> Option<Self> {
+        NonNull::new(std::ptr::with_exposed_provenance_mut(slot as usize)).map(Self)
+    }
+
+    #[inline(always)]
+    fn slot(self) -> u64 {
+        self.0.as_ptr().expose_provenance() as u64
+    }
+
+    /// # Safety
+    /// The block is alive, and the result is let go before anything else touches it.
+    #[inline(always)]
+    pub unsafe fn header<'a>(self) -> &'a mut Header {
+        &mut *self.0.as_ptr()
+    }
+
+    #[inline(always)]
+    pub fn data<T>(self) -> *mut T {
+        self.0.as_ptr().wrapping_add(1).cast()
+    }
+}
+
+/// The elements of a container, or the bytes of a string.
+///
+/// # Safety
+/// The slot is owned.
+#[inline(always)]
+pub unsafe fn len(slot: u64) -> usize {
+    Block::of(slot).map_or(0, |block| block.header().len as usize)
+}
+
+/// Takes one more count, and gives the slot back.
+///
+/// # Safety
+/// The slot is owned.
+#[inline(always)]
+pub unsafe fn retain(slot: u64) -> u64 {
+    if let Some(block) = Block::of(slot) {
+        block.header().count += 1;
+    }
+    slot
+}
+
+/// # Safety
+/// The slots at these offsets are owned.
+#[inline]
+pub unsafe fn retain_at(slots: *const u64, owned: &[u32]) {
+    for &offset in owned {
+        retain(*slots.add(offset as usize));
+    }
+}
+
+pub struct Heap {
+    pub memory: Memory,
+    pub meter: Meter,
+    shapes: Arc<Shapes>,
+    /// The default of each struct for which it is not all zeros.
+    defaults: Table<TypeId, Option<Box<[u64]>>>,
+    /// Seeded afresh for each world, so that no one can choose keys that collide. No order depends on it.
+    hasher: foldhash::fast::RandomState,
+    /// Blocks whose last count is gone. They wait here so that freeing a deep value takes no deep recursion.
+    doomed: Vec<u64>,
+}
+
+static ZEROS: [u64; crate::code::MAX_WIDTH] = [0; _];
+
+impl Heap {
+    pub fn new(shapes: Arc<Shapes>, limit: usize) -> Self {
+        Self {
+            memory: Memory::new(limit),
+            meter: Meter::default(),
+            defaults: shapes.ids().map(|_| None).collect(),
+            shapes,
+            hasher: foldhash::fast::RandomState::default(),
+            doomed: Vec::new(),
+        }
+    }
+
+    /// The slots of a type's default.
+    #[inline]
+    pub fn default_of(&self, ty: TypeId) -> &[u64] {
+        self.defaults[ty].as_deref().unwrap_or_else(|| &ZEROS[..self.shapes[ty].width()])
+    }
+
+    /// Replaces a type's default, and takes over its counts. `None` is all zeros.
+    ///
+    /// # Safety
+    /// The slots are a value of the type.
+    pub unsafe fn set_default(&mut self, ty: TypeId, slots: Option<Box<[u64]>>) {
+        if let Some(old) = std::mem::replace(&mut self.defaults[ty], slots) {
+            self.release_at(old.as_ptr(), &Arc::clone(&self.shapes)[ty].owned);
+        }
+    }
+
+    /// Gives up one count.
+    ///
+    /// # Safety
+    /// The slot is owned, and is not used again.
+    #[inline(always)]
+    pub unsafe fn release(&mut self, slot: u64) {
+        if let Some(block) = Block::of(slot) {
+            block.header().count -= 1;
+            if block.header().count == 0 {
+                self.destroy(block);
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`Heap::release`], of the slots at these offsets.
+    #[inline]
+    pub unsafe fn release_at(&mut self, slots: *const u64, owned: &[u32]) {
+        for &offset in owned {
+            self.release(*slots.add(offset as usize));
+        }
+    }
+
+    /// Moves a count into a slot, and releases what was there.
+    ///
+    /// # Safety
+    /// Both are owned, and of one type.
+    #[inline(always)]
+    pub unsafe fn replace(&mut self, slot: *mut u64, value: u64) {
+        self.release(slot.replace(value));
+    }
+
+    #[inline(never)]
+    unsafe fn destroy(&mut self, first: Block) {
+        let mut next = Some(first);
+        while let Some(block) = next {
+            let shape = &self.shapes[block.header().ty];
+            for_each_slot(block, shape, &shape.entry.owned, |slot| {
+                if let Some(inner) = Block::of(slot) {
+                    inner.header().count -= 1;
+                    if inner.header().count == 0 {
+                        self.doomed.push(slot);
+                    }
+                }
+            });
+            self.memory.free(block.0.cast(), block_size(shape, block.header().capacity as usize).unwrap_unchecked());
+            next = self.doomed.pop().and_then(Block::of);
+        }
+    }
+
+    /// A block with one count and no elements.
+    #[inline]
+    fn allocate(&mut self, shape: &Shape, capacity: usize) -> Result<Block, OutOfMemory> {
+        let header = self.memory.allocate(block_size(shape, capacity)?)?.cast();
+        // SAFETY: the block is new, and has room for a header.
+        unsafe {
+            header.write(Header { count: 1, len: 0, capacity: capacity as u32, ty: shape.erased, characters: 0 })
+        };
+        Ok(Block(header))
+    }
+
+    /// Leaves the slot the only owner of a block with its elements and exactly this capacity. The index of a set or
+    /// map is not carried over.
+    ///
+    /// # Safety
+    /// The slot is owned and has this shape, and its elements fit.
+    #[inline(never)]
+    unsafe fn reallocate(&mut self, slot: *mut u64, shape: &Shape, capacity: usize) -> Result<Block, OutOfMemory> {
+        let block = match Block::of(*slot) {
+            None => self.allocate(shape, capacity)?,
+            Some(old) if old.header().count == 1 => {
+                let sizes = (block_size(shape, old.header().capacity as usize)?, block_size(shape, capacity)?);
+                Block(self.memory.resize(old.0.cast(), sizes.0, sizes.1)?.cast())
+            }
+            Some(shared) => {
+                let copy = self.allocate(shape, capacity)?;
+                let (first, entries) = extent(shared, shape);
+                let bytes = first.offset_from_unsigned(shared.data()) + entries * shape.entry.size;
+                copy.data::<u8>().copy_from_nonoverlapping(shared.data(), bytes);
+                *copy.header() = Header { count: 1, ..*shared.header() };
+                for_each_slot(copy, shape, &shape.entry.owned, |inner| _ = retain(inner));
+                shared.header().count -= 1;
+                self.meter.charge(entries);
+                copy
+            }
+        };
+        block.header().capacity = capacity as u32;
+        *slot = block.slot();
+        Ok(block)
+    }
+
+    /// Calls `visit` with each handle, and each container that may hold one, that is directly inside a container.
+    ///
+    /// # Safety
+    /// The block is a live container.
+    pub unsafe fn for_each_strong(&self, block: Block, mut visit: impl FnMut(u64, Form)) {
+        let shape = &self.shapes[block.header().ty];
+        let (link, entry) = (usize::from(shape.form == Form::Sparse), &shape.entry);
+        for &offset in &entry.strong {
+            let leaf = match (offset as usize - link).checked_sub(entry.item_width).zip(entry.value) {
+                Some((offset, value)) => self.shapes[value].leaves[offset],
+                None => self.shapes[entry.item].leaves[offset as usize - link],
+            };
+            for_each_slot(block, shape, &[offset], |slot| visit(slot, self.shapes[leaf].form));
+        }
+    }
+}
+
+#[inline]
+fn block_size(shape: &Shape, capacity: usize) -> Result<usize, OutOfMemory> {
+    let extra = if shape.form == Form::Sparse { sparse::overhead(capacity) } else { 0 };
+    let elements = capacity.checked_mul(shape.entry.size).filter(|_| capacity <= MAX_LEN);
+    elements.and_then(|bytes| bytes.checked_add(size_of::<Header>() + extra)).ok_or(OutOfMemory)
+}
+
+/// The first entry, and how many have been written. The holes of a set or map are among them, zeroed but for their links.
+#[inline]
+unsafe fn extent(block: Block, shape: &Shape) -> (*mut u8, usize) {
+    if shape.form == Form::Sparse { sparse::extent(block) } else { (block.data(), block.header().len as usize) }
+}
+
+#[inline]
+unsafe fn for_each_slot(block: Block, shape: &Shape, offsets: &[u32], mut visit: impl FnMut(u64)) {
+    if offsets.is_empty() {
+        return;
+    }
+    let (first, entries) = extent(block, shape);
+    for index in 0..entries {
+        let entry = first.add(index * shape.entry.size).cast::<u64>();
+        offsets.iter().for_each(|&offset| visit(*entry.add(offset as usize)));
+    }
+}
+
+/// Counts down the work that one entry from outside may still do, in elements.
+#[derive(Default)]
+pub struct Meter {
+    left: Cell<i64>,
+}
+
+impl Meter {
+    /// The elements of work that count as one step.
+    pub const STEP: usize = 1024;
+
+    /// 0 is no limit.
+    #[inline]
+    pub fn allow(&self, steps: u64) {
+        let elements = i64::try_from(steps.saturating_mul(Self::STEP as u64)).ok().filter(|_| steps != 0);
+        self.left.set(elements.unwrap_or(i64::MAX));
+    }
+
+    #[inline]
+    pub fn left(&self) -> i64 {
+        self.left.get()
+    }
+
+    #[inline]
+    pub fn charge(&self, elements: usize) {
+        self.left.set(self.left.get().saturating_sub_unsigned(elements as u64));
+    }
+
+    /// Charges, and stops if that was too much.
+    #[inline]
+    pub fn spend(&self, elements: usize) -> Result<(), Stop> {
+        self.charge(elements);
+        if self.left.get() < 0 { Err(Cause::Steps.into()) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,144 @@
+//! What the heap needs to know of each type, worked out once for a program.
+
+use crate::code::{Kind, Table, Type, TypeId, Types};
+
+pub type Shapes = Table<TypeId, Shape>;
+
+#[derive(Debug)]
+pub struct Shape {
+    pub form: Form,
+    pub erased: TypeId,
+    /// The type of each slot.
+    pub leaves: Box<[TypeId]>,
+    /// Which slots own a string or container.
+    pub owned: Box<[u32]>,
+    /// Which slots hold a handle, or a container with one at some depth. A delegate's handle does not count.
+    pub strong: Box<[u32]>,
+    /// Whether two values are the same key exactly when their slots are equal.
+    pub bitwise: bool,
+    /// Of a container.
+    pub entry: Entry,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// `Bool`, an integer, an enum or a class.
+    Whole,
+    Float,
+    String,
+    Name,
+    Object,
+    Delegate,
+    Struct,
+    Array,
+    /// A set or a map.
+    Sparse,
+}
+
+/// One element of an array, or one key and value of a set or map.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    /// The element, or the key.
+    pub item: TypeId,
+    /// Only a map has one.
+    pub value: Option<TypeId>,
+    pub packing: Packing,
+    /// In bytes. That of a set or map includes the word that links it, which comes first.
+    pub size: usize,
+    /// The slots of `item`.
+    pub item_width: usize,
+    /// Which slots, from the start of the entry, are owned.
+    pub owned: Box<[u32]>,
+    /// Likewise, as in [`Shape::strong`].
+    pub strong: Box<[u32]>,
+}
+
+/// How an array stores an element.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Packing {
+    /// A `Bool`.
+    Byte,
+    /// An `Int` or an enum.
+    Word,
+    Slots,
+}
+
+impl Shape {
+    pub fn width(&self) -> usize {
+        self.leaves.len()
+    }
+
+    pub fn of_all(types: &Types) -> Shapes {
+        let strong = strong_leaves(types);
+        let offsets = |leaves: &[TypeId], test: &dyn Fn(TypeId) -> bool| -> Box<[u32]> {
+            (0..).zip(leaves).filter(|&(_, &leaf)| test(leaf)).map(|(offset, _)| offset).collect()
+        };
+        let owned_in = |leaves: &[TypeId]| offsets(leaves, &|leaf| types.kinds(leaf)[0] != Kind::Plain);
+        let strong_in = |leaves: &[TypeId]| offsets(leaves, &|leaf| strong[leaf]);
+        let shape = |id: TypeId| {
+            let (item, value) = contents(&types[id]).unwrap_or((TypeId::BOOL, None));
+            let form = form(&types[id]);
+            let link: &[TypeId] = if form == Form::Sparse { &[TypeId::INT64] } else { &[] };
+            let slots = [link, types.leaves(item), value.map_or(&[], |value| types.leaves(value))].concat();
+            let (packing, size) = match (form, &types[item]) {
+                (Form::Array | Form::String | Form::Name, Type::Bool) => (Packing::Byte, 1),
+                (Form::Array, Type::Int | Type::Enum { .. }) => (Packing::Word, 4),
+                _ => (Packing::Slots, slots.len() * 8),
+            };
+            let leaves = types.leaves(id);
+            let (item_width, owned, strong) = (types.width(item), owned_in(&slots), strong_in(&slots));
+            Shape {
+                form,
+                erased: types.erased(id),
+                leaves: leaves.into(),
+                owned: owned_in(leaves),
+                strong: strong_in(leaves),
+                bitwise: leaves.iter().all(|&leaf| leaf != TypeId::FLOAT && types.kinds(leaf)[0] == Kind::Plain),
+                entry: Entry { item, value, packing, size, item_width, owned, strong },
+            }
+        };
+        types.ids().map(shape).collect()
+    }
+}
+
+fn form(ty: &Type) -> Form {
+    match ty {
+        Type::Bool | Type::Int | Type::Int64 | Type::Enum { .. } | Type::Class(_) => Form::Whole,
+        Type::Float => Form::Float,
+        Type::String => Form::String,
+        Type::Name => Form::Name,
+        Type::Object(_) => Form::Object,
+        Type::Delegate(_) => Form::Delegate,
+        Type::Struct { .. } => Form::Struct,
+        Type::Array(_) => Form::Array,
+        Type::Set(_) | Type::Map(..) => Form::Sparse,
+    }
+}
+
+fn contents(ty: &Type) -> Option<(TypeId, Option<TypeId>)> {
+    match *ty {
+        Type::Array(item) | Type::Set(item) => Some((item, None)),
+        Type::Map(key, value) => Some((key, Some(value))),
+        _ => None,
+    }
+}
+
+/// For each type that can be a leaf, whether it can keep an object alive. Structs hold themselves through
+/// containers, so this spreads outward from the handles instead of recursing.
+fn strong_leaves(types: &Types) -> Table<TypeId, bool> {
+    let mut holders: Table<TypeId, Vec<TypeId>> = types.ids().map(|_| Vec::new()).collect();
+    for id in types.ids() {
+        let Some((item, value)) = contents(&types[id]) else { continue };
+        for &leaf in std::iter::once(item).chain(value).flat_map(|ty| types.leaves(ty)) {
+            holders[leaf].push(id);
+        }
+    }
+    let mut strong: Table<TypeId, bool> = types.ids().map(|_| false).collect();
+    let mut pending: Vec<TypeId> = types.ids().filter(|&id| matches!(types[id], Type::Object(_))).collect();
+    while let Some(id) = pending.pop() {
+        if !std::mem::replace(&mut strong[id], true) {
+            pending.append(&mut holders[id]);
+        }
+    }
+    strong
+}

@@ -1,0 +1,216 @@
+//! Sets and maps: a sparse array of entries, whose order is the one that graphs see, and a chained hash index over it.
+//!
+//! One block holds the header, [`Holes`], the entries and then the buckets, so a copy is one `memcpy` and keeps its holes.
+
+use super::{Block, Form, Heap, OutOfMemory, Shape, Shapes, SparseView, View, retain_at};
+use crate::code::TypeId;
+use crate::fault::Stop;
+
+#[repr(C)]
+struct Holes {
+    /// How many entries have ever been used.
+    span: u32,
+    /// The hole that was freed last.
+    latest: u32,
+}
+
+/// The first word of an entry.
+#[repr(C)]
+struct Link {
+    /// [`HOLE`] in a hole, and never otherwise.
+    hash: u32,
+    /// The next entry of the bucket, or the hole that was freed before this one.
+    next: u32,
+}
+
+const HOLE: u32 = 0;
+const END: u32 = u32::MAX;
+
+/// The bytes that are neither header nor entries. There is a bucket for each entry, and the capacity is a power of two.
+#[inline]
+pub(super) fn overhead(capacity: usize) -> usize {
+    size_of::<Holes>() + capacity * size_of::<u32>()
+}
+
+#[inline]
+pub(super) unsafe fn extent(block: Block) -> (*mut u8, usize) {
+    (block.data::<Holes>().add(1).cast(), (*block.data::<Holes>()).span as usize)
+}
+
+#[inline]
+unsafe fn link(block: Block, shape: &Shape, position: usize) -> *mut Link {
+    extent(block).0.add(position * shape.entry.size).cast()
+}
+
+#[inline]
+unsafe fn bucket(block: Block, shape: &Shape, hash: u32) -> *mut u32 {
+    let capacity = block.header().capacity;
+    link(block, shape, capacity as usize).cast::<u32>().add((hash & (capacity - 1)) as usize)
+}
+
+#[inline]
+pub(super) unsafe fn key_at(block: Block, shape: &Shape, position: usize) -> Option<*mut u64> {
+    let link = (position < extent(block).1).then(|| link(block, shape, position))?;
+    ((*link).hash != HOLE).then(|| link.add(1).cast())
+}
+
+/// The first position with this hash whose key passes the test.
+#[inline]
+pub(super) fn probe<'a>(
+    sparse: SparseView<'a>,
+    hash: u32,
+    mut is_key: impl FnMut(View<'a>) -> Result<bool, Stop>,
+) -> Result<Option<usize>, Stop> {
+    let Some(block) = Block::of(sparse.slot) else { return Ok(None) };
+    // SAFETY: a bucket's chain passes through live entries only.
+    unsafe {
+        let mut position = *bucket(block, sparse.shape, hash);
+        while position != END {
+            let link = link(block, sparse.shape, position as usize);
+            if (*link).hash == hash && is_key(View::new(sparse.shapes, sparse.shape.entry.item, link.add(1).cast()))? {
+                return Ok(Some(position as usize));
+            }
+            position = (*link).next;
+        }
+    }
+    Ok(None)
+}
+
+/// A set or map that may be changed. A value of another type is a bug, and panics.
+pub struct SparseMut<'a> {
+    heap: &'a mut Heap,
+    shapes: &'a Shapes,
+    shape: &'a Shape,
+    slot: &'a mut u64,
+}
+
+impl<'a> SparseMut<'a> {
+    /// # Safety
+    /// As for [`ArrayMut::new`](super::ArrayMut::new).
+    #[inline]
+    pub unsafe fn new(heap: &'a mut Heap, shapes: &'a Shapes, ty: TypeId, slot: &'a mut u64) -> Self {
+        let shape = &shapes[ty];
+        assert!(shape.form == Form::Sparse);
+        Self { heap, shapes, shape, slot }
+    }
+
+    #[inline]
+    pub fn view(&self) -> SparseView<'_> {
+        SparseView { shapes: self.shapes, shape: self.shape, slot: *self.slot }
+    }
+
+    /// Adds a key that is not there, and in a map overwrites its value.
+    #[inline]
+    pub fn add(&mut self, key: View<'_>, value: Option<View<'_>>) -> Result<(), Stop> {
+        let entry = &self.shape.entry;
+        assert!(value.map(|value| value.shape().erased) == entry.value.map(|ty| self.shapes[ty].erased));
+        let (slots, _) = self.find_or_add(key)?;
+        if let Some(value) = value {
+            // SAFETY: the entry's value has this type, and the new one does not depend on the old to stay alive.
+            unsafe {
+                self.heap.release_at(slots, &value.shape().owned);
+                copy(slots, value);
+            }
+        }
+        Ok(())
+    }
+
+    /// The slots of a key's value, which may be written; and whether the key is new, in which case they are zeros.
+    #[inline]
+    pub fn find_or_add(&mut self, key: View<'_>) -> Result<(*mut u64, bool), Stop> {
+        assert!(key.shape().erased == self.shapes[self.shape.entry.item].erased);
+        let hash = self.heap.hash(key);
+        if let Some(position) = self.heap.find_hashed(self.view(), key, hash)? {
+            return Ok((self.value_at(position)?, false));
+        }
+        let block = self.make_room(1)?;
+        // SAFETY: there is a hole or an unused entry, which becomes a live one.
+        unsafe {
+            let holes = block.data::<Holes>();
+            let position = if (*holes).latest == END { (*holes).span } else { (*holes).latest };
+            let link = link(block, self.shape, position as usize);
+            if position == (*holes).span {
+                (*holes).span += 1;
+                link.cast::<u8>().write_bytes(0, self.shape.entry.size);
+            } else {
+                (*holes).latest = (*link).next;
+            }
+            *link = Link { hash, next: bucket(block, self.shape, hash).replace(position) };
+            block.header().len += 1;
+            copy(link.add(1).cast(), key);
+            Ok((link.add(1).cast::<u64>().add(self.shape.entry.item_width), true))
+        }
+    }
+
+    /// The slots of the value at a position, which may be written.
+    #[inline]
+    pub fn value_at(&mut self, position: usize) -> Result<*mut u64, OutOfMemory> {
+        self.make_room(0)?;
+        Ok(self.view().value_slots(position).cast_mut())
+    }
+
+    /// Says whether the key was there.
+    #[inline]
+    pub fn remove(&mut self, key: View<'_>) -> Result<bool, Stop> {
+        let Some(position) = self.heap.find(self.view(), key)? else { return Ok(false) };
+        let block = self.make_room(0)?;
+        // SAFETY: the entry is live, so its bucket's chain leads to it.
+        unsafe {
+            let gone = link(block, self.shape, position);
+            let mut from = bucket(block, self.shape, (*gone).hash);
+            while *from as usize != position {
+                from = &raw mut (*link(block, self.shape, *from as usize)).next;
+            }
+            *from = (*gone).next;
+            self.heap.release_at(gone.cast(), &self.shape.entry.owned);
+            gone.cast::<u8>().write_bytes(0, self.shape.entry.size);
+            (*gone).next = std::mem::replace(&mut (*block.data::<Holes>()).latest, position as u32);
+            block.header().len -= 1;
+        }
+        Ok(true)
+    }
+
+    /// The block, unshared and with room for so many more entries.
+    #[inline]
+    fn make_room(&mut self, more: u32) -> Result<Block, OutOfMemory> {
+        // SAFETY: the slot is owned.
+        let capacity = match Block::of(*self.slot).map(|block| (block, unsafe { &*block.header() })) {
+            None => 4,
+            Some((_, header)) if header.len + more > header.capacity => header.capacity as usize * 2,
+            Some((block, header)) if header.count == 1 => return Ok(block),
+            Some((_, shared)) => shared.capacity as usize,
+        };
+        self.rebuild(capacity)
+    }
+
+    #[inline(never)]
+    fn rebuild(&mut self, capacity: usize) -> Result<Block, OutOfMemory> {
+        let is_new = *self.slot == 0;
+        // SAFETY: the capacity never shrinks, and the index is whole again before the block is used.
+        unsafe {
+            let block = self.heap.reallocate(self.slot, self.shape, capacity)?;
+            if is_new {
+                block.data::<Holes>().write(Holes { span: 0, latest: END });
+            }
+            std::slice::from_raw_parts_mut(bucket(block, self.shape, 0).cast(), capacity)
+                .fill(std::mem::MaybeUninit::new(END));
+            for position in 0..extent(block).1 {
+                let link = link(block, self.shape, position);
+                if (*link).hash != HOLE {
+                    (*link).next = bucket(block, self.shape, (*link).hash).replace(position as u32);
+                }
+            }
+            Ok(block)
+        }
+    }
+}
+
+/// Copies a value into slots that hold nothing.
+#[inline]
+unsafe fn copy(to: *mut u64, value: View<'_>) {
+    match *value.slots() {
+        [slot] => *to = slot,
+        ref slots => to.copy_from_nonoverlapping(slots.as_ptr(), slots.len()),
+    }
+    retain_at(to, &value.shape().owned);
+}

@@ -1,0 +1,139 @@
+//! Where each field lies in an instance, and which function each class has for a method.
+//!
+//! An instance is a pointer, and its slot `n` is at `n * stride`. With a stride of 1 it is a row. With
+//! [`COLUMN`] it is one lane of a block, in which each slot of all the instances lies together. A parent's code
+//! runs on its children, so classes that share a field share a stride. Slot 0 holds the instance's own handle.
+
+use foldhash::HashMap;
+
+use crate::code::{ClassId, Code, FieldId, FunctionId, Id, Kind, MethodId, Role, Table, TypeId, Var};
+
+/// How many instances share a block.
+pub const LANES: usize = 128;
+/// The slots from one column to the next. The padding keeps one instance's slots out of each other's cache sets.
+pub const COLUMN: usize = LANES + 8;
+
+pub struct Layout {
+    pub classes: Table<ClassId, ClassLayout>,
+    fields: Table<FieldId, FieldLayout>,
+}
+
+#[derive(Clone, Copy)]
+struct FieldLayout {
+    first: u32,
+    stride: u32,
+}
+
+#[derive(Clone, Default)]
+pub struct ClassLayout {
+    /// Slots, the handle and inherited fields included.
+    pub width: usize,
+    pub stride: usize,
+    pub is_actor: bool,
+    /// Which slots own a string or container.
+    pub owned: Vec<u32>,
+    /// Which slots are waits.
+    pub waits: Vec<u32>,
+    /// Each slot of a variable, with its type.
+    pub variables: Vec<(u32, TypeId)>,
+    /// The oldest ancestor that has a field.
+    family: Option<ClassId>,
+    /// From `Object` down to the class.
+    ancestors: Vec<ClassId>,
+    interfaces: Vec<ClassId>,
+    methods: HashMap<MethodId, FunctionId>,
+}
+
+impl Layout {
+    /// Every class in rows.
+    pub fn of(code: &Code) -> Self {
+        let mut declared: Table<ClassId, Vec<FieldId>> = code.classes.ids().map(|_| Vec::new()).collect();
+        for (id, field) in code.fields.iter() {
+            declared[field.class].push(id);
+        }
+        let mut fields: Table<FieldId, FieldLayout> =
+            vec![FieldLayout { first: 0, stride: 1 }; code.fields.len()].into();
+        let mut classes: Table<ClassId, ClassLayout> = Table::default();
+        for (id, class) in code.classes.iter() {
+            let root = || ClassLayout { width: 1, stride: 1, ..ClassLayout::default() };
+            let mut layout = class.parent.map_or_else(root, |parent| classes[parent].clone());
+            layout.is_actor |= id == ClassId::ACTOR;
+            layout.ancestors.push(id);
+            layout.interfaces.extend(&class.interfaces);
+            layout.methods.extend(class.methods.iter().copied());
+            for &field in &declared[id] {
+                fields[field].first = layout.width as u32;
+                layout.family.get_or_insert(id);
+                layout.add(code, field);
+            }
+            classes.push(layout);
+        }
+        Self { classes, fields }
+    }
+
+    /// Puts these classes in columns, with all that share a field with them.
+    pub fn use_columns(&mut self, code: &Code, classes: impl Iterator<Item = ClassId>) {
+        let mut chosen = vec![false; self.classes.len()];
+        for class in classes {
+            chosen[self.classes[class].family.unwrap_or(class).index()] = true;
+        }
+        for id in self.classes.ids() {
+            if chosen[self.classes[id].family.unwrap_or(id).index()] {
+                self.classes[id].stride = COLUMN;
+            }
+        }
+        for (id, field) in code.fields.iter() {
+            self.fields[id].stride = self.classes[field.class].stride as u32;
+        }
+    }
+
+    /// Which of an instance's slots it is.
+    #[inline]
+    pub fn slot(&self, var: Var) -> u32 {
+        self.fields[var.field].first + var.offset
+    }
+
+    #[inline]
+    pub fn stride(&self, field: FieldId) -> usize {
+        self.fields[field].stride as usize
+    }
+
+    /// How many slots past an instance's pointer it lies.
+    #[inline]
+    pub fn offset(&self, var: Var) -> usize {
+        self.slot(var) as usize * self.stride(var.field)
+    }
+
+    /// Whether `class` is `base` or descends from it.
+    #[inline]
+    pub fn descends(&self, class: ClassId, base: ClassId) -> bool {
+        class == base || self.classes[class].ancestors.get(self.classes[base].ancestors.len() - 1) == Some(&base)
+    }
+
+    /// Whether `class` is `base`, descends from it or implements it.
+    #[inline]
+    pub fn is_a(&self, class: ClassId, base: ClassId) -> bool {
+        self.descends(class, base) || self.classes[class].interfaces.contains(&base)
+    }
+}
+
+impl ClassLayout {
+    #[inline]
+    pub fn function(&self, method: MethodId) -> Option<FunctionId> {
+        self.methods.get(&method).copied()
+    }
+
+    fn add(&mut self, code: &Code, field: FieldId) {
+        let field = &code.fields[field];
+        for (&leaf, &kind) in code.types.leaves(field.ty).iter().zip(code.types.kinds(field.ty)) {
+            let slot = self.width as u32;
+            self.width += 1;
+            self.owned.extend((kind != Kind::Plain).then_some(slot));
+            match field.role {
+                Role::Variable => self.variables.push((slot, leaf)),
+                Role::Wait => self.waits.push(slot),
+                Role::Dispatcher | Role::Frame => {}
+            }
+        }
+    }
+}

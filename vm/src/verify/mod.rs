@@ -1,0 +1,83 @@
+//! Refuses any code that could break the machine's memory. Only [`Verified`] code is linked, and it may be a stranger's.
+//!
+//! Each slot has one kind for life, so one pass over the ops is enough, with no analysis of flow. These rules hold:
+//!
+//! 1. Every id is inside its table, every slot inside its frame, and every label inside its function, which ends in an exit.
+//! 2. Every operand has the kind that its op takes, and every place leads to slots of its type's kinds.
+//! 3. A function touches only fields that its class has, never a wait's, and is called on Self only where Self has its class.
+//! 4. A method's functions take and give what the method does, and belong to the class that lists them, or an ancestor.
+//! 5. A `Ref` slot is written only by `Borrow` or as a parameter, so it is dead before the frame that it points into.
+//!
+//! Plain slots may hold anything. Handles, class values and delegates are checked where they are used.
+
+mod ops;
+mod tables;
+
+use std::fmt;
+
+use crate::catalog::{Catalog, Effect, NativeFn};
+use crate::code::{Code, NativeId, Table};
+
+pub struct Verified {
+    code: Code,
+    natives: Table<NativeId, Resolved>,
+}
+
+/// What the catalog has for a native.
+pub struct Resolved {
+    pub run: NativeFn,
+    pub effect: Effect,
+    /// Which input is `ref`.
+    pub subject: Option<usize>,
+}
+
+impl Verified {
+    pub fn code(&self) -> &Code {
+        &self.code
+    }
+
+    pub fn native(&self, id: NativeId) -> &Resolved {
+        &self.natives[id]
+    }
+
+    /// Moves no op, so pointers to them stay good.
+    pub fn into_code(self) -> Code {
+        self.code
+    }
+}
+
+/// Why bytecode was refused.
+#[derive(Clone, Debug)]
+pub struct VerifyError(String);
+
+impl fmt::Display for VerifyError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "invalid bytecode: {}", self.0)
+    }
+}
+
+impl std::error::Error for VerifyError {}
+
+/// A broken rule.
+type Check<T = ()> = Result<T, &'static str>;
+
+fn ensure(holds: bool, otherwise: &'static str) -> Check {
+    if holds { Ok(()) } else { Err(otherwise) }
+}
+
+pub fn verify(code: Code, catalog: &Catalog) -> Result<Verified, VerifyError> {
+    tables::check(&code).map_err(|rule| VerifyError(rule.to_owned()))?;
+    let natives = code.natives.items().iter().map(|native| {
+        tables::resolve(&code, catalog, native).map_err(|rule| VerifyError(format!("node `{}`: {rule}", native.node)))
+    });
+    let natives = natives.collect::<Result<_, _>>()?;
+    for function in code.functions.items() {
+        let checker = ops::Checker { code: &code, natives: &natives, function };
+        for (label, op) in function.ops.iter() {
+            checker
+                .op(op)
+                .map_err(|rule| VerifyError(format!("op {} of `{}`, {op:?}: {rule}", label.0, function.name)))?;
+        }
+    }
+    Ok(Verified { code, natives })
+}

@@ -1,0 +1,251 @@
+//! Checks one op against its function's frame.
+
+use super::{Check, Resolved, ensure};
+use crate::code::*;
+
+pub struct Checker<'a> {
+    pub code: &'a Code,
+    pub natives: &'a Table<NativeId, Resolved>,
+    pub function: &'a Function,
+}
+
+const STRING: Kind = Kind::Owned(TypeId::STRING);
+const NAME: Kind = Kind::Owned(TypeId::NAME);
+
+impl<'a> Checker<'a> {
+    pub fn op(&self, op: &Op) -> Check {
+        let mut labels = Ok(());
+        op.parts(&mut |part| {
+            if matches!(part, Part::Label(&label) if self.function.ops.get(label).is_none()) {
+                labels = Err("a label is outside the function");
+            }
+        });
+        labels?;
+        match *op {
+            Op::Move { dst, src } => self.operand(src, self.value_kind(dst)?),
+            Op::Take { dst, src } => {
+                ensure(self.value_kind(dst)? != Kind::Plain, "only an owned value can be taken")?;
+                self.operand(src, self.value_kind(dst)?)
+            }
+            Op::Unary { dst, a, .. } => self.plain(&[dst.into(), a]),
+            Op::Binary { dst, a, b, .. } => self.plain(&[dst.into(), a, b]),
+            Op::Select { dst, condition, a, b } => {
+                self.operands(&[condition, a, b], &[Kind::Plain, self.value_kind(dst)?, self.value_kind(dst)?])
+            }
+
+            Op::Load { ref dst, ref place, found } => {
+                self.operands(dst, self.value(place)?)?;
+                found.map_or(Ok(()), |found| self.operand(found, Kind::Plain))
+            }
+            Op::Store { ref place, ref src, .. } => self.operands(src, self.value(place)?),
+            Op::Length { dst, ref place } => {
+                self.value(place)?;
+                let is_sized = matches!(
+                    self.code.types[place.ty],
+                    Type::String | Type::Name | Type::Array(_) | Type::Set(_) | Type::Map(..)
+                );
+                ensure(is_sized, "the place has no length")?;
+                self.operand(dst, Kind::Plain)
+            }
+            Op::Borrow { dst, ref place } => {
+                self.place(place)?;
+                ensure(place.steps.is_empty(), "an element cannot be borrowed")?;
+                self.operand(dst, Kind::Ref(self.code.types.erased(place.ty)))
+            }
+
+            Op::Build { dst, ty, ref items } => self.build(dst, ty, items),
+            Op::Concat { dst, ref parts } => self.typed(parts).and(self.operand(dst, STRING)),
+            Op::Append { ref place, ref parts } => {
+                self.typed(parts).and(ensure(self.value(place)? == [STRING], "the place is no string"))
+            }
+            Op::ToName { dst, text } => self.operands(&[dst.into(), text], &[NAME, STRING]),
+            Op::Equal { dst, ref a, ref b } => {
+                self.operands(&a.slots, self.kinds(a.ty)?)?;
+                self.operands(b, self.kinds(a.ty)?).and(self.operand(dst, Kind::Plain))
+            }
+            Op::Compare { dst, a, b } => self.operands(&[dst.into(), a, b], &[Kind::Plain, STRING, STRING]),
+
+            Op::Jump { .. } | Op::FinishDestroy {} => Ok(()),
+            Op::Branch { test, a, b, .. } => {
+                ensure(test.is_test(), "the test is no comparison").and(self.plain(&[a, b]))
+            }
+            Op::Switch { value, ref cases, .. } => {
+                ensure(cases.is_sorted_by(|a, b| a.0 < b.0), "the cases are not sorted").and(self.plain(&[value]))
+            }
+            Op::Call { ref results, callee, receiver, ref args } => self.call(results, callee, receiver, args),
+            Op::Invoke { object, method, ref signature, ref args } => {
+                let Some(Type::Delegate(params)) = self.code.types.get(*signature) else {
+                    return Err("the type is no delegate");
+                };
+                self.plain(&[object, method]).and(self.operands(args, &self.code.types.kinds_of_all(params)))
+            }
+            Op::Return { ref values } => self.operands(values, &self.function.signature.output_kinds(&self.code.types)),
+            Op::Native { ref results, native, ref subject, ref args } => {
+                self.native(results, native, subject.as_ref(), args)
+            }
+
+            Op::This { dst } => self.has_self(ClassId::OBJECT).and(self.operand(dst, Kind::Plain)),
+            Op::Cast { dst, object: value, class } | Op::Create { dst, class: value, base: class } => {
+                self.code.classes.get(class).ok_or("no such class")?;
+                self.plain(&[dst.into(), value])
+            }
+            Op::BeginDestroy { dst, actor } => {
+                self.receiver(actor, Some(ClassId::OBJECT)).and(self.operand(dst, Kind::Plain))
+            }
+            Op::SetTickEnabled { actor, enabled } => {
+                self.receiver(actor, Some(ClassId::OBJECT)).and(self.plain(&[enabled]))
+            }
+            Op::Bind { ref place, object, method } | Op::Unbind { ref place, object, method } => {
+                self.value(place)?;
+                let types = &self.code.types;
+                let is_dispatcher =
+                    matches!(types[place.ty], Type::Array(item) if matches!(types[item], Type::Delegate(_)));
+                ensure(is_dispatcher, "the place is no dispatcher").and(self.plain(&[object, method]))
+            }
+            Op::Wait { wait, seconds, .. } => self.wait(wait).and(self.plain(&[seconds])),
+            Op::CancelWait { wait } => self.wait(wait),
+        }
+    }
+
+    fn build(&self, dst: Slot, ty: TypeId, items: &[Operand]) -> Check {
+        let entry = match self.code.types.get(ty) {
+            Some(&(Type::Array(item) | Type::Set(item))) => self.code.types.kinds_of_all(&[item]),
+            Some(&Type::Map(key, value)) => self.code.types.kinds_of_all(&[key, value]),
+            _ => return Err("the type is no container"),
+        };
+        items.chunks(entry.len().max(1)).try_for_each(|item| self.operands(item, &entry))?;
+        self.operands(&[dst], self.kinds(ty)?)
+    }
+
+    fn call(&self, results: &[Slot], callee: Callee, receiver: Receiver, args: &[Operand]) -> Check {
+        let (signature, class) = match callee {
+            Callee::Function(id) => self.code.functions.get(id).map(|callee| (&callee.signature, callee.class)),
+            Callee::Method(id) => self.code.methods.get(id).map(|method| (&method.signature, Some(ClassId::OBJECT))),
+        }
+        .ok_or("no such function or method")?;
+        self.receiver(receiver, class)?;
+        self.operands(args, &signature.param_kinds(&self.code.types))?;
+        ensure(signature.outputs.iter().all(|output| !output.by_ref), "an output is a reference")?;
+        self.operands(results, &signature.output_kinds(&self.code.types))
+    }
+
+    fn native(&self, results: &[Slot], id: NativeId, subject: Option<&Place>, args: &[Operand]) -> Check {
+        let native = self.code.natives.get(id).ok_or("no such native")?;
+        let mut inputs = native.inputs.clone();
+        match (subject, self.natives[id].subject) {
+            (None, None) => {}
+            (Some(place), Some(pin)) => {
+                let (kinds, is_packed) = self.place(place)?;
+                ensure(kinds.len() == 1 && kinds == self.kinds(inputs.remove(pin))?, "the `ref` pin has another type")?;
+                ensure(!is_packed, "a packed element is no slot")?;
+            }
+            _ => return Err("the node and the op differ on a `ref` pin"),
+        }
+        self.operands(args, &self.code.types.kinds_of_all(&inputs))?;
+        self.operands(results, &self.code.types.kinds_of_all(&native.outputs))
+    }
+
+    /// `class` is the one that Self must have, if it is the receiver.
+    fn receiver(&self, receiver: Receiver, class: Option<ClassId>) -> Check {
+        match receiver {
+            Receiver::This => class.map_or(Ok(()), |class| self.has_self(class)),
+            Receiver::Object(object) | Receiver::Quiet(object) => self.plain(&[object]),
+        }
+    }
+
+    fn wait(&self, wait: WaitId) -> Check {
+        self.has_self(self.code.fields[self.code.waits.get(wait).ok_or("no such wait")?.field].class)
+    }
+
+    fn has_self(&self, class: ClassId) -> Check {
+        ensure(self.function.class.is_some_and(|own| self.code.descends(own, class)), "Self does not have that class")
+    }
+
+    /// The kinds of a place that is read or written.
+    fn value(&self, place: &Place) -> Check<&'a [Kind]> {
+        let kinds = self.place(place)?.0;
+        let is_local = matches!(place.root, Root::Slot(_)) && place.steps.is_empty();
+        ensure(!is_local || kinds.len() == 1, "a local struct is reached with moves").map(|()| kinds)
+    }
+
+    /// The kinds of a place's type, and whether it may be a packed element.
+    fn place(&self, place: &Place) -> Check<(&'a [Kind], bool)> {
+        let from = |kinds: &'a [Kind], offset: u32| kinds.get(offset as usize..).ok_or("an offset is too large");
+        let mut kinds = match place.root {
+            Root::Slot(slot) => from(self.function.slots.items(), slot.0)?,
+            Root::Var(var) => {
+                self.has_self(self.field(var)?.class).and(from(self.kinds(self.field(var)?.ty)?, var.offset))?
+            }
+            Root::Object(object, var) => {
+                self.plain(&[object]).and(from(self.kinds(self.field(var)?.ty)?, var.offset))?
+            }
+            Root::Ref(slot, offset) => match self.function.slots.get(slot) {
+                Some(&Kind::Ref(ty)) => from(self.kinds(ty)?, offset)?,
+                _ => return Err("the root is no reference"),
+            },
+        };
+        let mut is_packed = false;
+        for step in &place.steps {
+            let Some(&Kind::Owned(container)) = kinds.first() else { return Err("a step is from no container") };
+            (kinds, is_packed) = match (step, &self.code.types[container]) {
+                (&Step::Index { index, offset }, &Type::Array(item)) => {
+                    self.plain(&[index])?;
+                    (
+                        from(self.kinds(item)?, offset)?,
+                        matches!(self.code.types[item], Type::Bool | Type::Int | Type::Enum { .. }),
+                    )
+                }
+                (Step::Key { key, offset }, &Type::Map(key_type, value)) => {
+                    self.operands(key, self.kinds(key_type)?)?;
+                    (from(self.kinds(value)?, *offset)?, false)
+                }
+                _ => return Err("a step does not suit its container"),
+            };
+        }
+        let own = self.kinds(place.ty)?;
+        ensure(kinds.starts_with(own), "the place has another type").map(|()| (own, is_packed))
+    }
+
+    fn field(&self, var: Var) -> Check<&'a Field> {
+        self.code.fields.get(var.field).filter(|field| field.role != Role::Wait).ok_or("no such field")
+    }
+
+    fn kinds(&self, ty: TypeId) -> Check<&'a [Kind]> {
+        self.code.types.get(ty).map(|_| self.code.types.kinds(ty)).ok_or("no such type")
+    }
+
+    fn typed(&self, parts: &[Typed]) -> Check {
+        parts.iter().try_for_each(|part| self.operands(&part.slots, self.kinds(part.ty)?))
+    }
+
+    fn plain(&self, operands: &[Operand]) -> Check {
+        operands.iter().try_for_each(|&operand| self.operand(operand, Kind::Plain))
+    }
+
+    fn operands(&self, operands: &[impl Into<Operand> + Copy], kinds: &[Kind]) -> Check {
+        ensure(operands.len() == kinds.len(), "the number of operands is wrong")?;
+        operands.iter().zip(kinds).try_for_each(|(&operand, &kind)| self.operand(operand, kind))
+    }
+
+    fn operand(&self, operand: impl Into<Operand>, kind: Kind) -> Check {
+        let fits = match operand.into() {
+            Operand::Slot(slot) => self.function.slots.get(slot) == Some(&kind),
+            Operand::Var(var) => self.value_kind(Cell::Var(var))? == kind,
+            Operand::Constant(bits) => kind == Kind::Plain || bits == 0,
+            Operand::Text(text) => self.code.texts.get(text).is_some() && matches!(kind, STRING | NAME),
+        };
+        ensure(fits, "an operand has another kind")
+    }
+
+    /// The kind of a cell that is no `Ref`.
+    fn value_kind(&self, cell: Cell) -> Check<Kind> {
+        let kind = match cell {
+            Cell::Slot(slot) => self.function.slots.get(slot),
+            Cell::Var(var) => {
+                self.has_self(self.field(var)?.class)?;
+                self.kinds(self.field(var)?.ty)?.get(var.offset as usize)
+            }
+        };
+        kind.copied().filter(|kind| !matches!(kind, Kind::Ref(_))).ok_or("no such cell")
+    }
+}

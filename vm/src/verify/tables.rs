@@ -1,0 +1,127 @@
+//! Checks everything but the ops: that the tables name one another truly, and that signatures agree.
+
+use foldhash::HashSet;
+
+use super::{Check, Resolved, ensure};
+use crate::catalog::{Body, Catalog, Pin};
+use crate::code::{ClassId, Code, Function, FunctionId, Kind, MethodId, Native, Role, Signature, Type, TypeId};
+
+/// With columns, an offset into an instance this wide still fits 32 bits.
+const MAX_INSTANCE_SLOTS: usize = 1 << 24;
+
+pub fn check(code: &Code) -> Check {
+    names(code)?;
+    code.functions.items().iter().try_for_each(|function| frame(code, function))?;
+    classes(code)?;
+    for ty in code.types.ids() {
+        let Some(default) = code.types.default_function(ty) else { continue };
+        let function = function(code, default)?;
+        let fits = function.class.is_none() && takes_and_gives(code, &function.signature, &[], code.types.kinds(ty));
+        ensure(fits, "a default's function does not give its type")?;
+    }
+    let mut fields = HashSet::default();
+    for wait in code.waits.items() {
+        let field = code.fields.get(wait.field).ok_or("a wait has no field")?;
+        ensure(field.role == Role::Wait && fields.insert(wait.field), "a wait's field is not its own")?;
+        runs_on(code, wait.resume, field.class, &Signature::default())?;
+    }
+    Ok(())
+}
+
+/// That every id outside the ops is inside its table.
+fn names(code: &Code) -> Check {
+    let has_class = |class: ClassId| code.classes.get(class).is_some();
+    let has_type = |ty: TypeId| code.types.get(ty).is_some();
+    let has_types =
+        |signature: &Signature| signature.params.iter().chain(&signature.outputs).all(|param| has_type(param.ty));
+    ensure(has_class(ClassId::ACTOR) && code.methods.get(MethodId::END_PLAY).is_some(), "what is built in is missing")?;
+    for (id, built_in) in Code::default().methods.iter() {
+        ensure(code.methods[id].signature == built_in.signature, "a built-in event has other parameters")?;
+    }
+    for ty in code.types.ids() {
+        if let Type::Object(class) | Type::Class(class) = code.types[ty] {
+            ensure(has_class(class), "a type names no class")?;
+        }
+    }
+    for (id, class) in code.classes.iter() {
+        ensure(class.parent.map_or(id == ClassId::OBJECT, |parent| parent < id), "a class comes before its parent")?;
+        ensure(class.interfaces.iter().all(|&interface| has_class(interface)), "a class names no interface")?;
+    }
+    for field in code.fields.items() {
+        ensure(has_class(field.class) && has_type(field.ty), "a field has no class or type")?;
+        ensure(field.role != Role::Wait || field.ty == TypeId::INT64, "a wait's field is no Int64")?;
+    }
+    let width: usize = code.fields.items().iter().map(|field| code.types.width(field.ty)).sum();
+    ensure(width < MAX_INSTANCE_SLOTS, "the fields take too many slots")?;
+    for method in code.methods.items() {
+        ensure(has_class(method.owner) && has_types(&method.signature), "a method has no class or type")?;
+    }
+    for function in code.functions.items() {
+        ensure(
+            function.class.is_none_or(has_class) && has_types(&function.signature),
+            "a function has no class or type",
+        )?;
+    }
+    for (id, site) in code.sites.iter() {
+        let is_earlier = [site.placed_at, site.called_from].into_iter().flatten().all(|other| other < id);
+        ensure(is_earlier && code.files.get(site.file).is_some(), "a site names no file, or a later site")?;
+    }
+    Ok(())
+}
+
+fn frame(code: &Code, function: &Function) -> Check {
+    let signature = &function.signature;
+    let is_erased = |kind: &Kind| match *kind {
+        Kind::Plain => true,
+        Kind::Owned(ty) => code.types.get(ty).is_some() && code.types.kinds(ty) == [*kind],
+        Kind::Ref(ty) => code.types.get(ty).is_some(),
+    };
+    ensure(function.slots.items().iter().all(is_erased), "a slot's kind names no erased type")?;
+    ensure(function.slots.items().starts_with(&signature.param_kinds(&code.types)), "a frame lacks its parameters")?;
+    ensure(signature.outputs.iter().all(|output| !output.by_ref), "an output is a reference")?;
+    ensure(function.ops.items().last().is_some_and(|op| op.is_exit()), "a function does not end in an exit")?;
+    let has_sites = function.sites.items().iter().all(|&site| code.sites.get(site).is_some());
+    ensure(has_sites && function.sites.len() == function.ops.len(), "an op has no site")
+}
+
+fn classes(code: &Code) -> Check {
+    for (id, class) in code.classes.iter() {
+        for &(method, function) in &class.methods {
+            runs_on(code, function, id, &code.methods.get(method).ok_or("a class names no method")?.signature)?;
+        }
+        class.setup.iter().try_for_each(|&setup| runs_on(code, setup, id, &Signature::default()))?;
+    }
+    Ok(())
+}
+
+/// That a function may be called with this signature, on any instance of a class.
+fn runs_on(code: &Code, id: FunctionId, class: ClassId, signature: &Signature) -> Check {
+    let function = function(code, id)?;
+    ensure(function.class.is_none_or(|own| code.descends(class, own)), "a function is listed by another class")?;
+    let (params, outputs) = (signature.param_kinds(&code.types), signature.output_kinds(&code.types));
+    ensure(takes_and_gives(code, &function.signature, &params, &outputs), "a function has another signature")
+}
+
+fn takes_and_gives(code: &Code, signature: &Signature, params: &[Kind], outputs: &[Kind]) -> bool {
+    signature.param_kinds(&code.types) == params && signature.output_kinds(&code.types) == outputs
+}
+
+fn function(code: &Code, id: FunctionId) -> Check<&Function> {
+    code.functions.get(id).ok_or("no such function")
+}
+
+pub fn resolve(code: &Code, catalog: &Catalog, native: &Native) -> Check<Resolved> {
+    let node = catalog.get(&native.node).ok_or("the library has no such node")?;
+    let form = node.forms.get(native.form as usize).ok_or("the library has no such form of it")?;
+    let Body::Native { run, effect } = form.body else { return Err("it is not native") };
+    let agree = |pins: &[Pin], types: &[TypeId]| {
+        let fits = |(pin, &ty): (&Pin, &TypeId)| pin.ty.matches(ty, &native.params, &code.types);
+        pins.len() == types.len() && pins.iter().zip(types).all(fits)
+    };
+    ensure(native.params.iter().all(|&ty| code.types.get(ty).is_some()), "a type parameter names no type")?;
+    ensure(
+        agree(&form.inputs, &native.inputs) && agree(&form.outputs, &native.outputs),
+        "the library's has other pins",
+    )?;
+    Ok(Resolved { run, effect, subject: form.inputs.iter().position(|pin| pin.by_ref) })
+}

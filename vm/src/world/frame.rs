@@ -1,0 +1,89 @@
+//! One frame, in its fixed order: time, ticks, waits, timers, collection.
+
+use super::queue::Due;
+use super::{Clock, Handle, State, Ticker, Waiter};
+use crate::code::MethodId;
+use crate::exec::Machine;
+use crate::lanes::Crowd;
+use crate::program::Linked;
+
+/// What running frames keeps from one to the next, so as not to work it out or allocate it again.
+#[derive(Default)]
+pub struct Frames {
+    due: Vec<Due<Waiter>>,
+    crowd: Crowd,
+}
+
+impl Frames {
+    pub fn run(&mut self, program: &Linked, state: &mut State, seconds: f64) {
+        if state.clock.frame == 0 {
+            end(program, state);
+        }
+        let time = state.clock.time + seconds;
+        state.clock = Clock { frame: state.clock.frame + 1, time, delta: seconds };
+        // Choosing them first leaves out every wait and timer that this frame starts.
+        state.waits.take_due(time, &mut self.due);
+        state.timers.begin_frame(time);
+
+        let (tickers, changed) = state.roster.begin_frame(&mut state.objects);
+        let mut machine = Machine::new(program, state);
+        self.crowd.tick(&mut machine, &tickers, changed);
+        machine.tick_late_before(u64::MAX);
+        machine.state.roster.end_frame(tickers);
+
+        for entry in self.due.drain(..) {
+            let State { waits, objects, heap, .. } = &mut *machine.state;
+            if let Some(this) = waits.finish(objects, &mut heap.memory, &entry) {
+                // SAFETY: the object has the wait's field, so it is of the class that the verifier holds `resume` to.
+                let _ = unsafe { machine.enter(program.code.waits[entry.what.wait].resume, this, &[], |_, _| ()) };
+            }
+        }
+        while let Some((object, method)) = machine.state.timers.next_firing(&mut machine.state.heap.memory, time) {
+            if let Some(method) = MethodId::of_value(method) {
+                machine.notify(object, method, &[]);
+            }
+        }
+        end(program, state);
+    }
+}
+
+fn end(program: &Linked, state: &mut State) {
+    state.bury(program);
+    if state.collector.is_due() {
+        state.collect(program);
+    }
+}
+
+impl Machine<'_> {
+    /// One actor's turn, and those of any that were enabled in this frame and come before it.
+    #[inline]
+    pub fn tick(&mut self, ticker: Ticker) {
+        self.tick_late_before(ticker.serial);
+        self.take_turn(ticker);
+    }
+
+    #[inline]
+    pub fn tick_late_before(&mut self, serial: u64) {
+        while let Some(late) = self.state.roster.late_before(serial) {
+            self.take_turn(late);
+        }
+    }
+
+    #[inline]
+    fn take_turn(&mut self, ticker: Ticker) {
+        self.state.roster.begin_turn(ticker.serial);
+        if self.state.objects.get(ticker.handle).is_some_and(|instance| instance.tick_enabled) {
+            self.notify(ticker.handle, MethodId::TICK, &[self.state.clock.delta.to_bits()]);
+        }
+    }
+
+    /// Calls a method, if the object is alive and has a body for it that takes so many plain slots.
+    #[inline]
+    pub fn notify(&mut self, object: Handle, method: MethodId, args: &[u64]) {
+        let Some((function, this)) = self.delegate(object, method.value()) else { return };
+        if self.program.executable.functions[function].plain_params == Some(args.len()) {
+            // SAFETY: the function is the object's own, and any bits suit a plain parameter.
+            let _ = unsafe { self.enter(function, this, args, |_, _| ()) };
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! The instances of a world: their handles and their storage. Runs no graph.
+#![allow(unsafe_op_in_unsafe_fn)]
+
+use std::ptr::NonNull;
+
+use slotmap::{DefaultKey, Key, KeyData, SlotMap};
+
+use crate::code::{ClassId, Table};
+use crate::heap::{self, Heap, OutOfMemory};
+use crate::layout::{COLUMN, ClassLayout, LANES};
+
+/// A generational key, as a slot holds it. Zero is never one that is handed out.
+pub type Handle = u64;
+
+pub struct Instance {
+    /// Stays put until the instance is [freed](Objects::free).
+    pub vars: NonNull<u64>,
+    /// Counts all the world's objects in the order that they were made.
+    pub serial: u64,
+    /// Counts those of its class, for its display name.
+    pub number: u64,
+    pub class: ClassId,
+    /// If it lies in columns: its block times [`LANES`], plus its lane.
+    pub seat: u32,
+    pub life: Life,
+    pub tick_enabled: bool,
+    /// Whether the roster of ticking actors knows it.
+    pub rostered: bool,
+    pub marked: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Life {
+    Alive,
+    /// In `EndPlay`.
+    Ending,
+    /// Handles to it read as `None`, but a chain may still be running on it.
+    Dead,
+}
+
+/// One slot of each of a block's instances.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+pub struct Column([u64; COLUMN]);
+
+#[derive(Default)]
+struct Population {
+    /// Each slot of a new instance.
+    template: Vec<u64>,
+    made: u64,
+    /// Its actors in spawn order, with some that are gone.
+    actors: Vec<Handle>,
+    gone: usize,
+    blocks: Vec<NonNull<[Column]>>,
+    free_seats: Vec<u32>,
+}
+
+pub struct Objects {
+    instances: SlotMap<DefaultKey, Instance>,
+    classes: Table<ClassId, Population>,
+    made: u64,
+}
+
+// SAFETY: the pointers lead only to storage that this value owns.
+unsafe impl Send for Objects {}
+
+#[inline(always)]
+fn key(handle: Handle) -> DefaultKey {
+    KeyData::from_ffi(handle).into()
+}
+
+/// What an instance costs the budget besides its row.
+const OVERHEAD: usize = size_of::<Instance>() + 2 * size_of::<Handle>();
+
+impl Objects {
+    pub fn new(classes: usize) -> Self {
+        Self { instances: SlotMap::new(), classes: (0..classes).map(|_| Population::default()).collect(), made: 0 }
+    }
+
+    /// The instance, unless its handle reads as `None`.
+    #[inline(always)]
+    pub fn get(&self, handle: Handle) -> Option<&Instance> {
+        self.instances.get(key(handle)).filter(|instance| instance.life != Life::Dead)
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, handle: Handle) -> Option<&mut Instance> {
+        self.instances.get_mut(key(handle)).filter(|instance| instance.life != Life::Dead)
+    }
+
+    /// The instance, even if it is dead, until it is freed.
+    #[inline(always)]
+    pub fn remains(&self, handle: Handle) -> Option<&Instance> {
+        self.instances.get(key(handle))
+    }
+
+    pub fn len(&self) -> usize {
+        self.instances.len()
+    }
+
+    /// The serial of the next object to be made.
+    pub fn next_serial(&self) -> u64 {
+        self.made
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (Handle, &mut Instance)> {
+        self.instances.iter_mut().map(|(key, instance)| (key.data().as_ffi(), instance))
+    }
+
+    /// The live actors of exactly this class, in spawn order.
+    pub fn actors(&self, class: ClassId) -> impl Iterator<Item = (Handle, &Instance)> {
+        self.classes[class].actors.iter().filter_map(|&handle| Some((handle, self.get(handle)?)))
+    }
+
+    /// The first column of one of a class's blocks.
+    pub fn block(&self, class: ClassId, block: usize) -> NonNull<u64> {
+        self.classes[class].blocks[block].cast()
+    }
+
+    /// Replaces the slots that a class's instances start with, and takes over their counts.
+    ///
+    /// # Safety
+    /// They are empty, or an instance's slots by this layout.
+    pub unsafe fn set_template(&mut self, heap: &mut Heap, class: ClassId, layout: &ClassLayout, slots: Vec<u64>) {
+        let old = std::mem::replace(&mut self.classes[class].template, slots);
+        if !old.is_empty() {
+            heap.release_at(old.as_ptr(), &layout.owned);
+        }
+    }
+
+    pub fn template(&self, class: ClassId) -> &[u64] {
+        &self.classes[class].template
+    }
+
+    /// # Safety
+    /// The layout is the class's, and the class has its template.
+    #[inline]
+    pub unsafe fn create(
+        &mut self,
+        heap: &mut Heap,
+        class: ClassId,
+        layout: &ClassLayout,
+    ) -> Result<Handle, OutOfMemory> {
+        let population = &mut self.classes[class];
+        let (vars, seat) = if layout.stride == 1 {
+            heap.memory.charge(OVERHEAD)?;
+            let row = heap.memory.allocate(layout.width * 8).inspect_err(|_| heap.memory.refund(OVERHEAD))?;
+            (row.cast(), 0)
+        } else {
+            // A lane is charged as a row is, so that the budget is the same in every tier.
+            heap.memory.charge(OVERHEAD + layout.width * 8)?;
+            population.take_seat(layout)
+        };
+        for (slot, &value) in population.template.iter().enumerate() {
+            vars.add(slot * layout.stride).write(value);
+        }
+        heap::retain_at(population.template.as_ptr(), &layout.owned);
+        let (serial, number) = (self.made, population.made);
+        let (life, tick_enabled, rostered, marked) = (Life::Alive, true, false, false);
+        let instance = Instance { vars, serial, number, class, seat, life, tick_enabled, rostered, marked };
+        let handle = self.instances.insert(instance).data().as_ffi();
+        vars.write(handle);
+        self.made += 1;
+        population.made += 1;
+        if layout.is_actor {
+            population.actors.push(handle);
+        }
+        Ok(handle)
+    }
+
+    /// Releases an instance's variables, and lets its storage be used again.
+    ///
+    /// # Safety
+    /// Nothing is running on it, and no `ref` points into it. The layouts are the program's.
+    #[inline]
+    pub unsafe fn free(&mut self, heap: &mut Heap, handle: Handle, layouts: &Table<ClassId, ClassLayout>) {
+        let Some(instance) = self.instances.remove(key(handle)) else { return };
+        let (layout, population) = (&layouts[instance.class], &mut self.classes[instance.class]);
+        for &slot in &layout.owned {
+            heap.release(instance.vars.add(slot as usize * layout.stride).read());
+        }
+        heap.memory.refund(OVERHEAD);
+        if layout.stride == 1 {
+            heap.memory.free(instance.vars.cast(), layout.width * 8);
+        } else {
+            heap.memory.refund(layout.width * 8);
+            population.free_seats.push(instance.seat);
+        }
+        population.gone += usize::from(layout.is_actor);
+        if population.gone > population.actors.len() / 2 {
+            population.actors.retain(|&handle| self.instances.contains_key(key(handle)));
+            population.gone = 0;
+        }
+    }
+}
+
+impl Population {
+    fn take_seat(&mut self, layout: &ClassLayout) -> (NonNull<u64>, u32) {
+        let seat = self.free_seats.pop().unwrap_or_else(|| {
+            let first = (self.blocks.len() * LANES) as u32;
+            self.blocks.push(Box::leak(vec![Column([0; COLUMN]); layout.width].into_boxed_slice()).into());
+            self.free_seats.extend((first + 1..first + LANES as u32).rev());
+            first
+        });
+        // SAFETY: a lane is inside the block's first column.
+        (unsafe { self.blocks[seat as usize / LANES].cast::<u64>().add(seat as usize % LANES) }, seat)
+    }
+}
+
+impl Drop for Population {
+    fn drop(&mut self) {
+        for block in self.blocks.drain(..) {
+            // SAFETY: `take_seat` leaked this box.
+            drop(unsafe { Box::from_raw(block.as_ptr()) });
+        }
+    }
+}

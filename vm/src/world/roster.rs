@@ -1,0 +1,108 @@
+//! Which actors tick, in spawn order. Joining and leaving take constant time: the list is put right once, as the next
+//! frame starts. An actor that does not tick is not in it, and so costs a frame nothing.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::objects::{Handle, Instance, Objects};
+use crate::code::ClassId;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Ticker {
+    pub serial: u64,
+    pub handle: Handle,
+    pub class: ClassId,
+    pub seat: u32,
+}
+
+#[derive(Default)]
+pub struct Roster {
+    /// Sorted. It may hold actors that have since been destroyed or disabled.
+    list: Vec<Ticker>,
+    /// Those that are not in the list yet.
+    joining: Vec<Ticker>,
+    /// Those of `joining` whose turn is still to come in this frame.
+    late: BinaryHeap<Reverse<Ticker>>,
+    /// The serials whose turns are still to come in this frame.
+    to_come: std::ops::Range<u64>,
+    /// The actors that have left since the list was put right.
+    leaving: Vec<(u64, Handle)>,
+    ticking: usize,
+}
+
+impl Roster {
+    pub fn is_empty(&self) -> bool {
+        self.ticking == 0
+    }
+
+    /// For an actor with a `Tick` that was just spawned or enabled.
+    pub fn join(&mut self, handle: Handle, instance: &mut Instance) {
+        self.ticking += 1;
+        if !std::mem::replace(&mut instance.rostered, true) {
+            let ticker = Ticker { serial: instance.serial, handle, class: instance.class, seat: instance.seat };
+            self.joining.push(ticker);
+            if self.to_come.contains(&ticker.serial) {
+                self.late.push(Reverse(ticker));
+            }
+        }
+    }
+
+    /// For an actor with a `Tick` that was enabled, and was just destroyed or disabled.
+    pub fn leave(&mut self, handle: Handle, instance: &Instance) {
+        self.ticking -= 1;
+        self.leaving.push((instance.serial, handle));
+        // An actor may be switched on and off without end between two frames.
+        if self.leaving.len() == self.leaving.capacity() {
+            self.leaving.sort_unstable();
+            self.leaving.dedup();
+            self.leaving.reserve(self.leaving.len());
+        }
+    }
+
+    /// Whether any actor has joined or left in a way that the list does not show, among those whose turn is to come.
+    pub fn is_disturbed(&self, serials: std::ops::RangeInclusive<u64>) -> bool {
+        self.late.peek().is_some_and(|Reverse(late)| late.serial <= *serials.end())
+            || self.leaving.iter().any(|(serial, _)| serials.contains(serial))
+    }
+
+    /// Lends out the list, exact as of now, and the first position at which it differs from the last frame's.
+    pub fn begin_frame(&mut self, objects: &mut Objects) -> (Vec<Ticker>, Option<usize>) {
+        let joined = self.joining.iter().map(|ticker| ticker.serial);
+        let first = joined.chain(self.leaving.iter().map(|&(serial, _)| serial)).min();
+        let changed = first.map(|first| self.list.partition_point(|ticker| ticker.serial < first));
+        if let Some(start) = changed {
+            self.list.append(&mut self.joining);
+            self.list[start..].sort();
+            self.leaving.retain(|&(_, handle)| {
+                objects.get_mut(handle).is_none_or(|instance| {
+                    instance.rostered = instance.tick_enabled;
+                    !instance.tick_enabled
+                })
+            });
+            self.leaving.sort_unstable();
+            self.leaving.dedup();
+            let mut gone = self.leaving.drain(..).peekable();
+            let is_gone = |ticker: &mut Ticker| gone.next_if(|&(serial, _)| serial == ticker.serial).is_some();
+            self.list.extract_if(start.., is_gone).for_each(drop);
+        }
+        self.to_come = 0..objects.next_serial();
+        (std::mem::take(&mut self.list), changed)
+    }
+
+    /// An actor that was enabled during this frame, and whose turn comes before that of `serial`.
+    #[inline]
+    pub fn late_before(&mut self, serial: u64) -> Option<Ticker> {
+        self.late.peek().filter(|Reverse(late)| late.serial < serial)?;
+        self.late.pop().map(|Reverse(late)| late)
+    }
+
+    #[inline]
+    pub fn begin_turn(&mut self, serial: u64) {
+        self.to_come.start = serial + 1;
+    }
+
+    pub fn end_frame(&mut self, list: Vec<Ticker>) {
+        (self.list, self.to_come) = (list, 0..0);
+        self.late.clear();
+    }
+}

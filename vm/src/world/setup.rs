@@ -1,0 +1,65 @@
+//! Makes a new world's constants: its strings, its structs' defaults and its classes' templates.
+
+use super::{Output, Settings, State};
+use crate::code::ClassId;
+use crate::exec::Machine;
+use crate::fault::Report;
+use crate::heap;
+use crate::program::Linked;
+
+impl State {
+    /// A constant that cannot be made is a fault in the world's first output, and is left empty.
+    pub(super) fn new(program: &Linked, settings: Settings) -> Self {
+        let mut state = Self::empty(program, settings);
+        for (class, layout) in program.layout.classes.iter() {
+            // SAFETY: zeros are a value of every type.
+            unsafe { state.objects.set_template(&mut state.heap, class, layout, vec![0; layout.width]) };
+        }
+        state.make_texts(program);
+        state.make_defaults(program);
+        program.code.classes.ids().for_each(|class| state.make_template(program, class));
+        state
+    }
+
+    fn make_texts(&mut self, program: &Linked) {
+        for (index, text) in program.code.texts.items().iter().enumerate() {
+            let Ok(text) = self.heap.text(text) else {
+                let message = "out of memory: the program's own text is over the budget".to_owned();
+                return self.emit(Output::Fault(Report { message, frame: 0, stack: Vec::new(), loops: Vec::new() }));
+            };
+            self.texts[index] = text;
+        }
+    }
+
+    fn make_defaults(&mut self, program: &Linked) {
+        for (ty, shape) in program.shapes.iter() {
+            let Some(function) = program.code.types.default_function(ty) else { continue };
+            // SAFETY: the verifier holds the function to no Self, no parameters, and outputs of this type.
+            unsafe {
+                let default = Machine::new(program, self).enter(function, std::ptr::null_mut(), &[], |_, slots| {
+                    heap::retain_at(slots.as_ptr(), &shape.owned);
+                    slots.into()
+                });
+                self.heap.set_default(ty, default.ok());
+            }
+        }
+    }
+
+    /// Runs the class's setup on a stand-in that starts as its parent's template, and has no handle.
+    fn make_template(&mut self, program: &Linked, class: ClassId) {
+        let (declared, layout) = (&program.code.classes[class], &program.layout.classes[class]);
+        let mut stand_in = vec![0; layout.width * layout.stride];
+        let inherited = declared.parent.map_or(&[][..], |parent| self.objects.template(parent));
+        stand_in.iter_mut().step_by(layout.stride).zip(inherited).for_each(|(slot, &value)| *slot = value);
+        // SAFETY: a class's slots start with its parent's, and the verifier holds each function to this class and to no
+        // parameters.
+        unsafe {
+            layout.owned.iter().for_each(|&slot| _ = heap::retain(stand_in[slot as usize * layout.stride]));
+            for &setup in &declared.setup {
+                let _ = Machine::new(program, self).enter(setup, stand_in.as_mut_ptr(), &[], |_, _| ());
+            }
+            let template = stand_in.into_iter().step_by(layout.stride).collect();
+            self.objects.set_template(&mut self.heap, class, layout, template);
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! All that a world holds, and the births and deaths of its objects. Runs no graph.
+
+use foldhash::HashMap;
+
+use super::collect::Collector;
+use super::objects::{Handle, Life, Objects};
+use super::roster::Roster;
+use super::timers::Timers;
+use super::waits::Waits;
+use super::{Output, Settings};
+use crate::code::{ClassId, MethodId};
+use crate::exec::Stack;
+use crate::heap::{Heap, OutOfMemory};
+use crate::program::Linked;
+
+pub struct State {
+    pub objects: Objects,
+    pub heap: Heap,
+    pub stack: Stack,
+    /// The program's constant strings. Counts are not atomic, so each world has its own.
+    pub texts: Vec<u64>,
+    pub clock: Clock,
+    pub waits: Waits,
+    pub timers: Timers,
+    pub roster: Roster,
+    pub collector: Collector,
+    /// The actors that are in `EndPlay`, innermost last.
+    pub ending: Vec<Handle>,
+    /// Dead objects whose storage is still in use.
+    graveyard: Vec<Handle>,
+    /// How many times the host has rooted each object.
+    pub roots: HashMap<Handle, usize>,
+    /// An actor whose storage outlasts its death.
+    pub pinned: Option<Handle>,
+    random: u64,
+    pub quit: bool,
+    pub settings: Settings,
+    pub sink: Option<Box<dyn FnMut(Output) + Send>>,
+    pub output: Vec<Output>,
+    /// Where text is put together, kept for its capacity.
+    pub scratch: String,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Clock {
+    pub frame: u64,
+    pub time: f64,
+    /// The length of this frame.
+    pub delta: f64,
+}
+
+impl State {
+    /// Has no constants or templates yet.
+    pub(super) fn empty(program: &Linked, settings: Settings) -> Self {
+        Self {
+            objects: Objects::new(program.code.classes.len()),
+            heap: Heap::new(program.shapes.clone(), settings.max_memory),
+            stack: Stack::new(&program.executable, &settings),
+            texts: vec![0; program.code.texts.len()],
+            clock: Clock::default(),
+            waits: Waits::default(),
+            timers: Timers::default(),
+            roster: Roster::default(),
+            collector: Collector::default(),
+            ending: Vec::new(),
+            graveyard: Vec::new(),
+            roots: HashMap::default(),
+            pinned: None,
+            random: settings.seed,
+            quit: false,
+            settings,
+            sink: None,
+            output: Vec::new(),
+            scratch: String::new(),
+        }
+    }
+
+    pub fn emit(&mut self, output: Output) {
+        match &mut self.sink {
+            Some(sink) => sink(output),
+            None => self.output.push(output),
+        }
+    }
+
+    /// SplitMix64: every seed is good, and its state is one word to save.
+    pub fn random(&mut self) -> u64 {
+        self.random = self.random.wrapping_add(0x9E37_79B9_7F4A_7C15);
+        let mixed = (self.random ^ (self.random >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
+        mixed ^ (mixed >> 31)
+    }
+
+    #[inline]
+    pub fn create(&mut self, program: &Linked, class: ClassId) -> Result<Handle, OutOfMemory> {
+        let layout = &program.layout.classes[class];
+        // SAFETY: the layout is the class's, and a world makes its templates before anything else.
+        let handle = unsafe { self.objects.create(&mut self.heap, class, layout)? };
+        if !layout.is_actor {
+            self.collector.constructed += 1;
+        } else if layout.function(MethodId::TICK).is_some()
+            && let Some(instance) = self.objects.get_mut(handle)
+        {
+            self.roster.join(handle, instance);
+        }
+        Ok(handle)
+    }
+
+    pub fn set_tick_enabled(&mut self, program: &Linked, handle: Handle, enabled: bool) {
+        let Some(instance) = self.objects.get_mut(handle) else { return };
+        let layout = &program.layout.classes[instance.class];
+        let changes = std::mem::replace(&mut instance.tick_enabled, enabled) != enabled;
+        if changes && layout.is_actor && layout.function(MethodId::TICK).is_some() {
+            if enabled { self.roster.join(handle, instance) } else { self.roster.leave(handle, instance) }
+        }
+    }
+
+    /// Says whether `EndPlay` should run, after which the caller [finishes](State::finish_destroy).
+    pub fn begin_destroy(&mut self, handle: Handle) -> bool {
+        let Some(instance) = self.objects.get_mut(handle).filter(|instance| instance.life == Life::Alive) else {
+            return false;
+        };
+        instance.life = Life::Ending;
+        self.ending.push(handle);
+        true
+    }
+
+    pub fn finish_destroy(&mut self, program: &Linked) {
+        if let Some(handle) = self.ending.pop() {
+            self.kill(program, handle);
+        }
+    }
+
+    /// Makes every handle to an object read as `None`, and cancels all that it had started.
+    #[inline]
+    pub(super) fn kill(&mut self, program: &Linked, handle: Handle) {
+        self.set_tick_enabled(program, handle, false);
+        let Some(instance) = self.objects.get_mut(handle) else { return };
+        instance.life = Life::Dead;
+        let layout = &program.layout.classes[instance.class];
+        for &slot in &layout.waits {
+            // SAFETY: the layout is the instance's.
+            let slot = unsafe { instance.vars.add(slot as usize * layout.stride).as_mut() };
+            self.waits.cancel(&mut self.heap.memory, slot);
+        }
+        self.timers.clear_object(&mut self.heap.memory, handle);
+        if self.pinned != Some(handle) {
+            self.graveyard.push(handle);
+        }
+    }
+
+    /// Frees the dead, unless a call is under way.
+    #[inline]
+    pub(super) fn bury(&mut self, program: &Linked) {
+        while self.stack.is_empty()
+            && let Some(handle) = self.graveyard.pop()
+        {
+            if !self.roots.is_empty() {
+                self.roots.remove(&handle);
+            }
+            // SAFETY: with no frames there is no Self and no `ref`.
+            unsafe { self.objects.free(&mut self.heap, handle, &program.layout.classes) };
+        }
+    }
+
+    /// Frees everything, and runs no `EndPlay`. No graph may run afterwards.
+    pub(super) fn clear(&mut self, program: &Linked) {
+        let handles: Vec<Handle> = self.objects.iter_mut().map(|(handle, _)| handle).collect();
+        // SAFETY: nothing is running, and each count is given up once.
+        unsafe {
+            for handle in handles {
+                self.kill(program, handle);
+                self.objects.free(&mut self.heap, handle, &program.layout.classes);
+            }
+            for (class, layout) in program.layout.classes.iter() {
+                self.objects.set_template(&mut self.heap, class, layout, Vec::new());
+            }
+            program.shapes.ids().for_each(|ty| self.heap.set_default(ty, None));
+            self.texts.drain(..).for_each(|text| self.heap.release(text));
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Timers: delegates that are called after a time, once or again and again. Never reads a clock.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use foldhash::HashMap;
+
+use super::objects::Handle;
+use super::queue::{Due, Queue, is_due};
+use crate::heap::{Memory, OutOfMemory};
+
+/// What a `TimerHandle` holds. Ids count up from 1, so they also give the order in ties.
+pub type TimerId = u64;
+
+struct Timer {
+    object: Handle,
+    /// As a delegate's second slot.
+    method: u64,
+    period: Option<f64>,
+    pace: Pace,
+    /// Tells its current entry in the queue from those that a pause left behind.
+    version: u64,
+}
+
+#[derive(Clone, Copy)]
+enum Pace {
+    Running { deadline: f64 },
+    Paused { remaining: f64 },
+}
+
+#[derive(Default)]
+pub struct Timers {
+    timers: HashMap<TimerId, Timer>,
+    of_object: HashMap<Handle, Vec<TimerId>>,
+    /// An entry's order is its timer's id, and it carries the timer's version.
+    queue: Queue<u64>,
+    /// Ranks and versions of those that fire in this frame.
+    firing: BinaryHeap<Reverse<((u64, TimerId), u64)>>,
+    due: Vec<Due<u64>>,
+    made: TimerId,
+    running: usize,
+}
+
+const COST: usize = size_of::<(TimerId, Timer)>() + size_of::<(Handle, Vec<TimerId>)>() + size_of::<Due<u64>>();
+/// A shorter looping timer could fire without bound in one frame.
+const SHORTEST: f64 = 0.001;
+
+impl Timers {
+    pub fn any_running(&self) -> bool {
+        self.running > 0
+    }
+
+    /// Replaces the delegate's timer. A time that is not above zero only clears it, and gives 0.
+    pub fn set(
+        &mut self,
+        memory: &mut Memory,
+        (object, method): (Handle, u64),
+        now: f64,
+        time: f64,
+        looping: bool,
+    ) -> Result<TimerId, OutOfMemory> {
+        let mut own = self.of_object.get(&object).into_iter().flatten();
+        if let Some(&old) = own.find(|id| self.timers[*id].method == method) {
+            self.clear(memory, old);
+        }
+        if time <= 0.0 {
+            return Ok(0);
+        }
+        memory.charge(COST)?;
+        let time = time.max(SHORTEST);
+        self.made += 1;
+        let pace = Pace::Paused { remaining: time };
+        self.timers.insert(self.made, Timer { object, method, period: looping.then_some(time), pace, version: 0 });
+        self.of_object.entry(object).or_default().push(self.made);
+        self.unpause(self.made, now);
+        Ok(self.made)
+    }
+
+    pub fn clear(&mut self, memory: &mut Memory, id: TimerId) {
+        let Some(timer) = self.timers.remove(&id) else { return };
+        memory.refund(COST);
+        self.running -= usize::from(matches!(timer.pace, Pace::Running { .. }));
+        if let Some(own) = self.of_object.get_mut(&timer.object) {
+            own.retain(|&other| other != id);
+        }
+    }
+
+    #[inline]
+    pub fn clear_object(&mut self, memory: &mut Memory, object: Handle) {
+        if !self.of_object.is_empty() {
+            self.of_object.remove(&object).into_iter().flatten().for_each(|id| self.clear(memory, id));
+        }
+    }
+
+    pub fn pause(&mut self, id: TimerId, now: f64) {
+        let remaining = self.remaining(id, now);
+        if let Some(timer @ Timer { pace: Pace::Running { .. }, .. }) = self.timers.get_mut(&id) {
+            timer.pace = Pace::Paused { remaining };
+            timer.version += 1;
+            self.running -= 1;
+        }
+    }
+
+    pub fn unpause(&mut self, id: TimerId, now: f64) {
+        if let Some(timer) = self.timers.get_mut(&id)
+            && let Pace::Paused { remaining } = timer.pace
+        {
+            timer.pace = Pace::Running { deadline: now + remaining };
+            self.running += 1;
+            self.queue.push(Due { deadline: now + remaining, order: id, what: timer.version });
+            let timers = &self.timers;
+            self.queue.sweep(self.running, |due| timers.get(&due.order).is_some_and(|timer| timer.version == due.what));
+        }
+    }
+
+    pub fn is_active(&self, id: TimerId) -> bool {
+        matches!(self.timers.get(&id), Some(Timer { pace: Pace::Running { .. }, .. }))
+    }
+
+    pub fn remaining(&self, id: TimerId, now: f64) -> f64 {
+        self.timers.get(&id).map_or(0.0, |timer| match timer.pace {
+            Pace::Running { deadline } => (deadline - now).max(0.0),
+            Pace::Paused { remaining } => remaining,
+        })
+    }
+
+    /// Picks the timers that may fire in the frame that is starting, and so none that it sets.
+    pub fn begin_frame(&mut self, now: f64) {
+        self.queue.take_due(now, &mut self.due);
+        self.firing.extend(self.due.drain(..).map(|due| Reverse((due.rank(), due.what))));
+    }
+
+    /// The delegate to call next in this frame. Its timer has been cleared, or moved on by its period.
+    pub fn next_firing(&mut self, memory: &mut Memory, now: f64) -> Option<(Handle, u64)> {
+        while let Some(Reverse(((_, id), version))) = self.firing.pop() {
+            let Some(timer) = self.timers.get_mut(&id).filter(|timer| timer.version == version) else { continue };
+            let delegate = (timer.object, timer.method);
+            if let (Some(period), Pace::Running { deadline }) = (timer.period, &mut timer.pace) {
+                // At a time so great that the period is lost in rounding, it fires once a frame.
+                let moves = *deadline + period > *deadline;
+                *deadline += period;
+                let again = Due { deadline: *deadline, order: id, what: version };
+                if moves && is_due(again.deadline, now) {
+                    self.firing.push(Reverse((again.rank(), version)));
+                } else {
+                    self.queue.push(again);
+                }
+            } else {
+                self.clear(memory, id);
+            }
+            return Some(delegate);
+        }
+        None
+    }
+}

@@ -1,0 +1,91 @@
+//! The waits of latent nodes. A wait is plain data: an instance, a node and a deadline.
+//!
+//! Each placed node has a slot in the instance, which holds the order of its current wait, or 0. So an entry of the
+//! queue is stale exactly when the slot says otherwise, and cancelling needs no search.
+
+use super::objects::{Handle, Objects};
+use super::queue::{Due, Queue};
+use crate::code::WaitId;
+use crate::heap::{Memory, OutOfMemory};
+
+#[derive(Clone, Copy)]
+pub struct Waiter {
+    pub object: Handle,
+    pub wait: WaitId,
+    /// From the instance's pointer to the node's slot.
+    pub offset: u32,
+}
+
+#[derive(Default)]
+pub struct Waits {
+    queue: Queue<Waiter>,
+    started: u64,
+    live: usize,
+}
+
+const COST: usize = size_of::<Due<Waiter>>();
+
+impl Waits {
+    pub fn is_empty(&self) -> bool {
+        self.live == 0
+    }
+
+    /// Starts a wait in place of any that the node has. A dead object's is dropped.
+    ///
+    /// # Safety
+    /// The offset is that of the wait's field, which the object has.
+    #[inline]
+    pub unsafe fn start(
+        &mut self,
+        objects: &Objects,
+        memory: &mut Memory,
+        what: Waiter,
+        deadline: f64,
+    ) -> Result<(), OutOfMemory> {
+        let Some(slot) = Self::slot(objects, what) else { return Ok(()) };
+        // SAFETY: by the caller's promise.
+        let slot = unsafe { &mut *slot };
+        if *slot == 0 {
+            memory.charge(COST)?;
+            self.live += 1;
+        }
+        self.started += 1;
+        *slot = self.started;
+        self.queue.push(Due { deadline, order: self.started, what });
+        self.queue.sweep(self.live, |entry| Self::current(objects, entry).is_some());
+        Ok(())
+    }
+
+    /// Ends the wait, if there is one, whose slot this is.
+    #[inline]
+    pub fn cancel(&mut self, memory: &mut Memory, slot: &mut u64) {
+        if std::mem::take(slot) != 0 {
+            memory.refund(COST);
+            self.live -= 1;
+        }
+    }
+
+    pub fn take_due(&mut self, time: f64, due: &mut Vec<Due<Waiter>>) {
+        self.queue.take_due(time, due);
+    }
+
+    /// Ends a wait that was due, and gives the instance to resume, unless it has been cancelled or restarted since.
+    #[inline]
+    pub fn finish(&mut self, objects: &Objects, memory: &mut Memory, entry: &Due<Waiter>) -> Option<*mut u64> {
+        let slot = Self::current(objects, entry)?;
+        // SAFETY: `start` checked the offset, and the instance is alive.
+        self.cancel(memory, unsafe { &mut *slot });
+        Some(slot.wrapping_sub(entry.what.offset as usize))
+    }
+
+    #[inline]
+    fn current(objects: &Objects, entry: &Due<Waiter>) -> Option<*mut u64> {
+        // SAFETY: `start` checked the offset, and the instance is alive.
+        Self::slot(objects, entry.what).filter(|&slot| unsafe { *slot } == entry.order)
+    }
+
+    #[inline]
+    fn slot(objects: &Objects, waiter: Waiter) -> Option<*mut u64> {
+        Some(objects.get(waiter.object)?.vars.as_ptr().wrapping_add(waiter.offset as usize))
+    }
+}
