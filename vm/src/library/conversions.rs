@@ -1,8 +1,13 @@
 //! Nodes that make numbers out of other values.
 
+use std::num::IntErrorKind;
+
 use super::numbers::truncate;
 use super::recipe::{Bool, Float, Int, Int64, Variant, Wire};
+use super::give;
+use super::signature::Native::Computes;
 use crate::code::UnaryOp::{FloatToInt64, ToFloat, WrapToInt};
+use crate::exec::{Call, Stop};
 
 nodes! { "Conversions":
     /// An `Int64` wraps, a `Float` truncates, and an enum gives its position. Text gives its leading number, or 0.
@@ -11,16 +16,66 @@ nodes! { "Conversions":
         |a: Int64| a.unary::<i32>(WrapToInt),
         truncate,
         Bool::cast::<i32>,
-        Wire::<Variant>::cast::<i32>;
+        Wire::<Variant>::cast::<i32>,
+        Computes(|call| give(call, leading_integer(call)?.clamp(i32::MIN.into(), i32::MAX.into())));
     /// A `Float` truncates, and an enum gives its position. Text gives its leading number, or 0.
     "ToInt64(A: String) -> Int64" =>
         Int64::cast::<i64>,
         |a: Float| a.unary::<i64>(FloatToInt64),
         Bool::cast::<i64>,
-        Wire::<Variant>::cast::<i64>;
+        Wire::<Variant>::cast::<i64>,
+        Computes(|call| give(call, leading_integer(call)?));
     /// The nearest `Float`. An enum gives its position. Text gives its leading number, or 0.
     "ToFloat(A: String) -> Float" =>
         Float::cast::<f64>,
         |a: Bool| a.unary::<f64>(ToFloat),
-        |a: Wire<Variant>| a.unary::<f64>(ToFloat);
+        |a: Wire<Variant>| a.unary::<f64>(ToFloat),
+        Computes(|call| give(call, leading_float(call)?));
+    /// Whether text is digits and nothing else, but for a leading sign and one point.
+    "IsNumeric(S: String) -> Bool" => Computes(|call| {
+        let text = call.text(0);
+        call.work(text.len())?;
+        give(call, after_decimal(text).is_empty() && text.contains(|c: char| c.is_ascii_digit()))
+    });
+}
+
+/// Saturates.
+fn leading_integer(call: &Call<'_>) -> Result<i64, Stop> {
+    let text = leading(call, |text| after_digits(after_sign(text)))?;
+    Ok(text.parse::<i64>().unwrap_or_else(|error| match error.kind() {
+        IntErrorKind::PosOverflow => i64::MAX,
+        IntErrorKind::NegOverflow => i64::MIN,
+        _ => 0,
+    }))
+}
+
+fn leading_float(call: &Call<'_>) -> Result<f64, Stop> {
+    Ok(leading(call, |text| after_exponent(after_decimal(text)))?.parse().unwrap_or(0.0))
+}
+
+/// The part of the input, after any white space, that `skip` passes over.
+fn leading<'a>(call: &Call<'a>, skip: fn(&str) -> &str) -> Result<&'a str, Stop> {
+    let text = call.text(0).trim_start();
+    let rest = skip(text);
+    call.work(call.text(0).len() - rest.len())?;
+    Ok(&text[..text.len() - rest.len()])
+}
+
+fn after_sign(text: &str) -> &str {
+    text.strip_prefix(['+', '-']).unwrap_or(text)
+}
+
+fn after_digits(text: &str) -> &str {
+    text.trim_start_matches(|c: char| c.is_ascii_digit())
+}
+
+fn after_decimal(text: &str) -> &str {
+    let rest = after_digits(after_sign(text));
+    rest.strip_prefix('.').map_or(rest, after_digits)
+}
+
+/// An `e` with no digits is no exponent: `2em` is 2.
+fn after_exponent(text: &str) -> &str {
+    let digits = text.strip_prefix(['e', 'E']).map(after_sign);
+    digits.filter(|digits| digits.starts_with(|c: char| c.is_ascii_digit())).map_or(text, after_digits)
 }

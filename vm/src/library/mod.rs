@@ -1,5 +1,6 @@
 //! The standard nodes, one entry each. Arithmetic is written as [recipes](recipe), which the compiler splices into
 //! graphs; everything else is a native function.
+#![forbid(unsafe_code)]
 
 /// Declares a file's nodes, as `fn register(&mut Catalog)`.
 ///
@@ -17,21 +18,50 @@ macro_rules! nodes {
     };
 }
 
+mod arrays;
+mod containers;
 mod conversions;
 mod geometry;
 mod interpolation;
 mod numbers;
+mod ordering;
+mod random;
 mod recipe;
+mod search;
+mod sets;
 mod signature;
+mod strings;
+mod timers;
 mod trigonometry;
 mod vector;
+mod world;
 
 use crate::catalog::Catalog;
+use crate::code::Bits;
+use crate::exec::{Call, Stop};
+
+/// How a native ends.
+type Outcome = Result<(), Stop>;
 
 pub(crate) fn register(catalog: &mut Catalog) {
+    world::register(catalog);
+    timers::register(catalog);
     numbers::register(catalog);
     conversions::register(catalog);
     trigonometry::register(catalog);
     interpolation::register(catalog);
+    random::register(catalog);
     geometry::register(catalog);
+    strings::register(catalog);
+    containers::register(catalog);
+    arrays::register(catalog);
+    ordering::register(catalog);
+    sets::register(catalog);
+}
+
+/// Ends a native whose one output is a number, `Bool` or handle.
+#[inline]
+fn give(call: &Call<'_>, value: impl Bits) -> Outcome {
+    call.set(0, value);
+    Ok(())
 }

@@ -31,14 +31,34 @@ pub(super) trait Implementation<Shape> {
     fn form(self, signature: &Signature) -> Form;
 }
 
-/// A body that the machine calls. The signature must spell every type.
-pub(super) struct Native(pub Effect, pub NativeFn);
+/// A body that the machine calls, named for its [`Effect`]. The signature must spell every type.
+pub(super) enum Native {
+    Computes(NativeFn),
+    ReadsClock(NativeFn),
+    ReadsWorld(NativeFn),
+    Warns(NativeFn),
+    ChangesWorld(NativeFn),
+}
 
 impl Implementation<Native> for Native {
     fn form(self, signature: &Signature) -> Form {
         let pins = |pins: &[Declared]| pins.iter().map(|pin| pin.typed(pin_type(pin.ty.unwrap_or("")))).collect();
-        let body = Body::Native { run: self.1, effect: self.0 };
+        let (run, effect) = match self {
+            Self::Computes(run) => (run, Effect::None),
+            Self::ReadsClock(run) => (run, Effect::ReadsClock),
+            Self::ReadsWorld(run) => (run, Effect::ReadsWorld),
+            Self::Warns(run) => (run, Effect::Warns),
+            Self::ChangesWorld(run) => (run, Effect::ChangesWorld),
+        };
+        let body = Body::Native { run, effect };
         Form { inputs: pins(&signature.inputs), outputs: pins(&signature.outputs), body }
+    }
+}
+
+/// A form whose types differ from those of the node's signature.
+impl Implementation<Native> for (&'static str, Native) {
+    fn form(self, _: &Signature) -> Form {
+        self.1.form(&Signature::parse(self.0))
     }
 }
 

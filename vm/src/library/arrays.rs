@@ -1,0 +1,208 @@
+//! Nodes that search and change arrays. A bad index or a negative size warns, and changes nothing.
+//!
+//! Searches compare as `==` does, for which a dead handle is `None`; so they read the world.
+
+use super::random::{Generator, World};
+use super::signature::Native::{ChangesWorld, Computes, ReadsWorld, Warns};
+use super::{Outcome, give};
+use crate::exec::{Call, Stop};
+use crate::heap::{ArrayView, View};
+
+nodes! { "Arrays":
+    /// The index of the first element that equals `Item`, or -1.
+    "ArrayFind(Array: Array<T>, Item: T) -> Int" => ReadsWorld(find);
+    /// How many elements fit before the array must grow. A diagnostic: tiers and saves need not agree on it.
+    "ArrayCapacity(Array: Array<T>) -> Int" => Computes(|call| give(call, call.input(0).array().capacity() as i32));
+    /// A random element and its index; for an empty array, the default and -1.
+    "ArrayRandom(Array: Array<T>) -> Item: T, Index: Int" => ChangesWorld(random);
+
+    /// Adds an element at the end, and gives its index.
+    "!ArrayAdd(ref Array: Array<T>, Item: T) -> Int" => Computes(add);
+    /// Like `ArrayAdd`, but gives -1 and adds nothing if an element equals `Item`.
+    "!ArrayAddUnique(ref Array: Array<T>, Item: T) -> Int" => ReadsWorld(add_unique);
+    /// Puts an element before the one at `Index`, which may also be the length.
+    "!ArrayInsert(ref Array: Array<T>, Item: T, Index: Int)" => Warns(insert);
+    /// Replaces an element. With `SizeToFit`, an array that is too short first grows with defaults.
+    "!ArraySet(ref Array: Array<T>, Index: Int, Item: T, SizeToFit: Bool)" => Warns(set);
+    /// Adds the elements of `Source` at the end.
+    "!ArrayAppend(ref Array: Array<T>, Source: Array<T>)" => Computes(append);
+
+    /// Removes an element, and moves the later ones down.
+    "!ArrayRemoveIndex(ref Array: Array<T>, Index: Int)" => Warns(remove_index);
+    /// Removes an element, and fills the gap with the last one.
+    "!ArrayRemoveSwap(ref Array: Array<T>, Index: Int)" => Warns(remove_swap);
+    /// Removes every element that equals `Item`, and says whether there was one.
+    "!ArrayRemoveItem(ref Array: Array<T>, Item: T) -> Bool" => ReadsWorld(remove_item);
+
+    /// Cuts the array to `Size` elements, or fills it up with defaults.
+    "!ArrayResize(ref Array: Array<T>, Size: Int)" => Warns(resize);
+    /// Makes the capacity exactly `Size`, if that is more.
+    "!ArrayReserve(ref Array: Array<T>, Size: Int)" => Warns(reserve);
+    /// Cuts the capacity to the length.
+    "!ArrayShrink(ref Array: Array<T>)" => Computes(shrink);
+
+    /// Exchanges two elements.
+    "!ArraySwap(ref Array: Array<T>, FirstIndex: Int, SecondIndex: Int)" => Warns(swap);
+    /// Turns the order of the elements around.
+    "!ArrayReverse(ref Array: Array<T>)" => Computes(reverse);
+    /// Puts the elements in a random order.
+    "!ArrayShuffle(ref Array: Array<T>)" => ChangesWorld(shuffle);
+}
+
+/// Of the first element that equals `item`.
+pub(super) fn position(call: &Call<'_>, array: ArrayView<'_>, item: View<'_>) -> Result<Option<usize>, Stop> {
+    for (index, element) in array.iter().enumerate() {
+        if call.equal(element, item)? {
+            return call.work(index).map(|()| Some(index));
+        }
+    }
+    call.work(array.len()).map(|()| None)
+}
+
+/// The index on a pin, if it is below `end`; else `None`, after a warning.
+#[inline]
+fn index_below(call: &mut Call<'_>, pin: usize, end: usize) -> Result<Option<usize>, Stop> {
+    #[cold]
+    fn warn(call: &mut Call<'_>, index: i32) -> Outcome {
+        call.warn(format!("index {index} is out of range for an array of length {}", call.subject().len()))
+    }
+
+    let index = call.get::<i32>(pin);
+    match usize::try_from(index) {
+        Ok(index) if index < end => Ok(Some(index)),
+        _ => warn(call, index).map(|()| None),
+    }
+}
+
+/// The `Size` pin, unless it is negative; else `None`, after a warning.
+fn size(call: &mut Call<'_>) -> Result<Option<usize>, Stop> {
+    let size = call.get::<i32>(1);
+    match usize::try_from(size) {
+        Ok(size) => Ok(Some(size)),
+        Err(_) => call.warn(format!("an array cannot have the negative size {size}")).map(|()| None),
+    }
+}
+
+fn find(call: &mut Call<'_>) -> Outcome {
+    give(call, position(call, call.input(0).array(), call.input(1))?.map_or(-1, |index| index as i32))
+}
+
+fn random(call: &mut Call<'_>) -> Outcome {
+    let array = call.input(0).array();
+    let index = (array.len() > 0).then(|| World::index(call, array.len() as u64) as usize);
+    match index.and_then(|index| array.get(index)) {
+        Some(item) => call.set_value(0, item),
+        None => call.set_default(0),
+    }
+    call.set(1, index.map_or(-1, |index| index as i32));
+    Ok(())
+}
+
+fn add(call: &mut Call<'_>) -> Outcome {
+    let item = call.input(1);
+    let mut array = call.array();
+    let index = array.len();
+    array.push(item)?;
+    give(call, index as i32)
+}
+
+fn add_unique(call: &mut Call<'_>) -> Outcome {
+    if position(call, call.subject().array(), call.input(1))?.is_some() { give(call, -1) } else { add(call) }
+}
+
+fn insert(call: &mut Call<'_>) -> Outcome {
+    let (item, len) = (call.input(1), call.array().len());
+    let Some(index) = index_below(call, 2, len + 1)? else { return Ok(()) };
+    Ok(call.array().insert(index, item)?)
+}
+
+fn set(call: &mut Call<'_>) -> Outcome {
+    let (item, len) = (call.input(2), call.array().len());
+    let Some(index) = index_below(call, 1, if call.get(3) { usize::MAX } else { len })? else { return Ok(()) };
+    let mut array = call.array();
+    if index >= len {
+        array.resize(index + 1)?;
+    }
+    Ok(array.set(index, item)?)
+}
+
+fn append(call: &mut Call<'_>) -> Outcome {
+    let source = call.input(1).array();
+    Ok(call.array().append(source)?)
+}
+
+fn remove_index(call: &mut Call<'_>) -> Outcome {
+    let len = call.array().len();
+    let Some(index) = index_below(call, 1, len)? else { return Ok(()) };
+    Ok(call.array().remove(index..index + 1)?)
+}
+
+fn remove_swap(call: &mut Call<'_>) -> Outcome {
+    let len = call.array().len();
+    let Some(index) = index_below(call, 1, len)? else { return Ok(()) };
+    let mut array = call.array();
+    array.swap(index, len - 1)?;
+    Ok(array.resize(len - 1)?)
+}
+
+/// Swaps the elements that stay to the front, so that any number of matches takes one pass.
+fn remove_item(call: &mut Call<'_>) -> Outcome {
+    let (item, len) = (call.input(1), call.array().len());
+    let Some(mut kept) = position(call, call.subject().array(), item)? else { return give(call, false) };
+    call.work(len - kept)?;
+    for index in kept + 1..len {
+        if !call.equal(element(call, index), item)? {
+            call.array().swap(kept, index)?;
+            kept += 1;
+        }
+    }
+    call.array().resize(kept)?;
+    give(call, true)
+}
+
+/// Of the array on the `ref` pin.
+#[inline]
+pub(super) fn element<'a>(call: &'a Call<'_>, index: usize) -> View<'a> {
+    call.subject().array().get(index).expect("an index below the length")
+}
+
+fn resize(call: &mut Call<'_>) -> Outcome {
+    let Some(size) = size(call)? else { return Ok(()) };
+    Ok(call.array().resize(size)?)
+}
+
+fn reserve(call: &mut Call<'_>) -> Outcome {
+    let Some(size) = size(call)? else { return Ok(()) };
+    let mut array = call.array();
+    Ok(array.set_capacity(size.max(array.view().capacity()))?)
+}
+
+fn shrink(call: &mut Call<'_>) -> Outcome {
+    let mut array = call.array();
+    Ok(array.set_capacity(array.len())?)
+}
+
+fn swap(call: &mut Call<'_>) -> Outcome {
+    let len = call.array().len();
+    let Some(first) = index_below(call, 1, len)? else { return Ok(()) };
+    let Some(second) = index_below(call, 2, len)? else { return Ok(()) };
+    Ok(call.array().swap(first, second)?)
+}
+
+fn reverse(call: &mut Call<'_>) -> Outcome {
+    let len = call.array().len();
+    call.work(len)?;
+    let mut array = call.array();
+    Ok((0..len / 2).try_for_each(|index| array.swap(index, len - 1 - index))?)
+}
+
+/// Fisher and Yates's, from the last element down.
+fn shuffle(call: &mut Call<'_>) -> Outcome {
+    let len = call.array().len();
+    call.work(len)?;
+    for index in (1..len).rev() {
+        let other = World::index(call, index as u64 + 1) as usize;
+        call.array().swap(index, other)?;
+    }
+    Ok(())
+}

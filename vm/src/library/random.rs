@@ -1,0 +1,120 @@
+//! Nodes that draw random numbers, from the world's generator or from a stream that a graph holds.
+
+use super::recipe::{Int, Scalar};
+use super::signature::Native::{ChangesWorld, Computes};
+use super::{Outcome, give};
+use crate::catalog::PinType;
+use crate::code::{Bits, TypeId};
+use crate::exec::Call;
+
+nodes! { "Random":
+    /// From 0 to `Max - 1`; 0 if there is no such number.
+    "RandomInteger(Max: Int) -> Int" => ChangesWorld(integer::<World>);
+    /// From `Min` to `Max`, both included; `Min` if there is no such number.
+    "RandomIntegerInRange(Min: Int, Max: Int) -> Int" => ChangesWorld(integer_in_range::<World>);
+    /// At least 0, and below 1.
+    "RandomFloat() -> Float" => ChangesWorld(float::<World>);
+    /// Between `Min` and `Max`.
+    "RandomFloatInRange(Min: Float, Max: Float) -> Float" => ChangesWorld(float_in_range::<World>);
+    /// True half of the time.
+    "RandomBool() -> Bool" => ChangesWorld(boolean::<World>);
+    /// A vector of length 1, as likely in one direction as in any other.
+    "RandomUnitVector() -> Vector" => ChangesWorld(unit_vector::<World>);
+
+    /// A stream that gives the same numbers for the same seed, whatever else the world draws.
+    "MakeRandomStream(InitialSeed)" => Int::cast::<Stream>;
+    /// `RandomInteger`, drawn from a stream.
+    "RandomIntegerFromStream(Max: Int, ref Stream: RandomStream) -> Int" => Computes(integer::<Stream>);
+    /// `RandomIntegerInRange`, drawn from a stream.
+    "RandomIntegerInRangeFromStream(Min: Int, Max: Int, ref Stream: RandomStream) -> Int" =>
+        Computes(integer_in_range::<Stream>);
+    /// `RandomFloat`, drawn from a stream.
+    "RandomFloatFromStream(ref Stream: RandomStream) -> Float" => Computes(float::<Stream>);
+    /// `RandomFloatInRange`, drawn from a stream.
+    "RandomFloatInRangeFromStream(Min: Float, Max: Float, ref Stream: RandomStream) -> Float" =>
+        Computes(float_in_range::<Stream>);
+    /// `RandomBool`, drawn from a stream.
+    "RandomBoolFromStream(ref Stream: RandomStream) -> Bool" => Computes(boolean::<Stream>);
+    /// `RandomUnitVector`, drawn from a stream.
+    "RandomUnitVectorFromStream(ref Stream: RandomStream) -> Vector" => Computes(unit_vector::<Stream>);
+}
+
+pub(super) trait Generator {
+    /// At least 0, and below 1.
+    fn fraction(call: &mut Call<'_>) -> f64;
+    /// Below `count`, which is not 0.
+    fn index(call: &mut Call<'_>, count: u64) -> u64;
+}
+
+pub(super) struct World;
+
+impl Generator for World {
+    fn fraction(call: &mut Call<'_>) -> f64 {
+        (call.random() >> 11) as f64 / (1u64 << 53) as f64
+    }
+
+    fn index(call: &mut Call<'_>, count: u64) -> u64 {
+        ((u128::from(call.random()) * u128::from(count)) >> 64) as u64
+    }
+}
+
+/// The stream on the `ref` pin. It gives the numbers of Unreal's `FRandomStream`, whose arithmetic is 32 bits wide.
+#[derive(Clone, Copy)]
+struct Stream;
+
+impl Scalar for Stream {
+    const TYPE: PinType = PinType::Exactly(TypeId::RANDOM_STREAM);
+}
+
+impl Generator for Stream {
+    #[inline]
+    fn fraction(call: &mut Call<'_>) -> f64 {
+        let state = call.subject().get::<i32>().wrapping_mul(196_314_165).wrapping_add(907_633_515);
+        call.set_subject(state);
+        f64::from(state.cast_unsigned() >> 9) / f64::from(1 << 23)
+    }
+
+    fn index(call: &mut Call<'_>, count: u64) -> u64 {
+        (Self::fraction(call) as f32 * count as f32) as u64
+    }
+}
+
+/// An empty range draws nothing.
+fn between<G: Generator>(call: &mut Call<'_>, min: i64, max: i64) -> Outcome {
+    let offset = if min <= max { G::index(call, max.abs_diff(min) + 1) } else { 0 };
+    give(call, min.wrapping_add_unsigned(offset))
+}
+
+fn integer<G: Generator>(call: &mut Call<'_>) -> Outcome {
+    between::<G>(call, 0, i64::from(call.get::<i32>(0)) - 1)
+}
+
+fn integer_in_range<G: Generator>(call: &mut Call<'_>) -> Outcome {
+    between::<G>(call, call.get::<i32>(0).into(), call.get::<i32>(1).into())
+}
+
+fn boolean<G: Generator>(call: &mut Call<'_>) -> Outcome {
+    between::<G>(call, 0, 1)
+}
+
+fn float<G: Generator>(call: &mut Call<'_>) -> Outcome {
+    let fraction = G::fraction(call);
+    give(call, fraction)
+}
+
+fn float_in_range<G: Generator>(call: &mut Call<'_>) -> Outcome {
+    let (min, max, fraction) = (call.get::<f64>(0), call.get::<f64>(1), G::fraction(call));
+    give(call, min + (max - min) * fraction)
+}
+
+/// Draws points of a cube until one is inside its sphere, and not so near the centre that it has no direction.
+fn unit_vector<G: Generator>(call: &mut Call<'_>) -> Outcome {
+    loop {
+        let point = [(); 3].map(|()| G::fraction(call) * 2.0 - 1.0);
+        let squared: f64 = point.iter().map(|component| component * component).sum();
+        if (super::interpolation::KINDA_SMALL..=1.0).contains(&squared) {
+            call.set_slots(0, &point.map(|component| (component / squared.sqrt()).to_slot()));
+            return Ok(());
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Nodes for sets and maps. Their order is slot order: a removal leaves a hole, and the latest hole is filled first.
+
+use super::signature::Native::Computes;
+use super::{Outcome, give};
+use crate::exec::Call;
+use crate::heap::View;
+
+nodes! { "Sets and maps":
+    /// Adds a key with its value, or overwrites the value where it is.
+    "!MapAdd(ref Map: Map<K, V>, Key: K, Value: V)" => Computes(|call| add(call, Some(call.input(2))));
+    /// A copy of a key's value. A missing key gives the default, with no warning.
+    "MapFind(Map: Map<K, V>, Key: K) -> Value: V, Found: Bool" => Computes(find);
+    /// Removes a key, and says whether it was there.
+    "!MapRemove(ref Map: Map<K, V>, Key: K) -> Bool" => Computes(remove);
+    /// The keys, in the map's order.
+    "!MapKeys(Map: Map<K, V>) -> Keys: Array<K>" => Computes(|call| list(call, |key, _| Some(key)));
+    /// The values, in the map's order.
+    "!MapValues(Map: Map<K, V>) -> Values: Array<V>" => Computes(|call| list(call, |_, value| value));
+
+    /// Adds an item, unless it is there.
+    "!SetAdd(ref Set: Set<T>, Item: T)" => Computes(|call| add(call, None));
+    /// Removes an item, and says whether it was there.
+    "!SetRemove(ref Set: Set<T>, Item: T) -> Bool" => Computes(remove);
+    /// The items, in the set's order.
+    "!SetToArray(Set: Set<T>) -> Result: Array<T>" => Computes(|call| list(call, |item, _| Some(item)));
+    /// The items of `A`, then those that only `B` has.
+    "!SetUnion(A: Set<T>, B: Set<T>) -> Result: Set<T>" => Computes(union);
+    /// The items of `A` that `B` has too.
+    "!SetIntersection(A: Set<T>, B: Set<T>) -> Result: Set<T>" => Computes(|call| filter(call, true));
+    /// The items of `A` that `B` lacks.
+    "!SetDifference(A: Set<T>, B: Set<T>) -> Result: Set<T>" => Computes(|call| filter(call, false));
+}
+
+#[inline]
+fn add(call: &mut Call<'_>, value: Option<View<'_>>) -> Outcome {
+    let key = call.input(1);
+    call.sparse().add(key, value)
+}
+
+fn find(call: &mut Call<'_>) -> Outcome {
+    let map = call.input(0).sparse();
+    let value = call.find(map, call.input(1))?.and_then(|position| map.at(position)?.1);
+    match value {
+        Some(value) => call.set_value(0, value),
+        None => call.set_default(0),
+    }
+    call.set(1, value.is_some());
+    Ok(())
+}
+
+fn remove(call: &mut Call<'_>) -> Outcome {
+    let key = call.input(1);
+    let removed = call.sparse().remove(key)?;
+    give(call, removed)
+}
+
+/// An array of one part of each entry.
+fn list<'a>(call: &mut Call<'a>, part: impl Fn(View<'a>, Option<View<'a>>) -> Option<View<'a>>) -> Outcome {
+    let entries = call.input(0).sparse();
+    call.work(entries.span())?;
+    let mut output = call.output_array(0);
+    output.set_capacity(entries.len())?;
+    Ok(entries.iter().filter_map(|(key, value)| part(key, value)).try_for_each(|item| output.push(item))?)
+}
+
+fn union(call: &mut Call<'_>) -> Outcome {
+    let (a, b) = (call.input(0).sparse(), call.input(1).sparse());
+    call.work(a.span() + b.span())?;
+    let mut output = call.output_sparse(0);
+    a.iter().chain(b.iter()).try_for_each(|(item, _)| output.add(item, None))
+}
+
+fn filter(call: &mut Call<'_>, in_b: bool) -> Outcome {
+    let (a, b) = (call.input(0).sparse(), call.input(1).sparse());
+    call.work(a.span())?;
+    for (item, _) in a.iter() {
+        if call.find(b, item)?.is_some() == in_b {
+            call.output_sparse(0).add(item, None)?;
+        }
+    }
+    Ok(())
+}
