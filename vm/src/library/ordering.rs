@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::Outcome;
 use super::arrays::element;
 use super::signature::Native::{Computes, Warns};
-use crate::exec::Call;
+use crate::exec::{Call, Stop};
 use crate::heap::{Form, View, fold_case};
 
 nodes! { "Sorting and heaps":
@@ -24,11 +24,13 @@ fn sort(call: &mut Call<'_>) -> Outcome {
     if len < 2 {
         return Ok(());
     }
-    call.work(len.saturating_mul(len.ilog2() as usize))?;
+    // A sort cannot stop halfway, so it is paid for first.
+    let round = call.subject().array().iter().map(weight).fold(0, usize::saturating_add);
+    call.work(round.saturating_mul(len.ilog2() as usize))?;
     // The order, and as much again for merging.
     call.need(len.saturating_mul(2 * size_of::<u32>()))?;
     let mut order: Vec<u32> = (0..len as u32).collect();
-    order.sort_by(|&a, &b| compare(call, element(call, a as usize), element(call, b as usize), descending));
+    order.sort_by(|&a, &b| compare(element(call, a as usize), element(call, b as usize), descending));
     Ok(call.array().permute(order)?)
 }
 
@@ -36,7 +38,7 @@ fn push(call: &mut Call<'_>) -> Outcome {
     let (item, mut child) = (call.input(1), call.array().len());
     call.array().push(item)?;
     while let Some(parent) = child.checked_sub(1).map(|before| before / 2)
-        && is_less(call, child, parent)
+        && is_less(call, child, parent)?
     {
         call.array().swap(child, parent)?;
         child = parent;
@@ -57,15 +59,14 @@ fn pop(call: &mut Call<'_>) -> Outcome {
 
 fn heapify(call: &mut Call<'_>) -> Outcome {
     let len = call.array().len();
-    call.work(len)?;
     (0..len / 2).rev().try_for_each(|parent| sift_down(call, parent, len))
 }
 
 fn sift_down(call: &mut Call<'_>, mut parent: usize, len: usize) -> Outcome {
     while parent < len / 2 {
         let left = 2 * parent + 1;
-        let child = left + usize::from(left + 1 < len && is_less(call, left + 1, left));
-        if !is_less(call, child, parent) {
+        let child = left + usize::from(left + 1 < len && is_less(call, left + 1, left)?);
+        if !is_less(call, child, parent)? {
             break;
         }
         call.array().swap(child, parent)?;
@@ -75,15 +76,24 @@ fn sift_down(call: &mut Call<'_>, mut parent: usize, len: usize) -> Outcome {
 }
 
 #[inline]
-fn is_less(call: &Call<'_>, a: usize, b: usize) -> bool {
-    compare(call, element(call, a), element(call, b), false).is_lt()
+fn is_less(call: &Call<'_>, a: usize, b: usize) -> Result<bool, Stop> {
+    let (a, b) = (element(call, a), element(call, b));
+    call.work(weight(a))?;
+    Ok(compare(a, b, false).is_lt())
+}
+
+/// The most work that comparing a value can take.
+#[inline]
+fn weight(value: View<'_>) -> usize {
+    let texts = value.shape().owned.iter().map(|&slot| value.part(slot as usize, value.shape().leaves[slot as usize]));
+    1 + value.shape().width() + texts.map(|text| text.text().len() / 4).sum::<usize>()
 }
 
 /// A total order, which sorting needs: -0 ties with 0, and not-a-number with itself.
-fn compare(call: &Call<'_>, a: View<'_>, b: View<'_>, descending: bool) -> Ordering {
+fn compare(a: View<'_>, b: View<'_>, descending: bool) -> Ordering {
     let ascending = match a.shape().form {
         Form::Struct => {
-            let mut fields = a.leaves().zip(b.leaves()).map(|(a, b)| compare(call, a, b, descending));
+            let mut fields = a.leaves().zip(b.leaves()).map(|(a, b)| compare(a, b, descending));
             return fields.find(|order| order.is_ne()).unwrap_or(Ordering::Equal);
         }
         Form::Float => {
@@ -91,16 +101,8 @@ fn compare(call: &Call<'_>, a: View<'_>, b: View<'_>, descending: bool) -> Order
             let Some(order) = a.partial_cmp(&b) else { return a.is_nan().cmp(&b.is_nan()) };
             order
         }
-        // A sort cannot stop halfway, so the work is only noted here, and any fault comes at the next step.
-        Form::String => {
-            _ = call.work(a.text().len().min(b.text().len()) / 16);
-            // The copies of one long text are often the same block, and then there is nothing to read.
-            if a.slots() == b.slots() { Ordering::Equal } else { a.text().cmp(b.text()) }
-        }
-        Form::Name => {
-            _ = call.work(a.text().len().min(b.text().len()));
-            fold_case(a.text()).cmp(fold_case(b.text()))
-        }
+        Form::String => a.text().cmp(b.text()),
+        Form::Name => fold_case(a.text()).cmp(fold_case(b.text())),
         _ => a.get::<i64>().cmp(&b.get()),
     };
     if descending { ascending.reverse() } else { ascending }
