@@ -2,9 +2,9 @@
 
 use std::num::IntErrorKind;
 
+use super::give;
 use super::numbers::truncate;
 use super::recipe::{Bool, Float, Int, Int64, Variant, Wire};
-use super::give;
 use super::signature::Native::Computes;
 use crate::code::UnaryOp::{FloatToInt64, ToFloat, WrapToInt};
 use crate::exec::{Call, Stop};

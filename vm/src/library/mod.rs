@@ -65,3 +65,19 @@ fn give(call: &Call<'_>, value: impl Bits) -> Outcome {
     call.set(0, value);
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::catalog::{Catalog, Form};
+
+    #[test]
+    fn the_forms_of_a_node_differ_only_in_types() {
+        let pins = |form: &Form| -> Vec<_> {
+            let pins = form.inputs.iter().chain(&form.outputs);
+            pins.map(|pin| (pin.name.clone(), pin.default.clone(), pin.by_ref)).collect()
+        };
+        for node in Catalog::standard().nodes() {
+            assert!(node.forms.iter().all(|form| pins(form) == pins(&node.forms[0])), "{}", node.name);
+        }
+    }
+}

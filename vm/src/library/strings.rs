@@ -52,7 +52,8 @@ fn scanned<'a>(call: &Call<'a>, pin: usize) -> Result<&'a str, Stop> {
 
 fn substring(call: &mut Call<'_>, start: i64, count: i64) -> Outcome {
     let (text, len) = (call.text(0), call.input(0).len());
-    let [start, end] = [start, start.saturating_add(count.max(0))].map(|position| position.clamp(0, len as i64) as usize);
+    let [start, end] =
+        [start, start.saturating_add(count.max(0))].map(|position| position.clamp(0, len as i64) as usize);
     let offset = |position: usize| {
         if len == text.len() {
             return Ok(position);
@@ -99,7 +100,13 @@ fn replace(call: &mut Call<'_>) -> Outcome {
 
 fn split(call: &mut Call<'_>) -> Outcome {
     let (text, delimiter, cull_empty) = (scanned(call, 0)?, scanned(call, 1)?, call.get::<bool>(2));
-    let most = if text.is_empty() { 0 } else if delimiter.is_empty() { 1 } else { usize::MAX };
+    let most = if text.is_empty() {
+        0
+    } else if delimiter.is_empty() {
+        1
+    } else {
+        usize::MAX
+    };
     let mut pieces = text.splitn(most, delimiter).filter(|piece| !(cull_empty && piece.is_empty()));
     let mut output = call.output_array(0);
     Ok(pieces.try_for_each(|piece| output.push_text(piece))?)
