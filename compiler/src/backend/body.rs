@@ -27,10 +27,6 @@ impl Body {
         self.blocks.items().iter().flat_map(|block| &block.ops).map(|(op, _)| op)
     }
 
-    pub fn ops_mut(&mut self) -> impl Iterator<Item = &mut Op> {
-        self.blocks.items_mut().iter_mut().flat_map(|block| &mut block.ops).map(|(op, _)| op)
-    }
-
     /// How many ops it has.
     pub fn size(&self) -> usize {
         self.blocks.items().iter().map(|block| block.ops.len()).sum()

@@ -12,6 +12,7 @@ mod entries;
 mod frames;
 mod lists;
 mod liveness;
+mod optimise;
 mod order;
 mod ranges;
 mod release;
@@ -22,7 +23,8 @@ mod tidy;
 mod zero;
 
 use bpvm_vm::catalog::Catalog;
-use bpvm_vm::code::Code;
+use bpvm_vm::code::{Code, FunctionId, MethodId};
+use foldhash::HashSet;
 
 use self::body::Body;
 use self::calls::CallGraph;
@@ -30,18 +32,32 @@ use self::frames::Unit;
 use crate::ir::Module;
 
 /// Fills in every function's slots and ops. With `optimise` the code also allows lanes.
-pub fn compile(module: Module, _catalog: &Catalog, optimise: bool) -> Code {
+pub fn compile(module: Module, catalog: &Catalog, optimise: bool) -> Code {
     let Module { mut code, graphs } = module;
     let units: Vec<Unit> = graphs.into_iter().map(|graph| Unit::new(graph, &mut code)).collect();
     let calls = CallGraph::new(&code, &units);
     let mut bodies: Vec<Body> = units.into_iter().flat_map(|unit| unit.store_frame(&calls, &mut code)).collect();
     bodies.iter_mut().for_each(zero::zero_registers);
+    if optimise {
+        bodies = optimise::optimise(bodies, &mut code, catalog);
+    }
+    let ticks = ticks(&code);
     for mut body in bodies {
         coalesce::coalesce(&mut body, &code.types);
         zero::skip_empty_registers(&mut body);
         release::release(&mut body);
         slots::assign(&mut body);
+        if optimise {
+            tidy::tidy(&mut body);
+            let may_run_in_lanes = ticks.contains(&body.function);
+            optimise::shortcut(&mut body, may_run_in_lanes);
+        }
         emit::emit(body, &mut code);
     }
     Code { lanes: optimise, ..code }
+}
+
+fn ticks(code: &Code) -> HashSet<FunctionId> {
+    let methods = code.classes.items().iter().flat_map(|class| &class.methods);
+    methods.filter(|(method, _)| *method == MethodId::TICK).map(|&(_, function)| function).collect()
 }

@@ -1,0 +1,99 @@
+//! What an op can do besides computing its results, which decides how far it may be moved, merged or removed.
+
+use bpvm_vm::catalog::{Body as NodeBody, Catalog, Effect};
+use bpvm_vm::code::{
+    Access, Cell, Field, FieldId, Kind, Native, NativeId, Op, Operand, Part, Root, Table, TypeId, Types, Var,
+};
+
+use super::cells::{after, direct};
+use crate::backend::body::Registers;
+
+pub struct Effects<'a> {
+    types: &'a Types,
+    fields: &'a Table<FieldId, Field>,
+    natives: Table<NativeId, Effect>,
+}
+
+/// Something that an op may change.
+#[derive(Clone, Copy, Debug)]
+pub enum Change {
+    Cell(Cell),
+    /// Any variable of Self, and which objects are alive.
+    World,
+}
+
+impl<'a> Effects<'a> {
+    pub fn new(
+        types: &'a Types,
+        fields: &'a Table<FieldId, Field>,
+        natives: &Table<NativeId, Native>,
+        catalog: &Catalog,
+    ) -> Self {
+        let effect = |native: &Native| match catalog.get(&native.node)?.forms.get(native.form as usize)?.body {
+            NodeBody::Native { effect, .. } => Some(effect),
+            NodeBody::Inline(_) => None,
+        };
+        let natives = natives.items().iter().map(|native| effect(native).unwrap_or(Effect::ChangesWorld)).collect();
+        Self { types, fields, natives }
+    }
+
+    /// Whether the op can neither warn nor fault, short of a limit, and changes only the cells that it names.
+    pub fn is_silent(&self, op: &Op) -> bool {
+        match op {
+            Op::Unary { op, .. } => !op.may_warn(),
+            Op::Binary { op, b: Operand::Constant(b), .. } => op.apply(0, *b).is_some(),
+            Op::Binary { op, .. } => !op.may_warn(),
+            Op::Load { place, .. } | Op::Store { place, .. } | Op::Length { place, .. } | Op::Append { place, .. } => {
+                direct(place).is_some()
+            }
+            Op::Native { native, subject: None, .. } => self.natives[*native] < Effect::Warns,
+            Op::Move { .. }
+            | Op::Select { .. }
+            | Op::Borrow { .. }
+            | Op::Build { .. }
+            | Op::Concat { .. }
+            | Op::ToName { .. }
+            | Op::Equal { .. }
+            | Op::Compare { .. }
+            | Op::This { .. }
+            | Op::Cast { .. } => true,
+            _ => false,
+        }
+    }
+
+    /// Whether the same arguments give the same results for as long as a call lasts.
+    pub fn is_repeatable(&self, native: NativeId) -> bool {
+        self.natives[native] <= Effect::ReadsClock
+    }
+
+    pub fn changes(&self, op: &Op, registers: &Registers, mut visit: impl FnMut(Change)) {
+        registers.changes(op, |slot| visit(Change::Cell(slot.into())));
+        op.parts(&mut |part| {
+            if let Part::Cell(&cell @ Cell::Var(_)) = part {
+                visit(Change::Cell(cell));
+            }
+        });
+        if matches!(op, Op::Call { .. } | Op::Invoke { .. } | Op::BeginDestroy { .. } | Op::FinishDestroy {}) {
+            visit(Change::World);
+        }
+        if let Some((place, Access::Write | Access::Update)) = op.place() {
+            match place.root {
+                // The other object may be Self.
+                Root::Var(first) | Root::Object(_, first) => {
+                    let width = if place.steps.is_empty() { self.types.width(place.ty) } else { 1 };
+                    (0..width as u32).for_each(|offset| visit(Change::Cell(after(Cell::Var(first), offset))));
+                }
+                Root::Ref(..) => visit(Change::World),
+                Root::Slot(_) => {}
+            }
+        }
+    }
+
+    pub fn is_owned(&self, var: Var) -> bool {
+        self.types.kinds(self.fields[var.field].ty)[var.offset as usize] != Kind::Plain
+    }
+
+    pub fn is_bool(&self, var: Var) -> bool {
+        self.types.leaves(self.fields[var.field].ty)[var.offset as usize] == TypeId::BOOL
+    }
+}

@@ -1,0 +1,209 @@
+//! Copies small functions into the places where Self calls them.
+
+use bpvm_vm::code::{
+    Callee, FunctionId, Id, Kind, Label, Op, Operand, Receiver, Root, Site, SiteId, Slot, Table, Types,
+};
+use foldhash::HashMap;
+use petgraph::graphmap::DiGraphMap;
+
+use super::cells::{after, cell_root, root_cell};
+use crate::backend::body::{Block, Body, copy, each_register, register, relabel};
+use crate::backend::tidy::tidy;
+
+/// The most ops that an inlined function may have.
+const SMALL: usize = 48;
+
+/// The most ops that a function may have to be copied into itself.
+const TINY: usize = 16;
+
+/// How deep inlined calls may nest. Each level copies the sites of those within it.
+const DEPTH: usize = 6;
+
+/// Sorts bodies into groups that call one another directly, each after the groups that it calls.
+pub fn callees_first(bodies: Vec<Body>) -> Vec<Vec<Body>> {
+    let mut graph = DiGraphMap::<FunctionId, (), foldhash::fast::RandomState>::default();
+    for body in &bodies {
+        graph.add_node(body.function);
+        graph.extend(body.ops().filter_map(own_callee).map(|callee| (body.function, callee)));
+    }
+    let mut bodies: HashMap<_, _> = bodies.into_iter().map(|body| (body.function, body)).collect();
+    let groups = petgraph::algo::kosaraju_scc(&graph).into_iter();
+    groups.map(|group| group.iter().filter_map(|function| bodies.remove(function)).collect()).collect()
+}
+
+fn own_callee(op: &Op) -> Option<FunctionId> {
+    match *op {
+        Op::Call { callee: Callee::Function(function), receiver: Receiver::This, .. } => Some(function),
+        _ => None,
+    }
+}
+
+pub struct Inliner<'a> {
+    types: &'a Types,
+    sites: &'a mut Table<SiteId, Site>,
+    offered: HashMap<FunctionId, Body>,
+}
+
+impl<'a> Inliner<'a> {
+    pub fn new(types: &'a Types, sites: &'a mut Table<SiteId, Site>) -> Self {
+        Self { types, sites, offered: HashMap::default() }
+    }
+
+    /// Lets later bodies inline this one, if it is small. A recursive one would only move its call.
+    pub fn offer(&mut self, body: &Body) {
+        let depth = |site| std::iter::successors(Some(site), |&site| self.sites[site].called_from).count();
+        let mut ops = body.blocks.items().iter().flat_map(|block| &block.ops);
+        if body.size() <= SMALL && ops.all(|(op, site)| depth(*site) < DEPTH && own_callee(op) != Some(body.function)) {
+            self.offered.insert(body.function, body.clone());
+        }
+    }
+
+    pub fn inline_callees(&mut self, body: &mut Body) {
+        inline(body, |function| self.offered.get(&function), self.sites, self.types);
+    }
+
+    /// Copies a tiny function that calls itself more than once into itself, which about halves its calls. One that
+    /// calls itself once is left to reach the limit on nested calls where its author expects.
+    pub fn unroll_recursion(&mut self, body: &mut Body) -> bool {
+        if body.size() > TINY || body.ops().filter(|op| own_callee(op) == Some(body.function)).count() < 2 {
+            return false;
+        }
+        let original = body.clone();
+        inline(body, |function| (function == original.function).then_some(&original), self.sites, self.types);
+        true
+    }
+}
+
+fn inline<'c>(
+    body: &mut Body,
+    find: impl Fn(FunctionId) -> Option<&'c Body>,
+    sites: &mut Table<SiteId, Site>,
+    types: &Types,
+) {
+    if !body.ops().filter_map(own_callee).any(|function| find(function).is_some()) {
+        return;
+    }
+    let borrows = body.ops().filter_map(|op| match op {
+        Op::Borrow { dst, place } => Some((*dst, place.root)),
+        _ => None,
+    });
+    let borrows: HashMap<Slot, Root> = borrows.collect();
+    let mut room = 1_000 + body.size();
+    for mut label in body.blocks.ids() {
+        for (op, site) in std::mem::take(&mut body.blocks[label].ops) {
+            if let Some(callee) = own_callee(&op).and_then(&find).filter(|callee| callee.size() <= room)
+                && let Op::Call { results, args, .. } = &op
+                && let Some(aliases) = aliases(callee, args, &borrows)
+            {
+                room -= callee.size();
+                let sites = InlinedSites { call: site, table: sites, copies: HashMap::default() };
+                label = Splice { callee, args, results, aliases, sites }.append_to(body, label);
+            } else {
+                body.blocks[label].ops.push((op, site));
+            }
+        }
+    }
+    tidy(body);
+    body.note_loans(types);
+}
+
+/// The place behind each `ref` parameter. `None` if one is in another object, which only a real alias can hold on to.
+fn aliases(callee: &Body, args: &[Operand], borrows: &HashMap<Slot, Root>) -> Option<Vec<(Slot, Root)>> {
+    let refs =
+        callee.params.iter().zip(args).filter(|(param, _)| matches!(callee.registers.kinds[**param], Kind::Ref(_)));
+    let aliases = refs.map(|(&param, &arg)| {
+        let arg = register(arg)?;
+        let root = borrows.get(&arg).copied().unwrap_or(Root::Ref(arg, 0));
+        (!matches!(root, Root::Object(..))).then_some((param, root))
+    });
+    aliases.collect()
+}
+
+/// One call that is being replaced.
+struct Splice<'a> {
+    callee: &'a Body,
+    args: &'a [Operand],
+    results: &'a [Slot],
+    aliases: Vec<(Slot, Root)>,
+    sites: InlinedSites<'a>,
+}
+
+impl Splice<'_> {
+    /// Ends the block with the callee's code, and returns the empty block that follows that.
+    fn append_to(mut self, body: &mut Body, label: Label) -> Label {
+        let (first_register, call) = (body.registers.len() as u32, self.sites.call);
+        self.callee.registers.kinds.items().iter().for_each(|&kind| _ = body.registers.add(kind));
+        let start = Label::at(body.blocks.len());
+        let end = Label::at(start.index() + self.callee.blocks.len());
+
+        let params = self.callee.params.iter().zip(self.args);
+        let by_value = params.filter(|(param, _)| self.alias(**param).is_none());
+        let moves = by_value.map(|(param, &arg)| copy(Slot(first_register + param.0), arg));
+        body.blocks[label].ops.extend(moves.chain([Op::Jump { target: start }]).map(|op| (op, call)));
+
+        for block in self.callee.blocks.items() {
+            let mut ops = Vec::new();
+            for (op, site) in &block.ops {
+                let mut op = self.adapt(op, first_register);
+                relabel(&mut op, |label| Label(start.0 + label.0));
+                if let Op::Return { values } = op {
+                    ops.extend(self.results.iter().zip(values).map(|(&result, value)| (copy(result, value), call)));
+                    ops.push((Op::Jump { target: end }, call));
+                } else {
+                    ops.push((op, self.sites.copy(*site)));
+                }
+            }
+            body.blocks.push(Block { ops });
+        }
+        body.blocks.push(Block::default())
+    }
+
+    fn alias(&self, param: Slot) -> Option<Root> {
+        self.aliases.iter().find(|(other, _)| *other == param).map(|&(_, root)| root)
+    }
+
+    /// An op of the callee, on the caller's registers and places.
+    fn adapt(&self, op: &Op, first_register: u32) -> Op {
+        let mut adapted = op.clone();
+        each_register(&mut adapted, |slot| slot.0 += first_register);
+        if let Some((original, _)) = op.place()
+            && let Root::Ref(param, offset) = original.root
+            && let (Some(root), Some(place)) = (self.alias(param), adapted.place_mut())
+        {
+            place.root = match (root, root_cell(root)) {
+                (Root::Ref(slot, first), _) => Root::Ref(slot, first + offset),
+                (_, cell) => cell.map_or(root, |cell| cell_root(after(cell, offset))),
+            };
+        }
+        if let Op::Call { args, .. } = &mut adapted {
+            // A `ref` parameter that is passed on is still served by the caller's alias.
+            for arg in args {
+                let position =
+                    self.callee.params.iter().position(|&param| {
+                        *arg == Slot(first_register + param.0).into() && self.alias(param).is_some()
+                    });
+                *arg = position.map_or(*arg, |position| self.args[position]);
+            }
+        }
+        adapted
+    }
+}
+
+/// Copies of the callee's sites that say where it was called from.
+struct InlinedSites<'a> {
+    call: SiteId,
+    table: &'a mut Table<SiteId, Site>,
+    copies: HashMap<SiteId, SiteId>,
+}
+
+impl InlinedSites<'_> {
+    fn copy(&mut self, site: SiteId) -> SiteId {
+        if let Some(&copy) = self.copies.get(&site) {
+            return copy;
+        }
+        let caller = self.table[site].called_from.map_or(self.call, |caller| self.copy(caller));
+        let copy = self.table.push(Site { called_from: Some(caller), ..self.table[site].clone() });
+        self.copies.insert(site, copy);
+        copy
+    }
+}

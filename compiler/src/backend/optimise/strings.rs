@@ -1,0 +1,82 @@
+//! Builds a string in one step where a graph takes several, and grows one in place where it can.
+
+use bpvm_vm::code::{Cell, Op, Operand, Place, SiteId, Slot, TypeId, Typed};
+
+use super::cells::{cell_root, operand_cell};
+use super::counts::counts;
+use super::effects::Effects;
+use super::history::History;
+use crate::backend::body::{Body, copy, register};
+
+/// The most parts that merging gives one op, so that a long chain is not copied over and over.
+const PARTS: usize = 32;
+
+/// Replaces a part that an earlier [`Op::Concat`] made, for it alone, by that op's parts. Returns whether it did.
+pub fn merge_concats(body: &mut Body, effects: &Effects) -> bool {
+    if body.ops().filter(|op| matches!(op, Op::Concat { .. })).nth(1).is_none() {
+        return false;
+    }
+    let counts = counts(body);
+    let mut history = History::new(&body.registers);
+    let (mut start, mut merged) = (1, false);
+    for block in body.blocks.items_mut() {
+        for index in 0..block.ops.len() {
+            let (earlier, [(op, _), ..]) = block.ops.split_at_mut(index) else { break };
+            if let Op::Concat { dst, parts } = op {
+                for at in (0..parts.len().min(PARTS)).rev() {
+                    if let Some(slot) = string(&parts[at]).and_then(register)
+                        && (counts[slot].reads == 1 || slot == *dst)
+                        && let Some(inner) = parts_of(slot, earlier, start, &history)
+                        && parts.len() + inner.len() <= PARTS
+                    {
+                        parts.splice(at..=at, inner.iter().cloned());
+                        merged = true;
+                    }
+                }
+            }
+            effects.changes(op, &body.registers, |change| history.note(change, start + index));
+        }
+        start += block.ops.len();
+    }
+    merged
+}
+
+/// The parts that an op of this block, which began at `start`, joined into `slot`, if they still have the same text.
+fn parts_of<'a>(slot: Slot, earlier: &'a [(Op, SiteId)], start: usize, history: &History) -> Option<&'a [Typed]> {
+    let time = history.last(slot.into());
+    let (op @ Op::Concat { parts, .. }, _) = &earlier[time.checked_sub(start)?] else { return None };
+    // The text of an object changes when it dies.
+    let holds =
+        parts.len() <= PARTS && history.world_unchanged_since(time) && history.sources_unchanged_since(op, time);
+    holds.then_some(parts)
+}
+
+/// Turns `S = S + x` into an [`Op::Append`]. Returns whether that left a move to clear up.
+pub fn append_in_place(body: &mut Body) -> bool {
+    let mut left_move = false;
+    for block in body.blocks.items_mut() {
+        for index in 1..block.ops.len() {
+            let [(op, _), (next, _), ..] = &mut block.ops[index - 1..] else { break };
+            let Op::Concat { dst, parts } = op else { continue };
+            let Some(stem) = stem(parts) else { continue };
+            if *next == copy(stem, *dst) {
+                (*next, left_move) = (copy(*dst, stem), true);
+            } else if stem != Cell::Slot(*dst) {
+                continue;
+            }
+            let place = Place { root: cell_root(stem), steps: Vec::new(), ty: TypeId::STRING };
+            *op = Op::Append { place, parts: parts.split_off(1) };
+        }
+    }
+    left_move
+}
+
+/// The string cell that is the first part, and no other.
+fn stem(parts: &[Typed]) -> Option<Cell> {
+    let (first, rest) = parts.split_first()?;
+    string(first).filter(|stem| !rest.iter().any(|part| part.slots.contains(stem))).and_then(operand_cell)
+}
+
+fn string(part: &Typed) -> Option<Operand> {
+    (part.ty == TypeId::STRING).then(|| part.slots[0])
+}

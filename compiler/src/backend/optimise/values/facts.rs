@@ -1,0 +1,150 @@
+//! What each cell is known to hold at one point of a walk, with a way back to any earlier point.
+
+use bpvm_vm::code::{Cell, Id, Operand, Table, Var};
+use foldhash::HashMap;
+
+use crate::backend::optimise::cells::operand_cell;
+use crate::backend::optimise::effects::Change;
+
+bpvm_vm::ids! {
+    /// Names a value that is known only at run time.
+    Number;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Value {
+    /// A constant or a text.
+    Fixed(Operand),
+    Number(Number),
+}
+
+pub struct Facts {
+    /// What each register holds, then each variable, and the length of the log when that was learnt.
+    contents: Vec<Option<(Value, usize)>>,
+    /// Where in `contents` the variables are.
+    vars: HashMap<Var, usize>,
+    /// The cell to read each value from, if it still holds it.
+    holders: Table<Number, Option<Cell>>,
+    horizon: Horizon,
+    log: Vec<Undo>,
+}
+
+/// What was learnt before these lengths of the log is forgotten.
+#[derive(Clone, Copy, Default)]
+struct Horizon {
+    registers: usize,
+    vars: usize,
+}
+
+enum Undo {
+    Content(usize, Option<(Value, usize)>),
+    Holder(Number, Option<Cell>),
+    Horizon(Horizon),
+}
+
+/// A point to which [`Facts::rewind`] can go back.
+#[derive(Clone, Copy)]
+pub struct Mark(usize);
+
+impl Facts {
+    pub fn new(registers: usize) -> Self {
+        let (vars, holders, horizon) = Default::default();
+        Self { contents: vec![None; registers], vars, holders, horizon, log: Vec::new() }
+    }
+
+    pub fn new_number(&mut self) -> Number {
+        self.holders.push(None)
+    }
+
+    /// A cell of which nothing is known gets a number of its own.
+    pub fn value(&mut self, operand: Operand) -> Value {
+        let Some(cell) = operand_cell(operand) else { return Value::Fixed(operand) };
+        let known = self.content(cell);
+        let value = known.unwrap_or_else(|| Value::Number(self.new_number()));
+        if known.is_none() {
+            self.set_content(cell, Some(value));
+        }
+        self.offer_holder(cell, value);
+        value
+    }
+
+    /// The best way to read a value, if anything still holds it.
+    pub fn operand(&self, value: Value) -> Option<Operand> {
+        match value {
+            Value::Fixed(operand) => Some(operand),
+            Value::Number(number) => self.holders[number].filter(|&cell| self.holds(cell, value)).map(Operand::from),
+        }
+    }
+
+    pub fn holds(&self, cell: Cell, value: Value) -> bool {
+        self.content(cell) == Some(value)
+    }
+
+    pub fn assign(&mut self, cell: Cell, value: Value) {
+        self.set_content(cell, Some(value));
+        self.offer_holder(cell, value);
+    }
+
+    /// Makes later reads of the value go to this cell, though an older one holds it too.
+    pub fn prefer(&mut self, cell: Cell, value: Value) {
+        if let Value::Number(number) = value {
+            self.log.push(Undo::Holder(number, self.holders[number].replace(cell)));
+        }
+    }
+
+    pub fn forget(&mut self, change: Change) {
+        match change {
+            Change::Cell(cell) if self.content(cell).is_some() => self.set_content(cell, None),
+            Change::Cell(_) => {}
+            Change::World => {
+                self.log.push(Undo::Horizon(self.horizon));
+                self.horizon.vars = self.log.len();
+            }
+        }
+    }
+
+    pub fn forget_everything(&mut self) {
+        self.forget(Change::World);
+        self.horizon.registers = self.horizon.vars;
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark(self.log.len())
+    }
+
+    pub fn rewind(&mut self, mark: Mark) {
+        for undo in self.log.drain(mark.0..).rev() {
+            match undo {
+                Undo::Content(index, content) => self.contents[index] = content,
+                Undo::Holder(number, holder) => self.holders[number] = holder,
+                Undo::Horizon(horizon) => self.horizon = horizon,
+            }
+        }
+    }
+
+    fn offer_holder(&mut self, cell: Cell, value: Value) {
+        if self.operand(value).is_none() {
+            self.prefer(cell, value);
+        }
+    }
+
+    fn content(&self, cell: Cell) -> Option<Value> {
+        let (index, horizon) = match cell {
+            Cell::Slot(slot) => (slot.index(), self.horizon.registers),
+            Cell::Var(var) => (*self.vars.get(&var)?, self.horizon.vars),
+        };
+        self.contents[index].filter(|&(_, learnt)| learnt >= horizon).map(|(value, _)| value)
+    }
+
+    fn set_content(&mut self, cell: Cell, value: Option<Value>) {
+        let index = match cell {
+            Cell::Slot(slot) => slot.index(),
+            Cell::Var(var) => *self.vars.entry(var).or_insert_with(|| {
+                self.contents.push(None);
+                self.contents.len() - 1
+            }),
+        };
+        let old = std::mem::replace(&mut self.contents[index], value.map(|value| (value, self.log.len())));
+        self.log.push(Undo::Content(index, old));
+    }
+}
