@@ -2,7 +2,7 @@
 
 use bpvm_vm::catalog::{Body as NodeBody, Catalog, Effect};
 use bpvm_vm::code::{
-    Access, Cell, Field, FieldId, Kind, Native, NativeId, Op, Operand, Part, Root, Table, TypeId, Types, Var,
+    Access, Cell, Field, FieldId, Native, NativeId, Op, Operand, Part, Root, Table, TypeId, Types, Var,
 };
 
 use super::cells::{after, direct};
@@ -87,10 +87,6 @@ impl<'a> Effects<'a> {
                 Root::Slot(_) => {}
             }
         }
-    }
-
-    pub fn is_owned(&self, var: Var) -> bool {
-        self.types.kinds(self.fields[var.field].ty)[var.offset as usize] != Kind::Plain
     }
 
     pub fn is_bool(&self, var: Var) -> bool {

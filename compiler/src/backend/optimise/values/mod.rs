@@ -6,12 +6,12 @@
 mod dominators;
 mod facts;
 
-use bpvm_vm::code::{Access, BinaryOp, Cell, Label, NativeId, Op, Operand, PartMut, Root, SiteId, UnaryOp};
+use bpvm_vm::code::{BinaryOp, Cell, Label, NativeId, Op, Operand, PartMut, Root, SiteId, UnaryOp};
 use foldhash::HashMap;
 
 use self::dominators::Dominators;
 use self::facts::{Facts, Number, Value};
-use super::cells::{cell_root, direct, operand_cell, root_cell};
+use super::cells::{cell_root, direct, operand_cell};
 use super::effects::Effects;
 use super::fold::{fold, truth_test};
 use crate::backend::body::{Body, ENTRY, Registers, copy};
@@ -96,13 +96,9 @@ impl Numbering<'_> {
     }
 
     fn replace_operands(&mut self, op: &mut Op) {
-        let changed = op.place().filter(|(_, access)| *access != Access::Read).map(|(place, _)| place.root);
         op.parts_mut(&mut |part| {
-            let PartMut::In(operand) = part else { return };
-            let best = self.best(*operand);
-            // An operand holds no count, so it must not be the container that the op changes.
-            if !changed.is_some_and(|root| may_alias(root, best) && self.is_owned(best)) {
-                *operand = best;
+            if let PartMut::In(operand) = part {
+                *operand = self.best(*operand);
             }
         });
     }
@@ -113,14 +109,6 @@ impl Numbering<'_> {
             && let Some(cell) = operand_cell(self.best(slot.into()))
         {
             place.root = cell_root(cell);
-        }
-    }
-
-    fn is_owned(&self, operand: Operand) -> bool {
-        match operand {
-            Operand::Slot(slot) => self.registers.is_owned(slot),
-            Operand::Var(var) => self.effects.is_owned(var),
-            Operand::Constant(_) | Operand::Text(_) => false,
         }
     }
 
@@ -142,7 +130,7 @@ impl Numbering<'_> {
             return None;
         }
         self.facts.assign(dst, value);
-        if matches!((dst, src), (Cell::Var(_), Operand::Slot(_))) && self.is_owned(src) {
+        if matches!((dst, src), (Cell::Var(_), Operand::Slot(slot)) if self.registers.is_owned(slot)) {
             // So that the register dies here, and hands its count over.
             self.facts.prefer(dst, value);
         }
@@ -190,13 +178,5 @@ impl Numbering<'_> {
             values().for_each(|(dst, value)| self.facts.assign(dst, value));
             emit(op);
         }
-    }
-}
-
-fn may_alias(root: Root, operand: Operand) -> bool {
-    match (root, operand) {
-        (Root::Var(root) | Root::Object(_, root), Operand::Var(var)) => root.field == var.field,
-        (Root::Ref(..), Operand::Var(_)) => true,
-        _ => root_cell(root).map(Operand::from) == Some(operand),
     }
 }
