@@ -18,6 +18,8 @@ mod world;
 
 pub use error::Error;
 pub use fault::{Location, Report};
+#[doc(hidden)]
+pub use lanes::Obstacle;
 pub use program::Program;
 pub use value::{Object, Value};
 #[doc(hidden)]

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use crate::catalog::Catalog;
-use crate::code::Code;
+use crate::code::{ClassId, Code};
 use crate::exec::Executable;
 use crate::heap::{Shape, Shapes};
-use crate::lanes::Lanes;
+use crate::lanes::{Lanes, Obstacle};
 use crate::layout::Layout;
 use crate::verify::{VerifyError, verify};
 
@@ -32,6 +32,12 @@ impl Program {
         let lanes = Lanes::plan(&verified, &mut layout);
         let executable = Executable::link(&verified, &shapes, &layout);
         Ok(Self(Arc::new(Linked { code: verified.into_code(), shapes, layout, lanes, executable })))
+    }
+
+    /// For each class with a `Tick`: the nodes at which an actor leaves the lanes, or why none enters them.
+    #[doc(hidden)]
+    pub fn explain_lanes(&self) -> impl Iterator<Item = (ClassId, Result<&[Obstacle], Obstacle>)> {
+        self.0.code.classes.ids().filter_map(|class| Some((class, self.0.lanes.explain(class)?)))
     }
 
     #[doc(hidden)]

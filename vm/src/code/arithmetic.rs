@@ -31,6 +31,13 @@ bits! {
     f64: slot => f64::from_bits(slot), value => value.to_bits();
 }
 
+/// Code that is compiled once for each operator.
+pub trait Specialise {
+    type Output;
+
+    fn with<const OP: usize>(self) -> Self::Output;
+}
+
 macro_rules! operators {
     (
         $(#[$doc:meta])* $operators:ident $params:tt {
@@ -47,6 +54,13 @@ macro_rules! operators {
         impl $operators {
             /// Every operator, indexed by its discriminant.
             pub const ALL: &[Self] = &[$(Self::$name),*];
+
+            /// Gives the operator to generic code, as its index in `ALL`.
+            pub fn specialise<S: Specialise>(self, generic: S) -> S::Output {
+                match self {
+                    $(Self::$name => generic.with::<{ Self::$name as usize }>(),)*
+                }
+            }
 
             /// Whether some operands make it warn.
             pub const fn may_warn(self) -> bool {
@@ -167,7 +181,21 @@ operators! {
     }
 }
 
+impl UnaryOp {
+    /// Whether it takes far longer than an addition, and no vector instruction does it.
+    pub const fn is_slow(self) -> bool {
+        use UnaryOp::*;
+        matches!(self, Exp | Log | Sin | Cos | Tan | Asin | Acos | Atan)
+    }
+}
+
 impl BinaryOp {
+    /// As [`UnaryOp::is_slow`].
+    pub const fn is_slow(self) -> bool {
+        use BinaryOp::*;
+        matches!(self, DivInt | RemInt | DivInt64 | RemInt64 | RemFloat | Power | Atan2)
+    }
+
     /// Whether it gives a `Bool`, and so may be the test of a branch.
     pub const fn is_test(self) -> bool {
         self as u8 >= Self::Equal as u8

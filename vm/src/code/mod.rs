@@ -10,7 +10,7 @@ mod types;
 
 use std::sync::Arc;
 
-pub use arithmetic::{BinaryOp, Bits, UnaryOp};
+pub use arithmetic::{BinaryOp, Bits, Specialise, UnaryOp};
 pub use ids::*;
 pub use op::{Access, Op};
 pub use operand::{Callee, Cell, IfMissing, Operand, Place, Receiver, Root, Step, Typed, Var};

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::executable::Decoded;
+use super::executable::{Decoded, LinkedNative};
 use super::place::Intent;
 use super::{Call, Machine};
 use crate::code::{Callee, FunctionId, Kind, MethodId, NativeId, Place, Receiver, Slot, TypeId};
@@ -125,19 +125,8 @@ impl Machine<'_> {
         };
         let outputs = self.below(inputs.len() + results.len());
         (0..results.len()).for_each(|index| outputs.add(index).write_volatile(0));
-        let outcome = (native.run)(&mut Call {
-            machine: Machine {
-                program: self.program,
-                state: self.state,
-                at: self.at,
-                depth_left: self.depth_left,
-                stop: None,
-            },
-            native,
-            args: &inputs[inputs.len() - native.width..],
-            subject,
-            results: std::slice::from_raw_parts(outputs.cast::<Cell<u64>>(), results.len()),
-        });
+        let args = &inputs[inputs.len() - native.width..];
+        let outcome = self.run_native(native, args, subject, std::slice::from_raw_parts_mut(outputs, results.len()));
         for (index, (&slot, &kind)) in results.iter().zip(&native.result_kinds).enumerate() {
             match (kind, &outcome) {
                 (Kind::Plain, Ok(())) => *self.slot(slot) = *outputs.add(index),
@@ -147,5 +136,26 @@ impl Machine<'_> {
             }
         }
         outcome
+    }
+
+    /// Calls a library node that has no `ref` pin and never warns, from outside any function.
+    ///
+    /// # Safety
+    /// Its pins are all plain, and these are as many slots as they take.
+    pub unsafe fn plain_native(&mut self, native: NativeId, args: &[u64], results: &mut [u64]) -> Result<(), Stop> {
+        self.run_native(&self.program.executable.natives[native], args, std::ptr::null_mut(), results)
+    }
+
+    #[inline(always)]
+    unsafe fn run_native(
+        &mut self,
+        native: &LinkedNative,
+        args: &[u64],
+        subject: *mut u64,
+        results: &mut [u64],
+    ) -> Result<(), Stop> {
+        let machine =
+            Machine { program: self.program, state: self.state, at: self.at, depth_left: self.depth_left, stop: None };
+        (native.run)(&mut Call { machine, native, args, subject, results: Cell::from_mut(results).as_slice_of_cells() })
     }
 }

@@ -9,13 +9,22 @@ use crate::heap::{ArrayMut, View};
 use crate::world::{Handle, Waiter};
 
 impl Machine<'_> {
+    /// The handle of Self, alive or not.
+    ///
+    /// # Safety
+    /// The running function has a class.
+    #[inline]
+    pub unsafe fn this(&self) -> Handle {
+        *self.at.this
+    }
+
     #[inline]
     pub(super) unsafe fn this_value(&self) -> Handle {
         self.cast(*self.at.this, ClassId::OBJECT)
     }
 
     #[inline]
-    pub(super) fn cast(&self, object: Handle, class: ClassId) -> Handle {
+    pub fn cast(&self, object: Handle, class: ClassId) -> Handle {
         let fits = |instance_class| class == ClassId::OBJECT || self.program.layout.is_a(instance_class, class);
         if self.state.objects.get(object).is_some_and(|instance| fits(instance.class)) { object } else { 0 }
     }

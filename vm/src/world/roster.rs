@@ -15,6 +15,12 @@ pub struct Ticker {
     pub seat: u32,
 }
 
+impl Ticker {
+    fn of(handle: Handle, instance: &Instance) -> Self {
+        Self { serial: instance.serial, handle, class: instance.class, seat: instance.seat }
+    }
+}
+
 #[derive(Default)]
 pub struct Roster {
     /// Sorted. It may hold actors that have since been destroyed or disabled.
@@ -23,6 +29,8 @@ pub struct Roster {
     joining: Vec<Ticker>,
     /// Those of `joining` whose turn is still to come in this frame.
     late: BinaryHeap<Reverse<Ticker>>,
+    /// Those that were destroyed or disabled in this frame before their turn.
+    absent: BinaryHeap<Reverse<Ticker>>,
     /// The serials whose turns are still to come in this frame.
     to_come: std::ops::Range<u64>,
     /// The actors that have left since the list was put right.
@@ -39,7 +47,7 @@ impl Roster {
     pub fn join(&mut self, handle: Handle, instance: &mut Instance) {
         self.ticking += 1;
         if !std::mem::replace(&mut instance.rostered, true) {
-            let ticker = Ticker { serial: instance.serial, handle, class: instance.class, seat: instance.seat };
+            let ticker = Ticker::of(handle, instance);
             self.joining.push(ticker);
             if self.to_come.contains(&ticker.serial) {
                 self.late.push(Reverse(ticker));
@@ -51,6 +59,9 @@ impl Roster {
     pub fn leave(&mut self, handle: Handle, instance: &Instance) {
         self.ticking -= 1;
         self.leaving.push((instance.serial, handle));
+        if self.to_come.contains(&instance.serial) {
+            self.absent.push(Reverse(Ticker::of(handle, instance)));
+        }
         // An actor may be switched on and off without end between two frames.
         if self.leaving.len() == self.leaving.capacity() {
             self.leaving.sort_unstable();
@@ -59,14 +70,8 @@ impl Roster {
         }
     }
 
-    /// Whether any actor has joined or left in a way that the list does not show, among those whose turn is to come.
-    pub fn is_disturbed(&self, serials: std::ops::RangeInclusive<u64>) -> bool {
-        self.late.peek().is_some_and(|Reverse(late)| late.serial <= *serials.end())
-            || self.leaving.iter().any(|(serial, _)| serials.contains(serial))
-    }
-
-    /// Lends out the list, exact as of now, and the first position at which it differs from the last frame's.
-    pub fn begin_frame(&mut self, objects: &mut Objects) -> (Vec<Ticker>, Option<usize>) {
+    /// Lends out the list, exact as of now, and says whether it may differ from the last frame's.
+    pub fn begin_frame(&mut self, objects: &mut Objects) -> (Vec<Ticker>, bool) {
         let joined = self.joining.iter().map(|ticker| ticker.serial);
         let first = joined.chain(self.leaving.iter().map(|&(serial, _)| serial)).min();
         let changed = first.map(|first| self.list.partition_point(|ticker| ticker.serial < first));
@@ -86,14 +91,24 @@ impl Roster {
             self.list.extract_if(start.., is_gone).for_each(drop);
         }
         self.to_come = 0..objects.next_serial();
-        (std::mem::take(&mut self.list), changed)
+        (std::mem::take(&mut self.list), changed.is_some())
     }
 
     /// An actor that was enabled during this frame, and whose turn comes before that of `serial`.
     #[inline]
     pub fn late_before(&mut self, serial: u64) -> Option<Ticker> {
-        self.late.peek().filter(|Reverse(late)| late.serial < serial)?;
-        self.late.pop().map(|Reverse(late)| late)
+        self.has_late_before(serial).then(|| self.late.pop())?.map(|Reverse(late)| late)
+    }
+
+    #[inline]
+    pub fn has_late_before(&self, serial: u64) -> bool {
+        self.late.peek().is_some_and(|Reverse(late)| late.serial < serial)
+    }
+
+    /// An actor, up to this serial, that was destroyed or disabled before its turn. It may have been enabled again.
+    pub fn absent_until(&mut self, serial: u64) -> Option<Ticker> {
+        self.absent.peek().filter(|Reverse(absent)| absent.serial <= serial)?;
+        self.absent.pop().map(|Reverse(absent)| absent)
     }
 
     #[inline]
@@ -104,5 +119,6 @@ impl Roster {
     pub fn end_frame(&mut self, list: Vec<Ticker>) {
         (self.list, self.to_come) = (list, 0..0);
         self.late.clear();
+        self.absent.clear();
     }
 }

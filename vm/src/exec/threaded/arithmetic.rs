@@ -1,8 +1,8 @@
 //! Handlers for moves and operators. The destination is `x[0]`, and the operands are `y` and `z`.
 
 use super::operands::{Arg, InFrame, Read, Write, specialise};
-use super::{Instr, handler};
-use crate::code::{BinaryOp, Bits, UnaryOp};
+use super::{Handler, Instr, handler};
+use crate::code::{BinaryOp, Bits, Specialise, UnaryOp};
 use crate::heap;
 
 handler! {
@@ -80,6 +80,25 @@ fn quotient(dividend: i32, reciprocal: u64) -> i32 {
     ((i128::from(dividend) * i128::from(reciprocal as i64)) >> 64) as i32 + i32::from(dividend < 0)
 }
 
+struct Unary(Arg, Arg);
+struct Binary(Arg, Arg, Arg);
+
+impl Specialise for Unary {
+    type Output = Option<Handler>;
+
+    fn with<const OP: usize>(self) -> Option<Handler> {
+        specialise!(D: write(self.0) A: write(self.1) => unary::<OP, D, A>)
+    }
+}
+
+impl Specialise for Binary {
+    type Output = Option<Handler>;
+
+    fn with<const OP: usize>(self) -> Option<Handler> {
+        specialise!(D: write(self.0) A: read(self.1) B: read(self.2) => binary::<OP, D, A, B>)
+    }
+}
+
 impl Instr {
     pub(super) fn copy(dst: Arg, src: Arg, is_owned: bool) -> Option<Self> {
         let handler = if is_owned {
@@ -101,10 +120,7 @@ impl Instr {
     }
 
     pub(super) fn unary(op: UnaryOp, dst: Arg, a: Arg) -> Option<Self> {
-        let handler = specialise!(
-            OP: one_of(op, [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24])
-            D: write(dst) A: write(a) => unary::<OP, D, A>
-        );
+        let handler = op.specialise(Unary(dst, a));
         Some(Self { handler: handler?, x: [dst.word() as u32, 0], y: a.word(), z: 0 })
     }
 
@@ -125,12 +141,7 @@ impl Instr {
                 z: reciprocal(divisor as u32),
             });
         }
-        let handler = specialise!(
-            OP: one_of(op, [
-                0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32 33 34 35 36 37 38 39 40
-            ])
-            D: write(dst) A: read(a) B: read(b) => binary::<OP, D, A, B>
-        );
+        let handler = op.specialise(Binary(dst, a, b));
         Some(Self { handler: handler?, x, y: a.word(), z: b.word() })
     }
 }

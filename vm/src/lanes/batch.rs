@@ -1,0 +1,138 @@
+//! Runs one batch: its blocks in lanes, and then the calls that left them, in spawn order.
+
+use std::ops::Range;
+
+use super::Mask;
+use super::block::{Bench, BlockRun};
+use super::kernel::Fields;
+use super::watch::Watch;
+use crate::code::{ClassId, Id};
+use crate::exec::Machine;
+use crate::layout::{COLUMN, LANES};
+use crate::world::Ticker;
+
+/// The lanes lose if more than one actor in this many leaves them or is put back.
+const TOLERATED_SHARE: usize = 5;
+/// For how many frames the classes then tick one by one, before the lanes are tried again.
+const REST: u64 = 32;
+
+pub struct Batch {
+    /// In the frame's list.
+    pub tickers: Range<usize>,
+    pub groups: Vec<Group>,
+    pub fields: Fields,
+    /// Whether a lane can leave for more than a warning. Without that, what it goes on to do needs no watching.
+    pub has_exits: bool,
+}
+
+/// The batch's actors in one block.
+pub struct Group {
+    pub class: ClassId,
+    pub block: usize,
+    pub lanes: Mask,
+    /// Where its columns start in [`Workspace::before`].
+    pub saved: usize,
+}
+
+impl Group {
+    pub fn key(&self) -> (ClassId, usize) {
+        (self.class, self.block)
+    }
+}
+
+#[derive(Default)]
+pub struct Workspace {
+    bench: Bench,
+    /// Each column that the batch may write, as it was.
+    before: Vec<[u64; LANES]>,
+    /// For each class, the first frame in which it may use lanes again.
+    rests_until: Vec<u64>,
+}
+
+impl Batch {
+    /// Says how many of the actors have had their turn. The others are as they were.
+    ///
+    /// # Safety
+    /// These are the actors that the batch was planned from, in this frame or with no change since.
+    pub unsafe fn run(&mut self, machine: &mut Machine<'_>, tickers: &[Ticker], workspace: &mut Workspace) -> usize {
+        let (first, last, frame) = (tickers[0].serial, tickers[tickers.len() - 1].serial, machine.state.clock.frame);
+        workspace.rests_until.resize(machine.program.code.classes.len(), 0);
+        machine.tick_late_before(first);
+        let is_resting = self.groups.iter().any(|group| workspace.rests_until[group.class.index()] > frame);
+        if is_resting || machine.state.roster.has_late_before(last) {
+            return 0;
+        }
+        while let Some(absent) = machine.state.roster.absent_until(last) {
+            let ticks = machine.state.objects.get(absent.handle).is_some_and(|instance| instance.tick_enabled);
+            if let Some(group) = self.group_of(absent).filter(|_| !ticks) {
+                self.groups[group].lanes &= !(1 << (absent.seat as usize % LANES));
+            }
+        }
+        self.run_blocks(machine, workspace);
+        let done = self.finish_leavers(machine, tickers, workspace);
+        if (workspace.bench.leavers.len() + tickers.len() - done) * TOLERATED_SHARE > tickers.len() {
+            self.groups.iter().for_each(|group| workspace.rests_until[group.class.index()] = frame + REST);
+        }
+        machine.state.roster.begin_turn(tickers[done - 1].serial);
+        done
+    }
+
+    unsafe fn run_blocks(&mut self, machine: &mut Machine<'_>, Workspace { bench, before, .. }: &mut Workspace) {
+        before.clear();
+        bench.leavers.clear();
+        bench.frames.clear();
+        bench.seen.clear();
+        machine.state.heap.meter.allow(0);
+        for group in &mut self.groups {
+            let Some(kernel) = machine.program.lanes.kernel(group.class) else { continue };
+            let vars = machine.state.objects.block(group.class, group.block).as_ptr();
+            if self.has_exits {
+                group.saved = before.len();
+                before.extend(
+                    kernel.written_slots.iter().map(|&slot| *vars.add(slot as usize * COLUMN).cast::<[u64; LANES]>()),
+                );
+            }
+            BlockRun { machine, bench, kernel, vars }.run(group.lanes);
+        }
+    }
+
+    unsafe fn finish_leavers(&self, machine: &mut Machine<'_>, tickers: &[Ticker], workspace: &mut Workspace) -> usize {
+        let Workspace { bench, before, .. } = workspace;
+        bench.leavers.sort_unstable_by_key(|leaver| leaver.serial);
+        for leaver in &bench.leavers {
+            let last = tickers[tickers.len() - 1].serial;
+            let watch = Watch { ahead: leaver.serial + 1..=last, fields: &self.fields, seen: &bench.seen };
+            let slots = machine.program.code.functions[leaver.at.0].slots.len();
+            let mut done = None;
+            machine.state.roster.begin_turn(leaver.serial);
+            let _ = machine.resume(leaver.at, leaver.this, &bench.frames[leaver.frame..][..slots], |machine, op| {
+                if self.has_exits && watch.could_tell(machine, op) {
+                    let turns = *done.insert(tickers.partition_point(|ticker| ticker.serial <= leaver.serial));
+                    tickers[turns..].iter().for_each(|&ticker| self.put_back(machine, ticker, before));
+                }
+                self.has_exits && done.is_none()
+            });
+            if let Some(done) = done {
+                return done;
+            }
+        }
+        tickers.len()
+    }
+
+    /// Undoes an actor's time in the lanes.
+    unsafe fn put_back(&self, machine: &Machine<'_>, ticker: Ticker, before: &[[u64; LANES]]) {
+        let (Some(group), Some(kernel)) = (self.group_of(ticker), machine.program.lanes.kernel(ticker.class)) else {
+            return;
+        };
+        let (group, lane) = (&self.groups[group], ticker.seat as usize % LANES);
+        let vars = machine.state.objects.block(group.class, group.block).as_ptr();
+        for (&slot, column) in kernel.written_slots.iter().zip(&before[group.saved..]) {
+            *vars.add(slot as usize * COLUMN + lane) = column[lane];
+        }
+    }
+
+    fn group_of(&self, ticker: Ticker) -> Option<usize> {
+        let group = self.groups.binary_search_by_key(&(ticker.class, ticker.seat as usize / LANES), Group::key).ok()?;
+        (self.groups[group].lanes >> (ticker.seat as usize % LANES) & 1 == 1).then_some(group)
+    }
+}

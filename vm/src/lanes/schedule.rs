@@ -1,0 +1,94 @@
+//! Cuts the list of ticking actors into batches: runs of actors whose kernels may go in any order.
+
+use super::Lanes;
+use super::batch::{Batch, Group, Workspace};
+use super::kernel::Fields;
+use crate::code::{ClassId, Id};
+use crate::exec::Machine;
+use crate::layout::LANES;
+use crate::world::Ticker;
+
+/// With fewer actors than this to a block, the interpreter is quicker.
+const LEAST_DENSITY: usize = 12;
+
+/// The plan for ticking a world's actors, kept until they change.
+#[derive(Default)]
+pub struct Crowd {
+    /// In order. The actors between them tick one by one.
+    batches: Vec<Batch>,
+    workspace: Workspace,
+    /// For each class and block, which group of the batch being built it last had.
+    groups: Vec<Vec<usize>>,
+}
+
+impl Crowd {
+    /// Gives every actor of the list its turn.
+    pub fn tick(&mut self, machine: &mut Machine<'_>, tickers: &[Ticker], has_changed: bool) {
+        if has_changed && !machine.program.lanes.kernels.is_empty() {
+            self.plan(&machine.program.lanes, tickers);
+        }
+        let mut done = 0;
+        for batch in &mut self.batches {
+            tickers[done..batch.tickers.start].iter().for_each(|&ticker| machine.tick(ticker));
+            // SAFETY: the batch was planned from this list.
+            done = batch.tickers.start
+                + unsafe { batch.run(machine, &tickers[batch.tickers.clone()], &mut self.workspace) };
+        }
+        tickers[done..].iter().for_each(|&ticker| machine.tick(ticker));
+    }
+
+    fn plan(&mut self, lanes: &Lanes, tickers: &[Ticker]) {
+        self.batches.clear();
+        self.groups.resize(lanes.classes.len(), Vec::new());
+        let mut start = 0;
+        while start < tickers.len() {
+            let classes = commuting(lanes, &tickers[start..]);
+            let run = tickers[start..].iter().take_while(|ticker| classes.contains(&ticker.class)).count();
+            if run >= LEAST_DENSITY {
+                let groups = self.group(&tickers[start..start + run]);
+                if run >= groups.len() * LEAST_DENSITY {
+                    let kernels = || classes.iter().filter_map(|&class| lanes.kernel(class));
+                    let mut fields = Fields::default();
+                    kernels().for_each(|kernel| fields.include(&kernel.fields));
+                    let has_exits = kernels().any(|kernel| !kernel.exits.is_empty());
+                    self.batches.push(Batch { tickers: start..start + run, groups, fields, has_exits });
+                }
+            }
+            start += run.max(1);
+        }
+    }
+
+    /// Sorted by class and block.
+    fn group(&mut self, tickers: &[Ticker]) -> Vec<Group> {
+        let mut groups: Vec<Group> = Vec::new();
+        for ticker in tickers {
+            let (known, block) = (&mut self.groups[ticker.class.index()], ticker.seat as usize / LANES);
+            if known.len() <= block {
+                known.resize(block + 1, usize::MAX);
+            }
+            if groups.get(known[block]).is_none_or(|group| group.key() != (ticker.class, block)) {
+                known[block] = groups.len();
+                groups.push(Group { class: ticker.class, block, lanes: 0, saved: 0 });
+            }
+            groups[known[block]].lanes |= 1 << (ticker.seat as usize % LANES);
+        }
+        groups.sort_unstable_by_key(Group::key);
+        groups
+    }
+}
+
+/// The classes of the longest run, from the first actor, that all have kernels which commute.
+fn commuting(lanes: &Lanes, tickers: &[Ticker]) -> Vec<ClassId> {
+    let mut classes = Vec::new();
+    for ticker in tickers {
+        if !classes.contains(&ticker.class) {
+            let Some(kernel) = lanes.kernel(ticker.class) else { break };
+            let mut others = classes.iter().filter_map(|&class| lanes.kernel(class));
+            if !others.all(|other| other.fields.commutes_with(&kernel.fields)) {
+                break;
+            }
+            classes.push(ticker.class);
+        }
+    }
+    classes
+}
