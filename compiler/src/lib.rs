@@ -1,4 +1,120 @@
-//! The compiler of bpvm.
+//! The compiler of bpvm: from node graphs in RON to a verified [`Program`].
+//!
+//! Each stage is a folder, and a function from one plain data type to the next:
+//!
+//! | stage | gives |
+//! | --- | --- |
+//! | `read` | the graph model: what the files say, and where |
+//! | `declare` | the symbols: every type, class, function and macro |
+//! | `check` | checked graphs, with names resolved, pins typed and expressions turned into nodes |
+//! | `expand` | each graph's macros in place, and the order of its pure nodes |
+//! | `lower` | control-flow graphs over virtual registers |
+//! | `backend` | bytecode |
 
+#[doc(hidden)]
 pub mod backend;
+mod check;
+mod declare;
+mod expand;
+mod help;
+#[doc(hidden)]
 pub mod ir;
+mod lower;
+mod names;
+mod order;
+mod read;
+mod source;
+
+use bpvm_vm::Program;
+use bpvm_vm::catalog::Catalog;
+use bpvm_vm::code::{FileId, Id};
+
+use self::check::launch::Launcher;
+#[doc(hidden)]
+pub use self::check::launch::{Launch, Launched};
+use self::expand::Expansion;
+#[doc(hidden)]
+pub use self::help::{NodeHelp, PinHelp, node_help};
+pub use self::read::{Files, Loader};
+pub use self::source::{Diagnostic, Diagnostics, Location, Severity};
+use self::source::{Problem, Problems, Sources, Span};
+
+/// How to compile.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// Whether to optimise, which changes nothing that a graph or its host can see. It is on by default.
+    pub optimise: bool,
+    #[doc(hidden)]
+    pub launch: Option<Launch>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options { optimise: true, launch: None }
+    }
+}
+
+/// A program with no mistakes.
+#[non_exhaustive]
+pub struct Compiled {
+    /// The program, ready to run.
+    pub program: Program,
+    /// What may not do what its author meant.
+    pub advice: Diagnostics,
+    #[doc(hidden)]
+    pub launched: Option<Launched>,
+}
+
+/// Compiles the graph file at `path`, and all that it imports, against the nodes of `catalog`.
+///
+/// # Errors
+///
+/// Every mistake that was found. Nothing of a program with mistakes can run.
+pub fn compile(
+    path: &str,
+    loader: &mut dyn Loader,
+    catalog: &Catalog,
+    options: &Options,
+) -> Result<Compiled, Diagnostics> {
+    let (mut sources, mut problems) = (read::standard::sources(), Problems::default());
+    let linked =
+        front_end(path, loader, catalog, options, &mut sources, &mut problems).and_then(|(module, launched)| {
+            let program =
+                Program::link(backend::compile(module, catalog, options.optimise), catalog).map_err(|error| {
+                    let problem =
+                        Problem::new(Span::NOWHERE, format!("the code compiled from `{path}` was refused: {error}"));
+                    problems.report(problem.note("this is a bug in bpvm, not in the graph"));
+                });
+            Some((program.ok()?, launched))
+        });
+    let diagnostics = problems.finish(&sources);
+    match linked {
+        Some((program, launched)) => Ok(Compiled { program, advice: diagnostics, launched }),
+        None => Err(diagnostics),
+    }
+}
+
+/// Runs the stages up to lowering. Gives nothing if there are mistakes.
+fn front_end(
+    path: &str,
+    loader: &mut dyn Loader,
+    catalog: &Catalog,
+    options: &Options,
+    sources: &mut Sources,
+    problems: &mut Problems,
+) -> Option<(ir::Module, Option<Launched>)> {
+    let root = FileId::at(sources.len());
+    let files = read::read(path, loader, sources, problems)?;
+    let mut symbols = declare::declare(&files, catalog, problems);
+    let launched = options
+        .launch
+        .as_ref()
+        .and_then(|launch| Launcher { symbols: &mut symbols, problems, sources }.launch(launch, (root, &files[0])));
+    let (launched, scripts) = launched.unzip();
+    let checked = check::check(&mut symbols, problems, scripts.unwrap_or_default());
+    let expansions: Vec<_> =
+        checked.roots.iter().map(|&root| Expansion::new(&checked.graphs, root, problems)).collect();
+    let module = (problems.errors() == 0).then(|| lower::lower(symbols, &checked, &expansions, sources, problems))?;
+    (problems.errors() == 0).then_some((module, launched))
+}

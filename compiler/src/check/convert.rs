@@ -1,0 +1,139 @@
+//! Converts an argument to the type of its pin, or says why it cannot be.
+
+use bpvm_vm::code::{Bits, Type, TypeId};
+
+use super::fit::Argument;
+use super::graph::{Action, Graph, Input, NodeId, Operand, Source};
+use crate::declare::builtin::Computation;
+use crate::declare::signature::{Pin, PinRole};
+use crate::declare::symbols::{Home, Symbols};
+use crate::declare::types::{TypeRules, UNKNOWN, parts};
+use crate::read::expression::Word;
+use crate::source::Problem;
+
+pub struct Converter<'c, 'a> {
+    pub symbols: &'c mut Symbols<'a>,
+    pub graph: &'c mut Graph,
+}
+
+impl Converter<'_, '_> {
+    /// The argument as the input of `pin`, whose type at this placing is `ty`.
+    pub fn argument(&mut self, argument: Argument, pin: &Pin, mut ty: TypeId) -> Result<Input, Problem> {
+        let types = &mut self.symbols.types;
+        if pin.role == PinRole::Targets && matches!(types[argument.ty()], Type::Array(_)) {
+            ty = types.compose(Type::Array(ty)).unwrap_or(UNKNOWN);
+        }
+        let operand = &argument.input.operand;
+        if [ty, operand.ty].contains(&UNKNOWN) {
+            return Ok(argument.input);
+        } else if let (Source::Text(text), true) = (&operand.source, argument.names_a(types, ty)) {
+            return self.named(Word { text, span: argument.span }, ty).map(Input::from);
+        } else if pin.role == PinRole::Ref && operand.ty != ty && self.graph.is_place(operand) {
+            let (wanted, given) = (types.spell_one(ty), types.spell_one(operand.ty));
+            let message =
+                format!("`{}` changes its place, which must be exactly {wanted}, but this is {given}", pin.name);
+            return Err(Problem::new(argument.span, message));
+        } else if ty != TypeId::STRING && !fits(types, self.graph, operand, ty) {
+            return Err(mismatch(types, &argument, &pin.name, ty));
+        }
+        let Input { steps, operand } = argument.input;
+        Ok(Input { steps, operand: self.convert(operand, ty) })
+    }
+
+    /// The variant or class with this name.
+    pub fn named(&mut self, name: Word, ty: TypeId) -> Result<Operand, Problem> {
+        let &Type::Class(base) = &self.symbols.types[ty] else {
+            let variants = &self.symbols.variants[&ty];
+            return variants.find(name.text).one().map(|&index| Operand::bits(ty, index as u64)).ok_or_else(|| {
+                let message = format!("`{}` has no variant `{}`", self.symbols.types.spell(ty), name.text);
+                Problem::new(name.span, message).choices(name.text, "its variants are", variants.names())
+            });
+        };
+        if name.text == "None" {
+            return Ok(Operand::new(ty, Source::Default));
+        }
+        let class = self.symbols.expect_class(Home::Program, name)?;
+        if !self.symbols.types.code.is_a(class, base) {
+            let message = format!("`{}` is not `{}` or a child of it", name.text, self.symbols.class_name(base));
+            return Err(Problem::new(name.span, message));
+        }
+        Ok(Operand::bits(ty, class.value()))
+    }
+
+    /// The operand, which fits `ty` or is to become text, as a `ty`.
+    pub fn convert(&mut self, operand: Operand, ty: TypeId) -> Operand {
+        match (&operand.source, operand.ty, ty) {
+            (_, from, to) if from == to => operand,
+            (Source::Bits(_), TypeId::INT, TypeId::INT64) => Operand { ty, ..operand },
+            (&Source::Bits(bits), _, TypeId::FLOAT) => Operand::bits(ty, i64::from_slot(bits) as f64),
+            (Source::Text(text), _, TypeId::NAME) if text.is_empty() || text.eq_ignore_ascii_case("None") => {
+                Operand::new(ty, Source::Default)
+            }
+            (Source::Text(_), _, TypeId::NAME) => Operand { ty, ..operand },
+            _ => match literal(&self.symbols.types, self.graph, &operand, ty) {
+                Some(node) => {
+                    self.retype(node, ty);
+                    Operand { ty, ..operand }
+                }
+                None => Operand::new(ty, Source::Converted(operand.into())),
+            },
+        }
+    }
+
+    /// Makes a literal container into a `ty`, item by item.
+    fn retype(&mut self, node: NodeId, ty: TypeId) {
+        let mut inputs = std::mem::take(&mut self.graph.nodes[node].inputs);
+        for (input, ty) in inputs.iter_mut().zip(parts(&self.symbols.types[ty]).into_iter().cycle()) {
+            let item = as_written(&self.symbols.types, &input.operand).clone();
+            input.operand = self.convert(item, ty);
+        }
+        let node = &mut self.graph.nodes[node];
+        (node.inputs, node.outputs) = (inputs, vec![ty]);
+    }
+}
+
+/// Whether the operand becomes a `ty` unasked, other than by becoming text as a whole.
+pub fn fits(types: &TypeRules, graph: &Graph, operand: &Operand, ty: TypeId) -> bool {
+    types.converts(operand.ty, ty)
+        || literal(types, graph, operand, ty).is_some_and(|node| {
+            let mut items = graph.nodes[node].inputs.iter().zip(parts(&types[ty]).into_iter().cycle());
+            items.all(|(item, ty)| ty == TypeId::STRING || fits(types, graph, as_written(types, &item.operand), ty))
+        })
+}
+
+/// The node behind an operand such as `[1, 2]`, if it makes the same kind of container as `ty`.
+fn literal(types: &TypeRules, graph: &Graph, operand: &Operand, ty: TypeId) -> Option<NodeId> {
+    let Source::Output(id, _) = operand.source else { return None };
+    let node = &graph.nodes[id];
+    let same_kind = std::mem::discriminant(&types[operand.ty]) == std::mem::discriminant(&types[ty]);
+    (same_kind && node.inline && matches!(node.action, Action::Compute(Computation::Build(_)))).then_some(id)
+}
+
+/// An object among a literal's items, before it took their common class: its own may fit a pin that that does not.
+fn as_written<'o>(types: &TypeRules, item: &'o Operand) -> &'o Operand {
+    if matches!(types[item.ty], Type::Object(_) | Type::Class(_)) { item.unconverted() } else { item }
+}
+
+fn mismatch(types: &TypeRules, argument: &Argument, pin: &str, ty: TypeId) -> Problem {
+    let given = argument.ty();
+    let problem = wrong_type(types, argument, pin, ty);
+    match (&types[given], &types[ty]) {
+        (Type::String, _) if argument.typed_in => {
+            problem.help("a string in `values` is plain text; an expression belongs in `wires`")
+        }
+        (Type::Float, Type::Int | Type::Int64) => {
+            problem.help("say how to round it: `Truncate`, `Round`, `Floor` or `Ceil`")
+        }
+        (Type::Int64 | Type::Bool | Type::String, Type::Int) => problem.help("`ToInt` converts it"),
+        (Type::String, Type::Float) => problem.help("`ToFloat` reads the number in it"),
+        (Type::Object(_), Type::Object(_)) => problem.help(format!("pass it through `Cast {}`", types.spell(ty))),
+        (Type::Object(_), Type::Bool) => problem.help("`IsValid` tells whether an object is there"),
+        (Type::Delegate(_), Type::Delegate(_)) => problem.help("the event must have exactly those parameters"),
+        _ => problem,
+    }
+}
+
+pub fn wrong_type(types: &TypeRules, argument: &Argument, pin: &str, wanted: TypeId) -> Problem {
+    let (wanted, given) = (types.spell_one(wanted), types.spell_one(argument.ty()));
+    Problem::new(argument.span, format!("`{pin}` takes {wanted}, but this is {given}"))
+}

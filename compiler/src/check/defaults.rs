@@ -1,0 +1,121 @@
+//! Checks the defaults of structs' fields and of variables, and builds the functions that give them.
+
+use bpvm_vm::code::{ClassId, FieldId, TypeId};
+
+use super::builder::Builder;
+use super::fit::Argument;
+use super::graph::{Action, Graph, GraphKind, Input, Source};
+use super::scope::{Scope, variable};
+use super::script::Script;
+use super::template::Template;
+use crate::declare::signature::Pin;
+use crate::declare::symbols::{Home, RoutineKind, Symbols, machine_signature};
+use crate::order;
+use crate::read::expression::Word;
+use crate::read::syntax::{Blueprint, Entry};
+use crate::source::{Problem, Problems, Span};
+
+/// A function for each struct whose default is not all zeros.
+pub fn of_structs(symbols: &mut Symbols, problems: &mut Problems) -> Vec<(TypeId, Graph)> {
+    let mut graphs = Vec::new();
+    for index in 0..symbols.structs.len() {
+        let (&ty, declared) = symbols.structs.get_index(index).expect("the index is in range");
+        let (span, fields) = (declared.span, declared.fields.clone());
+        if !fields.iter().any(|field| needs_code(symbols, field)) {
+            continue;
+        }
+        let name = symbols.types.spell(ty);
+        let function = symbols.add_function(
+            Home::Program,
+            &format!("{name}.default"),
+            machine_signature(&[], &[Pin::new("Value", ty)]),
+        );
+        symbols.types.code.types.set_default(ty, function);
+        let template = Template::make(symbols, ty);
+        let mut script = Script::new(symbols, problems, function, span);
+        script.visit(&name, span);
+        let arguments =
+            fields.iter().map(|field| Some(Argument::new(script.builder.default(field, field.ty), span))).collect();
+        let value = script.builder.step(template, Word { text: &name, span }, arguments, false);
+        graphs.push((ty, script.finish(vec![Argument::new(value, span)])));
+    }
+    refuse_cycles(symbols, problems, &graphs);
+    graphs
+}
+
+fn needs_code(symbols: &Symbols, pin: &Pin) -> bool {
+    pin.default.is_some() || symbols.types.code.types.default_function(pin.ty).is_some()
+}
+
+/// A struct may hold itself in a container, but then its default may not.
+fn refuse_cycles(symbols: &Symbols, problems: &mut Problems, graphs: &[(TypeId, Graph)]) {
+    let positions: foldhash::HashMap<TypeId, usize> = graphs.iter().map(|&(ty, _)| ty).zip(0..).collect();
+    let needed = |index: usize| {
+        let inputs =
+            graphs[index].1.nodes.items().iter().flat_map(|node| node.inputs.iter().map(move |input| (node, input)));
+        let positions = &positions;
+        inputs.filter_map(move |(node, Input { operand, .. })| match (&operand.source, &node.action) {
+            (Source::Absent, Action::Make) => positions.get(&node.outputs[0]).copied(),
+            // A struct that holds itself by value has been reported as such.
+            (Source::Default, _) => {
+                positions.get(&operand.ty).copied().filter(|&other| other < index || node.outputs != [graphs[index].0])
+            }
+            _ => None,
+        })
+    };
+    for cycle in order::sort(graphs.len(), needed).cycles {
+        let name = |index: usize| symbols.types.spell(graphs[index].0);
+        let problem =
+            Problem::new(graphs[cycle[0]].1.span, format!("the default of `{}` needs itself", name(cycle[0])));
+        problems.report(problem.note(order::spell_cycle(&cycle, name)));
+    }
+}
+
+/// The function that writes the defaults that a blueprint adds or changes, if there are any.
+pub fn of_class(
+    symbols: &mut Symbols,
+    problems: &mut Problems,
+    class: ClassId,
+    blueprint: &Entry<Blueprint>,
+) -> Option<Graph> {
+    let own = symbols.classes[class].fields.iter().map(|(_, &field)| (field, symbols.fields[field].pin.clone()));
+    let mut writes: Vec<(FieldId, Pin)> = own.filter(|(_, pin)| needs_code(symbols, pin)).collect();
+    for Entry { key, value } in &blueprint.value.defaults {
+        match symbols.expect_field(class, key.word(), false) {
+            Ok(field) if symbols.types.code.fields[field].class == class => {
+                let problem = Problem::new(key.span, format!("`{}` is not inherited", &**key));
+                problems.report(problem.help("give it its default where it is declared, as in `Name: Type = default`"));
+            }
+            Ok(field) => writes.push((
+                field,
+                Pin { span: key.span, default: Some(value.clone()), ..symbols.fields[field].pin.clone() },
+            )),
+            Err(problem) => problems.report(problem),
+        }
+    }
+    if writes.is_empty() {
+        return None;
+    }
+    let function = symbols.add_function(Home::Class(class), "defaults", Default::default());
+    symbols.types.code.classes[class].setup.push(function);
+    let mut script = Script::new(symbols, problems, function, blueprint.key.span);
+    for (field, pin) in writes {
+        script.visit(&pin.name, pin.span);
+        let value = Argument::new(script.builder.default(&pin, pin.ty), pin.span);
+        script.then(Template::set(variable(script.builder.symbols, field)?), vec![Some(value)]);
+    }
+    Some(script.finish(Vec::new()))
+}
+
+/// Checks the defaults that no graph has to use: those of events, dispatchers and interfaces.
+pub fn check_unused(symbols: &mut Symbols, problems: &mut Problems) {
+    let bodiless = symbols.routines.items().iter().filter(|routine| !matches!(routine.kind, RoutineKind::Function(_)));
+    let pins = bodiless.flat_map(|routine| routine.inputs.iter().chain(&routine.outputs));
+    let pins = pins.chain(symbols.fields.items().iter().flat_map(|field| field.params.iter().flatten()));
+    let pins: Vec<Pin> = pins.filter(|pin| pin.default.is_some()).cloned().collect();
+    let scratch = Graph::new("", Span::NOWHERE, GraphKind::Macro);
+    let mut builder = Builder::new(symbols, problems, Scope::of_constant(Span::NOWHERE), scratch);
+    for pin in &pins {
+        builder.default(pin, pin.ty);
+    }
+}

@@ -1,0 +1,258 @@
+//! Checked graphs: every name resolved, every pin typed, and every operator of an expression a node of its own.
+//!
+//! A macro is not expanded here. It has a graph for each type that it is placed with, which its placings point to.
+
+use std::rc::Rc;
+
+use bpvm_vm::code::{Bits, ClassId, Code, FieldId, FunctionId, MethodId, Table, TypeId};
+use bpvm_vm::ids;
+
+use crate::declare::builtin::{Computation, Flow};
+use crate::declare::signature::{Pin, Signature};
+use crate::declare::symbols::{MacroId, RoutineId};
+use crate::declare::types::{Params, UNKNOWN};
+use crate::names::Name;
+use crate::source::Span;
+
+ids! {
+    GraphId;
+    NodeId;
+    /// A local of a function or macro, or a function's input.
+    LocalId;
+}
+
+pub struct Graph {
+    /// Such as `Door.graph` or `Door.Open`.
+    pub name: Name,
+    pub span: Span,
+    pub kind: GraphKind,
+    /// Those that are written come in the order of the file.
+    pub nodes: Table<NodeId, Node>,
+    /// A function's inputs come first.
+    pub locals: Table<LocalId, Local>,
+    /// What a function gives if it ends with no `Return`.
+    pub results: Vec<Input>,
+    /// Its `Entry` or `Inputs`.
+    pub entry: Option<NodeId>,
+    /// A macro's `Outputs`.
+    pub exit: Option<NodeId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GraphKind {
+    Events(ClassId),
+    Function(FunctionId),
+    Macro,
+}
+
+pub struct Local {
+    pub pin: Pin,
+    /// A function's input has none.
+    pub initial: Option<Input>,
+}
+
+pub struct Node {
+    /// A node within an expression has the id and span of the node whose wire that is.
+    pub id: Name,
+    pub span: Span,
+    /// Whether it is part of an expression. Then it is among the steps of exactly one input.
+    pub inline: bool,
+    pub action: Action,
+    pub signature: Rc<Signature>,
+    /// Which of the signature's forms it has, and what the type parameters of that stand for.
+    pub form: usize,
+    pub params: Params,
+    /// One for each pin, of exactly its type, but that a `Targets` pin may have an array.
+    pub inputs: Vec<Input>,
+    pub outputs: Vec<TypeId>,
+    /// One for each exec output.
+    pub links: Vec<Option<Link>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Link {
+    pub node: NodeId,
+    /// Which of its exec inputs.
+    pub pin: usize,
+}
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    /// A comment, a `Get` of a place, or a node with a mistake.
+    Nothing,
+    Event(RoutineId),
+    Entry,
+    Return,
+    Inputs,
+    Outputs,
+    Flow(Flow),
+    /// With a constant for each exec output but `Default`.
+    Switch(Vec<Option<Operand>>),
+    Compute(Computation),
+    /// Joins pieces of text, each followed by the input that has this index.
+    Format(Vec<(Name, Option<usize>)>),
+    /// An index into the catalog.
+    Catalog(usize),
+    /// It has no body if the macro cannot be expanded.
+    Macro {
+        id: MacroId,
+        body: Option<GraphId>,
+    },
+    Call(Callee),
+    /// Writes its first input to the place that is its second.
+    Set,
+    /// Stands for a variable of its target.
+    GetMember(FieldId),
+    /// Writes a variable of its target, and stores that target as its only output.
+    SetMember(FieldId),
+    Copy,
+    Make,
+    Break,
+    Cast(ClassId),
+    /// `Spawn` or `Construct`, with the variables that its inputs after the first are for.
+    Create {
+        class: ClassId,
+        fields: Vec<FieldId>,
+    },
+    Dispatcher(Dispatch, FieldId),
+    CreateEvent(MethodId),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Callee {
+    /// A parent's body that does not exist.
+    Nothing,
+    Function(FunctionId),
+    Method(MethodId),
+    /// A method of an interface, which any object and `None` may be asked for.
+    Message(MethodId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dispatch {
+    Bind,
+    Unbind,
+    UnbindAll,
+    Call,
+    WaitFor,
+}
+
+/// What an input pin is wired to.
+#[derive(Clone, Debug)]
+pub struct Input {
+    /// The nodes of its expression, in the order that they run. An inline node has none of its own, unless it is a macro.
+    pub steps: Vec<NodeId>,
+    pub operand: Operand,
+}
+
+/// A constant or a place. It is read when the node that takes it runs, and no sooner.
+#[derive(Clone, Debug)]
+pub struct Operand {
+    pub ty: TypeId,
+    pub source: Source,
+}
+
+#[derive(Clone, Debug)]
+pub enum Source {
+    /// Nothing, on an optional pin.
+    Absent,
+    /// The type's default.
+    Default,
+    Bits(u64),
+    Text(Name),
+    This,
+    /// A delegate to an event of Self.
+    Delegate(MethodId),
+    Local(LocalId),
+    /// A data input of the macro that this is in.
+    Input(usize),
+    /// Of Self.
+    Variable(FieldId),
+    Output(NodeId, usize),
+    /// A struct's field, by its position.
+    Field(Box<Operand>, usize),
+    /// An object's variable.
+    Member(Box<Operand>, FieldId),
+    /// An array and an index, or a map and a key.
+    Element(Box<[Operand; 2]>),
+    Converted(Box<Operand>),
+}
+
+impl Operand {
+    /// Stands in for a wire with a mistake.
+    pub const UNKNOWN: Operand = Operand { ty: UNKNOWN, source: Source::Default };
+
+    pub fn new(ty: TypeId, source: Source) -> Self {
+        Operand { ty, source }
+    }
+
+    pub fn bits(ty: TypeId, value: impl Bits) -> Self {
+        Operand::new(ty, Source::Bits(value.to_slot()))
+    }
+
+    pub fn text(text: &str) -> Self {
+        Operand::new(TypeId::STRING, Source::Text(text.into()))
+    }
+
+    /// The operand before any conversion.
+    pub fn unconverted(&self) -> &Operand {
+        if let Source::Converted(inner) = &self.source { inner.unconverted() } else { self }
+    }
+
+    /// Visits the operands inside it that have no others inside them.
+    pub fn leaves(&self, visit: &mut impl FnMut(&Operand)) {
+        match &self.source {
+            Source::Field(inner, _) | Source::Member(inner, _) | Source::Converted(inner) => inner.leaves(visit),
+            Source::Element(both) => both.iter().for_each(|each| each.leaves(visit)),
+            _ => visit(self),
+        }
+    }
+}
+
+impl From<Operand> for Input {
+    fn from(operand: Operand) -> Self {
+        Input { steps: Vec::new(), operand }
+    }
+}
+
+impl Node {
+    pub fn is_pure(&self) -> bool {
+        self.signature.is_pure()
+    }
+
+    pub fn is_latent(&self) -> bool {
+        matches!(self.action, Action::Flow(Flow::Delay { .. }) | Action::Dispatcher(Dispatch::WaitFor, _))
+    }
+
+    /// Its data inputs, with their names and roles.
+    pub fn pins(&self) -> &[Pin] {
+        &self.signature.forms[self.form].inputs
+    }
+}
+
+impl Graph {
+    pub fn new(name: &str, span: Span, kind: GraphKind) -> Self {
+        let (nodes, locals) = (Table::default(), Table::default());
+        Graph { name: name.into(), span, kind, nodes, locals, results: Vec::new(), entry: None, exit: None }
+    }
+
+    /// The class of Self, in a function or an event graph.
+    pub fn class(&self, code: &Code) -> Option<ClassId> {
+        match self.kind {
+            GraphKind::Events(class) => Some(class),
+            GraphKind::Function(function) => code.functions[function].class,
+            GraphKind::Macro => None,
+        }
+    }
+
+    /// Whether the operand can be written to, with an effect that something else could see.
+    pub fn is_place(&self, operand: &Operand) -> bool {
+        match &operand.source {
+            Source::Local(_) | Source::Input(_) | Source::Variable(_) | Source::Member(..) => true,
+            &Source::Output(node, _) => !self.nodes[node].inline,
+            Source::Field(whole, _) => self.is_place(whole),
+            Source::Element(both) => self.is_place(&both[0]),
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! Finds what the `node` field of a node, or a name before a parenthesis, stands for.
+
+use bpvm_vm::code::{ClassId, Id, Type, TypeId};
+
+use super::graph::{Action, Callee, Dispatch, LocalId, Source};
+use super::scope::{Scope, Within, variable};
+use super::shape::{Placing, shape};
+use super::template::Template;
+use crate::declare::builtin::Builtin;
+use crate::declare::library::LibraryNode;
+use crate::declare::signature::Pin;
+use crate::declare::symbols::{Callable, Home, RoutineId, Symbols};
+use crate::declare::types::UNKNOWN;
+use crate::names::{Found, loosely_equal};
+use crate::read::expression::Word;
+use crate::read::keyword::{KEYWORDS, Keyword, keyword, qualified};
+use crate::read::syntax::{Entry, Node, Text};
+use crate::source::Problem;
+
+/// The kinds of node that are a single word, and are no library's.
+const WORDS: [&str; 5] = ["Comment", "Entry", "Return", "Inputs", "Outputs"];
+
+pub struct Resolver<'r, 'a> {
+    pub symbols: &'r mut Symbols<'a>,
+    pub scope: &'r Scope,
+}
+
+impl Resolver<'_, '_> {
+    /// A node of a graph. Gives `None` for an event whose declaration was refused.
+    pub fn node(&mut self, entry: &Entry<Node>, text: &Text) -> Result<Option<Template>, Problem> {
+        let by_keyword = match (keyword(text), WORDS.iter().find(|word| loosely_equal(word, text))) {
+            (Some((keyword @ (Keyword::Event | Keyword::CustomEvent), name)), _) => {
+                Some(self.event(keyword, name, entry))
+            }
+            (Some((keyword, name)), _) => Some(self.keyword(keyword, text, name, &entry.value).map(Some)),
+            (None, word) => word.map(|word| self.word(word, text.word()).map(Some)),
+        };
+        if let Some(Ok(template)) = by_keyword {
+            return Ok(template);
+        }
+        let by_name = match qualified(text, text.slice(text)) {
+            (Some(class), name) => {
+                self.symbols.expect_class(self.scope.home, class).and_then(|class| self.member(class, name))
+            }
+            (None, name) => self.callable(name, Placing::Node(&entry.value)),
+        };
+        by_name.map(Some).map_err(|problem| by_keyword.and_then(Result::err).unwrap_or(problem))
+    }
+
+    /// A name with no class before it: the blueprint's, else the program's, else the library's.
+    pub fn callable(&mut self, name: Word, placing: Placing) -> Result<Template, Problem> {
+        let (symbols, home) = (&*self.symbols, self.scope.home);
+        let is_struct = |ty: &TypeId| matches!(placing, Placing::Call { .. }) && symbols.structs.contains_key(ty);
+        let made = symbols.find_type(home, name.text).filter(is_struct);
+        let own = symbols.find_own_callable(home, name.text);
+        let hides_library = made.is_some_and(|ty| ty > UNKNOWN);
+        let found = own.or_else(|| if hides_library { Found::None } else { symbols.library.nodes.find(name.text) });
+        match (found.one().copied(), made) {
+            (Some(callable), _) => self.place(callable, name, placing),
+            (None, Some(ty)) => Ok(Template::make(self.symbols, ty)),
+            (None, None) => Err(self.unknown(name, placing)),
+        }
+    }
+
+    /// An event or function of an object.
+    pub fn member(&mut self, class: ClassId, name: Word) -> Result<Template, Problem> {
+        let id = self.routine(class, name)?;
+        Ok(Template::call(self.symbols, id, Some(class), self.symbols.routines[id].pure))
+    }
+
+    pub fn place(&mut self, callable: Callable, name: Word, placing: Placing) -> Result<Template, Problem> {
+        let (action, signature) = match callable {
+            Callable::Routine(id) => return Ok(Template::call(self.symbols, id, None, self.symbols.routines[id].pure)),
+            Callable::Macro(id) => (Action::Macro { id, body: None }, self.symbols.macros[id].signature.clone()),
+            Callable::Library(index) => match self.symbols.library_node(index) {
+                (LibraryNode::Macro(id), signature) => (Action::Macro { id, body: None }, signature),
+                (LibraryNode::Catalog(index), signature) => (Action::Catalog(index), signature),
+                (LibraryNode::Builtin(node), signature) => match node.builtin {
+                    Builtin::Flow(flow) => (Action::Flow(flow), signature),
+                    Builtin::Value(computation) => (Action::Compute(computation), signature),
+                },
+            },
+        };
+        shape(Template::new(action, signature), name, placing)
+    }
+
+    pub fn routine(&self, class: ClassId, name: Word) -> Result<RoutineId, Problem> {
+        match self.symbols.expect_member(class, name)? {
+            Callable::Routine(id) => Ok(id),
+            _ => {
+                let problem = Problem::new(name.span, format!("`{}` is a macro, not an event or function", name.text));
+                Err(problem.help("a blueprint's macro is placed by its name alone, in that blueprint or a child"))
+            }
+        }
+    }
+
+    fn unknown(&self, name: Word, placing: Placing) -> Problem {
+        let what = if matches!(placing, Placing::Call { .. }) { "pure node, function or struct" } else { "node" };
+        let problem = Problem::new(name.span, format!("there is no {what} named `{}`", name.text));
+        let mut owners = self.symbols.classes.iter().filter(|(_, class)| class.callables.exact(name.text).is_some());
+        if let Some((owner, _)) = owners.next() {
+            let owner = self.symbols.class_name(owner);
+            return problem.help(format!("`{owner}` has one; call it as `{owner}.{}`, on a target", name.text));
+        } else if let Some((keyword, _)) = KEYWORDS.iter().find(|(keyword, _)| loosely_equal(keyword, name.text)) {
+            return problem.help(format!("`{keyword}` needs a name after it"));
+        }
+        let mut others: Vec<String> = WORDS.map(String::from).to_vec();
+        match (placing, name.text.split_once(' ')) {
+            (Placing::Call { .. }, _) => {
+                others = self.symbols.structs.keys().map(|&ty| self.symbols.types.spell(ty)).collect()
+            }
+            (_, Some((_, rest))) => others.extend(KEYWORDS.iter().map(|(keyword, _)| format!("{keyword} {rest}"))),
+            (_, None) => {}
+        }
+        problem
+            .suggest(name.text, others.iter().map(String::as_str).chain(self.symbols.callable_names(self.scope.home)))
+    }
+
+    fn word(&mut self, word: &str, written: Word) -> Result<Template, Problem> {
+        let misplaced = |place| Problem::new(written.span, format!("`{word}` belongs in {place}"));
+        match (word, &self.scope.within) {
+            ("Comment", _) => Ok(Template::nothing()),
+            ("Entry", Within::Function { inputs, .. }) => Ok(entry(inputs)),
+            ("Return", Within::Function { outputs, .. }) => Ok(Template::end(Action::Return, &["In"], outputs)),
+            ("Entry" | "Return", _) => Err(misplaced("a function")),
+            (_, &Within::Macro { id, wildcard }) => {
+                let signature = self.symbols.macros[id].signature.clone();
+                Ok(if word == "Inputs" {
+                    let pins = self.symbols.fill_pins(&signature.form().inputs, wildcard);
+                    Template::start(Action::Inputs, signature.exec_inputs.names(), pins, Source::Input)
+                } else {
+                    let pins = self.symbols.fill_pins(&signature.form().outputs, wildcard);
+                    Template::end(Action::Outputs, &signature.exec_outputs.names().collect::<Vec<_>>(), &pins)
+                })
+            }
+            _ => Err(misplaced("a macro")),
+        }
+    }
+
+    fn event(&mut self, keyword: Keyword, name: Word, entry: &Entry<Node>) -> Result<Option<Template>, Problem> {
+        let (Within::Events, Home::Class(class)) = (&self.scope.within, self.scope.home) else {
+            return Err(Problem::new(name.span, "an event belongs in the `graph` of a blueprint"));
+        };
+        if let Some(&id) = self.symbols.events.get(&entry.key.span) {
+            return Ok(Some(Template::event(self.symbols, id)));
+        } else if keyword == Keyword::Event {
+            self.routine(class, name).map_err(|problem| match self.routine(ClassId::ACTOR, name) {
+                Ok(_) => problem.help("only an actor has this event"),
+                Err(_) => problem.help(format!("`CustomEvent {}` declares a new event", name.text)),
+            })?;
+        }
+        Ok(None)
+    }
+
+    fn keyword(&mut self, keyword: Keyword, text: &Text, name: Word, node: &Node) -> Result<Template, Problem> {
+        let home = self.scope.home;
+        let structure = |ty, kind: &Type| matches!(kind, Type::Struct { .. }).then_some(ty);
+        let dispatch = match keyword {
+            Keyword::Make => {
+                return Ok(Template::make(self.symbols, self.symbols.expect_type(home, name, "struct", structure)?));
+            }
+            Keyword::Break => {
+                return Ok(Template::split(self.symbols, self.symbols.expect_type(home, name, "struct", structure)?));
+            }
+            Keyword::Cast => return Ok(Template::cast(self.symbols, self.symbols.expect_class(home, name)?)),
+            Keyword::Spawn | Keyword::Construct => return self.create(name, keyword == Keyword::Spawn),
+            Keyword::Parent => return self.parent(name),
+            Keyword::Get | Keyword::Set => return self.variable(text, name, keyword == Keyword::Set, node),
+            Keyword::Bind => Some(Dispatch::Bind),
+            Keyword::Unbind => Some(Dispatch::Unbind),
+            Keyword::UnbindAll => Some(Dispatch::UnbindAll),
+            Keyword::Call => Some(Dispatch::Call),
+            Keyword::WaitFor => Some(Dispatch::WaitFor),
+            Keyword::CreateEvent | Keyword::Event | Keyword::CustomEvent => None,
+        };
+        let (class, name) = self.split(text, name)?;
+        let owner = class.map_or_else(|| self.scope.class(name), Ok)?;
+        Ok(match dispatch {
+            Some(dispatch) => {
+                Template::dispatcher(self.symbols, dispatch, self.symbols.expect_field(owner, name, true)?, class)
+            }
+            None => Template::create_event(self.symbols, self.routine(owner, name)?, class),
+        })
+    }
+
+    fn split<'t>(&self, text: &Text, name: Word<'t>) -> Result<(Option<ClassId>, Word<'t>), Problem> {
+        let (class, name) = qualified(text, name);
+        Ok((class.map(|class| self.symbols.expect_class(self.scope.home, class)).transpose()?, name))
+    }
+
+    fn variable(&mut self, text: &Text, name: Word, write: bool, node: &Node) -> Result<Template, Problem> {
+        let place = match self.split(text, name)? {
+            (None, name) => self.scope.expect(self.symbols, name)?,
+            (Some(class), name) => {
+                let field = self.symbols.expect_field(class, name, false)?;
+                let class_type = self.symbols.types.object(class);
+                let mut pins =
+                    node.wires.iter().map(|wire| &wire.key).chain(node.values.iter().map(|value| &value.key));
+                let on_self = pins.all(|pin| write && loosely_equal(pin, "Value"))
+                    && self.scope.this.is_some_and(|this| self.symbols.types.converts(this, class_type));
+                // Self's own variable needs no handle, and so can still be reached after Self has been destroyed.
+                match variable(self.symbols, field).filter(|_| on_self) {
+                    Some(place) => place,
+                    None => return Ok(Template::member(self.symbols, class, field, write)),
+                }
+            }
+        };
+        Ok(if write { Template::set(place) } else { Template::get(place) })
+    }
+
+    fn create(&mut self, name: Word, spawn: bool) -> Result<Template, Problem> {
+        let class = self.symbols.expect_class(self.scope.home, name)?;
+        let code = &self.symbols.types.code;
+        let refused = |what: &str| Problem::new(name.span, format!("`{}` is {what}", name.text));
+        match (code.is_a(class, ClassId::ACTOR), spawn) {
+            _ if code.classes[class].is_interface => Err(refused("an interface, which has no instances of its own")),
+            (true, false) => Err(refused("an actor").help(format!("an actor is made by `Spawn {}`", name.text))),
+            (false, true) => Err(refused("not an actor").help(format!("it is made by `Construct {}`", name.text))),
+            _ => Ok(Template::create(self.symbols, class)),
+        }
+    }
+
+    fn parent(&mut self, name: Word) -> Result<Template, Problem> {
+        let Home::Class(class) = self.scope.home else {
+            return Err(Problem::new(name.span, "`Parent` belongs in a blueprint"));
+        };
+        let code = &self.symbols.types.code;
+        let inherited = self.routine(code.classes[class].parent.unwrap_or(ClassId::OBJECT), name);
+        let (id, function) = match inherited {
+            Ok(id) => (id, self.symbols.routines[id].function),
+            Err(problem) => {
+                let prototype = code.classes[class].interfaces.iter().find_map(|&each| self.routine(each, name).ok());
+                (prototype.ok_or(problem)?, None)
+            }
+        };
+        let action = Action::Call(function.map_or(Callee::Nothing, Callee::Function));
+        Ok(Template { action, ..Template::call(self.symbols, id, None, self.symbols.routines[id].pure) })
+    }
+}
+
+pub fn entry(inputs: &[Pin]) -> Template {
+    Template::start(Action::Entry, ["Then"].into_iter(), inputs.to_vec(), |index| Source::Local(LocalId::at(index)))
+}

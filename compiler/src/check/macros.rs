@@ -1,0 +1,231 @@
+//! Gives each placing of a macro its body: the macro's graph, checked with that placing's types.
+//!
+//! Every macro of the program is first checked with its types unknown. That shows which macros place which, so one
+//! that contains itself, or a graph that would expand too far, is refused before anything is expanded.
+
+use bpvm_vm::code::{Id, Table, Type, TypeId};
+use foldhash::HashMap;
+
+use super::builder::Builder;
+use super::graph::{Action, Graph, GraphId, GraphKind, Source};
+use super::nodes::check_nodes;
+use super::scope::{Scope, Within};
+use crate::declare::symbols::{Home, MacroId, Symbols};
+use crate::declare::types::UNKNOWN;
+use crate::order;
+use crate::source::{Problem, Problems, Span};
+
+/// How many nodes a graph may expand to, not counting placings and their `Inputs` and `Outputs`.
+const MAX_NODES: u64 = 1_000_000;
+
+/// How many nodes of any kind a whole program may expand to.
+const MAX_PROGRAM: u64 = 16 * MAX_NODES;
+
+/// How deep macros may be placed in macros. Every pass that recurses into a macro rests on this.
+const MAX_DEPTH: u32 = 256;
+
+/// The macro, what `Wildcard` stands for, and the type of Self.
+type Key = (MacroId, TypeId, Option<TypeId>);
+
+pub struct Macros<'m, 'a> {
+    symbols: &'m mut Symbols<'a>,
+    problems: &'m mut Problems,
+    graphs: &'m mut Table<GraphId, Graph>,
+    bodies: HashMap<Key, GraphId>,
+    /// For each macro of the program; the standard ones come after them.
+    generic: Vec<Generic>,
+}
+
+/// A macro, checked apart from any placing.
+struct Generic {
+    graph: GraphId,
+    has_mistakes: bool,
+    placed: bool,
+    /// A macro that cannot be expanded has none.
+    size: Option<Size>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Size {
+    nodes: u64,
+    with_plumbing: u64,
+    depth: u32,
+}
+
+impl<'m, 'a> Macros<'m, 'a> {
+    /// Checks the program's macros.
+    pub fn new(
+        symbols: &'m mut Symbols<'a>,
+        problems: &'m mut Problems,
+        graphs: &'m mut Table<GraphId, Graph>,
+    ) -> Self {
+        let count = symbols.macros.items().iter().take_while(|declared| declared.home != Home::Library).count();
+        let mut macros = Macros { symbols, problems, graphs, bodies: HashMap::default(), generic: Vec::new() };
+        for id in (0..count).map(MacroId::at) {
+            let errors = macros.problems.errors();
+            let graph = macros.check(macros.generic_key(id), None);
+            macros.generic.push(Generic {
+                graph,
+                has_mistakes: macros.problems.errors() > errors,
+                placed: false,
+                size: None,
+            });
+        }
+        macros
+    }
+
+    /// Gives bodies to all the placings in `roots`, each with the type of its Self. Returns the graphs to expand: those,
+    /// and the macros that nothing places, which have to be expanded to be checked in full.
+    pub fn instantiate(mut self, mut roots: Vec<(GraphId, Option<TypeId>)>) -> Vec<GraphId> {
+        for id in self.graphs.ids().flat_map(|graph| placed(&self.graphs[graph])).collect::<Vec<_>>() {
+            self.generic.get_mut(id.index()).into_iter().for_each(|generic| generic.placed = true);
+        }
+        self.measure_macros();
+        let unplaced = self.generic.iter().enumerate().filter(|(_, generic)| !generic.placed);
+        roots.extend(unplaced.map(|(index, generic)| (generic.graph, self.generic_key(MacroId::at(index)).2)));
+        let mut total = 0;
+        roots.retain(|&(root, _)| self.is_within_limits(root, &mut total));
+        let mut pending = roots.clone();
+        while let Some((graph, this)) = pending.pop() {
+            for id in self.graphs[graph].nodes.ids() {
+                let node = &self.graphs[graph].nodes[id];
+                if let Action::Macro { id: placed, body: None } = node.action {
+                    let body = self.body(placed, node.params[0], this, node.span, &mut pending);
+                    self.graphs[graph].nodes[id].action = Action::Macro { id: placed, body };
+                }
+            }
+        }
+        roots.into_iter().map(|(root, _)| root).collect()
+    }
+
+    fn generic_key(&self, id: MacroId) -> Key {
+        let this = match self.symbols.macros[id].home {
+            Home::Class(class) => self.symbols.types.code.types.find(&Type::Object(class)),
+            _ => Some(UNKNOWN),
+        };
+        (id, UNKNOWN, this)
+    }
+
+    fn body(
+        &mut self,
+        id: MacroId,
+        wildcard: TypeId,
+        this: Option<TypeId>,
+        placed_at: Span,
+        pending: &mut Vec<(GraphId, Option<TypeId>)>,
+    ) -> Option<GraphId> {
+        let declared = &self.symbols.macros[id];
+        let is_generic = declared.signature.form().inputs.iter().any(|pin| self.symbols.types.is_generic(pin.ty));
+        let key = match self.generic.get(id.index()) {
+            Some(Generic { size: None, .. }) => return None,
+            Some(Generic { has_mistakes: true, .. }) => self.generic_key(id),
+            generic => (id, if is_generic { wildcard } else { UNKNOWN }, generic.map_or(Some(UNKNOWN), |_| this)),
+        };
+        if let Some(&body) = self.bodies.get(&key) {
+            return Some(body);
+        }
+        let body = match self.generic.get(id.index()) {
+            Some(generic) if key == self.generic_key(id) => generic.graph,
+            _ => self.check(key, Some(placed_at)),
+        };
+        self.bodies.insert(key, body);
+        pending.push((body, key.2));
+        Some(body)
+    }
+
+    fn check(&mut self, (id, wildcard, this): Key, placed_at: Option<Span>) -> GraphId {
+        let declared = &self.symbols.macros[id];
+        let (home, syntax, signature, locals) =
+            (declared.home, declared.syntax, declared.signature.clone(), declared.locals.clone());
+        let graph = Graph::new(&self.symbols.full_name(home, &declared.name), declared.span, GraphKind::Macro);
+        let scope = Scope { this, ..Scope::new(self.symbols, home, Within::Macro { id, wildcard }) };
+        let types = if wildcard == UNKNOWN {
+            String::new()
+        } else {
+            format!(", with `{}` as `Wildcard`", self.symbols.types.spell(wildcard))
+        };
+        let mut builder = Builder::new(self.symbols, self.problems, scope, graph);
+        builder.placing = placed_at.map(|span| (span, format!("placed here{types}")));
+        for (index, pin) in builder.symbols.fill_pins(&signature.form().inputs, wildcard).iter().enumerate() {
+            // The default of a `Wildcard` has to fit only the placings that use it.
+            builder.default(pin, if pin.ty == signature.form().inputs[index].ty { pin.ty } else { UNKNOWN });
+            builder.name_local(pin, Source::Input(index));
+        }
+        for (pin, declared) in builder.symbols.fill_pins(&locals, wildcard).iter().zip(&locals) {
+            if let Err(error) = builder.symbols.types.fill(declared.ty, [wildcard; 2]) {
+                builder.report(error.at(pin.span));
+            }
+            builder.local(pin, false);
+        }
+        check_nodes(&mut builder, &syntax.graph);
+        self.graphs.push(builder.graph)
+    }
+
+    fn measure_macros(&mut self) {
+        let count = self.generic.len();
+        let own = |index: usize| {
+            placed(&self.graphs[self.generic[index].graph]).map(Id::index).filter(|&other| other < count)
+        };
+        let order = order::sort(count, own);
+        for cycle in &order.cycles {
+            let declared = |index| &self.symbols.macros[MacroId::at(index)];
+            let problem = Problem::new(
+                declared(cycle[0]).span,
+                format!("the macro `{}` contains itself", declared(cycle[0]).name),
+            );
+            let problem = problem.note(order::spell_cycle(cycle, |index| &declared(index).name));
+            self.problems.report(problem.help("it could never be expanded; recursion needs a function"));
+        }
+        for index in order.sorted {
+            self.generic[index].size = self.measure(self.generic[index].graph);
+        }
+    }
+
+    /// How far a graph expands, if it can be expanded at all.
+    fn measure(&self, graph: GraphId) -> Option<Size> {
+        let mut size = Size::default();
+        for node in self.graphs[graph].nodes.items() {
+            let inner = match node.action {
+                Action::Macro { id, .. } => match self.generic.get(id.index()) {
+                    Some(generic) => generic.size?,
+                    None => {
+                        let written = self.symbols.macros[id].syntax.graph.len() as u64;
+                        Size { nodes: written - 2, with_plumbing: written, depth: 1 }
+                    }
+                },
+                Action::Inputs | Action::Outputs => Size::default(),
+                _ => Size { nodes: u64::from(!node.inline), ..Size::default() },
+            };
+            size.nodes = size.nodes.saturating_add(inner.nodes);
+            size.with_plumbing = size.with_plumbing.saturating_add(inner.with_plumbing).saturating_add(1);
+            size.depth = size.depth.max(inner.depth);
+        }
+        Some(Size { depth: size.depth + 1, ..size })
+    }
+
+    fn is_within_limits(&mut self, root: GraphId, total: &mut u64) -> bool {
+        let Some(size) = self.measure(root) else { return false };
+        let Graph { name, span, .. } = &self.graphs[root];
+        let message = if size.nodes > MAX_NODES {
+            format!("`{name}` expands to more than {MAX_NODES} nodes")
+        } else if size.depth > MAX_DEPTH + 1 {
+            format!("`{name}` has macros within macros more than {MAX_DEPTH} deep")
+        } else if total.saturating_add(size.with_plumbing) > MAX_PROGRAM {
+            format!("with `{name}`, the program expands to more than {MAX_PROGRAM} nodes")
+        } else {
+            *total += size.with_plumbing;
+            return true;
+        };
+        self.problems
+            .report(Problem::new(*span, message).help("a macro is copied into every placing, but a function is not"));
+        false
+    }
+}
+
+fn placed(graph: &Graph) -> impl Iterator<Item = MacroId> {
+    graph
+        .nodes
+        .items()
+        .iter()
+        .filter_map(|node| if let Action::Macro { id, .. } = node.action { Some(id) } else { None })
+}

@@ -1,0 +1,212 @@
+//! Checks the written nodes of one graph: their kinds, then their types, and then the rest of their wires.
+//!
+//! A generic node's outputs have no types until the wires that decide them are checked, so those wires go first, in
+//! the order of their dependencies.
+
+use bpvm_vm::code::Id;
+
+use super::builder::{At, Builder, PENDING};
+use super::fit::{Argument, Typing};
+use super::graph::{Action, GraphKind, NodeId};
+use super::links::link;
+use super::template::Template;
+use super::wire::{Named, value};
+use crate::declare::signature::PinRole;
+use crate::declare::types::WILDCARD_CLASS;
+use crate::order;
+use crate::read::expression::{Expr, ExprKind, Word, expression};
+use crate::read::keyword::{Keyword, keyword};
+use crate::read::require_identifier;
+use crate::read::syntax::{self, Entry, Text};
+use crate::source::Problem;
+
+/// A written node on its way to being checked.
+struct Written<'s> {
+    id: NodeId,
+    entry: &'s Entry<syntax::Node>,
+    kind: Word<'s>,
+    /// The wires that have not been checked yet, by pin.
+    wires: Vec<(usize, Result<Expr<'s>, Problem>)>,
+    arguments: Vec<Option<Argument>>,
+    typing: Option<Typing>,
+}
+
+pub fn check_nodes(builder: &mut Builder, graph: &syntax::Graph) {
+    let mut nodes: Vec<Written> = graph.iter().filter_map(|entry| declare(builder, entry)).collect();
+    for node in &mut nodes {
+        gather(builder, node);
+    }
+    let first = nodes.first().map_or(0, |node| node.id.index());
+    let order =
+        order::sort(nodes.len(), |index| dependencies(builder, &nodes[index]).into_iter().map(|id| id.index() - first));
+    for cycle in &order.cycles {
+        report_cycle(builder, &nodes, cycle);
+    }
+    for index in order.sorted {
+        let node = &mut nodes[index];
+        let deciding = deciding_pins(builder, node);
+        check_wires(builder, node, |pin| deciding[pin]);
+        node.typing = Some(builder.infer(node.id, node.kind, &node.arguments));
+    }
+    for mut node in nodes {
+        check_wires(builder, &mut node, |_| true);
+        builder.connect(node.id, &node.typing.expect("every node has been typed"), node.arguments, node.kind.span);
+        builder.at.pin = None;
+        link(builder, node.id, &node.entry.value);
+    }
+    require_ends(builder);
+}
+
+fn visit(builder: &mut Builder, id: &Text) {
+    builder.at = At { name: (**id).into(), span: id.span, is_node: true, pin: None };
+}
+
+fn declare<'s>(builder: &mut Builder, entry: &'s Entry<syntax::Node>) -> Option<Written<'s>> {
+    let Entry { key, value: node } = entry;
+    visit(builder, key);
+    require_identifier(key.word(), builder.problems);
+    if builder.scope.exact(builder.symbols, key).is_some() {
+        let problem = Problem::new(key.span, format!("the node `{}` has the same name as a variable", &**key));
+        builder.problems.report(problem.help("a wire could mean either, so give the node another id"));
+    }
+    let template = template(builder, entry).unwrap_or_else(|problem| {
+        builder.report(problem);
+        None
+    });
+    let id = template.map(|template| builder.declare(template, false));
+    builder.ids.set(key, id);
+    let (id, kind) = (id?, node.node.as_ref()?);
+    if let Some(param) = node.params.first().filter(|_| !matches!(keyword(kind), Some((Keyword::CustomEvent, _)))) {
+        builder.report(Problem::new(param.span, "only a `CustomEvent` has `params`"));
+    }
+    let end = match builder.graph.nodes[id].action {
+        Action::Entry | Action::Inputs => builder.graph.entry.replace(id),
+        Action::Outputs => builder.graph.exit.replace(id),
+        _ => None,
+    };
+    if let Some(first) = end {
+        let problem = Problem::new(key.span, format!("`{}` has more than one `{}`", builder.graph.name, &**kind));
+        builder.problems.report(problem.also(builder.graph.nodes[first].span, "here is another"));
+    }
+    Some(Written { id, entry, kind: kind.word(), wires: Vec::new(), arguments: Vec::new(), typing: None })
+}
+
+fn template(builder: &mut Builder, entry: &Entry<syntax::Node>) -> Result<Option<Template>, Problem> {
+    match &entry.value.node {
+        _ if builder.problems.is_full() => Ok(None),
+        Some(kind) => builder.resolver().node(entry, kind),
+        None => Err(Problem::new(entry.key.span, "this node does not say what it is").help("give it a field `node`")),
+    }
+}
+
+/// Puts each value and wire on its pin.
+fn gather<'s>(builder: &mut Builder, node: &mut Written<'s>) {
+    visit(builder, &node.entry.key);
+    let signature = builder.graph.nodes[node.id].signature.clone();
+    let mut taken = vec![None; signature.form().inputs.len()];
+    node.arguments.resize_with(taken.len(), || None);
+    let values = node.entry.value.values.iter().map(|entry| (&entry.key, Ok(&entry.value)));
+    for (key, given) in values.chain(node.entry.value.wires.iter().map(|entry| (&entry.key, Err(&entry.value)))) {
+        let Some(&pin) = signature.inputs.find(key).one() else {
+            let problem = Problem::new(key.span, format!("`{}` has no input `{}`", node.kind.text, &**key));
+            let pins = signature.form().inputs.iter().map(|pin| &pin.name);
+            builder.report(problem.choices(key, "its inputs are", pins).help("it has no data inputs"));
+            continue;
+        };
+        match (taken[pin].replace((key.span, given.is_ok())), given) {
+            (Some((first, was_value)), _) => {
+                let what = if was_value && given.is_err() { "has both a value and a wire" } else { "is given twice" };
+                let problem = Problem::new(key.span, format!("`{}` {what}", signature.form().inputs[pin].name));
+                builder.report(problem.also(first, "also given here"));
+            }
+            (None, Ok(given)) => node.arguments[pin] = Some(typed_in(builder, node.id, pin, given)),
+            (None, Err(text)) => node.wires.push((pin, expression(text))),
+        }
+    }
+}
+
+/// A value. Where the class on a pin decides the node's types, a string has to become that class at once.
+fn typed_in(builder: &mut Builder, id: NodeId, pin: usize, given: &syntax::Value) -> Argument {
+    match &given.literal {
+        syntax::Literal::Text(text) if builder.graph.nodes[id].pins()[pin].ty == WILDCARD_CLASS => {
+            let class = builder.class_constant(Word { text, span: given.span });
+            Argument::new(builder.recover(class), given.span)
+        }
+        _ => value(given),
+    }
+}
+
+/// Which pins decide the node's types: one that has to be taken exactly as it is, or else all whose types vary.
+fn deciding_pins(builder: &Builder, node: &Written) -> Vec<bool> {
+    let (checked, types) = (&builder.graph.nodes[node.id], &builder.symbols.types);
+    let is_open = |pin: usize| checked.signature.fixed_input(types, pin).is_none();
+    let is_exact = |pin: usize| is_open(pin) && checked.pins()[pin].role == PinRole::Ref;
+    let exact = node.wires.iter().map(|&(pin, _)| pin).filter(|&pin| is_exact(pin)).min();
+    (0..node.arguments.len()).map(|pin| exact.map_or_else(|| is_open(pin), |exact| pin == exact)).collect()
+}
+
+/// The nodes whose types have to be known before this one's can be.
+fn dependencies(builder: &Builder, node: &Written) -> Vec<NodeId> {
+    let (deciding, mut found) = (deciding_pins(builder, node), Vec::new());
+    for expr in node.wires.iter().filter(|&&(pin, _)| deciding[pin]).filter_map(|(_, expr)| expr.as_ref().ok()) {
+        mentions(expr, None, &mut |name, member| {
+            let Some(Named::Node(id)) = builder.find(name) else { return };
+            let other = &builder.graph.nodes[id];
+            let pin = member.and_then(|member| other.signature.outputs.find(member).one()).map_or(0, |&pin| pin);
+            found.extend((other.outputs.get(pin) == Some(&PENDING)).then_some(id));
+        });
+    }
+    found
+}
+
+/// Visits each bare name in an expression, along with the name after its dot.
+fn mentions(expr: &Expr, member: Option<&str>, visit: &mut impl FnMut(&str, Option<&str>)) {
+    let inner: Vec<&Expr> = match &expr.kind {
+        ExprKind::Name(name) => return visit(name, member),
+        ExprKind::Member(whole, name) => return mentions(whole, Some(name.text), visit),
+        ExprKind::Index(container, index) => vec![container, index],
+        ExprKind::Array(items) => items.iter().collect(),
+        ExprKind::Call { target, arguments, .. } => target.as_deref().into_iter().chain(arguments).collect(),
+        ExprKind::Unary(_, operand) => vec![operand],
+        ExprKind::Chain(first, rest) => std::iter::once(&**first).chain(rest.iter().map(|(_, right)| right)).collect(),
+        ExprKind::Select(operands) => operands.iter().collect(),
+        _ => return,
+    };
+    inner.into_iter().for_each(|expr| mentions(expr, None, visit));
+}
+
+fn report_cycle(builder: &mut Builder, nodes: &[Written], cycle: &[usize]) {
+    let (start, path) = (&nodes[cycle[0]].entry.key, order::spell_cycle(cycle, |index| &*nodes[index].entry.key));
+    let problem = if cycle.iter().all(|&index| builder.graph.nodes[nodes[index].id].is_pure()) {
+        super::pure_cycle(start, start.span, &builder.graph.name, path)
+    } else {
+        let problem = Problem::new(start.span, format!("the types of `{}` depend on its own output", &**start));
+        problem.note(path).help("pass the value through a variable, whose type is declared")
+    };
+    builder.problems.report(problem);
+}
+
+fn check_wires(builder: &mut Builder, node: &mut Written, wanted: impl Fn(usize) -> bool) {
+    visit(builder, &node.entry.key);
+    for (pin, expr) in node.wires.extract_if(.., |&mut (pin, _)| wanted(pin)) {
+        builder.at.pin = Some(builder.graph.nodes[node.id].pins()[pin].name.clone());
+        node.arguments[pin] = Some(builder.parsed_wire(expr));
+    }
+    builder.at.pin = None;
+}
+
+/// A function needs its `Entry`, and a macro its `Inputs` and `Outputs`.
+fn require_ends(builder: &mut Builder) {
+    let graph = &builder.graph;
+    let missing = match graph.kind {
+        GraphKind::Function(_) if graph.entry.is_none() => "Entry",
+        GraphKind::Macro if graph.entry.is_none() => "Inputs",
+        GraphKind::Macro if graph.exit.is_none() => "Outputs",
+        _ => return,
+    };
+    // It may be among the nodes whose kinds were refused.
+    if builder.ids.iter().all(|(_, id)| id.is_some()) {
+        let problem = Problem::new(graph.span, format!("`{}` has no `{missing}` node", graph.name));
+        builder.problems.report(problem);
+    }
+}

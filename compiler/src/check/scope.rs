@@ -1,0 +1,96 @@
+//! The names that a graph sees, besides the ids of its nodes.
+
+use bpvm_vm::code::{ClassId, FieldId, TypeId};
+
+use super::graph::{Operand, Source};
+use crate::declare::signature::Pin;
+use crate::declare::symbols::{Home, MacroId, Symbols};
+use crate::names::{Found, Names};
+use crate::read::expression::Word;
+use crate::source::{Problem, Span};
+
+pub struct Scope {
+    pub home: Home,
+    /// The type of Self. A function of no class has none, and a macro has that of its placing.
+    pub this: Option<TypeId>,
+    /// Locals, then inputs.
+    pub locals: Names<Operand>,
+    pub within: Within,
+    /// Whether only a constant expression is allowed.
+    pub constant: bool,
+}
+
+/// What kind of graph it is, which decides the nodes that may begin and end it.
+pub enum Within {
+    Events,
+    Function { inputs: Vec<Pin>, outputs: Vec<Pin> },
+    Macro { id: MacroId, wildcard: TypeId },
+}
+
+impl Scope {
+    pub fn new(symbols: &mut Symbols, home: Home, within: Within) -> Self {
+        let this = if let Home::Class(class) = home { Some(symbols.types.object(class)) } else { None };
+        Scope { home, this, locals: Names::default(), within, constant: false }
+    }
+
+    /// The scope of a default, which was declared at `span`.
+    pub fn of_constant(span: Span) -> Self {
+        let home = if span == Span::NOWHERE { Home::Library } else { Home::Program };
+        Scope { home, this: None, locals: Names::default(), within: Within::Events, constant: true }
+    }
+
+    pub fn this(&self, span: Span) -> Result<Operand, Problem> {
+        let this = self.this.map(|ty| Operand::new(ty, Source::This));
+        let reason = if self.constant { "a default is a constant" } else { "this function belongs to no blueprint" };
+        this.ok_or_else(|| Problem::new(span, format!("there is no `Self` here: {reason}")))
+    }
+
+    /// The class whose members can be named with no class before them.
+    pub fn class(&self, name: Word) -> Result<ClassId, Problem> {
+        let Home::Class(class) = self.home else {
+            let problem = Problem::new(name.span, format!("`{}` needs a class here, outside a blueprint", name.text));
+            return Err(problem.help(format!("write it like `Door.{}`", name.text)));
+        };
+        Ok(class)
+    }
+
+    /// The local, input or variable with exactly this name.
+    pub fn exact(&self, symbols: &Symbols, name: &str) -> Option<Operand> {
+        let variable = || self.fields(symbols).find_map(|fields| variable(symbols, *fields.exact(name)?));
+        self.locals.exact(name).cloned().or_else(variable)
+    }
+
+    /// The locals and inputs that are loosely equal to `name`, or else the variables.
+    pub fn loose<'s>(&'s self, symbols: &'s Symbols, name: &str) -> Vec<(&'s str, Operand)> {
+        let mut found: Vec<_> = self.locals.loose(name).map(|(name, local)| (name, local.clone())).collect();
+        if found.is_empty() {
+            let fields = self.fields(symbols).flat_map(|fields| fields.loose(name));
+            found.extend(fields.filter_map(|(name, &field)| Some((name, variable(symbols, field)?))));
+        }
+        found
+    }
+
+    /// The place that a `Get` or `Set` names.
+    pub fn expect(&self, symbols: &Symbols, name: Word) -> Result<Operand, Problem> {
+        let loose = || Found::only(self.loose(symbols, name.text).into_iter()).one();
+        self.exact(symbols, name.text).or_else(loose).ok_or_else(|| {
+            let problem = Problem::new(name.span, format!("there is no variable `{}` here", name.text));
+            problem.suggest(name.text, self.names(symbols))
+        })
+    }
+
+    pub fn names<'s>(&'s self, symbols: &'s Symbols) -> impl Iterator<Item = &'s str> {
+        self.locals.names().chain(self.fields(symbols).flat_map(Names::names))
+    }
+
+    fn fields<'s>(&self, symbols: &'s Symbols) -> impl Iterator<Item = &'s Names<FieldId>> {
+        let class = if let Home::Class(class) = self.home { class } else { ClassId::OBJECT };
+        symbols.lineage(class).map(|class| &class.fields)
+    }
+}
+
+/// The field of Self as a place, unless it is a dispatcher.
+pub fn variable(symbols: &Symbols, field: FieldId) -> Option<Operand> {
+    let declared = &symbols.fields[field];
+    declared.params.is_none().then(|| Operand::new(declared.pin.ty, Source::Variable(field)))
+}

@@ -1,0 +1,109 @@
+//! Gives their pins to the nodes that have as many as a placing uses, such as `Sequence`, `MakeArray` and `Format`.
+
+use super::graph::Action;
+use super::template::Template;
+use crate::declare::builtin::{Computation, Flow, format_pieces};
+use crate::declare::signature::{Form, Pin, Signature};
+use crate::names::{Names, loosely_equal, number_after};
+use crate::read::expression::{Expr, ExprKind, Word, expression};
+use crate::read::syntax::{Literal, Node, Text};
+use crate::source::Problem;
+
+/// How many numbered pins a node may have without naming them all.
+const MAX_NUMBERED: usize = 4096;
+
+/// Where a node is placed.
+#[derive(Clone, Copy)]
+pub enum Placing<'p> {
+    Node(&'p Node),
+    /// In an expression, with so many arguments.
+    Call {
+        count: usize,
+        first: Option<&'p Expr<'p>>,
+    },
+}
+
+/// The template with the pins that this placing has.
+pub fn shape(template: Template, name: Word, placing: Placing) -> Result<Template, Problem> {
+    let signature = &template.signature;
+    let exec_outputs: Vec<String> = match (&template.action, placing) {
+        (Action::Flow(Flow::Sequence), Placing::Node(node)) => {
+            let mut numbers: Vec<_> = node.exec.iter().filter_map(|link| number_after("Then", &link.key)).collect();
+            numbers.extend([0, 1]);
+            numbers.sort_unstable();
+            numbers.dedup();
+            numbers.into_iter().map(|number| format!("Then{number}")).collect()
+        }
+        (Action::Flow(Flow::MultiGate), Placing::Node(node)) => {
+            let count = count(&["Out"], node.exec.iter().map(|link| &link.key))?;
+            (0..count).map(|number| format!("Out{number}")).collect()
+        }
+        (Action::Flow(Flow::Switch), Placing::Node(node)) => {
+            node.exec.iter().map(|link| link.key.to_string()).collect()
+        }
+        (&Action::Compute(Computation::Build(group)), _) => return build(template, group, placing),
+        (Action::Compute(Computation::Format), _) => return format(signature.form(), name, placing),
+        _ => return Ok(template),
+    };
+    let exec_inputs: Vec<&str> = signature.exec_inputs.names().collect();
+    let signature = Signature::new(&exec_inputs, exec_outputs, signature.forms.clone());
+    Ok(Template::new(template.action, signature))
+}
+
+/// One more than the highest number among pins such as `Item0`.
+fn count<'t>(prefixes: &[&str], pins: impl Iterator<Item = &'t Text>) -> Result<usize, Problem> {
+    let number = |pin: &'t Text| Some((prefixes.iter().find_map(|prefix| number_after(prefix, pin))?, pin.span));
+    let numbers: Vec<_> = pins.filter_map(number).collect();
+    match numbers.iter().max() {
+        Some(&(highest, span)) if highest >= numbers.len().max(MAX_NUMBERED) => {
+            Err(Problem::new(span, format!("a node that skips pins may have at most {MAX_NUMBERED}")))
+        }
+        highest => Ok(highest.map_or(0, |(number, _)| number + 1)),
+    }
+}
+
+fn build(template: Template, group: &[&str], placing: Placing) -> Result<Template, Problem> {
+    let groups = match placing {
+        Placing::Call { count, .. } => count.div_ceil(group.len()),
+        Placing::Node(node) => {
+            count(group, node.values.iter().map(|value| &value.key).chain(node.wires.iter().map(|wire| &wire.key)))?
+        }
+    };
+    let Form { inputs, outputs, .. } = template.signature.form();
+    let pins =
+        |number| group.iter().zip(inputs).map(move |(prefix, pin)| Pin::new(format!("{prefix}{number}"), pin.ty));
+    Ok(Template::simple(template.action.clone(), true, (0..groups).flat_map(pins).collect(), outputs.clone()))
+}
+
+fn format(form: &Form, name: Word, placing: Placing) -> Result<Template, Problem> {
+    let pin = &form.inputs[0];
+    let literal = |expr: &Expr| if let ExprKind::Text(text) = &expr.kind { Some(text.clone()) } else { None };
+    let is_format = |key: &Text| loosely_equal(key, &pin.name);
+    let text = match placing {
+        Placing::Call { first, .. } => first.and_then(literal),
+        Placing::Node(node) => {
+            match node.values.iter().find(|value| is_format(&value.key)).map(|value| &value.value.literal) {
+                Some(Literal::Text(text)) => Some(text.to_string()),
+                _ => node
+                    .wires
+                    .iter()
+                    .find(|wire| is_format(&wire.key))
+                    .and_then(|wire| literal(&expression(&wire.value).ok()?)),
+            }
+        }
+    };
+    let text = text.ok_or_else(|| {
+        Problem::new(name.span, "`Format` needs constant text on its pin `Format`").help("such as `Hello, {Name}`")
+    })?;
+    let (mut inputs, mut positions) = (vec![pin.clone()], Names::numbered([pin.name.clone()]));
+    let mut position = |name: &str| match positions.insert(name, inputs.len()) {
+        Err(&earlier) => earlier,
+        Ok(()) => {
+            inputs.push(Pin::new(name, pin.ty));
+            inputs.len() - 1
+        }
+    };
+    let pieces =
+        format_pieces(&text).into_iter().map(|(piece, name)| (piece.into(), name.map(&mut position))).collect();
+    Ok(Template::simple(Action::Format(pieces), true, inputs, form.outputs.clone()))
+}

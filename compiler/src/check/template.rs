@@ -1,0 +1,169 @@
+//! What each kind of node does and which pins it has, once the names in it have been found.
+
+use std::rc::Rc;
+
+use bpvm_vm::code::{ClassId, FieldId, Type, TypeId};
+
+use super::graph::{Action, Callee, Dispatch, Operand, Source};
+use crate::declare::signature::{Form, Pin, PinRole, Signature};
+use crate::declare::symbols::{RoutineId, Symbols, by_value};
+use crate::declare::types::{UNKNOWN, parts};
+
+/// A node before its wires and links are looked at.
+#[derive(Clone)]
+pub struct Template {
+    pub action: Action,
+    pub signature: Rc<Signature>,
+    /// The outputs that are only another spelling of something else, by their positions.
+    pub aliases: Vec<(usize, Operand)>,
+}
+
+const NO_PINS: [&str; 0] = [];
+
+impl Template {
+    pub fn new(action: Action, signature: impl Into<Rc<Signature>>) -> Self {
+        Template { action, signature: signature.into(), aliases: Vec::new() }
+    }
+
+    pub fn simple(action: Action, pure: bool, inputs: Vec<Pin>, outputs: Vec<Pin>) -> Self {
+        Template::new(action, Signature::simple(pure, vec![Form::new(inputs, outputs)]))
+    }
+
+    /// A node with no pins.
+    pub fn nothing() -> Self {
+        Template::simple(Action::Nothing, true, Vec::new(), Vec::new())
+    }
+
+    pub fn event(symbols: &mut Symbols, id: RoutineId) -> Self {
+        let mut outputs = by_value(&symbols.routines[id].inputs);
+        let delegate = Operand::new(delegate_type(symbols, id), Source::Delegate(symbols.delegate_method(id)));
+        outputs.push(Pin::new("Delegate", delegate.ty));
+        let aliases = vec![(outputs.len() - 1, delegate)];
+        let signature = Signature::new(&[], ["Then"], vec![Form::new(Vec::new(), outputs)]);
+        Template { aliases, ..Template::new(Action::Event(id), signature) }
+    }
+
+    /// `Entry` or `Inputs`, whose outputs are the graph's inputs themselves.
+    pub fn start<'n>(
+        action: Action,
+        exec: impl Iterator<Item = &'n str>,
+        pins: Vec<Pin>,
+        source: fn(usize) -> Source,
+    ) -> Self {
+        let aliases =
+            pins.iter().enumerate().map(|(index, pin)| (index, Operand::new(pin.ty, source(index)))).collect();
+        Template { aliases, ..Template::new(action, Signature::new(&[], exec, vec![Form::new(Vec::new(), pins)])) }
+    }
+
+    /// `Return` or `Outputs`.
+    pub fn end(action: Action, exec: &[&str], pins: &[Pin]) -> Self {
+        Template::new(action, Signature::new(exec, NO_PINS, vec![Form::new(by_value(pins), Vec::new())]))
+    }
+
+    pub fn get(place: Operand) -> Self {
+        let template = Template::simple(Action::Nothing, true, Vec::new(), vec![Pin::new("Value", place.ty)]);
+        Template { aliases: vec![(0, place)], ..template }
+    }
+
+    pub fn set(place: Operand) -> Self {
+        let pins = vec![Pin::new("Value", place.ty)];
+        Template { aliases: vec![(0, place)], ..Template::simple(Action::Set, false, pins.clone(), pins) }
+    }
+
+    /// `Get Enemy.V`, or `Set Enemy.V` if `write` is set.
+    pub fn member(symbols: &mut Symbols, class: ClassId, field: FieldId, write: bool) -> Self {
+        let (value, target) = (Pin::new("Value", symbols.fields[field].pin.ty), target(symbols, class, false));
+        if write {
+            Template::simple(Action::SetMember(field), false, vec![value.clone(), target], vec![value])
+        } else {
+            Template::simple(Action::GetMember(field), true, vec![target], vec![value])
+        }
+    }
+
+    /// A call of an event or function, with a `Target` if `class` is given.
+    pub fn call(symbols: &mut Symbols, id: RoutineId, class: Option<ClassId>, pure: bool) -> Self {
+        let routine = &symbols.routines[id];
+        let (mut inputs, outputs) = (routine.inputs.clone(), routine.outputs.clone());
+        let is_message = class.is_some_and(|class| symbols.types.code.classes[class].is_interface);
+        let callee = match routine.method {
+            Some(method) if is_message => Callee::Message(method),
+            Some(method) => Callee::Method(method),
+            None => routine.function.map_or(Callee::Nothing, Callee::Function),
+        };
+        inputs.extend(class.map(|class| target(symbols, if is_message { ClassId::OBJECT } else { class }, !pure)));
+        Template::simple(Action::Call(callee), pure, inputs, outputs)
+    }
+
+    pub fn make(symbols: &Symbols, ty: TypeId) -> Self {
+        // Where a field with a default is left out, its value is taken from the struct's default.
+        let input = |field: &Pin| match field.default {
+            Some(_) => Pin::new(field.name.clone(), field.ty).with_role(PinRole::Optional),
+            None => field.clone(),
+        };
+        let inputs = symbols.structs[&ty].fields.iter().map(input).collect();
+        Template::simple(Action::Make, true, inputs, vec![Pin::new("ReturnValue", ty)])
+    }
+
+    pub fn split(symbols: &Symbols, ty: TypeId) -> Self {
+        Template::simple(Action::Break, true, vec![Pin::new("Value", ty)], symbols.structs[&ty].fields.clone())
+    }
+
+    pub fn copy(ty: TypeId) -> Self {
+        let pins = vec![Pin::new("Value", ty)];
+        Template::simple(Action::Copy, true, pins.clone(), pins)
+    }
+
+    pub fn cast(symbols: &mut Symbols, class: ClassId) -> Self {
+        let form =
+            Form::new(vec![Pin::new("Object", TypeId::OBJECT)], vec![Pin::new("Result", symbols.types.object(class))]);
+        Template::new(Action::Cast(class), Signature::new(&["In"], ["Then", "CastFailed"], vec![form]))
+    }
+
+    pub fn create(symbols: &mut Symbols, class: ClassId) -> Self {
+        let fields = symbols.lineage(class).flat_map(|class| class.fields.iter().map(|(_, &field)| field));
+        let mut fields: Vec<_> = fields.filter(|&field| symbols.fields[field].params.is_none()).collect();
+        fields.sort();
+        let mut inputs = vec![Pin::new("Class", symbols.types.class(class))];
+        inputs.extend(
+            fields.iter().map(|&field| &symbols.fields[field].pin).map(|pin| Pin::new(pin.name.clone(), pin.ty)),
+        );
+        let inputs = inputs.into_iter().map(|pin| pin.with_role(PinRole::Optional)).collect();
+        let outputs = vec![Pin::new("ReturnValue", symbols.types.object(class))];
+        Template::simple(Action::Create { class, fields }, false, inputs, outputs)
+    }
+
+    pub fn dispatcher(symbols: &mut Symbols, dispatch: Dispatch, field: FieldId, class: Option<ClassId>) -> Self {
+        let params = symbols.fields[field].params.clone().unwrap_or_default();
+        let delegate = parts(&symbols.types[symbols.fields[field].pin.ty]).pop().unwrap_or(UNKNOWN);
+        let (mut inputs, outputs) = match dispatch {
+            Dispatch::Bind | Dispatch::Unbind => (vec![Pin::new("Event", delegate)], Vec::new()),
+            Dispatch::UnbindAll => (Vec::new(), Vec::new()),
+            Dispatch::Call => (params, Vec::new()),
+            Dispatch::WaitFor => (Vec::new(), params),
+        };
+        inputs.extend(class.map(|class| target(symbols, class, dispatch != Dispatch::WaitFor)));
+        let forms = vec![Form::new(inputs, outputs)];
+        let signature = match dispatch {
+            Dispatch::WaitFor => Signature::new(&["In", "Cancel"], ["Completed"], forms),
+            _ => Signature::simple(false, forms),
+        };
+        Template::new(Action::Dispatcher(dispatch, field), signature)
+    }
+
+    pub fn create_event(symbols: &mut Symbols, id: RoutineId, class: Option<ClassId>) -> Self {
+        let inputs = class.map(|class| target(symbols, class, false)).into_iter().collect();
+        let outputs = vec![Pin::new("Delegate", delegate_type(symbols, id))];
+        Template::simple(Action::CreateEvent(symbols.delegate_method(id)), true, inputs, outputs)
+    }
+}
+
+fn target(symbols: &mut Symbols, class: ClassId, several: bool) -> Pin {
+    Pin::new("Target", symbols.types.object(class)).with_role(if several { PinRole::Targets } else { PinRole::Target })
+}
+
+/// No list of parameters is too long for an event, so the size of this type is not limited.
+fn delegate_type(symbols: &mut Symbols, id: RoutineId) -> TypeId {
+    let params: Vec<_> = symbols.routines[id].inputs.iter().map(|pin| pin.ty).collect();
+    let ty = Type::Delegate(params);
+    symbols.types.compose(ty.clone()).unwrap_or_else(|_| symbols.types.code.types.intern(ty))
+}

@@ -1,0 +1,301 @@
+//! Checks a wire expression, and turns each call and operator in it into a node.
+
+use bpvm_vm::catalog::{Body, Effect};
+use bpvm_vm::code::{Type, TypeId};
+
+use super::builder::{Builder, PENDING};
+use super::fit::Argument;
+use super::graph::{Action, Input, NodeId, Operand, Source};
+use super::shape::Placing;
+use super::template::Template;
+use crate::declare::signature::Pin;
+use crate::declare::types::{NONE, UNKNOWN};
+use crate::names::Found;
+use crate::read::expression::{Expr, ExprKind, Word, expression};
+use crate::read::syntax::{Literal, Text, Value};
+use crate::source::{Problem, Span};
+
+/// What a bare name in an expression stands for.
+pub enum Named {
+    Node(NodeId),
+    Place(Operand),
+}
+
+impl Builder<'_, '_> {
+    pub fn wire(&mut self, text: &Text) -> Argument {
+        self.parsed_wire(expression(text))
+    }
+
+    pub fn parsed_wire(&mut self, parsed: Result<Expr, Problem>) -> Argument {
+        match parsed {
+            Ok(expr) => self.argument(&expr),
+            Err(problem) => Argument::new(self.recover(Err(problem)), Span::NOWHERE),
+        }
+    }
+
+    pub fn argument(&mut self, expr: &Expr) -> Argument {
+        let input = self.expression(expr);
+        Argument::new(self.recover(input), expr.span)
+    }
+
+    /// Applies a node of the library, whatever the program's own names hide.
+    pub fn operator(&mut self, name: Word, arguments: Vec<Argument>) -> Result<Input, Problem> {
+        let callable = *self.symbols.library.nodes.exact(name.text).expect("each operator is a built-in node");
+        let template = self.resolver().place(callable, name, Placing::Call { count: arguments.len(), first: None })?;
+        Ok(self.step(template, name, arguments.into_iter().map(Some).collect(), false))
+    }
+
+    pub fn class_constant(&mut self, name: Word) -> Result<Input, Problem> {
+        let class = self.symbols.expect_class(self.scope.home, name)?;
+        Ok(Operand::bits(self.symbols.types.class(class), class.value()).into())
+    }
+
+    pub fn find(&self, name: &str) -> Option<Named> {
+        if self.scope.constant {
+            return None;
+        }
+        let node = |&id: &Option<NodeId>| id.map_or(Named::Place(Operand::UNKNOWN), Named::Node);
+        let exact = self.scope.exact(self.symbols, name).map(Named::Place).or_else(|| self.ids.exact(name).map(node));
+        exact.or_else(|| {
+            let places =
+                self.scope.loose(self.symbols, name).into_iter().map(|(name, place)| (name, Named::Place(place)));
+            Found::only(places.chain(self.ids.loose(name).map(|(name, id)| (name, node(id))))).one()
+        })
+    }
+
+    fn expression(&mut self, expr: &Expr) -> Result<Input, Problem> {
+        let span = expr.span;
+        let mut arguments = |exprs: &[Expr]| exprs.iter().map(|expr| self.argument(expr)).collect::<Vec<_>>();
+        let operand = match &expr.kind {
+            &ExprKind::Bool(value) => Operand::bits(TypeId::BOOL, value),
+            &ExprKind::Integer(value) => integer(value),
+            &ExprKind::Float(value) => Operand::bits(TypeId::FLOAT, value),
+            ExprKind::Text(text) => Operand::text(text),
+            ExprKind::None => Operand::new(NONE, Source::Default),
+            ExprKind::This => self.scope.this(span)?,
+            ExprKind::Name(text) => self.name(Word { text, span })?,
+            ExprKind::Member(whole, name) => return self.member(whole, *name),
+            ExprKind::Index(container, index) => return self.element(container, index),
+            ExprKind::Call { target, name, arguments } => return self.call(target.as_deref(), *name, arguments),
+            ExprKind::Array(items) => {
+                let arguments = arguments(items);
+                return self.operator(Word { text: "MakeArray", span }, arguments);
+            }
+            ExprKind::Unary(operator, operand) => {
+                let arguments = arguments(std::slice::from_ref(operand));
+                return self.operator(*operator, arguments);
+            }
+            ExprKind::Select(operands) => {
+                let arguments = arguments(&operands[..]);
+                return self.operator(Word { text: "Select", span }, arguments);
+            }
+            ExprKind::Chain(first, rest) => return self.chain(first, rest),
+        };
+        Ok(operand.into())
+    }
+
+    fn chain(&mut self, first: &Expr, rest: &[(Word, Expr)]) -> Result<Input, Problem> {
+        let mut left = self.argument(first);
+        for (operator, right) in rest {
+            let arguments = vec![left, self.argument(right)];
+            left = Argument::new(self.operator(*operator, arguments)?, first.span.to(right.span));
+        }
+        Ok(left.input)
+    }
+
+    fn name(&mut self, name: Word) -> Result<Operand, Problem> {
+        match self.find(name.text) {
+            Some(Named::Place(place)) => Ok(place),
+            Some(Named::Node(id)) => self.pin(id, 0, name),
+            None if self.scope.constant => {
+                let problem =
+                    Problem::new(name.span, format!("a default is a constant, so it cannot name `{}`", name.text));
+                Err(problem.help(format!(
+                    "text has quotes, as in `'{0}'`, and a variant has its enum, as in `Mood.{0}`",
+                    name.text
+                )))
+            }
+            None if self.problems.is_full() => Ok(Operand::UNKNOWN),
+            None => {
+                let problem = Problem::new(name.span, format!("there is no node or variable named `{}`", name.text));
+                let enums = self.symbols.type_names.iter().filter(|(_, (ty, _))| self.symbols.types.is_enum(*ty));
+                let near = self.scope.names(self.symbols).chain(enums.map(|(name, _)| &**name)).chain(self.ids.names());
+                Err(problem.suggest(name.text, near).help(format!("text in a wire has quotes: `'{}'`", name.text)))
+            }
+        }
+    }
+
+    fn pin(&mut self, id: NodeId, pin: usize, name: Word) -> Result<Operand, Problem> {
+        let node = &self.graph.nodes[id];
+        match node.outputs.get(pin) {
+            None => Err(Problem::new(name.span, format!("the node `{}` has no data output", node.id))),
+            // The cycle that left it so has been reported.
+            Some(&PENDING) => Ok(Operand::UNKNOWN),
+            Some(_) => Ok(self.output(id, pin)),
+        }
+    }
+
+    fn member(&mut self, whole: &Expr, name: Word) -> Result<Input, Problem> {
+        let ExprKind::Name(first) = whole.kind else {
+            let whole = self.expression(whole)?;
+            return self.part(whole, name);
+        };
+        let named = self.find(first);
+        let enumeration = self.symbols.find_type(self.scope.home, first).filter(|&ty| self.symbols.types.is_enum(ty));
+        let part = match named {
+            Some(Named::Node(id)) => self.node_member(id, name),
+            _ => self.name(Word { text: first, span: whole.span }).and_then(|whole| self.part(whole.into(), name)),
+        };
+        match (part, enumeration) {
+            // A variable `Mood` does not hide the variants of the enum `Mood`.
+            (Err(_), Some(ty)) => self.converter().named(name, ty).map(Input::from),
+            (part, _) => part,
+        }
+    }
+
+    /// A pin of the node, or else a member of its first output.
+    fn node_member(&mut self, id: NodeId, name: Word) -> Result<Input, Problem> {
+        let (node, signature) = (self.graph.nodes[id].id.clone(), self.graph.nodes[id].signature.clone());
+        if let Some(&pin) = signature.outputs.find(name.text).one() {
+            return self.pin(id, pin, name).map(Input::from);
+        }
+        let first = self.pin(id, 0, name)?;
+        let has_members = matches!(self.symbols.types[first.ty], Type::Struct { .. } | Type::Object(_));
+        self.part(first.into(), name).map_err(|problem| {
+            let no_pin = || Problem::new(name.span, format!("the node `{node}` has no output `{}`", name.text));
+            (if has_members { problem } else { no_pin() }).choices(
+                name.text,
+                "the node's outputs are",
+                signature.outputs.names(),
+            )
+        })
+    }
+
+    /// A struct's field or an object's variable.
+    fn part(&mut self, Input { steps, operand }: Input, name: Word) -> Result<Input, Problem> {
+        let lacks = |what| {
+            Problem::new(name.span, format!("`{}` has no {what} `{}`", self.symbols.types.spell(operand.ty), name.text))
+        };
+        let operand = match self.symbols.types[operand.ty] {
+            _ if operand.ty == UNKNOWN => operand,
+            Type::Object(class) => {
+                let field = self.symbols.expect_field(class, name, false)?;
+                let on_self = matches!(operand.source, Source::This);
+                let source = if on_self { Source::Variable(field) } else { Source::Member(operand.into(), field) };
+                Operand::new(self.symbols.fields[field].pin.ty, source)
+            }
+            Type::Struct { .. } => {
+                let declared = &self.symbols.structs[&operand.ty];
+                let index = declared.names.find(name.text).one();
+                let &index =
+                    index.ok_or_else(|| lacks("field").choices(name.text, "its fields are", declared.names.names()))?;
+                Operand::new(declared.fields[index].ty, Source::Field(operand.into(), index))
+            }
+            _ => return Err(lacks("member")),
+        };
+        Ok(Input { steps, operand })
+    }
+
+    fn element(&mut self, container: &Expr, index: &Expr) -> Result<Input, Problem> {
+        let (Input { mut steps, operand }, key) = (self.argument(container).input, self.argument(index));
+        let (pin, item) = match self.symbols.types[operand.ty] {
+            _ if operand.ty == UNKNOWN => return Ok(operand.into()),
+            Type::Array(item) => (Pin::new("Index", TypeId::INT), item),
+            Type::Map(key, value) => (Pin::new("Key", key), value),
+            _ => {
+                let given = self.symbols.types.spell_one(operand.ty);
+                return Err(Problem::new(
+                    container.span,
+                    format!("only an array or a map has elements, and this is {given}"),
+                ));
+            }
+        };
+        let mut key = self.converter().argument(key, &pin, pin.ty)?;
+        // Only an index that is a bare variable is read as late as its element is.
+        if matches!(key.operand.unconverted().source, Source::Field(..) | Source::Member(..) | Source::Element(_)) {
+            let name = Word { text: "Index", span: index.span };
+            key = self.step(Template::copy(pin.ty), name, vec![Some(Argument::new(key, index.span))], false);
+        }
+        steps.append(&mut key.steps);
+        Ok(Input { steps, operand: Operand::new(item, Source::Element(Box::new([operand, key.operand]))) })
+    }
+
+    fn call(&mut self, target: Option<&Expr>, name: Word, exprs: &[Expr]) -> Result<Input, Problem> {
+        if let (None, "Class", [Expr { kind: ExprKind::Name(text), span }]) = (target, name.text, exprs) {
+            return self.class_constant(Word { text, span: *span });
+        }
+        let target = target.map(|target| self.argument(target));
+        let arguments: Vec<_> = exprs.iter().map(|expr| Some(self.argument(expr))).collect();
+        let template = match target.as_ref().map(|target| (target.ty(), &self.symbols.types[target.ty()])) {
+            None => self.resolver().callable(name, Placing::Call { count: exprs.len(), first: exprs.first() })?,
+            Some((UNKNOWN, _)) => return Ok(Operand::UNKNOWN.into()),
+            Some((_, &Type::Object(class))) => self.resolver().member(class, name)?,
+            Some((ty, _)) => {
+                let message = format!("only an object has functions, and this is {}", self.symbols.types.spell_one(ty));
+                return Err(Problem::new(name.span, message)
+                    .help(format!("a node takes it as an argument: `{}(...)`", name.text)));
+            }
+        };
+        self.require_expression(&template, name)?;
+        let has_target = target.is_some();
+        let arguments = positional(&template, name, arguments, target)?;
+        Ok(self.step(template, name, arguments, has_target))
+    }
+
+    fn require_expression(&self, template: &Template, name: Word) -> Result<(), Problem> {
+        let refused = |reason: &str| Problem::new(name.span, format!("`{}` {reason}", name.text));
+        let is_constant = || match template.action {
+            Action::Catalog(index) => self.symbols.library.catalog.nodes()[index].forms.iter().all(|form| {
+                let is_still =
+                    matches!(form.body, Body::Inline(_) | Body::Native { effect: Effect::None | Effect::Warns, .. });
+                is_still && !form.inputs.iter().any(|pin| pin.by_ref)
+            }),
+            _ => !matches!(template.action, Action::Call(_) | Action::Macro { .. }),
+        };
+        if !template.signature.is_pure() {
+            Err(refused("has exec pins, so it cannot be part of an expression")
+                .help("place it as a node, and wire its output"))
+        } else if template.signature.outputs.is_empty() {
+            Err(refused("has no output"))
+        } else if self.scope.constant && !is_constant() {
+            Err(refused("is not constant, so it cannot be part of a default")
+                .help("set the value in `BeginPlay` instead"))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// Puts arguments on the first pins of a node, and its target, if any, on the last.
+pub fn positional(
+    template: &Template,
+    name: Word,
+    mut arguments: Vec<Option<Argument>>,
+    target: Option<Argument>,
+) -> Result<Vec<Option<Argument>>, Problem> {
+    let pins = &template.signature.form().inputs;
+    let pins = &pins[..pins.len() - usize::from(target.is_some())];
+    if let Some(Some(extra)) = arguments.get(pins.len()) {
+        let message = format!("`{}` takes {} input{}", name.text, pins.len(), if pins.len() == 1 { "" } else { "s" });
+        let problem = Problem::new(extra.span, message).label("one too many");
+        return Err(problem.listing("its inputs are", pins.iter().map(|pin| &pin.name)));
+    }
+    arguments.resize_with(pins.len(), || None);
+    arguments.extend(target.map(Some));
+    Ok(arguments)
+}
+
+/// An entry of `values`.
+pub fn value(value: &Value) -> Argument {
+    let operand = match &value.literal {
+        &Literal::Bool(value) => Operand::bits(TypeId::BOOL, value),
+        &Literal::Integer(value) => integer(value),
+        &Literal::Float(value) => Operand::bits(TypeId::FLOAT, value),
+        Literal::Text(text) => Operand::text(text),
+    };
+    Argument { typed_in: true, ..Argument::new(operand, value.span) }
+}
+
+fn integer(value: i64) -> Operand {
+    Operand::bits(if i32::try_from(value).is_ok() { TypeId::INT } else { TypeId::INT64 }, value)
+}

@@ -1,0 +1,216 @@
+//! The nodes that are built into the compiler: those that steer a chain, name a place or take any number of pins.
+
+/// What a built-in node does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Builtin {
+    Flow(Flow),
+    Value(Computation),
+}
+
+/// The impure ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flow {
+    Branch,
+    Sequence,
+    Switch,
+    MultiGate,
+    Assign,
+    /// `Increment` or `Decrement`.
+    Adjust(Arithmetic),
+    Delay {
+        restart: bool,
+    },
+    DestroyActor,
+    SetTickEnabled,
+}
+
+/// The pure ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Computation {
+    Arithmetic(Arithmetic),
+    Negate,
+    Compare(Comparison),
+    Equal {
+        negated: bool,
+    },
+    And,
+    Or,
+    Xor,
+    Not,
+    Select,
+    Concat,
+    Format,
+    /// A container of its inputs, which are numbered and come in groups with these names.
+    Build(&'static [&'static str]),
+    ArrayGet,
+    Length,
+    IsEmpty,
+    LastIndex,
+    IsValidIndex,
+    IsValid,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arithmetic {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Modulo,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    Less,
+    LessEqual,
+    Greater,
+    GreaterEqual,
+}
+
+pub struct BuiltinNode {
+    pub name: &'static str,
+    pub category: &'static str,
+    pub builtin: Builtin,
+    /// Each is `inputs -> outputs`, declared as a macro's pins are and separated by `;`. One with `Num` in it stands
+    /// for a form for each type of number, and one with `Vec` for one for each type of vector.
+    pub forms: &'static [&'static str],
+    pub help: &'static str,
+}
+
+const NUMBERS: &str = "A: Num; B: Num -> ReturnValue: Num";
+const VECTORS: &str = "A: Vec; B: Vec -> ReturnValue: Vec";
+const SCALED: &str = "A: Vec; B: Float -> ReturnValue: Vec";
+const STRINGS: &str = "A: String; B: String -> ReturnValue: String";
+const ORDERED: &[&str] = &["A: Num; B: Num -> ReturnValue: Bool", "A: String; B: String -> ReturnValue: Bool"];
+const ALIKE: &[&str] = &["A: Wildcard; B: Wildcard -> ReturnValue: Bool"];
+const BOOLS: &[&str] = &["A: Bool; B: Bool -> ReturnValue: Bool"];
+const ADJUST: &[&str] = &["In: Exec; ref Value: Num; Amount: Num = 1 -> Then: Exec; Result: Num"];
+const DELAY: &[&str] = &["In: Exec; Duration: Float = 0.2 -> Completed: Exec"];
+
+macro_rules! builtins {
+    ($($category:literal { $($name:ident = $builtin:expr, $forms:expr, $help:literal;)* })*) => {
+        &[$($(BuiltinNode {
+            name: stringify!($name),
+            category: $category,
+            builtin: $builtin,
+            forms: $forms,
+            help: $help,
+        },)*)*]
+    };
+}
+
+pub const BUILTINS: &[BuiltinNode] = {
+    use self::Builtin::{Flow, Value};
+    use self::{Arithmetic::*, Comparison::*, Computation::*, Flow::*};
+    builtins! {
+        "Flow" {
+            Branch = Flow(Branch), &["In: Exec; Condition: Bool = true -> True: Exec; False: Exec"],
+                "Goes on at True or at False.";
+            Sequence = Flow(Sequence), &["In: Exec -> Then0: Exec; Then1: Exec"],
+                "Runs the chain of each output, Then0, Then1 and so on, in the order of their numbers.";
+            Switch = Flow(Switch), &["In: Exec; Selection: Wildcard -> Default: Exec"],
+                "Goes on at the output that is named like Selection, an Int, String, Name or enum, or else at Default.";
+            MultiGate = Flow(MultiGate),
+                &["In: Exec; Reset: Exec; IsRandom: Bool; Loop: Bool; StartIndex: Int = -1 -> Out0: Exec; Out1: Exec"],
+                "Sends each pulse to an output, Out0, Out1 and so on, that has not had one yet.";
+            Assign = Flow(Assign), &["In: Exec; ref Target: Wildcard; Value: Wildcard -> Then: Exec"],
+                "Writes Value to the place that Target is wired to.";
+            Increment = Flow(Adjust(Add)), ADJUST, "Adds Amount to a number in place; Result stores the new value.";
+            Decrement = Flow(Adjust(Subtract)), ADJUST,
+                "Takes Amount from a number in place; Result stores the new value.";
+        }
+        "Latent" {
+            Delay = Flow(Delay { restart: false }), DELAY,
+                "Goes on after Duration seconds. Entering it while it waits does nothing.";
+            RetriggerableDelay = Flow(Delay { restart: true }), DELAY,
+                "Goes on after Duration seconds. Entering it while it waits starts it anew.";
+            CancellableDelay = Flow(Delay { restart: false }),
+                &["In: Exec; Cancel: Exec; Duration: Float = 0.2 -> Completed: Exec"],
+                "A Delay whose wait is dropped when Cancel is entered.";
+        }
+        "World" {
+            IsValid = Value(IsValid), &["Object: Object -> ReturnValue: Bool"], "Whether Object is alive, and not None.";
+            DestroyActor = Flow(DestroyActor), &["In: Exec; Target: Actor -> Then: Exec"],
+                "Runs an actor's EndPlay, cancels its waits and timers, and makes every handle to it None.";
+            SetTickEnabled = Flow(SetTickEnabled), &["In: Exec; Enabled: Bool; Target: Actor -> Then: Exec"],
+                "Turns an actor's Tick on or off.";
+        }
+        "Operators" {
+            Add = Value(Arithmetic(Add)), &[NUMBERS, VECTORS, STRINGS],
+                "A + B. Beside a String, any value becomes text.";
+            Subtract = Value(Arithmetic(Subtract)), &[NUMBERS, VECTORS], "A - B.";
+            Multiply = Value(Arithmetic(Multiply)), &[NUMBERS, VECTORS, SCALED, "A: Float; B: Vec -> ReturnValue: Vec"],
+                "A * B. Vectors multiply by component, or scale by a number.";
+            Divide = Value(Arithmetic(Divide)), &[NUMBERS, VECTORS, SCALED],
+                "A / B. Integers truncate, and dividing by zero gives 0 and a warning.";
+            Modulo = Value(Arithmetic(Modulo)), &[NUMBERS],
+                "A % B, with the sign of A. Dividing by zero gives 0 and a warning.";
+            Negate = Value(Negate), &["A: Num -> ReturnValue: Num", "A: Vec -> ReturnValue: Vec"], "-A.";
+            Less = Value(Compare(Less)), ORDERED, "A < B. Strings compare by code point.";
+            LessEqual = Value(Compare(LessEqual)), ORDERED, "A <= B.";
+            Greater = Value(Compare(Greater)), ORDERED, "A > B.";
+            GreaterEqual = Value(Compare(GreaterEqual)), ORDERED, "A >= B.";
+            Equal = Value(Equal { negated: false }), ALIKE, "A == B, exactly. Structs and containers compare by content.";
+            NotEqual = Value(Equal { negated: true }), ALIKE, "A != B.";
+            And = Value(And), BOOLS, "A && B. Both are always evaluated.";
+            Or = Value(Or), BOOLS, "A || B. Both are always evaluated.";
+            Xor = Value(Xor), BOOLS, "Whether exactly one of A and B is true.";
+            Not = Value(Not), &["A: Bool -> ReturnValue: Bool"], "!A.";
+            Select = Value(Select), &["Condition: Bool; IfTrue: Wildcard; IfFalse: Wildcard -> ReturnValue: Wildcard"],
+                "Condition ? IfTrue : IfFalse. Both are always evaluated.";
+        }
+        "Strings" {
+            ToString = Value(Concat), &["A: String -> ReturnValue: String"], "Any value as text.";
+            Append = Value(Concat), &[STRINGS], "A followed by B.";
+            Len = Value(Length), &["S: String -> ReturnValue: Int"], "How many characters S has.";
+            Format = Value(Format), &["Format: String -> ReturnValue: String"],
+                "The constant text Format, with each {Name} in it replaced by the input of that name.";
+        }
+        "Containers" {
+            MakeArray = Value(Build(&["Item"])), &["Item0: Wildcard; Item1: Wildcard -> ReturnValue: Array<Wildcard>"],
+                "A new array of Item0, Item1 and so on.";
+            MakeSet = Value(Build(&["Item"])), &["Item0: Wildcard; Item1: Wildcard -> ReturnValue: Set<Wildcard>"],
+                "A new set of Item0, Item1 and so on.";
+            MakeMap = Value(Build(&["Key", "Value"])),
+                &["Key0: Wildcard; Value0: Other -> ReturnValue: Map<Wildcard, Other>"],
+                "A new map from Key0 to Value0, from Key1 to Value1 and so on.";
+            Length = Value(Length), &[
+                "Target: Array<Wildcard> -> ReturnValue: Int",
+                "Target: Set<Wildcard> -> ReturnValue: Int",
+                "Target: Map<Wildcard, Other> -> ReturnValue: Int",
+            ], "How many elements an array, set or map has.";
+            IsEmpty = Value(IsEmpty), &[
+                "Target: Array<Wildcard> -> ReturnValue: Bool",
+                "Target: Set<Wildcard> -> ReturnValue: Bool",
+                "Target: Map<Wildcard, Other> -> ReturnValue: Bool",
+            ], "Whether an array, set or map has no elements.";
+            ArrayGet = Value(ArrayGet), &["Array: Array<Wildcard>; Index: Int -> ReturnValue: Wildcard"],
+                "A copy of an element. A bad index warns and gives the default.";
+            LastIndex = Value(LastIndex), &["Array: Array<Wildcard> -> ReturnValue: Int"], "The length less one.";
+            IsValidIndex = Value(IsValidIndex), &["Array: Array<Wildcard>; Index: Int -> ReturnValue: Bool"],
+                "Whether the array has an element at Index.";
+        }
+    }
+};
+
+/// The text of a `Format` node, as pieces that are each followed by the name of a pin, but for the last.
+/// Braces around anything but a name are plain text.
+pub fn format_pieces(format: &str) -> Vec<(&str, Option<&str>)> {
+    let (mut pieces, mut start, mut open) = (Vec::new(), 0, None);
+    for (at, brace) in format.match_indices(['{', '}']) {
+        let name = open.take().filter(|_| brace == "}").map(|open| (open, &format[open + 1..at]));
+        if let Some((open, name)) = name.filter(|(_, name)| is_pin_name(name)) {
+            pieces.push((&format[start..open], Some(name)));
+            start = at + 1;
+        }
+        open = (brace == "{").then_some(at);
+    }
+    pieces.push((&format[start..], None));
+    pieces
+}
+
+fn is_pin_name(name: &str) -> bool {
+    !name.is_empty()
+        && name.trim() == name
+        && name.chars().all(|each| each == ' ' || unicode_ident::is_xid_continue(each))
+}

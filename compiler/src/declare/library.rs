@@ -1,0 +1,128 @@
+//! The outermost layer of names: built-in types and nodes, the standard macros, and the catalog's nodes.
+//!
+//! A node's pins are worked out when a program first uses it, so the size of the library costs a run next to nothing.
+
+use std::rc::Rc;
+
+use bpvm_vm::catalog::{self, Bound, Catalog, PinType};
+use bpvm_vm::code::{Type, TypeId};
+use foldhash::HashMap;
+
+use super::builtin::{BUILTINS, Builtin, BuiltinNode, Flow};
+use super::pins::{Declares, pins};
+use super::signature::{Form, Pin, PinRole, Signature};
+use super::symbols::{Callable, Home, MacroId, Symbols};
+use super::types::{OTHER, TypeRules, UNKNOWN, WILDCARD, WILDCARD_CLASS};
+use crate::names::Names;
+use crate::read::expression::Word;
+use crate::read::standard::{self, STANDARD_MACROS};
+use crate::read::syntax::Text;
+use crate::source::{Problems, Span};
+
+pub struct Library<'a> {
+    pub catalog: &'a Catalog,
+    pub types: Names<(TypeId, Span)>,
+    /// Numbers the built-in nodes, then the standard macros, then the catalog's nodes.
+    pub nodes: Names<Callable>,
+    loaded: HashMap<usize, (LibraryNode, Rc<Signature>)>,
+}
+
+#[derive(Clone, Copy)]
+pub enum LibraryNode {
+    Builtin(&'static BuiltinNode),
+    Macro(MacroId),
+    /// An index into the catalog.
+    Catalog(usize),
+}
+
+impl<'a> Library<'a> {
+    pub fn new(catalog: &'a Catalog, rules: &TypeRules) -> Self {
+        let types = rules.code.types.ids().take_while(|&ty| ty != UNKNOWN);
+        let types = types.filter(|&ty| !matches!(rules[ty], Type::Class(_) | Type::Delegate(_)));
+        let builtins = BUILTINS.iter().map(|node| node.name).chain(STANDARD_MACROS.iter().map(|each| each.name));
+        let nodes = builtins.chain(catalog.nodes().iter().map(|node| &*node.name));
+        Library {
+            catalog,
+            types: types.map(|ty| (rules.spell(ty), (ty, Span::NOWHERE))).collect(),
+            nodes: nodes.zip((0..).map(Callable::Library)).collect(),
+            loaded: HashMap::default(),
+        }
+    }
+}
+
+impl Symbols<'_> {
+    /// The library's node with this index, and its pins.
+    pub fn library_node(&mut self, index: usize) -> (LibraryNode, Rc<Signature>) {
+        if let Some(loaded) = self.library.loaded.get(&index) {
+            return loaded.clone();
+        }
+        let problems = &mut Problems::default();
+        let loaded = if let Some(node) = BUILTINS.get(index) {
+            (LibraryNode::Builtin(node), Rc::new(builtin_signature(self, problems, node)))
+        } else if let Some(standard) = STANDARD_MACROS.get(index - BUILTINS.len()) {
+            let (index, name) = (index - BUILTINS.len(), Word { text: standard.name, span: Span::NOWHERE });
+            let id = super::routines::declare_macro(self, problems, Home::Library, name, standard::parse(index));
+            (LibraryNode::Macro(id), self.macros[id].signature.clone())
+        } else {
+            let index = index - BUILTINS.len() - STANDARD_MACROS.len();
+            let node = &self.library.catalog.nodes()[index];
+            let forms = node.forms.iter().map(|form| catalog_form(&mut self.types, form)).collect();
+            (LibraryNode::Catalog(index), Rc::new(Signature::simple(node.pure, forms)))
+        };
+        debug_assert_eq!(problems.errors(), 0, "the library's declarations are valid");
+        self.library.loaded.insert(index, loaded.clone());
+        loaded
+    }
+}
+
+fn builtin_signature(symbols: &mut Symbols, problems: &mut Problems, node: &BuiltinNode) -> Signature {
+    let mut list = |written: &str| {
+        let texts: Vec<Text> = written.split(';').map(Text::supplied).collect();
+        pins(symbols, problems, Home::Library, Declares::MacroPins, &texts)
+    };
+    let mut forms = Vec::new();
+    for form in node.forms {
+        let (family, members): (_, &[_]) = match form {
+            _ if form.contains(": Num") => (": Num", &[": Int", ": Int64", ": Float"]),
+            _ if form.contains(": Vec") => (": Vec", &[": Vector", ": Vector2D"]),
+            _ => (":", &[":"]),
+        };
+        for member in members {
+            let form = form.replace(family, member);
+            let (inputs, outputs) = form.split_once("->").expect("a form has an arrow");
+            forms.push(Form::new(list(inputs), list(outputs)));
+        }
+    }
+    if matches!(node.builtin, Builtin::Flow(Flow::DestroyActor | Flow::SetTickEnabled)) {
+        forms[0].inputs.last_mut().expect("its last input is the target").role = PinRole::Targets;
+    }
+    Signature::mixed(forms)
+}
+
+fn catalog_form(types: &mut TypeRules, form: &catalog::Form) -> Form {
+    let mut bounds = [Bound::Any; 2];
+    let mut pin = |pin: &catalog::Pin| Pin {
+        default: pin.default.as_deref().map(Text::supplied),
+        role: if pin.by_ref { PinRole::Ref } else { PinRole::Value },
+        ..Pin::new(&*pin.name, pattern(types, &pin.ty, &mut bounds))
+    };
+    let (inputs, outputs) = (form.inputs.iter().map(&mut pin).collect(), form.outputs.iter().map(&mut pin).collect());
+    Form { inputs, outputs, bounds }
+}
+
+fn pattern(types: &mut TypeRules, ty: &PinType, bounds: &mut [Bound; 2]) -> TypeId {
+    let composed = match ty {
+        &PinType::Exactly(ty) => return ty,
+        &PinType::Param(index, bound) => {
+            if bound != Bound::Any {
+                bounds[usize::from(index)] = bound;
+            }
+            return [WILDCARD, OTHER][usize::from(index)];
+        }
+        PinType::ClassOf(_) => return WILDCARD_CLASS,
+        PinType::Array(item) => Type::Array(pattern(types, item, bounds)),
+        PinType::Set(item) => Type::Set(pattern(types, item, bounds)),
+        PinType::Map(key, value) => Type::Map(pattern(types, key, bounds), pattern(types, value, bounds)),
+    };
+    types.compose(composed).unwrap_or(UNKNOWN)
+}

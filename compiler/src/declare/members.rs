@@ -1,0 +1,241 @@
+//! Declares what is inside a blueprint, and works out what it overrides and implements. Its parent comes first.
+
+use bpvm_vm::code::{self, ClassId, Role, Type};
+
+use super::pins::{Declares, pins};
+use super::routines::{declare_macro, function};
+use super::signature::Pin;
+use super::symbols::{Callable, Field, Home, Routine, RoutineId, RoutineKind, Symbols, machine_signature};
+use super::types::UNKNOWN;
+use crate::read::expression::Word;
+use crate::read::keyword::{Keyword, keyword};
+use crate::read::require_identifier;
+use crate::read::syntax::{Blueprint, Entry, Node};
+use crate::source::{Problem, Problems, Span};
+
+pub struct Members<'m, 'a> {
+    pub symbols: &'m mut Symbols<'a>,
+    pub problems: &'m mut Problems,
+    pub class: ClassId,
+}
+
+impl<'a> Members<'_, 'a> {
+    pub fn declare(&mut self, blueprint: &'a Blueprint) {
+        let home = Home::Class(self.class);
+        self.fields(blueprint);
+        self.adopt_prototypes();
+        for entry in &blueprint.functions {
+            let routine = function(self.symbols, self.problems, home, entry);
+            self.function(routine);
+        }
+        for entry in &blueprint.graph {
+            match entry.value.node.as_ref().and_then(keyword) {
+                Some((Keyword::CustomEvent, name)) => self.custom_event(name, entry),
+                Some((Keyword::Event, name)) => self.event(name, entry.key.span),
+                _ => {}
+            }
+        }
+        for entry in &blueprint.macros {
+            let id = declare_macro(self.symbols, self.problems, home, entry.key.word(), &entry.value);
+            match self.visible(&entry.key) {
+                Some(other @ Callable::Routine(_)) => self.clash(entry.key.word(), other),
+                _ => self.symbols.classes[self.class].callables.set(&entry.key, Callable::Macro(id)),
+            }
+        }
+        self.implement_interfaces();
+    }
+
+    fn fields(&mut self, blueprint: &Blueprint) {
+        let home = Home::Class(self.class);
+        for pin in pins(self.symbols, self.problems, home, Declares::Values, &blueprint.variables) {
+            self.field(Field { pin, params: None });
+        }
+        for Entry { key, value } in &blueprint.dispatchers {
+            require_identifier(key.word(), self.problems);
+            let params = pins(self.symbols, self.problems, home, Declares::EventParams, value);
+            let types = &mut self.symbols.types;
+            let delegate = types.compose(Type::Delegate(params.iter().map(|pin| pin.ty).collect()));
+            let ty = delegate.and_then(|delegate| types.compose(Type::Array(delegate))).unwrap_or_else(|error| {
+                self.problems.report(error.at(key.span));
+                UNKNOWN
+            });
+            self.field(Field { pin: Pin { span: key.span, ..Pin::new(&**key, ty) }, params: Some(params) });
+        }
+    }
+
+    fn field(&mut self, field: Field) {
+        let Pin { name, span, ty, .. } = field.pin.clone();
+        if let Some(&first) = self.symbols.lineage(self.class).find_map(|class| class.fields.exact(&name)) {
+            let problem = Problem::declared_twice(&name, span, self.symbols.fields[first].pin.span);
+            let inherited = self.symbols.types.code.fields[first].class != self.class && field.params.is_none();
+            let help = "it is inherited; to give it another default, use `defaults`";
+            return self.problems.report(if inherited { problem.help(help) } else { problem });
+        }
+        let role = if field.params.is_some() { Role::Dispatcher } else { Role::Variable };
+        self.symbols.types.code.fields.push(code::Field { class: self.class, name: name.to_string(), ty, role });
+        let id = self.symbols.fields.push(field);
+        self.symbols.classes[self.class].fields.set(&name, id);
+    }
+
+    /// Makes the functions of its interfaces callable on the class, with no bodies yet.
+    fn adopt_prototypes(&mut self) {
+        for interface in self.symbols.types.code.classes[self.class].interfaces.clone() {
+            for prototype in self.prototypes(interface) {
+                let name = self.symbols.routines[prototype].name.clone();
+                if self.visible(&name).is_none() {
+                    self.symbols.classes[self.class].callables.set(&name, Callable::Routine(prototype));
+                }
+            }
+        }
+    }
+
+    fn function(&mut self, mut routine: Routine<'a>) {
+        let name = Word { text: &routine.name.clone(), span: routine.span };
+        match self.visible(name.text) {
+            Some(Callable::Routine(id)) if self.is_function(id) || self.is_of_interface(id) => {
+                let overridden = &self.symbols.routines[id];
+                let same_purity = routine.pure == overridden.pure || self.is_of_interface(id);
+                if !same_purity || !same_pins(&routine, overridden, true) {
+                    self.problems.report(self.mismatch(&routine, overridden));
+                }
+                routine.method = self.symbols.routines[id].method;
+            }
+            Some(other) => return self.clash(name, other),
+            None => {}
+        }
+        self.define(routine);
+    }
+
+    fn custom_event(&mut self, name: Word, node: &Entry<Node>) {
+        require_identifier(name, self.problems);
+        let home = Home::Class(self.class);
+        let routine = Routine {
+            name: name.text.into(),
+            span: name.span,
+            kind: RoutineKind::Event,
+            home,
+            pure: false,
+            inputs: pins(self.symbols, self.problems, home, Declares::EventParams, &node.value.params),
+            outputs: Vec::new(),
+            method: None,
+            function: None,
+        };
+        match self.visible(name.text) {
+            Some(other) => self.clash(name, other),
+            None => {
+                let id = self.define(routine);
+                self.symbols.events.insert(node.key.span, id);
+            }
+        }
+    }
+
+    /// An `Event` that names nothing is left for the check of its graph, where it may be another node's name.
+    fn event(&mut self, name: Word, node: Span) {
+        let Ok(Callable::Routine(id)) = self.symbols.expect_member(self.class, name) else { return };
+        let (inherited, home) = (&self.symbols.routines[id], Home::Class(self.class));
+        if inherited.home == home {
+            self.problems.report(Problem::declared_twice(name.text, name.span, inherited.span));
+        } else if !inherited.outputs.is_empty() || self.is_function(id) && !self.is_of_interface(id) {
+            let problem = Problem::new(name.span, format!("`{}` is a function, not an event", inherited.name));
+            self.problems.report(problem.help("give it a body in `functions`, under the same name"));
+        } else {
+            let id = self.define(Routine { span: name.span, kind: RoutineKind::Event, home, ..inherited.clone() });
+            self.symbols.events.insert(node, id);
+        }
+    }
+
+    /// Gives a routine its body, and a method unless it overrides one.
+    fn define(&mut self, mut routine: Routine<'a>) -> RoutineId {
+        let signature = machine_signature(&routine.inputs, &routine.outputs);
+        let function = self.symbols.add_function(routine.home, &routine.name, signature.clone());
+        let (code, name) = (&mut self.symbols.types.code, routine.name.clone());
+        let new = || code::Method { name: name.to_string(), owner: self.class, signature, hidden: false };
+        let method = *routine.method.get_or_insert_with(|| code.methods.push(new()));
+        code.classes[self.class].methods.push((method, function));
+        let id = self.symbols.routines.push(Routine { function: Some(function), ..routine });
+        self.symbols.classes[self.class].callables.set(&name, Callable::Routine(id));
+        id
+    }
+
+    /// Answers an interface's method with a body that has another: one inherited, or shared by two interfaces.
+    fn implement_interfaces(&mut self) {
+        let code = &self.symbols.types.code;
+        let interfaces = code.ancestry(self.class).flat_map(|class| &code.classes[class].interfaces);
+        let mut prototypes: Vec<_> = interfaces.flat_map(|&interface| self.prototypes(interface)).collect();
+        prototypes.sort();
+        prototypes.dedup();
+        for prototype in prototypes {
+            let prototype = self.symbols.routines[prototype].clone();
+            let Some(Callable::Routine(id)) = self.visible(&prototype.name) else { continue };
+            let body = &self.symbols.routines[id];
+            let (Some(method), Some(mut function)) = (prototype.method, body.function) else { continue };
+            if body.method == prototype.method {
+                continue;
+            } else if !same_pins(body, &prototype, self.is_function(id)) {
+                self.problems.report(self.mismatch(body, &prototype));
+            } else if !same_pins(body, &prototype, true) {
+                let signature = machine_signature(&prototype.inputs, &prototype.outputs);
+                function = self.symbols.add_function(Home::Class(self.class), &prototype.name, signature);
+                self.symbols.adapters.push((function, id));
+            }
+            self.symbols.types.code.classes[self.class].methods.push((method, function));
+        }
+    }
+
+    fn prototypes(&self, interface: ClassId) -> Vec<RoutineId> {
+        let routine =
+            |(_, callable): (_, &Callable)| if let &Callable::Routine(id) = callable { Some(id) } else { None };
+        self.symbols.classes[interface].callables.iter().filter_map(routine).collect()
+    }
+
+    /// What the class has so far with exactly this name.
+    fn visible(&self, name: &str) -> Option<Callable> {
+        self.symbols.lineage(self.class).find_map(|class| class.callables.exact(name)).copied()
+    }
+
+    fn is_function(&self, id: RoutineId) -> bool {
+        matches!(self.symbols.routines[id].kind, RoutineKind::Function(_))
+    }
+
+    fn is_of_interface(&self, id: RoutineId) -> bool {
+        let code = &self.symbols.types.code;
+        self.symbols.routines[id].method.is_some_and(|method| code.classes[code.methods[method].owner].is_interface)
+    }
+
+    fn clash(&mut self, name: Word, other: Callable) {
+        let first = self.symbols.span_of(other);
+        self.problems.report(match other {
+            Callable::Routine(id)
+                if self.symbols.routines[id].home != Home::Class(self.class) && !self.is_function(id) =>
+            {
+                let problem =
+                    Problem::new(name.span, format!("`{}` is inherited, so it cannot be declared again", name.text));
+                problem.also(first, "declared here").help(format!("to implement it, place `Event {}`", name.text))
+            }
+            _ => Problem::declared_twice(name.text, name.span, first),
+        });
+    }
+
+    fn mismatch(&self, routine: &Routine, original: &Routine) -> Problem {
+        let list = |pins: &[Pin]| {
+            let spell =
+                |pin: &Pin| format!("{}{}", if pin.by_ref() { "ref " } else { "" }, self.symbols.types.spell(pin.ty));
+            pins.iter().map(spell).collect::<Vec<_>>().join(", ")
+        };
+        let spell = |routine: &Routine| {
+            let purity = if routine.pure { "pure " } else { "" };
+            format!("{purity}({}) -> ({})", list(&routine.inputs), list(&routine.outputs))
+        };
+        let [name, other] = [routine, original].map(|each| self.symbols.full_name(each.home, &each.name));
+        let problem = Problem::new(routine.span, format!("`{name}` must have the same signature as `{other}`"));
+        problem.label(spell(routine)).also(original.span, spell(original))
+    }
+}
+
+/// Whether two routines take and give the same types and, if `refs` is set, take them in the same way.
+fn same_pins(a: &Routine, b: &Routine, refs: bool) -> bool {
+    let same =
+        |(a, b): (&Pin, &Pin)| [a.ty, b.ty].contains(&UNKNOWN) || a.ty == b.ty && (!refs || a.by_ref() == b.by_ref());
+    let all_same = |a: &[Pin], b: &[Pin]| a.len() == b.len() && a.iter().zip(b).all(same);
+    all_same(&a.inputs, &b.inputs) && all_same(&a.outputs, &b.outputs)
+}

@@ -1,0 +1,157 @@
+//! Turns declarations such as `ref Items: Array<Int> = [1]` into pins with types.
+
+use bpvm_vm::code::{Type, TypeId};
+
+use super::signature::{Pin, PinRole};
+use super::symbols::{Home, Symbols};
+use super::types::{EXEC, MAX_TYPE_SIZE, OTHER, TooLarge, UNKNOWN, WILDCARD};
+use crate::names::{Names, loosely_equal};
+use crate::read::expression::{TypeName, declaration};
+use crate::read::syntax::Text;
+use crate::source::{Problem, Problems, Span};
+
+/// What a list of declarations declares, which decides what they may say.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Declares {
+    /// Variables, fields, and a function's locals and outputs.
+    Values,
+    FunctionInputs,
+    /// Those of a dispatcher too.
+    EventParams,
+    MacroPins,
+    MacroLocals,
+}
+
+/// The types that take arguments, and how each is written.
+const CONSTRUCTORS: [(&str, &str); 5] = [
+    ("Array", "Array<Int>"),
+    ("Set", "Set<Int>"),
+    ("Map", "Map<String, Int>"),
+    ("Class", "Class<Actor>"),
+    ("Delegate", "Delegate<Int, Float>"),
+];
+
+/// Resolves a list of declarations. One with a mistake still gives a pin if it has a name, so that its uses are quiet.
+pub fn pins(
+    symbols: &mut Symbols,
+    problems: &mut Problems,
+    home: Home,
+    declares: Declares,
+    texts: &[Text],
+) -> Vec<Pin> {
+    let mut resolver = Resolver { symbols, problems, home, declares };
+    let (mut pins, mut seen) = (Vec::new(), Names::default());
+    for text in texts {
+        let pin = resolver.pin(text);
+        match seen.insert(pin.name.clone(), pin.span) {
+            Ok(()) => pins.push(pin),
+            Err(&first) => resolver.problems.report(Problem::declared_twice(&pin.name, pin.span, first)),
+        }
+    }
+    pins
+}
+
+impl TooLarge {
+    pub fn at(self, span: Span) -> Problem {
+        Problem::new(span, format!("this needs a type that is made of more than {MAX_TYPE_SIZE} others"))
+    }
+}
+
+struct Resolver<'r, 'a> {
+    symbols: &'r mut Symbols<'a>,
+    problems: &'r mut Problems,
+    home: Home,
+    declares: Declares,
+}
+
+impl Resolver<'_, '_> {
+    fn pin(&mut self, text: &Text) -> Pin {
+        let declared = match declaration(text) {
+            Ok(declared) => declared,
+            Err(problem) => {
+                self.problems.report(problem.help("a declaration is written `Name: Type` or `Name: Type = default`"));
+                let name = text.trim().trim_start_matches("ref ").split([':', ' ', '=']).next().unwrap_or_default();
+                return Pin { span: text.span, ..Pin::new(name, UNKNOWN) };
+            }
+        };
+        let (name, span) = (declared.name.text, declared.name.span);
+        if ["true", "false", "None", "Self"].contains(&name) {
+            self.problems
+                .report(Problem::new(span, format!("`{name}` is a constant, so nothing else can have that name")));
+        }
+        let is_exec = self.declares == Declares::MacroPins && loosely_equal(declared.ty.name.text, "Exec");
+        let ty = if is_exec && declared.ty.arguments.is_empty() { Ok(EXEC) } else { self.ty(&declared.ty) };
+        let ty = ty.unwrap_or_else(|problem| {
+            self.problems.report(problem);
+            UNKNOWN
+        });
+        if let Some(default) = declared.default.as_ref().filter(|_| is_exec) {
+            self.problems.report(Problem::new(default.span, "an exec pin has no default"));
+        }
+        let role = self.role(declared.by_ref, ty, span);
+        Pin { name: name.into(), span, ty, default: declared.default, role }
+    }
+
+    fn role(&mut self, by_ref: bool, ty: TypeId, span: Span) -> PinRole {
+        match (self.declares, by_ref) {
+            (Declares::FunctionInputs | Declares::MacroPins, true) => return PinRole::Ref,
+            (Declares::FunctionInputs, false) if matches!(self.symbols.types[ty], Type::Array(_)) => {
+                return PinRole::Array;
+            }
+            (Declares::EventParams, true) => {
+                let advice = Problem::advice(span, "`ref` has no effect on a parameter of an event or dispatcher");
+                self.problems.report(advice.help("it is always a copy; only a function can change its caller's value"));
+            }
+            (_, true) => self.problems.report(Problem::new(span, "only an input can be `ref`")),
+            (_, false) => {}
+        }
+        PinRole::Value
+    }
+
+    fn ty(&mut self, written: &TypeName) -> Result<TypeId, Problem> {
+        let name = written.name;
+        let named = self.symbols.find_type(self.home, name.text);
+        if let (Some(ty), []) = (named, &written.arguments[..]) {
+            return Ok(ty);
+        }
+        let Some(&(constructor, example)) = CONSTRUCTORS.iter().find(|(each, _)| loosely_equal(each, name.text)) else {
+            return match named {
+                Some(_) => Err(Problem::new(name.span, format!("`{}` takes no types in `<>`", name.text))),
+                None => self.unnamed(written),
+            };
+        };
+        let arguments = written.arguments.iter().map(|argument| self.ty(argument)).collect::<Result<Vec<_>, _>>()?;
+        let misused = || Problem::new(name.span, format!("`{constructor}` is written like `{example}`"));
+        let ty = match (constructor, &arguments[..]) {
+            ("Array", &[item]) => Type::Array(item),
+            ("Set", &[item]) => Type::Set(item),
+            ("Map", &[key, value]) => Type::Map(key, value),
+            ("Class", &[object]) => match self.symbols.types[object] {
+                Type::Object(class) => Type::Class(class),
+                _ => return Err(misused()),
+            },
+            ("Delegate", _) => Type::Delegate(arguments),
+            _ => return Err(misused()),
+        };
+        self.symbols.types.compose(ty).map_err(|error| error.at(name.span))
+    }
+
+    /// A type parameter, or a mistake.
+    fn unnamed(&self, written: &TypeName) -> Result<TypeId, Problem> {
+        let name = written.name;
+        let in_macro = matches!(self.declares, Declares::MacroPins | Declares::MacroLocals);
+        if loosely_equal(name.text, "Wildcard") && written.arguments.is_empty() {
+            return if in_macro {
+                Ok(WILDCARD)
+            } else {
+                Err(Problem::new(name.span, "only a macro can use `Wildcard`"))
+            };
+        } else if loosely_equal(name.text, "Exec") {
+            return Err(Problem::new(name.span, "only an input or output of a macro can be `Exec`"));
+        } else if self.home == Home::Library && name.text == "Other" {
+            return Ok(OTHER);
+        }
+        let found = self.symbols.expect_type(self.home, name, "type", |ty, _| Some(ty));
+        found.map_err(|problem| problem.suggest(name.text, CONSTRUCTORS.map(|(constructor, _)| constructor)))
+    }
+}

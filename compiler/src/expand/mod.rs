@@ -1,0 +1,180 @@
+//! Expands the macros of one graph, and works out which pure nodes each wire needs.
+//!
+//! Nothing is copied: an expansion is a tree of instances that point at checked graphs. Whatever can run on behalf of
+//! an impure node is a *unit*, and units are numbered in the order that the language gives them their turns.
+
+pub mod schedule;
+
+use bpvm_vm::code::{Id, Table};
+use bpvm_vm::ids;
+
+use crate::check::graph::{Action, Graph, GraphId, GraphKind, Input, Node, NodeId, Operand, Source};
+use crate::check::pure_cycle;
+use crate::order;
+use crate::source::{Problem, Problems};
+
+ids! {
+    /// The graph itself, or one placing of a macro in it at any depth.
+    InstanceId;
+    UnitId;
+}
+
+pub struct Expansion<'g> {
+    pub instances: Table<InstanceId, Instance<'g>>,
+    pub units: Table<UnitId, Unit>,
+}
+
+pub struct Instance<'g> {
+    pub graph: &'g Graph,
+    /// The node that places it.
+    pub parent: Option<At>,
+    /// For each node, its first unit and, for a macro, the instance that it places.
+    nodes: Table<NodeId, (UnitId, Option<InstanceId>)>,
+}
+
+/// A node of an instance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct At {
+    pub instance: InstanceId,
+    pub node: NodeId,
+}
+
+/// A pure node, or one data input of a macro's placing or of its `Outputs`.
+#[derive(Clone, Copy)]
+pub struct Unit {
+    pub at: At,
+    pub pin: Option<usize>,
+}
+
+impl InstanceId {
+    pub const ROOT: Self = InstanceId(0);
+}
+
+impl<'g> Expansion<'g> {
+    /// Expands `root`, and reports what only its expansion shows: cycles of data wires, and waits in a function.
+    pub fn new(graphs: &'g Table<GraphId, Graph>, root: GraphId, problems: &mut Problems) -> Self {
+        let mut expansion = Expansion { instances: Table::default(), units: Table::default() };
+        expansion.instantiate(graphs, root, None);
+        expansion.refuse_cycles(problems);
+        if let GraphKind::Function(_) = graphs[root].kind {
+            expansion.refuse_waits(problems);
+        }
+        expansion
+    }
+
+    fn instantiate(&mut self, graphs: &'g Table<GraphId, Graph>, graph: GraphId, parent: Option<At>) -> InstanceId {
+        let instance = self.instances.push(Instance { graph: &graphs[graph], parent, nodes: Table::default() });
+        for (id, node) in graphs[graph].nodes.iter() {
+            let (at, first) = (At { instance, node: id }, UnitId::at(self.units.len()));
+            if matches!(node.action, Action::Macro { .. } | Action::Outputs) {
+                (0..node.inputs.len()).for_each(|pin| _ = self.units.push(Unit { at, pin: Some(pin) }));
+            } else if node.is_pure() {
+                self.units.push(Unit { at, pin: None });
+            }
+            let body = if let Action::Macro { body, .. } = node.action { body } else { None };
+            let child = body.map(|body| self.instantiate(graphs, body, Some(at)));
+            self.instances[instance].nodes.push((first, child));
+        }
+        instance
+    }
+
+    pub fn root(&self) -> &'g Graph {
+        self.instances[InstanceId::ROOT].graph
+    }
+
+    pub fn node(&self, at: At) -> &'g Node {
+        &self.instances[at.instance].graph.nodes[at.node]
+    }
+
+    /// The instance that a macro's placing stands for.
+    pub fn child(&self, at: At) -> Option<InstanceId> {
+        self.instances[at.instance].nodes[at.node].1
+    }
+
+    /// The node, and then the placings around it from the inside out.
+    pub fn outward(&self, at: At) -> impl Iterator<Item = At> {
+        std::iter::successors(Some(at), |at| self.instances[at.instance].parent)
+    }
+
+    /// The ids of the placings that lead to a node, and its own, such as `loop/test`.
+    pub fn path(&self, at: At) -> String {
+        let id = |at: At| match self.node(at) {
+            Node { id, inline: true, .. } => format!("{id}#{}", at.node.0),
+            Node { id, .. } => id.to_string(),
+        };
+        let mut ids: Vec<_> = self.outward(at).map(id).collect();
+        ids.reverse();
+        ids.join("/")
+    }
+
+    /// The wires that a unit evaluates.
+    pub fn inputs(&self, unit: UnitId) -> &'g [Input] {
+        let Unit { at, pin } = self.units[unit];
+        let inputs = &self.node(at).inputs;
+        pin.map_or(inputs, |pin| &inputs[pin..=pin])
+    }
+
+    /// The unit that gives an operand, and which of its results that is. A stored output has none.
+    pub fn producer(&self, instance: InstanceId, operand: &Operand) -> Option<(UnitId, usize)> {
+        let unit = |at: At, offset: usize| UnitId::at(self.instances[at.instance].nodes[at.node].0.index() + offset);
+        match operand.source {
+            Source::Input(pin) => Some((unit(self.instances[instance].parent?, pin), 0)),
+            Source::Output(node, pin) => {
+                let at = At { instance, node };
+                if let Action::Macro { .. } = self.node(at).action {
+                    let child = self.child(at)?;
+                    return Some((unit(At { instance: child, node: self.instances[child].graph.exit? }, pin), 0));
+                }
+                self.node(at).is_pure().then(|| (unit(at, 0), pin))
+            }
+            _ => None,
+        }
+    }
+
+    /// Adds the units that have to have run before `inputs` are evaluated. Their own steps are not among those.
+    pub fn needs(&self, instance: InstanceId, inputs: &[Input], found: &mut Vec<UnitId>) {
+        let nodes = &self.instances[instance].graph.nodes;
+        for Input { steps, operand } in inputs {
+            steps.iter().for_each(|&step| self.needs(instance, &nodes[step].inputs, found));
+            operand.leaves(&mut |leaf| {
+                if !matches!(leaf.source, Source::Output(node, _) if nodes[node].inline) {
+                    found.extend(self.producer(instance, leaf).map(|(unit, _)| unit));
+                }
+            });
+        }
+    }
+
+    pub fn needs_of(&self, unit: UnitId) -> Vec<UnitId> {
+        let mut found = Vec::new();
+        self.needs(self.units[unit].at.instance, self.inputs(unit), &mut found);
+        found
+    }
+
+    fn refuse_cycles(&self, problems: &mut Problems) {
+        let at = |unit: usize| self.units[UnitId::at(unit)].at;
+        for mut cycle in
+            order::sort(self.units.len(), |unit| self.needs_of(UnitId::at(unit)).into_iter().map(Id::index)).cycles
+        {
+            // The author of the outermost graph that it passes through is the one who closed it.
+            let outermost = cycle.iter().map(|&unit| at(unit).instance).min().expect("a cycle has a unit");
+            cycle.retain(|&unit| at(unit).instance == outermost);
+            let (node, path) = (self.node(at(cycle[0])), order::spell_cycle(&cycle, |unit| &self.node(at(unit)).id));
+            problems.report(pure_cycle(&node.id, node.span, &self.instances[outermost].graph.name, path));
+        }
+    }
+
+    fn refuse_waits(&self, problems: &mut Problems) {
+        for (instance, Instance { graph, .. }) in self.instances.iter() {
+            for (node, latent) in graph.nodes.iter().filter(|(_, node)| node.is_latent()) {
+                let placing = self.node(self.outward(At { instance, node }).last().expect("the node itself is first"));
+                let message =
+                    format!("the function `{}` cannot wait, but its node `{}` does", self.root().name, placing.id);
+                let mut problem = Problem::new(placing.span, message);
+                if instance != InstanceId::ROOT {
+                    problem = problem.also(latent.span, format!("the macro `{}` waits here", graph.name));
+                }
+                problems.report(problem.help("only an event graph can hold a latent node; use a `CustomEvent`"));
+            }
+        }
+    }
+}

@@ -1,0 +1,205 @@
+//! Lowers what one object does to another: calls, dispatchers, spawning and destroying.
+
+use bpvm_vm::code::{
+    self, BinaryOp, ClassId, FieldId, IfMissing, MethodId, Op, Operand, Place, Receiver, Type, TypeId,
+};
+
+use super::emit::Emitter;
+use super::place::{Address, Located, Where};
+use crate::check::graph::{Callee, Dispatch, Node};
+use crate::declare::signature::Pin;
+use crate::ir::Exit;
+
+/// An input of a call, evaluated once for all of its targets.
+enum Argument {
+    Value(Vec<Operand>),
+    Place(Address),
+}
+
+impl Emitter<'_, '_, '_> {
+    /// Calls an event or function on each of its targets, and gives the slots of the last call's outputs.
+    pub fn call(&mut self, callee: Callee, node: &Node, inputs: &[Located]) -> Vec<Operand> {
+        let (target, inputs) = split_target(node.pins(), inputs);
+        let several = self.is_array(&target);
+        let arguments: Vec<_> =
+            node.pins().iter().zip(inputs).map(|(pin, input)| self.argument(pin, input, several)).collect();
+        let results = self.results(&node.outputs);
+        if several || matches!(callee, Callee::Nothing) {
+            let defaults: Vec<_> = node.outputs.iter().flat_map(|&ty| self.default(ty)).collect();
+            results.iter().zip(defaults).for_each(|(&dst, src)| self.copy(dst, src));
+        }
+        self.each_target(&target, |this, target| {
+            let (callee, receiver) = match callee {
+                Callee::Nothing => return,
+                Callee::Function(function) => (code::Callee::Function(function), Receiver::This),
+                Callee::Method(method) => (code::Callee::Method(method), this.receiver(target)),
+                Callee::Message(method) if target.is_this() => (code::Callee::Method(method), Receiver::This),
+                Callee::Message(method) => (code::Callee::Method(method), Receiver::Quiet(this.read_one(target))),
+            };
+            this.with_aliases(&arguments, |args| Op::Call { results: results.clone(), callee, receiver, args });
+        });
+        results.into_iter().map(Operand::Slot).collect()
+    }
+
+    fn argument(&mut self, pin: &Pin, input: &Located, lasting: bool) -> Argument {
+        match (pin.by_ref(), lasting) {
+            (true, _) => Argument::Place(self.fixed_address(input)),
+            (false, true) => Argument::Value(self.snapshot(std::slice::from_ref(input))),
+            (false, false) => Argument::Value(self.read(input)),
+        }
+    }
+
+    /// The values as they are now, whatever calls come between this and their use.
+    fn snapshot(&mut self, inputs: &[Located]) -> Vec<Operand> {
+        self.read_all(inputs).into_iter().map(|operand| self.freeze(operand)).collect()
+    }
+
+    /// Emits a call with an alias for each place among its arguments. An element has no lasting address, so it is
+    /// copied in, and copied back if it was there and still is.
+    fn with_aliases(&mut self, arguments: &[Argument], call: impl FnOnce(Vec<Operand>) -> Op) {
+        let (mut args, mut copies) = (Vec::new(), Vec::new());
+        for argument in arguments {
+            let place = match argument {
+                Argument::Value(slots) => {
+                    args.extend(slots);
+                    continue;
+                }
+                Argument::Place(Address::Memory(place)) if !place.steps.is_empty() => {
+                    let (copy, found) = (self.allocate(place.ty), self.plain());
+                    self.op(Op::Load { dst: self.slots(copy), place: place.clone(), found: Some(found) });
+                    copies.push((place.clone(), copy, found));
+                    Address::Registers(copy).place()
+                }
+                Argument::Place(address) => address.clone().place(),
+            };
+            let dst = self.alias(place.ty);
+            self.op(Op::Borrow { dst, place });
+            args.push(dst.into());
+        }
+        self.op(call(args));
+        for (place, copy, found) in copies {
+            let skip = self.guard(found.into());
+            self.op(Op::Store { place, src: self.operands(copy), missing: IfMissing::Skip });
+            self.rejoin(skip);
+        }
+    }
+
+    /// `Bind`, `Unbind`, `UnbindAll` or `Call`.
+    pub fn dispatch(&mut self, dispatch: Dispatch, field: FieldId, node: &Node, inputs: &[Located]) {
+        let (target, inputs) = split_target(node.pins(), inputs);
+        let args = self.snapshot(inputs);
+        self.each_target(&target, |this, target| {
+            let bindings = this.variable(target, field);
+            if dispatch == Dispatch::Call {
+                return this.each_element(&bindings, |this, binding| {
+                    let delegate = this.read(binding);
+                    this.op(Op::Invoke { object: delegate[0], method: delegate[1], signature: binding.ty, args });
+                });
+            }
+            let place = this.address(&bindings).place();
+            this.op(match dispatch {
+                Dispatch::Bind => Op::Bind { place, object: args[0], method: args[1] },
+                Dispatch::Unbind => Op::Unbind { place, object: args[0], method: args[1] },
+                _ => Op::Store { place, src: vec![Operand::ZERO], missing: IfMissing::Warn },
+            });
+        });
+    }
+
+    /// `Spawn` or `Construct`. Gives the handle.
+    pub fn create(&mut self, base: ClassId, fields: &[FieldId], inputs: &[Located]) -> Operand {
+        let class = if inputs[0].is_absent() { Operand::Constant(base.value()) } else { self.read_one(&inputs[0]) };
+        let given = fields.iter().zip(&inputs[1..]).filter(|(_, input)| !input.is_absent());
+        let values: Vec<_> = given.map(|(&field, input)| (field, self.read(input))).collect();
+        let handle = self.allocate(TypeId::OBJECT);
+        self.op(Op::Create { dst: handle.first, class, base });
+        let failed = self.guard(handle.first.into());
+        for (field, value) in values {
+            self.write(&self.variable(&handle.into(), field), value);
+        }
+        if self.tables.code().is_a(base, ClassId::ACTOR) {
+            self.call_event(MethodId::BEGIN_PLAY, Receiver::Object(handle.first.into()));
+        }
+        self.rejoin(failed);
+        handle.first.into()
+    }
+
+    pub fn destroy(&mut self, target: &Located) {
+        self.each_target(target, |this, target| {
+            let actor = this.receiver(target);
+            let began = this.produce(TypeId::BOOL, |dst| Op::BeginDestroy { dst, actor });
+            let under_way = this.guard(began);
+            this.call_event(MethodId::END_PLAY, actor);
+            this.op(Op::FinishDestroy {});
+            this.rejoin(under_way);
+        });
+    }
+
+    pub fn set_tick_enabled(&mut self, enabled: &Located, target: &Located) {
+        let enabled = self.read_one(enabled);
+        self.each_target(target, |this, target| {
+            let actor = this.receiver(target);
+            this.op(Op::SetTickEnabled { actor, enabled });
+        });
+    }
+
+    pub fn variable(&self, object: &Located, field: FieldId) -> Located {
+        object.member(field, self.tables.symbols.fields[field].pin.ty)
+    }
+
+    pub fn place_of(&mut self, object: &Located, field: FieldId) -> Place {
+        self.address(&self.variable(object, field)).place()
+    }
+
+    fn call_event(&mut self, method: MethodId, receiver: Receiver) {
+        self.op(Op::Call { results: Vec::new(), callee: code::Callee::Method(method), receiver, args: Vec::new() });
+    }
+
+    fn receiver(&mut self, target: &Located) -> Receiver {
+        if target.is_this() { Receiver::This } else { Receiver::Object(self.read_one(target)) }
+    }
+
+    fn is_array(&self, value: &Located) -> bool {
+        matches!(self.tables.types()[value.ty], Type::Array(_))
+    }
+
+    fn each_target(&mut self, target: &Located, body: impl FnOnce(&mut Self, &Located)) {
+        if self.is_array(target) { self.each_element(target, body) } else { body(self, target) }
+    }
+
+    /// Emits a loop over a copy of an array.
+    fn each_element(&mut self, array: &Located, body: impl FnOnce(&mut Self, &Located)) {
+        let Type::Array(item) = self.tables.types()[array.ty] else { unreachable!("only an array has elements") };
+        let slots = self.read(array);
+        let (copy, index) = (Located::from(self.hold(array.ty, &slots)), self.hold(TypeId::INT, &[Operand::ZERO]));
+        let length = self.length(&copy);
+        let (test, round, done) = (self.block(), self.block(), self.block());
+        self.rejoin(test);
+        self.exit(Exit::Op(Op::Branch {
+            test: BinaryOp::Less,
+            a: index.first.into(),
+            b: length,
+            then: round,
+            otherwise: done,
+        }));
+        self.enter(round);
+        let element = self.read(&Located::new(item, Where::Element(copy, index.into())));
+        let element = self.hold(item, &element);
+        body(self, &element.into());
+        self.op(Op::Binary {
+            op: BinaryOp::AddInt,
+            dst: index.first.into(),
+            a: index.first.into(),
+            b: Operand::constant(1),
+        });
+        self.jump(test);
+        self.enter(done);
+    }
+}
+
+/// The node's target, which is Self if it has no such pin, and its other inputs.
+pub fn split_target<'l>(pins: &[Pin], inputs: &'l [Located]) -> (Located, &'l [Located]) {
+    match inputs.split_last().filter(|_| pins.last().is_some_and(Pin::is_target)) {
+        Some((target, others)) => (target.clone(), others),
+        None => (Located::new(TypeId::OBJECT, Where::This), inputs),
+    }
+}

@@ -1,0 +1,213 @@
+//! Follows exec links, and gives each exec input that a chain can reach a block that runs its node.
+
+use bpvm_vm::code::{Bits, FunctionId, Label, Op, Operand, TypeId};
+use foldhash::HashMap;
+
+use super::compute::arithmetic;
+use super::place::Located;
+use super::wires::Wires;
+use crate::check::graph::{self, Action, Dispatch, Input, Link, Source};
+use crate::declare::builtin::{Arithmetic, Flow};
+use crate::declare::signature::Pin;
+use crate::expand::At;
+use crate::ir::{Entry, Exit};
+
+pub struct Chains<'w, 't, 'a> {
+    pub wires: Wires<'w, 't, 'a>,
+    pub entries: Vec<Entry>,
+    labels: HashMap<(At, usize), Label>,
+    /// The exec inputs whose blocks are still empty.
+    pending: Vec<(At, usize, Label)>,
+    /// The wait or the method that a latent node resumes by, which all of its exec inputs share.
+    pub(super) resumptions: HashMap<At, u32>,
+}
+
+impl<'w, 't, 'a> Chains<'w, 't, 'a> {
+    pub fn new(wires: Wires<'w, 't, 'a>) -> Self {
+        Chains {
+            wires,
+            entries: Vec::new(),
+            labels: HashMap::default(),
+            pending: Vec::new(),
+            resumptions: HashMap::default(),
+        }
+    }
+
+    /// Lowers one more node, if any is left.
+    pub fn step(&mut self) -> bool {
+        let Some((at, pin, label)) = self.pending.pop() else { return false };
+        self.wires.emitter.enter(label);
+        self.wires.visit(at);
+        self.node(at, pin);
+        true
+    }
+
+    /// Starts a new block as the entry of `function`, and gives the slots of its arguments, as copies.
+    pub fn entry(&mut self, function: FunctionId, pins: &[Pin]) -> Vec<Operand> {
+        let emitter = &mut self.wires.emitter;
+        let (block, (values, params)) =
+            (emitter.begin(), pins.iter().map(|pin| emitter.parameter(pin)).unzip::<_, _, Vec<_>, Vec<_>>());
+        self.entries.push(Entry { function, block, params: params.concat() });
+        emitter.read_all(&values)
+    }
+
+    /// The block that an exec output leads to.
+    pub fn next(&mut self, at: At, output: usize) -> Label {
+        let Some(Link { node, pin }) = self.wires.expansion.node(at).links[output] else {
+            return self.wires.emitter.block();
+        };
+        let to = At { node, ..at };
+        *self.labels.entry((to, pin)).or_insert_with(|| {
+            let label = self.wires.emitter.block();
+            self.pending.push((to, pin, label));
+            label
+        })
+    }
+
+    /// Goes on at an exec output.
+    pub fn follow(&mut self, at: At, output: usize) {
+        match self.wires.expansion.node(at).links[output] {
+            Some(_) => {
+                let label = self.next(at, output);
+                self.wires.emitter.jump(label);
+            }
+            None => self.wires.emitter.exit(Exit::EndChain),
+        }
+    }
+
+    /// Lowers a node as it runs when its exec input `pin` is entered.
+    fn node(&mut self, at: At, pin: usize) {
+        let expansion = self.wires.expansion;
+        match expansion.node(at).action {
+            Action::Macro { .. } => {
+                let instance = expansion.child(at).expect("a program with no mistakes has a body for each macro");
+                let node = expansion.instances[instance].graph.entry.expect("a macro has its `Inputs`");
+                self.follow(At { instance, node }, pin);
+            }
+            Action::Outputs => self.follow(expansion.instances[at.instance].parent.expect("the macro is placed"), pin),
+            Action::Return => {
+                let inputs = self.wires.inputs(at);
+                let values = self.wires.emitter.read_all(&inputs);
+                self.wires.emitter.exit(Exit::Op(Op::Return { values }));
+            }
+            Action::Flow(Flow::Branch) => {
+                let inputs = self.wires.inputs(at);
+                let condition = self.wires.emitter.read_one(&inputs[0]);
+                self.fork(at, condition);
+            }
+            Action::Cast(class) => {
+                let inputs = self.wires.inputs(at);
+                let object = self.wires.emitter.read_one(&inputs[0]);
+                let result = self.wires.emitter.produce(TypeId::OBJECT, |dst| Op::Cast { dst, object, class });
+                self.wires.store_outputs(at, &[result]);
+                self.fork(at, result);
+            }
+            Action::Switch(ref cases) => self.switch(at, cases),
+            Action::Flow(Flow::Sequence) => self.sequence(at),
+            Action::Flow(Flow::MultiGate) => self.multi_gate(at, pin),
+            Action::Flow(Flow::Delay { restart }) => self.delay(at, pin, restart),
+            Action::Dispatcher(Dispatch::WaitFor, field) => self.wait_for(at, pin, field),
+            _ => {
+                let outputs = self.statement(at);
+                self.wires.store_outputs(at, &outputs);
+                self.follow(at, 0);
+            }
+        }
+    }
+
+    /// Runs a node that has only the exec pins `In` and `Then`, and gives the slots that it stores.
+    fn statement(&mut self, at: At) -> Vec<Operand> {
+        let (node, inputs) = (self.wires.expansion.node(at), self.wires.inputs(at));
+        let emitter = &mut self.wires.emitter;
+        match node.action {
+            Action::Catalog(index) => return emitter.catalog(index, node, &inputs),
+            Action::Call(callee) => return emitter.call(callee, node, &inputs),
+            Action::Create { class, ref fields } => return vec![emitter.create(class, fields, &inputs)],
+            Action::Flow(Flow::Adjust(operator)) => return vec![self.adjust(operator, &inputs)],
+            Action::SetMember(field) => {
+                let (value, object) = (emitter.read(&inputs[0]), emitter.read(&inputs[1]));
+                let held = emitter.hold(inputs[1].ty, &object);
+                emitter.write(
+                    &emitter.variable(&if inputs[1].is_this() { inputs[1].clone() } else { held.into() }, field),
+                    value,
+                );
+                return emitter.operands(held);
+            }
+            Action::Set | Action::Flow(Flow::Assign) => {
+                let (place, value) = if let Action::Set = node.action { (1, 0) } else { (0, 1) };
+                let value = emitter.read(&inputs[value]);
+                emitter.write(&inputs[place], value);
+            }
+            Action::Dispatcher(dispatch, field) => emitter.dispatch(dispatch, field, node, &inputs),
+            Action::Flow(Flow::DestroyActor) => emitter.destroy(&inputs[0]),
+            Action::Flow(Flow::SetTickEnabled) => emitter.set_tick_enabled(&inputs[0], &inputs[1]),
+            _ => unreachable!("no link leads to any other node"),
+        }
+        Vec::new()
+    }
+
+    /// `Increment` or `Decrement`. A missing place is one warning, and the result is 0.
+    fn adjust(&mut self, operator: Arithmetic, inputs: &[Located]) -> Operand {
+        let emitter = &mut self.wires.emitter;
+        let (address, amount) = (emitter.address(&inputs[0]), emitter.read_one(&inputs[1]));
+        let found = address.may_be_missing().then(|| emitter.plain());
+        let old = emitter.load(address.clone(), found);
+        let value = emitter.hold(inputs[0].ty, &old).first;
+        let missing = found.map(|found| emitter.guard(found.into()));
+        emitter.op(Op::Binary {
+            op: arithmetic(operator, inputs[0].ty),
+            dst: value.into(),
+            a: value.into(),
+            b: amount,
+        });
+        emitter.store(address, vec![value.into()]);
+        missing.into_iter().for_each(|missing| emitter.rejoin(missing));
+        value.into()
+    }
+
+    /// Goes on at the first exec output unless `condition` is zero, and else at the second.
+    fn fork(&mut self, at: At, condition: Operand) {
+        let (then, otherwise) = (self.next(at, 0), self.next(at, 1));
+        self.wires.emitter.branch(condition, then, otherwise);
+    }
+
+    fn sequence(&mut self, at: At) {
+        let links = self.wires.expansion.node(at).links.iter().enumerate();
+        let linked: Vec<usize> = links.filter_map(|(output, link)| link.map(|_| output)).collect();
+        let Some((&last, others)) = linked.split_last() else { return self.wires.emitter.exit(Exit::EndChain) };
+        for &output in others {
+            let (first, then) = (self.next(at, output), self.wires.emitter.block());
+            self.wires.emitter.exit(Exit::Sequence { first, then });
+            self.wires.emitter.enter(then);
+        }
+        self.follow(at, last);
+    }
+
+    fn switch(&mut self, at: At, cases: &[Option<graph::Operand>]) {
+        let inputs = self.wires.inputs(at);
+        let value = self.wires.emitter.read_one(&inputs[0]);
+        let mut numbers = Vec::new();
+        for (output, case) in cases.iter().enumerate().filter_map(|(output, case)| Some((output, case.as_ref()?))) {
+            let then = self.next(at, output);
+            if let Source::Bits(bits) = case.source {
+                numbers.push((i64::from_slot(bits), then));
+                continue;
+            }
+            let text = self.wires.evaluate(at.instance, &[Input::from(case.clone())]);
+            let emitter = &mut self.wires.emitter;
+            let (text, otherwise) = (emitter.read(&text[0]), emitter.block());
+            let equal = emitter.equal(case.ty, vec![value], text, false);
+            emitter.branch(equal, then, otherwise);
+            emitter.enter(otherwise);
+        }
+        numbers.sort_unstable();
+        let default = cases.iter().position(Option::is_none);
+        let otherwise = default.map(|output| self.next(at, output)).unwrap_or_else(|| self.wires.emitter.block());
+        let exit = if numbers.is_empty() {
+            Op::Jump { target: otherwise }
+        } else {
+            Op::Switch { value, cases: numbers, otherwise }
+        };
+        self.wires.emitter.exit(Exit::Op(exit));
+    }
+}

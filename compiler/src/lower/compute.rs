@@ -1,0 +1,229 @@
+//! Lowers the pure nodes that are built in, and the nodes of the catalog.
+
+use bpvm_vm::catalog::{Body, Recipe};
+use bpvm_vm::code::{BinaryOp, Cell, Native, Op, Operand, PartMut, Slot, Type, TypeId, Typed, UnaryOp};
+
+use super::emit::Emitter;
+use super::place::{Located, Where};
+use crate::check::graph::Node;
+use crate::declare::builtin::{Arithmetic, Comparison, Computation};
+use crate::names::Name;
+
+impl Emitter<'_, '_, '_> {
+    /// The slots of the result, which is a `ty`.
+    pub fn compute(&mut self, computation: Computation, inputs: &[Located], ty: TypeId) -> Vec<Operand> {
+        let result = match computation {
+            Computation::Concat | Computation::Format => self.concat(inputs),
+            Computation::Arithmetic(_) if ty == TypeId::STRING => self.concat(inputs),
+            Computation::Arithmetic(operator) => {
+                let (a, b) = (self.read(&inputs[0]), self.read(&inputs[1]));
+                // A number beside a vector serves each component.
+                let components = a.iter().cycle().zip(b.iter().cycle()).take(a.len().max(b.len()));
+                return components.map(|(&a, &b)| self.binary(arithmetic(operator, ty), a, b)).collect();
+            }
+            Computation::Negate => {
+                let op = by_number(ty, [UnaryOp::NegateInt, UnaryOp::NegateInt64, UnaryOp::NegateFloat]);
+                return self.read(&inputs[0]).into_iter().map(|a| self.unary(op, a)).collect();
+            }
+            Computation::Compare(comparison) => self.compare(comparison, inputs),
+            Computation::Equal { negated } => {
+                let (a, b) = (self.read(&inputs[0]), self.read(&inputs[1]));
+                self.equal(inputs[0].ty, a, b, negated)
+            }
+            Computation::And => self.combine(BinaryOp::And, inputs),
+            Computation::Or => self.combine(BinaryOp::Or, inputs),
+            Computation::Xor => self.combine(BinaryOp::Xor, inputs),
+            Computation::Not => {
+                let a = self.read_one(&inputs[0]);
+                self.unary(UnaryOp::Not, a)
+            }
+            Computation::Select => return self.select(inputs, ty),
+            Computation::Build(_) => {
+                let items = self.read_all(inputs);
+                if inputs.is_empty() { Operand::ZERO } else { self.produce(ty, |dst| Op::Build { dst, ty, items }) }
+            }
+            Computation::ArrayGet => {
+                return self.read(&Located::new(ty, Where::Element(inputs[0].clone(), inputs[1].clone())));
+            }
+            Computation::Length => self.length(&inputs[0]),
+            Computation::IsEmpty => {
+                let length = self.length(&inputs[0]);
+                self.binary(BinaryOp::Equal, length, Operand::ZERO)
+            }
+            Computation::LastIndex => {
+                let length = self.length(&inputs[0]);
+                self.binary(BinaryOp::SubInt, length, Operand::constant(1))
+            }
+            Computation::IsValidIndex => {
+                let (length, index) = (self.length(&inputs[0]), self.read_one(&inputs[1]));
+                self.is_below(index, length)
+            }
+            Computation::IsValid => {
+                let object = self.read_one(&inputs[0]);
+                let alive = self.alive(object);
+                self.binary(BinaryOp::NotEqual, alive, Operand::ZERO)
+            }
+        };
+        vec![result]
+    }
+
+    /// Whether `index` is from 0 to just below `limit`.
+    pub fn is_below(&mut self, index: Operand, limit: Operand) -> Operand {
+        let (above, below) =
+            (self.binary(BinaryOp::GreaterEqual, index, Operand::ZERO), self.binary(BinaryOp::Less, index, limit));
+        self.binary(BinaryOp::And, above, below)
+    }
+
+    fn combine(&mut self, op: BinaryOp, inputs: &[Located]) -> Operand {
+        let (a, b) = (self.read_one(&inputs[0]), self.read_one(&inputs[1]));
+        self.binary(op, a, b)
+    }
+
+    fn concat(&mut self, inputs: &[Located]) -> Operand {
+        let parts = inputs.iter().map(|input| self.read_typed(input)).collect();
+        self.produce(TypeId::STRING, |dst| Op::Concat { dst, parts })
+    }
+
+    pub fn format(&mut self, pieces: &[(Name, Option<usize>)], inputs: &[Located]) -> Operand {
+        // An input is read once, however often the text names it.
+        let values: Vec<Typed> = inputs.iter().map(|input| self.read_typed(input)).collect();
+        let mut parts = Vec::new();
+        for (text, input) in pieces {
+            parts.extend((!text.is_empty()).then(|| Typed { ty: TypeId::STRING, slots: vec![self.tables.text(text)] }));
+            parts.extend(input.map(|input| values[input].clone()));
+        }
+        self.produce(TypeId::STRING, |dst| Op::Concat { dst, parts })
+    }
+
+    fn compare(&mut self, comparison: Comparison, inputs: &[Located]) -> Operand {
+        let (whole, float) = match comparison {
+            Comparison::Less => (BinaryOp::Less, BinaryOp::LessFloat),
+            Comparison::LessEqual => (BinaryOp::LessEqual, BinaryOp::LessEqualFloat),
+            Comparison::Greater => (BinaryOp::Greater, BinaryOp::GreaterFloat),
+            Comparison::GreaterEqual => (BinaryOp::GreaterEqual, BinaryOp::GreaterEqualFloat),
+        };
+        if inputs[0].ty != TypeId::STRING {
+            return self.combine(if inputs[0].ty == TypeId::FLOAT { float } else { whole }, inputs);
+        }
+        let (a, b) = (self.read_one(&inputs[0]), self.read_one(&inputs[1]));
+        let order = self.produce(TypeId::INT, |dst| Op::Compare { dst, a, b });
+        self.binary(whole, order, Operand::ZERO)
+    }
+
+    /// `a == b`, or `a != b`. Values that are all numbers compare slot by slot, which the optimiser can see through.
+    pub fn equal(&mut self, ty: TypeId, a: Vec<Operand>, b: Vec<Operand>, negated: bool) -> Operand {
+        let test = |&leaf: &TypeId| match self.tables.types()[leaf] {
+            Type::Float => Some([BinaryOp::EqualFloat, BinaryOp::NotEqualFloat][usize::from(negated)]),
+            Type::Bool | Type::Int | Type::Int64 | Type::Enum { .. } | Type::Class(_) => {
+                Some([BinaryOp::Equal, BinaryOp::NotEqual][usize::from(negated)])
+            }
+            _ => None,
+        };
+        let Some(tests) = self.tables.types().leaves(ty).iter().map(test).collect::<Option<Vec<_>>>() else {
+            let equal = self.produce(TypeId::BOOL, |dst| Op::Equal { dst, a: Typed { ty, slots: a }, b });
+            return if negated { self.unary(UnaryOp::Not, equal) } else { equal };
+        };
+        let results: Vec<_> =
+            tests.into_iter().zip(a.into_iter().zip(b)).map(|(test, (a, b))| self.binary(test, a, b)).collect();
+        let join = if negated { BinaryOp::Or } else { BinaryOp::And };
+        results.into_iter().reduce(|all, next| self.binary(join, all, next)).unwrap_or(Operand::constant(!negated))
+    }
+
+    fn select(&mut self, inputs: &[Located], ty: TypeId) -> Vec<Operand> {
+        let (condition, a, b) = (self.read_one(&inputs[0]), self.read(&inputs[1]), self.read(&inputs[2]));
+        let result = self.allocate(ty);
+        for (dst, (a, b)) in self.slots(result).into_iter().zip(a.into_iter().zip(b)) {
+            self.op(Op::Select { dst: dst.into(), condition, a, b });
+        }
+        self.operands(result)
+    }
+
+    /// A struct of its fields, where one that is left out comes from the struct's default.
+    pub fn make(&mut self, inputs: &[Located], ty: TypeId) -> Vec<Operand> {
+        let default = if inputs.iter().any(Located::is_absent) { self.default(ty) } else { Vec::new() };
+        let mut slots = Vec::new();
+        for input in inputs {
+            let width = self.tables.types().width(input.ty);
+            slots.extend(if input.is_absent() { default[slots.len()..][..width].to_vec() } else { self.read(input) });
+        }
+        slots
+    }
+
+    /// Runs the catalog's node at `index`, and gives the slots of all its outputs.
+    pub fn catalog(&mut self, index: usize, node: &Node, inputs: &[Located]) -> Vec<Operand> {
+        let entry = &self.tables.symbols.library.catalog.nodes()[index];
+        if let ("ArraySet", [array, index, item, grow]) = (&*entry.name, inputs)
+            && matches!(*grow.at, Where::Default | Where::Constant(Operand::ZERO))
+        {
+            let value = self.read(item);
+            self.write(&Located::new(item.ty, Where::Element(array.clone(), index.clone())), value);
+            return Vec::new();
+        }
+        if let Body::Inline(recipe) = &entry.forms[node.form].body {
+            let args = self.read_all(inputs);
+            return self.splice(recipe(), args);
+        }
+        let arity = node.signature.forms[node.form].arity(&self.tables.symbols.types);
+        let native = self.tables.native(Native {
+            node: entry.name.to_string(),
+            form: node.form as u32,
+            params: node.params.into_iter().take(arity).collect(),
+            inputs: inputs.iter().map(|input| input.ty).collect(),
+            outputs: node.outputs.clone(),
+        });
+        let (mut subject, mut args) = (None, Vec::new());
+        for (pin, input) in node.pins().iter().zip(inputs) {
+            if pin.by_ref() { subject = Some(self.address(input).place()) } else { args.extend(self.read(input)) }
+        }
+        let results = self.results(&node.outputs);
+        self.op(Op::Native { results: results.clone(), native, subject, args });
+        results.into_iter().map(Operand::Slot).collect()
+    }
+
+    /// New registers for values of these types.
+    pub fn results(&mut self, types: &[TypeId]) -> Vec<Slot> {
+        let registers: Vec<_> = types.iter().map(|&ty| self.allocate(ty)).collect();
+        registers.into_iter().flat_map(|registers| self.slots(registers)).collect()
+    }
+
+    fn splice(&mut self, recipe: Recipe, mut slots: Vec<Operand>) -> Vec<Operand> {
+        slots.resize_with(recipe.slots as usize, || self.plain().into());
+        let rename =
+            |operand: Operand| if let Operand::Slot(slot) = operand { slots[slot.0 as usize] } else { operand };
+        for mut op in recipe.ops {
+            op.parts_mut(&mut |part| match part {
+                PartMut::In(operand) => *operand = rename(*operand),
+                PartMut::Out(slot) | PartMut::Cell(Cell::Slot(slot)) => {
+                    let Operand::Slot(renamed) = rename((*slot).into()) else {
+                        unreachable!("a recipe never writes an input")
+                    };
+                    *slot = renamed;
+                }
+                _ => {}
+            });
+            self.op(op);
+        }
+        recipe.outputs.into_iter().map(rename).collect()
+    }
+}
+
+pub fn arithmetic(operator: Arithmetic, ty: TypeId) -> BinaryOp {
+    use BinaryOp::*;
+    let ops = match operator {
+        Arithmetic::Add => [AddInt, AddInt64, AddFloat],
+        Arithmetic::Subtract => [SubInt, SubInt64, SubFloat],
+        Arithmetic::Multiply => [MulInt, MulInt64, MulFloat],
+        Arithmetic::Divide => [DivInt, DivInt64, DivFloat],
+        Arithmetic::Modulo => [RemInt, RemInt64, RemFloat],
+    };
+    by_number(ty, ops)
+}
+
+/// Chooses by the type of a number, or of a vector's components.
+fn by_number<T>(ty: TypeId, [int, int64, float]: [T; 3]) -> T {
+    match ty {
+        TypeId::INT => int,
+        TypeId::INT64 => int64,
+        _ => float,
+    }
+}

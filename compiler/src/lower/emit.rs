@@ -1,0 +1,144 @@
+//! Writes the blocks of one graph, an op at a time. Knows nothing of nodes.
+
+use bpvm_vm::code::{BinaryOp, Kind, Label, Op, Operand, SiteId, Slot, Table, TypeId, UnaryOp};
+
+use super::tables::Tables;
+use crate::ir::{Block, Exit};
+
+/// Consecutive registers that hold one value.
+#[derive(Clone, Copy, Debug)]
+pub struct Registers {
+    pub first: Slot,
+    pub ty: TypeId,
+}
+
+pub struct Emitter<'e, 't, 'a> {
+    pub tables: &'e mut Tables<'t, 'a>,
+    pub registers: Table<Slot, Kind>,
+    pub blocks: Table<Label, Block>,
+    /// The node that new ops and blocks come from.
+    pub site: SiteId,
+    current: Label,
+}
+
+impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
+    pub fn new(tables: &'e mut Tables<'t, 'a>, site: SiteId) -> Self {
+        Emitter { tables, registers: Table::default(), blocks: Table::default(), site, current: Label(0) }
+    }
+
+    /// A new block, which ends its chain until it is given another exit.
+    pub fn block(&mut self) -> Label {
+        self.blocks.push(Block { body: Vec::new(), exit: Exit::EndChain, site: self.site })
+    }
+
+    pub fn enter(&mut self, block: Label) {
+        self.current = block;
+    }
+
+    /// Enters a new block.
+    pub fn begin(&mut self) -> Label {
+        self.current = self.block();
+        self.current
+    }
+
+    pub fn op(&mut self, op: Op) {
+        self.tables.work += 1;
+        self.blocks[self.current].body.push((op, self.site));
+    }
+
+    pub fn exit(&mut self, exit: Exit) {
+        let block = &mut self.blocks[self.current];
+        (block.exit, block.site) = (exit, self.site);
+    }
+
+    pub fn jump(&mut self, target: Label) {
+        self.exit(Exit::Op(Op::Jump { target }));
+    }
+
+    /// Goes to `then` unless `condition` is zero.
+    pub fn branch(&mut self, condition: Operand, then: Label, otherwise: Label) {
+        self.exit(Exit::Op(Op::Branch { test: BinaryOp::NotEqual, a: condition, b: Operand::ZERO, then, otherwise }));
+    }
+
+    /// Goes on in a new block unless `condition` is zero. Gives the block that it goes to otherwise.
+    pub fn guard(&mut self, condition: Operand) -> Label {
+        let (then, otherwise) = (self.block(), self.block());
+        self.branch(condition, then, otherwise);
+        self.enter(then);
+        otherwise
+    }
+
+    /// Ends what [`Emitter::guard`] began: both ways go on at `otherwise`.
+    pub fn rejoin(&mut self, otherwise: Label) {
+        self.jump(otherwise);
+        self.enter(otherwise);
+    }
+
+    pub fn allocate(&mut self, ty: TypeId) -> Registers {
+        let first = Slot(self.registers.len() as u32);
+        // Even a struct with no fields needs a register, to be the root of a place.
+        let kinds = Some(self.tables.types().kinds(ty)).filter(|kinds| !kinds.is_empty()).unwrap_or(&[Kind::Plain]);
+        kinds.iter().for_each(|&kind| _ = self.registers.push(kind));
+        self.tables.work += kinds.len() / 8;
+        Registers { first, ty }
+    }
+
+    pub fn plain(&mut self) -> Slot {
+        self.registers.push(Kind::Plain)
+    }
+
+    /// A register for an alias of a place of this type.
+    pub fn alias(&mut self, ty: TypeId) -> Slot {
+        self.registers.push(Kind::Ref(self.tables.types().erased(ty)))
+    }
+
+    pub fn slots(&self, registers: Registers) -> Vec<Slot> {
+        (registers.first.0..).take(self.tables.types().width(registers.ty)).map(Slot).collect()
+    }
+
+    pub fn operands(&self, registers: Registers) -> Vec<Operand> {
+        self.slots(registers).into_iter().map(Operand::Slot).collect()
+    }
+
+    pub fn copy(&mut self, dst: Slot, src: impl Into<Operand>) {
+        self.op(Op::Move { dst: dst.into(), src: src.into() });
+    }
+
+    pub fn assign(&mut self, registers: Registers, value: &[Operand]) {
+        self.slots(registers).into_iter().zip(value).for_each(|(dst, &src)| self.copy(dst, src));
+    }
+
+    /// New registers that hold a copy of a value.
+    pub fn hold(&mut self, ty: TypeId, value: &[Operand]) -> Registers {
+        let registers = self.allocate(ty);
+        self.assign(registers, value);
+        registers
+    }
+
+    /// An operand that keeps the value that this one has now.
+    pub fn freeze(&mut self, operand: Operand) -> Operand {
+        let Operand::Slot(slot) = operand else { return operand };
+        let dst = self.registers.push(self.registers[slot]);
+        self.copy(dst, operand);
+        dst.into()
+    }
+
+    pub fn unary(&mut self, op: UnaryOp, a: Operand) -> Operand {
+        let dst = self.plain();
+        self.op(Op::Unary { op, dst: dst.into(), a });
+        dst.into()
+    }
+
+    pub fn binary(&mut self, op: BinaryOp, a: impl Into<Operand>, b: impl Into<Operand>) -> Operand {
+        let dst = self.plain();
+        self.op(Op::Binary { op, dst: dst.into(), a: a.into(), b: b.into() });
+        dst.into()
+    }
+
+    /// Emits an op that gives a value of one slot.
+    pub fn produce(&mut self, ty: TypeId, op: impl FnOnce(Slot) -> Op) -> Operand {
+        let dst = self.allocate(ty).first;
+        self.op(op(dst));
+        dst.into()
+    }
+}

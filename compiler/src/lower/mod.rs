@@ -1,0 +1,141 @@
+//! From checked graphs to control-flow graphs over virtual registers. The code is naive; the back end improves it.
+
+mod call;
+mod chains;
+mod compute;
+mod emit;
+mod place;
+mod stateful;
+mod tables;
+mod wires;
+
+use bpvm_vm::code::{ClassId, FunctionId, Label, Op, Operand};
+
+use self::chains::Chains;
+use self::emit::{Emitter, Registers};
+use self::tables::Tables;
+use self::wires::Wires;
+use crate::check::Checked;
+use crate::check::graph::{Action, GraphKind, Source};
+use crate::declare::symbols::{Home, Symbols};
+use crate::expand::{At, Expansion, InstanceId};
+use crate::ir::{self, Entry, Exit, Module};
+use crate::source::{Problem, Problems, Sources};
+
+/// How many ops a program may lower to. Each impure node has its own copy of the pure nodes that it needs, so this
+/// can be far more than the number of nodes.
+const MAX_WORK: usize = 20_000_000;
+
+/// Lowers a program that has no mistakes. It may still turn out to be too large.
+pub fn lower(
+    mut symbols: Symbols,
+    checked: &Checked,
+    expansions: &[Expansion],
+    sources: &Sources,
+    problems: &mut Problems,
+) -> Module {
+    let mut tables = Tables::new(&mut symbols, sources);
+    for &(ty, graph) in &checked.struct_defaults {
+        tables.learn_default(ty, &checked.graphs[graph]);
+    }
+    let runnable = expansions.iter().filter(|expansion| expansion.root().kind != GraphKind::Macro);
+    let graphs = runnable.map_while(|expansion| graph(&mut tables, expansion, problems)).collect();
+    Module { code: symbols.types.code, graphs }
+}
+
+fn graph(tables: &mut Tables, expansion: &Expansion, problems: &mut Problems) -> Option<ir::Graph> {
+    let root = expansion.root();
+    let site = tables.site(&root.name, &"entry".into(), root.span, None);
+    let mut chains = Chains::new(Wires::new(Emitter::new(tables, site), expansion, problems));
+    let finish = chains.wires.emitter.begin();
+    let results = chains.wires.evaluate(InstanceId::ROOT, &root.results);
+    let values = chains.wires.emitter.read_all(&results);
+    chains.wires.emitter.exit(Exit::Op(Op::Return { values }));
+    let complete = match root.kind {
+        GraphKind::Events(class) => events(&mut chains, class),
+        GraphKind::Function(id) => function(&mut chains, id),
+        GraphKind::Macro => true,
+    };
+    let Chains { wires: Wires { emitter: Emitter { registers, blocks, .. }, kept, .. }, entries, .. } = chains;
+    if !complete {
+        let problem = Problem::new(
+            root.span,
+            format!("with `{}`, the program needs more than {MAX_WORK} instructions", root.name),
+        );
+        problems.report(problem.help(
+            "pure nodes are compiled anew for each node that needs them; move long chains of them into functions",
+        ));
+        return None;
+    }
+    let is_shared = matches!(root.kind, GraphKind::Events(_));
+    let frame = kept.into_iter().filter(|_| is_shared).map(|(value, _)| value).collect();
+    Some(ir::Graph { registers, blocks, entries, finish, frame })
+}
+
+/// Says whether the program is still within its limit.
+fn function(chains: &mut Chains, function: FunctionId) -> bool {
+    let root = chains.wires.expansion.root();
+    let inputs = root.locals.iter().filter(|(_, local)| local.initial.is_none());
+    let params = inputs.flat_map(|(id, _)| chains.wires.parameter(id)).collect();
+    let entry = At { instance: InstanceId::ROOT, node: root.entry.expect("a function has its `Entry`") };
+    chains.wires.visit(entry);
+    let first = chains.next(entry, 0);
+    let complete = run(chains);
+    chains.wires.visit(entry);
+    let block = initialise(&mut chains.wires);
+    chains.wires.emitter.jump(first);
+    chains.entries.push(Entry { function, block, params });
+    complete
+}
+
+/// Says whether the program is still within its limit.
+fn events(chains: &mut Chains, class: ClassId) -> bool {
+    let site = chains.wires.emitter.site;
+    for (node, event) in chains.wires.expansion.root().nodes.iter() {
+        let Action::Event(routine) = event.action else { continue };
+        let (at, routine) =
+            (At { instance: InstanceId::ROOT, node }, chains.wires.emitter.tables.symbols.routines[routine].clone());
+        chains.wires.visit(at);
+        let arguments = chains.entry(routine.function.expect("an event node is its event's body"), &routine.inputs);
+        chains.wires.store_outputs(at, &arguments);
+        chains.follow(at, 0);
+    }
+    let complete = run(chains);
+    chains.wires.emitter.site = site;
+    let block = initialise(&mut chains.wires);
+    if !chains.wires.emitter.blocks[block].body.is_empty() {
+        let tables = &mut chains.wires.emitter.tables;
+        let function = tables.symbols.add_function(Home::Class(class), "graph.defaults", Default::default());
+        tables.code().classes[class].setup.push(function);
+        chains.entries.push(Entry { function, block, params: Vec::new() });
+    }
+    complete
+}
+
+fn run(chains: &mut Chains) -> bool {
+    while chains.wires.emitter.tables.work <= MAX_WORK {
+        if !chains.step() {
+            return true;
+        }
+    }
+    false
+}
+
+/// Begins a block that gives the stored outputs and locals those of their defaults that are not zero.
+fn initialise(wires: &mut Wires) -> Label {
+    let block = wires.emitter.begin();
+    for index in 0..wires.kept.len() {
+        let (ir::FrameValue { ty, first, .. }, initial) = wires.kept[index];
+        let value = match initial.filter(|(_, input)| !matches!(input.operand.source, Source::Default)) {
+            Some((instance, input)) => {
+                let value = wires.evaluate(instance, std::slice::from_ref(input));
+                wires.emitter.read(&value[0])
+            }
+            None => wires.emitter.default(ty),
+        };
+        if value.iter().any(|&slot| slot != Operand::ZERO) {
+            wires.emitter.assign(Registers { first, ty }, &value);
+        }
+    }
+    block
+}

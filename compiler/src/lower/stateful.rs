@@ -1,0 +1,167 @@
+//! Lowers the built-in nodes that remember something between pulses: the delays, `WaitFor` and `MultiGate`.
+//!
+//! The names under which they keep it are keys in saved games.
+
+use bpvm_vm::code::{
+    BinaryOp, ClassId, Field, FieldId, MethodId, Native, Op, Operand, Role, Type, TypeId, Wait, WaitId,
+};
+
+use super::call::split_target;
+use super::chains::Chains;
+use super::emit::Registers;
+use super::place::{Located, Where};
+use crate::declare::symbols::{Home, machine_signature};
+use crate::expand::At;
+use crate::ir::Exit;
+
+impl Chains<'_, '_, '_> {
+    fn class(&mut self) -> ClassId {
+        self.wires.expansion.root().class(self.wires.emitter.tables.code()).expect("only an event graph waits")
+    }
+
+    /// `In` starts the wait and `Cancel` drops it; both then end their chain.
+    pub fn delay(&mut self, at: At, pin: usize, restart: bool) {
+        let is_new = !self.resumptions.contains_key(&at);
+        let wait = WaitId(*self.resumptions.entry(at).or_insert(self.wires.emitter.tables.code().waits.len() as u32));
+        if pin == 0 {
+            let inputs = self.wires.inputs(at);
+            let seconds = self.wires.emitter.read_one(&inputs[0]);
+            self.wires.emitter.op(Op::Wait { wait, seconds, restart });
+        } else {
+            self.wires.emitter.op(Op::CancelWait { wait });
+        }
+        self.wires.emitter.exit(Exit::EndChain);
+        if is_new {
+            let (class, name) = (self.class(), self.wires.expansion.path(at));
+            let tables = &mut self.wires.emitter.tables;
+            let resume = tables.symbols.add_function(Home::Class(class), &format!("graph/{name}"), Default::default());
+            let field = tables.code().fields.push(Field { class, name, ty: TypeId::INT64, role: Role::Wait });
+            tables.code().waits.push(Wait { field, resume });
+            self.entry(resume, &[]);
+            self.follow(at, 0);
+        }
+    }
+
+    /// Waits by binding a hidden method. The node keeps the object that it is bound to, or `None` if it is not waiting.
+    pub fn wait_for(&mut self, at: At, pin: usize, dispatcher: FieldId) {
+        let node = self.wires.expansion.node(at);
+        let (params, awaited) = (&node.signature.form().outputs, self.wires.state(at, "@Awaited", TypeId::OBJECT));
+        let mut resume = None;
+        if !self.resumptions.contains_key(&at) {
+            let (class, name) = (self.class(), format!("graph/{}", self.wires.expansion.path(at)));
+            let (method, function) =
+                self.wires.emitter.tables.symbols.add_hidden_method(class, &name, machine_signature(params, &[]));
+            self.resumptions.insert(at, method.0);
+            resume = Some(function);
+        }
+        let method = Operand::Constant(MethodId(self.resumptions[&at]).value());
+        if pin == 0 {
+            let inputs = self.wires.inputs(at);
+            self.start_waiting(&split_target(node.pins(), &inputs).0, awaited, dispatcher, method);
+        } else {
+            self.stop_waiting(awaited, dispatcher, method);
+        }
+        self.wires.emitter.exit(Exit::EndChain);
+        if let Some(function) = resume {
+            let arguments = self.entry(function, params);
+            // A call works from a copy of its bindings, so it may reach one that has been cancelled or resumed since.
+            self.wires.emitter.guard(awaited.first.into());
+            self.stop_waiting(awaited, dispatcher, method);
+            self.wires.store_outputs(at, &arguments);
+            self.follow(at, 0);
+        }
+    }
+
+    /// While a live object is awaited, the node stays with that one; binding to it again changes nothing.
+    fn start_waiting(&mut self, target: &Located, awaited: Registers, dispatcher: FieldId, method: Operand) {
+        let emitter = &mut self.wires.emitter;
+        let (wanted, current) = (emitter.read_one(target), emitter.alive(awaited.first.into()));
+        emitter.op(Op::Select { dst: awaited.first.into(), condition: current, a: current, b: wanted });
+        // A destroyed Self starts no waits, and its own dispatcher, unlike a `None` target, is nothing to warn of.
+        let object = emitter.this();
+        emitter.guard(object);
+        let place = emitter.place_of(&awaited.into(), dispatcher);
+        emitter.op(Op::Bind { place, object, method });
+    }
+
+    fn stop_waiting(&mut self, awaited: Registers, dispatcher: FieldId, method: Operand) {
+        let emitter = &mut self.wires.emitter;
+        let alive = emitter.alive(awaited.first.into());
+        let gone = emitter.guard(alive);
+        let (place, object) = (emitter.place_of(&awaited.into(), dispatcher), emitter.this());
+        emitter.op(Op::Unbind { place, object, method });
+        emitter.rejoin(gone);
+        emitter.copy(awaited.first, Operand::ZERO);
+    }
+
+    /// Keeps which outputs are used, and how many; with none used, the array is stale.
+    pub fn multi_gate(&mut self, at: At, pin: usize) {
+        let outputs = self.wires.expansion.node(at).links.len();
+        let flags = self.wires.emitter.tables.code().types.intern(Type::Array(TypeId::BOOL));
+        let (used, count) = (self.wires.state(at, "Used", flags), self.wires.state(at, "Count", TypeId::INT).first);
+        if pin == 1 {
+            self.wires.emitter.copy(count, Operand::ZERO);
+            return self.wires.emitter.exit(Exit::EndChain);
+        }
+        let inputs = self.wires.inputs(at);
+        let (emitter, total) = (&mut self.wires.emitter, Operand::constant(outputs as i32));
+        let [is_random, repeats, start] = [0, 1, 2].map(|pin| emitter.read_one(&inputs[pin]));
+        let spent = emitter.binary(BinaryOp::Equal, count, total);
+        let restarts = emitter.binary(BinaryOp::And, spent, repeats);
+        emitter.op(Op::Select { dst: count.into(), condition: restarts, a: Operand::ZERO, b: count.into() });
+        let left = emitter.binary(BinaryOp::SubInt, total, count);
+        emitter.guard(left);
+        let is_first = emitter.binary(BinaryOp::Equal, count, Operand::ZERO);
+        let later = emitter.guard(is_first);
+        emitter.op(Op::Build { dst: used.first, ty: flags, items: vec![Operand::ZERO; outputs] });
+        emitter.rejoin(later);
+
+        // A `StartIndex` chooses the first output of a round even when the rest are random.
+        let (has_start, index) = (emitter.is_below(start, total), emitter.allocate(TypeId::INT));
+        emitter.op(Op::Select { dst: index.first.into(), condition: has_start, a: start, b: Operand::ZERO });
+        let is_chosen = emitter.binary(BinaryOp::And, is_first, has_start);
+        let draws = emitter.binary(BinaryOp::Greater, is_random, is_chosen);
+        let skip = self.draw(draws, left);
+        self.take_unused(used, index, skip, total);
+        self.wires.emitter.op(Op::Binary {
+            op: BinaryOp::AddInt,
+            dst: count.into(),
+            a: count.into(),
+            b: Operand::constant(1),
+        });
+        let cases = (0..outputs).map(|output| (output as i64, self.next(at, output))).collect();
+        let otherwise = self.wires.emitter.block();
+        self.wires.emitter.exit(Exit::Op(Op::Switch { value: index.first.into(), cases, otherwise }));
+    }
+
+    /// A random number below `limit` if `condition` holds, and else 0.
+    fn draw(&mut self, condition: Operand, limit: Operand) -> Registers {
+        let emitter = &mut self.wires.emitter;
+        let (node, ints) = ("RandomInteger".to_owned(), vec![TypeId::INT]);
+        let native =
+            emitter.tables.native(Native { node, form: 0, params: Vec::new(), inputs: ints.clone(), outputs: ints });
+        let number = emitter.hold(TypeId::INT, &[Operand::ZERO]);
+        let in_order = emitter.guard(condition);
+        emitter.op(Op::Native { results: vec![number.first], native, subject: None, args: vec![limit] });
+        emitter.rejoin(in_order);
+        number
+    }
+
+    /// Moves `index` up and around to an unused output, passing over `skip` of them, and marks that one as used.
+    fn take_unused(&mut self, used: Registers, index: Registers, skip: Registers, total: Operand) {
+        let emitter = &mut self.wires.emitter;
+        let flag = Located::new(TypeId::BOOL, Where::Element(used.into(), index.into()));
+        let test = emitter.block();
+        emitter.rejoin(test);
+        let is_used = emitter.read_one(&flag);
+        let passes = emitter.binary(BinaryOp::Or, is_used, skip.first);
+        let found = emitter.guard(passes);
+        let is_unused = emitter.binary(BinaryOp::Equal, is_used, Operand::ZERO);
+        emitter.op(Op::Binary { op: BinaryOp::SubInt, dst: skip.first.into(), a: skip.first.into(), b: is_unused });
+        let next = emitter.binary(BinaryOp::AddInt, index.first, Operand::constant(1));
+        emitter.op(Op::Binary { op: BinaryOp::RemInt, dst: index.first.into(), a: next, b: total });
+        emitter.jump(test);
+        emitter.enter(found);
+        emitter.write(&flag, vec![Operand::constant(true)]);
+    }
+}

@@ -1,0 +1,97 @@
+//! The tables that all the graphs of a program share: texts, natives, sites and the defaults of structs.
+
+use bpvm_vm::code::{Code, FileId, Native, NativeId, Operand, Site, SiteId, TextId, TypeId, Types};
+use foldhash::HashMap;
+
+use crate::check::graph::{self, Action, Graph, Source};
+use crate::declare::symbols::Symbols;
+use crate::names::Name;
+use crate::source::{Sources, Span};
+
+pub struct Tables<'t, 'a> {
+    pub symbols: &'t mut Symbols<'a>,
+    sources: &'t Sources,
+    /// How much has been lowered so far, in ops and pure nodes.
+    pub work: usize,
+    texts: HashMap<Name, TextId>,
+    natives: HashMap<Native, NativeId>,
+    files: HashMap<FileId, FileId>,
+    /// The slots of the structs whose defaults take no code to work out.
+    constant_defaults: HashMap<TypeId, Vec<Operand>>,
+}
+
+impl<'t, 'a> Tables<'t, 'a> {
+    pub fn new(symbols: &'t mut Symbols<'a>, sources: &'t Sources) -> Self {
+        let (texts, natives, files, constant_defaults) = Default::default();
+        Tables { symbols, sources, work: 0, texts, natives, files, constant_defaults }
+    }
+
+    pub fn code(&mut self) -> &mut Code {
+        &mut self.symbols.types.code
+    }
+
+    pub fn types(&self) -> &Types {
+        &self.symbols.types.code.types
+    }
+
+    pub fn text(&mut self, text: &Name) -> Operand {
+        if text.is_empty() {
+            return Operand::ZERO;
+        }
+        let texts = &mut self.symbols.types.code.texts;
+        Operand::Text(*self.texts.entry(text.clone()).or_insert_with(|| texts.push(text.to_string())))
+    }
+
+    pub fn native(&mut self, native: Native) -> NativeId {
+        let natives = &mut self.symbols.types.code.natives;
+        *self.natives.entry(native).or_insert_with_key(|native| natives.push(native.clone()))
+    }
+
+    pub fn site(&mut self, graph: &Name, node: &Name, span: Span, placed_at: Option<SiteId>) -> SiteId {
+        let (code, source) = (&mut self.symbols.types.code, self.sources.get(span.file));
+        let name = || source.map_or_else(|| "built in".to_owned(), |source| source.name.clone());
+        let file = *self.files.entry(span.file).or_insert_with(|| code.files.push(name()));
+        let (line, column) = source.map_or((1, 1), |source| source.position(span.range().start));
+        code.sites.push(Site {
+            file,
+            line,
+            column,
+            graph: graph.clone(),
+            node: node.clone(),
+            placed_at,
+            called_from: None,
+        })
+    }
+
+    /// A type's default, unless only its function can give that.
+    pub fn constant_default(&self, ty: TypeId) -> Option<Vec<Operand>> {
+        match self.types().default_function(ty) {
+            Some(_) => self.constant_defaults.get(&ty).cloned(),
+            None => Some(vec![Operand::ZERO; self.types().width(ty)]),
+        }
+    }
+
+    /// Looks at the function for a struct's default, so that uses of a constant one need not call it.
+    pub fn learn_default(&mut self, ty: TypeId, graph: &Graph) {
+        let returned = graph.nodes.items().iter().find(|node| matches!(node.action, Action::Return));
+        if let Some(slots) = returned.and_then(|node| self.fold(graph, &node.inputs[0].operand)) {
+            self.constant_defaults.insert(ty, slots);
+        }
+    }
+
+    /// The slots of a constant, or of a struct that is made of constants.
+    fn fold(&mut self, graph: &Graph, operand: &graph::Operand) -> Option<Vec<Operand>> {
+        match &operand.source {
+            Source::Default => self.constant_default(operand.ty),
+            &Source::Bits(bits) => Some(vec![Operand::Constant(bits)]),
+            Source::Text(text) => Some(vec![self.text(text)]),
+            &Source::Output(node, _)
+                if graph.nodes[node].inline && matches!(graph.nodes[node].action, Action::Make) =>
+            {
+                let fields = graph.nodes[node].inputs.iter().map(|input| self.fold(graph, &input.operand));
+                Some(fields.collect::<Option<Vec<_>>>()?.concat())
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,252 @@
+//! Evaluates the wires of one impure node: runs the pure nodes that they need, and locates their values.
+//!
+//! Also keeps what outlives a node: stored outputs and locals, which get registers when they are first needed.
+
+use bpvm_vm::code::{Operand, SiteId, Slot, Type, TypeId};
+use foldhash::HashMap;
+
+use super::call::split_target;
+use super::emit::{Emitter, Registers};
+use super::place::{Located, Where};
+use crate::check::graph::{self, Action, Input, LocalId, Node, Source};
+use crate::declare::signature::PinRole;
+use crate::expand::{At, Expansion, InstanceId, UnitId};
+use crate::ir::FrameValue;
+use crate::source::{Problem, Problems, Span};
+
+/// How many fields, elements and objects one place may pass through, over all the nodes and macros that hand it on.
+const MAX_PLACE_DEPTH: u32 = 256;
+
+pub struct Wires<'w, 't, 'a> {
+    pub emitter: Emitter<'w, 't, 'a>,
+    pub expansion: &'w Expansion<'w>,
+    problems: &'w mut Problems,
+    /// What the units have given for the impure node at hand.
+    results: HashMap<UnitId, Vec<Located>>,
+    locals: HashMap<(InstanceId, LocalId), Located>,
+    stored: HashMap<(At, &'w str), Registers>,
+    /// Each stored output and local, with the default that it was declared with.
+    pub kept: Vec<(FrameValue, Option<(InstanceId, &'w Input)>)>,
+    sites: HashMap<(InstanceId, Span), SiteId>,
+}
+
+impl<'w, 't, 'a> Wires<'w, 't, 'a> {
+    pub fn new(emitter: Emitter<'w, 't, 'a>, expansion: &'w Expansion<'w>, problems: &'w mut Problems) -> Self {
+        let (results, locals, stored, kept, sites) = Default::default();
+        Wires { emitter, expansion, problems, results, locals, stored, kept, sites }
+    }
+
+    /// Makes a node the one that new ops come from.
+    pub fn visit(&mut self, at: At) {
+        self.emitter.site = self.site(at);
+    }
+
+    fn site(&mut self, at: At) -> SiteId {
+        let (node, instance) = (self.expansion.node(at), &self.expansion.instances[at.instance]);
+        if let Some(&site) = self.sites.get(&(at.instance, node.span)) {
+            return site;
+        }
+        let placed_at = instance.parent.map(|parent| self.site(parent));
+        let site = self.emitter.tables.site(&instance.graph.name, &node.id, node.span, placed_at);
+        self.sites.insert((at.instance, node.span), site);
+        site
+    }
+
+    /// The inputs of an impure node that is about to run.
+    pub fn inputs(&mut self, at: At) -> Vec<Located> {
+        let inputs = self.evaluate(at.instance, &self.expansion.node(at).inputs);
+        self.require_places(at, &inputs);
+        inputs
+    }
+
+    /// Runs the pure nodes behind `inputs` anew.
+    pub fn evaluate(&mut self, instance: InstanceId, inputs: &[Input]) -> Vec<Located> {
+        self.results = HashMap::default();
+        let mut needs = Vec::new();
+        self.expansion.needs(instance, inputs, &mut needs);
+        self.run_all(needs);
+        self.run_steps(instance, inputs)
+    }
+
+    fn run_all(&mut self, wanted: Vec<UnitId>) {
+        let site = self.emitter.site;
+        for unit in self.expansion.schedule(wanted, |unit| self.results.contains_key(&unit)) {
+            self.run(unit);
+        }
+        self.emitter.site = site;
+    }
+
+    /// Runs the nodes that are written in `inputs`, once all that they name have run.
+    fn run_steps(&mut self, instance: InstanceId, inputs: &[Input]) -> Vec<Located> {
+        for &node in inputs.iter().flat_map(|input| &input.steps) {
+            let output = graph::Operand::new(TypeId::BOOL, Source::Output(node, 0));
+            let (unit, _) = self.expansion.producer(instance, &output).expect("a step is a pure node with an output");
+            match self.expansion.child(At { instance, node }) {
+                Some(_) => self.run_all(vec![unit]),
+                None => self.run(unit),
+            }
+        }
+        inputs.iter().map(|input| self.locate(instance, &input.operand)).collect()
+    }
+
+    fn run(&mut self, unit: UnitId) {
+        let (at, wires) = (self.expansion.units[unit].at, self.expansion.inputs(unit));
+        self.emitter.tables.work += 1;
+        self.visit(at);
+        let mut results = self.run_steps(at.instance, wires);
+        if self.expansion.units[unit].pin.is_none() {
+            results = self.pure_node(at, &results);
+        } else if !self.passes_through(at.instance, &wires[0]) {
+            let value = self.emitter.read(&results[0]);
+            results = vec![self.emitter.hold(results[0].ty, &value).into()];
+        }
+        if let Some(deep) = results.iter_mut().find(|result| result.depth > MAX_PLACE_DEPTH) {
+            let message =
+                format!("this names a place that is more than {MAX_PLACE_DEPTH} fields, elements and objects away");
+            self.problems.report(
+                Problem::new(self.expansion.node(at).span, message).help("keep a part of the way in a variable"),
+            );
+            *deep = Located::new(deep.ty, Where::Default);
+        }
+        self.results.insert(unit, results);
+    }
+
+    /// Whether a macro's pin is the very place or constant that it is wired to, and needs no copy.
+    fn passes_through(&self, instance: InstanceId, input: &Input) -> bool {
+        let operand = input.operand.unconverted();
+        let is_constant = matches!(operand.source, Source::Bits(_) | Source::Text(_) | Source::Default | Source::This);
+        is_constant || self.expansion.instances[instance].graph.is_place(operand)
+    }
+
+    fn pure_node(&mut self, at: At, inputs: &[Located]) -> Vec<Located> {
+        self.require_places(at, inputs);
+        let (node, emitter) = (self.expansion.node(at), &mut self.emitter);
+        let slots = match node.action {
+            Action::GetMember(field) => return vec![emitter.variable(&inputs[0], field)],
+            Action::Compute(computation) => emitter.compute(computation, inputs, node.outputs[0]),
+            Action::Format(ref pieces) => vec![emitter.format(pieces, inputs)],
+            Action::Catalog(index) => emitter.catalog(index, node, inputs),
+            Action::Call(callee) => emitter.call(callee, node, inputs),
+            Action::Make => emitter.make(inputs, node.outputs[0]),
+            Action::Copy | Action::Break => emitter.read(&inputs[0]),
+            Action::CreateEvent(method) => {
+                vec![emitter.read_one(&split_target(node.pins(), inputs).0), Operand::Constant(method.value())]
+            }
+            _ => unreachable!("no wire leads to any other pure node"),
+        };
+        let mut slots = &slots[..];
+        let hold = |&ty: &TypeId| {
+            let value =
+                slots.split_off(..emitter.tables.types().width(ty)).expect("the slots are those of the outputs");
+            emitter.hold(ty, value).into()
+        };
+        node.outputs.iter().map(hold).collect()
+    }
+
+    fn locate(&mut self, instance: InstanceId, operand: &graph::Operand) -> Located {
+        let at = match &operand.source {
+            Source::Absent => Where::Absent,
+            Source::Default => Where::Default,
+            &Source::Bits(bits) => Where::Constant(Operand::Constant(bits)),
+            Source::Text(text) => Where::Constant(self.emitter.tables.text(text)),
+            Source::This => Where::This,
+            &Source::Delegate(method) => Where::Delegate(method),
+            &Source::Variable(field) => Where::Variable(field),
+            &Source::Local(local) => return self.local(instance, local),
+            Source::Input(_) | Source::Output(..) => {
+                match (self.expansion.producer(instance, operand), &operand.source) {
+                    (Some((unit, result)), _) => return self.results[&unit][result].clone(),
+                    (None, &Source::Output(node, pin)) => return self.output(At { instance, node }, pin).into(),
+                    (None, _) => unreachable!("a macro is lowered only where it is placed"),
+                }
+            }
+            Source::Field(whole, index) => {
+                let Type::Struct { members, .. } = &self.emitter.tables.types()[whole.ty] else {
+                    unreachable!("only a struct has fields")
+                };
+                let offset = members[*index].offset;
+                Where::Field(self.locate(instance, whole), offset)
+            }
+            Source::Member(object, field) => return self.locate(instance, object).member(*field, operand.ty),
+            Source::Element(both) => Where::Element(self.locate(instance, &both[0]), self.locate(instance, &both[1])),
+            Source::Converted(inner) => Where::Converted(self.locate(instance, inner)),
+        };
+        Located::new(operand.ty, at)
+    }
+
+    /// Refuses a write through a macro's pin to a place of another type, which only the macro's placing can show.
+    fn require_places(&mut self, at: At, inputs: &[Located]) {
+        let Node { action, span, id, .. } = self.expansion.node(at);
+        let pins = self.expansion.node(at).pins();
+        let is_written =
+            |pin: usize| pins.get(pin).map_or(matches!(action, Action::Set), |pin| pin.role == PinRole::Ref);
+        let wires = &self.expansion.node(at).inputs;
+        let graph = self.expansion.instances[at.instance].graph;
+        if (0..inputs.len())
+            .any(|pin| is_written(pin) && graph.is_place(&wires[pin].operand) && inputs[pin].is_converted_place())
+        {
+            let outermost = self.expansion.node(self.expansion.outward(at).last().expect("the node itself is first"));
+            let problem = Problem::new(
+                outermost.span,
+                format!("`{id}` changes a place that a macro's pin converts to another type"),
+            );
+            self.problems.report(
+                problem.also(*span, "changed here").help("a place that is changed must have exactly its pin's type"),
+            );
+        }
+    }
+
+    /// Declares a function's input, and gives the registers that receive it.
+    pub fn parameter(&mut self, id: LocalId) -> Vec<Slot> {
+        let (located, slots) = self.emitter.parameter(&self.expansion.root().locals[id].pin);
+        self.locals.insert((InstanceId::ROOT, id), located);
+        slots
+    }
+
+    fn local(&mut self, instance: InstanceId, id: LocalId) -> Located {
+        if let Some(located) = self.locals.get(&(instance, id)) {
+            return located.clone();
+        }
+        let owner = &self.expansion.instances[instance];
+        let graph::Local { pin, initial } = &owner.graph.locals[id];
+        let name =
+            owner.parent.map_or_else(|| pin.name.to_string(), |at| format!("{}/{}", self.expansion.path(at), pin.name));
+        let located = Located::from(self.keep(name, pin.ty, initial.as_ref().map(|initial| (instance, initial))));
+        self.locals.insert((instance, id), located.clone());
+        located
+    }
+
+    /// Where an impure node stores an output.
+    pub fn output(&mut self, at: At, pin: usize) -> Registers {
+        let node = self.expansion.node(at);
+        let name =
+            if let Action::SetMember(_) = node.action { "Target" } else { &node.signature.form().outputs[pin].name };
+        self.state(at, name, node.outputs[pin])
+    }
+
+    /// Where a node keeps the value with this name between its runs.
+    pub fn state(&mut self, at: At, name: &'w str, ty: TypeId) -> Registers {
+        if let Some(&registers) = self.stored.get(&(at, name)) {
+            return registers;
+        }
+        let registers = self.keep(format!("{}.{name}", self.expansion.path(at)), ty, None);
+        self.stored.insert((at, name), registers);
+        registers
+    }
+
+    /// Stores the slots of a node's first outputs.
+    pub fn store_outputs(&mut self, at: At, mut slots: &[Operand]) {
+        for pin in 0..self.expansion.node(at).outputs.len() {
+            let width = self.emitter.tables.types().width(self.expansion.node(at).outputs[pin]);
+            let Some(value) = slots.split_off(..width) else { break };
+            let registers = self.output(at, pin);
+            self.emitter.assign(registers, value);
+        }
+    }
+
+    fn keep(&mut self, name: String, ty: TypeId, initial: Option<(InstanceId, &'w Input)>) -> Registers {
+        let registers = self.emitter.allocate(ty);
+        self.kept.push((FrameValue { name, ty, first: registers.first }, initial));
+        registers
+    }
+}

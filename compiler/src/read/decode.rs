@@ -1,0 +1,311 @@
+//! Drives `ron` to fill the graph model, keeping spans and order.
+//!
+//! Serde's derived code stops at the first unknown field, refuses a struct's name and knows no positions, so the
+//! model implements [`Decode`] instead. Only broken syntax, or a list where a map belongs, ends the reading early.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use foldhash::HashMap;
+use ron::value::RawValue;
+use serde::Deserialize;
+use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+
+use super::syntax::{Entry, Literal, Table, Text, Value, Version};
+use crate::source::{FileId, Problem, Span};
+
+/// The format version that this compiler reads.
+const VERSION: i64 = 1;
+
+/// Reads `text`, the whole of a file, as a `T`. There is no value if the text is too broken to check further.
+pub fn decode<T: Decode>(file: FileId, text: &str) -> (Option<T>, Vec<Problem>) {
+    let mut reader = Reader { file, text, problems: Vec::new(), other_version: None };
+    let value = match ron::Options::default().from_str_seed(text, Seed::new(&mut reader)) {
+        Ok(value) => value,
+        Err(error) => {
+            let (start, end) = (reader.offset(error.span.start), reader.offset(error.span.end));
+            let span = Span::new(file, start.min(end)..end);
+            reader.problems.push(Problem::new(span, format!("this is not a valid graph file: {}", error.code)));
+            None
+        }
+    };
+    // Whatever else looks wrong may be right in that version.
+    reader.other_version.map_or((value, reader.problems), |problem| (None, vec![problem]))
+}
+
+/// A part of the graph model.
+pub trait Decode: Sized {
+    /// Gives `None` for a value of the wrong kind, after reporting it.
+    fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error>;
+}
+
+/// A part of the graph model with named fields, all optional.
+pub trait Record: Default {
+    const WHAT: &str;
+    const FIELDS: &[&str];
+
+    /// Reads the value of the field `name`, which is one of `FIELDS`.
+    fn field<'de, A: MapAccess<'de>>(&mut self, name: &str, reader: &mut Reader, map: &mut A) -> Result<(), A::Error>;
+}
+
+/// Defines structs along with the code that reads them.
+macro_rules! record {
+    ($($what:literal pub struct $name:ident { $($field:ident: $ty:ty,)* })*) => {$(
+        #[derive(Debug, Default)]
+        pub struct $name { $(pub $field: $ty,)* }
+
+        impl $crate::read::decode::Record for $name {
+            const WHAT: &str = $what;
+            const FIELDS: &[&str] = &[$(stringify!($field)),*];
+
+            fn field<'de, A: serde::de::MapAccess<'de>>(
+                &mut self,
+                name: &str,
+                reader: &mut $crate::read::decode::Reader,
+                map: &mut A,
+            ) -> Result<(), A::Error> {
+                $(if name == stringify!($field) {
+                    self.$field = map.next_value_seed($crate::read::decode::Seed::new(reader))?.unwrap_or_default();
+                })*
+                Ok(())
+            }
+        }
+    )*};
+}
+pub(super) use record;
+
+pub struct Reader<'a> {
+    file: FileId,
+    text: &'a str,
+    problems: Vec<Problem>,
+    other_version: Option<Problem>,
+}
+
+impl Reader<'_> {
+    /// Where `slice`, which borrows from the file's text, lies in it.
+    fn span(&self, slice: &str) -> Span {
+        let start = slice.as_ptr().addr() - self.text.as_ptr().addr();
+        Span::new(self.file, start..start + slice.len())
+    }
+
+    fn offset(&self, position: ron::error::Position) -> usize {
+        let line: usize = self.text.split_inclusive('\n').take(position.line - 1).map(str::len).sum();
+        line + self.text[line..].chars().take(position.col - 1).map(char::len_utf8).sum::<usize>()
+    }
+
+    /// Reads a value with no parts, and lets `accept` say whether it is what the place wants.
+    fn leaf<'de, D: Deserializer<'de>, T>(
+        &mut self,
+        from: D,
+        wanted: &str,
+        accept: impl FnOnce(Literal, Span) -> Option<T>,
+    ) -> Result<Option<T>, D::Error> {
+        let raw = <&RawValue>::deserialize(from)?;
+        let inside = raw.get_ron().trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+        let (literal, span) = match inside.filter(|inside| !inside.contains(['\\', '"'])) {
+            Some(plain) => (Some(Literal::Text(plain.into())), self.span(plain)),
+            None => {
+                let written = raw.trim().get_ron();
+                let digits = written.trim_start_matches(['-', '+']);
+                if digits.bytes().all(|byte| byte.is_ascii_digit()) && written.parse::<i64>().is_err() {
+                    self.problems.push(Problem::too_large_for_int64(self.span(written)));
+                    return Ok(None);
+                }
+                (literal(written), self.span(written))
+            }
+        };
+        let value = literal.and_then(|literal| accept(literal, span));
+        if value.is_none() {
+            self.problems.push(Problem::new(span, format!("expected {wanted}")));
+        }
+        Ok(value)
+    }
+
+    fn repeated(&mut self, key: &str, first: Span, again: Span) {
+        let problem = Problem::new(again, format!("`{key}` is given twice"));
+        self.problems.push(problem.label("given again here").also(first, "first given here"));
+    }
+}
+
+fn literal(written: &str) -> Option<Literal> {
+    match ron::from_str(written).ok()? {
+        ron::Value::Bool(value) => Some(Literal::Bool(value)),
+        ron::Value::String(text) => Some(Literal::Text(text.into())),
+        ron::Value::Number(ron::Number::F32(value)) => Some(Literal::Float(value.get().into())),
+        ron::Value::Number(ron::Number::F64(value)) => Some(Literal::Float(value.get())),
+        whole @ ron::Value::Number(_) => whole.into_rust().ok().map(Literal::Integer),
+        _ => None,
+    }
+}
+
+impl Decode for Text {
+    fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
+        reader.leaf(from, "a string in double quotes", |literal, span| match literal {
+            Literal::Text(text) => Some(Text { text, span }),
+            _ => None,
+        })
+    }
+}
+
+impl Decode for bool {
+    fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
+        reader.leaf(from, "`true` or `false`", |literal, _| match literal {
+            Literal::Bool(value) => Some(value),
+            _ => None,
+        })
+    }
+}
+
+impl Decode for Value {
+    fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
+        let wanted = "a bool, a number or a string; anything else belongs in `wires`, as an expression";
+        reader.leaf(from, wanted, |literal, span| Some(Value { literal, span }))
+    }
+}
+
+impl Decode for Version {
+    fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
+        let version = reader.leaf(from, "a whole number", |literal, span| match literal {
+            Literal::Integer(number) => Some((number, span)),
+            _ => None,
+        })?;
+        if let Some((number, span)) = version.filter(|&(number, _)| number != VERSION) {
+            let message = format!("this file is of format version {number}, but this bpvm reads version {VERSION}");
+            let problem = Problem::new(span, message);
+            reader.other_version = Some(if number > VERSION { problem.help("it needs a newer bpvm") } else { problem });
+        }
+        Ok(Some(Version))
+    }
+}
+
+impl Decode for (f64, f64) {
+    fn decode<'de, D: Deserializer<'de>>(_: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
+        Self::deserialize(from).map(Some)
+    }
+}
+
+impl<T: Decode> Decode for Option<T> {
+    fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
+        T::decode(reader, from).map(Some)
+    }
+}
+
+impl Decode for Vec<Text> {
+    fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
+        from.deserialize_seq(Texts(reader)).map(Some)
+    }
+}
+
+impl<T: Decode> Decode for Table<T> {
+    fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
+        from.deserialize_map(Entries(reader, PhantomData)).map(Some)
+    }
+}
+
+impl<T: Record> Decode for T {
+    fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
+        // Unlike `deserialize_struct`, this takes any name before the parenthesis.
+        from.deserialize_any(Fields(reader, PhantomData)).map(Some)
+    }
+}
+
+/// Carries the reader through serde.
+pub struct Seed<'r, 'a, T>(&'r mut Reader<'a>, PhantomData<T>);
+
+impl<'r, 'a, T> Seed<'r, 'a, T> {
+    pub fn new(reader: &'r mut Reader<'a>) -> Self {
+        Seed(reader, PhantomData)
+    }
+}
+
+impl<'de, T: Decode> DeserializeSeed<'de> for Seed<'_, '_, T> {
+    type Value = Option<T>;
+
+    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<Option<T>, D::Error> {
+        T::decode(self.0, from)
+    }
+}
+
+struct Texts<'r, 'a>(&'r mut Reader<'a>);
+
+impl<'de> Visitor<'de> for Texts<'_, '_> {
+    type Value = Vec<Text>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a list of strings")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Vec<Text>, A::Error> {
+        let mut texts = Vec::new();
+        while let Some(text) = list.next_element_seed(Seed::<Text>::new(self.0))? {
+            texts.extend(text);
+        }
+        Ok(texts)
+    }
+}
+
+struct Entries<'r, 'a, T>(&'r mut Reader<'a>, PhantomData<T>);
+
+impl<'de, T: Decode> Visitor<'de> for Entries<'_, '_, T> {
+    type Value = Table<T>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a map")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Table<T>, A::Error> {
+        let (mut table, mut seen) = (Table::with_capacity(1), HashMap::default());
+        while let Some(key) = map.next_key_seed(Seed::<Text>::new(self.0))? {
+            let (Some(key), Some(value)) = (key, map.next_value_seed(Seed::new(self.0))?) else { continue };
+            match *seen.entry(key.text.clone()).or_insert(key.span) {
+                first if first == key.span => table.push(Entry { key, value }),
+                first => self.0.repeated(&key, first, key.span),
+            }
+        }
+        Ok(table)
+    }
+}
+
+struct Fields<'r, 'a, T>(&'r mut Reader<'a>, PhantomData<T>);
+
+impl<'de, T: Record> Visitor<'de> for Fields<'_, '_, T> {
+    type Value = T;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}, written `(field: value, ...)`", T::WHAT)
+    }
+
+    fn visit_unit<E>(self) -> Result<T, E> {
+        Ok(T::default())
+    }
+
+    /// `ron` takes `( )` for an empty tuple.
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<T, A::Error> {
+        match list.next_element::<IgnoredAny>()? {
+            None => Ok(T::default()),
+            Some(_) => Err(de::Error::invalid_type(de::Unexpected::Other("values with no field names"), &self)),
+        }
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<T, A::Error> {
+        let (mut record, mut seen) = (T::default(), Vec::new());
+        while let Some(name) = map.next_key::<&str>()? {
+            let span = self.0.span(name);
+            if self.0.text[..span.range().start].ends_with('"') {
+                return Err(de::Error::invalid_type(de::Unexpected::Map, &self));
+            }
+            if let Some(&(_, first)) = seen.iter().find(|&&(earlier, _)| earlier == name) {
+                self.0.repeated(name, first, span);
+            } else if T::FIELDS.contains(&name) {
+                seen.push((name, span));
+                record.field(name, self.0, &mut map)?;
+                continue;
+            } else {
+                let problem = Problem::new(span, format!("{} has no field `{name}`", T::WHAT));
+                self.0.problems.push(problem.choices(name, "its fields are", T::FIELDS));
+            }
+            map.next_value::<IgnoredAny>()?;
+        }
+        Ok(record)
+    }
+}

@@ -1,0 +1,64 @@
+//! Where a program's files come from.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+
+/// The largest file that is read, in bytes.
+pub(super) const MAX_FILE: usize = 1 << 29;
+
+/// A source of graph files: a file system, an archive, or strings in memory.
+pub trait Loader {
+    /// The contents of a file, in UTF-8, or in UTF-16 with a byte order mark.
+    fn read(&mut self, path: &str) -> io::Result<Vec<u8>>;
+
+    /// The path of the file that the file `from` imports as `import`. By default, it is relative to the folder of `from`.
+    fn resolve(&mut self, from: &str, import: &str) -> String {
+        tidy(&beside(from, import))
+    }
+
+    /// What all the paths of one file have in common, so that it is read once.
+    fn identify(&mut self, path: &str) -> String {
+        tidy(Path::new(path))
+    }
+}
+
+/// Loads graph files from the file system.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Files;
+
+impl Loader for Files {
+    fn read(&mut self, path: &str) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        File::open(path)?.take(MAX_FILE as u64 + 1).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn resolve(&mut self, from: &str, import: &str) -> String {
+        // After a symbolic link, `..` does not undo the step before it, so the tidy path may name another file.
+        let path = beside(from, import);
+        let tidy = tidy(&path);
+        if fs::canonicalize(&path).ok() == fs::canonicalize(&tidy).ok() { tidy } else { path.display().to_string() }
+    }
+
+    fn identify(&mut self, path: &str) -> String {
+        fs::canonicalize(path).map_or_else(|_| path.to_owned(), |path| path.display().to_string())
+    }
+}
+
+fn beside(from: &str, import: &str) -> PathBuf {
+    Path::new(from).parent().unwrap_or(Path::new("")).join(import)
+}
+
+/// Drops each `.`, and each `..` along with the folder before it.
+fn tidy(path: &Path) -> String {
+    let mut tidy = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if tidy.file_name().is_some() => _ = tidy.pop(),
+            _ => tidy.push(part),
+        }
+    }
+    tidy.display().to_string().replace(std::path::MAIN_SEPARATOR, "/")
+}

@@ -1,0 +1,84 @@
+//! From bytes to the graph model: a file and all that it imports. Resolves no name but a file's.
+
+mod decode;
+pub mod expression;
+pub mod keyword;
+mod loader;
+pub mod standard;
+pub mod syntax;
+mod token;
+
+use std::collections::VecDeque;
+
+use foldhash::HashSet;
+pub use loader::{Files, Loader};
+
+use crate::source::{Problem, Problems, Source, Sources, Span};
+
+/// Reads the file at `path`, which comes first in the result, and its imports.
+///
+/// Gives `None` if any is missing or broken, since checking the rest would report every name that it declares.
+pub fn read(
+    path: &str,
+    loader: &mut dyn Loader,
+    sources: &mut Sources,
+    problems: &mut Problems,
+) -> Option<Vec<syntax::File>> {
+    let (mut files, mut complete) = (Vec::new(), true);
+    let mut seen = HashSet::default();
+    let mut queue = VecDeque::from([(path.to_owned(), Span::NOWHERE)]);
+    while let Some((path, imported_at)) = queue.pop_front() {
+        if !seen.insert(loader.identify(&path)) {
+            continue;
+        }
+        let file = match load(&path, loader) {
+            Ok(text) => parse(Source::new(&path, text), sources, problems),
+            Err(reason) => {
+                problems.report(Problem::new(imported_at, format!("cannot read `{path}`: {reason}")));
+                None
+            }
+        };
+        complete &= file.is_some();
+        if let Some(file) = file {
+            queue.extend(file.imports.iter().map(|import| (loader.resolve(&path, import), import.span)));
+            files.push(file);
+        }
+    }
+    complete.then_some(files)
+}
+
+/// Reports a name that is being declared, unless it is an identifier.
+pub fn require_identifier(name: expression::Word, problems: &mut Problems) {
+    if !token::is_name(name.text) {
+        let problem = Problem::new(name.span, format!("`{}` is not a valid name", name.text));
+        problems.report(problem.help("a name has letters, digits and underscores, and does not start with a digit"));
+    }
+}
+
+fn load(path: &str, loader: &mut dyn Loader) -> Result<String, String> {
+    let bytes = loader.read(path).map_err(|error| error.to_string())?;
+    if bytes.len() > loader::MAX_FILE {
+        return Err(format!("it is larger than {} MiB", loader::MAX_FILE >> 20));
+    }
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, encoding, true) => {
+            let line = text.chars().take_while(|&each| each != '\u{FFFD}').filter(|&each| each == '\n').count() + 1;
+            Err(format!("line {line} is not valid {}", encoding.name()))
+        }
+        (text, ..) if text.trim().is_empty() => {
+            Err("it is empty, and a graph file needs at least `(version: 1)`".into())
+        }
+        (text, ..) => Ok(text.into_owned()),
+    }
+}
+
+fn parse(source: Source, sources: &mut Sources, problems: &mut Problems) -> Option<syntax::File> {
+    let id = sources.push(source);
+    let (file, found) = decode::decode::<syntax::File>(id, &sources[id].text);
+    found.into_iter().for_each(|problem| problems.report(problem));
+    if file.as_ref().is_some_and(|file| file.version.is_none()) {
+        let problem = Problem::new(Span::new(id, 0..0), "this file has no `version`");
+        problems.report(problem.help("write `version: 1,` as its first field"));
+    }
+    file
+}

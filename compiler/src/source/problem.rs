@@ -1,0 +1,148 @@
+//! Collects mistakes and advice while the compiler works, so that one run reports them all, and each once.
+
+use foldhash::HashSet;
+
+use super::{Diagnostic, Diagnostics, Severity, Sources, Span};
+use crate::names::fold;
+
+/// How many problems are reported.
+const MAX_PROBLEMS: usize = 200;
+
+/// How many names are compared with a misspelled one, so that many mistakes in a huge graph are still quick to report.
+const MAX_CANDIDATES: usize = 5000;
+
+/// How many names a message lists.
+const MAX_LISTED: usize = 12;
+
+/// A mistake or a piece of advice, at a span. Its parts are boxed, since it is the `Err` of many results.
+#[derive(Debug)]
+pub struct Problem(pub(super) Box<Parts>);
+
+#[derive(Debug)]
+pub(super) struct Parts {
+    pub severity: Severity,
+    pub message: String,
+    /// The first is the place of the problem itself.
+    pub labels: Vec<(Span, String)>,
+    pub notes: Vec<String>,
+    pub help: Option<String>,
+}
+
+impl Problem {
+    pub fn new(span: Span, message: impl Into<String>) -> Self {
+        let (message, labels) = (message.into(), vec![(span, String::new())]);
+        Problem(Box::new(Parts { severity: Severity::Error, message, labels, notes: Vec::new(), help: None }))
+    }
+
+    /// Something that does not stop the program from running.
+    pub fn advice(span: Span, message: impl Into<String>) -> Self {
+        let mut problem = Problem::new(span, message);
+        problem.0.severity = Severity::Advice;
+        problem
+    }
+
+    pub fn too_large_for_int64(span: Span) -> Self {
+        Problem::new(span, "this whole number is too large for an `Int64`").help("add `.0` to make it a `Float`")
+    }
+
+    pub fn declared_twice(name: &str, again: Span, first: Span) -> Self {
+        Problem::new(again, format!("`{name}` is declared twice")).also(first, "first declared here")
+    }
+
+    pub fn label(mut self, text: impl Into<String>) -> Self {
+        self.0.labels[0].1 = text.into();
+        self
+    }
+
+    /// Points at another place that has a part in the problem.
+    pub fn also(mut self, span: Span, text: impl Into<String>) -> Self {
+        self.0.labels.push((span, text.into()));
+        self
+    }
+
+    pub fn note(mut self, text: impl Into<String>) -> Self {
+        self.0.notes.push(text.into());
+        self
+    }
+
+    /// Says what to do. Of several, the first given is kept.
+    pub fn help(mut self, text: impl Into<String>) -> Self {
+        self.0.help.get_or_insert_with(|| text.into());
+        self
+    }
+
+    /// Suggests the candidates nearest to `name`, if any is near.
+    pub fn suggest<S: AsRef<str>>(self, name: &str, candidates: impl IntoIterator<Item = S>) -> Self {
+        let wanted: String = fold(name).take(100).collect();
+        let mut near = Vec::new();
+        for candidate in candidates.into_iter().take(MAX_CANDIDATES).filter(|candidate| candidate.as_ref() != name) {
+            let folded: String = fold(candidate.as_ref()).take(100).collect();
+            let allowed = wanted.len().max(folded.len()) / 3;
+            let within = wanted.len().min(folded.len()) >= 4 && (folded.contains(&wanted) || wanted.contains(&folded));
+            let distance = (wanted.len().abs_diff(folded.len()) <= allowed)
+                .then(|| strsim::osa_distance(&wanted, &folded))
+                .filter(|&distance| distance <= allowed);
+            let distance = distance.or(within.then(|| 100 + wanted.len().abs_diff(folded.len())));
+            near.extend(distance.map(|distance| (distance, format!("`{}`", candidate.as_ref()))));
+        }
+        near.sort();
+        near.dedup();
+        let nearest = near.iter().take_while(|(distance, _)| *distance == near[0].0).take(3);
+        let names: Vec<&str> = nearest.map(|(_, name)| name.as_str()).collect();
+        if names.is_empty() { self } else { self.help(format!("did you mean {}?", names.join(" or "))) }
+    }
+
+    /// Suggests the nearest of the choices, or else lists them after `intro`.
+    pub fn choices<S: AsRef<str>>(self, name: &str, intro: &str, choices: impl IntoIterator<Item = S>) -> Self {
+        let choices: Vec<S> = choices.into_iter().take(MAX_CANDIDATES).collect();
+        self.suggest(name, &choices).listing(intro, &choices)
+    }
+
+    /// Helps by listing names after `intro`, if there are any.
+    pub fn listing<S: AsRef<str>>(self, intro: &str, names: impl IntoIterator<Item = S>) -> Self {
+        let mut names: Vec<_> =
+            names.into_iter().take(MAX_LISTED + 1).map(|name| format!("`{}`", name.as_ref())).collect();
+        if let Some(excess) = names.get_mut(MAX_LISTED) {
+            "...".clone_into(excess);
+        }
+        if names.is_empty() { self } else { self.help(format!("{intro} {}", names.join(", "))) }
+    }
+}
+
+/// The problems found so far.
+#[derive(Default)]
+pub struct Problems {
+    kept: Vec<Problem>,
+    seen: HashSet<(Span, String)>,
+    errors: usize,
+}
+
+impl Problems {
+    /// Adds a problem, unless it repeats one, as those in a macro or a default do at each use.
+    pub fn report(&mut self, problem: Problem) {
+        let is_error = problem.0.severity == Severity::Error;
+        self.errors += usize::from(is_error);
+        let room = if is_error { MAX_PROBLEMS } else { MAX_PROBLEMS / 2 };
+        if self.kept.len() < room && self.seen.insert((problem.0.labels[0].0, problem.0.message.clone())) {
+            self.kept.push(problem);
+        }
+    }
+
+    /// Grows with every error, repeated or not.
+    pub fn errors(&self) -> usize {
+        self.errors
+    }
+
+    /// Whether further problems are dropped, so that there is no point in looking for them.
+    pub fn is_full(&self) -> bool {
+        self.kept.len() >= MAX_PROBLEMS
+    }
+
+    /// The errors if there are any, and else the advice; in the order of the files.
+    pub fn finish(mut self, sources: &Sources) -> Diagnostics {
+        let cut_short = self.is_full();
+        self.kept.retain(|problem| self.errors == 0 || problem.0.severity == Severity::Error);
+        self.kept.sort_by_key(|problem| problem.0.labels[0].0);
+        Diagnostics::new(self.kept.into_iter().map(|problem| Diagnostic::new(*problem.0, sources)).collect(), cut_short)
+    }
+}
