@@ -1,0 +1,23 @@
+//! `bpvm check`: compiles files and shows what the compiler has to say. Never runs a graph.
+
+use super::{Console, Refusal, Tier, compile};
+
+#[derive(clap::Args)]
+pub struct Check {
+    /// Graph files; each is checked as a program of its own, with its imports
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<String>,
+}
+
+impl Check {
+    pub fn execute(self, console: &Console) -> Result<(), Refusal> {
+        let mut mistakes = Vec::new();
+        for file in &self.files {
+            match compile(file, Tier::Fast, None) {
+                Ok(compiled) => console.diagnostics(&compiled.advice),
+                Err(diagnostics) => mistakes.push(diagnostics),
+            }
+        }
+        if mistakes.is_empty() { Ok(()) } else { Err(Refusal::Mistakes(mistakes)) }
+    }
+}

@@ -1,0 +1,131 @@
+//! Owns standard output, standard error and the exit status. Nothing else in the command writes to either stream.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::process::{self, ExitCode};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anstream::{AutoStream, ColorChoice};
+use bpvm::Diagnostics;
+use clap::builder::styling::{AnsiColor, Style};
+
+use super::Refusal;
+
+const FAULTED: u8 = 1;
+const REFUSED: u8 = 2;
+
+/// Clones share one buffer, so the world's lines and the command's own keep their order.
+#[derive(Clone)]
+pub struct Console(Arc<Mutex<Streams>>);
+
+impl Console {
+    pub fn new() -> Self {
+        Self(Arc::new(Mutex::new(Streams {
+            out: BufWriter::new(io::stdout()),
+            watched: io::stdout().is_terminal(),
+            colour: AutoStream::choice(&io::stderr()) != ColorChoice::Never,
+            status: 0,
+        })))
+    }
+
+    /// Writes a line to standard output.
+    pub fn print(&self, line: impl Display) {
+        self.streams().print(line);
+    }
+
+    pub fn flush(&self) {
+        self.streams().flush();
+    }
+
+    pub fn note(&self, message: impl Display) {
+        self.streams().report("note", AnsiColor::Cyan, message);
+    }
+
+    pub fn warning(&self, message: impl Display) {
+        self.streams().report("warning", AnsiColor::Yellow, message);
+    }
+
+    /// Reports a fault, which the exit status will show.
+    pub fn fault(&self, message: impl Display) {
+        self.streams().fail(FAULTED, message);
+    }
+
+    pub fn diagnostics(&self, diagnostics: &Diagnostics) {
+        let mut streams = self.streams();
+        let text = diagnostics.render(streams.colour);
+        if !text.is_empty() {
+            streams.say(text.trim_end());
+        }
+    }
+
+    pub fn finish(self, outcome: Result<(), Refusal>) -> ExitCode {
+        match outcome {
+            Ok(()) => self.flush(),
+            Err(Refusal::Message(message)) => self.streams().fail(REFUSED, message),
+            Err(Refusal::Mistakes(files)) => {
+                files.iter().for_each(|diagnostics| self.diagnostics(diagnostics));
+                self.streams().status = REFUSED;
+            }
+        }
+        self.streams().status.into()
+    }
+
+    fn streams(&self) -> MutexGuard<'_, Streams> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+struct Streams {
+    out: BufWriter<Stdout>,
+    /// Whether standard output is a terminal, where each line must show as it is printed.
+    watched: bool,
+    colour: bool,
+    status: u8,
+}
+
+impl Streams {
+    fn print(&mut self, line: impl Display) {
+        if let Err(error) = writeln!(self.out, "{line}") {
+            self.abandon(&error);
+        }
+        if self.watched {
+            self.flush();
+        }
+    }
+
+    fn flush(&mut self) {
+        if let Err(error) = self.out.flush() {
+            self.abandon(&error);
+        }
+    }
+
+    fn fail(&mut self, status: u8, message: impl Display) {
+        self.status = status;
+        self.report("error", AnsiColor::Red, message);
+    }
+
+    fn report(&mut self, label: &str, colour: AnsiColor, message: impl Display) {
+        let style = if self.colour { colour.on_default().bold() } else { Style::new() };
+        self.say(format!("{style}{label}{style:#}: {message}").trim_end());
+    }
+
+    /// Standard output goes first, so that the two streams read in order when they share a destination.
+    fn say(&mut self, text: &str) {
+        self.flush();
+        write_to_stderr(text);
+    }
+
+    /// Ends the process from wherever it is: a graph may be printing in a loop that would never return.
+    fn abandon(&self, error: &io::Error) -> ! {
+        if error.kind() == io::ErrorKind::BrokenPipe {
+            process::exit(self.status.into());
+        }
+        write_to_stderr(&format!("error: cannot write to standard output: {error}"));
+        process::exit(FAULTED.into());
+    }
+}
+
+/// A failure is ignored, since there is nowhere left to report it.
+fn write_to_stderr(text: &str) {
+    let _ = io::stderr().write_all(format!("{text}\n").as_bytes());
+}

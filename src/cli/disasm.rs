@@ -1,0 +1,37 @@
+//! `bpvm disasm`: prints the bytecode of a file's functions and events.
+
+use super::{Console, Refusal, Tier, compile};
+
+#[derive(clap::Args)]
+pub struct Disasm {
+    /// A graph file
+    file: String,
+    /// Show only the functions and events whose names hold this text, in any case
+    #[arg(value_name = "NAME")]
+    filter: Option<String>,
+    /// Which tier's bytecode to show
+    #[arg(long, value_enum, default_value_t = Tier::Fast)]
+    tier: Tier,
+}
+
+impl Disasm {
+    pub fn execute(self, console: &Console) -> Result<(), Refusal> {
+        let program = compile(&self.file, self.tier, None)?.program;
+        let code = program.code();
+        let functions = code.functions.items();
+        let wanted = self.filter.as_deref().unwrap_or_default().to_lowercase();
+        let listings: Vec<String> = functions
+            .iter()
+            .filter(|function| function.name.to_lowercase().contains(&wanted))
+            .map(|function| code.listing(function))
+            .collect();
+        if !listings.is_empty() {
+            console.print(listings.join("\n").trim_end());
+        } else if let Some(filter) = self.filter {
+            let names: String = functions.iter().map(|function| format!("\n  {}", function.name)).collect();
+            let file = self.file;
+            return Err(Refusal::Message(format!("no function or event of {file} has `{filter}` in its name{names}")));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,32 @@
+//! The `bpvm` command: reads the command line and hands over to one subcommand.
+
+mod cli;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Runs and inspects Blueprint-style node graphs.
+#[derive(Parser)]
+#[command(version, args_override_self = true)]
+enum Command {
+    /// Spawn a file's first blueprint and tick until nothing is left to happen
+    Run(cli::Run),
+    /// Report mistakes and advice without running anything
+    Check(cli::Check),
+    /// Show the bytecode, with each instruction's node beside it
+    Disasm(cli::Disasm),
+    /// List or search the standard nodes
+    Nodes(cli::Nodes),
+}
+
+fn main() -> ExitCode {
+    let console = cli::Console::new();
+    let outcome = match Command::parse() {
+        Command::Run(run) => run.execute(&console),
+        Command::Check(check) => check.execute(&console),
+        Command::Disasm(disasm) => disasm.execute(&console),
+        Command::Nodes(nodes) => nodes.execute(&console),
+    };
+    console.finish(outcome)
+}
