@@ -1,0 +1,73 @@
+//! When and where the command's output appears.
+
+use std::io::{self, BufRead, BufReader, Read};
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
+
+use crate::support::Transcript;
+use crate::{bpvm, command};
+
+/// Starts the command, reads its first line and closes the pipe.
+fn first_line(line: &str) -> (String, Child) {
+    let mut child = command(line).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut first = String::new();
+    BufReader::new(child.stdout.take().unwrap()).read_line(&mut first).unwrap();
+    (first, child)
+}
+
+#[test]
+fn both_streams_keep_their_order_in_one_pipe() {
+    let (mut reader, writer) = io::pipe().unwrap();
+    let mut child = command("run tests/command/sampler.ron --call 'Share(1, 0)'")
+        .stdout(writer.try_clone().unwrap())
+        .stderr(writer)
+        .spawn()
+        .unwrap();
+    let mut text = String::new();
+    reader.read_to_string(&mut text).unwrap();
+    assert!(child.wait().unwrap().success());
+    assert!(text.starts_with("Hello, world\nwarning: ") && text.ends_with("\nEach = 0\nOver = 1\n"), "{text}");
+}
+
+#[test]
+fn a_closed_pipe_ends_an_endless_loop_quietly() {
+    let (first, child) = first_line("run tests/command/sampler.ron --class Babbler --max-steps 0");
+    let ended = child.wait_with_output().unwrap();
+    assert_eq!((first.as_str(), ended.status.code(), ended.stderr), ("and another thing\n", Some(0), vec![]));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_is_an_error() {
+    let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+    let said = Transcript::of(command("run tests/command/sampler.ron").stdout(full));
+    assert_eq!(said.status, 1);
+    assert!(said.stderr.starts_with("error: cannot write to standard output"), "{said}");
+}
+
+#[test]
+fn realtime_shows_a_line_while_the_run_goes_on() {
+    let (first, mut child) = first_line("run tests/command/sampler.ron --class Sleeper --realtime --seconds 120");
+    let ended = child.try_wait().unwrap();
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert_eq!((first.as_str(), ended), ("yawn\n", None));
+}
+
+#[test]
+fn realtime_never_runs_ahead_of_the_clock() {
+    let start = Instant::now();
+    let said = bpvm("run tests/command/sampler.ron --class Clock --realtime --seconds 0.25 --show Ticks");
+    assert_eq!(said.output(), "Ticks = 15\n");
+    assert!(start.elapsed() >= Duration::from_millis(249));
+}
+
+#[test]
+fn a_pipe_gets_colour_only_when_it_is_forced() {
+    for line in ["check tests/graphs/refused/misspelled_node.ron", "run tests/command/sampler.ron --call 'Share(1, 0)'"]
+    {
+        assert!(!bpvm(line).stderr.contains('\x1b'));
+        let forced = Transcript::of(command(line).env("CLICOLOR_FORCE", "1").env_remove("NO_COLOR"));
+        assert!(forced.stderr.contains('\x1b'), "{forced}");
+    }
+}

@@ -1,0 +1,101 @@
+//! The semantics suite. Each graph file is a test: it runs in every tier, and what it says must match the snapshot
+//! beside it. `docs/testing.md` tells how to add one.
+
+mod support;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use libtest_mimic::{Arguments, Failed, Trial};
+use support::{ROOT, TIERS, Transcript, bpvm};
+use walkdir::WalkDir;
+
+/// Each folder of tests, and the folder from which their names start.
+const FOLDERS: [(&str, &str); 2] = [("tests/graphs", "tests/graphs"), ("graphs/demos", "graphs")];
+
+/// Folders of this name hold files that tests import.
+const IMPORTS: &str = "lib";
+
+fn main() -> ExitCode {
+    let trials = FOLDERS.into_iter().flat_map(|(folder, base)| trials(folder, base)).collect();
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn trials(folder: &str, base: &str) -> impl Iterator<Item = Trial> {
+    let base = Path::new(ROOT).join(base);
+    WalkDir::new(Path::new(ROOT).join(folder))
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(|entry| entry.file_name() != IMPORTS)
+        .map(|entry| entry.expect("the tests can be listed").into_path())
+        .filter(|path| path.extension().is_some_and(|extension| extension == "ron"))
+        .map(move |path| {
+            let name = path.strip_prefix(&base).expect("the walk stays in its folder").with_extension("");
+            let name = name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "::");
+            Trial::test(name, move || Case::read(&path)?.test())
+        })
+}
+
+struct Case {
+    folder: PathBuf,
+    name: String,
+    text: String,
+}
+
+impl Case {
+    fn read(path: &Path) -> Result<Self, Failed> {
+        Ok(Self {
+            folder: path.parent().ok_or("a test is in a folder")?.to_owned(),
+            name: path.file_stem().ok_or("a test has a name")?.to_string_lossy().into_owned(),
+            text: String::from_utf8_lossy(&fs::read(path)?).into_owned(),
+        })
+    }
+
+    fn test(&self) -> Result<(), Failed> {
+        let transcript = match self.header("command").next() {
+            Some(subcommand) => self.execute(subcommand, &[])?,
+            None => self.run_in_every_tier()?,
+        };
+        insta::with_settings!(
+            { snapshot_path => &self.folder, prepend_module_to_snapshot => false, omit_expression => true },
+            { insta::assert_snapshot!(self.name.as_str(), transcript) }
+        );
+        Ok(())
+    }
+
+    fn run_in_every_tier(&self) -> Result<Transcript, Failed> {
+        let [reference, others @ ..] = TIERS;
+        let expected = self.run(reference)?;
+        for tier in others {
+            let found = self.run(tier)?;
+            if found != expected {
+                return Err(format!("the tiers differ\n=== {reference}\n{expected}\n=== {tier}\n{found}").into());
+            }
+        }
+        Ok(expected)
+    }
+
+    fn run(&self, tier: &str) -> Result<Transcript, Failed> {
+        let transcript = self.execute("run", &["--check-leaks", "--tier", tier])?;
+        if transcript.stderr.contains("error: the world leaked") {
+            return Err(format!("the {tier} tier leaks\n{transcript}").into());
+        }
+        Ok(transcript)
+    }
+
+    /// Runs in the file's own folder, so that messages hold the same short path on every machine.
+    fn execute(&self, subcommand: &str, flags: &[&str]) -> Result<Transcript, Failed> {
+        let mut command = bpvm();
+        command.current_dir(&self.folder).arg(subcommand).arg(format!("{}.ron", self.name)).args(flags);
+        for line in self.header("args") {
+            command.args(shlex::split(line).ok_or("`// args:` has an unclosed quote")?);
+        }
+        Ok(Transcript::of(&mut command))
+    }
+
+    /// The values of the lines `// key: value`.
+    fn header(&self, key: &str) -> impl Iterator<Item = &str> {
+        self.text.lines().filter_map(move |line| line.strip_prefix("// ")?.strip_prefix(key)?.strip_prefix(": "))
+    }
+}
