@@ -1,0 +1,110 @@
+//! Times each graph beside the Lua program that does the same work. Whole processes are timed, so compiling counts.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Instant;
+
+use crate::Result;
+
+const PEERS: [&str; 2] = ["lua5.4", "luajit"];
+
+pub struct Workload {
+    pub name: String,
+    graph: PathBuf,
+    flags: Vec<String>,
+    checksum: String,
+}
+
+pub fn find() -> Result<Vec<Workload>> {
+    let mut workloads = Vec::new();
+    for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("graphs/bench"))? {
+        let path = entry?.path();
+        if path.extension().is_some_and(|extension| extension == "ron") {
+            workloads.push(Workload::read(path)?);
+        }
+    }
+    workloads.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(workloads)
+}
+
+/// Prints a table of times, with how many times faster than each peer bpvm is.
+pub fn compare(workloads: &[Workload], tier: &str, runs: u32) -> Result<()> {
+    let (peers, missing): (Vec<_>, Vec<_>) =
+        PEERS.into_iter().partition(|peer| Command::new(peer).arg("-v").output().is_ok());
+    for peer in missing {
+        println!("{peer} is not installed, so it is left out");
+    }
+    println!("Seconds, best of {runs}; a ratio above 1 means that bpvm is faster.\n");
+    print_row("workload", &format!("bpvm {tier}"), peers.iter().map(|peer| (peer.to_string(), "ratio".to_owned())));
+
+    let mut products = vec![1.0; peers.len()];
+    for workload in workloads {
+        let times = workload.best_times(tier, &peers, runs)?;
+        let (ours, theirs) = (times[0], &times[1..]);
+        let cells = theirs.iter().map(|time| (format!("{time:.3}"), format!("{:.2}x", time / ours)));
+        print_row(&workload.name, &format!("{ours:.3}"), cells);
+        products.iter_mut().zip(theirs).for_each(|(product, time)| *product *= time / ours);
+    }
+    if !peers.is_empty() {
+        let mean = |product: &f64| product.powf(1.0 / workloads.len() as f64);
+        print_row(
+            "geometric mean",
+            "",
+            products.iter().map(|product| (String::new(), format!("{:.2}x", mean(product)))),
+        );
+    }
+    println!();
+    Ok(())
+}
+
+fn print_row(name: &str, ours: &str, peers: impl Iterator<Item = (String, String)>) {
+    let peers: String = peers.map(|(time, ratio)| format!("{time:>11}{ratio:>8}")).collect();
+    println!("{name:<15}{ours:>10}{peers}");
+}
+
+impl Workload {
+    fn read(graph: PathBuf) -> Result<Self> {
+        let text = fs::read_to_string(&graph)?;
+        let header = |prefix| text.lines().find_map(|line| line.strip_prefix(prefix));
+        let lacks = |what| format!("{} has no {what}", graph.display());
+        Ok(Self {
+            name: graph.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            flags: shlex::split(header("// args: ").unwrap_or_default()).ok_or_else(|| lacks("closing quote"))?,
+            checksum: header("// checksum: ").ok_or_else(|| lacks("`// checksum:` line"))?.to_owned(),
+            graph,
+        })
+    }
+
+    /// bpvm's time, then each peer's. They take turns, so that a busy spell slows all of them alike.
+    fn best_times(&self, tier: &str, peers: &[&str], runs: u32) -> Result<Vec<f64>> {
+        let mut commands = vec![Command::new(env!("CARGO_BIN_EXE_bpvm"))];
+        commands[0].arg("run").arg(&self.graph).args(&self.flags).args(["--tier", tier]);
+        for peer in peers {
+            let mut command = Command::new(peer);
+            command.arg(self.graph.with_extension("lua"));
+            commands.push(command);
+        }
+        let mut best = vec![f64::INFINITY; commands.len()];
+        for _ in 0..runs {
+            for (command, best) in commands.iter_mut().zip(&mut best) {
+                *best = best.min(self.time(command)?);
+            }
+        }
+        Ok(best)
+    }
+
+    fn time(&self, command: &mut Command) -> Result<f64> {
+        let start = Instant::now();
+        let output = command.output()?;
+        let seconds = start.elapsed().as_secs_f64();
+        let printed = String::from_utf8_lossy(&output.stdout);
+        if !output.status.success() {
+            return Err(format!("{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr)).into());
+        }
+        if printed.trim() != self.checksum {
+            return Err(format!("{command:?} printed {:?}, not the checksum {}", printed.trim(), self.checksum).into());
+        }
+        Ok(seconds)
+    }
+}
