@@ -37,7 +37,10 @@ impl Emitter<'_, '_, '_> {
                 let a = self.read_one(&inputs[0]);
                 self.unary(UnaryOp::Not, a)
             }
-            Computation::Select => return self.select(inputs, ty),
+            Computation::Select => {
+                let (condition, a, b) = (self.read_one(&inputs[0]), self.read(&inputs[1]), self.read(&inputs[2]));
+                return self.select(condition, &a, &b, ty);
+            }
             Computation::Build(_) => {
                 let items = self.read_all(inputs);
                 if inputs.is_empty() { Operand::ZERO } else { self.produce(ty, |dst| Op::Build { dst, ty, items }) }
@@ -127,15 +130,6 @@ impl Emitter<'_, '_, '_> {
             tests.into_iter().zip(a.into_iter().zip(b)).map(|(test, (a, b))| self.binary(test, a, b)).collect();
         let join = if negated { BinaryOp::Or } else { BinaryOp::And };
         results.into_iter().reduce(|all, next| self.binary(join, all, next)).unwrap_or(Operand::constant(!negated))
-    }
-
-    fn select(&mut self, inputs: &[Located], ty: TypeId) -> Vec<Operand> {
-        let (condition, a, b) = (self.read_one(&inputs[0]), self.read(&inputs[1]), self.read(&inputs[2]));
-        let result = self.allocate(ty);
-        for (dst, (a, b)) in self.slots(result).into_iter().zip(a.into_iter().zip(b)) {
-            self.op(Op::Select { dst: dst.into(), condition, a, b });
-        }
-        self.operands(result)
     }
 
     /// A struct of its fields, where one that is left out comes from the struct's default.

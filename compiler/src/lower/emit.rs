@@ -135,6 +135,15 @@ impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
         dst.into()
     }
 
+    /// The slots of `a` unless `condition` is zero, and else those of `b`.
+    pub fn select(&mut self, condition: Operand, a: &[Operand], b: &[Operand], ty: TypeId) -> Vec<Operand> {
+        let result = self.allocate(ty);
+        for (dst, (&a, &b)) in self.slots(result).into_iter().zip(a.iter().zip(b)) {
+            self.op(Op::Select { dst: dst.into(), condition, a, b });
+        }
+        self.operands(result)
+    }
+
     /// Emits an op that gives a value of one slot.
     pub fn produce(&mut self, ty: TypeId, op: impl FnOnce(Slot) -> Op) -> Operand {
         let dst = self.allocate(ty).first;

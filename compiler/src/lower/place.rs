@@ -136,7 +136,7 @@ impl Emitter<'_, '_, '_> {
             Where::Delegate(method) => vec![self.this(), Operand::Constant(method.value())],
             Where::Converted(inner) => self.convert(inner, value.ty),
             _ => {
-                let address = self.address(value);
+                let address = self.address_to_read(value);
                 self.load(address, None)
             }
         }
@@ -192,12 +192,8 @@ impl Emitter<'_, '_, '_> {
             &Where::Member(ref object, field) => Root::Object(self.read_one(object), Var { field, offset: 0 }),
             Where::Field(whole, offset) => return self.address(whole).field(*offset, ty),
             Where::Element(container, key) => {
-                let mut place = self.address(container).place();
-                place.steps.push(match self.tables.types()[container.ty] {
-                    Type::Array(_) => Step::Index { index: self.read_one(key), offset: 0 },
-                    _ => Step::Key { key: self.read(key), offset: 0 },
-                });
-                return Address::Memory(Place { ty, ..place });
+                let address = self.address(container);
+                return self.element(address, key, ty);
             }
             _ => {
                 let slots = self.read(value);
@@ -205,6 +201,46 @@ impl Emitter<'_, '_, '_> {
             }
         };
         Address::Memory(Place { root, steps: Vec::new(), ty })
+    }
+
+    /// Like [`Emitter::address`], but a field of a missing struct reads as that field of the struct's default.
+    fn address_to_read(&mut self, value: &Located) -> Address {
+        match &*value.at {
+            Where::Element(container, key) => {
+                let address = self.address_to_read(container);
+                self.element(address, key, value.ty)
+            }
+            &Where::Field(ref whole, offset) => {
+                let address = self.address_to_read(whole);
+                if !address.may_be_missing() || self.tables.types().default_function(whole.ty).is_none() {
+                    return address.field(offset, value.ty);
+                }
+                let slots = offset as usize..offset as usize + self.tables.types().width(value.ty);
+                let field = match self.tables.constant_default(whole.ty).map(|default| default[slots.clone()].to_vec())
+                {
+                    default @ Some(_) if default == self.tables.constant_default(value.ty) => {
+                        return address.field(offset, value.ty);
+                    }
+                    Some(default) => {
+                        let found = self.plain();
+                        let loaded = self.load(address.field(offset, value.ty), Some(found));
+                        self.select(found.into(), &loaded, &default, value.ty)
+                    }
+                    None => self.load(address, None)[slots].to_vec(),
+                };
+                Address::Registers(self.hold(value.ty, &field))
+            }
+            _ => self.address(value),
+        }
+    }
+
+    fn element(&mut self, container: Address, key: &Located, ty: TypeId) -> Address {
+        let mut place = container.place();
+        place.steps.push(match self.tables.types()[place.ty] {
+            Type::Array(_) => Step::Index { index: self.read_one(key), offset: 0 },
+            _ => Step::Key { key: self.read(key), offset: 0 },
+        });
+        Address::Memory(Place { ty, ..place })
     }
 
     /// An address that stays the same, whatever happens to the variables that gave its indices and its object.
@@ -222,7 +258,7 @@ impl Emitter<'_, '_, '_> {
     }
 
     pub fn length(&mut self, container: &Located) -> Operand {
-        let place = self.address(container).place();
+        let place = self.address_to_read(container).place();
         self.produce(TypeId::INT, |dst| Op::Length { dst, place })
     }
 
