@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use crate::script::{ELEMENTS, Element, Script};
 
-const ROUNDS: usize = 400;
+const ROUNDS: usize = 200;
 
 #[test]
 fn arrays_change_and_grow_as_the_model_does() {

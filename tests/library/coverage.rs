@@ -24,10 +24,13 @@ fn every_node_is_in_a_test_graph() {
 /// The text of each test that is run, not only checked or disassembled, and is not refused.
 fn graphs_that_run() -> Vec<String> {
     let paths = WalkDir::new(Path::new(ROOT).join("tests/graphs")).into_iter().map(|entry| entry.unwrap().into_path());
-    let graphs = paths.filter(|path| path.extension().is_some_and(|extension| extension == "snap")).filter_map(|path| {
-        let refused = fs::read_to_string(&path).unwrap().trim_end().ends_with("--- exit 2");
-        fs::read_to_string(path.with_extension("ron")).ok().filter(|graph| !refused && !graph.contains("// command:"))
-    });
+    let graphs =
+        paths.filter(|path| path.extension().is_some_and(|extension| extension == "snap")).filter_map(|path| {
+            let refused = fs::read_to_string(&path).unwrap().trim_end().ends_with("--- exit 2");
+            fs::read_to_string(path.with_extension("ron"))
+                .ok()
+                .filter(|graph| !refused && !graph.contains("// command:"))
+        });
     graphs.collect()
 }
 

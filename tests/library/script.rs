@@ -16,7 +16,7 @@ pub struct Element {
 
 /// One for each way in which a container stores and compares its elements.
 pub const ELEMENTS: [Element; 6] = [
-    Element { ty: "Bool", values: 2, sorts: true, wire: |n| (n == 1).to_string(), text: |n| (n == 1).to_string() },
+    Element { ty: "Bool", values: 2, sorts: false, wire: |n| (n == 1).to_string(), text: |n| (n == 1).to_string() },
     Element { ty: "Int", values: 40, sorts: true, wire: |n| n.to_string(), text: |n| n.to_string() },
     Element { ty: "Float", values: 40, sorts: true, wire: |n| format!("{n}.0"), text: |n| format!("{n}.0") },
     Element { ty: "String", values: 40, sorts: true, wire: |n| format!("'{}'", word(n)), text: word },

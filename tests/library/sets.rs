@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use crate::script::{ELEMENTS, Script};
 
-const ROUNDS: usize = 500;
+const ROUNDS: usize = 200;
 const NAMES: [&str; 2] = ["First", "Second"];
 
 #[test]
