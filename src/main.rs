@@ -8,7 +8,7 @@ use clap::Parser;
 
 /// Runs and inspects Blueprint-style node graphs.
 #[derive(Parser)]
-#[command(version, args_override_self = true)]
+#[command(name = "bpvm", version, args_override_self = true)]
 enum Command {
     /// Spawn a file's first blueprint and tick until nothing is left to happen
     Run(cli::Run),

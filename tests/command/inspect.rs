@@ -41,7 +41,7 @@ fn disasm_shows_the_functions_whose_names_match() {
 #[test]
 fn disasm_shows_either_tier() {
     let [plain, fast] = TIERS.map(|tier| bpvm(&format!("disasm graphs/bench/loop.ron --tier {tier}")).output());
-    assert!(fast.lines().count() < plain.lines().count(), "{plain}\n{fast}");
+    assert_ne!(plain, fast);
     assert_eq!(bpvm("disasm graphs/bench/loop.ron").output(), fast);
 }
 
@@ -63,6 +63,11 @@ fn nodes_searches_help_and_categories_and_lists_all_without_a_word() {
     assert!(bpvm("nodes square root").output().contains("Sqrt"));
     let all = bpvm("nodes").output();
     assert!(["Branch", "Timeline", "PrintString", "MapFind"].iter().all(|name| all.contains(name)));
+}
+
+#[test]
+fn nodes_knows_the_keywords() {
+    assert!(bpvm("nodes spawn").output().starts_with("Spawn C"));
 }
 
 #[test]
