@@ -17,8 +17,8 @@ use crate::read::keyword::{KEYWORDS, Keyword, keyword, qualified};
 use crate::read::syntax::{Entry, Node, Text};
 use crate::source::Problem;
 
-/// The kinds of node that are a single word, and are no library's.
-const WORDS: [&str; 5] = ["Comment", "Entry", "Return", "Inputs", "Outputs"];
+/// The keywords that take no name.
+const WORDS: [&str; 7] = ["Comment", "Assign", "Switch", "Entry", "Return", "Inputs", "Outputs"];
 
 pub struct Resolver<'r, 'a> {
     pub symbols: &'r mut Symbols<'a>,
@@ -33,7 +33,7 @@ impl Resolver<'_, '_> {
                 Some(self.event(keyword, name, entry))
             }
             (Some((keyword, name)), _) => Some(self.keyword(keyword, text, name, &entry.value).map(Some)),
-            (None, word) => word.map(|word| self.word(word, text.word()).map(Some)),
+            (None, word) => word.map(|word| self.word(word, text.word(), &entry.value).map(Some)),
         };
         if let Some(Ok(template)) = by_keyword {
             return Ok(template);
@@ -58,7 +58,7 @@ impl Resolver<'_, '_> {
         match (found.one().copied(), made) {
             (Some(callable), _) => self.place(callable, name, placing),
             (None, Some(ty)) => Ok(Template::make(self.symbols, ty)),
-            (None, None) => Err(self.unknown(name, placing)),
+            (None, None) => Err(self.symbols.unless_inherited(home, self.unknown(name, placing))),
         }
     }
 
@@ -68,7 +68,13 @@ impl Resolver<'_, '_> {
         Ok(Template::call(self.symbols, id, Some(class), self.symbols.routines[id].pure))
     }
 
-    pub fn place(&mut self, callable: Callable, name: Word, placing: Placing) -> Result<Template, Problem> {
+    /// A built-in node by its exact name, whatever the program's own names hide.
+    pub fn builtin(&mut self, name: Word, placing: Placing) -> Result<Template, Problem> {
+        let callable = *self.symbols.library.nodes.exact(name.text).expect("the node is built in");
+        self.place(callable, name, placing)
+    }
+
+    fn place(&mut self, callable: Callable, name: Word, placing: Placing) -> Result<Template, Problem> {
         let (action, signature) = match callable {
             Callable::Routine(id) => return Ok(Template::call(self.symbols, id, None, self.symbols.routines[id].pure)),
             Callable::Macro(id) => (Action::Macro { id, body: None }, self.symbols.macros[id].signature.clone()),
@@ -116,10 +122,11 @@ impl Resolver<'_, '_> {
             .suggest(name.text, others.iter().map(String::as_str).chain(self.symbols.callable_names(self.scope.home)))
     }
 
-    fn word(&mut self, word: &str, written: Word) -> Result<Template, Problem> {
+    fn word(&mut self, word: &str, written: Word, node: &Node) -> Result<Template, Problem> {
         let misplaced = |place| Problem::new(written.span, format!("`{word}` belongs in {place}"));
         match (word, &self.scope.within) {
             ("Comment", _) => Ok(Template::nothing()),
+            ("Assign" | "Switch", _) => self.builtin(Word { text: word, ..written }, Placing::Node(node)),
             ("Entry", Within::Function { inputs, .. }) => Ok(entry(inputs)),
             ("Return", Within::Function { outputs, .. }) => Ok(Template::end(Action::Return, &["In"], outputs)),
             ("Entry" | "Return", _) => Err(misplaced("a function")),

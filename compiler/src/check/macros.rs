@@ -18,6 +18,9 @@ use crate::source::{Problem, Problems, Span};
 /// How many nodes a graph may expand to, not counting placings and their `Inputs` and `Outputs`.
 const MAX_NODES: u64 = 1_000_000;
 
+/// How many it may expand to with those, and with the nodes in its expressions.
+const MAX_WITH_PLUMBING: u64 = 8 * MAX_NODES;
+
 /// How many nodes of any kind a whole program may expand to.
 const MAX_PROGRAM: u64 = 16 * MAX_NODES;
 
@@ -183,9 +186,9 @@ impl<'m, 'a> Macros<'m, 'a> {
 
     /// How far a graph expands, if it can be expanded at all.
     fn measure(&self, graph: GraphId) -> Option<Size> {
-        let mut size = Size::default();
-        for node in self.graphs[graph].nodes.items() {
-            let inner = match node.action {
+        let (mut size, mut depths) = (Size::default(), HashMap::default());
+        for (id, node) in self.graphs[graph].nodes.iter() {
+            let mut inner = match node.action {
                 Action::Macro { id, .. } => match self.generic.get(id.index()) {
                     Some(generic) => generic.size?,
                     None => {
@@ -196,6 +199,12 @@ impl<'m, 'a> Macros<'m, 'a> {
                 Action::Inputs | Action::Outputs => Size::default(),
                 _ => Size { nodes: u64::from(!node.inline), ..Size::default() },
             };
+            if node.inline && inner.depth > 0 {
+                // A macro among another's arguments is evaluated from within that one.
+                let within = node.inputs.iter().flat_map(|input| &input.steps).filter_map(|step| depths.get(step));
+                inner.depth = within.fold(inner.depth, |depth, argument| depth.max(argument + 1));
+                depths.insert(id, inner.depth);
+            }
             size.nodes = size.nodes.saturating_add(inner.nodes);
             size.with_plumbing = size.with_plumbing.saturating_add(inner.with_plumbing).saturating_add(1);
             size.depth = size.depth.max(inner.depth);
@@ -206,7 +215,7 @@ impl<'m, 'a> Macros<'m, 'a> {
     fn is_within_limits(&mut self, root: GraphId, total: &mut u64) -> bool {
         let Some(size) = self.measure(root) else { return false };
         let Graph { name, span, .. } = &self.graphs[root];
-        let message = if size.nodes > MAX_NODES {
+        let message = if size.nodes > MAX_NODES || size.with_plumbing > MAX_WITH_PLUMBING {
             format!("`{name}` expands to more than {MAX_NODES} nodes")
         } else if size.depth > MAX_DEPTH + 1 {
             format!("`{name}` has macros within macros more than {MAX_DEPTH} deep")

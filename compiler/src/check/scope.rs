@@ -75,7 +75,7 @@ impl Scope {
         let loose = || Found::only(self.loose(symbols, name.text).into_iter()).one();
         self.exact(symbols, name.text).or_else(loose).ok_or_else(|| {
             let problem = Problem::new(name.span, format!("there is no variable `{}` here", name.text));
-            problem.suggest(name.text, self.names(symbols))
+            symbols.unless_inherited(self.home, problem).suggest(name.text, self.names(symbols))
         })
     }
 

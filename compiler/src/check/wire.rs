@@ -38,10 +38,9 @@ impl Builder<'_, '_> {
         Argument::new(self.recover(input), expr.span)
     }
 
-    /// Applies a node of the library, whatever the program's own names hide.
+    /// Applies a built-in node.
     pub fn operator(&mut self, name: Word, arguments: Vec<Argument>) -> Result<Input, Problem> {
-        let callable = *self.symbols.library.nodes.exact(name.text).expect("each operator is a built-in node");
-        let template = self.resolver().place(callable, name, Placing::Call { count: arguments.len(), first: None })?;
+        let template = self.resolver().builtin(name, Placing::Call { count: arguments.len(), first: None })?;
         Ok(self.step(template, name, arguments.into_iter().map(Some).collect(), false))
     }
 
@@ -111,13 +110,14 @@ impl Builder<'_, '_> {
                 let problem =
                     Problem::new(name.span, format!("a default is a constant, so it cannot name `{}`", name.text));
                 Err(problem.help(format!(
-                    "text has quotes, as in `'{0}'`, and a variant has its enum, as in `Mood.{0}`",
+                    "text has quotes, as in `'{}'`, and a variant comes after its enum and a dot",
                     name.text
                 )))
             }
             None if self.problems.is_full() => Ok(Operand::UNKNOWN),
             None => {
                 let problem = Problem::new(name.span, format!("there is no node or variable named `{}`", name.text));
+                let problem = self.symbols.unless_inherited(self.scope.home, problem);
                 let enums = self.symbols.type_names.iter().filter(|(_, (ty, _))| self.symbols.types.is_enum(*ty));
                 let near = self.scope.names(self.symbols).chain(enums.map(|(name, _)| &**name)).chain(self.ids.names());
                 Err(problem.suggest(name.text, near).help(format!("text in a wire has quotes: `'{}'`", name.text)))
@@ -142,6 +142,9 @@ impl Builder<'_, '_> {
         };
         let named = self.find(first);
         let enumeration = self.symbols.find_type(self.scope.home, first).filter(|&ty| self.symbols.types.is_enum(ty));
+        if let (None, Some(ty)) = (&named, enumeration) {
+            return self.converter().named(name, ty).map(Input::from);
+        }
         let part = match named {
             Some(Named::Node(id)) => self.node_member(id, name),
             _ => self.name(Word { text: first, span: whole.span }).and_then(|whole| self.part(whole.into(), name)),

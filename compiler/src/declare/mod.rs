@@ -217,6 +217,8 @@ impl<'a> Declarer<'_, 'a> {
         let parent =
             blueprint.value.parent.as_ref().and_then(|name| find(name, false)).filter(|&parent| parent < class);
         let mut interfaces: Vec<_> = blueprint.value.implements.iter().filter_map(|name| find(name, true)).collect();
+        let is_orphan = blueprint.value.parent.is_some() && parent.is_none();
+        self.symbols.classes[class].is_incomplete = is_orphan || interfaces.len() < blueprint.value.implements.len();
         interfaces.sort();
         interfaces.dedup();
         let code = &mut self.symbols.types.code;

@@ -71,6 +71,8 @@ pub struct Struct {
 #[derive(Default)]
 pub struct Class<'a> {
     pub syntax: Option<&'a syntax::Entry<syntax::Blueprint>>,
+    /// Whether its parent or an interface has a mistake, so that it may lack names that its author expects.
+    pub is_incomplete: bool,
     pub fields: Names<FieldId>,
     pub callables: Names<Callable>,
 }
@@ -144,6 +146,12 @@ impl<'a> Symbols<'a> {
         std::iter::successors(Some(class), |&class| classes[class].parent).map(|class| &self.classes[class])
     }
 
+    /// Makes the refusal of an unknown name an echo, if the class that `home` is may have been meant to inherit it.
+    pub fn unless_inherited(&self, home: Home, problem: Problem) -> Problem {
+        let is_incomplete = matches!(home, Home::Class(class) if self.lineage(class).any(|class| class.is_incomplete));
+        if is_incomplete { problem.echo() } else { problem }
+    }
+
     pub fn class_name(&self, class: ClassId) -> &str {
         &self.types.code.classes[class].name
     }
@@ -189,7 +197,7 @@ impl<'a> Symbols<'a> {
                 let message = format!("`{}` has no {what} `{}`", self.class_name(class), name.text);
                 let fields = self.lineage(class).flat_map(|class| class.fields.iter());
                 let candidates = fields.filter(|&(_, &field)| wanted(field)).map(|(name, _)| name);
-                let problem = Problem::new(name.span, message);
+                let problem = self.unless_inherited(Home::Class(class), Problem::new(name.span, message));
                 Err(self
                     .cast_help(problem, class, |child| child.fields.exact(name.text).is_some())
                     .suggest(name.text, candidates))
@@ -202,7 +210,8 @@ impl<'a> Symbols<'a> {
         let layer = self.lineage(class).map(|class| &class.callables);
         find_in(layer.clone(), name.text).one().copied().ok_or_else(|| {
             let message = format!("`{}` has no event or function `{}`", self.class_name(class), name.text);
-            let problem = self.cast_help(Problem::new(name.span, message), class, |child| {
+            let problem = self.unless_inherited(Home::Class(class), Problem::new(name.span, message));
+            let problem = self.cast_help(problem, class, |child| {
                 matches!(child.callables.exact(name.text), Some(Callable::Routine(_)))
             });
             problem.suggest(name.text, layer.flat_map(Names::names))

@@ -33,13 +33,13 @@ impl<'w, 't, 'a> Chains<'w, 't, 'a> {
         }
     }
 
-    /// Lowers one more node, if any is left.
-    pub fn step(&mut self) -> bool {
-        let Some((at, pin, label)) = self.pending.pop() else { return false };
-        self.wires.emitter.enter(label);
-        self.wires.visit(at);
-        self.node(at, pin);
-        true
+    /// Lowers all that can be reached from the links that have been followed.
+    pub fn run(&mut self) {
+        while let Some((at, pin, label)) = self.pending.pop().filter(|_| !self.wires.emitter.tables.is_full()) {
+            self.wires.emitter.enter(label);
+            self.wires.visit(at);
+            self.node(at, pin);
+        }
     }
 
     /// Starts a new block as the entry of `function`, and gives the slots of its arguments, as copies.

@@ -60,7 +60,8 @@ impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
         self.exit(Exit::Op(Op::Branch { test: BinaryOp::NotEqual, a: condition, b: Operand::ZERO, then, otherwise }));
     }
 
-    /// Goes on in a new block unless `condition` is zero. Gives the block that it goes to otherwise.
+    /// Goes on in a new block unless `condition` is zero. Gives the block that it goes to otherwise, which ends
+    /// the chain unless it is rejoined.
     pub fn guard(&mut self, condition: Operand) -> Label {
         let (then, otherwise) = (self.block(), self.block());
         self.branch(condition, then, otherwise);

@@ -13,7 +13,7 @@ use bpvm_vm::code::{ClassId, FunctionId, Label, Op, Operand};
 
 use self::chains::Chains;
 use self::emit::{Emitter, Registers};
-use self::tables::Tables;
+use self::tables::{MAX_WORK, Tables};
 use self::wires::Wires;
 use crate::check::Checked;
 use crate::check::graph::{Action, GraphKind, Source};
@@ -21,10 +21,6 @@ use crate::declare::symbols::{Home, Symbols};
 use crate::expand::{At, Expansion, InstanceId};
 use crate::ir::{self, Entry, Exit, Module};
 use crate::source::{Problem, Problems, Sources};
-
-/// How many ops a program may lower to. Each impure node has its own copy of the pure nodes that it needs, so this
-/// can be far more than the number of nodes.
-const MAX_WORK: usize = 20_000_000;
 
 /// Lowers a program that has no mistakes. It may still turn out to be too large.
 pub fn lower(
@@ -51,13 +47,15 @@ fn graph(tables: &mut Tables, expansion: &Expansion, problems: &mut Problems) ->
     let results = chains.wires.evaluate(InstanceId::ROOT, &root.results);
     let values = chains.wires.emitter.read_all(&results);
     chains.wires.emitter.exit(Exit::Op(Op::Return { values }));
-    let complete = match root.kind {
+    match root.kind {
         GraphKind::Events(class) => events(&mut chains, class),
         GraphKind::Function(id) => function(&mut chains, id),
-        GraphKind::Macro => true,
-    };
-    let Chains { wires: Wires { emitter: Emitter { registers, blocks, .. }, kept, .. }, entries, .. } = chains;
-    if !complete {
+        GraphKind::Macro => {}
+    }
+    let Chains {
+        wires: Wires { emitter: Emitter { tables, registers, blocks, .. }, kept, problems, .. }, entries, ..
+    } = chains;
+    if tables.is_full() {
         let problem = Problem::new(
             root.span,
             format!("with `{}`, the program needs more than {MAX_WORK} instructions", root.name),
@@ -72,24 +70,21 @@ fn graph(tables: &mut Tables, expansion: &Expansion, problems: &mut Problems) ->
     Some(ir::Graph { registers, blocks, entries, finish, frame })
 }
 
-/// Says whether the program is still within its limit.
-fn function(chains: &mut Chains, function: FunctionId) -> bool {
+fn function(chains: &mut Chains, function: FunctionId) {
     let root = chains.wires.expansion.root();
     let inputs = root.locals.iter().filter(|(_, local)| local.initial.is_none());
     let params = inputs.flat_map(|(id, _)| chains.wires.parameter(id)).collect();
     let entry = At { instance: InstanceId::ROOT, node: root.entry.expect("a function has its `Entry`") };
     chains.wires.visit(entry);
     let first = chains.next(entry, 0);
-    let complete = run(chains);
+    chains.run();
     chains.wires.visit(entry);
     let block = initialise(&mut chains.wires);
     chains.wires.emitter.jump(first);
     chains.entries.push(Entry { function, block, params });
-    complete
 }
 
-/// Says whether the program is still within its limit.
-fn events(chains: &mut Chains, class: ClassId) -> bool {
+fn events(chains: &mut Chains, class: ClassId) {
     let site = chains.wires.emitter.site;
     for (node, event) in chains.wires.expansion.root().nodes.iter() {
         let Action::Event(routine) = event.action else { continue };
@@ -100,7 +95,7 @@ fn events(chains: &mut Chains, class: ClassId) -> bool {
         chains.wires.store_outputs(at, &arguments);
         chains.follow(at, 0);
     }
-    let complete = run(chains);
+    chains.run();
     chains.wires.emitter.site = site;
     let block = initialise(&mut chains.wires);
     if !chains.wires.emitter.blocks[block].body.is_empty() {
@@ -109,16 +104,6 @@ fn events(chains: &mut Chains, class: ClassId) -> bool {
         tables.code().classes[class].setup.push(function);
         chains.entries.push(Entry { function, block, params: Vec::new() });
     }
-    complete
-}
-
-fn run(chains: &mut Chains) -> bool {
-    while chains.wires.emitter.tables.work <= MAX_WORK {
-        if !chains.step() {
-            return true;
-        }
-    }
-    false
 }
 
 /// Begins a block that gives the stored outputs and locals those of their defaults that are not zero.

@@ -72,15 +72,26 @@ impl Chains<'_, '_, '_> {
         }
     }
 
-    /// While a live object is awaited, the node stays with that one; binding to it again changes nothing.
     fn start_waiting(&mut self, target: &Located, awaited: Registers, dispatcher: FieldId, method: Operand) {
         let emitter = &mut self.wires.emitter;
-        let (wanted, current) = (emitter.read_one(target), emitter.alive(awaited.first.into()));
-        emitter.op(Op::Select { dst: awaited.first.into(), condition: current, a: current, b: wanted });
-        // A destroyed Self starts no waits, and its own dispatcher, unlike a `None` target, is nothing to warn of.
-        let object = emitter.this();
+        let (wanted, object) = (emitter.read_one(target), emitter.this());
+        let (bindings, place) =
+            (emitter.variable(&awaited.into(), dispatcher), emitter.place_of(&awaited.into(), dispatcher));
+        // A destroyed Self starts no waits.
         emitter.guard(object);
-        let place = emitter.place_of(&awaited.into(), dispatcher);
+
+        // The node still waits if its binding is there, and `UnbindAll` may have removed that. Binding again tells.
+        let alive = emitter.alive(awaited.first.into());
+        let idle = emitter.guard(alive);
+        let before = emitter.length(&bindings);
+        emitter.op(Op::Bind { place: place.clone(), object, method });
+        let after = emitter.length(&bindings);
+        let was_gone = emitter.binary(BinaryOp::NotEqual, before, after);
+        emitter.guard(was_gone);
+        emitter.op(Op::Unbind { place: place.clone(), object, method });
+        emitter.rejoin(idle);
+
+        emitter.copy(awaited.first, wanted);
         emitter.op(Op::Bind { place, object, method });
     }
 

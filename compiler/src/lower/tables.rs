@@ -8,6 +8,10 @@ use crate::declare::symbols::Symbols;
 use crate::names::Name;
 use crate::source::{Sources, Span};
 
+/// How many ops a program may lower to. Each impure node has its own copy of the pure nodes that it needs, so this
+/// can be far more than the number of nodes.
+pub const MAX_WORK: usize = 20_000_000;
+
 pub struct Tables<'t, 'a> {
     pub symbols: &'t mut Symbols<'a>,
     sources: &'t Sources,
@@ -24,6 +28,11 @@ impl<'t, 'a> Tables<'t, 'a> {
     pub fn new(symbols: &'t mut Symbols<'a>, sources: &'t Sources) -> Self {
         let (texts, natives, files, constant_defaults) = Default::default();
         Tables { symbols, sources, work: 0, texts, natives, files, constant_defaults }
+    }
+
+    /// Whether the program is too large, so that what is lowered from now on is never used.
+    pub fn is_full(&self) -> bool {
+        self.work > MAX_WORK
     }
 
     pub fn code(&mut self) -> &mut Code {

@@ -20,7 +20,7 @@ const MAX_PLACE_DEPTH: u32 = 256;
 pub struct Wires<'w, 't, 'a> {
     pub emitter: Emitter<'w, 't, 'a>,
     pub expansion: &'w Expansion<'w>,
-    problems: &'w mut Problems,
+    pub problems: &'w mut Problems,
     /// What the units have given for the impure node at hand.
     results: HashMap<UnitId, Vec<Located>>,
     locals: HashMap<(InstanceId, LocalId), Located>,
@@ -94,7 +94,9 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
         self.emitter.tables.work += 1;
         self.visit(at);
         let mut results = self.run_steps(at.instance, wires);
-        if self.expansion.units[unit].pin.is_none() {
+        if self.emitter.tables.is_full() && self.expansion.units[unit].pin.is_none() {
+            results = self.expansion.node(at).outputs.iter().map(|&ty| Located::new(ty, Where::Default)).collect();
+        } else if self.expansion.units[unit].pin.is_none() {
             results = self.pure_node(at, &results);
         } else if !self.passes_through(at.instance, &wires[0]) {
             let value = self.emitter.read(&results[0]);

@@ -25,7 +25,9 @@ pub fn decode<T: Decode>(file: FileId, text: &str) -> (Option<T>, Vec<Problem>) 
         Err(error) => {
             let (start, end) = (reader.offset(error.span.start), reader.offset(error.span.end));
             let span = Span::new(file, start.min(end)..end);
-            reader.problems.push(Problem::new(span, format!("this is not a valid graph file: {}", error.code)));
+            let mut reason = error.code.to_string();
+            reason.get_mut(..1).into_iter().for_each(str::make_ascii_lowercase);
+            reader.problems.push(Problem::new(span, format!("this is not a valid graph file: {reason}")));
             None
         }
     };

@@ -48,3 +48,38 @@ pub fn parse(index: usize) -> &'static Macro {
     let each = &STANDARD_MACROS[index];
     each.parsed.get_or_init(|| decode(FileId(index as u32), each.text).0.expect("a standard macro is valid RON"))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_names_that_saves_hold_do_not_change() {
+        let describe = |(index, each): (usize, &StandardMacro)| {
+            let Macro { locals, graph, .. } = parse(index);
+            let waits =
+                graph.iter().filter(|node| node.value.node.as_ref().is_some_and(|kind| kind.ends_with("Delay")));
+            let names: Vec<&str> = locals.iter().chain(waits.map(|node| &node.key)).map(|name| &**name).collect();
+            format!("{}({})\n", each.name, names.join(", "))
+        };
+        insta::assert_snapshot!(STANDARD_MACROS.iter().enumerate().map(describe).collect::<String>(), @r"
+        ForLoop(Index: Int)
+        ForLoopWithBreak(Index: Int, Broken: Bool)
+        ForEachLoop(Index: Int, NextIndex: Int)
+        ForEachLoopWithBreak(Index: Int, NextIndex: Int, Broken: Bool)
+        ReverseForEachLoop(Index: Int, NextIndex: Int)
+        WhileLoop()
+        DoOnce(Started: Bool, Closed: Bool)
+        DoN(Counter: Int)
+        FlipFlop(IsA: Bool)
+        Gate(Started: Bool, Closed: Bool)
+        IfValid()
+        DelayUntilNextTick(wait)
+        WaitUntil(Waiting: Bool, wait)
+        ForLoopAsync(Index: Int, Running: Bool)
+        ForEachLoopAsync(Index: Int, NextIndex: Int, Running: Bool)
+        WaitAll(Arrived: Int)
+        Timeline(Position: Float, Playing: Bool, Reversed: Bool, wait)
+        ");
+    }
+}

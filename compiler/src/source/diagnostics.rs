@@ -6,9 +6,9 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use super::problem::Parts;
-use super::{Sources, Span};
+use super::{FileId, Sources, Span};
 
-/// Longer lines than this are not quoted.
+/// The most bytes of a file that are kept to be quoted at once.
 const MAX_EXCERPT: usize = 20_000;
 
 /// The mistakes that stopped a program from compiling, or advice on one that did compile.
@@ -32,6 +32,17 @@ pub struct Diagnostic {
     pub notes: Vec<String>,
     /// What to do about it.
     pub help: Option<String>,
+    excerpts: Vec<Excerpt>,
+}
+
+/// Whole lines of a file, around locations that are near one another.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Excerpt {
+    /// Empty if the lines are too long to quote.
+    text: String,
+    first_line: u32,
+    /// The index of each location, and where it is in the text.
+    marks: Vec<(usize, Range<usize>)>,
 }
 
 /// How serious a [`Diagnostic`] is.
@@ -56,8 +67,6 @@ pub struct Location {
     pub column: u32,
     /// What to say at this place; may be empty.
     pub label: String,
-    /// The lines around the place, and the place within them.
-    excerpt: Option<(String, Range<usize>)>,
 }
 
 impl Diagnostics {
@@ -108,24 +117,30 @@ impl std::error::Error for Diagnostics {}
 
 impl Diagnostic {
     pub(super) fn new(parts: Parts, sources: &Sources) -> Self {
-        let Parts { severity, message, labels, notes, help } = parts;
-        let locations = labels.into_iter().filter_map(|(span, label)| Location::new(span, label, sources)).collect();
-        Diagnostic { severity, message, locations, notes, help }
+        let Parts { severity, message, mut labels, notes, help, .. } = parts;
+        labels.retain(|(span, _)| sources.get(span.file).is_some());
+        let excerpts = excerpts(&labels.iter().map(|&(span, _)| span).collect::<Vec<_>>(), sources);
+        let locate = |(span, label): (Span, String)| {
+            let (line, column) = sources[span.file].position(span.range().start);
+            Location { file: sources[span.file].name.clone(), line, column, label }
+        };
+        Diagnostic { severity, message, locations: labels.into_iter().map(locate).collect(), notes, help, excerpts }
     }
 
     fn group(&self) -> Group<'_> {
         let level = if self.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
         let mut group = Group::with_title(level.primary_title(&self.message));
-        for (index, location) in self.locations.iter().enumerate() {
-            let (line, column) = (location.line as usize, location.column as usize);
-            let kind = if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
-            group = match &location.excerpt {
-                Some((text, range)) => {
-                    let label = Some(location.label.as_str()).filter(|label| !label.is_empty());
-                    let snippet = Snippet::source(text).path(location.file.as_str()).line_start(line);
-                    group.element(snippet.annotation(kind.span(range.clone()).label(label)))
-                }
-                None => group.element(Origin::path(&location.file).line(line).char_column(column)),
+        for Excerpt { text, first_line, marks } in &self.excerpts {
+            let Location { file, line, column, .. } = &self.locations[marks[0].0];
+            let annotations = marks.iter().map(|(index, range)| {
+                let kind = if *index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
+                kind.span(range.clone()).label(Some(&*self.locations[*index].label).filter(|label| !label.is_empty()))
+            });
+            group = if text.is_empty() {
+                group.element(Origin::path(file).line(*line as usize).char_column(*column as usize))
+            } else {
+                group
+                    .element(Snippet::source(text).path(file).line_start(*first_line as usize).annotations(annotations))
             };
         }
         let notes = self.notes.iter().map(|note| Level::NOTE.message(note));
@@ -133,13 +148,26 @@ impl Diagnostic {
     }
 }
 
-impl Location {
-    fn new(span: Span, label: String, sources: &Sources) -> Option<Self> {
-        let (source, range) = (sources.get(span.file)?, span.range());
-        let (line, column) = source.position(range.start);
-        let lines = source.lines_around(range.clone());
-        let within = range.start - lines.start..range.end - lines.start;
-        let excerpt = (1..=MAX_EXCERPT).contains(&lines.len()).then(|| (source.text[lines].to_owned(), within));
-        Some(Location { file: source.name.clone(), line, column, label, excerpt })
+fn excerpts(spans: &[Span], sources: &Sources) -> Vec<Excerpt> {
+    let mut groups: Vec<(FileId, Range<usize>, Vec<usize>)> = Vec::new();
+    for (index, span) in spans.iter().enumerate() {
+        let own = sources[span.file].lines_around(span.range());
+        let joined = |lines: &Range<usize>| lines.start.min(own.start)..lines.end.max(own.end);
+        match groups.iter_mut().find(|(file, lines, _)| *file == span.file && joined(lines).len() <= MAX_EXCERPT) {
+            Some((_, lines, members)) => {
+                *lines = joined(lines);
+                members.push(index);
+            }
+            None => groups.push((span.file, own, vec![index])),
+        }
     }
+    let excerpt = |(file, lines, members): (FileId, Range<usize>, Vec<usize>)| {
+        let within = |range: Range<usize>| range.start - lines.start..range.end - lines.start;
+        Excerpt {
+            first_line: sources[file].position(lines.start).0,
+            marks: members.into_iter().map(|index| (index, within(spans[index].range()))).collect(),
+            text: if lines.len() <= MAX_EXCERPT { sources[file].text[lines].to_owned() } else { String::new() },
+        }
+    };
+    groups.into_iter().map(excerpt).collect()
 }

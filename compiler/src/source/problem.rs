@@ -26,12 +26,20 @@ pub(super) struct Parts {
     pub labels: Vec<(Span, String)>,
     pub notes: Vec<String>,
     pub help: Option<String>,
+    pub is_echo: bool,
 }
 
 impl Problem {
     pub fn new(span: Span, message: impl Into<String>) -> Self {
         let (message, labels) = (message.into(), vec![(span, String::new())]);
-        Problem(Box::new(Parts { severity: Severity::Error, message, labels, notes: Vec::new(), help: None }))
+        Problem(Box::new(Parts {
+            severity: Severity::Error,
+            message,
+            labels,
+            notes: Vec::new(),
+            help: None,
+            is_echo: false,
+        }))
     }
 
     /// Something that does not stop the program from running.
@@ -47,6 +55,12 @@ impl Problem {
 
     pub fn declared_twice(name: &str, again: Span, first: Span) -> Self {
         Problem::new(again, format!("`{name}` is declared twice")).also(first, "first declared here")
+    }
+
+    /// Marks it as a likely consequence of a mistake that has been reported, so that it is not shown.
+    pub fn echo(mut self) -> Self {
+        self.0.is_echo = true;
+        self
     }
 
     pub fn label(mut self, text: impl Into<String>) -> Self {
@@ -123,7 +137,10 @@ impl Problems {
         let is_error = problem.0.severity == Severity::Error;
         self.errors += usize::from(is_error);
         let room = if is_error { MAX_PROBLEMS } else { MAX_PROBLEMS / 2 };
-        if self.kept.len() < room && self.seen.insert((problem.0.labels[0].0, problem.0.message.clone())) {
+        if !problem.0.is_echo
+            && self.kept.len() < room
+            && self.seen.insert((problem.0.labels[0].0, problem.0.message.clone()))
+        {
             self.kept.push(problem);
         }
     }
