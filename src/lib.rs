@@ -1,7 +1,71 @@
 //! An embeddable virtual machine for Blueprint-style visual scripts.
 //!
-//! [`compile`] turns graph files into a [`Program`], and a [`World`] runs it, one frame at a time.
+//! A [`Library`] holds the nodes that a host offers, [`compile_file`] turns graph files into a [`Program`], and a [`World`]
+//! runs it, one frame at a time.
+//!
+//! ```
+//! use bpvm::{Library, World};
+//!
+//! let graph = r#"(version: 1, blueprints: {"Greeter": (graph: {
+//!     "begin": (node: "Event BeginPlay", then: "say"),
+//!     "say":   (node: "PrintString", wires: {"InString": "'6 * 7 is ' + 6 * 7"}),
+//! })})"#;
+//! let program = bpvm::compile_str("greeter.ron", graph, &Library::<()>::new())?;
+//! let mut world = World::new(&program);
+//! world.spawn(&mut (), "Greeter")?;
+//! assert_eq!(world.take_output()[0].to_string(), "6 * 7 is 42");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+#![deny(missing_docs)]
 
-pub use bpvm_compiler::{Compiled, Diagnostics, Files, Loader, Options, compile};
-pub use bpvm_vm::catalog::Catalog;
-pub use bpvm_vm::{Error, Object, Output, Program, Report, Settings, Value, World};
+use std::path::Path;
+
+pub use bpvm_compiler::{Compiled, Diagnostic, Diagnostics, Files, Loader, Options, Severity};
+pub use bpvm_vm::{
+    Added, Binding, Cx, Data, Error, Exit, Host, Library, LinearColor, Location, Method, NodeFn, Object, Output, Pins,
+    Program, Reply, Report, Rotator, Settings, Ticket, Transform, Value, Variable, VariableName, Vector, Vector2D,
+    World, data,
+};
+
+/// Compiles a graph file, and all that it imports. The error has every mistake that was found.
+///
+/// ```
+/// let program = bpvm::compile_file("graphs/demos/inventory.ron", &bpvm::Library::<()>::new())?;
+/// # Ok::<(), bpvm::Diagnostics>(())
+/// ```
+pub fn compile_file<H: Host>(path: impl AsRef<Path>, library: &Library<H>) -> Result<Program<H>, Diagnostics> {
+    Ok(compile(&path.as_ref().to_string_lossy(), &mut Files, library, &Options::default())?.program)
+}
+
+/// Compiles one graph file from its text. `name` is what messages call it. It can import nothing: for that, [`compile`] takes
+/// a [`Loader`].
+///
+/// ```
+/// let mistakes = bpvm::compile_str("new.ron", "(version: 2)", &bpvm::Library::<()>::new()).unwrap_err();
+/// assert!(mistakes.to_string().contains("version 2"));
+/// ```
+pub fn compile_str<H: Host>(name: &str, text: &str, library: &Library<H>) -> Result<Program<H>, Diagnostics> {
+    Ok(compile(name, &mut [(name, text)].as_slice(), library, &Options::default())?.program)
+}
+
+/// Compiles the file at `path`, and all that it imports, from any source of files. It also gives the compiler's advice.
+///
+/// A slice of names and texts is such a source:
+///
+/// ```
+/// let files = [
+///     ("game.ron", r#"(version: 1, imports: ["moods.ron"], blueprints: {"Cat": (variables: ["Mood: Mood"])})"#),
+///     ("moods.ron", r#"(version: 1, enums: {"Mood": ["Calm", "Angry"]})"#),
+/// ];
+/// let compiled = bpvm::compile("game.ron", &mut files.as_slice(), &bpvm::Library::<()>::new(), &Default::default())?;
+/// let world = bpvm::World::new(&compiled.program);
+/// # Ok::<(), bpvm::Diagnostics>(())
+/// ```
+pub fn compile<H: Host>(
+    path: &str,
+    loader: &mut dyn Loader,
+    library: &Library<H>,
+    options: &Options,
+) -> Result<Compiled<H>, Diagnostics> {
+    bpvm_compiler::compile(path, loader, &library.catalog(), options)
+}

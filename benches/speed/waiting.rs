@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use bpvm::{Catalog, Files, Options, Program, Settings, World};
+use bpvm::{Library, Program, World};
 
 use crate::{Result, counting};
 
@@ -12,8 +12,7 @@ const FRAMES: u32 = 20_000;
 const ROUNDS: u32 = 5;
 
 pub fn measure() -> Result<()> {
-    let compiled = bpvm::compile(GRAPH, &mut Files, &Catalog::standard(), &Options::default());
-    let program = compiled.map_err(|diagnostics| diagnostics.render(false))?.program;
+    let program = bpvm::compile_file(GRAPH, &Library::new())?;
     let mut lone = populate(&program, 1)?;
     let before = counting::live_bytes();
     let mut crowd = populate(&program, ACTORS)?;
@@ -34,19 +33,19 @@ pub fn measure() -> Result<()> {
 }
 
 fn populate(program: &Program, actors: usize) -> Result<World> {
-    let mut world = World::new(program, Settings::default());
+    let mut world = World::new(program);
     for _ in 0..actors {
-        world.spawn("Sleeper")?;
+        world.spawn(&mut (), "Sleeper")?;
     }
     // Whatever a world puts off until its first frame counts as well.
-    world.tick(1.0 / 60.0)?;
+    world.tick(&mut (), 1.0 / 60.0)?;
     Ok(world)
 }
 
 fn nanoseconds_for_a_frame(world: &mut World) -> Result<f64> {
     let start = Instant::now();
     for _ in 0..FRAMES {
-        world.tick(1.0 / 60.0)?;
+        world.tick(&mut (), 1.0 / 60.0)?;
     }
     Ok(start.elapsed().as_secs_f64() * 1e9 / f64::from(FRAMES))
 }

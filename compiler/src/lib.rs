@@ -25,9 +25,9 @@ mod order;
 mod read;
 mod source;
 
-use bpvm_vm::Program;
 use bpvm_vm::catalog::Catalog;
 use bpvm_vm::code::{FileId, Id};
+use bpvm_vm::{Host, Program};
 
 use self::check::launch::Launcher;
 #[doc(hidden)]
@@ -57,9 +57,9 @@ impl Default for Options {
 
 /// A program with no mistakes.
 #[non_exhaustive]
-pub struct Compiled {
+pub struct Compiled<H: Host = ()> {
     /// The program, ready to run.
-    pub program: Program,
+    pub program: Program<H>,
     /// What may not do what its author meant.
     pub advice: Diagnostics,
     #[doc(hidden)]
@@ -71,19 +71,20 @@ pub struct Compiled {
 /// # Errors
 ///
 /// Every mistake that was found. Nothing of a program with mistakes can run.
-pub fn compile(
+#[doc(hidden)]
+pub fn compile<H: Host>(
     path: &str,
     loader: &mut dyn Loader,
     catalog: &Catalog,
     options: &Options,
-) -> Result<Compiled, Diagnostics> {
+) -> Result<Compiled<H>, Diagnostics> {
     let (mut sources, mut problems) = (read::standard::sources(), Problems::default());
     let linked =
         front_end(path, loader, catalog, options, &mut sources, &mut problems).and_then(|(module, launched)| {
             let program =
                 Program::link(backend::compile(module, catalog, options.optimise), catalog).map_err(|error| {
                     let problem =
-                        Problem::new(Span::NOWHERE, format!("the code compiled from `{path}` was refused: {error}"));
+                        Problem::new(Span::NOWHERE, format!("the code compiled from `{path}` was refused: {error:?}"));
                     problems.report(problem.note("this is a bug in bpvm, not in the graph"));
                 });
             Some((program.ok()?, launched))

@@ -7,7 +7,7 @@ mod nodes;
 mod pace;
 mod run;
 
-use bpvm::{Catalog, Compiled, Diagnostics, Files, Options};
+use bpvm::{Compiled, Diagnostics, Files, Library, Options};
 use bpvm_compiler::Launch;
 
 pub use check::Check;
@@ -28,7 +28,7 @@ fn compile(file: &str, tier: Tier, launch: Option<Launch>) -> Result<Compiled, D
     let mut options = Options::default();
     options.optimise = tier == Tier::Fast;
     options.launch = launch;
-    bpvm::compile(file, &mut Files, &Catalog::standard(), &options)
+    bpvm::compile(file, &mut Files, &Library::new(), &options)
 }
 
 /// Why a subcommand did not do its job.

@@ -50,7 +50,7 @@ impl Pace {
                 // Measured from the start, so that a slow frame is caught up on and errors do not add up.
                 thread::sleep(Duration::from_secs_f64(world.time() + length).saturating_sub(start.elapsed()));
             }
-            world.tick(length)?;
+            world.tick(&mut (), length)?;
         }
         Ok(())
     }

@@ -76,7 +76,7 @@ impl Run {
         let launched = compiled.launched.expect("a launch was asked for");
 
         let printer = Printer { console: console.clone(), stamp: self.stamp };
-        let mut world = World::new(&compiled.program, settings);
+        let mut world = World::with_settings(&compiled.program, settings);
         world.on_output(printer.clone().into_sink());
         if let Err(error) = play(&mut world, &launched, &self.pace, &printer) {
             printer.failure(&error);
@@ -103,9 +103,8 @@ impl Run {
 }
 
 fn play(world: &mut World, launched: &Launched, pace: &Pace, printer: &Printer) -> Result<(), Error> {
-    let actor = world.create(&launched.class)?;
     // `--call` and `--show` must work even if the actor has destroyed itself by then.
-    world.pin(actor);
+    let actor = world.create_pinned(&launched.class)?;
     printer.call(world, actor, &launched.set);
     printer.call(world, actor, "BeginPlay");
     for method in &launched.calls {
@@ -129,13 +128,13 @@ impl Printer {
             Output::Line { frame, text } => self.line(frame, &text),
             Output::Warning(report) => self.console.warning(report),
             Output::Fault(report) => self.console.fault(report),
-            other => self.console.note(format_args!("{other:?}")),
+            other => self.console.note(other),
         }
     }
 
     /// Calls a method that takes nothing and gives nothing, or an array of lines to print.
     fn call(&self, world: &mut World, actor: Object, method: &str) {
-        match world.call(actor, method, &[]).as_deref() {
+        match world.call_by_name(&mut (), actor, method, &[]).as_deref() {
             Ok([Value::Array(lines)]) => {
                 for line in lines {
                     if let Value::String(text) = line {

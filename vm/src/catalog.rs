@@ -12,6 +12,7 @@ use foldhash::HashMap;
 
 use crate::code::{Op, Operand, Type, TypeId, Types};
 use crate::exec::{Call, Stop};
+use crate::host::Declarations;
 
 pub type Name = Cow<'static, str>;
 
@@ -20,6 +21,26 @@ pub type Name = Cow<'static, str>;
 pub struct Catalog {
     nodes: Vec<Node>,
     by_name: HashMap<Name, usize>,
+    pub host: Offer,
+}
+
+/// What a host adds to the standard nodes.
+#[derive(Clone)]
+pub struct Offer {
+    /// The text of a graph file that has only `externs`, if the host declares anything.
+    pub externs: Option<String>,
+    /// What is wrong with its declarations. With any, nothing may be compiled.
+    pub mistakes: Vec<String>,
+    /// Whether an extern that it lacks gets a stand-in, which logs each call and gives defaults.
+    pub stand_ins: bool,
+    pub(crate) declarations: Declarations,
+    pub(crate) host: std::any::TypeId,
+}
+
+impl Default for Offer {
+    fn default() -> Self {
+        Declarations::default().offer(std::any::TypeId::of::<()>())
+    }
 }
 
 impl Catalog {

@@ -3,8 +3,15 @@
 use std::fmt;
 
 use crate::fault::Report;
+use crate::heap::OutOfMemory;
 
 /// What a host's call can fail with.
+///
+/// ```
+/// # let mut world = bpvm_vm::World::new(&bpvm_vm::doctest::program());
+/// let error = world.spawn(&mut (), "Dragon").unwrap_err();
+/// assert_eq!(error, bpvm_vm::Error::Unknown("there is no class `Dragon`".to_owned()));
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Error {
@@ -14,6 +21,10 @@ pub enum Error {
     Mismatch(String),
     /// The object has been destroyed or collected.
     Gone,
+    /// The handle or ticket is of another world or program.
+    Foreign,
+    /// The ticket has been completed already, or its object is gone.
+    StaleTicket,
     /// A frame's length is negative, infinite or not a number.
     FrameLength(f64),
     /// The memory budget is spent.
@@ -22,11 +33,31 @@ pub enum Error {
     Fault(Box<Report>),
 }
 
+impl Error {
+    /// Says which variable or parameter a bad value was for.
+    pub(crate) fn about(self, name: &str) -> Self {
+        match self {
+            Self::Mismatch(message) => Self::Mismatch(format!("`{name}`: {message}")),
+            Self::Unknown(message) => Self::Unknown(format!("`{name}`: {message}")),
+            other => other,
+        }
+    }
+}
+
+#[doc(hidden)]
+impl From<OutOfMemory> for Error {
+    fn from(_: OutOfMemory) -> Self {
+        Self::OutOfMemory
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Unknown(message) | Self::Mismatch(message) => f.write_str(message),
             Self::Gone => f.write_str("the object has been destroyed or collected"),
+            Self::Foreign => f.write_str("the handle belongs to another world or program"),
+            Self::StaleTicket => f.write_str("the ticket has been completed already, or its object is gone"),
             Self::FrameLength(seconds) => write!(f, "a frame cannot last {seconds} seconds"),
             Self::OutOfMemory => f.write_str("out of memory: the world's budget is spent"),
             Self::Fault(report) => report.fmt(f),

@@ -1,6 +1,8 @@
 //! Why an entry from outside is abandoned, and how warnings and faults are told to the host.
 
+use std::error::Error;
 use std::fmt;
+use std::sync::Arc;
 
 use crate::code::{Code, SiteId};
 use crate::heap::OutOfMemory;
@@ -17,7 +19,27 @@ pub(crate) enum Cause {
     KeyDepth(u32),
     /// A failed `Assert`, or a warning in a strict world.
     Message(String),
+    Host(HostError),
 }
+
+/// What a host node failed with.
+#[derive(Clone, Debug)]
+pub struct HostError(pub(crate) Arc<dyn Error + Send + Sync>);
+
+impl HostError {
+    #[cold]
+    pub(crate) fn new(error: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
+        Self(error.into().into())
+    }
+}
+
+impl PartialEq for HostError {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.to_string() == other.0.to_string()
+    }
+}
+
+impl Eq for HostError {}
 
 impl From<Cause> for Stop {
     #[cold]
@@ -34,6 +56,13 @@ impl From<OutOfMemory> for Stop {
 }
 
 /// A warning or a fault: what went wrong, and at which node.
+///
+/// ```
+/// fn log(report: &bpvm_vm::Report) {
+///     eprintln!("frame {}: {}", report.frame, report.message);
+///     report.stack.iter().for_each(|location| eprintln!("  {location}"));
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Report {
@@ -45,9 +74,27 @@ pub struct Report {
     pub stack: Vec<Location>,
     /// If the fault is for too many steps, the loops that were running, innermost first.
     pub loops: Vec<Location>,
+    pub(crate) host_error: Option<HostError>,
+}
+
+impl Report {
+    pub(crate) fn new(message: String, frame: u64) -> Self {
+        Self { message, frame, stack: Vec::new(), loops: Vec::new(), host_error: None }
+    }
+
+    /// The error that a host node returned, if that is the fault. It can be downcast to its own type.
+    pub fn host_error(&self) -> Option<&(dyn Error + Send + Sync + 'static)> {
+        self.host_error.as_ref().map(|error| &*error.0)
+    }
 }
 
 /// A node in a graph file.
+///
+/// ```
+/// fn editor_argument(location: &bpvm_vm::Location) -> String {
+///     format!("{}:{}:{}", location.file, location.line, location.column)
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Location {
@@ -104,4 +151,4 @@ impl fmt::Display for Report {
     }
 }
 
-impl std::error::Error for Report {}
+impl Error for Report {}

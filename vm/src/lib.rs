@@ -1,27 +1,41 @@
-//! The virtual machine of bpvm. It knows no graphs, files or clock.
+//! The virtual machine of bpvm, which runs compiled graphs for a host. It does no I/O and reads no clock.
+//!
+//! Most hosts depend on the crate `bpvm`, which has the compiler too and exports all of this. A [`Library`] holds the host's
+//! nodes, a [`Program`] is graphs linked to one, and a [`World`] runs a program.
+#![deny(missing_docs)]
 
 #[doc(hidden)]
 pub mod catalog;
 #[doc(hidden)]
 pub mod code;
+#[doc(hidden)]
+pub mod doctest;
 mod error;
 mod exec;
 mod fault;
 mod heap;
+mod host;
 mod lanes;
 mod layout;
 mod library;
 mod program;
-mod value;
 mod verify;
 mod world;
 
 pub use error::Error;
 pub use fault::{Location, Report};
-#[doc(hidden)]
-pub use lanes::Obstacle;
+pub use host::{
+    Added, Binding, Cx, Data, Exit, Host, Library, LinearColor, Method, NodeFn, Object, Pins, Reply, Rotator, Ticket,
+    Transform, Value, Variable, VariableName, Vector, Vector2D, World,
+};
 pub use program::Program;
-pub use value::{Object, Value};
+pub use world::{Output, Settings};
+
+/// For the compiler, the command and [`data!`]. Any release may change it.
 #[doc(hidden)]
-pub use verify::VerifyError;
-pub use world::{Output, Settings, World};
+pub mod internal {
+    pub use crate::host::{Description, Sink, Source, Unlinked};
+    pub use crate::lanes::Obstacle;
+    pub use crate::program::LinkError;
+    pub use crate::verify::VerifyError;
+}

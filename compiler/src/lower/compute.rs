@@ -117,7 +117,7 @@ impl Emitter<'_, '_, '_> {
     pub fn equal(&mut self, ty: TypeId, a: Vec<Operand>, b: Vec<Operand>, negated: bool) -> Operand {
         let test = |&leaf: &TypeId| match self.tables.types()[leaf] {
             Type::Float => Some([BinaryOp::EqualFloat, BinaryOp::NotEqualFloat][usize::from(negated)]),
-            Type::Bool | Type::Int | Type::Int64 | Type::Enum { .. } | Type::Class(_) => {
+            Type::Bool | Type::Int | Type::Int64 | Type::Enum { .. } | Type::Handle { .. } | Type::Class(_) => {
                 Some([BinaryOp::Equal, BinaryOp::NotEqual][usize::from(negated)])
             }
             _ => None,

@@ -46,6 +46,14 @@ impl Loader for Files {
     }
 }
 
+/// Files in memory, each a path and its contents.
+impl<P: AsRef<str>, C: AsRef<[u8]>> Loader for &[(P, C)] {
+    fn read(&mut self, path: &str) -> io::Result<Vec<u8>> {
+        let file = self.iter().find(|(own, _)| tidy(Path::new(own.as_ref())) == tidy(Path::new(path)));
+        file.map(|(_, contents)| contents.as_ref().to_vec()).ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+}
+
 fn beside(from: &str, import: &str) -> PathBuf {
     Path::new(from).parent().unwrap_or(Path::new("")).join(import)
 }

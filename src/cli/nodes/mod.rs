@@ -2,8 +2,8 @@
 
 mod keywords;
 
-use bpvm::Catalog;
 use bpvm_compiler::{NodeHelp, PinHelp, node_help};
+use bpvm_vm::catalog::Catalog;
 
 use self::keywords::keyword_help;
 use super::{Console, Refusal};

@@ -36,6 +36,8 @@ macro_rules! ids {
 ids! {
     /// A class or an interface.
     ClassId;
+    /// A node of the host that the program uses.
+    ExternId;
     /// A part of an instance: a variable, a dispatcher, a value of its event frame or a wait.
     FieldId;
     /// A source file.

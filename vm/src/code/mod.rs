@@ -1,6 +1,7 @@
 //! A compiled program as plain data: the compiler's output and the verifier's input. Nothing here runs or is trusted.
 
 mod arithmetic;
+mod externs;
 mod ids;
 mod op;
 mod operand;
@@ -11,6 +12,7 @@ mod types;
 use std::sync::Arc;
 
 pub use arithmetic::{BinaryOp, Bits, Specialise, UnaryOp};
+pub use externs::{Extern, ExternKind};
 pub use ids::*;
 pub use op::{Access, Op};
 pub use operand::{Callee, Cell, IfMissing, Operand, Place, Receiver, Root, Step, Typed, Var};
@@ -27,6 +29,7 @@ pub struct Code {
     pub methods: Table<MethodId, Method>,
     pub functions: Table<FunctionId, Function>,
     pub natives: Table<NativeId, Native>,
+    pub externs: Table<ExternId, Extern>,
     pub waits: Table<WaitId, Wait>,
     pub texts: Table<TextId, String>,
     pub sites: Table<SiteId, Site>,
@@ -98,6 +101,14 @@ pub struct Param {
 }
 
 impl Signature {
+    pub fn param_types(&self) -> Vec<TypeId> {
+        self.params.iter().map(|param| param.ty).collect()
+    }
+
+    pub fn output_types(&self) -> Vec<TypeId> {
+        self.outputs.iter().map(|output| output.ty).collect()
+    }
+
     pub fn param_kinds(&self, types: &Types) -> Vec<Kind> {
         Self::kinds(&self.params, types)
     }
@@ -151,7 +162,7 @@ pub struct Native {
 pub struct Wait {
     /// Has [`Role::Wait`], and belongs to this wait alone.
     pub field: FieldId,
-    /// Has no parameters or outputs.
+    /// Has no outputs, and no parameters but the results of a latent [`Extern`].
     pub resume: FunctionId,
 }
 
@@ -237,6 +248,7 @@ impl Default for Code {
             methods: vec![event("BeginPlay", vec![]), event("Tick", vec![delta]), event("EndPlay", vec![])].into(),
             functions: Table::default(),
             natives: Table::default(),
+            externs: Table::default(),
             waits: Table::default(),
             texts: Table::default(),
             sites: Table::default(),

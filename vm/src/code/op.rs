@@ -5,8 +5,8 @@
 use super::parts::{HasParts, Part, PartMut};
 use super::print::Print;
 use super::{
-    BinaryOp, Callee, Cell, ClassId, IfMissing, Label, NativeId, Operand, Place, Receiver, Slot, TypeId, Typed,
-    UnaryOp, WaitId,
+    BinaryOp, Callee, Cell, ClassId, ExternId, IfMissing, Label, NativeId, Operand, Place, Receiver, Slot, TypeId,
+    Typed, UnaryOp, WaitId,
 };
 
 macro_rules! ops {
@@ -87,6 +87,9 @@ ops! {
     /// Calls a library node. `subject` is the place on its `ref` pin, and `args` are its other inputs. If the subject
     /// is missing, even just a map's key, that warns, the node is skipped and its outputs are defaults.
     Native { results: Vec<Slot>, native: NativeId, subject: Option<Place>, args: Vec<Operand> }
+    /// Calls a node of the host. If it is a member and its target is `None`, that warns, and the results are defaults.
+    /// A latent one has no results but a `wait`, whose function takes them; it does nothing while that is waiting.
+    Host { results: Vec<Slot>, node: ExternId, wait: Option<WaitId>, args: Vec<Operand> }
 
     /// The handle of Self, which is `None` once it has been destroyed.
     This { dst: Slot }

@@ -80,6 +80,7 @@ prints! {
     IfMissing: |missing, _| if *missing == IfMissing::Skip { "if present" } else { "" }.to_owned();
     TypeId: |ty, code| code.spell(*ty);
     ClassId: |class, code| code.classes[*class].name.clone();
+    ExternId: |node, code| code.externs[*node].name.clone();
     NativeId: |native, code| code.natives[*native].node.clone();
     WaitId: |wait, code| code.fields[code.waits[*wait].field].name.clone();
     Param: |param, code| format!("{}{}: {}", if param.by_ref { "ref " } else { "" }, param.name, code.spell(param.ty));

@@ -32,6 +32,10 @@ pub enum Type {
         name: String,
         members: Vec<Member>,
     },
+    /// Plain bits that only the host can make or open.
+    Handle {
+        name: String,
+    },
     Array(TypeId),
     Set(TypeId),
     Map(TypeId, TypeId),
@@ -188,7 +192,7 @@ impl Types {
     pub fn spell(&self, id: TypeId, class_name: &dyn Fn(ClassId) -> String) -> String {
         let list = |ids: &[TypeId]| ids.iter().map(|&id| self.spell(id, class_name)).collect::<Vec<_>>().join(", ");
         match &self[id] {
-            Type::Enum { name, .. } | Type::Struct { name, .. } => name.clone(),
+            Type::Enum { name, .. } | Type::Struct { name, .. } | Type::Handle { name } => name.clone(),
             Type::Array(item) => format!("Array<{}>", list(&[*item])),
             Type::Set(item) => format!("Set<{}>", list(&[*item])),
             Type::Map(key, value) => format!("Map<{}>", list(&[*key, *value])),

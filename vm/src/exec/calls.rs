@@ -7,6 +7,7 @@ use super::place::Intent;
 use super::{Call, Machine};
 use crate::code::{Callee, FunctionId, Kind, MethodId, NativeId, Place, Receiver, Slot, TypeId};
 use crate::fault::Stop;
+use crate::world::Listeners;
 
 impl Machine<'_> {
     #[inline(always)]
@@ -42,13 +43,16 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
-    pub(super) unsafe fn invoke(&mut self, decoded: &Decoded) -> Result<(), Stop> {
+    pub(super) unsafe fn invoke(&mut self, decoded: &Decoded, signature: TypeId) -> Result<(), Stop> {
         let inputs = self.inputs(decoded);
         match self.delegate(inputs[0], inputs[1]) {
             Some((function, this)) if self.program.executable.functions[function].shape == decoded.shape => {
                 self.start(decoded, 2, function, this, &[])
             }
             _ => {
+                if inputs[1] > Listeners::FIRST_TAG {
+                    self.listener(inputs[0], inputs[1], signature, &inputs[2..])?;
+                }
                 self.at.instr = self.at.instr.add(1);
                 Ok(())
             }
@@ -94,7 +98,7 @@ impl Machine<'_> {
         Ok(())
     }
 
-    unsafe fn give_defaults(&mut self, types: impl Iterator<Item = TypeId>, results: &[Slot]) {
+    pub(super) unsafe fn give_defaults(&mut self, types: impl Iterator<Item = TypeId>, results: &[Slot]) {
         let mut results = results.iter();
         for ty in types {
             for ((index, &kind), &slot) in self.program.code.types.kinds(ty).iter().enumerate().zip(&mut results) {
@@ -123,16 +127,26 @@ impl Machine<'_> {
                 }
             },
         };
-        let outputs = self.below(inputs.len() + results.len());
-        (0..results.len()).for_each(|index| outputs.add(index).write_volatile(0));
-        let args = &inputs[inputs.len() - native.width..];
-        let outcome = self.run_native(native, args, subject, std::slice::from_raw_parts_mut(outputs, results.len()));
-        for (index, (&slot, &kind)) in results.iter().zip(&native.result_kinds).enumerate() {
+        let outputs = self.zeroed_below(inputs.len(), results.len());
+        let outcome = self.run_native(native, &inputs[inputs.len() - native.width..], subject, outputs);
+        self.deliver(outputs, &native.result_kinds, results, outcome)
+    }
+
+    /// Moves a node's outputs, with their counts, into the frame; or after a fault releases them.
+    #[inline(always)]
+    pub(super) unsafe fn deliver(
+        &mut self,
+        outputs: &[u64],
+        kinds: &[Kind],
+        results: &[Slot],
+        outcome: Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        for ((&output, &kind), &slot) in outputs.iter().zip(kinds).zip(results) {
             match (kind, &outcome) {
-                (Kind::Plain, Ok(())) => *self.slot(slot) = *outputs.add(index),
+                (Kind::Plain, Ok(())) => *self.slot(slot) = output,
                 (Kind::Plain, Err(_)) => {}
-                (_, Ok(())) => self.state.heap.replace(self.slot(slot), *outputs.add(index)),
-                (_, Err(_)) => self.state.heap.release(*outputs.add(index)),
+                (_, Ok(())) => self.state.heap.replace(self.slot(slot), output),
+                (_, Err(_)) => self.state.heap.release(output),
             }
         }
         outcome
@@ -154,8 +168,7 @@ impl Machine<'_> {
         subject: *mut u64,
         results: &mut [u64],
     ) -> Result<(), Stop> {
-        let machine =
-            Machine { program: self.program, state: self.state, at: self.at, depth_left: self.depth_left, stop: None };
+        let machine = Machine { state: self.state, stop: None, ..*self };
         (native.run)(&mut Call { machine, native, args, subject, results: Cell::from_mut(results).as_slice_of_cells() })
     }
 }

@@ -44,7 +44,7 @@ pub struct Decoded {
     pub label: Label,
     /// In `sources`: every [`Part::In`] of the op, in order.
     pub inputs: Range<u32>,
-    /// In `held`: the owned inputs of an op that changes a place. They get a count of their own for the length of the
+    /// In `held`: the owned inputs of an op that changes a place or calls the host. They get a count of their own for the length of the
     /// op, so that an array which is added to itself is seen to be shared.
     pub held: Range<u32>,
     /// The kind of the slot that a move writes, or that a place starts at.
@@ -72,6 +72,12 @@ pub struct Routine {
     /// The owned and `Ref` slots that are not parameters.
     pub cleared: Box<[u32]>,
     pub output_kinds: Box<[Kind]>,
+    pub param_types: Box<[TypeId]>,
+    pub output_types: Box<[TypeId]>,
+    pub has_refs: bool,
+    /// The slots of its parameters' values, `ref` or not, as a host gives them; and which of those are owned.
+    pub value_width: usize,
+    pub value_owned: Box<[u32]>,
     /// Equal for two functions exactly when they take and give the same kinds of slot.
     pub shape: u32,
 }
@@ -98,7 +104,7 @@ impl Executable {
         this.decoded.push(Decoded { op: std::ptr::null(), function, label, inputs: 0..0, held: 0..0, kind, shape: 0 });
         for (id, function) in code.functions.iter() {
             let routine = Routine::of(code, function, this.decoded.len(), &mut shape_ids);
-            this.widest = this.widest.max(routine.slots).max(routine.output_kinds.len());
+            this.widest = this.widest.max(routine.slots).max(routine.output_kinds.len()).max(routine.value_width);
             this.first_slots.extend((this.first_slots.len()..routine.output_kinds.len()).map(|slot| Slot(slot as u32)));
             this.functions.push(routine);
             for label in function.ops.ids() {
@@ -114,7 +120,8 @@ impl Executable {
         let function = &code.functions[id];
         let op = &function.ops[label];
         let (first, first_held) = (self.sources.len() as u32, self.held.len() as u32);
-        let changes_place = matches!(op.place(), Some((_, Access::Write | Access::Update)));
+        let changes_place =
+            matches!(op.place(), Some((_, Access::Write | Access::Update))) || matches!(op, Op::Host { .. });
         op.parts(&mut |part| {
             let Part::In(&operand) = part else { return };
             if changes_place && code.kind_of(function, operand) != Kind::Plain {
@@ -136,6 +143,8 @@ impl Executable {
         match op {
             Op::Move { dst, .. } | Op::Select { dst, .. } => kind = code.kind_of(function, (*dst).into()),
             Op::Native { results: slots, .. } => results = slots.len(),
+            // And a ticket.
+            Op::Host { results: slots, .. } => results = slots.len() + 1,
             Op::Invoke { signature, .. } => {
                 if let Type::Delegate(params) = &code.types[*signature] {
                     shape = shape_id(shapes, code.types.kinds_of_all(params), Vec::new());
@@ -172,8 +181,14 @@ impl Routine {
         let slots =
             |test: fn(&Kind) -> bool| function.slots.iter().filter(move |(_, kind)| test(kind)).map(|(slot, _)| slot.0);
         let owned: Box<[u32]> = slots(|kind| matches!(kind, Kind::Owned(_))).collect();
+        let values = code.types.kinds_of_all(&function.signature.param_types());
         Self {
             entry,
+            param_types: function.signature.param_types().into(),
+            output_types: function.signature.output_types().into(),
+            has_refs: function.signature.params.iter().any(|param| param.by_ref),
+            value_width: values.len(),
+            value_owned: (0..).zip(values).filter(|&(_, kind)| kind != Kind::Plain).map(|(slot, _)| slot).collect(),
             slots: function.slots.len(),
             plain_params: params.iter().all(|&kind| kind == Kind::Plain).then_some(params.len()),
             owned_params: owned.partition_point(|&slot| (slot as usize) < params.len()),

@@ -9,6 +9,7 @@
 
 mod calls;
 mod executable;
+mod host;
 mod native;
 mod objects;
 mod place;
@@ -34,6 +35,8 @@ use crate::world::State;
 pub struct Machine<'w> {
     pub program: &'w Linked,
     pub state: &'w mut State,
+    /// The state that the host has lent, or null.
+    host: *mut (),
     at: Cursor,
     /// How many more calls may nest.
     depth_left: u32,
@@ -57,10 +60,10 @@ pub type Outcome<T = ()> = Result<T, Box<Report>>;
 
 impl<'w> Machine<'w> {
     #[inline]
-    pub fn new(program: &'w Linked, state: &'w mut State) -> Self {
-        let at =
-            Cursor { instr: program.executable.instrs.as_ptr(), frame: state.stack.top(), this: std::ptr::null_mut() };
-        Self { program, depth_left: state.stack.depth, state, at, stop: None }
+    pub fn new(program: &'w Linked, state: &'w mut State, host: *mut ()) -> Self {
+        let stack::Floor { frame, depth_left } = state.stack.floor;
+        let at = Cursor { instr: program.executable.instrs.as_ptr(), frame, this: std::ptr::null_mut() };
+        Self { program, state, host, at, depth_left, stop: None }
     }
 
     /// Runs a function to its end, and lends its outputs to `take`.
@@ -76,9 +79,7 @@ impl<'w> Machine<'w> {
         take: impl FnOnce(&State, &[u64]) -> T,
     ) -> Outcome<T> {
         let kinds = &self.program.executable.functions[function].output_kinds;
-        let (outside, outputs) = (self.at, self.below(kinds.len()));
-        (0..kinds.len()).for_each(|slot| *outputs.add(slot) = 0);
-        self.at.frame = outputs;
+        let (outside, outputs) = (self.at, self.reserve(kinds.len()));
         let outcome = self.entry(function, this, args, |machine| machine.run());
         let outputs = std::slice::from_raw_parts(outputs, kinds.len());
         let outcome = outcome.map(|()| take(self.state, outputs));
@@ -122,7 +123,7 @@ impl<'w> Machine<'w> {
         let (routine, ending) = (&executable.functions[function], self.state.ending.len());
         let frame = self.below(routine.slots);
         args.iter().enumerate().for_each(|(slot, &arg)| *frame.add(slot) = arg);
-        self.state.heap.meter.allow(self.state.settings.max_steps);
+        self.state.begin_request();
         self.state.stack.entries += 1;
         let halt = executable.instrs.as_ptr();
         let ran = self.push(routine, this, halt, executable.first_slots.as_ptr()).and_then(|()| run(self));

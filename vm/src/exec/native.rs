@@ -224,12 +224,7 @@ impl Call<'_> {
     /// The live actors that are of a class value, in spawn order.
     pub fn actors_of(&self, class: u64) -> Vec<u64> {
         let Machine { program, state, .. } = &self.machine;
-        let Some(base) = program.code.class_of_value(class) else { return Vec::new() };
-        let classes = program.code.classes.ids().filter(|&class| program.layout.is_a(class, base));
-        let actors = classes.flat_map(|class| state.objects.actors(class));
-        let mut actors: Vec<(u64, u64)> = actors.map(|(handle, instance)| (instance.serial, handle)).collect();
-        actors.sort();
-        actors.into_iter().map(|(_, handle)| handle).collect()
+        program.code.class_of_value(class).map_or_else(Vec::new, |base| state.actors_of(program, base))
     }
 
     /// Sets or replaces the timer of a delegate, and gives what its `TimerHandle` holds: 0 if the time clears it, or

@@ -100,18 +100,23 @@ impl Machine<'_> {
 
     #[inline]
     pub(super) unsafe fn wait(&mut self, wait: WaitId, seconds: f64, restart: bool) -> Result<(), Stop> {
-        let (offset, state) = (self.wait_offset(wait), &mut *self.state);
-        if restart || *self.at.this.add(offset) == 0 {
-            let waiter = Waiter { object: *self.at.this, wait, offset: offset as u32 };
+        if let Some(waiter) = self.waiter(wait, restart) {
+            let state = &mut *self.state;
             // `max` also turns not-a-number into 0.
             state.waits.start(&state.objects, &mut state.heap.memory, waiter, state.clock.time + seconds.max(0.0))?;
         }
         Ok(())
     }
 
+    /// Self at a latent node, unless it is waiting there already and is to be left alone.
+    #[inline]
+    pub(super) unsafe fn waiter(&self, wait: WaitId, restart: bool) -> Option<Waiter> {
+        let offset = self.wait_offset(wait);
+        (restart || *self.at.this.add(offset) == 0).then(|| Waiter { object: self.this(), wait, offset: offset as u32 })
+    }
+
     pub(super) unsafe fn cancel_wait(&mut self, wait: WaitId) {
-        let slot = &mut *self.at.this.add(self.wait_offset(wait));
-        self.state.waits.cancel(&mut self.state.heap.memory, slot);
+        self.state.cancel_wait(self.program, &mut *self.at.this.add(self.wait_offset(wait)));
     }
 
     #[inline]

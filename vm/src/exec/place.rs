@@ -18,7 +18,7 @@ pub(super) struct Address {
 
 impl Address {
     #[inline(always)]
-    fn of(slot: *const u64, stride: usize) -> Self {
+    pub fn of(slot: *const u64, stride: usize) -> Self {
         Self { at: slot.cast_mut().cast(), stride, packing: Packing::Slots }
     }
 

@@ -15,7 +15,7 @@ impl Machine<'_> {
         }
         // SAFETY: only a running op warns.
         let stack = self.locations(unsafe { self.decoded() }).take(1).collect();
-        self.state.emit(Output::Warning(Report { message, frame: self.state.clock.frame, stack, loops: Vec::new() }));
+        self.state.emit(Output::Warning(Report { stack, ..Report::new(message, self.state.clock.frame) }));
         Ok(())
     }
 
@@ -23,7 +23,8 @@ impl Machine<'_> {
     #[cold]
     pub(super) unsafe fn abandon(&mut self, stop: &Stop, ending: usize) -> Box<Report> {
         let (message, frame) = (self.describe(&stop.0), self.state.clock.frame);
-        let mut report = Report { message, frame, stack: Vec::new(), loops: Vec::new() };
+        let host_error = if let Cause::Host(error) = &*stop.0 { Some(error.clone()) } else { None };
+        let mut report = Report { host_error, ..Report::new(message, frame) };
         let mut instr = self.at.instr;
         while !self.is_outside() {
             let decoded = self.decoded_at(instr);
@@ -49,6 +50,7 @@ impl Machine<'_> {
             Cause::Memory => format!("out of memory: the budget is {} bytes", settings.max_memory),
             Cause::KeyDepth(limit) => format!("sets or maps are nested in one another's keys more than {limit} deep"),
             Cause::Message(message) => message.clone(),
+            Cause::Host(error) => error.0.to_string(),
         }
     }
 

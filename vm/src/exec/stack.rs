@@ -6,12 +6,13 @@
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
-use super::executable::{Executable, Routine};
+use super::executable::Routine;
 use super::threaded::Instr;
 use super::{Cursor, Machine};
 use crate::code::{Kind, Slot};
 use crate::fault::{Cause, Stop};
 use crate::heap::{self, Meter};
+use crate::program::Linked;
 use crate::world::Settings;
 
 /// The way back from a frame to its caller.
@@ -30,33 +31,45 @@ pub const LINK: usize = size_of::<Link>().div_ceil(8);
 const LEAST_ALLOWANCE: usize = 256 << 20;
 const MOST_ALLOWANCE: usize = 1 << 30;
 
+/// How deep host nodes may call back into graphs.
+pub const MOST_ENTRIES: u32 = 50;
+/// Besides its calls, an entry needs room for its arguments as values and as aliases, for its outputs, for a call that is
+/// refused, and for the inputs of its innermost op.
+const ENTRY_FRAMES: usize = 5;
+
+/// Where the next entry from outside starts.
+#[derive(Clone, Copy)]
+pub struct Floor {
+    pub frame: *mut u64,
+    pub depth_left: u32,
+}
+
 pub struct Stack {
     storage: NonNull<[MaybeUninit<u64>]>,
     /// How many calls fit, even if each is the widest. So one count guards both the depth and the storage.
     pub depth: u32,
     /// How many entries from outside are under way.
     pub entries: u32,
+    pub floor: Floor,
 }
 
 // SAFETY: the storage belongs to this value alone.
 unsafe impl Send for Stack {}
 
 impl Stack {
-    pub fn new(executable: &Executable, settings: &Settings) -> Self {
-        let frame = executable.widest + LINK;
+    pub fn new(program: &Linked, settings: &Settings) -> Self {
+        let frame = program.executable.widest + LINK;
         let fit = settings.max_memory.clamp(LEAST_ALLOWANCE, MOST_ALLOWANCE) / 8 / frame;
         let depth = fit.clamp(1, settings.max_depth.max(1) as usize);
-        // One more frame for an entry's outputs, and one for the inputs of the innermost op.
-        let storage = Box::leak(Box::new_uninit_slice((depth + 2) * frame)).into();
-        Self { storage, depth: depth as u32, entries: 0 }
+        let entries = if program.code.externs.is_empty() { 1 } else { MOST_ENTRIES as usize };
+        let storage = NonNull::from(Box::leak(Box::new_uninit_slice((depth + entries * ENTRY_FRAMES) * frame)));
+        let floor =
+            Floor { frame: storage.cast::<u64>().as_ptr().wrapping_add(storage.len()), depth_left: depth as u32 };
+        Self { storage, depth: depth as u32, entries: 0, floor }
     }
 
     pub fn is_empty(&self) -> bool {
         self.entries == 0
-    }
-
-    pub fn top(&self) -> *mut u64 {
-        self.storage.cast::<u64>().as_ptr().wrapping_add(self.storage.len())
     }
 }
 
@@ -77,6 +90,23 @@ impl Machine<'_> {
     #[inline(always)]
     pub(super) fn below(&self, slots: usize) -> *mut u64 {
         self.at.frame.wrapping_sub(LINK + slots)
+    }
+
+    /// So many zeroed slots, below the running frame and `skipped` more.
+    #[inline(always)]
+    pub(super) unsafe fn zeroed_below<'op>(&self, skipped: usize, slots: usize) -> &'op mut [u64] {
+        let first = self.below(skipped + slots);
+        // Volatile, because a call to `memset` would take longer than the one or two writes that this mostly is.
+        (0..slots).for_each(|slot| first.add(slot).write_volatile(0));
+        std::slice::from_raw_parts_mut(first, slots)
+    }
+
+    /// Sets zeroed slots aside for an entry from outside, before its first call.
+    #[inline(always)]
+    pub(super) unsafe fn reserve(&mut self, slots: usize) -> *mut u64 {
+        self.zeroed_below(0, slots);
+        self.at.frame = self.below(slots);
+        self.at.frame
     }
 
     /// Starts a call whose arguments are in place already, borrowed, at the start of [`Machine::below`] the callee's slots.

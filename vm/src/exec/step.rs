@@ -14,7 +14,7 @@ impl Machine<'_> {
         let op = &*decoded.op;
         match *op {
             Op::Call { ref results, callee, receiver, .. } => return self.call(decoded, callee, receiver, results),
-            Op::Invoke { .. } => return self.invoke(decoded),
+            Op::Invoke { signature, .. } => return self.invoke(decoded, signature),
             _ => {}
         }
         let inputs = self.inputs(decoded);
@@ -70,6 +70,8 @@ impl Machine<'_> {
             Op::Native { ref results, native, ref subject, .. } => {
                 self.native(decoded, inputs, native, subject.as_ref(), results)?;
             }
+
+            Op::Host { ref results, node, wait, .. } => self.host_node(decoded, inputs, node, wait, results)?,
 
             Op::This { dst } => *self.slot(dst) = self.this_value(),
             Op::Cast { dst, class, .. } => *self.slot(dst) = self.cast(inputs[0], class),

@@ -22,7 +22,7 @@ pub struct Shape {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
-    /// `Bool`, an integer, an enum or a class.
+    /// `Bool`, an integer, an enum, a class or a host's handle.
     Whole,
     Float,
     String,
@@ -103,7 +103,7 @@ impl Shape {
 
 fn form(ty: &Type) -> Form {
     match ty {
-        Type::Bool | Type::Int | Type::Int64 | Type::Enum { .. } | Type::Class(_) => Form::Whole,
+        Type::Bool | Type::Int | Type::Int64 | Type::Enum { .. } | Type::Handle { .. } | Type::Class(_) => Form::Whole,
         Type::Float => Form::Float,
         Type::String => Form::String,
         Type::Name => Form::Name,

@@ -40,6 +40,7 @@ pub struct Lanes {
 
 /// Why a `Tick` does not run in lanes.
 #[derive(Clone, Copy, Debug)]
+#[doc(hidden)]
 pub struct Obstacle {
     /// The node, if one is to blame.
     pub site: Option<SiteId>,

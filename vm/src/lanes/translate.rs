@@ -169,6 +169,7 @@ impl<'a> Translator<'a> {
                 self.native(results, native, subject.is_some(), args)
             }
             Op::Call { .. } | Op::Invoke { .. } | Op::Borrow { .. } => Err("it makes a call that was not inlined"),
+            Op::Host { .. } => Err("it calls the host"),
             Op::Create { .. } | Op::BeginDestroy { .. } | Op::FinishDestroy {} => Err("it makes or destroys an object"),
             Op::Wait { .. } | Op::CancelWait { .. } => Err("it starts or cancels a wait"),
             Op::SetTickEnabled { .. } | Op::Bind { .. } | Op::Unbind { .. } => Err("it changes the world"),

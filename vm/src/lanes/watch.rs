@@ -31,6 +31,7 @@ impl Watch<'_> {
             // So Self is never an actor that is ahead, and its variables need no test for that.
             Op::Call { receiver: Receiver::Object(object) | Receiver::Quiet(object), .. }
             | Op::Invoke { object, .. } => self.is_ahead(machine, machine.read(object)),
+            Op::Host { node, .. } => machine.program.code.externs[node].calls_back,
             Op::BeginDestroy { actor, .. } => {
                 self.is_ahead(machine, handle(actor)) || self.seen.contains(&handle(actor))
             }

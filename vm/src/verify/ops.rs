@@ -84,6 +84,8 @@ impl<'a> Checker<'a> {
                 self.native(results, native, subject.as_ref(), args)
             }
 
+            Op::Host { ref results, node, wait, ref args } => self.host(results, node, wait, args),
+
             Op::This { dst } => self.has_self(ClassId::OBJECT).and(self.operand(dst, Kind::Plain)),
             Op::Cast { dst, object: value, class } | Op::Create { dst, class: value, base: class } => {
                 self.code.classes.get(class).ok_or("no such class")?;
@@ -102,8 +104,10 @@ impl<'a> Checker<'a> {
                     matches!(types[place.ty], Type::Array(item) if matches!(types[item], Type::Delegate(_)));
                 ensure(is_dispatcher, "the place is no dispatcher").and(self.plain(&[object, method]))
             }
-            Op::Wait { wait, seconds, .. } => self.wait(wait).and(self.plain(&[seconds])),
-            Op::CancelWait { wait } => self.wait(wait),
+            Op::Wait { wait, seconds, .. } => {
+                ensure(self.wait(wait)?.is_empty(), "the wait needs a ticket").and(self.plain(&[seconds]))
+            }
+            Op::CancelWait { wait } => self.wait(wait).map(drop),
         }
     }
 
@@ -153,8 +157,24 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn wait(&self, wait: WaitId) -> Check {
-        self.has_self(self.code.fields[self.code.waits.get(wait).ok_or("no such wait")?.field].class)
+    fn host(&self, results: &[Slot], node: ExternId, wait: Option<WaitId>, args: &[Operand]) -> Check {
+        let wanted = self.code.externs.get(node).ok_or("no such extern")?;
+        self.operands(args, &wanted.signature.param_kinds(&self.code.types))?;
+        let kinds = self.code.types.kinds_of_all(&wanted.result_types());
+        match (wait, wanted.kind == ExternKind::Latent) {
+            (None, false) => self.operands(results, &kinds),
+            (Some(wait), true) => {
+                ensure(results.is_empty() && self.wait(wait)? == kinds, "the wait takes other results")
+            }
+            _ => Err("the extern and the op differ on a wait"),
+        }
+    }
+
+    /// The kinds that it resumes with.
+    fn wait(&self, wait: WaitId) -> Check<Vec<Kind>> {
+        let wait = self.code.waits.get(wait).ok_or("no such wait")?;
+        self.has_self(self.code.fields[wait.field].class)?;
+        Ok(self.code.functions[wait.resume].signature.param_kinds(&self.code.types))
     }
 
     fn has_self(&self, class: ClassId) -> Check {

@@ -23,7 +23,9 @@ pub fn check(code: &Code) -> Check {
     for wait in code.waits.items() {
         let field = code.fields.get(wait.field).ok_or("a wait has no field")?;
         ensure(field.role == Role::Wait && fields.insert(wait.field), "a wait's field is not its own")?;
-        runs_on(code, wait.resume, field.class, &Signature::default())?;
+        let params = function(code, wait.resume)?.signature.params.clone();
+        ensure(params.iter().all(|param| !param.by_ref), "a wait resumes with a reference")?;
+        runs_on(code, wait.resume, field.class, &Signature { params, outputs: Vec::new() })?;
     }
     Ok(())
 }
@@ -61,6 +63,15 @@ fn names(code: &Code) -> Check {
             function.class.is_none_or(has_class) && has_types(&function.signature),
             "a function has no class or type",
         )?;
+    }
+    for wanted in code.externs.items() {
+        let Signature { params, outputs } = &wanted.signature;
+        let is_whole = has_types(&wanted.signature) && code.sites.get(wanted.site).is_some();
+        ensure(is_whole && params.iter().chain(outputs).all(|pin| !pin.by_ref), "an extern has a bad pin or site")?;
+        let has_target = |class| {
+            has_class(class) && params.first().is_some_and(|target| matches!(code.types[target.ty], Type::Object(_)))
+        };
+        ensure(wanted.class.is_none_or(has_target), "an extern member has no target")?;
     }
     for (id, site) in code.sites.iter() {
         let is_earlier = [site.placed_at, site.called_from].into_iter().flatten().all(|other| other < id);

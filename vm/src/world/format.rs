@@ -64,6 +64,7 @@ impl State {
             (TypeId::ROTATOR, _) => components(value, &[("P=", 1), (" Y=", 2), (" R=", 0)], 6, out),
             (_, Type::Bool) => out.push_str(if value.get() { "true" } else { "false" }),
             (_, Type::Int | Type::Int64) => out.push_str(itoa::Buffer::new().format(value.get::<i64>())),
+            (_, Type::Handle { name }) => _ = write!(out, "{name}#{}", value.get::<u64>()),
             (_, Type::Float) => {
                 fixed(value.get(), 6, out);
                 while out.ends_with('0') && !out.ends_with(".0") {

@@ -15,7 +15,7 @@ pub struct Frames {
 }
 
 impl Frames {
-    pub fn run(&mut self, program: &Linked, state: &mut State, seconds: f64) {
+    pub fn run(&mut self, program: &Linked, state: &mut State, host: *mut (), seconds: f64) {
         if state.clock.frame == 0 {
             end(program, state);
         }
@@ -26,7 +26,7 @@ impl Frames {
         state.timers.begin_frame(time);
 
         let (tickers, changed) = state.roster.begin_frame(&mut state.objects);
-        let mut machine = Machine::new(program, state);
+        let mut machine = Machine::new(program, state, host);
         self.crowd.tick(&mut machine, &tickers, changed);
         machine.tick_late_before(u64::MAX);
         machine.state.roster.end_frame(tickers);
@@ -34,8 +34,12 @@ impl Frames {
         for entry in self.due.drain(..) {
             let State { waits, objects, heap, .. } = &mut *machine.state;
             if let Some(this) = waits.finish(objects, &mut heap.memory, &entry) {
-                // SAFETY: the object has the wait's field, so it is of the class that the verifier holds `resume` to.
-                let _ = unsafe { machine.enter(program.code.waits[entry.what.wait].resume, this, &[], |_, _| ()) };
+                let ticket = machine.state.take_ticket(entry.order);
+                let args = ticket.as_ref().and_then(|ticket| ticket.outputs.as_deref()).unwrap_or_default();
+                // SAFETY: the object has the wait's field, so it is of the class that the verifier holds `resume` to. That
+                // has parameters only if a host node started the wait, and then the ticket was completed with them.
+                let _ = unsafe { machine.enter(program.code.waits[entry.what.wait].resume, this, args, |_, _| ()) };
+                ticket.inspect(|ticket| machine.state.release_ticket(program, ticket));
             }
         }
         while let Some((object, method)) = machine.state.timers.next_firing(&mut machine.state.heap.memory, time) {

@@ -9,7 +9,7 @@ use crate::program::Linked;
 
 impl State {
     /// A constant that cannot be made is a fault in the world's first output, and is left empty.
-    pub(super) fn new(program: &Linked, settings: Settings) -> Self {
+    pub fn new(program: &Linked, settings: Settings) -> Self {
         let mut state = Self::empty(program, settings);
         for (class, layout) in program.layout.classes.iter() {
             // SAFETY: zeros are a value of every type.
@@ -25,7 +25,7 @@ impl State {
         for (index, text) in program.code.texts.items().iter().enumerate() {
             let Ok(text) = self.heap.text(text) else {
                 let message = "out of memory: the program's own text is over the budget".to_owned();
-                return self.emit(Output::Fault(Report { message, frame: 0, stack: Vec::new(), loops: Vec::new() }));
+                return self.emit(Output::Fault(Report::new(message, 0)));
             };
             self.texts[index] = text;
         }
@@ -36,10 +36,15 @@ impl State {
             let Some(function) = program.code.types.default_function(ty) else { continue };
             // SAFETY: the verifier holds the function to no Self, no parameters, and outputs of this type.
             unsafe {
-                let default = Machine::new(program, self).enter(function, std::ptr::null_mut(), &[], |_, slots| {
-                    heap::retain_at(slots.as_ptr(), &shape.owned);
-                    slots.into()
-                });
+                let default = Machine::new(program, self, std::ptr::null_mut()).enter(
+                    function,
+                    std::ptr::null_mut(),
+                    &[],
+                    |_, slots| {
+                        heap::retain_at(slots.as_ptr(), &shape.owned);
+                        slots.into()
+                    },
+                );
                 self.heap.set_default(ty, default.ok());
             }
         }
@@ -56,7 +61,12 @@ impl State {
         unsafe {
             layout.owned.iter().for_each(|&slot| _ = heap::retain(stand_in[slot as usize * layout.stride]));
             for &setup in &declared.setup {
-                let _ = Machine::new(program, self).enter(setup, stand_in.as_mut_ptr(), &[], |_, _| ());
+                let _ = Machine::new(program, self, std::ptr::null_mut()).enter(
+                    setup,
+                    stand_in.as_mut_ptr(),
+                    &[],
+                    |_, _| (),
+                );
             }
             let template = stand_in.into_iter().step_by(layout.stride).collect();
             self.objects.set_template(&mut self.heap, class, layout, template);

@@ -1,19 +1,32 @@
 //! All that a world holds, and the births and deaths of its objects. Runs no graph.
 
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use foldhash::HashMap;
 
 use super::collect::Collector;
+use super::listeners::Listeners;
 use super::objects::{Handle, Life, Objects};
 use super::roster::Roster;
+use super::tickets::OpenTicket;
 use super::timers::Timers;
 use super::waits::Waits;
 use super::{Output, Settings};
 use crate::code::{ClassId, MethodId};
+use crate::error::Error;
 use crate::exec::Stack;
 use crate::heap::{Heap, OutOfMemory};
+use crate::host::Object;
 use crate::program::Linked;
 
+/// Tells one world's handles and tickets from another's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct WorldId(u64);
+
 pub struct State {
+    pub id: WorldId,
     pub objects: Objects,
     pub heap: Heap,
     pub stack: Stack,
@@ -21,6 +34,11 @@ pub struct State {
     pub texts: Vec<u64>,
     pub clock: Clock,
     pub waits: Waits,
+    /// By their numbers, which are the orders of their waits.
+    pub tickets: HashMap<u64, OpenTicket>,
+    pub listeners: Listeners,
+    /// Of the host's own code, until the world is in order again.
+    pub panic: Option<Box<dyn Any + Send>>,
     pub timers: Timers,
     pub roster: Roster,
     pub collector: Collector,
@@ -52,10 +70,15 @@ pub struct Clock {
 impl State {
     /// Has no constants or templates yet.
     pub(super) fn empty(program: &Linked, settings: Settings) -> Self {
+        static MADE: AtomicU64 = AtomicU64::new(0);
         Self {
+            id: WorldId(MADE.fetch_add(1, Ordering::Relaxed)),
+            tickets: HashMap::default(),
+            listeners: Listeners::default(),
+            panic: None,
             objects: Objects::new(program.code.classes.len()),
             heap: Heap::new(program.shapes.clone(), settings.max_memory),
-            stack: Stack::new(&program.executable, &settings),
+            stack: Stack::new(program, &settings),
             texts: vec![0; program.code.texts.len()],
             clock: Clock::default(),
             waits: Waits::default(),
@@ -77,9 +100,52 @@ impl State {
 
     pub fn emit(&mut self, output: Output) {
         match &mut self.sink {
-            Some(sink) => sink(output),
+            Some(sink) => {
+                if let Err(panic) = catch_unwind(AssertUnwindSafe(|| sink(output))) {
+                    self.panic.get_or_insert(panic);
+                }
+            }
             None => self.output.push(output),
         }
+    }
+
+    /// Lets a panic of the host's own code go on its way.
+    #[inline]
+    pub fn resume_panic(&mut self) {
+        if self.panic.is_some()
+            && let Some(panic) = self.panic.take()
+        {
+            resume_unwind(panic);
+        }
+    }
+
+    /// Starts the count of steps afresh, unless the host is asking from inside one of its nodes.
+    #[inline]
+    pub fn begin_request(&self) {
+        if self.stack.is_empty() {
+            self.heap.meter.allow(self.settings.max_steps);
+        }
+    }
+
+    /// The bits of a host's handle, if it is of this world.
+    #[inline]
+    pub fn own(&self, object: Object) -> Result<Handle, Error> {
+        if object.world == self.id { Ok(object.handle) } else { Err(Error::Foreign) }
+    }
+
+    pub fn unroot(&mut self, handle: Handle) {
+        if let Some(count @ 2..) = self.roots.remove(&handle) {
+            self.roots.insert(handle, count - 1);
+        }
+    }
+
+    /// The live actors of a class or interface, in spawn order.
+    pub fn actors_of(&self, program: &Linked, base: ClassId) -> Vec<Handle> {
+        let classes = program.code.classes.ids().filter(|&class| program.layout.is_a(class, base));
+        let actors = classes.flat_map(|class| self.objects.actors(class));
+        let mut actors: Vec<(u64, Handle)> = actors.map(|(handle, instance)| (instance.serial, handle)).collect();
+        actors.sort();
+        actors.into_iter().map(|(_, handle)| handle).collect()
     }
 
     /// SplitMix64: every seed is good, and its state is one word to save.
@@ -136,11 +202,10 @@ impl State {
         self.set_tick_enabled(program, handle, false);
         let Some(instance) = self.objects.get_mut(handle) else { return };
         instance.life = Life::Dead;
-        let layout = &program.layout.classes[instance.class];
+        let (layout, vars) = (&program.layout.classes[instance.class], instance.vars);
         for &slot in &layout.waits {
             // SAFETY: the layout is the instance's.
-            let slot = unsafe { instance.vars.add(slot as usize * layout.stride).as_mut() };
-            self.waits.cancel(&mut self.heap.memory, slot);
+            self.cancel_wait(program, unsafe { vars.add(slot as usize * layout.stride).as_mut() });
         }
         self.timers.clear_object(&mut self.heap.memory, handle);
         if self.pinned != Some(handle) {
@@ -150,20 +215,21 @@ impl State {
 
     /// Frees the dead, unless a call is under way.
     #[inline]
-    pub(super) fn bury(&mut self, program: &Linked) {
+    pub fn bury(&mut self, program: &Linked) {
         while self.stack.is_empty()
             && let Some(handle) = self.graveyard.pop()
         {
             if !self.roots.is_empty() {
                 self.roots.remove(&handle);
             }
+            self.listeners.forget(handle);
             // SAFETY: with no frames there is no Self and no `ref`.
             unsafe { self.objects.free(&mut self.heap, handle, &program.layout.classes) };
         }
     }
 
     /// Frees everything, and runs no `EndPlay`. No graph may run afterwards.
-    pub(super) fn clear(&mut self, program: &Linked) {
+    pub fn clear(&mut self, program: &Linked) {
         let handles: Vec<Handle> = self.objects.iter_mut().map(|(handle, _)| handle).collect();
         // SAFETY: nothing is running, and each count is given up once.
         unsafe {

@@ -42,7 +42,20 @@ impl Waits {
         what: Waiter,
         deadline: f64,
     ) -> Result<(), OutOfMemory> {
-        let Some(slot) = Self::slot(objects, what) else { return Ok(()) };
+        // SAFETY: by the caller's promise.
+        if let order @ 1.. = unsafe { self.hold(objects, memory, what)? } {
+            self.schedule(objects, what, order, deadline);
+        }
+        Ok(())
+    }
+
+    /// Like [`Waits::start`], with no deadline yet. Gives the wait's order, or 0 for a dead object.
+    ///
+    /// # Safety
+    /// As for [`Waits::start`].
+    #[inline]
+    pub unsafe fn hold(&mut self, objects: &Objects, memory: &mut Memory, what: Waiter) -> Result<u64, OutOfMemory> {
+        let Some(slot) = Self::slot(objects, what) else { return Ok(0) };
         // SAFETY: by the caller's promise.
         let slot = unsafe { &mut *slot };
         if *slot == 0 {
@@ -51,9 +64,14 @@ impl Waits {
         }
         self.started += 1;
         *slot = self.started;
-        self.queue.push(Due { deadline, order: self.started, what });
+        Ok(self.started)
+    }
+
+    /// Gives a deadline to a wait that is [held](Waits::hold).
+    #[inline]
+    pub(super) fn schedule(&mut self, objects: &Objects, what: Waiter, order: u64, deadline: f64) {
+        self.queue.push(Due { deadline, order, what });
         self.queue.sweep(self.live, |entry| Self::current(objects, entry).is_some());
-        Ok(())
     }
 
     /// Ends the wait, if there is one, whose slot this is.

@@ -1,0 +1,43 @@
+//! The host's nodes that a program uses, as its graphs declare them. Linking finds each by name.
+
+use super::{ClassId, Param, Signature, SiteId, TypeId};
+
+#[derive(Clone, Debug)]
+pub struct Extern {
+    /// Such as `WindAt`, or for a member `Pawn.Jump`, with the class that declares it.
+    pub name: String,
+    pub kind: ExternKind,
+    /// Of a member, whose first parameter is then its target.
+    pub class: Option<ClassId>,
+    /// Nothing in it is `ref`. A getter has one output, and a setter one parameter after the target.
+    pub signature: Signature,
+    /// The exec outputs, if it chooses among several. Its first result is then the index of one.
+    pub exits: Vec<String>,
+    /// Whether it may reach the world: call any method, and read or write any variable. If not, only the host can tell
+    /// that it ran; but so each call must stay, and keep its order among effects.
+    pub calls_back: bool,
+    /// A node that uses it.
+    pub site: SiteId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ExternKind {
+    Pure,
+    Action,
+    Latent,
+    Getter,
+    Setter,
+}
+
+impl Extern {
+    /// The parameters, less the target.
+    pub fn inputs(&self) -> &[Param] {
+        &self.signature.params[usize::from(self.class.is_some())..]
+    }
+
+    /// The index of the exit, if it has any, and then the outputs.
+    pub fn result_types(&self) -> Vec<TypeId> {
+        let exit = (!self.exits.is_empty()).then_some(TypeId::INT);
+        exit.into_iter().chain(self.signature.output_types()).collect()
+    }
+}

@@ -1,0 +1,122 @@
+//! The built-in structs as Rust types. They are only data: with the feature `glam`, they convert to that crate's.
+
+crate::data! {
+    /// A point or direction: X is forward, Y right and Z up.
+    ///
+    /// ```
+    /// bpvm_vm::Library::<()>::new().pure("Up", [], || bpvm_vm::Vector::new(0.0, 0.0, 1.0));
+    /// ```
+    #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    pub struct Vector {
+        /// Forward.
+        pub x: f64,
+        /// Right.
+        pub y: f64,
+        /// Up.
+        pub z: f64,
+    }
+
+    /// A point or direction in a plane.
+    ///
+    /// ```
+    /// bpvm_vm::Library::<()>::new().pure("Slope", ["Line"], |line: bpvm_vm::Vector2D| line.y / line.x);
+    /// ```
+    #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    pub struct Vector2D {
+        /// The first coordinate.
+        pub x: f64,
+        /// The second coordinate.
+        pub y: f64,
+    }
+
+    /// A rotation, in degrees: roll first, then pitch, then yaw.
+    ///
+    /// ```
+    /// bpvm_vm::Library::<()>::new().pure("IsLevel", ["Turn"], |turn: bpvm_vm::Rotator| turn.pitch == 0.0);
+    /// ```
+    #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    pub struct Rotator {
+        /// About X; positive lowers the right side.
+        pub roll: f64,
+        /// About Y; positive raises the nose.
+        pub pitch: f64,
+        /// About Z; positive turns to the right.
+        pub yaw: f64,
+    }
+
+    /// A scale, then a rotation, then a move.
+    ///
+    /// ```
+    /// assert_eq!(bpvm_vm::Transform::default().scale, bpvm_vm::Vector::new(1.0, 1.0, 1.0));
+    /// ```
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub struct Transform {
+        /// The move.
+        pub location: Vector,
+        /// The rotation.
+        pub rotation: Rotator,
+        /// Along each axis.
+        pub scale: Vector,
+    }
+
+    /// A colour, with no gamma.
+    ///
+    /// ```
+    /// assert_eq!(bpvm_vm::LinearColor::default().a, 1.0);
+    /// ```
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub struct LinearColor {
+        /// Red.
+        pub r: f64,
+        /// Green.
+        pub g: f64,
+        /// Blue.
+        pub b: f64,
+        /// Opacity.
+        pub a: f64,
+    }
+}
+
+impl Vector {
+    /// From its components.
+    pub const fn new(x: f64, y: f64, z: f64) -> Self {
+        Self { x, y, z }
+    }
+}
+
+impl Vector2D {
+    /// From its components.
+    pub const fn new(x: f64, y: f64) -> Self {
+        Self { x, y }
+    }
+}
+
+impl Default for Transform {
+    fn default() -> Self {
+        Self { location: Vector::default(), rotation: Rotator::default(), scale: Vector::new(1.0, 1.0, 1.0) }
+    }
+}
+
+impl Default for LinearColor {
+    fn default() -> Self {
+        Self { r: 0.0, g: 0.0, b: 0.0, a: 1.0 }
+    }
+}
+
+macro_rules! into_value {
+    ($($ty:ident { $($field:ident),* })*) => {$(
+        impl From<$ty> for super::Value {
+            fn from(value: $ty) -> Self {
+                Self::Struct(vec![$((super::describe::capitalised(stringify!($field)), value.$field.into())),*])
+            }
+        }
+    )*};
+}
+
+into_value! {
+    Vector { x, y, z }
+    Vector2D { x, y }
+    Rotator { roll, pitch, yaw }
+    Transform { location, rotation, scale }
+    LinearColor { r, g, b, a }
+}

@@ -1,0 +1,50 @@
+//! Conversions to and from `glam`. They keep each component as it is, and so do not change which axis is up.
+
+use glam::{DAffine3, DQuat, DVec2, DVec3, EulerRot, Quat, Vec2, Vec3};
+
+use super::data::{Data, implement};
+use super::describe::Description;
+use super::geometry::{Rotator, Transform, Vector, Vector2D};
+use super::transfer::{Sink, Source};
+use crate::error::Error;
+
+/// Converts both ways, and lets the `glam` type stand on a pin in place of the built-in one.
+macro_rules! conversions {
+    ($($own:ident: |$from_own:ident| $to:expr, $other:ident: |$from_other:ident| $back:expr;)*) => {$(
+        impl From<$own> for $other {
+            fn from($from_own: $own) -> Self {
+                $to
+            }
+        }
+
+        impl From<$other> for $own {
+            fn from($from_other: $other) -> Self {
+                $back
+            }
+        }
+
+        implement! {
+            for $other as Self: $own::describe(), |source| $own::read(source).map(Self::from),
+                |value, sink| $own::from(*value).write(sink);
+        }
+    )*};
+}
+
+conversions! {
+    Vector: |own| Self::new(own.x, own.y, own.z), DVec3: |other| Self::new(other.x, other.y, other.z);
+    Vector: |own| DVec3::from(own).as_vec3(), Vec3: |other| other.as_dvec3().into();
+    Vector2D: |own| Self::new(own.x, own.y), DVec2: |other| Self::new(other.x, other.y);
+    Vector2D: |own| DVec2::from(own).as_vec2(), Vec2: |other| other.as_dvec2().into();
+    // A positive pitch or roll turns against the sense that `glam` gives to Y and X.
+    Rotator: |own| Self::from_euler(EulerRot::ZYX, own.yaw.to_radians(), -own.pitch.to_radians(), -own.roll.to_radians()),
+    DQuat: |other| {
+        let (yaw, pitch, roll) = other.to_euler(EulerRot::ZYX);
+        Self { roll: -roll.to_degrees(), pitch: -pitch.to_degrees(), yaw: yaw.to_degrees() }
+    };
+    Rotator: |own| DQuat::from(own).as_quat(), Quat: |other| other.as_dquat().into();
+    Transform: |own| Self::from_scale_rotation_translation(own.scale.into(), own.rotation.into(), own.location.into()),
+    DAffine3: |other| {
+        let (scale, rotation, location) = other.to_scale_rotation_translation();
+        Self { location: location.into(), rotation: rotation.into(), scale: scale.into() }
+    };
+}

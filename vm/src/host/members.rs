@@ -1,0 +1,132 @@
+//! Typed handles to a program's events, functions and variables: their names and types are checked once.
+
+use std::marker::PhantomData;
+
+use super::data::{Data, Object};
+use super::describe::Description;
+use super::pins::{Described, Pins};
+use super::{Host, plain_handle};
+use crate::code::{ClassId, FieldId, MethodId, Role, TypeId};
+use crate::error::Error;
+use crate::program::{Linked, Program, ProgramId};
+
+/// An event or function that takes `P` and gives `O`, from [`Program::event`] or [`Program::function`].
+///
+/// ```
+/// # let program = bpvm_vm::doctest::program();
+/// let tick = program.event::<f64>("Actor", "Tick")?;
+/// let mut world = bpvm_vm::World::new(&program);
+/// let actor = world.spawn(&mut (), "Actor")?;
+/// world.call(&mut (), actor, tick, 0.5)?;
+/// # Ok::<(), bpvm_vm::Error>(())
+/// ```
+pub struct Method<P = (), O = ()> {
+    pub(super) program: ProgramId,
+    pub(super) id: MethodId,
+    pins: PhantomData<fn(P) -> O>,
+}
+
+plain_handle!(Method<P, O>: program, id);
+
+/// A variable of type `T`, from [`Program::variable`].
+///
+/// ```
+/// # let program = bpvm_vm::doctest::program();
+/// let health = program.variable::<f64>("Guard", "Health")?;
+/// let mut world = bpvm_vm::World::new(&program);
+/// let guard = world.spawn(&mut (), "Guard")?;
+/// world.set(guard, health, 80.0)?;
+/// assert_eq!(world.get(guard, health)?, 80.0);
+/// # Ok::<(), bpvm_vm::Error>(())
+/// ```
+pub struct Variable<T> {
+    program: ProgramId,
+    id: FieldId,
+    ty: PhantomData<fn(T) -> T>,
+}
+
+plain_handle!(Variable<T>: program, id);
+
+/// A host's binding to a dispatcher, from [`World::bind`](crate::World::bind). Dropping it unbinds nothing.
+///
+/// ```
+/// # let mut world = bpvm_vm::World::new(&bpvm_vm::doctest::program());
+/// let guard = world.spawn(&mut (), "Guard")?;
+/// let binding = world.bind(guard, "OnHurt", |_, damage: f64| println!("ouch: {damage}"))?;
+/// world.unbind(binding)?;
+/// # Ok::<(), bpvm_vm::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Binding {
+    pub(super) object: Object,
+    pub(super) field: FieldId,
+    /// What stands for the method in its delegate.
+    pub(super) tag: u64,
+}
+
+/// A way to name a variable of type `T`: a `&str`, which is looked up each time, or a [`Variable`].
+///
+/// ```
+/// # let mut world = bpvm_vm::World::new(&bpvm_vm::doctest::program());
+/// let guard = world.spawn(&mut (), "Guard")?;
+/// let health: f64 = world.get(guard, "Health")?;
+/// assert_eq!(health, 0.0);
+/// # Ok::<(), bpvm_vm::Error>(())
+/// ```
+pub trait VariableName<T> {
+    #[doc(hidden)]
+    fn find(self, within: Within<'_>) -> Result<FieldId, Error>;
+}
+
+/// A class of a program.
+pub struct Within<'a>(pub(super) &'a Linked, pub(super) ClassId);
+
+impl<T: Data> VariableName<T> for &str {
+    fn find(self, Within(program, class): Within<'_>) -> Result<FieldId, Error> {
+        let id = program.field_named(class, self, Role::Variable)?;
+        check(program, self, "is", <T as Pins>::describe(), &[program.code.fields[id].ty]).map(|()| id)
+    }
+}
+
+impl<T> VariableName<T> for Variable<T> {
+    #[inline]
+    fn find(self, Within(program, _): Within<'_>) -> Result<FieldId, Error> {
+        if self.program == program.id { Ok(self.id) } else { Err(Error::Foreign) }
+    }
+}
+
+impl<H: Host> Program<H> {
+    /// An event of a class or interface, or a function with no outputs. A call reaches a subclass's override.
+    pub fn event<P: Pins>(&self, class: &str, name: &str) -> Result<Method<P>, Error> {
+        self.function(class, name)
+    }
+
+    /// A function of a class or interface. A `ref` or array parameter takes a copy, whose changes are lost.
+    pub fn function<P: Pins, O: Pins>(&self, class: &str, name: &str) -> Result<Method<P, O>, Error> {
+        let program = &*self.linked;
+        let id = program.method_named(program.class_named(class)?, name)?;
+        let signature = &program.code.methods[id].signature;
+        check(program, name, "takes", P::describe(), &signature.param_types())?;
+        check(program, name, "gives", O::describe(), &signature.output_types())?;
+        Ok(Method { program: program.id, id, pins: PhantomData })
+    }
+
+    /// A variable of a class, and so of its subclasses.
+    pub fn variable<T: Data>(&self, class: &str, name: &str) -> Result<Variable<T>, Error> {
+        let id = VariableName::<T>::find(name, Within(&self.linked, self.linked.class_named(class)?))?;
+        Ok(Variable { program: self.linked.id, id, ty: PhantomData })
+    }
+}
+
+/// That Rust's types fit the graph's.
+pub(super) fn check(program: &Linked, name: &str, verb: &str, own: Described, types: &[TypeId]) -> Result<(), Error> {
+    let fits = |(own, &ty): (&Description, &TypeId)| own.fits(ty, &program.code);
+    if own.exits.is_empty() && own.types.len() == types.len() && own.types.iter().zip(types).all(fits) {
+        return Ok(());
+    }
+    let list = |names: Vec<String>| if names.len() == 1 { names.concat() } else { format!("({})", names.join(", ")) };
+    let wanted = list(types.iter().map(|&ty| program.code.spell(ty)).collect());
+    let given = list(own.types.iter().map(ToString::to_string).collect());
+    let note = if wanted == given { ", whose fields or variants differ" } else { "" };
+    Err(Error::Mismatch(format!("`{name}` {verb} `{wanted}`, not the host's `{given}`{note}")))
+}

@@ -1,0 +1,127 @@
+//! Turns Rust closures into host nodes.
+
+use std::sync::Arc;
+
+use super::data::Data;
+use super::pins::{Pins, Reader, Reply, Writer, for_each_arity};
+use super::{Cx, Host};
+use crate::code::TypeId;
+use crate::fault::{Cause, HostError, Stop};
+use crate::program::Linked;
+use crate::world::{Handle, State};
+
+/// A closure or function that can be a host node. `Shape` is always inferred.
+///
+/// Its parameters are its input pins, as [`Data`] types that are spelled out, and it returns a [`Reply`]. Before the pins it
+/// may take one of these:
+///
+/// | first parameter | it may |
+/// | --- | --- |
+/// | `&State` | read the host's state |
+/// | `&mut State` | change it |
+/// | `&mut Cx<H>` | also reach the world and call back into graphs, so less is optimised around it |
+///
+/// ```
+/// use bpvm_vm::{Cx, Host, Library, Object};
+///
+/// struct Game { score: i32 }
+/// impl Host for Game { type State<'a> = Game; }
+///
+/// let mut library = Library::<Game>::new();
+/// library.pure("Hypot", ["A", "B"], f64::hypot);
+/// library.pure("Score", [], |game: &Game| game.score);
+/// library.action("AddScore", ["Points"], |game: &mut Game, points: i32| game.score += points);
+/// library.action("Banish", ["Who"], |cx: &mut Cx<Game>, who: Object| cx.destroy(who));
+/// ```
+pub trait NodeFn<H: Host, Shape>: Send + Sync + 'static {
+    #[doc(hidden)]
+    const CALLS_BACK: bool;
+    #[doc(hidden)]
+    type Inputs: Pins;
+    #[doc(hidden)]
+    type Reply: Reply;
+    #[doc(hidden)]
+    fn run(&self, cx: &mut Cx<'_, '_, H>, inputs: <Self::Inputs as Pins>::Lent<'_>) -> Self::Reply;
+}
+
+pub struct Alone;
+pub struct Reading;
+pub struct Changing;
+pub struct CallingBack;
+
+/// The first bound on each closure infers the pins' types, and the second lets it borrow them for one call.
+macro_rules! node_fn {
+    ($($pin:ident)*) => {
+        node_fn!(@one Alone false, |cx| (): (), $($pin)*);
+        node_fn!(@one Reading false, |cx| (&*cx.host): (&H::State<'_>), $($pin)*);
+        node_fn!(@one Changing false, |cx| (&mut *cx.host): (&mut H::State<'_>), $($pin)*);
+        node_fn!(@one CallingBack true, |cx| (cx): (&mut Cx<'_, '_, H>), $($pin)*);
+    };
+    (@one $shape:ident $calls_back:literal, |$cx:ident| ($($first:expr)?): ($($first_ty:ty)?), $($pin:ident)*) => {
+        #[allow(non_snake_case, unused_variables)]
+        impl<H: Host, F, R: Reply, $($pin: Data),*> NodeFn<H, ($shape, R, $($pin,)*)> for F
+        where
+            F: Fn($($first_ty,)? $($pin),*) -> R + Fn($($first_ty,)? $($pin::Lent<'_>),*) -> R + Send + Sync + 'static,
+        {
+            const CALLS_BACK: bool = $calls_back;
+            type Inputs = ($($pin,)*);
+            type Reply = R;
+
+            #[inline(always)]
+            fn run(&self, $cx: &mut Cx<'_, '_, H>, ($($pin,)*): ($($pin::Lent<'_>,)*)) -> R {
+                node_fn!(@call self, $($pin)* $(; $first)?)
+            }
+        }
+    };
+    // Going through a generic function picks the bound that suits the arguments.
+    (@call $function:expr, $($pin:ident)*; $first:expr) => {{
+        let first = $first;
+        node_fn!(@call $function, first $($pin)*)
+    }};
+    (@call $function:expr, $($arg:ident)*) => {{
+        #[inline(always)]
+        #[allow(clippy::too_many_arguments, non_camel_case_types)]
+        fn call<R, $($arg),*>(function: &impl Fn($($arg),*) -> R, $($arg: $arg),*) -> R {
+            function($($arg),*)
+        }
+        call($function, $($arg),*)
+    }};
+}
+for_each_arity!(node_fn);
+
+/// One call from a graph to its host.
+pub struct HostCall<'a> {
+    pub program: &'a Linked,
+    pub state: &'a mut State,
+    /// The state that the host lent to this entry.
+    pub host: *mut (),
+    /// The Self of the calling graph.
+    pub this: Handle,
+    pub input_types: &'a [TypeId],
+    /// Hold counts of their own.
+    pub inputs: &'a [u64],
+    pub output_types: &'a [TypeId],
+    /// Start as zeros.
+    pub outputs: &'a mut [u64],
+}
+
+/// A host node with its types erased. It may be called only by a world of the host that it was made for.
+pub type Erased = Arc<dyn Fn(HostCall<'_>) -> Result<(), Stop> + Send + Sync>;
+
+pub fn erase<H: Host, Shape, F: NodeFn<H, Shape>>(function: F) -> Erased {
+    Arc::new(move |call: HostCall<'_>| {
+        let HostCall { program, state, host, this, .. } = call;
+        // SAFETY: the inputs are of these types, and their own counts keep them unchanged.
+        let inputs = F::Inputs::read(&mut unsafe { Reader::new(program, state, call.input_types, call.inputs) });
+        // SAFETY: a `World<H>` lends only an `H::State`, and the closure works for every lifetime of it.
+        let host = unsafe { &mut *host.cast::<H::State<'_>>() };
+        let reply = function.run(&mut Cx::<H> { host, program, state, this }, inputs.map_err(failed)?);
+        let outputs = reply.into_outputs().map_err(Cause::Host)?;
+        outputs.write(&mut Writer { program, state, types: call.output_types, slots: call.outputs }).map_err(failed)
+    })
+}
+
+#[cold]
+pub fn failed(error: crate::Error) -> Stop {
+    Cause::Host(HostError::new(error)).into()
+}

@@ -1,0 +1,244 @@
+//! Lists of pins as Rust types: tuples, and what a host node may return.
+
+use std::marker::PhantomData;
+
+use super::data::{Data, implement};
+use super::describe::Description;
+use super::transfer::{Sink, Source};
+use crate::code::TypeId;
+use crate::error::Error;
+use crate::fault::HostError;
+use crate::heap::View;
+use crate::program::Linked;
+use crate::world::{State, WorldId};
+
+/// The parameters or outputs of a call: `()`, one [`Data`] type, a tuple of up to twelve, or an [`Exit`].
+///
+/// ```
+/// let mut library = bpvm_vm::Library::<()>::new();
+/// library.event::<(f64, bool)>("Hurt", ["Damage", "IsCritical"]);
+/// library.pure("Split", ["A"], |a: f64| (a.trunc(), a.fract())).outputs(["Whole", "Part"]);
+/// ```
+pub trait Pins {
+    /// The type itself, borrowing for `'a` whatever it borrows.
+    type Lent<'a>: Pins;
+
+    #[doc(hidden)]
+    fn describe() -> Described;
+    #[doc(hidden)]
+    fn read<'a>(row: &mut Reader<'a, '_>) -> Result<Self::Lent<'a>, Error>;
+    #[doc(hidden)]
+    fn write(&self, row: &mut Writer<'_>) -> Result<(), Error>;
+}
+
+#[derive(Clone, Default)]
+pub struct Described {
+    /// The exec outputs. If there are any, which was taken comes first in the row, as an `Int`.
+    pub exits: &'static [&'static str],
+    pub types: Vec<Description>,
+}
+
+/// Values end to end, read in order.
+pub struct Reader<'a: 'w, 'w> {
+    program: &'a Linked,
+    state: &'w State,
+    types: &'w [TypeId],
+    slots: &'a [u64],
+}
+
+impl<'a: 'w, 'w> Reader<'a, 'w> {
+    /// # Safety
+    /// The slots are values of these types, which outlive `'a` unchanged.
+    #[inline]
+    pub(crate) unsafe fn new(program: &'a Linked, state: &'w State, types: &'w [TypeId], slots: &'a [u64]) -> Self {
+        Self { program, state, types, slots }
+    }
+
+    #[inline]
+    pub(crate) fn take_next(&mut self) -> Result<Source<'a, 'w>, Error> {
+        let &ty = self.types.split_off_first().ok_or_else(too_many)?;
+        // SAFETY: by the promise to `new`.
+        let view = unsafe { View::new(&self.program.shapes, ty, self.slots.as_ptr()) };
+        self.slots = &self.slots[view.slots().len()..];
+        Ok(Source { view, program: self.program, state: self.state, depth: 0 })
+    }
+}
+
+/// Slots for values end to end, written in order. They start as zeros, and whoever lent them releases them.
+pub struct Writer<'a> {
+    pub(crate) program: &'a Linked,
+    pub(crate) state: &'a mut State,
+    pub(crate) types: &'a [TypeId],
+    pub(crate) slots: &'a mut [u64],
+}
+
+impl Writer<'_> {
+    #[inline]
+    pub(crate) fn take_next(&mut self) -> Result<Sink<'_>, Error> {
+        let &ty = self.types.split_off_first().ok_or_else(too_many)?;
+        let slots = self.slots.split_off_mut(..self.program.shapes[ty].width()).ok_or_else(too_many)?;
+        Ok(Sink { program: self.program, state: self.state, ty, slots })
+    }
+}
+
+#[cold]
+fn too_many() -> Error {
+    Error::Mismatch("there are more values than pins".to_owned())
+}
+
+impl<T: Data> Pins for T {
+    type Lent<'a> = T::Lent<'a>;
+
+    fn describe() -> Described {
+        Described { exits: &[], types: vec![T::describe()] }
+    }
+
+    #[inline]
+    fn read<'a>(row: &mut Reader<'a, '_>) -> Result<T::Lent<'a>, Error> {
+        T::read(row.take_next()?)
+    }
+
+    #[inline]
+    fn write(&self, row: &mut Writer<'_>) -> Result<(), Error> {
+        Data::write(self, row.take_next()?)
+    }
+}
+
+/// Calls a macro with each list of up to twelve type names.
+macro_rules! for_each_arity {
+    ($each:ident) => {
+        for_each_arity!($each: A1 A2 A3 A4 A5 A6 A7 A8 A9 A10 A11 A12);
+    };
+    ($each:ident: $($first:ident $($rest:ident)*)?) => {
+        $each!($($first $($rest)*)?);
+        $(for_each_arity!($each: $($rest)*);)?
+    };
+}
+pub(super) use for_each_arity;
+
+macro_rules! tuple {
+    ($($item:ident)*) => {
+        #[allow(non_snake_case, unused_variables)]
+        impl<$($item: Data),*> Pins for ($($item,)*) {
+            type Lent<'a> = ($($item::Lent<'a>,)*);
+
+            fn describe() -> Described {
+                Described { exits: &[], types: vec![$(<$item as Data>::describe()),*] }
+            }
+
+            #[inline]
+            fn read<'a>(row: &mut Reader<'a, '_>) -> Result<Self::Lent<'a>, Error> {
+                Ok(($(<$item as Data>::read(row.take_next()?)?,)*))
+            }
+
+            #[inline]
+            fn write(&self, row: &mut Writer<'_>) -> Result<(), Error> {
+                let ($($item,)*) = self;
+                $(Data::write($item, row.take_next()?)?;)*
+                Ok(())
+            }
+        }
+    };
+}
+for_each_arity!(tuple);
+
+/// What a node with several exec outputs returns: the one to take, and its data outputs.
+///
+/// `E` is an enum declared in [`data!`](crate::data), whose variants name the exec outputs.
+///
+/// ```
+/// use bpvm_vm::{Exit, Library};
+///
+/// bpvm_vm::data! { enum Parsed { Number, Other } }
+///
+/// Library::<()>::new().action("Parse", ["Text"], |text: &str| match text.parse::<f64>() {
+///     Ok(number) => Exit(Parsed::Number, number),
+///     Err(_) => Exit(Parsed::Other, 0.0),
+/// });
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Exit<E, T = ()>(pub E, pub T);
+
+impl<E: Data, T: Pins> Pins for Exit<E, T> {
+    type Lent<'a> = Exit<E::Lent<'a>, T::Lent<'a>>;
+
+    fn describe() -> Described {
+        match <E as Data>::describe() {
+            Description::Enum(_, exits) => Described { exits, ..T::describe() },
+            Description::Bool => Described { exits: &["False", "True"], ..T::describe() },
+            // No pin has this type, so the library reports the node.
+            _ => Described { exits: &[], types: vec![Description::Any] },
+        }
+    }
+
+    fn read<'a>(row: &mut Reader<'a, '_>) -> Result<Self::Lent<'a>, Error> {
+        Ok(Exit(<E as Data>::read(row.take_next()?)?, T::read(row)?))
+    }
+
+    #[inline]
+    fn write(&self, row: &mut Writer<'_>) -> Result<(), Error> {
+        Data::write(&self.0, row.take_next()?)?;
+        self.1.write(row)
+    }
+}
+
+/// What a host node returns: its outputs as [`Pins`], or a `Result` of them.
+///
+/// An `Err` is a fault at the node. The host gets the error back through [`Report::host_error`](crate::Report::host_error).
+///
+/// ```
+/// bpvm_vm::Library::<()>::new().pure("ParseInt", ["Text"], |text: &str| text.parse::<i32>());
+/// ```
+pub trait Reply {
+    #[doc(hidden)]
+    type Outputs: Pins;
+    #[doc(hidden)]
+    fn into_outputs(self) -> Result<Self::Outputs, HostError>;
+}
+
+impl<T: Pins> Reply for T {
+    type Outputs = T;
+
+    #[inline]
+    fn into_outputs(self) -> Result<T, HostError> {
+        Ok(self)
+    }
+}
+
+impl<T: Pins, E: Into<Box<dyn std::error::Error + Send + Sync>>> Reply for Result<T, E> {
+    type Outputs = T;
+
+    #[inline]
+    fn into_outputs(self) -> Result<T, HostError> {
+        self.map_err(HostError::new)
+    }
+}
+
+/// The wait of a latent host node, which [`World::complete`](crate::World::complete) ends with the outputs `T`.
+///
+/// It is plain data. Dropping it does nothing, and it goes stale once it is used or its object is gone.
+///
+/// ```
+/// use bpvm_vm::{Host, Library, Ticket};
+///
+/// #[derive(Default)]
+/// struct Game { asked: Vec<(String, Ticket<bool>)> }
+/// impl Host for Game { type State<'a> = Game; }
+///
+/// Library::<Game>::new().latent("Ask", ["Question"], |game: &mut Game, answer: Ticket<bool>, question: String| {
+///     game.asked.push((question, answer));
+/// });
+/// ```
+pub struct Ticket<T = ()> {
+    pub(crate) world: WorldId,
+    pub(crate) number: u64,
+    outputs: PhantomData<fn(T)>,
+}
+
+super::plain_handle!(Ticket<T>: world, number);
+
+implement! {
+    [T: Pins] for Ticket<T> as Self: Description::Ticket(T::describe),
+        |source| Ok(Self { world: source.state.id, number: source.plain(), outputs: PhantomData }),
+        |_ticket, sink| sink.expect(false);
+}

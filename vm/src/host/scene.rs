@@ -1,0 +1,271 @@
+//! What a host can do to a world, written once for [`World`](super::World) and [`Cx`](super::Cx), and with no host type.
+
+use std::ptr::NonNull;
+
+use super::data::{Data, Object};
+use super::members::{Binding, Method, VariableName, Within, check};
+use super::pins::{Pins, Reader, Writer};
+use super::transfer::Sink;
+use super::value::Value;
+use crate::code::{ClassId, FieldId, MethodId, Role, Type, Var};
+use crate::error::Error;
+use crate::exec::Machine;
+use crate::heap::{ArrayMut, View};
+use crate::program::Linked;
+use crate::world::{Listener, State};
+
+/// A world that can be read.
+#[derive(Clone, Copy)]
+pub struct Glance<'w> {
+    pub program: &'w Linked,
+    pub state: &'w State,
+}
+
+/// A world that can be changed.
+pub struct Scene<'w> {
+    pub program: &'w Linked,
+    pub state: &'w mut State,
+    /// The host's state, for what may run graphs; otherwise null.
+    pub host: *mut (),
+}
+
+/// Values up to this wide are put together without allocating.
+const SMALL: usize = 16;
+
+impl Glance<'_> {
+    /// An object's class and slots. A destroyed actor has none, unless it is pinned.
+    #[inline]
+    pub fn locate(self, object: Object) -> Result<(ClassId, NonNull<u64>), Error> {
+        let (handle, objects) = (self.state.own(object)?, &self.state.objects);
+        let instance =
+            objects.get(handle).or_else(|| objects.remains(handle).filter(|_| self.state.pinned == Some(handle)));
+        instance.map(|instance| (instance.class, instance.vars)).ok_or(Error::Gone)
+    }
+
+    #[inline]
+    pub fn get<T: for<'a> Data<Lent<'a> = T>>(
+        self,
+        object: Object,
+        variable: impl VariableName<T>,
+    ) -> Result<T, Error> {
+        let (field, first) = self.variable(object, variable)?;
+        let (ty, stride) = (self.program.code.fields[field].ty, self.program.layout.stride(field));
+        self.state.begin_request();
+        with_slots(self.program.shapes[ty].width(), |slots| {
+            // SAFETY: these are the field's slots, and nothing changes them while the world is borrowed.
+            unsafe {
+                slots.iter_mut().enumerate().for_each(|(index, slot)| *slot = *first.add(index * stride));
+                <T as Pins>::read(&mut Reader::new(self.program, self.state, &[ty], slots))
+            }
+        })
+    }
+
+    #[inline]
+    fn variable<T>(self, object: Object, variable: impl VariableName<T>) -> Result<(FieldId, *mut u64), Error> {
+        let (class, vars) = self.locate(object)?;
+        let field = variable.find(Within(self.program, class))?;
+        self.require(class, self.program.code.fields[field].class)?;
+        Ok((field, self.address(vars, field)))
+    }
+
+    #[inline]
+    fn address(self, vars: NonNull<u64>, field: FieldId) -> *mut u64 {
+        vars.as_ptr().wrapping_add(self.program.layout.offset(Var { field, offset: 0 }))
+    }
+
+    #[inline]
+    fn require(self, class: ClassId, base: ClassId) -> Result<(), Error> {
+        let name = |class| &self.program.code.classes[class].name;
+        match self.program.layout.is_a(class, base) {
+            true => Ok(()),
+            false => Err(Error::Mismatch(format!("a `{}` is not a `{}`", name(class), name(base)))),
+        }
+    }
+}
+
+impl Scene<'_> {
+    /// A new instance with these variables set. `BeginPlay` has not run.
+    pub fn create(&mut self, class: &str, is_actor: bool, variables: &[(&str, Value)]) -> Result<Object, Error> {
+        let (program, id) = (self.program, self.program.class_named(class)?);
+        if program.layout.classes[id].is_actor != is_actor || program.code.classes[id].is_interface {
+            let (verb, needs) =
+                if is_actor { ("spawn", "an actor") } else { ("construct", "a class that is no actor") };
+            return Err(Error::Mismatch(format!("cannot {verb} `{class}`: that takes {needs}")));
+        }
+        // A rehearsal, so that a refused request leaves no object behind.
+        for (name, value) in variables {
+            self.write(program.field_named(id, name, Role::Variable)?, value, None)?;
+        }
+        let object = Object { world: self.state.id, handle: self.state.create(program, id)? };
+        variables.iter().try_for_each(|(name, value)| self.set(object, *name, value))?;
+        Ok(object)
+    }
+
+    pub fn spawn(mut self, class: &str, variables: &[(&str, Value)]) -> Result<Object, Error> {
+        Machine::check_nesting(self.state)?;
+        let actor = self.create(class, true, variables)?;
+        Machine::new(self.program, self.state, self.host).notify(actor.handle, MethodId::BEGIN_PLAY, &[]);
+        self.finish(Ok(actor))
+    }
+
+    pub fn destroy(self, actor: Object) -> Result<(), Error> {
+        Machine::check_nesting(self.state)?;
+        self.glance().require(self.glance().locate(actor)?.0, ClassId::ACTOR)?;
+        if self.state.begin_destroy(actor.handle) {
+            Machine::new(self.program, self.state, self.host).notify(actor.handle, MethodId::END_PLAY, &[]);
+            self.state.finish_destroy(self.program);
+        }
+        self.finish(Ok(()))
+    }
+
+    #[inline]
+    pub fn call<P: Pins, O: for<'a> Pins<Lent<'a> = O>>(
+        self,
+        object: Object,
+        method: Method<P, O>,
+        args: P::Lent<'_>,
+    ) -> Result<O, Error> {
+        if method.program != self.program.id {
+            return Err(Error::Foreign);
+        }
+        self.invoke(object, method.id, |row| args.write(row), |row| O::read(row))
+    }
+
+    pub fn call_by_name(self, object: Object, name: &str, args: &[Value]) -> Result<Vec<Value>, Error> {
+        let method = self.program.method_named(self.glance().locate(object)?.0, name)?;
+        let signature = &self.program.code.methods[method].signature;
+        if args.len() != signature.params.len() {
+            return Err(Error::Mismatch(format!(
+                "`{name}` takes {} arguments, not {}",
+                signature.params.len(),
+                args.len()
+            )));
+        }
+        let write = |row: &mut Writer<'_>| {
+            let mut args = args.iter().zip(&signature.params);
+            args.try_for_each(|(arg, param)| Pins::write(arg, row).map_err(|error| error.about(&param.name)))
+        };
+        self.invoke(object, method, write, |row| signature.outputs.iter().map(|_| <Value as Pins>::read(row)).collect())
+    }
+
+    #[inline]
+    fn invoke<T>(
+        self,
+        object: Object,
+        method: MethodId,
+        write: impl FnOnce(&mut Writer<'_>) -> Result<(), Error>,
+        read: impl FnOnce(&mut Reader<'_, '_>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let (class, vars) = self.glance().locate(object)?;
+        let Some(function) = self.program.layout.classes[class].function(method) else {
+            return self.defaults(class, method, read);
+        };
+        // SAFETY: the function is the instance's own.
+        let outcome = unsafe {
+            Machine::new(self.program, self.state, self.host).call_from_host(function, vars.as_ptr(), write, read)
+        };
+        self.finish(outcome)
+    }
+
+    /// What a method gives when the class has no body for it.
+    #[cold]
+    fn defaults<T>(
+        &self,
+        class: ClassId,
+        method: MethodId,
+        read: impl FnOnce(&mut Reader<'_, '_>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let method = &self.program.code.methods[method];
+        self.glance().require(class, method.owner)?;
+        let types = method.signature.output_types();
+        let slots: Vec<u64> = types.iter().flat_map(|&ty| self.state.heap.default_of(ty)).copied().collect();
+        self.state.begin_request();
+        // SAFETY: defaults are values of their types, and last as long as the world.
+        read(&mut unsafe { Reader::new(self.program, self.state, &types, &slots) })
+    }
+
+    #[inline]
+    pub fn set<T: Data>(&mut self, object: Object, variable: impl VariableName<T>, value: &T) -> Result<(), Error> {
+        let (field, first) = self.glance().variable(object, variable)?;
+        self.write(field, value, Some(first))
+    }
+
+    /// Converts a value to a field's type and, if that succeeds, puts it in the field at `first`.
+    #[inline]
+    fn write(&mut self, field: FieldId, value: &impl Data, first: Option<*mut u64>) -> Result<(), Error> {
+        let (program, declared) = (self.program, &self.program.code.fields[field]);
+        let (shape, stride) = (&program.shapes[declared.ty], program.layout.stride(field));
+        with_slots(shape.width(), |slots| {
+            let written = value.write(Sink { program, state: self.state, ty: declared.ty, slots });
+            // SAFETY: the slots and the field are of one type, and whichever value ends up in `slots` is let go.
+            unsafe {
+                if let (Ok(()), Some(first)) = (&written, first) {
+                    slots
+                        .iter_mut()
+                        .enumerate()
+                        .for_each(|(index, slot)| *slot = first.add(index * stride).replace(*slot));
+                }
+                self.state.heap.release_at(slots.as_ptr(), &shape.owned);
+            }
+            written.map_err(|error| error.about(&declared.name))
+        })
+    }
+
+    /// `call` takes the host's state and the dispatcher's arguments.
+    pub fn bind<P: Pins>(
+        &mut self,
+        object: Object,
+        dispatcher: &str,
+        call: impl FnMut(*mut (), &mut Reader<'_, '_>) -> Result<(), Error> + Send + 'static,
+    ) -> Result<Binding, Error> {
+        let program = self.program;
+        let field = program.field_named(self.glance().locate(object)?.0, dispatcher, Role::Dispatcher)?;
+        let delegate = program.shapes[program.code.fields[field].ty].entry.item;
+        let Type::Delegate(params) = &program.code.types[delegate] else {
+            return Err(Error::Unknown(format!("`{dispatcher}` is no dispatcher")));
+        };
+        check(program, dispatcher, "takes", P::describe(), params)?;
+        let binding = Binding { object, field, tag: self.state.listeners.next_tag() };
+        let slots = [object.handle, binding.tag];
+        // SAFETY: any two plain slots are a delegate.
+        self.bindings(binding)?.push(unsafe { View::new(&program.shapes, delegate, slots.as_ptr()) })?;
+        self.state.listeners.add(object.handle, Listener { tag: binding.tag, delegate, call: Box::new(call) });
+        Ok(binding)
+    }
+
+    pub fn unbind(&mut self, binding: Binding) -> Result<(), Error> {
+        self.bindings(binding)?.retain(|delegate| delegate.slots()[1] != binding.tag)?;
+        self.state.listeners.remove(binding.object.handle, binding.tag);
+        Ok(())
+    }
+
+    fn bindings(&mut self, binding: Binding) -> Result<ArrayMut<'_>, Error> {
+        let slot = self.glance().address(self.glance().locate(binding.object)?.1, binding.field);
+        let ty = self.program.code.fields[binding.field].ty;
+        // SAFETY: a binding is made only for a dispatcher that its object has.
+        Ok(unsafe { ArrayMut::new(&mut self.state.heap, &self.program.shapes, ty, &mut *slot) })
+    }
+
+    #[inline]
+    pub fn glance(&self) -> Glance<'_> {
+        Glance { program: self.program, state: self.state }
+    }
+
+    /// Ends a request that ran graphs.
+    #[inline]
+    pub fn finish<T>(self, outcome: T) -> T {
+        self.state.bury(self.program);
+        self.state.resume_panic();
+        outcome
+    }
+}
+
+/// Lends so many zeroed slots.
+#[inline]
+fn with_slots<T>(width: usize, work: impl FnOnce(&mut [u64]) -> T) -> T {
+    let (mut small, mut large) = ([0; SMALL], Vec::new());
+    work(small.get_mut(..width).unwrap_or_else(|| {
+        large.resize(width, 0);
+        &mut large
+    }))
+}

@@ -1,0 +1,155 @@
+//! Values of any type, for hosts that learn names and types only as they run.
+
+use super::data::{Data, Object, implement};
+use super::describe::{Description, alike};
+use super::transfer::{Sink, Source};
+use crate::code::{Bits, MethodId, Type};
+use crate::error::Error;
+
+/// A value of any type. As a graph's pins do, a `Float` takes an integer, and an `Int64` an `Int`.
+///
+/// ```
+/// use bpvm_vm::Value;
+///
+/// assert_eq!(Value::from(vec![1, 2]), Value::Array(vec![Value::Int(1), Value::Int(2)]));
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Value {
+    /// A `Bool`.
+    Bool(bool),
+    /// An `Int`.
+    Int(i32),
+    /// An `Int64`.
+    Int64(i64),
+    /// A `Float`.
+    Float(f64),
+    /// A `String` or `Name`.
+    String(String),
+    /// The name of an enum's variant.
+    Variant(String),
+    /// A struct's fields, by name. Any that are left out take their defaults.
+    Struct(Vec<(String, Value)>),
+    /// The elements of an `Array`, or of a `Set`.
+    Array(Vec<Value>),
+    /// The keys and values of a `Map`.
+    Map(Vec<(Value, Value)>),
+    /// An object that is alive, or `None`.
+    Object(Option<Object>),
+    /// The name of a class, or `None`.
+    Class(Option<String>),
+    /// An object and the name of its event or function, or `None`. It can be read, but not written.
+    Delegate(Option<(Object, String)>),
+    /// One of the host's opaque handles.
+    Handle(u64),
+}
+
+macro_rules! conversions {
+    ($($ty:ty => $variant:ident),*) => {$(
+        impl From<$ty> for Value {
+            fn from(value: $ty) -> Self {
+                Self::$variant(value.into())
+            }
+        }
+    )*};
+}
+
+conversions!(bool => Bool, i32 => Int, i64 => Int64, f32 => Float, f64 => Float, String => String, &str => String, Object => Object);
+
+impl<T: Into<Value>> From<Vec<T>> for Value {
+    fn from(items: Vec<T>) -> Self {
+        Self::Array(items.into_iter().map(Into::into).collect())
+    }
+}
+
+implement! {
+    for Value as Self: Description::Any, |source| read(source), |value, sink| write(value, sink);
+}
+
+fn read(source: Source<'_, '_>) -> Result<Value, Error> {
+    let code = &source.program.code;
+    Ok(match &code.types[source.view.ty()] {
+        Type::Bool => Value::Bool(source.view.get()),
+        Type::Int => Value::Int(source.view.get()),
+        Type::Int64 => Value::Int64(source.view.get()),
+        Type::Float => Value::Float(source.view.get()),
+        Type::Handle { .. } => Value::Handle(source.plain()),
+        Type::String | Type::Name => source.text().into(),
+        Type::Enum { variants, .. } => {
+            Value::Variant(variants.get(source.plain() as usize).cloned().unwrap_or_default())
+        }
+        Type::Struct { members, .. } => {
+            let mut fields = source.fields();
+            let fields = members.iter().map(|member| Ok((member.name.clone(), read(fields.take_next()?)?)));
+            Value::Struct(fields.collect::<Result<_, Error>>()?)
+        }
+        Type::Array(_) => Value::Array(source.items()?.map(read).collect::<Result<_, _>>()?),
+        Type::Set(_) => Value::Array(source.entries()?.map(|(item, _)| read(item)).collect::<Result<_, _>>()?),
+        Type::Map(..) => Value::Map(
+            source.entries()?.map(|(key, value)| Ok((read(key)?, read(value)?))).collect::<Result<_, Error>>()?,
+        ),
+        Type::Object(_) => Value::Object(source.live_object()),
+        Type::Class(_) => {
+            Value::Class(code.class_of_value(source.plain()).map(|class| code.classes[class].name.clone()))
+        }
+        Type::Delegate(_) => {
+            let method = MethodId::of_value(source.view.slots()[1]).and_then(|method| code.methods.get(method));
+            Value::Delegate(source.live_object().zip(method.map(|method| method.name.clone())))
+        }
+    })
+}
+
+fn write(value: &Value, sink: Sink<'_>) -> Result<(), Error> {
+    let program = sink.program;
+    let unknown =
+        |what: &str, name: &str| Error::Unknown(format!("`{}` has no {what} `{name}`", program.code.spell(sink.ty)));
+    match (value, &program.code.types[sink.ty]) {
+        (Value::Bool(value), Type::Bool) => value.write(sink),
+        (Value::Int(value), Type::Int | Type::Int64) => value.write(sink),
+        (Value::Int64(value), Type::Int64) => value.write(sink),
+        (Value::Int(value), Type::Float) => f64::from(*value).write(sink),
+        (Value::Int64(value), Type::Float) => (*value as f64).write(sink),
+        (Value::Float(value), Type::Float) => value.write(sink),
+        (Value::Handle(bits), Type::Handle { .. }) => sink.plain(*bits),
+        (Value::Variant(name) | Value::String(name), Type::Enum { variants, .. }) => {
+            let exact = variants.iter().position(|variant| variant == name);
+            let index = exact.or_else(|| variants.iter().position(|variant| alike(variant, name)));
+            let index = index.ok_or_else(|| unknown("variant", name))?;
+            sink.plain((index as i64).to_slot())
+        }
+        (Value::String(text), _) => sink.text(text),
+        (Value::Struct(fields), Type::Struct { members, .. }) => {
+            match fields.iter().find(|(name, _)| !members.iter().any(|member| alike(&member.name, name))) {
+                Some((name, _)) => Err(unknown("field", name)),
+                None => write_struct(fields, sink),
+            }
+        }
+        (Value::Array(items), Type::Array(_) | Type::Set(_)) => items.write(sink),
+        (Value::Map(entries), Type::Map(..)) => sink.entries(entries.iter().map(|(key, value)| (key, Some(value)))),
+        (Value::Object(object), _) => sink.object(*object),
+        (Value::Class(None), Type::Class(_)) | (Value::Delegate(None), Type::Delegate(_)) => Ok(()),
+        (Value::Class(Some(name)), &Type::Class(base)) => {
+            let class = program.class_named(name)?;
+            sink.expect(program.layout.is_a(class, base))?;
+            sink.plain(class.value())
+        }
+        _ => sink.expect(false),
+    }
+}
+
+fn write_struct(given: &[(String, Value)], sink: Sink<'_>) -> Result<(), Error> {
+    let default = sink.state.heap.default_of(sink.ty).to_vec();
+    let mut fields = sink.fields();
+    for member in fields.members.clone() {
+        let field = fields.take_next()?;
+        let exact = given.iter().find(|(name, _)| *name == member.name);
+        if let Some((_, value)) = exact.or_else(|| given.iter().find(|(name, _)| alike(name, &member.name))) {
+            write(value, field)?;
+        } else {
+            field.slots.copy_from_slice(&default[member.offset as usize..][..field.slots.len()]);
+            // SAFETY: the slots are now a copy of a value of this type.
+            unsafe { crate::heap::retain_at(field.slots.as_ptr(), &field.program.shapes[member.ty].owned) };
+        }
+    }
+    Ok(())
+}
