@@ -16,7 +16,7 @@ impl Loader for Text {
 /// The messages of the mistakes in a file with these fields.
 fn mistakes(fields: &str) -> Vec<String> {
     let mut text = Text(format!("(version: 1, {fields})"));
-    let compiled = compile("test.ron", &mut text, &Catalog::standard(), &Options::default());
+    let compiled = compile::<()>("test.ron", &mut text, &Catalog::standard(), &Options::default());
     compiled.err().map_or(Vec::new(), |mistakes| mistakes.iter().map(|mistake| mistake.message.clone()).collect())
 }
 
