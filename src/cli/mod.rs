@@ -4,6 +4,7 @@ mod check;
 mod console;
 mod disasm;
 mod nodes;
+mod numbers;
 mod pace;
 mod run;
 

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use bpvm::World;
 
 use super::Console;
+use super::numbers::{duration, frame_rate, whole_number};
 
 /// The limit of a simulated run that names none, so that a graph that ticks for ever still ends.
 const DEFAULT_SECONDS: f64 = 60.0;
@@ -20,7 +21,7 @@ pub struct Pace {
     #[arg(long, value_name = "N", default_value_t = 60.0, value_parser = frame_rate)]
     fps: f64,
     /// Stop after frame N
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = whole_number(0..=u64::MAX))]
     frames: Option<u64>,
     /// Stop after S simulated seconds [default: 60, without --frames or --realtime]
     #[arg(long, value_name = "S", value_parser = duration)]
@@ -59,12 +60,4 @@ impl Pace {
     fn frames_in(&self, seconds: f64) -> u64 {
         ((seconds - RESOLUTION) * self.fps).ceil() as u64
     }
-}
-
-fn frame_rate(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|fps| (0.001..=1e6).contains(fps)).ok_or("expected a number from 0.001 to 1000000")
-}
-
-fn duration(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|seconds| (0.0..f64::INFINITY).contains(seconds)).ok_or("expected a number, 0 or more")
 }

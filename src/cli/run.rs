@@ -2,8 +2,8 @@
 
 use bpvm::{Error, Object, Output, Settings, Value, World};
 use bpvm_compiler::{Launch, Launched};
-use clap::builder::RangedU64ValueParser;
 
+use super::numbers::whole_number;
 use super::pace::Pace;
 use super::{Console, Refusal, Tier, compile};
 
@@ -17,6 +17,7 @@ pub struct Run {
     stamp: bool,
     /// The seed of the world's random numbers
     #[arg(long, value_name = "N", default_value_t = Settings::default().seed)]
+    #[arg(value_parser = whole_number(0..=u64::MAX))]
     seed: u64,
     /// How to execute the graphs; all tiers give the same results
     #[arg(long, value_enum, default_value_t = Tier::Fast)]
@@ -54,14 +55,15 @@ struct Actor {
 struct Faults {
     /// Calls and rounds of loops in one entry; 0 is no limit
     #[arg(long, value_name = "N", default_value_t = Settings::default().max_steps)]
+    #[arg(value_parser = whole_number(0..=u64::MAX))]
     max_steps: u64,
     /// Nested calls in one entry
     #[arg(long, value_name = "N", default_value_t = Settings::default().max_depth)]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(value_parser = whole_number(1..=u32::MAX))]
     max_depth: u32,
     /// The world's memory budget
     #[arg(long, value_name = "BYTES", default_value_t = Settings::default().max_memory)]
-    #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
+    #[arg(value_parser = whole_number(1..=usize::MAX))]
     max_memory: usize,
     /// Treat run-time warnings as faults
     #[arg(long)]
