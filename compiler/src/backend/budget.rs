@@ -18,6 +18,11 @@ impl Budget {
         Self { left }
     }
 
+    /// Runs a search that is made only once.
+    pub fn unlimited<T>(search: impl FnOnce(&mut Allowance) -> Option<T>) -> T {
+        search(&mut Allowance(usize::MAX)).expect("no search is that long")
+    }
+
     /// Runs one search, and charges what it spends.
     pub fn search<T>(&mut self, search: impl FnOnce(&mut Allowance) -> Option<T>) -> Option<T> {
         let mut allowance = Allowance(self.left.max(Self::MINIMUM));

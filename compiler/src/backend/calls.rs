@@ -1,15 +1,14 @@
-//! The whole program's call graph, condensed into groups of functions that can call one another.
-//!
-//! The entries of an event graph with a frame count as calling each other. So a call can come back to that graph exactly
-//! if its target is in the caller's own group.
+//! The whole program's call graph, which says whether a call can come back to the event graph that made it.
+
+use std::rc::Rc;
 
 use bpvm_vm::code::{Callee, Code, FunctionId, MethodId, Op, Type, TypeId};
-use foldhash::HashMap;
-use petgraph::graphmap::DiGraphMap;
+use foldhash::{HashMap, HashSet};
 
-use super::frames::Unit;
+use super::body::Body;
+use super::budget::{Allowance, Budget};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Target {
     Function(FunctionId),
     /// Any class's function for it.
@@ -31,34 +30,61 @@ impl Target {
     }
 }
 
+/// What leads directly to each target.
+type Graph = HashMap<Target, Vec<Target>>;
+
 pub struct CallGraph {
-    /// A group has a higher number than the others that it calls.
-    groups: HashMap<Target, usize>,
+    graph: Graph,
+    budget: Budget,
+    /// Stands in for the callers of one event graph once the budget is spent.
+    of_any_event: Rc<Callers>,
 }
 
 impl CallGraph {
-    pub fn new(code: &Code, units: &[Unit]) -> Self {
-        let mut graph = DiGraphMap::<Target, (), foldhash::fast::RandomState>::default();
-        for unit in units {
-            let functions = || unit.bodies().map(|body| Target::Function(body.function));
-            for (caller, body) in functions().zip(unit.bodies()) {
-                graph.add_node(caller);
-                graph.extend(body.ops().filter_map(Target::of).map(|target| (caller, target)));
-            }
-            if unit.has_frame() {
-                graph.extend(functions().zip(functions().cycle().skip(1)));
-            }
+    /// `events` are those among the `bodies` that share a frame.
+    pub fn new<'a>(
+        code: &Code,
+        bodies: impl Iterator<Item = &'a Body>,
+        events: impl Iterator<Item = &'a Body>,
+    ) -> Self {
+        let mut edges = delegate_edges(code);
+        for body in bodies {
+            edges.extend(body.ops().filter_map(Target::of).map(|target| (Target::Function(body.function), target)));
         }
-        let bodies = code.classes.items().iter().flat_map(|class| &class.methods);
-        graph.extend(bodies.map(|&(method, function)| (Target::Method(method), Target::Function(function))));
-        graph.extend(delegate_edges(code));
-        let groups = petgraph::algo::kosaraju_scc(&graph).into_iter().zip(0..);
-        Self { groups: groups.flat_map(|(group, number)| group.into_iter().map(move |node| (node, number))).collect() }
+        let methods = code.classes.items().iter().flat_map(|class| &class.methods);
+        edges.extend(methods.map(|&(method, function)| (Target::Method(method), Target::Function(function))));
+
+        let (mut graph, budget) = (Graph::default(), Budget::for_size(edges.len()));
+        edges.into_iter().for_each(|(from, to)| graph.entry(to).or_default().push(from));
+        let of_any_event = Rc::new(Budget::unlimited(|allowance| Callers::find(&graph, events, allowance)));
+        Self { graph, budget, of_any_event }
     }
 
-    /// Whether an op of `caller` can run `caller` again, or another entry of its event graph.
-    pub fn may_come_back(&self, caller: FunctionId, op: &Op) -> bool {
-        Target::of(op).is_some_and(|target| self.groups[&target] == self.groups[&Target::Function(caller)])
+    /// At least the callers of these entries of an event graph.
+    pub fn callers<'a>(&mut self, entries: impl Iterator<Item = &'a Body>) -> Rc<Callers> {
+        let found = self.budget.search(|allowance| Callers::find(&self.graph, entries, allowance));
+        found.map_or_else(|| self.of_any_event.clone(), Rc::new)
+    }
+}
+
+/// Everything that can lead to some functions, those included.
+pub struct Callers(HashSet<Target>);
+
+impl Callers {
+    pub fn include(&self, op: &Op) -> bool {
+        Target::of(op).is_some_and(|target| self.0.contains(&target))
+    }
+
+    fn find<'a>(graph: &Graph, bodies: impl Iterator<Item = &'a Body>, allowance: &mut Allowance) -> Option<Self> {
+        let mut work: Vec<Target> = bodies.map(|body| Target::Function(body.function)).collect();
+        let mut found: HashSet<Target> = work.iter().copied().collect();
+        while let Some(target) = work.pop() {
+            for &caller in graph.get(&target).into_iter().flatten() {
+                allowance.spend(1)?;
+                work.extend(found.insert(caller).then_some(caller));
+            }
+        }
+        Some(Self(found))
     }
 }
 

@@ -41,8 +41,8 @@ pub fn split(graph: &mut Graph, code: &mut Code) -> Vec<Draft> {
     }
     if !sharing.is_empty() {
         let shared = share(graph, &sharing, code, &mut drafts);
-        let reached = Budget::new(usize::MAX).search(|allowance| reach(graph, shared.block, allowance));
-        drafts.extend(reached.map(|reached| extract(graph, &shared, &reached, &code.types)));
+        let reached = Budget::unlimited(|allowance| reach(graph, shared.block, allowance));
+        drafts.push(extract(graph, &shared, &reached, &code.types));
     }
     drafts
 }

@@ -6,7 +6,7 @@
 use bpvm_vm::code::{Cell, Code, Field, Id, Op, Operand, PartMut, Place, Role, Root, Slot, Table, Var};
 
 use super::body::{Body, Registers, copy, filled};
-use super::calls::CallGraph;
+use super::calls::{CallGraph, Callers};
 use super::ranges::{Point, Range, START, ranges, read_point};
 use super::{entries, sequences};
 use crate::ir::{FrameValue, Graph};
@@ -51,15 +51,17 @@ impl Unit {
         !self.frame.is_empty()
     }
 
-    pub fn bodies(&self) -> impl Iterator<Item = &Body> + Clone {
+    pub fn bodies(&self) -> impl Iterator<Item = &Body> {
         self.members.iter().map(|member| &member.body)
     }
 
     /// Adds the fields, and returns the bodies with those in place of registers.
-    pub fn store_frame(self, calls: &CallGraph, code: &mut Code) -> Vec<Body> {
+    pub fn store_frame(self, calls: &mut CallGraph, code: &mut Code) -> Vec<Body> {
         let mut stored = vec![false; self.frame.len()];
-        for member in self.members.iter().filter(|member| !member.shares.is_empty()) {
-            member.mark_stored(calls, &mut stored);
+        if self.has_frame() {
+            let callers = calls.callers(self.bodies());
+            let sharing = self.members.iter().filter(|member| !member.shares.is_empty());
+            sharing.for_each(|member| member.mark_stored(&callers, &mut stored));
         }
         let class = self.bodies().find_map(|body| code.functions[body.function].class);
         let fields = self.frame.into_iter().zip(stored).map(|(FrameValue { name, ty, .. }, stored)| {
@@ -83,9 +85,9 @@ impl Unit {
 }
 
 impl Member {
-    fn mark_stored(&self, calls: &CallGraph, stored: &mut [bool]) {
+    fn mark_stored(&self, callers: &Callers, stored: &mut [bool]) {
         let ranges = ranges(&self.body);
-        let ops = self.body.ops().enumerate().filter(|(_, op)| calls.may_come_back(self.body.function, op));
+        let ops = self.body.ops().enumerate().filter(|(_, op)| callers.include(op));
         let comebacks: Vec<Point> = ops.map(|(index, _)| read_point(index)).collect();
         let is_exposed = |range: &Range| {
             let next = comebacks.get(comebacks.partition_point(|&point| point < range.start));

@@ -35,8 +35,9 @@ use crate::ir::Module;
 pub fn compile(module: Module, catalog: &Catalog, optimise: bool) -> Code {
     let Module { mut code, graphs } = module;
     let units: Vec<Unit> = graphs.into_iter().map(|graph| Unit::new(graph, &mut code)).collect();
-    let calls = CallGraph::new(&code, &units);
-    let mut bodies: Vec<Body> = units.into_iter().flat_map(|unit| unit.store_frame(&calls, &mut code)).collect();
+    let events = units.iter().filter(|unit| unit.has_frame()).flat_map(Unit::bodies);
+    let mut calls = CallGraph::new(&code, units.iter().flat_map(Unit::bodies), events);
+    let mut bodies: Vec<Body> = units.into_iter().flat_map(|unit| unit.store_frame(&mut calls, &mut code)).collect();
     bodies.iter_mut().for_each(zero::zero_registers);
     if optimise {
         bodies = optimise::optimise(bodies, &mut code, catalog);

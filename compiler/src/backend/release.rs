@@ -2,10 +2,15 @@
 //! all of it. A move that is the last use hands the value over instead.
 
 use bpvm_vm::code::{Access, Cell, Kind, Label, Op, Operand, SiteId, Slot, Table, TypeId};
+use foldhash::HashMap;
 
 use super::body::{Block, Body, ENTRY, Registers, copy};
+use super::lists::Lists;
 use super::liveness::{Cursor, Liveness};
 use super::tidy::tidy;
+
+/// The registers that die on the way from one block to each successor, sorted by successor.
+type Edges = Vec<(Label, Vec<Slot>)>;
 
 pub fn release(body: &mut Body) {
     if !body.registers.kinds.ids().any(|slot| body.registers.is_owned(slot)) {
@@ -13,10 +18,14 @@ pub fn release(body: &mut Body) {
     }
     let liveness = Liveness::of(body);
     let mut releaser = Releaser { urgent: urgent(body), cursor: liveness.cursor(), registers: &body.registers };
+    let predecessors = body.predecessors();
     let blocks = &mut body.blocks;
-    let edges: Vec<_> = blocks.ids().map(|label| releaser.on_edges(label, blocks, &liveness)).collect();
+    let mut edges: Vec<Edges> = blocks.ids().map(|label| releaser.on_edges(label, blocks, &liveness)).collect();
+    let mut arriving = take_common(&mut edges, &predecessors);
+    arriving.extend(body.params.iter().map(|&param| (ENTRY, param)));
+    let arriving = Lists::new(blocks.len(), arriving);
     for label in blocks.ids() {
-        releaser.within(label, &mut blocks[label], if label == ENTRY { &body.params } else { &[] });
+        releaser.within(label, &mut blocks[label], &arriving[label]);
     }
     for (label, edges) in blocks.ids().zip(edges) {
         split_edges(blocks, label, edges);
@@ -52,8 +61,7 @@ struct Releaser<'a> {
 }
 
 impl Releaser<'_> {
-    /// The registers that die on the way to each successor, sorted by successor.
-    fn on_edges(&mut self, label: Label, blocks: &Table<Label, Block>, liveness: &Liveness) -> Vec<(Label, Vec<Slot>)> {
+    fn on_edges(&mut self, label: Label, blocks: &Table<Label, Block>, liveness: &Liveness) -> Edges {
         let held: Vec<Slot> = liveness.live_out[label].iter().copied().filter(|&slot| self.urgent[slot]).collect();
         let mut successors = Vec::new();
         if !held.is_empty() && blocks[label].target().is_none() {
@@ -70,7 +78,7 @@ impl Releaser<'_> {
         edges.collect()
     }
 
-    /// `arriving` are written before the block's first op.
+    /// `arriving` hold values as the block starts, which it may not need.
     fn within(&mut self, label: Label, block: &mut Block, arriving: &[Slot]) {
         self.cursor.go_to_end(label);
         // Whether the rest of the block returns, which releases everything, before a count could matter.
@@ -117,9 +125,23 @@ fn may_copy_or_grow(op: &Op) -> bool {
         || matches!(op.place(), Some((_, Access::Update)))
 }
 
-fn split_edges(blocks: &mut Table<Label, Block>, from: Label, edges: Vec<(Label, Vec<Slot>)>) {
+/// Takes out the registers that die on every edge into a block, which can release them itself.
+fn take_common(edges: &mut [Edges], predecessors: &Lists<Label, Label>) -> Vec<(Label, Slot)> {
+    let mut counts: HashMap<(Label, Slot), usize> = HashMap::default();
+    for (target, dying) in edges.iter().flatten() {
+        dying.iter().for_each(|&slot| *counts.entry((*target, slot)).or_default() += 1);
+    }
+    let mut common = Vec::new();
+    for (target, dying) in edges.iter_mut().flatten() {
+        let everywhere = dying.extract_if(.., |slot| counts[&(*target, *slot)] == predecessors[*target].len());
+        common.extend(everywhere.map(|slot| (*target, slot)));
+    }
+    common
+}
+
+fn split_edges(blocks: &mut Table<Label, Block>, from: Label, edges: Edges) {
     let site = blocks[from].exit_site();
-    let detours = edges.into_iter().map(|(target, dying)| {
+    let detours = edges.into_iter().filter(|(_, dying)| !dying.is_empty()).map(|(target, dying)| {
         (target, blocks.push(Block { ops: drops(dying, site).chain([(Op::Jump { target }, site)]).collect() }))
     });
     let detours: Vec<(Label, Label)> = detours.collect();

@@ -2,7 +2,7 @@
 
 use bpvm_vm::catalog::{Body as NodeBody, Catalog, Effect};
 use bpvm_vm::code::{
-    Access, Cell, Field, FieldId, Native, NativeId, Op, Operand, Part, Root, Table, TypeId, Types, Var,
+    Access, Cell, Field, FieldId, Native, NativeId, Op, Operand, Part, Place, Root, Table, TypeId, Types, Var,
 };
 
 use super::cells::{after, direct};
@@ -18,7 +18,9 @@ pub struct Effects<'a> {
 #[derive(Clone, Copy, Debug)]
 pub enum Change {
     Cell(Cell),
-    /// Any variable of Self, and which objects are alive.
+    /// A variable of an object that may not be Self.
+    Others,
+    /// Any variable of any object, and which objects are alive.
     World,
 }
 
@@ -77,16 +79,24 @@ impl<'a> Effects<'a> {
             visit(Change::World);
         }
         if let Some((place, Access::Write | Access::Update)) = op.place() {
+            if let Root::Object(..) = place.root {
+                visit(Change::Others);
+            }
             match place.root {
                 // The other object may be Self.
                 Root::Var(first) | Root::Object(_, first) => {
-                    let width = if place.steps.is_empty() { self.types.width(place.ty) } else { 1 };
-                    (0..width as u32).for_each(|offset| visit(Change::Cell(after(Cell::Var(first), offset))));
+                    self.reached(place, first).for_each(|cell| visit(Change::Cell(cell)))
                 }
                 Root::Ref(..) => visit(Change::World),
                 Root::Slot(_) => {}
             }
         }
+    }
+
+    /// The slots of Self that a place would reach from the variable `first`.
+    pub fn reached(&self, place: &Place, first: Var) -> impl Iterator<Item = Cell> + use<> {
+        let width = if place.steps.is_empty() { self.types.width(place.ty) } else { 1 };
+        (0..width as u32).map(move |offset| after(Cell::Var(first), offset))
     }
 
     pub fn is_bool(&self, var: Var) -> bool {

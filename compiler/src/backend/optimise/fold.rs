@@ -1,6 +1,6 @@
 //! Simplifies one op by looking at its own operands.
 
-use bpvm_vm::code::{BinaryOp, Label, Op, Operand, TypeId, UnaryOp};
+use bpvm_vm::code::{BinaryOp, Bits, Label, Op, Operand, TypeId, UnaryOp};
 
 use crate::backend::body::copy;
 
@@ -11,11 +11,14 @@ pub fn fold(op: &mut Op) {
     }
 }
 
-/// Puts constants on the right, and spells `Not` as the comparison that a branch can take.
+/// Puts constants on the right, and spells `Not` and counting down in the ways that a branch can be fused with.
 fn normalise(op: &mut Op) {
     match op {
         &mut Op::Unary { op: UnaryOp::Not, dst, a } => {
             *op = Op::Binary { op: BinaryOp::Equal, dst, a, b: Operand::ZERO }
+        }
+        Op::Binary { op: op @ BinaryOp::SubInt, b: Operand::Constant(bits), .. } => {
+            (*op, *bits) = (BinaryOp::AddInt, i32::from_slot(*bits).wrapping_neg().to_slot());
         }
         Op::Binary { op, a, b, .. } | Op::Branch { test: op, a, b, .. } => {
             if let (Operand::Constant(_), Some(swapped)) = (*a, op.swapped()) {
@@ -66,7 +69,7 @@ fn jump(target: Label) -> Option<Op> {
 fn identity(op: BinaryOp, a: Operand, b: u64) -> Option<Operand> {
     use BinaryOp::*;
     match (op, b) {
-        (AddInt | SubInt | AddInt64 | SubInt64 | Or | Xor | SubFloat, 0) => Some(a),
+        (AddInt | AddInt64 | SubInt64 | Or | Xor | SubFloat, 0) => Some(a),
         (MulInt | DivInt | MulInt64 | DivInt64, 1) => Some(a),
         (MulInt | MulInt64 | And, 0) => Some(Operand::ZERO),
         (MulFloat, _) if b == 1.0_f64.to_bits() => Some(a),

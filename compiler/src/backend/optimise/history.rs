@@ -24,6 +24,7 @@ impl History {
         match change {
             Change::Cell(Cell::Slot(slot)) => self.registers[slot] = time,
             Change::Cell(Cell::Var(var)) => _ = self.vars.insert(var, time),
+            Change::Others => {}
             Change::World => self.world = time,
         }
     }

@@ -62,14 +62,16 @@ impl<'a> Inliner<'a> {
         inline(body, |function| self.offered.get(&function), self.sites, self.types);
     }
 
-    /// Copies a tiny function that calls itself more than once into itself, which about halves its calls. One that
-    /// calls itself once is left to reach the limit on nested calls where its author expects.
+    /// Copies a tiny function that calls itself twice into itself, two levels deep, which saves two calls in three. One
+    /// that calls itself once is left to reach the limit on nested calls where its author expects.
     pub fn unroll_recursion(&mut self, body: &mut Body) -> bool {
-        if body.size() > TINY || body.ops().filter(|op| own_callee(op) == Some(body.function)).count() < 2 {
+        if body.size() > TINY || body.ops().filter(|op| own_callee(op) == Some(body.function)).count() != 2 {
             return false;
         }
         let original = body.clone();
-        inline(body, |function| (function == original.function).then_some(&original), self.sites, self.types);
+        for _ in 0..2 {
+            inline(body, |function| (function == original.function).then_some(&original), self.sites, self.types);
+        }
         true
     }
 }

@@ -2,14 +2,16 @@
 //! the second move usually goes. `x` may be a variable if nothing in between could see that it changed early.
 
 use bpvm_vm::code::{Cell, Op, Operand, Part, PartMut, SiteId, Slot, Table};
+use foldhash::HashMap;
 
 use super::cells::sources;
 use super::counts::{Count, counts};
 use super::effects::{Change, Effects};
 use super::history::History;
-use crate::backend::body::{Body, Registers, Use, copy};
+use crate::backend::body::{Body, ENTRY, Registers, Use, as_copy, copy};
 
 pub fn retarget(body: &mut Body, effects: &Effects) {
+    receive_in_place(body);
     let counts = counts(body);
     let registers = &body.registers;
     let (read, changed) = (History::new(registers), History::new(registers));
@@ -23,6 +25,22 @@ pub fn retarget(body: &mut Body, effects: &Effects) {
         }
         pass.start += pass.ops.len();
         block.ops = std::mem::take(&mut pass.ops);
+    }
+}
+
+/// Does the same for the arguments, which the call writes.
+fn receive_in_place(body: &mut Body) {
+    let mut positions: HashMap<Slot, usize> = body.params.iter().copied().zip(0..).collect();
+    // Registers that must stay side by side cannot also be where the arguments arrive.
+    let mut taken = body.registers.adjoining();
+    for (op, _) in &mut body.blocks[ENTRY].ops {
+        if let Some((dst, param)) = as_copy(op).filter(|&(dst, param)| !taken[dst] && !taken[param])
+            && !positions.contains_key(&dst)
+            && let Some(position) = positions.remove(&param)
+        {
+            (body.params[position], *op) = (dst, copy(param, dst));
+        }
+        body.registers.uses(op, |slot, _| taken[slot] = true);
     }
 }
 

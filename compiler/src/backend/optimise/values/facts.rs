@@ -34,6 +34,7 @@ pub struct Facts {
 struct Horizon {
     registers: usize,
     vars: usize,
+    others: usize,
 }
 
 enum Undo {
@@ -96,11 +97,20 @@ impl Facts {
         match change {
             Change::Cell(cell) if self.content(cell).is_some() => self.set_content(cell, None),
             Change::Cell(_) => {}
-            Change::World => {
+            Change::Others => {
                 self.log.push(Undo::Horizon(self.horizon));
-                self.horizon.vars = self.log.len();
+                self.horizon.others = self.log.len();
+            }
+            Change::World => {
+                self.forget(Change::Others);
+                self.horizon.vars = self.horizon.others;
             }
         }
+    }
+
+    /// Grows, along the path to this point, whenever an object other than Self may have changed.
+    pub fn epoch(&self) -> usize {
+        self.horizon.others
     }
 
     pub fn forget_everything(&mut self) {

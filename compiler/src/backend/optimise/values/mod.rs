@@ -4,14 +4,16 @@
 //! hand, and fuses comparisons into branches. It leaves the ops that this makes needless to [`dead`](super::dead).
 
 mod dominators;
+mod expression;
 mod facts;
 
-use bpvm_vm::code::{BinaryOp, Cell, Label, NativeId, Op, Operand, PartMut, Root, SiteId, UnaryOp};
+use bpvm_vm::code::{BinaryOp, Cell, Label, Op, Operand, PartMut, Root, SiteId};
 use foldhash::HashMap;
 
 use self::dominators::Dominators;
+use self::expression::Expression;
 use self::facts::{Facts, Number, Value};
-use super::cells::{cell_root, direct, operand_cell};
+use super::cells::{cell_root, operand_cell};
 use super::effects::Effects;
 use super::fold::{fold, truth_test};
 use crate::backend::body::{Body, ENTRY, Registers, copy};
@@ -46,15 +48,6 @@ pub fn number_values(body: &mut Body, effects: &Effects) -> bool {
     decided
 }
 
-/// A computation whose results depend on these values alone.
-#[derive(PartialEq, Eq, Hash)]
-enum Expression {
-    Unary(UnaryOp, Value),
-    Binary(BinaryOp, Value, Value),
-    Length(Value),
-    Native(NativeId, Vec<Value>),
-}
-
 struct Numbering<'a> {
     registers: &'a Registers,
     effects: &'a Effects<'a>,
@@ -73,10 +66,11 @@ impl Numbering<'_> {
         self.fuse_test(&mut op);
         if let Op::Move { dst, src } = op {
             ops.extend(self.visit_move(dst, src).map(|op| (op, site)));
-        } else if let Some((expression, results)) = self.expression(&op) {
+        } else if let Some((expression, results)) = Expression::of(&op, &mut self.facts, self.effects) {
             self.visit_expression(op, expression, &results, |op| ops.push((op, site)));
         } else {
             self.forget_changes(&op);
+            self.note_alias(&op);
             ops.push((op, site));
         }
     }
@@ -137,22 +131,15 @@ impl Numbering<'_> {
         Some(copy(dst, src))
     }
 
-    /// What the op computes, and the cells that it writes.
-    fn expression(&mut self, op: &Op) -> Option<(Expression, Vec<Cell>)> {
-        if !self.effects.is_silent(op) {
-            return None;
+    /// An alias of all that another alias reaches can be replaced by that one.
+    fn note_alias(&mut self, op: &Op) {
+        if let Op::Borrow { dst, place } = op
+            && let Root::Ref(original, 0) = place.root
+            && self.registers.kinds[original] == self.registers.kinds[*dst]
+        {
+            let value = self.facts.value(original.into());
+            self.facts.assign((*dst).into(), value);
         }
-        let mut value = |operand| self.facts.value(operand);
-        Some(match *op {
-            Op::Unary { op, dst, a } => (Expression::Unary(op, value(a)), vec![dst]),
-            Op::Binary { op, dst, a, b } => (Expression::Binary(op, value(a), value(b)), vec![dst]),
-            Op::Length { dst, ref place } => (Expression::Length(value(direct(place)?.into())), vec![dst.into()]),
-            Op::Native { ref results, native, ref args, .. } if self.effects.is_repeatable(native) => {
-                let args = args.iter().copied().map(value).collect();
-                (Expression::Native(native, args), results.iter().map(|&result| result.into()).collect())
-            }
-            _ => return None,
-        })
     }
 
     fn visit_expression(&mut self, op: Op, expression: Expression, results: &[Cell], mut emit: impl FnMut(Op)) {
@@ -167,16 +154,26 @@ impl Numbering<'_> {
             first
         });
         let values = || results.iter().copied().zip((first.0..).map(|number| Value::Number(Number(number))));
+        if let Op::Binary { op: BinaryOp::AddInt, dst, a, .. } = op
+            && a == dst.into()
+        {
+            // A counter that steps in place costs no more than a move, and can be fused with the test of its loop.
+            self.facts.assign(dst, Value::Number(first));
+            self.facts.prefer(dst, Value::Number(first));
+            return emit(op);
+        }
         // A move must not overwrite what a later one reads.
         let source = |(dst, value)| {
             let src = self.facts.operand(value)?;
             operand_cell(src).is_none_or(|cell| cell == dst || !results.contains(&cell)).then_some((dst, src))
         };
-        if let Some(moves) = values().map(source).collect::<Option<Vec<_>>>() {
-            moves.into_iter().filter_map(|(dst, src)| self.visit_move(dst, src)).for_each(emit);
-        } else {
-            values().for_each(|(dst, value)| self.facts.assign(dst, value));
-            emit(op);
+        // An op that may warn has to stay, though what reads its results can use the earlier ones.
+        match self.effects.is_silent(&op).then(|| values().map(source).collect::<Option<Vec<_>>>()).flatten() {
+            Some(moves) => moves.into_iter().filter_map(|(dst, src)| self.visit_move(dst, src)).for_each(emit),
+            None => {
+                values().for_each(|(dst, value)| self.facts.assign(dst, value));
+                emit(op);
+            }
         }
     }
 }
