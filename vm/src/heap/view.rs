@@ -147,6 +147,27 @@ impl<'a> ArrayView<'a> {
         })
     }
 
+    /// The first element whose one slot holds exactly these bits.
+    pub fn position_of(&self, bits: u64) -> Option<usize> {
+        fn scan<T: PartialEq>(items: &[T], item: T) -> Option<usize> {
+            // Testing a whole chunk vectorises, which stopping at the first match does not.
+            let start =
+                items.chunks(64).position(|chunk| chunk.iter().fold(false, |any, other| any | (*other == item)))?;
+            items[start * 64..].iter().position(|other| *other == item).map(|index| start * 64 + index)
+        }
+
+        assert!(self.shape.entry.item_width == 1);
+        let (block, len) = (Block::of(self.slot)?, self.len());
+        // SAFETY: so many elements of this packing follow the header.
+        unsafe {
+            match self.shape.entry.packing {
+                Packing::Byte => scan(std::slice::from_raw_parts(block.data(), len), bits as u8),
+                Packing::Word => scan(std::slice::from_raw_parts(block.data(), len), bits as i32),
+                Packing::Slots => scan(self.slots(), bits),
+            }
+        }
+    }
+
     /// All the slots of an array that is not packed.
     pub fn slots(&self) -> &'a [u64] {
         assert!(self.shape.entry.packing == Packing::Slots);

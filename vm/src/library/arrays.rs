@@ -6,7 +6,7 @@ use super::random::{Generator, World};
 use super::signature::Native::{ChangesWorld, Computes, ReadsWorld, Warns};
 use super::{Outcome, give};
 use crate::exec::{Call, Stop};
-use crate::heap::{ArrayView, View};
+use crate::heap::{ArrayView, Form, View};
 
 nodes! { "Arrays":
     /// The index of the first element that equals `Item`, or -1.
@@ -51,12 +51,13 @@ nodes! { "Arrays":
 
 /// Of the first element that equals `item`.
 pub(super) fn position(call: &Call<'_>, array: ArrayView<'_>, item: View<'_>) -> Result<Option<usize>, Stop> {
-    for (index, element) in array.iter().enumerate() {
-        if call.equal(element, item)? {
-            return call.work(index).map(|()| Some(index));
-        }
-    }
-    call.work(array.len()).map(|()| None)
+    let found = if item.shape().form == Form::Whole {
+        array.position_of(item.get())
+    } else {
+        let equal = |(index, element)| call.equal(element, item).map(|equal| equal.then_some(index)).transpose();
+        array.iter().enumerate().find_map(equal).transpose()?
+    };
+    call.work(found.unwrap_or(array.len())).map(|()| found)
 }
 
 /// The index on a pin, if it is below `end`; else `None`, after a warning.
@@ -161,7 +162,7 @@ fn remove_item(call: &mut Call<'_>) -> Outcome {
 }
 
 /// Of the array on the `ref` pin.
-#[inline]
+#[inline(always)]
 pub(super) fn element<'a>(call: &'a Call<'_>, index: usize) -> View<'a> {
     call.subject().array().get(index).expect("an index below the length")
 }

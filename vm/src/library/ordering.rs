@@ -5,8 +5,9 @@ use std::cmp::Ordering;
 use super::Outcome;
 use super::arrays::element;
 use super::signature::Native::{Computes, Warns};
+use crate::code::TypeId;
 use crate::exec::{Call, Stop};
-use crate::heap::{Form, View, fold_case};
+use crate::heap::{View, fold_case};
 
 nodes! { "Sorting and heaps":
     /// Sorts numbers, strings or structs of them, field by field. It is stable, and not-a-number always comes last.
@@ -27,11 +28,13 @@ fn sort(call: &mut Call<'_>) -> Outcome {
     // A sort cannot stop halfway, so it is paid for first.
     let round = call.subject().array().iter().map(weight).fold(0, usize::saturating_add);
     call.work(round.saturating_mul(len.ilog2() as usize))?;
-    // The order, and as much again for merging.
-    call.need(len.saturating_mul(2 * size_of::<u32>()))?;
-    let mut order: Vec<u32> = (0..len as u32).collect();
-    order.sort_by(|&a, &b| compare(element(call, a as usize), element(call, b as usize), descending));
-    Ok(call.array().permute(order)?)
+    call.need(len.saturating_mul(size_of::<(u64, u32)>() + size_of::<u32>()))?;
+    // Most comparisons are settled by the prefixes, which lie side by side; the index keeps ties in order.
+    let prefixes = call.subject().array().iter().map(|value| prefix(value, descending));
+    let mut ranked: Vec<(u64, u32)> = prefixes.zip(0..).collect();
+    let whole = |a: u32, b: u32| compare(element(call, a as usize), element(call, b as usize), descending);
+    ranked.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| whole(a.1, b.1)).then(a.1.cmp(&b.1)));
+    Ok(call.array().permute(ranked.iter().map(|&(_, index)| index).collect())?)
 }
 
 fn push(call: &mut Call<'_>) -> Outcome {
@@ -75,7 +78,7 @@ fn sift_down(call: &mut Call<'_>, mut parent: usize, len: usize) -> Outcome {
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 fn is_less(call: &Call<'_>, a: usize, b: usize) -> Result<bool, Stop> {
     let (a, b) = (element(call, a), element(call, b));
     call.work(weight(a))?;
@@ -83,27 +86,57 @@ fn is_less(call: &Call<'_>, a: usize, b: usize) -> Result<bool, Stop> {
 }
 
 /// The most work that comparing a value can take.
-#[inline]
+#[inline(always)]
 fn weight(value: View<'_>) -> usize {
     let texts = value.shape().owned.iter().map(|&slot| value.part(slot as usize, value.shape().leaves[slot as usize]));
     1 + value.shape().width() + texts.map(|text| text.text().len() / 4).sum::<usize>()
 }
 
-/// A total order, which sorting needs: -0 ties with 0, and not-a-number with itself.
+/// Field by field. Every field of a type that sorts takes one slot.
+#[inline(always)]
 fn compare(a: View<'_>, b: View<'_>, descending: bool) -> Ordering {
-    let ascending = match a.shape().form {
-        Form::Struct => {
-            let mut fields = a.leaves().zip(b.leaves()).map(|(a, b)| compare(a, b, descending));
-            return fields.find(|order| order.is_ne()).unwrap_or(Ordering::Equal);
+    for (offset, ((&leaf, &x), &y)) in a.shape().leaves.iter().zip(a.slots()).zip(b.slots()).enumerate() {
+        let order = match leaf {
+            _ if x == y => continue,
+            TypeId::STRING | TypeId::NAME => {
+                let order = compare_text(a.part(offset, leaf), b.part(offset, leaf));
+                if descending { order.reverse() } else { order }
+            }
+            _ => rank(leaf, x, descending).cmp(&rank(leaf, y, descending)),
+        };
+        if order.is_ne() {
+            return order;
         }
-        Form::Float => {
-            let (a, b) = (a.get::<f64>(), b.get::<f64>());
-            let Some(order) = a.partial_cmp(&b) else { return a.is_nan().cmp(&b.is_nan()) };
-            order
-        }
-        Form::String => a.text().cmp(b.text()),
-        Form::Name => fold_case(a.text()).cmp(fold_case(b.text())),
-        _ => a.get::<i64>().cmp(&b.get()),
+    }
+    Ordering::Equal
+}
+
+fn compare_text(a: View<'_>, b: View<'_>) -> Ordering {
+    if a.ty() == TypeId::NAME { fold_case(a.text()).cmp(fold_case(b.text())) } else { a.text().cmp(b.text()) }
+}
+
+/// A number's place in the order. -0 ties with 0, and not-a-number is last in both directions.
+#[inline]
+fn rank(ty: TypeId, slot: u64, descending: bool) -> u64 {
+    const SIGN: u64 = 1 << 63;
+    let ascending = match (ty, f64::from_bits(slot)) {
+        (TypeId::FLOAT, number) if number.is_nan() => return u64::MAX,
+        (TypeId::FLOAT, number) if number < 0.0 => !slot,
+        (TypeId::FLOAT, _) => slot | SIGN,
+        _ => slot ^ SIGN,
     };
-    if descending { ascending.reverse() } else { ascending }
+    if descending { !ascending } else { ascending }
+}
+
+/// Where the prefixes of two values differ, [`compare`] puts the values in the same order.
+fn prefix(value: View<'_>, descending: bool) -> u64 {
+    match value.shape().leaves.first() {
+        None | Some(&TypeId::NAME) => 0,
+        Some(&TypeId::STRING) => {
+            let mut bytes = [0; 8];
+            bytes.iter_mut().zip(value.part(0, TypeId::STRING).text().bytes()).for_each(|(to, byte)| *to = byte);
+            if descending { !u64::from_be_bytes(bytes) } else { u64::from_be_bytes(bytes) }
+        }
+        Some(&leaf) => rank(leaf, value.get(), descending),
+    }
 }
