@@ -4,8 +4,6 @@
 //! [`COLUMN`] it is one lane of a block, in which each slot of all the instances lies together. A parent's code
 //! runs on its children, so classes that share a field share a stride. Slot 0 holds the instance's own handle.
 
-use foldhash::HashMap;
-
 use crate::code::{ClassId, Code, FieldId, FunctionId, Id, Kind, MethodId, Role, Table, TypeId, Var};
 
 /// How many instances share a block.
@@ -41,7 +39,41 @@ pub struct ClassLayout {
     /// From `Object` down to the class.
     ancestors: Vec<ClassId>,
     interfaces: Vec<ClassId>,
-    methods: HashMap<MethodId, FunctionId>,
+    methods: Methods,
+}
+
+/// A class's function for each method. Ids are mostly consecutive, so each is its own hash and seldom needs a second probe.
+#[derive(Clone)]
+struct Methods(Vec<Option<(MethodId, FunctionId)>>);
+
+impl Methods {
+    /// Of two functions for one method, the later counts.
+    fn new(methods: Vec<(MethodId, FunctionId)>) -> Self {
+        let mut table = Self(vec![None; (methods.len() * 2).next_power_of_two()]);
+        for (method, function) in methods {
+            let position = table.position(method);
+            table.0[position] = Some((method, function));
+        }
+        table
+    }
+
+    /// Of the method, or of the gap where it would be.
+    #[inline(always)]
+    fn position(&self, method: MethodId) -> usize {
+        let mask = self.0.len() - 1;
+        let (mut position, mut stride) = (method.index() & mask, 0);
+        while self.0[position].is_some_and(|(other, _)| other != method) {
+            stride += 1;
+            position = (position + stride) & mask;
+        }
+        position
+    }
+}
+
+impl Default for Methods {
+    fn default() -> Self {
+        Self::new(Vec::new())
+    }
 }
 
 impl Layout {
@@ -60,7 +92,7 @@ impl Layout {
             layout.is_actor |= id == ClassId::ACTOR;
             layout.ancestors.push(id);
             layout.interfaces.extend(&class.interfaces);
-            layout.methods.extend(class.methods.iter().copied());
+            layout.methods = Methods::new(layout.methods.0.iter().flatten().chain(&class.methods).copied().collect());
             for &field in &declared[id] {
                 fields[field].first = layout.width as u32;
                 layout.family.get_or_insert(id);
@@ -118,9 +150,9 @@ impl Layout {
 }
 
 impl ClassLayout {
-    #[inline]
+    #[inline(always)]
     pub fn function(&self, method: MethodId) -> Option<FunctionId> {
-        self.methods.get(&method).copied()
+        self.methods.0[self.methods.position(method)].map(|(_, function)| function)
     }
 
     fn add(&mut self, code: &Code, field: FieldId) {

@@ -31,10 +31,10 @@ impl Machine<'_> {
         };
         let function = match callee {
             Callee::Method(method) => program.layout.classes[instance.class].function(method),
-            Callee::Function(function) => {
-                let class = program.code.functions[function].class;
-                class.is_none_or(|class| program.layout.descends(instance.class, class)).then_some(function)
-            }
+            Callee::Function(function) => program
+                .layout
+                .descends(instance.class, program.executable.functions[function].class)
+                .then_some(function),
         };
         match function {
             Some(function) => self.start(decoded, skip, function, instance.vars.as_ptr(), results),
@@ -168,7 +168,8 @@ impl Machine<'_> {
         subject: *mut u64,
         results: &mut [u64],
     ) -> Result<(), Stop> {
-        let machine = Machine { state: self.state, stop: None, ..*self };
+        // A `Call` only reads the machine's references, so their lifetime may be shortened to its own.
+        let machine = &mut *std::ptr::from_mut(self).cast::<Machine<'_>>();
         (native.run)(&mut Call { machine, native, args, subject, results: Cell::from_mut(results).as_slice_of_cells() })
     }
 }

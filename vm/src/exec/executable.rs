@@ -8,7 +8,8 @@ use foldhash::HashMap;
 use super::threaded::{Instr, Linker};
 use crate::catalog::NativeFn;
 use crate::code::{
-    Access, Code, Function, FunctionId, Kind, Label, NativeId, Op, Operand, Part, Root, Slot, Table, Type, TypeId,
+    Access, ClassId, Code, Function, FunctionId, Kind, Label, NativeId, Op, Operand, Part, Root, Slot, Table, Type,
+    TypeId,
 };
 use crate::heap::Shapes;
 use crate::layout::Layout;
@@ -23,7 +24,6 @@ pub struct Executable {
     pub functions: Table<FunctionId, Routine>,
     pub natives: Table<NativeId, LinkedNative>,
     pub sources: Vec<Source>,
-    pub constants: Vec<u64>,
     /// Positions among ops' inputs; see [`Decoded::held`].
     pub held: Vec<u32>,
     /// Slots 0, 1, 2, ...: where the outputs of an entry from outside go.
@@ -53,16 +53,20 @@ pub struct Decoded {
     pub shape: u32,
 }
 
-/// An operand, as an index into the frame, Self, the world's texts or the constants.
+/// An operand, with its variable resolved to an offset.
 #[derive(Clone, Copy)]
-pub struct Source {
-    pub base: u8,
-    pub index: u32,
+pub enum Source {
+    Slot(u32),
+    Var(u32),
+    Text(u32),
+    Constant(u64),
 }
 
 pub struct Routine {
     /// Its first instruction.
     pub entry: usize,
+    /// The one that Self must have.
+    pub class: ClassId,
     pub slots: usize,
     /// How many slots its parameters take, if all are plain.
     pub plain_params: Option<usize>,
@@ -74,6 +78,8 @@ pub struct Routine {
     pub output_kinds: Box<[Kind]>,
     pub param_types: Box<[TypeId]>,
     pub output_types: Box<[TypeId]>,
+    /// Whether a call need count or clear no slot.
+    pub is_simple: bool,
     pub has_refs: bool,
     /// The slots of its parameters' values, `ref` or not, as a host gives them; and which of those are owned.
     pub value_width: usize,
@@ -128,13 +134,10 @@ impl Executable {
                 self.held.push(self.sources.len() as u32 - first);
             }
             self.sources.push(match operand {
-                Operand::Slot(slot) => Source { base: 0, index: slot.0 },
-                Operand::Var(var) => Source { base: 1, index: layout.offset(var) as u32 },
-                Operand::Text(text) => Source { base: 2, index: text.0 },
-                Operand::Constant(bits) => {
-                    self.constants.push(bits);
-                    Source { base: 3, index: self.constants.len() as u32 - 1 }
-                }
+                Operand::Slot(slot) => Source::Slot(slot.0),
+                Operand::Var(var) => Source::Var(layout.offset(var) as u32),
+                Operand::Text(text) => Source::Text(text.0),
+                Operand::Constant(bits) => Source::Constant(bits),
             });
         });
         let (inputs, held) = (first..self.sources.len() as u32, first_held..self.held.len() as u32);
@@ -184,8 +187,14 @@ impl Routine {
         let values = code.types.kinds_of_all(&function.signature.param_types());
         Self {
             entry,
+            class: function.class.unwrap_or(ClassId::OBJECT),
             param_types: function.signature.param_types().into(),
             output_types: function.signature.output_types().into(),
+            is_simple: function.slots.iter().all(|(slot, kind)| match kind {
+                Kind::Plain => true,
+                Kind::Owned(_) => false,
+                Kind::Ref(_) => (slot.0 as usize) < params.len(),
+            }),
             has_refs: function.signature.params.iter().any(|param| param.by_ref),
             value_width: values.len(),
             value_owned: (0..).zip(values).filter(|&(_, kind)| kind != Kind::Plain).map(|(slot, _)| slot).collect(),

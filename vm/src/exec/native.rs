@@ -12,7 +12,7 @@ use crate::world::{Clock, Output, Timers};
 
 /// One call of a library node. Pins are numbered as the node's form lists them, the `ref` pin included.
 pub struct Call<'a> {
-    pub(super) machine: Machine<'a>,
+    pub(super) machine: &'a mut Machine<'a>,
     pub(super) native: &'a LinkedNative,
     /// Hold counts of their own, if the node has a `ref` pin.
     pub(super) args: &'a [u64],
@@ -24,7 +24,7 @@ pub struct Call<'a> {
 
 impl<'a> Call<'a> {
     /// An input other than the `ref` pin. It stays as it is whatever the node changes.
-    #[inline]
+    #[inline(always)]
     pub fn input(&self, pin: usize) -> View<'a> {
         let (ty, offset) = self.native.inputs[pin];
         // SAFETY: the verifier matched the arguments to these types.
@@ -32,19 +32,19 @@ impl<'a> Call<'a> {
     }
 
     /// An input that is a number, `Bool`, enum or handle.
-    #[inline]
+    #[inline(always)]
     pub fn get<T: Bits>(&self, pin: usize) -> T {
         T::from_slot(self.args[self.native.inputs[pin].1])
     }
 
     /// An input that is a string or name.
-    #[inline]
+    #[inline(always)]
     pub fn text(&self, pin: usize) -> &'a str {
         self.input(pin).text()
     }
 
     /// The value on the `ref` pin.
-    #[inline]
+    #[inline(always)]
     pub fn subject(&self) -> View<'_> {
         let ty = self.subject_type();
         // SAFETY: the verifier matched the place to this type, and changing it takes `&mut self`.
@@ -66,7 +66,7 @@ impl<'a> Call<'a> {
     }
 
     /// The array on the `ref` pin.
-    #[inline]
+    #[inline(always)]
     pub fn array(&mut self) -> ArrayMut<'_> {
         let ty = self.subject_type();
         // SAFETY: the place has this type, and the only views that outlast this borrow are of counted arguments.
@@ -74,26 +74,26 @@ impl<'a> Call<'a> {
     }
 
     /// The set or map on the `ref` pin.
-    #[inline]
+    #[inline(always)]
     pub fn sparse(&mut self) -> SparseMut<'_> {
         let ty = self.subject_type();
         // SAFETY: as in `array`.
         unsafe { SparseMut::new(&mut self.machine.state.heap, &self.machine.program.shapes, ty, &mut *self.subject) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn subject_type(&self) -> TypeId {
         self.native.subject.expect("a node with a `ref` pin")
     }
 
     /// Sets an output that is a number, `Bool`, enum or handle. An output that is never set is all zeros.
-    #[inline]
+    #[inline(always)]
     pub fn set(&self, pin: usize, value: impl Bits) {
         self.set_slots(pin, &[value.to_slot()]);
     }
 
     /// Sets an output that holds no string or container, such as a `Vector`.
-    #[inline]
+    #[inline(always)]
     pub fn set_slots(&self, pin: usize, slots: &[u64]) {
         let (ty, offset) = self.native.outputs[pin];
         let shape = &self.machine.program.shapes[ty];
@@ -102,7 +102,7 @@ impl<'a> Call<'a> {
     }
 
     /// Sets an output, once, to a copy of a value.
-    #[inline]
+    #[inline(always)]
     pub fn set_value(&self, pin: usize, value: View<'_>) {
         let (ty, offset) = self.native.outputs[pin];
         assert!(value.ty() == ty || value.shape().erased == self.machine.program.shapes[ty].erased);
@@ -112,7 +112,7 @@ impl<'a> Call<'a> {
     }
 
     /// Sets an output, once, to its type's default.
-    #[inline]
+    #[inline(always)]
     pub fn set_default(&self, pin: usize) {
         let ty = self.native.outputs[pin].0;
         let default = self.machine.state.heap.default_of(ty);
@@ -132,20 +132,20 @@ impl<'a> Call<'a> {
 
     /// An output that is an array, to be filled.
     pub fn output_array(&mut self, pin: usize) -> ArrayMut<'_> {
-        let ((ty, offset), Machine { state, program, .. }) = (self.native.outputs[pin], &mut self.machine);
+        let ((ty, offset), Machine { state, program, .. }) = (self.native.outputs[pin], &mut *self.machine);
         // SAFETY: the result has this type, and nothing else reaches it during this borrow.
         unsafe { ArrayMut::new(&mut state.heap, &program.shapes, ty, &mut *self.results[offset].as_ptr()) }
     }
 
     /// An output that is a set or map, to be filled.
     pub fn output_sparse(&mut self, pin: usize) -> SparseMut<'_> {
-        let ((ty, offset), Machine { state, program, .. }) = (self.native.outputs[pin], &mut self.machine);
+        let ((ty, offset), Machine { state, program, .. }) = (self.native.outputs[pin], &mut *self.machine);
         // SAFETY: as in `output_array`.
         unsafe { SparseMut::new(&mut state.heap, &program.shapes, ty, &mut *self.results[offset].as_ptr()) }
     }
 
     /// As `==` has it.
-    #[inline]
+    #[inline(always)]
     pub fn equal(&self, a: View<'_>, b: View<'_>) -> Result<bool, Stop> {
         if a.shape().form == heap::Form::Whole {
             return Ok(a.get::<u64>() == b.get::<u64>());
@@ -155,13 +155,13 @@ impl<'a> Call<'a> {
     }
 
     /// The position of a key in a set or map.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, sparse: SparseView<'_>, key: View<'_>) -> Result<Option<usize>, Stop> {
         self.machine.state.heap.find(sparse, key)
     }
 
     /// Counts work on so many elements toward the limit on steps. Copying and growing count themselves.
-    #[inline]
+    #[inline(always)]
     pub fn work(&self, elements: usize) -> Result<(), Stop> {
         self.machine.state.heap.meter.spend(elements)
     }
@@ -223,7 +223,7 @@ impl Call<'_> {
 
     /// The live actors that are of a class value, in spawn order.
     pub fn actors_of(&self, class: u64) -> Vec<u64> {
-        let Machine { program, state, .. } = &self.machine;
+        let Machine { program, state, .. } = &*self.machine;
         program.code.class_of_value(class).map_or_else(Vec::new, |base| state.actors_of(program, base))
     }
 

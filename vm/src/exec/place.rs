@@ -27,6 +27,12 @@ impl Address {
         self.at.cast::<u64>().wrapping_add(index * self.stride)
     }
 
+    /// Of the value that starts so many slots in.
+    #[inline(always)]
+    pub fn skip(self, slots: usize) -> Self {
+        Self { at: self.slot(slots).cast(), ..self }
+    }
+
     /// What a `Ref` slot holds: an address, whose lowest bit says that it is in columns. Zero is a missing place.
     #[inline(always)]
     pub fn to_alias(self) -> u64 {
@@ -152,11 +158,22 @@ impl Machine<'_> {
         if intent == Intent::Create
             && !rest.is_empty()
             && place.steps.iter().any(|step| matches!(step, Step::Key { .. }))
-            && let Err(missing) = self.descend(root, ty, &place.steps, inputs, Intent::Rehearse)?
+            && let Err(missing) = self.rehearse(root, ty, &place.steps, inputs)?
         {
             return Ok(Err(missing));
         }
         self.descend(root, ty, &place.steps, inputs, intent)
+    }
+
+    #[inline(never)]
+    unsafe fn rehearse(
+        &mut self,
+        root: Address,
+        ty: TypeId,
+        steps: &[Step],
+        inputs: *const u64,
+    ) -> Result<Result<Address, Missing>, Stop> {
+        self.descend(root, ty, steps, inputs, Intent::Rehearse)
     }
 
     #[inline(always)]
@@ -165,8 +182,7 @@ impl Machine<'_> {
         let (instance, var) = match root {
             Root::Slot(slot) => return Ok(Address::of(self.slot(slot), 1)),
             Root::Ref(slot, offset) => {
-                let whole = Address::of_alias(*self.slot(slot)).ok_or(Missing::Alias)?;
-                return Ok(Address::of(whole.slot(offset as usize), whole.stride));
+                return Ok(Address::of_alias(*self.slot(slot)).ok_or(Missing::Alias)?.skip(offset as usize));
             }
             Root::Var(var) => (self.at.this, var),
             Root::Object(_, var) => {
@@ -180,6 +196,7 @@ impl Machine<'_> {
     }
 
     /// Takes the steps from a container of type `ty`. Their indices and keys are at `inputs`.
+    #[inline(always)]
     unsafe fn descend(
         &mut self,
         mut address: Address,
@@ -196,7 +213,7 @@ impl Machine<'_> {
                 Step::Key { ref key, offset } => (self.value(container, ty, inputs, intent)?, offset, key.len()),
             };
             let Ok(element) = element else { return Ok(element) };
-            address = Address { at: element.slot(offset as usize).cast(), ..element };
+            address = element.skip(offset as usize);
             ty = shapes[entry.value.unwrap_or(entry.item)].leaves.get(offset as usize).copied().unwrap_or(ty);
             inputs = inputs.add(width);
         }
@@ -223,6 +240,7 @@ impl Machine<'_> {
         Ok(Ok(Address { at, stride: 1, packing: entry.packing }))
     }
 
+    #[inline(never)]
     unsafe fn value(
         &mut self,
         map: *mut u64,

@@ -126,7 +126,9 @@ impl Machine<'_> {
         let frame = self.below(callee.slots);
         heap::retain_at(frame, &callee.owned[..callee.owned_params]);
         callee.cleared.iter().for_each(|&slot| *frame.add(slot as usize) = 0);
-        link_of(frame).write(Link { caller: Cursor { instr: resume, ..self.at }, results });
+        // Volatile, because one wide read of two pointers that were just stored one by one stalls the processor.
+        let caller = Cursor { instr: resume, frame: (&raw const self.at.frame).read_volatile(), this: self.at.this };
+        link_of(frame).write(Link { caller, results });
         self.at = Cursor { instr: self.program.executable.instrs.as_ptr().add(callee.entry), frame, this };
         Ok(())
     }
@@ -137,7 +139,7 @@ impl Machine<'_> {
     /// The outputs are none, or fit the function.
     #[inline(always)]
     pub(super) unsafe fn pop(&mut self, routine: &Routine, outputs: &[u64]) {
-        let Link { caller, results } = link_of(self.at.frame).read();
+        let Link { caller, results } = link_of(self.at.frame).read_volatile();
         for (index, (&value, &kind)) in outputs.iter().zip(&routine.output_kinds).enumerate() {
             self.assign(caller.frame.add((*results.add(index)).0 as usize), kind, value);
         }

@@ -1,97 +1,108 @@
 //! The meaning of every op. This `match` is a whole interpreter, and the threaded handlers only shortcut it.
 
 use super::Machine;
-use super::executable::Decoded;
+use super::executable::{Decoded, Source};
 use crate::code::{Bits, Cell, Label, Op, Slot};
 use crate::fault::Stop;
 use crate::heap::{self, Meter};
 
+/// Runs the op at the cursor, which is this one, and moves on. After a fault the cursor is still at that op.
+pub(super) type Meaning = unsafe fn(&mut Machine<'_>, &Decoded) -> Result<(), Stop>;
+
+/// Makes each arm a function of its own, which a handler can call with no `match` and no frame for the other arms.
+macro_rules! meanings {
+    (
+        |$machine:ident, $decoded:ident, $inputs:ident|
+        steering { $($steers:ident $steering_fields:tt => $steering:expr,)* }
+        going on { $($name:ident $fields:tt => $effect:expr,)* }
+    ) => {
+        #[inline]
+        pub(super) fn meaning(op: &Op) -> Meaning {
+            match op {
+                $(Op::$steers { .. } => meanings!(@function $machine, $decoded, $steers $steering_fields => $steering),)*
+                $(Op::$name { .. } => meanings!(@function $machine, $decoded, $name $fields => {
+                    let $inputs = $machine.inputs($decoded);
+                    $machine.holding($decoded, $inputs, #[inline(always)] |$machine| {
+                        $effect;
+                        Ok(())
+                    })?;
+                    $machine.at.instr = $machine.at.instr.add(1);
+                    Ok(())
+                }),)*
+            }
+        }
+    };
+    (@function $machine:ident, $decoded:ident, $name:ident $fields:tt => $body:expr) => {{
+        #[allow(non_snake_case, unused_variables)]
+        unsafe fn $name($machine: &mut Machine<'_>, $decoded: &Decoded) -> Result<(), Stop> {
+            let Op::$name $fields = *$decoded.op else { std::hint::unreachable_unchecked() };
+            $body
+        }
+        $name
+    }};
+}
+
+meanings! {
+    |m, decoded, inputs|
+    steering {
+        Jump { target } => m.jump(decoded, target),
+        Branch { test, a, b, then, otherwise } => {
+            m.jump(decoded, if test.apply(m.read(a), m.read(b)) == Some(1) { then } else { otherwise })
+        },
+        Switch { value, ref cases, otherwise } => {
+            let case = cases.binary_search_by_key(&i64::from_slot(m.read(value)), |&(value, _)| value);
+            m.jump(decoded, case.map_or(otherwise, |case| cases[case].1))
+        },
+        Call { ref results, callee, receiver, .. } => m.call(decoded, callee, receiver, results),
+        Invoke { signature, .. } => m.invoke(decoded, signature),
+        Return { .. } => {
+            m.pop(&m.program.executable.functions[decoded.function], m.inputs(decoded));
+            Ok(())
+        },
+    }
+    going on {
+        Move { dst, .. } => m.assign(m.cell(dst), decoded.kind, inputs[0]),
+        Take { dst, src } => {
+            let value = m.slot(src).replace(0);
+            m.state.heap.replace(m.cell(dst), value)
+        },
+        Unary { op, dst, .. } => *m.cell(dst) = m.or_warn(op.apply(inputs[0]), "square root of a negative number")?,
+        Binary { op, dst, .. } => *m.cell(dst) = m.or_warn(op.apply(inputs[0], inputs[1]), "division by zero")?,
+        Select { dst, .. } => m.assign(m.cell(dst), decoded.kind, if inputs[0] != 0 { inputs[1] } else { inputs[2] }),
+
+        Load { ref dst, ref place, found } => m.load(decoded, inputs, place, dst, found)?,
+        Store { ref place, ref src, missing } => m.store(decoded, inputs, place, src.len(), missing)?,
+        Length { dst, ref place } => *m.slot(dst) = m.length(decoded, inputs, place)?,
+        Borrow { dst, ref place } => *m.slot(dst) = m.alias(inputs, place),
+
+        Build { dst, ty, .. } => m.build(dst, ty, inputs)?,
+        Concat { dst, ref parts } => m.concat(dst, parts, inputs)?,
+        Append { ref place, ref parts } => m.append(decoded, inputs, place, parts)?,
+        ToName { dst, .. } => m.make_name(dst, inputs[0])?,
+        Equal { dst, ref a, .. } => *m.slot(dst) = m.equal(a.ty, inputs)?.to_slot(),
+        Compare { dst, .. } => *m.slot(dst) = m.compare(inputs[0], inputs[1]).to_slot(),
+        Native { ref results, native, ref subject, .. } => m.native(decoded, inputs, native, subject.as_ref(), results)?,
+        Host { ref results, node, wait, .. } => m.host_node(decoded, inputs, node, wait, results)?,
+
+        This { dst } => *m.slot(dst) = m.this_value(),
+        Cast { dst, class, .. } => *m.slot(dst) = m.cast(inputs[0], class),
+        Create { dst, base, .. } => *m.slot(dst) = m.create(inputs[0], base)?,
+        BeginDestroy { dst, actor } => *m.slot(dst) = m.begin_destroy(actor)?.to_slot(),
+        FinishDestroy {} => m.state.finish_destroy(m.program),
+        SetTickEnabled { actor, enabled } => m.set_tick_enabled(actor, m.read(enabled) != 0)?,
+        Bind { ref place, .. } => m.rebind(decoded, inputs, place, true)?,
+        Unbind { ref place, .. } => m.rebind(decoded, inputs, place, false)?,
+        Wait { wait, restart, .. } => m.wait(wait, f64::from_slot(inputs[0]), restart)?,
+        CancelWait { wait } => m.cancel_wait(wait),
+    }
+}
+
 impl Machine<'_> {
-    /// Runs the op at the cursor and moves on. After a fault the cursor is still at that op.
-    #[inline(never)]
+    /// Runs the op at the cursor.
+    #[inline]
     pub(super) unsafe fn step(&mut self) -> Result<(), Stop> {
         let decoded = self.decoded();
-        let op = &*decoded.op;
-        match *op {
-            Op::Call { ref results, callee, receiver, .. } => return self.call(decoded, callee, receiver, results),
-            Op::Invoke { signature, .. } => return self.invoke(decoded, signature),
-            _ => {}
-        }
-        let inputs = self.inputs(decoded);
-        match *op {
-            Op::Jump { target } => return self.jump(decoded, target),
-            Op::Branch { test, then, otherwise, .. } => {
-                return self.jump(decoded, if test.apply(inputs[0], inputs[1]) == Some(1) { then } else { otherwise });
-            }
-            Op::Switch { ref cases, otherwise, .. } => {
-                let case = cases.binary_search_by_key(&i64::from_slot(inputs[0]), |&(value, _)| value);
-                return self.jump(decoded, case.map_or(otherwise, |case| cases[case].1));
-            }
-            Op::Return { .. } => {
-                self.pop(&self.program.executable.functions[decoded.function], inputs);
-                return Ok(());
-            }
-            _ => self.holding(decoded, inputs, |machine| machine.perform(decoded, inputs))?,
-        }
-        self.at.instr = self.at.instr.add(1);
-        Ok(())
-    }
-
-    /// Runs an op that goes on to the next.
-    #[inline(always)]
-    unsafe fn perform(&mut self, decoded: &Decoded, inputs: &[u64]) -> Result<(), Stop> {
-        match *decoded.op {
-            Op::Move { dst, .. } => self.assign(self.cell(dst), decoded.kind, inputs[0]),
-            Op::Take { dst, src } => {
-                let value = self.slot(src).replace(0);
-                self.state.heap.replace(self.cell(dst), value);
-            }
-            Op::Unary { op, dst, .. } => {
-                *self.cell(dst) = self.or_warn(op.apply(inputs[0]), "square root of a negative number")?;
-            }
-            Op::Binary { op, dst, .. } => {
-                *self.cell(dst) = self.or_warn(op.apply(inputs[0], inputs[1]), "division by zero")?;
-            }
-            Op::Select { dst, .. } => {
-                self.assign(self.cell(dst), decoded.kind, if inputs[0] != 0 { inputs[1] } else { inputs[2] });
-            }
-
-            Op::Load { ref dst, ref place, found } => self.load(decoded, inputs, place, dst, found)?,
-            Op::Store { ref place, ref src, missing } => self.store(decoded, inputs, place, src.len(), missing)?,
-            Op::Length { dst, ref place } => *self.slot(dst) = self.length(decoded, inputs, place)?,
-            Op::Borrow { dst, ref place } => *self.slot(dst) = self.alias(inputs, place),
-
-            Op::Build { dst, ty, .. } => self.build(dst, ty, inputs)?,
-            Op::Concat { dst, ref parts } => self.concat(dst, parts, inputs)?,
-            Op::Append { ref place, ref parts } => self.append(decoded, inputs, place, parts)?,
-            Op::ToName { dst, .. } => self.make_name(dst, inputs[0])?,
-            Op::Equal { dst, ref a, .. } => *self.slot(dst) = self.equal(a.ty, inputs)?.to_slot(),
-            Op::Compare { dst, .. } => *self.slot(dst) = self.compare(inputs[0], inputs[1]).to_slot(),
-            Op::Native { ref results, native, ref subject, .. } => {
-                self.native(decoded, inputs, native, subject.as_ref(), results)?;
-            }
-
-            Op::Host { ref results, node, wait, .. } => self.host_node(decoded, inputs, node, wait, results)?,
-
-            Op::This { dst } => *self.slot(dst) = self.this_value(),
-            Op::Cast { dst, class, .. } => *self.slot(dst) = self.cast(inputs[0], class),
-            Op::Create { dst, base, .. } => *self.slot(dst) = self.create(inputs[0], base)?,
-            Op::BeginDestroy { dst, actor } => *self.slot(dst) = self.begin_destroy(actor)?.to_slot(),
-            Op::FinishDestroy {} => self.state.finish_destroy(self.program),
-            Op::SetTickEnabled { actor, enabled } => self.set_tick_enabled(actor, self.read(enabled) != 0)?,
-            Op::Bind { ref place, .. } => self.rebind(decoded, inputs, place, true)?,
-            Op::Unbind { ref place, .. } => self.rebind(decoded, inputs, place, false)?,
-            Op::Wait { wait, restart, .. } => self.wait(wait, f64::from_slot(inputs[0]), restart)?,
-            Op::CancelWait { wait } => self.cancel_wait(wait),
-
-            Op::Jump { .. }
-            | Op::Branch { .. }
-            | Op::Switch { .. }
-            | Op::Call { .. }
-            | Op::Invoke { .. }
-            | Op::Return { .. } => unreachable!("`step` moves the cursor"),
-        }
-        Ok(())
+        meaning(&*decoded.op)(self, decoded)
     }
 
     #[inline]
@@ -115,11 +126,15 @@ impl Machine<'_> {
     #[inline(always)]
     pub(super) unsafe fn gather(&self, decoded: &Decoded, skip: usize, to: *mut u64) {
         let executable = &self.program.executable;
-        let bases = [self.at.frame, self.at.this, self.state.texts.as_ptr(), executable.constants.as_ptr()];
         let sources =
             executable.sources.get_unchecked(decoded.inputs.start as usize + skip..decoded.inputs.end as usize);
         for (index, source) in sources.iter().enumerate() {
-            *to.add(index) = *bases[usize::from(source.base & 3)].add(source.index as usize);
+            *to.add(index) = match *source {
+                Source::Slot(slot) => *self.at.frame.add(slot as usize),
+                Source::Var(offset) => *self.at.this.add(offset as usize),
+                Source::Text(text) => *self.state.texts.get_unchecked(text as usize),
+                Source::Constant(bits) => bits,
+            };
         }
     }
 

@@ -5,26 +5,25 @@ use super::executable::Decoded;
 use super::place::Intent;
 use crate::code::{Place, Slot, TypeId, Typed};
 use crate::fault::Stop;
-use crate::heap::{ArrayMut, Comparer, Form, Sameness, SparseMut, View};
+use crate::heap::{Comparer, Form, Sameness, SparseMut, View};
 
 impl Machine<'_> {
     pub(super) unsafe fn build(&mut self, dst: Slot, ty: TypeId, items: &[u64]) -> Result<(), Stop> {
         let (shapes, heap) = (&*self.program.shapes, &mut self.state.heap);
         let entry = &shapes[ty].entry;
+        if shapes[ty].form == Form::Array {
+            let array = heap.array(&shapes[ty], items)?;
+            heap.replace(self.at.frame.add(dst.0 as usize), array);
+            return Ok(());
+        }
         let width = entry.item_width + entry.value.map_or(0, |value| shapes[value].width());
         let mut items = items.chunks_exact(width.max(1)).map(|slots| {
             let value = entry.value.map(|ty| View::new(shapes, ty, slots[entry.item_width..].as_ptr()));
             (View::new(shapes, entry.item, slots.as_ptr()), value)
         });
         let mut container = 0;
-        let outcome = if shapes[ty].form == Form::Array {
-            let mut array = ArrayMut::new(heap, shapes, ty, &mut container);
-            let room = if items.len() == 0 { 0 } else { items.len().max(4) };
-            array.set_capacity(room).and_then(|()| items.try_for_each(|(item, _)| array.push(item))).map_err(Stop::from)
-        } else {
-            let mut sparse = SparseMut::new(heap, shapes, ty, &mut container);
-            items.try_for_each(|(key, value)| sparse.add(key, value))
-        };
+        let mut sparse = SparseMut::new(heap, shapes, ty, &mut container);
+        let outcome = items.try_for_each(|(key, value)| sparse.add(key, value));
         match outcome {
             Ok(()) => self.state.heap.replace(self.slot(dst), container),
             Err(_) => self.state.heap.release(container),

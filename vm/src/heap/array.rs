@@ -5,6 +5,31 @@ use std::ops::Range;
 use super::{ArrayView, Block, Form, Heap, OutOfMemory, Packing, Shape, Shapes, View, retain_at};
 use crate::code::TypeId;
 
+/// What an array's first allocation holds at least.
+const FIRST_CAPACITY: usize = 4;
+
+impl Heap {
+    /// A new array, with one count, of the elements whose slots these are.
+    ///
+    /// # Safety
+    /// The slots are whole elements of this shape of array.
+    #[inline(always)]
+    pub unsafe fn array(&mut self, shape: &Shape, slots: &[u64]) -> Result<u64, OutOfMemory> {
+        let entry = &shape.entry;
+        let len = if entry.item_width <= 1 { slots.len() } else { slots.len() / entry.item_width };
+        if len == 0 {
+            return Ok(0);
+        }
+        let block = self.allocate(shape, len.max(FIRST_CAPACITY))?;
+        for (index, &slot) in slots.iter().enumerate() {
+            entry.packing.write(block.data::<u8>().add(index * entry.size.min(8)), slot);
+        }
+        block.header().len = len as u32;
+        super::for_each_slot(block, shape, &entry.owned, |slot| _ = super::retain(slot));
+        Ok(block.slot())
+    }
+}
+
 /// An array that may be changed. A bad index or a value of another type is a bug, and panics.
 pub struct ArrayMut<'a> {
     heap: &'a mut Heap,
@@ -16,24 +41,24 @@ pub struct ArrayMut<'a> {
 impl<'a> ArrayMut<'a> {
     /// # Safety
     /// The slot is owned and of type `ty`. Any view that is passed to a method holds a count of its own on what it sees.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn new(heap: &'a mut Heap, shapes: &'a Shapes, ty: TypeId, slot: &'a mut u64) -> Self {
         let shape = &shapes[ty];
         assert!(shape.form == Form::Array);
         Self { heap, shapes, shape, slot }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn view(&self) -> ArrayView<'_> {
         ArrayView { shapes: self.shapes, shape: self.shape, slot: *self.slot }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn len(&self) -> usize {
         self.view().len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, item: View<'_>) -> Result<(), OutOfMemory> {
         self.insert(self.len(), item)
     }
@@ -56,7 +81,7 @@ impl<'a> ArrayMut<'a> {
         self.push(unsafe { View::single(self.shapes, self.shape.entry.item, slot) })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, index: usize, item: View<'_>) -> Result<(), OutOfMemory> {
         let len = self.len();
         assert!(index <= len && self.holds(item));
@@ -160,13 +185,20 @@ impl<'a> ArrayMut<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn swap(&mut self, a: usize, b: usize) -> Result<(), OutOfMemory> {
         assert!(a.max(b) < self.len());
         let block = self.make_room(0)?;
         if a != b {
             // SAFETY: both are in range, and they differ.
-            unsafe { std::ptr::swap_nonoverlapping(self.at(block, a), self.at(block, b), self.shape.entry.size) };
+            unsafe {
+                let (a, b, entry) = (self.at(block, a), self.at(block, b), &self.shape.entry);
+                for (a, b) in (0..entry.item_width).map(|slot| (a.add(slot * 8), b.add(slot * 8))) {
+                    let first = entry.packing.read(a);
+                    entry.packing.write(a, entry.packing.read(b));
+                    entry.packing.write(b, first);
+                }
+            }
         }
         Ok(())
     }
@@ -189,26 +221,26 @@ impl<'a> ArrayMut<'a> {
     }
 
     /// The address of an element that may be written, with the array's packing.
-    #[inline]
+    #[inline(always)]
     pub fn element(&mut self, index: usize) -> Result<*mut u8, OutOfMemory> {
         assert!(index < self.len());
         let block = self.make_room(0)?;
         Ok(self.at(block, index))
     }
 
-    #[inline]
+    #[inline(always)]
     fn holds(&self, item: View<'_>) -> bool {
         let ty = self.shape.entry.item;
         item.ty() == ty || item.shape().erased == self.shapes[ty].erased
     }
 
-    #[inline]
+    #[inline(always)]
     fn at(&self, block: Block, index: usize) -> *mut u8 {
         block.data::<u8>().wrapping_add(index * self.shape.entry.size)
     }
 
     /// Copies a value into an element that holds nothing.
-    #[inline]
+    #[inline(always)]
     unsafe fn fill(&self, block: Block, index: usize, slots: &[u64]) {
         let (at, entry) = (self.at(block, index), &self.shape.entry);
         match (entry.packing, slots) {
@@ -219,12 +251,12 @@ impl<'a> ArrayMut<'a> {
     }
 
     /// The block, unshared and with room for `needed` elements.
-    #[inline]
+    #[inline(always)]
     fn make_room(&mut self, needed: usize) -> Result<Block, OutOfMemory> {
         // SAFETY: the slot is an array of this shape, and no capacity below is less than its length.
         unsafe {
             let capacity = match Block::of(*self.slot) {
-                None => needed.max(4),
+                None => needed.max(FIRST_CAPACITY),
                 Some(block) if needed > block.header().capacity as usize => {
                     (needed + needed * 3 / 8 + 16).min(super::MAX_LEN).max(needed)
                 }

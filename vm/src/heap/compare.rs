@@ -105,27 +105,33 @@ impl<'a> Comparer<'a> {
             return Err(Cause::KeyDepth(MAX_KEY_DEPTH).into());
         }
         let keys = Comparer { heap: self.heap, sameness: Sameness::Key, depth: self.depth + 1 };
-        sparse::probe(sparse, hash, |other| keys.same(key, other))
+        // SAFETY: `probe` shows only keys, which last as long as their set or map.
+        sparse::probe(sparse, hash, |other| {
+            keys.same(key, unsafe { View::new(key.shapes, sparse.shape.entry.item, other) })
+        })
     }
 }
 
 impl Heap {
     /// The position of a key in a set or map.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, sparse: SparseView<'_>, key: View<'_>) -> Result<Option<usize>, Stop> {
         self.find_hashed(sparse, key, self.hash(key))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn find_hashed(&self, sparse: SparseView<'_>, key: View<'_>, hash: u32) -> Result<Option<usize>, Stop> {
         match *key.slots() {
-            [bits] if key.shape().bitwise => sparse::probe(sparse, hash, |other| Ok(other.get::<u64>() == bits)),
+            // SAFETY: the keys of this set or map have one slot too.
+            [bits] if key.shape().bitwise && sparse.shape.entry.item_width == 1 => {
+                sparse::probe(sparse, hash, |other| Ok(unsafe { *other } == bits))
+            }
             _ => Comparer::new(self, Sameness::Key).find(sparse, key, hash),
         }
     }
 
     /// Never zero, which marks a hole.
-    #[inline]
+    #[inline(always)]
     pub(super) fn hash(&self, key: View<'_>) -> u32 {
         let hash = match *key.slots() {
             [bits] if key.shape().bitwise => self.hasher.hash_one(bits),

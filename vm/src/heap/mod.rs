@@ -8,6 +8,7 @@
 
 mod array;
 mod compare;
+mod index;
 mod memory;
 mod shape;
 mod sparse;

@@ -1,7 +1,8 @@
-//! Sets and maps: a sparse array of entries, whose order is the one that graphs see, and a chained hash index over it.
+//! Sets and maps: a sparse array of entries, whose order is the one that graphs see, and a hash [index] over it.
 //!
 //! One block holds the header, [`Holes`], the entries and then the buckets, so a copy is one `memcpy` and keeps its holes.
 
+use super::index::{self, Bucket};
 use super::{Block, Form, Heap, OutOfMemory, Shape, Shapes, SparseView, View, retain_at};
 use crate::code::TypeId;
 use crate::fault::Stop;
@@ -19,17 +20,17 @@ struct Holes {
 struct Link {
     /// [`HOLE`] in a hole, and never otherwise.
     hash: u32,
-    /// The next entry of the bucket, or the hole that was freed before this one.
+    /// In a hole, the one that was freed before it.
     next: u32,
 }
 
 const HOLE: u32 = 0;
 const END: u32 = u32::MAX;
 
-/// The bytes that are neither header nor entries. There is a bucket for each entry, and the capacity is a power of two.
+/// The bytes that are neither header nor entries. The capacity is a power of two.
 #[inline]
 pub(super) fn overhead(capacity: usize) -> usize {
-    size_of::<Holes>() + capacity * size_of::<u32>()
+    size_of::<Holes>() + index::buckets(capacity) * size_of::<Bucket>()
 }
 
 #[inline]
@@ -43,9 +44,9 @@ unsafe fn link(block: Block, shape: &Shape, position: usize) -> *mut Link {
 }
 
 #[inline]
-unsafe fn bucket(block: Block, shape: &Shape, hash: u32) -> *mut u32 {
-    let capacity = block.header().capacity;
-    link(block, shape, capacity as usize).cast::<u32>().add((hash & (capacity - 1)) as usize)
+unsafe fn buckets<'a>(block: Block, shape: &Shape) -> &'a mut [Bucket] {
+    let capacity = block.header().capacity as usize;
+    std::slice::from_raw_parts_mut(link(block, shape, capacity).cast(), index::buckets(capacity))
 }
 
 #[inline]
@@ -54,26 +55,21 @@ pub(super) unsafe fn key_at(block: Block, shape: &Shape, position: usize) -> Opt
     ((*link).hash != HOLE).then(|| link.add(1).cast())
 }
 
-/// The first position with this hash whose key passes the test.
-#[inline]
-pub(super) fn probe<'a>(
-    sparse: SparseView<'a>,
+/// The position of the entry with this hash whose key, given by its first slot, passes the test.
+#[inline(always)]
+pub(super) fn probe<E>(
+    sparse: SparseView<'_>,
     hash: u32,
-    mut is_key: impl FnMut(View<'a>) -> Result<bool, Stop>,
-) -> Result<Option<usize>, Stop> {
+    mut is_key: impl FnMut(*const u64) -> Result<bool, E>,
+) -> Result<Option<usize>, E> {
     let Some(block) = Block::of(sparse.slot) else { return Ok(None) };
-    // SAFETY: a bucket's chain passes through live entries only.
+    // SAFETY: the index holds only the positions of live entries.
     unsafe {
-        let mut position = *bucket(block, sparse.shape, hash);
-        while position != END {
-            let link = link(block, sparse.shape, position as usize);
-            if (*link).hash == hash && is_key(View::new(sparse.shapes, sparse.shape.entry.item, link.add(1).cast()))? {
-                return Ok(Some(position as usize));
-            }
-            position = (*link).next;
-        }
+        index::find(buckets(block, sparse.shape), hash, |position| {
+            let link = link(block, sparse.shape, position);
+            Ok((*link).hash == hash && is_key(link.add(1).cast())?)
+        })
     }
-    Ok(None)
 }
 
 /// A set or map that may be changed. A value of another type is a bug, and panics.
@@ -94,13 +90,13 @@ impl<'a> SparseMut<'a> {
         Self { heap, shapes, shape, slot }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn view(&self) -> SparseView<'_> {
         SparseView { shapes: self.shapes, shape: self.shape, slot: *self.slot }
     }
 
     /// Adds a key that is not there, and in a map overwrites its value.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, key: View<'_>, value: Option<View<'_>>) -> Result<(), Stop> {
         let entry = &self.shape.entry;
         assert!(value.map(|value| value.shape().erased) == entry.value.map(|ty| self.shapes[ty].erased));
@@ -116,7 +112,7 @@ impl<'a> SparseMut<'a> {
     }
 
     /// The slots of a key's value, which may be written; and whether the key is new, in which case they are zeros.
-    #[inline]
+    #[inline(always)]
     pub fn find_or_add(&mut self, key: View<'_>) -> Result<(*mut u64, bool), Stop> {
         assert!(key.shape().erased == self.shapes[self.shape.entry.item].erased);
         let hash = self.heap.hash(key);
@@ -131,11 +127,12 @@ impl<'a> SparseMut<'a> {
             let link = link(block, self.shape, position as usize);
             if position == (*holes).span {
                 (*holes).span += 1;
-                link.cast::<u8>().write_bytes(0, self.shape.entry.size);
+                zero(link, self.shape);
             } else {
                 (*holes).latest = (*link).next;
             }
-            *link = Link { hash, next: bucket(block, self.shape, hash).replace(position) };
+            *link = Link { hash, next: END };
+            index::insert(buckets(block, self.shape), hash, position as usize);
             block.header().len += 1;
             copy(link.add(1).cast(), key);
             Ok((link.add(1).cast::<u64>().add(self.shape.entry.item_width), true))
@@ -143,27 +140,23 @@ impl<'a> SparseMut<'a> {
     }
 
     /// The slots of the value at a position, which may be written.
-    #[inline]
+    #[inline(always)]
     pub fn value_at(&mut self, position: usize) -> Result<*mut u64, OutOfMemory> {
         self.make_room(0)?;
         Ok(self.view().value_slots(position).cast_mut())
     }
 
     /// Says whether the key was there.
-    #[inline]
+    #[inline(always)]
     pub fn remove(&mut self, key: View<'_>) -> Result<bool, Stop> {
         let Some(position) = self.heap.find(self.view(), key)? else { return Ok(false) };
         let block = self.make_room(0)?;
-        // SAFETY: the entry is live, so its bucket's chain leads to it.
+        // SAFETY: the entry is live.
         unsafe {
             let gone = link(block, self.shape, position);
-            let mut from = bucket(block, self.shape, (*gone).hash);
-            while *from as usize != position {
-                from = &raw mut (*link(block, self.shape, *from as usize)).next;
-            }
-            *from = (*gone).next;
+            index::remove(buckets(block, self.shape), (*gone).hash, position);
             self.heap.release_at(gone.cast(), &self.shape.entry.owned);
-            gone.cast::<u8>().write_bytes(0, self.shape.entry.size);
+            zero(gone, self.shape);
             (*gone).next = std::mem::replace(&mut (*block.data::<Holes>()).latest, position as u32);
             block.header().len -= 1;
         }
@@ -171,7 +164,7 @@ impl<'a> SparseMut<'a> {
     }
 
     /// The block, unshared and with room for so many more entries.
-    #[inline]
+    #[inline(always)]
     fn make_room(&mut self, more: u32) -> Result<Block, OutOfMemory> {
         // SAFETY: the slot is owned.
         let capacity = match Block::of(*self.slot).map(|block| (block, unsafe { &*block.header() })) {
@@ -192,17 +185,22 @@ impl<'a> SparseMut<'a> {
             if is_new {
                 block.data::<Holes>().write(Holes { span: 0, latest: END });
             }
-            std::slice::from_raw_parts_mut(bucket(block, self.shape, 0).cast(), capacity)
-                .fill(std::mem::MaybeUninit::new(END));
+            link(block, self.shape, capacity).cast::<Bucket>().write_bytes(0, index::buckets(capacity));
             for position in 0..extent(block).1 {
                 let link = link(block, self.shape, position);
                 if (*link).hash != HOLE {
-                    (*link).next = bucket(block, self.shape, (*link).hash).replace(position as u32);
+                    index::insert(buckets(block, self.shape), (*link).hash, position);
                 }
             }
             Ok(block)
         }
     }
+}
+
+/// Volatile, because a call to `memset` would take longer than the few writes that this mostly is.
+#[inline(always)]
+unsafe fn zero(entry: *mut Link, shape: &Shape) {
+    (0..shape.entry.size / 8).for_each(|slot| entry.cast::<u64>().add(slot).write_volatile(0));
 }
 
 /// Copies a value into slots that hold nothing.

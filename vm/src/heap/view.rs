@@ -21,29 +21,29 @@ enum Slots<'a> {
 impl<'a> View<'a> {
     /// # Safety
     /// The slots are a value of this type, which outlives `'a` unchanged.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn new(shapes: &'a Shapes, ty: TypeId, slots: *const u64) -> Self {
         Self { shapes, ty, slots: Slots::Many(std::slice::from_raw_parts(slots, shapes[ty].width())) }
     }
 
     /// # Safety
     /// As for [`View::new`], of a type that takes one slot.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn single(shapes: &'a Shapes, ty: TypeId, slot: u64) -> Self {
         Self { shapes, ty, slots: Slots::One(slot) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn ty(&self) -> TypeId {
         self.ty
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn shape(&self) -> &'a Shape {
         &self.shapes[self.ty]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn slots(&self) -> &[u64] {
         match &self.slots {
             Slots::One(slot) => std::slice::from_ref(slot),
@@ -52,7 +52,7 @@ impl<'a> View<'a> {
     }
 
     /// The first slot, as a number, `Bool` or handle.
-    #[inline]
+    #[inline(always)]
     pub fn get<T: Bits>(&self) -> T {
         T::from_slot(self.slots()[0])
     }
@@ -81,7 +81,7 @@ impl<'a> View<'a> {
     }
 
     /// Of a string, or a name, for which `None` is empty.
-    #[inline]
+    #[inline(always)]
     pub fn text(&self) -> &'a str {
         assert!(matches!(self.ty, TypeId::STRING | TypeId::NAME));
         // SAFETY: the type was just checked, and the view keeps the value alive.
@@ -89,7 +89,7 @@ impl<'a> View<'a> {
     }
 
     /// The elements of a container, or the characters of a string.
-    #[inline]
+    #[inline(always)]
     pub fn len(&self) -> usize {
         let form = self.shape().form;
         assert!(matches!(form, Form::Array | Form::Sparse | Form::String | Form::Name));
@@ -98,7 +98,7 @@ impl<'a> View<'a> {
         (if matches!(form, Form::String | Form::Name) { header.characters } else { header.len }) as usize
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn array(&self) -> ArrayView<'a> {
         let shape = self.shape();
         assert!(shape.form == Form::Array);
@@ -106,7 +106,7 @@ impl<'a> View<'a> {
     }
 
     /// Of a set or map.
-    #[inline]
+    #[inline(always)]
     pub fn sparse(&self) -> SparseView<'a> {
         let shape = self.shape();
         assert!(shape.form == Form::Sparse);
@@ -122,7 +122,7 @@ pub struct ArrayView<'a> {
 }
 
 impl<'a> ArrayView<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn len(&self) -> usize {
         // SAFETY: an array is owned.
         unsafe { super::len(self.slot) }
@@ -133,7 +133,7 @@ impl<'a> ArrayView<'a> {
         Block::of(self.slot).map_or(0, |block| unsafe { block.header().capacity as usize })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, index: usize) -> Option<View<'a>> {
         let block = Block::of(self.slot).filter(|_| index < self.len())?;
         let entry = &self.shape.entry;
@@ -202,7 +202,7 @@ impl<'a> SparseView<'a> {
     }
 
     /// The key at a position, and the value if this is a map; `None` for a hole.
-    #[inline]
+    #[inline(always)]
     pub fn at(&self, position: usize) -> Option<(View<'a>, Option<View<'a>>)> {
         let entry = &self.shape.entry;
         // SAFETY: `key_at` gives only a live entry, which is a key and then a value.
@@ -214,7 +214,7 @@ impl<'a> SparseView<'a> {
     }
 
     /// The slots of the value at a position that was just found.
-    #[inline]
+    #[inline(always)]
     pub fn value_slots(&self, position: usize) -> *const u64 {
         // SAFETY: the block has this shape.
         let key = Block::of(self.slot).and_then(|block| unsafe { sparse::key_at(block, self.shape, position) });

@@ -1,8 +1,9 @@
 //! Handlers for moves and operators. The destination is `x[0]`, and the operands are `y` and `z`.
 
 use super::operands::{Arg, InFrame, Read, Write, specialise};
-use super::{Handler, Instr, handler};
+use super::{Handler, Instr, Then, Work, handle, handler};
 use crate::code::{BinaryOp, Bits, Specialise, UnaryOp};
+use crate::exec::Cursor;
 use crate::heap;
 
 handler! {
@@ -48,27 +49,36 @@ handler! {
     }
 }
 
-handler! {
-    fn binary[const OP: usize, D: Write, A: Read, B: Read](at, run) {
+pub struct Compute<const OP: usize, D, A, B>(D, A, B);
+
+impl<const OP: usize, D: Write, A: Read, B: Read> Work for Compute<OP, D, A, B> {
+    #[inline(always)]
+    unsafe fn work(at: Cursor) -> Option<()> {
         let ([dst, _], a, b) = at.operands();
-        let Some(result) = const { BinaryOp::ALL[OP] }.apply(A::read(at, a), B::read(at, b)) else { return run.bail(at) };
-        *D::cell(at, dst) = result;
-        run.next(at)
+        *D::cell(at, dst) = const { BinaryOp::ALL[OP] }.apply(A::read(at, a), B::read(at, b))?;
+        Some(())
     }
 }
 
-handler! {
-    /// Divides an `Int` by the constant `x[1]`, whose [`reciprocal`] is `z`.
-    fn divide[const REMAINDER: usize, D: Write, A: Read](at, run) {
+/// Divides an `Int` by the constant `x[1]`, whose [`reciprocal`] is `z`.
+pub struct Divide<const REMAINDER: usize, D, A>(D, A);
+
+impl<const REMAINDER: usize, D: Write, A: Read> Work for Divide<REMAINDER, D, A> {
+    #[inline(always)]
+    unsafe fn work(at: Cursor) -> Option<()> {
         let ([dst, divisor], a, reciprocal) = at.operands();
         let a = i32::from_slot(A::read(at, a));
         let quotient = quotient(a, reciprocal);
-        *D::cell(at, dst) = if REMAINDER == 1 { a.wrapping_sub(quotient.wrapping_mul(divisor as i32)) } else { quotient }.to_slot();
-        run.next(at)
+        let remainder = a.wrapping_sub(quotient.wrapping_mul(divisor as i32));
+        *D::cell(at, dst) = if REMAINDER == 1 { remainder } else { quotient }.to_slot();
+        Some(())
     }
 }
 
-/// A little more than `2^64 / divisor`, for a divisor from 3 up.
+/// The divisors that have a [`reciprocal`].
+pub const DIVISORS: std::ops::RangeInclusive<u64> = 3..=i32::MAX as u64;
+
+/// A little more than `2^64 / divisor`, for one of [`DIVISORS`].
 fn reciprocal(divisor: u32) -> u64 {
     ((1u128 << 64) / u128::from(divisor)) as u64 + 1
 }
@@ -95,7 +105,7 @@ impl Specialise for Binary {
     type Output = Option<Handler>;
 
     fn with<const OP: usize>(self) -> Option<Handler> {
-        specialise!(D: write(self.0) A: read(self.1) B: read(self.2) => binary::<OP, D, A, B>)
+        specialise!(D: write(self.0) A: read(self.1) B: read(self.2) => handle::<Then<Compute<OP, D, A, B>>>)
     }
 }
 
@@ -126,14 +136,10 @@ impl Instr {
 
     pub(super) fn binary(op: BinaryOp, dst: Arg, a: Arg, b: Arg) -> Option<Self> {
         let x = [dst.word() as u32, 0];
-        if let (
-            BinaryOp::DivInt | BinaryOp::RemInt,
-            Arg::Slot(_) | Arg::Var(_),
-            Arg::Constant(divisor @ 3..=0x7FFF_FFFF),
-        ) = (op, a, b)
+        if let (BinaryOp::DivInt | BinaryOp::RemInt, Arg::Slot(_) | Arg::Var(_), Arg::Constant(divisor)) = (op, a, b)
+            && DIVISORS.contains(&divisor)
         {
-            let handler =
-                specialise!(R: one_of(op == BinaryOp::RemInt, [0 1]) D: write(dst) A: write(a) => divide::<R, D, A>);
+            let handler = specialise!(R: one_of(op == BinaryOp::RemInt, [0 1]) D: write(dst) A: write(a) => handle::<Then<Divide<R, D, A>>>);
             return Some(Self {
                 handler: handler?,
                 x: [x[0], divisor as u32],

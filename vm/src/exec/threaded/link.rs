@@ -2,8 +2,10 @@
 
 use super::Instr;
 use super::access::{Element, Transfer};
-use super::operands::{Arg, Home};
-use crate::code::{BinaryOp, Callee, Cell, Code, Kind, Label, Op, Operand, Place, Receiver, Root, Slot, Step, Var};
+use super::control::Fork;
+use super::fused::{Piece, fuse};
+use super::operands::{Arg, Home, Slots};
+use crate::code::{Callee, Cell, Code, Kind, Label, Op, Operand, Place, Receiver, Root, Slot, Step, Var};
 use crate::exec::executable::{Decoded, Executable};
 use crate::heap::{Form, Shapes};
 use crate::layout::Layout;
@@ -22,7 +24,7 @@ pub struct Linker<'a> {
 }
 
 impl<'a> Linker<'a> {
-    /// The instructions, and the tables that they point into.
+    /// The instructions, and the tables that they point into. They also point into the code and its decoded ops.
     pub fn link(
         code: &'a Code,
         shapes: &'a Shapes,
@@ -30,49 +32,34 @@ impl<'a> Linker<'a> {
         executable: &'a Executable,
     ) -> (Vec<Instr>, Vec<Box<[i32]>>) {
         let mut linker = Self { code, shapes, layout, executable, jump_tables: Vec::new() };
-        let mut instrs = vec![Instr::GENERAL; executable.decoded.len()];
-        instrs[0] = Instr::HALT;
+        let mut instrs = vec![Instr::HALT; executable.decoded.len()];
         if cfg!(threaded) {
-            let mut stretch = 0;
-            // Backward, because a fused instruction rests on what was chosen for the next.
-            let mut next_is_special = false;
-            for (index, decoded) in executable.decoded.iter().enumerate().skip(1).rev() {
+            // Backward, because whether an op is fused rests on what was chosen for the next two.
+            let (mut stretch, mut pieces) = (0, [None; 3]);
+            for (instr, decoded) in instrs.iter_mut().zip(&executable.decoded).skip(1).rev() {
                 let op = &code.functions[decoded.function].ops[decoded.label];
-                let fused = if next_is_special { linker.fused(decoded, op) } else { None };
-                let special = fused.or_else(|| linker.special(decoded, op)).filter(|_| stretch < LONGEST_STRETCH);
+                let special = linker.special(decoded, op).filter(|_| stretch < LONGEST_STRETCH);
                 stretch = if special.is_none() || matches!(op, Op::Jump { .. } | Op::Return { .. }) {
                     0
                 } else {
                     stretch + 1
                 };
-                next_is_special = special.is_some();
-                instrs[index] = special.unwrap_or(Instr::GENERAL);
+                pieces = [special.and_then(|_| linker.piece(decoded, op)), pieces[0], pieces[1]];
+                *instr = special.unwrap_or_else(|| Instr::general(decoded, op));
+                instr.handler = fuse(&pieces).unwrap_or(instr.handler);
             }
         }
         (instrs, linker.jump_tables)
     }
 
-    /// A handler that runs this op and the next, which stays in place for any jump that leads to it.
-    fn fused(&self, decoded: &Decoded, op: &Op) -> Option<Instr> {
-        let label = Label(decoded.label.0 + 1);
-        match (op, self.code.functions[decoded.function].ops.get(label)?) {
-            (
-                &Op::Binary {
-                    op: BinaryOp::AddInt,
-                    dst: Cell::Slot(dst),
-                    a: Operand::Slot(a),
-                    b: Operand::Constant(step),
-                },
-                &Op::Branch { test, a: Operand::Slot(tested), b, then, otherwise },
-            ) if tested == dst => Instr::count(
-                dst.0,
-                a.0,
-                step,
-                test,
-                self.arg(b)?,
-                [distance(label, then)?, distance(label, otherwise)?],
-            ),
-            _ => None,
+    /// Of an op that has a special handler.
+    fn piece(&self, decoded: &Decoded, op: &Op) -> Option<Piece> {
+        let element = |place| self.element(decoded, place).filter(|element| matches!(element.index, Arg::Slot(_)));
+        match *op {
+            Op::Binary { op, dst: Cell::Slot(_), a: Operand::Slot(_), b } => Piece::binary(op, self.arg(b)?),
+            Op::Load { ref dst, ref place, .. } if dst.len() == 1 => element(place).map(Piece::Load),
+            Op::Store { ref place, ref src, .. } => Some(Piece::Store(element(place)?, self.arg(src[0])?)),
+            _ => self.fork(decoded.label, op).filter(|fork| matches!(fork.a, Arg::Slot(_))).map(Piece::Branch),
         }
     }
 
@@ -86,64 +73,106 @@ impl<'a> Linker<'a> {
             Op::Select { dst, condition, a, b } if is_plain => {
                 Instr::select(self.arg(dst)?, self.arg(condition)?, self.arg(a)?, self.arg(b)?)
             }
-            Op::Load { ref dst, ref place, found: None } => {
-                self.transfer(decoded, place, Transfer::Load(dst.first()?.0))
-            }
-            Op::Store { ref place, ref src, .. } => {
-                self.transfer(decoded, place, Transfer::Store(self.arg(*src.first()?)?))
-            }
+            Op::Load { ref dst, ref place, found: None } => match (place.root, &*place.steps, &**dst) {
+                (Root::Var(var), [], &[dst]) => Instr::copy(Arg::Slot(dst.0), Arg::Var(self.offset(var)), !is_plain),
+                _ => self.transfer(decoded, place, Transfer::Load(Slots::of(&self.args(dst)?)?, dst.len())),
+            },
+            Op::Store { ref place, ref src, .. } => match (place.root, &*place.steps, &**src) {
+                (Root::Var(var), [], &[src]) => Instr::copy(Arg::Var(self.offset(var)), self.arg(src)?, !is_plain),
+                (.., &[src]) => self.transfer(decoded, place, Transfer::Store(self.arg(src)?)),
+                _ => None,
+            },
             Op::Length { dst, ref place } if place.steps.is_empty() => {
                 let is_container = matches!(self.shapes[place.ty].form, Form::Array | Form::Sparse);
                 Instr::length(dst.0, self.home(place.root).filter(|_| is_container)?)
             }
-            Op::Jump { target } => Some(Instr::jump(distance(here, target)?)),
-            Op::Branch { test, a, b, then, otherwise } => {
-                let (test, a, b) =
-                    if matches!(a, Operand::Constant(_)) { (test.swapped()?, b, a) } else { (test, a, b) };
-                Instr::branch(test, self.arg(a)?, self.arg(b)?, [distance(here, then)?, distance(here, otherwise)?])
+            Op::Cast { dst, object, class } => Instr::cast(dst.0, self.arg(object)?, class),
+            Op::Native { ref results, native, subject: Some(ref array), ref args } => {
+                self.array_node(&self.code.natives[native].node, array, &self.args(args)?, results)
             }
+            Op::Jump { target } => Some(Instr::jump(distance(here, target)?)),
+            Op::Branch { .. } => Instr::branch(self.fork(here, op)?),
             Op::Switch { value, ref cases, otherwise } => self.switch(here, value, cases, otherwise),
-            Op::Call { ref results, callee: Callee::Function(callee), receiver: Receiver::This, ref args } => {
-                let (caller, callee) =
-                    (&self.executable.functions[decoded.function], &self.executable.functions[callee]);
-                let entry = (callee.entry as i64 - caller.entry as i64 - i64::from(here.0)) * size_of::<Instr>() as i64;
-                let args: Option<Vec<u16>> = args.iter().map(short_slot).collect();
-                let is_simple = callee.owned.is_empty() && callee.cleared.is_empty();
-                Instr::call(entry.try_into().ok().filter(|_| is_simple)?, callee.slots, &args?, results)
+            Op::Call { ref results, callee, receiver, ref args } => {
+                self.call(decoded, callee, receiver, &self.args(args)?, results)
+            }
+            Op::Invoke { object, method, ref args, .. } => {
+                Instr::invoke(self.arg(object)?, self.arg(method)?, decoded.shape, &self.args(args)?)
             }
             Op::Return { ref values } => {
                 let routine = &self.executable.functions[decoded.function];
-                match (&*routine.owned, &*routine.output_kinds) {
-                    ([], []) => Instr::leave(None),
-                    ([], [Kind::Plain]) => Instr::leave(Some(self.arg(values[0])?)),
-                    _ => None,
-                }
+                let is_plain = routine.owned.is_empty() && routine.output_kinds.iter().all(|&kind| kind == Kind::Plain);
+                Instr::leave(&self.args(values).filter(|_| is_plain)?)
             }
             _ => None,
         }
     }
 
+    fn call(
+        &self,
+        decoded: &Decoded,
+        callee: Callee,
+        receiver: Receiver,
+        args: &[Arg],
+        results: &[Slot],
+    ) -> Option<Instr> {
+        match (callee, receiver) {
+            (Callee::Function(callee), Receiver::This) => {
+                let (caller, callee) =
+                    (&self.executable.functions[decoded.function], &self.executable.functions[callee]);
+                let entry = (callee.entry as i64 - caller.entry as i64 - i64::from(decoded.label.0))
+                    * size_of::<Instr>() as i64;
+                Instr::call(entry.try_into().ok().filter(|_| callee.is_simple)?, callee.slots, args, results)
+            }
+            // An instance's first slot is its handle.
+            (Callee::Method(method), Receiver::This) => Instr::call_method(Arg::Var(0), method, args, results),
+            (Callee::Method(method), Receiver::Object(object) | Receiver::Quiet(object)) => {
+                Instr::call_method(self.arg(object)?, method, args, results)
+            }
+            (Callee::Function(function), Receiver::Object(object) | Receiver::Quiet(object)) => {
+                Instr::call_function(self.arg(object)?, function, args, results)
+            }
+        }
+    }
+
+    fn fork(&self, here: Label, op: &Op) -> Option<Fork> {
+        let Op::Branch { test, a, b, then, otherwise } = *op else { return None };
+        Fork::new(test, self.arg(a)?, self.arg(b)?, [distance(here, then)?, distance(here, otherwise)?])
+    }
+
     fn transfer(&self, decoded: &Decoded, place: &Place, transfer: Transfer) -> Option<Instr> {
-        let kind = match *self.code.types.kinds(place.ty) {
-            [kind] => kind,
-            _ => return None,
-        };
-        match (place.root, &*place.steps, kind, decoded.kind) {
-            (root, &[Step::Index { index, offset }], Kind::Plain, Kind::Owned(array)) => {
-                let entry = &self.shapes[array].entry;
-                let element = Element { packing: entry.packing, width: entry.item_width as u32, offset };
-                Instr::element(transfer, self.home(root)?, self.arg(index)?, element)
+        match (place.root, &*place.steps) {
+            _ if !self.shapes[place.ty].owned.is_empty() => None,
+            (Root::Ref(alias, offset), []) => Instr::aliased(transfer, alias.0, offset),
+            (Root::Object(object, var), []) => {
+                let (class, stride) = (self.code.fields[var.field].class, self.layout.stride(var.field));
+                Instr::variable(transfer, self.arg(object)?, class, self.offset(var), stride)
             }
-            (Root::Var(var), [], ..) => match (transfer, Arg::Var(self.offset(var))) {
-                (Transfer::Load(dst), var) => Instr::copy(Arg::Slot(dst), var, kind != Kind::Plain),
-                (Transfer::Store(src), var) => Instr::copy(var, src, kind != Kind::Plain),
-            },
-            (Root::Ref(alias, offset), [], Kind::Plain, _) => Instr::aliased(transfer, alias.0, offset),
-            (Root::Object(object, var), [], Kind::Plain, _) => {
-                Instr::variable(transfer, self.arg(object)?, self.code.fields[var.field].class, self.offset(var))
-            }
+            _ => Instr::element(transfer, self.element(decoded, place)?),
+        }
+    }
+
+    fn element(&self, decoded: &Decoded, place: &Place) -> Option<Element> {
+        let (&[Step::Index { index, offset }], Kind::Owned(array)) = (&*place.steps, decoded.kind) else { return None };
+        let (root, index, entry) = (self.home(place.root)?, self.arg(index)?, &self.shapes[array].entry);
+        Some(Element { root, index, packing: entry.packing, width: entry.item_width as u32, offset })
+    }
+
+    /// The two library nodes that inner loops use most, on elements of one slot.
+    fn array_node(&self, node: &str, array: &Place, args: &[Arg], results: &[Slot]) -> Option<Instr> {
+        let (shape, root) = (&self.shapes[array.ty], self.home(array.root)?);
+        let is_simple = shape.form == Form::Array && shape.entry.item_width == 1 && array.steps.is_empty();
+        let element =
+            |index| is_simple.then_some(Element { root, index, packing: shape.entry.packing, width: 1, offset: 0 });
+        match (node, args, results) {
+            ("ArraySwap", &[a, b], []) => Instr::swap(element(a)?, b),
+            ("ArrayAdd", &[item], [index]) if shape.entry.owned.is_empty() => Instr::push(index.0, element(item)?),
             _ => None,
         }
+    }
+
+    fn args(&self, operands: &[impl Into<Operand> + Copy]) -> Option<Vec<Arg>> {
+        operands.iter().map(|&operand| self.arg(operand)).collect()
     }
 
     fn switch(&mut self, here: Label, value: Operand, cases: &[(i64, Label)], otherwise: Label) -> Option<Instr> {
@@ -183,9 +212,4 @@ impl<'a> Linker<'a> {
 /// In bytes, from the instruction after `here`.
 fn distance(here: Label, target: Label) -> Option<i32> {
     ((i64::from(target.0) - i64::from(here.0) - 1) * size_of::<Instr>() as i64).try_into().ok()
-}
-
-fn short_slot(operand: &Operand) -> Option<u16> {
-    let &Operand::Slot(Slot(slot)) = operand else { return None };
-    slot.try_into().ok()
 }

@@ -1,19 +1,23 @@
 //! Direct-threaded code: each instruction holds the address of its handler, and each handler ends by calling the next.
 //!
 //! A handler is specialised, through generics, to its operator and to where its operands live. It does only the common
-//! case, and before it has changed anything it may hand its op to [`general`], which runs [`Machine::step`].
+//! case, and before it has changed anything it may hand its op to [`Machine::step`].
 //!
 //! Rust does not promise that those last calls become jumps, so nothing rests on it: handlers keep a [`Tally`], and
 //! return to [`Machine::burst`] every so often, which bounds the host's stack either way.
 
 mod access;
 mod arithmetic;
+mod calls;
 mod control;
+mod fused;
 mod link;
 mod operands;
 
 pub use link::Linker;
 
+use super::executable::Decoded;
+use super::step::{Meaning, meaning};
 use super::{Cursor, Machine};
 use crate::fault::Stop;
 use crate::heap::Meter;
@@ -65,6 +69,42 @@ macro_rules! handler {
 }
 use handler;
 
+/// An op that goes on to the next. Its handler may be [fused](fused) with what follows.
+trait Work {
+    /// Gives `None`, having changed nothing, in an uncommon case.
+    unsafe fn work(at: Cursor) -> Option<()>;
+}
+
+/// The rest of a handler, from the op at the cursor.
+trait Tail {
+    unsafe fn run(at: Cursor, run: Run<'_, '_>) -> Tally;
+}
+
+/// Some work, and then a tail.
+struct Then<W, T = Dispatch>(W, T);
+/// Goes to the handler of the op at the cursor.
+struct Dispatch;
+
+impl<W: Work, T: Tail> Tail for Then<W, T> {
+    #[inline(always)]
+    unsafe fn run(at: Cursor, run: Run<'_, '_>) -> Tally {
+        if W::work(at).is_some() { T::run(at.next(), run) } else { run.bail(at) }
+    }
+}
+
+impl Tail for Dispatch {
+    #[inline(always)]
+    unsafe fn run(at: Cursor, run: Run<'_, '_>) -> Tally {
+        run.with((*at.instr).handler, at)
+    }
+}
+
+handler! {
+    fn handle[T: Tail](at, run) {
+        T::run(at, run)
+    }
+}
+
 /// What a handler passes on besides the cursor. Each method ends the handler.
 struct Run<'m, 'w> {
     tally: Tally,
@@ -102,11 +142,11 @@ impl Run<'_, '_> {
         self.goto(to, (bytes >> 63) as u64 & Tally::STEP)
     }
 
-    /// Leaves the op, untouched, to [`general`].
+    /// Leaves the op, untouched, to [`Machine::step`].
     #[inline(always)]
     unsafe fn bail(self, at: Cursor) -> Tally {
         std::hint::cold_path();
-        self.with(general, at)
+        self.with(uncommon, at)
     }
 
     /// Runs part of [`Machine::step`] out of line, and goes on from wherever that leaves the cursor.
@@ -139,9 +179,29 @@ impl Cursor {
 }
 
 handler! {
-    /// Any op at all.
-    #[inline(never)]
+    /// An op with no handler of its own. `y` points at its [`Decoded`], and `z` at its [`Meaning`].
     fn general(at, run) {
+        let (_, decoded, meaning) = at.operands();
+        let meaning = std::mem::transmute::<*const (), Meaning>(std::ptr::with_exposed_provenance(meaning as usize));
+        run.perform(at, |machine| meaning(machine, &*std::ptr::with_exposed_provenance(decoded as usize)))
+    }
+}
+
+impl Instr {
+    /// Where an entry from outside returns to.
+    const HALT: Self = Self { handler: pause, x: [0; 2], y: 0, z: 0 };
+
+    /// `decoded` must outlive the instruction.
+    fn general(decoded: &Decoded, op: &crate::code::Op) -> Self {
+        let (y, z) = (std::ptr::from_ref(decoded).expose_provenance(), (meaning(op) as *const ()).expose_provenance());
+        Self { handler: general, x: [0; 2], y: y as u64, z: z as u64 }
+    }
+}
+
+handler! {
+    /// An op whose own handler has met a case that it does not know.
+    #[inline(never)]
+    fn uncommon(at, run) {
         run.perform(at, |machine| machine.step())
     }
 }

@@ -20,6 +20,25 @@ impl Arg {
     }
 }
 
+/// Up to four slots near the start of the frame, in one word.
+#[derive(Clone, Copy)]
+pub struct Slots(pub u64);
+
+impl Slots {
+    pub fn of(args: &[Arg]) -> Option<Self> {
+        let mut packed = args.get(..4).unwrap_or(args).iter().rev().map(|arg| match *arg {
+            Arg::Slot(slot) => u16::try_from(slot).ok().filter(|_| args.len() <= 4),
+            _ => None,
+        });
+        packed.try_fold(0, |word, slot| Some(word << 16 | u64::from(slot?))).map(Self)
+    }
+
+    #[inline(always)]
+    pub(super) unsafe fn cell(self, at: Cursor, index: usize) -> *mut u64 {
+        InFrame::cell(at, u32::from((self.0 >> (16 * index)) as u16))
+    }
+}
+
 /// Where the root of a place lives.
 #[derive(Clone, Copy)]
 pub enum Home {
@@ -98,16 +117,22 @@ impl Reach for Aliased {
 
 /// Picks one instance of a generic handler. Each clause turns a value into a type or constant for those after it:
 ///
-/// - `A: read(arg)`, `D: write(arg)` and `R: reach(home)` give the types above;
+/// - `A: read(arg)`, `D: write(arg)` and `R: reach(home)` give the types above; `local` is `read` less variables;
 /// - `N: one_of(value, [0 1 2])` gives a `usize`.
 ///
 /// The result is `None` if a value has no instance.
 macro_rules! specialise {
+    (=> try $handler:expr) => {
+        $handler
+    };
     (=> $handler:expr) => {
         Some($handler as $crate::exec::threaded::Handler)
     };
     ($name:ident: read($arg:expr) $($rest:tt)*) => {
         specialise!(@types $name, $arg, Arg [Slot InFrame Var InSelf Constant Immediate] ($($rest)*))
+    };
+    ($name:ident: local($arg:expr) $($rest:tt)*) => {
+        specialise!(@types $name, $arg, Arg [Slot InFrame Constant Immediate] ($($rest)*))
     };
     ($name:ident: write($arg:expr) $($rest:tt)*) => {
         specialise!(@types $name, $arg, Arg [Slot InFrame Var InSelf] ($($rest)*))

@@ -1,0 +1,105 @@
+//! The hash index of a set or map: from a hash to the positions of the entries that may have it. It never sees a key.
+//!
+//! A bucket holds six positions and a byte of each one's hash, which are all compared at once. So a search nearly always
+//! reads one bucket and takes the branches that the processor expects. A full bucket passes entries on to the next, and
+//! counts them, so that removing leaves no tombstones.
+
+const WAYS: usize = 6;
+/// Entries for each bucket, when the set or map is full.
+const LOAD: usize = 4;
+
+#[repr(C)]
+pub struct Bucket {
+    /// In its low bytes, 0 or an entry's tag for each way. Above them, how many entries have been passed on.
+    control: u64,
+    positions: [u32; WAYS],
+}
+
+const LOW_BITS: u64 = 0x0101_0101_0101;
+const HIGH_BITS: u64 = LOW_BITS << 7;
+const PASSED_ON: u64 = 1 << (8 * WAYS);
+/// A count that reaches this stays there.
+const COUNTLESS: u64 = u64::MAX / PASSED_ON * PASSED_ON;
+
+/// How many buckets suit a capacity, which is a power of two.
+#[inline(always)]
+pub fn buckets(capacity: usize) -> usize {
+    capacity.div_ceil(LOAD)
+}
+
+/// Always has its high bit, which tells it from an empty way.
+#[inline(always)]
+fn tag(hash: u32) -> u64 {
+    u64::from(hash >> 24) | 0x80
+}
+
+/// Every bucket, from the one where a hash belongs.
+#[inline(always)]
+fn order(index: &[Bucket], hash: u32) -> impl Iterator<Item = usize> + use<> {
+    let len = index.len();
+    (0..len).map(move |step| (hash as usize + step) & (len - 1))
+}
+
+impl Bucket {
+    /// The first way with this hash's tag whose position passes the test.
+    #[inline(always)]
+    fn find<E>(&self, hash: u32, mut test: impl FnMut(usize) -> Result<bool, E>) -> Result<Option<usize>, E> {
+        let difference = self.control ^ (tag(hash) * LOW_BITS);
+        // A borrow may mark a way too many, though never an empty one; the test then refuses it.
+        let mut ways = difference.wrapping_sub(LOW_BITS) & !difference & HIGH_BITS;
+        while ways != 0 {
+            let way = (ways.trailing_zeros() as usize / 8).min(WAYS - 1);
+            if test(self.positions[way] as usize)? {
+                return Ok(Some(way));
+            }
+            ways &= ways - 1;
+        }
+        Ok(None)
+    }
+}
+
+/// The first position with about this hash that passes the test.
+#[inline(always)]
+pub fn find<E>(
+    index: &[Bucket],
+    hash: u32,
+    mut test: impl FnMut(usize) -> Result<bool, E>,
+) -> Result<Option<usize>, E> {
+    for bucket in order(index, hash).map(|bucket| &index[bucket]) {
+        if let Some(way) = bucket.find(hash, &mut test)? {
+            return Ok(Some(bucket.positions[way] as usize));
+        } else if bucket.control < PASSED_ON {
+            break;
+        }
+    }
+    Ok(None)
+}
+
+#[inline(always)]
+pub fn insert(index: &mut [Bucket], hash: u32, position: usize) {
+    for bucket in order(index, hash) {
+        let bucket = &mut index[bucket];
+        let way = (!bucket.control & HIGH_BITS).trailing_zeros() as usize / 8;
+        if let Some(free) = bucket.positions.get_mut(way) {
+            *free = position as u32;
+            bucket.control |= tag(hash) << (8 * way);
+            return;
+        } else if bucket.control < COUNTLESS {
+            bucket.control += PASSED_ON;
+        }
+    }
+}
+
+/// Of a position that was inserted with this hash.
+#[inline(always)]
+pub fn remove(index: &mut [Bucket], hash: u32, position: usize) {
+    for bucket in order(index, hash) {
+        let bucket = &mut index[bucket];
+        if let Ok::<_, ()>(Some(way)) = bucket.find(hash, |other| Ok(other == position)) {
+            bucket.control &= !(0xFF << (8 * way));
+            return;
+        } else if bucket.control < COUNTLESS {
+            bucket.control -= PASSED_ON;
+        }
+    }
+}
