@@ -4,6 +4,7 @@
 //! the order of their dependencies.
 
 use bpvm_vm::code::Id;
+use foldhash::HashMap;
 
 use super::builder::{At, Builder, PENDING};
 use super::fit::{Argument, Typing};
@@ -31,8 +32,12 @@ struct Written<'s> {
     typing: Option<Typing>,
 }
 
+/// The templates that depend on nothing of a node but its `node` field, by that text. Nodes of a kind share their pins.
+type Templates<'s> = HashMap<&'s str, Template>;
+
 pub fn check_nodes(builder: &mut Builder, graph: &syntax::Graph) {
-    let mut nodes: Vec<Written> = graph.iter().filter_map(|entry| declare(builder, entry)).collect();
+    let mut templates = Templates::default();
+    let mut nodes: Vec<Written> = graph.iter().filter_map(|entry| declare(builder, &mut templates, entry)).collect();
     for node in &mut nodes {
         gather(builder, node);
     }
@@ -61,7 +66,11 @@ fn visit(builder: &mut Builder, id: &Text) {
     builder.at = At { name: (**id).into(), span: id.span, is_node: true, pin: None };
 }
 
-fn declare<'s>(builder: &mut Builder, entry: &'s Entry<syntax::Node>) -> Option<Written<'s>> {
+fn declare<'s>(
+    builder: &mut Builder,
+    templates: &mut Templates<'s>,
+    entry: &'s Entry<syntax::Node>,
+) -> Option<Written<'s>> {
     let Entry { key, value: node } = entry;
     visit(builder, key);
     require_identifier(key.word(), builder.problems);
@@ -69,7 +78,7 @@ fn declare<'s>(builder: &mut Builder, entry: &'s Entry<syntax::Node>) -> Option<
         let problem = Problem::new(key.span, format!("the node `{}` has the same name as a variable", &**key));
         builder.problems.report(problem.help("a wire could mean either, so give the node another id"));
     }
-    let template = template(builder, entry).unwrap_or_else(|problem| {
+    let template = template(builder, templates, entry).unwrap_or_else(|problem| {
         builder.report(problem);
         None
     });
@@ -91,12 +100,26 @@ fn declare<'s>(builder: &mut Builder, entry: &'s Entry<syntax::Node>) -> Option<
     Some(Written { id, entry, kind: kind.word(), wires: Vec::new(), arguments: Vec::new(), typing: None })
 }
 
-fn template(builder: &mut Builder, entry: &Entry<syntax::Node>) -> Result<Option<Template>, Problem> {
-    match &entry.value.node {
-        _ if builder.problems.is_full() => Ok(None),
-        Some(kind) => builder.resolver().node(entry, kind),
-        None => Err(Problem::new(entry.key.span, "this node does not say what it is").help("give it a field `node`")),
+fn template<'s>(
+    builder: &mut Builder,
+    templates: &mut Templates<'s>,
+    entry: &'s Entry<syntax::Node>,
+) -> Result<Option<Template>, Problem> {
+    let Some(kind) = &entry.value.node else {
+        return Err(Problem::new(entry.key.span, "this node does not say what it is").help("give it a field `node`"));
+    };
+    if builder.problems.is_full() || templates.contains_key(&**kind) {
+        return Ok(templates.get(&**kind).cloned());
     }
+    let template = builder.resolver().node(entry, kind)?;
+    let is_shared = |template: &&Template| match template.action {
+        // What `Set Enemy.V` does depends on whether its `Target` is wired.
+        Action::Set | Action::Nothing => !kind.contains('.'),
+        Action::Call(_) | Action::Make | Action::Break | Action::Create { .. } | Action::Return => true,
+        _ => false,
+    };
+    templates.extend(template.as_ref().filter(is_shared).map(|template| (&**kind, template.clone())));
+    Ok(template)
 }
 
 /// Puts each value and wire on its pin.
@@ -105,6 +128,7 @@ fn gather<'s>(builder: &mut Builder, node: &mut Written<'s>) {
     let signature = builder.graph.nodes[node.id].signature.clone();
     let mut taken = vec![None; signature.form().inputs.len()];
     node.arguments.resize_with(taken.len(), || None);
+    node.wires.reserve_exact(node.entry.value.wires.len());
     let values = node.entry.value.values.iter().map(|entry| (&entry.key, Ok(&entry.value)));
     for (key, given) in values.chain(node.entry.value.wires.iter().map(|entry| (&entry.key, Err(&entry.value)))) {
         let Some(&pin) = signature.inputs.find(key).one() else {
