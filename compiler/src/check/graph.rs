@@ -140,7 +140,7 @@ pub enum Dispatch {
 /// What an input pin is wired to.
 #[derive(Clone, Debug)]
 pub struct Input {
-    /// The nodes of its expression, in the order that they run. An inline node has none of its own, unless it is a macro.
+    /// The nodes of its expression, in the order that they run. Of inline nodes, only a macro has its own.
     pub steps: Vec<NodeId>,
     pub operand: Operand,
 }

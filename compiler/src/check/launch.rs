@@ -1,4 +1,4 @@
-//! Compiles what the command line asks of the first actor, its `--set`, `--call` and `--show`, into methods of its class.
+//! Compiles the command line's `--set`, `--call` and `--show` into methods of the class that it spawns.
 
 use bpvm_vm::code::{ClassId, Type, TypeId};
 

@@ -77,8 +77,8 @@ impl<'m, 'a> Macros<'m, 'a> {
         macros
     }
 
-    /// Gives bodies to all the placings in `roots`, each with the type of its Self. Returns the graphs to expand: those,
-    /// and the macros that nothing places, which have to be expanded to be checked in full.
+    /// Gives bodies to all the placings in `roots`, each with the type of its Self. Returns the graphs to expand:
+    /// those, and the macros that nothing places, which have to be expanded to be checked in full.
     pub fn instantiate(mut self, mut roots: Vec<(GraphId, Option<TypeId>)>) -> Vec<GraphId> {
         for id in self.graphs.ids().flat_map(|graph| placed(&self.graphs[graph])).collect::<Vec<_>>() {
             self.generic.get_mut(id.index()).into_iter().for_each(|generic| generic.placed = true);

@@ -129,7 +129,8 @@ pub const BUILTINS: &[BuiltinNode] = {
                 "A Delay whose wait is dropped when Cancel is entered.";
         }
         "World" {
-            IsValid = Value(IsValid), &["Object: Object -> ReturnValue: Bool"], "Whether Object is alive, and not None.";
+            IsValid = Value(IsValid), &["Object: Object -> ReturnValue: Bool"],
+                "Whether Object is alive, and not None.";
             DestroyActor = Flow(DestroyActor), &["In: Exec; Target: Actor -> Then: Exec"],
                 "Runs an actor's EndPlay, cancels its waits and timers, and makes every handle to it None.";
             SetTickEnabled = Flow(SetTickEnabled), &["In: Exec; Enabled: Bool; Target: Actor -> Then: Exec"],
@@ -150,7 +151,8 @@ pub const BUILTINS: &[BuiltinNode] = {
             LessEqual = Value(Compare(LessEqual)), ORDERED, "A <= B.";
             Greater = Value(Compare(Greater)), ORDERED, "A > B.";
             GreaterEqual = Value(Compare(GreaterEqual)), ORDERED, "A >= B.";
-            Equal = Value(Equal { negated: false }), ALIKE, "A == B, exactly. Structs and containers compare by content.";
+            Equal = Value(Equal { negated: false }), ALIKE,
+                "A == B, exactly. Structs and containers compare by content.";
             NotEqual = Value(Equal { negated: true }), ALIKE, "A != B.";
             And = Value(And), BOOLS, "A && B. Both are always evaluated.";
             Or = Value(Or), BOOLS, "A || B. Both are always evaluated.";

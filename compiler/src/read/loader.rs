@@ -12,7 +12,7 @@ pub trait Loader {
     /// The contents of a file, in UTF-8, or in UTF-16 with a byte order mark.
     fn read(&mut self, path: &str) -> io::Result<Vec<u8>>;
 
-    /// The path of the file that the file `from` imports as `import`. By default, it is relative to the folder of `from`.
+    /// The path of what the file `from` imports as `import`. By default, an import is relative to that file's folder.
     fn resolve(&mut self, from: &str, import: &str) -> String {
         tidy(&beside(from, import))
     }

@@ -8,7 +8,7 @@ use logos::{Lexer, Logos};
 #[logos(skip r"[ \t\r\n]+")]
 pub enum Token {
     // Matching Unicode's identifier classes here would make the lexer huge, so `is_name` has the last word.
-    #[regex(r"[A-Za-z_\u{80}-\u{10FFFF}][A-Za-z0-9_\u{80}-\u{10FFFF}]*", |lexer| is_name(lexer.slice()).then_some(()).ok_or(()))]
+    #[regex(r"[A-Za-z_\u{80}-\u{10FFFF}][A-Za-z0-9_\u{80}-\u{10FFFF}]*", valid_name)]
     Name,
     #[regex("[0-9]+")]
     Integer,
@@ -94,6 +94,10 @@ pub fn is_name(text: &str) -> bool {
     let mut characters = text.chars();
     characters.next().is_some_and(|first| first == '_' || unicode_ident::is_xid_start(first))
         && characters.all(unicode_ident::is_xid_continue)
+}
+
+fn valid_name(lexer: &mut Lexer<Token>) -> Result<(), ()> {
+    is_name(lexer.slice()).then_some(()).ok_or(())
 }
 
 fn closing_quote(lexer: &mut Lexer<Token>) -> Result<(), ()> {
