@@ -101,6 +101,25 @@ impl Block {
         relabel(&mut self.exit_mut().0, new);
     }
 
+    /// Puts the ops that `expand` gives, if any, in place of each op. They take its site.
+    pub fn expand(&mut self, mut expand: impl FnMut(&mut Op) -> Option<Vec<Op>>) {
+        // Most blocks keep or shrink their length, so the ops are rewritten in place until one needs more room.
+        let mut overflow: Vec<(Op, SiteId)> = Vec::new();
+        self.ops.retain_mut(|(op, site)| {
+            match expand(op) {
+                None if overflow.is_empty() => return true,
+                None => overflow.push((op.clone(), *site)),
+                Some(mut ops) if ops.len() == 1 && overflow.is_empty() => {
+                    std::mem::swap(op, &mut ops[0]);
+                    return true;
+                }
+                Some(ops) => overflow.extend(ops.into_iter().map(|op| (op, *site))),
+            }
+            false
+        });
+        self.ops.append(&mut overflow);
+    }
+
     /// Puts `ops`, which end in an exit, in place of the exit.
     pub fn continue_with(&mut self, ops: impl IntoIterator<Item = (Op, SiteId)>) {
         self.ops.pop();

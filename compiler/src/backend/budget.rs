@@ -11,7 +11,7 @@ impl Budget {
 
     /// Enough for any graph that a person drew, and a few passes over one that a tool made.
     pub fn for_size(size: usize) -> Self {
-        Self::new(100_000 + 16 * size)
+        Self::new(100_000 + 8 * size)
     }
 
     pub fn new(left: usize) -> Self {

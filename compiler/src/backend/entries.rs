@@ -9,12 +9,12 @@ use bpvm_vm::code::{
 use foldhash::HashMap;
 use indexmap::{IndexMap, IndexSet};
 
-use super::body::{copy, each_register, labels, relabel};
+use super::body::{copy, each_register, filled, labels, relabel};
 use super::budget::{Allowance, Budget};
 use crate::ir::{Block, Entry, Exit, Graph};
 
 /// How many times its own size the copies of a graph may have.
-const GROWTH: usize = 4;
+const GROWTH: usize = 3;
 
 /// A function whose chains still end in [`Exit::EndChain`]. It starts at its first block.
 pub struct Draft {
@@ -32,18 +32,25 @@ type Reached = IndexSet<Label, foldhash::fast::RandomState>;
 pub fn split(graph: &mut Graph, code: &mut Code) -> Vec<Draft> {
     let size: usize = graph.blocks.items().iter().map(|block| block.body.len() + 1).sum();
     let mut budget = Budget::new(2_000 + GROWTH * size);
-    let (mut drafts, mut sharing) = (Vec::new(), Vec::new());
+    let (mut drafts, mut separate, mut sharing) = (Vec::new(), Vec::new(), Vec::new());
     for entry in std::mem::take(&mut graph.entries) {
         match budget.search(|allowance| reach(graph, entry.block, allowance)) {
-            Some(reached) => drafts.push(extract(graph, &entry, &reached, &code.types)),
+            Some(reached) => separate.push((entry, reached)),
             None => sharing.push(entry),
         }
     }
     if !sharing.is_empty() {
         let shared = share(graph, &sharing, code, &mut drafts);
         let reached = Budget::unlimited(|allowance| reach(graph, shared.block, allowance));
-        drafts.push(extract(graph, &shared, &reached, &code.types));
+        separate.push((shared, reached));
     }
+
+    let mut users = filled(graph.blocks.len(), 0);
+    separate.iter().flat_map(|(_, reached)| reached).for_each(|&label| users[label] += 1);
+    let blocks = std::mem::take(&mut graph.blocks);
+    let names = filled(graph.registers.len(), None);
+    let mut copier = Copier { graph, types: &code.types, blocks, users, names };
+    drafts.extend(separate.iter().map(|(entry, reached)| copier.extract(entry, reached)));
     drafts
 }
 
@@ -65,50 +72,72 @@ fn reach(graph: &Graph, start: Label, allowance: &mut Allowance) -> Option<Reach
     Some(reached)
 }
 
-/// Copies the blocks behind a new first one, which moves the arguments to the registers where the graph wants them.
-fn extract(graph: &Graph, entry: &Entry, reached: &Reached, types: &Types) -> Draft {
-    let new = |label| Label::at(reached.get_index_of(&label).expect("every successor was reached") + 1);
-    let mut blocks = vec![jump(Vec::new(), new(entry.block), first_site(&graph.blocks[entry.block]))];
-    for &label in reached {
-        let mut block = graph.blocks[label].clone();
-        match &mut block.exit {
+struct Copier<'a> {
+    graph: &'a Graph,
+    types: &'a Types,
+    blocks: Table<Label, Block>,
+    /// How many entries have yet to copy each block.
+    users: Table<Label, usize>,
+    /// Each register's number in the draft that is being made.
+    names: Table<Slot, Option<Slot>>,
+}
+
+impl Copier<'_> {
+    /// Copies the blocks behind a new first one, which moves the arguments to where the graph wants them.
+    fn extract(&mut self, entry: &Entry, reached: &Reached) -> Draft {
+        let new = |label| Label::at(reached.get_index_of(&label).expect("every successor was reached") + 1);
+        let mut blocks = vec![jump(Vec::new(), new(entry.block), first_site(&self.blocks[entry.block]))];
+        blocks.extend(reached.iter().map(|&label| self.copy(label, new)));
+
+        let mut params = entry.params.clone();
+        let origins = self.renumber(&mut blocks, &mut params);
+        let mut registers: Table<Slot, Kind> = origins.items().iter().map(|&slot| self.graph.registers[slot]).collect();
+        let Block { body, site, .. } = &mut blocks[0];
+        for param in &mut params {
+            if !matches!(registers[*param], Kind::Ref(_)) {
+                let argument = registers.push(registers[*param]);
+                body.push((copy(std::mem::replace(param, argument), argument), *site));
+            }
+        }
+        let finish = new(self.graph.finish);
+        Draft { function: entry.function, params, registers, blocks: blocks.into(), finish, origins }
+    }
+
+    fn copy(&mut self, label: Label, new: impl Fn(Label) -> Label) -> Block {
+        self.users[label] -= 1;
+        let Block { body, exit, site } = &mut self.blocks[label];
+        let body = if self.users[label] == 0 { std::mem::take(body) } else { body.clone() };
+        let mut exit = exit.clone();
+        match &mut exit {
             Exit::Op(op) => relabel(op, new),
             Exit::Sequence { first, then } => (*first, *then) = (new(*first), new(*then)),
             Exit::EndChain => {}
         }
-        blocks.push(block);
+        Block { body, exit, site: *site }
     }
 
-    let mut params = entry.params.clone();
-    let origins = renumber(&mut blocks, &mut params, types);
-    let mut registers: Table<Slot, Kind> = origins.items().iter().map(|&slot| graph.registers[slot]).collect();
-    let Block { body, site, .. } = &mut blocks[0];
-    for param in &mut params {
-        if !matches!(registers[*param], Kind::Ref(_)) {
-            let argument = registers.push(registers[*param]);
-            body.push((copy(std::mem::replace(param, argument), argument), *site));
+    /// Numbers the registers in use from zero, in their old order so that neighbours stay so. Returns the old numbers.
+    fn renumber(&mut self, blocks: &mut [Block], params: &mut [Slot]) -> Table<Slot, Slot> {
+        let mut used = Vec::new();
+        let mut note = |slot: Slot| used.extend(self.names[slot].replace(slot).is_none().then_some(slot));
+        params.iter().for_each(|&param| note(param));
+        for op in ops_mut(blocks) {
+            each_register(op, |slot| note(*slot));
+            if let Op::Borrow { place, .. } = op
+                && let Root::Slot(first) = place.root
+            {
+                (0..self.types.width(place.ty)).for_each(|offset| note(Slot::at(first.index() + offset)));
+            }
         }
+        used.sort_unstable();
+        let origins: Table<Slot, Slot> = used.into();
+        origins.iter().for_each(|(new, &old)| self.names[old] = Some(new));
+        let rename = |slot: &mut Slot| *slot = self.names[*slot].unwrap_or(*slot);
+        ops_mut(blocks).for_each(|op| each_register(op, rename));
+        params.iter_mut().for_each(rename);
+        origins.items().iter().for_each(|&old| self.names[old] = None);
+        origins
     }
-    Draft { function: entry.function, params, registers, blocks: blocks.into(), finish: new(graph.finish), origins }
-}
-
-/// Numbers the registers in use from zero, in their old order so that neighbours stay so. Returns the old numbers.
-fn renumber(blocks: &mut [Block], params: &mut [Slot], types: &Types) -> Table<Slot, Slot> {
-    let mut used = params.to_vec();
-    for op in ops_mut(blocks) {
-        each_register(op, |slot| used.push(*slot));
-        if let Op::Borrow { place, .. } = op
-            && let Root::Slot(first) = place.root
-        {
-            used.extend((0..types.width(place.ty)).map(|offset| Slot::at(first.index() + offset)));
-        }
-    }
-    used.sort_unstable();
-    used.dedup();
-    let rename = |slot: &mut Slot| *slot = Slot::at(used.partition_point(|other| other < slot));
-    ops_mut(blocks).for_each(|op| each_register(op, rename));
-    params.iter_mut().for_each(rename);
-    used.into()
 }
 
 fn ops_mut(blocks: &mut [Block]) -> impl Iterator<Item = &mut Op> {

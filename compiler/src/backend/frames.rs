@@ -101,10 +101,10 @@ impl Member {
 
 fn rewrite(body: &mut Body, vars: &Table<Slot, Option<Var>>) {
     for block in body.blocks.items_mut() {
-        for (mut op, site) in std::mem::take(&mut block.ops) {
-            let stores = rewrite_op(&mut op, vars, &mut body.registers);
-            block.ops.extend([op].into_iter().chain(stores).map(|op| (op, site)));
-        }
+        block.expand(|op| {
+            let stores = rewrite_op(op, vars, &mut body.registers);
+            (!stores.is_empty()).then(|| [op.clone()].into_iter().chain(stores).collect())
+        });
     }
 }
 

@@ -10,8 +10,21 @@ pub fn tidy(body: &mut Body) {
     if body.blocks.len() > 1 {
         let destinations = skip_empty_blocks(body);
         merge_chains(body, &destinations);
-        arrange(body);
+        close_gaps(body);
     }
+}
+
+/// Removes the blocks that have no ops left. The others are still in order.
+fn close_gaps(body: &mut Body) {
+    let mut blocks = std::mem::take(&mut body.blocks).into_items();
+    let (mut labels, mut kept) = (Table::<Label, Label>::default(), 0);
+    blocks.retain(|block| {
+        labels.push(Label(kept));
+        kept += u32::from(!block.ops.is_empty());
+        !block.ops.is_empty()
+    });
+    blocks.iter_mut().for_each(|block| block.redirect(|label| labels[label]));
+    body.blocks = blocks.into();
 }
 
 /// Leads jumps past the blocks that only jump forward, and returns where a jump to each block now goes.
@@ -42,6 +55,9 @@ fn merge_chains(body: &mut Body, destinations: &Table<Label, Label>) {
     let kept = || destinations.ids().filter(|&label| destinations[label] == label);
     let mut arrivals = filled(body.blocks.len(), 0);
     arrivals[ENTRY] = 1;
+    for skipped in destinations.ids().filter(|&label| destinations[label] != label) {
+        body.blocks[skipped].ops.clear();
+    }
     kept().for_each(|label| body.blocks[label].successors(|successor| arrivals[successor] += 1));
     for label in kept() {
         while !body.blocks[label].ops.is_empty()

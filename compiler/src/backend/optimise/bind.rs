@@ -10,21 +10,18 @@ pub fn bind_calls(bodies: &mut [Body], code: &Code) {
     for body in bodies {
         let class = code.functions[body.function].class;
         for block in body.blocks.items_mut() {
-            for (mut op, site) in std::mem::take(&mut block.ops) {
-                if let Op::Call { results, callee, receiver, .. } = &mut op
-                    && let Callee::Method(method) = *callee
-                {
-                    match hierarchy.answer(method, *receiver, class) {
-                        Answer::Function(function) => *callee = Callee::Function(function),
-                        Answer::Nothing if can_be_skipped(method, *receiver, code) => {
-                            block.ops.extend(results.iter().map(|&result| (copy(result, Operand::ZERO), site)));
-                            continue;
-                        }
-                        Answer::Nothing | Answer::Unknown => {}
+            block.expand(|op| {
+                let Op::Call { results, callee, receiver, .. } = op else { return None };
+                let Callee::Method(method) = *callee else { return None };
+                match hierarchy.answer(method, *receiver, class) {
+                    Answer::Function(function) => *callee = Callee::Function(function),
+                    Answer::Nothing if can_be_skipped(method, *receiver, code) => {
+                        return Some(results.iter().map(|&result| copy(result, Operand::ZERO)).collect());
                     }
+                    Answer::Nothing | Answer::Unknown => {}
                 }
-                block.ops.push((op, site));
-            }
+                None
+            });
         }
     }
 }

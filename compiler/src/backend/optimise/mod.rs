@@ -24,7 +24,7 @@ mod thread;
 mod values;
 
 use bpvm_vm::catalog::Catalog;
-use bpvm_vm::code::Code;
+use bpvm_vm::code::{Code, Op, Operand};
 
 use self::effects::Effects;
 use self::inline::Inliner;
@@ -66,7 +66,9 @@ fn simplify(body: &mut Body, effects: &Effects) {
             tidy(body);
             progress = true;
         }
-        if round > 0 && !progress {
+        // Now that dead ops are gone, a second round may retarget the moves that are left.
+        progress |= round == 0 && body.ops().any(|op| matches!(op, Op::Move { src: Operand::Slot(_), .. }));
+        if !progress {
             break;
         }
     }

@@ -15,16 +15,19 @@ pub fn retarget(body: &mut Body, effects: &Effects) {
     let counts = counts(body);
     let registers = &body.registers;
     let (read, changed) = (History::new(registers), History::new(registers));
-    let mut pass = Retargeter { registers, effects, counts, read, changed, ops: Vec::new(), start: 1 };
+    let mut pass = Retargeter { registers, effects, counts, read, changed, start: 1 };
     for block in body.blocks.items_mut() {
-        pass.ops.reserve(block.ops.len());
-        for (op, site) in std::mem::take(&mut block.ops) {
-            if let Some(op) = pass.absorb(op) {
-                pass.push(op, site);
+        let mut kept = 0;
+        for index in 0..block.ops.len() {
+            block.ops.swap(kept, index);
+            let (earlier, rest) = block.ops.split_at_mut(kept);
+            if !pass.absorb(&mut rest[0].0, earlier) {
+                pass.note(&rest[0].0, pass.start + kept);
+                kept += 1;
             }
         }
-        pass.start += pass.ops.len();
-        block.ops = std::mem::take(&mut pass.ops);
+        block.ops.truncate(kept);
+        pass.start += kept;
     }
 }
 
@@ -50,45 +53,42 @@ struct Retargeter<'a> {
     counts: Table<Slot, Count>,
     read: History,
     changed: History,
-    /// The block so far.
-    ops: Vec<(Op, SiteId)>,
-    /// The time of its first op.
+    /// The time of the block's first op.
     start: usize,
 }
 
 impl Retargeter<'_> {
-    /// Returns what is left to do of the op.
-    fn absorb(&mut self, op: Op) -> Option<Op> {
-        let Op::Move { dst, src: Operand::Slot(temporary) } = op else { return Some(op) };
+    /// Returns whether one of the `earlier` ops of the block now does all that `op` did.
+    fn absorb(&mut self, op: &mut Op, earlier: &mut [(Op, SiteId)]) -> bool {
+        let Op::Move { dst, src: Operand::Slot(temporary) } = *op else { return false };
         let time = self.changed.last(temporary.into());
         let is_free = time >= self.start
             && self.counts[temporary].writes == 1
             && self.read.last(temporary.into()) < time
             && self.read.last(dst) <= time
             && self.changed.last(dst) < time;
-        if !is_free || !redirect(&mut self.ops[time - self.start].0, temporary, dst) {
-            return Some(op);
+        if !is_free || !redirect(&mut earlier[time - self.start].0, temporary, dst) {
+            return false;
         }
         self.changed.note(Change::Cell(dst), time);
-        (self.counts[temporary].reads > 1).then(|| copy(temporary, dst))
+        *op = copy(temporary, dst);
+        self.counts[temporary].reads == 1
     }
 
-    fn push(&mut self, op: Op, site: SiteId) {
-        let time = self.start + self.ops.len();
-        sources(&op, |cell| self.read.note(Change::Cell(cell), time));
-        self.registers.uses(&op, |slot, usage| {
+    fn note(&mut self, op: &Op, time: usize) {
+        sources(op, |cell| self.read.note(Change::Cell(cell), time));
+        self.registers.uses(op, |slot, usage| {
             if usage == Use::Update {
                 self.read.note(Change::Cell(slot.into()), time);
             }
         });
-        self.effects.changes(&op, self.registers, |change| self.changed.note(change, time));
+        self.effects.changes(op, self.registers, |change| self.changed.note(change, time));
         // After a fault a host can read every variable, and a place may lead to any slot of one.
-        let mut sees_variables = !self.effects.is_silent(&op);
+        let mut sees_variables = !self.effects.is_silent(op);
         op.parts(&mut |part| sees_variables |= matches!(part, Part::Var(_)));
         if sees_variables {
             self.read.note(Change::World, time);
         }
-        self.ops.push((op, site));
     }
 }
 

@@ -1,6 +1,7 @@
 //! Turns loads and stores that cannot miss into moves, which later passes fold into the ops around them.
 
-use bpvm_vm::code::{Cell, Op, Operand, Place, Slot};
+use bpvm_vm::code::{Cell, Op, Operand, Place};
+use foldhash::HashSet;
 
 use super::cells::{after, direct};
 use crate::backend::body::{Body, Registers, copy};
@@ -10,12 +11,7 @@ const WIDE: usize = 16;
 
 pub fn scalarise(body: &mut Body) {
     for block in body.blocks.items_mut() {
-        for (op, site) in std::mem::take(&mut block.ops) {
-            match moves(&op, &mut body.registers) {
-                Some(moves) => block.ops.extend(moves.into_iter().map(|op| (op, site))),
-                None => block.ops.push((op, site)),
-            }
-        }
+        block.expand(|op| moves(op, &mut body.registers));
     }
 }
 
@@ -38,12 +34,15 @@ fn cells(place: &Place, width: usize) -> Option<impl Iterator<Item = Cell>> {
 
 /// Moves that act as if all of them read before any wrote. `None` if they would shuffle the slots of a variable.
 fn at_once(mut pairs: Vec<(Cell, Operand)>, registers: &mut Registers) -> Option<Vec<Op>> {
+    if let [(dst, src)] = pairs[..] {
+        return Some(vec![copy(dst, src)]);
+    }
     let mut moves = Vec::new();
-    let mut written = foldhash::HashSet::<Operand>::default();
+    let mut written = HashSet::<Operand>::default();
     for (dst, src) in &mut pairs {
         if written.contains(src) {
             let Operand::Slot(slot) = *src else { return None };
-            let held: Slot = registers.add_like(slot);
+            let held = registers.add_like(slot);
             moves.push(copy(held, std::mem::replace(src, held.into())));
         }
         written.insert((*dst).into());

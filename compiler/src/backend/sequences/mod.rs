@@ -84,6 +84,7 @@ impl Resolver {
                 Op::Jump { target: first }
             }
         };
+        ops.reserve_exact(1);
         ops.push((exit, site));
         Block { ops }
     }

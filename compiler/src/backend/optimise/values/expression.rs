@@ -1,6 +1,6 @@
 //! Says which ops are sure to give the same results.
 
-use bpvm_vm::code::{BinaryOp, Cell, NativeId, Op, Operand, Part, Place, Root, Step, TypeId, UnaryOp, Var};
+use bpvm_vm::code::{BinaryOp, NativeId, Op, Operand, Part, Place, Root, Step, TypeId, UnaryOp, Var};
 
 use super::facts::{Facts, Value};
 use crate::backend::optimise::cells::{direct, root_cell};
@@ -13,36 +13,39 @@ pub enum Expression {
     Binary(BinaryOp, Value, Value),
     Length(Value),
     Native(NativeId, Vec<Value>),
-    Load {
-        /// For a variable of another object, which one and the [epoch](Facts::epoch).
-        foreign: Option<(Var, usize)>,
-        /// The handle, indices and keys; then what is at the root, or would be if the object were Self.
-        values: Vec<Value>,
-        offsets: Vec<u32>,
-        ty: TypeId,
-    },
+    Load(Box<Load>),
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub struct Load {
+    /// For a variable of another object, which one and the [epoch](Facts::epoch).
+    foreign: Option<(Var, usize)>,
+    /// The handle, indices and keys; then what is at the root, or would be if the object were Self.
+    values: Vec<Value>,
+    offsets: Vec<u32>,
+    ty: TypeId,
 }
 
 impl Expression {
-    /// What the op computes, and the cells that it writes.
-    pub fn of(op: &Op, facts: &mut Facts, effects: &Effects) -> Option<(Self, Vec<Cell>)> {
+    pub fn of(op: &Op, facts: &mut Facts, effects: &Effects) -> Option<Self> {
         let mut value = |operand| facts.value(operand);
         Some(match *op {
-            Op::Unary { op, dst, a } => (Self::Unary(op, value(a)), vec![dst]),
-            Op::Binary { op, dst, a, b } => (Self::Binary(op, value(a), value(b)), vec![dst]),
-            Op::Length { dst, ref place } => (Self::Length(value(direct(place)?.into())), vec![dst.into()]),
-            Op::Native { ref results, native, subject: None, ref args } if effects.is_repeatable(native) => {
-                let args = args.iter().copied().map(value).collect();
-                (Self::Native(native, args), results.iter().map(|&result| result.into()).collect())
+            Op::Unary { op, a, .. } => Self::Unary(op, value(a)),
+            Op::Binary { op, a, b, .. } => Self::Binary(op, value(a), value(b)),
+            Op::Length { ref place, .. } => Self::Length(value(direct(place)?.into())),
+            Op::Native { native, subject: None, ref args, .. } if effects.is_repeatable(native) => {
+                Self::Native(native, args.iter().copied().map(value).collect())
             }
-            Op::Load { ref dst, ref place, found: None } if direct(place).is_none() => {
-                (Self::load(op, place, facts, effects)?, dst.iter().map(|&slot| slot.into()).collect())
+            Op::Load { ref place, found: None, .. } if direct(place).is_none() => {
+                Self::Load(Box::new(Load::of(op, place, facts, effects)?))
             }
             _ => return None,
         })
     }
+}
 
-    fn load(op: &Op, place: &Place, facts: &mut Facts, effects: &Effects) -> Option<Self> {
+impl Load {
+    fn of(op: &Op, place: &Place, facts: &mut Facts, effects: &Effects) -> Option<Self> {
         let mut operands: Vec<Operand> = Vec::new();
         op.parts(&mut |part| operands.extend(if let Part::In(&operand) = part { Some(operand) } else { None }));
         let foreign = if let Root::Object(_, var) = place.root {
@@ -54,6 +57,6 @@ impl Expression {
         };
         let values = operands.into_iter().map(|operand| facts.value(operand)).collect();
         let offsets = place.steps.iter().map(|(Step::Index { offset, .. } | Step::Key { offset, .. })| *offset);
-        Some(Self::Load { foreign, values, offsets: offsets.collect(), ty: place.ty })
+        Some(Self { foreign, values, offsets: offsets.collect(), ty: place.ty })
     }
 }

@@ -7,7 +7,7 @@ mod dominators;
 mod expression;
 mod facts;
 
-use bpvm_vm::code::{BinaryOp, Cell, Label, Op, Operand, PartMut, Root, SiteId};
+use bpvm_vm::code::{BinaryOp, Cell, Label, Op, Operand, Part, PartMut, Root};
 use foldhash::HashMap;
 
 use self::dominators::Dominators;
@@ -38,10 +38,7 @@ pub fn number_values(body: &mut Body, effects: &Effects) -> bool {
         }
         let block = &mut body.blocks[label];
         let was_jump = block.target().is_some();
-        let room = Vec::with_capacity(block.ops.len());
-        for (op, site) in std::mem::replace(&mut block.ops, room) {
-            pass.visit(op, site, &mut block.ops);
-        }
+        block.ops.retain_mut(|(op, _)| pass.visit(op));
         decided |= !was_jump && block.target().is_some();
         stack.extend(children[label].iter().rev().map(|&child| (child, pass.facts.mark())));
     }
@@ -59,20 +56,23 @@ struct Numbering<'a> {
 }
 
 impl Numbering<'_> {
-    fn visit(&mut self, mut op: Op, site: SiteId, ops: &mut Vec<(Op, SiteId)>) {
-        self.replace_operands(&mut op);
-        self.replace_root(&mut op);
-        fold(&mut op);
-        self.fuse_test(&mut op);
-        if let Op::Move { dst, src } = op {
-            ops.extend(self.visit_move(dst, src).map(|op| (op, site)));
-        } else if let Some((expression, results)) = Expression::of(&op, &mut self.facts, self.effects) {
-            self.visit_expression(op, expression, &results, |op| ops.push((op, site)));
-        } else {
-            self.forget_changes(&op);
-            self.note_alias(&op);
-            ops.push((op, site));
+    /// Returns whether the op is still needed.
+    fn visit(&mut self, op: &mut Op) -> bool {
+        self.replace_operands(op);
+        self.replace_root(op);
+        fold(op);
+        self.fuse_test(op);
+        if let Some(expression) = Expression::of(op, &mut self.facts, self.effects) {
+            let first = self.number(expression, op);
+            match self.as_move(op, first) {
+                Some(cheaper) => *op = cheaper,
+                None => self.assign_results(op, first),
+            }
+        } else if !matches!(op, Op::Move { .. }) {
+            self.forget_changes(op);
+            self.note_alias(op);
         }
+        if let Op::Move { dst, src } = *op { self.visit_move(dst, src) } else { true }
     }
 
     fn forget_changes(&mut self, op: &Op) {
@@ -117,18 +117,18 @@ impl Numbering<'_> {
         }
     }
 
-    /// Returns the move, unless it changes nothing.
-    fn visit_move(&mut self, dst: Cell, src: Operand) -> Option<Op> {
+    /// Returns whether the move changes anything.
+    fn visit_move(&mut self, dst: Cell, src: Operand) -> bool {
         let value = self.facts.value(src);
         if self.facts.holds(dst, value) {
-            return None;
+            return false;
         }
         self.facts.assign(dst, value);
         if matches!((dst, src), (Cell::Var(_), Operand::Slot(slot)) if self.registers.is_owned(slot)) {
             // So that the register dies here, and hands its count over.
             self.facts.prefer(dst, value);
         }
-        Some(copy(dst, src))
+        true
     }
 
     /// An alias of all that another alias reaches can be replaced by that one.
@@ -142,38 +142,54 @@ impl Numbering<'_> {
         }
     }
 
-    fn visit_expression(&mut self, op: Op, expression: Expression, results: &[Cell], mut emit: impl FnMut(Op)) {
-        let first = *self.computed.entry(expression).or_insert_with_key(|expression| {
+    /// The number of the op's first result.
+    fn number(&mut self, expression: Expression, op: &Op) -> Number {
+        *self.computed.entry(expression).or_insert_with_key(|expression| {
             let first = self.facts.new_number();
-            results.iter().skip(1).for_each(|_| _ = self.facts.new_number());
+            results(op, |index, _| _ = (index > 0).then(|| self.facts.new_number()));
             if let Expression::Binary(test, a, b) = *expression
                 && test.is_test()
             {
                 self.tests.insert(Value::Number(first), (test, a, b));
             }
             first
-        });
-        let values = || results.iter().copied().zip((first.0..).map(|number| Value::Number(Number(number))));
-        if let Op::Binary { op: BinaryOp::AddInt, dst, a, .. } = op
-            && a == dst.into()
-        {
-            // A counter that steps in place costs no more than a move, and can be fused with the test of its loop.
-            self.facts.assign(dst, Value::Number(first));
-            self.facts.prefer(dst, Value::Number(first));
-            return emit(op);
-        }
-        // A move must not overwrite what a later one reads.
-        let source = |(dst, value)| {
-            let src = self.facts.operand(value)?;
-            operand_cell(src).is_none_or(|cell| cell == dst || !results.contains(&cell)).then_some((dst, src))
-        };
-        // An op that may warn has to stay, though what reads its results can use the earlier ones.
-        match self.effects.is_silent(&op).then(|| values().map(source).collect::<Option<Vec<_>>>()).flatten() {
-            Some(moves) => moves.into_iter().filter_map(|(dst, src)| self.visit_move(dst, src)).for_each(emit),
-            None => {
-                values().for_each(|(dst, value)| self.facts.assign(dst, value));
-                emit(op);
-            }
-        }
+        })
     }
+
+    /// A move that does all that the op does. Any other op whose results are at hand stays: if it cannot warn, it is
+    /// dead once its readers use those.
+    fn as_move(&self, op: &Op, first: Number) -> Option<Op> {
+        let src = self.facts.operand(Value::Number(first))?;
+        let mut only = None;
+        results(op, |index, dst| only = (index == 0).then_some(dst));
+        (self.effects.is_silent(op) && !is_counter(op)).then_some(copy(only?, src))
+    }
+
+    fn assign_results(&mut self, op: &Op, first: Number) {
+        results(op, |index, dst| {
+            let value = Value::Number(Number(first.0 + index));
+            self.facts.assign(dst, value);
+            if is_counter(op) {
+                self.facts.prefer(dst, value);
+            }
+        });
+    }
+}
+
+/// A counter that steps in place costs no more than a move, and can be fused with the test of its loop.
+fn is_counter(op: &Op) -> bool {
+    matches!(*op, Op::Binary { op: BinaryOp::AddInt, dst, a, .. } if a == dst.into())
+}
+
+/// Visits the cells that the op names as results, and counts them.
+fn results(op: &Op, mut visit: impl FnMut(u32, Cell)) {
+    let mut index = 0;
+    op.parts(&mut |part| {
+        match part {
+            Part::Out(&slot) => visit(index, slot.into()),
+            Part::Cell(&cell) => visit(index, cell),
+            _ => return,
+        }
+        index += 1;
+    });
 }
