@@ -2,13 +2,12 @@
 //!
 //! Entries whose copies would make the graph several times larger share one function instead.
 
-use bpvm_vm::code::{
-    Callee, Code, Function, FunctionId, Id, Kind, Label, Op, Operand, Param, Receiver, Root, Signature, SiteId, Slot,
-    Table, TypeId, Types,
-};
-use foldhash::HashMap;
-use indexmap::{IndexMap, IndexSet};
+mod shared;
 
+use bpvm_vm::code::{Code, FunctionId, Id, Kind, Label, Op, Root, SiteId, Slot, Table, Types};
+use indexmap::IndexSet;
+
+use self::shared::share;
 use super::body::{copy, each_register, filled, labels, relabel};
 use super::budget::{Allowance, Budget};
 use crate::ir::{Block, Entry, Exit, Graph};
@@ -30,7 +29,8 @@ pub struct Draft {
 type Reached = IndexSet<Label, foldhash::fast::RandomState>;
 
 pub fn split(graph: &mut Graph, code: &mut Code) -> Vec<Draft> {
-    let size: usize = graph.blocks.items().iter().map(|block| block.body.len() + 1).sum();
+    let size: usize = graph.blocks.items().iter().map(weight).sum();
+    // The first entry always fits, so a function never shares.
     let mut budget = Budget::new(2_000 + GROWTH * size);
     let (mut drafts, mut separate, mut sharing) = (Vec::new(), Vec::new(), Vec::new());
     for entry in std::mem::take(&mut graph.entries) {
@@ -60,8 +60,7 @@ fn reach(graph: &Graph, start: Label, allowance: &mut Allowance) -> Option<Reach
     let mut next = 0;
     while let Some(&label) = reached.get_index(next) {
         let block = &graph.blocks[label];
-        let cases = if let Exit::Op(Op::Switch { cases, .. }) = &block.exit { cases.len() } else { 0 };
-        allowance.spend(block.body.len() + cases + 1)?;
+        allowance.spend(weight(block))?;
         match &block.exit {
             Exit::Op(op) => labels(op, |label| reached.extend([label])),
             Exit::Sequence { first, then } => reached.extend([*first, *then]),
@@ -70,6 +69,10 @@ fn reach(graph: &Graph, start: Label, allowance: &mut Allowance) -> Option<Reach
         next += 1;
     }
     Some(reached)
+}
+
+fn weight(block: &Block) -> usize {
+    block.body.len() + if let Exit::Op(Op::Switch { cases, .. }) = &block.exit { 1 + cases.len() } else { 1 }
 }
 
 struct Copier<'a> {
@@ -144,62 +147,6 @@ fn ops_mut(blocks: &mut [Block]) -> impl Iterator<Item = &mut Op> {
     blocks.iter_mut().flat_map(|Block { body, exit, .. }| {
         body.iter_mut().map(|(op, _)| op).chain(if let Exit::Op(op) = exit { Some(op) } else { None })
     })
-}
-
-/// Adds an entry that switches on its first argument to one of `entries`, and drafts each of those as a call of it.
-/// Only events share, so there are no outputs and no `ref` parameters.
-fn share(graph: &mut Graph, entries: &[Entry], code: &mut Code, drafts: &mut Vec<Draft>) -> Entry {
-    // The entries pass their nth argument of each kind in the same parameter.
-    let mut pool: IndexMap<(Kind, usize), Slot> = IndexMap::new();
-    let mut passed: Vec<HashMap<Slot, Slot>> = Vec::new();
-    let mut cases = Vec::new();
-    for (number, entry) in entries.iter().enumerate() {
-        let site = first_site(&graph.blocks[entry.block]);
-        let (mut counts, mut arguments, mut moves) = (HashMap::<Kind, usize>::default(), HashMap::default(), vec![]);
-        for (position, &param) in entry.params.iter().enumerate() {
-            let kind = graph.registers[param];
-            let nth = *counts.entry(kind).and_modify(|count| *count += 1).or_default();
-            let pooled = *pool.entry((kind, nth)).or_insert_with(|| graph.registers.push(kind));
-            arguments.insert(pooled, Slot::at(position));
-            moves.push((copy(param, pooled), site));
-        }
-        passed.push(arguments);
-        cases.push((number as i64, graph.blocks.push(jump(moves, entry.block, site))));
-    }
-
-    let selector = graph.registers.push(Kind::Plain);
-    let params: Vec<Slot> = [selector].into_iter().chain(pool.into_values()).collect();
-    let function = declare_shared(code, entries[0].function, params.iter().map(|&param| graph.registers[param]));
-    for ((entry, arguments), &(number, block)) in entries.iter().zip(&passed).zip(&cases) {
-        let rest = params[1..].iter().map(|param| arguments.get(param).map_or(Operand::ZERO, |&slot| slot.into()));
-        let args = [Operand::constant(number)].into_iter().chain(rest).collect();
-        let call = Op::Call { results: Vec::new(), callee: Callee::Function(function), receiver: Receiver::This, args };
-        drafts.push(stub(graph, entry, call, graph.blocks[block].site));
-    }
-    let site = graph.blocks[cases[0].1].site;
-    let exit = Exit::Op(Op::Switch { value: selector.into(), cases, otherwise: graph.finish });
-    Entry { function, block: graph.blocks.push(Block { body: Vec::new(), exit, site }), params }
-}
-
-fn declare_shared(code: &mut Code, sibling: FunctionId, kinds: impl Iterator<Item = Kind>) -> FunctionId {
-    let params = kinds.enumerate().map(|(position, kind)| Param {
-        name: if position == 0 { "Entry".to_owned() } else { format!("Argument{position}") },
-        ty: if let Kind::Owned(ty) = kind { ty } else { TypeId::INT64 },
-        by_ref: false,
-    });
-    let signature = Signature { params: params.collect(), outputs: Vec::new() };
-    let class = code.functions[sibling].class;
-    let name = format!("{}.graph", class.map_or("", |class| &code.classes[class].name));
-    code.functions.push(Function { name, class, signature, ..Function::default() })
-}
-
-fn stub(graph: &Graph, entry: &Entry, call: Op, site: SiteId) -> Draft {
-    let registers: Table<Slot, Kind> = entry.params.iter().map(|&param| graph.registers[param]).collect();
-    let mut blocks = Table::default();
-    let exit = Exit::Op(Op::Return { values: Vec::new() });
-    let finish = blocks.push(Block { body: vec![(call, site)], exit, site });
-    let params = registers.ids().collect();
-    Draft { function: entry.function, params, registers, blocks, finish, origins: Table::default() }
 }
 
 fn jump(body: Vec<(Op, SiteId)>, target: Label, site: SiteId) -> Block {
