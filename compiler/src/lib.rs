@@ -27,12 +27,13 @@ mod source;
 
 use bpvm_vm::catalog::Catalog;
 use bpvm_vm::code::{FileId, Id};
-use bpvm_vm::{Host, Program};
+use bpvm_vm::{Host, LinkError, Program};
 
 use self::check::launch::Launcher;
 #[doc(hidden)]
 pub use self::check::launch::{Launch, Launched};
 use self::expand::Expansion;
+use self::lower::Users;
 #[doc(hidden)]
 pub use self::help::{NodeHelp, PinHelp, node_help};
 pub use self::read::{Files, Loader};
@@ -47,11 +48,14 @@ pub struct Options {
     pub optimise: bool,
     #[doc(hidden)]
     pub launch: Option<Launch>,
+    /// Files to read as if the program imported them.
+    #[doc(hidden)]
+    pub externs: Vec<String>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options { optimise: true, launch: None }
+        Options { optimise: true, launch: None, externs: Vec::new() }
     }
 }
 
@@ -80,19 +84,30 @@ pub fn compile<H: Host>(
 ) -> Result<Compiled<H>, Diagnostics> {
     let (mut sources, mut problems) = (read::standard::sources(), Problems::default());
     let linked =
-        front_end(path, loader, catalog, options, &mut sources, &mut problems).and_then(|(module, launched)| {
-            let program =
-                Program::link(backend::compile(module, catalog, options.optimise), catalog).map_err(|error| {
-                    let problem =
-                        Problem::new(Span::NOWHERE, format!("the code compiled from `{path}` was refused: {error:?}"));
-                    problems.report(problem.note("this is a bug in bpvm, not in the graph"));
-                });
-            Some((program.ok()?, launched))
+        front_end(path, loader, catalog, options, &mut sources, &mut problems).and_then(|(module, users, launched)| {
+            let program = Program::link(backend::compile(module, catalog, options.optimise), catalog);
+            Some((program.map_err(|error| refuse(error, &users, path, options, &mut problems)).ok()?, launched))
         });
     let diagnostics = problems.finish(&sources);
     match linked {
         Some((program, launched)) => Ok(Compiled { program, advice: diagnostics, launched }),
         None => Err(diagnostics),
+    }
+}
+
+/// Reports why compiled code did not become a program.
+fn refuse(error: LinkError, users: &Users, path: &str, options: &Options, problems: &mut Problems) {
+    let LinkError::Unlinked(externs) = error else {
+        let problem = Problem::new(Span::NOWHERE, format!("the code compiled from `{path}` was refused: {error:?}"));
+        return problems.report(problem.note("this is a bug in bpvm, not in the graph"));
+    };
+    for unlinked in externs {
+        let (span, note) = &users[&unlinked.site];
+        let problem = Problem::new(*span, unlinked.message).note(note);
+        problems.report(match options.launch {
+            Some(_) => problem.help("the command is no host; `--stub` runs with stand-ins that log each call"),
+            None => problem,
+        });
     }
 }
 
@@ -104,9 +119,14 @@ fn front_end(
     options: &Options,
     sources: &mut Sources,
     problems: &mut Problems,
-) -> Option<(ir::Module, Option<Launched>)> {
+) -> Option<(ir::Module, Users, Option<Launched>)> {
+    if !catalog.host.mistakes.is_empty() {
+        catalog.host.mistakes.iter().for_each(|mistake| problems.report(Problem::new(Span::NOWHERE, mistake)));
+        return None;
+    }
     let root = FileId::at(sources.len());
-    let files = read::read(path, loader, sources, problems)?;
+    let paths: Vec<&str> = std::iter::once(path).chain(options.externs.iter().map(String::as_str)).collect();
+    let files = read::read(&paths, catalog.host.externs.as_deref(), loader, sources, problems)?;
     let mut symbols = declare::declare(&files, catalog, problems);
     let launched = options
         .launch
@@ -116,6 +136,6 @@ fn front_end(
     let checked = check::check(&mut symbols, problems, scripts.unwrap_or_default());
     let expansions: Vec<_> =
         checked.roots.iter().map(|&root| Expansion::new(&checked.graphs, root, problems)).collect();
-    let module = (problems.errors() == 0).then(|| lower::lower(symbols, &checked, &expansions, sources, problems))?;
-    (problems.errors() == 0).then_some((module, launched))
+    let (module, users) = (problems.errors() == 0).then(|| lower::lower(symbols, &checked, &expansions, sources, problems))?;
+    (problems.errors() == 0).then_some((module, users, launched))
 }

@@ -205,7 +205,7 @@ impl<'b, 'a> Builder<'b, 'a> {
 
     /// A constant expression, for `pin`.
     pub fn constant(&mut self, text: &Text, pin: &Pin, ty: TypeId) -> Input {
-        let scope = std::mem::replace(&mut self.scope, Scope::of_constant(text.span));
+        let scope = std::mem::replace(&mut self.scope, Scope::of_constant(self.symbols, text.span));
         let is_node = std::mem::take(&mut self.at.is_node);
         let argument = self.wire(text);
         let input = self.converter().argument(argument, pin, ty);

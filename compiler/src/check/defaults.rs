@@ -12,7 +12,7 @@ use crate::declare::signature::Pin;
 use crate::declare::symbols::{Home, RoutineKind, Symbols, machine_signature};
 use crate::order;
 use crate::read::expression::Word;
-use crate::read::syntax::{Blueprint, Entry};
+use crate::read::syntax::Entry;
 use crate::source::{Problem, Problems, Span};
 
 /// A function for each struct whose default is not all zeros.
@@ -71,17 +71,22 @@ fn refuse_cycles(symbols: &Symbols, problems: &mut Problems, graphs: &[(TypeId, 
     }
 }
 
-/// The function that writes the defaults that a blueprint adds or changes, if there are any.
+/// The function that writes the defaults that a class adds or changes, if there are any.
 pub fn of_class(
     symbols: &mut Symbols,
     problems: &mut Problems,
     class: ClassId,
-    blueprint: &Entry<Blueprint>,
 ) -> Option<Graph> {
-    let own = symbols.classes[class].fields.iter().map(|(_, &field)| (field, symbols.fields[field].pin.clone()));
+    let (span, blueprint) = (symbols.classes[class].span?, symbols.classes[class].syntax);
+    let own = symbols.classes[class].fields.iter().filter(|&(_, &field)| symbols.fields[field].property.is_none());
+    let own = own.map(|(_, &field)| (field, symbols.fields[field].pin.clone()));
     let mut writes: Vec<(FieldId, Pin)> = own.filter(|(_, pin)| needs_code(symbols, pin)).collect();
-    for Entry { key, value } in &blueprint.value.defaults {
+    for Entry { key, value } in blueprint.iter().flat_map(|blueprint| &blueprint.value.defaults) {
         match symbols.expect_field(class, key.word(), false) {
+            Ok(field) if symbols.fields[field].property.is_some() => {
+                let problem = Problem::new(key.span, format!("`{}` is a property, which the host keeps", &**key));
+                problems.report(problem.help("it has no default; set it in `BeginPlay` instead"));
+            }
             Ok(field) if symbols.types.code.fields[field].class == class => {
                 let problem = Problem::new(key.span, format!("`{}` is not inherited", &**key));
                 problems.report(problem.help("give it its default where it is declared, as in `Name: Type = default`"));
@@ -98,7 +103,7 @@ pub fn of_class(
     }
     let function = symbols.add_function(Home::Class(class), "defaults", Default::default());
     symbols.types.code.classes[class].setup.push(function);
-    let mut script = Script::new(symbols, problems, function, blueprint.key.span);
+    let mut script = Script::new(symbols, problems, function, span);
     for (field, pin) in writes {
         script.visit(&pin.name, pin.span);
         let value = Argument::new(script.builder.default(&pin, pin.ty), pin.span);
@@ -114,7 +119,8 @@ pub fn check_unused(symbols: &mut Symbols, problems: &mut Problems) {
     let pins = pins.chain(symbols.fields.items().iter().flat_map(|field| field.params.iter().flatten()));
     let pins: Vec<Pin> = pins.filter(|pin| pin.default.is_some()).cloned().collect();
     let scratch = Graph::new("", Span::NOWHERE, GraphKind::Macro);
-    let mut builder = Builder::new(symbols, problems, Scope::of_constant(Span::NOWHERE), scratch);
+    let scope = Scope::of_constant(symbols, Span::NOWHERE);
+    let mut builder = Builder::new(symbols, problems, scope, scratch);
     for pin in &pins {
         builder.default(pin, pin.ty);
     }

@@ -99,6 +99,8 @@ pub enum Action {
         body: Option<GraphId>,
     },
     Call(Callee),
+    /// A node of the host, or a method of one of its classes.
+    Host { node: RoutineId, latent: bool },
     /// Writes its first input to the place that is its second.
     Set,
     /// Stands for a variable of its target.
@@ -221,7 +223,7 @@ impl Node {
     }
 
     pub fn is_latent(&self) -> bool {
-        matches!(self.action, Action::Flow(Flow::Delay { .. }) | Action::Dispatcher(Dispatch::WaitFor, _))
+        matches!(self.action, Action::Flow(Flow::Delay { .. }) | Action::Dispatcher(Dispatch::WaitFor, _) | Action::Host { latent: true, .. })
     }
 
     /// Its data inputs, with their names and roles.

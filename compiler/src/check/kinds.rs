@@ -47,14 +47,18 @@ impl Resolver<'_, '_> {
         by_name.map(Some).map_err(|problem| by_keyword.and_then(Result::err).unwrap_or(problem))
     }
 
-    /// A name with no class before it: the blueprint's, else the program's, else the library's.
+    /// A name with no class before it: the blueprint's, else the program's, the host's or the library's.
     pub fn callable(&mut self, name: Word, placing: Placing) -> Result<Template, Problem> {
         let (symbols, home) = (&*self.symbols, self.scope.home);
         let is_struct = |ty: &TypeId| matches!(placing, Placing::Call { .. }) && symbols.structs.contains_key(ty);
         let made = symbols.find_type(home, name.text).filter(is_struct);
         let own = symbols.find_own_callable(home, name.text);
+        // A struct hides the nodes of the layers outside its own.
         let hides_library = made.is_some_and(|ty| ty > UNKNOWN);
-        let found = own.or_else(|| if hides_library { Found::None } else { symbols.library.nodes.find(name.text) });
+        let hides_host = home == Home::Library || made.is_some() && symbols.type_names.find(name.text).one().is_some();
+        let found = own
+            .or_else(|| if hides_host { Found::None } else { symbols.host.nodes.find(name.text) })
+            .or_else(|| if hides_library { Found::None } else { symbols.library.nodes.find(name.text) });
         match (found.one().copied(), made) {
             (Some(callable), _) => self.place(callable, name, placing),
             (None, Some(ty)) => Ok(Template::make(self.symbols, ty)),
@@ -186,8 +190,18 @@ impl Resolver<'_, '_> {
             Some(dispatch) => {
                 Template::dispatcher(self.symbols, dispatch, self.symbols.expect_field(owner, name, true)?, class)
             }
-            None => Template::create_event(self.symbols, self.routine(owner, name)?, class),
+            None => Template::create_event(self.symbols, self.bindable(owner, name)?, class),
         })
+    }
+
+    /// An event or function that a delegate can name.
+    fn bindable(&self, class: ClassId, name: Word) -> Result<RoutineId, Problem> {
+        let id = self.routine(class, name)?;
+        if self.symbols.host_node(id).is_some() {
+            let problem = Problem::new(name.span, format!("`{}` is a method of the host, so no delegate can name it", name.text));
+            return Err(problem.help("call it from a `CustomEvent`, and use that"));
+        }
+        Ok(id)
     }
 
     fn split<'t>(&self, text: &Text, name: Word<'t>) -> Result<(Option<ClassId>, Word<'t>), Problem> {
@@ -240,8 +254,11 @@ impl Resolver<'_, '_> {
                 (prototype.ok_or(problem)?, None)
             }
         };
-        let action = Action::Call(function.map_or(Callee::Nothing, Callee::Function));
-        Ok(Template { action, ..Template::call(self.symbols, id, None, self.symbols.routines[id].pure) })
+        let mut template = Template::call(self.symbols, id, None, self.symbols.routines[id].pure);
+        if let Action::Call(callee) = &mut template.action {
+            *callee = function.map_or(Callee::Nothing, Callee::Function);
+        }
+        Ok(template)
     }
 }
 

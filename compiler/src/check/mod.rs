@@ -1,6 +1,7 @@
 //! From the graph model and its symbols to checked graphs. Reports every mistake that one graph alone can show.
 
 mod builder;
+mod conflicts;
 mod convert;
 mod defaults;
 mod fit;
@@ -44,8 +45,8 @@ pub fn check(symbols: &mut Symbols, problems: &mut Problems, scripts: Vec<Graph>
         defaults::of_structs(symbols, problems).into_iter().map(|(ty, graph)| (ty, graphs.push(graph))).collect();
     defaults::check_unused(symbols, problems);
     for class in symbols.classes.ids() {
+        defaults::of_class(symbols, problems, class).map(|graph| graphs.push(graph));
         if let Some(blueprint) = symbols.classes[class].syntax {
-            defaults::of_class(symbols, problems, class, blueprint).map(|graph| graphs.push(graph));
             graphs.push(event_graph(symbols, problems, class, blueprint));
         }
     }
@@ -58,6 +59,7 @@ pub fn check(symbols: &mut Symbols, problems: &mut Problems, scripts: Vec<Graph>
     for (function, routine) in std::mem::take(&mut symbols.adapters) {
         roots.push(graphs.push(script::adapter(symbols, problems, function, routine)));
     }
+    conflicts::report(symbols, problems, &graphs);
     Checked { graphs, roots, struct_defaults }
 }
 

@@ -34,8 +34,12 @@ impl Scope {
     }
 
     /// The scope of a default, which was declared at `span`.
-    pub fn of_constant(span: Span) -> Self {
-        let home = if span == Span::NOWHERE { Home::Library } else { Home::Program };
+    pub fn of_constant(symbols: &Symbols, span: Span) -> Self {
+        let home = match span {
+            Span::NOWHERE => Home::Library,
+            _ if symbols.host.defaults.contains(&span) => Home::Host,
+            _ => Home::Program,
+        };
         Scope { home, this: None, locals: Names::default(), within: Within::Events, constant: true }
     }
 

@@ -8,6 +8,7 @@ use super::graph::{Action, Callee, Dispatch, Operand, Source};
 use crate::declare::signature::{Form, Pin, PinRole, Signature};
 use crate::declare::symbols::{RoutineId, Symbols, by_value};
 use crate::declare::types::{UNKNOWN, parts};
+use crate::read::syntax::HostNode;
 
 /// A node before its wires and links are looked at.
 #[derive(Clone)]
@@ -84,6 +85,12 @@ impl Template {
     pub fn call(symbols: &mut Symbols, id: RoutineId, class: Option<ClassId>, pure: bool) -> Self {
         let routine = &symbols.routines[id];
         let (mut inputs, outputs) = (routine.inputs.clone(), routine.outputs.clone());
+        if let Some(node) = symbols.host_node(id) {
+            // Several targets could not agree on an exit, or share one wait.
+            let several = !node.pure && !node.latent && node.exits.is_empty();
+            inputs.extend(class.map(|class| target(symbols, class, several)));
+            return Template::new(Action::Host { node: id, latent: node.latent }, host_signature(node, Form::new(inputs, outputs)));
+        }
         let is_message = class.is_some_and(|class| symbols.types.code.classes[class].is_interface);
         let callee = match routine.method {
             Some(method) if is_message => Callee::Message(method),
@@ -121,7 +128,7 @@ impl Template {
 
     pub fn create(symbols: &mut Symbols, class: ClassId) -> Self {
         let fields = symbols.lineage(class).flat_map(|class| class.fields.iter().map(|(_, &field)| field));
-        let mut fields: Vec<_> = fields.filter(|&field| symbols.fields[field].params.is_none()).collect();
+        let mut fields: Vec<_> = fields.filter(|&field| symbols.fields[field].params.is_none() && symbols.fields[field].property.is_none()).collect();
         fields.sort();
         let mut inputs = vec![Pin::new("Class", symbols.types.class(class))];
         inputs.extend(
@@ -154,6 +161,14 @@ impl Template {
         let inputs = class.map(|class| target(symbols, class, false)).into_iter().collect();
         let outputs = vec![Pin::new("Delegate", delegate_type(symbols, id))];
         Template::simple(Action::CreateEvent(symbols.delegate_method(id)), true, inputs, outputs)
+    }
+}
+
+fn host_signature(node: &HostNode, form: Form) -> Signature {
+    match &node.exits[..] {
+        [] if node.latent => Signature::new(&["In"], ["Completed"], vec![form]),
+        [] => Signature::simple(node.pure, vec![form]),
+        exits => Signature::new(&["In"], exits.iter().map(|exit| &**exit), vec![form]),
     }
 }
 

@@ -118,7 +118,7 @@ impl Builder<'_, '_> {
             None => {
                 let problem = Problem::new(name.span, format!("there is no node or variable named `{}`", name.text));
                 let problem = self.symbols.unless_inherited(self.scope.home, problem);
-                let enums = self.symbols.type_names.iter().filter(|(_, (ty, _))| self.symbols.types.is_enum(*ty));
+                let enums = self.symbols.type_names.iter().chain(self.symbols.host.types.iter()).filter(|(_, (ty, _))| self.symbols.types.is_enum(*ty));
                 let near = self.scope.names(self.symbols).chain(enums.map(|(name, _)| &**name)).chain(self.ids.names());
                 Err(problem.suggest(name.text, near).help(format!("text in a wire has quotes: `'{}'`", name.text)))
             }
@@ -183,6 +183,10 @@ impl Builder<'_, '_> {
             _ if operand.ty == UNKNOWN => operand,
             Type::Object(class) => {
                 let field = self.symbols.expect_field(class, name, false)?;
+                if self.scope.constant && self.symbols.fields[field].property.is_some() {
+                    let message = format!("`{}` is a property, so it cannot be part of a default", name.text);
+                    return Err(Problem::new(name.span, message));
+                }
                 let on_self = matches!(operand.source, Source::This);
                 let source = if on_self { Source::Variable(field) } else { Source::Member(operand.into(), field) };
                 Operand::new(self.symbols.fields[field].pin.ty, source)
@@ -253,7 +257,7 @@ impl Builder<'_, '_> {
                     matches!(form.body, Body::Inline(_) | Body::Native { effect: Effect::None | Effect::Warns, .. });
                 is_still && !form.inputs.iter().any(|pin| pin.by_ref)
             }),
-            _ => !matches!(template.action, Action::Call(_) | Action::Macro { .. }),
+            _ => !matches!(template.action, Action::Call(_) | Action::Host { .. } | Action::Macro { .. }),
         };
         if !template.signature.is_pure() {
             Err(refused("has exec pins, so it cannot be part of an expression")

@@ -3,7 +3,7 @@
 use bpvm_vm::code::{self, ClassId, Role, Type};
 
 use super::pins::{Declares, pins};
-use super::routines::{declare_macro, function};
+use super::routines::{declare_macro, event, function};
 use super::signature::Pin;
 use super::symbols::{Callable, Field, Home, Routine, RoutineId, RoutineKind, Symbols, machine_signature};
 use super::types::UNKNOWN;
@@ -48,7 +48,7 @@ impl<'a> Members<'_, 'a> {
     fn fields(&mut self, blueprint: &Blueprint) {
         let home = Home::Class(self.class);
         for pin in pins(self.symbols, self.problems, home, Declares::Values, &blueprint.variables) {
-            self.field(Field { pin, params: None });
+            self.field(pin, None);
         }
         for Entry { key, value } in &blueprint.dispatchers {
             require_identifier(key.word(), self.problems);
@@ -59,11 +59,13 @@ impl<'a> Members<'_, 'a> {
                 self.problems.report(error.at(key.span));
                 UNKNOWN
             });
-            self.field(Field { pin: Pin { span: key.span, ..Pin::new(&**key, ty) }, params: Some(params) });
+            self.field(Pin { span: key.span, ..Pin::new(&**key, ty) }, Some(params));
         }
     }
 
-    fn field(&mut self, field: Field) {
+    /// A variable, or with `params` a dispatcher.
+    pub fn field(&mut self, pin: Pin, params: Option<Vec<Pin>>) {
+        let field = Field { pin, params, property: None };
         let Pin { name, span, ty, .. } = field.pin.clone();
         if let Some(&first) = self.symbols.lineage(self.class).find_map(|class| class.fields.exact(&name)) {
             let problem = Problem::declared_twice(&name, span, self.symbols.fields[first].pin.span);
@@ -107,19 +109,7 @@ impl<'a> Members<'_, 'a> {
     }
 
     fn custom_event(&mut self, name: Word, node: &Entry<Node>) {
-        require_identifier(name, self.problems);
-        let home = Home::Class(self.class);
-        let routine = Routine {
-            name: name.text.into(),
-            span: name.span,
-            kind: RoutineKind::Event,
-            home,
-            pure: false,
-            inputs: pins(self.symbols, self.problems, home, Declares::EventParams, &node.value.params),
-            outputs: Vec::new(),
-            method: None,
-            function: None,
-        };
+        let routine = event(self.symbols, self.problems, Home::Class(self.class), name, &node.value.params);
         match self.visible(name.text) {
             Some(other) => self.clash(name, other),
             None => {
@@ -135,6 +125,9 @@ impl<'a> Members<'_, 'a> {
         let (inherited, home) = (&self.symbols.routines[id], Home::Class(self.class));
         if inherited.home == home {
             self.problems.report(Problem::declared_twice(name.text, name.span, inherited.span));
+        } else if self.symbols.host_node(id).is_some() {
+            let problem = Problem::new(name.span, format!("`{}` is a method of the host, not an event", inherited.name));
+            self.problems.report(problem.also(inherited.span, "declared here"));
         } else if !inherited.outputs.is_empty() || self.is_function(id) && !self.is_of_interface(id) {
             let problem = Problem::new(name.span, format!("`{}` is a function, not an event", inherited.name));
             self.problems.report(problem.help("give it a body in `functions`, under the same name"));
@@ -188,9 +181,10 @@ impl<'a> Members<'_, 'a> {
         self.symbols.classes[interface].callables.iter().filter_map(routine).collect()
     }
 
-    /// What the class has so far with exactly this name.
+    /// What the class has so far with exactly this name. A method of the host is no obstacle: a blueprint's name hides it.
     fn visible(&self, name: &str) -> Option<Callable> {
-        self.symbols.lineage(self.class).find_map(|class| class.callables.exact(name)).copied()
+        let found = self.symbols.lineage(self.class).find_map(|class| class.callables.exact(name)).copied();
+        found.filter(|&found| !matches!(found, Callable::Routine(id) if self.symbols.host_node(id).is_some()))
     }
 
     fn is_function(&self, id: RoutineId) -> bool {

@@ -1,8 +1,10 @@
 //! From the graph model to a table of everything that a program declares. Looks into a graph only for its events.
 
 pub mod builtin;
+pub mod externs;
 pub mod library;
 mod members;
+pub mod merge;
 pub mod pins;
 mod routines;
 pub mod signature;
@@ -16,12 +18,12 @@ use self::library::Library;
 use self::members::Members;
 use self::pins::{Declares, pins};
 use self::signature::Pin;
-use self::symbols::{Callable, Class, Home, Routine, RoutineKind, Struct, Symbols, machine_signature};
+use self::symbols::{Callable, Class, Home, Routine, RoutineId, RoutineKind, Struct, Symbols, machine_signature};
 use self::types::{TypeRules, UNKNOWN};
 use crate::names::Names;
 use crate::order;
 use crate::read::require_identifier;
-use crate::read::syntax::{Blueprint, Entry, File, Text};
+use crate::read::syntax::{Blueprint, Entry, File, Prototype, Text};
 use crate::source::{Problem, Problems, Span};
 
 /// How many ancestors a class may have. Finding a name takes a step for each.
@@ -29,18 +31,23 @@ const MAX_ANCESTORS: usize = 256;
 
 /// Declares all that is in `files`. Types come first, so that any declaration can name any of them.
 pub fn declare<'a>(files: &'a [File], catalog: &'a Catalog, problems: &mut Problems) -> Symbols<'a> {
-    let mut declarer = Declarer { symbols: built_in(catalog), problems, files };
-    declarer.enums();
-    let structs = declarer.name_structs();
-    let interfaces = declarer.name_interfaces();
+    let mut declarer = Declarer { symbols: built_in(catalog), problems, files, layer: Home::Host };
+    let externs = merge::merge(files, &mut declarer.symbols.host.conflicts);
+    let host_classes = declarer.externs(&externs);
+    declarer.layer = Home::Program;
+    declarer.enums(files.iter().flat_map(|file| &file.enums));
+    let structs = declarer.name_structs(files.iter().flat_map(|file| &file.structs));
+    let interfaces = files.iter().flat_map(|file| &file.interfaces);
+    let interfaces: Vec<_> = interfaces.map(|entry| (declarer.add_class(&entry.key, true), &entry.value)).collect();
     let blueprints = declarer.name_blueprints();
     declarer.define_structs(&structs);
-    declarer.define_interfaces(&interfaces);
+    interfaces.into_iter().for_each(|(class, functions)| declarer.define_interface(class, functions.iter()));
     declarer.functions_and_macros();
     for (class, blueprint) in blueprints {
-        declarer.inherit(class, blueprint);
+        declarer.inherit(class, &blueprint.key, blueprint.value.parent.as_ref(), &blueprint.value.implements);
         Members { symbols: &mut declarer.symbols, problems: declarer.problems, class }.declare(&blueprint.value);
     }
+    host_classes.into_iter().for_each(|(class, declared)| declarer.properties(class, declared));
     declarer.symbols
 }
 
@@ -88,25 +95,34 @@ struct Declarer<'d, 'a> {
     symbols: Symbols<'a>,
     problems: &'d mut Problems,
     files: &'a [File],
+    /// Whose types are being declared: the host's or the program's.
+    layer: Home,
 }
 
 impl<'a> Declarer<'_, 'a> {
     fn name_type(&mut self, name: &Text, ty: TypeId) {
         require_identifier(name.word(), self.problems);
-        if let Err(&(_, first)) = self.symbols.type_names.insert(&**name, (ty, name.span)) {
+        let names = if self.layer == Home::Host { &mut self.symbols.host.types } else { &mut self.symbols.type_names };
+        if let Err(&(_, first)) = names.insert(&**name, (ty, name.span)) {
             self.problems.report(Problem::declared_twice(name, name.span, first));
         }
     }
 
-    fn enums(&mut self) {
-        for Entry { key, value } in self.files.iter().flat_map(|file| &file.enums) {
-            let mut variants = Names::default();
-            for variant in value {
-                require_identifier(variant.word(), self.problems);
-                if let Err(&first) = variants.insert(&**variant, variant.span) {
-                    self.problems.report(Problem::declared_twice(variant, variant.span, first));
-                }
+    /// The names in a list, each once.
+    fn distinct_names(&mut self, list: &[Text]) -> Names<Span> {
+        let mut names = Names::default();
+        for name in list {
+            require_identifier(name.word(), self.problems);
+            if let Err(&first) = names.insert(&**name, name.span) {
+                self.problems.report(Problem::declared_twice(name, name.span, first));
             }
+        }
+        names
+    }
+
+    fn enums(&mut self, enums: impl Iterator<Item = &'a Entry<Vec<Text>>>) {
+        for Entry { key, value } in enums {
+            let variants = self.distinct_names(value);
             if variants.is_empty() {
                 self.problems.report(Problem::new(key.span, format!("the enum `{}` needs a variant", &**key)));
             }
@@ -118,8 +134,7 @@ impl<'a> Declarer<'_, 'a> {
     }
 
     /// The ids are consecutive.
-    fn name_structs(&mut self) -> Vec<(TypeId, &'a Entry<Vec<Text>>)> {
-        let structs = self.files.iter().flat_map(|file| &file.structs);
+    fn name_structs(&mut self, structs: impl Iterator<Item = &'a Entry<Vec<Text>>>) -> Vec<(TypeId, &'a Entry<Vec<Text>>)> {
         let name = |entry: &'a Entry<_>| {
             let ty = self.symbols.types.code.types.declare_struct(&entry.key);
             self.name_type(&entry.key, ty);
@@ -130,7 +145,7 @@ impl<'a> Declarer<'_, 'a> {
 
     /// Lays out each struct after those that it holds by value.
     fn define_structs(&mut self, structs: &[(TypeId, &Entry<Vec<Text>>)]) {
-        let mut resolve = |texts| pins(&mut self.symbols, self.problems, Home::Program, Declares::Values, texts);
+        let mut resolve = |texts| pins(&mut self.symbols, self.problems, self.layer, Declares::Values, texts);
         let mut fields: Vec<_> = structs.iter().map(|(_, entry)| resolve(&entry.value)).collect();
         let position = |pin: &Pin| structs.binary_search_by_key(&pin.ty, |&(ty, _)| ty).ok();
         let order = order::sort(structs.len(), |index| fields[index].iter().filter_map(position));
@@ -151,63 +166,63 @@ impl<'a> Declarer<'_, 'a> {
         }
     }
 
-    fn add_class(&mut self, name: &Text, class: Class<'a>) -> ClassId {
-        let (parent, is_interface) = (Some(ClassId::OBJECT), class.syntax.is_none());
+    fn add_class(&mut self, name: &Text, is_interface: bool) -> ClassId {
         self.symbols.types.code.classes.push(code::Class {
             name: name.to_string(),
-            parent,
+            parent: Some(ClassId::OBJECT),
             is_interface,
             ..Default::default()
         });
-        let id = self.symbols.classes.push(class);
+        let id = self.symbols.classes.push(Class { span: Some(name.span), ..Class::default() });
         let ty = self.symbols.types.object(id);
         self.name_type(name, ty);
         id
     }
 
-    fn name_interfaces(&mut self) -> Vec<ClassId> {
-        let interfaces = self.files.iter().flat_map(|file| &file.interfaces);
-        interfaces.map(|entry| self.add_class(&entry.key, Class::default())).collect()
-    }
-
-    fn define_interfaces(&mut self, classes: &[ClassId]) {
-        for (&owner, interface) in classes.iter().zip(self.files.iter().flat_map(|file| &file.interfaces)) {
-            for Entry { key, value } in &interface.value {
-                let (home, shape) = (Home::Class(owner), (value.pure, &value.inputs[..], &value.outputs[..]));
-                let mut routine =
-                    routines::routine(&mut self.symbols, self.problems, home, key, RoutineKind::Prototype, shape);
-                let signature = machine_signature(&routine.inputs, &routine.outputs);
-                let method = code::Method { name: key.to_string(), owner, signature, hidden: false };
-                routine.method = Some(self.symbols.types.code.methods.push(method));
-                let id = self.symbols.routines.push(routine);
-                self.symbols.classes[owner].callables.set(key, Callable::Routine(id));
-            }
+    fn define_interface(&mut self, owner: ClassId, functions: impl Iterator<Item = &'a Entry<Prototype>>) {
+        for Entry { key, value } in functions {
+            let shape = (value.pure, &value.inputs[..], &value.outputs[..]);
+            let routine =
+                routines::routine(&mut self.symbols, self.problems, self.layer, key, RoutineKind::Prototype, shape);
+            let id = self.add_bodiless(owner, routine);
+            self.symbols.classes[owner].callables.set(key, Callable::Routine(id));
         }
     }
 
-    /// Gives each blueprint a class, after its parent's.
+    /// Adds a routine of `owner` with a new method, for blueprints to implement.
+    fn add_bodiless(&mut self, owner: ClassId, routine: Routine<'a>) -> RoutineId {
+        let signature = machine_signature(&routine.inputs, &routine.outputs);
+        let method = code::Method { name: routine.name.to_string(), owner, signature, hidden: false };
+        let method = Some(self.symbols.types.code.methods.push(method));
+        self.symbols.routines.push(Routine { home: Home::Class(owner), method, ..routine })
+    }
+
     fn name_blueprints(&mut self) -> Vec<(ClassId, &'a Entry<Blueprint>)> {
         let all: Vec<&Entry<Blueprint>> = self.files.iter().flat_map(|file| &file.blueprints).collect();
-        let names = Names::numbered(all.iter().map(|entry| &*entry.key));
-        let order = order::sort(all.len(), |index| names.find(all[index].value.parent.as_ref()?).one().copied());
-        for cycle in &order.cycles {
-            let name = &all[cycle[0]].key;
-            let problem = Problem::new(name.span, format!("`{}` inherits from itself", &**name));
-            self.problems.report(problem.note(order::spell_cycle(cycle, |index| &*all[index].key)));
-        }
-        let name = |index: usize| {
-            let entry = all[index];
-            (self.add_class(&entry.key, Class { syntax: Some(entry), ..Class::default() }), entry)
-        };
-        order.sorted.into_iter().map(name).collect()
+        let lineages: Vec<_> = all.iter().map(|entry| (&entry.key, entry.value.parent.as_ref())).collect();
+        let blueprints: Vec<_> = self.name_classes(&lineages).into_iter().map(|(id, index)| (id, all[index])).collect();
+        blueprints.iter().for_each(|&(class, entry)| self.symbols.classes[class].syntax = Some(entry));
+        blueprints
     }
 
-    /// Sets a blueprint's parent and interfaces.
-    fn inherit(&mut self, class: ClassId, blueprint: &Entry<Blueprint>) {
+    /// Gives each name a class, after that of its parent, along with its position in `all`.
+    fn name_classes(&mut self, all: &[(&Text, Option<&Text>)]) -> Vec<(ClassId, usize)> {
+        let names = Names::numbered(all.iter().map(|&(name, _)| &**name));
+        let order = order::sort(all.len(), |index| names.find(all[index].1?).one().copied());
+        for cycle in &order.cycles {
+            let name = all[cycle[0]].0;
+            let problem = Problem::new(name.span, format!("`{}` inherits from itself", &**name));
+            self.problems.report(problem.note(order::spell_cycle(cycle, |index| &**all[index].0)));
+        }
+        order.sorted.into_iter().map(|index| (self.add_class(all[index].0, false), index)).collect()
+    }
+
+    /// Sets a class's parent and interfaces.
+    fn inherit(&mut self, class: ClassId, name: &Text, written_parent: Option<&Text>, implements: &[Text]) {
         let mut find = |name: &Text, interface: bool| {
             let classes = &self.symbols.types.code.classes;
             let what = if interface { "interface" } else { "class" };
-            let found = self.symbols.expect_type(Home::Program, name.word(), what, |_, ty| match *ty {
+            let found = self.symbols.expect_type(self.layer, name.word(), what, |_, ty| match *ty {
                 Type::Object(class) if classes[class].is_interface == interface => Some(class),
                 _ => None,
             });
@@ -215,17 +230,17 @@ impl<'a> Declarer<'_, 'a> {
         };
         // A parent that does not come earlier closes a cycle, which has been reported.
         let parent =
-            blueprint.value.parent.as_ref().and_then(|name| find(name, false)).filter(|&parent| parent < class);
-        let mut interfaces: Vec<_> = blueprint.value.implements.iter().filter_map(|name| find(name, true)).collect();
-        let is_orphan = blueprint.value.parent.is_some() && parent.is_none();
-        self.symbols.classes[class].is_incomplete = is_orphan || interfaces.len() < blueprint.value.implements.len();
+            written_parent.and_then(|name| find(name, false)).filter(|&parent| parent < class);
+        let mut interfaces: Vec<_> = implements.iter().filter_map(|name| find(name, true)).collect();
+        let is_orphan = written_parent.is_some() && parent.is_none();
+        self.symbols.classes[class].is_incomplete = is_orphan || interfaces.len() < implements.len();
         interfaces.sort();
         interfaces.dedup();
         let code = &mut self.symbols.types.code;
         let mut parent = parent.unwrap_or(ClassId::ACTOR);
         if code.ancestry(parent).count() > MAX_ANCESTORS {
-            let message = format!("`{}` has more than {MAX_ANCESTORS} ancestors", &*blueprint.key);
-            self.problems.report(Problem::new(blueprint.key.span, message));
+            let message = format!("`{}` has more than {MAX_ANCESTORS} ancestors", &**name);
+            self.problems.report(Problem::new(name.span, message));
             parent = ClassId::ACTOR;
         }
         (code.classes[class].parent, code.classes[class].interfaces) = (Some(parent), interfaces);

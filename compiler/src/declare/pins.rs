@@ -6,7 +6,7 @@ use super::signature::{Pin, PinRole};
 use super::symbols::{Home, Symbols};
 use super::types::{EXEC, MAX_TYPE_SIZE, OTHER, TooLarge, UNKNOWN, WILDCARD};
 use crate::names::{Names, loosely_equal};
-use crate::read::expression::{TypeName, declaration};
+use crate::read::expression::{TypeName, declaration, type_name};
 use crate::read::syntax::Text;
 use crate::source::{Problem, Problems, Span};
 
@@ -18,6 +18,7 @@ pub enum Declares {
     FunctionInputs,
     /// Those of a dispatcher too.
     EventParams,
+    HostInputs,
     MacroPins,
     MacroLocals,
 }
@@ -49,6 +50,15 @@ pub fn pins(
         }
     }
     pins
+}
+
+/// Resolves a type that is written alone.
+pub fn written_type(symbols: &mut Symbols, problems: &mut Problems, home: Home, text: &Text) -> TypeId {
+    let mut resolver = Resolver { symbols, problems, home, declares: Declares::Values };
+    type_name(text).and_then(|written| resolver.ty(&written)).unwrap_or_else(|problem| {
+        problems.report(problem);
+        UNKNOWN
+    })
 }
 
 impl TooLarge {
@@ -88,6 +98,9 @@ impl Resolver<'_, '_> {
         if let Some(default) = declared.default.as_ref().filter(|_| is_exec) {
             self.problems.report(Problem::new(default.span, "an exec pin has no default"));
         }
+        if self.home == Home::Host {
+            self.symbols.host.defaults.extend(declared.default.as_ref().map(|default| default.span));
+        }
         let role = self.role(declared.by_ref, ty, span);
         Pin { name: name.into(), span, ty, default: declared.default, role }
     }
@@ -101,6 +114,10 @@ impl Resolver<'_, '_> {
             (Declares::EventParams, true) => {
                 let advice = Problem::advice(span, "`ref` has no effect on a parameter of an event or dispatcher");
                 self.problems.report(advice.help("it is always a copy; only a function can change its caller's value"));
+            }
+            (Declares::HostInputs, true) => {
+                let problem = Problem::new(span, "an input of a host's node cannot be `ref`");
+                self.problems.report(problem.help("the host gets a copy; let the node give the new value as an output"));
             }
             (_, true) => self.problems.report(Problem::new(span, "only an input can be `ref`")),
             (_, false) => {}

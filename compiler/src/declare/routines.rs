@@ -28,6 +28,22 @@ pub fn routine<'a>(
     Routine { name: (**name).into(), span: name.span, kind, home, pure, inputs, outputs, method: None, function: None }
 }
 
+/// An event, with no method or body yet.
+pub fn event<'a>(symbols: &mut Symbols, problems: &mut Problems, home: Home, name: Word, params: &[Text]) -> Routine<'a> {
+    require_identifier(name, problems);
+    Routine {
+        name: name.text.into(),
+        span: name.span,
+        kind: RoutineKind::Event,
+        home,
+        pure: false,
+        inputs: pins(symbols, problems, home, Declares::EventParams, params),
+        outputs: Vec::new(),
+        method: None,
+        function: None,
+    }
+}
+
 pub fn function<'a>(
     symbols: &mut Symbols<'a>,
     problems: &mut Problems,

@@ -7,6 +7,7 @@ use bpvm_vm::{code, ids};
 use foldhash::HashMap;
 use indexmap::IndexMap;
 
+use super::externs::{HostLayer, Property};
 use super::library::Library;
 use super::signature::{Pin, PinRole, Signature};
 use super::types::TypeRules;
@@ -25,6 +26,7 @@ ids! {
 pub struct Symbols<'a> {
     pub types: TypeRules,
     pub library: Library<'a>,
+    pub host: HostLayer,
     /// The program's enums, structs, interfaces and blueprints.
     pub type_names: Names<(TypeId, Span)>,
     /// The program's functions and macros.
@@ -33,8 +35,8 @@ pub struct Symbols<'a> {
     /// Each comes after those that it holds by value.
     pub structs: IndexMap<TypeId, Struct>,
     pub classes: Table<ClassId, Class<'a>>,
-    /// Variables and dispatchers.
-    pub fields: Table<FieldId, Field>,
+    /// Variables and dispatchers, and then the host's properties.
+    pub fields: Table<FieldId, Field<'a>>,
     pub routines: Table<RoutineId, Routine<'a>>,
     pub macros: Table<MacroId, Macro<'a>>,
     /// The event that each `Event` or `CustomEvent` node implements, by the span of the node's id.
@@ -48,6 +50,7 @@ pub struct Symbols<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Home {
     Library,
+    Host,
     Program,
     Class(ClassId),
 }
@@ -70,6 +73,8 @@ pub struct Struct {
 /// The names that a class or interface adds to its parent's.
 #[derive(Default)]
 pub struct Class<'a> {
+    /// Where it is named, unless it is built in.
+    pub span: Option<Span>,
     pub syntax: Option<&'a syntax::Entry<syntax::Blueprint>>,
     /// Whether its parent or an interface has a mistake, so that it may lack names that its author expects.
     pub is_incomplete: bool,
@@ -77,10 +82,11 @@ pub struct Class<'a> {
     pub callables: Names<Callable>,
 }
 
-pub struct Field {
+pub struct Field<'a> {
     pub pin: Pin,
     /// Only a dispatcher has them.
     pub params: Option<Vec<Pin>>,
+    pub property: Option<Property<'a>>,
 }
 
 #[derive(Clone)]
@@ -92,7 +98,7 @@ pub struct Routine<'a> {
     pub pure: bool,
     pub inputs: Vec<Pin>,
     pub outputs: Vec<Pin>,
-    /// What a call names. Only a function of no class has none.
+    /// What a call names. Only a function of no class, and a host's node, has none.
     pub method: Option<MethodId>,
     /// The body that its home gives it.
     pub function: Option<FunctionId>,
@@ -104,6 +110,8 @@ pub enum RoutineKind<'a> {
     Function(&'a syntax::Function),
     /// An interface's function.
     Prototype,
+    /// A node of the host, or a method of one of its classes.
+    Host(&'a syntax::HostNode),
 }
 
 pub struct Macro<'a> {
@@ -126,6 +134,7 @@ impl<'a> Symbols<'a> {
         Symbols {
             types,
             library,
+            host: HostLayer::default(),
             type_names: Names::default(),
             callables: Names::default(),
             variants: HashMap::default(),
@@ -161,9 +170,18 @@ impl<'a> Symbols<'a> {
         if let Home::Class(class) = home { format!("{}.{name}", self.class_name(class)) } else { name.to_owned() }
     }
 
+    /// The layers of types that `home` sees, the innermost first.
+    pub fn type_layers(&self, home: Home) -> impl Iterator<Item = &Names<(TypeId, Span)>> {
+        let unseen = match home {
+            Home::Library => 2,
+            Home::Host => 1,
+            Home::Program | Home::Class(_) => 0,
+        };
+        [&self.type_names, &self.host.types, &self.library.types].into_iter().skip(unseen)
+    }
+
     pub fn find_type(&self, home: Home, name: &str) -> Option<TypeId> {
-        let program = if home == Home::Library { Found::None } else { self.type_names.find(name) };
-        program.or_else(|| self.library.types.find(name)).one().map(|&(ty, _)| ty)
+        self.type_layers(home).fold(Found::None, |found, layer| found.or_else(|| layer.find(name))).one().map(|&(ty, _)| ty)
     }
 
     /// The type that `name` stands for, if `accept` takes it. `what` says what it takes, such as "struct".
@@ -176,7 +194,7 @@ impl<'a> Symbols<'a> {
     ) -> Result<T, Problem> {
         let accept = |ty| accept(ty, &self.types[ty]);
         self.find_type(home, name.text).and_then(accept).ok_or_else(|| {
-            let all = self.type_names.iter().chain(self.library.types.iter());
+            let all = self.type_layers(home).flat_map(Names::iter);
             let candidates = all.filter(|(_, (ty, _))| accept(*ty).is_some()).map(|(name, _)| name);
             Problem::new(name.span, format!("there is no {what} named `{}`", name.text)).suggest(name.text, candidates)
         })
@@ -228,14 +246,15 @@ impl<'a> Symbols<'a> {
         }
     }
 
-    /// The layers of events, functions and macros that `home` sees before the library's.
+    /// The layers of events, functions and macros that `home` sees before the host's nodes.
     pub fn find_own_callable(&self, home: Home, name: &str) -> Found<&Callable> {
         match home {
-            Home::Library => Found::None,
+            Home::Library | Home::Host => Found::None,
             Home::Program => self.callables.find(name),
-            Home::Class(class) => {
-                find_in(self.lineage(class).map(|class| &class.callables), name).or_else(|| self.callables.find(name))
-            }
+            Home::Class(class) => match find_in(self.lineage(class).map(|class| &class.callables), name) {
+                Found::One(member) if self.host.declares(*member) => self.callables.find(name).or_else(|| Found::One(member)),
+                found => found.or_else(|| self.callables.find(name)),
+            },
         }
     }
 
@@ -243,7 +262,7 @@ impl<'a> Symbols<'a> {
     pub fn callable_names(&self, home: Home) -> impl Iterator<Item = &str> {
         let class = if let Home::Class(class) = home { class } else { ClassId::OBJECT };
         let own = self.lineage(class).flat_map(|class| class.callables.names());
-        self.library.nodes.names().chain(own).chain(self.callables.names())
+        self.library.nodes.names().chain(own).chain(self.callables.names()).chain(self.host.nodes.names())
     }
 
     /// Adds a function whose body comes later.

@@ -1,7 +1,7 @@
 //! Lowers what one object does to another: calls, dispatchers, spawning and destroying.
 
 use bpvm_vm::code::{
-    self, BinaryOp, ClassId, FieldId, IfMissing, MethodId, Op, Operand, Place, Receiver, Type, TypeId,
+    self, BinaryOp, ClassId, FieldId, IfMissing, MethodId, Op, Operand, Place, Receiver, Slot, Type, TypeId,
 };
 
 use super::emit::Emitter;
@@ -25,8 +25,7 @@ impl Emitter<'_, '_, '_> {
             node.pins().iter().zip(inputs).map(|(pin, input)| self.argument(pin, input, several)).collect();
         let results = self.results(&node.outputs);
         if several || matches!(callee, Callee::Nothing) {
-            let defaults: Vec<_> = node.outputs.iter().flat_map(|&ty| self.default(ty)).collect();
-            results.iter().zip(defaults).for_each(|(&dst, src)| self.copy(dst, src));
+            self.fill_with_defaults(&results, &node.outputs);
         }
         self.each_target(&target, |this, target| {
             let (callee, receiver) = match callee {
@@ -41,6 +40,11 @@ impl Emitter<'_, '_, '_> {
         results.into_iter().map(Operand::Slot).collect()
     }
 
+    pub fn fill_with_defaults(&mut self, results: &[Slot], types: &[TypeId]) {
+        let defaults: Vec<_> = types.iter().flat_map(|&ty| self.default(ty)).collect();
+        results.iter().zip(defaults).for_each(|(&dst, src)| self.copy(dst, src));
+    }
+
     fn argument(&mut self, pin: &Pin, input: &Located, lasting: bool) -> Argument {
         match (pin.by_ref(), lasting) {
             (true, _) => Argument::Place(self.fixed_address(input)),
@@ -50,7 +54,7 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// The values as they are now, whatever calls come between this and their use.
-    fn snapshot(&mut self, inputs: &[Located]) -> Vec<Operand> {
+    pub fn snapshot(&mut self, inputs: &[Located]) -> Vec<Operand> {
         self.read_all(inputs).into_iter().map(|operand| self.freeze(operand)).collect()
     }
 
@@ -158,11 +162,11 @@ impl Emitter<'_, '_, '_> {
         if target.is_this() { Receiver::This } else { Receiver::Object(self.read_one(target)) }
     }
 
-    fn is_array(&self, value: &Located) -> bool {
+    pub fn is_array(&self, value: &Located) -> bool {
         matches!(self.tables.types()[value.ty], Type::Array(_))
     }
 
-    fn each_target(&mut self, target: &Located, body: impl FnOnce(&mut Self, &Located)) {
+    pub fn each_target(&mut self, target: &Located, body: impl FnOnce(&mut Self, &Located)) {
         if self.is_array(target) { self.each_element(target, body) } else { body(self, target) }
     }
 

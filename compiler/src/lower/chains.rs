@@ -5,8 +5,9 @@ use foldhash::HashMap;
 
 use super::compute::arithmetic;
 use super::place::Located;
+use super::property::Loan;
 use super::wires::Wires;
-use crate::check::graph::{self, Action, Dispatch, Input, Link, Source};
+use crate::check::graph::{self, Action, Dispatch, Input, Link, Node, Source};
 use crate::declare::builtin::{Arithmetic, Flow};
 use crate::declare::signature::Pin;
 use crate::expand::At;
@@ -107,8 +108,13 @@ impl<'w, 't, 'a> Chains<'w, 't, 'a> {
             Action::Flow(Flow::MultiGate) => self.multi_gate(at, pin),
             Action::Flow(Flow::Delay { restart }) => self.delay(at, pin, restart),
             Action::Dispatcher(Dispatch::WaitFor, field) => self.wait_for(at, pin, field),
+            Action::Host { node, latent: true } => self.host_wait(at, node),
+            Action::Host { node, latent: false } => self.host_action(at, node),
             _ => {
-                let outputs = self.statement(at);
+                let mut inputs = self.wires.inputs(at);
+                let loans = self.wires.emitter.lend_properties(expansion.node(at), &mut inputs);
+                let outputs = self.statement(expansion.node(at), &inputs, &loans);
+                self.wires.emitter.settle(loans);
                 self.wires.store_outputs(at, &outputs);
                 self.follow(at, 0);
             }
@@ -116,14 +122,16 @@ impl<'w, 't, 'a> Chains<'w, 't, 'a> {
     }
 
     /// Runs a node that has only the exec pins `In` and `Then`, and gives the slots that it stores.
-    fn statement(&mut self, at: At) -> Vec<Operand> {
-        let (node, inputs) = (self.wires.expansion.node(at), self.wires.inputs(at));
+    fn statement(&mut self, node: &Node, inputs: &[Located], loans: &[Loan]) -> Vec<Operand> {
         let emitter = &mut self.wires.emitter;
         match node.action {
-            Action::Catalog(index) => return emitter.catalog(index, node, &inputs),
-            Action::Call(callee) => return emitter.call(callee, node, &inputs),
-            Action::Create { class, ref fields } => return vec![emitter.create(class, fields, &inputs)],
-            Action::Flow(Flow::Adjust(operator)) => return vec![self.adjust(operator, &inputs)],
+            Action::Catalog(index) => return emitter.catalog(index, node, inputs),
+            Action::Call(callee) => return emitter.call(callee, node, inputs),
+            Action::Create { class, ref fields } => return vec![emitter.create(class, fields, inputs)],
+            Action::Flow(Flow::Adjust(operator)) => {
+                let result = self.adjust(operator, inputs);
+                return vec![self.wires.emitter.unless_missing(loans, result)];
+            }
             Action::SetMember(field) => {
                 let (value, object) = (emitter.read(&inputs[0]), emitter.read(&inputs[1]));
                 let held = emitter.hold(inputs[1].ty, &object);
@@ -138,7 +146,7 @@ impl<'w, 't, 'a> Chains<'w, 't, 'a> {
                 let value = emitter.read(&inputs[value]);
                 emitter.write(&inputs[place], value);
             }
-            Action::Dispatcher(dispatch, field) => emitter.dispatch(dispatch, field, node, &inputs),
+            Action::Dispatcher(dispatch, field) => emitter.dispatch(dispatch, field, node, inputs),
             Action::Flow(Flow::DestroyActor) => emitter.destroy(&inputs[0]),
             Action::Flow(Flow::SetTickEnabled) => emitter.set_tick_enabled(&inputs[0], &inputs[1]),
             _ => unreachable!("no link leads to any other node"),
@@ -169,6 +177,14 @@ impl<'w, 't, 'a> Chains<'w, 't, 'a> {
     fn fork(&mut self, at: At, condition: Operand) {
         let (then, otherwise) = (self.next(at, 0), self.next(at, 1));
         self.wires.emitter.branch(condition, then, otherwise);
+    }
+
+    /// Goes on at the exec output with this index.
+    pub fn choose(&mut self, at: At, index: Operand) {
+        let outputs = self.wires.expansion.node(at).links.len();
+        let cases = (0..outputs).map(|output| (output as i64, self.next(at, output))).collect();
+        let otherwise = self.wires.emitter.block();
+        self.wires.emitter.exit(Exit::Op(Op::Switch { value: index, cases, otherwise }));
     }
 
     fn sequence(&mut self, at: At) {

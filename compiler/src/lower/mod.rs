@@ -4,7 +4,9 @@ mod call;
 mod chains;
 mod compute;
 mod emit;
+mod host;
 mod place;
+mod property;
 mod stateful;
 mod tables;
 mod wires;
@@ -13,6 +15,7 @@ use bpvm_vm::code::{ClassId, FunctionId, Label, Op, Operand};
 
 use self::chains::Chains;
 use self::emit::{Emitter, Registers};
+pub use self::tables::Users;
 use self::tables::{MAX_WORK, Tables};
 use self::wires::Wires;
 use crate::check::Checked;
@@ -29,14 +32,15 @@ pub fn lower(
     expansions: &[Expansion],
     sources: &Sources,
     problems: &mut Problems,
-) -> Module {
+) -> (Module, Users) {
     let mut tables = Tables::new(&mut symbols, sources);
     for &(ty, graph) in &checked.struct_defaults {
         tables.learn_default(ty, &checked.graphs[graph]);
     }
     let runnable = expansions.iter().filter(|expansion| expansion.root().kind != GraphKind::Macro);
     let graphs = runnable.map_while(|expansion| graph(&mut tables, expansion, problems)).collect();
-    Module { code: symbols.types.code, graphs }
+    let users = tables.users;
+    (Module { code: symbols.types.code, graphs }, users)
 }
 
 fn graph(tables: &mut Tables, expansion: &Expansion, problems: &mut Problems) -> Option<ir::Graph> {

@@ -177,13 +177,11 @@ impl Emitter<'_, '_, '_> {
         }
     }
 
-    pub fn write(&mut self, place: &Located, value: Vec<Operand>) {
-        let address = self.address(place);
-        self.store(address, value);
-    }
-
-    /// A value that is no place gets a temporary one.
+    /// A property, or a value that is no place, gets a temporary one.
     pub fn address(&mut self, value: &Located) -> Address {
+        if let Some(copy) = self.get_property(value) {
+            return Address::Registers(copy);
+        }
         let ty = value.ty;
         let root = match &*value.at {
             &Where::Registers(first) => return Address::Registers(Registers { first, ty }),

@@ -3,13 +3,14 @@
 //! The names under which they keep it are keys in saved games.
 
 use bpvm_vm::code::{
-    BinaryOp, ClassId, Field, FieldId, MethodId, Native, Op, Operand, Role, Type, TypeId, Wait, WaitId,
+    BinaryOp, ClassId, Field, FieldId, FunctionId, MethodId, Native, Op, Operand, Role, Type, TypeId, Wait, WaitId,
 };
 
 use super::call::split_target;
 use super::chains::Chains;
 use super::emit::Registers;
 use super::place::{Located, Where};
+use crate::declare::signature::Pin;
 use crate::declare::symbols::{Home, machine_signature};
 use crate::expand::At;
 use crate::ir::Exit;
@@ -17,6 +18,15 @@ use crate::ir::Exit;
 impl Chains<'_, '_, '_> {
     fn class(&mut self) -> ClassId {
         self.wires.expansion.root().class(self.wires.emitter.tables.code()).expect("only an event graph waits")
+    }
+
+    /// Gives a node a wait, and the function that it resumes by, whose body comes later.
+    pub fn add_wait(&mut self, at: At, params: &[Pin]) -> (WaitId, FunctionId) {
+        let (class, name) = (self.class(), self.wires.expansion.path(at));
+        let (tables, signature) = (&mut self.wires.emitter.tables, machine_signature(params, &[]));
+        let resume = tables.symbols.add_function(Home::Class(class), &format!("graph/{name}"), signature);
+        let field = tables.code().fields.push(Field { class, name, ty: TypeId::INT64, role: Role::Wait });
+        (tables.code().waits.push(Wait { field, resume }), resume)
     }
 
     /// `In` starts the wait and `Cancel` drops it; both then end their chain.
@@ -32,11 +42,7 @@ impl Chains<'_, '_, '_> {
         }
         self.wires.emitter.exit(Exit::EndChain);
         if is_new {
-            let (class, name) = (self.class(), self.wires.expansion.path(at));
-            let tables = &mut self.wires.emitter.tables;
-            let resume = tables.symbols.add_function(Home::Class(class), &format!("graph/{name}"), Default::default());
-            let field = tables.code().fields.push(Field { class, name, ty: TypeId::INT64, role: Role::Wait });
-            tables.code().waits.push(Wait { field, resume });
+            let (_, resume) = self.add_wait(at, &[]);
             self.entry(resume, &[]);
             self.follow(at, 0);
         }
@@ -140,9 +146,7 @@ impl Chains<'_, '_, '_> {
             a: count.into(),
             b: Operand::constant(1),
         });
-        let cases = (0..outputs).map(|output| (output as i64, self.next(at, output))).collect();
-        let otherwise = self.wires.emitter.block();
-        self.wires.emitter.exit(Exit::Op(Op::Switch { value: index.first.into(), cases, otherwise }));
+        self.choose(at, index.first.into());
     }
 
     /// A random number below `limit` if `condition` holds, and else 0.

@@ -1,16 +1,27 @@
-//! The tables that all the graphs of a program share: texts, natives, sites and the defaults of structs.
+//! The tables that all the graphs of a program share: texts, natives, externs, sites and the defaults of structs.
 
-use bpvm_vm::code::{Code, FileId, Native, NativeId, Operand, Site, SiteId, TextId, TypeId, Types};
+use bpvm_vm::code::{Code, Extern, ExternId, ExternKind, FieldId, FileId, Id, Native, NativeId, Operand, Site, SiteId, Table, TextId, TypeId, Types};
 use foldhash::HashMap;
 
 use crate::check::graph::{self, Action, Graph, Source};
-use crate::declare::symbols::Symbols;
+use crate::declare::symbols::{RoutineId, Symbols};
 use crate::names::Name;
+use crate::read::standard::STANDARD_MACROS;
 use crate::source::{Sources, Span};
 
 /// How many ops a program may lower to. Each impure node has its own copy of the pure nodes that it needs, so this
 /// can be far more than the number of nodes.
 pub const MAX_WORK: usize = 20_000_000;
+
+/// The nodes that externs name as their users: where each is written, and how a note names it.
+pub type Users = HashMap<SiteId, (Span, String)>;
+
+/// Something of the host's that a graph uses.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Used {
+    Node(RoutineId),
+    Property(FieldId, ExternKind),
+}
 
 pub struct Tables<'t, 'a> {
     pub symbols: &'t mut Symbols<'a>,
@@ -19,6 +30,9 @@ pub struct Tables<'t, 'a> {
     pub work: usize,
     texts: HashMap<Name, TextId>,
     natives: HashMap<Native, NativeId>,
+    externs: HashMap<Used, ExternId>,
+    pub users: Users,
+    spans: Table<SiteId, Span>,
     files: HashMap<FileId, FileId>,
     /// The slots of the structs whose defaults take no code to work out.
     constant_defaults: HashMap<TypeId, Vec<Operand>>,
@@ -26,8 +40,8 @@ pub struct Tables<'t, 'a> {
 
 impl<'t, 'a> Tables<'t, 'a> {
     pub fn new(symbols: &'t mut Symbols<'a>, sources: &'t Sources) -> Self {
-        let (texts, natives, files, constant_defaults) = Default::default();
-        Tables { symbols, sources, work: 0, texts, natives, files, constant_defaults }
+        let (texts, natives, externs, users, spans, files, constant_defaults) = Default::default();
+        Tables { symbols, sources, work: 0, texts, natives, externs, users, spans, files, constant_defaults }
     }
 
     /// Whether the program is too large, so that what is lowered from now on is never used.
@@ -56,11 +70,26 @@ impl<'t, 'a> Tables<'t, 'a> {
         *self.natives.entry(native).or_insert_with_key(|native| natives.push(native.clone()))
     }
 
+    /// The extern for what a node uses, which `describe` gives when the first does.
+    pub fn used_extern(&mut self, used: Used, site: SiteId, describe: impl FnOnce(&mut Symbols) -> Extern) -> ExternId {
+        *self.externs.entry(used).or_insert_with(|| {
+            let described = describe(self.symbols);
+            let code = &mut self.symbols.types.code;
+            // A standard macro may read a property, but its author is not the one who named it.
+            let mut outward = std::iter::successors(Some(site), |&site| code.sites[site].placed_at);
+            let user = outward.find(|&site| self.spans[site].file.index() >= STANDARD_MACROS.len()).unwrap_or(site);
+            let Site { graph, node, .. } = &code.sites[user];
+            self.users.insert(site, (self.spans[user], format!("at node `{node}` in `{graph}`")));
+            code.externs.push(described)
+        })
+    }
+
     pub fn site(&mut self, graph: &Name, node: &Name, span: Span, placed_at: Option<SiteId>) -> SiteId {
         let (code, source) = (&mut self.symbols.types.code, self.sources.get(span.file));
         let name = || source.map_or_else(|| "built in".to_owned(), |source| source.name.clone());
         let file = *self.files.entry(span.file).or_insert_with(|| code.files.push(name()));
         let (line, column) = source.map_or((1, 1), |source| source.position(span.range().start));
+        self.spans.push(span);
         code.sites.push(Site {
             file,
             line,

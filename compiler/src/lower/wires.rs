@@ -97,7 +97,7 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
         if self.emitter.tables.is_full() && self.expansion.units[unit].pin.is_none() {
             results = self.expansion.node(at).outputs.iter().map(|&ty| Located::new(ty, Where::Default)).collect();
         } else if self.expansion.units[unit].pin.is_none() {
-            results = self.pure_node(at, &results);
+            results = self.pure_node(at, &mut results);
         } else if !self.passes_through(at.instance, &wires[0]) {
             let value = self.emitter.read(&results[0]);
             results = vec![self.emitter.hold(results[0].ty, &value).into()];
@@ -120,15 +120,17 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
         is_constant || self.expansion.instances[instance].graph.is_place(operand)
     }
 
-    fn pure_node(&mut self, at: At, inputs: &[Located]) -> Vec<Located> {
+    fn pure_node(&mut self, at: At, inputs: &mut [Located]) -> Vec<Located> {
         self.require_places(at, inputs);
         let (node, emitter) = (self.expansion.node(at), &mut self.emitter);
+        let loans = emitter.lend_properties(node, inputs);
         let slots = match node.action {
             Action::GetMember(field) => return vec![emitter.variable(&inputs[0], field)],
             Action::Compute(computation) => emitter.compute(computation, inputs, node.outputs[0]),
             Action::Format(ref pieces) => vec![emitter.format(pieces, inputs)],
             Action::Catalog(index) => emitter.catalog(index, node, inputs),
             Action::Call(callee) => emitter.call(callee, node, inputs),
+            Action::Host { node: id, .. } => emitter.host_call(id, node, inputs),
             Action::Make => emitter.make(inputs, node.outputs[0]),
             Action::Copy | Action::Break => emitter.read(&inputs[0]),
             Action::CreateEvent(method) => {
@@ -136,6 +138,7 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
             }
             _ => unreachable!("no wire leads to any other pure node"),
         };
+        emitter.settle(loans);
         let mut slots = &slots[..];
         let hold = |&ty: &TypeId| {
             let value =
@@ -176,12 +179,21 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
         Located::new(operand.ty, at)
     }
 
-    /// Refuses a write through a macro's pin to a place of another type, which only the macro's placing can show.
+    /// Refuses a write through a macro's pin to a place of another type, or to a read-only property, which only
+    /// the macro's placing can show.
     fn require_places(&mut self, at: At, inputs: &[Located]) {
         let Node { action, span, id, .. } = self.expansion.node(at);
         let pins = self.expansion.node(at).pins();
         let is_written =
             |pin: usize| pins.get(pin).map_or(matches!(action, Action::Set), |pin| pin.role == PinRole::Ref);
+        let member = if let &Action::SetMember(field) = action { Some(self.emitter.variable(&inputs[1], field)) } else { None };
+        let written = (0..inputs.len()).filter(|&pin| is_written(pin)).map(|pin| &inputs[pin]).chain(&member);
+        for property in written.filter_map(|place| self.emitter.read_only(place)) {
+            let problem = Problem::new(*span, format!("`{id}` changes `{property}`, which is a read-only property"));
+            let placings = self.expansion.outward(at).skip(1).map(|placing| self.expansion.node(placing).span);
+            let problem = placings.last().into_iter().fold(problem, |problem, span| problem.also(span, "placed here"));
+            self.problems.report(problem.help("the host does not declare it `writable`"));
+        }
         let wires = &self.expansion.node(at).inputs;
         let graph = self.expansion.instances[at.instance].graph;
         if (0..inputs.len())

@@ -58,7 +58,7 @@ macro_rules! record {
 
         impl $crate::read::decode::Record for $name {
             const WHAT: &str = $what;
-            const FIELDS: &[&str] = &[$(stringify!($field)),*];
+            const FIELDS: &[&str] = &[$($crate::read::decode::unescaped(stringify!($field))),*];
 
             fn field<'de, A: serde::de::MapAccess<'de>>(
                 &mut self,
@@ -66,7 +66,7 @@ macro_rules! record {
                 reader: &mut $crate::read::decode::Reader,
                 map: &mut A,
             ) -> Result<(), A::Error> {
-                $(if name == stringify!($field) {
+                $(if name == $crate::read::decode::unescaped(stringify!($field)) {
                     self.$field = map.next_value_seed($crate::read::decode::Seed::new(reader))?.unwrap_or_default();
                 })*
                 Ok(())
@@ -75,6 +75,11 @@ macro_rules! record {
     )*};
 }
 pub(super) use record;
+
+/// A field's name in a file, which may be a keyword of Rust.
+pub const fn unescaped(field: &str) -> &str {
+    if let [b'r', b'#', ..] = field.as_bytes() { field.split_at(2).1 } else { field }
+}
 
 pub struct Reader<'a> {
     file: FileId,

@@ -15,18 +15,19 @@ pub use loader::{Files, Loader};
 
 use crate::source::{Problem, Problems, Source, Sources, Span};
 
-/// Reads the file at `path`, which comes first in the result, and its imports.
+/// Reads the files at `paths`, which come first in the result, then their imports, and last the text of the `host`'s externs.
 ///
 /// Gives `None` if any is missing or broken, since checking the rest would report every name that it declares.
 pub fn read(
-    path: &str,
+    paths: &[&str],
+    host: Option<&str>,
     loader: &mut dyn Loader,
     sources: &mut Sources,
     problems: &mut Problems,
 ) -> Option<Vec<syntax::File>> {
     let (mut files, mut complete) = (Vec::new(), true);
     let mut seen = HashSet::default();
-    let mut queue = VecDeque::from([(path.to_owned(), Span::NOWHERE)]);
+    let mut queue = VecDeque::from_iter(paths.iter().map(|&path| (path.to_owned(), Span::NOWHERE)));
     while let Some((path, imported_at)) = queue.pop_front() {
         if !seen.insert(loader.identify(&path)) {
             continue;
@@ -43,6 +44,9 @@ pub fn read(
             queue.extend(file.imports.iter().map(|import| (loader.resolve(&path, import), import.span)));
             files.push(file);
         }
+    }
+    if let Some(text) = host {
+        files.push(parse(Source::new("the host's externs", text.to_owned()), sources, problems)?);
     }
     complete.then_some(files)
 }

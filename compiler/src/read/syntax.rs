@@ -17,6 +17,46 @@ record! {
         functions: Table<Function>,
         macros: Table<Macro>,
         blueprints: Table<Blueprint>,
+        externs: Externs,
+    }
+
+    "`externs`"
+    pub struct Externs {
+        enums: Table<Vec<Text>>,
+        structs: Table<Vec<Text>>,
+        handles: Vec<Text>,
+        interfaces: Table<Table<Prototype>>,
+        events: Table<Vec<Text>>,
+        nodes: Table<HostNode>,
+        classes: Table<HostClass>,
+    }
+
+    "a host's class"
+    pub struct HostClass {
+        parent: Option<Text>,
+        variables: Vec<Text>,
+        properties: Table<Property>,
+        events: Table<Vec<Text>>,
+        methods: Table<HostNode>,
+    }
+
+    "a host's node"
+    pub struct HostNode {
+        pure: bool,
+        latent: bool,
+        calls_back: bool,
+        inputs: Vec<Text>,
+        exits: Vec<Text>,
+        outputs: Vec<Text>,
+        help: Option<Text>,
+    }
+
+    "a property"
+    pub struct Property {
+        r#type: Option<Text>,
+        writable: bool,
+        calls_back: bool,
+        help: Option<Text>,
     }
 
     "a blueprint"

@@ -2,7 +2,7 @@
 
 use bpvm_vm::catalog::{Body as NodeBody, Catalog, Effect};
 use bpvm_vm::code::{
-    Access, Cell, Field, FieldId, Native, NativeId, Op, Operand, Part, Place, Root, Table, TypeId, Types, Var,
+    Access, Cell, Extern, ExternId, Field, FieldId, Native, NativeId, Op, Operand, Part, Place, Root, Table, TypeId, Types, Var,
 };
 
 use super::cells::{after, direct};
@@ -12,6 +12,7 @@ pub struct Effects<'a> {
     types: &'a Types,
     fields: &'a Table<FieldId, Field>,
     natives: Table<NativeId, Effect>,
+    externs: &'a Table<ExternId, Extern>,
 }
 
 /// Something that an op may change.
@@ -29,6 +30,7 @@ impl<'a> Effects<'a> {
         types: &'a Types,
         fields: &'a Table<FieldId, Field>,
         natives: &Table<NativeId, Native>,
+        externs: &'a Table<ExternId, Extern>,
         catalog: &Catalog,
     ) -> Self {
         let effect = |native: &Native| match catalog.get(&native.node)?.forms.get(native.form as usize)?.body {
@@ -36,7 +38,7 @@ impl<'a> Effects<'a> {
             NodeBody::Inline(_) => None,
         };
         let natives = natives.items().iter().map(|native| effect(native).unwrap_or(Effect::ChangesWorld)).collect();
-        Self { types, fields, natives }
+        Self { types, fields, natives, externs }
     }
 
     /// Whether the op can neither warn nor fault, short of a limit, and changes only the cells that it names.
@@ -75,7 +77,8 @@ impl<'a> Effects<'a> {
                 visit(Change::Cell(cell));
             }
         });
-        if matches!(op, Op::Call { .. } | Op::Invoke { .. } | Op::BeginDestroy { .. } | Op::FinishDestroy {}) {
+        let calls_back = matches!(op, Op::Host { node, .. } if self.externs[*node].calls_back);
+        if calls_back || matches!(op, Op::Call { .. } | Op::Invoke { .. } | Op::BeginDestroy { .. } | Op::FinishDestroy {}) {
             visit(Change::World);
         }
         if let Some((place, Access::Write | Access::Update)) = op.place() {

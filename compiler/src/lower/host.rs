@@ -1,0 +1,97 @@
+//! Lowers the host's nodes and methods: pure, with exits, and latent.
+
+use bpvm_vm::code::{Extern, ExternId, ExternKind, Op, Operand, TypeId};
+
+use super::call::split_target;
+use super::chains::Chains;
+use super::emit::Emitter;
+use super::place::Located;
+use super::tables::Used;
+use crate::check::graph::Node;
+use crate::declare::signature::Pin;
+use crate::declare::symbols::{Home, RoutineId, machine_signature};
+use crate::expand::At;
+use crate::ir::Exit;
+
+impl Emitter<'_, '_, '_> {
+    /// Calls a node that does not wait, on each of its targets. Gives the slots of the last call's results.
+    pub fn host_call(&mut self, id: RoutineId, node: &Node, inputs: &[Located]) -> Vec<Operand> {
+        let (target, inputs) = split_target(node.pins(), inputs);
+        let (used, several) = (self.host_node(id), self.is_array(&target));
+        let types = self.tables.code().externs[used].result_types();
+        let results = self.results(&types);
+        let values = if several { self.snapshot(inputs) } else { self.read_all(inputs) };
+        if several {
+            self.fill_with_defaults(&results, &types);
+        }
+        self.each_target(&target, |this, target| {
+            let args = this.host_arguments(used, target, values);
+            this.op(Op::Host { results: results.clone(), node: used, wait: None, args });
+        });
+        results.into_iter().map(Operand::Slot).collect()
+    }
+
+    /// The values, after the target if the extern is a member.
+    fn host_arguments(&mut self, used: ExternId, target: &Located, values: Vec<Operand>) -> Vec<Operand> {
+        let target = self.tables.code().externs[used].class.map(|_| self.read_one(target));
+        target.into_iter().chain(values).collect()
+    }
+
+    fn host_node(&mut self, id: RoutineId) -> ExternId {
+        let site = self.site;
+        self.tables.used_extern(Used::Node(id), site, |symbols| {
+            let node = symbols.host_node(id).expect("the routine is the host's");
+            let routine = symbols.routines[id].clone();
+            let class = if let Home::Class(class) = routine.home { Some(class) } else { None };
+            let target = class.map(|class| Pin::new("Target", symbols.types.object(class)));
+            Extern {
+                name: symbols.full_name(routine.home, &routine.name),
+                kind: match (node.pure, node.latent) {
+                    (true, _) => ExternKind::Pure,
+                    (_, true) => ExternKind::Latent,
+                    _ => ExternKind::Action,
+                },
+                class,
+                signature: machine_signature(&Vec::from_iter(target.into_iter().chain(routine.inputs)), &routine.outputs),
+                exits: node.exits.iter().map(|exit| exit.to_string()).collect(),
+                calls_back: node.calls_back,
+                site,
+            }
+        })
+    }
+}
+
+impl Chains<'_, '_, '_> {
+    pub fn host_action(&mut self, at: At, id: RoutineId) {
+        let (node, inputs) = (self.wires.expansion.node(at), self.wires.inputs(at));
+        let results = self.wires.emitter.host_call(id, node, &inputs);
+        self.leave(at, id, &results);
+    }
+
+    /// Hands the host a ticket and ends the chain. The wait resumes with the results that the host gives.
+    pub fn host_wait(&mut self, at: At, id: RoutineId) {
+        let (node, inputs) = (self.wires.expansion.node(at), self.wires.inputs(at));
+        let (target, inputs) = split_target(node.pins(), &inputs);
+        let emitter = &mut self.wires.emitter;
+        let (used, values) = (emitter.host_node(id), emitter.read_all(inputs));
+        let args = emitter.host_arguments(used, &target, values);
+        let exit = (!emitter.tables.code().externs[used].exits.is_empty()).then(|| Pin::new("Exit", TypeId::INT));
+        let params: Vec<Pin> = exit.into_iter().chain(node.signature.form().outputs.iter().cloned()).collect();
+        let (wait, resume) = self.add_wait(at, &params);
+        self.wires.emitter.op(Op::Host { results: Vec::new(), node: used, wait: Some(wait), args });
+        self.wires.emitter.exit(Exit::EndChain);
+        let results = self.entry(resume, &params);
+        self.leave(at, id, &results);
+    }
+
+    /// Stores the outputs, and goes on at the exit that the first result names, if the node has any.
+    fn leave(&mut self, at: At, id: RoutineId, results: &[Operand]) {
+        let exits = self.wires.emitter.tables.symbols.host_node(id).map_or(0, |node| node.exits.len());
+        let (exit, outputs) = results.split_at(exits.min(1));
+        self.wires.store_outputs(at, outputs);
+        match *exit {
+            [value] => self.choose(at, value),
+            _ => self.follow(at, 0),
+        }
+    }
+}
