@@ -1,16 +1,21 @@
-//! Describes the standard nodes, from the same tables that graphs are checked against.
+//! Describes the standard nodes and a host's, from the same tables that graphs are checked against.
 
 use bpvm_vm::catalog::Catalog;
 
+use crate::check::template::Template;
 use crate::declare::declare;
 use crate::declare::library::LibraryNode;
 use crate::declare::signature::{Form, Pin, Signature};
-use crate::declare::symbols::{Callable, Symbols};
+use crate::declare::symbols::{Callable, Home, Routine, RoutineKind, Symbols};
 use crate::names::{Name, Names};
-use crate::read::standard::STANDARD_MACROS;
-use crate::source::Problems;
+use crate::read::standard::{self, STANDARD_MACROS};
+use crate::read::{Loader, read};
+use crate::source::{Diagnostics, Problems};
 
-/// A node of the library.
+/// The category of all that externs declare.
+const HOST: &str = "Host";
+
+/// A node of the library or of a host.
 #[doc(hidden)]
 #[derive(Clone, Debug)]
 pub struct NodeHelp {
@@ -50,15 +55,78 @@ pub fn node_help(catalog: &Catalog) -> Vec<NodeHelp> {
             }
             LibraryNode::Catalog(index) => (&*catalog.nodes()[index].category, &*catalog.nodes()[index].help),
         };
-        Some(NodeHelp {
-            name: name.to_string(),
-            category: category.to_owned(),
-            help: help.to_owned(),
-            inputs: pins(&symbols, &signature, &signature.exec_inputs, |form| &form.inputs),
-            outputs: pins(&symbols, &signature, &signature.exec_outputs, |form| &form.outputs),
-        })
+        Some(entry(&symbols, name, category, help, &signature))
     };
     nodes.iter().filter_map(describe).collect()
+}
+
+/// The events, nodes, methods and variables that the `externs` of these files declare.
+///
+/// # Errors
+///
+/// The mistakes in the files' declarations.
+#[doc(hidden)]
+pub fn extern_help(paths: &[&str], loader: &mut dyn Loader, catalog: &Catalog) -> Result<Vec<NodeHelp>, Diagnostics> {
+    let (mut sources, mut problems) = (standard::sources(), Problems::default());
+    let Some(files) = read(paths, None, loader, &mut sources, &mut problems) else {
+        return Err(problems.finish(&sources));
+    };
+    let mut symbols = declare(&files, catalog, &mut problems);
+    std::mem::take(&mut symbols.host.conflicts).into_iter().for_each(|conflict| problems.report(conflict.problem));
+    if problems.errors() > 0 {
+        return Err(problems.finish(&sources));
+    }
+    let mut nodes = host_routines(&mut symbols);
+    nodes.extend(host_variables(&mut symbols));
+    Ok(nodes)
+}
+
+fn host_routines(symbols: &mut Symbols) -> Vec<NodeHelp> {
+    let routines: Vec<_> = symbols.routines.ids().filter(|&id| symbols.host.declares(Callable::Routine(id))).collect();
+    let describe = |id| {
+        let Routine { name, home, kind, pure, .. } = symbols.routines[id].clone();
+        let class = if let Home::Class(class) = home { Some(class) } else { None };
+        let (owner, called) = (class.map_or("", |class| symbols.class_name(class)), symbols.full_name(home, &name));
+        let (name, help) = match kind {
+            RoutineKind::Host(node) => (called, node.help.as_deref().unwrap_or("A node of the host.").to_owned()),
+            RoutineKind::Event => (format!("Event {name}"), format!("An event that the host calls on any `{owner}`.")),
+            _ => (called, format!("A function of the host's interface `{owner}`.")),
+        };
+        let template = match kind {
+            RoutineKind::Event => Template::event(symbols, id),
+            _ => Template::call(symbols, id, class, pure),
+        };
+        entry(symbols, &name, HOST, &help, &template.signature)
+    };
+    routines.into_iter().map(describe).collect()
+}
+
+fn host_variables(symbols: &mut Symbols) -> Vec<NodeHelp> {
+    let mut nodes = Vec::new();
+    for class in symbols.classes.ids().filter(|&class| symbols.classes[class].syntax.is_none()).collect::<Vec<_>>() {
+        for (name, &field) in symbols.classes[class].fields.clone().iter() {
+            let (is_writable, help) = match symbols.fields[field].property.map(|property| property.syntax) {
+                Some(property) => (property.writable, property.help.as_deref().unwrap_or("A property of the host.")),
+                None => (true, "A variable of the host's class."),
+            };
+            for (keyword, writes) in [("Get", false), ("Set", true)].into_iter().take(1 + usize::from(is_writable)) {
+                let name = format!("{keyword} {}", symbols.full_name(Home::Class(class), name));
+                let template = Template::member(symbols, class, field, writes);
+                nodes.push(entry(symbols, &name, HOST, help, &template.signature));
+            }
+        }
+    }
+    nodes
+}
+
+fn entry(symbols: &Symbols, name: &str, category: &str, help: &str, signature: &Signature) -> NodeHelp {
+    NodeHelp {
+        name: name.to_owned(),
+        category: category.to_owned(),
+        help: help.to_owned(),
+        inputs: pins(symbols, signature, &signature.exec_inputs, |form| &form.inputs),
+        outputs: pins(symbols, signature, &signature.exec_outputs, |form| &form.outputs),
+    }
 }
 
 fn pins(symbols: &Symbols, signature: &Signature, exec: &Names<usize>, side: fn(&Form) -> &Vec<Pin>) -> Vec<PinHelp> {

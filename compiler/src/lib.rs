@@ -27,15 +27,16 @@ mod source;
 
 use bpvm_vm::catalog::Catalog;
 use bpvm_vm::code::{FileId, Id};
-use bpvm_vm::{Host, LinkError, Program};
+use bpvm_vm::internal::LinkError;
+use bpvm_vm::{Host, Program};
 
 use self::check::launch::Launcher;
 #[doc(hidden)]
 pub use self::check::launch::{Launch, Launched};
 use self::expand::Expansion;
-use self::lower::Users;
 #[doc(hidden)]
-pub use self::help::{NodeHelp, PinHelp, node_help};
+pub use self::help::{NodeHelp, PinHelp, extern_help, node_help};
+use self::lower::Users;
 pub use self::read::{Files, Loader};
 pub use self::source::{Diagnostic, Diagnostics, Location, Severity};
 use self::source::{Problem, Problems, Sources, Span};
@@ -136,6 +137,7 @@ fn front_end(
     let checked = check::check(&mut symbols, problems, scripts.unwrap_or_default());
     let expansions: Vec<_> =
         checked.roots.iter().map(|&root| Expansion::new(&checked.graphs, root, problems)).collect();
-    let (module, users) = (problems.errors() == 0).then(|| lower::lower(symbols, &checked, &expansions, sources, problems))?;
+    let (module, users) =
+        (problems.errors() == 0).then(|| lower::lower(symbols, &checked, &expansions, sources, problems))?;
     (problems.errors() == 0).then_some((module, users, launched))
 }

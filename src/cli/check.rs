@@ -1,19 +1,21 @@
 //! `bpvm check`: compiles files and shows what the compiler has to say. Never runs a graph.
 
-use super::{Console, Refusal, Tier, compile};
+use super::{Console, Externs, Refusal, Tier};
 
 #[derive(clap::Args)]
 pub struct Check {
     /// Graph files; each is checked as a program of its own, with its imports
     #[arg(required = true, value_name = "FILE")]
     files: Vec<String>,
+    #[command(flatten)]
+    externs: Externs,
 }
 
 impl Check {
     pub fn execute(self, console: &Console) -> Result<(), Refusal> {
         let mut mistakes = Vec::new();
         for file in &self.files {
-            match compile(file, Tier::Fast, None) {
+            match self.externs.inspect(file, Tier::Fast) {
                 Ok(compiled) => console.diagnostics(&compiled.advice),
                 Err(diagnostics) => mistakes.push(diagnostics),
             }

@@ -41,6 +41,11 @@ impl Console {
         self.streams().report("note", AnsiColor::Cyan, message);
     }
 
+    /// Logs a call that a stand-in took for the host.
+    pub fn stub(&self, call: impl Display) {
+        self.streams().report("stub", AnsiColor::Magenta, call);
+    }
+
     pub fn warning(&self, message: impl Display) {
         self.streams().report("warning", AnsiColor::Yellow, message);
     }

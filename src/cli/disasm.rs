@@ -1,6 +1,6 @@
 //! `bpvm disasm`: prints the bytecode of a file's functions and events.
 
-use super::{Console, Refusal, Tier, compile};
+use super::{Console, Externs, Refusal, Tier};
 
 #[derive(clap::Args)]
 pub struct Disasm {
@@ -12,11 +12,13 @@ pub struct Disasm {
     /// Which tier's bytecode to show
     #[arg(long, value_enum, default_value_t = Tier::Fast)]
     tier: Tier,
+    #[command(flatten)]
+    externs: Externs,
 }
 
 impl Disasm {
     pub fn execute(self, console: &Console) -> Result<(), Refusal> {
-        let program = compile(&self.file, self.tier, None)?.program;
+        let program = self.externs.inspect(&self.file, self.tier)?.program;
         let code = program.code();
         let functions = code.functions.items();
         let wanted = self.filter.as_deref().unwrap_or_default().to_lowercase();

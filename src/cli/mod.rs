@@ -8,8 +8,9 @@ mod numbers;
 mod pace;
 mod run;
 
-use bpvm::{Compiled, Diagnostics, Files, Library, Options};
+use bpvm::{Compiled, Diagnostics, Files, Options};
 use bpvm_compiler::Launch;
+use bpvm_vm::catalog::Catalog;
 
 pub use check::Check;
 pub use console::Console;
@@ -25,11 +26,28 @@ enum Tier {
     Fast,
 }
 
-fn compile(file: &str, tier: Tier, launch: Option<Launch>) -> Result<Compiled, Diagnostics> {
-    let mut options = Options::default();
-    options.optimise = tier == Tier::Fast;
-    options.launch = launch;
-    bpvm::compile(file, &mut Files, &Library::new(), &options)
+/// What the command knows of a host.
+#[derive(clap::Args)]
+struct Externs {
+    /// Read a host's declarations from this file, as if it were imported; may repeat
+    #[arg(long = "externs", value_name = "FILE")]
+    paths: Vec<String>,
+}
+
+impl Externs {
+    /// For a program that is only looked at, and so needs no host.
+    fn inspect(&self, file: &str, tier: Tier) -> Result<Compiled, Diagnostics> {
+        self.compile(file, tier, None, true)
+    }
+
+    fn compile(&self, file: &str, tier: Tier, launch: Option<Launch>, stub: bool) -> Result<Compiled, Diagnostics> {
+        let (mut options, mut catalog) = (Options::default(), Catalog::standard());
+        options.optimise = tier == Tier::Fast;
+        options.launch = launch;
+        options.externs.clone_from(&self.paths);
+        catalog.host.stand_ins = stub;
+        bpvm_compiler::compile(file, &mut Files, &catalog, &options)
+    }
 }
 
 /// Why a subcommand did not do its job.

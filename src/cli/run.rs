@@ -5,7 +5,7 @@ use bpvm_compiler::{Launch, Launched};
 
 use super::numbers::whole_number;
 use super::pace::Pace;
-use super::{Console, Refusal, Tier, compile};
+use super::{Console, Externs, Refusal, Tier};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -22,6 +22,11 @@ pub struct Run {
     /// How to execute the graphs; all tiers give the same results
     #[arg(long, value_enum, default_value_t = Tier::Fast)]
     tier: Tier,
+    #[command(flatten)]
+    externs: Externs,
+    /// Stand in for the host: log each call of an extern to standard error, and give defaults
+    #[arg(long)]
+    stub: bool,
     /// Fail unless dropping the world frees every byte that it counted
     #[arg(long, hide = true)]
     check_leaks: bool,
@@ -74,7 +79,8 @@ impl Run {
     pub fn execute(self, console: &Console) -> Result<(), Refusal> {
         let settings = self.settings();
         let Actor { class, sets, calls, shows } = self.actor;
-        let compiled = compile(&self.file, self.tier, Some(Launch { class, sets, calls, shows }))?;
+        let compiled =
+            self.externs.compile(&self.file, self.tier, Some(Launch { class, sets, calls, shows }), self.stub)?;
         let launched = compiled.launched.expect("a launch was asked for");
 
         let printer = Printer { console: console.clone(), stamp: self.stamp };
@@ -130,6 +136,8 @@ impl Printer {
             Output::Line { frame, text } => self.line(frame, &text),
             Output::Warning(report) => self.console.warning(report),
             Output::Fault(report) => self.console.fault(report),
+            Output::StandIn { frame, call } if self.stamp => self.console.stub(format_args!("[{frame}] {call}")),
+            Output::StandIn { call, .. } => self.console.stub(call),
             other => self.console.note(other),
         }
     }

@@ -1,5 +1,6 @@
 //! Tests of the `bpvm` command itself. What graphs mean is for the suite in `tests/graphs`.
 
+mod externs;
 mod files;
 mod flags;
 mod inspect;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use bpvm_vm::code::{Callee, Code, FunctionId, MethodId, Op, Type, TypeId};
+use bpvm_vm::code::{Callee, Code, ExternId, FunctionId, MethodId, Op, Type, TypeId};
 use foldhash::{HashMap, HashSet};
 
 use super::body::Body;
@@ -17,6 +17,9 @@ enum Target {
     Delegate(TypeId),
     /// Any method with no outputs, and parameters that erase as this one's do.
     Like(MethodId),
+    Host(ExternId),
+    /// What a host's node can reach if it calls back.
+    AnyMethod,
 }
 
 impl Target {
@@ -25,6 +28,7 @@ impl Target {
             Op::Call { callee: Callee::Function(function), .. } => Some(Self::Function(*function)),
             Op::Call { callee: Callee::Method(method), .. } => Some(Self::Method(*method)),
             Op::Invoke { signature, .. } => Some(Self::Delegate(*signature)),
+            Op::Host { node, .. } => Some(Self::Host(*node)),
             _ => None,
         }
     }
@@ -48,6 +52,9 @@ impl CallGraph {
         events: impl Iterator<Item = &'a Body>,
     ) -> Self {
         let mut edges = delegate_edges(code);
+        let calling_back = code.externs.iter().filter(|(_, node)| node.calls_back);
+        edges.extend(calling_back.map(|(node, _)| (Target::Host(node), Target::AnyMethod)));
+        edges.extend(code.methods.ids().map(|method| (Target::AnyMethod, Target::Method(method))));
         for body in bodies {
             edges.extend(body.ops().filter_map(Target::of).map(|target| (Target::Function(body.function), target)));
         }

@@ -121,7 +121,7 @@ impl Releaser<'_> {
 }
 
 fn may_copy_or_grow(op: &Op) -> bool {
-    matches!(op, Op::Call { .. } | Op::Invoke { .. } | Op::Build { .. } | Op::Native { .. })
+    matches!(op, Op::Call { .. } | Op::Invoke { .. } | Op::Build { .. } | Op::Native { .. } | Op::Host { .. })
         || matches!(op.place(), Some((_, Access::Update)))
 }
 

@@ -1,7 +1,7 @@
 //! Reports the externs that are declared in two different ways, each with a node that uses it.
 
 use bpvm_vm::code::{MethodId, Table};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::graph::{Action, Callee, Graph, GraphId, Node, Operand, Source};
 use crate::declare::merge::Conflict;
@@ -16,9 +16,11 @@ pub fn report(symbols: &mut Symbols, problems: &mut Problems, graphs: &Table<Gra
     // A method's first routine declares it, and the later ones implement it.
     let routines = symbols.routines.items().iter().rev();
     let uses = Uses { symbols, methods: routines.filter_map(|each| Some((each.method?, each.span))).collect() };
+    let declarations: HashSet<Span> = conflicts.iter().map(|conflict| conflict.kept).collect();
     let mut users = HashMap::default();
     for graph in graphs.items() {
-        for node in graph.nodes.items() {
+        // A node that gives a variable its default has the span of the declaration, and is no user.
+        for node in graph.nodes.items().iter().filter(|node| !declarations.contains(&node.span)) {
             uses.of_node(node, &mut |declared| _ = users.entry(declared).or_insert((graph, node)));
         }
     }
@@ -54,7 +56,9 @@ impl Uses<'_, '_> {
             visit(self.symbols.fields[field].pin.span);
         }
         match &operand.source {
-            Source::Field(inner, _) | Source::Member(inner, _) | Source::Converted(inner) => self.of_operand(inner, visit),
+            Source::Field(inner, _) | Source::Member(inner, _) | Source::Converted(inner) => {
+                self.of_operand(inner, visit)
+            }
             Source::Element(both) => both.iter().for_each(|each| self.of_operand(each, visit)),
             _ => {}
         }

@@ -72,11 +72,7 @@ fn refuse_cycles(symbols: &Symbols, problems: &mut Problems, graphs: &[(TypeId, 
 }
 
 /// The function that writes the defaults that a class adds or changes, if there are any.
-pub fn of_class(
-    symbols: &mut Symbols,
-    problems: &mut Problems,
-    class: ClassId,
-) -> Option<Graph> {
+pub fn of_class(symbols: &mut Symbols, problems: &mut Problems, class: ClassId) -> Option<Graph> {
     let (span, blueprint) = (symbols.classes[class].span?, symbols.classes[class].syntax);
     let own = symbols.classes[class].fields.iter().filter(|&(_, &field)| symbols.fields[field].property.is_none());
     let own = own.map(|(_, &field)| (field, symbols.fields[field].pin.clone()));

@@ -100,7 +100,10 @@ pub enum Action {
     },
     Call(Callee),
     /// A node of the host, or a method of one of its classes.
-    Host { node: RoutineId, latent: bool },
+    Host {
+        node: RoutineId,
+        latent: bool,
+    },
     /// Writes its first input to the place that is its second.
     Set,
     /// Stands for a variable of its target.
@@ -223,7 +226,12 @@ impl Node {
     }
 
     pub fn is_latent(&self) -> bool {
-        matches!(self.action, Action::Flow(Flow::Delay { .. }) | Action::Dispatcher(Dispatch::WaitFor, _) | Action::Host { latent: true, .. })
+        matches!(
+            self.action,
+            Action::Flow(Flow::Delay { .. })
+                | Action::Dispatcher(Dispatch::WaitFor, _)
+                | Action::Host { latent: true, .. }
+        )
     }
 
     /// Its data inputs, with their names and roles.

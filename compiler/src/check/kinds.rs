@@ -198,7 +198,8 @@ impl Resolver<'_, '_> {
     fn bindable(&self, class: ClassId, name: Word) -> Result<RoutineId, Problem> {
         let id = self.routine(class, name)?;
         if self.symbols.host_node(id).is_some() {
-            let problem = Problem::new(name.span, format!("`{}` is a method of the host, so no delegate can name it", name.text));
+            let problem =
+                Problem::new(name.span, format!("`{}` is a method of the host, so no delegate can name it", name.text));
             return Err(problem.help("call it from a `CustomEvent`, and use that"));
         }
         Ok(id)

@@ -139,7 +139,10 @@ fn call(script: &mut Script, class: ClassId, text: &Text) -> Result<Lines, Probl
     };
     let routine = script.builder.resolver().routine(class, name)?;
     if script.builder.symbols.host_node(routine).is_some() {
-        return Err(Problem::new(name.span, format!("`{}` is a method of the host, which `--call` cannot call", name.text)));
+        return Err(Problem::new(
+            name.span,
+            format!("`{}` is a method of the host, which `--call` cannot call", name.text),
+        ));
     }
     let template = Template::call(script.builder.symbols, routine, None, false);
     let arguments = exprs.iter().map(|expr| Some(script.builder.argument(expr))).collect();

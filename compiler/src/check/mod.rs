@@ -14,7 +14,7 @@ mod nodes;
 mod scope;
 mod script;
 mod shape;
-mod template;
+pub mod template;
 mod wire;
 
 use bpvm_vm::code::{ClassId, Table, TypeId};

@@ -89,7 +89,10 @@ impl Template {
             // Several targets could not agree on an exit, or share one wait.
             let several = !node.pure && !node.latent && node.exits.is_empty();
             inputs.extend(class.map(|class| target(symbols, class, several)));
-            return Template::new(Action::Host { node: id, latent: node.latent }, host_signature(node, Form::new(inputs, outputs)));
+            return Template::new(
+                Action::Host { node: id, latent: node.latent },
+                host_signature(node, Form::new(inputs, outputs)),
+            );
         }
         let is_message = class.is_some_and(|class| symbols.types.code.classes[class].is_interface);
         let callee = match routine.method {
@@ -128,7 +131,9 @@ impl Template {
 
     pub fn create(symbols: &mut Symbols, class: ClassId) -> Self {
         let fields = symbols.lineage(class).flat_map(|class| class.fields.iter().map(|(_, &field)| field));
-        let mut fields: Vec<_> = fields.filter(|&field| symbols.fields[field].params.is_none() && symbols.fields[field].property.is_none()).collect();
+        let mut fields: Vec<_> = fields
+            .filter(|&field| symbols.fields[field].params.is_none() && symbols.fields[field].property.is_none())
+            .collect();
         fields.sort();
         let mut inputs = vec![Pin::new("Class", symbols.types.class(class))];
         inputs.extend(

@@ -118,7 +118,12 @@ impl Builder<'_, '_> {
             None => {
                 let problem = Problem::new(name.span, format!("there is no node or variable named `{}`", name.text));
                 let problem = self.symbols.unless_inherited(self.scope.home, problem);
-                let enums = self.symbols.type_names.iter().chain(self.symbols.host.types.iter()).filter(|(_, (ty, _))| self.symbols.types.is_enum(*ty));
+                let enums = self
+                    .symbols
+                    .type_names
+                    .iter()
+                    .chain(self.symbols.host.types.iter())
+                    .filter(|(_, (ty, _))| self.symbols.types.is_enum(*ty));
                 let near = self.scope.names(self.symbols).chain(enums.map(|(name, _)| &**name)).chain(self.ids.names());
                 Err(problem.suggest(name.text, near).help(format!("text in a wire has quotes: `'{}'`", name.text)))
             }

@@ -110,7 +110,8 @@ impl<'a> Declarer<'_, 'a> {
 
     fn host_node(&mut self, home: Home, Entry { key, value: node }: &'a Entry<HostNode>) {
         let shape = (node.pure, &[][..], &node.outputs[..]);
-        let routine = routines::routine(&mut self.symbols, self.problems, Home::Host, key, RoutineKind::Host(node), shape);
+        let routine =
+            routines::routine(&mut self.symbols, self.problems, Home::Host, key, RoutineKind::Host(node), shape);
         let inputs = pins(&mut self.symbols, self.problems, Home::Host, Declares::HostInputs, &node.inputs);
         self.distinct_names(&node.exits);
         if node.pure && (node.latent || !node.exits.is_empty()) {

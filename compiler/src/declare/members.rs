@@ -126,7 +126,8 @@ impl<'a> Members<'_, 'a> {
         if inherited.home == home {
             self.problems.report(Problem::declared_twice(name.text, name.span, inherited.span));
         } else if self.symbols.host_node(id).is_some() {
-            let problem = Problem::new(name.span, format!("`{}` is a method of the host, not an event", inherited.name));
+            let problem =
+                Problem::new(name.span, format!("`{}` is a method of the host, not an event", inherited.name));
             self.problems.report(problem.also(inherited.span, "declared here"));
         } else if !inherited.outputs.is_empty() || self.is_function(id) && !self.is_of_interface(id) {
             let problem = Problem::new(name.span, format!("`{}` is a function, not an event", inherited.name));

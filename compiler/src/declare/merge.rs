@@ -41,8 +41,16 @@ pub fn merge<'a>(files: &'a [File], conflicts: &mut Vec<Conflict>) -> Merged<'a>
     let mut merger = Merger { conflicts, owner: String::new() };
     let handles = all.iter().flat_map(|externs| &externs.handles);
     Merged {
-        enums: merger.entries(&all, |externs| &externs.enums, |name, variants| format!("{name} {{{}}}", list(variants))),
-        structs: merger.entries(&all, |externs| &externs.structs, |name, fields| format!("{name} {{{}}}", list(fields))),
+        enums: merger.entries(
+            &all,
+            |externs| &externs.enums,
+            |name, variants| format!("{name} {{{}}}", list(variants)),
+        ),
+        structs: merger.entries(
+            &all,
+            |externs| &externs.structs,
+            |name, fields| format!("{name} {{{}}}", list(fields)),
+        ),
         handles: merger.unique(handles, |name| name.word(), |name, _| name.to_owned()),
         events: merger.entries(&all, |externs| &externs.events, |name, params| event(name, params)),
         nodes: merger.entries(&all, |externs| &externs.nodes, node),

@@ -134,7 +134,10 @@ impl<'a> Declarer<'_, 'a> {
     }
 
     /// The ids are consecutive.
-    fn name_structs(&mut self, structs: impl Iterator<Item = &'a Entry<Vec<Text>>>) -> Vec<(TypeId, &'a Entry<Vec<Text>>)> {
+    fn name_structs(
+        &mut self,
+        structs: impl Iterator<Item = &'a Entry<Vec<Text>>>,
+    ) -> Vec<(TypeId, &'a Entry<Vec<Text>>)> {
         let name = |entry: &'a Entry<_>| {
             let ty = self.symbols.types.code.types.declare_struct(&entry.key);
             self.name_type(&entry.key, ty);
@@ -229,8 +232,7 @@ impl<'a> Declarer<'_, 'a> {
             found.map_err(|problem| self.problems.report(problem)).ok()
         };
         // A parent that does not come earlier closes a cycle, which has been reported.
-        let parent =
-            written_parent.and_then(|name| find(name, false)).filter(|&parent| parent < class);
+        let parent = written_parent.and_then(|name| find(name, false)).filter(|&parent| parent < class);
         let mut interfaces: Vec<_> = implements.iter().filter_map(|name| find(name, true)).collect();
         let is_orphan = written_parent.is_some() && parent.is_none();
         self.symbols.classes[class].is_incomplete = is_orphan || interfaces.len() < implements.len();

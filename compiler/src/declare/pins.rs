@@ -117,7 +117,8 @@ impl Resolver<'_, '_> {
             }
             (Declares::HostInputs, true) => {
                 let problem = Problem::new(span, "an input of a host's node cannot be `ref`");
-                self.problems.report(problem.help("the host gets a copy; let the node give the new value as an output"));
+                self.problems
+                    .report(problem.help("the host gets a copy; let the node give the new value as an output"));
             }
             (_, true) => self.problems.report(Problem::new(span, "only an input can be `ref`")),
             (_, false) => {}

@@ -29,7 +29,13 @@ pub fn routine<'a>(
 }
 
 /// An event, with no method or body yet.
-pub fn event<'a>(symbols: &mut Symbols, problems: &mut Problems, home: Home, name: Word, params: &[Text]) -> Routine<'a> {
+pub fn event<'a>(
+    symbols: &mut Symbols,
+    problems: &mut Problems,
+    home: Home,
+    name: Word,
+    params: &[Text],
+) -> Routine<'a> {
     require_identifier(name, problems);
     Routine {
         name: name.text.into(),

@@ -181,7 +181,10 @@ impl<'a> Symbols<'a> {
     }
 
     pub fn find_type(&self, home: Home, name: &str) -> Option<TypeId> {
-        self.type_layers(home).fold(Found::None, |found, layer| found.or_else(|| layer.find(name))).one().map(|&(ty, _)| ty)
+        self.type_layers(home)
+            .fold(Found::None, |found, layer| found.or_else(|| layer.find(name)))
+            .one()
+            .map(|&(ty, _)| ty)
     }
 
     /// The type that `name` stands for, if `accept` takes it. `what` says what it takes, such as "struct".
@@ -252,7 +255,9 @@ impl<'a> Symbols<'a> {
             Home::Library | Home::Host => Found::None,
             Home::Program => self.callables.find(name),
             Home::Class(class) => match find_in(self.lineage(class).map(|class| &class.callables), name) {
-                Found::One(member) if self.host.declares(*member) => self.callables.find(name).or_else(|| Found::One(member)),
+                Found::One(member) if self.host.declares(*member) => {
+                    self.callables.find(name).or_else(|| Found::One(member))
+                }
                 found => found.or_else(|| self.callables.find(name)),
             },
         }

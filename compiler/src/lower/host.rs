@@ -52,7 +52,10 @@ impl Emitter<'_, '_, '_> {
                     _ => ExternKind::Action,
                 },
                 class,
-                signature: machine_signature(&Vec::from_iter(target.into_iter().chain(routine.inputs)), &routine.outputs),
+                signature: machine_signature(
+                    &Vec::from_iter(target.into_iter().chain(routine.inputs)),
+                    &routine.outputs,
+                ),
                 exits: node.exits.iter().map(|exit| exit.to_string()).collect(),
                 calls_back: node.calls_back,
                 site,

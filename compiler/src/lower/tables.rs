@@ -1,6 +1,9 @@
 //! The tables that all the graphs of a program share: texts, natives, externs, sites and the defaults of structs.
 
-use bpvm_vm::code::{Code, Extern, ExternId, ExternKind, FieldId, FileId, Id, Native, NativeId, Operand, Site, SiteId, Table, TextId, TypeId, Types};
+use bpvm_vm::code::{
+    Code, Extern, ExternId, ExternKind, FieldId, FileId, Id, Native, NativeId, Operand, Site, SiteId, Table, TextId,
+    TypeId, Types,
+};
 use foldhash::HashMap;
 
 use crate::check::graph::{self, Action, Graph, Source};

@@ -186,7 +186,8 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
         let pins = self.expansion.node(at).pins();
         let is_written =
             |pin: usize| pins.get(pin).map_or(matches!(action, Action::Set), |pin| pin.role == PinRole::Ref);
-        let member = if let &Action::SetMember(field) = action { Some(self.emitter.variable(&inputs[1], field)) } else { None };
+        let member =
+            if let &Action::SetMember(field) = action { Some(self.emitter.variable(&inputs[1], field)) } else { None };
         let written = (0..inputs.len()).filter(|&pin| is_written(pin)).map(|pin| &inputs[pin]).chain(&member);
         for property in written.filter_map(|place| self.emitter.read_only(place)) {
             let problem = Problem::new(*span, format!("`{id}` changes `{property}`, which is a read-only property"));

@@ -77,6 +77,13 @@ pub fn declaration(text: &Text) -> Result<Declaration<'_>, Problem> {
     Parser::new(text).declaration()
 }
 
+/// Parses a type that stands alone.
+pub fn type_name(text: &Text) -> Result<TypeName<'_>, Problem> {
+    let mut parser = Parser::new(text);
+    let ty = parser.type_name()?;
+    parser.expect(Token::End, "the end").map(|_| ty)
+}
+
 struct Parser<'a> {
     text: &'a Text,
     tokens: Tokens<'a>,

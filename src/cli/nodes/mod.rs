@@ -1,12 +1,12 @@
-//! `bpvm nodes`: searches the standard nodes, and writes them out for a terminal or as the manual's node reference.
+//! `bpvm nodes`: searches the standard nodes and a host's, and writes them out for a terminal or as the manual's node reference.
 
 mod keywords;
 
-use bpvm_compiler::{NodeHelp, PinHelp, node_help};
+use bpvm_compiler::{Files, NodeHelp, PinHelp, extern_help, node_help};
 use bpvm_vm::catalog::Catalog;
 
 use self::keywords::keyword_help;
-use super::{Console, Refusal};
+use super::{Console, Externs, Refusal};
 
 /// How alike, from 0 to 1, a name and a search must be for the name to be suggested.
 const NEAR: f64 = 0.8;
@@ -32,11 +32,15 @@ pub struct Nodes {
     /// Print the whole list as the manual's node reference
     #[arg(long, conflicts_with = "words")]
     markdown: bool,
+    #[command(flatten)]
+    externs: Externs,
 }
 
 impl Nodes {
     pub fn execute(self, console: &Console) -> Result<(), Refusal> {
-        let nodes = grouped(keyword_help().chain(node_help(&Catalog::standard())).collect());
+        let (catalog, paths) = (Catalog::standard(), Vec::from_iter(self.externs.paths.iter().map(String::as_str)));
+        let of_host = extern_help(&paths, &mut Files, &catalog)?;
+        let nodes = grouped(keyword_help().chain(node_help(&catalog)).chain(of_host).collect());
         if self.markdown {
             console.print(reference(&nodes));
             return Ok(());

@@ -211,7 +211,8 @@ impl Declarations {
                 .any(|body| body.calls_back);
             let flags = [(setter.is_some(), ", writable: true"), (calls_back, ", calls_back: true")];
             let flags: String = flags.iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| *flag).collect();
-            Some(format!("{name:?}: (type: \"{}\"{flags})", getter.outputs.types.first()?))
+            let help = if getter.help.is_empty() { String::new() } else { format!(", help: {:?}", getter.help) };
+            Some(format!("{name:?}: (type: \"{}\"{flags}{help})", getter.outputs.types.first()?))
         });
         let fields = [
             Some(format!("parent: {:?}", class.parent.as_ref()?)),

@@ -2,7 +2,8 @@
 
 use bpvm_vm::catalog::{Body as NodeBody, Catalog, Effect};
 use bpvm_vm::code::{
-    Access, Cell, Extern, ExternId, Field, FieldId, Native, NativeId, Op, Operand, Part, Place, Root, Table, TypeId, Types, Var,
+    Access, Cell, Extern, ExternId, Field, FieldId, Native, NativeId, Op, Operand, Part, Place, Root, Table, TypeId,
+    Types, Var,
 };
 
 use super::cells::{after, direct};
@@ -78,7 +79,9 @@ impl<'a> Effects<'a> {
             }
         });
         let calls_back = matches!(op, Op::Host { node, .. } if self.externs[*node].calls_back);
-        if calls_back || matches!(op, Op::Call { .. } | Op::Invoke { .. } | Op::BeginDestroy { .. } | Op::FinishDestroy {}) {
+        if calls_back
+            || matches!(op, Op::Call { .. } | Op::Invoke { .. } | Op::BeginDestroy { .. } | Op::FinishDestroy {})
+        {
             visit(Change::World);
         }
         if let Some((place, Access::Write | Access::Update)) = op.place() {
