@@ -38,6 +38,10 @@ impl Dominators {
         Lists::new(self.parents.len(), self.parents.iter().skip(1).map(|(child, &parent)| (parent, child)).collect())
     }
 
+    pub fn starts_loop(&self, label: Label) -> bool {
+        self.predecessors[label].last().is_some_and(|&from| from >= label)
+    }
+
     /// The blocks that can run after the parent last did and before this one. `None` if that is not known.
     pub fn between(&mut self, label: Label) -> Option<Vec<Label>> {
         self.budget.search(|allowance| {

@@ -14,7 +14,7 @@ use self::dominators::Dominators;
 use self::expression::Expression;
 use self::facts::{Facts, Number, Value};
 use super::cells::{cell_root, operand_cell};
-use super::effects::Effects;
+use super::effects::{Change, Effects};
 use super::fold::{fold, truth_test};
 use crate::backend::body::{Body, ENTRY, Registers, copy};
 
@@ -35,6 +35,10 @@ pub fn number_values(body: &mut Body, effects: &Effects) -> bool {
                 }
             }
             None => pass.facts.forget_everything(),
+        }
+        if dominators.starts_loop(label) {
+            // A copy made before the loop stays in its register, since the linker fuses more ops on registers.
+            pass.facts.forget(Change::World);
         }
         let block = &mut body.blocks[label];
         let was_jump = block.target().is_some();
