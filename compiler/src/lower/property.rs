@@ -24,9 +24,9 @@ pub struct Loan {
 impl Emitter<'_, '_, '_> {
     /// The property that this is, and its object.
     fn property(&self, value: &Located) -> Option<(FieldId, Located)> {
-        let (field, object) = match &*value.at {
-            &Where::Variable(field) => (field, Located::new(TypeId::OBJECT, Where::This)),
-            &Where::Member(ref object, field) => (field, object.clone()),
+        let (field, object) = match *value.at {
+            Where::Variable(field) => (field, Located::new(TypeId::OBJECT, Where::This)),
+            Where::Member(ref object, field) => (field, object.clone()),
             _ => return None,
         };
         self.tables.symbols.fields[field].property.map(|_| (field, object))
