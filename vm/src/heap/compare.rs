@@ -130,14 +130,17 @@ impl Heap {
         }
     }
 
-    /// Never zero, which marks a hole.
     #[inline(always)]
     pub(super) fn hash(&self, key: View<'_>) -> u32 {
-        let hash = match *key.slots() {
-            [bits] if key.shape().bitwise => self.hasher.hash_one(bits),
-            _ => self.hash_content(key, HASH_DEPTH),
-        };
-        (hash >> 32) as u32 ^ hash as u32 | 1 << 31
+        match *key.slots() {
+            [bits] if key.shape().bitwise => self.hash_bits(bits),
+            _ => shortened(self.hash_content(key, HASH_DEPTH)),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn hash_bits(&self, bits: u64) -> u32 {
+        shortened(self.hasher.hash_one(bits))
     }
 
     fn hash_content(&self, key: View<'_>, depth: u32) -> u64 {
@@ -164,4 +167,10 @@ impl Heap {
         }
         hasher.finish()
     }
+}
+
+/// Never zero, which marks a hole.
+#[inline(always)]
+fn shortened(hash: u64) -> u32 {
+    (hash >> 32) as u32 ^ hash as u32 | 1 << 31
 }

@@ -23,7 +23,7 @@ pub use array::ArrayMut;
 pub use compare::{Comparer, Sameness, fold_case};
 pub use memory::{Memory, OutOfMemory};
 pub use shape::{Form, Packing, Shape, Shapes};
-pub use sparse::SparseMut;
+pub use sparse::{PlainEntries, SparseMut};
 pub use view::{ArrayView, SparseView, View};
 
 use crate::code::{Table, TypeId};

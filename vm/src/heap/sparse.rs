@@ -28,30 +28,30 @@ const HOLE: u32 = 0;
 const END: u32 = u32::MAX;
 
 /// The bytes that are neither header nor entries. The capacity is a power of two.
-#[inline]
+#[inline(always)]
 pub(super) fn overhead(capacity: usize) -> usize {
     size_of::<Holes>() + index::buckets(capacity) * size_of::<Bucket>()
 }
 
-#[inline]
+#[inline(always)]
 pub(super) unsafe fn extent(block: Block) -> (*mut u8, usize) {
     (block.data::<Holes>().add(1).cast(), (*block.data::<Holes>()).span as usize)
 }
 
-#[inline]
-unsafe fn link(block: Block, shape: &Shape, position: usize) -> *mut Link {
-    extent(block).0.add(position * shape.entry.size).cast()
+#[inline(always)]
+unsafe fn link(block: Block, size: usize, position: usize) -> *mut Link {
+    extent(block).0.add(position * size).cast()
 }
 
-#[inline]
-unsafe fn buckets<'a>(block: Block, shape: &Shape) -> &'a mut [Bucket] {
+#[inline(always)]
+unsafe fn buckets<'a>(block: Block, size: usize) -> &'a mut [Bucket] {
     let capacity = block.header().capacity as usize;
-    std::slice::from_raw_parts_mut(link(block, shape, capacity).cast(), index::buckets(capacity))
+    std::slice::from_raw_parts_mut(link(block, size, capacity).cast(), index::buckets(capacity))
 }
 
-#[inline]
+#[inline(always)]
 pub(super) unsafe fn key_at(block: Block, shape: &Shape, position: usize) -> Option<*mut u64> {
-    let link = (position < extent(block).1).then(|| link(block, shape, position))?;
+    let link = (position < extent(block).1).then(|| link(block, shape.entry.size, position))?;
     ((*link).hash != HOLE).then(|| link.add(1).cast())
 }
 
@@ -60,15 +60,99 @@ pub(super) unsafe fn key_at(block: Block, shape: &Shape, position: usize) -> Opt
 pub(super) fn probe<E>(
     sparse: SparseView<'_>,
     hash: u32,
+    is_key: impl FnMut(*const u64) -> Result<bool, E>,
+) -> Result<Option<usize>, E> {
+    // SAFETY: the block is a set or map of this shape.
+    Block::of(sparse.slot).map_or(Ok(None), |block| unsafe { search(block, sparse.shape.entry.size, hash, is_key) })
+}
+
+#[inline(always)]
+unsafe fn search<E>(
+    block: Block,
+    size: usize,
+    hash: u32,
     mut is_key: impl FnMut(*const u64) -> Result<bool, E>,
 ) -> Result<Option<usize>, E> {
-    let Some(block) = Block::of(sparse.slot) else { return Ok(None) };
-    // SAFETY: the index holds only the positions of live entries.
-    unsafe {
-        index::find(buckets(block, sparse.shape), hash, |position| {
-            let link = link(block, sparse.shape, position);
-            Ok((*link).hash == hash && is_key(link.add(1).cast())?)
-        })
+    index::find(buckets(block, size), hash, |position| {
+        let link = link(block, size, position);
+        Ok((*link).hash == hash && is_key(link.add(1).cast())?)
+    })
+}
+
+/// Makes the latest hole, or else the next unused entry, a live one of zeros, and gives its key's slots. There must be room.
+#[inline(always)]
+unsafe fn occupy(block: Block, size: usize, hash: u32) -> *mut u64 {
+    let holes = &mut *block.data::<Holes>();
+    let position = if holes.latest == END { holes.span } else { holes.latest };
+    let is_unused = position == holes.span;
+    holes.span += u32::from(is_unused);
+    let link = link(block, size, position as usize);
+    if is_unused {
+        zero(link, size);
+    } else {
+        (*block.data::<Holes>()).latest = (*link).next;
+    }
+    *link = Link { hash, next: END };
+    index::insert(buckets(block, size), hash, position as usize);
+    block.header().len += 1;
+    link.add(1).cast()
+}
+
+/// Makes a live entry, which owns nothing any more, the latest hole.
+#[inline(always)]
+unsafe fn vacate(block: Block, size: usize, position: usize) {
+    let link = link(block, size, position);
+    index::remove(buckets(block, size), (*link).hash, position);
+    zero(link, size);
+    (*link).next = std::mem::replace(&mut (*block.data::<Holes>()).latest, position as u32);
+    block.header().len -= 1;
+}
+
+/// A set, or with `VALUES` of 1 a map, whose keys are compared by their one slot and whose values are plain.
+#[derive(Clone, Copy)]
+pub struct PlainEntries<const VALUES: usize>(Block);
+
+/// Each needs the block to be alive and to be such a set or map. Those that change it give `None` if it is shared or full.
+impl<const VALUES: usize> PlainEntries<VALUES> {
+    const SIZE: usize = size_of::<Link>() + 8 + 8 * VALUES;
+
+    #[inline(always)]
+    pub fn of(slot: u64) -> Option<Self> {
+        Block::of(slot).map(Self)
+    }
+
+    /// A set's value is its key.
+    #[inline(always)]
+    pub unsafe fn get(self, heap: &Heap, key: u64) -> Option<u64> {
+        self.position(heap.hash_bits(key), key).map(|position| *self.key(position).add(VALUES))
+    }
+
+    #[inline(always)]
+    pub unsafe fn add_in_place(self, heap: &Heap, key: u64, value: u64) -> Option<()> {
+        let (hash, header) = (heap.hash_bits(key), self.0.header());
+        (header.count == 1 && header.len < header.capacity).then_some(())?;
+        let slots =
+            self.position(hash, key).map_or_else(|| occupy(self.0, Self::SIZE, hash), |position| self.key(position));
+        *slots.add(VALUES) = value;
+        *slots = key;
+        Some(())
+    }
+
+    #[inline(always)]
+    pub unsafe fn remove_in_place(self, heap: &Heap, key: u64) -> Option<bool> {
+        let Some(position) = self.position(heap.hash_bits(key), key) else { return Some(false) };
+        (self.0.header().count == 1).then(|| vacate(self.0, Self::SIZE, position)).map(|()| true)
+    }
+
+    #[inline(always)]
+    unsafe fn position(self, hash: u32, key: u64) -> Option<usize> {
+        let Ok(position) = search::<std::convert::Infallible>(self.0, Self::SIZE, hash, |other| Ok(*other == key));
+        position
+    }
+
+    #[inline(always)]
+    unsafe fn key(self, position: usize) -> *mut u64 {
+        link(self.0, Self::SIZE, position).add(1).cast()
     }
 }
 
@@ -83,7 +167,7 @@ pub struct SparseMut<'a> {
 impl<'a> SparseMut<'a> {
     /// # Safety
     /// As for [`ArrayMut::new`](super::ArrayMut::new).
-    #[inline]
+    #[inline(always)]
     pub unsafe fn new(heap: &'a mut Heap, shapes: &'a Shapes, ty: TypeId, slot: &'a mut u64) -> Self {
         let shape = &shapes[ty];
         assert!(shape.form == Form::Sparse);
@@ -122,20 +206,9 @@ impl<'a> SparseMut<'a> {
         let block = self.make_room(1)?;
         // SAFETY: there is a hole or an unused entry, which becomes a live one.
         unsafe {
-            let holes = block.data::<Holes>();
-            let position = if (*holes).latest == END { (*holes).span } else { (*holes).latest };
-            let link = link(block, self.shape, position as usize);
-            if position == (*holes).span {
-                (*holes).span += 1;
-                zero(link, self.shape);
-            } else {
-                (*holes).latest = (*link).next;
-            }
-            *link = Link { hash, next: END };
-            index::insert(buckets(block, self.shape), hash, position as usize);
-            block.header().len += 1;
-            copy(link.add(1).cast(), key);
-            Ok((link.add(1).cast::<u64>().add(self.shape.entry.item_width), true))
+            let slots = occupy(block, self.shape.entry.size, hash);
+            copy(slots, key);
+            Ok((slots.add(self.shape.entry.item_width), true))
         }
     }
 
@@ -153,12 +226,8 @@ impl<'a> SparseMut<'a> {
         let block = self.make_room(0)?;
         // SAFETY: the entry is live.
         unsafe {
-            let gone = link(block, self.shape, position);
-            index::remove(buckets(block, self.shape), (*gone).hash, position);
-            self.heap.release_at(gone.cast(), &self.shape.entry.owned);
-            zero(gone, self.shape);
-            (*gone).next = std::mem::replace(&mut (*block.data::<Holes>()).latest, position as u32);
-            block.header().len -= 1;
+            self.heap.release_at(link(block, self.shape.entry.size, position).cast(), &self.shape.entry.owned);
+            vacate(block, self.shape.entry.size, position);
         }
         Ok(true)
     }
@@ -185,11 +254,11 @@ impl<'a> SparseMut<'a> {
             if is_new {
                 block.data::<Holes>().write(Holes { span: 0, latest: END });
             }
-            link(block, self.shape, capacity).cast::<Bucket>().write_bytes(0, index::buckets(capacity));
+            link(block, self.shape.entry.size, capacity).cast::<Bucket>().write_bytes(0, index::buckets(capacity));
             for position in 0..extent(block).1 {
-                let link = link(block, self.shape, position);
+                let link = link(block, self.shape.entry.size, position);
                 if (*link).hash != HOLE {
-                    index::insert(buckets(block, self.shape), (*link).hash, position);
+                    index::insert(buckets(block, self.shape.entry.size), (*link).hash, position);
                 }
             }
             Ok(block)
@@ -199,12 +268,12 @@ impl<'a> SparseMut<'a> {
 
 /// Volatile, because a call to `memset` would take longer than the few writes that this mostly is.
 #[inline(always)]
-unsafe fn zero(entry: *mut Link, shape: &Shape) {
-    (0..shape.entry.size / 8).for_each(|slot| entry.cast::<u64>().add(slot).write_volatile(0));
+unsafe fn zero(entry: *mut Link, size: usize) {
+    (0..size / 8).for_each(|slot| entry.cast::<u64>().add(slot).write_volatile(0));
 }
 
 /// Copies a value into slots that hold nothing.
-#[inline]
+#[inline(always)]
 unsafe fn copy(to: *mut u64, value: View<'_>) {
     match *value.slots() {
         [slot] => *to = slot,

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::Mask;
 use super::block::{Bench, BlockRun};
 use super::kernel::Fields;
+use super::loops::Chunk;
 use super::watch::Watch;
 use crate::code::{ClassId, Id};
 use crate::exec::Machine;
@@ -83,6 +84,7 @@ impl Batch {
         bench.frames.clear();
         bench.seen.clear();
         machine.state.heap.meter.allow(0);
+        let delta = Chunk([machine.state.clock.delta.to_bits(); _]);
         for group in &mut self.groups {
             let Some(kernel) = machine.program.lanes.kernel(group.class) else { continue };
             let vars = machine.state.objects.block(group.class, group.block).as_ptr();
@@ -92,7 +94,7 @@ impl Batch {
                     kernel.written_slots.iter().map(|&slot| *vars.add(slot as usize * COLUMN).cast::<[u64; LANES]>()),
                 );
             }
-            BlockRun { machine, bench, kernel, vars }.run(group.lanes);
+            BlockRun { machine, bench, kernel, delta: &delta, vars }.run(group.lanes);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::kernel::{Action, Column, End, Holder, Kernel, Spill, Stretch};
+use super::kernel::{Action, Column, End, Holder, Kernel, Map, Spill, Stretch};
 use super::loops::{Chunk, Loop, Stream};
 use super::{Mask, each};
 use crate::code::{FunctionId, Kind, Label};
@@ -48,6 +48,7 @@ pub struct BlockRun<'a, 'w> {
     pub machine: &'a mut Machine<'w>,
     pub bench: &'a mut Bench,
     pub kernel: &'w Kernel,
+    pub delta: &'a Chunk,
     /// The block's first column.
     pub vars: *mut u64,
 }
@@ -60,7 +61,9 @@ impl BlockRun<'_, '_> {
         if self.bench.frame.len() < slots * CHUNKS {
             self.bench.frame.resize(slots * CHUNKS, Chunk([0; _]));
         }
-        self.bench.frame[..LANES / 8].fill(Chunk([self.machine.state.clock.delta.to_bits(); _]));
+        if self.kernel.delta_until.is_none() {
+            self.bench.frame[..LANES / 8].fill(*self.delta);
+        }
         self.bench.waiting.clear();
         self.bench.waiting.resize(self.kernel.stretches.len(), 0);
         self.bench.waiting[0] = lanes;
@@ -88,10 +91,10 @@ impl BlockRun<'_, '_> {
     unsafe fn stretch(&mut self, stretch: &Stretch, mut mask: Mask, is_alone: bool, next: &mut usize) -> Mask {
         for (action, label) in &stretch.actions {
             let leaving = match *action {
-                Action::Map { loops, dst, ref operands, spill } => {
+                Action::Map(Map { loops, dst, ref operands, spill, .. }) => {
                     let spills = spill == Spill::Always || (is_alone && spill == Spill::WhenAlone);
                     let mask = if spills { Mask::MAX } else { mask };
-                    loops(self.stream(dst).first, &operands.map(|column| self.stream(column)), mask);
+                    loops(self.stream(dst).first, &self.streams(operands), mask);
                     continue;
                 }
                 Action::Guard { test, ref operands } => self.test(test, operands, mask),
@@ -128,7 +131,12 @@ impl BlockRun<'_, '_> {
 
     #[inline(always)]
     unsafe fn test(&mut self, test: Loop, operands: &[Column; 3], mask: Mask) -> Mask {
-        test(std::ptr::null_mut(), &operands.map(|column| self.stream(column)), mask)
+        test(std::ptr::null_mut(), &self.streams(operands), mask)
+    }
+
+    #[inline(always)]
+    unsafe fn streams(&mut self, &[a, b, c]: &[Column; 3]) -> [Stream; 3] {
+        [self.stream(a), self.stream(b), self.stream(c)]
     }
 
     #[inline(always)]
@@ -136,6 +144,7 @@ impl BlockRun<'_, '_> {
         match column {
             Column::Slot(slot) => Stream { first: self.bench.frame.as_mut_ptr().add(slot as usize * CHUNKS), step: 1 },
             Column::Var(slot) => Stream { first: self.vars.add(slot as usize * COLUMN).cast(), step: 1 },
+            Column::Delta => Stream { first: std::ptr::from_ref(self.delta).cast_mut(), step: 0 },
             Column::Constant(index) => {
                 Stream { first: self.kernel.constants.as_ptr().add(index as usize).cast_mut(), step: 0 }
             }
@@ -207,7 +216,7 @@ impl BlockRun<'_, '_> {
                 self.bench.arguments = slots;
                 failed
             }
-            Action::Map { .. } | Action::Guard { .. } => unreachable!("these have loops"),
+            Action::Map(_) | Action::Guard { .. } => unreachable!("these have loops"),
         }
     }
 
@@ -252,7 +261,10 @@ impl BlockRun<'_, '_> {
             let this = self.vars.add(lane);
             let serial = self.machine.state.objects.remains(*this).map_or(0, |instance| instance.serial);
             leavers.push(Leaver { serial, this, at: (self.kernel.function, label), frame: frames.len() });
-            let value = |slot: usize| frame[slot * CHUNKS + lane / 8].0[lane % 8];
+            let value = |slot: usize| match slot {
+                0 if self.kernel.delta_until.is_some_and(|until| label <= until) => self.delta.0[0],
+                _ => frame[slot * CHUNKS + lane / 8].0[lane % 8],
+            };
             frames.extend(
                 kinds.iter().enumerate().map(|(slot, &kind)| if kind == Kind::Plain { value(slot) } else { 0 }),
             );

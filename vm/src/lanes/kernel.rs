@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::Obstacle;
 use super::loops::{Chunk, Loop};
-use crate::code::{ClassId, FieldId, FunctionId, Label, NativeId, TypeId, Var};
+use crate::code::{BinaryOp, ClassId, FieldId, FunctionId, Label, NativeId, TypeId, Var};
 
 pub struct Kernel {
     pub function: FunctionId,
@@ -14,6 +14,8 @@ pub struct Kernel {
     pub constants: Vec<Chunk>,
     /// The slots of an instance that it may write.
     pub written_slots: Vec<u32>,
+    /// Up to this op, slot 0 is still `DeltaSeconds`, and has no column. If that cannot be told, it starts with one.
+    pub delta_until: Option<Label>,
     pub fields: Fields,
     /// Where lanes leave for a reason other than a warning.
     pub exits: Vec<Obstacle>,
@@ -58,15 +60,12 @@ pub enum Column {
     /// One of an instance's slots.
     Var(u32),
     Constant(u32),
+    /// The length of the frame.
+    Delta,
 }
 
 pub enum Action {
-    Map {
-        loops: Loop,
-        dst: Column,
-        operands: [Column; 3],
-        spill: Spill,
-    },
+    Map(Map),
     /// Lanes for which the loop's test holds leave.
     Guard {
         test: Loop,
@@ -100,6 +99,16 @@ pub enum Action {
         native: NativeId,
         args: Vec<Column>,
     },
+}
+
+#[derive(Clone, Copy)]
+pub struct Map {
+    pub loops: Loop,
+    pub dst: Column,
+    pub operands: [Column; 3],
+    pub spill: Spill,
+    /// If that is all it does.
+    pub operator: Option<BinaryOp>,
 }
 
 /// When a map may overwrite the lanes outside its mask, which is quicker than keeping them.

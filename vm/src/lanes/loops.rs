@@ -5,6 +5,8 @@ use crate::code::{BinaryOp, Bits, Specialise, UnaryOp};
 use crate::layout::LANES;
 
 const WIDTH: usize = 8;
+/// So few lanes are quicker one by one.
+const FEW: u32 = 6;
 
 /// As many lanes as the widest vector has.
 #[derive(Clone, Copy)]
@@ -64,7 +66,7 @@ unsafe fn one<L: Lane>([a, b, c]: &[Stream; 3], lane: usize) -> u64 {
 impl<L: Lane> Body for Map<L> {
     #[inline(always)]
     unsafe fn run(dst: *mut Chunk, &operands: &[Stream; 3], mask: Mask) -> Mask {
-        if L::IS_SLOW {
+        if L::IS_SLOW || mask.count_ones() <= FEW {
             each(mask).for_each(|lane| *dst.cast::<u64>().add(lane) = one::<L>(&operands, lane));
             return 0;
         }
@@ -110,11 +112,11 @@ impl<L: Lane> Body for Test<L> {
 fn best<B: Body>() -> Loop {
     #[cfg(target_arch = "x86_64")]
     {
-        #[target_feature(enable = "avx512f,avx512dq,avx512vl")]
+        #[target_feature(enable = "avx512f,avx512dq,avx512vl,popcnt")]
         unsafe fn avx512<B: Body>(dst: *mut Chunk, operands: &[Stream; 3], mask: Mask) -> Mask {
             B::run(dst, operands, mask)
         }
-        #[target_feature(enable = "avx2")]
+        #[target_feature(enable = "avx2,popcnt")]
         unsafe fn avx2<B: Body>(dst: *mut Chunk, operands: &[Stream; 3], mask: Mask) -> Mask {
             B::run(dst, operands, mask)
         }
@@ -150,8 +152,16 @@ lanes! {
     Binary<OP>(a, b, _) slow if BinaryOp::ALL[OP].is_slow() => const { BinaryOp::ALL[OP] }.apply(a, b).unwrap_or(0);
     UnaryWarns<OP>(a, _, _) => const { UnaryOp::ALL[OP] }.apply(a).is_none().to_slot();
     BinaryWarns<OP>(a, b, _) => const { BinaryOp::ALL[OP] }.apply(a, b).is_none().to_slot();
+    /// Two roundings, as the ops that it stands for.
+    ProductThen<OP>(a, b, c) => Binary::<OP>::of(product(a, b), c, 0);
+    ThenProduct<OP>(a, b, c) => Binary::<OP>::of(c, product(a, b), 0);
     ByConstant(a, b, _) => float_quotient(a, b).to_slot();
     ModuloConstant(a, b, _) => (a as i32).wrapping_sub(float_quotient(a, b).wrapping_mul(b as i32)).to_slot();
+}
+
+#[inline(always)]
+fn product(a: u64, b: u64) -> u64 {
+    Binary::<{ BinaryOp::MulFloat as usize }>::of(a, b, 0)
 }
 
 /// Vectors cannot divide integers, but a float holds the quotient of two `Int`s closely enough to truncate it.
@@ -195,6 +205,18 @@ pub fn copy() -> Loop {
 
 pub fn select() -> Loop {
     best::<Map<Choice>>()
+}
+
+/// Adds or subtracts `a * b` and `c`, with the product first or second.
+pub fn product_and(op: BinaryOp, is_first: bool) -> Option<Loop> {
+    const ADD: usize = BinaryOp::AddFloat as usize;
+    const SUB: usize = BinaryOp::SubFloat as usize;
+    match (op, is_first) {
+        (BinaryOp::AddFloat, _) => Some(best::<Map<ProductThen<ADD>>>()),
+        (BinaryOp::SubFloat, true) => Some(best::<Map<ProductThen<SUB>>>()),
+        (BinaryOp::SubFloat, false) => Some(best::<Map<ThenProduct<SUB>>>()),
+        _ => None,
+    }
 }
 
 /// `DivInt` or `RemInt`, by a divisor of at least 1.

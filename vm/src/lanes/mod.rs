@@ -12,6 +12,7 @@ mod batch;
 mod block;
 mod kernel;
 mod loops;
+mod polish;
 mod schedule;
 mod translate;
 mod watch;

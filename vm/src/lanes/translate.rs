@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 
 use super::Obstacle;
-use super::kernel::{Action, Column, End, Fields, Holder, Kernel, Spill, Stretch};
+use super::kernel::{Action, Column, End, Fields, Holder, Kernel, Map, Spill, Stretch};
 use super::loops::{self, Chunk, Loop};
 use crate::catalog::Effect;
 use crate::code::*;
@@ -46,8 +46,10 @@ struct Translator<'a> {
 impl<'a> Translator<'a> {
     fn new(verified: &'a Verified, layout: &'a Layout, id: FunctionId, unstable: HashSet<FieldId>) -> Self {
         let (stretches, constants, written_slots, exits) = Default::default();
-        let kernel = Kernel { function: id, stretches, constants, written_slots, fields: Fields::default(), exits };
         let function = &verified.code().functions[id];
+        let delta_until = super::polish::delta_until(function);
+        let kernel =
+            Kernel { function: id, stretches, constants, written_slots, delta_until, fields: Fields::default(), exits };
         Self {
             verified,
             layout,
@@ -86,7 +88,7 @@ impl<'a> Translator<'a> {
         if !self.kernel.stretches.iter().any(|stretch| matches!(stretch.end, End::Return)) {
             return Err(self.kernel.exits.first().copied().unwrap_or(Obstacle { site: None, reason: "it never ends" }));
         }
-        self.mark_scratch(&starts);
+        super::polish::polish(self.verified.code(), &starts, &mut self.kernel);
         self.kernel.written_slots.sort_unstable();
         self.kernel.written_slots.dedup();
         Ok(self.kernel)
@@ -159,7 +161,13 @@ impl<'a> Translator<'a> {
             }
             Op::This { dst } => {
                 let (dst, operands) = (Column::Slot(dst.0), [Column::Var(0); 3]);
-                self.push(Action::Map { loops: loops::copy(), dst, operands, spill: Spill::WhenAlone })
+                self.push(Action::Map(Map {
+                    loops: loops::copy(),
+                    dst,
+                    operands,
+                    spill: Spill::WhenAlone,
+                    operator: None,
+                }))
             }
             Op::Cast { dst, object, class } => {
                 let object = self.column(object)?;
@@ -179,7 +187,7 @@ impl<'a> Translator<'a> {
     }
 
     fn load(&mut self, dst: &[Slot], place: &Place) -> Result<(), Reason> {
-        let columns = dst.iter().map(|&slot| self.column(slot.into())).collect::<Result<_, _>>()?;
+        let columns = dst.iter().map(|&slot| self.target(slot.into())).collect::<Result<_, _>>()?;
         let from = self.holder(place.root)?;
         match (&*place.steps, from.object) {
             ([], None) => (0..).zip(dst).try_for_each(|(offset, &dst)| {
@@ -222,7 +230,7 @@ impl<'a> Translator<'a> {
         if has_subject || self.verified.native(native).effect > Effect::ReadsClock {
             return Err("it calls a library node that reaches the world, may warn or changes its input");
         }
-        let dst = results.iter().map(|&slot| self.column(slot.into())).collect::<Result<_, _>>()?;
+        let dst = results.iter().map(|&slot| self.target(slot.into())).collect::<Result<_, _>>()?;
         let args = args.iter().map(|&arg| self.column(arg)).collect::<Result<_, _>>()?;
         self.push(Action::Native { dst, native, args })
     }
@@ -245,18 +253,18 @@ impl<'a> Translator<'a> {
     }
 
     fn map(&mut self, loops: Option<Loop>, cell: Cell, operands: &[Operand]) -> Result<(), Reason> {
-        let (operands, dst) = (self.columns(operands)?, self.column(cell.into())?);
+        let (operands, dst) = (self.columns(operands)?, self.target(cell)?);
         if let Cell::Var(var) = cell {
             self.kernel.fields.written.insert(var.field);
             self.kernel.written_slots.push(self.layout.slot(var));
         }
-        let is_slow = match self.function.ops[self.here] {
-            Op::Unary { op, .. } => op.is_slow(),
-            Op::Binary { op, .. } => op.is_slow(),
-            _ => false,
+        let (is_slow, operator) = match self.function.ops[self.here] {
+            Op::Unary { op, .. } => (op.is_slow(), None),
+            Op::Binary { op, .. } => (op.is_slow(), Some(op)),
+            _ => (false, None),
         };
         let spill = if is_slow || matches!(cell, Cell::Var(_)) { Spill::Never } else { Spill::WhenAlone };
-        self.push(Action::Map { loops: loops.ok_or("its operator has no loop")?, dst, operands, spill })
+        self.push(Action::Map(Map { loops: loops.ok_or("its operator has no loop")?, dst, operands, spill, operator }))
     }
 
     fn guard(&mut self, test: Option<Loop>, operands: &[Operand]) -> Result<(), Reason> {
@@ -278,9 +286,16 @@ impl<'a> Translator<'a> {
         Ok(columns)
     }
 
+    fn target(&mut self, cell: Cell) -> Result<Column, Reason> {
+        self.column(cell.into()).map(|column| if column == Column::Delta { Column::Slot(0) } else { column })
+    }
+
     fn column(&mut self, operand: Operand) -> Result<Column, Reason> {
         match operand {
             _ if self.verified.code().kind_of(self.function, operand) != Kind::Plain => Err(OWNED),
+            Operand::Slot(Slot(0)) if self.kernel.delta_until.is_some_and(|until| self.here <= until) => {
+                Ok(Column::Delta)
+            }
             Operand::Slot(slot) => Ok(Column::Slot(slot.0)),
             Operand::Var(var) => {
                 self.kernel.fields.read.insert(var.field);
@@ -291,33 +306,6 @@ impl<'a> Translator<'a> {
                 self.kernel.constants.len() as u32 - 1
             }))),
             Operand::Text(_) => Err(OWNED),
-        }
-    }
-
-    /// Finds the slots that every stretch writes before it reads, so that no lane carries a value in them from one to another.
-    fn mark_scratch(&mut self, starts: &BTreeMap<Label, usize>) {
-        let (mut carried, mut written) = (HashSet::default(), HashSet::default());
-        for (label, op) in self.function.ops.iter() {
-            if starts.contains_key(&label) {
-                written.clear();
-            }
-            let mut outputs = Vec::new();
-            op.parts(&mut |part| match part {
-                Part::In(Operand::Slot(slot)) if !written.contains(slot) => _ = carried.insert(slot.0),
-                Part::Out(&slot) | Part::Cell(&Cell::Slot(slot)) => outputs.push(slot),
-                _ => {}
-            });
-            written.extend(outputs);
-            if let Some((&Place { root: Root::Slot(first), ty, .. }, _)) = op.place() {
-                carried.extend(first.0..first.0 + self.verified.code().types.width(ty) as u32);
-            }
-        }
-        for (action, _) in self.kernel.stretches.iter_mut().flat_map(|stretch| &mut stretch.actions) {
-            if let Action::Map { dst: Column::Slot(slot), spill: spill @ Spill::WhenAlone, .. } = action
-                && !carried.contains(slot)
-            {
-                *spill = Spill::Always;
-            }
         }
     }
 }

@@ -92,7 +92,7 @@ handler! {
             *InFrame::cell(caller, (*results.add(index)).0) = *Slots((*at.instr).y).cell(at, index);
         }
         run.machine.depth_left += 1;
-        run.goto(caller, 0)
+        run.goto(caller, Tally::BREATH)
     }
 }
 
@@ -102,7 +102,7 @@ handler! {
         let Link { caller, results } = link_of(at.frame).read();
         *InFrame::cell(caller, (*results).0) = A::read(at, (*at.instr).y);
         run.machine.depth_left += 1;
-        run.goto(caller, 0)
+        run.goto(caller, Tally::BREATH)
     }
 }
 

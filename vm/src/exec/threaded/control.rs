@@ -1,4 +1,4 @@
-//! Handlers for jumps. A target is in bytes, from the instruction after the jump.
+//! Handlers for jumps. A target is in bytes, from the jump.
 
 use super::operands::{Arg, Read, specialise};
 use super::{Cursor, Instr, Run, Tail, Tally, handle, handler};
@@ -14,6 +14,8 @@ const TESTS: [BinaryOp; 8] = {
 const THEN: usize = 0;
 const OTHERWISE: usize = 1;
 const BOTH: usize = 2;
+
+const NEXT: i32 = size_of::<Instr>() as i32;
 
 /// A branch, as its handler is chosen.
 #[derive(Clone, Copy)]
@@ -40,14 +42,14 @@ impl Fork {
 
     pub fn far(self) -> usize {
         match self.targets {
-            [_, 0] => THEN,
-            [0, _] => OTHERWISE,
+            [_, NEXT] => THEN,
+            [NEXT, _] => OTHERWISE,
             _ => BOTH,
         }
     }
 }
 
-/// The targets are `x`, and the operands `y` and `z`.
+/// The operands are `y` and `z`. `x` is the [leap](Tally::leap) to the far target, or else both targets.
 pub struct Branch<const TEST: usize, const FAR: usize, A, B>(A, B);
 
 impl<const TEST: usize, const FAR: usize, A: Read, B: Read> Tail for Branch<TEST, FAR, A, B> {
@@ -56,16 +58,17 @@ impl<const TEST: usize, const FAR: usize, A: Read, B: Read> Tail for Branch<TEST
         let (_, a, b) = at.operands();
         match (const { TESTS[TEST] }.apply(A::read(at, a), B::read(at, b)) == Some(1), FAR) {
             (true, OTHERWISE) | (false, THEN) => run.next(at),
-            (true, _) => run.jump(at, (*at.instr).x[0]),
+            (true, THEN) | (false, OTHERWISE) => run.jump(at, (*at.instr).x),
+            (true, _) => run.jump(at, Tally::leap((*at.instr).x[0] as i32)),
             // A volatile read keeps this a branch, which the processor can predict, and not a choice of address.
-            (false, _) => run.jump(at, (&raw const (*at.instr).x[1]).read_volatile()),
+            (false, _) => run.jump(at, Tally::leap((&raw const (*at.instr).x[1]).read_volatile() as i32)),
         }
     }
 }
 
 handler! {
     fn jump(at, run) {
-        run.jump(at, (*at.instr).x[0])
+        run.jump(at, (*at.instr).x)
     }
 }
 
@@ -74,13 +77,13 @@ handler! {
     fn switch[A: Read](at, run) {
         let ([lowest, len], value, table) = at.operands();
         let case = A::read(at, value).wrapping_sub(lowest as i32 as u64).min(len.into());
-        run.jump(at, *std::ptr::with_exposed_provenance::<u32>(table as usize).add(case as usize))
+        run.jump(at, Tally::leap(*std::ptr::with_exposed_provenance::<i32>(table as usize).add(case as usize)))
     }
 }
 
 impl Instr {
     pub(super) fn jump(target: i32) -> Self {
-        Self { handler: jump, x: [target as u32, 0], y: 0, z: 0 }
+        Self { handler: jump, x: Tally::leap(target), y: 0, z: 0 }
     }
 
     pub(super) fn branch(fork: Fork) -> Option<Self> {
@@ -88,12 +91,11 @@ impl Instr {
             TEST: one_of(fork.test, [0 1 2 3 4 5 6 7]) FAR: one_of(fork.far(), [0 1 2]) A: write(fork.a) B: read(fork.b)
             => handle::<Branch<TEST, FAR, A, B>>
         );
-        Some(Self {
-            handler: handler?,
-            x: fork.targets.map(|target| target as u32),
-            y: fork.a.word(),
-            z: fork.b.word(),
-        })
+        let x = match fork.far() {
+            BOTH => fork.targets.map(|target| target as u32),
+            far => Tally::leap(fork.targets[far]),
+        };
+        Some(Self { handler: handler?, x, y: fork.a.word(), z: fork.b.word() })
     }
 
     /// The table must outlive the instruction.

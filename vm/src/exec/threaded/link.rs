@@ -4,8 +4,9 @@ use super::Instr;
 use super::access::{Element, Transfer};
 use super::control::Fork;
 use super::fused::{Piece, fuse};
+use super::keys::Keyed;
 use super::operands::{Arg, Home, Slots};
-use crate::code::{Callee, Cell, Code, Kind, Label, Op, Operand, Place, Receiver, Root, Slot, Step, Var};
+use crate::code::{Callee, Cell, Code, Kind, Label, Native, Op, Operand, Place, Receiver, Root, Slot, Step, Var};
 use crate::exec::executable::{Decoded, Executable};
 use crate::heap::{Form, Shapes};
 use crate::layout::Layout;
@@ -87,8 +88,8 @@ impl<'a> Linker<'a> {
                 Instr::length(dst.0, self.home(place.root).filter(|_| is_container)?)
             }
             Op::Cast { dst, object, class } => Instr::cast(dst.0, self.arg(object)?, class),
-            Op::Native { ref results, native, subject: Some(ref array), ref args } => {
-                self.array_node(&self.code.natives[native].node, array, &self.args(args)?, results)
+            Op::Native { ref results, native, ref subject, ref args } => {
+                self.container_node(&self.code.natives[native], subject.as_ref(), &self.args(args)?, results)
             }
             Op::Jump { target } => Some(Instr::jump(distance(here, target)?)),
             Op::Branch { .. } => Instr::branch(self.fork(here, op)?),
@@ -158,15 +159,36 @@ impl<'a> Linker<'a> {
         Some(Element { root, index, packing: entry.packing, width: entry.item_width as u32, offset })
     }
 
-    /// The two library nodes that inner loops use most, on elements of one slot.
-    fn array_node(&self, node: &str, array: &Place, args: &[Arg], results: &[Slot]) -> Option<Instr> {
-        let (shape, root) = (&self.shapes[array.ty], self.home(array.root)?);
-        let is_simple = shape.form == Form::Array && shape.entry.item_width == 1 && array.steps.is_empty();
-        let element =
-            |index| is_simple.then_some(Element { root, index, packing: shape.entry.packing, width: 1, offset: 0 });
-        match (node, args, results) {
-            ("ArraySwap", &[a, b], []) => Instr::swap(element(a)?, b),
-            ("ArrayAdd", &[item], [index]) if shape.entry.owned.is_empty() => Instr::push(index.0, element(item)?),
+    /// The library nodes that inner loops use most, on elements, keys and values of one plain slot.
+    fn container_node(
+        &self,
+        native: &Native,
+        subject: Option<&Place>,
+        args: &[Arg],
+        results: &[Slot],
+    ) -> Option<Instr> {
+        let (root, args) = match (subject, args) {
+            (Some(place), _) if place.steps.is_empty() => (self.home(place.root)?, args),
+            (None, [Arg::Slot(slot), rest @ ..]) => (Home::Slot(*slot), rest),
+            (None, [Arg::Var(offset), rest @ ..]) => (Home::Var(*offset), rest),
+            _ => return None,
+        };
+        let shape = &self.shapes[*native.inputs.first()?];
+        let entry = Some(&shape.entry).filter(|entry| entry.item_width == 1 && entry.owned.is_empty())?;
+        let element = |index| Element { root, index, packing: entry.packing, width: 1, offset: 0 };
+        let keyed = |key| Keyed::new(root, key, entry.size).filter(|_| self.shapes[entry.item].bitwise);
+        // A struct's default may not be zero.
+        let is_scalar = |ty| self.shapes[ty].form != Form::Struct;
+        match (shape.form, native.node.as_str(), args, results) {
+            (Form::Array, "ArraySwap", &[a, b], []) => Instr::swap(element(a), b),
+            (Form::Array, "ArrayAdd", &[item], [index]) => Instr::push(index.0, element(item)),
+            (Form::Sparse, "Contains", &[key], [found]) => Instr::find(keyed(key)?, None, found.0),
+            (Form::Sparse, "MapFind", &[key], [value, found]) if entry.value.is_some_and(is_scalar) => {
+                Instr::find(keyed(key)?, Some(value.0), found.0)
+            }
+            (Form::Sparse, "SetAdd", &[key], []) => Instr::add(keyed(key)?, Arg::Constant(0)),
+            (Form::Sparse, "MapAdd", &[key, value], []) => Instr::add(keyed(key)?, value),
+            (Form::Sparse, "SetRemove" | "MapRemove", &[key], [found]) => Instr::remove(keyed(key)?, found.0),
             _ => None,
         }
     }
@@ -209,7 +231,7 @@ impl<'a> Linker<'a> {
     }
 }
 
-/// In bytes, from the instruction after `here`.
+/// In bytes, from `here`.
 fn distance(here: Label, target: Label) -> Option<i32> {
-    ((i64::from(target.0) - i64::from(here.0) - 1) * size_of::<Instr>() as i64).try_into().ok()
+    ((i64::from(target.0) - i64::from(here.0)) * size_of::<Instr>() as i64).try_into().ok()
 }

@@ -11,6 +11,7 @@ mod arithmetic;
 mod calls;
 mod control;
 mod fused;
+mod keys;
 mod link;
 mod operands;
 
@@ -43,8 +44,15 @@ struct Tally(u64);
 
 impl Tally {
     const BREATHS: u64 = 256;
-    const BREATH: u64 = 1;
-    const STEP: u64 = 1 << 16;
+    const BREATH: u32 = 1;
+    const STEP_BITS: u32 = 16;
+    const STEP: u32 = 1 << Self::STEP_BITS | Self::BREATH;
+
+    /// A jump of so many bytes, with its cost: one that does not lead forward is a step.
+    #[inline(always)]
+    fn leap(bytes: i32) -> [u32; 2] {
+        [bytes as u32, if bytes <= 0 { Self::STEP } else { Self::BREATH }]
+    }
 }
 
 /// The most work that one burst can count.
@@ -123,10 +131,10 @@ impl Run<'_, '_> {
         self.with((*at.instr.add(1)).handler, at.next())
     }
 
-    /// Goes on somewhere else, for a breath and perhaps a step.
+    /// Goes on somewhere else. The cost is a breath, and perhaps a step.
     #[inline(always)]
-    unsafe fn goto(mut self, to: Cursor, steps: u64) -> Tally {
-        self.tally.0 += Tally::BREATH + steps;
+    unsafe fn goto(mut self, to: Cursor, cost: u32) -> Tally {
+        self.tally.0 += u64::from(cost);
         if self.tally.0 & Tally::BREATHS != 0 {
             std::hint::cold_path();
             return self.with(pause, to);
@@ -134,12 +142,10 @@ impl Run<'_, '_> {
         self.with((*to.instr).handler, to)
     }
 
-    /// Goes on so many bytes past the next instruction. A jump backward is a step.
+    /// Goes on so many bytes from this instruction.
     #[inline(always)]
-    unsafe fn jump(self, at: Cursor, bytes: u32) -> Tally {
-        let bytes = i64::from(bytes as i32);
-        let to = Cursor { instr: at.instr.add(1).byte_offset(bytes as isize), ..at };
-        self.goto(to, (bytes >> 63) as u64 & Tally::STEP)
+    unsafe fn jump(self, at: Cursor, [bytes, cost]: [u32; 2]) -> Tally {
+        self.goto(Cursor { instr: at.instr.byte_offset(bytes as i32 as isize), ..at }, cost)
     }
 
     /// Leaves the op, untouched, to [`Machine::step`].
@@ -156,7 +162,7 @@ impl Run<'_, '_> {
         match step(self.machine) {
             Ok(()) => {
                 let to = self.machine.at;
-                self.goto(to, 0)
+                self.goto(to, Tally::BREATH)
             }
             Err(stop) => {
                 std::mem::forget(self.machine.stop.replace(stop));
@@ -221,7 +227,7 @@ impl Machine<'_> {
     pub(super) unsafe fn burst(&mut self) -> Result<(), Stop> {
         let at = self.at;
         let tally = Run { tally: Tally(0), machine: self }.with((*at.instr).handler, at);
-        self.state.heap.meter.charge((tally.0 / Tally::STEP) as usize * Meter::STEP);
+        self.state.heap.meter.charge((tally.0 >> Tally::STEP_BITS) as usize * Meter::STEP);
         self.stop.take().map_or(Ok(()), Err)
     }
 }
