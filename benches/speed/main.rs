@@ -1,6 +1,10 @@
 //! `cargo bench`: times the workloads of `graphs/bench` beside Lua, and measures what a waiting actor costs.
 
+mod chart;
+mod compiling;
 mod counting;
+mod crowds;
+mod twins;
 mod waiting;
 mod workloads;
 
@@ -9,6 +13,13 @@ use std::process::ExitCode;
 use clap::Parser;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Takes how many runs to make.
+type Benchmark = fn(u32) -> Result<()>;
+
+/// The benchmarks that are not workloads.
+const OTHERS: &[(&str, Benchmark)] =
+    &[("scaling", crowds::measure), ("compiling", compiling::measure), ("waiting", |_| waiting::measure())];
 
 #[derive(Parser)]
 #[command(bin_name = "cargo bench --bench speed --")]
@@ -21,6 +32,12 @@ struct Arguments {
     /// The tier in which the workloads run
     #[arg(long, default_value = "fast")]
     tier: String,
+    /// Also draw the workloads' speeds in this SVG file
+    #[arg(long, value_name = "FILE")]
+    chart: Option<std::path::PathBuf>,
+    /// Only run this workload's twin in Rust, as the process that is timed.
+    #[arg(long, hide = true)]
+    twin: Option<String>,
     /// Cargo passes this to benchmark, and leaves it out when it only tests every target.
     #[arg(long, hide = true)]
     bench: bool,
@@ -34,7 +51,9 @@ impl Arguments {
 
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
-    if arguments.bench
+    if let Some(checksum) = arguments.twin.as_deref().and_then(twins::run) {
+        println!("{checksum}");
+    } else if arguments.bench
         && let Err(error) = measure(&arguments)
     {
         eprintln!("error: {error}");
@@ -47,12 +66,12 @@ fn measure(arguments: &Arguments) -> Result<()> {
     let mut workloads = workloads::find()?;
     workloads.retain(|workload| arguments.wants(&workload.name));
     if !workloads.is_empty() {
-        workloads::compare(&workloads, &arguments.tier, arguments.runs)?;
+        workloads::compare(&workloads, &arguments.tier, arguments.runs, arguments.chart.as_deref())?;
     }
-    if arguments.wants("waiting") {
-        waiting::measure()?;
-    } else if workloads.is_empty() {
-        return Err("no benchmark matches; they are `waiting` and the files in graphs/bench".into());
+    let others: Vec<_> = OTHERS.iter().filter(|(name, _)| arguments.wants(name)).collect();
+    if workloads.is_empty() && others.is_empty() {
+        let names = OTHERS.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
+        return Err(format!("no benchmark matches; they are {names} and the files in graphs/bench").into());
     }
-    Ok(())
+    others.iter().try_for_each(|(_, measure)| measure(arguments.runs))
 }

@@ -1,4 +1,4 @@
-//! Times each graph beside the Lua program that does the same work. Whole processes are timed, so compiling counts.
+//! Times each graph beside the Lua and Rust programs that do the same work. Whole processes are timed, so compiling counts.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,7 +7,9 @@ use std::time::Instant;
 
 use crate::Result;
 
-const PEERS: [&str; 2] = ["lua5.4", "luajit"];
+/// Each is a Lua command, to which the program's file is added.
+const LUAS: [&str; 3] = ["lua5.4", "luajit -joff", "luajit"];
+const RUST: &str = "Rust";
 
 pub struct Workload {
     pub name: String,
@@ -29,37 +31,43 @@ pub fn find() -> Result<Vec<Workload>> {
 }
 
 /// Prints a table of times, with how many times faster than each peer bpvm is.
-pub fn compare(workloads: &[Workload], tier: &str, runs: u32) -> Result<()> {
-    let (peers, missing): (Vec<_>, Vec<_>) =
-        PEERS.into_iter().partition(|peer| Command::new(peer).arg("-v").output().is_ok());
+pub fn compare(workloads: &[Workload], tier: &str, runs: u32, chart: Option<&Path>) -> Result<()> {
+    let (mut peers, missing): (Vec<_>, Vec<_>) =
+        LUAS.into_iter().partition(|peer| lua(peer).arg("-v").output().is_ok());
     for peer in missing {
         println!("{peer} is not installed, so it is left out");
     }
+    peers.push(RUST);
     println!("Seconds, best of {runs}; a ratio above 1 means that bpvm is faster.\n");
     print_row("workload", &format!("bpvm {tier}"), peers.iter().map(|peer| (peer.to_string(), "ratio".to_owned())));
 
-    let mut products = vec![1.0; peers.len()];
+    let (mut products, mut speeds) = (vec![1.0; peers.len()], Vec::new());
     for workload in workloads {
         let times = workload.best_times(tier, &peers, runs)?;
         let (ours, theirs) = (times[0], &times[1..]);
         let cells = theirs.iter().map(|time| (format!("{time:.3}"), format!("{:.2}x", time / ours)));
         print_row(&workload.name, &format!("{ours:.3}"), cells);
         products.iter_mut().zip(theirs).for_each(|(product, time)| *product *= time / ours);
+        speeds.push((workload.name.as_str(), times.iter().map(|time| theirs[0] / time).collect()));
     }
-    if !peers.is_empty() {
-        let mean = |product: &f64| product.powf(1.0 / workloads.len() as f64);
-        print_row(
-            "geometric mean",
-            "",
-            products.iter().map(|product| (String::new(), format!("{:.2}x", mean(product)))),
-        );
-    }
+    let mean = |product: &f64| (String::new(), format!("{:.2}x", product.powf(1.0 / workloads.len() as f64)));
+    print_row("geometric mean", "", products.iter().map(mean));
     println!();
+    if let Some(path) = chart {
+        fs::write(path, crate::chart::draw(peers[0], &[&["bpvm"], &peers[..]].concat(), &speeds))?;
+    }
     Ok(())
 }
 
+fn lua(peer: &str) -> Command {
+    let mut words = peer.split(' ');
+    let mut command = Command::new(words.next().unwrap_or(peer));
+    command.args(words);
+    command
+}
+
 fn print_row(name: &str, ours: &str, peers: impl Iterator<Item = (String, String)>) {
-    let peers: String = peers.map(|(time, ratio)| format!("{time:>11}{ratio:>8}")).collect();
+    let peers: String = peers.map(|(time, ratio)| format!("{time:>14}{ratio:>8}")).collect();
     println!("{name:<15}{ours:>10}{peers}");
 }
 
@@ -80,9 +88,13 @@ impl Workload {
     fn best_times(&self, tier: &str, peers: &[&str], runs: u32) -> Result<Vec<f64>> {
         let mut commands = vec![Command::new(env!("CARGO_BIN_EXE_bpvm"))];
         commands[0].arg("run").arg(&self.graph).args(&self.flags).args(["--tier", tier]);
-        for peer in peers {
-            let mut command = Command::new(peer);
-            command.arg(self.graph.with_extension("lua"));
+        for &peer in peers {
+            let mut command = if peer == RUST { Command::new(std::env::current_exe()?) } else { lua(peer) };
+            if peer == RUST {
+                command.args(["--twin", &self.name])
+            } else {
+                command.arg(self.graph.with_extension("lua"))
+            };
             commands.push(command);
         }
         let mut best = vec![f64::INFINITY; commands.len()];

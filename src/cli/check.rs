@@ -7,6 +7,9 @@ pub struct Check {
     /// Graph files; each is checked as a program of its own, with its imports
     #[arg(required = true, value_name = "FILE")]
     files: Vec<String>,
+    /// Say of each Tick whether it runs in lanes, and which nodes prevent that
+    #[arg(long)]
+    explain: bool,
     #[command(flatten)]
     externs: Externs,
 }
@@ -16,7 +19,12 @@ impl Check {
         let mut mistakes = Vec::new();
         for file in &self.files {
             match self.externs.inspect(file, Tier::Fast) {
-                Ok(compiled) => console.diagnostics(&compiled.advice),
+                Ok(compiled) => {
+                    console.diagnostics(&compiled.advice);
+                    if self.explain {
+                        console.print(super::explain::lanes(&compiled.program));
+                    }
+                }
                 Err(diagnostics) => mistakes.push(diagnostics),
             }
         }

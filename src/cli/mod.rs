@@ -3,6 +3,7 @@
 mod check;
 mod console;
 mod disasm;
+mod explain;
 mod nodes;
 mod numbers;
 mod pace;

@@ -27,6 +27,9 @@ pub struct Run {
     /// Stand in for the host: log each call of an extern to standard error, and give defaults
     #[arg(long)]
     stub: bool,
+    /// Run the ticks of large crowds on up to this many threads; the results are the same
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: u16,
     /// Fail unless dropping the world frees every byte that it counted
     #[arg(long, hide = true)]
     check_leaks: bool,
@@ -102,6 +105,7 @@ impl Run {
     fn settings(&self) -> Settings {
         let mut settings = Settings::default();
         settings.seed = self.seed;
+        settings.threads = self.threads.into();
         settings.max_steps = self.faults.max_steps;
         settings.max_depth = self.faults.max_depth;
         settings.max_memory = self.faults.max_memory;

@@ -25,8 +25,7 @@ impl Machine<'_> {
 
     #[inline]
     pub fn cast(&self, object: Handle, class: ClassId) -> Handle {
-        let fits = |instance_class| class == ClassId::OBJECT || self.program.layout.is_a(instance_class, class);
-        if self.state.objects.get(object).is_some_and(|instance| fits(instance.class)) { object } else { 0 }
+        self.state.objects.cast(&self.program.layout, object, class)
     }
 
     #[inline]

@@ -105,8 +105,8 @@ impl<'a> Comparer<'a> {
             return Err(Cause::KeyDepth(MAX_KEY_DEPTH).into());
         }
         let keys = Comparer { heap: self.heap, sameness: Sameness::Key, depth: self.depth + 1 };
-        // SAFETY: `probe` shows only keys, which last as long as their set or map.
         sparse::probe(sparse, hash, |other| {
+            // SAFETY: `probe` shows only keys, which last as long as their set or map.
             keys.same(key, unsafe { View::new(key.shapes, sparse.shape.entry.item, other) })
         })
     }
@@ -122,8 +122,8 @@ impl Heap {
     #[inline(always)]
     pub(super) fn find_hashed(&self, sparse: SparseView<'_>, key: View<'_>, hash: u32) -> Result<Option<usize>, Stop> {
         match *key.slots() {
-            // SAFETY: the keys of this set or map have one slot too.
             [bits] if key.shape().bitwise && sparse.shape.entry.item_width == 1 => {
+                // SAFETY: the keys of this set or map have one slot too.
                 sparse::probe(sparse, hash, |other| Ok(unsafe { *other } == bits))
             }
             _ => Comparer::new(self, Sameness::Key).find(sparse, key, hash),

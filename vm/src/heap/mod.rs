@@ -78,7 +78,8 @@ impl Block {
 /// The slot is owned.
 #[inline(always)]
 pub unsafe fn len(slot: u64) -> usize {
-    Block::of(slot).map_or(0, |block| block.header().len as usize)
+    // No `&mut`, since lanes on several threads may ask this of one block.
+    Block::of(slot).map_or(0, |block| block.0.as_ref().len as usize)
 }
 
 /// Takes one more count, and gives the slot back.

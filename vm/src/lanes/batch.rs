@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use super::Mask;
-use super::block::{Bench, BlockRun};
+use super::block::{Access, Bench, BlockRun};
 use super::kernel::Fields;
 use super::loops::Chunk;
 use super::watch::Watch;
 use crate::code::{ClassId, Id};
 use crate::exec::Machine;
 use crate::layout::{COLUMN, LANES};
+use crate::program::Linked;
 use crate::world::Ticker;
 
 /// The lanes lose if more than one actor in this many leaves them or is put back.
@@ -44,10 +45,40 @@ impl Group {
 #[derive(Default)]
 pub struct Workspace {
     bench: Bench,
+    /// For the other threads.
+    #[cfg(feature = "threads")]
+    others: Vec<Bench>,
     /// Each column that the batch may write, as it was.
     before: Vec<[u64; LANES]>,
     /// For each class, the first frame in which it may use lanes again.
     rests_until: Vec<u64>,
+}
+
+/// Some consecutive groups of a batch, to be run on one thread.
+pub struct Job<'a, 'w> {
+    pub program: &'w Linked,
+    pub delta: Chunk,
+    pub max_steps: u64,
+    pub groups: &'a [Group],
+    /// If their columns are to be saved, where those of the first group go.
+    pub before: Option<&'a mut [[u64; LANES]]>,
+}
+
+impl<'w> Job<'_, 'w> {
+    /// # Safety
+    /// The groups' lanes are live instances, and nothing else runs on their blocks.
+    pub unsafe fn run(self, mut world: Access<'_, 'w>, bench: &mut Bench) {
+        let Self { program, ref delta, max_steps, groups, before } = self;
+        let mut before = before.into_iter().flatten();
+        for group in groups {
+            let Some(kernel) = program.lanes.kernel(group.class) else { continue };
+            let vars = world.objects().block(group.class, group.block).as_ptr();
+            for (&slot, saved) in kernel.written_slots.iter().zip(&mut before) {
+                *saved = *vars.add(slot as usize * COLUMN).cast();
+            }
+            BlockRun { world: &mut world, program, max_steps, bench, kernel, delta, vars }.run(group.lanes);
+        }
+    }
 }
 
 impl Batch {
@@ -78,24 +109,33 @@ impl Batch {
         done
     }
 
-    unsafe fn run_blocks(&mut self, machine: &mut Machine<'_>, Workspace { bench, before, .. }: &mut Workspace) {
-        before.clear();
-        bench.leavers.clear();
-        bench.frames.clear();
-        bench.seen.clear();
-        machine.state.heap.meter.allow(0);
-        let delta = Chunk([machine.state.clock.delta.to_bits(); _]);
-        for group in &mut self.groups {
-            let Some(kernel) = machine.program.lanes.kernel(group.class) else { continue };
-            let vars = machine.state.objects.block(group.class, group.block).as_ptr();
-            if self.has_exits {
-                group.saved = before.len();
-                before.extend(
-                    kernel.written_slots.iter().map(|&slot| *vars.add(slot as usize * COLUMN).cast::<[u64; LANES]>()),
-                );
-            }
-            BlockRun { machine, bench, kernel, delta: &delta, vars }.run(group.lanes);
+    unsafe fn run_blocks(&mut self, machine: &mut Machine<'_>, workspace: &mut Workspace) {
+        let mut saved = 0;
+        for group in self.groups.iter_mut().filter(|_| self.has_exits) {
+            group.saved = saved;
+            saved += machine.program.lanes.kernel(group.class).map_or(0, |kernel| kernel.written_slots.len());
         }
+        workspace.before.resize(saved.max(workspace.before.len()), [0; LANES]);
+        workspace.bench.clear();
+        machine.state.heap.meter.allow(0);
+        let job = Job {
+            program: machine.program,
+            delta: Chunk([machine.state.clock.delta.to_bits(); _]),
+            max_steps: machine.state.settings.max_steps,
+            groups: &self.groups,
+            before: self.has_exits.then_some(&mut workspace.before),
+        };
+        #[cfg(feature = "threads")]
+        if let threads @ 2.. = super::threads::worthwhile(&job, machine.state.settings.threads) {
+            return super::threads::run(
+                job,
+                threads,
+                &machine.state.objects,
+                &mut workspace.bench,
+                &mut workspace.others,
+            );
+        }
+        job.run(Access::Whole(machine), &mut workspace.bench);
     }
 
     unsafe fn finish_leavers(&self, machine: &mut Machine<'_>, tickers: &[Ticker], workspace: &mut Workspace) -> usize {

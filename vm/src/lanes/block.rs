@@ -5,11 +5,12 @@ use foldhash::HashSet;
 use super::kernel::{Action, Column, End, Holder, Kernel, Map, Spill, Stretch};
 use super::loops::{Chunk, Loop, Stream};
 use super::{Mask, each};
-use crate::code::{FunctionId, Kind, Label};
+use crate::code::{FunctionId, Kind, Label, NativeId};
 use crate::exec::Machine;
 use crate::heap::{self, Block};
 use crate::layout::{COLUMN, LANES};
-use crate::world::Handle;
+use crate::program::Linked;
+use crate::world::{Handle, Objects};
 
 const CHUNKS: usize = COLUMN / 8;
 
@@ -31,6 +32,23 @@ pub struct Bench {
     pub seen: HashSet<Handle>,
 }
 
+impl Bench {
+    pub fn clear(&mut self) {
+        self.leavers.clear();
+        self.frames.clear();
+        self.seen.clear();
+    }
+
+    /// Takes over what another thread's blocks left behind.
+    #[cfg(feature = "threads")]
+    pub fn absorb(&mut self, other: &mut Self) {
+        let first = self.frames.len();
+        self.leavers.extend(other.leavers.drain(..).map(|leaver| Leaver { frame: first + leaver.frame, ..leaver }));
+        self.frames.append(&mut other.frames);
+        self.seen.extend(other.seen.drain());
+    }
+}
+
 /// A call that the interpreter must finish.
 #[derive(Clone, Copy)]
 pub struct Leaver {
@@ -44,8 +62,38 @@ pub struct Leaver {
 // SAFETY: a leaver's pointer is used only during the frame that made it.
 unsafe impl Send for Bench {}
 
-pub struct BlockRun<'a, 'w> {
-    pub machine: &'a mut Machine<'w>,
+/// What a kernel has of its world.
+pub enum Access<'a, 'w> {
+    Whole(&'a mut Machine<'w>),
+    /// On one of several threads, where no library node can be called.
+    #[cfg(feature = "threads")]
+    Objects(&'a Objects),
+}
+
+impl Access<'_, '_> {
+    #[inline(always)]
+    pub fn objects(&self) -> &Objects {
+        match self {
+            Self::Whole(machine) => &machine.state.objects,
+            #[cfg(feature = "threads")]
+            Self::Objects(objects) => objects,
+        }
+    }
+
+    /// Says whether the node ran. If not, the lanes leave, and the interpreter runs it.
+    unsafe fn call(&mut self, native: NativeId, args: &[u64], results: &mut [u64]) -> bool {
+        match self {
+            Self::Whole(machine) => machine.plain_native(native, args, results).is_ok(),
+            #[cfg(feature = "threads")]
+            Self::Objects(_) => false,
+        }
+    }
+}
+
+pub struct BlockRun<'a, 'm, 'w> {
+    pub world: &'a mut Access<'m, 'w>,
+    pub program: &'w Linked,
+    pub max_steps: u64,
     pub bench: &'a mut Bench,
     pub kernel: &'w Kernel,
     pub delta: &'a Chunk,
@@ -53,11 +101,11 @@ pub struct BlockRun<'a, 'w> {
     pub vars: *mut u64,
 }
 
-impl BlockRun<'_, '_> {
+impl BlockRun<'_, '_, '_> {
     /// # Safety
     /// The lanes are live instances of a class whose `Tick` the kernel is.
     pub unsafe fn run(&mut self, lanes: Mask) {
-        let slots = self.machine.program.code.functions[self.kernel.function].slots.len();
+        let slots = self.program.code.functions[self.kernel.function].slots.len();
         if self.bench.frame.len() < slots * CHUNKS {
             self.bench.frame.resize(slots * CHUNKS, Chunk([0; _]));
         }
@@ -67,7 +115,7 @@ impl BlockRun<'_, '_> {
         self.bench.waiting.clear();
         self.bench.waiting.resize(self.kernel.stretches.len(), 0);
         self.bench.waiting[0] = lanes;
-        let mut rounds = self.machine.state.settings.max_steps.wrapping_sub(1).min(MOST_ROUNDS);
+        let mut rounds = self.max_steps.wrapping_sub(1).min(MOST_ROUNDS);
         // The earliest stretch with lanes goes first, so the rest wait for them at the join.
         let (mut index, mut running) = (0, lanes);
         while running != 0 {
@@ -154,7 +202,7 @@ impl BlockRun<'_, '_> {
     /// Runs an action that no vector can, and gives the lanes that must leave instead.
     #[inline(never)]
     unsafe fn lane_by_lane(&mut self, action: &Action, mask: Mask) -> Mask {
-        let program = self.machine.program;
+        let program = self.program;
         let frame: *mut u64 = self.bench.frame.as_mut_ptr().cast();
         let write = |dst: Column, lane: usize, value: u64| {
             if let Column::Slot(slot) = dst {
@@ -177,7 +225,7 @@ impl BlockRun<'_, '_> {
                 let (entry, indices) = (&program.shapes[ty].entry, self.stream(index));
                 self.with_holder(array, mask, |lane, slot| {
                     let index = *indices.lane(lane);
-                    let Some(block) = Block::of(*slot).filter(|block| index < block.header().len.into()) else {
+                    let Some(block) = Block::of(*slot).filter(|_| index < heap::len(*slot) as u64) else {
                         return false;
                     };
                     let element = block.data::<u8>().add(index as usize * entry.size + offset as usize * 8);
@@ -191,7 +239,10 @@ impl BlockRun<'_, '_> {
                 let (objects, mut last) = (self.stream(object), (0, 0));
                 for lane in each(mask) {
                     if *objects.lane(lane) != last.0 {
-                        last = (*objects.lane(lane), self.machine.cast(*objects.lane(lane), class));
+                        last = (
+                            *objects.lane(lane),
+                            self.world.objects().cast(&program.layout, *objects.lane(lane), class),
+                        );
                         self.bench.seen.insert(last.0);
                     }
                     write(dst, lane, last.1);
@@ -206,7 +257,7 @@ impl BlockRun<'_, '_> {
                         slots.clear();
                         slots.extend(args.iter().map(|&arg| *self.stream(arg).lane(lane)).chain(dst.iter().map(|_| 0)));
                         let (args, results) = slots.split_at_mut(args.len());
-                        if self.machine.plain_native(native, args, results).is_err() {
+                        if !self.world.call(native, args, results) {
                             failed = mask >> lane << lane;
                             break;
                         }
@@ -228,7 +279,7 @@ impl BlockRun<'_, '_> {
         mask: Mask,
         mut visit: impl FnMut(usize, *const u64) -> bool,
     ) -> Mask {
-        let (code, layout) = (&self.machine.program.code, &self.machine.program.layout);
+        let (code, layout) = (&self.program.code, &self.program.layout);
         let (offset, mut failed) = (layout.offset(holder.var), 0);
         let Some(object) = holder.object else {
             each(mask).filter(|&lane| !visit(lane, self.vars.add(offset + lane))).for_each(|lane| failed |= 1 << lane);
@@ -239,7 +290,7 @@ impl BlockRun<'_, '_> {
         for lane in each(mask) {
             let handle = *handles.lane(lane);
             if handle != last.0 {
-                let instance = self.machine.state.objects.get(handle);
+                let instance = self.world.objects().get(handle);
                 let instance =
                     instance.filter(|instance| layout.descends(instance.class, code.fields[holder.var.field].class));
                 last = (handle, instance.map(|instance| instance.vars.as_ptr().add(offset)));
@@ -255,11 +306,11 @@ impl BlockRun<'_, '_> {
     /// Puts lanes aside, to resume at this op. Gives the empty mask.
     #[inline(never)]
     unsafe fn leave(&mut self, lanes: Mask, label: Label) -> Mask {
-        let kinds = self.machine.program.code.functions[self.kernel.function].slots.items();
+        let kinds = self.program.code.functions[self.kernel.function].slots.items();
         let Bench { frame, frames, leavers, .. } = &mut *self.bench;
         for lane in each(lanes) {
             let this = self.vars.add(lane);
-            let serial = self.machine.state.objects.remains(*this).map_or(0, |instance| instance.serial);
+            let serial = self.world.objects().remains(*this).map_or(0, |instance| instance.serial);
             leavers.push(Leaver { serial, this, at: (self.kernel.function, label), frame: frames.len() });
             let value = |slot: usize| match slot {
                 0 if self.kernel.delta_until.is_some_and(|until| label <= until) => self.delta.0[0],

@@ -14,6 +14,8 @@ mod kernel;
 mod loops;
 mod polish;
 mod schedule;
+#[cfg(feature = "threads")]
+mod threads;
 mod translate;
 mod watch;
 

@@ -17,7 +17,7 @@ use std::fmt;
 
 pub(crate) use frame::Frames;
 pub(crate) use listeners::{Listener, Listeners};
-pub(crate) use objects::Handle;
+pub(crate) use objects::{Handle, Objects};
 pub(crate) use roster::Ticker;
 pub(crate) use state::{Clock, State, WorldId};
 pub(crate) use timers::Timers;
@@ -46,11 +46,14 @@ pub struct Settings {
     pub max_memory: usize,
     /// Whether a warning is a fault.
     pub strict: bool,
+    /// The most threads that the ticks of a large crowd run on: the caller's, and others from the current `rayon` pool. The
+    /// results are the same, and host nodes run only on the caller's. It counts only with the feature `threads`.
+    pub threads: usize,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { seed: 0, max_steps: 10_000_000, max_depth: 1000, max_memory: 1 << 30, strict: false }
+        Self { seed: 0, max_steps: 10_000_000, max_depth: 1000, max_memory: 1 << 30, strict: false, threads: 1 }
     }
 }
 

@@ -7,7 +7,7 @@ use slotmap::{DefaultKey, Key, KeyData, SlotMap};
 
 use crate::code::{ClassId, Table};
 use crate::heap::{self, Heap, OutOfMemory};
-use crate::layout::{COLUMN, ClassLayout, LANES};
+use crate::layout::{COLUMN, ClassLayout, LANES, Layout};
 
 /// A generational key, as a slot holds it. Zero is never one that is handed out.
 pub type Handle = u64;
@@ -63,6 +63,8 @@ pub struct Objects {
 
 // SAFETY: the pointers lead only to storage that this value owns.
 unsafe impl Send for Objects {}
+// SAFETY: `&Objects` changes nothing, and only hands out raw pointers.
+unsafe impl Sync for Objects {}
 
 #[inline(always)]
 fn key(handle: Handle) -> DefaultKey {
@@ -92,6 +94,13 @@ impl Objects {
     #[inline(always)]
     pub fn remains(&self, handle: Handle) -> Option<&Instance> {
         self.instances.get(key(handle))
+    }
+
+    /// The handle, if it is alive and its class is or implements `class`; else `None`.
+    #[inline]
+    pub fn cast(&self, layout: &Layout, handle: Handle, class: ClassId) -> Handle {
+        let fits = |instance: &Instance| class == ClassId::OBJECT || layout.is_a(instance.class, class);
+        if self.get(handle).is_some_and(fits) { handle } else { 0 }
     }
 
     pub fn len(&self) -> usize {

@@ -1,0 +1,50 @@
+//! Draws the workloads' speeds as an SVG chart: a row for each, and a mark for each contender on a logarithmic axis.
+
+use std::fmt::Write;
+
+const COLOURS: [&str; 5] = ["#d1242f", "#59636e", "#bf8700", "#0969da", "#1a7f37"];
+const LEFT: f64 = 110.0;
+const DOUBLING: f64 = 66.0;
+const TOP: f64 = 62.0;
+const ROW: f64 = 26.0;
+/// The axis runs over these powers of two.
+const POWERS: std::ops::RangeInclusive<i32> = -1..=8;
+
+/// Each row has a speed for each contender, as a multiple of the baseline's. The first contender is drawn on top.
+pub fn draw(baseline: &str, contenders: &[&str], rows: &[(&str, Vec<f64>)]) -> String {
+    let x = |speed: f64| {
+        LEFT + (speed.log2().clamp(f64::from(*POWERS.start()), f64::from(*POWERS.end())) - f64::from(*POWERS.start()))
+            * DOUBLING
+    };
+    let (width, bottom) = (x(f64::INFINITY) + 30.0, TOP + ROW * rows.len() as f64);
+    let mut svg = String::new();
+    let mut add = |element: String| _ = writeln!(svg, "{element}");
+    let height = bottom + 30.0;
+    add(format!(
+        r##"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="sans-serif" font-size="13" fill="#1f2328">"##
+    ));
+    add(r#"<rect width="100%" height="100%" fill="white"/>"#.to_owned());
+    add(format!(
+        r#"<text x="{LEFT}" y="22" font-weight="bold">Speed as a multiple of {baseline}; farther right is faster</text>"#
+    ));
+    for (index, (name, colour)) in contenders.iter().zip(COLOURS).enumerate() {
+        let left = LEFT + 6.0 + index as f64 * 120.0;
+        add(format!(
+            r#"<circle cx="{left}" cy="42" r="5" fill="{colour}"/><text x="{}" y="46">{name}</text>"#,
+            left + 10.0
+        ));
+    }
+    for speed in POWERS.map(|power| 2f64.powi(power)) {
+        add(format!(r##"<path d="M{} {TOP}V{bottom}" stroke="#d1d9e0"/>"##, x(speed)));
+        add(format!(r#"<text x="{}" y="{}" text-anchor="middle">{speed}×</text>"#, x(speed), bottom + 18.0));
+    }
+    for (index, (name, speeds)) in rows.iter().enumerate() {
+        let y = TOP + ROW * (index as f64 + 0.5);
+        add(format!(r#"<text x="{}" y="{}" text-anchor="end">{name}</text>"#, LEFT - 12.0, y + 4.0));
+        add(format!(r#"<path d="M{} {y}H{:.1}" stroke="{}" stroke-width="3"/>"#, x(1.0), x(speeds[0]), COLOURS[0]));
+        for (&speed, colour) in speeds.iter().zip(COLOURS).rev() {
+            add(format!(r#"<circle cx="{:.1}" cy="{y}" r="5" fill="{colour}"/>"#, x(speed)));
+        }
+    }
+    svg + "</svg>\n"
+}

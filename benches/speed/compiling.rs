@@ -1,0 +1,71 @@
+//! Measures how long large programs take to compile, beside the time that Lua takes for `fib.lua`.
+
+use std::fmt::Write;
+use std::process::Command;
+use std::time::Instant;
+
+use bpvm::Library;
+
+use crate::Result;
+
+const FIB: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/graphs/bench/fib.lua");
+/// How many nodes [`section`] has.
+const SECTION: usize = 10;
+
+pub fn measure(runs: u32) -> Result<()> {
+    let lua = best(runs, || Ok(Command::new("lua5.4").arg(FIB).output().map(drop)?)).ok();
+    println!("compiling: seconds, best of {runs}");
+    println!("{:<22}{:>14}{:>14}{:>9}{:>22}", "shape", "10,000 nodes", "100,000", "growth", "10,000 / lua5.4 fib");
+    for (shape, sections_in_a_graph) in [("graphs of 50 nodes", 5), ("one graph", usize::MAX)] {
+        let time = |nodes| {
+            let text = program(nodes / SECTION, sections_in_a_graph);
+            best(runs, || Ok(bpvm::compile_str("large.ron", &text, &Library::<()>::new()).map(drop)?))
+        };
+        let (small, large) = (time(10_000)?, time(100_000)?);
+        let share = lua.map_or("no lua5.4".to_owned(), |lua| format!("{:.2}", small / lua));
+        println!("{shape:<22}{small:>14.3}{large:>14.3}{:>8.1}x{share:>22}", large / small);
+    }
+    println!();
+    Ok(())
+}
+
+fn best(runs: u32, mut work: impl FnMut() -> Result<()>) -> Result<f64> {
+    (0..runs).try_fold(f64::INFINITY, |best, _| {
+        let start = Instant::now();
+        work().map(|()| best.min(start.elapsed().as_secs_f64()))
+    })
+}
+
+fn program(sections: usize, sections_in_a_graph: usize) -> String {
+    let mut text = "(version: 1, blueprints: {\n".to_owned();
+    for (index, graph) in Vec::from_iter(0..sections).chunks(sections_in_a_graph).enumerate() {
+        let _ = write!(
+            text,
+            r#""Class{index}": (variables: ["Count: Int", "Speed: Float", "Place: Vector", "Items: Array<Int>"], graph: {{
+            "begin": (node: "Event BeginPlay", then: "count{}"),"#,
+            graph[0]
+        );
+        text.extend(graph.iter().map(|&number| section(number)));
+        let _ = writeln!(text, r#""count{}": (node: "PrintString")}}),"#, graph[graph.len() - 1] + 1);
+    }
+    text + "})\n"
+}
+
+/// Arithmetic, a branch, text, a loop over an array and a wait, leading on to the next section.
+fn section(n: usize) -> String {
+    let next = n + 1;
+    format!(
+        r#"
+        "count{n}": (node: "Set Count", wires: {{"Value": "(Count * 31 + {n}) % 1000"}}, then: "test{n}"),
+        "test{n}":  (node: "Branch", wires: {{"Condition": "Count > 500"}}, exec: {{"True": "say{n}", "False": "move{n}"}}),
+        "say{n}":   (node: "PrintString", wires: {{"InString": "'count ' + Count"}}, then: "keep{n}"),
+        "far{n}":   (node: "VectorLength", wires: {{"A": "Place"}}),
+        "move{n}":  (node: "Set Place", wires: {{"Value": "Place + Vector(Speed, far{n}, 0)"}}, then: "keep{n}"),
+        "keep{n}":  (node: "ArrayAdd", wires: {{"Array": "Items", "Item": "Count"}}, then: "each{n}"),
+        "each{n}":  (node: "ForEachLoop", wires: {{"Array": "Items"}}, exec: {{"LoopBody": "add{n}", "Completed": "rest{n}"}}),
+        "add{n}":   (node: "Increment", wires: {{"Value": "Speed", "Amount": "each{n}.ArrayElement"}}),
+        "rest{n}":  (node: "Branch", wires: {{"Condition": "Speed > 100.0"}}, exec: {{"True": "wait{n}", "False": "count{next}"}}),
+        "wait{n}":  (node: "Delay", values: {{"Duration": 0.5}}, then: "count{next}"),
+        "#
+    )
+}
