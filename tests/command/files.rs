@@ -65,6 +65,14 @@ fn windows_line_ends_tabs_and_no_last_line_end() {
 }
 
 #[test]
+fn every_kind_of_line_end_is_one_line_feed_in_a_string() {
+    let text = GREETING.replace("'世界'", "Len('\n')");
+    for end in ["\n", "\r\n", "\r"] {
+        assert_eq!(among(&[("game.ron", text.replace('\n', end).as_bytes())], "run game.ron").output(), "Grüße, 1\n");
+    }
+}
+
+#[test]
 fn a_mistake_is_placed_alike_in_every_encoding() {
     let text = GREETING.replace("PrintString", "PrintStrng");
     let windows = text.replace('\n', "\r\n");
@@ -99,6 +107,16 @@ fn a_broken_file() {
     assert_refused(GREETING.replace("\"greet\"),", "\"greet\")"), &["game.ron:7:"]);
     assert_refused(&GREETING[..GREETING.find("\"greet\":").unwrap()], &["game.ron"]);
     assert_refused(r#"{"version": 1}"#, &["game.ron:1:"]);
+}
+
+#[test]
+fn a_broken_file_gets_advice() {
+    assert_refused(GREETING.trim_end().trim_end_matches(')'), &["ends too soon"]);
+    assert_refused(GREETING.replace("\"greet\":", "“greet”:"), &["game.ron:7:13", "straight quotes"]);
+    assert_refused(GREETING.replace("    version", "\u{a0}version"), &["game.ron:3:1", "looks like a space"]);
+    assert_refused(GREETING.replace("//", "#"), &["game.ron:1:", "`//`"]);
+    assert_refused("(version: 1, structs: {\"Hit\": {\"Damage\": \"Int\"}})", &["list of strings"]);
+    assert_refused("(version: 1, blueprints: [])", &["holds a map"]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Converts an argument to the type of its pin, or says why it cannot be.
 
-use bpvm_vm::code::{Bits, Type, TypeId};
+use bpvm_vm::code::{Bits, ClassId, Type, TypeId};
 
 use super::fit::Argument;
 use super::graph::{Action, Graph, Input, NodeId, Operand, Source};
@@ -114,7 +114,7 @@ fn as_written<'o>(types: &TypeRules, item: &'o Operand) -> &'o Operand {
     if matches!(types[item.ty], Type::Object(_) | Type::Class(_)) { item.unconverted() } else { item }
 }
 
-fn mismatch(types: &TypeRules, argument: &Argument, pin: &str, ty: TypeId) -> Problem {
+pub fn mismatch(types: &TypeRules, argument: &Argument, pin: &str, ty: TypeId) -> Problem {
     let given = argument.ty();
     let problem = wrong_type(types, argument, pin, ty);
     match (&types[given], &types[ty]) {
@@ -126,14 +126,28 @@ fn mismatch(types: &TypeRules, argument: &Argument, pin: &str, ty: TypeId) -> Pr
         }
         (Type::Int64 | Type::Bool | Type::String, Type::Int) => problem.help("`ToInt` converts it"),
         (Type::String, Type::Float) => problem.help("`ToFloat` reads the number in it"),
+        (&Type::Object(given), &Type::Object(wanted)) if !may_be(types, given, wanted) => problem,
         (Type::Object(_), Type::Object(_)) => problem.help(format!("pass it through `Cast {}`", types.spell(ty))),
         (Type::Object(_), Type::Bool) => problem.help("`IsValid` tells whether an object is there"),
+        (Type::Int | Type::Int64 | Type::Float, Type::Bool) => problem.help("compare it, as with `!= 0`"),
+        (Type::Map(..), Type::Array(_)) => problem.help("`MapKeys` and `MapValues` give arrays"),
+        (Type::Set(_), Type::Array(_)) => problem.help("`SetToArray` gives its items as an array"),
+        (Type::Array(_), Type::Set(_)) => problem.help("a set is written `MakeSet(a, b)`"),
+        (Type::Array(_), Type::Map(..)) => problem.help("a map is written `MakeMap(key, value, key, value)`"),
+        (Type::String, _) if types.is_enum(ty) => {
+            problem.help(format!("a variant is written `{}.Name`", types.spell(ty)))
+        }
         (Type::Delegate(_), Type::Delegate(_)) => problem.help("the event must have exactly those parameters"),
         _ => problem,
     }
 }
 
-pub fn wrong_type(types: &TypeRules, argument: &Argument, pin: &str, wanted: TypeId) -> Problem {
+/// Whether a cast could succeed.
+fn may_be(types: &TypeRules, given: ClassId, wanted: ClassId) -> bool {
+    types.code.is_a(wanted, given) || [given, wanted].iter().any(|&class| types.code.classes[class].is_interface)
+}
+
+fn wrong_type(types: &TypeRules, argument: &Argument, pin: &str, wanted: TypeId) -> Problem {
     let (wanted, given) = (types.spell_one(wanted), types.spell_one(argument.ty()));
     Problem::new(argument.span, format!("`{pin}` takes {wanted}, but this is {given}"))
 }

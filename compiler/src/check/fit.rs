@@ -3,7 +3,7 @@
 use bpvm_vm::catalog::Bound;
 use bpvm_vm::code::{Type, TypeId};
 
-use super::convert::{fits, wrong_type};
+use super::convert::{fits, mismatch};
 use super::graph::{Action, Graph, Input, Node};
 use crate::declare::builtin::{Arithmetic, Computation};
 use crate::declare::signature::{Form, Pin, PinRole};
@@ -146,7 +146,7 @@ impl<'f> Fitter<'f> {
         let ty = match (exact, mentioned) {
             (Some(ty), _) if ty != NOTHING => ty,
             (None, Some((pin, Some(argument)))) if pin.ty != pattern => {
-                return Err(wrong_type(self.types, argument, &pin.name, pin.ty));
+                return Err(mismatch(self.types, argument, &pin.name, pin.ty));
             }
             (None, Some((pin, _))) if loose.is_empty() && !builds => {
                 let message = format!("`{}` needs a wire on `{}`, which fixes its type", self.name.text, pin.name);

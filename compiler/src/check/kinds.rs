@@ -39,9 +39,7 @@ impl Resolver<'_, '_> {
             return Ok(template);
         }
         let by_name = match qualified(text, text.slice(text)) {
-            (Some(class), name) => {
-                self.symbols.expect_class(self.scope.home, class).and_then(|class| self.member(class, name))
-            }
+            (Some(class), name) => self.class(class).and_then(|class| self.member(class, name)),
             (None, name) => self.callable(name, Placing::Node(&entry.value)),
         };
         by_name.map(Some).map_err(|problem| by_keyword.and_then(Result::err).unwrap_or(problem))
@@ -207,7 +205,21 @@ impl Resolver<'_, '_> {
 
     fn split<'t>(&self, text: &Text, name: Word<'t>) -> Result<(Option<ClassId>, Word<'t>), Problem> {
         let (class, name) = qualified(text, name);
-        Ok((class.map(|class| self.symbols.expect_class(self.scope.home, class)).transpose()?, name))
+        Ok((class.map(|class| self.class(class)).transpose()?, name))
+    }
+
+    /// The class before the dot in a `node` field.
+    fn class(&self, name: Word) -> Result<ClassId, Problem> {
+        self.symbols.expect_class(self.scope.home, name).map_err(|problem| {
+            let Some(variable) = self.scope.exact(self.symbols, name.text) else { return problem };
+            let problem = Problem::new(name.span, format!("`{}` is a variable, and a class belongs here", name.text));
+            problem.help(match self.symbols.types[variable.ty] {
+                Type::Object(class) => {
+                    format!("write `{}` here, and wire `{}` to `Target`", self.symbols.class_name(class), name.text)
+                }
+                _ => "a wire reads a part of a variable, and `Assign` writes one".to_owned(),
+            })
+        })
     }
 
     fn variable(&mut self, text: &Text, name: Word, write: bool, node: &Node) -> Result<Template, Problem> {

@@ -10,7 +10,7 @@ use super::shape::Placing;
 use super::template::Template;
 use crate::declare::signature::Pin;
 use crate::declare::types::{NONE, UNKNOWN};
-use crate::names::Found;
+use crate::names::{Found, loosely_equal};
 use crate::read::expression::{Expr, ExprKind, Word, expression};
 use crate::read::syntax::{Literal, Text, Value};
 use crate::source::{Problem, Span};
@@ -115,19 +115,32 @@ impl Builder<'_, '_> {
                 )))
             }
             None if self.problems.is_full() => Ok(Operand::UNKNOWN),
-            None => {
-                let problem = Problem::new(name.span, format!("there is no node or variable named `{}`", name.text));
-                let problem = self.symbols.unless_inherited(self.scope.home, problem);
-                let enums = self
-                    .symbols
-                    .type_names
-                    .iter()
-                    .chain(self.symbols.host.types.iter())
-                    .filter(|(_, (ty, _))| self.symbols.types.is_enum(*ty));
-                let near = self.scope.names(self.symbols).chain(enums.map(|(name, _)| &**name)).chain(self.ids.names());
-                Err(problem.suggest(name.text, near).help(format!("text in a wire has quotes: `'{}'`", name.text)))
-            }
+            None => Err(self.unknown(name)),
         }
+    }
+
+    fn unknown(&self, Word { text, span }: Word) -> Problem {
+        let problem = Problem::new(span, format!("there is no node or variable named `{text}`"));
+        let problem = self.symbols.unless_inherited(self.scope.home, problem);
+        let enums = || self.symbols.type_names.iter().filter(|(_, (ty, _))| self.symbols.types.is_enum(*ty));
+        let owner = enums().find(|(_, (ty, _))| self.symbols.variants[ty].exact(text).is_some());
+        let ty = self.symbols.find_type(self.scope.home, text).map(|ty| &self.symbols.types[ty]);
+        let help = match (text, ty, owner) {
+            ("null" | "nil" | "nullptr" | "NULL", ..) => "the lack of an object is written `None`".to_owned(),
+            ("this", ..) => "this object is written `Self`".to_owned(),
+            (_, Some(Type::Object(_)), _) => {
+                format!("`{text}` is a class: `Class({text})` is its value, and only its instances have variables")
+            }
+            (.., Some((owner, _))) => format!("a variant comes after its enum: `{owner}.{text}`"),
+            _ => {
+                let near =
+                    self.scope.names(self.symbols).chain(enums().map(|(name, _)| &**name)).chain(self.ids.names());
+                let constants = ["true", "false", "None", "Self"].into_iter().filter(|word| loosely_equal(word, text));
+                let problem = problem.suggest(text, constants.chain(near));
+                return problem.help(format!("text in a wire has quotes: `'{text}'`"));
+            }
+        };
+        problem.help(help)
     }
 
     fn pin(&mut self, id: NodeId, pin: usize, name: Word) -> Result<Operand, Problem> {
@@ -202,6 +215,10 @@ impl Builder<'_, '_> {
                 let &index =
                     index.ok_or_else(|| lacks("field").choices(name.text, "its fields are", declared.names.names()))?;
                 Operand::new(declared.fields[index].ty, Source::Field(operand.into(), index))
+            }
+            Type::String => return Err(lacks("member").help("nodes take text as an argument, as in `Len(...)`")),
+            Type::Array(_) | Type::Set(_) | Type::Map(..) => {
+                return Err(lacks("member").help("nodes take a container as an argument, as in `Length(...)`"));
             }
             _ => return Err(lacks("member")),
         };

@@ -11,6 +11,7 @@ use ron::value::RawValue;
 use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
+use super::broken::{STRING, broken, misplaced};
 use super::syntax::{Entry, Literal, Table, Text, Value, Version};
 use crate::source::{FileId, Problem, Span};
 
@@ -24,10 +25,7 @@ pub fn decode<T: Decode>(file: FileId, text: &str) -> (Option<T>, Vec<Problem>) 
         Ok(value) => value,
         Err(error) => {
             let (start, end) = (reader.offset(error.span.start), reader.offset(error.span.end));
-            let span = Span::new(file, start.min(end)..end);
-            let mut reason = error.code.to_string();
-            reason.get_mut(..1).into_iter().for_each(str::make_ascii_lowercase);
-            reader.problems.push(Problem::new(span, format!("this is not a valid graph file: {reason}")));
+            reader.problems.push(broken(file, text, start.min(end)..end, &error.code));
             None
         }
     };
@@ -123,7 +121,7 @@ impl Reader<'_> {
         };
         let value = literal.and_then(|literal| accept(literal, span));
         if value.is_none() {
-            self.problems.push(Problem::new(span, format!("expected {wanted}")));
+            self.problems.push(misplaced(span, &self.text[span.range()], wanted));
         }
         Ok(value)
     }
@@ -147,7 +145,7 @@ fn literal(written: &str) -> Option<Literal> {
 
 impl Decode for Text {
     fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
-        reader.leaf(from, "a string in double quotes", |literal, span| match literal {
+        reader.leaf(from, STRING, |literal, span| match literal {
             Literal::Text(text) => Some(Text { text, span }),
             _ => None,
         })

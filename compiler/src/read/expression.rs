@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::broken::habit;
 use super::syntax::Text;
 use super::token::{Token, Tokens};
 use crate::source::{Problem, Span};
@@ -283,11 +284,8 @@ impl<'a> Parser<'a> {
             Token::Stray if found.starts_with('\'') => return Problem::new(span, "this text has no closing `'`"),
             _ => Problem::new(span, format!("expected {wanted}, found `{found}`")),
         };
-        match found {
-            "\"" => problem.help("text in an expression has single quotes: `'like this'`"),
-            "=" => problem.help("`==` compares; to change a variable, use a `Set` or `Assign` node"),
-            _ => problem,
-        }
+        let before = self.text[..self.tokens.consumed()].split(|each: char| each.is_whitespace()).next_back();
+        habit(before.unwrap_or_default(), found).into_iter().fold(problem, Problem::help)
     }
 
     fn descend(&mut self) -> Result<(), Problem> {

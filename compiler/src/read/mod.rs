@@ -1,5 +1,6 @@
 //! From bytes to the graph model: a file and all that it imports. Resolves no name but a file's.
 
+mod broken;
 mod decode;
 pub mod expression;
 pub mod keyword;
@@ -72,6 +73,8 @@ fn load(path: &str, loader: &mut dyn Loader) -> Result<String, String> {
         (text, ..) if text.trim().is_empty() => {
             Err("it is empty, and a graph file needs at least `(version: 1)`".into())
         }
+        // Otherwise a string that spans lines would depend on the editor that saved it.
+        (text, ..) if text.contains('\r') => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
         (text, ..) => Ok(text.into_owned()),
     }
 }
