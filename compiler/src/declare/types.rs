@@ -104,7 +104,7 @@ impl TypeRules {
         match (&self[from], &self[to]) {
             _ if from == to || from == UNKNOWN || to == UNKNOWN => true,
             (Type::Int, Type::Int64 | Type::Float) | (Type::Int64, Type::Float) | (Type::String, Type::Name) => true,
-            (_, Type::Object(_) | Type::Class(_) | Type::Delegate(_)) if from == NONE => true,
+            (_, Type::Name | Type::Object(_) | Type::Class(_) | Type::Delegate(_)) if from == NONE => true,
             (&Type::Object(from), &Type::Object(to)) | (&Type::Class(from), &Type::Class(to)) => {
                 self.code.is_a(from, to)
             }
