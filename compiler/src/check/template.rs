@@ -7,7 +7,7 @@ use bpvm_vm::code::{ClassId, FieldId, Type, TypeId};
 use super::graph::{Action, Callee, Dispatch, Operand, Source};
 use crate::declare::signature::{Form, Pin, PinRole, Signature};
 use crate::declare::symbols::{RoutineId, Symbols, by_value};
-use crate::declare::types::{UNKNOWN, parts};
+use crate::declare::types::UNKNOWN;
 use crate::read::syntax::HostNode;
 
 /// A node before its wires and links are looked at.
@@ -146,7 +146,7 @@ impl Template {
 
     pub fn dispatcher(symbols: &mut Symbols, dispatch: Dispatch, field: FieldId, class: Option<ClassId>) -> Self {
         let params = symbols.fields[field].params.clone().unwrap_or_default();
-        let delegate = parts(&symbols.types[symbols.fields[field].pin.ty]).pop().unwrap_or(UNKNOWN);
+        let delegate = symbols.types.code.types.delegate_of(symbols.fields[field].pin.ty).map_or(UNKNOWN, |(ty, _)| ty);
         let (mut inputs, outputs) = match dispatch {
             Dispatch::Bind | Dispatch::Unbind => (vec![Pin::new("Event", delegate)], Vec::new()),
             Dispatch::UnbindAll => (Vec::new(), Vec::new()),

@@ -55,10 +55,10 @@ impl<'a> Members<'_, 'a> {
             let params = pins(self.symbols, self.problems, home, Declares::EventParams, value);
             let types = &mut self.symbols.types;
             let delegate = types.compose(Type::Delegate(params.iter().map(|pin| pin.ty).collect()));
-            let ty = delegate.and_then(|delegate| types.compose(Type::Array(delegate))).unwrap_or_else(|error| {
-                self.problems.report(error.at(key.span));
-                UNKNOWN
-            });
+            let ty = match delegate.map_err(|error| self.problems.report(error.at(key.span))) {
+                Ok(UNKNOWN) | Err(()) => UNKNOWN,
+                Ok(delegate) => types.code.types.dispatcher(delegate),
+            };
             self.field(Pin { span: key.span, ..Pin::new(&**key, ty) }, Some(params));
         }
     }

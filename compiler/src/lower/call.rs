@@ -95,18 +95,24 @@ impl Emitter<'_, '_, '_> {
         self.each_target(&target, |this, target| {
             let bindings = this.variable(target, field);
             if dispatch == Dispatch::Call {
-                return this.each_element(&bindings, |this, binding| {
+                let list = Located::new(this.tables.types().leaves(bindings.ty)[0], Where::Field(bindings, 0));
+                return this.each_element(&list, |this, binding| {
                     let delegate = this.read(binding);
                     this.op(Op::Invoke { object: delegate[0], method: delegate[1], signature: binding.ty, args });
                 });
             }
             let place = this.address(&bindings).place();
-            this.op(match dispatch {
-                Dispatch::Bind => Op::Bind { place, object: args[0], method: args[1] },
-                Dispatch::Unbind => Op::Unbind { place, object: args[0], method: args[1] },
-                _ => Op::Store { place, src: vec![Operand::ZERO], missing: IfMissing::Warn },
-            });
+            match dispatch {
+                Dispatch::Bind => _ = this.bind(place, args[0], args[1]),
+                Dispatch::Unbind => this.op(Op::Unbind { place, object: args[0], method: args[1] }),
+                _ => this.op(Op::Store { place, src: vec![Operand::ZERO; 2], missing: IfMissing::Warn }),
+            }
         });
+    }
+
+    /// Gives whether the binding is new.
+    pub fn bind(&mut self, place: Place, object: Operand, method: Operand) -> Operand {
+        self.produce(TypeId::BOOL, |added| Op::Bind { added, place, object, method })
     }
 
     /// `Spawn` or `Construct`. Gives the handle.

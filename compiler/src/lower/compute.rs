@@ -7,6 +7,7 @@ use super::emit::Emitter;
 use super::place::{Located, Where};
 use crate::check::graph::Node;
 use crate::declare::builtin::{Arithmetic, Comparison, Computation};
+use crate::declare::types::parts;
 use crate::names::Name;
 
 impl Emitter<'_, '_, '_> {
@@ -42,7 +43,10 @@ impl Emitter<'_, '_, '_> {
                 return self.select(condition, &a, &b, ty);
             }
             Computation::Build(_) => {
-                let items = self.read_all(inputs);
+                let mut items = self.read_all(inputs);
+                if items.is_empty() {
+                    items = vec![Operand::ZERO; inputs.len() / parts(&self.tables.types()[ty]).len()];
+                }
                 if inputs.is_empty() { Operand::ZERO } else { self.produce(ty, |dst| Op::Build { dst, ty, items }) }
             }
             Computation::ArrayGet => {

@@ -81,24 +81,20 @@ impl Chains<'_, '_, '_> {
     fn start_waiting(&mut self, target: &Located, awaited: Registers, dispatcher: FieldId, method: Operand) {
         let emitter = &mut self.wires.emitter;
         let (wanted, object) = (emitter.read_one(target), emitter.this());
-        let (bindings, place) =
-            (emitter.variable(&awaited.into(), dispatcher), emitter.place_of(&awaited.into(), dispatcher));
+        let place = emitter.place_of(&awaited.into(), dispatcher);
         // A destroyed Self starts no waits.
         emitter.guard(object);
 
         // The node still waits if its binding is there, and `UnbindAll` may have removed that. Binding again tells.
         let alive = emitter.alive(awaited.first.into());
         let idle = emitter.guard(alive);
-        let before = emitter.length(&bindings);
-        emitter.op(Op::Bind { place: place.clone(), object, method });
-        let after = emitter.length(&bindings);
-        let was_gone = emitter.binary(BinaryOp::NotEqual, before, after);
+        let was_gone = emitter.bind(place.clone(), object, method);
         emitter.guard(was_gone);
         emitter.op(Op::Unbind { place: place.clone(), object, method });
         emitter.rejoin(idle);
 
         emitter.copy(awaited.first, wanted);
-        emitter.op(Op::Bind { place, object, method });
+        emitter.bind(place, object, method);
     }
 
     fn stop_waiting(&mut self, awaited: Registers, dispatcher: FieldId, method: Operand) {

@@ -59,6 +59,7 @@ ops! {
     Borrow { dst: Slot, place: Place }
 
     /// A new container of type `ty`, from its elements' slots in order. For a map they are key, value, key, ...
+    /// An element with no slots is given as one plain operand, which only counts it.
     Build { dst: Slot, ty: TypeId, items: Vec<Operand> }
     /// Joins the text of values of any type, so it is also `ToString` and `Format`.
     Concat { dst: Slot, parts: Vec<Typed> }
@@ -104,8 +105,8 @@ ops! {
     /// Ends the latest unfinished [`Op::BeginDestroy`]. A fault in between ends it too.
     FinishDestroy {}
     SetTickEnabled { actor: Receiver, enabled: Operand }
-    /// Adds a delegate to a dispatcher: an array of delegates. `None`, or one that is there, changes nothing.
-    Bind { place: Place, object: Operand, method: Operand }
+    /// Adds a delegate to a [dispatcher](super::Types::dispatcher), and says whether it did: not `None`, nor one that is there.
+    Bind { added: Slot, place: Place, object: Operand, method: Operand }
     /// Removes a delegate from a dispatcher.
     Unbind { place: Place, object: Operand, method: Operand }
     /// Starts a wait of Self, and goes on. One that is already waiting is left alone, unless `restart` is set.

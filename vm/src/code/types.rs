@@ -140,6 +140,24 @@ impl Types {
         true
     }
 
+    /// What holds the bindings of a dispatcher: a struct of their list and a map from each to its position.
+    pub fn dispatcher(&mut self, delegate: TypeId) -> TypeId {
+        let parts = [("List", Type::Array(delegate)), ("Positions", Type::Map(delegate, TypeId::INT))];
+        let fields = parts.map(|(name, ty)| (name.to_owned(), self.intern(ty)));
+        let id = self.declare_struct("Dispatcher");
+        let fits = self.define_struct(id, fields.into());
+        debug_assert!(fits);
+        id
+    }
+
+    /// The type of a [dispatcher](Types::dispatcher)'s delegates, and their parameters; `None` for any other type.
+    pub fn delegate_of(&self, dispatcher: TypeId) -> Option<(TypeId, &[TypeId])> {
+        let &[list, positions] = self.leaves(dispatcher) else { return None };
+        let Type::Array(delegate) = self[list] else { return None };
+        let Type::Delegate(params) = &self[delegate] else { return None };
+        (self[positions] == Type::Map(delegate, TypeId::INT)).then_some((delegate, params))
+    }
+
     /// Names the function that returns a struct's default, which the machine uses for failed reads and new
     /// elements. A struct needs one unless its default is all zeros. The built-in structs need one too.
     pub fn set_default(&mut self, id: TypeId, function: FunctionId) {

@@ -43,6 +43,12 @@ impl<'a> Call<'a> {
         self.input(pin).text()
     }
 
+    /// The offset in bytes of a character of an input that is a string. The position is at most its length.
+    #[inline(always)]
+    pub fn byte_offset(&self, pin: usize, position: usize) -> Result<usize, Stop> {
+        self.machine.state.heap.byte_offset(self.input(pin), position)
+    }
+
     /// The value on the `ref` pin.
     #[inline(always)]
     pub fn subject(&self) -> View<'_> {

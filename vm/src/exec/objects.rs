@@ -5,7 +5,7 @@ use super::executable::Decoded;
 use super::place::Intent;
 use crate::code::{ClassId, Place, Receiver, Var, WaitId};
 use crate::fault::Stop;
-use crate::heap::{ArrayMut, View};
+use crate::heap::Bindings;
 use crate::world::{Handle, Waiter};
 
 impl Machine<'_> {
@@ -64,37 +64,20 @@ impl Machine<'_> {
         }
     }
 
-    /// Binds or unbinds the delegate that is the last two inputs.
+    /// Binds or unbinds the delegate that is the last two inputs, and says whether that added a binding.
     pub(super) unsafe fn rebind(
         &mut self,
         decoded: &Decoded,
         inputs: &[u64],
         place: &Place,
         bind: bool,
-    ) -> Result<(), Stop> {
-        let Some(address) = self.reach(decoded, inputs, place, Intent::Change)? else { return Ok(()) };
-        let (shapes, objects, heap) = (&*self.program.shapes, &self.state.objects, &mut self.state.heap);
-        let delegate = &inputs[inputs.len() - 2..];
-        if objects.get(delegate[0]).is_none() {
-            return Ok(());
-        }
-        let bound = View::new(shapes, place.ty, address.slot(0)).array();
-        let position = bound.slots().as_chunks::<2>().0.iter().position(|binding| binding == delegate);
-        let is_full = bound.len() == bound.capacity();
-        heap.meter.charge(bound.len() / 8);
-        let mut bindings = ArrayMut::new(heap, shapes, place.ty, &mut *address.slot(0));
-        match (position, bind) {
-            (Some(position), false) => bindings.remove(position..position + 1)?,
-            (None, true) => {
-                // Bindings of the dead would otherwise pile up for as long as the dispatcher lives.
-                if is_full {
-                    bindings.retain(|binding| objects.get(binding.get()).is_some())?;
-                }
-                bindings.push(View::new(shapes, shapes[place.ty].entry.item, delegate.as_ptr()))?;
-            }
-            _ => {}
-        }
-        Ok(())
+    ) -> Result<bool, Stop> {
+        let Some(address) = self.reach(decoded, inputs, place, Intent::Change)? else { return Ok(false) };
+        let is_alive = |object| self.state.objects.get(object).is_some();
+        let Some(&delegate) = inputs.last_chunk().filter(|[object, _]| is_alive(*object)) else { return Ok(false) };
+        let slots = [address.slot(0), address.slot(1)];
+        let mut bindings = Bindings::new(&mut self.state.heap, &self.program.shapes, place.ty, slots);
+        Ok(if bind { bindings.add(delegate, is_alive)? } else { bindings.remove(delegate).map(|()| false)? })
     }
 
     #[inline]

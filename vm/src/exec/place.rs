@@ -81,7 +81,9 @@ impl Machine<'_> {
         let from = address.unwrap_or_else(|| Address::of(self.state.heap.default_of(place.ty).as_ptr(), 1));
         // A destination may be the last owner of the container that is being read.
         let root = match place.root {
-            Root::Slot(root) if decoded.kind != Kind::Plain => heap::retain(*self.slot(root)),
+            Root::Slot(_) | Root::Ref(..) if decoded.kind != Kind::Plain => {
+                self.root(inputs, place.root).map_or(0, |root| heap::retain(*root.slot(0)))
+            }
             _ => 0,
         };
         for (index, (&slot, &kind)) in dst.iter().zip(self.program.code.types.kinds(place.ty)).enumerate() {

@@ -90,7 +90,7 @@ meanings! {
         BeginDestroy { dst, actor } => *m.slot(dst) = m.begin_destroy(actor)?.to_slot(),
         FinishDestroy {} => m.state.finish_destroy(m.program),
         SetTickEnabled { actor, enabled } => m.set_tick_enabled(actor, m.read(enabled) != 0)?,
-        Bind { ref place, .. } => m.rebind(decoded, inputs, place, true)?,
+        Bind { added, ref place, .. } => *m.slot(added) = m.rebind(decoded, inputs, place, true)?.to_slot(),
         Unbind { ref place, .. } => m.rebind(decoded, inputs, place, false)?,
         Wait { wait, restart, .. } => m.wait(wait, f64::from_slot(inputs[0]), restart)?,
         CancelWait { wait } => m.cancel_wait(wait),

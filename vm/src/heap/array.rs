@@ -12,7 +12,7 @@ impl Heap {
     /// A new array, with one count, of the elements whose slots these are.
     ///
     /// # Safety
-    /// The slots are whole elements of this shape of array.
+    /// The slots are whole elements of this shape of array, or one for each element that takes none.
     #[inline(always)]
     pub unsafe fn array(&mut self, shape: &Shape, slots: &[u64]) -> Result<u64, OutOfMemory> {
         let entry = &shape.entry;
@@ -21,7 +21,7 @@ impl Heap {
             return Ok(0);
         }
         let block = self.allocate(shape, len.max(FIRST_CAPACITY))?;
-        for (index, &slot) in slots.iter().enumerate() {
+        for (index, &slot) in slots.iter().enumerate().filter(|_| entry.size != 0) {
             entry.packing.write(block.data::<u8>().add(index * entry.size.min(8)), slot);
         }
         block.header().len = len as u32;

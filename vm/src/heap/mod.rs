@@ -7,6 +7,8 @@
 #![allow(unsafe_op_in_unsafe_fn)]
 
 mod array;
+mod bindings;
+mod bookmarks;
 mod compare;
 mod index;
 mod memory;
@@ -20,12 +22,14 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 pub use array::ArrayMut;
+pub use bindings::Bindings;
 pub use compare::{Comparer, Sameness, fold_case};
 pub use memory::{Memory, OutOfMemory};
 pub use shape::{Form, Packing, Shape, Shapes};
 pub use sparse::{PlainEntries, SparseMut};
 pub use view::{ArrayView, SparseView, View};
 
+use self::bookmarks::Bookmarks;
 use crate::code::{Table, TypeId};
 use crate::fault::{Cause, Stop};
 
@@ -113,6 +117,7 @@ pub struct Heap {
     hasher: foldhash::fast::RandomState,
     /// Blocks whose last count is gone. They wait here so that freeing a deep value takes no deep recursion.
     doomed: Vec<u64>,
+    bookmarks: Bookmarks,
 }
 
 static ZEROS: [u64; crate::code::MAX_WIDTH] = [0; _];
@@ -126,6 +131,7 @@ impl Heap {
             shapes,
             hasher: foldhash::fast::RandomState::default(),
             doomed: Vec::new(),
+            bookmarks: Bookmarks::default(),
         }
     }
 

@@ -33,8 +33,8 @@ impl Heap {
         unsafe {
             block.0.write(Header { count: 1, len, capacity: len, ty: TypeId::STRING, characters: characters(text) });
             block.data::<u8>().copy_from_nonoverlapping(text.as_ptr(), text.len());
+            self.written(block, text);
         }
-        self.meter.charge(text.len());
         Ok(block.slot())
     }
 
@@ -65,7 +65,16 @@ impl Heap {
         block.data::<u8>().add(len).copy_from_nonoverlapping(text.as_ptr(), text.len());
         block.header().len = needed as u32;
         block.header().characters += characters(text);
-        self.meter.charge(text.len());
+        self.written(block, text);
         Ok(())
+    }
+
+    #[inline(always)]
+    unsafe fn written(&self, block: Block, text: &str) {
+        self.meter.charge(text.len());
+        let Header { len, characters, .. } = *block.header();
+        if len != characters {
+            self.bookmarks.forget(block.slot());
+        }
     }
 }

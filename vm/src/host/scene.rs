@@ -7,10 +7,10 @@ use super::members::{Binding, Method, VariableName, Within, check};
 use super::pins::{Pins, Reader, Writer};
 use super::transfer::Sink;
 use super::value::Value;
-use crate::code::{ClassId, FieldId, MethodId, Role, Type, Var};
+use crate::code::{ClassId, FieldId, MethodId, Role, Var};
 use crate::error::Error;
 use crate::exec::Machine;
-use crate::heap::{ArrayMut, View};
+use crate::heap::Bindings;
 use crate::program::Linked;
 use crate::world::{Listener, State};
 
@@ -220,30 +220,30 @@ impl Scene<'_> {
     ) -> Result<Binding, Error> {
         let program = self.program;
         let field = program.field_named(self.glance().locate(object)?.0, dispatcher, Role::Dispatcher)?;
-        let delegate = program.shapes[program.code.fields[field].ty].entry.item;
-        let Type::Delegate(params) = &program.code.types[delegate] else {
+        let Some((delegate, params)) = program.code.types.delegate_of(program.code.fields[field].ty) else {
             return Err(Error::Unknown(format!("`{dispatcher}` is no dispatcher")));
         };
         check(program, dispatcher, "takes", P::describe(), params)?;
         let binding = Binding { object, field, tag: self.state.listeners.next_tag() };
-        let slots = [object.handle, binding.tag];
-        // SAFETY: any two plain slots are a delegate.
-        self.bindings(binding)?.push(unsafe { View::new(&program.shapes, delegate, slots.as_ptr()) })?;
+        let (mut bindings, is_alive) = self.bindings(binding)?;
+        bindings.add([object.handle, binding.tag], is_alive)?;
         self.state.listeners.add(object.handle, Listener { tag: binding.tag, delegate, call: Box::new(call) });
         Ok(binding)
     }
 
     pub fn unbind(&mut self, binding: Binding) -> Result<(), Error> {
-        self.bindings(binding)?.retain(|delegate| delegate.slots()[1] != binding.tag)?;
+        self.bindings(binding)?.0.remove([binding.object.handle, binding.tag])?;
         self.state.listeners.remove(binding.object.handle, binding.tag);
         Ok(())
     }
 
-    fn bindings(&mut self, binding: Binding) -> Result<ArrayMut<'_>, Error> {
-        let slot = self.glance().address(self.glance().locate(binding.object)?.1, binding.field);
-        let ty = self.program.code.fields[binding.field].ty;
+    /// Also gives a test of whether a handle is alive.
+    fn bindings(&mut self, binding: Binding) -> Result<(Bindings<'_>, impl Fn(u64) -> bool), Error> {
+        let list = self.glance().address(self.glance().locate(binding.object)?.1, binding.field);
+        let slots = [list, list.wrapping_add(self.program.layout.stride(binding.field))];
+        let (ty, State { heap, objects, .. }) = (self.program.code.fields[binding.field].ty, &mut *self.state);
         // SAFETY: a binding is made only for a dispatcher that its object has.
-        Ok(unsafe { ArrayMut::new(&mut self.state.heap, &self.program.shapes, ty, &mut *slot) })
+        Ok((unsafe { Bindings::new(heap, &self.program.shapes, ty, slots) }, |object| objects.get(object).is_some()))
     }
 
     #[inline]

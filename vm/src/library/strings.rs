@@ -54,17 +54,7 @@ fn substring(call: &mut Call<'_>, start: i64, count: i64) -> Outcome {
     let (text, len) = (call.text(0), call.input(0).len());
     let [start, end] =
         [start, start.saturating_add(count.max(0))].map(|position| position.clamp(0, len as i64) as usize);
-    let offset = |position: usize| {
-        if len == text.len() {
-            return Ok(position);
-        }
-        // From the nearer end, so that the last few characters of a long text are cheap too.
-        call.work(position.min(len - position))?;
-        let mut offsets = text.char_indices().map(|(offset, _)| offset).chain([text.len()]);
-        let offset = if position < len / 2 { offsets.nth(position) } else { offsets.nth_back(len - position) };
-        Ok::<_, Stop>(offset.unwrap_or(text.len()))
-    };
-    let bytes = offset(start)?..offset(end)?;
+    let bytes = call.byte_offset(0, start)?..call.byte_offset(0, end)?;
     call.set_text(0, &text[bytes])
 }
 

@@ -97,18 +97,20 @@ impl<'a> Checker<'a> {
             Op::SetTickEnabled { actor, enabled } => {
                 self.receiver(actor, Some(ClassId::OBJECT)).and(self.plain(&[enabled]))
             }
-            Op::Bind { ref place, object, method } | Op::Unbind { ref place, object, method } => {
-                self.value(place)?;
-                let types = &self.code.types;
-                let is_dispatcher =
-                    matches!(types[place.ty], Type::Array(item) if matches!(types[item], Type::Delegate(_)));
-                ensure(is_dispatcher, "the place is no dispatcher").and(self.plain(&[object, method]))
+            Op::Bind { added, ref place, object, method } => {
+                self.dispatcher(place).and(self.plain(&[added.into(), object, method]))
             }
+            Op::Unbind { ref place, object, method } => self.dispatcher(place).and(self.plain(&[object, method])),
             Op::Wait { wait, seconds, .. } => {
                 ensure(self.wait(wait)?.is_empty(), "the wait needs a ticket").and(self.plain(&[seconds]))
             }
             Op::CancelWait { wait } => self.wait(wait).map(drop),
         }
+    }
+
+    fn dispatcher(&self, place: &Place) -> Check {
+        self.value(place)?;
+        ensure(self.code.types.delegate_of(place.ty).is_some(), "the place is no dispatcher")
     }
 
     fn build(&self, dst: Slot, ty: TypeId, items: &[Operand]) -> Check {
@@ -117,7 +119,8 @@ impl<'a> Checker<'a> {
             Some(&Type::Map(key, value)) => self.code.types.kinds_of_all(&[key, value]),
             _ => return Err("the type is no container"),
         };
-        items.chunks(entry.len().max(1)).try_for_each(|item| self.operands(item, &entry))?;
+        let entry = if entry.is_empty() { vec![Kind::Plain] } else { entry };
+        items.chunks(entry.len()).try_for_each(|item| self.operands(item, &entry))?;
         self.operands(&[dst], self.kinds(ty)?)
     }
 

@@ -1,0 +1,126 @@
+//! A dispatcher's bindings: a list of delegates in the order that they were bound. Binding and unbinding take constant
+//! time, because a long list has a map from each delegate to its position.
+//!
+//! That map is either empty or complete. While it is in use, unbinding leaves `None` in the list, which a call skips.
+
+use super::{ArrayMut, Heap, OutOfMemory, Shapes, SparseMut, View};
+use crate::code::TypeId;
+
+/// A handle and a method.
+type Delegate = [u64; 2];
+
+/// Up to this length, searching the list is quicker than hashing.
+const SHORT: usize = 32;
+
+pub struct Bindings<'a> {
+    heap: &'a mut Heap,
+    shapes: &'a Shapes,
+    list: (TypeId, &'a mut u64),
+    positions: (TypeId, &'a mut u64),
+}
+
+impl<'a> Bindings<'a> {
+    /// # Safety
+    /// The slots are those of a [dispatcher](crate::code::Types::dispatcher) of type `ty`.
+    #[inline]
+    pub unsafe fn new(heap: &'a mut Heap, shapes: &'a Shapes, ty: TypeId, [list, positions]: [*mut u64; 2]) -> Self {
+        let leaves = &shapes[ty].leaves;
+        Self { heap, shapes, list: (leaves[0], &mut *list), positions: (leaves[1], &mut *positions) }
+    }
+
+    /// Adds a delegate at the end unless it is bound already, and says whether it did.
+    pub fn add(&mut self, delegate: Delegate, is_alive: impl Fn(u64) -> bool) -> Result<bool, OutOfMemory> {
+        if self.position(delegate).is_some() {
+            return Ok(false);
+        }
+        // Bindings of the dead would otherwise pile up for as long as the dispatcher lives.
+        if self.list().len() == self.list().view().capacity() {
+            self.keep_only(is_alive)?;
+            // Room to spare puts off the next sweep, even if this one found little.
+            let len = self.list().len();
+            self.list().set_capacity(len * 2)?;
+        }
+        let (view, last) = (self.view(&delegate), self.list().len());
+        self.list().push(view)?;
+        if last >= SHORT || self.is_indexed() {
+            self.index_from(if self.is_indexed() { last } else { 0 });
+        }
+        Ok(true)
+    }
+
+    pub fn remove(&mut self, delegate: Delegate) -> Result<(), OutOfMemory> {
+        let Some(position) = self.position(delegate) else { return Ok(()) };
+        if !self.is_indexed() {
+            return self.list().remove(position..position + 1);
+        }
+        let (none, key) = (self.view(&[0; 2]), self.view(&delegate));
+        self.list().set(position, none)?;
+        if self.positions().remove(key).is_err() || self.positions().view().len() < self.list().len() / 2 {
+            self.keep_only(|object| object != 0)?;
+        }
+        Ok(())
+    }
+
+    fn position(&mut self, delegate: Delegate) -> Option<usize> {
+        if !self.is_indexed() {
+            let len = self.list().len();
+            self.heap.meter.charge(len / 8);
+            return self.list().view().slots().as_chunks().0.iter().position(|&bound| bound == delegate);
+        }
+        // SAFETY: the slot has this type.
+        let positions = unsafe { View::single(self.shapes, self.positions.0, *self.positions.1) }.sparse();
+        // Only a key that holds a container can make a search fail.
+        let entry = self.heap.find(positions, self.view(&delegate)).ok()??;
+        positions.at(entry)?.1.map(|position| position.get::<u64>() as usize)
+    }
+
+    /// Closes the gaps, and drops the bindings of objects that fail the test.
+    fn keep_only(&mut self, keep: impl Fn(u64) -> bool) -> Result<(), OutOfMemory> {
+        self.drop_index();
+        self.list().retain(|bound| keep(bound.get()))?;
+        if self.list().len() > SHORT {
+            self.index_from(0);
+        }
+        Ok(())
+    }
+
+    /// With no memory for the map, the list still works alone.
+    fn index_from(&mut self, first: usize) {
+        for position in first..self.list().len() {
+            let delegate: Delegate = self.list().view().slots().as_chunks().0[position];
+            // SAFETY: any bits are an `Int`.
+            let (key, value) =
+                (self.view(&delegate), unsafe { View::single(self.shapes, TypeId::INT, position as u64) });
+            if delegate[0] != 0 && self.positions().add(key, Some(value)).is_err() {
+                return self.drop_index();
+            }
+        }
+    }
+
+    fn is_indexed(&self) -> bool {
+        *self.positions.1 != 0
+    }
+
+    fn drop_index(&mut self) {
+        // SAFETY: the slot is owned.
+        unsafe { self.heap.replace(self.positions.1, 0) }
+    }
+
+    fn view<'d>(&self, delegate: &'d Delegate) -> View<'d>
+    where
+        'a: 'd,
+    {
+        // SAFETY: any two plain slots are a delegate.
+        unsafe { View::new(self.shapes, self.shapes[self.list.0].entry.item, delegate.as_ptr()) }
+    }
+
+    fn list(&mut self) -> ArrayMut<'_> {
+        // SAFETY: the slot has this type, and delegates own nothing.
+        unsafe { ArrayMut::new(self.heap, self.shapes, self.list.0, self.list.1) }
+    }
+
+    fn positions(&mut self) -> SparseMut<'_> {
+        // SAFETY: as in `list`.
+        unsafe { SparseMut::new(self.heap, self.shapes, self.positions.0, self.positions.1) }
+    }
+}
