@@ -22,9 +22,9 @@ use std::path::Path;
 
 pub use bpvm_compiler::{Compiled, Diagnostic, Diagnostics, Files, Loader, Options, Severity};
 pub use bpvm_vm::{
-    Added, Binding, Cx, Data, Error, Exit, Host, Library, LinearColor, Location, Method, NodeFn, Object, Output, Pins,
-    Program, Reply, Report, Rotator, Settings, Ticket, Transform, Value, Variable, VariableName, Vector, Vector2D,
-    World, data,
+    Added, Allocator, Binding, ClassStats, Cx, Data, Error, Exit, Host, Library, LinearColor, Location, Method, NodeFn,
+    Object, Output, Pins, Program, Reply, Report, Rotator, Settings, Stats, Ticket, Transform, Usage, Value, Variable,
+    VariableName, Vector, Vector2D, World, data,
 };
 
 /// Compiles a graph file, and all that it imports. The error has every mistake that was found.

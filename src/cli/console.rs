@@ -37,6 +37,11 @@ impl Console {
         self.streams().flush();
     }
 
+    /// Writes lines to standard error, with no label.
+    pub fn aside(&self, lines: impl Display) {
+        self.streams().say(&lines.to_string());
+    }
+
     pub fn note(&self, message: impl Display) {
         self.streams().report("note", AnsiColor::Cyan, message);
     }

@@ -8,6 +8,7 @@ mod nodes;
 mod numbers;
 mod pace;
 mod run;
+mod stats;
 
 use bpvm::{Compiled, Diagnostics, Files, Options};
 use bpvm_compiler::Launch;

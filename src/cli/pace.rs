@@ -1,4 +1,4 @@
-//! Decides how long a run's frames are, how many there may be, and when each starts. The only code that reads a clock.
+//! Decides how long a run's frames are, how many there may be, and when each starts.
 
 use std::thread;
 use std::time::{Duration, Instant};

@@ -1,10 +1,13 @@
 //! `bpvm run`: spawns one actor in a new world, and ticks.
 
+use std::time::Instant;
+
 use bpvm::{Error, Object, Output, Settings, Value, World};
 use bpvm_compiler::{Launch, Launched};
 
 use super::numbers::whole_number;
 use super::pace::Pace;
+use super::stats::Summary;
 use super::{Console, Externs, Refusal, Tier};
 
 #[derive(clap::Args)]
@@ -30,6 +33,12 @@ pub struct Run {
     /// Run the ticks of large crowds on up to this many threads; the results are the same
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: u16,
+    /// Where the world keeps its objects, strings and containers
+    #[arg(long, value_enum, default_value_t = Allocator::Binned)]
+    allocator: Allocator,
+    /// On stopping, write memory use and times to standard error
+    #[arg(long)]
+    stats: bool,
     /// Fail unless dropping the world frees every byte that it counted
     #[arg(long, hide = true)]
     check_leaks: bool,
@@ -39,6 +48,16 @@ pub struct Run {
     pace: Pace,
     #[command(flatten)]
     faults: Faults,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Allocator {
+    /// Every block from the system
+    System,
+    /// Small blocks from pages of the world's own, by size class
+    Binned,
+    /// Slow; guards blocks and poisons freed ones, to find bugs in the VM
+    Checking,
 }
 
 #[derive(clap::Args)]
@@ -80,12 +99,14 @@ struct Faults {
 
 impl Run {
     pub fn execute(self, console: &Console) -> Result<(), Refusal> {
+        let start = Instant::now();
         let settings = self.settings();
         let Actor { class, sets, calls, shows } = self.actor;
         let compiled =
             self.externs.compile(&self.file, self.tier, Some(Launch { class, sets, calls, shows }), self.stub)?;
         let launched = compiled.launched.expect("a launch was asked for");
 
+        let compiling = start.elapsed();
         let printer = Printer { console: console.clone(), stamp: self.stamp };
         let mut world = World::with_settings(&compiled.program, settings);
         world.on_output(printer.clone().into_sink());
@@ -93,7 +114,13 @@ impl Run {
             printer.failure(&error);
         }
 
-        if !self.check_leaks {
+        if self.stats {
+            let running = start.elapsed() - compiling;
+            console.aside(Summary { stats: world.stats(), frames: world.frame(), compiling, running });
+        }
+
+        // The checking allocator makes its last checks as the world is dropped.
+        if !self.check_leaks && self.allocator != Allocator::Checking {
             // The process is about to end, which frees a large world far sooner than dropping it would.
             std::mem::forget(world);
         } else if let leaked @ 1.. = world.drop_and_count_leaked_bytes() {
@@ -110,6 +137,11 @@ impl Run {
         settings.max_depth = self.faults.max_depth;
         settings.max_memory = self.faults.max_memory;
         settings.strict = self.faults.strict;
+        settings.allocator = match self.allocator {
+            Allocator::System => bpvm::Allocator::System,
+            Allocator::Binned => bpvm::Allocator::Binned,
+            Allocator::Checking => bpvm::Allocator::Checking,
+        };
         settings
     }
 }

@@ -27,7 +27,7 @@ pub enum Error {
     StaleTicket,
     /// A frame's length is negative, infinite or not a number.
     FrameLength(f64),
-    /// The memory budget is spent.
+    /// The memory budget is spent, or the allocator has no more to give.
     OutOfMemory,
     /// The graph faulted. The same report has gone to the world's output.
     Fault(Box<Report>),
@@ -59,7 +59,9 @@ impl fmt::Display for Error {
             Self::Foreign => f.write_str("the handle belongs to another world or program"),
             Self::StaleTicket => f.write_str("the ticket has been completed already, or its object is gone"),
             Self::FrameLength(seconds) => write!(f, "a frame cannot last {seconds} seconds"),
-            Self::OutOfMemory => f.write_str("out of memory: the world's budget is spent"),
+            Self::OutOfMemory => {
+                f.write_str("out of memory: the world's budget is spent, or its allocator has no more to give")
+            }
             Self::Fault(report) => report.fmt(f),
         }
     }

@@ -19,16 +19,19 @@ mod lanes;
 mod layout;
 mod library;
 mod program;
+mod stats;
 mod verify;
 mod world;
 
 pub use error::Error;
 pub use fault::{Location, Report};
+pub use heap::Allocator;
 pub use host::{
     Added, Binding, Cx, Data, Exit, Host, Library, LinearColor, Method, NodeFn, Object, Pins, Reply, Rotator, Ticket,
     Transform, Value, Variable, VariableName, Vector, Vector2D, World,
 };
 pub use program::Program;
+pub use stats::{ClassStats, Stats, Usage};
 pub use world::{Output, Settings};
 
 /// For the compiler, the command and [`data!`]. Any release may change it.

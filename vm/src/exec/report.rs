@@ -42,11 +42,14 @@ impl Machine<'_> {
         Box::new(report)
     }
 
-    fn describe(&self, cause: &Cause) -> String {
+    fn describe(&mut self, cause: &Cause) -> String {
         let settings = &self.state.settings;
         match cause {
             Cause::Steps => format!("runaway loop: more than {} steps in one call from outside", settings.max_steps),
             Cause::Depth => format!("runaway recursion: more than {} nested calls", self.state.stack.depth),
+            Cause::Memory if self.state.heap.memory.take_refusal() => {
+                "out of memory: the allocator has no more to give".to_owned()
+            }
             Cause::Memory => format!("out of memory: the budget is {} bytes", settings.max_memory),
             Cause::KeyDepth(limit) => format!("sets or maps are nested in one another's keys more than {limit} deep"),
             Cause::Message(message) => message.clone(),

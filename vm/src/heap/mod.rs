@@ -24,7 +24,7 @@ use std::sync::Arc;
 pub use array::ArrayMut;
 pub use bindings::Bindings;
 pub use compare::{Comparer, Sameness, fold_case};
-pub use memory::{Memory, OutOfMemory};
+pub use memory::{Account, Allocator, Memory, OutOfMemory};
 pub use shape::{Form, Packing, Shape, Shapes};
 pub use sparse::{PlainEntries, SparseMut};
 pub use view::{ArrayView, SparseView, View};
@@ -123,9 +123,9 @@ pub struct Heap {
 static ZEROS: [u64; crate::code::MAX_WIDTH] = [0; _];
 
 impl Heap {
-    pub fn new(shapes: Arc<Shapes>, limit: usize) -> Self {
+    pub fn new(shapes: Arc<Shapes>, memory: Memory) -> Self {
         Self {
-            memory: Memory::new(limit),
+            memory,
             meter: Meter::default(),
             defaults: shapes.ids().map(|_| None).collect(),
             shapes,
@@ -196,7 +196,8 @@ impl Heap {
                     }
                 }
             });
-            self.memory.free(block.0.cast(), block_size(shape, block.header().capacity as usize).unwrap_unchecked());
+            let size = block_size(shape, block.header().capacity as usize).unwrap_unchecked();
+            self.memory.free(shape.account, block.0.cast(), size);
             next = self.doomed.pop().and_then(Block::of);
         }
     }
@@ -204,7 +205,7 @@ impl Heap {
     /// A block with one count and no elements.
     #[inline]
     fn allocate(&mut self, shape: &Shape, capacity: usize) -> Result<Block, OutOfMemory> {
-        let header = self.memory.allocate(block_size(shape, capacity)?)?.cast();
+        let header = self.memory.allocate(shape.account, block_size(shape, capacity)?)?.cast();
         // SAFETY: the block is new, and has room for a header.
         unsafe {
             header.write(Header { count: 1, len: 0, capacity: capacity as u32, ty: shape.erased, characters: 0 })
@@ -223,7 +224,7 @@ impl Heap {
             None => self.allocate(shape, capacity)?,
             Some(old) if old.header().count == 1 => {
                 let sizes = (block_size(shape, old.header().capacity as usize)?, block_size(shape, capacity)?);
-                Block(self.memory.resize(old.0.cast(), sizes.0, sizes.1)?.cast())
+                Block(self.memory.resize(shape.account, old.0.cast(), sizes.0, sizes.1)?.cast())
             }
             Some(shared) => {
                 let copy = self.allocate(shape, capacity)?;

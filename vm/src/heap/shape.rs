@@ -1,5 +1,6 @@
 //! What the heap needs to know of each type, worked out once for a program.
 
+use super::Account;
 use crate::code::{Kind, Table, Type, TypeId, Types};
 
 pub type Shapes = Table<TypeId, Shape>;
@@ -8,6 +9,8 @@ pub type Shapes = Table<TypeId, Shape>;
 pub struct Shape {
     pub form: Form,
     pub erased: TypeId,
+    /// What its blocks are counted as, if it has any.
+    pub account: Account,
     /// The type of each slot.
     pub leaves: Box<[TypeId]>,
     /// Which slots own a string or container.
@@ -90,6 +93,11 @@ impl Shape {
             Shape {
                 form,
                 erased: types.erased(id),
+                account: match form {
+                    Form::Array => Account::Arrays,
+                    Form::Sparse => Account::SetsAndMaps,
+                    _ => Account::Strings,
+                },
                 leaves: leaves.into(),
                 owned: owned_in(leaves),
                 strong: strong_in(leaves),

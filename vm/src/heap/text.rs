@@ -1,6 +1,6 @@
 //! Strings and names: blocks of UTF-8.
 
-use super::{Block, Header, Heap, OutOfMemory};
+use super::{Account, Block, Header, Heap, OutOfMemory};
 use crate::code::TypeId;
 
 /// # Safety
@@ -27,7 +27,7 @@ impl Heap {
         if text.len() > super::MAX_LEN {
             return Err(OutOfMemory);
         }
-        let block = Block(self.memory.allocate(size_of::<Header>() + text.len())?.cast());
+        let block = Block(self.memory.allocate(Account::Strings, size_of::<Header>() + text.len())?.cast());
         let len = text.len() as u32;
         // SAFETY: the block is new, with room for the header and the text.
         unsafe {

@@ -9,6 +9,7 @@ use super::scene::{Glance, Scene};
 use super::value::Value;
 use crate::error::Error;
 use crate::program::Program;
+use crate::stats::Stats;
 use crate::world::{Frames, Output, Settings, State};
 
 /// A running program: its objects, waits and timers, and its clock.
@@ -79,7 +80,12 @@ impl<H: Host> World<H> {
 
     /// The bytes that count against [`Settings::max_memory`].
     pub fn memory_used(&self) -> usize {
-        self.state.heap.memory.used()
+        self.state.heap.memory.total().live
+    }
+
+    /// Those bytes by kind and by class, with their peaks. The counts are always kept, so this only copies them.
+    pub fn stats(&self) -> Stats {
+        self.state.stats(&self.program.linked)
     }
 
     /// The program that it runs.

@@ -4,7 +4,7 @@
 use foldhash::HashSet;
 
 use super::State;
-use super::objects::Life;
+use super::objects::{Handle, Life};
 use crate::heap::{Block, Form};
 use crate::program::Linked;
 
@@ -17,6 +17,12 @@ pub struct Collector {
     /// Objects constructed since the last collection.
     pub constructed: usize,
     survivors: usize,
+    pub collections: u64,
+    /// Handles and containers that are yet to be marked. Like the next two, it is kept for its capacity.
+    pending: Vec<(u64, Form)>,
+    /// Copies share their blocks, and a value can double in size with each level that does: so each is visited once.
+    shared: HashSet<u64>,
+    unreached: Vec<Handle>,
 }
 
 impl Collector {
@@ -32,20 +38,25 @@ impl State {
         let unmarked = self.objects.iter_mut().filter_map(|(handle, instance)| {
             (!std::mem::take(&mut instance.marked) && instance.life == Life::Alive).then_some(handle)
         });
-        for handle in unmarked.collect::<Vec<_>>() {
-            self.kill(program, handle);
+        self.collector.unreached.extend(unmarked);
+        for index in 0..self.collector.unreached.len() {
+            self.kill(program, self.collector.unreached[index]);
         }
         self.bury(program);
-        self.collector = Collector { is_asked: false, constructed: 0, survivors: self.objects.len() };
+        self.heap.memory.trim();
+        let collector = &mut self.collector;
+        collector.unreached.clear();
+        (collector.is_asked, collector.constructed, collector.survivors) = (false, 0, self.objects.len());
+        collector.collections += 1;
     }
 
     fn mark(&mut self, program: &Linked) {
         let classes = &program.layout.classes;
         let actors = self.objects.iter_mut().filter(|(_, instance)| classes[instance.class].is_actor);
         let roots = actors.map(|(handle, _)| handle).chain(self.roots.keys().copied());
-        let mut pending: Vec<(u64, Form)> = roots.map(|handle| (handle, Form::Object)).collect();
-        // Copies share their blocks, and a value can double in size with each level that does.
-        let mut shared = HashSet::default();
+        let Collector { pending, shared, .. } = &mut self.collector;
+        pending.extend(roots.map(|handle| (handle, Form::Object)));
+        shared.clear();
         while let Some((slot, form)) = pending.pop() {
             if form == Form::Object {
                 let Some(instance) = self.objects.get_mut(slot).filter(|instance| !instance.marked) else { continue };

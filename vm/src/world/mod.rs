@@ -24,8 +24,9 @@ pub(crate) use timers::Timers;
 pub(crate) use waits::Waiter;
 
 use crate::fault::Report;
+use crate::heap::Allocator;
 
-/// The seed and the limits of a world.
+/// The seed, the limits and the allocator of a world.
 ///
 /// ```
 /// let mut settings = bpvm_vm::Settings::default();
@@ -49,11 +50,21 @@ pub struct Settings {
     /// The most threads that the ticks of a large crowd run on: the caller's, and others from the current `rayon` pool. The
     /// results are the same, and host nodes run only on the caller's. It counts only with the feature `threads`.
     pub threads: usize,
+    /// Where its objects, strings and containers are kept.
+    pub allocator: Allocator,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { seed: 0, max_steps: 10_000_000, max_depth: 1000, max_memory: 1 << 30, strict: false, threads: 1 }
+        Self {
+            seed: 0,
+            max_steps: 10_000_000,
+            max_depth: 1000,
+            max_memory: 1 << 30,
+            strict: false,
+            threads: 1,
+            allocator: Allocator::default(),
+        }
     }
 }
 

@@ -1,13 +1,15 @@
 //! The instances of a world: their handles and their storage. Runs no graph.
 #![allow(unsafe_op_in_unsafe_fn)]
 
+use std::alloc;
 use std::ptr::NonNull;
 
 use slotmap::{DefaultKey, Key, KeyData, SlotMap};
 
 use crate::code::{ClassId, Table};
-use crate::heap::{self, Heap, OutOfMemory};
+use crate::heap::{self, Account, Heap, Memory, OutOfMemory};
 use crate::layout::{COLUMN, ClassLayout, LANES, Layout};
+use crate::stats::Usage;
 
 /// A generational key, as a slot holds it. Zero is never one that is handed out.
 pub type Handle = u64;
@@ -48,10 +50,11 @@ struct Population {
     /// Each slot of a new instance.
     template: Vec<u64>,
     made: u64,
+    instances: Usage,
     /// Its actors in spawn order, with some that are gone.
     actors: Vec<Handle>,
     gone: usize,
-    blocks: Vec<NonNull<[Column]>>,
+    blocks: Vec<NonNull<Column>>,
     free_seats: Vec<u32>,
 }
 
@@ -73,6 +76,12 @@ fn key(handle: Handle) -> DefaultKey {
 
 /// What an instance costs the budget besides its row.
 const OVERHEAD: usize = size_of::<Instance>() + 2 * size_of::<Handle>();
+
+/// A lane is charged as a row is, so that the budget is the same in every tier.
+#[inline]
+fn cost(layout: &ClassLayout) -> usize {
+    OVERHEAD + layout.width * 8
+}
 
 impl Objects {
     pub fn new(classes: usize) -> Self {
@@ -137,6 +146,12 @@ impl Objects {
         }
     }
 
+    /// How many instances a class has, and their bytes.
+    pub fn usage(&self, class: ClassId, layout: &ClassLayout) -> (Usage, Usage) {
+        let (instances, each) = (self.classes[class].instances, cost(layout));
+        (instances, Usage { live: instances.live * each, peak: instances.peak * each })
+    }
+
     pub fn template(&self, class: ClassId) -> &[u64] {
         &self.classes[class].template
     }
@@ -151,15 +166,13 @@ impl Objects {
         layout: &ClassLayout,
     ) -> Result<Handle, OutOfMemory> {
         let population = &mut self.classes[class];
+        heap.memory.afford(cost(layout))?;
         let (vars, seat) = if layout.stride == 1 {
-            heap.memory.charge(OVERHEAD)?;
-            let row = heap.memory.allocate(layout.width * 8).inspect_err(|_| heap.memory.refund(OVERHEAD))?;
-            (row.cast(), 0)
+            (heap.memory.allocate(Account::Objects, layout.width * 8)?.cast(), 0)
         } else {
-            // A lane is charged as a row is, so that the budget is the same in every tier.
-            heap.memory.charge(OVERHEAD + layout.width * 8)?;
-            population.take_seat(layout)
+            population.take_seat(&mut heap.memory, layout)?
         };
+        heap.memory.count(Account::Objects, if layout.stride == 1 { OVERHEAD } else { cost(layout) });
         for (slot, &value) in population.template.iter().enumerate() {
             vars.add(slot * layout.stride).write(value);
         }
@@ -171,6 +184,7 @@ impl Objects {
         vars.write(handle);
         self.made += 1;
         population.made += 1;
+        population.instances.add(1);
         if layout.is_actor {
             population.actors.push(handle);
         }
@@ -188,39 +202,55 @@ impl Objects {
         for &slot in &layout.owned {
             heap.release(instance.vars.add(slot as usize * layout.stride).read());
         }
-        heap.memory.refund(OVERHEAD);
         if layout.stride == 1 {
-            heap.memory.free(instance.vars.cast(), layout.width * 8);
+            heap.memory.free(Account::Objects, instance.vars.cast(), layout.width * 8);
+            heap.memory.refund(Account::Objects, OVERHEAD);
         } else {
-            heap.memory.refund(layout.width * 8);
             population.free_seats.push(instance.seat);
+            heap.memory.refund(Account::Objects, cost(layout));
         }
+        population.instances.live -= 1;
         population.gone += usize::from(layout.is_actor);
         if population.gone > population.actors.len() / 2 {
             population.actors.retain(|&handle| self.instances.contains_key(key(handle)));
             population.gone = 0;
         }
     }
+
+    /// # Safety
+    /// The class has no instances, and the layout is its own.
+    pub unsafe fn free_columns(&mut self, heap: &mut Heap, class: ClassId, layout: &ClassLayout) {
+        let population = &mut self.classes[class];
+        population.free_seats.clear();
+        for block in population.blocks.drain(..) {
+            heap.memory.unreserve(block.cast(), columns(layout).unwrap_unchecked());
+        }
+    }
 }
 
 impl Population {
-    fn take_seat(&mut self, layout: &ClassLayout) -> (NonNull<u64>, u32) {
-        let seat = self.free_seats.pop().unwrap_or_else(|| {
-            let first = (self.blocks.len() * LANES) as u32;
-            self.blocks.push(Box::leak(vec![Column([0; COLUMN]); layout.width].into_boxed_slice()).into());
-            self.free_seats.extend((first + 1..first + LANES as u32).rev());
-            first
-        });
+    fn take_seat(&mut self, memory: &mut Memory, layout: &ClassLayout) -> Result<(NonNull<u64>, u32), OutOfMemory> {
+        let seat = match self.free_seats.pop() {
+            Some(seat) => seat,
+            None => self.add_block(memory, layout)?,
+        };
         // SAFETY: a lane is inside the block's first column.
-        (unsafe { self.blocks[seat as usize / LANES].cast::<u64>().add(seat as usize % LANES) }, seat)
+        Ok((unsafe { self.blocks[seat as usize / LANES].cast::<u64>().add(seat as usize % LANES) }, seat))
+    }
+
+    /// Gives its first seat, and leaves the others free.
+    fn add_block(&mut self, memory: &mut Memory, layout: &ClassLayout) -> Result<u32, OutOfMemory> {
+        let block = memory.reserve(columns(layout)?)?.cast::<Column>();
+        // SAFETY: the block has so many columns. Kernels read its empty lanes too.
+        unsafe { block.write_bytes(0, layout.width) };
+        let first = (self.blocks.len() * LANES) as u32;
+        self.blocks.push(block);
+        self.free_seats.extend((first + 1..first + LANES as u32).rev());
+        Ok(first)
     }
 }
 
-impl Drop for Population {
-    fn drop(&mut self) {
-        for block in self.blocks.drain(..) {
-            // SAFETY: `take_seat` leaked this box.
-            drop(unsafe { Box::from_raw(block.as_ptr()) });
-        }
-    }
+/// One block of a class's instances.
+fn columns(layout: &ClassLayout) -> Result<alloc::Layout, OutOfMemory> {
+    alloc::Layout::array::<Column>(layout.width).map_err(|_| OutOfMemory)
 }

@@ -8,8 +8,8 @@ use foldhash::HashMap;
 
 /// A day of the calendar is `2^13` microseconds: about half a frame.
 const DAY_BITS: u32 = 13;
-/// Emptied days up to this capacity are kept for reuse.
-const MAX_SPARE_CAPACITY: usize = 1 << 16;
+/// The entries in a leaf.
+const LEAF: usize = 16;
 
 #[derive(Clone, Copy)]
 pub struct Due<T> {
@@ -38,72 +38,166 @@ pub fn is_due(deadline: f64, time: f64) -> bool {
     time >= deadline - 1e-6
 }
 
+/// Leaves a map twice the room of the `most` that it has held. It then always clears away the marks of removed keys in
+/// place, where a fuller one would grow at some later moment that chance picks.
+#[inline]
+pub fn keep_slack<V>(map: &mut HashMap<u64, V>, most: &mut usize) {
+    if map.len() > *most {
+        *most = map.len();
+        map.reserve(*most + 2);
+    }
+}
+
 /// Entries are never taken out early. Their owner ignores stale ones, and has them [swept](Queue::sweep).
 pub struct Queue<T> {
-    days: HashMap<u64, Vec<Due<T>>>,
+    days: HashMap<u64, Day>,
+    most_days: usize,
     earliest: BinaryHeap<Reverse<u64>>,
-    spare: Vec<Vec<Due<T>>>,
+    /// The days that `take_due` must put back among `earliest`; kept for its capacity.
+    unfinished: Vec<Reverse<u64>>,
+    leaves: Leaves<T>,
     len: usize,
 }
 
 impl<T> Default for Queue<T> {
     fn default() -> Self {
-        Self { days: HashMap::default(), earliest: BinaryHeap::new(), spare: Vec::new(), len: 0 }
+        let leaves = Leaves { all: Vec::new(), free: None };
+        Self {
+            days: HashMap::default(),
+            most_days: 0,
+            earliest: BinaryHeap::new(),
+            unfinished: Vec::new(),
+            leaves,
+            len: 0,
+        }
     }
 }
 
 impl<T: Copy> Queue<T> {
     #[inline]
     pub fn push(&mut self, entry: Due<T>) {
-        let day = microseconds(entry.deadline) >> DAY_BITS;
-        let entries = self.days.entry(day).or_insert_with(|| {
-            self.earliest.push(Reverse(day));
-            self.spare.pop().unwrap_or_default()
-        });
-        entries.push(entry);
+        let date = microseconds(entry.deadline) >> DAY_BITS;
         self.len += 1;
+        if let Some(day) = self.days.get_mut(&date) {
+            return self.leaves.append(day, entry);
+        }
+        self.days.insert(date, self.leaves.begin(entry));
+        self.earliest.push(Reverse(date));
+        keep_slack(&mut self.days, &mut self.most_days);
     }
 
     /// Moves what is due into `due`, in order of rank.
     pub fn take_due(&mut self, time: f64, due: &mut Vec<Due<T>>) {
         let today = microseconds(time).saturating_add(2) >> DAY_BITS;
-        let mut unfinished = Vec::new();
-        while let Some(&Reverse(day)) = self.earliest.peek()
-            && day <= today
+        while let Some(&Reverse(date)) = self.earliest.peek()
+            && date <= today
         {
             self.earliest.pop();
-            let Some(mut entries) = self.days.remove(&day) else { continue };
+            let Some(day) = self.days.remove(&date) else { continue };
             let start = due.len();
-            due.extend(entries.extract_if(.., |entry| is_due(entry.deadline, time)));
+            let rest = self.leaves.retain(day, |entry| {
+                let waits = !is_due(entry.deadline, time);
+                if !waits {
+                    due.push(*entry);
+                }
+                waits
+            });
             self.len -= due.len() - start;
             let taken = &mut due[start..];
             if !taken.is_sorted_by_key(Due::rank) {
                 taken.sort_unstable_by_key(Due::rank);
             }
-            if !entries.is_empty() {
-                self.days.insert(day, entries);
-                if day == today {
-                    self.earliest.push(Reverse(day));
-                    break;
-                }
-                unfinished.push(Reverse(day));
-            } else if entries.capacity() <= MAX_SPARE_CAPACITY {
-                self.spare.push(entries);
+            if let Some(rest) = rest {
+                self.days.insert(date, rest);
+                self.unfinished.push(Reverse(date));
             }
         }
-        self.earliest.extend(unfinished);
+        self.earliest.extend(self.unfinished.drain(..));
     }
 
     /// Drops stale entries once they outnumber the `live` ones, which keeps the cost of each constant.
     #[inline]
     pub fn sweep(&mut self, live: usize, is_live: impl Fn(&Due<T>) -> bool) {
         if self.len > 2 * live + 1024 {
-            self.days.retain(|_, entries| {
-                entries.retain(&is_live);
-                !entries.is_empty()
-            });
-            self.earliest = self.days.keys().copied().map(Reverse).collect();
-            self.len = self.days.values().map(Vec::len).sum();
+            self.retain(is_live);
         }
+    }
+
+    #[cold]
+    fn retain(&mut self, keep: impl Fn(&Due<T>) -> bool) {
+        self.earliest.retain(|&Reverse(date)| {
+            let rest = self.days.remove(&date).and_then(|day| {
+                self.leaves.retain(day, |entry| {
+                    let stays = keep(entry);
+                    self.len -= usize::from(!stays);
+                    stays
+                })
+            });
+            rest.map(|rest| self.days.insert(date, rest)).is_some()
+        });
+    }
+}
+
+/// The entries of one day, in the order that they came: a chain of leaves, none of them empty.
+#[derive(Clone, Copy)]
+struct Day {
+    first: usize,
+    last: usize,
+}
+
+struct Leaf<T> {
+    entries: [Due<T>; LEAF],
+    len: usize,
+    next: Option<usize>,
+}
+
+/// All days draw on one pool, so it grows only with the whole queue, however the busy days move about.
+struct Leaves<T> {
+    all: Vec<Leaf<T>>,
+    /// The first of a chain.
+    free: Option<usize>,
+}
+
+impl<T: Copy> Leaves<T> {
+    /// A day with one entry.
+    fn begin(&mut self, entry: Due<T>) -> Day {
+        let index = self.free.unwrap_or_else(|| {
+            self.all.push(Leaf { entries: [entry; LEAF], len: 0, next: None });
+            self.all.len() - 1
+        });
+        let leaf = &mut self.all[index];
+        (leaf.entries[0], leaf.len, self.free) = (entry, 1, leaf.next.take());
+        Day { first: index, last: index }
+    }
+
+    #[inline]
+    fn append(&mut self, day: &mut Day, entry: Due<T>) {
+        let leaf = &mut self.all[day.last];
+        if let Some(vacant) = leaf.entries.get_mut(leaf.len) {
+            *vacant = entry;
+            leaf.len += 1;
+        } else {
+            let added = self.begin(entry).first;
+            self.all[day.last].next = Some(added);
+            day.last = added;
+        }
+    }
+
+    /// What is left of a day, if anything, without the entries that `keep` refuses.
+    #[inline]
+    fn retain(&mut self, day: Day, mut keep: impl FnMut(&Due<T>) -> bool) -> Option<Day> {
+        let (mut next, mut rest) = (Some(day.first), None);
+        while let Some(index) = next {
+            for position in 0..self.all[index].len {
+                let entry = self.all[index].entries[position];
+                match (keep(&entry), &mut rest) {
+                    (true, Some(rest)) => self.append(rest, entry),
+                    (true, None) => rest = Some(self.begin(entry)),
+                    (false, _) => {}
+                }
+            }
+            next = std::mem::replace(&mut self.all[index].next, self.free.replace(index));
+        }
+        rest
     }
 }

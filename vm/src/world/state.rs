@@ -17,9 +17,10 @@ use super::{Output, Settings};
 use crate::code::{ClassId, MethodId};
 use crate::error::Error;
 use crate::exec::Stack;
-use crate::heap::{Heap, OutOfMemory};
+use crate::heap::{Account, Heap, Memory, OutOfMemory};
 use crate::host::Object;
 use crate::program::Linked;
+use crate::stats::{ClassStats, Stats};
 
 /// Tells one world's handles and tickets from another's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -77,7 +78,7 @@ impl State {
             listeners: Listeners::default(),
             panic: None,
             objects: Objects::new(program.code.classes.len()),
-            heap: Heap::new(program.shapes.clone(), settings.max_memory),
+            heap: Heap::new(program.shapes.clone(), Memory::new(&settings.allocator, settings.max_memory)),
             stack: Stack::new(program, &settings),
             texts: vec![0; program.code.texts.len()],
             clock: Clock::default(),
@@ -228,6 +229,29 @@ impl State {
         }
     }
 
+    pub fn stats(&self, program: &Linked) -> Stats {
+        let classes = program.layout.classes.iter().filter_map(|(class, layout)| {
+            let (instances, bytes) = self.objects.usage(class, layout);
+            (instances.peak > 0).then(|| ClassStats {
+                name: program.code.classes[class].name.clone(),
+                instances,
+                bytes,
+            })
+        });
+        let memory = &self.heap.memory;
+        Stats {
+            total: memory.total(),
+            objects: memory.usage(Account::Objects),
+            strings: memory.usage(Account::Strings),
+            arrays: memory.usage(Account::Arrays),
+            sets_and_maps: memory.usage(Account::SetsAndMaps),
+            waits: memory.usage(Account::Waits),
+            timers: memory.usage(Account::Timers),
+            classes: classes.collect(),
+            collections: self.collector.collections,
+        }
+    }
+
     /// Frees everything, and runs no `EndPlay`. No graph may run afterwards.
     pub fn clear(&mut self, program: &Linked) {
         let handles: Vec<Handle> = self.objects.iter_mut().map(|(handle, _)| handle).collect();
@@ -239,6 +263,7 @@ impl State {
             }
             for (class, layout) in program.layout.classes.iter() {
                 self.objects.set_template(&mut self.heap, class, layout, Vec::new());
+                self.objects.free_columns(&mut self.heap, class, layout);
             }
             program.shapes.ids().for_each(|ty| self.heap.set_default(ty, None));
             self.texts.drain(..).for_each(|text| self.heap.release(text));

@@ -6,8 +6,8 @@ use std::collections::BinaryHeap;
 use foldhash::HashMap;
 
 use super::objects::Handle;
-use super::queue::{Due, Queue, is_due};
-use crate::heap::{Memory, OutOfMemory};
+use super::queue::{Due, Queue, is_due, keep_slack};
+use crate::heap::{Account, Memory, OutOfMemory};
 
 /// What a `TimerHandle` holds. Ids count up from 1, so they also give the order in ties.
 pub type TimerId = u64;
@@ -39,6 +39,7 @@ pub struct Timers {
     due: Vec<Due<u64>>,
     made: TimerId,
     running: usize,
+    most_timers: usize,
 }
 
 const COST: usize = size_of::<(TimerId, Timer)>() + size_of::<(Handle, Vec<TimerId>)>() + size_of::<Due<u64>>();
@@ -66,11 +67,12 @@ impl Timers {
         if time <= 0.0 {
             return Ok(0);
         }
-        memory.charge(COST)?;
+        memory.charge(Account::Timers, COST)?;
         let time = time.max(SHORTEST);
         self.made += 1;
         let pace = Pace::Paused { remaining: time };
         self.timers.insert(self.made, Timer { object, method, period: looping.then_some(time), pace, version: 0 });
+        keep_slack(&mut self.timers, &mut self.most_timers);
         self.of_object.entry(object).or_default().push(self.made);
         self.unpause(self.made, now);
         Ok(self.made)
@@ -78,7 +80,7 @@ impl Timers {
 
     pub fn clear(&mut self, memory: &mut Memory, id: TimerId) {
         let Some(timer) = self.timers.remove(&id) else { return };
-        memory.refund(COST);
+        memory.refund(Account::Timers, COST);
         self.running -= usize::from(matches!(timer.pace, Pace::Running { .. }));
         if let Some(own) = self.of_object.get_mut(&timer.object) {
             own.retain(|&other| other != id);

@@ -6,7 +6,7 @@
 use super::objects::{Handle, Objects};
 use super::queue::{Due, Queue};
 use crate::code::WaitId;
-use crate::heap::{Memory, OutOfMemory};
+use crate::heap::{Account, Memory, OutOfMemory};
 
 #[derive(Clone, Copy)]
 pub struct Waiter {
@@ -59,7 +59,7 @@ impl Waits {
         // SAFETY: by the caller's promise.
         let slot = unsafe { &mut *slot };
         if *slot == 0 {
-            memory.charge(COST)?;
+            memory.charge(Account::Waits, COST)?;
             self.live += 1;
         }
         self.started += 1;
@@ -78,7 +78,7 @@ impl Waits {
     #[inline]
     pub fn cancel(&mut self, memory: &mut Memory, slot: &mut u64) {
         if std::mem::take(slot) != 0 {
-            memory.refund(COST);
+            memory.refund(Account::Waits, COST);
             self.live -= 1;
         }
     }
