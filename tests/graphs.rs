@@ -1,5 +1,5 @@
-//! The semantics suite. Each graph file is a test: it runs in every tier, and what it says must match the snapshot
-//! beside it. `docs/testing.md` tells how to add one.
+//! The semantics suite. Each graph file is a test: it runs in every tier under the checking allocator, and what it
+//! says must match the snapshot beside it. `docs/testing.md` tells how to add one.
 
 mod support;
 
@@ -66,18 +66,19 @@ impl Case {
 
     fn run_in_every_tier(&self) -> Result<Transcript, Failed> {
         let [reference, others @ ..] = TIERS;
-        let expected = self.run(reference)?;
-        for tier in others {
-            let found = self.run(tier)?;
+        let expected = self.run(reference, "checking")?;
+        for (tier, allocator) in others.into_iter().flat_map(|tier| [(tier, "checking"), (tier, "binned")]) {
+            let found = self.run(tier, allocator)?;
             if found != expected {
-                return Err(format!("the tiers differ\n=== {reference}\n{expected}\n=== {tier}\n{found}").into());
+                let (expected, found) = (format!("{reference}\n{expected}"), format!("{tier}, {allocator}\n{found}"));
+                return Err(format!("the runs differ\n=== {expected}\n=== {found}").into());
             }
         }
         Ok(expected)
     }
 
-    fn run(&self, tier: &str) -> Result<Transcript, Failed> {
-        let transcript = self.execute("run", &["--check-leaks", "--tier", tier])?;
+    fn run(&self, tier: &str, allocator: &str) -> Result<Transcript, Failed> {
+        let transcript = self.execute("run", &["--check-leaks", "--tier", tier, "--allocator", allocator])?;
         if transcript.stderr.contains("error: the world leaked") {
             return Err(format!("the {tier} tier leaks\n{transcript}").into());
         }

@@ -125,6 +125,19 @@ fn a_budget_too_small_for_the_first_actor_is_a_fault() {
 }
 
 #[test]
+fn stats_go_to_standard_error_and_count_alike_under_every_allocator() {
+    let said = ["system", "binned", "checking"].map(|allocator| {
+        let said = bpvm(&format!("run graphs/demos/waves.ron --stats --allocator {allocator}"));
+        let (counts, times) = said.stderr.split_once("compiling").expect("the times come last");
+        assert!(times.contains(" ms\nrunning") && times.ends_with(" ms\n"), "{said}");
+        (counts.to_owned(), said.stdout)
+    });
+    assert!(said.iter().all(|other| *other == said[0]), "{said:?}");
+    assert_eq!(said[0].1, bpvm("run graphs/demos/waves.ron").output());
+    insta::assert_snapshot!(said[0].0);
+}
+
+#[test]
 fn nonsense_is_refused_by_name() {
     for (flag, values) in [
         ("--fps", &["0", "-1", "nan", "inf", "1e-320", "fast"][..]),
@@ -135,6 +148,7 @@ fn nonsense_is_refused_by_name() {
         ("--max-depth", &["0", "4294967296"]),
         ("--max-memory", &["0", "lots"]),
         ("--tier", &["turbo"]),
+        ("--allocator", &["arena"]),
     ] {
         for value in values {
             run(&format!("{flag} {value}")).assert_refused(&[flag, value]);

@@ -1,13 +1,14 @@
 //! Decides which values of an event graph's frame live in the instance, and makes fields of them.
 //!
 //! A value needs a field if a call can see what another call wrote: it is live into an entry, or across a call that can
-//! enter the graph again. This is settled before any optimisation, so every tier saves the same fields.
+//! reach an entry that uses it. This is settled before any optimisation, so every tier saves the same fields.
 
-use bpvm_vm::code::{Cell, Code, Field, Id, Op, Operand, PartMut, Place, Role, Root, Slot, Table, Var};
+use bpvm_vm::code::{Cell, Code, Field, FieldId, Id, Op, Operand, PartMut, Place, Role, Root, Slot, Table, Var};
 
 use super::body::{Body, Registers, copy, filled};
 use super::calls::{CallGraph, Callers};
 use super::ranges::{Point, Range, START, ranges, read_point};
+use super::transient::{self, Transient};
 use super::{entries, sequences};
 use crate::ir::{FrameValue, Graph};
 
@@ -19,7 +20,7 @@ pub struct Unit {
 
 struct Member {
     body: Body,
-    /// The body's registers that are part of the frame.
+    /// The body's registers that are part of the frame. Those of one value are together.
     shares: Vec<Share>,
 }
 
@@ -28,6 +29,15 @@ struct Share {
     /// An index into the frame.
     value: usize,
     offset: u32,
+}
+
+/// For how long a value must outlast the call that wrote it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Lifetime {
+    Call,
+    /// Until the calls that overlap that one are over too.
+    Overlap,
+    Instance,
 }
 
 impl Unit {
@@ -57,45 +67,93 @@ impl Unit {
 
     /// Adds the fields, and returns the bodies with those in place of registers.
     pub fn store_frame(self, calls: &mut CallGraph, code: &mut Code) -> Vec<Body> {
-        let mut stored = vec![false; self.frame.len()];
-        if self.has_frame() {
-            let callers = calls.callers(self.bodies());
-            let sharing = self.members.iter().filter(|member| !member.shares.is_empty());
-            sharing.for_each(|member| member.mark_stored(&callers, &mut stored));
-        }
+        let lifetimes = self.lifetimes(calls);
         let class = self.bodies().find_map(|body| code.functions[body.function].class);
-        let fields = self.frame.into_iter().zip(stored).map(|(FrameValue { name, ty, .. }, stored)| {
-            class.filter(|_| stored).map(|class| code.fields.push(Field { class, name, ty, role: Role::Frame }))
+        let homes = self.frame.into_iter().zip(lifetimes).map(|(FrameValue { name, ty, .. }, lifetime)| {
+            let class = class.filter(|_| lifetime != Lifetime::Call)?;
+            let field = code.fields.push(Field { class, name, ty, role: Role::Frame });
+            let has_container = code.types.kinds(ty).iter().any(|&kind| transient::is_container(kind));
+            let claim = (lifetime == Lifetime::Overlap && has_container).then(|| transient::add_claim(code, field));
+            Some(Home { field, claim })
         });
-        let fields: Vec<_> = fields.collect();
+        let homes: Vec<_> = homes.collect();
+        self.members.into_iter().map(|member| member.move_into(&homes, code)).collect()
+    }
 
-        let bodies = self.members.into_iter().map(|Member { mut body, shares }| {
-            let mut vars = body.registers.table(None);
-            for Share { register, value, offset } in shares {
-                vars[register] = fields[value].map(|field| Var { field, offset });
+    fn lifetimes(&self, calls: &mut CallGraph) -> Vec<Lifetime> {
+        let mut lifetimes = vec![Lifetime::Call; self.frame.len()];
+        if !self.has_frame() {
+            return lifetimes;
+        }
+        let mut users = vec![0; self.frame.len()];
+        for member in &self.members {
+            member.shares.chunk_by(|a, b| a.value == b.value).for_each(|parts| users[parts[0].value] += 1);
+        }
+        let of_graph = calls.callers(self.bodies());
+        for Member { body, shares } in self.members.iter().filter(|member| !member.shares.is_empty()) {
+            let ranges = ranges(body);
+            let (into_graph, mut into_self) = (comebacks(body, &of_graph), None);
+            for share in shares {
+                let ranges = &ranges[share.register];
+                let mut overlaps = spans_any(ranges, &into_graph);
+                // Only another call of this same entry can touch a value that no other uses.
+                if overlaps && users[share.value] == 1 {
+                    let points = into_self.get_or_insert_with(|| comebacks(body, &calls.callers([body].into_iter())));
+                    overlaps = spans_any(ranges, points);
+                }
+                let lifetime = match ranges.iter().any(|range| range.start == START) {
+                    true => Lifetime::Instance,
+                    false if overlaps => Lifetime::Overlap,
+                    false => Lifetime::Call,
+                };
+                lifetimes[share.value] = lifetimes[share.value].max(lifetime);
             }
-            if vars.items().iter().any(Option::is_some) {
-                rewrite(&mut body, &vars);
-                body.note_loans(&code.types);
-            }
-            body
-        });
-        bodies.collect()
+        }
+        lifetimes
     }
 }
 
+/// Where the body calls one of `callers`, in order.
+fn comebacks(body: &Body, callers: &Callers) -> Vec<Point> {
+    body.ops().enumerate().filter(|(_, op)| callers.include(op)).map(|(index, _)| read_point(index)).collect()
+}
+
+fn spans_any(ranges: &[Range], points: &[Point]) -> bool {
+    ranges.iter().any(|range| {
+        points.get(points.partition_point(|&point| point < range.start)).is_some_and(|&point| point < range.end)
+    })
+}
+
+/// The fields of a stored value.
+#[derive(Clone, Copy)]
+struct Home {
+    field: FieldId,
+    /// If it is [transient].
+    claim: Option<FieldId>,
+}
+
 impl Member {
-    fn mark_stored(&self, callers: &Callers, stored: &mut [bool]) {
-        let ranges = ranges(&self.body);
-        let ops = self.body.ops().enumerate().filter(|(_, op)| callers.include(op));
-        let comebacks: Vec<Point> = ops.map(|(index, _)| read_point(index)).collect();
-        let is_exposed = |range: &Range| {
-            let next = comebacks.get(comebacks.partition_point(|&point| point < range.start));
-            range.start == START || next.is_some_and(|&point| point < range.end)
-        };
-        for share in &self.shares {
-            stored[share.value] |= ranges[share.register].iter().any(is_exposed);
+    fn move_into(self, homes: &[Option<Home>], code: &mut Code) -> Body {
+        let Self { mut body, shares } = self;
+        let (mut stored, mut transients) = (Vec::new(), Vec::new());
+        for Share { register, value, offset } in shares {
+            let Some(Home { field, claim }) = homes[value] else { continue };
+            let var = Var { field, offset };
+            stored.push((register, var));
+            if let Some(claim) = claim.filter(|_| transient::is_container(body.registers.kinds[register])) {
+                transients.push(Transient { register, var, claim });
+            }
         }
+        if !transients.is_empty() {
+            transient::empty_when_dead(&mut body, &transients, code);
+        }
+        if !stored.is_empty() {
+            let mut vars = body.registers.table(None);
+            stored.into_iter().for_each(|(register, var)| vars[register] = Some(var));
+            rewrite(&mut body, &vars);
+            body.note_loans(&code.types);
+        }
+        body
     }
 }
 

@@ -20,6 +20,7 @@ mod sequences;
 mod sets;
 mod slots;
 mod tidy;
+mod transient;
 mod zero;
 
 use bpvm_vm::catalog::Catalog;
