@@ -9,16 +9,25 @@ use bpvm::Library;
 use crate::Result;
 
 const FIB: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/graphs/bench/fib.lua");
-/// How many nodes [`section`] has.
+
+/// Gives the nodes of the section with this number, which leads on to the next.
+type Section = fn(usize) -> String;
+/// How many nodes a section has.
 const SECTION: usize = 10;
 
 pub fn measure(runs: u32) -> Result<()> {
     let lua = best(runs, || Ok(Command::new("lua5.4").arg(FIB).output().map(drop)?)).ok();
     println!("compiling: seconds, best of {runs}");
     println!("{:<22}{:>14}{:>14}{:>9}{:>22}", "shape", "10,000 nodes", "100,000", "growth", "10,000 / lua5.4 fib");
-    for (shape, sections_in_a_graph) in [("graphs of 50 nodes", 5), ("one graph", usize::MAX)] {
+    let shapes: [(&str, Section, usize); 4] = [
+        ("plain, 50 to a graph", plain, 5),
+        ("plain, one graph", plain, usize::MAX),
+        ("mixed, 50 to a graph", mixed, 5),
+        ("mixed, one graph", mixed, usize::MAX),
+    ];
+    for (shape, section, sections_in_a_graph) in shapes {
         let time = |nodes| {
-            let text = program(nodes / SECTION, sections_in_a_graph);
+            let text = program(section, nodes / SECTION, sections_in_a_graph);
             best(runs, || Ok(bpvm::compile_str("large.ron", &text, &Library::<()>::new()).map(drop)?))
         };
         let (small, large) = (time(10_000)?, time(100_000)?);
@@ -36,7 +45,7 @@ fn best(runs: u32, mut work: impl FnMut() -> Result<()>) -> Result<f64> {
     })
 }
 
-fn program(sections: usize, sections_in_a_graph: usize) -> String {
+fn program(section: Section, sections: usize, sections_in_a_graph: usize) -> String {
     let mut text = "(version: 1, blueprints: {\n".to_owned();
     for (index, graph) in Vec::from_iter(0..sections).chunks(sections_in_a_graph).enumerate() {
         let _ = write!(
@@ -51,8 +60,21 @@ fn program(sections: usize, sections_in_a_graph: usize) -> String {
     text + "})\n"
 }
 
-/// Arithmetic, a branch, text, a loop over an array and a wait, leading on to the next section.
-fn section(n: usize) -> String {
+/// A chain of assignments.
+fn plain(n: usize) -> String {
+    let id = |step| if step % SECTION == 0 { format!("count{}", n + step / SECTION) } else { format!("set{n}_{step}") };
+    let node = |step| {
+        format!(
+            r#""{}": (node: "Set Count", wires: {{"Value": "Count + {step}"}}, then: "{}"),"#,
+            id(step),
+            id(step + 1)
+        )
+    };
+    (0..SECTION).map(|step| node(step) + "\n").collect()
+}
+
+/// Arithmetic, a branch, text, a loop over an array, and a wait that rejoins the chain.
+fn mixed(n: usize) -> String {
     let next = n + 1;
     format!(
         r#"

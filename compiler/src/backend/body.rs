@@ -34,7 +34,7 @@ impl Body {
 
     /// With one item for each edge, in the order of the blocks.
     pub fn predecessors(&self) -> Lists<Label, Label> {
-        let mut edges = Vec::new();
+        let mut edges = Vec::with_capacity(self.blocks.len() * 2);
         for (label, block) in self.blocks.iter() {
             block.successors(|successor| edges.push((successor, label)));
         }
@@ -251,6 +251,7 @@ pub fn each_register(op: &mut Op, mut visit: impl FnMut(&mut Slot)) {
     });
 }
 
+#[inline]
 pub fn labels(op: &Op, mut visit: impl FnMut(Label)) {
     op.parts(&mut |part| {
         if let Part::Label(&label) = part {

@@ -42,7 +42,8 @@ impl Liveness {
 
 /// For each register, the blocks that read it before they write it, and those that write it first.
 fn first_uses(body: &Body) -> (Lists<Slot, Label>, Lists<Slot, Label>) {
-    let (mut reads, mut writes) = (Vec::new(), Vec::new());
+    let (mut reads, mut writes) = (Vec::with_capacity(body.size()), Vec::with_capacity(body.size()));
+    let mut written = Vec::new();
     let mut seen_in = body.registers.table(None);
     for (label, block) in body.blocks.iter() {
         let mut note = |slot, list: &mut Vec<_>| {
@@ -51,8 +52,9 @@ fn first_uses(body: &Body) -> (Lists<Slot, Label>, Lists<Slot, Label>) {
             }
         };
         for (op, _) in &block.ops {
-            body.registers.reads(op, |slot| note(slot, &mut reads));
-            body.registers.changes(op, |slot| note(slot, &mut writes));
+            body.registers
+                .uses(op, |slot, usage| if usage == Use::Write { written.push(slot) } else { note(slot, &mut reads) });
+            written.drain(..).for_each(|slot| note(slot, &mut writes));
         }
     }
     (Lists::new(body.registers.len(), reads), Lists::new(body.registers.len(), writes))
@@ -75,7 +77,8 @@ impl Tracer {
         let mut costs = filled(body.blocks.len(), 0);
         body.blocks.iter().for_each(|(label, block)| block.successors(|_| costs[label] += 1));
         let unmarked = filled(body.blocks.len(), None);
-        let (live_in, live_out) = (Vec::new(), Vec::new());
+        let (live_in, live_out) =
+            (Vec::with_capacity(body.blocks.len() * 4), Vec::with_capacity(body.blocks.len() * 4));
         Self { predecessors: body.predecessors(), costs, closed: unmarked.clone(), left: unmarked, live_in, live_out }
     }
 

@@ -49,8 +49,10 @@ impl Search {
             Enter(Label),
             Leave(Label),
         }
-        let (mut post_order, mut edges, mut spans) = (Vec::new(), Vec::new(), filled(blocks.len(), (0, 0)));
-        let (mut stack, mut clock) = (vec![Visit::Enter(ENTRY)], 0);
+        let (mut post_order, mut edges, mut spans) =
+            (Vec::with_capacity(blocks.len()), Vec::with_capacity(blocks.len() * 2), filled(blocks.len(), (0, 0)));
+        let (mut stack, mut clock) = (Vec::with_capacity(blocks.len() * 2), 0);
+        stack.push(Visit::Enter(ENTRY));
         while let Some(visit) = stack.pop() {
             clock += 1;
             match visit {

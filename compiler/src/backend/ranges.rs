@@ -27,7 +27,7 @@ pub struct Range {
 /// Each register's ranges, from the last to the first.
 pub fn ranges(body: &Body) -> Lists<Slot, Range> {
     let liveness = Liveness::of(body);
-    let mut ranges = Vec::new();
+    let mut ranges = Vec::with_capacity(body.size() * 2);
     // The end of the range that each register is in, as the walk goes backward.
     let mut ends = body.registers.table(None);
     let mut index = body.size();

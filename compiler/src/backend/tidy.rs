@@ -17,7 +17,7 @@ pub fn tidy(body: &mut Body) {
 /// Removes the blocks that have no ops left. The others are still in order.
 fn close_gaps(body: &mut Body) {
     let mut blocks = std::mem::take(&mut body.blocks).into_items();
-    let (mut labels, mut kept) = (Table::<Label, Label>::default(), 0);
+    let (mut labels, mut kept) = (Table::<Label, Label>::from(Vec::with_capacity(blocks.len())), 0);
     blocks.retain(|block| {
         labels.push(Label(kept));
         kept += u32::from(!block.ops.is_empty());

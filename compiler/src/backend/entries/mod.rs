@@ -14,6 +14,8 @@ use crate::ir::{Block, Entry, Exit, Graph};
 
 /// How many times its own size the copies of a graph may have.
 const GROWTH: usize = 3;
+/// So many ops may always be copied.
+const SLACK: usize = 2_000;
 
 /// A function whose chains still end in [`Exit::EndChain`]. It starts at its first block.
 pub struct Draft {
@@ -31,7 +33,7 @@ type Reached = IndexSet<Label, foldhash::fast::RandomState>;
 pub fn split(graph: &mut Graph, code: &mut Code) -> Vec<Draft> {
     let size: usize = graph.blocks.items().iter().map(weight).sum();
     // The first entry always fits, so a function never shares.
-    let mut budget = Budget::new(2_000 + GROWTH * size);
+    let mut budget = Budget::new(SLACK + GROWTH * size);
     let (mut drafts, mut separate, mut sharing) = (Vec::new(), Vec::new(), Vec::new());
     for entry in std::mem::take(&mut graph.entries) {
         match budget.search(|allowance| reach(graph, entry.block, allowance)) {
@@ -40,6 +42,14 @@ pub fn split(graph: &mut Graph, code: &mut Code) -> Vec<Draft> {
         }
     }
     if !sharing.is_empty() {
+        // Code that is in the shared function anyway is worth a second copy only if there is little of it.
+        let common =
+            Budget::unlimited(|allowance| reach_all(graph, sharing.iter().map(|entry| entry.block), allowance));
+        let is_repeat = |(_, reached): &mut (Entry, Reached)| {
+            let repeated = reached.iter().filter(|&label| common.contains(label));
+            repeated.map(|&label| weight(&graph.blocks[label])).sum::<usize>() > SLACK
+        };
+        sharing.extend(separate.extract_if(.., is_repeat).map(|(entry, _)| entry));
         let shared = share(graph, &sharing, code, &mut drafts);
         let reached = Budget::unlimited(|allowance| reach(graph, shared.block, allowance));
         separate.push((shared, reached));
@@ -56,7 +66,11 @@ pub fn split(graph: &mut Graph, code: &mut Code) -> Vec<Draft> {
 
 /// The blocks that can run after `start`, which is the first of them.
 fn reach(graph: &Graph, start: Label, allowance: &mut Allowance) -> Option<Reached> {
-    let mut reached: Reached = [start, graph.finish].into_iter().collect();
+    reach_all(graph, [start], allowance)
+}
+
+fn reach_all(graph: &Graph, starts: impl IntoIterator<Item = Label>, allowance: &mut Allowance) -> Option<Reached> {
+    let mut reached: Reached = starts.into_iter().chain([graph.finish]).collect();
     let mut next = 0;
     while let Some(&label) = reached.get_index(next) {
         let block = &graph.blocks[label];

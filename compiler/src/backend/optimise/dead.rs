@@ -43,7 +43,8 @@ fn matters(op: &Op, registers: &Registers, effects: &Effects, mut is_wanted: imp
 
 /// The registers that anything visible depends on. Unlike liveness, this sees through a counter that only feeds itself.
 fn needed(body: &Body, effects: &Effects) -> Table<Slot, bool> {
-    let (mut seeds, mut edges, mut results) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut seeds, mut edges, mut results) =
+        (Vec::with_capacity(body.size()), Vec::with_capacity(body.size()), Vec::new());
     for op in body.ops() {
         results.clear();
         let matters = matters(op, &body.registers, effects, |slot| {

@@ -81,6 +81,7 @@ fn finish(body: &mut Body, effects: &Effects) {
         tidy(body);
         propagate(body, effects);
     }
+    strings::append_at_places(body, effects);
     if strings::append_in_place(body) {
         propagate(body, effects);
     }

@@ -1,12 +1,12 @@
 //! Builds a string in one step where a graph takes several, and grows one in place where it can.
 
-use bpvm_vm::code::{Cell, Op, Operand, Place, SiteId, Slot, TypeId, Typed};
+use bpvm_vm::code::{Cell, IfMissing, Kind, Op, Operand, Place, SiteId, Slot, TypeId, Typed};
 
 use super::cells::{cell_root, operand_cell};
 use super::counts::counts;
-use super::effects::Effects;
+use super::effects::{Change, Effects};
 use super::history::History;
-use crate::backend::body::{Body, copy, register};
+use crate::backend::body::{Body, Registers, copy, register};
 
 /// The most parts that merging gives one op, so that a long chain is not copied over and over.
 const PARTS: usize = 32;
@@ -69,6 +69,59 @@ pub fn append_in_place(body: &mut Body) -> bool {
         }
     }
     left_move
+}
+
+/// Does the same for a string behind a `ref`, in a container or in another object: a load, a join and a store become an
+/// [`Op::Append`]. The load leaves an [`Op::Length`] behind, which warns as it would have but holds no count.
+pub fn append_at_places(body: &mut Body, effects: &Effects) {
+    let is_far = |op: &Op| matches!(op, Op::Store { place, .. } if place.ty == TypeId::STRING);
+    if !body.ops().any(is_far) {
+        return;
+    }
+    let counts = counts(body);
+    for block in body.blocks.items_mut() {
+        for index in (1..block.ops.len()).rev() {
+            let (earlier, [(join, _), (store, _), ..]) = block.ops.split_at_mut(index - 1) else { continue };
+            let (Op::Concat { dst, parts }, Op::Store { place, src, missing: IfMissing::Warn }) = (join, &mut *store)
+            else {
+                continue;
+            };
+            let Some(Cell::Slot(old)) = stem(parts) else { continue };
+            let is_private = *src == [(*dst).into()] && counts[*dst].reads == 1 && counts[old].reads == 1;
+            let Some(load) = load_of(old, place, earlier, &body.registers, effects).filter(|_| is_private) else {
+                continue;
+            };
+            *load = Op::Length { dst: body.registers.add(Kind::Plain), place: place.clone() };
+            *store = Op::Append { place: place.clone(), parts: parts.split_off(1) };
+            block.ops.remove(index - 1);
+        }
+    }
+}
+
+/// One of the last ops, which loaded the place into `slot`, if the place is still the same and holds the same.
+fn load_of<'a>(
+    slot: Slot,
+    place: &Place,
+    earlier: &'a mut [(Op, SiteId)],
+    registers: &Registers,
+    effects: &Effects,
+) -> Option<&'a mut Op> {
+    let load = Op::Load { dst: vec![slot], place: place.clone(), found: None };
+    let mut involved = vec![slot];
+    registers.reads(&load, |slot| involved.push(slot));
+    for (op, _) in earlier.iter_mut().rev().take(PARTS) {
+        if *op == load {
+            return Some(op);
+        }
+        let mut disturbs = false;
+        effects.changes(op, registers, |change| {
+            disturbs |= !matches!(change, Change::Cell(Cell::Slot(slot)) if !involved.contains(&slot));
+        });
+        if disturbs {
+            break;
+        }
+    }
+    None
 }
 
 /// The string cell that is the first part, and no other.

@@ -14,6 +14,8 @@ pub struct Dominators {
     sizes: Table<Label, usize>,
     /// The last block whose search passed each one.
     seen: Table<Label, Label>,
+    /// The result of the last search, kept for its capacity.
+    between: Vec<Label>,
     budget: Budget,
 }
 
@@ -21,7 +23,7 @@ impl Dominators {
     pub fn of(body: &Body) -> Self {
         let predecessors = body.predecessors();
         let mut budget = Budget::for_size(body.size());
-        let mut parents: Table<Label, Label> = Table::default();
+        let mut parents: Table<Label, Label> = Vec::with_capacity(body.blocks.len()).into();
         for label in body.blocks.ids() {
             let mut forward = predecessors[label].iter().rev().copied().filter(|&from| from < label);
             let parent = budget.search(|allowance| {
@@ -31,7 +33,7 @@ impl Dominators {
             parents.push(parent.unwrap_or(ENTRY));
         }
         let sizes = body.blocks.items().iter().map(|block| block.ops.len()).collect();
-        Self { predecessors, seen: filled(parents.len(), ENTRY), parents, sizes, budget }
+        Self { predecessors, seen: filled(parents.len(), ENTRY), parents, sizes, between: Vec::new(), budget }
     }
 
     pub fn children(&self) -> Lists<Label, Label> {
@@ -43,9 +45,10 @@ impl Dominators {
     }
 
     /// The blocks that can run after the parent last did and before this one. `None` if that is not known.
-    pub fn between(&mut self, label: Label) -> Option<Vec<Label>> {
+    pub fn between(&mut self, label: Label) -> Option<&[Label]> {
+        self.between.clear();
         self.budget.search(|allowance| {
-            let (mut between, mut next, mut block) = (Vec::new(), 0, label);
+            let (between, mut next, mut block) = (&mut self.between, 0, label);
             loop {
                 for &from in &self.predecessors[block] {
                     if from != self.parents[label] && std::mem::replace(&mut self.seen[from], label) != label {
@@ -53,10 +56,11 @@ impl Dominators {
                         between.push((from != ENTRY).then_some(from)?);
                     }
                 }
-                let Some(&found) = between.get(next) else { return Some(between) };
+                let Some(&found) = between.get(next) else { return Some(()) };
                 (block, next) = (found, next + 1);
             }
-        })
+        })?;
+        Some(&self.between)
     }
 }
 

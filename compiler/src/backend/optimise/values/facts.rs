@@ -48,9 +48,12 @@ enum Undo {
 pub struct Mark(usize);
 
 impl Facts {
-    pub fn new(registers: usize) -> Self {
-        let (vars, holders, horizon) = Default::default();
-        Self { contents: vec![None; registers], vars, holders, horizon, log: Vec::new() }
+    /// For a body of so many ops.
+    pub fn new(registers: usize, ops: usize) -> Self {
+        let (vars, horizon) = Default::default();
+        let mut contents = Vec::with_capacity(registers + ops.min(64));
+        contents.resize(registers, None);
+        Self { contents, vars, holders: Vec::with_capacity(ops * 2).into(), horizon, log: Vec::with_capacity(ops * 3) }
     }
 
     pub fn new_number(&mut self) -> Number {

@@ -22,8 +22,9 @@ use crate::backend::body::{Body, ENTRY, Registers, copy};
 pub fn number_values(body: &mut Body, effects: &Effects) -> bool {
     let mut dominators = Dominators::of(body);
     let children = dominators.children();
-    let (registers, facts) = (&body.registers, Facts::new(body.registers.len()));
-    let mut pass = Numbering { registers, effects, facts, computed: HashMap::default(), tests: HashMap::default() };
+    let (registers, facts) = (&body.registers, Facts::new(body.registers.len(), body.size()));
+    let computed = HashMap::with_capacity_and_hasher(body.size() / 2, Default::default());
+    let mut pass = Numbering { registers, effects, facts, computed, tests: HashMap::default() };
     let mut decided = false;
     let mut stack: Vec<(Label, _)> = vec![(ENTRY, pass.facts.mark())];
     while let Some((label, mark)) = stack.pop() {
