@@ -1,7 +1,7 @@
 //! Lowers what one object does to another: calls, dispatchers, spawning and destroying.
 
 use bpvm_vm::code::{
-    self, BinaryOp, ClassId, FieldId, IfMissing, MethodId, Op, Operand, Place, Receiver, Slot, Type, TypeId,
+    self, BinaryOp, ClassId, FieldId, IfMissing, MethodId, Op, Operand, Place, Receiver, Root, Slot, Type, TypeId,
 };
 
 use super::emit::Emitter;
@@ -76,9 +76,7 @@ impl Emitter<'_, '_, '_> {
                 }
                 Argument::Place(address) => address.clone().place(),
             };
-            let dst = self.alias(place.ty);
-            self.op(Op::Borrow { dst, place });
-            args.push(dst.into());
+            args.push(self.borrow(place));
         }
         self.op(call(args));
         for (place, copy, found) in copies {
@@ -86,6 +84,22 @@ impl Emitter<'_, '_, '_> {
             self.op(Op::Store { place, src: self.operands(copy), missing: IfMissing::Skip });
             self.rejoin(skip);
         }
+    }
+
+    /// An alias of a place that has no steps. A variable of `None` warns here, once, and a default stands in for it.
+    fn borrow(&mut self, place: Place) -> Operand {
+        let dst = self.alias(place.ty);
+        self.op(Op::Borrow { dst, place: place.clone() });
+        if let Root::Object(object, _) = place.root {
+            let stand_in = self.hold(place.ty, &vec![Operand::ZERO; self.tables.types().width(place.ty)]);
+            let alive = self.alive(object);
+            let is_missing = self.binary(BinaryOp::Equal, alive, Operand::ZERO);
+            let is_there = self.guard(is_missing);
+            self.op(Op::Load { dst: self.slots(stand_in), place, found: None });
+            self.op(Op::Borrow { dst, place: Address::Registers(stand_in).place() });
+            self.rejoin(is_there);
+        }
+        dst.into()
     }
 
     /// `Bind`, `Unbind`, `UnbindAll` or `Call`.

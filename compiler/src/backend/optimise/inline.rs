@@ -89,7 +89,9 @@ fn inline<'c>(
         Op::Borrow { dst, place } => Some((*dst, place.root)),
         _ => None,
     });
-    let borrows: HashMap<Slot, Root> = borrows.collect();
+    // An alias into another object is borrowed a second time, from a stand-in, if that is `None`. The object counts.
+    let (foreign, own): (Vec<_>, Vec<_>) = borrows.partition(|(_, root)| matches!(root, Root::Object(..)));
+    let borrows: HashMap<Slot, Root> = own.into_iter().chain(foreign).collect();
     let mut room = 1_000 + body.size();
     for mut label in body.blocks.ids() {
         for (op, site) in std::mem::take(&mut body.blocks[label].ops) {
