@@ -14,6 +14,18 @@ const MAX_CANDIDATES: usize = 5000;
 /// How many names a message lists.
 const MAX_LISTED: usize = 12;
 
+/// What other languages call things, folded, and what graphs call them. No likeness in spelling would find these.
+const SYNONYMS: [(&[&str], &str); 8] = [
+    (&["integer", "int32", "i32", "byte"], "Int"),
+    (&["double", "real", "number", "f32", "f64"], "Float"),
+    (&["text", "str"], "String"),
+    (&["list", "vec"], "Array"),
+    (&["dict", "dictionary"], "Map"),
+    (&["if"], "Branch"),
+    (&["wait", "sleep"], "Delay"),
+    (&["size", "count", "num"], "Length"),
+];
+
 /// A mistake or a piece of advice, at a span. Its parts are boxed, since it is the `Err` of many results.
 #[derive(Debug)]
 pub struct Problem(pub(super) Box<Parts>);
@@ -88,6 +100,7 @@ impl Problem {
     /// Suggests the candidates nearest to `name`, if any is near.
     pub fn suggest<S: AsRef<str>>(self, name: &str, candidates: impl IntoIterator<Item = S>) -> Self {
         let wanted: String = fold(name).take(100).collect();
+        let synonym = SYNONYMS.iter().find(|(others, _)| others.contains(&&*wanted)).map(|&(_, own)| own);
         let mut near = Vec::new();
         for candidate in candidates.into_iter().take(MAX_CANDIDATES).filter(|candidate| candidate.as_ref() != name) {
             let folded: String = fold(candidate.as_ref()).take(100).collect();
@@ -97,6 +110,7 @@ impl Problem {
                 .then(|| strsim::osa_distance(&wanted, &folded))
                 .filter(|&distance| distance <= allowed);
             let distance = distance.or(within.then(|| 100 + wanted.len().abs_diff(folded.len())));
+            let distance = if synonym == Some(candidate.as_ref()) { Some(1) } else { distance };
             near.extend(distance.map(|distance| (distance, format!("`{}`", candidate.as_ref()))));
         }
         near.sort();
