@@ -120,7 +120,11 @@ pub enum Action {
         fields: Vec<FieldId>,
     },
     Dispatcher(Dispatch, FieldId),
-    CreateEvent(MethodId),
+    CreateEvent {
+        method: MethodId,
+        /// The classes that know the same body by another method. That one is used, so that an event has one delegate.
+        exceptions: Vec<(ClassId, MethodId)>,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]

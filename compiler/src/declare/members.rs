@@ -173,6 +173,7 @@ impl<'a> Members<'_, 'a> {
                 self.symbols.adapters.push((function, id));
             }
             self.symbols.types.code.classes[self.class].methods.push((method, function));
+            self.symbols.answers.entry(method).or_default().push((self.class, id));
         }
     }
 

@@ -43,6 +43,8 @@ pub struct Symbols<'a> {
     pub events: HashMap<Span, RoutineId>,
     /// Functions that only call a method whose signature differs from their own.
     pub adapters: Vec<(FunctionId, RoutineId)>,
+    /// For an interface's method, the classes that answer it with the body of another method, and those bodies.
+    pub answers: HashMap<MethodId, Vec<(ClassId, RoutineId)>>,
     delegate_methods: HashMap<MethodId, MethodId>,
 }
 
@@ -145,6 +147,7 @@ impl<'a> Symbols<'a> {
             macros: Table::default(),
             events: HashMap::default(),
             adapters: Vec::new(),
+            answers: HashMap::default(),
             delegate_methods: HashMap::default(),
         }
     }

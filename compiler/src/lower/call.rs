@@ -124,6 +124,16 @@ impl Emitter<'_, '_, '_> {
         });
     }
 
+    /// `CreateEvent`. An object of one of the classes among the exceptions gets that one's method.
+    pub fn delegate(&mut self, target: &Located, usual: MethodId, exceptions: &[(ClassId, MethodId)]) -> Vec<Operand> {
+        let (object, mut method) = (self.read_one(target), Operand::Constant(usual.value()));
+        for &(class, own) in exceptions {
+            let fits = self.produce(TypeId::OBJECT, |dst| Op::Cast { dst, object, class });
+            method = self.select(fits, &[Operand::Constant(own.value())], &[method], TypeId::INT64)[0];
+        }
+        vec![object, method]
+    }
+
     /// Gives whether the binding is new.
     pub fn bind(&mut self, place: Place, object: Operand, method: Operand) -> Operand {
         self.produce(TypeId::BOOL, |added| Op::Bind { added, place, object, method })

@@ -133,8 +133,8 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
             Action::Host { node: id, .. } => emitter.host_call(id, node, inputs),
             Action::Make => emitter.make(inputs, node.outputs[0]),
             Action::Copy | Action::Break => emitter.read(&inputs[0]),
-            Action::CreateEvent(method) => {
-                vec![emitter.read_one(&split_target(node.pins(), inputs).0), Operand::Constant(method.value())]
+            Action::CreateEvent { method, ref exceptions } => {
+                emitter.delegate(&split_target(node.pins(), inputs).0, method, exceptions)
             }
             _ => unreachable!("no wire leads to any other pure node"),
         };
