@@ -1,7 +1,7 @@
 //! Lowers the pure nodes that are built in, and the nodes of the catalog.
 
 use bpvm_vm::catalog::{Body, Recipe};
-use bpvm_vm::code::{BinaryOp, Cell, Native, Op, Operand, PartMut, Slot, Type, TypeId, Typed, UnaryOp};
+use bpvm_vm::code::{BinaryOp, Cell, ClassId, Native, Op, Operand, PartMut, Slot, Type, TypeId, Typed, UnaryOp};
 
 use super::emit::Emitter;
 use super::place::{Located, Where};
@@ -119,6 +119,14 @@ impl Emitter<'_, '_, '_> {
 
     /// `a == b`, or `a != b`. Values that are all numbers compare slot by slot, which the optimiser can see through.
     pub fn equal(&mut self, ty: TypeId, a: Vec<Operand>, b: Vec<Operand>, negated: bool) -> Operand {
+        if let Type::Object(_) = self.tables.types()[ty] {
+            // A dead handle equals `None`.
+            let [a, b] = [a[0], b[0]].map(|object| match object {
+                Operand::ZERO => object,
+                _ => self.produce(TypeId::OBJECT, |dst| Op::Cast { dst, object, class: ClassId::OBJECT }),
+            });
+            return self.binary(if negated { BinaryOp::NotEqual } else { BinaryOp::Equal }, a, b);
+        }
         let test = |&leaf: &TypeId| match self.tables.types()[leaf] {
             Type::Float => Some([BinaryOp::EqualFloat, BinaryOp::NotEqualFloat][usize::from(negated)]),
             Type::Bool | Type::Int | Type::Int64 | Type::Enum { .. } | Type::Handle { .. } | Type::Class(_) => {

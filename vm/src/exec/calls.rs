@@ -152,12 +152,18 @@ impl Machine<'_> {
         outcome
     }
 
-    /// Calls a library node that has no `ref` pin and never warns, from outside any function.
+    /// Calls a library node that never warns, from outside any function.
     ///
     /// # Safety
-    /// Its pins are all plain, and these are as many slots as they take.
-    pub unsafe fn plain_native(&mut self, native: NativeId, args: &[u64], results: &mut [u64]) -> Result<(), Stop> {
-        self.run_native(&self.program.executable.natives[native], args, std::ptr::null_mut(), results)
+    /// Its pins are all plain, these are as many slots as they take, and `subject` is its `ref` pin or else null.
+    pub unsafe fn plain_native(
+        &mut self,
+        native: NativeId,
+        args: &[u64],
+        subject: *mut u64,
+        results: &mut [u64],
+    ) -> Result<(), Stop> {
+        self.run_native(&self.program.executable.natives[native], args, subject, results)
     }
 
     #[inline(always)]

@@ -81,9 +81,9 @@ impl Access<'_, '_> {
     }
 
     /// Says whether the node ran. If not, the lanes leave, and the interpreter runs it.
-    unsafe fn call(&mut self, native: NativeId, args: &[u64], results: &mut [u64]) -> bool {
+    unsafe fn call(&mut self, native: NativeId, args: &[u64], subject: *mut u64, results: &mut [u64]) -> bool {
         match self {
-            Self::Whole(machine) => machine.plain_native(native, args, results).is_ok(),
+            Self::Whole(machine) => machine.plain_native(native, args, subject, results).is_ok(),
             #[cfg(feature = "threads")]
             Self::Objects(_) => false,
         }
@@ -249,15 +249,16 @@ impl BlockRun<'_, '_, '_> {
                 }
                 0
             }
-            Action::Native { ref dst, native, ref args } => {
+            Action::Native { ref dst, native, ref args, subject } => {
                 let mut slots = std::mem::take(&mut self.bench.arguments);
                 let mut failed = 0;
                 for (nth, lane) in each(mask).enumerate() {
-                    if nth == 0 || !args.is_empty() {
+                    if nth == 0 || !args.is_empty() || subject.is_some() {
+                        let subject = subject.map_or(std::ptr::null_mut(), |subject| self.stream(subject).lane(lane));
                         slots.clear();
                         slots.extend(args.iter().map(|&arg| *self.stream(arg).lane(lane)).chain(dst.iter().map(|_| 0)));
                         let (args, results) = slots.split_at_mut(args.len());
-                        if !self.world.call(native, args, results) {
+                        if !self.world.call(native, args, subject, results) {
                             failed = mask >> lane << lane;
                             break;
                         }

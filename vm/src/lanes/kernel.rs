@@ -98,6 +98,7 @@ pub enum Action {
         dst: Vec<Column>,
         native: NativeId,
         args: Vec<Column>,
+        subject: Option<Column>,
     },
 }
 

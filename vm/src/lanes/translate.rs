@@ -174,14 +174,16 @@ impl<'a> Translator<'a> {
                 self.push(Action::Cast { dst: Column::Slot(dst.0), object, class })
             }
             Op::Native { ref results, native, ref subject, ref args } => {
-                self.native(results, native, subject.is_some(), args)
+                self.native(results, native, subject.as_ref(), args)
             }
             Op::Call { .. } | Op::Invoke { .. } | Op::Borrow { .. } => Err("it makes a call that was not inlined"),
             Op::Host { .. } => Err("it calls the host"),
             Op::Create { .. } | Op::BeginDestroy { .. } | Op::FinishDestroy {} => Err("it makes or destroys an object"),
             Op::Wait { .. } | Op::CancelWait { .. } => Err("it starts or cancels a wait"),
             Op::SetTickEnabled { .. } | Op::Bind { .. } | Op::Unbind { .. } => Err("it changes the world"),
-            Op::Equal { .. } | Op::Compare { .. } => Err("it compares strings, containers, structs or objects"),
+            Op::Equal { .. } | Op::Compare { .. } => {
+                Err("it compares strings or containers, or structs with more than numbers")
+            }
             _ => Err(OWNED),
         }
     }
@@ -224,15 +226,20 @@ impl<'a> Translator<'a> {
         &mut self,
         results: &[Slot],
         native: NativeId,
-        has_subject: bool,
+        subject: Option<&Place>,
         args: &[Operand],
     ) -> Result<(), Reason> {
-        if has_subject || self.verified.native(native).effect > Effect::ReadsClock {
-            return Err("it calls a library node that reaches the world, may warn or changes its input");
+        if self.verified.native(native).effect > Effect::ReadsClock {
+            return Err("it calls a library node that reaches the world or may warn");
         }
         let dst = results.iter().map(|&slot| self.target(slot.into())).collect::<Result<_, _>>()?;
         let args = args.iter().map(|&arg| self.column(arg)).collect::<Result<_, _>>()?;
-        self.push(Action::Native { dst, native, args })
+        let subject = subject.map(|place| match (place.root, &*place.steps) {
+            (Root::Var(var), []) => self.target(Cell::Var(var)),
+            _ => Err(OWNED),
+        });
+        let subject = subject.transpose()?;
+        self.push(Action::Native { dst, native, args, subject })
     }
 
     fn holder(&mut self, root: Root) -> Result<Holder, Reason> {
@@ -254,10 +261,6 @@ impl<'a> Translator<'a> {
 
     fn map(&mut self, loops: Option<Loop>, cell: Cell, operands: &[Operand]) -> Result<(), Reason> {
         let (operands, dst) = (self.columns(operands)?, self.target(cell)?);
-        if let Cell::Var(var) = cell {
-            self.kernel.fields.written.insert(var.field);
-            self.kernel.written_slots.push(self.layout.slot(var));
-        }
         let (is_slow, operator) = match self.function.ops[self.here] {
             Op::Unary { op, .. } => (op.is_slow(), None),
             Op::Binary { op, .. } => (op.is_slow(), Some(op)),
@@ -287,7 +290,12 @@ impl<'a> Translator<'a> {
     }
 
     fn target(&mut self, cell: Cell) -> Result<Column, Reason> {
-        self.column(cell.into()).map(|column| if column == Column::Delta { Column::Slot(0) } else { column })
+        let column = self.column(cell.into())?;
+        if let Cell::Var(var) = cell {
+            self.kernel.fields.written.insert(var.field);
+            self.kernel.written_slots.push(self.layout.slot(var));
+        }
+        Ok(if column == Column::Delta { Column::Slot(0) } else { column })
     }
 
     fn column(&mut self, operand: Operand) -> Result<Column, Reason> {

@@ -3,7 +3,7 @@
 use bpvm_vm::code::{
     Callee, FunctionId, Id, Kind, Label, Op, Operand, Receiver, Root, Site, SiteId, Slot, Table, Types,
 };
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use petgraph::graphmap::DiGraphMap;
 
 use super::cells::{after, cell_root, root_cell};
@@ -12,6 +12,9 @@ use crate::backend::tidy::tidy;
 
 /// The most ops that an inlined function may have.
 const SMALL: usize = 48;
+
+/// Likewise under a `Tick`, where a call that is left keeps its actors out of the lanes.
+const SMALL_FOR_TICKS: usize = 600;
 
 /// The most ops that a function may have to be copied into itself.
 const TINY: usize = 16;
@@ -31,6 +34,17 @@ pub fn callees_first(bodies: Vec<Body>) -> Vec<Vec<Body>> {
     groups.map(|group| group.iter().filter_map(|function| bodies.remove(function)).collect()).collect()
 }
 
+/// The `Tick` events, and all that they call on Self.
+pub fn under_ticks(bodies: &[Body], mut found: HashSet<FunctionId>) -> HashSet<FunctionId> {
+    let bodies: HashMap<FunctionId, &Body> = bodies.iter().map(|body| (body.function, body)).collect();
+    let mut pending: Vec<FunctionId> = found.iter().copied().collect();
+    while let Some(function) = pending.pop() {
+        let callees = bodies.get(&function).into_iter().flat_map(|body| body.ops().filter_map(own_callee));
+        pending.extend(callees.filter(|&callee| found.insert(callee)));
+    }
+    found
+}
+
 fn own_callee(op: &Op) -> Option<FunctionId> {
     match *op {
         Op::Call { callee: Callee::Function(function), receiver: Receiver::This, .. } => Some(function),
@@ -41,25 +55,39 @@ fn own_callee(op: &Op) -> Option<FunctionId> {
 pub struct Inliner<'a> {
     types: &'a Types,
     sites: &'a mut Table<SiteId, Site>,
+    under_ticks: HashSet<FunctionId>,
     offered: HashMap<FunctionId, Body>,
 }
 
 impl<'a> Inliner<'a> {
-    pub fn new(types: &'a Types, sites: &'a mut Table<SiteId, Site>) -> Self {
-        Self { types, sites, offered: HashMap::default() }
+    pub fn new(types: &'a Types, sites: &'a mut Table<SiteId, Site>, under_ticks: HashSet<FunctionId>) -> Self {
+        Self { types, sites, under_ticks, offered: HashMap::default() }
+    }
+
+    /// The most ops of a function that is inlined into this one, and of this one if it is inlined.
+    fn limit(&self, function: FunctionId) -> usize {
+        if self.under_ticks.contains(&function) { SMALL_FOR_TICKS } else { SMALL }
     }
 
     /// Lets later bodies inline this one, if it is small. A recursive one would only move its call.
     pub fn offer(&mut self, body: &Body) {
         let depth = |site| std::iter::successors(Some(site), |&site| self.sites[site].called_from).count();
         let mut ops = body.blocks.items().iter().flat_map(|block| &block.ops);
-        if body.size() <= SMALL && ops.all(|(op, site)| depth(*site) < DEPTH && own_callee(op) != Some(body.function)) {
+        if body.size() <= self.limit(body.function)
+            && ops.all(|(op, site)| depth(*site) < DEPTH && own_callee(op) != Some(body.function))
+        {
             self.offered.insert(body.function, body.clone());
         }
     }
 
     pub fn inline_callees(&mut self, body: &mut Body) {
-        inline(body, |function| self.offered.get(&function), self.sites, self.types);
+        let limit = self.limit(body.function);
+        inline(
+            body,
+            |function| self.offered.get(&function).filter(|callee| callee.size() <= limit),
+            self.sites,
+            self.types,
+        );
     }
 
     /// Copies a tiny function that calls itself twice into itself, two levels deep, which saves two calls in three. One

@@ -37,8 +37,9 @@ const ROUNDS: usize = 4;
 
 pub fn optimise(mut bodies: Vec<Body>, code: &mut Code, catalog: &Catalog) -> Vec<Body> {
     bind::bind_calls(&mut bodies, code);
+    let under_ticks = inline::under_ticks(&bodies, super::ticks(code));
     let effects = Effects::new(&code.types, &code.fields, &code.natives, &code.externs, catalog);
-    let mut inliner = Inliner::new(&code.types, &mut code.sites);
+    let mut inliner = Inliner::new(&code.types, &mut code.sites, under_ticks);
     let mut finished = Vec::new();
     for mut group in inline::callees_first(bodies) {
         for body in &mut group {
