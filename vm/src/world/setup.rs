@@ -2,7 +2,7 @@
 
 use super::{Output, Settings, State};
 use crate::code::ClassId;
-use crate::exec::Machine;
+use crate::exec::{Machine, Stack};
 use crate::fault::Report;
 use crate::heap;
 use crate::program::Linked;
@@ -10,7 +10,9 @@ use crate::program::Linked;
 impl State {
     /// A constant that cannot be made is a fault in the world's first output, and is left empty.
     pub fn new(program: &Linked, settings: Settings) -> Self {
-        let mut state = Self::empty(program, settings);
+        // Constants are no part of any entry, so a host's tight limits on those must not cut them short.
+        let Settings { max_steps, max_depth, .. } = Settings::default();
+        let mut state = Self::empty(program, Settings { max_steps, max_depth, ..settings.clone() });
         for (class, layout) in program.layout.classes.iter() {
             // SAFETY: zeros are a value of every type.
             unsafe { state.objects.set_template(&mut state.heap, class, layout, vec![0; layout.width]) };
@@ -18,6 +20,8 @@ impl State {
         state.make_texts(program);
         state.make_defaults(program);
         program.code.classes.ids().for_each(|class| state.make_template(program, class));
+        state.stack = Stack::new(program, &settings);
+        state.settings = settings;
         state
     }
 
