@@ -20,12 +20,20 @@
 
 use std::path::Path;
 
-pub use bpvm_compiler::{Compiled, Diagnostic, Diagnostics, Files, Loader, Options, Severity};
+pub use bpvm_compiler::{
+    Compiled, Diagnostic, Diagnostics, Files, Loader, Location as DiagnosticLocation, Options, Severity,
+};
+#[cfg(feature = "glam")]
+pub use bpvm_vm::glam;
 pub use bpvm_vm::{
     Added, Allocator, Binding, ClassStats, Cx, Data, Error, Exit, Host, Library, LinearColor, Location, Method, NodeFn,
     Object, Output, Pins, Program, Reply, Report, Rotator, Settings, Stats, Ticket, Transform, Usage, Value, Variable,
     VariableName, Vector, Vector2D, World, data,
 };
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/embedding.md")]
+struct Manual;
 
 /// Compiles a graph file, and all that it imports. The error has every mistake that was found.
 ///

@@ -1,5 +1,6 @@
 //! `cargo bench`: times the workloads of `graphs/bench` beside Lua, and measures what a waiting actor costs.
 
+mod calls;
 mod chart;
 mod compiling;
 mod counting;
@@ -18,8 +19,12 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Benchmark = fn(u32) -> Result<()>;
 
 /// The benchmarks that are not workloads.
-const OTHERS: &[(&str, Benchmark)] =
-    &[("scaling", crowds::measure), ("compiling", compiling::measure), ("waiting", |_| waiting::measure())];
+const OTHERS: &[(&str, Benchmark)] = &[
+    ("scaling", crowds::measure),
+    ("compiling", compiling::measure),
+    ("waiting", |_| waiting::measure()),
+    ("calls", |_| calls::measure()),
+];
 
 #[derive(Parser)]
 #[command(bin_name = "cargo bench --bench speed --")]

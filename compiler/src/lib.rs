@@ -10,6 +10,7 @@
 //! | `expand` | each graph's macros in place, and the order of its pure nodes |
 //! | `lower` | control-flow graphs over virtual registers |
 //! | `backend` | bytecode |
+#![deny(missing_docs)]
 
 #[doc(hidden)]
 pub mod backend;
@@ -42,6 +43,13 @@ pub use self::source::{Diagnostic, Diagnostics, Location, Severity};
 use self::source::{Problem, Problems, Sources, Span};
 
 /// How to compile.
+///
+/// ```
+/// let mut options = bpvm::Options::default();
+/// options.optimise = false;
+/// bpvm::compile("a.ron", &mut [("a.ron", "(version: 1)")].as_slice(), &bpvm::Library::<()>::new(), &options)?;
+/// # Ok::<(), bpvm::Diagnostics>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
@@ -61,6 +69,14 @@ impl Default for Options {
 }
 
 /// A program with no mistakes.
+///
+/// ```
+/// let files = [("a.ron", "(version: 1)")];
+/// let compiled = bpvm::compile("a.ron", &mut files.as_slice(), &bpvm::Library::<()>::new(), &Default::default())?;
+/// eprint!("{}", compiled.advice.render(false));
+/// let world = bpvm::World::new(&compiled.program);
+/// # Ok::<(), bpvm::Diagnostics>(())
+/// ```
 #[non_exhaustive]
 pub struct Compiled<H: Host = ()> {
     /// The program, ready to run.
@@ -69,6 +85,12 @@ pub struct Compiled<H: Host = ()> {
     pub advice: Diagnostics,
     #[doc(hidden)]
     pub launched: Option<Launched>,
+}
+
+impl<H: Host> std::fmt::Debug for Compiled<H> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Compiled").field("program", &self.program).field("advice", &self.advice).finish()
+    }
 }
 
 /// Compiles the graph file at `path`, and all that it imports, against the nodes of `catalog`.

@@ -25,6 +25,8 @@ mod world;
 
 pub use error::Error;
 pub use fault::{Location, Report};
+#[cfg(feature = "glam")]
+pub use glam;
 pub use heap::Allocator;
 pub use host::{
     Added, Binding, Cx, Data, Exit, Host, Library, LinearColor, Method, NodeFn, Object, Pins, Reply, Rotator, Ticket,
@@ -37,7 +39,7 @@ pub use world::{Output, Settings};
 /// For the compiler, the command and [`data!`]. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::host::{Description, Sink, Source, Unlinked};
+    pub use crate::host::{Description, Flat, Packer, Sink, Source, Unlinked, Unpacker, capitalised};
     pub use crate::lanes::Obstacle;
     pub use crate::program::LinkError;
     pub use crate::verify::VerifyError;

@@ -8,6 +8,20 @@ use std::path::{Component, Path, PathBuf};
 pub(super) const MAX_FILE: usize = 1 << 29;
 
 /// A source of graph files: a file system, an archive, or strings in memory.
+///
+/// ```
+/// struct Pack(std::collections::HashMap<&'static str, &'static str>);
+///
+/// impl bpvm::Loader for Pack {
+///     fn read(&mut self, path: &str) -> std::io::Result<Vec<u8>> {
+///         Ok(self.0.get(path).ok_or(std::io::ErrorKind::NotFound)?.as_bytes().to_vec())
+///     }
+/// }
+///
+/// let mut pack = Pack([("a.ron", r#"(version: 1, imports: ["b.ron"])"#), ("b.ron", "(version: 1)")].into());
+/// bpvm::compile("a.ron", &mut pack, &bpvm::Library::<()>::new(), &Default::default())?;
+/// # Ok::<(), bpvm::Diagnostics>(())
+/// ```
 pub trait Loader {
     /// The contents of a file, in UTF-8, or in UTF-16 with a byte order mark.
     fn read(&mut self, path: &str) -> io::Result<Vec<u8>>;
@@ -24,6 +38,11 @@ pub trait Loader {
 }
 
 /// Loads graph files from the file system.
+///
+/// ```
+/// let compiled = bpvm::compile("missing.ron", &mut bpvm::Files, &bpvm::Library::<()>::new(), &Default::default());
+/// assert!(compiled.unwrap_err().to_string().contains("missing.ron"));
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Files;
 

@@ -12,6 +12,12 @@ use super::{FileId, Sources, Span};
 const MAX_EXCERPT: usize = 20_000;
 
 /// The mistakes that stopped a program from compiling, or advice on one that did compile.
+///
+/// ```
+/// let mistakes = bpvm::compile_str("a.ron", "(version: 1, colour: 3)", &bpvm::Library::<()>::new()).unwrap_err();
+/// assert_eq!(mistakes.len(), 1);
+/// eprint!("{}", mistakes.render(true));
+/// ```
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Diagnostics {
     list: Vec<Diagnostic>,
@@ -19,6 +25,11 @@ pub struct Diagnostics {
 }
 
 /// One mistake or piece of advice.
+///
+/// ```
+/// let mistakes = bpvm::compile_str("a.ron", "(version: 1, colour: 3)", &bpvm::Library::<()>::new()).unwrap_err();
+/// assert!(mistakes.iter().any(|mistake| mistake.message.contains("colour")));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Diagnostic {
@@ -46,6 +57,11 @@ struct Excerpt {
 }
 
 /// How serious a [`Diagnostic`] is.
+///
+/// ```
+/// let mistakes = bpvm::compile_str("a.ron", "(version: 1, colour: 3)", &bpvm::Library::<()>::new()).unwrap_err();
+/// assert!(mistakes.iter().all(|mistake| mistake.severity == bpvm::Severity::Error));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Severity {
@@ -56,6 +72,12 @@ pub enum Severity {
 }
 
 /// A place in a file.
+///
+/// ```
+/// let mistakes = bpvm::compile_str("a.ron", "(version: 1, colour: 3)", &bpvm::Library::<()>::new()).unwrap_err();
+/// let place = &mistakes.iter().next().unwrap().locations[0];
+/// assert_eq!((place.file.as_str(), place.line), ("a.ron", 1));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Location {

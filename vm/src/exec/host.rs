@@ -2,20 +2,88 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::Machine;
 use super::executable::Decoded;
 use super::place::Address;
 use super::stack::{Floor, MOST_ENTRIES};
-use crate::code::{ExternId, FunctionId, Slot, Type, TypeId, WaitId};
+use super::{Machine, Outcome};
+use crate::code::{ClassId, ExternId, FunctionId, MethodId, Slot, Type, TypeId, WaitId};
 use crate::error::Error;
 use crate::fault::{Cause, Report, Stop};
-use crate::host::{HostCall, Reader, Writer, failed};
+use crate::host::{ErasedFlat, HostCall, Reader, Writer, failed};
+use crate::program::Linked;
 use crate::world::{Handle, State};
 
-impl Machine<'_> {
-    /// Runs [`Op::Host`](crate::code::Op::Host).
+/// All that is needed to enter a class's function whose parameters are plain.
+#[derive(Clone, Copy)]
+pub struct FlatCallee {
+    pub class: ClassId,
+    function: FunctionId,
+    entry: u32,
+    slots: u32,
+    is_simple: bool,
+}
+
+impl FlatCallee {
+    /// The class's body for a method, if it takes so many plain slots and gives so many slots.
     #[inline]
+    pub fn find(program: &Linked, class: ClassId, method: MethodId, (params, outputs): (usize, usize)) -> Option<Self> {
+        let function = program.layout.classes[class].function(method)?;
+        let routine = &program.executable.functions[function];
+        let (entry, slots) = (routine.entry.try_into().ok()?, routine.slots.try_into().ok()?);
+        (routine.plain_params == Some(params) && routine.output_kinds.len() == outputs).then_some(Self {
+            class,
+            function,
+            entry,
+            slots,
+            is_simple: routine.is_simple,
+        })
+    }
+}
+
+impl Machine<'_> {
+    /// Runs [`Op::Host`](crate::code::Op::Host), and moves on.
+    #[inline(always)]
     pub(super) unsafe fn host_node(
+        &mut self,
+        decoded: &Decoded,
+        node: ExternId,
+        wait: Option<WaitId>,
+        results: &[Slot],
+    ) -> Result<(), Stop> {
+        match &self.program.externs[node].flat {
+            Some(flat) => self.flat_node(decoded, flat, results)?,
+            None => self.holding_node(decoded, node, wait, results)?,
+        }
+        self.at.instr = self.at.instr.add(1);
+        Ok(())
+    }
+
+    #[inline(always)]
+    unsafe fn flat_node(&mut self, decoded: &Decoded, node: &ErasedFlat, results: &[Slot]) -> Result<(), Stop> {
+        let (program, inputs) = (self.program, decoded.inputs.len());
+        let width = inputs.max(results.len());
+        self.zeroed_below(0, width - inputs);
+        self.gather(decoded, 0, self.below(width));
+        let slots = std::slice::from_raw_parts_mut(self.below(width), width);
+        self.in_host(|state, host| node(program, state, host, slots))?;
+        results.iter().zip(slots).for_each(|(&result, output)| *self.slot(result) = *output);
+        Ok(())
+    }
+
+    #[inline(never)]
+    unsafe fn holding_node(
+        &mut self,
+        decoded: &Decoded,
+        node: ExternId,
+        wait: Option<WaitId>,
+        results: &[Slot],
+    ) -> Result<(), Stop> {
+        let inputs = self.inputs(decoded);
+        self.holding(decoded, inputs, |machine| machine.any_node(decoded, inputs, node, wait, results))
+    }
+
+    #[inline(always)]
+    unsafe fn any_node(
         &mut self,
         decoded: &Decoded,
         inputs: &[u64],
@@ -61,14 +129,14 @@ impl Machine<'_> {
         args: &[u64],
     ) -> Result<(), Stop> {
         let program = self.program;
-        let Some(mut listener) = self.state.listeners.remove(object, tag) else { return Ok(()) };
-        let outcome = match &program.code.types[delegate] {
-            Type::Delegate(params) if listener.delegate == delegate => self.in_host(|state, host| {
-                (listener.call)(host, &mut Reader::new(program, state, params, args)).map_err(failed)
-            }),
-            _ => Ok(()),
-        };
-        self.state.listeners.add(object, listener);
+        let Type::Delegate(params) = &program.code.types[delegate] else { return Ok(()) };
+        let listener = self.state.listeners.get_mut(object, tag).filter(|listener| listener.delegate == delegate);
+        let Some(mut call) = listener.and_then(|listener| listener.call.take()) else { return Ok(()) };
+        let outcome =
+            self.in_host(|state, host| call(host, &mut Reader::new(program, state, params, args)).map_err(failed));
+        if let Some(listener) = self.state.listeners.get_mut(object, tag) {
+            listener.call = Some(call);
+        }
         outcome
     }
 
@@ -76,18 +144,18 @@ impl Machine<'_> {
     #[inline(always)]
     fn in_host(&mut self, run: impl FnOnce(&mut State, *mut ()) -> Result<(), Stop>) -> Result<(), Stop> {
         if self.host.is_null() {
-            return Err(Cause::Message("a constant cannot call the host".to_owned()).into());
+            return Err(trouble("a constant cannot call the host"));
         }
         catch_unwind(AssertUnwindSafe(|| run(self.state, self.host))).unwrap_or_else(|panic| {
-            self.state.panic.get_or_insert(panic);
-            Err(Cause::Message("the host panicked".to_owned()).into())
+            self.state.keep_panic(panic);
+            Err(trouble("the host panicked"))
         })
     }
 
     /// Each call back into graphs takes the host's own stack.
     #[inline]
     pub fn check_nesting(state: &State) -> Result<(), Error> {
-        if state.stack.entries < MOST_ENTRIES {
+        if state.stack.can_nest() {
             return Ok(());
         }
         let message = format!("runaway recursion: host nodes call back into graphs more than {MOST_ENTRIES} deep");
@@ -125,6 +193,40 @@ impl Machine<'_> {
         outcome
     }
 
+    /// Like [`Machine::call_from_host`], with the arguments written straight into the callee's frame.
+    ///
+    /// # Safety
+    /// `this` is an instance of the callee's class, and the callee was found for these widths.
+    #[inline(always)]
+    pub unsafe fn call_flat<T>(
+        mut self,
+        (callee, this): (FlatCallee, *mut u64),
+        (params, outputs): (usize, usize),
+        write: impl FnOnce(&mut [u64]),
+        read: impl FnOnce(&[u64]) -> T,
+    ) -> Outcome<T> {
+        let (executable, first_output) = (&self.program.executable, self.reserve(outputs));
+        let frame = self.below(callee.slots as usize);
+        frame.write_bytes(0, params);
+        write(std::slice::from_raw_parts_mut(frame, params));
+        if !callee.is_simple {
+            executable.functions[callee.function].cleared.iter().for_each(|&slot| *frame.add(slot as usize) = 0);
+        }
+        self.as_entry(
+            #[inline(always)]
+            |machine| {
+                machine.count_call()?;
+                machine.open(
+                    (callee.entry as usize, frame, this),
+                    executable.instrs.as_ptr(),
+                    executable.first_slots.as_ptr(),
+                );
+                machine.run()
+            },
+        )?;
+        Ok(read(std::slice::from_raw_parts(first_output, outputs)))
+    }
+
     /// The arguments for parameters whose values these are: an alias for each `ref`, and the others as they are.
     unsafe fn alias_args<'a>(&mut self, function: FunctionId, mut values: *const u64) -> &'a [u64] {
         let params = &self.program.code.functions[function].signature.params;
@@ -140,4 +242,9 @@ impl Machine<'_> {
         }
         std::slice::from_raw_parts(args, len)
     }
+}
+
+#[cold]
+fn trouble(message: &str) -> Stop {
+    Cause::Message(message.to_owned()).into()
 }

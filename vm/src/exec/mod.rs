@@ -20,6 +20,7 @@ mod threaded;
 mod values;
 
 pub use executable::Executable;
+pub use host::FlatCallee;
 pub use native::Call;
 pub use stack::Stack;
 
@@ -120,20 +121,31 @@ impl<'w> Machine<'w> {
         run: impl FnOnce(&mut Self) -> Result<(), Stop>,
     ) -> Outcome {
         let executable = &self.program.executable;
-        let (routine, ending) = (&executable.functions[function], self.state.ending.len());
+        let routine = &executable.functions[function];
         let frame = self.below(routine.slots);
         args.iter().enumerate().for_each(|(slot, &arg)| *frame.add(slot) = arg);
+        self.as_entry(
+            #[inline(always)]
+            |machine| {
+                machine.push(routine, this, executable.instrs.as_ptr(), executable.first_slots.as_ptr())?;
+                run(machine)
+            },
+        )
+    }
+
+    /// Does the work of one entry from outside, and abandons it after a fault.
+    #[inline(always)]
+    unsafe fn as_entry(&mut self, run: impl FnOnce(&mut Self) -> Result<(), Stop>) -> Outcome {
+        let ending = self.state.ending.len();
         self.state.begin_request();
         self.state.stack.entries += 1;
-        let halt = executable.instrs.as_ptr();
-        let ran = self.push(routine, this, halt, executable.first_slots.as_ptr()).and_then(|()| run(self));
-        let outcome = ran.map_err(|stop| self.abandon(&stop, ending));
+        let outcome = run(self).map_err(|stop| self.abandon(&stop, ending));
         self.state.stack.entries -= 1;
         outcome
     }
 
     /// Runs until the entry's first call returns.
-    #[inline]
+    #[inline(always)]
     unsafe fn run(&mut self) -> Result<(), Stop> {
         while !self.is_outside() {
             // The last few steps are taken one at a time, so that the limit trips at the jump or call that passes it.

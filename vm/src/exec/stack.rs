@@ -68,6 +68,13 @@ impl Stack {
         Self { storage, depth: depth as u32, entries: 0, floor }
     }
 
+    /// Whether there is room for another entry.
+    #[inline]
+    pub fn can_nest(&self) -> bool {
+        self.entries < MOST_ENTRIES
+    }
+
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.entries == 0
     }
@@ -121,16 +128,34 @@ impl Machine<'_> {
         resume: *const Instr,
         results: *const Slot,
     ) -> Result<(), Stop> {
-        self.state.heap.meter.spend(Meter::STEP)?;
-        self.depth_left = self.depth_left.checked_sub(1).ok_or(Cause::Depth)?;
+        self.count_call()?;
         let frame = self.below(callee.slots);
         heap::retain_at(frame, &callee.owned[..callee.owned_params]);
         callee.cleared.iter().for_each(|&slot| *frame.add(slot as usize) = 0);
+        self.open((callee.entry, frame, this), resume, results);
+        Ok(())
+    }
+
+    /// Counts a call against the limits.
+    #[inline(always)]
+    pub(super) fn count_call(&mut self) -> Result<(), Stop> {
+        self.state.heap.meter.spend(Meter::STEP)?;
+        self.depth_left = self.depth_left.checked_sub(1).ok_or(Cause::Depth)?;
+        Ok(())
+    }
+
+    /// Links a frame that is ready to its caller, and moves the cursor to its first instruction.
+    #[inline(always)]
+    pub(super) unsafe fn open(
+        &mut self,
+        (entry, frame, this): (usize, *mut u64, *mut u64),
+        resume: *const Instr,
+        results: *const Slot,
+    ) {
         // Volatile, because one wide read of two pointers that were just stored one by one stalls the processor.
         let caller = Cursor { instr: resume, frame: (&raw const self.at.frame).read_volatile(), this: self.at.this };
         link_of(frame).write(Link { caller, results });
-        self.at = Cursor { instr: self.program.executable.instrs.as_ptr().add(callee.entry), frame, this };
-        Ok(())
+        self.at = Cursor { instr: self.program.executable.instrs.as_ptr().add(entry), frame, this };
     }
 
     /// Ends the running call, whose function this is, with these borrowed outputs.

@@ -55,6 +55,7 @@ meanings! {
         },
         Call { ref results, callee, receiver, .. } => m.call(decoded, callee, receiver, results),
         Invoke { signature, .. } => m.invoke(decoded, signature),
+        Host { ref results, node, wait, .. } => m.host_node(decoded, node, wait, results),
         Return { .. } => {
             m.pop(&m.program.executable.functions[decoded.function], m.inputs(decoded));
             Ok(())
@@ -82,7 +83,6 @@ meanings! {
         Equal { dst, ref a, .. } => *m.slot(dst) = m.equal(a.ty, inputs)?.to_slot(),
         Compare { dst, .. } => *m.slot(dst) = m.compare(inputs[0], inputs[1]).to_slot(),
         Native { ref results, native, ref subject, .. } => m.native(decoded, inputs, native, subject.as_ref(), results)?,
-        Host { ref results, node, wait, .. } => m.host_node(decoded, inputs, node, wait, results)?,
 
         This { dst } => *m.slot(dst) = m.this_value(),
         Cast { dst, class, .. } => *m.slot(dst) = m.cast(inputs[0], class),

@@ -61,6 +61,10 @@ impl<'a> Bindings<'a> {
         Ok(())
     }
 
+    pub fn contains(&mut self, delegate: Delegate) -> bool {
+        self.position(delegate).is_some()
+    }
+
     fn position(&mut self, delegate: Delegate) -> Option<usize> {
         if !self.is_indexed() {
             let len = self.list().len();

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::describe::Description;
+use super::flat::{Flat, Packer, Unpacker};
 use super::transfer::{Sink, Source};
 use crate::code::Bits;
 use crate::error::Error;
@@ -44,6 +45,15 @@ pub trait Data {
     fn read<'a>(source: Source<'a, '_>) -> Result<Self::Lent<'a>, Error>;
     #[doc(hidden)]
     fn write(&self, sink: Sink<'_>) -> Result<(), Error>;
+
+    #[doc(hidden)]
+    const FLAT: Flat = Flat::NO;
+    #[doc(hidden)]
+    fn unpack<'a>(_slots: &mut Unpacker<'_>) -> Option<Self::Lent<'a>> {
+        None
+    }
+    #[doc(hidden)]
+    fn pack(&self, _slots: &mut Packer<'_>) {}
 }
 
 /// A weak handle to an actor or other object of one world. It keeps nothing alive, and never comes to mean another object.
@@ -79,6 +89,18 @@ macro_rules! scalars {
             #[inline]
             fn write(&self, sink: Sink<'_>) -> Result<(), Error> {
                 sink.plain(<$slot>::from(*self).to_slot())
+            }
+
+            const FLAT: Flat = Flat::ONE;
+
+            #[inline(always)]
+            fn unpack<'a>(slots: &mut Unpacker<'_>) -> Option<Self::Lent<'a>> {
+                Some(<$slot>::from_slot(*slots.next()?) as Self)
+            }
+
+            #[inline(always)]
+            fn pack(&self, slots: &mut Packer<'_>) {
+                slots.put(<$slot>::from(*self).to_slot());
             }
         }
     )*};
@@ -135,98 +157,4 @@ implement! {
         Description::Map(K::describe, V::describe),
         |source| source.entries()?.map(|(key, value)| Ok((K::read(key)?, V::read(value)?))).collect(),
         |entries, sink| sink.entries(entries.iter().map(|(key, value)| (key, Some(value))));
-}
-
-/// Declares Rust types that graphs can hold, and implements [`Data`] for them.
-///
-/// - A struct with named fields is a graph struct. Graphs see `hit_points` as `HitPoints`.
-/// - An enum with no fields is a graph enum.
-/// - A struct of one `u64` is an opaque handle, such as an entity of an ECS. Graphs can store, compare and print one, but
-///   not make or open one. Its default is 0.
-///
-/// A type that a [`Library`](crate::Library)'s signatures name is declared to graphs. One that a graph file declares can be
-/// mirrored: the fields or variants must be the same, in the same order.
-///
-/// ```
-/// bpvm_vm::data! {
-///     #[derive(Clone, Copy, Debug)]
-///     pub enum Element { Fire, Ice }
-///
-///     pub struct Hit { pub damage: f64, pub element: Element, pub by: Entity }
-///
-///     pub struct Entity(pub u64);
-/// }
-///
-/// let mut library = bpvm_vm::Library::<()>::new();
-/// library.pure("IsLethal", ["Hit"], |hit: Hit| hit.damage > 100.0);
-/// assert!(library.externs().contains(r#""Hit": ["Damage: Float", "Element: Element", "By: Entity"]"#));
-/// ```
-#[macro_export]
-macro_rules! data {
-    () => {};
-    (
-        $(#[$meta:meta])* $vis:vis struct $name:ident {
-            $($(#[$field_meta:meta])* $field_vis:vis $field:ident: $ty:ty),* $(,)?
-        }
-        $($rest:tt)*
-    ) => {
-        $(#[$meta])*
-        $vis struct $name { $($(#[$field_meta])* $field_vis $field: $ty),* }
-
-        $crate::data!(@implement $name,
-            $crate::internal::Description::Struct(stringify!($name), &[$((stringify!($field), <$ty as $crate::Data>::describe)),*]),
-            |source| {
-                let mut fields = source.fields();
-                Ok(Self { $($field: <$ty as $crate::Data>::read(fields.take_next()?)?),* })
-            },
-            |this, sink| {
-                let mut fields = sink.fields();
-                $($crate::Data::write(&this.$field, fields.take_next()?)?;)*
-                Ok(())
-            }
-        );
-        $crate::data!($($rest)*);
-    };
-    ($(#[$meta:meta])* $vis:vis struct $name:ident($(#[$bits_meta:meta])* $bits_vis:vis u64); $($rest:tt)*) => {
-        $(#[$meta])*
-        $vis struct $name($(#[$bits_meta])* $bits_vis u64);
-
-        $crate::data!(@implement $name,
-            $crate::internal::Description::Handle(stringify!($name)),
-            |source| Ok(Self(source.plain())),
-            |this, sink| sink.plain(this.0)
-        );
-        $crate::data!($($rest)*);
-    };
-    ($(#[$meta:meta])* $vis:vis enum $name:ident { $($(#[$variant_meta:meta])* $variant:ident),+ $(,)? } $($rest:tt)*) => {
-        $(#[$meta])*
-        $vis enum $name { $($(#[$variant_meta])* $variant),+ }
-
-        $crate::data!(@implement $name,
-            $crate::internal::Description::Enum(stringify!($name), &[$(stringify!($variant)),+]),
-            |source| source.variant([$(Self::$variant),+]),
-            |this, sink| sink.plain([$(matches!(this, Self::$variant)),+].iter().take_while(|is| !**is).count() as u64)
-        );
-        $crate::data!($($rest)*);
-    };
-    (@implement $name:ident, $description:expr, |$source:ident| $read:expr, |$this:ident, $sink:ident| $write:expr) => {
-        impl $crate::Data for $name {
-            type Lent<'a> = Self;
-
-            fn describe() -> $crate::internal::Description {
-                $description
-            }
-
-            #[inline]
-            fn read($source: $crate::internal::Source<'_, '_>) -> ::core::result::Result<Self, $crate::Error> {
-                $read
-            }
-
-            #[inline]
-            fn write(&self, $sink: $crate::internal::Sink<'_>) -> ::core::result::Result<(), $crate::Error> {
-                let $this = self;
-                $write
-            }
-        }
-    };
 }

@@ -104,6 +104,7 @@ pub fn alike(a: &str, b: &str) -> bool {
 }
 
 /// `hit_points` as `HitPoints`.
+#[doc(hidden)]
 pub fn capitalised(field: &str) -> String {
     let words = field.trim_start_matches("r#").split('_').map(str::chars);
     words.flat_map(|mut word| word.next().into_iter().flat_map(char::to_uppercase).chain(word)).collect()

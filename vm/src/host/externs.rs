@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use super::describe::{Description, capitalised};
-use super::node::Erased;
+use super::node::{Erased, ErasedFlat};
 use super::pins::Described;
 use crate::catalog::Offer;
 use crate::code::ExternKind;
@@ -43,6 +43,7 @@ pub struct HostNode {
     pub kind: ExternKind,
     pub calls_back: bool,
     pub run: Erased,
+    pub flat: Option<ErasedFlat>,
 }
 
 const BUILT_IN: [&str; 5] = ["Vector", "Vector2D", "Rotator", "Transform", "LinearColor"];
@@ -85,8 +86,11 @@ impl Member {
         self.body.as_ref().map(|body| body.kind)
     }
 
-    /// Such as `MoveTo(Goal: Vector) -> ReturnValue: Bool`.
+    /// Such as `MoveTo(Goal: Vector) -> ReturnValue: Bool`, with Rust's types whatever the pins' names say.
     pub fn signature(&self) -> String {
+        let pins = |names: &[String], types: &[Description]| -> Vec<String> {
+            names.iter().zip(types).map(|(name, &ty)| pin(name.split([':', '=']).next().unwrap_or(name), ty)).collect()
+        };
         let (inputs, outputs) = (pins(&self.input_names, &self.inputs), pins(&self.output_names, &self.outputs.types));
         super::link::signature(&self.name, self.kind(), &inputs, self.outputs.exits, &outputs)
     }
@@ -104,7 +108,7 @@ impl Member {
             _ if self.flaw.is_some() => self.flaw,
             _ if matches!(owner, Some((_, None))) => Some("the library has no such class or interface"),
             _ if self.inputs.iter().chain(&self.outputs.types).any(is_untyped) => {
-                Some("a `Value` or `Ticket` cannot be a pin, and an `Exit` needs an enum")
+                Some("a `Value` or `Ticket` cannot be a pin, and an `Exit` needs an enum or a `bool`")
             }
             Some(_) if is_interface => Some("an interface has only events and functions"),
             None if !is_interface && !self.outputs.types.is_empty() => Some("only an interface's function has outputs"),

@@ -102,21 +102,3 @@ impl Default for LinearColor {
         Self { r: 0.0, g: 0.0, b: 0.0, a: 1.0 }
     }
 }
-
-macro_rules! into_value {
-    ($($ty:ident { $($field:ident),* })*) => {$(
-        impl From<$ty> for super::Value {
-            fn from(value: $ty) -> Self {
-                Self::Struct(vec![$((super::describe::capitalised(stringify!($field)), value.$field.into())),*])
-            }
-        }
-    )*};
-}
-
-into_value! {
-    Vector { x, y, z }
-    Vector2D { x, y }
-    Rotator { roll, pitch, yaw }
-    Transform { location, rotation, scale }
-    LinearColor { r, g, b, a }
-}

@@ -23,6 +23,12 @@ macro_rules! conversions {
             }
         }
 
+        impl From<$other> for super::Value {
+            fn from(other: $other) -> Self {
+                $own::from(other).into()
+            }
+        }
+
         implement! {
             for $other as Self: $own::describe(), |source| $own::read(source).map(Self::from),
                 |value, sink| $own::from(*value).write(sink);
@@ -38,7 +44,8 @@ conversions! {
     // A positive pitch or roll turns against the sense that `glam` gives to Y and X.
     Rotator: |own| Self::from_euler(EulerRot::ZYX, own.yaw.to_radians(), -own.pitch.to_radians(), -own.roll.to_radians()),
     DQuat: |other| {
-        let (yaw, pitch, roll) = other.to_euler(EulerRot::ZYX);
+        // One that came from `f32` is too far from unit length for a nose that points straight up or down.
+        let (yaw, pitch, roll) = other.normalize().to_euler(EulerRot::ZYX);
         Self { roll: -roll.to_degrees(), pitch: -pitch.to_degrees(), yaw: yaw.to_degrees() }
     };
     Rotator: |own| DQuat::from(own).as_quat(), Quat: |other| other.as_dquat().into();

@@ -1,13 +1,14 @@
 //! What a host offers to graphs: its nodes, events, classes and types, on top of the standard nodes.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use super::Host;
 use super::data::Data;
 use super::describe::Description;
 use super::externs::{Declarations, HostNode, Member, Owner};
-use super::node::{NodeFn, erase};
-use super::pins::{Described, Pins, Reply};
+use super::node::{NodeFn, Reply, erase, erase_flat};
+use super::pins::{Described, Pins};
 use crate::catalog::Catalog;
 use crate::code::ExternKind;
 
@@ -98,15 +99,15 @@ impl<H: Host> Library<H> {
     }
 
     /// Declares an event that graphs implement and the host [calls](crate::World::call). With no dot, every actor has it.
-    pub fn event<P: Pins>(&mut self, name: &str, params: impl IntoIterator<Item = &'static str>) -> Added<'_> {
+    pub fn event<'n, P: Pins>(&mut self, name: &str, params: impl IntoIterator<Item = &'n str>) -> Added<'_> {
         self.function::<P, ()>(name, params)
     }
 
     /// Declares a function of an interface, which graphs implement.
-    pub fn function<P: Pins, O: Pins>(
+    pub fn function<'n, P: Pins, O: Pins>(
         &mut self,
         name: &str,
-        inputs: impl IntoIterator<Item = &'static str>,
+        inputs: impl IntoIterator<Item = &'n str>,
     ) -> Added<'_> {
         self.add(name, inputs, P::describe().types, O::describe(), None)
     }
@@ -160,7 +161,8 @@ impl<H: Host> Library<H> {
         inputs: impl IntoIterator<Item = &'n str>,
         node: F,
     ) -> Added<'_> {
-        let body = HostNode { kind, calls_back: F::CALLS_BACK, run: erase(node) };
+        let node = Arc::new(node);
+        let body = HostNode { kind, calls_back: F::CALLS_BACK.0, flat: erase_flat(node.clone()), run: erase(node) };
         self.add(name, inputs, F::Inputs::describe().types, <F::Reply as Reply>::Outputs::describe(), Some(body))
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::describe::Description;
 use super::externs::Member;
-use super::node::{Erased, HostCall};
+use super::node::{Erased, ErasedFlat, HostCall};
 use crate::catalog::Offer;
 use crate::code::{Code, Extern, ExternKind, Kind, Param, SiteId, TypeId};
 use crate::heap::{self, View};
@@ -12,6 +12,8 @@ use crate::world::Output;
 
 pub struct LinkedExtern {
     pub run: Erased,
+    /// The same node, if it has no target, never waits or calls back, and takes and gives only plain slots.
+    pub flat: Option<ErasedFlat>,
     /// Of a latent node, the ticket comes first.
     pub input_types: Box<[TypeId]>,
     /// What it gives at once: nothing, if it is latent.
@@ -33,13 +35,13 @@ pub fn link(code: &Code, offer: &Offer, wanted: &Extern) -> Result<LinkedExtern,
         site: wanted.site,
         message: format!("{trouble}; the graph needs `{}`", spell(code, wanted)),
     };
-    let run = match offer
+    let (run, flat) = match offer
         .declarations
         .find(&wanted.name, wanted.kind)
         .and_then(|member| Some((member, member.body.as_ref()?)))
     {
         Some((member, body)) if agrees(code, wanted, member) && (wanted.calls_back || !body.calls_back) => {
-            body.run.clone()
+            (body.run.clone(), body.flat.clone())
         }
         Some((member, _)) if agrees(code, wanted, member) => {
             return Err(refuse(format!(
@@ -48,14 +50,16 @@ pub fn link(code: &Code, offer: &Offer, wanted: &Extern) -> Result<LinkedExtern,
             )));
         }
         Some((member, _)) => return Err(refuse(format!("the host has `{}`", member.signature()))),
-        None if offer.stand_ins => stand_in(wanted),
+        None if offer.stand_ins => (stand_in(wanted), None),
         None => return Err(refuse(format!("the host has no `{}`", wanted.name))),
     };
     let is_latent = wanted.kind == ExternKind::Latent;
     let output_types: Box<[TypeId]> = if is_latent { Box::default() } else { wanted.result_types().into() };
     let inputs = wanted.signature.params.iter().map(|param| param.ty);
     let input_types = is_latent.then_some(TypeId::INT64).into_iter().chain(inputs).collect();
-    Ok(LinkedExtern { run, input_types, output_kinds: code.types.kinds_of_all(&output_types).into(), output_types })
+    let output_kinds: Box<[Kind]> = code.types.kinds_of_all(&output_types).into();
+    let flat = flat.filter(|_| output_kinds.iter().all(|&kind| kind == Kind::Plain));
+    Ok(LinkedExtern { run, flat, input_types, output_kinds, output_types })
 }
 
 fn agrees(code: &Code, wanted: &Extern, member: &Member) -> bool {

@@ -8,6 +8,7 @@ use super::pins::{Described, Pins};
 use super::{Host, plain_handle};
 use crate::code::{ClassId, FieldId, MethodId, Role, TypeId};
 use crate::error::Error;
+use crate::exec::FlatCallee;
 use crate::program::{Linked, Program, ProgramId};
 
 /// An event or function that takes `P` and gives `O`, from [`Program::event`] or [`Program::function`].
@@ -23,6 +24,8 @@ use crate::program::{Linked, Program, ProgramId};
 pub struct Method<P = (), O = ()> {
     pub(super) program: ProgramId,
     pub(super) id: MethodId,
+    /// For the class that it was asked of, whose instances then need no search.
+    pub(super) usual: Option<FlatCallee>,
     pins: PhantomData<fn(P) -> O>,
 }
 
@@ -65,6 +68,7 @@ pub struct Binding {
 }
 
 /// A way to name a variable of type `T`: a `&str`, which is looked up each time, or a [`Variable`].
+/// The trait is sealed.
 ///
 /// ```
 /// # let mut world = bpvm_vm::World::new(&bpvm_vm::doctest::program());
@@ -104,11 +108,13 @@ impl<H: Host> Program<H> {
     /// A function of a class or interface. A `ref` or array parameter takes a copy, whose changes are lost.
     pub fn function<P: Pins, O: Pins>(&self, class: &str, name: &str) -> Result<Method<P, O>, Error> {
         let program = &*self.linked;
-        let id = program.method_named(program.class_named(class)?, name)?;
+        let class = program.class_named(class)?;
+        let id = program.method_named(class, name)?;
         let signature = &program.code.methods[id].signature;
         check(program, name, "takes", P::describe(), &signature.param_types())?;
         check(program, name, "gives", O::describe(), &signature.output_types())?;
-        Ok(Method { program: program.id, id, pins: PhantomData })
+        let usual = P::FLAT.0.zip(O::FLAT.0).and_then(|widths| FlatCallee::find(program, class, id, widths));
+        Ok(Method { program: program.id, id, usual, pins: PhantomData })
     }
 
     /// A variable of a class, and so of its subclasses.

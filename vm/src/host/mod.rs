@@ -5,8 +5,10 @@
 
 mod cx;
 mod data;
+mod declare;
 mod describe;
 mod externs;
+mod flat;
 mod geometry;
 #[cfg(feature = "glam")]
 mod glam;
@@ -23,17 +25,18 @@ mod world;
 
 pub use cx::Cx;
 pub use data::{Data, Object};
-pub use describe::Description;
+pub use describe::{Description, capitalised};
 pub(crate) use externs::Declarations;
+pub use flat::{Flat, Packer, Unpacker};
 pub use geometry::{LinearColor, Rotator, Transform, Vector, Vector2D};
 pub use library::{Added, Library};
 pub use link::Unlinked;
 pub(crate) use link::{LinkedExtern, link};
 pub use members::{Binding, Method, Variable, VariableName};
 pub(crate) use names::Names;
-pub use node::NodeFn;
-pub(crate) use node::{HostCall, failed};
-pub use pins::{Exit, Pins, Reply, Ticket};
+pub(crate) use node::{ErasedFlat, HostCall, failed};
+pub use node::{NodeFn, Reply};
+pub use pins::{Exit, Pins, Ticket};
 pub(crate) use pins::{Reader, Writer};
 pub use transfer::{Sink, Source};
 pub use value::Value;

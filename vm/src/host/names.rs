@@ -71,6 +71,18 @@ impl Linked {
         found.ok_or_else(|| self.lacks(class, if role == Role::Dispatcher { "dispatcher" } else { "variable" }, name))
     }
 
+    /// That a class is, or inherits from or implements, another.
+    #[inline]
+    pub fn require(&self, class: ClassId, base: ClassId) -> Result<(), Error> {
+        if self.layout.is_a(class, base) { Ok(()) } else { Err(self.is_not(class, base)) }
+    }
+
+    #[cold]
+    fn is_not(&self, class: ClassId, base: ClassId) -> Error {
+        let name = |class| &self.code.classes[class].name;
+        Error::Mismatch(format!("the object's class is `{}`, which is no `{}`", name(class), name(base)))
+    }
+
     fn names(&self) -> &Names {
         self.names.get_or_init(|| Names::of(&self.code))
     }

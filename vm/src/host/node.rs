@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use super::data::Data;
-use super::pins::{Pins, Reader, Reply, Writer, for_each_arity};
+use super::flat::{Packer, no_such_variant};
+use super::pins::{Pins, Reader, Writer, for_each_arity};
 use super::{Cx, Host};
 use crate::code::TypeId;
 use crate::fault::{Cause, HostError, Stop};
 use crate::program::Linked;
 use crate::world::{Handle, State};
 
-/// A closure or function that can be a host node. `Shape` is always inferred.
+/// A closure or function that can be a host node. `Shape` is always inferred, and the trait is sealed.
 ///
 /// Its parameters are its input pins, as [`Data`] types that are spelled out, and it returns a [`Reply`]. Before the pins it
 /// may take one of these:
@@ -35,7 +36,7 @@ use crate::world::{Handle, State};
 /// ```
 pub trait NodeFn<H: Host, Shape>: Send + Sync + 'static {
     #[doc(hidden)]
-    const CALLS_BACK: bool;
+    const CALLS_BACK: CallsBack;
     #[doc(hidden)]
     type Inputs: Pins;
     #[doc(hidden)]
@@ -43,6 +44,9 @@ pub trait NodeFn<H: Host, Shape>: Send + Sync + 'static {
     #[doc(hidden)]
     fn run(&self, cx: &mut Cx<'_, '_, H>, inputs: <Self::Inputs as Pins>::Lent<'_>) -> Self::Reply;
 }
+
+/// No other crate can name this type, which seals [`NodeFn`].
+pub struct CallsBack(pub bool);
 
 pub struct Alone;
 pub struct Reading;
@@ -63,7 +67,7 @@ macro_rules! node_fn {
         where
             F: Fn($($first_ty,)? $($pin),*) -> R + Fn($($first_ty,)? $($pin::Lent<'_>),*) -> R + Send + Sync + 'static,
         {
-            const CALLS_BACK: bool = $calls_back;
+            const CALLS_BACK: CallsBack = CallsBack($calls_back);
             type Inputs = ($($pin,)*);
             type Reply = R;
 
@@ -89,6 +93,38 @@ macro_rules! node_fn {
 }
 for_each_arity!(node_fn);
 
+/// What a host node returns: its outputs as [`Pins`], or a `Result` of them. The trait is sealed.
+///
+/// An `Err` is a fault at the node. The host gets the error back through [`Report::host_error`](crate::Report::host_error).
+///
+/// ```
+/// bpvm_vm::Library::<()>::new().pure("ParseInt", ["Text"], |text: &str| text.parse::<i32>());
+/// ```
+pub trait Reply {
+    #[doc(hidden)]
+    type Outputs: Pins;
+    #[doc(hidden)]
+    fn into_outputs(self) -> Result<Self::Outputs, HostError>;
+}
+
+impl<T: Pins> Reply for T {
+    type Outputs = T;
+
+    #[inline]
+    fn into_outputs(self) -> Result<T, HostError> {
+        Ok(self)
+    }
+}
+
+impl<T: Pins, E: Into<Box<dyn std::error::Error + Send + Sync>>> Reply for Result<T, E> {
+    type Outputs = T;
+
+    #[inline]
+    fn into_outputs(self) -> Result<T, HostError> {
+        self.map_err(HostError::new)
+    }
+}
+
 /// One call from a graph to its host.
 pub struct HostCall<'a> {
     pub program: &'a Linked,
@@ -108,7 +144,7 @@ pub struct HostCall<'a> {
 /// A host node with its types erased. It may be called only by a world of the host that it was made for.
 pub type Erased = Arc<dyn Fn(HostCall<'_>) -> Result<(), Stop> + Send + Sync>;
 
-pub fn erase<H: Host, Shape, F: NodeFn<H, Shape>>(function: F) -> Erased {
+pub fn erase<H: Host, Shape, F: NodeFn<H, Shape>>(function: Arc<F>) -> Erased {
     Arc::new(move |call: HostCall<'_>| {
         let HostCall { program, state, host, this, .. } = call;
         // SAFETY: the inputs are of these types, and their own counts keep them unchanged.
@@ -119,6 +155,22 @@ pub fn erase<H: Host, Shape, F: NodeFn<H, Shape>>(function: F) -> Erased {
         let outputs = reply.into_outputs().map_err(Cause::Host)?;
         outputs.write(&mut Writer { program, state, types: call.output_types, slots: call.outputs }).map_err(failed)
     })
+}
+
+/// Likewise, for a node whose pins are all [flat](super::flat). It takes the host's state, and slots that start with its
+/// inputs, over which it writes its outputs.
+pub type ErasedFlat = Arc<dyn Fn(&Linked, &mut State, *mut (), &mut [u64]) -> Result<(), Stop> + Send + Sync>;
+
+pub fn erase_flat<H: Host, Shape, F: NodeFn<H, Shape>>(function: Arc<F>) -> Option<ErasedFlat> {
+    F::Inputs::FLAT.and(<F::Reply as Reply>::Outputs::FLAT).0.filter(|_| !F::CALLS_BACK.0)?;
+    Some(Arc::new(move |program, state, host, slots| {
+        let inputs = F::Inputs::unpack(&mut slots.iter()).ok_or_else(|| failed(no_such_variant()))?;
+        // SAFETY: as in `erase`.
+        let host = unsafe { &mut *host.cast::<H::State<'_>>() };
+        let reply = function.run(&mut Cx::<H> { host, program, state, this: 0 }, inputs);
+        reply.into_outputs().map_err(Cause::Host)?.pack(&mut Packer(slots.iter_mut()));
+        Ok(())
+    }))
 }
 
 #[cold]

@@ -4,15 +4,16 @@ use std::marker::PhantomData;
 
 use super::data::{Data, implement};
 use super::describe::Description;
+use super::flat::{Flat, Packer, Unpacker};
 use super::transfer::{Sink, Source};
 use crate::code::TypeId;
 use crate::error::Error;
-use crate::fault::HostError;
 use crate::heap::View;
 use crate::program::Linked;
 use crate::world::{State, WorldId};
 
 /// The parameters or outputs of a call: `()`, one [`Data`] type, a tuple of up to twelve, or an [`Exit`].
+/// The trait is sealed.
 ///
 /// ```
 /// let mut library = bpvm_vm::Library::<()>::new();
@@ -29,6 +30,13 @@ pub trait Pins {
     fn read<'a>(row: &mut Reader<'a, '_>) -> Result<Self::Lent<'a>, Error>;
     #[doc(hidden)]
     fn write(&self, row: &mut Writer<'_>) -> Result<(), Error>;
+
+    #[doc(hidden)]
+    const FLAT: Flat;
+    #[doc(hidden)]
+    fn unpack<'a>(slots: &mut Unpacker<'_>) -> Option<Self::Lent<'a>>;
+    #[doc(hidden)]
+    fn pack(&self, slots: &mut Packer<'_>);
 }
 
 #[derive(Clone, Default)]
@@ -102,6 +110,18 @@ impl<T: Data> Pins for T {
     fn write(&self, row: &mut Writer<'_>) -> Result<(), Error> {
         Data::write(self, row.take_next()?)
     }
+
+    const FLAT: Flat = <T as Data>::FLAT;
+
+    #[inline(always)]
+    fn unpack<'a>(slots: &mut Unpacker<'_>) -> Option<Self::Lent<'a>> {
+        <T as Data>::unpack(slots)
+    }
+
+    #[inline(always)]
+    fn pack(&self, slots: &mut Packer<'_>) {
+        Data::pack(self, slots);
+    }
 }
 
 /// Calls a macro with each list of up to twelve type names.
@@ -137,6 +157,19 @@ macro_rules! tuple {
                 $(Data::write($item, row.take_next()?)?;)*
                 Ok(())
             }
+
+            const FLAT: Flat = Flat::EMPTY$(.and(<$item as Data>::FLAT))*;
+
+            #[inline(always)]
+            fn unpack<'a>(slots: &mut Unpacker<'_>) -> Option<Self::Lent<'a>> {
+                Some(($(<$item as Data>::unpack(slots)?,)*))
+            }
+
+            #[inline(always)]
+            fn pack(&self, slots: &mut Packer<'_>) {
+                let ($($item,)*) = self;
+                $(Data::pack($item, slots);)*
+            }
         }
     };
 }
@@ -144,7 +177,8 @@ for_each_arity!(tuple);
 
 /// What a node with several exec outputs returns: the one to take, and its data outputs.
 ///
-/// `E` is an enum declared in [`data!`](crate::data), whose variants name the exec outputs.
+/// `E` is an enum declared in [`data!`](crate::data), whose variants name the exec outputs; or it is `bool`, for
+/// `False` and `True`.
 ///
 /// ```
 /// use bpvm_vm::{Exit, Library};
@@ -180,37 +214,18 @@ impl<E: Data, T: Pins> Pins for Exit<E, T> {
         Data::write(&self.0, row.take_next()?)?;
         self.1.write(row)
     }
-}
 
-/// What a host node returns: its outputs as [`Pins`], or a `Result` of them.
-///
-/// An `Err` is a fault at the node. The host gets the error back through [`Report::host_error`](crate::Report::host_error).
-///
-/// ```
-/// bpvm_vm::Library::<()>::new().pure("ParseInt", ["Text"], |text: &str| text.parse::<i32>());
-/// ```
-pub trait Reply {
-    #[doc(hidden)]
-    type Outputs: Pins;
-    #[doc(hidden)]
-    fn into_outputs(self) -> Result<Self::Outputs, HostError>;
-}
+    const FLAT: Flat = <E as Data>::FLAT.and(T::FLAT);
 
-impl<T: Pins> Reply for T {
-    type Outputs = T;
-
-    #[inline]
-    fn into_outputs(self) -> Result<T, HostError> {
-        Ok(self)
+    #[inline(always)]
+    fn unpack<'a>(slots: &mut Unpacker<'_>) -> Option<Self::Lent<'a>> {
+        Some(Exit(<E as Data>::unpack(slots)?, T::unpack(slots)?))
     }
-}
 
-impl<T: Pins, E: Into<Box<dyn std::error::Error + Send + Sync>>> Reply for Result<T, E> {
-    type Outputs = T;
-
-    #[inline]
-    fn into_outputs(self) -> Result<T, HostError> {
-        self.map_err(HostError::new)
+    #[inline(always)]
+    fn pack(&self, slots: &mut Packer<'_>) {
+        Data::pack(&self.0, slots);
+        self.1.pack(slots);
     }
 }
 

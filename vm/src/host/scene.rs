@@ -3,13 +3,14 @@
 use std::ptr::NonNull;
 
 use super::data::{Data, Object};
+use super::flat::{Packer, no_such_variant};
 use super::members::{Binding, Method, VariableName, Within, check};
 use super::pins::{Pins, Reader, Writer};
 use super::transfer::Sink;
 use super::value::Value;
 use crate::code::{ClassId, FieldId, MethodId, Role, Var};
 use crate::error::Error;
-use crate::exec::Machine;
+use crate::exec::{FlatCallee, Machine};
 use crate::heap::Bindings;
 use crate::program::Linked;
 use crate::world::{Listener, State};
@@ -64,22 +65,13 @@ impl Glance<'_> {
     fn variable<T>(self, object: Object, variable: impl VariableName<T>) -> Result<(FieldId, *mut u64), Error> {
         let (class, vars) = self.locate(object)?;
         let field = variable.find(Within(self.program, class))?;
-        self.require(class, self.program.code.fields[field].class)?;
+        self.program.require(class, self.program.code.fields[field].class)?;
         Ok((field, self.address(vars, field)))
     }
 
     #[inline]
     fn address(self, vars: NonNull<u64>, field: FieldId) -> *mut u64 {
         vars.as_ptr().wrapping_add(self.program.layout.offset(Var { field, offset: 0 }))
-    }
-
-    #[inline]
-    fn require(self, class: ClassId, base: ClassId) -> Result<(), Error> {
-        let name = |class| &self.program.code.classes[class].name;
-        match self.program.layout.is_a(class, base) {
-            true => Ok(()),
-            false => Err(Error::Mismatch(format!("a `{}` is not a `{}`", name(class), name(base)))),
-        }
     }
 }
 
@@ -110,7 +102,7 @@ impl Scene<'_> {
 
     pub fn destroy(self, actor: Object) -> Result<(), Error> {
         Machine::check_nesting(self.state)?;
-        self.glance().require(self.glance().locate(actor)?.0, ClassId::ACTOR)?;
+        self.program.require(self.glance().locate(actor)?.0, ClassId::ACTOR)?;
         if self.state.begin_destroy(actor.handle) {
             Machine::new(self.program, self.state, self.host).notify(actor.handle, MethodId::END_PLAY, &[]);
             self.state.finish_destroy(self.program);
@@ -128,7 +120,23 @@ impl Scene<'_> {
         if method.program != self.program.id {
             return Err(Error::Foreign);
         }
-        self.invoke(object, method.id, |row| args.write(row), |row| O::read(row))
+        if let Some(widths) = P::FLAT.0.zip(O::FLAT.0)
+            && object.world == self.state.id
+            && self.state.stack.can_nest()
+            && let Some(instance) = self.state.objects.get(object.handle)
+            && let Some(callee) = match method.usual {
+                Some(usual) if usual.class == instance.class => Some(usual),
+                _ => FlatCallee::find(self.program, instance.class, method.id, widths),
+            }
+        {
+            let (callee, write) =
+                ((callee, instance.vars.as_ptr()), |slots: &mut [u64]| args.pack(&mut Packer(slots.iter_mut())));
+            let machine = Machine::new(self.program, self.state, self.host);
+            // SAFETY: the callee is of the instance's class, and a method's types fix its widths.
+            let outcome = unsafe { machine.call_flat(callee, widths, write, |slots| O::unpack(&mut slots.iter())) };
+            return self.finish(outcome).map_err(Error::Fault)?.ok_or_else(no_such_variant);
+        }
+        self.invoke(object, method.id, move |row| args.write(row), |row| O::read(row))
     }
 
     pub fn call_by_name(self, object: Object, name: &str, args: &[Value]) -> Result<Vec<Value>, Error> {
@@ -148,7 +156,7 @@ impl Scene<'_> {
         self.invoke(object, method, write, |row| signature.outputs.iter().map(|_| <Value as Pins>::read(row)).collect())
     }
 
-    #[inline]
+    #[inline(never)]
     fn invoke<T>(
         self,
         object: Object,
@@ -176,7 +184,7 @@ impl Scene<'_> {
         read: impl FnOnce(&mut Reader<'_, '_>) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let method = &self.program.code.methods[method];
-        self.glance().require(class, method.owner)?;
+        self.program.require(class, method.owner)?;
         let types = method.signature.output_types();
         let slots: Vec<u64> = types.iter().flat_map(|&ty| self.state.heap.default_of(ty)).copied().collect();
         self.state.begin_request();
@@ -225,15 +233,23 @@ impl Scene<'_> {
         };
         check(program, dispatcher, "takes", P::describe(), params)?;
         let binding = Binding { object, field, tag: self.state.listeners.next_tag() };
+        // Only `UnbindAll` leaves closures behind, and it leaves all of them.
+        if let Some(latest) = self.state.listeners.latest(object.handle, field)
+            && !self.bindings(binding)?.0.contains([object.handle, latest])
+        {
+            self.state.listeners.remove_if(object.handle, |listener| listener.field == field);
+        }
         let (mut bindings, is_alive) = self.bindings(binding)?;
         bindings.add([object.handle, binding.tag], is_alive)?;
-        self.state.listeners.add(object.handle, Listener { tag: binding.tag, delegate, call: Box::new(call) });
+        self.state
+            .listeners
+            .add(object.handle, Listener { tag: binding.tag, field, delegate, call: Some(Box::new(call)) });
         Ok(binding)
     }
 
     pub fn unbind(&mut self, binding: Binding) -> Result<(), Error> {
         self.bindings(binding)?.0.remove([binding.object.handle, binding.tag])?;
-        self.state.listeners.remove(binding.object.handle, binding.tag);
+        self.state.listeners.remove_if(binding.object.handle, |listener| listener.tag == binding.tag);
         Ok(())
     }
 
@@ -252,10 +268,9 @@ impl Scene<'_> {
     }
 
     /// Ends a request that ran graphs.
-    #[inline]
+    #[inline(always)]
     pub fn finish<T>(self, outcome: T) -> T {
-        self.state.bury(self.program);
-        self.state.resume_panic();
+        self.state.end_request(self.program);
         outcome
     }
 }

@@ -46,8 +46,8 @@ impl<'a, 'w> Source<'a, 'w> {
     }
 
     #[inline]
-    pub fn variant<T, const N: usize>(self, variants: [T; N]) -> Result<T, Error> {
-        variants.into_iter().nth(self.plain() as usize).ok_or_else(|| mismatch(self.program, self.view.ty()))
+    pub fn decode<T>(self, decode: impl FnOnce(u64) -> Option<T>) -> Result<T, Error> {
+        decode(self.plain()).ok_or_else(|| mismatch(self.program, self.view.ty()))
     }
 
     pub fn items(self) -> Result<impl Iterator<Item = Self>, Error> {
@@ -110,11 +110,8 @@ impl<'a> Sink<'a> {
         let Type::Object(class) = self.program.code.types[self.ty] else { return self.expect(false) };
         let Some(object) = object else { return Ok(()) };
         let handle = self.state.own(object)?;
-        if let Some(instance) =
-            self.state.objects.get(handle).filter(|instance| !self.program.layout.is_a(instance.class, class))
-        {
-            let name = |class| &self.program.code.classes[class].name;
-            return Err(Error::Mismatch(format!("a `{}` is not a `{}`", name(instance.class), name(class))));
+        if let Some(instance) = self.state.objects.get(handle) {
+            self.program.require(instance.class, class)?;
         }
         self.slots[0] = handle;
         Ok(())

@@ -1,5 +1,7 @@
 //! Values of any type, for hosts that learn names and types only as they run.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::data::{Data, Object, implement};
 use super::describe::{Description, alike};
 use super::transfer::{Sink, Source};
@@ -54,11 +56,26 @@ macro_rules! conversions {
     )*};
 }
 
-conversions!(bool => Bool, i32 => Int, i64 => Int64, f32 => Float, f64 => Float, String => String, &str => String, Object => Object);
+conversions! {
+    bool => Bool, i32 => Int, i64 => Int64, f32 => Float, f64 => Float, String => String, &str => String,
+    Object => Object, Option<Object> => Object
+}
 
 impl<T: Into<Value>> From<Vec<T>> for Value {
     fn from(items: Vec<T>) -> Self {
         Self::Array(items.into_iter().map(Into::into).collect())
+    }
+}
+
+impl<T: Into<Value>> From<BTreeSet<T>> for Value {
+    fn from(items: BTreeSet<T>) -> Self {
+        Vec::from_iter(items).into()
+    }
+}
+
+impl<K: Into<Value>, V: Into<Value>> From<BTreeMap<K, V>> for Value {
+    fn from(entries: BTreeMap<K, V>) -> Self {
+        Self::Map(entries.into_iter().map(|(key, value)| (key.into(), value.into())).collect())
     }
 }
 

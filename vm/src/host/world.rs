@@ -57,8 +57,10 @@ impl<H: Host> World<H> {
     }
 
     /// The printed lines, warnings and faults since the last time, unless a [sink](World::on_output) has had them.
+    ///
+    /// A world keeps about as many bytes of them as [`Settings::max_memory`], and drops the rest with a warning.
     pub fn take_output(&mut self) -> Vec<Output> {
-        std::mem::take(&mut self.state.output)
+        self.state.output.take()
     }
 
     /// Sends all output to `sink` as it happens, starting with any that has not been taken.

@@ -4,7 +4,7 @@
 use foldhash::HashMap;
 
 use super::Handle;
-use crate::code::TypeId;
+use crate::code::{FieldId, TypeId};
 use crate::error::Error;
 use crate::host::Reader;
 
@@ -13,13 +13,16 @@ type Closure = dyn FnMut(*mut (), &mut Reader<'_, '_>) -> Result<(), Error> + Se
 
 pub struct Listener {
     pub tag: u64,
+    pub field: FieldId,
     /// The type of the dispatcher's delegates.
     pub delegate: TypeId,
-    pub call: Box<Closure>,
+    /// Taken out while it runs.
+    pub call: Option<Box<Closure>>,
 }
 
 #[derive(Default)]
 pub struct Listeners {
+    /// In the order of their tags.
     of_object: HashMap<Handle, Vec<Listener>>,
     made: u64,
 }
@@ -37,9 +40,20 @@ impl Listeners {
         self.of_object.entry(object).or_default().push(listener);
     }
 
-    pub fn remove(&mut self, object: Handle, tag: u64) -> Option<Listener> {
+    pub fn get_mut(&mut self, object: Handle, tag: u64) -> Option<&mut Listener> {
         let own = self.of_object.get_mut(&object)?;
-        Some(own.swap_remove(own.iter().position(|listener| listener.tag == tag)?))
+        own.binary_search_by_key(&tag, |listener| listener.tag).ok().map(|index| &mut own[index])
+    }
+
+    /// The tag of the last one that was bound to a dispatcher.
+    pub fn latest(&self, object: Handle, field: FieldId) -> Option<u64> {
+        self.of_object.get(&object)?.iter().rfind(|listener| listener.field == field).map(|listener| listener.tag)
+    }
+
+    pub fn remove_if(&mut self, object: Handle, is_unbound: impl Fn(&Listener) -> bool) {
+        if let Some(own) = self.of_object.get_mut(&object) {
+            own.retain(|listener| !is_unbound(listener));
+        }
     }
 
     #[inline]

@@ -5,6 +5,7 @@ mod format;
 mod frame;
 mod listeners;
 mod objects;
+mod outbox;
 mod queue;
 mod roster;
 mod setup;

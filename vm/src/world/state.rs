@@ -9,6 +9,7 @@ use foldhash::HashMap;
 use super::collect::Collector;
 use super::listeners::Listeners;
 use super::objects::{Handle, Life, Objects};
+use super::outbox::Outbox;
 use super::roster::Roster;
 use super::tickets::OpenTicket;
 use super::timers::Timers;
@@ -38,8 +39,8 @@ pub struct State {
     /// By their numbers, which are the orders of their waits.
     pub tickets: HashMap<u64, OpenTicket>,
     pub listeners: Listeners,
-    /// Of the host's own code, until the world is in order again.
-    pub panic: Option<Box<dyn Any + Send>>,
+    /// Of the host's own code, with how many entries were under way, until the world is in order again.
+    panic: Option<(u32, Box<dyn Any + Send>)>,
     pub timers: Timers,
     pub roster: Roster,
     pub collector: Collector,
@@ -55,7 +56,7 @@ pub struct State {
     pub quit: bool,
     pub settings: Settings,
     pub sink: Option<Box<dyn FnMut(Output) + Send>>,
-    pub output: Vec<Output>,
+    pub output: Outbox,
     /// Where text is put together, kept for its capacity.
     pub scratch: String,
 }
@@ -94,7 +95,7 @@ impl State {
             quit: false,
             settings,
             sink: None,
-            output: Vec::new(),
+            output: Outbox::default(),
             scratch: String::new(),
         }
     }
@@ -103,18 +104,36 @@ impl State {
         match &mut self.sink {
             Some(sink) => {
                 if let Err(panic) = catch_unwind(AssertUnwindSafe(|| sink(output))) {
-                    self.panic.get_or_insert(panic);
+                    self.keep_panic(panic);
                 }
             }
-            None => self.output.push(output),
+            None => self.output.push(output, self.settings.max_memory, self.clock.frame),
         }
     }
 
-    /// Lets a panic of the host's own code go on its way.
-    #[inline]
-    pub fn resume_panic(&mut self) {
-        if self.panic.is_some()
-            && let Some(panic) = self.panic.take()
+    /// Holds the first panic of the host's own code.
+    #[cold]
+    pub fn keep_panic(&mut self, panic: Box<dyn Any + Send>) {
+        self.panic.get_or_insert((self.stack.entries, panic));
+    }
+
+    /// Buries the dead, and lets any panic go on.
+    #[inline(always)]
+    pub fn end_request(&mut self, program: &Linked) {
+        if !self.graveyard.is_empty() {
+            self.bury(program);
+        }
+        if self.panic.is_some() {
+            self.resume_panic();
+        }
+    }
+
+    /// Lets a panic go on its way, if it happened inside the request that is ending. That of an earlier `Tick` must not
+    /// come out of another actor's call back into graphs.
+    #[cold]
+    fn resume_panic(&mut self) {
+        if let Some((_, panic)) =
+            self.panic.take_if(|(entries, _)| self.stack.is_empty() || *entries > self.stack.entries)
         {
             resume_unwind(panic);
         }

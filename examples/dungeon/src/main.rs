@@ -1,0 +1,41 @@
+//! A terminal game whose rules and enemies are all graphs. The host only reads keys, keeps time and draws.
+//!
+//! The graphs are read as the game starts, so changing one needs no rebuild.
+
+mod game;
+#[cfg(test)]
+mod tests;
+mod view;
+
+use std::time::{Duration, Instant, SystemTime};
+
+use ratatui::DefaultTerminal;
+use ratatui::crossterm::event::{self, KeyCode, KeyModifiers};
+
+use self::game::Game;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+const FRAME: Duration = Duration::from_millis(25);
+
+fn main() -> Result {
+    let mut game = Game::new(SystemTime::UNIX_EPOCH.elapsed()?.as_secs())?;
+    ratatui::run(|terminal| play(&mut game, terminal))
+}
+
+fn play(game: &mut Game, terminal: &mut DefaultTerminal) -> Result {
+    while !game.is_over() {
+        let deadline = Instant::now() + FRAME;
+        view::draw(game, terminal)?;
+        while event::poll(deadline.saturating_duration_since(Instant::now()))? {
+            let Some(key) = event::read()?.as_key_press_event() else { continue };
+            match key.code {
+                KeyCode::Esc | KeyCode::Char('q') => return Ok(()),
+                KeyCode::Char('c') if key.modifiers == KeyModifiers::CONTROL => return Ok(()),
+                code => game.press(code)?,
+            }
+        }
+        game.tick(FRAME.as_secs_f64())?;
+    }
+    Ok(())
+}
