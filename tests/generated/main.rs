@@ -1,0 +1,81 @@
+//! Runs random well-typed graphs in the `plain` and `fast` tiers, which must say the same and leak nothing.
+//!
+//! `docs/testing.md` lists the environment variables that choose which graphs, and how many.
+
+mod body;
+mod data;
+mod dice;
+mod director;
+mod expression;
+mod flow;
+mod graph;
+mod program;
+mod routines;
+mod scope;
+mod transcript;
+mod types;
+mod world;
+
+use std::path::Path;
+use std::{env, fs, panic};
+
+use program::{Generated, generate};
+
+const BRIEF_COUNT: u64 = 16;
+
+#[test]
+fn the_tiers_agree() {
+    let (first, count) = (number("BPVM_SEED").unwrap_or(0), number("BPVM_GRAPHS").unwrap_or(BRIEF_COUNT));
+    let mut failures = 0;
+    for seed in first..first + count {
+        let graph = generate(seed);
+        // The file is written first, so that even a crash leaves it behind.
+        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("generated_{seed}.ron"));
+        fs::write(&path, &graph.text).expect("the graph can be written");
+        match panic::catch_unwind(|| check(seed, &graph)).unwrap_or_else(|_| Err("it panicked".into())) {
+            Ok(()) => fs::remove_file(&path).expect("the graph can be removed"),
+            Err(failure) => {
+                eprintln!("seed {seed}, kept as {}: {failure}\n", path.display());
+                failures += 1;
+            }
+        }
+    }
+    assert!(failures == 0, "{failures} of {count} graphs failed");
+}
+
+/// Without this, a change to the generator or the lanes could leave the lanes untested, and nothing would fail.
+#[test]
+fn most_ticks_of_a_crowd_have_kernels() {
+    let crowds = (0..).map(generate).filter(|graph| graph.is_crowd).take(6);
+    let programs: Vec<_> = crowds.map(|graph| transcript::compile(&graph, true).unwrap()).collect();
+    let ticks = || programs.iter().flat_map(|program| program.explain_lanes());
+    let (kernels, ticks) = (ticks().filter(|(_, kernel)| kernel.is_ok()).count(), ticks().count());
+    assert!(kernels * 2 > ticks, "only {kernels} of {ticks} ticks have kernels");
+}
+
+fn check(seed: u64, graph: &Generated) -> Result<(), String> {
+    let [plain, fast] = [("plain", false), ("fast", true)].map(|(tier, optimise)| {
+        let lines = transcript::compile(graph, optimise).and_then(|program| transcript::run(graph, &program));
+        lines.map_err(|failure| format!("in the {tier} tier: {failure}"))
+    });
+    let plain = plain?;
+    transcript::compare(&plain, &fast?).map_err(|failure| format!("the tiers disagree: {failure}"))?;
+    match env::var_os("BPVM_TRANSCRIPTS") {
+        Some(folder) => check_against_other_build(&Path::new(&folder).join(format!("{seed}.txt")), &plain),
+        None => Ok(()),
+    }
+}
+
+/// In any one build both tiers share an interpreter, so only another build can show its mistakes.
+fn check_against_other_build(path: &Path, lines: &[String]) -> Result<(), String> {
+    match fs::read_to_string(path) {
+        Ok(recorded) => transcript::compare(&recorded.lines().map(String::from).collect::<Vec<_>>(), lines)
+            .map_err(|failure| format!("it disagrees with {}: {failure}", path.display())),
+        Err(_) => fs::write(path, lines.join("\n")).map_err(|error| format!("{}: {error}", path.display())),
+    }
+}
+
+fn number(variable: &str) -> Option<u64> {
+    let text = env::var(variable).ok()?;
+    Some(text.parse().unwrap_or_else(|_| panic!("{variable} is `{text}`, which is no whole number")))
+}

@@ -1,0 +1,54 @@
+//! Runs a generated graph in one tier, and compares what two runs said.
+
+use bpvm::{Library, Options, Output, Program, Settings, World};
+
+use crate::program::Generated;
+
+const FILE: &str = "generated.ron";
+
+/// A tenth of the default. Where a limit trips may differ between tiers, so no graph may come near one.
+const MOST_STEPS: u64 = 1_000_000;
+
+pub fn compile(graph: &Generated, optimise: bool) -> Result<Program, String> {
+    let mut options = Options::default();
+    options.optimise = optimise;
+    let compiled = bpvm::compile(FILE, &mut [(FILE, &*graph.text)].as_slice(), &Library::new(), &options);
+    compiled.map(|compiled| compiled.program).map_err(|mistakes| mistakes.to_string())
+}
+
+/// Each printed line, warning and fault, as one line of text.
+pub fn run(graph: &Generated, program: &Program) -> Result<Vec<String>, String> {
+    let mut settings = Settings::default();
+    settings.strict = graph.is_strict;
+    settings.max_steps = MOST_STEPS;
+    let mut world = World::with_settings(program, settings);
+    // A fault is in the output too.
+    _ = world.spawn(&mut (), "Main");
+    for _ in 0..graph.frames {
+        world.tick(&mut (), 1.0 / 60.0).map_err(|error| error.to_string())?;
+    }
+    let lines = world.take_output().into_iter().map(line).collect();
+    match world.drop_and_count_leaked_bytes() {
+        0 => lines,
+        leaked => Err(format!("the world leaked {leaked} bytes")),
+    }
+}
+
+fn line(output: Output) -> Result<String, String> {
+    let line = match output {
+        Output::Line { frame, text } => format!("[{frame}] {text}"),
+        Output::Warning(report) => format!("warning [{}] {report}", report.frame),
+        Output::Fault(report) if !report.loops.is_empty() => return Err(format!("it ran away: {report}")),
+        Output::Fault(report) => format!("fault [{}] {report}", report.frame),
+        other => other.to_string(),
+    };
+    Ok(line.replace('\n', ""))
+}
+
+pub fn compare(expected: &[String], found: &[String]) -> Result<(), String> {
+    let Some(at) = (0..expected.len().max(found.len())).find(|&at| expected.get(at) != found.get(at)) else {
+        return Ok(());
+    };
+    let [expected, found] = [expected, found].map(|lines| lines.get(at).map_or("nothing", |line| line));
+    Err(format!("line {} differs\nexpected: {expected}\n   found: {found}", at + 1))
+}
