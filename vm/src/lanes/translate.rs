@@ -1,6 +1,6 @@
 //! Turns the bytecode of a `Tick` into a kernel, or says what stands in the way.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
 
@@ -75,8 +75,8 @@ impl<'a> Translator<'a> {
         // Until a lane is found to reach it, a stretch only leaves.
         let unreached = |&first: &Label| Stretch { first, actions: Vec::new(), end: End::Leave(first) };
         self.kernel.stretches = starts.keys().map(unreached).collect();
-        let (mut pending, mut reached) = (vec![0], HashSet::default());
-        while let Some(index) = pending.pop() {
+        let (mut pending, mut reached) = (BTreeSet::from([0]), HashSet::default());
+        while let Some(index) = pending.pop_first() {
             if reached.insert(index) {
                 let stretch = self.stretch(self.kernel.stretches[index].first, &starts);
                 if let End::Split { tests, otherwise } = &stretch.end {
@@ -86,7 +86,8 @@ impl<'a> Translator<'a> {
             }
         }
         if !self.kernel.stretches.iter().any(|stretch| matches!(stretch.end, End::Return)) {
-            return Err(self.kernel.exits.first().copied().unwrap_or(Obstacle { site: None, reason: "it never ends" }));
+            // The exits are in the order of their ops, and none is found beyond one that every lane must take.
+            return Err(self.kernel.exits.last().copied().unwrap_or(Obstacle { site: None, reason: "it never ends" }));
         }
         super::polish::polish(self.verified.code(), &starts, &mut self.kernel);
         self.kernel.written_slots.sort_unstable();
