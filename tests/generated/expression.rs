@@ -12,8 +12,8 @@ pub struct Expressions<'a> {
     pub scope: Scope<'a>,
 }
 
-/// The forms of an expression of a type: those that lanes can run, and the rest. In a form, `$` and a letter stand for an
-/// expression: see [`Expressions::hole`]. None gives a string or container that can grow without bound.
+/// The forms of an expression of a type: those that lanes can run, and the rest. In a form, `$` and a letter stand for
+/// an expression: see [`Expressions::hole`]. None gives a string or container that can grow without bound.
 #[rustfmt::skip]
 fn forms(ty: Ty) -> (&'static [&'static str], &'static [&'static str]) {
     match ty {
@@ -26,31 +26,32 @@ fn forms(ty: Ty) -> (&'static [&'static str], &'static [&'static str]) {
             "Contains($M, $k)", "Contains($S, $k)", "StartsWith($s, $s)", "RandomBool()",
         ]),
         Int => (&[
-            "($i + $i)", "($i + $i)", "($i - $i)", "($i * $i)", "($i / $d)", "($i % $d)", "(-($i))", "Abs($i)", "Sign($i)",
-            "Min($i, $i)", "Max($i, $i)", "Clamp($i, $i, $i)", "BitAnd($i, $i)", "BitOr($i, $i)", "BitXor($i, $i)",
-            "BitNot($i)", "ShiftLeft($i, $i)", "ShiftRight($i, $i)", "Truncate($f)", "Floor($f)", "Ceil($f)", "Round($f)",
-            "ToInt($l)", "ToInt($b)", "ToInt($m)", "GetFrameCount()", "(Id + $i)", "Length($A)", "LastIndex($A)",
+            "($i + $i)", "($i + $i)", "($i - $i)", "($i * $i)", "($i / $d)", "($i % $d)", "(-($i))", "Abs($i)",
+            "Sign($i)", "Min($i, $i)", "Max($i, $i)", "Clamp($i, $i, $i)", "BitAnd($i, $i)", "BitOr($i, $i)",
+            "BitXor($i, $i)", "BitNot($i)", "ShiftLeft($i, $i)", "ShiftRight($i, $i)", "Truncate($f)", "Floor($f)",
+            "Ceil($f)", "Round($f)", "ToInt($l)", "ToInt($b)", "ToInt($m)", "GetFrameCount()", "(Id + $i)",
+            "Length($A)", "LastIndex($A)",
         ], &[
             "Len($s)", "ToInt($s)", "ArrayFind($a, $i)", "ArrayGet($a, $x)", "MapFind($M, $k)", "Length($M)",
             "RandomInteger(9)",
         ]),
         Int64 => (&[
-            "($l + $l)", "($l - $i)", "($l * $l)", "($l / $d)", "($l % $d)", "($l / $D)", "($l % $D)", "(-($l))", "Abs($l)",
-            "Min($l, $l)", "Max($i, $l)", "BitXor($l, $l)", "BitAnd($l, $l)", "BitNot($l)", "ShiftLeft($l, $i)",
-            "ShiftRight($l, $i)", "ToInt64($i)", "ToInt64($f)", "Sign($l)",
+            "($l + $l)", "($l - $i)", "($l * $l)", "($l / $d)", "($l % $d)", "($l / $D)", "($l % $D)", "(-($l))",
+            "Abs($l)", "Min($l, $l)", "Max($i, $l)", "BitXor($l, $l)", "BitAnd($l, $l)", "BitNot($l)",
+            "ShiftLeft($l, $i)", "ShiftRight($l, $i)", "ToInt64($i)", "ToInt64($f)", "Sign($l)",
         ], &[]),
         Float => (&[
             "($f + $f)", "($f - $f)", "($f * $f)", "($f + $f * $f)", "($i * $f)", "($f + $l)", "($f / $e)", "($f % $e)",
             "(-($f))", "Abs($f)", "Sign($f)", "Min($f, $f)", "Max($f, $f)", "Clamp($f, $f, $f)", "Sqrt(Abs($f))",
-            "Square($f)", "Fraction($f)", "Sin($f)", "Atan2($f, $f)", "Power($f, $f)", "Lerp($f, $f, $f)", "ToFloat($i)",
-            "GetGameTime()", "GetDeltaSeconds()", "VectorLength($v)", "Dot($v, $v)", "Distance($v, $v)",
+            "Square($f)", "Fraction($f)", "Sin($f)", "Atan2($f, $f)", "Power($f, $f)", "Lerp($f, $f, $f)",
+            "ToFloat($i)", "GetGameTime()", "GetDeltaSeconds()", "VectorLength($v)", "Dot($v, $v)", "Distance($v, $v)",
             "InterpTo($f, $f, 0.1, $f)",
         ], &["Sqrt($f)", "ToFloat($s)", "RandomFloat()", "MapRangeClamped($f, $f, $f, $f, $f)"]),
         Vector => (&["($v + $v)", "($v - $v)", "($v * $f)", "($v * $v)", "($v / $e)", "Cross($v, $v)", "Normalize($v)"],
             &["($v / $v)"]),
         Text => (&[], &[
-            "Left($s + $s, 12)", "Right($s + $i + $s, 12)", "Left('' + $*, 20)", "ToUpper($s)", "Trim($s)", "ToString($i)",
-            "GetSubstring($s, $x, 3)", "GetDisplayName($u)",
+            "Left($s + $s, 12)", "Right($s + $i + $s, 12)", "Left('' + $*, 20)", "ToUpper($s)", "Trim($s)",
+            "ToString($i)", "GetSubstring($s, $x, 3)", "GetDisplayName($u)",
         ]),
         _ => (&[], &[]),
     }

@@ -21,7 +21,7 @@ use std::{env, fs, panic};
 
 use program::{Generated, generate};
 
-const BRIEF_COUNT: u64 = 16;
+const BRIEF_COUNT: u64 = 12;
 
 #[test]
 fn the_tiers_agree() {

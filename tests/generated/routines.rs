@@ -17,7 +17,8 @@ pub const REPEAT: &str = r#""Repeat": (inputs: ["In: Exec", "FirstIndex: Int", "
     outputs: ["LoopBody: Exec", "Index: Int", "Completed: Exec"], locals: ["Next: Int"], graph: {
     "in": (node: "Inputs", then: "first"),
     "first": (node: "Set Next", wires: {"Value": "FirstIndex"}, then: "loop"),
-    "loop": (node: "WhileLoop", wires: {"Condition": "Next <= LastIndex"}, exec: {"LoopBody": "up", "Completed": "out.Completed"}),
+    "loop": (node: "WhileLoop", wires: {"Condition": "Next <= LastIndex"},
+        exec: {"LoopBody": "up", "Completed": "out.Completed"}),
     "up": (node: "Increment", wires: {"Value": "Next"}, then: "out.LoopBody"),
     "out": (node: "Outputs", wires: {"Index": "Next - 1"}),
 }),

@@ -1,6 +1,6 @@
 //! Runs a generated graph in one tier, and compares what two runs said.
 
-use bpvm::{Library, Options, Output, Program, Settings, World};
+use bpvm::{Allocator, Library, Options, Output, Program, Settings, World};
 
 use crate::program::Generated;
 
@@ -21,6 +21,7 @@ pub fn run(graph: &Generated, program: &Program) -> Result<Vec<String>, String> 
     let mut settings = Settings::default();
     settings.strict = graph.is_strict;
     settings.max_steps = MOST_STEPS;
+    settings.allocator = Allocator::Checking;
     let mut world = World::with_settings(program, settings);
     // A fault is in the output too.
     _ = world.spawn(&mut (), "Main");
@@ -45,6 +46,8 @@ fn line(output: Output) -> Result<String, String> {
     Ok(line.replace('\n', ""))
 }
 
+/// The language leaves the order of warnings within one impure node open, but no tier makes use of that, so it is
+/// compared too: a warning does not name its actor, and only its position shows that lanes kept to spawn order.
 pub fn compare(expected: &[String], found: &[String]) -> Result<(), String> {
     let Some(at) = (0..expected.len().max(found.len())).find(|&at| expected.get(at) != found.get(at)) else {
         return Ok(());
