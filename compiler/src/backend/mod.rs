@@ -1,6 +1,6 @@
 //! Turns control-flow graphs into bytecode.
 //!
-//! Each entry of a graph becomes a [`Body`]: blocks of ops over virtual registers, which may be written many times.
+//! Each entry of a graph becomes a `Body`: blocks of ops over virtual registers, which may be written many times.
 //! Every pass takes a body to another with the same meaning, in time that grows with its size alone.
 
 mod body;

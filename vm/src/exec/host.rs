@@ -59,7 +59,12 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
-    unsafe fn flat_node(&mut self, decoded: &Decoded, node: &ErasedFlat, results: &[Slot]) -> Result<(), Stop> {
+    pub(super) unsafe fn flat_node(
+        &mut self,
+        decoded: &Decoded,
+        node: &ErasedFlat,
+        results: &[Slot],
+    ) -> Result<(), Stop> {
         let (program, inputs) = (self.program, decoded.inputs.len());
         let width = inputs.max(results.len());
         self.zeroed_below(0, width - inputs);

@@ -1,8 +1,8 @@
 //! Handlers for calls and returns that need no slot counted or cleared. The arguments are the [`Slots`] in `y`.
 
 use super::operands::{Arg, InFrame, Read, Slots, Write, specialise};
-use super::{Cursor, Instr, Run, Tally, handler};
-use crate::code::{FunctionId, MethodId, Slot};
+use super::{Cursor, Instr, Run, Tally, general, handler};
+use crate::code::{ExternId, FunctionId, MethodId, Slot};
 use crate::exec::stack::{LINK, Link, link_of};
 
 /// Goes to the first instruction of a callee, whose frame takes `size` slots with its link.
@@ -106,6 +106,19 @@ handler! {
     }
 }
 
+handler! {
+    /// Calls the host's node `x[0]`, if that is flat, with any result in the slot `x[1]`. The rest is as for [`general`].
+    fn host_node[const RESULTS: usize](at, run) {
+        let (([node, result], decoded, _), program) = (at.operands(), run.machine.program);
+        let Some(flat) = &program.externs[ExternId(node)].flat else { return run.with(general, at) };
+        run.perform(at, #[inline(always)] |machine| {
+            machine.flat_node(&*std::ptr::with_exposed_provenance(decoded as usize), flat, &[Slot(result)][..RESULTS])?;
+            machine.at.instr = at.instr.add(1);
+            Ok(())
+        })
+    }
+}
+
 /// The results of a call must outlive its instruction.
 impl Instr {
     /// `entry` is in bytes from this instruction.
@@ -128,6 +141,12 @@ impl Instr {
         let (Arg::Slot(object), Arg::Slot(method)) = (object, method) else { return None };
         let handler = specialise!(ARGS: one_of(args.len(), [0 1 2 3 4]) => invoke::<ARGS>)?;
         Some(Self { handler, x: [object, method], y: Slots::of(args)?.0, z: shape.into() })
+    }
+
+    /// Speeds up the general instruction of a host node.
+    pub(super) fn host_node(self, node: ExternId, results: &[Slot]) -> Option<Self> {
+        let handler = specialise!(RESULTS: one_of(results.len(), [0 1]) => host_node::<RESULTS>)?;
+        Some(Self { handler, x: [node.0, results.first().map_or(0, |slot| slot.0)], ..self })
     }
 
     pub(super) fn leave(values: &[Arg]) -> Option<Self> {

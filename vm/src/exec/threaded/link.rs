@@ -100,6 +100,7 @@ impl<'a> Linker<'a> {
             Op::Invoke { object, method, ref args, .. } => {
                 Instr::invoke(self.arg(object)?, self.arg(method)?, decoded.shape, &self.args(args)?)
             }
+            Op::Host { ref results, node, .. } => Instr::general(decoded, op).host_node(node, results),
             Op::Return { ref values } => {
                 let routine = &self.executable.functions[decoded.function];
                 let is_plain = routine.owned.is_empty() && routine.output_kinds.iter().all(|&kind| kind == Kind::Plain);
