@@ -112,7 +112,7 @@ impl BlockRun<'_, '_, '_> {
         if self.kernel.delta_until.is_none() {
             self.bench.frame[..LANES / 8].fill(*self.delta);
         }
-        self.bench.waiting.clear();
+        // The last block left no lane waiting.
         self.bench.waiting.resize(self.kernel.stretches.len(), 0);
         self.bench.waiting[0] = lanes;
         let mut rounds = self.max_steps.wrapping_sub(1).min(MOST_ROUNDS);

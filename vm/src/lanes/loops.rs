@@ -93,16 +93,18 @@ impl<L: Lane> Body for Map<L> {
 impl<L: Lane> Body for Test<L> {
     #[inline(always)]
     unsafe fn run(_: *mut Chunk, &operands: &[Stream; 3], mask: Mask) -> Mask {
+        // Hidden from the optimiser, which would otherwise turn half of this into scalar shifts.
+        let first_bits = *std::hint::black_box(&const { Chunk([1, 2, 4, 8, 16, 32, 64, 128]) });
         let mut passed = 0;
         for half in 0..LANES / 64 {
             let mut gathered = [0; WIDTH];
             for index in 0..64 / WIDTH {
-                let (results, bits) = chunk::<L>(&operands, half, index);
+                let (results, _) = chunk::<L>(&operands, half, index);
                 for lane in 0..WIDTH {
-                    gathered[lane] |= if results[lane] != 0 { bits[lane] } else { 0 };
+                    gathered[lane] |= if results[lane] != 0 { first_bits.0[lane] << (index * WIDTH) } else { 0 };
                 }
             }
-            passed |= Mask::from(gathered.iter().fold(0, |all, bits| all | bits)) << (half * 64);
+            passed |= Mask::from(std::hint::black_box(gathered).iter().fold(0, |all, bits| all | bits)) << (half * 64);
         }
         passed & mask
     }
