@@ -1,5 +1,6 @@
 //! Tables of names, searched as the language says: by exact spelling, then ignoring case, spaces and underscores.
 
+pub use bpvm_vm::internal::loosely as fold;
 use std::cell::OnceCell;
 use std::sync::Arc;
 
@@ -173,9 +174,4 @@ pub fn number_after(prefix: &str, name: &str) -> Option<usize> {
     let folded: String = fold(name).collect();
     let digits = folded.strip_prefix(&prefix.to_lowercase())?;
     digits.parse().ok().filter(|number: &usize| number.to_string() == digits)
-}
-
-/// What counts of a name when it is compared loosely.
-pub fn fold(name: &str) -> impl Iterator<Item = char> {
-    name.chars().filter(|&character| character != ' ' && character != '_').flat_map(char::to_lowercase)
 }

@@ -39,7 +39,7 @@ pub use world::{Output, Settings};
 /// For the compiler, the command and [`data!`]. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::host::{Description, Flat, Packer, Sink, Source, Unlinked, Unpacker, capitalised};
+    pub use crate::host::{Description, Flat, Packer, Sink, Source, Unlinked, Unpacker, capitalised, loosely};
     pub use crate::lanes::Obstacle;
     pub use crate::program::LinkError;
     pub use crate::verify::VerifyError;

@@ -87,7 +87,7 @@ impl Match {
 
 /// Drops what a graph's own spelling of a name may differ in.
 fn loose(name: &str) -> String {
-    name.replace([' ', '_'], "").to_lowercase()
+    bpvm_vm::internal::loosely(name).collect()
 }
 
 fn suggestion(nodes: &[NodeHelp], search: &str) -> String {

@@ -5,11 +5,6 @@ use std::fmt::Write;
 use super::*;
 
 impl Code {
-    /// Every function's listing.
-    pub fn disassemble(&self) -> String {
-        self.functions.items().iter().map(|function| self.listing(function)).collect::<Vec<_>>().join("\n")
-    }
-
     pub fn listing(&self, function: &Function) -> String {
         let params = |params: &[Param]| params.iter().map(|param| param.print(self)).collect::<Vec<_>>().join(", ");
         let mut text = format!("{}({})", function.name, params(&function.signature.params));

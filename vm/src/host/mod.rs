@@ -25,7 +25,7 @@ mod world;
 
 pub use cx::Cx;
 pub use data::{Data, Object};
-pub use describe::{Description, capitalised};
+pub use describe::{Description, capitalised, loosely};
 pub(crate) use externs::Declarations;
 pub use flat::{Flat, Packer, Unpacker};
 pub use geometry::{LinearColor, Rotator, Transform, Vector, Vector2D};
