@@ -164,7 +164,7 @@ impl ClassLayout {
             match field.role {
                 Role::Variable => self.variables.push((slot, leaf)),
                 Role::Wait => self.waits.push(slot),
-                Role::Dispatcher | Role::Frame => {}
+                Role::Dispatcher | Role::Frame | Role::Scratch => {}
             }
         }
     }

@@ -70,8 +70,12 @@ impl Unit {
         let lifetimes = self.lifetimes(calls);
         let class = self.bodies().find_map(|body| code.functions[body.function].class);
         let homes = self.frame.into_iter().zip(lifetimes).map(|(FrameValue { name, ty, .. }, lifetime)| {
-            let class = class.filter(|_| lifetime != Lifetime::Call)?;
-            let field = code.fields.push(Field { class, name, ty, role: Role::Frame });
+            let class = class?;
+            let role = if lifetime == Lifetime::Instance { Role::Frame } else { Role::Scratch };
+            if role == Role::Scratch {
+                code.classes[class].unstored.push(name.clone());
+            }
+            let field = (lifetime != Lifetime::Call).then(|| code.fields.push(Field { class, name, ty, role }))?;
             let has_container = code.types.kinds(ty).iter().any(|&kind| transient::is_container(kind));
             let claim = (lifetime == Lifetime::Overlap && has_container).then(|| transient::add_claim(code, field));
             Some(Home { field, claim })

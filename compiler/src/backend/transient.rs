@@ -30,7 +30,7 @@ pub fn is_container(kind: Kind) -> bool {
 /// Adds the field that holds the claim on a value's field.
 pub fn add_claim(code: &mut Code, value: FieldId) -> FieldId {
     let Field { class, name, .. } = &code.fields[value];
-    let claim = Field { class: *class, name: format!("{name} (claim)"), ty: TypeId::INT64, role: Role::Frame };
+    let claim = Field { class: *class, name: format!("{name} (claim)"), ty: TypeId::INT64, role: Role::Scratch };
     code.fields.push(claim)
 }
 

@@ -1,6 +1,6 @@
 //! Compiles the command line's `--set`, `--call` and `--show` into methods of the class that it spawns.
 
-use bpvm_vm::code::{ClassId, Type, TypeId};
+use bpvm_vm::code::{ClassId, MethodKind, Type, TypeId};
 
 use super::fit::Argument;
 use super::graph::{self, Graph, Input, Operand};
@@ -98,7 +98,8 @@ impl Launcher<'_, '_> {
     ) -> Graph {
         let outputs =
             prints.then(|| Pin::new("Lines", self.symbols.types.code.types.intern(Type::Array(TypeId::STRING))));
-        let (_, function) = self.symbols.add_hidden_method(class, name, machine_signature(&[], outputs.as_slice()));
+        let (_, function) =
+            self.symbols.add_hidden_method(class, name, MethodKind::Launch, machine_signature(&[], outputs.as_slice()));
         let span = texts.first().map_or(Span::NOWHERE, |text| text.span);
         let mut script = Script::new(self.symbols, self.problems, function, span);
         let mut lines = Vec::new();

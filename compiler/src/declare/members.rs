@@ -143,7 +143,8 @@ impl<'a> Members<'_, 'a> {
         let signature = machine_signature(&routine.inputs, &routine.outputs);
         let function = self.symbols.add_function(routine.home, &routine.name, signature.clone());
         let (code, name) = (&mut self.symbols.types.code, routine.name.clone());
-        let new = || code::Method { name: name.to_string(), owner: self.class, signature, hidden: false };
+        let new =
+            || code::Method { name: name.to_string(), owner: self.class, signature, kind: code::MethodKind::Declared };
         let method = *routine.method.get_or_insert_with(|| code.methods.push(new()));
         code.classes[self.class].methods.push((method, function));
         let id = self.symbols.routines.push(Routine { function: Some(function), ..routine });

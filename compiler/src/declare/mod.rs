@@ -195,7 +195,8 @@ impl<'a> Declarer<'_, 'a> {
     /// Adds a routine of `owner` with a new method, for blueprints to implement.
     fn add_bodiless(&mut self, owner: ClassId, routine: Routine<'a>) -> RoutineId {
         let signature = machine_signature(&routine.inputs, &routine.outputs);
-        let method = code::Method { name: routine.name.to_string(), owner, signature, hidden: false };
+        let method =
+            code::Method { name: routine.name.to_string(), owner, signature, kind: code::MethodKind::Declared };
         let method = Some(self.symbols.types.code.methods.push(method));
         self.symbols.routines.push(Routine { home: Home::Class(owner), method, ..routine })
     }

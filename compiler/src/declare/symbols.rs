@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use bpvm_vm::code::{ClassId, FieldId, FunctionId, MethodId, Param, Table, Type, TypeId};
+use bpvm_vm::code::{ClassId, FieldId, FunctionId, MethodId, MethodKind, Param, Table, Type, TypeId};
 use bpvm_vm::{code, ids};
 use foldhash::HashMap;
 use indexmap::IndexMap;
@@ -285,11 +285,12 @@ impl<'a> Symbols<'a> {
         &mut self,
         owner: ClassId,
         name: &str,
+        kind: MethodKind,
         signature: code::Signature,
     ) -> (MethodId, FunctionId) {
-        let function = self.add_function(Home::Class(owner), name, signature.clone());
-        let method =
-            self.types.code.methods.push(code::Method { name: name.to_owned(), owner, signature, hidden: true });
+        let within = if matches!(kind, MethodKind::Resumes(_)) { "graph/" } else { "" };
+        let function = self.add_function(Home::Class(owner), &format!("{within}{name}"), signature.clone());
+        let method = self.types.code.methods.push(code::Method { name: name.to_owned(), owner, signature, kind });
         self.types.code.classes[owner].methods.push((method, function));
         (method, function)
     }
@@ -306,7 +307,8 @@ impl<'a> Symbols<'a> {
             return adapter;
         }
         // Every class inherits from `Object`, also one that has the method from an interface.
-        let (adapter, function) = self.add_hidden_method(ClassId::OBJECT, &name, signature);
+        let (adapter, function) =
+            self.add_hidden_method(ClassId::OBJECT, &name, MethodKind::Adapter(method), signature);
         self.adapters.push((function, id));
         self.delegate_methods.insert(method, adapter);
         adapter

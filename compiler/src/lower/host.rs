@@ -80,7 +80,7 @@ impl Chains<'_, '_, '_> {
         let args = emitter.host_arguments(used, &target, values);
         let exit = (!emitter.tables.code().externs[used].exits.is_empty()).then(|| Pin::new("Exit", TypeId::INT));
         let params: Vec<Pin> = exit.into_iter().chain(node.signature.form().outputs.iter().cloned()).collect();
-        let (wait, resume) = self.add_wait(at, &params);
+        let (wait, resume) = self.add_wait(at, Some(used), &params);
         self.wires.emitter.op(Op::Host { results: Vec::new(), node: used, wait: Some(wait), args });
         self.wires.emitter.exit(Exit::EndChain);
         let results = self.entry(resume, &params);

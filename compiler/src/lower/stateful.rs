@@ -3,7 +3,8 @@
 //! The names under which they keep it are keys in saved games.
 
 use bpvm_vm::code::{
-    BinaryOp, ClassId, Field, FieldId, FunctionId, MethodId, Native, Op, Operand, Role, Type, TypeId, Wait, WaitId,
+    BinaryOp, ClassId, ExternId, Field, FieldId, FunctionId, MethodId, MethodKind, Native, Op, Operand, Role, Type,
+    TypeId, Wait, WaitId,
 };
 
 use super::call::split_target;
@@ -21,12 +22,12 @@ impl Chains<'_, '_, '_> {
     }
 
     /// Gives a node a wait, and the function that it resumes by, whose body comes later.
-    pub fn add_wait(&mut self, at: At, params: &[Pin]) -> (WaitId, FunctionId) {
+    pub fn add_wait(&mut self, at: At, node: Option<ExternId>, params: &[Pin]) -> (WaitId, FunctionId) {
         let (class, name) = (self.class(), self.wires.expansion.path(at));
         let (tables, signature) = (&mut self.wires.emitter.tables, machine_signature(params, &[]));
         let resume = tables.symbols.add_function(Home::Class(class), &format!("graph/{name}"), signature);
         let field = tables.code().fields.push(Field { class, name, ty: TypeId::INT64, role: Role::Wait });
-        (tables.code().waits.push(Wait { field, resume }), resume)
+        (tables.code().waits.push(Wait { field, resume, node }), resume)
     }
 
     /// `In` starts the wait and `Cancel` drops it; both then end their chain.
@@ -42,7 +43,7 @@ impl Chains<'_, '_, '_> {
         }
         self.wires.emitter.exit(Exit::EndChain);
         if is_new {
-            let (_, resume) = self.add_wait(at, &[]);
+            let (_, resume) = self.add_wait(at, None, &[]);
             self.entry(resume, &[]);
             self.follow(at, 0);
         }
@@ -54,9 +55,9 @@ impl Chains<'_, '_, '_> {
         let (params, awaited) = (&node.signature.form().outputs, self.wires.state(at, "@Awaited", TypeId::OBJECT));
         let mut resume = None;
         if !self.resumptions.contains_key(&at) {
-            let (class, name) = (self.class(), format!("graph/{}", self.wires.expansion.path(at)));
-            let (method, function) =
-                self.wires.emitter.tables.symbols.add_hidden_method(class, &name, machine_signature(params, &[]));
+            let (class, name) = (self.class(), self.wires.expansion.path(at));
+            let (kind, signature) = (MethodKind::Resumes(dispatcher), machine_signature(params, &[]));
+            let (method, function) = self.wires.emitter.tables.symbols.add_hidden_method(class, &name, kind, signature);
             self.resumptions.insert(at, method.0);
             resume = Some(function);
         }

@@ -7,6 +7,7 @@ mod op;
 mod operand;
 mod parts;
 mod print;
+mod rename;
 mod types;
 
 use std::sync::Arc;
@@ -17,6 +18,7 @@ pub use ids::*;
 pub use op::{Access, Op};
 pub use operand::{Callee, Cell, IfMissing, Operand, Place, Receiver, Root, Step, Typed, Var};
 pub use parts::{Part, PartMut};
+pub use rename::{Rename, Renamed};
 pub use types::{Kind, MAX_WIDTH, Member, Type, Types};
 
 /// A whole program. The default holds what is built in: the types, `Object`, `Actor` and its three events.
@@ -34,6 +36,7 @@ pub struct Code {
     pub texts: Table<TextId, String>,
     pub sites: Table<SiteId, Site>,
     pub files: Table<FileId, String>,
+    pub renames: Vec<Rename>,
     /// Whether `Tick` events may run in lanes.
     pub lanes: bool,
 }
@@ -51,6 +54,9 @@ pub struct Class {
     /// Parameterless functions that write the defaults that are not zero. Each world runs them once, after those of
     /// the ancestors, on a template from which it then copies every instance.
     pub setup: Vec<FunctionId>,
+    /// The values of its own event frame that have no [`Role::Frame`] field, because no later entry reads them. A save that
+    /// holds one loses nothing by it.
+    pub unstored: Vec<String>,
 }
 
 /// A part of every instance of `class` and its children.
@@ -71,6 +77,8 @@ pub enum Role {
     Dispatcher,
     /// A stored output or a macro's local, in an event graph.
     Frame,
+    /// What only calls that overlap share. It means nothing between entries, so it is not saved.
+    Scratch,
     /// An `Int64` that only the machine touches: which entry of the queue is this instance's wait, or 0.
     Wait,
 }
@@ -82,8 +90,19 @@ pub struct Method {
     /// The class or interface that declares it.
     pub owner: ClassId,
     pub signature: Signature,
-    /// Whether only compiled code names it: an adapter for a delegate, or the rest of a `WaitFor`.
-    pub hidden: bool,
+    pub kind: MethodKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MethodKind {
+    /// An event or function.
+    Declared,
+    /// What a delegate names in place of a method that has outputs or `ref` parameters.
+    Adapter(MethodId),
+    /// The rest of a `WaitFor` on this dispatcher. Its name is the node's path.
+    Resumes(FieldId),
+    /// Written by the compiler for the command line.
+    Launch,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -164,6 +183,8 @@ pub struct Wait {
     pub field: FieldId,
     /// Has no outputs, and no parameters but the results of a latent [`Extern`].
     pub resume: FunctionId,
+    /// That extern.
+    pub node: Option<ExternId>,
 }
 
 /// A node, as warnings, stacks and listings name it.
@@ -243,7 +264,7 @@ impl Default for Code {
             name: name.to_owned(),
             owner: ClassId::ACTOR,
             signature: Signature { params, outputs: Vec::new() },
-            hidden: false,
+            kind: MethodKind::Declared,
         };
         let delta = Param { name: "DeltaSeconds".to_owned(), ty: TypeId::FLOAT, by_ref: false };
         Self {
@@ -258,6 +279,7 @@ impl Default for Code {
             texts: Table::default(),
             sites: Table::default(),
             files: Table::default(),
+            renames: Vec::new(),
             lanes: false,
         }
     }

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::describe::loosely;
-use crate::code::{ClassId, Code, FieldId, MethodId, Role};
+use crate::code::{ClassId, Code, FieldId, MethodId, MethodKind, Role};
 use crate::error::Error;
 use crate::program::Linked;
 
@@ -21,7 +21,8 @@ impl Names {
             items.for_each(|(id, name)| index.entry(loosely(name).collect()).or_default().push(id));
             index
         }
-        let methods = |hidden| code.methods.iter().filter(move |(_, method)| method.hidden == hidden);
+        let methods =
+            |hidden| code.methods.iter().filter(move |(_, method)| (method.kind != MethodKind::Declared) == hidden);
         Self {
             classes: index(code.classes.iter().map(|(id, class)| (id, &class.name))),
             // An adapter has the name of what it adapts, which must be found first.

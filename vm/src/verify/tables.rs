@@ -4,7 +4,9 @@ use foldhash::HashSet;
 
 use super::{Check, Resolved, ensure};
 use crate::catalog::{Body, Catalog, Pin};
-use crate::code::{ClassId, Code, Function, FunctionId, Kind, MethodId, Native, Role, Signature, Type, TypeId};
+use crate::code::{
+    ClassId, Code, Function, FunctionId, Kind, MethodId, MethodKind, Native, Role, Signature, Type, TypeId,
+};
 
 /// With columns, an offset into an instance this wide still fits 32 bits.
 const MAX_INSTANCE_SLOTS: usize = 1 << 24;
@@ -25,6 +27,8 @@ pub fn check(code: &Code) -> Check {
         ensure(field.role == Role::Wait && fields.insert(wait.field), "a wait's field is not its own")?;
         let params = function(code, wait.resume)?.signature.params.clone();
         ensure(params.iter().all(|param| !param.by_ref), "a wait resumes with a reference")?;
+        let is_given = wait.node.map_or(params.is_empty(), |node| code.externs.get(node).is_some());
+        ensure(is_given, "a wait resumes with values that no host node gives")?;
         runs_on(code, wait.resume, field.class, &Signature { params, outputs: Vec::new() })?;
     }
     Ok(())
@@ -52,12 +56,21 @@ fn names(code: &Code) -> Check {
     for field in code.fields.items() {
         ensure(has_class(field.class) && has_type(field.ty), "a field has no class or type")?;
         ensure(field.role != Role::Wait || field.ty == TypeId::INT64, "a wait's field is no Int64")?;
+        let is_dispatcher = code.types.delegate_of(field.ty).is_some();
+        ensure(field.role != Role::Dispatcher || is_dispatcher, "a dispatcher's field has another type")?;
     }
     let width: usize = code.fields.items().iter().map(|field| code.types.width(field.ty)).sum();
     ensure(width < MAX_INSTANCE_SLOTS, "the fields take too many slots")?;
     for method in code.methods.items() {
         ensure(has_class(method.owner) && has_types(&method.signature), "a method has no class or type")?;
+        let is_known = match method.kind {
+            MethodKind::Adapter(adapted) => code.methods.get(adapted).is_some(),
+            MethodKind::Resumes(dispatcher) => code.fields.get(dispatcher).is_some(),
+            MethodKind::Declared | MethodKind::Launch => true,
+        };
+        ensure(is_known, "a method adapts or awaits nothing")?;
     }
+    ensure(code.renames.iter().all(|rename| has_class(rename.class)), "a rename names no class")?;
     for function in code.functions.items() {
         ensure(
             function.class.is_none_or(has_class) && has_types(&function.signature),

@@ -1,0 +1,25 @@
+//! The former names that graphs declare with `was`, by which a save or a running world follows an edit.
+
+use super::ClassId;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rename {
+    /// The class that is renamed, that declares the member, or in whose event graph the node is placed.
+    pub class: ClassId,
+    pub what: Renamed,
+    pub old: String,
+    pub new: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Renamed {
+    Class,
+    /// A variable or a dispatcher.
+    Field,
+    /// An event or a function.
+    Method,
+    /// The names are ids. `within` is the present path of the node that placed its macro, or empty.
+    Node {
+        within: String,
+    },
+}
