@@ -1,0 +1,217 @@
+//! A world as plain data that names everything: the body of a save, in format version 1.
+//!
+//! The order of the fields and variants here is the format, and saves outlive releases. A change needs a new version, and
+//! a migration from this one.
+//!
+//! Values lie end to end in two streams of bytes, each as `postcard` writes it:
+//!
+//! | type | value |
+//! | --- | --- |
+//! | `Bool`, `Int`, `Int64`, `Float` | `bool`, `i32`, `i64`, `f64` |
+//! | an enum | `u32`: which of its variants |
+//! | a host's handle | `u64` |
+//! | an object | an [`Id`] |
+//! | a class | `u32`: 0 for `None`, else 1 more than its place in [`Image::classes`] |
+//! | a delegate | an [`Id`], then `u64`: likewise, in [`Image::methods`] |
+//! | `String`, `Name`, a container | `u32`: 0 if it is empty, else likewise, in [`Image::blocks`] |
+//! | a struct | its members |
+//! | a dispatcher | `u32`, then so many delegates |
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::world::Handle;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Image<'a> {
+    pub counters: Counters,
+    /// Those that the program declared, and which so must not be applied again.
+    pub renames: Vec<Rename>,
+    pub types: Vec<Type>,
+    pub classes: Vec<Class>,
+    pub methods: Vec<Method>,
+    pub latents: Vec<Latent>,
+    /// Each distinct string and container, after those that it holds.
+    pub blocks: Vec<Block>,
+    /// The blocks' contents, in order.
+    #[serde(borrow, serialize_with = "as_bytes")]
+    pub contents: Cow<'a, [u8]>,
+    /// In the order that they were made.
+    pub objects: Vec<Object>,
+    /// The values of each object's fields, and after those the outputs of each completed wait.
+    #[serde(borrow, serialize_with = "as_bytes")]
+    pub values: Cow<'a, [u8]>,
+    /// The ids that new objects will get, last first.
+    pub vacant: Vec<Id>,
+    /// The actor that `bpvm run` spawned. It is among the objects even if it has been destroyed.
+    pub pinned: Option<Id>,
+    /// In the order that they were started.
+    pub waits: Vec<Wait>,
+    /// In the order that they were set.
+    pub timers: Vec<Timer>,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Counters {
+    pub frame: u64,
+    pub time: f64,
+    pub delta: f64,
+    pub random: u64,
+    pub quit: bool,
+    pub objects_made: u64,
+    pub waits_started: u64,
+    pub timers_set: u64,
+    pub collection_asked: bool,
+    pub constructed_since: u64,
+    pub survivors: u64,
+    pub collections: u64,
+}
+
+/// The two halves of a [`Handle`]: its entry in the table of objects, and that entry's generation. Zeros are `None`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Id(pub u32, pub u32);
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Rename {
+    pub what: Renamed,
+    /// By its new name.
+    pub class: String,
+    pub old: String,
+    pub new: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Renamed {
+    Class,
+    Field,
+    Method,
+    Node,
+}
+
+/// The numbers are places in [`Image::types`].
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Type {
+    Bool,
+    Int,
+    Int64,
+    Float,
+    String,
+    Name,
+    Enum { name: String, variants: Vec<String> },
+    Struct { name: String, members: Vec<(String, u32)> },
+    Handle { name: String },
+    Array(u32),
+    Set(u32),
+    Map(u32, u32),
+    Object,
+    Class,
+    Delegate,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Class {
+    pub name: String,
+    /// How many instances it has ever had.
+    pub made: u64,
+    /// Inherited ones included. It is empty unless the class has an instance.
+    pub fields: Vec<Field>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Field {
+    Variable { name: String, ty: u32 },
+    Dispatcher { name: String },
+    /// A stored output or a macro's local, in the event graph of `class`.
+    Stored { class: u32, path: String, ty: u32 },
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Method {
+    /// An event or function, with the class or interface that declares it.
+    Declared { class: u32, name: String },
+    /// A `WaitFor` in the event graph of `class`.
+    WaitFor { class: u32, path: String },
+}
+
+/// A placed latent node, in the event graph of `class`.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Latent {
+    pub class: u32,
+    pub path: String,
+    /// The host's node, unless it is a delay.
+    pub host_node: Option<String>,
+    /// The names and types of what that gives.
+    pub outputs: Vec<(String, u32)>,
+}
+
+/// Its `size` bytes of [`Image::contents`] are
+///
+/// - for a string or name, UTF-8;
+/// - for an array, a `u32` and so many elements;
+/// - for a set or map, a `u32` and so many positions. Each is a `u32`: 0 before a key (and its value), or else the rank
+///   of a hole, where 1 is the next to be filled.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Block {
+    pub ty: u32,
+    pub size: u64,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Object {
+    pub id: Id,
+    /// Counts all objects in the order that they were made.
+    pub serial: u64,
+    pub class: u32,
+    /// Counts those of its class, for its display name.
+    pub number: u64,
+    pub is_alive: bool,
+    pub tick_enabled: bool,
+    pub roots: u64,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Wait {
+    /// Counts all waits in the order that they were started. It is also the number of a ticket.
+    pub order: u64,
+    pub object: Id,
+    pub latent: u32,
+    /// A host's node has none until its ticket is completed.
+    pub deadline: Option<f64>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Timer {
+    /// What its `TimerHandle` holds.
+    pub id: u64,
+    pub object: Id,
+    /// As in a delegate.
+    pub method: u64,
+    pub period: Option<f64>,
+    pub pace: Pace,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Pace {
+    Running { deadline: f64 },
+    Paused { remaining: f64 },
+}
+
+impl From<Handle> for Id {
+    #[inline]
+    fn from(handle: Handle) -> Self {
+        Self(handle as u32, (handle >> 32) as u32)
+    }
+}
+
+impl From<Id> for Handle {
+    #[inline]
+    fn from(Id(entry, generation): Id) -> Self {
+        u64::from(generation) << 32 | u64::from(entry)
+    }
+}
+
+/// The same bytes as a sequence would give, in one copy.
+fn as_bytes<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bytes(bytes)
+}
