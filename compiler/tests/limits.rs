@@ -93,6 +93,16 @@ fn a_struct_holds_at_most_4096_values() {
 }
 
 #[test]
+fn structs_nest_200_deep() {
+    let file = |depth: usize| {
+        let outer = each(depth - 2, |index| format!(r#""S{}": ["Inner: S{}"]"#, index + 3, index + 2));
+        format!(r#"structs: {{"S2": ["Inner: Vector"], {outer}}}"#)
+    };
+    assert_limit(200, file, "the struct `S201` nests more than 200 structs deep");
+    assert_eq!(mistakes(&file(300)).len(), 1);
+}
+
+#[test]
 fn a_class_has_at_most_256_ancestors() {
     let file = |ancestors: usize| {
         let children = each(ancestors - 2, |index| format!(r#""C{}": (parent: "C{index}")"#, index + 1));

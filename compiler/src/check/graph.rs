@@ -36,6 +36,8 @@ pub struct Graph {
     pub entry: Option<NodeId>,
     /// A macro's `Outputs`.
     pub exit: Option<NodeId>,
+    /// The present id and the former one of each node that has a `was`.
+    pub former_ids: Vec<(Name, Name)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -246,8 +248,8 @@ impl Node {
 
 impl Graph {
     pub fn new(name: &str, span: Span, kind: GraphKind) -> Self {
-        let (nodes, locals) = (Table::default(), Table::default());
-        Graph { name: name.into(), span, kind, nodes, locals, results: Vec::new(), entry: None, exit: None }
+        let (nodes, locals, results, former_ids) = Default::default();
+        Graph { name: name.into(), span, kind, nodes, locals, results, entry: None, exit: None, former_ids }
     }
 
     /// The class of Self, in a function or an event graph.

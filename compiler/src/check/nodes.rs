@@ -12,6 +12,7 @@ use super::graph::{Action, GraphKind, NodeId};
 use super::links::link;
 use super::template::Template;
 use super::wire::{Named, value};
+use crate::declare::renames::claimed_twice;
 use crate::declare::signature::PinRole;
 use crate::declare::types::WILDCARD_CLASS;
 use crate::order;
@@ -60,6 +61,19 @@ pub fn check_nodes(builder: &mut Builder, graph: &syntax::Graph) {
         link(builder, node.id, &node.entry.value);
     }
     require_ends(builder);
+    former_ids(builder, graph);
+}
+
+fn former_ids(builder: &mut Builder, graph: &syntax::Graph) {
+    let mut claims = HashMap::default();
+    for (id, old) in graph.iter().filter_map(|entry| Some((&entry.key, entry.value.was.as_ref()?))) {
+        require_identifier(old.word(), builder.problems);
+        match claims.insert(&**old, (&**id, old.span)) {
+            Some((other, first)) => builder.problems.report(claimed_twice(old, id, other, first)),
+            None if **old != **id => builder.graph.former_ids.push(((**id).into(), (**old).into())),
+            None => {}
+        }
+    }
 }
 
 fn visit(builder: &mut Builder, id: &Text) {

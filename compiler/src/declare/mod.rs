@@ -6,6 +6,7 @@ pub mod library;
 mod members;
 pub mod merge;
 pub mod pins;
+pub mod renames;
 mod routines;
 pub mod signature;
 pub mod symbols;
@@ -17,6 +18,7 @@ use bpvm_vm::code::{self, ClassId, MAX_WIDTH, Type, TypeId};
 use self::library::Library;
 use self::members::Members;
 use self::pins::{Declares, pins};
+use self::renames::Renames;
 use self::signature::Pin;
 use self::symbols::{Callable, Class, Home, Routine, RoutineId, RoutineKind, Struct, Symbols, machine_signature};
 use self::types::{TypeRules, UNKNOWN};
@@ -28,6 +30,9 @@ use crate::source::{Problem, Problems, Span};
 
 /// How many ancestors a class may have. Finding a name takes a step for each.
 const MAX_ANCESTORS: usize = 256;
+
+/// How deep structs may hold structs by value. Saving and loading one recurse that far.
+const MAX_STRUCT_DEPTH: u32 = 200;
 
 /// Declares all that is in `files`. Types come first, so that any declaration can name any of them.
 pub fn declare<'a>(files: &'a [File], catalog: &'a Catalog, problems: &mut Problems) -> Symbols<'a> {
@@ -48,6 +53,7 @@ pub fn declare<'a>(files: &'a [File], catalog: &'a Catalog, problems: &mut Probl
         Members { symbols: &mut declarer.symbols, problems: declarer.problems, class }.declare(&blueprint.value);
     }
     host_classes.into_iter().for_each(|(class, declared)| declarer.properties(class, declared));
+    Renames::declare(&mut declarer.symbols, declarer.problems);
     declarer.symbols
 }
 
@@ -68,7 +74,7 @@ fn built_in(catalog: &Catalog) -> Symbols<'_> {
                     };
                     Pin { default: default.map(Text::supplied), ..Pin::new(&*member.name, member.ty) }
                 });
-                symbols.structs.insert(ty, Struct::new(Span::NOWHERE, fields.collect()));
+                symbols.structs.insert(ty, Struct::new(Span::NOWHERE, fields.collect(), &symbols.structs));
             }
             _ => {}
         }
@@ -165,7 +171,12 @@ impl<'a> Declarer<'_, 'a> {
                 let message = format!("the struct `{}` holds more than {MAX_WIDTH} values in all", &*entry.key);
                 self.problems.report(Problem::new(entry.key.span, message).help("keep some of them in an array"));
             }
-            self.symbols.structs.insert(ty, Struct::new(entry.key.span, fields));
+            let defined = Struct::new(entry.key.span, fields, &self.symbols.structs);
+            if defined.depth == MAX_STRUCT_DEPTH + 1 {
+                let message = format!("the struct `{}` nests more than {MAX_STRUCT_DEPTH} structs deep", &*entry.key);
+                self.problems.report(Problem::new(entry.key.span, message).help("keep one of them in an array"));
+            }
+            self.symbols.structs.insert(ty, defined);
         }
     }
 

@@ -70,6 +70,8 @@ pub struct Struct {
     pub span: Span,
     pub fields: Vec<Pin>,
     pub names: Names<usize>,
+    /// 1 if it holds no struct by value.
+    pub depth: u32,
 }
 
 /// The names that a class or interface adds to its parent's.
@@ -126,8 +128,10 @@ pub struct Macro<'a> {
 }
 
 impl Struct {
-    pub fn new(span: Span, fields: Vec<Pin>) -> Self {
-        Struct { span, names: Names::numbered(fields.iter().map(|pin| pin.name.clone())), fields }
+    pub fn new(span: Span, fields: Vec<Pin>, earlier: &IndexMap<TypeId, Struct>) -> Self {
+        let inner = fields.iter().filter_map(|pin| earlier.get(&pin.ty)).map(|held| held.depth).max();
+        let names = Names::numbered(fields.iter().map(|pin| pin.name.clone()));
+        Struct { span, names, fields, depth: inner.unwrap_or(0) + 1 }
     }
 }
 

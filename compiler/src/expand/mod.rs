@@ -8,7 +8,7 @@ pub mod schedule;
 use bpvm_vm::code::{Id, Table};
 use bpvm_vm::ids;
 
-use crate::check::graph::{Action, Graph, GraphId, GraphKind, Input, Node, NodeId, Operand, Source};
+use crate::check::graph::{Action, Graph, GraphId, GraphKind, Input, LocalId, Node, NodeId, Operand, Source};
 use crate::check::pure_cycle;
 use crate::order;
 use crate::source::{Problem, Problems};
@@ -28,6 +28,8 @@ pub struct Instance<'g> {
     pub graph: &'g Graph,
     /// The node that places it.
     pub parent: Option<At>,
+    /// If that is in an expression: how many macros come before it in the wires of its written node, in pin order.
+    ordinal: usize,
     /// For each node, its first unit and, for a macro, the instance that it places.
     nodes: Table<NodeId, (UnitId, Option<InstanceId>)>,
 }
@@ -63,7 +65,8 @@ impl<'g> Expansion<'g> {
     }
 
     fn instantiate(&mut self, graphs: &'g Table<GraphId, Graph>, graph: GraphId, parent: Option<At>) -> InstanceId {
-        let instance = self.instances.push(Instance { graph: &graphs[graph], parent, nodes: Table::default() });
+        let instance =
+            self.instances.push(Instance { graph: &graphs[graph], parent, ordinal: 0, nodes: Table::default() });
         for (id, node) in graphs[graph].nodes.iter() {
             let (at, first) = (At { instance, node: id }, UnitId::at(self.units.len()));
             if matches!(node.action, Action::Macro { .. } | Action::Outputs) {
@@ -75,7 +78,20 @@ impl<'g> Expansion<'g> {
             let child = body.map(|body| self.instantiate(graphs, body, Some(at)));
             self.instances[instance].nodes.push((first, child));
         }
+        for node in graphs[graph].nodes.items().iter().filter(|node| !node.inline) {
+            self.number_inline_macros(instance, node, &mut 0);
+        }
         instance
+    }
+
+    fn number_inline_macros(&mut self, instance: InstanceId, node: &Node, count: &mut usize) {
+        for at in node.inputs.iter().flat_map(|input| &input.steps).map(|&node| At { instance, node }) {
+            if let Some(child) = self.child(at) {
+                self.number_inline_macros(instance, self.node(at), count);
+                self.instances[child].ordinal = *count;
+                *count += 1;
+            }
+        }
     }
 
     pub fn root(&self) -> &'g Graph {
@@ -96,15 +112,23 @@ impl<'g> Expansion<'g> {
         std::iter::successors(Some(at), |at| self.instances[at.instance].parent)
     }
 
-    /// The ids of the placings that lead to a node, and its own, such as `loop/test`.
+    /// The ids of the placings that lead to a node, and its own, such as `loop/test`. A macro in an expression has the
+    /// id of its written node and a number, such as `say#0`. Saves hold these, so none depends on any other written node.
     pub fn path(&self, at: At) -> String {
-        let id = |at: At| match self.node(at) {
-            Node { id, inline: true, .. } => format!("{id}#{}", at.node.0),
-            Node { id, .. } => id.to_string(),
+        let id = |at: At| match (self.node(at), self.child(at)) {
+            (Node { id, inline: true, .. }, Some(child)) => format!("{id}#{}", self.instances[child].ordinal),
+            (Node { id, .. }, _) => id.to_string(),
         };
         let mut ids: Vec<_> = self.outward(at).map(id).collect();
         ids.reverse();
         ids.join("/")
+    }
+
+    /// The name of a local, after the path of the node that places its macro.
+    pub fn local_path(&self, instance: InstanceId, local: LocalId) -> String {
+        let Instance { graph, parent, .. } = &self.instances[instance];
+        let name = &graph.locals[local].pin.name;
+        parent.map_or_else(|| name.to_string(), |at| format!("{}/{name}", self.path(at)))
     }
 
     /// The wires that a unit evaluates.

@@ -1,6 +1,6 @@
 //! Lowers the host's nodes and methods: pure, with exits, and latent.
 
-use bpvm_vm::code::{Extern, ExternId, ExternKind, Op, Operand, TypeId};
+use bpvm_vm::code::{Extern, ExternId, ExternKind, Op, Operand, Type};
 
 use super::call::split_target;
 use super::chains::Chains;
@@ -78,7 +78,11 @@ impl Chains<'_, '_, '_> {
         let emitter = &mut self.wires.emitter;
         let (used, values) = (emitter.host_node(id), emitter.read_all(inputs));
         let args = emitter.host_arguments(used, &target, values);
-        let exit = (!emitter.tables.code().externs[used].exits.is_empty()).then(|| Pin::new("Exit", TypeId::INT));
+        // A save keeps an enum by its variant's name, so a completed ticket keeps its exit when the host's are reordered.
+        let code = emitter.tables.code();
+        let exits = Some(code.externs[used].exits.clone()).filter(|exits| !exits.is_empty());
+        let exit =
+            exits.map(|variants| Pin::new("@Exit", code.types.intern(Type::Enum { name: "Exit".into(), variants })));
         let params: Vec<Pin> = exit.into_iter().chain(node.signature.form().outputs.iter().cloned()).collect();
         let (wait, resume) = self.add_wait(at, Some(used), &params);
         self.wires.emitter.op(Op::Host { results: Vec::new(), node: used, wait: Some(wait), args });

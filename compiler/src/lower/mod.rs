@@ -5,6 +5,7 @@ mod chains;
 mod compute;
 mod emit;
 mod host;
+mod names;
 mod place;
 mod property;
 mod stateful;
@@ -108,6 +109,8 @@ fn events(chains: &mut Chains, class: ClassId) {
         tables.code().classes[class].setup.push(function);
         chains.entries.push(Entry { function, block, params: Vec::new() });
     }
+    names::add_renames(&mut chains.wires, class);
+    names::add_unused_locals(&mut chains.wires, class);
 }
 
 /// Begins a block that gives the stored outputs and locals those of their defaults that are not zero.

@@ -51,8 +51,9 @@ impl Chains<'_, '_, '_> {
 
     /// Waits by binding a hidden method. The node keeps the object that it is bound to, or `None` if it is not waiting.
     pub fn wait_for(&mut self, at: At, pin: usize, dispatcher: FieldId) {
-        let node = self.wires.expansion.node(at);
-        let (params, awaited) = (&node.signature.form().outputs, self.wires.state(at, "@Awaited", TypeId::OBJECT));
+        let (node, code) = (self.wires.expansion.node(at), self.wires.emitter.tables.code());
+        let owner = code.types.intern(Type::Object(code.fields[dispatcher].class));
+        let (params, awaited) = (&node.signature.form().outputs, self.wires.state(at, "@Awaited", owner));
         let mut resume = None;
         if !self.resumptions.contains_key(&at) {
             let (class, name) = (self.class(), self.wires.expansion.path(at));

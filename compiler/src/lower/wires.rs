@@ -218,14 +218,16 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
         slots
     }
 
+    pub fn uses_local(&self, instance: InstanceId, id: LocalId) -> bool {
+        self.locals.contains_key(&(instance, id))
+    }
+
     fn local(&mut self, instance: InstanceId, id: LocalId) -> Located {
         if let Some(located) = self.locals.get(&(instance, id)) {
             return located.clone();
         }
-        let owner = &self.expansion.instances[instance];
-        let graph::Local { pin, initial } = &owner.graph.locals[id];
-        let name =
-            owner.parent.map_or_else(|| pin.name.to_string(), |at| format!("{}/{}", self.expansion.path(at), pin.name));
+        let graph::Local { pin, initial } = &self.expansion.instances[instance].graph.locals[id];
+        let name = self.expansion.local_path(instance, id);
         let located = Located::from(self.keep(name, pin.ty, initial.as_ref().map(|initial| (instance, initial))));
         self.locals.insert((instance, id), located.clone());
         located

@@ -1,0 +1,86 @@
+//! Reads the former names that a blueprint gives, in its `was`, for itself and its members.
+
+use bpvm_vm::code::{ClassId, Rename, Renamed};
+use foldhash::HashMap;
+
+use super::symbols::{Callable, Home, Symbols};
+use crate::names::{Name, Names};
+use crate::read::require_identifier;
+use crate::read::syntax::{Entry, Text};
+use crate::source::{Problem, Problems, Span};
+
+pub struct Renames<'r, 'a> {
+    symbols: &'r mut Symbols<'a>,
+    problems: &'r mut Problems,
+    /// For each former name, the present one and where that is said. A class's own counts as one of `Object`.
+    claims: HashMap<(ClassId, Renamed, &'a str), (Name, Span)>,
+}
+
+/// A name that a blueprint declares, and the namespaces that it is in. A macro's is in none that a save has.
+type Own = (Name, Vec<Renamed>);
+
+impl<'r, 'a> Renames<'r, 'a> {
+    /// Every blueprint must have its members.
+    pub fn declare(symbols: &'r mut Symbols<'a>, problems: &'r mut Problems) {
+        let mut renames = Renames { symbols, problems, claims: HashMap::default() };
+        for class in renames.symbols.classes.ids() {
+            if let Some(blueprint) = renames.symbols.classes[class].syntax.filter(|entry| !entry.value.was.is_empty()) {
+                renames.blueprint(class, &blueprint.value.was);
+            }
+        }
+    }
+
+    fn blueprint(&mut self, class: ClassId, was: &'a [Entry<Text>]) {
+        let own = self.own_names(class);
+        for Entry { key, value: old } in was {
+            require_identifier(old.word(), self.problems);
+            match own.find(key).one() {
+                Some((new, namespaces)) => namespaces.iter().for_each(|what| self.claim(class, what, old, new)),
+                None => {
+                    let name = self.symbols.class_name(class);
+                    let message = format!("`{}` is not the name of `{name}`, or of a member that it declares", &**key);
+                    let problem = Problem::new(key.span, message).suggest(key, own.names());
+                    self.problems.report(problem.help("`was` has the present name first, as in `{\"New\": \"Old\"}`"));
+                }
+            }
+        }
+    }
+
+    fn own_names(&self, class: ClassId) -> Names<Own> {
+        let declared = &self.symbols.classes[class];
+        let itself = (Name::from(self.symbols.class_name(class)), Some(Renamed::Class));
+        let fields = declared.fields.iter().map(|(name, _)| (name.clone(), Some(Renamed::Field)));
+        let callables = declared.callables.iter().filter_map(|(name, &callable)| match callable {
+            Callable::Routine(id) if self.symbols.routines[id].home != Home::Class(class) => None,
+            Callable::Routine(_) => Some((name.clone(), Some(Renamed::Method))),
+            _ => Some((name.clone(), None)),
+        });
+        let mut own = Names::<Own>::default();
+        for (name, what) in std::iter::once(itself).chain(fields).chain(callables) {
+            let earlier = own.exact(&name).into_iter().flat_map(|(_, namespaces)| namespaces.clone());
+            own.set(&name, (name.clone(), earlier.chain(what).collect()));
+        }
+        own
+    }
+
+    /// An override may repeat what its parent says.
+    fn claim(&mut self, class: ClassId, what: &Renamed, old: &'a Text, new: &Name) {
+        let code = &mut self.symbols.types.code;
+        let scope = if *what == Renamed::Class { ClassId::OBJECT } else { class };
+        let mut earlier = code.ancestry(scope).filter_map(|class| self.claims.get(&(class, what.clone(), &**old)));
+        if let Some((other, first)) = earlier.find(|(other, _)| other != new) {
+            return self.problems.report(claimed_twice(old, new, other, *first));
+        }
+        drop(earlier);
+        self.claims.insert((scope, what.clone(), &**old), (new.clone(), old.span));
+        if **old != **new {
+            code.renames.push(Rename { class, what: what.clone(), old: old.to_string(), new: new.to_string() });
+        }
+    }
+}
+
+/// The refusal of `new` as the heir of a name that `other` has claimed at `first`.
+pub fn claimed_twice(old: &Text, new: &str, other: &str, first: Span) -> Problem {
+    let problem = Problem::new(old.span, format!("`{other}` and `{new}` cannot both have been `{}`", &**old));
+    problem.also(first, "also claimed here").help("what a save holds under that name can go to only one of them")
+}
