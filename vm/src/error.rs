@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::fault::Report;
 use crate::heap::OutOfMemory;
+use crate::save::Change;
 
 /// What a host's call can fail with.
 ///
@@ -29,6 +30,10 @@ pub enum Error {
     FrameLength(f64),
     /// The memory budget is spent, or the allocator has no more to give.
     OutOfMemory,
+    /// The bytes are no save, or one that is cut short, damaged or of a later format.
+    BadSave(String),
+    /// The graphs have changed so that restoring would lose this data.
+    WouldLose(Vec<Change>),
     /// The graph faulted. The same report has gone to the world's output.
     Fault(Box<Report>),
 }
@@ -54,13 +59,17 @@ impl From<OutOfMemory> for Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Unknown(message) | Self::Mismatch(message) => f.write_str(message),
+            Self::Unknown(message) | Self::Mismatch(message) | Self::BadSave(message) => f.write_str(message),
             Self::Gone => f.write_str("the object has been destroyed or collected"),
             Self::Foreign => f.write_str("the handle belongs to another world or program"),
             Self::StaleTicket => f.write_str("the ticket has been completed already, or its object is gone"),
             Self::FrameLength(seconds) => write!(f, "a frame cannot last {seconds} seconds"),
             Self::OutOfMemory => {
                 f.write_str("out of memory: the world's budget is spent, or its allocator has no more to give")
+            }
+            Self::WouldLose(losses) => {
+                f.write_str("the graphs have changed, and data would be lost")?;
+                losses.iter().try_for_each(|loss| write!(f, "\n  {loss}"))
             }
             Self::Fault(report) => report.fmt(f),
         }

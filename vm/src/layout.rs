@@ -28,6 +28,8 @@ pub struct ClassLayout {
     pub width: usize,
     pub stride: usize,
     pub is_actor: bool,
+    /// Those of its ancestors first.
+    pub fields: Vec<FieldId>,
     /// Which slots own a string or container.
     pub owned: Vec<u32>,
     /// Which slots are waits.
@@ -125,6 +127,10 @@ impl Layout {
         self.fields[var.field].first + var.offset
     }
 
+    pub fn first_slot(&self, field: FieldId) -> usize {
+        self.fields[field].first as usize
+    }
+
     #[inline]
     pub fn stride(&self, field: FieldId) -> usize {
         self.fields[field].stride as usize
@@ -156,6 +162,7 @@ impl ClassLayout {
     }
 
     fn add(&mut self, code: &Code, field: FieldId) {
+        self.fields.push(field);
         let field = &code.fields[field];
         for (&leaf, &kind) in code.types.leaves(field.ty).iter().zip(code.types.kinds(field.ty)) {
             let slot = self.width as u32;

@@ -19,6 +19,7 @@ mod lanes;
 mod layout;
 mod library;
 mod program;
+mod save;
 mod stats;
 mod verify;
 mod world;
@@ -29,10 +30,11 @@ pub use fault::{Location, Report};
 pub use glam;
 pub use heap::Allocator;
 pub use host::{
-    Added, Binding, Cx, Data, Exit, Host, Library, LinearColor, Method, NodeFn, Object, Pins, Reply, Rotator, Ticket,
-    Transform, Value, Variable, VariableName, Vector, Vector2D, World,
+    Added, Binding, Cx, Data, Exit, Host, Library, LinearColor, Method, NodeFn, Object, Pins, Reply, Restore, Rotator,
+    Snapshot, Ticket, Transform, Value, Variable, VariableName, Vector, Vector2D, World,
 };
 pub use program::Program;
+pub use save::Change;
 pub use stats::{ClassStats, Stats, Usage};
 pub use world::{Output, Settings};
 

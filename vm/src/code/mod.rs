@@ -69,7 +69,7 @@ pub struct Field {
     pub role: Role,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Role {
     /// The only role that keeps objects alive.
     Variable,

@@ -135,14 +135,11 @@ impl Machine<'_> {
     ) -> Result<(), Stop> {
         let program = self.program;
         let Type::Delegate(params) = &program.code.types[delegate] else { return Ok(()) };
-        let listener = self.state.listeners.get_mut(object, tag).filter(|listener| listener.delegate == delegate);
-        let Some(mut call) = listener.and_then(|listener| listener.call.take()) else { return Ok(()) };
-        let outcome =
-            self.in_host(|state, host| call(host, &mut Reader::new(program, state, params, args)).map_err(failed));
-        if let Some(listener) = self.state.listeners.get_mut(object, tag) {
-            listener.call = Some(call);
-        }
-        outcome
+        let listener = self.state.listeners.get(object, tag).filter(|listener| listener.delegate == delegate);
+        let Some(call) = listener.map(|listener| listener.call.clone()) else { return Ok(()) };
+        // A panic is caught while the lock is held, so it poisons nothing.
+        let Ok(mut call) = call.lock() else { return Ok(()) };
+        self.in_host(|state, host| call(host, &mut Reader::new(program, state, params, args)).map_err(failed))
     }
 
     /// Runs the host's code. A panic is kept for later, and meanwhile unwinds the graph's calls as a fault.

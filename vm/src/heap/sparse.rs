@@ -26,6 +26,7 @@ struct Link {
 
 const HOLE: u32 = 0;
 const END: u32 = u32::MAX;
+const FIRST_CAPACITY: usize = 4;
 
 /// The bytes that are neither header nor entries. The capacity is a power of two.
 #[inline(always)]
@@ -106,6 +107,19 @@ unsafe fn vacate(block: Block, size: usize, position: usize) {
     zero(link, size);
     (*link).next = std::mem::replace(&mut (*block.data::<Holes>()).latest, position as u32);
     block.header().len -= 1;
+}
+
+impl SparseView<'_> {
+    /// The positions of the holes, in the order that they will be filled.
+    pub fn holes(self) -> impl Iterator<Item = usize> {
+        let (block, size) = (Block::of(self.slot), self.shape.entry.size);
+        let position = |position: u32| (position != END).then_some(position as usize);
+        // SAFETY: the block is a set or map of this shape, and each hole links to another or to the end.
+        unsafe {
+            let latest = block.and_then(|block| position((*block.data::<Holes>()).latest));
+            std::iter::successors(latest, move |&hole| position((*link(block?, size, hole)).next))
+        }
+    }
 }
 
 /// A set, or with `VALUES` of 1 a map, whose keys are compared by their one slot and whose values are plain.
@@ -232,12 +246,34 @@ impl<'a> SparseMut<'a> {
         Ok(true)
     }
 
+    /// Gives an empty set or map so many positions, none of which is used until it is [offered](SparseMut::offer).
+    ///
+    /// # Safety
+    /// Until all have been offered, each `add` follows an offer.
+    pub unsafe fn spread(&mut self, span: usize) -> Result<(), OutOfMemory> {
+        assert!(*self.slot == 0);
+        let block = self.rebuild(span.max(FIRST_CAPACITY).next_power_of_two())?;
+        extent(block).0.write_bytes(0, span * self.shape.entry.size);
+        (*block.data::<Holes>()).span = span as u32;
+        Ok(())
+    }
+
+    /// Makes a position the next hole to be filled.
+    ///
+    /// # Safety
+    /// It is one that [`SparseMut::spread`] made, and is offered only once.
+    pub unsafe fn offer(&mut self, position: usize) {
+        let block = Block::of(*self.slot).unwrap_unchecked();
+        let earlier = std::mem::replace(&mut (*block.data::<Holes>()).latest, position as u32);
+        (*link(block, self.shape.entry.size, position)).next = earlier;
+    }
+
     /// The block, unshared and with room for so many more entries.
     #[inline(always)]
     fn make_room(&mut self, more: u32) -> Result<Block, OutOfMemory> {
         // SAFETY: the slot is owned.
         let capacity = match Block::of(*self.slot).map(|block| (block, unsafe { &*block.header() })) {
-            None => 4,
+            None => FIRST_CAPACITY,
             Some((_, header)) if header.len + more > header.capacity => header.capacity as usize * 2,
             Some((block, header)) if header.count == 1 => return Ok(block),
             Some((_, shared)) => shared.capacity as usize,

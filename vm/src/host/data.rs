@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::{Deserialize, Serialize};
+
 use super::describe::Description;
 use super::flat::{Flat, Packer, Unpacker};
 use super::transfer::{Sink, Source};
@@ -58,6 +60,9 @@ pub trait Data {
 
 /// A weak handle to an actor or other object of one world. It keeps nothing alive, and never comes to mean another object.
 ///
+/// It stays good in a world that is restored from that one, and `serde` stores it as a `u64`. So handles compare without
+/// regard to their worlds.
+///
 /// ```
 /// # let program = bpvm_vm::doctest::program();
 /// let mut world = bpvm_vm::World::new(&program);
@@ -66,10 +71,26 @@ pub trait Data {
 /// assert!(!world.is_alive(actor));
 /// # Ok::<(), bpvm_vm::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
 pub struct Object {
+    #[serde(skip, default = "WorldId::unknown")]
     pub(crate) world: WorldId,
     pub(crate) handle: Handle,
+}
+
+super::plain_handle!(Object<>: handle);
+
+impl Ord for Object {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        self.handle.cmp(&other.handle)
+    }
+}
+
+impl PartialOrd for Object {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 macro_rules! scalars {

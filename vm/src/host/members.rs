@@ -62,7 +62,6 @@ plain_handle!(Variable<T>: program, id);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Binding {
     pub(super) object: Object,
-    pub(super) field: FieldId,
     /// What stands for the method in its delegate.
     pub(super) tag: u64,
 }
@@ -125,7 +124,7 @@ impl<H: Host> Program<H> {
 }
 
 /// That Rust's types fit the graph's.
-pub(super) fn check(program: &Linked, name: &str, verb: &str, own: Described, types: &[TypeId]) -> Result<(), Error> {
+pub(crate) fn check(program: &Linked, name: &str, verb: &str, own: Described, types: &[TypeId]) -> Result<(), Error> {
     let fits = |(own, &ty): (&Description, &TypeId)| own.fits(ty, &program.code);
     if own.exits.is_empty() && own.types.len() == types.len() && own.types.iter().zip(types).all(fits) {
         return Ok(());

@@ -2,6 +2,8 @@
 
 use std::marker::PhantomData;
 
+use serde::{Deserialize, Serialize};
+
 use super::data::{Data, implement};
 use super::describe::Description;
 use super::flat::{Flat, Packer, Unpacker};
@@ -231,7 +233,7 @@ impl<E: Data, T: Pins> Pins for Exit<E, T> {
 
 /// The wait of a latent host node, which [`World::complete`](crate::World::complete) ends with the outputs `T`.
 ///
-/// It is plain data. Dropping it does nothing, and it goes stale once it is used or its object is gone.
+/// It is plain data, which `serde` can store beside a save. Dropping it does nothing, and it goes stale once it is used or its object is gone.
 ///
 /// ```
 /// use bpvm_vm::{Host, Library, Ticket};
@@ -244,13 +246,17 @@ impl<E: Data, T: Pins> Pins for Exit<E, T> {
 ///     game.asked.push((question, answer));
 /// });
 /// ```
+#[derive(Serialize, Deserialize)]
+#[serde(transparent, bound = "")]
 pub struct Ticket<T = ()> {
+    #[serde(skip, default = "WorldId::unknown")]
     pub(crate) world: WorldId,
     pub(crate) number: u64,
+    #[serde(skip)]
     outputs: PhantomData<fn(T)>,
 }
 
-super::plain_handle!(Ticket<T>: world, number);
+super::plain_handle!(Ticket<T>: number);
 
 implement! {
     [T: Pins] for Ticket<T> as Self: Description::Ticket(T::describe),

@@ -1,6 +1,7 @@
 //! What a host can do to a world, written once for [`World`](super::World) and [`Cx`](super::Cx), and with no host type.
 
 use std::ptr::NonNull;
+use std::sync::{Arc, Mutex};
 
 use super::data::{Data, Object};
 use super::flat::{Packer, no_such_variant};
@@ -13,7 +14,7 @@ use crate::error::Error;
 use crate::exec::{FlatCallee, Machine};
 use crate::heap::Bindings;
 use crate::program::Linked;
-use crate::world::{Listener, State};
+use crate::world::{Listener, Listeners, State};
 
 /// A world that can be read.
 #[derive(Clone, Copy)]
@@ -121,7 +122,7 @@ impl Scene<'_> {
             return Err(Error::Foreign);
         }
         if let Some(widths) = P::FLAT.0.zip(O::FLAT.0)
-            && object.world == self.state.id
+            && self.state.id.admits(object.world)
             && self.state.stack.can_nest()
             && let Some(instance) = self.state.objects.get(object.handle)
             && let Some(callee) = match method.usual {
@@ -232,34 +233,33 @@ impl Scene<'_> {
             return Err(Error::Unknown(format!("`{dispatcher}` is no dispatcher")));
         };
         check(program, dispatcher, "takes", P::describe(), params)?;
-        let binding = Binding { object, field, tag: self.state.listeners.next_tag() };
+        let tag = Listeners::next_tag();
         // Only `UnbindAll` leaves closures behind, and it leaves all of them.
         if let Some(latest) = self.state.listeners.latest(object.handle, field)
-            && !self.bindings(binding)?.0.contains([object.handle, latest])
+            && !self.bindings(object, field)?.0.contains([object.handle, latest])
         {
             self.state.listeners.remove_if(object.handle, |listener| listener.field == field);
         }
-        let (mut bindings, is_alive) = self.bindings(binding)?;
-        bindings.add([object.handle, binding.tag], is_alive)?;
-        self.state
-            .listeners
-            .add(object.handle, Listener { tag: binding.tag, field, delegate, call: Some(Box::new(call)) });
-        Ok(binding)
+        let (mut bindings, is_alive) = self.bindings(object, field)?;
+        bindings.add([object.handle, tag], is_alive)?;
+        let listener = Listener { tag, field, delegate, params: P::describe, call: Arc::new(Mutex::new(call)) };
+        self.state.listeners.add(object.handle, listener);
+        Ok(Binding { object, tag })
     }
 
-    pub fn unbind(&mut self, binding: Binding) -> Result<(), Error> {
-        self.bindings(binding)?.0.remove([binding.object.handle, binding.tag])?;
-        self.state.listeners.remove_if(binding.object.handle, |listener| listener.tag == binding.tag);
+    pub fn unbind(&mut self, Binding { object, tag }: Binding) -> Result<(), Error> {
+        self.glance().locate(object)?;
+        let Some(&Listener { field, .. }) = self.state.listeners.get(object.handle, tag) else { return Ok(()) };
+        self.bindings(object, field)?.0.remove([object.handle, tag])?;
+        self.state.listeners.remove_if(object.handle, |listener| listener.tag == tag);
         Ok(())
     }
 
-    /// Also gives a test of whether a handle is alive.
-    fn bindings(&mut self, binding: Binding) -> Result<(Bindings<'_>, impl Fn(u64) -> bool), Error> {
-        let list = self.glance().address(self.glance().locate(binding.object)?.1, binding.field);
-        let slots = [list, list.wrapping_add(self.program.layout.stride(binding.field))];
-        let (ty, State { heap, objects, .. }) = (self.program.code.fields[binding.field].ty, &mut *self.state);
-        // SAFETY: a binding is made only for a dispatcher that its object has.
-        Ok((unsafe { Bindings::new(heap, &self.program.shapes, ty, slots) }, |object| objects.get(object).is_some()))
+    /// Of a dispatcher that the object has.
+    fn bindings(&mut self, object: Object, field: FieldId) -> Result<(Bindings<'_>, impl Fn(u64) -> bool), Error> {
+        let vars = self.glance().locate(object)?.1;
+        // SAFETY: `bind` found the field in the object's class.
+        Ok(unsafe { self.state.bindings(self.program, vars, field) })
     }
 
     #[inline]

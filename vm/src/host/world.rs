@@ -30,8 +30,8 @@ use crate::world::{Frames, Output, Settings, State};
 /// # Ok::<(), bpvm_vm::Error>(())
 /// ```
 pub struct World<H: Host = ()> {
-    program: Program<H>,
-    state: State,
+    pub(super) program: Program<H>,
+    pub(super) state: State,
     frames: Frames,
 }
 
@@ -80,6 +80,11 @@ impl<H: Host> World<H> {
         self.state.quit
     }
 
+    /// Forgets that `QuitGame` has run. A save keeps the request, so a game that saves as it quits should call this first.
+    pub fn cancel_quit(&mut self) {
+        self.state.quit = false;
+    }
+
     /// The bytes that count against [`Settings::max_memory`].
     pub fn memory_used(&self) -> usize {
         self.state.heap.memory.total().live
@@ -103,6 +108,11 @@ impl<H: Host> World<H> {
         let actor = self.scene().create(class, true, &[])?;
         self.state.pinned = Some(actor.handle);
         Ok(actor)
+    }
+
+    #[doc(hidden)]
+    pub fn pinned(&self) -> Option<Object> {
+        self.state.pinned.map(|handle| Object { world: self.state.id, handle })
     }
 
     #[doc(hidden)]
@@ -137,7 +147,7 @@ impl<H: Host> std::fmt::Debug for World<H> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("World")
             .field("frame", &self.frame())
-            .field("objects", &self.state.objects.len())
+            .field("objects", &self.state.objects.instances.len())
             .finish_non_exhaustive()
     }
 }

@@ -72,7 +72,7 @@ pub struct Counters {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Id(pub u32, pub u32);
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Rename {
     pub what: Renamed,
     /// By its new name.
@@ -90,7 +90,7 @@ pub enum Renamed {
 }
 
 /// The numbers are places in [`Image::types`].
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Type {
     Bool,
     Int,
@@ -120,10 +120,19 @@ pub struct Class {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Field {
-    Variable { name: String, ty: u32 },
-    Dispatcher { name: String },
+    Variable {
+        name: String,
+        ty: u32,
+    },
+    Dispatcher {
+        name: String,
+    },
     /// A stored output or a macro's local, in the event graph of `class`.
-    Stored { class: u32, path: String, ty: u32 },
+    Stored {
+        class: u32,
+        path: String,
+        ty: u32,
+    },
 }
 
 #[derive(Clone, Serialize, Deserialize)]

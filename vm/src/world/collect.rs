@@ -4,7 +4,7 @@
 use foldhash::HashSet;
 
 use super::State;
-use super::objects::{Handle, Life};
+use super::instances::{Handle, Life};
 use crate::heap::{Block, Form};
 use crate::program::Linked;
 
@@ -16,7 +16,7 @@ pub struct Collector {
     pub is_asked: bool,
     /// Objects constructed since the last collection.
     pub constructed: usize,
-    survivors: usize,
+    pub survivors: usize,
     pub collections: u64,
     /// Handles and containers that are yet to be marked. Like the next two, it is kept for its capacity.
     pending: Vec<(u64, Form)>,
@@ -35,7 +35,7 @@ impl Collector {
 impl State {
     pub(super) fn collect(&mut self, program: &Linked) {
         self.mark(program);
-        let unmarked = self.objects.iter_mut().filter_map(|(handle, instance)| {
+        let unmarked = self.objects.instances.iter_mut().filter_map(|(handle, instance)| {
             (!std::mem::take(&mut instance.marked) && instance.life == Life::Alive).then_some(handle)
         });
         self.collector.unreached.extend(unmarked);
@@ -46,13 +46,13 @@ impl State {
         self.heap.memory.trim();
         let collector = &mut self.collector;
         collector.unreached.clear();
-        (collector.is_asked, collector.constructed, collector.survivors) = (false, 0, self.objects.len());
+        (collector.is_asked, collector.constructed, collector.survivors) = (false, 0, self.objects.instances.len());
         collector.collections += 1;
     }
 
     fn mark(&mut self, program: &Linked) {
         let classes = &program.layout.classes;
-        let actors = self.objects.iter_mut().filter(|(_, instance)| classes[instance.class].is_actor);
+        let actors = self.objects.instances.iter_mut().filter(|(_, instance)| classes[instance.class].is_actor);
         let roots = actors.map(|(handle, _)| handle).chain(self.roots.keys().copied());
         let Collector { pending, shared, .. } = &mut self.collector;
         pending.extend(roots.map(|handle| (handle, Form::Object)));

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::State;
-use super::objects::Handle;
+use super::instances::Handle;
 use crate::code::{ClassId, MethodId, Type, TypeId};
 use crate::fault::{Cause, Stop};
 use crate::heap::View;

@@ -1,48 +1,55 @@
 //! The host's closures that are bound to dispatchers. In the dispatcher itself each is an ordinary delegate, to the
 //! dispatcher's own object, with a tag in place of a method; so it keeps its turn, and `UnbindAll` removes it.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
 use foldhash::HashMap;
 
 use super::Handle;
 use crate::code::{FieldId, TypeId};
 use crate::error::Error;
-use crate::host::Reader;
+use crate::host::{Described, Reader};
 
 /// Takes the host's state and the dispatcher's arguments.
 type Closure = dyn FnMut(*mut (), &mut Reader<'_, '_>) -> Result<(), Error> + Send;
 
+#[derive(Clone)]
 pub struct Listener {
     pub tag: u64,
     pub field: FieldId,
     /// The type of the dispatcher's delegates.
     pub delegate: TypeId,
-    /// Taken out while it runs.
-    pub call: Option<Box<Closure>>,
+    /// What the closure takes, which a reload checks again.
+    pub params: fn() -> Described,
+    /// Locked while it runs. Snapshots share it.
+    pub call: Arc<Mutex<Closure>>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Listeners {
     /// In the order of their tags.
     of_object: HashMap<Handle, Vec<Listener>>,
-    made: u64,
 }
 
 impl Listeners {
     /// No method's value is as large.
     pub const FIRST_TAG: u64 = 1 << 63;
 
-    pub fn next_tag(&mut self) -> u64 {
-        self.made += 1;
-        Self::FIRST_TAG + self.made
+    /// Unlike any other in the process, so that a binding never comes to mean another after a rollback.
+    pub fn next_tag() -> u64 {
+        static MADE: AtomicU64 = AtomicU64::new(1);
+        Self::FIRST_TAG + MADE.fetch_add(1, Ordering::Relaxed)
     }
 
     pub fn add(&mut self, object: Handle, listener: Listener) {
-        self.of_object.entry(object).or_default().push(listener);
+        let own = self.of_object.entry(object).or_default();
+        own.insert(own.partition_point(|other| other.tag < listener.tag), listener);
     }
 
-    pub fn get_mut(&mut self, object: Handle, tag: u64) -> Option<&mut Listener> {
-        let own = self.of_object.get_mut(&object)?;
-        own.binary_search_by_key(&tag, |listener| listener.tag).ok().map(|index| &mut own[index])
+    pub fn get(&self, object: Handle, tag: u64) -> Option<&Listener> {
+        let own = self.of_object.get(&object)?;
+        own.binary_search_by_key(&tag, |listener| listener.tag).ok().map(|index| &own[index])
     }
 
     /// The tag of the last one that was bound to a dispatcher.

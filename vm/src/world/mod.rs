@@ -3,6 +3,8 @@
 mod collect;
 mod format;
 mod frame;
+mod identity;
+mod instances;
 mod listeners;
 mod objects;
 mod outbox;
@@ -17,11 +19,13 @@ mod waits;
 use std::fmt;
 
 pub(crate) use frame::Frames;
+pub(crate) use identity::WorldId;
+pub(crate) use instances::{Handle, Instance, Instances, Life};
 pub(crate) use listeners::{Listener, Listeners};
-pub(crate) use objects::{Handle, Objects};
+pub(crate) use objects::Objects;
 pub(crate) use roster::Ticker;
-pub(crate) use state::{Clock, State, WorldId};
-pub(crate) use timers::Timers;
+pub(crate) use state::{Clock, State};
+pub(crate) use timers::{Pace, SHORTEST, Timer, Timers};
 pub(crate) use waits::Waiter;
 
 use crate::fault::Report;

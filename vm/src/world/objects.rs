@@ -1,44 +1,14 @@
-//! The instances of a world: their handles and their storage. Runs no graph.
+//! The instances of a world, and their storage. Runs no graph.
 #![allow(unsafe_op_in_unsafe_fn)]
 
 use std::alloc;
 use std::ptr::NonNull;
 
-use slotmap::{DefaultKey, Key, KeyData, SlotMap};
-
+use super::instances::{Handle, Instance, Instances, Life, VACANT};
 use crate::code::{ClassId, Table};
 use crate::heap::{self, Account, Heap, Memory, OutOfMemory};
 use crate::layout::{COLUMN, ClassLayout, LANES, Layout};
 use crate::stats::Usage;
-
-/// A generational key, as a slot holds it. Zero is never one that is handed out.
-pub type Handle = u64;
-
-pub struct Instance {
-    /// Stays put until the instance is [freed](Objects::free).
-    pub vars: NonNull<u64>,
-    /// Counts all the world's objects in the order that they were made.
-    pub serial: u64,
-    /// Counts those of its class, for its display name.
-    pub number: u64,
-    pub class: ClassId,
-    /// If it lies in columns: its block times [`LANES`], plus its lane.
-    pub seat: u32,
-    pub life: Life,
-    pub tick_enabled: bool,
-    /// Whether the roster of ticking actors knows it.
-    pub rostered: bool,
-    pub marked: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Life {
-    Alive,
-    /// In `EndPlay`.
-    Ending,
-    /// Handles to it read as `None`, but a chain may still be running on it.
-    Dead,
-}
 
 /// One slot of each of a block's instances.
 #[derive(Clone, Copy)]
@@ -59,7 +29,7 @@ struct Population {
 }
 
 pub struct Objects {
-    instances: SlotMap<DefaultKey, Instance>,
+    pub instances: Instances,
     classes: Table<ClassId, Population>,
     made: u64,
 }
@@ -68,11 +38,6 @@ pub struct Objects {
 unsafe impl Send for Objects {}
 // SAFETY: `&Objects` changes nothing, and only hands out raw pointers.
 unsafe impl Sync for Objects {}
-
-#[inline(always)]
-fn key(handle: Handle) -> DefaultKey {
-    KeyData::from_ffi(handle).into()
-}
 
 /// What an instance costs the budget besides its row.
 const OVERHEAD: usize = size_of::<Instance>() + 2 * size_of::<Handle>();
@@ -85,24 +50,28 @@ fn cost(layout: &ClassLayout) -> usize {
 
 impl Objects {
     pub fn new(classes: usize) -> Self {
-        Self { instances: SlotMap::new(), classes: (0..classes).map(|_| Population::default()).collect(), made: 0 }
+        Self {
+            instances: Instances::default(),
+            classes: (0..classes).map(|_| Population::default()).collect(),
+            made: 0,
+        }
     }
 
     /// The instance, unless its handle reads as `None`.
     #[inline(always)]
     pub fn get(&self, handle: Handle) -> Option<&Instance> {
-        self.instances.get(key(handle)).filter(|instance| instance.life != Life::Dead)
+        self.instances.get(handle, Life::Ending)
     }
 
     #[inline]
     pub fn get_mut(&mut self, handle: Handle) -> Option<&mut Instance> {
-        self.instances.get_mut(key(handle)).filter(|instance| instance.life != Life::Dead)
+        self.instances.get_mut(handle, Life::Ending)
     }
 
     /// The instance, even if it is dead, until it is freed.
     #[inline(always)]
     pub fn remains(&self, handle: Handle) -> Option<&Instance> {
-        self.instances.get(key(handle))
+        self.instances.get(handle, Life::Dead)
     }
 
     /// The handle, if it is alive and its class is or implements `class`; else `None`.
@@ -112,17 +81,22 @@ impl Objects {
         if self.get(handle).is_some_and(fits) { handle } else { 0 }
     }
 
-    pub fn len(&self) -> usize {
-        self.instances.len()
-    }
-
     /// The serial of the next object to be made.
     pub fn next_serial(&self) -> u64 {
         self.made
     }
 
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = (Handle, &mut Instance)> {
-        self.instances.iter_mut().map(|(key, instance)| (key.data().as_ffi(), instance))
+    /// The number of the next instance of a class.
+    pub fn next_number(&self, class: ClassId) -> u64 {
+        self.classes[class].made
+    }
+
+    pub fn set_next_serial(&mut self, serial: u64) {
+        self.made = serial;
+    }
+
+    pub fn set_next_number(&mut self, class: ClassId, number: u64) {
+        self.classes[class].made = number;
     }
 
     /// The live actors of exactly this class, in spawn order.
@@ -166,7 +140,7 @@ impl Objects {
         layout: &ClassLayout,
     ) -> Result<Handle, OutOfMemory> {
         let population = &mut self.classes[class];
-        heap.memory.afford(cost(layout))?;
+        heap.memory.afford(if self.instances.has_room() { cost(layout) } else { usize::MAX })?;
         let (vars, seat) = if layout.stride == 1 {
             (heap.memory.allocate(Account::Objects, layout.width * 8)?.cast(), 0)
         } else {
@@ -177,10 +151,9 @@ impl Objects {
             vars.add(slot * layout.stride).write(value);
         }
         heap::retain_at(population.template.as_ptr(), &layout.owned);
-        let (serial, number) = (self.made, population.made);
-        let (life, tick_enabled, rostered, marked) = (Life::Alive, true, false, false);
-        let instance = Instance { vars, serial, number, class, seat, life, tick_enabled, rostered, marked };
-        let handle = self.instances.insert(instance).data().as_ffi();
+        let (serial, number, life) = (self.made, population.made, Life::Alive);
+        let instance = Instance { vars, serial, number, class, seat, life, tick_enabled: true, ..VACANT };
+        let handle = self.instances.insert(instance);
         vars.write(handle);
         self.made += 1;
         population.made += 1;
@@ -197,7 +170,7 @@ impl Objects {
     /// Nothing is running on it, and no `ref` points into it. The layouts are the program's.
     #[inline]
     pub unsafe fn free(&mut self, heap: &mut Heap, handle: Handle, layouts: &Table<ClassId, ClassLayout>) {
-        let Some(instance) = self.instances.remove(key(handle)) else { return };
+        let Some(instance) = self.instances.remove(handle) else { return };
         let (layout, population) = (&layouts[instance.class], &mut self.classes[instance.class]);
         for &slot in &layout.owned {
             heap.release(instance.vars.add(slot as usize * layout.stride).read());
@@ -212,7 +185,7 @@ impl Objects {
         population.instances.live -= 1;
         population.gone += usize::from(layout.is_actor);
         if population.gone > population.actors.len() / 2 {
-            population.actors.retain(|&handle| self.instances.contains_key(key(handle)));
+            population.actors.retain(|&handle| self.instances.get(handle, Life::Dead).is_some());
             population.gone = 0;
         }
     }

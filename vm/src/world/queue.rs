@@ -115,6 +115,12 @@ impl<T: Copy> Queue<T> {
         self.earliest.extend(self.unfinished.drain(..));
     }
 
+    /// In no order, stale ones included.
+    pub fn iter(&self) -> impl Iterator<Item = &Due<T>> {
+        let chain = |day: &Day| std::iter::successors(Some(day.first), |&leaf| self.leaves.all[leaf].next);
+        self.days.values().flat_map(chain).map(|leaf| &self.leaves.all[leaf]).flat_map(|leaf| &leaf.entries[..leaf.len])
+    }
+
     /// Drops stale entries once they outnumber the `live` ones, which keeps the cost of each constant.
     #[inline]
     pub fn sweep(&mut self, live: usize, is_live: impl Fn(&Due<T>) -> bool) {

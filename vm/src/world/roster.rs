@@ -4,7 +4,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::objects::{Handle, Instance, Objects};
+use super::instances::{Handle, Instance};
+use super::objects::Objects;
 use crate::code::ClassId;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

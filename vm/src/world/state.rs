@@ -2,30 +2,27 @@
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::ptr::NonNull;
 
 use foldhash::HashMap;
 
 use super::collect::Collector;
+use super::instances::{Handle, Life};
 use super::listeners::Listeners;
-use super::objects::{Handle, Life, Objects};
+use super::objects::Objects;
 use super::outbox::Outbox;
 use super::roster::Roster;
 use super::tickets::OpenTicket;
 use super::timers::Timers;
 use super::waits::Waits;
-use super::{Output, Settings};
-use crate::code::{ClassId, MethodId};
+use super::{Output, Settings, WorldId};
+use crate::code::{ClassId, FieldId, MethodId, Var};
 use crate::error::Error;
 use crate::exec::Stack;
-use crate::heap::{Account, Heap, Memory, OutOfMemory};
+use crate::heap::{Account, Bindings, Heap, Memory, OutOfMemory};
 use crate::host::Object;
 use crate::program::Linked;
 use crate::stats::{ClassStats, Stats};
-
-/// Tells one world's handles and tickets from another's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct WorldId(u64);
 
 pub struct State {
     pub id: WorldId,
@@ -52,7 +49,7 @@ pub struct State {
     pub roots: HashMap<Handle, usize>,
     /// An actor whose storage outlasts its death.
     pub pinned: Option<Handle>,
-    random: u64,
+    pub random: u64,
     pub quit: bool,
     pub settings: Settings,
     pub sink: Option<Box<dyn FnMut(Output) + Send>>,
@@ -72,9 +69,8 @@ pub struct Clock {
 impl State {
     /// Has no constants or templates yet.
     pub(super) fn empty(program: &Linked, settings: Settings) -> Self {
-        static MADE: AtomicU64 = AtomicU64::new(0);
         Self {
-            id: WorldId(MADE.fetch_add(1, Ordering::Relaxed)),
+            id: WorldId::unique(),
             tickets: HashMap::default(),
             listeners: Listeners::default(),
             panic: None,
@@ -150,7 +146,7 @@ impl State {
     /// The bits of a host's handle, if it is of this world.
     #[inline]
     pub fn own(&self, object: Object) -> Result<Handle, Error> {
-        if object.world == self.id { Ok(object.handle) } else { Err(Error::Foreign) }
+        if self.id.admits(object.world) { Ok(object.handle) } else { Err(Error::Foreign) }
     }
 
     pub fn unroot(&mut self, handle: Handle) {
@@ -166,6 +162,22 @@ impl State {
         let mut actors: Vec<(u64, Handle)> = actors.map(|(handle, instance)| (instance.serial, handle)).collect();
         actors.sort();
         actors.into_iter().map(|(_, handle)| handle).collect()
+    }
+
+    /// A dispatcher's bindings, and a test of whether a handle is alive.
+    ///
+    /// # Safety
+    /// The slots are those of an instance that has the dispatcher.
+    pub unsafe fn bindings<'a>(
+        &'a mut self,
+        program: &'a Linked,
+        vars: NonNull<u64>,
+        field: FieldId,
+    ) -> (Bindings<'a>, impl Fn(u64) -> bool) {
+        let slots = [0, 1].map(|offset| vars.as_ptr().wrapping_add(program.layout.offset(Var { field, offset })));
+        let (ty, Self { heap, objects, .. }) = (program.code.fields[field].ty, self);
+        // SAFETY: by the caller's promise.
+        (unsafe { Bindings::new(heap, &program.shapes, ty, slots) }, |object| objects.get(object).is_some())
     }
 
     /// SplitMix64: every seed is good, and its state is one word to save.
@@ -218,7 +230,7 @@ impl State {
 
     /// Makes every handle to an object read as `None`, and cancels all that it had started.
     #[inline]
-    pub(super) fn kill(&mut self, program: &Linked, handle: Handle) {
+    pub fn kill(&mut self, program: &Linked, handle: Handle) {
         self.set_tick_enabled(program, handle, false);
         let Some(instance) = self.objects.get_mut(handle) else { return };
         instance.life = Life::Dead;
@@ -273,7 +285,7 @@ impl State {
 
     /// Frees everything, and runs no `EndPlay`. No graph may run afterwards.
     pub fn clear(&mut self, program: &Linked) {
-        let handles: Vec<Handle> = self.objects.iter_mut().map(|(handle, _)| handle).collect();
+        let handles: Vec<Handle> = self.objects.instances.iter_mut().map(|(handle, _)| handle).collect();
         // SAFETY: nothing is running, and each count is given up once.
         unsafe {
             for handle in handles {

@@ -8,7 +8,7 @@ use crate::host::Writer;
 use crate::program::Linked;
 
 pub struct OpenTicket {
-    waiter: Waiter,
+    pub waiter: Waiter,
     /// Once it is completed: the arguments of the function that resumes.
     pub outputs: Option<Box<[u64]>>,
 }
@@ -27,11 +27,11 @@ impl State {
         Ok(number)
     }
 
-    /// Makes the wait due, with the outputs that `write` gives.
+    /// Makes the wait due from a time that has come, with the outputs that `write` gives.
     pub fn complete(
         &mut self,
         program: &Linked,
-        number: u64,
+        (number, deadline): (u64, f64),
         write: impl FnOnce(&mut Writer<'_>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let waiter =
@@ -42,7 +42,7 @@ impl State {
         let ticket = OpenTicket { waiter, outputs: Some(slots.into()) };
         if written.is_ok() {
             self.tickets.insert(number, ticket);
-            self.waits.schedule(&self.objects, waiter, number, self.clock.time);
+            self.waits.schedule(&self.objects, waiter, number, deadline);
         } else {
             self.release_ticket(program, &ticket);
         }

@@ -5,25 +5,25 @@ use std::collections::BinaryHeap;
 
 use foldhash::HashMap;
 
-use super::objects::Handle;
+use super::instances::Handle;
 use super::queue::{Due, Queue, is_due, keep_slack};
 use crate::heap::{Account, Memory, OutOfMemory};
 
 /// What a `TimerHandle` holds. Ids count up from 1, so they also give the order in ties.
 pub type TimerId = u64;
 
-struct Timer {
-    object: Handle,
+pub struct Timer {
+    pub object: Handle,
     /// As a delegate's second slot.
-    method: u64,
-    period: Option<f64>,
-    pace: Pace,
+    pub method: u64,
+    pub period: Option<f64>,
+    pub pace: Pace,
     /// Tells its current entry in the queue from those that a pause left behind.
     version: u64,
 }
 
 #[derive(Clone, Copy)]
-enum Pace {
+pub enum Pace {
     Running { deadline: f64 },
     Paused { remaining: f64 },
 }
@@ -37,16 +37,27 @@ pub struct Timers {
     /// Ranks and versions of those that fire in this frame.
     firing: BinaryHeap<Reverse<((u64, TimerId), u64)>>,
     due: Vec<Due<u64>>,
-    made: TimerId,
+    pub made: TimerId,
     running: usize,
     most_timers: usize,
 }
 
 const COST: usize = size_of::<(TimerId, Timer)>() + size_of::<(Handle, Vec<TimerId>)>() + size_of::<Due<u64>>();
 /// A shorter looping timer could fire without bound in one frame.
-const SHORTEST: f64 = 0.001;
+pub const SHORTEST: f64 = 0.001;
+
+impl Timer {
+    pub fn new((object, method): (Handle, u64), period: Option<f64>, pace: Pace) -> Self {
+        Self { object, method, period, pace, version: 0 }
+    }
+}
 
 impl Timers {
+    /// In no order.
+    pub fn iter(&self) -> impl Iterator<Item = (TimerId, &Timer)> {
+        self.timers.iter().map(|(&id, timer)| (id, timer))
+    }
+
     pub fn any_running(&self) -> bool {
         self.running > 0
     }
@@ -67,15 +78,30 @@ impl Timers {
         if time <= 0.0 {
             return Ok(0);
         }
-        memory.charge(Account::Timers, COST)?;
         let time = time.max(SHORTEST);
-        self.made += 1;
-        let pace = Pace::Paused { remaining: time };
-        self.timers.insert(self.made, Timer { object, method, period: looping.then_some(time), pace, version: 0 });
+        let timer = Timer::new((object, method), looping.then_some(time), Pace::Running { deadline: now + time });
+        self.add(memory, self.made + 1, timer).map(|()| self.made)
+    }
+
+    /// The id must be above all earlier ones.
+    pub fn add(&mut self, memory: &mut Memory, id: TimerId, timer: Timer) -> Result<(), OutOfMemory> {
+        memory.charge(Account::Timers, COST)?;
+        let pace = timer.pace;
+        self.made = id;
+        self.of_object.entry(timer.object).or_default().push(id);
+        self.timers.insert(id, timer);
         keep_slack(&mut self.timers, &mut self.most_timers);
-        self.of_object.entry(object).or_default().push(self.made);
-        self.unpause(self.made, now);
-        Ok(self.made)
+        if let Pace::Running { deadline } = pace {
+            self.start(Due { deadline, order: id, what: 0 });
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, entry: Due<u64>) {
+        self.running += 1;
+        self.queue.push(entry);
+        let timers = &self.timers;
+        self.queue.sweep(self.running, |due| timers.get(&due.order).is_some_and(|timer| timer.version == due.what));
     }
 
     pub fn clear(&mut self, memory: &mut Memory, id: TimerId) {
@@ -108,10 +134,8 @@ impl Timers {
             && let Pace::Paused { remaining } = timer.pace
         {
             timer.pace = Pace::Running { deadline: now + remaining };
-            self.running += 1;
-            self.queue.push(Due { deadline: now + remaining, order: id, what: timer.version });
-            let timers = &self.timers;
-            self.queue.sweep(self.running, |due| timers.get(&due.order).is_some_and(|timer| timer.version == due.what));
+            let entry = Due { deadline: now + remaining, order: id, what: timer.version };
+            self.start(entry);
         }
     }
 

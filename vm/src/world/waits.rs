@@ -3,7 +3,8 @@
 //! Each placed node has a slot in the instance, which holds the order of its current wait, or 0. So an entry of the
 //! queue is stale exactly when the slot says otherwise, and cancelling needs no search.
 
-use super::objects::{Handle, Objects};
+use super::instances::Handle;
+use super::objects::Objects;
 use super::queue::{Due, Queue};
 use crate::code::WaitId;
 use crate::heap::{Account, Memory, OutOfMemory};
@@ -19,7 +20,8 @@ pub struct Waiter {
 #[derive(Default)]
 pub struct Waits {
     queue: Queue<Waiter>,
-    started: u64,
+    /// The order of the latest.
+    pub started: u64,
     live: usize,
 }
 
@@ -28,6 +30,11 @@ const COST: usize = size_of::<Due<Waiter>>();
 impl Waits {
     pub fn is_empty(&self) -> bool {
         self.live == 0
+    }
+
+    /// Those that have deadlines, in no order.
+    pub fn scheduled(&self, objects: &Objects) -> impl Iterator<Item = &Due<Waiter>> {
+        self.queue.iter().filter(|entry| Self::current(objects, entry).is_some())
     }
 
     /// Starts a wait in place of any that the node has. A dead object's is dropped.

@@ -1,0 +1,156 @@
+//! Saving, restoring, reloading and rolling back, as a host asks for them. Each builds a second world beside the first, so
+//! one that fails changes nothing.
+
+use super::{Host, World};
+use crate::error::Error;
+use crate::program::Program;
+use crate::save::{self, Change, Extras, Image, MapHandle, file};
+use crate::world::{Output, Settings, WorldId};
+
+/// How to [restore](World::restore_with) a save.
+///
+/// ```
+/// # let program = bpvm_vm::doctest::program();
+/// # let save = bpvm_vm::World::new(&program).save();
+/// let mut options = bpvm_vm::Restore::default();
+/// options.allow_loss = true;
+/// let (world, changes) = bpvm_vm::World::restore_with(&program, &save, options)?;
+/// # Ok::<(), bpvm_vm::Error>(())
+/// ```
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Restore<'a> {
+    /// The limits and the allocator, which no save holds. The seed is not used.
+    pub settings: Settings,
+    /// Whether to go on if the graphs have changed so that data is dropped or reset.
+    pub allow_loss: bool,
+    /// For a host whose own ids change as it loads: takes the name of an opaque handle's type and its saved bits, which are
+    /// not 0, and gives the new bits.
+    pub map_handle: Option<MapHandle<'a>>,
+}
+
+impl std::fmt::Debug for Restore<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { settings, allow_loss, .. } = self;
+        f.debug_struct("Restore").field("settings", settings).field("allow_loss", allow_loss).finish_non_exhaustive()
+    }
+}
+
+/// A world's state at one moment, in memory, from [`World::snapshot`].
+///
+/// ```
+/// # let mut world = bpvm_vm::World::new(&bpvm_vm::doctest::program());
+/// let (snapshot, hash) = (world.snapshot(), world.state_hash());
+/// world.spawn(&mut (), "Guard")?;
+/// world.rollback(&snapshot)?;
+/// assert_eq!(world.state_hash(), hash);
+/// # Ok::<(), bpvm_vm::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Snapshot {
+    world: WorldId,
+    image: Image<'static>,
+    extras: Extras,
+}
+
+impl std::fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Snapshot").field("frame", &self.image.counters.frame).finish_non_exhaustive()
+    }
+}
+
+impl<H: Host> World<H> {
+    /// All of the world's state. The same state gives the same bytes, in every tier and on every platform.
+    ///
+    /// ```
+    /// # let program = bpvm_vm::doctest::program();
+    /// let mut world = bpvm_vm::World::new(&program);
+    /// let guard = world.spawn_with(&mut (), "Guard", &[("Health", 50.into())])?;
+    /// let restored = bpvm_vm::World::restore(&program, &world.save())?;
+    /// assert_eq!(restored.get::<f64>(guard, "Health")?, 50.0);
+    /// # Ok::<(), bpvm_vm::Error>(())
+    /// ```
+    pub fn save(&self) -> Vec<u8> {
+        file::seal(&save::capture(&self.program.linked, &self.state, None))
+    }
+
+    /// A hash of what [`World::save`] gives, by which two machines can tell that their worlds agree.
+    pub fn state_hash(&self) -> u64 {
+        file::checksum(&save::capture(&self.program.linked, &self.state, None))
+    }
+
+    /// A world that goes on as the saved one would, with the default limits. The graphs may have changed since, unless data
+    /// would be lost. It has no [sink](World::on_output), and none of the host's closures are [bound](World::bind).
+    pub fn restore(program: &Program<H>, save: &[u8]) -> Result<Self, Error> {
+        Self::restore_with(program, save, Restore::default()).map(|(world, _)| world)
+    }
+
+    /// Like [`World::restore`], and lists what was not carried over as it was.
+    pub fn restore_with(program: &Program<H>, save: &[u8], options: Restore<'_>) -> Result<(Self, Vec<Change>), Error> {
+        let saved = (&file::open(save)?, &Extras::default());
+        let (mut world, changes) = Self::revive(program, options.settings, saved, options.map_handle)?;
+        world.state.id = WorldId::unknown();
+        // The first world has warned of its defaults already. A fault there means that this one lacks some.
+        let faults = world.take_output().into_iter().filter(|output| matches!(output, Output::Fault(_)));
+        faults.for_each(|fault| world.state.emit(fault));
+        Ok((world, if options.allow_loss { changes } else { refuse_loss(changes)? }))
+    }
+
+    /// Goes on with other graphs, and lists what was not carried over as it was. After an error nothing has changed.
+    ///
+    /// Objects, tickets and bindings stay good. A [`Method`](crate::Method) or [`Variable`](crate::Variable) must be looked up
+    /// again in the new program.
+    pub fn reload(&mut self, program: &Program<H>) -> Result<Vec<Change>, Error> {
+        let Snapshot { image, extras, .. } = &self.snapshot();
+        let (mut world, changes) = Self::revive(program, self.state.settings.clone(), (image, extras), None)?;
+        let (of_defaults, is_new) = (world.take_output(), program.linked.id != self.program.linked.id);
+        self.adopt(world);
+        of_defaults.into_iter().filter(|_| is_new).for_each(|output| self.state.emit(output));
+        self.state.end_request(&program.linked);
+        Ok(changes)
+    }
+
+    /// Quicker than a save, and it also holds which of the host's closures are bound.
+    pub fn snapshot(&self) -> Snapshot {
+        let mut extras = Extras::default();
+        let image = save::capture(&self.program.linked, &self.state, Some(&mut extras));
+        Snapshot { world: self.state.id, image, extras }
+    }
+
+    /// Goes back to a snapshot, unless the graphs have been reloaded since so that data would be lost. After an error nothing
+    /// has changed.
+    ///
+    /// Handles and tickets from after the snapshot will be handed out again, and mean the same if the same things happen.
+    pub fn rollback(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
+        let saved = (&snapshot.image, &snapshot.extras);
+        let (world, changes) = Self::revive(&self.program, self.state.settings.clone(), saved, None)?;
+        refuse_loss(changes)?;
+        self.adopt(world);
+        self.state.id = self.state.id.or(snapshot.world);
+        Ok(())
+    }
+
+    fn revive(
+        program: &Program<H>,
+        settings: Settings,
+        saved: (&Image, &Extras),
+        map_handle: Option<MapHandle<'_>>,
+    ) -> Result<(Self, Vec<Change>), Error> {
+        let mut world = Self::with_settings(program, settings);
+        let changes = save::revive((&program.linked, &mut world.state), saved, map_handle)?;
+        Ok((world, changes))
+    }
+
+    /// Takes on another world's state and program, and keeps its own identity and output.
+    fn adopt(&mut self, mut other: Self) {
+        other.state.id = self.state.id;
+        other.state.sink = self.state.sink.take();
+        other.state.output = std::mem::take(&mut self.state.output);
+        *self = other;
+    }
+}
+
+fn refuse_loss(changes: Vec<Change>) -> Result<Vec<Change>, Error> {
+    let (losses, others): (Vec<_>, _) = changes.into_iter().partition(|change| change.is_loss);
+    if losses.is_empty() { Ok(others) } else { Err(Error::WouldLose(losses)) }
+}

@@ -1,0 +1,162 @@
+//! Makes the image of a world that is between entries. Everything is written in an order that graphs decide.
+
+use super::Extras;
+use super::encode::Encoder;
+use super::image::{self, Counters, Id, Image};
+use super::stream::put;
+use crate::code::{ClassId, FieldId, Role, Table, TypeId};
+use crate::heap::View;
+use crate::program::Linked;
+use crate::world::{Handle, Instance, Life, Listeners, Pace, State, Waiter};
+
+/// Fills `extras`, if it is given.
+pub fn capture(program: &Linked, state: &State, extras: Option<&mut Extras>) -> Image<'static> {
+    let encoder = Encoder::new(program, &state.objects, extras.is_some());
+    let mut capture = Capture { program, state, encoder, values: Vec::new(), keeps_listeners: extras.is_some() };
+    let (objects, waits, timers) = (capture.objects(), capture.waits(), capture.timers());
+    let Capture { encoder: Encoder { naming, capacities, .. }, values, .. } = capture;
+    if let Some(extras) = extras {
+        *extras = Extras { capacities: capacities.unwrap_or_default(), listeners: state.listeners.clone() };
+    }
+    let vacant = state.objects.instances.vacant().iter().copied().map(Id::from).collect();
+    let (counters, pinned) = (counters(state), state.pinned.map(Id::from));
+    Image { counters, objects, values: values.into(), vacant, pinned, waits, timers, ..naming.image }
+}
+
+fn counters(state: &State) -> Counters {
+    Counters {
+        frame: state.clock.frame,
+        time: state.clock.time,
+        delta: state.clock.delta,
+        random: state.random,
+        quit: state.quit,
+        objects_made: state.objects.next_serial(),
+        waits_started: state.waits.started,
+        timers_set: state.timers.made,
+        collection_asked: state.collector.is_asked,
+        constructed_since: state.collector.constructed as u64,
+        survivors: state.collector.survivors as u64,
+        collections: state.collector.collections,
+    }
+}
+
+struct Capture<'w> {
+    program: &'w Linked,
+    state: &'w State,
+    encoder: Encoder<'w>,
+    values: Vec<u8>,
+    keeps_listeners: bool,
+}
+
+/// A field that is saved: its role, its type and its first slot.
+type Saved = (Role, TypeId, usize);
+
+impl Capture<'_> {
+    fn objects(&mut self) -> Vec<image::Object> {
+        let (program, state) = (self.program, self.state);
+        // A class that has had instances is named even if none is left, since it numbers the next.
+        let fields = program.code.classes.ids().map(|class| {
+            let (instances, _) = state.objects.usage(class, &program.layout.classes[class]);
+            (state.objects.next_number(class) > 0).then(|| self.encoder.naming.class(class));
+            if instances.live > 0 { self.describe(class) } else { Vec::new() }
+        });
+        let fields: Table<ClassId, Vec<Saved>> = fields.collect();
+        let mut instances: Vec<(Handle, &Instance)> = state.objects.instances.iter().collect();
+        instances.sort_unstable_by_key(|(_, instance)| instance.serial);
+        let mut row = Vec::new();
+        let object = |(handle, instance): (Handle, &Instance)| {
+            self.fields(instance, &fields[instance.class], &mut row);
+            image::Object {
+                id: handle.into(),
+                serial: instance.serial,
+                class: self.encoder.naming.class(instance.class),
+                number: instance.number,
+                is_alive: instance.life == Life::Alive,
+                tick_enabled: instance.tick_enabled,
+                roots: state.roots.get(&handle).map_or(0, |&count| count as u64),
+            }
+        };
+        instances.into_iter().map(object).collect()
+    }
+
+    /// Lists a class's fields in the image.
+    fn describe(&mut self, class: ClassId) -> Vec<Saved> {
+        let (program, naming) = (self.program, &mut self.encoder.naming);
+        let describe = |&id: &FieldId| {
+            let field = &program.code.fields[id];
+            Some((naming.field(id)?, (field.role, field.ty, program.layout.first_slot(id))))
+        };
+        let (named, saved) = program.layout.classes[class].fields.iter().filter_map(describe).unzip();
+        let class = naming.class(class);
+        naming.image.classes[class as usize].fields = named;
+        saved
+    }
+
+    #[inline]
+    fn fields(&mut self, instance: &Instance, fields: &[Saved], row: &mut Vec<u64>) {
+        let layout = &self.program.layout.classes[instance.class];
+        row.clear();
+        // SAFETY: the layout is the instance's.
+        row.extend((0..layout.width).map(|slot| unsafe { instance.vars.add(slot * layout.stride).read() }));
+        for &(role, ty, first) in fields {
+            // SAFETY: the field's slots start there, and the world is borrowed.
+            let value = unsafe { View::new(&self.program.shapes, ty, row[first..].as_ptr()) };
+            if role == Role::Dispatcher { self.bindings(value) } else { self.encoder.value(value, &mut self.values) }
+        }
+    }
+
+    /// Those of the dead are left out, since when they are swept depends on the list's capacity.
+    fn bindings(&mut self, dispatcher: View<'_>) {
+        let list = dispatcher.part(0, dispatcher.shape().leaves[0]).array().slots().as_chunks().0;
+        let (state, keeps_listeners) = (self.state, self.keeps_listeners);
+        let is_kept = |&&[object, method]: &&[u64; 2]| {
+            state.objects.get(object).is_some() && (keeps_listeners || method < Listeners::FIRST_TAG)
+        };
+        put(&mut self.values, list.iter().filter(is_kept).count() as u32);
+        for &[object, method] in list.iter().filter(is_kept) {
+            let method = if method < Listeners::FIRST_TAG { self.encoder.naming.method(method) } else { method };
+            put(&mut self.values, (Id::from(object), method));
+        }
+    }
+
+    fn waits(&mut self) -> Vec<image::Wait> {
+        let State { waits, objects, tickets, .. } = self.state;
+        let scheduled = waits.scheduled(objects).map(|due| (due.order, due.what, Some(due.deadline)));
+        let open = tickets.iter().filter(|(_, ticket)| ticket.outputs.is_none());
+        let mut all: Vec<_> = scheduled.chain(open.map(|(&order, ticket)| (order, ticket.waiter, None))).collect();
+        all.sort_unstable_by_key(|&(order, ..)| order);
+        let wait = |(order, waiter, deadline): (u64, Waiter, _)| {
+            let latent = self.encoder.naming.latent(waiter.wait);
+            if let Some(outputs) = tickets.get(&order).and_then(|ticket| ticket.outputs.as_deref()) {
+                self.outputs(waiter, outputs);
+            }
+            image::Wait { order, object: waiter.object.into(), latent, deadline }
+        };
+        all.into_iter().map(wait).collect()
+    }
+
+    fn outputs(&mut self, waiter: Waiter, mut slots: &[u64]) {
+        let program = self.program;
+        for &ty in &program.executable.functions[program.code.waits[waiter.wait].resume].param_types {
+            // SAFETY: a ticket's outputs are these parameters, end to end.
+            self.encoder.value(unsafe { View::new(&program.shapes, ty, slots.as_ptr()) }, &mut self.values);
+            slots = &slots[program.shapes[ty].width()..];
+        }
+    }
+
+    fn timers(&mut self) -> Vec<image::Timer> {
+        let mut timers: Vec<_> = self.state.timers.iter().collect();
+        timers.sort_unstable_by_key(|&(id, _)| id);
+        let timers = timers.into_iter().map(|(id, timer)| image::Timer {
+            id,
+            object: timer.object.into(),
+            method: self.encoder.naming.method(timer.method),
+            period: timer.period,
+            pace: match timer.pace {
+                Pace::Running { deadline } => image::Pace::Running { deadline },
+                Pace::Paused { remaining } => image::Pace::Paused { remaining },
+            },
+        });
+        timers.collect()
+    }
+}

@@ -1,0 +1,117 @@
+//! Refuses an image whose tables do not fit together: a checksum stops accidents, but anyone can write one. The values
+//! are checked as they are read.
+
+use super::image::{Counters, Field, Id, Image, Method, Pace, Type};
+use super::{damaged, ensure};
+use crate::code::MAX_WIDTH;
+use crate::error::Error;
+use crate::world::SHORTEST;
+
+/// How deep structs may nest by value.
+const MAX_DEPTH: usize = 256;
+/// No world counts this far, and none that starts here overflows.
+const MAX_COUNT: u64 = 1 << 62;
+
+pub fn check(image: &Image) -> Result<(), Error> {
+    names(image)?;
+    widths(&image.types)?;
+    let sizes = image.blocks.iter().try_fold(0, |sum: u64, block| sum.checked_add(block.size));
+    ensure(sizes == Some(image.contents.len() as u64), "its strings and containers do not add up")?;
+    counters(image)?;
+    objects(image)?;
+    events(image)
+}
+
+/// That every number which is a place in a table is inside it.
+fn names(image: &Image) -> Result<(), Error> {
+    let has_type = |&ty: &u32| (ty as usize) < image.types.len();
+    let has_class = |&class: &u32| (class as usize) < image.classes.len();
+    let has_types = |members: &[(String, u32)]| members.iter().all(|(_, ty)| has_type(ty));
+    let types = image.types.iter().all(|ty| match ty {
+        Type::Struct { members, .. } => has_types(members),
+        Type::Array(item) | Type::Set(item) => has_type(item),
+        Type::Map(key, value) => has_type(key) && has_type(value),
+        _ => true,
+    });
+    let fields = image.classes.iter().flat_map(|class| &class.fields).all(|field| match field {
+        Field::Variable { ty, .. } => has_type(ty),
+        Field::Stored { class, ty, .. } => has_class(class) && has_type(ty),
+        Field::Dispatcher { .. } => true,
+    });
+    let holds = types
+        && fields
+        && image
+            .methods
+            .iter()
+            .all(|(Method::Declared { class, .. } | Method::WaitFor { class, .. })| has_class(class))
+        && image.latents.iter().all(|latent| has_class(&latent.class) && has_types(&latent.outputs))
+        && image.blocks.iter().all(|block| has_type(&block.ty))
+        && image.objects.iter().all(|object| has_class(&object.class))
+        && image.waits.iter().all(|wait| (wait.latent as usize) < image.latents.len());
+    ensure(holds, "it names a type, class or node that it does not have")
+}
+
+/// For each type, how many values of other types than structs it flattens into.
+pub fn widths(types: &[Type]) -> Result<Vec<usize>, Error> {
+    /// Gives the width and the depth.
+    fn measure(types: &[Type], ty: usize, room: usize, known: &mut [Option<[usize; 2]>]) -> Option<[usize; 2]> {
+        let Type::Struct { members, .. } = &types[ty] else { return Some([1, 0]) };
+        if known[ty].is_none() {
+            let mut whole = [0, 1];
+            for &(_, member) in members {
+                let [width, depth] = measure(types, member as usize, room.checked_sub(1)?, known)?;
+                whole = [whole[0] + width, whole[1].max(depth + 1)];
+            }
+            known[ty] = Some(whole);
+        }
+        known[ty].filter(|&[width, depth]| width <= MAX_WIDTH && depth <= MAX_DEPTH)
+    }
+
+    let mut known = vec![None; types.len()];
+    let widths = (0..types.len()).map(|ty| measure(types, ty, MAX_DEPTH, &mut known).map(|[width, _]| width));
+    widths.collect::<Option<_>>().ok_or_else(|| damaged("a struct holds itself, or is too large"))
+}
+
+fn counters(image: &Image) -> Result<(), Error> {
+    let Counters { frame, time, delta, objects_made, waits_started, timers_set, .. } = image.counters;
+    let Counters { constructed_since, survivors, collections, .. } = image.counters;
+    let mut counts = [frame, objects_made, waits_started, timers_set, constructed_since, survivors, collections]
+        .into_iter()
+        .chain(image.classes.iter().map(|class| class.made))
+        .chain(image.objects.iter().flat_map(|object| [object.number, object.roots]));
+    ensure(counts.all(|count| count < MAX_COUNT), "a count is too large")?;
+    ensure([time, delta].iter().all(|seconds| (0.0..f64::INFINITY).contains(seconds)), "its clock shows no time")
+}
+
+/// That each entry of the table of objects has one owner, and that only the pinned object is dead.
+fn objects(image: &Image) -> Result<(), Error> {
+    let mut is_taken = vec![false; image.objects.len() + image.vacant.len()];
+    let mut take = |Id(entry, _)| is_taken.get_mut(entry as usize).is_some_and(|taken| !std::mem::replace(taken, true));
+    let are_distinct = image.objects.iter().all(|object| object.id.1 != 0 && take(object.id));
+    ensure(are_distinct && image.vacant.iter().all(|&id| take(id)), "its objects' ids do not fit together")?;
+    let serials = image.objects.iter().map(|object| object.serial);
+    ensure(ascend(serials.chain([image.counters.objects_made])), "its objects are out of order")?;
+    let is_pinned = |id| image.pinned == Some(id);
+    ensure(image.objects.iter().all(|object| object.is_alive || is_pinned(object.id)), "it holds a dead object")
+}
+
+/// The waits and timers.
+fn events(image: &Image) -> Result<(), Error> {
+    let (waits, timers) = (image.waits.iter(), image.timers.iter());
+    let orders = [0].into_iter().chain(waits.clone().map(|wait| wait.order)).chain([image.counters.waits_started + 1]);
+    let ids = [0].into_iter().chain(timers.clone().map(|timer| timer.id)).chain([image.counters.timers_set + 1]);
+    ensure(ascend(orders) && ascend(ids), "its waits or timers are out of order")?;
+    for wait in waits {
+        let is_hosts = image.latents[wait.latent as usize].host_node.is_some();
+        ensure(wait.deadline.map_or(is_hosts, |deadline| deadline >= 0.0), "a wait has no deadline")?;
+    }
+    for timer in timers {
+        let (Pace::Running { deadline: time } | Pace::Paused { remaining: time }) = timer.pace;
+        ensure(time >= 0.0 && timer.period.is_none_or(|period| period >= SHORTEST), "a timer has no time")?;
+    }
+    Ok(())
+}
+
+fn ascend(numbers: impl Iterator<Item = u64>) -> bool {
+    numbers.is_sorted_by(|a, b| a < b)
+}

@@ -1,0 +1,149 @@
+//! Builds the containers that a [`Decoder`] has left pending, innermost first.
+
+use super::Decoder;
+use crate::code::{Type, TypeId};
+use crate::error::Error;
+use crate::fault::{Cause, Stop};
+use crate::heap::{ArrayMut, SparseMut, View};
+use crate::program::Linked;
+use crate::save::image::Type as Saved;
+use crate::save::plan::{Fate, Plan};
+use crate::save::stream::Stream;
+use crate::save::{damaged, ensure};
+use crate::world::State;
+
+/// How to read one element of an array, or one key and value of a set or map.
+struct Entry {
+    is_sparse: bool,
+    /// Of the element or key, and of a map's value: the plan, the present type and room for its slots.
+    parts: Vec<(Plan, TypeId, Vec<u64>)>,
+}
+
+impl Entry {
+    fn holds_containers(&self, program: &Linked) -> bool {
+        let is_container = |ty| matches!(program.code.types[ty], Type::Array(_) | Type::Set(_) | Type::Map(..));
+        let mut steps = self.parts.iter().flat_map(|(plan, ..)| &**plan);
+        steps.any(|step| matches!(step.fate, Fate::Block(ty) if is_container(ty)))
+    }
+}
+
+impl<'a> Decoder<'a> {
+    /// A container is read at most three times: twice to see that all it holds is built, and once to build it.
+    pub(super) fn build_pending(&mut self) -> Result<(), Error> {
+        let outer = std::mem::take(&mut self.losses);
+        while let Some(&wanted @ (block, saved, ty)) = self.pending.last() {
+            let depth = self.pending.len();
+            if !self.built.contains_key(&wanted) {
+                self.limit = block;
+                let mut entry = self.entry(saved, ty);
+                if entry.holds_containers(self.program) {
+                    self.entries(block, &mut entry, |_, _, _| Ok(()))?;
+                    self.losses.clear();
+                }
+                if self.pending.len() > depth {
+                    continue;
+                }
+                let mut slot = 0;
+                let outcome = self.build((block, ty), entry, &mut slot);
+                self.built.insert(wanted, (slot, std::mem::take(&mut self.losses)));
+                outcome?;
+            }
+            self.pending.pop();
+        }
+        (self.losses, self.limit) = (outer, self.blocks.len());
+        Ok(())
+    }
+
+    fn entry(&mut self, saved: u32, ty: TypeId) -> Entry {
+        let (is_sparse, saved) = match self.image.types[saved as usize] {
+            Saved::Array(item) => (false, [item; 2]),
+            Saved::Set(key) => (true, [key; 2]),
+            Saved::Map(key, value) => (true, [key, value]),
+            _ => unreachable!("only a container fits a container"),
+        };
+        let entry = &self.program.shapes[ty].entry;
+        let part = |(saved, ty)| (self.planner.plan(saved, ty), ty, self.state.heap.default_of(ty).to_vec());
+        Entry {
+            is_sparse,
+            parts: saved.into_iter().zip([entry.item].into_iter().chain(entry.value)).map(part).collect(),
+        }
+    }
+
+    /// How many elements or positions a block has, and their bytes.
+    fn open(&self, block: usize, entry: &Entry) -> Result<(usize, Stream<'a>), Error> {
+        let mut stream = Stream(self.blocks[block]);
+        let len = stream.take::<u32>()? as usize;
+        let takes_bytes = entry.is_sparse || !entry.parts[0].0.is_empty();
+        ensure(!takes_bytes || len <= stream.0.len(), "a container is shorter than it says")?;
+        Ok((len, stream))
+    }
+
+    /// Reads each position of a block in turn, and shows `visit` the position with its entry, or the rank of its hole.
+    fn entries(
+        &mut self,
+        block: usize,
+        entry: &mut Entry,
+        mut visit: impl FnMut(&mut State, usize, Result<&Entry, u32>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let (len, mut stream) = self.open(block, entry)?;
+        for position in 0..len {
+            if entry.is_sparse
+                && let rank @ 1.. = stream.take()?
+            {
+                visit(self.state, position, Err(rank))?;
+                continue;
+            }
+            for (plan, ty, slots) in &mut entry.parts {
+                slots.copy_from_slice(self.state.heap.default_of(*ty));
+                self.surface(plan, &mut stream, slots)?;
+            }
+            visit(self.state, position, Ok(entry))?;
+        }
+        stream.finish()
+    }
+
+    /// Even after an error, the slot holds what must be released.
+    fn build(&mut self, (block, ty): (usize, TypeId), mut entry: Entry, slot: &mut u64) -> Result<(), Error> {
+        let (shapes, len) = (&*self.program.shapes, self.open(block, &entry)?.0);
+        // SAFETY: the parts were decoded as their types, and the decoder or the defaults keep them alive.
+        let view = |(_, ty, slots): &(Plan, TypeId, Vec<u64>)| unsafe { View::new(shapes, *ty, slots.as_ptr()) };
+        // SAFETY: the slot is of this type. Each position of a set or map is offered once, and before it is filled.
+        unsafe {
+            if !entry.is_sparse {
+                let mut array = ArrayMut::new(&mut self.state.heap, shapes, ty, slot);
+                array.set_capacity(len.max(self.extras.capacities.get(block).map_or(0, |&kept| kept as usize)))?;
+                if entry.parts[0].0.is_empty() {
+                    return Ok(array.resize(len)?);
+                }
+                return self.entries(block, &mut entry, |state, _, entry| {
+                    let mut array = ArrayMut::new(&mut state.heap, shapes, ty, slot);
+                    Ok(entry.map_or(Ok(()), |entry| array.push(view(&entry.parts[0])))?)
+                });
+            }
+            SparseMut::new(&mut self.state.heap, shapes, ty, slot).spread(len)?;
+            let mut holes = Vec::new();
+            self.entries(block, &mut entry, |state, position, entry| {
+                let mut sparse = SparseMut::new(&mut state.heap, shapes, ty, slot);
+                match entry {
+                    Ok(Entry { parts, .. }) => {
+                        sparse.offer(position);
+                        sparse.add(view(&parts[0]), parts.get(1).map(view)).map_err(refusal)?;
+                    }
+                    Err(rank) => holes.push((rank, position)),
+                }
+                Ok(())
+            })?;
+            let mut sparse = SparseMut::new(&mut self.state.heap, shapes, ty, slot);
+            holes.sort_unstable();
+            holes.iter().rev().for_each(|&(_, position)| sparse.offer(position));
+            if sparse.view().len() + holes.len() < len {
+                self.reset("an entry is dropped, because its key is now equal to another".to_owned());
+            }
+        }
+        Ok(())
+    }
+}
+
+fn refusal(stop: Stop) -> Error {
+    if let Cause::Memory = *stop.0 { Error::OutOfMemory } else { damaged("its keys cannot be compared") }
+}

@@ -1,0 +1,159 @@
+//! Writes values into an image. Equal strings and containers are written once, whether or not they share storage: so the
+//! bytes depend only on what graphs can see, and a value that doubles at each level takes no more room than in the heap.
+
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use super::image::{Block, Id};
+use super::naming::Naming;
+use super::stream::put;
+use crate::code::{Type, TypeId};
+use crate::heap::{Form, View};
+use crate::program::Linked;
+use crate::world::Objects;
+
+/// The one not-a-number that a save holds.
+const NAN: f64 = f64::from_bits(0x7FF8 << 48);
+
+pub struct Encoder<'w> {
+    program: &'w Linked,
+    pub naming: Naming<'w>,
+    /// Of each block, if they are to be kept.
+    pub capacities: Option<Vec<u32>>,
+    /// The number of each block of the heap that has been written, by its address.
+    written: HashMap<u64, u32>,
+    /// The number of each block of the image, and where its bytes are, by their hash.
+    distinct: HashMap<u64, (u32, Range<usize>)>,
+    /// The containers that are yet to be written, each below those that it holds.
+    pending: Vec<(TypeId, u64)>,
+    scratch: Vec<u8>,
+}
+
+impl<'w> Encoder<'w> {
+    pub fn new(program: &'w Linked, objects: &'w Objects, keep_capacities: bool) -> Self {
+        let (written, distinct, pending, scratch) = Default::default();
+        let (naming, capacities) = (Naming::new(program, objects), keep_capacities.then(Vec::new));
+        Self { program, naming, capacities, written, distinct, pending, scratch }
+    }
+
+    #[inline]
+    pub fn value(&mut self, value: View<'_>, out: &mut Vec<u8>) {
+        let start = out.len();
+        self.surface(value, out);
+        if !self.pending.is_empty() {
+            out.truncate(start);
+            self.write_pending();
+            self.surface(value, out);
+        }
+    }
+
+    /// Writes a value, which is of no use if that left any container pending.
+    #[inline]
+    fn surface(&mut self, value: View<'_>, out: &mut Vec<u8>) {
+        let code = &self.program.code;
+        let mut slots = value.shape().leaves.iter().zip(value.slots()).enumerate();
+        while let Some((offset, (&ty, &slot))) = slots.next() {
+            match code.types[ty] {
+                Type::Bool => put(out, slot != 0),
+                Type::Int => put(out, slot as i32),
+                Type::Int64 => put(out, slot as i64),
+                Type::Float => put(out, Some(f64::from_bits(slot)).filter(|number| !number.is_nan()).unwrap_or(NAN)),
+                Type::Enum { .. } => put(out, slot as u32),
+                Type::Handle { .. } => put(out, slot),
+                Type::Object(_) => put(out, Id::from(slot)),
+                Type::Class(_) => put(out, code.class_of_value(slot).map_or(0, |class| self.naming.class(class) + 1)),
+                Type::Delegate(_) => {
+                    let method = slots.next().map_or(0, |(_, (_, &method))| self.naming.method(method));
+                    put(out, (Id::from(slot), method));
+                }
+                _ if slot == 0 => put(out, 0_u32),
+                Type::String | Type::Name => put(out, self.text(value.part(offset, ty))),
+                _ => match self.written.get(&slot) {
+                    Some(&number) => put(out, number),
+                    None => self.pending.push((ty, slot)),
+                },
+            }
+        }
+    }
+
+    fn text(&mut self, text: View<'_>) -> u32 {
+        /// A longer text is remembered by its address, so that it is hashed once however many slots share it.
+        const SHORT: usize = 64;
+
+        let (address, bytes) = (text.get(), text.text().as_bytes());
+        match bytes.len() {
+            0 => 0,
+            1..=SHORT => self.add(TypeId::STRING, bytes, 0),
+            _ => self.written.get(&address).copied().unwrap_or_else(|| {
+                let number = self.add(TypeId::STRING, bytes, 0);
+                *self.written.entry(address).or_insert(number)
+            }),
+        }
+    }
+
+    /// Each container is tried at most twice: once to find what it holds, and once when that has been written.
+    fn write_pending(&mut self) {
+        let mut bytes = std::mem::take(&mut self.scratch);
+        while let Some(&(ty, slot)) = self.pending.last() {
+            let depth = self.pending.len();
+            if !self.written.contains_key(&slot) {
+                // SAFETY: `surface` found the slot in a view, as this type, and the world has not changed since.
+                let container = unsafe { View::single(&self.program.shapes, ty, slot) };
+                bytes.clear();
+                let capacity = self.contents(container, &mut bytes);
+                if self.pending.len() > depth {
+                    continue;
+                }
+                let number = if bytes == [0] && capacity == 0 { 0 } else { self.add(ty, &bytes, capacity) };
+                self.written.insert(slot, number);
+            }
+            self.pending.pop();
+        }
+        self.scratch = bytes;
+    }
+
+    /// Gives the capacity, if that is kept.
+    fn contents(&mut self, container: View<'_>, out: &mut Vec<u8>) -> u32 {
+        if container.shape().form == Form::Array {
+            let array = container.array();
+            put(out, array.len() as u32);
+            if container.shape().entry.item_width > 0 {
+                array.iter().for_each(|item| self.surface(item, out));
+            }
+            return if self.capacities.is_some() { array.capacity() as u32 } else { 0 };
+        }
+        let sparse = container.sparse();
+        let ranks: HashMap<usize, u32> = sparse.holes().zip(1..).collect();
+        put(out, sparse.span() as u32);
+        for position in 0..sparse.span() {
+            let entry = sparse.at(position);
+            put(out, if entry.is_some() { 0 } else { ranks[&position] });
+            if let Some((key, value)) = entry {
+                std::iter::once(key).chain(value).for_each(|part| self.surface(part, out));
+            }
+        }
+        0
+    }
+
+    /// The number of the block with these contents, which is added if it is new.
+    fn add(&mut self, ty: TypeId, bytes: &[u8], capacity: u32) -> u32 {
+        let ty = self.naming.ty(ty);
+        let (image, hash) = (&mut self.naming.image, self.distinct.hasher().hash_one((ty, bytes, capacity)));
+        if let Some((number, range)) = self.distinct.get(&hash)
+            && let index = *number as usize - 1
+            && (image.blocks[index].ty, &image.contents[range.clone()]) == (ty, bytes)
+            && self.capacities.as_ref().is_none_or(|capacities| capacities[index] == capacity)
+        {
+            return *number;
+        }
+        let start = image.contents.len();
+        image.contents.to_mut().extend_from_slice(bytes);
+        image.blocks.push(Block { ty, size: bytes.len() as u64 });
+        self.capacities.iter_mut().for_each(|capacities| capacities.push(capacity));
+        let number = image.blocks.len() as u32;
+        self.distinct.insert(hash, (number, start..image.contents.len()));
+        number
+    }
+}

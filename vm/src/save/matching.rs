@@ -1,0 +1,176 @@
+//! Finds what each name of an image means in a program, which may have been edited since. Never looks at a value.
+
+use foldhash::{HashMap, HashSet};
+
+use super::image::{self, Image};
+use super::naming::saved_rename;
+use crate::code::{ClassId, Code, FieldId, MethodId, MethodKind, Rename, Renamed, Role, TypeId, WaitId};
+use crate::program::Linked;
+
+pub struct Matching<'a> {
+    program: &'a Linked,
+    image: &'a Image<'a>,
+    /// For each class of the image.
+    classes: Vec<Option<ClassId>>,
+    /// From the class, the kind and the old name. Only those that are newer than the image.
+    renames: HashMap<(ClassId, Renamed, &'a str), &'a str>,
+    /// By the class that declares them, as are the next two.
+    fields: HashMap<(ClassId, Role, &'a str), FieldId>,
+    methods: HashMap<(ClassId, &'a str), MethodId>,
+    wait_fors: HashMap<(ClassId, &'a str), MethodId>,
+    adapters: HashMap<MethodId, MethodId>,
+    waits: HashMap<FieldId, WaitId>,
+}
+
+/// What a saved field has become.
+pub struct Heir {
+    pub field: FieldId,
+    /// Then it comes before a saved field that has its new name.
+    pub was_renamed: bool,
+}
+
+impl<'a> Matching<'a> {
+    pub fn new(program: &'a Linked, image: &'a Image<'a>) -> Self {
+        let code = &program.code;
+        let (class_renames, renames) = fresh_renames(code, image);
+        // A blueprint hides a host's class of its name, and comes after it.
+        let named: HashMap<&str, ClassId> = code.classes.iter().map(|(id, class)| (&*class.name, id)).collect();
+        let class = |saved: &image::Class| named.get(class_renames.get(&*saved.name).unwrap_or(&&*saved.name)).copied();
+        let (methods, wait_fors, adapters) = Default::default();
+        let mut this = Self {
+            program,
+            image,
+            classes: image.classes.iter().map(class).collect(),
+            renames: renames.map(|rename| ((rename.class, rename.what.clone(), &*rename.old), &*rename.new)).collect(),
+            fields: code.fields.iter().map(|(id, field)| ((field.class, field.role, &*field.name), id)).collect(),
+            methods,
+            wait_fors,
+            adapters,
+            waits: code.waits.iter().map(|(id, wait)| (wait.field, id)).collect(),
+        };
+        for (id, method) in code.methods.iter() {
+            match method.kind {
+                MethodKind::Declared => this.methods.insert((method.owner, &method.name), id),
+                MethodKind::Resumes(_) => this.wait_fors.insert((method.owner, &method.name), id),
+                MethodKind::Adapter(adapted) => this.adapters.insert(adapted, id),
+                MethodKind::Launch => None,
+            };
+        }
+        this
+    }
+
+    #[inline]
+    pub fn class(&self, saved: u32) -> Option<ClassId> {
+        self.classes[saved as usize]
+    }
+
+    /// In an instance of `class`.
+    pub fn field(&self, class: ClassId, saved: &image::Field) -> Option<Heir> {
+        let (role, old) = match saved {
+            image::Field::Variable { name, .. } => (Role::Variable, name),
+            image::Field::Dispatcher { name } => (Role::Dispatcher, name),
+            image::Field::Stored { class: graph, path: old, .. } => {
+                let (graph, path) = self.node(class, *graph, old)?;
+                let field = *self.fields.get(&(graph, Role::Frame, &*path))?;
+                return Some(Heir { field, was_renamed: path != *old });
+            }
+        };
+        let ancestry = || self.program.code.ancestry(class);
+        let name = self.member(ancestry(), Renamed::Field, old);
+        let field = *ancestry().find_map(|class| self.fields.get(&(class, role, name)))?;
+        Some(Heir { field, was_renamed: name != old })
+    }
+
+    /// The event graph, if an instance of `class` has it, and the present form of a path in it.
+    pub fn node(&self, class: ClassId, graph: u32, old: &str) -> Option<(ClassId, String)> {
+        let graph = self.class(graph).filter(|&graph| self.program.layout.descends(class, graph))?;
+        if self.renames.is_empty() {
+            return Some((graph, old.to_owned()));
+        }
+        let mut path = String::new();
+        for (depth, segment) in old.split('/').enumerate() {
+            let (id, pin) = segment.split_at(segment.find(['.', '#']).unwrap_or(segment.len()));
+            let node = (depth <= MAX_DEPTH).then(|| Renamed::Node { within: path.clone() })?;
+            path.extend([if depth == 0 { "" } else { "/" }, self.renames.get(&(graph, node, id)).unwrap_or(&id), pin]);
+        }
+        Some((graph, path))
+    }
+
+    /// In an instance of `class`: the node at the same path, if it is still a delay or the same node of the host.
+    pub fn latent(&self, class: ClassId, saved: &image::Latent) -> Result<WaitId, &'static str> {
+        let code = &self.program.code;
+        let field = self.node(class, saved.class, &saved.path);
+        let field = field.and_then(|(graph, path)| self.fields.get(&(graph, Role::Wait, &*path)).copied());
+        let wait = *field.and_then(|field| self.waits.get(&field)).ok_or("the node is gone")?;
+        let is_alike = code.waits[wait].node.map(|node| &code.externs[node].name) == saved.host_node.as_ref();
+        if is_alike { Ok(wait) } else { Err("the node is of another kind now") }
+    }
+
+    /// The method that a delegate names, if there is still one that takes these parameters. `class` is that of its object,
+    /// unless that is dead. Only a binding, of the `dispatcher` that it awaits, can name a `WaitFor`.
+    pub fn method(
+        &self,
+        saved: &image::Method,
+        class: Option<ClassId>,
+        params: &[TypeId],
+        dispatcher: Option<FieldId>,
+    ) -> Option<MethodId> {
+        let (layout, methods) = (&self.program.layout, &self.program.code.methods);
+        let id = match saved {
+            image::Method::Declared { class: owner, name } => {
+                let is_had = |&id: &MethodId| class.is_none_or(|class| layout.is_a(class, methods[id].owner));
+                let declared = self.class(*owner).and_then(|owner| self.declared(owner, name)).filter(is_had);
+                let declared = declared.or_else(|| self.declared(class?, name))?;
+                self.adapters.get(&declared).copied().unwrap_or(declared)
+            }
+            image::Method::WaitFor { class: graph, path } => {
+                let (graph, path) = self.node(class?, *graph, path)?;
+                let awaits = MethodKind::Resumes(dispatcher?);
+                self.wait_fors.get(&(graph, &*path)).copied().filter(|&id| methods[id].kind == awaits)?
+            }
+        };
+        let signature = &methods[id].signature;
+        let given = signature.params.iter().map(|param| (param.ty, param.by_ref));
+        (signature.outputs.is_empty() && given.eq(params.iter().map(|&ty| (ty, false)))).then_some(id)
+    }
+
+    /// An event or function of a class, its ancestors or their interfaces.
+    fn declared(&self, class: ClassId, old: &str) -> Option<MethodId> {
+        let code = &self.program.code;
+        let with_interfaces = |class| std::iter::once(class).chain(code.classes[class].interfaces.iter().copied());
+        let owners = || code.ancestry(class).flat_map(with_interfaces);
+        let name = self.member(owners(), Renamed::Method, old);
+        owners().find_map(|owner| self.methods.get(&(owner, name)).copied())
+    }
+
+    /// The present name of a member of one of these classes.
+    fn member<'n>(&'n self, mut owners: impl Iterator<Item = ClassId>, kind: Renamed, old: &'n str) -> &'n str {
+        owners.find_map(|owner| self.renames.get(&(owner, kind.clone(), old)).copied()).unwrap_or(old)
+    }
+
+    /// A node of a saved event graph, as changes name it.
+    pub fn place_of_node(&self, graph: u32, path: &str) -> String {
+        format!("{}.graph/{path}", self.image.classes[graph as usize].name)
+    }
+}
+
+/// No node of a program lies deeper in macros.
+const MAX_DEPTH: usize = 512;
+
+/// The renames that the program of the image did not declare: of classes, from the old name to the new, and all others.
+fn fresh_renames<'a>(
+    code: &'a Code,
+    image: &'a Image<'a>,
+) -> (HashMap<&'a str, &'a str>, impl Iterator<Item = &'a Rename>) {
+    let applied = |class_renames: &HashMap<&str, &str>| -> HashSet<image::Rename> {
+        let class = |old: &str| (*class_renames.get(old).unwrap_or(&old)).to_owned();
+        image.renames.iter().map(|rename| image::Rename { class: class(&rename.class), ..rename.clone() }).collect()
+    };
+    let fresh = move |of_class: bool, applied: HashSet<image::Rename>| {
+        let renames = code.renames.iter().filter(move |rename| (rename.what == Renamed::Class) == of_class);
+        renames.filter(move |rename| !applied.contains(&saved_rename(code, rename)))
+    };
+    let classes = fresh(true, applied(&HashMap::default())).map(|rename| (&*rename.old, &*rename.new)).collect();
+    let others = fresh(false, applied(&classes));
+    (classes, others)
+}

@@ -1,0 +1,77 @@
+//! Turns a world into an [`Image`] that names everything, and an image into a world, perhaps of other graphs. Saves,
+//! snapshots and reloads all go this one way, and none changes the world that it starts from.
+//!
+//! ```text
+//! State -> Image -> bytes -> Image -> State
+//!    capture    seal     open    revive
+//! ```
+
+mod capture;
+mod check;
+mod decode;
+mod encode;
+pub mod file;
+mod image;
+mod matching;
+mod naming;
+mod plan;
+mod revive;
+mod stream;
+
+use std::fmt;
+
+pub use capture::capture;
+pub use image::Image;
+pub use revive::revive;
+
+use crate::error::Error;
+use crate::world::Listeners;
+
+/// What a snapshot or a reload keeps besides the image, and a save does not.
+#[derive(Clone, Default)]
+pub struct Extras {
+    /// Of each block that is an array, or else 0.
+    capacities: Vec<u32>,
+    /// The host's closures. The image has their tags among the bindings.
+    listeners: Listeners,
+}
+
+/// Changes one of the host's opaque handles, given the name of its type.
+pub type MapHandle<'a> = &'a dyn Fn(&str, u64) -> u64;
+
+/// Something that a reload, or a restore into changed graphs, did not carry over as it was.
+///
+/// ```
+/// # let program = bpvm_vm::doctest::program();
+/// # let mut world = bpvm_vm::World::new(&program);
+/// for change in world.reload(&program)? {
+///     eprintln!("{}: {change}", if change.is_loss { "warning" } else { "note" });
+/// }
+/// # Ok::<(), bpvm_vm::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Change {
+    /// Such as `Door`, `Door.Knocks` or `Door.graph/wait`.
+    pub place: String,
+    /// What became of it, and why.
+    pub message: String,
+    /// Whether data was dropped or reset. If not, something new starts at its default, or nothing reads what was left out.
+    pub is_loss: bool,
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}`: {}", self.place, self.message)
+    }
+}
+
+#[cold]
+fn damaged(what: &str) -> Error {
+    Error::BadSave(format!("the save is damaged: {what}"))
+}
+
+#[inline]
+fn ensure(holds: bool, otherwise: &str) -> Result<(), Error> {
+    if holds { Ok(()) } else { Err(damaged(otherwise)) }
+}

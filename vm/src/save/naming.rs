@@ -1,0 +1,142 @@
+//! Fills an image's tables of names with just what its values use, in the order of first use. So the bytes do not depend
+//! on how a tier or a compiler numbers things.
+
+use foldhash::HashMap;
+
+use super::image::{self, Image};
+use crate::code::{ClassId, Code, FieldId, Id, MethodId, MethodKind, Renamed, Role, Type, TypeId, WaitId};
+use crate::program::Linked;
+use crate::world::Objects;
+
+pub struct Naming<'w> {
+    program: &'w Linked,
+    objects: &'w Objects,
+    pub image: Image<'static>,
+    types: HashMap<TypeId, u32>,
+    classes: Vec<Option<u32>>,
+    methods: HashMap<MethodId, u64>,
+    latents: HashMap<WaitId, u32>,
+}
+
+impl<'w> Naming<'w> {
+    pub fn new(program: &'w Linked, objects: &'w Objects) -> Self {
+        let (types, methods, latents) = Default::default();
+        let image = Image { renames: renames(&program.code), ..Image::default() };
+        Self { program, objects, image, types, classes: vec![None; program.code.classes.len()], methods, latents }
+    }
+
+    #[inline]
+    pub fn class(&mut self, class: ClassId) -> u32 {
+        *self.classes[class.index()].get_or_insert_with(|| {
+            let (name, made) = (self.program.code.classes[class].name.clone(), self.objects.next_number(class));
+            self.image.classes.push(image::Class { name, made, fields: Vec::new() });
+            self.image.classes.len() as u32 - 1
+        })
+    }
+
+    /// `None` for one that a save leaves out, or keeps with the waits.
+    pub fn field(&mut self, field: FieldId) -> Option<image::Field> {
+        let field = &self.program.code.fields[field];
+        let name = field.name.clone();
+        match field.role {
+            Role::Variable => Some(image::Field::Variable { name, ty: self.ty(field.ty) }),
+            Role::Dispatcher => Some(image::Field::Dispatcher { name }),
+            Role::Frame => {
+                Some(image::Field::Stored { class: self.class(field.class), path: name, ty: self.ty(field.ty) })
+            }
+            Role::Scratch | Role::Wait => None,
+        }
+    }
+
+    /// A chain of structs through containers may be of any length, so this does not recurse.
+    pub fn ty(&mut self, ty: TypeId) -> u32 {
+        let mut pending = Vec::new();
+        let number = self.reserve(ty, &mut pending);
+        while let Some((ty, number)) = pending.pop() {
+            let declared = &self.program.code.types[ty];
+            let mut part = |ty| self.reserve(ty, &mut pending);
+            let saved = match declared {
+                Type::Bool => image::Type::Bool,
+                Type::Int => image::Type::Int,
+                Type::Int64 => image::Type::Int64,
+                Type::Float => image::Type::Float,
+                Type::String => image::Type::String,
+                Type::Name => image::Type::Name,
+                Type::Enum { name, variants } => image::Type::Enum { name: name.clone(), variants: variants.clone() },
+                Type::Struct { name, members } => image::Type::Struct {
+                    name: name.clone(),
+                    members: members.iter().map(|member| (member.name.clone(), part(member.ty))).collect(),
+                },
+                Type::Handle { name } => image::Type::Handle { name: name.clone() },
+                &Type::Array(item) => image::Type::Array(part(item)),
+                &Type::Set(item) => image::Type::Set(part(item)),
+                &Type::Map(key, value) => image::Type::Map(part(key), part(value)),
+                Type::Object(_) => image::Type::Object,
+                Type::Class(_) => image::Type::Class,
+                Type::Delegate(_) => image::Type::Delegate,
+            };
+            self.image.types[number as usize] = saved;
+        }
+        number
+    }
+
+    fn reserve(&mut self, ty: TypeId, pending: &mut Vec<(TypeId, u32)>) -> u32 {
+        *self.types.entry(self.program.code.types.erased(ty)).or_insert_with(|| {
+            let number = self.image.types.len() as u32;
+            self.image.types.push(image::Type::Bool);
+            pending.push((ty, number));
+            number
+        })
+    }
+
+    /// A delegate's second slot, as the image has it.
+    pub fn method(&mut self, value: u64) -> u64 {
+        let methods = &self.program.code.methods;
+        let Some(id) = MethodId::of_value(value).filter(|&id| methods.get(id).is_some()) else { return 0 };
+        if let Some(&number) = self.methods.get(&id) {
+            return number;
+        }
+        let method = &methods[if let MethodKind::Adapter(adapted) = methods[id].kind { adapted } else { id }];
+        let (class, name) = (self.class(method.owner), method.name.clone());
+        self.image.methods.push(match method.kind {
+            MethodKind::Resumes(_) => image::Method::WaitFor { class, path: name },
+            _ => image::Method::Declared { class, name },
+        });
+        *self.methods.entry(id).or_insert(self.image.methods.len() as u64)
+    }
+
+    pub fn latent(&mut self, id: WaitId) -> u32 {
+        if let Some(&number) = self.latents.get(&id) {
+            return number;
+        }
+        let code = &self.program.code;
+        let (wait, field) = (&code.waits[id], &code.fields[code.waits[id].field]);
+        let outputs = code.functions[wait.resume].signature.params.iter();
+        let latent = image::Latent {
+            class: self.class(field.class),
+            path: field.name.clone(),
+            host_node: wait.node.map(|node| code.externs[node].name.clone()),
+            outputs: outputs.map(|output| (output.name.clone(), self.ty(output.ty))).collect(),
+        };
+        self.image.latents.push(latent);
+        *self.latents.entry(id).or_insert(self.image.latents.len() as u32 - 1)
+    }
+}
+
+fn renames(code: &Code) -> Vec<image::Rename> {
+    let mut renames: Vec<_> = code.renames.iter().map(|rename| saved_rename(code, rename)).collect();
+    renames.sort();
+    renames.dedup();
+    renames
+}
+
+pub fn saved_rename(code: &Code, rename: &crate::code::Rename) -> image::Rename {
+    let what = match rename.what {
+        Renamed::Class => image::Renamed::Class,
+        Renamed::Field => image::Renamed::Field,
+        Renamed::Method => image::Renamed::Method,
+        Renamed::Node { .. } => image::Renamed::Node,
+    };
+    let class = code.classes[rename.class].name.clone();
+    image::Rename { what, class, old: rename.old.clone(), new: rename.new.clone() }
+}

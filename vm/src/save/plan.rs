@@ -1,0 +1,152 @@
+//! Works out, once for each pair of a saved type and a present one, what becomes of each part of a value.
+
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use super::image::Type as Saved;
+use crate::code::{ClassId, Code, Type, TypeId};
+
+/// One step for each part of the saved type that is no struct, in order.
+pub type Plan = Rc<[Step]>;
+
+/// Says what is lost.
+pub type Loss = Rc<str>;
+
+pub struct Step {
+    pub saved: u32,
+    /// Where the part goes, among the slots of the present value.
+    pub slot: usize,
+    pub fate: Fate,
+}
+
+pub enum Fate {
+    Kept,
+    /// From an integer.
+    ToFloat,
+    /// The present variant for each saved one.
+    Variant(Vec<Result<u64, Loss>>),
+    Handle,
+    /// Kept if it is of this class, as is the next.
+    Object(ClassId),
+    Class(ClassId),
+    /// Kept if its method takes the parameters of this type.
+    Delegate(TypeId),
+    /// A string or container, which becomes one of this type.
+    Block(TypeId),
+    /// The slots, if there are any, keep their default.
+    Lost(Loss),
+}
+
+pub struct Planner<'a> {
+    code: &'a Code,
+    types: &'a [Saved],
+    pub widths: Vec<usize>,
+    plans: HashMap<(u32, TypeId), Plan>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(code: &'a Code, types: &'a [Saved], widths: Vec<usize>) -> Self {
+        Self { code, types, widths, plans: HashMap::default() }
+    }
+
+    pub fn plan(&mut self, saved: u32, present: TypeId) -> Plan {
+        if let Some(plan) = self.plans.get(&(saved, present)) {
+            return plan.clone();
+        }
+        let mut steps = Vec::new();
+        self.convert(saved, present, 0, &mut steps);
+        self.plans.entry((saved, present)).or_insert(steps.into()).clone()
+    }
+
+    /// The plan that only reads past a value.
+    pub fn discard(&self, saved: u32, loss: &str) -> Plan {
+        let mut steps = Vec::new();
+        self.lose(saved, &loss.into(), &mut steps);
+        steps.into()
+    }
+
+    fn convert(&self, saved: u32, present: TypeId, slot: usize, steps: &mut Vec<Step>) {
+        if self.widths[saved as usize] == 0 {
+            return;
+        } else if !self.fits(saved, present) {
+            let (old, new) = (self.spell(saved, 0), self.code.spell(present));
+            return self.lose(saved, &format!("a value is reset, because `{old}` does not fit `{new}`").into(), steps);
+        }
+        let fate = match (&self.types[saved as usize], &self.code.types[present]) {
+            (Saved::Struct { name, members: old }, Type::Struct { members, .. }) => {
+                let members: HashMap<_, _> = members.iter().map(|member| (&member.name, member)).collect();
+                return old.iter().for_each(|(field, ty)| match members.get(field) {
+                    Some(member) => self.convert(*ty, member.ty, slot + member.offset as usize, steps),
+                    None => {
+                        self.lose(*ty, &format!("a value is dropped, because `{name}.{field}` is gone").into(), steps)
+                    }
+                });
+            }
+            (Saved::Enum { name, variants: old }, Type::Enum { variants, .. }) => {
+                let variants: HashMap<_, _> = variants.iter().zip(0..).collect();
+                let gone = |variant| format!("a value is reset, because `{name}.{variant}` is gone").into();
+                Fate::Variant(old.iter().map(|old| variants.get(old).copied().ok_or_else(|| gone(old))).collect())
+            }
+            (Saved::Int | Saved::Int64, Type::Float) => Fate::ToFloat,
+            (_, Type::Handle { .. }) => Fate::Handle,
+            (_, &Type::Object(class)) => Fate::Object(class),
+            (_, &Type::Class(class)) => Fate::Class(class),
+            (_, Type::Delegate(_)) => Fate::Delegate(present),
+            (_, Type::String | Type::Name | Type::Array(_) | Type::Set(_) | Type::Map(..)) => Fate::Block(present),
+            _ => Fate::Kept,
+        };
+        steps.push(Step { saved, slot, fate });
+    }
+
+    fn lose(&self, saved: u32, loss: &Loss, steps: &mut Vec<Step>) {
+        match &self.types[saved as usize] {
+            _ if self.widths[saved as usize] == 0 => {}
+            Saved::Struct { members, .. } => members.iter().for_each(|&(_, ty)| self.lose(ty, loss, steps)),
+            _ => steps.push(Step { saved, slot: 0, fate: Fate::Lost(loss.clone()) }),
+        }
+    }
+
+    /// Whether values of the saved type can be carried over, perhaps but for some of their parts. A struct or enum of another
+    /// name is taken to have been renamed if it has all the old members or variants.
+    fn fits(&self, saved: u32, present: TypeId) -> bool {
+        fn has_all<'n>(names: impl Iterator<Item = &'n String>, mut old: impl Iterator<Item = &'n String>) -> bool {
+            let names: foldhash::HashSet<_> = names.collect();
+            old.all(|name| names.contains(name))
+        }
+
+        match (&self.types[saved as usize], &self.code.types[present]) {
+            (Saved::Struct { name: old, members: all }, Type::Struct { name, members }) => {
+                old == name || has_all(members.iter().map(|member| &member.name), all.iter().map(|(name, _)| name))
+            }
+            (Saved::Enum { name: old, variants: all }, Type::Enum { name, variants }) => {
+                old == name || has_all(variants.iter(), all.iter())
+            }
+            (Saved::Handle { name: old }, Type::Handle { name }) => old == name,
+            (&Saved::Array(old), &Type::Array(item)) | (&Saved::Set(old), &Type::Set(item)) => self.fits(old, item),
+            (&Saved::Map(old_key, old), &Type::Map(key, value)) => self.fits(old_key, key) && self.fits(old, value),
+            (Saved::Bool, Type::Bool)
+            | (Saved::Int, Type::Int | Type::Int64 | Type::Float)
+            | (Saved::Int64, Type::Int64 | Type::Float)
+            | (Saved::Float, Type::Float)
+            | (Saved::String | Saved::Name, Type::String | Type::Name)
+            | (Saved::Object, Type::Object(_))
+            | (Saved::Class, Type::Class(_))
+            | (Saved::Delegate, Type::Delegate(_)) => true,
+            _ => false,
+        }
+    }
+
+    /// Cut off at a depth, since an image's containers may name one another in a ring.
+    fn spell(&self, saved: u32, depth: u32) -> String {
+        let inner = |ty| self.spell(ty, depth + 1);
+        match &self.types[saved as usize] {
+            _ if depth == 6 => "..".to_owned(),
+            Saved::Enum { name, .. } | Saved::Struct { name, .. } | Saved::Handle { name } => name.clone(),
+            &Saved::Array(item) => format!("Array<{}>", inner(item)),
+            &Saved::Set(item) => format!("Set<{}>", inner(item)),
+            &Saved::Map(key, value) => format!("Map<{}, {}>", inner(key), inner(value)),
+            simple => format!("{simple:?}"),
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! Fills a new world from an image: first the objects, then their fields, then the waits and timers.
+
+mod fields;
+
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+
+use self::fields::ClassPlan;
+use super::decode::Decoder;
+use super::image::{self, Counters, Image};
+use super::plan::Plan;
+use super::stream::Stream;
+use super::{Change, Extras, MapHandle};
+use crate::code::{ClassId, Var, WaitId};
+use crate::error::Error;
+use crate::heap;
+use crate::program::Linked;
+use crate::world::{Clock, Handle, Instances, Pace, State, Timer, Waiter};
+
+/// The world must be new. After an error it is fit only to be dropped.
+pub fn revive(
+    (program, state): (&Linked, &mut State),
+    (image, extras): (&Image, &Extras),
+    map_handle: Option<MapHandle<'_>>,
+) -> Result<Vec<Change>, Error> {
+    state.heap.meter.allow(0);
+    let decoder = Decoder::new((program, state), (image, extras), map_handle)?;
+    let mut revival = Revival { decoder, values: Stream(&image.values), changes: BTreeSet::new() };
+    revival.objects()?;
+    revival.fields()?;
+    revival.waits()?;
+    revival.timers()?;
+    revival.values.finish()?;
+    set_counters(revival.decoder.state, image.counters);
+    Ok(revival.changes.into_iter().collect())
+}
+
+fn set_counters(state: &mut State, counters: Counters) {
+    state.clock = Clock { frame: counters.frame, time: counters.time, delta: counters.delta };
+    (state.random, state.quit) = (counters.random, counters.quit);
+    state.objects.set_next_serial(counters.objects_made);
+    (state.waits.started, state.timers.made) = (counters.waits_started, counters.timers_set);
+    let collector = &mut state.collector;
+    (collector.is_asked, collector.collections) = (counters.collection_asked, counters.collections);
+    (collector.constructed, collector.survivors) = (counters.constructed_since as usize, counters.survivors as usize);
+}
+
+struct Revival<'a> {
+    decoder: Decoder<'a>,
+    values: Stream<'a>,
+    changes: BTreeSet<Change>,
+}
+
+/// What becomes of the waits at one node, in one class.
+struct WaitPlan {
+    heir: Result<WaitId, &'static str>,
+    /// For each saved output, its plan and its first slot.
+    outputs: Vec<(Plan, usize)>,
+}
+
+impl Revival<'_> {
+    /// Makes each object with its old handle and numbers, and its class's defaults.
+    fn objects(&mut self) -> Result<(), Error> {
+        let (program, image) = (self.decoder.program, self.decoder.image);
+        let classes: Vec<_> = (0..image.classes.len()).map(|saved| self.class(saved as u32)).collect();
+        let state = &mut *self.decoder.state;
+        let (mut vacant, mut dropped) = (Vec::new(), vec![0; classes.len()]);
+        state.objects.instances = Instances::closed(image.objects.len() + image.vacant.len());
+        for object in &image.objects {
+            let handle = Handle::from(object.id);
+            let Some(class) = classes[object.class as usize] else {
+                vacant.push(Instances::successor(handle));
+                dropped[object.class as usize] += 1;
+                continue;
+            };
+            state.objects.instances.offer(handle);
+            state.objects.set_next_serial(object.serial);
+            state.objects.set_next_number(class, object.number);
+            state.create(program, class)?;
+            state.set_tick_enabled(program, handle, object.tick_enabled);
+            state.roots.extend((object.roots > 0).then_some((handle, object.roots as usize)));
+            state.pinned = state.pinned.or((image.pinned == Some(object.id)).then_some(handle));
+            if !object.is_alive {
+                state.kill(program, handle);
+            }
+        }
+        vacant.extend(image.vacant.iter().copied().map(Handle::from));
+        state.objects.instances.set_vacant(vacant);
+        for ((saved, class), dropped) in image.classes.iter().zip(classes).zip(dropped) {
+            let objects = &mut self.decoder.state.objects;
+            match (class, dropped) {
+                (Some(class), _) => objects.set_next_number(class, saved.made.max(objects.next_number(class))),
+                (None, 0) => {}
+                (None, 1) => self.note(&saved.name, "its one object is dropped, because the class is gone", true),
+                (None, _) => {
+                    self.note(&saved.name, &format!("{dropped} objects are dropped, because the class is gone"), true);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The present class of a saved object.
+    fn class(&self, saved: u32) -> Option<ClassId> {
+        self.decoder.matching.class(saved).filter(|&class| !self.decoder.program.code.classes[class].is_interface)
+    }
+
+    fn fields(&mut self) -> Result<(), Error> {
+        let image = self.decoder.image;
+        let mut plans: Vec<Option<ClassPlan>> = image.classes.iter().map(|_| None).collect();
+        let mut row = Vec::new();
+        for object in &image.objects {
+            let plan = match &mut plans[object.class as usize] {
+                Some(plan) => plan,
+                unplanned => unplanned.insert(self.plan_class(object.class)?),
+            };
+            self.fill(object.id.into(), plan, &mut row)?;
+        }
+        Ok(())
+    }
+
+    fn waits(&mut self) -> Result<(), Error> {
+        let (program, image) = (self.decoder.program, self.decoder.image);
+        let mut plans: HashMap<(u32, Option<ClassId>), WaitPlan> = HashMap::default();
+        for wait in &image.waits {
+            let (latent, object) = (&image.latents[wait.latent as usize], Handle::from(wait.object));
+            let instance = self.decoder.state.objects.get(object).map(|instance| (instance.class, instance.vars));
+            let class = instance.map(|(class, _)| class);
+            let plan = plans.entry((wait.latent, class)).or_insert_with(|| self.plan_wait(latent, class));
+            let outputs = wait.deadline.and(latent.host_node.as_ref()).map(|_| self.outputs(plan)).transpose()?;
+            let Some((_, vars)) = instance else {
+                self.decoder.losses.clear();
+                continue;
+            };
+            let waiter = plan.heir.and_then(|wait| {
+                let offset = program.layout.offset(Var { field: program.code.waits[wait].field, offset: 0 });
+                // SAFETY: `Matching::latent` finds only a node that the object's class has.
+                let is_free = unsafe { vars.add(offset).read() } == 0;
+                is_free.then_some(Waiter { object, wait, offset: offset as u32 }).ok_or("another has taken its node")
+            });
+            match waiter {
+                // SAFETY: as above; and the node is a host's exactly if the saved one was.
+                Ok(waiter) => unsafe { self.start(waiter, wait, outputs)? },
+                Err(cause) => self.decoder.losses = [format!("a wait is dropped, because {cause}").into()].into(),
+            }
+            self.report(|this| this.decoder.matching.place_of_node(latent.class, &latent.path));
+        }
+        Ok(())
+    }
+
+    fn plan_wait(&mut self, latent: &image::Latent, class: Option<ClassId>) -> WaitPlan {
+        let Decoder { program, matching, planner, .. } = &mut self.decoder;
+        let heir = class.map_or(Err("its object is gone"), |class| matching.latent(class, latent));
+        let mut pins = HashMap::default();
+        let mut first = 0;
+        for pin in
+            heir.iter().flat_map(|&wait| &program.code.functions[program.code.waits[wait].resume].signature.params)
+        {
+            pins.insert(&pin.name, (pin.ty, first));
+            first += program.shapes[pin.ty].width();
+        }
+        let output = |(name, saved): &(String, u32)| match pins.get(name) {
+            Some(&(ty, first)) => (planner.plan(*saved, ty), first),
+            None => (planner.discard(*saved, &format!("a value is dropped, because the output `{name}` is gone")), 0),
+        };
+        WaitPlan { heir, outputs: latent.outputs.iter().map(output).filter(|(plan, _)| !plan.is_empty()).collect() }
+    }
+
+    /// Those that a host has completed a wait with. They hold no counts.
+    fn outputs(&mut self, plan: &WaitPlan) -> Result<Vec<u64>, Error> {
+        let Decoder { program, state, .. } = &self.decoder;
+        let resume = plan.heir.iter().map(|&wait| &program.executable.functions[program.code.waits[wait].resume]);
+        let types = resume.flat_map(|resume| &resume.param_types);
+        let mut slots: Vec<u64> = types.flat_map(|&ty| state.heap.default_of(ty)).copied().collect();
+        for (plan, first) in &plan.outputs {
+            self.decoder.value(plan, &mut self.values, &mut slots[*first..])?;
+        }
+        Ok(slots)
+    }
+
+    /// # Safety
+    /// As for [`State::open_ticket`]. There are outputs exactly if the node is a host's and the wait has a deadline.
+    unsafe fn start(&mut self, waiter: Waiter, saved: &image::Wait, outputs: Option<Vec<u64>>) -> Result<(), Error> {
+        let (program, state) = (self.decoder.program, &mut *self.decoder.state);
+        state.waits.started = saved.order - 1;
+        // SAFETY: by the caller's promise, and the outputs were decoded as the parameters of the function that resumes.
+        unsafe {
+            if let (Some(deadline), None) = (saved.deadline, &outputs) {
+                return Ok(state.waits.start(&state.objects, &mut state.heap.memory, waiter, deadline)?);
+            }
+            let number = state.open_ticket(waiter)?;
+            let Some((deadline, outputs)) = saved.deadline.zip(outputs) else { return Ok(()) };
+            let resume = &program.executable.functions[program.code.waits[waiter.wait].resume];
+            state.complete(program, (number, deadline), |row| {
+                heap::retain_at(outputs.as_ptr(), &resume.value_owned);
+                row.slots.copy_from_slice(&outputs);
+                Ok(())
+            })
+        }
+    }
+
+    fn timers(&mut self) -> Result<(), Error> {
+        let (program, image) = (self.decoder.program, self.decoder.image);
+        for timer in &image.timers {
+            let object = Handle::from(timer.object);
+            let Some(class) = self.decoder.state.objects.get(object).map(|instance| instance.class) else { continue };
+            let method = self.decoder.method((object, timer.method), &[], None, "a timer is dropped")?;
+            self.report(|_| program.code.classes[class].name.clone());
+            let Some(method) = method else { continue };
+            let pace = match timer.pace {
+                image::Pace::Running { deadline } => Pace::Running { deadline },
+                image::Pace::Paused { remaining } => Pace::Paused { remaining },
+            };
+            let State { timers, heap, .. } = &mut *self.decoder.state;
+            timers.add(&mut heap.memory, timer.id, Timer::new((object, method.value()), timer.period, pace))?;
+        }
+        Ok(())
+    }
+
+    /// Lists what the decoder has lost as changes to a place.
+    #[inline]
+    fn report(&mut self, place: impl FnOnce(&Self) -> String) {
+        if !self.decoder.losses.is_empty() {
+            let place = place(self);
+            std::mem::take(&mut self.decoder.losses).iter().for_each(|loss| self.note(&place, loss, true));
+        }
+    }
+
+    fn note(&mut self, place: &str, message: &str, is_loss: bool) {
+        self.changes.insert(Change { place: place.to_owned(), message: message.to_owned(), is_loss });
+    }
+}

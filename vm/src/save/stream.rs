@@ -1,0 +1,29 @@
+//! Values end to end, each as `postcard` writes it.
+
+use serde::{Deserialize, Serialize};
+
+use super::damaged;
+use crate::error::Error;
+
+#[inline(always)]
+pub fn put(out: &mut Vec<u8>, value: impl Serialize) {
+    postcard::to_io(&value, out).expect("a vector takes any bytes");
+}
+
+/// The bytes that are yet to be read.
+#[derive(Clone, Copy)]
+pub struct Stream<'a>(pub &'a [u8]);
+
+impl<'a> Stream<'a> {
+    #[inline(always)]
+    pub fn take<T: Deserialize<'a>>(&mut self) -> Result<T, Error> {
+        let (value, rest) = postcard::take_from_bytes(self.0).map_err(|_| damaged("a value cannot be read"))?;
+        self.0 = rest;
+        Ok(value)
+    }
+
+    /// That nothing is left.
+    pub fn finish(self) -> Result<(), Error> {
+        super::ensure(self.0.is_empty(), "it holds bytes that belong to nothing")
+    }
+}
