@@ -18,6 +18,9 @@
 //! ```
 #![deny(missing_docs)]
 
+mod saves;
+mod watched;
+
 use std::path::Path;
 
 pub use bpvm_compiler::{
@@ -30,6 +33,11 @@ pub use bpvm_vm::{
     NodeFn, Object, Output, Pins, Program, Reply, Report, Restore, Rotator, Settings, Snapshot, Stats, Ticket,
     Transform, Usage, Value, Variable, VariableName, Vector, Vector2D, World, data,
 };
+
+#[doc(hidden)]
+pub use self::saves::check_save_path;
+pub use self::saves::write_save;
+pub use self::watched::WatchedFiles;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/embedding.md")]

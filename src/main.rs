@@ -16,6 +16,8 @@ enum Command {
     Check(cli::Check),
     /// Show the bytecode, with each instruction's node beside it
     Disasm(cli::Disasm),
+    /// Print a save as readable RON
+    Inspect(cli::Inspect),
     /// List or search the standard nodes
     Nodes(cli::Nodes),
 }
@@ -26,6 +28,7 @@ fn main() -> ExitCode {
         Command::Run(run) => run.execute(&console),
         Command::Check(check) => check.execute(&console),
         Command::Disasm(disasm) => disasm.execute(&console),
+        Command::Inspect(inspect) => inspect.execute(&console),
         Command::Nodes(nodes) => nodes.execute(&console),
     };
     console.finish(outcome)

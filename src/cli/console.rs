@@ -68,12 +68,19 @@ impl Console {
         }
     }
 
+    /// Leaves the exit status as it is.
+    pub fn refusal(&self, refusal: &Refusal) {
+        match refusal {
+            Refusal::Message(message) => self.streams().report("error", AnsiColor::Red, message),
+            Refusal::Mistakes(files) => files.iter().for_each(|diagnostics| self.diagnostics(diagnostics)),
+        }
+    }
+
     pub fn finish(self, outcome: Result<(), Refusal>) -> ExitCode {
         match outcome {
             Ok(()) => self.flush(),
-            Err(Refusal::Message(message)) => self.streams().fail(REFUSED, message),
-            Err(Refusal::Mistakes(files)) => {
-                files.iter().for_each(|diagnostics| self.diagnostics(diagnostics));
+            Err(refusal) => {
+                self.refusal(&refusal);
                 self.streams().status = REFUSED;
             }
         }

@@ -4,19 +4,22 @@ mod check;
 mod console;
 mod disasm;
 mod explain;
+mod inspect;
 mod nodes;
 mod numbers;
-mod pace;
 mod run;
-mod stats;
 
-use bpvm::{Compiled, Diagnostics, Files, Options};
+use std::fs;
+use std::path::Path;
+
+use bpvm::{Compiled, Diagnostics, Files, Loader, Options};
 use bpvm_compiler::Launch;
 use bpvm_vm::catalog::Catalog;
 
 pub use check::Check;
 pub use console::Console;
 pub use disasm::Disasm;
+pub use inspect::Inspect;
 pub use nodes::Nodes;
 pub use run::Run;
 
@@ -39,17 +42,28 @@ struct Externs {
 impl Externs {
     /// For a program that is only looked at, and so needs no host.
     fn inspect(&self, file: &str, tier: Tier) -> Result<Compiled, Diagnostics> {
-        self.compile(file, tier, None, true)
+        self.compile(file, &mut Files, tier, None, true)
     }
 
-    fn compile(&self, file: &str, tier: Tier, launch: Option<Launch>, stub: bool) -> Result<Compiled, Diagnostics> {
+    fn compile(
+        &self,
+        file: &str,
+        loader: &mut dyn Loader,
+        tier: Tier,
+        launch: Option<Launch>,
+        stub: bool,
+    ) -> Result<Compiled, Diagnostics> {
         let (mut options, mut catalog) = (Options::default(), Catalog::standard());
         options.optimise = tier == Tier::Fast;
         options.launch = launch;
         options.externs.clone_from(&self.paths);
         catalog.host.stand_ins = stub;
-        bpvm_compiler::compile(file, &mut Files, &catalog, &options)
+        bpvm_compiler::compile(file, loader, &catalog, &options)
     }
+}
+
+fn read_save(path: &Path) -> Result<Vec<u8>, Refusal> {
+    fs::read(path).map_err(|error| Refusal::Message(format!("cannot read `{}`: {error}", path.display())))
 }
 
 /// Why a subcommand did not do its job.

@@ -4,11 +4,17 @@ mod externs;
 mod files;
 mod flags;
 mod inspect;
+mod live;
 mod manual;
+mod saves;
+mod saves_as_text;
 mod streams;
 #[path = "../support/mod.rs"]
 mod support;
+mod watching;
 
+use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
 
 use support::Transcript;
@@ -23,6 +29,48 @@ fn command(line: &str) -> Command {
 #[track_caller]
 fn bpvm(line: &str) -> Transcript {
     Transcript::of(&mut command(line))
+}
+
+/// A new folder to run the command in, with a copy of `sampler.ron`.
+struct Folder(tempfile::TempDir);
+
+impl Folder {
+    fn new() -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        folder.write("sampler.ron", include_str!("sampler.ron"));
+        folder
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    /// Replaces text, which must be there, in a file.
+    #[track_caller]
+    fn edit(&self, name: &str, old: &str, new: &str) {
+        let text = String::from_utf8(self.read(name)).unwrap();
+        assert!(text.contains(old), "{name} lacks {old:?}");
+        self.write(name, text.replace(old, new));
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = command(line);
+        command.current_dir(&self.0);
+        command
+    }
+
+    #[track_caller]
+    fn bpvm(&self, line: &str) -> Transcript {
+        Transcript::of(&mut self.command(line))
+    }
 }
 
 impl Transcript {

@@ -49,3 +49,12 @@ fn the_whole_files_in_the_language_reference_compile() {
         assert_eq!(crate::Transcript::of(crate::command("check example.ron").current_dir(&folder)).output(), "");
     }
 }
+
+#[test]
+fn the_manual_shows_what_inspect_prints() {
+    let folder = crate::Folder::new();
+    folder.write("door.ron", page("graphs/demos/door.ron"));
+    folder.bpvm("run door.ron --frames 30 --save door.save").output();
+    let text = folder.bpvm("inspect door.save").output();
+    assert_eq!(blocks(&page("docs/command.md"), "ron").next(), Some(text.as_str()));
+}

@@ -44,5 +44,6 @@ pub mod internal {
     pub use crate::host::{Description, Flat, Packer, Sink, Source, Unlinked, Unpacker, capitalised, loosely};
     pub use crate::lanes::Obstacle;
     pub use crate::program::LinkError;
+    pub use crate::save::inspect;
     pub use crate::verify::VerifyError;
 }

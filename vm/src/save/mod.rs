@@ -12,6 +12,7 @@ mod decode;
 mod encode;
 pub mod file;
 mod image;
+mod inspect;
 mod matching;
 mod naming;
 mod plan;
@@ -22,6 +23,7 @@ use std::fmt;
 
 pub use capture::capture;
 pub use image::Image;
+pub use inspect::inspect;
 pub use revive::revive;
 
 use crate::error::Error;

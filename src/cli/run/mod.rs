@@ -1,13 +1,20 @@
-//! `bpvm run`: spawns one actor in a new world, and ticks.
+//! `bpvm run`: spawns one actor in a new world, or loads a saved one, and ticks.
 
-use std::time::Instant;
+mod graphs;
+mod interrupt;
+mod pace;
+mod printer;
+mod saving;
+mod session;
+mod stats;
 
-use bpvm::{Error, Object, Output, Settings, Value, World};
-use bpvm_compiler::{Launch, Launched};
+use bpvm::Settings;
+use bpvm_compiler::Launch;
 
+use self::pace::Pace;
+use self::saving::Saving;
+use self::session::Session;
 use super::numbers::whole_number;
-use super::pace::Pace;
-use super::stats::Summary;
 use super::{Console, Externs, Refusal, Tier};
 
 #[derive(clap::Args)]
@@ -47,6 +54,8 @@ pub struct Run {
     #[command(flatten)]
     pace: Pace,
     #[command(flatten)]
+    saving: Saving,
+    #[command(flatten)]
     faults: Faults,
 }
 
@@ -60,7 +69,7 @@ enum Allocator {
     Checking,
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "The actor")]
 struct Actor {
     /// The blueprint to spawn [default: the file's first]
@@ -99,34 +108,20 @@ struct Faults {
 
 impl Run {
     pub fn execute(self, console: &Console) -> Result<(), Refusal> {
-        let start = Instant::now();
-        let settings = self.settings();
-        let Actor { class, sets, calls, shows } = self.actor;
-        let compiled =
-            self.externs.compile(&self.file, self.tier, Some(Launch { class, sets, calls, shows }), self.stub)?;
-        let launched = compiled.launched.expect("a launch was asked for");
-
-        let compiling = start.elapsed();
-        let printer = Printer { console: console.clone(), stamp: self.stamp };
-        let mut world = World::with_settings(&compiled.program, settings);
-        world.on_output(printer.clone().into_sink());
-        if let Err(error) = play(&mut world, &launched, &self.pace, &printer) {
-            printer.failure(&error);
+        let mut session = Session::open(&self, console)?;
+        if self.pace.is_real_time() || self.saving.save.is_some() {
+            interrupt::catch()?;
         }
-
-        if self.stats {
-            let running = start.elapsed() - compiling;
-            console.aside(Summary { stats: world.stats(), frames: world.frame(), compiling, running });
+        if let Err(error) = session.begin().and_then(|()| self.pace.play(&mut session, console)) {
+            session.printer.failure(&error);
         }
-
-        // The checking allocator makes its last checks as the world is dropped.
-        if !self.check_leaks && self.allocator != Allocator::Checking {
-            // The process is about to end, which frees a large world far sooner than dropping it would.
-            std::mem::forget(world);
-        } else if let leaked @ 1.. = world.drop_and_count_leaked_bytes() {
-            console.fault(format_args!("the world leaked {leaked} bytes"));
-        }
+        session.end();
         Ok(())
+    }
+
+    fn launch(&self) -> Launch {
+        let Actor { class, sets, calls, shows } = self.actor.clone();
+        Launch { class, sets, calls, shows }
     }
 
     fn settings(&self) -> Settings {
@@ -143,68 +138,5 @@ impl Run {
             Allocator::Checking => bpvm::Allocator::Checking,
         };
         settings
-    }
-}
-
-fn play(world: &mut World, launched: &Launched, pace: &Pace, printer: &Printer) -> Result<(), Error> {
-    // `--call` and `--show` must work even if the actor has destroyed itself by then.
-    let actor = world.create_pinned(&launched.class)?;
-    printer.call(world, actor, &launched.set);
-    printer.call(world, actor, "BeginPlay");
-    for method in &launched.calls {
-        printer.call(world, actor, method);
-    }
-    pace.play(world, &printer.console)?;
-    printer.call(world, actor, &launched.show);
-    Ok(())
-}
-
-/// Shows what a world has to say.
-#[derive(Clone)]
-struct Printer {
-    console: Console,
-    stamp: bool,
-}
-
-impl Printer {
-    fn into_sink(self) -> impl FnMut(Output) + Send + 'static {
-        move |output| match output {
-            Output::Line { frame, text } => self.line(frame, &text),
-            Output::Warning(report) => self.console.warning(report),
-            Output::Fault(report) => self.console.fault(report),
-            Output::StandIn { frame, call } if self.stamp => self.console.stub(format_args!("[{frame}] {call}")),
-            Output::StandIn { call, .. } => self.console.stub(call),
-            other => self.console.note(other),
-        }
-    }
-
-    /// Calls a method that takes nothing and gives nothing, or an array of lines to print.
-    fn call(&self, world: &mut World, actor: Object, method: &str) {
-        match world.call_by_name(&mut (), actor, method, &[]).as_deref() {
-            Ok([Value::Array(lines)]) => {
-                for line in lines {
-                    if let Value::String(text) = line {
-                        self.line(world.frame(), text);
-                    }
-                }
-            }
-            Ok(_) => {}
-            Err(error) => self.failure(error),
-        }
-    }
-
-    fn line(&self, frame: u64, text: &str) {
-        if self.stamp {
-            self.console.print(format_args!("[{frame}] {text}"));
-        } else {
-            self.console.print(text);
-        }
-    }
-
-    fn failure(&self, error: &Error) {
-        // The world has already sent its faults to the sink.
-        if !matches!(error, Error::Fault(_)) {
-            self.console.fault(error);
-        }
     }
 }

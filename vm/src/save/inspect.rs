@@ -1,0 +1,327 @@
+//! Writes a save out as RON, with no program at hand.
+//!
+//! Blocks may nest to any depth and be shared any number of times, so nothing here follows a reference to one. Each is first
+//! written as a [`Draft`] with gaps, and the gaps are then filled in the blocks' order.
+
+use std::fmt::{Display, Write};
+
+use foldhash::HashMap;
+
+use super::image::{Counters, Field, Id, Image, Method, Object, Pace, Timer, Type, Wait};
+use super::stream::Stream;
+use super::{check, damaged, file};
+use crate::error::Error;
+use crate::world::Handle;
+
+/// A block of up to this many bytes of text is written out wherever it is used.
+const SHORT: usize = 80;
+
+/// Blocks nest no deeper than this in the text, which also bounds how often any of it is copied.
+const DEEPEST: u32 = 12;
+
+/// The text of a save.
+pub fn inspect(save: &[u8]) -> Result<String, Error> {
+    let image = file::open(save)?;
+    let mut writer = Writer::new(&image)?;
+    let (blocks, world) = (writer.blocks()?, writer.world()?);
+
+    let (mut pieces, mut table) = (Vec::new(), String::new());
+    for (draft, uses) in blocks.into_iter().zip(writer.uses) {
+        let mut piece = draft.fill(&pieces);
+        if piece.depth > DEEPEST || (uses > 1 && piece.text.len() > SHORT) {
+            let number = pieces.len() + 1;
+            let _ = writeln!(table, "        {number}: {},", piece.text);
+            piece = Piece { text: format!("Block({number})"), depth: 0 };
+        }
+        pieces.push(piece);
+    }
+    let table = if table.is_empty() { table } else { format!("    blocks: {{\n{table}    }},\n") };
+    Ok(format!("(\n{}{table})", world.fill(&pieces).text))
+}
+
+/// What stands for a block in the text, and how many blocks deep that is.
+struct Piece {
+    text: String,
+    depth: u32,
+}
+
+#[derive(Default)]
+struct Draft {
+    text: String,
+    /// Where in the text a block belongs, and which.
+    gaps: Vec<(usize, usize)>,
+}
+
+impl Draft {
+    fn put(&mut self, text: impl Display) {
+        let _ = write!(self.text, "{text}");
+    }
+
+    /// Goes before each item of a list.
+    fn separate(&mut self, is_first: bool) {
+        self.text.push_str(if is_first { "" } else { ", " });
+    }
+
+    /// Adds a field that holds `lines`, unless there are none.
+    fn section(&mut self, indent: &str, name: &str, [open, close]: [char; 2], lines: Draft) {
+        if !lines.text.is_empty() {
+            self.put(format_args!("{indent}{name}: {open}\n"));
+            self.gaps.extend(lines.gaps.iter().map(|&(at, block)| (self.text.len() + at, block)));
+            self.put(format_args!("{}{indent}{close},\n", lines.text));
+        }
+    }
+
+    fn fill(self, pieces: &[Piece]) -> Piece {
+        let (mut text, mut depth, mut done) = (String::new(), 0, 0);
+        for (at, block) in self.gaps {
+            text.extend([&self.text[done..at], &pieces[block].text]);
+            (depth, done) = (depth.max(pieces[block].depth), at);
+        }
+        Piece { text: text + &self.text[done..], depth: depth + 1 }
+    }
+}
+
+/// Names and text are written with `{:?}`, all of whose escapes RON has too.
+struct Writer<'a> {
+    image: &'a Image<'a>,
+    names: HashMap<Handle, String>,
+    /// How often each block that has been drafted is used.
+    uses: Vec<u64>,
+    /// Of each type. A struct of width 0 holds no data, however many members it has.
+    widths: Vec<usize>,
+}
+
+impl<'a> Writer<'a> {
+    fn new(image: &'a Image<'a>) -> Result<Self, Error> {
+        let name = |object: &Object| format!("{}_{}", image.classes[object.class as usize].name, object.number);
+        let names = image.objects.iter().map(|object| (object.id.into(), name(object))).collect();
+        Ok(Self { image, names, uses: Vec::new(), widths: check::widths(&image.types)? })
+    }
+
+    fn world(&mut self) -> Result<Draft, Error> {
+        let (image, mut out) = (self.image, Draft::default());
+        let Counters { frame, time, delta, random, quit, .. } = image.counters;
+        out.put(format_args!("    clock: (frame: {frame}, time: {time:?}, delta: {delta:?}),\n"));
+        out.put(format_args!("    random: {random},\n    quit: {quit},\n"));
+        if let Some(actor) = image.pinned {
+            out.put(format_args!("    main: {},\n", self.object(actor)));
+        }
+        let [mut objects, mut waits, mut timers]: [Draft; 3] = Default::default();
+        let values = &mut Stream(&image.values);
+        image.objects.iter().try_for_each(|object| self.instance(object, values, &mut objects))?;
+        image.waits.iter().try_for_each(|wait| self.wait(wait, values, &mut waits))?;
+        image.timers.iter().try_for_each(|timer| self.timer(timer, &mut timers))?;
+        values.finish()?;
+        out.section("    ", "objects", ['{', '}'], objects);
+        out.section("    ", "waits", ['[', ']'], waits);
+        out.section("    ", "timers", ['[', ']'], timers);
+        Ok(out)
+    }
+
+    fn instance(&mut self, object: &Object, values: &mut Stream<'_>, out: &mut Draft) -> Result<(), Error> {
+        const INDENT: &str = "            ";
+        let class = &self.image.classes[object.class as usize];
+        out.put(format_args!("        {:?}: (\n{INDENT}class: {:?},\n", self.names[&object.id.into()], class.name));
+        if !object.is_alive {
+            out.put(format_args!("{INDENT}destroyed: true,\n"));
+        }
+        out.put(format_args!("{INDENT}tick_enabled: {},\n", object.tick_enabled));
+        if object.roots > 0 {
+            out.put(format_args!("{INDENT}roots: {},\n", object.roots));
+        }
+        let [mut variables, mut stored, mut bindings]: [Draft; 3] = Default::default();
+        for field in &class.fields {
+            let (lines, name, ty) = match field {
+                Field::Variable { name, ty } => (&mut variables, name.clone(), Some(*ty)),
+                Field::Stored { class, path, ty } => (&mut stored, self.node(*class, path), Some(*ty)),
+                Field::Dispatcher { name } => (&mut bindings, name.clone(), None),
+            };
+            lines.put(format_args!("{INDENT}    {name:?}: "));
+            match ty {
+                Some(ty) => self.value(ty, values, lines)?,
+                None => self.bindings(values, lines)?,
+            }
+            lines.put(",\n");
+        }
+        for (name, lines) in [("variables", variables), ("event_frame", stored), ("bindings", bindings)] {
+            out.section(INDENT, name, ['{', '}'], lines);
+        }
+        out.put("        ),\n");
+        Ok(())
+    }
+
+    fn bindings(&self, values: &mut Stream<'_>, out: &mut Draft) -> Result<(), Error> {
+        out.put('[');
+        for index in 0..values.take::<u32>()? {
+            out.separate(index == 0);
+            out.put(self.delegate(values.take()?, values.take()?)?);
+        }
+        out.put(']');
+        Ok(())
+    }
+
+    fn wait(&mut self, wait: &Wait, values: &mut Stream<'_>, out: &mut Draft) -> Result<(), Error> {
+        let latent = &self.image.latents[wait.latent as usize];
+        let (object, node) = (self.object(wait.object), self.node(latent.class, &latent.path));
+        out.put(format_args!("        (object: {object}, node: {node:?}"));
+        if let Some(name) = &latent.host_node {
+            out.put(format_args!(", host_node: {name:?}, ticket: {}", wait.order));
+        }
+        if let Some(deadline) = wait.deadline {
+            out.put(format_args!(", deadline: {deadline:?}"));
+            if !latent.outputs.is_empty() {
+                out.put(", outputs: ");
+                self.members(&latent.outputs, values, out)?;
+            }
+        }
+        out.put("),\n");
+        Ok(())
+    }
+
+    fn timer(&self, timer: &Timer, out: &mut Draft) -> Result<(), Error> {
+        out.put(format_args!("        (id: {}, event: {}", timer.id, self.delegate(timer.object, timer.method)?));
+        if let Some(period) = timer.period {
+            out.put(format_args!(", period: {period:?}"));
+        }
+        match timer.pace {
+            Pace::Running { deadline } => out.put(format_args!(", deadline: {deadline:?}),\n")),
+            Pace::Paused { remaining } => out.put(format_args!(", paused: true, remaining: {remaining:?}),\n")),
+        }
+        Ok(())
+    }
+
+    fn blocks(&mut self) -> Result<Vec<Draft>, Error> {
+        let (image, mut drafts) = (self.image, Vec::new());
+        let mut rest = &*image.contents;
+        for block in &image.blocks {
+            let bytes;
+            (bytes, rest) = rest.split_at(block.size as usize);
+            let (stream, mut out) = (&mut Stream(bytes), Draft::default());
+            match image.types[block.ty as usize] {
+                Type::Array(element) => self.array(element, stream, &mut out)?,
+                Type::Set(key) => self.sparse(key, None, stream, &mut out)?,
+                Type::Map(key, value) => self.sparse(key, Some(value), stream, &mut out)?,
+                _ => out.put(format_args!("{:?}", str::from_utf8(bytes).map_err(|_| damaged("a text is not UTF-8"))?)),
+            }
+            drafts.push(out);
+            self.uses.push(0);
+        }
+        Ok(drafts)
+    }
+
+    fn array(&mut self, element: u32, stream: &mut Stream<'_>, out: &mut Draft) -> Result<(), Error> {
+        let length: u32 = stream.take()?;
+        if self.widths[element as usize] == 0 {
+            // The elements take no room in the save, so there may be any number of them.
+            out.put(format_args!("Repeat((), {length})"));
+            return Ok(());
+        }
+        out.put('[');
+        for index in 0..length {
+            out.separate(index == 0);
+            self.value(element, stream, out)?;
+        }
+        out.put(']');
+        Ok(())
+    }
+
+    fn sparse(&mut self, key: u32, value: Option<u32>, stream: &mut Stream<'_>, out: &mut Draft) -> Result<(), Error> {
+        let mut follows_item = false;
+        out.put(if value.is_some() { '{' } else { '[' });
+        for _ in 0..stream.take::<u32>()? {
+            let rank: u32 = stream.take()?;
+            out.separate(!std::mem::replace(&mut follows_item, rank == 0));
+            if rank > 0 {
+                out.put(format_args!("/* hole {rank} */ "));
+                continue;
+            }
+            self.value(key, stream, out)?;
+            if let Some(value) = value {
+                out.put(": ");
+                self.value(value, stream, out)?;
+            }
+        }
+        out.put(if value.is_some() { '}' } else { ']' });
+        Ok(())
+    }
+
+    /// Recurses only into structs, whose depth `file::open` has bounded.
+    fn value(&mut self, ty: u32, stream: &mut Stream<'_>, out: &mut Draft) -> Result<(), Error> {
+        let image = self.image;
+        match &image.types[ty as usize] {
+            Type::Bool => out.put(stream.take::<bool>()?),
+            Type::Int => out.put(stream.take::<i32>()?),
+            Type::Int64 => out.put(stream.take::<i64>()?),
+            Type::Float => out.put(format_args!("{:?}", stream.take::<f64>()?)),
+            Type::Enum { name, variants } => {
+                out.put(format_args!("Enum({name:?}, {:?})", item(variants, stream.take::<u32>()?.into())?));
+            }
+            Type::Handle { name } => out.put(format_args!("Handle({name:?}, {})", stream.take::<u64>()?)),
+            Type::Object => out.put(self.object(stream.take()?)),
+            Type::Class => match stream.take::<u32>()?.checked_sub(1) {
+                Some(class) => out.put(format_args!("Class({:?})", item(&image.classes, class.into())?.name)),
+                None => out.put("None"),
+            },
+            Type::Delegate => out.put(self.delegate(stream.take()?, stream.take()?)?),
+            Type::Struct { .. } if self.widths[ty as usize] == 0 => out.put("()"),
+            Type::Struct { members, .. } => self.members(members, stream, out)?,
+            Type::String | Type::Name => self.block(stream.take()?, "\"\"", out)?,
+            Type::Array(_) | Type::Set(_) => self.block(stream.take()?, "[]", out)?,
+            Type::Map(..) => self.block(stream.take()?, "{}", out)?,
+        }
+        Ok(())
+    }
+
+    /// As a struct if RON is sure to take the names for identifiers, and else as a map.
+    fn members(&mut self, members: &[(String, u32)], stream: &mut Stream<'_>, out: &mut Draft) -> Result<(), Error> {
+        let is_plain = members.iter().all(|(name, _)| {
+            name.starts_with(|first: char| first.is_ascii_alphabetic())
+                && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        });
+        out.put(if is_plain { '(' } else { '{' });
+        for (index, (name, ty)) in members.iter().enumerate() {
+            out.separate(index == 0);
+            if is_plain {
+                out.put(format_args!("{name}: "));
+            } else {
+                out.put(format_args!("{name:?}: "));
+            }
+            self.value(*ty, stream, out)?;
+        }
+        out.put(if is_plain { ')' } else { '}' });
+        Ok(())
+    }
+
+    fn block(&mut self, number: u32, empty: &str, out: &mut Draft) -> Result<(), Error> {
+        match (number as usize).checked_sub(1) {
+            Some(block) => {
+                *self.uses.get_mut(block).ok_or_else(|| damaged("a value refers to no earlier block"))? += 1;
+                out.gaps.push((out.text.len(), block));
+            }
+            None => out.put(empty),
+        }
+        Ok(())
+    }
+
+    fn object(&self, id: Id) -> String {
+        self.names.get(&id.into()).map_or_else(|| "None".to_owned(), |name| format!("Object({name:?})"))
+    }
+
+    fn delegate(&self, object: Id, method: u64) -> Result<String, Error> {
+        let Some(method) = method.checked_sub(1) else { return Ok("None".to_owned()) };
+        Ok(match item(&self.image.methods, method)? {
+            Method::Declared { name, .. } => format!("Event({}, {name:?})", self.object(object)),
+            Method::WaitFor { class, path } => {
+                format!("WaitFor({}, {:?})", self.object(object), self.node(*class, path))
+            }
+        })
+    }
+
+    fn node(&self, class: u32, path: &str) -> String {
+        format!("{}.graph/{path}", self.image.classes[class as usize].name)
+    }
+}
+
+fn item<T>(table: &[T], index: u64) -> Result<&T, Error> {
+    usize::try_from(index).ok().and_then(|index| table.get(index)).ok_or_else(|| damaged("a value is out of range"))
+}
