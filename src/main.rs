@@ -11,7 +11,7 @@ use clap::Parser;
 #[command(name = "bpvm", version, args_override_self = true)]
 enum Command {
     /// Spawn a file's first blueprint and tick until nothing is left to happen
-    Run(cli::Run),
+    Run(Box<cli::Run>),
     /// Report mistakes and advice without running anything
     Check(cli::Check),
     /// Show the bytecode, with each instruction's node beside it

@@ -1,5 +1,5 @@
-//! The semantics suite. Each graph file is a test: it runs in every tier under the checking allocator, and what it
-//! says must match the snapshot beside it. `docs/testing.md` tells how to add one.
+//! The semantics suite. Each graph file is a test: it runs in every tier under the checking allocator, and through
+//! saves and reloads, and what it says must match the snapshot beside it. `docs/testing.md` tells how to add one.
 
 mod support;
 
@@ -16,6 +16,8 @@ const FOLDERS: [(&str, &str); 2] = [("tests/graphs", "tests/graphs"), ("graphs/d
 
 /// Folders of this name hold files that tests import.
 const IMPORTS: &str = "lib";
+
+const REFUSED: i32 = 2;
 
 fn main() -> ExitCode {
     let trials = FOLDERS.into_iter().flat_map(|(folder, base)| trials(folder, base)).collect();
@@ -55,7 +57,7 @@ impl Case {
     fn test(&self) -> Result<(), Failed> {
         let transcript = match self.header("command").next() {
             Some(subcommand) => self.execute(subcommand, &[])?,
-            None => self.run_in_every_tier()?,
+            None => self.run_in_every_way()?,
         };
         insta::with_settings!(
             { snapshot_path => &self.folder, prepend_module_to_snapshot => false, omit_expression => true },
@@ -64,25 +66,42 @@ impl Case {
         Ok(())
     }
 
-    fn run_in_every_tier(&self) -> Result<Transcript, Failed> {
-        let [reference, others @ ..] = TIERS;
-        let expected = self.run(reference, "checking")?;
-        for (tier, allocator) in others.into_iter().flat_map(|tier| [(tier, "checking"), (tier, "binned")]) {
-            let found = self.run(tier, allocator)?;
+    fn run_in_every_way(&self) -> Result<Transcript, Failed> {
+        let [plain, fast] = TIERS;
+        let mut ways = [
+            vec!["--tier", fast, "--allocator", "binned"],
+            vec!["--tier", fast, "--allocator", "checking", "--round-trip"],
+            vec!["--tier", plain, "--allocator", "binned", "--reload-each-frame"],
+        ];
+        for flag in self.header("without").map(|line| line.split(' ').next()) {
+            ways.iter_mut().for_each(|way| way.retain(|&own| Some(own) != flag));
+        }
+        let reference = ["--tier", plain, "--allocator", "checking"];
+        let (expected, expected_save) = self.run(&reference)?;
+        for way in ways {
+            let (found, save) = self.run(&way)?;
+            let (reference, way) = (reference.join(" "), way.join(" "));
             if found != expected {
-                let (expected, found) = (format!("{reference}\n{expected}"), format!("{tier}, {allocator}\n{found}"));
-                return Err(format!("the runs differ\n=== {expected}\n=== {found}").into());
+                return Err(format!("the runs differ\n=== {reference}\n{expected}\n=== {way}\n{found}").into());
+            }
+            if save != expected_save {
+                return Err(format!("the saves differ between `{reference}` and `{way}`").into());
             }
         }
         Ok(expected)
     }
 
-    fn run(&self, tier: &str, allocator: &str) -> Result<Transcript, Failed> {
-        let transcript = self.execute("run", &["--check-leaks", "--tier", tier, "--allocator", allocator])?;
+    /// Also gives the final save, unless the file was refused.
+    fn run(&self, flags: &[&str]) -> Result<(Transcript, Option<Vec<u8>>), Failed> {
+        let folder = tempfile::tempdir()?;
+        let path = folder.path().join("final.save");
+        let transcript =
+            self.execute("run", &[flags, &["--check-leaks", "--save", &path.to_string_lossy()]].concat())?;
         if transcript.stderr.contains("error: the world leaked") {
-            return Err(format!("the {tier} tier leaks\n{transcript}").into());
+            return Err(format!("`{}` leaks\n{transcript}", flags.join(" ")).into());
         }
-        Ok(transcript)
+        let save = (transcript.status != REFUSED).then(|| fs::read(path)).transpose()?;
+        Ok((transcript, save))
     }
 
     /// Runs in the file's own folder, so that messages hold the same short path on every machine.
