@@ -1,6 +1,6 @@
 //! A terminal game whose rules and enemies are all graphs. The host only reads keys, keeps time and draws.
 //!
-//! The graphs are read as the game starts, so changing one needs no rebuild.
+//! Edit a graph while you play, and the game goes on under the new rules. F5 saves to `dungeon.save`, and F9 loads that.
 
 mod game;
 #[cfg(test)]
@@ -16,10 +16,11 @@ use self::game::Game;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
+const GRAPHS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/graphs");
 const FRAME: Duration = Duration::from_millis(25);
 
 fn main() -> Result {
-    let mut game = Game::new(SystemTime::UNIX_EPOCH.elapsed()?.as_secs())?;
+    let mut game = Game::new(GRAPHS.as_ref(), "dungeon.save".as_ref(), SystemTime::UNIX_EPOCH.elapsed()?.as_secs())?;
     ratatui::run(|terminal| play(&mut game, terminal))
 }
 
@@ -32,9 +33,10 @@ fn play(game: &mut Game, terminal: &mut DefaultTerminal) -> Result {
             match key.code {
                 KeyCode::Esc | KeyCode::Char('q') => return Ok(()),
                 KeyCode::Char('c') if key.modifiers == KeyModifiers::CONTROL => return Ok(()),
-                code => game.press(code)?,
+                code => game.press(code),
             }
         }
+        game.follow_edits();
         game.tick(FRAME.as_secs_f64())?;
     }
     Ok(())

@@ -1,33 +1,62 @@
 //! Plays the game as a person would: by reading the screen and pressing keys.
 
 use std::collections::{HashSet, VecDeque};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+use std::{fs, thread};
 
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::crossterm::event::KeyCode;
+use tempfile::TempDir;
 
 use crate::game::Game;
-use crate::{FRAME, view};
+use crate::{FRAME, GRAPHS, view};
 
 const STEPS: [(KeyCode, i16, i16); 4] =
     [(KeyCode::Left, -1, 0), (KeyCode::Right, 1, 0), (KeyCode::Up, 0, -1), (KeyCode::Down, 0, 1)];
 
+const SAVE: KeyCode = KeyCode::F(5);
+const LOAD: KeyCode = KeyCode::F(9);
+
 struct Player {
+    /// Holds a copy of the graphs, and the save.
+    folder: TempDir,
     game: Game,
     terminal: Terminal<TestBackend>,
 }
 
 impl Player {
     fn new() -> Self {
-        let mut player =
-            Self { game: Game::new(1).unwrap(), terminal: Terminal::new(TestBackend::new(80, 24)).unwrap() };
+        let folder = tempfile::tempdir().unwrap();
+        for graph in fs::read_dir(GRAPHS).unwrap().map(Result::unwrap) {
+            fs::copy(graph.path(), folder.path().join(graph.file_name())).unwrap();
+        }
+        let game = Game::new(folder.path(), &folder.path().join("save"), 1).unwrap();
+        let mut player = Self { folder, game, terminal: Terminal::new(TestBackend::new(80, 24)).unwrap() };
         player.press(KeyCode::Null);
         player
     }
 
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// Edits a graph, and waits until the screen shows `sign`.
+    fn edit(&mut self, name: &str, old: &str, new: &str, sign: &str) {
+        fs::write(self.path(name), fs::read_to_string(self.path(name)).unwrap().replace(old, new)).unwrap();
+        let start = Instant::now();
+        while !self.screen().contains(sign) {
+            assert!(start.elapsed() < Duration::from_secs(60), "no `{sign}` in\n{}", self.screen());
+            thread::sleep(FRAME);
+            self.game.follow_edits();
+            view::draw(&self.game, &mut self.terminal).unwrap();
+        }
+    }
+
     /// About seven keys a second.
     fn press(&mut self, key: KeyCode) {
-        self.game.press(key).unwrap();
+        self.game.press(key);
         (0..6).for_each(|_| self.game.tick(FRAME.as_secs_f64()).unwrap());
         view::draw(&self.game, &mut self.terminal).unwrap();
     }
@@ -64,7 +93,10 @@ impl Player {
             self.press(choose(self).unwrap_or(KeyCode::Null));
         }
         assert!(self.screen().contains(banner), "no `{banner}` in\n{}", self.screen());
-        assert_eq!(self.game.panels.log.iter().find(|line| line.starts_with("warning")), None);
+        assert_eq!(
+            self.game.panels.log.iter().find(|line| line.starts_with("warning") || line.starts_with("error")),
+            None
+        );
         self.press(KeyCode::Enter);
     }
 }
@@ -90,4 +122,61 @@ fn a_player_who_stands_still_is_hunted_down_and_starts_again() {
     player.play_until("You have died", |_| None);
     assert!(player.game.panels.log.iter().any(|line| line.starts_with("The goblin hits the hero")));
     assert!(player.screen().contains("Depth 1   Health 12   Gold 0"), "{}", player.screen());
+}
+
+#[test]
+fn a_game_saved_under_a_banner_goes_on_the_same_in_another() {
+    let (mut first, mut second) = (Player::new(), Player::new());
+    let greedy = |player: &Player| player.route("$rgA!").or_else(|| player.route(">"));
+    first.play_until("Find the stairs", greedy);
+    while !first.screen().contains("You go down") {
+        first.press(greedy(&first).unwrap_or(KeyCode::Null));
+    }
+    first.press(SAVE);
+    fs::copy(first.path("save"), second.path("save")).unwrap();
+    second.press(LOAD);
+    assert_eq!(second.screen(), first.screen().replace("Saved. ", "Loaded."));
+
+    for player in [&mut first, &mut second] {
+        player.play_until("You go down", greedy);
+        player.play_until("You are out, with 9 gold", greedy);
+        player.game.panels.log.retain(|line| line != "Saved." && line != "Loaded.");
+    }
+    assert_eq!(second.game.panels.log, first.game.panels.log);
+}
+
+#[test]
+fn a_missing_or_damaged_save_leaves_the_game_as_it_is() {
+    let mut player = Player::new();
+    player.press(LOAD);
+    player.press(SAVE);
+    let mut save = fs::read(player.path("save")).unwrap();
+    *save.last_mut().unwrap() ^= 1;
+    for damaged in [&save[..], &save[..save.len() / 2]] {
+        fs::write(player.path("save"), damaged).unwrap();
+        player.press(LOAD);
+    }
+    let log = std::mem::take(&mut player.game.panels.log);
+    assert_eq!(log.iter().filter(|line| line.starts_with("error: cannot load")).count(), 3, "{log:?}");
+    player.play_until("Find the stairs", |_| None);
+    assert!(player.screen().contains("Depth 1   Health 12"), "{}", player.screen());
+}
+
+#[test]
+fn an_edit_changes_the_rules_of_the_game_that_is_being_played() {
+    let mut player = Player::new();
+    player.play_until("Find the stairs", |_| None);
+    while !player.screen().contains("Gold 1") {
+        player.press(player.route("$").unwrap());
+    }
+    player.edit("pieces.ron", "'   Gold ' + Level.Gold", "'   Coins ' + Level.Glod", "Glod");
+    player.press(KeyCode::Null);
+    assert!(player.screen().contains("Gold 1"), "{}", player.screen());
+
+    player.edit("pieces.ron", "Glod", "Gold", "Reloaded the graphs.");
+    player.press(KeyCode::Null);
+    assert!(player.screen().contains("Coins 1") && player.game.mistakes.is_none(), "{}", player.screen());
+    while !player.screen().contains("Coins 2") {
+        player.press(player.route("$").expect("the hero lives, and can be steered"));
+    }
 }

@@ -1,8 +1,8 @@
-//! Draws a game: the status line, the sprites, the log and any banner.
+//! Draws a game: the status line, the sprites, the log, and any banner or mistakes in the graphs.
 
 use ratatui::Terminal;
 use ratatui::backend::Backend;
-use ratatui::layout::{Constraint, Layout, Offset};
+use ratatui::layout::{Constraint, Layout, Offset, Rect};
 use ratatui::style::{Color, Stylize};
 use ratatui::text::Text;
 use ratatui::widgets::{Block, Clear, Paragraph};
@@ -23,10 +23,17 @@ pub fn draw(game: &Game, terminal: &mut Terminal<impl Backend<Error: 'static>>) 
             }
         }
 
-        let block = Block::bordered().title_bottom(" arrows or WASD: move and attack, Q: quit ");
+        let block = Block::bordered().title_bottom(" arrows or WASD: move and attack, F5: save, F9: load, Q: quit ");
         let hidden = panels.log.len().saturating_sub(block.inner(log).height.into());
         let latest = Text::from_iter(panels.log[hidden..].iter().map(String::as_str));
         frame.render_widget(Paragraph::new(latest).block(block), log);
+
+        if let Some(mistakes) = &game.mistakes {
+            let area = Rect { height: frame.area().height.saturating_sub(log.y), ..log };
+            let block = Block::bordered().title(" the old graphs go on ").red();
+            frame.render_widget(Clear, area);
+            frame.render_widget(Paragraph::new(mistakes.as_str()).block(block), area);
+        }
 
         if let Some((text, _)) = &panels.banner {
             let text = Text::raw(text);
