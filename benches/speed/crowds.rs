@@ -6,7 +6,8 @@ use bpvm::{Library, Program, Settings, World};
 
 use crate::Result;
 
-const GRAPH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/graphs/bench/tick.ron");
+pub const GRAPH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/graphs/bench/tick.ron");
+pub const FRAME: f64 = 1.0 / 64.0;
 /// Each measurement runs about this many ticks.
 const TICKS: i32 = 20_000_000;
 
@@ -27,14 +28,20 @@ pub fn measure(runs: u32) -> Result<()> {
     Ok(())
 }
 
+/// A crowd that ticks for as long as it is asked to, after its first frame.
+pub fn populate(program: &Program, actors: i32, settings: Settings) -> Result<World> {
+    let mut world = World::with_settings(program, settings);
+    world.spawn_with(&mut (), "Main", &[("Size", actors.into()), ("Frames", i32::MAX.into())])?;
+    world.tick(&mut (), FRAME)?;
+    Ok(world)
+}
+
 fn nanoseconds_for_a_tick(program: &Program, actors: i32, threads: usize) -> Result<f64> {
     let mut settings = Settings::default();
     settings.threads = threads;
-    let mut world = World::with_settings(program, settings);
-    world.spawn_with(&mut (), "Main", &[("Size", actors.into()), ("Frames", i32::MAX.into())])?;
-    world.tick(&mut (), 1.0 / 64.0)?;
+    let mut world = populate(program, actors, settings)?;
     let start = Instant::now();
-    (0..TICKS / actors).try_for_each(|_| world.tick(&mut (), 1.0 / 64.0))?;
+    (0..TICKS / actors).try_for_each(|_| world.tick(&mut (), FRAME))?;
     let seconds = start.elapsed().as_secs_f64();
     match world.take_output().first() {
         None => Ok(seconds * 1e9 / f64::from(TICKS)),

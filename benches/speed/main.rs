@@ -5,6 +5,7 @@ mod chart;
 mod compiling;
 mod counting;
 mod crowds;
+mod saving;
 mod twins;
 mod waiting;
 mod workloads;
@@ -22,6 +23,7 @@ type Benchmark = fn(u32) -> Result<()>;
 const OTHERS: &[(&str, Benchmark)] = &[
     ("scaling", crowds::measure),
     ("compiling", compiling::measure),
+    ("saving", saving::measure),
     ("waiting", |_| waiting::measure()),
     ("calls", |_| calls::measure()),
 ];
