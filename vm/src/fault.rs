@@ -82,6 +82,10 @@ impl Report {
         Self { message, frame, stack: Vec::new(), loops: Vec::new(), host_error: None }
     }
 
+    pub(crate) fn is_out_of_memory(&self) -> bool {
+        self.message.starts_with("out of memory")
+    }
+
     /// The error that a host node returned, if that is the fault. It can be downcast to its own type.
     pub fn host_error(&self) -> Option<&(dyn Error + Send + Sync + 'static)> {
         self.host_error.as_ref().map(|error| &*error.0)

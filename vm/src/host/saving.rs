@@ -104,6 +104,10 @@ impl<H: Host> World<H> {
         let Snapshot { image, extras, .. } = &self.snapshot();
         let (mut world, changes) = Self::revive(program, self.state.settings.clone(), (image, extras), None)?;
         let (of_defaults, is_new) = (world.take_output(), program.linked.id != self.program.linked.id);
+        if is_new && of_defaults.iter().any(|output| matches!(output, Output::Fault(fault) if fault.is_out_of_memory()))
+        {
+            return Err(Error::OutOfMemory);
+        }
         self.adopt(world);
         of_defaults.into_iter().filter(|_| is_new).for_each(|output| self.state.emit(output));
         self.state.end_request(&program.linked);

@@ -77,6 +77,7 @@ pub struct Rename {
     pub what: Renamed,
     /// By its new name.
     pub class: String,
+    /// Of a node, this and the next are paths, which differ only in their last ids.
     pub old: String,
     pub new: String,
 }

@@ -12,8 +12,12 @@ pub struct Matching<'a> {
     image: &'a Image<'a>,
     /// For each class of the image.
     classes: Vec<Option<ClassId>>,
-    /// From the class, the kind and the old name. Only those that are newer than the image.
+    /// From the class, the kind and the old name. Those of members only if they are newer than the image.
     renames: HashMap<(ClassId, Renamed, &'a str), &'a str>,
+    /// The class and the two paths of each rename of a node that the image has had, as it names them.
+    applied: HashSet<[&'a str; 3]>,
+    /// The present nodes to which a saved wait has been followed from another path.
+    taken: HashSet<(ClassId, String)>,
     /// By the class that declares them, as are the next two.
     fields: HashMap<(ClassId, Role, &'a str), FieldId>,
     methods: HashMap<(ClassId, &'a str), MethodId>,
@@ -32,17 +36,21 @@ pub struct Heir {
 impl<'a> Matching<'a> {
     pub fn new(program: &'a Linked, image: &'a Image<'a>) -> Self {
         let code = &program.code;
-        let (class_renames, renames) = fresh_renames(code, image);
-        // A blueprint hides a host's class of its name, and comes after it.
-        let named: HashMap<&str, ClassId> = code.classes.iter().map(|(id, class)| (&*class.name, id)).collect();
-        let class = |saved: &image::Class| named.get(class_renames.get(&*saved.name).unwrap_or(&&*saved.name)).copied();
-        let (methods, wait_fors, adapters) = Default::default();
+        let of_classes = fresh_renames(code, image, Renamed::Class, &HashMap::default());
+        let of_classes = of_classes.map(|rename| (&*rename.old, &*rename.new)).collect();
+        let of_members = [Renamed::Field, Renamed::Method].map(|what| fresh_renames(code, image, what, &of_classes));
+        let of_nodes = code.renames.iter().filter(|rename| matches!(rename.what, Renamed::Node { .. }));
+        let renames = of_members.into_iter().flatten().chain(of_nodes);
+        let applied = image.renames.iter().filter(|rename| rename.what == image::Renamed::Node);
+        let (methods, wait_fors, adapters, taken) = Default::default();
         let mut this = Self {
             program,
             image,
-            classes: image.classes.iter().map(class).collect(),
+            classes: classes(code, image, &of_classes),
             renames: renames.map(|rename| ((rename.class, rename.what.clone(), &*rename.old), &*rename.new)).collect(),
             fields: code.fields.iter().map(|(id, field)| ((field.class, field.role, &*field.name), id)).collect(),
+            applied: applied.map(|rename| [&*rename.class, &*rename.old, &*rename.new]).collect(),
+            taken,
             methods,
             wait_fors,
             adapters,
@@ -56,6 +64,10 @@ impl<'a> Matching<'a> {
                 MethodKind::Launch => None,
             };
         }
+        let moved = |latent: &image::Latent| {
+            this.node(this.class(latent.class)?, latent.class, &latent.path).filter(|(_, path)| *path != latent.path)
+        };
+        this.taken = image.latents.iter().filter_map(moved).collect();
         this
     }
 
@@ -83,15 +95,20 @@ impl<'a> Matching<'a> {
 
     /// The event graph, if an instance of `class` has it, and the present form of a path in it.
     pub fn node(&self, class: ClassId, graph: u32, old: &str) -> Option<(ClassId, String)> {
+        let saved = &*self.image.classes[graph as usize].name;
         let graph = self.class(graph).filter(|&graph| self.program.layout.descends(class, graph))?;
         if self.renames.is_empty() {
             return Some((graph, old.to_owned()));
         }
-        let mut path = String::new();
+        let (mut path, mut start) = (String::new(), 0);
         for (depth, segment) in old.split('/').enumerate() {
             let (id, pin) = segment.split_at(segment.find(['.', '#']).unwrap_or(segment.len()));
             let node = (depth <= MAX_DEPTH).then(|| Renamed::Node { within: path.clone() })?;
-            path.extend([if depth == 0 { "" } else { "/" }, self.renames.get(&(graph, node, id)).unwrap_or(&id), pin]);
+            let is_applied =
+                |new| self.applied.contains(&[saved, &old[..start + id.len()], &[&old[..start], new].concat()]);
+            let new = self.renames.get(&(graph, node, id)).copied().filter(|new| !is_applied(new));
+            path.extend([if depth == 0 { "" } else { "/" }, new.unwrap_or(id), pin]);
+            start += segment.len() + 1;
         }
         Some((graph, path))
     }
@@ -99,8 +116,9 @@ impl<'a> Matching<'a> {
     /// In an instance of `class`: the node at the same path, if it is still a delay or the same node of the host.
     pub fn latent(&self, class: ClassId, saved: &image::Latent) -> Result<WaitId, &'static str> {
         let code = &self.program.code;
-        let field = self.node(class, saved.class, &saved.path);
-        let field = field.and_then(|(graph, path)| self.fields.get(&(graph, Role::Wait, &*path)).copied());
+        let node = self.node(class, saved.class, &saved.path);
+        let node = node.filter(|node| node.1 != saved.path || !self.taken.contains(node));
+        let field = node.and_then(|(graph, path)| self.fields.get(&(graph, Role::Wait, &*path)).copied());
         let wait = *field.and_then(|field| self.waits.get(&field)).ok_or("the node is gone")?;
         let is_alike = code.waits[wait].node.map(|node| &code.externs[node].name) == saved.host_node.as_ref();
         if is_alike { Ok(wait) } else { Err("the node is of another kind now") }
@@ -157,20 +175,25 @@ impl<'a> Matching<'a> {
 /// No node of a program lies deeper in macros.
 const MAX_DEPTH: usize = 512;
 
-/// The renames that the program of the image did not declare: of classes, from the old name to the new, and all others.
+/// The present class of each saved one. A class that was renamed takes its new name from any that had it.
+fn classes(code: &Code, image: &Image, renames: &HashMap<&str, &str>) -> Vec<Option<ClassId>> {
+    // A blueprint hides a host's class of its name, and comes after it.
+    let named: HashMap<&str, ClassId> = code.classes.iter().map(|(id, class)| (&*class.name, id)).collect();
+    let names = || image.classes.iter().map(|class| &*class.name);
+    let taken: HashSet<&str> = names().filter_map(|old| renames.get(old).copied()).collect();
+    let present = |old| renames.get(old).copied().or((!taken.contains(old)).then_some(old));
+    names().map(|old| named.get(present(old)?).copied()).collect()
+}
+
+/// The renames of one kind that the program of the image did not declare, given those of the classes.
 fn fresh_renames<'a>(
     code: &'a Code,
-    image: &'a Image<'a>,
-) -> (HashMap<&'a str, &'a str>, impl Iterator<Item = &'a Rename>) {
-    let applied = |class_renames: &HashMap<&str, &str>| -> HashSet<image::Rename> {
-        let class = |old: &str| (*class_renames.get(old).unwrap_or(&old)).to_owned();
-        image.renames.iter().map(|rename| image::Rename { class: class(&rename.class), ..rename.clone() }).collect()
-    };
-    let fresh = move |of_class: bool, applied: HashSet<image::Rename>| {
-        let renames = code.renames.iter().filter(move |rename| (rename.what == Renamed::Class) == of_class);
-        renames.filter(move |rename| !applied.contains(&saved_rename(code, rename)))
-    };
-    let classes = fresh(true, applied(&HashMap::default())).map(|rename| (&*rename.old, &*rename.new)).collect();
-    let others = fresh(false, applied(&classes));
-    (classes, others)
+    image: &Image,
+    what: Renamed,
+    classes: &HashMap<&str, &str>,
+) -> impl Iterator<Item = &'a Rename> + use<'a> {
+    let class = |old: &str| (*classes.get(old).unwrap_or(&old)).to_owned();
+    let applied = image.renames.iter().map(|rename| image::Rename { class: class(&rename.class), ..rename.clone() });
+    let applied: HashSet<_> = applied.collect();
+    code.renames.iter().filter(move |rename| rename.what == what && !applied.contains(&saved_rename(code, rename)))
 }

@@ -131,12 +131,17 @@ fn renames(code: &Code) -> Vec<image::Rename> {
 }
 
 pub fn saved_rename(code: &Code, rename: &crate::code::Rename) -> image::Rename {
-    let what = match rename.what {
-        Renamed::Class => image::Renamed::Class,
-        Renamed::Field => image::Renamed::Field,
-        Renamed::Method => image::Renamed::Method,
-        Renamed::Node { .. } => image::Renamed::Node,
+    let (what, within) = match &rename.what {
+        Renamed::Class => (image::Renamed::Class, ""),
+        Renamed::Field => (image::Renamed::Field, ""),
+        Renamed::Method => (image::Renamed::Method, ""),
+        Renamed::Node { within } => (image::Renamed::Node, &**within),
     };
-    let class = code.classes[rename.class].name.clone();
-    image::Rename { what, class, old: rename.old.clone(), new: rename.new.clone() }
+    let path = |name: &String| if within.is_empty() { name.clone() } else { format!("{within}/{name}") };
+    image::Rename {
+        what,
+        class: code.classes[rename.class].name.clone(),
+        old: path(&rename.old),
+        new: path(&rename.new),
+    }
 }

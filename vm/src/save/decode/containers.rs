@@ -6,10 +6,10 @@ use crate::error::Error;
 use crate::fault::{Cause, Stop};
 use crate::heap::{ArrayMut, SparseMut, View};
 use crate::program::Linked;
+use crate::save::ensure;
 use crate::save::image::Type as Saved;
 use crate::save::plan::{Fate, Plan};
 use crate::save::stream::Stream;
-use crate::save::{damaged, ensure};
 use crate::world::State;
 
 /// How to read one element of an array, or one key and value of a set or map.
@@ -123,11 +123,14 @@ impl<'a> Decoder<'a> {
             SparseMut::new(&mut self.state.heap, shapes, ty, slot).spread(len)?;
             let mut holes = Vec::new();
             self.entries(block, &mut entry, |state, position, entry| {
-                let mut sparse = SparseMut::new(&mut state.heap, shapes, ty, slot);
                 match entry {
                     Ok(Entry { parts, .. }) => {
+                        // Keys that share their parts may take for ever to compare, so each has a graph's limit on steps.
+                        state.begin_request();
+                        let mut sparse = SparseMut::new(&mut state.heap, shapes, ty, slot);
                         sparse.offer(position);
                         sparse.add(view(&parts[0]), parts.get(1).map(view)).map_err(refusal)?;
+                        state.heap.meter.allow(0);
                     }
                     Err(rank) => holes.push((rank, position)),
                 }
@@ -145,5 +148,8 @@ impl<'a> Decoder<'a> {
 }
 
 fn refusal(stop: Stop) -> Error {
-    if let Cause::Memory = *stop.0 { Error::OutOfMemory } else { damaged("its keys cannot be compared") }
+    match *stop.0 {
+        Cause::Memory => Error::OutOfMemory,
+        _ => Error::BadSave("a set or map has keys that are too large or too deep to compare".to_owned()),
+    }
 }

@@ -3,6 +3,7 @@
 mod fields;
 
 use std::collections::BTreeSet;
+use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
 
@@ -11,7 +12,7 @@ use super::decode::Decoder;
 use super::image::{self, Counters, Image};
 use super::plan::Plan;
 use super::stream::Stream;
-use super::{Change, Extras, MapHandle};
+use super::{Change, Extras, MapHandle, ensure};
 use crate::code::{ClassId, Var, WaitId};
 use crate::error::Error;
 use crate::heap;
@@ -122,13 +123,17 @@ impl Revival<'_> {
 
     fn waits(&mut self) -> Result<(), Error> {
         let (program, image) = (self.decoder.program, self.decoder.image);
-        let mut plans: HashMap<(u32, Option<ClassId>), WaitPlan> = HashMap::default();
+        let mut plans: HashMap<(u32, Option<ClassId>, bool), WaitPlan> = HashMap::default();
         for wait in &image.waits {
             let (latent, object) = (&image.latents[wait.latent as usize], Handle::from(wait.object));
             let instance = self.decoder.state.objects.get(object).map(|instance| (instance.class, instance.vars));
             let class = instance.map(|(class, _)| class);
-            let plan = plans.entry((wait.latent, class)).or_insert_with(|| self.plan_wait(latent, class));
-            let outputs = wait.deadline.and(latent.host_node.as_ref()).map(|_| self.outputs(plan)).transpose()?;
+            let is_completed = wait.deadline.is_some() && latent.host_node.is_some();
+            let plan = match plans.entry((wait.latent, class, is_completed)) {
+                Entry::Occupied(plan) => plan.into_mut(),
+                Entry::Vacant(unplanned) => unplanned.insert(self.plan_wait(latent, class, is_completed)?),
+            };
+            let outputs = is_completed.then(|| self.outputs(plan)).transpose()?;
             let Some((_, vars)) = instance else {
                 self.decoder.losses.clear();
                 continue;
@@ -149,8 +154,17 @@ impl Revival<'_> {
         Ok(())
     }
 
-    fn plan_wait(&mut self, latent: &image::Latent, class: Option<ClassId>) -> WaitPlan {
+    fn plan_wait(
+        &mut self,
+        latent: &image::Latent,
+        class: Option<ClassId>,
+        is_completed: bool,
+    ) -> Result<WaitPlan, Error> {
         let Decoder { program, matching, planner, .. } = &mut self.decoder;
+        let outputs = if is_completed { &latent.outputs[..] } else { &[] };
+        // As for a class, no plan is larger than the save.
+        let width: usize = outputs.iter().map(|&(_, ty)| planner.widths[ty as usize]).sum();
+        ensure(width <= self.values.0.len(), "a wait's outputs are missing")?;
         let heir = class.map_or(Err("its object is gone"), |class| matching.latent(class, latent));
         let mut pins = HashMap::default();
         let mut first = 0;
@@ -164,7 +178,7 @@ impl Revival<'_> {
             Some(&(ty, first)) => (planner.plan(*saved, ty), first),
             None => (planner.discard(*saved, &format!("a value is dropped, because the output `{name}` is gone")), 0),
         };
-        WaitPlan { heir, outputs: latent.outputs.iter().map(output).filter(|(plan, _)| !plan.is_empty()).collect() }
+        Ok(WaitPlan { heir, outputs: outputs.iter().map(output).filter(|(plan, _)| !plan.is_empty()).collect() })
     }
 
     /// Those that a host has completed a wait with. They hold no counts.
