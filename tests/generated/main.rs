@@ -1,4 +1,5 @@
-//! Runs random well-typed graphs in the `plain` and `fast` tiers, which must say the same and leak nothing.
+//! Runs random well-typed graphs in the `plain` and `fast` tiers, which must say the same and leak nothing. So must a
+//! run that is restored or rolled back before every frame.
 //!
 //! `docs/testing.md` lists the environment variables that choose which graphs, and how many.
 
@@ -20,6 +21,7 @@ use std::path::Path;
 use std::{env, fs, panic};
 
 use program::{Generated, generate};
+use transcript::Between;
 
 const BRIEF_COUNT: u64 = 12;
 
@@ -54,12 +56,16 @@ fn most_ticks_of_a_crowd_have_kernels() {
 }
 
 fn check(seed: u64, graph: &Generated) -> Result<(), String> {
-    let [plain, fast] = [("plain", false), ("fast", true)].map(|(tier, optimise)| {
-        let lines = transcript::compile(graph, optimise).and_then(|program| transcript::run(graph, &program));
-        lines.map_err(|failure| format!("in the {tier} tier: {failure}"))
-    });
-    let plain = plain?;
-    transcript::compare(&plain, &fast?).map_err(|failure| format!("the tiers disagree: {failure}"))?;
+    let in_tier = |tier: &'static str| move |failure: String| format!("in the {tier} tier: {failure}");
+    let plain =
+        transcript::compile(graph, false).and_then(|program| transcript::run(graph, &program, Between::Nothing));
+    let (plain, program) =
+        (plain.map_err(in_tier("plain"))?, transcript::compile(graph, true).map_err(in_tier("fast"))?);
+    let fast = transcript::run(graph, &program, Between::Nothing).map_err(in_tier("fast"))?;
+    transcript::compare(&plain, &fast).map_err(|failure| format!("the tiers disagree: {failure}"))?;
+    let interrupted = transcript::run(graph, &program, Between::Interruptions);
+    let compared = interrupted.and_then(|lines| transcript::compare(&plain, &lines));
+    compared.map_err(|failure| format!("with saves and rollbacks: {failure}"))?;
     match env::var_os("BPVM_TRANSCRIPTS") {
         Some(folder) => check_against_other_build(&Path::new(&folder).join(format!("{seed}.txt")), &plain),
         None => Ok(()),

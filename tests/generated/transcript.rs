@@ -1,10 +1,11 @@
 //! Runs a generated graph in one tier, and compares what two runs said.
 
-use bpvm::{Allocator, Library, Options, Output, Program, Settings, World};
+use bpvm::{Allocator, Library, Options, Output, Program, Restore, Settings, World};
 
 use crate::program::Generated;
 
 const FILE: &str = "generated.ron";
+const FRAME: f64 = 1.0 / 60.0;
 
 /// A tenth of the default. Where a limit trips may differ between tiers, so no graph may come near one.
 const MOST_STEPS: u64 = 1_000_000;
@@ -16,21 +17,58 @@ pub fn compile(graph: &Generated, optimise: bool) -> Result<Program, String> {
     compiled.map(|compiled| compiled.program).map_err(|mistakes| mistakes.to_string())
 }
 
-/// Each printed line, warning and fault, as one line of text.
-pub fn run(graph: &Generated, program: &Program) -> Result<Vec<String>, String> {
+/// What becomes of the world before each frame.
+#[derive(Clone, Copy)]
+pub enum Between {
+    Nothing,
+    /// It is saved, and a restored one takes its place; or it runs a frame that is rolled back. The two take turns.
+    Interruptions,
+}
+
+/// Each printed line, warning and fault as one line of text, and the state's hash after each frame.
+pub fn run(graph: &Generated, program: &Program, between: Between) -> Result<Vec<String>, String> {
     let mut settings = Settings::default();
     settings.strict = graph.is_strict;
     settings.max_steps = MOST_STEPS;
     settings.allocator = Allocator::Checking;
-    let mut world = World::with_settings(program, settings);
+    let mut world = World::with_settings(program, settings.clone());
     // A fault is in the output too.
     _ = world.spawn(&mut (), "Main");
-    for _ in 0..graph.frames {
-        world.tick(&mut (), 1.0 / 60.0).map_err(|error| error.to_string())?;
+    let mut lines = world.take_output().into_iter().map(line).collect::<Result<Vec<_>, _>>()?;
+    for frame in 0..graph.frames {
+        match between {
+            Between::Nothing => {}
+            Between::Interruptions if frame % 2 == 0 => restore(&mut world, &settings)?,
+            Between::Interruptions => roll_back_a_frame(&mut world).map_err(|error| error.to_string())?,
+        }
+        world.tick(&mut (), FRAME).map_err(|error| error.to_string())?;
+        for output in world.take_output() {
+            lines.push(line(output)?);
+        }
+        lines.push(format!("state [{}] {:016x}", world.frame(), world.state_hash()));
     }
-    let lines = world.take_output().into_iter().map(line).collect();
+    free(world).map(|()| lines)
+}
+
+fn restore(world: &mut World, settings: &Settings) -> Result<(), String> {
+    let mut options = Restore::default();
+    options.settings = settings.clone();
+    match World::restore_with(world.program(), &world.save(), options).map_err(|error| error.to_string())? {
+        (restored, changes) if changes.is_empty() => free(std::mem::replace(world, restored)),
+        (_, changes) => Err(format!("restoring it changed {}", changes[0])),
+    }
+}
+
+fn roll_back_a_frame(world: &mut World) -> Result<(), bpvm::Error> {
+    let snapshot = world.snapshot();
+    world.tick(&mut (), FRAME)?;
+    world.take_output();
+    world.rollback(&snapshot)
+}
+
+fn free(world: World) -> Result<(), String> {
     match world.drop_and_count_leaked_bytes() {
-        0 => lines,
+        0 => Ok(()),
         leaked => Err(format!("the world leaked {leaked} bytes")),
     }
 }
