@@ -34,6 +34,8 @@ pub enum Error {
     BadSave(String),
     /// The graphs have changed so that restoring would lose this data.
     WouldLose(Vec<Change>),
+    /// Why graphs cannot be compiled to machine code here.
+    NoNativeTier(String),
     /// The graph faulted. The same report has gone to the world's output.
     Fault(Box<Report>),
 }
@@ -71,6 +73,7 @@ impl fmt::Display for Error {
                 f.write_str("the graphs have changed, and data would be lost")?;
                 losses.iter().try_for_each(|loss| write!(f, "\n  {loss}"))
             }
+            Self::NoNativeTier(reason) => write!(f, "the native tier is not available: {reason}"),
             Self::Fault(report) => report.fmt(f),
         }
     }

@@ -46,25 +46,34 @@ pub struct ClassLayout {
 
 /// A class's function for each method. Ids are mostly consecutive, so each is its own hash and seldom needs a second probe.
 #[derive(Clone)]
-struct Methods(Vec<Option<(MethodId, FunctionId)>>);
+struct Methods(Vec<MethodEntry>);
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct MethodEntry {
+    /// Its [value](MethodId::value), or 0 in a gap.
+    pub method: u32,
+    pub function: FunctionId,
+}
 
 impl Methods {
     /// Of two functions for one method, the later counts.
-    fn new(methods: Vec<(MethodId, FunctionId)>) -> Self {
-        let mut table = Self(vec![None; (methods.len() * 2).next_power_of_two()]);
-        for (method, function) in methods {
-            let position = table.position(method);
-            table.0[position] = Some((method, function));
+    fn new(entries: Vec<MethodEntry>) -> Self {
+        let gap = MethodEntry { method: 0, function: FunctionId(0) };
+        let mut table = Self(vec![gap; (entries.len() * 2).next_power_of_two()]);
+        for entry in entries {
+            let position = table.position(entry.method.into());
+            table.0[position] = entry;
         }
         table
     }
 
-    /// Of the method, or of the gap where it would be.
+    /// Of the method, or of the gap where it would be. Native code probes in the same way.
     #[inline(always)]
-    fn position(&self, method: MethodId) -> usize {
+    fn position(&self, method: u64) -> usize {
         let mask = self.0.len() - 1;
-        let (mut position, mut stride) = (method.index() & mask, 0);
-        while self.0[position].is_some_and(|(other, _)| other != method) {
+        let (mut position, mut stride) = (method as usize & mask, 0);
+        while ![0, method].contains(&self.0[position].method.into()) {
             stride += 1;
             position = (position + stride) & mask;
         }
@@ -94,7 +103,10 @@ impl Layout {
             layout.is_actor |= id == ClassId::ACTOR;
             layout.ancestors.push(id);
             layout.interfaces.extend(&class.interfaces);
-            layout.methods = Methods::new(layout.methods.0.iter().flatten().chain(&class.methods).copied().collect());
+            let own =
+                class.methods.iter().map(|&(method, function)| MethodEntry { method: method.value() as u32, function });
+            let inherited = layout.methods.0.iter().copied().filter(|entry| entry.method != 0);
+            layout.methods = Methods::new(inherited.chain(own).collect());
             for &field in &declared[id] {
                 fields[field].first = layout.width as u32;
                 layout.family.get_or_insert(id);
@@ -158,7 +170,14 @@ impl Layout {
 impl ClassLayout {
     #[inline(always)]
     pub fn function(&self, method: MethodId) -> Option<FunctionId> {
-        self.methods.0[self.methods.position(method)].map(|(_, function)| function)
+        let entry = self.methods.0[self.methods.position(method.value())];
+        (entry.method != 0).then_some(entry.function)
+    }
+
+    /// A hash table, whose length is a power of two.
+    #[cfg(feature = "jit")]
+    pub fn method_entries(&self) -> &[MethodEntry] {
+        &self.methods.0
     }
 
     fn add(&mut self, code: &Code, field: FieldId) {

@@ -6,7 +6,10 @@ use std::sync::{Arc, OnceLock};
 
 use crate::catalog::Catalog;
 use crate::code::{ClassId, Code, ExternId, Table};
+use crate::error::Error;
 use crate::exec::Executable;
+#[cfg(feature = "jit")]
+use crate::exec::Jit;
 use crate::heap::{Shape, Shapes};
 use crate::host::{self, Host, LinkedExtern, Names, Unlinked};
 use crate::lanes::{Lanes, Obstacle};
@@ -42,6 +45,9 @@ pub(crate) struct Linked {
     pub externs: Table<ExternId, LinkedExtern>,
     /// Made when a host first asks for something by name.
     pub names: OnceLock<Names>,
+    /// Points into the rest.
+    #[cfg(feature = "jit")]
+    pub jit: OnceLock<Jit>,
 }
 
 /// Why code did not become a program.
@@ -53,6 +59,46 @@ pub enum LinkError {
 }
 
 impl<H: Host> Program<H> {
+    /// Lets what runs often be compiled to machine code, in this program and all its clones. Only the clock can tell.
+    ///
+    /// It fails without the feature `jit`, and where memory cannot be made executable. The program then runs as before.
+    ///
+    /// ```
+    /// # let program = bpvm_vm::doctest::program();
+    /// if let Err(reason) = program.enable_native() {
+    ///     eprintln!("interpreting: {reason}");
+    /// }
+    /// ```
+    pub fn enable_native(&self) -> Result<(), Error> {
+        self.enable_native_after(None)
+    }
+
+    /// For tests: compiles a function once so many jumps and calls have been interpreted for each of its ops, and with 0
+    /// all at once.
+    #[doc(hidden)]
+    #[cfg_attr(not(feature = "jit"), expect(unused_variables))]
+    pub fn enable_native_after(&self, patience: Option<u32>) -> Result<(), Error> {
+        #[cfg(not(feature = "jit"))]
+        return Err(Error::NoNativeTier("this build of bpvm lacks the cargo feature `jit`".to_owned()));
+        #[cfg(feature = "jit")]
+        {
+            if self.linked.jit.get().is_none() {
+                let jit = Jit::new(&self.linked, patience.unwrap_or(Jit::PATIENCE)).map_err(Error::NoNativeTier)?;
+                self.linked.jit.get_or_init(|| jit);
+            }
+            Ok(())
+        }
+    }
+
+    /// How many starts of functions and loops have machine code, if the native tier is on.
+    #[doc(hidden)]
+    pub fn compiled_natively(&self) -> Option<usize> {
+        #[cfg(not(feature = "jit"))]
+        return None;
+        #[cfg(feature = "jit")]
+        self.linked.jit.get().map(Jit::compiled)
+    }
+
     /// # Panics
     /// If the catalog has the nodes of another host than `H`.
     #[doc(hidden)]
@@ -93,7 +139,18 @@ impl Linked {
         let lanes = Lanes::plan(&verified, &mut layout);
         let executable = Executable::link(&verified, &shapes, &layout);
         let id = ProgramId(LINKED.fetch_add(1, Ordering::Relaxed));
-        Ok(Self { id, code: verified.into_code(), shapes, layout, lanes, executable, externs, names: OnceLock::new() })
+        Ok(Self {
+            id,
+            code: verified.into_code(),
+            shapes,
+            layout,
+            lanes,
+            executable,
+            externs,
+            names: OnceLock::new(),
+            #[cfg(feature = "jit")]
+            jit: OnceLock::new(),
+        })
     }
 }
 

@@ -2,6 +2,8 @@
 
 /// How a Rust value sits in a slot.
 pub trait Bits: Copy {
+    const IS_FLOAT: bool;
+
     fn from_slot(slot: u64) -> Self;
     fn to_slot(self) -> u64;
 }
@@ -9,6 +11,8 @@ pub trait Bits: Copy {
 macro_rules! bits {
     ($($ty:ty: $slot:ident => $from:expr, $value:ident => $to:expr;)*) => {$(
         impl Bits for $ty {
+            const IS_FLOAT: bool = matches!(stringify!($ty).as_bytes(), b"f64");
+
             #[inline(always)]
             fn from_slot($slot: u64) -> Self {
                 $from
@@ -66,6 +70,13 @@ macro_rules! operators {
             pub const fn may_warn(self) -> bool {
                 match self {
                     $(Self::$name => !concat!($(stringify!($trouble))?).is_empty(),)*
+                }
+            }
+
+            /// Whether its operands are `Float`s.
+            pub const fn takes_floats(self) -> bool {
+                match self {
+                    $(Self::$name => <$ty as Bits>::IS_FLOAT,)*
                 }
             }
 

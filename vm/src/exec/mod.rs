@@ -1,7 +1,8 @@
 //! Runs verified code, one entry from outside at a time.
 //!
 //! [`Machine::step`] is the meaning of every op, as one `match`, and unoptimised builds run nothing else. Optimised ones
-//! run [`threaded`] handlers, which do the common case of the common ops and hand all the rest to `step`.
+//! run [`threaded`] handlers, which do the common case of the common ops and hand all the rest to `step`. So does the
+//! native code of `jit`.
 //!
 //! The `unsafe fn`s here rest on the rules that [`verify`](crate::verify) states, and on a [`Cursor`] that is at an op of
 //! the function whose frame it names.
@@ -10,6 +11,9 @@
 mod calls;
 mod executable;
 mod host;
+mod intrinsic;
+#[cfg(feature = "jit")]
+mod jit;
 mod native;
 mod objects;
 mod place;
@@ -21,6 +25,8 @@ mod values;
 
 pub use executable::Executable;
 pub use host::FlatCallee;
+#[cfg(feature = "jit")]
+pub use jit::Jit;
 pub use native::Call;
 pub use stack::Stack;
 
@@ -147,15 +153,25 @@ impl<'w> Machine<'w> {
     /// Runs until the entry's first call returns.
     #[inline(always)]
     unsafe fn run(&mut self) -> Result<(), Stop> {
+        #[cfg(feature = "jit")]
+        if let Some(jit) = self.program.jit.get() {
+            return self.run_with(jit);
+        }
         while !self.is_outside() {
-            // The last few steps are taken one at a time, so that the limit trips at the jump or call that passes it.
-            if cfg!(threaded) && self.state.heap.meter.left() > threaded::BURST {
-                self.burst()?;
-            } else {
-                self.step()?;
-            }
+            self.advance()?;
         }
         Ok(())
+    }
+
+    /// Interprets for a short while, and says how many jumps, calls and returns that was at least.
+    #[inline(always)]
+    unsafe fn advance(&mut self) -> Result<u32, Stop> {
+        // The last few steps are taken one at a time, so that the limit trips at the jump or call that passes it.
+        if cfg!(threaded) && self.state.heap.meter.left() > threaded::BURST {
+            self.burst()
+        } else {
+            self.step().map(|()| 0)
+        }
     }
 
     #[inline(always)]

@@ -183,8 +183,10 @@ impl Heap {
         self.release(slot.replace(value));
     }
 
+    /// # Safety
+    /// The block's last count is gone.
     #[inline(never)]
-    unsafe fn destroy(&mut self, first: Block) {
+    pub unsafe fn destroy(&mut self, first: Block) {
         let mut next = Some(first);
         while let Some(block) = next {
             let shape = &self.shapes[block.header().ty];
@@ -305,6 +307,12 @@ impl Meter {
     #[inline]
     pub fn left(&self) -> i64 {
         self.left.get()
+    }
+
+    #[cfg(feature = "jit")]
+    #[inline]
+    pub fn set(&self, left: i64) {
+        self.left.set(left);
     }
 
     #[inline]

@@ -28,6 +28,7 @@ pub struct Instance {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(u8)]
 pub enum Life {
     Alive,
     /// In `EndPlay`.
@@ -91,6 +92,12 @@ impl Instances {
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (Handle, &mut Instance)> {
         let entries = self.entries.iter_mut().enumerate().filter(|(_, entry)| entry.life != Life::Vacant);
         entries.map(|(index, entry)| (handle(index, entry.generation), entry))
+    }
+
+    #[cfg(feature = "jit")]
+    #[inline]
+    pub fn entries(&self) -> &[Instance] {
+        &self.entries
     }
 
     pub fn vacant(&self) -> &[Handle] {

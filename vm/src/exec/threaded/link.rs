@@ -6,8 +6,9 @@ use super::control::Fork;
 use super::fused::{Piece, fuse};
 use super::keys::Keyed;
 use super::operands::{Arg, Home, Slots};
-use crate::code::{Callee, Cell, Code, Kind, Label, Native, Op, Operand, Place, Receiver, Root, Slot, Step, Var};
+use crate::code::{Callee, Cell, Code, Kind, Label, Op, Operand, Place, Receiver, Root, Slot, Step, Var};
 use crate::exec::executable::{Decoded, Executable};
+use crate::exec::intrinsic::{Action, Intrinsic};
 use crate::heap::{Form, Shapes};
 use crate::layout::Layout;
 
@@ -88,9 +89,7 @@ impl<'a> Linker<'a> {
                 Instr::length(dst.0, self.home(place.root).filter(|_| is_container)?)
             }
             Op::Cast { dst, object, class } => Instr::cast(dst.0, self.arg(object)?, class),
-            Op::Native { ref results, native, ref subject, ref args } => {
-                self.container_node(&self.code.natives[native], subject.as_ref(), &self.args(args)?, results)
-            }
+            Op::Native { .. } => self.intrinsic(Intrinsic::of(self.code, self.shapes, op)?),
             Op::Jump { target } => Some(Instr::jump(distance(here, target)?)),
             Op::Branch { .. } => Instr::branch(self.fork(here, op)?),
             Op::Switch { value, ref cases, otherwise } => self.switch(here, value, cases, otherwise),
@@ -160,37 +159,18 @@ impl<'a> Linker<'a> {
         Some(Element { root, index, packing: entry.packing, width: entry.item_width as u32, offset })
     }
 
-    /// The library nodes that inner loops use most, on elements, keys and values of one plain slot.
-    fn container_node(
-        &self,
-        native: &Native,
-        subject: Option<&Place>,
-        args: &[Arg],
-        results: &[Slot],
-    ) -> Option<Instr> {
-        let (root, args) = match (subject, args) {
-            (Some(place), _) if place.steps.is_empty() => (self.home(place.root)?, args),
-            (None, [Arg::Slot(slot), rest @ ..]) => (Home::Slot(*slot), rest),
-            (None, [Arg::Var(offset), rest @ ..]) => (Home::Var(*offset), rest),
-            _ => return None,
-        };
-        let shape = &self.shapes[*native.inputs.first()?];
-        let entry = Some(&shape.entry).filter(|entry| entry.item_width == 1 && entry.owned.is_empty())?;
-        let element = |index| Element { root, index, packing: entry.packing, width: 1, offset: 0 };
-        let keyed = |key| Keyed::new(root, key, entry.size).filter(|_| self.shapes[entry.item].bitwise);
-        // A struct's default may not be zero.
-        let is_scalar = |ty| self.shapes[ty].form != Form::Struct;
-        match (shape.form, native.node.as_str(), args, results) {
-            (Form::Array, "ArraySwap", &[a, b], []) => Instr::swap(element(a), b),
-            (Form::Array, "ArrayAdd", &[item], [index]) => Instr::push(index.0, element(item)),
-            (Form::Sparse, "Contains", &[key], [found]) => Instr::find(keyed(key)?, None, found.0),
-            (Form::Sparse, "MapFind", &[key], [value, found]) if entry.value.is_some_and(is_scalar) => {
-                Instr::find(keyed(key)?, Some(value.0), found.0)
-            }
-            (Form::Sparse, "SetAdd", &[key], []) => Instr::add(keyed(key)?, Arg::Constant(0)),
-            (Form::Sparse, "MapAdd", &[key, value], []) => Instr::add(keyed(key)?, value),
-            (Form::Sparse, "SetRemove" | "MapRemove", &[key], [found]) => Instr::remove(keyed(key)?, found.0),
-            _ => None,
+    fn intrinsic(&self, Intrinsic { container, action }: Intrinsic) -> Option<Instr> {
+        let (root, entry) =
+            (self.home(container.root).filter(|_| container.steps.is_empty())?, &self.shapes[container.ty].entry);
+        let element =
+            |index| Some(Element { root, index: self.arg(index)?, packing: entry.packing, width: 1, offset: 0 });
+        let keyed = |key| Keyed::new(root, self.arg(key)?, entry.size);
+        match action {
+            Action::Swap(a, b) => Instr::swap(element(a)?, self.arg(b)?),
+            Action::Push { item, index } => Instr::push(index.0, element(item)?),
+            Action::Find { key, value, found } => Instr::find(keyed(key)?, value.map(|value| value.0), found.0),
+            Action::Add { key, value } => Instr::add(keyed(key)?, self.arg(value)?),
+            Action::Remove { key, found } => Instr::remove(keyed(key)?, found.0),
         }
     }
 

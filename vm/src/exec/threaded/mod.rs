@@ -222,12 +222,12 @@ handler! {
 }
 
 impl Machine<'_> {
-    /// Runs threaded handlers until they pause for breath, fault or return from the entry.
+    /// Runs threaded handlers until they pause for breath, fault or return from the entry. Gives their breaths.
     #[inline]
-    pub(super) unsafe fn burst(&mut self) -> Result<(), Stop> {
+    pub(super) unsafe fn burst(&mut self) -> Result<u32, Stop> {
         let at = self.at;
         let tally = Run { tally: Tally(0), machine: self }.with((*at.instr).handler, at);
         self.state.heap.meter.charge((tally.0 >> Tally::STEP_BITS) as usize * Meter::STEP);
-        self.stop.take().map_or(Ok(()), Err)
+        self.stop.take().map_or(Ok(u32::from(tally.0 as u16)), Err)
     }
 }

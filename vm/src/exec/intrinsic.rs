@@ -1,0 +1,68 @@
+//! Recognises the library nodes that inner loops use most, on elements, keys and values of one plain slot. The threaded
+//! handlers and native code do their common cases without calling the node.
+
+use crate::code::{Code, Op, Operand, Place, Root, Slot};
+use crate::heap::{Form, Shapes};
+
+pub struct Intrinsic {
+    /// The array, set or map.
+    pub container: Place,
+    pub action: Action,
+}
+
+#[derive(Clone, Copy)]
+pub enum Action {
+    Swap(Operand, Operand),
+    Push {
+        item: Operand,
+        index: Slot,
+    },
+    /// A map's value, or 0, is written before `found`.
+    Find {
+        key: Operand,
+        value: Option<Slot>,
+        found: Slot,
+    },
+    /// A set's value is 0.
+    Add {
+        key: Operand,
+        value: Operand,
+    },
+    Remove {
+        key: Operand,
+        found: Slot,
+    },
+}
+
+impl Intrinsic {
+    pub fn of(code: &Code, shapes: &Shapes, op: &Op) -> Option<Self> {
+        let Op::Native { results, native, subject, args } = op else { return None };
+        let native = &code.natives[*native];
+        let (ty, steps) = (*native.inputs.first()?, Vec::new());
+        let shape = &shapes[ty];
+        let entry = Some(&shape.entry).filter(|entry| entry.item_width == 1 && entry.owned.is_empty())?;
+        let rest = args.get(usize::from(subject.is_none())..)?;
+        let is_keyed = shape.form == Form::Sparse && shapes[entry.item].bitwise;
+        let has_one_value = entry.value.is_none_or(|value| shapes[value].width() == 1);
+        // A struct's default may not be zero.
+        let is_scalar = entry.value.is_some_and(|value| shapes[value].form != Form::Struct);
+        let action = match (native.node.as_str(), rest, &**results) {
+            ("ArraySwap", &[a, b], []) if shape.form == Form::Array => Action::Swap(a, b),
+            ("ArrayAdd", &[item], &[index]) if shape.form == Form::Array => Action::Push { item, index },
+            _ if !(is_keyed && has_one_value) => return None,
+            ("Contains", &[key], &[found]) => Action::Find { key, value: None, found },
+            ("MapFind", &[key], &[value, found]) if is_scalar => Action::Find { key, value: Some(value), found },
+            ("SetAdd", &[key], []) => Action::Add { key, value: Operand::ZERO },
+            ("MapAdd", &[key, value], []) => Action::Add { key, value },
+            ("SetRemove" | "MapRemove", &[key], &[found]) => Action::Remove { key, found },
+            _ => return None,
+        };
+        let container = match (subject, args[0]) {
+            (Some(place), _) => Place { ty, ..place.clone() },
+            (None, Operand::Slot(slot)) => Place { root: Root::Slot(slot), steps, ty },
+            (None, Operand::Var(var)) => Place { root: Root::Var(var), steps, ty },
+            (None, _) => return None,
+        };
+        Some(Self { container, action })
+    }
+}

@@ -1,0 +1,182 @@
+//! Calls and returns. One to a function that has no code yet, or past any limit, is left to the interpreter.
+
+use std::mem::offset_of;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Value};
+
+use super::Translator;
+use super::emit::{At, Region};
+use super::objects::{Filter, field};
+use crate::code::{self, FunctionId, Id, Operand, Receiver, Slot};
+use crate::exec::jit::Callee;
+use crate::exec::jit::compiler::{Methods, Relation};
+use crate::exec::jit::demand::bit;
+use crate::exec::jit::runtime::{self, Context};
+use crate::exec::stack::LINK;
+use crate::layout::MethodEntry;
+use crate::world::Life;
+
+/// A call that is about to be made.
+struct Target {
+    /// The address of its [`Callee`].
+    callee: Value,
+    /// As in that.
+    size: Value,
+    this: Value,
+}
+
+impl Translator<'_, '_, '_> {
+    pub fn call(&mut self, callee: code::Callee, receiver: Receiver, args: &[Operand], results: &[Slot]) {
+        let leaving = self.leaving();
+        let (handle, until) = match (receiver, callee) {
+            (Receiver::This, code::Callee::Function(function)) => {
+                let target = self.known(function, self.this);
+                return self.enter(target, args, results);
+            }
+            (Receiver::This, code::Callee::Method(_)) => (self.own_handle(), Life::Dead),
+            (Receiver::Object(object) | Receiver::Quiet(object), _) => (self.whole(object), Life::Ending),
+        };
+        // It is common for an object to have no body for an event, and then a call with no results does nothing.
+        let skipped = results.is_empty().then(|| self.emit.block());
+        let missing = skipped.filter(|_| matches!(receiver, Receiver::Quiet(_))).unwrap_or(leaving);
+        let target = match callee {
+            code::Callee::Function(function) => {
+                let filter = self.filter(self.program.executable.functions[function].class, Relation::Descends);
+                let instance = self.emit.instance(handle, until, filter, missing);
+                let this = self.emit.vars(instance);
+                self.known(function, this)
+            }
+            code::Callee::Method(method) => {
+                let (instance, method) = (self.emit.instance(handle, until, Filter::Any, missing), method.value());
+                let method = self.emit.word(method as i64);
+                self.look_up(instance, method, skipped.unwrap_or(leaving))
+            }
+        };
+        self.enter(target, args, results);
+        if let Some(skipped) = skipped {
+            let next = self.emit.block();
+            self.emit.ins().jump(next, &[]);
+            self.emit.enter(skipped);
+            self.fill_registers(self.after, 0);
+            self.emit.join(next, &[]);
+        }
+    }
+
+    pub fn invoke(&mut self, delegate: [Operand; 2], args: &[Operand]) {
+        let ([handle, method], leaving) = (delegate.map(|part| self.whole(part)), self.leaving());
+        let instance = self.emit.instance(handle, Life::Ending, Filter::Any, leaving);
+        let target = self.look_up(instance, method, leaving);
+        let shape = self.emit.load(I32, field(target.callee, offset_of!(Callee, shape)));
+        let wanted = self.program.executable.decoded[self.routine.entry + self.label.index()].shape;
+        let fits = self.emit.compare(IntCC::Equal, shape, wanted.into());
+        self.guard(fits);
+        self.enter(target, args, &[]);
+    }
+
+    fn known(&mut self, function: FunctionId, this: Value) -> Target {
+        let callee = &self.callees[function.index()];
+        Target { callee: self.emit.address(callee), size: self.emit.word(callee.size.into()), this }
+    }
+
+    /// An instance's function for the value of a method, by the same probes as the class's own table makes.
+    fn look_up(&mut self, instance: Value, method: Value, otherwise: Block) -> Target {
+        let emit = &mut self.emit;
+        let (tables, class) = (emit.address(self.tables.methods(&self.program.layout).as_ptr()), emit.class(instance));
+        let table = emit.index(tables, class, size_of::<Methods>());
+        let [entries, mask] =
+            [offset_of!(Methods, entries), offset_of!(Methods, mask)].map(|at| emit.load(I64, field(table, at)));
+        let (probe, again, one) = (emit.block(), emit.cold_block(), emit.word(1));
+        let [position, stride] = [(); 2].map(|()| emit.builder.append_block_param(probe, I64));
+        emit.ins().jump(probe, &[method.into(), one.into()]);
+
+        emit.builder.switch_to_block(probe);
+        let index = emit.ins().band(position, mask);
+        let entry = emit.index(entries, index, size_of::<MethodEntry>());
+        let other = emit.load_unsigned(I32, field(entry, offset_of!(MethodEntry, method)));
+        emit.unless(other, otherwise, &[]);
+        let (is_same, found) = (emit.ins().icmp(IntCC::Equal, other, method), emit.block());
+        emit.ins().brif(is_same, found, &[], again, &[]);
+
+        emit.enter(again);
+        let next = [emit.ins().iadd(position, stride), emit.add(stride, 1)];
+        emit.ins().jump(probe, &next.map(Into::into));
+        emit.builder.seal_block(probe);
+
+        emit.enter(found);
+        let function = emit.load_unsigned(I32, field(entry, offset_of!(MethodEntry, function)));
+        let first = emit.address(self.callees.as_ptr());
+        let callee = emit.index(first, function, size_of::<Callee>());
+        Target {
+            callee,
+            size: emit.load_unsigned(I32, field(callee, offset_of!(Callee, size))),
+            this: emit.vars(instance),
+        }
+    }
+
+    fn enter(&mut self, Target { callee, size, this }: Target, args: &[Operand], results: &[Slot]) {
+        // Another thread may be compiling it.
+        let code = self.emit.ins().atomic_load(I64, MemFlagsData::trusted(), callee);
+        self.guard(code);
+        let (fuel, depth_left) = (self.after_a_step(), self.emit.add(self.depth_left, -1));
+        let (pointer, limit) =
+            (self.emit.ins().get_stack_pointer(I64), self.emit.given(offset_of!(Context, stack_limit)));
+        let (room, counts) = (self.emit.ins().isub(pointer, limit), self.emit.ins().bor(fuel, depth_left));
+        let signs = self.emit.ins().bor(room, counts);
+        let is_allowed = self.emit.compare(IntCC::SignedGreaterThanOrEqual, signs, 0);
+        self.guard(is_allowed);
+
+        let frame = self.emit.ins().isub(self.frame, size);
+        self.pass(args, At::new(Region::Frame, frame, 0));
+        let fuel = self.emit.call(code, &[self.emit.context, frame, this, fuel, depth_left]);
+        let (unwinding, instr) = (*self.ways_out.unwinding.get_or_insert_with(|| self.emit.cold_block()), self.instr());
+        self.go_on_with(fuel, unwinding, &[instr, size]);
+
+        self.fill_registers(self.after, results.iter().fold(0, |all, &slot| all | bit(slot)));
+        for (index, &slot) in results.iter().enumerate() {
+            let output = self
+                .emit
+                .load(self.after.class_for(slot.into()).ty(), outputs(frame, results.len()).skip(index as isize));
+            self.write(slot, output);
+        }
+    }
+
+    /// Writes values end to end, each with a count of its own.
+    fn pass(&mut self, operands: &[Operand], first: At) {
+        for (index, &operand) in operands.iter().enumerate() {
+            let value = self.counted(operand);
+            self.emit.store(first.skip(index as isize), value);
+        }
+    }
+
+    pub fn link_callee(&mut self, [instr, size]: [Value; 2]) -> Value {
+        let callee = self.emit.ins().isub(self.frame, size);
+        self.emit.call_runtime(runtime::link as *const (), &[self.emit.context, self.frame, self.this, instr, callee])
+    }
+
+    pub fn return_(&mut self, values: &[Operand]) {
+        self.pass(values, outputs(self.frame, values.len()));
+        if self.routine.owned.is_empty() {
+            let fuel = self.emit.builder.use_var(self.fuel);
+            self.emit.ins().return_(&[fuel]);
+        } else {
+            let returning = *self.ways_out.returning.get_or_insert_with(|| self.emit.block());
+            self.emit.ins().jump(returning, &[]);
+        }
+    }
+
+    /// Gives the fuel.
+    pub fn release_frame(&mut self) -> Value {
+        for &slot in &self.routine.owned {
+            let owned = self.emit.load(I64, self.slot(Slot(slot)));
+            self.emit.release(owned);
+        }
+        self.emit.builder.use_var(self.fuel)
+    }
+}
+
+/// Where the function with this frame leaves so many.
+fn outputs(frame: Value, count: usize) -> At {
+    At::new(Region::Frame, frame, 0).skip(-((LINK + count) as isize))
+}

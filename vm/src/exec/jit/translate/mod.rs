@@ -1,0 +1,323 @@
+//! Turns one function's bytecode into Cranelift's form, an op at a time. An op changes nothing until its guards have passed.
+
+mod arithmetic;
+mod calls;
+mod containers;
+mod emit;
+mod frame;
+mod objects;
+mod places;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{Block, InstBuilder, Value};
+use cranelift_frontend::{FunctionBuilder, Switch, Variable};
+
+use self::emit::Emitter;
+use super::Callee;
+use super::compiler::{Start, Tables};
+use super::demand::{Class, Demand, Demands, Slots, Treatment};
+use super::runtime::{self, LEFT};
+use crate::code::{Function, FunctionId, Id, Label, Op, Part, Slot, Table};
+use crate::exec::executable::Routine;
+use crate::exec::intrinsic::Intrinsic;
+use crate::heap::Meter;
+use crate::program::Linked;
+
+pub fn translate(
+    builder: &mut FunctionBuilder<'_>,
+    (program, callees, tables): (&Linked, &[Callee], &mut Tables),
+    (id, start): (FunctionId, Start),
+    demands: &Demands,
+) {
+    let (function, routine) = (&program.code.functions[id], &program.executable.functions[id]);
+    let label = if let Start::Loop(label) = start { label } else { Label(0) };
+    let entry = builder.create_block();
+    builder.append_block_params_for_function_params(entry);
+    builder.switch_to_block(entry);
+    builder.seal_block(entry);
+    let &[context, frame, this, fuel_given, depth_left] = builder.block_params(entry) else { unreachable!() };
+    let fuel = builder.declare_var(I64);
+    builder.def_var(fuel, fuel_given);
+    let slots = 0..function.slots.len().min(Slots::BITS as usize);
+    let registers = slots.map(|_| Class::ALL.map(|class| builder.declare_var(class.ty()))).collect();
+    let blocks = leaders(function, label).into_iter().map(|leads| leads.then(|| builder.create_block())).collect();
+    let mut translator = Translator {
+        emit: Emitter::new(builder, context),
+        program,
+        callees,
+        tables,
+        function,
+        routine,
+        demands,
+        frame,
+        this,
+        depth_left,
+        fuel,
+        registers,
+        blocks,
+        label,
+        after: Demand::default(),
+        ways_out: WaysOut::default(),
+        detour: None,
+    };
+    translator.begin(start);
+    translator.ops();
+    translator.end();
+}
+
+/// For each op, whether `first` leads to it and a block starts there.
+fn leaders(function: &Function, first: Label) -> Vec<bool> {
+    let (mut leads, mut pending) = (vec![false; function.ops.len()], vec![first]);
+    while let Some(label) = pending.pop() {
+        if !std::mem::replace(&mut leads[label.index()], true) {
+            let ops = function.ops.iter().skip(label.index());
+            let last =
+                ops.take_while(|&(other, _)| other == label || !leads[other.index()]).find(|(_, op)| op.is_exit());
+            last.inspect(|(_, op)| {
+                op.parts(&mut |part| pending.extend(if let Part::Label(&to) = part { Some(to) } else { None }))
+            });
+        }
+    }
+    leads
+}
+
+struct Translator<'a, 'b, 'f> {
+    emit: Emitter<'b, 'f>,
+    program: &'a Linked,
+    callees: &'a [Callee],
+    tables: &'a mut Tables,
+    function: &'a Function,
+    routine: &'a Routine,
+    demands: &'a Demands,
+    frame: Value,
+    this: Value,
+    depth_left: Value,
+    fuel: Variable,
+    /// For each slot that may be cached, by [`Class`].
+    registers: Vec<[Variable; 2]>,
+    blocks: Table<Label, Option<Block>>,
+    /// The op at hand, and what is demanded after it.
+    label: Label,
+    after: Demand,
+    ways_out: WaysOut,
+    /// Where that op has the interpreter do an uncommon case, and then goes on.
+    detour: Option<Block>,
+}
+
+/// The blocks that end the function. Each is made when it is first needed.
+#[derive(Default)]
+struct WaysOut {
+    /// Each calls a function of the runtime with the fuel and the op that are its parameters.
+    stops: Vec<(*const (), Block)>,
+    /// For one op, the block that passes those on to [`runtime::leave`].
+    leaving: Vec<(Label, Block)>,
+    /// The interpreter has faulted.
+    faulted: Option<Block>,
+    /// Takes the op that called, and the size of the frame of the callee that has left.
+    unwinding: Option<Block>,
+    /// Releases the frame's owned slots.
+    returning: Option<Block>,
+}
+
+impl Translator<'_, '_, '_> {
+    fn begin(&mut self, start: Start) {
+        if let Start::Call = start {
+            let zero = self.emit.word(0);
+            self.routine.cleared.iter().for_each(|&slot| self.emit.store(self.slot(Slot(slot)), zero));
+        }
+        self.fill_registers(self.demands.before[self.label], 0);
+        let first = self.block(self.label);
+        self.emit.ins().jump(first, &[]);
+    }
+
+    fn ops(&mut self) {
+        let mut is_open = false;
+        for (label, op) in self.function.ops.iter() {
+            if let Some(block) = self.blocks[label] {
+                is_open.then(|| self.emit.ins().jump(block, &[]));
+                self.emit.builder.switch_to_block(block);
+            } else if !is_open {
+                continue;
+            }
+            (self.label, self.after, is_open) = (label, self.demands.after(label, op), !op.is_exit());
+            if self.demands.treatments[label] == Treatment::Performed {
+                self.perform()
+            } else {
+                self.op(op)
+            }
+            if let Some(detour) = self.detour.take() {
+                let next = self.emit.block();
+                self.emit.ins().jump(next, &[]);
+                self.emit.enter(detour);
+                self.perform();
+                self.emit.join(next, &[]);
+            }
+        }
+    }
+
+    fn op(&mut self, op: &Op) {
+        let class = Class::of_inputs(op, self.after);
+        match *op {
+            Op::Move { dst, src } => {
+                let value = if self.is_owned(dst) { self.counted(src) } else { self.read(src, class) };
+                self.write(dst, value);
+            }
+            Op::Take { dst, src } => {
+                let (value, zero) = (self.whole(src.into()), self.emit.word(0));
+                self.emit.store(self.slot(src), zero);
+                self.write(dst, value);
+            }
+            Op::Select { dst, condition, a, b } => {
+                let (condition, a, b) = (self.whole(condition), self.read(a, class), self.read(b, class));
+                let value = self.emit.ins().select(condition, a, b);
+                self.is_owned(dst).then(|| self.emit.retain(value));
+                self.write(dst, value);
+            }
+            Op::Unary { op, dst, a } => {
+                let a = self.read(a, class);
+                let value = self.unary(op, a);
+                self.write(dst, value);
+            }
+            Op::Binary { op, dst, a, b } => {
+                let value = self.binary(op, [a, b], class);
+                self.write(dst, value);
+            }
+
+            Op::Load { ref dst, ref place, found } => self.load(place, dst, found),
+            Op::Store { ref place, ref src, .. } => self.store(place, src),
+            Op::Length { dst, ref place } => self.length(place, dst),
+            Op::Borrow { dst, ref place } => self.borrow(place, dst),
+            Op::This { dst } => self.this_value(dst),
+            Op::Cast { dst, object, class } => self.cast(dst, object, class),
+            Op::Equal { dst, ref a, ref b } => self.same_object(dst, [a.slots[0], b[0]]),
+
+            Op::Jump { target } => self.branch(&[target], |this, to| _ = this.emit.ins().jump(to[0], &[])),
+            Op::Branch { test, a, b, then, otherwise } => {
+                let holds = self.test(test, [a, b], class);
+                self.branch(&[then, otherwise], |this, to| _ = this.emit.ins().brif(holds, to[0], &[], to[1], &[]));
+            }
+            Op::Switch { value, ref cases, otherwise } => {
+                let (value, mut switch) = (self.whole(value), Switch::new());
+                let targets: Vec<Label> = cases.iter().map(|&(_, target)| target).chain([otherwise]).collect();
+                self.branch(&targets, |this, to| {
+                    cases.iter().zip(to).for_each(|(&(case, _), &block)| switch.set_entry((case as u64).into(), block));
+                    switch.emit(this.emit.builder, value, to[cases.len()]);
+                });
+            }
+            Op::Call { ref results, callee, receiver, ref args } => self.call(callee, receiver, args, results),
+            Op::Invoke { object, method, ref args, .. } => self.invoke([object, method], args),
+            Op::Return { ref values } => self.return_(values),
+            _ => self
+                .intrinsic(Intrinsic::of(&self.program.code, &self.program.shapes, op).expect("it is not performed")),
+        }
+    }
+
+    fn block(&self, label: Label) -> Block {
+        self.blocks[label].expect("a jump's target leads a block")
+    }
+
+    /// Lets `jump` end the op, given a block for each target. A jump that does not lead forward is a step.
+    fn branch(&mut self, targets: &[Label], jump: impl FnOnce(&mut Self, &[Block])) {
+        let via = |&target: &Label| if target <= self.label { self.emit.block() } else { self.block(target) };
+        let blocks: Vec<Block> = targets.iter().map(via).collect();
+        jump(self, &blocks);
+        for (&target, &block) in targets.iter().zip(&blocks) {
+            if target <= self.label {
+                self.emit.builder.switch_to_block(block);
+                let (fuel, target, run_out) = (self.after_a_step(), self.block(target), self.emit.cold_block());
+                self.emit.builder.def_var(self.fuel, fuel);
+                let is_left = self.emit.compare(IntCC::SignedGreaterThanOrEqual, fuel, 0);
+                self.emit.ins().brif(is_left, target, &[], run_out, &[]);
+                self.emit.enter(run_out);
+                self.stop(runtime::run_out as *const ());
+            }
+        }
+    }
+
+    /// The fuel that one more step would leave.
+    fn after_a_step(&mut self) -> Value {
+        let fuel = self.emit.builder.use_var(self.fuel);
+        self.emit.add(fuel, -(Meter::STEP as i64))
+    }
+
+    /// The address of the op's instruction.
+    fn instr(&mut self) -> Value {
+        self.emit.address(&raw const self.program.executable.instrs[self.routine.entry + self.label.index()])
+    }
+
+    fn call_at_op(&mut self, function: *const (), fuel: Value, instr: Value) -> Value {
+        self.emit.call_runtime(function, &[self.emit.context, self.frame, self.this, fuel, self.depth_left, instr])
+    }
+
+    /// Has the interpreter run the op.
+    fn perform(&mut self) {
+        let (fuel, instr) = (self.emit.builder.use_var(self.fuel), self.instr());
+        let fuel = self.call_at_op(runtime::perform as *const (), fuel, instr);
+        let faulted = *self.ways_out.faulted.get_or_insert_with(|| self.emit.cold_block());
+        self.go_on_with(fuel, faulted, &[]);
+        self.fill_registers(self.after, 0);
+    }
+
+    /// Takes the fuel that a call gave, unless it has left.
+    fn go_on_with(&mut self, fuel: Value, otherwise: Block, args: &[Value]) {
+        let returned = self.emit.compare(IntCC::NotEqual, fuel, LEFT);
+        self.emit.unless(returned, otherwise, args);
+        self.emit.builder.def_var(self.fuel, fuel);
+    }
+
+    /// The block that leaves at this op. That is for what is rare or slow anyway, as a warning is.
+    fn leaving(&mut self) -> Block {
+        debug_assert!(self.demands.treatments[self.label] != Treatment::Direct);
+        if self.ways_out.leaving.last().is_none_or(|&(label, _)| label != self.label) {
+            self.ways_out.leaving.push((self.label, self.emit.cold_block()));
+        }
+        self.ways_out.leaving[self.ways_out.leaving.len() - 1].1
+    }
+
+    /// Leaves unless the value is not zero.
+    fn guard(&mut self, holds: Value) {
+        let leaving = self.leaving();
+        self.emit.unless(holds, leaving, &[]);
+    }
+
+    /// Likewise, but has the interpreter run this op alone. That is for what sound graphs do, as when an array grows.
+    fn expect(&mut self, holds: Value) {
+        debug_assert!(self.demands.treatments[self.label] == Treatment::Guarded);
+        let detour = *self.detour.get_or_insert_with(|| self.emit.cold_block());
+        self.emit.unless(holds, detour, &[]);
+    }
+
+    /// Ends the function with a call of the runtime at this op.
+    fn stop(&mut self, function: *const ()) {
+        let known = self.ways_out.stops.iter().find(|&&(other, _)| other == function).map(|&(_, block)| block);
+        let block = known.unwrap_or_else(|| self.emit.cold_block());
+        self.ways_out.stops.extend(known.is_none().then_some((function, block)));
+        let (fuel, instr) = (self.emit.builder.use_var(self.fuel), self.instr());
+        self.emit.ins().jump(block, &[fuel.into(), instr.into()]);
+    }
+
+    /// Fills in the ways out.
+    fn end(&mut self) {
+        for (label, block) in std::mem::take(&mut self.ways_out.leaving) {
+            self.label = label;
+            self.emit.enter(block);
+            self.stop(runtime::leave as *const ());
+        }
+        let WaysOut { stops, faulted, unwinding, returning, .. } = std::mem::take(&mut self.ways_out);
+        for (function, block) in stops {
+            self.finish(block, |this, [fuel, instr]| this.call_at_op(function, fuel, instr));
+        }
+        faulted.inspect(|&block| self.finish(block, |this, []| this.emit.word(LEFT)));
+        unwinding.inspect(|&block| self.finish(block, Self::link_callee));
+        returning.inspect(|&block| self.finish(block, |this, []| this.release_frame()));
+    }
+
+    /// Gives a block its parameters, and returns what `body` makes of them.
+    fn finish<const N: usize>(&mut self, block: Block, body: impl FnOnce(&mut Self, [Value; N]) -> Value) {
+        let params = [(); N].map(|()| self.emit.builder.append_block_param(block, I64));
+        self.emit.enter(block);
+        let result = body(self, params);
+        self.emit.ins().return_(&[result]);
+    }
+}
