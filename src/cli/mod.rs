@@ -29,6 +29,8 @@ enum Tier {
     Plain,
     /// Optimised bytecode, with simple ticks run for many actors at once
     Fast,
+    /// Like fast, and what runs often becomes machine code; needs the cargo feature `jit`
+    Native,
 }
 
 /// What the command knows of a host.
@@ -54,7 +56,7 @@ impl Externs {
         stub: bool,
     ) -> Result<Compiled, Diagnostics> {
         let (mut options, mut catalog) = (Options::default(), Catalog::standard());
-        options.optimise = tier == Tier::Fast;
+        options.optimise = tier != Tier::Plain;
         options.launch = launch;
         options.externs.clone_from(&self.paths);
         catalog.host.stand_ins = stub;

@@ -29,9 +29,12 @@ pub struct Run {
     #[arg(long, value_name = "N", default_value_t = Settings::default().seed)]
     #[arg(value_parser = whole_number(0..=u64::MAX))]
     seed: u64,
-    /// How to execute the graphs; all tiers give the same results
-    #[arg(long, value_enum, default_value_t = Tier::Fast)]
-    tier: Tier,
+    /// How to execute the graphs; all tiers give the same results [default: native if it is available, else fast]
+    #[arg(long, value_enum)]
+    tier: Option<Tier>,
+    /// In the native tier, the jumps and calls to interpret for each op of a function before compiling it
+    #[arg(long, value_name = "N", hide = true)]
+    patience: Option<u32>,
     #[command(flatten)]
     externs: Externs,
     /// Stand in for the host: log each call of an extern to standard error, and give defaults

@@ -98,7 +98,8 @@ impl<'a> Session<'a> {
         }
         if self.run.stats {
             let (stats, frames, compiling) = (self.world.stats(), self.world.frame(), self.graphs.compiling);
-            console.aside(Summary { stats, frames, compiling, running: self.start.elapsed() - compiling });
+            let native = self.world.program().compiled_natively();
+            console.aside(Summary { stats, frames, native, compiling, running: self.start.elapsed() - compiling });
         }
         if is_checked(self.run) {
             drop_and_check(self.world, &console);

@@ -9,6 +9,8 @@ use bpvm::{Stats, Usage};
 pub struct Summary {
     pub stats: Stats,
     pub frames: u64,
+    /// In the native tier, how many functions and loops have machine code.
+    pub native: Option<usize>,
     pub compiling: Duration,
     pub running: Duration,
 }
@@ -41,6 +43,9 @@ impl fmt::Display for Summary {
         }
         writeln!(f, "\n{:width$}{:>COLUMN$}", "collections", stats.collections)?;
         writeln!(f, "{:width$}{:>COLUMN$}", "frames", self.frames)?;
+        if let Some(count) = self.native {
+            writeln!(f, "{:width$}{count:>COLUMN$} functions and loops", "native code")?;
+        }
         writeln!(f, "{:width$}{:>COLUMN$.3} ms", "compiling", self.compiling.as_secs_f64() * 1e3)?;
         write!(f, "{:width$}{:>COLUMN$.3} ms", "running", self.running.as_secs_f64() * 1e3)
     }

@@ -29,12 +29,12 @@ impl Crowd {
         }
         let mut done = 0;
         for batch in &mut self.batches {
-            tickers[done..batch.tickers.start].iter().for_each(|&ticker| machine.tick(ticker));
+            machine.tick_each(&tickers[done..batch.tickers.start]);
             // SAFETY: the batch was planned from this list.
             done = batch.tickers.start
                 + unsafe { batch.run(machine, &tickers[batch.tickers.clone()], &mut self.workspace) };
         }
-        tickers[done..].iter().for_each(|&ticker| machine.tick(ticker));
+        machine.tick_each(&tickers[done..]);
     }
 
     fn plan(&mut self, lanes: &Lanes, tickers: &[Ticker]) {

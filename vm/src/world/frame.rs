@@ -1,5 +1,7 @@
 //! One frame, in its fixed order: time, ticks, waits, timers, collection.
 
+use std::ptr::NonNull;
+
 use super::queue::Due;
 use super::{Clock, Handle, State, Ticker, Waiter};
 use crate::code::MethodId;
@@ -58,7 +60,26 @@ fn end(program: &Linked, state: &mut State) {
     }
 }
 
+impl State {
+    /// Gives the actor's slots, if it is to tick.
+    #[inline]
+    pub fn begin_turn(&mut self, ticker: Ticker) -> Option<NonNull<u64>> {
+        self.roster.begin_turn(ticker.serial);
+        self.objects.get(ticker.handle).filter(|instance| instance.tick_enabled).map(|instance| instance.vars)
+    }
+}
+
 impl Machine<'_> {
+    /// The turns of these actors, one by one.
+    #[inline]
+    pub fn tick_each(&mut self, tickers: &[Ticker]) {
+        #[cfg(feature = "jit")]
+        if let Some(jit) = self.program.jit.get() {
+            return self.tick_with(jit, tickers);
+        }
+        tickers.iter().for_each(|&ticker| self.tick(ticker));
+    }
+
     /// One actor's turn, and those of any that were enabled in this frame and come before it.
     #[inline]
     pub fn tick(&mut self, ticker: Ticker) {
@@ -75,8 +96,7 @@ impl Machine<'_> {
 
     #[inline]
     fn take_turn(&mut self, ticker: Ticker) {
-        self.state.roster.begin_turn(ticker.serial);
-        if self.state.objects.get(ticker.handle).is_some_and(|instance| instance.tick_enabled) {
+        if self.state.begin_turn(ticker).is_some() {
             self.notify(ticker.handle, MethodId::TICK, &[self.state.clock.delta.to_bits()]);
         }
     }

@@ -8,6 +8,7 @@
 mod compiler;
 mod demand;
 mod runtime;
+mod ticks;
 mod translate;
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -15,7 +16,7 @@ use std::sync::atomic::{AtomicPtr, AtomicU32};
 use std::sync::{Mutex, PoisonError};
 
 use self::compiler::{Compiler, Start};
-use self::runtime::{Context, LEFT, NativeCode};
+use self::runtime::{Context, LEFT};
 use super::Machine;
 use super::stack::{LINK, Link, link_of};
 use crate::code::{Function, FunctionId, Id, Label, Part, Table};
@@ -152,12 +153,16 @@ impl Machine<'_> {
             if code.is_null() {
                 self.warm(jit, point, &mut stepped)?;
             } else if !self.run_code(code) {
-                self.stop.take().map_or(Ok(()), Err)?;
-                // The op that native code left at may itself be a point.
-                self.step()?;
+                self.take_over()?;
             }
         }
         Ok(())
+    }
+
+    /// Passes on the fault that native code left with, or else runs the op that it left at, which may itself be a point.
+    #[inline(never)]
+    unsafe fn take_over(&mut self) -> Result<(), Stop> {
+        self.stop.take().map_or_else(|| self.step(), Err)
     }
 
     /// Interprets from a point with no code. A burst ends at a jump or a call that the count picks, so the points that
@@ -188,8 +193,7 @@ impl Machine<'_> {
     unsafe fn run_code(&mut self, code: *mut u8) -> bool {
         let (at, depth_left, fuel) = (self.at, self.depth_left, self.fuel());
         let routine = &self.program.executable.functions[self.decoded().function];
-        let code = std::mem::transmute::<*mut u8, NativeCode>(code);
-        let fuel = code(&mut Context::new(self), at.frame, at.this, fuel, depth_left.into());
+        let fuel = runtime::code_at(code)(Context::new(self).of(self), at.frame, at.this, fuel, depth_left.into());
         if fuel == LEFT {
             return false;
         }

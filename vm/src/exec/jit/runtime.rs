@@ -19,6 +19,13 @@ pub type NativeCode = unsafe extern "C" fn(*mut Context, *mut u64, *mut u64, i64
 
 pub const LEFT: i64 = -2;
 
+/// # Safety
+/// The [compiler](super::Compiler::compile) gave this address.
+#[inline(always)]
+pub unsafe fn code_at(address: *mut u8) -> NativeCode {
+    std::mem::transmute::<*mut u8, NativeCode>(address)
+}
+
 /// The bytes of the host's stack that native calls may take, in the outermost entry and in each that a host node makes.
 const OUTER_STACK: usize = 128 << 10;
 const INNER_STACK: usize = 4 << 10;
@@ -38,7 +45,7 @@ pub struct Context {
 
 impl Context {
     #[inline(always)]
-    pub fn new(machine: &mut Machine<'_>) -> Self {
+    pub fn new(machine: &Machine<'_>) -> Self {
         let (here, entries) = (0_u8, machine.state.objects.instances.entries());
         let allowance = if machine.state.stack.entries > 1 { INNER_STACK } else { OUTER_STACK };
         Self {
@@ -47,8 +54,15 @@ impl Context {
             instances: entries.as_ptr(),
             instance_count: entries.len(),
             found: 0,
-            machine: std::ptr::from_mut(machine).cast(),
+            machine: std::ptr::null_mut(),
         }
+    }
+
+    /// Lends the machine for one call.
+    #[inline(always)]
+    pub fn of(&mut self, machine: &mut Machine<'_>) -> *mut Self {
+        self.machine = std::ptr::from_mut(machine).cast();
+        self
     }
 }
 

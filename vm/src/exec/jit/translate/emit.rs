@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::types::{I8, I32, I64};
 use cranelift_codegen::ir::{
     AliasRegion, AliasRegionData, Block, InstBuilder, InstructionData, MemFlagsData, Opcode, SigRef, Type, Value,
@@ -103,11 +103,16 @@ impl<'b, 'f> Emitter<'b, 'f> {
     }
 
     fn uncast(&self, value: Value) -> Value {
-        let dfg = &self.builder.func.dfg;
-        match dfg.value_def(value).inst().map(|inst| &dfg.insts[inst]) {
-            Some(&InstructionData::LoadNoOffset { opcode: Opcode::Bitcast, arg, .. }) => arg,
+        match self.origin(value) {
+            Some(InstructionData::LoadNoOffset { opcode: Opcode::Bitcast, arg, .. }) => arg,
             _ => value,
         }
+    }
+
+    /// The instruction that gives a value.
+    fn origin(&self, value: Value) -> Option<InstructionData> {
+        let dfg = &self.builder.func.dfg;
+        dfg.value_def(value).inst().map(|inst| dfg.insts[inst])
     }
 
     fn flags(&self, region: Region) -> MemFlagsData {
@@ -182,8 +187,22 @@ impl<'b, 'f> Emitter<'b, 'f> {
     /// Goes on only if the value is not zero.
     pub fn unless(&mut self, holds: Value, otherwise: Block, args: &[Value]) {
         let (next, args) = (self.block(), args.iter().map(|&arg| arg.into()).collect::<Vec<_>>());
-        self.ins().brif(holds, next, &[], otherwise, &args);
+        if self.builder.current_block().is_some_and(|block| self.builder.func.layout.is_cold(block)) {
+            self.builder.set_cold_block(next);
+        }
+        // Cranelift lays out a branch's second target first.
+        let fails = self.negate(holds);
+        self.ins().brif(fails, otherwise, &args, next, &[]);
         self.enter(next);
+    }
+
+    /// Whether the value is zero.
+    pub fn negate(&mut self, value: Value) -> Value {
+        match self.origin(value) {
+            Some(InstructionData::IntCompare { cond, args: [a, b], .. }) => self.ins().icmp(cond.complement(), a, b),
+            Some(InstructionData::FloatCompare { cond, args: [a, b], .. }) => self.ins().fcmp(cond.complement(), a, b),
+            _ => self.compare(IntCC::Equal, value, 0),
+        }
     }
 
     /// Falls into a block, which has had its other jumps.

@@ -194,8 +194,14 @@ impl Translator<'_, '_, '_> {
 
             Op::Jump { target } => self.branch(&[target], |this, to| _ = this.emit.ins().jump(to[0], &[])),
             Op::Branch { test, a, b, then, otherwise } => {
+                // The earlier target is the loop's next round, or the next op. As the second, it is laid out first.
                 let holds = self.test(test, [a, b], class);
-                self.branch(&[then, otherwise], |this, to| _ = this.emit.ins().brif(holds, to[0], &[], to[1], &[]));
+                let (holds, targets) = if then < otherwise {
+                    (self.emit.negate(holds), [otherwise, then])
+                } else {
+                    (holds, [then, otherwise])
+                };
+                self.branch(&targets, |this, to| _ = this.emit.ins().brif(holds, to[0], &[], to[1], &[]));
             }
             Op::Switch { value, ref cases, otherwise } => {
                 let (value, mut switch) = (self.whole(value), Switch::new());
