@@ -174,6 +174,12 @@ impl ClassLayout {
         (entry.method != 0).then_some(entry.function)
     }
 
+    /// Whether it is an actor with a `Tick`.
+    #[inline]
+    pub fn ticks(&self) -> bool {
+        self.is_actor && self.function(MethodId::TICK).is_some()
+    }
+
     /// A hash table, whose length is a power of two.
     #[cfg(feature = "jit")]
     pub fn method_entries(&self) -> &[MethodEntry] {

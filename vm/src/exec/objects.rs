@@ -6,7 +6,25 @@ use super::place::Intent;
 use crate::code::{ClassId, Place, Receiver, Var, WaitId};
 use crate::fault::Stop;
 use crate::heap::Bindings;
+use crate::program::Linked;
 use crate::world::{Handle, Waiter};
+
+impl Linked {
+    /// The class that a value names, if [`Op::Create`](crate::code::Op::Create) may make one; or else why not.
+    #[inline]
+    pub(super) fn creatable(&self, class: u64, base: ClassId) -> Result<ClassId, String> {
+        let (code, layout) = (&self.code, &self.layout);
+        let (name, class) =
+            (|class: ClassId| &code.classes[class].name, code.class_of_value(class).ok_or("its class is None")?);
+        if !layout.descends(class, base) || code.classes[class].is_interface {
+            Err(format!("`{}` is not a kind of `{}`", name(class), name(base)))
+        } else if layout.classes[class].is_actor != layout.classes[base].is_actor {
+            Err(format!("`{}` is an actor", name(class)))
+        } else {
+            Ok(class)
+        }
+    }
+}
 
 impl Machine<'_> {
     /// The handle of Self, alive or not.
@@ -30,17 +48,13 @@ impl Machine<'_> {
 
     #[inline]
     pub(super) fn create(&mut self, class: u64, base: ClassId) -> Result<Handle, Stop> {
-        let (code, layout) = (&self.program.code, &self.program.layout);
-        let (name, spawns) = (|class: ClassId| &code.classes[class].name, layout.classes[base].is_actor);
-        let refusal = match code.class_of_value(class) {
-            None => "its class is None".to_owned(),
-            Some(class) if !layout.descends(class, base) || code.classes[class].is_interface => {
-                format!("`{}` is not a kind of `{}`", name(class), name(base))
+        match self.program.creatable(class, base) {
+            Ok(class) => Ok(self.state.create(self.program, class)?),
+            Err(refusal) => {
+                let verb = if self.program.layout.classes[base].is_actor { "spawn" } else { "construct" };
+                self.warn(format!("cannot {verb} an object: {refusal}")).map(|()| 0)
             }
-            Some(class) if layout.classes[class].is_actor != spawns => format!("`{}` is an actor", name(class)),
-            Some(class) => return Ok(self.state.create(self.program, class)?),
-        };
-        self.warn(format!("cannot {} an object: {refusal}", if spawns { "spawn" } else { "construct" })).map(|()| 0)
+        }
     }
 
     pub(super) unsafe fn begin_destroy(&mut self, actor: Receiver) -> Result<bool, Stop> {

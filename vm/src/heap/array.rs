@@ -20,13 +20,23 @@ impl Heap {
         if len == 0 {
             return Ok(0);
         }
-        let block = self.allocate(shape, len.max(FIRST_CAPACITY))?;
+        let block = self.unfilled_array(shape, len)?;
         for (index, &slot) in slots.iter().enumerate().filter(|_| entry.size != 0) {
             entry.packing.write(block.data::<u8>().add(index * entry.size.min(8)), slot);
         }
-        block.header().len = len as u32;
         super::for_each_slot(block, shape, &entry.owned, |slot| _ = super::retain(slot));
         Ok(block.slot())
+    }
+
+    /// A new array, with one count.
+    ///
+    /// # Safety
+    /// The shape is an array's, and the caller writes all the elements at once.
+    #[inline(always)]
+    pub unsafe fn unfilled_array(&mut self, shape: &Shape, len: usize) -> Result<Block, OutOfMemory> {
+        let block = self.allocate(shape, len.max(FIRST_CAPACITY))?;
+        block.header().len = len as u32;
+        Ok(block)
     }
 }
 

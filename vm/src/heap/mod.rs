@@ -59,7 +59,7 @@ impl Block {
     }
 
     #[inline(always)]
-    fn slot(self) -> u64 {
+    pub fn slot(self) -> u64 {
         self.0.as_ptr().expose_provenance() as u64
     }
 

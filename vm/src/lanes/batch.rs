@@ -102,7 +102,10 @@ impl Batch {
         }
         self.run_blocks(machine, workspace);
         let done = self.finish_leavers(machine, tickers, workspace);
-        if (workspace.bench.leavers.len() + tickers.len() - done) * TOLERATED_SHARE > tickers.len() {
+        let has_lost = (workspace.bench.leavers.len() + tickers.len() - done) * TOLERATED_SHARE > tickers.len();
+        #[cfg(feature = "jit")]
+        let has_lost = has_lost || (machine.program.jit.get().is_some() && workspace.bench.costs.favour_native_code());
+        if has_lost {
             self.groups.iter().for_each(|group| workspace.rests_until[group.class.index()] = frame + REST);
         }
         machine.state.roster.begin_turn(tickers[done - 1].serial);

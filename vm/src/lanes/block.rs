@@ -30,6 +30,8 @@ pub struct Bench {
     pub frames: Vec<u64>,
     /// Every object that a lane has looked at through a handle.
     pub seen: HashSet<Handle>,
+    #[cfg(feature = "jit")]
+    pub costs: super::costs::Costs,
 }
 
 impl Bench {
@@ -37,6 +39,8 @@ impl Bench {
         self.leavers.clear();
         self.frames.clear();
         self.seen.clear();
+        #[cfg(feature = "jit")]
+        self.costs.clear();
     }
 
     /// Takes over what another thread's blocks left behind.
@@ -112,6 +116,8 @@ impl BlockRun<'_, '_, '_> {
         if self.kernel.delta_until.is_none() {
             self.bench.frame[..LANES / 8].fill(*self.delta);
         }
+        #[cfg(feature = "jit")]
+        self.bench.costs.add_actors(lanes);
         // The last block left no lane waiting.
         self.bench.waiting.resize(self.kernel.stretches.len(), 0);
         self.bench.waiting[0] = lanes;
@@ -122,6 +128,8 @@ impl BlockRun<'_, '_, '_> {
             let (stretch, mask) = (&self.kernel.stretches[index], std::mem::take(&mut self.bench.waiting[index]));
             let mut next = index + 1;
             if mask != 0 {
+                #[cfg(feature = "jit")]
+                self.bench.costs.add(stretch, mask);
                 let going_on = if rounds == 0 {
                     self.leave(mask, stretch.first)
                 } else {

@@ -6,7 +6,7 @@ use crate::layout::LANES;
 
 const WIDTH: usize = 8;
 /// So few lanes are quicker one by one.
-const FEW: u32 = 6;
+pub const FEW: u32 = 6;
 
 /// As many lanes as the widest vector has.
 #[derive(Clone, Copy)]

@@ -10,6 +10,8 @@
 
 mod batch;
 mod block;
+#[cfg(feature = "jit")]
+mod costs;
 mod kernel;
 mod loops;
 mod polish;

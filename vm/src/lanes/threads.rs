@@ -37,4 +37,6 @@ pub unsafe fn run(mut job: Job<'_, '_>, threads: usize, objects: &Objects, bench
         job.run(Access::Objects(objects), bench);
     });
     others.iter_mut().for_each(|other| bench.absorb(other));
+    #[cfg(feature = "jit")]
+    bench.costs.share_among(threads);
 }

@@ -16,7 +16,7 @@ use super::tickets::OpenTicket;
 use super::timers::Timers;
 use super::waits::Waits;
 use super::{Output, Settings, WorldId};
-use crate::code::{ClassId, FieldId, MethodId, Var};
+use crate::code::{ClassId, FieldId, Var};
 use crate::error::Error;
 use crate::exec::Stack;
 use crate::heap::{Account, Bindings, Heap, Memory, OutOfMemory};
@@ -195,7 +195,7 @@ impl State {
         let handle = unsafe { self.objects.create(&mut self.heap, class, layout)? };
         if !layout.is_actor {
             self.collector.constructed += 1;
-        } else if layout.function(MethodId::TICK).is_some()
+        } else if layout.ticks()
             && let Some(instance) = self.objects.get_mut(handle)
         {
             self.roster.join(handle, instance);
@@ -207,7 +207,7 @@ impl State {
         let Some(instance) = self.objects.get_mut(handle) else { return };
         let layout = &program.layout.classes[instance.class];
         let changes = std::mem::replace(&mut instance.tick_enabled, enabled) != enabled;
-        if changes && layout.is_actor && layout.function(MethodId::TICK).is_some() {
+        if changes && layout.ticks() {
             if enabled { self.roster.join(handle, instance) } else { self.roster.leave(handle, instance) }
         }
     }
@@ -231,10 +231,12 @@ impl State {
     /// Makes every handle to an object read as `None`, and cancels all that it had started.
     #[inline]
     pub fn kill(&mut self, program: &Linked, handle: Handle) {
-        self.set_tick_enabled(program, handle, false);
         let Some(instance) = self.objects.get_mut(handle) else { return };
-        instance.life = Life::Dead;
         let (layout, vars) = (&program.layout.classes[instance.class], instance.vars);
+        if std::mem::take(&mut instance.tick_enabled) && layout.ticks() {
+            self.roster.leave(handle, instance);
+        }
+        instance.life = Life::Dead;
         for &slot in &layout.waits {
             // SAFETY: the layout is the instance's.
             self.cancel_wait(program, unsafe { vars.add(slot as usize * layout.stride).as_mut() });

@@ -7,19 +7,20 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, isa};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{JITBuilder, JITModule};
-use cranelift_module::{Module, ModuleResult, default_libcall_names};
+use cranelift_module::{Module, default_libcall_names};
 use foldhash::HashMap;
 
-use super::Callee;
-use super::demand::Demands;
-use super::translate::translate;
-use crate::code::{ClassId, FunctionId, Label};
+use super::demand::{Demands, Treatment};
+use super::translate::{Setting, translate};
+use crate::code::{ClassId, FunctionId, Label, MethodId};
 use crate::layout::{Layout, MethodEntry};
 use crate::program::Linked;
 
 /// The most bytes of the host's stack that one native function may take. Each entry that a host node makes may have one
 /// such frame beyond its allowance.
 const LARGEST_FRAME: u32 = 8 << 10;
+
+type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 
 /// Where native code takes over a function.
 #[derive(Clone, Copy)]
@@ -28,6 +29,25 @@ pub enum Start {
     Call,
     /// Each loop that the interpreter is found in gets code of its own, since a second way into a loop would slow it down.
     Loop(Label),
+}
+
+/// A function that is small, runs straight through, and keeps all its slots in registers.
+pub struct Leaf {
+    pub function: FunctionId,
+    pub demands: Demands,
+}
+
+impl Leaf {
+    const MOST_OPS: usize = 32;
+
+    pub fn of(program: &Linked, id: FunctionId) -> Option<Self> {
+        let function = Some(&program.code.functions[id]).filter(|function| function.ops.len() <= Self::MOST_OPS)?;
+        let demands = Demands::of(program, function)?;
+        let is_direct = demands.treatments.items().iter().all(|&treatment| treatment == Treatment::Direct);
+        let is_leaf = is_direct && !super::loops(function).contains(&true);
+        (is_leaf && demands.cached.count_ones() as usize == function.slots.len())
+            .then_some(Self { function: id, demands })
+    }
 }
 
 pub struct Compiler {
@@ -56,15 +76,16 @@ impl Compiler {
     }
 
     /// Gives a [`NativeCode`](super::runtime::NativeCode), which lasts as long as the compiler.
-    pub fn compile(&mut self, program: &Linked, callees: &[Callee], id: FunctionId, start: Start) -> Option<*mut u8> {
+    pub fn compile(&mut self, setting: Setting<'_>, id: FunctionId, start: Start) -> Option<*mut u8> {
+        let program = setting.program;
         let demands = Demands::of(program, &program.code.functions[id])?;
-        let code = self.define(|builder, tables| translate(builder, (program, callees, tables), (id, start), &demands));
+        let code = self.define(|builder, tables| translate(builder, (setting, tables), (id, start), &demands));
         debug_assert!(code.is_ok(), "`{}` did not compile: {code:?}", program.code.functions[id].name);
         code.ok()?
     }
 
     /// `None` if the code would take too much of the host's stack.
-    fn define(&mut self, build: impl FnOnce(&mut FunctionBuilder<'_>, &mut Tables)) -> ModuleResult<Option<*mut u8>> {
+    fn define(&mut self, build: impl FnOnce(&mut FunctionBuilder<'_>, &mut Tables)) -> Outcome<Option<*mut u8>> {
         let (mut context, mut scratch) = (Context::new(), FunctionBuilderContext::new());
         context.func.signature = signature(self.module.isa().default_call_conv(), 5);
         let mut builder = FunctionBuilder::new(&mut context.func, &mut scratch);
@@ -87,7 +108,7 @@ impl Drop for Compiler {
     }
 }
 
-fn finish(isa: isa::Builder) -> ModuleResult<isa::OwnedTargetIsa> {
+fn finish(isa: isa::Builder) -> Outcome<isa::OwnedTargetIsa> {
     let mut flags = settings::builder();
     flags.set("opt_level", "speed")?;
     flags.set("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" })?;
@@ -106,15 +127,18 @@ pub fn signature(convention: isa::CallConv, params: usize) -> Signature {
 /// What native code looks up by an object's class. Each is made when it is first needed, and then never moves.
 #[derive(Default)]
 pub struct Tables {
-    members: HashMap<(ClassId, Relation), Box<[bool]>>,
+    members: HashMap<Relation, Box<[bool]>>,
     methods: Option<Box<[Methods]>>,
 }
 
+/// Something that is true of some classes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Relation {
-    Descends,
+    Descends(ClassId),
     /// Or implements.
-    IsA,
+    IsA(ClassId),
+    /// Has this body for the method.
+    Answers(MethodId, FunctionId),
 }
 
 /// A class's [methods](crate::layout::ClassLayout::method_entries).
@@ -128,11 +152,14 @@ pub struct Methods {
 unsafe impl Send for Methods {}
 
 impl Tables {
-    /// For each class, whether it stands so to `base`.
-    pub fn members(&mut self, layout: &Layout, base: ClassId, relation: Relation) -> &[bool] {
-        let holds =
-            |class| if relation == Relation::IsA { layout.is_a(class, base) } else { layout.descends(class, base) };
-        self.members.entry((base, relation)).or_insert_with(|| layout.classes.ids().map(holds).collect())
+    /// For each class, whether it holds.
+    pub fn members(&mut self, layout: &Layout, relation: Relation) -> &[bool] {
+        let holds = |class| match relation {
+            Relation::Descends(base) => layout.descends(class, base),
+            Relation::IsA(base) => layout.is_a(class, base),
+            Relation::Answers(method, function) => layout.classes[class].function(method) == Some(function),
+        };
+        self.members.entry(relation).or_insert_with(|| layout.classes.ids().map(holds).collect())
     }
 
     pub fn methods(&mut self, layout: &Layout) -> &[Methods] {

@@ -1,14 +1,15 @@
 //! Decides how native code treats each op, and where it needs each plain slot: in a register, in the frame, or both.
 //!
-//! A value is stored in the frame where it is made, and only if the interpreter may come to need it. So a way out to the
-//! interpreter has nothing to save, and costs the ops around it no register. Slots have no types, so whether a value belongs
-//! in a floating-point register is found from its uses.
+//! A value is stored in the frame where it is made, and only if it will be needed after a call, or by the interpreter at an
+//! op that does not have it in a register. Slots have no types, so whether a value belongs in a floating-point register is
+//! found from its uses.
 
+use super::quiet::{QuietLoop, quiet_loops};
 use crate::code::{
     BinaryOp, Cell, Function, Id, Kind, Label, Op, Operand, Part, Place, Root, Slot, Step, Table, UnaryOp,
 };
 use crate::exec::intrinsic::Intrinsic;
-use crate::heap::Form;
+use crate::heap::{Form, Shape};
 use crate::program::Linked;
 
 /// One bit for each of the first slots, which the compiler uses first. Later ones stay in the frame.
@@ -52,6 +53,12 @@ pub struct Demands {
     pub cached: Slots,
     pub treatments: Table<Label, Treatment>,
     pub before: Table<Label, Demand>,
+    pub quiet_loops: Vec<QuietLoop>,
+}
+
+/// Lowest first.
+pub fn each(slots: Slots) -> impl Iterator<Item = Slot> {
+    (0..Slots::BITS - slots.leading_zeros()).map(Slot).filter(move |&slot| slots & bit(slot) != 0)
 }
 
 #[inline]
@@ -61,22 +68,25 @@ pub fn bit(slot: Slot) -> Slots {
 
 impl Demands {
     pub fn of(program: &Linked, function: &Function) -> Option<Self> {
+        let treatments = function.ops.items().iter().map(|op| treatment(program, op)).collect();
         let mut this = Self {
             cached: cached(program, function),
-            treatments: function.ops.items().iter().map(|op| treatment(program, op)).collect(),
+            quiet_loops: quiet_loops(program, function, &treatments),
+            treatments,
             before: vec![Demand::default(); function.ops.len()].into(),
         };
-        (0..MOST_PASSES).any(|_| !this.pass(function)).then_some(this)
+        // What the frame needs depends on what the registers lack, so they are settled first.
+        (this.settle(function, Self::registers_before) && this.settle(function, Self::frame_before)).then_some(this)
     }
 
-    /// Says whether anything changed.
-    fn pass(&mut self, function: &Function) -> bool {
-        let mut changed = false;
-        for (label, op) in function.ops.iter().rev() {
-            let before = self.before[label].or(self.step_back(op, self.treatments[label], self.after(label, op)));
-            changed |= std::mem::replace(&mut self.before[label], before) != before;
-        }
-        changed
+    /// Adds what each op demands until nothing changes, and says whether that came soon enough.
+    fn settle(&mut self, function: &Function, demand: fn(&Self, Label, &Op) -> Demand) -> bool {
+        (0..MOST_PASSES).any(|_| {
+            function.ops.iter().rev().fold(true, |is_settled, (label, op)| {
+                let before = self.before[label].or(demand(self, label, op));
+                is_settled & (std::mem::replace(&mut self.before[label], before) == before)
+            })
+        })
     }
 
     pub fn after(&self, label: Label, op: &Op) -> Demand {
@@ -89,15 +99,30 @@ impl Demands {
         after
     }
 
-    fn step_back(&self, op: &Op, treatment: Treatment, after: Demand) -> Demand {
+    /// The cached slots that an op reads, and those that it writes.
+    fn uses(&self, op: &Op) -> (Slots, Slots) {
         let (mut read, mut written) = (0, 0);
         op.parts(&mut |part| match part {
-            Part::In(&Operand::Slot(slot)) => read |= bit(slot) & self.cached,
+            Part::In(&Operand::Slot(slot)) => read |= bit(slot),
             Part::Out(&slot) | Part::Cell(&Cell::Slot(slot)) => written |= bit(slot),
             _ => {}
         });
-        let live = after.live & !written | read;
-        let in_frame = if treatment == Treatment::Direct { after.in_frame & !written } else { live };
+        (read & self.cached, written & self.cached)
+    }
+
+    fn frame_before(&self, label: Label, op: &Op) -> Demand {
+        let (before, after, (_, written)) = (self.before[label], self.after(label, op), self.uses(op));
+        let in_frame = match self.treatments[label] {
+            Treatment::Direct => after.in_frame & !written,
+            Treatment::Guarded => after.in_frame & !written | before.live & !before.in_any_register(),
+            Treatment::Called => after.live & !written,
+            Treatment::Performed => before.live,
+        };
+        Demand { in_frame, ..before }
+    }
+
+    fn registers_before(&self, label: Label, op: &Op) -> Demand {
+        let (treatment, after, (read, written)) = (self.treatments[label], self.after(label, op), self.uses(op));
         let keeps_registers = matches!(treatment, Treatment::Direct | Treatment::Guarded);
         let mut in_register = after.in_register.map(|slots| if keeps_registers { slots & !written } else { 0 });
         match *op {
@@ -109,7 +134,7 @@ impl Demands {
             }
             _ => in_register[Class::of_inputs(op, after) as usize] |= read,
         }
-        Demand { live, in_frame, in_register }
+        Demand { live: after.live & !written | read, in_frame: 0, in_register }
     }
 }
 
@@ -117,6 +142,10 @@ impl Demand {
     fn or(self, other: Self) -> Self {
         let in_register = [0, 1].map(|class| self.in_register[class] | other.in_register[class]);
         Self { live: self.live | other.live, in_frame: self.in_frame | other.in_frame, in_register }
+    }
+
+    pub fn in_any_register(self) -> Slots {
+        self.in_register[0] | self.in_register[1]
     }
 
     /// The one in which a value is best made for a cell.
@@ -153,7 +182,7 @@ fn cached(program: &Linked, function: &Function) -> Slots {
     })
 }
 
-fn treatment(program: &Linked, op: &Op) -> Treatment {
+pub fn treatment(program: &Linked, op: &Op) -> Treatment {
     let reaching = |place: &Place| match (place.root, &*place.steps) {
         _ if program.shapes[place.ty].width() > WIDEST => Treatment::Performed,
         (_, steps) if steps.len() > WIDEST || steps.iter().any(|step| matches!(step, Step::Key { .. })) => {
@@ -178,12 +207,20 @@ fn treatment(program: &Linked, op: &Op) -> Treatment {
             Treatment::Performed if matches!(op, Op::Borrow { .. }) && place.steps.is_empty() => Treatment::Guarded,
             treatment => treatment,
         },
+        Op::Build { ty, ref items, .. } if is_short_array(&program.shapes[ty], items) => Treatment::Guarded,
+        Op::Create { class: Operand::Constant(class), base, .. } if program.creatable(class, base).is_ok() => {
+            Treatment::Guarded
+        }
         Op::Call { .. } | Op::Invoke { .. } => Treatment::Called,
         _ => match Intrinsic::of(&program.code, &program.shapes, op) {
             Some(intrinsic) if reaching(&intrinsic.container) != Treatment::Performed => Treatment::Guarded,
             _ => Treatment::Performed,
         },
     }
+}
+
+fn is_short_array(shape: &Shape, items: &[Operand]) -> bool {
+    shape.form == Form::Array && shape.entry.item_width > 0 && (1..=WIDEST).contains(&items.len())
 }
 
 /// Whether it is a constant by which dividing neither warns nor, in the processor, overflows.

@@ -7,16 +7,20 @@
 
 mod compiler;
 mod demand;
+mod quiet;
 mod runtime;
 mod ticks;
 mod translate;
 
+use std::cmp::Reverse;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU32};
 use std::sync::{Mutex, PoisonError};
 
-use self::compiler::{Compiler, Start};
+use self::compiler::{Compiler, Leaf, Start};
+use self::demand::{Treatment, treatment};
 use self::runtime::{Context, LEFT};
+use self::translate::Setting;
 use super::Machine;
 use super::stack::{LINK, Link, link_of};
 use crate::code::{Function, FunctionId, Id, Label, Part, Table};
@@ -31,6 +35,8 @@ const FIXED_COST: usize = 8;
 pub struct Jit {
     /// One for each instruction.
     points: Box<[Point]>,
+    /// For each op of a function.
+    patience: u32,
     callees: Table<FunctionId, Callee>,
     compiler: Mutex<Compiler>,
 }
@@ -48,7 +54,7 @@ impl Point {
     /// Native code cannot start here, so the interpreter steps on to where it can.
     const BETWEEN: u32 = 0;
     const DUE: u32 = 1;
-    /// The function cannot be compiled.
+    /// The function cannot be compiled, or is quicker to interpret.
     const NEVER: u32 = u32::MAX;
 }
 
@@ -77,9 +83,13 @@ impl Jit {
             shape: routine.shape,
         });
         let (points, compiler) = ([Point::NEVER].into_iter().chain(points).map(point).collect(), Compiler::new()?);
-        let jit = Self { points, callees: callees.collect(), compiler: Mutex::new(compiler) };
-        let at_once = program.code.functions.iter().filter(|(_, function)| patience == 0 && is_small(function));
-        at_once.for_each(|(function, _)| jit.compile(program, function, Label(0)));
+        let jit = Self { points, patience, callees: callees.collect(), compiler: Mutex::new(compiler) };
+        if patience == 0 {
+            let (functions, leaves) = (program.code.functions.iter(), jit.leaves(program));
+            functions
+                .filter(|(_, function)| is_small(function))
+                .for_each(|(id, _)| jit.compile(program, (id, Label(0)), &leaves));
+        }
         Ok(jit)
     }
 
@@ -88,16 +98,32 @@ impl Jit {
         self.points.iter().filter(|point| !point.code.load(Relaxed).is_null()).count()
     }
 
+    /// The hottest that may be inlined, by how much of the patience at their starts is spent.
+    #[cold]
+    fn leaves(&self, program: &Linked) -> Vec<Leaf> {
+        const MOST: usize = 64;
+
+        let heat = |(id, function)| {
+            let left = self.points[program.executable.functions[id].entry].patience.load(Relaxed);
+            let first = first_patience(function, self.patience);
+            (left < first || left == Point::DUE).then(|| (Reverse(first.saturating_sub(left)), id))
+        };
+        let mut warm: Vec<_> = program.code.functions.iter().filter_map(heat).collect();
+        warm.sort_unstable();
+        warm.into_iter().filter_map(|(_, id)| Leaf::of(program, id)).take(MOST).collect()
+    }
+
     /// If that fails, as when the system has no more memory to give, the function stays with the interpreter.
     #[cold]
-    fn compile(&self, program: &Linked, id: FunctionId, label: Label) {
+    fn compile(&self, program: &Linked, (id, label): (FunctionId, Label), leaves: &[Leaf]) {
         let (function, routine) = (&program.code.functions[id], &program.executable.functions[id]);
         let points = &self.points[routine.entry..][..function.ops.len()];
         let mut compiler = self.compiler.lock().unwrap_or_else(PoisonError::into_inner);
         if !points[label.index()].code.load(Acquire).is_null() {
             return;
         }
-        let mut compile = |start| compiler.compile(program, self.callees.items(), id, start);
+        let setting = Setting { program, callees: self.callees.items(), leaves };
+        let mut compile = |start| compiler.compile(setting, id, start);
         let code = if label == Label(0) {
             let called = compile(Start::Call).inspect(|&code| self.callees[id].code.store(code, Release));
             // A call clears slots that a loop must find as it left them.
@@ -106,6 +132,9 @@ impl Jit {
             compile(Start::Loop(label))
         };
         match code {
+            Some(_) if self.patience > 0 && !is_worth_entering(program, function) => {
+                points[0].patience.store(Point::NEVER, Relaxed)
+            }
             Some(code) => points[label.index()].code.store(code, Release),
             None => points.iter().for_each(|point| point.patience.store(Point::NEVER, Relaxed)),
         }
@@ -117,10 +146,23 @@ fn is_small(function: &Function) -> bool {
     function.ops.len() <= MOST_OPS && function.slots.len() <= 1 << 20
 }
 
+/// Whether the interpreter gains by going to native code, which pays a little for that and for each op that it hands back.
+/// A native caller always does.
+fn is_worth_entering(program: &Linked, function: &Function) -> bool {
+    const OPS_FOR_EACH_HANDED_BACK: usize = 4;
+
+    let count = |wanted| function.ops.items().iter().filter(|op| treatment(program, op) == wanted).count();
+    let is_inline = function.ops.len() > count(Treatment::Performed) * OPS_FOR_EACH_HANDED_BACK;
+    is_inline || count(Treatment::Called) > 0 || loops(function).contains(&true)
+}
+
+fn first_patience(function: &Function, for_each_op: u32) -> u32 {
+    for_each_op.saturating_mul((function.ops.len() + FIXED_COST) as u32).clamp(Point::DUE, Point::NEVER - 1)
+}
+
 /// The first patience of each of a function's points.
 fn patiences(function: &Function, for_each_op: u32) -> impl Iterator<Item = u32> {
-    let cost = for_each_op.saturating_mul((function.ops.len() + FIXED_COST) as u32).clamp(Point::DUE, Point::NEVER - 1);
-    let is_small = is_small(function);
+    let (cost, is_small) = (first_patience(function, for_each_op), is_small(function));
     loops(function).into_iter().enumerate().map(move |(label, is_loop)| match is_small {
         true if is_loop || label == 0 => cost,
         true => Point::BETWEEN,
@@ -150,7 +192,9 @@ impl Machine<'_> {
             let point =
                 jit.points.get_unchecked(self.at.instr.offset_from_unsigned(self.program.executable.instrs.as_ptr()));
             let code = point.code.load(Acquire);
-            if code.is_null() {
+            if code.is_null() && point.patience.load(Relaxed) == Point::NEVER {
+                self.advance()?;
+            } else if code.is_null() {
                 self.warm(jit, point, &mut stepped)?;
             } else if !self.run_code(code) {
                 self.take_over()?;
@@ -174,10 +218,10 @@ impl Machine<'_> {
 
         match point.patience.load(Relaxed) {
             Point::BETWEEN => self.step().map(|()| *stepped += 1),
-            Point::NEVER => self.advance().map(drop),
+            Point::NEVER => Ok(()),
             Point::DUE => {
                 let decoded = self.decoded();
-                jit.compile(self.program, decoded.function, decoded.label);
+                jit.compile(self.program, (decoded.function, decoded.label), &jit.leaves(self.program));
                 Ok(())
             }
             patience => {

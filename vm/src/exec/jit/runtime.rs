@@ -2,12 +2,12 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::code::{BinaryOp, Op, Specialise, UnaryOp};
+use crate::code::{BinaryOp, ClassId, Op, Specialise, UnaryOp};
 use crate::exec::stack::{Link, link_of};
 use crate::exec::threaded::Instr;
 use crate::exec::{Cursor, Machine};
 use crate::fault::Cause;
-use crate::heap::{Block, PlainEntries};
+use crate::heap::{Block, PlainEntries, Shape};
 use crate::world::Instance;
 
 /// Takes a frame that is ready, Self, the fuel and how many more calls may nest. Fuel is what the
@@ -36,7 +36,7 @@ pub struct Context {
     /// Native code makes no call while the processor's stack pointer is below this.
     pub stack_limit: usize,
     pub texts: *const u64,
-    /// The table of objects. Only the interpreter can make it move.
+    /// The table of objects, which moves as it grows.
     pub instances: *const Instance,
     pub instance_count: usize,
     /// What [`find`] found.
@@ -46,16 +46,23 @@ pub struct Context {
 impl Context {
     #[inline(always)]
     pub fn new(machine: &Machine<'_>) -> Self {
-        let (here, entries) = (0_u8, machine.state.objects.instances.entries());
-        let allowance = if machine.state.stack.entries > 1 { INNER_STACK } else { OUTER_STACK };
-        Self {
+        let (here, allowance) = (0_u8, if machine.state.stack.entries > 1 { INNER_STACK } else { OUTER_STACK });
+        let mut this = Self {
+            machine: std::ptr::null_mut(),
             stack_limit: (&raw const here).addr().saturating_sub(allowance),
             texts: machine.state.texts.as_ptr(),
-            instances: entries.as_ptr(),
-            instance_count: entries.len(),
+            instances: std::ptr::null(),
+            instance_count: 0,
             found: 0,
-            machine: std::ptr::null_mut(),
-        }
+        };
+        this.find_instances(machine);
+        this
+    }
+
+    #[inline(always)]
+    fn find_instances(&mut self, machine: &Machine<'_>) {
+        let entries = machine.state.objects.instances.entries();
+        (self.instances, self.instance_count) = (entries.as_ptr(), entries.len());
     }
 
     /// Lends the machine for one call.
@@ -101,8 +108,7 @@ at_an_op! {
             machine.state.keep_panic(panic);
             Err(Cause::Message("a node panicked".to_owned()).into())
         });
-        let entries = machine.state.objects.instances.entries();
-        ((*context).instances, (*context).instance_count) = (entries.as_ptr(), entries.len());
+        (*context).find_instances(machine);
         match outcome {
             Ok(()) => machine.fuel(),
             Err(stop) => {
@@ -144,6 +150,19 @@ pub unsafe extern "C" fn link(
 pub unsafe extern "C" fn destroy(context: *mut Context, block: u64) -> i64 {
     (*(*context).machine).state.heap.destroy(Block::of(block).unwrap_unchecked());
     0
+}
+
+/// A new instance of a class that may be made; or 0, having changed nothing, if there is no memory for it.
+pub unsafe extern "C" fn create(context: *mut Context, class: u64) -> u64 {
+    let machine = &mut *(*context).machine;
+    let handle = machine.state.create(machine.program, ClassId(class as u32)).unwrap_or(0);
+    (*context).find_instances(machine);
+    handle
+}
+
+/// Likewise, an array whose elements the caller writes.
+pub unsafe extern "C" fn new_array(context: *mut Context, shape: *const Shape, len: usize) -> u64 {
+    (*(*context).machine).state.heap.unfilled_array(&*shape, len).map_or(0, Block::slot)
 }
 
 /// What [`add`] and [`remove`] give, having changed nothing, in an uncommon case.

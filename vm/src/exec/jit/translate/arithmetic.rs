@@ -9,7 +9,7 @@ use crate::code::{BinaryOp, Operand, UnaryOp};
 use crate::exec::jit::demand::{Class, is_harmless_divisor};
 use crate::exec::jit::runtime;
 
-impl Translator<'_, '_, '_> {
+impl Translator<'_, '_, '_, '_> {
     pub fn unary(&mut self, op: UnaryOp, a: Value) -> Value {
         use UnaryOp::*;
         if op == Sqrt {

@@ -13,7 +13,7 @@ use crate::code::{self, FunctionId, Id, Operand, Receiver, Slot};
 use crate::exec::jit::Callee;
 use crate::exec::jit::compiler::{Methods, Relation};
 use crate::exec::jit::demand::bit;
-use crate::exec::jit::runtime::{self, Context};
+use crate::exec::jit::runtime;
 use crate::exec::stack::LINK;
 use crate::layout::MethodEntry;
 use crate::world::Life;
@@ -27,57 +27,64 @@ struct Target {
     this: Value,
 }
 
-impl Translator<'_, '_, '_> {
+impl Translator<'_, '_, '_, '_> {
     pub fn call(&mut self, callee: code::Callee, receiver: Receiver, args: &[Operand], results: &[Slot]) {
         let leaving = self.leaving();
         let (handle, until) = match (receiver, callee) {
             (Receiver::This, code::Callee::Function(function)) => {
-                let target = self.known(function, self.this);
-                return self.enter(target, args, results);
+                return self.call_known(function, self.this, args, results);
             }
             (Receiver::This, code::Callee::Method(_)) => (self.own_handle(), Life::Dead),
             (Receiver::Object(object) | Receiver::Quiet(object), _) => (self.whole(object), Life::Ending),
         };
         // It is common for an object to have no body for an event, and then a call with no results does nothing.
-        let skipped = results.is_empty().then(|| self.emit.block());
+        let (skipped, done) = (results.is_empty().then(|| self.emit.block()), self.emit.block());
         let missing = skipped.filter(|_| matches!(receiver, Receiver::Quiet(_))).unwrap_or(leaving);
-        let target = match callee {
+        match callee {
             code::Callee::Function(function) => {
-                let filter = self.filter(self.program.executable.functions[function].class, Relation::Descends);
+                let filter = self.filter(Relation::Descends(self.program.executable.functions[function].class));
                 let instance = self.emit.instance(handle, until, filter, missing);
                 let this = self.emit.vars(instance);
-                self.known(function, this)
+                self.call_known(function, this, args, results);
             }
             code::Callee::Method(method) => {
-                let (instance, method) = (self.emit.instance(handle, until, Filter::Any, missing), method.value());
-                let method = self.emit.word(method as i64);
-                self.look_up(instance, method, skipped.unwrap_or(leaving))
+                let (instance, value) =
+                    (self.emit.instance(handle, until, Filter::Any, missing), self.emit.word(method.value() as i64));
+                self.guess((instance, value), |guessed, _| guessed == method, (args, results), done);
+                let target = self.look_up(instance, value, skipped.unwrap_or(leaving));
+                self.enter(target, args, results);
             }
-        };
-        self.enter(target, args, results);
-        if let Some(skipped) = skipped {
-            let next = self.emit.block();
-            self.emit.ins().jump(next, &[]);
-            self.emit.enter(skipped);
-            self.fill_registers(self.after, 0);
-            self.emit.join(next, &[]);
         }
+        if let Some(skipped) = skipped {
+            self.emit.ins().jump(done, &[]);
+            self.emit.enter(skipped);
+            self.resume(results);
+        }
+        self.emit.join(done, &[]);
     }
 
     pub fn invoke(&mut self, delegate: [Operand; 2], args: &[Operand]) {
-        let ([handle, method], leaving) = (delegate.map(|part| self.whole(part)), self.leaving());
+        let ([handle, method], leaving, done) =
+            (delegate.map(|part| self.whole(part)), self.leaving(), self.emit.block());
+        let executable = &self.program.executable;
+        let wanted = executable.decoded[self.routine.entry + self.label.index()].shape;
         let instance = self.emit.instance(handle, Life::Ending, Filter::Any, leaving);
+        self.guess((instance, method), |_, guessed| executable.functions[guessed].shape == wanted, (args, &[]), done);
         let target = self.look_up(instance, method, leaving);
         let shape = self.emit.load(I32, field(target.callee, offset_of!(Callee, shape)));
-        let wanted = self.program.executable.decoded[self.routine.entry + self.label.index()].shape;
         let fits = self.emit.compare(IntCC::Equal, shape, wanted.into());
         self.guard(fits);
         self.enter(target, args, &[]);
+        self.emit.join(done, &[]);
     }
 
-    fn known(&mut self, function: FunctionId, this: Value) -> Target {
+    fn call_known(&mut self, function: FunctionId, this: Value, args: &[Operand], results: &[Slot]) {
+        if let Some(leaf) = self.leaf(function) {
+            return self.inline(leaf, this, args, results);
+        }
         let callee = &self.callees[function.index()];
-        Target { callee: self.emit.address(callee), size: self.emit.word(callee.size.into()), this }
+        let target = Target { callee: self.emit.address(callee), size: self.emit.word(callee.size.into()), this };
+        self.enter(target, args, results);
     }
 
     /// An instance's function for the value of a method, by the same probes as the class's own table makes.
@@ -119,27 +126,34 @@ impl Translator<'_, '_, '_> {
         // Another thread may be compiling it.
         let code = self.emit.ins().atomic_load(I64, MemFlagsData::trusted(), callee);
         self.guard(code);
-        let (fuel, depth_left) = (self.after_a_step(), self.emit.add(self.depth_left, -1));
-        let (pointer, limit) =
-            (self.emit.ins().get_stack_pointer(I64), self.emit.given(offset_of!(Context, stack_limit)));
-        let (room, counts) = (self.emit.ins().isub(pointer, limit), self.emit.ins().bor(fuel, depth_left));
-        let signs = self.emit.ins().bor(room, counts);
-        let is_allowed = self.emit.compare(IntCC::SignedGreaterThanOrEqual, signs, 0);
-        self.guard(is_allowed);
-
+        let (fuel, depth_left) = self.count_call();
         let frame = self.emit.ins().isub(self.frame, size);
         self.pass(args, At::new(Region::Frame, frame, 0));
         let fuel = self.emit.call(code, &[self.emit.context, frame, this, fuel, depth_left]);
         let (unwinding, instr) = (*self.ways_out.unwinding.get_or_insert_with(|| self.emit.cold_block()), self.instr());
         self.go_on_with(fuel, unwinding, &[instr, size]);
 
-        self.fill_registers(self.after, results.iter().fold(0, |all, &slot| all | bit(slot)));
+        self.resume(results);
         for (index, &slot) in results.iter().enumerate() {
             let output = self
                 .emit
                 .load(self.after.class_for(slot.into()).ty(), outputs(frame, results.len()).skip(index as isize));
             self.write(slot, output);
         }
+    }
+
+    /// The fuel and the depth that a callee gets. Leaves if either is spent.
+    pub fn count_call(&mut self) -> (Value, Value) {
+        let fuel = self.after_a_step();
+        let signs = self.emit.ins().bor(fuel, self.callees_depth);
+        let is_allowed = self.emit.compare(IntCC::SignedGreaterThanOrEqual, signs, 0);
+        self.guard(is_allowed);
+        (fuel, self.callees_depth)
+    }
+
+    /// Loads the registers after a call, but for its results.
+    pub fn resume(&mut self, results: &[Slot]) {
+        self.fill_registers(self.after, results.iter().fold(0, |all, &slot| all | bit(slot)));
     }
 
     /// Writes values end to end, each with a count of its own.
@@ -156,6 +170,11 @@ impl Translator<'_, '_, '_> {
     }
 
     pub fn return_(&mut self, values: &[Operand]) {
+        if let Some(returned) = self.inlined_into {
+            let values: Vec<_> = values.iter().map(|&value| self.counted(value).into()).collect();
+            self.emit.ins().jump(returned, &values);
+            return;
+        }
         self.pass(values, outputs(self.frame, values.len()));
         if self.routine.owned.is_empty() {
             let fuel = self.emit.builder.use_var(self.fuel);

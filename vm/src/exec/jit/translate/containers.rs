@@ -9,10 +9,13 @@ use cranelift_codegen::ir::{InstBuilder, Value};
 use super::Translator;
 use super::emit::{At, Region};
 use super::places::Intent;
-use crate::code::{Operand, Slot, TypeId};
+use crate::code::{Operand, Place, Slot};
 use crate::exec::intrinsic::{Action, Intrinsic};
 use crate::exec::jit::runtime::{self, Context, UNCOMMON};
 use crate::heap::{Header, Packing};
+
+/// No intrinsic stores a string or container.
+const CHANGE: Intent<'_> = Intent::Change(&[]);
 
 /// The instance of a function of the runtime for a set, or for a map.
 macro_rules! keyed {
@@ -21,36 +24,42 @@ macro_rules! keyed {
     };
 }
 
-impl Translator<'_, '_, '_> {
+impl Translator<'_, '_, '_, '_> {
     pub fn intrinsic(&mut self, Intrinsic { container, action }: Intrinsic) {
-        let (ty, intent) =
-            (container.ty, if let Action::Find { .. } = action { Intent::Read } else { Intent::Change(&[]) });
-        let (block, is_map) = (self.container(&container, intent), self.program.shapes[ty].entry.value.is_some());
+        let is_map = self.program.shapes[container.ty].entry.value.is_some();
         match action {
             Action::Swap(a, b) => {
-                let [a, b] = [a, b].map(|index| self.element(block, ty, index));
-                self.expect_unshared(block, &[]);
+                let [a, b] = [a, b].map(|index| self.changeable_element(&container, index));
                 let values = [b, a].map(|at| self.emit.load(I64, at));
                 [a, b].into_iter().zip(values).for_each(|(at, value)| self.emit.store(at, value));
             }
-            Action::Push { item, index } => self.push(block, ty, item, index),
+            Action::Push { item, index } => self.push(&container, item, index),
             Action::Find { key, value, found } => {
-                let is_there = self.keyed(keyed!(find, is_map), block, &[key]);
+                let is_there = self.keyed(keyed!(find, is_map), (&container, Intent::Read), &[key]);
                 if let Some(dst) = value {
                     let value = self.emit.given(offset_of!(Context, found));
                     self.write(dst, value);
                 }
                 self.write(found, is_there);
             }
-            Action::Add { key, value } => _ = self.change(keyed!(add, is_map), block, &[key, value]),
+            Action::Add { key, value } => _ = self.change(keyed!(add, is_map), &container, &[key, value]),
             Action::Remove { key, found } => {
-                let was_there = self.change(keyed!(remove, is_map), block, &[key]);
+                let was_there = self.change(keyed!(remove, is_map), &container, &[key]);
                 self.write(found, was_there);
             }
         }
     }
 
-    fn push(&mut self, array: Value, ty: TypeId, item: Operand, index: Slot) {
+    fn changeable_element(&mut self, array: &Place, index: Operand) -> At {
+        let pinned = array.steps.is_empty().then(|| self.pinned_element(array.root, array.ty, index, CHANGE));
+        pinned.flatten().unwrap_or_else(|| {
+            let block = self.container(array, CHANGE);
+            self.element(block, array.ty, index, CHANGE)
+        })
+    }
+
+    fn push(&mut self, place: &Place, item: Operand, index: Slot) {
+        let (array, ty) = (self.container(place, CHANGE), place.ty);
         self.expect(array);
         self.expect_unshared(array, &[]);
         let [len, capacity] =
@@ -64,14 +73,14 @@ impl Translator<'_, '_, '_> {
         self.write(index, len);
     }
 
-    fn keyed(&mut self, function: *const (), entries: Value, operands: &[Operand]) -> Value {
-        let mut args = vec![self.emit.context, entries];
+    fn keyed(&mut self, function: *const (), (entries, intent): (&Place, Intent<'_>), operands: &[Operand]) -> Value {
+        let mut args = vec![self.emit.context, self.container(entries, intent)];
         args.extend(operands.iter().map(|&operand| self.whole(operand)));
         self.emit.call_runtime(function, &args)
     }
 
-    fn change(&mut self, function: *const (), entries: Value, operands: &[Operand]) -> Value {
-        let outcome = self.keyed(function, entries, operands);
+    fn change(&mut self, function: *const (), entries: &Place, operands: &[Operand]) -> Value {
+        let outcome = self.keyed(function, (entries, CHANGE), operands);
         let is_done = self.emit.compare(IntCC::NotEqual, outcome, UNCOMMON);
         self.expect(is_done);
         outcome

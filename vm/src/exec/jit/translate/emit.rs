@@ -178,6 +178,15 @@ impl<'b, 'f> Emitter<'b, 'f> {
         block
     }
 
+    fn is_cold(&self) -> bool {
+        self.builder.current_block().is_some_and(|block| self.builder.func.layout.is_cold(block))
+    }
+
+    /// One that is as cold as the current one.
+    pub fn block_nearby(&mut self) -> Block {
+        if self.is_cold() { self.cold_block() } else { self.block() }
+    }
+
     /// Goes on in a block to which no more jumps will lead.
     pub fn enter(&mut self, block: Block) {
         self.builder.seal_block(block);
@@ -186,10 +195,7 @@ impl<'b, 'f> Emitter<'b, 'f> {
 
     /// Goes on only if the value is not zero.
     pub fn unless(&mut self, holds: Value, otherwise: Block, args: &[Value]) {
-        let (next, args) = (self.block(), args.iter().map(|&arg| arg.into()).collect::<Vec<_>>());
-        if self.builder.current_block().is_some_and(|block| self.builder.func.layout.is_cold(block)) {
-            self.builder.set_cold_block(next);
-        }
+        let (next, args) = (self.block_nearby(), args.iter().map(|&arg| arg.into()).collect::<Vec<_>>());
         // Cranelift lays out a branch's second target first.
         let fails = self.negate(holds);
         self.ins().brif(fails, otherwise, &args, next, &[]);

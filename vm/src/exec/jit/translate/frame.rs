@@ -8,7 +8,7 @@ use cranelift_codegen::ir::{InstBuilder, Type, Value};
 use super::Translator;
 use super::emit::{At, Region};
 use crate::code::{Cell, Id, Kind, Operand, Slot, Var};
-use crate::exec::jit::demand::{Class, Demand, Slots, bit};
+use crate::exec::jit::demand::{Class, Demand, Slots, bit, each};
 use crate::exec::jit::runtime::Context;
 
 impl Class {
@@ -17,7 +17,7 @@ impl Class {
     }
 }
 
-impl Translator<'_, '_, '_> {
+impl Translator<'_, '_, '_, '_> {
     pub fn slot(&self, slot: Slot) -> At {
         let region = if self.demands.cached & bit(slot) != 0 { Region::Frame } else { Region::Places };
         At::new(region, self.frame, slot.index() * 8)
@@ -95,11 +95,19 @@ impl Translator<'_, '_, '_> {
         }
     }
 
+    /// Stores what only registers hold before the op at hand, so that the interpreter can run it.
+    pub fn spill_registers(&mut self) {
+        let before = self.demands.before[self.label];
+        for slot in each(before.in_any_register() & !before.in_frame) {
+            let value = self.read(slot.into(), before.class_for(slot.into()));
+            self.emit.store(self.slot(slot), value);
+        }
+    }
+
     /// Loads the registers that are demanded, but for these slots.
     pub fn fill_registers(&mut self, demand: Demand, except: Slots) {
         for class in Class::ALL {
-            let wanted = demand.in_register[class as usize] & !except;
-            for slot in (0..Slots::BITS - wanted.leading_zeros()).map(Slot).filter(|&slot| wanted & bit(slot) != 0) {
+            for slot in each(demand.in_register[class as usize] & !except) {
                 let value = self.emit.load(class.ty(), self.slot(slot));
                 self.emit.builder.def_var(self.registers[slot.index()][class as usize], value);
             }

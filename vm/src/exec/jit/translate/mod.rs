@@ -1,12 +1,16 @@
 //! Turns one function's bytecode into Cranelift's form, an op at a time. An op changes nothing until its guards have passed.
 
 mod arithmetic;
+mod arrays;
 mod calls;
 mod containers;
 mod emit;
 mod frame;
+mod inline;
 mod objects;
 mod places;
+
+use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
@@ -15,23 +19,30 @@ use cranelift_frontend::{FunctionBuilder, Switch, Variable};
 
 use self::emit::Emitter;
 use super::Callee;
-use super::compiler::{Start, Tables};
+use super::compiler::{Leaf, Start, Tables};
 use super::demand::{Class, Demand, Demands, Slots, Treatment};
-use super::runtime::{self, LEFT};
+use super::runtime::{self, Context, LEFT};
 use crate::code::{Function, FunctionId, Id, Label, Op, Part, Slot, Table};
 use crate::exec::executable::Routine;
 use crate::exec::intrinsic::Intrinsic;
 use crate::heap::Meter;
 use crate::program::Linked;
 
+/// What any function of a program is translated with.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub program: &'a Linked,
+    pub callees: &'a [Callee],
+    /// Those that may be inlined, hottest first.
+    pub leaves: &'a [Leaf],
+}
+
 pub fn translate(
     builder: &mut FunctionBuilder<'_>,
-    (program, callees, tables): (&Linked, &[Callee], &mut Tables),
+    (setting, tables): (Setting<'_>, &mut Tables),
     (id, start): (FunctionId, Start),
     demands: &Demands,
 ) {
-    let (function, routine) = (&program.code.functions[id], &program.executable.functions[id]);
-    let label = if let Start::Loop(label) = start { label } else { Label(0) };
     let entry = builder.create_block();
     builder.append_block_params_for_function_params(entry);
     builder.switch_to_block(entry);
@@ -39,31 +50,31 @@ pub fn translate(
     let &[context, frame, this, fuel_given, depth_left] = builder.block_params(entry) else { unreachable!() };
     let fuel = builder.declare_var(I64);
     builder.def_var(fuel, fuel_given);
-    let slots = 0..function.slots.len().min(Slots::BITS as usize);
-    let registers = slots.map(|_| Class::ALL.map(|class| builder.declare_var(class.ty()))).collect();
-    let blocks = leaders(function, label).into_iter().map(|leads| leads.then(|| builder.create_block())).collect();
-    let mut translator = Translator {
-        emit: Emitter::new(builder, context),
-        program,
-        callees,
-        tables,
-        function,
-        routine,
-        demands,
-        frame,
-        this,
-        depth_left,
-        fuel,
-        registers,
-        blocks,
-        label,
-        after: Demand::default(),
-        ways_out: WaysOut::default(),
-        detour: None,
-    };
+    let mut emit = Emitter::new(builder, context);
+    let callees_depth = callees_depth(&mut emit, depth_left);
+    let label = if let Start::Loop(label) = start { label } else { Label(0) };
+    let call = Call { frame, this, depth_left, callees_depth, fuel };
+    let mut translator = Translator::new((&mut emit, tables), setting, (id, label, demands), call);
     translator.begin(start);
     translator.ops();
     translator.end();
+}
+
+/// One less than the function's own, or -1 if it has used up its share of the host's stack.
+fn callees_depth(emit: &mut Emitter<'_, '_>, depth_left: Value) -> Value {
+    let (pointer, limit) = (emit.ins().get_stack_pointer(I64), emit.given(offset_of!(Context, stack_limit)));
+    let (has_room, none) = (emit.ins().icmp(IntCC::UnsignedGreaterThan, pointer, limit), emit.word(0));
+    let depth_left = emit.ins().select(has_room, depth_left, none);
+    emit.add(depth_left, -1)
+}
+
+/// What a function is called with.
+struct Call {
+    frame: Value,
+    this: Value,
+    depth_left: Value,
+    callees_depth: Value,
+    fuel: Variable,
 }
 
 /// For each op, whether `first` leads to it and a block starts there.
@@ -82,18 +93,24 @@ fn leaders(function: &Function, first: Label) -> Vec<bool> {
     leads
 }
 
-struct Translator<'a, 'b, 'f> {
-    emit: Emitter<'b, 'f>,
+struct Translator<'a, 'e, 'b, 'f> {
+    emit: &'e mut Emitter<'b, 'f>,
     program: &'a Linked,
     callees: &'a [Callee],
-    tables: &'a mut Tables,
+    leaves: &'a [Leaf],
+    tables: &'e mut Tables,
     function: &'a Function,
     routine: &'a Routine,
     demands: &'a Demands,
     frame: Value,
     this: Value,
     depth_left: Value,
+    callees_depth: Value,
     fuel: Variable,
+    /// If the function is inlined, the block that takes its outputs.
+    inlined_into: Option<Block>,
+    /// For each array that a quiet loop holds.
+    arrays: Vec<[Variable; 3]>,
     /// For each slot that may be cached, by [`Class`].
     registers: Vec<[Variable; 2]>,
     blocks: Table<Label, Option<Block>>,
@@ -120,19 +137,62 @@ struct WaysOut {
     returning: Option<Block>,
 }
 
-impl Translator<'_, '_, '_> {
+impl<'a, 'e, 'b, 'f> Translator<'a, 'e, 'b, 'f> {
+    fn new(
+        (emit, tables): (&'e mut Emitter<'b, 'f>, &'e mut Tables),
+        Setting { program, callees, leaves }: Setting<'a>,
+        (id, label, demands): (FunctionId, Label, &'a Demands),
+        Call { frame, this, depth_left, callees_depth, fuel }: Call,
+    ) -> Self {
+        let (function, routine) = (&program.code.functions[id], &program.executable.functions[id]);
+        let slots = 0..function.slots.len().min(Slots::BITS as usize);
+        Self {
+            registers: slots.map(|_| Class::ALL.map(|class| emit.builder.declare_var(class.ty()))).collect(),
+            blocks: leaders(function, label).into_iter().map(|leads| leads.then(|| emit.block())).collect(),
+            emit,
+            program,
+            callees,
+            leaves,
+            tables,
+            function,
+            routine,
+            demands,
+            frame,
+            this,
+            depth_left,
+            callees_depth,
+            fuel,
+            inlined_into: None,
+            arrays: Vec::new(),
+            label,
+            after: Demand::default(),
+            ways_out: WaysOut::default(),
+            detour: None,
+        }
+    }
+
+    /// For a function that is inlined here.
+    fn nest(&mut self, leaf: &'a Leaf, this: Value, returned: Block) -> Translator<'a, '_, 'b, 'f> {
+        let Self { program, callees, leaves, frame, depth_left, callees_depth, fuel, .. } = *self;
+        let (setting, call) =
+            (Setting { program, callees, leaves }, Call { frame, this, depth_left, callees_depth, fuel });
+        let callee = Translator::new((self.emit, self.tables), setting, (leaf.function, Label(0), &leaf.demands), call);
+        Translator { inlined_into: Some(returned), ..callee }
+    }
+
     fn begin(&mut self, start: Start) {
         if let Start::Call = start {
             let zero = self.emit.word(0);
             self.routine.cleared.iter().for_each(|&slot| self.emit.store(self.slot(Slot(slot)), zero));
         }
         self.fill_registers(self.demands.before[self.label], 0);
-        let first = self.block(self.label);
-        self.emit.ins().jump(first, &[]);
+        self.pin_arrays(self.label);
     }
 
+    /// Goes to the first op, and translates all that it leads to.
     fn ops(&mut self) {
-        let mut is_open = false;
+        let (first, mut is_open) = (self.block(self.label), false);
+        self.emit.ins().jump(first, &[]);
         for (label, op) in self.function.ops.iter() {
             if let Some(block) = self.blocks[label] {
                 is_open.then(|| self.emit.ins().jump(block, &[]));
@@ -150,8 +210,13 @@ impl Translator<'_, '_, '_> {
                 let next = self.emit.block();
                 self.emit.ins().jump(next, &[]);
                 self.emit.enter(detour);
+                self.spill_registers();
                 self.perform();
+                self.pin_arrays(label);
                 self.emit.join(next, &[]);
+            }
+            if is_open && self.enters_quiet_loop(Label(label.0 + 1)) {
+                self.pin_arrays(Label(label.0 + 1));
             }
         }
     }
@@ -188,6 +253,8 @@ impl Translator<'_, '_, '_> {
             Op::Store { ref place, ref src, .. } => self.store(place, src),
             Op::Length { dst, ref place } => self.length(place, dst),
             Op::Borrow { dst, ref place } => self.borrow(place, dst),
+            Op::Build { dst, ty, ref items } => self.build_array(dst, ty, items),
+            Op::Create { dst, class, .. } => self.create(dst, class),
             Op::This { dst } => self.this_value(dst),
             Op::Cast { dst, object, class } => self.cast(dst, object, class),
             Op::Equal { dst, ref a, ref b } => self.same_object(dst, [a.slots[0], b[0]]),
@@ -225,20 +292,28 @@ impl Translator<'_, '_, '_> {
 
     /// Lets `jump` end the op, given a block for each target. A jump that does not lead forward is a step.
     fn branch(&mut self, targets: &[Label], jump: impl FnOnce(&mut Self, &[Block])) {
-        let via = |&target: &Label| if target <= self.label { self.emit.block() } else { self.block(target) };
+        let is_direct = |this: &Self, target: Label| target > this.label && !this.enters_quiet_loop(target);
+        let via = |&target: &Label| if is_direct(self, target) { self.block(target) } else { self.emit.block() };
         let blocks: Vec<Block> = targets.iter().map(via).collect();
         jump(self, &blocks);
         for (&target, &block) in targets.iter().zip(&blocks) {
-            if target <= self.label {
-                self.emit.builder.switch_to_block(block);
-                let (fuel, target, run_out) = (self.after_a_step(), self.block(target), self.emit.cold_block());
-                self.emit.builder.def_var(self.fuel, fuel);
-                let is_left = self.emit.compare(IntCC::SignedGreaterThanOrEqual, fuel, 0);
-                self.emit.ins().brif(is_left, target, &[], run_out, &[]);
-                self.emit.enter(run_out);
-                self.stop(runtime::run_out as *const ());
+            if is_direct(self, target) {
+                continue;
             }
+            self.emit.builder.switch_to_block(block);
+            self.enters_quiet_loop(target).then(|| self.pin_arrays(target));
+            let (is_step, target) = (target <= self.label, self.block(target));
+            if is_step { self.step_to(target) } else { _ = self.emit.ins().jump(target, &[]) }
         }
+    }
+
+    fn step_to(&mut self, target: Block) {
+        let (fuel, run_out) = (self.after_a_step(), self.emit.cold_block());
+        self.emit.builder.def_var(self.fuel, fuel);
+        let is_left = self.emit.compare(IntCC::SignedGreaterThanOrEqual, fuel, 0);
+        self.emit.ins().brif(is_left, target, &[], run_out, &[]);
+        self.emit.enter(run_out);
+        self.stop(runtime::run_out as *const ());
     }
 
     /// The fuel that one more step would leave.
@@ -308,6 +383,7 @@ impl Translator<'_, '_, '_> {
         for (label, block) in std::mem::take(&mut self.ways_out.leaving) {
             self.label = label;
             self.emit.enter(block);
+            self.spill_registers();
             self.stop(runtime::leave as *const ());
         }
         let WaysOut { stops, faulted, unwinding, returning, .. } = std::mem::take(&mut self.ways_out);

@@ -8,9 +8,9 @@ use cranelift_codegen::ir::{Block, InstBuilder, Value};
 
 use super::Translator;
 use super::emit::{At, Emitter, Region};
-use crate::code::{ClassId, Operand, Slot};
+use crate::code::{ClassId, Id, Operand, Slot};
 use crate::exec::jit::compiler::Relation;
-use crate::exec::jit::runtime::Context;
+use crate::exec::jit::runtime::{self, Context};
 use crate::world::{Instance, Life};
 
 /// Which classes an object may have.
@@ -38,8 +38,14 @@ impl Emitter<'_, '_> {
         let life = self.load(I8, field(instance, offset_of!(Instance, life)));
         let is_there = self.compare(IntCC::UnsignedLessThanOrEqual, life, until as i64);
         self.unless(is_there, otherwise, &[]);
+        self.sift_class(instance, filter, otherwise);
+        instance
+    }
+
+    /// Goes on only if the instance's class passes.
+    pub fn sift_class(&mut self, instance: Value, filter: Filter, otherwise: Block) {
         let fits = match filter {
-            Filter::Any => return instance,
+            Filter::Any => return,
             Filter::Only(only) => {
                 let class = self.class(instance);
                 self.compare(IntCC::Equal, class, only.0.into())
@@ -51,7 +57,6 @@ impl Emitter<'_, '_> {
             }
         };
         self.unless(fits, otherwise, &[]);
-        instance
     }
 
     pub fn class(&mut self, instance: Value) -> Value {
@@ -76,12 +81,14 @@ pub fn field(of: Value, offset: usize) -> At {
     At::new(Region::Tables, of, offset)
 }
 
-impl Translator<'_, '_, '_> {
-    pub fn filter(&mut self, base: ClassId, relation: Relation) -> Filter {
-        match self.tables.members(&self.program.layout, base, relation) {
-            _ if base == ClassId::OBJECT => Filter::Any,
-            members if members.iter().filter(|&&is_member| is_member).count() == 1 => Filter::Only(base),
-            members => Filter::Among(members.as_ptr()),
+impl Translator<'_, '_, '_, '_> {
+    pub fn filter(&mut self, relation: Relation) -> Filter {
+        let members = self.tables.members(&self.program.layout, relation);
+        let mut classes = self.program.layout.classes.ids().filter(|class| members[class.index()]);
+        match (classes.next(), classes.next()) {
+            _ if !members.contains(&false) => Filter::Any,
+            (Some(only), None) => Filter::Only(only),
+            _ => Filter::Among(members.as_ptr()),
         }
     }
 
@@ -97,9 +104,18 @@ impl Translator<'_, '_, '_> {
     }
 
     pub fn cast(&mut self, dst: Slot, object: Operand, class: ClassId) {
-        let (handle, filter) = (self.whole(object), self.filter(class, Relation::IsA));
+        let (handle, filter) = (self.whole(object), self.filter(Relation::IsA(class)));
         let value = self.emit.sift(handle, filter);
         self.write(dst, value);
+    }
+
+    /// Of a constant class, which may be made.
+    pub fn create(&mut self, dst: Slot, class: Operand) {
+        let class = self.whole(class);
+        let args = [self.emit.context, self.emit.add(class, -1)];
+        let handle = self.emit.call_runtime(runtime::create as *const (), &args);
+        self.expect(handle);
+        self.write(dst, handle);
     }
 
     /// A dead handle equals `None`.

@@ -2,13 +2,12 @@
 
 use std::mem::offset_of;
 
-use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_codegen::ir::{Block, InstBuilder, Value};
 
 use super::Translator;
 use super::emit::{At, Emitter, Region};
-use crate::code::{Id, Kind, Operand, Place, Root, Slot, Step, TypeId};
+use crate::code::{Id, Kind, Operand, Place, Root, Slot, Step};
 use crate::exec::jit::compiler::Relation;
 use crate::heap::{Form, Header};
 use crate::layout::COLUMN;
@@ -52,7 +51,7 @@ impl Emitter<'_, '_> {
     }
 }
 
-impl Translator<'_, '_, '_> {
+impl Translator<'_, '_, '_, '_> {
     pub fn load(&mut self, place: &Place, dst: &[Slot], found: Option<Slot>) {
         let address = self.follow(place, Intent::Read);
         // A destination may be the last owner of the container that is being read, so all are read and counted first.
@@ -93,7 +92,7 @@ impl Translator<'_, '_, '_> {
     }
 
     pub fn borrow(&mut self, place: &Place, dst: Slot) {
-        let Address { first, stride } = self.root(place.root);
+        let Address { first, stride } = self.present_root(place.root);
         let is_in_columns = match stride {
             Stride::Known(stride) => self.emit.word((stride != 1).into()),
             Stride::OfAlias(alias) => {
@@ -114,65 +113,48 @@ impl Translator<'_, '_, '_> {
 
     /// Leaves if the place is missing.
     fn follow(&mut self, place: &Place, intent: Intent<'_>) -> Address {
-        let (mut address, shapes) = (self.root(place.root), &*self.program.shapes);
+        let shapes = &*self.program.shapes;
         let decoded = &self.program.executable.decoded[self.routine.entry + self.label.index()];
-        let Kind::Owned(mut ty) = decoded.kind else { return address };
+        let mut ty = if let Kind::Owned(ty) = decoded.kind { ty } else { place.ty };
+        let mut reached: Option<At> = None;
         for step in &place.steps {
             let &Step::Index { index, offset } = step else { unreachable!("a place with a key is performed") };
-            let block = self.emit.load(I64, address.first);
-            let element = self.element(block, ty, index);
-            if let Intent::Change(stored) = intent {
-                self.expect_unshared(block, stored);
-            }
-            address = Address { first: element.skip(offset as isize), stride: Stride::Known(1) };
+            let pinned = reached.is_none().then(|| self.pinned_element(place.root, ty, index, intent)).flatten();
+            let element = pinned.unwrap_or_else(|| {
+                let at = reached.unwrap_or_else(|| self.present_root(place.root).first);
+                let array = self.emit.load(I64, at);
+                self.element(array, ty, index, intent)
+            });
+            reached = Some(element.skip(offset as isize));
             ty = shapes[shapes[ty].entry.item].leaves.get(offset as usize).copied().unwrap_or(ty);
         }
-        address
+        reached.map_or_else(|| self.present_root(place.root), |first| Address { first, stride: Stride::Known(1) })
     }
 
-    fn root(&mut self, root: Root) -> Address {
+    /// Leaves if it is missing.
+    fn present_root(&mut self, root: Root) -> Address {
+        self.root(root, Self::leaving)
+    }
+
+    pub fn root(&mut self, root: Root, missing: impl FnOnce(&mut Self) -> Block) -> Address {
         let (instance, var) = match root {
             Root::Slot(slot) => return Address { first: self.slot(slot), stride: Stride::Known(1) },
             Root::Ref(slot, offset) => {
                 let (alias, mask) = (self.whole(slot.into()), self.emit.word(!1));
-                self.guard(alias);
+                let missing = missing(self);
+                self.emit.unless(alias, missing, &[]);
                 let (base, stride) = (self.emit.ins().band(alias, mask), Stride::OfAlias(alias));
                 let whole = Address { first: At::new(Region::Places, base, 0), stride };
                 return Address { first: self.emit.part(whole, offset as usize), stride };
             }
             Root::Var(var) => (self.this, var),
             Root::Object(object, var) => {
-                let filter = self.filter(self.program.code.fields[var.field].class, Relation::Descends);
-                let (handle, missing) = (self.whole(object), self.leaving());
+                let filter = self.filter(Relation::Descends(self.program.code.fields[var.field].class));
+                let (handle, missing) = (self.whole(object), missing(self));
                 let instance = self.emit.instance(handle, Life::Ending, filter, missing);
                 (self.emit.vars(instance), var)
             }
         };
         Address { first: self.variable(instance, var), stride: Stride::Known(self.program.layout.stride(var.field)) }
-    }
-
-    /// Of an array of this type. Leaves if the index is out of range.
-    pub fn element(&mut self, array: Value, ty: TypeId, index: Operand) -> At {
-        self.guard(array);
-        let (index, len) = (self.whole(index), self.emit.header(array, offset_of!(Header, len)));
-        let is_inside = self.emit.ins().icmp(IntCC::UnsignedLessThan, index, len);
-        self.guard(is_inside);
-        self.unchecked_element(array, ty, index)
-    }
-
-    pub fn unchecked_element(&mut self, array: Value, ty: TypeId, index: Value) -> At {
-        let entry = &self.program.shapes[ty].entry;
-        let element = At::new(Region::Elements, self.emit.index(array, index, entry.size), size_of::<Header>());
-        At { packing: entry.packing, ..element }
-    }
-
-    pub fn expect_unshared(&mut self, block: Value, stored: &[Value]) {
-        let count = self.emit.load(I64, Emitter::count_of(block));
-        let is_alone = self.emit.compare(IntCC::Equal, count, 1);
-        self.expect(is_alone);
-        for &value in stored {
-            let is_other = self.emit.ins().icmp(IntCC::NotEqual, value, block);
-            self.expect(is_other);
-        }
     }
 }
