@@ -5,6 +5,7 @@ mod arrays;
 mod calls;
 mod containers;
 mod emit;
+mod exits;
 mod frame;
 mod inline;
 mod objects;
@@ -18,10 +19,11 @@ use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use cranelift_frontend::{FunctionBuilder, Switch, Variable};
 
 use self::emit::Emitter;
+use self::exits::WaysOut;
 use super::Callee;
 use super::compiler::{Leaf, Start, Tables};
 use super::demand::{Class, Demand, Demands, Slots, Treatment};
-use super::runtime::{self, Context, LEFT};
+use super::runtime::{self, Context};
 use crate::code::{Function, FunctionId, Id, Label, Op, Part, Slot, Table};
 use crate::exec::executable::Routine;
 use crate::exec::intrinsic::Intrinsic;
@@ -120,21 +122,6 @@ struct Translator<'a, 'e, 'b, 'f> {
     ways_out: WaysOut,
     /// Where that op has the interpreter do an uncommon case, and then goes on.
     detour: Option<Block>,
-}
-
-/// The blocks that end the function. Each is made when it is first needed.
-#[derive(Default)]
-struct WaysOut {
-    /// Each calls a function of the runtime with the fuel and the op that are its parameters.
-    stops: Vec<(*const (), Block)>,
-    /// For one op, the block that passes those on to [`runtime::leave`].
-    leaving: Vec<(Label, Block)>,
-    /// The interpreter has faulted.
-    faulted: Option<Block>,
-    /// Takes the op that called, and the size of the frame of the callee that has left.
-    unwinding: Option<Block>,
-    /// Releases the frame's owned slots.
-    returning: Option<Block>,
 }
 
 impl<'a, 'e, 'b, 'f> Translator<'a, 'e, 'b, 'f> {
@@ -320,86 +307,5 @@ impl<'a, 'e, 'b, 'f> Translator<'a, 'e, 'b, 'f> {
     fn after_a_step(&mut self) -> Value {
         let fuel = self.emit.builder.use_var(self.fuel);
         self.emit.add(fuel, -(Meter::STEP as i64))
-    }
-
-    /// The address of the op's instruction.
-    fn instr(&mut self) -> Value {
-        self.emit.address(&raw const self.program.executable.instrs[self.routine.entry + self.label.index()])
-    }
-
-    fn call_at_op(&mut self, function: *const (), fuel: Value, instr: Value) -> Value {
-        self.emit.call_runtime(function, &[self.emit.context, self.frame, self.this, fuel, self.depth_left, instr])
-    }
-
-    /// Has the interpreter run the op.
-    fn perform(&mut self) {
-        let (fuel, instr) = (self.emit.builder.use_var(self.fuel), self.instr());
-        let fuel = self.call_at_op(runtime::perform as *const (), fuel, instr);
-        let faulted = *self.ways_out.faulted.get_or_insert_with(|| self.emit.cold_block());
-        self.go_on_with(fuel, faulted, &[]);
-        self.fill_registers(self.after, 0);
-    }
-
-    /// Takes the fuel that a call gave, unless it has left.
-    fn go_on_with(&mut self, fuel: Value, otherwise: Block, args: &[Value]) {
-        let returned = self.emit.compare(IntCC::NotEqual, fuel, LEFT);
-        self.emit.unless(returned, otherwise, args);
-        self.emit.builder.def_var(self.fuel, fuel);
-    }
-
-    /// The block that leaves at this op. That is for what is rare or slow anyway, as a warning is.
-    fn leaving(&mut self) -> Block {
-        debug_assert!(self.demands.treatments[self.label] != Treatment::Direct);
-        if self.ways_out.leaving.last().is_none_or(|&(label, _)| label != self.label) {
-            self.ways_out.leaving.push((self.label, self.emit.cold_block()));
-        }
-        self.ways_out.leaving[self.ways_out.leaving.len() - 1].1
-    }
-
-    /// Leaves unless the value is not zero.
-    fn guard(&mut self, holds: Value) {
-        let leaving = self.leaving();
-        self.emit.unless(holds, leaving, &[]);
-    }
-
-    /// Likewise, but has the interpreter run this op alone. That is for what sound graphs do, as when an array grows.
-    fn expect(&mut self, holds: Value) {
-        debug_assert!(self.demands.treatments[self.label] == Treatment::Guarded);
-        let detour = *self.detour.get_or_insert_with(|| self.emit.cold_block());
-        self.emit.unless(holds, detour, &[]);
-    }
-
-    /// Ends the function with a call of the runtime at this op.
-    fn stop(&mut self, function: *const ()) {
-        let known = self.ways_out.stops.iter().find(|&&(other, _)| other == function).map(|&(_, block)| block);
-        let block = known.unwrap_or_else(|| self.emit.cold_block());
-        self.ways_out.stops.extend(known.is_none().then_some((function, block)));
-        let (fuel, instr) = (self.emit.builder.use_var(self.fuel), self.instr());
-        self.emit.ins().jump(block, &[fuel.into(), instr.into()]);
-    }
-
-    /// Fills in the ways out.
-    fn end(&mut self) {
-        for (label, block) in std::mem::take(&mut self.ways_out.leaving) {
-            self.label = label;
-            self.emit.enter(block);
-            self.spill_registers();
-            self.stop(runtime::leave as *const ());
-        }
-        let WaysOut { stops, faulted, unwinding, returning, .. } = std::mem::take(&mut self.ways_out);
-        for (function, block) in stops {
-            self.finish(block, |this, [fuel, instr]| this.call_at_op(function, fuel, instr));
-        }
-        faulted.inspect(|&block| self.finish(block, |this, []| this.emit.word(LEFT)));
-        unwinding.inspect(|&block| self.finish(block, Self::link_callee));
-        returning.inspect(|&block| self.finish(block, |this, []| this.release_frame()));
-    }
-
-    /// Gives a block its parameters, and returns what `body` makes of them.
-    fn finish<const N: usize>(&mut self, block: Block, body: impl FnOnce(&mut Self, [Value; N]) -> Value) {
-        let params = [(); N].map(|()| self.emit.builder.append_block_param(block, I64));
-        self.emit.enter(block);
-        let result = body(self, params);
-        self.emit.ins().return_(&[result]);
     }
 }
