@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-const COLOURS: [&str; 5] = ["#d1242f", "#59636e", "#bf8700", "#0969da", "#1a7f37"];
+const TIER_COLOURS: [&str; 3] = ["#d1242f", "#8250df", "#bf3989"];
+const PEER_COLOURS: [&str; 4] = ["#59636e", "#bf8700", "#0969da", "#1a7f37"];
 const LEFT: f64 = 110.0;
 const DOUBLING: f64 = 66.0;
 const TOP: f64 = 62.0;
@@ -10,8 +11,10 @@ const ROW: f64 = 26.0;
 /// The axis runs over these powers of two.
 const POWERS: std::ops::RangeInclusive<i32> = -1..=8;
 
-/// Each row has a speed for each contender, as a multiple of the baseline's. The first contender is drawn on top.
-pub fn draw(baseline: &str, contenders: &[&str], rows: &[(&str, Vec<f64>)]) -> String {
+/// Each row has a speed for each tier and then each peer, as a multiple of the first peer's. Earlier ones are drawn on top.
+pub fn draw(tiers: &[&str], peers: &[&str], rows: &[(&str, Vec<f64>)]) -> String {
+    let colours: Vec<&str> = TIER_COLOURS.into_iter().cycle().take(tiers.len()).chain(PEER_COLOURS).collect();
+    let (baseline, contenders) = (peers[0], [tiers, peers].concat());
     let x = |speed: f64| {
         LEFT + (speed.log2().clamp(f64::from(*POWERS.start()), f64::from(*POWERS.end())) - f64::from(*POWERS.start()))
             * DOUBLING
@@ -27,8 +30,8 @@ pub fn draw(baseline: &str, contenders: &[&str], rows: &[(&str, Vec<f64>)]) -> S
     add(format!(
         r#"<text x="{LEFT}" y="22" font-weight="bold">Speed as a multiple of {baseline}; farther right is faster</text>"#
     ));
-    for (index, (name, colour)) in contenders.iter().zip(COLOURS).enumerate() {
-        let left = LEFT + 6.0 + index as f64 * 120.0;
+    for (index, (name, colour)) in contenders.iter().zip(&colours).enumerate() {
+        let left = LEFT + 6.0 + index as f64 * 102.0;
         add(format!(
             r#"<circle cx="{left}" cy="42" r="5" fill="{colour}"/><text x="{}" y="46">{name}</text>"#,
             left + 10.0
@@ -41,8 +44,10 @@ pub fn draw(baseline: &str, contenders: &[&str], rows: &[(&str, Vec<f64>)]) -> S
     for (index, (name, speeds)) in rows.iter().enumerate() {
         let y = TOP + ROW * (index as f64 + 0.5);
         add(format!(r#"<text x="{}" y="{}" text-anchor="end">{name}</text>"#, LEFT - 12.0, y + 4.0));
-        add(format!(r#"<path d="M{} {y}H{:.1}" stroke="{}" stroke-width="3"/>"#, x(1.0), x(speeds[0]), COLOURS[0]));
-        for (&speed, colour) in speeds.iter().zip(COLOURS).rev() {
+        for (&speed, colour) in speeds[..tiers.len()].iter().zip(&colours).rev() {
+            add(format!(r#"<path d="M{} {y}H{:.1}" stroke="{colour}" stroke-width="3"/>"#, x(1.0), x(speed)));
+        }
+        for (&speed, colour) in speeds.iter().zip(&colours).rev() {
             add(format!(r#"<circle cx="{:.1}" cy="{y}" r="5" fill="{colour}"/>"#, x(speed)));
         }
     }

@@ -1,6 +1,8 @@
-//! Measures how long large programs take to compile, beside the time that Lua takes for `fib.lua`.
+//! Measures how long large programs take to compile, beside the time that Lua takes for `fib.lua`, and how much
+//! later they start in the native tier.
 
 use std::fmt::Write;
+use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
@@ -15,17 +17,19 @@ type Section = fn(usize) -> String;
 /// How many nodes a section has.
 const SECTION: usize = 10;
 
+/// Each has a name, a kind of section, and so many of those in a graph.
+const SHAPES: [(&str, Section, usize); 4] = [
+    ("plain, 50 to a graph", plain, 5),
+    ("plain, one graph", plain, usize::MAX),
+    ("mixed, 50 to a graph", mixed, 5),
+    ("mixed, one graph", mixed, usize::MAX),
+];
+
 pub fn measure(runs: u32) -> Result<()> {
     let lua = best(runs, || Ok(Command::new("lua5.4").arg(FIB).output().map(drop)?)).ok();
     println!("compiling: seconds, best of {runs}");
     println!("{:<22}{:>14}{:>14}{:>9}{:>22}", "shape", "10,000 nodes", "100,000", "growth", "10,000 / lua5.4 fib");
-    let shapes: [(&str, Section, usize); 4] = [
-        ("plain, 50 to a graph", plain, 5),
-        ("plain, one graph", plain, usize::MAX),
-        ("mixed, 50 to a graph", mixed, 5),
-        ("mixed, one graph", mixed, usize::MAX),
-    ];
-    for (shape, section, sections_in_a_graph) in shapes {
+    for (shape, section, sections_in_a_graph) in SHAPES {
         let time = |nodes| {
             let text = program(section, nodes / SECTION, sections_in_a_graph);
             best(runs, || Ok(bpvm::compile_str("large.ron", &text, &Library::<()>::new()).map(drop)?))
@@ -36,6 +40,34 @@ pub fn measure(runs: u32) -> Result<()> {
     }
     println!();
     Ok(())
+}
+
+/// Times the whole command, up to the end of the first `BeginPlay`. The tiers take turns.
+pub fn measure_start(runs: u32) -> Result<()> {
+    if !cfg!(feature = "jit") {
+        println!("starting needs `--features jit`, so it is left out\n");
+        return Ok(());
+    }
+    println!("starting: seconds for 10,000 nodes, best of {runs}");
+    println!("{:<22}{:>10}{:>10}{:>16}", "shape", "fast", "native", "native / fast");
+    let file = tempfile::Builder::new().suffix(".ron").tempfile()?;
+    for (shape, section, sections_in_a_graph) in SHAPES {
+        std::fs::write(&file, program(section, 10_000 / SECTION, sections_in_a_graph))?;
+        let (mut fast, mut native) = (f64::INFINITY, f64::INFINITY);
+        for _ in 0..runs {
+            fast = fast.min(best(1, || start(file.path(), "fast"))?);
+            native = native.min(best(1, || start(file.path(), "native"))?);
+        }
+        println!("{shape:<22}{fast:>10.4}{native:>10.4}{:>16.2}", native / fast);
+    }
+    println!();
+    Ok(())
+}
+
+fn start(file: &Path, tier: &str) -> Result<()> {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_bpvm"));
+    let output = command.arg("run").arg(file).args(["--frames", "0", "--tier", tier]).output()?;
+    if output.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output.stderr).into()) }
 }
 
 fn best(runs: u32, mut work: impl FnMut() -> Result<()>) -> Result<f64> {

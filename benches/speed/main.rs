@@ -19,10 +19,13 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 /// Takes how many runs to make.
 type Benchmark = fn(u32) -> Result<()>;
 
+const TIERS: &[&str] = if cfg!(feature = "jit") { &["fast", "native"] } else { &["fast"] };
+
 /// The benchmarks that are not workloads.
 const OTHERS: &[(&str, Benchmark)] = &[
     ("scaling", crowds::measure),
     ("compiling", compiling::measure),
+    ("starting", compiling::measure_start),
     ("saving", saving::measure),
     ("waiting", |_| waiting::measure()),
     ("calls", |_| calls::measure()),
@@ -36,9 +39,9 @@ struct Arguments {
     /// How often to run each workload; the best time counts
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
-    /// The tier in which the workloads run
-    #[arg(long, default_value = "fast")]
-    tier: String,
+    /// A tier in which the workloads run; may repeat
+    #[arg(long = "tier", value_name = "TIER", default_values = TIERS)]
+    tiers: Vec<String>,
     /// Also draw the workloads' speeds in this SVG file
     #[arg(long, value_name = "FILE")]
     chart: Option<std::path::PathBuf>,
@@ -73,7 +76,7 @@ fn measure(arguments: &Arguments) -> Result<()> {
     let mut workloads = workloads::find()?;
     workloads.retain(|workload| arguments.wants(&workload.name));
     if !workloads.is_empty() {
-        workloads::compare(&workloads, &arguments.tier, arguments.runs, arguments.chart.as_deref())?;
+        workloads::compare(&workloads, &arguments.tiers, arguments.runs, arguments.chart.as_deref())?;
     }
     let others: Vec<_> = OTHERS.iter().filter(|(name, _)| arguments.wants(name)).collect();
     if workloads.is_empty() && others.is_empty() {

@@ -31,30 +31,37 @@ pub fn find() -> Result<Vec<Workload>> {
 }
 
 /// Prints a table of times, with how many times faster than each peer bpvm is.
-pub fn compare(workloads: &[Workload], tier: &str, runs: u32, chart: Option<&Path>) -> Result<()> {
+pub fn compare(workloads: &[Workload], tiers: &[String], runs: u32, chart: Option<&Path>) -> Result<()> {
     let (mut peers, missing): (Vec<_>, Vec<_>) =
         LUAS.into_iter().partition(|peer| lua(peer).arg("-v").output().is_ok());
     for peer in missing {
         println!("{peer} is not installed, so it is left out");
     }
     peers.push(RUST);
-    println!("Seconds, best of {runs}; a ratio above 1 means that bpvm is faster.\n");
-    print_row("workload", &format!("bpvm {tier}"), peers.iter().map(|peer| (peer.to_string(), "ratio".to_owned())));
+    println!("Seconds, best of {runs}. After each peer's is its ratio to each tier's; above 1, bpvm is faster.\n");
+    let ours: Vec<String> = tiers.iter().map(|tier| format!("bpvm {tier}")).collect();
+    print_row("workload", &ours, peers.iter().map(|peer| (peer.to_string(), tiers.to_vec())));
 
-    let (mut products, mut speeds) = (vec![1.0; peers.len()], Vec::new());
+    let (seconds, ratio) = (|time: &f64| format!("{time:.3}"), |ratio: f64| format!("{ratio:.2}x"));
+    let (mut products, mut speeds) = (vec![1.0; tiers.len() + peers.len()], Vec::new());
     for workload in workloads {
-        let times = workload.best_times(tier, &peers, runs)?;
-        let (ours, theirs) = (times[0], &times[1..]);
-        let cells = theirs.iter().map(|time| (format!("{time:.3}"), format!("{:.2}x", time / ours)));
-        print_row(&workload.name, &format!("{ours:.3}"), cells);
-        products.iter_mut().zip(theirs).for_each(|(product, time)| *product *= time / ours);
+        let times = workload.best_times(tiers, &peers, runs)?;
+        let (ours, theirs) = times.split_at(tiers.len());
+        let cells = theirs.iter().map(|time| (seconds(time), ours.iter().map(|our| ratio(time / our)).collect()));
+        print_row(&workload.name, &Vec::from_iter(ours.iter().map(seconds)), cells);
+        products.iter_mut().zip(&times).for_each(|(product, time)| *product *= time);
         speeds.push((workload.name.as_str(), times.iter().map(|time| theirs[0] / time).collect()));
     }
-    let mean = |product: &f64| (String::new(), format!("{:.2}x", product.powf(1.0 / workloads.len() as f64)));
-    print_row("geometric mean", "", products.iter().map(mean));
+    let (our_products, their_products) = products.split_at(tiers.len());
+    let means = |their: &f64| {
+        let mean = |our: &f64| ratio((their / our).powf(1.0 / workloads.len() as f64));
+        (String::new(), our_products.iter().map(mean).collect())
+    };
+    print_row("geometric mean", &vec![String::new(); tiers.len()], their_products.iter().map(means));
     println!();
     if let Some(path) = chart {
-        fs::write(path, crate::chart::draw(peers[0], &[&["bpvm"], &peers[..]].concat(), &speeds))?;
+        let ours: Vec<&str> = ours.iter().map(String::as_str).collect();
+        fs::write(path, crate::chart::draw(&ours, &peers, &speeds))?;
     }
     Ok(())
 }
@@ -66,9 +73,10 @@ fn lua(peer: &str) -> Command {
     command
 }
 
-fn print_row(name: &str, ours: &str, peers: impl Iterator<Item = (String, String)>) {
-    let peers: String = peers.map(|(time, ratio)| format!("{time:>14}{ratio:>8}")).collect();
-    println!("{name:<15}{ours:>10}{peers}");
+fn print_row(name: &str, ours: &[String], peers: impl Iterator<Item = (String, Vec<String>)>) {
+    let cells = |cells: &[String], width| cells.iter().map(|cell| format!("{cell:>width$}")).collect::<String>();
+    let peers: String = peers.map(|(time, ratios)| format!("{time:>14}{}", cells(&ratios, 8))).collect();
+    println!("{name:<15}{}{peers}", cells(ours, 12));
 }
 
 impl Workload {
@@ -84,10 +92,14 @@ impl Workload {
         })
     }
 
-    /// bpvm's time, then each peer's. They take turns, so that a busy spell slows all of them alike.
-    fn best_times(&self, tier: &str, peers: &[&str], runs: u32) -> Result<Vec<f64>> {
-        let mut commands = vec![Command::new(env!("CARGO_BIN_EXE_bpvm"))];
-        commands[0].arg("run").arg(&self.graph).args(&self.flags).args(["--tier", tier]);
+    /// Each tier's time, then each peer's. They take turns, so that a busy spell slows all of them alike.
+    fn best_times(&self, tiers: &[String], peers: &[&str], runs: u32) -> Result<Vec<f64>> {
+        let mut commands = Vec::new();
+        for tier in tiers {
+            let mut command = Command::new(env!("CARGO_BIN_EXE_bpvm"));
+            command.arg("run").arg(&self.graph).args(&self.flags).args(["--tier", tier]);
+            commands.push(command);
+        }
         for &peer in peers {
             let mut command = if peer == RUST { Command::new(std::env::current_exe()?) } else { lua(peer) };
             if peer == RUST {
