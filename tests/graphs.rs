@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Failed, Trial};
-use support::{ROOT, TIERS, Transcript, bpvm};
+use support::tiers::{FAST, NATIVE, PLAIN, TIERS, Tier, WARMING};
+use support::{ROOT, Transcript, bpvm};
 use walkdir::WalkDir;
 
 /// Each folder of tests, and the folder from which their names start.
@@ -18,6 +19,19 @@ const FOLDERS: [(&str, &str); 2] = [("tests/graphs", "tests/graphs"), ("graphs/d
 const IMPORTS: &str = "lib";
 
 const REFUSED: i32 = 2;
+
+/// A tier, and more flags.
+type Way = (Tier, &'static str);
+
+const REFERENCE: Way = (PLAIN, "--allocator checking");
+const WAYS: [Way; 6] = [
+    (FAST, "--allocator binned"),
+    (FAST, "--allocator checking --round-trip"),
+    (PLAIN, "--allocator binned --reload-each-frame"),
+    (NATIVE, "--allocator checking"),
+    (NATIVE, "--allocator binned --round-trip"),
+    (WARMING, "--allocator checking --reload-each-frame"),
+];
 
 fn main() -> ExitCode {
     let trials = FOLDERS.into_iter().flat_map(|(folder, base)| trials(folder, base)).collect();
@@ -67,20 +81,10 @@ impl Case {
     }
 
     fn run_in_every_way(&self) -> Result<Transcript, Failed> {
-        let [plain, fast] = TIERS;
-        let mut ways = [
-            vec!["--tier", fast, "--allocator", "binned"],
-            vec!["--tier", fast, "--allocator", "checking", "--round-trip"],
-            vec!["--tier", plain, "--allocator", "binned", "--reload-each-frame"],
-        ];
-        for flag in self.header("without").map(|line| line.split(' ').next()) {
-            ways.iter_mut().for_each(|way| way.retain(|&own| Some(own) != flag));
-        }
-        let reference = ["--tier", plain, "--allocator", "checking"];
-        let (expected, expected_save) = self.run(&reference)?;
-        for way in ways {
-            let (found, save) = self.run(&way)?;
-            let (reference, way) = (reference.join(" "), way.join(" "));
+        let (expected, expected_save) = self.run(REFERENCE)?;
+        for way in WAYS.into_iter().filter(|(tier, _)| TIERS.contains(tier)) {
+            let (found, save) = self.run(way)?;
+            let [reference, way] = [REFERENCE, way].map(|way| self.flags(way).join(" "));
             if found != expected {
                 return Err(format!("the runs differ\n=== {reference}\n{expected}\n=== {way}\n{found}").into());
             }
@@ -91,21 +95,33 @@ impl Case {
         Ok(expected)
     }
 
+    fn flags(&self, (tier, more): Way) -> Vec<String> {
+        let is_wanted = |flag: &&str| self.header("without").all(|line| line.split(' ').next() != Some(flag));
+        format!("{tier} {more}").split(' ').filter(is_wanted).map(String::from).collect()
+    }
+
     /// Also gives the final save, unless the file was refused.
-    fn run(&self, flags: &[&str]) -> Result<(Transcript, Option<Vec<u8>>), Failed> {
+    fn run(&self, way: Way) -> Result<(Transcript, Option<Vec<u8>>), Failed> {
         let folder = tempfile::tempdir()?;
-        let path = folder.path().join("final.save");
-        let transcript =
-            self.execute("run", &[flags, &["--check-leaks", "--save", &path.to_string_lossy()]].concat())?;
+        let (path, mut flags) = (folder.path().join("final.save"), self.flags(way));
+        flags.extend(["--check-leaks", "--save", &path.to_string_lossy()].map(String::from));
+        let must_compile = way.0 == NATIVE && self.header("args").all(|line| !line.contains("--tier"));
+        flags.extend(must_compile.then(|| "--stats".to_owned()));
+        let mut transcript = self.execute("run", &flags)?;
         if transcript.stderr.contains("error: the world leaked") {
             return Err(format!("`{}` leaks\n{transcript}", flags.join(" ")).into());
         }
-        let save = (transcript.status != REFUSED).then(|| fs::read(path)).transpose()?;
-        Ok((transcript, save))
+        if transcript.status == REFUSED {
+            return Ok((transcript, None));
+        }
+        if must_compile && transcript.take_native_count() == 0 {
+            return Err(format!("`{}` made no native code", flags.join(" ")).into());
+        }
+        Ok((transcript, Some(fs::read(path)?)))
     }
 
     /// Runs in the file's own folder, so that messages hold the same short path on every machine.
-    fn execute(&self, subcommand: &str, flags: &[&str]) -> Result<Transcript, Failed> {
+    fn execute(&self, subcommand: &str, flags: &[String]) -> Result<Transcript, Failed> {
         let mut command = bpvm();
         command.current_dir(&self.folder).arg(subcommand).arg(format!("{}.ron", self.name)).args(flags);
         for line in self.header("args") {

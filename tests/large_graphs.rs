@@ -1,8 +1,12 @@
 //! Graphs so large that the back end gives up its exact analyses for cheaper ones. They must still mean the same.
 
-use bpvm::{Library, Options, World};
+#[path = "support/tiers.rs"]
+mod tiers;
 
-/// Checks what an actor with an `Int` called `N` and these nodes prints as it begins, optimised and not.
+use bpvm::{Library, World};
+use tiers::TIERS;
+
+/// Checks what an actor with an `Int` called `N` and these nodes prints as it begins, in each tier.
 #[track_caller]
 fn assert_prints(fields: &str, nodes: &str, expected: &[String]) {
     let text = format!(
@@ -11,15 +15,11 @@ fn assert_prints(fields: &str, nodes: &str, expected: &[String]) {
             graph: {{"begin": (node: "Event BeginPlay", then: "n0"), {nodes}}},
         )}})"#
     );
-    for optimise in [false, true] {
-        let mut options = Options::default();
-        options.optimise = optimise;
-        let compiled =
-            bpvm::compile("test.ron", &mut [("test.ron", &*text)].as_slice(), &Library::<()>::new(), &options);
-        let mut world = World::new(&compiled.expect("the graph is sound").program);
+    for tier in TIERS {
+        let mut world = World::new(&tier.compile_str(&text, &Library::<()>::new()).expect("the graph is sound"));
         world.spawn(&mut (), "Main").expect("nothing faults");
         let output: Vec<String> = world.take_output().iter().map(ToString::to_string).collect();
-        assert_eq!(output, expected, "with optimise: {optimise}");
+        assert_eq!(output, expected, "with {tier}");
     }
 }
 

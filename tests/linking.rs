@@ -1,6 +1,10 @@
 //! Graphs compiled against a real host: what the compiler may assume of its nodes, and what it refuses to link.
 
-use bpvm::{Cx, Diagnostics, Exit, Host, Library, Object, Options, Program, Ticket, Value, Vector, World};
+#[path = "support/tiers.rs"]
+mod tiers;
+
+use bpvm::{Cx, Diagnostics, Exit, Host, Library, Object, Program, Ticket, Value, Vector, World};
+use tiers::{FAST, TIERS, Tier};
 
 bpvm::data! {
     #[derive(Clone, Copy)]
@@ -42,19 +46,17 @@ fn library() -> Library<Game> {
 }
 
 /// Compiles `main.ron`, which has these fields, beside a file of the host's externs.
-fn compile(fields: &str, library: &Library<Game>, optimise: bool) -> Result<Program<Game>, Diagnostics> {
+fn compile(fields: &str, library: &Library<Game>, tier: Tier) -> Result<Program<Game>, Diagnostics> {
     let files = [("main.ron", format!("(version: 1, {fields})")), ("game.ron", self::library().externs())];
-    let mut options = Options::default();
-    options.optimise = optimise;
-    Ok(bpvm::compile("main.ron", &mut files.as_slice(), library, &options)?.program)
+    tier.compile("main.ron", &mut files.as_slice(), library)
 }
 
 /// Spawns a `Hero` with this graph in each tier, and checks what it has printed after `play`.
 #[track_caller]
 fn assert_prints(graph: &str, play: impl Fn(&mut World<Game>, &mut Game), expected: &[&str]) {
     let fields = format!(r#"blueprints: {{"Hero": (parent: "Pawn", variables: ["Score: Int"], graph: {{{graph}}})}}"#);
-    for optimise in [false, true] {
-        let program = compile(&fields, &library(), optimise).unwrap_or_else(|mistakes| panic!("{mistakes}"));
+    for tier in TIERS {
+        let program = compile(&fields, &library(), tier).unwrap_or_else(|mistakes| panic!("{mistakes}"));
         let (mut world, mut game) = (World::new(&program), Game::default());
         world.spawn(&mut game, "Hero").unwrap();
         play(&mut world, &mut game);
@@ -64,7 +66,7 @@ fn assert_prints(graph: &str, play: impl Fn(&mut World<Game>, &mut Game), expect
 
 #[track_caller]
 fn assert_refused(fields: &str, library: &Library<Game>, words: &[&str]) {
-    let message = compile(fields, library, true).expect_err("the graph has a mistake").to_string();
+    let message = compile(fields, library, FAST).expect_err("the graph has a mistake").to_string();
     for word in words {
         assert!(message.contains(word), "the error lacks {word:?}:\n{message}");
     }
@@ -118,7 +120,7 @@ const STRIKER: &str = r#"blueprints: {"Hero": (graph: {
 
 #[test]
 fn a_graph_may_import_its_hosts_own_externs() {
-    compile(&format!(r#"imports: ["game.ron"], {STRIKER}"#), &library(), true).unwrap();
+    compile(&format!(r#"imports: ["game.ron"], {STRIKER}"#), &library(), FAST).unwrap();
 }
 
 #[test]
@@ -133,6 +135,6 @@ fn a_host_that_lacks_an_extern_or_differs_is_refused_at_the_node() {
 fn mistakes_in_the_library_are_reported_alone() {
     let mut library = Library::new();
     library.pure("Strike", ["A", "B"], |a: i32| a);
-    let mistakes = compile("nonsense: 1", &library, true).unwrap_err().to_string();
+    let mistakes = compile("nonsense: 1", &library, FAST).unwrap_err().to_string();
     assert!(mistakes.contains("`Strike` is declared wrongly") && !mistakes.contains("nonsense"), "{mistakes}");
 }

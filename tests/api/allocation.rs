@@ -27,6 +27,11 @@ fn a_call_in_either_direction_allocates_nothing() -> Outcome {
         let visit = world.program().function::<(Vector, i32), f64>("Main", "Visit")?;
         let total = world.program().variable::<f64>("Main", "Total")?;
         world.bind(main, "OnWeighed", |game, weight: f64| game.score += weight as i32)?;
+        if world.program().compiled_natively().is_some() {
+            // Compiling allocates, so it must be over.
+            (0..100).try_for_each(|_| world.call(game, main, visit, Default::default()).map(drop))?;
+            game.score = 0;
+        }
         let counted = allocation_counter::measure(|| {
             for _ in 0..100 {
                 let sum = world.call(game, main, visit, (Vector::new(1.0, 2.0, 3.0), 1)).unwrap();

@@ -2,6 +2,7 @@
 
 use bpvm::{Cx, Library, Object, Ticket};
 
+use crate::tiers::FAST;
 use crate::{Game, Outcome, assert_says, compile, in_each_tier, library};
 
 #[test]
@@ -130,5 +131,5 @@ fn a_property_with_no_setter_cannot_be_written() {
         "begin": (node: "Event BeginPlay", then: "set"),
         "set":   (node: "Set Kind"),
     })}"#;
-    assert_says(compile(&pawns(), file, true).unwrap_err(), "`Pawn.Kind`, which is a read-only property");
+    assert_says(compile(&pawns(), file, FAST).unwrap_err(), "`Pawn.Kind`, which is a read-only property");
 }

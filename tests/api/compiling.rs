@@ -4,6 +4,7 @@ use std::io;
 
 use bpvm::{Cx, Exit, Library, Loader, Object, Options, Severity, Ticket, Value, World};
 
+use crate::tiers::FAST;
 use crate::{Game, Outcome, assert_says, compile, library, main_with};
 
 #[test]
@@ -37,7 +38,7 @@ fn every_mistake_is_data() {
     let graph = r#"
         "a": (node: "Lag"),
         "b": (node: "Log", wires: {"Test": "1"}),"#;
-    let mistakes = compile(&library(), &main_with(graph), true).unwrap_err();
+    let mistakes = compile(&library(), &main_with(graph), FAST).unwrap_err();
     let places: Vec<_> = mistakes.iter().map(|mistake| (mistake.severity, mistake.locations[0].line)).collect();
     assert_eq!(places, [(Severity::Error, 2), (Severity::Error, 3)]);
     assert_says(mistakes, "`Text`");
@@ -67,7 +68,7 @@ fn a_mistake_in_the_library_is_reported_by_name() {
         let mut library = Library::new();
         library.class("Pawn", "Actor");
         mistake(&mut library);
-        let refusal = compile(&library, "", true).unwrap_err();
+        let refusal = compile(&library, "", FAST).unwrap_err();
         assert_says(&refusal, "Odd");
         assert_says(&refusal, message);
     }
@@ -80,7 +81,7 @@ fn a_pin_may_be_narrowed_but_not_given_another_type() {
     library.action("Count", ["N: String"], |_: i32| ());
     let calling =
         |node| main_with(&format!(r#""begin": (node: "Event BeginPlay", then: "it"), "it": (node: "{node}")"#));
-    let refusal = compile(&library, &calling("Count"), true).unwrap_err();
+    let refusal = compile(&library, &calling("Count"), FAST).unwrap_err();
     assert_says(refusal, "Count(N: Int)");
 }
 

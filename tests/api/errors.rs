@@ -2,6 +2,7 @@
 
 use bpvm::{Error, Object, Value, World};
 
+use crate::tiers::FAST;
 use crate::{Game, Outcome, compile, in_each_tier, library};
 
 const ZOO: &str = r#"interfaces: {"Tame": {}}, blueprints: {
@@ -123,7 +124,7 @@ fn stale_and_foreign_objects() -> Outcome {
 
 #[test]
 fn handles_of_another_program() -> Outcome {
-    let other = compile(&library(), ZOO, true)?;
+    let other = compile(&library(), ZOO, FAST)?;
     let (tick, lives) = (other.event::<f64>("Cat", "Tick")?, other.variable::<i32>("Cat", "Lives")?);
     in_each_tier(&library(), ZOO, |stage| {
         let cat = stage.spawn("Cat");

@@ -5,6 +5,7 @@ mod callbacks;
 mod classes;
 mod compiling;
 mod data;
+mod depth;
 mod errors;
 mod examples;
 #[cfg(feature = "glam")]
@@ -12,9 +13,12 @@ mod glam;
 mod latent;
 mod nodes;
 mod panics;
+#[path = "../support/tiers.rs"]
+mod tiers;
 mod world;
 
-use bpvm::{Host, Library, Object, Options, Output, Program, Settings, Ticket, World};
+use bpvm::{Host, Library, Object, Output, Program, Settings, Ticket, World};
+use tiers::{TIERS, Tier};
 
 /// A test may use `?` on any error.
 type Outcome = Result<(), Box<dyn std::error::Error>>;
@@ -39,11 +43,8 @@ fn library() -> Library<Game> {
 }
 
 /// Compiles a file that has these fields besides its version.
-fn compile<H: Host>(library: &Library<H>, fields: &str, optimise: bool) -> Result<Program<H>, bpvm::Diagnostics> {
-    let mut options = Options::default();
-    options.optimise = optimise;
-    let files = [("test.ron", format!("(version: 1, {fields})"))];
-    Ok(bpvm::compile("test.ron", &mut files.as_slice(), library, &options)?.program)
+fn compile<H: Host>(library: &Library<H>, fields: &str, tier: Tier) -> Result<Program<H>, bpvm::Diagnostics> {
+    tier.compile_str(&format!("(version: 1, {fields})"), library)
 }
 
 /// The fields of a file whose one blueprint, `Main`, has this event graph.
@@ -82,7 +83,7 @@ impl Stage {
     }
 }
 
-/// Runs a test with and without the optimiser. It must take all the output, and the world must free all its bytes.
+/// Runs a test in each tier. It must take all the output, and the world must free all its bytes.
 fn in_each_tier(library: &Library<Game>, fields: &str, test: impl Fn(&mut Stage) -> Outcome) -> Outcome {
     with_settings(Settings::default(), library, fields, test)
 }
@@ -93,9 +94,9 @@ fn with_settings(
     fields: &str,
     test: impl Fn(&mut Stage) -> Outcome,
 ) -> Outcome {
-    for optimise in [false, true] {
-        println!("optimise: {optimise}");
-        let world = World::with_settings(&compile(library, fields, optimise)?, settings.clone());
+    for tier in TIERS {
+        println!("{tier}");
+        let world = World::with_settings(&compile(library, fields, tier)?, settings.clone());
         let mut stage = Stage { world, game: Game::default() };
         test(&mut stage)?;
         assert_eq!(stage.world.take_output(), []);

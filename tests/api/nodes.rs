@@ -2,6 +2,7 @@
 
 use bpvm::{Error, Exit, Host, Library, World};
 
+use crate::tiers::FAST;
 use crate::{Game, Outcome, compile, in_each_tier, library, main_with};
 
 #[test]
@@ -124,7 +125,7 @@ fn the_state_may_borrow_something_else_for_each_call() -> Outcome {
     library.action("Draw", ["Text"], |frame: &mut Frame, text: String| frame.drawn.push(text));
     let graph =
         r#""tick": (node: "Event Tick", then: "draw"), "draw": (node: "Draw", wires: {"Text": "Input() + '!'"})"#;
-    let mut world = World::new(&compile(&library, &main_with(graph), true)?);
+    let mut world = World::new(&compile(&library, &main_with(graph), FAST)?);
     world.spawn(&mut Frame { input: "", drawn: &mut Vec::new() }, "Main")?;
     for number in 1..3 {
         let (input, mut drawn) = (number.to_string(), Vec::new());

@@ -4,6 +4,7 @@ use std::sync::mpsc;
 
 use bpvm::{Error, Library, Object, Output, Program, Settings, Value, World};
 
+use crate::tiers::FAST;
 use crate::{Game, Outcome, assert_says, compile, in_each_tier, library, main_with, with_settings};
 
 const BANK: &str = r#"blueprints: {
@@ -198,7 +199,7 @@ fn worlds_on_other_threads_share_a_program_and_follow_their_seeds() -> Outcome {
     is_shared::<(Object, bpvm::Ticket, bpvm::Method, bpvm::Variable<i32>, Error)>();
 
     let graph = r#""begin": (node: "Event BeginPlay", then: "say"), "say": (node: "PrintString", wires: {"InString": "RandomFloat()"})"#;
-    let program = compile(&Library::<()>::new(), &main_with(graph), true)?;
+    let program = compile(&Library::<()>::new(), &main_with(graph), FAST)?;
     let threads = [1, 1, 2].map(|seed| {
         let mut settings = Settings::default();
         settings.seed = seed;

@@ -1,7 +1,8 @@
 //! The flags of `bpvm run`.
 
 use crate::bpvm;
-use crate::support::{TIERS, Transcript};
+use crate::support::Transcript;
+use crate::support::tiers::TIERS;
 
 #[track_caller]
 fn run(flags: &str) -> Transcript {
@@ -91,8 +92,8 @@ fn a_bad_set_call_or_show_is_refused_before_anything_runs() {
 fn the_seed_fixes_the_random_numbers_in_every_tier() {
     let unseeded = run("--call 'Roll()'").output();
     for tier in TIERS {
-        assert_eq!(run(&format!("--call 'Roll()' --tier {tier} --seed 0")).output(), unseeded);
-        assert_ne!(run(&format!("--call 'Roll()' --tier {tier} --seed 1")).output(), unseeded);
+        assert_eq!(run(&format!("--call 'Roll()' {tier} --seed 0")).output(), unseeded);
+        assert_ne!(run(&format!("--call 'Roll()' {tier} --seed 1")).output(), unseeded);
     }
 }
 
@@ -112,7 +113,7 @@ fn strict_turns_a_warning_into_a_fault_and_later_calls_go_on() {
 fn the_limit_on_depth_can_be_lowered_and_raised() {
     assert_eq!(run("--call 'Descend(20)' --max-depth 10").status, 1);
     for tier in TIERS {
-        let said = run(&format!("--call 'Descend(500000)' --max-depth 1000000 --tier {tier}")).output();
+        let said = run(&format!("--call 'Descend(500000)' --max-depth 1000000 {tier}")).output();
         assert_eq!(said, "Hello, world\nDepth = 500000\n");
     }
 }

@@ -3,7 +3,8 @@
 use std::fs;
 
 use crate::bpvm;
-use crate::support::{ROOT, TIERS};
+use crate::support::ROOT;
+use crate::support::tiers::{FAST, PLAIN};
 
 #[test]
 fn check_finds_nothing_to_say_of_the_demos_and_workloads() {
@@ -40,7 +41,7 @@ fn disasm_shows_the_functions_whose_names_match() {
 
 #[test]
 fn disasm_shows_either_tier() {
-    let [plain, fast] = TIERS.map(|tier| bpvm(&format!("disasm graphs/bench/loop.ron --tier {tier}")).output());
+    let [plain, fast] = [PLAIN, FAST].map(|tier| bpvm(&format!("disasm graphs/bench/loop.ron {tier}")).output());
     assert_ne!(plain, fast);
     assert_eq!(bpvm("disasm graphs/bench/loop.ron").output(), fast);
 }

@@ -6,6 +6,7 @@ mod flags;
 mod inspect;
 mod live;
 mod manual;
+mod native;
 mod saves;
 mod saves_as_text;
 mod streams;

@@ -4,7 +4,8 @@ use std::fs;
 
 use crate::Folder;
 use crate::live::Live;
-use crate::support::{ROOT, TIERS};
+use crate::support::ROOT;
+use crate::support::tiers::TIERS;
 
 /// A folder with `clock.save`, of a `Clock` after 30 frames.
 fn with_clock() -> Folder {
@@ -19,9 +20,8 @@ fn a_run_in_two_halves_prints_what_a_whole_one_does() {
     fs::copy(format!("{ROOT}/graphs/demos/waves.ron"), folder.path("waves.ron")).unwrap();
     let whole = folder.bpvm("run waves.ron --stamp --frames 600 --save whole.save").output();
     for (one, other) in TIERS.into_iter().zip(TIERS.into_iter().rev()) {
-        let first = folder.bpvm(&format!("run waves.ron --stamp --tier {one} --frames 200 --save s")).output();
-        let second =
-            folder.bpvm(&format!("run waves.ron --stamp --tier {other} --seconds 10 --load s --save s")).output();
+        let first = folder.bpvm(&format!("run waves.ron --stamp {one} --frames 200 --save s")).output();
+        let second = folder.bpvm(&format!("run waves.ron --stamp {other} --seconds 10 --load s --save s")).output();
         assert!(!first.is_empty() && !second.is_empty());
         assert_eq!(first + &second, whole);
         assert_eq!(folder.read("s"), folder.read("whole.save"));

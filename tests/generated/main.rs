@@ -1,5 +1,5 @@
-//! Runs random well-typed graphs in the `plain` and `fast` tiers, which must say the same and leak nothing. So must a
-//! run that is restored or rolled back before every frame.
+//! Runs random well-typed graphs in every tier, all of which must say the same and leak nothing. So must a run
+//! that is restored or rolled back before every frame.
 //!
 //! `docs/testing.md` lists the environment variables that choose which graphs, and how many.
 
@@ -13,6 +13,8 @@ mod graph;
 mod program;
 mod routines;
 mod scope;
+#[path = "../support/tiers.rs"]
+mod tiers;
 mod transcript;
 mod types;
 mod world;
@@ -21,6 +23,7 @@ use std::path::Path;
 use std::{env, fs, panic};
 
 use program::{Generated, generate};
+use tiers::{FAST, NATIVE, PLAIN, Tier, WARMING};
 use transcript::Between;
 
 const BRIEF_COUNT: u64 = 12;
@@ -49,30 +52,51 @@ fn the_tiers_agree() {
 #[test]
 fn most_ticks_of_a_crowd_have_kernels() {
     let crowds = (0..).map(generate).filter(|graph| graph.is_crowd).take(6);
-    let programs: Vec<_> = crowds.map(|graph| transcript::compile(&graph, true).unwrap()).collect();
+    let programs: Vec<_> = crowds.map(|graph| transcript::compile(&graph, FAST).unwrap()).collect();
     let ticks = || programs.iter().flat_map(|program| program.explain_lanes());
     let (kernels, ticks) = (ticks().filter(|(_, kernel)| kernel.is_ok()).count(), ticks().count());
     assert!(kernels * 2 > ticks, "only {kernels} of {ticks} ticks have kernels");
 }
 
+/// Likewise for the way from the interpreter into native code.
+#[test]
+#[cfg(feature = "jit")]
+fn most_graphs_run_long_enough_to_be_compiled_on_the_way() {
+    let is_compiled = |graph: &Generated| {
+        let program = transcript::compile(graph, WARMING).unwrap();
+        transcript::run(graph, &program, Between::Nothing).unwrap();
+        program.compiled_natively() > Some(0)
+    };
+    assert!((0..6).map(generate).filter(is_compiled).count() > 3);
+}
+
 fn check(seed: u64, graph: &Generated) -> Result<(), String> {
-    let in_tier = |tier: &'static str| move |failure: String| format!("in the {tier} tier: {failure}");
     let plain =
-        transcript::compile(graph, false).and_then(|program| transcript::run(graph, &program, Between::Nothing));
-    let (plain, program) =
-        (plain.map_err(in_tier("plain"))?, transcript::compile(graph, true).map_err(in_tier("fast"))?);
-    let fast = transcript::run(graph, &program, Between::Nothing).map_err(in_tier("fast"))?;
-    transcript::compare(&plain, &fast).map_err(|failure| format!("the tiers disagree: {failure}"))?;
-    let interrupted = transcript::run(graph, &program, Between::Interruptions);
-    let compared = interrupted.and_then(|lines| transcript::compare(&plain, &lines));
-    compared.map_err(|failure| format!("with saves and rollbacks: {failure}"))?;
+        transcript::compile(graph, PLAIN).and_then(|program| transcript::run(graph, &program, Between::Nothing));
+    let plain = plain.map_err(|failure| format!("with {PLAIN}: {failure}"))?;
+    for tier in [FAST].into_iter().chain(cfg!(feature = "jit").then(|| native_tier(seed))) {
+        check_tier(graph, tier, &plain).map_err(|failure| format!("in {tier:?}: {failure}"))?;
+    }
     match env::var_os("BPVM_TRANSCRIPTS") {
         Some(folder) => check_against_other_build(&Path::new(&folder).join(format!("{seed}.txt")), &plain),
         None => Ok(()),
     }
 }
 
-/// In any one build both tiers share an interpreter, so only another build can show its mistakes.
+/// The seeds take turns. Plain bytecode has ops and calls that the optimiser
+/// leaves few of, and no lanes.
+fn native_tier(seed: u64) -> Tier {
+    Tier { optimise: seed % 3 != 2, ..[NATIVE, WARMING][(seed / 3 % 2) as usize] }
+}
+
+fn check_tier(graph: &Generated, tier: Tier, expected: &[String]) -> Result<(), String> {
+    let program = transcript::compile(graph, tier)?;
+    let run = |between| transcript::compare(expected, &transcript::run(graph, &program, between)?);
+    run(Between::Nothing)?;
+    run(Between::Interruptions).map_err(|failure| format!("with saves and rollbacks: {failure}"))
+}
+
+/// In any one build `plain` and `fast` share an interpreter, so only another build can show its mistakes.
 fn check_against_other_build(path: &Path, lines: &[String]) -> Result<(), String> {
     match fs::read_to_string(path) {
         Ok(recorded) => transcript::compare(&recorded.lines().map(String::from).collect::<Vec<_>>(), lines)

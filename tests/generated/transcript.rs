@@ -1,20 +1,17 @@
 //! Runs a generated graph in one tier, and compares what two runs said.
 
-use bpvm::{Allocator, Library, Options, Output, Program, Restore, Settings, World};
+use bpvm::{Allocator, Library, Output, Program, Restore, Settings, World};
 
 use crate::program::Generated;
+use crate::tiers::Tier;
 
-const FILE: &str = "generated.ron";
 const FRAME: f64 = 1.0 / 60.0;
 
 /// A tenth of the default. Where a limit trips may differ between tiers, so no graph may come near one.
 const MOST_STEPS: u64 = 1_000_000;
 
-pub fn compile(graph: &Generated, optimise: bool) -> Result<Program, String> {
-    let mut options = Options::default();
-    options.optimise = optimise;
-    let compiled = bpvm::compile(FILE, &mut [(FILE, &*graph.text)].as_slice(), &Library::new(), &options);
-    compiled.map(|compiled| compiled.program).map_err(|mistakes| mistakes.to_string())
+pub fn compile(graph: &Generated, tier: Tier) -> Result<Program, String> {
+    tier.compile_str(&graph.text, &Library::new()).map_err(|mistakes| mistakes.to_string())
 }
 
 /// What becomes of the world before each frame.

@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use crate::support::{TIERS, Transcript, bpvm};
+use crate::support::tiers::{NATIVE, TIERS};
+use crate::support::{Transcript, bpvm};
 
 /// A type of element. A model holds small numbers, each of which stands for one value of it.
 pub struct Element {
@@ -78,9 +79,11 @@ impl Script {
         );
         std::fs::write(&file, graph).unwrap();
         for tier in TIERS {
-            let run = Transcript::of(bpvm().args(["run", "--check-leaks", "--tier", tier]).arg(file.path()));
-            let place = format!("{} in the {tier} tier", file.path().display());
+            let line = format!("run --check-leaks --stats {tier}");
+            let mut run = Transcript::of(bpvm().args(line.split(' ')).arg(file.path()));
+            let place = format!("{} with {tier}", file.path().display());
             assert_eq!(run.status, 0, "{place}:\n{}", run.stderr);
+            assert!(run.take_native_count() > 0 || tier != NATIVE, "{place}: no native code was made");
             for (found, expected) in run.stdout.lines().zip(&self.lines) {
                 assert_eq!(found, expected, "{place}");
             }

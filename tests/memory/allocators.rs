@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bpvm::{Allocator, Error, Program, World};
 
-use crate::{FRAME, call, programs, world_with};
+use crate::tiers::{FAST, PLAIN};
+use crate::{FRAME, call, program, programs, world_with};
 
 /// Refuses to lend more than its limit.
 struct Ration {
@@ -66,7 +67,7 @@ fn a_refusal_is_a_fault_and_the_world_goes_on() {
 
 #[test]
 fn rows_and_columns_come_from_the_allocator_and_are_charged_alike() {
-    let [rows, columns] = programs("steady").map(|program| {
+    let [rows, columns] = [PLAIN, FAST].map(|tier| program("steady", tier)).map(|program| {
         let (mut world, ration) = rationed(&program, usize::MAX);
         let before = (ration.lent.load(Relaxed), world.stats());
         ration.limit.store(before.0, Relaxed);
@@ -87,7 +88,7 @@ fn rows_and_columns_come_from_the_allocator_and_are_charged_alike() {
 
 #[test]
 fn the_budget_trips_at_the_same_point_under_every_allocator() {
-    let [_, program] = programs("hoard");
+    let program = program("hoard", FAST);
     let allocators = [Allocator::System, Allocator::Binned, Allocator::Checking, Allocator::Host(Arc::new(System))];
     let stats = allocators.map(|allocator| {
         let mut world = world_with(&program, |settings| (settings.allocator, settings.max_memory) = (allocator, 5000));

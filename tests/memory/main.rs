@@ -4,19 +4,23 @@ mod allocators;
 mod release;
 mod stats;
 mod steady;
+#[path = "../support/tiers.rs"]
+mod tiers;
 
-use bpvm::{Files, Library, Object, Options, Program, Settings, World};
+use bpvm::{Files, Library, Object, Program, Settings, World};
+use tiers::{TIERS, Tier};
 
 const FRAME: f64 = 1.0 / 60.0;
 
-/// A graph of this folder, in each tier.
-fn programs(name: &str) -> [Program; 2] {
-    [false, true].map(|optimise| {
-        let mut options = Options::default();
-        options.optimise = optimise;
-        let path = format!("{}/tests/memory/{name}.ron", env!("CARGO_MANIFEST_DIR"));
-        bpvm::compile(&path, &mut Files, &Library::new(), &options).unwrap_or_else(|error| panic!("{error}")).program
-    })
+/// A graph of this folder.
+fn program(name: &str, tier: Tier) -> Program {
+    let path = format!("{}/tests/memory/{name}.ron", env!("CARGO_MANIFEST_DIR"));
+    tier.compile(&path, &mut Files, &Library::new()).unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// Likewise, in each tier.
+fn programs(name: &str) -> [Program; TIERS.len()] {
+    TIERS.map(|tier| program(name, tier))
 }
 
 fn world_with(program: &Program, change: impl FnOnce(&mut Settings)) -> World {

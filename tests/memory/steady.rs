@@ -5,7 +5,8 @@ use std::cell::Cell;
 
 use bpvm::Allocator;
 
-use crate::{FRAME, programs, world_with};
+use crate::tiers::{FAST, PLAIN};
+use crate::{FRAME, program, programs, world_with};
 
 #[global_allocator]
 static COUNTING: Counting = Counting;
@@ -82,7 +83,7 @@ fn dispatchers() {
 
 #[test]
 fn ticks_with_and_without_lanes() {
-    let [plain, fast] = programs("steady").map(|program| {
+    let [plain, fast] = [PLAIN, FAST].map(|tier| program("steady", tier)).map(|program| {
         let name = |class| program.code().classes[class].name.as_str();
         program.explain_lanes().any(|(class, verdict)| name(class) == "Walker" && verdict.is_ok())
     });

@@ -3,7 +3,8 @@
 use bpvm::Value;
 
 use crate::everything::play;
-use crate::{Outcome, Stage, TIERS};
+use crate::tiers::{FAST, PLAIN, TIERS};
+use crate::{Outcome, Stage};
 
 const GRAPH: &str = r#"(version: 1, blueprints: {"Main": (
     variables: [
@@ -22,21 +23,21 @@ const GRAPH: &str = r#"(version: 1, blueprints: {"Main": (
     },
 )})"#;
 
-/// The save of a `Main` that has been given these values and then these calls. It is the same in both tiers.
+/// The save of a `Main` that has been given these values and then these calls. It is the same in every tier.
 fn save_after(values: &[(&str, Value)], calls: &[(&str, &[Value])]) -> Vec<u8> {
-    let [plain, fast] = TIERS.map(|optimise| {
-        let (mut stage, main) = Stage::with_main(GRAPH, optimise);
+    let [plain, others @ ..] = TIERS.map(|tier| {
+        let (mut stage, main) = Stage::with_main(GRAPH, tier);
         values.iter().for_each(|(name, value)| stage.world.set(main, *name, value.clone()).unwrap());
         calls.iter().for_each(|(name, args)| _ = stage.world.call_by_name(&mut stage.game, main, name, args).unwrap());
         stage.world.save()
     });
-    assert_eq!(plain, fast);
+    others.iter().for_each(|other| assert_eq!(&plain, other));
     plain
 }
 
 #[test]
 fn worlds_that_ran_alike_agree_in_every_frame_and_tier() {
-    let mut stages = [false, false, true].map(|optimise| play(optimise).0);
+    let mut stages: Vec<_> = [PLAIN].into_iter().chain(TIERS).map(|tier| play(tier).0).collect();
     let mut hashes = Vec::new();
     for _ in 0..10 {
         let (save, hash) = (stages[0].world.save(), stages[0].world.state_hash());
@@ -66,7 +67,7 @@ fn all_not_a_numbers_are_one() {
 #[test]
 fn the_sign_of_zero_and_the_infinities_are_kept() -> Outcome {
     let ratios = vec![vec![0.0], vec![-0.0], vec![f64::INFINITY, f64::NEG_INFINITY, f64::MIN_POSITIVE / 2.0]];
-    let (mut stage, main) = Stage::with_main(GRAPH, true);
+    let (mut stage, main) = Stage::with_main(GRAPH, FAST);
     stage.world.set(main, "Ratios", ratios.clone())?;
     let bits = |ratios: Vec<Vec<f64>>| ratios.concat().into_iter().map(f64::to_bits).collect::<Vec<_>>();
     assert_eq!(bits(stage.restored().world.get(main, "Ratios")?), bits(ratios));

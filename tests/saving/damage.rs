@@ -3,7 +3,8 @@
 use bpvm::{Error, World};
 
 use crate::everything::{GRAPH, play};
-use crate::{Stage, TIERS, compile, edited, options};
+use crate::tiers::{FAST, TIERS};
+use crate::{Stage, compile, edited, options};
 
 /// Where each part of the envelope starts. The signature is first.
 const VERSION: usize = 8;
@@ -28,7 +29,7 @@ fn repair(save: &mut [u8]) {
 
 #[test]
 fn a_save_that_is_cut_anywhere_says_so() {
-    let (stage, _) = play(true);
+    let (stage, _) = play(FAST);
     let save = stage.world.save();
     for length in 0..save.len() {
         assert!(refusal(&stage, &save[..length]).starts_with("the save is cut short"), "at {length}");
@@ -37,7 +38,7 @@ fn a_save_that_is_cut_anywhere_says_so() {
 
 #[test]
 fn every_flipped_bit_is_noticed() {
-    let (stage, _) = play(true);
+    let (stage, _) = play(FAST);
     let mut save = stage.world.save();
     for (at, bit) in (0..save.len()).flat_map(|at| (0..8).map(move |bit| (at, 1 << bit))) {
         save[at] ^= bit;
@@ -49,7 +50,7 @@ fn every_flipped_bit_is_noticed() {
 
 #[test]
 fn other_files_and_later_versions_are_refused_with_the_cause() {
-    let (stage, _) = play(true);
+    let (stage, _) = play(FAST);
     let mut save = stage.world.save();
     assert_eq!(refusal(&stage, GRAPH.as_bytes()), "this is not a save of bpvm");
     assert_eq!(
@@ -62,13 +63,13 @@ fn other_files_and_later_versions_are_refused_with_the_cause() {
 
 #[test]
 fn the_state_hash_is_the_checksum() {
-    let (stage, _) = play(true);
+    let (stage, _) = play(FAST);
     assert_eq!(stage.world.save()[CHECKSUM..BODY], stage.world.state_hash().to_le_bytes());
 }
 
 #[test]
 fn a_clock_that_has_left_a_looping_timer_behind_is_refused() {
-    let (stage, _) = play(true);
+    let (stage, _) = play(FAST);
     let mut save = stage.world.save();
     // The frame's number takes a byte, and the time is next.
     assert_eq!(save[BODY + 1..][..8], 0.75_f64.to_le_bytes());
@@ -97,8 +98,8 @@ fn mutate(save: &mut Vec<u8>, dice: &mut fastrand::Rng) {
 fn a_body_with_a_forged_checksum_is_refused_or_runs_and_never_leaks() {
     let count = std::env::var("BPVM_FORGERIES").map_or(3000, |count| count.parse().expect("it is a number"));
     let retyped = edited(GRAPH, &[("Set<String>", "Set<Name>"), ("Label: String", "Label: Name"), ("Ratio", "Part")]);
-    let programs = [GRAPH, &retyped].map(|graph| TIERS.map(|optimise| compile(graph, optimise))).concat();
-    let (first, (main, _, _, question)) = play(true);
+    let programs = [GRAPH, &retyped].map(|graph| TIERS.map(|tier| compile(graph, tier))).concat();
+    let (first, (main, _, _, question)) = play(FAST);
     let (original, mut opened) = (first.world.save(), 0);
     for seed in 0..count {
         let (mut save, mut dice) = (original.clone(), fastrand::Rng::with_seed(seed));

@@ -2,16 +2,16 @@
 
 use bpvm::Error;
 
-use crate::{Stage, TIERS, compile, edited, listed, options};
+use crate::tiers::TIERS;
+use crate::{Stage, compile, edited, listed, options};
 
-/// Checks what is listed and what the next two seconds print, after a reload and after a restore into the other tier.
+/// Checks what is listed and what the next two seconds print, after a reload and after a restore into another tier.
 #[track_caller]
 pub fn assert_edit(graph: &str, edits: &[(&str, &str)], changes: &[&str], lines: &[&str]) {
     let text = edited(graph, edits);
-    let programs = TIERS.map(|optimise| compile(&text, optimise));
-    for optimise in TIERS {
-        let (same, other) = (&programs[usize::from(optimise)], &programs[usize::from(!optimise)]);
-        let (mut reloaded, _) = Stage::with_main(graph, optimise);
+    let programs = TIERS.map(|tier| compile(&text, tier));
+    for ((tier, same), other) in TIERS.into_iter().zip(&programs).zip(programs.iter().rev()) {
+        let (mut reloaded, _) = Stage::with_main(graph, tier);
         reloaded.run(1);
         let save = reloaded.world.save();
         let found = reloaded.world.reload(same).unwrap();

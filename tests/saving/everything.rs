@@ -2,7 +2,8 @@
 
 use bpvm::{Exit, Object, Ticket};
 
-use crate::{Outcome, Stage, TIERS, Walk, compile, options};
+use crate::tiers::{FAST, PLAIN, TIERS, Tier};
+use crate::{Outcome, Stage, Walk, compile, options};
 
 pub const GRAPH: &str = include_str!("fixtures/v1.ron");
 
@@ -14,8 +15,8 @@ const KEPT: &[u8] = include_bytes!("fixtures/v1.host");
 pub type Kept = (Object, Object, Object, Ticket<String>);
 
 /// Stops in the middle of everything.
-pub fn play(optimise: bool) -> (Stage, Kept) {
-    let (mut stage, main) = Stage::with_main(GRAPH, optimise);
+pub fn play(tier: Tier) -> (Stage, Kept) {
+    let (mut stage, main) = Stage::with_main(GRAPH, tier);
     let rooted = stage.world.construct("Note", &[("Words", "rooted".into())]).unwrap();
     (0..2).for_each(|_| stage.world.root(rooted).unwrap());
     assert_eq!(stage.run(3), ["round x", "first 1 true"]);
@@ -77,10 +78,10 @@ const REST: &[&str] = &[
 ];
 
 #[test]
-fn a_save_from_either_tier_goes_on_in_both_as_the_first_world_does() -> Outcome {
-    let programs = TIERS.map(|optimise| compile(GRAPH, optimise));
-    for optimise in TIERS {
-        let (mut first, kept) = play(optimise);
+fn a_save_from_any_tier_goes_on_in_all_as_the_first_world_does() -> Outcome {
+    let programs = TIERS.map(|tier| compile(GRAPH, tier));
+    for tier in TIERS {
+        let (mut first, kept) = play(tier);
         let copies = programs.each_ref().map(|program| first.restored_in(program));
         go_on(&mut first, kept)?;
         for mut copy in copies {
@@ -92,26 +93,26 @@ fn a_save_from_either_tier_goes_on_in_both_as_the_first_world_does() -> Outcome 
 }
 
 #[test]
-fn a_world_may_be_restored_or_reloaded_in_the_other_tier_before_every_frame() -> Outcome {
-    let programs = TIERS.map(|optimise| compile(GRAPH, optimise));
-    let next = |stage: &Stage| &programs[stage.world.frame() as usize % 2];
-    let (mut stage, kept) = play(false);
+fn a_world_may_be_restored_or_reloaded_in_another_tier_before_every_frame() -> Outcome {
+    let programs = TIERS.map(|tier| compile(GRAPH, tier));
+    let next = |stage: &Stage| &programs[stage.world.frame() as usize % TIERS.len()];
+    let (mut stage, kept) = play(PLAIN);
     go_on_with(&mut stage, kept, |stage| *stage = stage.restored_in(next(stage)))?;
-    let (mut stage, kept) = play(false);
+    let (mut stage, kept) = play(PLAIN);
     go_on_with(&mut stage, kept, |stage| assert!(stage.world.reload(next(stage)).unwrap().is_empty()))
 }
 
 #[test]
 fn a_request_to_quit_can_be_taken_back() {
-    let mut stage = play(true).0.restored();
+    let mut stage = play(FAST).0.restored();
     stage.world.cancel_quit();
     assert!(!stage.restored().world.quit_requested());
 }
 
 #[test]
 fn a_save_in_format_version_1_opens_and_goes_on() -> Outcome {
-    for optimise in TIERS {
-        let (mut stage, changes) = Stage::open(&compile(GRAPH, optimise), SAVE, options(false))?;
+    for tier in TIERS {
+        let (mut stage, changes) = Stage::open(&compile(GRAPH, tier), SAVE, options(false))?;
         assert!(changes.is_empty(), "{changes:?}");
         go_on(&mut stage, postcard::from_bytes(KEPT)?)?;
     }

@@ -2,7 +2,8 @@
 
 use bpvm::{Error, Exit, Object, Ticket, Value, World};
 
-use crate::{Entity, Game, Outcome, Stage, TIERS, Walk, compile, compile_with, listed, options};
+use crate::tiers::{FAST, PLAIN, TIERS};
+use crate::{Entity, Game, Outcome, Stage, Walk, compile, compile_with, listed, options};
 
 const GRAPH: &str = r#"(version: 1, structs: {"Link": ["To: Entity"]}, blueprints: {"Main": (
     variables: ["Seen: Set<Actor>", "Last: Actor", "Body: Entity", "Links: Array<Link>", "Names: Map<Entity, String>"],
@@ -32,8 +33,8 @@ const GRAPH: &str = r#"(version: 1, structs: {"Link": ["To: Entity"]}, blueprint
 
 #[test]
 fn handles_and_tickets_are_valid_whether_kept_or_stored() -> Outcome {
-    for (optimise, is_stored) in [(false, false), (false, true), (true, false), (true, true)] {
-        let mut first = Stage::new(&compile(GRAPH, optimise));
+    for (tier, is_stored) in TIERS.into_iter().flat_map(|tier| [(tier, false), (tier, true)]) {
+        let mut first = Stage::new(&compile(GRAPH, tier));
         let [waiting, answered, dead] = [(); 3].map(|()| first.spawn("Main"));
         first.world.complete(first.game.questions[1], "early".to_owned())?;
         first.world.destroy(&mut first.game, dead)?;
@@ -59,9 +60,9 @@ fn handles_and_tickets_are_valid_whether_kept_or_stored() -> Outcome {
 
 #[test]
 fn a_world_still_refuses_the_handles_of_another_after_a_reload_and_a_rollback() -> Outcome {
-    let (mut stage, _) = Stage::with_main(GRAPH, true);
-    let (other, stranger) = Stage::with_main(GRAPH, true);
-    stage.world.reload(&compile(GRAPH, false))?;
+    let (mut stage, _) = Stage::with_main(GRAPH, FAST);
+    let (other, stranger) = Stage::with_main(GRAPH, FAST);
+    stage.world.reload(&compile(GRAPH, PLAIN))?;
     stage.world.rollback(&stage.world.snapshot())?;
     assert_eq!(stage.world.class_of(stranger), Err(Error::Foreign));
     assert_eq!(stage.world.complete(other.game.questions[0], String::new()), Err(Error::Foreign));
@@ -70,8 +71,8 @@ fn a_world_still_refuses_the_handles_of_another_after_a_reload_and_a_rollback() 
 
 #[test]
 fn dead_handles_stay_distinct_keys() {
-    for optimise in TIERS {
-        let (mut stage, main) = Stage::with_main(GRAPH, optimise);
+    for tier in TIERS {
+        let (mut stage, main) = Stage::with_main(GRAPH, tier);
         (0..2).for_each(|_| _ = stage.call(main, "Meet"));
         let mut stage = stage.restored();
         assert_eq!(stage.call(main, "Forget"), ["true [None]"]);
@@ -83,8 +84,8 @@ fn dead_handles_stay_distinct_keys() {
 
 #[test]
 fn a_host_maps_its_own_handles_wherever_they_are() -> Outcome {
-    for optimise in TIERS {
-        let (mut stage, main) = Stage::with_main(GRAPH, optimise);
+    for tier in TIERS {
+        let (mut stage, main) = Stage::with_main(GRAPH, tier);
         stage.world.set(main, "Body", Entity(1))?;
         stage.call(main, "Tie");
         let map = |ty: &str, bits: u64| if ty == "Entity" && bits != 0 { bits + 100 } else { bits };
@@ -103,7 +104,7 @@ fn a_host_maps_its_own_handles_wherever_they_are() -> Outcome {
 
 #[test]
 fn keys_that_the_host_maps_to_one_are_a_loss() -> Outcome {
-    let (mut stage, main) = Stage::with_main(GRAPH, true);
+    let (mut stage, main) = Stage::with_main(GRAPH, FAST);
     stage.world.set(main, "Body", Entity(1))?;
     stage.call(main, "Tie");
     let mut options = options(false);
@@ -120,11 +121,11 @@ fn a_completed_ticket_keeps_its_exit_when_the_host_reorders_them() -> Outcome {
     library.pure("EntityOf", ["Number"], |number: i32| Entity(number as u64));
     library.latent("Ask", [], |_: Ticket<String>| ());
     library.latent("Walk", [], |_: Ticket<Exit<Reordered, String>>| ());
-    for optimise in TIERS {
-        let (mut stage, main) = Stage::with_main(GRAPH, optimise);
+    for tier in TIERS {
+        let (mut stage, main) = Stage::with_main(GRAPH, tier);
         stage.call(main, "Go");
         stage.world.complete(stage.game.walks[0], Exit(Walk::Blocked, "a wall".to_owned()))?;
-        assert_eq!(stage.restored_in(&compile_with(&library, GRAPH, optimise)).run(1), ["blocked by a wall"]);
+        assert_eq!(stage.restored_in(&compile_with(&library, GRAPH, tier)).run(1), ["blocked by a wall"]);
     }
     Ok(())
 }

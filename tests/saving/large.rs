@@ -2,7 +2,8 @@
 
 use bpvm::{Object, Settings, Value, World};
 
-use crate::{Game, Outcome, Stage, TIERS, compile, edited, listed, options};
+use crate::tiers::{FAST, TIERS};
+use crate::{Game, Outcome, Stage, compile, edited, listed, options};
 
 /// `Grow` makes `Root` the only child of a new root so many times, and `Double` two of its children.
 const GRAPH: &str = r#"(version: 1, structs: {"Tree": ["Size: Int", "Children: Array<Tree>"]}, blueprints: {"Main": (
@@ -31,8 +32,8 @@ fn depth(stage: &mut Stage, main: Object) -> Vec<Value> {
 
 /// Restores the tree, rolls it back, and reloads it as a struct with another member.
 fn survives(event: &str, times: i32) -> Outcome {
-    for optimise in TIERS {
-        let (mut stage, main) = Stage::with_main(GRAPH, optimise);
+    for tier in TIERS {
+        let (mut stage, main) = Stage::with_main(GRAPH, tier);
         stage.world.call_by_name(&mut stage.game, main, event, &[times.into()])?;
         let (save, snapshot) = (stage.world.save(), stage.world.snapshot());
         assert!(save.len() < 1000 + 30 * times as usize, "it takes {} bytes", save.len());
@@ -42,7 +43,7 @@ fn survives(event: &str, times: i32) -> Outcome {
 
         stage.world.rollback(&snapshot)?;
         assert!(stage.world.save() == save);
-        let changes = stage.world.reload(&compile(&edited(GRAPH, &[("Size: Int", "Size: Float")]), optimise))?;
+        let changes = stage.world.reload(&compile(&edited(GRAPH, &[("Size: Int", "Size: Float")]), tier))?;
         assert!(changes.iter().all(|change| !change.is_loss), "{:?}", listed(&changes));
         assert_eq!(depth(&mut stage, main), [times.into()]);
     }
@@ -69,10 +70,10 @@ fn keys_that_become_equal_are_compared_within_the_limit_on_steps() -> Outcome {
         (r#""grow":"#, both),
     ];
     let graph = edited(GRAPH, &edits);
-    let (mut stage, main) = Stage::with_main(&graph, true);
+    let (mut stage, main) = Stage::with_main(&graph, FAST);
     stage.world.call_by_name(&mut stage.game, main, "Double", &[200.into()])?;
     assert_eq!(stage.call(main, "File"), [""; 0]);
-    let (program, mut options) = (compile(&edited(&graph, &[("Tag: String", "Tag: Name")]), true), options(true));
+    let (program, mut options) = (compile(&edited(&graph, &[("Tag: String", "Tag: Name")]), FAST), options(true));
     options.settings.max_steps = 100;
     let refusal = World::restore_with(&program, &stage.world.save(), options).unwrap_err();
     assert_eq!(refusal.to_string(), "a set or map has keys that are too large or too deep to compare");
@@ -90,9 +91,9 @@ fn nested(innermost: &str, fields: impl Fn(usize) -> String) -> String {
 #[test]
 fn structs_may_nest_as_deep_as_the_compiler_allows() -> Outcome {
     let graph = nested(r#""Last: Int = 7""#, |inner| format!(r#""Inner: S{inner}""#));
-    let (stage, main) = Stage::with_main(&graph, true);
+    let (stage, main) = Stage::with_main(&graph, FAST);
     let mut stage = stage.restored();
-    stage.world.reload(&compile(&edited(&graph, &[("Int = 7", "Float")]), true))?;
+    stage.world.reload(&compile(&edited(&graph, &[("Int = 7", "Float")]), FAST))?;
     let mut value: Value = stage.world.get(main, "Deep")?;
     while let Value::Struct(mut fields) = value {
         value = fields.remove(0).1;
@@ -104,7 +105,7 @@ fn structs_may_nest_as_deep_as_the_compiler_allows() -> Outcome {
 #[test]
 fn structs_that_hold_nothing_may_double_at_each_level() {
     let graph = nested("", |inner| format!(r#""Left: S{inner}", "Right: S{inner}""#));
-    let (stage, main) = Stage::with_main(&graph, true);
+    let (stage, main) = Stage::with_main(&graph, FAST);
     assert!(stage.restored().world.is_alive(main));
 }
 
@@ -112,7 +113,7 @@ fn structs_that_hold_nothing_may_double_at_each_level() {
 fn what_many_actors_share_is_saved_and_restored_once() -> Outcome {
     let numbers = vec!["1"; 1000].join(", ");
     let graph = format!(r#"(version: 1, blueprints: {{"Main": (variables: ["Table: Array<Int> = [{numbers}]"])}})"#);
-    let mut world = World::with_settings(&compile(&graph, true), Settings::default());
+    let mut world = World::with_settings(&compile(&graph, FAST), Settings::default());
     for _ in 0..1000 {
         world.spawn(&mut Game::default(), "Main")?;
     }

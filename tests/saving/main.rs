@@ -12,14 +12,14 @@ mod handles;
 mod large;
 mod reload;
 mod rollback;
+#[path = "../support/tiers.rs"]
+mod tiers;
 
-use bpvm::{Allocator, Change, Error, Exit, Host, Library, Object, Options, Program, Restore, Settings, Ticket, World};
+use bpvm::{Allocator, Change, Error, Exit, Host, Library, Object, Program, Restore, Settings, Ticket, World};
+use tiers::Tier;
 
 /// A test may use `?` on any error.
 type Outcome = Result<(), Box<dyn std::error::Error>>;
-
-/// Whether to optimise.
-const TIERS: [bool; 2] = [false, true];
 
 bpvm::data! {
     struct Entity(u64);
@@ -48,18 +48,13 @@ fn library() -> Library<Game> {
 }
 
 #[track_caller]
-fn compile_with(library: &Library<Game>, text: &str, optimise: bool) -> Program<Game> {
-    let mut options = Options::default();
-    options.optimise = optimise;
-    match bpvm::compile("test.ron", &mut [("test.ron", text)].as_slice(), library, &options) {
-        Ok(compiled) => compiled.program,
-        Err(mistakes) => panic!("{mistakes}"),
-    }
+fn compile_with(library: &Library<Game>, text: &str, tier: Tier) -> Program<Game> {
+    tier.compile_str(text, library).unwrap_or_else(|mistakes| panic!("{mistakes}"))
 }
 
 #[track_caller]
-fn compile(text: &str, optimise: bool) -> Program<Game> {
-    compile_with(&library(), text, optimise)
+fn compile(text: &str, tier: Tier) -> Program<Game> {
+    compile_with(&library(), text, tier)
 }
 
 fn checked() -> Settings {
@@ -87,8 +82,8 @@ impl Stage {
     }
 
     /// With a `Main` that has begun to play.
-    fn with_main(text: &str, optimise: bool) -> (Self, Object) {
-        let mut stage = Self::new(&compile(text, optimise));
+    fn with_main(text: &str, tier: Tier) -> (Self, Object) {
+        let mut stage = Self::new(&compile(text, tier));
         let main = stage.spawn("Main");
         (stage, main)
     }

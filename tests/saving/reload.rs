@@ -6,22 +6,22 @@ use bpvm::{Error, World};
 
 use crate::everything::{GRAPH, go_on, play};
 use crate::rollback::BELL;
-use crate::{Game, Outcome, Stage, TIERS, checked, compile, edited, listed, options};
+use crate::tiers::{FAST, PLAIN, TIERS};
+use crate::{Game, Outcome, Stage, checked, compile, edited, listed, options};
 
 #[test]
 fn the_sink_the_settings_and_the_bound_closures_stay() -> Outcome {
-    for optimise in TIERS {
+    for tier in TIERS {
         let mut settings = checked();
         settings.strict = true;
-        let mut stage =
-            Stage { world: World::with_settings(&compile(BELL, optimise), settings), game: Game::default() };
+        let mut stage = Stage { world: World::with_settings(&compile(BELL, tier), settings), game: Game::default() };
         let (main, (sender, lines)) = (stage.spawn("Main"), mpsc::channel());
         stage.world.on_output(move |output| sender.send(output.to_string()).unwrap());
         let binding = stage.world.bind(main, "OnRung", |game: &mut Game, count: i32| game.heard.push(count))?;
         stage.call(main, "Ring");
 
         let edits = [("variables: [", r#"variables: ["First: String", "#), ("ArrayCapacity(Notes)", "Notes[9]")];
-        stage.world.reload(&compile(&edited(BELL, &edits), optimise))?;
+        stage.world.reload(&compile(&edited(BELL, &edits), tier))?;
         stage.call(main, "Ring");
         stage.world.unbind(binding)?;
         stage.call(main, "Ring");
@@ -34,9 +34,9 @@ fn the_sink_the_settings_and_the_bound_closures_stay() -> Outcome {
 
 #[test]
 fn a_closure_is_dropped_if_its_dispatcher_takes_other_parameters() -> Outcome {
-    let (mut stage, main) = Stage::with_main(BELL, true);
+    let (mut stage, main) = Stage::with_main(BELL, FAST);
     stage.world.bind(main, "OnRung", |game: &mut Game, count: i32| game.heard.push(count))?;
-    let changes = stage.world.reload(&compile(&edited(BELL, &[("Count: Int", "Count: String")]), true))?;
+    let changes = stage.world.reload(&compile(&edited(BELL, &[("Count: Int", "Count: String")]), FAST))?;
     assert!(changes.iter().any(|change| change.is_loss && change.place == "Main.OnRung"), "{:?}", listed(&changes));
     assert_eq!(stage.call(main, "Ring"), [""; 0]);
     assert_eq!(stage.game.heard, []);
@@ -45,7 +45,7 @@ fn a_closure_is_dropped_if_its_dispatcher_takes_other_parameters() -> Outcome {
 
 #[test]
 fn a_save_holds_no_closure() -> Outcome {
-    let (mut stage, main) = Stage::with_main(BELL, true);
+    let (mut stage, main) = Stage::with_main(BELL, FAST);
     let unbound = stage.world.save();
     stage.world.bind(main, "OnRung", |game: &mut Game, count: i32| game.heard.push(count))?;
     assert_eq!(stage.world.save(), unbound);
@@ -57,19 +57,19 @@ fn a_save_holds_no_closure() -> Outcome {
 
 #[test]
 fn output_that_was_not_taken_stays() -> Outcome {
-    let (mut stage, main) = Stage::with_main(BELL, true);
+    let (mut stage, main) = Stage::with_main(BELL, FAST);
     stage.world.call_by_name(&mut stage.game, main, "Show", &[])?;
-    stage.world.reload(&compile(BELL, false))?;
+    stage.world.reload(&compile(BELL, PLAIN))?;
     assert_eq!(stage.run(0), ["[] of 0"]);
     Ok(())
 }
 
 #[test]
 fn typed_handles_are_looked_up_again() -> Outcome {
-    let (mut stage, main) = Stage::with_main(BELL, true);
+    let (mut stage, main) = Stage::with_main(BELL, FAST);
     let stale = stage.world.program().variable::<i32>("Main", "Rings")?;
     stage.call(main, "Ring");
-    stage.world.reload(&compile(BELL, true))?;
+    stage.world.reload(&compile(BELL, FAST))?;
     assert_eq!(stage.world.get(main, stale), Err(Error::Foreign));
     assert_eq!(stage.world.get(main, stage.world.program().variable::<i32>("Main", "Rings")?), Ok(1));
     Ok(())
@@ -77,9 +77,9 @@ fn typed_handles_are_looked_up_again() -> Outcome {
 
 #[test]
 fn a_restore_loses_data_only_if_it_is_allowed_to() {
-    let (mut stage, main) = Stage::with_main(BELL, true);
+    let (mut stage, main) = Stage::with_main(BELL, FAST);
     stage.call(main, "Ring");
-    let (save, program) = (stage.world.save(), compile(&edited(BELL, &[("Rings", "Peals")]), true));
+    let (save, program) = (stage.world.save(), compile(&edited(BELL, &[("Rings", "Peals")]), FAST));
     let refusal = World::restore(&program, &save).unwrap_err();
     assert!(matches!(refusal, Error::WouldLose(_)) && refusal.to_string().contains("`Main.Rings`"), "{refusal}");
     let (stage, _) = Stage::open(&program, &save, options(true)).unwrap();
@@ -88,7 +88,7 @@ fn a_restore_loses_data_only_if_it_is_allowed_to() {
 
 #[test]
 fn a_restore_is_refused_at_every_budget_that_is_too_small() -> Outcome {
-    let (stage, kept) = play(true);
+    let (stage, kept) = play(FAST);
     let save = stage.world.save();
     for max_memory in (0..).step_by(16) {
         let mut options = options(false);
@@ -106,14 +106,14 @@ fn a_restore_is_refused_at_every_budget_that_is_too_small() -> Outcome {
 fn a_reload_that_runs_out_of_memory_changes_nothing() -> Outcome {
     let wide: String = (0..1000).map(|index| format!(r#""Pad{index}: Transform", "#)).collect();
     let larger = edited(GRAPH, &[(r#""Ticks: Int""#, &format!(r#"{wide} "Ticks: Int""#))]);
-    for optimise in TIERS {
-        let ((first, kept), mut options) = (play(optimise), options(false));
+    for tier in TIERS {
+        let ((first, kept), mut options) = (play(tier), options(false));
         options.settings.max_memory = first.world.memory_used() + 100_000;
         let (mut stage, _) = Stage::open(first.world.program(), &first.world.save(), options)?;
         stage
             .world
             .bind(stage.world.get(kept.0, "Friend")?, "OnRung", |game: &mut Game, pitch| game.heard.push(pitch))?;
-        assert_eq!(stage.world.reload(&compile(&larger, optimise)).unwrap_err(), Error::OutOfMemory);
+        assert_eq!(stage.world.reload(&compile(&larger, tier)).unwrap_err(), Error::OutOfMemory);
         assert!(stage.world.save() == first.world.save());
         go_on(&mut stage, kept)?;
         assert_eq!(stage.game.heard, [8]);
@@ -125,11 +125,11 @@ fn a_reload_that_runs_out_of_memory_changes_nothing() -> Outcome {
 fn a_reload_is_refused_if_the_new_constants_do_not_fit() {
     let mut settings = checked();
     settings.max_memory = 10_000;
-    let mut stage = Stage { world: World::with_settings(&compile(BELL, true), settings), game: Game::default() };
+    let mut stage = Stage { world: World::with_settings(&compile(BELL, FAST), settings), game: Game::default() };
     let main = stage.spawn("Main");
     let (text, array) = ("x".repeat(20_000), format!("<Int> = [{}]", ["1"; 4000].join(", ")));
     for edit in [(" of ", &*text), ("<Int>", &array)] {
-        assert_eq!(stage.world.reload(&compile(&edited(BELL, &[edit]), true)), Err(Error::OutOfMemory));
+        assert_eq!(stage.world.reload(&compile(&edited(BELL, &[edit]), FAST)), Err(Error::OutOfMemory));
         assert_eq!(stage.call(main, "Show"), ["[] of 0"]);
     }
 }

@@ -5,7 +5,8 @@ use std::sync::mpsc;
 use bpvm::{Error, Snapshot};
 
 use crate::everything::{go_on, go_on_with, play};
-use crate::{Game, Outcome, Stage, TIERS, compile, edited};
+use crate::tiers::{FAST, TIERS};
+use crate::{Game, Outcome, Stage, compile, edited};
 
 pub const BELL: &str = r#"(version: 1, blueprints: {"Main": (
     variables: ["Rings: Int", "Notes: Array<Int>"],
@@ -22,8 +23,8 @@ pub const BELL: &str = r#"(version: 1, blueprints: {"Main": (
 
 #[test]
 fn a_world_goes_on_the_same_each_time_that_it_is_rolled_back() -> Outcome {
-    for optimise in TIERS {
-        let (mut stage, kept) = play(optimise);
+    for tier in TIERS {
+        let (mut stage, kept) = play(tier);
         let (snapshot, hash) = (stage.world.snapshot(), stage.world.state_hash());
         let mut ends = Vec::new();
         for _ in 0..3 {
@@ -39,8 +40,8 @@ fn a_world_goes_on_the_same_each_time_that_it_is_rolled_back() -> Outcome {
 
 #[test]
 fn frames_that_are_rolled_back_leave_no_trace() -> Outcome {
-    for optimise in TIERS {
-        let (mut stage, kept) = play(optimise);
+    for tier in TIERS {
+        let (mut stage, kept) = play(tier);
         go_on_with(&mut stage, kept, |stage| {
             let snapshot = stage.world.snapshot();
             stage.call(kept.0, "Show");
@@ -54,8 +55,8 @@ fn frames_that_are_rolled_back_leave_no_trace() -> Outcome {
 
 #[test]
 fn the_closures_that_were_bound_come_back_and_later_ones_go() -> Outcome {
-    for optimise in TIERS {
-        let (mut stage, main) = Stage::with_main(BELL, optimise);
+    for tier in TIERS {
+        let (mut stage, main) = Stage::with_main(BELL, tier);
         let early = stage.world.bind(main, "OnRung", |game: &mut Game, count: i32| game.heard.push(count))?;
         stage.call(main, "Ring");
         let snapshot = stage.world.snapshot();
@@ -76,8 +77,8 @@ fn the_closures_that_were_bound_come_back_and_later_ones_go() -> Outcome {
 
 #[test]
 fn the_sink_and_the_capacity_of_arrays_are_kept() -> Outcome {
-    for optimise in TIERS {
-        let (mut stage, main) = Stage::with_main(BELL, optimise);
+    for tier in TIERS {
+        let (mut stage, main) = Stage::with_main(BELL, tier);
         stage.call(main, "Ring");
         let (snapshot, (sender, lines)) = (stage.world.snapshot(), mpsc::channel());
         stage.world.on_output(move |output| sender.send(output.to_string()).unwrap());
@@ -91,15 +92,15 @@ fn the_sink_and_the_capacity_of_arrays_are_kept() -> Outcome {
 
 #[test]
 fn a_snapshot_from_before_a_reload_is_refused_if_data_would_be_lost() -> Outcome {
-    let (mut stage, main) = Stage::with_main(BELL, true);
+    let (mut stage, main) = Stage::with_main(BELL, FAST);
     stage.call(main, "Ring");
     let snapshot = stage.world.snapshot();
     stage.call(main, "Ring");
-    stage.world.reload(&compile(&edited(BELL, &[("Array<Int>", "Array<Float>")]), true))?;
+    stage.world.reload(&compile(&edited(BELL, &[("Array<Int>", "Array<Float>")]), FAST))?;
     stage.world.rollback(&snapshot)?;
     assert_eq!(stage.world.get::<Vec<f64>>(main, "Notes")?, [1.0]);
 
-    stage.world.reload(&compile(&edited(BELL, &[("Rings", "Peals")]), true))?;
+    stage.world.reload(&compile(&edited(BELL, &[("Rings", "Peals")]), FAST))?;
     let hash = stage.world.state_hash();
     assert!(matches!(stage.world.rollback(&snapshot), Err(Error::WouldLose(_))));
     assert_eq!(stage.world.state_hash(), hash);
@@ -111,7 +112,7 @@ fn a_snapshot_may_outlive_its_world_on_another_thread() -> Outcome {
     fn shareable(snapshot: Snapshot) -> impl Send + Sync + Clone {
         snapshot
     }
-    let (stage, _) = play(true);
+    let (stage, _) = play(FAST);
     let snapshot = shareable(stage.world.snapshot());
     drop(stage);
     std::thread::spawn(move || drop(snapshot)).join().map_err(|_| "dropping it panicked".into())

@@ -1,11 +1,11 @@
 //! Runs the built `bpvm` command and collects what it said.
 
+pub mod tiers;
+
 use std::fmt;
 use std::process::Command;
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-
-pub const TIERS: [&str; 2] = ["plain", "fast"];
 
 /// The command, in the repository's root, with no setting of the caller's that forces colour.
 pub fn bpvm() -> Command {
@@ -32,6 +32,15 @@ impl Transcript {
             Some(status @ 0..=2) => Self { stdout, stderr, status },
             _ => panic!("{command:?} crashed with {}:\n{stdout}{stderr}", output.status),
         }
+    }
+
+    /// Takes what `--stats` wrote off standard error, and gives how many functions and loops it says have native code.
+    pub fn take_native_count(&mut self) -> usize {
+        let heading = self.stderr.rfind("\nkind ").map_or(0, |end| end + 1);
+        let stats = self.stderr.split_off(heading);
+        assert!(stats.starts_with("kind "), "there are no statistics in:\n{stats}");
+        let count = stats.lines().find_map(|line| line.strip_prefix("native code")?.split_whitespace().next());
+        count.map_or(0, |count| count.parse().expect("it is a number"))
     }
 }
 

@@ -1,0 +1,72 @@
+//! The ways to run a graph, which every test goes through. The native ones are there only with the feature `jit`.
+#![allow(dead_code, reason = "each test binary uses a part")]
+
+use std::fmt;
+
+use bpvm::{Diagnostics, Host, Library, Loader, Options, Program};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tier {
+    pub optimise: bool,
+    /// In the native tier, how long a function is interpreted first.
+    pub patience: Option<u32>,
+}
+
+pub const PLAIN: Tier = Tier { optimise: false, patience: None };
+pub const FAST: Tier = Tier { optimise: true, patience: None };
+/// Every function is compiled before it runs.
+pub const NATIVE: Tier = Tier { optimise: true, patience: Some(0) };
+/// The interpreter starts, and hands over to native code after a few calls, or in the middle of a loop.
+pub const WARMING: Tier = Tier { optimise: true, patience: Some(1) };
+
+#[cfg(feature = "jit")]
+pub const TIERS: [Tier; 4] = [PLAIN, FAST, NATIVE, WARMING];
+#[cfg(not(feature = "jit"))]
+pub const TIERS: [Tier; 2] = [PLAIN, FAST];
+
+impl Tier {
+    pub fn is_native(self) -> bool {
+        self.patience.is_some()
+    }
+
+    #[track_caller]
+    pub fn compile<H: Host>(
+        self,
+        path: &str,
+        loader: &mut dyn Loader,
+        library: &Library<H>,
+    ) -> Result<Program<H>, Diagnostics> {
+        let mut options = Options::default();
+        options.optimise = self.optimise;
+        let program = bpvm::compile(path, loader, library, &options)?.program;
+        if self.is_native() {
+            program.enable_native_after(self.patience).unwrap_or_else(|error| panic!("{error}"));
+        }
+        if self.patience == Some(0) && !program.code().functions.is_empty() {
+            assert_native(&program);
+        }
+        Ok(program)
+    }
+
+    /// Compiles the text of one file.
+    #[track_caller]
+    pub fn compile_str<H: Host>(self, text: &str, library: &Library<H>) -> Result<Program<H>, Diagnostics> {
+        self.compile("test.ron", &mut [("test.ron", text)].as_slice(), library)
+    }
+}
+
+#[track_caller]
+pub fn assert_native<H: Host>(program: &Program<H>) {
+    assert!(program.compiled_natively() > Some(0), "no native code was made");
+}
+
+/// As flags of `bpvm run`, which has no native code from plain bytecode.
+impl fmt::Display for Tier {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.patience, self.optimise) {
+            (Some(patience), _) => write!(f, "--tier native --patience {patience}"),
+            (None, true) => f.write_str("--tier fast"),
+            (None, false) => f.write_str("--tier plain"),
+        }
+    }
+}
