@@ -2,6 +2,7 @@
 
 mod bytecode;
 mod faults;
+mod growth;
 mod operators;
 mod threads;
 #[path = "../support/tiers.rs"]

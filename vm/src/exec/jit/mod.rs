@@ -15,7 +15,7 @@ mod translate;
 use std::cmp::Reverse;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU32};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use self::compiler::{Compiler, Leaf, Start};
 use self::demand::{Treatment, treatment};
@@ -38,6 +38,8 @@ pub struct Jit {
     /// For each op of a function.
     patience: u32,
     callees: Table<FunctionId, Callee>,
+    /// Every function that may be inlined. They are found when the first function is compiled.
+    leaves: OnceLock<Vec<Leaf>>,
     compiler: Mutex<Compiler>,
 }
 
@@ -83,7 +85,13 @@ impl Jit {
             shape: routine.shape,
         });
         let (points, compiler) = ([Point::NEVER].into_iter().chain(points).map(point).collect(), Compiler::new()?);
-        let jit = Self { points, patience, callees: callees.collect(), compiler: Mutex::new(compiler) };
+        let jit = Self {
+            points,
+            patience,
+            callees: callees.collect(),
+            leaves: OnceLock::new(),
+            compiler: Mutex::new(compiler),
+        };
         if patience == 0 {
             let (functions, leaves) = (program.code.functions.iter(), jit.leaves(program));
             functions
@@ -100,22 +108,28 @@ impl Jit {
 
     /// The hottest that may be inlined, by how much of the patience at their starts is spent.
     #[cold]
-    fn leaves(&self, program: &Linked) -> Vec<Leaf> {
+    fn leaves(&self, program: &Linked) -> Vec<&Leaf> {
         const MOST: usize = 64;
 
-        let heat = |(id, function)| {
-            let left = self.points[program.executable.functions[id].entry].patience.load(Relaxed);
-            let first = first_patience(function, self.patience);
-            (left < first || left == Point::DUE).then(|| (Reverse(first.saturating_sub(left)), id))
+        let all =
+            self.leaves.get_or_init(|| program.code.functions.ids().filter_map(|id| Leaf::of(program, id)).collect());
+        let heat = |(index, leaf): (usize, &Leaf)| {
+            let left = self.points[program.executable.functions[leaf.function].entry].patience.load(Relaxed);
+            let first = first_patience(&program.code.functions[leaf.function], self.patience);
+            (left < first || left == Point::DUE).then(|| (Reverse(first.saturating_sub(left)), index))
         };
-        let mut warm: Vec<_> = program.code.functions.iter().filter_map(heat).collect();
+        let mut warm: Vec<_> = all.iter().enumerate().filter_map(heat).collect();
+        if warm.len() > MOST {
+            warm.select_nth_unstable(MOST);
+            warm.truncate(MOST);
+        }
         warm.sort_unstable();
-        warm.into_iter().filter_map(|(_, id)| Leaf::of(program, id)).take(MOST).collect()
+        warm.into_iter().map(|(_, index)| &all[index]).collect()
     }
 
     /// If that fails, as when the system has no more memory to give, the function stays with the interpreter.
     #[cold]
-    fn compile(&self, program: &Linked, (id, label): (FunctionId, Label), leaves: &[Leaf]) {
+    fn compile(&self, program: &Linked, (id, label): (FunctionId, Label), leaves: &[&Leaf]) {
         let (function, routine) = (&program.code.functions[id], &program.executable.functions[id]);
         let points = &self.points[routine.entry..][..function.ops.len()];
         let mut compiler = self.compiler.lock().unwrap_or_else(PoisonError::into_inner);

@@ -17,7 +17,7 @@ const MOST_GUESSES: usize = 3;
 
 impl<'a> Translator<'a, '_, '_, '_> {
     pub fn leaf(&self, function: FunctionId) -> Option<&'a Leaf> {
-        self.leaves.iter().find(|leaf| leaf.function == function)
+        self.leaves.iter().copied().find(|leaf| leaf.function == function)
     }
 
     /// For each guess that `fits`: if the instance has it as its body for the method with this value, runs it and goes to `done`.
@@ -33,7 +33,8 @@ impl<'a> Translator<'a, '_, '_, '_> {
             let own = code.functions[leaf.function].class.into_iter().flat_map(|class| &code.classes[class].methods);
             own.filter(|&&(_, function)| function == leaf.function).map(move |&(method, _)| (method, leaf))
         };
-        let guesses = self.leaves.iter().flat_map(methods).filter(|&(method, leaf)| fits(method, leaf.function));
+        let guesses =
+            self.leaves.iter().copied().flat_map(methods).filter(|&(method, leaf)| fits(method, leaf.function));
         for (guessed, leaf) in guesses.take(MOST_GUESSES) {
             let (wrong, filter) = (self.emit.block(), self.filter(Relation::Answers(guessed, leaf.function)));
             let is_named = self.emit.compare(IntCC::Equal, method, guessed.value() as i64);

@@ -36,7 +36,7 @@ pub struct Setting<'a> {
     pub program: &'a Linked,
     pub callees: &'a [Callee],
     /// Those that may be inlined, hottest first.
-    pub leaves: &'a [Leaf],
+    pub leaves: &'a [&'a Leaf],
 }
 
 pub fn translate(
@@ -99,7 +99,7 @@ struct Translator<'a, 'e, 'b, 'f> {
     emit: &'e mut Emitter<'b, 'f>,
     program: &'a Linked,
     callees: &'a [Callee],
-    leaves: &'a [Leaf],
+    leaves: &'a [&'a Leaf],
     tables: &'e mut Tables,
     function: &'a Function,
     routine: &'a Routine,
