@@ -29,9 +29,9 @@ pub use bpvm_compiler::{
 #[cfg(feature = "glam")]
 pub use bpvm_vm::glam;
 pub use bpvm_vm::{
-    Added, Allocator, Binding, Change, ClassStats, Cx, Data, Error, Exit, Host, Library, LinearColor, Location, Method,
-    NodeFn, Object, Output, Pins, Program, Reply, Report, Restore, Rotator, Settings, Snapshot, Stats, Ticket,
-    Transform, Usage, Value, Variable, VariableName, Vector, Vector2D, World, data,
+    Added, Allocator, Binding, Change, ClassStats, Cx, Data, Error, Event, Exit, Host, Library, LinearColor, Location,
+    Method, Node, NodeFn, Object, Observation, Output, Pins, Program, Reply, Report, Restore, Rotator, Settings, Shown,
+    Snapshot, Stats, Ticket, Transform, Usage, Value, Variable, VariableName, Vector, Vector2D, World, data,
 };
 
 #[doc(hidden)]

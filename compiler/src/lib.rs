@@ -55,6 +55,9 @@ use self::source::{Problem, Problems, Sources, Span};
 pub struct Options {
     /// Whether to optimise, which changes nothing that a graph or its host can see. It is on by default.
     pub optimise: bool,
+    /// Whether to let an [observer](bpvm_vm::World::observe) see each node run. That is several times slower, and nothing
+    /// is optimised.
+    pub observable: bool,
     #[doc(hidden)]
     pub launch: Option<Launch>,
     /// Files to read as if the program imported them.
@@ -64,7 +67,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Options { optimise: true, launch: None, externs: Vec::new() }
+        Options { optimise: true, observable: false, launch: None, externs: Vec::new() }
     }
 }
 
@@ -108,7 +111,8 @@ pub fn compile<H: Host>(
     let (mut sources, mut problems) = (read::standard::sources(), Problems::default());
     let linked =
         front_end(path, loader, catalog, options, &mut sources, &mut problems).and_then(|(module, users, launched)| {
-            let program = Program::link(backend::compile(module, catalog, options.optimise), catalog);
+            let program =
+                Program::link(backend::compile(module, catalog, options.optimise && !options.observable), catalog);
             Some((program.map_err(|error| refuse(error, &users, path, options, &mut problems)).ok()?, launched))
         });
     let diagnostics = problems.finish(&sources);
@@ -159,6 +163,7 @@ fn front_end(
     let checked = check::check(&mut symbols, problems, scripts.unwrap_or_default());
     let expansions: Vec<_> =
         checked.roots.iter().map(|&root| Expansion::new(&checked.graphs, root, problems)).collect();
+    symbols.types.code.is_observable = options.observable;
     let (module, users) =
         (problems.errors() == 0).then(|| lower::lower(symbols, &checked, &expansions, sources, problems))?;
     (problems.errors() == 0).then_some((module, users, launched))

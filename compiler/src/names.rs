@@ -86,6 +86,11 @@ impl<T> Names<T> {
         self.entries.iter().map(|(name, value)| (name, value))
     }
 
+    /// Of the one that was added at this position.
+    pub fn name_at(&self, position: usize) -> Name {
+        self.entries[position].0.clone()
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.entries.iter().map(|(name, _)| &**name)
     }

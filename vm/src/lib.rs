@@ -30,8 +30,9 @@ pub use fault::{Location, Report};
 pub use glam;
 pub use heap::Allocator;
 pub use host::{
-    Added, Binding, Cx, Data, Exit, Host, Library, LinearColor, Method, NodeFn, Object, Pins, Reply, Restore, Rotator,
-    Snapshot, Ticket, Transform, Value, Variable, VariableName, Vector, Vector2D, World,
+    Added, Binding, Cx, Data, Event, Exit, Host, Library, LinearColor, Method, Node, NodeFn, Object, Observation, Pins,
+    Reply, Restore, Rotator, Shown, Snapshot, Ticket, Transform, Value, Variable, VariableName, Vector, Vector2D,
+    World,
 };
 pub use program::Program;
 pub use save::Change;

@@ -5,13 +5,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use crate::catalog::Catalog;
-use crate::code::{ClassId, Code, ExternId, Table};
+use crate::code::{ClassId, Code, ExternId, Op, Probe, Table};
 use crate::error::Error;
 use crate::exec::Executable;
 #[cfg(feature = "jit")]
 use crate::exec::Jit;
 use crate::heap::{Shape, Shapes};
-use crate::host::{self, Host, LinkedExtern, Names, Unlinked};
+use crate::host::{self, Host, LinkedExtern, Names, Node, Unlinked};
 use crate::lanes::{Lanes, Obstacle};
 use crate::layout::Layout;
 use crate::verify::{VerifyError, verify};
@@ -33,6 +33,12 @@ pub struct Program<H: Host = ()> {
 /// Tells one program's typed handles from another's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct ProgramId(u64);
+
+impl ProgramId {
+    pub fn number(self) -> u64 {
+        self.0
+    }
+}
 
 pub(crate) struct Linked {
     pub id: ProgramId,
@@ -111,6 +117,19 @@ impl<H: Host> Program<H> {
     #[doc(hidden)]
     pub fn explain_lanes(&self) -> impl Iterator<Item = (ClassId, Result<&[Obstacle], Obstacle>)> {
         self.code().classes.ids().filter_map(|class| Some((class, self.linked.lanes.explain(class)?)))
+    }
+
+    /// Each node that an observer could see run, perhaps more than once.
+    #[doc(hidden)]
+    pub fn observable_nodes(&self) -> impl Iterator<Item = Node<'_>> {
+        let ops = self
+            .code()
+            .functions
+            .items()
+            .iter()
+            .flat_map(|function| function.ops.items().iter().zip(function.sites.items()));
+        let runs = ops.filter(|(op, _)| matches!(op, Op::Observe { probe: Probe::Enters(_) | Probe::Evaluates, .. }));
+        runs.map(|(_, &site)| Node { program: &self.linked, site })
     }
 
     #[doc(hidden)]

@@ -36,6 +36,8 @@ pub struct Graph {
     pub entry: Option<NodeId>,
     /// A macro's `Outputs`.
     pub exit: Option<NodeId>,
+    /// Whether an author wrote it, and not the compiler.
+    pub is_written: bool,
     /// The present id and the former one of each node that has a `was`.
     pub former_ids: Vec<(Name, Name)>,
 }
@@ -249,7 +251,18 @@ impl Node {
 impl Graph {
     pub fn new(name: &str, span: Span, kind: GraphKind) -> Self {
         let (nodes, locals, results, former_ids) = Default::default();
-        Graph { name: name.into(), span, kind, nodes, locals, results, entry: None, exit: None, former_ids }
+        Graph {
+            name: name.into(),
+            span,
+            kind,
+            nodes,
+            locals,
+            results,
+            entry: None,
+            exit: None,
+            is_written: true,
+            former_ids,
+        }
     }
 
     /// The class of Self, in a function or an event graph.

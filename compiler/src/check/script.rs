@@ -34,7 +34,7 @@ impl<'s, 'a> Script<'s, 'a> {
         inputs.iter().for_each(|pin| builder.local(pin, true));
         builder.at = At { name: "entry".into(), span, is_node: false, pin: None };
         let last = builder.declare(entry(&inputs), false);
-        builder.graph.entry = Some(last);
+        (builder.graph.entry, builder.graph.is_written) = (Some(last), false);
         Script { builder, last }
     }
 

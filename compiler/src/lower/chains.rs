@@ -1,6 +1,6 @@
 //! Follows exec links, and gives each exec input that a chain can reach a block that runs its node.
 
-use bpvm_vm::code::{Bits, FunctionId, Label, Op, Operand, TypeId};
+use bpvm_vm::code::{Bits, FunctionId, Label, Op, Operand, Probe, TypeId};
 use foldhash::HashMap;
 
 use super::compute::arithmetic;
@@ -39,21 +39,35 @@ impl<'w, 't, 'a> Chains<'w, 't, 'a> {
         while let Some((at, pin, label)) = self.pending.pop().filter(|_| !self.wires.emitter.tables.is_full()) {
             self.wires.emitter.enter(label);
             self.wires.visit(at);
+            self.wires.show_entering(at, Some(pin));
             self.node(at, pin);
         }
     }
 
-    /// Starts a new block as the entry of `function`, and gives the slots of its arguments, as copies.
-    pub fn entry(&mut self, function: FunctionId, pins: &[Pin]) -> Vec<Operand> {
+    /// Starts a new block as the entry of `function` at a node, and gives the slots of its arguments, as copies.
+    pub fn entry(&mut self, at: At, function: FunctionId, pins: &[Pin]) -> Vec<Operand> {
         let emitter = &mut self.wires.emitter;
         let (block, (values, params)) =
             (emitter.begin(), pins.iter().map(|pin| emitter.parameter(pin)).unzip::<_, _, Vec<_>, Vec<_>>());
         self.entries.push(Entry { function, block, params: params.concat() });
-        emitter.read_all(&values)
+        emitter.probe(Probe::Starts, None);
+        self.wires.show_entering(at, None);
+        self.wires.emitter.read_all(&values)
     }
 
     /// The block that an exec output leads to.
     pub fn next(&mut self, at: At, output: usize) -> Label {
+        if !self.wires.emitter.shows_nodes {
+            return self.target(at, output);
+        }
+        let (current, leaving) = (self.wires.emitter.current(), self.wires.emitter.begin());
+        self.follow(at, output);
+        self.wires.emitter.enter(current);
+        leaving
+    }
+
+    /// The block of the node that an exec output is linked to.
+    fn target(&mut self, at: At, output: usize) -> Label {
         let Some(Link { node, pin }) = self.wires.expansion.node(at).links[output] else {
             return self.wires.emitter.block();
         };
@@ -67,9 +81,10 @@ impl<'w, 't, 'a> Chains<'w, 't, 'a> {
 
     /// Goes on at an exec output.
     pub fn follow(&mut self, at: At, output: usize) {
+        self.wires.show_leaving(at, output);
         match self.wires.expansion.node(at).links[output] {
             Some(_) => {
-                let label = self.next(at, output);
+                let label = self.target(at, output);
                 self.wires.emitter.jump(label);
             }
             None => self.wires.emitter.exit(Exit::EndChain),
@@ -83,6 +98,7 @@ impl<'w, 't, 'a> Chains<'w, 't, 'a> {
             Action::Macro { .. } => {
                 let instance = expansion.child(at).expect("a program with no mistakes has a body for each macro");
                 let node = expansion.instances[instance].graph.entry.expect("a macro has its `Inputs`");
+                self.wires.show_entering(At { instance, node }, None);
                 self.follow(At { instance, node }, pin);
             }
             Action::Outputs => self.follow(expansion.instances[at.instance].parent.expect("the macro is placed"), pin),

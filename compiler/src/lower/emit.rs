@@ -1,6 +1,6 @@
 //! Writes the blocks of one graph, an op at a time. Knows nothing of nodes.
 
-use bpvm_vm::code::{BinaryOp, Kind, Label, Op, Operand, SiteId, Slot, Table, TypeId, UnaryOp};
+use bpvm_vm::code::{BinaryOp, Kind, Label, Op, Operand, Probe, SiteId, Slot, Table, TypeId, UnaryOp};
 
 use super::tables::Tables;
 use crate::ir::{Block, Exit};
@@ -18,12 +18,14 @@ pub struct Emitter<'e, 't, 'a> {
     pub blocks: Table<Label, Block>,
     /// The node that new ops and blocks come from.
     pub site: SiteId,
+    /// Whether the graph is one that an author wrote, in a program that is to be observed.
+    pub shows_nodes: bool,
     current: Label,
 }
 
 impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
-    pub fn new(tables: &'e mut Tables<'t, 'a>, site: SiteId) -> Self {
-        Emitter { tables, registers: Table::default(), blocks: Table::default(), site, current: Label(0) }
+    pub fn new(tables: &'e mut Tables<'t, 'a>, site: SiteId, shows_nodes: bool) -> Self {
+        Emitter { tables, registers: Table::default(), blocks: Table::default(), site, shows_nodes, current: Label(0) }
     }
 
     /// A new block, which ends its chain until it is given another exit.
@@ -35,6 +37,10 @@ impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
         self.current = block;
     }
 
+    pub fn current(&self) -> Label {
+        self.current
+    }
+
     /// Enters a new block.
     pub fn begin(&mut self) -> Label {
         self.current = self.block();
@@ -43,10 +49,15 @@ impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
 
     pub fn op(&mut self, op: Op) {
         self.tables.work += 1;
+        let touched = self.touched(&op);
         self.blocks[self.current].body.push((op, self.site));
+        touched.into_iter().for_each(|object| self.probe(Probe::Touches, Some(object)));
     }
 
     pub fn exit(&mut self, exit: Exit) {
+        if let Exit::Op(Op::Return { .. }) = exit {
+            self.probe(Probe::Returns, None);
+        }
         let block = &mut self.blocks[self.current];
         (block.exit, block.site) = (exit, self.site);
     }

@@ -87,7 +87,7 @@ impl Chains<'_, '_, '_> {
         let (wait, resume) = self.add_wait(at, Some(used), &params);
         self.wires.emitter.op(Op::Host { results: Vec::new(), node: used, wait: Some(wait), args });
         self.wires.emitter.exit(Exit::EndChain);
-        let results = self.entry(resume, &params);
+        let results = self.entry(at, resume, &params);
         self.leave(at, id, &results);
     }
 

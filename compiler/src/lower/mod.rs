@@ -7,12 +7,13 @@ mod emit;
 mod host;
 mod names;
 mod place;
+mod probes;
 mod property;
 mod stateful;
 mod tables;
 mod wires;
 
-use bpvm_vm::code::{ClassId, FunctionId, Label, Op, Operand};
+use bpvm_vm::code::{ClassId, FunctionId, Label, Op, Operand, Probe};
 
 use self::chains::Chains;
 use self::emit::{Emitter, Registers};
@@ -47,7 +48,8 @@ pub fn lower(
 fn graph(tables: &mut Tables, expansion: &Expansion, problems: &mut Problems) -> Option<ir::Graph> {
     let root = expansion.root();
     let site = tables.site(&root.name, &"entry".into(), root.span, None);
-    let mut chains = Chains::new(Wires::new(Emitter::new(tables, site), expansion, problems));
+    let shows_nodes = tables.is_observable() && root.is_written;
+    let mut chains = Chains::new(Wires::new(Emitter::new(tables, site, shows_nodes), expansion, problems));
     let finish = chains.wires.emitter.begin();
     let results = chains.wires.evaluate(InstanceId::ROOT, &root.results);
     let values = chains.wires.emitter.read_all(&results);
@@ -85,6 +87,9 @@ fn function(chains: &mut Chains, function: FunctionId) {
     chains.run();
     chains.wires.visit(entry);
     let block = initialise(&mut chains.wires);
+    chains.wires.emitter.probe(Probe::Starts, None);
+    chains.wires.show_entering(entry, None);
+    chains.wires.show_parameters(entry);
     chains.wires.emitter.jump(first);
     chains.entries.push(Entry { function, block, params });
 }
@@ -96,7 +101,7 @@ fn events(chains: &mut Chains, class: ClassId) {
         let (at, routine) =
             (At { instance: InstanceId::ROOT, node }, chains.wires.emitter.tables.symbols.routines[routine].clone());
         chains.wires.visit(at);
-        let arguments = chains.entry(routine.function.expect("an event node is its event's body"), &routine.inputs);
+        let arguments = chains.entry(at, routine.function.expect("an event node is its event's body"), &routine.inputs);
         chains.wires.store_outputs(at, &arguments);
         chains.follow(at, 0);
     }

@@ -11,6 +11,7 @@ use bpvm_vm::code::{
 };
 
 use super::emit::{Emitter, Registers};
+use super::probes::Tap;
 use crate::declare::signature::Pin;
 use crate::declare::types::{NONE, NOTHING, parts};
 
@@ -20,6 +21,7 @@ pub struct Located {
     pub at: Rc<Where>,
     /// How many others are nested in it, at most.
     pub depth: u32,
+    pub tap: Option<Rc<Tap>>,
 }
 
 pub enum Where {
@@ -56,7 +58,7 @@ impl Located {
             Where::Element(container, key) => container.depth.max(key.depth) + 1,
             _ => 0,
         };
-        Located { ty, at: Rc::new(at), depth }
+        Located { ty, at: Rc::new(at), depth, tap: None }
     }
 
     /// A variable of this object.
@@ -129,7 +131,7 @@ impl Address {
 impl Emitter<'_, '_, '_> {
     /// The slots of a value. They may be the very registers that it lives in, so they are for immediate use.
     pub fn read(&mut self, value: &Located) -> Vec<Operand> {
-        match &*value.at {
+        let slots = match &*value.at {
             &Where::Constant(operand) => vec![operand],
             Where::Default | Where::Absent => self.default(value.ty),
             Where::This => vec![self.this()],
@@ -139,7 +141,10 @@ impl Emitter<'_, '_, '_> {
                 let address = self.address_to_read(value);
                 self.load(address, None)
             }
-        }
+        };
+        let typed = Typed { ty: value.ty, slots };
+        self.show(value, &typed);
+        typed.slots
     }
 
     /// A value of one slot.
@@ -154,7 +159,11 @@ impl Emitter<'_, '_, '_> {
     /// A value for an op that turns it into text, and so needs no conversion to `String` first.
     pub fn read_typed(&mut self, value: &Located) -> Typed {
         match &*value.at {
-            Where::Converted(inner) if value.ty == TypeId::STRING => self.read_typed(inner),
+            Where::Converted(inner) if value.ty == TypeId::STRING => {
+                let typed = self.read_typed(inner);
+                self.show(value, &typed);
+                typed
+            }
             _ => Typed { ty: value.ty, slots: self.read(value) },
         }
     }

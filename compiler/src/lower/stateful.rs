@@ -3,8 +3,8 @@
 //! The names under which they keep it are keys in saved games.
 
 use bpvm_vm::code::{
-    BinaryOp, ClassId, ExternId, Field, FieldId, FunctionId, MethodId, MethodKind, Native, Op, Operand, Role, Type,
-    TypeId, Wait, WaitId,
+    BinaryOp, ClassId, ExternId, Field, FieldId, FunctionId, MethodId, MethodKind, Native, Op, Operand, Probe, Role,
+    Type, TypeId, Typed, Wait, WaitId,
 };
 
 use super::call::split_target;
@@ -23,11 +23,11 @@ impl Chains<'_, '_, '_> {
 
     /// Gives a node a wait, and the function that it resumes by, whose body comes later.
     pub fn add_wait(&mut self, at: At, node: Option<ExternId>, params: &[Pin]) -> (WaitId, FunctionId) {
-        let (class, name) = (self.class(), self.wires.expansion.path(at));
+        let (class, name, site) = (self.class(), self.wires.expansion.path(at), self.wires.emitter.site);
         let (tables, signature) = (&mut self.wires.emitter.tables, machine_signature(params, &[]));
         let resume = tables.symbols.add_function(Home::Class(class), &format!("graph/{name}"), signature);
         let field = tables.code().fields.push(Field { class, name, ty: TypeId::INT64, role: Role::Wait });
-        (tables.code().waits.push(Wait { field, resume, node }), resume)
+        (tables.code().waits.push(Wait { field, resume, node, site }), resume)
     }
 
     /// `In` starts the wait and `Cancel` drops it; both then end their chain.
@@ -37,6 +37,9 @@ impl Chains<'_, '_, '_> {
         if pin == 0 {
             let inputs = self.wires.inputs(at);
             let seconds = self.wires.emitter.read_one(&inputs[0]);
+            self.wires
+                .emitter
+                .probe(Probe::Waits { wait, restart }, Some(Typed { ty: TypeId::FLOAT, slots: vec![seconds] }));
             self.wires.emitter.op(Op::Wait { wait, seconds, restart });
         } else {
             self.wires.emitter.op(Op::CancelWait { wait });
@@ -44,7 +47,7 @@ impl Chains<'_, '_, '_> {
         self.wires.emitter.exit(Exit::EndChain);
         if is_new {
             let (_, resume) = self.add_wait(at, None, &[]);
-            self.entry(resume, &[]);
+            self.entry(at, resume, &[]);
             self.follow(at, 0);
         }
     }
@@ -71,7 +74,7 @@ impl Chains<'_, '_, '_> {
         }
         self.wires.emitter.exit(Exit::EndChain);
         if let Some(function) = resume {
-            let arguments = self.entry(function, params);
+            let arguments = self.entry(at, function, params);
             // A call works from a copy of its bindings, so it may reach one that has been cancelled or resumed since.
             self.wires.emitter.guard(awaited.first.into());
             self.stop_waiting(awaited, dispatcher, method);

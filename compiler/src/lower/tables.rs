@@ -52,6 +52,10 @@ impl<'t, 'a> Tables<'t, 'a> {
         self.work > MAX_WORK
     }
 
+    pub fn is_observable(&self) -> bool {
+        self.symbols.types.code.is_observable
+    }
+
     pub fn code(&mut self) -> &mut Code {
         &mut self.symbols.types.code
     }
@@ -80,7 +84,7 @@ impl<'t, 'a> Tables<'t, 'a> {
             let code = &mut self.symbols.types.code;
             // A standard macro may read a property, but its author is not the one who named it.
             let mut outward = std::iter::successors(Some(site), |&site| code.sites[site].placed_at);
-            let user = outward.find(|&site| self.spans[site].file.index() >= STANDARD_MACROS.len()).unwrap_or(site);
+            let user = outward.find(|&site| !code.sites[site].is_standard).unwrap_or(site);
             let Site { graph, node, .. } = &code.sites[user];
             self.users.insert(site, (self.spans[user], format!("at node `{node}` in `{graph}`")));
             code.externs.push(described)
@@ -98,6 +102,7 @@ impl<'t, 'a> Tables<'t, 'a> {
             line,
             column,
             graph: graph.clone(),
+            is_standard: span.file.index() < STANDARD_MACROS.len(),
             node: node.clone(),
             placed_at,
             called_from: None,

@@ -2,7 +2,7 @@
 //!
 //! Also keeps what outlives a node: stored outputs and locals, which get registers when they are first needed.
 
-use bpvm_vm::code::{Operand, SiteId, Slot, Type, TypeId};
+use bpvm_vm::code::{Id, Operand, Probe, SiteId, Slot, Type, TypeId};
 use foldhash::HashMap;
 
 use super::call::split_target;
@@ -10,7 +10,7 @@ use super::emit::{Emitter, Registers};
 use super::place::{Located, Where};
 use crate::check::graph::{self, Action, Input, LocalId, Node, Source};
 use crate::declare::signature::PinRole;
-use crate::expand::{At, Expansion, InstanceId, UnitId};
+use crate::expand::{At, Expansion, InstanceId, Unit, UnitId};
 use crate::ir::FrameValue;
 use crate::source::{Problem, Problems, Span};
 
@@ -41,7 +41,7 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
         self.emitter.site = self.site(at);
     }
 
-    fn site(&mut self, at: At) -> SiteId {
+    pub fn site(&mut self, at: At) -> SiteId {
         let (node, instance) = (self.expansion.node(at), &self.expansion.instances[at.instance]);
         if let Some(&site) = self.sites.get(&(at.instance, node.span)) {
             return site;
@@ -54,8 +54,9 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
 
     /// The inputs of an impure node that is about to run.
     pub fn inputs(&mut self, at: At) -> Vec<Located> {
-        let inputs = self.evaluate(at.instance, &self.expansion.node(at).inputs);
+        let mut inputs = self.evaluate(at.instance, &self.expansion.node(at).inputs);
         self.require_places(at, &inputs);
+        self.tap_inputs(at, &mut inputs);
         inputs
     }
 
@@ -94,6 +95,10 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
         self.emitter.tables.work += 1;
         self.visit(at);
         let mut results = self.run_steps(at.instance, wires);
+        if let Some(pin) = self.expansion.units[unit].pin {
+            self.count_pure_macro(unit);
+            self.tap_macro_pin(at, pin, &mut results[0]);
+        }
         if self.emitter.tables.is_full() && self.expansion.units[unit].pin.is_none() {
             results = self.expansion.node(at).outputs.iter().map(|&ty| Located::new(ty, Where::Default)).collect();
         } else if self.expansion.units[unit].pin.is_none() {
@@ -113,6 +118,19 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
         self.results.insert(unit, results);
     }
 
+    /// Shows a pure macro as evaluated, at the first of its outputs that is needed.
+    fn count_pure_macro(&mut self, unit: UnitId) {
+        let (Unit { at, pin }, expansion) = (self.expansion.units[unit], self.expansion);
+        let is_output = self.emitter.shows_nodes && matches!(expansion.node(at).action, Action::Outputs);
+        let placing =
+            expansion.instances[at.instance].parent.filter(|&placing| is_output && expansion.node(placing).is_pure());
+        let mut outputs =
+            (0..expansion.node(at).inputs.len()).map(|other| UnitId::at(unit.index() - pin.unwrap_or(0) + other));
+        if let Some(placing) = placing.filter(|_| !outputs.any(|output| self.results.contains_key(&output))) {
+            self.probe(placing, || Probe::Evaluates, None);
+        }
+    }
+
     /// Whether a macro's pin is the very place or constant that it is wired to, and needs no copy.
     fn passes_through(&self, instance: InstanceId, input: &Input) -> bool {
         let operand = input.operand.unconverted();
@@ -122,6 +140,8 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
 
     fn pure_node(&mut self, at: At, inputs: &mut [Located]) -> Vec<Located> {
         self.require_places(at, inputs);
+        self.probe(at, || Probe::Evaluates, None);
+        self.tap_inputs(at, inputs);
         let (node, emitter) = (self.expansion.node(at), &mut self.emitter);
         let loans = emitter.lend_properties(node, inputs);
         let slots = match node.action {
@@ -140,12 +160,13 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
         };
         emitter.settle(loans);
         let mut slots = &slots[..];
-        let hold = |&ty: &TypeId| {
+        let hold = |(pin, &ty): (usize, &TypeId)| {
             let value =
-                slots.split_off(..emitter.tables.types().width(ty)).expect("the slots are those of the outputs");
-            emitter.hold(ty, value).into()
+                slots.split_off(..self.emitter.tables.types().width(ty)).expect("the slots are those of the outputs");
+            self.show_output(at, pin, value);
+            self.emitter.hold(ty, value).into()
         };
-        node.outputs.iter().map(hold).collect()
+        node.outputs.iter().enumerate().map(hold).collect()
     }
 
     fn locate(&mut self, instance: InstanceId, operand: &graph::Operand) -> Located {
@@ -222,7 +243,7 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
         self.locals.contains_key(&(instance, id))
     }
 
-    fn local(&mut self, instance: InstanceId, id: LocalId) -> Located {
+    pub fn local(&mut self, instance: InstanceId, id: LocalId) -> Located {
         if let Some(located) = self.locals.get(&(instance, id)) {
             return located.clone();
         }
@@ -256,6 +277,7 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
         for pin in 0..self.expansion.node(at).outputs.len() {
             let width = self.emitter.tables.types().width(self.expansion.node(at).outputs[pin]);
             let Some(value) = slots.split_off(..width) else { break };
+            self.show_output(at, pin, value);
             let registers = self.output(at, pin);
             self.emitter.assign(registers, value);
         }

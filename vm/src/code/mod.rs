@@ -15,7 +15,7 @@ use std::sync::Arc;
 pub use arithmetic::{BinaryOp, Bits, Specialise, UnaryOp};
 pub use externs::{Extern, ExternKind};
 pub use ids::*;
-pub use op::{Access, Op};
+pub use op::{Access, Op, Probe};
 pub use operand::{Callee, Cell, IfMissing, Operand, Place, Receiver, Root, Step, Typed, Var};
 pub use parts::{Part, PartMut};
 pub use rename::{Rename, Renamed};
@@ -39,6 +39,8 @@ pub struct Code {
     pub renames: Vec<Rename>,
     /// Whether `Tick` events may run in lanes.
     pub lanes: bool,
+    /// Whether it has probes.
+    pub is_observable: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -185,6 +187,7 @@ pub struct Wait {
     pub resume: FunctionId,
     /// That extern.
     pub node: Option<ExternId>,
+    pub site: SiteId,
 }
 
 /// A node, as warnings, stacks and listings name it.
@@ -195,6 +198,8 @@ pub struct Site {
     pub column: u32,
     /// Such as `Door.graph`, `Door.Open` or `ForLoop`.
     pub graph: Arc<str>,
+    /// Whether that is a standard macro.
+    pub is_standard: bool,
     pub node: Arc<str>,
     /// For a node of a macro, the node that placed the macro. An earlier site.
     pub placed_at: Option<SiteId>,
@@ -281,6 +286,7 @@ impl Default for Code {
             files: Table::default(),
             renames: Vec::new(),
             lanes: false,
+            is_observable: false,
         }
     }
 }

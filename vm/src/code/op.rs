@@ -2,6 +2,8 @@
 //!
 //! An op reads all of its operands before it writes anything, so a destination may also be a source.
 
+use std::sync::Arc;
+
 use super::parts::{HasParts, Part, PartMut};
 use super::print::Print;
 use super::{
@@ -112,6 +114,29 @@ ops! {
     /// Starts a wait of Self, and goes on. One that is already waiting is left alone, unless `restart` is set.
     Wait { wait: WaitId, seconds: Operand, restart: bool }
     CancelWait { wait: WaitId }
+
+    /// Tells the world's observer, if it has one.
+    Observe { probe: Probe, value: Option<Typed> }
+}
+
+/// Mostly an [`Event`](crate::Event) at the op's node.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Probe {
+    /// A call does, which may be an entry from outside.
+    Starts,
+    Returns,
+    Enters(Arc<str>),
+    Leaves(Arc<str>),
+    Evaluates,
+    Input(Arc<str>),
+    Output(Arc<str>),
+    /// Before an [`Op::Wait`], with its seconds.
+    Waits {
+        wait: WaitId,
+        restart: bool,
+    },
+    /// With an object.
+    Touches,
 }
 
 impl Op {

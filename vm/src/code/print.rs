@@ -71,6 +71,7 @@ prints! {
     (i64, Label): |(value, label), code| format!("{value}: {}", label.print(code));
     UnaryOp: |op, _| format!("{op:?}");
     BinaryOp: |op, _| format!("{op:?}");
+    Probe: |probe, _| format!("{probe:?}");
     bool: |flag, _| flag.to_string();
     IfMissing: |missing, _| if *missing == IfMissing::Skip { "if present" } else { "" }.to_owned();
     TypeId: |ty, code| code.spell(*ty);

@@ -17,6 +17,7 @@ mod jit;
 mod native;
 mod objects;
 mod place;
+mod probes;
 mod report;
 mod stack;
 mod step;

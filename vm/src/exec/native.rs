@@ -198,7 +198,7 @@ impl Call<'_> {
     pub fn print(&mut self, text: &str) {
         let frame = self.clock().frame;
         self.machine.state.heap.meter.charge(text.len());
-        self.machine.state.emit(Output::Line { frame, text: text.to_owned() });
+        self.machine.state.emit(self.machine.program, Output::Line { frame, text: text.to_owned() });
     }
 
     pub fn clock(&self) -> Clock {

@@ -98,8 +98,7 @@ impl Machine<'_> {
     pub(super) unsafe fn wait(&mut self, wait: WaitId, seconds: f64, restart: bool) -> Result<(), Stop> {
         if let Some(waiter) = self.waiter(wait, restart) {
             let state = &mut *self.state;
-            // `max` also turns not-a-number into 0.
-            state.waits.start(&state.objects, &mut state.heap.memory, waiter, state.clock.time + seconds.max(0.0))?;
+            state.waits.start(&state.objects, &mut state.heap.memory, waiter, state.clock.after(seconds))?;
         }
         Ok(())
     }

@@ -15,7 +15,8 @@ impl Machine<'_> {
         }
         // SAFETY: only a running op warns.
         let stack = self.locations(unsafe { self.decoded() }).take(1).collect();
-        self.state.emit(Output::Warning(Report { stack, ..Report::new(message, self.state.clock.frame) }));
+        self.state
+            .emit(self.program, Output::Warning(Report { stack, ..Report::new(message, self.state.clock.frame) }));
         Ok(())
     }
 
@@ -25,9 +26,10 @@ impl Machine<'_> {
         let (message, frame) = (self.describe(&stop.0), self.state.clock.frame);
         let host_error = if let Cause::Host(error) = &*stop.0 { Some(error.clone()) } else { None };
         let mut report = Report { host_error, ..Report::new(message, frame) };
-        let mut instr = self.at.instr;
+        let (mut instr, mut this) = (self.at.instr, 0);
         while !self.is_outside() {
             let decoded = self.decoded_at(instr);
+            this = if self.program.code.functions[decoded.function].class.is_some() { self.this() } else { 0 };
             report.stack.extend(self.locations(decoded));
             if matches!(*stop.0, Cause::Steps) {
                 self.add_loops(decoded, &mut report.loops);
@@ -38,7 +40,8 @@ impl Machine<'_> {
         while self.state.ending.len() > ending {
             self.state.finish_destroy(self.program);
         }
-        self.state.emit(Output::Fault(report.clone()));
+        self.state.emit(self.program, Output::Fault(report.clone()));
+        self.observe_end(this);
         Box::new(report)
     }
 

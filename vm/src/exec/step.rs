@@ -94,6 +94,8 @@ meanings! {
         Unbind { ref place, .. } => m.rebind(decoded, inputs, place, false)?,
         Wait { wait, restart, .. } => m.wait(wait, f64::from_slot(inputs[0]), restart)?,
         CancelWait { wait } => m.cancel_wait(wait),
+
+        Observe { ref probe, ref value } => m.observe(decoded, probe, value.as_ref(), inputs),
     }
 }
 

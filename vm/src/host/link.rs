@@ -105,7 +105,7 @@ fn stand_in(wanted: &Extern) -> Erased {
             state.format(program, unsafe { View::new(&program.shapes, ty, inputs[offset..].as_ptr()) }, &mut text)?;
             offset += program.shapes[ty].width();
         }
-        state.emit(Output::StandIn { frame: state.clock.frame, call: text + ")" });
+        state.emit(program, Output::StandIn { frame: state.clock.frame, call: text + ")" });
         let fill = |state: &crate::world::State, types: &[TypeId], mut slots: &mut [u64]| {
             for &ty in types {
                 let default = state.heap.default_of(ty);

@@ -92,7 +92,7 @@ impl<H: Host> World<H> {
         world.state.id = WorldId::unknown();
         // The first world has warned of its defaults already. A fault there means that this one lacks some.
         let faults = world.take_output().into_iter().filter(|output| matches!(output, Output::Fault(_)));
-        faults.for_each(|fault| world.state.emit(fault));
+        faults.for_each(|fault| world.state.emit(&program.linked, fault));
         Ok((world, if options.allow_loss { changes } else { refuse_loss(changes)? }))
     }
 
@@ -109,7 +109,7 @@ impl<H: Host> World<H> {
             return Err(Error::OutOfMemory);
         }
         self.adopt(world);
-        of_defaults.into_iter().filter(|_| is_new).for_each(|output| self.state.emit(output));
+        of_defaults.into_iter().filter(|_| is_new).for_each(|output| self.state.emit(&program.linked, output));
         self.state.end_request(&program.linked);
         Ok(changes)
     }
@@ -149,6 +149,7 @@ impl<H: Host> World<H> {
     fn adopt(&mut self, mut other: Self) {
         other.state.id = self.state.id;
         other.state.sink = self.state.sink.take();
+        other.state.observer = self.state.observer.take();
         other.state.output = std::mem::take(&mut self.state.output);
         *self = other;
     }

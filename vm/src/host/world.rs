@@ -4,6 +4,7 @@ use super::Host;
 use super::cx::requests;
 use super::data::{Data, Object};
 use super::members::{Binding, Method, VariableName};
+use super::observe::Observation;
 use super::pins::{Pins, Ticket};
 use super::scene::{Glance, Scene};
 use super::value::Value;
@@ -67,6 +68,13 @@ impl<H: Host> World<H> {
     pub fn on_output(&mut self, mut sink: impl FnMut(Output) + Send + 'static) {
         self.take_output().into_iter().for_each(&mut sink);
         self.state.sink = Some(Box::new(sink));
+    }
+
+    /// Shows `observer` all that happens from now on, in place of any earlier one. A panic in it is treated as one in a sink.
+    ///
+    /// Unless the program was compiled with `Options::observable`, it sees only [`Event::Says`](super::Event::Says).
+    pub fn observe(&mut self, observer: impl FnMut(&Observation<'_>) + Send + 'static) {
+        self.state.observer = Some(Box::new(observer));
     }
 
     /// Whether nothing is left to happen: no wait, running timer, ticking actor or collection that was asked for.

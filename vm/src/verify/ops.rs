@@ -105,6 +105,12 @@ impl<'a> Checker<'a> {
                 ensure(self.wait(wait)?.is_empty(), "the wait needs a ticket").and(self.plain(&[seconds]))
             }
             Op::CancelWait { wait } => self.wait(wait).map(drop),
+            Op::Observe { ref probe, ref value } => {
+                if let Probe::Waits { wait, .. } = *probe {
+                    self.wait(wait)?;
+                }
+                self.typed(value.as_slice())
+            }
         }
     }
 

@@ -25,6 +25,7 @@ pub fn check(code: &Code) -> Check {
     for wait in code.waits.items() {
         let field = code.fields.get(wait.field).ok_or("a wait has no field")?;
         ensure(field.role == Role::Wait && fields.insert(wait.field), "a wait's field is not its own")?;
+        code.sites.get(wait.site).ok_or("a wait has no site")?;
         let params = function(code, wait.resume)?.signature.params.clone();
         ensure(params.iter().all(|param| !param.by_ref), "a wait resumes with a reference")?;
         let is_given = wait.node.map_or(params.is_empty(), |node| code.externs.get(node).is_some());

@@ -18,9 +18,23 @@ impl State {
         match value.ty() {
             TypeId::STRING => out.push_str(value.text()),
             TypeId::INT | TypeId::INT64 => out.push_str(itoa::Buffer::new().format(value.get::<i64>())),
-            _ => return self.format_any(program, value, out),
+            _ => {
+                let go_on = |out: &str| self.check_length(out).and_then(|()| self.heap.meter.spend(1));
+                return self.format_any(program, value, out, usize::MAX, go_on);
+            }
         }
         self.check_length(out)
+    }
+
+    /// The start of a value's text, with `…` if there is more. It counts against no limit.
+    pub fn preview(&self, program: &Linked, value: View<'_>, most: usize) -> String {
+        let mut out = String::new();
+        let is_short = |out: &str| if out.len() <= most { Ok(()) } else { Err(()) };
+        if self.format_any(program, value, &mut out, most.saturating_add(1), is_short).is_err() {
+            out.truncate(out.floor_char_boundary(most));
+            out.push('…');
+        }
+        out
     }
 
     pub fn display_name(&self, program: &Linked, handle: Handle) -> String {
@@ -35,18 +49,25 @@ impl State {
         if out.len() > self.heap.memory.room() { Err(Cause::Memory.into()) } else { Ok(()) }
     }
 
-    fn format_any(&self, program: &Linked, value: View<'_>, out: &mut String) -> Result<(), Stop> {
+    /// Asks `go_on` after each part. A string is cut after about `longest` bytes.
+    fn format_any<E>(
+        &self,
+        program: &Linked,
+        value: View<'_>,
+        out: &mut String,
+        longest: usize,
+        go_on: impl Fn(&str) -> Result<(), E>,
+    ) -> Result<(), E> {
         let mut open = Vec::new();
         let mut next = Some(value);
         loop {
             if let Some(value) = next
-                && let Some(bracket) = self.format_flat(program, value, out)
+                && let Some(bracket) = self.format_flat(program, value, out, longest)
             {
                 out.push(bracket);
                 open.push(Open(value, 0, false));
             }
-            self.check_length(out)?;
-            self.heap.meter.spend(1)?;
+            go_on(out)?;
             let Some(innermost) = open.last_mut() else { return Ok(()) };
             next = innermost.next_part(program, out);
             if next.is_none() {
@@ -56,7 +77,7 @@ impl State {
     }
 
     /// Writes a value that has no parts; for any other, gives the bracket that opens it.
-    fn format_flat(&self, program: &Linked, value: View<'_>, out: &mut String) -> Option<char> {
+    fn format_flat(&self, program: &Linked, value: View<'_>, out: &mut String, longest: usize) -> Option<char> {
         let code = &program.code;
         let index = || u32::try_from(value.get::<u64>().wrapping_sub(1)).unwrap_or(u32::MAX);
         match (value.ty(), &code.types[value.ty()]) {
@@ -72,7 +93,7 @@ impl State {
                 }
             }
             (_, Type::Name) if value.text().is_empty() => out.push_str("None"),
-            (_, Type::String | Type::Name) => out.push_str(value.text()),
+            (_, Type::String | Type::Name) => out.push_str(&value.text()[..value.text().ceil_char_boundary(longest)]),
             (_, Type::Enum { variants, .. }) => {
                 out.push_str(variants.get(value.get::<u64>() as usize).map_or("", |v| v))
             }

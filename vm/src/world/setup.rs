@@ -29,7 +29,7 @@ impl State {
         for (index, text) in program.code.texts.items().iter().enumerate() {
             let Ok(text) = self.heap.text(text) else {
                 let message = "out of memory: the program's own text is over the budget".to_owned();
-                return self.emit(Output::Fault(Report::new(message, 0)));
+                return self.emit(program, Output::Fault(Report::new(message, 0)));
             };
             self.texts[index] = text;
         }

@@ -20,7 +20,7 @@ use crate::code::{ClassId, FieldId, Var};
 use crate::error::Error;
 use crate::exec::Stack;
 use crate::heap::{Account, Bindings, Heap, Memory, OutOfMemory};
-use crate::host::Object;
+use crate::host::{Event, Object, Observation, Observer};
 use crate::program::Linked;
 use crate::stats::{ClassStats, Stats};
 
@@ -53,6 +53,7 @@ pub struct State {
     pub quit: bool,
     pub settings: Settings,
     pub sink: Option<Box<dyn FnMut(Output) + Send>>,
+    pub observer: Option<Observer>,
     pub output: Outbox,
     /// Where text is put together, kept for its capacity.
     pub scratch: String,
@@ -64,6 +65,14 @@ pub struct Clock {
     pub time: f64,
     /// The length of this frame.
     pub delta: f64,
+}
+
+impl Clock {
+    /// The deadline of a wait that starts now. Not-a-number counts as no time.
+    #[inline]
+    pub fn after(self, seconds: f64) -> f64 {
+        self.time + seconds.max(0.0)
+    }
 }
 
 impl State {
@@ -91,12 +100,24 @@ impl State {
             quit: false,
             settings,
             sink: None,
+            observer: None,
             output: Outbox::default(),
             scratch: String::new(),
         }
     }
 
-    pub fn emit(&mut self, output: Output) {
+    /// Lends the observer, if there is one, a world that it cannot change.
+    pub fn tell(&mut self, tell: impl FnOnce(&Self, &mut Observer)) {
+        let Some(mut observer) = self.observer.take() else { return };
+        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| tell(self, &mut observer))) {
+            self.keep_panic(panic);
+        }
+        self.observer = Some(observer);
+    }
+
+    pub fn emit(&mut self, program: &Linked, output: Output) {
+        let event = Event::Says(&output);
+        self.tell(|state, observer| observer(&Observation { program, state, event, site: None, this: 0, depth: 0 }));
         match &mut self.sink {
             Some(sink) => {
                 if let Err(panic) = catch_unwind(AssertUnwindSafe(|| sink(output))) {

@@ -30,7 +30,7 @@ use crate::program::Linked;
 /// Cranelift's time grows faster than a function's size, so a longer one is always interpreted.
 const MOST_OPS: usize = 20_000;
 /// What compiling any function costs, as a number of ops.
-const FIXED_COST: usize = 8;
+const FIXED_COST: usize = 64;
 
 pub struct Jit {
     /// One for each instruction.
@@ -170,8 +170,12 @@ fn is_worth_entering(program: &Linked, function: &Function) -> bool {
     is_inline || count(Treatment::Called) > 0 || loops(function).contains(&true)
 }
 
+/// With 1, a point is compiled when it is first reached.
 fn first_patience(function: &Function, for_each_op: u32) -> u32 {
-    for_each_op.saturating_mul((function.ops.len() + FIXED_COST) as u32).clamp(Point::DUE, Point::NEVER - 1)
+    for_each_op
+        .saturating_sub(1)
+        .saturating_mul((function.ops.len() + FIXED_COST) as u32)
+        .clamp(Point::DUE, Point::NEVER - 1)
 }
 
 /// The first patience of each of a function's points.

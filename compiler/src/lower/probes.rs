@@ -1,0 +1,150 @@
+//! Adds the ops that tell an observer what the nodes do, if the program is to be observed.
+//!
+//! A probe reads only what its node reads anyway, and where reading can warn, only as the node does. So the warnings and the
+//! event frames are those of a program without probes.
+
+use std::rc::Rc;
+
+use bpvm_vm::code::{Access, Op, Operand, Probe, Root, SiteId, TypeId, Typed};
+
+use super::emit::Emitter;
+use super::place::{Located, Where};
+use super::wires::Wires;
+use crate::check::graph::Action;
+use crate::declare::builtin::Flow;
+use crate::expand::At;
+use crate::names::Name;
+
+/// A pin that is to be shown when its value is read. A macro's pins hand a value on, so there may be more behind it.
+pub struct Tap {
+    site: SiteId,
+    probe: Probe,
+    earlier: Option<Rc<Tap>>,
+}
+
+impl Emitter<'_, '_, '_> {
+    pub fn probe(&mut self, probe: Probe, value: Option<Typed>) {
+        if self.tables.is_observable() {
+            self.op(Op::Observe { probe, value });
+        }
+    }
+
+    /// Shows a value that has been read on the pins that it came through.
+    pub fn show(&mut self, located: &Located, value: &Typed) {
+        let site = self.site;
+        for tap in std::iter::successors(located.tap.as_deref(), |tap| tap.earlier.as_deref()) {
+            self.site = tap.site;
+            self.probe(tap.probe.clone(), Some(value.clone()));
+        }
+        self.site = site;
+    }
+
+    /// The object that an op makes, or may change through a handle.
+    pub fn touched(&self, op: &Op) -> Option<Typed> {
+        let object = match (op, op.place()) {
+            _ if !self.shows_nodes => return None,
+            (&Op::Create { dst, .. }, _) => dst.into(),
+            (_, Some((place, access))) if access != Access::Read => match place.root {
+                Root::Object(object, _) => object,
+                _ => return None,
+            },
+            _ => return None,
+        };
+        Some(Typed { ty: TypeId::OBJECT, slots: vec![object] })
+    }
+
+    /// Whether reading it can neither warn nor call the host.
+    fn is_at_hand(&self, value: &Located) -> bool {
+        match &*value.at {
+            Where::Constant(_) | Where::This | Where::Registers(_) | Where::Alias(_) => true,
+            &Where::Variable(field) => self.tables.symbols.fields[field].property.is_none(),
+            Where::Field(whole, _) => self.is_at_hand(whole),
+            _ => false,
+        }
+    }
+}
+
+impl Wires<'_, '_, '_> {
+    fn shows(&self, at: At) -> bool {
+        self.emitter.shows_nodes && !self.expansion.node(at).inline
+    }
+
+    /// Of a node, which need not be the one at hand.
+    pub fn probe(&mut self, at: At, probe: impl FnOnce() -> Probe, value: Option<Typed>) {
+        if self.shows(at) {
+            let site = self.site(at);
+            let site = std::mem::replace(&mut self.emitter.site, site);
+            self.emitter.probe(probe(), value);
+            self.emitter.site = site;
+        }
+    }
+
+    /// At an exec input, or else as an event starts or a wait resumes.
+    pub fn show_entering(&mut self, at: At, pin: Option<usize>) {
+        let pins = &self.expansion.node(at).signature.exec_inputs;
+        self.probe(at, || Probe::Enters(pin.map_or_else(Name::default, |pin| pins.name_at(pin))), None);
+    }
+
+    pub fn show_leaving(&mut self, at: At, pin: usize) {
+        let pins = &self.expansion.node(at).signature.exec_outputs;
+        self.probe(at, || Probe::Leaves(pins.name_at(pin)), None);
+    }
+
+    pub fn show_output(&mut self, at: At, pin: usize, slots: &[Operand]) {
+        let node = self.expansion.node(at);
+        // What a `Set` stores is its target, and its pin is the variable.
+        let output = node.signature.form().outputs.get(pin).filter(|_| !matches!(node.action, Action::SetMember(_)));
+        if let Some(output) = output.filter(|_| self.shows(at)) {
+            let value = Typed { ty: node.outputs[pin], slots: slots.to_vec() };
+            self.probe(at, || Probe::Output(output.name.clone()), Some(value));
+        }
+    }
+
+    /// Of a function's `Entry`.
+    pub fn show_parameters(&mut self, entry: At) {
+        let (locals, is_shown) = (&self.expansion.root().locals, self.shows(entry));
+        for (id, local) in locals.iter().filter(|(_, local)| is_shown && local.initial.is_none()) {
+            let mut value = self.local(entry.instance, id);
+            self.tap(entry, Probe::Output(local.pin.name.clone()), &mut value);
+            self.emitter.read(&value);
+        }
+    }
+
+    /// Shows at once those of a node's inputs that are at hand, which covers most that it changes in place.
+    pub fn tap_inputs(&mut self, at: At, inputs: &mut [Located]) {
+        let node = self.expansion.node(at);
+        let pins = if self.emitter.shows_nodes { node.pins() } else { &[] };
+        for (index, (pin, input)) in pins.iter().zip(inputs).enumerate() {
+            let is_replaced = index == 0 && matches!(node.action, Action::Flow(Flow::Assign));
+            if !input.is_absent() && !is_replaced {
+                self.tap(at, Probe::Input(pin.name.clone()), input);
+                if self.emitter.is_at_hand(input) && !matches!(node.action, Action::GetMember(_)) {
+                    self.emitter.read(input);
+                    input.tap = None;
+                }
+            }
+        }
+    }
+
+    /// For a data pin of a macro's placing, or of its `Outputs`.
+    pub fn tap_macro_pin(&mut self, at: At, pin: usize, value: &mut Located) {
+        let Some(own) = self.expansion.node(at).pins().get(pin).filter(|_| self.emitter.shows_nodes) else { return };
+        self.tap(at, Probe::Input(own.name.clone()), value);
+        if let (Action::Outputs, Some(placing)) =
+            (&self.expansion.node(at).action, self.expansion.instances[at.instance].parent)
+        {
+            self.tap(placing, Probe::Output(own.name.clone()), value);
+        }
+    }
+
+    fn tap(&mut self, at: At, probe: Probe, value: &mut Located) {
+        /// So that a chain of macros which hand one value on does not show it at all of them, each time.
+        const MOST: usize = 8;
+
+        let behind = std::iter::successors(value.tap.as_deref(), |tap| tap.earlier.as_deref()).count();
+        if self.shows(at) {
+            let earlier = value.tap.take().filter(|_| behind < MOST);
+            value.tap = Some(Rc::new(Tap { site: self.site(at), probe, earlier }));
+        }
+    }
+}
