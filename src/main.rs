@@ -14,6 +14,8 @@ enum Command {
     Run(Box<cli::Run>),
     /// Report mistakes and advice without running anything
     Check(cli::Check),
+    /// Run each event or function whose name starts with Test, in a fresh world
+    Test(cli::Test),
     /// Show the bytecode, with each instruction's node beside it
     Disasm(cli::Disasm),
     /// Print a save as readable RON
@@ -27,6 +29,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Run(run) => run.execute(&console),
         Command::Check(check) => check.execute(&console),
+        Command::Test(test) => test.execute(&console),
         Command::Disasm(disasm) => disasm.execute(&console),
         Command::Inspect(inspect) => inspect.execute(&console),
         Command::Nodes(nodes) => nodes.execute(&console),

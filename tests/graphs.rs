@@ -27,7 +27,7 @@ const REFERENCE: Way = (PLAIN, "--allocator checking");
 const WAYS: [Way; 6] = [
     (FAST, "--allocator binned"),
     (FAST, "--allocator checking --round-trip"),
-    (PLAIN, "--allocator binned --reload-each-frame"),
+    (PLAIN, "--allocator binned --reload-each-frame --observe"),
     (NATIVE, "--allocator checking"),
     (NATIVE, "--allocator binned --round-trip"),
     (WARMING, "--allocator checking --reload-each-frame"),

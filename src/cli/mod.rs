@@ -5,9 +5,11 @@ mod console;
 mod disasm;
 mod explain;
 mod inspect;
+mod limits;
 mod nodes;
 mod numbers;
 mod run;
+mod test;
 
 use std::fs;
 use std::path::Path;
@@ -22,6 +24,7 @@ pub use disasm::Disasm;
 pub use inspect::Inspect;
 pub use nodes::Nodes;
 pub use run::Run;
+pub use test::Test;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Tier {
@@ -31,6 +34,17 @@ enum Tier {
     Fast,
     /// Like fast, and what runs often becomes machine code; needs the cargo feature `jit`
     Native,
+}
+
+/// How to compile.
+#[derive(Default)]
+struct Build {
+    /// Else the fastest that there is.
+    tier: Option<Tier>,
+    patience: Option<u32>,
+    launch: Option<Launch>,
+    stub: bool,
+    observable: bool,
 }
 
 /// What the command knows of a host.
@@ -44,22 +58,29 @@ struct Externs {
 impl Externs {
     /// For a program that is only looked at, and so needs no host.
     fn inspect(&self, file: &str, tier: Tier) -> Result<Compiled, Diagnostics> {
-        self.compile(file, &mut Files, tier, None, true)
+        self.translate(file, &mut Files, &Build { tier: Some(tier), stub: true, ..Build::default() })
     }
 
-    fn compile(
-        &self,
-        file: &str,
-        loader: &mut dyn Loader,
-        tier: Tier,
-        launch: Option<Launch>,
-        stub: bool,
-    ) -> Result<Compiled, Diagnostics> {
+    /// For a program that is to run.
+    fn compile(&self, file: &str, loader: &mut dyn Loader, build: Build) -> Result<Compiled, Refusal> {
+        let compiled = self.translate(file, loader, &build)?;
+        // Unless the native tier was asked for by name, a run that cannot have it is only slower.
+        if build.tier.map_or(!build.observable, |tier| tier == Tier::Native)
+            && let Err(error) = compiled.program.enable_native_after(build.patience)
+            && build.tier.is_some()
+        {
+            return Err(Refusal::Message(format!("{error}; `--tier fast` needs no machine code")));
+        }
+        Ok(compiled)
+    }
+
+    fn translate(&self, file: &str, loader: &mut dyn Loader, build: &Build) -> Result<Compiled, Diagnostics> {
         let (mut options, mut catalog) = (Options::default(), Catalog::standard());
-        options.optimise = tier != Tier::Plain;
-        options.launch = launch;
+        options.optimise = build.tier != Some(Tier::Plain);
+        options.observable = build.observable;
+        options.launch.clone_from(&build.launch);
         options.externs.clone_from(&self.paths);
-        catalog.host.stand_ins = stub;
+        catalog.host.stand_ins = build.stub;
         bpvm_compiler::compile(file, loader, &catalog, &options)
     }
 }

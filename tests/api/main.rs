@@ -12,6 +12,7 @@ mod examples;
 mod glam;
 mod latent;
 mod nodes;
+mod observing;
 mod panics;
 #[path = "../support/tiers.rs"]
 mod tiers;

@@ -7,11 +7,13 @@ mod inspect;
 mod live;
 mod manual;
 mod native;
+mod observing;
 mod saves;
 mod saves_as_text;
 mod streams;
 #[path = "../support/mod.rs"]
 mod support;
+mod trials;
 mod watching;
 
 use std::fs;

@@ -31,11 +31,14 @@ impl Emitter<'_, '_, '_> {
 
     /// Shows a value that has been read on the pins that it came through.
     pub fn show(&mut self, located: &Located, value: &Typed) {
-        let site = self.site;
-        for tap in std::iter::successors(located.tap.as_deref(), |tap| tap.earlier.as_deref()) {
-            self.site = tap.site;
-            self.probe(tap.probe.clone(), Some(value.clone()));
-        }
+        self.show_at(located.tap.as_deref(), value);
+    }
+
+    fn show_at(&mut self, tap: Option<&Tap>, value: &Typed) {
+        let Some(tap) = tap else { return };
+        self.show_at(tap.earlier.as_deref(), value);
+        let site = std::mem::replace(&mut self.site, tap.site);
+        self.probe(tap.probe.clone(), Some(value.clone()));
         self.site = site;
     }
 

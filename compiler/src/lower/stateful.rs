@@ -3,8 +3,8 @@
 //! The names under which they keep it are keys in saved games.
 
 use bpvm_vm::code::{
-    BinaryOp, ClassId, ExternId, Field, FieldId, FunctionId, MethodId, MethodKind, Native, Op, Operand, Probe, Role,
-    Type, TypeId, Typed, Wait, WaitId,
+    AWAITED, BinaryOp, ClassId, ExternId, Field, FieldId, FunctionId, MethodId, MethodKind, Native, Op, Operand, Probe,
+    Role, Type, TypeId, Typed, Wait, WaitId,
 };
 
 use super::call::split_target;
@@ -56,7 +56,7 @@ impl Chains<'_, '_, '_> {
     pub fn wait_for(&mut self, at: At, pin: usize, dispatcher: FieldId) {
         let (node, code) = (self.wires.expansion.node(at), self.wires.emitter.tables.code());
         let owner = code.types.intern(Type::Object(code.fields[dispatcher].class));
-        let (params, awaited) = (&node.signature.form().outputs, self.wires.state(at, "@Awaited", owner));
+        let (params, awaited) = (&node.signature.form().outputs, self.wires.state(at, AWAITED, owner));
         let mut resume = None;
         if !self.resumptions.contains_key(&at) {
             let (class, name) = (self.class(), self.wires.expansion.path(at));

@@ -6,7 +6,7 @@ use bpvm::{Compiled, WatchedFiles};
 use bpvm_compiler::Launch;
 
 use super::Run;
-use crate::cli::{Refusal, Tier};
+use crate::cli::{Build, Refusal};
 
 pub struct Graphs<'a> {
     run: &'a Run,
@@ -23,15 +23,9 @@ impl<'a> Graphs<'a> {
     pub fn compile(&mut self, launch: Option<Launch>) -> Result<Compiled, Refusal> {
         let (run, start) = (self.run, Instant::now());
         self.files = WatchedFiles::default();
-        let tier = run.tier.unwrap_or(Tier::Native);
-        let compiled = run.externs.compile(&run.file, &mut self.files, tier, launch, run.stub)?;
-        // Unless the native tier was asked for by name, a run that cannot have it is only slower.
-        if tier == Tier::Native
-            && let Err(error) = compiled.program.enable_native_after(run.patience)
-            && run.tier.is_some()
-        {
-            return Err(Refusal::Message(format!("{error}; `--tier fast` needs no machine code")));
-        }
+        let Run { tier, patience, stub, .. } = *run;
+        let build = Build { tier, patience, launch, stub, observable: run.observing.is_on() };
+        let compiled = run.externs.compile(&run.file, &mut self.files, build)?;
         self.compiling += start.elapsed();
         Ok(compiled)
     }

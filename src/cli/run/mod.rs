@@ -2,18 +2,23 @@
 
 mod graphs;
 mod interrupt;
+mod observing;
 mod pace;
 mod printer;
+mod profile;
 mod saving;
 mod session;
 mod stats;
+mod trace;
 
 use bpvm::Settings;
 use bpvm_compiler::Launch;
 
+use self::observing::Observing;
 use self::pace::Pace;
 use self::saving::Saving;
 use self::session::Session;
+use super::limits::Faults;
 use super::numbers::whole_number;
 use super::{Console, Externs, Refusal, Tier};
 
@@ -59,6 +64,8 @@ pub struct Run {
     #[command(flatten)]
     saving: Saving,
     #[command(flatten)]
+    observing: Observing,
+    #[command(flatten)]
     faults: Faults,
 }
 
@@ -89,26 +96,6 @@ struct Actor {
     shows: Vec<String>,
 }
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Faults")]
-struct Faults {
-    /// Calls and rounds of loops in one entry; 0 is no limit
-    #[arg(long, value_name = "N", default_value_t = Settings::default().max_steps)]
-    #[arg(value_parser = whole_number(0..=u64::MAX))]
-    max_steps: u64,
-    /// Nested calls in one entry
-    #[arg(long, value_name = "N", default_value_t = Settings::default().max_depth)]
-    #[arg(value_parser = whole_number(1..=u32::MAX))]
-    max_depth: u32,
-    /// The world's memory budget
-    #[arg(long, value_name = "BYTES", default_value_t = Settings::default().max_memory)]
-    #[arg(value_parser = whole_number(1..=usize::MAX))]
-    max_memory: usize,
-    /// Treat run-time warnings as faults
-    #[arg(long)]
-    strict: bool,
-}
-
 impl Run {
     pub fn execute(self, console: &Console) -> Result<(), Refusal> {
         let mut session = Session::open(&self, console)?;
@@ -128,13 +115,9 @@ impl Run {
     }
 
     fn settings(&self) -> Settings {
-        let mut settings = Settings::default();
+        let mut settings = self.faults.settings();
         settings.seed = self.seed;
         settings.threads = self.threads.into();
-        settings.max_steps = self.faults.max_steps;
-        settings.max_depth = self.faults.max_depth;
-        settings.max_memory = self.faults.max_memory;
-        settings.strict = self.faults.strict;
         settings.allocator = match self.allocator {
             Allocator::System => bpvm::Allocator::System,
             Allocator::Binned => bpvm::Allocator::Binned,

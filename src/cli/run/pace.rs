@@ -8,13 +8,10 @@ use bpvm::World;
 use super::interrupt;
 use super::session::Session;
 use crate::cli::Console;
-use crate::cli::numbers::{duration, frame_rate, whole_number};
+use crate::cli::numbers::{duration, frame_rate, frames_in, whole_number};
 
 /// The limit of a simulated run that names none, so that a graph that ticks for ever still ends.
 const DEFAULT_SECONDS: f64 = 60.0;
-
-/// A world keeps deadlines to this many seconds.
-const RESOLUTION: f64 = 1e-6;
 
 /// The longest sleep, so that a long frame hides neither an edit nor Ctrl-C.
 const NAP: Duration = Duration::from_millis(25);
@@ -48,7 +45,7 @@ impl Pace {
     pub fn play(&self, session: &mut Session, console: &Console) -> Result<(), bpvm::Error> {
         let limit = self.limit(&session.world);
         let default_limit = (limit.is_none() && !self.is_real_time())
-            .then(|| session.world.frame().saturating_add(self.frames_in(DEFAULT_SECONDS)));
+            .then(|| session.world.frame().saturating_add(frames_in(DEFAULT_SECONDS, self.fps)));
         let length = self.fps.recip();
         let (start, start_time) = (Instant::now(), session.world.time());
         while self.goes_on(&session.world, limit) {
@@ -88,12 +85,8 @@ impl Pace {
 
     /// The last frame to run. Seconds are on the world's own clock, since a save may have been made at another frame rate.
     fn limit(&self, world: &World) -> Option<u64> {
-        let timed = self.seconds.map(|seconds| world.frame().saturating_add(self.frames_in(seconds - world.time())));
+        let timed =
+            self.seconds.map(|seconds| world.frame().saturating_add(frames_in(seconds - world.time(), self.fps)));
         self.frames.into_iter().chain(timed).min()
-    }
-
-    /// Rounds as a wait does, so `--seconds 2` includes the frame in which a `Delay` of 2 ends.
-    fn frames_in(&self, seconds: f64) -> u64 {
-        ((seconds - RESOLUTION) * self.fps).ceil() as u64
     }
 }

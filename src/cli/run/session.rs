@@ -7,6 +7,7 @@ use bpvm::{Error, Object, World};
 use bpvm_compiler::{Launch, Launched};
 
 use super::graphs::Graphs;
+use super::observing::Observers;
 use super::printer::Printer;
 use super::stats::Summary;
 use super::{Allocator, Run};
@@ -15,6 +16,7 @@ use crate::cli::{Console, Refusal};
 pub struct Session<'a> {
     pub world: World,
     pub printer: Printer,
+    observers: Observers,
     run: &'a Run,
     graphs: Graphs<'a>,
     /// What `--set`, `--call` and `--show` act on. A loaded world needs none without them.
@@ -38,9 +40,11 @@ impl<'a> Session<'a> {
         let printer = Printer { console: console.clone(), stamp: run.stamp };
         printer.changes(&changes);
         world.on_output(printer.clone().into_sink());
+        let observers = run.observing.start(console);
+        observers.attach(&mut world);
 
         let mut session =
-            Self { actor: world.pinned(), world, printer, run, graphs, launched: compiled.launched, start };
+            Self { actor: world.pinned(), world, printer, observers, run, graphs, launched: compiled.launched, start };
         if run.saving.load.is_some() {
             session.attach(launch)?;
         }
@@ -96,6 +100,7 @@ impl<'a> Session<'a> {
         if let (Some(actor), Some(launched)) = (self.actor, &self.launched) {
             self.printer.call(&mut self.world, actor, &launched.show);
         }
+        self.observers.finish(&console);
         if self.run.stats {
             let (stats, frames, compiling) = (self.world.stats(), self.world.frame(), self.graphs.compiling);
             let native = self.world.program().compiled_natively();
@@ -158,6 +163,7 @@ impl<'a> Session<'a> {
                 drop_and_check(old, &self.printer.console);
             }
             self.world.on_output(self.printer.clone().into_sink());
+            self.observers.attach(&mut self.world);
             self.printer.changes(&changes);
         }
         if saving.reload_each_frame {

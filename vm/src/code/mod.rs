@@ -21,6 +21,9 @@ pub use parts::{Part, PartMut};
 pub use rename::{Rename, Renamed};
 pub use types::{Kind, MAX_WIDTH, Member, Type, Types};
 
+/// The stored value in which a `WaitFor` keeps the object that it waits on, or `None` if it is not waiting.
+pub const AWAITED: &str = "@Awaited";
+
 /// A whole program. The default holds what is built in: the types, `Object`, `Actor` and its three events.
 #[derive(Clone, Debug)]
 pub struct Code {

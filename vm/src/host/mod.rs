@@ -21,6 +21,7 @@ mod observe;
 mod pins;
 mod saving;
 mod scene;
+mod testing;
 mod transfer;
 mod value;
 mod world;
