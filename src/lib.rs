@@ -24,7 +24,7 @@ mod watched;
 use std::path::Path;
 
 pub use bpvm_compiler::{
-    Compiled, Diagnostic, Diagnostics, Files, Loader, Location as DiagnosticLocation, Options, Severity,
+    Compiled, Diagnostic, Diagnostics, Files, Loader, Location as DiagnosticLocation, Options, Pictures, Severity,
 };
 #[cfg(feature = "glam")]
 pub use bpvm_vm::glam;
@@ -84,4 +84,16 @@ pub fn compile<H: Host>(
     options: &Options,
 ) -> Result<Compiled<H>, Diagnostics> {
     bpvm_compiler::compile(path, loader, &library.catalog(), options)
+}
+
+/// Prepares [pictures](Pictures) of the graphs in the file at `path`, and in all that it imports. Graphs with mistakes are drawn
+/// too, with the mistakes marked, so this fails only if there is nothing to draw.
+///
+/// ```
+/// let pictures = bpvm::draw("graphs/demos/door.ron", &mut bpvm::Files, &bpvm::Library::<()>::new())?;
+/// assert!(pictures.all().starts_with("<svg"));
+/// # Ok::<(), bpvm::Diagnostics>(())
+/// ```
+pub fn draw<H: Host>(path: &str, loader: &mut dyn Loader, library: &Library<H>) -> Result<Pictures, Diagnostics> {
+    bpvm_compiler::draw::<H>(path, loader, &library.catalog(), &Options::default())
 }

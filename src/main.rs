@@ -16,6 +16,8 @@ enum Command {
     Check(cli::Check),
     /// Run each event or function whose name starts with Test, in a fresh world
     Test(cli::Test),
+    /// Draw the graphs of a file
+    View(cli::View),
     /// Show the bytecode, with each instruction's node beside it
     Disasm(cli::Disasm),
     /// Print a save as readable RON
@@ -30,6 +32,7 @@ fn main() -> ExitCode {
         Command::Run(run) => run.execute(&console),
         Command::Check(check) => check.execute(&console),
         Command::Test(test) => test.execute(&console),
+        Command::View(view) => view.execute(&console),
         Command::Disasm(disasm) => disasm.execute(&console),
         Command::Inspect(inspect) => inspect.execute(&console),
         Command::Nodes(nodes) => nodes.execute(&console),

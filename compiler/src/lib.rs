@@ -10,6 +10,8 @@
 //! | `expand` | each graph's macros in place, and the order of its pure nodes |
 //! | `lower` | control-flow graphs over virtual registers |
 //! | `backend` | bytecode |
+//!
+//! `picture` draws the checked graphs.
 #![deny(missing_docs)]
 
 #[doc(hidden)]
@@ -23,6 +25,7 @@ pub mod ir;
 mod lower;
 mod names;
 mod order;
+mod picture;
 mod read;
 mod source;
 
@@ -31,13 +34,16 @@ use bpvm_vm::code::{FileId, Id};
 use bpvm_vm::internal::LinkError;
 use bpvm_vm::{Host, Program};
 
+use self::check::Checked;
 use self::check::launch::Launcher;
 #[doc(hidden)]
 pub use self::check::launch::{Launch, Launched};
+use self::declare::symbols::Symbols;
 use self::expand::Expansion;
 #[doc(hidden)]
 pub use self::help::{NodeHelp, PinHelp, extern_help, node_help};
 use self::lower::Users;
+pub use self::picture::{Pictures, draw};
 pub use self::read::{Files, Loader};
 pub use self::source::{Diagnostic, Diagnostics, Location, Severity};
 use self::source::{Problem, Problems, Sources, Span};
@@ -108,13 +114,27 @@ pub fn compile<H: Host>(
     catalog: &Catalog,
     options: &Options,
 ) -> Result<Compiled<H>, Diagnostics> {
+    compile_and_look(path, loader, catalog, options, &mut |_, _, _| {})
+}
+
+/// Is shown the checked graphs, with or without mistakes.
+type Look<'a> = &'a mut dyn FnMut(&Symbols, &Checked, &Sources);
+
+fn compile_and_look<H: Host>(
+    path: &str,
+    loader: &mut dyn Loader,
+    catalog: &Catalog,
+    options: &Options,
+    look: Look,
+) -> Result<Compiled<H>, Diagnostics> {
     let (mut sources, mut problems) = (read::standard::sources(), Problems::default());
-    let linked =
-        front_end(path, loader, catalog, options, &mut sources, &mut problems).and_then(|(module, users, launched)| {
+    let linked = front_end(path, loader, catalog, options, &mut sources, &mut problems, look).and_then(
+        |(module, users, launched)| {
             let program =
                 Program::link(backend::compile(module, catalog, options.optimise && !options.observable), catalog);
             Some((program.map_err(|error| refuse(error, &users, path, options, &mut problems)).ok()?, launched))
-        });
+        },
+    );
     let diagnostics = problems.finish(&sources);
     match linked {
         Some((program, launched)) => Ok(Compiled { program, advice: diagnostics, launched }),
@@ -146,6 +166,7 @@ fn front_end(
     options: &Options,
     sources: &mut Sources,
     problems: &mut Problems,
+    look: Look,
 ) -> Option<(ir::Module, Users, Option<Launched>)> {
     if !catalog.host.mistakes.is_empty() {
         catalog.host.mistakes.iter().for_each(|mistake| problems.report(Problem::new(Span::NOWHERE, mistake)));
@@ -161,6 +182,7 @@ fn front_end(
         .and_then(|launch| Launcher { symbols: &mut symbols, problems, sources }.launch(launch, (root, &files[0])));
     let (launched, scripts) = launched.unzip();
     let checked = check::check(&mut symbols, problems, scripts.unwrap_or_default());
+    look(&symbols, &checked, sources);
     let expansions: Vec<_> =
         checked.roots.iter().map(|&root| Expansion::new(&checked.graphs, root, problems)).collect();
     symbols.types.code.is_observable = options.observable;

@@ -10,6 +10,7 @@ mod nodes;
 mod numbers;
 mod run;
 mod test;
+mod view;
 
 use std::fs;
 use std::path::Path;
@@ -25,6 +26,7 @@ pub use inspect::Inspect;
 pub use nodes::Nodes;
 pub use run::Run;
 pub use test::Test;
+pub use view::View;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Tier {
@@ -75,13 +77,18 @@ impl Externs {
     }
 
     fn translate(&self, file: &str, loader: &mut dyn Loader, build: &Build) -> Result<Compiled, Diagnostics> {
+        let (catalog, options) = self.settings(build);
+        bpvm_compiler::compile(file, loader, &catalog, &options)
+    }
+
+    fn settings(&self, build: &Build) -> (Catalog, Options) {
         let (mut options, mut catalog) = (Options::default(), Catalog::standard());
         options.optimise = build.tier != Some(Tier::Plain);
         options.observable = build.observable;
         options.launch.clone_from(&build.launch);
         options.externs.clone_from(&self.paths);
         catalog.host.stand_ins = build.stub;
-        bpvm_compiler::compile(file, loader, &catalog, &options)
+        (catalog, options)
     }
 }
 

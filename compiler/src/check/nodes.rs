@@ -198,12 +198,17 @@ fn dependencies(builder: &Builder, node: &Written) -> Vec<NodeId> {
 }
 
 /// Visits each bare name in an expression, along with the name after its dot.
-fn mentions(expr: &Expr, member: Option<&str>, visit: &mut impl FnMut(&str, Option<&str>)) {
+pub fn mentions(expr: &Expr, member: Option<&str>, visit: &mut impl FnMut(&str, Option<&str>)) {
     let inner: Vec<&Expr> = match &expr.kind {
         ExprKind::Name(name) => return visit(name, member),
         ExprKind::Member(whole, name) => return mentions(whole, Some(name.text), visit),
         ExprKind::Index(container, index) => vec![container, index],
         ExprKind::Array(items) => items.iter().collect(),
+        ExprKind::Call { target: None, name: Word { text: "Class", .. }, arguments }
+            if matches!(arguments[..], [Expr { kind: ExprKind::Name(_), .. }]) =>
+        {
+            return;
+        }
         ExprKind::Call { target, arguments, .. } => target.as_deref().into_iter().chain(arguments).collect(),
         ExprKind::Unary(_, operand) => vec![operand],
         ExprKind::Chain(first, rest) => std::iter::once(&**first).chain(rest.iter().map(|(_, right)| right)).collect(),

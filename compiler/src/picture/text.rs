@@ -1,0 +1,115 @@
+//! Text in a picture: how wide it may be, how it is cut or wrapped, and how it is kept from being taken for markup.
+
+use std::borrow::Cow;
+use std::fmt::{self, Display, Write};
+
+use unicode_width::UnicodeWidthChar;
+
+/// The fonts of `style.css`.
+#[derive(Clone, Copy)]
+pub enum Font {
+    Heading,
+    Title,
+    Plain,
+    Code,
+}
+
+impl Font {
+    /// In pixels. The viewer chooses the typeface, so this goes by the widest in common use: Verdana and DejaVu.
+    pub fn width(self, text: &str) -> i64 {
+        (text.chars().map(|each| self.advance(each)).sum::<i64>() + 99) / 100
+    }
+
+    /// As much of `text` as fits in `width`, with `…` if that is not all.
+    pub fn cut(self, text: &str, width: i64) -> Cow<'_, str> {
+        match self.fitting(text, width) {
+            end if end == text.len() => text.into(),
+            _ => format!("{}…", &text[..self.fitting(text, width - self.width("…"))]).into(),
+        }
+    }
+
+    /// At most `most` lines, broken between words where there are any.
+    pub fn wrap(self, text: &str, width: i64, most: usize) -> Vec<String> {
+        let (mut lines, mut rest) = (Vec::new(), text.trim());
+        while !rest.is_empty() && lines.len() + 1 < most {
+            let fitting = self.fitting(rest, width).max(rest.ceil_char_boundary(1));
+            let is_whole = fitting == rest.len() || rest[fitting..].starts_with([' ', '\n']);
+            let space = rest[..fitting].rfind(' ').filter(|_| !is_whole);
+            let end = rest[..fitting].find('\n').or(space).unwrap_or(fitting);
+            lines.push(rest[..end].to_owned());
+            rest = rest[end..].trim_start();
+        }
+        lines.extend((!rest.is_empty()).then(|| self.cut(rest, width).into_owned()));
+        lines
+    }
+
+    /// How many bytes fit.
+    fn fitting(self, text: &str, width: i64) -> usize {
+        let mut room = width * 100;
+        let overflows = |&(_, each): &(usize, char)| {
+            room -= self.advance(each);
+            room < 0
+        };
+        text.char_indices().find(overflows).map_or(text.len(), |(at, _)| at)
+    }
+
+    /// In hundredths of a pixel.
+    fn advance(self, character: char) -> i64 {
+        let hundredths_of_size = match (character, character.width()) {
+            ('\u{1F000}'..='\u{1FFFF}', _) => 130,
+            (_, Some(0)) => 0,
+            (_, Some(2..) | None) => 104,
+            (' '..='~' | '…', _) if matches!(self, Font::Code) => 61,
+            ('i' | 'l' | 'j' | '\'', _) => 30,
+            (' ' | '.' | ',', _) => 35,
+            ('f' | 't' | 'r' | 'I' | 'J' | '!' | ':' | ';' | '-' | '(' | ')' | '[' | ']' | '/' | '"' | '|', _) => 43,
+            ('m' | 'M' | 'W' | '@' | '%', _) => 100,
+            ('w' | '#' | '&' | '+' | '<' | '=' | '>' | '^' | '~', _) => 84,
+            ('A'..='Z', _) => 75,
+            (' '..='~', _) => 63,
+            _ if character.is_lowercase() => 80,
+            _ => 104,
+        };
+        // Bold is a seventh wider.
+        hundredths_of_size
+            * match self {
+                Font::Heading => 21,
+                Font::Title => 15,
+                Font::Plain | Font::Code => 12,
+            }
+    }
+}
+
+/// For an attribute or a tooltip, where line breaks and tabs can stay. XML has no way to spell the other control characters.
+pub struct Escaped<'a>(pub &'a str);
+
+/// For one line of a picture.
+pub struct Line<'a>(pub &'a str);
+
+impl Display for Escaped<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.chars().try_for_each(|each| match each {
+            '\n' | '\t' => write!(out, "&#{};", u32::from(each)),
+            _ => escape(each, out),
+        })
+    }
+}
+
+impl Display for Line<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.chars().try_for_each(|each| escape(if each == '\n' { '↵' } else { each }, out))
+    }
+}
+
+fn escape(character: char, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+    match character {
+        '<' => out.write_str("&lt;"),
+        '>' => out.write_str("&gt;"),
+        '&' => out.write_str("&amp;"),
+        '"' => out.write_str("&quot;"),
+        // Unicode has a picture of each, in the same order.
+        '\0'..' ' => out.write_char(char::from_u32(u32::from('␀') + u32::from(character)).unwrap_or_default()),
+        '\u{7F}'..='\u{9F}' | '\u{FFFE}' | '\u{FFFF}' => out.write_char(char::REPLACEMENT_CHARACTER),
+        _ => out.write_char(character),
+    }
+}
