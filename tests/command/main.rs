@@ -8,6 +8,7 @@ mod live;
 mod manual;
 mod native;
 mod observing;
+mod pictures;
 mod saves;
 mod saves_as_text;
 mod streams;

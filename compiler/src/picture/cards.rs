@@ -13,7 +13,7 @@ use crate::declare::signature::{Pin, PinRole};
 use crate::declare::symbols::Home;
 use crate::declare::types::{UNKNOWN, WILDCARD};
 use crate::names::{Found, Names, find_in};
-use crate::read::expression::{ExprKind, expression};
+use crate::read::expression::{ExprKind, declaration, expression};
 use crate::read::keyword::qualified;
 use crate::read::syntax::{self, Entry, Literal, Text};
 use crate::source::Span;
@@ -113,7 +113,12 @@ impl<'c, 'a> Cards<'c, 'a> {
     /// On each side, the exec pins and then the data pins.
     fn sockets(&self, node: &Node) -> (Vec<Socket>, Vec<Socket>) {
         let inputs = node.pins().iter().zip(&node.inputs).map(|(pin, input)| {
-            let default = pin.default.as_deref().or(pin.is_target().then_some("Self"));
+            let default = pin.default.as_deref().or(match (pin.role, input.operand.ty) {
+                (PinRole::Target | PinRole::Targets, _) => Some("Self"),
+                (PinRole::Value, TypeId::BOOL) => Some("false"),
+                (PinRole::Value, TypeId::INT | TypeId::INT64 | TypeId::FLOAT) => Some("0"),
+                _ => None,
+            });
             Socket {
                 field: default.map(|text| Field::Default(text.trim().to_owned())),
                 is_minor: pin.role == PinRole::Optional && matches!(node.action, Action::Create { .. }),
@@ -126,10 +131,14 @@ impl<'c, 'a> Cards<'c, 'a> {
             ..self.socket(pin, if matches!(node.action, Action::SetMember(_)) { pin.ty } else { ty })
         });
         let exec = |pins: &Names<usize>| pins.iter().map(|(name, _)| Socket::exec(name.clone())).collect::<Vec<_>>();
-        (
-            exec(&node.signature.exec_inputs).into_iter().chain(inputs).collect(),
-            exec(&node.signature.exec_outputs).into_iter().chain(outputs).collect(),
-        )
+        let mut outputs: Vec<_> = exec(&node.signature.exec_outputs).into_iter().chain(outputs).collect();
+        if let Action::Macro { id, .. } = node.action {
+            // As declared, so that a loop's `Index` is beside its `LoopBody`.
+            let declared = self.survey.symbols.macros[id].syntax.outputs.iter();
+            let ranks = Names::numbered(declared.filter_map(|text| Some(declaration(text).ok()?.name.text)));
+            outputs.iter_mut().for_each(|socket| socket.rank = ranks.exact(&socket.name).map_or(0, |&rank| rank));
+        }
+        (exec(&node.signature.exec_inputs).into_iter().chain(inputs).collect(), outputs)
     }
 
     fn socket(&self, pin: &Pin, ty: TypeId) -> Socket {
@@ -199,8 +208,9 @@ impl<'c, 'a> Cards<'c, 'a> {
     }
 
     fn connect(&mut self, from: End, to: End, is_exec: bool) {
-        self.cards[from.card].outputs[from.socket].is_wired = true;
-        self.cards[to.card].inputs[to.socket].is_wired = true;
+        let colour = Some(self.cards[from.card].outputs[from.socket].colour);
+        self.cards[from.card].outputs[from.socket].wire = colour;
+        self.cards[to.card].inputs[to.socket].wire = colour;
         self.wires.push(Wire { from, to, is_exec });
     }
 

@@ -138,9 +138,9 @@ fn input_width(socket: &Socket) -> i64 {
 
 /// The sockets to draw, from the top.
 fn shown(sockets: &[Socket]) -> Vec<usize> {
-    let is_shown = |socket: &Socket| !socket.is_minor || socket.is_wired || socket.field.is_some();
+    let is_shown = |socket: &Socket| !socket.is_minor || socket.wire.is_some() || socket.field.is_some();
     let mut shown: Vec<_> = (0..sockets.len()).filter(|&index| is_shown(&sockets[index])).collect();
-    shown.sort_by_key(|&index| sockets[index].shape != Shape::Exec);
+    shown.sort_by_key(|&index| sockets[index].rank);
     shown
 }
 

@@ -67,7 +67,10 @@ pub struct Socket {
     pub shape: Shape,
     pub colour: Colour,
     pub field: Option<Field>,
-    pub is_wired: bool,
+    /// The colour of a wire that ends here, if any does.
+    pub wire: Option<Colour>,
+    /// Sockets are drawn from the lowest rank to the highest.
+    pub rank: usize,
     /// Whether to leave it out unless it is used.
     pub is_minor: bool,
 }
@@ -139,12 +142,12 @@ impl Card {
 
 impl Socket {
     pub fn exec(name: impl Into<Name>) -> Self {
-        Socket { shape: Shape::Exec, colour: "#ffffff", ..Socket::untyped(name) }
+        Socket { shape: Shape::Exec, colour: "#ffffff", rank: 0, ..Socket::untyped(name) }
     }
 
     pub fn untyped(name: impl Into<Name>) -> Self {
         let (name, shape) = (name.into(), Shape::Single);
-        Socket { name, ty: None, shape, colour: "#9a9fa8", field: None, is_wired: false, is_minor: false }
+        Socket { name, ty: None, shape, colour: "#9a9fa8", field: None, wire: None, rank: usize::MAX, is_minor: false }
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::face::{self, Face, HEADER, INSET, LINE, PADDING, height_of};
 use super::layout::{Layout, Route};
-use super::model::{Card, Diagram, Field, Kind, Mark, Point, Shape, Socket};
+use super::model::{Card, Colour, Diagram, Field, Kind, Mark, Point, Shape, Socket};
 use super::text::{Escaped, Font, Line};
 use crate::Severity;
 
@@ -162,22 +162,25 @@ impl Svg {
         let (side, inward) = if is_input { ("in", 1) } else { ("out", -1) };
         let (x, y, colour) = (edge.x + 14 * inward, edge.y, socket.colour);
         put!(self, r#"<g class="pin" data-pin="{}" data-side="{side}">"#, Escaped(&socket.name));
-        let is_set = socket.is_wired || matches!(socket.field, Some(Field::Expression(_)));
+        let is_set = socket.wire.is_some() || matches!(socket.field, Some(Field::Expression(_)));
         let paint = format!(r#"fill="{}" stroke="{colour}""#, if is_set { colour } else { "#15171b" });
         let mut outline = |outline: &str| put!(self, r#"<path {paint} d="M{x} {y}{outline}"/>"#);
         match socket.shape {
             Shape::Exec => outline("m-5-6h5l6 6-6 6h-5z"),
             Shape::Reference => outline("m0-6 6 6-6 6-6-6z"),
             Shape::Delegate => outline("m-4.5-4.5h9v9h-9z"),
-            Shape::Array => outline("m-5-5h10v10h-10zm3.3 0v10m3.4-10v10m-6.7-6.7h10m-10 3.4h10"),
-            Shape::Set => outline("m-2-6q-2 0-2 2t-2 4q2 2 2 4t2 2m4 0q2 0 2-2t2-4q-2-2-2-4t-2-2"),
-            Shape::Map(_) => outline("m-5-5h2v2h-2zm0 4h2v2h-2zm0 4h2v2h-2z"),
             Shape::Single => put!(self, r#"<circle {paint} cx="{x}" cy="{y}" r="4.5"/>"#),
+            Shape::Set => {
+                let braces = "m-2-6q-2 0-2 2.5t-2 3.5q2 1 2 3.5t2 2.5m4 0q2 0 2-2.5t2-3.5q-2-1-2-3.5t-2-2.5";
+                put!(self, r#"<path fill="none" stroke="{colour}" d="M{x} {y}{braces}"/>"#);
+            }
+            Shape::Array => [-6, -2, 2].into_iter().for_each(|left| self.bars(x + left, y, 3, colour)),
+            Shape::Map(values) => {
+                self.bars(x - 6, y, 3, colour);
+                self.bars(x - 2, y, 7, values);
+            }
         }
-        if let Shape::Map(values) = socket.shape {
-            put!(self, r#"<path stroke="{values}" stroke-width="2.5" d="M{x} {y}m0-4h7m-7 4h7m-7 4h7"/>"#);
-        }
-        if socket.is_wired {
+        if let Some(colour) = socket.wire {
             let width = if socket.shape == Shape::Exec { 3 } else { 2 };
             put!(self, r#"<line x1="{}" y1="{y}" x2="{}" y2="{y}""#, edge.x - inward, x - 5 * inward);
             put!(self, r#" stroke="{colour}" stroke-width="{width}"/>"#);
@@ -197,6 +200,12 @@ impl Svg {
             self.cut_text(&format!("code {kind}"), edge + Point { x: start + 5, y: 4 }, &text, field.text());
         }
         put!(self, "</g>");
+    }
+
+    /// Three, one above another, which make the socket of an array or a map.
+    fn bars(&mut self, x: i64, y: i64, width: i64, colour: Colour) {
+        let bar = format!("h{width}v3h-{width}z");
+        put!(self, r#"<path fill="{colour}" d="M{x} {y}m0-5.5{bar}m0 4{bar}m0 4{bar}"/>"#);
     }
 
     /// A box of messages, with their help in its tooltip.

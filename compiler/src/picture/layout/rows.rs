@@ -127,7 +127,7 @@ impl Stack<'_> {
         let ends = [self.start(wire), self.end(wire)];
         let lane = match self.passed(wire) {
             _ if !self.is_ahead(wire) => {
-                self.lanes.below(columns[wire.to.card]..columns[wire.from.card] + 1, ends[0].min(ends[1]))
+                self.lanes.below(columns[wire.to.card]..columns[wire.from.card] + 1, ends[0].max(ends[1]))
             }
             passed if passed.is_empty() => None,
             passed => self.lanes.ahead(wire.from, passed, ends),
