@@ -18,6 +18,7 @@
 //! ```
 #![deny(missing_docs)]
 
+mod record;
 mod saves;
 mod watched;
 
@@ -34,6 +35,7 @@ pub use bpvm_vm::{
     Snapshot, Stats, Ticket, Transform, Usage, Value, Variable, VariableName, Vector, Vector2D, World, data,
 };
 
+pub use self::record::Recorder;
 #[doc(hidden)]
 pub use self::saves::check_save_path;
 pub use self::saves::write_save;

@@ -14,6 +14,7 @@ mod latent;
 mod nodes;
 mod observing;
 mod panics;
+mod recording;
 #[path = "../support/tiers.rs"]
 mod tiers;
 mod world;

@@ -9,6 +9,7 @@ mod manual;
 mod native;
 mod observing;
 mod pictures;
+mod recording;
 mod saves;
 mod saves_as_text;
 mod streams;

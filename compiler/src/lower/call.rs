@@ -160,6 +160,7 @@ impl Emitter<'_, '_, '_> {
     pub fn destroy(&mut self, target: &Located) {
         self.each_target(target, |this, target| {
             let actor = this.receiver(target);
+            this.show_destroying(actor);
             let began = this.produce(TypeId::BOOL, |dst| Op::BeginDestroy { dst, actor });
             let under_way = this.guard(began);
             this.call_event(MethodId::END_PLAY, actor);

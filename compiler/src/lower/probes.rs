@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use bpvm_vm::code::{Access, Op, Operand, Probe, Root, SiteId, TypeId, Typed};
+use bpvm_vm::code::{Access, Op, Operand, Probe, Receiver, Root, SiteId, TypeId, Typed};
 
 use super::emit::Emitter;
 use super::place::{Located, Where};
@@ -54,6 +54,13 @@ impl Emitter<'_, '_, '_> {
             _ => return None,
         };
         Some(Typed { ty: TypeId::OBJECT, slots: vec![object] })
+    }
+
+    /// Beforehand, since an observer is only told of objects that are alive.
+    pub fn show_destroying(&mut self, actor: Receiver) {
+        if let (Receiver::Object(actor), true) = (actor, self.shows_nodes) {
+            self.probe(Probe::Touches, Some(Typed { ty: TypeId::OBJECT, slots: vec![actor] }));
+        }
     }
 
     /// Whether reading it can neither warn nor call the host.

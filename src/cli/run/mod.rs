@@ -6,6 +6,7 @@ mod observing;
 mod pace;
 mod printer;
 mod profile;
+mod record;
 mod saving;
 mod session;
 mod stats;
@@ -99,7 +100,7 @@ struct Actor {
 impl Run {
     pub fn execute(self, console: &Console) -> Result<(), Refusal> {
         let mut session = Session::open(&self, console)?;
-        if self.pace.is_real_time() || self.saving.save.is_some() {
+        if self.pace.is_real_time() || self.saving.save.is_some() || self.observing.record.path.is_some() {
             interrupt::catch()?;
         }
         if let Err(error) = session.begin().and_then(|()| self.pace.play(&mut session, console)) {

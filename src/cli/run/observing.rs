@@ -2,9 +2,10 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use bpvm::World;
+use bpvm::{Recorder, World};
 
 use super::profile::Profile;
+use super::record::Record;
 use super::trace::Trace;
 use crate::cli::Console;
 
@@ -17,6 +18,8 @@ pub struct Observing {
     /// On stopping, write the nodes that took the most time to standard error
     #[arg(long)]
     profile: bool,
+    #[command(flatten)]
+    pub record: Record,
     /// Compile the probes that an observer needs, and show nothing
     #[arg(long, hide = true)]
     observe: bool,
@@ -24,12 +27,12 @@ pub struct Observing {
 
 impl Observing {
     pub fn is_on(&self) -> bool {
-        self.trace || self.profile || self.observe
+        self.trace || self.profile || self.record.path.is_some() || self.observe
     }
 
-    pub fn start(&self, console: &Console) -> Observers {
+    pub fn start(&self, console: &Console, recorder: Option<Recorder>) -> Observers {
         let (trace, profile) = (self.trace.then(|| Trace::new(console.clone())), self.profile.then(Profile::default));
-        Observers(self.is_on().then(|| Arc::new(Mutex::new(All { trace, profile }))))
+        Observers(self.is_on().then(|| Arc::new(Mutex::new(All { trace, profile, recorder }))))
     }
 }
 
@@ -40,6 +43,7 @@ pub struct Observers(Option<Arc<Mutex<All>>>);
 struct All {
     trace: Option<Trace>,
     profile: Option<Profile>,
+    recorder: Option<Recorder>,
 }
 
 impl Observers {
@@ -50,6 +54,7 @@ impl Observers {
                 let Some(mut all) = observers.all() else { return };
                 all.profile.iter_mut().for_each(|profile| profile.observe(seen));
                 all.trace.iter_mut().for_each(|trace| trace.observe(seen));
+                all.recorder.iter().for_each(|recorder| recorder.observe(seen));
             });
         }
     }

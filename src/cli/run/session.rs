@@ -9,6 +9,7 @@ use bpvm_compiler::{Launch, Launched};
 use super::graphs::Graphs;
 use super::observing::Observers;
 use super::printer::Printer;
+use super::record::Recording;
 use super::stats::Summary;
 use super::{Allocator, Run};
 use crate::cli::{Console, Refusal};
@@ -17,6 +18,7 @@ pub struct Session<'a> {
     pub world: World,
     pub printer: Printer,
     observers: Observers,
+    recording: Option<Recording<'a>>,
     run: &'a Run,
     graphs: Graphs<'a>,
     /// What `--set`, `--call` and `--show` act on. A loaded world needs none without them.
@@ -33,6 +35,7 @@ impl<'a> Session<'a> {
         // Only the restored world can tell what class its actor is of by now.
         let compiled = graphs.compile(run.saving.load.is_none().then(|| launch.clone()))?;
         run.saving.check(&graphs.files)?;
+        let recording = run.observing.record.start(run, &graphs.files)?;
         let (mut world, changes) = match &run.saving.load {
             Some(path) => run.saving.read(path, &compiled.program, run.settings())?,
             None => (World::with_settings(&compiled.program, run.settings()), Vec::new()),
@@ -40,11 +43,11 @@ impl<'a> Session<'a> {
         let printer = Printer { console: console.clone(), stamp: run.stamp };
         printer.changes(&changes);
         world.on_output(printer.clone().into_sink());
-        let observers = run.observing.start(console);
+        let observers = run.observing.start(console, recording.as_ref().map(|recording| recording.recorder.clone()));
         observers.attach(&mut world);
 
-        let mut session =
-            Self { actor: world.pinned(), world, printer, observers, run, graphs, launched: compiled.launched, start };
+        let (actor, launched) = (world.pinned(), compiled.launched);
+        let mut session = Self { actor, world, printer, observers, recording, run, graphs, launched, start };
         if run.saving.load.is_some() {
             session.attach(launch)?;
         }
@@ -97,6 +100,7 @@ impl<'a> Session<'a> {
         if let Err(message) = self.run.saving.write(&self.world) {
             console.fault(message);
         }
+        self.recording.inspect(|recording| recording.finish(&console));
         if let (Some(actor), Some(launched)) = (self.actor, &self.launched) {
             self.printer.call(&mut self.world, actor, &launched.show);
         }

@@ -74,7 +74,8 @@ pub enum Event<'a> {
         /// In the world's time.
         deadline: f64,
     },
-    /// A node has made an object, has changed one through a handle, or is lending one's variable to a call.
+    /// A node has made an object, has changed one through a handle, is lending one's variable to a call, or is about to
+    /// destroy one.
     Touches {
         /// It is alive.
         object: Object,
