@@ -6,6 +6,7 @@ const LEAST_SCALE = 0.01;
 const MOST_SCALE = 4;
 /** Below this, text cannot be read. */
 const LEGIBLE_SCALE = 0.6;
+const READING_SCALE = 0.8;
 /** The most that fitting enlarges a small graph. */
 const FITTED_SCALE = 1.15;
 /** In pixels: the room that is left around what is shown, and the move that turns a click into a drag. */
@@ -59,29 +60,38 @@ export class Camera {
   fit(box) {
     const { clientWidth, clientHeight } = this.port;
     const scale = Math.min(FITTED_SCALE, (clientWidth - MARGIN) / box.width, (clientHeight - MARGIN) / box.height);
-    this.#centre(box, Math.max(LEAST_SCALE, scale));
+    this.#centre(box, box, Math.max(LEAST_SCALE, scale));
   }
 
   /**
    * Moves only if a box is out of sight or too small to read.
    * @param {Box} box
+   * @param {Box} whole
    */
-  reveal(box) {
+  reveal(box, whole) {
     const { x, y, scale } = this.pose;
     const [left, top] = [x + box.x * scale, y + box.y * scale];
     const [right, bottom] = [left + box.width * scale, top + box.height * scale];
-    const isInSight = left >= 0 && top >= 0 && right <= this.port.clientWidth && bottom <= this.port.clientHeight;
-    if (scale < LEGIBLE_SCALE) this.#centre(box, 0.9);
-    else if (!isInSight) this.#centre(box, scale);
+    const isInSight =
+      left >= 0 && top >= 0 && right <= this.port.clientWidth && bottom <= this.port.clientHeight - MARGIN;
+    if (scale < LEGIBLE_SCALE) this.#centre(box, whole, READING_SCALE);
+    else if (!isInSight) this.#centre(box, whole, scale);
   }
 
   /**
+   * As nearly as it can without showing the emptiness beyond the whole.
    * @param {Box} box
+   * @param {Box} whole
    * @param {number} scale
    */
-  #centre({ x, y, width, height }, scale) {
-    const { clientWidth, clientHeight } = this.port;
-    this.set({ x: clientWidth / 2 - (x + width / 2) * scale, y: clientHeight / 2 - (y + height / 2) * scale, scale });
+  #centre(box, whole, scale) {
+    /** @type {(room: number, middle: number, length: number) => number} */
+    const offset = (room, middle, length) => {
+      const spare = room - length * scale;
+      return spare > 0 ? spare / 2 : Math.min(0, Math.max(spare - MARGIN, room / 2 - middle * scale));
+    };
+    const x = offset(this.port.clientWidth, box.x + box.width / 2, whole.width);
+    this.set({ x, y: offset(this.port.clientHeight, box.y + box.height / 2, whole.height), scale });
   }
 
   /** @param {PointerEvent} press */

@@ -3,13 +3,15 @@
 import { Kind } from "#data";
 import { count, element } from "#dom";
 /** @import { Session } from "#session" */
-/** @import { Box, Pin, Sheet } from "#sheet" */
+/** @import { DrawnNode, Sheet } from "#sheet" */
 
 export class Marks {
   /** Each mark that is shown, by what it is on and its kind. Reusing them keeps a step quick. @type {Map<string, HTMLElement>} */
   #shown = new Map();
   /** Those that the drawing under way has asked for. @type {Set<string>} */
   #wanted = new Set();
+  /** What each list of values shows. @type {WeakMap<HTMLElement, string>} */
+  #signatures = new WeakMap();
   /** @type {Element | undefined} */
   #wire;
   layer = element("div", "marks");
@@ -29,7 +31,7 @@ export class Marks {
     for (const id of breakpoints.get(level.graph) ?? []) this.#onNode("breakpoint", id);
     if (selected !== undefined) this.#onNode("selected", selected);
     if (active !== undefined) this.#onNode("active", active);
-    for (const node of this.sheet.nodes.values()) node.pins.forEach((pin) => this.#onPin(pin));
+    this.sheet.nodes.forEach((node) => this.#drawValues(node));
     this.#lightWire();
 
     for (const [key, mark] of this.#shown) {
@@ -42,7 +44,8 @@ export class Marks {
 
   #drawHeat() {
     const { history, level } = this.session;
-    const runs = [...this.sheet.nodes.keys()].map((id) => ({ id, runs: history.runsOf(level.graph, id) }));
+    const nodes = [...this.sheet.nodes.values()].filter((node) => !node.isComment);
+    const runs = nodes.map(({ id }) => ({ id, runs: history.runsOf(level.graph, id) }));
     const most = runs.reduce((most, node) => Math.max(most, node.runs), 2);
     for (const node of runs) {
       const mark = this.#onNode(node.runs > 0 ? "heat" : "heat never", node.id);
@@ -62,40 +65,42 @@ export class Marks {
   }
 
   /**
+   * Lists the values of its pins under a node, where they hide none of it. A constant is in the picture already.
+   * @param {DrawnNode} node
+   */
+  #drawValues({ id, pins }) {
+    const values = pins.flatMap((pin) => {
+      const value = pin.isConstant ? undefined : this.session.valueOf(pin);
+      return value ? [{ name: pin.name, ...value }] : [];
+    });
+    const mark = values.length > 0 ? this.#onNode("values", id) : undefined;
+    const signature = JSON.stringify(values);
+    if (!mark || this.#signatures.get(mark) === signature) return;
+    this.#signatures.set(mark, signature);
+    const chips = values.map(({ name, text, isFresh }) =>
+      element("span", isFresh ? "chip" : "chip stale", element("i", "", name), " ", text),
+    );
+    mark.replaceChildren(element("div", "", ...chips));
+  }
+
+  /**
    * @param {string} kind
    * @param {string} id
    */
   #onNode(kind, id) {
-    const node = this.sheet.nodes.get(id);
-    return node && this.#mark(`on-node ${kind}`, id, "", node.box);
-  }
-
-  /** @param {Pin} pin */
-  #onPin(pin) {
-    const value = this.session.valueOf(pin);
-    if (!value) return;
-    const mark = this.#mark(`on-pin ${pin.isOutput ? "out" : "in"}`, pin.id, pin.name, pin.box);
-    const label = mark.firstElementChild ?? mark.appendChild(element("span", ""));
-    if (label.textContent !== value.text) label.textContent = value.text;
-    mark.classList.toggle("stale", !value.isFresh);
-  }
-
-  /**
-   * @param {string} className
-   * @param {string} id
-   * @param {string} pin
-   * @param {Box} box
-   */
-  #mark(className, id, pin, { x, y, width, height }) {
-    const key = `${className}\n${pin}\n${id}`;
+    const [key, box] = [`${kind}\n${id}`, this.sheet.nodes.get(id)?.box];
     this.#wanted.add(key);
-    let mark = this.#shown.get(key);
-    if (!mark) {
-      mark = this.layer.appendChild(element("div", className));
-      Object.assign(mark.dataset, { on: id, onPin: pin });
-      Object.assign(mark.style, { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
+    if (box && !this.#shown.has(key)) {
+      const mark = this.layer.appendChild(element("div", `on-node ${kind}`));
+      mark.dataset.on = id;
+      Object.assign(mark.style, {
+        left: `${box.x}px`,
+        top: `${box.y}px`,
+        width: `${box.width}px`,
+        height: `${box.height}px`,
+      });
       this.#shown.set(key, mark);
     }
-    return mark;
+    return this.#shown.get(key);
   }
 }

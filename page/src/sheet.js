@@ -3,8 +3,8 @@
 import { element } from "#dom";
 
 /** @typedef {{x: number, y: number, width: number, height: number}} Box In the picture's units, from its corner. */
-/** @typedef {{id: string, name: string, isOutput: boolean, socket: Element, box: Box}} Pin */
-/** @typedef {{id: string, opens?: string, words: string[], pins: Pin[], outline: Element, box: Box}} DrawnNode */
+/** @typedef {{id: string, name: string, isOutput: boolean, isConstant: boolean}} Pin */
+/** @typedef {{id: string, opens?: string, words: string[], pins: Pin[], isComment: boolean, outline: Element, box: Box}} DrawnNode */
 
 /** @type {Box} */
 const UNMEASURED = { x: 0, y: 0, width: 0, height: 0 };
@@ -52,14 +52,9 @@ export class Sheet {
     this.#isMeasured = true;
     const whole = this.paper.getBoundingClientRect();
     const scale = whole.width / this.box.width;
-    /** @param {Element} part */
-    const boxOf = (part) => {
-      const { x, y, width, height } = part.getBoundingClientRect();
-      return { x: (x - whole.x) / scale, y: (y - whole.y) / scale, width: width / scale, height: height / scale };
-    };
     for (const node of this.nodes.values()) {
-      node.box = boxOf(node.outline);
-      for (const pin of node.pins) pin.box = boxOf(pin.socket);
+      const { x, y, width, height } = node.outline.getBoundingClientRect();
+      node.box = { x: (x - whole.x) / scale, y: (y - whole.y) / scale, width: width / scale, height: height / scale };
     }
   }
 }
@@ -71,7 +66,8 @@ function parse(text) {
   const { width, height } = svg.viewBox.baseVal;
   const paper = element("div", "paper", svg);
   Object.assign(paper.style, { width: `${width}px`, height: `${height}px` });
-  const nodes = new Map(all(svg, "g.node").map((group) => [group.dataset.node ?? "", readNode(group)]));
+  const drawn = all(svg, "g.node, g.comment").map(readNode);
+  const nodes = new Map(drawn.map((node) => [node.id, node]));
   const wires = all(svg, ".wire.exec").map((wire) => {
     return /** @type {const} */ ([JSON.stringify([wire.dataset.from, wire.dataset.fromPin]), wire]);
   });
@@ -83,13 +79,27 @@ function parse(text) {
  * @returns {DrawnNode}
  */
 function readNode(group) {
-  const { node: id = "", opens } = group.dataset;
+  const { comment, node: id = comment ?? "", opens } = group.dataset;
   const pins = all(group, "g.pin").map((pin) => {
-    const socket = pin.querySelector("circle, path") ?? pin;
-    return { id, name: pin.dataset.pin ?? "", isOutput: pin.dataset.side === "out", socket, box: UNMEASURED };
+    const isConstant = pin.querySelector(".field:not(.expression)") !== null;
+    return {
+      id,
+      name: pin.dataset.pin ?? "",
+      isOutput: pin.dataset.side === "out",
+      isConstant,
+    };
   });
-  const words = all(group, "text, title").map((text) => text.textContent);
-  return { id, opens, words, pins, outline: group.querySelector(".body") ?? group, box: UNMEASURED };
+  // A text that has been cut short holds the whole of it as a tooltip.
+  const words = all(group, "text:not(:has(title)), title").map((text) => text.textContent);
+  return {
+    id,
+    opens,
+    words,
+    pins,
+    isComment: comment !== undefined,
+    outline: group.firstElementChild ?? group,
+    box: UNMEASURED,
+  };
 }
 
 /**

@@ -40,7 +40,7 @@ export class Stage {
     const { sheet } = this.session;
     if (!sheet || sheet !== this.#marks?.sheet) this.#mount(sheet);
     const box = sheet?.nodes.get(node ?? "")?.box;
-    if (box) this.camera.reveal(box);
+    if (sheet && box) this.camera.reveal(box, sheet.box);
     this.#marks?.draw();
     this.#drawCrumbs();
   }

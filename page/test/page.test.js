@@ -43,7 +43,7 @@ check("steps go both ways, light the wire and pass over standard macros", farm, 
   await tab.page.click("#forward");
   assert.deepEqual(await tab.rows("variables"), ["Eggs: 1 → 3", "Hen: None", "Nests: []"]);
   assert.deepEqual(await tab.rows("pins"), ["Value: 1", "Amount: 2", "Result: 3"]);
-  assert.deepEqual(await tab.texts('[data-on="loop"][data-on-pin="Index"]'), ["2"]);
+  assert.deepEqual(await tab.texts('[data-on="loop"] .chip'), ["Index 2"]);
   await tab.page.click("#back");
   assert.equal((await tab.rows("variables"))[0], "Eggs: 0 → 1");
   await tab.walk(["ArrowLeft", "Farm.graph/loop"], ["Enter", "ForLoop/"], ["ArrowRight", "ForLoop/in"]);
@@ -54,12 +54,12 @@ check("steps go into, over and out of calls and macros", farm, async (tab) => {
   await tab.press(...Array(5).fill("ArrowRight"));
   await tab.walk(["ArrowDown", "Farm.graph/twice"], ["ArrowRight", "Twice/in"], ["ArrowUp", "Farm.graph/say"]);
   await tab.walk(["Shift+ArrowDown", "Farm.graph/twice"], ["ArrowLeft", "Farm.Sum/total"]);
-  assert.deepEqual(await tab.texts('[data-on="entry"][data-on-pin="N"]'), ["2"], "not the value of an inner call");
+  assert.deepEqual(await tab.texts('[data-on="entry"] .chip'), ["N 2"], "not the value of an inner call");
   await tab.press("ArrowLeft", "ArrowLeft");
   const calls = ["Farm.Sum › zero", "Farm.Sum › rest", "Farm.Sum › rest", "Farm.graph › sum"];
   assert.deepEqual(await tab.texts("#stack .name"), calls);
   await tab.clickRow("stack", "rest");
-  assert.deepEqual(await tab.texts('[data-on="entry"][data-on-pin="N"]'), ["1"]);
+  assert.deepEqual(await tab.texts('[data-on="entry"] .chip'), ["N 1"]);
   await tab.page.click("#out");
   await tab.walk(["Shift+ArrowUp", "Farm.Sum/rest"], ["Shift+ArrowUp", "Farm.graph/sum"]);
   await tab.page.click("#over");
@@ -67,6 +67,7 @@ check("steps go into, over and out of calls and macros", farm, async (tab) => {
 });
 
 check("it runs to breakpoints, forward and backward", farm, async (tab) => {
+  await tab.press("f");
   await tab.node("lay").click({ button: "right" });
   await breakAt(tab, "most");
   assert.deepEqual(await tab.rows("breakpoints"), ["lay: Farm.graph", "most: Farm.graph"]);
@@ -218,19 +219,29 @@ check("after a cut, the state, the stack and the counts are still right", counte
 const MARKUP = `</script><b>&lt;<!--<script>]]>'"</svg><img src=x>`;
 const QUOTED = JSON.stringify(MARKUP);
 const MARKED = `(version: 1, blueprints: {"Main": (variables: ["Text: String"], graph: {
-  "begin":   (node: "Event BeginPlay", then: ${QUOTED}),
-  ${QUOTED}: (node: "Set Text", values: {"Value": ${QUOTED}}, comment: ${QUOTED}, then: "say"),
+  "begin":   (node: "Event BeginPlay", then: "set"),
+  "set":     (node: "Set Text", values: {"Value": ${QUOTED}}, comment: ${QUOTED}, then: "say"),
   "say":     (node: "PrintString", wires: {"InString": "Text"}),
 })})`;
 const marked = () => browser.open(MARKED, RECORD);
 
-check("markup in names, values, lines and comments stays text", marked, async (tab) => {
-  await tab.walk(["ArrowRight", `Main.graph/${MARKUP}`]);
-  await tab.press("b");
+check("markup in values, lines and comments stays text", marked, async (tab) => {
+  await tab.walk(["ArrowRight", "Main.graph/set"]);
   await tab.page.fill("#search", "</script>");
-  for (const list of ["pins", "variables", "stack", "lines", "breakpoints", "result-list", "plane"]) {
+  for (const list of ["pins", "variables", "lines", "result-list", "plane"]) {
     assert.ok((await tab.texts(`#${list}`))[0].includes(MARKUP), list);
   }
   assert.equal(await tab.page.locator("b, img").count(), 0);
   assert.equal(await tab.page.locator("script").count(), 4);
+});
+
+// No such name compiles, so only a page without a run can hold one.
+const misnamed = () => browser.open(MARKED.replaceAll(/"set"|"Main"/g, QUOTED), "view in.ron -o out.html", 2);
+
+check("markup in names stays text", misnamed, async (tab) => {
+  await tab.page.fill("#search", "<!--");
+  await tab.press("Enter");
+  assert.equal(await tab.page.getAttribute(".selected", "data-on"), MARKUP);
+  assert.deepEqual([await tab.texts("#graphs .name"), await tab.texts("#crumbs")], Array(2).fill([`${MARKUP}.graph`]));
+  assert.equal(await tab.page.locator("b, img").count(), 0);
 });

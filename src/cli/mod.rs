@@ -15,7 +15,7 @@ mod view;
 use std::fs;
 use std::path::Path;
 
-use bpvm::{Compiled, Diagnostics, Files, Loader, Options};
+use bpvm::{Compiled, Diagnostics, Files, Loader, Options, Pictures};
 use bpvm_compiler::Launch;
 use bpvm_vm::catalog::Catalog;
 
@@ -74,6 +74,11 @@ impl Externs {
             return Err(Refusal::Message(format!("{error}; `--tier fast` needs no machine code")));
         }
         Ok(compiled)
+    }
+
+    fn draw(&self, file: &str) -> Result<Pictures, Diagnostics> {
+        let (catalog, options) = self.settings(&Build { stub: true, ..Build::default() });
+        bpvm_compiler::draw::<()>(file, &mut Files, &catalog, &options)
     }
 
     fn translate(&self, file: &str, loader: &mut dyn Loader, build: &Build) -> Result<Compiled, Diagnostics> {

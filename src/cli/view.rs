@@ -1,17 +1,18 @@
 //! `bpvm view`: draws a file's graphs. Never runs them.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::PathBuf;
 
-use bpvm::{Files, Severity};
+use bpvm::{Recorder, Severity};
 
-use super::{Build, Console, Externs, Refusal};
+use super::{Console, Externs, Refusal};
 
 #[derive(clap::Args)]
 pub struct View {
     /// A graph file
     file: String,
-    /// Write the picture to this .svg file, and not to standard output
+    /// Write the picture to this .svg file, and not to standard output; or a page to pan, zoom and search to this .html file
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Draw only this graph, such as Door, Door.Open or a standard macro that the file places
@@ -24,19 +25,28 @@ pub struct View {
 impl View {
     pub fn execute(self, console: &Console) -> Result<(), Refusal> {
         // This also keeps a slip of the hand from replacing a graph file.
+        let extension = self.output.as_ref().and_then(|path| path.extension()).map(OsStr::to_ascii_lowercase);
+        let is_page = extension.as_ref().is_some_and(|extension| extension == "html");
         if let Some(path) = &self.output
-            && path.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("svg"))
+            && extension.is_some_and(|extension| !is_page && extension != "svg")
         {
-            return Err(Refusal::Message(format!("a picture is SVG, so `{}` should end in `.svg`", path.display())));
+            let path = path.display();
+            return Err(Refusal::Message(format!(
+                "`{path}` should end in `.svg` for a picture, or `.html` for a page"
+            )));
         }
-        let (catalog, options) = self.externs.settings(&Build { stub: true, ..Build::default() });
-        let pictures = bpvm_compiler::draw::<()>(&self.file, &mut Files, &catalog, &options)?;
-        let graph = self.graph.as_deref().map(|name| pictures.find(name)).transpose()?;
-        let svg = graph.and_then(|name| pictures.svg(name)).unwrap_or_else(|| pictures.all());
+        if is_page && self.graph.is_some() {
+            return Err(Refusal::Message("a page holds every graph, so --graph is only for a picture".to_owned()));
+        }
+        let pictures = self.externs.draw(&self.file)?;
+        let text = match self.graph.as_deref().map(|name| pictures.find(name)).transpose()? {
+            _ if is_page => Recorder::default().page(&pictures),
+            graph => graph.and_then(|name| pictures.svg(name)).unwrap_or_else(|| pictures.all()),
+        };
         match &self.output {
-            Some(path) => fs::write(path, svg)
+            Some(path) => fs::write(path, text)
                 .map_err(|error| Refusal::Message(format!("cannot write `{}`: {error}", path.display())))?,
-            None => console.print(svg.trim_end()),
+            None => console.print(text.trim_end()),
         }
         let problems = pictures.problems();
         if problems.iter().any(|problem| problem.severity == Severity::Error) {

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use bpvm::{Files, Pictures, Recorder, WatchedFiles};
+use bpvm::{Pictures, Recorder, WatchedFiles};
 
 use super::Run;
 use crate::cli::numbers::whole_number;
@@ -42,7 +42,7 @@ impl Record {
         if [&run.saving.load, &run.saving.save].into_iter().flatten().any(|save| identity(save) == identity(path)) {
             return Err(refuse(&"it is the run's save"));
         }
-        let pictures = run.externs.draw(&run.file, &mut Files)?;
+        let pictures = run.externs.draw(&run.file)?;
         Ok(Some(Recording { recorder: Recorder::new(self.record_limit), path, pictures }))
     }
 }
