@@ -39,7 +39,7 @@ fn a_closure_is_dropped_if_its_dispatcher_takes_other_parameters() -> Outcome {
     let changes = stage.world.reload(&compile(&edited(BELL, &[("Count: Int", "Count: String")]), FAST))?;
     assert!(changes.iter().any(|change| change.is_loss && change.place == "Main.OnRung"), "{:?}", listed(&changes));
     assert_eq!(stage.call(main, "Ring"), [""; 0]);
-    assert_eq!(stage.game.heard, []);
+    assert!(stage.game.heard.is_empty());
     Ok(())
 }
 
@@ -51,7 +51,7 @@ fn a_save_holds_no_closure() -> Outcome {
     assert_eq!(stage.world.save(), unbound);
     let mut stage = stage.restored();
     stage.call(main, "Ring");
-    assert_eq!(stage.game.heard, []);
+    assert!(stage.game.heard.is_empty());
     Ok(())
 }
 
