@@ -43,6 +43,7 @@ pub use self::watched::WatchedFiles;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/embedding.md")]
+#[doc = include_str!("../docs/debugging.md")]
 struct Manual;
 
 /// Compiles a graph file, and all that it imports. The error has every mistake that was found.

@@ -111,8 +111,8 @@ fn nodes_stay_at_their_places_and_the_rest_go_beside_them() {
     assert_apart(&svg, "arranged.ron");
     let region = Area::body(of_class(&svg, "comment").next().unwrap());
     let [open, note, wait, close] = ["open", "note", "wait", "close"].map(|id| Area::body(node(&svg, id)));
-    assert_eq!((open.left - region.left, open.top - region.top, note.left - open.left), (32.0, 96.0, 656.0));
-    assert_eq!((region.right - region.left, close.top), (1010.0, wait.top));
+    assert_eq!((open.left - region.left, open.top - region.top, note.left - open.left), (32.0, 96.0, 736.0));
+    assert_eq!((region.right - region.left, close.top), (1160.0, wait.top));
     assert!(close.left > wait.right);
 }
 

@@ -89,8 +89,10 @@ impl Pictures {
         let problem = match found[..] {
             [only] => return Ok(only),
             [] => Problem::new(Span::NOWHERE, format!("there is no graph named `{name}`"))
-                .suggest(name, self.names().map(|whole| whole.trim_end_matches(".graph")))
-                .suggest(name, self.names().map(member))
+                .suggest(
+                    name,
+                    self.names().flat_map(|whole| [whole.trim_end_matches(".graph").to_owned(), member(whole)]),
+                )
                 .listing("the graphs are", self.names()),
             _ => Problem::new(Span::NOWHERE, format!("several graphs are named `{name}`")).listing("say one of", found),
         };
