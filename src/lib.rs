@@ -67,7 +67,7 @@ pub fn compile_str<H: Host>(name: &str, text: &str, library: &Library<H>) -> Res
     Ok(compile(name, &mut [(name, text)].as_slice(), library, &Options::default())?.program)
 }
 
-/// Compiles the file at `path`, and all that it imports, from any source of files. It also gives the compiler's advice.
+/// Compiles the file at `path`, and all that it imports, from any source of files. With [`Options::lints`], it also gives advice.
 ///
 /// A slice of names and texts is such a source:
 ///

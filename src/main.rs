@@ -12,7 +12,7 @@ use clap::Parser;
 enum Command {
     /// Spawn a file's first blueprint and tick until nothing is left to happen
     Run(Box<cli::Run>),
-    /// Report mistakes and advice without running anything
+    /// Report mistakes and lints without running anything
     Check(cli::Check),
     /// Run each event or function whose name starts with Test, in a fresh world
     Test(cli::Test),

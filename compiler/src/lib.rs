@@ -11,7 +11,7 @@
 //! | `lower` | control-flow graphs over virtual registers |
 //! | `backend` | bytecode |
 //!
-//! `picture` draws the checked graphs.
+//! `picture` draws the checked graphs, and `lint` looks for traps in the expanded ones.
 #![deny(missing_docs)]
 
 #[doc(hidden)]
@@ -22,6 +22,7 @@ mod expand;
 mod help;
 #[doc(hidden)]
 pub mod ir;
+mod lint;
 mod lower;
 mod names;
 mod order;
@@ -64,6 +65,8 @@ pub struct Options {
     /// Whether to let an [observer](bpvm_vm::World::observe) see each node run. That is several times slower, and nothing
     /// is optimised.
     pub observable: bool,
+    /// Whether to look for likely mistakes, and give them as [`Compiled::advice`]. It is off by default.
+    pub lints: bool,
     #[doc(hidden)]
     pub launch: Option<Launch>,
     /// Files to read as if the program imported them.
@@ -73,7 +76,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Options { optimise: true, observable: false, launch: None, externs: Vec::new() }
+        Options { optimise: true, observable: false, lints: false, launch: None, externs: Vec::new() }
     }
 }
 
@@ -90,7 +93,7 @@ impl Default for Options {
 pub struct Compiled<H: Host = ()> {
     /// The program, ready to run.
     pub program: Program<H>,
-    /// What may not do what its author meant.
+    /// What may not do what its author meant. Empty unless [`Options::lints`] is set.
     pub advice: Diagnostics,
     #[doc(hidden)]
     pub launched: Option<Launched>,
@@ -185,6 +188,9 @@ fn front_end(
     look(&symbols, &checked, sources);
     let expansions: Vec<_> =
         checked.roots.iter().map(|&root| Expansion::new(&checked.graphs, root, problems)).collect();
+    if options.lints && problems.errors() == 0 {
+        lint::lint(&symbols, &checked, &expansions, root, problems);
+    }
     symbols.types.code.is_observable = options.observable;
     let (module, users) =
         (problems.errors() == 0).then(|| lower::lower(symbols, &checked, &expansions, sources, problems))?;

@@ -47,6 +47,7 @@ struct Build {
     launch: Option<Launch>,
     stub: bool,
     observable: bool,
+    lints: bool,
 }
 
 /// What the command knows of a host.
@@ -90,6 +91,7 @@ impl Externs {
         let (mut options, mut catalog) = (Options::default(), Catalog::standard());
         options.optimise = build.tier != Some(Tier::Plain);
         options.observable = build.observable;
+        options.lints = build.lints;
         options.launch.clone_from(&build.launch);
         options.externs.clone_from(&self.paths);
         catalog.host.stand_ins = build.stub;

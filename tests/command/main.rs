@@ -4,6 +4,7 @@ mod externs;
 mod files;
 mod flags;
 mod inspect;
+mod lints;
 mod live;
 mod manual;
 mod native;

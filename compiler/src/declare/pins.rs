@@ -111,10 +111,7 @@ impl Resolver<'_, '_> {
             (Declares::FunctionInputs, false) if matches!(self.symbols.types[ty], Type::Array(_)) => {
                 return PinRole::Array;
             }
-            (Declares::EventParams, true) => {
-                let advice = Problem::advice(span, "`ref` has no effect on a parameter of an event or dispatcher");
-                self.problems.report(advice.help("it is always a copy; only a function can change its caller's value"));
-            }
+            (Declares::EventParams, true) => self.symbols.ignored_refs.push(span),
             (Declares::HostInputs, true) => {
                 let problem = Problem::new(span, "an input of a host's node cannot be `ref`");
                 self.problems

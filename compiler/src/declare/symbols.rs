@@ -45,6 +45,8 @@ pub struct Symbols<'a> {
     pub adapters: Vec<(FunctionId, RoutineId)>,
     /// For an interface's method, the classes that answer it with the body of another method, and those bodies.
     pub answers: HashMap<MethodId, Vec<(ClassId, RoutineId)>>,
+    /// The parameters of events and dispatchers that are marked `ref`, to no effect.
+    pub ignored_refs: Vec<Span>,
     delegate_methods: HashMap<MethodId, MethodId>,
 }
 
@@ -152,6 +154,7 @@ impl<'a> Symbols<'a> {
             events: HashMap::default(),
             adapters: Vec::new(),
             answers: HashMap::default(),
+            ignored_refs: Vec::new(),
             delegate_methods: HashMap::default(),
         }
     }

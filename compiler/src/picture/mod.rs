@@ -43,6 +43,7 @@ pub fn draw<H: Host>(
     options: &Options,
 ) -> Result<Pictures, Diagnostics> {
     let mut diagrams = Vec::new();
+    let options = &Options { lints: true, ..options.clone() };
     let compiled = crate::compile_and_look::<H>(path, loader, catalog, options, &mut |symbols, checked, sources| {
         diagrams = gather::diagrams(symbols, checked, sources);
     });

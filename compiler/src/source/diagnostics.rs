@@ -35,6 +35,8 @@ pub struct Diagnostics {
 pub struct Diagnostic {
     /// Whether it stops the program from compiling.
     pub severity: Severity,
+    /// The name of the lint, such as `lost-write`, if it is advice.
+    pub lint: Option<&'static str>,
     /// One line that says what is wrong.
     pub message: String,
     /// Its own place first, then others that have a part in it. A file that cannot be read has none.
@@ -87,6 +89,8 @@ pub struct Location {
     pub line: u32,
     /// Counts characters, from 1.
     pub column: u32,
+    /// The line and column just past its last character.
+    pub end: (u32, u32),
     /// What to say at this place; may be empty.
     pub label: String,
 }
@@ -116,7 +120,8 @@ impl Diagnostics {
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
         let mut blocks: Vec<String> = self.iter().map(|each| renderer.render(&[each.group()]) + "\n").collect();
         if self.cut_short {
-            blocks.push(format!("note: stopped after {} mistakes; there may be more\n", self.len()));
+            let what = if self.iter().all(|each| each.severity == Severity::Advice) { "warnings" } else { "mistakes" };
+            blocks.push(format!("note: stopped after {} {what}; there may be more\n", self.len()));
         }
         blocks.join("\n")
     }
@@ -139,19 +144,29 @@ impl std::error::Error for Diagnostics {}
 
 impl Diagnostic {
     pub(super) fn new(parts: Parts, sources: &Sources) -> Self {
-        let Parts { severity, message, mut labels, notes, help, .. } = parts;
+        let Parts { severity, lint, message, mut labels, notes, help, .. } = parts;
         labels.retain(|(span, _)| sources.get(span.file).is_some());
         let excerpts = excerpts(&labels.iter().map(|&(span, _)| span).collect::<Vec<_>>(), sources);
         let locate = |(span, label): (Span, String)| {
             let (line, column) = sources[span.file].position(span.range().start);
-            Location { file: sources[span.file].name.clone(), line, column, label }
+            let end = sources[span.file].position(span.range().end);
+            Location { file: sources[span.file].name.clone(), line, column, end, label }
         };
-        Diagnostic { severity, message, locations: labels.into_iter().map(locate).collect(), notes, help, excerpts }
+        Diagnostic {
+            severity,
+            lint,
+            message,
+            locations: labels.into_iter().map(locate).collect(),
+            notes,
+            help,
+            excerpts,
+        }
     }
 
     fn group(&self) -> Group<'_> {
         let level = if self.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
-        let mut group = Group::with_title(level.primary_title(&self.message));
+        let title = level.primary_title(&self.message);
+        let mut group = Group::with_title(self.lint.into_iter().fold(title, |title, name| title.id(name)));
         for Excerpt { text, first_line, marks } in &self.excerpts {
             let Location { file, line, column, .. } = &self.locations[marks[0].0];
             let annotations = marks.iter().map(|(index, range)| {

@@ -33,6 +33,7 @@ pub struct Problem(pub(super) Box<Parts>);
 #[derive(Debug)]
 pub(super) struct Parts {
     pub severity: Severity,
+    pub lint: Option<&'static str>,
     pub message: String,
     /// The first is the place of the problem itself.
     pub labels: Vec<(Span, String)>,
@@ -46,6 +47,7 @@ impl Problem {
         let (message, labels) = (message.into(), vec![(span, String::new())]);
         Problem(Box::new(Parts {
             severity: Severity::Error,
+            lint: None,
             message,
             labels,
             notes: Vec::new(),
@@ -54,11 +56,10 @@ impl Problem {
         }))
     }
 
-    /// Something that does not stop the program from running.
-    pub fn advice(span: Span, message: impl Into<String>) -> Self {
-        let mut problem = Problem::new(span, message);
-        problem.0.severity = Severity::Advice;
-        problem
+    /// Makes it advice with this name, which does not stop the program from running.
+    pub fn lint(mut self, name: &'static str) -> Self {
+        (self.0.severity, self.0.lint) = (Severity::Advice, Some(name));
+        self
     }
 
     pub fn too_large_for_int64(span: Span) -> Self {
@@ -150,9 +151,13 @@ impl Problems {
     pub fn report(&mut self, problem: Problem) {
         let is_error = problem.0.severity == Severity::Error;
         self.errors += usize::from(is_error);
-        let room = if is_error { MAX_PROBLEMS } else { MAX_PROBLEMS / 2 };
+        // Advice is not shown beside mistakes, so it must not take their room.
+        if is_error && self.errors == 1 {
+            self.kept.clear();
+        }
         if !problem.0.is_echo
-            && self.kept.len() < room
+            && (is_error || self.errors == 0)
+            && !self.is_full()
             && self.seen.insert((problem.0.labels[0].0, problem.0.message.clone()))
         {
             self.kept.push(problem);
@@ -172,7 +177,6 @@ impl Problems {
     /// The errors if there are any, and else the advice; in the order of the files.
     pub fn finish(mut self, sources: &Sources) -> Diagnostics {
         let cut_short = self.is_full();
-        self.kept.retain(|problem| self.errors == 0 || problem.0.severity == Severity::Error);
         self.kept.sort_by_key(|problem| problem.0.labels[0].0);
         Diagnostics::new(self.kept.into_iter().map(|problem| Diagnostic::new(*problem.0, sources)).collect(), cut_short)
     }

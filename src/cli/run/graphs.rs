@@ -24,7 +24,7 @@ impl<'a> Graphs<'a> {
         let (run, start) = (self.run, Instant::now());
         self.files = WatchedFiles::default();
         let Run { tier, patience, stub, .. } = *run;
-        let build = Build { tier, patience, launch, stub, observable: run.observing.is_on() };
+        let build = Build { tier, patience, launch, stub, observable: run.observing.is_on(), lints: false };
         let compiled = run.externs.compile(&run.file, &mut self.files, build)?;
         self.compiling += start.elapsed();
         Ok(compiled)

@@ -1,0 +1,74 @@
+//! Writes that nothing can see: `lost-write` and `event-ref`.
+
+use foldhash::HashMap;
+
+use super::Lint;
+use super::effects::Effects;
+use super::plan::{Place, Plan};
+use super::report::Reporter;
+use crate::check::Checked;
+use crate::check::graph::{Action, Source};
+use crate::declare::signature::PinRole;
+use crate::declare::symbols::Symbols;
+use crate::source::{Problem, Span};
+
+/// Pure nodes are left alone: they are placed for their results, as a draw from a new stream is.
+pub fn lost(plan: &Plan, effects: &Effects, reporter: &mut Reporter) {
+    for at in plan.statements() {
+        let node = plan.node(at);
+        for (pin, place) in effects.written(plan, at) {
+            let source = match place {
+                Place::Result(source) => Some(source),
+                Place::Temporary => None,
+                _ => continue,
+            };
+            let is_element = source.is_some_and(|source| plan.standard_macro(plan.written(source)).is_some());
+            // A function may use its array as scratch space for a result, or have a `ref` that this caller does not need.
+            let is_scratch =
+                node.pins().get(pin).is_some_and(|pin| pin.role == PinRole::Array) && !node.outputs.is_empty();
+            let is_unwired =
+                matches!((&node.action, &node.inputs[pin].operand.source), (Action::Call(_), Source::Default));
+            if is_unwired || is_scratch && !is_element {
+                continue;
+            }
+            // A macro that writes to its input is sound, so the placing that gave it a constant is to blame.
+            let outermost = plan.expansion.outward(at).last().unwrap_or(at);
+            let (writer, origin) = plan.together(at, source.unwrap_or(outermost));
+            let problem = Problem::new(writer.span, format!("what `{}` writes is lost", writer.id));
+            let problem = match source {
+                Some(_) if is_element => problem
+                    .also(origin.span, "`ArrayElement` is a copy")
+                    .note("the loop fetches a new copy at each use, and the array does not change")
+                    .help(format!("write to the array itself, as in `Items[{}.ArrayIndex]`", origin.id)),
+                Some(_) if origin.span != writer.span => problem
+                    .also(origin.span, "a pure node")
+                    .note("it changes the output of a pure node, which is made anew at each use")
+                    .help("wire the variable itself, or a part of it such as `Hit.Damage` or `Items[i]`"),
+                _ => problem
+                    .note("it changes a temporary: a constant, a converted copy or the result of an expression")
+                    .help("keep the value in a variable of exactly the pin's type, and wire that"),
+            };
+            reporter.at(Lint::LostWrite, plan, &[at], problem);
+        }
+    }
+}
+
+pub fn event_refs(symbols: &Symbols, checked: &Checked, reporter: &mut Reporter) {
+    let mut owners = HashMap::<Span, Vec<Span>>::default();
+    for node in checked.graphs.items().iter().flat_map(|graph| graph.nodes.items()) {
+        if let Action::Event(id) = node.action {
+            symbols.routines[id].inputs.iter().for_each(|pin| owners.entry(pin.span).or_default().push(node.span));
+        }
+    }
+    for class in symbols.classes.items() {
+        for pin in class.fields.iter().flat_map(|(_, &field)| symbols.fields[field].params.iter().flatten()) {
+            owners.entry(pin.span).or_default().extend(class.span);
+        }
+    }
+    for span in &symbols.ignored_refs {
+        let problem = Problem::new(*span, "`ref` has no effect on a parameter of an event or dispatcher")
+            .note("it is always a copy, so the caller does not see a write to it")
+            .help("remove `ref`, or use a function, which can change its caller's value");
+        reporter.report(Lint::EventRef, owners.get(span).into_iter().flatten().copied(), problem);
+    }
+}
