@@ -78,25 +78,21 @@ fn a_host_gets_lints_only_if_it_asks() {
 }
 
 #[test]
-fn the_demos_and_examples_have_no_lints() {
-    for folder in ["graphs/demos", "graphs/bench", "examples/dungeon/graphs", "examples/ecs/graphs"] {
-        for file in files_in(folder) {
-            assert_eq!(bpvm(&format!("check --deny {file}")).output(), "");
-        }
+fn the_demos_have_no_lints() {
+    for file in ["graphs/demos", "graphs/bench"].into_iter().flat_map(files_in) {
+        assert_eq!(bpvm(&format!("check --deny {file}")).output(), "");
     }
 }
 
 #[test]
-fn the_graph_of_the_host_example_has_no_lints() {
-    let externs = r#"(version: 1, externs: (events: {"HeardNoise": ["Place: Vector"]}, nodes: {
-        "SoundsPlayed": (pure: true, outputs: ["Count: Int"]),
-        "PlaySound": (inputs: ["Name: String"]),
-        "MoveTo": (latent: true, inputs: ["Goal: Vector"]),
-    }))"#;
-    let folder = Folder::new();
-    folder.write("host.ron", externs);
-    folder.write("guard.ron", include_str!("../../examples/guard.ron"));
-    assert_eq!(folder.bpvm("check --deny guard.ron --externs host.ron").output(), "");
+fn the_examples_have_no_lints() {
+    for (folder, host) in
+        [("examples", "guard"), ("examples/dungeon/graphs", "dungeon"), ("examples/ecs/graphs", "meadow")]
+    {
+        for file in files_in(folder) {
+            assert_eq!(bpvm(&format!("check --deny {file} --externs tests/command/hosts/{host}.ron")).output(), "");
+        }
+    }
 }
 
 /// Lints are not reported inside the library, so its macros are checked as a program's own.

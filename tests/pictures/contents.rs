@@ -24,7 +24,7 @@ fn a_wire_comes_from_each_node_that_an_expression_names_and_from_no_namesake() {
         r#""count": (node: "Get Count"), "side": (node: "Get Mood"), "a": (node: "Get Count"),
            "My_Loop": (node: "for loop", exec: {"loop body": "say"}),
            "say": (node: "PrintString", wires: {"in string": "'' + myloop.index + My_Loop + Count + Side.Left + Class(A)"}),
-           "set": (node: "Set Count", wires: {"Value": "count"})"#,
+           "set": (node: "Set Count", wires: {"Value": "count"}, allow: ["unreachable-node"])"#,
     );
     let svg = Document::parse(&svg).unwrap();
     assert_eq!(of_class(&svg, "error").count(), 0);
