@@ -47,6 +47,8 @@ pub struct Test {
     /// How to execute the graphs [default: native if it is available, else fast]
     #[arg(long, value_enum)]
     tier: Option<Tier>,
+    #[arg(long, hide = true)]
+    patience: Option<u32>,
     #[command(flatten)]
     externs: Externs,
     /// Stand in for the host: each extern gives defaults
@@ -89,7 +91,13 @@ impl Test {
     fn compile(&self) -> Result<Vec<(String, Program)>, Refusal> {
         let (mut programs, mut mistakes) = (Vec::new(), Vec::new());
         for file in find::files(&self.roots)? {
-            let build = Build { tier: self.tier, stub: self.stub, observable: self.coverage, ..Build::default() };
+            let build = Build {
+                tier: self.tier,
+                patience: self.patience,
+                stub: self.stub,
+                observable: self.coverage,
+                ..Build::default()
+            };
             match self.externs.compile(&file, &mut Files, build) {
                 Ok(compiled) => programs.push((file, compiled.program)),
                 Err(Refusal::Mistakes(more)) => mistakes.extend(more),
