@@ -1,0 +1,95 @@
+//! The types of pins, with classes, structs and enums under the names that Unreal gives them.
+
+use std::rc::Rc;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Ty {
+    Exec,
+    Bool,
+    /// An `Int` that stays within 0 to 255.
+    Byte,
+    Int,
+    Int64,
+    Float,
+    /// Also Unreal's localised text.
+    String,
+    Name,
+    Enum(Rc<str>),
+    Struct(Rc<str>),
+    Object(Rc<str>),
+    Class(Rc<str>),
+    Delegate(Vec<Ty>),
+    Array(Rc<Ty>),
+    Set(Rc<Ty>),
+    Map(Rc<Ty>, Rc<Ty>),
+    Wildcard,
+}
+
+impl Ty {
+    /// Stands for the class of a blueprint until that has a name.
+    pub const SELF: &'static str = "";
+
+    pub fn object(class: &str) -> Ty {
+        Ty::Object(class.into())
+    }
+
+    pub fn structure(name: &str) -> Ty {
+        Ty::Struct(name.into())
+    }
+
+    /// The class of an object, or the one that a class must inherit from.
+    pub fn class(&self) -> Option<&str> {
+        match self {
+            Ty::Object(class) | Ty::Class(class) => Some(class),
+            _ => None,
+        }
+    }
+
+    /// What an array or set holds, or else the type itself.
+    pub fn item(&self) -> &Ty {
+        match self {
+            Ty::Array(item) | Ty::Set(item) => item,
+            _ => self,
+        }
+    }
+
+    /// Numbers of a higher rank hold more.
+    pub fn rank(&self) -> Option<usize> {
+        [Ty::Byte, Ty::Int, Ty::Int64, Ty::Float].iter().position(|number| number == self)
+    }
+
+    pub fn is_container(&self) -> bool {
+        matches!(self, Ty::Array(_) | Ty::Set(_) | Ty::Map(..))
+    }
+
+    pub fn has_wildcard(&self) -> bool {
+        self.leaves().contains(&&Ty::Wildcard)
+    }
+
+    /// Whether bpvm has one type for both.
+    pub fn is_same(&self, other: &Ty) -> bool {
+        let plain = |ty: &Ty| ty.map(&|leaf| if *leaf == Ty::Byte { Ty::Int } else { leaf.clone() });
+        self == other || plain(self) == plain(other)
+    }
+
+    /// The types in it that are made of no others.
+    pub fn leaves(&self) -> Vec<&Ty> {
+        match self {
+            Ty::Array(item) | Ty::Set(item) => item.leaves(),
+            Ty::Map(key, value) => [key.leaves(), value.leaves()].concat(),
+            Ty::Delegate(params) => params.iter().flat_map(Ty::leaves).collect(),
+            _ => vec![self],
+        }
+    }
+
+    /// The same type with other leaves.
+    pub fn map(&self, leaf: &dyn Fn(&Ty) -> Ty) -> Ty {
+        match self {
+            Ty::Array(item) => Ty::Array(item.map(leaf).into()),
+            Ty::Set(item) => Ty::Set(item.map(leaf).into()),
+            Ty::Map(key, value) => Ty::Map(key.map(leaf).into(), value.map(leaf).into()),
+            Ty::Delegate(params) => Ty::Delegate(params.iter().map(|param| param.map(leaf)).collect()),
+            _ => leaf(self),
+        }
+    }
+}

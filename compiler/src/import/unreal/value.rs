@@ -1,0 +1,182 @@
+//! Parses what one line of T3D holds: the `Key=Value` of a property, or the fields after `Begin Object`.
+
+use std::ops::Range;
+
+use logos::{Lexer, Logos};
+
+/// How deep the brackets of a value may nest.
+const MAX_NESTING: usize = 64;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    /// A quoted string without its escapes, or bare text as it stands.
+    Text(String),
+    /// `(A=1,B=2)`, or `(1,2)`, whose keys are empty.
+    List(Vec<(String, Value)>),
+    /// `NSLOCTEXT("Space", "Key", "Text")` and the like.
+    Call(String, Vec<(String, Value)>),
+}
+
+/// What a property that is not written holds.
+pub static ABSENT: Value = Value::Text(String::new());
+
+impl Value {
+    /// The whole of `text` as one value.
+    pub fn parse(text: &str) -> Option<Value> {
+        let mut parser = Parser::new(text);
+        parser.value(0).filter(|_| parser.next.is_none())
+    }
+
+    /// Localised text gives what its author typed.
+    pub fn text(&self) -> &str {
+        let argument = match self {
+            Value::Text(text) => return text,
+            Value::List(_) => None,
+            Value::Call(name, arguments) if name.starts_with("LOCGEN") => arguments.first(),
+            Value::Call(_, arguments) => arguments.last(),
+        };
+        argument.map_or("", |(_, value)| value.text())
+    }
+
+    pub fn is_true(&self) -> bool {
+        self.text().eq_ignore_ascii_case("true") || self.text() == "1"
+    }
+
+    pub fn entries(&self) -> &[(String, Value)] {
+        match self {
+            Value::Text(_) => &[],
+            Value::List(entries) | Value::Call(_, entries) => entries,
+        }
+    }
+
+    pub fn get(&self, key: &str) -> &Value {
+        self.entries().iter().find(|(own, _)| own == key).map_or(&ABSENT, |(_, value)| value)
+    }
+}
+
+/// A property, without the index that its key may have. `None` if the line is not one.
+pub fn property(line: &str) -> Option<(String, Value)> {
+    Parser::new(line).entry(0).filter(|(key, _)| !key.is_empty())
+}
+
+/// Fields that white space separates, as in `Class=K2Node_Knot Name="K2Node_Knot_0"`.
+pub fn fields(line: &str) -> Value {
+    let (mut parser, mut fields) = (Parser::new(line), Vec::new());
+    while parser.next.is_some() {
+        let key = parser.advance();
+        if parser.eat(Token::Equals) {
+            let start = parser.end;
+            while parser.next.is_some() && parser.lexer.span().start == parser.end {
+                parser.advance();
+            }
+            fields.push((line[key].to_owned(), Value::Text(unquote(&line[start..parser.end]))));
+        }
+    }
+    Value::List(fields)
+}
+
+#[derive(Logos, Clone, Copy, PartialEq)]
+#[logos(skip r"[ \t]+")]
+enum Token {
+    #[token("(")]
+    Open,
+    #[token(")")]
+    Close,
+    #[token(",")]
+    Comma,
+    #[token("=")]
+    Equals,
+    #[regex(r#"[^ \t(),="']+"#)]
+    #[token("\"", string)]
+    #[token("'", path)]
+    Text,
+}
+
+/// A string that is not closed runs to the end of the line.
+fn string(lexer: &mut Lexer<Token>) {
+    let mut escaped = false;
+    let end = lexer.remainder().bytes().position(|byte| {
+        let closes = byte == b'"' && !escaped;
+        escaped = byte == b'\\' && !escaped;
+        closes
+    });
+    lexer.bump(end.map_or(lexer.remainder().len(), |end| end + 1));
+}
+
+fn path(lexer: &mut Lexer<Token>) {
+    lexer.bump(lexer.remainder().find('\'').map_or(0, |end| end + 1));
+}
+
+struct Parser<'a> {
+    lexer: Lexer<'a, Token>,
+    next: Option<Token>,
+    /// Where the last token ended.
+    end: usize,
+}
+
+impl<'a> Parser<'a> {
+    fn new(text: &'a str) -> Self {
+        let mut parser = Parser { lexer: Token::lexer(text), next: None, end: 0 };
+        parser.advance();
+        parser
+    }
+
+    fn entry(&mut self, depth: usize) -> Option<(String, Value)> {
+        let first = self.value(depth)?;
+        if !self.eat(Token::Equals) {
+            return Some((String::new(), first));
+        }
+        let (Value::Text(mut key) | Value::Call(mut key, _)) = first else { return None };
+        key.truncate(key.rfind('[').filter(|_| key.ends_with(']')).unwrap_or(key.len()));
+        Some((key, self.value(depth)?))
+    }
+
+    fn value(&mut self, depth: usize) -> Option<Value> {
+        let start = self.end;
+        while self.eat(Token::Text) {}
+        let text = unquote(self.lexer.source()[start..self.end].trim());
+        if !self.eat(Token::Open) {
+            return Some(Value::Text(text));
+        }
+        let mut entries = Vec::new();
+        while !self.eat(Token::Close) {
+            if depth == MAX_NESTING || self.next.is_none() || self.next == Some(Token::Equals) {
+                return None;
+            }
+            entries.push(self.entry(depth + 1)?);
+            self.eat(Token::Comma);
+        }
+        Some(if text.is_empty() { Value::List(entries) } else { Value::Call(text, entries) })
+    }
+
+    fn eat(&mut self, token: Token) -> bool {
+        (self.next == Some(token)).then(|| self.advance()).is_some()
+    }
+
+    fn advance(&mut self) -> Range<usize> {
+        let taken = self.lexer.span();
+        self.end = taken.end;
+        self.next = self.lexer.next().map(|token| token.unwrap_or(Token::Text));
+        taken
+    }
+}
+
+fn unquote(text: &str) -> String {
+    let Some(inside) = text.strip_prefix('"') else { return text.to_owned() };
+    let (mut characters, mut plain) = (inside.chars(), String::with_capacity(inside.len()));
+    while let Some(character) = characters.next() {
+        match character {
+            '"' if characters.as_str().is_empty() => {}
+            '\\' => match characters.next() {
+                Some('n') => plain.push('\n'),
+                Some('t') => plain.push('\t'),
+                Some('r') if characters.as_str().starts_with("\\n") => {}
+                Some('r') => plain.push('\n'),
+                Some(itself @ ('\\' | '"' | '\'')) => plain.push(itself),
+                other => plain.extend(['\\'].into_iter().chain(other)),
+            },
+            _ => plain.push(character),
+        }
+    }
+    plain
+}

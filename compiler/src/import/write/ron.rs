@@ -1,0 +1,74 @@
+//! Lays out RON as a person would: what fits on a line stays on one.
+
+use crate::import::report::one_line;
+
+/// How long a line may grow before it is indented.
+const WIDTH: usize = 104;
+
+pub fn quoted(text: &str) -> String {
+    format!("\"{}\"", one_line(&text.replace('\\', "\\\\").replace('"', "\\\"")))
+}
+
+/// A string as a wire expression spells it.
+pub fn text_literal(text: &str) -> String {
+    format!("'{}'", text.replace('\\', "\\\\").replace('\'', "\\'").replace('\n', "\\n").replace('\t', "\\t"))
+}
+
+pub fn comment(text: &str) -> String {
+    format!("// Note: {text}.")
+}
+
+pub fn strings(items: &[String]) -> String {
+    format!("[{}]", items.iter().map(|item| quoted(item)).collect::<Vec<_>>().join(", "))
+}
+
+/// A field that holds strings, unless there are none.
+pub fn list(field: &str, items: &[String]) -> Option<String> {
+    (!items.is_empty()).then(|| format!("{field}: {}", strings(items)))
+}
+
+/// A field that holds a map, unless that is empty.
+pub fn map<'a>(field: &str, entries: impl IntoIterator<Item = (&'a String, String)>) -> Option<String> {
+    let entries: Vec<String> = entries.into_iter().map(|(key, value)| format!("{}: {value}", quoted(key))).collect();
+    (!entries.is_empty()).then(|| format!("{field}: {{{}}}", entries.join(", ")))
+}
+
+/// `key: (fields),`, going on to further lines between fields.
+pub fn record(key: &str, fields: &[String]) -> Vec<String> {
+    let (mut lines, mut line) = (Vec::new(), format!("{key}: ("));
+    for (index, field) in fields.iter().enumerate() {
+        if index > 0 && line.len() + field.len() > WIDTH {
+            lines.push(std::mem::replace(&mut line, "    ".to_owned()) + ",");
+        } else if index > 0 {
+            line += ", ";
+        }
+        line += field;
+    }
+    lines.push(line + "),");
+    lines
+}
+
+/// `key: [items],`, with an item on each line if they do not fit on one.
+pub fn long_list(key: &str, items: &[String]) -> Vec<String> {
+    match format!("{key}: {},", strings(items)) {
+        line if line.len() <= WIDTH => vec![line],
+        _ => block(key, "[]", items.iter().map(|item| quoted(item) + ",").collect()),
+    }
+}
+
+/// Indents `lines` between a pair of `brackets`. Nothing, if there are none.
+pub fn section(key: &str, brackets: &str, lines: Vec<String>) -> Vec<String> {
+    if lines.is_empty() { lines } else { block(key, brackets, lines) }
+}
+
+pub fn block(key: &str, brackets: &str, lines: Vec<String>) -> Vec<String> {
+    let (open, close) = brackets.split_at(1);
+    if lines.is_empty() {
+        return vec![format!("{key}: {brackets},")];
+    }
+    [format!("{key}: {open}")].into_iter().chain(indented(lines)).chain([format!("{close},")]).collect()
+}
+
+pub fn indented(lines: Vec<String>) -> impl Iterator<Item = String> {
+    lines.into_iter().map(|line| if line.is_empty() { line } else { format!("    {line}") })
+}
