@@ -31,8 +31,8 @@ pub use bpvm_compiler::{
 pub use bpvm_vm::glam;
 pub use bpvm_vm::{
     Added, Allocator, Binding, Change, ClassStats, Cx, Data, Error, Event, Exit, Host, Library, LinearColor, Location,
-    Method, Node, NodeFn, Object, Observation, Output, Pins, Program, Reply, Report, Restore, Rotator, Settings, Shown,
-    Snapshot, Stats, Ticket, Transform, Usage, Value, Variable, VariableName, Vector, Vector2D, World, data,
+    Method, Node, NodeFn, Object, Observation, Output, Pins, Program, Quat, Reply, Report, Restore, Rotator, Settings,
+    Shown, Snapshot, Stats, Ticket, Transform, Usage, Value, Variable, VariableName, Vector, Vector2D, World, data,
 };
 
 pub use self::record::Recorder;

@@ -10,6 +10,10 @@ const GEOMETRY: &str = r#"blueprints: {"Main": (functions: {
         "entry": (node: "Entry", then: "done"),
         "done":  (node: "Return", wires: {"Out": "RotateVector(V, R)"}),
     }),
+    "Convert": (inputs: ["R: Rotator"], outputs: ["Out: Quat"], graph: {
+        "entry": (node: "Entry", then: "done"),
+        "done":  (node: "Return", wires: {"Out": "ToQuat(R)"}),
+    }),
     "Place": (inputs: ["V: Vector", "T: Transform"], outputs: ["Out: Vector"], graph: {
         "entry": (node: "Entry", then: "done"),
         "done":  (node: "Return", wires: {"Out": "TransformLocation(T, V)"}),
@@ -40,6 +44,10 @@ fn rotations_and_transforms_move_a_point_as_the_standard_nodes_do() -> Outcome {
             check!("Turn", rotation.into(), Quat, quat * point);
             check!("Place", transform, Transform, affine.transform_point3(point));
             check!("Place", affine, DAffine3, affine.transform_point3(point));
+            let convert = program.function::<(Rotator,), bpvm::Quat>("Main", "Convert")?;
+            let own = world.call(game, main, convert, (rotation,))?;
+            assert!(DQuat::from(own).abs_diff_eq(quat, 1e-12), "{rotation:?}: {own:?}");
+            assert_eq!(bpvm::Quat::from(DQuat::from(own)), own);
         }
         Ok(())
     })

@@ -31,7 +31,7 @@ pub use glam;
 pub use heap::Allocator;
 pub use host::{
     Added, Binding, Cx, Data, Event, Exit, Host, Library, LinearColor, Method, Node, NodeFn, Object, Observation, Pins,
-    Reply, Restore, Rotator, Shown, Snapshot, Ticket, Transform, Value, Variable, VariableName, Vector, Vector2D,
+    Quat, Reply, Restore, Rotator, Shown, Snapshot, Ticket, Transform, Value, Variable, VariableName, Vector, Vector2D,
     World,
 };
 pub use program::Program;

@@ -69,7 +69,7 @@ fn built_in(catalog: &Catalog) -> Symbols<'_> {
                 let fields = members.iter().map(|member| {
                     let default = match (ty, member.name.as_str()) {
                         (TypeId::TRANSFORM, "Scale") => Some("Vector(1, 1, 1)"),
-                        (TypeId::LINEAR_COLOR, "A") => Some("1"),
+                        (TypeId::LINEAR_COLOR, "A") | (TypeId::QUAT, "W") => Some("1"),
                         _ => None,
                     };
                     Pin { default: default.map(Text::supplied), ..Pin::new(&*member.name, member.ty) }

@@ -23,7 +23,7 @@ const PLACEHOLDERS: [&str; 7] = ["?", "None", "_", "Exec", "Wildcard", "Other", 
 
 /// The types that only the compiler needs come straight after the machine's own.
 const fn placeholder(index: u32) -> TypeId {
-    TypeId(TypeId::TIMER_HANDLE.0 + 1 + index)
+    TypeId(TypeId::ROUNDING.0 + 1 + index)
 }
 
 /// How many names a type may take to spell. Every recursion over a type rests on this.

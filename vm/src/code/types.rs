@@ -261,6 +261,9 @@ impl TypeId {
     pub const LINEAR_COLOR: Self = Self(15);
     pub const RANDOM_STREAM: Self = Self(16);
     pub const TIMER_HANDLE: Self = Self(17);
+    /// Its `W` defaults to 1.
+    pub const QUAT: Self = Self(18);
+    pub const ROUNDING: Self = Self(19);
 }
 
 impl Default for Types {
@@ -289,7 +292,10 @@ impl Default for Types {
         types.builtin_struct("LinearColor", &["R", "G", "B", "A"], &[TypeId::FLOAT]);
         types.builtin_struct("RandomStream", &["Seed"], &[TypeId::INT]);
         types.builtin_struct("TimerHandle", &["Id"], &[TypeId::INT64]);
-        debug_assert_eq!(types.ids().last(), Some(TypeId::TIMER_HANDLE));
+        types.builtin_struct("Quat", &["X", "Y", "Z", "W"], &[TypeId::FLOAT]);
+        let roundings = ["HalfToEven", "HalfFromZero", "HalfToZero", "FromZero", "ToZero", "Down", "Up"];
+        types.intern(Type::Enum { name: "Rounding".to_owned(), variants: roundings.map(String::from).to_vec() });
+        debug_assert_eq!(types.ids().last(), Some(TypeId::ROUNDING));
         types
     }
 }

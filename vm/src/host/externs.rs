@@ -46,7 +46,7 @@ pub struct HostNode {
     pub flat: Option<ErasedFlat>,
 }
 
-const BUILT_IN: [&str; 5] = ["Vector", "Vector2D", "Rotator", "Transform", "LinearColor"];
+const BUILT_IN: [&str; 6] = ["Vector", "Vector2D", "Rotator", "Quat", "Transform", "LinearColor"];
 
 impl Member {
     pub fn new(

@@ -44,6 +44,23 @@ crate::data! {
         pub yaw: f64,
     }
 
+    /// A rotation as a quaternion, whose length should be 1.
+    ///
+    /// ```
+    /// assert_eq!(bpvm_vm::Quat::default().w, 1.0);
+    /// ```
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub struct Quat {
+        /// The axis's X, times the sine of half the angle.
+        pub x: f64,
+        /// Likewise its Y.
+        pub y: f64,
+        /// Likewise its Z.
+        pub z: f64,
+        /// The cosine of half the angle.
+        pub w: f64,
+    }
+
     /// A scale, then a rotation, then a move.
     ///
     /// ```
@@ -88,6 +105,12 @@ impl Vector2D {
     /// From its components.
     pub const fn new(x: f64, y: f64) -> Self {
         Self { x, y }
+    }
+}
+
+impl Default for Quat {
+    fn default() -> Self {
+        Self { x: 0.0, y: 0.0, z: 0.0, w: 1.0 }
     }
 }
 

@@ -4,7 +4,7 @@ use glam::{DAffine3, DQuat, DVec2, DVec3, EulerRot, Quat, Vec2, Vec3};
 
 use super::data::{Data, implement};
 use super::describe::Description;
-use super::geometry::{Rotator, Transform, Vector, Vector2D};
+use super::geometry::{self, Rotator, Transform, Vector, Vector2D};
 use super::transfer::{Sink, Source};
 use crate::error::Error;
 
@@ -34,6 +34,31 @@ macro_rules! conversions {
                 |value, sink| $own::from(*value).write(sink);
         }
     )*};
+}
+
+// On a pin, a quaternion of `glam` is a `Rotator`, which is what most nodes take. So these only convert.
+impl From<geometry::Quat> for DQuat {
+    fn from(own: geometry::Quat) -> Self {
+        Self::from_xyzw(own.x, own.y, own.z, own.w)
+    }
+}
+
+impl From<DQuat> for geometry::Quat {
+    fn from(other: DQuat) -> Self {
+        Self { x: other.x, y: other.y, z: other.z, w: other.w }
+    }
+}
+
+impl From<geometry::Quat> for Quat {
+    fn from(own: geometry::Quat) -> Self {
+        DQuat::from(own).as_quat()
+    }
+}
+
+impl From<Quat> for geometry::Quat {
+    fn from(other: Quat) -> Self {
+        other.as_dquat().into()
+    }
 }
 
 conversions! {

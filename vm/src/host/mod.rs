@@ -31,7 +31,7 @@ pub use data::{Data, Object};
 pub use describe::{Description, capitalised, loosely};
 pub(crate) use externs::Declarations;
 pub use flat::{Flat, Packer, Unpacker};
-pub use geometry::{LinearColor, Rotator, Transform, Vector, Vector2D};
+pub use geometry::{LinearColor, Quat, Rotator, Transform, Vector, Vector2D};
 pub use library::{Added, Library};
 pub use link::Unlinked;
 pub(crate) use link::{LinkedExtern, link};

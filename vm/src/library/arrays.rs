@@ -5,6 +5,7 @@
 use super::random::{Generator, World};
 use super::signature::Native::{ChangesWorld, Computes, ReadsWorld, Warns};
 use super::{Outcome, give};
+use crate::code::Bits;
 use crate::exec::{Call, Stop};
 use crate::heap::{ArrayView, Form, View};
 
@@ -15,6 +16,16 @@ nodes! { "Arrays":
     "ArrayCapacity(Array: Array<T>) -> Int" => Computes(|call| give(call, call.input(0).array().capacity() as i32));
     /// A random element and its index; for an empty array, the default and -1.
     "ArrayRandom(Array: Array<T>) -> Item: T, Index: Int" => ChangesWorld(random);
+    /// The least number and its first index; for an empty array, 0 and -1.
+    "ArrayMin(Array: Array<Int>) -> Item: Int, Index: Int" =>
+        Computes(|call| extreme(call, i32::lt)),
+        ("(Array: Array<Float>) -> Item: Float, Index: Int", Computes(|call| extreme(call, f64::lt)));
+    /// The greatest number and its first index; for an empty array, 0 and -1.
+    "ArrayMax(Array: Array<Int>) -> Item: Int, Index: Int" =>
+        Computes(|call| extreme(call, i32::gt)),
+        ("(Array: Array<Float>) -> Item: Float, Index: Int", Computes(|call| extreme(call, f64::gt)));
+    /// The mean of some points; zero for an empty array.
+    "ArrayAverage(Array: Array<Vector>) -> Vector" => Computes(average);
 
     /// Adds an element at the end, and gives its index.
     "!ArrayAdd(ref Array: Array<T>, Item: T) -> Int" => Computes(add);
@@ -96,6 +107,23 @@ fn random(call: &mut Call<'_>) -> Outcome {
         None => call.set_default(0),
     }
     call.set(1, index.map_or(-1, |index| index as i32));
+    Ok(())
+}
+
+fn extreme<T: Bits>(call: &mut Call<'_>, beats: fn(&T, &T) -> bool) -> Outcome {
+    let array = call.input(0).array();
+    call.work(array.len())?;
+    let numbers = array.iter().map(|element| element.get::<T>()).enumerate();
+    let best = numbers.reduce(|best, next| if beats(&next.1, &best.1) { next } else { best });
+    call.set(1, best.map_or(-1, |(index, _)| index as i32));
+    best.map_or(Ok(()), |(_, number)| give(call, number))
+}
+
+fn average(call: &mut Call<'_>) -> Outcome {
+    let points = call.input(0).array();
+    call.work(points.len())?;
+    let sum = |axis: usize| points.iter().fold(0.0, |sum, point| sum + f64::from_bits(point.slots()[axis]));
+    call.set_slots(0, &[0, 1, 2].map(|axis| (sum(axis) / points.len().max(1) as f64).to_slot()));
     Ok(())
 }
 

@@ -1,7 +1,8 @@
-//! Nodes that make numbers out of other values.
+//! Nodes that make numbers and names out of other values, and text out of numbers.
 
 use std::num::IntErrorKind;
 
+use super::decimal::{format_float, format_integer};
 use super::give;
 use super::numbers::truncate;
 use super::recipe::{Bool, Float, Int, Int64, Variant, Wire};
@@ -31,6 +32,14 @@ nodes! { "Conversions":
         |a: Bool| a.unary::<f64>(ToFloat),
         |a: Wire<Variant>| a.unary::<f64>(ToFloat),
         Computes(|call| give(call, leading_float(call)?));
+    /// Any value's text, as a `Name`.
+    "ToName(A: String) -> Name" => Computes(|call| call.set_text(0, call.text(0)));
+    /// A number as text, such as `1,234.5`. `MinDigits` and `MaxDigits` count the digits before the point.
+    "FormatNumber(Value: Int64, MinDecimals: Int, MaxDecimals: Int = 3, UseGrouping: Bool = true, AlwaysSign: Bool,
+        MinDigits: Int = 1, MaxDigits: Int = 324, Rounding: Rounding) -> String" =>
+        Computes(format_integer),
+        ("(Value: Float, MinDecimals: Int, MaxDecimals: Int = 3, UseGrouping: Bool = true, AlwaysSign: Bool,
+            MinDigits: Int = 1, MaxDigits: Int = 324, Rounding: Rounding) -> String", Computes(format_float));
     /// Whether text is digits and nothing else, but for a leading sign and one point.
     "IsNumeric(S: String) -> Bool" => Computes(|call| {
         let text = call.text(0);

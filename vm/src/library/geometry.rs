@@ -1,26 +1,32 @@
 //! Nodes for vectors, rotators and transforms. Space is left-handed: X forward, Y right, Z up. Angles are in degrees.
 
-use std::ops::Mul;
-
 use super::interpolation::SMALL;
-use super::recipe::{Float, Value};
+use super::quaternions::Quat;
+use super::recipe::Float;
+use super::rotator::{Axes, Rotator, normalize_axis};
+use super::transform::Transform;
 use super::vector::Vector;
-use crate::catalog::PinType;
-use crate::code::{BinaryOp, Operand, TypeId};
+
+const X: usize = 0;
+const Y: usize = 1;
+const Z: usize = 2;
 
 nodes! { "Geometry":
     /// The length of a vector.
-    "VectorLength(A)" => Vector::<3>::length, Vector::<2>::length;
+    "VectorLength(A)" => Vector::<3>::length, Vector::<2>::length, |a: Quat| a.parts.length();
     /// The square of a vector's length, which needs no root.
-    "VectorLengthSquared(A)" => Vector::<3>::length_squared, Vector::<2>::length_squared;
+    "VectorLengthSquared(A)" =>
+        Vector::<3>::length_squared, Vector::<2>::length_squared, |a: Quat| a.parts.length_squared();
     /// The distance between two points.
-    "Distance(A, B)" => distance::<3>, distance::<2>;
-    /// The vector of length 1 in the same direction; zero for one shorter than 0.0001.
-    "Normalize(A)" => normalize::<3>, normalize::<2>;
+    "Distance(A, B)" => distance::<3>, distance::<2>, distance::<4>;
+    /// `A` at length 1. If its length squared is below `Tolerance`, a vector gives zero and a quaternion no rotation.
+    "Normalize(A, Tolerance = 1e-8)" => normalize::<3>, normalize::<2>, Quat::normalize;
+    /// The vector in the same direction whose length is kept between `Min` and `Max`. Zero stays zero.
+    "ClampLength(A, Min, Max)" => clamp_length::<3>, clamp_length::<2>;
     /// The dot product.
-    "Dot(A, B)" => Vector::<3>::dot, Vector::<2>::dot;
+    "Dot(A, B)" => Vector::<3>::dot, Vector::<2>::dot, |a: Quat, b: Quat| a.parts.dot(b.parts);
     /// The cross product.
-    "Cross(A, B)" => cross;
+    "Cross(A, B)" => Vector::cross;
 
     /// Where a rotation points the X axis.
     "GetForwardVector(InRot)" => |rotator: Rotator| rotator.axes().forward;
@@ -28,14 +34,36 @@ nodes! { "Geometry":
     "GetRightVector(InRot)" => |rotator: Rotator| rotator.axes().right;
     /// Where a rotation points the Z axis.
     "GetUpVector(InRot)" => |rotator: Rotator| rotator.axes().up;
-    /// The vector `A`, turned by the rotator `B`.
-    "RotateVector(A, B)" => |a: Vector, b: Rotator| b.axes().rotate(a);
+    /// The vector `A`, turned by the rotation `B`.
+    "RotateVector(A, B)" => |a: Vector, b: Rotator| b.axes().rotate(a), |a: Vector, b: Quat| b.rotate(a);
+    /// The vector `A`, turned back by the rotation `B`.
+    "UnrotateVector(A, B)" => |a: Vector, b: Rotator| b.axes().unrotate(a), |a: Vector, b: Quat| b.inverse().rotate(a);
     /// The rotation, with no roll, that faces `Target` from `Start`.
     "FindLookAtRotation(Start, Target)" => |start: Vector, target: Vector| Rotator::facing(target - start);
+    /// The rotation, with no roll, that faces along a vector; or the one that a quaternion stands for.
+    "ToRotator(A)" => Rotator::facing, Quat::rotator;
+    /// The rotation whose X axis is along `X`, and whose Y axis is as near to `Y` as it can be.
+    "MakeRotFromXY(X, Y)" => aim::<X, Y>;
+    /// The rotation whose X axis is along `X`, and whose Z axis is as near to `Z` as it can be.
+    "MakeRotFromXZ(X, Z)" => aim::<X, Z>;
+    /// The rotation whose Y axis is along `Y`, and whose X axis is as near to `X` as it can be.
+    "MakeRotFromYX(Y, X)" => aim::<Y, X>;
+    /// The rotation whose Y axis is along `Y`, and whose Z axis is as near to `Z` as it can be.
+    "MakeRotFromYZ(Y, Z)" => aim::<Y, Z>;
+    /// The rotation whose Z axis is along `Z`, and whose X axis is as near to `X` as it can be.
+    "MakeRotFromZX(Z, X)" => aim::<Z, X>;
+    /// The rotation whose Z axis is along `Z`, and whose Y axis is as near to `Y` as it can be.
+    "MakeRotFromZY(Z, Y)" => aim::<Z, Y>;
     /// The rotation `A` followed by `B`.
     "CombineRotators(A, B)" => Rotator::then;
+    /// `A - B` for each angle, the short way round.
+    "DeltaRotator(A, B)" => Rotator::delta;
+    /// The rotation or transform that undoes `A`. A transform that turns must have the same scale on every axis.
+    "Invert(A)" => Rotator::inverse, Quat::inverse, Transform::inverse;
     /// The same angle, above -180 and at most 180.
     "NormalizeAxis(Angle)" => normalize_axis;
+    /// The nearest angle on the arc that runs up from `Min` to `Max`, above -180 and at most 180.
+    "ClampAngle(Angle, Min, Max)" => clamp_angle;
 
     /// Takes a point from local space to the world: scales, rotates, then moves it.
     "TransformLocation(T, Location)" => Transform::apply;
@@ -45,116 +73,30 @@ nodes! { "Geometry":
     "TransformDirection(T, Direction)" => |t: Transform, direction: Vector| t.rotation.axes().rotate(direction);
     /// The transform `A` followed by `B`.
     "ComposeTransforms(A, B)" => Transform::then;
-}
-
-/// Declares a built-in struct of wires.
-macro_rules! structs {
-    ($($name:ident: $id:ident { $($field:ident: $ty:ty),* })*) => {$(
-        #[derive(Clone, Copy)]
-        struct $name {
-            $($field: $ty),*
-        }
-
-        impl Value for $name {
-            const TYPE: PinType = PinType::Exactly(TypeId::$id);
-
-            fn assemble(next: &mut impl FnMut() -> Operand) -> Self {
-                Self { $($field: Value::assemble(next)),* }
-            }
-
-            fn slots(self) -> Vec<Operand> {
-                [$(self.$field.slots()),*].concat()
-            }
-        }
-    )*};
-}
-
-structs! {
-    Rotator: ROTATOR { roll: Float, pitch: Float, yaw: Float }
-    Transform: TRANSFORM { location: Vector, rotation: Rotator, scale: Vector }
-}
-
-/// A rotation as the images of X, Y and Z. The optimiser drops whichever a node does not use.
-#[derive(Clone, Copy)]
-struct Axes {
-    forward: Vector,
-    right: Vector,
-    up: Vector,
+    /// The transform that, followed by `Parent`, gives `A`.
+    "RelativeTransform(A, Parent)" => Transform::relative_to;
 }
 
 fn distance<const N: usize>(a: Vector<N>, b: Vector<N>) -> Float {
     (b - a).length()
 }
 
-fn normalize<const N: usize>(a: Vector<N>) -> Vector<N> {
-    a.length_squared().below(SMALL).select(Vector::zero(), a / a.length())
+fn normalize<const N: usize>(a: Vector<N>, tolerance: Float) -> Vector<N> {
+    a.normalize(tolerance)
 }
 
-fn cross(Vector([ax, ay, az]): Vector, Vector([bx, by, bz]): Vector) -> Vector {
-    Vector([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
+fn clamp_length<const N: usize>(a: Vector<N>, min: Float, max: Float) -> Vector<N> {
+    let length = a.length();
+    length.above(SMALL).select(a * (length.clamp(min, max) / length), Vector::zero())
 }
 
-fn normalize_axis(angle: Float) -> Float {
-    let angle: Float = angle.binary(BinaryOp::RemFloat, 360.0);
-    angle.above(180.0).select(angle - 360.0, angle.at_most(-180.0).select(angle + 360.0, angle))
+fn aim<const FIXED: usize, const NEAR: usize>(fixed: Vector, near: Vector) -> Rotator {
+    Axes::aimed((FIXED, fixed), (NEAR, near)).rotator()
 }
 
-impl Rotator {
-    fn axes(self) -> Axes {
-        let [(sr, cr), (sp, cp), (sy, cy)] =
-            [self.roll, self.pitch, self.yaw].map(Float::to_radians).map(|angle| (angle.sin(), angle.cos()));
-        Axes {
-            forward: Vector([cp * cy, cp * sy, sp]),
-            right: Vector([sr * sp * cy - cr * sy, sr * sp * sy + cr * cy, -(sr * cp)]),
-            up: Vector([-(cr * sp * cy + sr * sy), cy * sr - cr * sp * sy, cr * cp]),
-        }
-    }
-
-    fn facing(Vector([x, y, z]): Vector) -> Self {
-        Self { roll: 0.0.into(), pitch: z.atan2(Vector([x, y]).length()).to_degrees(), yaw: y.atan2(x).to_degrees() }
-    }
-
-    fn then(self, next: Self) -> Self {
-        let (first, next) = (self.axes(), next.axes());
-        let [forward, right, up] = [first.forward, first.right, first.up].map(|axis| next.rotate(axis));
-        Axes { forward, right, up }.rotator()
-    }
-}
-
-impl Axes {
-    fn rotate(self, Vector([x, y, z]): Vector) -> Vector {
-        self.forward * x + self.right * y + self.up * z
-    }
-
-    fn unrotate(self, vector: Vector) -> Vector {
-        Vector([self.forward, self.right, self.up].map(|axis| vector.dot(axis)))
-    }
-
-    fn rotator(self) -> Rotator {
-        let (Vector([x, y, _]), Vector([right_x, right_y, right_z])) = (self.forward, self.right);
-        let facing = Rotator::facing(self.forward);
-        let tilted = Rotator { roll: (-right_z).atan2(self.up.0[2]).to_degrees(), ..facing };
-        // Straight up or down, roll and yaw turn about the same axis, and yaw takes all of it.
-        let vertical = Rotator { yaw: (-right_x).atan2(right_y).to_degrees(), ..facing };
-        Vector([x, y]).length().below(SMALL).select(vertical, tilted)
-    }
-}
-
-impl Transform {
-    fn apply(self, point: Vector) -> Vector {
-        self.rotation.axes().rotate(point.zip(self.scale, Mul::mul)) + self.location
-    }
-
-    fn undo(self, point: Vector) -> Vector {
-        let scaled = self.rotation.axes().unrotate(point - self.location);
-        scaled.zip(self.scale, |value, scale| scale.abs().at_most(SMALL).select(0.0.into(), value / scale))
-    }
-
-    fn then(self, next: Self) -> Self {
-        Self {
-            location: next.apply(self.location),
-            rotation: self.rotation.then(next.rotation),
-            scale: self.scale.zip(next.scale, Mul::mul),
-        }
-    }
+fn clamp_angle(angle: Float, min: Float, max: Float) -> Float {
+    let width = normalize_axis(max - min);
+    let reach = width.below(0.0).select(width + 360.0, width) * 0.5;
+    let offset = normalize_axis(angle - (min + reach));
+    normalize_axis(offset.above(reach).select(max, offset.below(-reach).select(min, angle)))
 }

@@ -18,20 +18,47 @@ macro_rules! nodes {
     };
 }
 
+/// Declares a built-in struct of wires.
+macro_rules! wires {
+    ($name:ident: $id:ident { $($field:ident: $ty:ty),* }) => {
+        #[derive(Clone, Copy)]
+        pub(super) struct $name {
+            $(pub $field: $ty),*
+        }
+
+        impl $crate::library::recipe::Value for $name {
+            const TYPE: $crate::catalog::PinType = $crate::catalog::PinType::Exactly($crate::code::TypeId::$id);
+
+            fn assemble(next: &mut impl FnMut() -> $crate::code::Operand) -> Self {
+                Self { $($field: <$ty>::assemble(next)),* }
+            }
+
+            fn slots(self) -> Vec<$crate::code::Operand> {
+                [$(self.$field.slots()),*].concat()
+            }
+        }
+    };
+}
+
 mod arrays;
+mod colours;
 mod containers;
 mod conversions;
+mod decimal;
 mod geometry;
 mod interpolation;
 mod numbers;
 mod ordering;
+mod quaternions;
 mod random;
 mod recipe;
+mod rotator;
 mod search;
 mod sets;
 mod signature;
 mod strings;
 mod timers;
+mod transform;
 mod trigonometry;
 mod vector;
 mod world;
@@ -52,6 +79,8 @@ pub(crate) fn register(catalog: &mut Catalog) {
     interpolation::register(catalog);
     random::register(catalog);
     geometry::register(catalog);
+    quaternions::register(catalog);
+    colours::register(catalog);
     strings::register(catalog);
     containers::register(catalog);
     arrays::register(catalog);

@@ -3,7 +3,10 @@
 use std::f64::consts::PI;
 
 use super::recipe::{Bool, Float, Int, Int64, Number, Wire};
-use crate::code::BinaryOp::{Power, ShiftLeftInt, ShiftLeftInt64, ShiftRightInt, ShiftRightInt64};
+use super::vector::Vector;
+use crate::code::BinaryOp::{
+    self, Power, RemFloat, RemInt64, ShiftLeftInt, ShiftLeftInt64, ShiftRightInt, ShiftRightInt64,
+};
 use crate::code::UnaryOp::{Ceil, Exp, FloatToInt, Floor, Log, Sqrt, Trunc};
 
 nodes! { "Numbers":
@@ -19,6 +22,12 @@ nodes! { "Numbers":
     "Clamp(Value, Min, Max)" => clamp::<i32>, clamp::<i64>, clamp::<f64>;
     /// Whether `Value` lies between `Min` and `Max`, both included.
     "InRange(Value, Min, Max)" => in_range::<i32>, in_range::<i64>, in_range::<f64>;
+    /// `Value`, brought between `Min` and `Max`, both included, by steps of `Max - Min`. `Max` if that is not above 0.
+    "Wrap(Value, Min, Max)" =>
+        |value: Int, min: Int, max: Int| wrap::<i64>(value.cast(), min.cast(), max.cast(), RemInt64).cast::<i32>(),
+        |value: Float, min: Float, max: Float| wrap(value, min, max, RemFloat);
+    /// `A / B`, or 0 with no warning if `B` is 0.
+    "SafeDivide(A, B)" => safe_divide;
 
     /// Rounds toward zero. Saturates, and gives 0 for not-a-number.
     "Truncate(A)" => truncate;
@@ -30,6 +39,8 @@ nodes! { "Numbers":
     "Round(A)" => |a: Float| truncate((a + 0.5).unary(Floor));
     /// What follows the point, with the sign of `A`.
     "Fraction(A)" => |a: Float| a - a.unary::<f64>(Trunc);
+    /// The nearest multiple of `GridSize`, with halves going up. A size of 0 changes nothing.
+    "SnapToGrid(Value, GridSize)" => snap::<1>, snap::<3>, snap::<2>;
 
     /// The bits that are set in both.
     "BitAnd(A, B)" => |a: Int, b: Int| a & b, |a: Int64, b: Int64| a & b;
@@ -85,4 +96,23 @@ fn clamp<T: Number>(value: Wire<T>, min: Wire<T>, max: Wire<T>) -> Wire<T> {
 
 fn in_range<T: Number>(value: Wire<T>, min: Wire<T>, max: Wire<T>) -> Bool {
     min.at_most(value) & value.at_most(max)
+}
+
+fn wrap<T: Number>(value: Wire<T>, min: Wire<T>, max: Wire<T>, remainder: BinaryOp) -> Wire<T> {
+    let [zero, one] = [0, 1].map(|number| Wire::from(T::from(number)));
+    let (is_range, is_low) = (min.below(max), value.below(min));
+    // A remainder by zero would warn, even on the side that is not selected.
+    let size = is_range.select(max - min, one);
+    let excess: Wire<T> = is_low.select(min - value, value - max).binary(remainder, size);
+    let wrapped = excess.above(zero).select(is_low.select(max - excess, min + excess), value.clamp(min, max));
+    is_range.select(wrapped, max)
+}
+
+pub(super) fn safe_divide(a: Float, b: Float) -> Float {
+    b.abs().at_most(0.0).select(0.0.into(), a / b)
+}
+
+fn snap<const N: usize>(value: Vector<N>, size: Float) -> Vector<N> {
+    let snapped = value.map(|each| ((each + size * 0.5) / size).unary::<f64>(Floor) * size);
+    size.abs().at_most(0.0).select(value, snapped)
 }

@@ -1,5 +1,8 @@
 //! Nodes that draw random numbers, from the world's generator or from a stream that a graph holds.
 
+use std::f64::consts::TAU;
+
+use super::interpolation::{KINDA_SMALL, SMALL};
 use super::recipe::{Int, Scalar};
 use super::signature::Native::{ChangesWorld, Computes};
 use super::{Outcome, give};
@@ -20,6 +23,12 @@ nodes! { "Random":
     "RandomBool() -> Bool" => ChangesWorld(boolean::<World>);
     /// A vector of length 1, as likely in one direction as in any other.
     "RandomUnitVector() -> Vector" => ChangesWorld(unit_vector::<World>);
+    /// A vector of length 1 within `HalfAngle` degrees of `Direction`, spread evenly. Zero if `Direction` is.
+    "RandomUnitVectorInCone(Direction: Vector, HalfAngle: Float) -> Vector" => ChangesWorld(in_cone);
+    /// A point in the box that reaches `HalfSize` to each side of `Center`.
+    "RandomPointInBox(Center: Vector, HalfSize: Vector) -> Vector" => ChangesWorld(in_box::<World>);
+    /// A yaw, a pitch and, with `Roll`, a roll, each at least 0 and below 360.
+    "RandomRotator(Roll: Bool) -> Rotator" => ChangesWorld(rotator::<World>);
 
     /// A stream that gives the same numbers for the same seed, whatever else the world draws.
     "MakeRandomStream(InitialSeed)" => Int::cast::<Stream>;
@@ -37,6 +46,11 @@ nodes! { "Random":
     "RandomBoolFromStream(ref Stream: RandomStream) -> Bool" => Computes(boolean::<Stream>);
     /// `RandomUnitVector`, drawn from a stream.
     "RandomUnitVectorFromStream(ref Stream: RandomStream) -> Vector" => Computes(unit_vector::<Stream>);
+    /// `RandomPointInBox`, drawn from a stream.
+    "RandomPointInBoxFromStream(Center: Vector, HalfSize: Vector, ref Stream: RandomStream) -> Vector" =>
+        Computes(in_box::<Stream>);
+    /// `RandomRotator`, drawn from a stream.
+    "RandomRotatorFromStream(Roll: Bool, ref Stream: RandomStream) -> Rotator" => Computes(rotator::<Stream>);
 }
 
 pub(super) trait Generator {
@@ -112,9 +126,46 @@ fn unit_vector<G: Generator>(call: &mut Call<'_>) -> Outcome {
     loop {
         let point = [(); 3].map(|()| G::fraction(call) * 2.0 - 1.0);
         let squared: f64 = point.iter().map(|component| component * component).sum();
-        if (super::interpolation::KINDA_SMALL..=1.0).contains(&squared) {
+        if (KINDA_SMALL..=1.0).contains(&squared) {
             call.set_slots(0, &point.map(|component| (component / squared.sqrt()).to_slot()));
             return Ok(());
         }
     }
+}
+
+/// Equal slices of a sphere have equal areas, so the height along the cone's axis is drawn evenly.
+fn in_cone(call: &mut Call<'_>) -> Outcome {
+    let direction = vector(call, 0);
+    let squared: f64 = direction.iter().map(|component| component * component).sum();
+    if squared < SMALL {
+        return Ok(());
+    }
+    let lowest = libm::cos(call.get::<f64>(1).clamp(0.0, 180.0).to_radians());
+    let (height, around) = (1.0 - World::fraction(call) * (1.0 - lowest), World::fraction(call) * TAU);
+    let radius = (1.0 - height * height).sqrt();
+    let [x, y, z] = direction.map(|component| component / squared.sqrt());
+    // Mirrors a point near the further pole in the plane that takes that pole to the axis.
+    let pole = -1.0_f64.copysign(z);
+    let (point, normal) = ([radius * libm::cos(around), radius * libm::sin(around), height * pole], [x, y, z - pole]);
+    let depth = (0..3).map(|axis| point[axis] * normal[axis]).sum::<f64>() / (1.0 + z.abs());
+    call.set_slots(0, &[0, 1, 2].map(|axis| (point[axis] - normal[axis] * depth).to_slot()));
+    Ok(())
+}
+
+fn in_box<G: Generator>(call: &mut Call<'_>) -> Outcome {
+    let (center, half_size) = (vector(call, 0), vector(call, 1));
+    let point = [0, 1, 2].map(|axis| center[axis] + half_size[axis] * (G::fraction(call) * 2.0 - 1.0));
+    call.set_slots(0, &point.map(Bits::to_slot));
+    Ok(())
+}
+
+fn rotator<G: Generator>(call: &mut Call<'_>) -> Outcome {
+    let (yaw, pitch) = (G::fraction(call), G::fraction(call));
+    let roll = if call.get(0) { G::fraction(call) } else { 0.0 };
+    call.set_slots(0, &[roll, pitch, yaw].map(|turns| (turns * 360.0).to_slot()));
+    Ok(())
+}
+
+fn vector(call: &Call<'_>, pin: usize) -> [f64; 3] {
+    [0, 1, 2].map(|axis| f64::from_bits(call.input(pin).slots()[axis]))
 }

@@ -21,6 +21,10 @@ nodes! { "Sets and maps":
     "!SetAdd(ref Set: Set<T>, Item: T)" => Computes(|call| add(call, None));
     /// Removes an item, and says whether it was there.
     "!SetRemove(ref Set: Set<T>, Item: T) -> Bool" => Computes(remove);
+    /// `SetAdd` for each element of an array.
+    "!SetAddItems(ref Set: Set<T>, Items: Array<T>)" => Computes(add_items);
+    /// `SetRemove` for each element of an array.
+    "!SetRemoveItems(ref Set: Set<T>, Items: Array<T>)" => Computes(remove_items);
     /// The items, in the set's order.
     "!SetToArray(Set: Set<T>) -> Result: Array<T>" => Computes(|call| list(call, |item, _| Some(item)));
     /// The items of `A`, then those that only `B` has.
@@ -52,6 +56,18 @@ fn remove(call: &mut Call<'_>) -> Outcome {
     let key = call.input(1);
     let removed = call.sparse().remove(key)?;
     give(call, removed)
+}
+
+fn add_items(call: &mut Call<'_>) -> Outcome {
+    let items = call.input(1).array();
+    call.work(items.len())?;
+    items.iter().try_for_each(|item| call.sparse().add(item, None))
+}
+
+fn remove_items(call: &mut Call<'_>) -> Outcome {
+    let items = call.input(1).array();
+    call.work(items.len())?;
+    items.iter().try_for_each(|item| call.sparse().remove(item).map(drop))
 }
 
 /// An array of one part of each entry.

@@ -1,6 +1,8 @@
 //! Nodes that cut, search and join text. Positions count characters, and are clamped to the text.
 
-use super::search::{Search, leads};
+use std::ops::Range;
+
+use super::search::{Search, leads, matches_wildcard};
 use super::signature::Native::Computes;
 use super::{Outcome, give};
 use crate::exec::{Call, Stop};
@@ -12,6 +14,18 @@ nodes! { "Strings":
     "ToLower(S: String) -> String" => Computes(|call| call.set_text(0, &call.text(0).to_lowercase()));
     /// The text without white space at either end.
     "Trim(S: String) -> String" => Computes(|call| call.set_text(0, scanned(call, 0)?.trim()));
+    /// The text without white space at its start.
+    "TrimStart(S: String) -> String" => Computes(|call| call.set_text(0, scanned(call, 0)?.trim_start()));
+    /// The text without white space at its end.
+    "TrimEnd(S: String) -> String" => Computes(|call| call.set_text(0, scanned(call, 0)?.trim_end()));
+    /// The text after as many spaces as make it `Width` characters long.
+    "PadLeft(S: String, Width: Int) -> String" => Computes(|call| call.set_text(0, &(padding(call)? + call.text(0))));
+    /// The text before as many spaces as make it `Width` characters long.
+    "PadRight(S: String, Width: Int) -> String" =>
+        Computes(|call| call.set_text(0, &[call.text(0), &padding(call)?].concat()));
+    /// The characters in the opposite order.
+    "ReverseString(S: String) -> String" =>
+        Computes(|call| call.set_text(0, &scanned(call, 0)?.chars().rev().collect::<String>()));
     /// The first `Count` characters.
     "Left(S: String, Count: Int) -> String" => Computes(|call| substring(call, 0, call.get(1)));
     /// The last `Count` characters.
@@ -20,13 +34,15 @@ nodes! { "Strings":
     /// The characters from `StartIndex` up to, but not including, `StartIndex + Length`.
     "GetSubstring(S: String, StartIndex: Int, Length: Int) -> String" =>
         Computes(|call| substring(call, call.get(1), call.get(2)));
+    /// The code point of the character at `Index`; 0 if there is none.
+    "GetCharacterCode(S: String, Index: Int) -> Int" => Computes(character_code);
 
-    /// The position of the first `Substring`, or -1.
-    "FindSubstring(S: String, Substring: String, UseCase: Bool) -> Int" =>
-        Computes(|call| give(call, text_before(call)?.map_or(-1, |before| before.chars().count() as i32)));
+    /// The position of the first `Substring`, or with `FromEnd` of the last; -1 if there is none.
+    "FindSubstring(S: String, Substring: String, UseCase: Bool, FromEnd: Bool, StartPosition: Int = -1) -> Int" =>
+        Computes(find);
     /// Whether `Substring` is in the text.
     "StringContains(S: String, Substring: String, UseCase: Bool) -> Bool" =>
-        Computes(|call| give(call, text_before(call)?.is_some()));
+        Computes(|call| give(call, locate(call, call.text(0), false)?.is_some()));
     /// Whether the text begins with `Prefix`.
     "StartsWith(S: String, Prefix: String, UseCase: Bool) -> Bool" =>
         Computes(|call| give(call, leads(scanned(call, 1)?.chars(), call.text(0).chars(), call.get(2))));
@@ -35,9 +51,17 @@ nodes! { "Strings":
         Computes(|call| give(call, leads(scanned(call, 1)?.chars().rev(), call.text(0).chars().rev(), call.get(2))));
     /// Whether two texts differ in case alone, if at all.
     "EqualIgnoreCase(A: String, B: String) -> Bool" => Computes(equal_ignore_case);
+    /// Whether the whole text fits `Pattern`, in which `*` stands for any run of characters and `?` for one.
+    "MatchesWildcard(S: String, Pattern: String, UseCase: Bool) -> Bool" =>
+        Computes(|call| give(call, matches_wildcard(call.text(0), call.text(1), call.get(2), || call.work(1))?));
     /// The text with `To` in place of every `From`. An empty `From` matches nowhere.
     "Replace(S: String, From: String, To: String, UseCase: Bool) -> String" => Computes(replace);
 
+    /// The text on each side of the first `Separator`, or with `FromEnd` of the last. Both are empty if there is none.
+    "SplitString(S: String, Separator: String, UseCase: Bool, FromEnd: Bool) -> Left: String, Right: String, Found: Bool" =>
+        Computes(split_once);
+    /// Each character, as a text of its own.
+    "GetCharacters(S: String) -> Array<String>" => Computes(characters);
     /// The pieces between delimiters, without the empty ones if `CullEmpty` is set. Empty text has no pieces.
     "ParseIntoArray(S: String, Delimiter: String = ' ', CullEmpty: Bool = true) -> Array<String>" => Computes(split);
     /// The elements in one text, with `Separator` between them.
@@ -58,11 +82,47 @@ fn substring(call: &mut Call<'_>, start: i64, count: i64) -> Outcome {
     call.set_text(0, &text[bytes])
 }
 
-/// What comes before the first match, if there is one.
-fn text_before<'a>(call: &Call<'a>) -> Result<Option<&'a str>, Stop> {
+/// The spaces that the text lacks.
+fn padding(call: &Call<'_>) -> Result<String, Stop> {
+    let count = usize::try_from(call.get::<i32>(1)).unwrap_or(0).saturating_sub(call.input(0).len());
+    call.need(count + call.text(0).len()).map(|()| " ".repeat(count))
+}
+
+fn character_code(call: &mut Call<'_>) -> Outcome {
+    let Some(index) = usize::try_from(call.get::<i32>(1)).ok().filter(|&index| index < call.input(0).len()) else {
+        return give(call, 0);
+    };
+    give(call, call.text(0)[call.byte_offset(0, index)?..].chars().next().map_or(0, |letter| letter as i32))
+}
+
+/// The bytes of `text` that match the second input, with regard to case if the third is set.
+fn locate(call: &Call<'_>, text: &str, from_end: bool) -> Result<Option<Range<usize>>, Stop> {
+    call.work(text.len())?;
+    let search = Search::new(text, scanned(call, 1)?, call.get(2));
+    Ok(if from_end { search.last() } else { search.matches().next() })
+}
+
+fn find(call: &mut Call<'_>) -> Outcome {
+    let (text, len, from_end) = (call.text(0), call.input(0).len(), call.get(3));
+    let start = usize::try_from(call.get::<i32>(4)).map_or(if from_end { len } else { 0 }, |start| start.min(len));
+    let (before, after) = text.split_at(call.byte_offset(0, start)?);
+    let (skipped, searched) = if from_end { (0, before) } else { (start, after) };
+    let found = locate(call, searched, from_end)?;
+    give(call, found.map_or(-1, |found| (skipped + searched[..found.start].chars().count()) as i32))
+}
+
+fn split_once(call: &mut Call<'_>) -> Outcome {
+    let text = call.text(0);
+    let Some(found) = locate(call, text, call.get(3))? else { return Ok(()) };
+    call.set(2, true);
+    call.set_text(0, &text[..found.start])?;
+    call.set_text(1, &text[found.end..])
+}
+
+fn characters(call: &mut Call<'_>) -> Outcome {
     let text = scanned(call, 0)?;
-    let first = Search::new(text, scanned(call, 1)?, call.get(2)).matches().next();
-    Ok(first.map(|found| &text[..found.start]))
+    let mut output = call.output_array(0);
+    Ok(text.chars().try_for_each(|letter| output.push_text(letter.encode_utf8(&mut [0; 4])))?)
 }
 
 fn equal_ignore_case(call: &mut Call<'_>) -> Outcome {

@@ -59,7 +59,7 @@ impl Float {
         self.clamp(-1.0, 1.0).unary(UnaryOp::Asin)
     }
 
-    fn acos(self) -> Self {
+    pub fn acos(self) -> Self {
         self.clamp(-1.0, 1.0).unary(UnaryOp::Acos)
     }
 

@@ -1,9 +1,10 @@
-//! Vectors of wires, for recipes. A `Float` is the vector of one component, so one recipe serves every size.
+//! Vectors of wires, for recipes. A `Float` is the vector of one component, and a `LinearColor` that of four, so one
+//! recipe serves every size.
 
 use std::array;
 use std::ops::{Add, Div, Mul, Sub};
 
-use super::recipe::{Float, Value};
+use super::recipe::{Bool, Float, Value};
 use crate::catalog::PinType;
 use crate::code::{Operand, TypeId, UnaryOp};
 
@@ -13,6 +14,10 @@ pub(super) struct Vector<const N: usize = 3>(pub [Float; N]);
 impl<const N: usize> Vector<N> {
     pub fn zero() -> Self {
         Self([0.0.into(); N])
+    }
+
+    pub fn constant(components: [f64; N]) -> Self {
+        Self(components.map(Float::from))
     }
 
     pub fn map(self, f: impl Fn(Float) -> Float) -> Self {
@@ -36,10 +41,30 @@ impl<const N: usize> Vector<N> {
     pub fn length(self) -> Float {
         self.length_squared().unary(UnaryOp::Root)
     }
+
+    /// Zero if the square of its length is below `tolerance`, or is 0.
+    pub fn normalize(self, tolerance: impl Into<Float>) -> Self {
+        let squared = self.length_squared();
+        (squared.below(tolerance) | squared.at_most(0.0)).select(Self::zero(), self / self.length())
+    }
+
+    /// Whether no component is further from 0 than `tolerance`.
+    pub fn is_within(self, tolerance: Float) -> Bool {
+        let close = self.0.map(|component| component.abs().at_most(tolerance));
+        close[1..].iter().fold(close[0], |all, &each| all & each)
+    }
+}
+
+impl Vector {
+    pub fn cross(self, Self([bx, by, bz]): Self) -> Self {
+        let Self([ax, ay, az]) = self;
+        Self([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
+    }
 }
 
 impl<const N: usize> Value for Vector<N> {
-    const TYPE: PinType = PinType::Exactly([TypeId::FLOAT, TypeId::VECTOR2D, TypeId::VECTOR][N - 1]);
+    const TYPE: PinType =
+        PinType::Exactly([TypeId::FLOAT, TypeId::VECTOR2D, TypeId::VECTOR, TypeId::LINEAR_COLOR][N - 1]);
 
     fn assemble(next: &mut impl FnMut() -> Operand) -> Self {
         Self(array::from_fn(|_| Float::assemble(next)))

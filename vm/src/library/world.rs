@@ -1,6 +1,6 @@
 //! Nodes that print, read the clock and ask about objects.
 
-use super::signature::Native::{ChangesWorld, ReadsClock, ReadsWorld};
+use super::signature::Native::{ChangesWorld, Computes, ReadsClock, ReadsWorld};
 use super::{Outcome, give};
 use crate::code::ClassId;
 use crate::exec::Call;
@@ -27,6 +27,11 @@ nodes! { "World":
     /// The class that an object was made from; `None` for an invalid object.
     "GetClass(Object: Object) -> Class<Object>" =>
         ReadsWorld(|call| give(call, call.class_of(call.get(0)).map_or(0, ClassId::value)));
+    /// Whether `Class` is `Parent`, inherits from it or implements it. False if either is `None`.
+    "IsChildOf(Class: Class<Object>, Parent: Class<Object>) -> Bool" =>
+        Computes(|call| give(call, is_a(call, call.code().class_of_value(call.get(0)), call.get(1))));
+    /// The objects of an array that are alive and of a class or its children, in their order.
+    "FilterByClass(Objects: Array<Object>, Class: Class<T>) -> Array<T>" => ReadsWorld(filter_by_class);
     /// The live actors of a class and its children, in spawn order.
     "!GetAllActorsOfClass(ActorClass: Class<T>) -> OutActors: Array<T>" => ReadsWorld(actors_of_class);
 }
@@ -51,6 +56,22 @@ fn quit(call: &mut Call<'_>) -> Outcome {
 
 fn collect_garbage(call: &mut Call<'_>) -> Outcome {
     call.ask_for_collection();
+    Ok(())
+}
+
+/// `base` is a class as a graph holds it.
+fn is_a(call: &Call<'_>, class: Option<ClassId>, base: u64) -> bool {
+    class.zip(call.code().class_of_value(base)).is_some_and(|(class, base)| call.code().is_a(class, base))
+}
+
+fn filter_by_class(call: &mut Call<'_>) -> Outcome {
+    let objects = call.input(0).array();
+    call.work(objects.len())?;
+    for object in objects.iter().map(|object| object.get::<u64>()) {
+        if is_a(call, call.class_of(object), call.get(1)) {
+            call.output_array(0).push_plain(object)?;
+        }
+    }
     Ok(())
 }
 

@@ -83,6 +83,7 @@ impl State {
         match (value.ty(), &code.types[value.ty()]) {
             (TypeId::VECTOR | TypeId::VECTOR2D, _) => components(value, &[("X=", 0), (" Y=", 1), (" Z=", 2)], 3, out),
             (TypeId::ROTATOR, _) => components(value, &[("P=", 1), (" Y=", 2), (" R=", 0)], 6, out),
+            (TypeId::QUAT, _) => components(value, &[("X=", 0), (" Y=", 1), (" Z=", 2), (" W=", 3)], 9, out),
             (_, Type::Bool) => out.push_str(if value.get() { "true" } else { "false" }),
             (_, Type::Int | Type::Int64) => out.push_str(itoa::Buffer::new().format(value.get::<i64>())),
             (_, Type::Handle { name }) => _ = write!(out, "{name}#{}", value.get::<u64>()),

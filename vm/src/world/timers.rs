@@ -62,6 +62,11 @@ impl Timers {
         self.running > 0
     }
 
+    /// The delegate's timer.
+    pub fn find(&self, (object, method): (Handle, u64)) -> Option<TimerId> {
+        self.of_object.get(&object)?.iter().copied().find(|id| self.timers[id].method == method)
+    }
+
     /// Replaces the delegate's timer. A time that is not above zero only clears it, and gives 0.
     pub fn set(
         &mut self,
@@ -71,8 +76,7 @@ impl Timers {
         time: f64,
         looping: bool,
     ) -> Result<TimerId, OutOfMemory> {
-        let mut own = self.of_object.get(&object).into_iter().flatten();
-        if let Some(&old) = own.find(|id| self.timers[*id].method == method) {
+        if let Some(old) = self.find((object, method)) {
             self.clear(memory, old);
         }
         if time <= 0.0 {
@@ -139,6 +143,10 @@ impl Timers {
         }
     }
 
+    pub fn exists(&self, id: TimerId) -> bool {
+        self.timers.contains_key(&id)
+    }
+
     pub fn is_active(&self, id: TimerId) -> bool {
         matches!(self.timers.get(&id), Some(Timer { pace: Pace::Running { .. }, .. }))
     }
@@ -148,6 +156,10 @@ impl Timers {
             Pace::Running { deadline } => (deadline - now).max(0.0),
             Pace::Paused { remaining } => remaining,
         })
+    }
+
+    pub fn period(&self, id: TimerId) -> Option<f64> {
+        self.timers.get(&id)?.period
     }
 
     /// Picks the timers that may fire in the frame that is starting, and so none that it sets.
