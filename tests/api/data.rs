@@ -117,6 +117,21 @@ fn rust_may_mirror_a_graphs_struct_if_the_fields_agree() -> Outcome {
 }
 
 #[test]
+fn a_hosts_struct_hides_a_built_in_one_with_other_fields() -> Outcome {
+    bpvm::data! {
+        #[derive(Debug, PartialEq)]
+        struct Quat { w: f64, axis: Vector }
+    }
+    let mut library = library();
+    library.data::<Quat>();
+    in_each_tier(&library, r#"blueprints: {"Main": (variables: ["Turn: Quat = Quat(2, Vector(0, 0, 1))"])}"#, |stage| {
+        let main = stage.spawn("Main");
+        assert_eq!(stage.world.get(main, "Turn"), Ok(Quat { w: 2.0, axis: Vector::new(0.0, 0.0, 1.0) }));
+        Ok(())
+    })
+}
+
+#[test]
 fn a_value_converts_as_a_pin_does_and_a_refused_one_changes_nothing() -> Outcome {
     in_each_tier(&typed(), HOLDER, |stage| {
         let (main, class) = (stage.spawn("Main"), |name: &str| Value::Class(Some(name.to_owned())));

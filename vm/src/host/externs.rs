@@ -7,7 +7,7 @@ use super::describe::{Description, capitalised};
 use super::node::{Erased, ErasedFlat};
 use super::pins::Described;
 use crate::catalog::Offer;
-use crate::code::ExternKind;
+use crate::code::{Code, ExternKind};
 
 #[derive(Clone, Default)]
 pub struct Declarations {
@@ -46,7 +46,11 @@ pub struct HostNode {
     pub flat: Option<ErasedFlat>,
 }
 
-const BUILT_IN: [&str; 6] = ["Vector", "Vector2D", "Rotator", "Quat", "Transform", "LinearColor"];
+/// A host's struct that has only the name of a built-in one is its own, and hides that.
+fn is_built_in(ty: Description, empty: &Code) -> bool {
+    let Description::Struct(name, _) = ty else { return false };
+    empty.types.ids().any(|built_in| ty.fits(built_in, empty) && empty.spell(built_in) == name)
+}
 
 impl Member {
     pub fn new(
@@ -249,11 +253,11 @@ impl Declarations {
         let of_members = self.members.iter().flat_map(|member| member.inputs.iter().chain(&member.outputs.types));
         let mut pending: Vec<Description> =
             of_members.chain(&self.types).chain(self.variables.iter().map(|(_, ty)| ty)).copied().collect();
-        let mut named = BTreeMap::new();
+        let (mut named, empty) = (BTreeMap::new(), Code::default());
         while let Some(ty) = pending.pop() {
             match ty {
                 Description::Enum(name, _) | Description::Struct(name, _) | Description::Handle(name)
-                    if BUILT_IN.contains(&name) || named.insert(name, ty).is_some() => {}
+                    if is_built_in(ty, &empty) || named.insert(name, ty).is_some() => {}
                 _ => pending.extend(ty.parts()),
             }
         }

@@ -1,6 +1,6 @@
 //! Nodes that set and ask about timers. A void handle is no mistake, so none of them warns.
 
-use super::signature::Native::{ChangesWorld, ReadsWorld};
+use super::signature::Native::{ChangesWorld, Computes, ReadsWorld};
 use super::{Outcome, give};
 use crate::exec::Call;
 
@@ -9,7 +9,9 @@ nodes! { "Timers":
     "!SetTimerByEvent(Event: Delegate, Time: Float, Looping: Bool) -> TimerHandle" => ChangesWorld(set);
     /// Stops a timer for good, and voids its handle.
     "!ClearTimer(Handle: TimerHandle)" => ChangesWorld(clear);
-    /// `ClearTimer`, which then also sets `Handle` to the default, as if no timer had ever been set.
+    /// Sets `Handle` to the default, as if no timer had ever been set, and gives that. The timer runs on.
+    "!ResetTimerHandle(ref Handle: TimerHandle) -> TimerHandle" => Computes(reset);
+    /// `ClearTimer`, then `ResetTimerHandle`.
     "!ClearAndResetTimer(ref Handle: TimerHandle)" => ChangesWorld(clear_and_reset);
     /// Stops a timer, and keeps the time that remains.
     "!PauseTimer(Handle: TimerHandle)" => ChangesWorld(pause);
@@ -37,10 +39,14 @@ fn clear(call: &mut Call<'_>) -> Outcome {
     Ok(())
 }
 
-fn clear_and_reset(call: &mut Call<'_>) -> Outcome {
-    call.clear_timer(call.subject().get());
+fn reset(call: &mut Call<'_>) -> Outcome {
     call.set_subject(0_u64);
     Ok(())
+}
+
+fn clear_and_reset(call: &mut Call<'_>) -> Outcome {
+    call.clear_timer(call.subject().get());
+    reset(call)
 }
 
 fn pause(call: &mut Call<'_>) -> Outcome {
