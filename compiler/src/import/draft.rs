@@ -1,6 +1,7 @@
 //! A graph on its way to being text: bpvm's nodes, before they have ids and before any is folded into a wire.
 
 use super::report::Origin;
+use super::types::Ty;
 use super::unreal::End;
 
 /// What is wired to a pin. Anything that runs is an [`Item`], so an expression can be copied without running twice.
@@ -33,6 +34,32 @@ impl Expr {
         Expr::Member(Box::new(self), name.to_owned())
     }
 
+    pub fn none() -> Self {
+        Expr::atom("None")
+    }
+
+    pub fn this() -> Self {
+        Expr::atom("Self")
+    }
+
+    pub fn output(item: usize, pin: &str) -> Self {
+        Expr::Output(item, pin.to_owned())
+    }
+
+    pub fn typed(self, ty: Ty) -> Typed {
+        Typed { expr: self, ty }
+    }
+
+    /// How a wire spells a literal or an atom.
+    pub fn spelling(&self) -> Option<String> {
+        match self {
+            Expr::Bool(value) => Some(value.to_string()),
+            Expr::Number(text) | Expr::Atom(text) => Some(text.clone()),
+            Expr::Text(text) => Some(text_literal(text)),
+            _ => None,
+        }
+    }
+
     pub fn is_literal(&self) -> bool {
         matches!(self, Expr::Bool(_) | Expr::Number(_) | Expr::Text(_))
     }
@@ -63,6 +90,13 @@ impl Expr {
             _ => 1,
         }
     }
+}
+
+/// An expression, and the type that bpvm's compiler will find it to have.
+#[derive(Clone, Debug)]
+pub struct Typed {
+    pub expr: Expr,
+    pub ty: Ty,
 }
 
 /// One of bpvm's nodes.
@@ -102,6 +136,8 @@ pub enum Form {
     Pure,
     /// Also as a call of this name, with its inputs in order.
     Call(String),
+    /// Also as such a call on its last input.
+    Method(String),
     /// Also as an operator, with its symbol and how tightly it binds.
     Binary(&'static str, u8),
     Prefix(&'static str),
@@ -112,6 +148,12 @@ pub enum Form {
 /// An item and an exec input of it, which is empty for the first.
 #[derive(Clone, Debug)]
 pub struct Goal(pub usize, pub String);
+
+impl Goal {
+    pub fn first(item: usize) -> Self {
+        Goal(item, String::new())
+    }
+}
 
 impl Item {
     pub fn new(kind: impl Into<String>, form: Form) -> Self {
@@ -131,6 +173,11 @@ impl Item {
         self
     }
 
+    pub fn leading(mut self, pin: &str, goal: usize) -> Self {
+        self.links.push((pin.to_owned(), Goal::first(goal)));
+        self
+    }
+
     pub fn named(self, stem: impl Into<String>) -> Self {
         Item { stem: Some(stem.into()), ..self }
     }
@@ -138,4 +185,9 @@ impl Item {
     pub fn is_pure(&self) -> bool {
         !matches!(self.form, Form::Impure | Form::Start)
     }
+}
+
+/// A string as a wire expression spells it.
+fn text_literal(text: &str) -> String {
+    format!("'{}'", text.replace('\\', "\\\\").replace('\'', "\\'").replace('\n', "\\n").replace('\t', "\\t"))
 }

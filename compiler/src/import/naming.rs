@@ -28,9 +28,11 @@ impl Namer {
 
     /// The same for a name that a wire may hold on its own.
     pub fn claim_variable(&mut self, wish: &str) -> String {
-        let name = identifier(wish);
-        let is_word = matches!(&*name, "true" | "false" | "None" | "Self" | "ref");
-        self.claim(&if is_word { name + "Value" } else { name })
+self.claim(&variable_name(wish))
+    }
+
+    pub fn hold(&mut self, name: &str) {
+        self.taken.entry(folded(name)).or_insert(1);
     }
 
     pub fn claim_unless(&mut self, stem: &str, separator: &str, is_barred: impl Fn(&str) -> bool) -> String {
@@ -61,6 +63,12 @@ pub fn identifier(text: &str) -> String {
         Some(first) if first == '_' || is_xid_start(first) => name,
         _ => format!("_{name}"),
     }
+}
+
+/// An identifier that is no word of wire expressions.
+pub fn variable_name(text: &str) -> String {
+    let name = identifier(text);
+    if matches!(&*name, "true" | "false" | "None" | "Self" | "ref") { name + "Value" } else { name }
 }
 
 pub fn capital(word: &str) -> String {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Asset, AssetKind, Graph, GraphKind, Node, Object, Variable, class_name, paste, wiring};
-use crate::import::naming::capital;
+
 use crate::import::report::{Notes, Origin, Refusal};
 use crate::import::types::Ty;
 
@@ -45,7 +45,7 @@ pub fn assets<'t>(files: &'t [(&str, Object)], notes: &mut Notes) -> Result<Vec<
     }
     // On its own, a library is of more use as a blueprint, whose functions the command can call.
     if let [only @ Asset { kind: AssetKind::Library, .. }] = &mut assets[..] {
-        only.kind = AssetKind::Class;
+        (only.kind, only.parent) = (AssetKind::Class, String::new());
     }
     assets.iter_mut().for_each(settle_types);
     Ok(assets)
@@ -84,7 +84,7 @@ fn note_strays(object: &Object, file: usize, notes: &mut Notes) {
 
 fn pasted<'t>(file: &'t Object, path: &str, origin: &Origin, notes: &mut Notes) -> Option<Asset<'t>> {
     let stem = Path::new(path).file_stem().and_then(|stem| stem.to_str()).unwrap_or("Pasted");
-    let stem = capital(stem);
+    
     let mut macros = Vec::new();
     let mut graphs = paste::graphs(wiring::nodes(&file.children, &mut macros, notes), "Pasted");
     let copied = || file.children.iter().filter(|object| matches!(&*object.class, "BPGraph" | "EdGraph"));
@@ -99,7 +99,7 @@ fn pasted<'t>(file: &'t Object, path: &str, origin: &Origin, notes: &mut Notes) 
     }
     graphs.append(&mut macros);
     let nodes: Vec<&Node> = graphs.iter().flat_map(|graph| &graph.nodes).collect();
-    let name = paste::owner(&file.children, &nodes).map_or(stem, str::to_owned);
+    let name = paste::owner(&file.children, &nodes).map_or_else(|| paste::name_after(stem, &nodes), str::to_owned);
     Some(Asset { name, origin: origin.clone(), graphs, ..Asset::default() })
 }
 

@@ -9,7 +9,7 @@ mod wiring;
 
 pub use self::assets::assets;
 pub use self::objects::{Object, bare_path, class_name, last_name};
-pub use self::pins::{End, Pin};
+pub use self::pins::{End, Pin, is_blank};
 pub use self::value::Value;
 use super::report::Origin;
 use super::types::Ty;
@@ -29,6 +29,12 @@ pub struct Asset<'t> {
     pub variables: Vec<Variable>,
     /// The event graph comes first.
     pub graphs: Vec<Graph<'t>>,
+}
+
+impl<'t> Asset<'t> {
+    pub fn nodes(&self) -> impl Iterator<Item = &Node<'t>> {
+        self.graphs.iter().flat_map(|graph| &graph.nodes)
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -117,6 +123,8 @@ pub struct Member<'a> {
     pub name: &'a str,
     /// The class that declares it, if the node says.
     pub class: &'a str,
+    /// Whether a blueprint declares it, and not the engine.
+    pub is_of_blueprint: bool,
     pub is_of_self: bool,
     pub is_local: bool,
 }
@@ -199,14 +207,22 @@ impl<'t> Node<'t> {
             _ => ("SignatureName", "SignatureClass"),
         };
         let first = |texts: &[&'t str]| texts.iter().copied().find(|text| !text.is_empty()).unwrap_or_default();
-        let class = class_name(first(&[text("MemberParent"), text("MemberParentClass"), self.object.text(old_class)]));
+        let path = first(&[text("MemberParent"), text("MemberParentClass"), self.object.text(old_class)]);
+        let class = class_name(path);
+        let is_generated = |path: &str| bare_path(path).ends_with("_C");
         let is_local = !text("MemberScope").is_empty();
         Member {
             name: first(&[text("MemberName"), self.object.text(old_name)]),
             class,
+            is_of_blueprint: is_generated(path) || self.target().is_some_and(|pin| is_generated(&pin.type_path)),
             is_of_self: reference.get("bSelfContext").is_true() || class.is_empty() && !is_local,
             is_local,
         }
+    }
+
+    /// The class that declares a member, if that is not the blueprint which holds the node.
+    pub fn declarer<'a>(&'a self, member: &Member<'a>) -> Option<&'a str> {
+        Some(member.class).filter(|class| !class.is_empty()).or_else(|| self.target()?.ty.class())
     }
 
     /// Its `Target`.

@@ -4,6 +4,8 @@ use indexmap::IndexMap;
 use petgraph::unionfind::UnionFind;
 
 use super::{Graph, GraphKind, Node, Object, bare_path, class_name, last_name, wiring};
+use crate::import::declare::engine_classes;
+use crate::import::naming::capital;
 
 /// The blueprint that the nodes were copied from.
 pub fn owner<'t>(objects: &'t [Object], nodes: &[&'t Node]) -> Option<&'t str> {
@@ -20,6 +22,14 @@ pub fn owner<'t>(objects: &'t [Object], nodes: &[&'t Node]) -> Option<&'t str> {
         paths.filter(|path| path.ends_with("_C")).map(class_name).next()
     };
     of_event().or(exported).or_else(of_member).filter(|name| !name.is_empty())
+}
+
+/// A blueprint's name from a file's, which must not be taken for a class of the engine's.
+pub fn name_after(stem: &str, nodes: &[&Node]) -> String {
+    let name = capital(stem);
+    let mut paths = nodes.iter().flat_map(|node| &node.pins).map(|pin| &pin.type_path);
+    let is_known = engine_classes().any(|(child, parent)| child == name || parent == name);
+    if is_known || name.is_empty() || paths.any(|path| last_name(path) == name) { format!("BP_{name}") } else { name }
 }
 
 /// Sorts nodes into the event graph, which comes first, and the functions and macro that they start or end.

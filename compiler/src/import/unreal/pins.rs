@@ -45,6 +45,19 @@ impl Pin {
         self.ty == Ty::Exec
     }
 
+    /// What tells it from the other pins of its side. Unreal's names ignore case.
+    pub fn key(&self) -> String {
+        if self.is_exec() { format!("\n{}", self.name.to_lowercase()) } else { self.name.to_lowercase() }
+    }
+
+    /// Whether an author has wired it, or typed something into it.
+    pub fn is_set(&self) -> bool {
+        let number = |text: &str| text.parse::<f64>().ok();
+        let is_usual = self.value.eq_ignore_ascii_case(&self.usual)
+            || number(&self.value).is_some_and(|value| Some(value) == number(&self.usual));
+        self.is_fed() || !is_usual && !(self.usual.is_empty() && is_blank(&self.value))
+    }
+
     /// Whether it is wired or split, so that its `value` does not count.
     pub fn is_fed(&self) -> bool {
         !self.links.is_empty() || !self.parts.is_empty()
@@ -56,6 +69,15 @@ impl Pin {
         let is_context = name.trim_start_matches('_').starts_with("WorldContext");
         is_context || matches!(name, "self" | "LatentInfo") || self.is_hidden && name.ends_with("Property")
     }
+}
+
+/// Whether a value is one of the ways in which Unreal writes that there is nothing.
+pub fn is_blank(value: &str) -> bool {
+    let is_zero = |part: &str| {
+        let part = part.rsplit('=').next().unwrap_or(part).trim_matches(['"', ' ', '(', ')']);
+        ["", "None", "false"].iter().any(|blank| part.eq_ignore_ascii_case(blank)) || part.parse() == Ok(0.0)
+    };
+    value.split(',').all(is_zero)
 }
 
 pub fn read(node: &Object) -> Vec<Pin> {

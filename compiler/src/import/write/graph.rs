@@ -186,10 +186,7 @@ impl<'a> Plan<'a> {
     /// An expression, in brackets unless it binds as tightly as `needed`.
     fn text(&self, expr: &Expr, needed: u8) -> String {
         let (text, binds) = match expr {
-            Expr::Bool(value) => (value.to_string(), ATOM),
-            Expr::Number(number) => (number.clone(), if number.starts_with('-') { PREFIX } else { ATOM }),
-            Expr::Text(text) => (ron::text_literal(text), ATOM),
-            Expr::Atom(text) => (text.clone(), ATOM),
+            Expr::Number(number) if number.starts_with('-') => (number.clone(), PREFIX),
             Expr::Member(whole, name) => (format!("{}.{name}", self.text(whole, ATOM)), ATOM),
             Expr::Index(both) => (format!("{}[{}]", self.text(&both[0], ATOM), self.text(&both[1], SELECT)), ATOM),
             Expr::Output(item, _) if self.is_folded[*item] => self.folded(&self.items[*item]),
@@ -197,20 +194,22 @@ impl<'a> Plan<'a> {
                 (first, false) if first == pin && pin == "ReturnValue" => (self.ids[*item].clone(), ATOM),
                 _ => (format!("{}.{pin}", self.ids[*item]), ATOM),
             },
-            Expr::Unset | Expr::Later(_) => ("None".to_owned(), ATOM),
+            _ => (expr.spelling().unwrap_or_else(|| "None".to_owned()), ATOM),
         };
         if binds < needed { format!("({text})") } else { text }
     }
 
     fn folded(&self, item: &Item) -> (String, u8) {
         let input = |index: usize, needed| self.text(&item.inputs[index].1, needed);
-        let all = || (0..item.inputs.len()).map(|index| input(index, SELECT)).collect::<Vec<_>>().join(", ");
+        let first = |count| (0..count).map(|index| input(index, SELECT)).collect::<Vec<_>>().join(", ");
+        let count = item.inputs.len();
         match &item.form {
             Form::Binary(symbol, binds) => (format!("{} {symbol} {}", input(0, *binds), input(1, binds + 1)), *binds),
             Form::Prefix(symbol) => (format!("{symbol}{}", input(0, ATOM)), PREFIX),
             Form::Select => (format!("{} ? {} : {}", input(0, 1), input(1, 1), input(2, SELECT)), SELECT),
-            Form::Call(name) => (format!("{name}({})", all()), ATOM),
-            _ => (format!("[{}]", all()), ATOM),
+            Form::Call(name) => (format!("{name}({})", first(count)), ATOM),
+            Form::Method(name) => (format!("{}.{name}({})", input(count - 1, ATOM), first(count - 1)), ATOM),
+            _ => (format!("[{}]", first(count)), ATOM),
         }
     }
 }

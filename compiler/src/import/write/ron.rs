@@ -9,11 +9,6 @@ pub fn quoted(text: &str) -> String {
     format!("\"{}\"", one_line(&text.replace('\\', "\\\\").replace('"', "\\\"")))
 }
 
-/// A string as a wire expression spells it.
-pub fn text_literal(text: &str) -> String {
-    format!("'{}'", text.replace('\\', "\\\\").replace('\'', "\\'").replace('\n', "\\n").replace('\t', "\\t"))
-}
-
 pub fn comment(text: &str) -> String {
     format!("// Note: {text}.")
 }
