@@ -24,7 +24,7 @@ mod watched;
 
 use std::path::Path;
 
-pub use bpvm_compiler::{
+pub use bpvm_compiler::{Imported, import, 
     Compiled, Diagnostic, Diagnostics, Files, Loader, Location as DiagnosticLocation, Options, Pictures, Severity,
 };
 #[cfg(feature = "glam")]

@@ -11,7 +11,8 @@
 //! | `lower` | control-flow graphs over virtual registers |
 //! | `backend` | bytecode |
 //!
-//! `picture` draws the checked graphs, and `lint` looks for traps in the expanded ones.
+//! `picture` draws the checked graphs, and `lint` looks for traps in the expanded ones. `import` comes before them all:
+//! it writes a graph file for Unreal's text.
 #![deny(missing_docs)]
 
 #[doc(hidden)]
@@ -20,6 +21,7 @@ mod check;
 mod declare;
 mod expand;
 mod help;
+mod import;
 #[doc(hidden)]
 pub mod ir;
 mod lint;
@@ -43,6 +45,7 @@ use self::declare::symbols::Symbols;
 use self::expand::Expansion;
 #[doc(hidden)]
 pub use self::help::{NodeHelp, PinHelp, extern_help, node_help};
+pub use self::import::{Imported, import};
 use self::lower::Users;
 pub use self::picture::{Pictures, draw};
 pub use self::read::{Files, Loader};

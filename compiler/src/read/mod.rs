@@ -14,6 +14,7 @@ use std::collections::VecDeque;
 use foldhash::HashSet;
 pub use loader::{Files, Loader};
 
+use crate::import;
 use crate::source::{Problem, Problems, Source, Sources, Span};
 
 /// Reads the files at `paths`, which come first in the result, then their imports, and last the text of the `host`'s externs.
@@ -33,13 +34,8 @@ pub fn read(
         if !seen.insert(loader.identify(&path)) {
             continue;
         }
-        let file = match load(&path, loader) {
-            Ok(text) => parse(Source::new(&path, text), sources, problems),
-            Err(reason) => {
-                problems.report(Problem::new(imported_at, format!("cannot read `{path}`: {reason}")));
-                None
-            }
-        };
+        let source = load(&path, imported_at, loader, sources).map_err(|problem| problems.report(problem));
+        let file = source.ok().and_then(|source| parse(source, sources, problems));
         complete &= file.is_some();
         if let Some(file) = file {
             queue.extend(file.imports.iter().map(|import| (loader.resolve(&path, import), import.span)));
@@ -60,18 +56,32 @@ pub fn require_identifier(name: expression::Word, problems: &mut Problems) {
     }
 }
 
-fn load(path: &str, loader: &mut dyn Loader) -> Result<String, String> {
-    let bytes = loader.read(path).map_err(|error| error.to_string())?;
+fn load(path: &str, imported_at: Span, loader: &mut dyn Loader, sources: &mut Sources) -> Result<Source, Problem> {
+    let unreadable = |reason: String| Problem::new(imported_at, format!("cannot read `{path}`: {reason}"));
+    let bytes = loader.read(path).map_err(|error| unreadable(error.to_string()))?;
+    if import::is_unreal(path) {
+        // The file is kept only if a problem points into it, so that the graph is the source that comes next.
+        let convert = |sources: &mut Sources| import::convert(&[(path, &bytes)], sources);
+        let imported = convert(&mut Sources::default()).or_else(|_| convert(sources))?;
+        return Ok(Source::new(format!("{path} (as imported)"), imported.graph));
+    }
+    match text(&bytes).map_err(unreadable)? {
+        text if text.trim().is_empty() => {
+            Err(unreadable("it is empty, and a graph file needs at least `(version: 1)`".into()))
+        }
+        text => Ok(Source::new(path, text)),
+    }
+}
+
+/// The text of a file, with one kind of line end. The error says why there is none.
+pub fn text(bytes: &[u8]) -> Result<String, String> {
     if bytes.len() > loader::MAX_FILE {
         return Err(format!("it is larger than {} MiB", loader::MAX_FILE >> 20));
     }
-    match encoding_rs::UTF_8.decode(&bytes) {
+    match encoding_rs::UTF_8.decode(bytes) {
         (text, encoding, true) => {
             let line = text.chars().take_while(|&each| each != '\u{FFFD}').filter(|&each| each == '\n').count() + 1;
             Err(format!("line {line} is not valid {}", encoding.name()))
-        }
-        (text, ..) if text.trim().is_empty() => {
-            Err("it is empty, and a graph file needs at least `(version: 1)`".into())
         }
         // Otherwise a string that spans lines would depend on the editor that saved it.
         (text, ..) if text.contains('\r') => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),

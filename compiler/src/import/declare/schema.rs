@@ -3,11 +3,11 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::Classes;
-use crate::import::naming::{Namer, field_name, folded};
+use crate::import::naming::{Namer, field_name, folded, identifier};
 use crate::import::report::Origin;
 use crate::import::types::Ty;
 use crate::import::unreal::{Asset, Node, Pin, Value, class_name, last_name};
@@ -23,6 +23,7 @@ pub struct Schema<'a> {
     pub classes: &'a Classes,
     structs: HashMap<Rc<str>, Struct>,
     enums: HashMap<Rc<str>, Enum>,
+    enum_names: HashSet<String>,
     /// Each class, struct and enum that the program has come to name, with that name.
     named: RefCell<(IndexMap<Ty, String>, Namer)>,
 }
@@ -54,7 +55,7 @@ pub struct Enum {
 impl<'a> Schema<'a> {
     pub fn survey(assets: &[Asset], classes: &'a Classes) -> Self {
         let named = RefCell::new((IndexMap::new(), Namer::of(BUILT_IN.split_whitespace())));
-        let mut schema = Schema { classes, structs: built_in_structs(), enums: HashMap::default(), named };
+        let mut schema = Schema { classes, structs: built_in_structs(), enums: HashMap::default(), enum_names: HashSet::default(), named };
         let graphs = || assets.iter().flat_map(|asset| &asset.graphs);
         graphs().flat_map(|graph| &graph.nodes).for_each(|node| schema.list_variants(node));
         for node in graphs().flat_map(|graph| &graph.nodes) {
@@ -72,6 +73,8 @@ impl<'a> Schema<'a> {
             }
         }
         schema.enums.values_mut().for_each(Enum::finish);
+        let names = schema.enums.keys().map(|name| &**name).chain(["Easing", "Rounding"]);
+        schema.enum_names = names.map(|name| folded(&identifier(name))).collect();
         schema
     }
 
@@ -94,6 +97,11 @@ impl<'a> Schema<'a> {
 
     pub fn enumeration(&self, ty: &Ty) -> Option<&Enum> {
         if let Ty::Enum(name) = ty { self.enums.get(name) } else { None }
+    }
+
+/// Whether a wire would take this folded name for an enum's.
+    pub fn has_enum(&self, name: &str) -> bool {
+        self.enum_names.contains(name)
     }
 
     /// Our name for the variant that Unreal calls `name`.

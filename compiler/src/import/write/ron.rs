@@ -43,9 +43,10 @@ pub fn record(key: &str, fields: &[String]) -> Vec<String> {
     lines
 }
 
-/// `key: [items],`, with an item on each line if they do not fit on one.
+/// `key: [items],`, with an item on each line if they do not fit on one. Nothing, if there are none.
 pub fn long_list(key: &str, items: &[String]) -> Vec<String> {
     match format!("{key}: {},", strings(items)) {
+_ if items.is_empty() => Vec::new(),
         line if line.len() <= WIDTH => vec![line],
         _ => block(key, "[]", items.iter().map(|item| quoted(item) + ",").collect()),
     }

@@ -1,0 +1,142 @@
+//! From the text that Unreal's editor copies and exports, T3D, to a graph file.
+//!
+//! | step | gives |
+//! | --- | --- |
+//! | `unreal` | blueprints as Unreal holds them: graphs of nodes with typed, linked pins |
+//! | `declare` | the program's classes, types and signatures |
+//! | `translate` | a `draft` of each graph, in bpvm's nodes; `kismet` says which those are for Unreal's libraries |
+//! | `write` | the text |
+
+mod declare;
+mod draft;
+mod kismet;
+mod naming;
+mod report;
+mod standard;
+mod translate;
+mod types;
+mod unreal;
+mod write;
+
+use std::fmt::Write;
+
+use bpvm_vm::catalog::Catalog;
+
+use self::declare::{Classes, Program};
+use self::report::{Notes, Origin, Refusal};
+use self::standard::Standard;
+use self::unreal::{Asset, AssetKind, Node, Object};
+use self::write::Written;
+use crate::read;
+use crate::source::{Diagnostics, Problem, Problems, Source, Sources, Span};
+
+/// How a package of Unreal's begins.
+const PACKAGE_TAG: [u8; 4] = [0xC1, 0x83, 0x2A, 0x9E];
+
+/// What [`import`] makes of Unreal's text.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Imported {
+    /// The text of a graph file.
+    pub graph: String,
+    /// For people to read: how many nodes there were, the externs, links to nodes that were not copied, and each
+    /// approximation.
+    pub report: String,
+}
+
+/// Turns copied Blueprint nodes and exported Blueprints into one graph file. Each of `files` is a name and its contents.
+///
+/// ```
+/// let text = std::fs::read("tests/import/door.t3d").or_else(|_| std::fs::read("../tests/import/door.t3d"))?;
+/// let imported = bpvm::import(&[("door.t3d", text)])?;
+/// let program = bpvm::compile_str("door.ron", &imported.graph, &bpvm::Library::<()>::new())?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+///
+/// If a file is no T3D, is damaged, or holds another kind of graph.
+pub fn import(files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> Result<Imported, Diagnostics> {
+    let (mut sources, mut problems) = (Sources::default(), Problems::default());
+    let files: Vec<(&str, &[u8])> = files.iter().map(|(path, bytes)| (path.as_ref(), bytes.as_ref())).collect();
+    match convert(&files, &mut sources) {
+        Ok(imported) => Ok(checked(imported)),
+        Err(problem) => {
+            problems.report(problem);
+            Err(problems.finish(&sources))
+        }
+    }
+}
+
+/// Whether a file that is to be read as a graph file is Unreal's.
+pub fn is_unreal(path: &str) -> bool {
+    let extension = std::path::Path::new(path).extension().unwrap_or_default();
+    ["t3d", "copy", "uasset", "umap"].iter().any(|each| extension.eq_ignore_ascii_case(each))
+}
+
+/// Adds the files to `sources`, so that a problem can point into them.
+pub fn convert(files: &[(&str, &[u8])], sources: &mut Sources) -> Result<Imported, Problem> {
+    let mut ids = Vec::new();
+    for &(path, bytes) in files {
+        let unreadable = |reason: &str| Problem::new(Span::NOWHERE, format!("cannot read `{path}`: {reason}"));
+        if bytes.starts_with(&PACKAGE_TAG) {
+            let help = "in Unreal, copy its nodes, or choose Asset Actions > Export, and import that text";
+            return Err(unreadable("it is a binary `.uasset`, which only Unreal can open").help(help));
+        }
+        ids.push(sources.push(Source::new(path, read::text(bytes).map_err(|reason| unreadable(&reason))?)));
+    }
+    let refuse = |Refusal { origin: Origin { file, line, .. }, message, help }| {
+        let Some(&id) = ids.get(file) else { return Problem::new(Span::NOWHERE, message) };
+        let text: &str = &sources[id].text;
+        let start = text.split_inclusive('\n').take(line - 1).map(str::len).sum();
+        let start = text.len() - text[start..].trim_start_matches([' ', '\t']).len();
+        let problem = Problem::new(Span::new(id, start..start), message);
+        help.into_iter().fold(problem, Problem::help)
+    };
+    let parse = |(file, &id)| Ok((files[file].0, Object::parse(file, &sources[id].text)?));
+    let objects: Vec<(&str, Object)> = ids.iter().enumerate().map(parse).collect::<Result<_, _>>().map_err(refuse)?;
+    let mut notes = Notes::default();
+    let mut assets = unreal::assets(&objects, &mut notes).map_err(refuse)?;
+    if assets.is_empty() {
+        return Err(Problem::new(Span::NOWHERE, "there is nothing to import"));
+    }
+    let classes = Classes::survey(&mut assets, &mut notes);
+    let standard = Standard::new(&Catalog::standard());
+    // A function keeps its name unless that hides a standard node which the translation turns out to need.
+    let mut needed = Vec::new();
+    let (written, notes) = loop {
+        let mut notes = notes.clone();
+        let mut program = Program::declare(&assets, &classes, &standard, &needed, &mut notes);
+        let written = translate_all(&assets, &mut program, &standard, &mut notes);
+        let known = needed.len();
+        needed.extend(written.standard.iter().filter(|node| program.hides(node)).cloned());
+        if needed.len() == known {
+            break (written, notes);
+        }
+    };
+    let count = assets.iter().flat_map(Asset::nodes).filter(|node| node.class != Node::COMMENT).count();
+    let paths: Vec<&str> = files.iter().map(|&(path, _)| path).collect();
+    let report = notes.report(&paths, &format!("Nodes translated: {count}"), &written.externs);
+    Ok(Imported { graph: written.text, report })
+}
+
+fn translate_all<'t>(assets: &'t [Asset], program: &mut Program<'t>, standard: &Standard, notes: &mut Notes) -> Written {
+    let mut bodies = |(index, asset): (usize, &Asset)| {
+        let graphs = usize::from(asset.kind != AssetKind::Class)..asset.graphs.len();
+        graphs.filter_map(|graph| translate::translate(assets, (index, graph), program, standard, notes)).collect()
+    };
+    let bodies: Vec<Vec<_>> = assets.iter().enumerate().map(&mut bodies).collect();
+    write::write(assets, &bodies, program, notes)
+}
+
+/// Unreal lets a Blueprint with mistakes be copied, and some of those carry over. The report then ends with them.
+fn checked(mut imported: Imported) -> Imported {
+    let (mut sources, mut problems) = (read::standard::sources(), Problems::default());
+    let (files, options) = ([("the result", &*imported.graph)], crate::Options::default());
+    let catalog = Catalog::standard();
+    crate::front_end("the result", &mut files.as_slice(), &catalog, &options, &mut sources, &mut problems, &mut |_, _, _| {});
+    if problems.errors() > 0 {
+        _ = write!(imported.report, "The result has mistakes, which must be mended by hand:\n{}", problems.finish(&sources));
+    }
+    imported
+}

@@ -1,0 +1,107 @@
+//! Timelines. Only an export has their lengths and curves.
+
+use super::{Done, Translator};
+use crate::import::declare::{Param, Routine};
+use crate::import::draft::{Expr, Form, Goal, Item, Typed};
+use crate::import::types::Ty;
+use crate::import::unreal::{GraphKind, Object, Pin, Value};
+
+/// The seconds that a new timeline lasts.
+const USUAL_LENGTH: f64 = 5.0;
+
+impl<'t> Translator<'_, 't> {
+    pub(super) fn timeline(&mut self) -> Done {
+        let node = self.node();
+        let (name, help) = (node.object.text("TimelineName"), self.standard.get("Timeline")?);
+        let template = self.asset.object.and_then(|asset| template(asset, name, 0));
+        if self.graph.kind == GraphKind::Function {
+            return None;
+        }
+        let setting = |key: &str| template.map(|template| template.get(key));
+        let length = setting("TimelineLength").and_then(number).unwrap_or(USUAL_LENGTH);
+        if template.is_none() {
+            self.differs(format!("the text does not hold the timeline's settings, so it lasts {USUAL_LENGTH} seconds"));
+        } else if setting("bAutoPlay").is_some_and(Value::is_true) {
+            self.differs("it does not play by itself; link `BeginPlay` to it");
+        }
+        let loops = Expr::Bool(setting("bLoop").is_some_and(Value::is_true));
+        let item = self.add(self.standard_item("Timeline", vec![literal(length), loops]).named(name));
+        for (pin, own) in node.exec(false).filter(|(_, pin)| help.inputs.iter().any(|input| input.name == pin.name)) {
+            self.enter(pin, Goal(item, own.name.clone()));
+        }
+        for (pin, own) in node.exec(true).filter(|(_, pin)| matches!(&*pin.name, "Update" | "Finished")) {
+            self.leave(item, &own.name, pin);
+        }
+        for (pin, own) in node.outputs().filter(|&(pin, own)| node.is_linked(pin) && own.name != "Direction") {
+            let value = self.track(name, own, template, Expr::output(item, "Position"));
+            self.give(pin, value);
+        }
+        Some(())
+    }
+
+    /// A track of numbers whose keys are known is a function, and any other is an extern.
+    fn track(&mut self, timeline: &str, pin: &Pin, template: Option<&'t Object>, position: Expr) -> Typed {
+        let name = format!("{timeline} {}", pin.name);
+        let signature = Routine { name, ..Routine::pure([Param::new("Time", Ty::Float)], pin.ty.clone()) };
+        let Some(keys) = template.and_then(|template| self.keys(template, &pin.name)) else {
+            let help = format!("The track {} of the timeline {timeline}.", pin.name);
+            let routine = self.program.require("", Routine { help, ..signature });
+            self.differs(format!("the curve of `{}` is left to the host, as `{}`", pin.name, routine.name));
+            return self.invoke(&routine, vec![position]);
+        };
+        let name = format!("{} {}", self.asset.name, signature.name);
+        let routine = self.helper(Routine { name, ..signature }, |this| this.curve(keys));
+        self.invoke(&routine, vec![position])
+    }
+
+    fn keys(&self, template: &'t Object, track: &str) -> Option<&'t [(String, Value)]> {
+        let track = template.all("FloatTracks").find(|each| each.get("TrackName").text() == track)?;
+        let path = track.get("CurveFloat").text();
+        let asset = self.asset.object?;
+        let curve = [template, asset].into_iter().chain(&asset.children).find_map(|owner| owner.child(path))?;
+        Some(curve.get("FloatCurve").get("Keys").entries()).filter(|keys| !keys.is_empty())
+    }
+
+    /// Tests the keys in turn. Gives the first item.
+    fn curve(&mut self, keys: &[(String, Value)]) -> usize {
+        let field = |at: usize, name: &str| number(keys[at].1.get(name)).unwrap_or(0.0);
+        let mut next = self.returning(literal(field(keys.len() - 1, "Value")));
+        for at in (0..keys.len()).rev() {
+            let before = at.saturating_sub(1);
+            let [start, end, from, to] = [(before, "Time"), (at, "Time"), (before, "Value"), (at, "Value")].map(|(at, name)| field(at, name));
+            let blend = |this: &mut Self, from, to| this.call("MapRangeClamped", [Expr::atom("Time"), literal(start), literal(end), literal(from), literal(to)]);
+            let value = match keys[before].1.get("InterpMode").text() {
+                mode if at == 0 || mode == "RCIM_Constant" => literal(from),
+                "RCIM_Cubic" => {
+                    let (leave, arrive) = (field(before, "LeaveTangent") * (end - start), field(at, "ArriveTangent") * (end - start));
+                    let terms = [3.0 * (to - from) - 2.0 * leave - arrive, leave, from];
+                    let share = blend(self, 0.0, 1.0);
+                    terms.into_iter().fold(literal(2.0 * (from - to) + leave + arrive), |sum, term| {
+                        let product = self.binary("Multiply", sum, share.clone());
+                        self.binary("Add", product, literal(term))
+                    })
+                }
+                _ => blend(self, from, to),
+            };
+            let (done, is_before) = (self.returning(value), self.binary("Less", Expr::atom("Time"), literal(end)));
+            let test = Item::standard("Branch", Form::Impure).with("Condition", is_before);
+            next = self.add(test.leading("True", done).leading("False", next));
+        }
+        next
+    }
+}
+
+/// It is a child of the blueprint, or of the class that is generated for it.
+fn template<'t>(owner: &'t Object, name: &str, depth: usize) -> Option<&'t Object> {
+    let own = owner.child(&format!("{name}_Template"));
+    own.or_else(|| owner.children.iter().filter(|_| depth == 0).find_map(|child| template(child, name, 1)))
+}
+
+/// Unreal keeps these in 32 bits, so that no sum of them overflows here.
+fn number(value: &Value) -> Option<f64> {
+    value.text().parse().ok().filter(|number: &f64| (*number as f32).is_finite())
+}
+
+fn literal(number: f64) -> Expr {
+    Expr::Number(format!("{number:?}"))
+}
