@@ -18,6 +18,8 @@ enum Command {
     Test(cli::Test),
     /// Draw the graphs of a file
     View(cli::View),
+    /// Turn Blueprint text from Unreal into a graph file
+    Import(cli::Import),
     /// Show the bytecode, with each instruction's node beside it
     Disasm(cli::Disasm),
     /// Print a save as readable RON
@@ -33,6 +35,7 @@ fn main() -> ExitCode {
         Command::Check(check) => check.execute(&console),
         Command::Test(test) => test.execute(&console),
         Command::View(view) => view.execute(&console),
+        Command::Import(import) => import.execute(&console),
         Command::Disasm(disasm) => disasm.execute(&console),
         Command::Inspect(inspect) => inspect.execute(&console),
         Command::Nodes(nodes) => nodes.execute(&console),

@@ -1,0 +1,115 @@
+//! Dispatchers, delegates, timers and timelines.
+
+use crate::{prints, run};
+
+const HEARD: &str = "heard: Custom Heard | -> Volume:int \n > Print <heard";
+
+#[test]
+fn add_call_remove_and_clear() {
+    let script = format!(
+        "{HEARD} \n BeginPlay
+         > AddDelegate On Ring | self:self; Delegate:delegate<heard.OutputDelegate ->
+         > CallDelegate On Ring | self:self; Volume:int=1 ->
+         > RemoveDelegate On Ring | self:self; Delegate:delegate<heard.OutputDelegate ->
+         > CallDelegate On Ring | self:self; Volume:int=2 ->
+         > AssignDelegate On Ring | self:self; Delegate:delegate<heard.OutputDelegate ->
+         > CallDelegate On Ring | self:self; Volume:int=3 ->
+         > ClearDelegate On Ring | self:self ->
+         > CallDelegate On Ring | self:self; Volume:int=4 ->"
+    );
+    prints(&script, &["1", "3"]);
+}
+
+#[test]
+fn create_delegate_names_a_function() {
+    let script = r#"#var On Ring:mcdelegate BP_Test
+        made: CreateDelegate | self:Object -> OutputDelegate:delegate | SelectedFunctionName="Answer Door"
+        BeginPlay
+        > AddDelegate On Ring | self:self; Delegate:delegate<made.OutputDelegate ->
+        > CallDelegate On Ring | self:self; Volume:int=5 ->
+        # FunctionGraphs Answer Door
+        entry: Entry Answer Door | -> Loudness:int
+        > Print <entry
+        # DelegateSignatureGraphs On Ring
+        Entry On Ring | -> Volume:int"#;
+    prints(script, &["5"]);
+}
+
+#[test]
+fn a_dispatcher_of_another_blueprint() {
+    let script = format!(
+        "{HEARD} \n BeginPlay
+         > bell: SpawnActorFromClass | execute; Class:class Actor=BP_Bell; SpawnTransform:Transform -> then; ReturnValue:BP_Bell
+         > AddDelegate BP_Bell.OnRing | self:BP_Bell<bell; Delegate:delegate<heard.OutputDelegate ->
+         > CallDelegate BP_Bell.OnRing | self:BP_Bell<bell; Volume:int=8 ->"
+    );
+    prints(&script, &["8"]);
+}
+
+#[test]
+fn a_dispatcher_of_the_engines() {
+    let script = "hurt: Custom Hurt | -> DamagedActor:Actor; Damage:float32
+        BeginPlay
+        > AddDelegate Actor.OnTakeAnyDamage | self:Actor; Delegate:delegate<hurt.OutputDelegate ->
+        > Print bound";
+    prints(script, &["bound"]);
+}
+
+#[test]
+fn a_timer_by_event_is_cleared_by_its_handle() {
+    let script = "beat: Custom Beat
+        > Print beat
+        BeginPlay
+        > timer: System K2_SetTimerDelegate | execute; Delegate:delegate<beat.OutputDelegate; Time:float32=0.5; bLooping:bool=true; InitialStartDelay:float32=0 -> then; ReturnValue:TimerHandle
+        > Set Pulse:TimerHandle<timer
+        > Delay 1.25
+        pulse: Get Pulse:TimerHandle
+        > System K2_ClearAndInvalidateTimerHandle | execute; WorldContextObject:Object!hidden; Handle:TimerHandle&<pulse -> then";
+    assert_eq!(run(script, "--stamp").lines(), ["[30] beat", "[60] beat"]);
+}
+
+#[test]
+fn a_timer_by_function_name_is_paused_and_cleared_by_that_name() {
+    let named = "execute; Object:Object; FunctionName:string=Heart Beat";
+    let script = format!(
+        "Custom Heart Beat
+         > Print beat
+         BeginPlay
+         > System K2_SetTimer | {named}; Time:float32=1; bLooping:bool=true -> then; ReturnValue:TimerHandle
+         > System K2_PauseTimer | {named} -> then
+         > Delay 2
+         > System K2_UnPauseTimer | {named} -> then
+         > Delay 1.5
+         exists: System K2_TimerExists | Object:Object; FunctionName:string=Heart Beat -> ReturnValue:bool
+         > Print <exists
+         > System K2_ClearTimer | {named} -> then
+         > Print <exists"
+    );
+    assert_eq!(run(&script, "--stamp").lines(), ["[180] beat", "[210] true", "[210] false"]);
+}
+
+const TIMELINE: &str = r#"BeginPlay
+    > swing: Timeline | Play; PlayFromStart; Stop; Reverse; ReverseFromEnd; SetNewTime; NewTime:float32=0.0 -> Update; Finished; Direction:ETimelineDirection; Angle:float32 | TimelineName="Swing"
+    > Print <swing.Angle
+    swing.Finished > Print finished"#;
+
+#[test]
+fn a_pasted_timeline_updates_and_finishes() {
+    let said = run(TIMELINE, "--fps 1");
+    assert!(said.lines().len() > 1 && said.stdout.ends_with("finished\n"), "{said}");
+}
+
+#[test]
+fn an_exported_timeline_has_its_length_and_curve() {
+    let template = r#"   Begin Object Class=/Script/Engine.TimelineTemplate Name="Swing_Template"
+      Begin Object Class=/Script/Engine.CurveFloat Name="CurveFloat_0"
+         FloatCurve=(Keys=((),(Time=2.000000,Value=90.000000)))
+      End Object
+      TimelineLength=2.000000
+      FloatTracks(0)=(CurveFloat=CurveFloat'"CurveFloat_0"',TrackName="Angle")
+      VariableName="Swing"
+   End Object
+   ParentClass="#;
+    let text = crate::edit(&crate::export("BP_Test", TIMELINE, crate::Dialect::Ue4), "   ParentClass=", template);
+    assert_eq!(crate::run_text(text, "--fps 2").lines(), ["22.5", "45.0", "67.5", "90.0", "finished"]);
+}
