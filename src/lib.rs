@@ -24,8 +24,9 @@ mod watched;
 
 use std::path::Path;
 
-pub use bpvm_compiler::{Imported, import, 
-    Compiled, Diagnostic, Diagnostics, Files, Loader, Location as DiagnosticLocation, Options, Pictures, Severity,
+pub use bpvm_compiler::{
+    Compiled, Diagnostic, Diagnostics, Files, Imported, Loader, Location as DiagnosticLocation, Options, Pictures,
+    Severity, import,
 };
 #[cfg(feature = "glam")]
 pub use bpvm_vm::glam;

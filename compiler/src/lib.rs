@@ -193,6 +193,7 @@ fn front_end(
         checked.roots.iter().map(|&root| Expansion::new(&checked.graphs, root, problems)).collect();
     if options.lints && problems.errors() == 0 {
         lint::lint(&symbols, &checked, &expansions, root, problems);
+        import::advise(sources, problems);
     }
     symbols.types.code.is_observable = options.observable;
     let (module, users) =

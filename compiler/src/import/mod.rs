@@ -28,10 +28,16 @@ use self::standard::Standard;
 use self::unreal::{Asset, AssetKind, Node, Object};
 use self::write::Written;
 use crate::read;
-use crate::source::{Diagnostics, Problem, Problems, Source, Sources, Span};
+use crate::source::{Diagnostics, FileId, Problem, Problems, Source, Sources, Span};
 
 /// How a package of Unreal's begins.
 const PACKAGE_TAG: [u8; 4] = [0xC1, 0x83, 0x2A, 0x9E];
+
+/// How a comment starts that says where the result differs from Unreal.
+const NOTE: &str = "// Note: ";
+
+/// What the name of a file gains when it is imported in order to be compiled.
+pub const IMPORTED: &str = " (as imported)";
 
 /// What [`import`] makes of Unreal's text.
 #[derive(Clone, Debug)]
@@ -74,6 +80,20 @@ pub fn is_unreal(path: &str) -> bool {
     ["t3d", "copy", "uasset", "umap"].iter().any(|each| extension.eq_ignore_ascii_case(each))
 }
 
+/// Gives the notes in files that were imported unasked as advice, since nobody has seen their report.
+pub fn advise(sources: &Sources, problems: &mut Problems) {
+    for id in sources.ids().filter(|&id| sources[id].name.ends_with(IMPORTED)) {
+        let mut end = 0;
+        for line in sources[id].text.split_inclusive('\n') {
+            end += line.len();
+            if let Some(note) = line.trim_start().strip_prefix(NOTE) {
+                let span = Span::new(id, end - line.trim_start().len()..end - 1);
+                problems.report(Problem::new(span, note.trim_end_matches(['.', '\n'])).lint("import-note"));
+            }
+        }
+    }
+}
+
 /// Adds the files to `sources`, so that a problem can point into them.
 pub fn convert(files: &[(&str, &[u8])], sources: &mut Sources) -> Result<Imported, Problem> {
     let mut ids = Vec::new();
@@ -93,7 +113,7 @@ pub fn convert(files: &[(&str, &[u8])], sources: &mut Sources) -> Result<Importe
         let problem = Problem::new(Span::new(id, start..start), message);
         help.into_iter().fold(problem, Problem::help)
     };
-    let parse = |(file, &id)| Ok((files[file].0, Object::parse(file, &sources[id].text)?));
+    let parse = |(file, &id): (usize, &FileId)| Ok((files[file].0, Object::parse(file, &sources[id].text)?));
     let objects: Vec<(&str, Object)> = ids.iter().enumerate().map(parse).collect::<Result<_, _>>().map_err(refuse)?;
     let mut notes = Notes::default();
     let mut assets = unreal::assets(&objects, &mut notes).map_err(refuse)?;
@@ -120,7 +140,12 @@ pub fn convert(files: &[(&str, &[u8])], sources: &mut Sources) -> Result<Importe
     Ok(Imported { graph: written.text, report })
 }
 
-fn translate_all<'t>(assets: &'t [Asset], program: &mut Program<'t>, standard: &Standard, notes: &mut Notes) -> Written {
+fn translate_all<'t>(
+    assets: &'t [Asset],
+    program: &mut Program<'t>,
+    standard: &Standard,
+    notes: &mut Notes,
+) -> Written {
     let mut bodies = |(index, asset): (usize, &Asset)| {
         let graphs = usize::from(asset.kind != AssetKind::Class)..asset.graphs.len();
         graphs.filter_map(|graph| translate::translate(assets, (index, graph), program, standard, notes)).collect()
@@ -134,9 +159,21 @@ fn checked(mut imported: Imported) -> Imported {
     let (mut sources, mut problems) = (read::standard::sources(), Problems::default());
     let (files, options) = ([("the result", &*imported.graph)], crate::Options::default());
     let catalog = Catalog::standard();
-    crate::front_end("the result", &mut files.as_slice(), &catalog, &options, &mut sources, &mut problems, &mut |_, _, _| {});
+    crate::front_end(
+        "the result",
+        &mut files.as_slice(),
+        &catalog,
+        &options,
+        &mut sources,
+        &mut problems,
+        &mut |_, _, _| {},
+    );
     if problems.errors() > 0 {
-        _ = write!(imported.report, "The result has mistakes, which must be mended by hand:\n{}", problems.finish(&sources));
+        _ = write!(
+            imported.report,
+            "The result has mistakes, which must be mended by hand:\n{}",
+            problems.finish(&sources)
+        );
     }
     imported
 }

@@ -28,7 +28,7 @@ impl Namer {
 
     /// The same for a name that a wire may hold on its own.
     pub fn claim_variable(&mut self, wish: &str) -> String {
-self.claim(&variable_name(wish))
+        self.claim(&variable_name(wish))
     }
 
     pub fn hold(&mut self, name: &str) {

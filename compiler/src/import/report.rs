@@ -1,6 +1,6 @@
 //! What an import tells its user: why it cannot be done, or where the result falls short of the original.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 /// Where an object begins.
@@ -60,9 +60,14 @@ impl Notes {
         differences.chain(dangling.map(|text| format!("{text}, which was not copied"))).collect()
     }
 
-    /// Each object of which something is said.
-    pub fn origins(&self) -> impl Iterator<Item = &Origin> {
-        self.differences.keys().chain(self.dangling.keys().filter(|origin| !self.differences.contains_key(origin)))
+    /// All that is said of objects that have no place in the result.
+    pub fn unplaced(&self) -> Vec<String> {
+        let origins: BTreeSet<&Origin> = self.differences.keys().chain(self.dangling.keys()).collect();
+        let notes = origins.into_iter().filter(|origin| !self.places.contains_key(origin)).flat_map(|origin| {
+            let name = if origin.name.is_empty() { String::new() } else { one_line(&origin.name) + ": " };
+            self.about(origin).into_iter().map(move |note| format!("{name}{note}"))
+        });
+        notes.collect()
     }
 
     /// The whole report. Each extern is a line.

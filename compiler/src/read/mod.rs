@@ -63,7 +63,7 @@ fn load(path: &str, imported_at: Span, loader: &mut dyn Loader, sources: &mut So
         // The file is kept only if a problem points into it, so that the graph is the source that comes next.
         let convert = |sources: &mut Sources| import::convert(&[(path, &bytes)], sources);
         let imported = convert(&mut Sources::default()).or_else(|_| convert(sources))?;
-        return Ok(Source::new(format!("{path} (as imported)"), imported.graph));
+        return Ok(Source::new(format!("{path}{}", import::IMPORTED), imported.graph));
     }
     match text(&bytes).map_err(unreadable)? {
         text if text.trim().is_empty() => {

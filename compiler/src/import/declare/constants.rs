@@ -56,7 +56,7 @@ impl Schema<'_> {
             Ty::Object(_) | Ty::Class(_) | Ty::Delegate(_) if bare_path(text).is_empty() => Expr::none(),
             Ty::Class(_) => Expr::Atom(format!("Class({})", self.class(class_name(text)))),
             Ty::Struct(name) if Schema::is_built_in(name) => Expr::Atom(self.geometry(ty, name, value)?),
-            Ty::Struct(_) if self.fields(ty).next().is_some() && !value.entries().is_empty() => self.structure(ty, value)?,
+            Ty::Struct(_) if self.has_fields(ty) && !value.entries().is_empty() => self.record(ty, value)?,
             _ if is_empty(value) && (value.entries().is_empty() || !ty.is_container()) => Expr::Unset,
             _ if value.entries().is_empty() => return None,
             Ty::Array(item) => Expr::Atom(format!("[{}]", self.list(items().map(|value| (&**item, value)))?)),
@@ -73,14 +73,14 @@ impl Schema<'_> {
     fn list<'v>(&self, values: impl Iterator<Item = (&'v Ty, &'v Value)>) -> Option<String> {
         let spell = |(ty, value): (&Ty, &Value)| match (self.value(ty, value)?, ty) {
             (Expr::Unset, Ty::Array(_)) => Some("[]".to_owned()),
-            (Expr::Unset, _) => self.fields(ty).next().map(|_| format!("{}()", self.spell(ty))),
+            (Expr::Unset, _) => self.has_fields(ty).then(|| format!("{}()", self.spell(ty))),
             (expr, _) => expr.spelling(),
         };
         Some(values.map(spell).collect::<Option<Vec<_>>>()?.join(", "))
     }
 
     /// A field that no node shows cannot be read, and is left out.
-    fn structure(&self, ty: &Ty, value: &Value) -> Option<Expr> {
+    fn record(&self, ty: &Ty, value: &Value) -> Option<Expr> {
         let given: foldhash::HashMap<&str, &Value> =
             value.entries().iter().filter_map(|(key, value)| Some((&*self.field(ty, key)?.name, value))).collect();
         let absent = Value::Text(String::new());
@@ -96,12 +96,19 @@ impl Schema<'_> {
             let part = |name, value: &Value| self.geometry(&Ty::structure(name), name, value);
             let texts: Vec<Value> = text.split('|').map(|part| Value::Text(part.to_owned())).collect();
             let [location, rotation, scale] = match &texts[..] {
-                [location, rotation, scale] => [part("Vector", location)?, part("Rotator", rotation)?, part("Vector", scale)?],
+                [location, rotation, scale] => {
+                    [part("Vector", location)?, part("Rotator", rotation)?, part("Vector", scale)?]
+                }
                 _ if value.entries().is_empty() => return None,
                 _ => [
                     part("Vector", value.get("Translation"))?,
                     format!("ToRotator({})", part("Quat", value.get("Rotation"))?),
-                    part("Vector", Some(value.get("Scale3D")).filter(|scale| !scale.entries().is_empty()).unwrap_or(&Value::Text("1,1,1".into())))?,
+                    part(
+                        "Vector",
+                        Some(value.get("Scale3D"))
+                            .filter(|scale| !scale.entries().is_empty())
+                            .unwrap_or(&Value::Text("1,1,1".into())),
+                    )?,
                 ],
             };
             return Some(format!("Transform({location}, {rotation}, {scale})"));
@@ -113,7 +120,8 @@ impl Schema<'_> {
         let names: Vec<&str> = self.fields(ty).map(|field| &*field.name).collect();
         let written = if name == "Rotator" { vec!["Pitch", "Yaw", "Roll"] } else { names.clone() };
         let number = |field: &&str| {
-            let named = given.iter().find(|(key, _)| !key.is_empty() && (field.starts_with(key) || key.ends_with(field)));
+            let named =
+                given.iter().find(|(key, _)| !key.is_empty() && (field.starts_with(key) || key.ends_with(field)));
             let placed = || given.get(written.iter().position(|each| each == field)?).filter(|(key, _)| key.is_empty());
             let usual = if *field == "W" { 1.0 } else { 0.0 };
             named.or_else(placed).map_or(Some(usual), |(_, text)| float(text)).map(short)

@@ -30,9 +30,16 @@ impl Program<'_> {
             uses.as_delegate.insert(node.object.text("SelectedFunctionName").to_lowercase());
         }
         let mut order: Vec<_> = assets.iter().enumerate().collect();
-        order.iter().filter(|(_, asset)| asset.kind != AssetKind::Library).for_each(|(_, asset)| _ = self.schema.class(&asset.name));
+        order
+            .iter()
+            .filter(|(_, asset)| asset.kind != AssetKind::Library)
+            .for_each(|(_, asset)| _ = self.schema.class(&asset.name));
         order.sort_by_key(|(_, asset)| {
-            (asset.kind != AssetKind::Interface, asset.kind == AssetKind::Library, self.schema.classes.lineage(&asset.name).count())
+            (
+                asset.kind != AssetKind::Interface,
+                asset.kind == AssetKind::Library,
+                self.schema.classes.lineage(&asset.name).count(),
+            )
         });
         order.iter().for_each(|(_, asset)| self.declare_messages(asset, &uses));
         for &(index, asset) in order.iter().filter(|(_, asset)| asset.kind != AssetKind::Interface) {
@@ -93,9 +100,11 @@ impl Program<'_> {
             for node in &graph.nodes {
                 let (member, inputs, outputs) = match node.class {
                     "Event" => (node.member("EventReference"), params(node.outputs(), &["Delegate"]), Params::new()),
-                    "Message" | "CallFunction" => {
-                        (node.member("FunctionReference"), params(node.inputs(), &["Delegate"]), params(node.outputs(), &[]))
-                    }
+                    "Message" | "CallFunction" => (
+                        node.member("FunctionReference"),
+                        params(node.inputs(), &["Delegate"]),
+                        params(node.outputs(), &[]),
+                    ),
                     _ => continue,
                 };
                 let class = node.declarer(&member).unwrap_or_default();
@@ -123,7 +132,8 @@ impl Program<'_> {
         let interfaces: indexmap::IndexSet<String> =
             named.filter(|class| self.schema.classes.is_interface(class)).map(str::to_owned).collect();
         let messages = self.routines.iter().filter(|((class, _), _)| interfaces.contains(class));
-        for (name, message) in messages.map(|((_, name), message)| (name.clone(), message.clone())).collect::<Vec<_>>() {
+        for (name, message) in messages.map(|((_, name), message)| (name.clone(), message.clone())).collect::<Vec<_>>()
+        {
             self.routine_names.hold(&asset.name, &message.name);
             self.routines.entry(key(&asset.name, &name)).or_insert(message);
         }
@@ -134,14 +144,18 @@ impl Program<'_> {
         let is_macro = graph.kind == GraphKind::Macro;
         let side = |node: Option<&Node>, is_output| {
             let Some(node) = node else { return Params::new() };
-            let pins = || node.side(is_output).filter(|(_, pin)| if pin.is_exec() { is_macro } else { !pin.is_implicit() });
+            let pins =
+                || node.side(is_output).filter(|(_, pin)| if pin.is_exec() { is_macro } else { !pin.is_implicit() });
             let mut params = params(pins(), &[]);
             for (_, pin) in pins().filter(|_| is_output) {
                 let param = &mut params[&pin.key()];
                 // An array is passed by reference unasked, and a macro's pins are only wires.
                 param.by_ref = pin.by_ref && !is_macro && !matches!(pin.ty, Ty::Array(_));
-                let value = self.schema.constant(&pin.ty, &pin.value).filter(|_| !pin.value.is_empty() && !param.by_ref);
-                param.default = value.filter(|value| !self.schema.is_zero(&pin.ty, &value.expr)).and_then(|value| value.expr.spelling());
+                let value =
+                    self.schema.constant(&pin.ty, &pin.value).filter(|_| !pin.value.is_empty() && !param.by_ref);
+                param.default = value
+                    .filter(|value| !self.schema.is_zero(&pin.ty, &value.expr))
+                    .and_then(|value| value.expr.spelling());
             }
             params
         };
@@ -159,7 +173,8 @@ impl Program<'_> {
     fn declare_graphs(&mut self, index: usize, asset: &Asset, uses: &Uses, notes: &mut Notes) {
         let mut defined = HashSet::default();
         for (position, graph) in asset.graphs.iter().enumerate() {
-            let is_template = graph.name == "UserConstructionScript" && graph.nodes.len() == 1 && asset.object.is_some();
+            let is_template =
+                graph.name == "UserConstructionScript" && graph.nodes.len() == 1 && asset.object.is_some();
             if matches!(graph.kind, GraphKind::Events | GraphKind::Dispatcher) || is_template {
                 continue;
             }
@@ -224,7 +239,13 @@ impl Program<'_> {
             return self.host_event(class, short, inputs);
         }
         inputs.retain(|key, _| short == "Tick" && key == "deltaseconds");
-        Rc::new(Routine { name: short.to_owned(), kind: Kind::Event, owner: "Actor".to_owned(), inputs, ..Routine::default() })
+        Rc::new(Routine {
+            name: short.to_owned(),
+            kind: Kind::Event,
+            owner: "Actor".to_owned(),
+            inputs,
+            ..Routine::default()
+        })
     }
 
     pub fn own_routine(&mut self, asset: &Asset, wish: &str, routine: Routine) -> Rc<Routine> {

@@ -142,7 +142,9 @@ impl<'a> Program<'a> {
     }
 
     pub fn mark_written(&mut self, class: &str, name: &str) {
-        if let Some(Variable { storage: Storage::Property { is_written }, .. }) = self.variables.get_mut(&key(class, name)) {
+        if let Some(Variable { storage: Storage::Property { is_written }, .. }) =
+            self.variables.get_mut(&key(class, name))
+        {
             *is_written = true;
         }
     }
@@ -152,7 +154,8 @@ impl<'a> Program<'a> {
         self.schema.class(class);
         let declare = || {
             let name = self.variable_names.claim(class, &variable_name(name), &Namer::default());
-            let routine = Routine { name, kind: Kind::Dispatcher, owner: class.to_owned(), inputs, ..Routine::default() };
+            let routine =
+                Routine { name, kind: Kind::Dispatcher, owner: class.to_owned(), inputs, ..Routine::default() };
             Rc::new(routine.widened(&self.schema))
         };
         self.dispatchers.entry(key(class, name)).or_insert_with(declare).clone()

@@ -106,5 +106,7 @@ pub enum Storage {
     /// Stored too, but the text does not say what it starts as.
     Unsure,
     /// The host keeps it.
-    Property { is_written: bool },
+    Property {
+        is_written: bool,
+    },
 }

@@ -55,7 +55,13 @@ pub struct Enum {
 impl<'a> Schema<'a> {
     pub fn survey(assets: &[Asset], classes: &'a Classes) -> Self {
         let named = RefCell::new((IndexMap::new(), Namer::of(BUILT_IN.split_whitespace())));
-        let mut schema = Schema { classes, structs: built_in_structs(), enums: HashMap::default(), enum_names: HashSet::default(), named };
+        let mut schema = Schema {
+            classes,
+            structs: built_in_structs(),
+            enums: HashMap::default(),
+            enum_names: HashSet::default(),
+            named,
+        };
         let graphs = || assets.iter().flat_map(|asset| &asset.graphs);
         graphs().flat_map(|graph| &graph.nodes).for_each(|node| schema.list_variants(node));
         for node in graphs().flat_map(|graph| &graph.nodes) {
@@ -90,6 +96,10 @@ impl<'a> Schema<'a> {
         self.structure(ty).into_iter().flat_map(|own| own.fields.values())
     }
 
+    pub fn has_fields(&self, ty: &Ty) -> bool {
+        self.fields(ty).next().is_some()
+    }
+
     /// The field that Unreal calls `name`.
     pub fn field(&self, ty: &Ty, name: &str) -> Option<&Field> {
         self.structure(ty)?.fields.get(&folded(field_name(name)))
@@ -99,7 +109,7 @@ impl<'a> Schema<'a> {
         if let Ty::Enum(name) = ty { self.enums.get(name) } else { None }
     }
 
-/// Whether a wire would take this folded name for an enum's.
+    /// Whether a wire would take this folded name for an enum's.
     pub fn has_enum(&self, name: &str) -> bool {
         self.enum_names.contains(name)
     }
@@ -150,7 +160,9 @@ impl<'a> Schema<'a> {
             }
         }
         if let Some((whole, fields)) = struct_pins(node) {
-            fields.iter().for_each(|&pin| self.add_field(&node.pins[whole].ty, &node.pins[pin].name, &node.pins[pin].ty));
+            fields
+                .iter()
+                .for_each(|&pin| self.add_field(&node.pins[whole].ty, &node.pins[pin].name, &node.pins[pin].ty));
         }
     }
 
@@ -256,7 +268,9 @@ pub fn struct_pins(node: &Node) -> Option<(usize, Vec<usize>)> {
     match node.class {
         "MakeStruct" => Some((outputs.find(is_whole)?, inputs.collect())),
         "BreakStruct" => Some((inputs.find(is_whole)?, outputs.collect())),
-        "SetFieldsInStruct" => node.input("StructRef").map(|whole| (whole, inputs.filter(|&pin| pin != whole).collect())),
+        "SetFieldsInStruct" => {
+            node.input("StructRef").map(|whole| (whole, inputs.filter(|&pin| pin != whole).collect()))
+        }
         _ => None,
     }
 }
@@ -276,7 +290,8 @@ fn built_in_structs() -> HashMap<Rc<str>, Struct> {
     ];
     let field = |(name, ty): (&str, Ty)| (folded(name), Field { name: name.to_owned(), ty });
     let structure = |fields: Vec<_>| Struct { fields: fields.into_iter().map(field).collect(), ..Struct::default() };
-    let mut structs: HashMap<Rc<str>, _> = structs.into_iter().map(|(name, own)| (name.into(), structure(own))).collect();
+    let mut structs: HashMap<Rc<str>, _> =
+        structs.into_iter().map(|(name, own)| (name.into(), structure(own))).collect();
     if let Some(Struct { fields, .. }) = structs.get_mut("RandomStream") {
         *fields = fields.drain(..).map(|(_, seed)| (folded("InitialSeed"), seed)).collect();
     }

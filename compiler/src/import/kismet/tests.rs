@@ -17,7 +17,8 @@ fn every_function_of_the_census_has_a_line() {
 #[test]
 fn every_line_compiles_without_an_extern() {
     for is_wired in [true, false] {
-        let text: String = all().enumerate().map(|(at, (class, name, line))| nodes(at, class, name, line, is_wired)).collect();
+        let text: String =
+            all().enumerate().map(|(at, (class, name, line))| nodes(at, class, name, line, is_wired)).collect();
         let report = import(&[("all.t3d", text)]).unwrap().report;
         assert!(report.contains("must supply: none") && !report.contains("mistake"), "{report}");
     }
@@ -35,7 +36,8 @@ fn nodes(at: usize, class: &str, name: &str, line: &'static str, is_wired: bool)
         let exec = if class == "Set" { pin("execute", "execute", &Ty::Exec, "") } else { String::new() };
         let pins = exec + &pin("Value", &own, ty, &link);
         let reference = format!("VariableReference=(MemberName=\"{own}\",bSelfContext=True)");
-        writeln!(others, "Begin Object Class=K2Node_Variable{class} Name={own}\n{reference}\n{pins}End Object").unwrap();
+        writeln!(others, "Begin Object Class=K2Node_Variable{class} Name={own}\n{reference}\n{pins}End Object")
+            .unwrap();
     };
     for input in &function.inputs {
         let (name, ty) = (input.names[0], generics.fill(&input.ty));
@@ -57,7 +59,8 @@ fn nodes(at: usize, class: &str, name: &str, line: &'static str, is_wired: bool)
     }
     if at == 0 {
         let then = pin("then", "then", &Ty::Exec, OUTPUT);
-        others += &format!("Begin Object Class=K2Node_CustomEvent Name=Beat\nCustomFunctionName=Beat\n{then}End Object\n");
+        others +=
+            &format!("Begin Object Class=K2Node_CustomEvent Name=Beat\nCustomFunctionName=Beat\n{then}End Object\n");
     }
     let reference = format!("FunctionReference=(MemberParent=Class'{class}',MemberName=\"{name}\")");
     format!("Begin Object Class=K2Node_CallFunction Name=Call{at}\n{reference}\n{call}End Object\n{others}")
@@ -80,6 +83,8 @@ fn pin(id: &str, name: &str, ty: &Ty, more: &str) -> String {
         _ => ("None".to_owned(), ty),
     };
     let (category, object) = fields(item);
-    let ty = format!("PinType.PinCategory={category},PinType.PinSubCategoryObject={object},PinType.ContainerType={container}");
+    let ty = format!(
+        "PinType.PinCategory={category},PinType.PinSubCategoryObject={object},PinType.ContainerType={container}"
+    );
     format!("CustomProperties Pin (PinId={id},PinName={name},{more}{ty})\n")
 }

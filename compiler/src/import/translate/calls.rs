@@ -72,7 +72,9 @@ impl Translator<'_, '_> {
                 (class_name(text("ProxyFactoryClass")), text("ProxyFactoryFunctionName").to_owned())
             }
             "Literal" => ("", format!("Get {}", last_name(text("ObjectRef")))),
-            class if class.contains("Subsystem") => ("", format!("Get {}", result.and_then(|pin| pin.ty.class()).unwrap_or(class))),
+            class if class.contains("Subsystem") => {
+                ("", format!("Get {}", result.and_then(|pin| pin.ty.class()).unwrap_or(class)))
+            }
             class => {
                 if !node.is_latent() && !ENGINE_NODES.split(' ').any(|known| known == class) {
                     self.differs(format!("nothing here stands for this `{class}`, so it is an extern"));
@@ -95,7 +97,10 @@ impl Translator<'_, '_> {
         }
         entries.reverse();
         for (pin, own) in entries {
-            self.call_extern_at(&Request { name: &format!("{} {}", request.name, own.name), inputs: None, ..request }, Some(pin));
+            self.call_extern_at(
+                &Request { name: &format!("{} {}", request.name, own.name), inputs: None, ..request },
+                Some(pin),
+            );
         }
     }
 
@@ -133,7 +138,8 @@ impl Translator<'_, '_> {
             }
         }
         entry.into_iter().for_each(|pin| self.enter(pin, Goal::first(first)));
-        let is_changed = |pin: &Pin| pin.by_ref && pin.is_fed() && pin.ty.class().is_none() && !matches!(pin.ty, Ty::Delegate(_));
+        let is_changed =
+            |pin: &Pin| pin.by_ref && pin.is_fed() && pin.ty.class().is_none() && !matches!(pin.ty, Ty::Delegate(_));
         for (_, pin) in node.inputs().filter(|(_, pin)| is_changed(pin) && !node.is_pure()) {
             self.differs(format!("the host gets a copy of `{}`, and cannot change it", pin.name));
         }
@@ -151,7 +157,13 @@ impl Translator<'_, '_> {
                 // Unreal shows the result as the class that is picked, which is no part of the function.
                 (Ty::Class(base), _) if self.pin(pin).is_set() => {
                     let picked = source.map_or(Some(class_name(&own.value)), |source| source.ty.class());
-                    let widen = |leaf: &Ty| if matches!(leaf, Ty::Object(_)) && leaf.class() == picked { Ty::object(base) } else { leaf.clone() };
+                    let widen = |leaf: &Ty| {
+                        if matches!(leaf, Ty::Object(_)) && leaf.class() == picked {
+                            Ty::object(base)
+                        } else {
+                            leaf.clone()
+                        }
+                    };
                     outputs.values_mut().for_each(|output| output.ty = output.ty.map(&widen));
                 }
                 _ => {}

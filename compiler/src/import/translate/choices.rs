@@ -21,7 +21,9 @@ impl Translator<'_, '_> {
         let ignores_case = *ty == Ty::String && !respects_case;
         let has_default = default.is_some_and(|pin| node.is_linked(pin));
         let mut cases = Vec::new();
-        for (pin, own) in node.exec(true).filter(|&(pin, _)| Some(pin) != default && (has_default || node.is_linked(pin))) {
+        for (pin, own) in
+            node.exec(true).filter(|&(pin, _)| Some(pin) != default && (has_default || node.is_linked(pin)))
+        {
             let key = match ty {
                 Ty::Enum(_) => self.program.schema.variant(ty, &own.name)?.to_owned(),
                 Ty::String if ignores_case => own.name.to_lowercase(),
@@ -86,7 +88,6 @@ impl Translator<'_, '_> {
         let mut chosen = arms.next()?;
         for (at, arm) in (0..arms.len()).rev().zip(arms) {
             let key = match index_type {
-                
                 Ty::Bool => {
                     chosen = self.select(chooser.clone(), chosen, arm);
                     continue;

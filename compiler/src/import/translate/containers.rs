@@ -27,7 +27,9 @@ impl Translator<'_, '_> {
         };
         let mut inputs = Vec::new();
         for (name, values, ty) in columns {
-            inputs.extend(self.alike(values, ty).into_iter().enumerate().map(|(at, expr)| (at, format!("{name}{at}"), expr)));
+            inputs.extend(
+                self.alike(values, ty).into_iter().enumerate().map(|(at, expr)| (at, format!("{name}{at}"), expr)),
+            );
         }
         inputs.sort_by_key(|&(at, ..)| at);
         let inputs = inputs.into_iter().map(|(_, name, expr)| (name, expr)).collect();
@@ -52,7 +54,7 @@ impl Translator<'_, '_> {
     pub(super) fn make_struct(&mut self) -> Done {
         let (whole, fields) = struct_pins(self.node())?;
         let (ty, pins) = (&self.pin(whole).ty, fields.into_iter().map(|pin| (&*self.pin(pin).name, pin)).collect());
-        let made = match self.node().is_linked(whole) || self.program.schema.fields(ty).next().is_none() {
+        let made = match self.node().is_linked(whole) || !self.program.schema.has_fields(ty) {
             true => self.make_from(ty, pins),
             false => {
                 let given = self.field_values(ty, pins);
@@ -77,7 +79,8 @@ impl Translator<'_, '_> {
     pub(super) fn set_fields(&mut self) -> Done {
         let (whole, fields) = struct_pins(self.node())?;
         let whole = self.read_place(whole);
-        let mut given = self.field_values(&whole.ty, fields.into_iter().map(|pin| (&*self.pin(pin).name, pin)).collect());
+        let mut given =
+            self.field_values(&whole.ty, fields.into_iter().map(|pin| (&*self.pin(pin).name, pin)).collect());
         let arguments = match given.iter().next() {
             Some((name, value)) if given.len() == 1 => vec![whole.expr.clone().member(name), value.clone()],
             Some(_) => {

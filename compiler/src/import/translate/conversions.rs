@@ -38,7 +38,8 @@ impl Translator<'_, '_> {
     /// For a use that takes even the class from what it is given.
     pub(super) fn exact(&mut self, value: Typed, to: &Ty) -> Expr {
         let classes = self.program.schema.classes;
-        let is_vague = value.expr == Expr::none() || value.ty != *to && classes.fits(&value.ty, to) && !value.ty.is_same(to);
+        let is_vague =
+            value.expr == Expr::none() || value.ty != *to && classes.fits(&value.ty, to) && !value.ty.is_same(to);
         let expr = self.operand(value, to);
         if is_vague && !to.has_wildcard() { self.retyped(expr, to) } else { expr }
     }
@@ -56,10 +57,10 @@ impl Translator<'_, '_> {
 
     /// Spells out a default that has no literal.
     pub(super) fn present(&mut self, expr: Expr, ty: &Ty) -> Expr {
-        match self.program.schema.fields(ty).next() {
+        match self.program.schema.has_fields(ty) {
             _ if expr != Expr::Unset || ty.has_wildcard() => expr,
-            Some(_) => Expr::Atom(format!("{}()", self.program.schema.spell(ty))),
-            None => self.empty(ty),
+            true => Expr::Atom(format!("{}()", self.program.schema.spell(ty))),
+            false => self.empty(ty),
         }
     }
 
@@ -115,7 +116,9 @@ impl Translator<'_, '_> {
             (Ty::Class(_), Ty::Class(class)) => self.downcast_class(expr, class),
             (Ty::Array(_), Ty::Array(item)) if self.can_convert(&from, to) => {
                 let class = Expr::Atom(format!("Class({})", schema.spell(item)));
-                self.differs("an array of objects is copied to give it its class, and the copy lacks those that are not valid");
+                self.differs(
+                    "an array of objects is copied to give it its class, and the copy lacks those that are not valid",
+                );
                 self.call("FilterByClass", [expr, class])
             }
             _ => return None,

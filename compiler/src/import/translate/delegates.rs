@@ -16,7 +16,12 @@ impl Translator<'_, '_> {
         let own = member.is_of_self.then(|| self.program.dispatcher(self.own_class(), member.name)).flatten();
         let known = own.or_else(|| self.program.dispatcher(class, member.name));
         if known.is_none() && !self.program.schema.classes.is_ours(class) {
-            self.call_extern(Request { class, name: &format!("{keyword} {}", member.name), has_target: true, inputs: None });
+            self.call_extern(Request {
+                class,
+                name: &format!("{keyword} {}", member.name),
+                has_target: true,
+                inputs: None,
+            });
             return Some(());
         }
         let event = node.input("Delegate").filter(|_| keyword != "Call").map(|pin| self.input(pin));
@@ -59,7 +64,9 @@ impl Translator<'_, '_> {
         };
         let event = self.delegate(object, &name).filter(|event| event.ty == Ty::Delegate(Vec::new()));
         if event.is_none() {
-            self.differs(format!("no event or function `{name}` without parameters was copied, so the timer is left to the host"));
+            self.differs(format!(
+                "no event or function `{name}` without parameters was copied, so the timer is left to the host"
+            ));
         }
         event
     }

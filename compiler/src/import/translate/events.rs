@@ -34,7 +34,9 @@ impl Translator<'_, '_> {
         if self.place.1 != 0 || self.asset.kind != AssetKind::Class {
             return None;
         }
-        let held = ["Control", "Alt", "Shift", "Command"].into_iter().filter(|key| node.object.get(&format!("b{key}")).is_true());
+        let held = ["Control", "Alt", "Shift", "Command"]
+            .into_iter()
+            .filter(|key| node.object.get(&format!("b{key}")).is_true());
         let words: Vec<&str> = held.chain(SUBJECTS.map(|key| last_name(node.object.text(key)))).collect();
         let subject = Some(words.join(" ")).filter(|subject| !subject.trim().is_empty());
         let subject = subject.unwrap_or_else(|| node.class.trim_start_matches("Input").to_owned());
@@ -63,12 +65,14 @@ impl Translator<'_, '_> {
         let is_actor = self.program.schema.classes.inherits(&self.asset.name, "Actor");
         let event = is_actor.then(|| self.program.host_event("Input", name, inputs.clone()));
         let is_handled = |event: &Rc<Routine>| {
-            self.handled.contains_key(&event.name) || self.program.handlers.values().any(|own| Rc::ptr_eq(&own.event, event))
+            self.handled.contains_key(&event.name)
+                || self.program.handlers.values().any(|own| Rc::ptr_eq(&own.event, event))
         };
         if let Some(event) = event.filter(|event| !is_handled(event)) {
             return Handler { event, is_custom: false };
         }
-        let event = self.program.own_routine(self.asset, name, Routine { kind: Kind::Event, inputs, ..Routine::default() });
+        let event =
+            self.program.own_routine(self.asset, name, Routine { kind: Kind::Event, inputs, ..Routine::default() });
         self.differs(format!("it runs only when `{}` is called", event.name));
         Handler { event, is_custom: true }
     }
@@ -76,7 +80,8 @@ impl Translator<'_, '_> {
     fn handle(&mut self, Handler { event, is_custom }: &Handler) -> usize {
         let keyword = if *is_custom { "CustomEvent" } else { "Event" };
         let mut item = Item::new(format!("{keyword} {}", event.name), Form::Start).named(&event.name);
-        item.params.extend(event.inputs.values().filter(|_| *is_custom).map(|param| param.declaration(&self.program.schema)));
+        item.params
+            .extend(event.inputs.values().filter(|_| *is_custom).map(|param| param.declaration(&self.program.schema)));
         let item = self.add(item);
         self.handled.insert(event.name.clone(), item);
         item
@@ -98,8 +103,11 @@ impl Translator<'_, '_> {
     pub(super) fn run_construction_script(&mut self) {
         let script = self.program.routine(&self.asset.name, "UserConstructionScript");
         let classes = self.program.schema.classes;
-        let is_own = |script: &Rc<Routine>| script.owner == self.asset.name && script.kind == Kind::Function && !script.is_pure;
-        let Some(script) = script.filter(|script| is_own(script) && classes.inherits(&script.owner, "Actor")) else { return };
+        let is_own =
+            |script: &Rc<Routine>| script.owner == self.asset.name && script.kind == Kind::Function && !script.is_pure;
+        let Some(script) = script.filter(|script| is_own(script) && classes.inherits(&script.owner, "Actor")) else {
+            return;
+        };
         self.notes.differs(&self.asset.origin, "the construction script runs at the start of `BeginPlay`");
         let begin = self.handled.get("BeginPlay").copied().unwrap_or_else(|| {
             let begin = self.add(Item::new("Event BeginPlay", Form::Start).named("BeginPlay"));

@@ -16,7 +16,9 @@ impl Translator<'_, '_> {
         let text = match self.read_exactly(format) {
             Expr::Text(format) => self.constant_format(&format, &arguments),
             format => {
-                self.differs("the format is not constant, so each argument is put in by itself, even into an earlier one");
+                self.differs(
+                    "the format is not constant, so each argument is put in by itself, even into an earlier one",
+                );
                 arguments.into_iter().fold(format, |text, (name, value)| {
                     self.call("Replace", [text, Expr::Text(format!("{{{name}}}")), value, Expr::Bool(true)])
                 })
@@ -56,7 +58,9 @@ impl Translator<'_, '_> {
                 (Some((&name, value)), _) => {
                     rest = &rest[name.len() + 1..];
                     if rest.starts_with('|') {
-                        self.differs(format!("what follows `{{{name}}}|` is plain text, and chooses no plural or gender"));
+                        self.differs(format!(
+                            "what follows `{{{name}}}|` is plain text, and chooses no plural or gender"
+                        ));
                     }
                     (name, value.clone())
                 }

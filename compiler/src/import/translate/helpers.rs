@@ -37,7 +37,8 @@ impl Translator<'_, '_> {
         let result = Ty::object(if is_interface { "Object" } else { class });
         let signature = Routine::pure([Param::new("Object", Ty::object("Object"))], result);
         let routine = self.helper(Routine { name: format!("As{name}"), ..signature }, |this| {
-            let cast = this.add(Item::impure(format!("Cast {name}")).with("Object", Expr::atom("Object")).named("cast"));
+            let cast =
+                this.add(Item::impure(format!("Cast {name}")).with("Object", Expr::atom("Object")).named("cast"));
             let done = this.returning(Expr::output(cast, "Result"));
             this.chain(cast, "Then", done);
             cast
@@ -52,7 +53,8 @@ impl Translator<'_, '_> {
         let signature = Routine::pure([Param::new("Candidate", Ty::Class("Object".into()))], ty.clone());
         let routine = self.helper(Routine { name, ..signature }, |this| {
             let (schema, classes) = (&this.program.schema, this.program.schema.classes);
-            let family: Vec<_> = classes.family(class).map(|each| Expr::Atom(format!("Class({})", schema.class(each)))).collect();
+            let family: Vec<_> =
+                classes.family(class).map(|each| Expr::Atom(format!("Class({})", schema.class(each)))).collect();
             let found = family.into_iter().fold(Expr::none(), |others, each| {
                 let is_it = this.binary("Equal", Expr::atom("Candidate"), each.clone());
                 this.select(is_it, each, others)
@@ -66,12 +68,13 @@ impl Translator<'_, '_> {
     pub(super) fn variant_at(&mut self, number: Expr, ty: &Ty) -> Expr {
         self.note_order(ty);
         let name = format!("To{}", self.program.schema.spell(ty));
-        let routine = self.helper(Routine { name, ..Routine::pure([Param::new("Number", Ty::Int)], ty.clone()) }, |this| {
-            let (variants, number) = (this.variants(ty), Expr::atom("Number"));
-            let is_valid = this.call("IsValidIndex", [variants.clone(), number.clone()]);
-            let index = this.select(is_valid, number, Expr::number(0));
-            this.returning(Expr::Index(Box::new([variants, index])))
-        });
+        let routine =
+            self.helper(Routine { name, ..Routine::pure([Param::new("Number", Ty::Int)], ty.clone()) }, |this| {
+                let (variants, number) = (this.variants(ty), Expr::atom("Number"));
+                let is_valid = this.call("IsValidIndex", [variants.clone(), number.clone()]);
+                let index = this.select(is_valid, number, Expr::number(0));
+                this.returning(Expr::Index(Box::new([variants, index])))
+            });
         self.invoke(&routine, vec![number]).expr
     }
 
@@ -85,7 +88,8 @@ impl Translator<'_, '_> {
     /// The default of a type that has no literal.
     pub(super) fn empty(&mut self, ty: &Ty) -> Expr {
         let name = identifier(&format!("Empty {}", self.program.schema.spell(ty)));
-        let routine = self.helper(Routine { name, ..Routine::pure([], ty.clone()) }, |this| this.returning(Expr::Unset));
+        let routine =
+            self.helper(Routine { name, ..Routine::pure([], ty.clone()) }, |this| this.returning(Expr::Unset));
         self.invoke(&routine, Vec::new()).expr
     }
 
@@ -103,13 +107,16 @@ impl Translator<'_, '_> {
     /// For a node that has exec pins in Unreal and is pure here: evaluates the values of its outputs when the chain passes,
     /// and stores them.
     pub(super) fn store(&mut self, values: Vec<(usize, Typed)>, stem: &str) {
-        let param = |at: usize| Param::new(if at == 0 { "Value".to_owned() } else { format!("Value{}", at + 1) }, values[at].1.ty.clone());
+        let param = |at: usize| {
+            Param::new(if at == 0 { "Value".to_owned() } else { format!("Value{}", at + 1) }, values[at].1.ty.clone())
+        };
         let params: Vec<Param> = (0..values.len()).map(param).collect();
         let (inputs, outputs) = (keyed(params.clone()), keyed(params.clone()));
-        let routine = self.helper(Routine { name: "Store".to_owned(), inputs, outputs, ..Routine::default() }, |this| {
-            let inputs = params.iter().map(|param| (param.name.clone(), Expr::atom(&param.name))).collect();
-            this.add(Item { inputs, ..Item::impure("Return") })
-        });
+        let routine =
+            self.helper(Routine { name: "Store".to_owned(), inputs, outputs, ..Routine::default() }, |this| {
+                let inputs = params.iter().map(|param| (param.name.clone(), Expr::atom(&param.name))).collect();
+                this.add(Item { inputs, ..Item::impure("Return") })
+            });
         let item = self.step(routine.item(routine.name.clone(), Form::Impure).named(stem));
         for ((pin, value), param) in values.into_iter().zip(params) {
             self.give(pin, Expr::output(item, &param.name).typed(param.ty));

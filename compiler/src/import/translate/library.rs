@@ -22,7 +22,9 @@ struct Scope<'f> {
 impl Translator<'_, '_> {
     pub(super) fn library_call(&mut self, class: &str, name: &str) -> Done {
         let node = self.node();
-        if matches!(node.class, "PromotableOperator" | "CommutativeAssociativeBinaryOperator") && node.input("B").is_some() {
+        if matches!(node.class, "PromotableOperator" | "CommutativeAssociativeBinaryOperator")
+            && node.input("B").is_some()
+        {
             return self.operator(class, name);
         }
         let function = kismet::find(class, name).find(|function| self.suits(function))?;
@@ -31,7 +33,9 @@ impl Translator<'_, '_> {
             values.push(match (input.names[0], self.pin_for(input)) {
                 ("Event", _) => Some(self.timer_event()?),
                 ("self", _) => Some(self.target("Actor", true)),
-                (_, Some(pin)) if input.ty == Ty::Name && !self.pin(pin).is_fed() && matches!(self.pin(pin).ty, Ty::Enum(_)) => {
+                (_, Some(pin))
+                    if input.ty == Ty::Name && !self.pin(pin).is_fed() && matches!(self.pin(pin).ty, Ty::Enum(_)) =>
+                {
                     self.ignore(pin);
                     Some(Expr::Text(variant_key(&self.pin(pin).value).to_owned()).typed(Ty::Name))
                 }
@@ -43,7 +47,10 @@ impl Translator<'_, '_> {
         let pins: Vec<Option<usize>> = function.outputs.iter().map(|(name, _)| node.output(name)).collect();
         let is_impure = self.is_impure(&function);
         let is_unread = !node.outputs().any(|(pin, _)| node.is_linked(pin));
-        let wanted = |at: usize| pins.get(at).copied().flatten().is_some_and(|pin| node.is_linked(pin)) || at == 0 && (is_impure || is_unread);
+        let wanted = |at: usize| {
+            pins.get(at).copied().flatten().is_some_and(|pin| node.is_linked(pin))
+                || at == 0 && (is_impure || is_unread)
+        };
         let (arguments, generics) = self.arguments(&function, values);
         let results = match (node.is_pure(), is_impure) {
             (true, true) => self.apply_purely(name, &function, arguments, &generics),
@@ -98,7 +105,9 @@ impl Translator<'_, '_> {
         };
         let mut names = Vec::new();
         if self.node().class == "PromotableOperator" {
-            if let (Some(_), Some(_), Some(widest)) = (a.rank(), b.rank(), [a, b, result].into_iter().max_by_key(|ty| ty.rank())) {
+            if let (Some(_), Some(_), Some(widest)) =
+                (a.rank(), b.rank(), [a, b, result].into_iter().max_by_key(|ty| ty.rank()))
+            {
                 names.push((named(widest, widest), false));
             }
             names.push((named(a, b), false));
@@ -110,7 +119,8 @@ impl Translator<'_, '_> {
         names.into_iter().find_map(|(name, is_swapped)| {
             let types = if is_swapped { [b, a] } else { [a, b] };
             let takes = |function: &Function| {
-                function.inputs.len() >= 2 && function.inputs.iter().zip(types).all(|(input, ty)| self.can_convert(ty, &input.ty))
+                function.inputs.len() >= 2
+                    && function.inputs.iter().zip(types).all(|(input, ty)| self.can_convert(ty, &input.ty))
             };
             Some((kismet::find(class, &name).find(takes)?, is_swapped))
         })
@@ -136,8 +146,11 @@ impl Translator<'_, '_> {
             }
             None => input.default.is_some() || input.ty == Ty::Bool,
         };
-        let gives = |(pin, _)| !node.is_linked(pin) || function.outputs.iter().any(|(name, _)| node.output(name) == Some(pin));
-        function.inputs.iter().all(takes) && node.outputs().all(gives) && !(node.is_pure() && function.outputs.is_empty())
+        let gives =
+            |(pin, _)| !node.is_linked(pin) || function.outputs.iter().any(|(name, _)| node.output(name) == Some(pin));
+        function.inputs.iter().all(takes)
+            && node.outputs().all(gives)
+            && !(node.is_pure() && function.outputs.is_empty())
     }
 
     fn is_impure(&self, function: &Function) -> bool {
@@ -159,31 +172,43 @@ impl Translator<'_, '_> {
         if let Some(remark) = function.remark(&generics) {
             self.differs(remark);
         }
-        if let ([a, b], [Some(_), Some(_)], ExprKind::Chain(_, rest)) = (&function.inputs[..], &values[..], parse(&function.bodies[0]))
+        if let ([a, b], [Some(_), Some(_)], ExprKind::Chain(_, rest)) =
+            (&function.inputs[..], &values[..], parse(&function.bodies[0]))
             && a.ty == b.ty
             && rest.len() == 1
             && (a.ty.rank().is_some() || a.ty == Ty::Name)
         {
             return (self.alike(values.into_iter().flatten().collect(), &a.ty), generics);
         }
-        let argument = |(input, value): (&Input, Option<Typed>)| match (value, generics.fill(&input.ty), &input.default) {
+        let argument = |(input, value): (&Input, Option<Typed>)| match (value, generics.fill(&input.ty), &input.default)
+        {
             (Some(value), ..) if input.names[0] == "self" => value.expr,
-            (Some(value), ty, _) if input.ty.is_container() || matches!(input.ty, Ty::Class(_)) && kismet::is_generic(&input.ty) => {
+            (Some(value), ty, _)
+                if input.ty.is_container() || matches!(input.ty, Ty::Class(_)) && kismet::is_generic(&input.ty) =>
+            {
                 self.exact(value, &ty)
             }
             (Some(value), ty, _) if kismet::is_generic(&input.ty) => self.argument(value, &ty),
             (Some(value), ty, _) => self.operand(value, &ty),
             (None, ty, None) => self.program.schema.zero(&ty).expr,
-            (None, ty, Some(default)) => match self.evaluate(&parse(default), &Scope { arguments: Vec::new(), start: 0 }) {
-                number @ Expr::Number(_) => self.fit(number.typed(Ty::Int), &ty),
-                other => other,
-            },
+            (None, ty, Some(default)) => {
+                match self.evaluate(&parse(default), &Scope { arguments: Vec::new(), start: 0 }) {
+                    number @ Expr::Number(_) => self.fit(number.typed(Ty::Int), &ty),
+                    other => other,
+                }
+            }
         };
         (function.inputs.iter().zip(values).map(argument).collect(), generics)
     }
 
     /// The outputs that are `wanted`, with their positions.
-    fn apply(&mut self, function: &Function, arguments: Vec<Expr>, generics: &Generics, wanted: &dyn Fn(usize) -> bool) -> Vec<(usize, Typed)> {
+    fn apply(
+        &mut self,
+        function: &Function,
+        arguments: Vec<Expr>,
+        generics: &Generics,
+        wanted: &dyn Fn(usize) -> bool,
+    ) -> Vec<(usize, Typed)> {
         let arguments = function.inputs.iter().map(|input| input.names[0]).zip(arguments).collect();
         let (scope, mut results) = (Scope { arguments, start: self.items.len() }, Vec::new());
         for (at, body) in function.bodies.iter().enumerate().filter(|&(at, _)| wanted(at)) {
@@ -194,9 +219,16 @@ impl Translator<'_, '_> {
     }
 
     /// For a node that is pure in Unreal and not here: wraps it in a pure function.
-    fn apply_purely(&mut self, name: &str, function: &Function, arguments: Vec<Expr>, generics: &Generics) -> Vec<(usize, Typed)> {
+    fn apply_purely(
+        &mut self,
+        name: &str,
+        function: &Function,
+        arguments: Vec<Expr>,
+        generics: &Generics,
+    ) -> Vec<(usize, Typed)> {
         let inputs = keyed(function.inputs.iter().map(|input| Param::new(input.names[0], generics.fill(&input.ty))));
-        let signature = Routine { name: name.to_owned(), inputs, ..Routine::pure([], generics.fill(&function.outputs[0].1)) };
+        let signature =
+            Routine { name: name.to_owned(), inputs, ..Routine::pure([], generics.fill(&function.outputs[0].1)) };
         let routine = self.helper(signature, |this| {
             let names = function.inputs.iter().map(|input| Expr::atom(input.names[0])).collect();
             let result = this.apply(function, names, generics, &|at| at == 0).pop();
@@ -220,8 +252,12 @@ impl Translator<'_, '_> {
             ExprKind::Text(text) => Expr::Text(text.clone()),
             ExprKind::Name(name) => argument(kind).unwrap_or_else(|| Expr::atom(*name)),
             ExprKind::Member(whole, name) => match (self.evaluate(&whole.kind, scope), &whole.kind) {
-                (Expr::Output(item, _), ExprKind::Call { .. }) if self.has_output(item, name.text) => Expr::output(item, name.text),
-                (Expr::Atom(enumeration), _) if argument(&whole.kind).is_none() => Expr::Atom(format!("{enumeration}.{}", name.text)),
+                (Expr::Output(item, _), ExprKind::Call { .. }) if self.has_output(item, name.text) => {
+                    Expr::output(item, name.text)
+                }
+                (Expr::Atom(enumeration), _) if argument(&whole.kind).is_none() => {
+                    Expr::Atom(format!("{enumeration}.{}", name.text))
+                }
                 (whole, _) => whole.member(name.text),
             },
             ExprKind::Call { name, arguments, .. } => {
@@ -240,12 +276,16 @@ impl Translator<'_, '_> {
                     self.shared(Item::standard(name, Form::Prefix(symbol)).with("A", operand), scope)
                 }
             },
-            ExprKind::Chain(first, rest) => rest.iter().fold(self.evaluate(&first.kind, scope), |left, (operator, right)| {
-                match (operator.text, left, self.evaluate(&right.kind, scope)) {
-                    ("Equal", Expr::Text(a), Expr::Text(b)) if matches!(right.kind, ExprKind::Text(_)) => Expr::Bool(a == b),
-                    (name, left, right) => self.shared(binary_item(name, left, right), scope),
-                }
-            }),
+            ExprKind::Chain(first, rest) => {
+                rest.iter().fold(self.evaluate(&first.kind, scope), |left, (operator, right)| {
+                    match (operator.text, left, self.evaluate(&right.kind, scope)) {
+                        ("Equal", Expr::Text(a), Expr::Text(b)) if matches!(right.kind, ExprKind::Text(_)) => {
+                            Expr::Bool(a == b)
+                        }
+                        (name, left, right) => self.shared(binary_item(name, left, right), scope),
+                    }
+                })
+            }
             ExprKind::Select(parts) => {
                 let [condition, if_true, if_false] = &**parts;
                 // An input that is wired to a node must run whichever is chosen.
@@ -265,7 +305,9 @@ impl Translator<'_, '_> {
     }
 
     fn has_output(&self, item: usize, name: &str) -> bool {
-        self.standard.get(&self.items[item].kind).is_some_and(|node| data(&node.outputs).iter().any(|pin| pin.name == name))
+        self.standard
+            .get(&self.items[item].kind)
+            .is_some_and(|node| data(&node.outputs).iter().any(|pin| pin.name == name))
     }
 
     /// Adds an item, unless the function has added one like it.

@@ -10,7 +10,8 @@ use crate::import::unreal::{Pin, bare_path, last_name};
 use crate::names::loosely_equal;
 
 /// Standard macros that have the same names and meanings here.
-const SAME: &str = "ForLoop ForLoopWithBreak ForEachLoop ForEachLoopWithBreak ReverseForEachLoop WhileLoop DoOnce FlipFlop Gate";
+const SAME: &str =
+    "ForLoop ForLoopWithBreak ForEachLoop ForEachLoopWithBreak ReverseForEachLoop WhileLoop DoOnce FlipFlop Gate";
 
 impl Translator<'_, '_> {
     pub(super) fn macro_instance(&mut self) -> Done {
@@ -56,7 +57,9 @@ impl Translator<'_, '_> {
     pub(super) fn place_standard(&mut self, name: &str) -> Option<usize> {
         let (node, help) = (self.node(), self.standard.get(name)?);
         let find = |pins: &[PinHelp], pin: &Pin| {
-            let is_named = |own: &PinHelp| [&*pin.name, pin.name.trim_start_matches('b')].iter().any(|name| loosely_equal(name, &own.name));
+            let is_named = |own: &PinHelp| {
+                [&*pin.name, pin.name.trim_start_matches('b')].iter().any(|name| loosely_equal(name, &own.name))
+            };
             pins.iter().position(|own| is_named(own) && (own.ty == "Exec") == pin.is_exec())
         };
         let (mut item, mut generic) = (Item::standard(name, Form::Impure), None);
@@ -82,7 +85,9 @@ impl Translator<'_, '_> {
             match (find(&help.outputs, own).map(|at| &help.outputs[at]), &generic) {
                 _ if own.is_exec() && has_one_exit => self.leave(item, "Then", pin),
                 (Some(exit), _) if own.is_exec() => self.leave(item, &exit.name, pin),
-                (Some(output), Some(ty)) if output.ty != "Int" => self.give(pin, Expr::output(item, &output.name).typed(ty.item().clone())),
+                (Some(output), Some(ty)) if output.ty != "Int" => {
+                    self.give(pin, Expr::output(item, &output.name).typed(ty.item().clone()))
+                }
                 (Some(output), _) => self.give(pin, Expr::output(item, &output.name).typed(own.ty.clone())),
                 (None, _) => {}
             }

@@ -211,7 +211,8 @@ impl<'t> Translator<'_, 't> {
     fn close_cycles(&mut self, order: &[usize]) {
         let leaves = self.items.iter_mut().flat_map(|item| &mut item.inputs).flat_map(|(_, expr)| expr.leaves());
         let leaves = leaves.chain(self.values.values_mut().flat_map(|value| value.expr.leaves()));
-        let wanted: HashSet<End> = leaves.filter_map(|leaf| if let Expr::Later(end) = leaf { Some(*end) } else { None }).collect();
+        let wanted: HashSet<End> =
+            leaves.filter_map(|leaf| if let Expr::Later(end) = leaf { Some(*end) } else { None }).collect();
         let mut found = HashMap::default();
         let fill = |expr: &mut Expr, found: &HashMap<End, Expr>| {
             for leaf in expr.leaves() {
@@ -242,7 +243,9 @@ impl<'t> Translator<'_, 't> {
 
     fn comment(&mut self) -> Done {
         let side = |key| self.node().object.text(key).parse::<i64>().ok();
-        let size = side("NodeWidth").or(side("NodeHeight")).map(|_| (side("NodeWidth").unwrap_or(400), side("NodeHeight").unwrap_or(100)));
+        let size = side("NodeWidth")
+            .or(side("NodeHeight"))
+            .map(|_| (side("NodeWidth").unwrap_or(400), side("NodeHeight").unwrap_or(100)));
         self.add(Item { size, ..Item::new("Comment", Form::Pure) });
         Some(())
     }

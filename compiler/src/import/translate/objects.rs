@@ -8,8 +8,15 @@ use crate::import::types::Ty;
 use crate::import::unreal::{Pin, class_name};
 
 /// The inputs of a spawn that mean something only to the engine. The others are variables.
-const PLACING_PINS: [&str; 7] =
-    ["SpawnTransform", "CollisionHandlingOverride", "bNoCollisionFail", "TransformScaleMethod", "Owner", "Instigator", "Outer"];
+const PLACING_PINS: [&str; 7] = [
+    "SpawnTransform",
+    "CollisionHandlingOverride",
+    "bNoCollisionFail",
+    "TransformScaleMethod",
+    "Owner",
+    "Instigator",
+    "Outer",
+];
 
 impl<'t> Translator<'_, 't> {
     pub(super) fn cast(&mut self) -> Done {
@@ -19,7 +26,8 @@ impl<'t> Translator<'_, 't> {
         let cast = if node.is_pure() {
             self.downcast(object, class)
         } else {
-            let item = self.add(Item::impure(format!("Cast {}", self.program.schema.class(class))).with("Object", object));
+            let item =
+                self.add(Item::impure(format!("Cast {}", self.program.schema.class(class))).with("Object", object));
             self.begin(item);
             self.leave(item, "Then", node.output("then")?);
             self.leave(item, "CastFailed", node.output("CastFailed")?);
@@ -80,7 +88,9 @@ impl<'t> Translator<'_, 't> {
         for (pin, own) in node.inputs().filter(|&(pin, own)| pin != picked && !is_placing(own) && has_variables) {
             let storage = if classes.is_ours(class) { Storage::Unsure } else { Storage::Stored };
             let variable = self.program.variable(class, &own.name);
-            let variable = variable.unwrap_or_else(|| self.program.add_variable(class, &own.name, Param::new(&own.name, own.ty.clone()), storage).clone());
+            let variable = variable.unwrap_or_else(|| {
+                self.program.add_variable(class, &own.name, Param::new(&own.name, own.ty.clone()), storage).clone()
+            });
             if !matches!(variable.storage, Storage::Property { .. }) {
                 let value = self.input(pin);
                 item = item.with(&variable.param.name, self.fit(value, &variable.param.ty));
@@ -103,7 +113,8 @@ impl<'t> Translator<'_, 't> {
         let mut inputs = keyed([Param::new("Actor", Ty::object("Object"))]);
         inputs.extend(params(pins.iter().copied(), &["Actor"]));
         let help = "Gives a new actor the place and owner that Unreal's SpawnActor would.".to_owned();
-        let routine = self.program.require("", Routine { name: "PlaceActor".to_owned(), inputs, help, ..Routine::default() });
+        let routine =
+            self.program.require("", Routine { name: "PlaceActor".to_owned(), inputs, help, ..Routine::default() });
         self.differs(format!("the host is told where the actor goes by `{}`, after its `BeginPlay`", routine.name));
         let mut item = self.place_call(&routine, routine.name.clone(), None);
         item.inputs.insert(0, ("Actor".to_owned(), Expr::output(spawn, "ReturnValue")));

@@ -68,12 +68,19 @@ impl<'t> Translator<'_, 't> {
         let mut next = self.returning(literal(field(keys.len() - 1, "Value")));
         for at in (0..keys.len()).rev() {
             let before = at.saturating_sub(1);
-            let [start, end, from, to] = [(before, "Time"), (at, "Time"), (before, "Value"), (at, "Value")].map(|(at, name)| field(at, name));
-            let blend = |this: &mut Self, from, to| this.call("MapRangeClamped", [Expr::atom("Time"), literal(start), literal(end), literal(from), literal(to)]);
+            let [start, end, from, to] =
+                [(before, "Time"), (at, "Time"), (before, "Value"), (at, "Value")].map(|(at, name)| field(at, name));
+            let blend = |this: &mut Self, from, to| {
+                this.call(
+                    "MapRangeClamped",
+                    [Expr::atom("Time"), literal(start), literal(end), literal(from), literal(to)],
+                )
+            };
             let value = match keys[before].1.get("InterpMode").text() {
                 mode if at == 0 || mode == "RCIM_Constant" => literal(from),
                 "RCIM_Cubic" => {
-                    let (leave, arrive) = (field(before, "LeaveTangent") * (end - start), field(at, "ArriveTangent") * (end - start));
+                    let (leave, arrive) =
+                        (field(before, "LeaveTangent") * (end - start), field(at, "ArriveTangent") * (end - start));
                     let terms = [3.0 * (to - from) - 2.0 * leave - arrive, leave, from];
                     let share = blend(self, 0.0, 1.0);
                     terms.into_iter().fold(literal(2.0 * (from - to) + leave + arrive), |sum, term| {

@@ -104,7 +104,8 @@ impl<'t> Translator<'_, 't> {
         let (classes, node) = (self.program.schema.classes, self.node());
         let class = if classes.is_interface(class) { "Object" } else { class };
         let (one, many) = (Ty::object(class), Ty::Array(Ty::object(class).into()));
-        let sources: Vec<Typed> = node.target().iter().flat_map(|pin| &pin.links).map(|&end| self.source(end)).collect();
+        let sources: Vec<Typed> =
+            node.target().iter().flat_map(|pin| &pin.links).map(|&end| self.source(end)).collect();
         let value = match <[Typed; 1]>::try_from(sources) {
             Ok([only]) => only,
             Err(sources) if sources.is_empty() => {
@@ -171,9 +172,9 @@ impl<'t> Translator<'_, 't> {
     /// A struct from pins, each with Unreal's name for its field.
     pub(super) fn make_from(&mut self, ty: &Ty, pins: Vec<(&str, usize)>) -> Typed {
         let given = self.field_values(ty, pins);
-        match self.program.schema.fields(ty).next() {
-            Some(_) => self.result_or_constant(self.make_item(ty, given)).typed(ty.clone()),
-            None => self.program.schema.zero(ty),
+        match self.program.schema.has_fields(ty) {
+            true => self.result_or_constant(self.make_item(ty, given)).typed(ty.clone()),
+            false => self.program.schema.zero(ty),
         }
     }
 
@@ -230,7 +231,12 @@ impl<'t> Translator<'_, 't> {
 impl Routine {
     /// A pure signature with one result, and no name yet.
     pub(super) fn pure(inputs: impl IntoIterator<Item = Param>, result: Ty) -> Self {
-        Routine { is_pure: true, inputs: keyed(inputs), outputs: keyed([Param::new("ReturnValue", result)]), ..Routine::default() }
+        Routine {
+            is_pure: true,
+            inputs: keyed(inputs),
+            outputs: keyed([Param::new("ReturnValue", result)]),
+            ..Routine::default()
+        }
     }
 
     pub(super) fn item(&self, kind: String, form: Form) -> Item {
@@ -249,5 +255,8 @@ pub fn binary_item(operator: &str, a: Expr, b: Expr) -> Item {
 }
 
 pub fn select_item(condition: Expr, if_true: Expr, if_false: Expr) -> Item {
-    Item::standard("Select", Form::Select).with("Condition", condition).with("IfTrue", if_true).with("IfFalse", if_false)
+    Item::standard("Select", Form::Select)
+        .with("Condition", condition)
+        .with("IfTrue", if_true)
+        .with("IfFalse", if_false)
 }

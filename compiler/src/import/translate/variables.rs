@@ -42,7 +42,10 @@ impl Translator<'_, '_> {
             let object = self.fit(value.clone(), &Ty::object("Object"));
             let test = self.add(self.standard_item("IfValid", vec![object]));
             self.begin(test);
-            ["IsValid", "IsNotValid"].into_iter().zip(node.exec(true)).for_each(|(name, (pin, _))| self.leave(test, name, pin));
+            ["IsValid", "IsNotValid"]
+                .into_iter()
+                .zip(node.exec(true))
+                .for_each(|(name, (pin, _))| self.leave(test, name, pin));
         }
         self.give(pin, value);
         Some(())
@@ -79,7 +82,8 @@ impl Translator<'_, '_> {
         let Some(function) = function.filter(|function| !function.is_pure) else { return set };
         let call = match target == Expr::this() {
             true => Item::impure(&function.name),
-            false => Item::impure(format!("{}.{}", self.program.schema.class(&function.owner), function.name)).with("Self", target),
+            false => Item::impure(format!("{}.{}", self.program.schema.class(&function.owner), function.name))
+                .with("Self", target),
         };
         let call = self.add(call);
         self.chain(set, "Then", call);
@@ -105,7 +109,11 @@ impl Translator<'_, '_> {
     pub(super) fn local(&mut self, key: &str, wish: &str, ty: &Ty) -> Param {
         let param = Param::new(wish, ty.clone());
         if self.graph.kind == GraphKind::Events {
-            return self.program.add_variable(self.own_class(), &format!("\n{key}"), param, Storage::Stored).param.clone();
+            return self
+                .program
+                .add_variable(self.own_class(), &format!("\n{key}"), param, Storage::Stored)
+                .param
+                .clone();
         }
         let local = self.locals.entry(key.to_owned());
         local.or_insert_with(|| Param { name: self.local_names.claim_variable(wish), ..param }).clone()

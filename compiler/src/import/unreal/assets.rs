@@ -22,7 +22,9 @@ pub fn assets<'t>(files: &'t [(&str, Object)], notes: &mut Notes) -> Result<Vec<
         found.extend(pasted(file, path, &origin, notes));
         if found.is_empty() {
             return Err(match file.children.first() {
-                Some(object) => Refusal::new(&object.origin, format!("this is a `{}`, not a Blueprint graph", object.class)),
+                Some(object) => {
+                    Refusal::new(&object.origin, format!("this is a `{}`, not a Blueprint graph", object.class))
+                }
                 None => Refusal::new(&origin, "this text holds no Blueprint nodes"),
             }
             .help("in a Blueprint's graph, select nodes and copy them; the text starts with `Begin Object`"));
@@ -84,7 +86,7 @@ fn note_strays(object: &Object, file: usize, notes: &mut Notes) {
 
 fn pasted<'t>(file: &'t Object, path: &str, origin: &Origin, notes: &mut Notes) -> Option<Asset<'t>> {
     let stem = Path::new(path).file_stem().and_then(|stem| stem.to_str()).unwrap_or("Pasted");
-    
+
     let mut macros = Vec::new();
     let mut graphs = paste::graphs(wiring::nodes(&file.children, &mut macros, notes), "Pasted");
     let copied = || file.children.iter().filter(|object| matches!(&*object.class, "BPGraph" | "EdGraph"));

@@ -188,7 +188,10 @@ impl<'t> Node<'t> {
     /// Whether only an event graph can hold it.
     pub fn is_latent(&self) -> bool {
         let is_task = self.class.contains("Async") || self.class.starts_with("Latent");
-        is_task || self.class == "Timeline" || self.object.text("ProxyClass") != "" || self.input("LatentInfo").is_some()
+        is_task
+            || self.class == "Timeline"
+            || !self.object.text("ProxyClass").is_empty()
+            || self.input("LatentInfo").is_some()
     }
 
     pub fn comment(&self) -> &'t str {

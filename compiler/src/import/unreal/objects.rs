@@ -26,7 +26,7 @@ pub struct Object {
 impl Object {
     /// The objects of a file, as the children of one that stands for the file.
     pub fn parse(file: usize, text: &str) -> Result<Object, Refusal> {
-        read(file, text.lines().zip(1..), true)
+        read(file, &mut text.lines().zip(1..), true)
     }
 
     pub fn name(&self) -> &str {
@@ -67,7 +67,7 @@ impl Object {
     }
 }
 
-fn read<'a>(file: usize, lines: impl Iterator<Item = (&'a str, usize)>, is_outer: bool) -> Result<Object, Refusal> {
+fn read(file: usize, lines: &mut dyn Iterator<Item = (&str, usize)>, is_outer: bool) -> Result<Object, Refusal> {
     let (mut current, mut outer) = (Object::default(), Vec::<(Object, usize)>::new());
     for (line, number) in lines {
         let line = line.trim_matches(|each: char| each.is_whitespace() || each == '\u{FEFF}');
@@ -96,14 +96,17 @@ fn read<'a>(file: usize, lines: impl Iterator<Item = (&'a str, usize)>, is_outer
             }
             "CustomProperties" => {
                 if let Some(pin) = rest.trim_start().strip_prefix("Pin ") {
-                    let damaged = || Refusal::new(&origin(""), "this pin is cut or damaged").help("copy the text again");
+                    let damaged =
+                        || Refusal::new(&origin(""), "this pin is cut or damaged").help("copy the text again");
                     let pin = Value::parse(pin).filter(|pin| !pin.entries().is_empty()).ok_or_else(damaged)?;
                     current.properties.push(("Pin".to_owned(), pin));
                 }
             }
             _ if is_outer && outer.is_empty() && line.starts_with("BPGraph(") => {
-                let copied = Value::parse(line).ok_or_else(|| Refusal::new(&origin(""), "this graph is cut or damaged"))?;
-                let mut graph = read(file, copied.get("NodesString").text().lines().map(|line| (line, number)), false)?;
+                let copied =
+                    Value::parse(line).ok_or_else(|| Refusal::new(&origin(""), "this graph is cut or damaged"))?;
+                let mut graph =
+                    read(file, &mut copied.get("NodesString").text().lines().map(|line| (line, number)), false)?;
                 graph.class = "BPGraph".to_owned();
                 graph.origin = origin(copied.get("GraphName").text());
                 current.children.push(graph);

@@ -55,7 +55,7 @@ impl Pin {
         let number = |text: &str| text.parse::<f64>().ok();
         let is_usual = self.value.eq_ignore_ascii_case(&self.usual)
             || number(&self.value).is_some_and(|value| Some(value) == number(&self.usual));
-        self.is_fed() || !is_usual && !(self.usual.is_empty() && is_blank(&self.value))
+        self.is_fed() || !(is_usual || self.usual.is_empty() && is_blank(&self.value))
     }
 
     /// Whether it is wired or split, so that its `value` does not count.
@@ -154,9 +154,8 @@ fn link(text: &str) -> Option<(String, String)> {
 /// The type of a pin or variable, from its fields.
 pub fn pin_type<'a>(field: impl Fn(&str) -> &'a Value) -> Ty {
     let item = single(field("PinCategory"), field("PinSubCategory"), field("PinSubCategoryObject"));
-    let is = |container: &str| {
-        field("ContainerType").text() == container || field(&format!("bIs{container}")).is_true()
-    };
+    let is =
+        |container: &str| field("ContainerType").text() == container || field(&format!("bIs{container}")).is_true();
     if item == Ty::Exec {
         item
     } else if is("Array") {
@@ -189,7 +188,9 @@ fn single(category: &Value, detail: &Value, object: &Value) -> Ty {
         "float" | "double" | "real" => Ty::Float,
         "string" | "text" => Ty::String,
         "name" => Ty::Name,
-        "struct" if matches!(name, "Vector3f" | "Vector3d") || name.starts_with("Vector_Net") => Ty::structure("Vector"),
+        "struct" if matches!(name, "Vector3f" | "Vector3d") || name.starts_with("Vector_Net") => {
+            Ty::structure("Vector")
+        }
         "struct" if !name.is_empty() => Ty::structure(name),
         "object" => Ty::object(class),
         "interface" => Ty::object("Object"),

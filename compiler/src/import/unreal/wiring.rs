@@ -81,7 +81,8 @@ fn link(nodes: &mut [Node], notes: &mut Notes) {
     for (from, to) in links {
         match [from, to].into_iter().find(|end| nodes[end.node].pins[end.pin].is_orphan) {
             Some(End { node, pin }) => {
-                let text = format!("the pin `{}` no longer exists, so its link is left out", nodes[node].pins[pin].name);
+                let text =
+                    format!("the pin `{}` no longer exists, so its link is left out", nodes[node].pins[pin].name);
                 notes.differs(&nodes[node].object.origin, text);
             }
             None => connect(nodes, from, to),
@@ -96,7 +97,10 @@ fn connect(nodes: &mut [Node], a: End, b: End) {
 
 /// Adds nodes that link only to one another.
 pub fn append<'t>(nodes: &mut Vec<Node<'t>>, mut more: Vec<Node<'t>>) {
-    more.iter_mut().flat_map(|node| &mut node.pins).flat_map(|pin| &mut pin.links).for_each(|end| end.node += nodes.len());
+    more.iter_mut()
+        .flat_map(|node| &mut node.pins)
+        .flat_map(|pin| &mut pin.links)
+        .for_each(|end| end.node += nodes.len());
     nodes.append(&mut more);
 }
 
@@ -182,8 +186,15 @@ impl Passes {
         for (index, node) in nodes.iter().enumerate() {
             // A data input has one source, unless it is a `Target`, and an exec output has one goal.
             for (pin, own) in node.pins.iter().enumerate().filter(|(_, pin)| pin.is_exec() == pin.is_output) {
-                let count = if self.nodes.contains(&index) { 0 } else if own.name == "self" { usize::MAX } else { 1 };
-                for end in own.links.iter().take(count).filter_map(|&end| self.follow(end, &nodes)).collect::<Vec<_>>() {
+                let count = if self.nodes.contains(&index) {
+                    0
+                } else if own.name == "self" {
+                    usize::MAX
+                } else {
+                    1
+                };
+                for end in own.links.iter().take(count).filter_map(|&end| self.follow(end, &nodes)).collect::<Vec<_>>()
+                {
                     let (this, other) = (End { node: index, pin }, &nodes[end.node].pins[end.pin]);
                     if !self.nodes.contains(&end.node) && other.is_exec() == own.is_exec() {
                         links.push((this, end));

@@ -51,7 +51,8 @@ impl File<'_> {
 
     pub(super) fn host_type(&mut self, ty: &Ty, name: &str, declared: &mut Declared) {
         let schema = &self.program.schema;
-        let fields: Vec<String> = schema.fields(ty).map(|field| Param::new(&field.name, field.ty.clone()).declaration(schema)).collect();
+        let fields: Vec<String> =
+            schema.fields(ty).map(|field| Param::new(&field.name, field.ty.clone()).declaration(schema)).collect();
         match ty {
             Ty::Object(class) => {
                 let methods = declared.routines.remove(&**class).unwrap_or_default();
@@ -59,9 +60,13 @@ impl File<'_> {
             }
             Ty::Enum(_) => {
                 let own = schema.enumeration(ty);
-                let variants: Vec<String> = own.map_or(vec!["Other".to_owned()], |own| own.variants.values().cloned().collect());
+                let variants: Vec<String> =
+                    own.map_or(vec!["Other".to_owned()], |own| own.variants.values().cloned().collect());
                 if let Some(own) = own.filter(|own| !own.is_complete) {
-                    self.notes.differs(&own.origin, format!("the text may not show all the variants of `{name}`, or their order"));
+                    self.notes.differs(
+                        &own.origin,
+                        format!("the text may not show all the variants of `{name}`, or their order"),
+                    );
                 }
                 declared.enums.extend(long_list(&quoted(name), &variants));
                 self.externs.push(format!("enum {name}: {}", variants.join(", ")));
@@ -94,7 +99,12 @@ impl File<'_> {
             fields.extend(is_written.then(|| "writable: true".to_owned()));
             properties.extend(ron::record(&quoted(&variable.param.name), &fields));
         }
-        let members = [long_list("variables", &stored), section("properties", "{}", properties), section("methods", "{}", methods)].concat();
+        let members = [
+            long_list("variables", &stored),
+            section("properties", "{}", properties),
+            section("methods", "{}", methods),
+        ]
+        .concat();
         let parent = format!("parent: {}", quoted(&parent));
         match members.is_empty() {
             true => ron::record(&quoted(name), &[parent]),

@@ -79,7 +79,8 @@ impl<'a> Plan<'a> {
     fn fold(&mut self) {
         let items = self.items;
         let mut readers = vec![Vec::new(); items.len()];
-        let mut pending: Vec<usize> = (0..items.len()).filter(|&at| items[at].is_main || !items[at].is_pure()).collect();
+        let mut pending: Vec<usize> =
+            (0..items.len()).filter(|&at| items[at].is_main || !items[at].is_pure()).collect();
         while let Some(index) = pending.pop() {
             if !std::mem::replace(&mut self.is_kept[index], true) {
                 for (source, pin) in self.reads(index) {
@@ -93,9 +94,11 @@ impl<'a> Plan<'a> {
             let own: usize = item.inputs.iter().map(|(_, expr)| expr.size()).sum();
             let inner: usize = self.reads(index).filter(|&(at, _)| self.is_folded[at]).map(|(at, _)| sizes[at]).sum();
             sizes[index] = own + inner;
-            let has_one_reader = matches!(readers[index][..], [(reader, pin)] if reader > index && pin == item.first_output.0);
+            let has_one_reader =
+                matches!(readers[index][..], [(reader, pin)] if reader > index && pin == item.first_output.0);
             let has_notation = item.is_pure() && item.form != Form::Pure;
-            self.is_folded[index] = has_notation && has_one_reader && item.comment.is_empty() && sizes[index] < MAX_WIRE;
+            self.is_folded[index] =
+                has_notation && has_one_reader && item.comment.is_empty() && sizes[index] < MAX_WIRE;
         }
     }
 
@@ -121,7 +124,9 @@ impl<'a> Plan<'a> {
                 } else if !std::mem::replace(&mut is_seen[index], true) {
                     pending.extend(items[index].links.iter().rev().map(|(_, Goal(goal, _))| (*goal, false)));
                     pending.push((index, true));
-                    pending.extend(self.reads(index).rev().filter(|&(at, _)| items[at].is_pure()).map(|(at, _)| (at, false)));
+                    pending.extend(
+                        self.reads(index).rev().filter(|&(at, _)| items[at].is_pure()).map(|(at, _)| (at, false)),
+                    );
                 }
             }
             self.chains.extend((!chain.is_empty()).then_some(chain));

@@ -43,10 +43,15 @@ pub fn write(assets: &[Asset], bodies: &[Vec<Body>], program: &Program, notes: &
     let given: HashSet<&str> = assets.iter().map(|asset| &*asset.name).collect();
     while let Some((ty, name)) = program.schema.named(index) {
         match &ty {
-            Ty::Object(class) if program.schema.classes.is_interface(class) => interfaces.extend(file.interface(class, &name)),
+            Ty::Object(class) if program.schema.classes.is_interface(class) => {
+                interfaces.extend(file.interface(class, &name))
+            }
             Ty::Object(class) if program.schema.classes.is_ours(class) && given.contains(&**class) => {}
             Ty::Object(class) if program.schema.classes.is_ours(class) => {
-                file.notes.differs(&assets[0].origin, format!("`{name}` was not imported, and has only the variables that are used"));
+                file.notes.differs(
+                    &assets[0].origin,
+                    format!("`{name}` was not imported, and has only the variables that are used"),
+                );
                 blueprints.extend(file.blueprint(class, &assets[0].origin, &[]));
             }
             _ => file.host_type(&ty, &name, &mut declared),
@@ -60,8 +65,9 @@ pub fn write(assets: &[Asset], bodies: &[Vec<Body>], program: &Program, notes: &
         routines,
         declared.lines(),
     ];
-    let lines: Vec<String> = ron::indented(fields.concat()).collect();
-    Written { text: format!("(\n{}\n)\n", lines.join("\n")), externs: file.externs, standard: file.standard }
+    let notes = file.notes.unplaced().into_iter().map(|note| ron::comment(&note));
+    let lines: Vec<String> = notes.chain(["(".to_owned()]).chain(ron::indented(fields.concat())).collect();
+    Written { text: format!("{}\n)\n", lines.join("\n")), externs: file.externs, standard: file.standard }
 }
 
 struct File<'a> {
@@ -84,13 +90,16 @@ impl File<'_> {
         if !unsure.is_empty() {
             self.notes.differs(origin, format!("the text gives no default for {}", unsure.join(", ")));
         }
-        let about = self.notes.about(origin).into_iter().filter(|_| !bodies.is_empty());
-        let mut lines: Vec<String> = about.map(|note| ron::comment(&note)).collect();
+        let mut lines = Vec::new();
         let parent = schema.classes.parent(class).filter(|&parent| parent != "Actor");
         lines.extend(parent.map(|parent| format!("parent: {},", quoted(&schema.class(parent)))));
-        let interfaces: Vec<String> = program.implements.get(class).into_iter().flatten().map(|each| schema.class(each)).collect();
+        let interfaces: Vec<String> =
+            program.implements.get(class).into_iter().flatten().map(|each| schema.class(each)).collect();
         lines.extend(long_list("implements", &interfaces));
-        lines.extend(long_list("variables", &variables.iter().map(|each| each.param.declaration(schema)).collect::<Vec<_>>()));
+        lines.extend(long_list(
+            "variables",
+            &variables.iter().map(|each| each.param.declaration(schema)).collect::<Vec<_>>(),
+        ));
         let dispatchers = program.dispatchers.values().filter(|dispatcher| dispatcher.owner == class);
         lines.extend(section("dispatchers", "{}", dispatchers.map(|each| self.parameters(each)).collect()));
         for events in bodies.iter().filter(|body| body.routine.is_none()) {
@@ -102,7 +111,8 @@ impl File<'_> {
 
     fn interface(&self, class: &str, name: &str) -> Vec<String> {
         let functions = self.program.routines.iter().filter(|((owner, _), _)| owner == class);
-        let record = |(_, routine): (_, &std::rc::Rc<Routine>)| ron::record(&quoted(&routine.name), &self.signature(routine));
+        let record =
+            |(_, routine): (_, &std::rc::Rc<Routine>)| ron::record(&quoted(&routine.name), &self.signature(routine));
         block(&quoted(name), "{}", functions.flat_map(record).collect())
     }
 
@@ -121,7 +131,8 @@ impl File<'_> {
 
     fn signature(&self, routine: &Routine) -> Vec<String> {
         let is_extern = routine.kind == Kind::Extern;
-        let (exits, outputs): (Params, Params) = routine.outputs.clone().into_iter().partition(|(_, param)| is_extern && param.ty == Ty::Exec);
+        let (exits, outputs): (Params, Params) =
+            routine.outputs.clone().into_iter().partition(|(_, param)| is_extern && param.ty == Ty::Exec);
         let fields = [
             (routine.is_pure && routine.kind != Kind::Macro).then(|| "pure: true".to_owned()),
             routine.is_latent.then(|| "latent: true".to_owned()),

@@ -1,5 +1,6 @@
 //! Lays out RON as a person would: what fits on a line stays on one.
 
+use crate::import::NOTE;
 use crate::import::report::one_line;
 
 /// How long a line may grow before it is indented.
@@ -10,7 +11,7 @@ pub fn quoted(text: &str) -> String {
 }
 
 pub fn comment(text: &str) -> String {
-    format!("// Note: {text}.")
+    format!("{NOTE}{text}.")
 }
 
 pub fn strings(items: &[String]) -> String {
@@ -46,7 +47,7 @@ pub fn record(key: &str, fields: &[String]) -> Vec<String> {
 /// `key: [items],`, with an item on each line if they do not fit on one. Nothing, if there are none.
 pub fn long_list(key: &str, items: &[String]) -> Vec<String> {
     match format!("{key}: {},", strings(items)) {
-_ if items.is_empty() => Vec::new(),
+        _ if items.is_empty() => Vec::new(),
         line if line.len() <= WIDTH => vec![line],
         _ => block(key, "[]", items.iter().map(|item| quoted(item) + ",").collect()),
     }
