@@ -238,6 +238,7 @@ impl Enum {
             self.variants.sort_by(|a, _, b, _| number(a).cmp(&number(b)));
         } else if !self.is_complete || self.variants.is_empty() {
             let first = self.first.take().filter(|first| self.variants.contains_key(first));
+            let first = first.or_else(|| self.variants.keys().find(|key| key.ends_with("None")).cloned());
             let entry = self.variants.entry(first.unwrap_or_else(|| "Other".to_owned()));
             let index = entry.index();
             entry.or_default();

@@ -3,6 +3,7 @@
 use super::{Done, Translator};
 use crate::import::declare::{Kind, Param, Routine, params};
 use crate::import::draft::{Expr, Form, Goal, Item, Typed};
+use crate::import::kismet;
 use crate::import::naming::folded;
 use crate::import::types::Ty;
 use crate::import::unreal::{GraphKind, Pin, class_name, last_name};
@@ -32,7 +33,9 @@ impl Translator<'_, '_> {
             return self.call_own(&routine);
         }
         let start = self.items.len();
-        if self.library_call(class, member.name).is_none() {
+        let mut lineage = self.program.schema.classes.lineage(class);
+        let declarer = lineage.find(|class| kismet::find(class, member.name).next().is_some());
+        if declarer.and_then(|class| self.library_call(class, member.name)).is_none() {
             self.items.truncate(start);
             self.pins = Default::default();
             if self.program.schema.classes.is_ours(class) {
@@ -71,6 +74,7 @@ impl Translator<'_, '_> {
             _ if !text("ProxyFactoryFunctionName").is_empty() => {
                 (class_name(text("ProxyFactoryClass")), text("ProxyFactoryFunctionName").to_owned())
             }
+            "GenericCreateObject" => ("", "ConstructObject".to_owned()),
             "Literal" => ("", format!("Get {}", last_name(text("ObjectRef")))),
             class if class.contains("Subsystem") => {
                 ("", format!("Get {}", result.and_then(|pin| pin.ty.class()).unwrap_or(class)))
@@ -192,7 +196,6 @@ impl Translator<'_, '_> {
         if self.node().is_pure() && !routine.is_pure {
             return None;
         }
-        // A host's event is one of every actor's.
         let target = (!routine.owner.is_empty()).then(|| self.target(&routine.owner, !routine.is_pure).expr);
         let item = self.place_call(routine, routine.name.clone(), target);
         let item = self.add(item);

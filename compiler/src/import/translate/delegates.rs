@@ -3,7 +3,7 @@
 use super::calls::Request;
 use super::values::keyed;
 use super::{Done, Translator};
-use crate::import::declare::{Kind, Param};
+use crate::import::declare::{Kind, Param, Params, Routine};
 use crate::import::draft::{Expr, Form, Item, Typed};
 use crate::import::types::Ty;
 
@@ -53,22 +53,56 @@ impl Translator<'_, '_> {
         Some(())
     }
 
-    /// The event that a timer's node names by an object and a constant.
+    /// The event that a timer's node names by an object and a string.
     pub(super) fn timer_event(&mut self) -> Option<Typed> {
-        let node = self.node();
+        let (node, plain) = (self.node(), Ty::Delegate(Vec::new()));
         let object = node.input("Object").filter(|&pin| node.is_linked(pin)).map_or(self.this(), |pin| self.input(pin));
         node.input("Object").into_iter().for_each(|pin| self.ignore(pin));
-        let Expr::Text(name) = self.read("FunctionName", &Ty::String)? else {
-            self.differs("the function's name is not constant, so the timer is left to the host");
-            return None;
+        let name = match self.read("FunctionName", &Ty::String)? {
+            Expr::Text(name) if name.is_empty() => return Some(Expr::none().typed(plain)),
+            Expr::Text(name) => name,
+            name => return Some(self.event_named(object, name)),
         };
-        let event = self.delegate(object, &name).filter(|event| event.ty == Ty::Delegate(Vec::new()));
-        if event.is_none() {
-            self.differs(format!(
-                "no event or function `{name}` without parameters was copied, so the timer is left to the host"
-            ));
+        let class = object.ty.class()?;
+        if self.program.routine(class, &name).is_some() {
+            return self.delegate(object, &name).filter(|event| event.ty == plain);
         }
-        event
+        if object.expr != Expr::this() || !self.program.schema.classes.inherits(class, "Actor") {
+            return Some(self.event_named(object, Expr::Text(name)));
+        }
+        let event = self.program.host_event("", &name, Params::new());
+        self.differs(format!("`{name}` was not copied, so the timer's event `{}` has no body", event.name));
+        let item =
+            self.add(Item::new(format!("CreateEvent {}", event.name), Form::Pure).named(format!("{name} event")));
+        Some(Expr::output(item, "Delegate").typed(plain))
+    }
+
+    /// Looks for the name, as the graph runs, among the blueprints' events and functions that have no parameters.
+    fn event_named(&mut self, object: Typed, name: Expr) -> Typed {
+        let any = Ty::object("Object");
+        let inputs = [Param::new("Object", any.clone()), Param::new("FunctionName", Ty::String)];
+        let signature = Routine { name: "EventNamed".to_owned(), ..Routine::pure(inputs, Ty::Delegate(Vec::new())) };
+        let routine = self.helper(signature, |this| {
+            let classes = this.program.schema.classes;
+            let is_plain = |routine: &Routine| routine.inputs.is_empty() && routine.outputs.is_empty();
+            let known =
+                this.program.routines.iter().filter(|((class, _), own)| classes.is_ours(class) && is_plain(own));
+            let known: Vec<(String, String)> = known.map(|(key, _)| key.clone()).collect();
+            let mut next = this.returning(Expr::none());
+            for (class, name) in known.into_iter().rev() {
+                let object = this.downcast(Expr::atom("Object"), &class);
+                let Some(event) = this.delegate(object.clone().typed(Ty::object(&class)), &name) else { continue };
+                let is_named = this.call("EqualIgnoreCase", [Expr::atom("FunctionName"), Expr::Text(name.clone())]);
+                let is_own = this.call("IsValid", [object]);
+                let (condition, found) = (this.binary("And", is_named, is_own), this.returning(event.expr));
+                let test = this.standard_item("Branch", vec![condition]).named(format!("if {name}"));
+                next = this.add(test.leading("True", found).leading("False", next));
+            }
+            next
+        });
+        self.differs("only the events and functions that were copied can be found by name");
+        let object = self.fit(object, &any);
+        self.invoke(&routine, vec![object, name])
     }
 
     fn delegate(&mut self, object: Typed, name: &str) -> Option<Typed> {

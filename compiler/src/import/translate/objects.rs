@@ -77,6 +77,10 @@ impl<'t> Translator<'_, 't> {
         let (result, picked) = (node.output("ReturnValue")?, node.input("Class")?);
         let class = self.pin(result).ty.class()?;
         let keyword = if classes.inherits(class, "Actor") { "Spawn" } else { "Construct" };
+        if keyword == "Spawn" && node.class == "GenericCreateObject" {
+            self.differs("an actor cannot be made here without starting to play, so that is left to the host");
+            return None;
+        }
         let name = self.program.schema.class(class);
         let mut item = Item::impure(format!("{keyword} {name}"));
         let value = self.input(picked);

@@ -69,7 +69,16 @@ fn link(nodes: &mut [Node], notes: &mut Notes) {
         for (pin, own) in node.pins.iter().enumerate() {
             for (name, id) in &own.written_links {
                 let find = |paste| ends.get(&(paste, &**name, &**id, !own.is_output)).copied();
-                let Some(other) = find(Some(pastes[index])).or_else(|| find(None)) else {
+                let links_back = |end: &End| {
+                    let back = &nodes[end.node].pins[end.pin].written_links;
+                    back.iter().any(|(name, id)| name == node.object.name() && *id == own.id)
+                };
+                // A paste may begin some nodes before the first name that it repeats.
+                let next =
+                    find(Some(pastes[index] + 1)).filter(|_| !names.contains(&(pastes[index] + 1, node.object.name())));
+                let own_paste = find(Some(pastes[index]));
+                let next = next.filter(|end| links_back(end) && !own_paste.as_ref().is_some_and(links_back));
+                let Some(other) = next.or(own_paste).or_else(|| find(None)) else {
                     notes.dangles(&node.object.origin, format!("`{}` was linked to `{name}`", own.name));
                     continue;
                 };

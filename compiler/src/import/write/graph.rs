@@ -143,7 +143,7 @@ impl<'a> Plan<'a> {
         let mut namer = Namer::of(["true", "false", "None", "Self"]);
         self.ids = vec![String::new(); items.len()];
         for index in nodes {
-            let mut id = snake_case(items[index].stem.as_ref().unwrap_or(&items[index].kind));
+            let mut id = snake_case(&self.stem(&items[index]));
             if is_taken(&id) {
                 id += "_node";
             }
@@ -152,6 +152,39 @@ impl<'a> Plan<'a> {
             }
             self.ids[index] = namer.claim_unless(&id, "_", is_taken);
         }
+    }
+
+    /// The commonest nodes are named for what they work on.
+    fn stem(&self, item: &Item) -> String {
+        let verb = match (&item.stem, &*item.kind) {
+            (Some(stem), _) => return stem.clone(),
+            (_, "Comment") => return format!("comment {}", first_words(&item.comment)),
+            (_, "PrintString") => "print",
+            (_, "Branch") => "if",
+            (_, "IfValid") => "if valid",
+            (_, "Switch") => "switch on",
+            (_, "ForEachLoop" | "ForEachLoopWithBreak" | "ReverseForEachLoop") => "for each in",
+            (_, kind) => return kind.to_owned(),
+        };
+        self.subject(item).map_or(item.kind.clone(), |subject| format!("{verb} {subject}"))
+    }
+
+    /// The first name or text in the wires of an item.
+    fn subject(&self, item: &Item) -> Option<String> {
+        let subject = |(_, expr): &(String, Expr)| match expr {
+            Expr::Text(text) => Some(first_words(text)),
+            Expr::Atom(name) if name != "None" && !name.contains(['(', '[']) => Some(name.clone()),
+            Expr::Member(_, name) => Some(name.clone()),
+            Expr::Output(source, pin) => match &self.items[*source] {
+                Item { stem: Some(stem), .. } if matches!(&**pin, "Value" | "ReturnValue") => {
+                    Some(stem.trim_start_matches("Set ").to_owned())
+                }
+                inner if self.is_folded[*source] => self.subject(inner),
+                _ => Some(pin.clone()).filter(|pin| pin != "ReturnValue"),
+            },
+            _ => None,
+        };
+        item.inputs.iter().filter_map(subject).find(|subject| !subject.is_empty())
     }
 
     /// A node and the items in its wires.
@@ -217,4 +250,9 @@ impl<'a> Plan<'a> {
             _ => (format!("[{}]", first(count)), ATOM),
         }
     }
+}
+
+fn first_words(text: &str) -> String {
+    let words = text.split(|each: char| !each.is_alphanumeric()).filter(|word| !word.is_empty() && word.len() < 24);
+    words.take(3).collect::<Vec<_>>().join(" ")
 }

@@ -120,7 +120,7 @@ impl File<'_> {
     fn routines(&mut self, owner: &str, bodies: &[&Body]) -> Vec<String> {
         let [mut functions, mut macros] = [Vec::new(), Vec::new()];
         for (body, routine) in bodies.iter().filter_map(|body| Some((body, body.routine.as_ref()?))) {
-            let mut lines: Vec<String> = self.signature(routine).into_iter().map(|field| field + ",").collect();
+            let mut lines = ron::fields(self.signature(routine));
             lines.extend(long_list("locals", &self.declarations(&body.locals)));
             lines.extend(block("graph", "{}", self.graph(&format!("{owner}{}", routine.name), body)));
             let list = if routine.kind == Kind::Macro { &mut macros } else { &mut functions };

@@ -20,13 +20,24 @@ pub fn strings(items: &[String]) -> String {
 
 /// A field that holds strings, unless there are none.
 pub fn list(field: &str, items: &[String]) -> Option<String> {
-    (!items.is_empty()).then(|| format!("{field}: {}", strings(items)))
+    bracketed(field, "[]", items.iter().map(|item| quoted(item)).collect())
 }
 
 /// A field that holds a map, unless that is empty.
 pub fn map<'a>(field: &str, entries: impl IntoIterator<Item = (&'a String, String)>) -> Option<String> {
-    let entries: Vec<String> = entries.into_iter().map(|(key, value)| format!("{}: {value}", quoted(key))).collect();
-    (!entries.is_empty()).then(|| format!("{field}: {{{}}}", entries.join(", ")))
+    bracketed(field, "{}", entries.into_iter().map(|(key, value)| format!("{}: {value}", quoted(key))).collect())
+}
+
+/// With an entry on each line, if they do not fit on one.
+fn bracketed(field: &str, brackets: &str, entries: Vec<String>) -> Option<String> {
+    let ((open, close), joined) = (brackets.split_at(1), entries.join(", "));
+    match entries.len() {
+        0 => None,
+        2.. if joined.len() > WIDTH - field.len() => {
+            Some(format!("{field}: {open}\n    {},\n{close}", entries.join(",\n    ")))
+        }
+        _ => Some(format!("{field}: {open}{joined}{close}")),
+    }
 }
 
 /// `key: (fields),`, going on to further lines between fields.
@@ -38,19 +49,25 @@ pub fn record(key: &str, fields: &[String]) -> Vec<String> {
         } else if index > 0 {
             line += ", ";
         }
-        line += field;
+        let mut parts = field.split('\n');
+        line += parts.next().unwrap_or_default();
+        parts.for_each(|part| lines.push(std::mem::replace(&mut line, format!("    {part}"))));
     }
     lines.push(line + "),");
     lines
 }
 
+/// Fields with a line or more each.
+pub fn fields(fields: impl IntoIterator<Item = String>) -> Vec<String> {
+    fields
+        .into_iter()
+        .flat_map(|field| format!("{field},").split('\n').map(str::to_owned).collect::<Vec<_>>())
+        .collect()
+}
+
 /// `key: [items],`, with an item on each line if they do not fit on one. Nothing, if there are none.
 pub fn long_list(key: &str, items: &[String]) -> Vec<String> {
-    match format!("{key}: {},", strings(items)) {
-        _ if items.is_empty() => Vec::new(),
-        line if line.len() <= WIDTH => vec![line],
-        _ => block(key, "[]", items.iter().map(|item| quoted(item) + ",").collect()),
-    }
+    fields(list(key, items))
 }
 
 /// Indents `lines` between a pair of `brackets`. Nothing, if there are none.
