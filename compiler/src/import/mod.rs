@@ -128,11 +128,12 @@ pub fn convert(files: &[(&str, &[u8])], sources: &mut Sources) -> Result<Importe
         let mut notes = notes.clone();
         let mut program = Program::declare(&assets, &classes, &standard, &needed, &mut notes);
         let written = translate_all(&assets, &mut program, &standard, &mut notes);
-        let known = needed.len();
-        needed.extend(written.standard.iter().filter(|node| program.hides(node)).cloned());
-        if needed.len() == known {
+        let hidden: Vec<&String> =
+            written.standard.iter().filter(|node| program.hides(node) && !needed.contains(*node)).collect();
+        if hidden.is_empty() {
             break (written, notes);
         }
+        needed.extend(hidden.into_iter().cloned());
     };
     let count = assets.iter().flat_map(Asset::nodes).filter(|node| node.class != Node::COMMENT).count();
     let paths: Vec<&str> = files.iter().map(|&(path, _)| path).collect();

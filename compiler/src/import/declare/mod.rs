@@ -110,7 +110,7 @@ impl<'a> Program<'a> {
 
     /// Whether an event, function or macro of the blueprints' hides this standard node.
     pub fn hides(&self, node: &str) -> bool {
-        self.routine_names.is_taken("Object", node)
+        self.routine_names.is_held("Object", node)
     }
 
     pub fn routine(&self, class: &str, name: &str) -> Option<Rc<Routine>> {

@@ -32,8 +32,13 @@ impl<'a> Scopes<'a> {
         self.below.extend(self.classes.lineage(class).map(|each| (each.to_owned(), folded(name))));
     }
 
+    /// Whether the class or a descendant has the name.
+    pub fn is_held(&self, class: &str, name: &str) -> bool {
+        self.below.contains(&(class.to_owned(), folded(name)))
+    }
+
     pub fn is_taken(&self, class: &str, name: &str) -> bool {
         let has = |class: &str| self.own.get(class).is_some_and(|namer| namer.has(name));
-        self.below.contains(&(class.to_owned(), folded(name))) || self.classes.lineage(class).any(has)
+        self.is_held(class, name) || self.classes.lineage(class).any(has)
     }
 }
