@@ -48,6 +48,21 @@ fn variables_have_their_declared_defaults() {
 }
 
 #[test]
+fn a_write_calls_the_variables_rep_notify() {
+    let script = "#var Health:int
+        BeginPlay
+        > Set Health:int=7
+        > Print after
+        # FunctionGraphs OnRep_Health
+        Entry OnRep_Health
+        health: Get Health:int
+        > Print <health";
+    let text = export("BP_Test", script, Dialect::Ue55);
+    let text = crate::edit(&text, "(VarName=\"Health\",", "(VarName=\"Health\",RepNotifyFunc=\"OnRep_Health\",");
+    assert_eq!(run_text(text, "").lines(), ["7", "after"]);
+}
+
+#[test]
 fn the_pages_of_an_event_graph_are_one_graph() {
     let script = "BeginPlay
         > Print first

@@ -102,7 +102,9 @@ fn run_check_and_view_take_the_text_directly() {
     let folder = folder();
     assert_eq!(folder.bpvm("run door.t3d --stub").lines().last(), Some(&"The door opens"));
     assert_refused(&folder.bpvm("run door.t3d"), &["SetActorEnableCollision"]);
-    assert_eq!(folder.bpvm("check --deny door.t3d chest.t3d").status, 0);
+    let checked = folder.bpvm("check door.t3d chest.t3d");
+    assert_eq!(checked.status, 0, "{checked}");
+    assert_holds(&checked.stderr, &["import-note", "no default for `TimesKnocked`"]);
     assert_holds(&folder.bpvm("view door.t3d").stdout, &["<svg", "Knock three times"]);
 }
 

@@ -1,6 +1,6 @@
 //! Dispatchers, delegates, timers and timelines.
 
-use crate::{prints, run};
+use crate::{Dialect, assert_holds, edit, export, import, paste, prints, run, run_text};
 
 const HEARD: &str = "heard: Custom Heard | -> Volume:int \n > Print <heard";
 
@@ -43,7 +43,12 @@ fn a_dispatcher_of_another_blueprint() {
          > AddDelegate BP_Bell.OnRing | self:BP_Bell<bell; Delegate:delegate<heard.OutputDelegate ->
          > CallDelegate BP_Bell.OnRing | self:BP_Bell<bell; Volume:int=8 ->"
     );
-    prints(&script, &["8"]);
+    let alone = run(&script, "");
+    assert_holds(&alone.stderr, &["BindOnRing(", "CallOnRing("]);
+
+    let bell = "#var OnRing:mcdelegate BP_Bell \n # DelegateSignatureGraphs OnRing \n Entry OnRing | -> Volume:int";
+    let both = export("BP_Test", &script, Dialect::Ue55) + &export("BP_Bell", bell, Dialect::Ue55);
+    assert_eq!(run_text(both, "").lines(), ["8"]);
 }
 
 #[test]
@@ -88,6 +93,24 @@ fn a_timer_by_function_name_is_paused_and_cleared_by_that_name() {
     assert_eq!(run(&script, "--stamp").lines(), ["[180] beat", "[210] true", "[210] false"]);
 }
 
+#[test]
+fn a_timer_finds_its_event_by_a_name_that_is_worked_out() {
+    let script = "Custom Beat One \n > Print one \n Custom Beat Two \n > Print two
+        BeginPlay
+        name: String Concat_StrStr | A:string=Beat T; B:string=wo -> ReturnValue:string
+        > System K2_SetTimer | execute; Object:Object; FunctionName:string<name; Time:float32=1; bLooping:bool=false -> then";
+    assert_eq!(run(script, "--stamp").lines(), ["[60] two"]);
+}
+
+#[test]
+fn a_timer_whose_event_was_not_copied_is_reported() {
+    let script = "BeginPlay
+        > System K2_SetTimer | execute; Object:Object; FunctionName:string=Regrow; Time:float32=1; bLooping:bool=false -> then
+        > Print set";
+    prints(script, &["set"]);
+    assert_holds(&import(paste(script, Dialect::Ue55)).report, &["`Regrow` was not copied"]);
+}
+
 const TIMELINE: &str = r#"BeginPlay
     > swing: Timeline | Play; PlayFromStart; Stop; Reverse; ReverseFromEnd; SetNewTime; NewTime:float32=0.0 -> Update; Finished; Direction:ETimelineDirection; Angle:float32 | TimelineName="Swing"
     > Print <swing.Angle
@@ -110,6 +133,9 @@ fn an_exported_timeline_has_its_length_and_curve() {
       VariableName="Swing"
    End Object
    ParentClass="#;
-    let text = crate::edit(&crate::export("BP_Test", TIMELINE, crate::Dialect::Ue4), "   ParentClass=", template);
-    assert_eq!(crate::run_text(text, "--fps 2").lines(), ["22.5", "45.0", "67.5", "90.0", "finished"]);
+    let text = edit(&export("BP_Test", TIMELINE, Dialect::Ue4), "   ParentClass=", template);
+    assert_eq!(run_text(&text, "--fps 2").lines(), ["22.5", "45.0", "67.5", "90.0", "finished"]);
+    // With flat tangents, the curve is 90 (3t² - 2t³).
+    let eased = edit(&text, "Keys=((),", "Keys=((InterpMode=RCIM_Cubic),");
+    assert_eq!(run_text(eased, "--fps 2").lines(), ["14.0625", "45.0", "75.9375", "90.0", "finished"]);
 }

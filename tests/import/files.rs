@@ -82,7 +82,7 @@ fn a_cut_file_is_refused_with_its_place() {
 
 #[test]
 fn whatever_is_left_of_a_damaged_file_compiles() {
-    let mut dice = fastrand::Rng::with_seed(9);
+    let (mut dice, folder) = (fastrand::Rng::with_seed(9), crate::Folder::new());
     for text in [DOOR, CHEST].repeat(40) {
         let mut lines: Vec<_> = text.lines().collect();
         for _ in 0..6 {
@@ -93,10 +93,9 @@ fn whatever_is_left_of_a_damaged_file_compiles() {
             }
         }
         if let Ok(imported) = bpvm::import(&[("damaged.t3d", lines.join("\n"))]) {
-            let drawn =
-                bpvm::draw("it.ron", &mut [("it.ron", &imported.graph)].as_slice(), &bpvm::Library::<()>::new());
-            let problems = drawn.unwrap().problems().clone();
-            assert!(problems.iter().all(|each| each.severity != bpvm::Severity::Error), "{problems}");
+            folder.write("it.ron", &imported.graph);
+            let said = folder.bpvm("check it.ron");
+            assert_eq!(said.status, 0, "{said}");
         }
     }
 }
@@ -105,7 +104,10 @@ fn whatever_is_left_of_a_damaged_file_compiles() {
 fn deep_nesting_is_refused() {
     let open = "Begin Object Class=/Script/BlueprintGraph.K2Node_Composite Name=\"N\"\n";
     refused("deep.t3d", open.repeat(50_000) + &"End Object\n".repeat(50_000), &["deep"]);
-    refused("deep.t3d", format!("{open}Value={}{}\nEnd Object\n", "(".repeat(50_000), ")".repeat(50_000)), &["deep"]);
+    let brackets = "(".repeat(50_000) + &")".repeat(50_000);
+    refused("deep.t3d", format!("{open}CustomProperties Pin {brackets}\nEnd Object\n"), &["deep.t3d:2", "damaged"]);
+    let stray = import(DOOR.replacen("End Object", &format!("Value={brackets}\nEnd Object"), 1));
+    assert_holds(&stray.report, &["this line is not T3D"]);
 }
 
 /// As Unreal escapes it, and as it reads.

@@ -35,6 +35,7 @@ impl Transcript {
     }
 
     /// Takes what `--stats` wrote off standard error, and gives how many functions and loops it says have native code.
+    #[allow(dead_code, reason = "each test binary uses a part")]
     pub fn take_native_count(&mut self) -> usize {
         let heading = self.stderr.rfind("\nkind ").map_or(0, |end| end + 1);
         let stats = self.stderr.split_off(heading);
