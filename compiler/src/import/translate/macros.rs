@@ -62,10 +62,15 @@ impl Translator<'_, '_> {
             };
             pins.iter().position(|own| is_named(own) && (own.ty == "Exec") == pin.is_exec())
         };
+        let is_place = |input: &PinHelp| input.by_ref || input.ty.contains("Wildcard");
+        let is_given = |at: usize| node.inputs().any(|(_, own)| find(&help.inputs, own) == Some(at));
+        if help.inputs.iter().enumerate().any(|(at, input)| is_place(input) && !is_given(at)) {
+            return None;
+        }
         let (mut item, mut generic) = (Item::standard(name, Form::Impure), None);
         for (pin, own) in node.inputs() {
             let Some(input) = find(&help.inputs, own).map(|at| &help.inputs[at]) else { continue };
-            let expr = if input.by_ref || input.ty.contains("Wildcard") {
+            let expr = if is_place(input) {
                 let place = self.read_place(pin);
                 generic = Some(place.ty);
                 place.expr
