@@ -9,7 +9,7 @@ use crate::import::types::Ty;
 use crate::import::unreal::{GraphKind, Pin, class_name, last_name};
 
 /// Classes of node that are known to do nothing but call the engine.
-const ENGINE_NODES: &str = "CreateWidget GetDataTableRow ConvertAsset LoadAsset LoadAssetClass GetClassDefaults";
+const ENGINE_NODES: &str = "CreateWidget GetDataTableRow ConvertAsset LoadAsset LoadAssetClass";
 
 /// An extern that a node asks for.
 #[derive(Default)]
@@ -75,6 +75,12 @@ impl Translator<'_, '_> {
                 (class_name(text("ProxyFactoryClass")), text("ProxyFactoryFunctionName").to_owned())
             }
             "GenericCreateObject" => ("", "ConstructObject".to_owned()),
+            "GetNumEnumEntries" => ("", format!("Count {}", last_name(text("Enum")))),
+            "GetInputActionValue" => ("", format!("Get {}", last_name(text("InputAction")))),
+            "GetClassDefaults" => {
+                let class = node.inputs().next().map(|(_, pin)| class_name(&pin.value));
+                ("", format!("Get {} Class Defaults", class.unwrap_or_default()))
+            }
             "Literal" => ("", format!("Get {}", last_name(text("ObjectRef")))),
             class if class.contains("Subsystem") => {
                 ("", format!("Get {}", result.and_then(|pin| pin.ty.class()).unwrap_or(class)))

@@ -6,7 +6,7 @@ use super::{Done, Translator};
 use crate::import::draft::{Expr, Form, Item, Typed};
 use crate::import::naming::folded;
 use crate::import::types::Ty;
-use crate::import::unreal::Pin;
+use crate::import::unreal::{Pin, last_name};
 use crate::names::number_after;
 
 impl Translator<'_, '_> {
@@ -109,6 +109,13 @@ impl Translator<'_, '_> {
         let [a, b] = <[Expr; 2]>::try_from(self.alike(values, &self.pin(a).ty)).ok()?;
         let result = self.binary(if node.class == "EnumEquality" { "Equal" } else { "NotEqual" }, a, b);
         self.give_first(result.typed(Ty::Bool))
+    }
+
+    /// Only a host knows the number, unless some node lists the variants.
+    pub(super) fn count_variants(&mut self) -> Done {
+        let ty = Ty::Enum(last_name(self.node().object.text("Enum")).into());
+        let count = self.program.schema.enumeration(&ty).filter(|own| own.is_complete)?.variants.len();
+        self.give_first(Expr::number(count).typed(Ty::Int))
     }
 
     pub(super) fn variant_name(&mut self) -> Done {

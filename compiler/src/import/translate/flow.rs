@@ -61,6 +61,32 @@ impl Translator<'_, '_> {
         Some(())
     }
 
+    /// A loop over a set, or over the keys of a map.
+    pub(super) fn for_each_member(&mut self) -> Done {
+        let node = self.node();
+        let whole = self.read_place(node.inputs().next()?.0);
+        let (list, ty, pin) = match &whole.ty {
+            Ty::Map(key, _) => ("MapKeys", key, node.output("KeyPin")?),
+            Ty::Set(item) => ("SetToArray", item, node.output("ValuePin")?),
+            _ => return None,
+        };
+        let stop = node.exec(false).nth(1).map(|(pin, _)| pin).filter(|&pin| node.is_linked(pin));
+        let members = self.call(list, [whole.expr.clone()]);
+        let kind = if stop.is_some() { "ForEachLoopWithBreak" } else { "ForEachLoop" };
+        let item = self.add(self.standard_item(kind, vec![members]));
+        self.begin(item);
+        stop.into_iter().for_each(|pin| self.enter(pin, Goal(item, "Break".to_owned())));
+        self.leave(item, "LoopBody", node.output("then")?);
+        self.leave(item, "Completed", node.output("CompletedPin")?);
+        let member = Expr::output(item, "ArrayElement");
+        if let (Ty::Map(_, held), Some(pin)) = (&whole.ty, node.output("ValuePin").filter(|&pin| node.is_linked(pin))) {
+            let value = self.call("MapFind", [whole.expr, member.clone()]);
+            self.give(pin, value.typed((**held).clone()));
+        }
+        self.give(pin, member.typed((**ty).clone()));
+        Some(())
+    }
+
     pub(super) fn for_each_variant(&mut self) -> Done {
         let node = self.node();
         let (pin, own) = node.outputs().next()?;

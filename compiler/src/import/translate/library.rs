@@ -44,7 +44,7 @@ impl Translator<'_, '_> {
             });
         }
         self.ignore_idle_pins();
-        let pins: Vec<Option<usize>> = function.outputs.iter().map(|(name, _)| node.output(name)).collect();
+        let pins: Vec<Option<usize>> = function.outputs.iter().map(|(name, _)| self.output_for(name)).collect();
         let is_impure = self.is_impure(&function);
         let is_unread = !node.outputs().any(|(pin, _)| node.is_linked(pin));
         let wanted = |at: usize| {
@@ -130,6 +130,10 @@ impl Translator<'_, '_> {
         input.names.iter().find_map(|name| self.node().input(name))
     }
 
+    fn output_for(&self, name: &str) -> Option<usize> {
+        self.node().output(if self.node().class == "EaseFunction" { "Result" } else { name })
+    }
+
     fn ignore_idle_pins(&mut self) {
         let idle = self.node().inputs().filter(|(_, pin)| IDLE_PINS.contains(&&*pin.name) && !pin.is_fed());
         idle.for_each(|(pin, _)| self.ignore(pin));
@@ -146,8 +150,9 @@ impl Translator<'_, '_> {
             }
             None => input.default.is_some() || input.ty == Ty::Bool,
         };
-        let gives =
-            |(pin, _)| !node.is_linked(pin) || function.outputs.iter().any(|(name, _)| node.output(name) == Some(pin));
+        let gives = |(pin, _)| {
+            !node.is_linked(pin) || function.outputs.iter().any(|(name, _)| self.output_for(name) == Some(pin))
+        };
         function.inputs.iter().all(takes)
             && node.outputs().all(gives)
             && !(node.is_pure() && function.outputs.is_empty())

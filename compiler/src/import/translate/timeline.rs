@@ -17,14 +17,16 @@ impl<'t> Translator<'_, 't> {
         if self.graph.kind == GraphKind::Function {
             return None;
         }
-        let setting = |key: &str| template.map(|template| template.get(key));
-        let length = setting("TimelineLength").and_then(number).unwrap_or(USUAL_LENGTH);
+        // The node repeats some of the settings.
+        let setting = |key: &str| template.unwrap_or(node.object).get(key);
+        let length = number(setting("TimelineLength")).unwrap_or(USUAL_LENGTH);
         if template.is_none() {
             self.differs(format!("the text does not hold the timeline's settings, so it lasts {USUAL_LENGTH} seconds"));
-        } else if setting("bAutoPlay").is_some_and(Value::is_true) {
+        }
+        if setting("bAutoPlay").is_true() {
             self.differs("it does not play by itself; link `BeginPlay` to it");
         }
-        let loops = Expr::Bool(setting("bLoop").is_some_and(Value::is_true));
+        let loops = Expr::Bool(setting("bLoop").is_true());
         let item = self.add(self.standard_item("Timeline", vec![literal(length), loops]).named(name));
         for (pin, own) in node.exec(false).filter(|(_, pin)| help.inputs.iter().any(|input| input.name == pin.name)) {
             self.enter(pin, Goal(item, own.name.clone()));

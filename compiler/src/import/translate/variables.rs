@@ -39,13 +39,14 @@ impl Translator<'_, '_> {
             }
         };
         if !node.is_pure() {
-            let object = self.fit(value.clone(), &Ty::object("Object"));
-            let test = self.add(self.standard_item("IfValid", vec![object]));
+            let (kind, ty, exits) = match value.ty {
+                Ty::Bool => ("Branch", Ty::Bool, ["True", "False"]),
+                _ => ("IfValid", Ty::object("Object"), ["IsValid", "IsNotValid"]),
+            };
+            let tested = self.fit(value.clone(), &ty);
+            let test = self.add(self.standard_item(kind, vec![tested]));
             self.begin(test);
-            ["IsValid", "IsNotValid"]
-                .into_iter()
-                .zip(node.exec(true))
-                .for_each(|(name, (pin, _))| self.leave(test, name, pin));
+            exits.into_iter().zip(node.exec(true)).for_each(|(name, (pin, _))| self.leave(test, name, pin));
         }
         self.give(pin, value);
         Some(())

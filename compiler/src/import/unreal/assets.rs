@@ -88,10 +88,10 @@ fn pasted<'t>(file: &'t Object, path: &str, origin: &Origin, notes: &mut Notes) 
     let stem = Path::new(path).file_stem().and_then(|stem| stem.to_str()).unwrap_or("Pasted");
 
     let mut macros = Vec::new();
-    let mut graphs = paste::graphs(wiring::nodes(&file.children, &mut macros, notes), "Pasted");
+    let mut graphs = paste::graphs(wiring::nodes(file, &mut macros, notes), "Pasted");
     let copied = || file.children.iter().filter(|object| matches!(&*object.class, "BPGraph" | "EdGraph"));
     for graph in copied() {
-        let nodes = wiring::nodes(&graph.children, &mut macros, notes);
+        let nodes = wiring::nodes(graph, &mut macros, notes);
         let mut own = paste::graphs(nodes, graph.name());
         add_page(&mut graphs[0].nodes, own.remove(0).nodes);
         graphs.append(&mut own);
@@ -130,17 +130,21 @@ fn exported<'t>(object: &'t Object, notes: &mut Notes) -> Asset<'t> {
         if !seen.insert(graph.name()) {
             continue;
         }
-        if graph.class != "EdGraph" {
+        if graph.class.starts_with("Animation") || graph.children.iter().any(|node| refuse_foreign(node).is_err()) {
             notes.differs(&graph.origin, format!("an `{}` has no logic to run, and is left out", graph.class));
             continue;
         }
-        let nodes = wiring::nodes(&graph.children, &mut macros, notes);
+        let nodes = wiring::nodes(graph, &mut macros, notes);
         match kind {
             GraphKind::Events => add_page(&mut graphs[0].nodes, nodes),
             _ => graphs.push(Graph { interface: interface.to_owned(), ..Graph::new(graph.name(), kind, nodes) }),
         }
     }
     graphs.append(&mut macros);
+    for binding in object.all("Bindings") {
+        let [widget, property] = ["ObjectName", "PropertyName"].map(|key| binding.get(key).text());
+        notes.differs(&object.origin, format!("the binding of `{property}` on the widget `{widget}` is left out"));
+    }
     let is_dispatcher = |record: &&super::Value| record.get("VarType").get("PinCategory").text() == "mcdelegate";
     Asset {
         name: object.name().to_owned(),

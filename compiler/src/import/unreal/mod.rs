@@ -56,11 +56,12 @@ pub struct Variable {
 
 impl Variable {
     fn read(record: &Value) -> Self {
-        let value = record.entries().iter().find(|(key, _)| key == "DefaultValue");
+        // Unreal empties it when it compiles the blueprint, so an empty one says nothing.
+        let value = Some(record.get("DefaultValue").text()).filter(|value| !value.is_empty());
         Variable {
             name: record.get("VarName").text().to_owned(),
             ty: pins::pin_type(|key| record.get("VarType").get(key)),
-            value: value.map(|(_, value)| value.text().to_owned()),
+            value: value.map(str::to_owned),
             notify: last_name(record.get("RepNotifyFunc").text()).to_owned(),
         }
     }

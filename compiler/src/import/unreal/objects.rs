@@ -137,7 +137,9 @@ pub fn bare_path(path: &str) -> &str {
 }
 
 pub fn last_name(path: &str) -> &str {
-    bare_path(path).rsplit(['.', ':', '/']).next().unwrap_or_default()
+    let name = bare_path(path).rsplit(['.', ':']).next().unwrap_or_default();
+    // A graph's name may hold a slash, but only a package's starts with one.
+    if name.starts_with('/') { name.rsplit('/').next().unwrap_or_default() } else { name }
 }
 
 /// The name that an author knows a class by. The classes that Unreal generates for a blueprint add to it.

@@ -104,7 +104,9 @@ fn string(lexer: &mut Lexer<Token>) {
 }
 
 fn path(lexer: &mut Lexer<Token>) {
-    lexer.bump(lexer.remainder().find('\'').map_or(0, |end| end + 1));
+    // Between inner quotes, a name may hold an apostrophe.
+    let close = if lexer.remainder().starts_with('"') { "\"'" } else { "'" };
+    lexer.bump(lexer.remainder().find(close).map_or(0, |end| end + close.len()));
 }
 
 struct Parser<'a> {

@@ -2,13 +2,12 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::{End, Graph, GraphKind, Node, Object, pins};
+use super::{End, Graph, GraphKind, Node, Object, last_name, pins};
 use crate::import::report::Notes;
 
 /// Reads the nodes of a graph. Its collapsed graphs are either spread out in it or added to `macros`.
-pub fn nodes<'t>(objects: &'t [Object], macros: &mut Vec<Graph<'t>>, notes: &mut Notes) -> Vec<Node<'t>> {
-    let is_drawn = |object: &&Object| !object.get("bIsIntermediateNode").is_true();
-    let mut nodes: Vec<Node> = objects.iter().filter(|object| is_node(object)).filter(is_drawn).map(node).collect();
+pub fn nodes<'t>(graph: &'t Object, macros: &mut Vec<Graph<'t>>, notes: &mut Notes) -> Vec<Node<'t>> {
+    let mut nodes = drawn(graph, notes);
     link(&mut nodes, notes);
     let mut passes = Passes::default();
     for index in 0..nodes.len() {
@@ -19,7 +18,7 @@ pub fn nodes<'t>(objects: &'t [Object], macros: &mut Vec<Graph<'t>>, notes: &mut
         } else if class == "Knot" {
             passes.skip(index, &nodes[index], false);
         } else if let Some(body) = object.children.iter().find(|child| child.class == "EdGraph") {
-            let inner = self::nodes(&body.children, macros, notes);
+            let inner = self::nodes(body, macros, notes);
             if class == "MathExpression" || inner.iter().any(needs_its_surroundings) {
                 passes.spread(index, &mut nodes, inner);
             } else {
@@ -31,6 +30,22 @@ pub fn nodes<'t>(objects: &'t [Object], macros: &mut Vec<Graph<'t>>, notes: &mut
     passes.dissolve(nodes)
 }
 
+/// The editor keeps a deleted node for undoing, so an export may hold one, which has no links and is not listed.
+fn drawn<'t>(graph: &'t Object, notes: &mut Notes) -> Vec<Node<'t>> {
+    let listed: HashSet<&str> = graph.all("Nodes").map(|path| last_name(path.text())).collect();
+    let is_drawn = |node: &Node| {
+        listed.is_empty()
+            || listed.contains(node.object.name())
+            || node.pins.iter().any(|pin| !pin.written_links.is_empty())
+    };
+    let (drawn, deleted): (Vec<_>, _) =
+        graph.children.iter().filter(|object| is_node(object)).map(node).partition(is_drawn);
+    deleted
+        .iter()
+        .for_each(|node| notes.differs(&node.object.origin, "it was deleted from its graph, and is left out"));
+    drawn
+}
+
 /// Plug-ins name their nodes as they like.
 pub fn is_node(object: &Object) -> bool {
     object.class.contains("K2Node") || object.class == Node::COMMENT || object.all("Pin").next().is_some()
@@ -38,7 +53,7 @@ pub fn is_node(object: &Object) -> bool {
 
 /// Whether a macro could not hold it.
 fn needs_its_surroundings(node: &Node) -> bool {
-    node.is_event() || node.member("VariableReference").is_local
+    node.is_event() || node.class == "FunctionResult" || node.member("VariableReference").is_local
 }
 
 fn node(object: &Object) -> Node<'_> {
