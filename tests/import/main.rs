@@ -9,6 +9,7 @@ mod flow;
 mod functions;
 mod macros;
 mod objects;
+mod oddities;
 mod purity;
 mod report;
 mod script;

@@ -135,7 +135,8 @@ pub fn convert(files: &[(&str, &[u8])], sources: &mut Sources) -> Result<Importe
         }
         needed.extend(hidden.into_iter().cloned());
     };
-    let count = assets.iter().flat_map(Asset::nodes).filter(|node| node.class != Node::COMMENT).count();
+    let count =
+        assets.iter().flat_map(Asset::nodes).filter(|node| !matches!(node.class, Node::COMMENT | Node::SPLIT)).count();
     let paths: Vec<&str> = files.iter().map(|&(path, _)| path).collect();
     let report = notes.report(&paths, &format!("Nodes translated: {count}"), &written.externs);
     Ok(Imported { graph: written.text, report })

@@ -9,7 +9,7 @@ use crate::import::types::Ty;
 use crate::import::unreal::{GraphKind, Pin, class_name, last_name};
 
 /// Classes of node that are known to do nothing but call the engine.
-const ENGINE_NODES: &str = "CreateWidget GetDataTableRow ConvertAsset LoadAsset LoadAssetClass";
+const ENGINE_NODES: &str = "CreateWidget GetDataTableRow ConvertAsset";
 
 /// An extern that a node asks for.
 #[derive(Default)]
@@ -52,6 +52,14 @@ impl Translator<'_, '_> {
         let is_inherited = |routine: &std::rc::Rc<Routine>| routine.owner != self.asset.name;
         let own = || self.program.routine(self.own_class(), member.name).filter(is_inherited);
         let Some(routine) = self.program.routine(parent, member.name).or_else(own) else {
+            // The editor puts this call in every child, even if the parent's script is empty.
+            let is_known = !member.is_of_blueprint || self.program.schema.classes.is_ours(member.class);
+            if member.name == "UserConstructionScript" && is_known {
+                let (item, (pin, _)) = (self.nothing(), self.node().exec(true).next()?);
+                self.begin(item);
+                self.leave(item, "Then0", pin);
+                return Some(());
+            }
             let name = format!("Parent{}", member.name.trim_start_matches("Receive"));
             self.call_extern(Request { class: member.class, name: &name, has_target: true, inputs: None });
             return Some(());
@@ -80,6 +88,9 @@ impl Translator<'_, '_> {
             "GetClassDefaults" => {
                 let class = node.inputs().next().map(|(_, pin)| class_name(&pin.value));
                 ("", format!("Get {} Class Defaults", class.unwrap_or_default()))
+            }
+            "PropertyAccess" => {
+                ("", format!("Get {}", node.object.all("Path").map(|step| step.text()).collect::<Vec<_>>().join(" ")))
             }
             "Literal" => ("", format!("Get {}", last_name(text("ObjectRef")))),
             class if class.contains("Subsystem") => {

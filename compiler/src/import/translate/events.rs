@@ -99,12 +99,16 @@ impl Translator<'_, '_> {
         }
     }
 
-    /// Unreal runs it as an actor is spawned. It is called from the class that first has one.
+    /// Unreal runs it as an actor is spawned. It is called from the class that first has one, and from each child whose
+    /// `BeginPlay` does not call its parent's.
     pub(super) fn run_construction_script(&mut self) {
         let script = self.program.routine(&self.asset.name, "UserConstructionScript");
         let classes = self.program.schema.classes;
-        let is_own =
-            |script: &Rc<Routine>| script.owner == self.asset.name && script.kind == Kind::Function && !script.is_pure;
+        let is_cut_off =
+            self.handled.contains_key("BeginPlay") && !self.items.iter().any(|item| item.kind == "Parent BeginPlay");
+        let is_own = |script: &Rc<Routine>| {
+            (script.owner == self.asset.name || is_cut_off) && script.kind == Kind::Function && !script.is_pure
+        };
         let Some(script) = script.filter(|script| is_own(script) && classes.inherits(&script.owner, "Actor")) else {
             return;
         };

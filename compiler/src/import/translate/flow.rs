@@ -71,10 +71,12 @@ impl Translator<'_, '_> {
             _ => return None,
         };
         let stop = node.exec(false).nth(1).map(|(pin, _)| pin).filter(|&pin| node.is_linked(pin));
-        let members = self.call(list, [whole.expr.clone()]);
+        let list = self.add(self.standard_item(list, vec![whole.expr.clone()]));
+        let members = Expr::output(list, &self.items[list].first_output.0);
         let kind = if stop.is_some() { "ForEachLoopWithBreak" } else { "ForEachLoop" };
         let item = self.add(self.standard_item(kind, vec![members]));
-        self.begin(item);
+        self.begin(list);
+        self.chain(list, "Then", item);
         stop.into_iter().for_each(|pin| self.enter(pin, Goal(item, "Break".to_owned())));
         self.leave(item, "LoopBody", node.output("then")?);
         self.leave(item, "Completed", node.output("CompletedPin")?);

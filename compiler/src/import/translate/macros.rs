@@ -30,10 +30,16 @@ impl Translator<'_, '_> {
             self.call_extern(Request { class: library, name, ..Request::default() });
             return Some(());
         };
-        let bound = node.inputs().find_map(|(_, pin)| {
+        let mut bounds = node.inputs().filter_map(|(_, pin)| {
             let leaves = routine.inputs.get(&pin.key())?.ty.leaves().into_iter().zip(pin.ty.leaves());
             leaves.filter(|(leaf, _)| **leaf == Ty::Wildcard).map(|(_, bound)| bound).next()
         });
+        let bound = bounds.next();
+        if bound.is_some_and(|first| bounds.any(|other| !self.program.schema.classes.fits(other, first))) {
+            self.differs(format!("the wildcards of the macro `{name}` stand for several types, so it is an extern"));
+            self.call_extern(Request { class: library, name, ..Request::default() });
+            return Some(());
+        }
         let item = self.place_call(&routine, routine.name.clone(), None);
         let item = self.add(item);
         self.finish_call(&routine, item, bound.unwrap_or(&Ty::Int));

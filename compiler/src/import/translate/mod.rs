@@ -114,6 +114,10 @@ impl<'t> Translator<'_, 't> {
         let node = self.node();
         match node.class {
             Node::COMMENT => self.comment(),
+            Node::SPLIT => {
+                let value = self.input(node.inputs().next()?.0);
+                self.give_first(value)
+            }
             "FunctionEntry" | "FunctionResult" | "Tunnel" => self.end(),
             "Event" | "CustomEvent" => self.event(),
             "VariableGet" => self.get(),

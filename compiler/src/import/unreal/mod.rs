@@ -132,6 +132,8 @@ pub struct Member<'a> {
 
 impl<'t> Node<'t> {
     pub const COMMENT: &'static str = "EdGraphNode_Comment";
+    /// The class of a node that stands for a split pin of one that is gone, and passes its value on.
+    pub const SPLIT: &'static str = "split pin";
 
     /// The whole pins of one side, with their positions.
     pub fn side(&self, is_output: bool) -> impl Iterator<Item = (usize, &Pin)> + Clone {
@@ -189,14 +191,16 @@ impl<'t> Node<'t> {
     /// Whether only an event graph can hold it.
     pub fn is_latent(&self) -> bool {
         let is_task = self.class.contains("Async") || self.class.starts_with("Latent");
+        // These name their proxies only in their classes' defaults, which are not written.
         is_task
-            || self.class == "Timeline"
+            || matches!(self.class, "Timeline" | "PlayMontage" | "AIMoveTo")
+            || self.class.starts_with("LoadAsset")
             || !self.object.text("ProxyClass").is_empty()
             || self.input("LatentInfo").is_some()
     }
 
     pub fn comment(&self) -> &'t str {
-        self.object.text("NodeComment")
+        if self.class == Self::SPLIT { "" } else { self.object.text("NodeComment") }
     }
 
     /// What a property such as `FunctionReference` names.
@@ -236,6 +240,7 @@ impl<'t> Node<'t> {
 
     /// Whether it is called on no object: its `Target` is then the default object of a library.
     pub fn is_static(&self) -> bool {
-        self.target().is_none_or(|pin| pin.links.is_empty() && !pin.value.is_empty())
+        let is_library = |pin: &Pin| pin.is_hidden && !self.member("FunctionReference").is_of_self;
+        self.target().is_none_or(|pin| pin.links.is_empty() && (!pin.value.is_empty() || is_library(pin)))
     }
 }

@@ -1,5 +1,7 @@
 //! Turns the objects of one graph into linked nodes, with nothing left that only passes a wire on.
 
+use std::collections::VecDeque;
+
 use foldhash::{HashMap, HashSet};
 
 use super::{End, Graph, GraphKind, Node, Object, last_name, pins};
@@ -119,6 +121,32 @@ fn connect(nodes: &mut [Node], a: End, b: End) {
     nodes[b.node].pins[b.pin].links.push(a);
 }
 
+/// If a pin is split, moves its parts to a new node, and wires that to the pin.
+fn move_parts(nodes: &mut Vec<Node>, end: End) {
+    let whole = &nodes[end.node].pins[end.pin];
+    if whole.parts.is_empty() || whole.whole.is_some() {
+        return;
+    }
+    let mut inner = whole.clone();
+    (inner.is_output, inner.parts, inner.links) = (!whole.is_output, Vec::new(), Vec::new());
+    let (node, mut pins, mut pending) = (nodes.len(), vec![inner], VecDeque::from([(end.pin, None)]));
+    while let Some((old, whole)) = pending.pop_front() {
+        let (own, new) = (&mut nodes[end.node].pins[old], pins.len());
+        let (parts, links) = (std::mem::take(&mut own.parts), std::mem::take(&mut own.links));
+        let mut pin = own.clone();
+        pending.extend(parts.into_iter().map(|part| (part, Some(new))));
+        for other in &links {
+            let back = nodes[other.node].pins[other.pin].links.iter_mut();
+            back.filter(|back| **back == End { pin: old, ..end }).for_each(|back| *back = End { node, pin: new });
+        }
+        (pin.whole, pin.links) = (whole, links);
+        whole.into_iter().for_each(|whole: usize| pins[whole].parts.push(new));
+        pins.push(pin);
+    }
+    nodes.push(Node { class: Node::SPLIT, object: nodes[end.node].object, pins, at: None, body: None });
+    connect(nodes, end, End { node, pin: 0 });
+}
+
 /// Adds nodes that link only to one another.
 pub fn append<'t>(nodes: &mut Vec<Node<'t>>, mut more: Vec<Node<'t>>) {
     more.iter_mut()
@@ -163,6 +191,11 @@ impl Passes {
     fn spread<'t>(&mut self, outer: usize, nodes: &mut Vec<Node<'t>>, inner: Vec<Node<'t>>) {
         let start = nodes.len();
         append(nodes, inner);
+        for node in std::iter::once(outer).chain(start..nodes.len()) {
+            if node == outer || nodes[node].class == "Tunnel" {
+                (0..nodes[node].pins.len()).for_each(|pin| move_parts(nodes, End { node, pin }));
+            }
+        }
         self.nodes.insert(outer);
         let pins: HashMap<_, _> =
             nodes[outer].pins.iter().zip(0..).map(|(pin, index)| ((pin.name.clone(), pin.is_output), index)).collect();
