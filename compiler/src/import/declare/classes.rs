@@ -140,9 +140,10 @@ fn interfaces(assets: &[Asset]) -> HashSet<String> {
             found.extend(of_any_object.map(|pin| class_name(&pin.type_path)));
         }
     }
-    let is_class = |name: &str| assets.iter().any(|asset| asset.name == name && asset.kind != AssetKind::Interface);
+    let classes: HashSet<&str> =
+        assets.iter().filter(|asset| asset.kind != AssetKind::Interface).map(|asset| &*asset.name).collect();
     let mut found: HashSet<String> = found.into_iter().map(str::to_owned).collect();
-    found.retain(|name| !matches!(&**name, "" | "Object" | "Actor") && !is_class(name));
+    found.retain(|name| !matches!(&**name, "" | "Object" | "Actor") && !classes.contains(&**name));
     found.insert("Interface".to_owned());
     found
 }

@@ -123,7 +123,9 @@ impl Program<'_> {
                 is_pure: uses.pure.contains(&name.to_lowercase()) && !signature.outputs.is_empty(),
                 ..signature
             };
-            self.routines.insert(key(interface, name), Rc::new(routine));
+            let routine = Rc::new(routine);
+            self.routines.insert(key(interface, name), routine.clone());
+            self.messages.entry(interface.to_owned()).or_default().push((name.to_lowercase(), routine));
         }
     }
 
@@ -131,11 +133,9 @@ impl Program<'_> {
         let named = asset.interfaces.iter().map(String::as_str).chain(asset.nodes().map(overridden));
         let interfaces: indexmap::IndexSet<String> =
             named.filter(|class| self.schema.classes.is_interface(class)).map(str::to_owned).collect();
-        let messages = self.routines.iter().filter(|((class, _), _)| interfaces.contains(class));
-        for (name, message) in messages.map(|((_, name), message)| (name.clone(), message.clone())).collect::<Vec<_>>()
-        {
+        for (name, message) in interfaces.iter().filter_map(|interface| self.messages.get(interface)).flatten() {
             self.routine_names.hold(&asset.name, &message.name);
-            self.routines.entry(key(&asset.name, &name)).or_insert(message);
+            self.routines.entry(key(&asset.name, name)).or_insert(message.clone());
         }
         self.implements.insert(asset.name.clone(), interfaces);
     }
@@ -229,6 +229,7 @@ impl Program<'_> {
                 }
             };
             self.routines.entry(key(&asset.name, name)).or_insert(handler.event.clone());
+            self.handled.insert((index, handler.event.name.clone()));
             self.handlers.insert((index, position), handler);
         }
     }

@@ -11,7 +11,7 @@ mod scopes;
 
 use std::rc::Rc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 
 pub use self::classes::{Classes, engine_classes};
@@ -38,11 +38,15 @@ pub struct Program<'a> {
     /// The events and functions of classes, interfaces and libraries.
     pub routines: IndexMap<Key, Rc<Routine>>,
     macros: HashMap<Key, Rc<Routine>>,
+    /// The functions of each interface, with Unreal's names in lower case.
+    pub messages: HashMap<String, Vec<(String, Rc<Routine>)>>,
     pub implements: HashMap<String, IndexSet<String>>,
     /// What each function or macro is the body of, by the positions of its asset and graph.
     pub signatures: HashMap<(usize, usize), Rc<Routine>>,
     /// What each event's node handles, by the positions of its asset and node.
     pub handlers: HashMap<(usize, usize), Handler>,
+    /// The same events, by the position of their asset and our name for them.
+    pub handled: HashSet<(usize, String)>,
     pub host_events: IndexMap<String, Vec<Rc<Routine>>>,
     /// Calls of one name may need several signatures.
     pub externs: IndexMap<Key, Vec<Routine>>,
@@ -94,9 +98,11 @@ impl<'a> Program<'a> {
             dispatchers: IndexMap::new(),
             routines: IndexMap::new(),
             macros: HashMap::default(),
+            messages: HashMap::default(),
             implements: HashMap::default(),
             signatures: HashMap::default(),
             handlers: HashMap::default(),
+            handled: HashSet::default(),
             host_events: IndexMap::new(),
             externs: IndexMap::new(),
             helpers: IndexMap::new(),

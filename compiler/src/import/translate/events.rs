@@ -65,8 +65,7 @@ impl Translator<'_, '_> {
         let is_actor = self.program.schema.classes.inherits(&self.asset.name, "Actor");
         let event = is_actor.then(|| self.program.host_event("Input", name, inputs.clone()));
         let is_handled = |event: &Rc<Routine>| {
-            self.handled.contains_key(&event.name)
-                || self.program.handlers.values().any(|own| Rc::ptr_eq(&own.event, event))
+            self.handled.contains_key(&event.name) || self.program.handled.contains(&(self.place.0, event.name.clone()))
         };
         if let Some(event) = event.filter(|event| !is_handled(event)) {
             return Handler { event, is_custom: false };

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use indexmap::IndexMap;
+
 use super::{Asset, AssetKind, Graph, GraphKind, Node, Object, Variable, class_name, paste, wiring};
 
 use crate::import::report::{Notes, Origin, Refusal};
@@ -12,7 +14,7 @@ const PAGE_GAP: i64 = 400;
 
 /// The blueprints of all the files, each of which is a path and its objects. Pastes from one blueprint are joined.
 pub fn assets<'t>(files: &'t [(&str, Object)], notes: &mut Notes) -> Result<Vec<Asset<'t>>, Refusal> {
-    let mut assets: Vec<Asset> = Vec::new();
+    let mut assets = IndexMap::<String, Asset>::new();
     for (index, (path, file)) in files.iter().enumerate() {
         let origin = Origin { file: index, line: 1, name: String::new() };
         file.children.iter().try_for_each(refuse_foreign)?;
@@ -30,7 +32,7 @@ pub fn assets<'t>(files: &'t [(&str, Object)], notes: &mut Notes) -> Result<Vec<
             .help("in a Blueprint's graph, select nodes and copy them; the text starts with `Begin Object`"));
         }
         for mut asset in found {
-            match assets.iter_mut().find(|earlier| earlier.name == asset.name) {
+            match assets.get_mut(&asset.name) {
                 Some(earlier) if earlier.object.is_some() && asset.object.is_some() => {
                     return Err(Refusal::new(&asset.origin, format!("`{}` is given twice", asset.name)));
                 }
@@ -38,13 +40,14 @@ pub fn assets<'t>(files: &'t [(&str, Object)], notes: &mut Notes) -> Result<Vec<
                     if asset.object.is_some() {
                         std::mem::swap(earlier, &mut asset);
                     }
-                    add_page(&mut earlier.graphs[0].nodes, asset.graphs.remove(0).nodes);
+                    add_pages(&mut earlier.graphs[0].nodes, vec![asset.graphs.remove(0).nodes]);
                     earlier.graphs.append(&mut asset.graphs);
                 }
-                None => assets.push(asset),
+                None => _ = assets.insert(asset.name.clone(), asset),
             }
         }
     }
+    let mut assets: Vec<Asset> = assets.into_values().collect();
     // On its own, a library is of more use as a blueprint, whose functions the command can call.
     if let [only @ Asset { kind: AssetKind::Library, .. }] = &mut assets[..] {
         (only.kind, only.parent) = (AssetKind::Class, String::new());
@@ -90,12 +93,14 @@ fn pasted<'t>(file: &'t Object, path: &str, origin: &Origin, notes: &mut Notes) 
     let mut macros = Vec::new();
     let mut graphs = paste::graphs(wiring::nodes(file, &mut macros, notes), "Pasted");
     let copied = || file.children.iter().filter(|object| matches!(&*object.class, "BPGraph" | "EdGraph"));
+    let mut pages = Vec::new();
     for graph in copied() {
         let nodes = wiring::nodes(graph, &mut macros, notes);
         let mut own = paste::graphs(nodes, graph.name());
-        add_page(&mut graphs[0].nodes, own.remove(0).nodes);
+        pages.push(own.remove(0).nodes);
         graphs.append(&mut own);
     }
+    add_pages(&mut graphs[0].nodes, pages);
     if !file.children.iter().any(wiring::is_node) && copied().next().is_none() {
         return None;
     }
@@ -121,7 +126,7 @@ fn exported<'t>(object: &'t Object, notes: &mut Notes) -> Asset<'t> {
         interfaces.extend((!interface.is_empty()).then(|| interface.to_owned()));
         listed.extend(record.get("Graphs").entries().iter().map(|(_, path)| (path, GraphKind::Function, interface)));
     }
-    let mut seen = foldhash::HashSet::default();
+    let (mut seen, mut pages) = (foldhash::HashSet::default(), Vec::new());
     for (path, kind, interface) in listed {
         let Some(graph) = object.child(path.text()) else {
             notes.differs(&object.origin, format!("the graph `{}` is listed, but is not in the text", path.text()));
@@ -136,10 +141,11 @@ fn exported<'t>(object: &'t Object, notes: &mut Notes) -> Asset<'t> {
         }
         let nodes = wiring::nodes(graph, &mut macros, notes);
         match kind {
-            GraphKind::Events => add_page(&mut graphs[0].nodes, nodes),
+            GraphKind::Events => pages.push(nodes),
             _ => graphs.push(Graph { interface: interface.to_owned(), ..Graph::new(graph.name(), kind, nodes) }),
         }
     }
+    add_pages(&mut graphs[0].nodes, pages);
     graphs.append(&mut macros);
     for binding in object.all("Bindings") {
         let [widget, property] = ["ObjectName", "PropertyName"].map(|key| binding.get(key).text());
@@ -162,13 +168,17 @@ fn exported<'t>(object: &'t Object, notes: &mut Notes) -> Asset<'t> {
     }
 }
 
-fn add_page<'t>(nodes: &mut Vec<Node<'t>>, mut page: Vec<Node<'t>>) {
+fn add_pages<'t>(nodes: &mut Vec<Node<'t>>, pages: Vec<Vec<Node<'t>>>) {
     let height = |node: &Node| i64::from(node.object.text("NodeHeight").parse::<i32>().unwrap_or(0));
-    let bottom = nodes.iter().filter_map(|node| Some(node.at?.1 + height(node))).max();
-    if let (Some(bottom), Some(top)) = (bottom, page.iter().filter_map(|node| Some(node.at?.1)).min()) {
-        page.iter_mut().filter_map(|node| node.at.as_mut()).for_each(|at| at.1 += bottom + PAGE_GAP - top);
+    let lowest = |nodes: &[Node]| nodes.iter().filter_map(|node| Some(node.at?.1 + height(node))).max();
+    let mut bottom = lowest(nodes);
+    for mut page in pages {
+        if let (Some(bottom), Some(top)) = (bottom, page.iter().filter_map(|node| Some(node.at?.1)).min()) {
+            page.iter_mut().filter_map(|node| node.at.as_mut()).for_each(|at| at.1 += bottom + PAGE_GAP - top);
+        }
+        bottom = bottom.max(lowest(&page));
+        wiring::append(nodes, page);
     }
-    wiring::append(nodes, page);
 }
 
 /// Names the class of `self` pins, and gives a type to each wildcard that no input of a macro stands for.

@@ -68,6 +68,7 @@ fn node(object: &Object) -> Node<'_> {
 fn link(nodes: &mut [Node], notes: &mut Notes) {
     // Pastes that were joined repeat names, so a link looks first among the nodes of its own paste.
     let (mut pastes, mut names, mut ends) = (Vec::new(), HashSet::default(), HashMap::default());
+    let mut written = HashSet::default();
     for (index, node) in nodes.iter().enumerate() {
         let mut paste = pastes.last().copied().unwrap_or(0);
         if !names.insert((paste, node.object.name())) {
@@ -76,6 +77,7 @@ fn link(nodes: &mut [Node], notes: &mut Notes) {
         }
         pastes.push(paste);
         for (pin, own) in node.pins.iter().enumerate() {
+            written.extend(own.written_links.iter().map(|(name, id)| (End { node: index, pin }, &**name, &**id)));
             for paste in [Some(paste), None] {
                 ends.entry((paste, node.object.name(), &*own.id, own.is_output)).or_insert(End { node: index, pin });
             }
@@ -86,10 +88,7 @@ fn link(nodes: &mut [Node], notes: &mut Notes) {
         for (pin, own) in node.pins.iter().enumerate() {
             for (name, id) in &own.written_links {
                 let find = |paste| ends.get(&(paste, &**name, &**id, !own.is_output)).copied();
-                let links_back = |end: &End| {
-                    let back = &nodes[end.node].pins[end.pin].written_links;
-                    back.iter().any(|(name, id)| name == node.object.name() && *id == own.id)
-                };
+                let links_back = |&end: &End| written.contains(&(end, node.object.name(), &*own.id));
                 // A paste may begin some nodes before the first name that it repeats.
                 let next =
                     find(Some(pastes[index] + 1)).filter(|_| !names.contains(&(pastes[index] + 1, node.object.name())));

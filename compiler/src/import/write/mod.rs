@@ -26,9 +26,12 @@ pub struct Written {
 pub fn write(assets: &[Asset], bodies: &[Vec<Body>], program: &Program, notes: &mut Notes) -> Written {
     let mut variables = HashMap::<_, Vec<_>>::default();
     program.variables.values().for_each(|variable| variables.entry(&*variable.owner).or_default().push(variable));
+    let mut dispatchers = HashMap::<_, Vec<_>>::default();
+    program.dispatchers.values().for_each(|each| dispatchers.entry(&*each.owner).or_default().push(&**each));
     let names = program.variables.values().map(|variable| &variable.param.name);
     let names = names.chain(program.dispatchers.values().map(|dispatcher| &dispatcher.name)).cloned().collect();
-    let mut file = File { program, notes, variables, names, standard: HashSet::default(), externs: Vec::new() };
+    let mut file =
+        File { program, notes, variables, dispatchers, names, standard: HashSet::default(), externs: Vec::new() };
     let mut blueprints = Vec::new();
     let imported = || assets.iter().zip(bodies);
     for (asset, bodies) in imported().filter(|(asset, _)| asset.kind == AssetKind::Class) {
@@ -75,6 +78,7 @@ struct File<'a> {
     notes: &'a mut Notes,
     /// Those of each class.
     variables: HashMap<&'a str, Vec<&'a Variable>>,
+    dispatchers: HashMap<&'a str, Vec<&'a Routine>>,
     /// Of all variables and dispatchers.
     names: HashSet<String>,
     standard: HashSet<String>,
@@ -100,7 +104,7 @@ impl File<'_> {
             "variables",
             &variables.iter().map(|each| each.param.declaration(schema)).collect::<Vec<_>>(),
         ));
-        let dispatchers = program.dispatchers.values().filter(|dispatcher| dispatcher.owner == class);
+        let dispatchers = self.dispatchers.remove(class).into_iter().flatten();
         lines.extend(section("dispatchers", "{}", dispatchers.map(|each| self.parameters(each)).collect()));
         for events in bodies.iter().filter(|body| body.routine.is_none()) {
             lines.extend(section("graph", "{}", self.graph(&name, events)));
@@ -110,9 +114,9 @@ impl File<'_> {
     }
 
     fn interface(&self, class: &str, name: &str) -> Vec<String> {
-        let functions = self.program.routines.iter().filter(|((owner, _), _)| owner == class);
+        let functions = self.program.messages.get(class).into_iter().flatten();
         let record =
-            |(_, routine): (_, &std::rc::Rc<Routine>)| ron::record(&quoted(&routine.name), &self.signature(routine));
+            |(_, routine): &(_, std::rc::Rc<Routine>)| ron::record(&quoted(&routine.name), &self.signature(routine));
         block(&quoted(name), "{}", functions.flat_map(record).collect())
     }
 
