@@ -6,6 +6,9 @@ use super::{Kind, Param, Params, Program, Routine, key};
 use crate::import::naming::{Namer, identifier};
 use crate::import::types::Ty;
 
+/// A call is tried against this many of the latest externs of its name, and adds pins to one up to this many.
+const MAX_SHARED: usize = 32;
+
 impl Program<'_> {
     /// An extern that can stand for `wanted`, whose name is Unreal's. `class` is where Unreal declares it.
     pub fn require(&mut self, class: &str, wanted: Routine) -> Routine {
@@ -16,14 +19,16 @@ impl Program<'_> {
             let fit = |own: &Params, more: &Params| {
                 let fits = |(key, new): (&String, &Param)| match own.get(key) {
                     Some(old) => classes.fits(&new.ty, &old.ty),
-                    None => new.ty != Ty::Exec,
+                    None => new.ty != Ty::Exec && own.len() < MAX_SHARED,
                 };
                 more.iter().all(fits)
             };
             let shape = |routine: &Routine| (routine.is_pure, routine.is_latent, exits(routine), routine.owner.clone());
             shape(known) == shape(&wanted) && fit(&known.inputs, &wanted.inputs) && fit(&known.outputs, &wanted.outputs)
         };
-        if let Some(known) = self.externs.get_mut(&key).into_iter().flatten().find(takes) {
+        let all = self.externs.get_mut(&key).map_or(&mut [][..], Vec::as_mut_slice);
+        let start = all.len().saturating_sub(MAX_SHARED);
+        if let Some(known) = all[start..].iter_mut().find(takes) {
             // Versions of Unreal differ in their pins.
             extend(&mut known.inputs, wanted.inputs);
             extend(&mut known.outputs, wanted.outputs);

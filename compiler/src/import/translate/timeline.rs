@@ -4,7 +4,7 @@ use super::{Done, Translator};
 use crate::import::declare::{Param, Routine};
 use crate::import::draft::{Expr, Form, Goal, Item, Typed};
 use crate::import::types::Ty;
-use crate::import::unreal::{GraphKind, Object, Pin, Value};
+use crate::import::unreal::{GraphKind, Object, Pin, Value, last_name};
 
 /// The seconds that a new timeline lasts.
 const USUAL_LENGTH: f64 = 5.0;
@@ -13,7 +13,7 @@ impl<'t> Translator<'_, 't> {
     pub(super) fn timeline(&mut self) -> Done {
         let node = self.node();
         let (name, help) = (node.object.text("TimelineName"), self.standard.get("Timeline")?);
-        let template = self.asset.object.and_then(|asset| template(asset, name, 0));
+        let template = self.asset.parts.get(&*format!("{name}_Template")).copied();
         if self.graph.kind == GraphKind::Function {
             return None;
         }
@@ -59,8 +59,7 @@ impl<'t> Translator<'_, 't> {
     fn keys(&self, template: &'t Object, track: &str) -> Option<&'t [(String, Value)]> {
         let track = template.all("FloatTracks").find(|each| each.get("TrackName").text() == track)?;
         let path = track.get("CurveFloat").text();
-        let asset = self.asset.object?;
-        let curve = [template, asset].into_iter().chain(&asset.children).find_map(|owner| owner.child(path))?;
+        let curve = template.child(path).or_else(|| self.asset.parts.get(last_name(path)).copied())?;
         Some(curve.get("FloatCurve").get("Keys").entries()).filter(|keys| !keys.is_empty())
     }
 
@@ -98,12 +97,6 @@ impl<'t> Translator<'_, 't> {
         }
         next
     }
-}
-
-/// It is a child of the blueprint, or of the class that is generated for it.
-fn template<'t>(owner: &'t Object, name: &str, depth: usize) -> Option<&'t Object> {
-    let own = owner.child(&format!("{name}_Template"));
-    own.or_else(|| owner.children.iter().filter(|_| depth == 0).find_map(|child| template(child, name, 1)))
 }
 
 /// Unreal keeps these in 32 bits, so that no sum of them overflows here.

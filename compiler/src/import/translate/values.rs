@@ -13,6 +13,9 @@ use crate::import::unreal::{AssetKind, End, GraphKind, bare_path, is_blank};
 /// The longest text of a constant that is written in one piece.
 const MAX_CONSTANT: usize = 200;
 
+/// The most fields that a read passes through before it goes on from a copy.
+const MAX_FIELDS: usize = 64;
+
 /// The node of each binary operator, its symbol, and how tightly it binds.
 const OPERATORS: [(&str, &str, u8); 13] = [
     ("Or", "||", 1),
@@ -224,7 +227,9 @@ impl<'t> Translator<'_, 't> {
             self.differs(format!("the struct has no field `{name}` here"));
             return self.program.schema.zero(ty);
         };
-        self.present(whole.expr, &whole.ty).member(&field.name).typed(field.ty)
+        let expr = self.present(whole.expr, &whole.ty);
+        let expr = if expr.size() < MAX_FIELDS { expr } else { self.retyped(expr, &whole.ty) };
+        expr.member(&field.name).typed(field.ty)
     }
 }
 

@@ -151,6 +151,7 @@ fn exported<'t>(object: &'t Object, notes: &mut Notes) -> Asset<'t> {
         let [widget, property] = ["ObjectName", "PropertyName"].map(|key| binding.get(key).text());
         notes.differs(&object.origin, format!("the binding of `{property}` on the widget `{widget}` is left out"));
     }
+    let parts = object.children.iter().chain(object.children.iter().flat_map(|child| &child.children));
     let is_dispatcher = |record: &&super::Value| record.get("VarType").get("PinCategory").text() == "mcdelegate";
     Asset {
         name: object.name().to_owned(),
@@ -161,6 +162,7 @@ fn exported<'t>(object: &'t Object, notes: &mut Notes) -> Asset<'t> {
             _ => AssetKind::Class,
         },
         object: Some(object),
+        parts: parts.map(|part| (part.name(), part)).rev().collect(),
         parent: class_name(object.text("ParentClass")).to_owned(),
         interfaces,
         variables: object.all("NewVariables").filter(|record| !is_dispatcher(record)).map(Variable::read).collect(),

@@ -23,6 +23,8 @@ pub struct Asset<'t> {
     pub kind: AssetKind,
     /// The export's outer object. A paste has none.
     pub object: Option<&'t Object>,
+    /// That object's children and theirs, by name. A timeline's settings and curves may be either.
+    pub parts: foldhash::HashMap<&'t str, &'t Object>,
     /// Empty if the text does not say.
     pub parent: String,
     pub interfaces: Vec<String>,
