@@ -13,6 +13,7 @@ mod oddities;
 mod purity;
 mod report;
 mod script;
+mod shaken;
 mod structs;
 #[path = "../support/mod.rs"]
 mod support;

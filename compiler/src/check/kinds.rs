@@ -13,12 +13,9 @@ use crate::declare::symbols::{Callable, Home, RoutineId, Symbols};
 use crate::declare::types::UNKNOWN;
 use crate::names::{Found, loosely_equal};
 use crate::read::expression::Word;
-use crate::read::keyword::{KEYWORDS, Keyword, keyword, qualified};
+use crate::read::keyword::{KEYWORDS, Keyword, WORDS, keyword, qualified};
 use crate::read::syntax::{Entry, Node, Text};
 use crate::source::Problem;
-
-/// The keywords that take no name.
-const WORDS: [&str; 7] = ["Comment", "Assign", "Switch", "Entry", "Return", "Inputs", "Outputs"];
 
 pub struct Resolver<'r, 'a> {
     pub symbols: &'r mut Symbols<'a>,

@@ -11,6 +11,9 @@ macro_rules! keywords {
         pub enum Keyword { $($keyword,)* }
 
         pub const KEYWORDS: &[(&str, Keyword)] = &[$((stringify!($keyword), Keyword::$keyword),)*];
+
+/// The keywords that take no name.
+pub const WORDS: [&str; 7] = ["Comment", "Assign", "Switch", "Entry", "Return", "Inputs", "Outputs"];
     };
 }
 

@@ -202,7 +202,6 @@ impl Program<'_> {
     }
 
     fn declare_events(&mut self, index: usize, asset: &Asset, uses: &Uses, class: &str, notes: &mut Notes) {
-        let mut handled = HashSet::default();
         for (position, node) in asset.graphs[0].nodes.iter().enumerate().filter(|(_, node)| node.class == class) {
             let member = node.member("EventReference");
             let name = [node.object.text("CustomFunctionName"), member.name].into_iter().find(|name| !name.is_empty());
@@ -212,9 +211,9 @@ impl Program<'_> {
                 (class == "Event" && is_actor).then(|| self.engine_event(member.class, name, inputs.clone()))
             });
             let can_handle = |event: &Routine| event.kind != Kind::Function && event.outputs.is_empty();
-            let is_first = handled.insert(name.to_lowercase());
+            let is_first = |event: &Routine| !self.handled.contains(&(index, event.name.clone()));
             let handler = match inherited {
-                Some(event) if is_first && can_handle(&event) => Handler { event, is_custom: false },
+                Some(event) if is_first(&event) && can_handle(&event) => Handler { event, is_custom: false },
                 _ => {
                     let mut event = Routine { kind: Kind::Event, inputs, ..Routine::default() };
                     let is_bound = node.output("OutputDelegate").is_some_and(|pin| node.is_linked(pin));

@@ -23,6 +23,7 @@ use super::naming::{Namer, variable_name};
 use super::report::Notes;
 use super::standard::Standard;
 use super::unreal::Asset;
+use crate::read::keyword::WORDS;
 
 /// A class or library as Unreal names it, and a member's name in lower case.
 type Key = (String, String);
@@ -85,8 +86,8 @@ impl<'a> Program<'a> {
     ) -> Self {
         let schema = Schema::survey(assets, classes);
         // Constants are written with some nodes that no item stands for.
-        let always = "BeginPlay Tick EndPlay Switch Assign Class MakeSet MakeMap ToRotator".split(' ');
-        let always = always.chain(schema.struct_names());
+        let always = "BeginPlay Tick EndPlay Class MakeSet MakeMap ToRotator".split(' ');
+        let always = always.chain(WORDS).chain(schema.struct_names());
         let always: Vec<&str> = always.collect();
         let barred = [
             Namer::of(always.iter().copied().chain(needed.iter().map(String::as_str))),
