@@ -113,3 +113,26 @@ fn each_page_of_events_lies_below_the_last() {
     let heights: Vec<i64> = graph.split("at: (").skip(1).map(y).collect();
     assert_eq!(heights, [heights[0], heights[0] + 400, heights[0] + 800]);
 }
+
+#[test]
+fn a_pure_function_may_have_the_name_of_a_literal() {
+    let script = "BeginPlay
+        answer: Call true | -> Answer:int
+        > Print <answer
+        # FunctionGraphs true
+        Entry true
+        > Return true | Answer:int=7 ->";
+    prints(script, &["7"]);
+}
+
+#[test]
+fn a_struct_may_have_the_name_of_a_standard_node() {
+    let script = "BeginPlay
+        low: Math Min | A:int=3; B:int=2 -> ReturnValue:int
+        made: MakeStruct | Count:int<low -> S_Own:S_Own
+        parts: BreakStruct | S_Own:S_Own<made -> Count:int
+        > Print <parts";
+    for name in ["Min", "Tick"] {
+        assert_eq!(run_text(paste(script, Dialect::ALL[0]).replace("S_Own", name), "").lines(), ["2"]);
+    }
+}

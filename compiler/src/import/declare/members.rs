@@ -5,7 +5,7 @@ use std::rc::Rc;
 use foldhash::HashSet;
 
 use super::classes::overridden;
-use super::{Handler, Kind, Param, Params, Program, Routine, Storage, key, params};
+use super::{EVENTS, Handler, Kind, Param, Params, Program, Routine, Storage, key, params};
 use crate::import::naming::identifier;
 use crate::import::report::{Notes, Origin};
 use crate::import::types::Ty;
@@ -235,7 +235,7 @@ impl Program<'_> {
 
     fn engine_event(&mut self, class: &str, name: &str, mut inputs: Params) -> Rc<Routine> {
         let short = name.strip_prefix("Receive").filter(|rest| rest.starts_with(char::is_uppercase)).unwrap_or(name);
-        if short == name || !matches!(short, "BeginPlay" | "Tick" | "EndPlay") {
+        if short == name || !EVENTS.contains(&short) {
             return self.host_event(class, short, inputs);
         }
         inputs.retain(|key, _| short == "Tick" && key == "deltaseconds");

@@ -25,6 +25,9 @@ use super::standard::Standard;
 use super::unreal::Asset;
 use crate::read::keyword::WORDS;
 
+/// The events that every actor has.
+const EVENTS: [&str; 3] = ["BeginPlay", "Tick", "EndPlay"];
+
 /// A class or library as Unreal names it, and a member's name in lower case.
 type Key = (String, String);
 
@@ -84,10 +87,10 @@ impl<'a> Program<'a> {
         needed: &[String],
         notes: &mut Notes,
     ) -> Self {
-        let schema = Schema::survey(assets, classes);
+        let schema = Schema::survey(assets, classes, Namer::of(standard.names().chain(EVENTS)));
         // Constants are written with some nodes that no item stands for.
-        let always = "BeginPlay Tick EndPlay Class MakeSet MakeMap ToRotator".split(' ');
-        let always = always.chain(WORDS).chain(schema.struct_names());
+        let always = "true false None Self Class MakeSet MakeMap ToRotator".split(' ');
+        let always = always.chain(EVENTS).chain(WORDS).chain(schema.struct_names());
         let always: Vec<&str> = always.collect();
         let barred = [
             Namer::of(always.iter().copied().chain(needed.iter().map(String::as_str))),

@@ -26,6 +26,8 @@ pub struct Schema<'a> {
     enum_names: HashSet<String>,
     /// Each class, struct and enum that the program has come to name, with that name.
     named: RefCell<(IndexMap<Ty, String>, Namer)>,
+    /// The names of the standard nodes. A wire makes a struct by its name, so one would hide the other.
+    nodes: Namer,
 }
 
 #[derive(Default)]
@@ -53,7 +55,7 @@ pub struct Enum {
 }
 
 impl<'a> Schema<'a> {
-    pub fn survey(assets: &[Asset], classes: &'a Classes) -> Self {
+    pub fn survey(assets: &[Asset], classes: &'a Classes, nodes: Namer) -> Self {
         let named = RefCell::new((IndexMap::new(), Namer::of(BUILT_IN.split_whitespace())));
         let mut schema = Schema {
             classes,
@@ -61,6 +63,7 @@ impl<'a> Schema<'a> {
             enums: HashMap::default(),
             enum_names: HashSet::default(),
             named,
+            nodes,
         };
         let graphs = || assets.iter().flat_map(|asset| &asset.graphs);
         graphs().flat_map(|graph| &graph.nodes).for_each(|node| schema.list_variants(node));
@@ -128,7 +131,8 @@ impl<'a> Schema<'a> {
             Ty::Struct(name) if Self::is_built_in(name) => name.to_string(),
             Ty::Object(name) | Ty::Struct(name) | Ty::Enum(name) => {
                 let (named, namer) = &mut *self.named.borrow_mut();
-                named.entry(ty.clone()).or_insert_with(|| namer.claim_variable(name)).clone()
+                let suffix = if self.has_fields(ty) && self.nodes.has(name) { "Struct" } else { "" };
+                named.entry(ty.clone()).or_insert_with(|| namer.claim_variable(&format!("{name}{suffix}"))).clone()
             }
             Ty::Class(class) => format!("Class<{}>", self.class(class)),
             Ty::Delegate(params) if params.is_empty() => "Delegate".to_owned(),
