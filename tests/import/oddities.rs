@@ -196,3 +196,11 @@ fn a_pasted_timeline_says_whether_it_loops() {
     assert!(run(script, "--seconds 6").lines().is_empty());
     assert_eq!(run(&edit(script, " | bLoop=True", ""), "--seconds 6").lines(), ["finished"]);
 }
+
+#[test]
+fn each_animation_of_a_widget_has_its_own_event() {
+    let script = "WidgetAnimationEvent | -> then | AnimationPropertyName=\"FadeIn\" | Action=Finished
+        WidgetAnimationEvent | -> then | AnimationPropertyName=\"FadeOut\" | Action=Finished";
+    let report = import(paste(script, Dialect::Ue55)).report;
+    assert_holds(&report, &["event FadeInFinished()", "event FadeOutFinished()"]);
+}

@@ -7,8 +7,8 @@ use crate::import::declare::{Handler, Kind, Routine, params};
 use crate::import::draft::{Expr, Form, Item};
 use crate::import::unreal::{AssetKind, last_name};
 
-/// The properties that say which key, action, axis or dispatcher an engine's event is for.
-const SUBJECTS: [&str; 8] = [
+/// The properties that say which key, action, axis, dispatcher or animation an engine's event is for.
+const SUBJECTS: [&str; 10] = [
     "InputKey",
     "InputActionName",
     "InputAction",
@@ -17,6 +17,8 @@ const SUBJECTS: [&str; 8] = [
     "ComponentPropertyName",
     "EventOwner",
     "DelegatePropertyName",
+    "AnimationPropertyName",
+    "Action",
 ];
 
 impl Translator<'_, '_> {
