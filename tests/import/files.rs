@@ -5,7 +5,7 @@ use crate::{Dialect, assert_holds, edit, import, import_all, paste, run_graph, r
 
 #[track_caller]
 fn refused(name: &str, bytes: impl AsRef<[u8]>, words: &[&str]) {
-    let message = bpvm::import(&[(name, bytes)]).err().expect("it is refused").to_string();
+    let message = bpvm::import(&[(name, bytes)]).expect_err("it is refused").to_string();
     assert_holds(&message, &[name]);
     assert_holds(&message.to_lowercase(), words);
 }
