@@ -136,3 +136,17 @@ fn a_struct_may_have_the_name_of_a_standard_node() {
         assert_eq!(run_text(paste(script, Dialect::ALL[0]).replace("S_Own", name), "").lines(), ["2"]);
     }
 }
+
+#[test]
+fn a_struct_and_a_function_that_are_both_renamed_stay_apart() {
+    let script = "BeginPlay
+        > Call Set | execute -> then
+        made: MakeStruct | Count:int=2 -> S_Own:S_Own
+        parts: BreakStruct | S_Own:S_Own<made -> Count:int
+        > Print <parts
+        # FunctionGraphs Set
+        Entry Set
+        > Print inside";
+    let text = export("BP_Test", script, Dialect::ALL[0]).replace("S_Own", "Set");
+    assert_eq!(run_text(text, "").lines(), ["inside", "2"]);
+}

@@ -131,7 +131,8 @@ impl<'a> Schema<'a> {
             Ty::Struct(name) if Self::is_built_in(name) => name.to_string(),
             Ty::Object(name) | Ty::Struct(name) | Ty::Enum(name) => {
                 let (named, namer) = &mut *self.named.borrow_mut();
-                let suffix = if self.has_fields(ty) && self.nodes.has(name) { "Struct" } else { "" };
+                let suffix =
+                    if self.has_fields(ty) && (self.nodes.has(name) || namer.has(name)) { "Struct" } else { "" };
                 named.entry(ty.clone()).or_insert_with(|| namer.claim_variable(&format!("{name}{suffix}"))).clone()
             }
             Ty::Class(class) => format!("Class<{}>", self.class(class)),
