@@ -25,8 +25,8 @@ mod watched;
 use std::path::Path;
 
 pub use bpvm_compiler::{
-    Compiled, Diagnostic, Diagnostics, Files, Imported, Loader, Location as DiagnosticLocation, Options, Pictures,
-    Severity, import,
+    Cache, CacheStats, Compiled, Diagnostic, Diagnostics, Files, Imported, Loader, Location as DiagnosticLocation,
+    Options, Pictures, Severity, import,
 };
 #[cfg(feature = "glam")]
 pub use bpvm_vm::glam;
@@ -45,9 +45,11 @@ pub use self::watched::WatchedFiles;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/embedding.md")]
 #[doc = include_str!("../docs/debugging.md")]
+#[doc = include_str!("../docs/packs.md")]
+#[doc = include_str!("../docs/cache.md")]
 struct Manual;
 
-/// Compiles a graph file, and all that it imports. The error has every mistake that was found.
+/// Compiles a graph file, and all that it imports, or [loads](load_pack) a pack. The error has every mistake that was found.
 ///
 /// ```
 /// let program = bpvm::compile_file("graphs/demos/inventory.ron", &bpvm::Library::<()>::new())?;
@@ -88,6 +90,35 @@ pub fn compile<H: Host>(
     options: &Options,
 ) -> Result<Compiled<H>, Diagnostics> {
     bpvm_compiler::compile(path, loader, &library.catalog(), options)
+}
+
+/// Compiles the file at `path`, and all that it imports, into one file to ship: the bytecode and its sources. The same input
+/// gives the same bytes. If the graphs declare their externs, `library` need not have them.
+///
+/// ```
+/// let library = bpvm::Library::<()>::new();
+/// let pack = bpvm::pack("graphs/demos/door.ron", &mut bpvm::Files, &library, &Default::default())?;
+/// let program = bpvm::Program::from_pack(&pack, &library)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn pack<H: Host>(
+    path: &str,
+    loader: &mut dyn Loader,
+    library: &Library<H>,
+    options: &Options,
+) -> Result<Vec<u8>, Diagnostics> {
+    bpvm_compiler::pack::<H>(path, loader, &library.catalog(), options)
+}
+
+/// Loads a pack of any release. Unlike [`Program::from_pack`], it compiles the sources in it if its bytecode will not do.
+///
+/// ```
+/// let mistakes = bpvm::load_pack(b"BPVMPACK", &bpvm::Library::<()>::new()).unwrap_err();
+/// assert!(mistakes.to_string().contains("cut short"));
+/// ```
+pub fn load_pack<H: Host>(pack: &[u8], library: &Library<H>) -> Result<Program<H>, Diagnostics> {
+    const NAME: &str = "pack.bpk";
+    Ok(compile(NAME, &mut [(NAME, pack)].as_slice(), library, &Options::default())?.program)
 }
 
 /// Prepares [pictures](Pictures) of the graphs in the file at `path`, and in all that it imports. Graphs with mistakes are drawn

@@ -1,15 +1,15 @@
 //! The semantics suite. Each graph file is a test: it runs in every tier under the checking allocator, and through
-//! saves and reloads, and what it says must match the snapshot beside it. `docs/testing.md` tells how to add one.
+//! saves, reloads, a pack and a cache, and what it says must match the snapshot beside it. `docs/testing.md` tells how to add one.
 
 mod support;
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use support::tiers::{FAST, NATIVE, PLAIN, TIERS, Tier, WARMING};
-use support::{ROOT, Transcript, bpvm};
+use support::{ROOT, Transcript, bpvm, with_cache};
 use walkdir::WalkDir;
 
 /// Each folder of tests, and the folder from which their names start.
@@ -70,7 +70,7 @@ impl Case {
 
     fn test(&self) -> Result<(), Failed> {
         let transcript = match self.header("command").next() {
-            Some(subcommand) => self.execute(subcommand, &[])?,
+            Some(subcommand) => Transcript::of(&mut self.command(subcommand, &self.file(), &[])?),
             None => self.run_in_every_way()?,
         };
         insta::with_settings!(
@@ -92,7 +92,44 @@ impl Case {
                 return Err(format!("the saves differ between `{reference}` and `{way}`").into());
             }
         }
+        if expected.status != REFUSED {
+            self.run_without_compiling(&(expected.to_string(), expected_save))?;
+        }
         Ok(expected)
+    }
+
+    /// From a warm cache, and from a pack. Flags that name things in the program make a pack's sources be compiled.
+    fn run_without_compiling(&self, expected: &(String, Option<Vec<u8>>)) -> Result<(), Failed> {
+        let folder = tempfile::tempdir()?;
+        let [cache, pack, save] = ["cache", "case.bpk", "final.save"].map(|name| folder.path().join(name));
+        let arguments = self.arguments()?;
+        let externs = arguments.windows(2).filter(|pair| pair[0] == "--externs").flatten();
+        let packed = Transcript::of(
+            bpvm().current_dir(&self.folder).args(["pack", &self.file(), "-o"]).arg(&pack).args(externs),
+        );
+        if packed.status != 0 {
+            return Err(format!("it cannot be packed\n{packed}").into());
+        }
+        let recompiling = ["--class", "--set", "--call", "--show", "--externs", "--tier", "--trace", "--profile"];
+        let is_ready = !arguments.iter().any(|argument| recompiling.iter().any(|flag| argument.starts_with(flag)));
+        let flags = ["--stats", "--save", &save.to_string_lossy()].map(String::from);
+        for (way, file, must_be_ready) in [
+            ("a cold cache", self.file(), false),
+            ("a warm cache", self.file(), true),
+            ("a pack", pack.to_string_lossy().into_owned(), is_ready),
+        ] {
+            let mut command = self.command("run", &file, &flags)?;
+            let mut found =
+                Transcript::of(if way == "a pack" { &mut command } else { with_cache(&mut command, &cache) });
+            if !found.take_was_ready() && must_be_ready {
+                return Err(format!("it was compiled, with {way}").into());
+            } else if (found.to_string(), Some(fs::read(&save)?)) != *expected {
+                return Err(
+                    format!("the run or its save differs with {way}\n{}\n=== {way}\n{found}", expected.0).into()
+                );
+            }
+        }
+        Ok(())
     }
 
     fn flags(&self, (tier, more): Way) -> Vec<String> {
@@ -107,7 +144,7 @@ impl Case {
         flags.extend(["--check-leaks", "--save", &path.to_string_lossy()].map(String::from));
         let must_compile = way.0 == NATIVE && self.header("args").all(|line| !line.contains("--tier"));
         flags.extend(must_compile.then(|| "--stats".to_owned()));
-        let mut transcript = self.execute("run", &flags)?;
+        let mut transcript = Transcript::of(&mut self.command("run", &self.file(), &flags)?);
         if transcript.stderr.contains("error: the world leaked") {
             return Err(format!("`{}` leaks\n{transcript}", flags.join(" ")).into());
         }
@@ -121,13 +158,19 @@ impl Case {
     }
 
     /// Runs in the file's own folder, so that messages hold the same short path on every machine.
-    fn execute(&self, subcommand: &str, flags: &[String]) -> Result<Transcript, Failed> {
+    fn command(&self, subcommand: &str, file: &str, flags: &[String]) -> Result<Command, Failed> {
         let mut command = bpvm();
-        command.current_dir(&self.folder).arg(subcommand).arg(format!("{}.ron", self.name)).args(flags);
-        for line in self.header("args") {
-            command.args(shlex::split(line).ok_or("`// args:` has an unclosed quote")?);
-        }
-        Ok(Transcript::of(&mut command))
+        command.current_dir(&self.folder).args([subcommand, file]).args(flags).args(self.arguments()?);
+        Ok(command)
+    }
+
+    fn file(&self) -> String {
+        format!("{}.ron", self.name)
+    }
+
+    fn arguments(&self) -> Result<Vec<String>, Failed> {
+        let lines = self.header("args").map(shlex::split).collect::<Option<Vec<_>>>();
+        Ok(lines.ok_or("`// args:` has an unclosed quote")?.concat())
     }
 
     /// The values of the lines `// key: value`.

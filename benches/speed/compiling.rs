@@ -1,5 +1,5 @@
-//! Measures how long large programs take to compile, beside the time that Lua takes for `fib.lua`, and how much
-//! later they start in the native tier.
+//! Measures how long large programs take to compile, beside the time that Lua takes for `fib.lua`, how much
+//! later they start in the native tier, and how much sooner from a pack or a cache.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -27,7 +27,7 @@ const SHAPES: [(&str, Section, usize); 4] = [
 
 pub fn measure(runs: u32) -> Result<()> {
     let lua = best(runs, || Ok(Command::new("lua5.4").arg(FIB).output().map(drop)?)).ok();
-    println!("compiling: seconds, best of {runs}");
+    println!("compiling: seconds, with no cache, best of {runs}");
     println!("{:<22}{:>14}{:>14}{:>9}{:>22}", "shape", "10,000 nodes", "100,000", "growth", "10,000 / lua5.4 fib");
     for (shape, section, sections_in_a_graph) in SHAPES {
         let time = |nodes| {
@@ -48,7 +48,7 @@ pub fn measure_start(runs: u32) -> Result<()> {
         println!("starting needs `--features jit`, so it is left out\n");
         return Ok(());
     }
-    println!("starting: seconds for 10,000 nodes, best of {runs}");
+    println!("starting: seconds for 10,000 nodes, with no cache, best of {runs}");
     println!("{:<22}{:>10}{:>10}{:>16}", "shape", "fast", "native", "native / fast");
     let file = tempfile::Builder::new().suffix(".ron").tempfile()?;
     for (shape, section, sections_in_a_graph) in SHAPES {
@@ -64,9 +64,50 @@ pub fn measure_start(runs: u32) -> Result<()> {
     Ok(())
 }
 
+/// Times the whole command in the same way: from the source, from a pack and from a warm cache.
+pub fn measure_loading(runs: u32) -> Result<()> {
+    println!("loading: seconds for 100,000 nodes, and how many times sooner than with no cache, best of {runs}");
+    println!("{:<22}{:>10}{:>12}{:>18}{:>18}", "shape", "no cache", "cold cache", "pack", "warm cache");
+    for (shape, section, sections_in_a_graph) in SHAPES {
+        let folder = tempfile::tempdir()?;
+        let [source, pack, cache] = ["large.ron", "large.bpk", "cache"].map(|name| folder.path().join(name));
+        std::fs::write(&source, program(section, 100_000 / SECTION, sections_in_a_graph))?;
+        succeed(bpvm(None).arg("pack").arg(&source).arg("-o").arg(&pack))?;
+        let mut times = [f64::INFINITY; 4];
+        for run in 0..runs {
+            let cache = cache.join(run.to_string());
+            let ways = [(&source, None), (&source, Some(&*cache)), (&pack, None), (&source, Some(&*cache))];
+            for (time, (file, cache)) in times.iter_mut().zip(ways) {
+                *time = time.min(best(1, || succeed(bpvm(cache).arg("run").arg(file).args(["--frames", "0"])))?);
+            }
+        }
+        let [compiled, cold, ..] = times;
+        let [pack, warm] = [times[2], times[3]].map(|time| format!("{time:>10.3}{:>7.1}x", compiled / time));
+        println!("{shape:<22}{compiled:>10.3}{cold:>12.3}{pack}{warm}");
+    }
+    println!();
+    Ok(())
+}
+
 fn start(file: &Path, tier: &str) -> Result<()> {
+    succeed(bpvm(None).arg("run").arg(file).args(["--frames", "0", "--tier", tier]))
+}
+
+/// With a cache only in this folder, or with none.
+fn bpvm(cache: Option<&Path>) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_bpvm"));
-    let output = command.arg("run").arg(file).args(["--frames", "0", "--tier", tier]).output()?;
+    for variable in ["BPVM_NO_CACHE", "BPVM_CACHE_CONFIG", "BPVM_SHARED_CACHE_DIR"] {
+        command.env_remove(variable);
+    }
+    match cache {
+        Some(folder) => command.env("BPVM_CACHE_DIR", folder),
+        None => command.arg("--no-cache"),
+    };
+    command
+}
+
+fn succeed(command: &mut Command) -> Result<()> {
+    let output = command.output()?;
     if output.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output.stderr).into()) }
 }
 

@@ -26,6 +26,7 @@ const OTHERS: &[(&str, Benchmark)] = &[
     ("scaling", crowds::measure),
     ("compiling", compiling::measure),
     ("starting", compiling::measure_start),
+    ("loading", compiling::measure_loading),
     ("saving", saving::measure),
     ("waiting", |_| waiting::measure()),
     ("calls", |_| calls::measure()),

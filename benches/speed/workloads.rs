@@ -38,7 +38,9 @@ pub fn compare(workloads: &[Workload], tiers: &[String], runs: u32, chart: Optio
         println!("{peer} is not installed, so it is left out");
     }
     peers.push(RUST);
-    println!("Seconds, best of {runs}. After each peer's is its ratio to each tier's; above 1, bpvm is faster.\n");
+    println!(
+        "Seconds with no cache, best of {runs}. After each peer's is its ratio to each tier's; above 1, bpvm is faster.\n"
+    );
     let ours: Vec<String> = tiers.iter().map(|tier| format!("bpvm {tier}")).collect();
     print_row("workload", &ours, peers.iter().map(|peer| (peer.to_string(), tiers.to_vec())));
 
@@ -97,7 +99,7 @@ impl Workload {
         let mut commands = Vec::new();
         for tier in tiers {
             let mut command = Command::new(env!("CARGO_BIN_EXE_bpvm"));
-            command.arg("run").arg(&self.graph).args(&self.flags).args(["--tier", tier]);
+            command.arg("run").arg(&self.graph).args(&self.flags).args(["--no-cache", "--tier", tier]);
             commands.push(command);
         }
         for &peer in peers {

@@ -68,7 +68,8 @@ pub fn node_help(catalog: &Catalog) -> Vec<NodeHelp> {
 #[doc(hidden)]
 pub fn extern_help(paths: &[&str], loader: &mut dyn Loader, catalog: &Catalog) -> Result<Vec<NodeHelp>, Diagnostics> {
     let (mut sources, mut problems) = (standard::sources(), Problems::default());
-    let Some(files) = read(paths, None, loader, &mut sources, &mut problems) else {
+    let mut tree = crate::read::Tree::new(paths.iter().copied(), loader);
+    let Some(files) = read(&mut tree, None, loader, &mut sources, &mut problems) else {
         return Err(problems.finish(&sources));
     };
     let mut symbols = declare(&files, catalog, &mut problems);

@@ -12,11 +12,12 @@
 //! | `backend` | bytecode |
 //!
 //! `picture` draws the checked graphs, and `lint` looks for traps in the expanded ones. `import` comes before them all:
-//! it writes a graph file for Unreal's text.
+//! it writes a graph file for Unreal's text. `stages` runs them in turn, unless `pack` or `cache` has the result already.
 #![deny(missing_docs)]
 
 #[doc(hidden)]
 pub mod backend;
+mod cache;
 mod check;
 mod declare;
 mod expand;
@@ -28,29 +29,29 @@ mod lint;
 mod lower;
 mod names;
 mod order;
+mod pack;
 mod picture;
 mod read;
 mod source;
+mod stages;
 
 use bpvm_vm::catalog::Catalog;
-use bpvm_vm::code::{FileId, Id};
-use bpvm_vm::internal::LinkError;
 use bpvm_vm::{Host, Program};
 
-use self::check::Checked;
-use self::check::launch::Launcher;
+pub use self::cache::{Cache, CacheStats};
+#[doc(hidden)]
+pub use self::cache::{Holding, Retention};
 #[doc(hidden)]
 pub use self::check::launch::{Launch, Launched};
-use self::declare::symbols::Symbols;
-use self::expand::Expansion;
 #[doc(hidden)]
 pub use self::help::{NodeHelp, PinHelp, extern_help, node_help};
 pub use self::import::{Imported, import};
-use self::lower::Users;
+pub use self::pack::pack;
 pub use self::picture::{Pictures, draw};
+use self::read::Remembering;
 pub use self::read::{Files, Loader};
 pub use self::source::{Diagnostic, Diagnostics, Location, Severity};
-use self::source::{Problem, Problems, Sources, Span};
+use self::stages::Job;
 
 /// How to compile.
 ///
@@ -70,6 +71,9 @@ pub struct Options {
     pub observable: bool,
     /// Whether to look for likely mistakes, and give them as [`Compiled::advice`]. It is off by default.
     pub lints: bool,
+    /// Where to look for the program before compiling it, and to keep it afterwards. There is none by default. It is not used
+    /// with `lints`, which need the graphs.
+    pub cache: Option<Cache>,
     #[doc(hidden)]
     pub launch: Option<Launch>,
     /// Files to read as if the program imported them.
@@ -79,7 +83,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Options { optimise: true, observable: false, lints: false, launch: None, externs: Vec::new() }
+        Options { optimise: true, observable: false, lints: false, cache: None, launch: None, externs: Vec::new() }
     }
 }
 
@@ -100,6 +104,12 @@ pub struct Compiled<H: Host = ()> {
     pub advice: Diagnostics,
     #[doc(hidden)]
     pub launched: Option<Launched>,
+    /// What the program's locations call the main file.
+    #[doc(hidden)]
+    pub main_file: String,
+    /// Whether it came from a cache or a pack's bytecode.
+    #[doc(hidden)]
+    pub was_ready: bool,
 }
 
 impl<H: Host> std::fmt::Debug for Compiled<H> {
@@ -108,7 +118,7 @@ impl<H: Host> std::fmt::Debug for Compiled<H> {
     }
 }
 
-/// Compiles the graph file at `path`, and all that it imports, against the nodes of `catalog`.
+/// Compiles the graph file at `path`, and all that it imports, against the nodes of `catalog`. The file may be a pack.
 ///
 /// # Errors
 ///
@@ -120,83 +130,9 @@ pub fn compile<H: Host>(
     catalog: &Catalog,
     options: &Options,
 ) -> Result<Compiled<H>, Diagnostics> {
-    compile_and_look(path, loader, catalog, options, &mut |_, _, _| {})
-}
-
-/// Is shown the checked graphs, with or without mistakes.
-type Look<'a> = &'a mut dyn FnMut(&Symbols, &Checked, &Sources);
-
-fn compile_and_look<H: Host>(
-    path: &str,
-    loader: &mut dyn Loader,
-    catalog: &Catalog,
-    options: &Options,
-    look: Look,
-) -> Result<Compiled<H>, Diagnostics> {
-    let (mut sources, mut problems) = (read::standard::sources(), Problems::default());
-    let linked = front_end(path, loader, catalog, options, &mut sources, &mut problems, look).and_then(
-        |(module, users, launched)| {
-            let program =
-                Program::link(backend::compile(module, catalog, options.optimise && !options.observable), catalog);
-            Some((program.map_err(|error| refuse(error, &users, path, options, &mut problems)).ok()?, launched))
-        },
-    );
-    let diagnostics = problems.finish(&sources);
-    match linked {
-        Some((program, launched)) => Ok(Compiled { program, advice: diagnostics, launched }),
-        None => Err(diagnostics),
-    }
-}
-
-/// Reports why compiled code did not become a program.
-fn refuse(error: LinkError, users: &Users, path: &str, options: &Options, problems: &mut Problems) {
-    let LinkError::Unlinked(externs) = error else {
-        let problem = Problem::new(Span::NOWHERE, format!("the code compiled from `{path}` was refused: {error:?}"));
-        return problems.report(problem.note("this is a bug in bpvm, not in the graph"));
+    let mut loader = Remembering::new(loader);
+    let Some(bytes) = pack::find(path, &mut loader) else {
+        return cache::compile(Job { path, catalog, options }, &mut loader);
     };
-    for unlinked in externs {
-        let (span, note) = &users[&unlinked.site];
-        let problem = Problem::new(*span, unlinked.message).note(note);
-        problems.report(match options.launch {
-            Some(_) => problem.help("the command is no host; `--stub` runs with stand-ins that log each call"),
-            None => problem,
-        });
-    }
-}
-
-/// Runs the stages up to lowering. Gives nothing if there are mistakes.
-fn front_end(
-    path: &str,
-    loader: &mut dyn Loader,
-    catalog: &Catalog,
-    options: &Options,
-    sources: &mut Sources,
-    problems: &mut Problems,
-    look: Look,
-) -> Option<(ir::Module, Users, Option<Launched>)> {
-    if !catalog.host.mistakes.is_empty() {
-        catalog.host.mistakes.iter().for_each(|mistake| problems.report(Problem::new(Span::NOWHERE, mistake)));
-        return None;
-    }
-    let root = FileId::at(sources.len());
-    let paths: Vec<&str> = std::iter::once(path).chain(options.externs.iter().map(String::as_str)).collect();
-    let files = read::read(&paths, catalog.host.externs.as_deref(), loader, sources, problems)?;
-    let mut symbols = declare::declare(&files, catalog, problems);
-    let launched = options
-        .launch
-        .as_ref()
-        .and_then(|launch| Launcher { symbols: &mut symbols, problems, sources }.launch(launch, (root, &files[0])));
-    let (launched, scripts) = launched.unzip();
-    let checked = check::check(&mut symbols, problems, scripts.unwrap_or_default());
-    look(&symbols, &checked, sources);
-    let expansions: Vec<_> =
-        checked.roots.iter().map(|&root| Expansion::new(&checked.graphs, root, problems)).collect();
-    if options.lints && problems.errors() == 0 {
-        lint::lint(&symbols, &checked, &expansions, root, problems);
-        import::advise(sources, problems);
-    }
-    symbols.types.code.is_observable = options.observable;
-    let (module, users) =
-        (problems.errors() == 0).then(|| lower::lower(symbols, &checked, &expansions, sources, problems))?;
-    (problems.errors() == 0).then_some((module, users, launched))
+    pack::load(&bytes, Job { path, catalog, options }, &mut loader)
 }

@@ -19,7 +19,8 @@ export class Browser {
    */
   async open(graph, line, status = 0) {
     writeFileSync(join(this.#folder, "in.ron"), graph);
-    const ran = spawnSync(this.#command, line.split(" "), { cwd: this.#folder, stdio: ["ignore", "ignore", "pipe"] });
+    const words = [...line.split(" "), "--no-cache"];
+    const ran = spawnSync(this.#command, words, { cwd: this.#folder, stdio: ["ignore", "ignore", "pipe"] });
     assert.equal(ran.status, status, String(ran.stderr));
     const tab = new Tab(await (await this.#browser).newPage({ viewport: { width: 1400, height: 860 } }));
     await tab.load(pathToFileURL(join(this.#folder, "out.html")).href);

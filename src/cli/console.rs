@@ -9,7 +9,7 @@ use anstream::{AutoStream, ColorChoice};
 use bpvm::Diagnostics;
 use clap::builder::styling::{AnsiColor, Style};
 
-use super::Refusal;
+use super::{Refusal, caching};
 
 const FAULTED: u8 = 1;
 const REFUSED: u8 = 2;
@@ -77,13 +77,12 @@ impl Console {
     }
 
     pub fn finish(self, outcome: Result<(), Refusal>) -> ExitCode {
-        match outcome {
-            Ok(()) => self.flush(),
-            Err(refusal) => {
-                self.refusal(&refusal);
-                self.streams().status = REFUSED;
-            }
+        if let Err(refusal) = outcome {
+            self.refusal(&refusal);
+            self.streams().status = REFUSED;
         }
+        self.flush();
+        caching::close().into_iter().for_each(|notice| self.note(notice));
         self.streams().status.into()
     }
 
@@ -134,6 +133,7 @@ impl Streams {
 
     /// Ends the process from wherever it is: a graph may be printing in a loop that would never return.
     fn abandon(&self, error: &io::Error) -> ! {
+        caching::close();
         if error.kind() == io::ErrorKind::BrokenPipe {
             process::exit(self.status.into());
         }

@@ -1,5 +1,6 @@
 //! The subcommands, and what they share: compiling a file for a tier, and refusing to go on.
 
+mod caching;
 mod check;
 mod console;
 mod disasm;
@@ -9,8 +10,10 @@ mod inspect;
 mod limits;
 mod nodes;
 mod numbers;
+mod pack;
 mod run;
 mod test;
+mod upkeep;
 mod view;
 
 use std::fs;
@@ -20,14 +23,17 @@ use bpvm::{Compiled, Diagnostics, Files, Loader, Options, Pictures};
 use bpvm_compiler::Launch;
 use bpvm_vm::catalog::Catalog;
 
+pub use caching::Caching;
 pub use check::Check;
 pub use console::Console;
 pub use disasm::Disasm;
 pub use import::Import;
 pub use inspect::Inspect;
 pub use nodes::Nodes;
+pub use pack::Pack;
 pub use run::Run;
 pub use test::Test;
+pub use upkeep::Upkeep;
 pub use view::View;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -85,7 +91,8 @@ impl Externs {
     }
 
     fn translate(&self, file: &str, loader: &mut dyn Loader, build: &Build) -> Result<Compiled, Diagnostics> {
-        let (catalog, options) = self.settings(build);
+        let (catalog, mut options) = self.settings(build);
+        options.cache = (!build.lints).then(caching::cache).flatten();
         bpvm_compiler::compile(file, loader, &catalog, &options)
     }
 

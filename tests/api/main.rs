@@ -1,6 +1,7 @@
 //! Tests the public API as a host uses it.
 
 mod allocation;
+mod caching;
 mod callbacks;
 mod classes;
 mod compiling;
@@ -13,6 +14,7 @@ mod glam;
 mod latent;
 mod nodes;
 mod observing;
+mod packs;
 mod panics;
 mod recording;
 #[path = "../support/tiers.rs"]

@@ -1,5 +1,6 @@
 //! Tests of the `bpvm` command itself. What graphs mean is for the suite in `tests/graphs`.
 
+mod cache;
 mod externs;
 mod files;
 mod flags;
@@ -9,6 +10,7 @@ mod live;
 mod manual;
 mod native;
 mod observing;
+mod packs;
 mod pictures;
 mod recording;
 mod saves;

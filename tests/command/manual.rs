@@ -51,6 +51,16 @@ fn the_whole_files_in_the_language_reference_compile() {
 }
 
 #[test]
+fn the_manuals_cache_layers_are_read() {
+    let folder = crate::Folder::new();
+    let layers = blocks(&page("docs/cache.md"), "ron").next().unwrap().replace("/mnt/", "");
+    folder.write("layers.ron", layers);
+    let mut command = folder.command("cache stats --cache-config layers.ron");
+    let said = crate::Transcript::of(crate::support::with_cache(&mut command, &folder.path("cache")));
+    assert!(said.status == 0 && said.stdout.contains("shared folder team"), "{said}");
+}
+
+#[test]
 fn the_manual_shows_what_inspect_prints() {
     let folder = crate::Folder::new();
     folder.write("door.ron", page("graphs/demos/door.ron"));

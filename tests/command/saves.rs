@@ -186,7 +186,15 @@ mod unix {
         let old = folder.read("clock.save");
         let killed = Command::new("sh")
             .args(["-c", r#"ulimit -c 0; ulimit -f 1; exec "$@""#, "sh", env!("CARGO_BIN_EXE_bpvm")])
-            .args(["run", "sampler.ron", "--save", "clock.save", "--set", &format!("Who='{}'", "x".repeat(10_000))])
+            .args([
+                "run",
+                "--no-cache",
+                "sampler.ron",
+                "--save",
+                "clock.save",
+                "--set",
+                &format!("Who='{}'", "x".repeat(10_000)),
+            ])
             .current_dir(&folder.0)
             .output()
             .unwrap();

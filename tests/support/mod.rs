@@ -1,17 +1,27 @@
 //! Runs the built `bpvm` command and collects what it said.
+#![allow(dead_code, reason = "each test binary uses a part")]
 
 pub mod tiers;
 
 use std::fmt;
+use std::path::Path;
 use std::process::Command;
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
-/// The command, in the repository's root, with no setting of the caller's that forces colour.
+/// The command, in the repository's root, with no cache, and no setting of the caller's that forces colour.
 pub fn bpvm() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_bpvm"));
-    command.current_dir(ROOT).env_remove("CLICOLOR_FORCE");
+    command.current_dir(ROOT).env_remove("CLICOLOR_FORCE").env("BPVM_NO_CACHE", "1");
     command
+}
+
+/// Turns the cache on, in this folder and nowhere else.
+pub fn with_cache<'c>(command: &'c mut Command, folder: &Path) -> &'c mut Command {
+    for variable in ["BPVM_NO_CACHE", "BPVM_CACHE_CONFIG", "BPVM_SHARED_CACHE_DIR"] {
+        command.env_remove(variable);
+    }
+    command.env("BPVM_CACHE_DIR", folder)
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -35,13 +45,22 @@ impl Transcript {
     }
 
     /// Takes what `--stats` wrote off standard error, and gives how many functions and loops it says have native code.
-    #[allow(dead_code, reason = "each test binary uses a part")]
     pub fn take_native_count(&mut self) -> usize {
+        let stats = self.take_stats();
+        let count = stats.lines().find_map(|line| line.strip_prefix("native code")?.split_whitespace().next());
+        count.map_or(0, |count| count.parse().expect("it is a number"))
+    }
+
+    /// Likewise, and gives whether it says that nothing had to be compiled.
+    pub fn take_was_ready(&mut self) -> bool {
+        self.take_stats().contains("from a pack or the cache")
+    }
+
+    fn take_stats(&mut self) -> String {
         let heading = self.stderr.rfind("\nkind ").map_or(0, |end| end + 1);
         let stats = self.stderr.split_off(heading);
         assert!(stats.starts_with("kind "), "there are no statistics in:\n{stats}");
-        let count = stats.lines().find_map(|line| line.strip_prefix("native code")?.split_whitespace().next());
-        count.map_or(0, |count| count.parse().expect("it is a number"))
+        stats
     }
 }
 

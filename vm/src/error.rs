@@ -18,7 +18,7 @@ use crate::save::Change;
 pub enum Error {
     /// A name is not in the program.
     Unknown(String),
-    /// A value or class is not of the type that was needed.
+    /// A value or class is not of the type that was needed, or a library lacks a node as a pack needs it.
     Mismatch(String),
     /// The object has been destroyed or collected.
     Gone,
@@ -32,6 +32,10 @@ pub enum Error {
     OutOfMemory,
     /// The bytes are no save, or one that is cut short, damaged or of a later format.
     BadSave(String),
+    /// The bytes are no pack, or one that is cut short, damaged, of a later format, or whose bytecode is not sound.
+    BadPack(String),
+    /// Another release made the pack, so its bytecode must be compiled anew from the sources in it.
+    OutdatedPack,
     /// The graphs have changed so that restoring would lose this data.
     WouldLose(Vec<Change>),
     /// Why graphs cannot be compiled to machine code here.
@@ -61,7 +65,13 @@ impl From<OutOfMemory> for Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Unknown(message) | Self::Mismatch(message) | Self::BadSave(message) => f.write_str(message),
+            Self::Unknown(message) | Self::Mismatch(message) | Self::BadSave(message) | Self::BadPack(message) => {
+                f.write_str(message)
+            }
+            Self::OutdatedPack => f.write_str(
+                "another release of bpvm made this pack, and this program has no compiler; \
+                 `bpvm pack OLD.bpk -o NEW.bpk`, with the same release as this program's, rebuilds it",
+            ),
             Self::Gone => f.write_str("the object has been destroyed or collected"),
             Self::Foreign => f.write_str("the handle belongs to another world or program"),
             Self::StaleTicket => f.write_str("the ticket has been completed already, or its object is gone"),

@@ -10,6 +10,7 @@ pub mod catalog;
 pub mod code;
 #[doc(hidden)]
 pub mod doctest;
+mod envelope;
 mod error;
 mod exec;
 mod fault;
@@ -18,6 +19,8 @@ mod host;
 mod lanes;
 mod layout;
 mod library;
+#[doc(hidden)]
+pub mod pack;
 mod program;
 mod save;
 mod stats;

@@ -1,6 +1,7 @@
 //! Compiles the command line's `--set`, `--call` and `--show` into methods of the class that it spawns.
 
 use bpvm_vm::code::{ClassId, MethodKind, Type, TypeId};
+use serde::{Deserialize, Serialize};
 
 use super::fit::Argument;
 use super::graph::{self, Graph, Input, Operand};
@@ -13,9 +14,12 @@ use crate::read::expression::{Expr, ExprKind, Word, expression};
 use crate::read::syntax::{File, Text};
 use crate::source::{FileId, Problem, Problems, Source, Sources, Span};
 
+const SET: &str = "--set";
+const SHOW: &str = "--show";
+
 /// The arguments of `bpvm run` that name things in the program.
 #[doc(hidden)]
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Launch {
     /// The blueprint to spawn; else the file's first.
     pub class: Option<String>,
@@ -29,14 +33,14 @@ pub struct Launch {
 
 /// The class to spawn, and the names of its methods that carry out a [`Launch`]. None has parameters.
 #[doc(hidden)]
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Launched {
     pub class: String,
-    pub set: String,
+    pub set: Option<String>,
     /// Each returns an `Array<String>` of `Pin = value` lines.
     pub calls: Vec<String>,
     /// Returns an `Array<String>` of `Variable = value` lines.
-    pub show: String,
+    pub show: Option<String>,
 }
 
 pub struct Launcher<'l, 'a> {
@@ -53,15 +57,15 @@ impl Launcher<'_, '_> {
             (texts("--set", &launch.sets), texts("--call", &launch.calls), texts("--show", &launch.shows));
         let launched = Launched {
             class: self.symbols.class_name(class).to_owned(),
-            set: "--set".to_owned(),
+            set: Some(SET.to_owned()),
             calls: (1..=calls.len()).map(|number| format!("--call-{number}")).collect(),
-            show: "--show".to_owned(),
+            show: Some(SHOW.to_owned()),
         };
-        let mut graphs = vec![self.method(class, &launched.set, &sets, false, set)];
+        let mut graphs = vec![self.method(class, SET, &sets, false, set)];
         for (name, text) in launched.calls.iter().zip(calls) {
             graphs.push(self.method(class, name, &[text], true, |script, text| call(script, class, text)));
         }
-        graphs.push(self.method(class, &launched.show, &shows, true, show));
+        graphs.push(self.method(class, SHOW, &shows, true, show));
         Some((launched, graphs))
     }
 

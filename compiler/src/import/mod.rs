@@ -29,6 +29,7 @@ use self::unreal::{Asset, AssetKind, Node, Object};
 use self::write::Written;
 use crate::read;
 use crate::source::{Diagnostics, FileId, Problem, Problems, Source, Sources, Span};
+use crate::stages::Job;
 
 /// How a package of Unreal's begins.
 const PACKAGE_TAG: [u8; 4] = [0xC1, 0x83, 0x2A, 0x9E];
@@ -158,24 +159,10 @@ fn translate_all<'t>(
 
 /// Unreal lets a Blueprint with mistakes be copied, and some of those carry over. The report then ends with them.
 fn checked(mut imported: Imported) -> Imported {
-    let (mut sources, mut problems) = (read::standard::sources(), Problems::default());
-    let (files, options) = ([("the result", &*imported.graph)], crate::Options::default());
-    let catalog = Catalog::standard();
-    crate::front_end(
-        "the result",
-        &mut files.as_slice(),
-        &catalog,
-        &options,
-        &mut sources,
-        &mut problems,
-        &mut |_, _, _| {},
-    );
-    if problems.errors() > 0 {
-        _ = write!(
-            imported.report,
-            "The result has mistakes, which must be mended by hand:\n{}",
-            problems.finish(&sources)
-        );
+    let job = Job { path: "the result", catalog: &Catalog::standard(), options: &crate::Options::default() };
+    let mistakes = job.mistakes(&mut [(job.path, &*imported.graph)].as_slice());
+    if !mistakes.is_empty() {
+        _ = write!(imported.report, "The result has mistakes, which must be mended by hand:\n{mistakes}");
     }
     imported
 }

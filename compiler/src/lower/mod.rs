@@ -17,7 +17,7 @@ use bpvm_vm::code::{ClassId, FunctionId, Label, Op, Operand, Probe};
 
 use self::chains::Chains;
 use self::emit::{Emitter, Registers};
-pub use self::tables::Users;
+pub use self::tables::Origins;
 use self::tables::{MAX_WORK, Tables};
 use self::wires::Wires;
 use crate::check::Checked;
@@ -34,15 +34,15 @@ pub fn lower(
     expansions: &[Expansion],
     sources: &Sources,
     problems: &mut Problems,
-) -> (Module, Users) {
+) -> (Module, Origins) {
     let mut tables = Tables::new(&mut symbols, sources);
     for &(ty, graph) in &checked.struct_defaults {
         tables.learn_default(ty, &checked.graphs[graph]);
     }
     let runnable = expansions.iter().filter(|expansion| expansion.root().kind != GraphKind::Macro);
     let graphs = runnable.map_while(|expansion| graph(&mut tables, expansion, problems)).collect();
-    let users = tables.users;
-    (Module { code: symbols.types.code, graphs }, users)
+    let origins = tables.origins;
+    (Module { code: symbols.types.code, graphs }, origins)
 }
 
 fn graph(tables: &mut Tables, expansion: &Expansion, problems: &mut Problems) -> Option<ir::Graph> {

@@ -5,6 +5,7 @@ use bpvm_vm::code::{
     TypeId, Types,
 };
 use foldhash::HashMap;
+use indexmap::IndexSet;
 
 use crate::check::graph::{self, Action, Graph, Source};
 use crate::declare::symbols::{RoutineId, Symbols};
@@ -16,8 +17,14 @@ use crate::source::{Sources, Span};
 /// can be far more than the number of nodes.
 pub const MAX_WORK: usize = 20_000_000;
 
-/// The nodes that externs name as their users: where each is written, and how a note names it.
-pub type Users = HashMap<SiteId, (Span, String)>;
+/// Where in the sources the parts of some code came from.
+#[derive(Default)]
+pub struct Origins {
+    /// The nodes that externs name as their users: where each is written, and how a note names it.
+    pub users: HashMap<SiteId, (Span, String)>,
+    /// The source of each of the code's files.
+    pub files: IndexSet<FileId>,
+}
 
 /// Something of the host's that a graph uses.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -34,17 +41,16 @@ pub struct Tables<'t, 'a> {
     texts: HashMap<Name, TextId>,
     natives: HashMap<Native, NativeId>,
     externs: HashMap<Used, ExternId>,
-    pub users: Users,
+    pub origins: Origins,
     spans: Table<SiteId, Span>,
-    files: HashMap<FileId, FileId>,
     /// The slots of the structs whose defaults take no code to work out.
     constant_defaults: HashMap<TypeId, Vec<Operand>>,
 }
 
 impl<'t, 'a> Tables<'t, 'a> {
     pub fn new(symbols: &'t mut Symbols<'a>, sources: &'t Sources) -> Self {
-        let (texts, natives, externs, users, spans, files, constant_defaults) = Default::default();
-        Tables { symbols, sources, work: 0, texts, natives, externs, users, spans, files, constant_defaults }
+        let (texts, natives, externs, origins, spans, constant_defaults) = Default::default();
+        Tables { symbols, sources, work: 0, texts, natives, externs, origins, spans, constant_defaults }
     }
 
     /// Whether the program is too large, so that what is lowered from now on is never used.
@@ -86,19 +92,21 @@ impl<'t, 'a> Tables<'t, 'a> {
             let mut outward = std::iter::successors(Some(site), |&site| code.sites[site].placed_at);
             let user = outward.find(|&site| !code.sites[site].is_standard).unwrap_or(site);
             let Site { graph, node, .. } = &code.sites[user];
-            self.users.insert(site, (self.spans[user], format!("at node `{node}` in `{graph}`")));
+            self.origins.users.insert(site, (self.spans[user], format!("at node `{node}` in `{graph}`")));
             code.externs.push(described)
         })
     }
 
     pub fn site(&mut self, graph: &Name, node: &Name, span: Span, placed_at: Option<SiteId>) -> SiteId {
         let (code, source) = (&mut self.symbols.types.code, self.sources.get(span.file));
-        let name = || source.map_or_else(|| "built in".to_owned(), |source| source.name.clone());
-        let file = *self.files.entry(span.file).or_insert_with(|| code.files.push(name()));
+        let (file, is_new) = self.origins.files.insert_full(span.file);
+        if is_new {
+            code.files.push(source.map_or_else(|| "built in".to_owned(), |source| source.name.clone()));
+        }
         let (line, column) = source.map_or((1, 1), |source| source.position(span.range().start));
         self.spans.push(span);
         code.sites.push(Site {
-            file,
+            file: FileId::at(file),
             line,
             column,
             graph: graph.clone(),

@@ -14,7 +14,8 @@ use bpvm_vm::catalog::Catalog;
 use self::model::Diagram;
 use crate::names::Names;
 use crate::source::{Problem, Problems, Sources, Span};
-use crate::{Diagnostics, Loader, Options};
+use crate::stages::Job;
+use crate::{Diagnostics, Loader, Options, pack};
 
 /// The graphs of a program, ready to be drawn as SVG.
 ///
@@ -44,11 +45,11 @@ pub fn draw<H: Host>(
 ) -> Result<Pictures, Diagnostics> {
     let mut diagrams = Vec::new();
     let options = &Options { lints: true, ..options.clone() };
-    let compiled = crate::compile_and_look::<H>(path, loader, catalog, options, &mut |symbols, checked, sources| {
-        diagrams = gather::diagrams(symbols, checked, sources);
+    let compiled = pack::unpacked(Job { path, catalog, options }, loader, |job, loader| {
+        job.run::<H>(loader, &mut |symbols, checked, sources| diagrams = gather::diagrams(symbols, checked, sources))
     });
     let problems = match compiled {
-        Ok(compiled) => compiled.advice,
+        Ok(built) => built.compiled.advice,
         Err(mistakes) if diagrams.is_empty() => return Err(mistakes),
         Err(mistakes) => mistakes,
     };

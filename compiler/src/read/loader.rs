@@ -4,22 +4,24 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
+use foldhash::HashMap;
+
 /// The largest file that is read, in bytes.
-pub(super) const MAX_FILE: usize = 1 << 29;
+pub const MAX_FILE: usize = 1 << 29;
 
 /// A source of graph files: a file system, an archive, or strings in memory.
 ///
 /// ```
-/// struct Pack(std::collections::HashMap<&'static str, &'static str>);
+/// struct Zip(std::collections::HashMap<&'static str, &'static str>);
 ///
-/// impl bpvm::Loader for Pack {
+/// impl bpvm::Loader for Zip {
 ///     fn read(&mut self, path: &str) -> std::io::Result<Vec<u8>> {
 ///         Ok(self.0.get(path).ok_or(std::io::ErrorKind::NotFound)?.as_bytes().to_vec())
 ///     }
 /// }
 ///
-/// let mut pack = Pack([("a.ron", r#"(version: 1, imports: ["b.ron"])"#), ("b.ron", "(version: 1)")].into());
-/// bpvm::compile("a.ron", &mut pack, &bpvm::Library::<()>::new(), &Default::default())?;
+/// let mut zip = Zip([("a.ron", r#"(version: 1, imports: ["b.ron"])"#), ("b.ron", "(version: 1)")].into());
+/// bpvm::compile("a.ron", &mut zip, &bpvm::Library::<()>::new(), &Default::default())?;
 /// # Ok::<(), bpvm::Diagnostics>(())
 /// ```
 pub trait Loader {
@@ -73,12 +75,47 @@ impl<P: AsRef<str>, C: AsRef<[u8]>> Loader for &[(P, C)] {
     }
 }
 
-fn beside(from: &str, import: &str) -> PathBuf {
+/// Reads each file once, so that all who look at it see the same bytes, even if it is a pipe or is being edited.
+pub struct Remembering<'l> {
+    loader: &'l mut dyn Loader,
+    contents: HashMap<String, io::Result<Vec<u8>>>,
+}
+
+impl<'l> Remembering<'l> {
+    pub fn new(loader: &'l mut dyn Loader) -> Self {
+        Self { loader, contents: HashMap::default() }
+    }
+
+    pub fn look(&mut self, path: &str) -> &io::Result<Vec<u8>> {
+        self.contents.entry(path.to_owned()).or_insert_with(|| self.loader.read(path))
+    }
+
+    /// For a file that nobody else will ask for.
+    pub fn take(&mut self, path: &str) -> io::Result<Vec<u8>> {
+        self.contents.remove(path).unwrap_or_else(|| self.loader.read(path))
+    }
+}
+
+impl Loader for Remembering<'_> {
+    fn read(&mut self, path: &str) -> io::Result<Vec<u8>> {
+        self.look(path).as_ref().cloned().map_err(|error| io::Error::new(error.kind(), error.to_string()))
+    }
+
+    fn resolve(&mut self, from: &str, import: &str) -> String {
+        self.loader.resolve(from, import)
+    }
+
+    fn identify(&mut self, path: &str) -> String {
+        self.loader.identify(path)
+    }
+}
+
+pub fn beside(from: &str, import: &str) -> PathBuf {
     Path::new(from).parent().unwrap_or(Path::new("")).join(import)
 }
 
 /// Drops each `.`, and each `..` along with the folder before it.
-fn tidy(path: &Path) -> String {
+pub fn tidy(path: &Path) -> String {
     let mut tidy = PathBuf::new();
     for part in path.components() {
         match part {

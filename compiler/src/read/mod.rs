@@ -8,40 +8,37 @@ mod loader;
 pub mod standard;
 pub mod syntax;
 mod token;
+mod tree;
 
-use std::collections::VecDeque;
-
-use foldhash::HashSet;
-pub use loader::{Files, Loader};
+use bpvm_vm::pack::Pack;
+pub use loader::{Files, Loader, MAX_FILE, Remembering, beside, tidy};
+pub use tree::Tree;
 
 use crate::import;
 use crate::source::{Problem, Problems, Source, Sources, Span};
 
-/// Reads the files at `paths`, which come first in the result, then their imports, and last the text of the `host`'s externs.
+/// Reads the files of a `tree`, which grows by their imports, in its order, and last the text of the `host`'s externs.
 ///
 /// Gives `None` if any is missing or broken, since checking the rest would report every name that it declares.
 pub fn read(
-    paths: &[&str],
+    tree: &mut Tree,
     host: Option<&str>,
     loader: &mut dyn Loader,
     sources: &mut Sources,
     problems: &mut Problems,
 ) -> Option<Vec<syntax::File>> {
-    let (mut files, mut complete) = (Vec::new(), true);
-    let mut seen = HashSet::default();
-    let mut queue = VecDeque::from_iter(paths.iter().map(|&path| (path.to_owned(), Span::NOWHERE)));
-    while let Some((path, imported_at)) = queue.pop_front() {
-        if !seen.insert(loader.identify(&path)) {
-            continue;
+    let (mut files, mut imported_at) = (Vec::new(), vec![Span::NOWHERE; tree.len()]);
+    for index in 0.. {
+        let Some(&span) = imported_at.get(index) else { break };
+        let source = load(&tree[index].path, span, loader, sources).map_err(|problem| problems.report(problem));
+        let Some(file) = source.ok().and_then(|source| parse(source, sources, problems)) else { continue };
+        for import in &file.imports {
+            tree.import(index, import, loader);
+            imported_at.resize(tree.len(), import.span);
         }
-        let source = load(&path, imported_at, loader, sources).map_err(|problem| problems.report(problem));
-        let file = source.ok().and_then(|source| parse(source, sources, problems));
-        complete &= file.is_some();
-        if let Some(file) = file {
-            queue.extend(file.imports.iter().map(|import| (loader.resolve(&path, import), import.span)));
-            files.push(file);
-        }
+        files.push(file);
     }
+    let complete = files.len() == tree.len();
     if let Some(text) = host {
         files.push(parse(Source::new("the host's externs", text.to_owned()), sources, problems)?);
     }
@@ -59,7 +56,9 @@ pub fn require_identifier(name: expression::Word, problems: &mut Problems) {
 fn load(path: &str, imported_at: Span, loader: &mut dyn Loader, sources: &mut Sources) -> Result<Source, Problem> {
     let unreadable = |reason: String| Problem::new(imported_at, format!("cannot read `{path}`: {reason}"));
     let bytes = loader.read(path).map_err(|error| unreadable(error.to_string()))?;
-    if import::is_unreal(path) {
+    if Pack::is_one(&bytes) {
+        return Err(unreadable("it is a pack, which is a whole program".into()));
+    } else if import::is_unreal(path) {
         // The file is kept only if a problem points into it, so that the graph is the source that comes next.
         let convert = |sources: &mut Sources| import::convert(&[(path, &bytes)], sources);
         let imported = convert(&mut Sources::default()).or_else(|_| convert(sources))?;

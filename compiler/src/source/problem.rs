@@ -62,6 +62,13 @@ impl Problem {
         self
     }
 
+    /// As the only mistake, when it is at no place in a file.
+    pub fn alone(self) -> Diagnostics {
+        let mut problems = Problems::default();
+        problems.report(self);
+        problems.finish(&Sources::default())
+    }
+
     pub fn too_large_for_int64(span: Span) -> Self {
         Problem::new(span, "this whole number is too large for an `Int64`").help("add `.0` to make it a `Float`")
     }

@@ -13,11 +13,13 @@ pub struct Graphs<'a> {
     /// Those of the latest attempt, whether or not it had mistakes.
     pub files: WatchedFiles,
     pub compiling: Duration,
+    /// Whether a pack or the cache had the latest program.
+    pub was_ready: bool,
 }
 
 impl<'a> Graphs<'a> {
     pub fn new(run: &'a Run) -> Self {
-        Self { run, files: WatchedFiles::default(), compiling: Duration::ZERO }
+        Self { run, files: WatchedFiles::default(), compiling: Duration::ZERO, was_ready: false }
     }
 
     pub fn compile(&mut self, launch: Option<Launch>) -> Result<Compiled, Refusal> {
@@ -27,6 +29,7 @@ impl<'a> Graphs<'a> {
         let build = Build { tier, patience, launch, stub, observable: run.observing.is_on(), lints: false };
         let compiled = run.externs.compile(&run.file, &mut self.files, build)?;
         self.compiling += start.elapsed();
+        self.was_ready = compiled.was_ready;
         Ok(compiled)
     }
 }

@@ -65,7 +65,7 @@ impl<'a> Session<'a> {
         }
         if let (Some(actor), Some(launched)) = (self.actor, &self.launched) {
             let calls = launched.calls.iter().map(String::as_str);
-            for method in [launched.set.as_str()].into_iter().chain(is_new.then_some("BeginPlay")).chain(calls) {
+            for method in launched.set.as_deref().into_iter().chain(is_new.then_some("BeginPlay")).chain(calls) {
                 self.printer.call(&mut self.world, actor, method);
             }
         }
@@ -101,14 +101,15 @@ impl<'a> Session<'a> {
             console.fault(message);
         }
         self.recording.inspect(|recording| recording.finish(&console));
-        if let (Some(actor), Some(launched)) = (self.actor, &self.launched) {
-            self.printer.call(&mut self.world, actor, &launched.show);
+        if let (Some(actor), Some(Launched { show: Some(show), .. })) = (self.actor, &self.launched) {
+            self.printer.call(&mut self.world, actor, show);
         }
         self.observers.finish(&console);
         if self.run.stats {
             let (stats, frames, compiling) = (self.world.stats(), self.world.frame(), self.graphs.compiling);
-            let native = self.world.program().compiled_natively();
-            console.aside(Summary { stats, frames, native, compiling, running: self.start.elapsed() - compiling });
+            let (native, was_ready) = (self.world.program().compiled_natively(), self.graphs.was_ready);
+            let running = self.start.elapsed() - compiling;
+            console.aside(Summary { stats, frames, native, compiling, was_ready, running });
         }
         if is_checked(self.run) {
             drop_and_check(self.world, &console);

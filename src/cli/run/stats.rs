@@ -12,6 +12,7 @@ pub struct Summary {
     /// In the native tier, how many functions and loops have machine code.
     pub native: Option<usize>,
     pub compiling: Duration,
+    pub was_ready: bool,
     pub running: Duration,
 }
 
@@ -46,7 +47,8 @@ impl fmt::Display for Summary {
         if let Some(count) = self.native {
             writeln!(f, "{:width$}{count:>COLUMN$} functions and loops", "native code")?;
         }
-        writeln!(f, "{:width$}{:>COLUMN$.3} ms", "compiling", self.compiling.as_secs_f64() * 1e3)?;
+        let how = if self.was_ready { ", from a pack or the cache" } else { "" };
+        writeln!(f, "{:width$}{:>COLUMN$.3} ms{how}", "compiling", self.compiling.as_secs_f64() * 1e3)?;
         write!(f, "{:width$}{:>COLUMN$.3} ms", "running", self.running.as_secs_f64() * 1e3)
     }
 }

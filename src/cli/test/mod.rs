@@ -8,7 +8,7 @@ mod trial;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use bpvm::{Files, Program, Settings};
+use bpvm::{Compiled, Files, Settings};
 
 use self::coverage::Coverage;
 use self::trial::{Trial, Verdict};
@@ -71,7 +71,7 @@ impl Test {
         let programs = self.compile()?;
         self.junit.as_deref().map(junit::check).transpose()?;
         let coverage = self.coverage.then(Coverage::default);
-        let run = |(file, program): (String, Program)| self.suite(file, &program, coverage.as_ref(), console);
+        let run = |(file, compiled): (String, Compiled)| self.suite(file, &compiled, coverage.as_ref(), console);
         let suites: Vec<Suite> = programs.into_iter().filter_map(run).collect();
         if suites.is_empty() {
             console.note("found no event or function whose name starts with `Test`");
@@ -88,7 +88,7 @@ impl Test {
     }
 
     /// Every file, so that nothing runs unless all can.
-    fn compile(&self) -> Result<Vec<(String, Program)>, Refusal> {
+    fn compile(&self) -> Result<Vec<(String, Compiled)>, Refusal> {
         let (mut programs, mut mistakes) = (Vec::new(), Vec::new());
         for file in find::files(&self.roots)? {
             let build = Build {
@@ -99,7 +99,7 @@ impl Test {
                 ..Build::default()
             };
             match self.externs.compile(&file, &mut Files, build) {
-                Ok(compiled) => programs.push((file, compiled.program)),
+                Ok(compiled) => programs.push((file, compiled)),
                 Err(Refusal::Mistakes(more)) => mistakes.extend(more),
                 Err(other) => return Err(other),
             }
@@ -108,8 +108,15 @@ impl Test {
     }
 
     /// `None` if the file has no tests.
-    fn suite(&self, file: String, program: &Program, coverage: Option<&Coverage>, console: &Console) -> Option<Suite> {
-        let (start, mut tests) = (Instant::now(), find::tests(program.code(), &file));
+    fn suite(
+        &self,
+        file: String,
+        compiled: &Compiled,
+        coverage: Option<&Coverage>,
+        console: &Console,
+    ) -> Option<Suite> {
+        let program = &compiled.program;
+        let (start, mut tests) = (Instant::now(), find::tests(program.code(), &compiled.main_file));
         let all = Some(tests.len()).filter(|&all| all > 0)?;
         tests.retain(|test| self.filters.is_empty() || self.filters.iter().any(|filter| test.name.contains(filter)));
         coverage.inspect(|coverage| coverage.include(program));

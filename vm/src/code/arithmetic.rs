@@ -1,5 +1,7 @@
 //! The operators on plain slots. Each is defined once, here, for the interpreter, the lanes and constant folding.
 
+use serde::{Deserialize, Serialize};
+
 /// How a Rust value sits in a slot.
 pub trait Bits: Copy {
     const IS_FLOAT: bool;
@@ -49,7 +51,7 @@ macro_rules! operators {
         }
     ) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         #[repr(u8)]
         pub enum $operators {
             $($(#[$each])* $name,)*

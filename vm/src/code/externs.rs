@@ -1,8 +1,10 @@
 //! The host's nodes that a program uses, as its graphs declare them. Linking finds each by name.
 
+use serde::{Deserialize, Serialize};
+
 use super::{ClassId, Param, Signature, SiteId, TypeId};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Extern {
     /// Such as `WindAt`, or for a member `Pawn.Jump`, with the class that declares it.
     pub name: String,
@@ -20,7 +22,7 @@ pub struct Extern {
     pub site: SiteId,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ExternKind {
     Pure,
     Action,

@@ -4,6 +4,8 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 
+use serde::{Deserialize, Serialize};
+
 /// An index into one kind of [`Table`].
 pub trait Id: Copy {
     fn at(index: usize) -> Self;
@@ -16,7 +18,7 @@ pub trait Id: Copy {
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident;)*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, ::serde::Serialize, ::serde::Deserialize)]
         pub struct $name(pub u32);
 
         impl $crate::code::Id for $name {
@@ -63,9 +65,11 @@ ids! {
 }
 
 /// A vector that is indexed by `I`.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
 pub struct Table<I, T> {
     items: Vec<T>,
+    #[serde(skip)]
     index: PhantomData<fn(I)>,
 }
 

@@ -1,6 +1,7 @@
 //! A compiled program as plain data: the compiler's output and the verifier's input. Nothing here runs or is trusted.
 
 mod arithmetic;
+mod bytes;
 mod externs;
 mod ids;
 mod op;
@@ -11,6 +12,8 @@ mod rename;
 mod types;
 
 use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
 
 pub use arithmetic::{BinaryOp, Bits, Specialise, UnaryOp};
 pub use externs::{Extern, ExternKind};
@@ -25,8 +28,9 @@ pub use types::{Kind, MAX_WIDTH, Member, Type, Types};
 pub const AWAITED: &str = "@Awaited";
 
 /// A whole program. The default holds what is built in: the types, `Object`, `Actor` and its three events.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Code {
+    #[serde(with = "bytes::types")]
     pub types: Types,
     /// A parent comes before its children.
     pub classes: Table<ClassId, Class>,
@@ -38,6 +42,8 @@ pub struct Code {
     pub waits: Table<WaitId, Wait>,
     pub texts: Table<TextId, String>,
     pub sites: Table<SiteId, Site>,
+    /// Whoever stores the code stores these apart, since they depend on where it was compiled.
+    #[serde(skip)]
     pub files: Table<FileId, String>,
     pub renames: Vec<Rename>,
     /// Whether `Tick` events may run in lanes.
@@ -46,7 +52,7 @@ pub struct Code {
     pub is_observable: bool,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Class {
     pub name: String,
     /// Only `Object` has none. An interface's is `Object`.
@@ -65,7 +71,7 @@ pub struct Class {
 }
 
 /// A part of every instance of `class` and its children.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Field {
     pub class: ClassId,
     /// For a value of an event frame or a wait, the path of its node, such as `loop/next`.
@@ -74,7 +80,7 @@ pub struct Field {
     pub role: Role,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Role {
     /// The only role that keeps objects alive.
     Variable,
@@ -88,7 +94,7 @@ pub enum Role {
     Wait,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Method {
     /// As a host calls it and a delegate prints it.
     pub name: String,
@@ -98,7 +104,7 @@ pub struct Method {
     pub kind: MethodKind,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum MethodKind {
     /// An event or function.
     Declared,
@@ -110,13 +116,13 @@ pub enum MethodKind {
     Launch,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Signature {
     pub params: Vec<Param>,
     pub outputs: Vec<Param>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Param {
     pub name: String,
     pub ty: TypeId,
@@ -154,7 +160,7 @@ impl Signature {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Function {
     /// Such as `Door.Open`.
     pub name: String,
@@ -170,7 +176,7 @@ pub struct Function {
 }
 
 /// One form of a node of the [`Catalog`](crate::catalog::Catalog).
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Native {
     pub node: String,
     pub form: u32,
@@ -182,7 +188,7 @@ pub struct Native {
     pub outputs: Vec<TypeId>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Wait {
     /// Has [`Role::Wait`], and belongs to this wait alone.
     pub field: FieldId,
@@ -194,7 +200,7 @@ pub struct Wait {
 }
 
 /// A node, as warnings, stacks and listings name it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Site {
     pub file: FileId,
     pub line: u32,

@@ -4,6 +4,8 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::parts::{HasParts, Part, PartMut};
 use super::print::Print;
 use super::{
@@ -13,7 +15,7 @@ use super::{
 
 macro_rules! ops {
     ($($(#[$doc:meta])* $name:ident { $($field:ident: $ty:ty),* })*) => {
-        #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         pub enum Op {
             $($(#[$doc])* $name { $($field: $ty),* },)*
         }
@@ -120,7 +122,7 @@ ops! {
 }
 
 /// Mostly an [`Event`](crate::Event) at the op's node.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Probe {
     /// A call does, which may be an entry from outside.
     Starts,

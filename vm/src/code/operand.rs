@@ -1,9 +1,11 @@
 //! What ops read and write: slots, variables, constants and places.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Bits, ClassId, FieldId, FunctionId, MethodId, Slot, TextId, TypeId};
 
 /// One slot of a field of an instance.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Var {
     pub field: FieldId,
     /// Slots from the start of the field.
@@ -11,7 +13,7 @@ pub struct Var {
 }
 
 /// One slot that an op reads. A string or container is only borrowed: an op that keeps it takes a count of its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Operand {
     Slot(Slot),
     /// Of Self.
@@ -37,7 +39,7 @@ impl From<Slot> for Operand {
 }
 
 /// One slot that an op writes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Cell {
     Slot(Slot),
     /// Of Self.
@@ -63,7 +65,7 @@ impl From<Cell> for Operand {
 /// container outlives an op, and a nested element changes in place.
 ///
 /// A place is *missing* if its object is `None`, or an index or key is not there. That is one warning.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Place {
     pub root: Root,
     pub steps: Vec<Step>,
@@ -71,7 +73,7 @@ pub struct Place {
     pub ty: TypeId,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Root {
     /// Exactly this slot; only under [`Op::Borrow`](super::Op::Borrow) may the value go on into the slots after it.
     /// A local struct is otherwise reached with moves.
@@ -85,14 +87,14 @@ pub enum Root {
 }
 
 /// From a container to `offset` slots into one of its elements.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Step {
     Index { index: Operand, offset: u32 },
     Key { key: Vec<Operand>, offset: u32 },
 }
 
 /// What a store does when its place is missing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum IfMissing {
     /// Adds a missing map key, and warns of anything else.
     Warn,
@@ -101,13 +103,13 @@ pub enum IfMissing {
 }
 
 /// A value with its type, for the ops that serve every type.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Typed {
     pub ty: TypeId,
     pub slots: Vec<Operand>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Callee {
     Function(FunctionId),
     /// Whichever function the receiver's class has for it. With none, the call does nothing and gives defaults.
@@ -115,7 +117,7 @@ pub enum Callee {
 }
 
 /// The Self of a call. A call that is skipped gives the defaults of its callee's output types.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Receiver {
     /// The caller's own, alive or not. A function of no class takes this too, and ignores it.
     This,

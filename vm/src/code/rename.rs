@@ -1,8 +1,10 @@
 //! The former names that graphs declare with `was`, by which a save or a running world follows an edit.
 
+use serde::{Deserialize, Serialize};
+
 use super::ClassId;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Rename {
     /// The class that is renamed, that declares the member, or in whose event graph the node is placed.
     pub class: ClassId,
@@ -11,7 +13,7 @@ pub struct Rename {
     pub new: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Renamed {
     Class,
     /// A variable or a dispatcher.

@@ -13,10 +13,11 @@
 //! All zeros is always a valid value: false, 0, empty, `None`. It is the default of every type but a struct.
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
 use super::{ClassId, FunctionId, Table, TypeId};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Type {
     Bool,
     Int,
@@ -46,7 +47,7 @@ pub enum Type {
 }
 
 /// A field of a struct.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Member {
     pub name: String,
     pub ty: TypeId,
@@ -55,7 +56,7 @@ pub struct Member {
 }
 
 /// What the machine must know of a slot to stay safe. A slot has one kind for its whole life.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Kind {
     /// Any bits are safe: handles, classes and variants are checked where they are used.
     Plain,

@@ -70,7 +70,7 @@ impl fmt::Display for Change {
 
 #[cold]
 fn damaged(what: &str) -> Error {
-    Error::BadSave(format!("the save is damaged: {what}"))
+    Error::BadSave(file::ENVELOPE.damaged(what))
 }
 
 #[inline]

@@ -1,0 +1,164 @@
+//! Finds a job's program in a cache, or compiles it and puts it there.
+//!
+//! A key must cover every file, but only parsing a file tells what it imports, and parsing is slow. So the files are taken
+//! a level of imports at a time. The key of all that is known so far leads to the imports of the latest level, or, if
+//! that has none, to the program. No entry ever changes, and none holds a folder's name.
+
+use std::ops::Range;
+
+use bpvm_vm::code::Code;
+use bpvm_vm::internal::LinkError;
+use bpvm_vm::{Host, Program};
+use serde::{Deserialize, Serialize};
+
+use super::backend::Backend;
+use crate::import::{IMPORTED, is_unreal};
+use crate::read::{Remembering, Tree};
+use crate::stages::{Built, Job};
+use crate::{Compiled, Diagnostics, Launched};
+
+#[derive(Serialize, Deserialize)]
+enum Entry {
+    /// For each file of the level, as it spells them.
+    Imports(Vec<Vec<String>>),
+    /// The code's bytes follow.
+    Program { launched: Option<Launched>, files: Vec<FileName> },
+}
+
+#[derive(Serialize, Deserialize)]
+enum FileName {
+    InTree(usize),
+    Other(String),
+}
+
+pub fn compile<H: Host>(job: Job, loader: &mut Remembering) -> Result<Compiled<H>, Diagnostics> {
+    let cache = job.options.cache.as_ref().filter(|_| !job.options.lints && job.catalog.host.mistakes.is_empty());
+    if let Some(compiled) = cache.and_then(|cache| find(&*cache.0.top, job, loader)) {
+        return Ok(compiled);
+    }
+    let built = job.run(loader, &mut |_, _, _| {})?;
+    cache.and_then(|cache| store(&*cache.0.top, job, &built, loader));
+    Ok(built.compiled)
+}
+
+fn find<H: Host>(cache: &dyn Backend, job: Job, loader: &mut Remembering) -> Option<Compiled<H>> {
+    let mut tree = job.tree(loader);
+    let mut keys = Keys::new(job, &tree);
+    loop {
+        let key = keys.read_level(&tree, loader)?;
+        let value = cache.get(&key)?;
+        let linked = match postcard::take_from_bytes(&value) {
+            Ok((Entry::Imports(lists), [])) if lists.len() == keys.level.len() => {
+                for (from, list) in keys.level.clone().zip(lists) {
+                    list.iter().for_each(|import| tree.import(from, import, loader));
+                }
+                keys.descend(&tree);
+                continue;
+            }
+            Ok((Entry::Program { launched, files }, code)) => {
+                let names = files.into_iter().map(|file| file.spell(&tree)).collect::<Option<_>>();
+                names
+                    .and_then(|names| Code::from_bytes(code, names))
+                    .map(|code| (Program::link(code, job.catalog), launched))
+            }
+            _ => None,
+        };
+        match linked {
+            Some((Ok(program), launched)) => {
+                let main_file = FileName::InTree(0).spell(&tree)?;
+                return Some(Compiled {
+                    program,
+                    advice: Diagnostics::default(),
+                    launched,
+                    main_file,
+                    was_ready: true,
+                });
+            }
+            // The entry is sound, and compiling will say where the host falls short.
+            Some((Err(LinkError::Unlinked(_)), _)) => {}
+            _ => cache.remove(&key),
+        }
+        return None;
+    }
+}
+
+fn store<H: Host>(cache: &dyn Backend, job: Job, built: &Built<H>, loader: &mut Remembering) -> Option<()> {
+    let mut keys = Keys::new(job, &built.tree);
+    loop {
+        let key = keys.read_level(&built.tree, loader)?;
+        let spelled = |file: usize| built.tree[file].imports.iter().map(|(import, _)| import.clone()).collect();
+        let lists: Vec<Vec<String>> = keys.level.clone().map(spelled).collect();
+        if lists.iter().all(Vec::is_empty) {
+            let files = built
+                .code_files()
+                .map(|(name, file)| file.map_or_else(|| FileName::Other(name.clone()), FileName::InTree));
+            let entry = Entry::Program { launched: built.compiled.launched.clone(), files: files.collect() };
+            cache.put(&key, [postcard::to_stdvec(&entry).ok()?, built.compiled.program.code().to_bytes()].concat());
+            return Some(());
+        }
+        cache.put(&key, postcard::to_stdvec(&Entry::Imports(lists)).ok()?);
+        keys.descend(&built.tree);
+    }
+}
+
+impl FileName {
+    fn spell(self, tree: &Tree) -> Option<String> {
+        match self {
+            Self::Other(name) => Some(name),
+            Self::InTree(file) => {
+                let path = &tree.iter().nth(file)?.path;
+                Some(format!("{path}{}", if is_unreal(path) { IMPORTED } else { "" }))
+            }
+        }
+    }
+}
+
+/// Gives the key of each level in turn. The hash is cryptographic, since a stranger may write some of the graphs.
+struct Keys {
+    start: String,
+    hasher: blake3::Hasher,
+    /// Of the tree's files.
+    level: Range<usize>,
+}
+
+impl Keys {
+    fn new(job: Job, tree: &Tree) -> Self {
+        let (compiler, options) = (env!("BPVM_COMPILER_BUILD"), job.options);
+        let start = format!(
+            "vm={} compiler={compiler} optimised={} observable={} launch={:?}",
+            Code::BUILD,
+            job.is_optimised(),
+            options.observable,
+            options.launch
+        );
+        let mut keys = Self { start, hasher: blake3::Hasher::new(), level: 0..tree.roots };
+        keys.absorb(job.catalog.host.externs.as_deref().unwrap_or_default().as_bytes());
+        keys.absorb(&(tree.roots as u64).to_le_bytes());
+        keys
+    }
+
+    /// There is no key if a file cannot be read.
+    fn read_level(&mut self, tree: &Tree, loader: &mut Remembering) -> Option<String> {
+        for file in self.level.clone().map(|file| &tree[file]) {
+            // Only for Unreal's text does the name matter: it becomes a blueprint's.
+            self.absorb(if is_unreal(&file.path) { file.name().as_bytes() } else { &[] });
+            self.absorb(loader.look(&file.path).as_ref().ok()?);
+        }
+        Some(format!("{} inputs={}", self.start, self.hasher.finalize()))
+    }
+
+    /// Goes on to the files that this level's are the first to import.
+    fn descend(&mut self, tree: &Tree) {
+        let mut next = self.level.end..self.level.end;
+        for &(_, file) in self.level.clone().flat_map(|from| &tree[from].imports) {
+            self.absorb(&(file as u64).to_le_bytes());
+            next.end = next.end.max(file + 1);
+        }
+        self.absorb(&[]);
+        self.level = next;
+    }
+
+    fn absorb(&mut self, bytes: &[u8]) {
+        self.hasher.update(&(bytes.len() as u64).to_le_bytes()).update(bytes);
+    }
+}

@@ -1,0 +1,79 @@
+//! Makes a pack. Its bytes depend on no clock, folder, line end or cache.
+
+use bpvm_vm::Host;
+use bpvm_vm::catalog::Catalog;
+use bpvm_vm::code::{ClassId, Code};
+use bpvm_vm::pack::{File, Label, Pack};
+use indexmap::IndexSet;
+
+use crate::Options;
+use crate::import::IMPORTED;
+use crate::read::{Loader, MAX_FILE, beside, tidy};
+use crate::source::{Diagnostics, Problem, Span};
+use crate::stages::{Built, Job};
+
+/// Compiles the graph file or pack at `path` into a pack. The catalog need not have the externs that it uses.
+#[doc(hidden)]
+pub fn pack<H: Host>(
+    path: &str,
+    loader: &mut dyn Loader,
+    catalog: &Catalog,
+    options: &Options,
+) -> Result<Vec<u8>, Diagnostics> {
+    let (mut catalog, options) = (catalog.clone(), &Options { lints: false, ..options.clone() });
+    catalog.host.stand_ins = true;
+    let bytes = super::unpacked(Job { path, catalog: &catalog, options }, loader, |job, loader| {
+        Ok(seal(&job.run::<H>(loader, &mut |_, _, _| {})?, job))
+    })?;
+    if bytes.len() > MAX_FILE {
+        let message = format!("the pack of `{path}` would be larger than {} MiB", MAX_FILE >> 20);
+        return Err(Problem::new(Span::NOWHERE, message).alone());
+    }
+    Ok(bytes)
+}
+
+fn seal<H: Host>(built: &Built<H>, job: Job) -> Vec<u8> {
+    let (code, names) = (built.compiled.program.code(), names(built));
+    let is_actor =
+        |name: &String| code.classes.iter().any(|(id, class)| class.name == *name && code.is_a(id, ClassId::ACTOR));
+    let label = Label {
+        is_optimised: job.is_optimised(),
+        actor: built.first_blueprint.clone().filter(is_actor),
+        files: built.code_files().map(|(name, file)| file.map_or(name, |file| &names[file]).clone()).collect(),
+    };
+    let files = built.tree.iter().enumerate().map(|(index, found)| File {
+        name: &names[index],
+        text: &built.source(index).text,
+        imports: found.imports.iter().map(|(import, file)| (&**import, *file as u32)).collect(),
+    });
+    Pack {
+        files: files.collect(),
+        roots: built.tree.roots as u32,
+        host: job.catalog.host.externs.as_deref(),
+        build: Code::BUILD,
+        compiled: &label.before(code),
+    }
+    .seal()
+}
+
+/// What each file would be called if the main one were in the current folder.
+fn names<H: Host>(built: &Built<H>) -> IndexSet<String> {
+    let mut paths: Vec<String> = built.tree.iter().take(built.tree.roots).map(|root| root.name().to_owned()).collect();
+    for (from, found) in built.tree.iter().enumerate() {
+        for (import, file) in &found.imports {
+            if *file == paths.len() {
+                paths.push(tidy(&beside(&paths[from], import)));
+            }
+        }
+    }
+    let mut names = IndexSet::new();
+    for (index, path) in paths.iter().enumerate() {
+        // Unreal's text is packed as the graph that it became, so that a later importer cannot change it.
+        let suffix = if built.source(index).name.ends_with(IMPORTED) { IMPORTED } else { "" };
+        let mut name = format!("{}{suffix}", path.trim_end_matches(IMPORTED));
+        while !names.insert(name.clone()) {
+            name = format!("{index}/{name}");
+        }
+    }
+    names
+}

@@ -1,0 +1,124 @@
+//! A pack: a compiled program and its sources, in one file that may be a stranger's.
+//!
+//! [`Pack`] is the format's version 1, which every later release must read. What [`Pack::compiled`] holds may change freely.
+
+use serde::{Deserialize, Serialize};
+
+use crate::code::Code;
+use crate::envelope::Envelope;
+use crate::error::Error;
+use crate::host::{Host, Library};
+use crate::program::{LinkError, Program};
+
+const ENVELOPE: Envelope = Envelope { noun: "pack", signature: b"BPVMPACK", version: 1 };
+
+#[derive(Serialize, Deserialize)]
+pub struct Pack<'a> {
+    /// The main file is the first.
+    #[serde(borrow)]
+    pub files: Vec<File<'a>>,
+    /// How many of the first files were named to the compiler. It reached the others by imports.
+    pub roots: u32,
+    /// The declarations of the host that it was compiled for, as a graph file.
+    pub host: Option<&'a str>,
+    /// The [`Code::BUILD`] that wrote `compiled`.
+    pub build: &'a str,
+    #[serde(serialize_with = "as_bytes")]
+    pub compiled: &'a [u8],
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct File<'a> {
+    /// Relative to the main file's folder, and unlike any other's.
+    pub name: &'a str,
+    pub text: &'a str,
+    /// Each as the text spells it, with the index of the file that it led to.
+    pub imports: Vec<(&'a str, u32)>,
+}
+
+/// What comes before the code in [`Pack::compiled`].
+#[derive(Serialize, Deserialize)]
+pub struct Label {
+    pub is_optimised: bool,
+    /// The main file's first blueprint, if that is an actor.
+    pub actor: Option<String>,
+    pub files: Vec<String>,
+}
+
+impl Label {
+    pub fn before(&self, code: &Code) -> Vec<u8> {
+        let mut bytes = postcard::to_stdvec(self).expect("a vector takes any bytes");
+        bytes.append(&mut code.to_bytes());
+        bytes
+    }
+}
+
+impl<'a> Pack<'a> {
+    pub fn is_one(bytes: &[u8]) -> bool {
+        bytes.starts_with(ENVELOPE.signature)
+    }
+
+    pub fn seal(&self) -> Vec<u8> {
+        ENVELOPE.seal(postcard::to_io(self, vec![0; Envelope::HEADER]).expect("a vector takes any bytes"))
+    }
+
+    pub fn open(bytes: &'a [u8]) -> Result<Self, Error> {
+        match postcard::take_from_bytes::<Self>(ENVELOPE.open(bytes).map_err(Error::BadPack)?) {
+            Ok((pack, [])) if pack.names_its_own_files() => Ok(pack),
+            _ => Err(damaged("its list of sources cannot be read")),
+        }
+    }
+
+    /// The code is yet to be verified.
+    pub fn code(&self) -> Result<(Label, Code), Error> {
+        if self.build != Code::BUILD {
+            return Err(Error::OutdatedPack);
+        }
+        let read = || {
+            let (label, code) = postcard::take_from_bytes::<Label>(self.compiled).ok()?;
+            Code::from_bytes(code, label.files.clone()).map(|code| (label, code))
+        };
+        read().ok_or_else(|| damaged("its bytecode cannot be read"))
+    }
+
+    fn names_its_own_files(&self) -> bool {
+        let mut imports = self.files.iter().flat_map(|file| &file.imports);
+        let count = self.files.len();
+        (1..=count).contains(&(self.roots as usize)) && imports.all(|&(_, file)| (file as usize) < count)
+    }
+}
+
+impl<H: Host> Program<H> {
+    /// Loads what `bpvm pack` wrote, with no compiler. The bytes may be a stranger's: all of the bytecode is verified, and each
+    /// extern is linked to the library's node of the same name and signature.
+    ///
+    /// A pack of another release gives [`Error::OutdatedPack`]. With the crate `bpvm`, call `load_pack`, which rebuilds it.
+    ///
+    /// ```
+    /// use bpvm_vm::{Error, Library, Program};
+    ///
+    /// let loaded = Program::from_pack(b"(version: 1)", &Library::<()>::new());
+    /// assert_eq!(loaded.unwrap_err(), Error::BadPack("this is not a pack of bpvm".to_owned()));
+    /// ```
+    pub fn from_pack(pack: &[u8], library: &Library<H>) -> Result<Self, Error> {
+        let catalog = library.catalog();
+        if !catalog.host.mistakes.is_empty() {
+            return Err(Error::Mismatch(catalog.host.mistakes.join("\n")));
+        }
+        Self::link(Pack::open(pack)?.code()?.1, &catalog).map_err(|error| match error {
+            LinkError::Invalid(error) => damaged(error),
+            LinkError::Unlinked(externs) => {
+                Error::Mismatch(externs.into_iter().map(|each| each.message).collect::<Vec<_>>().join("\n"))
+            }
+        })
+    }
+}
+
+pub fn damaged(what: impl std::fmt::Display) -> Error {
+    Error::BadPack(ENVELOPE.damaged(what))
+}
+
+/// The same bytes as a sequence would give, all at once.
+fn as_bytes<S: serde::Serializer>(bytes: &[u8], to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_bytes(bytes)
+}
