@@ -4,11 +4,13 @@ mod cli;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
+
+use self::cli::examples;
 
 /// Runs and inspects Blueprint-style node graphs.
 #[derive(Parser)]
-#[command(name = "bpvm", version, args_override_self = true)]
+#[command(name = "bpvm", version, args_override_self = true, after_help = examples::BPVM)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -19,26 +21,38 @@ struct Arguments {
 #[derive(clap::Subcommand)]
 enum Command {
     /// Spawn a file's first blueprint and tick until nothing is left to happen
+    #[command(after_help = examples::RUN)]
     Run(Box<cli::Run>),
     /// Report mistakes and lints without running anything
+    #[command(after_help = examples::CHECK)]
     Check(cli::Check),
     /// Run each event or function whose name starts with Test, in a fresh world
+    #[command(after_help = examples::TEST)]
     Test(cli::Test),
     /// Draw the graphs of a file
+    #[command(after_help = examples::VIEW)]
     View(cli::View),
     /// Turn Blueprint text from Unreal into a graph file
+    #[command(after_help = examples::IMPORT)]
     Import(cli::Import),
     /// Compile a file and its imports into one file to ship
+    #[command(after_help = examples::PACK)]
     Pack(cli::Pack),
     /// Show, clean or verify the cache of compiled graphs
-    #[command(subcommand)]
+    #[command(subcommand, after_help = examples::CACHE)]
     Cache(cli::Upkeep),
     /// Show the bytecode, with each instruction's node beside it
+    #[command(after_help = examples::DISASM)]
     Disasm(cli::Disasm),
     /// Print a save as readable RON
+    #[command(after_help = examples::INSPECT)]
     Inspect(cli::Inspect),
     /// List or search the standard nodes
+    #[command(after_help = examples::NODES)]
     Nodes(cli::Nodes),
+    /// Print the script that lets a shell complete bpvm's commands and flags
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions(cli::Completions),
 }
 
 fn main() -> ExitCode {
@@ -56,6 +70,7 @@ fn main() -> ExitCode {
         Command::Disasm(disasm) => disasm.execute(&console),
         Command::Inspect(inspect) => inspect.execute(&console),
         Command::Nodes(nodes) => nodes.execute(&console),
+        Command::Completions(completions) => completions.execute(&Arguments::command(), &console),
     };
     console.finish(outcome)
 }

@@ -2,8 +2,10 @@
 
 mod caching;
 mod check;
+mod completions;
 mod console;
 mod disasm;
+pub mod examples;
 mod explain;
 mod import;
 mod inspect;
@@ -25,6 +27,7 @@ use bpvm_vm::catalog::Catalog;
 
 pub use caching::Caching;
 pub use check::Check;
+pub use completions::Completions;
 pub use console::Console;
 pub use disasm::Disasm;
 pub use import::Import;

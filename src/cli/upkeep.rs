@@ -4,13 +4,15 @@ use bpvm::{Cache, CacheStats, Files};
 use bpvm_compiler::{Holding, Launch, Retention};
 
 use super::numbers::duration;
-use super::{Build, Console, Externs, Refusal, caching};
+use super::{Build, Console, Externs, Refusal, caching, examples};
 
 #[derive(clap::Subcommand)]
 pub enum Upkeep {
     /// Show what each store holds, and what runs have counted in each layer
+    #[command(after_help = examples::CACHE_STATS)]
     Stats,
     /// Empty the local stores, or remove only what a limit excludes
+    #[command(after_help = examples::CACHE_CLEAN)]
     Clean {
         /// Keep what has been used in the last DAYS
         #[arg(long, value_name = "DAYS", value_parser = duration)]
@@ -23,6 +25,7 @@ pub enum Upkeep {
         shared: bool,
     },
     /// Read every entry, and drop those that are damaged
+    #[command(after_help = examples::CACHE_VERIFY)]
     Verify(Verify),
 }
 

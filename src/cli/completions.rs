@@ -1,0 +1,32 @@
+//! `bpvm completions`: prints the script with which a shell completes the command's words.
+
+use clap::Command;
+use clap_complete::Shell;
+
+use super::{Console, Refusal};
+
+#[derive(clap::Args)]
+pub struct Completions {
+    /// The shell that will read the script
+    shell: Shell,
+}
+
+impl Completions {
+    pub fn execute(self, command: &Command, console: &Console) -> Result<(), Refusal> {
+        // The generator panics if a write fails, as one to a closed pipe does.
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut as_in_help(command), "bpvm", &mut script);
+        console.print(String::from_utf8_lossy(&script).trim_end());
+        Ok(())
+    }
+}
+
+/// The generator would offer the hidden flags too, which are for tests.
+fn as_in_help(command: &Command) -> Command {
+    let about = command.get_about().cloned().unwrap_or_default();
+    let shown = Command::new(command.get_name().to_owned())
+        .about(about)
+        .args(command.get_arguments().filter(|argument| !argument.is_hide_set()))
+        .subcommands(command.get_subcommands().map(as_in_help));
+    command.get_version().into_iter().fold(shown, |shown, version| shown.version(version.to_owned()))
+}

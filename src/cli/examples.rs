@@ -1,0 +1,59 @@
+//! The examples that end each `--help`. A test runs them all.
+
+macro_rules! examples {
+    ($($name:ident: $($line:literal)+;)*) => {
+        $(pub const $name: &str = concat!("Examples:", $("\n  ", $line),+);)*
+    };
+}
+
+examples! {
+    BPVM:
+        "bpvm check game.ron"
+        "bpvm run game.ron"
+        "bpvm help run";
+    RUN:
+        "bpvm run game.ron --stamp"
+        "bpvm run game.ron --set Coins=9 --show Coins"
+        "bpvm run game.ron --frames 30 --save game.save"
+        "bpvm run game.ron --load game.save"
+        "bpvm run game.ron --record run.html";
+    CHECK:
+        "bpvm check game.ron"
+        "bpvm check game.ron --externs host.ron --deny --format json";
+    TEST:
+        "bpvm test"
+        "bpvm test game.ron --filter Door --coverage";
+    VIEW:
+        "bpvm view game.ron -o game.html"
+        "bpvm view game.ron --graph Door -o door.svg";
+    IMPORT:
+        "bpvm import door.t3d -o door.ron"
+        "bpvm run door.ron --stub";
+    PACK:
+        "bpvm pack game.ron -o game.bpk"
+        "bpvm run game.bpk";
+    CACHE:
+        "bpvm cache stats"
+        "bpvm cache clean";
+    CACHE_STATS:
+        "bpvm cache stats";
+    CACHE_CLEAN:
+        "bpvm cache clean"
+        "bpvm cache clean --max-days 7 --max-megabytes 100";
+    CACHE_VERIFY:
+        "bpvm cache verify"
+        "bpvm cache verify game.ron";
+    DISASM:
+        "bpvm disasm game.ron"
+        "bpvm disasm game.ron BeginPlay --tier plain";
+    INSPECT:
+        "bpvm run game.ron --frames 30 --save game.save"
+        "bpvm inspect game.save";
+    NODES:
+        "bpvm nodes delay"
+        "bpvm nodes --externs host.ron sound";
+    COMPLETIONS:
+        "bpvm completions bash > bpvm.bash"
+        "bpvm completions zsh > _bpvm"
+        "bpvm completions fish > bpvm.fish";
+}
