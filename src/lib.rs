@@ -42,12 +42,24 @@ pub use self::saves::check_save_path;
 pub use self::saves::write_save;
 pub use self::watched::WatchedFiles;
 
+/// The pages whose Rust runs as tests.
 #[cfg(doctest)]
-#[doc = include_str!("../docs/embedding.md")]
-#[doc = include_str!("../docs/debugging.md")]
-#[doc = include_str!("../docs/packs.md")]
-#[doc = include_str!("../docs/cache.md")]
-struct Manual;
+mod manual {
+    #[doc = include_str!("../docs/cache.md")]
+    struct Cache;
+    #[doc = include_str!("../docs/debugging.md")]
+    struct Debugging;
+    #[doc = include_str!("../docs/embedding.md")]
+    struct Embedding;
+    #[doc = include_str!("../docs/lints.md")]
+    struct Lints;
+    #[doc = include_str!("../docs/memory.md")]
+    struct Memory;
+    #[doc = include_str!("../docs/packs.md")]
+    struct Packs;
+    #[doc = include_str!("../docs/saving.md")]
+    struct Saving;
+}
 
 /// Compiles a graph file, and all that it imports, or [loads](load_pack) a pack. The error has every mistake that was found.
 ///

@@ -13,6 +13,11 @@ fn the_pictures_in_the_manual_are_fresh() {
         ("locate", "graphs/demos/pathfinding.ron --graph Scout.Locate"),
         ("arranged", "tests/pictures/arranged.ron"),
         ("mistaken", "tests/pictures/mistaken.ron"),
+        ("moles-peek", "examples/moles/peek.ron"),
+        ("moles-mole", "examples/moles/mole.ron"),
+        ("moles-hasty", "examples/moles/hasty.ron --graph Garden"),
+        ("moles-garden", "examples/moles/garden.ron --graph Garden"),
+        ("moles-arcade", "examples/moles/arcade.ron --graph Arcade"),
     ];
     assert_eq!(fs::read_dir(format!("{ROOT}/docs/pictures")).unwrap().count(), pictures.len());
     for (name, arguments) in pictures {
