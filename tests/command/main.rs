@@ -4,6 +4,7 @@ mod cache;
 mod externs;
 mod files;
 mod flags;
+mod help;
 mod inspect;
 mod lints;
 mod live;
@@ -12,6 +13,7 @@ mod native;
 mod observing;
 mod packs;
 mod pictures;
+mod promises;
 mod recording;
 mod saves;
 mod saves_as_text;
@@ -78,6 +80,19 @@ impl Folder {
     #[track_caller]
     fn bpvm(&self, line: &str) -> Transcript {
         Transcript::of(&mut self.command(line))
+    }
+
+    /// Runs lines that must all succeed, with the command on the `PATH` and a cache in this folder. Gives both streams as one.
+    #[cfg(unix)]
+    #[track_caller]
+    fn shell(&self, script: &str) -> String {
+        let built = PathBuf::from(env!("CARGO_BIN_EXE_bpvm")).with_file_name("");
+        let mut shell = Command::new("sh");
+        shell.args(["-ec", &format!("exec 2>&1\n{script}")]).current_dir(&self.0).env_remove("CLICOLOR_FORCE");
+        shell.env("PATH", format!("{}:{}", built.display(), std::env::var("PATH").unwrap()));
+        let said = Transcript::of(support::with_cache(&mut shell, &self.path("cache")));
+        assert_eq!(said.status, 0, "{script}\n{said}");
+        said.stdout
     }
 }
 

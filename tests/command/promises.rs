@@ -1,0 +1,43 @@
+//! What a release has offered is still there. The lists in `promised/` only ever grow: see `docs/compatibility.md`.
+
+use crate::help::{flags_in, helps};
+use crate::{Folder, bpvm};
+
+#[test]
+fn every_promised_subcommand_and_flag_is_there() {
+    let helps = helps();
+    for line in include_str!("promised/flags.txt").lines() {
+        let (name, flags) = line.split_once(':').unwrap();
+        let (_, help) = helps.iter().find(|each| each.0 == name).unwrap_or_else(|| panic!("`{name}` is gone"));
+        for flag in flags.split_whitespace() {
+            assert!(flags_in(help).any(|each| each == flag), "`{name}` has lost {flag}");
+        }
+    }
+}
+
+/// A line is a row of the node reference, without its help and backticks.
+#[test]
+fn every_promised_node_has_its_pins() {
+    let reference = bpvm("nodes --markdown").output().replace('`', "");
+    let rows: Vec<_> = reference.lines().filter_map(|row| row.strip_prefix("| ")).map(cells).collect();
+    for line in include_str!("promised/nodes.txt").lines() {
+        let promised = cells(line);
+        let keeps = |row: &Vec<Vec<&str>>| row.iter().zip(&promised).all(|(now, then)| now.starts_with(then));
+        assert!(rows.iter().any(keeps), "this node is gone, or has changed: {line}");
+    }
+}
+
+/// The name, the inputs and the outputs, each as a list.
+fn cells(row: &str) -> Vec<Vec<&str>> {
+    let cells = row.split(" |").take(3);
+    cells.map(|cell| cell.split(',').map(str::trim).filter(|pin| !pin.is_empty()).collect()).collect()
+}
+
+#[test]
+fn every_promised_lint_can_be_allowed() {
+    let names: Vec<_> = include_str!("promised/lints.txt").lines().collect();
+    let folder = Folder::new();
+    let node = format!(r#"(node: "Event BeginPlay", allow: {names:?})"#);
+    folder.write("a.ron", format!(r#"(version: 1, blueprints: {{"A": (graph: {{"begin": {node}}})}})"#));
+    assert_eq!(folder.bpvm("check --deny a.ron").output(), "");
+}
