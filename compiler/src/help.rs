@@ -86,7 +86,7 @@ fn host_routines(symbols: &mut Symbols) -> Vec<NodeHelp> {
     let routines: Vec<_> = symbols.routines.ids().filter(|&id| symbols.host.declares(Callable::Routine(id))).collect();
     let describe = |id| {
         let Routine { name, home, kind, pure, .. } = symbols.routines[id].clone();
-        let class = if let Home::Class(class) = home { Some(class) } else { None };
+        let class = home.class();
         let (owner, called) = (class.map_or("", |class| symbols.class_name(class)), symbols.full_name(home, &name));
         let (name, help) = match kind {
             RoutineKind::Host(node) => (called, node.help.as_deref().unwrap_or("A node of the host.").to_owned()),

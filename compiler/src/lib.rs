@@ -15,16 +15,14 @@
 //! it writes a graph file for Unreal's text. `stages` runs them in turn, unless `pack` or `cache` has the result already.
 #![deny(missing_docs)]
 
-#[doc(hidden)]
-pub mod backend;
+mod backend;
 mod cache;
 mod check;
 mod declare;
 mod expand;
 mod help;
 mod import;
-#[doc(hidden)]
-pub mod ir;
+mod ir;
 mod lint;
 mod lower;
 mod names;
@@ -45,6 +43,8 @@ pub use self::cache::{Holding, Retention};
 pub use self::check::launch::{Launch, Launched};
 #[doc(hidden)]
 pub use self::help::{NodeHelp, PinHelp, extern_help, node_help};
+#[doc(hidden)]
+pub use self::import::one_line;
 pub use self::import::{Imported, import};
 pub use self::pack::pack;
 pub use self::picture::{Pictures, draw};
@@ -110,6 +110,12 @@ pub struct Compiled<H: Host = ()> {
     /// Whether it came from a cache or a pack's bytecode.
     #[doc(hidden)]
     pub was_ready: bool,
+}
+
+impl<H: Host> Compiled<H> {
+    fn ready(program: Program<H>, launched: Option<Launched>, main_file: String) -> Self {
+        Compiled { program, advice: Diagnostics::default(), launched, main_file, was_ready: true }
+    }
 }
 
 impl<H: Host> std::fmt::Debug for Compiled<H> {

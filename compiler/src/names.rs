@@ -1,9 +1,9 @@
 //! Tables of names, searched as the language says: by exact spelling, then ignoring case, spaces and underscores.
 
-pub use bpvm_vm::internal::loosely as fold;
 use std::cell::OnceCell;
 use std::sync::Arc;
 
+pub use bpvm_vm::internal::{fold_case, folded, loosely as fold, loosely_equal};
 use foldhash::HashMap;
 
 pub type Name = Arc<str>;
@@ -47,7 +47,7 @@ impl<T> Names<T> {
         if let Some(index) = &mut self.index {
             index.exact.insert(name.clone(), self.entries.len());
             if let Some(loose) = index.loose.get_mut() {
-                loose.entry(fold(&name).collect()).or_default().push(self.entries.len());
+                loose.entry(folded(&name)).or_default().push(self.entries.len());
             }
         }
         self.entries.push((name, value));
@@ -72,7 +72,7 @@ impl<T> Names<T> {
             None => (0..self.entries.len()).filter(|&at| loosely_equal(&self.entries[at].0, name)).collect(),
             Some(index) => {
                 let loose = index.loose.get_or_init(|| self.loose_index());
-                loose.get(&fold(name).collect::<String>()).cloned().unwrap_or_default()
+                loose.get(&folded(name)).cloned().unwrap_or_default()
             }
         };
         positions.into_iter().map(|at: usize| (&*self.entries[at].0, &self.entries[at].1))
@@ -113,7 +113,7 @@ impl<T> Names<T> {
     fn loose_index(&self) -> HashMap<String, Vec<usize>> {
         let mut loose = HashMap::<_, Vec<_>>::default();
         for (position, name) in self.names().enumerate() {
-            loose.entry(fold(name).collect()).or_default().push(position);
+            loose.entry(folded(name)).or_default().push(position);
         }
         loose
     }
@@ -170,13 +170,9 @@ impl<T> Found<T> {
     }
 }
 
-pub fn loosely_equal(a: &str, b: &str) -> bool {
-    fold(a).eq(fold(b))
-}
-
 /// The number in a pin's name such as `Then2`, `then_2` or `Item 2`.
 pub fn number_after(prefix: &str, name: &str) -> Option<usize> {
-    let folded: String = fold(name).collect();
+    let folded = folded(name);
     let digits = folded.strip_prefix(&prefix.to_lowercase())?;
     digits.parse().ok().filter(|number: &usize| number.to_string() == digits)
 }

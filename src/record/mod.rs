@@ -32,14 +32,13 @@ use crate::{Host, Observation, Pictures, World};
 pub struct Recorder(Arc<Mutex<Recording>>);
 
 impl Recorder {
-    /// The limit of [`Recorder::default`], in bytes.
+    #[doc(hidden)]
     pub const DEFAULT_LIMIT: usize = 20_000_000;
-
-    /// The least limit, in bytes. A smaller one counts as this.
+    #[doc(hidden)]
     pub const LEAST_LIMIT: usize = 50_000;
 
     /// Keeps as many of the latest steps as fit in `limit` bytes of the page, with the state of the actors. The pictures, the
-    /// table of their nodes and the script come on top.
+    /// table of their nodes and the script come on top. The least limit is 50,000, and that of [`Recorder::default`] is 20,000,000.
     pub fn new(limit: usize) -> Self {
         Self(Arc::new(Mutex::new(Recording::new(limit.max(Self::LEAST_LIMIT)))))
     }

@@ -45,7 +45,10 @@ pub use world::{Output, Settings};
 /// For the compiler, the command and [`data!`]. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::host::{Description, Flat, Packer, Sink, Source, Unlinked, Unpacker, capitalised, loosely};
+    pub use crate::heap::fold_case;
+    pub use crate::host::{
+        Description, Flat, Packer, Sink, Source, Unlinked, Unpacker, capitalised, folded, loosely, loosely_equal,
+    };
     pub use crate::lanes::Obstacle;
     pub use crate::program::LinkError;
     pub use crate::save::inspect;

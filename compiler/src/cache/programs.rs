@@ -12,8 +12,8 @@ use bpvm_vm::{Host, Program};
 use serde::{Deserialize, Serialize};
 
 use super::backend::Backend;
-use crate::import::{IMPORTED, is_unreal};
-use crate::read::{Remembering, Tree};
+use crate::import::is_unreal;
+use crate::read::{Remembering, Tree, source_name};
 use crate::stages::{Built, Job};
 use crate::{Compiled, Diagnostics, Launched};
 
@@ -66,13 +66,7 @@ fn find<H: Host>(cache: &dyn Backend, job: Job, loader: &mut Remembering) -> Opt
         match linked {
             Some((Ok(program), launched)) => {
                 let main_file = FileName::InTree(0).spell(&tree)?;
-                return Some(Compiled {
-                    program,
-                    advice: Diagnostics::default(),
-                    launched,
-                    main_file,
-                    was_ready: true,
-                });
+                return Some(Compiled::ready(program, launched, main_file));
             }
             // The entry is sound, and compiling will say where the host falls short.
             Some((Err(LinkError::Unlinked(_)), _)) => {}
@@ -105,10 +99,7 @@ impl FileName {
     fn spell(self, tree: &Tree) -> Option<String> {
         match self {
             Self::Other(name) => Some(name),
-            Self::InTree(file) => {
-                let path = &tree.iter().nth(file)?.path;
-                Some(format!("{path}{}", if is_unreal(path) { IMPORTED } else { "" }))
-            }
+            Self::InTree(file) => (file < tree.len()).then(|| source_name(&tree[file].path)),
         }
     }
 }

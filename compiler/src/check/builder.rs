@@ -125,7 +125,9 @@ impl<'b, 'a> Builder<'b, 'a> {
             }
             let input = match argument {
                 Some(argument) => self.converter().argument(argument, pin, ty),
-                None => self.unwired(pin, ty, span),
+                None if pin.is_target() => self.own_target(&signature.forms[typing.form].inputs, ty, span),
+                None if pin.role == PinRole::Optional => Ok(Operand::new(ty, Source::Absent).into()),
+                None => Ok(self.default(pin, ty)),
             };
             inputs.push(self.recover(input));
         }
@@ -183,19 +185,15 @@ impl<'b, 'a> Builder<'b, 'a> {
         }
     }
 
-    fn unwired(&mut self, pin: &Pin, ty: TypeId, span: Span) -> Result<Input, Problem> {
-        if pin.is_target() {
-            let this = self.scope.this(span).map_err(|problem| problem.help("wire `Target` to an object"))?;
-            if !self.symbols.types.converts(this.ty, ty) {
-                let message = format!("`Target` is not wired, and Self is not {}", self.symbols.types.spell_one(ty));
-                return Err(Problem::new(span, message));
-            }
-            return Ok(Operand { ty, ..this }.into());
+    /// Self, for a target that is not wired. If one of the other `pins` is called `Target`, it is called `Self`.
+    fn own_target(&mut self, pins: &[Pin], ty: TypeId, span: Span) -> Result<Input, Problem> {
+        let name = if pins.iter().any(|pin| &*pin.name == "Target" && !pin.is_target()) { "Self" } else { "Target" };
+        let this = self.scope.this(span).map_err(|problem| problem.help(format!("wire `{name}` to an object")))?;
+        if !self.symbols.types.converts(this.ty, ty) {
+            let message = format!("`{name}` is not wired, and Self is not {}", self.symbols.types.spell_one(ty));
+            return Err(Problem::new(span, message));
         }
-        Ok(match pin.role {
-            PinRole::Optional => Operand::new(ty, Source::Absent).into(),
-            _ => self.default(pin, ty),
-        })
+        Ok(Operand { ty, ..this }.into())
     }
 
     /// The pin's declared default as a `ty`, or else that type's.

@@ -3,7 +3,7 @@
 use bpvm_vm::code::{MethodId, Table};
 use foldhash::{HashMap, HashSet};
 
-use super::graph::{Action, Callee, Graph, GraphId, Node, Operand, Source};
+use super::graph::{Action, Callee, Graph, GraphId, Node, Source};
 use crate::declare::merge::Conflict;
 use crate::declare::symbols::Symbols;
 use crate::source::{Problems, Span};
@@ -48,19 +48,12 @@ impl Uses<'_, '_> {
             _ => None,
         };
         declared.into_iter().for_each(&mut *visit);
-        node.inputs.iter().for_each(|input| self.of_operand(&input.operand, visit));
-    }
-
-    fn of_operand(&self, operand: &Operand, visit: &mut impl FnMut(Span)) {
-        if let Source::Variable(field) | Source::Member(_, field) = operand.source {
-            visit(self.symbols.fields[field].pin.span);
-        }
-        match &operand.source {
-            Source::Field(inner, _) | Source::Member(inner, _) | Source::Converted(inner) => {
-                self.of_operand(inner, visit)
-            }
-            Source::Element(both) => both.iter().for_each(|each| self.of_operand(each, visit)),
-            _ => {}
+        for input in &node.inputs {
+            input.operand.parts(&mut |part| {
+                if let Source::Variable(field) | Source::Member(_, field) = part.source {
+                    visit(self.symbols.fields[field].pin.span);
+                }
+            });
         }
     }
 }

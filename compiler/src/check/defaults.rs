@@ -77,8 +77,13 @@ pub fn of_class(symbols: &mut Symbols, problems: &mut Problems, class: ClassId) 
     let own = symbols.classes[class].fields.iter().filter(|&(_, &field)| symbols.fields[field].property.is_none());
     let own = own.map(|(_, &field)| (field, symbols.fields[field].pin.clone()));
     let mut writes: Vec<(FieldId, Pin)> = own.filter(|(_, pin)| needs_code(symbols, pin)).collect();
+    let mut given = foldhash::HashSet::default();
     for Entry { key, value } in blueprint.iter().flat_map(|blueprint| &blueprint.value.defaults) {
         match symbols.expect_field(class, key.word(), false) {
+            Ok(field) if !given.insert(field) => {
+                let name = &symbols.fields[field].pin.name;
+                problems.report(Problem::new(key.span, format!("the default of `{name}` is given twice")));
+            }
             Ok(field) if symbols.fields[field].property.is_some() => {
                 let problem = Problem::new(key.span, format!("`{}` is a property, which the host keeps", &**key));
                 problems.report(problem.help("it has no default; set it in `BeginPlay` instead"));

@@ -212,12 +212,28 @@ impl Operand {
         if let Source::Converted(inner) = &self.source { inner.unconverted() } else { self }
     }
 
-    /// Visits the operands inside it that have no others inside them.
+    /// Visits it, and all the operands inside it.
+    pub fn parts<'o>(&'o self, visit: &mut impl FnMut(&'o Operand)) {
+        visit(self);
+        self.inner().iter().for_each(|inner| inner.parts(visit));
+    }
+
+    /// Visits those of its parts that have no others inside them.
     pub fn leaves(&self, visit: &mut impl FnMut(&Operand)) {
+        self.parts(&mut |part| {
+            if part.inner().is_empty() {
+                visit(part);
+            }
+        });
+    }
+
+    fn inner(&self) -> &[Operand] {
         match &self.source {
-            Source::Field(inner, _) | Source::Member(inner, _) | Source::Converted(inner) => inner.leaves(visit),
-            Source::Element(both) => both.iter().for_each(|each| each.leaves(visit)),
-            _ => visit(self),
+            Source::Field(inner, _) | Source::Member(inner, _) | Source::Converted(inner) => {
+                std::slice::from_ref(inner)
+            }
+            Source::Element(both) => &both[..],
+            _ => &[],
         }
     }
 }

@@ -102,7 +102,11 @@ impl Resolver<'_, '_> {
     fn unknown(&self, name: Word, placing: Placing) -> Problem {
         let what = if matches!(placing, Placing::Call { .. }) { "pure node, function or struct" } else { "node" };
         let problem = Problem::new(name.span, format!("there is no {what} named `{}`", name.text));
-        let mut owners = self.symbols.classes.iter().filter(|(_, class)| class.callables.exact(name.text).is_some());
+        let mut owners = self
+            .symbols
+            .classes
+            .iter()
+            .filter(|(_, class)| matches!(class.callables.exact(name.text), Some(Callable::Routine(_))));
         if let Some((owner, _)) = owners.next() {
             let owner = self.symbols.class_name(owner);
             return problem.help(format!("`{owner}` has one; call it as `{owner}.{}`, on a target", name.text));

@@ -7,6 +7,7 @@ use super::builder::Builder;
 use super::graph::{Action, Link, NodeId, Operand, Source};
 use crate::declare::builtin::Flow;
 use crate::declare::types::UNKNOWN;
+use crate::names::fold_case;
 use crate::names::loosely_equal;
 use crate::read::keyword::qualified;
 use crate::read::syntax::{Node, Text};
@@ -98,7 +99,7 @@ fn cases(builder: &mut Builder, id: NodeId, written: &Node) -> Vec<Option<Operan
     for key in written.exec.iter().map(|link| &link.key) {
         let case = case(builder, key, ty).map_err(|problem| builder.report(problem));
         let identity = case.as_ref().ok().map(|case| match case.as_ref().map(|case| &case.source) {
-            Some(Source::Text(text)) if ty == TypeId::NAME => Some(text.to_lowercase()),
+            Some(Source::Text(text)) if ty == TypeId::NAME => Some(fold_case(text).collect()),
             source => source.map(|source| format!("{source:?}")),
         });
         if let Some(first) = identity.and_then(|identity| seen.insert(identity, key.span)) {

@@ -23,7 +23,6 @@ use self::builder::Builder;
 use self::graph::{Graph, GraphId, GraphKind};
 use self::macros::Macros;
 use self::nodes::check_nodes;
-pub use self::nodes::mentions;
 use self::scope::{Scope, Within};
 use crate::declare::pins::{Declares, pins};
 use crate::declare::symbols::{Home, RoutineId, RoutineKind, Symbols};

@@ -16,7 +16,8 @@ use crate::declare::renames::claimed_twice;
 use crate::declare::signature::PinRole;
 use crate::declare::types::WILDCARD_CLASS;
 use crate::order;
-use crate::read::expression::{Expr, ExprKind, Word, expression};
+use crate::read::expression::mentions;
+use crate::read::expression::{Expr, Word, expression};
 use crate::read::keyword::{Keyword, keyword};
 use crate::read::require_identifier;
 use crate::read::syntax::{self, Entry, Text};
@@ -195,27 +196,6 @@ fn dependencies(builder: &Builder, node: &Written) -> Vec<NodeId> {
         });
     }
     found
-}
-
-/// Visits each bare name in an expression, along with the name after its dot.
-pub fn mentions(expr: &Expr, member: Option<&str>, visit: &mut impl FnMut(&str, Option<&str>)) {
-    let inner: Vec<&Expr> = match &expr.kind {
-        ExprKind::Name(name) => return visit(name, member),
-        ExprKind::Member(whole, name) => return mentions(whole, Some(name.text), visit),
-        ExprKind::Index(container, index) => vec![container, index],
-        ExprKind::Array(items) => items.iter().collect(),
-        ExprKind::Call { target: None, name: Word { text: "Class", .. }, arguments }
-            if matches!(arguments[..], [Expr { kind: ExprKind::Name(_), .. }]) =>
-        {
-            return;
-        }
-        ExprKind::Call { target, arguments, .. } => target.as_deref().into_iter().chain(arguments).collect(),
-        ExprKind::Unary(_, operand) => vec![operand],
-        ExprKind::Chain(first, rest) => std::iter::once(&**first).chain(rest.iter().map(|(_, right)| right)).collect(),
-        ExprKind::Select(operands) => operands.iter().collect(),
-        _ => return,
-    };
-    inner.into_iter().for_each(|expr| mentions(expr, None, visit));
 }
 
 fn report_cycle(builder: &mut Builder, nodes: &[Written], cycle: &[usize]) {

@@ -13,7 +13,7 @@ pub struct Scope {
     pub home: Home,
     /// The type of Self. A function of no class has none, and a macro has that of its placing.
     pub this: Option<TypeId>,
-    /// Locals, then inputs.
+    /// Inputs and locals. A local hides an input of its name.
     pub locals: Names<Operand>,
     pub within: Within,
     /// Whether only a constant expression is allowed.
@@ -29,7 +29,7 @@ pub enum Within {
 
 impl Scope {
     pub fn new(symbols: &mut Symbols, home: Home, within: Within) -> Self {
-        let this = if let Home::Class(class) = home { Some(symbols.types.object(class)) } else { None };
+        let this = home.class().map(|class| symbols.types.object(class));
         Scope { home, this, locals: Names::default(), within, constant: false }
     }
 
@@ -78,17 +78,22 @@ impl Scope {
     pub fn expect(&self, symbols: &Symbols, name: Word) -> Result<Operand, Problem> {
         let loose = || Found::only(self.loose(symbols, name.text).into_iter()).one();
         self.exact(symbols, name.text).or_else(loose).ok_or_else(|| {
+            if self.fields(symbols).any(|fields| fields.exact(name.text).is_some()) {
+                return Problem::new(name.span, format!("`{}` is a dispatcher, not a variable", name.text));
+            }
             let problem = Problem::new(name.span, format!("there is no variable `{}` here", name.text));
             symbols.unless_inherited(self.home, problem).suggest(name.text, self.names(symbols))
         })
     }
 
     pub fn names<'s>(&'s self, symbols: &'s Symbols) -> impl Iterator<Item = &'s str> {
-        self.locals.names().chain(self.fields(symbols).flat_map(Names::names))
+        let variables =
+            self.fields(symbols).flat_map(Names::iter).filter(|&(_, &field)| variable(symbols, field).is_some());
+        self.locals.names().chain(variables.map(|(name, _)| &**name))
     }
 
     fn fields<'s>(&self, symbols: &'s Symbols) -> impl Iterator<Item = &'s Names<FieldId>> {
-        let class = if let Home::Class(class) = self.home { class } else { ClassId::OBJECT };
+        let class = self.home.class().unwrap_or(ClassId::OBJECT);
         symbols.lineage(class).map(|class| &class.fields)
     }
 }

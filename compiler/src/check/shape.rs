@@ -78,7 +78,9 @@ fn build(template: Template, group: &[&str], placing: Placing) -> Result<Templat
 fn format(form: &Form, name: Word, placing: Placing) -> Result<Template, Problem> {
     let pin = &form.inputs[0];
     let literal = |expr: &Expr| if let ExprKind::Text(text) = &expr.kind { Some(text.clone()) } else { None };
-    let is_format = |key: &Text| loosely_equal(key, &pin.name);
+    let is_exact = matches!(placing, Placing::Node(node) if node.values.iter().map(|value| &value.key)
+        .chain(node.wires.iter().map(|wire| &wire.key)).any(|key| **key == *pin.name));
+    let is_format = |key: &Text| if is_exact { **key == *pin.name } else { loosely_equal(key, &pin.name) };
     let text = match placing {
         Placing::Call { first, .. } => first.and_then(literal),
         Placing::Node(node) => {
@@ -95,6 +97,12 @@ fn format(form: &Form, name: Word, placing: Placing) -> Result<Template, Problem
     let text = text.ok_or_else(|| {
         Problem::new(name.span, "`Format` needs constant text on its pin `Format`").help("such as `Hello, {Name}`")
     })?;
+    let pieces = format_pieces(&text);
+    if pieces.iter().any(|&(_, hole)| hole == Some(&*pin.name)) {
+        return Err(
+            Problem::new(name.span, "`{Format}` would be the pin that holds the text").help("give it another name")
+        );
+    }
     let (mut inputs, mut positions) = (vec![pin.clone()], Names::numbered([pin.name.clone()]));
     let mut position = |name: &str| match positions.insert(name, inputs.len()) {
         Err(&earlier) => earlier,
@@ -103,7 +111,6 @@ fn format(form: &Form, name: Word, placing: Placing) -> Result<Template, Problem
             inputs.len() - 1
         }
     };
-    let pieces =
-        format_pieces(&text).into_iter().map(|(piece, name)| (piece.into(), name.map(&mut position))).collect();
+    let pieces = pieces.into_iter().map(|(piece, name)| (piece.into(), name.map(&mut position))).collect();
     Ok(Template::simple(Action::Format(pieces), true, inputs, form.outputs.clone()))
 }

@@ -11,6 +11,7 @@ use super::template::Template;
 use crate::declare::signature::Pin;
 use crate::declare::types::{NONE, UNKNOWN};
 use crate::names::{Found, loosely_equal};
+use crate::read::expression::CONSTANTS;
 use crate::read::expression::{Expr, ExprKind, Word, expression};
 use crate::read::syntax::{Literal, Text, Value};
 use crate::source::{Problem, Span};
@@ -122,8 +123,14 @@ impl Builder<'_, '_> {
     fn unknown(&self, Word { text, span }: Word) -> Problem {
         let problem = Problem::new(span, format!("there is no node or variable named `{text}`"));
         let problem = self.symbols.unless_inherited(self.scope.home, problem);
-        let enums = || self.symbols.type_names.iter().filter(|(_, (ty, _))| self.symbols.types.is_enum(*ty));
-        let owner = enums().find(|(_, (ty, _))| self.symbols.variants[ty].exact(text).is_some());
+        let enums = || {
+            self.symbols
+                .type_layers(self.scope.home)
+                .flat_map(|types| types.iter())
+                .filter(|(_, (ty, _))| self.symbols.types.is_enum(*ty))
+        };
+        let owner = enums()
+            .find(|(_, (ty, _))| self.symbols.variants.get(ty).is_some_and(|variants| variants.exact(text).is_some()));
         let ty = self.symbols.find_type(self.scope.home, text).map(|ty| &self.symbols.types[ty]);
         let help = match (text, ty, owner) {
             ("null" | "nil" | "nullptr" | "NULL", ..) => "the lack of an object is written `None`".to_owned(),
@@ -135,7 +142,7 @@ impl Builder<'_, '_> {
             _ => {
                 let near =
                     self.scope.names(self.symbols).chain(enums().map(|(name, _)| &**name)).chain(self.ids.names());
-                let constants = ["true", "false", "None", "Self"].into_iter().filter(|word| loosely_equal(word, text));
+                let constants = CONSTANTS.into_iter().filter(|word| loosely_equal(word, text));
                 let problem = problem.suggest(text, constants.chain(near));
                 return problem.help(format!("text in a wire has quotes: `'{text}'`"));
             }

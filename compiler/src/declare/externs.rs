@@ -124,7 +124,7 @@ impl<'a> Declarer<'_, 'a> {
 
     /// A node may not share its name with an event of every actor, which would hide it from them all.
     fn name_extern(&mut self, home: Home, name: &Text, id: RoutineId) {
-        let class = if let Home::Class(class) = home { class } else { ClassId::ACTOR };
+        let class = home.class().unwrap_or(ClassId::ACTOR);
         if let Some(&first) = self.symbols.lineage(class).find_map(|class| class.callables.exact(name)) {
             self.problems.report(Problem::declared_twice(name, name.span, self.symbols.span_of(first)));
         } else if home == Home::Host {

@@ -6,6 +6,7 @@ use super::signature::{Pin, PinRole};
 use super::symbols::{Home, Symbols};
 use super::types::{EXEC, MAX_TYPE_SIZE, OTHER, TooLarge, UNKNOWN, WILDCARD};
 use crate::names::{Names, loosely_equal};
+use crate::read::expression::CONSTANTS;
 use crate::read::expression::{TypeName, declaration, type_name};
 use crate::read::syntax::Text;
 use crate::source::{Problem, Problems, Span};
@@ -85,7 +86,7 @@ impl Resolver<'_, '_> {
             }
         };
         let (name, span) = (declared.name.text, declared.name.span);
-        if ["true", "false", "None", "Self"].contains(&name) {
+        if CONSTANTS.contains(&name) {
             self.problems
                 .report(Problem::new(span, format!("`{name}` is a constant, so nothing else can have that name")));
         }

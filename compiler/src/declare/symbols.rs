@@ -59,6 +59,12 @@ pub enum Home {
     Class(ClassId),
 }
 
+impl Home {
+    pub fn class(self) -> Option<ClassId> {
+        if let Home::Class(class) = self { Some(class) } else { None }
+    }
+}
+
 /// What a name in a node, or before a parenthesis, may stand for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Callable {
@@ -275,14 +281,14 @@ impl<'a> Symbols<'a> {
 
     /// Every name that could be called from `home`.
     pub fn callable_names(&self, home: Home) -> impl Iterator<Item = &str> {
-        let class = if let Home::Class(class) = home { class } else { ClassId::OBJECT };
+        let class = home.class().unwrap_or(ClassId::OBJECT);
         let own = self.lineage(class).flat_map(|class| class.callables.names());
         self.library.nodes.names().chain(own).chain(self.callables.names()).chain(self.host.nodes.names())
     }
 
     /// Adds a function whose body comes later.
     pub fn add_function(&mut self, home: Home, name: &str, signature: code::Signature) -> FunctionId {
-        let class = if let Home::Class(class) = home { Some(class) } else { None };
+        let class = home.class();
         let function = code::Function { name: self.full_name(home, name), class, signature, ..Default::default() };
         self.types.code.functions.push(function)
     }

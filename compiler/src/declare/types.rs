@@ -45,8 +45,9 @@ impl Default for TypeRules {
     fn default() -> Self {
         let mut code = Code::default();
         for (name, index) in PLACEHOLDERS.into_iter().zip(0..) {
-            // As an enum, `None` takes one slot and prints as its name.
-            let id = code.types.intern(Type::Enum { name: name.to_owned(), variants: vec![name.to_owned()] });
+            // As an enum, `None` takes one slot and prints as its name. No author's enum can have the second variant.
+            let variants = vec![name.to_owned(), "(placeholder)".to_owned()];
+            let id = code.types.intern(Type::Enum { name: name.to_owned(), variants });
             debug_assert_eq!(id, placeholder(index));
         }
         TypeRules { code, sizes: HashMap::default() }

@@ -23,6 +23,7 @@ use std::fmt::Write;
 use bpvm_vm::catalog::Catalog;
 
 use self::declare::{Classes, Program};
+pub use self::report::one_line;
 use self::report::{Notes, Origin, Refusal};
 use self::standard::Standard;
 use self::unreal::{Asset, AssetKind, Node, Object};

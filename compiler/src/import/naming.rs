@@ -3,7 +3,8 @@
 use foldhash::HashMap;
 use unicode_ident::{is_xid_continue, is_xid_start};
 
-use crate::names::fold;
+pub use crate::names::folded;
+use crate::read::expression::CONSTANTS;
 
 /// Hands out names that differ by more than case and underscores.
 #[derive(Clone, Default)]
@@ -47,11 +48,6 @@ impl Namer {
     }
 }
 
-/// What all the spellings of a name have in common.
-pub fn folded(name: &str) -> String {
-    fold(name).collect()
-}
-
 /// `Max Health` gives `MaxHealth`.
 pub fn identifier(text: &str) -> String {
     let mut name = String::new();
@@ -68,7 +64,7 @@ pub fn identifier(text: &str) -> String {
 /// An identifier that is no word of wire expressions.
 pub fn variable_name(text: &str) -> String {
     let name = identifier(text);
-    if matches!(&*name, "true" | "false" | "None" | "Self" | "ref") { name + "Value" } else { name }
+    if CONSTANTS.contains(&&*name) || name == "ref" { name + "Value" } else { name }
 }
 
 pub fn capital(word: &str) -> String {

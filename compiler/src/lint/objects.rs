@@ -4,7 +4,7 @@ use bpvm_vm::code::{ClassId, TypeId};
 
 use super::Lint;
 use super::effects::{Deed, Effects};
-use super::plan::{Plan, parts};
+use super::plan::Plan;
 use super::report::Reporter;
 use super::stored::readers;
 use crate::check::graph::{Action, Input, Source};
@@ -53,7 +53,7 @@ fn may_keep(plan: &Plan, effects: &Effects, reader: At, source: At) -> bool {
         };
         // Writing to an element of a map adds its key.
         let mut adds_key = false;
-        parts(&input.operand, &mut |part| adds_key |= pin.by_ref() && matches!(part.source, Source::Element(_)));
+        input.operand.parts(&mut |part| adds_key |= pin.by_ref() && matches!(part.source, Source::Element(_)));
         (adds_key || keeps && !is_plain) && carries(input)
     })
 }

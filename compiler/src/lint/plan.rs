@@ -110,7 +110,7 @@ impl<'p> Plan<'p> {
         let units = self.upstream(at, inputs)?;
         let wires = units.iter().map(|&unit| (self.expansion.units[unit].at, self.expansion.inputs(unit)));
         for (at, inputs) in std::iter::once((at, inputs)).chain(wires) {
-            inputs.iter().for_each(|input| parts(&input.operand, &mut |part| visit(at, part)));
+            inputs.iter().for_each(|input| input.operand.parts(&mut |part| visit(at, part)));
         }
         Some(units)
     }
@@ -152,15 +152,5 @@ impl<'p> Plan<'p> {
             *inner = self.expansion.instances[inner.instance].parent.expect("only the first instance is not placed");
         }
         (self.node(one), self.node(other))
-    }
-}
-
-/// Visits an operand and all those inside it.
-pub fn parts<'o>(operand: &'o Operand, visit: &mut impl FnMut(&'o Operand)) {
-    visit(operand);
-    match &operand.source {
-        Source::Field(inner, _) | Source::Member(inner, _) | Source::Converted(inner) => parts(inner, visit),
-        Source::Element(both) => both.iter().for_each(|each| parts(each, visit)),
-        _ => {}
     }
 }

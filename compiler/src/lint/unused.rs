@@ -5,7 +5,6 @@ use foldhash::HashSet;
 
 use super::Lint;
 use super::flow::is_start;
-use super::plan::parts;
 use super::report::Reporter;
 use crate::check::Checked;
 use crate::check::graph::{Action, Graph, NodeId, Source};
@@ -21,7 +20,7 @@ fn own_graphs(checked: &Checked) -> impl Iterator<Item = &Graph> {
 /// Visits the source of every operand of a graph, and of every part of one.
 fn sources(graph: &Graph, mut visit: impl FnMut(&Source)) {
     for input in graph.nodes.items().iter().flat_map(|node| &node.inputs) {
-        parts(&input.operand, &mut |part| visit(&part.source));
+        input.operand.parts(&mut |part| visit(&part.source));
     }
 }
 

@@ -22,7 +22,9 @@ pub fn lost(plan: &Plan, effects: &Effects, reporter: &mut Reporter) {
                 Place::Temporary => None,
                 _ => continue,
             };
-            let is_element = source.is_some_and(|source| plan.standard_macro(plan.written(source)).is_some());
+            let is_element = source
+                .and_then(|source| plan.standard_macro(plan.written(source)))
+                .is_some_and(|name| name.contains("ForEach"));
             // A function may use its array as scratch space for a result, or have a `ref` that this caller does not need.
             let is_scratch =
                 node.pins().get(pin).is_some_and(|pin| pin.role == PinRole::Array) && !node.outputs.is_empty();

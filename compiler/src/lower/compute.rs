@@ -1,7 +1,7 @@
 //! Lowers the pure nodes that are built in, and the nodes of the catalog.
 
 use bpvm_vm::catalog::{Body, Recipe};
-use bpvm_vm::code::{BinaryOp, Cell, ClassId, Native, Op, Operand, PartMut, Slot, Type, TypeId, Typed, UnaryOp};
+use bpvm_vm::code::{BinaryOp, Cell, Native, Op, Operand, PartMut, Slot, Type, TypeId, Typed, UnaryOp};
 
 use super::emit::Emitter;
 use super::place::{Located, Where};
@@ -14,7 +14,8 @@ impl Emitter<'_, '_, '_> {
     /// The slots of the result, which is a `ty`.
     pub fn compute(&mut self, computation: Computation, inputs: &[Located], ty: TypeId) -> Vec<Operand> {
         let result = match computation {
-            Computation::Concat | Computation::Format => self.concat(inputs),
+            Computation::Concat => self.concat(inputs),
+            Computation::Format => unreachable!("checking makes it an `Action::Format`"),
             Computation::Arithmetic(_) if ty == TypeId::STRING => self.concat(inputs),
             Computation::Arithmetic(operator) => {
                 let (a, b) = (self.read(&inputs[0]), self.read(&inputs[1]));
@@ -123,7 +124,7 @@ impl Emitter<'_, '_, '_> {
             // A dead handle equals `None`.
             let [a, b] = [a[0], b[0]].map(|object| match object {
                 Operand::ZERO => object,
-                _ => self.produce(TypeId::OBJECT, |dst| Op::Cast { dst, object, class: ClassId::OBJECT }),
+                _ => self.alive(object),
             });
             return self.binary(if negated { BinaryOp::NotEqual } else { BinaryOp::Equal }, a, b);
         }
@@ -158,6 +159,7 @@ impl Emitter<'_, '_, '_> {
     /// Runs the catalog's node at `index`, and gives the slots of all its outputs.
     pub fn catalog(&mut self, index: usize, node: &Node, inputs: &[Located]) -> Vec<Operand> {
         let entry = &self.tables.symbols.library.catalog.nodes()[index];
+        // Unless it may grow the array, it is a plain store, which the optimiser can see through.
         if let ("ArraySet", [array, index, item, grow]) = (&*entry.name, inputs)
             && matches!(*grow.at, Where::Default | Where::Constant(Operand::ZERO))
         {

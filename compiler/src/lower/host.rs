@@ -9,7 +9,7 @@ use super::place::Located;
 use super::tables::Used;
 use crate::check::graph::Node;
 use crate::declare::signature::Pin;
-use crate::declare::symbols::{Home, RoutineId, machine_signature};
+use crate::declare::symbols::{RoutineId, machine_signature};
 use crate::expand::At;
 use crate::ir::Exit;
 
@@ -42,7 +42,7 @@ impl Emitter<'_, '_, '_> {
         self.tables.used_extern(Used::Node(id), site, |symbols| {
             let node = symbols.host_node(id).expect("the routine is the host's");
             let routine = symbols.routines[id].clone();
-            let class = if let Home::Class(class) = routine.home { Some(class) } else { None };
+            let class = routine.home.class();
             let target = class.map(|class| Pin::new("Target", symbols.types.object(class)));
             Extern {
                 name: symbols.full_name(routine.home, &routine.name),

@@ -5,6 +5,7 @@ mod chains;
 mod compute;
 mod emit;
 mod host;
+mod kept;
 mod names;
 mod place;
 mod probes;
@@ -27,7 +28,7 @@ use crate::expand::{At, Expansion, InstanceId};
 use crate::ir::{self, Entry, Exit, Module};
 use crate::source::{Problem, Problems, Sources};
 
-/// Lowers a program that has no mistakes. It may still turn out to be too large.
+/// Lowers a program that has no mistakes. It may still turn out to be too large, or to write a place that it may not.
 pub fn lower(
     mut symbols: Symbols,
     checked: &Checked,

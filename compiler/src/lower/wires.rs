@@ -1,8 +1,6 @@
 //! Evaluates the wires of one impure node: runs the pure nodes that they need, and locates their values.
-//!
-//! Also keeps what outlives a node: stored outputs and locals, which get registers when they are first needed.
 
-use bpvm_vm::code::{Id, Operand, Probe, SiteId, Slot, Type, TypeId};
+use bpvm_vm::code::{Id, Operand, Probe, SiteId, Type, TypeId};
 use foldhash::HashMap;
 
 use super::call::split_target;
@@ -23,8 +21,8 @@ pub struct Wires<'w, 't, 'a> {
     pub problems: &'w mut Problems,
     /// What the units have given for the impure node at hand.
     results: HashMap<UnitId, Vec<Located>>,
-    locals: HashMap<(InstanceId, LocalId), Located>,
-    stored: HashMap<(At, &'w str), Registers>,
+    pub(super) locals: HashMap<(InstanceId, LocalId), Located>,
+    pub(super) stored: HashMap<(At, &'w str), Registers>,
     /// Each stored output and local, with the default that it was declared with.
     pub kept: Vec<(FrameValue, Option<(InstanceId, &'w Input)>)>,
     sites: HashMap<(InstanceId, Span), SiteId>,
@@ -200,8 +198,8 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
         Located::new(operand.ty, at)
     }
 
-    /// Refuses a write through a macro's pin to a place of another type, or to a read-only property, which only
-    /// the macro's placing can show.
+    /// Refuses a write to a read-only property, or through a macro's pin to a place of another type. That is done here because
+    /// only a macro's placing shows which place it writes.
     fn require_places(&mut self, at: At, inputs: &[Located]) {
         let Node { action, span, id, .. } = self.expansion.node(at);
         let pins = self.expansion.node(at).pins();
@@ -230,62 +228,5 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
                 problem.also(*span, "changed here").help("a place that is changed must have exactly its pin's type"),
             );
         }
-    }
-
-    /// Declares a function's input, and gives the registers that receive it.
-    pub fn parameter(&mut self, id: LocalId) -> Vec<Slot> {
-        let (located, slots) = self.emitter.parameter(&self.expansion.root().locals[id].pin);
-        self.locals.insert((InstanceId::ROOT, id), located);
-        slots
-    }
-
-    pub fn uses_local(&self, instance: InstanceId, id: LocalId) -> bool {
-        self.locals.contains_key(&(instance, id))
-    }
-
-    pub fn local(&mut self, instance: InstanceId, id: LocalId) -> Located {
-        if let Some(located) = self.locals.get(&(instance, id)) {
-            return located.clone();
-        }
-        let graph::Local { pin, initial } = &self.expansion.instances[instance].graph.locals[id];
-        let name = self.expansion.local_path(instance, id);
-        let located = Located::from(self.keep(name, pin.ty, initial.as_ref().map(|initial| (instance, initial))));
-        self.locals.insert((instance, id), located.clone());
-        located
-    }
-
-    /// Where an impure node stores an output.
-    pub fn output(&mut self, at: At, pin: usize) -> Registers {
-        let node = self.expansion.node(at);
-        let name =
-            if let Action::SetMember(_) = node.action { "Target" } else { &node.signature.form().outputs[pin].name };
-        self.state(at, name, node.outputs[pin])
-    }
-
-    /// Where a node keeps the value with this name between its runs.
-    pub fn state(&mut self, at: At, name: &'w str, ty: TypeId) -> Registers {
-        if let Some(&registers) = self.stored.get(&(at, name)) {
-            return registers;
-        }
-        let registers = self.keep(format!("{}.{name}", self.expansion.path(at)), ty, None);
-        self.stored.insert((at, name), registers);
-        registers
-    }
-
-    /// Stores the slots of a node's first outputs.
-    pub fn store_outputs(&mut self, at: At, mut slots: &[Operand]) {
-        for pin in 0..self.expansion.node(at).outputs.len() {
-            let width = self.emitter.tables.types().width(self.expansion.node(at).outputs[pin]);
-            let Some(value) = slots.split_off(..width) else { break };
-            self.show_output(at, pin, value);
-            let registers = self.output(at, pin);
-            self.emitter.assign(registers, value);
-        }
-    }
-
-    fn keep(&mut self, name: String, ty: TypeId, initial: Option<(InstanceId, &'w Input)>) -> Registers {
-        let registers = self.emitter.allocate(ty);
-        self.kept.push((FrameValue { name, ty, first: registers.first }, initial));
-        registers
     }
 }

@@ -61,9 +61,7 @@ fn bytecode<H: Host>(pack: &Pack, job: Job) -> Result<Option<Compiled<H>>, Error
     }
     let main_file = pack.files[0].name.to_owned();
     match Program::link(code, catalog) {
-        Ok(program) => {
-            Ok(Some(Compiled { program, advice: Diagnostics::default(), launched, main_file, was_ready: true }))
-        }
+        Ok(program) => Ok(Some(Compiled::ready(program, launched, main_file))),
         Err(LinkError::Unlinked(_)) => Ok(None),
         Err(LinkError::Invalid(error)) => Err(damaged(error)),
     }

@@ -13,7 +13,7 @@ use bpvm_vm::catalog::Catalog;
 
 use self::model::Diagram;
 use crate::names::Names;
-use crate::source::{Problem, Problems, Sources, Span};
+use crate::source::{Problem, Span};
 use crate::stages::Job;
 use crate::{Diagnostics, Loader, Options, pack};
 
@@ -98,9 +98,7 @@ impl Pictures {
                 .listing("the graphs are", self.names()),
             _ => Problem::new(Span::NOWHERE, format!("several graphs are named `{name}`")).listing("say one of", found),
         };
-        let mut problems = Problems::default();
-        problems.report(problem);
-        Err(problems.finish(&Sources::default()))
+        Err(problem.alone())
     }
 }
 

@@ -31,6 +31,9 @@ fn advice(error: &Error) -> Option<&'static str> {
         Error::ExpectedComma => "a comma, a closing bracket or a closing quote is missing before this",
         Error::ExpectedMap => r#"this field holds a map: `{"Name": ...}`"#,
         Error::ExpectedArray => r#"this field holds a list of strings, such as `["Health: Int"]`"#,
+        Error::ExpectedString => {
+            r#"fields go in round brackets, as in `(node: "Delay")`; only a map has braces, and its keys have quotes"#
+        }
         Error::ExpectedAttribute => "a comment starts with `//`",
         Error::TrailingCharacters => "the file's first `(` has been closed, so there may be a bracket too many",
         Error::InvalidEscape(_) => "inside double quotes, a backslash is written twice",

@@ -1,7 +1,7 @@
 //! Drives `ron` to fill the graph model, keeping spans and order.
 //!
 //! Serde's derived code stops at the first unknown field, refuses a struct's name and knows no positions, so the
-//! model implements [`Decode`] instead. Only broken syntax, or a list where a map belongs, ends the reading early.
+//! model implements [`Decode`] instead. Only broken syntax, a list where a map belongs or a wrong `at` or `size` ends the reading early.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -111,8 +111,12 @@ impl Reader<'_> {
             Some(plain) => (Some(Literal::Text(plain.into())), self.span(plain)),
             None => {
                 let written = raw.trim().get_ron();
-                let digits = written.trim_start_matches(['-', '+']);
-                if digits.bytes().all(|byte| byte.is_ascii_digit()) && written.parse::<i64>().is_err() {
+                let number = written.replace('_', "");
+                let digits = number.trim_start_matches(['-', '+']);
+                if !digits.is_empty()
+                    && digits.bytes().all(|byte| byte.is_ascii_digit())
+                    && number.parse::<i64>().is_err()
+                {
                     self.problems.push(Problem::too_large_for_int64(self.span(written)));
                     return Ok(None);
                 }

@@ -10,6 +10,9 @@ use crate::source::{Problem, Span};
 /// How deep brackets, calls, members and types may nest. Every pass that recurses over them rests on this.
 pub const MAX_NESTING: usize = 100;
 
+/// The words that nothing else may be called.
+pub const CONSTANTS: [&str; 4] = ["true", "false", "None", "Self"];
+
 /// A wire expression, borrowing its names from the text.
 #[derive(Debug)]
 pub struct Expr<'a> {
@@ -300,4 +303,25 @@ impl<'a> Parser<'a> {
     fn finish(&self, start: usize, kind: ExprKind<'a>) -> Expr<'a> {
         Expr { kind, span: self.text.part(start..self.tokens.consumed()) }
     }
+}
+
+/// Visits each bare name in an expression, along with the name after its dot.
+pub fn mentions(expr: &Expr, member: Option<&str>, visit: &mut impl FnMut(&str, Option<&str>)) {
+    let inner: Vec<&Expr> = match &expr.kind {
+        ExprKind::Name(name) => return visit(name, member),
+        ExprKind::Member(whole, name) => return mentions(whole, Some(name.text), visit),
+        ExprKind::Index(container, index) => vec![container, index],
+        ExprKind::Array(items) => items.iter().collect(),
+        ExprKind::Call { target: None, name: Word { text: "Class", .. }, arguments }
+            if matches!(arguments[..], [Expr { kind: ExprKind::Name(_), .. }]) =>
+        {
+            return;
+        }
+        ExprKind::Call { target, arguments, .. } => target.as_deref().into_iter().chain(arguments).collect(),
+        ExprKind::Unary(_, operand) => vec![operand],
+        ExprKind::Chain(first, rest) => std::iter::once(&**first).chain(rest.iter().map(|(_, right)| right)).collect(),
+        ExprKind::Select(operands) => operands.iter().collect(),
+        _ => return,
+    };
+    inner.into_iter().for_each(|expr| mentions(expr, None, visit));
 }

@@ -12,6 +12,7 @@ mod tree;
 
 use bpvm_vm::pack::Pack;
 pub use loader::{Files, Loader, MAX_FILE, Remembering, beside, tidy};
+pub use token::tightness;
 pub use tree::Tree;
 
 use crate::import;
@@ -62,7 +63,7 @@ fn load(path: &str, imported_at: Span, loader: &mut dyn Loader, sources: &mut So
         // The file is kept only if a problem points into it, so that the graph is the source that comes next.
         let convert = |sources: &mut Sources| import::convert(&[(path, &bytes)], sources);
         let imported = convert(&mut Sources::default()).or_else(|_| convert(sources))?;
-        return Ok(Source::new(format!("{path}{}", import::IMPORTED), imported.graph));
+        return Ok(Source::new(source_name(path), imported.graph));
     }
     match text(&bytes).map_err(unreadable)? {
         text if text.trim().is_empty() => {
@@ -70,6 +71,11 @@ fn load(path: &str, imported_at: Span, loader: &mut dyn Loader, sources: &mut So
         }
         text => Ok(Source::new(path, text)),
     }
+}
+
+/// What messages call the file at `path`.
+pub fn source_name(path: &str) -> String {
+    format!("{path}{}", if import::is_unreal(path) { import::IMPORTED } else { "" })
 }
 
 /// The text of a file, with one kind of line end. The error says why there is none.

@@ -89,6 +89,11 @@ impl Token {
     }
 }
 
+/// How tightly the binary operator with this symbol binds.
+pub fn tightness(symbol: &str) -> Option<u8> {
+    Token::lexer(symbol).next()?.ok()?.binary().map(|(_, tightness)| tightness)
+}
+
 /// Whether `text` is a Unicode identifier.
 pub fn is_name(text: &str) -> bool {
     let mut characters = text.chars();

@@ -4,6 +4,7 @@ mod keywords;
 
 use bpvm_compiler::{Files, NodeHelp, PinHelp, extern_help, node_help};
 use bpvm_vm::catalog::Catalog;
+use bpvm_vm::internal::folded;
 
 use self::keywords::keyword_help;
 use super::{Console, Externs, Refusal};
@@ -73,7 +74,7 @@ enum Match {
 
 impl Match {
     fn of(node: &NodeHelp, search: &str) -> Option<Self> {
-        let (name, wanted) = (loose(&node.name), loose(search));
+        let (name, wanted) = (folded(&node.name), folded(search));
         if name == wanted {
             Some(Self::WholeName)
         } else if name.contains(&wanted) {
@@ -86,13 +87,9 @@ impl Match {
 }
 
 /// Drops what a graph's own spelling of a name may differ in.
-fn loose(name: &str) -> String {
-    bpvm_vm::internal::loosely(name).collect()
-}
-
 fn suggestion(nodes: &[NodeHelp], search: &str) -> String {
-    let wanted = loose(search);
-    let scored = nodes.iter().map(|node| (strsim::jaro_winkler(&loose(&node.name), &wanted), &node.name));
+    let wanted = folded(search);
+    let scored = nodes.iter().map(|node| (strsim::jaro_winkler(&folded(&node.name), &wanted), &node.name));
     let mut near: Vec<_> = scored.filter(|&(likeness, _)| likeness >= NEAR).collect();
     near.sort_by(|a, b| b.0.total_cmp(&a.0));
     let names: Vec<String> = near.iter().take(SUGGESTIONS).map(|(_, name)| format!("`{name}`")).collect();

@@ -81,6 +81,5 @@ impl Trace {
 }
 
 fn one_line(value: Shown<'_>) -> String {
-    let escape = |each: char| if each.is_control() { each.escape_default().to_string() } else { each.to_string() };
-    value.text(LONGEST).chars().map(escape).collect()
+    bpvm_compiler::one_line(&value.text(LONGEST))
 }

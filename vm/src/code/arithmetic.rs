@@ -115,6 +115,7 @@ operators! {
         AddInt(i32) => a.wrapping_add(b);
         SubInt(i32) => a.wrapping_sub(b);
         MulInt(i32) => a.wrapping_mul(b);
+        // The optimiser relies on no `unless` reading `a`.
         DivInt(i32) unless b == 0 => a.wrapping_div(b);
         RemInt(i32) unless b == 0 => a.wrapping_rem(b);
         ShiftLeftInt(i32) => a.wrapping_shl(b as u32);

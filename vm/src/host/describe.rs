@@ -50,14 +50,15 @@ impl Description {
             }
             (Self::Handle(own), Type::Handle { name }) => own == name,
             (Self::Enum(_, own), Type::Enum { variants, .. }) => {
-                own.len() == variants.len() && own.iter().zip(variants).all(|(own, variant)| alike(own, variant))
+                own.len() == variants.len()
+                    && own.iter().zip(variants).all(|(own, variant)| loosely_equal(own, variant))
             }
             (Self::Struct(name, _), Type::Struct { .. }) if assumed.contains(&(name, ty)) => true,
             (Self::Struct(name, fields), Type::Struct { members, .. }) => {
                 assumed.push((name, ty));
                 fields.len() == members.len()
                     && fields.iter().zip(members).all(|((field, own), member)| {
-                        alike(field, &member.name) && own().fits_assuming(member.ty, code, assumed)
+                        loosely_equal(field, &member.name) && own().fits_assuming(member.ty, code, assumed)
                     })
             }
             _ => false,
@@ -99,7 +100,13 @@ pub fn loosely(name: &str) -> impl Iterator<Item = char> {
     crate::heap::fold_case(name).filter(|letter| !matches!(letter, ' ' | '_'))
 }
 
-pub fn alike(a: &str, b: &str) -> bool {
+/// What all the spellings of a name have in common.
+pub fn folded(name: &str) -> String {
+    loosely(name).collect()
+}
+
+/// Whether two names are [loosely] the same.
+pub fn loosely_equal(a: &str, b: &str) -> bool {
     loosely(a).eq(loosely(b))
 }
 

@@ -28,7 +28,7 @@ mod world;
 
 pub use cx::Cx;
 pub use data::{Data, Object};
-pub use describe::{Description, capitalised, loosely};
+pub use describe::{Description, capitalised, folded, loosely, loosely_equal};
 pub(crate) use externs::Declarations;
 pub use flat::{Flat, Packer, Unpacker};
 pub use geometry::{LinearColor, Quat, Rotator, Transform, Vector, Vector2D};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::data::{Data, Object, implement};
-use super::describe::{Description, alike};
+use super::describe::{Description, loosely_equal};
 use super::transfer::{Sink, Source};
 use crate::code::{Bits, MethodId, Type};
 use crate::error::Error;
@@ -130,13 +130,13 @@ fn write(value: &Value, sink: Sink<'_>) -> Result<(), Error> {
         (Value::Handle(bits), Type::Handle { .. }) => sink.plain(*bits),
         (Value::Variant(name) | Value::String(name), Type::Enum { variants, .. }) => {
             let exact = variants.iter().position(|variant| variant == name);
-            let index = exact.or_else(|| variants.iter().position(|variant| alike(variant, name)));
+            let index = exact.or_else(|| variants.iter().position(|variant| loosely_equal(variant, name)));
             let index = index.ok_or_else(|| unknown("variant", name))?;
             sink.plain((index as i64).to_slot())
         }
         (Value::String(text), _) => sink.text(text),
         (Value::Struct(fields), Type::Struct { members, .. }) => {
-            match fields.iter().find(|(name, _)| !members.iter().any(|member| alike(&member.name, name))) {
+            match fields.iter().find(|(name, _)| !members.iter().any(|member| loosely_equal(&member.name, name))) {
                 Some((name, _)) => Err(unknown("field", name)),
                 None => write_struct(fields, sink),
             }
@@ -160,7 +160,7 @@ fn write_struct(given: &[(String, Value)], sink: Sink<'_>) -> Result<(), Error> 
     for member in fields.members.clone() {
         let field = fields.take_next()?;
         let exact = given.iter().find(|(name, _)| *name == member.name);
-        if let Some((_, value)) = exact.or_else(|| given.iter().find(|(name, _)| alike(name, &member.name))) {
+        if let Some((_, value)) = exact.or_else(|| given.iter().find(|(name, _)| loosely_equal(name, &member.name))) {
             write(value, field)?;
         } else {
             field.slots.copy_from_slice(&default[member.offset as usize..][..field.slots.len()]);

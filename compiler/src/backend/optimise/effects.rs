@@ -46,6 +46,7 @@ impl<'a> Effects<'a> {
     pub fn is_silent(&self, op: &Op) -> bool {
         match op {
             Op::Unary { op, .. } => !op.may_warn(),
+            // Only the second operand can make an operator warn.
             Op::Binary { op, b: Operand::Constant(b), .. } => op.apply(0, *b).is_some(),
             Op::Binary { op, .. } => !op.may_warn(),
             Op::Load { place, .. } | Op::Store { place, .. } | Op::Length { place, .. } | Op::Append { place, .. } => {

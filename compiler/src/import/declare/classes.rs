@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use crate::import::report::Notes;
 use crate::import::types::Ty;
-use crate::import::unreal::{Asset, AssetKind, Graph, Node, class_name};
+use crate::import::unreal::{Asset, AssetKind, Graph, Node, class_name, engine_classes};
 
 /// The most ancestors that a class is given.
 const MAX_DEPTH: usize = 64;
@@ -116,12 +116,6 @@ impl Classes {
         }
         self.parents.insert(root, "Actor".to_owned());
     }
-}
-
-/// Pairs of a child and its parent.
-pub fn engine_classes() -> impl Iterator<Item = (&'static str, &'static str)> {
-    let lines = include_str!("engine_classes.txt").lines().skip(1).filter_map(|line| line.split_once(':'));
-    lines.flat_map(|(parent, children)| children.split_whitespace().map(move |child| (child, parent)))
 }
 
 fn interfaces(assets: &[Asset]) -> HashSet<String> {

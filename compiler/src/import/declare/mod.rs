@@ -14,7 +14,7 @@ use std::rc::Rc;
 use foldhash::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 
-pub use self::classes::{Classes, engine_classes};
+pub use self::classes::Classes;
 pub use self::routine::{Kind, Param, Params, Routine, Storage, Variable, params};
 pub use self::schema::{Field, Schema, part_name, struct_pins, variant_key};
 use self::scopes::Scopes;

@@ -7,6 +7,7 @@ use crate::import::draft::{Expr, Form, Item, Typed};
 use crate::import::naming::folded;
 use crate::import::types::Ty;
 use crate::import::unreal::{Pin, last_name};
+use crate::names::fold_case;
 use crate::names::number_after;
 
 impl Translator<'_, '_> {
@@ -34,7 +35,7 @@ impl Translator<'_, '_> {
         }
         // Of cases that are equal, Unreal takes the first.
         let mut seen = HashSet::default();
-        cases.retain(|(_, key)| seen.insert(if *ty == Ty::Name { key.to_lowercase() } else { key.clone() }));
+        cases.retain(|(_, key)| seen.insert(if *ty == Ty::Name { fold_case(key).collect() } else { key.clone() }));
         let mut selection = self.read_exactly(pin);
         if ignores_case {
             selection = self.call("ToLower", [selection]);

@@ -16,21 +16,21 @@ const MAX_CONSTANT: usize = 200;
 /// The most fields that a read passes through before it goes on from a copy.
 const MAX_FIELDS: usize = 64;
 
-/// The node of each binary operator, its symbol, and how tightly it binds.
-const OPERATORS: [(&str, &str, u8); 13] = [
-    ("Or", "||", 1),
-    ("And", "&&", 2),
-    ("Equal", "==", 3),
-    ("NotEqual", "!=", 3),
-    ("Less", "<", 4),
-    ("LessEqual", "<=", 4),
-    ("Greater", ">", 4),
-    ("GreaterEqual", ">=", 4),
-    ("Add", "+", 5),
-    ("Subtract", "-", 5),
-    ("Multiply", "*", 6),
-    ("Divide", "/", 6),
-    ("Modulo", "%", 6),
+/// The node of each binary operator, and its symbol.
+const OPERATORS: [(&str, &str); 13] = [
+    ("Or", "||"),
+    ("And", "&&"),
+    ("Equal", "=="),
+    ("NotEqual", "!="),
+    ("Less", "<"),
+    ("LessEqual", "<="),
+    ("Greater", ">"),
+    ("GreaterEqual", ">="),
+    ("Add", "+"),
+    ("Subtract", "-"),
+    ("Multiply", "*"),
+    ("Divide", "/"),
+    ("Modulo", "%"),
 ];
 
 impl<'t> Translator<'_, 't> {
@@ -255,7 +255,9 @@ pub fn keyed(params: impl IntoIterator<Item = Param>) -> Params {
 }
 
 pub fn binary_item(operator: &str, a: Expr, b: Expr) -> Item {
-    let &(name, symbol, binds) = OPERATORS.iter().find(|(name, ..)| *name == operator).expect("it is an operator");
+    let &(name, symbol) = OPERATORS.iter().find(|(name, _)| *name == operator).expect("it is an operator");
+    // A `Select` binds least of all.
+    let binds = 1 + crate::read::tightness(symbol).expect("the language has it");
     Item::standard(name, Form::Binary(symbol, binds)).with("A", a).with("B", b)
 }
 

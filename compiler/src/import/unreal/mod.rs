@@ -246,3 +246,9 @@ impl<'t> Node<'t> {
         self.target().is_none_or(|pin| pin.links.is_empty() && (!pin.value.is_empty() || is_library(pin)))
     }
 }
+
+/// The engine's commonest classes, as pairs of a child and its parent.
+pub fn engine_classes() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let lines = include_str!("engine_classes.txt").lines().skip(1).filter_map(|line| line.split_once(':'));
+    lines.flat_map(|(parent, children)| children.split_whitespace().map(move |child| (child, parent)))
+}

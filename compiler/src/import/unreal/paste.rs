@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 use petgraph::unionfind::UnionFind;
 
+use super::engine_classes;
 use super::{Graph, GraphKind, Node, Object, bare_path, class_name, last_name, wiring};
-use crate::import::declare::engine_classes;
 use crate::import::naming::capital;
 
 /// The blueprint that the nodes were copied from.

@@ -6,6 +6,7 @@ use super::ron::{self, quoted};
 use crate::import::draft::{Expr, Form, Goal, Item};
 use crate::import::naming::{Namer, snake_case};
 use crate::import::report::Notes;
+use crate::read::expression::CONSTANTS;
 
 /// The most operands and operators that are folded into one wire, beyond which it gets hard to read.
 const MAX_WIRE: usize = 14;
@@ -140,7 +141,7 @@ impl<'a> Plan<'a> {
         let number = |at: usize| items[at].origin.name.rsplit('_').next().and_then(|end| end.parse::<u64>().ok());
         let mut nodes = self.chains.concat();
         nodes.sort_by_key(|&at| (number(at), &items[at].origin.name, at));
-        let mut namer = Namer::of(["true", "false", "None", "Self"]);
+        let mut namer = Namer::of(CONSTANTS);
         self.ids = vec![String::new(); items.len()];
         for index in nodes {
             let mut id = snake_case(&self.stem(&items[index]));
