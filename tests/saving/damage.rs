@@ -68,14 +68,18 @@ fn the_state_hash_is_the_checksum() {
 }
 
 #[test]
-fn a_clock_that_has_left_a_looping_timer_behind_is_refused() {
-    let (stage, _) = play(FAST);
+fn a_clock_that_has_left_a_looping_timer_far_behind_does_not_make_it_fire_for_ever() {
+    let (mut stage, _) = play(FAST);
     let mut save = stage.world.save();
     // The frame's number takes a byte, and the time is next.
     assert_eq!(save[BODY + 1..][..8], 0.75_f64.to_le_bytes());
     save[BODY + 1..][..8].copy_from_slice(&1e12_f64.to_le_bytes());
     repair(&mut save);
-    assert_eq!(refusal(&stage, &save), "the save is damaged: a timer is overdue");
+    let mut options = bpvm::Restore::default();
+    options.settings.max_frame_steps = 10_000;
+    let (mut world, _) = bpvm::World::restore_with(stage.world.program(), &save, options).unwrap();
+    world.tick(&mut stage.game, 0.25).unwrap();
+    assert!(!world.take_output().iter().any(|output| matches!(output, bpvm::Output::Fault(_))));
 }
 
 /// Changes, drops, adds or repeats a few bytes of the body.

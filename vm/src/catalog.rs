@@ -51,14 +51,10 @@ impl Catalog {
         catalog
     }
 
-    /// Adds a node, or its forms to the node of the same name.
+    /// Its name must be new.
     pub fn add(&mut self, node: Node) {
-        if let Some(&index) = self.by_name.get(&node.name) {
-            self.nodes[index].forms.extend(node.forms);
-        } else {
-            self.by_name.insert(node.name.clone(), self.nodes.len());
-            self.nodes.push(node);
-        }
+        assert!(self.by_name.insert(node.name.clone(), self.nodes.len()).is_none(), "`{}` is there twice", node.name);
+        self.nodes.push(node);
     }
 
     /// By exact name.
@@ -124,13 +120,29 @@ pub enum Bound {
     Ordered,
 }
 
+impl Bound {
+    /// Whether a node's body can handle the type. The compiler allows less.
+    fn admits(self, ty: TypeId, types: &Types) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Enum => matches!(types[ty], Type::Enum { .. }),
+            Self::Ordered => types
+                .leaves(ty)
+                .iter()
+                .all(|&leaf| (TypeId::INT..=TypeId::NAME).contains(&leaf) || Self::Enum.admits(leaf, types)),
+        }
+    }
+}
+
 impl PinType {
     /// Whether `ty` is this type with `params` filled in.
     pub fn matches(&self, ty: TypeId, params: &[TypeId], types: &Types) -> bool {
         let param = |index: u8| params.get(usize::from(index)).and_then(|&id| types.get(id));
         match (self, types.get(ty)) {
             (Self::Exactly(id), _) => *id == ty,
-            (Self::Param(index, _), _) => params.get(usize::from(*index)) == Some(&ty),
+            (Self::Param(index, bound), Some(_)) => {
+                params.get(usize::from(*index)) == Some(&ty) && bound.admits(ty, types)
+            }
             (Self::Array(pattern), Some(Type::Array(item))) | (Self::Set(pattern), Some(Type::Set(item))) => {
                 pattern.matches(*item, params, types)
             }

@@ -28,7 +28,7 @@ pub enum Error {
     StaleTicket,
     /// A frame's length is negative, infinite or not a number.
     FrameLength(f64),
-    /// The memory budget is spent, or the allocator has no more to give.
+    /// The memory budget is spent, another limit on what a world holds is reached, or the allocator has no more to give.
     OutOfMemory,
     /// The bytes are no save, or one that is cut short, damaged or of a later format.
     BadSave(String),
@@ -77,7 +77,7 @@ impl fmt::Display for Error {
             Self::StaleTicket => f.write_str("the ticket has been completed already, or its object is gone"),
             Self::FrameLength(seconds) => write!(f, "a frame cannot last {seconds} seconds"),
             Self::OutOfMemory => {
-                f.write_str("out of memory: the world's budget is spent, or its allocator has no more to give")
+                f.write_str("out of memory: the world is at one of its limits, or its allocator has no more to give")
             }
             Self::WouldLose(losses) => {
                 f.write_str("the graphs have changed, and data would be lost")?;

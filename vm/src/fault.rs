@@ -15,7 +15,7 @@ pub struct Stop(pub(crate) Box<Cause>);
 pub(crate) enum Cause {
     Steps,
     Depth,
-    Memory,
+    Memory(OutOfMemory),
     KeyDepth(u32),
     /// A failed `Assert`, or a warning in a strict world.
     Message(String),
@@ -50,8 +50,8 @@ impl From<Cause> for Stop {
 
 impl From<OutOfMemory> for Stop {
     #[cold]
-    fn from(_: OutOfMemory) -> Self {
-        Cause::Memory.into()
+    fn from(lack: OutOfMemory) -> Self {
+        Cause::Memory(lack).into()
     }
 }
 
@@ -75,15 +75,12 @@ pub struct Report {
     /// If the fault is for too many steps, the loops that were running, innermost first.
     pub loops: Vec<Location>,
     pub(crate) host_error: Option<HostError>,
+    pub(crate) is_out_of_memory: bool,
 }
 
 impl Report {
     pub(crate) fn new(message: String, frame: u64) -> Self {
-        Self { message, frame, stack: Vec::new(), loops: Vec::new(), host_error: None }
-    }
-
-    pub(crate) fn is_out_of_memory(&self) -> bool {
-        self.message.starts_with("out of memory")
+        Self { message, frame, stack: Vec::new(), loops: Vec::new(), host_error: None, is_out_of_memory: false }
     }
 
     /// The error that a host node returned, if that is the fault. It can be downcast to its own type.
@@ -115,6 +112,11 @@ pub struct Location {
 }
 
 impl Location {
+    /// About how many bytes it takes.
+    pub(crate) fn size(&self) -> usize {
+        size_of::<Self>() + self.file.len() + self.graph.len() + self.node.len()
+    }
+
     pub(crate) fn of(code: &Code, site: SiteId) -> Self {
         let placed = code.placings(site)[0];
         Self {

@@ -117,6 +117,16 @@ impl Layout {
         Self { classes, fields }
     }
 
+    /// For each class, the most slots of any that shares a field with it.
+    pub fn widest_in_family(&self) -> Table<ClassId, usize> {
+        let mut widest: Table<ClassId, usize> = vec![0; self.classes.len()].into();
+        for (id, class) in self.classes.iter() {
+            let family = class.family.unwrap_or(id);
+            widest[family] = widest[family].max(class.width);
+        }
+        self.classes.iter().map(|(id, class)| widest[class.family.unwrap_or(id)]).collect()
+    }
+
     /// Puts these classes in columns, with all that share a field with them.
     pub fn use_columns(&mut self, code: &Code, classes: impl Iterator<Item = ClassId>) {
         let mut chosen = vec![false; self.classes.len()];

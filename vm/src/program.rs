@@ -27,7 +27,7 @@ use crate::verify::{VerifyError, verify};
 /// ```
 pub struct Program<H: Host = ()> {
     pub(crate) linked: Arc<Linked>,
-    host: PhantomData<fn(H)>,
+    host: PhantomData<fn(H) -> H>,
 }
 
 /// Tells one program's typed handles from another's.

@@ -84,7 +84,7 @@ pub struct Field {
 pub enum Role {
     /// The only role that keeps objects alive.
     Variable,
-    /// An array of delegates.
+    /// A list of delegates, and an index over it.
     Dispatcher,
     /// A stored output or a macro's local, in an event graph.
     Frame,

@@ -51,6 +51,8 @@ pub struct Decoded {
     pub kind: Kind,
     /// Of an `Invoke`: the [`Routine::shape`] that it can call.
     pub shape: u32,
+    /// The work that it [pays for](super::tolls) before it runs.
+    pub toll: u32,
 }
 
 /// An operand, with its variable resolved to an offset.
@@ -107,7 +109,16 @@ impl Executable {
         let mut this = Self { natives: link_natives(verified), ..Self::default() };
         let mut shape_ids = ShapeIds::default();
         let (function, label, kind) = (FunctionId(0), Label(0), Kind::Plain);
-        this.decoded.push(Decoded { op: std::ptr::null(), function, label, inputs: 0..0, held: 0..0, kind, shape: 0 });
+        this.decoded.push(Decoded {
+            op: std::ptr::null(),
+            function,
+            label,
+            inputs: 0..0,
+            held: 0..0,
+            kind,
+            shape: 0,
+            toll: 0,
+        });
         for (id, function) in code.functions.iter() {
             let routine = Routine::of(code, function, this.decoded.len(), &mut shape_ids);
             this.widest = this.widest.max(routine.slots).max(routine.output_kinds.len()).max(routine.value_width);
@@ -117,6 +128,8 @@ impl Executable {
                 let decoded = this.decode(code, layout, id, label, &mut shape_ids);
                 this.decoded.push(decoded);
             }
+            let routine = &this.functions[id];
+            super::tolls::place(function, routine, &mut this.decoded[routine.entry..]);
         }
         (this.instrs, this.jump_tables) = Linker::link(code, shapes, layout, &this);
         this
@@ -156,7 +169,7 @@ impl Executable {
             _ => {}
         }
         self.widest = self.widest.max(inputs.len() + results);
-        Decoded { op, function: id, label, inputs, held, kind, shape }
+        Decoded { op, function: id, label, inputs, held, kind, shape, toll: 0 }
     }
 }
 

@@ -22,6 +22,7 @@ mod report;
 mod stack;
 mod step;
 mod threaded;
+mod tolls;
 mod values;
 
 pub use executable::Executable;
@@ -147,6 +148,10 @@ impl<'w> Machine<'w> {
         self.state.begin_request();
         self.state.stack.entries += 1;
         let outcome = run(self).map_err(|stop| self.abandon(&stop, ending));
+        // Bytecode need not finish all that it begins.
+        if self.state.ending.len() > ending {
+            self.state.finish_destroys(self.program, ending);
+        }
         self.state.stack.entries -= 1;
         outcome
     }

@@ -174,7 +174,12 @@ impl<'a> Call<'a> {
 
     /// Faults unless the budget has room for so many bytes. Ask before building anything large outside the heap.
     pub fn need(&self, bytes: usize) -> Result<(), Stop> {
-        if bytes > self.machine.state.heap.memory.room() { Err(Cause::Memory.into()) } else { Ok(()) }
+        Ok(self.machine.state.heap.memory.afford(bytes)?)
+    }
+
+    /// Likewise, for text.
+    pub fn need_text(&self, bytes: usize) -> Result<(), Stop> {
+        Ok(self.machine.state.heap.memory.afford_text(bytes)?)
     }
 
     /// Warns at this node. In a strict world that is a fault, which the node must pass on.
@@ -197,7 +202,7 @@ impl<'a> Call<'a> {
 impl Call<'_> {
     pub fn print(&mut self, text: &str) {
         let frame = self.clock().frame;
-        self.machine.state.heap.meter.charge(text.len());
+
         self.machine.state.emit(self.machine.program, Output::Line { frame, text: text.to_owned() });
     }
 
@@ -218,6 +223,11 @@ impl Call<'_> {
         self.machine.state.collector.is_asked = true;
     }
 
+    /// Whether `class` is `base`, descends from it or implements it.
+    pub fn is_a(&self, class: ClassId, base: ClassId) -> bool {
+        self.machine.program.layout.is_a(class, base)
+    }
+
     /// `None` if the handle reads as `None`.
     pub fn class_of(&self, handle: u64) -> Option<ClassId> {
         self.machine.state.objects.get(handle).map(|instance| instance.class)
@@ -230,6 +240,7 @@ impl Call<'_> {
     /// The live actors that are of a class value, in spawn order.
     pub fn actors_of(&self, class: u64) -> Vec<u64> {
         let Machine { program, state, .. } = &*self.machine;
+        state.heap.meter.charge(program.code.classes.len());
         program.code.class_of_value(class).map_or_else(Vec::new, |base| state.actors_of(program, base))
     }
 

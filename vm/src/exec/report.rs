@@ -24,36 +24,41 @@ impl Machine<'_> {
     #[cold]
     pub(super) unsafe fn abandon(&mut self, stop: &Stop, ending: usize) -> Box<Report> {
         let (message, frame) = (self.describe(&stop.0), self.state.clock.frame);
+        let is_out_of_memory = matches!(*stop.0, Cause::Memory(_));
         let host_error = if let Cause::Host(error) = &*stop.0 { Some(error.clone()) } else { None };
-        let mut report = Report { host_error, ..Report::new(message, frame) };
+        let mut report = Report { host_error, is_out_of_memory, ..Report::new(message, frame) };
+        let mut room = self.state.output_allowance();
+        self.state.ran_out = matches!(*stop.0, Cause::Steps);
         let (mut instr, mut this) = (self.at.instr, 0);
         while !self.is_outside() {
             let decoded = self.decoded_at(instr);
             this = if self.program.code.functions[decoded.function].class.is_some() { self.this() } else { 0 };
-            report.stack.extend(self.locations(decoded));
-            if matches!(*stop.0, Cause::Steps) {
+            // A deep stack of long names could be far larger than the program.
+            if room > 0 {
+                report.stack.extend(self.locations(decoded).take_while(|location| {
+                    room = room.saturating_sub(location.size());
+                    room > 0
+                }));
+            }
+            if matches!(*stop.0, Cause::Steps) && room > 0 {
                 self.add_loops(decoded, &mut report.loops);
             }
             self.pop(&self.program.executable.functions[decoded.function], &[]);
             instr = self.at.instr.wrapping_sub(1);
         }
-        while self.state.ending.len() > ending {
-            self.state.finish_destroy(self.program);
-        }
+        self.state.finish_destroys(self.program, ending);
         self.state.emit(self.program, Output::Fault(report.clone()));
         self.observe_end(this);
         Box::new(report)
     }
 
-    fn describe(&mut self, cause: &Cause) -> String {
-        let settings = &self.state.settings;
+    fn describe(&self, cause: &Cause) -> String {
         match cause {
-            Cause::Steps => format!("runaway loop: more than {} steps in one call from outside", settings.max_steps),
+            Cause::Steps => self.state.budget.complaint().unwrap_or_else(|| {
+                format!("runaway loop: more than {} steps in one call from outside", self.state.settings.max_steps)
+            }),
+            &Cause::Memory(lack) => self.state.heap.memory.limits.describe(lack),
             Cause::Depth => format!("runaway recursion: more than {} nested calls", self.state.stack.depth),
-            Cause::Memory if self.state.heap.memory.take_refusal() => {
-                "out of memory: the allocator has no more to give".to_owned()
-            }
-            Cause::Memory => format!("out of memory: the budget is {} bytes", settings.max_memory),
             Cause::KeyDepth(limit) => format!("sets or maps are nested in one another's keys more than {limit} deep"),
             Cause::Message(message) => message.clone(),
             Cause::Host(error) => error.0.to_string(),

@@ -45,6 +45,7 @@ pub struct Floor {
 }
 
 pub struct Stack {
+    /// Starts as zeros, because bytecode may read a plain slot that it has not written.
     storage: NonNull<[MaybeUninit<u64>]>,
     /// How many calls fit, even if each is the widest. So one count guards both the depth and the storage.
     pub depth: u32,
@@ -62,7 +63,7 @@ impl Stack {
         let fit = settings.max_memory.clamp(LEAST_ALLOWANCE, MOST_ALLOWANCE) / 8 / frame;
         let depth = fit.clamp(1, settings.max_depth.max(1) as usize);
         let entries = if program.code.externs.is_empty() { 1 } else { MOST_ENTRIES as usize };
-        let storage = NonNull::from(Box::leak(Box::new_uninit_slice((depth + entries * ENTRY_FRAMES) * frame)));
+        let storage = NonNull::from(Box::leak(Box::new_zeroed_slice((depth + entries * ENTRY_FRAMES) * frame)));
         let floor =
             Floor { frame: storage.cast::<u64>().as_ptr().wrapping_add(storage.len()), depth_left: depth as u32 };
         Self { storage, depth: depth as u32, entries: 0, floor }

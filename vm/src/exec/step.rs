@@ -24,7 +24,7 @@ macro_rules! meanings {
                     let $inputs = $machine.inputs($decoded);
                     $machine.holding($decoded, $inputs, #[inline(always)] |$machine| {
                         $effect;
-                        Ok(())
+                        $machine.state.heap.meter.check()
                     })?;
                     $machine.at.instr = $machine.at.instr.add(1);
                     Ok(())
@@ -104,6 +104,9 @@ impl Machine<'_> {
     #[inline]
     pub(super) unsafe fn step(&mut self) -> Result<(), Stop> {
         let decoded = self.decoded();
+        if decoded.toll != 0 {
+            self.state.heap.meter.spend(decoded.toll as usize)?;
+        }
         meaning(&*decoded.op)(self, decoded)
     }
 

@@ -76,7 +76,7 @@ impl Machine<'_> {
         if text.capacity() <= KEPT {
             self.state.scratch = text;
         }
-        self.state.heap.meter.spend(0)
+        Ok(())
     }
 
     pub(super) unsafe fn make_name(&mut self, dst: Slot, text: u64) -> Result<(), Stop> {

@@ -100,7 +100,7 @@ impl<'a> ArrayMut<'a> {
         unsafe {
             if index < len {
                 self.at(block, index + 1).copy_from(self.at(block, index), (len - index) * self.shape.entry.size);
-                self.heap.meter.charge((len - index) * self.shape.entry.size / 64);
+                self.heap.meter.charge_bytes((len - index) * self.shape.entry.size);
             }
             self.fill(block, index, item.slots());
             block.header().len += 1;
@@ -122,7 +122,7 @@ impl<'a> ArrayMut<'a> {
     pub fn append(&mut self, source: ArrayView<'_>) -> Result<(), OutOfMemory> {
         if source.len() > 0 {
             self.make_room(self.len() + source.len())?;
-            self.heap.meter.charge(source.len());
+            self.heap.meter.charge(source.len() * self.shape.entry.weight);
         }
         source.iter().try_for_each(|item| self.push(item))
     }
@@ -144,7 +144,7 @@ impl<'a> ArrayMut<'a> {
             self.at(block, range.start).copy_from(self.at(block, range.end), (len - range.end) * entry.size);
             block.header().len -= range.len() as u32;
         }
-        self.heap.meter.charge((len - range.start) * entry.size / 64);
+        self.heap.meter.charge_bytes((len - range.start) * entry.size);
         Ok(())
     }
 
@@ -177,7 +177,7 @@ impl<'a> ArrayMut<'a> {
             }
             block.header().len = new_len as u32;
         }
-        self.heap.meter.charge(new_len - len);
+        self.heap.meter.charge((new_len - len) * self.shape.entry.weight);
         Ok(())
     }
 

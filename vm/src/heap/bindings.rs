@@ -73,9 +73,11 @@ impl<'a> Bindings<'a> {
         }
         // SAFETY: the slot has this type.
         let positions = unsafe { View::single(self.shapes, self.positions.0, *self.positions.1) }.sparse();
-        // Only a key that holds a container can make a search fail.
+        // A search fails only if the entry is out of steps, and then its op is about to fault.
         let entry = self.heap.find(positions, self.view(&delegate)).ok()??;
-        positions.at(entry)?.1.map(|position| position.get::<u64>() as usize)
+        let position = positions.at(entry)?.1?.get::<u64>() as usize;
+        // Bytecode may have written anything to the map.
+        (position < self.list().len()).then_some(position)
     }
 
     /// Closes the gaps, and drops the bindings of objects that fail the test.

@@ -1,14 +1,10 @@
-//! Equality and hashing of values by content. Arrays and map values may nest to any depth without using the host's stack.
-
-use std::hash::{BuildHasher, Hasher};
+//! Equality of values by content. Arrays and map values may nest to any depth without using the host's stack.
 
 use super::{Form, Heap, SparseView, View, sparse};
 use crate::fault::{Cause, Stop};
 
 /// Comparing keys that hold sets or maps recurses, so their nesting has a limit.
 const MAX_KEY_DEPTH: u32 = 64;
-/// How many levels of containers inside a key go into its hash.
-const HASH_DEPTH: u32 = 3;
 
 /// Which of the two kinds of equality.
 #[derive(Clone, Copy)]
@@ -41,7 +37,7 @@ impl<'a> Comparer<'a> {
     pub fn same<'v>(&self, a: View<'v>, b: View<'v>) -> Result<bool, Stop> {
         let mut pending = Vec::new();
         if !self.same_surface(a, b, &mut pending) {
-            return Ok(false);
+            return self.heap.meter.check().map(|()| false);
         }
         while let Some(Pending(a, b, next)) = pending.last_mut() {
             self.heap.meter.spend(1)?;
@@ -56,14 +52,14 @@ impl<'a> Comparer<'a> {
                     pending.pop();
                 }
                 let Some((key, value)) = a.sparse().at(index) else { continue };
-                let Some(position) = self.find(b.sparse(), key, self.heap.hash(key))? else { return Ok(false) };
+                let Some(position) = self.find(b.sparse(), key, a.sparse().hash_at(index))? else { return Ok(false) };
                 value.zip(b.sparse().at(position).and_then(|(_, value)| value))
             };
             if pair.is_some_and(|(a, b)| !self.same_surface(a, b, &mut pending)) {
-                return Ok(false);
+                return self.heap.meter.check().map(|()| false);
             }
         }
-        Ok(true)
+        self.heap.meter.check().map(|()| true)
     }
 
     /// Compares all but the elements of containers, which it leaves pending.
@@ -89,7 +85,12 @@ impl<'a> Comparer<'a> {
             }
             Form::Object => handle(a) == handle(b),
             Form::Delegate => handle(a) == handle(b) && (handle(a) == 0 || a.slots() == b.slots()),
-            Form::Struct => a.leaves().zip(b.leaves()).all(|(a, b)| self.same_surface(a, b, pending)),
+            Form::Struct => {
+                self.heap.meter.charge(a.slots().len());
+                // The caller faults if the meter has run out, so then any answer will do.
+                a.leaves().zip(b.leaves()).all(|(a, b)| self.heap.meter.left() < 0 || self.same_surface(a, b, pending))
+            }
+            Form::Array | Form::Sparse if matches!(self.sameness, Sameness::Key) && a.slots() == b.slots() => true,
             Form::Array | Form::Sparse => {
                 if a.len() == b.len() && a.len() > 0 {
                     pending.push(Pending(a, b, 0));
@@ -116,7 +117,7 @@ impl Heap {
     /// The position of a key in a set or map.
     #[inline(always)]
     pub fn find(&self, sparse: SparseView<'_>, key: View<'_>) -> Result<Option<usize>, Stop> {
-        self.find_hashed(sparse, key, self.hash(key))
+        self.find_hashed(sparse, key, self.hash(key)?)
     }
 
     #[inline(always)]
@@ -129,48 +130,4 @@ impl Heap {
             _ => Comparer::new(self, Sameness::Key).find(sparse, key, hash),
         }
     }
-
-    #[inline(always)]
-    pub(super) fn hash(&self, key: View<'_>) -> u32 {
-        match *key.slots() {
-            [bits] if key.shape().bitwise => self.hash_bits(bits),
-            _ => shortened(self.hash_content(key, HASH_DEPTH)),
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn hash_bits(&self, bits: u64) -> u32 {
-        shortened(self.hasher.hash_one(bits))
-    }
-
-    fn hash_content(&self, key: View<'_>, depth: u32) -> u64 {
-        let mut hasher = self.hasher.build_hasher();
-        for leaf in key.leaves() {
-            match leaf.shape().form {
-                Form::Float if leaf.get::<f64>().is_nan() => hasher.write_u64(u64::MAX),
-                // Adding zero turns -0 into 0.
-                Form::Float => hasher.write_u64((leaf.get::<f64>() + 0.0).to_bits()),
-                Form::String => hasher.write(leaf.text().as_bytes()),
-                Form::Name => fold_case(leaf.text()).for_each(|letter| hasher.write_u32(letter.into())),
-                Form::Array | Form::Sparse if depth == 0 => hasher.write_usize(leaf.len()),
-                Form::Array => {
-                    leaf.array().iter().for_each(|item| hasher.write_u64(self.hash_content(item, depth - 1)))
-                }
-                // A sum, because the order of entries does not count.
-                Form::Sparse => hasher.write_u64(leaf.sparse().iter().fold(0, |sum: u64, (key, value)| {
-                    let value = value.map_or(0, |value| self.hash_content(value, depth - 1));
-                    sum.wrapping_add(self.hasher.hash_one((self.hash_content(key, depth - 1), value)))
-                })),
-                _ => leaf.slots().iter().for_each(|&slot| hasher.write_u64(slot)),
-            }
-            self.meter.charge(if leaf.shape().owned.is_empty() { 1 } else { leaf.len() });
-        }
-        hasher.finish()
-    }
-}
-
-/// Never zero, which marks a hole.
-#[inline(always)]
-fn shortened(hash: u64) -> u32 {
-    (hash >> 32) as u32 ^ hash as u32 | 1 << 31
 }

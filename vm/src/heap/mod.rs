@@ -10,28 +10,29 @@ mod array;
 mod bindings;
 mod bookmarks;
 mod compare;
+mod hash;
 mod index;
 mod memory;
+mod meter;
 mod shape;
 mod sparse;
 mod text;
 mod view;
 
-use std::cell::Cell;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
 pub use array::ArrayMut;
 pub use bindings::Bindings;
 pub use compare::{Comparer, Sameness, fold_case};
-pub use memory::{Account, Allocator, Memory, OutOfMemory};
+pub use memory::{Account, Allocator, Limits, Memory, OutOfMemory};
+pub use meter::Meter;
 pub use shape::{Form, Packing, Shape, Shapes};
 pub use sparse::{PlainEntries, SparseMut};
 pub use view::{ArrayView, SparseView, View};
 
 use self::bookmarks::Bookmarks;
 use crate::code::{Table, TypeId};
-use crate::fault::{Cause, Stop};
 
 /// The start of every block. Its elements follow.
 #[repr(C)]
@@ -226,6 +227,7 @@ impl Heap {
             None => self.allocate(shape, capacity)?,
             Some(old) if old.header().count == 1 => {
                 let sizes = (block_size(shape, old.header().capacity as usize)?, block_size(shape, capacity)?);
+                self.meter.charge_bytes(extent(old, shape).1 * shape.entry.size);
                 Block(self.memory.resize(shape.account, old.0.cast(), sizes.0, sizes.1)?.cast())
             }
             Some(shared) => {
@@ -236,7 +238,7 @@ impl Heap {
                 *copy.header() = Header { count: 1, ..*shared.header() };
                 for_each_slot(copy, shape, &shape.entry.owned, |inner| _ = retain(inner));
                 shared.header().count -= 1;
-                self.meter.charge(entries);
+                self.meter.charge(entries * shape.entry.weight);
                 copy
             }
         };
@@ -266,7 +268,7 @@ impl Heap {
 fn block_size(shape: &Shape, capacity: usize) -> Result<usize, OutOfMemory> {
     let extra = if shape.form == Form::Sparse { sparse::overhead(capacity) } else { 0 };
     let elements = capacity.checked_mul(shape.entry.size).filter(|_| capacity <= MAX_LEN);
-    elements.and_then(|bytes| bytes.checked_add(size_of::<Header>() + extra)).ok_or(OutOfMemory)
+    elements.and_then(|bytes| bytes.checked_add(size_of::<Header>() + extra)).ok_or(OutOfMemory::Budget)
 }
 
 /// The first entry, and how many have been written. The holes of a set or map are among them, zeroed but for their links.
@@ -284,46 +286,5 @@ unsafe fn for_each_slot(block: Block, shape: &Shape, offsets: &[u32], mut visit:
     for index in 0..entries {
         let entry = first.add(index * shape.entry.size).cast::<u64>();
         offsets.iter().for_each(|&offset| visit(*entry.add(offset as usize)));
-    }
-}
-
-/// Counts down the work that one entry from outside may still do, in elements.
-#[derive(Default)]
-pub struct Meter {
-    left: Cell<i64>,
-}
-
-impl Meter {
-    /// The elements of work that count as one step.
-    pub const STEP: usize = 1024;
-
-    /// 0 is no limit.
-    #[inline]
-    pub fn allow(&self, steps: u64) {
-        let elements = i64::try_from(steps.saturating_mul(Self::STEP as u64)).ok().filter(|_| steps != 0);
-        self.left.set(elements.unwrap_or(i64::MAX));
-    }
-
-    #[inline]
-    pub fn left(&self) -> i64 {
-        self.left.get()
-    }
-
-    #[cfg(feature = "jit")]
-    #[inline]
-    pub fn set(&self, left: i64) {
-        self.left.set(left);
-    }
-
-    #[inline]
-    pub fn charge(&self, elements: usize) {
-        self.left.set(self.left.get().saturating_sub_unsigned(elements as u64));
-    }
-
-    /// Charges, and stops if that was too much.
-    #[inline]
-    pub fn spend(&self, elements: usize) -> Result<(), Stop> {
-        self.charge(elements);
-        if self.left.get() < 0 { Err(Cause::Steps.into()) } else { Ok(()) }
     }
 }

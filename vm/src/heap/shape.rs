@@ -48,6 +48,8 @@ pub struct Entry {
     pub packing: Packing,
     /// In bytes. That of a set or map includes the word that links it, which comes first.
     pub size: usize,
+    /// The elements of work in copying one.
+    pub weight: usize,
     /// The slots of `item`.
     pub item_width: usize,
     /// Which slots, from the start of the entry, are owned.
@@ -102,7 +104,16 @@ impl Shape {
                 owned: owned_in(leaves),
                 strong: strong_in(leaves),
                 bitwise: leaves.iter().all(|&leaf| leaf != TypeId::FLOAT && types.kinds(leaf)[0] == Kind::Plain),
-                entry: Entry { item, value, packing, size, item_width, owned, strong },
+                entry: Entry {
+                    item,
+                    value,
+                    packing,
+                    size,
+                    weight: 1 + size / 64 + owned.len() / 2,
+                    item_width,
+                    owned,
+                    strong,
+                },
             }
         };
         types.ids().map(shape).collect()

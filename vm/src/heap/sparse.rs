@@ -110,6 +110,13 @@ unsafe fn vacate(block: Block, size: usize, position: usize) {
 }
 
 impl SparseView<'_> {
+    /// The hash of the key at a position that is no hole.
+    pub(super) fn hash_at(self, position: usize) -> u32 {
+        assert!(position < self.span());
+        // SAFETY: the block is a set or map of this shape, and has that position.
+        Block::of(self.slot).map_or(HOLE, |block| unsafe { (*link(block, self.shape.entry.size, position)).hash })
+    }
+
     /// The positions of the holes, in the order that they will be filled.
     pub fn holes(self) -> impl Iterator<Item = usize> {
         let (block, size) = (Block::of(self.slot), self.shape.entry.size);
@@ -213,7 +220,7 @@ impl<'a> SparseMut<'a> {
     #[inline(always)]
     pub fn find_or_add(&mut self, key: View<'_>) -> Result<(*mut u64, bool), Stop> {
         assert!(key.shape().erased == self.shapes[self.shape.entry.item].erased);
-        let hash = self.heap.hash(key);
+        let hash = self.heap.hash(key)?;
         if let Some(position) = self.heap.find_hashed(self.view(), key, hash)? {
             return Ok((self.value_at(position)?, false));
         }

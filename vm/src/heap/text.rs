@@ -24,9 +24,7 @@ impl Heap {
         if text.is_empty() {
             return Ok(0);
         }
-        if text.len() > super::MAX_LEN {
-            return Err(OutOfMemory);
-        }
+        self.memory.admit_text(text.len())?;
         let block = Block(self.memory.allocate(Account::Strings, size_of::<Header>() + text.len())?.cast());
         let len = text.len() as u32;
         // SAFETY: the block is new, with room for the header and the text.
@@ -55,6 +53,7 @@ impl Heap {
         };
         let len = block.header().len as usize;
         let needed = len + text.len();
+        self.memory.admit_text(needed)?;
         if block.header().count > 1 || needed > block.header().capacity as usize {
             let shapes = self.shapes.clone();
             // Near the end of the budget, a string that fits is worth more than room to grow.

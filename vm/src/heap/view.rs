@@ -98,6 +98,17 @@ impl<'a> View<'a> {
         (if matches!(form, Form::String | Form::Name) { header.characters } else { header.len }) as usize
     }
 
+    /// How many positions a container has, the holes of a set or map included.
+    pub fn span(&self) -> usize {
+        if self.shape().form == Form::Sparse { self.sparse().span() } else { self.len() }
+    }
+
+    /// The elements of work in going through a container once.
+    #[inline]
+    pub fn weight(&self) -> usize {
+        self.span() * self.shape().entry.weight
+    }
+
     #[inline(always)]
     pub fn array(&self) -> ArrayView<'a> {
         let shape = self.shape();

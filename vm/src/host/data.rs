@@ -58,7 +58,8 @@ pub trait Data {
     fn pack(&self, _slots: &mut Packer<'_>) {}
 }
 
-/// A weak handle to an actor or other object of one world. It keeps nothing alive, and never comes to mean another object.
+/// A weak handle to an actor or other object of one world. It keeps nothing alive, and never comes to mean another object,
+/// unless the world is [rolled back](crate::World::rollback) to before it was made.
 ///
 /// It stays good in a world that is restored from that one, and `serde` stores it as a `u64`. So handles compare without
 /// regard to their worlds.
@@ -164,7 +165,7 @@ macro_rules! implement {
 pub(super) use implement;
 
 implement! {
-    for String as Self: Description::Text, |source| Ok(source.text().to_owned()), |text, sink| sink.text(text);
+    for String as Self: Description::Text, |source| source.copied_text(), |text, sink| sink.text(text);
     for &str as &'a str: Description::Text, |source| Ok(source.text()), |text, sink| sink.text(text);
     for Object as Self: Description::Object, |source| Ok(source.object()), |object, sink| sink.object(Some(*object));
     for Option<Object> as Self: Description::Object, |source| Ok(source.live_object()), |object, sink| sink.object(*object);

@@ -34,7 +34,7 @@ use crate::code::ExternKind;
 /// ```
 pub struct Library<H: Host = ()> {
     declarations: Declarations,
-    host: PhantomData<fn(H)>,
+    host: PhantomData<fn(H) -> H>,
 }
 
 /// Says more about the node that was just added to a [`Library`].
@@ -52,7 +52,7 @@ impl Added<'_> {
         self
     }
 
-    /// One line for authors, which tools show.
+    /// One line for authors, which tools show for a node or property.
     pub fn help(self, help: &str) -> Self {
         help.clone_into(&mut self.0.help);
         self

@@ -19,6 +19,7 @@ mod names;
 mod node;
 mod observe;
 mod pins;
+mod render;
 mod saving;
 mod scene;
 mod testing;

@@ -70,7 +70,7 @@ impl<'a: 'w, 'w> Reader<'a, 'w> {
         // SAFETY: by the promise to `new`.
         let view = unsafe { View::new(&self.program.shapes, ty, self.slots.as_ptr()) };
         self.slots = &self.slots[view.slots().len()..];
-        Ok(Source { view, program: self.program, state: self.state, depth: 0 })
+        Ok(Source::new(view, self.program, self.state))
     }
 }
 

@@ -1,6 +1,8 @@
 //! Saving, restoring, reloading and rolling back, as a host asks for them. Each builds a second world beside the first, so
 //! one that fails changes nothing.
 
+use std::marker::PhantomData;
+
 use super::{Host, World};
 use crate::error::Error;
 use crate::program::Program;
@@ -46,14 +48,21 @@ impl std::fmt::Debug for Restore<'_> {
 /// assert_eq!(world.state_hash(), hash);
 /// # Ok::<(), bpvm_vm::Error>(())
 /// ```
-#[derive(Clone)]
-pub struct Snapshot {
+pub struct Snapshot<H: Host = ()> {
     world: WorldId,
     image: Image<'static>,
     extras: Extras,
+    /// The closures in it take this host's state.
+    host: PhantomData<fn(H) -> H>,
 }
 
-impl std::fmt::Debug for Snapshot {
+impl<H: Host> Clone for Snapshot<H> {
+    fn clone(&self) -> Self {
+        Self { image: self.image.clone(), extras: self.extras.clone(), ..*self }
+    }
+}
+
+impl<H: Host> std::fmt::Debug for Snapshot<H> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Snapshot").field("frame", &self.image.counters.frame).finish_non_exhaustive()
     }
@@ -104,8 +113,7 @@ impl<H: Host> World<H> {
         let Snapshot { image, extras, .. } = &self.snapshot();
         let (mut world, changes) = Self::revive(program, self.state.settings.clone(), (image, extras), None)?;
         let (of_defaults, is_new) = (world.take_output(), program.linked.id != self.program.linked.id);
-        if is_new && of_defaults.iter().any(|output| matches!(output, Output::Fault(fault) if fault.is_out_of_memory()))
-        {
+        if is_new && of_defaults.iter().any(|output| matches!(output, Output::Fault(fault) if fault.is_out_of_memory)) {
             return Err(Error::OutOfMemory);
         }
         self.adopt(world);
@@ -115,17 +123,17 @@ impl<H: Host> World<H> {
     }
 
     /// Quicker than a save, and it also holds which of the host's closures are bound.
-    pub fn snapshot(&self) -> Snapshot {
+    pub fn snapshot(&self) -> Snapshot<H> {
         let mut extras = Extras::default();
         let image = save::capture(&self.program.linked, &self.state, Some(&mut extras));
-        Snapshot { world: self.state.id, image, extras }
+        Snapshot { world: self.state.id, image, extras, host: PhantomData }
     }
 
     /// Goes back to a snapshot, unless the graphs have been reloaded since so that data would be lost. After an error nothing
     /// has changed.
     ///
     /// Handles and tickets from after the snapshot will be handed out again, and mean the same if the same things happen.
-    pub fn rollback(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
+    pub fn rollback(&mut self, snapshot: &Snapshot<H>) -> Result<(), Error> {
         let saved = (&snapshot.image, &snapshot.extras);
         let (world, changes) = Self::revive(&self.program, self.state.settings.clone(), saved, None)?;
         refuse_loss(changes)?;

@@ -66,7 +66,11 @@ impl Glance<'_> {
     fn variable<T>(self, object: Object, variable: impl VariableName<T>) -> Result<(FieldId, *mut u64), Error> {
         let (class, vars) = self.locate(object)?;
         let field = variable.find(Within(self.program, class))?;
-        self.program.require(class, self.program.code.fields[field].class)?;
+        let owner = self.program.code.fields[field].class;
+        if !self.program.layout.descends(class, owner) {
+            // It is not enough to implement the owner, since only descent lays fields out.
+            return self.program.require(class, owner).and(Err(Error::Foreign));
+        }
         Ok((field, self.address(vars, field)))
     }
 
@@ -90,7 +94,12 @@ impl Scene<'_> {
             self.write(program.field_named(id, name, Role::Variable)?, value, None)?;
         }
         let object = Object { world: self.state.id, handle: self.state.create(program, id)? };
-        variables.iter().try_for_each(|(name, value)| self.set(object, *name, value))?;
+        // The object itself may have taken the room that the rehearsal had.
+        if let Err(error) = variables.iter().try_for_each(|(name, value)| self.set(object, *name, value)) {
+            self.state.kill(program, object.handle);
+            self.state.bury(program);
+            return Err(error);
+        }
         Ok(object)
     }
 

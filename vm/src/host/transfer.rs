@@ -1,5 +1,4 @@
-//! Reads a graph's values for the host, and writes the host's into slots. Every access checks its type, so no
-//! implementation of [`Data`] can do harm.
+//! Reads a graph's values for the host, and writes the host's into slots. Only `data!` and this crate use it.
 #![allow(missing_docs, reason = "only the expansion of `data!` uses these")]
 
 use super::data::{Data, Object};
@@ -11,6 +10,10 @@ use crate::world::State;
 
 /// Rust values are built and dropped by recursion, so they may nest only this deep.
 const MAX_DEPTH: u32 = 100;
+/// Likewise for the structs that are read as a `Value`, at all those depths together.
+const MAX_STRUCTS: u32 = 256;
+/// The copy of a value may take as many bytes as its world's budget, and at least these.
+const LEAST_COPY: usize = 256 << 20;
 
 /// A value that lives for `'a`, in a world that is borrowed for `'w`.
 #[derive(Clone, Copy)]
@@ -18,10 +21,17 @@ pub struct Source<'a, 'w> {
     pub(crate) view: View<'a>,
     pub(crate) program: &'w Linked,
     pub(crate) state: &'w State,
-    pub(crate) depth: u32,
+    depth: u32,
+    structs: u32,
 }
 
 impl<'a, 'w> Source<'a, 'w> {
+    #[inline]
+    pub(crate) fn new(view: View<'a>, program: &'w Linked, state: &'w State) -> Self {
+        state.copied.set(0);
+        Self { view, program, state, depth: 0, structs: 0 }
+    }
+
     #[inline]
     pub fn plain(self) -> u64 {
         self.view.get()
@@ -33,6 +43,11 @@ impl<'a, 'w> Source<'a, 'w> {
             "" if self.view.ty() == TypeId::NAME => "None",
             text => text,
         }
+    }
+
+    #[inline]
+    pub(crate) fn copied_text(self) -> Result<String, Error> {
+        self.copy(self.text().len()).map(|()| self.text().to_owned())
     }
 
     #[inline]
@@ -69,17 +84,31 @@ impl<'a, 'w> Source<'a, 'w> {
         Fields { members: members(self.program, self.view.ty()).iter(), whole: self }
     }
 
-    /// Copies share their storage in a world but not in Rust, where a small value could therefore be huge.
+    /// For a struct whose type the host has not declared.
+    pub(crate) fn any_fields(self) -> Result<Fields<'w, Self>, Error> {
+        if self.structs == MAX_STRUCTS {
+            return Err(Error::Mismatch(format!("a value has structs nested more than {MAX_STRUCTS} deep")));
+        }
+        Ok(Self { structs: self.structs + 1, ..self }.fields())
+    }
+
     fn inner(self) -> Result<Self, Error> {
         if self.depth == MAX_DEPTH {
             return Err(Error::Mismatch(format!("a value is nested more than {MAX_DEPTH} deep")));
         }
-        self.state
-            .heap
-            .meter
-            .spend(self.view.len())
-            .map_err(|_| Error::Mismatch("a value is too large to read".to_owned()))?;
+        self.state.heap.meter.spend(self.view.span()).map_err(|_| too_large())?;
+        self.copy(self.view.len() * self.view.shape().entry.size.max(1))?;
         Ok(Self { depth: self.depth + 1, ..self })
+    }
+
+    /// Counts bytes of the host's copy. Copies share their storage in a world but not in Rust, where a small value could
+    /// therefore be huge.
+    #[inline]
+    pub(crate) fn copy(self, bytes: usize) -> Result<(), Error> {
+        let copied = self.state.copied.get().saturating_add(bytes);
+        self.state.copied.set(copied);
+        self.state.heap.meter.charge_bytes(bytes);
+        if copied > self.state.settings.max_memory.max(LEAST_COPY) { Err(too_large()) } else { Ok(()) }
     }
 }
 
@@ -142,9 +171,12 @@ impl<'a> Sink<'a> {
                         return Ok(ArrayMut::new(&mut state.heap, shapes, ty, &mut slots[0]).push(key)?);
                     }
                     let value = value.map(|_| View::new(shapes, value_ty, value_slots.as_ptr()));
-                    SparseMut::new(&mut state.heap, shapes, ty, &mut slots[0])
-                        .add(key, value)
-                        .map_err(|_| Error::OutOfMemory)
+                    // The host's keys are no larger than its own copies, so hashing them counts against no limit.
+                    let left = state.heap.meter.left();
+                    state.heap.meter.set(i64::MAX);
+                    let added = SparseMut::new(&mut state.heap, shapes, ty, &mut slots[0]).add(key, value);
+                    state.heap.meter.set(left);
+                    added.map_err(|_| Error::OutOfMemory)
                 }
             };
             let added = add();
@@ -200,4 +232,9 @@ fn members(program: &Linked, ty: TypeId) -> &[Member] {
 #[cold]
 fn mismatch(program: &Linked, ty: TypeId) -> Error {
     Error::Mismatch(format!("the value is not of type `{}`", program.code.spell(ty)))
+}
+
+#[cold]
+fn too_large() -> Error {
+    Error::Mismatch("a value is too large to read".to_owned())
 }

@@ -85,19 +85,21 @@ implement! {
 
 fn read(source: Source<'_, '_>) -> Result<Value, Error> {
     let code = &source.program.code;
+    source.copy(size_of::<Value>())?;
+    let copied = |name: &str| source.copy(name.len()).map(|()| name.to_owned());
     Ok(match &code.types[source.view.ty()] {
         Type::Bool => Value::Bool(source.view.get()),
         Type::Int => Value::Int(source.view.get()),
         Type::Int64 => Value::Int64(source.view.get()),
         Type::Float => Value::Float(source.view.get()),
         Type::Handle { .. } => Value::Handle(source.plain()),
-        Type::String | Type::Name => source.text().into(),
+        Type::String | Type::Name => Value::String(source.copied_text()?),
         Type::Enum { variants, .. } => {
-            Value::Variant(variants.get(source.plain() as usize).cloned().unwrap_or_default())
+            Value::Variant(copied(variants.get(source.plain() as usize).map_or("", |name| name))?)
         }
         Type::Struct { members, .. } => {
-            let mut fields = source.fields();
-            let fields = members.iter().map(|member| Ok((member.name.clone(), read(fields.take_next()?)?)));
+            let mut fields = source.any_fields()?;
+            let fields = members.iter().map(|member| Ok((copied(&member.name)?, read(fields.take_next()?)?)));
             Value::Struct(fields.collect::<Result<_, Error>>()?)
         }
         Type::Array(_) => Value::Array(source.items()?.map(read).collect::<Result<_, _>>()?),
@@ -106,12 +108,12 @@ fn read(source: Source<'_, '_>) -> Result<Value, Error> {
             source.entries()?.map(|(key, value)| Ok((read(key)?, read(value)?))).collect::<Result<_, Error>>()?,
         ),
         Type::Object(_) => Value::Object(source.live_object()),
-        Type::Class(_) => {
-            Value::Class(code.class_of_value(source.plain()).map(|class| code.classes[class].name.clone()))
-        }
+        Type::Class(_) => Value::Class(
+            code.class_of_value(source.plain()).map(|class| copied(&code.classes[class].name)).transpose()?,
+        ),
         Type::Delegate(_) => {
             let method = MethodId::of_value(source.view.slots()[1]).and_then(|method| code.methods.get(method));
-            Value::Delegate(source.live_object().zip(method.map(|method| method.name.clone())))
+            Value::Delegate(source.live_object().zip(method.map(|method| copied(&method.name)).transpose()?))
         }
     })
 }

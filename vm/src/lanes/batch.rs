@@ -58,6 +58,7 @@ pub struct Workspace {
 pub struct Job<'a, 'w> {
     pub program: &'w Linked,
     pub delta: Chunk,
+    /// For each lane, or 0 for no limit.
     pub max_steps: u64,
     pub groups: &'a [Group],
     /// If their columns are to be saved, where those of the first group go.
@@ -72,7 +73,7 @@ impl<'w> Job<'_, 'w> {
         let mut before = before.into_iter().flatten();
         for group in groups {
             let Some(kernel) = program.lanes.kernel(group.class) else { continue };
-            let vars = world.objects().block(group.class, group.block).as_ptr();
+            let vars = world.objects().columns.block(group.class, group.block).as_ptr();
             for (&slot, saved) in kernel.written_slots.iter().zip(&mut before) {
                 *saved = *vars.add(slot as usize * COLUMN).cast();
             }
@@ -91,7 +92,9 @@ impl Batch {
         workspace.rests_until.resize(machine.program.code.classes.len(), 0);
         machine.tick_late_before(first);
         let is_resting = self.groups.iter().any(|group| workspace.rests_until[group.class.index()] > frame);
-        if is_resting || machine.state.roster.has_late_before(last) {
+        // A call takes one step, and one that leaves the lanes another.
+        let is_short = machine.state.budget.is_set() && machine.state.budget.share(tickers.len()) < 2;
+        if is_resting || is_short || machine.state.roster.has_late_before(last) {
             return 0;
         }
         while let Some(absent) = machine.state.roster.absent_until(last) {
@@ -100,7 +103,11 @@ impl Batch {
                 self.groups[group].lanes &= !(1 << (absent.seat as usize % LANES));
             }
         }
-        self.run_blocks(machine, workspace);
+        self.run_blocks(machine, tickers.len(), workspace);
+        machine.pay_steps(
+            workspace.bench.steps,
+            machine.program.lanes.kernel(tickers[0].class).map(|kernel| kernel.function),
+        );
         let done = self.finish_leavers(machine, tickers, workspace);
         let has_lost = (workspace.bench.leavers.len() + tickers.len() - done) * TOLERATED_SHARE > tickers.len();
         #[cfg(feature = "jit")]
@@ -112,21 +119,23 @@ impl Batch {
         done
     }
 
-    unsafe fn run_blocks(&mut self, machine: &mut Machine<'_>, workspace: &mut Workspace) {
-        let mut saved = 0;
-        for group in self.groups.iter_mut().filter(|_| self.has_exits) {
+    unsafe fn run_blocks(&mut self, machine: &mut Machine<'_>, actors: usize, workspace: &mut Workspace) {
+        let budget = machine.state.budget;
+        let (may_put_back, mut saved) = (self.has_exits || budget.is_set(), 0);
+        for group in self.groups.iter_mut().filter(|_| may_put_back) {
             group.saved = saved;
             saved += machine.program.lanes.kernel(group.class).map_or(0, |kernel| kernel.written_slots.len());
         }
         workspace.before.resize(saved.max(workspace.before.len()), [0; LANES]);
         workspace.bench.clear();
-        machine.state.heap.meter.allow(0);
+        machine.state.heap.meter.set(i64::MAX);
         let job = Job {
             program: machine.program,
             delta: Chunk([machine.state.clock.delta.to_bits(); _]),
-            max_steps: machine.state.settings.max_steps,
+            // Within their shares, the lanes cannot spend the budget.
+            max_steps: if budget.is_set() { budget.share(actors) } else { machine.state.settings.max_steps },
             groups: &self.groups,
-            before: self.has_exits.then_some(&mut workspace.before),
+            before: may_put_back.then_some(&mut workspace.before),
         };
         #[cfg(feature = "threads")]
         if let threads @ 2.. = super::threads::worthwhile(&job, machine.state.settings.threads) {
@@ -150,14 +159,20 @@ impl Batch {
             let slots = machine.program.code.functions[leaver.at.0].slots.len();
             let mut done = None;
             machine.state.roster.begin_turn(leaver.serial);
-            let _ = machine.resume(leaver.at, leaver.this, &bench.frames[leaver.frame..][..slots], |machine, op| {
-                if self.has_exits && watch.could_tell(machine, op) {
-                    let turns = *done.insert(tickers.partition_point(|ticker| ticker.serial <= leaver.serial));
-                    tickers[turns..].iter().for_each(|&ticker| self.put_back(machine, ticker, before));
-                }
-                self.has_exits && done.is_none()
-            });
-            if let Some(done) = done {
+            let put_back = |machine: &Machine<'_>| {
+                let turns = tickers.partition_point(|ticker| ticker.serial <= leaver.serial);
+                tickers[turns..].iter().for_each(|&ticker| self.put_back(machine, ticker, before));
+                turns
+            };
+            let outcome =
+                machine.resume(leaver.at, leaver.this, &bench.frames[leaver.frame..][..slots], |machine, op| {
+                    if self.has_exits && watch.could_tell(machine, op) {
+                        done = Some(put_back(machine));
+                    }
+                    self.has_exits && done.is_none()
+                });
+            machine.pay_for_entry(leaver.at.0, outcome.is_err());
+            if let Some(done) = done.or_else(|| machine.state.budget.is_spent().then(|| put_back(machine))) {
                 return done;
             }
         }
@@ -170,7 +185,7 @@ impl Batch {
             return;
         };
         let (group, lane) = (&self.groups[group], ticker.seat as usize % LANES);
-        let vars = machine.state.objects.block(group.class, group.block).as_ptr();
+        let vars = machine.state.objects.columns.block(group.class, group.block).as_ptr();
         for (&slot, column) in kernel.written_slots.iter().zip(&before[group.saved..]) {
             *vars.add(slot as usize * COLUMN + lane) = column[lane];
         }

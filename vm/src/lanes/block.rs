@@ -30,6 +30,8 @@ pub struct Bench {
     pub frames: Vec<u64>,
     /// Every object that a lane has looked at through a handle.
     pub seen: HashSet<Handle>,
+    /// The calls and jumps backward of all the lanes.
+    pub steps: u64,
     #[cfg(feature = "jit")]
     pub costs: super::costs::Costs,
 }
@@ -39,6 +41,7 @@ impl Bench {
         self.leavers.clear();
         self.frames.clear();
         self.seen.clear();
+        self.steps = 0;
         #[cfg(feature = "jit")]
         self.costs.clear();
     }
@@ -50,6 +53,7 @@ impl Bench {
         self.leavers.extend(other.leavers.drain(..).map(|leaver| Leaver { frame: first + leaver.frame, ..leaver }));
         self.frames.append(&mut other.frames);
         self.seen.extend(other.seen.drain());
+        self.steps += std::mem::take(&mut other.steps);
     }
 }
 
@@ -121,6 +125,7 @@ impl BlockRun<'_, '_, '_> {
         // The last block left no lane waiting.
         self.bench.waiting.resize(self.kernel.stretches.len(), 0);
         self.bench.waiting[0] = lanes;
+        self.bench.steps += u64::from(lanes.count_ones());
         let mut rounds = self.max_steps.wrapping_sub(1).min(MOST_ROUNDS);
         // The earliest stretch with lanes goes first, so the rest wait for them at the join.
         let (mut index, mut running) = (0, lanes);
@@ -136,7 +141,10 @@ impl BlockRun<'_, '_, '_> {
                     self.stretch(stretch, mask, mask == running, &mut next)
                 };
                 running ^= mask ^ going_on;
-                rounds -= u64::from(next <= index);
+                if next <= index {
+                    rounds -= 1;
+                    self.bench.steps += u64::from(going_on.count_ones());
+                }
             }
             index = next;
         }

@@ -34,7 +34,7 @@ use crate::verify::Verified;
 type Mask = u128;
 const _: () = assert!(Mask::BITS as usize == LANES);
 
-/// A class with more slots stays in rows: its blocks would waste too much.
+/// A class with more slots stays in rows, and so does its family: its blocks would waste too much.
 const WIDEST_CLASS: usize = 256;
 
 /// Which classes tick in lanes, and how.
@@ -58,9 +58,10 @@ impl Lanes {
         let code = verified.code();
         let mut kernels = Vec::new();
         let mut translated: HashMap<FunctionId, Result<usize, Obstacle>> = HashMap::default();
+        let widest = layout.widest_in_family();
         let plan = |class: ClassId| {
             let tick = layout.classes[class].function(MethodId::TICK).filter(|_| code.lanes)?;
-            if layout.classes[class].width > WIDEST_CLASS {
+            if widest[class] > WIDEST_CLASS {
                 return Some(Err(Obstacle { site: None, reason: "the class has too many variables" }));
             }
             Some(*translated.entry(tick).or_insert_with(|| {

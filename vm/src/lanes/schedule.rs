@@ -10,6 +10,8 @@ use crate::world::Ticker;
 
 /// With fewer actors than this to a block, the interpreter is quicker.
 const LEAST_DENSITY: usize = 12;
+/// Planning compares each class of a batch with each other.
+const MOST_CLASSES: usize = 128;
 
 /// The plan for ticking a world's actors, kept until they change.
 #[derive(Default)]
@@ -82,7 +84,7 @@ fn commuting(lanes: &Lanes, tickers: &[Ticker]) -> Vec<ClassId> {
     let mut classes = Vec::new();
     for ticker in tickers {
         if !classes.contains(&ticker.class) {
-            let Some(kernel) = lanes.kernel(ticker.class) else { break };
+            let Some(kernel) = lanes.kernel(ticker.class).filter(|_| classes.len() < MOST_CLASSES) else { break };
             let mut others = classes.iter().filter_map(|&class| lanes.kernel(class));
             if !others.all(|other| other.fields.commutes_with(&kernel.fields)) {
                 break;

@@ -14,6 +14,8 @@ use crate::verify::Verified;
 
 /// A larger frame, as columns, would not stay in the cache.
 const MOST_SLOTS: usize = 256;
+/// Lanes take no tolls, so this bounds the work in one of their steps.
+const MOST_OPS: usize = 4096;
 
 /// Why an op cannot run in lanes.
 type Reason = &'static str;
@@ -22,6 +24,8 @@ const OWNED: Reason = "it copies or changes a string or container";
 pub fn kernel(verified: &Verified, layout: &Layout, id: FunctionId) -> Result<Kernel, Obstacle> {
     if verified.code().functions[id].slots.len() > MOST_SLOTS {
         return Err(Obstacle { site: None, reason: "it keeps too many values at once" });
+    } else if verified.code().functions[id].ops.len() > MOST_OPS {
+        return Err(Obstacle { site: None, reason: "it is too long" });
     }
     // What it writes decides which reads through handles are safe, and those can only cut down what it writes.
     let first = Translator::new(verified, layout, id, HashSet::default()).run()?;

@@ -178,7 +178,7 @@ fn remove_swap(call: &mut Call<'_>) -> Outcome {
 fn remove_item(call: &mut Call<'_>) -> Outcome {
     let (item, len) = (call.input(1), call.array().len());
     let Some(mut kept) = position(call, call.subject().array(), item)? else { return give(call, false) };
-    call.work(len - kept)?;
+    call.work((len - kept) * call.subject().shape().entry.weight)?;
     for index in kept + 1..len {
         if !call.equal(element(call, index), item)? {
             call.array().swap(kept, index)?;
@@ -220,7 +220,7 @@ fn swap(call: &mut Call<'_>) -> Outcome {
 
 fn reverse(call: &mut Call<'_>) -> Outcome {
     let len = call.array().len();
-    call.work(len)?;
+    call.work(call.subject().weight())?;
     let mut array = call.array();
     Ok((0..len / 2).try_for_each(|index| array.swap(index, len - 1 - index))?)
 }
@@ -228,7 +228,7 @@ fn reverse(call: &mut Call<'_>) -> Outcome {
 /// Fisher and Yates's, from the last element down.
 fn shuffle(call: &mut Call<'_>) -> Outcome {
     let len = call.array().len();
-    call.work(len)?;
+    call.work(call.subject().weight())?;
     for index in (1..len).rev() {
         let other = World::index(call, index as u64 + 1) as usize;
         call.array().swap(index, other)?;

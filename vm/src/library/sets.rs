@@ -73,7 +73,7 @@ fn remove_items(call: &mut Call<'_>) -> Outcome {
 /// An array of one part of each entry.
 fn list<'a>(call: &mut Call<'a>, part: impl Fn(View<'a>, Option<View<'a>>) -> Option<View<'a>>) -> Outcome {
     let entries = call.input(0).sparse();
-    call.work(entries.span())?;
+    call.work(call.input(0).weight())?;
     let mut output = call.output_array(0);
     output.set_capacity(entries.len())?;
     Ok(entries.iter().filter_map(|(key, value)| part(key, value)).try_for_each(|item| output.push(item))?)

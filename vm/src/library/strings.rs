@@ -85,7 +85,7 @@ fn substring(call: &mut Call<'_>, start: i64, count: i64) -> Outcome {
 /// The spaces that the text lacks.
 fn padding(call: &Call<'_>) -> Result<String, Stop> {
     let count = usize::try_from(call.get::<i32>(1)).unwrap_or(0).saturating_sub(call.input(0).len());
-    call.need(count + call.text(0).len()).map(|()| " ".repeat(count))
+    call.need_text(count + call.text(0).len()).map(|()| " ".repeat(count))
 }
 
 fn character_code(call: &mut Call<'_>) -> Outcome {
@@ -138,7 +138,7 @@ fn replace(call: &mut Call<'_>) -> Outcome {
     }
     let search = Search::new(text, from, call.get(3));
     let length = search.matches().fold(text.len(), |length, found| (length - found.len()).saturating_add(to.len()));
-    call.need(length)?;
+    call.need_text(length)?;
     let (mut result, mut copied) = (String::with_capacity(length), 0);
     for found in search.matches() {
         result.extend([&text[copied..found.start], to]);
@@ -167,7 +167,7 @@ fn join(call: &mut Call<'_>) -> Outcome {
     call.work(pieces.len())?;
     let parts = || pieces.iter().flat_map(|piece| [separator, piece.text()]).skip(1);
     let length = parts().map(str::len).fold(0, usize::saturating_add);
-    call.need(length)?;
+    call.need_text(length)?;
     let mut result = String::with_capacity(length);
     result.extend(parts());
     call.set_text(0, &result)

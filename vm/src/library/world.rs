@@ -61,7 +61,7 @@ fn collect_garbage(call: &mut Call<'_>) -> Outcome {
 
 /// `base` is a class as a graph holds it.
 fn is_a(call: &Call<'_>, class: Option<ClassId>, base: u64) -> bool {
-    class.zip(call.code().class_of_value(base)).is_some_and(|(class, base)| call.code().is_a(class, base))
+    class.zip(call.code().class_of_value(base)).is_some_and(|(class, base)| call.is_a(class, base))
 }
 
 fn filter_by_class(call: &mut Call<'_>) -> Outcome {

@@ -108,10 +108,6 @@ fn events(image: &Image) -> Result<(), Error> {
     for timer in timers {
         let (Pace::Running { deadline: time } | Pace::Paused { remaining: time }) = timer.pace;
         ensure(time >= 0.0 && timer.period.is_none_or(|period| period >= SHORTEST), "a timer has no time")?;
-        // One that has fallen behind the clock would catch up within the next frame, however many firings that takes.
-        if let (Pace::Running { deadline }, Some(period)) = (timer.pace, timer.period) {
-            ensure(deadline >= image.counters.time || deadline + period == deadline, "a timer is overdue")?;
-        }
     }
     Ok(())
 }

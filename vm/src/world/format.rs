@@ -4,9 +4,9 @@ use std::fmt::Write;
 
 use super::State;
 use super::instances::Handle;
-use crate::code::{ClassId, MethodId, Type, TypeId};
-use crate::fault::{Cause, Stop};
-use crate::heap::View;
+use crate::code::{MethodId, Type, TypeId};
+use crate::fault::Stop;
+use crate::heap::{Form, View};
 use crate::program::Linked;
 
 /// A struct or container that is being written, the position of its next part, and whether any has been written.
@@ -19,7 +19,7 @@ impl State {
             TypeId::STRING => out.push_str(value.text()),
             TypeId::INT | TypeId::INT64 => out.push_str(itoa::Buffer::new().format(value.get::<i64>())),
             _ => {
-                let go_on = |out: &str| self.check_length(out).and_then(|()| self.heap.meter.spend(1));
+                let go_on = |out: &str, work| self.check_length(out).and_then(|()| self.heap.meter.spend(work));
                 return self.format_any(program, value, out, usize::MAX, go_on);
             }
         }
@@ -29,7 +29,7 @@ impl State {
     /// The start of a value's text, with `…` if there is more. It counts against no limit.
     pub fn preview(&self, program: &Linked, value: View<'_>, most: usize) -> String {
         let mut out = String::new();
-        let is_short = |out: &str| if out.len() <= most { Ok(()) } else { Err(()) };
+        let is_short = |out: &str, _| if out.len() <= most { Ok(()) } else { Err(()) };
         if self.format_any(program, value, &mut out, most.saturating_add(1), is_short).is_err() {
             out.truncate(out.floor_char_boundary(most));
             out.push('…');
@@ -46,28 +46,31 @@ impl State {
 
     #[inline]
     fn check_length(&self, out: &str) -> Result<(), Stop> {
-        if out.len() > self.heap.memory.room() { Err(Cause::Memory.into()) } else { Ok(()) }
+        Ok(self.heap.memory.afford_text(out.len())?)
     }
 
-    /// Asks `go_on` after each part. A string is cut after about `longest` bytes.
+    /// Asks `go_on` after each part, with the work that it took. A string is cut after about `longest` bytes.
     fn format_any<E>(
         &self,
         program: &Linked,
         value: View<'_>,
         out: &mut String,
         longest: usize,
-        go_on: impl Fn(&str) -> Result<(), E>,
+        go_on: impl Fn(&str, usize) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut open = Vec::new();
         let mut next = Some(value);
         loop {
+            let mut work = 1;
             if let Some(value) = next
                 && let Some(bracket) = self.format_flat(program, value, out, longest)
             {
+                // Holes write nothing, but take time to pass.
+                work += if value.shape().form == Form::Sparse { value.span() } else { 0 };
                 out.push(bracket);
                 open.push(Open(value, 0, false));
             }
-            go_on(out)?;
+            go_on(out, work)?;
             let Some(innermost) = open.last_mut() else { return Ok(()) };
             next = innermost.next_part(program, out);
             if next.is_none() {
@@ -79,7 +82,7 @@ impl State {
     /// Writes a value that has no parts; for any other, gives the bracket that opens it.
     fn format_flat(&self, program: &Linked, value: View<'_>, out: &mut String, longest: usize) -> Option<char> {
         let code = &program.code;
-        let index = || u32::try_from(value.get::<u64>().wrapping_sub(1)).unwrap_or(u32::MAX);
+
         match (value.ty(), &code.types[value.ty()]) {
             (TypeId::VECTOR | TypeId::VECTOR2D, _) => components(value, &[("X=", 0), (" Y=", 1), (" Z=", 2)], 3, out),
             (TypeId::ROTATOR, _) => components(value, &[("P=", 1), (" Y=", 2), (" R=", 0)], 6, out),
@@ -99,7 +102,9 @@ impl State {
                 out.push_str(variants.get(value.get::<u64>() as usize).map_or("", |v| v))
             }
             (_, Type::Object(_)) => out.push_str(&self.display_name(program, value.get())),
-            (_, Type::Class(_)) => out.push_str(code.classes.get(ClassId(index())).map_or("None", |class| &class.name)),
+            (_, Type::Class(_)) => {
+                out.push_str(code.class_of_value(value.get()).map_or("None", |class| &code.classes[class].name))
+            }
             (_, Type::Delegate(_)) => {
                 out.push_str(&self.display_name(program, value.get()));
                 if self.objects.get(value.get()).is_some()

@@ -2,8 +2,8 @@
 
 use std::ptr::NonNull;
 
-use super::queue::Due;
-use super::{Clock, Handle, State, Ticker, Waiter};
+use super::budget::{Budget, Scope};
+use super::{Clock, Handle, State, Ticker};
 use crate::code::MethodId;
 use crate::exec::Machine;
 use crate::lanes::Crowd;
@@ -12,19 +12,20 @@ use crate::program::Linked;
 /// What running frames keeps from one to the next, so as not to work it out or allocate it again.
 #[derive(Default)]
 pub struct Frames {
-    due: Vec<Due<Waiter>>,
     crowd: Crowd,
 }
 
 impl Frames {
     pub fn run(&mut self, program: &Linked, state: &mut State, host: *mut (), seconds: f64) {
+        // Frame 0 is all that the host did before its first tick, and it too ends with a collection.
         if state.clock.frame == 0 {
             end(program, state);
         }
-        let time = state.clock.time + seconds;
+        let (before, time) = (state.clock.time, state.clock.time + seconds);
+        state.budget = Budget::new(Scope::Frame, state.settings.max_frame_steps, state.settings.max_steps);
         state.clock = Clock { frame: state.clock.frame + 1, time, delta: seconds };
         // Choosing them first leaves out every wait and timer that this frame starts.
-        state.waits.take_due(time, &mut self.due);
+        state.waits.begin_frame(&state.objects, time);
         state.timers.begin_frame(time);
 
         let (tickers, changed) = state.roster.begin_frame(&mut state.objects);
@@ -32,23 +33,10 @@ impl Frames {
         self.crowd.tick(&mut machine, &tickers, changed);
         machine.tick_late_before(u64::MAX);
         machine.state.roster.end_frame(tickers);
+        machine.resume_waits();
+        machine.fire_timers(before, time);
+        state.budget = Budget::none(state.settings.max_steps);
 
-        for entry in self.due.drain(..) {
-            let State { waits, objects, heap, .. } = &mut *machine.state;
-            if let Some(this) = waits.finish(objects, &mut heap.memory, &entry) {
-                let ticket = machine.state.take_ticket(entry.order);
-                let args = ticket.as_ref().and_then(|ticket| ticket.outputs.as_deref()).unwrap_or_default();
-                // SAFETY: the object has the wait's field, so it is of the class that the verifier holds `resume` to. That
-                // has parameters only if a host node started the wait, and then the ticket was completed with them.
-                let _ = unsafe { machine.enter(program.code.waits[entry.what.wait].resume, this, args, |_, _| ()) };
-                ticket.inspect(|ticket| machine.state.release_ticket(program, ticket));
-            }
-        }
-        while let Some((object, method)) = machine.state.timers.next_firing(&mut machine.state.heap.memory, time) {
-            if let Some(method) = MethodId::of_value(method) {
-                machine.notify(object, method, &[]);
-            }
-        }
         end(program, state);
     }
 }
@@ -70,14 +58,44 @@ impl State {
 }
 
 impl Machine<'_> {
+    fn resume_waits(&mut self) {
+        while let State { waits, objects, heap, budget, .. } = &mut *self.state
+            && !budget.is_spent()
+            && let Some((entry, this)) = waits.finish_next(objects, &mut heap.memory)
+        {
+            let ticket = self.state.take_ticket(entry.order);
+            let args = ticket.as_ref().and_then(|ticket| ticket.outputs.as_deref()).unwrap_or_default();
+            // SAFETY: the object has the wait's field, so it is of the class that the verifier holds `resume` to. That
+            // has parameters only if a host node started the wait, and then the ticket was completed with them.
+            unsafe { self.enter_on_budget(self.program.code.waits[entry.what.wait].resume, this, args, |_, _| ()) };
+            ticket.inspect(|ticket| self.state.release_ticket(self.program, ticket));
+        }
+    }
+
+    /// In a frame from one time to another.
+    fn fire_timers(&mut self, before: f64, now: f64) {
+        while !self.state.budget.is_spent()
+            && let Some((object, method)) = self.state.timers.next_firing(&mut self.state.heap.memory, before, now)
+        {
+            if !MethodId::of_value(method).is_some_and(|method| self.notify(object, method, &[])) {
+                self.pay_steps(1, None);
+            }
+        }
+    }
+
     /// The turns of these actors, one by one.
     #[inline]
     pub fn tick_each(&mut self, tickers: &[Ticker]) {
         #[cfg(feature = "jit")]
-        if let Some(jit) = self.program.jit.get() {
+        if let Some(jit) = self.program.jit.get().filter(|_| !self.state.budget.is_set()) {
             return self.tick_with(jit, tickers);
         }
-        tickers.iter().for_each(|&ticker| self.tick(ticker));
+        for &ticker in tickers {
+            if self.state.budget.is_spent() {
+                break;
+            }
+            self.tick(ticker);
+        }
     }
 
     /// One actor's turn, and those of any that were enabled in this frame and come before it.
@@ -101,13 +119,15 @@ impl Machine<'_> {
         }
     }
 
-    /// Calls a method, if the object is alive and has a body for it that takes so many plain slots.
+    /// Calls a method, if the object is alive and has a body for it that takes so many plain slots. Says whether so.
     #[inline]
-    pub fn notify(&mut self, object: Handle, method: MethodId, args: &[u64]) {
-        let Some((function, this)) = self.delegate(object, method.value()) else { return };
-        if self.program.executable.functions[function].plain_params == Some(args.len()) {
+    pub fn notify(&mut self, object: Handle, method: MethodId, args: &[u64]) -> bool {
+        let Some((function, this)) = self.delegate(object, method.value()) else { return false };
+        let fits = self.program.executable.functions[function].plain_params == Some(args.len());
+        if fits {
             // SAFETY: the function is the object's own, and any bits suit a plain parameter.
-            let _ = unsafe { self.enter(function, this, args, |_, _| ()) };
+            unsafe { self.enter_on_budget(function, this, args, |_, _| ()) };
         }
+        fits
     }
 }

@@ -1,6 +1,8 @@
 //! A world's objects, and the time that passes for them.
 
+mod budget;
 mod collect;
+mod columns;
 mod format;
 mod frame;
 mod identity;
@@ -46,10 +48,19 @@ pub struct Settings {
     /// The most steps in one entry from outside, or 0 for no limit. A step is a call, one round of a loop, or 1,024
     /// elements of work inside a library node.
     pub max_steps: u64,
+    /// The most steps in one frame, or 0 for no limit. The entry that passes it is a fault, though it may finish unless
+    /// it takes so many steps alone. Then the remaining ticks are skipped, and due waits and timers stay due.
+    pub max_frame_steps: u64,
     /// The most nested calls.
     pub max_depth: u32,
     /// The most bytes for objects, strings, containers, waits and timers.
     pub max_memory: usize,
+    /// The most objects at once, actors included.
+    pub max_objects: usize,
+    /// The most waits at once, and likewise the most timers.
+    pub max_waits: usize,
+    /// The most bytes in one string or name.
+    pub max_string: usize,
     /// Whether a warning is a fault.
     pub strict: bool,
     /// The most threads that the ticks of a large crowd run on: the caller's, and others from the current `rayon` pool. The
@@ -64,8 +75,12 @@ impl Default for Settings {
         Self {
             seed: 0,
             max_steps: 10_000_000,
+            max_frame_steps: 0,
             max_depth: 1000,
             max_memory: 1 << 30,
+            max_objects: 10_000_000,
+            max_waits: 10_000_000,
+            max_string: 1 << 30,
             strict: false,
             threads: 1,
             allocator: Allocator::default(),

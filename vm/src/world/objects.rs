@@ -1,19 +1,14 @@
 //! The instances of a world, and their storage. Runs no graph.
 #![allow(unsafe_op_in_unsafe_fn)]
 
-use std::alloc;
 use std::ptr::NonNull;
 
+use super::columns::Columns;
 use super::instances::{Handle, Instance, Instances, Life, VACANT};
 use crate::code::{ClassId, Table};
-use crate::heap::{self, Account, Heap, Memory, OutOfMemory};
-use crate::layout::{COLUMN, ClassLayout, LANES, Layout};
+use crate::heap::{self, Account, Heap, OutOfMemory};
+use crate::layout::{ClassLayout, Layout};
 use crate::stats::Usage;
-
-/// One slot of each of a block's instances.
-#[derive(Clone, Copy)]
-#[repr(C, align(64))]
-pub struct Column([u64; COLUMN]);
 
 #[derive(Default)]
 struct Population {
@@ -24,12 +19,11 @@ struct Population {
     /// Its actors in spawn order, with some that are gone.
     actors: Vec<Handle>,
     gone: usize,
-    blocks: Vec<NonNull<Column>>,
-    free_seats: Vec<u32>,
 }
 
 pub struct Objects {
     pub instances: Instances,
+    pub columns: Columns,
     classes: Table<ClassId, Population>,
     made: u64,
 }
@@ -52,6 +46,7 @@ impl Objects {
     pub fn new(classes: usize) -> Self {
         Self {
             instances: Instances::default(),
+            columns: Columns::new(classes),
             classes: (0..classes).map(|_| Population::default()).collect(),
             made: 0,
         }
@@ -104,11 +99,6 @@ impl Objects {
         self.classes[class].actors.iter().filter_map(|&handle| Some((handle, self.get(handle)?)))
     }
 
-    /// The first column of one of a class's blocks.
-    pub fn block(&self, class: ClassId, block: usize) -> NonNull<u64> {
-        self.classes[class].blocks[block].cast()
-    }
-
     /// Replaces the slots that a class's instances start with, and takes over their counts.
     ///
     /// # Safety
@@ -140,11 +130,15 @@ impl Objects {
         layout: &ClassLayout,
     ) -> Result<Handle, OutOfMemory> {
         let population = &mut self.classes[class];
-        heap.memory.afford(if self.instances.has_room() { cost(layout) } else { usize::MAX })?;
+        if self.instances.len() >= heap.memory.limits.objects || !self.instances.has_room() {
+            return Err(OutOfMemory::Objects);
+        }
+        heap.memory.afford(cost(layout))?;
+        heap.meter.charge(layout.width);
         let (vars, seat) = if layout.stride == 1 {
             (heap.memory.allocate(Account::Objects, layout.width * 8)?.cast(), 0)
         } else {
-            population.take_seat(&mut heap.memory, layout)?
+            self.columns.take_seat(&mut heap.memory, class, layout.width)?
         };
         heap.memory.count(Account::Objects, if layout.stride == 1 { OVERHEAD } else { cost(layout) });
         for (slot, &value) in population.template.iter().enumerate() {
@@ -179,7 +173,7 @@ impl Objects {
             heap.memory.free(Account::Objects, instance.vars.cast(), layout.width * 8);
             heap.memory.refund(Account::Objects, OVERHEAD);
         } else {
-            population.free_seats.push(instance.seat);
+            self.columns.free_seat(instance.class, instance.seat);
             heap.memory.refund(Account::Objects, cost(layout));
         }
         population.instances.live -= 1;
@@ -189,41 +183,4 @@ impl Objects {
             population.gone = 0;
         }
     }
-
-    /// # Safety
-    /// The class has no instances, and the layout is its own.
-    pub unsafe fn free_columns(&mut self, heap: &mut Heap, class: ClassId, layout: &ClassLayout) {
-        let population = &mut self.classes[class];
-        population.free_seats.clear();
-        for block in population.blocks.drain(..) {
-            heap.memory.unreserve(block.cast(), columns(layout).unwrap_unchecked());
-        }
-    }
-}
-
-impl Population {
-    fn take_seat(&mut self, memory: &mut Memory, layout: &ClassLayout) -> Result<(NonNull<u64>, u32), OutOfMemory> {
-        let seat = match self.free_seats.pop() {
-            Some(seat) => seat,
-            None => self.add_block(memory, layout)?,
-        };
-        // SAFETY: a lane is inside the block's first column.
-        Ok((unsafe { self.blocks[seat as usize / LANES].cast::<u64>().add(seat as usize % LANES) }, seat))
-    }
-
-    /// Gives its first seat, and leaves the others free.
-    fn add_block(&mut self, memory: &mut Memory, layout: &ClassLayout) -> Result<u32, OutOfMemory> {
-        let block = memory.reserve(columns(layout)?)?.cast::<Column>();
-        // SAFETY: the block has so many columns. Kernels read its empty lanes too.
-        unsafe { block.write_bytes(0, layout.width) };
-        let first = (self.blocks.len() * LANES) as u32;
-        self.blocks.push(block);
-        self.free_seats.extend((first + 1..first + LANES as u32).rev());
-        Ok(first)
-    }
-}
-
-/// One block of a class's instances.
-fn columns(layout: &ClassLayout) -> Result<alloc::Layout, OutOfMemory> {
-    alloc::Layout::array::<Column>(layout.width).map_err(|_| OutOfMemory)
 }

@@ -3,9 +3,6 @@
 use super::Output;
 use crate::fault::{Location, Report};
 
-/// However small a world's budget is, this many bytes are kept: enough to say that it is spent.
-const LEAST_ALLOWANCE: usize = 1 << 20;
-
 #[derive(Default)]
 pub struct Outbox {
     kept: Vec<Output>,
@@ -14,11 +11,10 @@ pub struct Outbox {
 
 impl Outbox {
     pub fn push(&mut self, output: Output, allowance: usize, frame: u64) {
-        let allowance = allowance.max(LEAST_ALLOWANCE);
         if self.bytes > allowance {
             return;
         }
-        self.bytes += weigh(&output);
+        self.bytes += output.size();
         self.kept.push(output);
         if self.bytes > allowance {
             let message = format!("more than {allowance} bytes of output have not been taken; the rest is dropped");
@@ -31,13 +27,15 @@ impl Outbox {
     }
 }
 
-fn weigh(output: &Output) -> usize {
-    let location = |at: &Location| size_of::<Location>() + at.file.len() + at.graph.len() + at.node.len();
-    let contents = match output {
-        Output::Line { text, .. } | Output::StandIn { call: text, .. } => text.len(),
-        Output::Warning(report) | Output::Fault(report) => {
-            report.message.len() + report.stack.iter().chain(&report.loops).map(location).sum::<usize>()
-        }
-    };
-    size_of::<Output>() + contents
+impl Output {
+    /// About how many bytes it takes.
+    pub(super) fn size(&self) -> usize {
+        let contents = match self {
+            Self::Line { text, .. } | Self::StandIn { call: text, .. } => text.len(),
+            Self::Warning(report) | Self::Fault(report) => {
+                report.message.len() + report.stack.iter().chain(&report.loops).map(Location::size).sum::<usize>()
+            }
+        };
+        size_of::<Self>() + contents
+    }
 }

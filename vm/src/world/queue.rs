@@ -1,7 +1,7 @@
 //! A calendar of deadlines, for waits and timers. An entry costs nothing until its day comes, and a queue in a steady
 //! state allocates nothing. Never reads a clock.
 
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;
 
 use foldhash::HashMap;
@@ -10,6 +10,8 @@ use foldhash::HashMap;
 const DAY_BITS: u32 = 13;
 /// The entries in a leaf.
 const LEAF: usize = 16;
+/// Each day takes a leaf, however few its entries are. So no more days are begun than this, which is about a minute.
+const MOST_DAYS: usize = 8192;
 
 #[derive(Clone, Copy)]
 pub struct Due<T> {
@@ -26,6 +28,29 @@ impl<T> Due<T> {
         (microseconds(self.deadline), self.order)
     }
 }
+
+/// An entry with no day. The earliest is the greatest.
+struct Stray<T>(Due<T>);
+
+impl<T> Ord for Stray<T> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        other.0.deadline.total_cmp(&self.0.deadline)
+    }
+}
+
+impl<T> PartialOrd for Stray<T> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl<T> PartialEq for Stray<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl<T> Eq for Stray<T> {}
 
 #[inline]
 fn microseconds(seconds: f64) -> u64 {
@@ -56,6 +81,7 @@ pub struct Queue<T> {
     /// The days that `take_due` must put back among `earliest`; kept for its capacity.
     unfinished: Vec<Reverse<u64>>,
     leaves: Leaves<T>,
+    strays: BinaryHeap<Stray<T>>,
     len: usize,
 }
 
@@ -68,6 +94,7 @@ impl<T> Default for Queue<T> {
             earliest: BinaryHeap::new(),
             unfinished: Vec::new(),
             leaves,
+            strays: BinaryHeap::new(),
             len: 0,
         }
     }
@@ -80,6 +107,8 @@ impl<T: Copy> Queue<T> {
         self.len += 1;
         if let Some(day) = self.days.get_mut(&date) {
             return self.leaves.append(day, entry);
+        } else if self.days.len() >= MOST_DAYS {
+            return self.strays.push(Stray(entry));
         }
         self.days.insert(date, self.leaves.begin(entry));
         self.earliest.push(Reverse(date));
@@ -88,6 +117,7 @@ impl<T: Copy> Queue<T> {
 
     /// Moves what is due into `due`, in order of rank.
     pub fn take_due(&mut self, time: f64, due: &mut Vec<Due<T>>) {
+        let first = due.len();
         let today = microseconds(time).saturating_add(2) >> DAY_BITS;
         while let Some(&Reverse(date)) = self.earliest.peek()
             && date <= today
@@ -113,12 +143,21 @@ impl<T: Copy> Queue<T> {
             }
         }
         self.earliest.extend(self.unfinished.drain(..));
+        let dated = due.len();
+        while self.strays.peek().is_some_and(|stray| is_due(stray.0.deadline, time)) {
+            due.extend(self.strays.pop().map(|stray| stray.0));
+            self.len -= 1;
+        }
+        if due.len() > dated {
+            due[first..].sort_unstable_by_key(Due::rank);
+        }
     }
 
     /// In no order, stale ones included.
     pub fn iter(&self) -> impl Iterator<Item = &Due<T>> {
         let chain = |day: &Day| std::iter::successors(Some(day.first), |&leaf| self.leaves.all[leaf].next);
-        self.days.values().flat_map(chain).map(|leaf| &self.leaves.all[leaf]).flat_map(|leaf| &leaf.entries[..leaf.len])
+        let leaves = self.days.values().flat_map(chain).map(|leaf| &self.leaves.all[leaf]);
+        leaves.flat_map(|leaf| &leaf.entries[..leaf.len]).chain(self.strays.iter().map(|stray| &stray.0))
     }
 
     /// Drops stale entries once they outnumber the `live` ones, which keeps the cost of each constant.
@@ -131,6 +170,9 @@ impl<T: Copy> Queue<T> {
 
     #[cold]
     fn retain(&mut self, keep: impl Fn(&Due<T>) -> bool) {
+        self.len -= self.strays.len();
+        self.strays.retain(|stray| keep(&stray.0));
+        self.len += self.strays.len();
         self.earliest.retain(|&Reverse(date)| {
             let rest = self.days.remove(&date).and_then(|day| {
                 self.leaves.retain(day, |entry| {

@@ -1,5 +1,6 @@
 //! Makes a new world's constants: its strings, its structs' defaults and its classes' templates.
 
+use super::budget::{Budget, Scope};
 use super::{Output, Settings, State};
 use crate::code::ClassId;
 use crate::exec::{Machine, Stack};
@@ -7,12 +8,17 @@ use crate::fault::Report;
 use crate::heap;
 use crate::program::Linked;
 
+/// All the constants together may take the steps of one entry, and at least so many.
+const LEAST_STEPS: u64 = 1_000_000;
+
 impl State {
     /// A constant that cannot be made is a fault in the world's first output, and is left empty.
     pub fn new(program: &Linked, settings: Settings) -> Self {
         // Constants are no part of any entry, so a host's tight limits on those must not cut them short.
-        let Settings { max_steps, max_depth, .. } = Settings::default();
-        let mut state = Self::empty(program, Settings { max_steps, max_depth, ..settings.clone() });
+        let usual = Settings::default();
+        let mut state = Self::empty(program, Settings { max_depth: usual.max_depth, ..settings.clone() });
+        let steps = if settings.max_steps == 0 { usual.max_steps } else { settings.max_steps };
+        state.budget = Budget::new(Scope::Constants, steps.max(LEAST_STEPS), 0);
         for (class, layout) in program.layout.classes.iter() {
             // SAFETY: zeros are a value of every type.
             unsafe { state.objects.set_template(&mut state.heap, class, layout, vec![0; layout.width]) };
@@ -21,6 +27,7 @@ impl State {
         state.make_defaults(program);
         program.code.classes.ids().for_each(|class| state.make_template(program, class));
         state.stack = Stack::new(program, &settings);
+        state.budget = Budget::none(settings.max_steps);
         state.settings = settings;
         state
     }
@@ -29,7 +36,8 @@ impl State {
         for (index, text) in program.code.texts.items().iter().enumerate() {
             let Ok(text) = self.heap.text(text) else {
                 let message = "out of memory: the program's own text is over the budget".to_owned();
-                return self.emit(program, Output::Fault(Report::new(message, 0)));
+                let report = Report { is_out_of_memory: true, ..Report::new(message, 0) };
+                return self.emit(program, Output::Fault(report));
             };
             self.texts[index] = text;
         }
@@ -40,7 +48,7 @@ impl State {
             let Some(function) = program.code.types.default_function(ty) else { continue };
             // SAFETY: the verifier holds the function to no Self, no parameters, and outputs of this type.
             unsafe {
-                let default = Machine::new(program, self, std::ptr::null_mut()).enter(
+                let default = Machine::new(program, self, std::ptr::null_mut()).enter_on_budget(
                     function,
                     std::ptr::null_mut(),
                     &[],
@@ -49,7 +57,7 @@ impl State {
                         slots.into()
                     },
                 );
-                self.heap.set_default(ty, default.ok());
+                self.heap.set_default(ty, default);
             }
         }
     }
@@ -65,7 +73,7 @@ impl State {
         unsafe {
             layout.owned.iter().for_each(|&slot| _ = heap::retain(stand_in[slot as usize * layout.stride]));
             for &setup in &declared.setup {
-                let _ = Machine::new(program, self, std::ptr::null_mut()).enter(
+                Machine::new(program, self, std::ptr::null_mut()).enter_on_budget(
                     setup,
                     stand_in.as_mut_ptr(),
                     &[],

@@ -1,11 +1,13 @@
 //! All that a world holds, and the births and deaths of its objects. Runs no graph.
 
 use std::any::Any;
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::ptr::NonNull;
 
 use foldhash::HashMap;
 
+use super::budget::Budget;
 use super::collect::Collector;
 use super::instances::{Handle, Life};
 use super::listeners::Listeners;
@@ -19,7 +21,7 @@ use super::{Output, Settings, WorldId};
 use crate::code::{ClassId, FieldId, Var};
 use crate::error::Error;
 use crate::exec::Stack;
-use crate::heap::{Account, Bindings, Heap, Memory, OutOfMemory};
+use crate::heap::{Account, Bindings, Heap, Limits, Memory, OutOfMemory};
 use crate::host::{Event, Object, Observation, Observer};
 use crate::program::Linked;
 use crate::stats::{ClassStats, Stats};
@@ -32,6 +34,9 @@ pub struct State {
     /// The program's constant strings. Counts are not atomic, so each world has its own.
     pub texts: Vec<u64>,
     pub clock: Clock,
+    pub budget: Budget,
+    /// Whether the latest fault was for too many steps.
+    pub ran_out: bool,
     pub waits: Waits,
     /// By their numbers, which are the orders of their waits.
     pub tickets: HashMap<u64, OpenTicket>,
@@ -57,6 +62,8 @@ pub struct State {
     pub output: Outbox,
     /// Where text is put together, kept for its capacity.
     pub scratch: String,
+    /// The bytes that the host has copied of the value that it is reading.
+    pub copied: Cell<usize>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -84,10 +91,12 @@ impl State {
             listeners: Listeners::default(),
             panic: None,
             objects: Objects::new(program.code.classes.len()),
-            heap: Heap::new(program.shapes.clone(), Memory::new(&settings.allocator, settings.max_memory)),
+            heap: Heap::new(program.shapes.clone(), Memory::new(&settings.allocator, Limits::of(&settings))),
             stack: Stack::new(program, &settings),
             texts: vec![0; program.code.texts.len()],
             clock: Clock::default(),
+            budget: Budget::none(settings.max_steps),
+            ran_out: false,
             waits: Waits::default(),
             timers: Timers::default(),
             roster: Roster::default(),
@@ -103,6 +112,7 @@ impl State {
             observer: None,
             output: Outbox::default(),
             scratch: String::new(),
+            copied: Cell::new(0),
         }
     }
 
@@ -115,7 +125,14 @@ impl State {
         self.observer = Some(observer);
     }
 
+    /// About how many bytes of output may wait for the host, or be in one report.
+    pub fn output_allowance(&self) -> usize {
+        // However small the budget is, this is enough to say that it is spent.
+        self.settings.max_memory.max(1 << 20)
+    }
+
     pub fn emit(&mut self, program: &Linked, output: Output) {
+        self.heap.meter.charge(output.size());
         let event = Event::Says(&output);
         self.tell(|state, observer| observer(&Observation { program, state, event, site: None, this: 0, depth: 0 }));
         match &mut self.sink {
@@ -124,7 +141,7 @@ impl State {
                     self.keep_panic(panic);
                 }
             }
-            None => self.output.push(output, self.settings.max_memory, self.clock.frame),
+            None => self.output.push(output, self.output_allowance(), self.clock.frame),
         }
     }
 
@@ -153,14 +170,6 @@ impl State {
             self.panic.take_if(|(entries, _)| self.stack.is_empty() || *entries > self.stack.entries)
         {
             resume_unwind(panic);
-        }
-    }
-
-    /// Starts the count of steps afresh, unless the host is asking from inside one of its nodes.
-    #[inline]
-    pub fn begin_request(&self) {
-        if self.stack.is_empty() {
-            self.heap.meter.allow(self.settings.max_steps);
         }
     }
 
@@ -249,6 +258,14 @@ impl State {
         }
     }
 
+    /// Until only so many are left in `EndPlay`.
+    #[cold]
+    pub fn finish_destroys(&mut self, program: &Linked, left: usize) {
+        while self.ending.len() > left {
+            self.finish_destroy(program);
+        }
+    }
+
     /// Makes every handle to an object read as `None`, and cancels all that it had started.
     #[inline]
     pub fn kill(&mut self, program: &Linked, handle: Handle) {
@@ -317,8 +334,8 @@ impl State {
             }
             for (class, layout) in program.layout.classes.iter() {
                 self.objects.set_template(&mut self.heap, class, layout, Vec::new());
-                self.objects.free_columns(&mut self.heap, class, layout);
             }
+            self.objects.columns.release_unused(&mut self.heap.memory);
             program.shapes.ids().for_each(|ty| self.heap.set_default(ty, None));
             self.texts.drain(..).for_each(|text| self.heap.release(text));
         }

@@ -31,10 +31,11 @@ pub enum Pace {
 #[derive(Default)]
 pub struct Timers {
     timers: HashMap<TimerId, Timer>,
-    of_object: HashMap<Handle, Vec<TimerId>>,
+    /// Each object's timers with their methods, sorted.
+    of_object: HashMap<Handle, Vec<(u64, TimerId)>>,
     /// An entry's order is its timer's id, and it carries the timer's version.
     queue: Queue<u64>,
-    /// Ranks and versions of those that fire in this frame.
+    /// Ranks and versions of those that are due. A frame that runs out of steps leaves some.
     firing: BinaryHeap<Reverse<((u64, TimerId), u64)>>,
     due: Vec<Due<u64>>,
     pub made: TimerId,
@@ -45,6 +46,9 @@ pub struct Timers {
 const COST: usize = size_of::<(TimerId, Timer)>() + size_of::<(Handle, Vec<TimerId>)>() + size_of::<Due<u64>>();
 /// A shorter looping timer could fire without bound in one frame.
 pub const SHORTEST: f64 = 0.001;
+
+/// How many firings a looping timer makes up for, of those that frames with no steps left have put off.
+const MOST_MISSED: f64 = 1000.0;
 
 impl Timer {
     pub fn new((object, method): (Handle, u64), period: Option<f64>, pace: Pace) -> Self {
@@ -64,7 +68,8 @@ impl Timers {
 
     /// The delegate's timer.
     pub fn find(&self, (object, method): (Handle, u64)) -> Option<TimerId> {
-        self.of_object.get(&object)?.iter().copied().find(|id| self.timers[id].method == method)
+        let own = self.of_object.get(&object)?;
+        own.binary_search_by_key(&method, |&(method, _)| method).ok().map(|index| own[index].1)
     }
 
     /// Replaces the delegate's timer. A time that is not above zero only clears it, and gives 0.
@@ -76,10 +81,8 @@ impl Timers {
         time: f64,
         looping: bool,
     ) -> Result<TimerId, OutOfMemory> {
-        if let Some(old) = self.find((object, method)) {
-            self.clear(memory, old);
-        }
         if time <= 0.0 {
+            self.clear_delegate(memory, (object, method));
             return Ok(0);
         }
         let time = time.max(SHORTEST);
@@ -87,12 +90,17 @@ impl Timers {
         self.add(memory, self.made + 1, timer).map(|()| self.made)
     }
 
-    /// The id must be above all earlier ones.
+    /// Replaces the delegate's timer. The id must be above all earlier ones.
     pub fn add(&mut self, memory: &mut Memory, id: TimerId, timer: Timer) -> Result<(), OutOfMemory> {
+        self.clear_delegate(memory, (timer.object, timer.method));
+        if self.timers.len() >= memory.limits.waits {
+            return Err(OutOfMemory::Timers);
+        }
         memory.charge(Account::Timers, COST)?;
         let pace = timer.pace;
         self.made = id;
-        self.of_object.entry(timer.object).or_default().push(id);
+        let own = self.of_object.entry(timer.object).or_default();
+        own.insert(own.partition_point(|&(method, _)| method < timer.method), (timer.method, id));
         self.timers.insert(id, timer);
         keep_slack(&mut self.timers, &mut self.most_timers);
         if let Pace::Running { deadline } = pace {
@@ -112,15 +120,23 @@ impl Timers {
         let Some(timer) = self.timers.remove(&id) else { return };
         memory.refund(Account::Timers, COST);
         self.running -= usize::from(matches!(timer.pace, Pace::Running { .. }));
-        if let Some(own) = self.of_object.get_mut(&timer.object) {
-            own.retain(|&other| other != id);
+        if let Some(own) = self.of_object.get_mut(&timer.object)
+            && let Ok(index) = own.binary_search(&(timer.method, id))
+        {
+            own.remove(index);
+        }
+    }
+
+    fn clear_delegate(&mut self, memory: &mut Memory, delegate: (Handle, u64)) {
+        if let Some(id) = self.find(delegate) {
+            self.clear(memory, id);
         }
     }
 
     #[inline]
     pub fn clear_object(&mut self, memory: &mut Memory, object: Handle) {
         if !self.of_object.is_empty() {
-            self.of_object.remove(&object).into_iter().flatten().for_each(|id| self.clear(memory, id));
+            self.of_object.remove(&object).into_iter().flatten().for_each(|(_, id)| self.clear(memory, id));
         }
     }
 
@@ -164,16 +180,22 @@ impl Timers {
 
     /// Picks the timers that may fire in the frame that is starting, and so none that it sets.
     pub fn begin_frame(&mut self, now: f64) {
+        if self.firing.len() > 2 * self.running {
+            let timers = &self.timers;
+            self.firing
+                .retain(|&Reverse(((_, id), version))| timers.get(&id).is_some_and(|timer| timer.version == version));
+        }
         self.queue.take_due(now, &mut self.due);
         self.firing.extend(self.due.drain(..).map(|due| Reverse((due.rank(), due.what))));
     }
 
-    /// The delegate to call next in this frame. Its timer has been cleared, or moved on by its period.
-    pub fn next_firing(&mut self, memory: &mut Memory, now: f64) -> Option<(Handle, u64)> {
+    /// The delegate to call next in the frame from `before` to `now`. Its timer has been cleared, or moved on by its period.
+    pub fn next_firing(&mut self, memory: &mut Memory, before: f64, now: f64) -> Option<(Handle, u64)> {
         while let Some(Reverse(((_, id), version))) = self.firing.pop() {
             let Some(timer) = self.timers.get_mut(&id).filter(|timer| timer.version == version) else { continue };
             let delegate = (timer.object, timer.method);
             if let (Some(period), Pace::Running { deadline }) = (timer.period, &mut timer.pace) {
+                *deadline = deadline.max(before - MOST_MISSED * period);
                 // At a time so great that the period is lost in rounding, it fires once a frame.
                 let moves = *deadline + period > *deadline;
                 *deadline += period;

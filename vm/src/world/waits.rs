@@ -20,6 +20,9 @@ pub struct Waiter {
 #[derive(Default)]
 pub struct Waits {
     queue: Queue<Waiter>,
+    /// Those whose time has come, in order of rank, after so many that are over. A frame that runs out of steps leaves some.
+    due: Vec<Due<Waiter>>,
+    over: usize,
     /// The order of the latest.
     pub started: u64,
     live: usize,
@@ -34,7 +37,7 @@ impl Waits {
 
     /// Those that have deadlines, in no order.
     pub fn scheduled(&self, objects: &Objects) -> impl Iterator<Item = &Due<Waiter>> {
-        self.queue.iter().filter(|entry| Self::current(objects, entry).is_some())
+        self.queue.iter().chain(&self.due[self.over..]).filter(|entry| Self::current(objects, entry).is_some())
     }
 
     /// Starts a wait in place of any that the node has. A dead object's is dropped.
@@ -66,6 +69,9 @@ impl Waits {
         // SAFETY: by the caller's promise.
         let slot = unsafe { &mut *slot };
         if *slot == 0 {
+            if self.live >= memory.limits.waits {
+                return Err(OutOfMemory::Waits);
+            }
             memory.charge(Account::Waits, COST)?;
             self.live += 1;
         }
@@ -90,17 +96,36 @@ impl Waits {
         }
     }
 
-    pub fn take_due(&mut self, time: f64, due: &mut Vec<Due<Waiter>>) {
-        self.queue.take_due(time, due);
+    /// Picks the waits that may resume in the frame that is starting, and so none that it starts.
+    pub fn begin_frame(&mut self, objects: &Objects, time: f64) {
+        // Tidying only when half is dead keeps the cost of each constant.
+        if self.over * 2 >= self.due.len() || self.due.len() > self.live * 2 {
+            self.due.drain(..std::mem::take(&mut self.over));
+            self.due.retain(|entry| Self::current(objects, entry).is_some());
+        }
+        let earlier = self.due.len();
+        self.queue.take_due(time, &mut self.due);
+        // One that was due by the microsecond of grace may come after one that is due only now.
+        if let Some(first) = self.due.get(earlier).map(Due::rank) {
+            let start = self.over + self.due[self.over..earlier].partition_point(|entry| entry.rank() < first);
+            if start < earlier {
+                self.due[start..].sort_by_key(Due::rank);
+            }
+        }
     }
 
-    /// Ends a wait that was due, and gives the instance to resume, unless it has been cancelled or restarted since.
+    /// Ends the next wait that is due and has not been cancelled or restarted since. Gives it, and the instance to resume.
     #[inline]
-    pub fn finish(&mut self, objects: &Objects, memory: &mut Memory, entry: &Due<Waiter>) -> Option<*mut u64> {
-        let slot = Self::current(objects, entry)?;
-        // SAFETY: `start` checked the offset, and the instance is alive.
-        self.cancel(memory, unsafe { &mut *slot });
-        Some(slot.wrapping_sub(entry.what.offset as usize))
+    pub fn finish_next(&mut self, objects: &Objects, memory: &mut Memory) -> Option<(Due<Waiter>, *mut u64)> {
+        loop {
+            let entry = *self.due.get(self.over)?;
+            self.over += 1;
+            if let Some(slot) = Self::current(objects, &entry) {
+                // SAFETY: `start` checked the offset, and the instance is alive.
+                self.cancel(memory, unsafe { &mut *slot });
+                return Some((entry, slot.wrapping_sub(entry.what.offset as usize)));
+            }
+        }
     }
 
     #[inline]

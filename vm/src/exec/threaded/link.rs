@@ -40,7 +40,7 @@ impl<'a> Linker<'a> {
             let (mut stretch, mut pieces) = (0, [None; 3]);
             for (instr, decoded) in instrs.iter_mut().zip(&executable.decoded).skip(1).rev() {
                 let op = &code.functions[decoded.function].ops[decoded.label];
-                let special = linker.special(decoded, op).filter(|_| stretch < LONGEST_STRETCH);
+                let special = linker.special(decoded, op).filter(|_| stretch < LONGEST_STRETCH && decoded.toll == 0);
                 stretch = if special.is_none() || matches!(op, Op::Jump { .. } | Op::Return { .. }) {
                     0
                 } else {

@@ -200,7 +200,8 @@ impl Instr {
     /// `decoded` must outlive the instruction.
     fn general(decoded: &Decoded, op: &crate::code::Op) -> Self {
         let (y, z) = (std::ptr::from_ref(decoded).expose_provenance(), (meaning(op) as *const ()).expose_provenance());
-        Self { handler: general, x: [0; 2], y: y as u64, z: z as u64 }
+        // Only `step` takes tolls.
+        Self { handler: if decoded.toll == 0 { general } else { uncommon }, x: [0; 2], y: y as u64, z: z as u64 }
     }
 }
 

@@ -5,6 +5,7 @@
 mod allocator;
 mod bins;
 mod checker;
+mod limits;
 mod source;
 
 use std::alloc::Layout;
@@ -12,13 +13,10 @@ use std::ptr::NonNull;
 
 pub use allocator::Allocator;
 use bins::Bins;
+pub use limits::{Limits, OutOfMemory};
 use source::Source;
 
 use crate::stats::Usage;
-
-/// The budget is spent, or the allocator has no more to give.
-#[derive(Clone, Copy, Debug)]
-pub struct OutOfMemory;
 
 /// What bytes are counted as.
 #[derive(Clone, Copy, Debug)]
@@ -33,23 +31,20 @@ pub enum Account {
 
 pub struct Memory {
     total: Usage,
-    limit: usize,
+    pub limits: Limits,
     accounts: [Usage; Account::Timers as usize + 1],
     bins: Bins,
     source: Source,
-    /// Whether the latest request to fail was within the budget.
-    allocator_refused: bool,
 }
 
 impl Memory {
-    pub fn new(allocator: &Allocator, limit: usize) -> Self {
+    pub fn new(allocator: &Allocator, limits: Limits) -> Self {
         Self {
             total: Usage::default(),
-            limit,
+            limits,
             accounts: Default::default(),
             bins: Bins::new(*allocator == Allocator::Binned),
             source: Source::new(allocator),
-            allocator_refused: false,
         }
     }
 
@@ -62,13 +57,8 @@ impl Memory {
     }
 
     /// How many more bytes the budget allows.
-    pub fn room(&self) -> usize {
-        self.limit - self.total.live
-    }
-
-    /// Whether the allocator, and not the budget, was behind the failure that is being reported.
-    pub fn take_refusal(&mut self) -> bool {
-        std::mem::take(&mut self.allocator_refused)
+    fn room(&self) -> usize {
+        self.limits.bytes - self.total.live
     }
 
     /// Counts bytes that are kept elsewhere, such as an entry of the world's queue of waits.
@@ -130,7 +120,7 @@ impl Memory {
         }
         self.afford(new.saturating_sub(old))?;
         let moved = self.source.resize(block, slot_aligned(old)?, slot_aligned(new)?);
-        let moved = self.granted(moved)?;
+        let moved = moved.ok_or(OutOfMemory::Allocator)?;
         self.refund(account, old);
         self.count(account, new);
         Ok(moved)
@@ -138,8 +128,7 @@ impl Memory {
 
     /// An uninitialised block of more than zero bytes, whose parts the caller [charges](Memory::charge) as it uses them.
     pub fn reserve(&mut self, layout: Layout) -> Result<NonNull<u8>, OutOfMemory> {
-        let block = self.source.allocate(layout);
-        self.granted(block)
+        self.source.allocate(layout).ok_or(OutOfMemory::Allocator)
     }
 
     /// # Safety
@@ -155,12 +144,20 @@ impl Memory {
 
     /// Fails unless the budget has room for so many more bytes.
     #[inline]
-    pub fn afford(&mut self, bytes: usize) -> Result<(), OutOfMemory> {
-        if bytes > self.room() {
-            self.allocator_refused = false;
-            return Err(OutOfMemory);
-        }
-        Ok(())
+    pub fn afford(&self, bytes: usize) -> Result<(), OutOfMemory> {
+        if bytes > self.room() { Err(OutOfMemory::Budget) } else { Ok(()) }
+    }
+
+    /// Fails unless a string may have so many bytes.
+    #[inline]
+    pub fn admit_text(&self, bytes: usize) -> Result<(), OutOfMemory> {
+        if bytes > self.limits.text { Err(OutOfMemory::Text) } else { Ok(()) }
+    }
+
+    /// Fails unless a new string of so many bytes fits. Ask before putting a long one together outside the heap.
+    #[inline]
+    pub fn afford_text(&self, bytes: usize) -> Result<(), OutOfMemory> {
+        self.afford(bytes).and_then(|()| self.admit_text(bytes))
     }
 
     /// Charges bytes that were found [affordable](Memory::afford).
@@ -175,13 +172,7 @@ impl Memory {
         if !self.bins.serve(bytes) {
             return self.reserve(slot_aligned(bytes)?);
         }
-        let block = self.bins.refill(&mut self.source, bytes);
-        self.granted(block)
-    }
-
-    fn granted(&mut self, block: Option<NonNull<u8>>) -> Result<NonNull<u8>, OutOfMemory> {
-        self.allocator_refused = block.is_none();
-        block.ok_or(OutOfMemory)
+        self.bins.refill(&mut self.source, bytes).ok_or(OutOfMemory::Allocator)
     }
 }
 
@@ -194,5 +185,5 @@ impl Drop for Memory {
 
 #[inline]
 fn slot_aligned(bytes: usize) -> Result<Layout, OutOfMemory> {
-    Layout::from_size_align(bytes, align_of::<u64>()).map_err(|_| OutOfMemory)
+    Layout::from_size_align(bytes, align_of::<u64>()).map_err(|_| OutOfMemory::Budget)
 }

@@ -121,22 +121,23 @@ impl<'a> Decoder<'a> {
                 });
             }
             SparseMut::new(&mut self.state.heap, shapes, ty, slot).spread(len)?;
-            let mut holes = Vec::new();
+            let (mut holes, mut key_work) = (Vec::new(), self.key_work);
             self.entries(block, &mut entry, |state, position, entry| {
                 match entry {
                     Ok(Entry { parts, .. }) => {
-                        // Keys that share their parts may take for ever to compare, so each has a graph's limit on steps.
-                        state.begin_request();
+                        state.heap.meter.set(key_work);
                         let mut sparse = SparseMut::new(&mut state.heap, shapes, ty, slot);
                         sparse.offer(position);
                         sparse.add(view(&parts[0]), parts.get(1).map(view)).map_err(refusal)?;
-                        state.heap.meter.allow(0);
+                        key_work = state.heap.meter.left();
+                        state.heap.meter.set(i64::MAX);
                     }
                     Err(rank) => holes.push((rank, position)),
                 }
                 Ok(())
             })?;
             let mut sparse = SparseMut::new(&mut self.state.heap, shapes, ty, slot);
+            self.key_work = key_work;
             holes.sort_unstable();
             holes.iter().rev().for_each(|&(_, position)| sparse.offer(position));
             if sparse.view().len() + holes.len() < len {
@@ -149,7 +150,7 @@ impl<'a> Decoder<'a> {
 
 fn refusal(stop: Stop) -> Error {
     match *stop.0 {
-        Cause::Memory => Error::OutOfMemory,
+        Cause::Memory(_) => Error::OutOfMemory,
         _ => Error::BadSave("a set or map has keys that are too large or too deep to compare".to_owned()),
     }
 }

@@ -14,6 +14,7 @@ use super::stream::Stream;
 use super::{Extras, MapHandle, check, damaged, ensure};
 use crate::code::{Bits, ClassId, FieldId, MethodId, Type, TypeId};
 use crate::error::Error;
+use crate::heap::Meter;
 use crate::program::Linked;
 use crate::world::{Handle, State};
 
@@ -37,6 +38,8 @@ pub struct Decoder<'a> {
     pending: Vec<Wanted>,
     /// The place of the block that is being read. It may hold only earlier ones, so none holds itself.
     limit: usize,
+    /// The work that hashing and comparing keys may still take. Keys that share their parts can be far larger than the save.
+    key_work: i64,
 }
 
 impl<'a> Decoder<'a> {
@@ -49,7 +52,22 @@ impl<'a> Decoder<'a> {
         let (matching, mut rest) = (Matching::new(program, image), &*image.contents);
         let blocks: Vec<_> = image.blocks.iter().map_while(|block| rest.split_off(..block.size as usize)).collect();
         let ((losses, built, pending), limit) = (Default::default(), blocks.len());
-        Ok(Self { program, state, image, extras, matching, planner, losses, map_handle, blocks, built, pending, limit })
+        let key_work = state.budget.each.saturating_add((image.contents.len() * Meter::STEP) as i64);
+        Ok(Self {
+            program,
+            state,
+            image,
+            extras,
+            matching,
+            planner,
+            losses,
+            map_handle,
+            blocks,
+            built,
+            pending,
+            limit,
+            key_work,
+        })
     }
 
     /// Writes the parts of a value that are carried over. They hold no counts, and last as long as the decoder.

@@ -25,7 +25,11 @@ pub fn revive(
     (image, extras): (&Image, &Extras),
     map_handle: Option<MapHandle<'_>>,
 ) -> Result<Vec<Change>, Error> {
-    state.heap.meter.allow(0);
+    // Only forged bytecode can do that, and the saved objects would take their handles.
+    if state.objects.next_serial() != 0 {
+        return Err(Error::Mismatch("the program's defaults make objects, so no save fits it".to_owned()));
+    }
+    state.heap.meter.set(i64::MAX);
     let decoder = Decoder::new((program, state), (image, extras), map_handle)?;
     let mut revival = Revival { decoder, values: Stream(&image.values), changes: BTreeSet::new() };
     revival.objects()?;

@@ -1,0 +1,48 @@
+//! The most that a world may hold, and what it says when that is passed.
+
+use crate::world::Settings;
+
+/// What a world has run out of.
+#[derive(Clone, Copy, Debug)]
+pub enum OutOfMemory {
+    Budget,
+    Allocator,
+    Objects,
+    Waits,
+    Timers,
+    Text,
+}
+
+/// The most that a world may hold.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub bytes: usize,
+    pub objects: usize,
+    /// Of waits, and likewise of timers.
+    pub waits: usize,
+    /// The bytes of one string.
+    pub text: usize,
+}
+
+impl Limits {
+    pub fn of(settings: &Settings) -> Self {
+        Self {
+            bytes: settings.max_memory,
+            objects: settings.max_objects.min(u32::MAX as usize),
+            waits: settings.max_waits,
+            text: settings.max_string.min(crate::heap::MAX_LEN),
+        }
+    }
+
+    pub fn describe(&self, lack: OutOfMemory) -> String {
+        let cause = match lack {
+            OutOfMemory::Budget => format!("the budget is {} bytes", self.bytes),
+            OutOfMemory::Allocator => "the allocator has no more to give".to_owned(),
+            OutOfMemory::Objects => format!("a world may have {} objects", self.objects),
+            OutOfMemory::Waits => format!("a world may have {} waits", self.waits),
+            OutOfMemory::Timers => format!("a world may have {} timers", self.waits),
+            OutOfMemory::Text => format!("a string may have {} bytes", self.text),
+        };
+        format!("out of memory: {cause}")
+    }
+}

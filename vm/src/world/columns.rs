@@ -1,0 +1,96 @@
+//! The blocks that hold the instances of classes in columns, a lane to each.
+//!
+//! The budget counts an instance as if it were a row, so that it is the same in every tier. Empty lanes have a limit here.
+
+use std::alloc::Layout;
+use std::ptr::NonNull;
+
+use crate::code::{ClassId, Table};
+use crate::heap::{Memory, OutOfMemory};
+use crate::layout::{COLUMN, LANES};
+
+/// All blocks together may take twice the budget, and this many bytes more.
+const SPARE: usize = 64 << 20;
+
+/// One slot of each of a block's instances.
+#[repr(C, align(64))]
+struct Column([u64; COLUMN]);
+
+pub struct Columns {
+    classes: Table<ClassId, Blocks>,
+    bytes: usize,
+}
+
+/// Those of one class. A seat is a block's index times [`LANES`], plus a lane.
+#[derive(Default)]
+struct Blocks {
+    all: Vec<(NonNull<Column>, Layout)>,
+    free_seats: Vec<u32>,
+}
+
+impl Columns {
+    pub fn new(classes: usize) -> Self {
+        Self { classes: (0..classes).map(|_| Blocks::default()).collect(), bytes: 0 }
+    }
+
+    /// The first column of one of a class's blocks.
+    pub fn block(&self, class: ClassId, block: usize) -> NonNull<u64> {
+        self.classes[class].all[block].0.cast()
+    }
+
+    /// Gives the first slot of an empty lane, and its seat. The class has so many slots.
+    #[inline]
+    pub fn take_seat(
+        &mut self,
+        memory: &mut Memory,
+        class: ClassId,
+        width: usize,
+    ) -> Result<(NonNull<u64>, u32), OutOfMemory> {
+        let seat = match self.classes[class].free_seats.pop() {
+            Some(seat) => seat,
+            None => self.add_block(memory, class, width)?,
+        };
+        // SAFETY: a lane is inside the block's first column.
+        Ok((unsafe { self.block(class, seat as usize / LANES).add(seat as usize % LANES) }, seat))
+    }
+
+    #[inline]
+    pub fn free_seat(&mut self, class: ClassId, seat: u32) {
+        self.classes[class].free_seats.push(seat);
+    }
+
+    /// Gives back the blocks of each class that has no instances.
+    pub fn release_unused(&mut self, memory: &mut Memory) {
+        for class in self.classes.ids() {
+            let blocks = &mut self.classes[class];
+            if blocks.free_seats.len() == blocks.all.len() * LANES {
+                for (block, layout) in std::mem::take(blocks).all {
+                    self.bytes -= layout.size();
+                    // SAFETY: it was reserved with this layout, and no seat in it is taken.
+                    unsafe { memory.unreserve(block.cast(), layout) };
+                }
+            }
+        }
+    }
+
+    /// Gives its first seat, and leaves the others free.
+    fn add_block(&mut self, memory: &mut Memory, class: ClassId, width: usize) -> Result<u32, OutOfMemory> {
+        let layout = Layout::array::<Column>(width).map_err(|_| OutOfMemory::Budget)?;
+        let most = memory.limits.bytes.saturating_mul(2).saturating_add(SPARE);
+        if self.bytes + layout.size() > most {
+            self.release_unused(memory);
+        }
+        if self.bytes + layout.size() > most {
+            return Err(OutOfMemory::Budget);
+        }
+        let block = memory.reserve(layout)?.cast::<Column>();
+        // SAFETY: the block has so many columns. Kernels read its empty lanes too.
+        unsafe { block.write_bytes(0, width) };
+        self.bytes += layout.size();
+        let blocks = &mut self.classes[class];
+        let first = (blocks.all.len() * LANES) as u32;
+        blocks.all.push((block, layout));
+        blocks.free_seats.extend((first + 1..first + LANES as u32).rev());
+        Ok(first)
+    }
+}
