@@ -1,7 +1,11 @@
 //! Tests of what a world allocates, counts and lets go of.
 
 mod allocators;
+mod counting;
+mod exhaustion;
+mod overhead;
 mod release;
+mod soak;
 mod stats;
 mod steady;
 #[path = "../support/tiers.rs"]

@@ -1,36 +1,10 @@
 //! Once a world has warmed up, waits, timers, dispatch, ticks and collections ask no allocator for anything.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
-
 use bpvm::Allocator;
 
+use crate::counting::requests;
 use crate::tiers::{FAST, PLAIN};
 use crate::{FRAME, program, programs, world_with};
-
-#[global_allocator]
-static COUNTING: Counting = Counting;
-
-thread_local! {
-    /// For each thread, since the tests run side by side.
-    static REQUESTS: Cell<usize> = const { Cell::new(0) };
-}
-
-struct Counting;
-
-// SAFETY: every request goes to `System` unchanged.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        REQUESTS.set(REQUESTS.get() + 1);
-        // SAFETY: the caller makes the promises that `System` needs.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        // SAFETY: the block came from `alloc`, and so from `System`.
-        unsafe { System.dealloc(block, layout) }
-    }
-}
 
 /// Spawns actors, each of which must go on adding to its `Count`, and counts the requests after a time to warm up.
 #[track_caller]
@@ -41,9 +15,9 @@ fn assert_steady(class: &str, actors: i32, frames: usize) {
         let spawn = |id: i32| world.spawn_with(&mut (), class, &[("Id", id.into())]).unwrap();
         let last = (0..actors).map(spawn).last().unwrap();
         let [warming, warm] = [(); 2].map(|()| {
-            let before = REQUESTS.get();
+            let before = requests();
             (0..frames).for_each(|_| world.tick(&mut (), FRAME).unwrap());
-            (REQUESTS.get() - before, world.get::<i32>(last, "Count").unwrap())
+            (requests() - before, world.get::<i32>(last, "Count").unwrap())
         });
         assert_eq!(world.take_output(), []);
         assert!(warming.0 > 0 && warm.1 > warming.1, "nothing was measured: {warming:?}, then {warm:?}");

@@ -1,8 +1,6 @@
 //! The instances of a world, and their storage. Runs no graph.
 #![allow(unsafe_op_in_unsafe_fn)]
 
-use std::ptr::NonNull;
-
 use super::columns::Columns;
 use super::instances::{Handle, Instance, Instances, Life, VACANT};
 use crate::code::{ClassId, Table};

@@ -1,0 +1,78 @@
+//! Keys that are chosen to collide. Comparing counts as steps, so a limit on steps shows whether the cost is linear.
+
+use bpvm::{Error, Restore, World};
+
+use crate::{call, programs, runaway, settings, start};
+
+/// `Fill` adds so many keys to a set, each made from the number `I`.
+fn filling(ty: &str, key: &str) -> String {
+    format!(
+        r#"(version: 1,
+        structs: {{
+            "Nest": ["Inner: Array<Nest>", "Number: Int"],
+            "Names": ["A: Name", "B: Name", "C: Name"],
+            "Texts": ["A: String", "B: String", "C: String"],
+            "Lists": ["A: Array<String>", "B: Array<String>", "C: Array<String>"],
+        }},
+        blueprints: {{"Main": (variables: ["Keys: Set<{ty}>", "I: Int", "Count: Int", "Twin: Nest"], graph: {{
+            "fill":   (node: "CustomEvent Fill", params: ["N: Int"], then: "loop"),
+            "loop":   (node: "ForLoop", wires: {{"LastIndex": "fill.N - 1"}}, exec: {{"LoopBody": "number", "Completed": "count"}}),
+            "number": (node: "Set I", wires: {{"Value": "loop.Index"}}, then: "add"),
+            "add":    (node: "SetAdd", wires: {{"Set": "Keys", "Item": "{key}"}}),
+            "count":  (node: "Set Count", wires: {{"Value": "Length(Keys)"}}),
+            "double": (node: "CustomEvent Double", then: "twice"),
+            "twice":  (node: "Set Twin", wires: {{"Value": "Nest([Twin, Twin])"}}),
+        }})}})"#
+    )
+}
+
+#[track_caller]
+fn assert_linear(ty: &str, key: &str) {
+    const KEYS: i32 = 1600;
+    for program in programs(&filling(ty, key)) {
+        let (mut world, main) = start(&program, |settings| settings.max_steps = 2 * KEYS as u64);
+        assert_eq!(call(&mut world, main, "Fill", &[KEYS.into()]), Ok(()));
+        assert_eq!(world.get::<i32>(main, "Count"), Ok(KEYS));
+        assert_eq!(World::restore(&program, &world.save()).unwrap().state_hash(), world.state_hash());
+    }
+}
+
+#[test]
+fn keys_that_differ_only_far_down() {
+    assert_linear("Nest", &format!("{}Nest([], I){}", "Nest([".repeat(8), "])".repeat(8)));
+}
+
+#[test]
+fn keys_that_differ_only_in_where_their_parts_meet() {
+    let parts = ["I % 40", "I / 40", "80 - I % 40 - I / 40"];
+    let key =
+        |ty: &str, wrap: &str| format!("{ty}({})", parts.map(|len| format!("{wrap}(PadLeft('', {len}))")).join(", "));
+    assert_linear("Names", &key("Names", "ToName"));
+    assert_linear("Texts", &key("Texts", ""));
+    assert_linear("Lists", &key("Lists", "GetCharacters"));
+}
+
+#[test]
+fn a_key_that_doubles_with_each_level_runs_out_of_steps() {
+    for program in programs(&filling("Nest", "Twin")) {
+        let (mut world, main) = start(&program, |settings| settings.max_steps = 100);
+        for (levels, outcome) in [(10, Ok(())), (50, runaway(100))] {
+            (0..levels).for_each(|_| call(&mut world, main, "Double", &[]).unwrap());
+            assert_eq!(call(&mut world, main, "Fill", &[1.into()]), outcome);
+        }
+    }
+}
+
+#[test]
+fn the_keys_of_a_save_share_one_limit() {
+    let [program, ..] = programs(&filling("Nest", "Nest([Twin], I)"));
+    let (mut world, main) = start(&program, |_| ());
+    (0..14).for_each(|_| call(&mut world, main, "Double", &[]).unwrap());
+    let too_large = Error::BadSave("a set or map has keys that are too large or too deep to compare".to_owned());
+    for (keys, outcome) in [(1, Ok(())), (20, Err(too_large))] {
+        call(&mut world, main, "Fill", &[keys.into()]).unwrap();
+        let mut options = Restore::default();
+        options.settings = settings(|settings| settings.max_steps = 200);
+        assert_eq!(World::restore_with(&program, &world.save(), options).map(drop), outcome);
+    }
+}
