@@ -4,10 +4,9 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use bpvm::{Allocator, Error, Files, Library, Output, Program, Restore, World};
+use bpvm::{Allocator, Error, Files, Library, Output, Program, Restore, Settings, World};
 
 use crate::tiers::TIERS;
-use crate::world_with;
 
 /// Each with the class that starts it.
 const CASES: [(&str, &str); 5] = [
@@ -52,6 +51,14 @@ fn each_case(test: impl Fn(&Program, &str)) {
         let path = format!("{}/{path}", env!("CARGO_MANIFEST_DIR"));
         test(&tier.compile(&path, &mut Files, &Library::new()).unwrap_or_else(|error| panic!("{error}")), class);
     }
+}
+
+/// A graph whose defaults could not be made may loop for ever.
+fn world_with(program: &Program, change: impl FnOnce(&mut Settings)) -> World {
+    crate::world_with(program, |settings| {
+        settings.max_steps = 20_000;
+        change(settings);
+    })
 }
 
 /// Gives the output, or `None` if the world said that it was out of memory.

@@ -52,10 +52,10 @@ fn it_is_compared_hashed_printed_marked_saved_reloaded_and_dropped() {
 
 #[test]
 fn structs_in_containers_in_structs_are_read_only_so_deep() {
-    let structs: String = (0..100).map(|index| format!(r#""S{index}": ["In: S{}"], "#, index + 1)).collect();
-    let list = format!("Next{}.List", ".In".repeat(100));
+    let structs: String = (0..90).map(|index| format!(r#""S{index}": ["In: S{}"], "#, index + 1)).collect();
+    let list = format!("Next{}.List", ".In".repeat(90));
     let text = format!(
-        r#"(version: 1, structs: {{{structs} "S100": ["List: Array<S0>"]}},
+        r#"(version: 1, structs: {{{structs} "S90": ["List: Array<S0>"]}},
         blueprints: {{"Main": (variables: ["Value: S0", "Next: S0"], graph: {{
             "wrap":  (node: "CustomEvent Wrap", then: "clear"),
             "clear": (node: "Clear", wires: {{"Target": "{list}"}}, then: "add"),
@@ -65,8 +65,10 @@ fn structs_in_containers_in_structs_are_read_only_so_deep() {
     );
     let [program, ..] = programs(&text);
     let (mut world, main) = start(&program, |_| ());
-    for outcome in [Ok(()), Err(Error::Mismatch("a value has structs nested more than 256 deep".to_owned()))] {
-        call(&mut world, main, "Wrap", &[]).unwrap();
-        assert_eq!(world.get::<Value>(main, "Value").map(drop), outcome);
-    }
+    on_a_small_stack(move || {
+        for outcome in [Ok(()), Err(Error::Mismatch("a value has structs nested more than 256 deep".to_owned()))] {
+            call(&mut world, main, "Wrap", &[]).unwrap();
+            assert_eq!(world.get::<Value>(main, "Value").map(drop), outcome);
+        }
+    });
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::data::{Data, Object, implement};
 use super::describe::{Description, loosely_equal};
 use super::transfer::{Sink, Source};
-use crate::code::{Bits, MethodId, Type};
+use crate::code::{Bits, Member, MethodId, Type};
 use crate::error::Error;
 
 /// A value of any type. As a graph's pins do, a `Float` takes an integer, and an `Int64` an `Int`.
@@ -83,9 +83,45 @@ implement! {
     for Value as Self: Description::Any, |source| read(source), |value, sink| write(value, sink);
 }
 
+/// It recurses, so it keeps to loops and small frames.
 fn read(source: Source<'_, '_>) -> Result<Value, Error> {
-    let code = &source.program.code;
     source.copy(size_of::<Value>())?;
+    match &source.program.code.types[source.view.ty()] {
+        Type::Struct { members, .. } => read_struct(source, members),
+        Type::Array(_) => read_items(&mut source.items()?),
+        Type::Set(_) => read_items(&mut source.entries()?.map(|(item, _)| item)),
+        Type::Map(..) => read_map(source),
+        _ => read_flat(source),
+    }
+}
+
+fn read_struct(source: Source<'_, '_>, members: &[Member]) -> Result<Value, Error> {
+    let (mut fields, mut values) = (source.any_fields()?, Vec::new());
+    for member in members {
+        source.copy(member.name.len())?;
+        values.push((member.name.clone(), read(fields.take_next()?)?));
+    }
+    Ok(Value::Struct(values))
+}
+
+fn read_items(items: &mut dyn Iterator<Item = Source<'_, '_>>) -> Result<Value, Error> {
+    let mut values = Vec::new();
+    for item in items {
+        values.push(read(item)?);
+    }
+    Ok(Value::Array(values))
+}
+
+fn read_map(source: Source<'_, '_>) -> Result<Value, Error> {
+    let mut entries = Vec::new();
+    for (key, value) in source.entries()? {
+        entries.push((read(key)?, read(value)?));
+    }
+    Ok(Value::Map(entries))
+}
+
+fn read_flat(source: Source<'_, '_>) -> Result<Value, Error> {
+    let code = &source.program.code;
     let copied = |name: &str| source.copy(name.len()).map(|()| name.to_owned());
     Ok(match &code.types[source.view.ty()] {
         Type::Bool => Value::Bool(source.view.get()),
@@ -97,16 +133,7 @@ fn read(source: Source<'_, '_>) -> Result<Value, Error> {
         Type::Enum { variants, .. } => {
             Value::Variant(copied(variants.get(source.plain() as usize).map_or("", |name| name))?)
         }
-        Type::Struct { members, .. } => {
-            let mut fields = source.any_fields()?;
-            let fields = members.iter().map(|member| Ok((copied(&member.name)?, read(fields.take_next()?)?)));
-            Value::Struct(fields.collect::<Result<_, Error>>()?)
-        }
-        Type::Array(_) => Value::Array(source.items()?.map(read).collect::<Result<_, _>>()?),
-        Type::Set(_) => Value::Array(source.entries()?.map(|(item, _)| read(item)).collect::<Result<_, _>>()?),
-        Type::Map(..) => Value::Map(
-            source.entries()?.map(|(key, value)| Ok((read(key)?, read(value)?))).collect::<Result<_, Error>>()?,
-        ),
+        Type::Struct { .. } | Type::Array(_) | Type::Set(_) | Type::Map(..) => unreachable!("these have parts"),
         Type::Object(_) => Value::Object(source.live_object()),
         Type::Class(_) => Value::Class(
             code.class_of_value(source.plain()).map(|class| copied(&code.classes[class].name)).transpose()?,
