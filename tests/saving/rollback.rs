@@ -109,7 +109,7 @@ fn a_snapshot_from_before_a_reload_is_refused_if_data_would_be_lost() -> Outcome
 
 #[test]
 fn a_snapshot_may_outlive_its_world_on_another_thread() -> Outcome {
-    fn shareable(snapshot: Snapshot) -> impl Send + Sync + Clone {
+    fn shareable(snapshot: Snapshot<crate::Game>) -> impl Send + Sync + Clone {
         snapshot
     }
     let (stage, _) = play(FAST);
