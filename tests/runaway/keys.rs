@@ -2,7 +2,7 @@
 
 use bpvm::{Error, Restore, World};
 
-use crate::{call, programs, runaway, settings, start};
+use crate::{call, programs, settings, start};
 
 /// `Fill` adds so many keys to a set, each made from the number `I`.
 fn filling(ty: &str, key: &str) -> String {
@@ -14,7 +14,7 @@ fn filling(ty: &str, key: &str) -> String {
             "Texts": ["A: String", "B: String", "C: String"],
             "Lists": ["A: Array<String>", "B: Array<String>", "C: Array<String>"],
         }},
-        blueprints: {{"Main": (variables: ["Keys: Set<{ty}>", "I: Int", "Count: Int", "Twin: Nest"], graph: {{
+        blueprints: {{"Main": (variables: ["Keys: Set<{ty}>", "I: Int", "Count: Int", "Twin: Nest", "Text: String"], graph: {{
             "fill":   (node: "CustomEvent Fill", params: ["N: Int"], then: "loop"),
             "loop":   (node: "ForLoop", wires: {{"LastIndex": "fill.N - 1"}}, exec: {{"LoopBody": "number", "Completed": "count"}}),
             "number": (node: "Set I", wires: {{"Value": "loop.Index"}}, then: "add"),
@@ -53,23 +53,22 @@ fn keys_that_differ_only_in_where_their_parts_meet() {
 }
 
 #[test]
-fn a_key_that_doubles_with_each_level_runs_out_of_steps() {
-    for program in programs(&filling("Nest", "Twin")) {
+fn a_key_that_doubles_with_each_level_costs_what_it_holds() {
+    for program in programs(&filling("Nest", "Nest([Twin], I % 2)")) {
         let (mut world, main) = start(&program, |settings| settings.max_steps = 100);
-        for (levels, outcome) in [(10, Ok(())), (50, runaway(100))] {
-            (0..levels).for_each(|_| call(&mut world, main, "Double", &[]).unwrap());
-            assert_eq!(call(&mut world, main, "Fill", &[1.into()]), outcome);
-        }
+        (0..200).for_each(|_| call(&mut world, main, "Double", &[]).unwrap());
+        assert_eq!(call(&mut world, main, "Fill", &[4.into()]), Ok(()));
+        assert_eq!(world.get::<i32>(main, "Count"), Ok(2));
     }
 }
 
 #[test]
 fn the_keys_of_a_save_share_one_limit() {
-    let [program, ..] = programs(&filling("Nest", "Nest([Twin], I)"));
+    let [program, ..] = programs(&filling("Texts", "Texts(Text, '' + I)"));
     let (mut world, main) = start(&program, |_| ());
-    (0..14).for_each(|_| call(&mut world, main, "Double", &[]).unwrap());
+    world.set(main, "Text", "x".repeat(50_000)).unwrap();
     let too_large = Error::BadSave("a set or map has keys that are too large or too deep to compare".to_owned());
-    for (keys, outcome) in [(1, Ok(())), (20, Err(too_large))] {
+    for (keys, outcome) in [(1000, Ok(())), (2000, Err(too_large))] {
         call(&mut world, main, "Fill", &[keys.into()]).unwrap();
         let mut options = Restore::default();
         options.settings = settings(|settings| settings.max_steps = 200);

@@ -3,11 +3,23 @@
 
 use std::hash::{BuildHasher, Hasher};
 
-use super::{Form, Heap, View, fold_case};
+use foldhash::HashMap;
+
+use super::{Block, Form, Heap, View, fold_case};
 use crate::fault::Stop;
 
-/// A container inside a key, the hash of the way to it, and the position of its next element.
-struct Open<'v>(View<'v>, u64, usize);
+const ENTRY_WORK: usize = 4;
+
+/// A container inside a key, whose entries are being hashed.
+struct Open<'v> {
+    container: View<'v>,
+    /// The hash of its place in the key, or in the container that holds it.
+    way: u64,
+    /// Where that container is among the open ones.
+    holder: Option<usize>,
+    next: usize,
+    sum: u64,
+}
 
 impl Heap {
     #[inline(always)]
@@ -23,31 +35,54 @@ impl Heap {
         shortened(self.hasher.hash_one(bits))
     }
 
-    /// A sum over all its parts, because the order of a set or map does not count.
+    #[inline]
     fn hash_content(&self, key: View<'_>) -> Result<u64, Stop> {
         let mut open = Vec::new();
-        let mut sum = self.hash_surface(key, 0, &mut open);
-        while let Some(Open(container, way, next)) = open.last_mut() {
-            let (container, way, position) = (*container, *way, std::mem::replace(next, *next + 1));
-            if position + 1 == container.span() {
-                open.pop();
-            }
-            let (step, part) = if container.shape().form == Form::Array {
-                (position as u32, container.array().get(position))
-            } else {
-                let Some((_, value)) = container.sparse().at(position) else { continue };
-                (container.sparse().hash_at(position), value)
-            };
-            let way = self.hasher.hash_one((way, step));
-            sum = sum.wrapping_add(part.map_or(way, |part| self.hash_surface(part, way, &mut open)));
+        let surface = self.hash_surface(key, 0, None, &mut open);
+        if open.is_empty() { self.meter.check().map(|()| surface) } else { self.hash_containers(surface, open) }
+    }
+
+    /// The hash of a container is a sum over its entries, because the order of a set or map does not count.
+    fn hash_containers(&self, mut total: u64, mut open: Vec<Open<'_>>) -> Result<u64, Stop> {
+        // A value can double in size with each level that shares a block, so each is hashed once.
+        let mut shared: HashMap<u64, u64> = HashMap::default();
+        while let Some(&Open { container, way, holder, next, sum }) = open.last() {
             self.meter.check()?;
+            let (top, slot) = (open.len() - 1, container.get::<u64>());
+            let known = if next == 0 { shared.get(&slot).copied() } else { None };
+            if known.is_none() && next < container.span() {
+                let entry = self.hash_entry(container, next, top, &mut open);
+                (open[top].next, open[top].sum) = (next + 1, sum.wrapping_add(entry));
+                continue;
+            }
+            let hash = known.unwrap_or(sum);
+            // SAFETY: the view keeps its block alive.
+            if holder.is_some() && Block::of(slot).is_some_and(|block| unsafe { block.header().count } > 1) {
+                shared.insert(slot, hash);
+            }
+            open.pop();
+            let outer = holder.map_or(&mut total, |holder| &mut open[holder].sum);
+            *outer = outer.wrapping_add(self.hasher.hash_one((way, hash)));
         }
-        self.meter.check().map(|()| sum)
+        Ok(total)
+    }
+
+    /// That of a hole is 0.
+    fn hash_entry<'v>(&self, container: View<'v>, position: usize, holder: usize, open: &mut Vec<Open<'v>>) -> u64 {
+        self.meter.charge(ENTRY_WORK);
+        let (step, part) = if container.shape().form == Form::Array {
+            (position as u32, container.array().get(position))
+        } else {
+            let Some((_, value)) = container.sparse().at(position) else { return 0 };
+            (container.sparse().hash_at(position), value)
+        };
+        let way = self.hasher.hash_one(step);
+        part.map_or(way, |part| self.hash_surface(part, way, Some(holder), open))
     }
 
     /// Hashes all but the elements of containers, which it leaves open.
     #[inline]
-    fn hash_surface<'v>(&self, value: View<'v>, way: u64, open: &mut Vec<Open<'v>>) -> u64 {
+    fn hash_surface<'v>(&self, value: View<'v>, way: u64, holder: Option<usize>, open: &mut Vec<Open<'v>>) -> u64 {
         let mut hasher = self.hasher.build_hasher();
         hasher.write_u64(way);
         for (place, leaf) in value.leaves().enumerate() {
@@ -70,8 +105,8 @@ impl Heap {
                 Form::Array | Form::Sparse => {
                     hasher.write_usize(leaf.len());
                     if leaf.len() > 0 {
-                        open.push(Open(leaf, self.hasher.hash_one((way, place)), 0));
-                        work += leaf.span();
+                        let way = self.hasher.hash_one((way, place));
+                        open.push(Open { container: leaf, way, holder, next: 0, sum: 0 });
                     }
                 }
                 _ => leaf.slots().iter().for_each(|&slot| hasher.write_u64(slot)),
