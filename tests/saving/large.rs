@@ -63,14 +63,19 @@ fn a_value_may_double_two_hundred_times() -> Outcome {
 #[test]
 fn keys_that_become_equal_are_compared_within_the_limit_on_steps() -> Outcome {
     let both = r#""key": (node: "CustomEvent File", then: "keys"),
-        "keys": (node: "Set Keys", wires: {"Value": "MakeSet(Key('a', Root), Key('A', Root))"}), "grow":"#;
+        "keys": (node: "Set Keys", wires: {"Value": "MakeSet(Key('a', Root), Key('A', Twin))"}),
+        "part": (node: "CustomEvent Part", then: "twin"), "twin": (node: "Set Twin", wires: {"Value": "Root"}, then: "anew"),
+        "anew": (node: "Set Root", wires: {"Value": "Tree()"}), "grow":"#;
     let edits = [
-        (r#""Root: Tree""#, r#""Root: Tree", "Keys: Set<Key>""#),
+        (r#""Root: Tree""#, r#""Root: Tree", "Twin: Tree", "Keys: Set<Key>""#),
         ("structs: {", r#"structs: {"Key": ["Tag: String", "Root: Tree"], "#),
         (r#""grow":"#, both),
     ];
     let graph = edited(GRAPH, &edits);
     let (mut stage, main) = Stage::with_main(&graph, FAST);
+    stage.world.call_by_name(&mut stage.game, main, "Double", &[200.into()])?;
+    // The two trees are equal, and share nothing.
+    stage.call(main, "Part");
     stage.world.call_by_name(&mut stage.game, main, "Double", &[200.into()])?;
     assert_eq!(stage.call(main, "File"), [""; 0]);
     let (program, mut options) = (compile(&edited(&graph, &[("Tag: String", "Tag: Name")]), FAST), options(true));
