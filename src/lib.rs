@@ -25,8 +25,8 @@ mod watched;
 use std::path::Path;
 
 pub use bpvm_compiler::{
-    Cache, CacheStats, Compiled, Diagnostic, Diagnostics, Files, Imported, Loader, Location as DiagnosticLocation,
-    Options, Pictures, Severity, import,
+    Cache, CacheStats, Compiled, Confined, Diagnostic, Diagnostics, Files, Imported, Loader,
+    Location as DiagnosticLocation, Options, Pictures, Severity, import,
 };
 #[cfg(feature = "glam")]
 pub use bpvm_vm::glam;
@@ -51,6 +51,8 @@ mod manual {
     struct Debugging;
     #[doc = include_str!("../docs/embedding.md")]
     struct Embedding;
+    #[doc = include_str!("../docs/limits.md")]
+    struct Limits;
     #[doc = include_str!("../docs/lints.md")]
     struct Lints;
     #[doc = include_str!("../docs/memory.md")]

@@ -8,7 +8,7 @@ use crate::{Files, Loader};
 /// The least time between two looks at the files.
 const INTERVAL: Duration = Duration::from_millis(50);
 
-/// Loads graph files as [`Files`] does, and then tells when they change, for a host that reloads them live.
+/// Loads graph files as [`Files`] or [another loader](WatchedFiles::through) does, and then tells when they change, for a host that reloads them live.
 ///
 /// It watches each file that the compiler asked for, even one that was missing or had mistakes. Use a new one each time you
 /// compile.
@@ -28,8 +28,9 @@ const INTERVAL: Duration = Duration::from_millis(50);
 /// }
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Debug, Default)]
-pub struct WatchedFiles {
+#[derive(Debug)]
+pub struct WatchedFiles<L = Files> {
+    loader: L,
     /// Each path, and what it last held. Contents, unlike times and inodes, are right however an editor saves.
     files: Vec<(String, Option<Vec<u8>>)>,
     last_look: Option<Instant>,
@@ -37,7 +38,25 @@ pub struct WatchedFiles {
     is_changing: bool,
 }
 
-impl WatchedFiles {
+impl Default for WatchedFiles {
+    fn default() -> Self {
+        Self::through(Files)
+    }
+}
+
+impl<L: Loader> WatchedFiles<L> {
+    /// Reads through `loader`, both to compile and to look for changes.
+    ///
+    /// ```
+    /// let mut files = bpvm::WatchedFiles::through(bpvm::Confined::to("graphs/demos")?);
+    /// bpvm::compile("graphs/demos/door.ron", &mut files, &bpvm::Library::<()>::new(), &Default::default())?;
+    /// assert!(!files.changed());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn through(loader: L) -> Self {
+        Self { loader, files: Vec::new(), last_look: None, is_changing: false }
+    }
+
     /// Says once that some file has changed, when it has then stayed the same for a moment, so that an editor can finish.
     ///
     /// Call it as often as you like: it reads the files at most 20 times a second.
@@ -47,7 +66,7 @@ impl WatchedFiles {
         }
         let was_changing = std::mem::take(&mut self.is_changing);
         for (path, known) in &mut self.files {
-            let found = Files.read(path).ok();
+            let found = self.loader.read(path).ok();
             self.is_changing |= found != *known;
             *known = found;
         }
@@ -63,18 +82,18 @@ impl WatchedFiles {
     }
 }
 
-impl Loader for WatchedFiles {
+impl<L: Loader> Loader for WatchedFiles<L> {
     fn read(&mut self, path: &str) -> io::Result<Vec<u8>> {
-        let contents = Files.read(path);
+        let contents = self.loader.read(path);
         self.files.push((path.to_owned(), contents.as_ref().ok().cloned()));
         contents
     }
 
     fn resolve(&mut self, from: &str, import: &str) -> String {
-        Files.resolve(from, import)
+        self.loader.resolve(from, import)
     }
 
     fn identify(&mut self, path: &str) -> String {
-        Files.identify(path)
+        self.loader.identify(path)
     }
 }

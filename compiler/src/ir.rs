@@ -73,3 +73,10 @@ pub enum Exit {
     /// Goes on with the latest unfinished sequence, or else at [`Graph::finish`].
     EndChain,
 }
+
+/// How many more ops one counts as, for its operands. Most have too few to count.
+pub fn weight(op: &Op) -> usize {
+    let mut parts = 0;
+    op.parts(&mut |_| parts += 1);
+    parts / 16
+}

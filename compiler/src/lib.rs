@@ -49,7 +49,9 @@ pub use self::import::{Imported, import};
 pub use self::pack::pack;
 pub use self::picture::{Pictures, draw};
 use self::read::Remembering;
-pub use self::read::{Files, Loader};
+#[doc(hidden)]
+pub use self::read::read_bounded;
+pub use self::read::{Confined, Files, Loader};
 pub use self::source::{Diagnostic, Diagnostics, Location, Severity};
 use self::stages::Job;
 

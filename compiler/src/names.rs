@@ -66,16 +66,16 @@ impl<T> Names<T> {
         self.position(name).map(|position| &self.entries[position].1)
     }
 
-    /// The entries that are loosely equal to `name`.
+    /// The entries that are loosely equal to `name`, or enough of them to show that there are many.
     pub fn loose<'n>(&'n self, name: &str) -> impl Iterator<Item = (&'n str, &'n T)> + use<'n, T> {
-        let positions = match &self.index {
+        let positions: Vec<usize> = match &self.index {
             None => (0..self.entries.len()).filter(|&at| loosely_equal(&self.entries[at].0, name)).collect(),
             Some(index) => {
                 let loose = index.loose.get_or_init(|| self.loose_index());
-                loose.get(&folded(name)).cloned().unwrap_or_default()
+                loose.get(&folded(name)).into_iter().flatten().take(SHORT).copied().collect()
             }
         };
-        positions.into_iter().map(|at: usize| (&*self.entries[at].0, &self.entries[at].1))
+        positions.into_iter().map(|at| (&*self.entries[at].0, &self.entries[at].1))
     }
 
     pub fn find(&self, name: &str) -> Found<&T> {

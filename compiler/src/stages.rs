@@ -2,7 +2,7 @@
 
 use bpvm_vm::catalog::Catalog;
 use bpvm_vm::code::{FileId, Id};
-use bpvm_vm::internal::LinkError;
+use bpvm_vm::internal::{LinkError, VerifyError};
 use bpvm_vm::{Host, Program};
 
 use crate::check::launch::{Launched, Launcher};
@@ -23,8 +23,8 @@ pub struct Job<'a> {
     pub options: &'a Options,
 }
 
-/// Is shown the checked graphs, with or without mistakes.
-type Look<'a> = &'a mut dyn FnMut(&Symbols, &Checked, &Sources);
+/// Is shown the checked graphs, with or without mistakes, and may refuse them.
+type Look<'a> = &'a mut dyn FnMut(&Symbols, &Checked, &Sources) -> Result<(), Problem>;
 
 /// A program, and what it was made from.
 pub struct Built<H: Host> {
@@ -87,7 +87,7 @@ impl Job<'_> {
     /// Those that can be found with no host.
     pub fn mistakes(&self, loader: &mut dyn Loader) -> Diagnostics {
         let (mut tree, mut sources, mut problems) = (self.tree(loader), read::standard::sources(), Problems::default());
-        self.front_end(&mut tree, loader, &mut sources, &mut problems, &mut |_, _, _| {});
+        self.front_end(&mut tree, loader, &mut sources, &mut problems, &mut |_, _, _| Ok(()));
         problems.finish(&sources)
     }
 
@@ -107,13 +107,19 @@ impl Job<'_> {
         }
         let files = read::read(tree, catalog.host.externs.as_deref(), loader, sources, problems)?;
         let mut symbols = declare::declare(&files, catalog, problems);
+        if problems.has_given_up() {
+            return None;
+        }
         let launched = options
             .launch
             .as_ref()
             .and_then(|launch| Launcher { symbols: &mut symbols, problems, sources }.launch(launch, (main, &files[0])));
         let (launched, scripts) = launched.unzip();
         let checked = check::check(&mut symbols, problems, scripts.unwrap_or_default());
-        look(&symbols, &checked, sources);
+        if problems.has_given_up() {
+            return None;
+        }
+        look(&symbols, &checked, sources).map_err(|problem| problems.give_up(problem)).ok()?;
         let expansions: Vec<_> =
             checked.roots.iter().map(|&root| Expansion::new(&checked.graphs, root, problems)).collect();
         if options.lints && problems.errors() == 0 {
@@ -129,10 +135,17 @@ impl Job<'_> {
 
     /// Reports why compiled code did not become a program.
     fn refuse(&self, error: LinkError, origins: &Origins, problems: &mut Problems) {
-        let LinkError::Unlinked(externs) = error else {
-            let message = format!("the code compiled from `{}` was refused: {error:?}", self.path);
-            return problems
-                .report(Problem::new(Span::NOWHERE, message).note("this is a bug in bpvm, not in the graph"));
+        let externs = match error {
+            LinkError::Unlinked(externs) => externs,
+            LinkError::Invalid(error) => {
+                let problem = Problem::new(Span::NOWHERE, format!("the code of `{}` was refused: {error}", self.path));
+                return problems.report(match error {
+                    VerifyError::TooLarge => {
+                        problem.help("each class has a copy of all that it inherits; keep wide structs in arrays")
+                    }
+                    VerifyError::Unsound(_) => problem.note("this is a bug in bpvm, not in the graph"),
+                });
+            }
         };
         for unlinked in externs {
             let (span, note) = &origins.users[&unlinked.site];

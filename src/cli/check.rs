@@ -1,6 +1,6 @@
 //! `bpvm check`: compiles files and shows what the compiler has to say. Never runs a graph.
 
-use bpvm::{Diagnostic, DiagnosticLocation, Files, Severity};
+use bpvm::{Diagnostic, DiagnosticLocation, Severity};
 use serde::Serialize;
 
 use super::{Build, Console, Externs, Refusal, Tier};
@@ -40,7 +40,7 @@ impl Check {
         let build = Build { tier: Some(Tier::Fast), stub: true, lints: true, ..Build::default() };
         let (mut mistakes, mut all) = (Vec::new(), Vec::new());
         for file in &self.files {
-            match self.externs.translate(file, &mut Files, &build) {
+            match self.externs.translate(file, &mut self.externs.loader(file), &build) {
                 Ok(compiled) => {
                     if !is_json {
                         console.diagnostics(&compiled.advice);

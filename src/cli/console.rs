@@ -25,7 +25,14 @@ impl Console {
             watched: io::stdout().is_terminal(),
             colour: AutoStream::choice(&io::stderr()) != ColorChoice::Never,
             status: 0,
+            needs_a_reader: false,
         })))
+    }
+
+    /// Makes a closed pipe end the process, since a graph may be printing in a loop that would never return. Any other
+    /// subcommand finishes, so that its status still tells how it went.
+    pub fn end_with_the_reader(&self) {
+        self.streams().needs_a_reader = true;
     }
 
     /// Writes a line to standard output.
@@ -97,6 +104,7 @@ struct Streams {
     watched: bool,
     colour: bool,
     status: u8,
+    needs_a_reader: bool,
 }
 
 impl Streams {
@@ -131,8 +139,11 @@ impl Streams {
         write_to_stderr(text);
     }
 
-    /// Ends the process from wherever it is: a graph may be printing in a loop that would never return.
-    fn abandon(&self, error: &io::Error) -> ! {
+    /// Ends the process from wherever it is, unless it can do without its reader.
+    fn abandon(&self, error: &io::Error) {
+        if error.kind() == io::ErrorKind::BrokenPipe && !self.needs_a_reader {
+            return;
+        }
         caching::close();
         if error.kind() == io::ErrorKind::BrokenPipe {
             process::exit(self.status.into());

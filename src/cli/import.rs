@@ -1,18 +1,17 @@
 //! `bpvm import`: turns Unreal's Blueprint text into a graph file. Never replaces a file unasked.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, IsTerminal, Read, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::path::Path;
 
 use bpvm::{Files, Loader};
+use bpvm_compiler::read_bounded;
 
+use super::disk::read_named;
 use super::{Console, Refusal};
 
 /// Stands for standard input or output, in place of a file.
 const STREAM: &str = "-";
-
-/// One more than a file may hold, so that the importer refuses an endless stream as it does a file that is too large.
-const MOST_BYTES: u64 = (512 << 20) + 1;
 
 #[derive(clap::Args)]
 pub struct Import {
@@ -48,7 +47,8 @@ impl Import {
         }
         paths
             .map(|path| {
-                let (name, bytes) = if path == STREAM { ("<stdin>", read_stdin()) } else { (path, Files.read(path)) };
+                let (name, bytes) =
+                    if path == STREAM { ("<stdin>", read_bounded(io::stdin())) } else { (path, read_named(path)) };
                 Ok((name, bytes.map_err(|error| Refusal::Message(format!("cannot read `{name}`: {error}")))?))
             })
             .collect()
@@ -67,12 +67,6 @@ impl Import {
             })
         })
     }
-}
-
-fn read_stdin() -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    io::stdin().take(MOST_BYTES).read_to_end(&mut bytes)?;
-    Ok(bytes)
 }
 
 /// The file appears whole or not at all, and the step that names it fails if the name is taken.

@@ -5,6 +5,7 @@ mod check;
 mod completions;
 mod console;
 mod disasm;
+mod disk;
 pub mod examples;
 mod explain;
 mod import;
@@ -18,10 +19,7 @@ mod test;
 mod upkeep;
 mod view;
 
-use std::fs;
-use std::path::Path;
-
-use bpvm::{Compiled, Diagnostics, Files, Loader, Options, Pictures};
+use bpvm::{Compiled, Confined, Diagnostics, Loader, Options, Pictures};
 use bpvm_compiler::Launch;
 use bpvm_vm::catalog::Catalog;
 
@@ -30,6 +28,7 @@ pub use check::Check;
 pub use completions::Completions;
 pub use console::Console;
 pub use disasm::Disasm;
+use disk::{Disk, read_save};
 pub use import::Import;
 pub use inspect::Inspect;
 pub use nodes::Nodes;
@@ -67,12 +66,20 @@ struct Externs {
     /// Read a host's declarations from this file, as if it were imported; may repeat
     #[arg(long = "externs", value_name = "FILE")]
     paths: Vec<String>,
+    /// Read no graph file outside this folder, but for those of --externs
+    #[arg(long, value_name = "DIR", value_parser = |folder: &str| Confined::to(folder))]
+    confine: Option<Confined>,
 }
 
 impl Externs {
+    /// For the program whose main file is `file`.
+    fn loader(&self, file: &str) -> Disk {
+        Disk::new(Some(file), &self.paths, self.confine.clone())
+    }
+
     /// For a program that is only looked at, and so needs no host.
     fn inspect(&self, file: &str, tier: Tier) -> Result<Compiled, Diagnostics> {
-        self.translate(file, &mut Files, &Build { tier: Some(tier), stub: true, ..Build::default() })
+        self.translate(file, &mut self.loader(file), &Build { tier: Some(tier), stub: true, ..Build::default() })
     }
 
     /// For a program that is to run.
@@ -90,7 +97,7 @@ impl Externs {
 
     fn draw(&self, file: &str) -> Result<Pictures, Diagnostics> {
         let (catalog, options) = self.settings(&Build { stub: true, ..Build::default() });
-        bpvm_compiler::draw::<()>(file, &mut Files, &catalog, &options)
+        bpvm_compiler::draw::<()>(file, &mut self.loader(file), &catalog, &options)
     }
 
     fn translate(&self, file: &str, loader: &mut dyn Loader, build: &Build) -> Result<Compiled, Diagnostics> {
@@ -109,10 +116,6 @@ impl Externs {
         catalog.host.stand_ins = build.stub;
         (catalog, options)
     }
-}
-
-fn read_save(path: &Path) -> Result<Vec<u8>, Refusal> {
-    fs::read(path).map_err(|error| Refusal::Message(format!("cannot read `{}`: {error}", path.display())))
 }
 
 /// Why a subcommand did not do its job.

@@ -4,8 +4,6 @@ use std::fs::File;
 use std::io::Read;
 use std::path::PathBuf;
 
-use bpvm::Files;
-
 use super::{Build, Externs, Refusal};
 
 #[derive(clap::Args)]
@@ -30,7 +28,7 @@ impl Pack {
             return Err(refuse("it exists, and is not a pack".to_owned()));
         }
         let (catalog, options) = self.externs.settings(&Build::default());
-        let pack = bpvm_compiler::pack::<()>(&self.file, &mut Files, &catalog, &options)?;
+        let pack = bpvm_compiler::pack::<()>(&self.file, &mut self.externs.loader(&self.file), &catalog, &options)?;
         bpvm::write_save(&self.output, &pack).map_err(|error| refuse(error.to_string()))
     }
 }

@@ -1,6 +1,6 @@
 //! `bpvm cache`: shows, cleans or verifies the cache, whether or not runs use it.
 
-use bpvm::{Cache, CacheStats, Files};
+use bpvm::{Cache, CacheStats};
 use bpvm_compiler::{Holding, Launch, Retention};
 
 use super::numbers::duration;
@@ -85,7 +85,7 @@ impl Verify {
         let hierarchy = || cache.stats().swap_remove(1);
         for file in &self.files {
             let before = hierarchy();
-            bpvm_compiler::compile::<()>(file, &mut Files, &catalog, &options)?;
+            bpvm_compiler::compile::<()>(file, &mut self.externs.loader(file), &catalog, &options)?;
             match hierarchy() {
                 after if after.dropped > before.dropped => {
                     console.fault(format_args!("the cache was wrong about `{file}`"))

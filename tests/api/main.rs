@@ -9,6 +9,7 @@ mod data;
 mod depth;
 mod errors;
 mod examples;
+mod forged;
 #[cfg(feature = "glam")]
 mod glam;
 mod latent;

@@ -91,6 +91,42 @@ fn paths_with_spaces_and_imports_relative_to_their_file() {
 }
 
 #[test]
+fn accented_and_japanese_names_in_every_subcommand() {
+    let text = r#"(version: 1, blueprints: {"扉": (variables: ["Größe: Int = 3"], graph: {
+        "開始": (node: "Event BeginPlay", then: "écrire"),
+        "écrire": (node: "PrintString", wires: {"InString": "Größe"}),
+        "試験": (node: "CustomEvent Test開く"),
+    })})"#;
+    let folder = crate::Folder::new();
+    fs::create_dir(folder.path("私の mod")).unwrap();
+    folder.write("私の mod/扉 é.ron", utf16(&text.replace('\n', "\r\n"), u16::to_le_bytes));
+    folder.write("私の mod/貼り付け é.t3d", include_str!("../import/door.t3d"));
+    for (line, words) in [
+        ("run '私の mod/扉 é.ron' --confine '私の mod' --set Größe=4 --show Größe --save 'é 保存'", "4\nGröße = 4\n"),
+        ("inspect 'é 保存'", "Größe"),
+        ("check '私の mod/扉 é.ron'", ""),
+        ("test '私の mod'", "test 扉.Test開く ... ok"),
+        ("view '私の mod/扉 é.ron' --graph 扉", "écrire"),
+        ("disasm '私の mod/扉 é.ron' 扉", "écrire"),
+        ("pack '私の mod/扉 é.ron' -o '私の mod/é 包.bpk'", ""),
+        ("run '私の mod/é 包.bpk'", "3\n"),
+        ("import '私の mod/貼り付け é.t3d'", "blueprints"),
+    ] {
+        let said = folder.bpvm(line);
+        assert!(said.status == 0 && said.stdout.contains(words), "{line}: {said}");
+    }
+}
+
+#[test]
+fn utf16_with_no_byte_order_mark_is_named() {
+    for text in [GREETING, "(version: 1)"] {
+        for order in [u16::to_le_bytes, u16::to_be_bytes] {
+            assert_refused(&utf16(text, order)[2..], &["game.ron", "UTF-16 with no byte order mark"]);
+        }
+    }
+}
+
+#[test]
 fn a_missing_file_or_a_folder() {
     among(&[], "run game.ron").assert_refused(&["game.ron"]);
     among(&[("levels/game.ron", b"")], "run levels").assert_refused(&["levels"]);

@@ -1,6 +1,10 @@
 //! Tests of the `bpvm` command itself. What graphs mean is for the suite in `tests/graphs`.
 
 mod cache;
+#[cfg(unix)]
+mod confining;
+#[cfg(target_os = "linux")]
+mod endless;
 mod externs;
 mod files;
 mod flags;

@@ -36,6 +36,46 @@ fn a_closed_pipe_ends_an_endless_loop_quietly() {
     assert_eq!((first.as_str(), ended.status.code(), ended.stderr), ("and another thing\n", Some(0), vec![]));
 }
 
+#[test]
+fn a_closed_pipe_changes_the_status_of_no_subcommand() {
+    let folder = crate::Folder::new();
+    folder.write("door.t3d", include_str!("../import/door.t3d"));
+    folder.write("trials.ron", include_str!("trials.ron"));
+    folder.write("wrong.ron", include_str!("sampler.ron").replace("PrintString", "Unheard"));
+    folder.bpvm("run sampler.ron --save it.save").output();
+    let closed = || io::pipe().unwrap().1;
+    for (line, status) in [
+        ("run sampler.ron --stats", 0),
+        ("check sampler.ron --explain", 0),
+        ("check sampler.ron --format json", 0),
+        ("check missing.ron", 2),
+        ("check missing.ron --format json", 2),
+        ("test sampler.ron", 0),
+        ("test trials.ron", 1),
+        ("view sampler.ron", 0),
+        ("view wrong.ron", 2),
+        ("import door.t3d", 0),
+        ("pack sampler.ron -o it.bpk", 0),
+        ("cache stats", 0),
+        ("cache verify sampler.ron", 0),
+        ("cache clean", 0),
+        ("disasm sampler.ron", 0),
+        ("inspect it.save", 0),
+        ("nodes", 0),
+        ("completions bash", 0),
+        ("--help", 0),
+    ] {
+        let command = || {
+            let mut command = folder.command(line);
+            crate::support::with_cache(&mut command, &folder.path("cache")).stdout(closed());
+            command
+        };
+        let said = Transcript::of(&mut command());
+        assert!(said.status == status && !said.stderr.contains("pipe"), "{line}: {said}");
+        assert_eq!(command().stderr(closed()).status().unwrap().code(), Some(status), "{line}");
+    }
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_is_an_error() {

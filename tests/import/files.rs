@@ -101,6 +101,12 @@ fn whatever_is_left_of_a_damaged_file_compiles() {
 }
 
 #[test]
+fn no_break_spaces_from_a_web_page_part_words_like_any_others() {
+    let text = edit(DOOR, "   CustomProperties Pin (", "\u{a0}CustomProperties\u{a0}Pin\u{a0}(");
+    assert_eq!(import(text).graph, import(DOOR).graph);
+}
+
+#[test]
 fn deep_nesting_is_refused() {
     let open = "Begin Object Class=/Script/BlueprintGraph.K2Node_Composite Name=\"N\"\n";
     refused("deep.t3d", open.repeat(50_000) + &"End Object\n".repeat(50_000), &["deep"]);

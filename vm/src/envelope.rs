@@ -2,6 +2,7 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
+#[doc(hidden)]
 pub struct Envelope {
     /// What messages call such a file.
     pub noun: &'static str,
@@ -48,6 +49,12 @@ impl Envelope {
         } else {
             Ok(body)
         }
+    }
+
+    /// How many bytes a save or pack says that it has, if `header` is the whole header of one.
+    pub fn stated_size(header: &[u8]) -> Option<u64> {
+        let length = header.strip_prefix(b"BPVM")?.get(8..)?.first_chunk().filter(|_| header.len() == Self::HEADER)?;
+        Some(u64::from_le_bytes(*length).saturating_add(Self::HEADER as u64))
     }
 
     pub fn damaged(&self, what: impl std::fmt::Display) -> String {

@@ -45,6 +45,7 @@ pub use world::{Output, Settings};
 /// For the compiler, the command and [`data!`]. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::envelope::Envelope;
     pub use crate::heap::fold_case;
     pub use crate::host::{
         Description, Flat, Packer, Sink, Source, Unlinked, Unpacker, capitalised, folded, loosely, loosely_equal,

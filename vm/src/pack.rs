@@ -54,6 +54,12 @@ impl Label {
 }
 
 impl<'a> Pack<'a> {
+    pub const MAX_BYTES: usize = 128 << 20;
+    /// Of any program, packed or not.
+    pub const MAX_FILES: usize = 10_000;
+    /// The bytes of a file's name, likewise. Each report of a node holds a copy.
+    pub const MAX_PATH: usize = 4096;
+
     pub fn is_one(bytes: &[u8]) -> bool {
         bytes.starts_with(ENVELOPE.signature)
     }
@@ -63,6 +69,9 @@ impl<'a> Pack<'a> {
     }
 
     pub fn open(bytes: &'a [u8]) -> Result<Self, Error> {
+        if bytes.len() > Self::MAX_BYTES {
+            return Err(Error::BadPack(format!("the pack is larger than {} MiB", Self::MAX_BYTES >> 20)));
+        }
         match postcard::take_from_bytes::<Self>(ENVELOPE.open(bytes).map_err(Error::BadPack)?) {
             Ok((pack, [])) if pack.names_its_own_files() => Ok(pack),
             _ => Err(damaged("its list of sources cannot be read")),
@@ -84,7 +93,8 @@ impl<'a> Pack<'a> {
     fn names_its_own_files(&self) -> bool {
         let mut imports = self.files.iter().flat_map(|file| &file.imports);
         let count = self.files.len();
-        (1..=count).contains(&(self.roots as usize)) && imports.all(|&(_, file)| (file as usize) < count)
+        let is_bounded = count <= Self::MAX_FILES && self.files.iter().all(|file| file.name.len() <= Self::MAX_PATH);
+        is_bounded && (1..=count).contains(&(self.roots as usize)) && imports.all(|&(_, file)| (file as usize) < count)
     }
 }
 

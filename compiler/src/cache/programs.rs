@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::backend::Backend;
 use crate::import::is_unreal;
-use crate::read::{Remembering, Tree, source_name};
+use crate::read::{MAX_TEXT, Remembering, Tree, source_name};
 use crate::stages::{Built, Job};
 use crate::{Compiled, Diagnostics, Launched};
 
@@ -36,7 +36,7 @@ pub fn compile<H: Host>(job: Job, loader: &mut Remembering) -> Result<Compiled<H
     if let Some(compiled) = cache.and_then(|cache| find(&*cache.0.top, job, loader)) {
         return Ok(compiled);
     }
-    let built = job.run(loader, &mut |_, _, _| {})?;
+    let built = job.run(loader, &mut |_, _, _| Ok(()))?;
     cache.and_then(|cache| store(&*cache.0.top, job, &built, loader));
     Ok(built.compiled)
 }
@@ -50,7 +50,7 @@ fn find<H: Host>(cache: &dyn Backend, job: Job, loader: &mut Remembering) -> Opt
         let linked = match postcard::take_from_bytes(&value) {
             Ok((Entry::Imports(lists), [])) if lists.len() == keys.level.len() => {
                 for (from, list) in keys.level.clone().zip(lists) {
-                    list.iter().for_each(|import| tree.import(from, import, loader));
+                    list.iter().try_for_each(|import| tree.import(from, import, loader)).ok()?;
                 }
                 keys.descend(&tree);
                 continue;
@@ -110,6 +110,8 @@ struct Keys {
     hasher: blake3::Hasher,
     /// Of the tree's files.
     level: Range<usize>,
+    /// Of the files so far.
+    bytes: usize,
 }
 
 impl Keys {
@@ -122,18 +124,20 @@ impl Keys {
             options.observable,
             options.launch
         );
-        let mut keys = Self { start, hasher: blake3::Hasher::new(), level: 0..tree.roots };
+        let mut keys = Self { start, hasher: blake3::Hasher::new(), level: 0..tree.roots, bytes: 0 };
         keys.absorb(job.catalog.host.externs.as_deref().unwrap_or_default().as_bytes());
         keys.absorb(&(tree.roots as u64).to_le_bytes());
         keys
     }
 
-    /// There is no key if a file cannot be read.
+    /// There is no key if a file cannot be read, or the files are too large to compile.
     fn read_level(&mut self, tree: &Tree, loader: &mut Remembering) -> Option<String> {
         for file in self.level.clone().map(|file| &tree[file]) {
             // Only for Unreal's text does the name matter: it becomes a blueprint's.
             self.absorb(if is_unreal(&file.path) { file.name().as_bytes() } else { &[] });
-            self.absorb(loader.look(&file.path).as_ref().ok()?);
+            let contents = loader.look(&file.path).as_ref().ok()?;
+            self.bytes = Some(self.bytes + contents.len()).filter(|&bytes| bytes <= MAX_TEXT)?;
+            self.absorb(contents);
         }
         Some(format!("{} inputs={}", self.start, self.hasher.finalize()))
     }

@@ -78,7 +78,7 @@ impl<'b, 'a> Builder<'b, 'a> {
     }
 
     pub fn resolver(&mut self) -> Resolver<'_, 'a> {
-        Resolver { symbols: self.symbols, scope: &self.scope }
+        Resolver { symbols: self.symbols, problems: self.problems, scope: &self.scope }
     }
 
     pub fn converter(&mut self) -> Converter<'_, 'a> {
@@ -87,6 +87,7 @@ impl<'b, 'a> Builder<'b, 'a> {
 
     /// Adds a node with no inputs or links yet.
     pub fn declare(&mut self, template: Template, inline: bool) -> NodeId {
+        self.problems.spend(template.size(), self.at.span);
         let Template { action, signature, aliases } = template;
         let output = |pin| signature.fixed_output(&self.symbols.types, pin).unwrap_or(PENDING);
         let mut outputs: Vec<_> = (0..signature.form().outputs.len()).map(output).collect();
@@ -106,6 +107,8 @@ impl<'b, 'a> Builder<'b, 'a> {
         let node = &self.graph.nodes[id];
         let mut fitter = Fitter { types: &mut self.symbols.types, graph: &self.graph, node, name, arguments };
         let (typing, problem) = fitter.fit();
+        let widths = typing.inputs.iter().chain(&typing.outputs).map(|&ty| self.symbols.types.code.types.width(ty) / 4);
+        self.problems.spend(widths.sum(), self.at.span);
         let node = &mut self.graph.nodes[id];
         (node.form, node.params) = (typing.form, typing.params);
         for (output, &ty) in node.outputs.iter_mut().zip(&typing.outputs).filter(|(output, _)| **output == PENDING) {
@@ -203,6 +206,9 @@ impl<'b, 'a> Builder<'b, 'a> {
 
     /// A constant expression, for `pin`.
     pub fn constant(&mut self, text: &Text, pin: &Pin, ty: TypeId) -> Input {
+        if !self.affords_expression(text) {
+            return Operand::UNKNOWN.into();
+        }
         let scope = std::mem::replace(&mut self.scope, Scope::of_constant(self.symbols, text.span));
         let is_node = std::mem::take(&mut self.at.is_node);
         let argument = self.wire(text);
@@ -210,6 +216,12 @@ impl<'b, 'a> Builder<'b, 'a> {
         let input = self.recover(input);
         (self.scope, self.at.is_node) = (scope, is_node);
         input
+    }
+
+    /// Counts an expression before it is parsed, and says whether that is worth doing.
+    pub fn affords_expression(&mut self, text: &Text) -> bool {
+        self.problems.spend(text.len() / 4, self.at.span);
+        !self.problems.is_full()
     }
 
     /// Declares a function's input, or else a local.
@@ -222,6 +234,7 @@ impl<'b, 'a> Builder<'b, 'a> {
 
     /// A local that is named later hides an input.
     pub fn name_local(&mut self, pin: &Pin, source: Source) {
+        self.problems.spend(pin.size() + self.symbols.types.code.types.width(pin.ty) / 4, pin.span);
         self.scope.locals.set(&pin.name, Operand::new(pin.ty, source));
     }
 }

@@ -79,6 +79,9 @@ pub fn of_class(symbols: &mut Symbols, problems: &mut Problems, class: ClassId) 
     let mut writes: Vec<(FieldId, Pin)> = own.filter(|(_, pin)| needs_code(symbols, pin)).collect();
     let mut given = foldhash::HashSet::default();
     for Entry { key, value } in blueprint.iter().flat_map(|blueprint| &blueprint.value.defaults) {
+        if problems.is_full() {
+            return None;
+        }
         match symbols.expect_field(class, key.word(), false) {
             Ok(field) if !given.insert(field) => {
                 let name = &symbols.fields[field].pin.name;

@@ -15,10 +15,11 @@ use crate::names::{Found, loosely_equal};
 use crate::read::expression::Word;
 use crate::read::keyword::{KEYWORDS, Keyword, WORDS, keyword, qualified};
 use crate::read::syntax::{Entry, Node, Text};
-use crate::source::Problem;
+use crate::source::{Problem, Problems};
 
 pub struct Resolver<'r, 'a> {
     pub symbols: &'r mut Symbols<'a>,
+    pub problems: &'r mut Problems,
     pub scope: &'r Scope,
 }
 
@@ -39,7 +40,13 @@ impl Resolver<'_, '_> {
             (Some(class), name) => self.class(class).and_then(|class| self.member(class, name)),
             (None, name) => self.callable(name, Placing::Node(&entry.value)),
         };
-        by_name.map(Some).map_err(|problem| by_keyword.and_then(Result::err).unwrap_or(problem))
+        match (by_name, by_keyword.and_then(Result::err)) {
+            (Ok(template), Some(problem)) => {
+                self.problems.dismiss(problem);
+                Ok(Some(template))
+            }
+            (by_name, first) => by_name.map(Some).map_err(|problem| first.unwrap_or(problem)),
+        }
     }
 
     /// A name with no class before it: the blueprint's, else the program's, the host's or the library's.
@@ -264,8 +271,11 @@ impl Resolver<'_, '_> {
         let (id, function) = match inherited {
             Ok(id) => (id, self.symbols.routines[id].function),
             Err(problem) => {
-                let prototype = code.classes[class].interfaces.iter().find_map(|&each| self.routine(each, name).ok());
-                (prototype.ok_or(problem)?, None)
+                let mut interfaces = code.classes[class].interfaces.iter();
+                let found = interfaces.find_map(|&each| self.symbols.classes[each].callables.find(name.text).one());
+                let Some(&Callable::Routine(prototype)) = found else { return Err(problem) };
+                self.problems.dismiss(problem);
+                (prototype, None)
             }
         };
         let mut template = Template::call(self.symbols, id, None, self.symbols.routines[id].pure);

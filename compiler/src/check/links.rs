@@ -14,6 +14,9 @@ use crate::read::syntax::{Node, Text};
 use crate::source::Problem;
 
 pub fn link(builder: &mut Builder, id: NodeId, written: &Node) {
+    if builder.problems.is_full() {
+        return;
+    }
     let signature = builder.graph.nodes[id].signature.clone();
     let (outputs, kind) = (&signature.exec_outputs, written.node.as_deref().unwrap_or_default());
     let is_switch = matches!(builder.graph.nodes[id].action, Action::Flow(Flow::Switch));
@@ -33,6 +36,9 @@ pub fn link(builder: &mut Builder, id: NodeId, written: &Node) {
     });
     let mut taken = vec![None; outputs.len()];
     for (pin, to) in then.chain(named) {
+        if builder.problems.is_full() {
+            break;
+        }
         match (pin, target(builder, to)) {
             (Ok(pin), Ok(link)) => {
                 builder.graph.nodes[id].links[pin] = link;
@@ -97,6 +103,9 @@ fn cases(builder: &mut Builder, id: NodeId, written: &Node) -> Vec<Option<Operan
     }
     let (mut cases, mut seen) = (Vec::new(), HashMap::default());
     for key in written.exec.iter().map(|link| &link.key) {
+        if builder.problems.is_full() {
+            break;
+        }
         let case = case(builder, key, ty).map_err(|problem| builder.report(problem));
         let identity = case.as_ref().ok().map(|case| match case.as_ref().map(|case| &case.source) {
             Some(Source::Text(text)) if ty == TypeId::NAME => Some(fold_case(text).collect()),
@@ -123,5 +132,11 @@ fn case(builder: &mut Builder, key: &Text, ty: TypeId) -> Result<Option<Operand>
         TypeId::INT64 => key.trim().parse::<i64>().map(|number| Operand::bits(ty, number)).map_err(not_a_number),
         _ => builder.converter().named(key.word(), ty),
     };
-    case.map(Some).or_else(|problem| if loosely_equal(key, "Default") { Ok(None) } else { Err(problem) })
+    match case {
+        Err(problem) if loosely_equal(key, "Default") => {
+            builder.problems.dismiss(problem);
+            Ok(None)
+        }
+        case => case.map(Some),
+    }
 }

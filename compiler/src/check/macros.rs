@@ -18,11 +18,11 @@ use crate::source::{Problem, Problems, Span};
 /// How many nodes a graph may expand to, not counting placings and their `Inputs` and `Outputs`.
 const MAX_NODES: u64 = 1_000_000;
 
-/// How many it may expand to with those, and with the nodes in its expressions.
-const MAX_WITH_PLUMBING: u64 = 8 * MAX_NODES;
+/// How many a whole program may expand to with those, and with the nodes in its expressions and the locals of its macros.
+const MAX_PROGRAM: u64 = 8 * MAX_NODES;
 
-/// How many nodes of any kind a whole program may expand to.
-const MAX_PROGRAM: u64 = 16 * MAX_NODES;
+/// A node counts once more towards that for so many pins.
+const PINS: usize = 4;
 
 /// How deep macros may be placed in macros. Every pass that recurses into a macro rests on this.
 const MAX_DEPTH: u32 = 256;
@@ -117,6 +117,9 @@ impl<'m, 'a> Macros<'m, 'a> {
         placed_at: Span,
         pending: &mut Vec<(GraphId, Option<TypeId>)>,
     ) -> Option<GraphId> {
+        if self.problems.is_full() {
+            return None;
+        }
         let declared = &self.symbols.macros[id];
         let is_generic = declared.signature.form().inputs.iter().any(|pin| self.symbols.types.is_generic(pin.ty));
         let key = match self.generic.get(id.index()) {
@@ -186,7 +189,8 @@ impl<'m, 'a> Macros<'m, 'a> {
 
     /// How far a graph expands, if it can be expanded at all.
     fn measure(&self, graph: GraphId) -> Option<Size> {
-        let (mut size, mut depths) = (Size::default(), HashMap::default());
+        let mut size = Size { with_plumbing: self.graphs[graph].locals.len() as u64, ..Size::default() };
+        let mut depths = HashMap::default();
         for (id, node) in self.graphs[graph].nodes.iter() {
             let mut inner = match node.action {
                 Action::Macro { id, .. } => match self.generic.get(id.index()) {
@@ -206,7 +210,8 @@ impl<'m, 'a> Macros<'m, 'a> {
                 depths.insert(id, inner.depth);
             }
             size.nodes = size.nodes.saturating_add(inner.nodes);
-            size.with_plumbing = size.with_plumbing.saturating_add(inner.with_plumbing).saturating_add(1);
+            let own = 1 + (node.inputs.len() + node.links.len()) / PINS;
+            size.with_plumbing = size.with_plumbing.saturating_add(inner.with_plumbing).saturating_add(own as u64);
             size.depth = size.depth.max(inner.depth);
         }
         Some(Size { depth: size.depth + 1, ..size })
@@ -215,18 +220,21 @@ impl<'m, 'a> Macros<'m, 'a> {
     fn is_within_limits(&mut self, root: GraphId, total: &mut u64) -> bool {
         let Some(size) = self.measure(root) else { return false };
         let Graph { name, span, .. } = &self.graphs[root];
-        let message = if size.nodes > MAX_NODES || size.with_plumbing > MAX_WITH_PLUMBING {
+        let help = "a macro is copied into every placing, but a function is not";
+        let message = if size.nodes > MAX_NODES || size.with_plumbing > MAX_PROGRAM {
             format!("`{name}` expands to more than {MAX_NODES} nodes")
         } else if size.depth > MAX_DEPTH + 1 {
             format!("`{name}` has macros within macros more than {MAX_DEPTH} deep")
         } else if total.saturating_add(size.with_plumbing) > MAX_PROGRAM {
-            format!("with `{name}`, the program expands to more than {MAX_PROGRAM} nodes")
+            let message = format!("with `{name}`, the program expands to more than {MAX_PROGRAM} nodes");
+            // The graphs before it would take as much memory as the limit is there to spare.
+            self.problems.give_up(Problem::new(*span, message).help(help));
+            return false;
         } else {
             *total += size.with_plumbing;
             return true;
         };
-        self.problems
-            .report(Problem::new(*span, message).help("a macro is copied into every placing, but a function is not"));
+        self.problems.report(Problem::new(*span, message).help(help));
         false
     }
 }

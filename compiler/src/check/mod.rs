@@ -57,6 +57,9 @@ pub fn check(symbols: &mut Symbols, problems: &mut Problems, scripts: Vec<Graph>
     let roots = graphs.iter().map(|(id, graph)| (id, this(graph))).collect();
     let mut roots = Macros::new(symbols, problems, &mut graphs).instantiate(roots);
     for (function, routine) in std::mem::take(&mut symbols.adapters) {
+        if problems.has_given_up() {
+            break;
+        }
         roots.push(graphs.push(script::adapter(symbols, problems, function, routine)));
     }
     conflicts::report(symbols, problems, &graphs);

@@ -38,6 +38,9 @@ struct Written<'s> {
 type Templates<'s> = HashMap<&'s str, Template>;
 
 pub fn check_nodes(builder: &mut Builder, graph: &syntax::Graph) {
+    if builder.problems.has_given_up() {
+        return;
+    }
     let mut templates = Templates::default();
     let mut nodes: Vec<Written> = graph.iter().filter_map(|entry| declare(builder, &mut templates, entry)).collect();
     for node in &mut nodes {
@@ -123,8 +126,11 @@ fn template<'s>(
     let Some(kind) = &entry.value.node else {
         return Err(Problem::new(entry.key.span, "this node does not say what it is").help("give it a field `node`"));
     };
-    if builder.problems.is_full() || templates.contains_key(&**kind) {
-        return Ok(templates.get(&**kind).cloned());
+    builder.problems.spend(texts_of(entry) / 64, entry.key.span);
+    if builder.problems.is_full() {
+        return Ok(None);
+    } else if let Some(template) = templates.get(&**kind) {
+        return Ok(Some(template.clone()));
     }
     let template = builder.resolver().node(entry, kind)?;
     let is_shared = |template: &&Template| match template.action {
@@ -137,6 +143,14 @@ fn template<'s>(
     Ok(template)
 }
 
+/// The bytes of a node's texts but for its expressions. They are read anew for each type that its macro is placed with.
+fn texts_of(Entry { key, value: node }: &Entry<syntax::Node>) -> usize {
+    let links = node.exec.iter().flat_map(|link| [&link.key, &link.value]);
+    let pins = node.values.iter().map(|value| &value.key).chain(node.wires.iter().map(|wire| &wire.key));
+    let names = [&node.node, &node.then, &node.was].into_iter().flatten().chain([key]).chain(links).chain(pins);
+    names.map(|name| name.len()).chain(node.values.iter().map(|value| value.value.span.range().len())).sum()
+}
+
 /// Puts each value and wire on its pin.
 fn gather<'s>(builder: &mut Builder, node: &mut Written<'s>) {
     visit(builder, &node.entry.key);
@@ -146,6 +160,9 @@ fn gather<'s>(builder: &mut Builder, node: &mut Written<'s>) {
     node.wires.reserve_exact(node.entry.value.wires.len());
     let values = node.entry.value.values.iter().map(|entry| (&entry.key, Ok(&entry.value)));
     for (key, given) in values.chain(node.entry.value.wires.iter().map(|entry| (&entry.key, Err(&entry.value)))) {
+        if builder.problems.is_full() || given.is_err_and(|text| !builder.affords_expression(text)) {
+            return;
+        }
         let Some(&pin) = signature.inputs.find(key).one() else {
             let problem = Problem::new(key.span, format!("`{}` has no input `{}`", node.kind.text, &**key));
             let pins = signature.form().inputs.iter().map(|pin| &pin.name);

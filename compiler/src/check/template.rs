@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
-use bpvm_vm::code::{ClassId, FieldId, Type, TypeId};
+use bpvm_vm::code::{ClassId, FieldId, TypeId};
 
 use super::graph::{Action, Callee, Dispatch, Operand, Source};
+use crate::declare::builtin::Computation;
 use crate::declare::signature::{Form, Pin, PinRole, Signature};
 use crate::declare::symbols::{RoutineId, Symbols, by_value};
 use crate::declare::types::UNKNOWN;
@@ -28,6 +29,18 @@ impl Template {
 
     pub fn simple(action: Action, pure: bool, inputs: Vec<Pin>, outputs: Vec<Pin>) -> Self {
         Template::new(action, Signature::simple(pure, vec![Form::new(inputs, outputs)]))
+    }
+
+    /// What placing it adds to the [size of a program](crate::source::Problems::spend), whatever the widths of its pins.
+    pub fn size(&self) -> usize {
+        let own = match &self.action {
+            Action::Format(pieces) => pieces.len(),
+            // No other node shares its pins.
+            Action::Compute(Computation::Build(_)) => 2 * self.signature.inputs.len(),
+            Action::CreateEvent { exceptions, .. } => exceptions.len(),
+            _ => 0,
+        };
+        2 + own + self.signature.size()
     }
 
     /// A node with no pins.
@@ -184,9 +197,7 @@ fn target(symbols: &mut Symbols, class: ClassId, several: bool) -> Pin {
     Pin::new("Target", symbols.types.object(class)).with_role(if several { PinRole::Targets } else { PinRole::Target })
 }
 
-/// No list of parameters is too long for an event, so the size of this type is not limited.
 fn delegate_type(symbols: &mut Symbols, id: RoutineId) -> TypeId {
     let params: Vec<_> = symbols.routines[id].inputs.iter().map(|pin| pin.ty).collect();
-    let ty = Type::Delegate(params);
-    symbols.types.compose(ty.clone()).unwrap_or_else(|_| symbols.types.code.types.intern(ty))
+    symbols.types.event_delegate(params)
 }

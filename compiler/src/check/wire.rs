@@ -64,6 +64,9 @@ impl Builder<'_, '_> {
     }
 
     fn expression(&mut self, expr: &Expr) -> Result<Input, Problem> {
+        if self.problems.is_full() {
+            return Ok(Operand::UNKNOWN.into());
+        }
         let span = expr.span;
         let mut arguments = |exprs: &[Expr]| exprs.iter().map(|expr| self.argument(expr)).collect::<Vec<_>>();
         let operand = match &expr.kind {
@@ -97,6 +100,9 @@ impl Builder<'_, '_> {
     fn chain(&mut self, first: &Expr, rest: &[(Word, Expr)]) -> Result<Input, Problem> {
         let mut left = self.argument(first);
         for (operator, right) in rest {
+            if self.problems.is_full() {
+                break;
+            }
             let arguments = vec![left, self.argument(right)];
             left = Argument::new(self.operator(*operator, arguments)?, first.span.to(right.span));
         }
@@ -115,7 +121,6 @@ impl Builder<'_, '_> {
                     name.text
                 )))
             }
-            None if self.problems.is_full() => Ok(Operand::UNKNOWN),
             None => Err(self.unknown(name)),
         }
     }
@@ -176,7 +181,10 @@ impl Builder<'_, '_> {
         };
         match (part, enumeration) {
             // A variable `Mood` does not hide the variants of the enum `Mood`.
-            (Err(_), Some(ty)) => self.converter().named(name, ty).map(Input::from),
+            (Err(problem), Some(ty)) => {
+                self.problems.dismiss(problem);
+                self.converter().named(name, ty).map(Input::from)
+            }
             (part, _) => part,
         }
     }
@@ -263,6 +271,7 @@ impl Builder<'_, '_> {
         let target = target.map(|target| self.argument(target));
         let arguments: Vec<_> = exprs.iter().map(|expr| Some(self.argument(expr))).collect();
         let template = match target.as_ref().map(|target| (target.ty(), &self.symbols.types[target.ty()])) {
+            _ if self.problems.is_full() => return Ok(Operand::UNKNOWN.into()),
             None => self.resolver().callable(name, Placing::Call { count: exprs.len(), first: exprs.first() })?,
             Some((UNKNOWN, _)) => return Ok(Operand::UNKNOWN.into()),
             Some((_, &Type::Object(class))) => self.resolver().member(class, name)?,

@@ -85,6 +85,7 @@ impl<'a> Declarer<'_, 'a> {
         for &Entry { key, value } in &declared.properties {
             require_identifier(key.word(), self.problems);
             let ty = match &value.r#type {
+                _ if self.problems.is_full() => UNKNOWN,
                 Some(written) => written_type(&mut self.symbols, self.problems, Home::Host, written),
                 None => {
                     let problem = Problem::new(key.span, format!("the property `{}` has no `type`", &**key));

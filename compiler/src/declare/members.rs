@@ -1,5 +1,7 @@
 //! Declares what is inside a blueprint, and works out what it overrides and implements. Its parent comes first.
 
+use std::collections::BTreeSet;
+
 use bpvm_vm::code::{self, ClassId, Role, Type};
 
 use super::pins::{Declares, pins};
@@ -7,6 +9,7 @@ use super::routines::{declare_macro, event, function};
 use super::signature::Pin;
 use super::symbols::{Callable, Field, Home, Routine, RoutineId, RoutineKind, Symbols, machine_signature};
 use super::types::UNKNOWN;
+use crate::names::find_in;
 use crate::read::expression::Word;
 use crate::read::keyword::{Keyword, keyword};
 use crate::read::require_identifier;
@@ -94,6 +97,7 @@ impl<'a> Members<'_, 'a> {
     fn function(&mut self, mut routine: Routine<'a>) {
         let name = Word { text: &routine.name.clone(), span: routine.span };
         match self.visible(name.text) {
+            _ if self.problems.is_full() => {}
             Some(Callable::Routine(id)) if self.is_function(id) || self.is_of_interface(id) => {
                 let overridden = &self.symbols.routines[id];
                 let same_purity = routine.pure == overridden.pure || self.is_of_interface(id);
@@ -121,7 +125,8 @@ impl<'a> Members<'_, 'a> {
 
     /// An `Event` that names nothing is left for the check of its graph, where it may be another node's name.
     fn event(&mut self, name: Word, node: Span) {
-        let Ok(Callable::Routine(id)) = self.symbols.expect_member(self.class, name) else { return };
+        let found = find_in(self.symbols.lineage(self.class).map(|class| &class.callables), name.text).one();
+        let Some(&Callable::Routine(id)) = found.filter(|_| !self.problems.is_full()) else { return };
         let (inherited, home) = (&self.symbols.routines[id], Home::Class(self.class));
         if inherited.home == home {
             self.problems.report(Problem::declared_twice(name.text, name.span, inherited.span));
@@ -140,6 +145,7 @@ impl<'a> Members<'_, 'a> {
 
     /// Gives a routine its body, and a method unless it overrides one.
     fn define(&mut self, mut routine: Routine<'a>) -> RoutineId {
+        self.problems.spend(routine.size(), routine.span);
         let signature = machine_signature(&routine.inputs, &routine.outputs);
         let function = self.symbols.add_function(routine.home, &routine.name, signature.clone());
         let (code, name) = (&mut self.symbols.types.code, routine.name.clone());
@@ -155,11 +161,16 @@ impl<'a> Members<'_, 'a> {
     /// Answers an interface's method with a body that has another: one inherited, or shared by two interfaces.
     fn implement_interfaces(&mut self) {
         let code = &self.symbols.types.code;
-        let interfaces = code.ancestry(self.class).flat_map(|class| &code.classes[class].interfaces);
-        let mut prototypes: Vec<_> = interfaces.flat_map(|&interface| self.prototypes(interface)).collect();
+        let interfaces: BTreeSet<_> =
+            code.ancestry(self.class).flat_map(|class| &code.classes[class].interfaces).collect();
+        let mut prototypes: Vec<_> = interfaces.into_iter().flat_map(|&interface| self.prototypes(interface)).collect();
         prototypes.sort();
-        prototypes.dedup();
+        let span = self.symbols.classes[self.class].span.unwrap_or(Span::NOWHERE);
+        self.problems.spend(prototypes.iter().map(|&id| self.symbols.routines[id].size()).sum(), span);
         for prototype in prototypes {
+            if self.problems.is_full() {
+                break;
+            }
             let prototype = self.symbols.routines[prototype].clone();
             let Some(Callable::Routine(id)) = self.visible(&prototype.name) else { continue };
             let body = &self.symbols.routines[id];

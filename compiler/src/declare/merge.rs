@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use crate::read::expression::Word;
 use crate::read::syntax::{Entry, Externs, File, HostClass, HostNode, Property, Prototype, Table, Text};
-use crate::source::{Problem, Span};
+use crate::source::{MAX_PROBLEMS, Problem, Span};
 
 type Entries<'a, T> = Vec<&'a Entry<T>>;
 
@@ -111,22 +111,24 @@ impl Merger<'_> {
         name_of: impl Fn(&'a T) -> Word<'a>,
         spell: impl Fn(&str, &T) -> String,
     ) -> Vec<&'a T> {
+        // Each with its signature, once another has had to be compared with it.
         let mut firsts = IndexMap::new();
         for item in items {
             let Word { text, span } = name_of(item);
-            let first = *firsts.entry(text).or_insert(item);
-            if std::ptr::eq(first, item) {
+            let (first, spelled) = firsts.entry(text).or_insert((item, None));
+            let first = *first;
+            if std::ptr::eq(first, item) || self.conflicts.len() == MAX_PROBLEMS {
                 continue;
             }
             let (name, kept) = (format!("{}{text}", self.owner), name_of(first).span);
-            let [this, other] = [item, first].map(|each| spell(&name, each));
-            if this != other {
+            let (this, other) = (spell(&name, item), spelled.get_or_insert_with(|| spell(&name, first)));
+            if this != *other {
                 let problem = Problem::new(span, format!("the extern `{name}` is declared in two different ways"));
                 let problem = problem.label(format!("as `{this}`")).also(kept, format!("and as `{other}`"));
                 self.conflicts.push(Conflict { kept, problem });
             }
         }
-        firsts.into_values().collect()
+        firsts.into_values().map(|(first, _)| first).collect()
     }
 }
 
@@ -162,7 +164,8 @@ fn flags(flags: &[(&str, bool)]) -> String {
 }
 
 fn results(pins: impl Iterator<Item = String>) -> String {
-    pins.reduce(|all, next| format!("{all}, {next}")).map(|all| format!(" -> {all}")).unwrap_or_default()
+    let pins: Vec<String> = pins.collect();
+    if pins.is_empty() { String::new() } else { format!(" -> {}", pins.join(", ")) }
 }
 
 fn list(pins: &[Text]) -> String {

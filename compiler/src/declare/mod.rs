@@ -13,7 +13,7 @@ pub mod symbols;
 pub mod types;
 
 use bpvm_vm::catalog::Catalog;
-use bpvm_vm::code::{self, ClassId, MAX_WIDTH, Type, TypeId};
+use bpvm_vm::code::{self, ClassId, MAX_ANCESTORS, MAX_INTERFACES, MAX_STRUCT_DEPTH, MAX_WIDTH, Type, TypeId};
 
 use self::library::Library;
 use self::members::Members;
@@ -27,12 +27,6 @@ use crate::order;
 use crate::read::require_identifier;
 use crate::read::syntax::{Blueprint, Entry, File, Prototype, Text};
 use crate::source::{Problem, Problems, Span};
-
-/// How many ancestors a class may have. Finding a name takes a step for each.
-const MAX_ANCESTORS: usize = 256;
-
-/// How deep structs may hold structs by value. Saving and loading one recurse that far.
-const MAX_STRUCT_DEPTH: u32 = 200;
 
 /// Declares all that is in `files`. Types come first, so that any declaration can name any of them.
 pub fn declare<'a>(files: &'a [File], catalog: &'a Catalog, problems: &mut Problems) -> Symbols<'a> {
@@ -49,6 +43,9 @@ pub fn declare<'a>(files: &'a [File], catalog: &'a Catalog, problems: &mut Probl
     interfaces.into_iter().for_each(|(class, functions)| declarer.define_interface(class, functions.iter()));
     declarer.functions_and_macros();
     for (class, blueprint) in blueprints {
+        if declarer.problems.has_given_up() {
+            break;
+        }
         declarer.inherit(class, &blueprint.key, blueprint.value.parent.as_ref(), &blueprint.value.implements);
         Members { symbols: &mut declarer.symbols, problems: declarer.problems, class }.declare(&blueprint.value);
     }
@@ -167,10 +164,12 @@ impl<'a> Declarer<'_, 'a> {
         for index in order.sorted {
             let ((ty, entry), fields) = (structs[index], std::mem::take(&mut fields[index]));
             let members = fields.iter().map(|pin| (pin.name.to_string(), pin.ty)).collect();
-            if !self.symbols.types.code.types.define_struct(ty, members) {
+            // One that is left without its fields has no slots.
+            if !self.problems.is_full() && !self.symbols.types.code.types.define_struct(ty, members) {
                 let message = format!("the struct `{}` holds more than {MAX_WIDTH} values in all", &*entry.key);
                 self.problems.report(Problem::new(entry.key.span, message).help("keep some of them in an array"));
             }
+            self.problems.spend(self.symbols.types.code.types.width(ty), entry.key.span);
             let defined = Struct::new(entry.key.span, fields, &self.symbols.structs);
             if defined.depth == MAX_STRUCT_DEPTH + 1 {
                 let message = format!("the struct `{}` nests more than {MAX_STRUCT_DEPTH} structs deep", &*entry.key);
@@ -235,6 +234,9 @@ impl<'a> Declarer<'_, 'a> {
     /// Sets a class's parent and interfaces.
     fn inherit(&mut self, class: ClassId, name: &Text, written_parent: Option<&Text>, implements: &[Text]) {
         let mut find = |name: &Text, interface: bool| {
+            if self.problems.is_full() {
+                return None;
+            }
             let classes = &self.symbols.types.code.classes;
             let what = if interface { "interface" } else { "class" };
             let found = self.symbols.expect_type(self.layer, name.word(), what, |_, ty| match *ty {
@@ -256,6 +258,12 @@ impl<'a> Declarer<'_, 'a> {
             let message = format!("`{}` has more than {MAX_ANCESTORS} ancestors", &**name);
             self.problems.report(Problem::new(name.span, message));
             parent = ClassId::ACTOR;
+        }
+        let inherited: usize = code.ancestry(parent).map(|class| code.classes[class].interfaces.len()).sum();
+        if inherited + interfaces.len() > MAX_INTERFACES {
+            let message = format!("`{}` and its ancestors list more than {MAX_INTERFACES} interfaces", &**name);
+            self.problems.give_up(Problem::new(name.span, message));
+            interfaces.clear();
         }
         (code.classes[class].parent, code.classes[class].interfaces) = (Some(parent), interfaces);
     }

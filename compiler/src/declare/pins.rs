@@ -8,6 +8,7 @@ use super::types::{EXEC, MAX_TYPE_SIZE, OTHER, TooLarge, UNKNOWN, WILDCARD};
 use crate::names::{Names, loosely_equal};
 use crate::read::expression::CONSTANTS;
 use crate::read::expression::{TypeName, declaration, type_name};
+use crate::read::require_short;
 use crate::read::syntax::Text;
 use crate::source::{Problem, Problems, Span};
 
@@ -44,6 +45,9 @@ pub fn pins(
     let mut resolver = Resolver { symbols, problems, home, declares };
     let (mut pins, mut seen) = (Vec::new(), Names::default());
     for text in texts {
+        if resolver.problems.is_full() {
+            break;
+        }
         let pin = resolver.pin(text);
         match seen.insert(pin.name.clone(), pin.span) {
             Ok(()) => pins.push(pin),
@@ -86,6 +90,7 @@ impl Resolver<'_, '_> {
             }
         };
         let (name, span) = (declared.name.text, declared.name.span);
+        require_short(declared.name, self.problems);
         if CONSTANTS.contains(&name) {
             self.problems
                 .report(Problem::new(span, format!("`{name}` is a constant, so nothing else can have that name")));

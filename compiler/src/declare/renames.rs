@@ -33,6 +33,9 @@ impl<'r, 'a> Renames<'r, 'a> {
     fn blueprint(&mut self, class: ClassId, was: &'a [Entry<Text>]) {
         let own = self.own_names(class);
         for Entry { key, value: old } in was {
+            if self.problems.is_full() {
+                break;
+            }
             require_identifier(old.word(), self.problems);
             match own.find(key).one() {
                 Some((new, namespaces)) => namespaces.iter().for_each(|what| self.claim(class, what, old, new)),

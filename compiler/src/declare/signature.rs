@@ -48,6 +48,11 @@ impl Pin {
         matches!(self.role, PinRole::Ref | PinRole::Array)
     }
 
+    /// What a copy of it adds to the [size of a program](crate::source::Problems::spend).
+    pub fn size(&self) -> usize {
+        1 + (self.name.len() + self.default.as_ref().map_or(0, |text| text.len())) / 64
+    }
+
     pub fn is_target(&self) -> bool {
         matches!(self.role, PinRole::Target | PinRole::Targets)
     }
@@ -112,6 +117,12 @@ impl Signature {
             form.outputs.retain(|pin| pin.ty != EXEC);
         }
         Signature { exec_inputs, exec_outputs, ..Self::simple(true, forms) }
+    }
+
+    /// The [sizes](Pin::size) of all its pins.
+    pub fn size(&self) -> usize {
+        let exec = self.exec_inputs.names().chain(self.exec_outputs.names()).map(|name| 1 + name.len() / 64);
+        exec.chain(self.form().inputs.iter().chain(&self.form().outputs).map(Pin::size)).sum()
     }
 
     pub fn is_pure(&self) -> bool {

@@ -79,7 +79,7 @@ pub struct Struct {
     pub fields: Vec<Pin>,
     pub names: Names<usize>,
     /// 1 if it holds no struct by value.
-    pub depth: u32,
+    pub depth: usize,
 }
 
 /// The names that a class or interface adds to its parent's.
@@ -133,6 +133,13 @@ pub struct Macro<'a> {
     pub syntax: &'a syntax::Macro,
     pub signature: Rc<Signature>,
     pub locals: Vec<Pin>,
+}
+
+impl Routine<'_> {
+    /// What a copy of it adds to the [size of a program](crate::source::Problems::spend).
+    pub fn size(&self) -> usize {
+        4 + self.inputs.iter().chain(&self.outputs).map(Pin::size).sum::<usize>()
+    }
 }
 
 impl Struct {

@@ -66,15 +66,25 @@ impl TypeRules {
     /// The id of a type that is made of others. It is unknown if any of them is.
     pub fn compose(&mut self, ty: Type) -> Result<TypeId, TooLarge> {
         let parts = parts(&ty);
-        let size = 1 + parts.iter().map(|part| self.sizes.get(part).unwrap_or(&1)).sum::<u32>();
+        let size =
+            1 + parts.iter().map(|part| self.sizes.get(part).unwrap_or(&1)).map(|&size| u64::from(size)).sum::<u64>();
         if parts.contains(&UNKNOWN) {
             return Ok(UNKNOWN);
-        } else if size > MAX_TYPE_SIZE {
+        } else if size > MAX_TYPE_SIZE.into() {
             return Err(TooLarge);
         }
         let id = self.code.types.intern(ty);
-        self.sizes.insert(id, size);
+        self.sizes.insert(id, size as u32);
         Ok(id)
+    }
+
+    /// No list of parameters is too long for an event, so its delegate may be of any size. No other type can then hold that.
+    pub fn event_delegate(&mut self, params: Vec<TypeId>) -> TypeId {
+        self.compose(Type::Delegate(params.clone())).unwrap_or_else(|TooLarge| {
+            let id = self.code.types.intern(Type::Delegate(params));
+            self.sizes.insert(id, MAX_TYPE_SIZE + 1);
+            id
+        })
     }
 
     pub fn object(&mut self, class: ClassId) -> TypeId {
@@ -148,6 +158,7 @@ impl TypeRules {
         match ty {
             WILDCARD | WILDCARD_CLASS => param == 0,
             OTHER => param == 1,
+            _ if matches!(self[ty], Type::Delegate(_)) && self.sizes.get(&ty) > Some(&MAX_TYPE_SIZE) => false,
             _ => parts(&self[ty]).into_iter().any(|part| self.mentions(part, param)),
         }
     }

@@ -190,6 +190,9 @@ impl<'g> Expansion<'g> {
     fn refuse_waits(&self, problems: &mut Problems) {
         for (instance, Instance { graph, .. }) in self.instances.iter() {
             for (node, latent) in graph.nodes.iter().filter(|(_, node)| node.is_latent()) {
+                if problems.is_full() {
+                    return;
+                }
                 let placing = self.node(self.outward(At { instance, node }).last().expect("the node itself is first"));
                 let message =
                     format!("the function `{}` cannot wait, but its node `{}` does", self.root().name, placing.id);

@@ -83,6 +83,16 @@ impl Expr {
         }
     }
 
+    /// Of the text in it.
+    pub fn bytes(&self) -> usize {
+        match self {
+            Expr::Number(text) | Expr::Text(text) | Expr::Atom(text) | Expr::Output(_, text) => text.len(),
+            Expr::Member(whole, name) => whole.bytes() + name.len(),
+            Expr::Index(both) => both[0].bytes() + both[1].bytes(),
+            Expr::Bool(_) | Expr::Unset | Expr::Later(_) => 1,
+        }
+    }
+
     pub fn size(&self) -> usize {
         match self {
             Expr::Member(whole, _) => 1 + whole.size(),

@@ -98,14 +98,19 @@ pub fn advise(sources: &Sources, problems: &mut Problems) {
 
 /// Adds the files to `sources`, so that a problem can point into them.
 pub fn convert(files: &[(&str, &[u8])], sources: &mut Sources) -> Result<Imported, Problem> {
-    let mut ids = Vec::new();
+    let (mut ids, mut total) = (Vec::new(), 0);
     for &(path, bytes) in files {
         let unreadable = |reason: &str| Problem::new(Span::NOWHERE, format!("cannot read `{path}`: {reason}"));
         if bytes.starts_with(&PACKAGE_TAG) {
             let help = "in Unreal, copy its nodes, or choose Asset Actions > Export, and import that text";
             return Err(unreadable("it is a binary `.uasset`, which only Unreal can open").help(help));
         }
-        ids.push(sources.push(Source::new(path, read::text(bytes).map_err(|reason| unreadable(&reason))?)));
+        let text = read::text(bytes).map_err(|reason| unreadable(&reason))?;
+        total += bytes.len();
+        if total > read::MAX_TEXT {
+            return Err(unreadable(&format!("with it, the files are larger than {} MiB", read::MAX_TEXT >> 20)));
+        }
+        ids.push(sources.push(Source::new(path, text)));
     }
     let refuse = |Refusal { origin: Origin { file, line, .. }, message, help }| {
         let Some(&id) = ids.get(file) else { return Problem::new(Span::NOWHERE, message) };
@@ -115,7 +120,9 @@ pub fn convert(files: &[(&str, &[u8])], sources: &mut Sources) -> Result<Importe
         let problem = Problem::new(Span::new(id, start..start), message);
         help.into_iter().fold(problem, Problem::help)
     };
-    let parse = |(file, &id): (usize, &FileId)| Ok((files[file].0, Object::parse(file, &sources[id].text)?));
+    let mut values = 0;
+    let parse =
+        |(file, &id): (usize, &FileId)| Ok((files[file].0, Object::parse(file, &sources[id].text, &mut values)?));
     let objects: Vec<(&str, Object)> = ids.iter().enumerate().map(parse).collect::<Result<_, _>>().map_err(refuse)?;
     let mut notes = Notes::default();
     let mut assets = unreal::assets(&objects, &mut notes).map_err(refuse)?;
@@ -130,6 +137,10 @@ pub fn convert(files: &[(&str, &[u8])], sources: &mut Sources) -> Result<Importe
         let mut notes = notes.clone();
         let mut program = Program::declare(&assets, &classes, &standard, &needed, &mut notes);
         let written = translate_all(&assets, &mut program, &standard, &mut notes);
+        if notes.is_full() || written.text.len() > read::MAX_TEXT {
+            let message = format!("the imported graph or its report would be larger than {} MiB", read::MAX_TEXT >> 20);
+            return Err(Problem::new(Span::NOWHERE, message));
+        }
         let hidden: Vec<&String> =
             written.standard.iter().filter(|node| program.hides(node) && !needed.contains(*node)).collect();
         if hidden.is_empty() {

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
+use crate::read::MAX_TEXT;
+
 /// Where an object begins.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Origin {
@@ -36,17 +38,34 @@ pub struct Notes {
     dangling: BTreeMap<Origin, indexmap::IndexSet<String>>,
     /// The graph and id of the node that each of Unreal's has become.
     places: BTreeMap<Origin, String>,
+    /// The bytes of the notes, and of the values that were copied to each of their readers.
+    spent: usize,
 }
 
 impl Notes {
     /// Says how the result differs from Unreal.
     pub fn differs(&mut self, origin: &Origin, text: impl Into<String>) {
-        self.differences.entry(origin.clone()).or_default().insert(one_line(&text.into()));
+        let text = text.into();
+        if self.affords(origin.name.len() + text.len()) {
+            self.differences.entry(origin.clone()).or_default().insert(one_line(&text));
+        }
     }
 
     /// Says which link leads to a node that was not copied.
     pub fn dangles(&mut self, origin: &Origin, text: String) {
-        self.dangling.entry(origin.clone()).or_default().insert(one_line(&text));
+        if self.affords(origin.name.len() + text.len()) {
+            self.dangling.entry(origin.clone()).or_default().insert(one_line(&text));
+        }
+    }
+
+    /// Counts text that is about to be copied. Once this has said no, the import is refused, so the copy can be left out.
+    pub fn affords(&mut self, bytes: usize) -> bool {
+        self.spent = self.spent.saturating_add(bytes);
+        !self.is_full()
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.spent > MAX_TEXT
     }
 
     pub fn place(&mut self, origin: &Origin, place: String) {

@@ -97,6 +97,10 @@ impl Emitter<'_, '_, '_> {
         let values: Vec<Typed> = inputs.iter().map(|input| self.read_typed(input)).collect();
         let mut parts = Vec::new();
         for (text, input) in pieces {
+            self.tables.work += input.map_or(0, |input| values[input].slots.len() / 2);
+            if self.tables.is_full() {
+                break;
+            }
             parts.extend((!text.is_empty()).then(|| Typed { ty: TypeId::STRING, slots: vec![self.tables.text(text)] }));
             parts.extend(input.map(|input| values[input].clone()));
         }

@@ -3,7 +3,7 @@
 use bpvm_vm::code::{BinaryOp, Kind, Label, Op, Operand, Probe, SiteId, Slot, Table, TypeId, UnaryOp};
 
 use super::tables::Tables;
-use crate::ir::{Block, Exit};
+use crate::ir::{Block, Exit, weight};
 
 /// Consecutive registers that hold one value.
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +30,7 @@ impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
 
     /// A new block, which ends its chain until it is given another exit.
     pub fn block(&mut self) -> Label {
+        self.tables.work += 1;
         self.blocks.push(Block { body: Vec::new(), exit: Exit::EndChain, site: self.site })
     }
 
@@ -48,7 +49,7 @@ impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
     }
 
     pub fn op(&mut self, op: Op) {
-        self.tables.work += 1;
+        self.tables.work += 1 + weight(&op);
         let touched = self.touched(&op);
         self.blocks[self.current].body.push((op, self.site));
         touched.into_iter().for_each(|object| self.probe(Probe::Touches, Some(object)));
@@ -57,6 +58,9 @@ impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
     pub fn exit(&mut self, exit: Exit) {
         if let Exit::Op(Op::Return { .. }) = exit {
             self.probe(Probe::Returns, None);
+        }
+        if let Exit::Op(op) = &exit {
+            self.tables.work += weight(op);
         }
         let block = &mut self.blocks[self.current];
         (block.exit, block.site) = (exit, self.site);
@@ -91,7 +95,7 @@ impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
         // Even a struct with no fields needs a register, to be the root of a place.
         let kinds = Some(self.tables.types().kinds(ty)).filter(|kinds| !kinds.is_empty()).unwrap_or(&[Kind::Plain]);
         kinds.iter().for_each(|&kind| _ = self.registers.push(kind));
-        self.tables.work += kinds.len() / 8;
+        self.tables.work += kinds.len() - 1;
         Registers { first, ty }
     }
 

@@ -26,7 +26,8 @@ impl<'w> Wires<'w, '_, '_> {
             return located.clone();
         }
         let graph::Local { pin, initial } = &self.expansion.instances[instance].graph.locals[id];
-        let name = self.expansion.local_path(instance, id);
+        // Once the program is too large, nothing reads a path, and one may be long.
+        let name = if self.emitter.tables.is_full() { String::new() } else { self.expansion.local_path(instance, id) };
         let located = Located::from(self.keep(name, pin.ty, initial.as_ref().map(|initial| (instance, initial))));
         self.locals.insert((instance, id), located.clone());
         located
@@ -45,7 +46,8 @@ impl<'w> Wires<'w, '_, '_> {
         if let Some(&registers) = self.stored.get(&(at, name)) {
             return registers;
         }
-        let registers = self.keep(format!("{}.{name}", self.expansion.path(at)), ty, None);
+        let path = if self.emitter.tables.is_full() { String::new() } else { self.expansion.path(at) };
+        let registers = self.keep(format!("{path}.{name}"), ty, None);
         self.stored.insert((at, name), registers);
         registers
     }
@@ -62,6 +64,7 @@ impl<'w> Wires<'w, '_, '_> {
     }
 
     fn keep(&mut self, name: String, ty: TypeId, initial: Option<(InstanceId, &'w Input)>) -> Registers {
+        self.emitter.tables.count_name(&name);
         let registers = self.emitter.allocate(ty);
         self.kept.push((FrameValue { name, ty, first: registers.first }, initial));
         registers

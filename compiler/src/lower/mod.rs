@@ -99,6 +99,9 @@ fn events(chains: &mut Chains, class: ClassId) {
     let site = chains.wires.emitter.site;
     for (node, event) in chains.wires.expansion.root().nodes.iter() {
         let Action::Event(routine) = event.action else { continue };
+        if chains.wires.emitter.tables.is_full() {
+            return;
+        }
         let (at, routine) =
             (At { instance: InstanceId::ROOT, node }, chains.wires.emitter.tables.symbols.routines[routine].clone());
         chains.wires.visit(at);
@@ -123,6 +126,9 @@ fn events(chains: &mut Chains, class: ClassId) {
 fn initialise(wires: &mut Wires) -> Label {
     let block = wires.emitter.begin();
     for index in 0..wires.kept.len() {
+        if wires.emitter.tables.is_full() {
+            break;
+        }
         let (ir::FrameValue { ty, first, .. }, initial) = wires.kept[index];
         let value = match initial.filter(|(_, input)| !matches!(input.operand.source, Source::Default)) {
             Some((instance, input)) => {

@@ -131,7 +131,11 @@ impl Address {
 impl Emitter<'_, '_, '_> {
     /// The slots of a value. They may be the very registers that it lives in, so they are for immediate use.
     pub fn read(&mut self, value: &Located) -> Vec<Operand> {
+        let width = self.tables.types().width(value.ty);
+        self.tables.work += width / 4;
         let slots = match &*value.at {
+            // A place may be a key of itself, through macro after macro, so one read can be endless.
+            _ if self.tables.is_full() => return vec![Operand::ZERO; width],
             &Where::Constant(operand) => vec![operand],
             Where::Default | Where::Absent => self.default(value.ty),
             Where::This => vec![self.this()],
@@ -159,7 +163,7 @@ impl Emitter<'_, '_, '_> {
     /// A value for an op that turns it into text, and so needs no conversion to `String` first.
     pub fn read_typed(&mut self, value: &Located) -> Typed {
         match &*value.at {
-            Where::Converted(inner) if value.ty == TypeId::STRING => {
+            Where::Converted(inner) if value.ty == TypeId::STRING && !self.tables.is_full() => {
                 let typed = self.read_typed(inner);
                 self.show(value, &typed);
                 typed

@@ -15,7 +15,7 @@ use crate::source::{Sources, Span};
 
 /// How many ops a program may lower to. Each impure node has its own copy of the pure nodes that it needs, so this
 /// can be far more than the number of nodes.
-pub const MAX_WORK: usize = 20_000_000;
+pub const MAX_WORK: usize = 16_000_000;
 
 /// Where in the sources the parts of some code came from.
 #[derive(Default)]
@@ -58,6 +58,11 @@ impl<'t, 'a> Tables<'t, 'a> {
         self.work > MAX_WORK
     }
 
+    /// Counts a name that is kept, which may be the path through many macros.
+    pub fn count_name(&mut self, name: &str) {
+        self.work += 1 + name.len() / 64;
+    }
+
     pub fn is_observable(&self) -> bool {
         self.symbols.types.code.is_observable
     }
@@ -72,6 +77,10 @@ impl<'t, 'a> Tables<'t, 'a> {
 
     pub fn text(&mut self, text: &Name) -> Operand {
         if text.is_empty() {
+            return Operand::ZERO;
+        }
+        self.work += text.len() / 256;
+        if self.is_full() {
             return Operand::ZERO;
         }
         let texts = &mut self.symbols.types.code.texts;
@@ -104,6 +113,8 @@ impl<'t, 'a> Tables<'t, 'a> {
             code.files.push(source.map_or_else(|| "built in".to_owned(), |source| source.name.clone()));
         }
         let (line, column) = source.map_or((1, 1), |source| source.position(span.range().start));
+        // A pack spells both out for each site.
+        self.work += (graph.len() + node.len()) / 64;
         self.spans.push(span);
         code.sites.push(Site {
             file: FileId::at(file),

@@ -90,7 +90,7 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
 
     fn run(&mut self, unit: UnitId) {
         let (at, wires) = (self.expansion.units[unit].at, self.expansion.inputs(unit));
-        self.emitter.tables.work += 1;
+        self.emitter.tables.work += 1 + wires.len() / 4;
         self.visit(at);
         let mut results = self.run_steps(at.instance, wires);
         if let Some(pin) = self.expansion.units[unit].pin {
@@ -101,7 +101,7 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
             results = self.expansion.node(at).outputs.iter().map(|&ty| Located::new(ty, Where::Default)).collect();
         } else if self.expansion.units[unit].pin.is_none() {
             results = self.pure_node(at, &mut results);
-        } else if !self.passes_through(at.instance, &wires[0]) {
+        } else if !self.passes_through(at.instance, &wires[0]) && !self.emitter.tables.is_full() {
             let value = self.emitter.read(&results[0]);
             results = vec![self.emitter.hold(results[0].ty, &value).into()];
         }

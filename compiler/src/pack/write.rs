@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 
 use crate::Options;
 use crate::import::IMPORTED;
-use crate::read::{Loader, MAX_FILE, beside, tidy};
+use crate::read::{Loader, beside, tidy};
 use crate::source::{Diagnostics, Problem, Span};
 use crate::stages::{Built, Job};
 
@@ -23,10 +23,10 @@ pub fn pack<H: Host>(
     let (mut catalog, options) = (catalog.clone(), &Options { lints: false, ..options.clone() });
     catalog.host.stand_ins = true;
     let bytes = super::unpacked(Job { path, catalog: &catalog, options }, loader, |job, loader| {
-        Ok(seal(&job.run::<H>(loader, &mut |_, _, _| {})?, job))
+        Ok(seal(&job.run::<H>(loader, &mut |_, _, _| Ok(()))?, job))
     })?;
-    if bytes.len() > MAX_FILE {
-        let message = format!("the pack of `{path}` would be larger than {} MiB", MAX_FILE >> 20);
+    if bytes.len() > Pack::MAX_BYTES {
+        let message = format!("the pack of `{path}` would be larger than {} MiB", Pack::MAX_BYTES >> 20);
         return Err(Problem::new(Span::NOWHERE, message).alone());
     }
     Ok(bytes)

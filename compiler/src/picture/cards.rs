@@ -151,7 +151,7 @@ impl<'c, 'a> Cards<'c, 'a> {
             _ if pin.role == PinRole::Ref => (Shape::Reference, ty),
             _ => (Shape::Single, ty),
         };
-        let ty = (ty != UNKNOWN).then(|| types.spell(ty).into());
+        let ty = (ty != UNKNOWN).then(|| self.survey.spell(ty));
         Socket { ty, shape, colour: self.colour(item), ..Socket::untyped(pin.name.clone()) }
     }
 

@@ -1,17 +1,26 @@
 //! Finds the graphs that an author wrote, what their nodes are and lead to, and which node each problem is at.
 
-use bpvm_vm::code::{ClassId, FunctionId, Id, MethodId, Type};
+use std::cell::RefCell;
+
+use bpvm_vm::code::{ClassId, FunctionId, Id, MethodId, Type, TypeId};
 use foldhash::HashMap;
 
 use super::cards::{Cards, Written};
 use super::model::{Diagram, Mark};
+use super::text::Font;
 use crate::Diagnostics;
 use crate::check::Checked;
 use crate::check::graph::{Action, Callee, GraphId, GraphKind, Node};
 use crate::declare::symbols::{Home, RoutineKind, Symbols};
 use crate::names::Name;
 use crate::order;
-use crate::source::Sources;
+use crate::source::{Problem, Sources};
+
+/// How many nodes and pins are drawn. Each takes hundreds of bytes of SVG.
+const MAX_PARTS: usize = 2_000_000;
+
+/// In pixels, of the text in a pin's tooltip. It is repeated at each pin.
+const WIDEST_TYPE: i64 = 2_000;
 
 /// What a graph's picture needs to know of the whole program.
 pub struct Survey<'s, 'a> {
@@ -22,10 +31,11 @@ pub struct Survey<'s, 'a> {
     methods: HashMap<(ClassId, MethodId), Name>,
     /// For each graph, whether it has a latent node, however deep in its macros.
     waits: Vec<bool>,
+    spellings: RefCell<HashMap<TypeId, Name>>,
 }
 
 /// In the order of the files, with the standard macros last. A macro is drawn as it was first checked.
-pub fn diagrams(symbols: &Symbols, checked: &Checked, sources: &Sources) -> Vec<Diagram> {
+pub fn diagrams(symbols: &Symbols, checked: &Checked, sources: &Sources) -> Result<Vec<Diagram>, Problem> {
     let survey = Survey::new(symbols, checked, sources);
     let mut unseen = HashMap::default();
     let mut add = |home, name: &str, span, nodes, inputs| {
@@ -48,7 +58,16 @@ pub fn diagrams(symbols: &Symbols, checked: &Checked, sources: &Sources) -> Vec<
         .filter(|(graph, written)| !(written.nodes.is_empty() && matches!(graph.kind, GraphKind::Events(_))))
         .collect();
     found.sort_by_key(|(graph, _)| graph.span);
-    found.into_iter().map(|(graph, written)| Cards::diagram(&survey, graph, written)).collect()
+    let mut parts = 0;
+    for (graph, _) in &found {
+        let nodes = graph.nodes.items().iter().filter(|node| !node.inline);
+        parts += nodes.map(|node| node.signature.size() + 1).sum::<usize>();
+        if parts > MAX_PARTS {
+            let message = format!("with `{}`, there are more than {MAX_PARTS} nodes and pins to draw", graph.name);
+            return Err(Problem::new(graph.span, message));
+        }
+    }
+    Ok(found.into_iter().map(|(graph, written)| Cards::diagram(&survey, graph, written)).collect())
 }
 
 /// Puts each problem on the first of its places that is a node or the name of a graph.
@@ -76,9 +95,9 @@ pub fn mark(diagrams: &mut [Diagram], problems: &Diagnostics) {
 
 impl<'s, 'a> Survey<'s, 'a> {
     fn new(symbols: &'s Symbols<'a>, checked: &Checked, sources: &'s Sources) -> Self {
-        let (functions, methods) = Default::default();
+        let (functions, methods, spellings) = Default::default();
         let graphs = checked.graphs.items();
-        let mut survey = Survey { symbols, sources, functions, methods, waits: vec![false; graphs.len()] };
+        let mut survey = Survey { symbols, sources, functions, methods, spellings, waits: vec![false; graphs.len()] };
         let bodies = |graph: usize| graphs[graph].nodes.items().iter().filter_map(body).map(Id::index);
         for graph in order::sort(graphs.len(), bodies).sorted {
             survey.waits[graph] = graphs[graph].nodes.items().iter().any(|node| survey.is_latent(node));
@@ -100,6 +119,11 @@ impl<'s, 'a> Survey<'s, 'a> {
             }
         }
         survey
+    }
+
+    pub fn spell(&self, ty: TypeId) -> Name {
+        let spell = || Font::Code.cut(&self.symbols.types.spell(ty), WIDEST_TYPE).into();
+        self.spellings.borrow_mut().entry(ty).or_insert_with(spell).clone()
     }
 
     pub fn is_latent(&self, node: &Node) -> bool {

@@ -28,6 +28,7 @@ use crate::{Diagnostics, Loader, Options, pack};
 /// ```
 pub struct Pictures {
     diagrams: Vec<Diagram>,
+    positions: Names<usize>,
     problems: Diagnostics,
 }
 
@@ -46,7 +47,9 @@ pub fn draw<H: Host>(
     let mut diagrams = Vec::new();
     let options = &Options { lints: true, ..options.clone() };
     let compiled = pack::unpacked(Job { path, catalog, options }, loader, |job, loader| {
-        job.run::<H>(loader, &mut |symbols, checked, sources| diagrams = gather::diagrams(symbols, checked, sources))
+        job.run::<H>(loader, &mut |symbols, checked, sources| {
+            gather::diagrams(symbols, checked, sources).map(|all| diagrams = all)
+        })
     });
     let problems = match compiled {
         Ok(built) => built.compiled.advice,
@@ -54,7 +57,8 @@ pub fn draw<H: Host>(
         Err(mistakes) => mistakes,
     };
     gather::mark(&mut diagrams, &problems);
-    Ok(Pictures { diagrams, problems })
+    let positions = Names::numbered(diagrams.iter().map(|diagram| diagram.name.clone()));
+    Ok(Pictures { diagrams, positions, problems })
 }
 
 impl Pictures {
@@ -65,7 +69,7 @@ impl Pictures {
 
     /// The graph with exactly this name, as a whole SVG file. Several of these can be part of one HTML page.
     pub fn svg(&self, graph: &str) -> Option<String> {
-        let index = self.names().position(|name| name == graph)?;
+        let index = *self.positions.exact(graph)?;
         Some(svg::document(&format!("grid-{index}"), &self.diagrams[index..=index]))
     }
 

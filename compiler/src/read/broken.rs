@@ -18,6 +18,7 @@ pub fn broken(file: FileId, text: &str, mut range: Range<usize>, error: &Error) 
         _ if is_cut_short || *error == Error::Eof => {
             ("it ends too soon".to_owned(), Some("a file is one `(version: 1, ...)`, with every bracket closed"))
         }
+        Error::ExceededRecursionLimit => ("its brackets nest far deeper than those of any graph".to_owned(), None),
         _ => (error.to_string(), advice(error)),
     };
     let mut message = format!("this is not a valid graph file: {reason}");

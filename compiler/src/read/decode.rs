@@ -13,22 +13,32 @@ use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqA
 
 use super::broken::{STRING, broken, misplaced};
 use super::syntax::{Entry, Literal, Table, Text, Value, Version};
-use crate::source::{FileId, Problem, Span};
+use crate::source::{FileId, MAX_PROBLEMS, Problem, Span};
 
 /// The format version that this compiler reads.
 const VERSION: i64 = 1;
 
-/// Reads `text`, the whole of a file, as a `T`. There is no value if the text is too broken to check further.
-pub fn decode<T: Decode>(file: FileId, text: &str) -> (Option<T>, Vec<Problem>) {
-    let mut reader = Reader { file, text, problems: Vec::new(), other_version: None };
+/// How many nodes, functions and other records a program may spell out. One takes eight bytes of text, and hundreds of memory.
+pub const MAX_RECORDS: usize = 1_000_000;
+
+/// Reads `text`, the whole of a file, as a `T`, and adds to the count of `records`. There is no value if the text is too broken
+/// to check further.
+pub fn decode<T: Decode>(file: FileId, text: &str, records: &mut usize) -> (Option<T>, Vec<Problem>) {
+    let mut reader = Reader { file, text, problems: Vec::new(), other_version: None, records: *records };
     let value = match ron::Options::default().from_str_seed(text, Seed::new(&mut reader)) {
         Ok(value) => value,
         Err(error) => {
             let (start, end) = (reader.offset(error.span.start), reader.offset(error.span.end));
-            reader.problems.push(broken(file, text, start.min(end)..end, &error.code));
+            reader.problems.push(if reader.records > MAX_RECORDS {
+                let message = format!("the program has more than {MAX_RECORDS} nodes, functions and other records");
+                Problem::new(Span::new(file, end..end), message)
+            } else {
+                broken(file, text, start.min(end)..end, &error.code)
+            });
             None
         }
     };
+    *records = reader.records;
     // Whatever else looks wrong may be right in that version.
     reader.other_version.map_or((value, reader.problems), |problem| (None, vec![problem]))
 }
@@ -84,9 +94,17 @@ pub struct Reader<'a> {
     text: &'a str,
     problems: Vec<Problem>,
     other_version: Option<Problem>,
+    records: usize,
 }
 
 impl Reader<'_> {
+    /// Reading goes on past the last problem that can be shown, since the version may come later.
+    fn report(&mut self, problem: impl FnOnce(&Self) -> Problem) {
+        if self.problems.len() < MAX_PROBLEMS {
+            self.problems.push(problem(self));
+        }
+    }
+
     /// Where `slice`, which borrows from the file's text, lies in it.
     fn span(&self, slice: &str) -> Span {
         let start = slice.as_ptr().addr() - self.text.as_ptr().addr();
@@ -117,7 +135,7 @@ impl Reader<'_> {
                     && digits.bytes().all(|byte| byte.is_ascii_digit())
                     && number.parse::<i64>().is_err()
                 {
-                    self.problems.push(Problem::too_large_for_int64(self.span(written)));
+                    self.report(|this| Problem::too_large_for_int64(this.span(written)));
                     return Ok(None);
                 }
                 (literal(written), self.span(written))
@@ -125,14 +143,14 @@ impl Reader<'_> {
         };
         let value = literal.and_then(|literal| accept(literal, span));
         if value.is_none() {
-            self.problems.push(misplaced(span, &self.text[span.range()], wanted));
+            self.report(|this| misplaced(span, &this.text[span.range()], wanted));
         }
         Ok(value)
     }
 
     fn repeated(&mut self, key: &str, first: Span, again: Span) {
         let problem = Problem::new(again, format!("`{key}` is given twice"));
-        self.problems.push(problem.label("given again here").also(first, "first given here"));
+        self.report(|_| problem.label("given again here").also(first, "first given here"));
     }
 }
 
@@ -213,6 +231,10 @@ impl<T: Decode> Decode for Table<T> {
 
 impl<T: Record> Decode for T {
     fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
+        reader.records += 1;
+        if reader.records > MAX_RECORDS {
+            return Err(de::Error::custom("too many records"));
+        }
         // Unlike `deserialize_struct`, this takes any name before the parenthesis.
         from.deserialize_any(Fields(reader, PhantomData)).map(Some)
     }
@@ -311,7 +333,7 @@ impl<'de, T: Record> Visitor<'de> for Fields<'_, '_, T> {
                 continue;
             } else {
                 let problem = Problem::new(span, format!("{} has no field `{name}`", T::WHAT));
-                self.0.problems.push(problem.choices(name, "its fields are", T::FIELDS));
+                self.0.report(|_| problem.choices(name, "its fields are", T::FIELDS));
             }
             map.next_value::<IgnoredAny>()?;
         }

@@ -1,13 +1,9 @@
 //! Where a program's files come from.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use foldhash::HashMap;
-
-/// The largest file that is read, in bytes.
-pub const MAX_FILE: usize = 1 << 29;
 
 /// A source of graph files: a file system, an archive, or strings in memory.
 ///
@@ -36,34 +32,6 @@ pub trait Loader {
     /// What all the paths of one file have in common, so that it is read once.
     fn identify(&mut self, path: &str) -> String {
         tidy(Path::new(path))
-    }
-}
-
-/// Loads graph files from the file system.
-///
-/// ```
-/// let compiled = bpvm::compile("missing.ron", &mut bpvm::Files, &bpvm::Library::<()>::new(), &Default::default());
-/// assert!(compiled.unwrap_err().to_string().contains("missing.ron"));
-/// ```
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Files;
-
-impl Loader for Files {
-    fn read(&mut self, path: &str) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        File::open(path)?.take(MAX_FILE as u64 + 1).read_to_end(&mut bytes)?;
-        Ok(bytes)
-    }
-
-    fn resolve(&mut self, from: &str, import: &str) -> String {
-        // After a symbolic link, `..` does not undo the step before it, so the tidy path may name another file.
-        let path = beside(from, import);
-        let tidy = tidy(&path);
-        if fs::canonicalize(&path).ok() == fs::canonicalize(&tidy).ok() { tidy } else { path.display().to_string() }
-    }
-
-    fn identify(&mut self, path: &str) -> String {
-        fs::canonicalize(path).map_or_else(|_| path.to_owned(), |path| path.display().to_string())
     }
 }
 

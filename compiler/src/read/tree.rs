@@ -1,32 +1,56 @@
 //! Which files a program has, and which imports which. Reads none of them.
 
+use bpvm_vm::pack::Pack;
 use indexmap::IndexMap;
 
 use super::Loader;
+
+/// How many imports a program may have, counting those of one file each time. Each costs calls of the file system.
+const MAX_IMPORTS: usize = 100_000;
+
+/// How many imports the shortest way to a file may take. A cache has an entry for each level.
+const MAX_DEPTH: usize = 256;
 
 /// Each file once, in the order in which they are reached: breadth first, from the roots.
 pub struct Tree {
     /// By their identities.
     files: IndexMap<String, Found>,
     pub roots: usize,
+    imports: usize,
 }
 
 pub struct Found {
     pub path: String,
     /// Each as it is spelled, with the index of the file that it leads to.
     pub imports: Vec<(String, usize)>,
+    depth: usize,
 }
 
 impl Tree {
     pub fn new<'p>(roots: impl IntoIterator<Item = &'p str>, loader: &mut dyn Loader) -> Self {
-        let mut tree = Tree { files: IndexMap::new(), roots: 0 };
-        roots.into_iter().for_each(|path| _ = tree.add(path.to_owned(), loader));
+        let mut tree = Tree { files: IndexMap::new(), roots: 0, imports: 0 };
+        roots.into_iter().for_each(|path| _ = tree.add(path.to_owned(), 0, loader));
         Tree { roots: tree.len(), ..tree }
     }
 
-    pub fn import(&mut self, from: usize, import: &str, loader: &mut dyn Loader) {
-        let file = self.add(loader.resolve(&self[from].path, import), loader);
+    /// The error says which limit the import passes.
+    pub fn import(&mut self, from: usize, import: &str, loader: &mut dyn Loader) -> Result<(), String> {
+        let path = loader.resolve(&self[from].path, import);
+        if path.len().max(import.len()) > Pack::MAX_PATH {
+            return Err(format!("the path of this import is longer than {} bytes", Pack::MAX_PATH));
+        }
+        let file = self.add(path, self[from].depth + 1, loader);
         self.files[from].imports.push((import.to_owned(), file));
+        self.imports += 1;
+        if self.len() > Pack::MAX_FILES {
+            Err(format!("with this import, the program has more than {} files", Pack::MAX_FILES))
+        } else if self.imports > MAX_IMPORTS {
+            Err(format!("the program has more than {MAX_IMPORTS} imports"))
+        } else if self[file].depth > MAX_DEPTH {
+            Err(format!("imports nest more than {MAX_DEPTH} deep"))
+        } else {
+            Ok(())
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -37,10 +61,10 @@ impl Tree {
         self.files.values()
     }
 
-    fn add(&mut self, path: String, loader: &mut dyn Loader) -> usize {
+    fn add(&mut self, path: String, depth: usize, loader: &mut dyn Loader) -> usize {
         let entry = self.files.entry(loader.identify(&path));
         let index = entry.index();
-        entry.or_insert(Found { path, imports: Vec::new() });
+        entry.or_insert(Found { path, imports: Vec::new(), depth });
         index
     }
 }

@@ -120,8 +120,9 @@ impl Diagnostics {
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
         let mut blocks: Vec<String> = self.iter().map(|each| renderer.render(&[each.group()]) + "\n").collect();
         if self.cut_short {
-            let what = if self.iter().all(|each| each.severity == Severity::Advice) { "warnings" } else { "mistakes" };
-            blocks.push(format!("note: stopped after {} {what}; there may be more\n", self.len()));
+            let what = if self.iter().all(|each| each.severity == Severity::Advice) { "warning" } else { "mistake" };
+            let ending = if self.len() == 1 { "" } else { "s" };
+            blocks.push(format!("note: stopped after {} {what}{ending}; there may be more\n", self.len()));
         }
         blocks.join("\n")
     }

@@ -10,7 +10,7 @@ use std::ops::Range;
 pub use bpvm_vm::code::FileId;
 use bpvm_vm::code::Table;
 pub use diagnostics::{Diagnostic, Diagnostics, Location, Severity};
-pub use problem::{Problem, Problems};
+pub use problem::{MAX_PROBLEMS, Problem, Problems};
 
 /// Some bytes of a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -6,7 +6,17 @@ use super::{Diagnostic, Diagnostics, Severity, Sources, Span};
 use crate::names::fold;
 
 /// How many problems are reported.
-const MAX_PROBLEMS: usize = 200;
+pub const MAX_PROBLEMS: usize = 200;
+
+/// How many mistakes are looked for, counting echoes and repeats, each of which takes as long to explain as any other.
+const MAX_ERRORS: usize = 1_000;
+
+/// How large a program may be as it is checked. A node is 2 and each of its pins at least 1, so this is about 600,000
+/// nodes as people write them.
+const MAX_SIZE: usize = 8_000_000;
+
+/// How many pairs of letters are compared for one suggestion.
+const MAX_EFFORT: usize = 1_000_000;
 
 /// How many names are compared with a misspelled one, so that many mistakes in a huge graph are still quick to report.
 const MAX_CANDIDATES: usize = 5000;
@@ -40,6 +50,8 @@ pub(super) struct Parts {
     pub notes: Vec<String>,
     pub help: Option<String>,
     pub is_echo: bool,
+    /// How many pairs of letters were compared to explain it.
+    effort: usize,
 }
 
 impl Problem {
@@ -53,6 +65,7 @@ impl Problem {
             notes: Vec::new(),
             help: None,
             is_echo: false,
+            effort: 0,
         }))
     }
 
@@ -106,12 +119,16 @@ impl Problem {
     }
 
     /// Suggests the candidates nearest to `name`, if any is near.
-    pub fn suggest<S: AsRef<str>>(self, name: &str, candidates: impl IntoIterator<Item = S>) -> Self {
+    pub fn suggest<S: AsRef<str>>(mut self, name: &str, candidates: impl IntoIterator<Item = S>) -> Self {
         let wanted: String = fold(name).take(100).collect();
         let synonym = SYNONYMS.iter().find(|(others, _)| others.contains(&&*wanted)).map(|&(_, own)| own);
         let mut near = Vec::new();
         for candidate in candidates.into_iter().take(MAX_CANDIDATES).filter(|candidate| candidate.as_ref() != name) {
             let folded: String = fold(candidate.as_ref()).take(100).collect();
+            self.0.effort += (1 + wanted.len()) * (1 + folded.len());
+            if self.0.effort > MAX_EFFORT {
+                break;
+            }
             let allowed = wanted.len().max(folded.len()) / 3;
             let within = wanted.len().min(folded.len()) >= 4 && (folded.contains(&wanted) || wanted.contains(&folded));
             let distance = (wanted.len().abs_diff(folded.len()) <= allowed)
@@ -151,12 +168,14 @@ pub struct Problems {
     kept: Vec<Problem>,
     seen: HashSet<(Span, String)>,
     errors: usize,
+    size: usize,
+    has_given_up: bool,
 }
 
 impl Problems {
     /// Adds a problem, unless it repeats one, as those in a macro or a default do at each use.
     pub fn report(&mut self, problem: Problem) {
-        let is_error = problem.0.severity == Severity::Error;
+        let (is_error, is_full) = (problem.0.severity == Severity::Error, self.is_full() && self.errors > 0);
         self.errors += usize::from(is_error);
         // Advice is not shown beside mistakes, so it must not take their room.
         if is_error && self.errors == 1 {
@@ -164,11 +183,39 @@ impl Problems {
         }
         if !problem.0.is_echo
             && (is_error || self.errors == 0)
-            && !self.is_full()
+            && !is_full
+            && self.kept.len() < MAX_PROBLEMS
             && self.seen.insert((problem.0.labels[0].0, problem.0.message.clone()))
         {
             self.kept.push(problem);
         }
+    }
+
+    /// Reports that the program is past a limit, so that no stage may go on with it.
+    pub fn give_up(&mut self, problem: Problem) {
+        self.report(problem);
+        self.has_given_up = true;
+    }
+
+    pub fn has_given_up(&self) -> bool {
+        self.has_given_up
+    }
+
+    /// Adds to the size of the program. Whatever a few bytes of text can multiply is counted here, before it is made or just after.
+    pub fn spend(&mut self, size: usize, span: Span) {
+        self.size = self.size.saturating_add(size);
+        if self.size > MAX_SIZE && !self.has_given_up {
+            let problem =
+                Problem::new(span, format!("with this, the program has more than {MAX_SIZE} pins and other parts"));
+            self.give_up(
+                problem.help("a node has all the pins of its kind, wired or not, and a wide struct counts as many"),
+            );
+        }
+    }
+
+    /// Drops a problem that turned out to be none. Its suggestions were work all the same.
+    pub fn dismiss(&mut self, problem: Problem) {
+        self.spend(problem.0.effort / 32, problem.0.labels[0].0);
     }
 
     /// Grows with every error, repeated or not.
@@ -178,12 +225,12 @@ impl Problems {
 
     /// Whether further problems are dropped, so that there is no point in looking for them.
     pub fn is_full(&self) -> bool {
-        self.kept.len() >= MAX_PROBLEMS
+        self.has_given_up || self.kept.len() >= MAX_PROBLEMS || self.errors >= MAX_ERRORS
     }
 
     /// The errors if there are any, and else the advice; in the order of the files.
     pub fn finish(mut self, sources: &Sources) -> Diagnostics {
-        let cut_short = self.is_full();
+        let cut_short = self.kept.len() >= MAX_PROBLEMS || self.errors >= MAX_ERRORS && !self.has_given_up;
         self.kept.sort_by_key(|problem| problem.0.labels[0].0);
         Diagnostics::new(self.kept.into_iter().map(|problem| Diagnostic::new(*problem.0, sources)).collect(), cut_short)
     }

@@ -2,12 +2,12 @@
 
 mod keywords;
 
-use bpvm_compiler::{Files, NodeHelp, PinHelp, extern_help, node_help};
+use bpvm_compiler::{NodeHelp, PinHelp, extern_help, node_help};
 use bpvm_vm::catalog::Catalog;
 use bpvm_vm::internal::folded;
 
 use self::keywords::keyword_help;
-use super::{Console, Externs, Refusal};
+use super::{Console, Disk, Externs, Refusal};
 
 /// How alike, from 0 to 1, a name and a search must be for the name to be suggested.
 const NEAR: f64 = 0.8;
@@ -40,7 +40,8 @@ pub struct Nodes {
 impl Nodes {
     pub fn execute(self, console: &Console) -> Result<(), Refusal> {
         let (catalog, paths) = (Catalog::standard(), Vec::from_iter(self.externs.paths.iter().map(String::as_str)));
-        let of_host = extern_help(&paths, &mut Files, &catalog)?;
+        let mut disk = Disk::new(None, &self.externs.paths, self.externs.confine.clone());
+        let of_host = extern_help(&paths, &mut disk, &catalog)?;
         let nodes = grouped(keyword_help().chain(node_help(&catalog)).chain(of_host).collect());
         if self.markdown {
             console.print(reference(&nodes));

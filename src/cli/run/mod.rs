@@ -99,6 +99,7 @@ struct Actor {
 
 impl Run {
     pub fn execute(self, console: &Console) -> Result<(), Refusal> {
+        console.end_with_the_reader();
         let mut session = Session::open(&self, console)?;
         if self.pace.is_real_time() || self.saving.save.is_some() || self.observing.record.path.is_some() {
             interrupt::catch()?;

@@ -7,7 +7,7 @@ use bpvm::{Pictures, Recorder, WatchedFiles};
 
 use super::Run;
 use crate::cli::numbers::whole_number;
-use crate::cli::{Console, Refusal};
+use crate::cli::{Console, Disk, Refusal};
 
 /// A browser cannot read a much longer text.
 const MOST_LIMIT: usize = 400_000_000;
@@ -32,7 +32,7 @@ pub struct Recording<'a> {
 
 impl Record {
     /// Refuses a file that would fail, or do harm, only after the run.
-    pub fn start(&self, run: &Run, sources: &WatchedFiles) -> Result<Option<Recording<'_>>, Refusal> {
+    pub fn start(&self, run: &Run, sources: &WatchedFiles<Disk>) -> Result<Option<Recording<'_>>, Refusal> {
         let Some(path) = &self.path else { return Ok(None) };
         let refuse = |cause: &dyn Display| Refusal::Message(cannot_record(path, cause));
         if sources.holds(&path.to_string_lossy()) {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use bpvm::{Change, Error, Program, Restore, Settings, WatchedFiles, World};
 
-use crate::cli::{Refusal, read_save};
+use crate::cli::{Disk, Refusal, read_save};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Saves")]
@@ -28,7 +28,7 @@ pub struct Saving {
 
 impl Saving {
     /// Refuses a `--save` that would fail, or do harm, only after the run.
-    pub fn check(&self, sources: &WatchedFiles) -> Result<(), Refusal> {
+    pub fn check(&self, sources: &WatchedFiles<Disk>) -> Result<(), Refusal> {
         let Some(path) = &self.save else { return Ok(()) };
         if sources.holds(&path.to_string_lossy()) {
             return Err(Refusal::Message(cannot_save(path, "it is one of the graph's own files")));

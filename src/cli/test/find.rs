@@ -1,9 +1,9 @@
 //! Finds the files that may hold tests, and the tests of a program. Runs nothing.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 
+use bpvm::{Files, Loader};
 use bpvm_vm::code::{ClassId, Code, FunctionId, MethodKind};
 use walkdir::{DirEntry, WalkDir};
 
@@ -41,7 +41,7 @@ fn may_hold_tests(file: &Path) -> bool {
         text.contains("version") && ['"', ' '].iter().any(|before| text.contains(&format!("{before}{PREFIX}")))
     };
     file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ron"))
-        && fs::read(file).map_or(true, has_prefix)
+        && Files.read(&file.to_string_lossy()).map_or(true, has_prefix)
 }
 
 pub struct Found {

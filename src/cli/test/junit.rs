@@ -1,7 +1,7 @@
 //! Writes results as the JUnit XML that CI servers read.
 
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
 use quick_xml::Writer;
@@ -13,7 +13,8 @@ use crate::cli::Refusal;
 
 /// Refuses a path that cannot be written, or that holds something else than an earlier report, such as a graph.
 pub fn check(path: &Path) -> Result<(), Refusal> {
-    if path.is_file() && fs::read(path).is_ok_and(|old| !old.is_empty() && !old.starts_with(b"<")) {
+    let mut first = [0];
+    if path.is_file() && File::open(path).and_then(|mut old| old.read_exact(&mut first)).is_ok() && first != *b"<" {
         return Err(Refusal::Message(format!("`{}` is no XML file, so --junit will not replace it", path.display())));
     }
     File::options()

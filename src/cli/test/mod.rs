@@ -8,7 +8,7 @@ mod trial;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use bpvm::{Compiled, Files, Settings};
+use bpvm::{Compiled, Settings};
 
 use self::coverage::Coverage;
 use self::trial::{Trial, Verdict};
@@ -98,7 +98,7 @@ impl Test {
                 observable: self.coverage,
                 ..Build::default()
             };
-            match self.externs.compile(&file, &mut Files, build) {
+            match self.externs.compile(&file, &mut self.externs.loader(&file), build) {
                 Ok(compiled) => programs.push((file, compiled)),
                 Err(Refusal::Mistakes(more)) => mistakes.extend(more),
                 Err(other) => return Err(other),

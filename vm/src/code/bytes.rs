@@ -23,10 +23,10 @@ pub(super) mod types {
     use serde::de::Error;
     use serde::{Deserialize, Deserializer, Serializer};
 
-    use crate::code::{FunctionId, Id, Member, Table, Type, TypeId, Types};
+    use crate::code::{FunctionId, Id, MAX_STRUCT_DEPTH, Member, Table, Type, TypeId, Types};
 
-    /// Bounds each recursion over a type: the names in its spelling, or how deep its structs nest.
-    const MAX_SIZE: usize = 512;
+    /// Bounds each recursion over containers and delegates. The verifier bounds how long a type is to spell.
+    const MAX_NESTING: usize = 256;
     /// The slots of all structs together. A few bytes can declare a very wide one.
     const MAX_SLOTS: usize = 1 << 24;
 
@@ -39,21 +39,21 @@ pub(super) mod types {
     }
 
     fn replay(declared: Table<TypeId, (Type, Option<FunctionId>)>) -> Option<Types> {
-        let mut replay = Replay { types: Types::default(), sizes: Table::default(), slots: 0 };
+        let mut replay = Replay { types: Types::default(), nestings: Table::default(), slots: 0 };
         for (id, (ty, default)) in declared.iter() {
             replay.declare(id, ty)?;
             default.iter().for_each(|&function| replay.types.set_default(id, function));
         }
         let mut depths = vec![None; declared.len()].into();
         for id in declared.ids() {
-            replay.define(id, &declared, &mut depths, MAX_SIZE)?;
+            replay.define(id, &declared, &mut depths, MAX_STRUCT_DEPTH)?;
         }
         (replay.types.ids().len() == declared.len()).then_some(replay.types)
     }
 
     struct Replay {
         types: Types,
-        sizes: Table<TypeId, usize>,
+        nestings: Table<TypeId, usize>,
         slots: usize,
     }
 
@@ -67,8 +67,8 @@ pub(super) mod types {
                 Type::Enum { variants, .. } if variants.is_empty() => return None,
                 _ => &[],
             };
-            let size = 1 + parts.iter().map(|&part| self.sizes.get(part)).sum::<Option<usize>>()?;
-            self.sizes.push(Some(size).filter(|&size| size <= MAX_SIZE)?);
+            let inner = parts.iter().try_fold(0, |deepest, &part| Some(deepest.max(*self.nestings.get(part)?)))?;
+            self.nestings.push(Some(inner + 1).filter(|&nesting| nesting <= MAX_NESTING)?);
             let is_sound = match ty {
                 _ if is_built_in(id) => self.types[id] == *ty,
                 Type::Struct { name, .. } => self.types.declare_struct(name) == id,
@@ -93,7 +93,7 @@ pub(super) mod types {
                 self.types.define_struct(id, fields).then_some(())?;
                 self.slots += self.types.width(id);
             }
-            depths[id].filter(|&depth| depth <= MAX_SIZE && self.slots <= MAX_SLOTS)
+            depths[id].filter(|&depth| depth <= MAX_STRUCT_DEPTH && self.slots <= MAX_SLOTS)
         }
     }
 

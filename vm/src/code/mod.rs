@@ -22,10 +22,16 @@ pub use op::{Access, Op, Probe};
 pub use operand::{Callee, Cell, IfMissing, Operand, Place, Receiver, Root, Step, Typed, Var};
 pub use parts::{Part, PartMut};
 pub use rename::{Rename, Renamed};
-pub use types::{Kind, MAX_WIDTH, Member, Type, Types};
+pub use types::{Kind, MAX_STRUCT_DEPTH, MAX_WIDTH, Member, Type, Types};
 
 /// The stored value in which a `WaitFor` keeps the object that it waits on, or `None` if it is not waiting.
 pub const AWAITED: &str = "@Awaited";
+
+/// How many ancestors a class may have. Finding a name takes a step for each.
+pub const MAX_ANCESTORS: usize = 256;
+
+/// How many interfaces a class and its ancestors may list. A cast takes a step for each.
+pub const MAX_INTERFACES: usize = 1024;
 
 /// A whole program. The default holds what is built in: the types, `Object`, `Actor` and its three events.
 #[derive(Clone, Debug, Serialize, Deserialize)]

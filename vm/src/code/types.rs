@@ -66,8 +66,11 @@ pub enum Kind {
     Ref(TypeId),
 }
 
-/// The most slots that a struct may flatten into.
+/// The most slots that a struct may flatten into. An empty struct in it counts as one, since printing or saving visits it.
 pub const MAX_WIDTH: usize = 4096;
+
+/// How deep structs may hold structs by value, in a program or a save. Printing, saving and loading one recurse that far.
+pub const MAX_STRUCT_DEPTH: usize = 200;
 
 /// Every type of a program. It starts with the built-in ones, at the constant ids of [`TypeId`].
 #[derive(Clone, Debug)]
@@ -82,6 +85,8 @@ struct Entry {
     erased: TypeId,
     leaves: Vec<TypeId>,
     kinds: Vec<Kind>,
+    /// How many empty structs are in it by value, or 1 if it is one.
+    empties: usize,
     default: Option<FunctionId>,
 }
 
@@ -110,14 +115,14 @@ impl Types {
             _ => (vec![id], vec![Kind::Plain]),
         };
         self.interned.insert(ty.clone(), id);
-        self.entries.push(Entry { ty, erased, leaves, kinds, default: None })
+        self.entries.push(Entry { ty, erased, leaves, kinds, empties: 0, default: None })
     }
 
     /// A struct with no fields yet, so that containers among its fields can name it.
     pub fn declare_struct(&mut self, name: &str) -> TypeId {
         let ty = Type::Struct { name: name.to_owned(), members: Vec::new() };
         let erased = TypeId(self.entries.len() as u32);
-        self.entries.push(Entry { ty, erased, leaves: Vec::new(), kinds: Vec::new(), default: None })
+        self.entries.push(Entry { ty, erased, leaves: Vec::new(), kinds: Vec::new(), empties: 1, default: None })
     }
 
     /// Gives a declared struct its fields. The structs that it holds by value must have theirs already.
@@ -125,7 +130,9 @@ impl Types {
     /// Returns false, and changes nothing, if it would be wider than [`MAX_WIDTH`].
     #[must_use]
     pub fn define_struct(&mut self, id: TypeId, fields: Vec<(String, TypeId)>) -> bool {
-        if fields.iter().map(|&(_, ty)| self.width(ty)).sum::<usize>() > MAX_WIDTH {
+        let empties =
+            fields.iter().map(|&(_, ty)| self.entries[ty].empties).sum::<usize>().max(fields.is_empty().into());
+        if empties + fields.iter().map(|&(_, ty)| self.width(ty)).sum::<usize>() > MAX_WIDTH {
             return false;
         }
         let (mut members, mut leaves, mut kinds) = (Vec::new(), Vec::new(), Vec::new());
@@ -136,7 +143,7 @@ impl Types {
         }
         let entry = &mut self.entries[id];
         if let Type::Struct { members: undefined, .. } = &mut entry.ty {
-            (*undefined, entry.leaves, entry.kinds) = (members, leaves, kinds);
+            (*undefined, entry.leaves, entry.kinds, entry.empties) = (members, leaves, kinds, empties);
         }
         true
     }

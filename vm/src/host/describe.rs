@@ -4,6 +4,9 @@ use std::fmt;
 
 use crate::code::{Code, Type, TypeId};
 
+/// How many pairs of structs one comparison may take. A host's struct that holds itself fits any chain of a program's.
+const MAX_STRUCTS: usize = 256;
+
 /// Parts are described on demand, since a struct may hold itself inside a container.
 pub type Describe = fn() -> Description;
 
@@ -54,7 +57,7 @@ impl Description {
                     && own.iter().zip(variants).all(|(own, variant)| loosely_equal(own, variant))
             }
             (Self::Struct(name, _), Type::Struct { .. }) if assumed.contains(&(name, ty)) => true,
-            (Self::Struct(name, fields), Type::Struct { members, .. }) => {
+            (Self::Struct(name, fields), Type::Struct { members, .. }) if assumed.len() < MAX_STRUCTS => {
                 assumed.push((name, ty));
                 fields.len() == members.len()
                     && fields.iter().zip(members).all(|((field, own), member)| {

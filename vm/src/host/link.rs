@@ -67,6 +67,7 @@ fn agrees(code: &Code, wanted: &Extern, member: &Member) -> bool {
         own.len() == pins.len() && own.iter().zip(pins).all(|(own, pin)| own.fits(pin.ty, code))
     };
     member.kind() == Some(wanted.kind)
+        && wanted.class.is_some() == member.name.contains('.')
         && wanted.exits == member.outputs.exits
         && fit(&member.inputs, wanted.inputs())
         && fit(&member.outputs.types, &wanted.signature.outputs)

@@ -1,15 +1,18 @@
 //! Spares a kernel loads and stores of whole columns, which are most of what it costs. Changes no result.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use foldhash::HashSet;
 
-use super::kernel::{Action, Column, End, Kernel, Map, Spill, Stretch};
+use super::kernel::{Action, Column, End, Kernel, Map, Spill};
 use super::loops;
 use crate::code::{BinaryOp, Cell, Code, Function, Label, Op, Operand, Part, Place, Root, Slot};
 
 /// How far apart a product and its sum may be.
 const REACH: usize = 8;
+
+/// The last actions of a stretch.
+type Actions = VecDeque<(Action, Label)>;
 
 pub fn polish(code: &Code, starts: &BTreeMap<Label, usize>, kernel: &mut Kernel) {
     let carried = carried_slots(code, &code.functions[kernel.function], starts);
@@ -21,12 +24,15 @@ pub fn polish(code: &Code, starts: &BTreeMap<Label, usize>, kernel: &mut Kernel)
                 *spill = Spill::Always;
             }
         }
-        for product in (0..stretch.actions.len()).rev() {
-            if let Some((sum, merged)) = merge_product(stretch, product, &carried) {
-                stretch.actions[sum].0 = Action::Map(merged);
-                stretch.actions.remove(product);
+        let mut rest = Actions::new();
+        for action in stretch.actions.drain(..).rev() {
+            rest.push_front(action);
+            if let Some((sum, merged)) = merge_product(&rest, &stretch.end, &carried) {
+                rest[sum].0 = Action::Map(merged);
+                rest.pop_front();
             }
         }
+        stretch.actions = rest.into();
     }
 }
 
@@ -76,11 +82,11 @@ fn carried_slots(code: &Code, function: &Function, starts: &BTreeMap<Label, usiz
     carried
 }
 
-/// If this action is a product that only one addition or subtraction reads: that action, and a map that does both.
-fn merge_product(stretch: &Stretch, index: usize, carried: &HashSet<u32>) -> Option<(usize, Map)> {
-    let product = map_at(stretch, index).filter(|map| map.operator == Some(BinaryOp::MulFloat))?;
+/// If the first action is a product that only one addition or subtraction reads: that action, and a map that does both.
+fn merge_product(actions: &Actions, end: &End, carried: &HashSet<u32>) -> Option<(usize, Map)> {
+    let product = map_at(actions, 0).filter(|map| map.operator == Some(BinaryOp::MulFloat))?;
     let (Column::Slot(slot), [a, b, _]) = (product.dst, product.operands) else { return None };
-    let mut between = (index + 1..index + REACH).map_while(|later| Some((later, map_at(stretch, later)?)));
+    let mut between = (1..REACH).map_while(|later| Some((later, map_at(actions, later)?)));
     let (later, sum) =
         between.find(|(_, map)| map.operands.contains(&product.dst) || [a, b, product.dst].contains(&map.dst))?;
     let (other, is_first) = match sum.operands {
@@ -89,26 +95,26 @@ fn merge_product(stretch: &Stretch, index: usize, carried: &HashSet<u32>) -> Opt
         _ => return None,
     };
     let loops = loops::product_and(sum.operator?, is_first)?;
-    let is_dead = sum.dst == product.dst || is_unread(stretch, later + 1, product.dst, carried.contains(&slot));
+    let is_dead = sum.dst == product.dst || is_unread(actions, end, later + 1, product.dst, carried.contains(&slot));
     is_dead.then_some((later, Map { loops, operands: [a, b, other], operator: None, ..sum }))
 }
 
 /// Whether nothing reads what the column holds before this action. A lane that leaves may read anything.
-fn is_unread(stretch: &Stretch, from: usize, column: Column, is_carried: bool) -> bool {
-    for index in from..stretch.actions.len() {
-        match map_at(stretch, index).filter(|map| !map.operands.contains(&column)) {
+fn is_unread(actions: &Actions, end: &End, from: usize, column: Column, is_carried: bool) -> bool {
+    for index in from..actions.len() {
+        match map_at(actions, index).filter(|map| !map.operands.contains(&column)) {
             Some(map) if map.dst == column => return true,
             Some(_) => {}
             None => return false,
         }
     }
-    match &stretch.end {
+    match end {
         End::Split { tests, .. } => !is_carried && tests.iter().all(|(_, operands, _)| !operands.contains(&column)),
         End::Return => true,
         End::Leave(_) => false,
     }
 }
 
-fn map_at(stretch: &Stretch, index: usize) -> Option<Map> {
-    if let (Action::Map(map), _) = stretch.actions.get(index)? { Some(*map) } else { None }
+fn map_at(actions: &Actions, index: usize) -> Option<Map> {
+    if let (Action::Map(map), _) = actions.get(index)? { Some(*map) } else { None }
 }

@@ -3,12 +3,10 @@
 
 use super::image::{Counters, Field, Id, Image, Method, Pace, Type};
 use super::{damaged, ensure};
-use crate::code::MAX_WIDTH;
+use crate::code::{MAX_STRUCT_DEPTH, MAX_WIDTH};
 use crate::error::Error;
 use crate::world::SHORTEST;
 
-/// How deep structs may nest by value.
-const MAX_DEPTH: usize = 256;
 /// No world counts this far, and none that starts here overflows.
 const MAX_COUNT: u64 = 1 << 62;
 
@@ -53,22 +51,22 @@ fn names(image: &Image) -> Result<(), Error> {
 
 /// For each type, how many values of other types than structs it flattens into.
 pub fn widths(types: &[Type]) -> Result<Vec<usize>, Error> {
-    /// Gives the width and the depth.
-    fn measure(types: &[Type], ty: usize, room: usize, known: &mut [Option<[usize; 2]>]) -> Option<[usize; 2]> {
-        let Type::Struct { members, .. } = &types[ty] else { return Some([1, 0]) };
+    /// Gives the width, the depth, and how many empty structs it holds.
+    fn measure(types: &[Type], ty: usize, room: usize, known: &mut [Option<[usize; 3]>]) -> Option<[usize; 3]> {
+        let Type::Struct { members, .. } = &types[ty] else { return Some([1, 0, 0]) };
         if known[ty].is_none() {
-            let mut whole = [0, 1];
+            let mut whole = [0, 1, members.is_empty().into()];
             for &(_, member) in members {
-                let [width, depth] = measure(types, member as usize, room.checked_sub(1)?, known)?;
-                whole = [whole[0] + width, whole[1].max(depth + 1)];
+                let [width, depth, empties] = measure(types, member as usize, room.checked_sub(1)?, known)?;
+                whole = [whole[0] + width, whole[1].max(depth + 1), whole[2] + empties];
             }
             known[ty] = Some(whole);
         }
-        known[ty].filter(|&[width, depth]| width <= MAX_WIDTH && depth <= MAX_DEPTH)
+        known[ty].filter(|&[width, depth, empties]| width + empties <= MAX_WIDTH && depth <= MAX_STRUCT_DEPTH)
     }
 
     let mut known = vec![None; types.len()];
-    let widths = (0..types.len()).map(|ty| measure(types, ty, MAX_DEPTH, &mut known).map(|[width, _]| width));
+    let widths = (0..types.len()).map(|ty| measure(types, ty, MAX_STRUCT_DEPTH, &mut known).map(|[width, ..]| width));
     widths.collect::<Option<_>>().ok_or_else(|| damaged("a struct holds itself, or is too large"))
 }
 

@@ -5,16 +5,20 @@
 //! 1. Every id is inside its table, every slot inside its frame, and every label inside its function, which ends in an exit.
 //! 2. Every operand has the kind that its op takes, and every place leads to slots of its type's kinds.
 //! 3. A function touches only fields that its class has, never a wait's, and is called on Self only where Self has its class.
+//!    A class implements only interfaces, which have no fields.
 //! 4. A method's functions take and give what the method does, and belong to the class that lists them, or an ancestor.
 //! 5. A `Ref` slot is written only by `Borrow` or as a parameter, so it is dead before the frame that it points into.
 //!
 //! Plain slots may hold anything. Handles, class values and delegates are checked where they are used.
 
+mod lineage;
 mod ops;
+mod size;
 mod tables;
 
 use std::fmt;
 
+use self::lineage::Lineage;
 use crate::catalog::{Catalog, Effect, NativeFn};
 use crate::code::{Code, NativeId, Table};
 
@@ -48,11 +52,19 @@ impl Verified {
 
 /// Why bytecode was refused.
 #[derive(Clone, Debug)]
-pub struct VerifyError(String);
+pub enum VerifyError {
+    /// It breaks this rule.
+    Unsound(String),
+    /// It may be sound, and a compiler may have made it.
+    TooLarge,
+}
 
 impl fmt::Display for VerifyError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "invalid bytecode: {}", self.0)
+        match self {
+            Self::Unsound(rule) => write!(f, "invalid bytecode: {rule}"),
+            Self::TooLarge => f.write_str("its structs, signatures and classes are too large once they are flattened"),
+        }
     }
 }
 
@@ -66,17 +78,22 @@ fn ensure(holds: bool, otherwise: &'static str) -> Check {
 }
 
 pub fn verify(code: Code, catalog: &Catalog) -> Result<Verified, VerifyError> {
-    tables::check(&code).map_err(|rule| VerifyError(rule.to_owned()))?;
+    let unsound = |rule: &str| VerifyError::Unsound(rule.to_owned());
+    let lineage = tables::names(&code).and_then(|()| Lineage::check(&code)).map_err(unsound)?;
+    if !size::is_bounded(&code) {
+        return Err(VerifyError::TooLarge);
+    }
+    tables::check(&code, &lineage).map_err(unsound)?;
     let natives = code.natives.items().iter().map(|native| {
-        tables::resolve(&code, catalog, native).map_err(|rule| VerifyError(format!("node `{}`: {rule}", native.node)))
+        tables::resolve(&code, catalog, native).map_err(|rule| unsound(&format!("node `{}`: {rule}", native.node)))
     });
     let natives = natives.collect::<Result<_, _>>()?;
     for function in code.functions.items() {
-        let checker = ops::Checker { code: &code, natives: &natives, function };
+        let checker = ops::Checker { code: &code, lineage: &lineage, natives: &natives, function };
         for (label, op) in function.ops.iter() {
             checker
                 .op(op)
-                .map_err(|rule| VerifyError(format!("op {} of `{}`, {op:?}: {rule}", label.0, function.name)))?;
+                .map_err(|rule| unsound(&format!("op {} of `{}`, {op:?}: {rule}", label.0, function.name)))?;
         }
     }
     Ok(Verified { code, natives })

@@ -1,10 +1,11 @@
 //! Checks one op against its function's frame.
 
-use super::{Check, Resolved, ensure};
+use super::{Check, Lineage, Resolved, ensure};
 use crate::code::*;
 
 pub struct Checker<'a> {
     pub code: &'a Code,
+    pub lineage: &'a Lineage,
     pub natives: &'a Table<NativeId, Resolved>,
     pub function: &'a Function,
 }
@@ -187,7 +188,10 @@ impl<'a> Checker<'a> {
     }
 
     fn has_self(&self, class: ClassId) -> Check {
-        ensure(self.function.class.is_some_and(|own| self.code.descends(own, class)), "Self does not have that class")
+        ensure(
+            self.function.class.is_some_and(|own| self.lineage.descends(own, class)),
+            "Self does not have that class",
+        )
     }
 
     /// The kinds of a place that is read or written.

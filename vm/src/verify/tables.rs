@@ -2,19 +2,25 @@
 
 use foldhash::HashSet;
 
-use super::{Check, Resolved, ensure};
+use super::{Check, Lineage, Resolved, ensure};
 use crate::catalog::{Body, Catalog, Pin};
 use crate::code::{
-    ClassId, Code, Function, FunctionId, Kind, MethodId, MethodKind, Native, Role, Signature, Type, TypeId,
+    ClassId, Code, Function, FunctionId, Kind, MethodId, MethodKind, Native, Role, Signature, SiteId, Table, Type,
+    TypeId,
 };
 
 /// With columns, an offset into an instance this wide still fits 32 bits.
 const MAX_INSTANCE_SLOTS: usize = 1 << 24;
 
-pub fn check(code: &Code) -> Check {
-    names(code)?;
+/// How many placings of macros, and how many inlined calls, may lead to a node. A report of it walks them all.
+const MAX_SITE_DEPTH: u16 = 512;
+
+/// The [`names`] must have been checked.
+pub fn check(code: &Code, lineage: &Lineage) -> Check {
+    let width: usize = code.fields.items().iter().map(|field| code.types.width(field.ty)).sum();
+    ensure(width < MAX_INSTANCE_SLOTS, "the fields take too many slots")?;
     code.functions.items().iter().try_for_each(|function| frame(code, function))?;
-    classes(code)?;
+    classes(code, lineage)?;
     for ty in code.types.ids() {
         let Some(default) = code.types.default_function(ty) else { continue };
         let function = function(code, default)?;
@@ -30,13 +36,13 @@ pub fn check(code: &Code) -> Check {
         ensure(params.iter().all(|param| !param.by_ref), "a wait resumes with a reference")?;
         let is_given = wait.node.map_or(params.is_empty(), |node| code.externs.get(node).is_some());
         ensure(is_given, "a wait resumes with values that no host node gives")?;
-        runs_on(code, wait.resume, field.class, &Signature { params, outputs: Vec::new() })?;
+        runs_on(code, lineage, wait.resume, field.class, &Signature { params, outputs: Vec::new() })?;
     }
     Ok(())
 }
 
 /// That every id outside the ops is inside its table.
-fn names(code: &Code) -> Check {
+pub fn names(code: &Code) -> Check {
     let has_class = |class: ClassId| code.classes.get(class).is_some();
     let has_type = |ty: TypeId| code.types.get(ty).is_some();
     let has_types =
@@ -60,8 +66,6 @@ fn names(code: &Code) -> Check {
         let is_dispatcher = code.types.delegate_of(field.ty).is_some();
         ensure(field.role != Role::Dispatcher || is_dispatcher, "a dispatcher's field has another type")?;
     }
-    let width: usize = code.fields.items().iter().map(|field| code.types.width(field.ty)).sum();
-    ensure(width < MAX_INSTANCE_SLOTS, "the fields take too many slots")?;
     for method in code.methods.items() {
         ensure(has_class(method.owner) && has_types(&method.signature), "a method has no class or type")?;
         let is_known = match method.kind {
@@ -87,9 +91,14 @@ fn names(code: &Code) -> Check {
         };
         ensure(wanted.class.is_none_or(has_target), "an extern member has no target")?;
     }
+    let mut depths = Table::<SiteId, [u16; 2]>::default();
     for (id, site) in code.sites.iter() {
         let is_earlier = [site.placed_at, site.called_from].into_iter().flatten().all(|other| other < id);
         ensure(is_earlier && code.files.get(site.file).is_some(), "a site names no file, or a later site")?;
+        let placings = site.placed_at.map_or(0, |other| depths[other][0] + 1);
+        let calls = site.called_from.map_or(0, |other| depths[other][1] + 1);
+        depths.push([placings, calls]);
+        ensure(placings.max(calls) <= MAX_SITE_DEPTH, "a site lies too deep in others")?;
     }
     Ok(())
 }
@@ -109,20 +118,26 @@ fn frame(code: &Code, function: &Function) -> Check {
     ensure(has_sites && function.sites.len() == function.ops.len(), "an op has no site")
 }
 
-fn classes(code: &Code) -> Check {
+fn classes(code: &Code, lineage: &Lineage) -> Check {
     for (id, class) in code.classes.iter() {
         for &(method, function) in &class.methods {
-            runs_on(code, function, id, &code.methods.get(method).ok_or("a class names no method")?.signature)?;
+            runs_on(
+                code,
+                lineage,
+                function,
+                id,
+                &code.methods.get(method).ok_or("a class names no method")?.signature,
+            )?;
         }
-        class.setup.iter().try_for_each(|&setup| runs_on(code, setup, id, &Signature::default()))?;
+        class.setup.iter().try_for_each(|&setup| runs_on(code, lineage, setup, id, &Signature::default()))?;
     }
     Ok(())
 }
 
 /// That a function may be called with this signature, on any instance of a class.
-fn runs_on(code: &Code, id: FunctionId, class: ClassId, signature: &Signature) -> Check {
+fn runs_on(code: &Code, lineage: &Lineage, id: FunctionId, class: ClassId, signature: &Signature) -> Check {
     let function = function(code, id)?;
-    ensure(function.class.is_none_or(|own| code.descends(class, own)), "a function is listed by another class")?;
+    ensure(function.class.is_none_or(|own| lineage.descends(class, own)), "a function is listed by another class")?;
     let (params, outputs) = (signature.param_kinds(&code.types), signature.output_kinds(&code.types));
     ensure(takes_and_gives(code, &function.signature, &params, &outputs), "a function has another signature")
 }

@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 use self::shared::share;
 use super::body::{copy, each_register, filled, labels, relabel};
 use super::budget::{Allowance, Budget};
-use crate::ir::{Block, Entry, Exit, Graph};
+use crate::ir::{self, Block, Entry, Exit, Graph};
 
 /// How many times its own size the copies of a graph may have.
 const GROWTH: usize = 3;
@@ -86,7 +86,12 @@ fn reach_all(graph: &Graph, starts: impl IntoIterator<Item = Label>, allowance: 
 }
 
 fn weight(block: &Block) -> usize {
-    block.body.len() + if let Exit::Op(Op::Switch { cases, .. }) = &block.exit { 1 + cases.len() } else { 1 }
+    let exit = match &block.exit {
+        Exit::Op(Op::Switch { cases, .. }) => cases.len(),
+        Exit::Op(op) => ir::weight(op),
+        _ => 0,
+    };
+    1 + exit + block.body.iter().map(|(op, _)| 1 + ir::weight(op)).sum::<usize>()
 }
 
 struct Copier<'a> {

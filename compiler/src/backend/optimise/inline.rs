@@ -9,6 +9,7 @@ use petgraph::graphmap::DiGraphMap;
 use super::cells::{after, cell_root, root_cell};
 use crate::backend::body::{Block, Body, copy, each_register, register, relabel};
 use crate::backend::tidy::tidy;
+use crate::ir::weight;
 
 /// The most ops that an inlined function may have.
 const SMALL: usize = 48;
@@ -21,6 +22,9 @@ const TINY: usize = 16;
 
 /// How deep inlined calls may nest. Each level copies the sites of those within it.
 const DEPTH: usize = 6;
+
+/// The [bulk] that may be copied in a whole program. Many tiny callers would otherwise each grow a hundredfold.
+const ALLOWANCE: usize = 2_000_000;
 
 /// Sorts bodies into groups that call one another directly, each after the groups that it calls.
 pub fn callees_first(bodies: Vec<Body>) -> Vec<Vec<Body>> {
@@ -56,12 +60,15 @@ pub struct Inliner<'a> {
     types: &'a Types,
     sites: &'a mut Table<SiteId, Site>,
     under_ticks: HashSet<FunctionId>,
-    offered: HashMap<FunctionId, Body>,
+    /// Each with its [bulk].
+    offered: HashMap<FunctionId, (Body, usize)>,
+    /// Of the [`ALLOWANCE`].
+    left: usize,
 }
 
 impl<'a> Inliner<'a> {
     pub fn new(types: &'a Types, sites: &'a mut Table<SiteId, Site>, under_ticks: HashSet<FunctionId>) -> Self {
-        Self { types, sites, under_ticks, offered: HashMap::default() }
+        Self { types, sites, under_ticks, offered: HashMap::default(), left: ALLOWANCE }
     }
 
     /// The most ops of a function that is inlined into this one, and of this one if it is inlined.
@@ -76,18 +83,17 @@ impl<'a> Inliner<'a> {
         if body.size() <= self.limit(body.function)
             && ops.all(|(op, site)| depth(*site) < DEPTH && own_callee(op) != Some(body.function))
         {
-            self.offered.insert(body.function, body.clone());
+            self.offered.insert(body.function, (body.clone(), bulk(body)));
         }
     }
 
     pub fn inline_callees(&mut self, body: &mut Body) {
         let limit = self.limit(body.function);
-        inline(
-            body,
-            |function| self.offered.get(&function).filter(|callee| callee.size() <= limit),
-            self.sites,
-            self.types,
-        );
+        let find = |function| {
+            let (callee, bulk) = self.offered.get(&function)?;
+            (callee.size() <= limit).then_some((callee, *bulk))
+        };
+        inline(body, find, &mut self.left, self.sites, self.types);
     }
 
     /// Copies a tiny function that calls itself twice into itself, two levels deep, which saves two calls in three. One
@@ -96,17 +102,24 @@ impl<'a> Inliner<'a> {
         if body.size() > TINY || body.ops().filter(|op| own_callee(op) == Some(body.function)).count() != 2 {
             return false;
         }
-        let original = body.clone();
+        let original = (&body.clone(), bulk(body));
         for _ in 0..2 {
-            inline(body, |function| (function == original.function).then_some(&original), self.sites, self.types);
+            let find = |function| (function == original.0.function).then_some(original);
+            inline(body, find, &mut self.left, self.sites, self.types);
         }
         true
     }
 }
 
+/// What a copy of it takes, in ops. A function of few ops may still have wide ones, or many registers.
+fn bulk(body: &Body) -> usize {
+    body.ops().map(|op| 1 + weight(op)).sum::<usize>() + body.registers.len() / 16
+}
+
 fn inline<'c>(
     body: &mut Body,
-    find: impl Fn(FunctionId) -> Option<&'c Body>,
+    find: impl Fn(FunctionId) -> Option<(&'c Body, usize)>,
+    left: &mut usize,
     sites: &mut Table<SiteId, Site>,
     types: &Types,
 ) {
@@ -123,11 +136,14 @@ fn inline<'c>(
     let mut room = 1_000 + body.size();
     for mut label in body.blocks.ids() {
         for (op, site) in std::mem::take(&mut body.blocks[label].ops) {
-            if let Some(callee) = own_callee(&op).and_then(&find).filter(|callee| callee.size() <= room)
+            if let Some((callee, bulk)) = own_callee(&op).and_then(&find)
+                && callee.size() <= room
+                && bulk <= *left
                 && let Op::Call { results, args, .. } = &op
                 && let Some(aliases) = aliases(callee, args, &borrows)
             {
                 room -= callee.size();
+                *left -= bulk;
                 let sites = InlinedSites { call: site, table: sites, copies: HashMap::default() };
                 label = Splice { callee, args, results, aliases, sites }.append_to(body, label);
             } else {

@@ -29,6 +29,9 @@ use super::report::Notes;
 use super::standard::Standard;
 use super::unreal::{Asset, End, Graph, GraphKind, Node, Pin};
 
+/// About how many bytes of the result an item takes, and each of its pins.
+const LINE: usize = 32;
+
 /// `None` if a node lacks what its class should have. It then becomes an extern.
 type Done = Option<()>;
 
@@ -66,7 +69,12 @@ pub fn translate<'t>(
     };
     translator.declare_locals();
     let order = sources_first(graph);
-    order.iter().for_each(|&node| translator.translate_node(node));
+    for &node in &order {
+        translator.translate_node(node);
+        if translator.notes.is_full() {
+            return None;
+        }
+    }
     translator.close_cycles(&order);
     translator.link();
     translator.add_missing_ends();
@@ -177,6 +185,8 @@ impl<'t> Translator<'_, 't> {
             self.comment();
         }
         let items = &mut self.items[start..];
+        // A node may become an item, or an input, for each variant of its enum.
+        self.notes.affords(items.iter().map(|item| LINE * (1 + item.inputs.len() + item.links.len())).sum());
         items.iter_mut().for_each(|item| item.origin.clone_from(&node.object.origin));
         let main = items.iter().position(|item| !item.is_pure()).or(items.len().checked_sub(1));
         if let Some(main) = main.map(|main| &mut items[main]) {
@@ -221,10 +231,10 @@ impl<'t> Translator<'_, 't> {
         let wanted: HashSet<End> =
             leaves.filter_map(|leaf| if let Expr::Later(end) = leaf { Some(*end) } else { None }).collect();
         let mut found = HashMap::default();
-        let fill = |expr: &mut Expr, found: &HashMap<End, Expr>| {
+        let fill = |expr: &mut Expr, found: &HashMap<End, Expr>, notes: &mut Notes| {
             for leaf in expr.leaves() {
                 if let Expr::Later(end) = leaf {
-                    *leaf = found.get(end).cloned().unwrap_or(Expr::Unset);
+                    *leaf = found.get(end).filter(|value| notes.affords(value.bytes())).cloned().unwrap_or(Expr::Unset);
                 }
             }
         };
@@ -233,12 +243,12 @@ impl<'t> Translator<'_, 't> {
             for end in (0..self.node().pins.len()).map(|pin| End { node, pin }).filter(|end| wanted.contains(end)) {
                 let ty = &self.graph.pin(end).ty;
                 let mut value = self.values.get(&end).cloned().unwrap_or_else(|| self.program.schema.zero(ty));
-                fill(&mut value.expr, &found);
+                fill(&mut value.expr, &found, self.notes);
                 let expr = self.exact(value, ty);
                 found.insert(end, expr);
             }
         }
-        self.items.iter_mut().flat_map(|item| &mut item.inputs).for_each(|(_, expr)| fill(expr, &found));
+        self.items.iter_mut().flat_map(|item| &mut item.inputs).for_each(|(_, expr)| fill(expr, &found, self.notes));
     }
 
     fn link(&mut self) {

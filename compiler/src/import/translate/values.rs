@@ -68,8 +68,12 @@ impl<'t> Translator<'_, 't> {
         }
     }
 
-    fn source(&self, end: End) -> Typed {
-        self.values.get(&end).cloned().unwrap_or_else(|| Expr::Later(end).typed(self.graph.pin(end).ty.clone()))
+    fn source(&mut self, end: End) -> Typed {
+        match self.values.get(&end) {
+            Some(value) if self.notes.affords(value.expr.bytes()) => value.clone(),
+            Some(value) => self.program.schema.zero(&value.ty),
+            None => Expr::Later(end).typed(self.graph.pin(end).ty.clone()),
+        }
     }
 
     /// Only a host knows assets and the text of its own structs, so it is asked for them.
@@ -183,6 +187,8 @@ impl<'t> Translator<'_, 't> {
 
     /// The values of those pins, by our names for the fields.
     pub(super) fn field_values(&mut self, ty: &Ty, pins: Vec<(&str, usize)>) -> HashMap<String, Expr> {
+        // Whoever asks goes through all of the struct's fields, however few are given.
+        self.notes.affords(self.program.schema.fields(ty).count());
         let mut given = HashMap::default();
         for (name, pin) in pins {
             let Some(Field { name, ty }) = self.program.schema.field(ty, name).cloned() else {

@@ -83,7 +83,7 @@ fn note_strays(object: &Object, file: usize, notes: &mut Notes) {
         let origin = Origin { file, line: *line, name: object.name().to_owned() };
         notes.differs(&origin, format!("this line is not T3D, and is skipped{more}"));
     }
-    let has_logic = |child: &&Object| wiring::is_node(child) || is_export(child) || child.class.ends_with("Graph");
+    let has_logic = |child: &&Object| child.is_node() || is_export(child) || child.class.ends_with("Graph");
     object.children.iter().filter(has_logic).for_each(|child| note_strays(child, file, notes));
 }
 
@@ -101,7 +101,7 @@ fn pasted<'t>(file: &'t Object, path: &str, origin: &Origin, notes: &mut Notes) 
         graphs.append(&mut own);
     }
     add_pages(&mut graphs[0].nodes, pages);
-    if !file.children.iter().any(wiring::is_node) && copied().next().is_none() {
+    if !file.children.iter().any(Object::is_node) && copied().next().is_none() {
         return None;
     }
     graphs.append(&mut macros);

@@ -8,6 +8,18 @@ use crate::import::report::{Origin, Refusal};
 /// How deep objects may nest. Each collapsed graph takes two levels.
 const MAX_DEPTH: usize = 64;
 
+/// How many lines and inner objects a node may have. Finding a property or a pin takes a step for each.
+const MAX_NODE: usize = 4096;
+
+/// How many values the files of one import may hold, counting those in brackets.
+const MAX_VALUES: usize = 8_000_000;
+
+/// The most bytes of a name or a path, which are copied wherever they are used. Unreal's own names stop at 1,023 characters.
+const MAX_NAME: usize = 4096;
+
+/// A key that holds one of these words has a name or a path as its value.
+const NAMING: [&str; 7] = ["Name", "Class", "Parent", "Object", "Interface", "Category", "Graph"];
+
 /// All that stands between a `Begin Object` and its `End Object`.
 #[derive(Debug, Default)]
 pub struct Object {
@@ -21,12 +33,13 @@ pub struct Object {
     /// Lines that are no property.
     pub strays: Vec<usize>,
     by_name: HashMap<String, usize>,
+    has_pin: bool,
 }
 
 impl Object {
-    /// The objects of a file, as the children of one that stands for the file.
-    pub fn parse(file: usize, text: &str) -> Result<Object, Refusal> {
-        read(file, &mut text.lines().zip(1..), true)
+    /// The objects of a file, as the children of one that stands for the file. Adds to the count of `values`.
+    pub fn parse(file: usize, text: &str, values: &mut usize) -> Result<Object, Refusal> {
+        read(file, &mut text.lines().zip(1..), true, values)
     }
 
     pub fn name(&self) -> &str {
@@ -51,6 +64,16 @@ impl Object {
         self.by_name.get(last_name(path)).map(|&index| &self.children[index])
     }
 
+    /// Plug-ins name their nodes as they like.
+    pub fn is_node(&self) -> bool {
+        self.class.contains("K2Node") || self.class == super::Node::COMMENT || self.has_pin
+    }
+
+    fn push(&mut self, key: String, value: Value) {
+        self.has_pin |= key == "Pin";
+        self.properties.push((key, value));
+    }
+
     /// Takes out the child that a `Begin` line opens, and gives its position. An export opens each object twice, while
     /// pastes that were joined repeat names for different nodes.
     fn open(&mut self, header: &Value, origin: Origin, is_file: bool) -> (Object, usize) {
@@ -67,12 +90,17 @@ impl Object {
     }
 }
 
-fn read(file: usize, lines: &mut dyn Iterator<Item = (&str, usize)>, is_outer: bool) -> Result<Object, Refusal> {
+fn read(
+    file: usize,
+    lines: &mut dyn Iterator<Item = (&str, usize)>,
+    is_outer: bool,
+    values: &mut usize,
+) -> Result<Object, Refusal> {
     let (mut current, mut outer) = (Object::default(), Vec::<(Object, usize)>::new());
     for (line, number) in lines {
         let line = line.trim_matches(|each: char| each.is_whitespace() || each == '\u{FEFF}');
         let origin = |name: &str| Origin { file, line: number, name: name.to_owned() };
-        let (word, rest) = line.split_once([' ', '\t']).unwrap_or((line, ""));
+        let (word, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
         match word {
             "" => {}
             "Begin" if is_block(rest) => {
@@ -80,6 +108,7 @@ fn read(file: usize, lines: &mut dyn Iterator<Item = (&str, usize)>, is_outer: b
                     return Err(Refusal::new(&origin(""), format!("objects nest more than {MAX_DEPTH} deep")));
                 }
                 let header = fields(rest);
+                admit("", &header, values, origin)?;
                 let (mut child, index) = current.open(&header, origin(header.get("Name").text()), outer.is_empty());
                 if !rest.starts_with("Object") {
                     child.class = "Level".to_owned();
@@ -92,27 +121,42 @@ fn read(file: usize, lines: &mut dyn Iterator<Item = (&str, usize)>, is_outer: b
                     return Err(refusal.help("the start of the text is missing; copy it again"));
                 };
                 let child = std::mem::replace(&mut current, parent);
+                if child.properties.len() + child.children.len() > MAX_NODE && child.is_node() {
+                    let message = format!("`{}` has more than {MAX_NODE} pins and properties", child.name());
+                    return Err(Refusal::new(&child.origin, message));
+                }
                 current.children[index] = child;
             }
             "CustomProperties" => {
-                if let Some(pin) = rest.trim_start().strip_prefix("Pin ") {
+                if let Some(pin) =
+                    rest.trim_start().strip_prefix("Pin").and_then(|pin| pin.strip_prefix(char::is_whitespace))
+                {
                     let damaged =
                         || Refusal::new(&origin(""), "this pin is cut or damaged").help("copy the text again");
                     let pin = Value::parse(pin).filter(|pin| !pin.entries().is_empty()).ok_or_else(damaged)?;
-                    current.properties.push(("Pin".to_owned(), pin));
+                    admit("Pin", &pin, values, origin)?;
+                    current.push("Pin".to_owned(), pin);
                 }
             }
             _ if is_outer && outer.is_empty() && line.starts_with("BPGraph(") => {
                 let copied =
                     Value::parse(line).ok_or_else(|| Refusal::new(&origin(""), "this graph is cut or damaged"))?;
-                let mut graph =
-                    read(file, &mut copied.get("NodesString").text().lines().map(|line| (line, number)), false)?;
+                admit("", &copied, values, origin)?;
+                let mut graph = read(
+                    file,
+                    &mut copied.get("NodesString").text().lines().map(|line| (line, number)),
+                    false,
+                    values,
+                )?;
                 graph.class = "BPGraph".to_owned();
                 graph.origin = origin(copied.get("GraphName").text());
                 current.children.push(graph);
             }
             _ => match property(line) {
-                Some(property) if !outer.is_empty() => current.properties.push(property),
+                Some((key, value)) if !outer.is_empty() => {
+                    admit(&key, &value, values, origin)?;
+                    current.push(key, value);
+                }
                 _ => current.strays.push(number),
             },
         }
@@ -122,6 +166,23 @@ fn read(file: usize, lines: &mut dyn Iterator<Item = (&str, usize)>, is_outer: b
     }
     let refusal = Refusal::new(&current.origin, format!("`{}` has no `End Object`", current.name()));
     Err(refusal.help("the end of the text is missing; copy it again"))
+}
+
+/// Counts a line's values, and refuses a name among them that is too long.
+fn admit(key: &str, value: &Value, values: &mut usize, origin: impl Fn(&str) -> Origin) -> Result<(), Refusal> {
+    let mut has_long_name = false;
+    let mut visit = |key: &str, value: &Value| {
+        *values += 1;
+        has_long_name |= value.text().len() > MAX_NAME && NAMING.iter().any(|word| key.contains(word));
+    };
+    visit(key, value);
+    value.walk(&mut visit);
+    let message = match *values > MAX_VALUES {
+        true => format!("the text holds more than {MAX_VALUES} values"),
+        false if has_long_name => format!("a name here is longer than {MAX_NAME} bytes"),
+        false => return Ok(()),
+    };
+    Err(Refusal::new(&origin(""), message))
 }
 
 fn is_block(rest: &str) -> bool {

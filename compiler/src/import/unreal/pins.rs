@@ -1,6 +1,6 @@
 //! Reads a node's pins and their types, from either of the two ways in which Unreal writes them.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::objects::{Object, bare_path, class_name, last_name};
 use super::value::Value;
@@ -85,6 +85,8 @@ pub fn read(node: &Object) -> Vec<Pin> {
     let mut records: Vec<Value> = node.all("Pin").cloned().collect();
     if records.is_empty() {
         let mut objects: Vec<&Object> = node.all("Pins").filter_map(|path| node.child(path.text())).collect();
+        let mut seen = HashSet::default();
+        objects.retain(|object| seen.insert(object.name()));
         if objects.is_empty() {
             objects.extend(node.children.iter().filter(|child| child.class.starts_with("EdGraphPin")));
         }

@@ -7,6 +7,9 @@ use logos::{Lexer, Logos};
 /// How deep the brackets of a value may nest.
 const MAX_NESTING: usize = 64;
 
+/// How many entries the brackets of one value may hold together. Each takes two bytes of text, and a hundred of memory.
+const MAX_ENTRIES: usize = 100_000;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
     /// A quoted string without its escapes, or bare text as it stands.
@@ -49,6 +52,14 @@ impl Value {
         }
     }
 
+    /// Visits each entry at any depth.
+    pub fn walk<'v>(&'v self, visit: &mut impl FnMut(&'v str, &'v Value)) {
+        for (key, value) in self.entries() {
+            visit(key, value);
+            value.walk(visit);
+        }
+    }
+
     pub fn get(&self, key: &str) -> &Value {
         self.entries().iter().find(|(own, _)| own == key).map_or(&ABSENT, |(_, value)| value)
     }
@@ -62,7 +73,7 @@ pub fn property(line: &str) -> Option<(String, Value)> {
 /// Fields that white space separates, as in `Class=K2Node_Knot Name="K2Node_Knot_0"`.
 pub fn fields(line: &str) -> Value {
     let (mut parser, mut fields) = (Parser::new(line), Vec::new());
-    while parser.next.is_some() {
+    while parser.next.is_some() && fields.len() < MAX_ENTRIES {
         let key = parser.advance();
         if parser.eat(Token::Equals) {
             let start = parser.end;
@@ -75,7 +86,9 @@ pub fn fields(line: &str) -> Value {
     Value::List(fields)
 }
 
+/// The lexer's extra says that the rest of the line closes no quoted path, so that it is searched only once.
 #[derive(Logos, Clone, Copy, PartialEq)]
+#[logos(extras = bool)]
 #[logos(skip r"[ \t]+")]
 enum Token {
     #[token("(")]
@@ -106,7 +119,10 @@ fn string(lexer: &mut Lexer<Token>) {
 fn path(lexer: &mut Lexer<Token>) {
     // Between inner quotes, a name may hold an apostrophe.
     let close = if lexer.remainder().starts_with('"') { "\"'" } else { "'" };
-    lexer.bump(lexer.remainder().find(close).map_or(0, |end| end + close.len()));
+    let is_quoted = close.len() > 1;
+    let end = if is_quoted && lexer.extras { None } else { lexer.remainder().find(close) };
+    lexer.extras |= is_quoted && end.is_none();
+    lexer.bump(end.map_or(0, |end| end + close.len()));
 }
 
 struct Parser<'a> {
@@ -114,11 +130,12 @@ struct Parser<'a> {
     next: Option<Token>,
     /// Where the last token ended.
     end: usize,
+    entries: usize,
 }
 
 impl<'a> Parser<'a> {
     fn new(text: &'a str) -> Self {
-        let mut parser = Parser { lexer: Token::lexer(text), next: None, end: 0 };
+        let mut parser = Parser { lexer: Token::lexer(text), next: None, end: 0, entries: 0 };
         parser.advance();
         parser
     }
@@ -142,7 +159,12 @@ impl<'a> Parser<'a> {
         }
         let mut entries = Vec::new();
         while !self.eat(Token::Close) {
-            if depth == MAX_NESTING || self.next.is_none() || self.next == Some(Token::Equals) {
+            self.entries += 1;
+            if depth == MAX_NESTING
+                || self.entries > MAX_ENTRIES
+                || self.next.is_none()
+                || self.next == Some(Token::Equals)
+            {
                 return None;
             }
             entries.push(self.entry(depth + 1)?);

@@ -29,7 +29,7 @@ pub fn nodes<'t>(graph: &'t Object, macros: &mut Vec<Graph<'t>>, notes: &mut Not
             }
         }
     }
-    passes.dissolve(nodes)
+    passes.dissolve(nodes, notes)
 }
 
 /// The editor keeps a deleted node for undoing, so an export may hold one, which has no links and is not listed.
@@ -41,16 +41,11 @@ fn drawn<'t>(graph: &'t Object, notes: &mut Notes) -> Vec<Node<'t>> {
             || node.pins.iter().any(|pin| !pin.written_links.is_empty())
     };
     let (drawn, deleted): (Vec<_>, _) =
-        graph.children.iter().filter(|object| is_node(object)).map(node).partition(is_drawn);
+        graph.children.iter().filter(|object| object.is_node()).map(node).partition(is_drawn);
     deleted
         .iter()
         .for_each(|node| notes.differs(&node.object.origin, "it was deleted from its graph, and is left out"));
     drawn
-}
-
-/// Plug-ins name their nodes as they like.
-pub fn is_node(object: &Object) -> bool {
-    object.class.contains("K2Node") || object.class == Node::COMMENT || object.all("Pin").next().is_some()
 }
 
 /// Whether a macro could not hold it.
@@ -237,7 +232,7 @@ impl Passes {
         found
     }
 
-    fn dissolve<'t>(mut self, mut nodes: Vec<Node<'t>>) -> Vec<Node<'t>> {
+    fn dissolve<'t>(mut self, mut nodes: Vec<Node<'t>>, notes: &mut Notes) -> Vec<Node<'t>> {
         let (mut links, mut values) = (Vec::new(), Vec::new());
         for (index, node) in nodes.iter().enumerate() {
             // A data input has one source, unless it is a `Target`, and an exec output has one goal.
@@ -254,7 +249,7 @@ impl Passes {
                     let (this, other) = (End { node: index, pin }, &nodes[end.node].pins[end.pin]);
                     if !self.nodes.contains(&end.node) && other.is_exec() == own.is_exec() {
                         links.push((this, end));
-                    } else if !other.is_output && !other.value.is_empty() {
+                    } else if !other.is_output && !other.value.is_empty() && notes.affords(other.value.len()) {
                         values.push((this, other.value.clone()));
                     }
                 }

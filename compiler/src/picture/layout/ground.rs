@@ -8,6 +8,9 @@ use crate::picture::model::Point;
 /// The side of the squares by which areas are looked up.
 const CELL: i64 = 512;
 
+/// A square with more areas than this, which must be heaped on one another, is not searched for a gap.
+const CROWD: usize = 256;
+
 /// How many places are tried for a block, each a step lower.
 const TRIES: i64 = 16;
 const STEP: i64 = 32;
@@ -87,6 +90,7 @@ impl Ground {
     }
 
     fn is_free(&self, area: Area) -> bool {
-        !area.cells().filter_map(|cell| self.cells.get(&cell)).flatten().any(|taken| taken.meets(area))
+        let is_free = |taken: &Vec<Area>| taken.len() <= CROWD && !taken.iter().any(|taken| taken.meets(area));
+        area.cells().filter_map(|cell| self.cells.get(&cell)).all(is_free)
     }
 }

@@ -1,5 +1,9 @@
 //! Each limit of the compiler, from both sides. The graphs are generated, since they are too large to read.
 
+mod growth;
+mod reading;
+mod unreal;
+
 use std::io;
 
 use bpvm_compiler::{Loader, Options, compile};
@@ -56,6 +60,10 @@ fn pure_macros(count: usize, body: impl Fn(&str) -> String) -> String {
 
 #[test]
 fn expressions_nest_a_hundred_deep() {
+    let ty = |depth: usize| {
+        format!(r#"structs: {{"S": ["F: {}Int{}"]}}"#, "Array<".repeat(depth - 1), ">".repeat(depth - 1))
+    };
+    assert_limit(100, ty, "this nests more than 100 levels deep");
     for (open, close) in [("(", ")"), ("Abs(", ")"), ("[", "]"), ("- ", ""), ("true ? 1 : ", ""), ("Next.", "")] {
         let file = |depth: usize| printing(&format!("{}Count{}", open.repeat(depth - 1), close.repeat(depth - 1)), "");
         assert_limit(100, file, "this nests more than 100 levels deep");
@@ -90,6 +98,39 @@ fn an_inferred_type_has_at_most_128_parts() {
 fn a_struct_holds_at_most_4096_values() {
     let file = |width| format!(r#"structs: {{"Wide": [{}]}}"#, each(width, |index| format!(r#""F{index}: Int""#)));
     assert_limit(4096, file, "the struct `Wide` holds more than 4096 values in all");
+}
+
+#[test]
+fn an_empty_struct_counts_as_a_value() {
+    let file = |width| {
+        format!(r#"structs: {{"Empty": [], "Wide": [{}]}}"#, each(width, |index| format!(r#""F{index}: Empty""#)))
+    };
+    assert_limit(4096, file, "the struct `Wide` holds more than 4096 values in all");
+}
+
+#[test]
+fn a_class_lists_at_most_1024_interfaces() {
+    let file = |count: usize| {
+        let (declared, listed) = (
+            each(count, |index| format!(r#""I{index}": {{}}"#)),
+            each(count - 1, |index| format!(r#""I{}""#, index + 1)),
+        );
+        format!(
+            r#"interfaces: {{{declared}}}, blueprints: {{"A": (implements: [{listed}]), "B": (parent: "A", implements: ["I0"])}}"#
+        )
+    };
+    assert_limit(1024, file, "`B` and its ancestors list more than 1024 interfaces");
+}
+
+#[test]
+fn a_name_has_at_most_1000_bytes() {
+    for fields in [
+        r#"enums: {"NAME": ["A"]}"#,
+        r#"structs: {"S": ["NAME: Int"]}"#,
+        &printing("1", r#""NAME": (node: "QuitGame")"#),
+    ] {
+        assert_limit(1000, |length| fields.replace("NAME", &"n".repeat(length)), "this name is longer than 1000 bytes");
+    }
 }
 
 #[test]
