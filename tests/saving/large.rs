@@ -61,27 +61,23 @@ fn a_value_may_double_two_hundred_times() -> Outcome {
 }
 
 #[test]
-fn keys_that_become_equal_are_compared_within_the_limit_on_steps() -> Outcome {
+fn huge_keys_that_become_equal_are_merged_in_few_steps() -> Outcome {
     let both = r#""key": (node: "CustomEvent File", then: "keys"),
-        "keys": (node: "Set Keys", wires: {"Value": "MakeSet(Key('a', Root), Key('A', Twin))"}),
-        "part": (node: "CustomEvent Part", then: "twin"), "twin": (node: "Set Twin", wires: {"Value": "Root"}, then: "anew"),
-        "anew": (node: "Set Root", wires: {"Value": "Tree()"}), "grow":"#;
+        "keys": (node: "Set Keys", wires: {"Value": "MakeSet(Key('a', Root), Key('A', Root))"}), "grow":"#;
     let edits = [
-        (r#""Root: Tree""#, r#""Root: Tree", "Twin: Tree", "Keys: Set<Key>""#),
+        (r#""Root: Tree""#, r#""Root: Tree", "Keys: Set<Key>""#),
         ("structs: {", r#"structs: {"Key": ["Tag: String", "Root: Tree"], "#),
         (r#""grow":"#, both),
     ];
     let graph = edited(GRAPH, &edits);
     let (mut stage, main) = Stage::with_main(&graph, FAST);
     stage.world.call_by_name(&mut stage.game, main, "Double", &[200.into()])?;
-    // The two trees are equal, and share nothing.
-    stage.call(main, "Part");
-    stage.world.call_by_name(&mut stage.game, main, "Double", &[200.into()])?;
     assert_eq!(stage.call(main, "File"), [""; 0]);
     let (program, mut options) = (compile(&edited(&graph, &[("Tag: String", "Tag: Name")]), FAST), options(true));
     options.settings.max_steps = 100;
-    let refusal = World::restore_with(&program, &stage.world.save(), options).unwrap_err();
-    assert_eq!(refusal.to_string(), "a set or map has keys that are too large or too deep to compare");
+    let (_, changes) = World::restore_with(&program, &stage.world.save(), options)?;
+    let changes: Vec<String> = changes.iter().map(ToString::to_string).collect();
+    assert_eq!(changes, ["`Main.Keys`: an entry is dropped, because its key is now equal to another"]);
     Ok(())
 }
 
