@@ -1,0 +1,9 @@
+//! What the fuzz targets check, and how their inputs are mutated. `docs/testing.md` says how to run them.
+
+pub mod bytecode;
+pub mod graphs;
+pub mod mutate;
+mod play;
+pub mod repository;
+pub mod saves;
+pub mod wire;
