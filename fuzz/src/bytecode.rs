@@ -20,6 +20,9 @@ pub fn check(input: &[u8]) {
     if choice & 7 == 0 {
         code.functions.items().iter().for_each(|function| drop(code.listing(function)));
     }
+    if choice & 0x300 == 0 {
+        play::go_native(&program, choice & 0xc00 == 0);
+    }
     let mut play = Play::start(&program);
     play.tick(&[0.25, 1.0]);
     play.poke();

@@ -45,16 +45,23 @@ fn run_briefly(program: &Program) {
     play.finish();
 }
 
-/// Plain bytecode against optimised, and now and then against observed.
+/// Plain bytecode against optimised, or now and then observed, and then against native code.
 pub fn tiers(input: &[u8]) -> Corpus {
-    let text = wire::expand(input);
+    let (text, choice) = (wire::expand(input), xxh3_64(input));
     let Ok(plain) = repository::compile(&text, |options| options.optimise = false) else { return Corpus::Reject };
-    let other = repository::compile(&text, |options| options.observable = xxh3_64(input) & 7 == 0);
+    let other = repository::compile(&text, |options| options.observable = choice & 7 == 0);
     let other = other.unwrap_or_else(|mistakes| panic!("only the plain tier compiles it:\n{mistakes}"));
-    if let [Some(expected), Some(found)] = [&plain.program, &other.program].map(transcript) {
+    let Some(expected) = transcript(&plain.program) else { return Corpus::Keep };
+    let compare = |tier: &str, program: &Program| {
+        let Some(found) = transcript(program) else { return };
         for line in 0..expected.len().max(found.len()) {
-            assert_eq!(expected.get(line), found.get(line), "the tiers differ at line {line}");
+            assert_eq!(expected.get(line), found.get(line), "the {tier} tier differs at line {line}");
         }
+    };
+    compare("fast", &other.program);
+    let native = if choice & 0x18 == 0 { &plain.program } else { &other.program };
+    if play::go_native(native, choice >> 5 & 3 == 0) {
+        compare("native", native);
     }
     Corpus::Keep
 }

@@ -9,16 +9,24 @@ const MOST: usize = 12;
 /// So many new objects make a collection due.
 const GARBAGE: usize = 1024;
 
-pub fn settings() -> Settings {
+fn settings(program: &Program) -> Settings {
     let mut settings = Settings::default();
     (settings.max_steps, settings.max_depth, settings.max_memory) = (3000, 60, 2 << 20);
-    settings.allocator = Allocator::Checking;
+    // The sanitizer watches the system's blocks, but cannot see what native code does to them.
+    settings.allocator = if program.compiled_natively().is_some() { Allocator::Checking } else { Allocator::System };
     settings
+}
+
+/// Compiles every function now, or else each after a few calls or turns of a loop. It is false without the feature `jit`.
+pub fn go_native(program: &Program, is_gradual: bool) -> bool {
+    let outcome = program.enable_native_after(Some(is_gradual.into()));
+    assert_eq!(outcome.is_ok(), cfg!(feature = "jit"), "{outcome:?}");
+    outcome.is_ok()
 }
 
 pub fn restore(program: &Program, save: &[u8]) -> Result<World, Error> {
     let mut options = Restore::default();
-    (options.settings, options.allow_loss) = (settings(), true);
+    (options.settings, options.allow_loss) = (settings(program), true);
     World::restore_with(program, save, options).map(|(world, changes)| {
         changes.iter().for_each(|change| drop(change.to_string()));
         world
@@ -38,7 +46,7 @@ impl Play {
     /// Makes an instance of each class, and enough of the last for lanes.
     pub fn start(program: &Program) -> Self {
         let code = program.code();
-        let mut play = Self::resume(World::with_settings(program, settings()));
+        let mut play = Self::resume(World::with_settings(program, settings(program)));
         if code.is_observable {
             play.world.observe(|seen| {
                 let variables = seen.this().into_iter().flat_map(|this| seen.variables(this)).take(2);
