@@ -3,6 +3,7 @@
 use bpvm::Program;
 use bpvm_vm::code::Code;
 
+use crate::depth;
 use crate::play::{self, Play};
 use crate::repository::CATALOG;
 
@@ -14,8 +15,11 @@ pub fn decode(input: &[u8]) -> Option<Code> {
 }
 
 pub fn check(input: &[u8]) {
+    depth::begin();
     let Some(code) = decode(input) else { return };
+    depth::reach("decoded");
     let Ok(program) = CATALOG.with(|catalog| Program::link(code, catalog)) else { return };
+    depth::reach("verified and run");
     let (code, choice) = (program.code(), xxhash_rust::xxh3::xxh3_64(input));
     if choice & 7 == 0 {
         code.functions.items().iter().for_each(|function| drop(code.listing(function)));

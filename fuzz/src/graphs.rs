@@ -6,10 +6,11 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::play::{self, Play};
 use crate::repository::{self, Beside, CATALOG, MAIN};
-use crate::wire;
+use crate::{depth, wire};
 
 /// The input's hash chooses the options, so that a finding can be repeated.
 pub fn compile(input: &[u8]) {
+    depth::begin();
     let (text, choice) = (wire::expand(input), xxh3_64(input));
     let compiled = repository::compile(&text, |options| {
         options.lints = choice & 1 == 0;
@@ -25,10 +26,11 @@ pub fn compile(input: &[u8]) {
 }
 
 pub fn import(input: &[u8]) {
+    depth::begin();
     // A NUL parts two files, unless they are UTF-16.
     let parts = input.splitn(if input.is_ascii() { 2 } else { 1 }, |&byte| byte == 0);
     let files: Vec<_> = ["BP_Test.t3d", "BP_Other.t3d"].into_iter().zip(parts).collect();
-    match bpvm::import(&files) {
+    match bpvm::import(&files).inspect(|_| depth::reach("imported")) {
         Ok(imported) if !imported.report.contains("The result has mistakes") => {
             if let Ok(compiled) = repository::compile(imported.graph.as_bytes(), |_| ()) {
                 run_briefly(&compiled.program);
@@ -40,6 +42,7 @@ pub fn import(input: &[u8]) {
 }
 
 fn run_briefly(program: &Program) {
+    depth::reach("compiled and run");
     let mut play = Play::start(program);
     play.tick(&[0.5, 2.0]);
     play.finish();
@@ -47,13 +50,15 @@ fn run_briefly(program: &Program) {
 
 /// Plain bytecode against optimised, or now and then observed, and then against native code.
 pub fn tiers(input: &[u8]) -> Corpus {
+    depth::begin();
     let (text, choice) = (wire::expand(input), xxh3_64(input));
     let Ok(plain) = repository::compile(&text, |options| options.optimise = false) else { return Corpus::Reject };
     let other = repository::compile(&text, |options| options.observable = choice & 7 == 0);
     let other = other.unwrap_or_else(|mistakes| panic!("only the plain tier compiles it:\n{mistakes}"));
     let Some(expected) = transcript(&plain.program) else { return Corpus::Keep };
-    let compare = |tier: &str, program: &Program| {
+    let compare = |tier: &'static str, program: &Program| {
         let Some(found) = transcript(program) else { return };
+        depth::reach(tier);
         for line in 0..expected.len().max(found.len()) {
             assert_eq!(expected.get(line), found.get(line), "the {tier} tier differs at line {line}");
         }

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use bpvm::{Error, Program, World};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::depth;
 use crate::play::{self, Play};
 use crate::repository::{self, GRAPHS};
 
@@ -64,6 +65,7 @@ fn seal(body: &[u8]) -> Vec<u8> {
 }
 
 pub fn check(input: &[u8]) {
+    depth::begin();
     let Some((&key, body)) = input.split_first_chunk() else { return };
     let Some(graph) = KEYS.iter().position(|&own| own == u32::from_le_bytes(key)) else { return };
     let (save, choice) = (seal(body), xxh3_64(input) as usize);
@@ -71,8 +73,9 @@ pub fn check(input: &[u8]) {
     // A graph's neighbour often has classes of the same names.
     let other = program(graph, Some(choice % EDITS.len())).filter(|_| choice & 16 == 0);
     let other = other.or_else(|| program((graph + 1) % GRAPHS.len(), None));
-    for program in program(graph, None).into_iter().chain(other) {
-        match play::restore(&program, &save) {
+    for (stage, program) in [("restored", program(graph, None)), ("restored in another graph", other)] {
+        let Some(program) = program else { continue };
+        match play::restore(&program, &save).inspect(|_| depth::reach(stage)) {
             Ok(world) => go_on(Play::resume(world), choice),
             Err(Error::BadSave(_) | Error::OutOfMemory) => {}
             Err(other) => panic!("a save was refused with {other:?}"),

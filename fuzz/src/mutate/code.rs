@@ -1,6 +1,6 @@
 //! Changes one op, or one entry of a table, and leaves the rest readable.
 
-use bpvm_vm::code::{Code, Function, Label, Operand, Part, PartMut, Slot};
+use bpvm_vm::code::{Cell, Code, Function, Label, Op, Operand, Part, PartMut, Slot, Var};
 use fastrand::Rng;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -12,7 +12,7 @@ const EDGES: [i64; 12] =
 
 pub fn mutate(input: &[u8], dice: &mut Rng) -> Option<Vec<u8>> {
     let mut code = crate::bytecode::decode(input)?;
-    match dice.u8(..20) {
+    match dice.u8(..28) {
         0 => {
             // The types come first, and can be changed only as bytes.
             let mut bytes = input.to_vec();
@@ -32,6 +32,14 @@ pub fn mutate(input: &[u8], dice: &mut Rng) -> Option<Vec<u8>> {
             3 => alter(&mut code.renames, dice)?,
             _ => code.lanes ^= true,
         },
+        7..11 => graft(&mut code, dice)?,
+        11 | 12 => scribble(&mut code, dice)?,
+        13 => {
+            let ops = dice.choice(code.functions.items_mut())?.ops.items_mut();
+            let places: Vec<_> = ops.iter_mut().filter_map(Op::place_mut).collect();
+            dice.choice(places)?.ty = dice.choice(code.types.ids())?;
+        }
+        14 => dice.choice(code.classes.items_mut())?.setup.push(dice.choice(code.functions.ids().collect::<Vec<_>>())?),
         _ => function(dice.choice(code.functions.items_mut())?, dice)?,
     }
     Some(code.to_bytes())
@@ -61,15 +69,59 @@ fn function(function: &mut Function, dice: &mut Rng) -> Option<()> {
         1 => alter(std::slice::from_mut(&mut function.class), dice),
         2..6 => alter(function.ops.items_mut(), dice),
         6 => {
-            let mut ops = std::mem::take(&mut function.ops).into_items();
-            let copy = dice.choice(&ops)?.clone();
-            ops.insert(dice.usize(..ops.len()), copy);
-            function.ops = ops.into();
-            function.sites.push(*function.sites.items().first()?);
-            Some(())
+            let copy = dice.choice(function.ops.items())?.clone();
+            insert(function, copy, dice)
         }
         _ => part(function, dice),
     }
+}
+
+/// Puts an op of one function into another, on slots of the kinds that it had.
+fn graft(code: &mut Code, dice: &mut Rng) -> Option<()> {
+    let donor = dice.choice(code.functions.items())?;
+    let (mut op, kinds) = (dice.choice(donor.ops.items())?.clone(), donor.slots.clone());
+    let function = dice.choice(code.functions.items_mut())?;
+    op.parts_mut(&mut |part| match part {
+        PartMut::In(Operand::Slot(slot))
+        | PartMut::Cell(Cell::Slot(slot))
+        | PartMut::Out(slot)
+        | PartMut::Root(slot)
+        | PartMut::Ref(slot) => {
+            let Some(&kind) = kinds.get(*slot) else { return };
+            let alike: Vec<_> = function.slots.ids().filter(|&own| function.slots[own] == kind).collect();
+            *slot = dice.choice(alike).unwrap_or_else(|| function.slots.push(kind));
+        }
+        PartMut::Label(label) => *label = Label(dice.u32(..=function.ops.len() as u32)),
+        _ => {}
+    });
+    insert(function, op, dice)
+}
+
+/// Writes to one slot of a field, which may be a part that no graph can name.
+fn scribble(code: &mut Code, dice: &mut Rng) -> Option<()> {
+    let function = dice.choice(code.functions.items_mut())?;
+    let own: Vec<_> = code.fields.iter().filter(|(_, field)| Some(field.class) == function.class).collect();
+    let (field, declared) = dice.choice(own)?;
+    let width = code.types.get(declared.ty).map(|_| code.types.width(declared.ty))?;
+    let dst = Cell::Var(Var { field, offset: dice.choice(0..width)? as u32 });
+    let bits = if dice.bool() { 0 } else { dice.choice(EDGES)? as u64 };
+    insert(function, Op::Move { dst, src: Operand::Constant(bits) }, dice)
+}
+
+/// The other ops lead where they did.
+fn insert(function: &mut Function, op: Op, dice: &mut Rng) -> Option<()> {
+    let mut ops = std::mem::take(&mut function.ops).into_items();
+    let at = dice.choice(0..ops.len())?;
+    for other in &mut ops {
+        other.parts_mut(&mut |part| match part {
+            PartMut::Label(label) if label.0 as usize > at => label.0 = label.0.saturating_add(1),
+            _ => {}
+        });
+    }
+    ops.insert(at, op);
+    function.ops = ops.into();
+    function.sites.push(*function.sites.items().first()?);
+    Some(())
 }
 
 /// Makes an op read, write or lead to something else that its function has.
