@@ -10,6 +10,7 @@ mod depth;
 mod errors;
 mod examples;
 mod forged;
+mod fuzzed;
 #[cfg(feature = "glam")]
 mod glam;
 mod latent;

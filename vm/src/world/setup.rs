@@ -14,6 +14,24 @@ const LEAST_STEPS: u64 = 1_000_000;
 impl State {
     /// A constant that cannot be made is a fault in the world's first output, and is left empty.
     pub fn new(program: &Linked, settings: Settings) -> Self {
+        let mut state = Self::with_texts(program, &settings);
+        state.make_defaults(program);
+        program.code.classes.ids().for_each(|class| state.make_template(program, class));
+        // Only forged code can have made one. A restore needs a world with no objects, and so with no waits or timers.
+        if state.objects.next_serial() > 0 {
+            state.clear(program);
+            state = Self::with_texts(program, &settings);
+            let message = "a default makes an object, so all defaults are left empty".to_owned();
+            state.emit(program, Output::Fault(Report::new(message, 0)));
+        }
+        state.stack = Stack::new(program, &settings);
+        state.budget = Budget::none(settings.max_steps);
+        state.settings = settings;
+        state
+    }
+
+    /// Its defaults and templates are all zeros, and it is ready to make them.
+    fn with_texts(program: &Linked, settings: &Settings) -> Self {
         // Constants are no part of any entry, so a host's tight limits on those must not cut them short.
         let usual = Settings::default();
         let mut state = Self::empty(program, Settings { max_depth: usual.max_depth, ..settings.clone() });
@@ -24,11 +42,6 @@ impl State {
             unsafe { state.objects.set_template(&mut state.heap, class, layout, vec![0; layout.width]) };
         }
         state.make_texts(program);
-        state.make_defaults(program);
-        program.code.classes.ids().for_each(|class| state.make_template(program, class));
-        state.stack = Stack::new(program, &settings);
-        state.budget = Budget::none(settings.max_steps);
-        state.settings = settings;
         state
     }
 
