@@ -9,9 +9,14 @@ const MOST: usize = 12;
 /// So many new objects make a collection due.
 const GARBAGE: usize = 1024;
 
+/// What a world says at a limit. Once it drops output, it may also drop the fault of another.
+const LIMITS: [&str; 3] = ["runaway", "out of memory", "the rest is dropped"];
+
 fn settings(program: &Program) -> Settings {
     let mut settings = Settings::default();
     (settings.max_steps, settings.max_depth, settings.max_memory) = (3000, 60, 2 << 20);
+    // About half of all programs get a budget for each frame.
+    settings.max_frame_steps = program.code().texts.len() as u64 % 2 * 5000;
     // The sanitizer watches the system's blocks, but cannot see what native code does to them.
     settings.allocator = if program.compiled_natively().is_some() { Allocator::Checking } else { Allocator::System };
     settings
@@ -127,8 +132,8 @@ impl Play {
 
     fn note<T>(&mut self, outcome: Result<T, Error>) -> Option<T> {
         for output in self.world.take_output() {
-            let is_limit = |message: &str| message.starts_with("runaway") || message.starts_with("out of memory");
-            self.is_limited |= matches!(&output, Output::Fault(fault) if is_limit(&fault.message));
+            let is_limit = |message: &str| LIMITS.iter().any(|limit| message.contains(limit));
+            self.is_limited |= matches!(&output, Output::Fault(it) | Output::Warning(it) if is_limit(&it.message));
             self.said.push(output.to_string());
         }
         self.is_limited |= matches!(outcome, Err(Error::OutOfMemory));

@@ -3,11 +3,29 @@
 mod code;
 mod text;
 
+use std::panic;
+
 use fastrand::Rng;
 use libfuzzer_sys::fuzzer_mutate;
 
+use crate::{repository, wire};
+
+/// Few changes leave a graph free of mistakes, so half of the time it looks for one that does.
 pub fn graph(data: &mut [u8], size: usize, most: usize, seed: u32) -> usize {
-    apply(data, size, most, seed, text::graph)
+    if seed & 1 == 0 { sound_graph(data, size, most, seed) } else { apply(data, size, most, seed, text::graph) }
+}
+
+/// Mostly gives a graph that compiles, if this one does.
+pub fn sound_graph(data: &mut [u8], size: usize, most: usize, seed: u32) -> usize {
+    // A panic in here would not be kept as a finding, so the target must meet the input again.
+    let is_worth_running = |input: &Vec<u8>| {
+        let hook = panic::take_hook();
+        let compiles = || repository::compile(&wire::expand(input), |options| options.optimise = false).is_ok();
+        let is_worth_it = panic::catch_unwind(compiles).unwrap_or(true);
+        panic::set_hook(hook);
+        is_worth_it
+    };
+    apply(data, size, most, seed, |input, dice| text::graph(input, dice).filter(is_worth_running))
 }
 
 pub fn unreal(data: &mut [u8], size: usize, most: usize, seed: u32) -> usize {
@@ -35,7 +53,7 @@ fn apply(
     mutate: impl Fn(&[u8], &mut Rng) -> Option<Vec<u8>>,
 ) -> usize {
     let mut dice = Rng::with_seed(seed.into());
-    let tries = if dice.u8(..6) == 0 { 0 } else { 8 };
+    let tries = if dice.u8(..8) == 0 { 0 } else { 12 };
     let is_new = |new: &Vec<u8>| new.len() <= most && *new != data[..size];
     match (0..tries).find_map(|_| mutate(&data[..size], &mut dice).filter(is_new)) {
         Some(new) => {
