@@ -188,7 +188,7 @@ impl<'t> Translator<'_, 't> {
     /// The values of those pins, by our names for the fields.
     pub(super) fn field_values(&mut self, ty: &Ty, pins: Vec<(&str, usize)>) -> HashMap<String, Expr> {
         // Whoever asks goes through all of the struct's fields, however few are given.
-        self.notes.affords(self.program.schema.fields(ty).count());
+        self.notes.affords(8 * self.program.schema.fields(ty).count());
         let mut given = HashMap::default();
         for (name, pin) in pins {
             let Some(Field { name, ty }) = self.program.schema.field(ty, name).cloned() else {
