@@ -44,3 +44,42 @@ fn classes_whose_blocks_of_lanes_are_nearly_empty() {
     world.destroy(&mut (), actors[0]).unwrap();
     assert!(world.spawn(&mut (), "C299").is_ok(), "a class with no instances gives up its blocks");
 }
+
+#[test]
+fn an_actor_that_is_switched_off_again_and_again_before_its_turn() {
+    let text = r#"(version: 1, blueprints: {"Main": (variables: ["Other: Main"], graph: {
+        "tick":  (node: "Event Tick", then: "check"),
+        "check": (node: "Branch", wires: {"Condition": "Other != None"}, exec: {"True": "loop"}),
+        "loop":  (node: "ForLoop", values: {"LastIndex": 50000}, exec: {"LoopBody": "off"}),
+        "off":   (node: "SetTickEnabled", wires: {"Target": "Other", "Enabled": "false"}, then: "on"),
+        "on":    (node: "SetTickEnabled", wires: {"Target": "Other", "Enabled": "true"}),
+    })})"#;
+    let program = FAST.compile_str(text, &Library::new()).unwrap_or_else(|error| panic!("{error}"));
+    let mut world = world_with(&program, |_| ());
+    let [first, second] = [(); 2].map(|()| world.spawn(&mut (), "Main").unwrap());
+    world.set(first, "Other", second).unwrap();
+    let before = held();
+    world.tick(&mut (), 0.1).unwrap();
+    assert!(world.take_output().is_empty());
+    assert!(held() - before < 10_000, "{}", held() - before);
+}
+
+#[test]
+fn objects_that_once_had_many_timers() {
+    let set = |index: usize| {
+        let wires = format!(r#"{{"Event": "e{}.Delegate", "Time": "{}"}}"#, index % 200, usize::from(index < 200));
+        format!(r#""n{index}": (node: "SetTimerByEvent", wires: {wires}, then: "n{}"),"#, index + 1)
+    };
+    let event = |index| format!(r#""e{index}": (node: "CustomEvent E{index}"),"#);
+    let text = format!(
+        r#"(version: 1, blueprints: {{"Main": (variables: ["N: Int"], graph: {{
+            "begin": (node: "Event BeginPlay", then: "n0"), {} "n400": (node: "Increment", wires: {{"Value": "N"}}),
+        }})}})"#,
+        (0..400).map(set).chain((0..200).map(event)).collect::<String>()
+    );
+    let program = FAST.compile_str(&text, &Library::new()).unwrap_or_else(|error| panic!("{error}"));
+    let mut world = world_with(&program, |_| ());
+    let before = held();
+    (0..300).for_each(|_| _ = world.spawn(&mut (), "Main").unwrap());
+    assert!(held() - before < 500_000, "{}", held() - before);
+}

@@ -149,3 +149,21 @@ fn waits_that_are_scattered_far_apart_resume_in_order() {
     assert!(in_order.iter().all(|&draw| draw > 0.0));
     assert_eq!(draws(&|index| index * 1234 % 10_007), in_order);
 }
+
+#[test]
+fn a_small_save_cannot_be_inspected_into_a_vast_text() {
+    let text = format!(
+        r#"(version: 1, structs: {{"Flag": ["{}: Bool"]}}, blueprints: {{"Main": (variables: ["Flags: Array<Flag>"], graph: {{
+            "grow": (node: "CustomEvent Grow", params: ["N: Int"], then: "size"),
+            "size": (node: "ArrayResize", wires: {{"Array": "Flags", "Size": "grow.N"}}),
+        }})}})"#,
+        "F".repeat(999)
+    );
+    let [program, ..] = programs(&text);
+    let (mut world, main) = start(&program, |_| ());
+    let too_long = Error::BadSave("its text would be over 100 times its size".to_owned());
+    for (flags, outcome) in [(1000, Ok(())), (50_000, Err(too_long))] {
+        call(&mut world, main, "Grow", &[flags.into()]).unwrap();
+        assert_eq!(bpvm_vm::internal::inspect(&world.save()).map(drop), outcome);
+    }
+}

@@ -75,3 +75,18 @@ fn the_keys_of_a_save_share_one_limit() {
         assert_eq!(World::restore_with(&program, &world.save(), options).map(drop), outcome);
     }
 }
+
+#[test]
+fn a_warning_prints_only_the_start_of_a_missing_key() {
+    let text = filling("Nest", "Twin").replace(r#""I: Int","#, r#""I: Int", "Known: Map<Nest, Int>","#).replace(
+        r#""fill": "#,
+        r#""look": (node: "CustomEvent Look", then: "read"), "read": (node: "Set I", wires: {"Value": "Known[Twin]"}), "fill": "#,
+    );
+    for program in programs(&text) {
+        let (mut world, main) = start(&program, |settings| settings.max_steps = 100);
+        (0..200).for_each(|_| call(&mut world, main, "Double", &[]).unwrap());
+        assert_eq!(call(&mut world, main, "Look", &[]), Ok(()));
+        let [bpvm::Output::Warning(report)] = &world.take_output()[..] else { panic!("there is one warning") };
+        assert!(report.message.starts_with("the map has no key") && report.message.ends_with("…`"));
+    }
+}

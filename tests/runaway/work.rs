@@ -1,8 +1,10 @@
 //! All that takes time counts as steps, wherever a graph hides it.
 
-use bpvm::{Output, World};
+use std::sync::Arc;
 
-use crate::{call, programs, runaway, settings, start};
+use bpvm::{Output, Value, World};
+
+use crate::{call, programs, runaway, settings, start, tick};
 
 /// `Main` with an event `Run` that goes through these nodes, so many times over in a row, and then once more for each round.
 fn chain(declarations: &str, variables: &str, nodes: &[&str], times: usize) -> String {
@@ -46,9 +48,115 @@ fn a_chain_with_no_loop_stops_at_the_node_that_passes_the_limit() {
 fn wide_elements_count_for_their_width() {
     let fields = |ty: &str| (0..32).map(|index| format!(r#""F{index}: {ty}""#)).collect::<Vec<_>>().join(", ");
     let structs = format!(r#"structs: {{"Row": [{}], "Grid": [{}]}},"#, fields("Float"), fields("Row"));
+    let variables = r#""Grids: Array<Grid>", "Named: Map<Int, Grid>""#;
     let grow = r#"node: "ArrayResize", wires: {"Array": "Grids", "Size": "100"}"#;
     let turn = r#"node: "ArrayReverse", wires: {"Array": "Grids"}"#;
-    assert_counts(&chain(&structs, r#""Grids: Array<Grid>""#, &[grow, turn], 1), 10, 200);
+    assert_counts(&chain(&structs, variables, &[grow, turn], 1), 10, 200);
+
+    let swap = r#"node: "ArraySwap", wires: {"Array": "Grids", "SecondIndex": "1"}"#;
+    let pick = r#""pick": (node: "ArrayRandom", wires: {"Array": "Grids"}), "run": "#;
+    let draw = r#"node: "Set Done", wires: {"Value": "pick.Index"}"#;
+    let create = r#"node: "Assign", wires: {"Target": "Named[0].F0.F0", "Value": "1"}"#;
+    let clear = r#"node: "Clear", wires: {"Target": "Named"}"#;
+    for nodes in [&[grow, swap][..], &[grow, draw], &[create, clear]] {
+        assert_counts(&chain(&structs, variables, nodes, 50).replace(r#""run": "#, pick), 10, 300);
+    }
+}
+
+#[test]
+fn room_that_is_only_reserved_counts() {
+    let reserve = r#"node: "ArrayReserve", wires: {"Array": "Items", "Size": "10000000"}"#;
+    let clear = r#"node: "Clear", wires: {"Target": "Items"}"#;
+    assert_counts(&chain("", r#""Items: Array<Int>""#, &[reserve, clear], 1), 10, 300);
+}
+
+#[test]
+fn text_counts_even_if_it_has_nowhere_to_go() {
+    let variables = r#""Nobody: Main", "Text: String = PadLeft('', 100000)""#;
+    let add = r#"node: "Set Main.Text", wires: {"Target": "Nobody", "Value": "Nobody.Text + Text"}"#;
+    assert_counts(&chain("", variables, &[add], 1), 2, 50);
+}
+
+#[test]
+fn text_counts_even_if_it_is_refused() {
+    for value in ["Text + Text", "ToUpper(Text)", "Copy + Text"] {
+        let text = format!(
+            r#"(version: 1, blueprints: {{"Main": (variables: ["Text: String = PadLeft('', 600000)", "Copy: String = 'x'"], graph: {{
+                "tick": (node: "Event Tick", then: "copy"), "copy": (node: "Set Copy", wires: {{"Value": "{value}"}}),
+            }})}})"#
+        );
+        for program in programs(&text) {
+            let (mut world, _) =
+                start(&program, |settings| (settings.max_memory, settings.max_frame_steps) = (1 << 20, 1000));
+            (0..20).for_each(|_| _ = world.spawn(&mut (), "Main").unwrap());
+            let faults = tick(&mut world);
+            assert!(faults.len() <= 3 && faults[faults.len() - 1].starts_with("runaway frame"), "{value}: {faults:?}");
+        }
+    }
+}
+
+#[test]
+fn a_long_name_is_not_read_to_its_end_to_be_told_from_a_short_one() {
+    let variables = r#""Long: Name = ToName(PadLeft('', 50000000))", "Names: Array<Name>""#;
+    let grow = r#"node: "ArrayResize", wires: {"Array": "Names", "Size": "100000"}"#;
+    let find = r#"node: "ArrayRemoveItem", wires: {"Array": "Names", "Item": "Long"}"#;
+    assert_counts(&chain("", variables, &[grow, find], 1), 1, 20);
+}
+
+#[test]
+fn actors_that_have_just_died_count_in_a_search() {
+    let destroy = r#"node: "DestroyActor", wires: {"Target": "n0"}"#;
+    let search = r#"node: "GetAllActorsOfClass", values: {"ActorClass": "Actor"}"#;
+    let keep = r#"node: "Set Done", wires: {"Value": "Len(n2.OutActors)"}"#;
+    for program in programs(&chain("", r#""Unused: Int""#, &[r#"node: "Spawn Actor""#, destroy, search, keep], 1)) {
+        let (mut world, main) = start(&program, |settings| settings.max_steps = 20_000);
+        assert_eq!(call(&mut world, main, "Run", &[1000.into()]), Ok(()));
+        assert_eq!(call(&mut world, main, "Run", &[6000.into()]), runaway(20_000));
+    }
+}
+
+#[test]
+fn many_timers_of_one_object_count_for_their_number() {
+    let each = |node: &dyn Fn(usize) -> String| (0..1000).map(node).collect::<Vec<_>>();
+    let set = |n, time| format!(r#"node: "SetTimerByEvent", wires: {{"Event": "e{n}.Delegate", "Time": "{time}"}}"#);
+    let nodes = [each(&|n| set(n, 1)), each(&|n| set(n, 0))].concat();
+    let events = each(&|n| format!(r#""e{n}": (node: "CustomEvent E{n}"), "#)).concat();
+    let text = chain("", r#""Unused: Int""#, &nodes.iter().map(String::as_str).collect::<Vec<_>>(), 1);
+    assert_counts(&text.replace(r#""run": "#, &format!(r#"{events} "run": "#)), 2, 30);
+}
+
+#[test]
+fn an_array_of_empty_structs_is_not_gone_through_unpaid() {
+    let text = r#"(version: 1, structs: {"Nothing": []}, blueprints: {"Main": (variables: ["A: Array<Nothing>", "B: Array<Nothing>"], graph: {
+        "grow": (node: "CustomEvent Grow", then: "size"), "size":   (node: "ArrayResize", wires: {"Array": "A", "Size": "2000000000"}),
+        "join": (node: "CustomEvent Join", then: "append"), "append": (node: "ArrayAppend", wires: {"Array": "B", "Source": "A"}),
+        "sort": (node: "CustomEvent Sort", then: "sorted"), "sorted": (node: "ArraySort", wires: {"Array": "A"}),
+    })})"#;
+    for program in programs(text) {
+        let (mut world, main) = start(&program, |settings| settings.max_steps = 1000);
+        assert_eq!(call(&mut world, main, "Grow", &[]), runaway(1000));
+        assert_eq!(call(&mut world, main, "Join", &[]), runaway(1000));
+        assert_eq!(world.get(main, "B"), Ok(Value::Array(Vec::new())));
+        assert!(call(&mut world, main, "Sort", &[]).unwrap_err().starts_with("out of memory"));
+    }
+}
+
+#[test]
+fn the_hosts_bindings_outlast_an_entry_that_runs_out_of_steps() {
+    let text = chain("", r#""Unused: Int""#, &[r#"node: "Increment", wires: {"Value": "Unused"}"#], 1);
+    for program in programs(&text.replace("variables:", r#"dispatchers: {"OnRing": []}, variables:"#)) {
+        let (mut world, main) = start(&program, |settings| settings.max_steps = 1000);
+        let bind = |world: &mut World| {
+            let held = Arc::new(());
+            let witness = Arc::downgrade(&held);
+            (world.bind(main, "OnRing", move |_, ()| _ = Arc::clone(&held)).unwrap(), witness)
+        };
+        let bound: Vec<_> = (0..40).map(|_| bind(&mut world)).collect();
+        assert_eq!(call(&mut world, main, "Run", &[5000.into()]), runaway(1000));
+        bind(&mut world);
+        world.unbind(bound[0].0).unwrap();
+        assert_eq!(bound.iter().filter(|(_, witness)| witness.strong_count() > 0).count(), 39);
+    }
 }
 
 #[test]

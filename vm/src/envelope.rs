@@ -61,3 +61,8 @@ impl Envelope {
         format!("the {} is damaged: {what}", self.noun)
     }
 }
+
+/// For a field of a body: the same bytes as a sequence would give, in one copy.
+pub fn as_bytes<S: serde::Serializer>(bytes: &[u8], to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_bytes(bytes)
+}

@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::code::Code;
-use crate::envelope::Envelope;
+use crate::envelope::{Envelope, as_bytes};
 use crate::error::Error;
 use crate::host::{Host, Library};
 use crate::program::{LinkError, Program};
@@ -126,9 +126,4 @@ impl<H: Host> Program<H> {
 
 pub fn damaged(what: impl std::fmt::Display) -> Error {
     Error::BadPack(ENVELOPE.damaged(what))
-}
-
-/// The same bytes as a sequence would give, all at once.
-fn as_bytes<S: serde::Serializer>(bytes: &[u8], to: S) -> Result<S::Ok, S::Error> {
-    to.serialize_bytes(bytes)
 }

@@ -202,7 +202,6 @@ impl<'a> Call<'a> {
 impl Call<'_> {
     pub fn print(&mut self, text: &str) {
         let frame = self.clock().frame;
-
         self.machine.state.emit(self.machine.program, Output::Line { frame, text: text.to_owned() });
     }
 
@@ -252,12 +251,20 @@ impl Call<'_> {
         if state.objects.get(object).is_none() {
             return Ok(0);
         }
-        Ok(state.timers.set(&mut state.heap.memory, (object, method), state.clock.time, time, looping)?)
+        let now = state.clock.time;
+        Ok(self.change_timers(|timers, memory| timers.set(memory, (object, method), now, time, looping))?)
     }
 
     pub fn clear_timer(&mut self, id: u64) {
+        self.change_timers(|timers, memory| timers.clear(memory, id));
+    }
+
+    fn change_timers<T>(&mut self, change: impl FnOnce(&mut Timers, &mut heap::Memory) -> T) -> T {
         let state = &mut *self.machine.state;
-        state.timers.clear(&mut state.heap.memory, id);
+        state.timers.shifted = 0;
+        let outcome = change(&mut state.timers, &mut state.heap.memory);
+        state.heap.meter.charge_bytes(state.timers.shifted);
+        outcome
     }
 
     /// For pausing and asking.

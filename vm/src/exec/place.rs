@@ -256,6 +256,7 @@ impl Machine<'_> {
         if intent == Intent::Create {
             let (value, is_new) = SparseMut::new(heap, shapes, ty, &mut *map).find_or_add(key_view)?;
             if is_new {
+                heap.meter.charge(entry.weight);
                 let default = heap.default_of(value_ty);
                 value.copy_from_nonoverlapping(default.as_ptr(), default.len());
                 heap::retain_at(value, &shapes[value_ty].owned);
@@ -280,9 +281,7 @@ impl Machine<'_> {
             Missing::Alias => format!("cannot {verb} a variable of None"),
             Missing::Index { index, len } => format!("index {index} is out of range for an array of length {len}"),
             Missing::Key { ty, key } => {
-                let mut text = String::new();
-                self.state.format(self.program, View::new(&self.program.shapes, ty, key), &mut text)?;
-                text.truncate(text.floor_char_boundary(200));
+                let text = self.state.preview(self.program, View::new(&self.program.shapes, ty, key), 200);
                 format!("the map has no key `{}`", text.escape_debug())
             }
         };

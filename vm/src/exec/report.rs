@@ -6,6 +6,9 @@ use crate::code::Part;
 use crate::fault::{Cause, Location, Report, Stop};
 use crate::world::Output;
 
+/// After so many ops, a fault looks for loops in no further calls.
+const MOST_SEARCHED: usize = 100_000;
+
 impl Machine<'_> {
     /// Warns at the op that is running. In a strict world that is a fault.
     #[cold]
@@ -29,7 +32,7 @@ impl Machine<'_> {
         let mut report = Report { host_error, is_out_of_memory, ..Report::new(message, frame) };
         let mut room = self.state.output_allowance();
         self.state.ran_out = matches!(*stop.0, Cause::Steps);
-        let (mut instr, mut this) = (self.at.instr, 0);
+        let (mut instr, mut this, mut searched) = (self.at.instr, 0, 0);
         while !self.is_outside() {
             let decoded = self.decoded_at(instr);
             this = if self.program.code.functions[decoded.function].class.is_some() { self.this() } else { 0 };
@@ -40,7 +43,8 @@ impl Machine<'_> {
                     room > 0
                 }));
             }
-            if matches!(*stop.0, Cause::Steps) && room > 0 {
+            if matches!(*stop.0, Cause::Steps) && room > 0 && searched < MOST_SEARCHED {
+                searched += self.program.code.functions[decoded.function].ops.len();
                 self.add_loops(decoded, &mut report.loops);
             }
             self.pop(&self.program.executable.functions[decoded.function], &[]);

@@ -50,10 +50,13 @@ impl Machine<'_> {
     ) -> Result<(), Stop> {
         let width: usize = parts.iter().map(|part| part.slots.len()).sum();
         self.with_text(parts, &inputs[inputs.len() - width..], |machine, text| {
-            if let Some(address) = machine.reach(decoded, inputs, place, Intent::Create)? {
-                machine.state.heap.append(address.slot(0), text)?;
+            match machine.reach(decoded, inputs, place, Intent::Create) {
+                Ok(Some(address)) => Ok(machine.state.heap.append(address.slot(0), text)?),
+                missed => {
+                    machine.state.heap.meter.charge(text.len());
+                    missed.map(drop)
+                }
             }
-            Ok(())
         })
     }
 

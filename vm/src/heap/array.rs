@@ -122,7 +122,6 @@ impl<'a> ArrayMut<'a> {
     pub fn append(&mut self, source: ArrayView<'_>) -> Result<(), OutOfMemory> {
         if source.len() > 0 {
             self.make_room(self.len() + source.len())?;
-            self.heap.meter.charge(source.len() * self.shape.entry.weight);
         }
         source.iter().try_for_each(|item| self.push(item))
     }

@@ -67,17 +67,21 @@ impl<'a> Bindings<'a> {
 
     fn position(&mut self, delegate: Delegate) -> Option<usize> {
         if !self.is_indexed() {
-            let len = self.list().len();
-            self.heap.meter.charge(len / 8);
-            return self.list().view().slots().as_chunks().0.iter().position(|&bound| bound == delegate);
+            return self.search(delegate);
         }
         // SAFETY: the slot has this type.
         let positions = unsafe { View::single(self.shapes, self.positions.0, *self.positions.1) }.sparse();
-        // A search fails only if the entry is out of steps, and then its op is about to fault.
-        let entry = self.heap.find(positions, self.view(&delegate)).ok()??;
-        let position = positions.at(entry)?.1?.get::<u64>() as usize;
+        // Hashing fails once the steps have run out, but the answer must still be right.
+        let Ok(entry) = self.heap.find(positions, self.view(&delegate)) else { return self.search(delegate) };
+        let position = positions.at(entry?)?.1?.get::<u64>() as usize;
         // Bytecode may have written anything to the map.
         (position < self.list().len()).then_some(position)
+    }
+
+    fn search(&mut self, delegate: Delegate) -> Option<usize> {
+        let len = self.list().len();
+        self.heap.meter.charge(len / 8);
+        self.list().view().slots().as_chunks().0.iter().position(|&bound| bound == delegate)
     }
 
     /// Closes the gaps, and drops the bindings of objects that fail the test.

@@ -79,9 +79,11 @@ impl<'a> Comparer<'a> {
                 a.text() == b.text()
             }
             Form::Name => {
+                // The lengths tell this without reading the longer name to its end.
+                let are_ascii = a.len() == a.text().len() && b.len() == b.text().len();
                 let (a, b) = (a.text(), b.text());
                 self.heap.meter.charge(a.len().min(b.len()));
-                a.eq_ignore_ascii_case(b) || (!(a.is_ascii() && b.is_ascii()) && fold_case(a).eq(fold_case(b)))
+                a.eq_ignore_ascii_case(b) || (!are_ascii && fold_case(a).eq(fold_case(b)))
             }
             Form::Object => handle(a) == handle(b),
             Form::Delegate => handle(a) == handle(b) && (handle(a) == 0 || a.slots() == b.slots()),

@@ -49,6 +49,9 @@ pub struct Header {
 /// Lengths are `Int`s.
 const MAX_LEN: usize = i32::MAX as usize;
 
+/// The bytes of capacity that count as one element of work.
+const PAGE: usize = 4096;
+
 /// A pointer to a block.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Block(NonNull<Header>);
@@ -242,6 +245,8 @@ impl Heap {
                 copy
             }
         };
+        // Even with nothing in it, a large block takes time to get from the system and to give back.
+        self.meter.charge(capacity * shape.entry.size / PAGE);
         block.header().capacity = capacity as u32;
         *slot = block.slot();
         Ok(block)

@@ -24,6 +24,8 @@ impl Heap {
         if text.is_empty() {
             return Ok(0);
         }
+        // It took work to put the text together, even if it is refused.
+        self.meter.charge(text.len());
         self.memory.admit_text(text.len())?;
         let block = Block(self.memory.allocate(Account::Strings, size_of::<Header>() + text.len())?.cast());
         let len = text.len() as u32;
@@ -31,7 +33,7 @@ impl Heap {
         unsafe {
             block.0.write(Header { count: 1, len, capacity: len, ty: TypeId::STRING, characters: characters(text) });
             block.data::<u8>().copy_from_nonoverlapping(text.as_ptr(), text.len());
-            self.written(block, text);
+            self.written(block);
         }
         Ok(block.slot())
     }
@@ -53,6 +55,7 @@ impl Heap {
         };
         let len = block.header().len as usize;
         let needed = len + text.len();
+        self.meter.charge(text.len());
         self.memory.admit_text(needed)?;
         if block.header().count > 1 || needed > block.header().capacity as usize {
             let shapes = self.shapes.clone();
@@ -64,13 +67,12 @@ impl Heap {
         block.data::<u8>().add(len).copy_from_nonoverlapping(text.as_ptr(), text.len());
         block.header().len = needed as u32;
         block.header().characters += characters(text);
-        self.written(block, text);
+        self.written(block);
         Ok(())
     }
 
     #[inline(always)]
-    unsafe fn written(&self, block: Block, text: &str) {
-        self.meter.charge(text.len());
+    unsafe fn written(&self, block: Block) {
         let Header { len, characters, .. } = *block.header();
         if len != characters {
             self.bookmarks.forget(block.slot());

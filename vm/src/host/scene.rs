@@ -266,6 +266,7 @@ impl Scene<'_> {
 
     /// Of a dispatcher that the object has.
     fn bindings(&mut self, object: Object, field: FieldId) -> Result<(Bindings<'_>, impl Fn(u64) -> bool), Error> {
+        self.state.begin_request();
         let vars = self.glance().locate(object)?.1;
         // SAFETY: `bind` found the field in the object's class.
         Ok(unsafe { self.state.bindings(self.program, vars, field) })

@@ -157,6 +157,7 @@ fn set(call: &mut Call<'_>) -> Outcome {
 
 fn append(call: &mut Call<'_>) -> Outcome {
     let source = call.input(1).array();
+    call.work(call.input(1).weight())?;
     Ok(call.array().append(source)?)
 }
 
@@ -215,6 +216,7 @@ fn swap(call: &mut Call<'_>) -> Outcome {
     let len = call.array().len();
     let Some(first) = index_below(call, 1, len)? else { return Ok(()) };
     let Some(second) = index_below(call, 2, len)? else { return Ok(()) };
+    call.work(call.subject().shape().entry.weight - 1)?;
     Ok(call.array().swap(first, second)?)
 }
 

@@ -25,10 +25,11 @@ fn sort(call: &mut Call<'_>) -> Outcome {
     if len < 2 {
         return Ok(());
     }
+    // This also bounds the length, which the array itself does not if its elements take no room.
+    call.need(len.saturating_mul(size_of::<(u64, u32)>() + size_of::<u32>()))?;
     // A sort cannot stop halfway, so it is paid for first.
     let round = call.subject().array().iter().map(weight).fold(0, usize::saturating_add);
     call.work(round.saturating_mul(len.ilog2() as usize))?;
-    call.need(len.saturating_mul(size_of::<(u64, u32)>() + size_of::<u32>()))?;
     // Most comparisons are settled by the prefixes, which lie side by side; the index keeps ties in order.
     let prefixes = call.subject().array().iter().map(|value| prefix(value, descending));
     let mut ranked: Vec<(u64, u32)> = prefixes.zip(0..).collect();

@@ -86,7 +86,10 @@ impl Capture<'_> {
             let field = &program.code.fields[id];
             Some((naming.field(id)?, (field.role, field.ty, program.layout.first_slot(id))))
         };
-        let (named, saved) = program.layout.classes[class].fields.iter().filter_map(describe).unzip();
+        let (named, mut saved): (_, Vec<Saved>) =
+            program.layout.classes[class].fields.iter().filter_map(describe).unzip();
+        // An empty struct takes no memory, so it must take no time in each instance.
+        saved.retain(|&(_, ty, _)| program.shapes[ty].width() > 0);
         let class = naming.class(class);
         naming.image.classes[class as usize].fields = named;
         saved

@@ -19,8 +19,9 @@
 
 use std::borrow::Cow;
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
+use crate::envelope::as_bytes;
 use crate::world::Handle;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -219,9 +220,4 @@ impl From<Id> for Handle {
     fn from(Id(entry, generation): Id) -> Self {
         u64::from(generation) << 32 | u64::from(entry)
     }
-}
-
-/// The same bytes as a sequence would give, in one copy.
-fn as_bytes<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_bytes(bytes)
 }

@@ -19,10 +19,15 @@ const SHORT: usize = 80;
 /// Blocks nest no deeper than this in the text, which also bounds how often any of it is copied.
 const DEEPEST: u32 = 12;
 
+/// A name is written out at each use, so a small save could make any amount of text. It may make this many bytes, and
+/// [`GROWTH`] more for each of its own.
+const MOST_TEXT: usize = 32 << 20;
+const GROWTH: usize = 100;
+
 /// The text of a save.
 pub fn inspect(save: &[u8]) -> Result<String, Error> {
     let image = file::open(save)?;
-    let mut writer = Writer::new(&image)?;
+    let mut writer = Writer::new(&image, save.len().saturating_mul(GROWTH).saturating_add(MOST_TEXT))?;
     let (blocks, world) = (writer.blocks()?, writer.world()?);
 
     let (mut pieces, mut table) = (Vec::new(), String::new());
@@ -89,13 +94,17 @@ struct Writer<'a> {
     uses: Vec<u64>,
     /// Of each type. A struct of width 0 holds no data, however many members it has.
     widths: Vec<usize>,
+    /// How many bytes the drafts that are not finished may take.
+    room: usize,
 }
 
 impl<'a> Writer<'a> {
-    fn new(image: &'a Image<'a>) -> Result<Self, Error> {
+    fn new(image: &'a Image<'a>, room: usize) -> Result<Self, Error> {
         let name = |object: &Object| format!("{}_{}", image.classes[object.class as usize].name, object.number);
+        let lengths = image.objects.iter().map(|object| image.classes[object.class as usize].name.len());
+        let room = less(room, lengths.fold(0, usize::saturating_add))?;
         let names = image.objects.iter().map(|object| (object.id.into(), name(object))).collect();
-        Ok(Self { image, names, uses: Vec::new(), widths: check::widths(&image.types)? })
+        Ok(Self { image, names, uses: Vec::new(), widths: check::widths(&image.types)?, room })
     }
 
     fn world(&mut self) -> Result<Draft, Error> {
@@ -142,12 +151,13 @@ impl<'a> Writer<'a> {
                 None => self.bindings(values, lines)?,
             }
             lines.put(",\n");
+            less(self.room, lines.text.len())?;
         }
         for (name, lines) in [("variables", variables), ("event_frame", stored), ("bindings", bindings)] {
             out.section(INDENT, name, ['{', '}'], lines);
         }
         out.put("        ),\n");
-        Ok(())
+        less(self.room, out.text.len()).map(drop)
     }
 
     fn bindings(&self, values: &mut Stream<'_>, out: &mut Draft) -> Result<(), Error> {
@@ -155,6 +165,7 @@ impl<'a> Writer<'a> {
         for index in 0..values.take::<u32>()? {
             out.separate(index == 0);
             out.put(self.delegate(values.take()?, values.take()?)?);
+            less(self.room, out.text.len())?;
         }
         out.put(']');
         Ok(())
@@ -175,7 +186,7 @@ impl<'a> Writer<'a> {
             }
         }
         out.put("),\n");
-        Ok(())
+        less(self.room, out.text.len()).map(drop)
     }
 
     fn timer(&self, timer: &Timer, out: &mut Draft) -> Result<(), Error> {
@@ -187,7 +198,7 @@ impl<'a> Writer<'a> {
             Pace::Running { deadline } => out.put(format_args!(", deadline: {deadline:?}),\n")),
             Pace::Paused { remaining } => out.put(format_args!(", paused: true, remaining: {remaining:?}),\n")),
         }
-        Ok(())
+        less(self.room, out.text.len()).map(drop)
     }
 
     fn blocks(&mut self) -> Result<Vec<Draft>, Error> {
@@ -203,6 +214,7 @@ impl<'a> Writer<'a> {
                 Type::Map(key, value) => self.sparse(key, Some(value), stream, &mut out)?,
                 _ => out.put(format_args!("{:?}", str::from_utf8(bytes).map_err(|_| damaged("a text is not UTF-8"))?)),
             }
+            self.room = less(self.room, out.text.len())?;
             drafts.push(out);
             self.uses.push(0);
         }
@@ -269,7 +281,7 @@ impl<'a> Writer<'a> {
             Type::Array(_) | Type::Set(_) => self.block(stream.take()?, "[]", out)?,
             Type::Map(..) => self.block(stream.take()?, "{}", out)?,
         }
-        Ok(())
+        less(self.room, out.text.len()).map(drop)
     }
 
     /// As a struct if RON is sure to take the names for identifiers, and else as a map.
@@ -320,6 +332,11 @@ impl<'a> Writer<'a> {
     fn node(&self, class: u32, path: &str) -> String {
         format!("{}.graph/{path}", self.image.classes[class as usize].name)
     }
+}
+
+/// The room that is left after so many bytes of text.
+fn less(room: usize, bytes: usize) -> Result<usize, Error> {
+    room.checked_sub(bytes).ok_or_else(|| Error::BadSave(format!("its text would be over {GROWTH} times its size")))
 }
 
 fn item<T>(table: &[T], index: u64) -> Result<&T, Error> {

@@ -44,9 +44,10 @@ impl State {
         )
     }
 
+    /// Text is paid for as it is stored, or here if it never will be.
     #[inline]
     fn check_length(&self, out: &str) -> Result<(), Stop> {
-        Ok(self.heap.memory.afford_text(out.len())?)
+        Ok(self.heap.memory.afford_text(out.len()).inspect_err(|_| self.heap.meter.charge(out.len()))?)
     }
 
     /// Asks `go_on` after each part, with the work that it took. A string is cut after about `longest` bytes.

@@ -97,6 +97,11 @@ impl Objects {
         self.classes[class].actors.iter().filter_map(|&handle| Some((handle, self.get(handle)?)))
     }
 
+    /// How many handles [`Objects::actors`] goes through, those of the dead included.
+    pub fn listed(&self, class: ClassId) -> usize {
+        self.classes[class].actors.len()
+    }
+
     /// Replaces the slots that a class's instances start with, and takes over their counts.
     ///
     /// # Safety

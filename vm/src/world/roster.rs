@@ -60,14 +60,16 @@ impl Roster {
     pub fn leave(&mut self, handle: Handle, instance: &Instance) {
         self.ticking -= 1;
         self.leaving.push((instance.serial, handle));
+        if self.leaving.len() == self.leaving.capacity() {
+            drop_repeats(&mut self.leaving);
+        }
         if self.to_come.contains(&instance.serial) {
             self.absent.push(Reverse(Ticker::of(handle, instance)));
-        }
-        // An actor may be switched on and off without end between two frames.
-        if self.leaving.len() == self.leaving.capacity() {
-            self.leaving.sort_unstable();
-            self.leaving.dedup();
-            self.leaving.reserve(self.leaving.len());
+            if self.absent.len() == self.absent.capacity() {
+                let mut absent = std::mem::take(&mut self.absent).into_vec();
+                drop_repeats(&mut absent);
+                self.absent = absent.into();
+            }
         }
     }
 
@@ -122,4 +124,12 @@ impl Roster {
         self.late.clear();
         self.absent.clear();
     }
+}
+
+/// For a list that is full, since an actor may be switched on and off without end. Leaves it half empty at least.
+#[cold]
+fn drop_repeats<T: Ord>(list: &mut Vec<T>) {
+    list.sort_unstable();
+    list.dedup();
+    list.reserve(list.len());
 }

@@ -188,6 +188,7 @@ impl State {
     /// The live actors of a class or interface, in spawn order.
     pub fn actors_of(&self, program: &Linked, base: ClassId) -> Vec<Handle> {
         let classes = program.code.classes.ids().filter(|&class| program.layout.is_a(class, base));
+        let classes = classes.inspect(|&class| self.heap.meter.charge(self.objects.listed(class)));
         let actors = classes.flat_map(|class| self.objects.actors(class));
         let mut actors: Vec<(u64, Handle)> = actors.map(|(handle, instance)| (instance.serial, handle)).collect();
         actors.sort();

@@ -39,6 +39,8 @@ pub struct Timers {
     firing: BinaryHeap<Reverse<((u64, TimerId), u64)>>,
     due: Vec<Due<u64>>,
     pub made: TimerId,
+    /// The bytes that the latest change has moved within an object's list.
+    pub shifted: usize,
     running: usize,
     most_timers: usize,
 }
@@ -100,7 +102,9 @@ impl Timers {
         let pace = timer.pace;
         self.made = id;
         let own = self.of_object.entry(timer.object).or_default();
-        own.insert(own.partition_point(|&(method, _)| method < timer.method), (timer.method, id));
+        let index = own.partition_point(|&(method, _)| method < timer.method);
+        self.shifted = size_of_val(&own[index..]);
+        own.insert(index, (timer.method, id));
         self.timers.insert(id, timer);
         keep_slack(&mut self.timers, &mut self.most_timers);
         if let Pace::Running { deadline } = pace {
@@ -124,6 +128,11 @@ impl Timers {
             && let Ok(index) = own.binary_search(&(timer.method, id))
         {
             own.remove(index);
+            self.shifted = size_of_val(&own[index..]);
+            // The budget has forgotten the timers that the list once held.
+            if own.capacity() > 4 * own.len() + 8 {
+                own.shrink_to(2 * own.len());
+            }
         }
     }
 
