@@ -76,6 +76,9 @@ pub struct Options {
     /// Where to look for the program before compiling it, and to keep it afterwards. There is none by default. It is not used
     /// with `lints`, which need the graphs.
     pub cache: Option<Cache>,
+    /// How large the program may grow as it is compiled, which bounds the memory and time that that takes. An ordinary node is
+    /// about 13. It is 8,000,000 by default, and at most.
+    pub max_size: usize,
     #[doc(hidden)]
     pub launch: Option<Launch>,
     /// Files to read as if the program imported them.
@@ -85,7 +88,15 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Options { optimise: true, observable: false, lints: false, cache: None, launch: None, externs: Vec::new() }
+        Options {
+            optimise: true,
+            observable: false,
+            lints: false,
+            cache: None,
+            max_size: source::MAX_SIZE,
+            launch: None,
+            externs: Vec::new(),
+        }
     }
 }
 

@@ -69,7 +69,8 @@ impl Job<'_> {
     }
 
     pub fn run<H: Host>(&self, loader: &mut dyn Loader, look: Look) -> Result<Built<H>, Diagnostics> {
-        let (mut tree, mut sources, mut problems) = (self.tree(loader), read::standard::sources(), Problems::default());
+        let (mut tree, mut sources, mut problems) =
+            (self.tree(loader), read::standard::sources(), Problems::within(self.options.max_size));
         let Some(Lowered { module, origins, launched, first_blueprint }) =
             self.front_end(&mut tree, loader, &mut sources, &mut problems, look)
         else {
@@ -86,7 +87,8 @@ impl Job<'_> {
 
     /// Those that can be found with no host.
     pub fn mistakes(&self, loader: &mut dyn Loader) -> Diagnostics {
-        let (mut tree, mut sources, mut problems) = (self.tree(loader), read::standard::sources(), Problems::default());
+        let (mut tree, mut sources, mut problems) =
+            (self.tree(loader), read::standard::sources(), Problems::within(self.options.max_size));
         self.front_end(&mut tree, loader, &mut sources, &mut problems, &mut |_, _, _| Ok(()));
         problems.finish(&sources)
     }

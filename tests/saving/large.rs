@@ -104,8 +104,9 @@ fn structs_may_nest_as_deep_as_the_compiler_allows() -> Outcome {
 }
 
 #[test]
-fn structs_that_hold_nothing_may_double_at_each_level() {
-    let graph = nested("", |inner| format!(r#""Left: S{inner}", "Right: S{inner}""#));
+fn structs_that_hold_nothing_may_double_as_often_as_the_compiler_allows() {
+    let right = |inner| if inner <= 12 { format!(r#""Right: S{inner}""#) } else { String::new() };
+    let graph = nested("", |inner| format!(r#""Left: S{inner}", {}"#, right(inner)));
     let (stage, main) = Stage::with_main(&graph, FAST);
     assert!(stage.restored().world.is_alive(main));
 }

@@ -118,10 +118,11 @@ impl Keys {
     fn new(job: Job, tree: &Tree) -> Self {
         let (compiler, options) = (env!("BPVM_COMPILER_BUILD"), job.options);
         let start = format!(
-            "vm={} compiler={compiler} optimised={} observable={} launch={:?}",
+            "vm={} compiler={compiler} optimised={} observable={} size={} launch={:?}",
             Code::BUILD,
             job.is_optimised(),
             options.observable,
+            options.max_size,
             options.launch
         );
         let mut keys = Self { start, hasher: blake3::Hasher::new(), level: 0..tree.roots, bytes: 0 };

@@ -13,15 +13,13 @@ use super::scope::{Scope, Within};
 use crate::declare::symbols::{Home, MacroId, Symbols};
 use crate::declare::types::UNKNOWN;
 use crate::order;
-use crate::source::{Problem, Problems, Span};
+use crate::source::{MAX_SIZE, Problem, Problems, Span};
 
 /// How many nodes a graph may expand to, not counting placings and their `Inputs` and `Outputs`.
 const MAX_NODES: u64 = 1_000_000;
 
-/// How many a whole program may expand to with those, and with the nodes in its expressions and the locals of its macros.
-const MAX_PROGRAM: u64 = 8 * MAX_NODES;
-
-/// A node counts once more towards that for so many pins.
+/// The size of a whole program counts those, the nodes in its expressions and the locals of its macros; and a node once more
+/// for so many pins.
 const PINS: usize = 4;
 
 /// How deep macros may be placed in macros. Every pass that recurses into a macro rests on this.
@@ -220,13 +218,14 @@ impl<'m, 'a> Macros<'m, 'a> {
     fn is_within_limits(&mut self, root: GraphId, total: &mut u64) -> bool {
         let Some(size) = self.measure(root) else { return false };
         let Graph { name, span, .. } = &self.graphs[root];
+        let most = self.problems.max_size() as u64;
         let help = "a macro is copied into every placing, but a function is not";
-        let message = if size.nodes > MAX_NODES || size.with_plumbing > MAX_PROGRAM {
+        let message = if size.nodes > MAX_NODES || size.with_plumbing > MAX_SIZE as u64 {
             format!("`{name}` expands to more than {MAX_NODES} nodes")
         } else if size.depth > MAX_DEPTH + 1 {
             format!("`{name}` has macros within macros more than {MAX_DEPTH} deep")
-        } else if total.saturating_add(size.with_plumbing) > MAX_PROGRAM {
-            let message = format!("with `{name}`, the program expands to more than {MAX_PROGRAM} nodes");
+        } else if total.saturating_add(size.with_plumbing) > most {
+            let message = format!("with `{name}`, the program expands to more than {most} nodes");
             // The graphs before it would take as much memory as the limit is there to spare.
             self.problems.give_up(Problem::new(*span, message).help(help));
             return false;

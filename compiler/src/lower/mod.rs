@@ -19,7 +19,7 @@ use bpvm_vm::code::{ClassId, FunctionId, Label, Op, Operand, Probe};
 use self::chains::Chains;
 use self::emit::{Emitter, Registers};
 pub use self::tables::Origins;
-use self::tables::{MAX_WORK, Tables};
+use self::tables::Tables;
 use self::wires::Wires;
 use crate::check::Checked;
 use crate::check::graph::{Action, GraphKind, Source};
@@ -36,7 +36,7 @@ pub fn lower(
     sources: &Sources,
     problems: &mut Problems,
 ) -> (Module, Origins) {
-    let mut tables = Tables::new(&mut symbols, sources);
+    let mut tables = Tables::new(&mut symbols, sources, problems.max_size());
     for &(ty, graph) in &checked.struct_defaults {
         tables.learn_default(ty, &checked.graphs[graph]);
     }
@@ -66,7 +66,7 @@ fn graph(tables: &mut Tables, expansion: &Expansion, problems: &mut Problems) ->
     if tables.is_full() {
         let problem = Problem::new(
             root.span,
-            format!("with `{}`, the program needs more than {MAX_WORK} instructions", root.name),
+            format!("with `{}`, the program needs more than {} instructions", root.name, tables.max_work),
         );
         problems.report(problem.help(
             "pure nodes are compiled anew for each node that needs them; move long chains of them into functions",

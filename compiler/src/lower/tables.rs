@@ -13,10 +13,6 @@ use crate::names::Name;
 use crate::read::standard::STANDARD_MACROS;
 use crate::source::{Sources, Span};
 
-/// How many ops a program may lower to. Each impure node has its own copy of the pure nodes that it needs, so this
-/// can be far more than the number of nodes.
-pub const MAX_WORK: usize = 16_000_000;
-
 /// Where in the sources the parts of some code came from.
 #[derive(Default)]
 pub struct Origins {
@@ -38,6 +34,8 @@ pub struct Tables<'t, 'a> {
     sources: &'t Sources,
     /// How much has been lowered so far, in ops and pure nodes.
     pub work: usize,
+    /// Each impure node has its own copy of the pure nodes that it needs, so this is more than the size of the program.
+    pub max_work: usize,
     texts: HashMap<Name, TextId>,
     natives: HashMap<Native, NativeId>,
     externs: HashMap<Used, ExternId>,
@@ -48,14 +46,25 @@ pub struct Tables<'t, 'a> {
 }
 
 impl<'t, 'a> Tables<'t, 'a> {
-    pub fn new(symbols: &'t mut Symbols<'a>, sources: &'t Sources) -> Self {
+    pub fn new(symbols: &'t mut Symbols<'a>, sources: &'t Sources, max_size: usize) -> Self {
         let (texts, natives, externs, origins, spans, constant_defaults) = Default::default();
-        Tables { symbols, sources, work: 0, texts, natives, externs, origins, spans, constant_defaults }
+        Tables {
+            symbols,
+            sources,
+            work: 0,
+            max_work: 2 * max_size,
+            texts,
+            natives,
+            externs,
+            origins,
+            spans,
+            constant_defaults,
+        }
     }
 
     /// Whether the program is too large, so that what is lowered from now on is never used.
     pub fn is_full(&self) -> bool {
-        self.work > MAX_WORK
+        self.work > self.max_work
     }
 
     /// Counts a name that is kept, which may be the path through many macros.

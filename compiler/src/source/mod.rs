@@ -7,10 +7,10 @@ use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::ops::Range;
 
+pub use self::problem::{MAX_PROBLEMS, MAX_SIZE, Problem, Problems};
 pub use bpvm_vm::code::FileId;
 use bpvm_vm::code::Table;
 pub use diagnostics::{Diagnostic, Diagnostics, Location, Severity};
-pub use problem::{MAX_PROBLEMS, Problem, Problems};
 
 /// Some bytes of a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -13,7 +13,7 @@ const MAX_ERRORS: usize = 1_000;
 
 /// How large a program may be as it is checked. A node is 2 and each of its pins at least 1, so this is about 600,000
 /// nodes as people write them.
-const MAX_SIZE: usize = 8_000_000;
+pub const MAX_SIZE: usize = 8_000_000;
 
 /// How many pairs of letters are compared for one suggestion.
 const MAX_EFFORT: usize = 1_000_000;
@@ -163,16 +163,33 @@ impl Problem {
 }
 
 /// The problems found so far.
-#[derive(Default)]
 pub struct Problems {
     kept: Vec<Problem>,
     seen: HashSet<(Span, String)>,
     errors: usize,
     size: usize,
+    max_size: usize,
     has_given_up: bool,
 }
 
+impl Default for Problems {
+    fn default() -> Self {
+        Self::within(MAX_SIZE)
+    }
+}
+
 impl Problems {
+    /// For a program that may be so large.
+    pub fn within(max_size: usize) -> Self {
+        let (kept, seen) = Default::default();
+        Self { kept, seen, errors: 0, size: 0, max_size: max_size.min(MAX_SIZE), has_given_up: false }
+    }
+
+    /// The later stages' limits follow this one.
+    pub fn max_size(&self) -> usize {
+        self.max_size
+    }
+
     /// Adds a problem, unless it repeats one, as those in a macro or a default do at each use.
     pub fn report(&mut self, problem: Problem) {
         let (is_error, is_full) = (problem.0.severity == Severity::Error, self.is_full() && self.errors > 0);
@@ -204,9 +221,11 @@ impl Problems {
     /// Adds to the size of the program. Whatever a few bytes of text can multiply is counted here, before it is made or just after.
     pub fn spend(&mut self, size: usize, span: Span) {
         self.size = self.size.saturating_add(size);
-        if self.size > MAX_SIZE && !self.has_given_up {
-            let problem =
-                Problem::new(span, format!("with this, the program has more than {MAX_SIZE} pins and other parts"));
+        if self.size > self.max_size && !self.has_given_up {
+            let problem = Problem::new(
+                span,
+                format!("with this, the program has more than {} pins and other parts", self.max_size),
+            );
             self.give_up(
                 problem.help("a node has all the pins of its kind, wired or not, and a wide struct counts as many"),
             );

@@ -1,6 +1,7 @@
 //! Each limit of the compiler, from both sides. The graphs are generated, since they are too large to read.
 
 mod growth;
+mod lowered;
 mod reading;
 mod unreal;
 
@@ -19,8 +20,12 @@ impl Loader for Text {
 
 /// The messages of the mistakes in a file with these fields.
 fn mistakes(fields: &str) -> Vec<String> {
+    mistakes_with(fields, &Options::default())
+}
+
+fn mistakes_with(fields: &str, options: &Options) -> Vec<String> {
     let mut text = Text(format!("(version: 1, {fields})"));
-    let compiled = compile::<()>("test.ron", &mut text, &Catalog::standard(), &Options::default());
+    let compiled = compile::<()>("test.ron", &mut text, &Catalog::standard(), options);
     compiled.err().map_or(Vec::new(), |mistakes| mistakes.iter().map(|mistake| mistake.message.clone()).collect())
 }
 
