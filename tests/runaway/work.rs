@@ -174,7 +174,7 @@ fn a_long_chain_counts_for_its_length() {
 #[test]
 fn all_the_defaults_of_a_program_share_one_limit() {
     let faults = |classes: usize| {
-        let class = |index| format!(r#""C{index}": (variables: ["N: Int = Len(PadLeft('', 100000000))"])"#);
+        let class = |index| format!(r#""C{index}": (variables: ["N: Int = Len(PadLeft('', 10000000))"])"#);
         let classes: Vec<String> = (0..classes).map(class).collect();
         let [program, ..] = programs(&format!("(version: 1, blueprints: {{{}}})", classes.join(", ")));
         let mut world = World::with_settings(&program, settings(|settings| settings.max_steps = 10));
@@ -182,7 +182,11 @@ fn all_the_defaults_of_a_program_share_one_limit() {
         world.take_output().into_iter().map(message).collect::<Vec<_>>()
     };
     assert!(faults(2).is_empty());
-    assert_eq!(faults(1000), ["runaway defaults: more than 1000000 steps in all; the rest are left empty"]);
+    let [fault] = &faults(100)[..] else { panic!("there is one fault") };
+    let steps = fault
+        .strip_prefix("runaway defaults: more than ")
+        .and_then(|rest| rest.strip_suffix(" steps in all; the rest are left empty"));
+    assert!(steps.is_some_and(|steps| (100_000..102_000).contains(&steps.parse().unwrap())), "{fault}");
 }
 
 #[test]

@@ -8,8 +8,8 @@ use crate::fault::Report;
 use crate::heap;
 use crate::program::Linked;
 
-/// All the constants together may take the steps of one entry, and at least so many.
-const LEAST_STEPS: u64 = 1_000_000;
+/// All the constants together may take the steps of one entry, and at least so many and one for each op of the program.
+const LEAST_STEPS: u64 = 100_000;
 
 impl State {
     /// A constant that cannot be made is a fault in the world's first output, and is left empty.
@@ -36,7 +36,8 @@ impl State {
         let usual = Settings::default();
         let mut state = Self::empty(program, Settings { max_depth: usual.max_depth, ..settings.clone() });
         let steps = if settings.max_steps == 0 { usual.max_steps } else { settings.max_steps };
-        state.budget = Budget::new(Scope::Constants, steps.max(LEAST_STEPS), 0);
+        let least = LEAST_STEPS + program.executable.instrs.len() as u64;
+        state.budget = Budget::new(Scope::Constants, steps.max(least), 0);
         for (class, layout) in program.layout.classes.iter() {
             // SAFETY: zeros are a value of every type.
             unsafe { state.objects.set_template(&mut state.heap, class, layout, vec![0; layout.width]) };
