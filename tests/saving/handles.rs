@@ -59,6 +59,27 @@ fn handles_and_tickets_are_valid_whether_kept_or_stored() -> Outcome {
 }
 
 #[test]
+fn a_ticket_that_is_read_back_as_another_type_is_refused_and_stays_open() -> Outcome {
+    let (mut stage, main) = Stage::with_main(GRAPH, FAST);
+    stage.call(main, "Go");
+    let (ask, walk) = (postcard::to_allocvec(&stage.game.questions[0])?, postcard::to_allocvec(&stage.game.walks[0])?);
+    let mismatch = |message: &str| Err(Error::Mismatch(message.to_owned()));
+
+    let empty: Ticket = postcard::from_bytes(&ask)?;
+    assert_eq!(stage.world.complete(empty, ()), mismatch("`Ask` gives `String`, not the host's `()`"));
+    let numbered: Ticket<(f64, String)> = postcard::from_bytes(&walk)?;
+    assert_eq!(
+        stage.world.complete(numbered, (1.5, String::new())),
+        mismatch("`Walk` has the exits `(Arrived, Blocked)`, not the host's `()`")
+    );
+
+    stage.world.complete(stage.game.questions[0], "at last".to_owned())?;
+    stage.world.complete(stage.game.walks[0], Exit(Walk::Arrived, "home".to_owned()))?;
+    assert_eq!(stage.run(1), ["Main_0 heard at last", "arrived at home"]);
+    Ok(())
+}
+
+#[test]
 fn a_world_still_refuses_the_handles_of_another_after_a_reload_and_a_rollback() -> Outcome {
     let (mut stage, _) = Stage::with_main(GRAPH, FAST);
     let (other, stranger) = Stage::with_main(GRAPH, FAST);

@@ -87,11 +87,7 @@ macro_rules! requests {
 
         /// Ends the wait of a latent host node with its outputs. The graph goes on in the next frame that starts.
         pub fn complete<T: Pins>(&mut self, ticket: Ticket<T>, outputs: T::Lent<'_>) -> Result<(), Error> {
-            let Scene { program, state, .. } = self.scene();
-            if !state.id.admits(ticket.world) {
-                return Err(Error::Foreign);
-            }
-            state.complete(program, (ticket.number, state.clock.time), |row| outputs.write(row))
+            self.scene().complete(ticket, outputs)
         }
 
         /// Binds a closure to an object's dispatcher, after its other bindings. It gets the host's state and the arguments.

@@ -6,7 +6,7 @@ use super::data::{Data, Object};
 use super::describe::Description;
 use super::pins::{Described, Pins};
 use super::{Host, plain_handle};
-use crate::code::{ClassId, FieldId, MethodId, Role, TypeId};
+use crate::code::{ClassId, Extern, FieldId, MethodId, Role, TypeId};
 use crate::error::Error;
 use crate::exec::FlatCallee;
 use crate::program::{Linked, Program, ProgramId};
@@ -134,4 +134,13 @@ pub(crate) fn check(program: &Linked, name: &str, verb: &str, own: Described, ty
     let given = list(own.types.iter().map(ToString::to_string).collect());
     let note = if wanted == given { ", whose fields or variants differ" } else { "" };
     Err(Error::Mismatch(format!("`{name}` {verb} `{wanted}`, not the host's `{given}`{note}")))
+}
+
+/// As [`check`], for what a host's node gives, with its exec outputs.
+pub(super) fn check_outputs(program: &Linked, node: &Extern, own: Described) -> Result<(), Error> {
+    if node.exits != own.exits {
+        let (name, wanted, given) = (&node.name, node.exits.join(", "), own.exits.join(", "));
+        return Err(Error::Mismatch(format!("`{name}` has the exits `({wanted})`, not the host's `({given})`")));
+    }
+    check(program, &node.name, "gives", Described { exits: &[], ..own }, &node.signature.output_types())
 }

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use super::data::{Data, Object};
 use super::flat::{Packer, no_such_variant};
-use super::members::{Binding, Method, VariableName, Within, check};
-use super::pins::{Pins, Reader, Writer};
+use super::members::{Binding, Method, VariableName, Within, check, check_outputs};
+use super::pins::{Pins, Reader, Ticket, Writer};
 use super::transfer::Sink;
 use super::value::Value;
 use crate::code::{ClassId, FieldId, MethodId, Role, Var};
@@ -227,6 +227,18 @@ impl Scene<'_> {
             }
             written.map_err(|error| error.about(&declared.name))
         })
+    }
+
+    pub fn complete<T: Pins>(&mut self, ticket: Ticket<T>, outputs: T::Lent<'_>) -> Result<(), Error> {
+        let (program, state) = (self.program, &mut *self.state);
+        if !state.id.admits(ticket.world) {
+            return Err(Error::Foreign);
+        }
+        // A ticket may have been stored, or kept across a reload, so its type proves nothing.
+        if let Some(node) = program.code.waits[state.waiter_of(ticket.number)?.wait].node {
+            check_outputs(program, &program.code.externs[node], T::describe())?;
+        }
+        state.complete(program, (ticket.number, state.clock.time), |row| outputs.write(row))
     }
 
     /// `call` takes the host's state and the dispatcher's arguments.

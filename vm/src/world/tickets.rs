@@ -27,6 +27,12 @@ impl State {
         Ok(number)
     }
 
+    /// Of a ticket that is yet to be completed.
+    pub fn waiter_of(&self, number: u64) -> Result<Waiter, Error> {
+        let ticket = self.tickets.get(&number).filter(|ticket| ticket.outputs.is_none());
+        ticket.map(|ticket| ticket.waiter).ok_or(Error::StaleTicket)
+    }
+
     /// Makes the wait due from a time that has come, with the outputs that `write` gives.
     pub fn complete(
         &mut self,
@@ -34,8 +40,7 @@ impl State {
         (number, deadline): (u64, f64),
         write: impl FnOnce(&mut Writer<'_>) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let waiter =
-            self.tickets.get(&number).filter(|ticket| ticket.outputs.is_none()).ok_or(Error::StaleTicket)?.waiter;
+        let waiter = self.waiter_of(number)?;
         let types: &[TypeId] = &program.executable.functions[program.code.waits[waiter.wait].resume].param_types;
         let mut slots = vec![0; program.code.types.kinds_of_all(types).len()];
         let written = write(&mut Writer { program, state: self, types, slots: &mut slots });
