@@ -2,7 +2,7 @@
 
 use bpvm::{Error, Files, Library, Program, Settings, World};
 use bpvm_vm::code::{Code, Member, Type, TypeId};
-use bpvm_vm::pack::{Label, Pack};
+use bpvm_vm::pack::{File, Label, Pack};
 
 const GRAPH: &str = r#"(version: 1, blueprints: {"Kite": (graph: {
     "begin": (node: "Event BeginPlay", then: "say"),
@@ -58,6 +58,18 @@ fn a_packs_sources_reach_no_file_outside_it() {
     std::fs::write(folder.path().join("it.bpk"), pack.seal()).unwrap();
     let mistakes = bpvm::compile_file(folder.path().join("it.bpk"), &wind(7)).unwrap_err();
     assert!(mistakes.to_string().contains("not in the pack"), "{mistakes}");
+}
+
+#[test]
+fn a_pack_has_at_most_10000_files_whose_names_have_at_most_4096_bytes() {
+    let bytes = kite();
+    let opens = |files: usize, length: usize| {
+        let (mut pack, name) = (Pack::open(&bytes).unwrap(), "n".repeat(length));
+        pack.files.resize_with(files, || File { name: &name, text: "(version: 1)", imports: Vec::new() });
+        Program::from_pack(&pack.seal(), &wind(7)).is_ok()
+    };
+    assert_eq!([opens(10_000, 1), opens(10_001, 1)], [true, false]);
+    assert_eq!([opens(2, 4096), opens(2, 4097)], [true, false]);
 }
 
 #[test]

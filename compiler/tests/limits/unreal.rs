@@ -45,6 +45,19 @@ fn a_line_has_at_most_100000_values() {
 }
 
 #[test]
+fn the_files_have_at_most_eight_million_values() {
+    // A node's first line has three values, and its list counts as one more.
+    let list = |values: usize| node("Knot", "N", &format!("List=({})", ",".repeat(values - 4)));
+    let full = list(100_000);
+    let refused = |values: usize| {
+        let (middle, last) = (list(50_000), list(values - 7_950_000));
+        refusal(&[[full.as_str(); 79].as_slice(), &[&middle, &last]].concat())
+    };
+    assert_eq!(refused(8_000_000), None);
+    assert_eq!(refused(8_000_001).as_deref(), Some("the text holds more than 8000000 values"));
+}
+
+#[test]
 fn the_files_have_at_most_64_mib_together() {
     let half = node("Knot", "N", "") + &" ".repeat(32 << 20);
     let refused = refusal(&[&half, &half]);
