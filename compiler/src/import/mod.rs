@@ -57,7 +57,12 @@ pub struct Imported {
 /// ```
 /// let text = std::fs::read("tests/import/door.t3d").or_else(|_| std::fs::read("../tests/import/door.t3d"))?;
 /// let imported = bpvm::import(&[("door.t3d", text)])?;
-/// let program = bpvm::compile_str("door.ron", &imported.graph, &bpvm::Library::<()>::new())?;
+///
+/// // The report lists what the graph needs of the engine, which the host supplies.
+/// let mut engine = bpvm::Library::<()>::new();
+/// let pins = ["bNewActorEnableCollision", "Target: Actor"];
+/// engine.action("SetActorEnableCollision", pins, |_: bool, _: Option<bpvm::Object>| ());
+/// let program = bpvm::compile_str("door.ron", &imported.graph, &engine)?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 ///
