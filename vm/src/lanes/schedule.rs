@@ -21,6 +21,8 @@ pub struct Crowd {
     workspace: Workspace,
     /// For each class and block, which group of the batch being built it last had.
     groups: Vec<Vec<usize>>,
+    /// For each class, whether it is in the batch being built.
+    is_member: Vec<bool>,
 }
 
 impl Crowd {
@@ -42,10 +44,10 @@ impl Crowd {
     fn plan(&mut self, lanes: &Lanes, tickers: &[Ticker]) {
         self.batches.clear();
         self.groups.resize(lanes.classes.len(), Vec::new());
+        self.is_member.resize(lanes.classes.len(), false);
         let mut start = 0;
         while start < tickers.len() {
-            let classes = commuting(lanes, &tickers[start..]);
-            let run = tickers[start..].iter().take_while(|ticker| classes.contains(&ticker.class)).count();
+            let (run, classes) = commuting(lanes, &tickers[start..], &mut self.is_member);
             if run >= LEAST_DENSITY {
                 let groups = self.group(&tickers[start..start + run]);
                 if run >= groups.len() * LEAST_DENSITY {
@@ -79,18 +81,23 @@ impl Crowd {
     }
 }
 
-/// The classes of the longest run, from the first actor, that all have kernels which commute.
-fn commuting(lanes: &Lanes, tickers: &[Ticker]) -> Vec<ClassId> {
+/// The length and the classes of the longest run, from the first actor, whose kernels all commute.
+fn commuting(lanes: &Lanes, tickers: &[Ticker], is_member: &mut [bool]) -> (usize, Vec<ClassId>) {
     let mut classes = Vec::new();
-    for ticker in tickers {
-        if !classes.contains(&ticker.class) {
-            let Some(kernel) = lanes.kernel(ticker.class).filter(|_| classes.len() < MOST_CLASSES) else { break };
-            let mut others = classes.iter().filter_map(|&class| lanes.kernel(class));
-            if !others.all(|other| other.fields.commutes_with(&kernel.fields)) {
-                break;
-            }
-            classes.push(ticker.class);
+    let mut admit = |class: ClassId| {
+        if !is_member[class.index()]
+            && let Some(kernel) = lanes.kernel(class).filter(|_| classes.len() < MOST_CLASSES)
+            && classes
+                .iter()
+                .filter_map(|&other| lanes.kernel(other))
+                .all(|other| other.fields.commutes_with(&kernel.fields))
+        {
+            classes.push(class);
+            is_member[class.index()] = true;
         }
-    }
-    classes
+        is_member[class.index()]
+    };
+    let run = tickers.iter().take_while(|ticker| admit(ticker.class)).count();
+    classes.iter().for_each(|class| is_member[class.index()] = false);
+    (run, classes)
 }

@@ -89,9 +89,7 @@ impl Roster {
             });
             self.leaving.sort_unstable();
             self.leaving.dedup();
-            let mut gone = self.leaving.drain(..).peekable();
-            let is_gone = |ticker: &mut Ticker| gone.next_if(|&(serial, _)| serial == ticker.serial).is_some();
-            self.list.extract_if(start.., is_gone).for_each(drop);
+            remove(&mut self.list, start, self.leaving.drain(..).map(|(serial, _)| serial));
         }
         self.to_come = 0..objects.next_serial();
         (std::mem::take(&mut self.list), changed.is_some())
@@ -124,6 +122,17 @@ impl Roster {
         self.late.clear();
         self.absent.clear();
     }
+}
+
+/// Takes out the actors with these serials, which are in the list's order and from `start` on.
+fn remove(list: &mut Vec<Ticker>, start: usize, serials: impl Iterator<Item = u64>) {
+    let (mut kept, mut next) = (start, start);
+    for serial in serials {
+        let Some(between) = list[next..].iter().position(|ticker| ticker.serial == serial) else { break };
+        list.copy_within(next..next + between, kept);
+        (kept, next) = (kept + between, next + between + 1);
+    }
+    list.drain(kept..next);
 }
 
 /// For a list that is full, since an actor may be switched on and off without end. Leaves it half empty at least.
