@@ -9,6 +9,9 @@ const MOST: usize = 12;
 /// So many new objects make a collection due.
 const GARBAGE: usize = 1024;
 
+/// How many observations are put into words. A crowd within its limits makes a million, which would pass for a hang.
+const OBSERVED: usize = 5000;
+
 /// What a world says at a limit. Once it drops output, it may also drop the fault of another.
 const LIMITS: [&str; 3] = ["runaway", "out of memory", "the rest is dropped"];
 
@@ -53,7 +56,10 @@ impl Play {
         let code = program.code();
         let mut play = Self::resume(World::with_settings(program, settings(program)));
         if code.is_observable {
-            play.world.observe(|seen| {
+            let mut left = OBSERVED;
+            play.world.observe(move |seen| {
+                let Some(fewer) = left.checked_sub(1) else { return };
+                left = fewer;
                 let variables = seen.this().into_iter().flat_map(|this| seen.variables(this)).take(2);
                 variables.for_each(|(_, value)| drop(value.text(64)));
                 drop((format!("{:?}", seen.event()), seen.node().map(|node| node.location())));
