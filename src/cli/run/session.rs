@@ -1,6 +1,7 @@
 //! Keeps a run's world from start to stop, through loads, reloads and round trips. Never decides when to tick.
 
 use std::mem;
+use std::sync::{Mutex, OnceLock};
 use std::time::Instant;
 
 use bpvm::{Error, Object, World};
@@ -114,8 +115,10 @@ impl<'a> Session<'a> {
         if is_checked(self.run) {
             drop_and_check(self.world, &console);
         } else {
-            // The process is about to end, which frees a large world far sooner than dropping it would.
-            mem::forget(self.world);
+            // The process is about to end, which frees a large world far sooner than dropping it would. In a static it
+            // stays reachable, so that Valgrind reports only true leaks.
+            static ENDED: OnceLock<Mutex<World>> = OnceLock::new();
+            ENDED.get_or_init(|| Mutex::new(self.world));
         }
     }
 
