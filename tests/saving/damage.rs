@@ -57,8 +57,8 @@ fn other_files_and_later_versions_are_refused_with_the_cause() {
         refusal(&stage, &[&save[..], b"\n"].concat()),
         "the save is damaged: its length is not the one that it states"
     );
-    save[VERSION] = 2;
-    assert_eq!(refusal(&stage, &save), "the save has format version 2, and this bpvm reads only up to 1");
+    save[VERSION] = 3;
+    assert_eq!(refusal(&stage, &save), "the save has format version 3, and this bpvm reads only up to 2");
 }
 
 #[test]

@@ -7,6 +7,7 @@ pub struct Envelope {
     /// What messages call such a file.
     pub noun: &'static str,
     pub signature: &'static [u8; 8],
+    /// The one that is written. It and all earlier ones are read.
     pub version: u32,
 }
 
@@ -21,8 +22,8 @@ impl Envelope {
         bytes
     }
 
-    /// The body, or a message that says why there is none.
-    pub fn open<'a>(&self, bytes: &'a [u8]) -> Result<&'a [u8], String> {
+    /// The format's version and the body, or a message that says why there is none.
+    pub fn open<'a>(&self, bytes: &'a [u8]) -> Result<(u32, &'a [u8]), String> {
         let Self { noun, signature, version: known } = *self;
         let cut = |whole: String| format!("the {noun} is cut short: it has {} bytes of {whole}", bytes.len());
         let no_header = || cut(format!("its header's {}", Self::HEADER));
@@ -34,7 +35,7 @@ impl Envelope {
         let version = u32::from_le_bytes(version);
         if version > known {
             return Err(format!("the {noun} has format version {version}, and this bpvm reads only up to {known}"));
-        } else if version != known {
+        } else if version == 0 {
             return Err(self.damaged("it has no format version"));
         }
         let (&length, rest) = rest.split_first_chunk().ok_or_else(no_header)?;
@@ -47,7 +48,7 @@ impl Envelope {
         } else if !is_intact {
             Err(self.damaged("its checksum does not match"))
         } else {
-            Ok(body)
+            Ok((version, body))
         }
     }
 

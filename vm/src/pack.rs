@@ -72,7 +72,8 @@ impl<'a> Pack<'a> {
         if bytes.len() > Self::MAX_BYTES {
             return Err(Error::BadPack(format!("the pack is larger than {} MiB", Self::MAX_BYTES >> 20)));
         }
-        match postcard::take_from_bytes::<Self>(ENVELOPE.open(bytes).map_err(Error::BadPack)?) {
+        let (_, body) = ENVELOPE.open(bytes).map_err(Error::BadPack)?;
+        match postcard::take_from_bytes::<Self>(body) {
             Ok((pack, [])) if pack.names_its_own_files() => Ok(pack),
             _ => Err(damaged("its list of sources cannot be read")),
         }

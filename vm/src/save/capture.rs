@@ -37,6 +37,9 @@ fn counters(state: &State) -> Counters {
         constructed_since: state.collector.constructed as u64,
         survivors: state.collector.survivors as u64,
         collections: state.collector.collections,
+        collected_at: 0.0,
+        first_tick: None,
+        first_phase: 0,
     }
 }
 
@@ -133,7 +136,7 @@ impl Capture<'_> {
             if let Some(outputs) = tickets.get(&order).and_then(|ticket| ticket.outputs.as_deref()) {
                 self.outputs(waiter, outputs);
             }
-            image::Wait { order, object: waiter.object.into(), latent, deadline }
+            image::Wait { order, object: waiter.object.into(), latent, deadline, target: None }
         };
         all.into_iter().map(wait).collect()
     }
@@ -159,6 +162,7 @@ impl Capture<'_> {
                 Pace::Running { deadline } => image::Pace::Running { deadline },
                 Pace::Paused { remaining } => image::Pace::Paused { remaining },
             },
+            once_per_frame: false,
         });
         timers.collect()
     }

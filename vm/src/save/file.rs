@@ -3,11 +3,11 @@
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::stream::{Stream, put};
-use super::{Image, check};
+use super::{Image, check, v1};
 use crate::envelope::Envelope;
 use crate::error::Error;
 
-pub(super) const ENVELOPE: Envelope = Envelope { noun: "save", signature: b"BPVMSAVE", version: 1 };
+pub(super) const ENVELOPE: Envelope = Envelope { noun: "save", signature: b"BPVMSAVE", version: 2 };
 
 pub fn seal(image: &Image) -> Vec<u8> {
     ENVELOPE.seal(after(Envelope::HEADER, image))
@@ -26,10 +26,14 @@ fn after(zeros: usize, image: &Image) -> Vec<u8> {
     bytes
 }
 
-/// The image, whose tables have been [checked](check).
+/// The image, in the present version, whose tables have been [checked](check).
 pub fn open(bytes: &[u8]) -> Result<Image<'_>, Error> {
-    let mut body = Stream(ENVELOPE.open(bytes).map_err(Error::BadSave)?);
-    let image = body.take()?;
+    let (version, body) = ENVELOPE.open(bytes).map_err(Error::BadSave)?;
+    let mut body = Stream(body);
+    let image = match version {
+        1 => body.take::<v1::Image>()?.into(),
+        _ => body.take::<Image>()?,
+    };
     body.finish()?;
     check::check(&image).map(|()| image)
 }

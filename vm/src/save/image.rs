@@ -1,7 +1,7 @@
-//! A world as plain data that names everything: the body of a save, in format version 1.
+//! A world as plain data that names everything: the body of a save, in format version 2.
 //!
 //! The order of the fields and variants here is the format, and saves outlive releases. A change needs a new version, and
-//! a migration from this one.
+//! a migration from this one, as [`v1`](super::v1) has from the last.
 //!
 //! Values lie end to end in two streams of bytes, each as `postcard` writes it:
 //!
@@ -67,6 +67,12 @@ pub struct Counters {
     pub constructed_since: u64,
     pub survivors: u64,
     pub collections: u64,
+    /// The game time of the last collection.
+    pub collected_at: f64,
+    /// The actor whose `Tick` goes first in the next frame, because a frame's budget passed it over.
+    pub first_tick: Option<Id>,
+    /// Whether the ticks, the waits or the timers go first in the next frame.
+    pub first_phase: u8,
 }
 
 /// The two halves of a [`Handle`]: its entry in the table of objects, and that entry's generation. Zeros are `None`.
@@ -189,6 +195,8 @@ pub struct Wait {
     pub latent: u32,
     /// A host's node has none until its ticket is completed.
     pub deadline: Option<f64>,
+    /// The object that a host's latent method was called on.
+    pub target: Option<Id>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -200,6 +208,8 @@ pub struct Timer {
     pub method: u64,
     pub period: Option<f64>,
     pub pace: Pace,
+    /// Whether it fires at most once in a frame, however many periods have passed.
+    pub once_per_frame: bool,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

@@ -18,6 +18,7 @@ mod naming;
 mod plan;
 mod revive;
 mod stream;
+mod v1;
 
 use std::fmt;
 

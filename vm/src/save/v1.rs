@@ -1,0 +1,116 @@
+//! Reads a save of format version 1. Only the parts that version 2 has changed are laid out here, and they are frozen. The
+//! others are shared with [`image`], so copy one here before changing it there.
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+
+use super::image::{self, Block, Class, Id, Latent, Method, Object, Pace, Rename, Type};
+
+#[derive(Deserialize)]
+pub struct Image<'a> {
+    counters: Counters,
+    renames: Vec<Rename>,
+    types: Vec<Type>,
+    classes: Vec<Class>,
+    methods: Vec<Method>,
+    latents: Vec<Latent>,
+    blocks: Vec<Block>,
+    #[serde(borrow)]
+    contents: Cow<'a, [u8]>,
+    objects: Vec<Object>,
+    #[serde(borrow)]
+    values: Cow<'a, [u8]>,
+    vacant: Vec<Id>,
+    pinned: Option<Id>,
+    waits: Vec<Wait>,
+    timers: Vec<Timer>,
+}
+
+#[derive(Deserialize)]
+struct Counters {
+    frame: u64,
+    time: f64,
+    delta: f64,
+    random: u64,
+    quit: bool,
+    objects_made: u64,
+    waits_started: u64,
+    timers_set: u64,
+    collection_asked: bool,
+    constructed_since: u64,
+    survivors: u64,
+    collections: u64,
+}
+
+#[derive(Deserialize)]
+struct Wait {
+    order: u64,
+    object: Id,
+    latent: u32,
+    deadline: Option<f64>,
+}
+
+#[derive(Deserialize)]
+struct Timer {
+    id: u64,
+    object: Id,
+    method: u64,
+    period: Option<f64>,
+    pace: Pace,
+}
+
+impl<'a> From<Image<'a>> for image::Image<'a> {
+    fn from(old: Image<'a>) -> Self {
+        Self {
+            counters: old.counters.into(),
+            renames: old.renames,
+            types: old.types,
+            classes: old.classes,
+            methods: old.methods,
+            latents: old.latents,
+            blocks: old.blocks,
+            contents: old.contents,
+            objects: old.objects,
+            values: old.values,
+            vacant: old.vacant,
+            pinned: old.pinned,
+            waits: old.waits.into_iter().map(Into::into).collect(),
+            timers: old.timers.into_iter().map(Into::into).collect(),
+        }
+    }
+}
+
+impl From<Counters> for image::Counters {
+    fn from(old: Counters) -> Self {
+        Self {
+            frame: old.frame,
+            time: old.time,
+            delta: old.delta,
+            random: old.random,
+            quit: old.quit,
+            objects_made: old.objects_made,
+            waits_started: old.waits_started,
+            timers_set: old.timers_set,
+            collection_asked: old.collection_asked,
+            constructed_since: old.constructed_since,
+            survivors: old.survivors,
+            collections: old.collections,
+            collected_at: 0.0,
+            first_tick: None,
+            first_phase: 0,
+        }
+    }
+}
+
+impl From<Wait> for image::Wait {
+    fn from(Wait { order, object, latent, deadline }: Wait) -> Self {
+        Self { order, object, latent, deadline, target: None }
+    }
+}
+
+impl From<Timer> for image::Timer {
+    fn from(Timer { id, object, method, period, pace }: Timer) -> Self {
+        Self { id, object, method, period, pace, once_per_frame: false }
+    }
+}
