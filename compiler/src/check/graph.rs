@@ -252,9 +252,7 @@ impl Node {
     pub fn is_latent(&self) -> bool {
         matches!(
             self.action,
-            Action::Flow(Flow::Delay { .. })
-                | Action::Dispatcher(Dispatch::WaitFor, _)
-                | Action::Host { latent: true, .. }
+            Action::Flow(Flow::Delay(_)) | Action::Dispatcher(Dispatch::WaitFor, _) | Action::Host { latent: true, .. }
         )
     }
 

@@ -17,11 +17,18 @@ pub enum Flow {
     Assign,
     /// `Increment` or `Decrement`.
     Adjust(Arithmetic),
-    Delay {
-        restart: bool,
-    },
+    Delay(DelayKind),
     DestroyActor,
     SetTickEnabled,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DelayKind {
+    Plain,
+    /// Entering it while it waits starts it anew.
+    Retriggerable,
+    /// It has no duration, and never resumes in the frame that started it.
+    UntilNextFrame,
 }
 
 /// The pure ones.
@@ -120,19 +127,21 @@ pub const BUILTINS: &[BuiltinNode] = {
                 "Takes Amount from a number in place; Result stores the new value.";
         }
         "Latent" {
-            Delay = Flow(Delay { restart: false }), DELAY,
+            Delay = Flow(Delay(DelayKind::Plain)), DELAY,
                 "Goes on after Duration seconds. Entering it while it waits does nothing.";
-            RetriggerableDelay = Flow(Delay { restart: true }), DELAY,
+            RetriggerableDelay = Flow(Delay(DelayKind::Retriggerable)), DELAY,
                 "Goes on after Duration seconds. Entering it while it waits starts it anew.";
-            CancellableDelay = Flow(Delay { restart: false }),
+            CancellableDelay = Flow(Delay(DelayKind::Plain)),
                 &["In: Exec; Cancel: Exec; Duration: Float = 0.2 -> Completed: Exec"],
                 "A Delay whose wait is dropped when Cancel is entered.";
+            DelayUntilNextFrame = Flow(Delay(DelayKind::UntilNextFrame)), &["In: Exec -> Completed: Exec"],
+                "Goes on in the next frame, also when a Tick enters it.";
         }
         "World" {
             IsValid = Value(IsValid), &["Object: Object -> ReturnValue: Bool"],
                 "Whether Object is alive, and not None.";
             DestroyActor = Flow(DestroyActor), &["In: Exec; Target: Actor -> Then: Exec"],
-                "Runs an actor's EndPlay, cancels its waits and timers, and makes every handle to it None.";
+                "Runs an actor's EndPlay, cancels its waits and timers, and makes every handle to it equal None.";
             SetTickEnabled = Flow(SetTickEnabled), &["In: Exec; Enabled: Bool; Target: Actor -> Then: Exec"],
                 "Turns an actor's Tick on or off.";
         }

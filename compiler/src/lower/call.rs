@@ -151,7 +151,10 @@ impl Emitter<'_, '_, '_> {
             self.write(&self.variable(&handle.into(), field), value);
         }
         if self.tables.code().is_a(base, ClassId::ACTOR) {
-            self.call_event(MethodId::BEGIN_PLAY, Receiver::Object(handle.first.into()));
+            let actor = Receiver::Object(handle.first.into());
+            self.call_event(MethodId::BEGIN_PLAY, actor);
+            let is_destroyed = self.produce(TypeId::BOOL, |dst| Op::FinishSpawn { dst });
+            self.end_play_if(is_destroyed, actor);
         }
         self.rejoin(failed);
         handle.first.into()
@@ -162,11 +165,16 @@ impl Emitter<'_, '_, '_> {
             let actor = this.receiver(target);
             this.show_destroying(actor);
             let began = this.produce(TypeId::BOOL, |dst| Op::BeginDestroy { dst, actor });
-            let under_way = this.guard(began);
-            this.call_event(MethodId::END_PLAY, actor);
-            this.op(Op::FinishDestroy {});
-            this.rejoin(under_way);
+            this.end_play_if(began, actor);
         });
+    }
+
+    /// The rest of a destruction that has begun if `condition` holds.
+    fn end_play_if(&mut self, condition: Operand, actor: Receiver) {
+        let otherwise = self.guard(condition);
+        self.call_event(MethodId::END_PLAY, actor);
+        self.op(Op::FinishDestroy {});
+        self.rejoin(otherwise);
     }
 
     pub fn set_tick_enabled(&mut self, enabled: &Located, target: &Located) {

@@ -122,7 +122,7 @@ impl<'w, 't, 'a> Chains<'w, 't, 'a> {
             Action::Switch(ref cases) => self.switch(at, cases),
             Action::Flow(Flow::Sequence) => self.sequence(at),
             Action::Flow(Flow::MultiGate) => self.multi_gate(at, pin),
-            Action::Flow(Flow::Delay { restart }) => self.delay(at, pin, restart),
+            Action::Flow(Flow::Delay(kind)) => self.delay(at, pin, kind),
             Action::Dispatcher(Dispatch::WaitFor, field) => self.wait_for(at, pin, field),
             Action::Host { node, latent: true } => self.host_wait(at, node),
             Action::Host { node, latent: false } => self.host_action(at, node),

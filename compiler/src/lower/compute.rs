@@ -122,14 +122,19 @@ impl Emitter<'_, '_, '_> {
         self.binary(whole, order, Operand::ZERO)
     }
 
+    /// What to compare with `other`: a dead handle counts as `None` beside `None`, and as itself beside any other.
+    fn handle_beside(&mut self, handle: Operand, other: Operand) -> Operand {
+        if handle == Operand::ZERO {
+            return handle;
+        }
+        let alive = self.alive(handle);
+        if other == Operand::ZERO { alive } else { self.select(other, &[handle], &[alive], TypeId::OBJECT)[0] }
+    }
+
     /// `a == b`, or `a != b`. Values that are all numbers compare slot by slot, which the optimiser can see through.
     pub fn equal(&mut self, ty: TypeId, a: Vec<Operand>, b: Vec<Operand>, negated: bool) -> Operand {
         if let Type::Object(_) = self.tables.types()[ty] {
-            // A dead handle equals `None`.
-            let [a, b] = [a[0], b[0]].map(|object| match object {
-                Operand::ZERO => object,
-                _ => self.alive(object),
-            });
+            let (a, b) = (self.handle_beside(a[0], b[0]), self.handle_beside(b[0], a[0]));
             return self.binary(if negated { BinaryOp::NotEqual } else { BinaryOp::Equal }, a, b);
         }
         let test = |&leaf: &TypeId| match self.tables.types()[leaf] {

@@ -11,6 +11,7 @@ use super::call::split_target;
 use super::chains::Chains;
 use super::emit::Registers;
 use super::place::{Located, Where};
+use crate::declare::builtin::DelayKind;
 use crate::declare::signature::Pin;
 use crate::declare::symbols::{Home, machine_signature};
 use crate::expand::At;
@@ -27,16 +28,17 @@ impl Chains<'_, '_, '_> {
         let (tables, signature) = (&mut self.wires.emitter.tables, machine_signature(params, &[]));
         let resume = tables.symbols.add_function(Home::Class(class), &format!("graph/{name}"), signature);
         let field = tables.code().fields.push(Field { class, name, ty: TypeId::INT64, role: Role::Wait });
-        (tables.code().waits.push(Wait { field, resume, node, site }), resume)
+        (tables.code().waits.push(Wait { field, resume, node, site, until_next_frame: false }), resume)
     }
 
     /// `In` starts the wait and `Cancel` drops it; both then end their chain.
-    pub fn delay(&mut self, at: At, pin: usize, restart: bool) {
+    pub fn delay(&mut self, at: At, pin: usize, kind: DelayKind) {
+        let restart = kind == DelayKind::Retriggerable;
         let is_new = !self.resumptions.contains_key(&at);
         let wait = WaitId(*self.resumptions.entry(at).or_insert(self.wires.emitter.tables.code().waits.len() as u32));
         if pin == 0 {
             let inputs = self.wires.inputs(at);
-            let seconds = self.wires.emitter.read_one(&inputs[0]);
+            let seconds = inputs.first().map_or(Operand::ZERO, |duration| self.wires.emitter.read_one(duration));
             self.wires
                 .emitter
                 .probe(Probe::Waits { wait, restart }, Some(Typed { ty: TypeId::FLOAT, slots: vec![seconds] }));
@@ -47,6 +49,7 @@ impl Chains<'_, '_, '_> {
         self.wires.emitter.exit(Exit::EndChain);
         if is_new {
             let (_, resume) = self.add_wait(at, None, &[]);
+            self.wires.emitter.tables.code().waits[wait].until_next_frame = kind == DelayKind::UntilNextFrame;
             self.entry(at, resume, &[]);
             self.follow(at, 0);
         }
@@ -88,7 +91,8 @@ impl Chains<'_, '_, '_> {
         let (wanted, object) = (emitter.read_one(target), emitter.this());
         let place = emitter.place_of(&awaited.into(), dispatcher);
         // A destroyed Self starts no waits.
-        emitter.guard(object);
+        let this_if_alive = emitter.alive(object);
+        emitter.guard(this_if_alive);
 
         // The node still waits if its binding is there, and `UnbindAll` may have removed that. Binding again tells.
         let alive = emitter.alive(awaited.first.into());

@@ -287,7 +287,7 @@ fn kind(node: &Node) -> Kind {
         Action::Nothing | Action::Set | Action::GetMember(_) | Action::SetMember(_) => Kind::Variable,
         Action::Event(_) => Kind::Event,
         Action::Entry | Action::Return | Action::Inputs | Action::Outputs => Kind::Terminal,
-        Action::Flow(Flow::Delay { .. } | Flow::DestroyActor | Flow::SetTickEnabled) => Kind::Call,
+        Action::Flow(Flow::Delay(_) | Flow::DestroyActor | Flow::SetTickEnabled) => Kind::Call,
         Action::Flow(_) | Action::Switch(_) | Action::Macro { .. } => Kind::Flow,
         Action::Cast(_) => Kind::Cast,
         Action::Make | Action::Break => Kind::Struct,

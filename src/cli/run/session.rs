@@ -65,8 +65,13 @@ impl<'a> Session<'a> {
             self.actor = Some(self.world.create_pinned(&launched.class)?);
         }
         if let (Some(actor), Some(launched)) = (self.actor, &self.launched) {
-            let calls = launched.calls.iter().map(String::as_str);
-            for method in launched.set.as_deref().into_iter().chain(is_new.then_some("BeginPlay")).chain(calls) {
+            if let Some(method) = &launched.set {
+                self.printer.call(&mut self.world, actor, method);
+            }
+            if is_new {
+                self.world.begin_pinned(&mut ());
+            }
+            for method in &launched.calls {
                 self.printer.call(&mut self.world, actor, method);
             }
         }

@@ -203,6 +203,8 @@ pub struct Wait {
     /// That extern.
     pub node: Option<ExternId>,
     pub site: SiteId,
+    /// Whether it lasts into the next frame even if it starts during the ticks.
+    pub until_next_frame: bool,
 }
 
 /// A node, as warnings, stacks and listings name it.

@@ -96,15 +96,19 @@ ops! {
     /// A latent one has no results but a `wait`, whose function takes them; it does nothing while that is waiting.
     Host { results: Vec<Slot>, node: ExternId, wait: Option<WaitId>, args: Vec<Operand> }
 
-    /// The handle of Self, which is `None` once it has been destroyed.
+    /// The handle of Self, alive or not.
     This { dst: Slot }
     /// The handle, if it is alive and its class is or implements `class`; else `None`.
     Cast { dst: Slot, object: Operand, class: ClassId }
-    /// A new instance of the class value `class`, with its defaults; `BeginPlay` is a separate call. It warns and gives
-    /// `None` for `None`, a class outside `base`, or an actor's class when `base` is no actor's.
+    /// A new instance of the class value `class`, with its defaults. It warns and gives `None` for `None`, a class
+    /// outside `base`, or an actor's class when `base` is no actor's. For an actor, the code then calls `BeginPlay` and
+    /// runs [`Op::FinishSpawn`].
     Create { dst: Slot, class: Operand, base: ClassId }
-    /// Starts to destroy an actor, and says whether it did: not if that is already under way, nor for `None`, which
-    /// warns as a [`Receiver`] does. If it did, the code calls `EndPlay` and then runs [`Op::FinishDestroy`].
+    /// Ends the latest unfinished spawn, and says whether the actor was destroyed meanwhile. If so, the code goes on as
+    /// after [`Op::BeginDestroy`].
+    FinishSpawn { dst: Slot }
+    /// Starts to destroy an actor, and says whether it did: not during its `BeginPlay` or `EndPlay`, nor for `None`,
+    /// which warns as a [`Receiver`] does. If it did, the code calls `EndPlay` and then runs [`Op::FinishDestroy`].
     BeginDestroy { dst: Slot, actor: Receiver }
     /// Ends the latest unfinished [`Op::BeginDestroy`]. A fault in between ends it too.
     FinishDestroy {}

@@ -106,7 +106,8 @@ impl Machine<'_> {
         if let Some(wait) = wait {
             let Some(waiter) = self.waiter(wait, false) else { return Ok(()) };
             let first = self.below(inputs.len() + 1);
-            *first = self.state.open_ticket(waiter)?;
+            let target = if wanted.class.is_some() { inputs[0] } else { 0 };
+            *first = self.state.open_ticket(waiter, target)?;
             inputs = std::slice::from_raw_parts(first, inputs.len() + 1);
         }
         let outputs = self.zeroed_below(inputs.len(), results.len());

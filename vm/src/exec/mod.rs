@@ -144,13 +144,12 @@ impl<'w> Machine<'w> {
     /// Does the work of one entry from outside, and abandons it after a fault.
     #[inline(always)]
     unsafe fn as_entry(&mut self, run: impl FnOnce(&mut Self) -> Result<(), Stop>) -> Outcome {
-        let ending = self.state.ending.len();
+        let in_transition = self.state.in_transition.len();
         self.state.begin_request();
         self.state.stack.entries += 1;
-        let outcome = run(self).map_err(|stop| self.abandon(&stop, ending));
-        // Bytecode need not finish all that it begins.
-        if self.state.ending.len() > ending {
-            self.state.finish_destroys(self.program, ending);
+        let outcome = run(self).map_err(|stop| self.abandon(&stop));
+        if self.state.in_transition.len() > in_transition {
+            self.finish_transitions(in_transition);
         }
         self.state.stack.entries -= 1;
         outcome

@@ -8,7 +8,7 @@ use super::executable::LinkedNative;
 use crate::code::{Bits, ClassId, Code, TypeId};
 use crate::fault::{Cause, Stop};
 use crate::heap::{self, ArrayMut, Comparer, Sameness, SparseMut, SparseView, View};
-use crate::world::{Clock, Output, Timers};
+use crate::world::{Clock, Output, Pace, Schedule, Timer, Timers};
 
 /// One call of a library node. Pins are numbered as the node's form lists them, the `ref` pin included.
 pub struct Call<'a> {
@@ -150,14 +150,14 @@ impl<'a> Call<'a> {
         unsafe { SparseMut::new(&mut state.heap, &program.shapes, ty, &mut *self.results[offset].as_ptr()) }
     }
 
-    /// As `==` has it.
+    /// Whether a search for `b` finds `a`.
     #[inline(always)]
-    pub fn equal(&self, a: View<'_>, b: View<'_>) -> Result<bool, Stop> {
+    pub fn matches(&self, a: View<'_>, b: View<'_>) -> Result<bool, Stop> {
         if a.shape().form == heap::Form::Whole {
             return Ok(a.get::<u64>() == b.get::<u64>());
         }
         let is_alive = |handle| self.machine.state.objects.get(handle).is_some();
-        Comparer::new(&self.machine.state.heap, Sameness::Equal(&is_alive)).same(a, b)
+        Comparer::new(&self.machine.state.heap, Sameness::Search(&is_alive)).same(a, b)
     }
 
     /// The position of a key in a set or map.
@@ -243,16 +243,21 @@ impl Call<'_> {
         program.code.class_of_value(class).map_or_else(Vec::new, |base| state.actors_of(program, base))
     }
 
-    /// Sets or replaces the timer of a delegate, and gives what its `TimerHandle` holds: 0 if the time clears it, or
-    /// the delegate is `None`.
-    pub fn set_timer(&mut self, delegate: View<'_>, time: f64, looping: bool) -> Result<u64, Stop> {
-        let state = &mut *self.machine.state;
+    /// Sets or replaces the timer of a delegate, to fire first after so many seconds. Gives what its `TimerHandle` holds,
+    /// which is 0 if the delegate is `None`.
+    pub fn set_timer(&mut self, delegate: View<'_>, schedule: Schedule, first: f64) -> Result<u64, Stop> {
+        let state = &*self.machine.state;
         let (object, method) = (delegate.slots()[0], delegate.slots()[1]);
         if state.objects.get(object).is_none() {
             return Ok(0);
         }
-        let now = state.clock.time;
-        Ok(self.change_timers(|timers, memory| timers.set(memory, (object, method), now, time, looping))?)
+        let timer = Timer::new((object, method), schedule, Pace::Running { deadline: state.clock.time + first });
+        Ok(self.change_timers(|timers, memory| timers.set(memory, timer))?)
+    }
+
+    pub fn pause_timer(&mut self, id: u64) {
+        let now = self.clock().time;
+        self.change_timers(|timers, memory| timers.pause(memory, id, now));
     }
 
     pub fn clear_timer(&mut self, id: u64) {
@@ -267,7 +272,7 @@ impl Call<'_> {
         outcome
     }
 
-    /// For pausing and asking.
+    /// For unpausing and asking.
     pub fn timers(&mut self) -> &mut Timers {
         &mut self.machine.state.timers
     }

@@ -3,11 +3,11 @@
 use super::Machine;
 use super::executable::Decoded;
 use super::place::Intent;
-use crate::code::{ClassId, Place, Receiver, Var, WaitId};
+use crate::code::{ClassId, MethodId, Place, Receiver, Var, WaitId};
 use crate::fault::Stop;
 use crate::heap::Bindings;
 use crate::program::Linked;
-use crate::world::{Handle, Waiter};
+use crate::world::{Handle, Life, Waiter, is_due};
 
 impl Linked {
     /// The class that a value names, if [`Op::Create`](crate::code::Op::Create) may make one; or else why not.
@@ -37,11 +37,6 @@ impl Machine<'_> {
     }
 
     #[inline]
-    pub(super) unsafe fn this_value(&self) -> Handle {
-        self.cast(*self.at.this, ClassId::OBJECT)
-    }
-
-    #[inline]
     pub fn cast(&self, object: Handle, class: ClassId) -> Handle {
         self.state.objects.cast(&self.program.layout, object, class)
     }
@@ -49,7 +44,7 @@ impl Machine<'_> {
     #[inline]
     pub(super) fn create(&mut self, class: u64, base: ClassId) -> Result<Handle, Stop> {
         match self.program.creatable(class, base) {
-            Ok(class) => Ok(self.state.create(self.program, class)?),
+            Ok(class) => Ok(self.state.create_to_spawn(self.program, class)?),
             Err(refusal) => {
                 let verb = if self.program.layout.classes[base].is_actor { "spawn" } else { "construct" };
                 self.warn(format!("cannot {verb} an object: {refusal}")).map(|()| 0)
@@ -59,6 +54,24 @@ impl Machine<'_> {
 
     pub(super) unsafe fn begin_destroy(&mut self, actor: Receiver) -> Result<bool, Stop> {
         Ok(self.receiver(actor, "DestroyActor")?.is_some_and(|actor| self.state.begin_destroy(actor)))
+    }
+
+    /// Finishes the spawns and destructions that an entry has left unfinished, until only so many remain.
+    ///
+    /// An actor that was destroyed during its `BeginPlay` still gets its `EndPlay`. That runs on the steps which the
+    /// entry has left, so a chain of faults cannot take longer than one entry may.
+    #[cold]
+    pub(super) fn finish_transitions(&mut self, remaining: usize) {
+        while let Some(&actor) = self.state.in_transition[remaining..].last() {
+            let is_pending =
+                self.state.objects.get(actor).is_some_and(|instance| instance.life == Life::PendingDestroy);
+            if self.state.finish_spawn() {
+                if is_pending && self.state.heap.meter.left() >= 0 && self.state.stack.can_nest() {
+                    self.notify(actor, MethodId::END_PLAY, &[]);
+                }
+                self.state.finish_destroy(self.program);
+            }
+        }
     }
 
     pub(super) unsafe fn set_tick_enabled(&mut self, actor: Receiver, enabled: bool) -> Result<(), Stop> {
@@ -96,11 +109,26 @@ impl Machine<'_> {
 
     #[inline]
     pub(super) unsafe fn wait(&mut self, wait: WaitId, seconds: f64, restart: bool) -> Result<(), Stop> {
-        if let Some(waiter) = self.waiter(wait, restart) {
-            let state = &mut *self.state;
-            state.waits.start(&state.objects, &mut state.heap.memory, waiter, state.clock.after(seconds))?;
+        let Some(waiter) = self.waiter(wait, restart) else { return Ok(()) };
+        let deadline = self.wait_deadline(wait, seconds);
+        let state = &mut *self.state;
+        let may_resume_now = state.ticking_since.is_some() && !self.program.code.waits[wait].until_next_frame;
+        if may_resume_now && is_due(deadline, state.clock.time) {
+            state.waits.start_due(&state.objects, &mut state.heap.memory, waiter, deadline)?;
+        } else {
+            state.waits.start(&state.objects, &mut state.heap.memory, waiter, deadline)?;
         }
         Ok(())
+    }
+
+    /// Of a wait that starts now.
+    #[inline]
+    pub(super) fn wait_deadline(&self, wait: WaitId, seconds: f64) -> f64 {
+        match self.state.ticking_since {
+            // Not-a-number counts as no time.
+            Some(start) if !self.program.code.waits[wait].until_next_frame => start + seconds.max(0.0),
+            _ => self.state.clock.time + seconds.max(0.0),
+        }
     }
 
     /// Self at a latent node, unless it is waiting there already and is to be left alone.

@@ -16,7 +16,12 @@ impl Machine<'_> {
         let is_outermost = (*link_of(self.at.frame)).caller.instr == program.executable.instrs.as_ptr();
         let (this, first) =
             (if function.class.is_some() { self.this() } else { 0 }, inputs.first().copied().unwrap_or(0));
-        let starts_wait = matches!(*probe, Probe::Waits { wait, restart } if self.waiter(wait, restart).is_some());
+        let deadline = match *probe {
+            Probe::Waits { wait, restart } => {
+                self.waiter(wait, restart).map(|_| self.wait_deadline(wait, f64::from_slot(first)))
+            }
+            _ => None,
+        };
         let depth = self.state.stack.depth - self.depth_left;
         self.state.tell(|state, observer| {
             let value = value.map(|value| Shown::new(program, state, value.ty, inputs));
@@ -29,8 +34,8 @@ impl Machine<'_> {
                 (Probe::Evaluates, _) => Event::Evaluates,
                 (Probe::Input(pin), Some(value)) => Event::Input { pin, value },
                 (Probe::Output(pin), Some(value)) => Event::Output { pin, value },
-                (Probe::Waits { .. }, _) if starts_wait && is_alive(this) => {
-                    Event::Waits { deadline: state.clock.after(f64::from_slot(first)) }
+                (Probe::Waits { .. }, _) if let Some(deadline) = deadline.filter(|_| is_alive(this)) => {
+                    Event::Waits { deadline }
                 }
                 (Probe::Touches, _) if is_alive(first) => {
                     Event::Touches { object: Object { world: state.id, handle: first } }

@@ -23,9 +23,9 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Pops every frame of the entry, and reports the fault. Actors whose `EndPlay` it cut short are still destroyed.
+    /// Pops every frame of the entry, and reports the fault.
     #[cold]
-    pub(super) unsafe fn abandon(&mut self, stop: &Stop, ending: usize) -> Box<Report> {
+    pub(super) unsafe fn abandon(&mut self, stop: &Stop) -> Box<Report> {
         let (message, frame) = (self.describe(&stop.0), self.state.clock.frame);
         let is_out_of_memory = matches!(*stop.0, Cause::Memory(_));
         let host_error = if let Cause::Host(error) = &*stop.0 { Some(error.clone()) } else { None };
@@ -50,7 +50,6 @@ impl Machine<'_> {
             self.pop(&self.program.executable.functions[decoded.function], &[]);
             instr = self.at.instr.wrapping_sub(1);
         }
-        self.state.finish_destroys(self.program, ending);
         self.state.emit(self.program, Output::Fault(report.clone()));
         self.observe_end(this);
         Box::new(report)

@@ -84,9 +84,10 @@ meanings! {
         Compare { dst, .. } => *m.slot(dst) = m.compare(inputs[0], inputs[1]).to_slot(),
         Native { ref results, native, ref subject, .. } => m.native(decoded, inputs, native, subject.as_ref(), results)?,
 
-        This { dst } => *m.slot(dst) = m.this_value(),
+        This { dst } => *m.slot(dst) = m.this(),
         Cast { dst, class, .. } => *m.slot(dst) = m.cast(inputs[0], class),
         Create { dst, base, .. } => *m.slot(dst) = m.create(inputs[0], base)?,
+        FinishSpawn { dst } => *m.slot(dst) = m.state.finish_spawn().to_slot(),
         BeginDestroy { dst, actor } => *m.slot(dst) = m.begin_destroy(actor)?.to_slot(),
         FinishDestroy {} => m.state.finish_destroy(m.program),
         SetTickEnabled { actor, enabled } => m.set_tick_enabled(actor, m.read(enabled) != 0)?,

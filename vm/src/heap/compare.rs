@@ -6,13 +6,28 @@ use crate::fault::{Cause, Stop};
 /// Comparing keys that hold sets or maps recurses, so their nesting has a limit.
 const MAX_KEY_DEPTH: u32 = 64;
 
-/// Which of the two kinds of equality.
+/// Which kind of equality.
 #[derive(Clone, Copy)]
 pub enum Sameness<'a> {
     /// As `==` has it, given which handles are alive: a dead one equals `None`, and not-a-number equals nothing.
     Equal(&'a dyn Fn(u64) -> bool),
-    /// As keys have it: a dead handle keeps its identity, and all not-a-numbers are one.
+    /// As a search for the second value has it: like `Equal`, but a search for a dead handle does not find `None`.
+    Search(&'a dyn Fn(u64) -> bool),
+    /// As keys have it: a dead handle is not `None`, and all not-a-numbers are one.
     Key,
+}
+
+impl Sameness<'_> {
+    /// Two different objects never match, whether they are alive or dead.
+    fn handles_match(self, a: u64, b: u64) -> bool {
+        match (self, a, b) {
+            _ if a == b => true,
+            (Self::Equal(is_alive) | Self::Search(is_alive), handle, 0) | (Self::Equal(is_alive), 0, handle) => {
+                !is_alive(handle)
+            }
+            _ => false,
+        }
+    }
 }
 
 /// The characters by which text compares when case is ignored.
@@ -64,10 +79,6 @@ impl<'a> Comparer<'a> {
 
     /// Compares all but the elements of containers, which it leaves pending.
     fn same_surface<'v>(&self, a: View<'v>, b: View<'v>, pending: &mut Vec<Pending<'v>>) -> bool {
-        let handle = |view: View<'_>| match self.sameness {
-            Sameness::Equal(is_alive) if !is_alive(view.get()) => 0,
-            _ => view.get::<u64>(),
-        };
         match a.shape().form {
             Form::Whole => a.get::<u64>() == b.get::<u64>(),
             Form::Float => {
@@ -85,8 +96,11 @@ impl<'a> Comparer<'a> {
                 self.heap.meter.charge(a.len().min(b.len()));
                 a.eq_ignore_ascii_case(b) || (!are_ascii && fold_case(a).eq(fold_case(b)))
             }
-            Form::Object => handle(a) == handle(b),
-            Form::Delegate => handle(a) == handle(b) && (handle(a) == 0 || a.slots() == b.slots()),
+            Form::Object => self.sameness.handles_match(a.get(), b.get()),
+            Form::Delegate if a.get::<u64>() == 0 || b.get::<u64>() == 0 => {
+                self.sameness.handles_match(a.get(), b.get())
+            }
+            Form::Delegate => a.slots() == b.slots(),
             Form::Struct => {
                 self.heap.meter.charge(a.slots().len());
                 // The caller faults if the meter has run out, so then any answer will do.

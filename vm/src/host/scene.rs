@@ -106,18 +106,32 @@ impl Scene<'_> {
     pub fn spawn(mut self, class: &str, variables: &[(&str, Value)]) -> Result<Object, Error> {
         Machine::check_nesting(self.state)?;
         let actor = self.create(class, true, variables)?;
-        Machine::new(self.program, self.state, self.host).notify(actor.handle, MethodId::BEGIN_PLAY, &[]);
-        self.finish(Ok(actor))
+        self.begin_play(actor);
+        Ok(actor)
     }
 
-    pub fn destroy(self, actor: Object) -> Result<(), Error> {
+    /// Of an actor that has just been created.
+    pub fn begin_play(mut self, actor: Object) {
+        self.state.begin_spawn(actor.handle);
+        Machine::new(self.program, self.state, self.host).notify(actor.handle, MethodId::BEGIN_PLAY, &[]);
+        if self.state.finish_spawn() {
+            self.end_play(actor);
+        }
+        self.finish(());
+    }
+
+    pub fn destroy(mut self, actor: Object) -> Result<(), Error> {
         Machine::check_nesting(self.state)?;
         self.program.require(self.glance().locate(actor)?.0, ClassId::ACTOR)?;
         if self.state.begin_destroy(actor.handle) {
-            Machine::new(self.program, self.state, self.host).notify(actor.handle, MethodId::END_PLAY, &[]);
-            self.state.finish_destroy(self.program);
+            self.end_play(actor);
         }
         self.finish(Ok(()))
+    }
+
+    fn end_play(&mut self, actor: Object) {
+        Machine::new(self.program, self.state, self.host).notify(actor.handle, MethodId::END_PLAY, &[]);
+        self.state.finish_destroy(self.program);
     }
 
     #[inline]

@@ -118,6 +118,14 @@ impl<H: Host> World<H> {
         Ok(actor)
     }
 
+    /// Runs the `BeginPlay` of the actor from [`World::create_pinned`].
+    #[doc(hidden)]
+    pub fn begin_pinned(&mut self, host: &mut H::State<'_>) {
+        if let Some(actor) = self.pinned() {
+            self.stage(host).begin_play(actor);
+        }
+    }
+
     #[doc(hidden)]
     pub fn pinned(&self) -> Option<Object> {
         self.state.pinned.map(|handle| Object { world: self.state.id, handle })

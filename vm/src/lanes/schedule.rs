@@ -1,5 +1,7 @@
 //! Cuts the list of ticking actors into batches: runs of actors whose kernels may go in any order.
 
+use std::ops::Range;
+
 use super::Lanes;
 use super::batch::{Batch, Group, Workspace};
 use super::kernel::Fields;
@@ -26,19 +28,20 @@ pub struct Crowd {
 }
 
 impl Crowd {
-    /// Gives every actor of the list its turn.
-    pub fn tick(&mut self, machine: &mut Machine<'_>, tickers: &[Ticker], has_changed: bool) {
+    /// Gives each actor in a part of the list its turn.
+    pub fn tick(&mut self, machine: &mut Machine<'_>, tickers: &[Ticker], part: Range<usize>, has_changed: bool) {
         if has_changed && !machine.program.lanes.kernels.is_empty() {
             self.plan(&machine.program.lanes, tickers);
         }
-        let mut done = 0;
-        for batch in &mut self.batches {
+        let mut done = part.start;
+        let is_inside = |batch: &&mut Batch| part.start <= batch.tickers.start && batch.tickers.end <= part.end;
+        for batch in self.batches.iter_mut().filter(is_inside) {
             machine.tick_each(&tickers[done..batch.tickers.start]);
             // SAFETY: the batch was planned from this list.
             done = batch.tickers.start
                 + unsafe { batch.run(machine, &tickers[batch.tickers.clone()], &mut self.workspace) };
         }
-        machine.tick_each(&tickers[done..]);
+        machine.tick_each(&tickers[done..part.end]);
     }
 
     fn plan(&mut self, lanes: &Lanes, tickers: &[Ticker]) {

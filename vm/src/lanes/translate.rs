@@ -183,7 +183,9 @@ impl<'a> Translator<'a> {
             }
             Op::Call { .. } | Op::Invoke { .. } | Op::Borrow { .. } => Err("it makes a call that was not inlined"),
             Op::Host { .. } => Err("it calls the host"),
-            Op::Create { .. } | Op::BeginDestroy { .. } | Op::FinishDestroy {} => Err("it makes or destroys an object"),
+            Op::Create { .. } | Op::FinishSpawn { .. } | Op::BeginDestroy { .. } | Op::FinishDestroy {} => {
+                Err("it makes or destroys an object")
+            }
             Op::Wait { .. } | Op::CancelWait { .. } => Err("it starts or cancels a wait"),
             Op::SetTickEnabled { .. } | Op::Bind { .. } | Op::Unbind { .. } => Err("it changes the world"),
             Op::Equal { .. } | Op::Compare { .. } => {

@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use super::kernel::Fields;
 use crate::code::{Access, Cell, FieldId, Op, Operand, Part, Receiver, Root};
 use crate::exec::Machine;
-use crate::world::Handle;
+use crate::world::{Handle, Life};
 
 pub struct Watch<'a> {
     /// The serials of the batch that come after the running actor.
@@ -33,7 +33,10 @@ impl Watch<'_> {
             | Op::Invoke { object, .. } => self.is_ahead(machine, machine.read(object)),
             Op::Host { node, .. } => machine.program.code.externs[node].calls_back,
             Op::BeginDestroy { actor, .. } => {
-                self.is_ahead(machine, handle(actor)) || self.seen.contains(&handle(actor))
+                // If `BeginPlay` then faults, `EndPlay` runs as an entry of its own, which is not watched.
+                let instance = machine.state.objects.get(handle(actor));
+                let is_put_off = instance.is_some_and(|instance| instance.life == Life::Beginning);
+                is_put_off || self.is_ahead(machine, handle(actor)) || self.seen.contains(&handle(actor))
             }
             Op::SetTickEnabled { actor, .. } => {
                 machine.state.objects.get(handle(actor)).is_some_and(|instance| self.ahead.contains(&instance.serial))

@@ -1,6 +1,6 @@
 //! Nodes that search and change arrays. A bad index or a negative size warns, and changes nothing.
 //!
-//! Searches compare as `==` does, for which a dead handle is `None`; so they read the world.
+//! A search for `None` finds dead handles too, so searches read the world.
 
 use super::random::{Generator, World};
 use super::signature::Native::{ChangesWorld, Computes, ReadsWorld, Warns};
@@ -65,7 +65,7 @@ pub(super) fn position(call: &Call<'_>, array: ArrayView<'_>, item: View<'_>) ->
     let found = if item.shape().form == Form::Whole {
         array.position_of(item.get())
     } else {
-        let equal = |(index, element)| call.equal(element, item).map(|equal| equal.then_some(index)).transpose();
+        let equal = |(index, element)| call.matches(element, item).map(|equal| equal.then_some(index)).transpose();
         array.iter().enumerate().find_map(equal).transpose()?
     };
     call.work(found.unwrap_or(array.len())).map(|()| found)
@@ -181,7 +181,7 @@ fn remove_item(call: &mut Call<'_>) -> Outcome {
     let Some(mut kept) = position(call, call.subject().array(), item)? else { return give(call, false) };
     call.work((len - kept) * call.subject().shape().entry.weight)?;
     for index in kept + 1..len {
-        if !call.equal(element(call, index), item)? {
+        if !call.matches(element(call, index), item)? {
             call.array().swap(kept, index)?;
             kept += 1;
         }

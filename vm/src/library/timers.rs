@@ -1,12 +1,15 @@
 //! Nodes that set and ask about timers. A void handle is no mistake, so none of them warns.
 
+use super::random::{Generator, World};
 use super::signature::Native::{ChangesWorld, Computes, ReadsWorld};
 use super::{Outcome, give};
 use crate::exec::Call;
+use crate::world::{SHORTEST, Schedule};
 
 nodes! { "Timers":
-    /// Calls `Event` after `Time` seconds, and replaces the timer that it had. A `Time` of 0 or less only clears that.
-    "!SetTimerByEvent(Event: Delegate, Time: Float, Looping: Bool) -> TimerHandle" => ChangesWorld(set);
+    /// Calls `Event` after `Time` seconds, and replaces the timer that it had. A `Time` that is not above 0 only clears that.
+    "!SetTimerByEvent(Event: Delegate, Time: Float, Looping: Bool, MaxOncePerFrame: Bool, InitialStartDelay: Float, \
+     InitialStartDelayVariance: Float) -> TimerHandle" => ChangesWorld(set);
     /// Stops a timer for good, and voids its handle.
     "!ClearTimer(Handle: TimerHandle)" => ChangesWorld(clear);
     /// Sets `Handle` to the default, as if no timer had ever been set, and gives that. The timer runs on.
@@ -25,13 +28,38 @@ nodes! { "Timers":
     "IsTimerActive(Handle: TimerHandle) -> Bool" => ReadsWorld(is_active);
     /// The seconds until a timer fires; 0 for a void handle.
     "GetTimerRemaining(Handle: TimerHandle) -> Float" => ReadsWorld(remaining);
+    /// A timer's `Time`, less the seconds until it fires; 0 for a void handle.
+    "GetTimerElapsed(Handle: TimerHandle) -> Float" => ReadsWorld(elapsed);
     /// The seconds between the firings of a looping timer; 0 for any other, and for a void handle.
     "GetTimerPeriod(Handle: TimerHandle) -> Float" => ReadsWorld(period);
 }
 
 fn set(call: &mut Call<'_>) -> Outcome {
-    let id = call.set_timer(call.input(0), call.get(1), call.get(2))?;
+    let time: f64 = call.get(1);
+    if time <= 0.0 || time.is_nan() {
+        let id = timer_of_event(call);
+        call.clear_timer(id);
+        return give(call, 0_u64);
+    }
+    let schedule = Schedule { interval: time.max(SHORTEST), looping: call.get(2), once_per_frame: call.get(3) };
+    let first = schedule.interval + start_delay(call);
+    // As in Unreal, a start delay that leaves less than no time is ignored.
+    let first = if first >= 0.0 { first } else { schedule.interval };
+    let id = call.set_timer(call.input(0), schedule, first)?;
     give(call, id)
+}
+
+/// Draws a random number only if there is a variance.
+fn start_delay(call: &mut Call<'_>) -> f64 {
+    let delay: f64 = call.get(4);
+    let variance: f64 = call.get(5);
+    if variance == 0.0 { delay } else { delay + variance * (2.0 * World::fraction(call) - 1.0) }
+}
+
+/// Of the delegate on the first pin; 0 if it has none.
+fn timer_of_event(call: &mut Call<'_>) -> u64 {
+    let delegate = call.input(0);
+    call.timers().find((delegate.slots()[0], delegate.slots()[1])).unwrap_or(0)
 }
 
 fn clear(call: &mut Call<'_>) -> Outcome {
@@ -50,8 +78,7 @@ fn clear_and_reset(call: &mut Call<'_>) -> Outcome {
 }
 
 fn pause(call: &mut Call<'_>) -> Outcome {
-    let (id, now) = (call.get(0), call.clock().time);
-    call.timers().pause(id, now);
+    call.pause_timer(call.get(0));
     Ok(())
 }
 
@@ -62,9 +89,8 @@ fn unpause(call: &mut Call<'_>) -> Outcome {
 }
 
 fn find(call: &mut Call<'_>) -> Outcome {
-    let delegate = call.input(0);
-    let id = call.timers().find((delegate.slots()[0], delegate.slots()[1]));
-    give(call, id.unwrap_or(0))
+    let id = timer_of_event(call);
+    give(call, id)
 }
 
 fn exists(call: &mut Call<'_>) -> Outcome {
@@ -82,6 +108,13 @@ fn is_active(call: &mut Call<'_>) -> Outcome {
 fn remaining(call: &mut Call<'_>) -> Outcome {
     let (id, now) = (call.get(0), call.clock().time);
     let seconds = call.timers().remaining(id, now);
+    give(call, seconds)
+}
+
+fn elapsed(call: &mut Call<'_>) -> Outcome {
+    let id = call.get(0);
+    let now = call.clock().time;
+    let seconds = call.timers().elapsed(id, now);
     give(call, seconds)
 }
 

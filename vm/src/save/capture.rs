@@ -7,7 +7,7 @@ use super::stream::put;
 use crate::code::{ClassId, FieldId, Role, Table, TypeId};
 use crate::heap::View;
 use crate::program::Linked;
-use crate::world::{Handle, Instance, Life, Listeners, Pace, State, Waiter};
+use crate::world::{Backlog, Handle, Instance, Life, Listeners, Pace, State, Waiter};
 
 /// Fills `extras`, if it is given.
 pub fn capture(program: &Linked, state: &State, extras: Option<&mut Extras>) -> Image<'static> {
@@ -20,7 +20,17 @@ pub fn capture(program: &Linked, state: &State, extras: Option<&mut Extras>) -> 
     }
     let vacant = state.objects.instances.vacant().iter().copied().map(Id::from).collect();
     let (counters, pinned) = (counters(state), state.pinned.map(Id::from));
-    Image { counters, objects, values: values.into(), vacant, pinned, waits, timers, ..naming.image }
+    Image {
+        counters,
+        objects,
+        values: values.into(),
+        vacant,
+        pinned,
+        waits,
+        timers,
+        backlog: backlog(state),
+        ..naming.image
+    }
 }
 
 fn counters(state: &State) -> Counters {
@@ -37,10 +47,23 @@ fn counters(state: &State) -> Counters {
         constructed_since: state.collector.constructed as u64,
         survivors: state.collector.survivors as u64,
         collections: state.collector.collections,
-        collected_at: 0.0,
-        first_tick: None,
-        first_phase: 0,
+        scanned: state.collector.scanned as u64,
+        clean_at: state.collector.clean_at,
     }
+}
+
+fn backlog(state: &State) -> Option<image::Backlog> {
+    fn sorted(numbers: impl Iterator<Item = u64>) -> Vec<u64> {
+        let mut numbers: Vec<u64> = numbers.collect();
+        numbers.sort_unstable();
+        numbers
+    }
+
+    Some(match state.backlog.as_ref()? {
+        Backlog::Ticks(serials) => image::Backlog::Ticks { start: serials.start, end: serials.end },
+        Backlog::Waits => image::Backlog::Waits(sorted(state.waits.left_over(&state.objects))),
+        Backlog::Timers => image::Backlog::Timers(sorted(state.timers.left_over())),
+    })
 }
 
 struct Capture<'w> {
@@ -129,14 +152,15 @@ impl Capture<'_> {
         let State { waits, objects, tickets, .. } = self.state;
         let scheduled = waits.scheduled(objects).map(|due| (due.order, due.what, Some(due.deadline)));
         let open = tickets.iter().filter(|(_, ticket)| ticket.outputs.is_none());
-        let mut all: Vec<_> = scheduled.chain(open.map(|(&order, ticket)| (order, ticket.waiter, None))).collect();
+        let mut all: Vec<_> = scheduled.chain(open.map(|(order, ticket)| (order, ticket.waiter, None))).collect();
         all.sort_unstable_by_key(|&(order, ..)| order);
         let wait = |(order, waiter, deadline): (u64, Waiter, _)| {
             let latent = self.encoder.naming.latent(waiter.wait);
-            if let Some(outputs) = tickets.get(&order).and_then(|ticket| ticket.outputs.as_deref()) {
+            if let Some(outputs) = tickets.get(order).and_then(|ticket| ticket.outputs.as_deref()) {
                 self.outputs(waiter, outputs);
             }
-            image::Wait { order, object: waiter.object.into(), latent, deadline, target: None }
+            let target = tickets.get(order).filter(|ticket| ticket.target != 0).map(|ticket| ticket.target.into());
+            image::Wait { order, object: waiter.object.into(), latent, deadline, target }
         };
         all.into_iter().map(wait).collect()
     }
@@ -157,12 +181,13 @@ impl Capture<'_> {
             id,
             object: timer.object.into(),
             method: self.encoder.naming.method(timer.method),
-            period: timer.period,
+            interval: timer.schedule.interval,
+            looping: timer.schedule.looping,
             pace: match timer.pace {
                 Pace::Running { deadline } => image::Pace::Running { deadline },
                 Pace::Paused { remaining } => image::Pace::Paused { remaining },
             },
-            once_per_frame: false,
+            once_per_frame: timer.schedule.once_per_frame,
         });
         timers.collect()
     }

@@ -1,7 +1,7 @@
 //! Refuses an image whose tables do not fit together: a checksum stops accidents, but anyone can write one. The values
 //! are checked as they are read.
 
-use super::image::{Counters, Field, Id, Image, Method, Pace, Type};
+use super::image::{Backlog, Counters, Field, Id, Image, Method, Pace, Type};
 use super::{damaged, ensure};
 use crate::code::{MAX_STRUCT_DEPTH, MAX_WIDTH};
 use crate::error::Error;
@@ -72,13 +72,17 @@ pub fn widths(types: &[Type]) -> Result<Vec<usize>, Error> {
 
 fn counters(image: &Image) -> Result<(), Error> {
     let Counters { frame, time, delta, objects_made, waits_started, timers_set, .. } = image.counters;
-    let Counters { constructed_since, survivors, collections, .. } = image.counters;
-    let mut counts = [frame, objects_made, waits_started, timers_set, constructed_since, survivors, collections]
-        .into_iter()
-        .chain(image.classes.iter().map(|class| class.made))
-        .chain(image.objects.iter().flat_map(|object| [object.number, object.roots]));
+    let Counters { constructed_since, survivors, collections, scanned, clean_at, .. } = image.counters;
+    let mut counts =
+        [frame, objects_made, waits_started, timers_set, constructed_since, survivors, collections, scanned]
+            .into_iter()
+            .chain(image.classes.iter().map(|class| class.made))
+            .chain(image.objects.iter().flat_map(|object| [object.number, object.roots]));
     ensure(counts.all(|count| count < MAX_COUNT), "a count is too large")?;
-    ensure([time, delta].iter().all(|seconds| (0.0..f64::INFINITY).contains(seconds)), "its clock shows no time")
+    ensure(
+        [time, delta, clean_at].iter().all(|seconds| (0.0..f64::INFINITY).contains(seconds)),
+        "its clock shows no time",
+    )
 }
 
 /// That each entry of the table of objects has one owner, and that only the pinned object is dead.
@@ -105,9 +109,14 @@ fn events(image: &Image) -> Result<(), Error> {
     }
     for timer in timers {
         let (Pace::Running { deadline: time } | Pace::Paused { remaining: time }) = timer.pace;
-        ensure(time >= 0.0 && timer.period.is_none_or(|period| period >= SHORTEST), "a timer has no time")?;
+        ensure(time >= 0.0 && timer.interval >= SHORTEST, "a timer has no time")?;
     }
-    Ok(())
+    let backlog_fits = match &image.backlog {
+        None => true,
+        &Some(Backlog::Ticks { start, end }) => start <= end && end <= image.counters.objects_made,
+        Some(Backlog::Waits(numbers) | Backlog::Timers(numbers)) => ascend(numbers.iter().copied()),
+    };
+    ensure(backlog_fits, "the work left from its last frame is out of order")
 }
 
 fn ascend(numbers: impl Iterator<Item = u64>) -> bool {

@@ -51,6 +51,7 @@ pub struct Image<'a> {
     pub waits: Vec<Wait>,
     /// In the order that they were set.
     pub timers: Vec<Timer>,
+    pub backlog: Option<Backlog>,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -67,12 +68,21 @@ pub struct Counters {
     pub constructed_since: u64,
     pub survivors: u64,
     pub collections: u64,
-    /// The game time of the last collection.
-    pub collected_at: f64,
-    /// The actor whose `Tick` goes first in the next frame, because a frame's budget passed it over.
-    pub first_tick: Option<Id>,
-    /// Whether the ticks, the waits or the timers go first in the next frame.
-    pub first_phase: u8,
+    /// The elements of containers that the last collection scanned.
+    pub scanned: u64,
+    /// The last game time at which the world had no garbage.
+    pub clean_at: f64,
+}
+
+/// The work that the last frame passed over when it ran out of steps, which goes first in the next.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Backlog {
+    /// The ticks of the actors whose serials are from `start` to just below `end`.
+    Ticks { start: u64, end: u64 },
+    /// Their orders, ascending.
+    Waits(Vec<u64>),
+    /// Their ids, ascending.
+    Timers(Vec<u64>),
 }
 
 /// The two halves of a [`Handle`]: its entry in the table of objects, and that entry's generation. Zeros are `None`.
@@ -195,7 +205,7 @@ pub struct Wait {
     pub latent: u32,
     /// A host's node has none until its ticket is completed.
     pub deadline: Option<f64>,
-    /// The object that a host's latent method was called on.
+    /// The object that a host's latent method is running on.
     pub target: Option<Id>,
 }
 
@@ -206,7 +216,9 @@ pub struct Timer {
     pub object: Id,
     /// As in a delegate.
     pub method: u64,
-    pub period: Option<f64>,
+    /// The `Time` that it was set with.
+    pub interval: f64,
+    pub looping: bool,
     pub pace: Pace,
     /// Whether it fires at most once in a frame, however many periods have passed.
     pub once_per_frame: bool,

@@ -191,8 +191,11 @@ impl<'a> Writer<'a> {
 
     fn timer(&self, timer: &Timer, out: &mut Draft) -> Result<(), Error> {
         out.put(format_args!("        (id: {}, event: {}", timer.id, self.delegate(timer.object, timer.method)?));
-        if let Some(period) = timer.period {
-            out.put(format_args!(", period: {period:?}"));
+        if timer.looping {
+            out.put(format_args!(", period: {:?}", timer.interval));
+        }
+        if timer.once_per_frame {
+            out.put(", once_per_frame: true");
         }
         match timer.pace {
             Pace::Running { deadline } => out.put(format_args!(", deadline: {deadline:?}),\n")),

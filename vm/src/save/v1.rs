@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use serde::Deserialize;
 
 use super::image::{self, Block, Class, Id, Latent, Method, Object, Pace, Rename, Type};
+use crate::world::SHORTEST;
 
 #[derive(Deserialize)]
 pub struct Image<'a> {
@@ -62,6 +63,7 @@ struct Timer {
 
 impl<'a> From<Image<'a>> for image::Image<'a> {
     fn from(old: Image<'a>) -> Self {
+        let time = old.counters.time;
         Self {
             counters: old.counters.into(),
             renames: old.renames,
@@ -76,7 +78,8 @@ impl<'a> From<Image<'a>> for image::Image<'a> {
             vacant: old.vacant,
             pinned: old.pinned,
             waits: old.waits.into_iter().map(Into::into).collect(),
-            timers: old.timers.into_iter().map(Into::into).collect(),
+            timers: old.timers.into_iter().map(|timer| timer.upgrade(time)).collect(),
+            backlog: None,
         }
     }
 }
@@ -96,9 +99,8 @@ impl From<Counters> for image::Counters {
             constructed_since: old.constructed_since,
             survivors: old.survivors,
             collections: old.collections,
-            collected_at: 0.0,
-            first_tick: None,
-            first_phase: 0,
+            scanned: 0,
+            clean_at: old.time,
         }
     }
 }
@@ -109,8 +111,15 @@ impl From<Wait> for image::Wait {
     }
 }
 
-impl From<Timer> for image::Timer {
-    fn from(Timer { id, object, method, period, pace }: Timer) -> Self {
-        Self { id, object, method, period, pace, once_per_frame: false }
+impl Timer {
+    /// Version 1 does not say when a timer that fires once was set, so its elapsed time counts from `now`.
+    fn upgrade(self, now: f64) -> image::Timer {
+        let Self { id, object, method, period, pace } = self;
+        let remaining = match pace {
+            Pace::Running { deadline } => deadline - now,
+            Pace::Paused { remaining } => remaining,
+        };
+        let interval = period.unwrap_or(remaining.max(SHORTEST));
+        image::Timer { id, object, method, interval, looping: period.is_some(), pace, once_per_frame: false }
     }
 }

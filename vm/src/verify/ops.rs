@@ -92,6 +92,7 @@ impl<'a> Checker<'a> {
                 self.code.classes.get(class).ok_or("no such class")?;
                 self.plain(&[dst.into(), value])
             }
+            Op::FinishSpawn { dst } => self.operand(dst, Kind::Plain),
             Op::BeginDestroy { dst, actor } => {
                 self.receiver(actor, Some(ClassId::OBJECT)).and(self.operand(dst, Kind::Plain))
             }

@@ -3,6 +3,8 @@
 //! An entry that has begun is not cut short for what the others took, since its chain would be lost. It may take the whole
 //! budget itself, so all of them together take at most twice that.
 
+use std::ops::Range;
+
 use super::{Output, State};
 use crate::code::FunctionId;
 use crate::exec::Machine;
@@ -13,6 +15,15 @@ use crate::heap::Meter;
 pub enum Scope {
     Frame,
     Constants,
+}
+
+/// Where a frame ran out of steps, which is where the next one starts.
+#[derive(Clone)]
+pub enum Backlog {
+    /// The actors with these serials have missed their ticks.
+    Ticks(Range<u64>),
+    Waits,
+    Timers,
 }
 
 #[derive(Clone, Copy)]
@@ -68,10 +79,11 @@ impl Budget {
     fn message(&self) -> String {
         let steps = self.steps;
         match self.scope {
-            Scope::Frame => format!(
-                "runaway frame: more than {steps} steps in one frame; \
-                 its remaining ticks are skipped, and due waits and timers stay due"
-            ),
+            Scope::Frame => {
+                format!(
+                    "runaway frame: more than {steps} steps in one frame; the rest of its work goes first in the next"
+                )
+            }
             Scope::Constants => format!("runaway defaults: more than {steps} steps in all; the rest are left empty"),
         }
     }

@@ -31,6 +31,10 @@ pub struct Instance {
 #[repr(u8)]
 pub enum Life {
     Alive,
+    /// In `BeginPlay`.
+    Beginning,
+    /// In `BeginPlay`, and to be destroyed when that returns.
+    PendingDestroy,
     /// In `EndPlay`.
     Ending,
     /// Handles to it read as `None`, but a chain may still be running on it.

@@ -7,6 +7,7 @@ mod format;
 mod frame;
 mod identity;
 mod instances;
+mod lifecycle;
 mod listeners;
 mod objects;
 mod outbox;
@@ -20,14 +21,16 @@ mod waits;
 
 use std::fmt;
 
+pub(crate) use budget::Backlog;
 pub(crate) use frame::Frames;
 pub(crate) use identity::WorldId;
 pub(crate) use instances::{Handle, Instance, Instances, Life};
 pub(crate) use listeners::{Listener, Listeners};
 pub(crate) use objects::Objects;
+pub(crate) use queue::is_due;
 pub(crate) use roster::Ticker;
 pub(crate) use state::{Clock, State};
-pub(crate) use timers::{Pace, SHORTEST, Timer, Timers};
+pub(crate) use timers::{Pace, SHORTEST, Schedule, Timer, Timers};
 pub(crate) use waits::Waiter;
 
 use crate::fault::Report;
@@ -49,7 +52,7 @@ pub struct Settings {
     /// elements of work inside a library node.
     pub max_steps: u64,
     /// The most steps in one frame, or 0 for no limit. The entry that passes it is a fault, though it may finish unless
-    /// it takes so many steps alone. Then the remaining ticks are skipped, and due waits and timers stay due.
+    /// it takes so many steps alone. The ticks, waits and timers that are passed over go first in the next frame.
     pub max_frame_steps: u64,
     /// The most nested calls.
     pub max_depth: u32,

@@ -57,10 +57,12 @@ fn microseconds(seconds: f64) -> u64 {
     (seconds * 1e6 + 0.5) as u64
 }
 
-/// The microsecond of grace absorbs the rounding in a sum of frame lengths.
+/// A deadline is due this many seconds early, which absorbs the rounding in a sum of frame lengths.
+pub const GRACE: f64 = 1e-6;
+
 #[inline]
 pub fn is_due(deadline: f64, time: f64) -> bool {
-    time >= deadline - 1e-6
+    time >= deadline - GRACE
 }
 
 /// Leaves a map twice the room of the `most` that it has held. It then always clears away the marks of removed keys in

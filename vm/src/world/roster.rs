@@ -3,6 +3,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
 use super::instances::{Handle, Instance};
 use super::objects::Objects;
@@ -33,7 +34,7 @@ pub struct Roster {
     /// Those that were destroyed or disabled in this frame before their turn.
     absent: BinaryHeap<Reverse<Ticker>>,
     /// The serials whose turns are still to come in this frame.
-    to_come: std::ops::Range<u64>,
+    to_come: Range<u64>,
     /// The actors that have left since the list was put right.
     leaving: Vec<(u64, Handle)>,
     ticking: usize,
@@ -73,8 +74,9 @@ impl Roster {
         }
     }
 
-    /// Lends out the list, exact as of now, and says whether it may differ from the last frame's.
-    pub fn begin_frame(&mut self, objects: &mut Objects) -> (Vec<Ticker>, bool) {
+    /// Begins the turns of the actors with these serials. Lends out the whole list, exact as of now, and says whether it
+    /// may differ from the last one.
+    pub fn begin_turns(&mut self, objects: &mut Objects, serials: Range<u64>) -> (Vec<Ticker>, bool) {
         let joined = self.joining.iter().map(|ticker| ticker.serial);
         let first = joined.chain(self.leaving.iter().map(|&(serial, _)| serial)).min();
         let changed = first.map(|first| self.list.partition_point(|ticker| ticker.serial < first));
@@ -91,7 +93,7 @@ impl Roster {
             self.leaving.dedup();
             remove(&mut self.list, start, self.leaving.drain(..).map(|(serial, _)| serial));
         }
-        self.to_come = 0..objects.next_serial();
+        self.to_come = serials;
         (std::mem::take(&mut self.list), changed.is_some())
     }
 
@@ -117,10 +119,12 @@ impl Roster {
         self.to_come.start = serial + 1;
     }
 
-    pub fn end_frame(&mut self, list: Vec<Ticker>) {
-        (self.list, self.to_come) = (list, 0..0);
+    /// Takes the list back, and gives the serial after that of the last turn.
+    pub fn end_turns(&mut self, list: Vec<Ticker>) -> u64 {
+        self.list = list;
         self.late.clear();
         self.absent.clear();
+        std::mem::take(&mut self.to_come).start
     }
 }
 

@@ -1,4 +1,4 @@
-//! All that a world holds, and the births and deaths of its objects. Runs no graph.
+//! All that a world holds. Runs no graph.
 
 use std::any::Any;
 use std::cell::Cell;
@@ -7,21 +7,21 @@ use std::ptr::NonNull;
 
 use foldhash::HashMap;
 
-use super::budget::Budget;
+use super::budget::{Backlog, Budget};
 use super::collect::Collector;
-use super::instances::{Handle, Life};
+use super::instances::Handle;
 use super::listeners::Listeners;
 use super::objects::Objects;
 use super::outbox::Outbox;
 use super::roster::Roster;
-use super::tickets::OpenTicket;
+use super::tickets::Tickets;
 use super::timers::Timers;
 use super::waits::Waits;
 use super::{Output, Settings, WorldId};
 use crate::code::{ClassId, FieldId, Var};
 use crate::error::Error;
 use crate::exec::Stack;
-use crate::heap::{Account, Bindings, Heap, Limits, Memory, OutOfMemory};
+use crate::heap::{Account, Bindings, Heap, Limits, Memory};
 use crate::host::{Event, Object, Observation, Observer};
 use crate::program::Linked;
 use crate::stats::{ClassStats, Stats};
@@ -34,22 +34,25 @@ pub struct State {
     /// The program's constant strings. Counts are not atomic, so each world has its own.
     pub texts: Vec<u64>,
     pub clock: Clock,
+    /// While the ticks run: the time at which the frame began.
+    pub ticking_since: Option<f64>,
     pub budget: Budget,
+    /// Set if the last frame ran out of steps.
+    pub backlog: Option<Backlog>,
     /// Whether the latest fault was for too many steps.
     pub ran_out: bool,
     pub waits: Waits,
-    /// By their numbers, which are the orders of their waits.
-    pub tickets: HashMap<u64, OpenTicket>,
+    pub tickets: Tickets,
     pub listeners: Listeners,
     /// Of the host's own code, with how many entries were under way, until the world is in order again.
     panic: Option<(u32, Box<dyn Any + Send>)>,
     pub timers: Timers,
     pub roster: Roster,
     pub collector: Collector,
-    /// The actors that are in `EndPlay`, innermost last.
-    pub ending: Vec<Handle>,
+    /// The actors that are in `BeginPlay` or `EndPlay`, innermost last.
+    pub in_transition: Vec<Handle>,
     /// Dead objects whose storage is still in use.
-    graveyard: Vec<Handle>,
+    pub(super) graveyard: Vec<Handle>,
     /// How many times the host has rooted each object.
     pub roots: HashMap<Handle, usize>,
     /// An actor whose storage outlasts its death.
@@ -74,20 +77,12 @@ pub struct Clock {
     pub delta: f64,
 }
 
-impl Clock {
-    /// The deadline of a wait that starts now. Not-a-number counts as no time.
-    #[inline]
-    pub fn after(self, seconds: f64) -> f64 {
-        self.time + seconds.max(0.0)
-    }
-}
-
 impl State {
     /// Has no constants or templates yet.
     pub(super) fn empty(program: &Linked, settings: Settings) -> Self {
         Self {
             id: WorldId::unique(),
-            tickets: HashMap::default(),
+            tickets: Tickets::default(),
             listeners: Listeners::default(),
             panic: None,
             objects: Objects::new(program.code.classes.len()),
@@ -96,12 +91,14 @@ impl State {
             texts: vec![0; program.code.texts.len()],
             clock: Clock::default(),
             budget: Budget::none(settings.max_steps),
+            ticking_since: None,
+            backlog: None,
             ran_out: false,
             waits: Waits::default(),
             timers: Timers::default(),
             roster: Roster::default(),
             collector: Collector::default(),
-            ending: Vec::new(),
+            in_transition: Vec::new(),
             graveyard: Vec::new(),
             roots: HashMap::default(),
             pinned: None,
@@ -217,88 +214,6 @@ impl State {
         let mixed = (self.random ^ (self.random >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
         let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
         mixed ^ (mixed >> 31)
-    }
-
-    #[inline]
-    pub fn create(&mut self, program: &Linked, class: ClassId) -> Result<Handle, OutOfMemory> {
-        let layout = &program.layout.classes[class];
-        // SAFETY: the layout is the class's, and a world makes its templates before anything else.
-        let handle = unsafe { self.objects.create(&mut self.heap, class, layout)? };
-        if !layout.is_actor {
-            self.collector.constructed += 1;
-        } else if layout.ticks()
-            && let Some(instance) = self.objects.get_mut(handle)
-        {
-            self.roster.join(handle, instance);
-        }
-        Ok(handle)
-    }
-
-    pub fn set_tick_enabled(&mut self, program: &Linked, handle: Handle, enabled: bool) {
-        let Some(instance) = self.objects.get_mut(handle) else { return };
-        let layout = &program.layout.classes[instance.class];
-        let changes = std::mem::replace(&mut instance.tick_enabled, enabled) != enabled;
-        if changes && layout.ticks() {
-            if enabled { self.roster.join(handle, instance) } else { self.roster.leave(handle, instance) }
-        }
-    }
-
-    /// Says whether `EndPlay` should run, after which the caller [finishes](State::finish_destroy).
-    pub fn begin_destroy(&mut self, handle: Handle) -> bool {
-        let Some(instance) = self.objects.get_mut(handle).filter(|instance| instance.life == Life::Alive) else {
-            return false;
-        };
-        instance.life = Life::Ending;
-        self.ending.push(handle);
-        true
-    }
-
-    pub fn finish_destroy(&mut self, program: &Linked) {
-        if let Some(handle) = self.ending.pop() {
-            self.kill(program, handle);
-        }
-    }
-
-    /// Until only so many are left in `EndPlay`.
-    #[cold]
-    pub fn finish_destroys(&mut self, program: &Linked, left: usize) {
-        while self.ending.len() > left {
-            self.finish_destroy(program);
-        }
-    }
-
-    /// Makes every handle to an object read as `None`, and cancels all that it had started.
-    #[inline]
-    pub fn kill(&mut self, program: &Linked, handle: Handle) {
-        let Some(instance) = self.objects.get_mut(handle) else { return };
-        let (layout, vars) = (&program.layout.classes[instance.class], instance.vars);
-        if std::mem::take(&mut instance.tick_enabled) && layout.ticks() {
-            self.roster.leave(handle, instance);
-        }
-        instance.life = Life::Dead;
-        for &slot in &layout.waits {
-            // SAFETY: the layout is the instance's.
-            self.cancel_wait(program, unsafe { vars.add(slot as usize * layout.stride).as_mut() });
-        }
-        self.timers.clear_object(&mut self.heap.memory, handle);
-        if self.pinned != Some(handle) {
-            self.graveyard.push(handle);
-        }
-    }
-
-    /// Frees the dead, unless a call is under way.
-    #[inline]
-    pub fn bury(&mut self, program: &Linked) {
-        while self.stack.is_empty()
-            && let Some(handle) = self.graveyard.pop()
-        {
-            if !self.roots.is_empty() {
-                self.roots.remove(&handle);
-            }
-            self.listeners.forget(handle);
-            // SAFETY: with no frames there is no Self and no `ref`.
-            unsafe { self.objects.free(&mut self.heap, handle, &program.layout.classes) };
-        }
     }
 
     pub fn stats(&self, program: &Linked) -> Stats {

@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use foldhash::HashMap;
 
 use super::instances::Handle;
-use super::queue::{Due, Queue, is_due, keep_slack};
+use super::queue::{Due, GRACE, Queue, is_due, keep_slack};
 use crate::heap::{Account, Memory, OutOfMemory};
 
 /// What a `TimerHandle` holds. Ids count up from 1, so they also give the order in ties.
@@ -16,10 +16,20 @@ pub struct Timer {
     pub object: Handle,
     /// As a delegate's second slot.
     pub method: u64,
-    pub period: Option<f64>,
+    pub schedule: Schedule,
     pub pace: Pace,
     /// Tells its current entry in the queue from those that a pause left behind.
     version: u64,
+}
+
+/// How often a timer fires.
+#[derive(Clone, Copy)]
+pub struct Schedule {
+    /// The `Time` that it was set with: at least [`SHORTEST`].
+    pub interval: f64,
+    pub looping: bool,
+    /// Whether it drops the firings that would be its second or later in one frame.
+    pub once_per_frame: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -35,9 +45,12 @@ pub struct Timers {
     of_object: HashMap<Handle, Vec<(u64, TimerId)>>,
     /// An entry's order is its timer's id, and it carries the timer's version.
     queue: Queue<u64>,
-    /// Ranks and versions of those that are due. A frame that runs out of steps leaves some.
-    firing: BinaryHeap<Reverse<((u64, TimerId), u64)>>,
+    /// Those that are due, and not listed yet.
     due: Vec<Due<u64>>,
+    /// Ranks and versions of those that are listed to fire. A frame that runs out of steps leaves some.
+    firing: BinaryHeap<Reverse<((u64, TimerId), u64)>>,
+    /// The timer whose event is running, and the deadline that it fired for.
+    current: Option<(TimerId, f64)>,
     pub made: TimerId,
     /// The bytes that the latest change has moved within an object's list.
     pub shifted: usize,
@@ -53,8 +66,20 @@ pub const SHORTEST: f64 = 0.001;
 const MOST_MISSED: f64 = 1000.0;
 
 impl Timer {
-    pub fn new((object, method): (Handle, u64), period: Option<f64>, pace: Pace) -> Self {
-        Self { object, method, period, pace, version: 0 }
+    pub fn new((object, method): (Handle, u64), schedule: Schedule, pace: Pace) -> Self {
+        Self { object, method, schedule, pace, version: 0 }
+    }
+}
+
+impl Schedule {
+    /// The deadline of a looping timer that has just fired for `deadline`, in the frame from `before` to `now`.
+    fn next_deadline(self, deadline: f64, before: f64, now: f64) -> f64 {
+        let deadline = deadline.max(before - MOST_MISSED * self.interval);
+        if !self.once_per_frame {
+            return deadline + self.interval;
+        }
+        let dropped = ((now + GRACE - deadline) / self.interval).floor().max(0.0);
+        deadline + (dropped + 1.0) * self.interval
     }
 }
 
@@ -74,21 +99,8 @@ impl Timers {
         own.binary_search_by_key(&method, |&(method, _)| method).ok().map(|index| own[index].1)
     }
 
-    /// Replaces the delegate's timer. A time that is not above zero only clears it, and gives 0.
-    pub fn set(
-        &mut self,
-        memory: &mut Memory,
-        (object, method): (Handle, u64),
-        now: f64,
-        time: f64,
-        looping: bool,
-    ) -> Result<TimerId, OutOfMemory> {
-        if time <= 0.0 {
-            self.clear_delegate(memory, (object, method));
-            return Ok(0);
-        }
-        let time = time.max(SHORTEST);
-        let timer = Timer::new((object, method), looping.then_some(time), Pace::Running { deadline: now + time });
+    /// Replaces the delegate's timer with a new one.
+    pub fn set(&mut self, memory: &mut Memory, timer: Timer) -> Result<TimerId, OutOfMemory> {
         self.add(memory, self.made + 1, timer).map(|()| self.made)
     }
 
@@ -149,7 +161,12 @@ impl Timers {
         }
     }
 
-    pub fn pause(&mut self, id: TimerId, now: f64) {
+    /// A timer that does not loop has nothing left to pause during its own event, so that clears it.
+    pub fn pause(&mut self, memory: &mut Memory, id: TimerId, now: f64) {
+        let is_firing = self.current.take_if(|(current, _)| *current == id).is_some();
+        if is_firing && self.period(id).is_none() {
+            return self.clear(memory, id);
+        }
         let remaining = self.remaining(id, now);
         if let Some(timer @ Timer { pace: Pace::Running { .. }, .. }) = self.timers.get_mut(&id) {
             timer.pace = Pace::Paused { remaining };
@@ -177,48 +194,89 @@ impl Timers {
     }
 
     pub fn remaining(&self, id: TimerId, now: f64) -> f64 {
-        self.timers.get(&id).map_or(0.0, |timer| match timer.pace {
-            Pace::Running { deadline } => (deadline - now).max(0.0),
-            Pace::Paused { remaining } => remaining,
+        let is_firing = self.current.is_some_and(|(current, _)| current == id);
+        if is_firing { 0.0 } else { self.until_deadline(id, now).map_or(0.0, |seconds| seconds.max(0.0)) }
+    }
+
+    /// The interval less what remains. That is negative during a start delay, and past the interval if a firing is late.
+    pub fn elapsed(&self, id: TimerId, now: f64) -> f64 {
+        self.until_deadline(id, now).map_or(0.0, |seconds| self.timers[&id].schedule.interval - seconds)
+    }
+
+    fn until_deadline(&self, id: TimerId, now: f64) -> Option<f64> {
+        Some(match (self.timers.get(&id)?.pace, self.current) {
+            (_, Some((current, deadline))) if current == id => deadline - now,
+            (Pace::Running { deadline }, _) => deadline - now,
+            (Pace::Paused { remaining }, _) => remaining,
         })
     }
 
     pub fn period(&self, id: TimerId) -> Option<f64> {
-        self.timers.get(&id)?.period
+        let schedule = self.timers.get(&id)?.schedule;
+        schedule.looping.then_some(schedule.interval)
     }
 
     /// Picks the timers that may fire in the frame that is starting, and so none that it sets.
     pub fn begin_frame(&mut self, now: f64) {
-        if self.firing.len() > 2 * self.running {
+        if self.due.len() > 2 * self.running {
             let timers = &self.timers;
-            self.firing
-                .retain(|&Reverse(((_, id), version))| timers.get(&id).is_some_and(|timer| timer.version == version));
+            self.due.retain(|due| timers.get(&due.order).is_some_and(|timer| timer.version == due.what));
         }
         self.queue.take_due(now, &mut self.due);
+    }
+
+    /// Lists all that are due, for [`Timers::begin_firing`].
+    pub fn list_due(&mut self) {
         self.firing.extend(self.due.drain(..).map(|due| Reverse((due.rank(), due.what))));
     }
 
-    /// The delegate to call next in the frame from `before` to `now`. Its timer has been cleared, or moved on by its period.
-    pub fn next_firing(&mut self, memory: &mut Memory, before: f64, now: f64) -> Option<(Handle, u64)> {
+    /// The timers that are listed and have not fired, because a frame ran out of steps. In no order.
+    pub fn left_over(&self) -> impl Iterator<Item = TimerId> {
+        let listed = self.firing.iter().map(|&Reverse(((_, id), version))| (id, version));
+        listed
+            .filter(|(id, version)| self.timers.get(id).is_some_and(|timer| timer.version == *version))
+            .map(|(id, _)| id)
+    }
+
+    /// In a restored world, lists again those that were [left over](Timers::left_over) at this time.
+    pub fn list_again(&mut self, time: f64, was_listed: impl Fn(TimerId) -> bool) {
+        self.queue.take_due(time, &mut self.due);
+        let listed = self.due.extract_if(.., |due| was_listed(due.order));
+        self.firing.extend(listed.map(|due| Reverse((due.rank(), due.what))));
+    }
+
+    /// The delegate to call next in the frame from `before` to `now`, after which the caller
+    /// [ends the firing](Timers::end_firing). A looping timer that is still due is listed again only if `repeats` is set.
+    pub fn begin_firing(&mut self, before: f64, now: f64, repeats: bool) -> Option<(Handle, u64)> {
         while let Some(Reverse(((_, id), version))) = self.firing.pop() {
             let Some(timer) = self.timers.get_mut(&id).filter(|timer| timer.version == version) else { continue };
-            let delegate = (timer.object, timer.method);
-            if let (Some(period), Pace::Running { deadline }) = (timer.period, &mut timer.pace) {
-                *deadline = deadline.max(before - MOST_MISSED * period);
-                // At a time so great that the period is lost in rounding, it fires once a frame.
-                let moves = *deadline + period > *deadline;
-                *deadline += period;
-                let again = Due { deadline: *deadline, order: id, what: version };
-                if moves && is_due(again.deadline, now) {
+            let Pace::Running { deadline } = timer.pace else { continue };
+            self.current = Some((id, deadline));
+            if timer.schedule.looping {
+                let next = timer.schedule.next_deadline(deadline, before, now);
+                timer.pace = Pace::Running { deadline: next };
+                let again = Due { deadline: next, order: id, what: version };
+                // At a time so great that the interval is lost in rounding, it fires once a frame.
+                let is_due_again = next > deadline && is_due(next, now) && !timer.schedule.once_per_frame;
+                if !is_due_again {
+                    self.queue.push(again);
+                } else if repeats {
                     self.firing.push(Reverse((again.rank(), version)));
                 } else {
-                    self.queue.push(again);
+                    self.due.push(again);
                 }
-            } else {
-                self.clear(memory, id);
             }
-            return Some(delegate);
+            return Some((timer.object, timer.method));
         }
         None
+    }
+
+    /// Clears the timer that has just fired, unless it loops.
+    pub fn end_firing(&mut self, memory: &mut Memory) {
+        if let Some((id, _)) = self.current.take()
+            && self.period(id).is_none()
+        {
+            self.clear(memory, id);
+        }
     }
 }

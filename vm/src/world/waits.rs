@@ -20,9 +20,13 @@ pub struct Waiter {
 #[derive(Default)]
 pub struct Waits {
     queue: Queue<Waiter>,
-    /// Those whose time has come, in order of rank, after so many that are over. A frame that runs out of steps leaves some.
+    /// Those whose time has come. `..over` have resumed, `over..listed` are to resume in that order, and the rest are
+    /// not listed yet.
     due: Vec<Due<Waiter>>,
     over: usize,
+    listed: usize,
+    /// Whether the unlisted ones may be out of order.
+    needs_sorting: bool,
     /// The order of the latest.
     pub started: u64,
     live: usize,
@@ -55,6 +59,26 @@ impl Waits {
         // SAFETY: by the caller's promise.
         if let order @ 1.. = unsafe { self.hold(objects, memory, what)? } {
             self.schedule(objects, what, order, deadline);
+        }
+        Ok(())
+    }
+
+    /// Like [`Waits::start`], for a wait that is due already and may resume in this frame.
+    ///
+    /// # Safety
+    /// As for [`Waits::start`].
+    pub unsafe fn start_due(
+        &mut self,
+        objects: &Objects,
+        memory: &mut Memory,
+        what: Waiter,
+        deadline: f64,
+    ) -> Result<(), OutOfMemory> {
+        // SAFETY: by the caller's promise.
+        if let order @ 1.. = unsafe { self.hold(objects, memory, what)? } {
+            self.sweep_unlisted(objects);
+            self.due.push(Due { deadline, order, what });
+            self.needs_sorting = true;
         }
         Ok(())
     }
@@ -96,29 +120,48 @@ impl Waits {
         }
     }
 
-    /// Picks the waits that may resume in the frame that is starting, and so none that it starts.
+    /// Picks the waits that are due in the frame that is starting. Only [`Waits::start_due`] adds to them afterwards.
     pub fn begin_frame(&mut self, objects: &Objects, time: f64) {
-        // Tidying only when half is dead keeps the cost of each constant.
-        if self.over * 2 >= self.due.len() || self.due.len() > self.live * 2 {
-            self.due.drain(..std::mem::take(&mut self.over));
-            self.due.retain(|entry| Self::current(objects, entry).is_some());
-        }
-        let earlier = self.due.len();
+        self.sweep_unlisted(objects);
+        self.needs_sorting |= self.due.len() > self.listed;
         self.queue.take_due(time, &mut self.due);
-        // One that was due by the microsecond of grace may come after one that is due only now.
-        if let Some(first) = self.due.get(earlier).map(Due::rank) {
-            let start = self.over + self.due[self.over..earlier].partition_point(|entry| entry.rank() < first);
-            if start < earlier {
-                self.due[start..].sort_by_key(Due::rank);
-            }
+    }
+
+    /// Drops stale entries once they outnumber the live ones, which keeps the cost of each constant.
+    fn sweep_unlisted(&mut self, objects: &Objects) {
+        if self.due.len() - self.listed > 2 * self.live + 1024 {
+            self.due.extract_if(self.listed.., |entry| Self::current(objects, entry).is_none()).for_each(drop);
         }
     }
 
-    /// Ends the next wait that is due and has not been cancelled or restarted since. Gives it, and the instance to resume.
+    /// Lists all that are due, for [`Waits::finish_next`], which must have given all of the last list.
+    pub fn list_due(&mut self) {
+        self.due.drain(..self.over);
+        if std::mem::take(&mut self.needs_sorting) {
+            self.due.sort_unstable_by_key(Due::rank);
+        }
+        self.over = 0;
+        self.listed = self.due.len();
+    }
+
+    /// The orders of the waits that are listed and have not resumed, because a frame ran out of steps.
+    pub fn left_over(&self, objects: &Objects) -> impl Iterator<Item = u64> {
+        let listed = self.due[self.over..self.listed].iter();
+        listed.filter(|entry| Self::current(objects, entry).is_some()).map(|entry| entry.order)
+    }
+
+    /// In a restored world, lists again those that were [left over](Waits::left_over) at this time.
+    pub fn list_again(&mut self, time: f64, was_listed: impl Fn(u64) -> bool) {
+        self.queue.take_due(time, &mut self.due);
+        self.due.sort_by_key(|entry| !was_listed(entry.order));
+        self.listed = self.due.partition_point(|entry| was_listed(entry.order));
+    }
+
+    /// Ends the next listed wait that has not been cancelled or restarted since. Gives it, and the instance to resume.
     #[inline]
     pub fn finish_next(&mut self, objects: &Objects, memory: &mut Memory) -> Option<(Due<Waiter>, *mut u64)> {
         loop {
-            let entry = *self.due.get(self.over)?;
+            let entry = *self.due[..self.listed].get(self.over)?;
             self.over += 1;
             if let Some(slot) = Self::current(objects, &entry) {
                 // SAFETY: `start` checked the offset, and the instance is alive.
@@ -135,7 +178,7 @@ impl Waits {
     }
 
     #[inline]
-    fn slot(objects: &Objects, waiter: Waiter) -> Option<*mut u64> {
+    pub(super) fn slot(objects: &Objects, waiter: Waiter) -> Option<*mut u64> {
         Some(objects.get(waiter.object)?.vars.as_ptr().wrapping_add(waiter.offset as usize))
     }
 }

@@ -199,7 +199,6 @@ pub fn treatment(program: &Linked, op: &Op) -> Treatment {
         }
         Op::Jump { .. } | Op::Branch { .. } | Op::Switch { .. } | Op::Return { .. } => Treatment::Direct,
         Op::This { .. } | Op::Cast { .. } => Treatment::Direct,
-        Op::Equal { ref a, .. } if program.shapes[a.ty].form == Form::Object => Treatment::Direct,
         Op::Load { ref place, .. }
         | Op::Store { ref place, .. }
         | Op::Length { ref place, .. }

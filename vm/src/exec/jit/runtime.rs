@@ -155,7 +155,7 @@ pub unsafe extern "C" fn destroy(context: *mut Context, block: u64) -> i64 {
 /// A new instance of a class that may be made; or 0, having changed nothing, if there is no memory for it.
 pub unsafe extern "C" fn create(context: *mut Context, class: u64) -> u64 {
     let machine = &mut *(*context).machine;
-    let handle = machine.state.create(machine.program, ClassId(class as u32)).unwrap_or(0);
+    let handle = machine.state.create_to_spawn(machine.program, ClassId(class as u32)).unwrap_or(0);
     (*context).find_instances(machine);
     handle
 }

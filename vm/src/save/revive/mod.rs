@@ -17,7 +17,7 @@ use crate::code::{ClassId, Var, WaitId};
 use crate::error::Error;
 use crate::heap;
 use crate::program::Linked;
-use crate::world::{Clock, Handle, Instances, Pace, State, Timer, Waiter};
+use crate::world::{Backlog, Clock, Handle, Instances, Pace, Schedule, State, Timer, Waiter};
 
 /// The world must be new. After an error it is fit only to be dropped.
 pub fn revive(
@@ -38,6 +38,7 @@ pub fn revive(
     revival.timers()?;
     revival.values.finish()?;
     set_counters(revival.decoder.state, image.counters);
+    set_backlog(revival.decoder.state, image.backlog.as_ref());
     Ok(revival.changes.into_iter().collect())
 }
 
@@ -49,6 +50,24 @@ fn set_counters(state: &mut State, counters: Counters) {
     let collector = &mut state.collector;
     (collector.is_asked, collector.collections) = (counters.collection_asked, counters.collections);
     (collector.constructed, collector.survivors) = (counters.constructed_since as usize, counters.survivors as usize);
+    collector.scanned = counters.scanned as usize;
+    collector.clean_at = counters.clean_at;
+}
+
+/// The world has its clock, waits and timers already.
+fn set_backlog(state: &mut State, saved: Option<&image::Backlog>) {
+    let time = state.clock.time;
+    state.backlog = saved.map(|saved| match saved {
+        &image::Backlog::Ticks { start, end } => Backlog::Ticks(start..end),
+        image::Backlog::Waits(orders) => {
+            state.waits.list_again(time, |order| orders.binary_search(&order).is_ok());
+            Backlog::Waits
+        }
+        image::Backlog::Timers(ids) => {
+            state.timers.list_again(time, |id| ids.binary_search(&id).is_ok());
+            Backlog::Timers
+        }
+    });
 }
 
 struct Revival<'a> {
@@ -142,7 +161,11 @@ impl Revival<'_> {
                 self.decoder.losses.clear();
                 continue;
             };
+            let has_lost_target = wait.target.is_some_and(|id| self.decoder.state.objects.get(id.into()).is_none());
             let waiter = plan.heir.and_then(|wait| {
+                if has_lost_target {
+                    return Err("its target is gone");
+                }
                 let offset = program.layout.offset(Var { field: program.code.waits[wait].field, offset: 0 });
                 // SAFETY: `Matching::latent` finds only a node that the object's class has.
                 let is_free = unsafe { vars.add(offset).read() } == 0;
@@ -207,7 +230,7 @@ impl Revival<'_> {
             if let (Some(deadline), None) = (saved.deadline, &outputs) {
                 return Ok(state.waits.start(&state.objects, &mut state.heap.memory, waiter, deadline)?);
             }
-            let number = state.open_ticket(waiter)?;
+            let number = state.open_ticket(waiter, saved.target.map_or(0, Handle::from))?;
             let Some((deadline, outputs)) = saved.deadline.zip(outputs) else { return Ok(()) };
             let resume = &program.executable.functions[program.code.waits[waiter.wait].resume];
             state.complete(program, (number, deadline), |row| {
@@ -231,7 +254,9 @@ impl Revival<'_> {
                 image::Pace::Paused { remaining } => Pace::Paused { remaining },
             };
             let State { timers, heap, .. } = &mut *self.decoder.state;
-            timers.add(&mut heap.memory, timer.id, Timer::new((object, method.value()), timer.period, pace))?;
+            let image::Timer { interval, looping, once_per_frame, .. } = *timer;
+            let schedule = Schedule { interval, looping, once_per_frame };
+            timers.add(&mut heap.memory, timer.id, Timer::new((object, method.value()), schedule, pace))?;
         }
         Ok(())
     }

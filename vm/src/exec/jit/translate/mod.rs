@@ -244,7 +244,6 @@ impl<'a, 'e, 'b, 'f> Translator<'a, 'e, 'b, 'f> {
             Op::Create { dst, class, .. } => self.create(dst, class),
             Op::This { dst } => self.this_value(dst),
             Op::Cast { dst, object, class } => self.cast(dst, object, class),
-            Op::Equal { dst, ref a, ref b } => self.same_object(dst, [a.slots[0], b[0]]),
 
             Op::Jump { target } => self.branch(&[target], |this, to| _ = this.emit.ins().jump(to[0], &[])),
             Op::Branch { test, a, b, then, otherwise } => {

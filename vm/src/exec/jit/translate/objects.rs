@@ -99,8 +99,7 @@ impl Translator<'_, '_, '_, '_> {
 
     pub fn this_value(&mut self, dst: Slot) {
         let handle = self.own_handle();
-        let value = self.emit.sift(handle, Filter::Any);
-        self.write(dst, value);
+        self.write(dst, handle);
     }
 
     pub fn cast(&mut self, dst: Slot, object: Operand, class: ClassId) {
@@ -116,16 +115,5 @@ impl Translator<'_, '_, '_, '_> {
         let handle = self.emit.call_runtime(runtime::create as *const (), &args);
         self.expect(handle);
         self.write(dst, handle);
-    }
-
-    /// A dead handle equals `None`.
-    pub fn same_object(&mut self, dst: Slot, objects: [Operand; 2]) {
-        let [a, b] = objects.map(|object| match self.whole(object) {
-            none if object == Operand::ZERO => none,
-            handle => self.emit.sift(handle, Filter::Any),
-        });
-        let is_same = self.emit.ins().icmp(IntCC::Equal, a, b);
-        let is_same = self.widen(is_same);
-        self.write(dst, is_same);
     }
 }

@@ -1,0 +1,129 @@
+//! The births and deaths of objects. Runs no graph: the caller runs `BeginPlay` and `EndPlay`, between the halves of
+//! a spawn or a destruction.
+
+use super::State;
+use super::instances::{Handle, Life};
+use crate::code::ClassId;
+use crate::heap::OutOfMemory;
+use crate::program::Linked;
+
+impl State {
+    #[inline]
+    pub fn create(&mut self, program: &Linked, class: ClassId) -> Result<Handle, OutOfMemory> {
+        let layout = &program.layout.classes[class];
+        // SAFETY: the layout is the class's, and a world makes its templates before anything else.
+        let handle = unsafe { self.objects.create(&mut self.heap, class, layout)? };
+        if !layout.is_actor {
+            self.collector.constructed += 1;
+        } else if layout.ticks()
+            && let Some(instance) = self.objects.get_mut(handle)
+        {
+            self.roster.join(handle, instance);
+        }
+        Ok(handle)
+    }
+
+    pub fn set_tick_enabled(&mut self, program: &Linked, handle: Handle, enabled: bool) {
+        let Some(instance) = self.objects.get_mut(handle) else { return };
+        let layout = &program.layout.classes[instance.class];
+        let changes = std::mem::replace(&mut instance.tick_enabled, enabled) != enabled;
+        if changes && layout.ticks() {
+            if enabled { self.roster.join(handle, instance) } else { self.roster.leave(handle, instance) }
+        }
+    }
+
+    /// Like [`State::create`], but an actor is left [about to begin](State::begin_spawn).
+    #[inline]
+    pub fn create_to_spawn(&mut self, program: &Linked, class: ClassId) -> Result<Handle, OutOfMemory> {
+        let handle = self.create(program, class)?;
+        if program.layout.classes[class].is_actor {
+            self.begin_spawn(handle);
+        }
+        Ok(handle)
+    }
+
+    /// Puts off any destruction of a new actor until the caller has run its `BeginPlay`, and
+    /// [finished](State::finish_spawn).
+    #[inline]
+    pub fn begin_spawn(&mut self, handle: Handle) {
+        if let Some(instance) = self.objects.get_mut(handle) {
+            instance.life = Life::Beginning;
+        }
+        self.in_transition.push(handle);
+    }
+
+    /// Says whether the actor was destroyed meanwhile. If so, the caller goes on as after [`State::begin_destroy`].
+    #[inline]
+    pub fn finish_spawn(&mut self) -> bool {
+        let Some(&handle) = self.in_transition.last() else { return false };
+        match self.objects.get_mut(handle) {
+            Some(instance) if instance.life != Life::Beginning => {
+                instance.life = Life::Ending;
+                return true;
+            }
+            Some(instance) => instance.life = Life::Alive,
+            None => {}
+        }
+        self.in_transition.pop();
+        false
+    }
+
+    /// Says whether `EndPlay` should run now, after which the caller [finishes](State::finish_destroy).
+    pub fn begin_destroy(&mut self, handle: Handle) -> bool {
+        let Some(instance) = self.objects.get_mut(handle) else { return false };
+        match instance.life {
+            Life::Alive => {
+                instance.life = Life::Ending;
+                self.in_transition.push(handle);
+                true
+            }
+            Life::Beginning => {
+                instance.life = Life::PendingDestroy;
+                false
+            }
+            _ => false,
+        }
+    }
+
+    pub fn finish_destroy(&mut self, program: &Linked) {
+        if let Some(handle) = self.in_transition.pop() {
+            self.kill(program, handle);
+        }
+    }
+
+    /// Makes every handle to an object read as `None`, and cancels all that it had started, and the latent methods
+    /// that are running on it.
+    #[inline]
+    pub fn kill(&mut self, program: &Linked, handle: Handle) {
+        let Some(instance) = self.objects.get_mut(handle) else { return };
+        let (layout, vars) = (&program.layout.classes[instance.class], instance.vars);
+        if std::mem::take(&mut instance.tick_enabled) && layout.ticks() {
+            self.roster.leave(handle, instance);
+        }
+        instance.life = Life::Dead;
+        for &slot in &layout.waits {
+            // SAFETY: the layout is the instance's.
+            self.cancel_wait(program, unsafe { vars.add(slot as usize * layout.stride).as_mut() });
+        }
+        self.cancel_tickets_on(program, handle);
+        self.timers.clear_object(&mut self.heap.memory, handle);
+        if self.pinned != Some(handle) {
+            self.graveyard.push(handle);
+        }
+    }
+
+    /// Frees the dead, unless a call is under way.
+    #[inline]
+    pub fn bury(&mut self, program: &Linked) {
+        while self.stack.is_empty()
+            && let Some(handle) = self.graveyard.pop()
+        {
+            if !self.roots.is_empty() {
+                self.roots.remove(&handle);
+            }
+            self.listeners.forget(handle);
+            // SAFETY: with no frames there is no Self and no `ref`.
+            unsafe { self.objects.free(&mut self.heap, handle, &program.layout.classes) };
+        }
+    }
+}
