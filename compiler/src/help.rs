@@ -4,6 +4,7 @@ use bpvm_vm::catalog::Catalog;
 
 use crate::check::template::Template;
 use crate::declare::declare;
+use crate::declare::imports::Imports;
 use crate::declare::library::LibraryNode;
 use crate::declare::signature::{Form, Pin, Signature};
 use crate::declare::symbols::{Callable, Home, Routine, RoutineKind, Symbols};
@@ -43,7 +44,7 @@ pub struct PinHelp {
 /// The built-in nodes, the standard macros and the nodes of `catalog`, in that order.
 #[doc(hidden)]
 pub fn node_help(catalog: &Catalog) -> Vec<NodeHelp> {
-    let mut symbols = declare(&[], catalog, &mut Problems::default());
+    let mut symbols = declare(&[], Imports::default(), catalog, &mut Problems::default());
     let nodes = symbols.library.nodes.clone();
     let describe = |(name, &callable): (&Name, &Callable)| {
         let Callable::Library(index) = callable else { return None };
@@ -72,7 +73,7 @@ pub fn extern_help(paths: &[&str], loader: &mut dyn Loader, catalog: &Catalog) -
     let Some(files) = read(&mut tree, None, loader, &mut sources, &mut problems) else {
         return Err(problems.finish(&sources));
     };
-    let mut symbols = declare(&files, catalog, &mut problems);
+    let mut symbols = declare(&files, Imports::new(&tree), catalog, &mut problems);
     std::mem::take(&mut symbols.host.conflicts).into_iter().for_each(|conflict| problems.report(conflict.problem));
     if problems.errors() > 0 {
         return Err(problems.finish(&sources));

@@ -82,6 +82,11 @@ impl<T> Names<T> {
         find_in(std::iter::once(self), name)
     }
 
+    /// As if it had only the entries that `accepts` takes.
+    pub fn find_where(&self, name: &str, accepts: impl Fn(&T) -> bool) -> Found<&T> {
+        find_where(std::iter::once(self), name, accepts)
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (&Name, &T)> {
         self.entries.iter().map(|(name, value)| (name, value))
     }
@@ -144,9 +149,18 @@ impl<N: Into<Name>, T> FromIterator<(N, T)> for Names<T> {
 
 /// Searches tables that form one layer, such as a class and its ancestors. Earlier tables hide later ones.
 pub fn find_in<'n, T: 'n>(layer: impl Iterator<Item = &'n Names<T>> + Clone, name: &str) -> Found<&'n T> {
-    match layer.clone().find_map(|names| names.exact(name)) {
+    find_where(layer, name, |_| true)
+}
+
+/// Like [`find_in`], as if the tables had only the entries that `accepts` takes.
+pub fn find_where<'n, T: 'n>(
+    layer: impl Iterator<Item = &'n Names<T>> + Clone,
+    name: &str,
+    accepts: impl Fn(&T) -> bool,
+) -> Found<&'n T> {
+    match layer.clone().filter_map(|names| names.exact(name)).find(|value| accepts(value)) {
         Some(value) => Found::One(value),
-        None => Found::only(layer.flat_map(|names| names.loose(name))),
+        None => Found::only(layer.flat_map(|names| names.loose(name)).filter(|(_, value)| accepts(value))),
     }
 }
 

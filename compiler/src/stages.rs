@@ -7,6 +7,7 @@ use bpvm_vm::{Host, Program};
 
 use crate::check::launch::{Launched, Launcher};
 use crate::check::{self, Checked};
+use crate::declare::imports::Imports;
 use crate::declare::symbols::Symbols;
 use crate::expand::Expansion;
 use crate::lower::{self, Origins};
@@ -108,7 +109,7 @@ impl Job<'_> {
             return None;
         }
         let files = read::read(tree, catalog.host.externs.as_deref(), loader, sources, problems)?;
-        let mut symbols = declare::declare(&files, catalog, problems);
+        let mut symbols = declare::declare(&files, Imports::new(tree), catalog, problems);
         if problems.has_given_up() {
             return None;
         }

@@ -9,6 +9,7 @@ use super::graph::{Action, Graph, Input, Local, Node, NodeId, Operand, Source};
 use super::kinds::Resolver;
 use super::scope::Scope;
 use super::template::Template;
+use crate::declare::former::FormerNames;
 use crate::declare::signature::{Pin, PinRole};
 use crate::declare::symbols::Symbols;
 use crate::declare::types::{UNKNOWN, WILDCARD};
@@ -27,6 +28,7 @@ pub struct Builder<'b, 'a> {
     pub graph: Graph,
     /// The written nodes. One whose kind has a mistake is `None`, and any use of it is let through.
     pub ids: Names<Option<NodeId>>,
+    pub former_ids: FormerNames,
     pub at: At,
     /// Added to every report: how a macro came to have the types that it is checked with.
     pub placing: Option<(Span, String)>,
@@ -52,6 +54,7 @@ impl<'b, 'a> Builder<'b, 'a> {
             scope,
             graph,
             ids: Names::default(),
+            former_ids: FormerNames::default(),
             at,
             placing: None,
             aliases: HashMap::default(),
@@ -75,6 +78,15 @@ impl<'b, 'a> Builder<'b, 'a> {
             self.report(problem);
             Operand::UNKNOWN.into()
         })
+    }
+
+    /// Fails if `name` would have found a node before that was given another id.
+    pub fn refuse_former_id(&self, name: Word) -> Result<(), Problem> {
+        let is_id = |name: &str| self.ids.exact(name).is_some();
+        match self.former_ids.find(name.text) {
+            Some(former) if !is_id(name.text) && !is_id(&former.old) => Err(former.refuse(name)),
+            _ => Ok(()),
+        }
     }
 
     pub fn resolver(&mut self) -> Resolver<'_, 'a> {

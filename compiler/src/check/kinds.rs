@@ -1,17 +1,18 @@
 //! Finds what the `node` field of a node, or a name before a parenthesis, stands for.
 
-use bpvm_vm::code::{ClassId, Id, Type, TypeId};
+use bpvm_vm::code::{ClassId, Id, Type};
 
 use super::graph::{Action, Callee, Dispatch, LocalId, Source};
 use super::scope::{Scope, Within, variable};
 use super::shape::{Placing, shape};
 use super::template::Template;
 use crate::declare::builtin::Builtin;
+use crate::declare::former::Namespace;
 use crate::declare::library::LibraryNode;
+use crate::declare::lookup::Meaning;
 use crate::declare::signature::Pin;
 use crate::declare::symbols::{Callable, Home, RoutineId, Symbols};
-use crate::declare::types::UNKNOWN;
-use crate::names::{Found, loosely_equal};
+use crate::names::loosely_equal;
 use crate::read::expression::Word;
 use crate::read::keyword::{KEYWORDS, Keyword, WORDS, keyword, qualified};
 use crate::read::syntax::{Entry, Node, Text};
@@ -33,38 +34,35 @@ impl Resolver<'_, '_> {
             (Some((keyword, name)), _) => Some(self.keyword(keyword, text, name, &entry.value).map(Some)),
             (None, word) => word.map(|word| self.word(word, text.word(), &entry.value).map(Some)),
         };
-        if let Some(Ok(template)) = by_keyword {
-            return Ok(template);
-        }
+        let refusal = match by_keyword {
+            Some(Ok(template)) => return Ok(template),
+            Some(Err(problem)) if problem.is_conclusive() => return Err(problem),
+            by_keyword => by_keyword.and_then(Result::err),
+        };
         let by_name = match qualified(text, text.slice(text)) {
             (Some(class), name) => self.class(class).and_then(|class| self.member(class, name)),
             (None, name) => self.callable(name, Placing::Node(&entry.value)),
         };
-        match (by_name, by_keyword.and_then(Result::err)) {
+        match (by_name, refusal) {
             (Ok(template), Some(problem)) => {
                 self.problems.dismiss(problem);
                 Ok(Some(template))
             }
+            (Err(problem), _) if problem.is_conclusive() => Err(problem),
             (by_name, first) => by_name.map(Some).map_err(|problem| first.unwrap_or(problem)),
         }
     }
 
     /// A name with no class before it: the blueprint's, else the program's, the host's or the library's.
     pub fn callable(&mut self, name: Word, placing: Placing) -> Result<Template, Problem> {
-        let (symbols, home) = (&*self.symbols, self.scope.home);
-        let is_struct = |ty: &TypeId| matches!(placing, Placing::Call { .. }) && symbols.structs.contains_key(ty);
-        let made = symbols.find_type(home, name.text).filter(is_struct);
-        let own = symbols.find_own_callable(home, name.text);
-        // A struct hides the nodes of the layers outside its own.
-        let hides_library = made.is_some_and(|ty| ty > UNKNOWN);
-        let hides_host = home == Home::Library || made.is_some() && symbols.type_names.find(name.text).one().is_some();
-        let found = own
-            .or_else(|| if hides_host { Found::None } else { symbols.host.nodes.find(name.text) })
-            .or_else(|| if hides_library { Found::None } else { symbols.library.nodes.find(name.text) });
-        match (found.one().copied(), made) {
-            (Some(callable), _) => self.place(callable, name, placing),
-            (None, Some(ty)) => Ok(Template::make(self.symbols, ty)),
-            (None, None) => Err(self.symbols.unless_inherited(home, self.unknown(name, placing))),
+        let home = self.scope.home;
+        if let Home::Class(class) = home {
+            self.symbols.refuse_former_member(class, Namespace::Callables, name)?;
+        }
+        match self.symbols.look_up_callable(home, name, matches!(placing, Placing::Call { .. }))? {
+            Some(Meaning::Callable(callable)) => self.place(callable, name, placing),
+            Some(Meaning::Type(ty, _)) => Ok(Template::make(self.symbols, ty)),
+            None => Err(self.symbols.unless_inherited(home, self.unknown(name, placing))),
         }
     }
 

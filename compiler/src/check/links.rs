@@ -62,6 +62,7 @@ fn target(builder: &Builder, text: &Text) -> Result<Option<Link>, Problem> {
         (Some(name), pin) => (name, Some(pin)),
         (None, name) => (name, None),
     };
+    builder.refuse_former_id(name)?;
     let node = match builder.ids.find(name.text).one() {
         Some(&Some(node)) => node,
         None if !builder.problems.is_full() => {

@@ -12,6 +12,7 @@ use super::graph::{Action, GraphKind, NodeId};
 use super::links::link;
 use super::template::Template;
 use super::wire::{Named, value};
+use crate::declare::former::Namespace;
 use crate::declare::renames::claimed_twice;
 use crate::declare::signature::PinRole;
 use crate::declare::types::WILDCARD_CLASS;
@@ -41,6 +42,7 @@ pub fn check_nodes(builder: &mut Builder, graph: &syntax::Graph) {
     if builder.problems.has_given_up() {
         return;
     }
+    former_ids(builder, graph);
     let mut templates = Templates::default();
     let mut nodes: Vec<Written> = graph.iter().filter_map(|entry| declare(builder, &mut templates, entry)).collect();
     for node in &mut nodes {
@@ -65,13 +67,13 @@ pub fn check_nodes(builder: &mut Builder, graph: &syntax::Graph) {
         link(builder, node.id, &node.entry.value);
     }
     require_ends(builder);
-    former_ids(builder, graph);
 }
 
 fn former_ids(builder: &mut Builder, graph: &syntax::Graph) {
     let mut claims = HashMap::default();
     for (id, old) in graph.iter().filter_map(|entry| Some((&entry.key, entry.value.was.as_ref()?))) {
         require_identifier(old.word(), builder.problems);
+        builder.former_ids.add(old, id);
         match claims.insert(&**old, (&**id, old.span)) {
             Some((other, first)) => builder.problems.report(claimed_twice(old, id, other, first)),
             None if **old != **id => builder.graph.former_ids.push(((**id).into(), (**old).into())),
@@ -162,6 +164,14 @@ fn gather<'s>(builder: &mut Builder, node: &mut Written<'s>) {
     for (key, given) in values.chain(node.entry.value.wires.iter().map(|entry| (&entry.key, Err(&entry.value)))) {
         if builder.problems.is_full() || given.is_err_and(|text| !builder.affords_expression(text)) {
             return;
+        }
+        // The inputs of `Spawn` and `Construct` are named after variables.
+        if let Action::Create { class, .. } = builder.graph.nodes[node.id].action
+            && signature.inputs.exact(key).is_none()
+            && let Err(problem) = builder.symbols.refuse_former_member(class, Namespace::Fields, key.word())
+        {
+            builder.report(problem);
+            continue;
         }
         let Some(&pin) = signature.inputs.find(key).one() else {
             let problem = Problem::new(key.span, format!("`{}` has no input `{}`", node.kind.text, &**key));

@@ -1,12 +1,14 @@
 //! The names that a graph sees, besides the ids of its nodes.
 
-use bpvm_vm::code::{ClassId, FieldId, TypeId};
+use bpvm_vm::code::{ClassId, FieldId, Id, TypeId};
 
 use super::graph::{Operand, Source};
+use crate::declare::former::Namespace;
 use crate::declare::signature::Pin;
 use crate::declare::symbols::{Home, MacroId, Symbols};
 use crate::names::{Found, Names};
 use crate::read::expression::Word;
+use crate::read::standard::STANDARD_MACROS;
 use crate::source::{Problem, Span};
 
 pub struct Scope {
@@ -37,6 +39,7 @@ impl Scope {
     pub fn of_constant(symbols: &Symbols, span: Span) -> Self {
         let home = match span {
             Span::NOWHERE => Home::Library,
+            _ if span.file.index() < STANDARD_MACROS.len() => Home::Library,
             _ if symbols.host.defaults.contains(&span) => Home::Host,
             _ => Home::Program,
         };
@@ -74,8 +77,19 @@ impl Scope {
         found
     }
 
+    /// Fails if `name` would have found a variable before that was renamed.
+    pub fn refuse_former_variable(&self, symbols: &Symbols, name: Word) -> Result<(), Problem> {
+        match self.home.class() {
+            Some(class) if self.locals.exact(name.text).is_none() => {
+                symbols.refuse_former_member(class, Namespace::Fields, name)
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The place that a `Get` or `Set` names.
     pub fn expect(&self, symbols: &Symbols, name: Word) -> Result<Operand, Problem> {
+        self.refuse_former_variable(symbols, name)?;
         let loose = || Found::only(self.loose(symbols, name.text).into_iter()).one();
         self.exact(symbols, name.text).or_else(loose).ok_or_else(|| {
             if self.fields(symbols).any(|fields| fields.exact(name.text).is_some()) {

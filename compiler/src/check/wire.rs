@@ -109,7 +109,19 @@ impl Builder<'_, '_> {
         Ok(left.input)
     }
 
+    /// Fails if `name` would have found a node or a variable before that was renamed.
+    fn refuse_former_name(&self, name: Word) -> Result<(), Problem> {
+        if self.scope.constant || self.ids.exact(name.text).is_some() {
+            return Ok(());
+        }
+        if self.scope.exact(self.symbols, name.text).is_none() {
+            self.refuse_former_id(name)?;
+        }
+        self.scope.refuse_former_variable(self.symbols, name)
+    }
+
     fn name(&mut self, name: Word) -> Result<Operand, Problem> {
+        self.refuse_former_name(name)?;
         match self.find(name.text) {
             Some(Named::Place(place)) => Ok(place),
             Some(Named::Node(id)) => self.pin(id, 0, name),
@@ -170,20 +182,25 @@ impl Builder<'_, '_> {
             let whole = self.expression(whole)?;
             return self.part(whole, name);
         };
-        let named = self.find(first);
-        let enumeration = self.symbols.find_type(self.scope.home, first).filter(|&ty| self.symbols.types.is_enum(ty));
-        if let (None, Some(ty)) = (&named, enumeration) {
-            return self.converter().named(name, ty).map(Input::from);
+        let first = Word { text: first, span: whole.span };
+        let named = self.find(first.text);
+        let ty = self.symbols.look_up_type(self.scope.home, first);
+        // It is an error if the name could mean either of two types.
+        let enumeration = ty.map(|ty| ty.filter(|&ty| self.symbols.types.is_enum(ty))).transpose();
+        if named.is_none()
+            && let Some(ty) = enumeration
+        {
+            return self.converter().named(name, ty?).map(Input::from);
         }
         let part = match named {
-            Some(Named::Node(id)) => self.node_member(id, name),
-            _ => self.name(Word { text: first, span: whole.span }).and_then(|whole| self.part(whole.into(), name)),
+            Some(Named::Node(id)) => self.refuse_former_name(first).and_then(|()| self.node_member(id, name)),
+            _ => self.name(first).and_then(|whole| self.part(whole.into(), name)),
         };
         match (part, enumeration) {
             // A variable `Mood` does not hide the variants of the enum `Mood`.
             (Err(problem), Some(ty)) => {
                 self.problems.dismiss(problem);
-                self.converter().named(name, ty).map(Input::from)
+                self.converter().named(name, ty?).map(Input::from)
             }
             (part, _) => part,
         }

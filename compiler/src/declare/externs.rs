@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use bpvm_vm::code::{ClassId, Id, Type, TypeId};
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::members::Members;
 use super::merge::{Conflict, Merged, MergedClass};
@@ -15,7 +15,7 @@ use super::{Declarer, routines};
 use crate::names::Names;
 use crate::read::require_identifier;
 use crate::read::syntax::{self, Entry, HostNode, Text};
-use crate::source::{Problem, Span};
+use crate::source::{FileId, Problem, Span};
 
 /// What the `externs` of a program declare, besides the members of classes.
 #[derive(Default)]
@@ -25,6 +25,8 @@ pub struct HostLayer {
     /// Where the defaults are written that see the host's names but not the program's.
     pub defaults: HashSet<Span>,
     pub conflicts: Vec<Conflict>,
+    /// By the name in the declaration that is kept, the other files that declare the same extern.
+    pub redeclarations: HashMap<Span, Vec<FileId>>,
     routines: Range<usize>,
 }
 

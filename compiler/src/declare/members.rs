@@ -241,7 +241,7 @@ impl<'a> Members<'_, 'a> {
 }
 
 /// Whether two routines take and give the same types and, if `refs` is set, take them in the same way.
-fn same_pins(a: &Routine, b: &Routine, refs: bool) -> bool {
+pub fn same_pins(a: &Routine, b: &Routine, refs: bool) -> bool {
     let same =
         |(a, b): (&Pin, &Pin)| [a.ty, b.ty].contains(&UNKNOWN) || a.ty == b.ty && (!refs || a.by_ref() == b.by_ref());
     let all_same = |a: &[Pin], b: &[Pin]| a.len() == b.len() && a.iter().zip(b).all(same);

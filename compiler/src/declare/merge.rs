@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 
+use super::externs::HostLayer;
 use crate::read::expression::Word;
 use crate::read::syntax::{Entry, Externs, File, HostClass, HostNode, Property, Prototype, Table, Text};
 use crate::source::{MAX_PROBLEMS, Problem, Span};
@@ -36,9 +37,9 @@ pub struct Conflict {
 }
 
 /// Keeps the declaration that is read last, which is the host's own if there is a host.
-pub fn merge<'a>(files: &'a [File], conflicts: &mut Vec<Conflict>) -> Merged<'a> {
+pub fn merge<'a>(files: &'a [File], host: &mut HostLayer) -> Merged<'a> {
     let all: Vec<&Externs> = files.iter().rev().map(|file| &file.externs).collect();
-    let mut merger = Merger { conflicts, owner: String::new() };
+    let mut merger = Merger { host, owner: String::new() };
     let handles = all.iter().flat_map(|externs| &externs.handles);
     Merged {
         enums: merger.entries(
@@ -55,14 +56,14 @@ pub fn merge<'a>(files: &'a [File], conflicts: &mut Vec<Conflict>) -> Merged<'a>
         events: merger.entries(&all, |externs| &externs.events, |name, params| event(name, params)),
         nodes: merger.entries(&all, |externs| &externs.nodes, node),
         interfaces: grouped(all.iter().flat_map(|externs| &externs.interfaces))
-            .map(|parts| (&parts[0].key, merger.of(&parts[0].key).entries(&parts, |part| &part.value, prototype)))
+            .map(|parts| merger.interface(&parts))
             .collect(),
         classes: grouped(all.iter().flat_map(|externs| &externs.classes)).map(|parts| merger.class(&parts)).collect(),
     }
 }
 
 struct Merger<'m> {
-    conflicts: &'m mut Vec<Conflict>,
+    host: &'m mut HostLayer,
     /// What comes before each name, such as `Pawn.`.
     owner: String,
 }
@@ -70,7 +71,12 @@ struct Merger<'m> {
 impl Merger<'_> {
     /// The merger of the members of a class or interface.
     fn of(&mut self, owner: &str) -> Merger<'_> {
-        Merger { conflicts: self.conflicts, owner: format!("{owner}.") }
+        Merger { host: self.host, owner: format!("{owner}.") }
+    }
+
+    fn interface<'a>(&mut self, parts: &[&'a Entry<Table<Prototype>>]) -> (&'a Text, Entries<'a, Prototype>) {
+        let name = &self.unique(parts.iter().copied(), |part| part.key.word(), |name, _| name.to_owned())[0].key;
+        (name, self.of(name).entries(parts, |part| &part.value, prototype))
     }
 
     fn class<'a>(&mut self, parts: &[&'a Entry<HostClass>]) -> MergedClass<'a> {
@@ -117,15 +123,20 @@ impl Merger<'_> {
             let Word { text, span } = name_of(item);
             let (first, spelled) = firsts.entry(text).or_insert((item, None));
             let first = *first;
-            if std::ptr::eq(first, item) || self.conflicts.len() == MAX_PROBLEMS {
+            if std::ptr::eq(first, item) {
                 continue;
             }
-            let (name, kept) = (format!("{}{text}", self.owner), name_of(first).span);
+            let kept = name_of(first).span;
+            self.host.redeclarations.entry(kept).or_default().push(span.file);
+            if self.host.conflicts.len() == MAX_PROBLEMS {
+                continue;
+            }
+            let name = format!("{}{text}", self.owner);
             let (this, other) = (spell(&name, item), spelled.get_or_insert_with(|| spell(&name, first)));
             if this != *other {
                 let problem = Problem::new(span, format!("the extern `{name}` is declared in two different ways"));
                 let problem = problem.label(format!("as `{this}`")).also(kept, format!("and as `{other}`"));
-                self.conflicts.push(Conflict { kept, problem });
+                self.host.conflicts.push(Conflict { kept, problem });
             }
         }
         firsts.into_values().map(|(first, _)| first).collect()

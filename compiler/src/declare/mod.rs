@@ -2,9 +2,13 @@
 
 pub mod builtin;
 pub mod externs;
+pub mod former;
+pub mod imports;
 pub mod library;
+pub mod lookup;
 mod members;
 pub mod merge;
+mod overrides;
 pub mod pins;
 pub mod renames;
 mod routines;
@@ -15,6 +19,7 @@ pub mod types;
 use bpvm_vm::catalog::Catalog;
 use bpvm_vm::code::{self, ClassId, MAX_ANCESTORS, MAX_INTERFACES, MAX_STRUCT_DEPTH, MAX_WIDTH, Type, TypeId};
 
+use self::imports::Imports;
 use self::library::Library;
 use self::members::Members;
 use self::pins::{Declares, pins};
@@ -29,9 +34,10 @@ use crate::read::syntax::{Blueprint, Entry, File, Prototype, Text};
 use crate::source::{Problem, Problems, Span};
 
 /// Declares all that is in `files`. Types come first, so that any declaration can name any of them.
-pub fn declare<'a>(files: &'a [File], catalog: &'a Catalog, problems: &mut Problems) -> Symbols<'a> {
+pub fn declare<'a>(files: &'a [File], imports: Imports, catalog: &'a Catalog, problems: &mut Problems) -> Symbols<'a> {
     let mut declarer = Declarer { symbols: built_in(catalog), problems, files, layer: Home::Host };
-    let externs = merge::merge(files, &mut declarer.symbols.host.conflicts);
+    declarer.symbols.imports = imports;
+    let externs = merge::merge(files, &mut declarer.symbols.host);
     let host_classes = declarer.externs(&externs);
     declarer.layer = Home::Program;
     declarer.enums(files.iter().flat_map(|file| &file.enums));
@@ -51,6 +57,7 @@ pub fn declare<'a>(files: &'a [File], catalog: &'a Catalog, problems: &mut Probl
     }
     host_classes.into_iter().for_each(|(class, declared)| declarer.properties(class, declared));
     Renames::declare(&mut declarer.symbols, declarer.problems);
+    overrides::check(&declarer.symbols, declarer.problems);
     declarer.symbols
 }
 
@@ -215,7 +222,13 @@ impl<'a> Declarer<'_, 'a> {
         let all: Vec<&Entry<Blueprint>> = self.files.iter().flat_map(|file| &file.blueprints).collect();
         let lineages: Vec<_> = all.iter().map(|entry| (&entry.key, entry.value.parent.as_ref())).collect();
         let blueprints: Vec<_> = self.name_classes(&lineages).into_iter().map(|(id, index)| (id, all[index])).collect();
-        blueprints.iter().for_each(|&(class, entry)| self.symbols.classes[class].syntax = Some(entry));
+        for &(class, entry) in &blueprints {
+            self.symbols.classes[class].syntax = Some(entry);
+            // Declarations name types, so these are needed before the former names of members.
+            if let Some(old) = renames::former_blueprint_name(entry) {
+                self.symbols.former_blueprints.add(old, &entry.key);
+            }
+        }
         blueprints
     }
 

@@ -131,12 +131,14 @@ impl Resolver<'_, '_> {
 
     fn ty(&mut self, written: &TypeName) -> Result<TypeId, Problem> {
         let name = written.name;
-        let named = self.symbols.find_type(self.home, name.text);
-        if let (Some(ty), []) = (named, &written.arguments[..]) {
-            return Ok(ty);
+        if written.arguments.is_empty() {
+            self.symbols.refuse_former_blueprint(self.home, name)?;
+            if let Some(ty) = self.symbols.look_up_type(self.home, name)? {
+                return Ok(ty);
+            }
         }
         let Some(&(constructor, example)) = CONSTRUCTORS.iter().find(|(each, _)| loosely_equal(each, name.text)) else {
-            return match named {
+            return match self.symbols.find_type(self.home, name.text) {
                 Some(_) => Err(Problem::new(name.span, format!("`{}` takes no types in `<>`", name.text))),
                 None => self.unnamed(written),
             };

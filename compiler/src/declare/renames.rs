@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use super::symbols::{Callable, Home, Symbols};
 use crate::names::{Name, Names};
 use crate::read::require_identifier;
-use crate::read::syntax::{Entry, Text};
+use crate::read::syntax::{Blueprint, Entry, Text};
 use crate::source::{Problem, Problems, Span};
 
 pub struct Renames<'r, 'a> {
@@ -32,13 +32,25 @@ impl<'r, 'a> Renames<'r, 'a> {
 
     fn blueprint(&mut self, class: ClassId, was: &'a [Entry<Text>]) {
         let own = self.own_names(class);
-        for Entry { key, value: old } in was {
+        let former = Names::numbered(was.iter().filter(|entry| !is_reuse(entry)).map(|entry| &*entry.value));
+        for entry @ Entry { key, value: old } in was {
             if self.problems.is_full() {
                 break;
             }
             require_identifier(old.word(), self.problems);
+            if is_reuse(entry) && (former.exact(old).is_some() || self.is_former_in_ancestors(class, old)) {
+                self.symbols.classes[class].former.reused.set(old, ());
+                continue;
+            }
             match own.find(key).one() {
-                Some((new, namespaces)) => namespaces.iter().for_each(|what| self.claim(class, what, old, new)),
+                Some((new, namespaces)) => {
+                    namespaces.iter().for_each(|what| self.claim(class, what, old, new));
+                    self.add_former_member(class, old, new);
+                    // An exact key has been read already, before the declarations.
+                    if namespaces.contains(&Renamed::Class) && **key != **new {
+                        self.symbols.former_blueprints.add(old, new);
+                    }
+                }
                 None => {
                     let name = self.symbols.class_name(class);
                     let message = format!("`{}` is not the name of `{name}`, or of a member that it declares", &**key);
@@ -46,6 +58,21 @@ impl<'r, 'a> Renames<'r, 'a> {
                     self.problems.report(problem.help("`was` has the present name first, as in `{\"New\": \"Old\"}`"));
                 }
             }
+        }
+    }
+
+    fn is_former_in_ancestors(&self, class: ClassId, name: &str) -> bool {
+        let mut ancestors = self.symbols.lineage(class).skip(1).map(|ancestor| &ancestor.former);
+        ancestors.any(|former| former.fields.find(name).or(former.callables.find(name)).is_some())
+    }
+
+    fn add_former_member(&mut self, class: ClassId, old: &Text, new: &str) {
+        let declared = &mut self.symbols.classes[class];
+        if declared.fields.exact(new).is_some() {
+            declared.former.fields.add(old, new);
+        }
+        if declared.callables.exact(new).is_some() {
+            declared.former.callables.add(old, new);
         }
     }
 
@@ -80,6 +107,18 @@ impl<'r, 'a> Renames<'r, 'a> {
             code.renames.push(Rename { class, what: what.clone(), old: old.to_string(), new: new.to_string() });
         }
     }
+}
+
+/// Whether the entry maps a name to itself, which says that a former name is in use again on purpose.
+fn is_reuse(entry: &Entry<Text>) -> bool {
+    *entry.key == *entry.value
+}
+
+/// The former name of the blueprint itself, unless it is in use again.
+pub fn former_blueprint_name(blueprint: &Entry<Blueprint>) -> Option<&Text> {
+    let was = &blueprint.value.was;
+    let old = &was.iter().find(|entry| *entry.key == *blueprint.key)?.value;
+    was.iter().all(|entry| !(is_reuse(entry) && *entry.key == **old)).then_some(old)
 }
 
 /// The refusal of `new` as the heir of a name that `other` has claimed at `first`.

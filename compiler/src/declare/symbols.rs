@@ -8,10 +8,12 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use super::externs::{HostLayer, Property};
+use super::former::{FormerMembers, FormerNames, Namespace};
+use super::imports::Imports;
 use super::library::Library;
 use super::signature::{Pin, PinRole, Signature};
 use super::types::TypeRules;
-use crate::names::{Found, Name, Names, find_in};
+use crate::names::{Name, Names, find_in};
 use crate::read::expression::Word;
 use crate::read::syntax;
 use crate::source::{Problem, Span};
@@ -27,8 +29,10 @@ pub struct Symbols<'a> {
     pub types: TypeRules,
     pub library: Library<'a>,
     pub host: HostLayer,
+    pub imports: Imports,
     /// The program's enums, structs, interfaces and blueprints.
     pub type_names: Names<(TypeId, Span)>,
+    pub former_blueprints: FormerNames,
     /// The program's functions and macros.
     pub callables: Names<Callable>,
     pub variants: HashMap<TypeId, Names<usize>>,
@@ -92,6 +96,7 @@ pub struct Class<'a> {
     pub is_incomplete: bool,
     pub fields: Names<FieldId>,
     pub callables: Names<Callable>,
+    pub former: FormerMembers,
 }
 
 pub struct Field<'a> {
@@ -156,7 +161,9 @@ impl<'a> Symbols<'a> {
             types,
             library,
             host: HostLayer::default(),
+            imports: Imports::default(),
             type_names: Names::default(),
+            former_blueprints: FormerNames::default(),
             callables: Names::default(),
             variants: HashMap::default(),
             structs: IndexMap::default(),
@@ -203,13 +210,6 @@ impl<'a> Symbols<'a> {
         [&self.type_names, &self.host.types, &self.library.types].into_iter().skip(unseen)
     }
 
-    pub fn find_type(&self, home: Home, name: &str) -> Option<TypeId> {
-        self.type_layers(home)
-            .fold(Found::None, |found, layer| found.or_else(|| layer.find(name)))
-            .one()
-            .map(|&(ty, _)| ty)
-    }
-
     /// The type that `name` stands for, if `accept` takes it. `what` says what it takes, such as "struct".
     pub fn expect_type<T>(
         &self,
@@ -219,7 +219,8 @@ impl<'a> Symbols<'a> {
         accept: impl Fn(TypeId, &Type) -> Option<T>,
     ) -> Result<T, Problem> {
         let accept = |ty| accept(ty, &self.types[ty]);
-        self.find_type(home, name.text).and_then(accept).ok_or_else(|| {
+        self.refuse_former_blueprint(home, name)?;
+        self.look_up_type(home, name)?.and_then(accept).ok_or_else(|| {
             let all = self.type_layers(home).flat_map(Names::iter);
             let candidates = all.filter(|(_, (ty, _))| accept(*ty).is_some()).map(|(name, _)| name);
             Problem::new(name.span, format!("there is no {what} named `{}`", name.text)).suggest(name.text, candidates)
@@ -232,6 +233,7 @@ impl<'a> Symbols<'a> {
 
     /// A variable of the class, or else a dispatcher.
     pub fn expect_field(&self, class: ClassId, name: Word, dispatcher: bool) -> Result<FieldId, Problem> {
+        self.refuse_former_member(class, Namespace::Fields, name)?;
         let wanted = |field: FieldId| self.fields[field].params.is_some() == dispatcher;
         let (what, other) = if dispatcher { ("dispatcher", "variable") } else { ("variable", "dispatcher") };
         match find_in(self.lineage(class).map(|class| &class.fields), name.text).one() {
@@ -251,6 +253,7 @@ impl<'a> Symbols<'a> {
 
     /// An event, function or macro of the class.
     pub fn expect_member(&self, class: ClassId, name: Word) -> Result<Callable, Problem> {
+        self.refuse_former_member(class, Namespace::Callables, name)?;
         let layer = self.lineage(class).map(|class| &class.callables);
         find_in(layer.clone(), name.text).one().copied().ok_or_else(|| {
             let message = format!("`{}` has no event or function `{}`", self.class_name(class), name.text);
@@ -269,20 +272,6 @@ impl<'a> Symbols<'a> {
                 problem.help(format!("`{0}` has it; reach it through `Cast {0}`", self.class_name(child)))
             }
             None => problem,
-        }
-    }
-
-    /// The layers of events, functions and macros that `home` sees before the host's nodes.
-    pub fn find_own_callable(&self, home: Home, name: &str) -> Found<&Callable> {
-        match home {
-            Home::Library | Home::Host => Found::None,
-            Home::Program => self.callables.find(name),
-            Home::Class(class) => match find_in(self.lineage(class).map(|class| &class.callables), name) {
-                Found::One(member) if self.host.declares(*member) => {
-                    self.callables.find(name).or_else(|| Found::One(member))
-                }
-                found => found.or_else(|| self.callables.find(name)),
-            },
         }
     }
 

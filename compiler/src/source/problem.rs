@@ -50,6 +50,7 @@ pub(super) struct Parts {
     pub notes: Vec<String>,
     pub help: Option<String>,
     pub is_echo: bool,
+    is_conclusive: bool,
     /// How many pairs of letters were compared to explain it.
     effort: usize,
 }
@@ -65,6 +66,7 @@ impl Problem {
             notes: Vec::new(),
             help: None,
             is_echo: false,
+            is_conclusive: false,
             effort: 0,
         }))
     }
@@ -94,6 +96,16 @@ impl Problem {
     pub fn echo(mut self) -> Self {
         self.0.is_echo = true;
         self
+    }
+
+    /// Marks it as a mistake however else its text might be read, so that no other reading is tried.
+    pub fn conclusive(mut self) -> Self {
+        self.0.is_conclusive = true;
+        self
+    }
+
+    pub fn is_conclusive(&self) -> bool {
+        self.0.is_conclusive
     }
 
     pub fn label(mut self, text: impl Into<String>) -> Self {
