@@ -37,8 +37,6 @@ pub use bpvm_vm::{
 };
 
 pub use self::record::Recorder;
-#[doc(hidden)]
-pub use self::saves::check_save_path;
 pub use self::saves::write_save;
 pub use self::watched::WatchedFiles;
 

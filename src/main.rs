@@ -65,7 +65,7 @@ fn main() -> ExitCode {
         Command::Test(test) => test.execute(&console),
         Command::View(view) => view.execute(&console),
         Command::Import(import) => import.execute(&console),
-        Command::Pack(pack) => pack.execute(),
+        Command::Pack(pack) => pack.execute(&console),
         Command::Cache(upkeep) => upkeep.execute(&console),
         Command::Disasm(disasm) => disasm.execute(&console),
         Command::Inspect(inspect) => inspect.execute(&console),

@@ -32,6 +32,7 @@ mod picture;
 mod read;
 mod source;
 mod stages;
+mod write;
 
 use bpvm_vm::catalog::Catalog;
 use bpvm_vm::{Host, Program};
@@ -54,6 +55,8 @@ pub use self::read::read_bounded;
 pub use self::read::{Confined, Files, Loader};
 pub use self::source::{Diagnostic, Diagnostics, Location, Severity};
 use self::stages::Job;
+#[doc(hidden)]
+pub use self::write::Destination;
 
 /// How to compile.
 ///

@@ -60,7 +60,7 @@ impl Check {
             all.iter().flat_map(|(file, list)| list.iter().map(|each| Entry::new(file, each))).collect();
         let fails = !mistakes.is_empty() || self.deny && !entries.is_empty();
         if is_json {
-            console.print(serde_json::to_string_pretty(&entries).expect("strings and numbers can be written"));
+            console.print_json(&serde_json::to_string_pretty(&entries).expect("strings and numbers can be written"));
             console.flush();
         }
         match entries.len() {

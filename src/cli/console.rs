@@ -1,18 +1,24 @@
-//! Owns standard output, standard error and the exit status. Nothing else in the command writes to either stream.
+//! Owns standard output, standard error and the exit status. All that it writes is made [`Printable`], but for the lines that a
+//! graph prints.
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
-use std::process::{self, ExitCode};
+use std::process::ExitCode;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 use bpvm::Diagnostics;
+use bpvm_vm::internal::{Printable, is_unprintable};
 use clap::builder::styling::{AnsiColor, Style};
 
-use super::{Refusal, caching};
+use super::{Refusal, caching, stopping};
 
 const FAULTED: u8 = 1;
 const REFUSED: u8 = 2;
+
+/// How long a run that has a file to write may go on printing to a stream that has failed. Its frame may never end.
+const TIME_TO_FINISH: Duration = Duration::from_secs(3);
 
 /// Clones share one buffer, so the world's lines and the command's own keep their order.
 #[derive(Clone)]
@@ -26,10 +32,11 @@ impl Console {
             colour: AutoStream::choice(&io::stderr()) != ColorChoice::Never,
             status: 0,
             needs_a_reader: false,
+            has_failed: false,
         })))
     }
 
-    /// Makes a closed pipe end the process, since a graph may be printing in a loop that would never return. Any other
+    /// Makes a closed pipe end the run, since a graph may be printing in a loop that would never return. Any other
     /// subcommand finishes, so that its status still tells how it went.
     pub fn end_with_the_reader(&self) {
         self.streams().needs_a_reader = true;
@@ -37,7 +44,31 @@ impl Console {
 
     /// Writes a line to standard output.
     pub fn print(&self, line: impl Display) {
+        self.streams().print(Printable(line));
+    }
+
+    /// Writes a line from `PrintString` as it is: a graph may colour its own output.
+    pub fn print_verbatim(&self, line: impl Display) {
         self.streams().print(line);
+    }
+
+    /// Writes a graph's value. A program that reads it gets it exactly, and a terminal gets it escaped.
+    pub fn print_value(&self, line: impl Display) {
+        let is_terminal = self.streams().watched;
+        if is_terminal { self.print(line) } else { self.print_verbatim(line) }
+    }
+
+    /// Writes JSON, which has escapes of its own.
+    pub fn print_json(&self, json: &str) {
+        let mut escaped = String::new();
+        for character in json.chars() {
+            if is_unprintable(character) && character != '\n' {
+                escaped += &format!("\\u{:04x}", u32::from(character));
+            } else {
+                escaped.push(character);
+            }
+        }
+        self.streams().print(escaped);
     }
 
     pub fn flush(&self) {
@@ -46,7 +77,7 @@ impl Console {
 
     /// Writes lines to standard error, with no label.
     pub fn aside(&self, lines: impl Display) {
-        self.streams().say(&lines.to_string());
+        self.streams().say(&Printable(lines).to_string());
     }
 
     pub fn note(&self, message: impl Display) {
@@ -105,6 +136,8 @@ struct Streams {
     colour: bool,
     status: u8,
     needs_a_reader: bool,
+    /// Whether a write to standard output has failed.
+    has_failed: bool,
 }
 
 impl Streams {
@@ -130,7 +163,7 @@ impl Streams {
 
     fn report(&mut self, label: &str, colour: AnsiColor, message: impl Display) {
         let style = if self.colour { colour.on_default().bold() } else { Style::new() };
-        self.say(format!("{style}{label}{style:#}: {message}").trim_end());
+        self.say(format!("{style}{label}{style:#}: {}", Printable(message)).trim_end());
     }
 
     /// Standard output goes first, so that the two streams read in order when they share a destination.
@@ -139,17 +172,28 @@ impl Streams {
         write_to_stderr(text);
     }
 
-    /// Ends the process from wherever it is, unless it can do without its reader.
-    fn abandon(&self, error: &io::Error) {
-        if error.kind() == io::ErrorKind::BrokenPipe && !self.needs_a_reader {
+    /// Ends the process from wherever it is, unless it can do without its reader, or has a file to write first.
+    fn abandon(&mut self, error: &io::Error) {
+        let is_closed = error.kind() == io::ErrorKind::BrokenPipe;
+        if is_closed && !self.needs_a_reader {
             return;
         }
-        caching::close();
-        if error.kind() == io::ErrorKind::BrokenPipe {
-            process::exit(self.status.into());
+        let is_first = !std::mem::replace(&mut self.has_failed, true);
+        if is_first && !is_closed {
+            self.status = FAULTED;
+            write_to_stderr(&format!("error: cannot write to standard output: {error}"));
         }
-        write_to_stderr(&format!("error: cannot write to standard output: {error}"));
-        process::exit(FAULTED.into());
+        if stopping::owes_files() {
+            if is_first && !stopping::is_requested() {
+                write_to_stderr("note: standard output is gone, so the run stops and saves after this frame");
+            }
+            if stopping::request() < TIME_TO_FINISH {
+                return;
+            }
+            self.status = FAULTED;
+        }
+        caching::close();
+        stopping::exit(self.status.into(), "standard output is gone, and the frame did not end");
     }
 }
 

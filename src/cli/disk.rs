@@ -1,8 +1,10 @@
 //! How the command reads files. One that the user names may be a pipe, and none is read further than could be of use.
 
-use std::fs::File;
+use std::collections::BTreeMap;
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 use bpvm::{Confined, Files, Loader};
 use bpvm_compiler::read_bounded;
@@ -50,7 +52,18 @@ impl Loader for Disk {
 }
 
 pub fn read_named(path: &str) -> io::Result<Vec<u8>> {
-    if Path::new(path).is_dir() { Files.read(path) } else { read_bounded(File::open(path)?) }
+    /// What each pipe held. It can be read only once, and a command may compile or draw its file several times.
+    static PIPED: Mutex<BTreeMap<String, Vec<u8>>> = Mutex::new(BTreeMap::new());
+
+    let found = fs::metadata(path)?;
+    if found.is_file() || found.is_dir() {
+        return Files.read(path);
+    }
+    let mut piped = PIPED.lock().unwrap_or_else(PoisonError::into_inner);
+    if !piped.contains_key(path) {
+        piped.insert(path.to_owned(), read_bounded(File::open(path)?)?);
+    }
+    Ok(piped[path].clone())
 }
 
 /// Stops one byte past the size that the header states, or at the header if that is none, which is enough to refuse it.

@@ -1,13 +1,12 @@
 //! `bpvm import`: turns Unreal's Blueprint text into a graph file. Never replaces a file unasked.
 
-use std::fs::File;
-use std::io::{self, ErrorKind, IsTerminal, Write};
-use std::path::Path;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
 
-use bpvm::{Files, Loader};
 use bpvm_compiler::read_bounded;
 
 use super::disk::read_named;
+use super::output::{Kind, OutputFile};
 use super::{Console, Refusal};
 
 /// Stands for standard input or output, in place of a file.
@@ -20,18 +19,22 @@ pub struct Import {
     files: Vec<String>,
     /// Write the graph to this file, and not to standard output
     #[arg(short, long, value_name = "FILE")]
-    output: Option<String>,
-    /// Replace the output file if it exists
+    output: Option<PathBuf>,
+    /// Replace the output file if it exists, and is a graph file
     #[arg(long, requires = "output")]
     force: bool,
 }
 
 impl Import {
     pub fn execute(self, console: &Console) -> Result<(), Refusal> {
+        let path = self.output.as_deref().filter(|path| path.as_os_str() != STREAM);
+        let output = path.map(|path| self.check_output(path)).transpose()?;
         let imported = bpvm::import(&self.read()?)?;
-        match self.output.as_deref() {
-            None | Some(STREAM) => console.print(imported.graph.trim_end()),
-            Some(path) => self.write(path, imported.graph.as_bytes())?,
+        let graph = imported.graph.as_bytes();
+        match output {
+            None => console.print(imported.graph.trim_end()),
+            Some(output) if self.force => output.write(graph, console).map_err(Refusal::Message)?,
+            Some(output) => output.write_new(graph, console).map_err(Refusal::Message)?,
         }
         console.aside(imported.report.trim_end());
         Ok(())
@@ -54,28 +57,16 @@ impl Import {
             .collect()
     }
 
-    fn write(&self, path: &str, graph: &[u8]) -> Result<(), Refusal> {
-        let output = Files.identify(path);
-        if self.files.iter().any(|file| Files.identify(file) == output) {
-            return Err(Refusal::Message(format!("`{path}` is being imported, so it cannot be the output too")));
+    fn check_output(&self, path: &Path) -> Result<OutputFile, Refusal> {
+        let name = path.display();
+        let is_output = |file: &String| OutputFile::unchecked(path, Kind::Graph).is_same_file(Path::new(file));
+        if self.files.iter().any(is_output) {
+            return Err(Refusal::Message(format!("`{name}` is being imported, so it cannot be the output too")));
         }
-        let written = if self.force { bpvm::write_save(path, graph) } else { create(Path::new(path), graph) };
-        written.map_err(|error| {
-            Refusal::Message(match error.kind() {
-                ErrorKind::AlreadyExists => format!("`{path}` exists; `--force` replaces it"),
-                _ => format!("cannot write `{path}`: {error}"),
-            })
-        })
+        let output = OutputFile::check(path, Kind::Graph)?;
+        if !self.force && output.is_file() && path.metadata().is_ok_and(|old| old.len() > 0) {
+            return Err(Refusal::Message(format!("`{name}` exists; `--force` replaces it")));
+        }
+        Ok(output)
     }
-}
-
-/// The file appears whole or not at all, and the step that names it fails if the name is taken.
-fn create(path: &Path, contents: &[u8]) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    // A temporary file of the usual kind would be readable only by its owner.
-    let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    file.write_all(contents)?;
-    file.as_file().sync_all()?;
-    file.persist_noclobber(path)?;
-    Ok(())
 }

@@ -1,11 +1,11 @@
 //! `bpvm view`: draws a file's graphs. Never runs them.
 
 use std::ffi::OsStr;
-use std::fs;
 use std::path::PathBuf;
 
 use bpvm::{Recorder, Severity};
 
+use super::output::{Kind, OutputFile};
 use super::{Console, Externs, Refusal};
 
 #[derive(clap::Args)]
@@ -24,7 +24,6 @@ pub struct View {
 
 impl View {
     pub fn execute(self, console: &Console) -> Result<(), Refusal> {
-        // This also keeps a slip of the hand from replacing a graph file.
         let extension = self.output.as_ref().and_then(|path| path.extension()).map(OsStr::to_ascii_lowercase);
         let is_page = extension.as_ref().is_some_and(|extension| extension == "html");
         if let Some(path) = &self.output
@@ -38,14 +37,15 @@ impl View {
         if is_page && self.graph.is_some() {
             return Err(Refusal::Message("a page holds every graph, so --graph is only for a picture".to_owned()));
         }
+        let kind = if is_page { Kind::Page } else { Kind::Picture };
+        let output = self.output.as_deref().map(|path| OutputFile::check(path, kind)).transpose()?;
         let pictures = self.externs.draw(&self.file)?;
         let text = match self.graph.as_deref().map(|name| pictures.find(name)).transpose()? {
             _ if is_page => Recorder::default().page(&pictures),
             graph => graph.and_then(|name| pictures.svg(name)).unwrap_or_else(|| pictures.all()),
         };
-        match &self.output {
-            Some(path) => fs::write(path, text)
-                .map_err(|error| Refusal::Message(format!("cannot write `{}`: {error}", path.display())))?,
+        match output {
+            Some(output) => output.write(text.as_bytes(), console).map_err(Refusal::Message)?,
             None => console.print(text.trim_end()),
         }
         let problems = pictures.problems();

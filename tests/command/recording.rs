@@ -60,7 +60,7 @@ fn ctrl_c_writes_the_page() {
 fn what_would_fail_or_do_harm_is_refused_before_the_run() {
     let folder = folder();
     for (flags, cause) in [
-        ("--record ./clock.ron", "one of the graph's own files"),
+        ("--record ./clock.ron", "it exists, and is not a page"),
         ("--record nowhere/out.html", "cannot record to `nowhere/out.html`"),
         ("--record new --save ./new", "the run's save"),
         ("--record out.html --watch", "--watch"),

@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::fault::Report;
 use crate::heap::OutOfMemory;
+use crate::printable::Printable;
 use crate::save::Change;
 
 /// What a host's call can fail with.
@@ -66,7 +67,7 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Unknown(message) | Self::Mismatch(message) | Self::BadSave(message) | Self::BadPack(message) => {
-                f.write_str(message)
+                Printable(message).fmt(f)
             }
             Self::OutdatedPack => f.write_str(
                 "another release of bpvm made this pack, and this program has no compiler; \

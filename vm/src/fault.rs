@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use crate::code::{Code, SiteId};
 use crate::heap::OutOfMemory;
+use crate::printable::{OneLine, Printable};
 
 /// A fault on its way out. It is boxed so that a `Result` of it fits a register.
 #[derive(Debug)]
@@ -131,7 +132,8 @@ impl Location {
 
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "node `{}` of {} ({}:{}:{})", self.node, self.graph, self.file, self.line, self.column)
+        let Self { file, line, column, graph, node } = self;
+        OneLine(format_args!("node `{node}` of {graph} ({file}:{line}:{column})")).fmt(f)
     }
 }
 
@@ -140,7 +142,7 @@ const STACK_ENDS: usize = 10;
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)?;
+        Printable(&self.message).fmt(f)?;
         let runs: Vec<&[Location]> = self.stack.chunk_by(|a, b| a == b).collect();
         let hidden = STACK_ENDS..runs.len().saturating_sub(STACK_ENDS);
         for (index, run) in runs.iter().enumerate() {

@@ -21,6 +21,7 @@ mod layout;
 mod library;
 #[doc(hidden)]
 pub mod pack;
+mod printable;
 mod program;
 mod save;
 mod stats;
@@ -51,6 +52,7 @@ pub mod internal {
         Description, Flat, Packer, Sink, Source, Unlinked, Unpacker, capitalised, folded, loosely, loosely_equal,
     };
     pub use crate::lanes::Obstacle;
+    pub use crate::printable::{OneLine, Printable, is_unprintable};
     pub use crate::program::LinkError;
     pub use crate::save::inspect;
     pub use crate::verify::VerifyError;

@@ -9,7 +9,8 @@ use std::time::SystemTime;
 
 use indexmap::IndexMap;
 
-use super::backend::{Backend, Entry, Store, lock, replace};
+use super::backend::{Backend, Entry, Store, lock};
+use crate::write::Destination;
 
 const SIGNATURE: &[u8] = b"BPVMCACHE1";
 
@@ -40,7 +41,9 @@ impl Archive {
         let lengths: Vec<_> = entries.iter().map(|(key, value)| (key, value.len() as u64)).collect();
         let index = postcard::to_stdvec(&lengths).map_err(io::Error::other)?;
         let length = (index.len() as u64).to_le_bytes();
-        replace(path, [SIGNATURE, &length, &index].into_iter().chain(entries.values().map(Vec::as_slice)))
+        let mut parts = vec![SIGNATURE, &length, &index];
+        parts.extend(entries.values().map(Vec::as_slice));
+        Destination::of(path)?.write(&parts)
     }
 }
 

@@ -1,8 +1,7 @@
 //! What every layer of a cache can do, and what the stores share.
 
 use std::cmp::Reverse;
-use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
@@ -88,18 +87,4 @@ impl Notice {
 
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// What a file is called while it is written.
-pub const UNFINISHED: &str = ".bpvm-unfinished";
-
-/// The file appears whole or not at all. It is not synchronised: what a power cut garbles, a checksum finds.
-pub fn replace<'a>(path: &Path, parts: impl IntoIterator<Item = &'a [u8]>) -> io::Result<()> {
-    // A temporary file of the usual kind would be readable only by its owner.
-    let mut file = tempfile::Builder::new()
-        .suffix(UNFINISHED)
-        .make_in(path.parent().unwrap_or(path), |path| File::create_new(path))?;
-    parts.into_iter().try_for_each(|part| file.as_file_mut().write_all(part))?;
-    file.persist(path)?;
-    Ok(())
 }

@@ -9,8 +9,9 @@ use std::time::{Duration, Instant};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::backend::{Backend, lock, replace};
+use super::backend::{Backend, lock};
 use super::wrappers::Inner;
+use crate::write::replace_cache_file;
 
 /// What one layer of a [`Cache`](crate::Cache) has done. A program takes one entry, and one more for each level of its imports.
 ///
@@ -117,7 +118,7 @@ pub fn record(path: &Path, counters: &[Arc<Counter>]) -> std::io::Result<()> {
     });
     let mut file = File::options().append(true).create(true).open(path)?;
     file.write_all(spell(lines).as_bytes())?;
-    if file.metadata()?.len() > MOST_BYTES { replace(path, [spell(sums(path)).as_bytes()]) } else { Ok(()) }
+    if file.metadata()?.len() > MOST_BYTES { replace_cache_file(path, spell(sums(path)).as_bytes()) } else { Ok(()) }
 }
 
 /// What all runs have recorded of these layers.

@@ -8,7 +8,8 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
-use super::backend::{Backend, Entry, Notice, Retention, Store, UNFINISHED, age, replace};
+use super::backend::{Backend, Entry, Notice, Retention, Store, age};
+use crate::write::{UNFINISHED, replace_cache_file};
 
 const ENTRY: &str = ".bpvm-entry";
 /// An empty file, whose time is that of the last clean-up.
@@ -56,7 +57,7 @@ impl Folder {
         if !self.is_shared {
             fs::create_dir_all(&self.path)?;
         }
-        match replace(&self.file(key), [value]) {
+        match replace_cache_file(&self.file(key), value) {
             // Someone is emptying the folder.
             Err(error) if error.kind() == ErrorKind::NotFound && self.path.is_dir() => Ok(()),
             written => written,
@@ -104,7 +105,7 @@ impl Backend for Folder {
 
     fn flush(&self) {
         let written = self.written.swap(0, Ordering::Relaxed);
-        if written > 0 && self.is_due(written) && replace(&self.path.join(STAMP), []).is_ok() {
+        if written > 0 && self.is_due(written) && replace_cache_file(&self.path.join(STAMP), &[]).is_ok() {
             self.clean(self.keep);
         }
     }

@@ -117,6 +117,5 @@ impl Notes {
 
 /// Escapes what would break a line, or steer a terminal.
 pub fn one_line(text: &str) -> String {
-    let escape = |each: char| if each.is_control() { each.escape_default().collect() } else { String::from(each) };
-    text.chars().map(escape).collect()
+    bpvm_vm::internal::OneLine(text).to_string()
 }

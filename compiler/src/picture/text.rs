@@ -109,7 +109,8 @@ fn escape(character: char, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         '"' => out.write_str("&quot;"),
         // Unicode has a picture of each, in the same order.
         '\0'..' ' => out.write_char(char::from_u32(u32::from('␀') + u32::from(character)).unwrap_or_default()),
-        '\u{7F}'..='\u{9F}' | '\u{FFFE}' | '\u{FFFF}' => out.write_char(char::REPLACEMENT_CHARACTER),
+        '\u{FFFE}' | '\u{FFFF}' => out.write_char(char::REPLACEMENT_CHARACTER),
+        _ if bpvm_vm::internal::is_unprintable(character) => out.write_char(char::REPLACEMENT_CHARACTER),
         _ => out.write_char(character),
     }
 }

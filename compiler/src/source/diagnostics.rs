@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use bpvm_vm::internal::{OneLine, Printable};
 
 use super::problem::Parts;
 use super::{FileId, Sources, Span};
@@ -115,10 +116,12 @@ impl Diagnostics {
         self.list.is_empty()
     }
 
-    /// Draws them all with their source lines, for a terminal. The text ends with a line break unless it is empty.
+    /// Draws them all with their source lines, for a terminal, with the files' control characters escaped. The text ends with a
+    /// line break unless it is empty.
     pub fn render(&self, colour: bool) -> String {
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
-        let mut blocks: Vec<String> = self.iter().map(|each| renderer.render(&[each.group()]) + "\n").collect();
+        let mut blocks: Vec<String> =
+            self.iter().map(|each| renderer.render(&[each.printable().group()]) + "\n").collect();
         if self.cut_short {
             let what = if self.iter().all(|each| each.severity == Severity::Advice) { "warning" } else { "mistake" };
             let ending = if self.len() == 1 { "" } else { "s" };
@@ -162,6 +165,26 @@ impl Diagnostic {
             help,
             excerpts,
         }
+    }
+
+    /// A copy whose texts cannot steer a terminal. They are escaped before they are drawn, since colour is itself such codes.
+    fn printable(&self) -> Self {
+        let mut copy = self.clone();
+        let labels = copy.locations.iter_mut().flat_map(|location| [&mut location.file, &mut location.label]);
+        for text in labels.chain([&mut copy.message]) {
+            *text = OneLine(&text).to_string();
+        }
+        for text in copy.notes.iter_mut().chain(&mut copy.help) {
+            *text = Printable(&text).to_string();
+        }
+        for Excerpt { text, marks, .. } in &mut copy.excerpts {
+            let moved = |offset: usize| text.get(..offset).map_or(offset, |before| Printable(before).to_string().len());
+            for (_, range) in marks {
+                *range = moved(range.start)..moved(range.end);
+            }
+            *text = Printable(&text).to_string();
+        }
+        copy
     }
 
     fn group(&self) -> Group<'_> {

@@ -21,7 +21,7 @@ use self::saving::Saving;
 use self::session::Session;
 use super::limits::Faults;
 use super::numbers::whole_number;
-use super::{Console, Externs, Refusal, Tier};
+use super::{Console, Externs, Refusal, Tier, stopping};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -100,10 +100,14 @@ struct Actor {
 impl Run {
     pub fn execute(self, console: &Console) -> Result<(), Refusal> {
         console.end_with_the_reader();
-        let mut session = Session::open(&self, console)?;
-        if self.pace.is_real_time() || self.saving.save.is_some() || self.observing.record.path.is_some() {
+        for path in [&self.saving.save, &self.observing.record.path].into_iter().flatten() {
+            stopping::owe(path);
+        }
+        if self.pace.is_real_time() || stopping::owes_files() {
             interrupt::catch()?;
         }
+        let mut session = Session::open(&self, console)?;
+        interrupt::defer();
         if let Err(error) = session.begin().and_then(|()| self.pace.play(&mut session, console)) {
             session.printer.failure(&error);
         }

@@ -5,10 +5,9 @@ use std::time::{Duration, Instant};
 
 use bpvm::World;
 
-use super::interrupt;
 use super::session::Session;
-use crate::cli::Console;
 use crate::cli::numbers::{duration, frame_rate, frames_in, whole_number};
+use crate::cli::{Console, stopping};
 
 /// The limit of a simulated run that names none, so that a graph that ticks for ever still ends.
 const DEFAULT_SECONDS: f64 = 60.0;
@@ -80,7 +79,7 @@ impl Pace {
 
     fn goes_on(&self, world: &World, limit: Option<u64>) -> bool {
         let is_done = world.quit_requested() || (world.is_idle() && !self.watch);
-        !is_done && limit.is_none_or(|limit| world.frame() < limit) && !interrupt::has_come()
+        !is_done && limit.is_none_or(|limit| world.frame() < limit) && !stopping::is_requested()
     }
 
     /// The last frame to run. Seconds are on the world's own clock, since a save may have been made at another frame rate.

@@ -1,5 +1,7 @@
 //! Shows what a world has to say.
 
+use std::fmt::{self, Display};
+
 use bpvm::{Change, Error, Object, Output, Value, World};
 
 use crate::cli::Console;
@@ -13,11 +15,10 @@ pub struct Printer {
 impl Printer {
     pub fn into_sink(self) -> impl FnMut(Output) + Send + 'static {
         move |output| match output {
-            Output::Line { frame, text } => self.line(frame, &text),
+            Output::Line { frame, text } => self.console.print_verbatim(self.stamped(frame, &text)),
             Output::Warning(report) => self.console.warning(report),
             Output::Fault(report) => self.console.fault(report),
-            Output::StandIn { frame, call } if self.stamp => self.console.stub(format_args!("[{frame}] {call}")),
-            Output::StandIn { call, .. } => self.console.stub(call),
+            Output::StandIn { frame, call } => self.console.stub(self.stamped(frame, &call)),
             other => self.console.note(other),
         }
     }
@@ -28,7 +29,7 @@ impl Printer {
             Ok([Value::Array(lines)]) => {
                 for line in lines {
                     if let Value::String(text) = line {
-                        self.line(world.frame(), text);
+                        self.console.print_value(self.stamped(world.frame(), text));
                     }
                 }
             }
@@ -37,12 +38,8 @@ impl Printer {
         }
     }
 
-    fn line(&self, frame: u64, text: &str) {
-        if self.stamp {
-            self.console.print(format_args!("[{frame}] {text}"));
-        } else {
-            self.console.print(text);
-        }
+    fn stamped(&self, frame: u64, text: &str) -> impl Display {
+        fmt::from_fn(move |f| if self.stamp { write!(f, "[{frame}] {text}") } else { f.write_str(text) })
     }
 
     pub fn changes(&self, changes: &[Change]) {

@@ -1,20 +1,20 @@
 //! `--record`: checks before a run that its page can be written, and writes it afterwards.
 
-use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use bpvm::{Pictures, Recorder, WatchedFiles};
+use bpvm::{Pictures, Recorder};
 
 use super::Run;
 use crate::cli::numbers::whole_number;
-use crate::cli::{Console, Disk, Refusal};
+use crate::cli::output::{Kind, OutputFile};
+use crate::cli::{Console, Refusal};
 
 /// A browser cannot read a much longer text.
 const MOST_LIMIT: usize = 400_000_000;
 
 #[derive(clap::Args)]
 pub struct Record {
-    /// On stopping, also by Ctrl-C, write a web page that steps through the run, forward and backward
+    /// On stopping, also by Ctrl-C or SIGTERM, write a web page that steps through the run, forward and backward
     #[arg(long = "record", id = "record", value_name = "FILE", conflicts_with = "watch")]
     pub path: Option<PathBuf>,
     /// The most of the page that the recording may take; the latest steps are kept
@@ -23,47 +23,32 @@ pub struct Record {
     record_limit: usize,
 }
 
-pub struct Recording<'a> {
+pub struct Recording {
     pub recorder: Recorder,
-    path: &'a Path,
+    file: OutputFile,
     /// From before the run, during which the files may be edited.
     pictures: Pictures,
 }
 
 impl Record {
     /// Refuses a file that would fail, or do harm, only after the run.
-    pub fn start(&self, run: &Run, sources: &WatchedFiles<Disk>) -> Result<Option<Recording<'_>>, Refusal> {
+    pub fn start(&self, run: &Run) -> Result<Option<Recording>, Refusal> {
         let Some(path) = &self.path else { return Ok(None) };
-        let refuse = |cause: &dyn Display| Refusal::Message(cannot_record(path, cause));
-        if sources.holds(&path.to_string_lossy()) {
-            return Err(refuse(&"it is one of the graph's own files"));
-        }
-        bpvm::check_save_path(path).map_err(|error| refuse(&error))?;
-        if [&run.saving.load, &run.saving.save].into_iter().flatten().any(|save| identity(save) == identity(path)) {
-            return Err(refuse(&"it is the run's save"));
+        let file = OutputFile::check(path, Kind::Recording)?;
+        if run.saving.save.as_ref().is_some_and(|save| file.is_same_file(save)) {
+            return Err(file.refuse("it is the run's save"));
         }
         let pictures = run.externs.draw(&run.file)?;
-        Ok(Some(Recording { recorder: Recorder::new(self.record_limit), path, pictures }))
+        Ok(Some(Recording { recorder: Recorder::new(self.record_limit), file, pictures }))
     }
 }
 
-impl Recording<'_> {
+impl Recording {
     pub fn finish(&self, console: &Console) {
-        if let Err(error) = bpvm::write_save(self.path, self.recorder.page(&self.pictures).as_bytes()) {
-            console.fault(cannot_record(self.path, error));
+        if let Err(message) = self.file.write(self.recorder.page(&self.pictures).as_bytes(), console) {
+            console.fault(message);
         } else if let Some(cut) = self.recorder.what_was_cut() {
             console.note(format_args!("{cut}; --record-limit sets another limit"));
         }
     }
-}
-
-/// The same for each spelling of a path, even if the file is yet to be made.
-fn identity(path: &Path) -> PathBuf {
-    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let unmade = || Some(folder.canonicalize().ok()?.join(path.file_name()?));
-    path.canonicalize().ok().or_else(unmade).unwrap_or_else(|| path.to_owned())
-}
-
-fn cannot_record(path: &Path, cause: impl Display) -> String {
-    format!("cannot record to `{}`: {cause}", path.display())
 }

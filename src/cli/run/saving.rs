@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use bpvm::{Change, Error, Program, Restore, Settings, WatchedFiles, World};
 
-use crate::cli::{Disk, Refusal, read_save};
+use crate::cli::output::{Kind, OutputFile};
+use crate::cli::{Console, Disk, Refusal, read_save};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Saves")]
 pub struct Saving {
-    /// On stopping, also by Ctrl-C, save the world to this file
+    /// On stopping, also by Ctrl-C or SIGTERM, save the world to this file
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,
     /// Go on from this save, instead of spawning an actor
@@ -33,12 +34,12 @@ impl Saving {
         if sources.holds(&path.to_string_lossy()) {
             return Err(Refusal::Message(cannot_save(path, "it is one of the graph's own files")));
         }
-        bpvm::check_save_path(path).map_err(|error| Refusal::Message(cannot_save(path, error)))
+        OutputFile::check(path, Kind::Save).map(drop)
     }
 
-    pub fn write(&self, world: &World) -> Result<(), String> {
+    pub fn write(&self, world: &World, console: &Console) -> Result<(), String> {
         let Some(path) = &self.save else { return Ok(()) };
-        bpvm::write_save(path, &world.save()).map_err(|error| cannot_save(path, error))
+        OutputFile::unchecked(path, Kind::Save).write(&world.save(), console)
     }
 
     pub fn read(&self, path: &Path, program: &Program, settings: Settings) -> Result<(World, Vec<Change>), Refusal> {

@@ -19,7 +19,7 @@ pub struct Session<'a> {
     pub world: World,
     pub printer: Printer,
     observers: Observers,
-    recording: Option<Recording<'a>>,
+    recording: Option<Recording>,
     run: &'a Run,
     graphs: Graphs<'a>,
     /// What `--set`, `--call` and `--show` act on. A loaded world needs none without them.
@@ -36,7 +36,7 @@ impl<'a> Session<'a> {
         // Only the restored world can tell what class its actor is of by now.
         let compiled = graphs.compile(run.saving.load.is_none().then(|| launch.clone()))?;
         run.saving.check(&graphs.files)?;
-        let recording = run.observing.record.start(run, &graphs.files)?;
+        let recording = run.observing.record.start(run)?;
         let (mut world, changes) = match &run.saving.load {
             Some(path) => run.saving.read(path, &compiled.program, run.settings())?,
             None => (World::with_settings(&compiled.program, run.settings()), Vec::new()),
@@ -103,7 +103,7 @@ impl<'a> Session<'a> {
     pub fn end(mut self) {
         let console = self.printer.console.clone();
         // Before anything is printed: Ctrl-C may also have ended the reader of a pipe.
-        if let Err(message) = self.run.saving.write(&self.world) {
+        if let Err(message) = self.run.saving.write(&self.world, &console) {
             console.fault(message);
         }
         self.recording.inspect(|recording| recording.finish(&console));

@@ -68,7 +68,7 @@ struct Suite {
 
 impl Test {
     pub fn execute(self, console: &Console) -> Result<(), Refusal> {
-        let programs = self.compile()?;
+        let programs = self.compile(console)?;
         self.junit.as_deref().map(junit::check).transpose()?;
         let coverage = self.coverage.then(Coverage::default);
         let run = |(file, compiled): (String, Compiled)| self.suite(file, &compiled, coverage.as_ref(), console);
@@ -88,9 +88,9 @@ impl Test {
     }
 
     /// Every file, so that nothing runs unless all can.
-    fn compile(&self) -> Result<Vec<(String, Compiled)>, Refusal> {
+    fn compile(&self, console: &Console) -> Result<Vec<(String, Compiled)>, Refusal> {
         let (mut programs, mut mistakes) = (Vec::new(), Vec::new());
-        for file in find::files(&self.roots)? {
+        for file in find::files(&self.roots, console)? {
             let build = Build {
                 tier: self.tier,
                 patience: self.patience,

@@ -28,6 +28,7 @@ pub use inspect::inspect;
 pub use revive::revive;
 
 use crate::error::Error;
+use crate::printable::OneLine;
 use crate::world::Listeners;
 
 /// What a snapshot or a reload keeps besides the image, and a save does not.
@@ -65,7 +66,7 @@ pub struct Change {
 
 impl fmt::Display for Change {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}`: {}", self.place, self.message)
+        OneLine(format_args!("`{}`: {}", self.place, self.message)).fmt(f)
     }
 }
 

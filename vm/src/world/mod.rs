@@ -35,6 +35,7 @@ pub(crate) use waits::Waiter;
 
 use crate::fault::Report;
 use crate::heap::Allocator;
+use crate::printable::Printable;
 
 /// The seed, the limits and the allocator of a world.
 ///
@@ -124,7 +125,7 @@ impl fmt::Display for Output {
             Self::Line { text, .. } => f.write_str(text),
             Self::Warning(report) => write!(f, "warning: {report}"),
             Self::Fault(report) => write!(f, "error: {report}"),
-            Self::StandIn { call, .. } => write!(f, "stub: {call}"),
+            Self::StandIn { call, .. } => write!(f, "stub: {}", Printable(call)),
         }
     }
 }
