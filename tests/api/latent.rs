@@ -1,6 +1,6 @@
 //! Latent host nodes and their tickets.
 
-use bpvm::{Cx, Error, Exit, Ticket, World};
+use bpvm::{Cx, Error, Exit, Object, Ticket, World};
 
 use crate::{Game, Outcome, in_each_tier, library, main_with};
 
@@ -89,6 +89,51 @@ fn a_latent_node_that_fails_does_not_wait() -> Outcome {
         assert_eq!(stage.output(), ["error: not now"]);
         assert!(stage.world.is_idle());
         assert_eq!(stage.world.complete(stage.game.tickets[0], String::new()), Err(Error::StaleTicket));
+        Ok(())
+    })
+}
+
+#[test]
+fn a_latent_method_ends_when_its_target_dies_even_after_a_restore() -> Outcome {
+    let mut library = library();
+    library.class("Pawn", "Actor");
+    library.latent("Pawn.Walk", [], |game: &mut Game, done: Ticket<String>, _: Object| game.tickets.push(done));
+    let fields = r#"blueprints: {"Unit": (parent: "Pawn"), "Boss": (graph: {
+        "order": (node: "CustomEvent Order", params: ["Who: Unit"], then: "walk"),
+        "walk":  (node: "Pawn.Walk", wires: {"Target": "order.Who"}, then: "log"),
+        "log":   (node: "Log", wires: {"Text": "walk"}),
+    })}"#;
+    in_each_tier(&library, fields, |stage| {
+        let [boss, other_boss, first, second] = ["Boss", "Boss", "Unit", "Unit"].map(|class| stage.spawn(class));
+        stage.call(boss, "Order", &[first.into()])?;
+        stage.call(other_boss, "Order", &[first.into()])?;
+        stage.world = World::restore(stage.world.program(), &stage.world.save())?;
+        stage.world.destroy(&mut stage.game, first)?;
+        assert!(stage.world.is_idle());
+        assert_eq!(stage.world.complete(stage.game.tickets[0], String::new()), Err(Error::StaleTicket));
+
+        // The node can be entered again. A ticket that was completed in time goes on, though the target dies next.
+        stage.call(boss, "Order", &[second.into()])?;
+        stage.world.complete(stage.game.tickets[2], "arrived".to_owned())?;
+        stage.world.destroy(&mut stage.game, second)?;
+        stage.tick();
+        assert_eq!(stage.log(), ["arrived"]);
+        Ok(())
+    })
+}
+
+#[test]
+fn a_ticket_that_a_tick_completes_goes_on_in_the_next_frame() -> Outcome {
+    let mut library = library();
+    library.latent("Now", [], |cx: &mut Cx<Game>, done: Ticket| cx.complete(done, ()));
+    let graph = r#"
+        "tick": (node: "Event Tick", then: "now"),
+        "now":  (node: "Now", then: "log"),
+        "log":  (node: "Log", wires: {"Text": "GetFrameCount()"}),"#;
+    in_each_tier(&library, &main_with(graph), |stage| {
+        stage.spawn("Main");
+        (0..2).for_each(|_| stage.tick());
+        assert_eq!(stage.log(), ["2"]);
         Ok(())
     })
 }

@@ -58,7 +58,10 @@ pub fn act(body: &mut Body) {
         10 => body.with_fuel(|body| call_on_others(body, event)),
         11 if event.inputs.is_empty() => {
             let delegate = body.graph.place(&format!("CreateEvent {}", event.name), wires![]).to_string();
-            body.step("SetTimerByEvent", &[("Event", &delegate), ("Time", "$i % 4 * 0.02"), ("Looping", "$b")]);
+            body.step(
+                "SetTimerByEvent",
+                &[("Event", &delegate), ("Time", "$i % 4 * 0.02"), ("Looping", "$b"), ("MaxOncePerFrame", "$b")],
+            );
         }
         12 => construct(body),
         _ => {

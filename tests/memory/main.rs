@@ -4,6 +4,7 @@ mod allocators;
 mod counting;
 mod exhaustion;
 mod overhead;
+mod pacing;
 mod release;
 mod soak;
 mod stats;

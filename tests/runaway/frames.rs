@@ -10,7 +10,7 @@ fn programs() -> [Program; TIERS.len()] {
 }
 
 fn overrun(steps: u64) -> [String; 1] {
-    let outcome = "its remaining ticks are skipped, and due waits and timers stay due";
+    let outcome = "the rest of its work goes first in the next";
     [format!("runaway frame: more than {steps} steps in one frame; {outcome}")]
 }
 
@@ -23,16 +23,58 @@ fn numbers(world: &World, actors: &[Object], name: &str) -> Vec<i32> {
 }
 
 #[test]
-fn the_ticks_after_the_one_that_passes_it_are_skipped() {
+fn the_ticks_after_the_one_that_passes_it_go_first_in_the_next_frame() {
     for program in programs() {
-        for (budget, ticked) in [(1000, 300), (300, 300), (299, 300), (100, 101)] {
+        for (budget, each_frame) in [(1000, 300), (300, 300), (299, 300), (100, 101)] {
             let (mut world, _) = start(&program, |settings| settings.max_frame_steps = budget);
             let actors = spawn(&mut world, "Ticker", 300, &[]);
-            for frame in 1..=2 {
+            for frame in 1..=7 {
                 assert_eq!(tick(&mut world), overrun(budget)[..usize::from(budget < 300)]);
-                let expected: Vec<i32> = (0..300).map(|index| if index < ticked { frame } else { 0 }).collect();
+                let ticks = frame * each_frame;
+                let expected: Vec<i32> = (0..300).map(|index| ticks / 300 + i32::from(index < ticks % 300)).collect();
                 assert_eq!(numbers(&world, &actors, "Count"), expected);
             }
+        }
+    }
+}
+
+#[test]
+fn no_runaway_tick_wait_or_timer_stops_the_others_and_a_save_changes_nothing() {
+    let hogs: [&[&str]; 5] = [
+        &["TickHog"],
+        &["WaitHog"],
+        &["TimerHog"],
+        &["Breeder"],
+        &["TimerHog", "WaitHog", "TickHog", "WaitHog", "TimerHog"],
+    ];
+    for program in programs() {
+        for hogs in hogs {
+            let play = |saves: bool| {
+                let (mut world, _) = start(&program, |settings| settings.max_frame_steps = 300);
+                let mut others = spawn(&mut world, "Bystander", 1, &[]);
+                for hog in hogs {
+                    spawn(&mut world, hog, 1, &[]);
+                }
+                others.extend(spawn(&mut world, "Bystander", 1, &[]));
+                for _ in 0..30 {
+                    tick(&mut world);
+                    if saves {
+                        let mut options = Restore::default();
+                        options.settings = settings(|settings| settings.max_frame_steps = 300);
+                        world = World::restore_with(&program, &world.save(), options).unwrap().0;
+                    }
+                }
+                (["Ticks", "Waits", "Timers"].map(|name| numbers(&world, &others, name)), world.state_hash())
+            };
+            let (counts, hash) = play(false);
+            // One hog costs the others a frame or two in all. Five share the frames, and a storm of spawns takes most.
+            let least = match hogs {
+                ["Breeder"] => 3,
+                [_] => 28,
+                _ => 5,
+            };
+            assert!(counts.iter().flatten().all(|count| (least..=30).contains(count)), "{hogs:?}: {counts:?}");
+            assert_eq!(play(true), (counts, hash), "{hogs:?}");
         }
     }
 }
@@ -118,9 +160,9 @@ fn a_looping_timer_makes_up_for_a_thousand_firings_at_most() {
         for (starved, fired) in [(30, 516..=517), (300, 1016..=1019)] {
             let (mut world, _) = start(&program, |settings| settings.max_frame_steps = 2000);
             let buzzer = spawn(&mut world, "Buzzer", 1, &[])[0];
-            let hog = spawn(&mut world, "Looper", 1, &[("Rounds", 5000.into())])[0];
+            // Each takes a whole frame, and the timer's turn comes after all of them.
+            spawn(&mut world, "Blocker", starved, &[]);
             (0..starved).for_each(|_| assert_eq!(tick(&mut world), overrun(2000)));
-            world.destroy(&mut (), hog).unwrap();
             assert!(tick(&mut world).is_empty());
             let count = world.get::<i32>(buzzer, "Count").unwrap();
             assert!(fired.contains(&count), "{count}");

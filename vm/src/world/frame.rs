@@ -145,15 +145,19 @@ impl Machine<'_> {
         }
     }
 
-    /// In the frame that began at `before`.
-    fn fire_timers(&mut self, before: f64, repeats: bool) {
+    /// In the frame that began at `before`. With `catches_up`, a looping timer fires for as long as it is due.
+    fn fire_timers(&mut self, before: f64, catches_up: bool) {
         while !self.state.budget.is_spent()
-            && let Some((object, method)) = self.state.timers.begin_firing(before, self.state.clock.time, repeats)
+            && let Some((object, method)) = self.state.timers.begin_firing(before, self.state.clock.time)
         {
             if !MethodId::of_value(method).is_some_and(|method| self.notify(object, method, &[])) {
                 self.pay_steps(1, None);
             }
             self.state.timers.end_firing(&mut self.state.heap.memory);
+            // The timer that has spent the budget was not passed over, so it does not go first next time.
+            if catches_up && !self.state.budget.is_spent() {
+                self.state.timers.list_due();
+            }
         }
     }
 

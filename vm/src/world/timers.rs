@@ -246,8 +246,8 @@ impl Timers {
     }
 
     /// The delegate to call next in the frame from `before` to `now`, after which the caller
-    /// [ends the firing](Timers::end_firing). A looping timer that is still due is listed again only if `repeats` is set.
-    pub fn begin_firing(&mut self, before: f64, now: f64, repeats: bool) -> Option<(Handle, u64)> {
+    /// [ends the firing](Timers::end_firing). A looping timer that is still due then waits to be listed again.
+    pub fn begin_firing(&mut self, before: f64, now: f64) -> Option<(Handle, u64)> {
         while let Some(Reverse(((_, id), version))) = self.firing.pop() {
             let Some(timer) = self.timers.get_mut(&id).filter(|timer| timer.version == version) else { continue };
             let Pace::Running { deadline } = timer.pace else { continue };
@@ -257,13 +257,10 @@ impl Timers {
                 timer.pace = Pace::Running { deadline: next };
                 let again = Due { deadline: next, order: id, what: version };
                 // At a time so great that the interval is lost in rounding, it fires once a frame.
-                let is_due_again = next > deadline && is_due(next, now) && !timer.schedule.once_per_frame;
-                if !is_due_again {
-                    self.queue.push(again);
-                } else if repeats {
-                    self.firing.push(Reverse((again.rank(), version)));
-                } else {
+                if next > deadline && is_due(next, now) && !timer.schedule.once_per_frame {
                     self.due.push(again);
+                } else {
+                    self.queue.push(again);
                 }
             }
             return Some((timer.object, timer.method));
