@@ -7,7 +7,7 @@ use super::Machine;
 use super::executable::LinkedNative;
 use crate::code::{Bits, ClassId, Code, TypeId};
 use crate::fault::{Cause, Stop};
-use crate::heap::{self, ArrayMut, Comparer, Sameness, SparseMut, SparseView, View};
+use crate::heap::{self, ArrayMut, Case, Comparer, Sameness, SparseMut, SparseView, View};
 use crate::world::{Clock, Output, Pace, Schedule, Timer, Timers};
 
 /// One call of a library node. Pins are numbered as the node's form lists them, the `ref` pin included.
@@ -152,18 +152,29 @@ impl<'a> Call<'a> {
 
     /// Whether a search for `b` finds `a`.
     #[inline(always)]
-    pub fn matches(&self, a: View<'_>, b: View<'_>) -> Result<bool, Stop> {
+    pub fn matches(&self, a: View<'_>, b: View<'_>, case: Case) -> Result<bool, Stop> {
         if a.shape().form == heap::Form::Whole {
             return Ok(a.get::<u64>() == b.get::<u64>());
         }
         let is_alive = |handle| self.machine.state.objects.get(handle).is_some();
-        Comparer::new(&self.machine.state.heap, Sameness::Search(&is_alive)).same(a, b)
+        Comparer::new(&self.machine.state.heap, Sameness::Search(&is_alive)).with_case(case).same(a, b)
+    }
+
+    /// As `==` has it, but for the case of strings.
+    pub fn equal_ignoring_case(&self, a: View<'_>, b: View<'_>) -> Result<bool, Stop> {
+        let is_alive = |handle| self.machine.state.objects.get(handle).is_some();
+        Comparer::new(&self.machine.state.heap, Sameness::Equal(&is_alive)).with_case(Case::Ignored).same(a, b)
     }
 
     /// The position of a key in a set or map.
     #[inline(always)]
     pub fn find(&self, sparse: SparseView<'_>, key: View<'_>) -> Result<Option<usize>, Stop> {
         self.machine.state.heap.find(sparse, key)
+    }
+
+    /// Likewise, of a key whose strings may differ in case.
+    pub fn find_ignoring_case(&self, sparse: SparseView<'_>, key: View<'_>) -> Result<Option<usize>, Stop> {
+        self.machine.state.heap.find_ignoring_case(sparse, key)
     }
 
     /// Counts work on so many elements toward the limit on steps. Copying and growing count themselves.

@@ -17,6 +17,13 @@ pub enum Sameness<'a> {
     Key,
 }
 
+/// Whether strings that differ only in case differ. Names never do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Case {
+    Respected,
+    Ignored,
+}
+
 impl Sameness<'_> {
     /// Two different objects never match, whether they are alive or dead.
     fn handles_match(self, a: u64, b: u64) -> bool {
@@ -38,6 +45,7 @@ pub fn fold_case(text: &str) -> impl Iterator<Item = char> + Clone {
 pub struct Comparer<'a> {
     heap: &'a Heap,
     sameness: Sameness<'a>,
+    case: Case,
     depth: u32,
 }
 
@@ -46,7 +54,11 @@ struct Pending<'v>(View<'v>, View<'v>, usize);
 
 impl<'a> Comparer<'a> {
     pub fn new(heap: &'a Heap, sameness: Sameness<'a>) -> Self {
-        Self { heap, sameness, depth: 0 }
+        Self { heap, sameness, case: Case::Respected, depth: 0 }
+    }
+
+    pub fn with_case(self, case: Case) -> Self {
+        Self { case, ..self }
     }
 
     pub fn same<'v>(&self, a: View<'v>, b: View<'v>) -> Result<bool, Stop> {
@@ -67,7 +79,14 @@ impl<'a> Comparer<'a> {
                     pending.pop();
                 }
                 let Some((key, value)) = a.sparse().at(index) else { continue };
-                let Some(position) = self.find(b.sparse(), key, a.sparse().hash_at(index))? else { return Ok(false) };
+                let position = match (self.case, self.sameness) {
+                    // Inside a key, a set or map is hashed by the exact hashes of its own keys, so those keep their case.
+                    (Case::Respected, _) | (_, Sameness::Key) => {
+                        self.find(b.sparse(), key, a.sparse().hash_at(index))?
+                    }
+                    (Case::Ignored, _) => self.heap.find_ignoring_case(b.sparse(), key)?,
+                };
+                let Some(position) = position else { return Ok(false) };
                 value.zip(b.sparse().at(position).and_then(|(_, value)| value))
             };
             if pair.is_some_and(|(a, b)| !self.same_surface(a, b, &mut pending)) {
@@ -85,11 +104,11 @@ impl<'a> Comparer<'a> {
                 let (a, b) = (a.get::<f64>(), b.get::<f64>());
                 a == b || (matches!(self.sameness, Sameness::Key) && a.is_nan() && b.is_nan())
             }
-            Form::String => {
+            Form::String if self.case == Case::Respected => {
                 self.heap.meter.charge(a.text().len().min(b.text().len()) / 16);
                 a.text() == b.text()
             }
-            Form::Name => {
+            Form::String | Form::Name => {
                 // The lengths tell this without reading the longer name to its end.
                 let are_ascii = a.len() == a.text().len() && b.len() == b.text().len();
                 let (a, b) = (a.text(), b.text());
@@ -121,7 +140,8 @@ impl<'a> Comparer<'a> {
         if self.depth == MAX_KEY_DEPTH {
             return Err(Cause::KeyDepth(MAX_KEY_DEPTH).into());
         }
-        let keys = Comparer { heap: self.heap, sameness: Sameness::Key, depth: self.depth + 1 };
+        let keys = Comparer { depth: self.depth + 1, ..Comparer::new(self.heap, Sameness::Key) };
+        self.heap.unfold_index(sparse);
         sparse::probe(sparse, hash, |other| {
             // SAFETY: `probe` shows only keys, which last as long as their set or map.
             keys.same(key, unsafe { View::new(key.shapes, sparse.shape.entry.item, other) })

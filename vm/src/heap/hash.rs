@@ -26,8 +26,13 @@ impl Heap {
     pub(super) fn hash(&self, key: View<'_>) -> Result<u32, Stop> {
         match *key.slots() {
             [bits] if key.shape().bitwise => Ok(self.hash_bits(bits)),
-            _ => self.hash_content(key).map(shortened),
+            _ => self.hash_content::<false>(key).map(shortened),
         }
+    }
+
+    /// Of a key that is not compared bit by bit.
+    pub(super) fn hash_ignoring_case(&self, key: View<'_>) -> Result<u32, Stop> {
+        self.hash_content::<true>(key).map(shortened)
     }
 
     #[inline(always)]
@@ -36,14 +41,18 @@ impl Heap {
     }
 
     #[inline]
-    fn hash_content(&self, key: View<'_>) -> Result<u64, Stop> {
+    fn hash_content<const IGNORE_CASE: bool>(&self, key: View<'_>) -> Result<u64, Stop> {
         let mut open = Vec::new();
-        let surface = self.hash_surface(key, 0, None, &mut open);
-        if open.is_empty() { self.meter.check().map(|()| surface) } else { self.hash_containers(surface, open) }
+        let surface = self.hash_surface::<IGNORE_CASE>(key, 0, None, &mut open);
+        if open.is_empty() {
+            self.meter.check().map(|()| surface)
+        } else {
+            self.hash_containers::<IGNORE_CASE>(surface, open)
+        }
     }
 
     /// The hash of a container is a sum over its entries, because the order of a set or map does not count.
-    fn hash_containers(&self, mut total: u64, mut open: Vec<Open<'_>>) -> Result<u64, Stop> {
+    fn hash_containers<const IGNORE_CASE: bool>(&self, mut total: u64, mut open: Vec<Open<'_>>) -> Result<u64, Stop> {
         // A value can double in size with each level that shares a block, so each is hashed once.
         let mut shared: HashMap<u64, u64> = HashMap::default();
         while let Some(&Open { container, way, holder, next, sum }) = open.last() {
@@ -51,7 +60,7 @@ impl Heap {
             let (top, slot) = (open.len() - 1, container.get::<u64>());
             let known = if next == 0 { shared.get(&slot).copied() } else { None };
             if known.is_none() && next < container.span() {
-                let entry = self.hash_entry(container, next, top, &mut open);
+                let entry = self.hash_entry::<IGNORE_CASE>(container, next, top, &mut open);
                 (open[top].next, open[top].sum) = (next + 1, sum.wrapping_add(entry));
                 continue;
             }
@@ -68,7 +77,13 @@ impl Heap {
     }
 
     /// That of a hole is 0.
-    fn hash_entry<'v>(&self, container: View<'v>, position: usize, holder: usize, open: &mut Vec<Open<'v>>) -> u64 {
+    fn hash_entry<'v, const IGNORE_CASE: bool>(
+        &self,
+        container: View<'v>,
+        position: usize,
+        holder: usize,
+        open: &mut Vec<Open<'v>>,
+    ) -> u64 {
         self.meter.charge(ENTRY_WORK);
         let (step, part) = if container.shape().form == Form::Array {
             (position as u32, container.array().get(position))
@@ -77,12 +92,18 @@ impl Heap {
             (container.sparse().hash_at(position), value)
         };
         let way = self.hasher.hash_one(step);
-        part.map_or(way, |part| self.hash_surface(part, way, Some(holder), open))
+        part.map_or(way, |part| self.hash_surface::<IGNORE_CASE>(part, way, Some(holder), open))
     }
 
     /// Hashes all but the elements of containers, which it leaves open.
     #[inline]
-    fn hash_surface<'v>(&self, value: View<'v>, way: u64, holder: Option<usize>, open: &mut Vec<Open<'v>>) -> u64 {
+    fn hash_surface<'v, const IGNORE_CASE: bool>(
+        &self,
+        value: View<'v>,
+        way: u64,
+        holder: Option<usize>,
+        open: &mut Vec<Open<'v>>,
+    ) -> u64 {
         let mut hasher = self.hasher.build_hasher();
         hasher.write_u64(way);
         for (place, leaf) in value.leaves().enumerate() {
@@ -91,12 +112,12 @@ impl Heap {
                 Form::Float if leaf.get::<f64>().is_nan() => hasher.write_u64(u64::MAX),
                 // Adding zero turns -0 into 0.
                 Form::Float => hasher.write_u64((leaf.get::<f64>() + 0.0).to_bits()),
-                Form::String => {
+                Form::String if !IGNORE_CASE => {
                     hasher.write_usize(leaf.text().len());
                     hasher.write(leaf.text().as_bytes());
                     work += leaf.text().len();
                 }
-                Form::Name => {
+                Form::String | Form::Name => {
                     fold_case(leaf.text()).for_each(|letter| hasher.write_u32(letter.into()));
                     // No character is this, so it marks the end.
                     hasher.write_u32(u32::MAX);

@@ -9,6 +9,7 @@
 mod array;
 mod bindings;
 mod bookmarks;
+mod caseless;
 mod compare;
 mod hash;
 mod index;
@@ -24,7 +25,7 @@ use std::sync::Arc;
 
 pub use array::ArrayMut;
 pub use bindings::Bindings;
-pub use compare::{Comparer, Sameness, fold_case};
+pub use compare::{Case, Comparer, Sameness, fold_case};
 pub use memory::{Account, Allocator, Limits, Memory, OutOfMemory};
 pub use meter::Meter;
 pub use shape::{Form, Packing, Shape, Shapes};
@@ -42,7 +43,8 @@ pub struct Header {
     pub len: u32,
     pub capacity: u32,
     ty: TypeId,
-    /// Of a string, so that `Len` is quick, and positions are too when it is all ASCII.
+    /// Of a string, so that `Len` is quick, and positions are too when it is all ASCII. A set or map says here whether
+    /// its index is [folded](caseless).
     pub characters: u32,
 }
 

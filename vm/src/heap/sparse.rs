@@ -17,11 +17,11 @@ struct Holes {
 
 /// The first word of an entry.
 #[repr(C)]
-struct Link {
-    /// [`HOLE`] in a hole, and never otherwise.
-    hash: u32,
-    /// In a hole, the one that was freed before it.
-    next: u32,
+pub(super) struct Link {
+    /// The one that the index is built on. [`HOLE`] in a hole, and never otherwise.
+    pub hash: u32,
+    /// In a hole, the one that was freed before it. A live entry may keep [another hash](super::caseless) here.
+    pub next: u32,
 }
 
 const HOLE: u32 = 0;
@@ -40,7 +40,7 @@ pub(super) unsafe fn extent(block: Block) -> (*mut u8, usize) {
 }
 
 #[inline(always)]
-unsafe fn link(block: Block, size: usize, position: usize) -> *mut Link {
+pub(super) unsafe fn link(block: Block, size: usize, position: usize) -> *mut Link {
     extent(block).0.add(position * size).cast()
 }
 
@@ -82,7 +82,7 @@ unsafe fn search<E>(
 
 /// Makes the latest hole, or else the next unused entry, a live one of zeros, and gives its key's slots. There must be room.
 #[inline(always)]
-unsafe fn occupy(block: Block, size: usize, hash: u32) -> *mut u64 {
+pub(super) unsafe fn occupy(block: Block, size: usize, hash: u32) -> *mut u64 {
     let holes = &mut *block.data::<Holes>();
     let position = if holes.latest == END { holes.span } else { holes.latest };
     let is_unused = position == holes.span;
@@ -109,12 +109,27 @@ unsafe fn vacate(block: Block, size: usize, position: usize) {
     block.header().len -= 1;
 }
 
+/// Builds the index anew from the entries' hashes.
+pub(super) unsafe fn reindex(block: Block, size: usize) {
+    let capacity = block.header().capacity as usize;
+    link(block, size, capacity).cast::<Bucket>().write_bytes(0, index::buckets(capacity));
+    for position in 0..extent(block).1 {
+        let link = link(block, size, position);
+        if (*link).hash != HOLE {
+            index::insert(buckets(block, size), (*link).hash, position);
+        }
+    }
+}
+
 impl SparseView<'_> {
-    /// The hash of the key at a position that is no hole.
+    /// The exact hash of the key at a position that is no hole.
     pub(super) fn hash_at(self, position: usize) -> u32 {
         assert!(position < self.span());
         // SAFETY: the block is a set or map of this shape, and has that position.
-        Block::of(self.slot).map_or(HOLE, |block| unsafe { (*link(block, self.shape.entry.size, position)).hash })
+        Block::of(self.slot).map_or(HOLE, |block| unsafe {
+            let link = link(block, self.shape.entry.size, position);
+            if block.is_folded() { (*link).next } else { (*link).hash }
+        })
     }
 
     /// The positions of the holes, in the order that they will be filled.
@@ -179,9 +194,9 @@ impl<const VALUES: usize> PlainEntries<VALUES> {
 
 /// A set or map that may be changed. A value of another type is a bug, and panics.
 pub struct SparseMut<'a> {
-    heap: &'a mut Heap,
-    shapes: &'a Shapes,
-    shape: &'a Shape,
+    pub(super) heap: &'a mut Heap,
+    pub(super) shapes: &'a Shapes,
+    pub(super) shape: &'a Shape,
     slot: &'a mut u64,
 }
 
@@ -243,7 +258,14 @@ impl<'a> SparseMut<'a> {
     /// Says whether the key was there.
     #[inline(always)]
     pub fn remove(&mut self, key: View<'_>) -> Result<bool, Stop> {
-        let Some(position) = self.heap.find(self.view(), key)? else { return Ok(false) };
+        let position = self.heap.find(self.view(), key)?;
+        self.remove_found(position)
+    }
+
+    /// Removes the entry that a search has just found, and says whether it found one.
+    #[inline(always)]
+    pub(super) fn remove_found(&mut self, position: Option<usize>) -> Result<bool, Stop> {
+        let Some(position) = position else { return Ok(false) };
         let block = self.make_room(0)?;
         // SAFETY: the entry is live.
         unsafe {
@@ -277,7 +299,7 @@ impl<'a> SparseMut<'a> {
 
     /// The block, unshared and with room for so many more entries.
     #[inline(always)]
-    fn make_room(&mut self, more: u32) -> Result<Block, OutOfMemory> {
+    pub(super) fn make_room(&mut self, more: u32) -> Result<Block, OutOfMemory> {
         // SAFETY: the slot is owned.
         let capacity = match Block::of(*self.slot).map(|block| (block, unsafe { &*block.header() })) {
             None => FIRST_CAPACITY,
@@ -297,13 +319,7 @@ impl<'a> SparseMut<'a> {
             if is_new {
                 block.data::<Holes>().write(Holes { span: 0, latest: END });
             }
-            link(block, self.shape.entry.size, capacity).cast::<Bucket>().write_bytes(0, index::buckets(capacity));
-            for position in 0..extent(block).1 {
-                let link = link(block, self.shape.entry.size, position);
-                if (*link).hash != HOLE {
-                    index::insert(buckets(block, self.shape.entry.size), (*link).hash, position);
-                }
-            }
+            reindex(block, self.shape.entry.size);
             Ok(block)
         }
     }
@@ -317,7 +333,7 @@ unsafe fn zero(entry: *mut Link, size: usize) {
 
 /// Copies a value into slots that hold nothing.
 #[inline(always)]
-unsafe fn copy(to: *mut u64, value: View<'_>) {
+pub(super) unsafe fn copy(to: *mut u64, value: View<'_>) {
     match *value.slots() {
         [slot] => *to = slot,
         ref slots => to.copy_from_nonoverlapping(slots.as_ptr(), slots.len()),

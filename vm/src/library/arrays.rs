@@ -7,11 +7,11 @@ use super::signature::Native::{ChangesWorld, Computes, ReadsWorld, Warns};
 use super::{Outcome, give};
 use crate::code::Bits;
 use crate::exec::{Call, Stop};
-use crate::heap::{ArrayView, Form, View};
+use crate::heap::{ArrayView, Case, Form, View};
 
 nodes! { "Arrays":
     /// The index of the first element that equals `Item`, or -1.
-    "ArrayFind(Array: Array<T>, Item: T) -> Int" => ReadsWorld(find);
+    "ArrayFind(Array: Array<T>, Item: T) -> Int" => ReadsWorld(|call| find(call, Case::Respected));
     /// How many elements fit before the array must grow. A diagnostic: tiers and saves need not agree on it.
     "ArrayCapacity(Array: Array<T>) -> Int" => Computes(|call| give(call, call.input(0).array().capacity() as i32));
     /// A random element and its index; for an empty array, the default and -1.
@@ -30,7 +30,7 @@ nodes! { "Arrays":
     /// Adds an element at the end, and gives its index.
     "!ArrayAdd(ref Array: Array<T>, Item: T) -> Int" => Computes(add);
     /// Like `ArrayAdd`, but gives -1 and adds nothing if an element equals `Item`.
-    "!ArrayAddUnique(ref Array: Array<T>, Item: T) -> Int" => ReadsWorld(add_unique);
+    "!ArrayAddUnique(ref Array: Array<T>, Item: T) -> Int" => ReadsWorld(|call| add_unique(call, Case::Respected));
     /// Puts an element before the one at `Index`, which may also be the length.
     "!ArrayInsert(ref Array: Array<T>, Item: T, Index: Int)" => Warns(insert);
     /// Replaces an element. With `SizeToFit`, an array that is too short first grows with defaults.
@@ -43,7 +43,7 @@ nodes! { "Arrays":
     /// Removes an element, and fills the gap with the last one.
     "!ArrayRemoveSwap(ref Array: Array<T>, Index: Int)" => Warns(remove_swap);
     /// Removes every element that equals `Item`, and says whether there was one.
-    "!ArrayRemoveItem(ref Array: Array<T>, Item: T) -> Bool" => ReadsWorld(remove_item);
+    "!ArrayRemoveItem(ref Array: Array<T>, Item: T) -> Bool" => ReadsWorld(|call| remove_item(call, Case::Respected));
 
     /// Cuts the array to `Size` elements, or fills it up with defaults.
     "!ArrayResize(ref Array: Array<T>, Size: Int)" => Warns(resize);
@@ -61,11 +61,17 @@ nodes! { "Arrays":
 }
 
 /// Of the first element that equals `item`.
-pub(super) fn position(call: &Call<'_>, array: ArrayView<'_>, item: View<'_>) -> Result<Option<usize>, Stop> {
+pub(super) fn position(
+    call: &Call<'_>,
+    array: ArrayView<'_>,
+    item: View<'_>,
+    case: Case,
+) -> Result<Option<usize>, Stop> {
     let found = if item.shape().form == Form::Whole {
         array.position_of(item.get())
     } else {
-        let equal = |(index, element)| call.matches(element, item).map(|equal| equal.then_some(index)).transpose();
+        let equal =
+            |(index, element)| call.matches(element, item, case).map(|equal| equal.then_some(index)).transpose();
         array.iter().enumerate().find_map(equal).transpose()?
     };
     call.work(found.unwrap_or(array.len())).map(|()| found)
@@ -95,8 +101,8 @@ fn size(call: &mut Call<'_>) -> Result<Option<usize>, Stop> {
     }
 }
 
-fn find(call: &mut Call<'_>) -> Outcome {
-    give(call, position(call, call.input(0).array(), call.input(1))?.map_or(-1, |index| index as i32))
+pub(super) fn find(call: &mut Call<'_>, case: Case) -> Outcome {
+    give(call, position(call, call.input(0).array(), call.input(1), case)?.map_or(-1, |index| index as i32))
 }
 
 fn random(call: &mut Call<'_>) -> Outcome {
@@ -135,8 +141,8 @@ fn add(call: &mut Call<'_>) -> Outcome {
     give(call, index as i32)
 }
 
-fn add_unique(call: &mut Call<'_>) -> Outcome {
-    if position(call, call.subject().array(), call.input(1))?.is_some() { give(call, -1) } else { add(call) }
+pub(super) fn add_unique(call: &mut Call<'_>, case: Case) -> Outcome {
+    if position(call, call.subject().array(), call.input(1), case)?.is_some() { give(call, -1) } else { add(call) }
 }
 
 fn insert(call: &mut Call<'_>) -> Outcome {
@@ -176,12 +182,12 @@ fn remove_swap(call: &mut Call<'_>) -> Outcome {
 }
 
 /// Swaps the elements that stay to the front, so that any number of matches takes one pass.
-fn remove_item(call: &mut Call<'_>) -> Outcome {
+pub(super) fn remove_item(call: &mut Call<'_>, case: Case) -> Outcome {
     let (item, len) = (call.input(1), call.array().len());
-    let Some(mut kept) = position(call, call.subject().array(), item)? else { return give(call, false) };
+    let Some(mut kept) = position(call, call.subject().array(), item, case)? else { return give(call, false) };
     call.work((len - kept) * call.subject().shape().entry.weight)?;
     for index in kept + 1..len {
-        if !call.matches(element(call, index), item)? {
+        if !call.matches(element(call, index), item, case)? {
             call.array().swap(kept, index)?;
             kept += 1;
         }

@@ -4,11 +4,12 @@ use super::arrays::position;
 use super::signature::Native::{Computes, ReadsWorld};
 use super::{Outcome, give};
 use crate::exec::Call;
+use crate::heap::Case;
 
 nodes! { "Containers":
     /// Whether an array or set holds `Item`, or a map has it as a key.
     "Contains(Target: Array<T>, Item: T) -> Bool" =>
-        ReadsWorld(|call| give(call, position(call, call.input(0).array(), call.input(1))?.is_some())),
+        ReadsWorld(|call| give(call, position(call, call.input(0).array(), call.input(1), Case::Respected)?.is_some())),
         ("(Target: Set<T>, Item: T) -> Bool", Computes(has_key)),
         ("(Target: Map<K, V>, Item: K) -> Bool", Computes(has_key));
     /// Empties a container, and frees its storage.

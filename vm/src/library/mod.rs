@@ -41,6 +41,7 @@ macro_rules! wires {
 }
 
 mod arrays;
+mod caseless;
 mod colours;
 mod containers;
 mod conversions;
@@ -86,6 +87,7 @@ pub(crate) fn register(catalog: &mut Catalog) {
     arrays::register(catalog);
     ordering::register(catalog);
     sets::register(catalog);
+    caseless::register(catalog);
 }
 
 /// Ends a native whose one output is a number, `Bool` or handle.

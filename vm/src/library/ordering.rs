@@ -21,7 +21,27 @@ nodes! { "Sorting and heaps":
 }
 
 fn sort(call: &mut Call<'_>) -> Outcome {
-    let (len, descending) = (call.array().len(), call.get(1));
+    let descending = call.get(1);
+    sort_by(call, |value| prefix(value, descending), |a, b| compare(a, b, descending))
+}
+
+pub(super) fn sort_ignoring_case(call: &mut Call<'_>) -> Outcome {
+    let descending = call.get(1);
+    let compare = |a: View<'_>, b: View<'_>| {
+        // A capital has the lower code point.
+        let order = fold_case(a.text()).cmp(fold_case(b.text())).then_with(|| b.text().cmp(a.text()));
+        if descending { order.reverse() } else { order }
+    };
+    sort_by(call, |_| 0, compare)
+}
+
+/// Orders the elements by their prefixes, and where those tie by `compare`.
+fn sort_by(
+    call: &mut Call<'_>,
+    prefix: impl Fn(View<'_>) -> u64,
+    compare: impl Fn(View<'_>, View<'_>) -> Ordering,
+) -> Outcome {
+    let len = call.array().len();
     if len < 2 {
         return Ok(());
     }
@@ -31,9 +51,9 @@ fn sort(call: &mut Call<'_>) -> Outcome {
     let round = call.subject().array().iter().map(weight).fold(0, usize::saturating_add);
     call.work(round.saturating_mul(len.ilog2() as usize))?;
     // Most comparisons are settled by the prefixes, which lie side by side; the index keeps ties in order.
-    let prefixes = call.subject().array().iter().map(|value| prefix(value, descending));
+    let prefixes = call.subject().array().iter().map(prefix);
     let mut ranked: Vec<(u64, u32)> = prefixes.zip(0..).collect();
-    let whole = |a: u32, b: u32| compare(element(call, a as usize), element(call, b as usize), descending);
+    let whole = |a: u32, b: u32| compare(element(call, a as usize), element(call, b as usize));
     ranked.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| whole(a.1, b.1)).then(a.1.cmp(&b.1)));
     Ok(call.array().permute(ranked.iter().map(|&(_, index)| index).collect())?)
 }

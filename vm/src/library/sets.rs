@@ -42,8 +42,14 @@ fn add(call: &mut Call<'_>, value: Option<View<'_>>) -> Outcome {
 }
 
 fn find(call: &mut Call<'_>) -> Outcome {
-    let map = call.input(0).sparse();
-    let value = call.find(map, call.input(1))?.and_then(|position| map.at(position)?.1);
+    let position = call.find(call.input(0).sparse(), call.input(1))?;
+    give_value_at(call, position)
+}
+
+/// Ends a search of the map on the first pin.
+#[inline(always)]
+pub(super) fn give_value_at(call: &Call<'_>, position: Option<usize>) -> Outcome {
+    let value = position.and_then(|position| call.input(0).sparse().at(position)?.1);
     match value {
         Some(value) => call.set_value(0, value),
         None => call.set_default(0),
