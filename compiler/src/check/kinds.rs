@@ -7,6 +7,7 @@ use super::scope::{Scope, Within, variable};
 use super::shape::{Placing, shape};
 use super::template::Template;
 use crate::declare::builtin::Builtin;
+use crate::declare::construction::{CONSTRUCTION_SCRIPT, names_construction_script};
 use crate::declare::former::Namespace;
 use crate::declare::library::LibraryNode;
 use crate::declare::lookup::Meaning;
@@ -104,6 +105,14 @@ impl Resolver<'_, '_> {
         }
     }
 
+    /// What `Event` or `Parent` names.
+    fn overridable(&self, class: ClassId, name: Word) -> Result<RoutineId, Problem> {
+        self.routine(class, name).or_else(|problem| match names_construction_script(name.text) {
+            true => self.routine(class, Word { text: CONSTRUCTION_SCRIPT, ..name }).map_err(|_| problem),
+            false => Err(problem),
+        })
+    }
+
     fn unknown(&self, name: Word, placing: Placing) -> Problem {
         let what = if matches!(placing, Placing::Call { .. }) { "pure node, function or struct" } else { "node" };
         let problem = Problem::new(name.span, format!("there is no {what} named `{}`", name.text));
@@ -159,7 +168,7 @@ impl Resolver<'_, '_> {
         if let Some(&id) = self.symbols.events.get(&entry.key.span) {
             return Ok(Some(Template::event(self.symbols, id)));
         } else if keyword == Keyword::Event {
-            self.routine(class, name).map_err(|problem| match self.routine(ClassId::ACTOR, name) {
+            self.overridable(class, name).map_err(|problem| match self.overridable(ClassId::ACTOR, name) {
                 Ok(_) => problem.help("only an actor has this event"),
                 Err(_) => problem.help(format!("`CustomEvent {}` declares a new event", name.text)),
             })?;
@@ -265,7 +274,7 @@ impl Resolver<'_, '_> {
             return Err(Problem::new(name.span, "`Parent` belongs in a blueprint"));
         };
         let code = &self.symbols.types.code;
-        let inherited = self.routine(code.classes[class].parent.unwrap_or(ClassId::OBJECT), name);
+        let inherited = self.overridable(code.classes[class].parent.unwrap_or(ClassId::OBJECT), name);
         let (id, function) = match inherited {
             Ok(id) => (id, self.symbols.routines[id].function),
             Err(problem) => {

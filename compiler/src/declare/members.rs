@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use bpvm_vm::code::{self, ClassId, Role, Type};
 
+use super::construction::{CONSTRUCTION_SCRIPT, names_construction_script};
 use super::pins::{Declares, pins};
 use super::routines::{declare_macro, event, function};
 use super::signature::Pin;
@@ -125,8 +126,12 @@ impl<'a> Members<'_, 'a> {
 
     /// An `Event` that names nothing is left for the check of its graph, where it may be another node's name.
     fn event(&mut self, name: Word, node: Span) {
-        let found = find_in(self.symbols.lineage(self.class).map(|class| &class.callables), name.text).one();
-        let Some(&Callable::Routine(id)) = found.filter(|_| !self.problems.is_full()) else { return };
+        let mut found = self.inherited(name.text);
+        if found.is_none() && names_construction_script(name.text) {
+            self.symbols.declare_construction_script();
+            found = self.inherited(CONSTRUCTION_SCRIPT);
+        }
+        let Some(Callable::Routine(id)) = found.filter(|_| !self.problems.is_full()) else { return };
         let (inherited, home) = (&self.symbols.routines[id], Home::Class(self.class));
         if inherited.home == home {
             self.problems.report(Problem::declared_twice(name.text, name.span, inherited.span));
@@ -193,6 +198,11 @@ impl<'a> Members<'_, 'a> {
         let routine =
             |(_, callable): (_, &Callable)| if let &Callable::Routine(id) = callable { Some(id) } else { None };
         self.symbols.classes[interface].callables.iter().filter_map(routine).collect()
+    }
+
+    /// What a use of this name would find in the class so far.
+    fn inherited(&self, name: &str) -> Option<Callable> {
+        find_in(self.symbols.lineage(self.class).map(|class| &class.callables), name).one().copied()
     }
 
     /// What the class has so far with exactly this name. A method of the host is no obstacle: a blueprint's name hides it.

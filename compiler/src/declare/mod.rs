@@ -1,6 +1,7 @@
 //! From the graph model to a table of everything that a program declares. Looks into a graph only for its events.
 
 pub mod builtin;
+pub mod construction;
 pub mod externs;
 pub mod former;
 pub mod imports;

@@ -10,6 +10,7 @@ use super::plan::Plan;
 use super::report::Reporter;
 use crate::check::graph::{Action, GraphKind, Source};
 use crate::declare::builtin::Flow;
+use crate::declare::construction::CONSTRUCTION_SCRIPT;
 use crate::expand::At;
 use crate::source::Problem;
 
@@ -87,7 +88,7 @@ fn judge(plan: &Plan, source: At, mut readers: IndexSet<At>, reporter: &mut Repo
 /// Whether a chain that leads to the node may start more than once with the same frame.
 fn may_repeat(plan: &Plan, after: &After) -> bool {
     after.starts.iter().any(|&start| match plan.node(plan.flow.at(start)).action {
-        Action::Event(id) => !matches!(&*plan.symbols.routines[id].name, "BeginPlay" | "EndPlay"),
+        Action::Event(id) => !matches!(&*plan.symbols.routines[id].name, CONSTRUCTION_SCRIPT | "BeginPlay" | "EndPlay"),
         Action::Entry => false,
         _ => true,
     })

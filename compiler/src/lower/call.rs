@@ -152,6 +152,9 @@ impl Emitter<'_, '_, '_> {
         }
         if self.tables.code().is_a(base, ClassId::ACTOR) {
             let actor = Receiver::Object(handle.first.into());
+            if let Some(script) = self.tables.code().construction_script {
+                self.call_event(script, actor);
+            }
             self.call_event(MethodId::BEGIN_PLAY, actor);
             let is_destroyed = self.produce(TypeId::BOOL, |dst| Op::FinishSpawn { dst });
             self.end_play_if(is_destroyed, actor);

@@ -56,6 +56,8 @@ pub struct Code {
     pub lanes: bool,
     /// Whether it has probes.
     pub is_observable: bool,
+    /// The event that a new actor gets before `BeginPlay`, if any class has a body for it.
+    pub construction_script: Option<MethodId>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -304,6 +306,7 @@ impl Default for Code {
             renames: Vec::new(),
             lanes: false,
             is_observable: false,
+            construction_script: None,
         }
     }
 }

@@ -113,6 +113,9 @@ impl Scene<'_> {
     /// Of an actor that has just been created.
     pub fn begin_play(mut self, actor: Object) {
         self.state.begin_spawn(actor.handle);
+        if let Some(script) = self.program.code.construction_script {
+            Machine::new(self.program, self.state, self.host).notify(actor.handle, script, &[]);
+        }
         Machine::new(self.program, self.state, self.host).notify(actor.handle, MethodId::BEGIN_PLAY, &[]);
         if self.state.finish_spawn() {
             self.end_play(actor);
