@@ -45,7 +45,7 @@ pub use self::check::launch::{Launch, Launched};
 #[doc(hidden)]
 pub use self::help::{NodeHelp, PinHelp, extern_help, node_help};
 #[doc(hidden)]
-pub use self::import::one_line;
+pub use self::import::{ImportNote, import_notes, one_line};
 pub use self::import::{Imported, import};
 pub use self::pack::pack;
 pub use self::picture::{Pictures, draw};
@@ -118,6 +118,9 @@ pub struct Compiled<H: Host = ()> {
     pub program: Program<H>,
     /// What may not do what its author meant. Empty unless [`Options::lints`] is set.
     pub advice: Diagnostics,
+    /// Where the program's Unreal files differ from what they did in Unreal, also if it came from a cache or a pack.
+    #[doc(hidden)]
+    pub import_notes: Vec<ImportNote>,
     #[doc(hidden)]
     pub launched: Option<Launched>,
     /// What the program's locations call the main file.
@@ -129,8 +132,13 @@ pub struct Compiled<H: Host = ()> {
 }
 
 impl<H: Host> Compiled<H> {
-    fn ready(program: Program<H>, launched: Option<Launched>, main_file: String) -> Self {
-        Compiled { program, advice: Diagnostics::default(), launched, main_file, was_ready: true }
+    fn ready(
+        program: Program<H>,
+        launched: Option<Launched>,
+        main_file: String,
+        import_notes: Vec<ImportNote>,
+    ) -> Self {
+        Compiled { program, advice: Diagnostics::default(), import_notes, launched, main_file, was_ready: true }
     }
 }
 

@@ -82,7 +82,9 @@ impl Job<'_> {
         let advice = problems.finish(&sources);
         let Ok(program) = linked else { return Err(advice) };
         let main_file = sources[FileId::at(MAIN)].name.clone();
-        let compiled = Compiled { program, advice, launched, main_file, was_ready: false };
+        let notes = sources.items().iter().flat_map(|source| import::import_notes(&source.name, &source.text));
+        let compiled =
+            Compiled { program, advice, import_notes: notes.collect(), launched, main_file, was_ready: false };
         Ok(Built { compiled, tree, first_blueprint, sources, origins })
     }
 

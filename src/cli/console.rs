@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 use bpvm::Diagnostics;
+use bpvm_compiler::ImportNote;
 use bpvm_vm::internal::{Printable, is_unprintable};
 use clap::builder::styling::{AnsiColor, Style};
 
@@ -82,6 +83,11 @@ impl Console {
 
     pub fn note(&self, message: impl Display) {
         self.streams().report("note", AnsiColor::Cyan, message);
+    }
+
+    /// Says where imported graphs differ from Unreal.
+    pub fn import_notes<'n>(&self, notes: impl IntoIterator<Item = &'n ImportNote>) {
+        notes.into_iter().for_each(|note| self.note(note));
     }
 
     /// Logs a call that a stand-in took for the host.

@@ -18,8 +18,9 @@ pub struct Disasm {
 
 impl Disasm {
     pub fn execute(self, console: &Console) -> Result<(), Refusal> {
-        let program = self.externs.inspect(&self.file, self.tier)?.program;
-        let code = program.code();
+        let compiled = self.externs.inspect(&self.file, self.tier)?;
+        console.import_notes(&compiled.import_notes);
+        let code = compiled.program.code();
         let functions = code.functions.items();
         let wanted = self.filter.as_deref().unwrap_or_default().to_lowercase();
         let listings: Vec<String> = functions

@@ -21,6 +21,9 @@ impl Pack {
         let output = OutputFile::check(&self.output, Kind::Pack)?;
         let (catalog, options) = self.externs.settings(&Build::default());
         let pack = bpvm_compiler::pack::<()>(&self.file, &mut self.externs.loader(&self.file), &catalog, &options)?;
+        let sources = bpvm_vm::pack::Pack::open(&pack).map_err(|error| Refusal::Message(error.to_string()))?.files;
+        let notes: Vec<_> = sources.iter().flat_map(|file| bpvm_compiler::import_notes(file.name, file.text)).collect();
+        console.import_notes(&notes);
         output.write(&pack, console).map_err(Refusal::Message)
     }
 }

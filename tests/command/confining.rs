@@ -1,7 +1,9 @@
 //! `--confine`: a mod in the folder `mod`, beside files that are none of its business.
 
-use std::fs;
 use std::os::unix::fs::symlink;
+use std::{fs, thread};
+
+use bpvm::{Confined, Loader};
 
 use crate::support::with_cache;
 use crate::{Folder, Transcript};
@@ -93,4 +95,38 @@ fn the_folder_must_be_one() {
     let folder = Folder::new();
     folder.bpvm("check sampler.ron --confine nowhere").assert_refused(&["--confine", "nowhere"]);
     folder.bpvm("check sampler.ron --confine sampler.ron").assert_refused(&["--confine", "not a directory"]);
+}
+
+#[test]
+fn a_link_may_be_absolute_or_leave_and_come_back() {
+    for import in ["absolute/own.ron", "round.ron"] {
+        let folder = with_mod(|_| import.to_owned());
+        symlink(absolute(&folder, "mod/parts"), folder.path("mod/absolute")).unwrap();
+        symlink("../mod/parts/own.ron", folder.path("mod/round.ron")).unwrap();
+        assert_eq!(folder.bpvm("run mod/main.ron --confine mod").output(), "Swordfish\n");
+    }
+}
+
+#[test]
+fn a_file_that_is_swapped_for_a_link_meanwhile_does_not_lead_out() {
+    let folder = with_mod(|_| String::new());
+    let mut confined = Confined::to(folder.path("mod")).unwrap();
+    let (target, spare) = (folder.path("mod/swapped.ron"), folder.path("mod/spare"));
+    fs::write(&target, "inside").unwrap();
+    thread::scope(|scope| {
+        let swapper = scope.spawn(|| {
+            for _ in 0..2_000 {
+                symlink("../secret.ron", &spare).unwrap();
+                fs::rename(&spare, &target).unwrap();
+                fs::write(&spare, "inside").unwrap();
+                fs::rename(&spare, &target).unwrap();
+            }
+        });
+        while !swapper.is_finished() {
+            if let Ok(bytes) = confined.read(target.to_str().unwrap()) {
+                assert_eq!(bytes, b"inside");
+            }
+        }
+    });
+    assert_eq!(confined.read(target.to_str().unwrap()).unwrap(), b"inside");
 }

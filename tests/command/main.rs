@@ -18,6 +18,7 @@ mod observing;
 mod packs;
 mod pictures;
 mod promises;
+mod quoting;
 mod recording;
 mod saves;
 mod saves_as_text;

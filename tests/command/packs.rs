@@ -69,7 +69,8 @@ fn flags_that_need_the_compiler_use_the_sources() {
 fn a_packs_tests_and_imported_text_run() {
     let folder = Folder::new();
     for (file, command) in [("graphs/demos/quest.ron", "test"), ("tests/import/door.t3d", "run --stub")] {
-        Transcript::of(folder.command("pack -o it.bpk").arg(format!("{ROOT}/{file}"))).output();
+        let made = Transcript::of(folder.command("pack -o it.bpk").arg(format!("{ROOT}/{file}")));
+        assert!(made.status == 0 && made.stderr.lines().all(|line| line.starts_with("note: door.t3d")), "{made}");
         let (packed, direct) = (folder.bpvm(&format!("{command} it.bpk")), crate::bpvm(&format!("{command} {file}")));
         assert_eq!((packed.status, packed.stdout.lines().count()), (0, direct.stdout.lines().count()), "{packed}");
     }

@@ -111,6 +111,60 @@ fn a_timer_whose_event_was_not_copied_is_reported() {
     assert_holds(&import(paste(script, Dialect::Ue55)).report, &["`Regrow` was not copied"]);
 }
 
+#[test]
+fn a_timer_keeps_its_start_delay_and_fires_once_a_frame() {
+    let pins = "Time:float32=0.1; bLooping:bool=true; bMaxOncePerFrame:bool=true; InitialStartDelay:float32=0.5";
+    for timer in [
+        "K2_SetTimerDelegate | execute; Delegate:delegate<beat.OutputDelegate",
+        "K2_SetTimer | execute; Object:Object; FunctionName:string=Beat",
+    ] {
+        let script = format!("beat: Custom Beat \n > Print beat \n BeginPlay \n > System {timer}; {pins} -> then");
+        assert_eq!(run(&script, "--stamp --fps 4 --frames 4").lines(), ["[3] beat", "[4] beat"]);
+    }
+}
+
+#[test]
+fn the_variance_moves_the_first_firing_within_its_bounds() {
+    let script = "Custom Beat
+        now: Gameplay GetTimeSeconds | -> ReturnValue:float
+        > Print <now
+        BeginPlay
+        > System K2_SetTimer | execute; Object:Object; FunctionName:string=Beat; Time:float32=1; bLooping:bool=false; InitialStartDelay:float32=1; InitialStartDelayVariance:float32=0.5 -> then";
+    let graph = import(paste(script, Dialect::Ue55)).graph;
+    let times =
+        [1, 2, 3].map(|seed| crate::run_graph(&graph, &format!("--seed {seed}")).stdout.trim().parse::<f64>().unwrap());
+    assert!(times.iter().all(|time| (1.5..2.52).contains(time)) && times != [times[0]; 3], "{times:?}");
+}
+
+#[test]
+fn a_timer_that_does_not_loop_tells_its_elapsed_time() {
+    let script = "beat: Custom Beat
+        BeginPlay
+        > timer: System K2_SetTimerDelegate | execute; Delegate:delegate<beat.OutputDelegate; Time:float32=1; bLooping:bool=false -> then; ReturnValue:TimerHandle
+        handle: System K2_GetTimerElapsedTimeHandle | Handle:TimerHandle<timer -> ReturnValue:float32
+        event: System K2_GetTimerElapsedTimeDelegate | Delegate:delegate<beat.OutputDelegate -> ReturnValue:float32
+        name: System K2_GetTimerElapsedTime | Object:Object; FunctionName:string=Beat -> ReturnValue:float32
+        > Delay 0.25
+        > Print <handle
+        > Print <event
+        > Print <name
+        > Delay 1
+        > Print <handle";
+    assert_eq!(run(script, "--fps 4").lines(), ["0.25", "0.25", "0.25", "-1.0"]);
+}
+
+#[test]
+fn only_a_wait_for_the_next_tick_ends_in_the_frame_of_a_tick() {
+    for (wait, lines) in [("DelayUntilNextTick", &["[1] on", "[2] on"][..]), ("DelayUntilNextFrame", &["[2] on"])] {
+        let script = format!(
+            "Event Actor.ReceiveTick | -> DeltaSeconds:float32
+             > System {wait} | execute; LatentInfo:LatentActionInfo=LatentInfo!hidden -> then
+             > Print on"
+        );
+        assert_eq!(run(&script, "--stamp --frames 2").lines(), lines);
+    }
+}
+
 const TIMELINE: &str = r#"BeginPlay
     > swing: Timeline | Play; PlayFromStart; Stop; Reverse; ReverseFromEnd; SetNewTime; NewTime:float32=0.0 -> Update; Finished; Direction:ETimelineDirection; Angle:float32 | TimelineName="Swing"
     > Print <swing.Angle
@@ -135,6 +189,10 @@ fn an_exported_timeline_has_its_length_and_curve() {
    ParentClass="#;
     let text = edit(&export("BP_Test", TIMELINE, Dialect::Ue4), "   ParentClass=", template);
     assert_eq!(run_text(&text, "--fps 2").lines(), ["22.5", "45.0", "67.5", "90.0", "finished"]);
+    let until_last_key = edit(&text, "TimelineLength=2.000000", "LengthMode=TL_LastKeyFrame");
+    assert_eq!(run_text(until_last_key, "--fps 1").lines(), ["45.0", "90.0", "finished"]);
+    let cycling = edit(&text, "FloatCurve=(", "FloatCurve=(PostInfinityExtrap=RCCE_Cycle,");
+    assert_holds(&import(cycling).report, &["stays level"]);
     // With flat tangents, the curve is 90 (3t² - 2t³).
     let eased = edit(&text, "Keys=((),", "Keys=((InterpMode=RCIM_Cubic),");
     assert_eq!(run_text(eased, "--fps 2").lines(), ["14.0625", "45.0", "75.9375", "90.0", "finished"]);

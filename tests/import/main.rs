@@ -14,10 +14,12 @@ mod purity;
 mod report;
 mod script;
 mod shaken;
+mod strings;
 mod structs;
 #[path = "../support/mod.rs"]
 mod support;
 mod syntax;
+mod together;
 mod values;
 
 use std::fs;

@@ -198,6 +198,15 @@ fn a_pasted_timeline_says_whether_it_loops() {
 }
 
 #[test]
+fn a_timeline_plays_by_itself_if_it_is_set_to() {
+    let script = "BeginPlay
+        > Print begun
+        line: Timeline | Play -> Update; Finished | TimelineName=\"Spin\" | bAutoPlay=True
+        line.Finished > Print finished";
+    assert_eq!(run(script, "--stamp --fps 1").lines(), ["[0] begun", "[5] finished"]);
+}
+
+#[test]
 fn each_animation_of_a_widget_has_its_own_event() {
     let script = "WidgetAnimationEvent | -> then | AnimationPropertyName=\"FadeIn\" | Action=Finished
         WidgetAnimationEvent | -> then | AnimationPropertyName=\"FadeOut\" | Action=Finished";

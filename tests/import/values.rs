@@ -194,3 +194,55 @@ fn sets() {
         > Print <has";
     prints(script, &["2", "true"]);
 }
+
+#[test]
+fn a_vector_divided_by_one_with_a_zero_is_zero() {
+    let script = "BeginPlay
+        it: Math Divide_VectorVector | A:Vector=2,4,6; B:Vector=2,0,2 -> ReturnValue:Vector
+        > Print <it";
+    let folder = crate::Folder::new();
+    folder.write("it.t3d", crate::paste(script, crate::Dialect::Ue55));
+    let said = folder.bpvm("run it.t3d");
+    assert_eq!(said.lines(), ["X=0.000 Y=0.000 Z=0.000"]);
+    assert!(said.stderr.contains("warning"), "{said}");
+}
+
+#[test]
+fn a_vector_that_is_too_short_to_normalise_in_place_is_left_alone() {
+    let script = "BeginPlay
+        > set: Set Way:Vector=0.5,0,0
+        > Math Vector_Normalize | execute; A:Vector&<set; Tolerance:float=1 -> then
+        > Print <set";
+    prints(script, &["X=0.500 Y=0.000 Z=0.000"]);
+}
+
+#[test]
+fn a_transform_gives_its_angles_within_their_ranges() {
+    let made = "made: Math MakeTransform | Location:Vector; Rotation:Rotator=10,270,20 -> ReturnValue:Transform";
+    let script = format!(
+        "{made}
+         broken: Math BreakTransform | InTransform:Transform<made -> Location:Vector; Rotation:Rotator; Scale:Vector
+         split: Get Pose | -> Pose:Transform; Pose/Location:Vector; Pose/Rotation:Rotator; Pose/Scale:Vector
+         BeginPlay
+         > Set Pose:Transform<made
+         > Print <broken.Rotation
+         > Print <split.Pose_Rotation"
+    );
+    prints(&script, &["P=10.000000 Y=-90.000000 R=20.000000"; 2]);
+}
+
+#[test]
+fn a_weight_of_zero_draws_nothing_from_a_stream() {
+    let script = "dice: Get Dice:struct RandomStream
+        fresh: Get Fresh:struct RandomStream
+        never: Math RandomBoolWithWeightFromStream | Weight:float32=0; RandomStream:struct RandomStream&<dice -> ReturnValue:bool
+        always: Math RandomBoolWithWeightFromStream | Weight:float32=1; RandomStream:struct RandomStream&<dice -> ReturnValue:bool
+        a: Math RandomFloatFromStream | Stream:struct RandomStream&<dice -> ReturnValue:float
+        b: Math RandomFloatFromStream | Stream:struct RandomStream&<fresh -> ReturnValue:float
+        same: Math EqualEqual_FloatFloat | A:float<a; B:float<b -> ReturnValue:bool
+        BeginPlay
+        > Print <never
+        > Print <same
+        > Print <always";
+    prints(script, &["false", "true", "true"]);
+}

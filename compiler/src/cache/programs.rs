@@ -12,7 +12,7 @@ use bpvm_vm::{Host, Program};
 use serde::{Deserialize, Serialize};
 
 use super::backend::Backend;
-use crate::import::is_unreal;
+use crate::import::{ImportNote, import_notes, is_unreal};
 use crate::read::{MAX_TEXT, Remembering, Tree, source_name};
 use crate::stages::{Built, Job};
 use crate::{Compiled, Diagnostics, Launched};
@@ -22,7 +22,15 @@ enum Entry {
     /// For each file of the level, as it spells them.
     Imports(Vec<Vec<String>>),
     /// The code's bytes follow.
-    Program { launched: Option<Launched>, files: Vec<FileName> },
+    Program { launched: Option<Launched>, files: Vec<FileName>, notes: Vec<Note> },
+}
+
+/// An [`ImportNote`], with its file as an index of the tree.
+#[derive(Serialize, Deserialize)]
+struct Note {
+    file: usize,
+    line: usize,
+    text: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -55,21 +63,22 @@ fn find<H: Host>(cache: &dyn Backend, job: Job, loader: &mut Remembering) -> Opt
                 keys.descend(&tree);
                 continue;
             }
-            Ok((Entry::Program { launched, files }, code)) => {
+            Ok((Entry::Program { launched, files, notes }, code)) => {
                 let names = files.into_iter().map(|file| file.spell(&tree)).collect::<Option<_>>();
                 names
                     .and_then(|names| Code::from_bytes(code, names))
-                    .map(|code| (Program::link(code, job.catalog), launched))
+                    .map(|code| (Program::link(code, job.catalog), launched, notes))
             }
             _ => None,
         };
         match linked {
-            Some((Ok(program), launched)) => {
+            Some((Ok(program), launched, notes)) => {
                 let main_file = FileName::InTree(0).spell(&tree)?;
-                return Some(Compiled::ready(program, launched, main_file));
+                let notes = notes.into_iter().map(|note| note.spell(&tree)).collect::<Option<_>>()?;
+                return Some(Compiled::ready(program, launched, main_file, notes));
             }
             // The entry is sound, and compiling will say where the host falls short.
-            Some((Err(LinkError::Unlinked(_)), _)) => {}
+            Some((Err(LinkError::Unlinked(_)), ..)) => {}
             _ => cache.remove(&key),
         }
         return None;
@@ -86,12 +95,30 @@ fn store<H: Host>(cache: &dyn Backend, job: Job, built: &Built<H>, loader: &mut 
             let files = built
                 .code_files()
                 .map(|(name, file)| file.map_or_else(|| FileName::Other(name.clone()), FileName::InTree));
-            let entry = Entry::Program { launched: built.compiled.launched.clone(), files: files.collect() };
+            let entry = Entry::Program {
+                launched: built.compiled.launched.clone(),
+                files: files.collect(),
+                notes: Note::all(built),
+            };
             cache.put(&key, [postcard::to_stdvec(&entry).ok()?, built.compiled.program.code().to_bytes()].concat());
             return Some(());
         }
         cache.put(&key, postcard::to_stdvec(&Entry::Imports(lists)).ok()?);
         keys.descend(&built.tree);
+    }
+}
+
+impl Note {
+    fn all<H: Host>(built: &Built<H>) -> Vec<Self> {
+        let of_file = |file| {
+            let source = built.source(file);
+            import_notes(&source.name, &source.text).map(move |note| Self { file, line: note.line, text: note.text })
+        };
+        (0..built.tree.len()).flat_map(of_file).collect()
+    }
+
+    fn spell(self, tree: &Tree) -> Option<ImportNote> {
+        Some(ImportNote { file: FileName::InTree(self.file).spell(tree)?, line: self.line, text: self.text })
     }
 }
 

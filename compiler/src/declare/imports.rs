@@ -7,8 +7,9 @@ use bpvm_vm::code::{FileId, Id};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::read::Tree;
+use crate::import::IMPORTED;
 use crate::read::standard::STANDARD_MACROS;
+use crate::read::{Tree, source_name};
 
 /// The main file's position among the program's files.
 const MAIN: usize = 0;
@@ -43,7 +44,13 @@ impl Imports {
     /// An argument of the command counts as a part of the main file, which reaches all the others.
     pub fn sees(&self, user: FileId, owner: FileId) -> bool {
         match (self.position(user), self.position(owner)) {
-            (Some(user), Some(owner)) => user == owner || user == MAIN || owner == MAIN || self.reaches(user, owner),
+            (Some(user), Some(owner)) => {
+                user == owner
+                    || user == MAIN
+                    || owner == MAIN
+                    || self.are_unreal([user, owner])
+                    || self.reaches(user, owner)
+            }
             _ => true,
         }
     }
@@ -73,6 +80,11 @@ impl Imports {
     /// Among the sources, the program's files come straight after the standard macros.
     fn position(&self, file: FileId) -> Option<usize> {
         file.index().checked_sub(STANDARD_MACROS.len()).filter(|&position| position < self.paths.len())
+    }
+
+    /// Unreal's files are translated together, and have no way to import one another.
+    fn are_unreal(&self, files: [usize; 2]) -> bool {
+        files.iter().all(|&file| source_name(&self.paths[file]).ends_with(IMPORTED))
     }
 
     fn reaches(&self, from: usize, to: usize) -> bool {

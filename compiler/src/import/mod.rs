@@ -9,8 +9,10 @@
 
 mod declare;
 mod draft;
+mod input;
 mod kismet;
 mod naming;
+mod notes;
 mod report;
 mod standard;
 mod translate;
@@ -22,18 +24,18 @@ use std::fmt::Write;
 
 use bpvm_vm::catalog::Catalog;
 
-use self::declare::{Classes, Program};
+use self::declare::{Body, Classes, Program};
+pub use self::input::Input;
+use self::input::Texts;
+pub use self::notes::{ImportNote, advise, import_notes};
+use self::report::Notes;
 pub use self::report::one_line;
-use self::report::{Notes, Origin, Refusal};
 use self::standard::Standard;
-use self::unreal::{Asset, AssetKind, Node, Object};
-use self::write::Written;
+use self::unreal::{Asset, AssetKind, Node};
+pub use self::write::Layout;
 use crate::read;
-use crate::source::{Diagnostics, FileId, Problem, Problems, Source, Sources, Span};
+use crate::source::{Diagnostics, Problem, Problems, Sources, Span};
 use crate::stages::Job;
-
-/// How a package of Unreal's begins.
-const PACKAGE_TAG: [u8; 4] = [0xC1, 0x83, 0x2A, 0x9E];
 
 /// How a comment starts that says where the result differs from Unreal.
 const NOTE: &str = "// Note: ";
@@ -71,9 +73,13 @@ pub struct Imported {
 /// If a file is no T3D, is damaged, or holds another kind of graph.
 pub fn import(files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> Result<Imported, Diagnostics> {
     let (mut sources, mut problems) = (Sources::default(), Problems::default());
-    let files: Vec<(&str, &[u8])> = files.iter().map(|(path, bytes)| (path.as_ref(), bytes.as_ref())).collect();
-    match convert(&files, &mut sources) {
-        Ok(imported) => Ok(checked(imported)),
+    let inputs = files.iter().map(|(path, bytes)| Input {
+        path: path.as_ref(),
+        bytes: bytes.as_ref(),
+        imported_at: Span::NOWHERE,
+    });
+    match convert(&inputs.collect::<Vec<_>>(), Layout::OneGraph, &mut sources) {
+        Ok(Converted { graphs, report }) => Ok(checked(Imported { graph: graphs.concat(), report })),
         Err(problem) => {
             problems.report(problem);
             Err(problems.finish(&sources))
@@ -87,50 +93,18 @@ pub fn is_unreal(path: &str) -> bool {
     ["t3d", "copy", "uasset", "umap"].iter().any(|each| extension.eq_ignore_ascii_case(each))
 }
 
-/// Gives the notes in files that were imported unasked as advice, since nobody has seen their report.
-pub fn advise(sources: &Sources, problems: &mut Problems) {
-    for id in sources.ids().filter(|&id| sources[id].name.ends_with(IMPORTED)) {
-        let mut end = 0;
-        for line in sources[id].text.split_inclusive('\n') {
-            end += line.len();
-            if let Some(note) = line.trim_start().strip_prefix(NOTE) {
-                let span = Span::new(id, end - line.trim_start().len()..end - 1);
-                problems.report(Problem::new(span, note.trim_end_matches(['.', '\n'])).lint("import-note"));
-            }
-        }
-    }
+pub struct Converted {
+    /// The texts of graph files, as many as the [`Layout`] says.
+    pub graphs: Vec<String>,
+    pub report: String,
 }
 
 /// Adds the files to `sources`, so that a problem can point into them.
-pub fn convert(files: &[(&str, &[u8])], sources: &mut Sources) -> Result<Imported, Problem> {
-    let (mut ids, mut total) = (Vec::new(), 0);
-    for &(path, bytes) in files {
-        let unreadable = |reason: &str| Problem::new(Span::NOWHERE, format!("cannot read `{path}`: {reason}"));
-        if bytes.starts_with(&PACKAGE_TAG) {
-            let help = "in Unreal, copy its nodes, or choose Asset Actions > Export, and import that text";
-            return Err(unreadable("it is a binary `.uasset`, which only Unreal can open").help(help));
-        }
-        let text = read::text(bytes).map_err(|reason| unreadable(&reason))?;
-        total += bytes.len();
-        if total > read::MAX_TEXT {
-            return Err(unreadable(&format!("with it, the files are larger than {} MiB", read::MAX_TEXT >> 20)));
-        }
-        ids.push(sources.push(Source::new(path, text)));
-    }
-    let refuse = |Refusal { origin: Origin { file, line, .. }, message, help }| {
-        let Some(&id) = ids.get(file) else { return Problem::new(Span::NOWHERE, message) };
-        let text: &str = &sources[id].text;
-        let start = text.split_inclusive('\n').take(line - 1).map(str::len).sum();
-        let start = text.len() - text[start..].trim_start_matches([' ', '\t']).len();
-        let problem = Problem::new(Span::new(id, start..start), message);
-        help.into_iter().fold(problem, Problem::help)
-    };
-    let mut values = 0;
-    let parse =
-        |(file, &id): (usize, &FileId)| Ok((files[file].0, Object::parse(file, &sources[id].text, &mut values)?));
-    let objects: Vec<(&str, Object)> = ids.iter().enumerate().map(parse).collect::<Result<_, _>>().map_err(refuse)?;
+pub fn convert(files: &[Input], layout: Layout, sources: &mut Sources) -> Result<Converted, Problem> {
+    let texts = Texts::decode(files, sources)?;
+    let objects = texts.parse().map_err(|refusal| texts.explain(refusal))?;
     let mut notes = Notes::default();
-    let mut assets = unreal::assets(&objects, &mut notes).map_err(refuse)?;
+    let mut assets = unreal::assets(&objects, &mut notes).map_err(|refusal| texts.explain(refusal))?;
     if assets.is_empty() {
         return Err(Problem::new(Span::NOWHERE, "there is nothing to import"));
     }
@@ -141,8 +115,9 @@ pub fn convert(files: &[(&str, &[u8])], sources: &mut Sources) -> Result<Importe
     let (written, notes) = loop {
         let mut notes = notes.clone();
         let mut program = Program::declare(&assets, &classes, &standard, &needed, &mut notes);
-        let written = translate_all(&assets, &mut program, &standard, &mut notes);
-        if notes.is_full() || written.text.len() > read::MAX_TEXT {
+        let bodies = translate_all(&assets, &mut program, &standard, &mut notes);
+        let written = write::write(&assets, &bodies, &program, layout.graphs_for(files.len()), &mut notes);
+        if notes.is_full() || written.texts.iter().map(String::len).sum::<usize>() > read::MAX_TEXT {
             let message = format!("the imported graph or its report would be larger than {} MiB", read::MAX_TEXT >> 20);
             return Err(Problem::new(Span::NOWHERE, message));
         }
@@ -155,23 +130,23 @@ pub fn convert(files: &[(&str, &[u8])], sources: &mut Sources) -> Result<Importe
     };
     let count =
         assets.iter().flat_map(Asset::nodes).filter(|node| !matches!(node.class, Node::COMMENT | Node::SPLIT)).count();
-    let paths: Vec<&str> = files.iter().map(|&(path, _)| path).collect();
+    let paths: Vec<&str> = files.iter().map(|file| file.path).collect();
     let report = notes.report(&paths, &format!("Nodes translated: {count}"), &written.externs);
-    Ok(Imported { graph: written.text, report })
+    Ok(Converted { graphs: written.texts, report })
 }
 
+/// The bodies of each asset's graphs.
 fn translate_all<'t>(
     assets: &'t [Asset],
     program: &mut Program<'t>,
     standard: &Standard,
     notes: &mut Notes,
-) -> Written {
+) -> Vec<Vec<Body>> {
     let mut bodies = |(index, asset): (usize, &Asset)| {
         let graphs = usize::from(asset.kind != AssetKind::Class)..asset.graphs.len();
         graphs.filter_map(|graph| translate::translate(assets, (index, graph), program, standard, notes)).collect()
     };
-    let bodies: Vec<Vec<_>> = assets.iter().enumerate().map(&mut bodies).collect();
-    write::write(assets, &bodies, program, notes)
+    assets.iter().enumerate().map(&mut bodies).collect()
 }
 
 /// Unreal lets a Blueprint with mistakes be copied, and some of those carry over. The report then ends with them.

@@ -20,11 +20,17 @@ pub struct Refusal {
     pub origin: Origin,
     pub message: String,
     pub help: Option<&'static str>,
+    /// Whether the message is sure to hold nothing from the file.
+    pub is_generic: bool,
 }
 
 impl Refusal {
     pub fn new(origin: &Origin, message: impl Into<String>) -> Self {
-        Refusal { origin: origin.clone(), message: message.into(), help: None }
+        Refusal { origin: origin.clone(), message: message.into(), help: None, is_generic: false }
+    }
+
+    pub fn generic(self) -> Self {
+        Refusal { is_generic: true, ..self }
     }
 
     pub fn help(self, help: &'static str) -> Self {
@@ -80,11 +86,11 @@ impl Notes {
     }
 
     /// All that is said of objects that have no place in the result.
-    pub fn unplaced(&self) -> Vec<String> {
+    pub fn unplaced(&self) -> Vec<(&Origin, String)> {
         let origins: BTreeSet<&Origin> = self.differences.keys().chain(self.dangling.keys()).collect();
         let notes = origins.into_iter().filter(|origin| !self.places.contains_key(origin)).flat_map(|origin| {
             let name = if origin.name.is_empty() { String::new() } else { one_line(&origin.name) + ": " };
-            self.about(origin).into_iter().map(move |note| format!("{name}{note}"))
+            self.about(origin).into_iter().map(move |note| (origin, format!("{name}{note}")))
         });
         notes.collect()
     }

@@ -14,7 +14,7 @@ pub use self::write::pack;
 use crate::read::{Loader, Remembering};
 use crate::source::{Diagnostics, Problem, Span};
 use crate::stages::Job;
-use crate::{Compiled, Launch, Launched, cache};
+use crate::{Compiled, Launch, Launched, cache, import_notes};
 
 /// The file's bytes, if it is a pack, or is named as one.
 pub fn find(path: &str, loader: &mut Remembering) -> Option<Vec<u8>> {
@@ -60,8 +60,9 @@ fn bytecode<H: Host>(pack: &Pack, job: Job) -> Result<Option<Compiled<H>>, Error
         return Ok(None);
     }
     let main_file = pack.files[0].name.to_owned();
+    let notes = pack.files.iter().flat_map(|file| import_notes(file.name, file.text));
     match Program::link(code, catalog) {
-        Ok(program) => Ok(Some(Compiled::ready(program, launched, main_file))),
+        Ok(program) => Ok(Some(Compiled::ready(program, launched, main_file, notes.collect()))),
         Err(LinkError::Unlinked(_)) => Ok(None),
         Err(LinkError::Invalid(error)) => Err(damaged(error)),
     }

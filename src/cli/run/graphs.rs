@@ -1,12 +1,13 @@
 //! Compiles a run's graph files, as often as they change.
 
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use bpvm::{Compiled, WatchedFiles};
-use bpvm_compiler::Launch;
+use bpvm_compiler::{ImportNote, Launch};
 
 use super::Run;
-use crate::cli::{Build, Disk, Refusal};
+use crate::cli::{Build, Console, Disk, Refusal};
 
 pub struct Graphs<'a> {
     run: &'a Run,
@@ -15,15 +16,17 @@ pub struct Graphs<'a> {
     pub compiling: Duration,
     /// Whether a pack or the cache had the latest program.
     pub was_ready: bool,
+    /// The notes that the run has shown, which a reload does not repeat.
+    shown: HashSet<ImportNote>,
 }
 
 impl<'a> Graphs<'a> {
     pub fn new(run: &'a Run) -> Self {
         let files = WatchedFiles::through(run.externs.loader(&run.file));
-        Self { run, files, compiling: Duration::ZERO, was_ready: false }
+        Self { run, files, compiling: Duration::ZERO, was_ready: false, shown: HashSet::new() }
     }
 
-    pub fn compile(&mut self, launch: Option<Launch>) -> Result<Compiled, Refusal> {
+    pub fn compile(&mut self, launch: Option<Launch>, console: &Console) -> Result<Compiled, Refusal> {
         let (run, start) = (self.run, Instant::now());
         self.files = WatchedFiles::through(run.externs.loader(&run.file));
         let Run { tier, patience, stub, .. } = *run;
@@ -31,6 +34,7 @@ impl<'a> Graphs<'a> {
         let compiled = run.externs.compile(&run.file, &mut self.files, build)?;
         self.compiling += start.elapsed();
         self.was_ready = compiled.was_ready;
+        console.import_notes(compiled.import_notes.iter().filter(|&note| self.shown.insert(note.clone())));
         Ok(compiled)
     }
 }

@@ -34,7 +34,7 @@ impl<'a> Session<'a> {
     pub fn open(run: &'a Run, console: &Console) -> Result<Self, Refusal> {
         let (start, mut graphs, launch) = (Instant::now(), Graphs::new(run), run.launch());
         // Only the restored world can tell what class its actor is of by now.
-        let compiled = graphs.compile(run.saving.load.is_none().then(|| launch.clone()))?;
+        let compiled = graphs.compile(run.saving.load.is_none().then(|| launch.clone()), console)?;
         run.saving.check(&graphs.files)?;
         let recording = run.observing.record.start(run)?;
         let (mut world, changes) = match &run.saving.load {
@@ -159,7 +159,7 @@ impl<'a> Session<'a> {
     }
 
     fn reload(&mut self, launch: Option<Launch>) -> Result<Option<Launched>, Refusal> {
-        let compiled = self.graphs.compile(launch)?;
+        let compiled = self.graphs.compile(launch, &self.printer.console)?;
         let changes = self.world.reload(&compiled.program).map_err(|error| Refusal::Message(error.to_string()))?;
         self.printer.changes(&changes);
         self.launched = None;

@@ -99,7 +99,10 @@ impl Test {
                 ..Build::default()
             };
             match self.externs.compile(&file, &mut self.externs.loader(&file), build) {
-                Ok(compiled) => programs.push((file, compiled)),
+                Ok(compiled) => {
+                    console.import_notes(&compiled.import_notes);
+                    programs.push((file, compiled));
+                }
                 Err(Refusal::Mistakes(more)) => mistakes.extend(more),
                 Err(other) => return Err(other),
             }

@@ -5,8 +5,8 @@
 //! ```
 //!
 //! A lone type after `->` is that of `ReturnValue`. There is a wire expression for each output, and calls in them that are
-//! alike are one node. Only the outermost call of the first may be impure. `T`, `K` and `V` stand for any types, and a
-//! remark after `~?` holds only if `T` or `K` is `String`. An enum's pin is a `Name`. A name may have several lines.
+//! alike are one node. Only the outermost call of the first may be impure. `T`, `K` and `V` stand for any types, and
+//! `S` for one that may hold strings. An enum's pin is a `Name`. A name may have several lines, and the first that suits is used.
 
 use std::sync::LazyLock;
 
@@ -44,7 +44,7 @@ pub struct Input {
     pub default: Option<Text>,
 }
 
-/// What `T` or `K`, and `V`, stand for.
+/// What `T`, `K` or `S`, and `V`, stand for.
 #[derive(Default)]
 pub struct Generics([Option<Ty>; 2]);
 
@@ -76,11 +76,15 @@ impl Function {
         Function { inputs: pins(head), outputs, bodies: bodies.split("; ").map(Text::supplied).collect(), remark }
     }
 
-    pub fn remark(&self, generics: &Generics) -> Option<&'static str> {
-        match self.remark.strip_prefix('?') {
-            Some(remark) => (generics.0[0] == Some(Ty::String)).then_some(remark.trim()),
-            None => Some(self.remark.trim()).filter(|remark| !remark.is_empty()),
-        }
+    pub fn remark(&self) -> Option<&'static str> {
+        Some(self.remark.trim()).filter(|remark| !remark.is_empty())
+    }
+}
+
+impl Input {
+    /// Whether it is a container of `S`.
+    pub fn wants_strings(&self) -> bool {
+        self.ty.is_container() && self.ty.leaves()[0].class() == Some("S")
     }
 }
 
@@ -112,7 +116,7 @@ pub fn is_generic(ty: &Ty) -> bool {
 
 fn slot(ty: &Ty) -> Option<usize> {
     match ty.class()? {
-        "T" | "K" => Some(0),
+        "T" | "K" | "S" => Some(0),
         "V" => Some(1),
         _ => None,
     }
@@ -162,7 +166,7 @@ fn parse_type(text: &str) -> Ty {
             "Set" => Ty::Set(argument(0)),
             "Map" => Ty::Map(argument(0), argument(1)),
             "Class" => Ty::Class(ty.arguments[0].name.text.into()),
-            name @ ("Object" | "Actor" | "T" | "K" | "V") => Ty::object(name),
+            name @ ("Object" | "Actor" | "T" | "K" | "S" | "V") => Ty::object(name),
             name => Ty::structure(name),
         }
     }

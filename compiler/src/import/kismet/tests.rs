@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Function, Generics, all, find};
+use super::{Function, Generics, Input, all, find};
 use crate::import::import;
 use crate::import::types::Ty;
 
@@ -27,7 +27,11 @@ fn every_line_compiles_without_an_extern() {
 /// The call, a variable for each input, and one that each output is written to.
 fn nodes(at: usize, class: &str, name: &str, line: &'static str, is_wired: bool) -> String {
     let (function, mut generics) = (Function::parse(line), Generics::default());
-    let held = if line.contains("Class<T>") { Ty::object("Actor") } else { Ty::String };
+    let held = match () {
+        () if line.contains("Class<T>") => Ty::object("Actor"),
+        () if function.inputs.iter().any(Input::wants_strings) => Ty::String,
+        () => Ty::Name,
+    };
     generics.bind(&Ty::object("T"), &held);
     let (mut call, mut others) = (String::new(), String::new());
     let mut variable = |class: &str, pin_name: &str, ty: &Ty, direction: &str| {

@@ -1,15 +1,18 @@
 //! Nodes that make containers and structs, and reach into them.
 
+use foldhash::HashSet;
+
 use super::variables::MAX_PATH;
 use super::{Done, Translator};
 use crate::import::declare::struct_pins;
-use crate::import::draft::{Expr, Form, Item};
+use crate::import::draft::{Expr, Form, Item, Typed};
 use crate::import::types::Ty;
+use crate::import::unreal::Pin;
 
 impl Translator<'_, '_> {
     pub(super) fn make_container(&mut self) -> Done {
         let node = self.node();
-        let ty = &node.outputs().next()?.1.ty;
+        let (output, Pin { ty, .. }) = node.outputs().next()?;
         let mut values = |start: &str| {
             let pins = node.inputs().filter(|(_, pin)| pin.name.starts_with(start));
             pins.map(|(pin, _)| self.input(pin)).collect::<Vec<_>>()
@@ -25,6 +28,12 @@ impl Translator<'_, '_> {
             Ty::Map(key, value) => ("MakeMap", vec![("Key", values("Key"), key), ("Value", values("Value"), value)]),
             _ => return None,
         };
+        if self.ignores_case(output) && may_repeat(&columns[0].1) {
+            let arrays = columns.into_iter().map(|(_, values, ty)| self.array(values, ty).expr).collect();
+            let kind = if kind == "MakeSet" { "ToSetIgnoreCase" } else { "ToMapIgnoreCase" };
+            let made = self.result(self.standard_item(kind, arrays));
+            return self.give_first(made.typed(ty.clone()));
+        }
         let mut inputs = Vec::new();
         for (name, values, ty) in columns {
             inputs.extend(
@@ -35,6 +44,22 @@ impl Translator<'_, '_> {
         let inputs = inputs.into_iter().map(|(_, name, expr)| (name, expr)).collect();
         let made = self.result(Item { inputs, ..Item::standard(kind, Form::Call(kind.to_owned())) });
         self.give_first(made.typed(ty.clone()))
+    }
+
+    /// Whether Unreal ignores case in some part of the elements or keys of the container on this pin.
+    pub(super) fn ignores_case(&self, pin: usize) -> bool {
+        let pin = self.pin(pin);
+        let mut pending = Vec::from_iter(pin.ty.leaves().first().copied().filter(|_| !pin.is_text));
+        let mut seen = HashSet::default();
+        while let Some(ty) = pending.pop() {
+            if matches!(ty, Ty::String | Ty::Wildcard) {
+                return true;
+            }
+            if seen.insert(ty) {
+                pending.extend(self.program.schema.fields(ty).flat_map(|field| field.ty.leaves()));
+            }
+        }
+        false
     }
 
     pub(super) fn element(&mut self) -> Done {
@@ -95,4 +120,11 @@ impl Translator<'_, '_> {
         self.give_first(whole);
         Some(())
     }
+}
+
+/// Whether two of these keys might differ in case alone.
+fn may_repeat(keys: &[Typed]) -> bool {
+    let mut seen = HashSet::default();
+    let is_new = |key: &Typed| matches!(&key.expr, Expr::Text(text) if seen.insert(text.to_lowercase()));
+    keys.len() > 1 && !keys.iter().all(is_new)
 }

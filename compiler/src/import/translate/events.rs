@@ -64,8 +64,7 @@ impl Translator<'_, '_> {
 
     fn host_handler(&mut self, name: &str) -> Handler {
         let inputs = params(self.node().outputs(), &["Delegate"]);
-        let is_actor = self.program.schema.classes.inherits(&self.asset.name, "Actor");
-        let event = is_actor.then(|| self.program.host_event("Input", name, inputs.clone()));
+        let event = self.is_actor().then(|| self.program.host_event("Input", name, inputs.clone()));
         let is_handled = |event: &Rc<Routine>| {
             self.handled.contains_key(&event.name) || self.program.handled.contains(&(self.place.0, event.name.clone()))
         };
@@ -98,32 +97,5 @@ impl Translator<'_, '_> {
         if let Some(pin) = node.output("OutputDelegate") {
             self.give(pin, Expr::output(item, "Delegate").typed(event.delegate()));
         }
-    }
-
-    /// Unreal runs it as an actor is spawned. It is called from the class that first has one, and from each child whose
-    /// `BeginPlay` does not call its parent's.
-    pub(super) fn run_construction_script(&mut self) {
-        let script = self.program.routine(&self.asset.name, "UserConstructionScript");
-        let classes = self.program.schema.classes;
-        let is_cut_off =
-            self.handled.contains_key("BeginPlay") && !self.items.iter().any(|item| item.kind == "Parent BeginPlay");
-        let is_own = |script: &Rc<Routine>| {
-            (script.owner == self.asset.name || is_cut_off) && script.kind == Kind::Function && !script.is_pure
-        };
-        let Some(script) = script.filter(|script| is_own(script) && classes.inherits(&script.owner, "Actor")) else {
-            return;
-        };
-        self.notes.differs(&self.asset.origin, "the construction script runs at the start of `BeginPlay`");
-        let begin = self.handled.get("BeginPlay").copied().unwrap_or_else(|| {
-            let begin = self.add(Item::new("Event BeginPlay", Form::Start).named("BeginPlay"));
-            if classes.parent(&self.asset.name).is_some_and(|parent| classes.is_ours(parent)) {
-                let parent = self.add(Item::impure("Parent BeginPlay"));
-                self.chain(begin, "Then", parent);
-            }
-            begin
-        });
-        let links = std::mem::take(&mut self.items[begin].links);
-        let call = self.add(Item { links, ..Item::impure(&script.name) });
-        self.chain(begin, "Then", call);
     }
 }

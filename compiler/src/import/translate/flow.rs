@@ -64,7 +64,8 @@ impl Translator<'_, '_> {
     /// A loop over a set, or over the keys of a map.
     pub(super) fn for_each_member(&mut self) -> Done {
         let node = self.node();
-        let whole = self.read_place(node.inputs().next()?.0);
+        let container = node.inputs().next()?.0;
+        let whole = self.read_place(container);
         let (list, ty, pin) = match &whole.ty {
             Ty::Map(key, _) => ("MapKeys", key, node.output("KeyPin")?),
             Ty::Set(item) => ("SetToArray", item, node.output("ValuePin")?),
@@ -82,7 +83,8 @@ impl Translator<'_, '_> {
         self.leave(item, "Completed", node.output("CompletedPin")?);
         let member = Expr::output(item, "ArrayElement");
         if let (Ty::Map(_, held), Some(pin)) = (&whole.ty, node.output("ValuePin").filter(|&pin| node.is_linked(pin))) {
-            let value = self.call("MapFind", [whole.expr, member.clone()]);
+            let find = if self.ignores_case(container) { "MapFindIgnoreCase" } else { "MapFind" };
+            let value = self.call(find, [whole.expr, member.clone()]);
             self.give(pin, value.typed((**held).clone()));
         }
         self.give(pin, member.typed((**ty).clone()));

@@ -74,6 +74,16 @@ impl Translator<'_, '_> {
         self.apply_to(&kismet::find(class, name).next()?, vec![Some(value)])
     }
 
+    /// A part of a split pin. That of a transform is what Unreal's break node gives, which is not always the field.
+    pub(super) fn part(&mut self, whole: Typed, name: &str, ty: &Ty) -> Typed {
+        let function =
+            kismet::find("KismetMathLibrary", "BreakTransform").find(|function| function.inputs[0].ty == whole.ty);
+        let Some(function) = function.filter(|_| name == "Rotation") else { return self.field(whole, name, ty) };
+        let (arguments, generics) = self.arguments(&function, vec![Some(whole)]);
+        let mut results = self.apply(&function, arguments, &generics, &|at| function.outputs[at].0 == name);
+        results.remove(0).1
+    }
+
     /// Its function names only the operator, as the types come from its pins. It may have more than two of those.
     fn operator(&mut self, class: &str, name: &str) -> Done {
         let node = self.node();
@@ -144,6 +154,7 @@ impl Translator<'_, '_> {
         let (node, mut generics) = (self.node(), Generics::default());
         let takes = |input: &Input| match self.pin_for(input).map(|pin| &self.pin(pin).ty) {
             _ if matches!(input.names[0], "Event" | "self") => true,
+            _ if input.wants_strings() && !self.pin_for(input).is_some_and(|pin| self.ignores_case(pin)) => false,
             Some(ty) => {
                 generics.bind(&input.ty, ty);
                 self.can_convert(ty, &generics.fill(&input.ty))
@@ -174,7 +185,7 @@ impl Translator<'_, '_> {
         for (input, value) in function.inputs.iter().zip(&values) {
             value.iter().for_each(|value| generics.bind(&input.ty, &value.ty));
         }
-        if let Some(remark) = function.remark(&generics) {
+        if let Some(remark) = function.remark() {
             self.differs(remark);
         }
         if let ([a, b], [Some(_), Some(_)], ExprKind::Chain(_, rest)) =
@@ -287,6 +298,9 @@ impl Translator<'_, '_> {
                         ("Equal", Expr::Text(a), Expr::Text(b)) if matches!(right.kind, ExprKind::Text(_)) => {
                             Expr::Bool(a == b)
                         }
+                        ("Equal", Expr::Number(a), Expr::Number(b)) if is_integer(&a) && is_integer(&b) => {
+                            Expr::Bool(a == b)
+                        }
                         (name, left, right) => self.shared(binary_item(name, left, right), scope),
                     }
                 })
@@ -322,6 +336,10 @@ impl Translator<'_, '_> {
             None => self.result(item),
         }
     }
+}
+
+fn is_integer(number: &str) -> bool {
+    number.parse::<i64>().is_ok()
 }
 
 fn parse(text: &Text) -> ExprKind<'_> {

@@ -3,6 +3,7 @@
 
 mod calls;
 mod choices;
+mod construction;
 mod containers;
 mod conversions;
 mod delegates;
@@ -64,6 +65,7 @@ pub fn translate<'t>(
         values: HashMap::default(),
         entries: HashMap::default(),
         exits: Vec::new(),
+        autoplays: Vec::new(),
         current: 0,
         pins: PinUses::default(),
     };
@@ -103,6 +105,8 @@ struct Translator<'a, 't> {
     entries: HashMap<End, Goal>,
     /// An item and an exec output of it, and the pin whose link it takes.
     exits: Vec<(usize, String, End)>,
+    /// The items of the timelines that play by themselves.
+    autoplays: Vec<usize>,
     /// The node that is being translated.
     current: usize,
     pins: PinUses,
@@ -218,7 +222,7 @@ impl<'t> Translator<'_, 't> {
     fn keep(&mut self, pin: usize, value: Typed) {
         let node = self.node();
         for &part in node.pins[pin].parts.iter().filter(|&&part| node.is_linked(part)) {
-            let field = self.field(value.clone(), part_name(&node.pins[pin], &node.pins[part]), &node.pins[part].ty);
+            let field = self.part(value.clone(), part_name(&node.pins[pin], &node.pins[part]), &node.pins[part].ty);
             self.keep(part, field);
         }
         self.values.insert(End { node: self.current, pin }, value);

@@ -71,7 +71,7 @@ impl Translator<'_, '_> {
         let names: &[&str] = match self.graph.kind {
             GraphKind::Macro => &["Inputs", "Outputs"],
             GraphKind::Function => &["Entry"],
-            _ => return self.run_construction_script(),
+            _ => return self.add_construction_event(),
         };
         let missing = names.iter().zip(self.ends).filter(|(_, item)| item.is_none());
         self.items.extend(missing.map(|(name, _)| Item::new(*name, Form::Start)));

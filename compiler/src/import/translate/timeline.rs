@@ -9,6 +9,14 @@ use crate::import::unreal::{GraphKind, Object, Pin, Value, last_name};
 /// The seconds that a new timeline lasts.
 const USUAL_LENGTH: f64 = 5.0;
 
+/// Each list of a timeline's tracks, and the property of a track that names its curve.
+const TRACKS: [(&str, &str); 4] = [
+    ("FloatTracks", "CurveFloat"),
+    ("VectorTracks", "CurveVector"),
+    ("LinearColorTracks", "CurveLinearColor"),
+    ("EventTracks", "CurveKeys"),
+];
+
 impl<'t> Translator<'_, 't> {
     pub(super) fn timeline(&mut self) -> Done {
         let node = self.node();
@@ -19,15 +27,25 @@ impl<'t> Translator<'_, 't> {
         }
         // The node repeats some of the settings.
         let setting = |key: &str| template.unwrap_or(node.object).get(key);
-        let length = number(setting("TimelineLength")).unwrap_or(USUAL_LENGTH);
+        let mut length = number(setting("TimelineLength")).unwrap_or(USUAL_LENGTH);
+        if let Some(template) = template.filter(|template| template.text("LengthMode") == "TL_LastKeyFrame") {
+            match self.last_key(template) {
+                Some(time) => length = time,
+                None => self.differs(format!("the text does not hold its last key, so it lasts {length} seconds")),
+            }
+        }
         if template.is_none() {
             self.differs(format!("the text does not hold the timeline's settings, so it lasts {USUAL_LENGTH} seconds"));
         }
-        if setting("bAutoPlay").is_true() {
-            self.differs("it does not play by itself; link `BeginPlay` to it");
-        }
         let loops = Expr::Bool(setting("bLoop").is_true());
         let item = self.add(self.standard_item("Timeline", vec![literal(length), loops]).named(name));
+        if setting("bAutoPlay").is_true() {
+            if self.graph.kind == GraphKind::Events && self.is_actor() {
+                self.autoplays.push(item);
+            } else {
+                self.differs("it does not play by itself; link `BeginPlay` to it");
+            }
+        }
         for (pin, own) in node.exec(false).filter(|(_, pin)| help.inputs.iter().any(|input| input.name == pin.name)) {
             self.enter(pin, Goal(item, own.name.clone()));
         }
@@ -45,22 +63,55 @@ impl<'t> Translator<'_, 't> {
     fn track(&mut self, timeline: &str, pin: &Pin, template: Option<&'t Object>, position: Expr) -> Typed {
         let name = format!("{timeline} {}", pin.name);
         let signature = Routine { name, ..Routine::pure([Param::new("Time", Ty::Float)], pin.ty.clone()) };
-        let Some(keys) = template.and_then(|template| self.keys(template, &pin.name)) else {
+        let Some(curve) = template.and_then(|template| self.float_curve(template, &pin.name)) else {
             let help = format!("The track {} of the timeline {timeline}.", pin.name);
             let routine = self.program.require("", Routine { help, ..signature });
             self.differs(format!("the curve of `{}` is left to the host, as `{}`", pin.name, routine.name));
             return self.invoke(&routine, vec![position]);
         };
+        let keys = curve.get("Keys").entries();
+        self.note_curve(&pin.name, curve);
         let name = format!("{} {}", self.asset.name, signature.name);
         let routine = self.helper(Routine { name, ..signature }, |this| this.curve(keys));
         self.invoke(&routine, vec![position])
     }
 
-    fn keys(&self, template: &'t Object, track: &str) -> Option<&'t [(String, Value)]> {
+    /// That of a track of numbers, if the text holds its keys.
+    fn float_curve(&self, template: &'t Object, track: &str) -> Option<&'t Value> {
         let track = template.all("FloatTracks").find(|each| each.get("TrackName").text() == track)?;
-        let path = track.get("CurveFloat").text();
-        let curve = template.child(path).or_else(|| self.asset.parts.get(last_name(path)).copied())?;
-        Some(curve.get("FloatCurve").get("Keys").entries()).filter(|keys| !keys.is_empty())
+        let curve = self.curve_object(template, track.get("CurveFloat").text())?.get("FloatCurve");
+        Some(curve).filter(|curve| !curve.get("Keys").entries().is_empty())
+    }
+
+    fn curve_object(&self, template: &'t Object, path: &str) -> Option<&'t Object> {
+        template.child(path).or_else(|| self.asset.parts.get(last_name(path)).copied())
+    }
+
+    /// The time of the latest key of any track, if the text holds the keys of all.
+    fn last_key(&self, template: &'t Object) -> Option<f64> {
+        let mut latest = 0.0;
+        for (list, property) in TRACKS {
+            for track in template.all(list) {
+                let object = self.curve_object(template, track.get(property).text())?;
+                let curves = object.all("FloatCurve").chain(object.all("FloatCurves"));
+                let keys = curves.flat_map(|curve| curve.get("Keys").entries());
+                let last = keys.map(|(_, key)| number(key.get("Time")).unwrap_or(0.0)).reduce(f64::max)?;
+                latest = last.max(latest);
+            }
+        }
+        Some(latest)
+    }
+
+    /// Reports the settings of a curve that its function does not follow.
+    fn note_curve(&mut self, track: &str, curve: &Value) {
+        let is_extended = |side| !matches!(curve.get(side).text(), "" | "RCCE_Constant" | "RCCE_None");
+        if is_extended("PreInfinityExtrap") || is_extended("PostInfinityExtrap") {
+            self.differs(format!("the curve of `{track}` stays level before its first key and after its last"));
+        }
+        let is_weighted = |key: &Value| !matches!(key.get("TangentWeightMode").text(), "" | "RCTWM_WeightedNone");
+        if curve.get("Keys").entries().iter().any(|(_, key)| is_weighted(key)) {
+            self.differs(format!("the curve of `{track}` ignores the weights of its tangents"));
+        }
     }
 
     /// Tests the keys in turn. Gives the first item.

@@ -12,6 +12,9 @@ use crate::import::types::Ty;
 /// The space between two pages of an event graph, which become one.
 const PAGE_GAP: i64 = 400;
 
+pub const NO_NODES: &str = "this text holds no Blueprint nodes";
+pub const COPY_NODES: &str = "in a Blueprint's graph, select nodes and copy them; the text starts with `Begin Object`";
+
 /// The blueprints of all the files, each of which is a path and its objects. Pastes from one blueprint are joined.
 pub fn assets<'t>(files: &'t [(&str, Object)], notes: &mut Notes) -> Result<Vec<Asset<'t>>, Refusal> {
     let mut assets = IndexMap::<String, Asset>::new();
@@ -27,9 +30,9 @@ pub fn assets<'t>(files: &'t [(&str, Object)], notes: &mut Notes) -> Result<Vec<
                 Some(object) => {
                     Refusal::new(&object.origin, format!("this is a `{}`, not a Blueprint graph", object.class))
                 }
-                None => Refusal::new(&origin, "this text holds no Blueprint nodes"),
+                None => Refusal::new(&origin, NO_NODES),
             }
-            .help("in a Blueprint's graph, select nodes and copy them; the text starts with `Begin Object`"));
+            .help(COPY_NODES));
         }
         for mut asset in found {
             match assets.get_mut(&asset.name) {
@@ -73,7 +76,7 @@ fn refuse_foreign(object: &Object) -> Result<(), Refusal> {
     } else {
         return Ok(());
     };
-    Err(Refusal::new(&object.origin, format!("this is part of {what}, not of a Blueprint graph")).help(help))
+    Err(Refusal::new(&object.origin, format!("this is part of {what}, not of a Blueprint graph")).help(help).generic())
 }
 
 /// Other objects, such as a thumbnail, hold data in forms of their own.

@@ -7,7 +7,7 @@ mod pins;
 mod value;
 mod wiring;
 
-pub use self::assets::assets;
+pub use self::assets::{COPY_NODES, NO_NODES, assets};
 pub use self::objects::{Object, bare_path, class_name, last_name};
 pub use self::pins::{End, Pin, is_blank};
 pub use self::value::Value;

@@ -21,6 +21,8 @@ pub struct Pin {
     pub label: String,
     pub is_output: bool,
     pub ty: Ty,
+    /// Whether it holds localised text, which `ty` does not tell from strings.
+    pub is_text: bool,
     /// The path of the class, struct or enum in its type.
     pub type_path: String,
     /// Whether the node may change what is wired to it.
@@ -150,6 +152,7 @@ fn pin(record: &Value) -> Pin {
         label: text("PinFriendlyName").to_owned(),
         is_output: text("Direction") == "EGPD_Output",
         ty: pin_type(typed),
+        is_text: typed("PinCategory").text().eq_ignore_ascii_case("text"),
         type_path: bare_path(typed("PinSubCategoryObject").text()).to_owned(),
         by_ref: typed("bIsReference").is_true() && !typed("bIsConst").is_true(),
         is_hidden: record.get("bHidden").is_true(),

@@ -14,16 +14,33 @@ use super::report::{Notes, Origin};
 use super::types::Ty;
 use super::unreal::{Asset, AssetKind};
 
+/// How many graph files an import makes.
+#[derive(Clone, Copy)]
+pub enum Layout {
+    OneGraph,
+    /// Each has the blueprints and functions of one input, and the first has all that they share too.
+    GraphForEachFile,
+}
+
+impl Layout {
+    pub fn graphs_for(self, files: usize) -> usize {
+        match self {
+            Self::OneGraph => 1,
+            Self::GraphForEachFile => files,
+        }
+    }
+}
+
 pub struct Written {
-    pub text: String,
+    pub texts: Vec<String>,
     /// A line for each extern.
     pub externs: Vec<String>,
     /// The standard nodes that are called by name.
     pub standard: HashSet<String>,
 }
 
-/// `bodies` has those of each asset.
-pub fn write(assets: &[Asset], bodies: &[Vec<Body>], program: &Program, notes: &mut Notes) -> Written {
+/// `bodies` has those of each asset. `count` says how many graph files to write.
+pub fn write(assets: &[Asset], bodies: &[Vec<Body>], program: &Program, count: usize, notes: &mut Notes) -> Written {
     let mut variables = HashMap::<_, Vec<_>>::default();
     program.variables.values().for_each(|variable| variables.entry(&*variable.owner).or_default().push(variable));
     let mut dispatchers = HashMap::<_, Vec<_>>::default();
@@ -32,22 +49,29 @@ pub fn write(assets: &[Asset], bodies: &[Vec<Body>], program: &Program, notes: &
     let names = names.chain(program.dispatchers.values().map(|dispatcher| &dispatcher.name)).cloned().collect();
     let mut file =
         File { program, notes, variables, dispatchers, names, standard: HashSet::default(), externs: Vec::new() };
-    let mut blueprints = Vec::new();
-    let imported = || assets.iter().zip(bodies);
-    for (asset, bodies) in imported().filter(|(asset, _)| asset.kind == AssetKind::Class) {
-        blueprints.extend(file.blueprint(&asset.name, &asset.origin, bodies));
+    let mut parts: Vec<Part> = (0..count).map(|_| Part::default()).collect();
+    let part_of = |origin: &Origin| if count == 1 { 0 } else { origin.file };
+    let mut shared = vec![Vec::new(); count];
+    for (asset, bodies) in assets.iter().zip(bodies) {
+        let part = part_of(&asset.origin);
+        match asset.kind {
+            AssetKind::Class => parts[part].blueprints.extend(file.blueprint(&asset.name, &asset.origin, bodies)),
+            AssetKind::Library => shared[part].extend(bodies),
+            AssetKind::Interface => {}
+        }
     }
-    let shared = imported().filter(|(asset, _)| asset.kind == AssetKind::Library).flat_map(|(_, bodies)| bodies);
-    let shared: Vec<&Body> = shared.chain(program.helpers.values()).collect();
-    let routines = file.routines("", &shared);
+    shared[0].extend(program.helpers.values());
+    for (part, bodies) in parts.iter_mut().zip(shared) {
+        part.routines = file.routines("", &bodies);
+    }
     let mut declared = externs::Declared::default();
     file.host_routines(&mut declared);
-    let (mut interfaces, mut index) = (Vec::new(), 0);
+    let mut index = 0;
     let given: HashSet<&str> = assets.iter().map(|asset| &*asset.name).collect();
     while let Some((ty, name)) = program.schema.named(index) {
         match &ty {
             Ty::Object(class) if program.schema.classes.is_interface(class) => {
-                interfaces.extend(file.interface(class, &name))
+                parts[0].interfaces.extend(file.interface(class, &name))
             }
             Ty::Object(class) if program.schema.classes.is_ours(class) && given.contains(&**class) => {}
             Ty::Object(class) if program.schema.classes.is_ours(class) => {
@@ -55,22 +79,42 @@ pub fn write(assets: &[Asset], bodies: &[Vec<Body>], program: &Program, notes: &
                     &assets[0].origin,
                     format!("`{name}` was not imported, and has only the variables that are used"),
                 );
-                blueprints.extend(file.blueprint(class, &assets[0].origin, &[]));
+                parts[0].blueprints.extend(file.blueprint(class, &assets[0].origin, &[]));
             }
             _ => file.host_type(&ty, &name, &mut declared),
         }
         index += 1;
     }
-    let fields = [
-        vec!["version: 1,".to_owned()],
-        section("interfaces", "{}", interfaces),
-        section("blueprints", "{}", blueprints),
-        routines,
-        declared.lines(),
-    ];
-    let notes = file.notes.unplaced().into_iter().map(|note| ron::comment(&note));
-    let lines: Vec<String> = notes.chain(["(".to_owned()]).chain(ron::indented(fields.concat())).collect();
-    Written { text: format!("{}\n)\n", lines.join("\n")), externs: file.externs, standard: file.standard }
+    parts[0].externs = declared.lines();
+    for (origin, note) in file.notes.unplaced() {
+        parts[part_of(origin)].notes.push(ron::comment(&note));
+    }
+    Written { texts: parts.into_iter().map(Part::text).collect(), externs: file.externs, standard: file.standard }
+}
+
+/// The lines of one graph file.
+#[derive(Default)]
+struct Part {
+    notes: Vec<String>,
+    interfaces: Vec<String>,
+    blueprints: Vec<String>,
+    routines: Vec<String>,
+    externs: Vec<String>,
+}
+
+impl Part {
+    fn text(self) -> String {
+        let fields = [
+            vec!["version: 1,".to_owned()],
+            section("interfaces", "{}", self.interfaces),
+            section("blueprints", "{}", self.blueprints),
+            self.routines,
+            self.externs,
+        ];
+        let lines: Vec<String> =
+            self.notes.into_iter().chain(["(".to_owned()]).chain(ron::indented(fields.concat())).collect();
+        format!("{}\n)\n", lines.join("\n"))
+    }
 }
 
 struct File<'a> {

@@ -1,0 +1,176 @@
+//! Reads a program's files one by one, following their imports. Unreal's files are translated last, all together, so that
+//! they see one another.
+
+use std::io::ErrorKind;
+
+use bpvm_vm::pack::Pack;
+
+use super::recognise::is_meant_as_graph;
+use super::{Loader, MAX_TEXT, Tree, decode, larger_than, source_name, syntax, text};
+use crate::import::{self, Input, Layout};
+use crate::source::{FileId, Problem, Problems, Source, Sources, Span};
+
+/// Reads the files of a `tree`, which grows by their imports, in its order, and last the text of the `host`'s externs.
+///
+/// Gives `None` if any is missing or broken, since checking the rest would report every name that it declares.
+pub fn read(
+    tree: &mut Tree,
+    host: Option<&str>,
+    loader: &mut dyn Loader,
+    sources: &mut Sources,
+    problems: &mut Problems,
+) -> Option<Vec<syntax::File>> {
+    let mut reader = ProgramReader { sources, problems, bytes: 0, records: 0 };
+    let mut imported_at = vec![Span::NOWHERE; tree.len()];
+    let mut files = Vec::new();
+    let mut unreal = Vec::new();
+    while let Some(&span) = imported_at.get(files.len()) {
+        let index = files.len();
+        let path = &tree[index].path;
+        let loaded = reader.load(path, span, loader).map_err(|problem| reader.problems.report(problem));
+        if reader.bytes > MAX_TEXT || reader.records > decode::MAX_RECORDS || reader.problems.is_full() {
+            return None;
+        }
+        let file = match loaded {
+            Ok(bytes) if import::is_unreal(path) => {
+                let source = reader.sources.push(Source::new(source_name(path), ""));
+                unreal.push(UnrealFile { index, source, bytes, imported_at: span });
+                None
+            }
+            Ok(bytes) => reader.graph_file(path, &bytes, span),
+            Err(()) => None,
+        };
+        for import in file.iter().flat_map(|file| &file.imports) {
+            if let Err(limit) = tree.import(index, import, loader) {
+                reader.problems.report(Problem::new(import.span, limit));
+                return None;
+            }
+            imported_at.resize(tree.len(), import.span);
+        }
+        files.push(file);
+    }
+    reader.translate(&unreal, tree).map_err(|problem| reader.problems.report(problem)).ok()?;
+    for file in &unreal {
+        files[file.index] = reader.parse(file.source);
+    }
+    if let Some(text) = host {
+        let source = reader.sources.push(Source::new("the host's externs", text.to_owned()));
+        files.push(reader.parse(source));
+    }
+    files.into_iter().collect()
+}
+
+struct ProgramReader<'a> {
+    sources: &'a mut Sources,
+    problems: &'a mut Problems,
+    /// Of the files so far.
+    bytes: usize,
+    records: usize,
+}
+
+/// A file of Unreal's that waits for the others.
+struct UnrealFile {
+    /// In the tree.
+    index: usize,
+    /// Empty until it is translated.
+    source: FileId,
+    bytes: Vec<u8>,
+    imported_at: Span,
+}
+
+impl ProgramReader<'_> {
+    fn load(&mut self, path: &str, imported_at: Span, loader: &mut dyn Loader) -> Result<Vec<u8>, Problem> {
+        let refuse = |reason: String| unreadable(path, imported_at, &reason);
+        let read = loader.read(path);
+        if read.as_ref().is_err_and(|error| error.kind() == ErrorKind::FileTooLarge) {
+            // Finding that a file is too large takes as long as reading the largest.
+            self.bytes += MAX_TEXT + 1;
+        }
+        let bytes = read.map_err(|error| refuse(error.to_string()))?;
+        let counted = self.count(bytes.len());
+        if Pack::is_one(&bytes) {
+            return Err(refuse("it is a pack, which is a whole program".to_owned()));
+        }
+        counted.map_err(refuse)?;
+        Ok(bytes)
+    }
+
+    /// Adds a file's size to the program's. The error says which limit that passes.
+    fn count(&mut self, size: usize) -> Result<(), String> {
+        self.bytes += size;
+        match size {
+            _ if self.bytes <= MAX_TEXT => Ok(()),
+            _ if size > MAX_TEXT => Err(larger_than(MAX_TEXT)),
+            _ => Err(format!("with it, the program's files are larger than {} MiB", MAX_TEXT >> 20)),
+        }
+    }
+
+    fn graph_file(&mut self, path: &str, bytes: &[u8], imported_at: Span) -> Option<syntax::File> {
+        let text = text(bytes).and_then(require_content);
+        let text = text.map_err(|reason| self.problems.report(unreadable(path, imported_at, &reason))).ok()?;
+        let source = self.sources.push(Source::new(path, text));
+        let (file, mistakes) = self.decode(source);
+        // A stranger's graph can name any file that the process may read, and must not learn what that holds.
+        let is_import = imported_at != Span::NOWHERE;
+        if is_import && !mistakes.is_empty() && !is_meant_as_graph(&self.sources[source].text) {
+            self.sources[source] = Source::new(path, "");
+            let help = "a graph file is written like `(version: 1, blueprints: {...})`; if this is meant as one, \
+                        check it on its own to see its mistakes";
+            self.problems.report(unreadable(path, imported_at, "it is not a graph file").help(help));
+            return None;
+        }
+        mistakes.into_iter().for_each(|mistake| self.problems.report(mistake));
+        file
+    }
+
+    /// Gives each file's source the graph that it becomes.
+    fn translate(&mut self, files: &[UnrealFile], tree: &Tree) -> Result<(), Problem> {
+        if files.is_empty() {
+            return Ok(());
+        }
+        let inputs = files.iter().map(|file| Input {
+            path: &tree[file.index].path,
+            bytes: &file.bytes,
+            imported_at: file.imported_at,
+        });
+        let inputs: Vec<Input> = inputs.collect();
+        // Unreal's text is kept among the sources only if a problem points into it.
+        let convert = |sources: &mut Sources| import::convert(&inputs, Layout::GraphForEachFile, sources);
+        let converted = convert(&mut Sources::default()).or_else(|_| convert(self.sources))?;
+        for (file, graph) in files.iter().zip(converted.graphs) {
+            let path = &tree[file.index].path;
+            self.bytes -= file.bytes.len();
+            self.count(file.bytes.len().max(graph.len()))
+                .map_err(|limit| unreadable(path, file.imported_at, &limit))?;
+            self.sources[file.source] = Source::new(source_name(path), graph);
+        }
+        Ok(())
+    }
+
+    fn parse(&mut self, source: FileId) -> Option<syntax::File> {
+        let (file, mistakes) = self.decode(source);
+        mistakes.into_iter().for_each(|mistake| self.problems.report(mistake));
+        file
+    }
+
+    fn decode(&mut self, source: FileId) -> (Option<syntax::File>, Vec<Problem>) {
+        let (file, mut mistakes) =
+            decode::decode::<syntax::File>(source, &self.sources[source].text, &mut self.records);
+        if file.as_ref().is_some_and(|file| file.version.is_none()) {
+            let problem = Problem::new(Span::new(source, 0..0), "this file has no `version`");
+            mistakes.push(problem.help("write `version: 1,` as its first field"));
+        }
+        (file, mistakes)
+    }
+}
+
+fn require_content(text: String) -> Result<String, String> {
+    if text.trim().is_empty() {
+        return Err("it is empty, and a graph file needs at least `(version: 1)`".to_owned());
+    }
+    Ok(text)
+}
+
+fn unreadable(path: &str, imported_at: Span, reason: &str) -> Problem {
+    Problem::new(imported_at, format!("cannot read `{path}`: {reason}"))
+}

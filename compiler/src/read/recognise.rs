@@ -1,0 +1,96 @@
+//! Tells a graph file with mistakes from a file that is no graph, whose contents no message may quote.
+//!
+//! It looks only at the names of the outermost fields, and needs no valid syntax.
+
+use logos::Logos;
+
+use super::decode::Record;
+use super::syntax::File;
+
+/// Whether `text` was meant as a graph file.
+///
+/// Many formats have a `version`, so it takes another field of a graph file, perhaps misspelled. A field that no graph
+/// file has is forgiven only beside `version: 1`.
+pub fn is_meant_as_graph(text: &str) -> bool {
+    let fields = outer_fields(text);
+    let has_section = fields.iter().any(|field| field.meant().is_some_and(|meant| meant != VERSION));
+    let has_version = fields.iter().any(|field| field.meant() == Some(VERSION) && field.value == "1");
+    let has_foreign_field = fields.iter().any(|field| field.meant().is_none());
+    has_section && (has_version || !has_foreign_field) || is_empty_graph(text)
+}
+
+/// Whether it is `(version: 2)` or the like, with nothing else that could be quoted.
+fn is_empty_graph(text: &str) -> bool {
+    let letters: String = text.split_whitespace().flat_map(str::chars).take(20).collect();
+    let number = letters.strip_prefix("(version:").and_then(|rest| rest.strip_suffix(')'));
+    number.is_some_and(|number| number.len() <= 3 && number.trim_end_matches(',').parse::<u8>().is_ok())
+}
+
+const VERSION: &str = "version";
+
+/// How many fields are looked at.
+const MAX_FIELDS: usize = 100;
+
+struct Field<'a> {
+    name: &'a str,
+    /// The first token of its value.
+    value: &'a str,
+}
+
+impl Field<'_> {
+    /// The field of a graph file that this is, or is one slip away from.
+    fn meant(&self) -> Option<&'static str> {
+        let is_near = |known: &&str| {
+            known.len().abs_diff(self.name.len()) <= 1 && strsim::osa_distance(known, &self.name.to_lowercase()) <= 1
+        };
+        File::FIELDS.iter().copied().find(is_near)
+    }
+}
+
+#[derive(Logos, Clone, Copy, PartialEq)]
+#[logos(skip r"[ \t\n]+")]
+#[logos(skip(r"//[^\n]*", allow_greedy = true))]
+#[logos(skip r"/\*[^*]*\*+([^*/][^*]*\*+)*/")]
+#[logos(skip r"#!\[[^\]]*\]")]
+enum Token {
+    #[token("(")]
+    Parenthesis,
+    #[regex(r"[\[{]")]
+    Bracket,
+    #[regex(r"[)\]}]")]
+    Close,
+    #[token(":")]
+    Colon,
+    #[regex(r"[A-Za-z0-9_.]+")]
+    Word,
+    #[regex(r#""([^"\\]|\\[\s\S])*""#)]
+    Text,
+}
+
+/// Those of the struct that `text` starts with. There are none if it starts with anything else.
+fn outer_fields(text: &str) -> Vec<Field<'_>> {
+    let mut tokens = Token::lexer(text).spanned().map(|(token, span)| (token.ok(), &text[span])).peekable();
+    let _name = tokens.next_if(|&(token, _)| token == Some(Token::Word));
+    if tokens.next().is_none_or(|(token, _)| token != Some(Token::Parenthesis)) {
+        return Vec::new();
+    }
+    let mut fields = Vec::new();
+    let mut depth = 1;
+    while depth > 0 && fields.len() < MAX_FIELDS {
+        let Some((token, name)) = tokens.next() else { break };
+        match token {
+            Some(Token::Parenthesis | Token::Bracket) => depth += 1,
+            Some(Token::Close) => depth -= 1,
+            Some(Token::Word) if depth == 1 => {
+                let has_colon = tokens.next_if(|&(token, _)| token == Some(Token::Colon)).is_some();
+                let field = Field { name, value: tokens.peek().map_or("", |&(_, value)| value) };
+                // The missing colon may be the mistake.
+                if has_colon || File::FIELDS.contains(&name) {
+                    fields.push(field);
+                }
+            }
+            _ => {}
+        }
+    }
+    fields
+}
