@@ -24,9 +24,12 @@ impl Completions {
 /// The generator would offer the hidden flags too, which are for tests.
 fn as_in_help(command: &Command) -> Command {
     let about = command.get_about().cloned().unwrap_or_default();
+    let is_shown =
+        |id: &clap::Id| command.get_arguments().any(|argument| argument.get_id() == id && !argument.is_hide_set());
     let shown = Command::new(command.get_name().to_owned())
         .about(about)
         .args(command.get_arguments().filter(|argument| !argument.is_hide_set()))
+        .groups(command.get_groups().filter(|group| group.get_args().all(is_shown)).cloned())
         .subcommands(command.get_subcommands().map(as_in_help));
     command.get_version().into_iter().fold(shown, |shown, version| shown.version(version.to_owned()))
 }

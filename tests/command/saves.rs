@@ -104,6 +104,27 @@ fn a_loss_needs_leave_and_other_changes_are_only_listed() {
 }
 
 #[test]
+fn a_variable_that_the_flags_have_set_keeps_its_value_and_the_others_take_new_defaults() {
+    let folder = Folder::new();
+    let graph = r#"(version: 1, blueprints: {"Shop": (variables: ["A: Int = 1", "B: Int = 1", "C: Int = 1", "D: Int = 1"],
+        functions: {"Bump": (inputs: ["ref Count: Int"], graph: {
+            "entry": (node: "Entry", then: "add"),
+            "add":   (node: "Increment", wires: {"Value": "Count"}),
+        })},
+    )})"#;
+    for tier in TIERS {
+        folder.write("shop.ron", graph);
+        folder.bpvm(&format!("run shop.ron {tier} --set A=1 --call 'Bump(C)' --save s")).output();
+        folder.bpvm(&format!("run shop.ron {tier} --load s --set B=1 --save s")).output();
+        assert!(folder.bpvm("inspect s").output().contains(r#"set_by_spawn_or_host: ["A", "B", "C"],"#));
+        folder.edit("shop.ron", "= 1", "= 7");
+        let said = folder.bpvm(&format!("run shop.ron {tier} --load s --show A --show B --show C --show D"));
+        assert_eq!(said.stdout, "A = 1\nB = 1\nC = 2\nD = 7\n");
+        assert_eq!(said.stderr, "note: `Shop.D`: it takes its new default, because nothing has set it\n");
+    }
+}
+
+#[test]
 fn a_bad_file_is_refused_with_its_name_and_the_cause() {
     let folder = with_clock();
     let save = folder.read("clock.save");

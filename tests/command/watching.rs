@@ -140,3 +140,84 @@ fn show_and_save_follow_a_renamed_class() {
     assert_eq!(live.status(), Some(0));
     assert!(folder.bpvm("inspect game.save").output().contains(r#"main: Object("Teller_0")"#));
 }
+
+/// Has `Gold` and a spent `DoOnce`, and prints `ping` in every frame.
+#[cfg(unix)]
+const HERO: &str = r#"(version: 1, blueprints: {"Hero": (variables: ["Gold: Int", "Frames: Int"], graph: {
+    "tick":  (node: "Event Tick", then: "count"),
+    "count": (node: "Increment", wires: {"Value": "Frames"}, then: "ping"),
+    "ping":  (node: "PrintString", values: {"InString": "ping"}, then: "once"),
+    "once":  (node: "DoOnce", then: "gift"),
+    "gift":  (node: "PrintString", values: {"InString": "gift"}),
+})})"#;
+
+/// Saves a hero, and goes on from that save under `--watch` through these versions of the graph, each with what is said of
+/// it. Gives the folder once the run has saved again.
+#[cfg(unix)]
+fn edit_under_a_save(flags: &str, versions: &[(&str, &str)]) -> Folder {
+    let folder = Folder::new();
+    folder.write("game.ron", HERO);
+    folder.bpvm("run game.ron --set Gold=9000 --frames 1 --save game.save").output();
+    let mut live =
+        Live::start(folder.command(&format!("run game.ron --watch --load game.save --save game.save {flags}")));
+    live.until("ping");
+    for (version, verdict) in versions {
+        folder.write("game.ron", version);
+        let said = live.until(verdict) + &live.until("ping");
+        assert!(!said.contains("gift"), "{said}");
+    }
+    live.interrupt();
+    assert_eq!(live.status(), Some(0));
+    folder
+}
+
+/// Checks that the save loads into the first graph with its gold, its progress and its spent `DoOnce`.
+#[cfg(unix)]
+#[track_caller]
+fn assert_whole(folder: &Folder) {
+    folder.write("game.ron", HERO);
+    let shown = folder.bpvm("run game.ron --load game.save --frames 0 --show Gold --show Frames");
+    assert!(shown.stdout.starts_with("Gold = 9000\n") && !shown.stdout.contains("Frames = 1\n"), "{}", shown.stdout);
+    assert!(folder.bpvm("inspect game.save").output().contains(r#""Hero.graph/once/Closed": true"#));
+}
+
+#[cfg(unix)]
+const REFUSED: &str = "the old graphs go on";
+#[cfg(unix)]
+const RELOADED: &str = "note: reloaded";
+
+#[cfg(unix)]
+#[test]
+fn a_slip_that_would_cost_the_save_its_data_is_not_reloaded() {
+    let slips = [("Gold", "Goldd"), ("Hero", "Heroo"), ("once", "onse"), ("Gold: Int", "Gold: Bool")];
+    let slips = slips.map(|(old, new)| HERO.replace(old, new));
+    assert_whole(&edit_under_a_save("", &slips.each_ref().map(|slip| (&**slip, REFUSED))));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_slip_that_was_reloaded_can_be_undone_with_no_loss() {
+    let slips = [
+        HERO.replace(r#""Gold: Int""#, r#""Gold: Int", "Spare: Int = 7""#),
+        HERO.replace(": Int", ": Float"),
+        HERO.replace(r#", then: "once""#, ""),
+    ];
+    let versions: Vec<_> = slips.iter().flat_map(|slip| [(&**slip, RELOADED), (HERO, RELOADED)]).collect();
+    assert_whole(&edit_under_a_save("--show Gold", &versions));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_rename_is_undone_only_with_was() {
+    let with_was = |graph: &str, was| graph.replace("variables:", &format!("was: {{{was}}}, variables:"));
+    let renamed = with_was(&HERO.replace("Gold", "Coins"), r#""Coins": "Gold""#);
+    let back = with_was(HERO, r#""Gold": "Coins""#);
+    assert_whole(&edit_under_a_save("", &[(&renamed, RELOADED), (HERO, REFUSED), (&back, RELOADED)]));
+}
+
+#[cfg(unix)]
+#[test]
+fn allow_loss_lets_a_reload_drop_data_from_the_save() {
+    let folder = edit_under_a_save("--allow-loss", &[(&HERO.replace("Gold", "Coins"), RELOADED)]);
+    assert!(!folder.bpvm("inspect game.save").output().contains("Gold"));
+}

@@ -142,7 +142,8 @@ fn an_actor_whose_class_is_no_longer_an_actor_is_no_longer_among_the_actors() {
         (r#""born": (node: "Event BeginPlay""#, r#""born": (node: "CustomEvent Born""#),
         ("Event EndPlay", "CustomEvent Gone"),
     ];
-    assert_edit(&household(), &edits, &[], &["Cat_0 wakes with 8", "Cat_0 Cat [Main_0]"]);
+    let changes = ["lost: `Cat`: its actors become objects, which are collected unless something holds them"];
+    assert_edit(&household(), &edits, &changes, &["Cat_0 wakes with 8", "Cat_0 Cat [Main_0]"]);
 }
 
 #[test]

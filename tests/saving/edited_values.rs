@@ -47,7 +47,7 @@ fn a_new_variable_starts_at_its_default() {
 }
 
 #[test]
-fn a_new_default_changes_no_variable_that_was_saved() {
+fn a_new_default_changes_no_variable_that_a_graph_writes() {
     assert_edit(&holding(&[("Gold: Int", "0")], "Gold"), &[("Gold: Int", "Gold: Int = 9")], &[], &["0"]);
 }
 
@@ -119,6 +119,25 @@ fn numbers_widen() {
     assert_retyped("Int", "-3", "Float", &[], "-3.0");
     assert_retyped("Int64", "5000000000", "Float", &[], "5000000000.0");
     assert_retyped("Map<Int, Array<Int>>", "MakeMap(1, [2])", "Map<Float, Array<Float>>", &[], "{1.0: [2.0]}");
+}
+
+#[test]
+fn a_number_that_is_rounded_is_a_loss() {
+    let rounded = ["lost: `Main.It`: a value is rounded, because no `Float` equals it"];
+    assert_retyped("Int64", "9007199254740992", "Float", &[], "9007199254740992.0");
+    assert_retyped("Int64", "9007199254740993", "Float", &rounded, "9007199254740992.0");
+    assert_retyped("Array<Int64>", "[-9007199254740993]", "Array<Float>", &rounded, "[-9007199254740992.0]");
+    assert_retyped("Int64", "9223372036854775807", "Float", &rounded, "9223372036854775808.0");
+}
+
+#[test]
+fn a_text_that_reads_otherwise_as_a_name_is_a_loss() {
+    let changed = ["lost: `Main.It`: a text is changed, because as a `Name` it reads `None`"];
+    assert_retyped("String", "'None'", "Name", &[], "None");
+    assert_retyped("String", "'none'", "Name", &changed, "None");
+    assert_retyped("String", "''", "Name", &changed, "None");
+    assert_retyped("Array<String>", "['a', 'NONE']", "Array<Name>", &changed, "[a, None]");
+    assert_retyped("Name", "'none'", "String", &[], "None");
 }
 
 #[test]

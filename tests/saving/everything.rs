@@ -8,7 +8,7 @@ use crate::{Outcome, Stage, Walk, compile, options};
 pub const GRAPH: &str = include_str!("fixtures/v1.ron");
 
 /// What [`play`] made in format version 1, with [`Kept`] as `postcard` wrote it. They are never to be made anew.
-const SAVE: &[u8] = include_bytes!("fixtures/v1.save");
+pub const SAVE: &[u8] = include_bytes!("fixtures/v1.save");
 const KEPT: &[u8] = include_bytes!("fixtures/v1.host");
 
 /// `Main`, an object with two roots, one that is about to be collected, and an open ticket.

@@ -2,14 +2,17 @@
 
 mod bytes;
 mod damage;
+mod defaults;
 mod edit;
 mod edited_classes;
 mod edited_events;
 mod edited_nodes;
+mod edited_state;
 mod edited_values;
 mod everything;
 mod handles;
 mod large;
+mod limits;
 mod reload;
 mod rollback;
 #[path = "../support/tiers.rs"]

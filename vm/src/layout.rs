@@ -14,6 +14,15 @@ pub const COLUMN: usize = LANES + 8;
 pub struct Layout {
     pub classes: Table<ClassId, ClassLayout>,
     fields: Table<FieldId, FieldLayout>,
+    set_flags: Table<FieldId, Option<SetFlag>>,
+}
+
+/// Where an instance records that an [unwritten](crate::code::Unwritten) variable has been set.
+#[derive(Clone, Copy)]
+pub struct SetFlag {
+    /// Which of its slots.
+    pub slot: usize,
+    pub mask: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -114,7 +123,12 @@ impl Layout {
             }
             classes.push(layout);
         }
-        Self { classes, fields }
+        let mut set_flags: Table<FieldId, Option<SetFlag>> = vec![None; code.fields.len()].into();
+        for unwritten in &code.unwritten {
+            let slot = fields[unwritten.flags].first as usize;
+            set_flags[unwritten.variable] = Some(SetFlag { slot, mask: 1 << unwritten.bit });
+        }
+        Self { classes, fields, set_flags }
     }
 
     /// For each class, the most slots of any that shares a field with it.
@@ -151,6 +165,12 @@ impl Layout {
 
     pub fn first_slot(&self, field: FieldId) -> usize {
         self.fields[field].first as usize
+    }
+
+    /// Only a variable that no graph writes has one.
+    #[inline]
+    pub fn set_flag(&self, field: FieldId) -> Option<SetFlag> {
+        self.set_flags[field]
     }
 
     #[inline]
@@ -206,7 +226,7 @@ impl ClassLayout {
             match field.role {
                 Role::Variable => self.variables.push((slot, leaf)),
                 Role::Wait => self.waits.push(slot),
-                Role::Dispatcher | Role::Frame | Role::Scratch => {}
+                Role::Dispatcher | Role::Frame | Role::Scratch | Role::SetFlags => {}
             }
         }
     }

@@ -54,6 +54,6 @@ pub mod internal {
     pub use crate::lanes::Obstacle;
     pub use crate::printable::{OneLine, Printable, is_unprintable};
     pub use crate::program::LinkError;
-    pub use crate::save::inspect;
+    pub use crate::save::{LeftOut, inspect};
     pub use crate::verify::VerifyError;
 }

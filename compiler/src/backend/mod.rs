@@ -19,6 +19,7 @@ mod release;
 mod sequences;
 mod sets;
 mod slots;
+mod stateful;
 mod tidy;
 mod transient;
 mod zero;
@@ -39,6 +40,7 @@ pub fn compile(module: Module, catalog: &Catalog, optimise: bool) -> Code {
     let events = units.iter().filter(|unit| unit.has_frame()).flat_map(Unit::bodies);
     let mut calls = CallGraph::new(&code, units.iter().flat_map(Unit::bodies), events);
     let mut bodies: Vec<Body> = units.into_iter().flat_map(|unit| unit.store_frame(&mut calls, &mut code)).collect();
+    stateful::keep_saved(&mut code);
     bodies.iter_mut().for_each(zero::zero_registers);
     if optimise {
         bodies = optimise::optimise(bodies, &mut code, catalog);

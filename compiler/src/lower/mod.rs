@@ -10,9 +10,11 @@ mod names;
 mod place;
 mod probes;
 mod property;
+mod set_flags;
 mod stateful;
 mod tables;
 mod wires;
+mod writes;
 
 use bpvm_vm::code::{ClassId, FunctionId, Label, Op, Operand, Probe};
 
@@ -41,9 +43,14 @@ pub fn lower(
         tables.learn_default(ty, &checked.graphs[graph]);
     }
     let runnable = expansions.iter().filter(|expansion| expansion.root().kind != GraphKind::Macro);
-    let graphs = runnable.map_while(|expansion| graph(&mut tables, expansion, problems)).collect();
-    let origins = tables.origins;
-    (Module { code: symbols.types.code, graphs }, origins)
+    let mut graphs: Vec<_> = runnable.map_while(|expansion| graph(&mut tables, expansion, problems)).collect();
+    let Tables { origins, writes, .. } = tables;
+    names::add_macros(&mut symbols);
+    let mut code = symbols.types.code;
+    let setter = writes.setter;
+    writes.finish(&mut code, &graphs);
+    set_flags::raise(&code, &mut graphs, setter);
+    (Module { code, graphs }, origins)
 }
 
 fn graph(tables: &mut Tables, expansion: &Expansion, problems: &mut Problems) -> Option<ir::Graph> {
@@ -120,6 +127,7 @@ fn events(chains: &mut Chains, class: ClassId) {
     }
     names::add_renames(&mut chains.wires, class);
     names::add_unused_locals(&mut chains.wires, class);
+    names::add_stateful_nodes(&mut chains.wires, class);
 }
 
 /// Begins a block that gives the stored outputs and locals those of their defaults that are not zero.

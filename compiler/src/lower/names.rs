@@ -1,8 +1,12 @@
 //! Tells the machine the names in an event graph that no field has, so that a save can follow edits of the graph.
 
-use bpvm_vm::code::{ClassId, Rename, Renamed};
+use bpvm_vm::code::{ClassId, Id, Rename, Renamed, StatefulKind, StatefulNode, Table};
 
 use super::wires::Wires;
+use crate::check::graph::{Action, Node};
+use crate::declare::builtin::Flow;
+use crate::declare::symbols::{Home, Macro, Symbols};
+use crate::expand::{At, Expansion, InstanceId};
 
 /// Adds the former id of each node, once for each placing of its macro.
 pub fn add_renames(wires: &mut Wires, class: ClassId) {
@@ -30,4 +34,54 @@ pub fn add_unused_locals(wires: &mut Wires, class: ClassId) {
             wires.emitter.tables.code().classes[class].unstored.push(name);
         }
     }
+}
+
+/// Adds each `MultiGate`, and each placing of a macro that has one, a local or a latent node at any depth.
+pub fn add_stateful_nodes(wires: &mut Wires, class: ClassId) {
+    let (expansion, tables) = (wires.expansion, &mut *wires.emitter.tables);
+    let has_state = instances_with_state(expansion);
+    for (instance, each) in expansion.instances.iter().filter(|&(instance, _)| has_state[instance]) {
+        for (id, node) in each.graph.nodes.iter() {
+            let at = At { instance, node: id };
+            let kind = match node.action {
+                _ if tables.is_full() => return,
+                Action::Flow(Flow::MultiGate) => StatefulKind::MultiGate { outputs: node.links.len() as u32 },
+                Action::Macro { id, .. } if expansion.child(at).is_some_and(|child| has_state[child]) => {
+                    kind_of(&tables.symbols.macros[id])
+                }
+                _ => continue,
+            };
+            let path = expansion.path(at);
+            tables.count_name(&path);
+            tables.code().classes[class].stateful.push(StatefulNode { path, kind });
+        }
+    }
+}
+
+fn instances_with_state(expansion: &Expansion) -> Table<InstanceId, bool> {
+    let is_stateful = |node: &Node| node.is_latent() || matches!(node.action, Action::Flow(Flow::MultiGate));
+    let mut has_state: Table<InstanceId, bool> = vec![false; expansion.instances.len()].into();
+    // An instance comes after the one that places it.
+    for id in (0..expansion.instances.len()).rev().map(InstanceId::at) {
+        let instance = &expansion.instances[id];
+        has_state[id] |= !instance.graph.locals.is_empty() || instance.graph.nodes.items().iter().any(is_stateful);
+        if let Some(placing) = instance.parent.filter(|_| has_state[id]) {
+            has_state[placing.instance] = true;
+        }
+    }
+    has_state
+}
+
+/// Adds the names of the program's own macros, placed or not.
+pub fn add_macros(symbols: &mut Symbols) {
+    for declared in symbols.macros.items() {
+        if let StatefulKind::Macro(name) = kind_of(declared) {
+            symbols.types.code.macros.push(name);
+        }
+    }
+}
+
+fn kind_of(declared: &Macro) -> StatefulKind {
+    let name = declared.name.to_string();
+    if declared.home == Home::Library { StatefulKind::StandardMacro(name) } else { StatefulKind::Macro(name) }
 }

@@ -7,6 +7,7 @@ use bpvm_vm::code::{
 use foldhash::HashMap;
 use indexmap::IndexSet;
 
+use super::writes::Writes;
 use crate::check::graph::{self, Action, Graph, Source};
 use crate::declare::symbols::{RoutineId, Symbols};
 use crate::names::Name;
@@ -40,6 +41,7 @@ pub struct Tables<'t, 'a> {
     natives: HashMap<Native, NativeId>,
     externs: HashMap<Used, ExternId>,
     pub origins: Origins,
+    pub writes: Writes,
     spans: Table<SiteId, Span>,
     /// The slots of the structs whose defaults take no code to work out.
     constant_defaults: HashMap<TypeId, Vec<Operand>>,
@@ -57,6 +59,7 @@ impl<'t, 'a> Tables<'t, 'a> {
             natives,
             externs,
             origins,
+            writes: Writes::default(),
             spans,
             constant_defaults,
         }

@@ -54,6 +54,7 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
     pub fn inputs(&mut self, at: At) -> Vec<Located> {
         let mut inputs = self.evaluate(at.instance, &self.expansion.node(at).inputs);
         self.require_places(at, &inputs);
+        self.note_writes(at, &inputs);
         self.tap_inputs(at, &mut inputs);
         inputs
     }
@@ -138,6 +139,7 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
 
     fn pure_node(&mut self, at: At, inputs: &mut [Located]) -> Vec<Located> {
         self.require_places(at, inputs);
+        self.note_writes(at, inputs);
         self.probe(at, || Probe::Evaluates, None);
         self.tap_inputs(at, inputs);
         let (node, emitter) = (self.expansion.node(at), &mut self.emitter);
@@ -196,6 +198,11 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
             Source::Converted(inner) => Where::Converted(self.locate(instance, inner)),
         };
         Located::new(operand.ty, at)
+    }
+
+    fn note_writes(&mut self, at: At, inputs: &[Located]) {
+        let tables = &mut *self.emitter.tables;
+        tables.writes.note(&tables.symbols.types.code, self.expansion.root(), self.expansion.node(at), inputs);
     }
 
     /// Refuses a write to a read-only property, or through a macro's pin to a place of another type. That is done here because

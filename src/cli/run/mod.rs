@@ -1,6 +1,7 @@
 //! `bpvm run`: spawns one actor in a new world, or loads a saved one, and ticks.
 
 mod graphs;
+mod guard;
 mod interrupt;
 mod observing;
 mod pace;

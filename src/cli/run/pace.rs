@@ -32,7 +32,7 @@ pub struct Pace {
     realtime: bool,
     /// Run in real time, even when idle, and reload the graphs whenever one of their files changes
     #[arg(long)]
-    watch: bool,
+    pub watch: bool,
 }
 
 impl Pace {

@@ -8,9 +8,11 @@ use bpvm::{Error, Object, World};
 use bpvm_compiler::{Launch, Launched};
 
 use super::graphs::Graphs;
+use super::guard::Guard;
 use super::observing::Observers;
 use super::printer::Printer;
 use super::record::Recording;
+use super::saving::cannot_reload;
 use super::stats::Summary;
 use super::{Allocator, Run};
 use crate::cli::{Console, Refusal};
@@ -26,6 +28,8 @@ pub struct Session<'a> {
     actor: Option<Object>,
     /// The methods that do so, if the running program has them.
     launched: Option<Launched>,
+    /// Under `--watch`, if a reload could cost a stored save its data.
+    guard: Option<Guard>,
     start: Instant,
 }
 
@@ -48,7 +52,8 @@ impl<'a> Session<'a> {
         observers.attach(&mut world);
 
         let (actor, launched) = (world.pinned(), compiled.launched);
-        let mut session = Self { actor, world, printer, observers, recording, run, graphs, launched, start };
+        let mut session =
+            Self { actor, world, printer, observers, recording, run, graphs, launched, guard: None, start };
         if run.saving.load.is_some() {
             session.attach(launch)?;
         }
@@ -74,6 +79,9 @@ impl<'a> Session<'a> {
             for method in &launched.calls {
                 self.printer.call(&mut self.world, actor, method);
             }
+        }
+        if self.run.pace.watch && self.run.saving.needs_guard() {
+            self.guard = Some(Guard::new(&self.world, self.run.settings()));
         }
         self.after_frame()
     }
@@ -160,8 +168,11 @@ impl<'a> Session<'a> {
 
     fn reload(&mut self, launch: Option<Launch>) -> Result<Option<Launched>, Refusal> {
         let compiled = self.graphs.compile(launch, &self.printer.console)?;
-        let changes = self.world.reload(&compiled.program).map_err(|error| Refusal::Message(error.to_string()))?;
-        self.printer.changes(&changes);
+        let changes = match &mut self.guard {
+            Some(guard) => guard.reload(&mut self.world, &compiled.program),
+            None => self.world.reload(&compiled.program),
+        };
+        self.printer.changes(&changes.map_err(|error| cannot_reload(&error))?);
         self.launched = None;
         Ok(compiled.launched)
     }

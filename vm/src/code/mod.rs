@@ -9,6 +9,7 @@ mod operand;
 mod parts;
 mod print;
 mod rename;
+mod saving;
 mod types;
 
 use std::sync::Arc;
@@ -22,6 +23,7 @@ pub use op::{Access, Op, Probe};
 pub use operand::{Callee, Cell, IfMissing, Operand, Place, Receiver, Root, Step, Typed, Var};
 pub use parts::{Part, PartMut};
 pub use rename::{Rename, Renamed};
+pub use saving::{GATE_COUNT, GATE_USED, StatefulKind, StatefulNode, Unwritten};
 pub use types::{Kind, MAX_STRUCT_DEPTH, MAX_WIDTH, Member, Type, Types};
 
 /// The stored value in which a `WaitFor` keeps the object that it waits on, or `None` if it is not waiting.
@@ -52,6 +54,9 @@ pub struct Code {
     #[serde(skip)]
     pub files: Table<FileId, String>,
     pub renames: Vec<Rename>,
+    pub unwritten: Vec<Unwritten>,
+    /// The names of the program's own macros, by which a reload tells one that was renamed from one that was replaced.
+    pub macros: Vec<String>,
     /// Whether `Tick` events may run in lanes.
     pub lanes: bool,
     /// Whether it has probes.
@@ -76,6 +81,10 @@ pub struct Class {
     /// The values of its own event frame that have no [`Role::Frame`] field, because no later entry reads them. A save that
     /// holds one loses nothing by it.
     pub unstored: Vec<String>,
+    /// Those of its own event graph.
+    pub stateful: Vec<StatefulNode>,
+    /// The variables, its own or inherited, to which it gives a default other than by leaving them zero.
+    pub written_defaults: Vec<FieldId>,
 }
 
 /// A part of every instance of `class` and its children.
@@ -100,6 +109,8 @@ pub enum Role {
     Scratch,
     /// An `Int64` that only the machine touches: which entry of the queue is this instance's wait, or 0.
     Wait,
+    /// An `Int64` that holds the flags of up to 64 [`Unwritten`] variables.
+    SetFlags,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -304,6 +315,8 @@ impl Default for Code {
             sites: Table::default(),
             files: Table::default(),
             renames: Vec::new(),
+            unwritten: Vec::new(),
+            macros: Vec::new(),
             lanes: false,
             is_observable: false,
             construction_script: None,

@@ -9,9 +9,6 @@ use crate::code::TypeId;
 /// A handle and a method.
 type Delegate = [u64; 2];
 
-/// Up to this length, searching the list is quicker than hashing.
-const SHORT: usize = 32;
-
 pub struct Bindings<'a> {
     heap: &'a mut Heap,
     shapes: &'a Shapes,
@@ -20,6 +17,9 @@ pub struct Bindings<'a> {
 }
 
 impl<'a> Bindings<'a> {
+    /// Up to this length, searching the list is quicker than hashing.
+    pub const SHORT: usize = 32;
+
     /// # Safety
     /// The slots are those of a [dispatcher](crate::code::Types::dispatcher) of type `ty`.
     #[inline]
@@ -42,10 +42,28 @@ impl<'a> Bindings<'a> {
         }
         let (view, last) = (self.view(&delegate), self.list().len());
         self.list().push(view)?;
-        if last >= SHORT || self.is_indexed() {
+        if last >= Self::SHORT || self.is_indexed() {
             self.index_from(if self.is_indexed() { last } else { 0 });
         }
         Ok(true)
+    }
+
+    /// Gives an empty dispatcher these distinct delegates, in the least memory: with no spare room, and no map yet.
+    pub fn fill(&mut self, delegates: &[Delegate]) -> Result<(), OutOfMemory> {
+        let capacity = self.list().len() + delegates.len();
+        self.list().set_capacity(capacity)?;
+        for delegate in delegates {
+            let view = self.view(delegate);
+            self.list().push(view)?;
+        }
+        Ok(())
+    }
+
+    /// Gives a long list its map, if there is memory for that.
+    pub fn build_index(&mut self) {
+        if self.list().len() > Self::SHORT {
+            self.index_from(0);
+        }
     }
 
     pub fn remove(&mut self, delegate: Delegate) -> Result<(), OutOfMemory> {
@@ -88,9 +106,7 @@ impl<'a> Bindings<'a> {
     fn keep_only(&mut self, keep: impl Fn(u64) -> bool) -> Result<(), OutOfMemory> {
         self.drop_index();
         self.list().retain(|bound| keep(bound.get()))?;
-        if self.list().len() > SHORT {
-            self.index_from(0);
-        }
+        self.build_index();
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! Hashes keys by their content. Every part of a key counts, at any depth, along with the way that leads to it: so a graph,
 //! which cannot learn the world's seed, cannot choose keys that collide.
 
+use std::cell::RefCell;
 use std::hash::{BuildHasher, Hasher};
 
 use foldhash::HashMap;
@@ -9,6 +10,12 @@ use super::{Block, Form, Heap, View, fold_case};
 use crate::fault::Stop;
 
 const ENTRY_WORK: usize = 4;
+
+/// The hash of a text of up to so many bytes is never remembered.
+const SHORT_TEXT: usize = 256;
+
+/// The hashes of long texts and of containers, by their addresses and whether case is ignored.
+pub(super) type KnownHashes = RefCell<HashMap<(u64, bool), u64>>;
 
 /// A container inside a key, whose entries are being hashed.
 struct Open<'v> {
@@ -22,6 +29,24 @@ struct Open<'v> {
 }
 
 impl Heap {
+    /// Starts or stops remembering the hashes of the parts of keys. A restore hashes every key at once, and many may share
+    /// one large part. Meanwhile no part of a key may be changed or freed.
+    pub fn remember_hashes(&mut self, remember: bool) {
+        self.known_hashes = remember.then(KnownHashes::default);
+    }
+
+    #[inline]
+    fn known_hash(&self, slot: u64, ignores_case: bool) -> Option<u64> {
+        self.known_hashes.as_ref()?.borrow().get(&(slot, ignores_case)).copied()
+    }
+
+    #[inline]
+    fn remember_hash(&self, slot: u64, ignores_case: bool, hash: u64) {
+        if let Some(known) = &self.known_hashes {
+            known.borrow_mut().insert((slot, ignores_case), hash);
+        }
+    }
+
     #[inline(always)]
     pub(super) fn hash(&self, key: View<'_>) -> Result<u32, Stop> {
         match *key.slots() {
@@ -58,13 +83,17 @@ impl Heap {
         while let Some(&Open { container, way, holder, next, sum }) = open.last() {
             self.meter.check()?;
             let (top, slot) = (open.len() - 1, container.get::<u64>());
-            let known = if next == 0 { shared.get(&slot).copied() } else { None };
+            let known = match next {
+                0 => shared.get(&slot).copied().or_else(|| self.known_hash(slot, IGNORE_CASE)),
+                _ => None,
+            };
             if known.is_none() && next < container.span() {
                 let entry = self.hash_entry::<IGNORE_CASE>(container, next, top, &mut open);
                 (open[top].next, open[top].sum) = (next + 1, sum.wrapping_add(entry));
                 continue;
             }
             let hash = known.unwrap_or(sum);
+            self.remember_hash(slot, IGNORE_CASE, hash);
             // SAFETY: the view keeps its block alive.
             if holder.is_some() && Block::of(slot).is_some_and(|block| unsafe { block.header().count } > 1) {
                 shared.insert(slot, hash);
@@ -112,17 +141,13 @@ impl Heap {
                 Form::Float if leaf.get::<f64>().is_nan() => hasher.write_u64(u64::MAX),
                 // Adding zero turns -0 into 0.
                 Form::Float => hasher.write_u64((leaf.get::<f64>() + 0.0).to_bits()),
-                Form::String if !IGNORE_CASE => {
+                Form::String if !IGNORE_CASE && leaf.text().len() <= SHORT_TEXT => {
                     hasher.write_usize(leaf.text().len());
                     hasher.write(leaf.text().as_bytes());
                     work += leaf.text().len();
                 }
-                Form::String | Form::Name => {
-                    fold_case(leaf.text()).for_each(|letter| hasher.write_u32(letter.into()));
-                    // No character is this, so it marks the end.
-                    hasher.write_u32(u32::MAX);
-                    work += leaf.text().len();
-                }
+                Form::String => hasher.write_u64(self.hash_text(leaf, IGNORE_CASE)),
+                Form::Name => hasher.write_u64(self.hash_text(leaf, true)),
                 Form::Array | Form::Sparse => {
                     hasher.write_usize(leaf.len());
                     if leaf.len() > 0 {
@@ -138,6 +163,31 @@ impl Heap {
             }
         }
         hasher.finish()
+    }
+
+    /// Charges for its own work.
+    #[inline]
+    fn hash_text(&self, leaf: View<'_>, ignores_case: bool) -> u64 {
+        let text = leaf.text();
+        let is_long = text.len() > SHORT_TEXT;
+        if is_long && let Some(hash) = self.known_hash(leaf.get(), ignores_case) {
+            return hash;
+        }
+        let mut hasher = self.hasher.build_hasher();
+        if ignores_case {
+            fold_case(text).for_each(|letter| hasher.write_u32(letter.into()));
+            // No character is this, so it marks the end.
+            hasher.write_u32(u32::MAX);
+        } else {
+            hasher.write_usize(text.len());
+            hasher.write(text.as_bytes());
+        }
+        self.meter.charge(text.len());
+        let hash = hasher.finish();
+        if is_long {
+            self.remember_hash(leaf.get(), ignores_case, hash);
+        }
+        hash
     }
 }
 

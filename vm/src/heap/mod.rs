@@ -121,6 +121,7 @@ pub struct Heap {
     defaults: Table<TypeId, Option<Box<[u64]>>>,
     /// Seeded afresh for each world, so that no one can choose keys that collide. No order depends on it.
     hasher: foldhash::fast::RandomState,
+    known_hashes: Option<hash::KnownHashes>,
     /// Blocks whose last count is gone. They wait here so that freeing a deep value takes no deep recursion.
     doomed: Vec<u64>,
     bookmarks: Bookmarks,
@@ -136,6 +137,7 @@ impl Heap {
             defaults: shapes.ids().map(|_| None).collect(),
             shapes,
             hasher: foldhash::fast::RandomState::default(),
+            known_hashes: None,
             doomed: Vec::new(),
             bookmarks: Bookmarks::default(),
         }

@@ -5,8 +5,9 @@ use std::marker::PhantomData;
 
 use super::{Host, World};
 use crate::error::Error;
+use crate::fault::Report;
 use crate::program::Program;
-use crate::save::{self, Change, Extras, Image, MapHandle, file};
+use crate::save::{self, Change, Extras, Image, LeftOut, MapHandle, Options, Revived, file};
 use crate::world::{Output, Settings, WorldId};
 
 /// How to [restore](World::restore_with) a save.
@@ -97,7 +98,8 @@ impl<H: Host> World<H> {
     /// Like [`World::restore`], and lists what was not carried over as it was.
     pub fn restore_with(program: &Program<H>, save: &[u8], options: Restore<'_>) -> Result<(Self, Vec<Change>), Error> {
         let saved = (&file::open(save)?, &Extras::default());
-        let (mut world, changes) = Self::revive(program, options.settings, saved, options.map_handle)?;
+        let how = Options { map_handle: options.map_handle, ..Options::default() };
+        let (mut world, Revived { changes, .. }) = Self::revive(program, options.settings, saved, how)?;
         world.state.id = WorldId::unknown();
         // The first world has warned of its defaults already. A fault there means that this one lacks some.
         let faults = world.take_output().into_iter().filter(|output| matches!(output, Output::Fault(_)));
@@ -110,16 +112,78 @@ impl<H: Host> World<H> {
     /// Objects, tickets and bindings stay good. A [`Method`](crate::Method) or [`Variable`](crate::Variable) must be looked up
     /// again in the new program.
     pub fn reload(&mut self, program: &Program<H>) -> Result<Vec<Change>, Error> {
-        let Snapshot { image, extras, .. } = &self.snapshot();
-        let (mut world, changes) = Self::revive(program, self.state.settings.clone(), (image, extras), None)?;
-        let (of_defaults, is_new) = (world.take_output(), program.linked.id != self.program.linked.id);
-        if is_new && of_defaults.iter().any(|output| matches!(output, Output::Fault(fault) if fault.is_out_of_memory)) {
+        let (world, revived) = self.reloaded(program, &self.snapshot(), Options::default())?;
+        self.finish_reload(world);
+        Ok(revived.changes)
+    }
+
+    /// A reload that a later one can take back, for the command's `--watch`. A number may return to a narrower type, and an
+    /// output that is read again gets the value that an earlier reload left out.
+    ///
+    /// If it loses anything, `accept` is shown this world and the losses, and may refuse them with [`Error::WouldLose`].
+    #[doc(hidden)]
+    pub fn reload_undoably(
+        &mut self,
+        program: &Program<H>,
+        left_out: &mut LeftOut,
+        accept: impl FnOnce(&Self, &[Change]) -> bool,
+    ) -> Result<Vec<Change>, Error> {
+        let snapshot = self.snapshot();
+        let options = Options { narrows: true, earlier: &left_out.0, ..Options::default() };
+        let (world, revived) = self.reloaded(program, &snapshot, options)?;
+        let losses: Vec<Change> = revived.changes.iter().filter(|change| change.is_loss).cloned().collect();
+        if !losses.is_empty() && !accept(self, &losses) {
+            return Err(Error::WouldLose(losses));
+        }
+        if revived.has_left_out {
+            left_out.0.push(snapshot.image);
+        }
+        self.finish_reload(world);
+        Ok(revived.changes)
+    }
+
+    /// What [`World::reload_undoably`] would lose, sorted.
+    #[doc(hidden)]
+    pub fn losses_in(&self, program: &Program<H>) -> Result<Vec<Change>, Error> {
+        let (_, revived) = self.reloaded(program, &self.snapshot(), Options { narrows: true, ..Options::default() })?;
+        Ok(revived.changes.into_iter().filter(|change| change.is_loss).collect())
+    }
+
+    /// This world in another program. Its output is what that program's defaults have to say, if that is news.
+    fn reloaded(
+        &self,
+        program: &Program<H>,
+        snapshot: &Snapshot<H>,
+        options: Options<'_>,
+    ) -> Result<(Self, Revived), Error> {
+        let settings = &self.state.settings;
+        let (mut world, revived) =
+            Self::revive(program, settings.clone(), (&snapshot.image, &snapshot.extras), options)?;
+        if program.linked.id == self.program.linked.id {
+            world.take_output();
+        }
+        // Defaults that do not fit are no reason to refuse if this world's did not either.
+        let is_out_of_memory = |world: &mut Self| world.has_fault(|fault| fault.is_out_of_memory);
+        if is_out_of_memory(&mut world) && !is_out_of_memory(&mut Self::with_settings(&self.program, settings.clone()))
+        {
             return Err(Error::OutOfMemory);
         }
-        self.adopt(world);
-        of_defaults.into_iter().filter(|_| is_new).for_each(|output| self.state.emit(&program.linked, output));
-        self.state.end_request(&program.linked);
-        Ok(changes)
+        Ok((world, revived))
+    }
+
+    fn finish_reload(&mut self, mut reloaded: Self) {
+        let of_defaults = reloaded.take_output();
+        self.adopt(reloaded);
+        of_defaults.into_iter().for_each(|output| self.state.emit(&self.program.linked, output));
+        self.state.end_request(&self.program.linked);
+    }
+
+    /// Whether the output of a world with no sink holds such a fault. The output stays.
+    fn has_fault(&mut self, test: impl Fn(&Report) -> bool) -> bool {
+        let output = self.take_output();
+        let found = output.iter().any(|output| matches!(output, Output::Fault(fault) if test(fault)));
+        output.into_iter().for_each(|output| self.state.emit(&self.program.linked, output));
+        found
     }
 
     /// Quicker than a save, and it also holds which of the host's closures are bound.
@@ -135,8 +199,8 @@ impl<H: Host> World<H> {
     /// Handles and tickets from after the snapshot will be handed out again, and mean the same if the same things happen.
     pub fn rollback(&mut self, snapshot: &Snapshot<H>) -> Result<(), Error> {
         let saved = (&snapshot.image, &snapshot.extras);
-        let (world, changes) = Self::revive(&self.program, self.state.settings.clone(), saved, None)?;
-        refuse_loss(changes)?;
+        let (world, revived) = Self::revive(&self.program, self.state.settings.clone(), saved, Options::default())?;
+        refuse_loss(revived.changes)?;
         self.adopt(world);
         self.state.id = self.state.id.or(snapshot.world);
         Ok(())
@@ -146,11 +210,12 @@ impl<H: Host> World<H> {
         program: &Program<H>,
         settings: Settings,
         saved: (&Image, &Extras),
-        map_handle: Option<MapHandle<'_>>,
-    ) -> Result<(Self, Vec<Change>), Error> {
+        options: Options<'_>,
+    ) -> Result<(Self, Revived), Error> {
         let mut world = Self::with_settings(program, settings);
-        let changes = save::revive((&program.linked, &mut world.state), saved, map_handle)?;
-        Ok((world, changes))
+        let options = Options { lacks_constants: world.has_fault(|_| true), ..options };
+        let revived = save::revive((&program.linked, &mut world.state), saved, options)?;
+        Ok((world, revived))
     }
 
     /// Takes on another world's state and program, and keeps its own identity and output.

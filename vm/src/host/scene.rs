@@ -50,7 +50,8 @@ impl Glance<'_> {
         object: Object,
         variable: impl VariableName<T>,
     ) -> Result<T, Error> {
-        let (field, first) = self.variable(object, variable)?;
+        let (field, vars) = self.variable(object, variable)?;
+        let first = self.address(vars, field);
         let (ty, stride) = (self.program.code.fields[field].ty, self.program.layout.stride(field));
         self.state.begin_request();
         with_slots(self.program.shapes[ty].width(), |slots| {
@@ -62,8 +63,9 @@ impl Glance<'_> {
         })
     }
 
+    /// The field, and the slots of the object, which has it.
     #[inline]
-    fn variable<T>(self, object: Object, variable: impl VariableName<T>) -> Result<(FieldId, *mut u64), Error> {
+    fn variable<T>(self, object: Object, variable: impl VariableName<T>) -> Result<(FieldId, NonNull<u64>), Error> {
         let (class, vars) = self.locate(object)?;
         let field = variable.find(Within(self.program, class))?;
         let owner = self.program.code.fields[field].class;
@@ -71,7 +73,7 @@ impl Glance<'_> {
             // It is not enough to implement the owner, since only descent lays fields out.
             return self.program.require(class, owner).and(Err(Error::Foreign));
         }
-        Ok((field, self.address(vars, field)))
+        Ok((field, vars))
     }
 
     #[inline]
@@ -221,8 +223,13 @@ impl Scene<'_> {
 
     #[inline]
     pub fn set<T: Data>(&mut self, object: Object, variable: impl VariableName<T>, value: &T) -> Result<(), Error> {
-        let (field, first) = self.glance().variable(object, variable)?;
-        self.write(field, value, Some(first))
+        let (field, vars) = self.glance().variable(object, variable)?;
+        self.write(field, value, Some(self.glance().address(vars, field)))?;
+        if let Some(flag) = self.program.layout.set_flag(field) {
+            // SAFETY: the verifier holds a flag to a plain field of its variable's class.
+            unsafe { *vars.add(flag.slot * self.program.layout.stride(field)).as_mut() |= flag.mask };
+        }
+        Ok(())
     }
 
     /// Converts a value to a field's type and, if that succeeds, puts it in the field at `first`.

@@ -6,6 +6,7 @@ use super::image::{self, Counters, Id, Image};
 use super::stream::put;
 use crate::code::{ClassId, FieldId, Role, Table, TypeId};
 use crate::heap::View;
+use crate::layout::SetFlag;
 use crate::program::Linked;
 use crate::world::{Backlog, Handle, Instance, Life, Listeners, Pace, State, Waiter};
 
@@ -74,8 +75,14 @@ struct Capture<'w> {
     keeps_listeners: bool,
 }
 
-/// A field that is saved: its role, its type and its first slot.
-type Saved = (Role, TypeId, usize);
+/// A field that is saved.
+#[derive(Clone, Copy)]
+struct Saved {
+    role: Role,
+    ty: TypeId,
+    first: usize,
+    set_flag: Option<SetFlag>,
+}
 
 impl Capture<'_> {
     fn objects(&mut self) -> Vec<image::Object> {
@@ -110,12 +117,14 @@ impl Capture<'_> {
         let (program, naming) = (self.program, &mut self.encoder.naming);
         let describe = |&id: &FieldId| {
             let field = &program.code.fields[id];
-            Some((naming.field(id)?, (field.role, field.ty, program.layout.first_slot(id))))
+            let (first, set_flag) = (program.layout.first_slot(id), program.layout.set_flag(id));
+            Some((naming.field(id)?, Saved { role: field.role, ty: field.ty, first, set_flag }))
         };
         let (named, mut saved): (_, Vec<Saved>) =
             program.layout.classes[class].fields.iter().filter_map(describe).unzip();
         // An empty struct takes no memory, so it must take no time in each instance.
-        saved.retain(|&(_, ty, _)| program.shapes[ty].width() > 0);
+        saved.retain(|field| program.shapes[field.ty].width() > 0 || field.set_flag.is_some());
+        program.code.ancestry(class).for_each(|graph| naming.stateful_nodes(graph));
         let class = naming.class(class);
         naming.image.classes[class as usize].fields = named;
         saved
@@ -127,7 +136,10 @@ impl Capture<'_> {
         row.clear();
         // SAFETY: the layout is the instance's.
         row.extend((0..layout.width).map(|slot| unsafe { instance.vars.add(slot * layout.stride).read() }));
-        for &(role, ty, first) in fields {
+        for &Saved { role, ty, first, set_flag } in fields {
+            if let Some(flag) = set_flag {
+                put(&mut self.values, row[flag.slot] & flag.mask != 0);
+            }
             // SAFETY: the field's slots start there, and the world is borrowed.
             let value = unsafe { View::new(&self.program.shapes, ty, row[first..].as_ptr()) };
             if role == Role::Dispatcher { self.bindings(value) } else { self.encoder.value(value, &mut self.values) }

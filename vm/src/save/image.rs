@@ -132,8 +132,26 @@ pub struct Class {
     pub name: String,
     /// How many instances it has ever had.
     pub made: u64,
+    /// `None` if the save does not say.
+    pub is_actor: Option<bool>,
     /// Inherited ones included. It is empty unless the class has an instance.
     pub fields: Vec<Field>,
+    /// Those of its own event graph. It is empty unless the class or a descendant has an instance.
+    pub stateful: Vec<StatefulNode>,
+}
+
+/// A placed node whose saved state would mean something else to another kind of node.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct StatefulNode {
+    pub path: String,
+    pub kind: StatefulKind,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum StatefulKind {
+    StandardMacro(String),
+    Macro(String),
+    MultiGate,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -141,6 +159,8 @@ pub enum Field {
     Variable {
         name: String,
         ty: u32,
+        /// Whether no graph writes it. Then each value follows a `bool`: whether a spawn or the host has set it.
+        is_unwritten: bool,
     },
     Dispatcher {
         name: String,

@@ -139,9 +139,16 @@ impl<'a> Writer<'a> {
             out.put(format_args!("{INDENT}roots: {},\n", object.roots));
         }
         let [mut variables, mut stored, mut bindings]: [Draft; 3] = Default::default();
+        let mut set = Draft::default();
         for field in &class.fields {
+            if let Field::Variable { name, is_unwritten: true, .. } = field
+                && values.take::<bool>()?
+            {
+                set.separate(set.text.is_empty());
+                set.put(format_args!("{name:?}"));
+            }
             let (lines, name, ty) = match field {
-                Field::Variable { name, ty } => (&mut variables, name.clone(), Some(*ty)),
+                Field::Variable { name, ty, .. } => (&mut variables, name.clone(), Some(*ty)),
                 Field::Stored { class, path, ty } => (&mut stored, self.node(*class, path), Some(*ty)),
                 Field::Dispatcher { name } => (&mut bindings, name.clone(), None),
             };
@@ -155,6 +162,9 @@ impl<'a> Writer<'a> {
         }
         for (name, lines) in [("variables", variables), ("event_frame", stored), ("bindings", bindings)] {
             out.section(INDENT, name, ['{', '}'], lines);
+        }
+        if !set.text.is_empty() {
+            out.put(format_args!("{INDENT}set_by_spawn_or_host: [{}],\n", set.text));
         }
         out.put("        ),\n");
         less(self.room, out.text.len()).map(drop)

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::image::{self, Image};
 use super::naming::saved_rename;
-use crate::code::{ClassId, Code, FieldId, MethodId, MethodKind, Rename, Renamed, Role, TypeId, WaitId};
+use crate::code::{ClassId, Code, FieldId, MethodId, MethodKind, Rename, Renamed, Role, StatefulKind, TypeId, WaitId};
 use crate::program::Linked;
 
 pub struct Matching<'a> {
@@ -18,6 +18,8 @@ pub struct Matching<'a> {
     applied: HashSet<[&'a str; 3]>,
     /// The present nodes to which a saved wait has been followed from another path.
     taken: HashSet<(ClassId, String)>,
+    /// The graph and the saved path of each stateful node whose id is that of another kind of node now.
+    replaced: HashSet<(u32, &'a str)>,
     /// By the class that declares them, as are the next two.
     fields: HashMap<(ClassId, Role, &'a str), FieldId>,
     methods: HashMap<(ClassId, &'a str), MethodId>,
@@ -42,7 +44,7 @@ impl<'a> Matching<'a> {
         let of_nodes = code.renames.iter().filter(|rename| matches!(rename.what, Renamed::Node { .. }));
         let renames = of_members.into_iter().flatten().chain(of_nodes);
         let applied = image.renames.iter().filter(|rename| rename.what == image::Renamed::Node);
-        let (methods, wait_fors, adapters, taken) = Default::default();
+        let (methods, wait_fors, adapters, taken, replaced) = Default::default();
         let mut this = Self {
             program,
             image,
@@ -51,6 +53,7 @@ impl<'a> Matching<'a> {
             fields: code.fields.iter().map(|(id, field)| ((field.class, field.role, &*field.name), id)).collect(),
             applied: applied.map(|rename| [&*rename.class, &*rename.old, &*rename.new]).collect(),
             taken,
+            replaced,
             methods,
             wait_fors,
             adapters,
@@ -68,7 +71,39 @@ impl<'a> Matching<'a> {
             this.node(this.class(latent.class)?, latent.class, &latent.path).filter(|(_, path)| *path != latent.path)
         };
         this.taken = image.latents.iter().filter_map(moved).collect();
+        this.replaced = this.replaced_nodes();
         this
+    }
+
+    fn replaced_nodes(&self) -> HashSet<(u32, &'a str)> {
+        let code = &self.program.code;
+        let macros: HashSet<&str> = code.macros.iter().map(String::as_str).collect();
+        let mut kinds = HashMap::default();
+        for (id, class) in code.classes.iter() {
+            kinds.extend(class.stateful.iter().map(|node| ((id, &*node.path), &node.kind)));
+        }
+        let mut replaced = HashSet::default();
+        for (graph, class) in (0..).zip(&self.image.classes) {
+            for saved in &class.stateful {
+                let node = self.class(graph).and_then(|class| self.node(class, graph, &saved.path));
+                let present = node.and_then(|(class, path)| kinds.get(&(class, &*path)).copied());
+                if !is_same_kind(&saved.kind, present, &macros) {
+                    replaced.insert((graph, &*saved.path));
+                }
+            }
+        }
+        replaced
+    }
+
+    /// Whether a saved path leads through a node that is of another kind now.
+    pub fn is_replaced(&self, graph: u32, path: &str) -> bool {
+        let mut ends = path.match_indices(['/', '.']).take(MAX_DEPTH + 1);
+        !self.replaced.is_empty() && ends.any(|(end, _)| self.replaced.contains(&(graph, &path[..end])))
+    }
+
+    /// The field for a stored output or local, by its present path.
+    pub fn stored(&self, graph: ClassId, path: &str) -> Option<FieldId> {
+        self.fields.get(&(graph, Role::Frame, path)).copied()
     }
 
     #[inline]
@@ -82,8 +117,8 @@ impl<'a> Matching<'a> {
             image::Field::Variable { name, .. } => (Role::Variable, name),
             image::Field::Dispatcher { name } => (Role::Dispatcher, name),
             image::Field::Stored { class: graph, path: old, .. } => {
-                let (graph, path) = self.node(class, *graph, old)?;
-                let field = *self.fields.get(&(graph, Role::Frame, &*path))?;
+                let (present, path) = self.node(class, *graph, old)?;
+                let field = self.stored(present, &path).filter(|_| !self.is_replaced(*graph, old))?;
                 return Some(Heir { field, was_renamed: path != *old });
             }
         };
@@ -121,7 +156,11 @@ impl<'a> Matching<'a> {
         let field = node.and_then(|(graph, path)| self.fields.get(&(graph, Role::Wait, &*path)).copied());
         let wait = *field.and_then(|field| self.waits.get(&field)).ok_or("the node is gone")?;
         let is_alike = code.waits[wait].node.map(|node| &code.externs[node].name) == saved.host_node.as_ref();
-        if is_alike { Ok(wait) } else { Err("the node is of another kind now") }
+        if is_alike && !self.is_replaced(saved.class, &saved.path) {
+            Ok(wait)
+        } else {
+            Err("the node is of another kind now")
+        }
     }
 
     /// The method that a delegate names, if there is still one that takes these parameters. `class` is that of its object,
@@ -141,6 +180,7 @@ impl<'a> Matching<'a> {
                 let declared = declared.or_else(|| self.declared(class?, name))?;
                 self.adapters.get(&declared).copied().unwrap_or(declared)
             }
+            image::Method::WaitFor { class: graph, path } if self.is_replaced(*graph, path) => return None,
             image::Method::WaitFor { class: graph, path } => {
                 let (graph, path) = self.node(class?, *graph, path)?;
                 let awaits = MethodKind::Resumes(dispatcher?);
@@ -174,6 +214,19 @@ impl<'a> Matching<'a> {
 
 /// No node of a program lies deeper in macros.
 const MAX_DEPTH: usize = 512;
+
+/// `present` is `None` for a node that is gone, or is not stateful. `macros` are those that the program declares.
+fn is_same_kind(saved: &image::StatefulKind, present: Option<&StatefulKind>, macros: &HashSet<&str>) -> bool {
+    use image::StatefulKind as Saved;
+    match (saved, present) {
+        (Saved::MultiGate, Some(StatefulKind::MultiGate { .. })) => true,
+        (Saved::StandardMacro(old), Some(StatefulKind::StandardMacro(new))) => old == new,
+        // A macro has no `was`, so one is taken to have been renamed if its old name is gone.
+        (Saved::Macro(old), Some(StatefulKind::Macro(new))) => old == new || !macros.contains(&**old),
+        (Saved::Macro(_), None) => true,
+        _ => false,
+    }
+}
 
 /// The present class of each saved one. A class that was renamed takes its new name from any that had it.
 fn classes(code: &Code, image: &Image, renames: &HashMap<&str, &str>) -> Vec<Option<ClassId>> {

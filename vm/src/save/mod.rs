@@ -40,6 +40,31 @@ pub struct Extras {
     listeners: Listeners,
 }
 
+/// How to revive an image.
+#[derive(Clone, Copy, Default)]
+pub struct Options<'a> {
+    pub map_handle: Option<MapHandle<'a>>,
+    /// Whether a fault left some of the new world's constants empty. Then no variable takes its default.
+    pub lacks_constants: bool,
+    /// Whether a number may become one of a narrower type, which is a loss only if that changes it.
+    pub narrows: bool,
+    /// Earlier images of the same world, oldest first. An output or local that is newly read takes its value from the latest
+    /// that has one.
+    pub earlier: &'a [Image<'static>],
+}
+
+/// The images of a world from before each reload that left out a stored value, oldest first.
+#[derive(Default)]
+pub struct LeftOut(pub(crate) Vec<Image<'static>>);
+
+/// What reviving an image has done.
+#[derive(Default)]
+pub struct Revived {
+    pub changes: Vec<Change>,
+    /// Whether a stored value was left out because nothing reads it.
+    pub has_left_out: bool,
+}
+
 /// Changes one of the host's opaque handles, given the name of its type.
 pub type MapHandle<'a> = &'a dyn Fn(&str, u64) -> u64;
 

@@ -4,7 +4,9 @@
 use foldhash::HashMap;
 
 use super::image::{self, Image};
-use crate::code::{ClassId, Code, FieldId, Id, MethodId, MethodKind, Renamed, Role, Type, TypeId, WaitId};
+use crate::code::{
+    ClassId, Code, FieldId, Id, MethodId, MethodKind, Renamed, Role, StatefulKind, StatefulNode, Type, TypeId, WaitId,
+};
 use crate::program::Linked;
 use crate::world::Objects;
 
@@ -29,22 +31,39 @@ impl<'w> Naming<'w> {
     pub fn class(&mut self, class: ClassId) -> u32 {
         *self.classes[class.index()].get_or_insert_with(|| {
             let (name, made) = (self.program.code.classes[class].name.clone(), self.objects.next_number(class));
-            self.image.classes.push(image::Class { name, made, fields: Vec::new() });
+            let is_actor = Some(self.program.layout.classes[class].is_actor);
+            self.image.classes.push(image::Class { name, made, is_actor, fields: Vec::new(), stateful: Vec::new() });
             self.image.classes.len() as u32 - 1
         })
     }
 
-    /// `None` for one that a save leaves out, or keeps with the waits.
-    pub fn field(&mut self, field: FieldId) -> Option<image::Field> {
-        let field = &self.program.code.fields[field];
+    /// Lists the stateful nodes of a class's event graph, unless that has been done.
+    pub fn stateful_nodes(&mut self, graph: ClassId) {
+        let nodes = &self.program.code.classes[graph].stateful;
+        if nodes.is_empty() {
+            return;
+        }
+        let class = self.class(graph);
+        let listed = &mut self.image.classes[class as usize].stateful;
+        if listed.is_empty() {
+            listed.extend(nodes.iter().map(saved_node));
+        }
+    }
+
+    /// `None` for one that a save leaves out, or keeps in another form.
+    pub fn field(&mut self, id: FieldId) -> Option<image::Field> {
+        let field = &self.program.code.fields[id];
         let name = field.name.clone();
         match field.role {
-            Role::Variable => Some(image::Field::Variable { name, ty: self.ty(field.ty) }),
+            Role::Variable => {
+                let is_unwritten = self.program.layout.set_flag(id).is_some();
+                Some(image::Field::Variable { name, ty: self.ty(field.ty), is_unwritten })
+            }
             Role::Dispatcher => Some(image::Field::Dispatcher { name }),
             Role::Frame => {
                 Some(image::Field::Stored { class: self.class(field.class), path: name, ty: self.ty(field.ty) })
             }
-            Role::Scratch | Role::Wait => None,
+            Role::Scratch | Role::Wait | Role::SetFlags => None,
         }
     }
 
@@ -121,6 +140,15 @@ impl<'w> Naming<'w> {
         self.image.latents.push(latent);
         *self.latents.entry(id).or_insert(self.image.latents.len() as u32 - 1)
     }
+}
+
+fn saved_node(node: &StatefulNode) -> image::StatefulNode {
+    let kind = match &node.kind {
+        StatefulKind::StandardMacro(name) => image::StatefulKind::StandardMacro(name.clone()),
+        StatefulKind::Macro(name) => image::StatefulKind::Macro(name.clone()),
+        StatefulKind::MultiGate { .. } => image::StatefulKind::MultiGate,
+    };
+    image::StatefulNode { path: node.path.clone(), kind }
 }
 
 fn renames(code: &Code) -> Vec<image::Rename> {

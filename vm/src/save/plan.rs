@@ -1,5 +1,6 @@
 //! Works out, once for each pair of a saved type and a present one, what becomes of each part of a value.
 
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use foldhash::HashMap;
@@ -24,6 +25,8 @@ pub enum Fate {
     Kept,
     /// From an integer.
     ToFloat,
+    /// From a wider number to the nearest in this range.
+    ToInteger(RangeInclusive<i64>),
     /// The present variant for each saved one.
     Variant(Vec<Result<u64, Loss>>),
     Handle,
@@ -42,12 +45,14 @@ pub struct Planner<'a> {
     code: &'a Code,
     types: &'a [Saved],
     pub widths: Vec<usize>,
+    /// See [`Options::narrows`](super::Options::narrows).
+    narrows: bool,
     plans: HashMap<(u32, TypeId), Plan>,
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(code: &'a Code, types: &'a [Saved], widths: Vec<usize>) -> Self {
-        Self { code, types, widths, plans: HashMap::default() }
+    pub fn new(code: &'a Code, types: &'a [Saved], widths: Vec<usize>, narrows: bool) -> Self {
+        Self { code, types, widths, narrows, plans: HashMap::default() }
     }
 
     pub fn plan(&mut self, saved: u32, present: TypeId) -> Plan {
@@ -89,6 +94,8 @@ impl<'a> Planner<'a> {
                 Fate::Variant(old.iter().map(|old| variants.get(old).copied().ok_or_else(|| gone(old))).collect())
             }
             (Saved::Int | Saved::Int64, Type::Float) => Fate::ToFloat,
+            (Saved::Int64 | Saved::Float, Type::Int) => Fate::ToInteger(i32::MIN.into()..=i32::MAX.into()),
+            (Saved::Float, Type::Int64) => Fate::ToInteger(i64::MIN..=i64::MAX),
             (_, Type::Handle { .. }) => Fate::Handle,
             (_, &Type::Object(class)) => Fate::Object(class),
             (_, &Type::Class(class)) => Fate::Class(class),
@@ -133,6 +140,7 @@ impl<'a> Planner<'a> {
             | (Saved::Object, Type::Object(_))
             | (Saved::Class, Type::Class(_))
             | (Saved::Delegate, Type::Delegate(_)) => true,
+            (Saved::Int64, Type::Int) | (Saved::Float, Type::Int | Type::Int64) => self.narrows,
             _ => false,
         }
     }

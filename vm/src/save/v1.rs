@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 
-use super::image::{self, Block, Class, Id, Latent, Method, Object, Pace, Rename, Type};
+use super::image::{self, Block, Id, Latent, Method, Object, Pace, Rename, Type};
 use crate::world::SHORTEST;
 
 #[derive(Deserialize)]
@@ -45,6 +45,20 @@ struct Counters {
 }
 
 #[derive(Deserialize)]
+struct Class {
+    name: String,
+    made: u64,
+    fields: Vec<Field>,
+}
+
+#[derive(Deserialize)]
+enum Field {
+    Variable { name: String, ty: u32 },
+    Dispatcher { name: String },
+    Stored { class: u32, path: String, ty: u32 },
+}
+
+#[derive(Deserialize)]
 struct Wait {
     order: u64,
     object: Id,
@@ -68,7 +82,7 @@ impl<'a> From<Image<'a>> for image::Image<'a> {
             counters: old.counters.into(),
             renames: old.renames,
             types: old.types,
-            classes: old.classes,
+            classes: old.classes.into_iter().map(Into::into).collect(),
             methods: old.methods,
             latents: old.latents,
             blocks: old.blocks,
@@ -101,6 +115,24 @@ impl From<Counters> for image::Counters {
             collections: old.collections,
             scanned: 0,
             clean_at: old.time,
+        }
+    }
+}
+
+impl From<Class> for image::Class {
+    fn from(Class { name, made, fields }: Class) -> Self {
+        let fields = fields.into_iter().map(Into::into).collect();
+        Self { name, made, is_actor: None, fields, stateful: Vec::new() }
+    }
+}
+
+impl From<Field> for image::Field {
+    fn from(old: Field) -> Self {
+        match old {
+            // Version 1 does not say what has been written or set, so every value is kept.
+            Field::Variable { name, ty } => Self::Variable { name, ty, is_unwritten: false },
+            Field::Dispatcher { name } => Self::Dispatcher { name },
+            Field::Stored { class, path, ty } => Self::Stored { class, path, ty },
         }
     }
 }

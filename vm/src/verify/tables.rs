@@ -66,6 +66,12 @@ pub fn names(code: &Code) -> Check {
         let is_dispatcher = code.types.delegate_of(field.ty).is_some();
         ensure(field.role != Role::Dispatcher || is_dispatcher, "a dispatcher's field has another type")?;
     }
+    for unwritten in &code.unwritten {
+        let fields = code.fields.get(unwritten.variable).zip(code.fields.get(unwritten.flags));
+        let (variable, flags) = fields.ok_or("an unwritten variable has no field")?;
+        let has_flag = (flags.class, flags.role, flags.ty) == (variable.class, Role::SetFlags, TypeId::INT64);
+        ensure(has_flag && unwritten.bit < u64::BITS, "an unwritten variable has no flag")?;
+    }
     for method in code.methods.items() {
         ensure(has_class(method.owner) && has_types(&method.signature), "a method has no class or type")?;
         let is_known = match method.kind {

@@ -56,9 +56,9 @@ impl Memory {
         self.accounts[account as usize]
     }
 
-    /// How many more bytes the budget allows.
+    /// How many more bytes the budget allows. A restored world may be a little over it.
     fn room(&self) -> usize {
-        self.limits.bytes - self.total.live
+        self.limits.bytes.saturating_sub(self.total.live)
     }
 
     /// Counts bytes that are kept elsewhere, such as an entry of the world's queue of waits.

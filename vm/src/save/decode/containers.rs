@@ -4,7 +4,7 @@ use super::Decoder;
 use crate::code::{Type, TypeId};
 use crate::error::Error;
 use crate::fault::{Cause, Stop};
-use crate::heap::{ArrayMut, SparseMut, View};
+use crate::heap::{self, ArrayMut, SparseMut, View};
 use crate::program::Linked;
 use crate::save::ensure;
 use crate::save::image::Type as Saved;
@@ -45,6 +45,10 @@ impl<'a> Decoder<'a> {
                 }
                 let mut slot = 0;
                 let outcome = self.build((block, ty), entry, &mut slot);
+                if outcome.is_ok() {
+                    // SAFETY: it has just been built as this type.
+                    slot = unsafe { self.share((block, ty), slot) };
+                }
                 self.built.insert(wanted, (slot, std::mem::take(&mut self.losses)));
                 outcome?;
             }
@@ -52,6 +56,22 @@ impl<'a> Decoder<'a> {
         }
         (self.losses, self.limit) = (outer, self.blocks.len());
         Ok(())
+    }
+
+    /// Exchanges a new container for an equal one that the saved world may have shared with it.
+    ///
+    /// # Safety
+    /// As for [`Decoder::share_with_constant`].
+    unsafe fn share(&mut self, (block, ty): (usize, TypeId), slot: u64) -> u64 {
+        // SAFETY: by the caller's promise. An earlier container is of the same erased type, and `built` keeps it alive.
+        unsafe {
+            let mut slot = self.share_with_constant(ty, slot);
+            if self.losses.is_empty() {
+                let earlier = *self.intact.entry((block, self.program.shapes[ty].erased)).or_insert(slot);
+                self.state.heap.replace(&raw mut slot, heap::retain(earlier));
+            }
+            slot
+        }
     }
 
     fn entry(&mut self, saved: u32, ty: TypeId) -> Entry {

@@ -1,20 +1,23 @@
 //! Reads an image's values into slots, by their plans. Each string and container is built once for each type that it is
 //! wanted as, without recursion, and is then shared.
 
+mod constants;
 mod containers;
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
 use foldhash::HashMap;
 
+use self::constants::Constants;
 use super::image::{Id, Image, Method, Type as Saved};
 use super::matching::Matching;
 use super::plan::{Fate, Loss, Planner, Step};
 use super::stream::Stream;
-use super::{Extras, MapHandle, check, damaged, ensure};
+use super::{Extras, MapHandle, Options, check, damaged, ensure};
 use crate::code::{Bits, ClassId, FieldId, MethodId, Type, TypeId};
 use crate::error::Error;
-use crate::heap::Meter;
+use crate::heap::{self, Meter, View};
 use crate::program::Linked;
 use crate::world::{Handle, State};
 
@@ -28,17 +31,21 @@ pub struct Decoder<'a> {
     pub extras: &'a Extras,
     pub matching: Matching<'a>,
     pub planner: Planner<'a>,
+    pub constants: Constants<'a>,
     /// What has been lost since the caller last took these.
     pub losses: BTreeSet<Loss>,
     map_handle: Option<MapHandle<'a>>,
     blocks: Vec<&'a [u8]>,
     /// Each holds a count until the decoder is dropped, and has what was lost in building it.
     built: HashMap<Wanted, (u64, BTreeSet<Loss>)>,
+    /// Those that lost nothing, by their places and erased types. Arrays of different classes may be one block.
+    intact: HashMap<(usize, TypeId), u64>,
     /// The containers that are yet to be built, each below those that it holds.
     pending: Vec<Wanted>,
     /// The place of the block that is being read. It may hold only earlier ones, so none holds itself.
     limit: usize,
-    /// The work that hashing and comparing keys may still take. Keys that share their parts can be far larger than the save.
+    /// The work that hashing and comparing keys may still take. Each shared part is hashed once, so only keys that have
+    /// become equal can use it up.
     key_work: i64,
 }
 
@@ -46,13 +53,15 @@ impl<'a> Decoder<'a> {
     pub fn new(
         (program, state): (&'a Linked, &'a mut State),
         (image, extras): (&'a Image<'a>, &'a Extras),
-        map_handle: Option<MapHandle<'a>>,
+        options: Options<'a>,
     ) -> Result<Self, Error> {
-        let planner = Planner::new(&program.code, &image.types, check::widths(&image.types)?);
+        let planner = Planner::new(&program.code, &image.types, check::widths(&image.types)?, options.narrows);
+        let constants = Constants::new(program, state, !extras.capacities.is_empty());
         let (matching, mut rest) = (Matching::new(program, image), &*image.contents);
         let blocks: Vec<_> = image.blocks.iter().map_while(|block| rest.split_off(..block.size as usize)).collect();
-        let ((losses, built, pending), limit) = (Default::default(), blocks.len());
+        let ((losses, built, intact, pending), limit) = (Default::default(), blocks.len());
         let key_work = state.budget.each.saturating_add((image.contents.len() * Meter::STEP) as i64);
+        state.heap.remember_hashes(true);
         Ok(Self {
             program,
             state,
@@ -60,10 +69,12 @@ impl<'a> Decoder<'a> {
             extras,
             matching,
             planner,
+            constants,
             losses,
-            map_handle,
+            map_handle: options.map_handle,
             blocks,
             built,
+            intact,
             pending,
             limit,
             key_work,
@@ -109,7 +120,8 @@ impl<'a> Decoder<'a> {
     fn convert(&mut self, step: &Step, [bits, method]: [u64; 2], slots: &mut [u64]) -> Result<(), Error> {
         let (program, saved) = (self.program, &self.image.types[step.saved as usize]);
         let converted = match (&step.fate, saved) {
-            (Fate::ToFloat, _) => Ok((i64::from_slot(bits) as f64).to_slot()),
+            (Fate::ToFloat, _) => Ok(self.float(i64::from_slot(bits))),
+            (Fate::ToInteger(range), _) => Ok(self.integer(saved, bits, range)),
             (Fate::Variant(variants), _) => {
                 variants.get(bits as usize).ok_or_else(|| damaged("an enum has no such variant"))?.clone()
             }
@@ -133,6 +145,26 @@ impl<'a> Decoder<'a> {
             Err(loss) => _ = self.losses.insert(loss),
         }
         Ok(())
+    }
+
+    fn float(&mut self, integer: i64) -> u64 {
+        let float = integer as f64;
+        if float as i128 != i128::from(integer) {
+            self.losses.insert("a value is rounded, because no `Float` equals it".into());
+        }
+        float.to_slot()
+    }
+
+    fn integer(&mut self, saved: &Saved, bits: u64, range: &RangeInclusive<i64>) -> u64 {
+        let (whole, is_whole) = match saved {
+            Saved::Float => (f64::from_slot(bits).round() as i128, f64::from_slot(bits).fract() == 0.0),
+            _ => (i64::from_slot(bits).into(), true),
+        };
+        let nearest = whole.clamp((*range.start()).into(), (*range.end()).into());
+        if !is_whole || nearest != whole {
+            self.losses.insert("a value is rounded, because no integer of its new type equals it".into());
+        }
+        (nearest as i64).to_slot()
     }
 
     fn object(&mut self, handle: Handle, base: ClassId) -> Handle {
@@ -188,33 +220,73 @@ impl<'a> Decoder<'a> {
     /// The string or container with this number; or 0, if that is left pending.
     fn block(&mut self, number: usize, saved: u32, ty: TypeId) -> Result<u64, Error> {
         let (types, is_text) = (&self.image.types, matches!(ty, TypeId::STRING | TypeId::NAME));
-        // The empty name reads as `None`, and as a string it keeps that text.
-        if number == 0 && !(ty == TypeId::STRING && matches!(types[saved as usize], Saved::Name)) {
-            return Ok(0);
-        }
-        let wanted = (number.wrapping_sub(1), saved, ty);
-        if let Some(block) = number.checked_sub(1) {
+        let block = number.checked_sub(1);
+        if let Some(block) = block {
             let own = self.image.blocks[..self.limit].get(block).ok_or_else(|| damaged("a value is missing"))?.ty;
             let fits = if is_text { matches!(types[own as usize], Saved::String) } else { own == saved };
             ensure(fits, "a value is of another type")?;
         }
-        if let Some((slot, losses)) = self.built.get(&wanted) {
-            self.losses.extend(losses.iter().cloned());
-            return Ok(*slot);
-        } else if !is_text {
-            self.pending.push(wanted);
+        if is_text {
+            return self.text(block, matches!(types[saved as usize], Saved::Name), ty == TypeId::NAME);
+        }
+        let Some(block) = block else { return Ok(0) };
+        let Some((slot, losses)) = self.built.get(&(block, saved, ty)) else {
+            self.pending.push((block, saved, ty));
+            return Ok(0);
+        };
+        self.losses.extend(losses.iter().cloned());
+        Ok(*slot)
+    }
+
+    /// A string or name from a block, or an empty one.
+    fn text(&mut self, block: Option<usize>, was_name: bool, is_name: bool) -> Result<u64, Error> {
+        /// What the empty name reads as.
+        const NONE: &[u8] = b"None";
+
+        let bytes = match block {
+            Some(block) => self.blocks[block],
+            None if was_name => NONE,
+            None => b"",
+        };
+        if is_name && (bytes.is_empty() || bytes.eq_ignore_ascii_case(NONE)) {
+            if bytes != NONE {
+                self.losses.insert("a text is changed, because as a `Name` it reads `None`".into());
+            }
+            return Ok(0);
+        } else if bytes.is_empty() {
             return Ok(0);
         }
-        let text = self.blocks.get(wanted.0).map_or(Ok("None"), |bytes| str::from_utf8(bytes));
-        let (text, heap) = (text.map_err(|_| damaged("a text is not UTF-8"))?, &mut self.state.heap);
-        let slot = if ty == TypeId::NAME { heap.name(text) } else { heap.text(text) }?;
+        // Strings and names share their blocks, so neither type is part of the key.
+        let wanted = (block.unwrap_or(usize::MAX), 0, TypeId::STRING);
+        if let Some(&(slot, _)) = self.built.get(&wanted) {
+            return Ok(slot);
+        }
+        let text = str::from_utf8(bytes).map_err(|_| damaged("a text is not UTF-8"))?;
+        let slot = self.state.heap.text(text)?;
+        // SAFETY: the string is new.
+        let slot = unsafe { self.share_with_constant(TypeId::STRING, slot) };
         self.built.insert(wanted, (slot, BTreeSet::new()));
         Ok(slot)
+    }
+
+    /// Exchanges a new block for the constant that equals it, if there is one.
+    ///
+    /// # Safety
+    /// The slot is of this type, and holds a refcount, which the result takes over.
+    unsafe fn share_with_constant(&mut self, ty: TypeId, mut slot: u64) -> u64 {
+        // SAFETY: by the caller's promise, and the constant is of the same erased type.
+        unsafe {
+            if let Some(constant) = self.constants.find(View::single(&self.program.shapes, ty, slot)) {
+                self.state.heap.replace(&raw mut slot, heap::retain(constant));
+            }
+        }
+        slot
     }
 }
 
 impl Drop for Decoder<'_> {
     fn drop(&mut self) {
+        self.state.heap.remember_hashes(false);
         // SAFETY: each holds one count, and what was decoded has taken its own.
         self.built.drain().for_each(|(_, (slot, _))| unsafe { self.state.heap.release(slot) });
     }

@@ -3,46 +3,64 @@
 use foldhash::{HashMap, HashSet};
 
 use super::Revival;
+use super::defaults::Follower;
+use super::gates::Gate;
 use crate::code::{ClassId, FieldId, Role};
 use crate::error::Error;
-use crate::heap;
+use crate::heap::{self, Bindings};
 use crate::host;
+use crate::layout::SetFlag;
 use crate::save::ensure;
 use crate::save::image::{Field, Id};
 use crate::save::plan::Plan;
 use crate::world::{Handle, Listener};
 
-/// What becomes of each saved field that takes any bytes, in order.
-pub struct ClassPlan(Vec<FieldPlan>);
-
-struct FieldPlan {
-    place: String,
-    source: Source,
+/// What becomes of the instances of one saved class.
+pub struct ClassPlan<'a> {
+    class: Option<ClassId>,
+    /// For each saved field that takes any bytes, in order.
+    fields: Vec<FieldPlan<'a>>,
+    gates: Vec<Gate>,
 }
 
-enum Source {
-    Value {
-        plan: Plan,
-        first: usize,
-        /// Which values count, if they cannot be carried over.
-        worth: Worth,
-    },
+struct FieldPlan<'a> {
+    place: String,
+    source: Source<'a>,
+}
+
+enum Source<'a> {
+    Value(ValuePlan<'a>),
     Bindings(Option<FieldId>),
 }
 
+struct ValuePlan<'a> {
+    plan: Plan,
+    first: usize,
+    /// Which values count, if they cannot be carried over.
+    worth: Worth,
+    /// Whether the image says of each value if it has been set. If not, it may have been.
+    was_unwritten: bool,
+    set_flag: Option<SetFlag>,
+    /// If no graph writes the variable, and it has a written default.
+    follower: Option<Follower<'a>>,
+}
+
+/// The delegates that one dispatcher is to have.
+type Bound = (FieldId, Vec<[u64; 2]>);
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Worth {
-    /// A variable's.
+    /// A variable's, and those that an event graph may still read.
     Any,
-    /// Those of an event frame that are not zero: the others are of a node that may never have run.
+    /// Those of a node or pin that is gone, if they are not zero: the others are of a node that may never have run.
     Written,
     /// None, though they are listed: the node is there, but nothing reads what it stored.
     Unread,
 }
 
-impl Revival<'_> {
+impl<'a> Revival<'a> {
     /// Also lists the fields that are new.
-    pub(super) fn plan_class(&mut self, saved: u32) -> Result<ClassPlan, Error> {
+    pub(super) fn plan_class(&mut self, saved: u32) -> Result<ClassPlan<'a>, Error> {
         let (program, class) = (self.decoder.program, self.class(saved));
         let saved = &self.decoder.image.classes[saved as usize];
         let width = |field: &Field| match *field {
@@ -58,9 +76,17 @@ impl Revival<'_> {
         let unstored =
             ancestry.flat_map(|graph| program.code.classes[graph].unstored.iter().map(move |path| (graph, &**path)));
         let unstored: HashSet<_> = if kept.len() < heirs.len() { unstored.collect() } else { HashSet::default() };
-        let plan = |(field, heir)| self.plan_field((class, &saved.name), field, heir, &unstored);
+        let ancestry = class.into_iter().flat_map(|class| program.code.ancestry(class));
+        let defaults = ancestry.flat_map(|class| &program.code.classes[class].written_defaults);
+        let defaults: HashSet<FieldId> = defaults.copied().filter(|_| self.has_defaults).collect();
+        let plan = |(field, heir): (&Field, Option<FieldId>)| {
+            let has_default = heir.is_some_and(|heir| defaults.contains(&heir));
+            self.plan_field((class, &saved.name), field, (heir, has_default), &unstored)
+        };
         let mut plans: Vec<FieldPlan> = saved.fields.iter().zip(heirs).map(plan).collect();
-        plans.retain(|field| !matches!(&field.source, Source::Value { plan, .. } if plan.is_empty()));
+        plans.retain(
+            |field| !matches!(&field.source, Source::Value(value) if value.plan.is_empty() && !value.was_unwritten),
+        );
 
         for &id in class.iter().flat_map(|&class| &program.layout.classes[class].fields).filter(|id| !kept.contains(id))
         {
@@ -68,20 +94,20 @@ impl Revival<'_> {
             let (owner, name) = (&program.code.classes[field.class].name, &field.name);
             match field.role {
                 Role::Variable => self.note(&format!("{owner}.{name}"), "it is new, and starts at its default", false),
-                Role::Frame => {
-                    self.note(&format!("{owner}.graph/{name}"), "it is newly read, and starts at its default", false);
-                }
-                Role::Dispatcher | Role::Scratch | Role::Wait => {}
+                Role::Frame => self.findings.newly_read.extend(class.map(|class| (class, id))),
+                Role::Dispatcher | Role::Scratch | Role::Wait | Role::SetFlags => {}
             }
         }
-        Ok(ClassPlan(plans))
+        Ok(ClassPlan { class, fields: plans, gates: class.map_or_else(Vec::new, |class| self.gates(class)) })
     }
 
     /// The present field for each saved one. No two have the same.
-    fn heirs(&self, class: Option<ClassId>, fields: &[Field]) -> Vec<Option<FieldId>> {
+    pub(super) fn heirs(&self, class: Option<ClassId>, fields: &[Field]) -> Vec<Option<FieldId>> {
         let (mut heirs, mut sources) = (vec![None; fields.len()], HashMap::default());
         for (index, field) in fields.iter().enumerate() {
-            if let Some(heir) = class.and_then(|class| self.decoder.matching.field(class, field))
+            if let Some(class) = class
+                && let Some(heir) = self.decoder.matching.field(class, field)
+                && self.recalled.as_ref().is_none_or(|recalled| recalled.contains(&(class, heir.field)))
                 && (heir.was_renamed || !sources.contains_key(&heir.field))
             {
                 sources.insert(heir.field, index);
@@ -95,24 +121,28 @@ impl Revival<'_> {
         &mut self,
         (class, class_name): (Option<ClassId>, &str),
         field: &Field,
-        heir: Option<FieldId>,
+        (heir, has_default): (Option<FieldId>, bool),
         unstored: &HashSet<(ClassId, &str)>,
-    ) -> FieldPlan {
+    ) -> FieldPlan<'a> {
         let (program, matching, planner) = (self.decoder.program, &self.decoder.matching, &mut self.decoder.planner);
         let (place, ty, worth, loss) = match field {
             Field::Dispatcher { name } => {
                 return FieldPlan { place: format!("{class_name}.{name}"), source: Source::Bindings(heir) };
             }
-            Field::Variable { name, ty } => {
+            Field::Variable { name, ty, .. } => {
                 (format!("{class_name}.{name}"), ty, Worth::Any, "its value is dropped, because the variable is gone")
             }
             Field::Stored { class: graph, path, ty } => {
                 let (place, node) =
                     (matching.place_of_node(*graph, path), class.and_then(|class| matching.node(class, *graph, path)));
-                if heir.is_none() && node.is_some_and(|(graph, path)| unstored.contains(&(graph, &*path))) {
+                let has_field = node.as_ref().is_some_and(|(graph, path)| matching.stored(*graph, path).is_some());
+                if has_field && matching.is_replaced(*graph, path) {
+                    (place, ty, Worth::Written, "its value is dropped, because the node is of another kind now")
+                } else if heir.is_none() && node.is_some_and(|(graph, path)| unstored.contains(&(graph, &*path))) {
                     (place, ty, Worth::Unread, "it is left out, because nothing reads it later")
                 } else {
-                    (place, ty, Worth::Written, "its value is dropped, because the node or pin is gone")
+                    let worth = if heir.is_some() { Worth::Any } else { Worth::Written };
+                    (place, ty, worth, "its value is dropped, because the node or pin is gone")
                 }
             }
         };
@@ -120,59 +150,78 @@ impl Revival<'_> {
             Some(heir) => (planner.plan(*ty, program.code.fields[heir].ty), program.layout.first_slot(heir)),
             None => (planner.discard(*ty, loss), 0),
         };
-        FieldPlan { place, source: Source::Value { plan, first, worth } }
+        let was_unwritten = matches!(field, Field::Variable { is_unwritten: true, .. });
+        let set_flag = heir.and_then(|heir| program.layout.set_flag(heir));
+        let follows = has_default && set_flag.is_some();
+        let follower = heir.filter(|_| follows).map(|heir| Follower::new(program.code.fields[heir].ty));
+        FieldPlan { place, source: Source::Value(ValuePlan { plan, first, worth, was_unwritten, set_flag, follower }) }
     }
 
     /// Reads one object's values, and gives them to it unless it has been dropped. `row` is only kept for its capacity.
     #[inline]
-    pub(super) fn fill(&mut self, object: Handle, plan: &ClassPlan, row: &mut Vec<u64>) -> Result<(), Error> {
-        let objects = &self.decoder.state.objects;
-        let instance = objects.remains(object).map(|instance| (instance.class, instance.vars));
+    pub(super) fn fill(&mut self, object: Handle, plan: &mut ClassPlan<'a>, row: &mut Vec<u64>) -> Result<(), Error> {
+        let (program, objects) = (self.decoder.program, &self.decoder.state.objects);
+        let instance = objects.remains(object).filter(|instance| Some(instance.class) == plan.class);
+        let vars = instance.map(|instance| instance.vars);
+        let layout = plan.class.map(|class| &program.layout.classes[class]);
         row.clear();
-        row.extend(instance.map_or(&[][..], |(class, _)| objects.template(class)));
-        let mut bindings = Vec::new();
-        for FieldPlan { place, source } in &plan.0 {
+        row.extend(plan.class.map_or(&[][..], |class| objects.template(class)));
+        if let Some((vars, layout)) = vars.zip(layout).filter(|_| self.recalled.is_some()) {
+            // SAFETY: the layout is the instance's.
+            (0..layout.width).for_each(|slot| row[slot] = unsafe { vars.add(slot * layout.stride).read() });
+        }
+        let mut bound = Vec::new();
+        for FieldPlan { place, source } in &mut plan.fields {
             let start = self.values.0;
             let worth = match source {
-                Source::Value { plan, first, worth } => {
-                    self.decoder.value(plan, &mut self.values, &mut row[*first..]).map(|()| *worth)?
-                }
-                Source::Bindings(heir) => self.bindings(object, *heir, &mut bindings).map(|()| Worth::Any)?,
+                Source::Value(value) => self.value(place, value, row).map(|()| value.worth)?,
+                Source::Bindings(heir) => self.bindings(object, *heir, &mut bound).map(|()| Worth::Any)?,
             };
             if !self.decoder.losses.is_empty() {
                 let losses = std::mem::take(&mut self.decoder.losses);
                 let is_zero = start[..start.len() - self.values.0.len()].iter().all(|&byte| byte == 0);
-                if instance.is_some() && (worth == Worth::Any || !is_zero) {
+                if vars.is_some() && (worth == Worth::Any || !is_zero) {
                     losses.iter().for_each(|loss| self.note(place, loss, worth != Worth::Unread));
+                    self.findings.has_left_out |= worth == Worth::Unread;
                 }
             }
         }
-        let Some((class, vars)) = instance else { return Ok(()) };
-        let (program, state) = (self.decoder.program, &mut *self.decoder.state);
-        let layout = &program.layout.classes[class];
-        // SAFETY: the instance still equals its template, and the row is that with some fields decoded as their types. Each
-        // dispatcher is one that `Matching::field` found in its class.
+        let Some((vars, layout)) = vars.zip(layout) else { return Ok(()) };
+        let state = &mut *self.decoder.state;
+        // SAFETY: the row is the instance's slots, with some fields decoded as their types. It ends up with the old slots,
+        // which are released. Each dispatcher and gate was found in the instance's class.
         unsafe {
             heap::retain_at(row.as_ptr(), &layout.owned);
-            state.heap.release_at(state.objects.template(class).as_ptr(), &layout.owned);
-            (1..layout.width).for_each(|slot| vars.add(slot * layout.stride).write(row[slot]));
-            for (dispatcher, delegate) in bindings {
-                let (mut bindings, is_alive) = state.bindings(program, vars, dispatcher);
-                bindings.add(delegate, is_alive)?;
+            (1..layout.width).for_each(|slot| row[slot] = vars.add(slot * layout.stride).replace(row[slot]));
+            state.heap.release_at(row.as_ptr(), &layout.owned);
+            for (dispatcher, delegates) in bound {
+                state.bindings(program, vars, dispatcher).0.fill(&delegates)?;
+                if delegates.len() > Bindings::SHORT {
+                    self.findings.long_dispatchers.push((vars, dispatcher));
+                }
             }
+            plan.gates.iter().try_for_each(|gate| self.fit_gate(gate, vars))
         }
-        Ok(())
+    }
+
+    /// Reads a variable or a stored value into an object's row, unless it is to keep the default that is there.
+    #[inline]
+    fn value(&mut self, place: &str, value: &mut ValuePlan<'a>, row: &mut [u64]) -> Result<(), Error> {
+        let is_set = !value.was_unwritten || self.values.take::<bool>()?;
+        if !is_set && let Some(follower) = &mut value.follower {
+            return self.follow_default(place, follower, &value.plan, &row[value.first..]);
+        }
+        if is_set && let Some(flag) = value.set_flag {
+            row[flag.slot] |= flag.mask;
+        }
+        self.decoder.value(&value.plan, &mut self.values, &mut row[value.first..])
     }
 
     /// Reads the bindings of one of an object's dispatchers, and lists those that are carried over.
-    fn bindings(
-        &mut self,
-        owner: Handle,
-        heir: Option<FieldId>,
-        kept: &mut Vec<(FieldId, [u64; 2])>,
-    ) -> Result<(), Error> {
+    fn bindings(&mut self, owner: Handle, heir: Option<FieldId>, bound: &mut Vec<Bound>) -> Result<(), Error> {
         let (program, extras) = (self.decoder.program, self.decoder.extras);
         let heir = heir.and_then(|field| Some((field, program.code.types.delegate_of(program.code.fields[field].ty)?)));
+        let mut kept = Vec::new();
         for _ in 0..self.values.take::<u32>()? {
             let (object, method) = self.values.take().map(|(object, method): (Id, u64)| (object.into(), method))?;
             let Some((field, (delegate, params))) = heir else {
@@ -194,8 +243,14 @@ impl Revival<'_> {
                 }
             };
             let is_alive = self.decoder.state.objects.get(object).is_some();
-            kept.extend(method.filter(|_| is_alive).map(|method| (field, [object, method])));
+            kept.extend(method.filter(|_| is_alive).map(|method| [object, method]));
         }
+        if kept.len() > 1 {
+            // Two events may have become one.
+            let mut seen = HashSet::default();
+            kept.retain(|&delegate| seen.insert(delegate));
+        }
+        bound.extend(heir.filter(|_| !kept.is_empty()).map(|(field, _)| (field, kept)));
         Ok(())
     }
 }

@@ -1,45 +1,63 @@
 //! Fills a new world from an image: first the objects, then their fields, then the waits and timers.
 
+mod defaults;
 mod fields;
+mod gates;
 
 use std::collections::BTreeSet;
 use std::collections::hash_map::Entry;
+use std::ptr::NonNull;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use self::fields::ClassPlan;
 use super::decode::Decoder;
 use super::image::{self, Counters, Image};
 use super::plan::Plan;
 use super::stream::Stream;
-use super::{Change, Extras, MapHandle, ensure};
-use crate::code::{ClassId, Var, WaitId};
+use super::{Change, Extras, Options, Revived, ensure};
+use crate::code::{ClassId, Code, FieldId, Var, WaitId};
 use crate::error::Error;
 use crate::heap;
 use crate::program::Linked;
 use crate::world::{Backlog, Clock, Handle, Instances, Pace, Schedule, State, Timer, Waiter};
 
+/// A revived world may pass its memory budget by one part in so many, because the same state takes a little more in another
+/// release or tier, and the command line's flags add to the program's text.
+const LEEWAY: usize = 8;
+
 /// The world must be new. After an error it is fit only to be dropped.
 pub fn revive(
     (program, state): (&Linked, &mut State),
-    (image, extras): (&Image, &Extras),
-    map_handle: Option<MapHandle<'_>>,
-) -> Result<Vec<Change>, Error> {
+    saved: (&Image, &Extras),
+    options: Options<'_>,
+) -> Result<Revived, Error> {
     // Only forged bytecode can do that, and the saved objects would take their handles.
     if state.objects.next_serial() != 0 {
         return Err(Error::Mismatch("the program's defaults make objects, so no save fits it".to_owned()));
     }
+    let budget = state.heap.memory.limits.bytes;
+    let ceiling = if options.lacks_constants { budget } else { budget.saturating_add(budget / LEEWAY) };
+    // A block is built before it is found to equal a constant, and a former default only to be compared with the new one.
+    state.heap.memory.limits.bytes = ceiling.saturating_add(budget);
     state.heap.meter.set(i64::MAX);
-    let decoder = Decoder::new((program, state), (image, extras), map_handle)?;
-    let mut revival = Revival { decoder, values: Stream(&image.values), changes: BTreeSet::new() };
-    revival.objects()?;
-    revival.fields()?;
-    revival.waits()?;
-    revival.timers()?;
-    revival.values.finish()?;
-    set_counters(revival.decoder.state, image.counters);
-    set_backlog(revival.decoder.state, image.backlog.as_ref());
-    Ok(revival.changes.into_iter().collect())
+
+    let mut findings = Revival::new((program, state), saved, options)?.everything()?;
+    for earlier in options.earlier.iter().rev() {
+        if !findings.newly_read.is_empty() {
+            Revival::new((program, state), (earlier, &Extras::default()), options)?.recall(&mut findings)?;
+        }
+    }
+    state.heap.memory.limits.bytes = budget;
+    if state.heap.memory.total().live > ceiling {
+        return Err(Error::OutOfMemory);
+    }
+    // The indexes come last, because the saved world may have had no room for them.
+    for &(vars, dispatcher) in &findings.long_dispatchers {
+        // SAFETY: the instance has the dispatcher, and nothing has been freed.
+        unsafe { state.bindings(program, vars, dispatcher).0.build_index() };
+    }
+    Ok(findings.finish(&program.code))
 }
 
 fn set_counters(state: &mut State, counters: Counters) {
@@ -73,7 +91,34 @@ fn set_backlog(state: &mut State, saved: Option<&image::Backlog>) {
 struct Revival<'a> {
     decoder: Decoder<'a>,
     values: Stream<'a>,
+    /// Whether variables may take their present defaults.
+    has_defaults: bool,
+    /// If the image is an [earlier](Options::earlier) one: the only fields that take their values from it.
+    recalled: Option<HashSet<(ClassId, FieldId)>>,
+    findings: Findings,
+}
+
+/// What is learnt while an image is read.
+#[derive(Default)]
+struct Findings {
     changes: BTreeSet<Change>,
+    has_left_out: bool,
+    /// The fields of event frames that the image has no value for, with each class of instance that lacks one.
+    newly_read: HashSet<(ClassId, FieldId)>,
+    /// The instances and dispatchers whose bindings are yet to be indexed.
+    long_dispatchers: Vec<(NonNull<u64>, FieldId)>,
+}
+
+impl Findings {
+    fn finish(mut self, code: &Code) -> Revived {
+        for &(_, field) in &self.newly_read {
+            let field = &code.fields[field];
+            let place = format!("{}.graph/{}", code.classes[field.class].name, field.name);
+            let message = "it is newly read, and starts at its default".to_owned();
+            self.changes.insert(Change { place, message, is_loss: false });
+        }
+        Revived { changes: self.changes.into_iter().collect(), has_left_out: self.has_left_out }
+    }
 }
 
 /// What becomes of the waits at one node, in one class.
@@ -83,19 +128,58 @@ struct WaitPlan {
     outputs: Vec<(Plan, usize)>,
 }
 
-impl Revival<'_> {
+impl<'a> Revival<'a> {
+    fn new(
+        world: (&'a Linked, &'a mut State),
+        (image, extras): (&'a Image<'a>, &'a Extras),
+        options: Options<'a>,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            decoder: Decoder::new(world, (image, extras), options)?,
+            values: Stream(&image.values),
+            has_defaults: !options.lacks_constants,
+            recalled: None,
+            findings: Findings::default(),
+        })
+    }
+
+    fn everything(mut self) -> Result<Findings, Error> {
+        self.objects()?;
+        self.fields()?;
+        self.waits()?;
+        self.timers()?;
+        self.values.finish()?;
+        let Decoder { state, image, .. } = &mut self.decoder;
+        set_counters(state, image.counters);
+        set_backlog(state, image.backlog.as_ref());
+        Ok(self.findings)
+    }
+
+    /// Gives the newly read fields of a revived world the values that this earlier image has for them.
+    fn recall(mut self, latest: &mut Findings) -> Result<(), Error> {
+        self.recalled = Some(latest.newly_read.clone());
+        self.fields()?;
+        for (index, class) in (0..).zip(&self.decoder.image.classes) {
+            let Some(present) = self.class(index) else { continue };
+            for heir in self.heirs(Some(present), &class.fields).into_iter().flatten() {
+                latest.newly_read.remove(&(present, heir));
+            }
+        }
+        Ok(())
+    }
+
     /// Makes each object with its old handle and numbers, and its class's defaults.
     fn objects(&mut self) -> Result<(), Error> {
         let (program, image) = (self.decoder.program, self.decoder.image);
         let classes: Vec<_> = (0..image.classes.len()).map(|saved| self.class(saved as u32)).collect();
         let state = &mut *self.decoder.state;
-        let (mut vacant, mut dropped) = (Vec::new(), vec![0; classes.len()]);
+        let (mut vacant, mut counts) = (Vec::new(), vec![0; classes.len()]);
         state.objects.instances = Instances::closed(image.objects.len() + image.vacant.len());
         for object in &image.objects {
             let handle = Handle::from(object.id);
+            counts[object.class as usize] += 1;
             let Some(class) = classes[object.class as usize] else {
                 vacant.push(Instances::successor(handle));
-                dropped[object.class as usize] += 1;
                 continue;
             };
             state.objects.instances.offer(handle);
@@ -111,14 +195,22 @@ impl Revival<'_> {
         }
         vacant.extend(image.vacant.iter().copied().map(Handle::from));
         state.objects.instances.set_vacant(vacant);
-        for ((saved, class), dropped) in image.classes.iter().zip(classes).zip(dropped) {
+        for ((saved, class), count) in image.classes.iter().zip(classes).zip(counts) {
+            let is_actor = class.map(|class| program.layout.classes[class].is_actor);
+            if count > 0 && (saved.is_actor, is_actor) == (Some(true), Some(false)) {
+                self.note(
+                    &saved.name,
+                    "its actors become objects, which are collected unless something holds them",
+                    true,
+                );
+            }
             let objects = &mut self.decoder.state.objects;
-            match (class, dropped) {
+            match (class, count) {
                 (Some(class), _) => objects.set_next_number(class, saved.made.max(objects.next_number(class))),
                 (None, 0) => {}
                 (None, 1) => self.note(&saved.name, "its one object is dropped, because the class is gone", true),
                 (None, _) => {
-                    self.note(&saved.name, &format!("{dropped} objects are dropped, because the class is gone"), true);
+                    self.note(&saved.name, &format!("{count} objects are dropped, because the class is gone"), true);
                 }
             }
         }
@@ -132,7 +224,7 @@ impl Revival<'_> {
 
     fn fields(&mut self) -> Result<(), Error> {
         let image = self.decoder.image;
-        let mut plans: Vec<Option<ClassPlan>> = image.classes.iter().map(|_| None).collect();
+        let mut plans: Vec<Option<ClassPlan<'a>>> = image.classes.iter().map(|_| None).collect();
         let mut row = Vec::new();
         for object in &image.objects {
             let plan = match &mut plans[object.class as usize] {
@@ -271,6 +363,6 @@ impl Revival<'_> {
     }
 
     fn note(&mut self, place: &str, message: &str, is_loss: bool) {
-        self.changes.insert(Change { place: place.to_owned(), message: message.to_owned(), is_loss });
+        self.findings.changes.insert(Change { place: place.to_owned(), message: message.to_owned(), is_loss });
     }
 }

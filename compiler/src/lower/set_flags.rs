@@ -1,0 +1,63 @@
+//! Raises the flag of an [unwritten](Unwritten) variable where a pin of `Spawn` or `Construct`, or `--set`, stores to it.
+//!
+//! Which variables have flags is known only once every graph is lowered, so the ops are added afterwards.
+
+use std::collections::BTreeMap;
+
+use bpvm_vm::code::{
+    BinaryOp, Code, FieldId, FunctionId, IfMissing, Kind, Op, Operand, Place, Root, TypeId, Unwritten, Var,
+};
+use foldhash::HashMap;
+
+use crate::ir::Graph;
+
+/// `setter` is the function that carries out `--set`.
+pub fn raise(code: &Code, graphs: &mut [Graph], setter: Option<FunctionId>) {
+    let unwritten: HashMap<FieldId, Unwritten> = code.unwritten.iter().map(|&each| (each.variable, each)).collect();
+    for graph in graphs {
+        let is_setter = graph.entries.iter().any(|entry| Some(entry.function) == setter);
+        for block in graph.blocks.items_mut() {
+            // No other node writes these variables, so a block's stores to them are `--set`, or the pins of one new object.
+            let mut masks = BTreeMap::new();
+            let mut first = None;
+            for (position, (op, site)) in block.body.iter().enumerate() {
+                let Op::Store { place, .. } = op else { continue };
+                let (object, variable) = match place.root {
+                    // An element that a function only reads is still copied back.
+                    _ if !place.steps.is_empty() => continue,
+                    Root::Var(var) if is_setter => (None, var.field),
+                    Root::Object(object, var) => (Some(object), var.field),
+                    _ => continue,
+                };
+                if let Some(&Unwritten { flags, bit, .. }) = unwritten.get(&variable) {
+                    *masks.entry(flags).or_insert(0) |= 1_u64 << bit;
+                    first.get_or_insert((position, object, *site));
+                }
+            }
+            let Some((position, object, site)) = first else { continue };
+            let mut ops = Vec::new();
+            for (field, mask) in masks {
+                let (flags, mask) = (Var { field, offset: 0 }, Operand::Constant(mask));
+                match object {
+                    // A new object has no flag raised yet.
+                    Some(object) => ops.push(store(Root::Object(object, flags), mask)),
+                    None => {
+                        let bits = graph.registers.push(Kind::Plain);
+                        ops.push(Op::Load { dst: vec![bits], place: place(Root::Var(flags)), found: None });
+                        ops.push(Op::Binary { op: BinaryOp::Or, dst: bits.into(), a: bits.into(), b: mask });
+                        ops.push(store(Root::Var(flags), bits.into()));
+                    }
+                }
+            }
+            block.body.splice(position..position, ops.into_iter().map(|op| (op, site)));
+        }
+    }
+}
+
+fn place(root: Root) -> Place {
+    Place { root, steps: Vec::new(), ty: TypeId::INT64 }
+}
+
+fn store(root: Root, bits: Operand) -> Op {
+    Op::Store { place: place(root), src: vec![bits], missing: IfMissing::Warn }
+}

@@ -1,0 +1,137 @@
+//! Finds the variables that no graph writes, and gives each a flag that says whether an instance has had it set.
+//!
+//! Only those take a newly written default on a load. The search works on nodes, before any optimisation, so every tier
+//! has the same answer. Passing a variable to a `ref` or array parameter writes it only if some body that the call may reach
+//! writes that parameter.
+
+use bpvm_vm::code::{ClassId, Code, Field, FieldId, FunctionId, Kind, MethodId, Role, Slot, TypeId, Unwritten};
+use foldhash::{HashMap, HashSet};
+
+use super::place::{Located, Where};
+use crate::check::graph::{Action, Callee, Graph, GraphKind, Node};
+use crate::ir;
+
+/// Something that may be written. A parameter is numbered among those that are passed by reference.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Target {
+    Variable(FieldId),
+    /// The register through which a function reaches one of its parameters.
+    Alias(FunctionId, Slot),
+    FunctionParam(FunctionId, usize),
+    MethodParam(MethodId, usize),
+}
+
+#[derive(Default)]
+pub struct Writes {
+    written: HashSet<Target>,
+    /// For each target, those that are written if it is.
+    implied: HashMap<Target, Vec<Target>>,
+    /// The variables that each class gives a default.
+    defaults: Vec<(ClassId, FieldId)>,
+    /// The function that carries out the command line's `--set`.
+    pub setter: Option<FunctionId>,
+}
+
+impl Writes {
+    /// Notes what a node writes. `root` is the graph that it is expanded into.
+    pub fn note(&mut self, code: &Code, root: &Graph, node: &Node, inputs: &[Located]) {
+        let by_ref = node.pins().iter().zip(inputs).filter(|(pin, _)| pin.by_ref());
+        let by_ref = by_ref.map(|(_, input)| target(root, input));
+        match node.action {
+            Action::Set if !root.is_written => self.note_generated_set(code, root, &inputs[1]),
+            Action::Set => self.written.extend(target(root, &inputs[1])),
+            Action::SetMember(field) => _ = self.written.insert(Target::Variable(field)),
+            Action::Call(callee) => {
+                for (index, argument) in by_ref.enumerate() {
+                    let param = match callee {
+                        Callee::Nothing => return,
+                        Callee::Function(function) => Target::FunctionParam(function, index),
+                        Callee::Method(method) | Callee::Message(method) => Target::MethodParam(method, index),
+                    };
+                    self.implied.entry(param).or_default().extend(argument);
+                }
+            }
+            _ => self.written.extend(by_ref.flatten()),
+        }
+    }
+
+    /// The compiler generates a `Set` only for a default and for `--set`. Neither makes the variable a written one.
+    fn note_generated_set(&mut self, code: &Code, root: &Graph, place: &Located) {
+        let (GraphKind::Function(function), Some(Target::Variable(field))) = (root.kind, target(root, place)) else {
+            return;
+        };
+        match code.functions[function].class {
+            Some(class) if code.classes[class].setup.contains(&function) => self.defaults.push((class, field)),
+            _ => self.setter = Some(function),
+        }
+    }
+
+    /// Lists the unwritten variables and the written defaults in the code, and adds the fields for the flags.
+    pub fn finish(mut self, code: &mut Code, graphs: &[ir::Graph]) {
+        self.link_parameters(code, graphs);
+        self.propagate();
+        for &(class, field) in &self.defaults {
+            code.classes[class].written_defaults.push(field);
+        }
+        // The latest flag that each class has handed out.
+        let mut latest: HashMap<ClassId, Unwritten> = HashMap::default();
+        for variable in code.fields.ids() {
+            let Field { class, ty, role, .. } = code.fields[variable];
+            let is_written = self.written.contains(&Target::Variable(variable));
+            if role != Role::Variable || is_written || code.types.width(ty) == 0 {
+                continue;
+            }
+            let unwritten = match latest.get(&class) {
+                Some(&Unwritten { flags, bit, .. }) if bit + 1 < u64::BITS => {
+                    Unwritten { variable, flags, bit: bit + 1 }
+                }
+                _ => {
+                    let flags = Field { class, name: "@Set".to_owned(), ty: TypeId::INT64, role: Role::SetFlags };
+                    Unwritten { variable, flags: code.fields.push(flags), bit: 0 }
+                }
+            };
+            latest.insert(class, unwritten);
+            code.unwritten.push(unwritten);
+        }
+    }
+
+    /// A write through an alias writes its function's parameter, and so that of each method which has that body.
+    fn link_parameters(&mut self, code: &Code, graphs: &[ir::Graph]) {
+        for graph in graphs {
+            for &ir::Entry { function, ref params, .. } in &graph.entries {
+                let aliases = params.iter().filter(|&&slot| matches!(graph.registers[slot], Kind::Ref(_)));
+                for (index, &slot) in aliases.enumerate() {
+                    self.imply(Target::Alias(function, slot), Target::FunctionParam(function, index));
+                }
+            }
+        }
+        for &(method, function) in code.classes.items().iter().flat_map(|class| &class.methods) {
+            let params = &code.methods[method].signature.params;
+            for index in 0..params.iter().filter(|param| param.by_ref).count() {
+                self.imply(Target::FunctionParam(function, index), Target::MethodParam(method, index));
+            }
+        }
+    }
+
+    fn imply(&mut self, cause: Target, effect: Target) {
+        self.implied.entry(cause).or_default().push(effect);
+    }
+
+    fn propagate(&mut self) {
+        let mut pending: Vec<Target> = self.written.iter().copied().collect();
+        while let Some(cause) = pending.pop() {
+            let effects = self.implied.remove(&cause).unwrap_or_default();
+            pending.extend(effects.into_iter().filter(|&effect| self.written.insert(effect)));
+        }
+    }
+}
+
+/// The variable or parameter that a place is, or is a part of.
+fn target(root: &Graph, place: &Located) -> Option<Target> {
+    match (&*place.at, root.kind) {
+        (Where::Field(whole, _) | Where::Element(whole, _), _) => target(root, whole),
+        (&Where::Variable(field) | &Where::Member(_, field), _) => Some(Target::Variable(field)),
+        (&Where::Alias(slot), GraphKind::Function(function)) => Some(Target::Alias(function, slot)),
+        _ => None,
+    }
+}
