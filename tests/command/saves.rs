@@ -205,6 +205,7 @@ mod unix {
     fn a_process_that_is_killed_while_it_saves_leaves_the_old_file_whole() {
         let folder = with_clock();
         let old = folder.read("clock.save");
+        let files = fs::read_dir(&folder.0).unwrap().count();
         let killed = Command::new("sh")
             .args(["-c", r#"ulimit -c 0; ulimit -f 1; exec "$@""#, "sh", env!("CARGO_BIN_EXE_bpvm")])
             .args([
@@ -220,10 +221,10 @@ mod unix {
             .output()
             .unwrap();
         assert!(killed.status.signal().is_some(), "{killed:?}");
-        let mut files = fs::read_dir(&folder.0).unwrap().map(Result::unwrap);
-        let partial = files.find(|file| file.file_name().to_string_lossy().starts_with(".clock.save")).unwrap();
-        assert!((1..10_000).contains(&partial.metadata().unwrap().len()));
-
+        // Only Linux can write a file that has no name yet.
+        if cfg!(target_os = "linux") {
+            assert_eq!(fs::read_dir(&folder.0).unwrap().count(), files);
+        }
         assert_eq!(folder.read("clock.save"), old);
         let said = folder.bpvm("run sampler.ron --load clock.save --save clock.save --frames 31 --show Ticks");
         assert_eq!(said.output(), "Ticks = 31\n");

@@ -16,15 +16,11 @@ use super::image::{self, Counters, Image};
 use super::plan::Plan;
 use super::stream::Stream;
 use super::{Change, Extras, Options, Revived, ensure};
-use crate::code::{ClassId, Code, FieldId, Var, WaitId};
+use crate::code::{ClassId, Code, FieldId, Role, Var, WaitId};
 use crate::error::Error;
 use crate::heap;
 use crate::program::Linked;
 use crate::world::{Backlog, Clock, Handle, Instances, Pace, Schedule, State, Timer, Waiter};
-
-/// A revived world may pass its memory budget by one part in so many, because the same state takes a little more in another
-/// release or tier, and the command line's flags add to the program's text.
-const LEEWAY: usize = 8;
 
 /// The world must be new. After an error it is fit only to be dropped.
 pub fn revive(
@@ -37,9 +33,8 @@ pub fn revive(
         return Err(Error::Mismatch("the program's defaults make objects, so no save fits it".to_owned()));
     }
     let budget = state.heap.memory.limits.bytes;
-    let ceiling = if options.lacks_constants { budget } else { budget.saturating_add(budget / LEEWAY) };
     // A block is built before it is found to equal a constant, and a former default only to be compared with the new one.
-    state.heap.memory.limits.bytes = ceiling.saturating_add(budget);
+    state.heap.memory.limits.bytes = budget.saturating_mul(2).saturating_add(budget / 8);
     state.heap.meter.set(i64::MAX);
 
     let mut findings = Revival::new((program, state), saved, options)?.everything()?;
@@ -49,7 +44,8 @@ pub fn revive(
         }
     }
     state.heap.memory.limits.bytes = budget;
-    if state.heap.memory.total().live > ceiling {
+    let leeway = if options.lacks_constants { 0 } else { leeway(program, state) };
+    if state.heap.memory.total().live > budget.saturating_add(leeway) {
         return Err(Error::OutOfMemory);
     }
     // The indexes come last, because the saved world may have had no room for them.
@@ -58,6 +54,17 @@ pub fn revive(
         unsafe { state.bindings(program, vars, dispatcher).0.build_index() };
     }
     Ok(findings.finish(&program.code))
+}
+
+/// By how many bytes a revived world may pass its budget. The same state takes a little more in another tier, or with the text
+/// that the command line's flags add to a program. And the world of a version 1 save had no [`Role::SetFlags`] to pay for.
+fn leeway(program: &Linked, state: &State) -> usize {
+    let of_flags = program.layout.classes.iter().map(|(class, layout)| {
+        let flags = layout.fields.iter().filter(|&&field| program.code.fields[field].role == Role::SetFlags);
+        let (instances, _) = state.objects.usage(class, layout);
+        instances.live * flags.count() * size_of::<u64>()
+    });
+    of_flags.sum::<usize>().max(state.heap.memory.limits.bytes / 8)
 }
 
 fn set_counters(state: &mut State, counters: Counters) {
