@@ -8,7 +8,7 @@
 //! - A value of several slots may be in any registers. They must be consecutive only to be the root of an
 //!   [`Op::Borrow`], or a [`FrameValue`].
 //! - Variables are reached only through places. [`Operand::Var`](bpvm_vm::code::Operand::Var),
-//!   [`Cell::Var`](bpvm_vm::code::Cell::Var), [`Op::Take`] and [`Op::Append`] are left to the back end.
+//!   [`Cell::Var`](bpvm_vm::code::Cell::Var), [`Op::Take`], [`Op::Append`], [`Op::Extend`] and [`Op::Recall`] are left to the back end.
 //! - A `Ref` register is a parameter, or is written by one [`Op::Borrow`] for one call.
 
 use bpvm_vm::code::{Code, FunctionId, Kind, Label, Op, SiteId, Slot, Table, TypeId};

@@ -9,6 +9,7 @@ static COUNTING: Counting = Counting;
 thread_local! {
     static REQUESTS: Cell<usize> = const { Cell::new(0) };
     static HELD: Cell<isize> = const { Cell::new(0) };
+    static PEAK: Cell<isize> = const { Cell::new(0) };
 }
 
 pub fn requests() -> usize {
@@ -20,6 +21,15 @@ pub fn held() -> isize {
     HELD.get()
 }
 
+/// The most that this thread has [held] since the last [`reset_peak`].
+pub fn peak() -> isize {
+    PEAK.get()
+}
+
+pub fn reset_peak() {
+    PEAK.set(HELD.get());
+}
+
 struct Counting;
 
 // SAFETY: every request goes to `System` unchanged.
@@ -27,6 +37,7 @@ unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         REQUESTS.set(REQUESTS.get() + 1);
         HELD.set(HELD.get() + layout.size() as isize);
+        PEAK.set(PEAK.get().max(HELD.get()));
         // SAFETY: the caller makes the promises that `System` needs.
         unsafe { System.alloc(layout) }
     }

@@ -3,6 +3,7 @@
 mod allocators;
 mod counting;
 mod exhaustion;
+mod footprint;
 mod overhead;
 mod pacing;
 mod release;

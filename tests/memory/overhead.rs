@@ -39,7 +39,7 @@ fn classes_whose_blocks_of_lanes_are_nearly_empty() {
     let mut world = world_with(&program, |settings| settings.max_memory = BUDGET);
     let before = held();
     let actors: Vec<_> = (0..300).map_while(|index| world.spawn(&mut (), &format!("C{index}")).ok()).collect();
-    assert!(actors.len() > 250 && held() - before < (2 * BUDGET + (65 << 20)) as isize);
+    assert!(actors.len() > 250 && held() - before < (BUDGET + (72 << 20)) as isize);
     assert_eq!(world.spawn(&mut (), "C299"), Err(Error::OutOfMemory));
     world.destroy(&mut (), actors[0]).unwrap();
     assert!(world.spawn(&mut (), "C299").is_ok(), "a class with no instances gives up its blocks");

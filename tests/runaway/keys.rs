@@ -1,6 +1,6 @@
 //! Keys that are chosen to collide. Comparing counts as steps, so a limit on steps shows whether the cost is linear.
 
-use bpvm::{Error, Restore, World};
+use bpvm::{Restore, World};
 
 use crate::{call, programs, settings, start};
 
@@ -30,7 +30,7 @@ fn filling(ty: &str, key: &str) -> String {
 fn assert_linear(ty: &str, key: &str) {
     const KEYS: i32 = 1600;
     for program in programs(&filling(ty, key)) {
-        let (mut world, main) = start(&program, |settings| settings.max_steps = 2 * KEYS as u64);
+        let (mut world, main) = start(&program, |settings| settings.max_steps = 10 * KEYS as u64);
         assert_eq!(call(&mut world, main, "Fill", &[KEYS.into()]), Ok(()));
         assert_eq!(world.get::<i32>(main, "Count"), Ok(KEYS));
         assert_eq!(World::restore(&program, &world.save()).unwrap().state_hash(), world.state_hash());
@@ -55,7 +55,7 @@ fn keys_that_differ_only_in_where_their_parts_meet() {
 #[test]
 fn a_key_that_doubles_with_each_level_costs_what_it_holds() {
     for program in programs(&filling("Nest", "Nest([Twin], I % 2)")) {
-        let (mut world, main) = start(&program, |settings| settings.max_steps = 100);
+        let (mut world, main) = start(&program, |settings| settings.max_steps = 1000);
         (0..200).for_each(|_| call(&mut world, main, "Double", &[]).unwrap());
         assert_eq!(call(&mut world, main, "Fill", &[4.into()]), Ok(()));
         assert_eq!(world.get::<i32>(main, "Count"), Ok(2));
@@ -63,17 +63,14 @@ fn a_key_that_doubles_with_each_level_costs_what_it_holds() {
 }
 
 #[test]
-fn the_keys_of_a_save_share_one_limit() {
+fn a_text_that_the_keys_of_a_save_share_is_hashed_once() {
     let [program, ..] = programs(&filling("Texts", "Texts(Text, '' + I)"));
     let (mut world, main) = start(&program, |_| ());
     world.set(main, "Text", "x".repeat(50_000)).unwrap();
-    let too_large = Error::BadSave("a set or map has keys that are too large or too deep to compare".to_owned());
-    for (keys, outcome) in [(1000, Ok(())), (2000, Err(too_large))] {
-        call(&mut world, main, "Fill", &[keys.into()]).unwrap();
-        let mut options = Restore::default();
-        options.settings = settings(|settings| settings.max_steps = 200);
-        assert_eq!(World::restore_with(&program, &world.save(), options).map(drop), outcome);
-    }
+    call(&mut world, main, "Fill", &[2000.into()]).unwrap();
+    let mut options = Restore::default();
+    options.settings = settings(|settings| settings.max_steps = 200);
+    assert_eq!(World::restore_with(&program, &world.save(), options).map(drop), Ok(()));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod deep;
 mod frames;
+mod growth;
 mod holding;
 mod keys;
 #[path = "../support/tiers.rs"]

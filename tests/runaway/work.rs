@@ -98,7 +98,7 @@ fn text_counts_even_if_it_is_refused() {
 #[test]
 fn a_long_name_is_not_read_to_its_end_to_be_told_from_a_short_one() {
     let variables = r#""Long: Name = ToName(PadLeft('', 50000000))", "Names: Array<Name>""#;
-    let grow = r#"node: "ArrayResize", wires: {"Array": "Names", "Size": "100000"}"#;
+    let grow = r#"node: "ArrayResize", wires: {"Array": "Names", "Size": "30000"}"#;
     let find = r#"node: "ArrayRemoveItem", wires: {"Array": "Names", "Item": "Long"}"#;
     assert_counts(&chain("", variables, &[grow, find], 1), 1, 20);
 }
@@ -162,13 +162,45 @@ fn the_hosts_bindings_outlast_an_entry_that_runs_out_of_steps() {
 #[test]
 fn warnings_count() {
     let divide = r#"node: "Set Sum", wires: {"Value": "Sum / Zero"}"#;
-    assert_counts(&chain("", r#""Sum: Int", "Zero: Int""#, &[divide], 50), 10, 300);
+    assert_counts(&chain("", r#""Sum: Int", "Zero: Int""#, &[divide], 50), 4, 10);
 }
 
 #[test]
 fn a_long_chain_counts_for_its_length() {
     let draw = r#"node: "Set Sum", wires: {"Value": "Sum + RandomFloat()"}"#;
-    assert_counts(&chain("", r#""Sum: Float""#, &[draw], 11_000), 10, 100);
+    assert_counts(&chain("", r#""Sum: Float""#, &[draw], 11_000), 2, 5);
+}
+
+/// Each takes far longer than its few ops and the length of its result suggest.
+#[test]
+fn slow_nodes_count_for_their_time() {
+    let variables = r#""X: Float = 0.5", "Text: String", "Plain: Array<Float> = [X200]", "Vast: Array<Float> = [V200]",
+        "Greek: String = Replace(PadLeft('', 2000), ' ', 'Σ')", "Names: Array<Name> = [N200]""#;
+    let variables = variables.replace("X200", &["123.456"; 200].join(", "));
+    let variables = variables.replace("V200", &["1e300"; 200].join(", "));
+    let variables = variables.replace("N200", &["'ÄÖÜ'"; 200].join(", "));
+    for (node, times, fit, too_many) in [
+        (r#"node: "Set X", wires: {"Value": "Sin(X)"}"#, 200, 25, 50),
+        (r#"node: "Set Text", wires: {"Value": "'' + Done + Plain"}"#, 1, 50, 100),
+        (r#"node: "Set Text", wires: {"Value": "FormatNumber(X + Len(Text))"}"#, 20, 60, 200),
+        (r#"node: "Set X", wires: {"Value": "FindSubstring(Greek, '' + X)"}"#, 1, 10, 20),
+        (r#"node: "ArraySort", wires: {"Array": "Names"}"#, 1, 3, 10),
+    ] {
+        assert_counts(&chain("", &variables, &[node], times), fit, too_many);
+    }
+    assert_counts(&chain("", &variables, &[r#"node: "Set Text", wires: {"Value": "Vast"}"#], 1), 0, 1);
+}
+
+#[test]
+fn a_short_loop_takes_one_step_for_each_round_whatever_comes_before_it() {
+    let before: String = (0..200)
+        .map(|index| format!(r#""p{index}": (node: "Set X", wires: {{"Value": "Sin(X)"}}, then: "p{}"), "#, index + 1))
+        .collect();
+    for skipped in 0..12 {
+        let text = chain("", r#""X: Float""#, &[r#"node: "Set X", wires: {"Value": "Sin(X)"}"#], 4)
+            .replace(r#"then: "loop"),"#, &format!(r#"then: "p{skipped}"), {}"#, before.replace("p200", "loop")));
+        assert_counts(&text, 950, 1000);
+    }
 }
 
 #[test]

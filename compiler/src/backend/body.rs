@@ -180,11 +180,11 @@ impl Registers {
     }
 
     /// Visits each use of a register. A call updates those that it borrows. [`Op::Take`] counts as a move, since
-    /// nothing reads its source again.
+    /// nothing reads its source again; likewise the stem of an [`Op::Extend`].
     pub fn uses(&self, op: &Op, mut visit: impl FnMut(Slot, Use)) {
         op.parts(&mut |part| match part {
             Part::In(&Operand::Slot(slot)) | Part::Ref(&slot) => visit(slot, Use::Read),
-            Part::Out(&slot) if matches!(op, Op::Take { .. }) => visit(slot, Use::Read),
+            Part::Out(&slot) if matches!(op, Op::Take { .. } | Op::Extend { .. }) => visit(slot, Use::Read),
             Part::Out(&slot) | Part::Cell(&Cell::Slot(slot)) => visit(slot, Use::Write),
             Part::Root(&slot) => match op.place() {
                 Some((_, Access::Write)) => visit(slot, Use::Write),

@@ -1,4 +1,4 @@
-//! The whole program's call graph, which says whether a call can come back to the event graph that made it.
+//! The whole program's call graph, which says where a call can lead: back to the event graph that made it, for one.
 
 use std::rc::Rc;
 
@@ -71,6 +71,23 @@ impl CallGraph {
     pub fn callers<'a>(&mut self, entries: impl Iterator<Item = &'a Body>) -> Rc<Callers> {
         let found = self.budget.search(|allowance| Callers::find(&self.graph, entries, allowance));
         found.map_or_else(|| self.of_any_event.clone(), Rc::new)
+    }
+
+    /// The functions that these calls can lead to, other than through the host.
+    pub fn reachable_from<'a>(&self, calls: impl Iterator<Item = &'a Op>) -> HashSet<FunctionId> {
+        let mut callees = Graph::default();
+        for (&callee, callers) in self.graph.iter().filter(|&(&callee, _)| callee != Target::AnyMethod) {
+            callers.iter().for_each(|&caller| callees.entry(caller).or_default().push(callee));
+        }
+        let mut work: Vec<Target> = calls.filter_map(Target::of).collect();
+        let mut found = HashSet::default();
+        while let Some(target) = work.pop() {
+            work.extend(callees.remove(&target).into_iter().flatten());
+            if let Target::Function(function) = target {
+                found.insert(function);
+            }
+        }
+        found
     }
 }
 

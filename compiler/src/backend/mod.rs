@@ -9,12 +9,14 @@ mod calls;
 mod coalesce;
 mod emit;
 mod entries;
+mod extend;
 mod frames;
 mod lists;
 mod liveness;
 mod optimise;
 mod order;
 mod ranges;
+mod recall;
 mod release;
 mod sequences;
 mod sets;
@@ -41,12 +43,14 @@ pub fn compile(module: Module, catalog: &Catalog, optimise: bool) -> Code {
     let mut calls = CallGraph::new(&code, units.iter().flat_map(Unit::bodies), events);
     let mut bodies: Vec<Body> = units.into_iter().flat_map(|unit| unit.store_frame(&mut calls, &mut code)).collect();
     stateful::keep_saved(&mut code);
+    recall::insert_recalls(&mut bodies, &calls, &code);
     bodies.iter_mut().for_each(zero::zero_registers);
     if optimise {
         bodies = optimise::optimise(bodies, &mut code, catalog);
     }
     let ticks = ticks(&code);
     for mut body in bodies {
+        extend::extend_strings(&mut body);
         coalesce::coalesce(&mut body, &code.types);
         zero::skip_empty_registers(&mut body);
         release::release(&mut body);

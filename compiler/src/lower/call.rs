@@ -1,10 +1,10 @@
 //! Lowers what one object does to another: calls, dispatchers, spawning and destroying.
 
 use bpvm_vm::code::{
-    self, BinaryOp, ClassId, FieldId, IfMissing, MethodId, Op, Operand, Place, Receiver, Root, Slot, Type, TypeId,
+    self, BinaryOp, ClassId, FieldId, IfMissing, Kind, MethodId, Op, Operand, Place, Receiver, Root, Slot, Type, TypeId,
 };
 
-use super::emit::Emitter;
+use super::emit::{Emitter, Registers};
 use super::place::{Address, Located, Where};
 use crate::check::graph::{Callee, Dispatch, Node};
 use crate::declare::signature::Pin;
@@ -14,6 +14,14 @@ use crate::ir::Exit;
 enum Argument {
     Value(Vec<Operand>),
     Place(Address),
+}
+
+/// An element that is passed by reference.
+struct ElementCopy {
+    place: Place,
+    copy: Registers,
+    /// Whether it was there.
+    found: Slot,
 }
 
 impl Emitter<'_, '_, '_> {
@@ -71,19 +79,48 @@ impl Emitter<'_, '_, '_> {
                 Argument::Place(Address::Memory(place)) if !place.steps.is_empty() => {
                     let (copy, found) = (self.allocate(place.ty), self.plain());
                     self.op(Op::Load { dst: self.slots(copy), place: place.clone(), found: Some(found) });
-                    copies.push((place.clone(), copy, found));
+                    copies.push(ElementCopy { place: place.clone(), copy, found });
                     Address::Registers(copy).place()
                 }
                 Argument::Place(address) => address.clone().place(),
             };
             args.push(self.borrow(place));
         }
+        let loans = self.lend_elements(&copies, &mut args);
         self.op(call(args));
-        for (place, copy, found) in copies {
+        for (index, ElementCopy { place, copy, found }) in copies.into_iter().enumerate() {
             let skip = self.guard(found.into());
-            self.op(Op::Store { place, src: self.operands(copy), missing: IfMissing::Skip });
+            let src = self.operands(copy);
+            self.op(match loans.get(index) {
+                Some(&lent) => Op::GiveBack { place, src, lent },
+                None => Op::Store { place, src, missing: IfMissing::Skip },
+            });
             self.rejoin(skip);
         }
+    }
+
+    /// Lends the elements that hold strings or containers, so that the callee need not copy those to change them. Gives for
+    /// each element whether its loan began, or nothing if none can.
+    fn lend_elements(&mut self, copies: &[ElementCopy], args: &mut [Operand]) -> Vec<Operand> {
+        let types = self.tables.types();
+        let is_lent = |element: &ElementCopy| types.kinds(element.place.ty).iter().any(|&kind| kind != Kind::Plain);
+        let are_lent: Vec<bool> = copies.iter().map(is_lent).collect();
+        if !are_lent.contains(&true) {
+            return Vec::new();
+        }
+        // An argument may be the very container that an element is about to be taken out of.
+        for arg in args {
+            if matches!(*arg, Operand::Slot(slot) if matches!(self.registers[slot], Kind::Owned(_))) {
+                *arg = self.freeze(*arg);
+            }
+        }
+        // The latest loan ends first, and elements are copied back in pin order.
+        let mut loans = vec![Operand::ZERO; copies.len()];
+        for index in (0..copies.len()).rev().filter(|&index| are_lent[index]) {
+            let place = copies[index].place.clone();
+            loans[index] = self.produce(TypeId::BOOL, |dst| Op::Lend { dst, place });
+        }
+        loans
     }
 
     /// An alias of a place that has no steps. A variable of `None` warns here, once, and a default stands in for it.

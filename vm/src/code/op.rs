@@ -61,6 +61,13 @@ ops! {
     Length { dst: Slot, place: Place }
     /// Makes a `Ref` slot an alias of a place that has no steps. If the object is `None`, the alias is missing.
     Borrow { dst: Slot, place: Place }
+    /// May take the strings and containers out of an element, so that a copy of it can be changed in place, and says whether
+    /// it did. A fault puts the old value back. A missing place is skipped in silence, as by the next two.
+    Lend { dst: Slot, place: Place }
+    /// Puts the old values back in the lent elements that an op on this place could notice.
+    Recall { place: Place }
+    /// A [`Op::Recall`] and a store, which then ends the latest loan if `lent` is set.
+    GiveBack { place: Place, src: Vec<Operand>, lent: Operand }
 
     /// A new container of type `ty`, from its elements' slots in order. For a map they are key, value, key, ...
     /// An element with no slots is given as one plain operand, which only counts it.
@@ -69,6 +76,8 @@ ops! {
     Concat { dst: Slot, parts: Vec<Typed> }
     /// Like [`Op::Concat`], onto the end of the string at a place, which a store would reach.
     Append { place: Place, parts: Vec<Typed> }
+    /// Stores `stem + rest`, and may leave `stem` empty. If the place holds the stem already, that grows in place.
+    Extend { place: Place, stem: Slot, rest: Operand }
     /// From a `String`.
     ToName { dst: Slot, text: Operand }
     /// `==` on any type. It is needed for all but numbers, enums and classes: a dead handle equals `None`.
@@ -123,6 +132,8 @@ ops! {
 
     /// Tells the world's observer, if it has one.
     Observe { probe: Probe, value: Option<Typed> }
+    /// Likewise, of the string `stem + rest`, which is never put together.
+    ObserveJoined { probe: Probe, stem: Operand, rest: Operand }
 }
 
 /// Mostly an [`Event`](crate::Event) at the op's node.
@@ -161,6 +172,10 @@ impl Op {
             | Self::Append { place, .. }
             | Self::Bind { place, .. }
             | Self::Unbind { place, .. }
+            | Self::Extend { place, .. }
+            | Self::Lend { place, .. }
+            | Self::Recall { place }
+            | Self::GiveBack { place, .. }
             | Self::Native { subject: Some(place), .. } => Some((place, Access::Update)),
             _ => None,
         }
@@ -176,6 +191,10 @@ impl Op {
             | Self::Append { place, .. }
             | Self::Bind { place, .. }
             | Self::Unbind { place, .. }
+            | Self::Extend { place, .. }
+            | Self::Lend { place, .. }
+            | Self::Recall { place }
+            | Self::GiveBack { place, .. }
             | Self::Native { subject: Some(place), .. } => Some(place),
             _ => None,
         }

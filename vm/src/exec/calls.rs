@@ -78,8 +78,9 @@ impl Machine<'_> {
         results: &[Slot],
     ) -> Result<(), Stop> {
         let callee = &self.program.executable.functions[function];
-        self.gather(decoded, skip, self.below(callee.slots));
-        self.push(callee, this, self.at.instr.add(1), results.as_ptr())
+        let frame = self.frame_for(callee)?;
+        self.gather(decoded, skip, frame);
+        self.push(callee, frame, this, self.at.instr.add(1), results.as_ptr())
     }
 
     #[inline(never)]

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
+use super::stack::{LINK, NARROW};
 use super::threaded::{Instr, Linker};
 use crate::catalog::NativeFn;
 use crate::code::{
@@ -28,8 +29,10 @@ pub struct Executable {
     pub held: Vec<u32>,
     /// Slots 0, 1, 2, ...: where the outputs of an entry from outside go.
     pub first_slots: Vec<Slot>,
-    /// The most slots that a frame, or an op's inputs and results, can take.
-    pub widest: usize,
+    /// The greatest [`Routine::reach`] of a function that is not wide.
+    pub narrow_reach: usize,
+    /// The most slots that a function's parameters, or its outputs, take.
+    pub widest_signature: usize,
     pub(super) jump_tables: Vec<Box<[i32]>>,
 }
 
@@ -70,6 +73,8 @@ pub struct Routine {
     /// The one that Self must have.
     pub class: ClassId,
     pub slots: usize,
+    /// The slots of the stack that a call takes: its frame, its link, and the inputs and results of any one op.
+    pub reach: usize,
     /// How many slots its parameters take, if all are plain.
     pub plain_params: Option<usize>,
     /// Every owned slot; the parameters among them come first.
@@ -80,7 +85,7 @@ pub struct Routine {
     pub output_kinds: Box<[Kind]>,
     pub param_types: Box<[TypeId]>,
     pub output_types: Box<[TypeId]>,
-    /// Whether a call need count or clear no slot.
+    /// Whether it is not wide, and a call need count or clear no slot.
     pub is_simple: bool,
     pub has_refs: bool,
     /// The slots of its parameters' values, `ref` or not, as a host gives them; and which of those are owned.
@@ -121,7 +126,11 @@ impl Executable {
         });
         for (id, function) in code.functions.iter() {
             let routine = Routine::of(code, function, this.decoded.len(), &mut shape_ids);
-            this.widest = this.widest.max(routine.slots).max(routine.output_kinds.len()).max(routine.value_width);
+            let params = routine.value_width + routine.param_types.len();
+            this.widest_signature = this.widest_signature.max(params).max(routine.output_kinds.len());
+            if !routine.is_wide() {
+                this.narrow_reach = this.narrow_reach.max(routine.reach);
+            }
             this.first_slots.extend((this.first_slots.len()..routine.output_kinds.len()).map(|slot| Slot(slot as u32)));
             this.functions.push(routine);
             for label in function.ops.ids() {
@@ -154,13 +163,10 @@ impl Executable {
             });
         });
         let (inputs, held) = (first..self.sources.len() as u32, first_held..self.held.len() as u32);
-        let (mut shape, mut results) = (0, 0);
+        let mut shape = 0;
         let mut kind = op.place().map_or(Kind::Plain, |(place, _)| root_kind(code, function, place.root));
         match op {
             Op::Move { dst, .. } | Op::Select { dst, .. } => kind = code.kind_of(function, (*dst).into()),
-            Op::Native { results: slots, .. } => results = slots.len(),
-            // And a ticket.
-            Op::Host { results: slots, .. } => results = slots.len() + 1,
             Op::Invoke { signature, .. } => {
                 if let Type::Delegate(params) = &code.types[*signature] {
                     shape = shape_id(shapes, code.types.kinds_of_all(params), Vec::new());
@@ -168,7 +174,6 @@ impl Executable {
             }
             _ => {}
         }
-        self.widest = self.widest.max(inputs.len() + results);
         Decoded { op, function: id, label, inputs, held, kind, shape, toll: 0 }
     }
 }
@@ -190,7 +195,20 @@ fn shape_id(ids: &mut ShapeIds, params: Vec<Kind>, outputs: Vec<Kind>) -> u32 {
     *ids.entry((params, outputs)).or_insert(next)
 }
 
+/// The most slots that an op keeps below its frame: its inputs, its results and a ticket.
+fn scratch_slots(op: &Op) -> usize {
+    let mut slots = 1;
+    op.parts(&mut |part| slots += usize::from(matches!(part, Part::In(_) | Part::Out(_))));
+    slots
+}
+
 impl Routine {
+    /// Whether a call must ask the [stack](super::stack) for room.
+    #[inline(always)]
+    pub fn is_wide(&self) -> bool {
+        self.reach > NARROW
+    }
+
     fn of(code: &Code, function: &Function, entry: usize, shapes: &mut ShapeIds) -> Self {
         let (params, outputs) =
             (function.signature.param_kinds(&code.types), function.signature.output_kinds(&code.types));
@@ -198,16 +216,19 @@ impl Routine {
             |test: fn(&Kind) -> bool| function.slots.iter().filter(move |(_, kind)| test(kind)).map(|(slot, _)| slot.0);
         let owned: Box<[u32]> = slots(|kind| matches!(kind, Kind::Owned(_))).collect();
         let values = code.types.kinds_of_all(&function.signature.param_types());
+        let reach = function.slots.len() + LINK + function.ops.items().iter().map(scratch_slots).max().unwrap_or(0);
         Self {
             entry,
+            reach,
             class: function.class.unwrap_or(ClassId::OBJECT),
             param_types: function.signature.param_types().into(),
             output_types: function.signature.output_types().into(),
-            is_simple: function.slots.iter().all(|(slot, kind)| match kind {
-                Kind::Plain => true,
-                Kind::Owned(_) => false,
-                Kind::Ref(_) => (slot.0 as usize) < params.len(),
-            }),
+            is_simple: reach <= NARROW
+                && function.slots.iter().all(|(slot, kind)| match kind {
+                    Kind::Plain => true,
+                    Kind::Owned(_) => false,
+                    Kind::Ref(_) => (slot.0 as usize) < params.len(),
+                }),
             has_refs: function.signature.params.iter().any(|param| param.by_ref),
             value_width: values.len(),
             value_owned: (0..).zip(values).filter(|&(_, kind)| kind != Kind::Plain).map(|(slot, _)| slot).collect(),

@@ -30,13 +30,8 @@ impl FlatCallee {
         let function = program.layout.classes[class].function(method)?;
         let routine = &program.executable.functions[function];
         let (entry, slots) = (routine.entry.try_into().ok()?, routine.slots.try_into().ok()?);
-        (routine.plain_params == Some(params) && routine.output_kinds.len() == outputs).then_some(Self {
-            class,
-            function,
-            entry,
-            slots,
-            is_simple: routine.is_simple,
-        })
+        let fits = routine.plain_params == Some(params) && routine.output_kinds.len() == outputs;
+        (fits && !routine.is_wide()).then_some(Self { class, function, entry, slots, is_simple: routine.is_simple })
     }
 }
 
@@ -101,6 +96,9 @@ impl Machine<'_> {
             self.warn(format!("cannot use `{}` of None", wanted.name))?;
             self.give_defaults(linked.output_types.iter().copied(), results);
             return Ok(());
+        }
+        if wanted.calls_back {
+            self.state.heap.recall_from_instances()?;
         }
         let mut inputs = inputs;
         if let Some(wait) = wait {

@@ -14,6 +14,7 @@ mod host;
 mod intrinsic;
 #[cfg(feature = "jit")]
 mod jit;
+mod loans;
 mod native;
 mod objects;
 mod place;
@@ -130,12 +131,12 @@ impl<'w> Machine<'w> {
     ) -> Outcome {
         let executable = &self.program.executable;
         let routine = &executable.functions[function];
-        let frame = self.below(routine.slots);
-        args.iter().enumerate().for_each(|(slot, &arg)| *frame.add(slot) = arg);
         self.as_entry(
             #[inline(always)]
             |machine| {
-                machine.push(routine, this, executable.instrs.as_ptr(), executable.first_slots.as_ptr())?;
+                let frame = machine.frame_for(routine)?;
+                args.iter().enumerate().for_each(|(slot, &arg)| *frame.add(slot) = arg);
+                machine.push(routine, frame, this, executable.instrs.as_ptr(), executable.first_slots.as_ptr())?;
                 run(machine)
             },
         )
@@ -148,6 +149,10 @@ impl<'w> Machine<'w> {
         self.state.begin_request();
         self.state.stack.entries += 1;
         let outcome = run(self).map_err(|stop| self.abandon(&stop));
+        // Bytecode need not give back all that it lends.
+        if self.state.heap.has_loans() {
+            self.state.heap.cancel_loans(self.state.stack.entries);
+        }
         if self.state.in_transition.len() > in_transition {
             self.finish_transitions(in_transition);
         }

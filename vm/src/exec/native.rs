@@ -10,6 +10,11 @@ use crate::fault::{Cause, Stop};
 use crate::heap::{self, ArrayMut, Case, Comparer, Sameness, SparseMut, SparseView, View};
 use crate::world::{Clock, Output, Pace, Schedule, Timer, Timers};
 
+/// The elements of work in setting, pausing or clearing a timer.
+const TIMER_WORK: usize = 128;
+/// The most bytes that listing actors takes for each.
+const LISTING_BYTES: usize = 48;
+
 /// One call of a library node. Pins are numbered as the node's form lists them, the `ref` pin included.
 pub struct Call<'a> {
     pub(super) machine: &'a mut Machine<'a>,
@@ -185,10 +190,16 @@ impl<'a> Call<'a> {
 
     /// Faults unless the budget has room for so many bytes. Ask before building anything large outside the heap.
     pub fn need(&self, bytes: usize) -> Result<(), Stop> {
-        Ok(self.machine.state.heap.memory.afford(bytes)?)
+        self.machine.state.heap.memory.afford(bytes)?;
+        self.need_scratch(bytes)
     }
 
-    /// Likewise, for text.
+    /// Faults unless the node may take so many bytes while it runs, which the budget does not count.
+    pub fn need_scratch(&self, bytes: usize) -> Result<(), Stop> {
+        Ok(self.machine.state.heap.memory.afford_scratch(bytes)?)
+    }
+
+    /// As [`Call::need`], for text.
     pub fn need_text(&self, bytes: usize) -> Result<(), Stop> {
         Ok(self.machine.state.heap.memory.afford_text(bytes)?)
     }
@@ -211,9 +222,13 @@ impl<'a> Call<'a> {
 
 /// The world.
 impl Call<'_> {
-    pub fn print(&mut self, text: &str) {
+    pub fn print(&mut self, text: &str) -> Result<(), Stop> {
+        // The host gets a copy, and is likely to make another.
+        self.need_scratch(text.len() * 2)?;
+        self.machine.state.heap.meter.charge(text.len());
         let frame = self.clock().frame;
         self.machine.state.emit(self.machine.program, Output::Line { frame, text: text.to_owned() });
+        Ok(())
     }
 
     pub fn clock(&self) -> Clock {
@@ -248,10 +263,13 @@ impl Call<'_> {
     }
 
     /// The live actors that are of a class value, in spawn order.
-    pub fn actors_of(&self, class: u64) -> Vec<u64> {
+    pub fn actors_of(&self, class: u64) -> Result<Vec<u64>, Stop> {
         let Machine { program, state, .. } = &*self.machine;
-        state.heap.meter.charge(program.code.classes.len());
-        program.code.class_of_value(class).map_or_else(Vec::new, |base| state.actors_of(program, base))
+        let Some(base) = program.code.class_of_value(class) else { return Ok(Vec::new()) };
+        state.heap.meter.charge(program.code.classes.len() * 8);
+        let classes = program.code.classes.ids().filter(|&class| program.layout.is_a(class, base));
+        self.need_scratch(classes.map(|class| state.objects.listed(class) * LISTING_BYTES).sum())?;
+        Ok(state.actors_of(program, base))
     }
 
     /// Sets or replaces the timer of a delegate, to fire first after so many seconds. Gives what its `TimerHandle` holds,
@@ -279,6 +297,7 @@ impl Call<'_> {
         let state = &mut *self.machine.state;
         state.timers.shifted = 0;
         let outcome = change(&mut state.timers, &mut state.heap.memory);
+        state.heap.meter.charge(TIMER_WORK);
         state.heap.meter.charge_bytes(state.timers.shifted);
         outcome
     }

@@ -145,6 +145,21 @@ impl Machine<'_> {
         }
     }
 
+    /// Likewise, in silence.
+    pub(super) unsafe fn find(
+        &mut self,
+        decoded: &Decoded,
+        inputs: &[u64],
+        place: &Place,
+        intent: Intent,
+    ) -> Result<Option<Address>, Stop> {
+        Ok(self.follow(decoded, inputs, place, intent)?.ok())
+    }
+
+    pub(super) unsafe fn find_root(&self, inputs: &[u64], root: Root) -> Option<Address> {
+        self.root(inputs, root).ok()
+    }
+
     #[inline(always)]
     unsafe fn follow(
         &mut self,
@@ -281,7 +296,7 @@ impl Machine<'_> {
             Missing::Alias => format!("cannot {verb} a variable of None"),
             Missing::Index { index, len } => format!("index {index} is out of range for an array of length {len}"),
             Missing::Key { ty, key } => {
-                let text = self.state.preview(self.program, View::new(&self.program.shapes, ty, key), 200);
+                let text = self.state.preview(self.program, &[View::new(&self.program.shapes, ty, key)], 200);
                 format!("the map has no key `{}`", text.escape_debug())
             }
         };

@@ -3,12 +3,12 @@
 use super::Machine;
 use super::executable::Decoded;
 use super::stack::link_of;
-use crate::code::{Bits, Probe, Typed};
+use crate::code::{Bits, Probe, TypeId};
 use crate::host::{Event, Object, Observation, Shown};
 
 impl Machine<'_> {
-    /// The inputs are the slots of the value.
-    pub(super) unsafe fn observe(&mut self, decoded: &Decoded, probe: &Probe, value: Option<&Typed>, inputs: &[u64]) {
+    /// The inputs are the slots of a value of the type, or the two parts of a string.
+    pub(super) unsafe fn observe(&mut self, decoded: &Decoded, probe: &Probe, ty: Option<TypeId>, inputs: &[u64]) {
         if self.state.observer.is_none() {
             return;
         }
@@ -24,7 +24,7 @@ impl Machine<'_> {
         };
         let depth = self.state.stack.depth - self.depth_left;
         self.state.tell(|state, observer| {
-            let value = value.map(|value| Shown::new(program, state, value.ty, inputs));
+            let value = ty.map(|ty| Shown::new(program, state, ty, inputs));
             let is_alive = |object| state.objects.get(object).is_some();
             let event = match (probe, value) {
                 (Probe::Starts, _) if is_outermost => Event::Begins,

@@ -4,10 +4,14 @@ use super::Machine;
 use super::executable::Decoded;
 use crate::code::Part;
 use crate::fault::{Cause, Location, Report, Stop};
-use crate::world::Output;
+use crate::world::{Output, State};
 
 /// After so many ops, a fault looks for loops in no further calls.
 const MOST_SEARCHED: usize = 100_000;
+/// The elements of work in making a warning, and for a host to deal with it.
+const WARNING_WORK: usize = 3072;
+/// About the most bytes of the stack in one fault.
+const STACK_BYTES: usize = 1 << 20;
 
 impl Machine<'_> {
     /// Warns at the op that is running. In a strict world that is a fault.
@@ -16,6 +20,7 @@ impl Machine<'_> {
         if self.state.settings.strict {
             return Err(Cause::Message(message).into());
         }
+        self.state.heap.meter.charge(WARNING_WORK);
         // SAFETY: only a running op warns.
         let stack = self.locations(unsafe { self.decoded() }).take(1).collect();
         self.state
@@ -30,7 +35,7 @@ impl Machine<'_> {
         let is_out_of_memory = matches!(*stop.0, Cause::Memory(_));
         let host_error = if let Cause::Host(error) = &*stop.0 { Some(error.clone()) } else { None };
         let mut report = Report { host_error, is_out_of_memory, ..Report::new(message, frame) };
-        let mut room = self.state.output_allowance();
+        let mut room = STACK_BYTES;
         self.state.ran_out = matches!(*stop.0, Cause::Steps);
         let (mut instr, mut this, mut searched) = (self.at.instr, 0, 0);
         while !self.is_outside() {
@@ -50,9 +55,22 @@ impl Machine<'_> {
             self.pop(&self.program.executable.functions[decoded.function], &[]);
             instr = self.at.instr.wrapping_sub(1);
         }
+        self.state.heap.cancel_loans(self.state.stack.entries);
+        self.give_up_spare_storage(is_out_of_memory);
         self.state.emit(self.program, Output::Fault(report.clone()));
         self.observe_end(this);
         Box::new(report)
+    }
+
+    /// So that a runaway entry leaves the world's footprint to those that follow.
+    fn give_up_spare_storage(&mut self, is_out_of_memory: bool) {
+        let State { stack, heap, objects, .. } = &mut *self.state;
+        if stack.entries == 1 {
+            stack.shrink(&mut heap.memory);
+        }
+        if is_out_of_memory {
+            objects.columns.release_unused(&mut heap.memory);
+        }
     }
 
     fn describe(&self, cause: &Cause) -> String {

@@ -2,8 +2,11 @@
 //!
 //! It grows downward and never moves, because a `ref` may point into it. Below each frame's slots lies its [`Link`], and
 //! below that the running op may keep its inputs.
+//!
+//! Below the running frame there is always room for as many narrow frames as calls may still nest, so that one count guards
+//! both the depth and the storage. Only a call of a wide function checks for room, and it may start a new segment.
 
-use std::mem::MaybeUninit;
+use std::alloc::{self, Layout};
 use std::ptr::NonNull;
 
 use super::executable::Routine;
@@ -11,7 +14,7 @@ use super::threaded::Instr;
 use super::{Cursor, Machine};
 use crate::code::{Kind, Slot};
 use crate::fault::{Cause, Stop};
-use crate::heap::{self, Meter};
+use crate::heap::{self, Holding, Limits, Memory, Meter, OutOfMemory};
 use crate::program::Linked;
 use crate::world::Settings;
 
@@ -27,15 +30,13 @@ pub struct Link {
 
 pub const LINK: usize = size_of::<Link>().div_ceil(8);
 
-/// A stack may always reserve this many bytes, however small the budget. Pages that no call reaches cost nothing.
-const LEAST_ALLOWANCE: usize = 256 << 20;
-const MOST_ALLOWANCE: usize = 1 << 30;
+/// A function is *wide* if a call of it takes more slots than this.
+pub const NARROW: usize = 256;
 
 /// How deep host nodes may call back into graphs.
 pub const MOST_ENTRIES: u32 = 50;
-/// Besides its calls, an entry needs room for its arguments as values and as aliases, for its outputs, for a call that is
-/// refused, and for the inputs of its innermost op.
-const ENTRY_FRAMES: usize = 5;
+/// Besides its calls, an entry needs room for its arguments as values and as aliases, and for its outputs.
+const ENTRY_PARTS: usize = 3;
 
 /// Where the next entry from outside starts.
 #[derive(Clone, Copy)]
@@ -45,9 +46,13 @@ pub struct Floor {
 }
 
 pub struct Stack {
-    /// Starts as zeros, because bytecode may read a plain slot that it has not written.
-    storage: NonNull<[MaybeUninit<u64>]>,
-    /// How many calls fit, even if each is the widest. So one count guards both the depth and the storage.
+    /// Calls go from each to the next. The first has no room set aside for wide frames.
+    segments: Vec<Segment>,
+    /// The slots that each call of a function that is not wide is allowed.
+    narrow: usize,
+    /// The slots that entries from outside need besides their calls.
+    for_entries: usize,
+    /// How many calls may nest.
     pub depth: u32,
     /// How many entries from outside are under way.
     pub entries: u32,
@@ -57,16 +62,97 @@ pub struct Stack {
 // SAFETY: the storage belongs to this value alone.
 unsafe impl Send for Stack {}
 
+/// Starts as zeros, because bytecode may read a plain slot that it has not written.
+struct Segment(NonNull<[u64]>);
+
+impl Segment {
+    /// Pages that no call reaches cost nothing.
+    fn new(slots: usize) -> Option<Self> {
+        let layout = Layout::array::<u64>(slots).ok().filter(|_| slots > 0)?;
+        // SAFETY: the size is not zero.
+        let first = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
+        Some(Self(NonNull::slice_from_raw_parts(first.cast(), slots)))
+    }
+
+    fn start(&self) -> *mut u64 {
+        self.0.cast().as_ptr()
+    }
+
+    fn end(&self) -> *mut u64 {
+        self.start().wrapping_add(self.0.len())
+    }
+
+    /// The end counts, since a frame with no slots may lie there.
+    fn holds(&self, slot: *mut u64) -> bool {
+        (self.start()..=self.end()).contains(&slot)
+    }
+}
+
+impl Drop for Segment {
+    fn drop(&mut self) {
+        // SAFETY: the global allocator gave this, with the layout of such a slice.
+        drop(unsafe { Box::from_raw(self.0.as_ptr()) });
+    }
+}
+
 impl Stack {
     pub fn new(program: &Linked, settings: &Settings) -> Self {
-        let frame = program.executable.widest + LINK;
-        let fit = settings.max_memory.clamp(LEAST_ALLOWANCE, MOST_ALLOWANCE) / 8 / frame;
-        let depth = fit.clamp(1, settings.max_depth.max(1) as usize);
-        let entries = if program.code.externs.is_empty() { 1 } else { MOST_ENTRIES as usize };
-        let storage = NonNull::from(Box::leak(Box::new_zeroed_slice((depth + entries * ENTRY_FRAMES) * frame)));
-        let floor =
-            Floor { frame: storage.cast::<u64>().as_ptr().wrapping_add(storage.len()), depth_left: depth as u32 };
-        Self { storage, depth: depth as u32, entries: 0, floor }
+        let executable = &program.executable;
+        let narrow = executable.narrow_reach.max(LINK);
+        let nesting = if program.code.externs.is_empty() { 1 } else { MOST_ENTRIES as usize };
+        let for_entries = (nesting * executable.widest_signature + MOST_ENTRIES as usize * LINK) * ENTRY_PARTS;
+        let mut depth = (Self::first_bytes(settings) / 8 / narrow).clamp(1, settings.max_depth.max(1) as usize);
+        let first = loop {
+            // A call that is refused has its arguments written first.
+            match Segment::new((depth + 1) * narrow + for_entries) {
+                Some(first) => break first,
+                None if depth > 1 => depth /= 2,
+                None => alloc::handle_alloc_error(Layout::new::<u64>()),
+            }
+        };
+        let floor = Floor { frame: first.end(), depth_left: depth as u32 };
+        Self { segments: vec![first], narrow, for_entries, depth: depth as u32, entries: 0, floor }
+    }
+
+    /// The most bytes that frames take in the first segment.
+    pub fn first_bytes(settings: &Settings) -> usize {
+        let wanted = (settings.max_depth.max(1) as usize).saturating_mul(NARROW * 8);
+        wanted.min(Limits::stack_bytes(settings.max_memory))
+    }
+
+    /// Whether the slot is in a frame.
+    pub fn holds(&self, slot: *mut u64) -> bool {
+        self.segments.iter().any(|segment| segment.holds(slot))
+    }
+
+    /// Frees all segments but the first. They must hold no frame.
+    pub fn shrink(&mut self, memory: &mut Memory) {
+        self.segments.truncate(1);
+        memory.let_go(Holding::WideFrames);
+    }
+
+    /// The frame for a wide call: below the caller's if there is room, and otherwise in the next segment.
+    #[inline(never)]
+    fn wide_frame(
+        &mut self,
+        callee: &Routine,
+        caller: *mut u64,
+        depth_left: u32,
+        memory: &mut Memory,
+    ) -> Result<*mut u64, OutOfMemory> {
+        let needed = callee.reach + (depth_left as usize + 1) * self.narrow + self.for_entries;
+        let current = self.segments.iter().position(|segment| segment.holds(caller)).expect("a frame is in the stack");
+        if (caller.addr() - self.segments[current].start().addr()) / 8 >= LINK + needed {
+            return Ok(caller.wrapping_sub(LINK + callee.slots));
+        }
+        if self.segments.get(current + 1).is_none_or(|next| next.0.len() < needed) {
+            self.segments.truncate(current + 1);
+            // Doubling keeps the segments few.
+            let earlier: usize = self.segments[1..].iter().map(|segment| segment.0.len()).sum();
+            memory.hold(Holding::WideFrames, (2 * earlier + needed) * 8)?;
+            self.segments.push(Segment::new(earlier + needed).ok_or(OutOfMemory::Allocator)?);
+        }
+        Ok(self.segments[current + 1].end().wrapping_sub(callee.slots))
     }
 
     /// Whether there is room for another entry.
@@ -78,13 +164,6 @@ impl Stack {
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.entries == 0
-    }
-}
-
-impl Drop for Stack {
-    fn drop(&mut self) {
-        // SAFETY: `new` leaked this box.
-        drop(unsafe { Box::from_raw(self.storage.as_ptr()) });
     }
 }
 
@@ -117,20 +196,30 @@ impl Machine<'_> {
         self.at.frame
     }
 
-    /// Starts a call whose arguments are in place already, borrowed, at the start of [`Machine::below`] the callee's slots.
+    /// Where the frame of a call from the running one goes.
+    #[inline(always)]
+    pub(super) fn frame_for(&mut self, callee: &Routine) -> Result<*mut u64, Stop> {
+        if !callee.is_wide() {
+            return Ok(self.below(callee.slots));
+        }
+        let state = &mut *self.state;
+        Ok(state.stack.wide_frame(callee, self.at.frame, self.depth_left, &mut state.heap.memory)?)
+    }
+
+    /// Starts a call whose arguments are in place already, borrowed, at the start of its frame.
     ///
     /// # Safety
-    /// The arguments, the results and `this` fit the callee.
+    /// [`Machine::frame_for`] gave the frame. The arguments, the results and `this` fit the callee.
     #[inline(always)]
     pub(super) unsafe fn push(
         &mut self,
         callee: &Routine,
+        frame: *mut u64,
         this: *mut u64,
         resume: *const Instr,
         results: *const Slot,
     ) -> Result<(), Stop> {
         self.count_call()?;
-        let frame = self.below(callee.slots);
         heap::retain_at(frame, &callee.owned[..callee.owned_params]);
         callee.cleared.iter().for_each(|&slot| *frame.add(slot as usize) = 0);
         self.open((callee.entry, frame, this), resume, results);

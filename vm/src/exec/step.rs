@@ -2,7 +2,7 @@
 
 use super::Machine;
 use super::executable::{Decoded, Source};
-use crate::code::{Bits, Cell, Label, Op, Slot};
+use crate::code::{Bits, Cell, Label, Op, Slot, TypeId};
 use crate::fault::Stop;
 use crate::heap::{self, Meter};
 
@@ -75,10 +75,14 @@ meanings! {
         Store { ref place, ref src, missing } => m.store(decoded, inputs, place, src.len(), missing)?,
         Length { dst, ref place } => *m.slot(dst) = m.length(decoded, inputs, place)?,
         Borrow { dst, ref place } => *m.slot(dst) = m.alias(inputs, place),
+        Lend { dst, ref place } => *m.slot(dst) = m.lend(decoded, inputs, place)?.to_slot(),
+        Recall { ref place } => m.recall(decoded, inputs, place, 0)?,
+        GiveBack { ref place, ref src, .. } => m.give_back(decoded, inputs, place, src.len())?,
 
         Build { dst, ty, .. } => m.build(dst, ty, inputs)?,
         Concat { dst, ref parts } => m.concat(dst, parts, inputs)?,
         Append { ref place, ref parts } => m.append(decoded, inputs, place, parts)?,
+        Extend { ref place, stem, .. } => m.extend(decoded, inputs, place, stem)?,
         ToName { dst, .. } => m.make_name(dst, inputs[0])?,
         Equal { dst, ref a, .. } => *m.slot(dst) = m.equal(a.ty, inputs)?.to_slot(),
         Compare { dst, .. } => *m.slot(dst) = m.compare(inputs[0], inputs[1]).to_slot(),
@@ -96,7 +100,8 @@ meanings! {
         Wait { wait, restart, .. } => m.wait(wait, f64::from_slot(inputs[0]), restart)?,
         CancelWait { wait } => m.cancel_wait(wait),
 
-        Observe { ref probe, ref value } => m.observe(decoded, probe, value.as_ref(), inputs),
+        Observe { ref probe, ref value } => m.observe(decoded, probe, value.as_ref().map(|value| value.ty), inputs),
+        ObserveJoined { ref probe, .. } => m.observe(decoded, probe, Some(TypeId::STRING), inputs),
     }
 }
 

@@ -1,40 +1,102 @@
-//! Makes a long way through a function count as steps. Calls and jumps backward are steps already, but a graph may put any
-//! number of nodes between them.
+//! Inserts fuel checks into long straight-line code. Calls and back edges already take a step each, but a graph can put any
+//! number of nodes between two of them.
 
 use super::executable::{Decoded, Routine};
-use crate::code::{Function, Id, Op, Part};
+use crate::code::{BinaryOp, Function, Id, Op, Part, Place, Root, Step, UnaryOp};
 use crate::heap::Meter;
 
-/// Gives a toll to each op that ends a way of a step's work since the last toll. A short function has none.
-pub fn place(function: &Function, routine: &Routine, ops: &mut [Decoded]) {
-    // Outputs count as inputs do: a node may give a wide struct for a short key.
-    let work = |op: &Op| {
-        let mut parts = 0;
-        op.parts(&mut |part| parts += usize::from(!matches!(part, Part::Label(_))));
-        1 + parts / 8
-    };
+/// Unpaid work of at least this much is paid for before paths join, if it would bring on a fuel check further on. There, every
+/// round of a loop, and every short way past a branch, would pay for it.
+const PAID_BEFORE_JOINS: usize = Meter::STEP / 4;
+
+/// Gives a fuel check to each op that ends a step's worth of work since the last one. A short function has none.
+pub fn place(function: &Function, routine: &Routine, decoded: &mut [Decoded]) {
+    let ops = function.ops.items();
     // A call clears these slots, and its return releases them.
     let start = routine.owned.len() + routine.cleared.len();
-    if start + function.ops.items().iter().map(work).sum::<usize>() < Meter::STEP {
+    if start + ops.iter().map(work).sum::<usize>() < Meter::STEP {
         return;
     }
+    let mut predecessors = vec![0_u32; ops.len() + 1];
+    for (here, op) in ops.iter().enumerate() {
+        successors(here, op, |next| predecessors[next] += 1);
+    }
+    let ahead = work_ahead(ops);
     // For each op, the most unpaid work with which it can be reached going forward.
     let mut unpaid = vec![0; ops.len() + 1];
     unpaid[0] = start;
-    for ((here, op), decoded) in function.ops.items().iter().enumerate().zip(ops) {
+    for ((here, op), decoded) in ops.iter().enumerate().zip(decoded) {
         let mut total = unpaid[here] + work(op);
-        if total >= Meter::STEP {
+        let mut is_due = total >= Meter::STEP;
+        if total >= PAID_BEFORE_JOINS && !closes_loop(here, op) {
+            successors(here, op, |next| is_due |= predecessors[next] > 1 && total + ahead[next] >= Meter::STEP);
+        }
+        if is_due {
             decoded.toll = std::mem::take(&mut total) as u32;
         }
-        let mut reach = |next: usize| unpaid[next] = unpaid[next].max(total);
-        if op.is_exit() {
-            op.parts(&mut |part| {
-                if let Part::Label(target) = part {
-                    reach(target.index());
-                }
-            });
-        } else {
-            reach(here + 1);
+        successors(here, op, |next| unpaid[next] = unpaid[next].max(total));
+    }
+}
+
+/// For each op, the most work from there to the end of the function, or of a round.
+fn work_ahead(ops: &[Op]) -> Vec<usize> {
+    let mut ahead = vec![0; ops.len() + 1];
+    for (here, op) in ops.iter().enumerate().rev() {
+        let mut most = 0;
+        if !closes_loop(here, op) {
+            successors(here, op, |next| most = most.max(ahead[next]));
         }
+        ahead[here] = work(op) + most;
+    }
+    ahead
+}
+
+fn closes_loop(here: usize, op: &Op) -> bool {
+    let mut leads_back = false;
+    successors(here, op, |next| leads_back |= next <= here);
+    leads_back
+}
+
+fn successors(here: usize, op: &Op, mut visit: impl FnMut(usize)) {
+    if !op.is_exit() {
+        return visit(here + 1);
+    }
+    op.parts(&mut |part| {
+        if let Part::Label(target) = part {
+            visit(target.index());
+        }
+    });
+}
+
+/// The [elements](Meter) of work that the interpreter takes for an op, besides what grows with its values.
+fn work(op: &Op) -> usize {
+    let own = match *op {
+        // A program takes the same steps whether or not it is observed.
+        Op::Observe { .. } | Op::ObserveJoined { .. } => return 0,
+        Op::Unary { op: UnaryOp::Sin | UnaryOp::Cos | UnaryOp::Tan, .. } => 128,
+        Op::Binary { op: BinaryOp::RemFloat | BinaryOp::Power | BinaryOp::Atan2, .. } => 72,
+        Op::Unary { op, .. } if op.is_slow() => 64,
+        Op::Unary { op: UnaryOp::Sqrt | UnaryOp::Root, .. } => 12,
+        Op::Binary { op: BinaryOp::DivFloat | BinaryOp::Quotient, .. } => 8,
+        Op::Binary { op, .. } if op.is_slow() => 8,
+        Op::Move { .. } | Op::Take { .. } | Op::Select { .. } | Op::Unary { .. } | Op::Binary { .. } => 4,
+        Op::Jump { .. } | Op::Branch { .. } | Op::Switch { .. } | Op::Call { .. } | Op::Return { .. } => 4,
+        Op::Load { .. } | Op::Store { .. } | Op::Length { .. } | Op::Borrow { .. } | Op::Cast { .. } => 4,
+        Op::Create { .. } | Op::Wait { .. } | Op::Lend { .. } => 64,
+        Op::Build { .. } | Op::Bind { .. } | Op::Unbind { .. } => 48,
+        Op::Concat { ref parts, .. } | Op::Append { ref parts, .. } => 24 + 16 * parts.len(),
+        _ => 24,
+    };
+    // Outputs count as inputs do: a node may give a wide struct for a short key.
+    let mut slots = 0;
+    op.parts(&mut |part| slots += usize::from(!matches!(part, Part::Label(_))));
+    own + slots / 4 * 2 + op.place().map_or(0, |(place, _)| work_to_reach(place))
+}
+
+fn work_to_reach(place: &Place) -> usize {
+    let root = if let Root::Object(..) = place.root { 4 } else { 0 };
+    match *place.steps {
+        [Step::Index { .. }] => root + 8,
+        ref steps => root + 16 * steps.len(),
     }
 }

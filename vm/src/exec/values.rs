@@ -7,6 +7,9 @@ use crate::code::{Place, Slot, TypeId, Typed};
 use crate::fault::Stop;
 use crate::heap::{Comparer, Form, Sameness, SparseMut, View};
 
+/// The elements of work in adding an entry to a new set or map, besides hashing what is in its key.
+const ENTRY_WORK: usize = 48;
+
 impl Machine<'_> {
     pub(super) unsafe fn build(&mut self, dst: Slot, ty: TypeId, items: &[u64]) -> Result<(), Stop> {
         let (shapes, heap) = (&*self.program.shapes, &mut self.state.heap);
@@ -21,6 +24,7 @@ impl Machine<'_> {
             let value = entry.value.map(|ty| View::new(shapes, ty, slots[entry.item_width..].as_ptr()));
             (View::new(shapes, entry.item, slots.as_ptr()), value)
         });
+        heap.meter.charge(items.len() * ENTRY_WORK);
         let mut container = 0;
         let mut sparse = SparseMut::new(heap, shapes, ty, &mut container);
         let outcome = items.try_for_each(|(key, value)| sparse.add(key, value));
@@ -58,6 +62,28 @@ impl Machine<'_> {
                 }
             }
         })
+    }
+
+    /// The last input is the string to add, which is held.
+    pub(super) unsafe fn extend(
+        &mut self,
+        decoded: &Decoded,
+        inputs: &[u64],
+        place: &Place,
+        stem: Slot,
+    ) -> Result<(), Stop> {
+        let Some(address) = self.reach(decoded, inputs, place, Intent::Create)? else { return Ok(()) };
+        let (target, stem) = (address.slot(0), self.slot(stem));
+        let rest = self.text(inputs[inputs.len() - 1]);
+        let heap = &mut self.state.heap;
+        if *target == *stem {
+            heap.replace(stem, 0);
+            heap.append(target, rest)?;
+        } else {
+            heap.append(stem, rest)?;
+            heap.replace(target, stem.replace(0));
+        }
+        Ok(())
     }
 
     /// Joins the text of the parts, whose slots these are.

@@ -95,7 +95,7 @@ impl<'a> ArrayMut<'a> {
     pub fn insert(&mut self, index: usize, item: View<'_>) -> Result<(), OutOfMemory> {
         let len = self.len();
         assert!(index <= len && self.holds(item));
-        let block = self.make_room(len + 1)?;
+        let block = self.make_room(len + 1, index..len)?;
         // SAFETY: there is room for one more, and the gap is filled at once.
         unsafe {
             if index < len {
@@ -110,7 +110,7 @@ impl<'a> ArrayMut<'a> {
 
     pub fn set(&mut self, index: usize, item: View<'_>) -> Result<(), OutOfMemory> {
         assert!(index < self.len() && self.holds(item));
-        let block = self.make_room(0)?;
+        let block = self.make_room(0, index..index + 1)?;
         // SAFETY: the index is in range, and the item does not depend on the old element to stay alive.
         unsafe {
             self.heap.release_at(self.at(block, index).cast(), &self.shape.entry.owned);
@@ -121,7 +121,7 @@ impl<'a> ArrayMut<'a> {
 
     pub fn append(&mut self, source: ArrayView<'_>) -> Result<(), OutOfMemory> {
         if source.len() > 0 {
-            self.make_room(self.len() + source.len())?;
+            self.make_room(self.len() + source.len(), 0..0)?;
         }
         source.iter().try_for_each(|item| self.push(item))
     }
@@ -133,7 +133,7 @@ impl<'a> ArrayMut<'a> {
         if range.is_empty() {
             return Ok(());
         }
-        let block = self.make_room(0)?;
+        let block = self.make_room(0, range.start..len)?;
         let entry = &self.shape.entry;
         // SAFETY: the range is inside the array, and what it held is overwritten or cut off.
         unsafe {
@@ -165,7 +165,7 @@ impl<'a> ArrayMut<'a> {
         if new_len <= len {
             return self.remove(new_len..len);
         }
-        let block = self.make_room(new_len)?;
+        let block = self.make_room(new_len, 0..0)?;
         let default = self.heap.default_of(self.shape.entry.item);
         // SAFETY: there is room, and the default is of the elements' type.
         unsafe {
@@ -197,7 +197,8 @@ impl<'a> ArrayMut<'a> {
     #[inline(always)]
     pub fn swap(&mut self, a: usize, b: usize) -> Result<(), OutOfMemory> {
         assert!(a.max(b) < self.len());
-        let block = self.make_room(0)?;
+        self.make_room(0, a..a + 1)?;
+        let block = self.make_room(0, b..b + 1)?;
         if a != b {
             // SAFETY: both are in range, and they differ.
             unsafe {
@@ -233,7 +234,7 @@ impl<'a> ArrayMut<'a> {
     #[inline(always)]
     pub fn element(&mut self, index: usize) -> Result<*mut u8, OutOfMemory> {
         assert!(index < self.len());
-        let block = self.make_room(0)?;
+        let block = self.make_room(0, index..index + 1)?;
         Ok(self.at(block, index))
     }
 
@@ -259,9 +260,9 @@ impl<'a> ArrayMut<'a> {
         retain_at(slots.as_ptr(), &entry.owned);
     }
 
-    /// The block, unshared and with room for `needed` elements.
+    /// The block, with room for `needed` elements. Those in `changed`, and new ones, may be written.
     #[inline(always)]
-    fn make_room(&mut self, needed: usize) -> Result<Block, OutOfMemory> {
+    fn make_room(&mut self, needed: usize, changed: Range<usize>) -> Result<Block, OutOfMemory> {
         // SAFETY: the slot is an array of this shape, and no capacity below is less than its length.
         unsafe {
             let capacity = match Block::of(*self.slot) {
@@ -270,6 +271,7 @@ impl<'a> ArrayMut<'a> {
                     (needed + needed * 3 / 8 + 16).min(super::MAX_LEN).max(needed)
                 }
                 Some(block) if block.header().count == 1 => return Ok(block),
+                Some(block) if self.heap.log_change(block, self.shape, changed) => return Ok(block),
                 Some(shared) => shared.header().capacity as usize,
             };
             self.heap.reallocate(self.slot, self.shape, capacity)

@@ -18,6 +18,14 @@ impl Block {
         self.header().characters != 0
     }
 
+    /// Makes a copy of one of its entries what it would be if the index were not folded.
+    pub(super) unsafe fn unfold_entry(self, entry: *mut sparse::Link) {
+        let link = &mut *entry;
+        if self.is_folded() && link.hash != sparse::HOLE {
+            link.hash = link.next;
+        }
+    }
+
     /// Swaps the two hashes of each live entry, and builds the index on the other.
     unsafe fn switch_index(self, sparse: SparseView<'_>) {
         let size = sparse.shape.entry.size;
@@ -64,7 +72,7 @@ impl Heap {
     pub(super) fn unfold_index(&self, sparse: SparseView<'_>) {
         #[cold]
         unsafe fn unfold(heap: &Heap, block: Block, sparse: SparseView<'_>) {
-            heap.meter.charge(block.header().capacity as usize);
+            heap.meter.charge(block.header().capacity as usize * sparse::REINDEX_WORK);
             block.switch_index(sparse);
         }
 
@@ -84,7 +92,8 @@ impl Heap {
         if is_folded {
             return Ok(true);
         }
-        self.meter.spend(capacity as usize)?;
+        self.meter.spend(capacity as usize * 2 * sparse::REINDEX_WORK)?;
+        self.memory.afford_scratch(sparse.len() * size_of::<u32>())?;
         let mut hashes = Vec::with_capacity(sparse.len());
         for (position, (key, _)) in live_positions(sparse).zip(sparse.iter()) {
             let hash = self.hash_ignoring_case(key)?;
@@ -124,7 +133,7 @@ impl SparseMut<'_> {
         let folded_hash = self.heap.hash_ignoring_case(key)?;
         // That leaves the hole which is filled next, so nothing below can fail after it.
         self.remove_ignoring_case(key)?;
-        let block = self.make_room(1)?;
+        let block = self.make_room(None)?;
         // SAFETY: there is a hole or an unused entry, which becomes a live one of the types just checked.
         unsafe {
             let slots = occupy(block, entry.size, if block.is_folded() { folded_hash } else { exact_hash });

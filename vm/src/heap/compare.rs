@@ -6,6 +6,13 @@ use crate::fault::{Cause, Stop};
 /// Comparing keys that hold sets or maps recurses, so their nesting has a limit.
 const MAX_KEY_DEPTH: u32 = 64;
 
+/// The elements of work in comparing an element of a container, a field of a struct, and a byte whose case is folded.
+const ELEMENT_WORK: usize = 14;
+const FIELD_WORK: usize = 32;
+pub const FOLDING_WORK: usize = 16;
+/// Likewise, in starting on two containers, or in looking a key up.
+const CONTAINER_WORK: usize = 48;
+
 /// Which kind of equality.
 #[derive(Clone, Copy)]
 pub enum Sameness<'a> {
@@ -66,8 +73,11 @@ impl<'a> Comparer<'a> {
         if !self.same_surface(a, b, &mut pending) {
             return self.heap.meter.check().map(|()| false);
         }
-        while let Some(Pending(a, b, next)) = pending.last_mut() {
-            self.heap.meter.spend(1)?;
+        let mut lease = self.heap.memory.lease();
+        loop {
+            lease.cover(pending.capacity() * size_of::<Pending<'_>>())?;
+            let Some(Pending(a, b, next)) = pending.last_mut() else { break };
+            self.heap.meter.spend(ELEMENT_WORK)?;
             let (a, b, index) = (*a, *b, std::mem::replace(next, *next + 1));
             let pair = if a.shape().form == Form::Array {
                 if index + 1 == a.len() {
@@ -113,7 +123,8 @@ impl<'a> Comparer<'a> {
                 let are_ascii = a.len() == a.text().len() && b.len() == b.text().len();
                 let (a, b) = (a.text(), b.text());
                 self.heap.meter.charge(a.len().min(b.len()));
-                a.eq_ignore_ascii_case(b) || (!are_ascii && fold_case(a).eq(fold_case(b)))
+                let folded = || fold_case(a).inspect(|_| self.heap.meter.charge(2 * FOLDING_WORK));
+                a.eq_ignore_ascii_case(b) || (!are_ascii && folded().eq(fold_case(b)))
             }
             Form::Object => self.sameness.handles_match(a.get(), b.get()),
             Form::Delegate if a.get::<u64>() == 0 || b.get::<u64>() == 0 => {
@@ -121,13 +132,15 @@ impl<'a> Comparer<'a> {
             }
             Form::Delegate => a.slots() == b.slots(),
             Form::Struct => {
-                self.heap.meter.charge(a.slots().len());
                 // The caller faults if the meter has run out, so then any answer will do.
-                a.leaves().zip(b.leaves()).all(|(a, b)| self.heap.meter.left() < 0 || self.same_surface(a, b, pending))
+                a.leaves()
+                    .zip(b.leaves())
+                    .all(|(a, b)| self.heap.meter.spend(FIELD_WORK).is_err() || self.same_surface(a, b, pending))
             }
             Form::Array | Form::Sparse if matches!(self.sameness, Sameness::Key) && a.slots() == b.slots() => true,
             Form::Array | Form::Sparse => {
                 if a.len() == b.len() && a.len() > 0 {
+                    self.heap.meter.charge(CONTAINER_WORK);
                     pending.push(Pending(a, b, 0));
                 }
                 a.len() == b.len()
@@ -140,6 +153,7 @@ impl<'a> Comparer<'a> {
         if self.depth == MAX_KEY_DEPTH {
             return Err(Cause::KeyDepth(MAX_KEY_DEPTH).into());
         }
+        self.heap.meter.charge(CONTAINER_WORK);
         let keys = Comparer { depth: self.depth + 1, ..Comparer::new(self.heap, Sameness::Key) };
         self.heap.unfold_index(sparse);
         sparse::probe(sparse, hash, |other| {

@@ -6,10 +6,14 @@ use std::hash::{BuildHasher, Hasher};
 
 use foldhash::HashMap;
 
-use super::{Block, Form, Heap, View, fold_case};
+use super::{Block, FOLDING_WORK, Form, Heap, View, fold_case};
 use crate::fault::Stop;
 
-const ENTRY_WORK: usize = 4;
+/// The elements of work in hashing an entry of a container, and each number or string.
+const ENTRY_WORK: usize = 24;
+const LEAF_WORK: usize = 32;
+/// What the hash of a shared block takes in its table, and in the one that replaces that.
+const SHARED_BYTES: usize = 32;
 
 /// The hash of a text of up to so many bytes is never remembered.
 const SHORT_TEXT: usize = 256;
@@ -80,8 +84,10 @@ impl Heap {
     fn hash_containers<const IGNORE_CASE: bool>(&self, mut total: u64, mut open: Vec<Open<'_>>) -> Result<u64, Stop> {
         // A value can double in size with each level that shares a block, so each is hashed once.
         let mut shared: HashMap<u64, u64> = HashMap::default();
+        let mut lease = self.memory.lease();
         while let Some(&Open { container, way, holder, next, sum }) = open.last() {
             self.meter.check()?;
+            lease.cover(open.capacity() * size_of::<Open<'_>>() + shared.capacity() * SHARED_BYTES)?;
             let (top, slot) = (open.len() - 1, container.get::<u64>());
             let known = match next {
                 0 => shared.get(&slot).copied().or_else(|| self.known_hash(slot, IGNORE_CASE)),
@@ -136,7 +142,7 @@ impl Heap {
         let mut hasher = self.hasher.build_hasher();
         hasher.write_u64(way);
         for (place, leaf) in value.leaves().enumerate() {
-            let mut work = 1;
+            let mut work = LEAF_WORK;
             match leaf.shape().form {
                 Form::Float if leaf.get::<f64>().is_nan() => hasher.write_u64(u64::MAX),
                 // Adding zero turns -0 into 0.
@@ -182,7 +188,9 @@ impl Heap {
             hasher.write_usize(text.len());
             hasher.write(text.as_bytes());
         }
-        self.meter.charge(text.len());
+        // Folding takes longest for characters of several bytes.
+        let folding = (2 * text.len() - leaf.len()) * FOLDING_WORK / 2;
+        self.meter.charge(if ignores_case { folding } else { text.len() });
         let hash = hasher.finish();
         if is_long {
             self.remember_hash(leaf.get(), ignores_case, hash);

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use crate::fault::{Cause, Stop};
 
-/// Its unit is the element: about a nanosecond, such as comparing two numbers or copying one cache line.
+/// Its unit is the element: up to a nanosecond, such as comparing two numbers or copying one cache line.
 #[derive(Default)]
 pub struct Meter {
     left: Cell<i64>,

@@ -13,6 +13,8 @@ mod caseless;
 mod compare;
 mod hash;
 mod index;
+mod journal;
+mod loans;
 mod memory;
 mod meter;
 mod shape;
@@ -25,14 +27,17 @@ use std::sync::Arc;
 
 pub use array::ArrayMut;
 pub use bindings::Bindings;
-pub use compare::{Case, Comparer, Sameness, fold_case};
-pub use memory::{Account, Allocator, Limits, Memory, OutOfMemory};
+pub use compare::{Case, Comparer, FOLDING_WORK, Sameness, fold_case};
+pub use loans::{Hop, Lender, Path};
+pub use memory::{Account, Allocator, Holding, Lease, Limits, Memory, OutOfMemory};
 pub use meter::Meter;
 pub use shape::{Form, Packing, Shape, Shapes};
 pub use sparse::{PlainEntries, SparseMut};
 pub use view::{ArrayView, SparseView, View};
 
 use self::bookmarks::Bookmarks;
+use self::journal::Journal;
+use self::loans::Loan;
 use crate::code::{Table, TypeId};
 
 /// The start of every block. Its elements follow.
@@ -122,9 +127,10 @@ pub struct Heap {
     /// Seeded afresh for each world, so that no one can choose keys that collide. No order depends on it.
     hasher: foldhash::fast::RandomState,
     known_hashes: Option<hash::KnownHashes>,
-    /// Blocks whose last count is gone. They wait here so that freeing a deep value takes no deep recursion.
-    doomed: Vec<u64>,
     bookmarks: Bookmarks,
+    /// Latest last.
+    loans: Vec<Loan>,
+    journal: Journal,
 }
 
 static ZEROS: [u64; crate::code::MAX_WIDTH] = [0; _];
@@ -138,8 +144,9 @@ impl Heap {
             shapes,
             hasher: foldhash::fast::RandomState::default(),
             known_hashes: None,
-            doomed: Vec::new(),
             bookmarks: Bookmarks::default(),
+            loans: Vec::new(),
+            journal: Journal::default(),
         }
     }
 
@@ -195,6 +202,8 @@ impl Heap {
     /// The block's last count is gone.
     #[inline(never)]
     pub unsafe fn destroy(&mut self, first: Block) {
+        // Blocks that are yet to be freed are linked through their refcounts, so a deep value takes no stack and no list.
+        let mut doomed = 0;
         let mut next = Some(first);
         while let Some(block) = next {
             let shape = &self.shapes[block.header().ty];
@@ -202,13 +211,14 @@ impl Heap {
                 if let Some(inner) = Block::of(slot) {
                     inner.header().count -= 1;
                     if inner.header().count == 0 {
-                        self.doomed.push(slot);
+                        inner.header().count = std::mem::replace(&mut doomed, slot) as usize;
                     }
                 }
             });
             let size = block_size(shape, block.header().capacity as usize).unwrap_unchecked();
             self.memory.free(shape.account, block.0.cast(), size);
-            next = self.doomed.pop().and_then(Block::of);
+            next = Block::of(doomed);
+            doomed = next.map_or(0, |block| block.header().count as u64);
         }
     }
 
@@ -254,6 +264,15 @@ impl Heap {
         block.header().capacity = capacity as u32;
         *slot = block.slot();
         Ok(block)
+    }
+
+    /// At least as many as the containers that [`Heap::for_each_strong`] visits.
+    ///
+    /// # Safety
+    /// As for that.
+    pub unsafe fn strong_containers(&self, block: Block) -> usize {
+        let entry = &self.shapes[block.header().ty].entry;
+        block.header().len as usize * entry.owned.len().min(entry.strong.len())
     }
 
     /// Calls `visit` with each handle, and each container that may hold one, that is directly inside a container.

@@ -109,7 +109,7 @@ impl Shape {
                     value,
                     packing,
                     size,
-                    weight: 1 + size / 64 + owned.len() / 2,
+                    weight: 1 + size / 64 + owned.len() * 2,
                     item_width,
                     owned,
                     strong,

@@ -3,7 +3,7 @@
 //! One block holds the header, [`Holes`], the entries and then the buckets, so a copy is one `memcpy` and keeps its holes.
 
 use super::index::{self, Bucket};
-use super::{Block, Form, Heap, OutOfMemory, Shape, Shapes, SparseView, View, retain_at};
+use super::{Block, Form, Header, Heap, OutOfMemory, Shape, Shapes, SparseView, View, retain_at};
 use crate::code::TypeId;
 use crate::fault::Stop;
 
@@ -24,9 +24,11 @@ pub(super) struct Link {
     pub next: u32,
 }
 
-const HOLE: u32 = 0;
+pub(super) const HOLE: u32 = 0;
 const END: u32 = u32::MAX;
 const FIRST_CAPACITY: usize = 4;
+/// The elements of work in putting an entry into a new index.
+pub(super) const REINDEX_WORK: usize = 6;
 
 /// The bytes that are neither header nor entries. The capacity is a power of two.
 #[inline(always)]
@@ -239,7 +241,7 @@ impl<'a> SparseMut<'a> {
         if let Some(position) = self.heap.find_hashed(self.view(), key, hash)? {
             return Ok((self.value_at(position)?, false));
         }
-        let block = self.make_room(1)?;
+        let block = self.make_room(None)?;
         // SAFETY: there is a hole or an unused entry, which becomes a live one.
         unsafe {
             let slots = occupy(block, self.shape.entry.size, hash);
@@ -251,7 +253,7 @@ impl<'a> SparseMut<'a> {
     /// The slots of the value at a position, which may be written.
     #[inline(always)]
     pub fn value_at(&mut self, position: usize) -> Result<*mut u64, OutOfMemory> {
-        self.make_room(0)?;
+        self.make_room(Some(position))?;
         Ok(self.view().value_slots(position).cast_mut())
     }
 
@@ -266,7 +268,7 @@ impl<'a> SparseMut<'a> {
     #[inline(always)]
     pub(super) fn remove_found(&mut self, position: Option<usize>) -> Result<bool, Stop> {
         let Some(position) = position else { return Ok(false) };
-        let block = self.make_room(0)?;
+        let block = self.make_room(Some(position))?;
         // SAFETY: the entry is live.
         unsafe {
             self.heap.release_at(link(block, self.shape.entry.size, position).cast(), &self.shape.entry.owned);
@@ -297,17 +299,32 @@ impl<'a> SparseMut<'a> {
         (*link(block, self.shape.entry.size, position)).next = earlier;
     }
 
-    /// The block, unshared and with room for so many more entries.
+    /// The block, in which the entry at this position may be written; or else a new entry.
     #[inline(always)]
-    pub(super) fn make_room(&mut self, more: u32) -> Result<Block, OutOfMemory> {
+    pub(super) fn make_room(&mut self, position: Option<usize>) -> Result<Block, OutOfMemory> {
+        let more = u32::from(position.is_none());
         // SAFETY: the slot is owned.
         let capacity = match Block::of(*self.slot).map(|block| (block, unsafe { &*block.header() })) {
             None => FIRST_CAPACITY,
             Some((_, header)) if header.len + more > header.capacity => header.capacity as usize * 2,
             Some((block, header)) if header.count == 1 => return Ok(block),
-            Some((_, shared)) => shared.capacity as usize,
+            Some((block, &Header { capacity, .. })) => {
+                if self.log_change(block, position) {
+                    return Ok(block);
+                }
+                capacity as usize
+            }
         };
         self.rebuild(capacity)
+    }
+
+    #[cold]
+    fn log_change(&mut self, block: Block, position: Option<usize>) -> bool {
+        // SAFETY: the block is this set or map. If it has no hole, the new entry is past all that have been written.
+        unsafe {
+            let position = position.unwrap_or((*block.data::<Holes>()).latest as usize);
+            self.heap.log_change(block, self.shape, position..position.saturating_add(1))
+        }
     }
 
     #[inline(never)]
@@ -320,6 +337,7 @@ impl<'a> SparseMut<'a> {
                 block.data::<Holes>().write(Holes { span: 0, latest: END });
             }
             reindex(block, self.shape.entry.size);
+            self.heap.meter.charge(extent(block).1 * REINDEX_WORK);
             Ok(block)
         }
     }

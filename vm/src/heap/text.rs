@@ -3,6 +3,9 @@
 use super::{Account, Block, Header, Heap, OutOfMemory};
 use crate::code::TypeId;
 
+/// The elements of work in making a string and freeing it, whatever its length.
+const BLOCK_WORK: usize = 24;
+
 /// # Safety
 /// The slot is a string or name that outlives `'a` unchanged.
 #[inline]
@@ -25,7 +28,7 @@ impl Heap {
             return Ok(0);
         }
         // It took work to put the text together, even if it is refused.
-        self.meter.charge(text.len());
+        self.meter.charge(BLOCK_WORK + text.len());
         self.memory.admit_text(text.len())?;
         let block = Block(self.memory.allocate(Account::Strings, size_of::<Header>() + text.len())?.cast());
         let len = text.len() as u32;
@@ -57,7 +60,7 @@ impl Heap {
         let needed = len + text.len();
         self.meter.charge(text.len());
         self.memory.admit_text(needed)?;
-        if block.header().count > 1 || needed > block.header().capacity as usize {
+        if needed > block.header().capacity as usize || (block.header().count > 1 && !self.log_append(block)) {
             let shapes = self.shapes.clone();
             // Near the end of the budget, a string that fits is worth more than room to grow.
             block = self
@@ -69,6 +72,11 @@ impl Heap {
         block.header().characters += characters(text);
         self.written(block);
         Ok(())
+    }
+
+    #[cold]
+    unsafe fn log_append(&mut self, block: Block) -> bool {
+        self.has_loans() && self.log_change(block, &self.shapes.clone()[TypeId::STRING], 0..0)
     }
 
     #[inline(always)]

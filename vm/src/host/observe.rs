@@ -126,7 +126,7 @@ impl<'a> Observation<'a> {
         let (program, state) = (self.program, self.state);
         self.fields(object, Role::Variable).map(move |(field, first)| {
             let (declared, stride) = (&program.code.fields[field], program.layout.stride(field));
-            (&*declared.name, Shown { program, state, ty: declared.ty, first, stride })
+            (&*declared.name, Shown { program, state, ty: declared.ty, first, stride, rest: 0 })
         })
     }
 
@@ -175,13 +175,16 @@ pub struct Shown<'a> {
     ty: TypeId,
     first: *const u64,
     stride: usize,
+    /// A second string, which follows a first.
+    rest: u64,
 }
 
 impl<'a> Shown<'a> {
     /// # Safety
-    /// The slots are a value of the type.
+    /// The slots are a value of the type, or the two parts of a string.
     pub(crate) unsafe fn new(program: &'a Linked, state: &'a State, ty: TypeId, slots: &'a [u64]) -> Self {
-        Self { program, state, ty, first: slots.as_ptr(), stride: 1 }
+        let rest = if ty == TypeId::STRING { slots.get(1).copied().unwrap_or(0) } else { 0 };
+        Self { program, state, ty, first: slots.as_ptr(), stride: 1, rest }
     }
 
     /// As `PrintString` would show it. Past so many bytes it is cut, and ends in `…`.
@@ -190,7 +193,9 @@ impl<'a> Shown<'a> {
         // SAFETY: these are the value's slots, and the world is borrowed.
         unsafe {
             let slots: Vec<u64> = slots.map(|slot| *self.first.add(slot * self.stride)).collect();
-            self.state.preview(self.program, View::new(&self.program.shapes, self.ty, slots.as_ptr()), most_bytes)
+            let value = View::new(&self.program.shapes, self.ty, slots.as_ptr());
+            let rest = View::single(&self.program.shapes, TypeId::STRING, self.rest);
+            self.state.preview(self.program, &[value, rest], most_bytes)
         }
     }
 }

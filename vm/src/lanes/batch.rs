@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use super::Mask;
-use super::block::{Access, Bench, BlockRun};
+use super::block::{Access, Bench, BlockRun, Leaver};
 use super::kernel::Fields;
 use super::loops::Chunk;
 use super::watch::Watch;
 use crate::code::{ClassId, Id};
 use crate::exec::Machine;
+use crate::heap::Holding;
 use crate::layout::{COLUMN, LANES};
 use crate::program::Linked;
 use crate::world::Ticker;
@@ -17,6 +18,8 @@ use crate::world::Ticker;
 const TOLERATED_SHARE: usize = 5;
 /// For how many frames the classes then tick one by one, before the lanes are tried again.
 const REST: u64 = 32;
+/// The most that an object takes in [`Bench::seen`].
+const SEEN_BYTES: usize = 24;
 
 pub struct Batch {
     /// In the frame's list.
@@ -97,6 +100,9 @@ impl Batch {
         if is_resting || is_short || machine.state.roster.has_late_before(last) {
             return 0;
         }
+        if !self.has_room(machine) {
+            return 0;
+        }
         while let Some(absent) = machine.state.roster.absent_until(last) {
             let ticks = machine.state.objects.get(absent.handle).is_some_and(|instance| instance.tick_enabled);
             if let Some(group) = self.group_of(absent).filter(|_| !ticks) {
@@ -117,6 +123,21 @@ impl Batch {
         }
         machine.state.roster.begin_turn(tickers[done - 1].serial);
         done
+    }
+
+    /// Whether the world can spare the most that the workspace may come to, which is if every lane leaves.
+    fn has_room(&self, machine: &mut Machine<'_>) -> bool {
+        let program = machine.program;
+        let mut bytes = 0;
+        for group in &self.groups {
+            let Some(kernel) = program.lanes.kernel(group.class) else { continue };
+            let leaver = size_of::<Leaver>() + program.code.functions[kernel.function].slots.len() * 8;
+            // Those of other threads are copied.
+            let copies = if machine.state.settings.threads > 1 { 2 } else { 1 };
+            bytes += kernel.written_slots.len() * LANES * 8 + group.lanes.count_ones() as usize * leaver * copies;
+        }
+        bytes += machine.state.objects.instances.len() * SEEN_BYTES;
+        machine.state.heap.memory.hold_if_spare(Holding::LaneWorkspace, bytes)
     }
 
     unsafe fn run_blocks(&mut self, machine: &mut Machine<'_>, actors: usize, workspace: &mut Workspace) {

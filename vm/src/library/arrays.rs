@@ -60,6 +60,9 @@ nodes! { "Arrays":
     "!ArrayShuffle(ref Array: Array<T>)" => ChangesWorld(shuffle);
 }
 
+/// The elements of work in reading or moving one element by itself.
+pub(super) const VISIT_WORK: usize = 6;
+
 /// Of the first element that equals `item`.
 pub(super) fn position(
     call: &Call<'_>,
@@ -67,14 +70,20 @@ pub(super) fn position(
     item: View<'_>,
     case: Case,
 ) -> Result<Option<usize>, Stop> {
-    let found = if item.shape().form == Form::Whole {
+    // A search for a handle, other than `None`, finds only that very one.
+    let is_bitwise = match item.shape().form {
+        Form::Object => item.get::<u64>() != 0,
+        form => form == Form::Whole,
+    };
+    let found = if is_bitwise {
         array.position_of(item.get())
     } else {
         let equal =
             |(index, element)| call.matches(element, item, case).map(|equal| equal.then_some(index)).transpose();
         array.iter().enumerate().find_map(equal).transpose()?
     };
-    call.work(found.unwrap_or(array.len())).map(|()| found)
+    let each = if is_bitwise { 1 } else { 4 * VISIT_WORK };
+    call.work(found.unwrap_or(array.len()) * each).map(|()| found)
 }
 
 /// The index on a pin, if it is below `end`; else `None`, after a warning.
@@ -118,7 +127,7 @@ fn random(call: &mut Call<'_>) -> Outcome {
 
 fn extreme<T: Bits>(call: &mut Call<'_>, beats: fn(&T, &T) -> bool) -> Outcome {
     let array = call.input(0).array();
-    call.work(array.len())?;
+    call.work(array.len() * VISIT_WORK)?;
     let numbers = array.iter().map(|element| element.get::<T>()).enumerate();
     let best = numbers.reduce(|best, next| if beats(&next.1, &best.1) { next } else { best });
     call.set(1, best.map_or(-1, |(index, _)| index as i32));
@@ -127,7 +136,7 @@ fn extreme<T: Bits>(call: &mut Call<'_>, beats: fn(&T, &T) -> bool) -> Outcome {
 
 fn average(call: &mut Call<'_>) -> Outcome {
     let points = call.input(0).array();
-    call.work(points.len())?;
+    call.work(points.len() * VISIT_WORK)?;
     let sum = |axis: usize| points.iter().fold(0.0, |sum, point| sum + f64::from_bits(point.slots()[axis]));
     call.set_slots(0, &[0, 1, 2].map(|axis| (sum(axis) / points.len().max(1) as f64).to_slot()));
     Ok(())
@@ -163,7 +172,7 @@ fn set(call: &mut Call<'_>) -> Outcome {
 
 fn append(call: &mut Call<'_>) -> Outcome {
     let source = call.input(1).array();
-    call.work(call.input(1).weight())?;
+    call.work(call.input(1).weight() + source.len() * VISIT_WORK)?;
     Ok(call.array().append(source)?)
 }
 
@@ -185,7 +194,7 @@ fn remove_swap(call: &mut Call<'_>) -> Outcome {
 pub(super) fn remove_item(call: &mut Call<'_>, case: Case) -> Outcome {
     let (item, len) = (call.input(1), call.array().len());
     let Some(mut kept) = position(call, call.subject().array(), item, case)? else { return give(call, false) };
-    call.work((len - kept) * call.subject().shape().entry.weight)?;
+    call.work((len - kept) * (swap_work(call) + 2 * VISIT_WORK))?;
     for index in kept + 1..len {
         if !call.matches(element(call, index), item, case)? {
             call.array().swap(kept, index)?;
@@ -218,17 +227,23 @@ fn shrink(call: &mut Call<'_>) -> Outcome {
     Ok(array.set_capacity(array.len())?)
 }
 
+/// Of exchanging two elements of the array on the `ref` pin.
+#[inline]
+pub(super) fn swap_work(call: &Call<'_>) -> usize {
+    2 + call.subject().shape().entry.item_width
+}
+
 fn swap(call: &mut Call<'_>) -> Outcome {
     let len = call.array().len();
     let Some(first) = index_below(call, 1, len)? else { return Ok(()) };
     let Some(second) = index_below(call, 2, len)? else { return Ok(()) };
-    call.work(call.subject().shape().entry.weight - 1)?;
+    call.work(swap_work(call))?;
     Ok(call.array().swap(first, second)?)
 }
 
 fn reverse(call: &mut Call<'_>) -> Outcome {
     let len = call.array().len();
-    call.work(call.subject().weight())?;
+    call.work(len / 2 * swap_work(call))?;
     let mut array = call.array();
     Ok((0..len / 2).try_for_each(|index| array.swap(index, len - 1 - index))?)
 }
@@ -236,7 +251,7 @@ fn reverse(call: &mut Call<'_>) -> Outcome {
 /// Fisher and Yates's, from the last element down.
 fn shuffle(call: &mut Call<'_>) -> Outcome {
     let len = call.array().len();
-    call.work(call.subject().weight())?;
+    call.work(len * (swap_work(call) + VISIT_WORK))?;
     for index in (1..len).rev() {
         let other = World::index(call, index as u64 + 1) as usize;
         call.array().swap(index, other)?;

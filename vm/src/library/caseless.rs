@@ -3,6 +3,7 @@
 
 use super::arrays::{self, position};
 use super::ordering::sort_ignoring_case;
+use super::sets::LOOKUP_WORK;
 use super::signature::Native::{Computes, ReadsWorld};
 use super::{Outcome, give, sets};
 use crate::exec::Call;
@@ -76,27 +77,27 @@ fn remove(call: &mut Call<'_>) -> Outcome {
 
 fn add_items(call: &mut Call<'_>) -> Outcome {
     let items = call.input(1).array();
-    call.work(items.len())?;
+    call.work(call.input(1).weight() + items.len() * LOOKUP_WORK)?;
     items.iter().try_for_each(|item| add(call, item, None))
 }
 
 fn remove_items(call: &mut Call<'_>) -> Outcome {
     let items = call.input(1).array();
-    call.work(items.len())?;
+    call.work(call.input(1).weight() + items.len() * LOOKUP_WORK)?;
     items.iter().try_for_each(|item| call.sparse().remove_ignoring_case(item).map(drop))
 }
 
 fn to_map(call: &mut Call<'_>) -> Outcome {
     let keys = call.input(0).array();
     let values = call.input(1).array();
-    call.work(call.input(0).weight() + call.input(1).weight())?;
+    call.work(call.input(0).weight() + call.input(1).weight() + keys.len() * LOOKUP_WORK)?;
     let mut output = call.output_sparse(0);
     keys.iter().zip(values.iter()).try_for_each(|(key, value)| output.add_ignoring_case(key, Some(value)))
 }
 
 fn to_set(call: &mut Call<'_>) -> Outcome {
     let items = call.input(0).array();
-    call.work(items.len())?;
+    call.work(call.input(0).weight() + items.len() * LOOKUP_WORK)?;
     let mut output = call.output_sparse(0);
     items.iter().try_for_each(|item| output.add_ignoring_case(item, None))
 }
@@ -104,7 +105,7 @@ fn to_set(call: &mut Call<'_>) -> Outcome {
 fn union(call: &mut Call<'_>) -> Outcome {
     let a = call.input(0).sparse();
     let b = call.input(1).sparse();
-    call.work(a.span() + b.span())?;
+    call.work((a.span() + b.span()) * LOOKUP_WORK)?;
     let mut output = call.output_sparse(0);
     a.iter().chain(b.iter()).try_for_each(|(item, _)| output.add_ignoring_case(item, None))
 }
@@ -113,7 +114,7 @@ fn union(call: &mut Call<'_>) -> Outcome {
 fn filter(call: &mut Call<'_>, in_b: bool) -> Outcome {
     let a = call.input(0).sparse();
     let b = call.input(1).sparse();
-    call.work(a.span())?;
+    call.work(a.span() * 2 * LOOKUP_WORK)?;
     for (item, _) in a.iter() {
         if call.find_ignoring_case(b, item)?.is_some() == in_b {
             call.output_sparse(0).add(item, None)?;

@@ -66,7 +66,7 @@ fn leading_float(call: &Call<'_>) -> Result<f64, Stop> {
 fn leading<'a>(call: &Call<'a>, skip: fn(&str) -> &str) -> Result<&'a str, Stop> {
     let text = call.text(0).trim_start();
     let rest = skip(text);
-    call.work(call.text(0).len() - rest.len())?;
+    call.work(16 + 2 * (call.text(0).len() - rest.len()))?;
     Ok(&text[..text.len() - rest.len()])
 }
 

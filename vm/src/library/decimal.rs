@@ -31,7 +31,10 @@ fn format(call: &mut Call<'_>, negative: bool, magnitude: &str) -> Outcome {
     let [min_decimals, max_decimals, min_digits, max_digits] =
         [1, 2, 5, 6].map(|pin| usize::try_from(call.get::<i32>(pin)).unwrap_or(0));
     let (grouping, always_sign) = (call.get::<bool>(3), call.get::<bool>(4));
-    call.need(min_decimals.saturating_add(min_digits.saturating_mul(2)))?;
+    let padding = min_decimals.saturating_add(min_digits.saturating_mul(2));
+    call.need(padding)?;
+    call.need_scratch(padding.saturating_mul(2))?;
+    call.work(256 + 4 * magnitude.len() + padding)?;
 
     let (whole, decimals) = round(magnitude, negative, max_decimals.max(min_decimals), call.get(7));
     let (whole, decimals) = (whole.trim_start_matches('0'), decimals.trim_end_matches('0'));

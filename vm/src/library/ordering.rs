@@ -3,11 +3,11 @@
 use std::cmp::Ordering;
 
 use super::Outcome;
-use super::arrays::element;
+use super::arrays::{VISIT_WORK, element, swap_work};
 use super::signature::Native::{Computes, Warns};
 use crate::code::TypeId;
 use crate::exec::{Call, Stop};
-use crate::heap::{View, fold_case};
+use crate::heap::{FOLDING_WORK, View, fold_case};
 
 nodes! { "Sorting and heaps":
     /// Sorts numbers, strings or structs of them, field by field. It is stable, and not-a-number always comes last.
@@ -32,6 +32,9 @@ pub(super) fn sort_ignoring_case(call: &mut Call<'_>) -> Outcome {
         let order = fold_case(a.text()).cmp(fold_case(b.text())).then_with(|| b.text().cmp(a.text()));
         if descending { order.reverse() } else { order }
     };
+    let bytes: usize = call.subject().array().iter().map(|text| text.text().len()).sum();
+    let rounds = call.array().len().max(1).ilog2() as usize;
+    call.work(bytes.saturating_mul(rounds * FOLDING_WORK))?;
     sort_by(call, |_| 0, compare)
 }
 
@@ -102,7 +105,7 @@ fn sift_down(call: &mut Call<'_>, mut parent: usize, len: usize) -> Outcome {
 #[inline(always)]
 fn is_less(call: &Call<'_>, a: usize, b: usize) -> Result<bool, Stop> {
     let (a, b) = (element(call, a), element(call, b));
-    call.work(weight(a))?;
+    call.work(weight(a) + swap_work(call) + 2 * VISIT_WORK)?;
     Ok(compare(a, b, false).is_lt())
 }
 
@@ -110,7 +113,11 @@ fn is_less(call: &Call<'_>, a: usize, b: usize) -> Result<bool, Stop> {
 #[inline(always)]
 fn weight(value: View<'_>) -> usize {
     let texts = value.shape().owned.iter().map(|&slot| value.part(slot as usize, value.shape().leaves[slot as usize]));
-    1 + value.shape().width() + texts.map(|text| text.text().len() / 4).sum::<usize>()
+    let text_work = |text: View<'_>| match text.ty() {
+        TypeId::NAME => 24 + text.text().len() * FOLDING_WORK,
+        _ => 32 + text.text().len() / 8,
+    };
+    4 + 2 * value.shape().width() + texts.map(text_work).sum::<usize>()
 }
 
 /// Field by field. Every field of a type that sorts takes one slot.

@@ -124,6 +124,7 @@ fn float_in_range<G: Generator>(call: &mut Call<'_>) -> Outcome {
 /// Draws points of a cube until one is inside its sphere, and not so near the centre that it has no direction.
 fn unit_vector<G: Generator>(call: &mut Call<'_>) -> Outcome {
     loop {
+        call.work(16)?;
         let point = [(); 3].map(|()| G::fraction(call) * 2.0 - 1.0);
         let squared: f64 = point.iter().map(|component| component * component).sum();
         if (KINDA_SMALL..=1.0).contains(&squared) {
@@ -140,6 +141,7 @@ fn in_cone(call: &mut Call<'_>) -> Outcome {
     if squared < SMALL {
         return Ok(());
     }
+    call.work(128)?;
     let lowest = libm::cos(call.get::<f64>(1).clamp(0.0, 180.0).to_radians());
     let (height, around) = (1.0 - World::fraction(call) * (1.0 - lowest), World::fraction(call) * TAU);
     let radius = (1.0 - height * height).sqrt();

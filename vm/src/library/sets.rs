@@ -1,5 +1,6 @@
 //! Nodes for sets and maps. Their order is slot order: a removal leaves a hole, and the latest hole is filled first.
 
+use super::arrays::VISIT_WORK;
 use super::signature::Native::Computes;
 use super::{Outcome, give};
 use crate::exec::Call;
@@ -35,6 +36,9 @@ nodes! { "Sets and maps":
     "!SetDifference(A: Set<T>, B: Set<T>) -> Result: Set<T>" => Computes(|call| filter(call, false));
 }
 
+/// The elements of work in finding, adding or removing a key, besides hashing what is in it.
+pub(super) const LOOKUP_WORK: usize = 16;
+
 #[inline]
 fn add(call: &mut Call<'_>, value: Option<View<'_>>) -> Outcome {
     let key = call.input(1);
@@ -66,20 +70,20 @@ fn remove(call: &mut Call<'_>) -> Outcome {
 
 fn add_items(call: &mut Call<'_>) -> Outcome {
     let items = call.input(1).array();
-    call.work(items.len())?;
+    call.work(call.input(1).weight() + items.len() * LOOKUP_WORK)?;
     items.iter().try_for_each(|item| call.sparse().add(item, None))
 }
 
 fn remove_items(call: &mut Call<'_>) -> Outcome {
     let items = call.input(1).array();
-    call.work(items.len())?;
+    call.work(items.len() * LOOKUP_WORK)?;
     items.iter().try_for_each(|item| call.sparse().remove(item).map(drop))
 }
 
 /// An array of one part of each entry.
 fn list<'a>(call: &mut Call<'a>, part: impl Fn(View<'a>, Option<View<'a>>) -> Option<View<'a>>) -> Outcome {
     let entries = call.input(0).sparse();
-    call.work(call.input(0).weight())?;
+    call.work(call.input(0).weight() + entries.len() * VISIT_WORK)?;
     let mut output = call.output_array(0);
     output.set_capacity(entries.len())?;
     Ok(entries.iter().filter_map(|(key, value)| part(key, value)).try_for_each(|item| output.push(item))?)
@@ -87,14 +91,14 @@ fn list<'a>(call: &mut Call<'a>, part: impl Fn(View<'a>, Option<View<'a>>) -> Op
 
 fn union(call: &mut Call<'_>) -> Outcome {
     let (a, b) = (call.input(0).sparse(), call.input(1).sparse());
-    call.work(a.span() + b.span())?;
+    call.work((a.span() + b.span()) * LOOKUP_WORK)?;
     let mut output = call.output_sparse(0);
     a.iter().chain(b.iter()).try_for_each(|(item, _)| output.add(item, None))
 }
 
 fn filter(call: &mut Call<'_>, in_b: bool) -> Outcome {
     let (a, b) = (call.input(0).sparse(), call.input(1).sparse());
-    call.work(a.span())?;
+    call.work(a.span() * 2 * LOOKUP_WORK)?;
     for (item, _) in a.iter() {
         if call.find(b, item)?.is_some() == in_b {
             call.output_sparse(0).add(item, None)?;

@@ -6,12 +6,13 @@ use super::search::{Search, leads, matches_wildcard};
 use super::signature::Native::Computes;
 use super::{Outcome, give};
 use crate::exec::{Call, Stop};
+use crate::heap::FOLDING_WORK;
 
 nodes! { "Strings":
     /// The text in upper case.
-    "ToUpper(S: String) -> String" => Computes(|call| call.set_text(0, &call.text(0).to_uppercase()));
+    "ToUpper(S: String) -> String" => Computes(|call| change_case(call, str::to_uppercase));
     /// The text in lower case.
-    "ToLower(S: String) -> String" => Computes(|call| call.set_text(0, &call.text(0).to_lowercase()));
+    "ToLower(S: String) -> String" => Computes(|call| change_case(call, str::to_lowercase));
     /// The text without white space at either end.
     "Trim(S: String) -> String" => Computes(|call| call.set_text(0, scanned(call, 0)?.trim()));
     /// The text without white space at its start.
@@ -19,13 +20,13 @@ nodes! { "Strings":
     /// The text without white space at its end.
     "TrimEnd(S: String) -> String" => Computes(|call| call.set_text(0, scanned(call, 0)?.trim_end()));
     /// The text after as many spaces as make it `Width` characters long.
-    "PadLeft(S: String, Width: Int) -> String" => Computes(|call| call.set_text(0, &(padding(call)? + call.text(0))));
+    "PadLeft(S: String, Width: Int) -> String" => Computes(|call| pad(call, true));
     /// The text before as many spaces as make it `Width` characters long.
     "PadRight(S: String, Width: Int) -> String" =>
-        Computes(|call| call.set_text(0, &[call.text(0), &padding(call)?].concat()));
+        Computes(|call| pad(call, false));
     /// The characters in the opposite order.
     "ReverseString(S: String) -> String" =>
-        Computes(|call| call.set_text(0, &scanned(call, 0)?.chars().rev().collect::<String>()));
+        Computes(reverse);
     /// The first `Count` characters.
     "Left(S: String, Count: Int) -> String" => Computes(|call| substring(call, 0, call.get(1)));
     /// The last `Count` characters.
@@ -45,15 +46,15 @@ nodes! { "Strings":
         Computes(|call| give(call, locate(call, call.text(0), false)?.is_some()));
     /// Whether the text begins with `Prefix`.
     "StartsWith(S: String, Prefix: String, UseCase: Bool) -> Bool" =>
-        Computes(|call| give(call, leads(scanned(call, 1)?.chars(), call.text(0).chars(), call.get(2))));
+        Computes(|call| give(call, leads(folded(call, 1)?.chars(), call.text(0).chars(), call.get(2))));
     /// Whether the text ends with `Suffix`.
     "EndsWith(S: String, Suffix: String, UseCase: Bool) -> Bool" =>
-        Computes(|call| give(call, leads(scanned(call, 1)?.chars().rev(), call.text(0).chars().rev(), call.get(2))));
+        Computes(|call| give(call, leads(folded(call, 1)?.chars().rev(), call.text(0).chars().rev(), call.get(2))));
     /// Whether two texts differ in case alone, if at all.
     "EqualIgnoreCase(A: String, B: String) -> Bool" => Computes(equal_ignore_case);
     /// Whether the whole text fits `Pattern`, in which `*` stands for any run of characters and `?` for one.
     "MatchesWildcard(S: String, Pattern: String, UseCase: Bool) -> Bool" =>
-        Computes(|call| give(call, matches_wildcard(call.text(0), call.text(1), call.get(2), || call.work(1))?));
+        Computes(|call| give(call, matches_wildcard(call.text(0), call.text(1), call.get(2), || call.work(24))?));
     /// The text with `To` in place of every `From`. An empty `From` matches nowhere.
     "Replace(S: String, From: String, To: String, UseCase: Bool) -> String" => Computes(replace);
 
@@ -68,10 +69,35 @@ nodes! { "Strings":
     "JoinStringArray(SourceArray: Array<String>, Separator: String = ' ') -> String" => Computes(join);
 }
 
+const SPACES: &str = "                                                                ";
+/// The elements of work in decoding a character, and in finding a match or a piece.
+const CHARACTER_WORK: usize = 5;
+const MATCH_WORK: usize = 32;
+
 /// An input that the node is about to read from end to end.
 fn scanned<'a>(call: &Call<'a>, pin: usize) -> Result<&'a str, Stop> {
     let text = call.text(pin);
     call.work(text.len()).map(|()| text)
+}
+
+/// Likewise, one whose case it may fold a character at a time.
+fn folded<'a>(call: &Call<'a>, pin: usize) -> Result<&'a str, Stop> {
+    let each = if is_ascii(call, 0) && is_ascii(call, 1) { CHARACTER_WORK } else { FOLDING_WORK };
+    call.work(call.text(pin).len() * each).map(|()| call.text(pin))
+}
+
+fn is_ascii(call: &Call<'_>, pin: usize) -> bool {
+    call.input(pin).len() == call.text(pin).len()
+}
+
+/// For the second input in `text`, which is a part of the first.
+fn search<'a>(call: &Call<'a>, text: &'a str, use_case: bool) -> Result<Search<'a>, Stop> {
+    let bytes = text.len() + call.text(1).len();
+    let is_plain = use_case || (is_ascii(call, 0) && is_ascii(call, 1));
+    call.work(bytes * if is_plain { 2 } else { FOLDING_WORK })?;
+    // Folding copies both, and may make them half as long again.
+    call.need_scratch(if use_case { 0 } else { bytes + bytes / 2 })?;
+    Ok(Search::new(text, call.text(1), use_case))
 }
 
 fn substring(call: &mut Call<'_>, start: i64, count: i64) -> Outcome {
@@ -82,10 +108,36 @@ fn substring(call: &mut Call<'_>, start: i64, count: i64) -> Outcome {
     call.set_text(0, &text[bytes])
 }
 
-/// The spaces that the text lacks.
-fn padding(call: &Call<'_>) -> Result<String, Stop> {
+fn pad(call: &mut Call<'_>, on_left: bool) -> Outcome {
+    let text = call.text(0);
     let count = usize::try_from(call.get::<i32>(1)).unwrap_or(0).saturating_sub(call.input(0).len());
-    call.need_text(count + call.text(0).len()).map(|()| " ".repeat(count))
+    call.need_text(count + text.len())?;
+    let mut padded = String::with_capacity(count + text.len());
+    padded.push_str(if on_left { "" } else { text });
+    let spaces = [SPACES].into_iter().cycle().take(count / SPACES.len());
+    padded.extend(spaces.chain([&SPACES[..count % SPACES.len()]]));
+    padded.push_str(if on_left { text } else { "" });
+    call.set_text(0, &padded)
+}
+
+fn change_case(call: &mut Call<'_>, change: fn(&str) -> String) -> Outcome {
+    let text = scanned(call, 0)?;
+    if is_ascii(call, 0) {
+        call.need_text(text.len())?;
+    } else {
+        call.work(text.len() * FOLDING_WORK / 2)?;
+        // One character may become three.
+        call.need_scratch(text.len() * 4)?;
+    }
+    call.set_text(0, &change(text))
+}
+
+fn reverse(call: &mut Call<'_>) -> Outcome {
+    let text = scanned(call, 0)?;
+    call.need_text(text.len())?;
+    let mut reversed = String::with_capacity(text.len());
+    reversed.extend(text.chars().rev());
+    call.set_text(0, &reversed)
 }
 
 fn character_code(call: &mut Call<'_>) -> Outcome {
@@ -96,10 +148,11 @@ fn character_code(call: &mut Call<'_>) -> Outcome {
 }
 
 /// The bytes of `text` that match the second input, with regard to case if the third is set.
-fn locate(call: &Call<'_>, text: &str, from_end: bool) -> Result<Option<Range<usize>>, Stop> {
-    call.work(text.len())?;
-    let search = Search::new(text, scanned(call, 1)?, call.get(2));
-    Ok(if from_end { search.last() } else { search.matches().next() })
+fn locate<'a>(call: &Call<'a>, text: &'a str, from_end: bool) -> Result<Option<Range<usize>>, Stop> {
+    let search = search(call, text, call.get(2))?;
+    let found = if from_end { search.last() } else { search.matches().next() };
+    call.work(found.as_ref().map_or(0, |found| found.end) * CHARACTER_WORK)?;
+    Ok(found)
 }
 
 fn find(call: &mut Call<'_>) -> Outcome {
@@ -127,7 +180,7 @@ fn characters(call: &mut Call<'_>) -> Outcome {
 
 fn equal_ignore_case(call: &mut Call<'_>) -> Outcome {
     let same_length = call.input(0).len() == call.input(1).len();
-    give(call, same_length && leads(scanned(call, 0)?.chars(), call.text(1).chars(), false))
+    give(call, same_length && leads(folded(call, 0)?.chars(), call.text(1).chars(), false))
 }
 
 fn replace(call: &mut Call<'_>) -> Outcome {
@@ -136,8 +189,13 @@ fn replace(call: &mut Call<'_>) -> Outcome {
         call.set_value(0, call.input(0));
         return Ok(());
     }
-    let search = Search::new(text, from, call.get(3));
-    let length = search.matches().fold(text.len(), |length, found| (length - found.len()).saturating_add(to.len()));
+    let search = search(call, text, call.get(3))?;
+    call.work(text.len() * CHARACTER_WORK)?;
+    let mut length = text.len();
+    for found in search.matches() {
+        call.work(2 * MATCH_WORK)?;
+        length = (length - found.len()).saturating_add(to.len());
+    }
     call.need_text(length)?;
     let (mut result, mut copied) = (String::with_capacity(length), 0);
     for found in search.matches() {
@@ -145,11 +203,13 @@ fn replace(call: &mut Call<'_>) -> Outcome {
         copied = found.end;
     }
     result.push_str(&text[copied..]);
+    drop(search);
     call.set_text(0, &result)
 }
 
 fn split(call: &mut Call<'_>) -> Outcome {
     let (text, delimiter, cull_empty) = (scanned(call, 0)?, scanned(call, 1)?, call.get::<bool>(2));
+    call.work(text.len() * 2 * CHARACTER_WORK)?;
     let most = if text.is_empty() {
         0
     } else if delimiter.is_empty() {
@@ -164,7 +224,7 @@ fn split(call: &mut Call<'_>) -> Outcome {
 
 fn join(call: &mut Call<'_>) -> Outcome {
     let (pieces, separator) = (call.input(0).array(), call.text(1));
-    call.work(pieces.len())?;
+    call.work(pieces.len() * CHARACTER_WORK)?;
     let parts = || pieces.iter().flat_map(|piece| [separator, piece.text()]).skip(1);
     let length = parts().map(str::len).fold(0, usize::saturating_add);
     call.need_text(length)?;

@@ -36,16 +36,20 @@ nodes! { "World":
     "!GetAllActorsOfClass(ActorClass: Class<T>) -> OutActors: Array<T>" => ReadsWorld(actors_of_class);
 }
 
+/// The most of an `Assert`'s message that its fault holds, since a fault is copied several times.
+const MESSAGE_BYTES: usize = 64 << 10;
+
 fn print(call: &mut Call<'_>) -> Outcome {
-    call.print(call.text(0));
-    Ok(())
+    call.print(call.text(0))
 }
 
 fn assert(call: &mut Call<'_>) -> Outcome {
     match (call.get(0), call.text(1)) {
         (true, _) => Ok(()),
         (false, "") => Err(call.fault("assertion failed")),
-        (false, message) => Err(call.fault(format!("assertion failed: {message}"))),
+        (false, message) => {
+            Err(call.fault(format!("assertion failed: {}", &message[..message.floor_char_boundary(MESSAGE_BYTES)])))
+        }
     }
 }
 
@@ -66,7 +70,7 @@ fn is_a(call: &Call<'_>, class: Option<ClassId>, base: u64) -> bool {
 
 fn filter_by_class(call: &mut Call<'_>) -> Outcome {
     let objects = call.input(0).array();
-    call.work(objects.len())?;
+    call.work(objects.len() * 12)?;
     for object in objects.iter().map(|object| object.get::<u64>()) {
         if is_a(call, call.class_of(object), call.get(1)) {
             call.output_array(0).push_plain(object)?;
@@ -76,8 +80,8 @@ fn filter_by_class(call: &mut Call<'_>) -> Outcome {
 }
 
 fn actors_of_class(call: &mut Call<'_>) -> Outcome {
-    let actors = call.actors_of(call.get(0));
-    call.work(actors.len())?;
+    let actors = call.actors_of(call.get(0))?;
+    call.work(actors.len() * 24)?;
     let mut output = call.output_array(0);
     output.set_capacity(actors.len())?;
     Ok(actors.into_iter().try_for_each(|actor| output.push_plain(actor))?)

@@ -53,11 +53,25 @@ impl<'a> Checker<'a> {
                 ensure(place.steps.is_empty(), "an element cannot be borrowed")?;
                 self.operand(dst, Kind::Ref(self.code.types.erased(place.ty)))
             }
+            Op::Lend { dst, ref place } => {
+                self.value(place)?;
+                ensure(!place.steps.is_empty(), "only an element can be lent")?;
+                self.operand(dst, Kind::Plain)
+            }
+            Op::Recall { ref place } => self.container_place(place),
+            Op::GiveBack { ref place, ref src, lent } => {
+                self.container_place(place)?;
+                self.operands(src, self.value(place)?).and(self.plain(&[lent]))
+            }
 
             Op::Build { dst, ty, ref items } => self.build(dst, ty, items),
             Op::Concat { dst, ref parts } => self.typed(parts).and(self.operand(dst, STRING)),
             Op::Append { ref place, ref parts } => {
                 self.typed(parts).and(ensure(self.value(place)? == [STRING], "the place is no string"))
+            }
+            Op::Extend { ref place, stem, rest } => {
+                ensure(self.value(place)? == [STRING], "the place is no string")?;
+                self.operands(&[stem.into(), rest], &[STRING, STRING])
             }
             Op::ToName { dst, text } => self.operands(&[dst.into(), text], &[NAME, STRING]),
             Op::Equal { dst, ref a, ref b } => {
@@ -113,7 +127,17 @@ impl<'a> Checker<'a> {
                 }
                 self.typed(value.as_slice())
             }
+            Op::ObserveJoined { ref probe, stem, rest } => {
+                ensure(matches!(probe, Probe::Input(_) | Probe::Output(_)), "the probe shows no pin")?;
+                self.operands(&[stem, rest], &[STRING, STRING])
+            }
         }
+    }
+
+    /// That a place starts at an owned slot.
+    fn container_place(&self, place: &Place) -> Check {
+        let kinds = self.value(place)?;
+        ensure(!place.steps.is_empty() || matches!(kinds, [Kind::Owned(_)]), "the place starts at no container")
     }
 
     fn dispatcher(&self, place: &Place) -> Check {

@@ -10,7 +10,7 @@ use super::State;
 use super::instances::{Handle, Life};
 use super::objects::Objects;
 use super::queue::is_due;
-use crate::heap::{Block, Form, Heap};
+use crate::heap::{Block, Form, Heap, Lease, OutOfMemory};
 use crate::program::Linked;
 
 /// The fewest constructions that bring a collection on.
@@ -21,6 +21,10 @@ const ELEMENTS_PER_OBJECT: usize = 16;
 const MOST_ELEMENTS: usize = 1 << 27;
 /// The most seconds of game time for which an unreachable object goes on acting.
 const LONGEST_INTERVAL: f64 = 60.0;
+/// The most entries for which a list of containers keeps room between collections.
+const MOST_KEPT: usize = 1 << 15;
+/// What an entry of [`Marker::sizes`] takes in its table, and in the one that replaces that.
+const SIZE_BYTES: usize = 30;
 
 #[derive(Default)]
 pub struct Collector {
@@ -84,7 +88,14 @@ impl State {
     }
 
     fn collect(&mut self, program: &Linked) {
-        self.mark(program);
+        if self.mark(program).is_err() {
+            // With no room to mark them, all objects survive.
+            self.objects.instances.iter_mut().for_each(|(_, instance)| instance.marked = true);
+            self.collector.marker.objects.clear();
+            self.collector.marker.containers.clear();
+            self.collector.marker.open.clear();
+        }
+        self.collector.marker.shrink();
         // The list of marked objects is empty by now, and serves for the others.
         let mut unreached = std::mem::take(&mut self.collector.marker.objects);
         unreached.extend(self.objects.instances.iter_mut().filter_map(|(handle, instance)| {
@@ -105,9 +116,10 @@ impl State {
         collector.collections += 1;
     }
 
-    fn mark(&mut self, program: &Linked) {
+    fn mark(&mut self, program: &Linked) -> Result<(), OutOfMemory> {
         let Self { collector: Collector { marker, .. }, objects, heap, roots, .. } = self;
         let classes = &program.layout.classes;
+        let mut lease = heap.memory.lease();
         marker.sizes.clear();
         marker.scanned = 0;
         for (handle, instance) in objects.instances.iter_mut() {
@@ -127,8 +139,9 @@ impl State {
                 let value = unsafe { instance.vars.add(slot as usize * layout.stride).read() };
                 marker.reach(objects, value, program.shapes[ty].form);
             }
-            marker.scan_containers(objects, heap);
+            marker.scan_containers(objects, heap, &mut lease)?;
         }
+        Ok(())
     }
 }
 
@@ -148,7 +161,12 @@ impl Marker {
     }
 
     /// Goes depth first, so a container's size is known once the list is as short as it was before that.
-    fn scan_containers(&mut self, objects: &mut Objects, heap: &Heap) {
+    fn scan_containers(
+        &mut self,
+        objects: &mut Objects,
+        heap: &Heap,
+        lease: &mut Lease<'_>,
+    ) -> Result<(), OutOfMemory> {
         while let Some(slot) = self.containers.pop() {
             let Some(block) = Block::of(slot) else { continue };
             // SAFETY: a strong slot that is no handle is a container, and marking changes none.
@@ -161,6 +179,9 @@ impl Marker {
                     let pending_before = self.containers.len();
                     self.open.push(OpenContainer { slot, pending_before, scanned_before: self.scanned });
                 }
+                // SAFETY: as above.
+                let inner = unsafe { heap.strong_containers(block) };
+                lease.cover(self.bytes() + inner * size_of::<u64>() / 2)?;
                 let mut elements = 0;
                 // SAFETY: as above.
                 unsafe {
@@ -174,6 +195,21 @@ impl Marker {
             while let Some(done) = self.open.pop_if(|open| open.pending_before == self.containers.len()) {
                 self.sizes.insert(done.slot, self.scanned - done.scanned_before);
             }
+        }
+        Ok(())
+    }
+
+    /// Half of what the lists of containers may take until they have next grown.
+    fn bytes(&self) -> usize {
+        (size_of_val(&*self.containers) + size_of_val(&*self.open)) / 2 + self.sizes.capacity() * SIZE_BYTES
+    }
+
+    /// Frees the lists of containers if they are large, since the footprint counts them only during a collection.
+    fn shrink(&mut self) {
+        self.containers.shrink_to(MOST_KEPT);
+        self.open.shrink_to(MOST_KEPT);
+        if self.sizes.capacity() > MOST_KEPT {
+            self.sizes = HashMap::default();
         }
     }
 }

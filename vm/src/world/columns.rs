@@ -1,6 +1,7 @@
 //! The blocks that hold the instances of classes in columns, a lane to each.
 //!
-//! The budget counts an instance as if it were a row, so that it is the same in every tier. Empty lanes have a limit here.
+//! The budget counts an instance as if it were a row, so that it is the same in every tier. Empty lanes count only
+//! toward the world's footprint.
 
 use std::alloc::Layout;
 use std::ptr::NonNull;
@@ -9,16 +10,12 @@ use crate::code::{ClassId, Table};
 use crate::heap::{Memory, OutOfMemory};
 use crate::layout::{COLUMN, LANES};
 
-/// All blocks together may take twice the budget, and this many bytes more.
-const SPARE: usize = 64 << 20;
-
 /// One slot of each of a block's instances.
 #[repr(C, align(64))]
 struct Column([u64; COLUMN]);
 
 pub struct Columns {
     classes: Table<ClassId, Blocks>,
-    bytes: usize,
 }
 
 /// Those of one class. A seat is a block's index times [`LANES`], plus a lane.
@@ -30,7 +27,7 @@ struct Blocks {
 
 impl Columns {
     pub fn new(classes: usize) -> Self {
-        Self { classes: (0..classes).map(|_| Blocks::default()).collect(), bytes: 0 }
+        Self { classes: (0..classes).map(|_| Blocks::default()).collect() }
     }
 
     /// The first column of one of a class's blocks.
@@ -65,7 +62,6 @@ impl Columns {
             let blocks = &mut self.classes[class];
             if blocks.free_seats.len() == blocks.all.len() * LANES {
                 for (block, layout) in std::mem::take(blocks).all {
-                    self.bytes -= layout.size();
                     // SAFETY: it was reserved with this layout, and no seat in it is taken.
                     unsafe { memory.unreserve(block.cast(), layout) };
                 }
@@ -76,17 +72,13 @@ impl Columns {
     /// Gives its first seat, and leaves the others free.
     fn add_block(&mut self, memory: &mut Memory, class: ClassId, width: usize) -> Result<u32, OutOfMemory> {
         let layout = Layout::array::<Column>(width).map_err(|_| OutOfMemory::Budget)?;
-        let most = memory.limits.bytes.saturating_mul(2).saturating_add(SPARE);
-        if self.bytes + layout.size() > most {
+        let block = memory.reserve(layout).or_else(|_| {
             self.release_unused(memory);
-        }
-        if self.bytes + layout.size() > most {
-            return Err(OutOfMemory::Budget);
-        }
-        let block = memory.reserve(layout)?.cast::<Column>();
+            memory.reserve(layout)
+        });
+        let block = block?.cast::<Column>();
         // SAFETY: the block has so many columns. Kernels read its empty lanes too.
         unsafe { block.write_bytes(0, width) };
-        self.bytes += layout.size();
         let blocks = &mut self.classes[class];
         let first = (blocks.all.len() * LANES) as u32;
         blocks.all.push((block, layout));

@@ -6,31 +6,86 @@ use super::State;
 use super::instances::Handle;
 use crate::code::{MethodId, Type, TypeId};
 use crate::fault::Stop;
-use crate::heap::{Form, View};
+use crate::heap::{Form, OutOfMemory, View};
 use crate::program::Linked;
 
 /// A struct or container that is being written, the position of its next part, and whether any has been written.
 struct Open<'a>(View<'a>, usize, bool);
 
+/// The elements of work in writing any part, and more for the name of an object and for each `Float`.
+const PART_WORK: usize = 32;
+const NAME_WORK: usize = 96;
+const FLOAT_WORK: usize = 24;
+/// Below this magnitude, a number with up to nine decimals is written by integer arithmetic.
+const ORDINARY: f64 = 1e9;
+
+/// What the next part of a value will take.
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    work: usize,
+    /// Its bytes, if it is a string or name.
+    next_text: usize,
+    /// The bytes of the list of open structs and containers.
+    scratch: usize,
+}
+
+impl Progress {
+    /// `None` is a closing bracket.
+    fn before(part: Option<View<'_>>, open: usize) -> Self {
+        let mut progress = Self { work: PART_WORK, next_text: 0, scratch: open * size_of::<Open<'_>>() };
+        let Some(part) = part else { return progress };
+        match (part.shape().form, part.ty()) {
+            (Form::String | Form::Name, _) => progress.next_text = part.text().len(),
+            (Form::Object | Form::Delegate, _) => progress.work += NAME_WORK,
+            // Holes write nothing, but take time to pass.
+            (Form::Sparse, _) => progress.work += part.span() * 8,
+            (_, TypeId::FLOAT | TypeId::VECTOR | TypeId::VECTOR2D | TypeId::ROTATOR | TypeId::QUAT) => {
+                progress.work += part.slots().iter().map(|&bits| float_work(f64::from_bits(bits))).sum::<usize>()
+            }
+            _ => {}
+        }
+        progress
+    }
+}
+
+/// A number that is not [ordinary](ORDINARY) takes long division, whose time grows with the square of its digits.
+fn float_work(number: f64) -> usize {
+    if number.abs() < ORDINARY || !number.is_finite() {
+        return FLOAT_WORK;
+    }
+    let bits = libm::ilogb(number) as usize;
+    512 + bits * 8 + bits * bits / 48
+}
+
 impl State {
     #[inline]
     pub fn format(&self, program: &Linked, value: View<'_>, out: &mut String) -> Result<(), Stop> {
         match value.ty() {
-            TypeId::STRING => out.push_str(value.text()),
+            TypeId::STRING => {
+                self.make_room(out, value.text().len())?;
+                out.push_str(value.text());
+                return Ok(());
+            }
             TypeId::INT | TypeId::INT64 => out.push_str(itoa::Buffer::new().format(value.get::<i64>())),
             _ => {
-                let go_on = |out: &str, work| self.check_length(out).and_then(|()| self.heap.meter.spend(work));
+                let mut lease = self.heap.memory.lease();
+                let go_on = |out: &mut String, Progress { work, next_text, scratch }| {
+                    self.make_room(out, next_text)?;
+                    lease.cover(scratch + out.len())?;
+                    self.heap.meter.spend(work)
+                };
                 return self.format_any(program, value, out, usize::MAX, go_on);
             }
         }
-        self.check_length(out)
+        self.make_room(out, 0)
     }
 
-    /// The start of a value's text, with `…` if there is more. It counts against no limit.
-    pub fn preview(&self, program: &Linked, value: View<'_>, most: usize) -> String {
+    /// The start of the joined text of some values, with `…` if there is more. It counts against no limit.
+    pub fn preview(&self, program: &Linked, values: &[View<'_>], most: usize) -> String {
         let mut out = String::new();
-        let is_short = |out: &str, _| if out.len() <= most { Ok(()) } else { Err(()) };
-        if self.format_any(program, value, &mut out, most.saturating_add(1), is_short).is_err() {
+        let is_short = |out: &mut String, _| if out.len() <= most { Ok(()) } else { Err(()) };
+        let write = |&value| self.format_any(program, value, &mut out, most.saturating_add(1), is_short);
+        if values.iter().try_for_each(write).is_err() {
             out.truncate(out.floor_char_boundary(most));
             out.push('…');
         }
@@ -44,35 +99,34 @@ impl State {
         )
     }
 
-    /// Text is paid for as it is stored, or here if it never will be.
+    /// Fails unless the text may grow by so many bytes. It is paid for as it is stored, or here if it never will be.
     #[inline]
-    fn check_length(&self, out: &str) -> Result<(), Stop> {
-        Ok(self.heap.memory.afford_text(out.len()).inspect_err(|_| self.heap.meter.charge(out.len()))?)
+    fn make_room(&self, out: &mut String, more: usize) -> Result<(), Stop> {
+        let length = out.len() + more;
+        self.heap.memory.afford_text(length).inspect_err(|_| self.heap.meter.charge(length))?;
+        Ok(out.try_reserve(more).map_err(|_| OutOfMemory::Allocator)?)
     }
 
-    /// Asks `go_on` after each part, with the work that it took. A string is cut after about `longest` bytes.
+    /// Asks `go_on` before each part, and at the end. A string is cut after about `longest` bytes.
     fn format_any<E>(
         &self,
         program: &Linked,
         value: View<'_>,
         out: &mut String,
         longest: usize,
-        go_on: impl Fn(&str, usize) -> Result<(), E>,
+        mut go_on: impl FnMut(&mut String, Progress) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut open = Vec::new();
         let mut next = Some(value);
         loop {
-            let mut work = 1;
+            go_on(out, Progress::before(next, open.capacity()))?;
             if let Some(value) = next
                 && let Some(bracket) = self.format_flat(program, value, out, longest)
             {
-                // Holes write nothing, but take time to pass.
-                work += if value.shape().form == Form::Sparse { value.span() } else { 0 };
                 out.push(bracket);
                 open.push(Open(value, 0, false));
             }
-            go_on(out, work)?;
-            let Some(innermost) = open.last_mut() else { return Ok(()) };
+            let Some(innermost) = open.last_mut() else { return go_on(out, Progress::default()) };
             next = innermost.next_part(program, out);
             if next.is_none() {
                 open.pop();
@@ -171,9 +225,58 @@ fn fixed(number: f64, decimals: usize, out: &mut String) {
     if number.is_nan() {
         return out.push_str("nan");
     }
-    let start = out.len();
-    let _ = write!(out, "{number:.decimals$}");
-    if out[start..].strip_prefix('-').is_some_and(|digits| digits.bytes().all(|byte| matches!(byte, b'0' | b'.'))) {
-        out.remove(start);
+    if number.abs() >= ORDINARY {
+        let _ = write!(out, "{number:.decimals$}");
+        return;
+    }
+    let unit = 10_u64.pow(decimals as u32);
+    let units = scaled(number.abs(), unit);
+    if number < 0.0 && units != 0 {
+        out.push('-');
+    }
+    out.push_str(itoa::Buffer::new().format(units / unit));
+    out.push('.');
+    // The 1 in front keeps the leading zeros.
+    out.push_str(&itoa::Buffer::new().format(unit + units % unit)[1..]);
+}
+
+/// The exact product of an [ordinary](ORDINARY) magnitude and a factor, rounded half to even.
+fn scaled(magnitude: f64, factor: u64) -> u64 {
+    const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
+    const BIAS: u32 = f64::MAX_EXP as u32 - 1;
+
+    let bits = magnitude.to_bits();
+    let shift = BIAS + FRACTION_BITS - (bits >> FRACTION_BITS) as u32;
+    if shift >= u128::BITS {
+        return 0;
+    }
+    let mantissa = bits & ((1 << FRACTION_BITS) - 1) | 1 << FRACTION_BITS;
+    let product = u128::from(mantissa) * u128::from(factor);
+    let is_odd = product >> shift & 1;
+    ((product + (1 << (shift - 1)) - 1 + is_odd) >> shift) as u64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_written_as_rust_writes_them() {
+        let halves = (0..4096).map(|numerator| f64::from(numerator) / 1024.0);
+        let spread = (0..20_000_u64).map(|index| {
+            let mantissa = index.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 12;
+            f64::from_bits((930 + index % 130) << 52 | mantissa)
+        });
+        let edges = [f64::MIN_POSITIVE, 5e-324, ORDINARY.next_down(), ORDINARY, f64::INFINITY];
+        for magnitude in halves.chain(spread).chain(edges) {
+            for decimals in [3, 6, 9] {
+                let expected = format!("{magnitude:.decimals$}");
+                let is_zero = expected.bytes().all(|byte| matches!(byte, b'0' | b'.'));
+                let mut text = String::new();
+                fixed(magnitude, decimals, &mut text);
+                fixed(-magnitude, decimals, &mut text);
+                assert_eq!(text, format!("{expected}{}{expected}", if is_zero { "" } else { "-" }));
+            }
+        }
     }
 }

@@ -49,15 +49,16 @@ use crate::printable::Printable;
 pub struct Settings {
     /// For the world's random numbers.
     pub seed: u64,
-    /// The most steps in one entry from outside, or 0 for no limit. A step is a call, one round of a loop, or 1,024
-    /// elements of work inside a library node.
+    /// The most steps in one entry from outside, or 0 for no limit. A step is a call, one round of a loop, or up to about
+    /// a microsecond of other work, which is counted and not timed.
     pub max_steps: u64,
     /// The most steps in one frame, or 0 for no limit. The entry that passes it is a fault, though it may finish unless
     /// it takes so many steps alone. The ticks, waits and timers that are passed over go first in the next frame.
     pub max_frame_steps: u64,
     /// The most nested calls.
     pub max_depth: u32,
-    /// The most bytes for objects, strings, containers, waits and timers.
+    /// The most bytes for objects, strings, containers, waits and timers. With all its overhead, a running world holds at
+    /// most three times this, and 96 MiB.
     pub max_memory: usize,
     /// The most objects at once, actors included.
     pub max_objects: usize,

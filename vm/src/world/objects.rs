@@ -4,7 +4,7 @@
 use super::columns::Columns;
 use super::instances::{Handle, Instance, Instances, Life, VACANT};
 use crate::code::{ClassId, Table};
-use crate::heap::{self, Account, Heap, OutOfMemory};
+use crate::heap::{self, Account, Heap, Holding, OutOfMemory};
 use crate::layout::{ClassLayout, Layout};
 use crate::stats::Usage;
 
@@ -24,6 +24,8 @@ pub struct Objects {
     pub columns: Columns,
     classes: Table<ClassId, Population>,
     made: u64,
+    /// How many instances have a `Tick`.
+    tickers: usize,
 }
 
 // SAFETY: the pointers lead only to storage that this value owns.
@@ -33,6 +35,9 @@ unsafe impl Sync for Objects {}
 
 /// What an instance costs the budget besides its row.
 const OVERHEAD: usize = size_of::<Instance>() + 2 * size_of::<Handle>();
+/// The most that an instance takes in the world's tables, and in the lists of ticking actors.
+const TABLE_BYTES: usize = size_of::<Instance>() + 6 * size_of::<Handle>();
+const TICK_LIST_BYTES: usize = 96;
 
 /// A lane is charged as a row is, so that the budget is the same in every tier.
 #[inline]
@@ -47,6 +52,7 @@ impl Objects {
             columns: Columns::new(classes),
             classes: (0..classes).map(|_| Population::default()).collect(),
             made: 0,
+            tickers: 0,
         }
     }
 
@@ -137,6 +143,9 @@ impl Objects {
             return Err(OutOfMemory::Objects);
         }
         heap.memory.afford(cost(layout))?;
+        let tickers = self.tickers + usize::from(layout.ticks());
+        heap.memory.hold(Holding::ObjectTables, (self.instances.len() + 1) * TABLE_BYTES)?;
+        heap.memory.hold(Holding::TickLists, tickers * TICK_LIST_BYTES)?;
         heap.meter.charge(layout.width);
         let (vars, seat) = if layout.stride == 1 {
             (heap.memory.allocate(Account::Objects, layout.width * 8)?.cast(), 0)
@@ -153,6 +162,7 @@ impl Objects {
         let handle = self.instances.insert(instance);
         vars.write(handle);
         self.made += 1;
+        self.tickers = tickers;
         population.made += 1;
         population.instances.add(1);
         if layout.is_actor {
@@ -179,11 +189,16 @@ impl Objects {
             self.columns.free_seat(instance.class, instance.seat);
             heap.memory.refund(Account::Objects, cost(layout));
         }
+        self.tickers -= usize::from(layout.ticks());
         population.instances.live -= 1;
         population.gone += usize::from(layout.is_actor);
         if population.gone > population.actors.len() / 2 {
             population.actors.retain(|&handle| self.instances.get(handle, Life::Dead).is_some());
             population.gone = 0;
+            // Each class in turn could otherwise keep room for a whole budget's actors.
+            if population.actors.capacity() > 8 * population.actors.len() + 1024 {
+                population.actors.shrink_to(2 * population.actors.len());
+            }
         }
     }
 }

@@ -24,6 +24,7 @@ impl State {
             let message = "a default makes an object, so all defaults are left empty".to_owned();
             state.emit(program, Output::Fault(Report::new(message, 0)));
         }
+        state.stack.shrink(&mut state.heap.memory);
         state.stack = Stack::new(program, &settings);
         state.budget = Budget::none(settings.max_steps);
         state.settings = settings;

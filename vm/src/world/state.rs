@@ -116,19 +116,22 @@ impl State {
     /// Lends the observer, if there is one, a world that it cannot change.
     pub fn tell(&mut self, tell: impl FnOnce(&Self, &mut Observer)) {
         let Some(mut observer) = self.observer.take() else { return };
+        let shown = self.heap.show_loans();
         if let Err(panic) = catch_unwind(AssertUnwindSafe(|| tell(self, &mut observer))) {
             self.keep_panic(panic);
         }
+        // SAFETY: the observer could change nothing.
+        unsafe { self.heap.hide_loans(shown) };
         self.observer = Some(observer);
     }
 
-    /// About how many bytes of output may wait for the host, or be in one report.
+    /// About how many bytes of output may wait for the host.
     pub fn output_allowance(&self) -> usize {
         // However small the budget is, this is enough to say that it is spent.
-        self.settings.max_memory.max(1 << 20)
+        (self.settings.max_memory / 8).max(1 << 20)
     }
 
-    pub fn emit(&mut self, program: &Linked, output: Output) {
+    pub fn emit(&mut self, program: &Linked, mut output: Output) {
         self.heap.meter.charge(output.size());
         let event = Event::Says(&output);
         self.tell(|state, observer| observer(&Observation { program, state, event, site: None, this: 0, depth: 0 }));
@@ -138,7 +141,15 @@ impl State {
                     self.keep_panic(panic);
                 }
             }
-            None => self.output.push(output, self.output_allowance(), self.clock.frame),
+            None => {
+                let allowance = self.output_allowance();
+                if let Output::Line { text, .. } = &mut output
+                    && text.len() > allowance
+                {
+                    *text = text[..text.floor_char_boundary(allowance)].to_owned();
+                }
+                self.output.push(output, allowance, self.clock.frame);
+            }
         }
     }
 

@@ -139,7 +139,11 @@ impl Jit {
         let setting = Setting { program, callees: self.callees.items(), leaves };
         let mut compile = |start| compiler.compile(setting, id, start);
         let code = if label == Label(0) {
-            let called = compile(Start::Call).inspect(|&code| self.callees[id].code.store(code, Release));
+            let called = compile(Start::Call);
+            // Only the interpreter checks that a wide frame fits.
+            if let Some(code) = called.filter(|_| !routine.is_wide()) {
+                self.callees[id].code.store(code, Release);
+            }
             // A call clears slots that a loop must find as it left them.
             if routine.cleared.is_empty() || !loops(function)[0] { called } else { compile(Start::Loop(label)) }
         } else {

@@ -49,8 +49,9 @@ impl Machine<'_> {
         let (outside, depth_left, class) = (self.at, self.depth_left, tickers[0].class);
         let instrs = self.program.executable.instrs.as_ptr();
         // No limit is below one call.
-        self.push(routine, outside.this, instrs, std::ptr::null())?;
-        let (frame, fuel, delta) = (self.at.frame, self.fuel(), self.state.clock.delta.to_bits());
+        let frame = self.frame_for(routine)?;
+        self.push(routine, frame, outside.this, instrs, std::ptr::null())?;
+        let (fuel, delta) = (self.fuel(), self.state.clock.delta.to_bits());
         let mut context = Context::new(self);
         while let [ticker, rest @ ..] = *tickers
             && ticker.class == class

@@ -54,6 +54,12 @@ impl Bins {
         bytes <= self.largest
     }
 
+    /// What its pages take, with so many more.
+    #[inline]
+    pub fn bytes(&self, more_pages: usize) -> usize {
+        (self.pages.len() + more_pages) * (PAGE.size() + 2 * size_of::<Page>())
+    }
+
     #[inline]
     pub fn pop(&mut self, bytes: usize) -> Option<NonNull<u8>> {
         let list = self.lists.get_mut(class(bytes))?;

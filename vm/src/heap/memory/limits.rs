@@ -1,5 +1,7 @@
 //! The most that a world may hold, and what it says when that is passed.
 
+use super::footprint;
+use crate::exec::Stack;
 use crate::world::Settings;
 
 /// What a world has run out of.
@@ -22,16 +24,31 @@ pub struct Limits {
     pub waits: usize,
     /// The bytes of one string.
     pub text: usize,
+    /// The bytes of the [footprint](super::footprint).
+    pub footprint: usize,
+    /// Of those, the most for storage outside the heap; and for the stack's wide frames.
+    pub holdings: usize,
+    pub wide_frames: usize,
 }
 
 impl Limits {
     pub fn of(settings: &Settings) -> Self {
+        // The stack's first segment is set aside whole.
+        let margin = footprint::margin(settings.max_memory) - Stack::first_bytes(settings);
         Self {
             bytes: settings.max_memory,
             objects: settings.max_objects.min(u32::MAX as usize),
             waits: settings.max_waits,
             text: settings.max_string.min(crate::heap::MAX_LEN),
+            footprint: settings.max_memory.saturating_add(margin),
+            holdings: margin,
+            wide_frames: Self::stack_bytes(settings.max_memory),
         }
+    }
+
+    /// Under this budget, the most that the stack takes for narrow frames; and likewise for wide ones.
+    pub fn stack_bytes(budget: usize) -> usize {
+        budget.clamp(32 << 20, 1 << 30)
     }
 
     pub fn describe(&self, lack: OutOfMemory) -> String {

@@ -5,6 +5,7 @@
 mod allocator;
 mod bins;
 mod checker;
+mod footprint;
 mod limits;
 mod source;
 
@@ -13,6 +14,8 @@ use std::ptr::NonNull;
 
 pub use allocator::Allocator;
 use bins::Bins;
+use footprint::{Footprint, with_header};
+pub use footprint::{Holding, Lease};
 pub use limits::{Limits, OutOfMemory};
 use source::Source;
 
@@ -35,6 +38,7 @@ pub struct Memory {
     accounts: [Usage; Account::Timers as usize + 1],
     bins: Bins,
     source: Source,
+    footprint: Footprint,
 }
 
 impl Memory {
@@ -45,6 +49,7 @@ impl Memory {
             accounts: Default::default(),
             bins: Bins::new(*allocator == Allocator::Binned),
             source: Source::new(allocator),
+            footprint: Footprint::default(),
         }
     }
 
@@ -65,6 +70,7 @@ impl Memory {
     #[inline]
     pub fn charge(&mut self, account: Account, bytes: usize) -> Result<(), OutOfMemory> {
         self.afford(bytes)?;
+        self.hold_tables(account, self.usage(account).live + bytes)?;
         self.count(account, bytes);
         Ok(())
     }
@@ -96,7 +102,7 @@ impl Memory {
         if self.bins.serve(bytes) {
             self.bins.push(block, bytes);
         } else {
-            self.source.free(block, slot_aligned(bytes).unwrap_unchecked());
+            self.unreserve(block, slot_aligned(bytes).unwrap_unchecked());
         }
     }
 
@@ -119,8 +125,10 @@ impl Memory {
             return Ok(moved);
         }
         self.afford(new.saturating_sub(old))?;
+        self.make_room(new.saturating_sub(old))?;
         let moved = self.source.resize(block, slot_aligned(old)?, slot_aligned(new)?);
         let moved = moved.ok_or(OutOfMemory::Allocator)?;
+        self.footprint.blocks = self.footprint.blocks - with_header(old) + with_header(new);
         self.refund(account, old);
         self.count(account, new);
         Ok(moved)
@@ -128,12 +136,16 @@ impl Memory {
 
     /// An uninitialised block of more than zero bytes, whose parts the caller [charges](Memory::charge) as it uses them.
     pub fn reserve(&mut self, layout: Layout) -> Result<NonNull<u8>, OutOfMemory> {
-        self.source.allocate(layout).ok_or(OutOfMemory::Allocator)
+        self.make_room(layout.size())?;
+        let block = self.source.allocate(layout).ok_or(OutOfMemory::Allocator)?;
+        self.footprint.blocks += with_header(layout.size());
+        Ok(block)
     }
 
     /// # Safety
     /// The block came from [`Memory::reserve`] with this layout, and is not used again.
     pub unsafe fn unreserve(&mut self, block: NonNull<u8>, layout: Layout) {
+        self.footprint.blocks -= with_header(layout.size());
         self.source.free(block, layout);
     }
 
@@ -157,7 +169,10 @@ impl Memory {
     /// Fails unless a new string of so many bytes fits. Ask before putting a long one together outside the heap.
     #[inline]
     pub fn afford_text(&self, bytes: usize) -> Result<(), OutOfMemory> {
-        self.afford(bytes).and_then(|()| self.admit_text(bytes))
+        self.afford(bytes)?;
+        self.admit_text(bytes)?;
+        // For a moment it is both outside the heap and in it.
+        self.afford_scratch(bytes.saturating_mul(2))
     }
 
     /// Charges bytes that were found [affordable](Memory::afford).
@@ -172,6 +187,7 @@ impl Memory {
         if !self.bins.serve(bytes) {
             return self.reserve(slot_aligned(bytes)?);
         }
+        self.make_room(self.bins.bytes(1) - self.bins.bytes(0))?;
         self.bins.refill(&mut self.source, bytes).ok_or(OutOfMemory::Allocator)
     }
 }

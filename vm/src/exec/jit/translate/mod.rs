@@ -191,6 +191,7 @@ impl<'a, 'e, 'b, 'f> Translator<'a, 'e, 'b, 'f> {
             if self.demands.treatments[label] == Treatment::Performed {
                 self.perform()
             } else {
+                self.pay_fuel();
                 self.op(op)
             }
             if let Some(detour) = self.detour.take() {
@@ -269,6 +270,18 @@ impl<'a, 'e, 'b, 'f> Translator<'a, 'e, 'b, 'f> {
             Op::Return { ref values } => self.return_(values),
             _ => self
                 .intrinsic(Intrinsic::of(&self.program.code, &self.program.shapes, op).expect("it is not performed")),
+        }
+    }
+
+    /// Charges for the op's [fuel check](crate::exec::tolls). The next call or back edge stops if that was too much.
+    fn pay_fuel(&mut self) {
+        let work = self.program.executable.decoded[self.routine.entry + self.label.index()].toll;
+        if work != 0 {
+            let fuel = self.emit.builder.use_var(self.fuel);
+            let fuel = self.emit.add(fuel, -i64::from(work));
+            let spent = self.emit.word(-1);
+            let fuel = self.emit.ins().smax(fuel, spent);
+            self.emit.builder.def_var(self.fuel, fuel);
         }
     }
 
