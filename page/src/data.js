@@ -18,7 +18,7 @@ import { byId } from "#dom";
  */
 
 /**
- * A record of a change holds the old value.
+ * A record of a change holds the old value. That may read like the new one, if they differ only past the cut.
  * @typedef {[kind: 0, frame: number, time: number]
  *   | [kind: 1, node: number, actor: number | null, depth: number, pin: number]
  *   | [kind: 2, node: number, actor: number | null, depth: number]
@@ -29,7 +29,7 @@ import { byId } from "#dom";
  *   | [kind: 8, line: LineKind, text: string]
  *   | [kind: 9, actor: number, old: Life]
  *   | [kind: 10, actor: number, old: Wait[]]
- *   | [kind: 11, actor: number, old: string, variable: number]} LogRecord
+ *   | [kind: 11, actor: number, old: string, variable: number, isWrite: 0 | 1]} LogRecord
  */
 
 /**

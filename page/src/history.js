@@ -16,6 +16,8 @@ import { append, countBelow, within } from "#tape";
 
 /** @typedef {{text: string, isFresh: boolean}} PinValue Fresh if the call under way gave it. */
 
+/** @typedef {{actor: Actor, index: number, old: string, next: string, isWrite: boolean}} Change Of a variable. */
+
 export class History {
   /** By graph and id, each placing of a node. @type {Map<string, Map<string, number[]>>} */
   #placed = new Map();
@@ -87,15 +89,22 @@ export class History {
   }
 
   /**
-   * The record by which a step has made its own changes: the next step, or the end of its entry.
+   * What a step itself does to variables, before, between or after the calls that it makes.
    * @param {Step} step
    */
-  endOf(step) {
-    const { log, steps } = this.tape;
-    const next = steps[step.index + 1]?.at ?? step.at;
-    let at = step.at;
-    while (at < next && !(log[at][0] === Kind.RETURNS && log[at][1] === 0)) at++;
-    return at;
+  changesOf(step) {
+    /** @type {Map<string, Change>} */
+    const changes = new Map();
+    for (const at of step.changes) {
+      const record = this.tape.log[at];
+      if (record[0] !== Kind.VARIABLE) continue;
+      const [, id, old, index, isWrite] = record;
+      const actor = this.tape.actors.get(id);
+      if (!actor) continue;
+      const first = changes.get(`${id} ${index}`) ?? { actor, index, old, isWrite: isWrite === 1 };
+      changes.set(`${id} ${index}`, { ...first, next: this.variable(actor, index, at + 1) });
+    }
+    return [...changes.values()];
   }
 
   /**

@@ -2,9 +2,11 @@
 
 import { byId, count, fill, firstRows, row, seconds } from "#dom";
 /** @import { Actor } from "#data" */
+/** @import { Change } from "#history" */
 /** @import { Session } from "#session" */
 
 const MOST_CALLS = 100;
+const MOST_OTHER_VARIABLES = 50;
 const MOST_WAITS = 50;
 
 /** @param {Session} session */
@@ -29,13 +31,26 @@ function drawPins(session) {
 function drawVariables({ actor, history, step }) {
   const life = actor && history.life(actor, step.at);
   byId("variables-of").textContent = actor ? actor.name + (life === "destroyed" ? " · destroyed" : "") : "";
-  if (!actor || life === "unseen") return fill("variables", [], actor ? "Not seen yet" : "No actor");
-  const end = history.endOf(step);
-  const rows = actor.variables.map(([name], index) => {
-    const [now, next] = [step.at, end].map((at) => history.variable(actor, index, at));
-    return row(name, now === next ? now : `${now} → ${next}`, { changing: now !== next });
+  const changes = history.changesOf(step);
+  const own = new Map(changes.filter((change) => change.actor === actor).map((change) => [change.index, change]));
+  const isShown = actor && (life !== "unseen" || own.size > 0);
+  const rows = (isShown ? actor.variables : []).map(([name], index) => {
+    const change = own.get(index);
+    return change ? changeRow(name, change) : row(name, history.variable(/** @type {Actor} */ (actor), index, step.at));
   });
-  fill("variables", rows);
+  const ofOthers = changes.filter((change) => change.actor !== actor && change.isWrite);
+  const otherRows = firstRows(ofOthers, MOST_OTHER_VARIABLES, (change) => {
+    return changeRow(`${change.actor.name}.${change.actor.variables[change.index][0]}`, change);
+  });
+  fill("variables", [...rows, ...otherRows], isShown ? "None" : actor ? "Not seen yet" : "No actor");
+}
+
+/**
+ * @param {string} name
+ * @param {Change} change
+ */
+function changeRow(name, { old, next }) {
+  return row(name, `${old} → ${old === next ? "changed beyond what is shown" : next}`, { changing: true });
 }
 
 /** @param {Session} session */

@@ -20,9 +20,11 @@ export function startOutput(session) {
   const drawAround = (middle) => {
     const { lines } = chosen();
     const [first, end] = [Math.max(0, middle - REACH), Math.min(lines.length, middle + REACH)];
-    const now = session.step.index;
-    const rows = lines.slice(first, end).map(({ kind, text, frame, step }) => {
-      const classes = { [kind]: true, current: step === now, stale: step > now };
+    const now = session.step;
+    const rows = lines.slice(first, end).map(({ kind, text, frame, step, at }) => {
+      // A node may print after the calls that it makes, whose steps come later than its own.
+      const current = step === now.index;
+      const classes = { [kind]: true, current, stale: !current && at > now.at };
       return row(String(frame.number), text, classes, () => session.goToOwn(session.tape.steps[step]));
     });
     const focus = rows[Math.max(0, middle - first - 1)];
@@ -32,7 +34,14 @@ export function startOutput(session) {
     fill("lines", rows);
     focus?.scrollIntoView({ block: "nearest" });
   };
-  const draw = () => drawAround(countBelow(chosen().records, session.history.endOf(session.step)));
+  /** Around the step's own last line, if it has one. */
+  const draw = () => {
+    const { lines, records } = chosen();
+    const { at, end, index } = session.step;
+    const first = countBelow(records, at);
+    const own = lines.slice(first, countBelow(records, end)).findLastIndex(({ step }) => step === index);
+    drawAround(first + own + 1);
+  };
 
   let drawn = -1;
   filter.addEventListener("change", draw);

@@ -64,7 +64,7 @@ export class Session {
   valueOf(pin) {
     const { level, step } = this;
     const isOwn = level.node === step.node && level.step === step && pin.id === this.active;
-    const horizon = isOwn ? this.completion : this.history.endOf(step);
+    const horizon = isOwn ? this.completion : step.end;
     return this.history.pinValue(level, level.step ? level.step.actor : (this.actor?.id ?? null), pin, horizon);
   }
 

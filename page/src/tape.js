@@ -8,6 +8,8 @@ import { Kind } from "#data";
  * @typedef {object} Step
  * @property {number} index Among the steps; -1 for a caller from before the cut.
  * @property {number} at Its record.
+ * @property {number} end The record by which it is over, with all the calls that it makes.
+ * @property {number[]} changes The records of the variables that it changes itself, and not in those calls.
  * @property {number | null} node
  * @property {string} pin
  * @property {number | null} actor
@@ -51,7 +53,7 @@ export class Tape {
     /** By record, the depth of the call that it is in. */
     this.depths = new Uint32Array(log.length);
     for (let at = 0; at < log.length; at++) this.#read(at);
-    this.#calls = [];
+    this.#returnTo(-1, log.length);
     this.#addStep(this.#enter(log.length, null, null, 0, ""));
   }
 
@@ -91,7 +93,7 @@ export class Tape {
         if (this.steps.length === 0) this.#enter(at, record[1], record[2], record[3], "");
         return;
       case Kind.RETURNS:
-        return this.#returnTo(record[1]);
+        return this.#returnTo(record[1], at);
       case Kind.LEAVES:
         this.#via = at;
         return;
@@ -110,6 +112,7 @@ export class Tape {
       case Kind.WAITS:
         return append(within(this.changes, record[1]), "waits", at);
       case Kind.VARIABLE:
+        running?.changes.push(at);
         return append(within(this.changes, record[1]), record[3], at);
     }
   }
@@ -123,7 +126,7 @@ export class Tape {
    */
   #enter(at, node, actor, depth, pin) {
     const before = this.#calls.at(-1);
-    this.#returnTo(depth - 1);
+    this.#returnTo(depth - 1, at);
     const caller = this.#calls.at(-1) ?? null;
     const macros = this.path(node).length - 1;
     // An event or an `Entry` starts a call, even straight after another as deep, as a dispatcher makes them.
@@ -136,6 +139,8 @@ export class Tape {
     const step = {
       index: -1,
       at,
+      end: at,
+      changes: [],
       node,
       pin,
       actor,
@@ -158,9 +163,16 @@ export class Tape {
     if (step.frame.index < 0) step.frame.index = this.frames.push(step.frame) - 1;
   }
 
-  /** @param {number} depth */
-  #returnTo(depth) {
-    while ((this.#calls.at(-1)?.depth ?? -Infinity) > depth) this.#calls.pop();
+  /**
+   * Ends the steps that are deeper than `depth`.
+   * @param {number} depth
+   * @param {number} at
+   */
+  #returnTo(depth, at) {
+    for (let step = this.#calls.at(-1); step && step.depth > depth; step = this.#calls.at(-1)) {
+      step.end = at;
+      this.#calls.pop();
+    }
   }
 }
 

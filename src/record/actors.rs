@@ -1,4 +1,7 @@
 //! Keeps each object's variables and waits as they were last seen, and logs how they change.
+//!
+//! An object's variables are all read when it is first seen, and after a reload or a rollback. From then on only the one that
+//! is written is, so a step costs the same however many there are.
 
 use std::collections::{BTreeMap, HashMap};
 use std::mem;
@@ -8,7 +11,7 @@ use serde::Serialize;
 use super::log::{Log, Record};
 use super::nodes::{NodeId, Nodes};
 use super::page::json;
-use crate::{Object, Observation};
+use crate::{Object, Observation, Shown};
 
 /// The most bytes of one value.
 pub const LONGEST_VALUE: usize = 200;
@@ -49,6 +52,17 @@ struct Actor {
     variables: Vec<(String, String)>,
     #[serde(skip)]
     object: Object,
+    /// By name, the index of each variable.
+    #[serde(skip)]
+    indices: HashMap<String, usize>,
+    /// The variables whose text may change when an object dies, in order.
+    #[serde(skip)]
+    holders: Vec<usize>,
+    /// The world's, as the variables were last read.
+    #[serde(skip)]
+    generation: u64,
+    #[serde(skip)]
+    deaths: u64,
     /// The latest chunk of the log that may refer to it.
     #[serde(skip)]
     chunk: u64,
@@ -58,7 +72,7 @@ struct Actor {
 }
 
 impl Actors {
-    /// Logs whatever has changed in an object. Gives `None` for one that was destroyed before it was ever seen.
+    /// Logs whatever has changed in an object, other than by a write. Gives `None` for one that was destroyed before it was ever seen.
     pub fn refresh(&mut self, seen: &Observation, object: Object, nodes: &mut Nodes, log: &mut Log) -> Option<ActorId> {
         let (id, life) = match seen.name_of(object) {
             Some(name) => (self.find_or_add(seen, object, name, log), Life::Alive),
@@ -68,13 +82,19 @@ impl Actors {
             let waiting = seen.waits(object).filter(|_| life == Life::Alive).map(|node| nodes.node(node));
             let waits = waiting.map(|node| (node, actor.deadline_at(node))).collect();
             actor.set_waits(waits, log);
-            for (index, ((_, value), (_, known))) in seen.variables(object).zip(&mut actor.variables).enumerate() {
-                let old = mem::replace(known, value.text(LONGEST_VALUE));
-                (old != *known).then(|| log.push(Record::Variable(id, index, &old)));
-            }
+            actor.read_stale_variables(seen, object, log);
             actor.set_life(life, log);
         });
         Some(id)
+    }
+
+    /// Logs that a write has changed a variable, even if the change is past the part of its text that is kept.
+    pub fn write(&mut self, id: ActorId, variable: &str, value: Shown<'_>, log: &mut Log) {
+        self.change(id, log, |actor, log| {
+            if let Some(&index) = actor.indices.get(variable) {
+                actor.set_variable(index, value.text(LONGEST_VALUE), true, log);
+            }
+        });
     }
 
     pub fn start_wait(&mut self, id: ActorId, node: NodeId, deadline: f64, log: &mut Log) {
@@ -119,7 +139,8 @@ impl Actors {
     fn find_or_add(&mut self, seen: &Observation<'_>, object: Object, name: String, log: &mut Log) -> ActorId {
         if let Some(actor) = self.by_name.get(&name).and_then(|id| self.all.get_mut(id)) {
             let id = actor.id;
-            if seen.variables(object).map(|(name, _)| name).eq(actor.variables.iter().map(|(name, _)| name)) {
+            let names = seen.variables(object).map(|(name, _)| name);
+            if actor.generation == seen.generation() || names.eq(actor.variables.iter().map(|(name, _)| name)) {
                 if actor.object != object {
                     self.by_object.remove(&mem::replace(&mut actor.object, object));
                     self.by_object.insert(object, id);
@@ -131,40 +152,93 @@ impl Actors {
         }
         let id = ActorId(self.seen);
         self.seen += 1;
-        let variables = seen.variables(object).map(|(name, value)| (name.to_owned(), value.text(LONGEST_VALUE)));
-        let (variables, waits) = (variables.collect(), Vec::new());
         self.by_name.insert(name.clone(), id);
         self.by_object.insert(object, id);
-        self.all.insert(id, Actor { id, name, life: Life::Unseen, waits, variables, object, chunk: 0, bytes: 0 });
+        let actor = Actor::new(seen, id, name, object);
+        self.bytes += actor.bytes;
+        self.all.insert(id, actor);
         id
     }
 
     fn change(&mut self, id: ActorId, log: &mut Log, change: impl FnOnce(&mut Actor, &mut Log)) {
-        let (Some(actor), logged) = (self.all.get_mut(&id), log.bytes()) else { return };
+        let Some(actor) = self.all.get_mut(&id) else { return };
         actor.chunk = log.newest();
+        self.bytes -= actor.bytes;
         change(actor, log);
-        if log.bytes() != logged {
-            let bytes = json(actor).len() + 1;
-            self.bytes = self.bytes + bytes - mem::replace(&mut actor.bytes, bytes);
-        }
+        self.bytes += actor.bytes;
     }
 }
 
 impl Actor {
+    fn new(seen: &Observation<'_>, id: ActorId, name: String, object: Object) -> Self {
+        let variables = || seen.variables(object);
+        let mut actor = Actor {
+            id,
+            name,
+            life: Life::Unseen,
+            waits: Vec::new(),
+            variables: variables().map(|(name, value)| (name.to_owned(), value.text(LONGEST_VALUE))).collect(),
+            object,
+            indices: variables().map(|(name, _)| name.to_owned()).zip(0..).collect(),
+            holders: holders(seen, object),
+            generation: seen.generation(),
+            deaths: seen.deaths(),
+            chunk: 0,
+            bytes: 0,
+        };
+        actor.bytes = json(&actor).len() + 1;
+        actor
+    }
+
+    /// Reads again those variables whose text may have changed with no write.
+    fn read_stale_variables(&mut self, seen: &Observation<'_>, object: Object, log: &mut Log) {
+        let is_replaced = mem::replace(&mut self.generation, seen.generation()) != seen.generation();
+        let has_deaths = mem::replace(&mut self.deaths, seen.deaths()) != seen.deaths();
+        if is_replaced {
+            self.holders = holders(seen, object);
+        } else if !has_deaths || self.holders.is_empty() {
+            return;
+        }
+        for (index, (_, value)) in seen.variables(object).enumerate().take(self.variables.len()) {
+            if is_replaced || self.holders.binary_search(&index).is_ok() {
+                let text = value.text(LONGEST_VALUE);
+                if text != self.variables[index].1 {
+                    self.set_variable(index, text, false, log);
+                }
+            }
+        }
+    }
+
     fn deadline_at(&self, node: NodeId) -> Option<f64> {
         self.waits.iter().find(|&&(own, _)| own == node)?.1
     }
 
+    fn set_variable(&mut self, index: usize, text: String, is_write: bool, log: &mut Log) {
+        let old = replace_counting(&mut self.variables[index].1, text, &mut self.bytes);
+        log.push(Record::Variable { actor: self.id, index, old: &old, is_write });
+    }
+
     fn set_life(&mut self, life: Life, log: &mut Log) {
         if life != self.life {
-            log.push(Record::Life(self.id, mem::replace(&mut self.life, life)));
+            log.push(Record::Life(self.id, replace_counting(&mut self.life, life, &mut self.bytes)));
         }
     }
 
     fn set_waits(&mut self, mut waits: Vec<Wait>, log: &mut Log) {
         waits.sort_by_key(|&(node, _)| node);
         if waits != self.waits {
-            log.push(Record::Waits(self.id, &mem::replace(&mut self.waits, waits)));
+            log.push(Record::Waits(self.id, &replace_counting(&mut self.waits, waits, &mut self.bytes)));
         }
     }
+}
+
+fn holders(seen: &Observation<'_>, object: Object) -> Vec<usize> {
+    let variables = seen.variables(object).enumerate();
+    variables.filter(|(_, (_, value))| value.may_name_objects()).map(|(index, _)| index).collect()
+}
+
+/// Replaces a part of an actor, and adjusts the `bytes` that the actor takes in the page.
+fn replace_counting<T: Serialize>(part: &mut T, new: T, bytes: &mut usize) -> T {
+    *bytes = *bytes + json(&new).len() - json(part).len();
+    mem::replace(part, new)
 }

@@ -26,7 +26,13 @@ pub enum Record<'a> {
     Says(&'a str, &'a str),
     Life(ActorId, Life),
     Waits(ActorId, &'a [Wait]),
-    Variable(ActorId, usize, &'a str),
+    Variable {
+        actor: ActorId,
+        index: usize,
+        old: &'a str,
+        /// Otherwise its text has changed through a death or a reload.
+        is_write: bool,
+    },
 }
 
 impl Serialize for Record<'_> {
@@ -43,7 +49,7 @@ impl Serialize for Record<'_> {
             Self::Says(kind, text) => (8, kind, text).serialize(to),
             Self::Life(actor, old) => (9, actor, old).serialize(to),
             Self::Waits(actor, old) => (10, actor, old).serialize(to),
-            Self::Variable(actor, index, old) => (11, actor, old, index).serialize(to),
+            Self::Variable { actor, index, old, is_write } => (11, actor, old, index, u8::from(is_write)).serialize(to),
         }
     }
 }

@@ -30,20 +30,22 @@ pub struct Recording {
     clock: Option<(u64, f64)>,
     /// The step that is under way in each call, outermost first.
     calls: Vec<Call>,
+    /// The fingerprint of the variable that is about to be written.
+    before_write: Option<u64>,
 }
 
 struct Call {
     node: NodeId,
     depth: u32,
     actor: Option<ActorId>,
-    /// Self, and what the step has touched. They may go on changing until it is over.
+    /// Self, and what the step has touched. They may die, or start and stop waiting, until it is over.
     objects: Vec<Object>,
 }
 
 impl Recording {
     pub fn new(limit: usize) -> Self {
         let (nodes, actors) = Default::default();
-        Self { limit, log: Log::new(), nodes, actors, clock: None, calls: Vec::new() }
+        Self { limit, log: Log::new(), nodes, actors, clock: None, calls: Vec::new(), before_write: None }
     }
 
     pub fn observe(&mut self, seen: &Observation<'_>) {
@@ -63,6 +65,17 @@ impl Recording {
             (Event::Ends, _) => {
                 self.refresh(seen, seen.this());
                 self.return_to(seen, seen.depth().saturating_sub(1));
+            }
+            (Event::Returns, _) => self.return_to(seen, seen.depth().saturating_sub(1)),
+            (Event::WillWrite { object, value, .. }, _) => {
+                self.refresh(seen, Some(object));
+                self.before_write = value.fingerprint();
+            }
+            (Event::Wrote { object, variable, value }, _) => {
+                let has_changed = self.before_write.take().is_none_or(|before| value.fingerprint() != Some(before));
+                if has_changed && let Some(actor) = self.refresh(seen, Some(object)) {
+                    self.actors.write(actor, variable, value, &mut self.log);
+                }
             }
             (_, Some(node)) => {
                 self.return_to(seen, seen.depth());
@@ -110,7 +123,9 @@ impl Recording {
         }
         let actor = self.refresh(seen, this);
         self.calls.push(Call { node, depth, actor, objects: this.into_iter().collect() });
-        self.nodes.count_run(node);
+        if !seen.is_resuming() {
+            self.nodes.count_run(node);
+        }
         self.log.push(Record::Step(node, self.nodes.pin(pin), actor, depth));
     }
 

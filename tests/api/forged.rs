@@ -29,7 +29,17 @@ fn assert_between([fits, refused]: [usize; 2], cause: &str, forge: impl Fn(&mut 
 
 fn site(placed_at: Option<SiteId>) -> Site {
     let (graph, node) = ("G".into(), "n".into());
-    Site { file: FileId(0), line: 1, column: 1, graph, is_standard: false, node, placed_at, called_from: None }
+    Site {
+        file: FileId(0),
+        line: 1,
+        column: 1,
+        graph,
+        is_standard: false,
+        node,
+        placed_at,
+        called_from: None,
+        origins: Vec::new(),
+    }
 }
 
 fn class(code: &mut Code, parent: ClassId, is_interface: bool, interfaces: Vec<ClassId>) -> ClassId {

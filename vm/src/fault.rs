@@ -18,8 +18,10 @@ pub(crate) enum Cause {
     Depth,
     Memory(OutOfMemory),
     KeyDepth(u32),
-    /// A failed `Assert`, or a warning in a strict world.
+    /// Such as a failed `Assert`.
     Message(String),
+    /// A warning in a strict world, and the node to blame if that is not the op's.
+    Warning(String, Option<SiteId>),
     Host(HostError),
 }
 

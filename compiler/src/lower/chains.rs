@@ -51,7 +51,11 @@ impl<'w, 't, 'a> Chains<'w, 't, 'a> {
             (emitter.begin(), pins.iter().map(|pin| emitter.parameter(pin)).unzip::<_, _, Vec<_>, Vec<_>>());
         self.entries.push(Entry { function, block, params: params.concat() });
         emitter.probe(Probe::Starts, None);
-        self.wires.show_entering(at, None);
+        if self.wires.expansion.node(at).is_latent() {
+            self.wires.probe(at, || Probe::Resumes, None);
+        } else {
+            self.wires.show_entering(at, None);
+        }
         self.wires.emitter.read_all(&values)
     }
 

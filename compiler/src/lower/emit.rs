@@ -1,6 +1,7 @@
 //! Writes the blocks of one graph, an op at a time. Knows nothing of nodes.
 
 use bpvm_vm::code::{BinaryOp, Kind, Label, Op, Operand, Probe, SiteId, Slot, Table, TypeId, UnaryOp};
+use foldhash::HashMap;
 
 use super::tables::Tables;
 use crate::ir::{Block, Exit, weight};
@@ -20,12 +21,15 @@ pub struct Emitter<'e, 't, 'a> {
     pub site: SiteId,
     /// Whether the graph is one that an author wrote, in a program that is to be observed.
     pub shows_nodes: bool,
+    /// For a register that holds a handle, index or key of a place, the other node that wired it.
+    pub origins: HashMap<Slot, SiteId>,
     current: Label,
 }
 
 impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
     pub fn new(tables: &'e mut Tables<'t, 'a>, site: SiteId, shows_nodes: bool) -> Self {
-        Emitter { tables, registers: Table::default(), blocks: Table::default(), site, shows_nodes, current: Label(0) }
+        let (registers, blocks, origins) = Default::default();
+        Emitter { tables, registers, blocks, site, shows_nodes, origins, current: Label(0) }
     }
 
     /// A new block, which ends its chain until it is given another exit.
@@ -50,9 +54,11 @@ impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
 
     pub fn op(&mut self, op: Op) {
         self.tables.work += 1 + weight(&op);
-        let touched = self.touched(&op);
-        self.blocks[self.current].body.push((op, self.site));
-        touched.into_iter().for_each(|object| self.probe(Probe::Touches, Some(object)));
+        let site = self.site_of(&op);
+        self.show_before(&op);
+        let afterwards = self.probes_after(&op);
+        self.blocks[self.current].body.push((op, site));
+        afterwards.into_iter().for_each(|(probe, value)| self.probe(probe, value));
     }
 
     pub fn exit(&mut self, exit: Exit) {
@@ -136,6 +142,7 @@ impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
         let Operand::Slot(slot) = operand else { return operand };
         let dst = self.registers.push(self.registers[slot]);
         self.copy(dst, operand);
+        self.origins.extend(self.origin(operand).map(|origin| (dst, origin)));
         dst.into()
     }
 

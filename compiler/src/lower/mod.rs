@@ -1,5 +1,6 @@
 //! From checked graphs to control-flow graphs over virtual registers. The code is naive; the back end improves it.
 
+mod blame;
 mod call;
 mod chains;
 mod compute;

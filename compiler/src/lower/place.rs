@@ -6,8 +6,8 @@
 use std::rc::Rc;
 
 use bpvm_vm::code::{
-    Callee, ClassId, FieldId, IfMissing, MethodId, Op, Operand, Place, Receiver, Root, Slot, Step, Type, TypeId, Typed,
-    UnaryOp, Var,
+    Callee, ClassId, FieldId, IfMissing, MethodId, Op, Operand, Place, Receiver, Root, SiteId, Slot, Step, Type,
+    TypeId, Typed, UnaryOp, Var,
 };
 
 use super::emit::{Emitter, Registers};
@@ -22,6 +22,8 @@ pub struct Located {
     /// How many others are nested in it, at most.
     pub depth: u32,
     pub tap: Option<Rc<Tap>>,
+    /// For the handle, index or key of a place, the node that is to blame if it leads nowhere.
+    pub wired_at: Option<SiteId>,
 }
 
 pub enum Where {
@@ -58,7 +60,7 @@ impl Located {
             Where::Element(container, key) => container.depth.max(key.depth) + 1,
             _ => 0,
         };
-        Located { ty, at: Rc::new(at), depth, tap: None }
+        Located { ty, at: Rc::new(at), depth, tap: None, wired_at: None }
     }
 
     /// A variable of this object.
@@ -148,7 +150,7 @@ impl Emitter<'_, '_, '_> {
         };
         let typed = Typed { ty: value.ty, slots };
         self.show(value, &typed);
-        typed.slots
+        self.trace_origin(value.wired_at, typed.ty, typed.slots)
     }
 
     /// A value of one slot.

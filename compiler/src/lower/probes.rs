@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use bpvm_vm::code::{Access, Op, Operand, Probe, Receiver, Root, SiteId, TypeId, Typed};
+use bpvm_vm::code::{Access, BinaryOp, Op, Operand, Probe, Receiver, Role, Root, SiteId, TypeId, Typed};
 
 use super::emit::Emitter;
 use super::place::{Located, Where};
@@ -42,8 +42,47 @@ impl Emitter<'_, '_, '_> {
         self.site = site;
     }
 
+    /// Shows that an op is about to write a variable.
+    pub fn show_before(&mut self, op: &Op) {
+        let Some((probe, object)) = self.write_probe(op, false) else { return };
+        let &Op::GiveBack { lent, .. } = op else { return self.probe(probe, object) };
+        // The callee has changed a lent element in place, so the variable's old value can no longer be shown.
+        let is_copy = self.binary(BinaryOp::Equal, lent, Operand::ZERO);
+        let otherwise = self.guard(is_copy);
+        self.probe(probe, object);
+        self.rejoin(otherwise);
+    }
+
+    /// What to show once an op has run.
+    pub fn probes_after(&self, op: &Op) -> Vec<(Probe, Option<Typed>)> {
+        let touched = self.touched(op).map(|object| (Probe::Touches, Some(object)));
+        self.write_probe(op, true).into_iter().chain(touched).collect()
+    }
+
+    /// For an op whose place may be in a variable: its probe, and the variable's object unless that is Self.
+    fn write_probe(&self, op: &Op, is_done: bool) -> Option<(Probe, Option<Typed>)> {
+        if let Op::Lend { .. } = op {
+            return None;
+        }
+        let (place, access) =
+            op.place().filter(|&(_, access)| self.tables.is_observable() && access != Access::Read)?;
+        let (field, object) = match place.root {
+            Root::Var(var) => (var.field, None),
+            Root::Object(object, var) => (var.field, Some(Typed { ty: TypeId::OBJECT, slots: vec![object] })),
+            Root::Ref(alias, _) if access != Access::Alias => {
+                return Some((Probe::WritesAlias { alias: alias.into(), is_done }, None));
+            }
+            Root::Ref(..) | Root::Slot(_) => return None,
+        };
+        match access {
+            _ if self.tables.symbols.types.code.fields[field].role != Role::Variable => None,
+            Access::Alias => is_done.then_some((Probe::Borrows(field), object)),
+            _ => Some((Probe::Writes { field, is_done }, object)),
+        }
+    }
+
     /// The object that an op makes, or may change through a handle.
-    pub fn touched(&self, op: &Op) -> Option<Typed> {
+    fn touched(&self, op: &Op) -> Option<Typed> {
         let object = match (op, op.place()) {
             _ if !self.shows_nodes => return None,
             (&Op::Create { dst, .. }, _) => dst.into(),
@@ -89,7 +128,7 @@ impl Wires<'_, '_, '_> {
         }
     }
 
-    /// At an exec input, or else as an event starts or a wait resumes.
+    /// At an exec input, or else as an event, a function or a macro starts.
     pub fn show_entering(&mut self, at: At, pin: Option<usize>) {
         let pins = &self.expansion.node(at).signature.exec_inputs;
         self.probe(at, || Probe::Enters(pin.map_or_else(Name::default, |pin| pins.name_at(pin))), None);

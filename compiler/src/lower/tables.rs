@@ -137,7 +137,17 @@ impl<'t, 'a> Tables<'t, 'a> {
             node: node.clone(),
             placed_at,
             called_from: None,
+            origins: Vec::new(),
         })
+    }
+
+    /// A copy of a site, for an op whose place was wired at these nodes.
+    pub fn site_with_origins(&mut self, site: SiteId, origins: Vec<SiteId>) -> SiteId {
+        let sites = &mut self.symbols.types.code.sites;
+        let copy = Site { origins, ..sites[site].clone() };
+        self.work += 1 + (copy.graph.len() + copy.node.len()) / 64;
+        self.spans.push(self.spans[site]);
+        sites.push(copy)
     }
 
     /// A type's default, unless only its function can give that.

@@ -145,7 +145,9 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
         let (node, emitter) = (self.expansion.node(at), &mut self.emitter);
         let loans = emitter.lend_properties(node, inputs);
         let slots = match node.action {
-            Action::GetMember(field) => return vec![emitter.variable(&inputs[0], field)],
+            Action::GetMember(field) => {
+                return vec![emitter.variable(&inputs[0].clone().wired_at(emitter.site), field)];
+            }
             Action::Compute(computation) => emitter.compute(computation, inputs, node.outputs[0]),
             Action::Format(ref pieces) => vec![emitter.format(pieces, inputs)],
             Action::Catalog(index) => emitter.catalog(index, node, inputs),
@@ -193,8 +195,13 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
                 let offset = members[*index].offset;
                 Where::Field(self.locate(instance, whole), offset)
             }
-            Source::Member(object, field) => return self.locate(instance, object).member(*field, operand.ty),
-            Source::Element(both) => Where::Element(self.locate(instance, &both[0]), self.locate(instance, &both[1])),
+            Source::Member(object, field) => {
+                return self.locate(instance, object).wired_at(self.emitter.site).member(*field, operand.ty);
+            }
+            Source::Element(both) => {
+                let container = self.locate(instance, &both[0]);
+                Where::Element(container, self.locate(instance, &both[1]).wired_at(self.emitter.site))
+            }
             Source::Converted(inner) => Where::Converted(self.locate(instance, inner)),
         };
         Located::new(operand.ty, at)

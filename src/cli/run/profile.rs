@@ -17,6 +17,8 @@ pub struct Profile {
     by_place: HashMap<String, usize>,
     /// The row whose node is running, and since when.
     running: Option<(usize, Instant)>,
+    /// By depth, the row of the latest node in each call that is under way.
+    calls: Vec<Option<usize>>,
 }
 
 struct Row {
@@ -33,12 +35,19 @@ impl Profile {
         let row = match (seen.event(), seen.node()) {
             (event, Some(node)) => {
                 let row = self.row(node);
-                let starts = matches!(event, Event::Enters { .. } | Event::Evaluates) && !node.is_standard();
-                self.rows[row].runs += u64::from(starts);
+                let starts = matches!(event, Event::Enters { .. } | Event::Evaluates) && !seen.is_resuming();
+                self.rows[row].runs += u64::from(starts && !node.is_standard());
+                self.calls.resize(seen.depth() as usize, None);
+                self.calls.push(Some(row));
                 Some(row)
             }
-            (Event::Says(_), _) => running.map(|(row, _)| row),
-            _ => None,
+            // The node that made the call goes on, if there is one.
+            (Event::Returns | Event::Ends, _) => {
+                self.calls.resize(seen.depth() as usize, None);
+                self.calls.last().copied().flatten()
+            }
+            (Event::Begins, _) => None,
+            _ => running.map(|(row, _)| row),
         };
         self.running = row.map(|row| (row, Instant::now()));
     }

@@ -1,6 +1,5 @@
 //! `--trace`: tells each step of a run as lines of text, as it happens. It keeps out of the standard macros.
 
-use std::collections::HashMap;
 use std::fmt::Display;
 
 use bpvm::{Event, Node, Object, Observation, Shown};
@@ -12,31 +11,26 @@ const LONGEST: usize = 200;
 
 pub struct Trace {
     console: Console,
-    /// The variables of each object that the entry under way has run on or touched, as they were last seen.
-    known: HashMap<Object, Vec<String>>,
+    /// The fingerprint of the variable that is about to be written.
+    before_write: Option<u64>,
     /// Of the Self of each call, from when it was last alive.
     names: Vec<String>,
 }
 
 impl Trace {
     pub fn new(console: Console) -> Self {
-        Self { console, known: HashMap::new(), names: Vec::new() }
+        Self { console, before_write: None, names: Vec::new() }
     }
 
     pub fn observe(&mut self, seen: &Observation<'_>) {
         let node = seen.node().filter(|node| !node.is_standard());
         match (seen.event(), node) {
-            (Event::Begins, _) => self.note_changes(seen, seen.this()),
-            (Event::Ends, _) => {
-                self.note_changes(seen, seen.this());
-                (seen.depth() == 1).then(|| self.known.clear());
-            }
-            (Event::Touches { object }, _) => self.note_changes(seen, Some(object)),
+            (Event::WillWrite { value, .. }, _) => self.before_write = value.fingerprint(),
+            (Event::Wrote { object, variable, value }, _) => self.wrote(seen, object, variable, value),
             (Event::Waits { deadline }, _) => self.line(seen, format_args!("  waits until {deadline:.3} s")),
             (Event::Enters { pin: "" | "In" } | Event::Evaluates, Some(node)) => self.arrive(seen, node, ""),
             (Event::Enters { pin }, Some(node)) => self.arrive(seen, node, &format!(".{pin}")),
             (Event::Leaves { pin }, Some(node)) => {
-                self.note_changes(seen, seen.this());
                 self.line(seen, format_args!("  {} -> {pin}", node.id()));
             }
             (Event::Input { pin, value } | Event::Output { pin, value }, Some(node)) => {
@@ -47,24 +41,17 @@ impl Trace {
     }
 
     fn arrive(&mut self, seen: &Observation<'_>, node: Node<'_>, pin: &str) {
-        self.note_changes(seen, seen.this());
         let location = node.location();
         self.line(seen, format_args!("{}/{}{pin}", location.graph, location.node));
     }
 
-    fn note_changes(&mut self, seen: &Observation<'_>, object: Option<Object>) {
-        let Some(object) = object else { return };
-        let (names, values): (Vec<&str>, Vec<String>) =
-            seen.variables(object).map(|(name, value)| (name, one_line(value))).unzip();
-        let is_other = seen.this() != Some(object);
-        // What another object held before it was touched is not known, so all of it is told.
-        let old = self.known.insert(object, values.clone()).or_else(|| is_other.then(Vec::new));
-        let owner = seen.name_of(object).filter(|_| is_other).map_or_else(String::new, |name| name + ".");
-        for (index, (name, value)) in names.iter().zip(&values).enumerate() {
-            if old.as_ref().is_some_and(|old| old.get(index) != Some(value)) {
-                self.line(seen, format_args!("  {owner}{name} := {value}"));
-            }
+    fn wrote(&mut self, seen: &Observation<'_>, object: Object, variable: &str, value: Shown<'_>) {
+        if self.before_write.take().is_some_and(|before| value.fingerprint() == Some(before)) {
+            return;
         }
+        let other = seen.name_of(object).filter(|_| seen.this() != Some(object));
+        let owner = other.map_or_else(String::new, |name| name + ".");
+        self.line(seen, format_args!("  {owner}{variable} := {}", one_line(value)));
     }
 
     fn line(&mut self, seen: &Observation<'_>, text: impl Display) {

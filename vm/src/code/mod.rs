@@ -235,6 +235,9 @@ pub struct Site {
     pub placed_at: Option<SiteId>,
     /// For a node of a function that was inlined, the call. An earlier site.
     pub called_from: Option<SiteId>,
+    /// For an op whose place was wired at other nodes, such as a `Get`: the node of its root, and of each of its steps.
+    /// Earlier sites.
+    pub origins: Vec<SiteId>,
 }
 
 impl Code {

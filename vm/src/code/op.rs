@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::parts::{HasParts, Part, PartMut};
 use super::print::Print;
 use super::{
-    BinaryOp, Callee, Cell, ClassId, ExternId, IfMissing, Label, NativeId, Operand, Place, Receiver, Slot, TypeId,
-    Typed, UnaryOp, WaitId,
+    BinaryOp, Callee, Cell, ClassId, ExternId, FieldId, IfMissing, Label, NativeId, Operand, Place, Receiver, Slot,
+    TypeId, Typed, UnaryOp, WaitId,
 };
 
 macro_rules! ops {
@@ -143,6 +143,8 @@ pub enum Probe {
     Starts,
     Returns,
     Enters(Arc<str>),
+    /// A latent node is entered again, because its wait is over.
+    Resumes,
     Leaves(Arc<str>),
     Evaluates,
     Input(Arc<str>),
@@ -154,6 +156,18 @@ pub enum Probe {
     },
     /// With an object.
     Touches,
+    /// Before and after an op that writes a variable: of the object that comes with it, or else of Self.
+    Writes {
+        field: FieldId,
+        is_done: bool,
+    },
+    /// Likewise for an op that writes through a `Ref` slot, which may point into a variable that is borrowed.
+    WritesAlias {
+        alias: Operand,
+        is_done: bool,
+    },
+    /// After an [`Op::Borrow`] of a variable: of the object that comes with it, or else of Self.
+    Borrows(FieldId),
 }
 
 impl Op {

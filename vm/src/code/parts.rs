@@ -86,6 +86,9 @@ walks! {
     impl Receiver: |receiver, visit| if let Receiver::Object(object) | Receiver::Quiet(object) = receiver {
         walk!(object)
     };
+    impl Probe: |probe, visit| if let Probe::WritesAlias { alias, .. } = probe {
+        walk!(alias)
+    };
     impl Step: |step, visit| match step {
         Step::Index { index, .. } => walk!(index),
         Step::Key { key, .. } => walk!(key),
@@ -117,7 +120,6 @@ impl HasParts for ClassId {}
 impl HasParts for ExternId {}
 impl HasParts for IfMissing {}
 impl HasParts for NativeId {}
-impl HasParts for Probe {}
 impl HasParts for TypeId {}
 impl HasParts for UnaryOp {}
 impl HasParts for WaitId {}

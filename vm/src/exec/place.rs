@@ -2,7 +2,7 @@
 
 use super::Machine;
 use super::executable::Decoded;
-use crate::code::{Bits, FieldId, IfMissing, Kind, Place, Root, Slot, Step, TypeId};
+use crate::code::{Bits, FieldId, IfMissing, Kind, Place, Root, SiteId, Slot, Step, TypeId};
 use crate::fault::Stop;
 use crate::heap::{self, ArrayMut, Block, Packing, SparseMut, View};
 use crate::layout::COLUMN;
@@ -141,7 +141,7 @@ impl Machine<'_> {
     ) -> Result<Option<Address>, Stop> {
         match self.follow(decoded, inputs, place, intent)? {
             Ok(address) => Ok(Some(address)),
-            Err(missing) => self.warn_of(missing, intent).map(|()| None),
+            Err(missing) => self.warn_of(decoded, inputs, place, missing, intent).map(|()| None),
         }
     }
 
@@ -289,7 +289,14 @@ impl Machine<'_> {
     }
 
     #[cold]
-    unsafe fn warn_of(&mut self, missing: Missing, intent: Intent) -> Result<(), Stop> {
+    unsafe fn warn_of(
+        &mut self,
+        decoded: &Decoded,
+        inputs: &[u64],
+        place: &Place,
+        missing: Missing,
+        intent: Intent,
+    ) -> Result<(), Stop> {
         let verb = if intent == Intent::Read { "read" } else { "change" };
         let message = match missing {
             Missing::Object(field) => format!("cannot {verb} `{}` of None", self.program.code.fields[field].name),
@@ -300,6 +307,27 @@ impl Machine<'_> {
                 format!("the map has no key `{}`", text.escape_debug())
             }
         };
-        self.warn(message)
+        let origin = self.origin_of_missing(decoded, inputs, place, intent)?;
+        self.warn_at(origin, message)
+    }
+
+    /// The node that wired the first part of a place which is missing, if other nodes than the op's had a part in it.
+    unsafe fn origin_of_missing(
+        &mut self,
+        decoded: &Decoded,
+        inputs: &[u64],
+        place: &Place,
+        intent: Intent,
+    ) -> Result<Option<SiteId>, Stop> {
+        let code = &self.program.code;
+        let origins = &code.sites[code.functions[decoded.function].sites[decoded.label]].origins;
+        let intent = if intent == Intent::Create { Intent::Rehearse } else { Intent::Read };
+        for (taken, &origin) in origins.iter().enumerate().take(place.steps.len() + 1) {
+            let start = Place { steps: place.steps[..taken].to_vec(), ..*place };
+            if self.follow(decoded, inputs, &start, intent)?.is_err() {
+                return Ok(Some(origin));
+            }
+        }
+        Ok(None)
     }
 }

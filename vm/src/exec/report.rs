@@ -2,7 +2,7 @@
 
 use super::Machine;
 use super::executable::Decoded;
-use crate::code::Part;
+use crate::code::{Part, SiteId};
 use crate::fault::{Cause, Location, Report, Stop};
 use crate::world::{Output, State};
 
@@ -17,12 +17,19 @@ impl Machine<'_> {
     /// Warns at the op that is running. In a strict world that is a fault.
     #[cold]
     pub(super) fn warn(&mut self, message: String) -> Result<(), Stop> {
+        self.warn_at(None, message)
+    }
+
+    /// Likewise, but blames the node `origin` if there is one.
+    #[cold]
+    pub(super) fn warn_at(&mut self, origin: Option<SiteId>, message: String) -> Result<(), Stop> {
         if self.state.settings.strict {
-            return Err(Cause::Message(message).into());
+            return Err(Cause::Warning(message, origin).into());
         }
         self.state.heap.meter.charge(WARNING_WORK);
         // SAFETY: only a running op warns.
-        let stack = self.locations(unsafe { self.decoded() }).take(1).collect();
+        let stack = self.locations(unsafe { self.decoded() }, origin).take(1).collect();
+        self.state.observing.has_warned = true;
         self.state
             .emit(self.program, Output::Warning(Report { stack, ..Report::new(message, self.state.clock.frame) }));
         Ok(())
@@ -38,12 +45,13 @@ impl Machine<'_> {
         let mut room = STACK_BYTES;
         self.state.ran_out = matches!(*stop.0, Cause::Steps);
         let (mut instr, mut this, mut searched) = (self.at.instr, 0, 0);
+        let mut origin = if let Cause::Warning(_, origin) = *stop.0 { origin } else { None };
         while !self.is_outside() {
             let decoded = self.decoded_at(instr);
             this = if self.program.code.functions[decoded.function].class.is_some() { self.this() } else { 0 };
             // A deep stack of long names could be far larger than the program.
             if room > 0 {
-                report.stack.extend(self.locations(decoded).take_while(|location| {
+                report.stack.extend(self.locations(decoded, origin.take()).take_while(|location| {
                     room = room.saturating_sub(location.size());
                     room > 0
                 }));
@@ -81,16 +89,17 @@ impl Machine<'_> {
             &Cause::Memory(lack) => self.state.heap.memory.limits.describe(lack),
             Cause::Depth => format!("runaway recursion: more than {} nested calls", self.state.stack.depth),
             Cause::KeyDepth(limit) => format!("sets or maps are nested in one another's keys more than {limit} deep"),
-            Cause::Message(message) => message.clone(),
+            Cause::Message(message) | Cause::Warning(message, _) => message.clone(),
             Cause::Host(error) => error.0.to_string(),
         }
     }
 
-    /// The op's node, and the calls that were inlined around it.
-    fn locations(&self, decoded: &Decoded) -> impl Iterator<Item = Location> {
+    /// The op's node, or `origin` in its place, and the calls that were inlined around it.
+    fn locations(&self, decoded: &Decoded, origin: Option<SiteId>) -> impl Iterator<Item = Location> {
         let code = &self.program.code;
         let site = code.functions[decoded.function].sites[decoded.label];
-        std::iter::successors(Some(site), |&site| code.sites[site].called_from).map(|site| Location::of(code, site))
+        let calls = std::iter::successors(code.sites[site].called_from, |&site| code.sites[site].called_from);
+        std::iter::once(origin.unwrap_or(site)).chain(calls).map(|site| Location::of(code, site))
     }
 
     /// Adds the jumps that lead back over the op. The limit may trip anywhere in a loop's body, but these name the loop.

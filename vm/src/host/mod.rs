@@ -8,6 +8,7 @@ mod data;
 mod declare;
 mod describe;
 mod externs;
+mod fingerprint;
 mod flat;
 mod geometry;
 #[cfg(feature = "glam")]
@@ -41,7 +42,7 @@ pub use members::{Binding, Method, Variable, VariableName};
 pub(crate) use names::Names;
 pub(crate) use node::{ErasedFlat, HostCall, failed};
 pub use node::{NodeFn, Reply};
-pub(crate) use observe::Observer;
+pub(crate) use observe::{Borrow, Observer, Observing};
 pub use observe::{Event, Node, Observation, Shown};
 pub(crate) use pins::{Described, Reader, Writer};
 pub use pins::{Exit, Pins, Ticket};

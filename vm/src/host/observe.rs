@@ -1,13 +1,56 @@
 //! What an observer sees of a world that is paused in the middle of a node. Looking changes nothing, and counts no steps.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use foldhash::HashSet;
+
 use super::data::Object;
-use crate::code::{FieldId, Role, Site, SiteId, TypeId};
+use super::fingerprint::fingerprint;
+use crate::code::{FieldId, Role, Site, SiteId, Type, TypeId};
 use crate::fault::Location;
 use crate::heap::View;
 use crate::program::Linked;
-use crate::world::{Handle, Output, State};
+use crate::world::{Handle, Instance, Output, State};
 
 pub type Observer = Box<dyn FnMut(&Observation<'_>) + Send>;
+
+/// What a world keeps for its observer's sake. No save holds it.
+pub struct Observing {
+    /// Unlike that of any other world, or of this one before a reload, a rollback or a change of observer.
+    generation: u64,
+    /// How many objects have died.
+    pub deaths: u64,
+    /// The variables that the calls under way may have `ref` parameters into, outermost first.
+    pub borrows: Vec<Borrow>,
+    /// Whether there has been a warning since the last probe. A write that warns changes nothing.
+    pub has_warned: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Borrow {
+    /// That of the call which passes it.
+    pub depth: u32,
+    pub object: Handle,
+    pub field: FieldId,
+}
+
+impl Observing {
+    pub fn new() -> Self {
+        static MADE: AtomicU64 = AtomicU64::new(0);
+        Self { generation: MADE.fetch_add(1, Ordering::Relaxed), deaths: 0, borrows: Vec::new(), has_warned: false }
+    }
+}
+
+impl State {
+    #[cold]
+    pub fn tell_of_host_write(&mut self, program: &Linked, object: Handle, field: FieldId, is_done: bool) {
+        self.tell(|state, observer| {
+            if let Some(event) = Event::of_write(program, state, object, field, is_done) {
+                observer(&Observation::new(program, state, event));
+            }
+        });
+    }
+}
 
 /// One moment of a run, as [`World::observe`](crate::World::observe) shows it.
 ///
@@ -26,6 +69,7 @@ pub struct Observation<'a> {
     pub(crate) site: Option<SiteId>,
     pub(crate) this: Handle,
     pub(crate) depth: u32,
+    pub(crate) is_resuming: bool,
 }
 
 /// What is happening. The operators inside a wire's expression are no nodes, and have no events.
@@ -43,6 +87,8 @@ pub enum Event<'a> {
     Begins,
     /// It is over, perhaps after a fault.
     Ends,
+    /// A call that a graph made is over. What follows belongs to the node that made it.
+    Returns,
     /// Control reaches a node, before the pure nodes that it needs have run.
     Enters {
         /// The exec input. It is empty for an event, an `Entry`, a macro's `Inputs`, and a wait that resumes.
@@ -80,14 +126,75 @@ pub enum Event<'a> {
         /// It is alive.
         object: Object,
     },
+    /// A node or the host is about to write a variable or a part of one, perhaps through a `ref` parameter.
+    WillWrite {
+        /// Whose variable it is. It may be a Self that has been destroyed.
+        object: Object,
+        /// Its name.
+        variable: &'a str,
+        /// The whole variable, as it still is.
+        value: Shown<'a>,
+    },
+    /// That write is done, and may have left the value as it was. One that warned or failed has no such event.
+    /// The return of a large element that was passed by reference has no [`Event::WillWrite`] before it.
+    Wrote {
+        /// Whose variable it is.
+        object: Object,
+        /// Its name.
+        variable: &'a str,
+        /// The whole variable, as it now is.
+        value: Shown<'a>,
+    },
     /// A line is printed, or there is a warning or a fault.
     Says(&'a Output),
 }
 
+impl<'a> Event<'a> {
+    /// Gives `None` if the object is gone, or has no such variable.
+    pub(crate) fn of_write(
+        program: &'a Linked,
+        state: &'a State,
+        handle: Handle,
+        field: FieldId,
+        is_done: bool,
+    ) -> Option<Self> {
+        let value = Shown::of_variable(program, state, handle, field)?;
+        let object = Object { world: state.id, handle };
+        let variable = &*program.code.fields[field].name;
+        Some(if is_done {
+            Self::Wrote { object, variable, value }
+        } else {
+            Self::WillWrite { object, variable, value }
+        })
+    }
+}
+
 impl<'a> Observation<'a> {
+    /// Of something that happens at no node and in no call.
+    pub(crate) fn new(program: &'a Linked, state: &'a State, event: Event<'a>) -> Self {
+        Self { program, state, event, site: None, this: 0, depth: 0, is_resuming: false }
+    }
+
     /// What is happening.
     pub fn event(&self) -> Event<'a> {
         self.event
+    }
+
+    /// Whether this is an [`Event::Enters`] of a latent node whose wait is over, which is not another run of that node.
+    pub fn is_resuming(&self) -> bool {
+        self.is_resuming
+    }
+
+    /// It changes when variables may have changed with no [`Event::Wrote`], as they do in a reload or a rollback.
+    #[doc(hidden)]
+    pub fn generation(&self) -> u64 {
+        self.state.observing.generation
+    }
+
+    /// It changes when an object dies, which changes the text of the values that name it.
+    #[doc(hidden)]
+    pub fn deaths(&self) -> u64 {
+        self.state.observing.deaths
     }
 
     /// As [`World::frame`](crate::World::frame).
@@ -100,7 +207,7 @@ impl<'a> Observation<'a> {
         self.state.clock.time
     }
 
-    /// How many calls are under way, the running one included. It is 0 for [`Event::Says`].
+    /// How many calls are under way, the running one included. It is 0 for [`Event::Says`], and for the host's writes.
     pub fn depth(&self) -> u32 {
         self.depth
     }
@@ -110,7 +217,8 @@ impl<'a> Observation<'a> {
         (self.this != 0).then_some(Object { world: self.state.id, handle: self.this })
     }
 
-    /// Where it is happening. [`Event::Begins`], [`Event::Ends`] and [`Event::Says`] have none.
+    /// Where it is happening. [`Event::Begins`], [`Event::Ends`], [`Event::Returns`], [`Event::Says`] and the host's
+    /// writes have none.
     pub fn node(&self) -> Option<Node<'a>> {
         self.site.map(|site| Node { program: self.program, site })
     }
@@ -124,34 +232,30 @@ impl<'a> Observation<'a> {
     /// Each variable with its name, inherited ones first.
     pub fn variables(&self, object: Object) -> impl Iterator<Item = (&'a str, Shown<'a>)> + use<'a> {
         let (program, state) = (self.program, self.state);
-        self.fields(object, Role::Variable).map(move |(field, first)| {
-            let (declared, stride) = (&program.code.fields[field], program.layout.stride(field));
-            (&*declared.name, Shown { program, state, ty: declared.ty, first, stride, rest: 0 })
+        let fields = self.instance(object).map_or(&[][..], |instance| &program.layout.classes[instance.class].fields);
+        let variables = fields.iter().filter(move |&&field| program.code.fields[field].role == Role::Variable);
+        variables.filter_map(move |&field| {
+            Some((&*program.code.fields[field].name, Shown::of_variable(program, state, object.handle, field)?))
         })
     }
 
     /// The delays and latent nodes of the host at which an object is waiting.
     pub fn waits(&self, object: Object) -> impl Iterator<Item = Node<'a>> + use<'a> {
         let (program, waits) = (self.program, self.program.code.waits.items());
-        // SAFETY: a wait's field is one slot, and the world is borrowed.
-        let waiting = self.fields(object, Role::Wait).filter(|&(_, slot)| unsafe { *slot } != 0);
-        waiting.filter_map(move |(field, _)| {
-            let index = waits.binary_search_by_key(&field, |wait| wait.field).ok()?;
-            Some(Node { program, site: waits[index].site })
+        self.instance(object).into_iter().flat_map(move |instance| {
+            let layout = &program.layout.classes[instance.class];
+            // SAFETY: the layout is the instance's, and the world is borrowed.
+            let is_waiting = move |slot: &usize| unsafe { instance.vars.add(slot * layout.stride).read() } != 0;
+            layout.waits.iter().map(|&slot| slot as usize).filter(is_waiting).filter_map(move |slot| {
+                let past = layout.fields.partition_point(|&field| program.layout.first_slot(field) <= slot);
+                let index = waits.binary_search_by_key(&layout.fields[past - 1], |wait| wait.field).ok()?;
+                Some(Node { program, site: waits[index].site })
+            })
         })
     }
 
-    /// With the first slot of each.
-    fn fields(&self, object: Object, role: Role) -> impl Iterator<Item = (FieldId, *const u64)> + use<'a> {
-        let program = self.program;
-        let instance = self.state.own(object).ok().and_then(|handle| self.state.objects.remains(handle));
-        instance.into_iter().flat_map(move |instance| {
-            let layout = &program.layout.classes[instance.class];
-            let slot =
-                move |field| instance.vars.as_ptr().wrapping_add(program.layout.first_slot(field) * layout.stride);
-            let fields = layout.fields.iter().filter(move |&&field| program.code.fields[field].role == role);
-            fields.map(move |&field| (field, slot(field).cast_const()))
-        })
+    fn instance(&self, object: Object) -> Option<&'a Instance> {
+        self.state.objects.remains(self.state.own(object).ok()?)
     }
 }
 
@@ -187,15 +291,59 @@ impl<'a> Shown<'a> {
         Self { program, state, ty, first: slots.as_ptr(), stride: 1, rest }
     }
 
+    /// Gives `None` if the object is gone, or has no such field.
+    pub(crate) fn of_variable(program: &'a Linked, state: &'a State, object: Handle, field: FieldId) -> Option<Self> {
+        let declared = &program.code.fields[field];
+        let instance =
+            state.objects.remains(object).filter(|each| program.layout.descends(each.class, declared.class))?;
+        let stride = program.layout.stride(field);
+        let first = instance.vars.as_ptr().wrapping_add(program.layout.first_slot(field) * stride).cast_const();
+        Some(Self { program, state, ty: declared.ty, first, stride, rest: 0 })
+    }
+
+    /// Whether this is the address of one of its slots.
+    pub(crate) fn has_slot(&self, slot: *const u64) -> bool {
+        let offset = slot.addr().wrapping_sub(self.first.addr()) / size_of::<u64>();
+        offset.is_multiple_of(self.stride) && offset / self.stride < self.program.shapes[self.ty].width()
+    }
+
     /// As `PrintString` would show it. Past so many bytes it is cut, and ends in `…`.
     pub fn text(&self, most_bytes: usize) -> String {
+        // SAFETY: this is a string, and the world is borrowed.
+        let rest = unsafe { View::single(&self.program.shapes, TypeId::STRING, self.rest) };
+        self.view(|value| self.state.preview(self.program, &[value, rest], most_bytes))
+    }
+
+    /// A hash of a variable's whole value, unless it is too large to hash at every write.
+    #[doc(hidden)]
+    pub fn fingerprint(&self) -> Option<u64> {
+        self.view(fingerprint)
+    }
+
+    /// Whether a value of its type can hold a handle, so that its text may change when an object dies.
+    #[doc(hidden)]
+    pub fn may_name_objects(&self) -> bool {
+        let types = &self.program.code.types;
+        let mut pending = vec![self.ty];
+        let mut seen = HashSet::default();
+        while let Some(ty) = pending.pop() {
+            match &types[ty] {
+                Type::Object(_) | Type::Delegate(_) => return true,
+                Type::Struct { members, .. } if seen.insert(ty) => pending.extend(members.iter().map(|each| each.ty)),
+                &(Type::Array(item) | Type::Set(item)) => pending.push(item),
+                &Type::Map(key, value) => pending.extend([key, value]),
+                _ => {}
+            }
+        }
+        false
+    }
+
+    fn view<T>(&self, look: impl FnOnce(View<'_>) -> T) -> T {
         let slots = 0..self.program.shapes[self.ty].width();
         // SAFETY: these are the value's slots, and the world is borrowed.
         unsafe {
             let slots: Vec<u64> = slots.map(|slot| *self.first.add(slot * self.stride)).collect();
-            let value = View::new(&self.program.shapes, self.ty, slots.as_ptr());
-            let rest = View::single(&self.program.shapes, TypeId::STRING, self.rest);
-            self.state.preview(self.program, &[value, rest], most_bytes)
+            look(View::new(&self.program.shapes, self.ty, slots.as_ptr()))
         }
     }
 }

@@ -224,10 +224,17 @@ impl Scene<'_> {
     #[inline]
     pub fn set<T: Data>(&mut self, object: Object, variable: impl VariableName<T>, value: &T) -> Result<(), Error> {
         let (field, vars) = self.glance().variable(object, variable)?;
+        let is_observable = self.program.code.is_observable;
+        if is_observable {
+            self.state.tell_of_host_write(self.program, object.handle, field, false);
+        }
         self.write(field, value, Some(self.glance().address(vars, field)))?;
         if let Some(flag) = self.program.layout.set_flag(field) {
             // SAFETY: the verifier holds a flag to a plain field of its variable's class.
             unsafe { *vars.add(flag.slot * self.program.layout.stride(field)).as_mut() |= flag.mask };
+        }
+        if is_observable {
+            self.state.tell_of_host_write(self.program, object.handle, field, true);
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! A world as its host sees it.
 
 use super::Host;
+use super::Observing;
 use super::cx::requests;
 use super::data::{Data, Object};
 use super::members::{Binding, Method, VariableName};
@@ -72,9 +73,11 @@ impl<H: Host> World<H> {
 
     /// Shows `observer` all that happens from now on, in place of any earlier one. A panic in it is treated as one in a sink.
     ///
-    /// Unless the program was compiled with `Options::observable`, it sees only [`Event::Says`](super::Event::Says).
+    /// Unless the program was compiled with `Options::observable`, it sees only [`Event::Says`](super::Event::Says). While
+    /// a world has an observer, its actors tick one by one and not in lanes.
     pub fn observe(&mut self, observer: impl FnMut(&Observation<'_>) + Send + 'static) {
         self.state.observer = Some(Box::new(observer));
+        self.state.observing = Observing::new();
     }
 
     /// Whether nothing is left to happen: no wait, running timer, ticking actor or collection that was asked for.

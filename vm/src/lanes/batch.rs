@@ -97,7 +97,9 @@ impl Batch {
         let is_resting = self.groups.iter().any(|group| workspace.rests_until[group.class.index()] > frame);
         // A call takes one step, and one that leaves the lanes another.
         let is_short = machine.state.budget.is_set() && machine.state.budget.share(tickers.len()) < 2;
-        if is_resting || is_short || machine.state.roster.has_late_before(last) {
+        // An observer can read any actor's variables at any line or warning, so none may tick ahead of its turn.
+        let is_observed = machine.state.observer.is_some();
+        if is_resting || is_short || is_observed || machine.state.roster.has_late_before(last) {
             return 0;
         }
         if !self.has_room(machine) {

@@ -122,8 +122,17 @@ impl<'a> Checker<'a> {
             }
             Op::CancelWait { wait } => self.wait(wait).map(drop),
             Op::Observe { ref probe, ref value } => {
-                if let Probe::Waits { wait, .. } = *probe {
-                    self.wait(wait)?;
+                match *probe {
+                    Probe::Waits { wait, .. } => _ = self.wait(wait)?,
+                    Probe::Writes { field, .. } | Probe::Borrows(field) => {
+                        let is_variable = self.code.fields.get(field).is_some_and(|field| field.role == Role::Variable);
+                        ensure(is_variable, "a probe names no variable")?;
+                    }
+                    Probe::WritesAlias { alias, .. } => {
+                        let kind = if let Operand::Slot(slot) = alias { self.function.slots.get(slot) } else { None };
+                        ensure(matches!(kind, Some(Kind::Ref(_))) && value.is_none(), "a probe names no alias")?;
+                    }
+                    _ => {}
                 }
                 self.typed(value.as_slice())
             }

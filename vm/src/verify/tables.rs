@@ -99,7 +99,8 @@ pub fn names(code: &Code) -> Check {
     }
     let mut depths = Table::<SiteId, [u16; 2]>::default();
     for (id, site) in code.sites.iter() {
-        let is_earlier = [site.placed_at, site.called_from].into_iter().flatten().all(|other| other < id);
+        let mut others = site.placed_at.iter().chain(&site.called_from).chain(&site.origins);
+        let is_earlier = others.all(|&other| other < id);
         ensure(is_earlier && code.files.get(site.file).is_some(), "a site names no file, or a later site")?;
         let placings = site.placed_at.map_or(0, |other| depths[other][0] + 1);
         let calls = site.called_from.map_or(0, |other| depths[other][1] + 1);

@@ -101,6 +101,7 @@ impl State {
             self.roster.leave(handle, instance);
         }
         instance.life = Life::Dead;
+        self.observing.deaths += 1;
         for &slot in &layout.waits {
             // SAFETY: the layout is the instance's.
             self.cancel_wait(program, unsafe { vars.add(slot as usize * layout.stride).as_mut() });

@@ -22,7 +22,7 @@ use crate::code::{ClassId, FieldId, Var};
 use crate::error::Error;
 use crate::exec::Stack;
 use crate::heap::{Account, Bindings, Heap, Limits, Memory};
-use crate::host::{Event, Object, Observation, Observer};
+use crate::host::{Event, Object, Observation, Observer, Observing};
 use crate::program::Linked;
 use crate::stats::{ClassStats, Stats};
 
@@ -62,6 +62,7 @@ pub struct State {
     pub settings: Settings,
     pub sink: Option<Box<dyn FnMut(Output) + Send>>,
     pub observer: Option<Observer>,
+    pub observing: Observing,
     pub output: Outbox,
     /// Where text is put together, kept for its capacity.
     pub scratch: String,
@@ -107,6 +108,7 @@ impl State {
             settings,
             sink: None,
             observer: None,
+            observing: Observing::new(),
             output: Outbox::default(),
             scratch: String::new(),
             copied: Cell::new(0),
@@ -134,7 +136,7 @@ impl State {
     pub fn emit(&mut self, program: &Linked, mut output: Output) {
         self.heap.meter.charge(output.size());
         let event = Event::Says(&output);
-        self.tell(|state, observer| observer(&Observation { program, state, event, site: None, this: 0, depth: 0 }));
+        self.tell(|state, observer| observer(&Observation::new(program, state, event)));
         match &mut self.sink {
             Some(sink) => {
                 if let Err(panic) = catch_unwind(AssertUnwindSafe(|| sink(output))) {

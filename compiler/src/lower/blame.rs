@@ -1,0 +1,53 @@
+//! Makes a warning about a missing place name the node that is to blame.
+//!
+//! A place is followed by one op, of the node that finally reads or writes it. But its handle and its indices may have been
+//! wired at other nodes: at a `Get`, or on a macro's pin. Such a part is read into a register of its own, by which the op
+//! finds that node again.
+
+use bpvm_vm::code::{Op, Operand, Root, SiteId, Step, TypeId};
+
+use super::emit::Emitter;
+use super::place::Located;
+
+impl Located {
+    /// This handle, index or key, as a part of a place that the node at `site` spells.
+    pub fn wired_at(self, site: SiteId) -> Self {
+        Located { wired_at: Some(site), ..self }
+    }
+}
+
+impl Emitter<'_, '_, '_> {
+    /// The slots of a value that has been read, in registers that tell which node wired it, if another node did.
+    pub fn trace_origin(&mut self, wired_at: Option<SiteId>, ty: TypeId, slots: Vec<Operand>) -> Vec<Operand> {
+        let Some(origin) = wired_at.filter(|&origin| origin != self.site) else { return slots };
+        let copy = self.hold(ty, &slots);
+        self.origins.insert(copy.first, origin);
+        self.operands(copy)
+    }
+
+    /// The node that wired the value in this operand, unless it is the one at hand.
+    pub fn origin(&self, operand: Operand) -> Option<SiteId> {
+        let Operand::Slot(slot) = operand else { return None };
+        self.origins.get(&slot).copied()
+    }
+
+    /// The site that a new op comes from.
+    pub fn site_of(&mut self, op: &Op) -> SiteId {
+        // A property of the host is not a place. Its getter and setter take the handle first.
+        if let Op::Host { args, .. } = op {
+            return args.first().and_then(|&target| self.origin(target)).unwrap_or(self.site);
+        }
+        let Some((place, _)) = op.place().filter(|_| !self.origins.is_empty()) else { return self.site };
+        let root = if let Root::Object(object, _) = place.root { Some(object) } else { None };
+        let steps = place.steps.iter().map(|step| match step {
+            Step::Index { index, .. } => Some(*index),
+            Step::Key { key, .. } => key.first().copied(),
+        });
+        let parts = std::iter::once(root).chain(steps);
+        let origins: Vec<_> = parts.map(|part| part.and_then(|part| self.origin(part)).unwrap_or(self.site)).collect();
+        if origins.iter().all(|&origin| origin == self.site) {
+            return self.site;
+        }
+        self.tables.site_with_origins(self.site, origins)
+    }
+}
