@@ -50,9 +50,9 @@ pub use self::import::{Imported, import};
 pub use self::pack::pack;
 pub use self::picture::{Pictures, draw};
 use self::read::Remembering;
-#[doc(hidden)]
-pub use self::read::read_bounded;
 pub use self::read::{Confined, Files, Loader};
+#[doc(hidden)]
+pub use self::read::{read_bounded, source_path};
 pub use self::source::{Diagnostic, Diagnostics, Location, Severity};
 use self::stages::Job;
 #[doc(hidden)]
@@ -121,6 +121,9 @@ pub struct Compiled<H: Host = ()> {
     /// Where the program's Unreal files differ from what they did in Unreal, also if it came from a cache or a pack.
     #[doc(hidden)]
     pub import_notes: Vec<ImportNote>,
+    /// With [`Options::lints`], where the variables of imported files that it uses are declared.
+    #[doc(hidden)]
+    pub used_variables: Vec<Location>,
     #[doc(hidden)]
     pub launched: Option<Launched>,
     /// What the program's locations call the main file.
@@ -138,7 +141,8 @@ impl<H: Host> Compiled<H> {
         main_file: String,
         import_notes: Vec<ImportNote>,
     ) -> Self {
-        Compiled { program, advice: Diagnostics::default(), import_notes, launched, main_file, was_ready: true }
+        let (advice, used_variables) = Default::default();
+        Compiled { program, advice, import_notes, used_variables, launched, main_file, was_ready: true }
     }
 }
 

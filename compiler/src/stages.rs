@@ -13,7 +13,7 @@ use crate::expand::Expansion;
 use crate::lower::{self, Origins};
 use crate::read::standard::STANDARD_MACROS;
 use crate::read::{self, Loader, Tree};
-use crate::source::{Diagnostics, Problem, Problems, Source, Sources, Span};
+use crate::source::{Diagnostics, Location, Problem, Problems, Source, Sources, Span};
 use crate::{Compiled, Options, backend, declare, import, ir, lint};
 
 /// All that decides what compiling gives, but for the files.
@@ -58,6 +58,7 @@ struct Lowered {
     origins: Origins,
     launched: Option<Launched>,
     first_blueprint: Option<String>,
+    used_variables: Vec<Span>,
 }
 
 impl Job<'_> {
@@ -72,7 +73,7 @@ impl Job<'_> {
     pub fn run<H: Host>(&self, loader: &mut dyn Loader, look: Look) -> Result<Built<H>, Diagnostics> {
         let (mut tree, mut sources, mut problems) =
             (self.tree(loader), read::standard::sources(), Problems::within(self.options.max_size));
-        let Some(Lowered { module, origins, launched, first_blueprint }) =
+        let Some(Lowered { module, origins, launched, first_blueprint, used_variables }) =
             self.front_end(&mut tree, loader, &mut sources, &mut problems, look)
         else {
             return Err(problems.finish(&sources));
@@ -83,8 +84,17 @@ impl Job<'_> {
         let Ok(program) = linked else { return Err(advice) };
         let main_file = sources[FileId::at(MAIN)].name.clone();
         let notes = sources.items().iter().flat_map(|source| import::import_notes(&source.name, &source.text));
-        let compiled =
-            Compiled { program, advice, import_notes: notes.collect(), launched, main_file, was_ready: false };
+        let used_variables =
+            used_variables.into_iter().map(|span| Location::new(span, String::new(), &sources)).collect();
+        let compiled = Compiled {
+            program,
+            advice,
+            import_notes: notes.collect(),
+            used_variables,
+            launched,
+            main_file,
+            was_ready: false,
+        };
         Ok(Built { compiled, tree, first_blueprint, sources, origins })
     }
 
@@ -127,15 +137,16 @@ impl Job<'_> {
         look(&symbols, &checked, sources).map_err(|problem| problems.give_up(problem)).ok()?;
         let expansions: Vec<_> =
             checked.roots.iter().map(|&root| Expansion::new(&checked.graphs, root, problems)).collect();
+        let mut used_variables = Vec::new();
         if options.lints && problems.errors() == 0 {
-            lint::lint(&symbols, &checked, &expansions, main, problems);
+            used_variables = lint::lint(&symbols, &checked, &expansions, main, problems);
             import::advise(sources, problems);
         }
         symbols.types.code.is_observable = options.observable;
         let (module, origins) =
             (problems.errors() == 0).then(|| lower::lower(symbols, &checked, &expansions, sources, problems))?;
         let first_blueprint = files[0].blueprints.first().map(|blueprint| blueprint.key.to_string());
-        (problems.errors() == 0).then_some(Lowered { module, origins, launched, first_blueprint })
+        (problems.errors() == 0).then_some(Lowered { module, origins, launched, first_blueprint, used_variables })
     }
 
     /// Reports why compiled code did not become a program.

@@ -140,12 +140,70 @@ check("a line, a warning or a fault leads to its step", farm, async (tab) => {
 check("heat tells how often each node ran", farm, async (tab) => {
   await tab.page.click("#heat");
   const heat = (/** @type {string} */ id) => tab.page.locator(`.heat[data-on="${id}"]`);
-  const counts = await Promise.all(["lay", "most", "unused"].map((id) => heat(id).textContent()));
-  assert.deepEqual(counts, ["3×", "1×", "never"]);
+  const counts = await Promise.all(["lay", "most", "wait", "unused"].map((id) => heat(id).textContent()));
+  assert.deepEqual(counts, ["3×", "1×", "1×", "never"]);
   const colour = (/** @type {string} */ id) => heat(id).evaluate((mark) => getComputedStyle(mark).backgroundColor);
   assert.notEqual(await colour("lay"), await colour("most"));
   await tab.press("h");
   assert.equal(await tab.page.locator(".heat").count(), 0);
+});
+
+/**
+ * Steps through the whole run, and gives each change that is flagged with the place that shows it.
+ * @param {Tab} tab
+ */
+function flaggedChanges(tab) {
+  return tab.page.evaluate(() => {
+    const text = (/** @type {string} */ selector) => document.querySelector(selector)?.textContent;
+    const found = [];
+    while (text("#step-now") !== "End of the recording") {
+      const place = `${text("#crumbs :last-child")}/${document.querySelector(".active")?.getAttribute("data-on")}`;
+      for (const row of document.querySelectorAll("#variables .changing")) {
+        found.push({ place, name: row.children[0].textContent, value: row.children[1].textContent });
+      }
+      document.getElementById("forward")?.click();
+    }
+    return found;
+  });
+}
+
+const INVENTORY = readFileSync(new URL("../../graphs/demos/inventory.ron", import.meta.url), "utf8");
+const inventory = () => browser.open(INVENTORY, RECORD);
+
+check("a write after a pure call is shown at the node that wrote", inventory, async (tab) => {
+  const places = (await flaggedChanges(tab)).filter(({ name }) => name === "Counts").map(({ place }) => place);
+  const others = places.filter((place) => place !== "Bag.Adjust/write");
+  assert.equal(places.length - others.length, 9);
+  assert.deepEqual(new Set(others), new Set(["Bag.Adjust/drop"]));
+});
+
+const WRITES = readFileSync(new URL("writes.ron", import.meta.url), "utf8");
+const writes = () => browser.open(WRITES, RECORD);
+
+check("writes through references, to other objects and past the cut are flagged", writes, async (tab) => {
+  const changes = await flaggedChanges(tab);
+  const short = changes.slice(0, 6).map(({ place, name, value }) => `${place} ${name}: ${value}`);
+  assert.deepEqual(short, [
+    "Main.graph/after_call Total: 0 → 1",
+    "Main.Next/count Calls: 0 → 1",
+    "Main.graph/make Box_0.Total: 0 → 5",
+    "Bump/through_ref Main_0.Total: 1 → 2",
+    "Main.graph/other Box_0.Total: 5 → 7",
+    "Bump/through_ref Box_0.Total: 7 → 8",
+  ]);
+  const far = changes.filter(({ name }) => name === "Long").at(-1);
+  assert.equal(far?.place, "Main.graph/far");
+  assert.match(far?.value ?? "", /… → changed beyond what is shown$/);
+});
+
+check("a line and pin values that follow a pure call belong to the caller's step", writes, async (tab) => {
+  await tab.clickRow("lines", "Next: 4");
+  assert.equal(await tab.place(), "Main.graph/say");
+  assert.deepEqual(await tab.rows("pins"), ["InString: Next: 4"]);
+  assert.deepEqual(await tab.texts('[data-on="double"] .chip:not(.stale)'), ["A 2", "ReturnValue 4"]);
+  assert.deepEqual(await tab.texts("#lines .current .value"), ["Next: 4"]);
+  await tab.walk(["ArrowRight", "Main.Next/entry"]);
+  assert.deepEqual(await tab.texts("#lines .stale .value"), ["Next: 4"], "it is printed after the call");
 });
 
 const viewer = () => browser.open(FARM, "view in.ron -o out.html");

@@ -14,6 +14,7 @@ mod fuzzed;
 #[cfg(feature = "glam")]
 mod glam;
 mod latent;
+mod names;
 mod nodes;
 mod observing;
 mod packs;

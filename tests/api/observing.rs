@@ -91,3 +91,32 @@ fn a_panic_in_an_observer_comes_out_once_the_world_is_in_order() -> Outcome {
     assert_eq!(world.drop_and_count_leaked_bytes(), 0);
     Ok(())
 }
+
+#[test]
+fn no_actor_is_seen_to_tick_ahead_of_its_turn() -> Outcome {
+    // The line and the warning each make an actor leave the lanes.
+    for node in [r#""PrintString""#, r#""Set Ticks", wires: {"Value": "1 + 1 / (Ticks - 1)"}"#] {
+        let graph = format!(
+            r#"(version: 1, blueprints: {{"Ant": (variables: ["Ticks: Int", "Loud: Bool"], graph: {{
+                "tick":  (node: "Event Tick", then: "count"),
+                "count": (node: "Increment", wires: {{"Value": "Ticks"}}, then: "loud"),
+                "loud":  (node: "Branch", wires: {{"Condition": "Loud"}}, exec: {{"True": "say"}}),
+                "say":   (node: {node}),
+            }})}})"#
+        );
+        for tier in crate::TIERS {
+            let mut world = World::new(&tier.compile_str(&graph, &Library::<()>::new())?);
+            let spawn = |number| world.spawn_with(&mut (), "Ant", &[("Loud", (number == 100).into())]);
+            let ants = (0..200).map(spawn).collect::<Result<Vec<_>, _>>()?;
+            let counts = Arc::new(Mutex::new(Vec::new()));
+            let shared = counts.clone();
+            world.observe(move |seen| {
+                let has_ticked = |&&ant: &&_| seen.variables(ant).any(|(_, value)| value.text(10) == "1");
+                shared.lock().unwrap().push(ants.iter().filter(has_ticked).count());
+            });
+            world.tick(&mut (), 1.0)?;
+            assert_eq!(*counts.lock().unwrap(), [101], "{tier}");
+        }
+    }
+    Ok(())
+}

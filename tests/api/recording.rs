@@ -24,10 +24,14 @@ const GRAPH: &str = r#"(version: 1, blueprints: {
 const LIMIT: usize = Recorder::LEAST_LIMIT;
 
 fn recorded() -> (World, Recorder) {
+    recorded_graph(GRAPH, Recorder::new(LIMIT))
+}
+
+fn recorded_graph(graph: &str, recorder: Recorder) -> (World, Recorder) {
     let mut options = Options::default();
     options.observable = true;
-    let compiled = bpvm::compile("test.ron", &mut [("test.ron", GRAPH)].as_slice(), &Library::new(), &options);
-    let (mut world, recorder) = (World::new(&compiled.unwrap().program), Recorder::new(LIMIT));
+    let compiled = bpvm::compile("test.ron", &mut [("test.ron", graph)].as_slice(), &Library::new(), &options);
+    let mut world = World::new(&compiled.unwrap().program);
     world.on_output(drop);
     recorder.attach(&mut world);
     (world, recorder)
@@ -137,4 +141,77 @@ fn markup_stays_text_and_a_long_line_is_cut() {
     }
     assert_eq!(lines(&recording(&recorder)), [format!("{MARKUP}1"), "語".repeat(1333) + "…"]);
     assert!(!["<b>", "<!--", "\0"].iter().any(|markup| page(&recorder).contains(markup)));
+}
+
+/// Each change of a variable in the log, as `node: variable`. The node is that of the innermost step under way.
+fn changes(recording: &Value) -> Vec<String> {
+    let mut steps: Vec<&Value> = Vec::new();
+    let mut changes = Vec::new();
+    let index = |value: &Value| value.as_u64().unwrap() as usize;
+    for record in recording["log"].as_array().unwrap() {
+        match index(&record[0]) {
+            1 => {
+                steps.retain(|step| index(&step[3]) < index(&record[3]));
+                steps.push(record);
+            }
+            3 => steps.retain(|step| index(&step[3]) <= index(&record[1])),
+            11 => {
+                let node = steps.last().map(|step| &recording["names"]["nodes"][index(&step[1])]["id"]);
+                let variable = &recording["actors"][index(&record[1])]["variables"][index(&record[3])][0];
+                changes.push(format!(
+                    "{}: {}",
+                    node.and_then(Value::as_str).unwrap_or("-"),
+                    variable.as_str().unwrap()
+                ));
+            }
+            _ => {}
+        }
+    }
+    changes
+}
+
+#[test]
+fn each_change_is_logged_at_the_step_that_makes_it() {
+    let (mut world, recorder) = recorded_graph(include_str!("../../page/test/writes.ron"), Recorder::default());
+    world.spawn(&mut (), "Main").unwrap();
+    let expected = [
+        "count: Calls",
+        "after_call: Total",
+        "make: Total",
+        "through_ref: Total",
+        "other: Total",
+        "through_ref: Total",
+        "grow: Long",
+        "far: Long",
+        "huge: Huge",
+        "huge_too: Spare",
+        "append: Huge",
+        "count: Calls",
+    ];
+    assert_eq!(changes(&recording(&recorder)), expected);
+}
+
+#[test]
+fn what_the_host_a_death_or_a_rollback_changes_is_logged_outside_any_step() {
+    let (mut world, recorder) = recorded();
+    let main = world.spawn(&mut (), "Main").unwrap();
+    let start = world.snapshot();
+    world.call_by_name(&mut (), main, "Adopt", &[]).unwrap();
+    world.set(main, "Text", "set".to_owned()).unwrap();
+    world.destroy(&mut (), world.actors("Sleeper").unwrap()[0]).unwrap();
+    tick(&mut world, 1);
+    world.rollback(&start).unwrap();
+    tick(&mut world, 1);
+    let expected =
+        ["dream: Dream", "keep: Pet", "-: Text", "-: Pet", "count: Ticks", "-: Ticks", "-: Text", "count: Ticks"];
+    assert_eq!(changes(&recording(&recorder)), expected);
+}
+
+#[test]
+fn a_resumed_wait_is_not_another_run() {
+    let (mut world, recorder) = recorded();
+    world.spawn(&mut (), "Sleeper").unwrap();
+    world.tick(&mut (), 100_000.0).unwrap();
+    assert!(world.is_idle());
+    assert_eq!(find(&recording(&recorder)["names"]["nodes"], "id", "sleep")["runs"], 1);
 }

@@ -131,3 +131,59 @@ fn a_trap_at_the_end_of_ten_thousand_nodes_is_found() {
     let names: Vec<_> = found.as_array().unwrap().iter().map(|each| &each["name"]).collect();
     assert_eq!(names, ["repeated-pure", "latent-in-loop"]);
 }
+
+const ITEM: &str = r#"(version: 1, blueprints: {"Item": (variables: ["Title: String", "Spare: Int"], graph: {
+    "begin": (node: "Event BeginPlay"), "lost": (node: "PrintString")})})"#;
+
+const GAME: &str = r#"(version: 1, imports: ["item.ron", "part.ron"], blueprints: {"Game": (graph: {
+    "begin": (node: "Event BeginPlay", then: "make"), "make": (node: "Spawn Item", values: {"Title": "Axe"})})})"#;
+
+fn empty_folder() -> Folder {
+    Folder(tempfile::tempdir().unwrap())
+}
+
+/// `part.ron` names `Item` and does not import it, so it compiles only as a part of the game.
+fn project() -> Folder {
+    let folder = empty_folder();
+    folder.write("item.ron", ITEM);
+    folder.write("game.ron", GAME);
+    folder.write("part.ron", r#"(version: 1, structs: {"Slot": ["Held: Item"]})"#);
+    folder.write("settings.ron", "(version: 3, volume: 0.5)");
+    folder.write(".draft.ron", "(version: 1, blueprints: 7)");
+    folder
+}
+
+fn messages(folder: &Folder, paths: &str) -> Vec<String> {
+    let found = parse(&folder.bpvm(&format!("check --format json {paths}")).stdout);
+    let mut all: Vec<_> =
+        found.as_array().unwrap().iter().map(|each| each["message"].as_str().unwrap().to_owned()).collect();
+    all.sort();
+    all
+}
+
+#[test]
+fn files_that_are_checked_together_give_each_finding_once_and_count_each_others_uses() {
+    let folder = project();
+    for paths in [".", "item.ron game.ron", "game.ron ./item.ron . item.ron"] {
+        assert_eq!(
+            messages(&folder, paths),
+            ["no chain reaches `lost`", "the variable `Spare` is never used"],
+            "{paths}"
+        );
+    }
+    assert!(messages(&folder, "item.ron").contains(&"the variable `Title` is never used".to_owned()));
+    assert!(folder.bpvm("check --deny .").stderr.contains("refuses 2 warnings"));
+    assert!(messages(&folder, "part.ron game.ron").contains(&"there is no type named `Item`".to_owned()));
+}
+
+#[test]
+fn a_program_with_mistakes_reports_them_once_and_may_use_any_variable() {
+    let folder = project();
+    folder.write("part.ron", r#"(version: 1, structs: {"Slot": ["Held: Item", "Count: Nothing"]})"#);
+    assert_eq!(messages(&folder, "."), ["no chain reaches `lost`", "there is no type named `Nothing`"]);
+}
+
+#[test]
+fn a_folder_with_no_graphs_is_refused() {
+    empty_folder().bpvm("check .").assert_refused(&["there is no graph file in `.`"]);
+}

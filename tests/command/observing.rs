@@ -41,7 +41,34 @@ fn a_profile_counts_runs_and_leaves_out_the_standard_macros() {
     let rows = transcript.stderr.lines().skip(1).map(|row| row.split_whitespace().collect::<Vec<_>>());
     let mut runs: Vec<String> = rows.clone().map(|row| format!("{} {}", row[3], row[2])).collect();
     runs.sort();
-    assert_eq!(runs, ["`answer` 1", "`begin` 1", "`knock` 7", "`loop` 1", "`wait` 2"]);
+    assert_eq!(runs, ["`answer` 1", "`begin` 1", "`knock` 7", "`loop` 1", "`wait` 1"]);
     let shares: Vec<f64> = rows.map(|row| row[0].trim_end_matches('%').parse().unwrap()).collect();
     assert!(shares.is_sorted_by(|a, b| a >= b) && (shares.iter().sum::<f64>() - 100.0).abs() < 1.0, "{shares:?}");
+}
+
+#[test]
+fn a_profile_counts_each_wait_once() {
+    let folder = Folder::new();
+    let graph = r#"(version: 1, blueprints: {"Main": (dispatchers: {"OnRing": []}, graph: {
+        "begin":  (node: "Event BeginPlay", then: "both"),
+        "both":   (node: "Sequence", exec: {"Then0": "listen", "Then1": "wait"}),
+        "listen": (node: "WaitFor OnRing"),
+        "wait":   (node: "RetriggerableDelay", then: "ring"),
+        "ring":   (node: "Call OnRing"),
+    })})"#;
+    folder.write("a.ron", graph);
+    let profile = folder.bpvm("run a.ron --profile").stderr;
+    let runs: Vec<_> = profile.lines().skip(1).map(|row| row.split_whitespace().nth(2).unwrap()).collect();
+    assert_eq!(runs, ["1"; 5], "{profile}");
+}
+
+#[test]
+fn a_trace_tells_each_change_where_it_is_made() {
+    let trace = bpvm("run graphs/demos/inventory.ron --trace").stderr;
+    let lines: Vec<_> = trace.lines().collect();
+    let after_writes = lines.windows(2).filter(|pair| pair[0].contains("Counts := "));
+    let writers: Vec<_> =
+        after_writes.map(|pair| pair[1].split([' ', '.']).filter(|word| !word.is_empty()).nth(3)).collect();
+    assert_eq!(writers.iter().filter(|&&writer| writer == Some("write")).count(), 9, "{writers:?}");
+    assert!(writers.iter().all(|writer| matches!(writer, Some("write" | "drop"))), "{writers:?}");
 }

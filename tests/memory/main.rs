@@ -6,6 +6,7 @@ mod exhaustion;
 mod footprint;
 mod overhead;
 mod pacing;
+mod recording;
 mod release;
 mod soak;
 mod stats;

@@ -8,6 +8,7 @@ mod flow;
 mod guards;
 mod loops;
 mod objects;
+mod parameters;
 mod plan;
 mod report;
 mod reruns;
@@ -22,7 +23,7 @@ use self::report::Reporter;
 use crate::check::Checked;
 use crate::declare::symbols::Symbols;
 use crate::expand::Expansion;
-use crate::source::{FileId, Problems};
+use crate::source::{FileId, Problems, Span};
 
 macro_rules! lints {
     ($($variant:ident = $name:literal,)*) => {
@@ -45,6 +46,7 @@ lints! {
     EventRef = "event-ref",
     UnsetOutput = "unset-output",
     CrossEventRead = "cross-event-read",
+    OverwrittenParameter = "overwritten-parameter",
     UnheldObject = "unheld-object",
     StateInFunction = "state-in-function",
     UnreachableNode = "unreachable-node",
@@ -58,8 +60,15 @@ impl Lint {
     }
 }
 
-/// Reports every lint of the program whose first file is `root`.
-pub fn lint(symbols: &Symbols, checked: &Checked, expansions: &[Expansion], root: FileId, problems: &mut Problems) {
+/// Reports every lint of the program whose first file is `root`. Gives the declarations of the other files' variables that it
+/// uses, which another program cannot call unused.
+pub fn lint(
+    symbols: &Symbols,
+    checked: &Checked,
+    expansions: &[Expansion],
+    root: FileId,
+    problems: &mut Problems,
+) -> Vec<Span> {
     let reporter = &mut Reporter::new(symbols, problems);
     let plans: Vec<_> = expansions.iter().map(|expansion| Plan::new(symbols, expansion)).collect();
     let effects = &Effects::new(symbols, &plans);
@@ -71,6 +80,7 @@ pub fn lint(symbols: &Symbols, checked: &Checked, expansions: &[Expansion], root
             guards::unguarded,
             writes::lost,
             stored::unset,
+            parameters::overwritten,
             objects::unheld,
             state::in_function,
         ] {
@@ -80,5 +90,5 @@ pub fn lint(symbols: &Symbols, checked: &Checked, expansions: &[Expansion], root
     }
     writes::event_refs(symbols, checked, reporter);
     unused::nodes(checked, reporter);
-    unused::variables(symbols, checked, root, reporter);
+    unused::variables(symbols, checked, root, reporter)
 }

@@ -77,8 +77,8 @@ fn follow(graph: &Graph, first: NodeId, reached: &mut [bool]) -> usize {
     count
 }
 
-/// Writing counts as a use, since a host or a save may read the result.
-pub fn variables(symbols: &Symbols, checked: &Checked, root: FileId, reporter: &mut Reporter) {
+/// Writing counts as a use, since a host or a save may read the result. Gives the used variables of other files than `root`.
+pub fn variables(symbols: &Symbols, checked: &Checked, root: FileId, reporter: &mut Reporter) -> Vec<Span> {
     let mut used = HashSet::default();
     for graph in own_graphs(checked) {
         let mut locals = vec![false; graph.locals.len()];
@@ -115,6 +115,8 @@ pub fn variables(symbols: &Symbols, checked: &Checked, root: FileId, reporter: &
             report(&field.pin, "variable", blueprint.key.span, help, reporter);
         }
     }
+    let declarations = used.into_iter().map(|field| symbols.fields[field].pin.span);
+    declarations.filter(|span| span.file != root && *span != Span::NOWHERE).collect()
 }
 
 fn report(pin: &Pin, what: &str, owner: Span, help: &str, reporter: &mut Reporter) {

@@ -55,6 +55,11 @@ pub fn source_name(path: &str) -> String {
     format!("{path}{}", if import::is_unreal(path) { import::IMPORTED } else { "" })
 }
 
+/// The path of the file that messages call `name`.
+pub fn source_path(name: &str) -> &str {
+    name.strip_suffix(import::IMPORTED).filter(|path| import::is_unreal(path)).unwrap_or(name)
+}
+
 /// The text of a file, with one kind of line end. The error says why there is none.
 pub fn text(bytes: &[u8]) -> Result<String, String> {
     if bytes.len() > MAX_TEXT {

@@ -96,6 +96,14 @@ pub struct Location {
     pub label: String,
 }
 
+impl Location {
+    pub(crate) fn new(span: Span, label: String, sources: &Sources) -> Self {
+        let source = &sources[span.file];
+        let (line, column) = source.position(span.range().start);
+        Location { file: source.name.clone(), line, column, end: source.position(span.range().end), label }
+    }
+}
+
 impl Diagnostics {
     pub(super) fn new(list: Vec<Diagnostic>, cut_short: bool) -> Self {
         Diagnostics { list, cut_short }
@@ -104,6 +112,13 @@ impl Diagnostics {
     /// In the order of the files.
     pub fn iter(&self) -> std::slice::Iter<'_, Diagnostic> {
         self.list.iter()
+    }
+
+    /// Keeps only those that `keep` accepts.
+    #[doc(hidden)]
+    pub fn retain(&mut self, keep: impl FnMut(&Diagnostic) -> bool) {
+        self.list.retain(keep);
+        self.cut_short &= !self.list.is_empty();
     }
 
     /// How many there are.
@@ -151,16 +166,11 @@ impl Diagnostic {
         let Parts { severity, lint, message, mut labels, notes, help, .. } = parts;
         labels.retain(|(span, _)| sources.get(span.file).is_some());
         let excerpts = excerpts(&labels.iter().map(|&(span, _)| span).collect::<Vec<_>>(), sources);
-        let locate = |(span, label): (Span, String)| {
-            let (line, column) = sources[span.file].position(span.range().start);
-            let end = sources[span.file].position(span.range().end);
-            Location { file: sources[span.file].name.clone(), line, column, end, label }
-        };
         Diagnostic {
             severity,
             lint,
             message,
-            locations: labels.into_iter().map(locate).collect(),
+            locations: labels.into_iter().map(|(span, label)| Location::new(span, label, sources)).collect(),
             notes,
             help,
             excerpts,

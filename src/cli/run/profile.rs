@@ -33,6 +33,8 @@ impl Profile {
         let running = self.running.take();
         running.inspect(|&(row, since)| self.rows[row].time += since.elapsed());
         let row = match (seen.event(), seen.node()) {
+            // A default or a flag of the command also writes, and is no node.
+            (Event::WillWrite { .. } | Event::Wrote { .. }, _) => running.map(|(row, _)| row),
             (event, Some(node)) => {
                 let row = self.row(node);
                 let starts = matches!(event, Event::Enters { .. } | Event::Evaluates) && !seen.is_resuming();

@@ -1,0 +1,50 @@
+//! `overwritten-parameter`: an event's parameter that is read after a wait, by when a second call may have replaced it.
+
+use indexmap::IndexMap;
+
+use super::Lint;
+use super::effects::Effects;
+use super::plan::Plan;
+use super::report::Reporter;
+use crate::check::graph::{Action, Source};
+use crate::expand::{At, InstanceId};
+use crate::source::Problem;
+
+pub fn overwritten(plan: &Plan, _: &Effects, reporter: &mut Reporter) {
+    if !plan.statements().any(|at| plan.node(at).is_latent()) {
+        return;
+    }
+    for (event, reads) in parameter_reads(plan) {
+        let Some(after) = plan.flow.after(event) else { return };
+        let mut first_readers = IndexMap::new();
+        for (pin, reader) in reads.into_iter().filter(|(_, reader)| after.later.contains(reader)) {
+            first_readers.entry(pin).or_insert(reader);
+        }
+        for (pin, reader) in first_readers {
+            let (reading, called) = plan.together(reader, event);
+            let parameter = called.signature.outputs.name_at(pin);
+            let message = format!("`{}` reads `{}.{parameter}` after a wait", reading.id, called.id);
+            let problem = Problem::new(reading.span, message)
+                .also(called.span, "a second call during the wait overwrites its parameters")
+                .note("an instance has one copy of an event's parameters, so this gets the latest call's, not its own")
+                .help("queue the values in an array, or give each call an object of its own to wait in");
+            reporter.at(Lint::OverwrittenParameter, plan, &[reader, event], problem);
+        }
+    }
+}
+
+/// For each event, the pins that are read, each with the impure node that reads it.
+fn parameter_reads(plan: &Plan) -> IndexMap<At, Vec<(usize, At)>> {
+    let mut reads = IndexMap::<At, Vec<_>>::new();
+    for reader in plan.statements() {
+        plan.reads(reader, &plan.node(reader).inputs, |at, operand| {
+            let (InstanceId::ROOT, &Source::Output(node, pin)) = (at.instance, &operand.source) else { return };
+            let source = At { node, ..at };
+            // The latest `DeltaSeconds` is the one that a chain wants.
+            if matches!(plan.node(source).action, Action::Event(id) if &*plan.symbols.routines[id].name != "Tick") {
+                reads.entry(source).or_default().push((pin, reader));
+            }
+        });
+    }
+    reads
+}
