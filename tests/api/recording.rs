@@ -186,6 +186,9 @@ fn each_change_is_logged_at_the_step_that_makes_it() {
         "huge: Huge",
         "huge_too: Spare",
         "append: Huge",
+        "rows: Rows",
+        "lend_row: Rows",
+        "join: Text",
         "count: Calls",
     ];
     assert_eq!(changes(&recording(&recorder)), expected);
