@@ -4,6 +4,7 @@ mod cli;
 
 use std::process::ExitCode;
 
+use bpvm_vm::internal::is_unprintable;
 use clap::{CommandFactory, Parser};
 
 use self::cli::examples;
@@ -57,7 +58,10 @@ enum Command {
 
 fn main() -> ExitCode {
     let console = cli::Console::new();
-    let Arguments { command, caching } = Arguments::parse();
+    let Arguments { command, caching } = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) => return refuse_arguments(&error, console),
+    };
     caching.choose();
     let outcome = match command {
         Command::Run(run) => run.execute(&console),
@@ -73,4 +77,19 @@ fn main() -> ExitCode {
         Command::Completions(completions) => completions.execute(&Arguments::command(), &console),
     };
     console.finish(outcome)
+}
+
+/// Also shows the help or the version, which `clap` gives as errors.
+fn refuse_arguments(error: &clap::Error, console: cli::Console) -> ExitCode {
+    if !error.use_stderr() {
+        error.exit();
+    }
+    let arguments: Vec<_> = std::env::args_os().collect();
+    cli::void_report(&arguments, &console);
+    // `clap` quotes an argument as it is, and a shell's `*` may have put a stranger's file name there.
+    if !arguments.iter().any(|argument| argument.to_string_lossy().contains(is_unprintable)) {
+        error.exit();
+    }
+    let text = error.render().to_string();
+    console.finish(Err(cli::Refusal::Message(text.trim_start_matches("error: ").to_owned())))
 }

@@ -82,6 +82,9 @@ pub struct Options {
     /// How large the program may grow as it is compiled, which bounds the memory and time that that takes. An ordinary node is
     /// about 13. It is 8,000,000 by default, and at most.
     pub max_size: usize,
+    /// Whether to add what `bpvm test` needs to follow the waits of a test.
+    #[doc(hidden)]
+    pub audited: bool,
     #[doc(hidden)]
     pub launch: Option<Launch>,
     /// Files to read as if the program imported them.
@@ -97,6 +100,7 @@ impl Default for Options {
             lints: false,
             cache: None,
             max_size: source::MAX_SIZE,
+            audited: false,
             launch: None,
             externs: Vec::new(),
         }

@@ -143,6 +143,7 @@ impl Job<'_> {
             import::advise(sources, problems);
         }
         symbols.types.code.is_observable = options.observable;
+        symbols.types.code.audit = options.audited.then(Default::default);
         let (module, origins) =
             (problems.errors() == 0).then(|| lower::lower(symbols, &checked, &expansions, sources, problems))?;
         let first_blueprint = files[0].blueprints.first().map(|blueprint| blueprint.key.to_string());

@@ -37,7 +37,7 @@ pub use inspect::Inspect;
 pub use nodes::Nodes;
 pub use pack::Pack;
 pub use run::Run;
-pub use test::Test;
+pub use test::{Test, void_report};
 pub use upkeep::Upkeep;
 pub use view::View;
 
@@ -60,6 +60,7 @@ struct Build {
     launch: Option<Launch>,
     stub: bool,
     observable: bool,
+    audited: bool,
     lints: bool,
 }
 
@@ -113,6 +114,7 @@ impl Externs {
         let (mut options, mut catalog) = (Options::default(), Catalog::standard());
         options.optimise = build.tier != Some(Tier::Plain);
         options.observable = build.observable;
+        options.audited = build.audited;
         options.lints = build.lints;
         options.launch.clone_from(&build.launch);
         options.externs.clone_from(&self.paths);
@@ -130,5 +132,14 @@ pub enum Refusal {
 impl From<Diagnostics> for Refusal {
     fn from(diagnostics: Diagnostics) -> Self {
         Self::Mistakes(vec![diagnostics])
+    }
+}
+
+impl std::fmt::Display for Refusal {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Message(message) => write!(f, "error: {message}"),
+            Self::Mistakes(files) => files.iter().try_for_each(|diagnostics| writeln!(f, "{diagnostics}")),
+        }
     }
 }

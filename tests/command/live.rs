@@ -41,7 +41,12 @@ impl Live {
     /// Does what Ctrl-C does.
     #[cfg(unix)]
     pub fn interrupt(&self) {
-        let kill = Command::new("sh").arg("-c").arg(format!("kill -INT {}", self.child.id())).status();
+        self.signal("INT");
+    }
+
+    #[cfg(unix)]
+    pub fn signal(&self, name: &str) {
+        let kill = Command::new("sh").arg("-c").arg(format!("kill -{name} {}", self.child.id())).status();
         assert!(kill.unwrap().success());
     }
 

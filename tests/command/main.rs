@@ -5,6 +5,7 @@ mod cache;
 mod confining;
 #[cfg(target_os = "linux")]
 mod endless;
+mod escapes;
 mod externs;
 mod files;
 mod flags;
@@ -15,6 +16,8 @@ mod live;
 mod manual;
 mod native;
 mod observing;
+#[cfg(unix)]
+mod outputs;
 mod packs;
 mod pictures;
 mod promises;

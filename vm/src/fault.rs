@@ -25,6 +25,15 @@ pub(crate) enum Cause {
     Host(HostError),
 }
 
+/// The most of an `Assert`'s message that its fault holds, since a fault is copied several times.
+const MESSAGE_BYTES: usize = 64 << 10;
+
+/// How the fault of an `Assert` starts, given its `Message`.
+pub(crate) fn assertion_failed(message: &str) -> String {
+    let message = &message[..message.floor_char_boundary(MESSAGE_BYTES)];
+    if message.is_empty() { "assertion failed".to_owned() } else { format!("assertion failed: {message}") }
+}
+
 /// What a host node failed with.
 #[derive(Clone, Debug)]
 pub struct HostError(pub(crate) Arc<dyn Error + Send + Sync>);

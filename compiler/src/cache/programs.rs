@@ -145,10 +145,11 @@ impl Keys {
     fn new(job: Job, tree: &Tree) -> Self {
         let (compiler, options) = (env!("BPVM_COMPILER_BUILD"), job.options);
         let start = format!(
-            "vm={} compiler={compiler} optimised={} observable={} size={} launch={:?}",
+            "vm={} compiler={compiler} optimised={} observable={} audited={} size={} launch={:?}",
             Code::BUILD,
             job.is_optimised(),
             options.observable,
+            options.audited,
             options.max_size,
             options.launch
         );

@@ -153,6 +153,7 @@ impl Emitter<'_, '_, '_> {
                 });
             }
             let place = this.address(&bindings).place();
+            this.audit_binding(dispatch, field, &place, &args);
             match dispatch {
                 Dispatch::Bind => _ = this.bind(place, args[0], args[1]),
                 Dispatch::Unbind => this.op(Op::Unbind { place, object: args[0], method: args[1] }),

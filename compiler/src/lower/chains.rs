@@ -40,6 +40,7 @@ impl<'w, 't, 'a> Chains<'w, 't, 'a> {
             self.wires.emitter.enter(label);
             self.wires.visit(at);
             self.wires.show_entering(at, Some(pin));
+            self.wires.audit_node(at, pin);
             self.node(at, pin);
         }
     }
@@ -56,6 +57,7 @@ impl<'w, 't, 'a> Chains<'w, 't, 'a> {
         } else {
             self.wires.show_entering(at, None);
         }
+        self.wires.audit_entry(at, function);
         self.wires.emitter.read_all(&values)
     }
 
@@ -130,6 +132,7 @@ impl<'w, 't, 'a> Chains<'w, 't, 'a> {
             Action::Dispatcher(Dispatch::WaitFor, field) => self.wait_for(at, pin, field),
             Action::Host { node, latent: true } => self.host_wait(at, node),
             Action::Host { node, latent: false } => self.host_action(at, node),
+            _ if self.wires.is_assert_with_values(expansion.node(at)) => self.assert(at),
             _ => {
                 let mut inputs = self.wires.inputs(at);
                 let loans = self.wires.emitter.lend_properties(expansion.node(at), &mut inputs);

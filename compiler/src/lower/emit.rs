@@ -1,8 +1,9 @@
 //! Writes the blocks of one graph, an op at a time. Knows nothing of nodes.
 
-use bpvm_vm::code::{BinaryOp, Kind, Label, Op, Operand, Probe, SiteId, Slot, Table, TypeId, UnaryOp};
+use bpvm_vm::code::{BinaryOp, Edge, Kind, Label, Op, Operand, Probe, SiteId, Slot, Table, TypeId, UnaryOp};
 use foldhash::HashMap;
 
+use super::asserts::Capture;
 use super::tables::Tables;
 use crate::ir::{Block, Exit, weight};
 
@@ -23,13 +24,17 @@ pub struct Emitter<'e, 't, 'a> {
     pub shows_nodes: bool,
     /// For a register that holds a handle, index or key of a place, the other node that wired it.
     pub origins: HashMap<Slot, SiteId>,
+    /// The values that the `Assert` at hand shows if it fails.
+    pub captures: Vec<Capture>,
+    /// What each block leads to besides other blocks, in a program that is to be audited.
+    pub edges: Vec<(Label, Edge)>,
     current: Label,
 }
 
 impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
     pub fn new(tables: &'e mut Tables<'t, 'a>, site: SiteId, shows_nodes: bool) -> Self {
-        let (registers, blocks, origins) = Default::default();
-        Emitter { tables, registers, blocks, site, shows_nodes, origins, current: Label(0) }
+        let (registers, blocks, origins, captures, edges) = Default::default();
+        Emitter { tables, registers, blocks, site, shows_nodes, origins, captures, edges, current: Label(0) }
     }
 
     /// A new block, which ends its chain until it is given another exit.

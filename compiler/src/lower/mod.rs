@@ -1,5 +1,7 @@
 //! From checked graphs to control-flow graphs over virtual registers. The code is naive; the back end improves it.
 
+mod asserts;
+mod audit;
 mod blame;
 mod call;
 mod chains;
@@ -12,6 +14,7 @@ mod place;
 mod probes;
 mod property;
 mod set_flags;
+mod spell;
 mod stateful;
 mod tables;
 mod wires;
@@ -68,6 +71,7 @@ fn graph(tables: &mut Tables, expansion: &Expansion, problems: &mut Problems) ->
         GraphKind::Function(id) => function(&mut chains, id),
         GraphKind::Macro => {}
     }
+    chains.wires.emitter.audit_graph(&chains.entries);
     let Chains {
         wires: Wires { emitter: Emitter { tables, registers, blocks, .. }, kept, problems, .. }, entries, ..
     } = chains;

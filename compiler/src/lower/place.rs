@@ -24,6 +24,8 @@ pub struct Located {
     pub tap: Option<Rc<Tap>>,
     /// For the handle, index or key of a place, the node that is to blame if it leads nowhere.
     pub wired_at: Option<SiteId>,
+    /// Which of the [captures](Emitter::captures) gets the value when it is read.
+    pub capture: Option<usize>,
 }
 
 pub enum Where {
@@ -60,7 +62,7 @@ impl Located {
             Where::Element(container, key) => container.depth.max(key.depth) + 1,
             _ => 0,
         };
-        Located { ty, at: Rc::new(at), depth, tap: None, wired_at: None }
+        Located { ty, at: Rc::new(at), depth, tap: None, wired_at: None, capture: None }
     }
 
     /// A variable of this object.
@@ -150,6 +152,7 @@ impl Emitter<'_, '_, '_> {
         };
         let typed = Typed { ty: value.ty, slots };
         self.show(value, &typed);
+        self.capture(value, &typed);
         self.trace_origin(value.wired_at, typed.ty, typed.slots)
     }
 

@@ -142,6 +142,8 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
         self.note_writes(at, inputs);
         self.probe(at, || Probe::Evaluates, None);
         self.tap_inputs(at, inputs);
+        self.audit_node(at, 0);
+        self.emitter.watch_inputs(at, inputs);
         let (node, emitter) = (self.expansion.node(at), &mut self.emitter);
         let loans = emitter.lend_properties(node, inputs);
         let slots = match node.action {

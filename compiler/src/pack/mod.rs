@@ -47,7 +47,8 @@ pub fn unpacked<T>(
 fn bytecode<H: Host>(pack: &Pack, job: Job) -> Result<Option<Compiled<H>>, Error> {
     let Job { catalog, options, .. } = job;
     let has_flags = options.launch.as_ref().is_some_and(|launch| *launch != Launch::default());
-    if has_flags || options.lints || !options.externs.is_empty() || !catalog.host.mistakes.is_empty() {
+    if has_flags || options.lints || options.audited || !options.externs.is_empty() || !catalog.host.mistakes.is_empty()
+    {
         return Ok(None);
     }
     let (label, code) = match pack.code() {

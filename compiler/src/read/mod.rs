@@ -11,7 +11,7 @@ mod program;
 mod recognise;
 pub mod standard;
 pub mod syntax;
-mod token;
+pub mod token;
 mod tree;
 
 pub use confined::Confined;

@@ -30,7 +30,7 @@ impl<'a> Graphs<'a> {
         let (run, start) = (self.run, Instant::now());
         self.files = WatchedFiles::through(run.externs.loader(&run.file));
         let Run { tier, patience, stub, .. } = *run;
-        let build = Build { tier, patience, launch, stub, observable: run.observing.is_on(), lints: false };
+        let build = Build { tier, patience, launch, stub, observable: run.observing.is_on(), ..Build::default() };
         let compiled = run.externs.compile(&run.file, &mut self.files, build)?;
         self.compiling += start.elapsed();
         self.was_ready = compiled.was_ready;

@@ -18,8 +18,10 @@ use bpvm_compiler::Launch;
 
 use self::observing::Observing;
 use self::pace::Pace;
+pub use self::record::RecordLimit;
 use self::saving::Saving;
 use self::session::Session;
+pub use self::trace::Trace;
 use super::limits::Faults;
 use super::numbers::whole_number;
 use super::{Console, Externs, Refusal, Tier, stopping};

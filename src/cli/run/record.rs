@@ -17,10 +17,28 @@ pub struct Record {
     /// On stopping, also by Ctrl-C or SIGTERM, write a web page that steps through the run, forward and backward
     #[arg(long = "record", id = "record", value_name = "FILE", conflicts_with = "watch")]
     pub path: Option<PathBuf>,
+    #[command(flatten)]
+    limit: RecordLimit,
+}
+
+#[derive(clap::Args)]
+pub struct RecordLimit {
     /// The most of the page that the recording may take; the latest steps are kept
     #[arg(long, value_name = "BYTES", default_value_t = Recorder::DEFAULT_LIMIT, requires = "record")]
     #[arg(value_parser = whole_number(Recorder::LEAST_LIMIT..=MOST_LIMIT))]
     record_limit: usize,
+}
+
+impl RecordLimit {
+    pub fn recorder(&self) -> Recorder {
+        Recorder::new(self.record_limit)
+    }
+
+    pub fn explain_cuts(recorder: &Recorder, console: &Console) {
+        if let Some(cut) = recorder.what_was_cut() {
+            console.note(format_args!("{cut}; --record-limit sets another limit"));
+        }
+    }
 }
 
 pub struct Recording {
@@ -39,7 +57,7 @@ impl Record {
             return Err(file.refuse("it is the run's save"));
         }
         let pictures = run.externs.draw(&run.file)?;
-        Ok(Some(Recording { recorder: Recorder::new(self.record_limit), file, pictures }))
+        Ok(Some(Recording { recorder: self.limit.recorder(), file, pictures }))
     }
 }
 
@@ -47,8 +65,8 @@ impl Recording {
     pub fn finish(&self, console: &Console) {
         if let Err(message) = self.file.write(self.recorder.page(&self.pictures).as_bytes(), console) {
             console.fault(message);
-        } else if let Some(cut) = self.recorder.what_was_cut() {
-            console.note(format_args!("{cut}; --record-limit sets another limit"));
+        } else {
+            RecordLimit::explain_cuts(&self.recorder, console);
         }
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use bpvm::{Event, Location, Program, World};
+use bpvm::{Event, Location, Observation, Program};
 
 #[derive(Clone, Default)]
 pub struct Coverage(Arc<Mutex<Nodes>>);
@@ -31,13 +31,10 @@ impl Coverage {
         }
     }
 
-    pub fn attach(&self, world: &mut World) {
-        let coverage = self.clone();
-        world.observe(move |seen| {
-            if let (Event::Enters { .. } | Event::Evaluates, Some(node)) = (seen.event(), seen.node()) {
-                coverage.nodes().have_run.insert(node.key());
-            }
-        });
+    pub fn observe(&self, seen: &Observation<'_>) {
+        if let (Event::Enters { .. } | Event::Evaluates, Some(node)) = (seen.event(), seen.node()) {
+            self.nodes().have_run.insert(node.key());
+        }
     }
 
     fn nodes(&self) -> MutexGuard<'_, Nodes> {

@@ -1,43 +1,48 @@
 //! Writes results as the JUnit XML that CI servers read.
 
-use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, Write};
 use std::path::Path;
+use std::time::Duration;
 
+use bpvm_vm::internal::Printable;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::Suite;
 use super::trial::{Trial, Verdict};
-use crate::cli::Refusal;
+use crate::cli::output::{Kind, OutputFile};
+use crate::cli::{Console, Refusal};
 
-/// Refuses a path that cannot be written, or that holds something else than an earlier report, such as a graph.
-pub fn check(path: &Path) -> Result<(), Refusal> {
-    let mut first = [0];
-    if path.is_file() && File::open(path).and_then(|mut old| old.read_exact(&mut first)).is_ok() && first != *b"<" {
-        return Err(Refusal::Message(format!("`{}` is no XML file, so --junit will not replace it", path.display())));
+pub struct JunitReport(pub OutputFile);
+
+impl JunitReport {
+    /// Replaces any earlier report at once, with one that fails. That is what a run leaves if it is killed.
+    pub fn begin(path: &Path, console: &Console) -> Result<Self, Refusal> {
+        let report = Self(OutputFile::check(path, Kind::Report)?);
+        if report.0.is_file() {
+            report.write_failure("error: the run did not finish", console).map_err(Refusal::Message)?;
+        }
+        Ok(report)
     }
-    File::options()
-        .append(true)
-        .create(true)
-        .open(path)
-        .map(drop)
-        .map_err(|error| Refusal::Message(refusal(path, &error)))
+
+    /// For a run that has no results: one test that has failed, and stands for it.
+    pub fn write_failure(&self, failure: &str, console: &Console) -> Result<(), String> {
+        let trial = Trial::unrun("bpvm test", Verdict::Failed, Some(failure.to_owned()));
+        let suite = Suite { file: "bpvm".to_owned(), trials: vec![trial], filtered_out: 0, time: Duration::ZERO };
+        self.write(&[suite], console)
+    }
+
+    pub fn write(&self, suites: &[Suite], console: &Console) -> Result<(), String> {
+        let mut bytes = Vec::new();
+        document(&mut Writer::new_with_indent(&mut bytes, ' ', 2), suites).expect("memory can be written");
+        self.0.write(&bytes, console)
+    }
 }
 
-pub fn write(path: &Path, suites: &[Suite]) -> Result<(), String> {
-    let written = File::create(path).and_then(|file| {
-        let mut xml = Writer::new_with_indent(BufWriter::new(file), ' ', 2);
-        xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
-        xml.create_element("testsuites")
-            .write_inner_content(|xml| suites.iter().try_for_each(|each| suite(xml, each)))?;
-        writeln!(xml.get_mut()).and_then(|()| xml.get_mut().flush())
-    });
-    written.map_err(|error| refusal(path, &error))
-}
-
-fn refusal(path: &Path, error: &io::Error) -> String {
-    format!("cannot write `{}`: {error}", path.display())
+fn document(xml: &mut Writer<impl Write>, suites: &[Suite]) -> io::Result<()> {
+    xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
+    xml.create_element("testsuites").write_inner_content(|xml| suites.iter().try_for_each(|each| suite(xml, each)))?;
+    writeln!(xml.get_mut())
 }
 
 fn suite(xml: &mut Writer<impl Write>, suite: &Suite) -> io::Result<()> {
@@ -53,8 +58,9 @@ fn suite(xml: &mut Writer<impl Write>, suite: &Suite) -> io::Result<()> {
 
 fn case(xml: &mut Writer<impl Write>, file: &str, trial: &Trial) -> io::Result<()> {
     let time = format!("{:.3}", trial.time.as_secs_f64());
-    let case =
-        xml.create_element("testcase").with_attributes([("name", &*trial.name), ("classname", file), ("time", &time)]);
+    let class = class_name(file);
+    let attributes = [("name", &*trial.name), ("classname", &class), ("file", file), ("time", &time)];
+    let case = xml.create_element("testcase").with_attributes(attributes);
     case.write_inner_content(|xml| {
         if let Some(failure) = trial.failure.as_deref().map(allowed) {
             let message = failure.lines().next().unwrap_or_default().trim_start_matches("error: ");
@@ -73,10 +79,12 @@ fn case(xml: &mut Writer<impl Write>, file: &str, trial: &Trial) -> io::Result<(
     .map(drop)
 }
 
-/// XML has no way to write most control characters, not even escaped.
+/// The file's path without its extension. CI servers take what follows the last dot for the class, so it has no dots.
+fn class_name(file: &str) -> String {
+    Path::new(file).with_extension("").to_string_lossy().replace('.', "_")
+}
+
+/// XML has no way to write most control characters, nor these two.
 fn allowed(text: &str) -> String {
-    text.replace(
-        |each| matches!(each, '\0'..='\x08' | '\x0B' | '\x0C' | '\x0E'..='\x1F' | '\u{FFFE}' | '\u{FFFF}'),
-        "\u{FFFD}",
-    )
+    Printable(text).to_string().replace(['\u{FFFE}', '\u{FFFF}'], "\u{FFFD}")
 }

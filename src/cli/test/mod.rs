@@ -3,14 +3,18 @@
 mod coverage;
 mod find;
 mod junit;
+mod observing;
 mod trial;
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use bpvm::{Compiled, Settings};
+use bpvm::{Program, Settings};
 
-use self::coverage::Coverage;
+use self::find::Found;
+use self::junit::JunitReport;
+use self::observing::{Observers, Observing};
 use self::trial::{Trial, Verdict};
 use super::limits::Faults;
 use super::numbers::{duration, frame_rate, whole_number};
@@ -28,9 +32,6 @@ pub struct Test {
     /// Also write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
-    /// Say how many nodes of each graph ran, and which did not
-    #[arg(long)]
-    coverage: bool,
     /// Show what the tests that pass have printed, too
     #[arg(long)]
     show_output: bool,
@@ -55,6 +56,8 @@ pub struct Test {
     #[arg(long)]
     stub: bool,
     #[command(flatten)]
+    observing: Observing,
+    #[command(flatten)]
     faults: Faults,
 }
 
@@ -66,74 +69,134 @@ struct Suite {
     time: Duration,
 }
 
+/// A file that has tests.
+struct TestFile {
+    path: String,
+    program: Program,
+    tests: Vec<Found>,
+}
+
 impl Test {
     pub fn execute(self, console: &Console) -> Result<(), Refusal> {
-        let programs = self.compile(console)?;
-        self.junit.as_deref().map(junit::check).transpose()?;
-        let coverage = self.coverage.then(Coverage::default);
-        let run = |(file, compiled): (String, Compiled)| self.suite(file, &compiled, coverage.as_ref(), console);
-        let suites: Vec<Suite> = programs.into_iter().filter_map(run).collect();
-        if suites.is_empty() {
-            console.note("found no event or function whose name starts with `Test`");
-        }
-        coverage.inspect(|coverage| console.print(coverage));
-        if let Some(Err(message)) = self.junit.as_deref().map(|path| junit::write(path, &suites)) {
+        let report = self.junit.as_deref().map(|path| JunitReport::begin(path, console)).transpose()?;
+        let outcome = self.run_all(report.as_ref(), console);
+        let written = report.map_or(Ok(()), |report| match &outcome {
+            Ok(suites) => report.write(suites, console),
+            Err(refusal) => report.write_failure(&refusal.to_string(), console),
+        });
+        if let Err(message) = written {
             console.fault(message);
         }
-        match suites.iter().map(|suite| suite.count(Verdict::Failed)).sum() {
+        match outcome?.iter().map(|suite| suite.count(Verdict::Failed)).sum() {
             0 => {}
             failed => console.fault(format_args!("{} failed", counted(failed))),
         }
         Ok(())
     }
 
+    fn run_all(&self, report: Option<&JunitReport>, console: &Console) -> Result<Vec<Suite>, Refusal> {
+        if let (Some(JunitReport(report)), Some(page)) = (report, &self.observing.record)
+            && report.is_same_file(page)
+        {
+            return Err(report.refuse("--record names it too"));
+        }
+        let mut observers = self.observing.start(console)?;
+        let files = self.compile(console)?;
+        self.check_filters(&files, console)?;
+        if files.is_empty() {
+            console.note("found no event or function whose name starts with `Test`");
+        }
+        let suites =
+            files.into_iter().map(|file| self.suite(file, &mut observers, console)).collect::<Result<_, _>>()?;
+        observers.finish();
+        Ok(suites)
+    }
+
     /// Every file, so that nothing runs unless all can.
-    fn compile(&self, console: &Console) -> Result<Vec<(String, Compiled)>, Refusal> {
-        let (mut programs, mut mistakes) = (Vec::new(), Vec::new());
-        for file in find::files(&self.roots, console)? {
+    fn compile(&self, console: &Console) -> Result<Vec<TestFile>, Refusal> {
+        let mut files = Vec::new();
+        let mut mistakes = Vec::new();
+        let mut named_in_vain = Vec::new();
+        for path in find::files(&self.roots, console)? {
             let build = Build {
                 tier: self.tier,
                 patience: self.patience,
                 stub: self.stub,
-                observable: self.coverage,
+                observable: self.observing.is_on(),
+                audited: true,
                 ..Build::default()
             };
-            match self.externs.compile(&file, &mut self.externs.loader(&file), build) {
-                Ok(compiled) => {
-                    console.import_notes(&compiled.import_notes);
-                    programs.push((file, compiled));
+            let compiled = match self.externs.compile(&path, &mut self.externs.loader(&path), build) {
+                Ok(compiled) => compiled,
+                Err(Refusal::Mistakes(more)) => {
+                    mistakes.extend(more);
+                    continue;
                 }
-                Err(Refusal::Mistakes(more)) => mistakes.extend(more),
                 Err(other) => return Err(other),
+            };
+            console.import_notes(&compiled.import_notes);
+            let tests = find::tests(compiled.program.code(), &compiled.main_file);
+            if !tests.is_empty() {
+                files.push(TestFile { path, program: compiled.program, tests });
+            } else if self.roots.iter().any(|root| root.strip_prefix(".").unwrap_or(root) == Path::new(&path)) {
+                named_in_vain.push(path);
             }
         }
-        if mistakes.is_empty() { Ok(programs) } else { Err(Refusal::Mistakes(mistakes)) }
+        if !mistakes.is_empty() {
+            return Err(Refusal::Mistakes(mistakes));
+        }
+        for path in named_in_vain {
+            console.note(format_args!("`{path}` declares no test; those of its imports run when they are named"));
+        }
+        Ok(files)
     }
 
-    /// `None` if the file has no tests.
-    fn suite(
-        &self,
-        file: String,
-        compiled: &Compiled,
-        coverage: Option<&Coverage>,
-        console: &Console,
-    ) -> Option<Suite> {
-        let program = &compiled.program;
-        let (start, mut tests) = (Instant::now(), find::tests(program.code(), &compiled.main_file));
-        let all = Some(tests.len()).filter(|&all| all > 0)?;
+    /// A misspelt filter must not make a run green.
+    fn check_filters(&self, files: &[TestFile], console: &Console) -> Result<(), Refusal> {
+        let matches = |filter: &str| files.iter().flat_map(|file| &file.tests).any(|test| test.name.contains(filter));
+        let unmatched: Vec<String> =
+            self.filters.iter().filter(|filter| !matches(filter)).map(|filter| format!("`{filter}`")).collect();
+        if unmatched.is_empty() {
+            return Ok(());
+        }
+        let message = format!("no test has {} in its name", unmatched.join(" or "));
+        if unmatched.len() == self.filters.len() {
+            return Err(Refusal::Message(message));
+        }
+        console.warning(message);
+        Ok(())
+    }
+
+    fn suite(&self, file: TestFile, observers: &mut Observers, console: &Console) -> Result<Suite, Refusal> {
+        let TestFile { path, program, mut tests } = file;
+        let start = Instant::now();
+        let all = tests.len();
         tests.retain(|test| self.filters.is_empty() || self.filters.iter().any(|filter| test.name.contains(filter)));
-        coverage.inspect(|coverage| coverage.include(program));
-        console.print(format_args!("running {} of {file}", counted(tests.len())));
-        let run = |test| {
-            let trial = Trial::run(test, program, self, coverage);
+        observers.include(&path, &program, &self.externs)?;
+        console.print(format_args!("running {} of {path}", counted(tests.len())));
+        let mut trials = Vec::new();
+        for test in &tests {
+            let trial = Trial::run(test, &program, self, observers);
+            observers.keep_recording(&trial);
             console.print(format_args!("test {} ... {}", trial.name, trial.verdict));
             console.flush();
-            trial
-        };
-        let (filtered_out, trials) = (all - tests.len(), tests.into_iter().map(run).collect());
-        let suite = Suite { file, trials, filtered_out, time: start.elapsed() };
+            trials.push(trial);
+        }
+        let suite = Suite { file: path, trials, filtered_out: all - tests.len(), time: start.elapsed() };
         suite.summarise(self.show_output, console);
-        Some(suite)
+        Ok(suite)
+    }
+}
+
+/// For a command line that could not be parsed. If it asks for a JUnit report, an old one must not pass for that.
+pub fn void_report(arguments: &[OsString], console: &Console) {
+    let arguments: Vec<&OsString> = arguments.iter().skip_while(|argument| *argument != "test").collect();
+    let path = arguments.iter().enumerate().rev().find_map(|(index, argument)| match argument.to_str()? {
+        "--junit" => arguments.get(index + 1).map(Path::new),
+        other => other.strip_prefix("--junit=").map(Path::new),
+    });
+    if let Some(path) = path.filter(|path| path.is_file()) {
+        let _ = JunitReport::begin(path, console);
     }
 }
 

@@ -1,6 +1,7 @@
 //! A compiled program as plain data: the compiler's output and the verifier's input. Nothing here runs or is trusted.
 
 mod arithmetic;
+mod audit;
 mod bytes;
 mod externs;
 mod ids;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub use arithmetic::{BinaryOp, Bits, Specialise, UnaryOp};
+pub use audit::{BlockId, Edge, FlowGraph, Mark};
 pub use externs::{Extern, ExternKind};
 pub use ids::*;
 pub use op::{Access, Op, Probe};
@@ -61,6 +63,8 @@ pub struct Code {
     pub lanes: bool,
     /// Whether it has probes.
     pub is_observable: bool,
+    /// Only a program that is compiled for `bpvm test` has one, and has marks.
+    pub audit: Option<FlowGraph>,
     /// The event that a new actor gets before `BeginPlay`, if any class has a body for it.
     pub construction_script: Option<MethodId>,
 }
@@ -322,6 +326,7 @@ impl Default for Code {
             macros: Vec::new(),
             lanes: false,
             is_observable: false,
+            audit: None,
             construction_script: None,
         }
     }

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::parts::{HasParts, Part, PartMut};
 use super::print::Print;
 use super::{
-    BinaryOp, Callee, Cell, ClassId, ExternId, FieldId, IfMissing, Label, NativeId, Operand, Place, Receiver, Slot,
-    TypeId, Typed, UnaryOp, WaitId,
+    BinaryOp, Callee, Cell, ClassId, ExternId, FieldId, IfMissing, Label, Mark, NativeId, Operand, Place, Receiver,
+    Slot, TypeId, Typed, UnaryOp, WaitId,
 };
 
 macro_rules! ops {
@@ -130,6 +130,10 @@ ops! {
     Wait { wait: WaitId, seconds: Operand, restart: bool }
     CancelWait { wait: WaitId }
 
+    /// Faults as an `Assert` whose condition is false, and shows each of the values under its name.
+    Fail { message: Operand, condition: String, names: Vec<String>, values: Vec<Typed> }
+    /// Tells the world's audit, if it has one. The arguments are plain.
+    Audit { mark: Mark, args: Vec<Operand> }
     /// Tells the world's observer, if it has one.
     Observe { probe: Probe, value: Option<Typed> }
     /// Likewise, of the string `stem + rest`, which is never put together.

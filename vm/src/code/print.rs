@@ -72,6 +72,8 @@ prints! {
     UnaryOp: |op, _| format!("{op:?}");
     BinaryOp: |op, _| format!("{op:?}");
     Probe: |probe, _| format!("{probe:?}");
+    Mark: |mark, _| format!("{mark:?}");
+    String: |text, _| format!("{text:?}");
     bool: |flag, _| flag.to_string();
     IfMissing: |missing, _| if *missing == IfMissing::Skip { "if present" } else { "" }.to_owned();
     TypeId: |ty, code| code.spell(*ty);

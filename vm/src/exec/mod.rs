@@ -8,6 +8,7 @@
 //! the function whose frame it names.
 #![allow(unsafe_op_in_unsafe_fn)]
 
+mod asserts;
 mod calls;
 mod executable;
 mod host;

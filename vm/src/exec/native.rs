@@ -278,10 +278,13 @@ impl Call<'_> {
         let state = &*self.machine.state;
         let (object, method) = (delegate.slots()[0], delegate.slots()[1]);
         if state.objects.get(object).is_none() {
+            self.machine.audit_timer((object, method), 0, schedule.looping);
             return Ok(0);
         }
         let timer = Timer::new((object, method), schedule, Pace::Running { deadline: state.clock.time + first });
-        Ok(self.change_timers(|timers, memory| timers.set(memory, timer))?)
+        let id = self.change_timers(|timers, memory| timers.set(memory, timer))?;
+        self.machine.audit_timer((object, method), id, schedule.looping);
+        Ok(id)
     }
 
     pub fn pause_timer(&mut self, id: u64) {
@@ -291,6 +294,9 @@ impl Call<'_> {
 
     pub fn clear_timer(&mut self, id: u64) {
         self.change_timers(|timers, memory| timers.clear(memory, id));
+        if let Some(audit) = &mut self.machine.state.audit {
+            audit.clear_timer(id);
+        }
     }
 
     fn change_timers<T>(&mut self, change: impl FnOnce(&mut Timers, &mut heap::Memory) -> T) -> T {

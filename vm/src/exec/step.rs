@@ -100,6 +100,8 @@ meanings! {
         Wait { wait, restart, .. } => m.wait(wait, f64::from_slot(inputs[0]), restart)?,
         CancelWait { wait } => m.cancel_wait(wait),
 
+        Fail { ref condition, ref names, ref values, .. } => m.fail(condition, names, values, inputs)?,
+        Audit { mark, .. } => m.audit(decoded, mark, inputs),
         Observe { ref probe, ref value } => m.observe(decoded, probe, value.as_ref().map(|value| value.ty), inputs),
         ObserveJoined { ref probe, .. } => m.observe(decoded, probe, Some(TypeId::STRING), inputs),
     }

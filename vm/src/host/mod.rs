@@ -20,6 +20,7 @@ mod names;
 mod node;
 mod observe;
 mod pins;
+mod reach;
 mod render;
 mod saving;
 mod scene;

@@ -2,12 +2,55 @@
 
 use foldhash::HashSet;
 
-use super::{Host, Object, World};
+use super::{Host, Object, World, reach};
 use crate::code::{AWAITED, FieldId, FunctionId, MethodId, MethodKind, Op, Operand, Role, Var};
 use crate::exec::Machine;
 use crate::fault::Location;
 
+/// An `Assert` that has never run, and a wait of the test's that leads to it.
+pub struct MissedAssert {
+    /// The `Assert`.
+    pub assert: Location,
+    /// The latent node, or the node that set the timer.
+    pub wait: Location,
+    /// Whether the wait's object is dead.
+    pub is_dropped: bool,
+}
+
 impl<H: Host> World<H> {
+    /// Starts to keep what [`World::missed_asserts`] needs. The program must have been compiled to be audited.
+    #[doc(hidden)]
+    pub fn start_audit(&mut self) {
+        self.state.audit = Some(Box::default());
+    }
+
+    /// Runs `call` as the test itself, which owns the waits that start in it.
+    #[doc(hidden)]
+    pub fn as_test<T>(&mut self, subject: Option<Object>, call: impl FnOnce(&mut Self) -> T) -> T {
+        self.state.audit.get_or_insert_default().enter_test(subject.map_or(0, |subject| subject.handle));
+        let outcome = call(self);
+        self.state.audit.get_or_insert_default().leave();
+        outcome
+    }
+
+    /// The `Assert`s that have never run, of those that the test's pending waits lead to, in the order of the files.
+    #[doc(hidden)]
+    pub fn missed_asserts(&self) -> Vec<MissedAssert> {
+        let program = &*self.program.linked;
+        let (Some(graph), Some(audit)) = (&program.code.audit, &self.state.audit) else { return Vec::new() };
+        let mut missed = Vec::new();
+        for (site, wait) in reach::missed_asserts(program, graph, &self.state, audit) {
+            let assert = Location::of(&program.code, site);
+            missed.push(MissedAssert {
+                assert,
+                wait: Location::of(&program.code, wait.site),
+                is_dropped: wait.is_dropped,
+            });
+        }
+        missed.sort_by_cached_key(|each| (each.assert.file.clone(), each.assert.line, each.assert.column));
+        missed
+    }
+
     /// Calls a function that has no Self and no parameters, and says whether it is one. A fault goes to the output.
     #[doc(hidden)]
     pub fn call_without_self(&mut self, host: &mut H::State<'_>, id: FunctionId) -> bool {

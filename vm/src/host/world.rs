@@ -60,7 +60,8 @@ impl<H: Host> World<H> {
 
     /// The printed lines, warnings and faults since the last time, unless a [sink](World::on_output) has had them.
     ///
-    /// A world keeps about as many bytes of them as [`Settings::max_memory`], and drops the rest with a warning.
+    /// A world keeps about an eighth of [`Settings::max_memory`] in them, and drops the rest with a warning. Faults
+    /// are not dropped with it: they have room of their own, and past that a last one counts the others.
     pub fn take_output(&mut self) -> Vec<Output> {
         self.state.output.take()
     }

@@ -183,6 +183,7 @@ impl<'a> Translator<'a> {
             }
             Op::Call { .. } | Op::Invoke { .. } | Op::Borrow { .. } => Err("it makes a call that was not inlined"),
             Op::Host { .. } => Err("it calls the host"),
+            Op::Fail { .. } => Err("its `Assert` fails"),
             Op::Create { .. } | Op::FinishSpawn { .. } | Op::BeginDestroy { .. } | Op::FinishDestroy {} => {
                 Err("it makes or destroys an object")
             }

@@ -4,6 +4,7 @@ use super::signature::Native::{ChangesWorld, Computes, ReadsClock, ReadsWorld};
 use super::{Outcome, give};
 use crate::code::ClassId;
 use crate::exec::Call;
+use crate::fault::assertion_failed;
 
 nodes! { "World":
     /// Writes a line of output.
@@ -36,21 +37,12 @@ nodes! { "World":
     "!GetAllActorsOfClass(ActorClass: Class<T>) -> OutActors: Array<T>" => ReadsWorld(actors_of_class);
 }
 
-/// The most of an `Assert`'s message that its fault holds, since a fault is copied several times.
-const MESSAGE_BYTES: usize = 64 << 10;
-
 fn print(call: &mut Call<'_>) -> Outcome {
     call.print(call.text(0))
 }
 
 fn assert(call: &mut Call<'_>) -> Outcome {
-    match (call.get(0), call.text(1)) {
-        (true, _) => Ok(()),
-        (false, "") => Err(call.fault("assertion failed")),
-        (false, message) => {
-            Err(call.fault(format!("assertion failed: {}", &message[..message.floor_char_boundary(MESSAGE_BYTES)])))
-        }
-    }
+    if call.get(0) { Ok(()) } else { Err(call.fault(assertion_failed(call.text(1)))) }
 }
 
 fn quit(call: &mut Call<'_>) -> Outcome {

@@ -11,6 +11,7 @@
 //!
 //! Plain slots may hold anything. Handles, class values and delegates are checked where they are used.
 
+mod audit;
 mod lineage;
 mod ops;
 mod size;
@@ -84,6 +85,7 @@ pub fn verify(code: Code, catalog: &Catalog) -> Result<Verified, VerifyError> {
         return Err(VerifyError::TooLarge);
     }
     tables::check(&code, &lineage).map_err(unsound)?;
+    code.audit.iter().try_for_each(|graph| audit::flow_graph(&code, graph)).map_err(unsound)?;
     let natives = code.natives.items().iter().map(|native| {
         tables::resolve(&code, catalog, native).map_err(|rule| unsound(&format!("node `{}`: {rule}", native.node)))
     });

@@ -121,6 +121,8 @@ impl<'a> Checker<'a> {
                 ensure(self.wait(wait)?.is_empty(), "the wait needs a ticket").and(self.plain(&[seconds]))
             }
             Op::CancelWait { wait } => self.wait(wait).map(drop),
+            Op::Fail { message, ref values, .. } => self.operand(message, STRING).and(self.typed(values)),
+            Op::Audit { mark, ref args } => super::audit::mark(self.code, mark, args.len()).and(self.plain(args)),
             Op::Observe { ref probe, ref value } => {
                 match *probe {
                     Probe::Waits { wait, .. } => _ = self.wait(wait)?,

@@ -150,7 +150,7 @@ impl Machine<'_> {
         while !self.state.budget.is_spent()
             && let Some((object, method)) = self.state.timers.begin_firing(before, self.state.clock.time)
         {
-            if !MethodId::of_value(method).is_some_and(|method| self.notify(object, method, &[])) {
+            if !MethodId::of_value(method).is_some_and(|method| self.notify_of_timer(object, method)) {
                 self.pay_steps(1, None);
             }
             self.state.timers.end_firing(&mut self.state.heap.memory);

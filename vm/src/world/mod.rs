@@ -1,5 +1,6 @@
 //! A world's objects, and the time that passes for them.
 
+mod audit;
 mod budget;
 mod collect;
 mod columns;
@@ -21,6 +22,7 @@ mod waits;
 
 use std::fmt;
 
+pub(crate) use audit::{Audit, Pending};
 pub(crate) use budget::Backlog;
 pub(crate) use frame::Frames;
 pub(crate) use identity::WorldId;

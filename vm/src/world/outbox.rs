@@ -1,18 +1,26 @@
 //! The output that the host has not taken yet. It is bounded, so that a graph that prints without end cannot exhaust its host.
+//! Faults have room of their own, so that no amount of printing hides one.
 
 use super::Output;
 use crate::fault::{Location, Report};
+
+/// The bytes of faults that are kept once all other output is being dropped.
+const FAULT_RESERVE: usize = 1 << 20;
 
 #[derive(Default)]
 pub struct Outbox {
     kept: Vec<Output>,
     bytes: usize,
+    /// Of `FAULT_RESERVE`.
+    reserve_used: usize,
+    /// How many faults came after even that was spent, and the frame of the latest.
+    unkept_faults: Option<(u64, u64)>,
 }
 
 impl Outbox {
     pub fn push(&mut self, output: Output, allowance: usize, frame: u64) {
         if self.bytes > allowance {
-            return;
+            return self.push_surplus(output, frame);
         }
         self.bytes += output.size();
         self.kept.push(output);
@@ -22,8 +30,26 @@ impl Outbox {
         }
     }
 
+    fn push_surplus(&mut self, output: Output, frame: u64) {
+        if !matches!(output, Output::Fault(_)) {
+            return;
+        }
+        if self.reserve_used <= FAULT_RESERVE {
+            self.reserve_used += output.size();
+            self.kept.push(output);
+        } else {
+            let earlier = self.unkept_faults.map_or(0, |(count, _)| count);
+            self.unkept_faults = Some((earlier + 1, frame));
+        }
+    }
+
     pub fn take(&mut self) -> Vec<Output> {
-        std::mem::take(self).kept
+        let Self { mut kept, unkept_faults, .. } = std::mem::take(self);
+        if let Some((count, frame)) = unkept_faults {
+            let message = format!("{count} more faults happened, whose reports there was no room to keep");
+            kept.push(Output::Fault(Report::new(message, frame)));
+        }
+        kept
     }
 }
 

@@ -17,7 +17,7 @@ use super::roster::Roster;
 use super::tickets::Tickets;
 use super::timers::Timers;
 use super::waits::Waits;
-use super::{Output, Settings, WorldId};
+use super::{Audit, Output, Settings, WorldId};
 use crate::code::{ClassId, FieldId, Var};
 use crate::error::Error;
 use crate::exec::Stack;
@@ -63,6 +63,8 @@ pub struct State {
     pub sink: Option<Box<dyn FnMut(Output) + Send>>,
     pub observer: Option<Observer>,
     pub observing: Observing,
+    /// Only the world of a test has one.
+    pub audit: Option<Box<Audit>>,
     pub output: Outbox,
     /// Where text is put together, kept for its capacity.
     pub scratch: String,
@@ -109,6 +111,7 @@ impl State {
             sink: None,
             observer: None,
             observing: Observing::new(),
+            audit: None,
             output: Outbox::default(),
             scratch: String::new(),
             copied: Cell::new(0),

@@ -1,0 +1,142 @@
+//! Lowers `Assert` to a branch around the op that explains its failure.
+//!
+//! That op shows the values which the condition's own nodes have read. So nothing is evaluated twice, and an `Assert` that
+//! holds costs only its branch.
+
+use bpvm_vm::code::{Op, TypeId, Typed};
+use foldhash::HashSet;
+
+use super::chains::Chains;
+use super::emit::Emitter;
+use super::place::{Located, Where};
+use super::spell::{operator, spell};
+use super::wires::Wires;
+use crate::check::graph::{Action, Node, Operand, Source};
+use crate::declare::builtin::Computation;
+use crate::expand::{At, InstanceId, Unit};
+
+/// The most values that one failure shows.
+const MAX_VALUES: usize = 12;
+
+/// The most nodes of a condition that are searched for them.
+const MAX_NODES: usize = 100;
+
+/// An input of one of a condition's nodes, whose value a failure shows.
+pub struct Capture {
+    at: At,
+    pin: usize,
+    name: String,
+    /// Nothing unless the node has read it. `Length`, for one, does not read its container.
+    value: Option<Typed>,
+}
+
+impl Chains<'_, '_, '_> {
+    pub fn assert(&mut self, at: At) {
+        let wires = &mut self.wires;
+        let operand = &wires.expansion.node(at).inputs[0].operand;
+        let condition = spell(wires.emitter.tables.symbols, wires.expansion, at.instance, operand);
+        wires.emitter.captures = wires.choose_captures(at.instance, operand);
+        let inputs = wires.inputs(at);
+
+        let emitter = &mut wires.emitter;
+        let holds = emitter.read_one(&inputs[0]);
+        let message = emitter.read_one(&inputs[1]);
+        let captures = std::mem::take(&mut emitter.captures);
+        let (names, values) = captures.into_iter().filter_map(|each| Some((each.name, each.value?))).unzip();
+        let (failed, passed) = (emitter.block(), emitter.block());
+        emitter.branch(holds, passed, failed);
+        emitter.enter(failed);
+        emitter.op(Op::Fail { message, condition: condition.into(), names, values });
+        emitter.rejoin(passed);
+        self.follow(at, 0);
+    }
+}
+
+impl Wires<'_, '_, '_> {
+    pub fn is_assert(&self, node: &Node) -> bool {
+        let catalog = self.emitter.tables.symbols.library.catalog;
+        matches!(node.action, Action::Catalog(index) if &*catalog.nodes()[index].name == "Assert")
+    }
+
+    /// An `Assert` of a constant has nothing to explain, and is an ordinary node.
+    pub fn is_assert_with_values(&self, node: &Node) -> bool {
+        self.is_assert(node) && !is_constant(&node.inputs[0].operand)
+    }
+
+    /// Searches back from the condition, left to right, through pure nodes and the pins of macros.
+    fn choose_captures(&self, instance: InstanceId, condition: &Operand) -> Vec<Capture> {
+        let expansion = self.expansion;
+        let mut captures = Vec::new();
+        let mut seen = HashSet::default();
+        // Each operand, with the pure node and pin that read it, if any do.
+        let mut stack = vec![(instance, condition, None)];
+        while let Some((instance, operand, reader)) = stack.pop() {
+            if let Some((at, pin)) = reader
+                && captures.len() < MAX_VALUES
+                && self.is_worth_showing(at, operand)
+            {
+                let name = spell(self.emitter.tables.symbols, expansion, instance, operand);
+                captures.push(Capture { at, pin, name, value: None });
+            }
+            let mut units = Vec::new();
+            operand.leaves(&mut |leaf| units.extend(expansion.producer(instance, leaf).map(|(unit, _)| unit)));
+            for unit in units.into_iter().rev() {
+                if seen.len() == MAX_NODES || !seen.insert(unit) {
+                    continue;
+                }
+                let Unit { at, pin: macro_pin } = expansion.units[unit];
+                for (pin, input) in expansion.inputs(unit).iter().enumerate().rev() {
+                    stack.push((at.instance, &input.operand, macro_pin.is_none().then_some((at, pin))));
+                }
+            }
+        }
+        captures
+    }
+
+    /// Not so what the reader can tell from the other values at a glance: a literal, a comparison, or part of a longer sum.
+    fn is_worth_showing(&self, reader: At, operand: &Operand) -> bool {
+        let operand = operand.unconverted();
+        let Source::Output(node, _) = operand.source else { return !is_constant(operand) };
+        let node = self.expansion.node(At { node, ..reader });
+        let is_arithmetic = |node: &Node| matches!(node.action, Action::Compute(Computation::Arithmetic(_)));
+        match node.action {
+            _ if !node.inline => true,
+            Action::Make | Action::CreateEvent { .. } | Action::Compute(Computation::Build(_) | Computation::Not) => {
+                false
+            }
+            _ if operand.ty == TypeId::BOOL => operator(node).is_none(),
+            _ => !(is_arithmetic(node) && is_arithmetic(self.expansion.node(reader))),
+        }
+    }
+}
+
+impl Emitter<'_, '_, '_> {
+    /// Marks those inputs of a pure node that the `Assert` at hand shows, so that reading them keeps their values.
+    pub fn watch_inputs(&self, at: At, inputs: &mut [Located]) {
+        for (index, capture) in self.captures.iter().enumerate().filter(|(_, capture)| capture.at == at) {
+            inputs[capture.pin] = watched(&inputs[capture.pin], index);
+        }
+    }
+
+    /// Keeps a value that has just been read, if it is watched.
+    pub fn capture(&mut self, located: &Located, value: &Typed) {
+        let Some(index) = located.capture.filter(|&index| self.captures[index].value.is_none()) else { return };
+        let slots = value.slots.iter().map(|&slot| self.freeze(slot)).collect();
+        self.captures[index].value = Some(Typed { ty: value.ty, slots });
+    }
+}
+
+/// The value is shown as it was before any conversion.
+fn watched(value: &Located, capture: usize) -> Located {
+    match &*value.at {
+        Where::Converted(inner) => Located { at: Where::Converted(watched(inner, capture)).into(), ..value.clone() },
+        _ => Located { capture: Some(capture), ..value.clone() },
+    }
+}
+
+fn is_constant(operand: &Operand) -> bool {
+    matches!(
+        operand.unconverted().source,
+        Source::Absent | Source::Default | Source::Bits(_) | Source::Text(_) | Source::This | Source::Delegate(_)
+    )
+}

@@ -1,0 +1,64 @@
+//! What a program that is compiled for `bpvm test` has besides its code: marks that tell of its waits and `Assert`s as they
+//! run, and a graph of what leads to what.
+//!
+//! Both are made before optimising, so a test gets the same verdict in every tier.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{ClassId, FieldId, FunctionId, MethodId, SiteId, Table};
+
+crate::ids! {
+    /// A basic block of a [`FlowGraph`].
+    BlockId;
+}
+
+/// What an [`Op::Audit`](super::Op::Audit) tells. It names its node itself, since inlining gives an op a new site.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Mark {
+    Asserts(SiteId),
+    /// Self enters a latent node, whether or not the world then keeps a wait for it. A `WaitFor` has a dispatcher.
+    Waits(SiteId, Option<FieldId>),
+    Cancels(SiteId),
+    /// The continuation of a latent node starts.
+    Resumes(SiteId),
+    /// The innermost continuation ends.
+    Finishes,
+    /// With a delegate and, unless that is Self, the dispatcher's owner.
+    Binds(FieldId),
+    /// Likewise.
+    Unbinds(FieldId),
+    /// Likewise, but that the delegate is not used.
+    UnbindsAll(FieldId),
+}
+
+/// The control flow of the whole program.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct FlowGraph {
+    pub blocks: Table<BlockId, Vec<Edge>>,
+    /// Where each function starts.
+    pub entries: BTreeMap<FunctionId, BlockId>,
+    /// The function that each latent node resumes by.
+    pub continuations: BTreeMap<SiteId, FunctionId>,
+}
+
+/// Something that a block leads to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Edge {
+    Block(BlockId),
+    Assert(SiteId),
+    /// The continuation of a latent node.
+    Wait(SiteId),
+    Function(FunctionId),
+    /// A method of Self.
+    OwnMethod(MethodId),
+    /// A method of an object that is of this class or interface.
+    Method(ClassId, MethodId),
+    /// A new object of exactly this class.
+    Create(ClassId),
+    /// A new object of this class or of a child.
+    CreateAny(ClassId),
+    /// Whatever is bound to a dispatcher.
+    Broadcast(FieldId),
+}

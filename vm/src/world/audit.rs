@@ -1,0 +1,207 @@
+//! Keeps, for one test of `bpvm test`, which waits and timers the test has started and which `Assert`s have run. Changes
+//! nothing that a graph can see.
+//!
+//! The test *owns* its own call and all that runs inside it, every wait and timer that starts there, and their continuations.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::{HashMap, HashSet};
+
+use super::timers::TimerId;
+use super::{Handle, Objects};
+use crate::code::{ClassId, Edge, FieldId, Mark, MethodId, SiteId};
+
+/// Below so many records, those of dead objects are left as they are.
+const LEAST_COMPACTED: usize = 1024;
+
+#[derive(Default)]
+pub struct Audit {
+    /// The object that the test runs on, or 0.
+    subject: Handle,
+    /// For the test's call and each continuation that is under way, innermost last: whether the test owns it.
+    scopes: Vec<bool>,
+    pub asserted: HashSet<SiteId>,
+    /// The test's waits, and everyone's `WaitFor`s. One stays here if its object dies.
+    waits: HashMap<(Handle, SiteId), Wait>,
+    /// The test's timers, by their delegates. Likewise.
+    timers: HashMap<(Handle, MethodId), Timer>,
+    timer_delegates: HashMap<TimerId, (Handle, MethodId)>,
+    /// The class of each listener, by the dispatcher's owner and field and then the delegate.
+    bindings: BTreeMap<(Handle, FieldId, Handle, u64), ClassId>,
+    /// What has been moved out of `waits` and `timers`, since their objects are dead.
+    dropped: BTreeSet<Pending>,
+    /// How many records there were after the latest compaction.
+    compacted: usize,
+}
+
+/// A wait or timer that the test started, and that has neither ended nor been cancelled.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Pending {
+    /// The node that started it.
+    pub site: SiteId,
+    /// What it goes on with, on an object of `class`.
+    pub continuation: Edge,
+    pub class: Option<ClassId>,
+    /// Whether its object is dead.
+    pub is_dropped: bool,
+}
+
+struct Wait {
+    class: Option<ClassId>,
+    dispatcher: Option<FieldId>,
+    is_owned: bool,
+}
+
+struct Timer {
+    id: TimerId,
+    pending: Pending,
+    is_looping: bool,
+}
+
+impl Audit {
+    /// The test's own call starts. [`Audit::leave`] ends it.
+    pub fn enter_test(&mut self, subject: Handle) {
+        self.subject = subject;
+        self.scopes.push(true);
+    }
+
+    /// A timer's event starts. [`Audit::leave`] ends it.
+    #[cold]
+    pub fn enter_timer(&mut self, object: Handle, method: MethodId) {
+        let timer = self.timers.get(&(object, method));
+        self.scopes.push(timer.is_some());
+        if timer.is_some_and(|timer| !timer.is_looping) {
+            self.forget_timer((object, method));
+        }
+    }
+
+    pub fn leave(&mut self) {
+        self.scopes.pop();
+    }
+
+    fn is_in_test(&self) -> bool {
+        self.scopes.last() == Some(&true)
+    }
+
+    /// `this` is Self, alive or not.
+    pub fn mark(&mut self, objects: &Objects, mark: Mark, this: Handle, args: &[u64]) {
+        let class_of = |object| objects.remains(object).map(|instance| instance.class);
+        let binding = |field| (args.get(2).copied().unwrap_or(this), field, args[0], args[1]);
+        match mark {
+            Mark::Asserts(site) => _ = self.asserted.insert(site),
+            Mark::Waits(site, dispatcher) => {
+                // If the node is waiting already, the test's chain now hangs on that wait all the same.
+                let is_owned = self.is_in_test();
+                if is_owned || dispatcher.is_some() {
+                    let wait = Wait { class: class_of(this), dispatcher, is_owned };
+                    self.waits.entry((this, site)).or_insert(wait).is_owned |= is_owned;
+                }
+            }
+            Mark::Cancels(site) => _ = self.waits.remove(&(this, site)),
+            Mark::Resumes(site) => {
+                let wait = self.waits.remove(&(this, site));
+                self.scopes.push(self.is_in_test() || wait.is_some_and(|wait| wait.is_owned));
+            }
+            Mark::Finishes => self.leave(),
+            Mark::Binds(field) => {
+                let key @ (owner, _, listener, _) = binding(field);
+                if let (Some(_), Some(listener)) = (objects.get(owner), objects.get(listener)) {
+                    self.bindings.insert(key, listener.class);
+                }
+            }
+            Mark::Unbinds(field) => _ = self.bindings.remove(&binding(field)),
+            Mark::UnbindsAll(field) => {
+                let (owner, ..) = binding(field);
+                let all = (owner, field, 0, 0)..=(owner, field, u64::MAX, u64::MAX);
+                self.bindings.extract_if(all, |_, _| true).for_each(drop);
+            }
+        }
+        self.compact(objects);
+    }
+
+    /// A node has set the timer of a delegate. The id is 0 if the delegate's object is dead.
+    #[cold]
+    pub fn set_timer(
+        &mut self,
+        objects: &Objects,
+        site: SiteId,
+        delegate: (Handle, MethodId),
+        id: TimerId,
+        is_looping: bool,
+    ) {
+        let was_owned = self.forget_timer(delegate);
+        if !was_owned && !self.is_in_test() {
+            return;
+        }
+        let (object, method) = delegate;
+        let class = objects.remains(object).map(|instance| instance.class);
+        let continuation =
+            if class.is_some() { Edge::OwnMethod(method) } else { Edge::Method(ClassId::OBJECT, method) };
+        let pending = Pending { site, continuation, class, is_dropped: false };
+        self.timers.insert(delegate, Timer { id, pending, is_looping });
+        if id != 0 {
+            self.timer_delegates.insert(id, delegate);
+        }
+        self.compact(objects);
+    }
+
+    #[cold]
+    pub fn clear_timer(&mut self, id: TimerId) {
+        if let Some(&delegate) = self.timer_delegates.get(&id) {
+            self.forget_timer(delegate);
+        }
+    }
+
+    /// Says whether the delegate had a timer of the test's.
+    fn forget_timer(&mut self, delegate: (Handle, MethodId)) -> bool {
+        self.timers.remove(&delegate).inspect(|timer| _ = self.timer_delegates.remove(&timer.id)).is_some()
+    }
+
+    /// In the order of their nodes.
+    pub fn pending(&self, objects: &Objects) -> BTreeSet<Pending> {
+        let is_dead = |object| objects.get(object).is_none();
+        let waits = self.waits.iter().filter(|(_, wait)| wait.is_owned).map(|(&(object, site), wait)| Pending {
+            site,
+            continuation: Edge::Wait(site),
+            class: wait.class,
+            is_dropped: is_dead(object),
+        });
+        let timers =
+            self.timers.iter().map(|(&(object, _), timer)| Pending { is_dropped: is_dead(object), ..timer.pending });
+        waits.chain(timers).chain(self.dropped.iter().copied()).collect()
+    }
+
+    /// What a call of each dispatcher goes on with, whoever owns it, and on an object of which class.
+    pub fn listeners(&self, objects: &Objects) -> BTreeSet<(FieldId, Edge, Option<ClassId>)> {
+        let listens = |object| object == self.subject || objects.get(object).is_some();
+        let bound = self.bindings.iter().filter(|&(&(_, _, listener, _), _)| listens(listener));
+        let bound = bound.filter_map(|(&(_, field, _, method), &class)| {
+            Some((field, Edge::OwnMethod(MethodId::of_value(method)?), Some(class)))
+        });
+        let waiting = self.waits.iter().filter(|&(&(object, _), _)| listens(object));
+        let waiting = waiting.filter_map(|(&(_, site), wait)| Some((wait.dispatcher?, Edge::Wait(site), wait.class)));
+        bound.chain(waiting).collect()
+    }
+
+    /// Merges the records of dead objects whenever all records have doubled, so that a long test needs no more memory than
+    /// its live objects do.
+    fn compact(&mut self, objects: &Objects) {
+        let records = |audit: &Self| audit.waits.len() + audit.timers.len() + audit.bindings.len();
+        if records(self) <= LEAST_COMPACTED.max(2 * self.compacted) {
+            return;
+        }
+        self.dropped = self.pending(objects).into_iter().filter(|pending| pending.is_dropped).collect();
+        let subject = self.subject;
+        let is_kept = |object| object == subject || objects.get(object).is_some();
+        self.waits.retain(|&(object, _), _| is_kept(object));
+        self.timers.retain(|&(object, _), _| is_kept(object));
+        self.timer_delegates.retain(|_, &mut (object, _)| is_kept(object));
+        // A dead owner's bindings stay, under no owner: a wait that was dropped with it may lead to its dispatcher.
+        for ((owner, field, listener, method), class) in std::mem::take(&mut self.bindings) {
+            if is_kept(listener) {
+                self.bindings.insert((if is_kept(owner) { owner } else { 0 }, field, listener, method), class);
+            }
+        }
+        self.compacted = records(self);
+    }
+}
