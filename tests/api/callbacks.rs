@@ -184,3 +184,49 @@ fn from_a_tick_the_host_sees_earlier_actors_ticked_and_later_ones_not() -> Outco
         Ok(())
     })
 }
+
+#[test]
+fn the_host_sees_the_old_value_of_an_element_that_is_passed_by_reference() -> Outcome {
+    let mut library = library();
+    library.pure("RowLength", [], |cx: &mut Cx<Game>| {
+        let rows: Vec<Vec<i32>> = cx.get(cx.this().ok_or(Error::Gone)?, "Rows")?;
+        Ok::<_, Error>(rows[0].len() as i32)
+    });
+    let file = r#"blueprints: {"Main": (variables: ["Rows: Array<Array<Int>> = [[0]]"],
+        functions: {"Pop": (inputs: ["Row: Array<Int>"], graph: {
+            "entry": (node: "Entry", then: "pop"),
+            "pop":   (node: "ArrayResize", wires: {"Array": "Row", "Size": "999"}, then: "log"),
+            "log":   (node: "Log", wires: {"Text": "RowLength()"}),
+        })},
+        graph: {
+            "begin": (node: "Event BeginPlay", then: "grow"),
+            "grow":  (node: "ArrayResize", wires: {"Array": "Rows[0]", "Size": "1000"}, then: "pop"),
+            "pop":   (node: "Pop", wires: {"Row": "Rows[0]"}, then: "log"),
+            "log":   (node: "Log", wires: {"Text": "RowLength()"}),
+        },
+    )}"#;
+    in_each_tier(&library, file, |stage| {
+        stage.spawn("Main");
+        assert_eq!(stage.log(), ["1000", "999"]);
+        Ok(())
+    })
+}
+
+#[test]
+fn a_wide_function_is_entered_again_from_a_host_node() -> Outcome {
+    let file = format!(
+        r#"blueprints: {{"Main": (functions: {{"Wide": (inputs: ["N: Int"], graph: {{
+            "entry": (node: "Entry", then: "more"),
+            "more":  (node: "Branch", wires: {{"Condition": "N > 0"}}, exec: {{"True": "send"}}),
+            "send":  (node: "Send", wires: {{"Event": "'Wide'", "N": "N - 1"}}, then: "log"),
+            "log":   (node: "Log", wires: {{"Text": "ArrayMax([{}])"}}),
+        }})}})}}"#,
+        ["N"; 2000].join(", ")
+    );
+    in_each_tier(&sending(), &file, |stage| {
+        let main = stage.spawn("Main");
+        stage.call(main, "Wide", &[40.into()])?;
+        assert_eq!(stage.log(), (1..=40).map(|n| n.to_string()).collect::<Vec<_>>());
+        Ok(())
+    })
+}

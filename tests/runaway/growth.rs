@@ -1,6 +1,6 @@
 //! Cost grows with the job: each change to a large value takes a few steps, and never a copy of the value.
 
-use bpvm::{Library, Options, Program, Value};
+use bpvm::{Event, Library, Options, Program, Value};
 
 use crate::{call, programs, start};
 
@@ -134,4 +134,21 @@ fn a_container_is_changed_with_what_was_read_from_it() {
     let value = "ToInt(Contains(Bag.Named, 0)) + Length(Bag.Named)";
     let body = format!(r#"node: "MapAdd", wires: {{"Map": "Bag.Named", "Key": "loop.Index", "Value": "{value}"}}"#);
     assert_linear(&body, 2, "Length(Bag.Named)", ROUNDS);
+}
+
+#[test]
+fn an_observer_sees_the_whole_of_a_string_that_grows_in_place() {
+    let text = GRAPH.replace("BODY", r#"node: "Set Text", wires: {"Value": "join"}"#).replace("SIZE", "0");
+    let (mut world, main) = start(&all_programs(&text).last().unwrap(), |_| ());
+    let (sender, shown) = std::sync::mpsc::channel();
+    world.observe(move |seen| {
+        if let Event::Input { pin: "Value", value } = seen.event()
+            && seen.node().is_some_and(|node| node.id() == "body")
+        {
+            sender.send(value.text(25)).unwrap();
+        }
+    });
+    call(&mut world, main, "Run", &[3.into()]).unwrap();
+    let expected = ["some words", "some wordssome words", "some wordssome wordssome …"];
+    assert_eq!(shown.try_iter().collect::<Vec<_>>(), expected);
 }

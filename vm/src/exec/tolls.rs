@@ -84,6 +84,7 @@ fn work(op: &Op) -> usize {
         Op::Load { .. } | Op::Store { .. } | Op::Length { .. } | Op::Borrow { .. } | Op::Cast { .. } => 4,
         Op::Create { .. } | Op::Wait { .. } | Op::Lend { .. } => 64,
         Op::Build { .. } | Op::Bind { .. } | Op::Unbind { .. } => 48,
+        Op::Native { subject: Some(_), .. } => 40,
         Op::Concat { ref parts, .. } | Op::Append { ref parts, .. } => 24 + 16 * parts.len(),
         _ => 24,
     };
@@ -94,9 +95,10 @@ fn work(op: &Op) -> usize {
 }
 
 fn work_to_reach(place: &Place) -> usize {
-    let root = if let Root::Object(..) = place.root { 4 } else { 0 };
+    let root = if let Root::Object(..) = place.root { 8 } else { 0 };
+    let step_work = |step: &Step| if let Step::Key { .. } = step { 48 } else { 16 };
     match *place.steps {
         [Step::Index { .. }] => root + 8,
-        ref steps => root + 16 * steps.len(),
+        ref steps => root + steps.iter().map(step_work).sum::<usize>(),
     }
 }

@@ -16,6 +16,8 @@ struct Open<'a>(View<'a>, usize, bool);
 const PART_WORK: usize = 32;
 const NAME_WORK: usize = 96;
 const FLOAT_WORK: usize = 24;
+/// Text of up to so many bytes is checked against the limits only as it is stored.
+const SHORT_TEXT: usize = 1024;
 /// Below this magnitude, a number with up to nine decimals is written by integer arithmetic.
 const ORDINARY: f64 = 1e9;
 
@@ -71,7 +73,7 @@ impl State {
                 let mut lease = self.heap.memory.lease();
                 let go_on = |out: &mut String, Progress { work, next_text, scratch }| {
                     self.make_room(out, next_text)?;
-                    lease.cover(scratch + out.len())?;
+                    lease.cover(scratch)?;
                     self.heap.meter.spend(work)
                 };
                 return self.format_any(program, value, out, usize::MAX, go_on);
@@ -102,6 +104,11 @@ impl State {
     /// Fails unless the text may grow by so many bytes. It is paid for as it is stored, or here if it never will be.
     #[inline]
     fn make_room(&self, out: &mut String, more: usize) -> Result<(), Stop> {
+        if out.len() + more <= SHORT_TEXT { Ok(()) } else { self.make_room_for_long_text(out, more) }
+    }
+
+    #[inline(never)]
+    fn make_room_for_long_text(&self, out: &mut String, more: usize) -> Result<(), Stop> {
         let length = out.len() + more;
         self.heap.memory.afford_text(length).inspect_err(|_| self.heap.meter.charge(length))?;
         Ok(out.try_reserve(more).map_err(|_| OutOfMemory::Allocator)?)
