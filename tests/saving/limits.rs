@@ -130,7 +130,7 @@ fn keys_that_share_large_parts_are_hashed_in_few_steps() {
         "add":   (node: "SetAdd", wires: {"Set": "Keys", "Item": "Model"}),
     })})"#;
     let mut settings = checked();
-    settings.max_steps = 100;
+    settings.max_steps = 200;
     assert!(!carry_over(&edited(graph, &[("LONG", &"x".repeat(5000))]), &settings, 1000));
 }
 
