@@ -52,7 +52,7 @@ pub use self::picture::{Pictures, draw};
 use self::read::Remembering;
 pub use self::read::{Confined, Files, Loader};
 #[doc(hidden)]
-pub use self::read::{read_bounded, source_path};
+pub use self::read::{is_meant_as_graph, read_bounded, source_path};
 pub use self::source::{Diagnostic, Diagnostics, Location, Severity};
 use self::stages::Job;
 #[doc(hidden)]

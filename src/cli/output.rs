@@ -97,7 +97,7 @@ impl OutputFile {
         {
             File::open(path)?.take(HEAD).read_to_end(&mut head)?;
         }
-        if head.is_empty() || self.kind.describes(&head, &self.path) {
+        if head.is_empty() || self.kind.describes(&head) {
             return Ok(destination);
         }
         Err(io::Error::other(format!("it exists, and is not {}", self.kind.noun())))
@@ -117,7 +117,7 @@ impl Kind {
     }
 
     /// Whether the file that starts with these bytes is of this kind.
-    fn describes(self, head: &[u8], path: &Path) -> bool {
+    fn describes(self, head: &[u8]) -> bool {
         let text = encoding_rs::UTF_8.decode(head).0;
         match self {
             Self::Save => head.starts_with(b"BPVMSAVE"),
@@ -125,12 +125,7 @@ impl Kind {
             Self::Page | Self::Recording => text.starts_with("<!doctype html>") && text.contains("<title>bpvm</title>"),
             Self::Picture => text.starts_with(r#"<svg xmlns="http://www.w3.org/2000/svg" class="bpvm""#),
             Self::Report => is_junit(&text),
-            Self::Graph => {
-                // A graph that is being edited may be in any state, so for text its name will do.
-                let is_named = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ron"));
-                let is_text = !text.contains('\0') && !text.starts_with('<');
-                (is_named && is_text) || (text.trim_start().starts_with(['(', '/']) && text.contains("version:"))
-            }
+            Self::Graph => bpvm_compiler::is_meant_as_graph(&text.replace('\r', "\n")),
         }
     }
 }

@@ -65,6 +65,8 @@ fn an_output_is_replaced_only_by_force() {
 
     assert_eq!(folder.bpvm("import chest.t3d -o out.ron --force").status, 0);
     assert_holds(&folder.read("out.ron"), &["BP_Chest"]);
+    folder.write("out.ron", "(width: 3)");
+    assert_refused(&folder.bpvm("import chest.t3d -o out.ron --force"), &["is not a graph file"]);
     assert_eq!(names(&folder), ["chest.t3d", "door.t3d", "out.ron"]);
 }
 

@@ -103,6 +103,10 @@ pub fn variables(symbols: &Symbols, checked: &Checked, root: FileId, reporter: &
             report(&local.pin, "local", graph.span, "remove it", reporter);
         }
     }
+    for (id, class) in symbols.classes.iter() {
+        let defaults = class.syntax.iter().flat_map(|blueprint| &blueprint.value.defaults);
+        used.extend(defaults.filter_map(|default| symbols.expect_field(id, default.key.word(), false).ok()));
+    }
     for class in symbols.classes.items() {
         // An imported blueprint may serve other programs too, and one with no graphs is only there to hold data.
         let Some(blueprint) = class.syntax.filter(|blueprint| blueprint.key.span.file == root) else { continue };

@@ -18,6 +18,7 @@ pub use confined::Confined;
 pub use disk::{Files, read_bounded};
 pub use loader::{Loader, Remembering, beside, tidy};
 pub use program::read;
+pub use recognise::is_meant_as_graph;
 pub use token::tightness;
 pub use tree::Tree;
 

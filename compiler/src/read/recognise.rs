@@ -10,13 +10,15 @@ use super::syntax::File;
 /// Whether `text` was meant as a graph file.
 ///
 /// Many formats have a `version`, so it takes another field of a graph file, perhaps misspelled. A field that no graph
-/// file has is forgiven only beside `version: 1`.
+/// file has is forgiven only beside `version: 1` and a section of declarations, since `imports` is a common name too.
 pub fn is_meant_as_graph(text: &str) -> bool {
     let fields = outer_fields(text);
     let has_section = fields.iter().any(|field| field.meant().is_some_and(|meant| meant != VERSION));
     let has_version = fields.iter().any(|field| field.meant() == Some(VERSION) && field.value == "1");
     let has_foreign_field = fields.iter().any(|field| field.meant().is_none());
-    has_section && (has_version || !has_foreign_field) || is_empty_graph(text)
+    let declares = fields.iter().any(|field| field.meant().is_some_and(|meant| ![VERSION, "imports"].contains(&meant)));
+    let is_graph = if has_foreign_field { has_version && declares } else { has_section };
+    is_graph || is_empty_graph(text)
 }
 
 /// Whether it is `(version: 2)` or the like, with nothing else that could be quoted.
@@ -93,4 +95,17 @@ fn outer_fields(text: &str) -> Vec<Field<'_>> {
         }
     }
     fields
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_meant_as_graph;
+
+    #[test]
+    fn an_unknown_field_is_forgiven_only_beside_a_version_and_declarations() {
+        assert!(is_meant_as_graph(r#"(version: 1, blueprints: {}, author: "me")"#));
+        assert!(is_meant_as_graph(r#"(version: 1, imports: ["a.ron"])"#));
+        assert!(!is_meant_as_graph(r#"(version: 1, imports: ["a"], token: "secret")"#));
+        assert!(!is_meant_as_graph(r#"(blueprints: {}, token: "secret")"#));
+    }
 }

@@ -5,7 +5,7 @@ use super::executable::Decoded;
 use crate::code::{Mark, MethodId, TypeId, Typed};
 use crate::fault::{Cause, Stop, assertion_failed};
 use crate::heap::View;
-use crate::world::Handle;
+use crate::world::{Handle, Notified};
 
 /// The most bytes that are shown of one value.
 const LONGEST_VALUE: usize = 200;
@@ -69,7 +69,7 @@ impl Machine<'_> {
         if let Some(audit) = &mut self.state.audit {
             audit.enter_timer(object, method);
         }
-        let has_run = self.notify(object, method, &[]);
+        let has_run = self.notify(object, method, &[]) != Notified::Skipped;
         if let Some(audit) = &mut self.state.audit {
             audit.leave();
         }

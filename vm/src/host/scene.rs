@@ -14,7 +14,7 @@ use crate::error::Error;
 use crate::exec::{FlatCallee, Machine};
 use crate::heap::Bindings;
 use crate::program::Linked;
-use crate::world::{Listener, Listeners, State};
+use crate::world::{Listener, Listeners, Notified, State};
 
 /// A world that can be read.
 #[derive(Clone, Copy)]
@@ -115,10 +115,11 @@ impl Scene<'_> {
     /// Of an actor that has just been created.
     pub fn begin_play(mut self, actor: Object) {
         self.state.begin_spawn(actor.handle);
-        if let Some(script) = self.program.code.construction_script {
-            Machine::new(self.program, self.state, self.host).notify(actor.handle, script, &[]);
+        let mut notify = |event| Machine::new(self.program, self.state, self.host).notify(actor.handle, event, &[]);
+        // A fault in the construction script abandons the spawn, as it does when a graph spawns.
+        if self.program.code.construction_script.is_none_or(|script| notify(script) != Notified::Faulted) {
+            notify(MethodId::BEGIN_PLAY);
         }
-        Machine::new(self.program, self.state, self.host).notify(actor.handle, MethodId::BEGIN_PLAY, &[]);
         if self.state.finish_spawn() {
             self.end_play(actor);
         }

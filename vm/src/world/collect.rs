@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::State;
 use super::instances::{Handle, Life};
 use super::objects::Objects;
-use super::queue::is_due;
+use super::queue::{GRACE, is_due};
 use crate::heap::{Block, Form, Heap, Lease, OutOfMemory};
 use crate::program::Linked;
 
@@ -66,13 +66,19 @@ impl State {
     pub(super) fn collect_if_due(&mut self, program: &Linked) {
         if self.collector.is_asked || self.has_constructed_enough() {
             self.collect(program);
-        } else if is_due(self.collector.clean_at + LONGEST_INTERVAL, self.clock.time) {
+        } else if self.has_waited_long_enough() {
             let mut constructible = program.layout.classes.iter().filter(|(_, layout)| !layout.is_actor);
             if constructible.any(|(class, layout)| self.objects.usage(class, layout).0.live > 0) {
                 self.collect(program);
             }
             self.collector.clean_at = self.clock.time;
         }
+    }
+
+    /// Whether the longest interval is over, or would be passed by another frame as long as this one.
+    fn has_waited_long_enough(&self) -> bool {
+        let deadline = self.collector.clean_at + LONGEST_INTERVAL;
+        is_due(deadline, self.clock.time) || self.clock.time + self.clock.delta > deadline + GRACE
     }
 
     /// Waiting for new objects in proportion to the last collection's work keeps the cost of each constant. Near a

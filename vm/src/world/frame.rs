@@ -197,15 +197,25 @@ impl Machine<'_> {
         }
     }
 
-    /// Calls a method, if the object is alive and has a body for it that takes so many plain slots. Says whether so.
+    /// Calls a method, if the object is alive and has a body for it that takes so many plain slots.
     #[inline]
-    pub fn notify(&mut self, object: Handle, method: MethodId, args: &[u64]) -> bool {
-        let Some((function, this)) = self.delegate(object, method.value()) else { return false };
-        let fits = self.program.executable.functions[function].plain_params == Some(args.len());
-        if fits {
-            // SAFETY: the function is the object's own, and any bits suit a plain parameter.
-            unsafe { self.enter_on_budget(function, this, args, |_, _| ()) };
+    pub fn notify(&mut self, object: Handle, method: MethodId, args: &[u64]) -> Notified {
+        let Some((function, this)) = self.delegate(object, method.value()) else { return Notified::Skipped };
+        if self.program.executable.functions[function].plain_params != Some(args.len()) {
+            return Notified::Skipped;
         }
-        fits
+        // SAFETY: the function is the object's own, and any bits suit a plain parameter.
+        match unsafe { self.enter_on_budget(function, this, args, |_, _| ()) } {
+            Some(()) => Notified::Returned,
+            None => Notified::Faulted,
+        }
     }
+}
+
+/// What became of a call by [`Machine::notify`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Notified {
+    Skipped,
+    Returned,
+    Faulted,
 }

@@ -24,7 +24,7 @@ use std::fmt;
 
 pub(crate) use audit::{Audit, Pending};
 pub(crate) use budget::Backlog;
-pub(crate) use frame::Frames;
+pub(crate) use frame::{Frames, Notified};
 pub(crate) use identity::WorldId;
 pub(crate) use instances::{Handle, Instance, Instances, Life};
 pub(crate) use listeners::{Listener, Listeners};
