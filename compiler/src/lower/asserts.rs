@@ -54,8 +54,12 @@ impl Chains<'_, '_, '_> {
 
 impl Wires<'_, '_, '_> {
     pub fn is_assert(&self, node: &Node) -> bool {
+        self.is_catalog_node(node, "Assert")
+    }
+
+    pub fn is_catalog_node(&self, node: &Node, name: &str) -> bool {
         let catalog = self.emitter.tables.symbols.library.catalog;
-        matches!(node.action, Action::Catalog(index) if &*catalog.nodes()[index].name == "Assert")
+        matches!(node.action, Action::Catalog(index) if &*catalog.nodes()[index].name == name)
     }
 
     /// An `Assert` of a constant has nothing to explain, and is an ordinary node.

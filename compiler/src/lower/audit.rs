@@ -5,12 +5,23 @@ use bpvm_vm::code::{
     TypeId,
 };
 
-use super::emit::Emitter;
+use super::emit::{Emitter, Registers};
+use super::place::{Located, Where};
 use super::wires::Wires;
-use crate::check::graph::{self, Action, Callee, Dispatch, Node, Source};
-use crate::declare::builtin::Flow;
+use crate::check::graph::{self, Action, Callee, Dispatch, Input, Node, Source};
+use crate::declare::builtin::{Computation, Flow};
 use crate::expand::At;
 use crate::ir::{Entry, Exit};
+
+/// What a node does with a delegate that it is given.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum DelegateUse {
+    /// Has it called later.
+    Schedules,
+    /// Stores it or passes it on, so that it may come out of any variable or pin of its type.
+    Keeps,
+    Compares,
+}
 
 impl Wires<'_, '_, '_> {
     /// For a node that is about to run: by this exec input, or by 0 if it is pure.
@@ -21,9 +32,6 @@ impl Wires<'_, '_, '_> {
         let node = self.expansion.node(at);
         let site = self.site(at);
         let mut edges = Vec::from_iter(self.call_edge(node));
-        if !node.is_pure() && !matches!(node.action, Action::Dispatcher(Dispatch::Unbind, _)) {
-            edges.extend(node.inputs.iter().filter_map(|input| self.delegate_edge(at, &input.operand)));
-        }
         if self.is_assert(node) {
             self.emitter.mark(Mark::Asserts(site));
             edges.push(Edge::Assert(site));
@@ -36,6 +44,42 @@ impl Wires<'_, '_, '_> {
         }
         let block = self.emitter.current();
         self.emitter.edges.extend(edges.into_iter().map(|edge| (block, edge)));
+    }
+
+    /// For the inputs of a node or of a macro's pin, once they have been located.
+    pub fn audit_delegates(&mut self, at: At, wires: &[Input], inputs: &[Located]) {
+        if !self.emitter.is_audited() {
+            return;
+        }
+        let usage = self.delegate_use(self.expansion.node(at));
+        for (Input { operand, .. }, input) in wires.iter().zip(inputs) {
+            let is_delegate = matches!(self.emitter.tables.types().get(operand.ty), Some(Type::Delegate(_)));
+            let is_none = matches!(operand.unconverted().source, Source::Absent | Source::Default | Source::Bits(_));
+            if !is_delegate || is_none || usage == DelegateUse::Compares {
+                continue;
+            }
+            let block = self.emitter.current();
+            if let Some(edge) = self.new_delegate_edge(at, operand) {
+                self.emitter.edges.push((block, edge));
+                if usage == DelegateUse::Keeps {
+                    self.emitter.mark_kept(input);
+                }
+            } else if usage == DelegateUse::Schedules {
+                self.emitter.edges.push((block, Edge::KeptDelegate(operand.ty)));
+            }
+        }
+    }
+
+    fn delegate_use(&self, node: &Node) -> DelegateUse {
+        match node.action {
+            Action::Dispatcher(Dispatch::Bind, _) | Action::Host { .. } => DelegateUse::Schedules,
+            Action::Dispatcher(Dispatch::Unbind, _) | Action::Compute(Computation::Equal { .. }) => {
+                DelegateUse::Compares
+            }
+            _ if self.is_catalog_node(node, "SetTimerByEvent") => DelegateUse::Schedules,
+            _ if self.is_catalog_node(node, "FindTimer") => DelegateUse::Compares,
+            _ => DelegateUse::Keeps,
+        }
     }
 
     /// At the start of an entry. A latent node's continuation is put between two marks.
@@ -54,12 +98,18 @@ impl Wires<'_, '_, '_> {
         emitter.enter(first);
     }
 
-    /// The graphs that a node runs.
+    /// The graphs that a node runs, or lets run.
     fn call_edge(&self, node: &Node) -> Option<Edge> {
         match node.action {
             Action::Call(Callee::Function(function)) => Some(Edge::Function(function)),
             Action::Call(Callee::Method(method) | Callee::Message(method)) => self.method_edge(target(node), method),
             Action::Flow(Flow::DestroyActor) => self.method_edge(Some(&node.inputs[0].operand), MethodId::END_PLAY),
+            Action::Flow(Flow::SetTickEnabled) => match node.inputs[0].operand.source {
+                Source::Default | Source::Bits(0) => None,
+                _ => self.method_edge(Some(&node.inputs[1].operand), MethodId::TICK),
+            },
+            Action::Catalog(_) if self.is_catalog_node(node, "UnpauseTimer") => Some(Edge::PausedTimer),
+            Action::Dispatcher(Dispatch::Call, field) if is_self(target(node)) => Some(Edge::OwnBroadcast(field)),
             Action::Dispatcher(Dispatch::Call, field) => Some(Edge::Broadcast(field)),
             Action::Create { class, .. } => match node.inputs[0].operand.unconverted().source {
                 Source::Absent => Some(Edge::Create(class)),
@@ -70,8 +120,8 @@ impl Wires<'_, '_, '_> {
         }
     }
 
-    /// An event that is handed to a timer, a dispatcher or anything else is taken to be called some time.
-    fn delegate_edge(&self, at: At, operand: &graph::Operand) -> Option<Edge> {
+    /// For a wire that makes a delegate. Whether it is scheduled or kept, its event is taken to be called some time.
+    fn new_delegate_edge(&self, at: At, operand: &graph::Operand) -> Option<Edge> {
         match operand.unconverted().source {
             Source::Delegate(method) => Some(Edge::OwnMethod(method)),
             Source::Output(node, _) => {
@@ -84,10 +134,10 @@ impl Wires<'_, '_, '_> {
     }
 
     fn method_edge(&self, target: Option<&graph::Operand>, method: MethodId) -> Option<Edge> {
-        match target.map(graph::Operand::unconverted) {
-            None | Some(graph::Operand { source: Source::This, .. }) => Some(Edge::OwnMethod(method)),
-            Some(target) => self.class_in(target.ty).map(|class| Edge::Method(class, method)),
+        if is_self(target) {
+            return Some(Edge::OwnMethod(method));
         }
+        self.class_in(target?.unconverted().ty).map(|class| Edge::Method(class, method))
     }
 
     /// Of a handle, or of those in an array.
@@ -105,6 +155,10 @@ fn target(node: &Node) -> Option<&graph::Operand> {
     node.inputs.last().filter(|_| has_target).map(|input| &input.operand)
 }
 
+fn is_self(target: Option<&graph::Operand>) -> bool {
+    target.is_none_or(|target| matches!(target.unconverted().source, Source::This))
+}
+
 impl Emitter<'_, '_, '_> {
     fn is_audited(&self) -> bool {
         self.tables.symbols.types.code.audit.is_some()
@@ -112,6 +166,26 @@ impl Emitter<'_, '_, '_> {
 
     fn mark(&mut self, mark: Mark) {
         self.op(Op::Audit { mark, args: Vec::new() });
+    }
+
+    /// Notes a class that the program names as a value.
+    pub fn audit_constant(&mut self, ty: TypeId, bits: u64) {
+        if !self.is_audited() || !matches!(self.tables.types().get(ty), Some(Type::Class(_))) {
+            return;
+        }
+        let code = self.tables.code();
+        let class = code.class_of_value(bits);
+        code.audit.get_or_insert_default().named_classes.extend(class);
+    }
+
+    /// For a delegate that has just been made.
+    fn mark_kept(&mut self, delegate: &Located) {
+        let args = match *delegate.at {
+            Where::Delegate(method) => vec![self.this(), Operand::Constant(method.value())],
+            Where::Registers(first) => self.operands(Registers { first, ty: delegate.ty }),
+            _ => return,
+        };
+        self.op(Op::Audit { mark: Mark::Keeps(delegate.ty), args });
     }
 
     /// For a `Bind`, `Unbind` or `UnbindAll` of the dispatcher at `place`.

@@ -53,6 +53,7 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
     /// The inputs of an impure node that is about to run.
     pub fn inputs(&mut self, at: At) -> Vec<Located> {
         let mut inputs = self.evaluate(at.instance, &self.expansion.node(at).inputs);
+        self.audit_delegates(at, &self.expansion.node(at).inputs, &inputs);
         self.require_places(at, &inputs);
         self.note_writes(at, &inputs);
         self.tap_inputs(at, &mut inputs);
@@ -94,6 +95,7 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
         self.emitter.tables.work += 1 + wires.len() / 4;
         self.visit(at);
         let mut results = self.run_steps(at.instance, wires);
+        self.audit_delegates(at, wires, &results);
         if let Some(pin) = self.expansion.units[unit].pin {
             self.count_pure_macro(unit);
             self.tap_macro_pin(at, pin, &mut results[0]);
@@ -177,7 +179,10 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
         let at = match &operand.source {
             Source::Absent => Where::Absent,
             Source::Default => Where::Default,
-            &Source::Bits(bits) => Where::Constant(Operand::Constant(bits)),
+            &Source::Bits(bits) => {
+                self.emitter.audit_constant(operand.ty, bits);
+                Where::Constant(Operand::Constant(bits))
+            }
             Source::Text(text) => Where::Constant(self.emitter.tables.text(text)),
             Source::This => Where::This,
             &Source::Delegate(method) => Where::Delegate(method),

@@ -3,11 +3,11 @@
 //!
 //! Both are made before optimising, so a test gets the same verdict in every tier.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{ClassId, FieldId, FunctionId, MethodId, SiteId, Table};
+use super::{ClassId, FieldId, FunctionId, MethodId, SiteId, Table, TypeId};
 
 crate::ids! {
     /// A basic block of a [`FlowGraph`].
@@ -31,6 +31,8 @@ pub enum Mark {
     Unbinds(FieldId),
     /// Likewise, but that the delegate is not used.
     UnbindsAll(FieldId),
+    /// With a new delegate of this type, which is stored or passed on.
+    Keeps(TypeId),
 }
 
 /// The control flow of the whole program.
@@ -41,6 +43,8 @@ pub struct FlowGraph {
     pub entries: BTreeMap<FunctionId, BlockId>,
     /// The function that each latent node resumes by.
     pub continuations: BTreeMap<SiteId, FunctionId>,
+    /// Those that the program names as values, and that a variable may therefore hold.
+    pub named_classes: BTreeSet<ClassId>,
 }
 
 /// Something that a block leads to.
@@ -59,6 +63,12 @@ pub enum Edge {
     Create(ClassId),
     /// A new object of this class or of a child.
     CreateAny(ClassId),
-    /// Whatever is bound to a dispatcher.
+    /// Whatever is bound to a dispatcher of Self.
+    OwnBroadcast(FieldId),
+    /// Whatever is bound to a dispatcher of any object.
     Broadcast(FieldId),
+    /// Any delegate of this type that has been [kept](Mark::Keeps).
+    KeptDelegate(TypeId),
+    /// The event of any timer that has been paused.
+    PausedTimer,
 }

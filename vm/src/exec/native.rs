@@ -290,6 +290,22 @@ impl Call<'_> {
     pub fn pause_timer(&mut self, id: u64) {
         let now = self.clock().time;
         self.change_timers(|timers, memory| timers.pause(memory, id, now));
+        let state = &mut *self.machine.state;
+        if let Some(audit) = &mut state.audit
+            && let Some(timer) = state.timers.get(id)
+        {
+            audit.pause_timer(&state.objects, (timer.object, timer.method));
+        }
+    }
+
+    /// To a test's audit, this starts the timer as setting it does.
+    pub fn unpause_timer(&mut self, id: u64) {
+        let state = &mut *self.machine.state;
+        let Some(&Timer { object, method, schedule, pace: Pace::Paused { .. }, .. }) = state.timers.get(id) else {
+            return;
+        };
+        state.timers.unpause(id, state.clock.time);
+        self.machine.audit_timer((object, method), id, schedule.looping);
     }
 
     pub fn clear_timer(&mut self, id: u64) {
@@ -308,7 +324,7 @@ impl Call<'_> {
         outcome
     }
 
-    /// For unpausing and asking.
+    /// For asking.
     pub fn timers(&mut self) -> &mut Timers {
         &mut self.machine.state.timers
     }

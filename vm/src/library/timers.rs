@@ -83,8 +83,7 @@ fn pause(call: &mut Call<'_>) -> Outcome {
 }
 
 fn unpause(call: &mut Call<'_>) -> Outcome {
-    let (id, now) = (call.get(0), call.clock().time);
-    call.timers().unpause(id, now);
+    call.unpause_timer(call.get(0));
     Ok(())
 }
 

@@ -9,16 +9,25 @@ pub fn flow_graph(code: &Code, graph: &FlowGraph) -> Check {
         Edge::Assert(site) => code.sites.get(site).is_some(),
         Edge::Method(class, _) | Edge::Create(class) | Edge::CreateAny(class) => code.classes.get(class).is_some(),
         // These are only looked up.
-        Edge::Wait(_) | Edge::Function(_) | Edge::OwnMethod(_) | Edge::Broadcast(_) => true,
+        Edge::Wait(_)
+        | Edge::Function(_)
+        | Edge::OwnMethod(_)
+        | Edge::OwnBroadcast(_)
+        | Edge::Broadcast(_)
+        | Edge::KeptDelegate(_)
+        | Edge::PausedTimer => true,
     };
     ensure(graph.blocks.items().iter().flatten().all(is_sound), "an edge of the flow graph leads nowhere")?;
+    ensure(graph.named_classes.iter().all(|&class| code.classes.get(class).is_some()), "no such class")?;
     ensure(graph.entries.values().all(|&block| graph.blocks.get(block).is_some()), "no such block")
 }
 
 pub fn mark(code: &Code, mark: Mark, args: usize) -> Check {
     match mark {
         Mark::Waits(site, _) => ensure(code.sites.get(site).is_some(), "no such site"),
-        Mark::Binds(_) | Mark::Unbinds(_) | Mark::UnbindsAll(_) => ensure(args >= 2, "the mark lacks its delegate"),
+        Mark::Binds(_) | Mark::Unbinds(_) | Mark::UnbindsAll(_) | Mark::Keeps(_) => {
+            ensure(args >= 2, "the mark lacks its delegate")
+        }
         Mark::Asserts(_) | Mark::Cancels(_) | Mark::Resumes(_) | Mark::Finishes => Ok(()),
     }
 }

@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::timers::TimerId;
 use super::{Handle, Objects};
-use crate::code::{ClassId, Edge, FieldId, Mark, MethodId, SiteId};
+use crate::code::{ClassId, Edge, FieldId, Mark, MethodId, SiteId, TypeId};
 
 /// Below so many records, those of dead objects are left as they are.
 const LEAST_COMPACTED: usize = 1024;
@@ -28,6 +28,10 @@ pub struct Audit {
     timer_delegates: HashMap<TimerId, (Handle, MethodId)>,
     /// The class of each listener, by the dispatcher's owner and field and then the delegate.
     bindings: BTreeMap<(Handle, FieldId, Handle, u64), ClassId>,
+    /// Each delegate that has been stored or passed on: its type, its object's class and its method.
+    pub kept: BTreeSet<(TypeId, ClassId, MethodId)>,
+    /// The event of each timer that has been paused. One stays here if its object dies.
+    pub paused: BTreeSet<(ClassId, MethodId)>,
     /// What has been moved out of `waits` and `timers`, since their objects are dead.
     dropped: BTreeSet<Pending>,
     /// How many records there were after the latest compaction.
@@ -44,6 +48,15 @@ pub struct Pending {
     pub class: Option<ClassId>,
     /// Whether its object is dead.
     pub is_dropped: bool,
+}
+
+/// What a call of a dispatcher goes on with, on an object of `class`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Subscriber {
+    pub continuation: Edge,
+    pub class: Option<ClassId>,
+    /// The object whose dispatcher it listens to, if that is known.
+    pub owner: Option<Handle>,
 }
 
 struct Wait {
@@ -115,6 +128,11 @@ impl Audit {
                 let all = (owner, field, 0, 0)..=(owner, field, u64::MAX, u64::MAX);
                 self.bindings.extract_if(all, |_, _| true).for_each(drop);
             }
+            Mark::Keeps(ty) => {
+                if let (Some(class), Some(method)) = (class_of(args[0]), MethodId::of_value(args[1])) {
+                    self.kept.insert((ty, class, method));
+                }
+            }
         }
         self.compact(objects);
     }
@@ -146,6 +164,13 @@ impl Audit {
     }
 
     #[cold]
+    pub fn pause_timer(&mut self, objects: &Objects, (object, method): (Handle, u64)) {
+        if let (Some(instance), Some(method)) = (objects.get(object), MethodId::of_value(method)) {
+            self.paused.insert((instance.class, method));
+        }
+    }
+
+    #[cold]
     pub fn clear_timer(&mut self, id: TimerId) {
         if let Some(&delegate) = self.timer_delegates.get(&id) {
             self.forget_timer(delegate);
@@ -157,30 +182,43 @@ impl Audit {
         self.timers.remove(&delegate).inspect(|timer| _ = self.timer_delegates.remove(&timer.id)).is_some()
     }
 
-    /// In the order of their nodes.
-    pub fn pending(&self, objects: &Objects) -> BTreeSet<Pending> {
-        let is_dead = |object| objects.get(object).is_none();
-        let waits = self.waits.iter().filter(|(_, wait)| wait.is_owned).map(|(&(object, site), wait)| Pending {
-            site,
-            continuation: Edge::Wait(site),
-            class: wait.class,
-            is_dropped: is_dead(object),
+    /// In the order of their nodes, each with the objects that wait there. A dead object may be given as 0, as it is in `bindings`.
+    pub fn pending(&self, objects: &Objects) -> BTreeMap<Pending, HashSet<Handle>> {
+        let waits = self.waits.iter().filter(|(_, wait)| wait.is_owned).map(|(&(object, site), wait)| {
+            (object, Pending { site, continuation: Edge::Wait(site), class: wait.class, is_dropped: false })
         });
-        let timers =
-            self.timers.iter().map(|(&(object, _), timer)| Pending { is_dropped: is_dead(object), ..timer.pending });
-        waits.chain(timers).chain(self.dropped.iter().copied()).collect()
+        let timers = self.timers.iter().map(|(&(object, _), timer)| (object, timer.pending));
+        let dropped = self.dropped.iter().map(|&pending| (0, pending));
+        let mut all: BTreeMap<Pending, HashSet<Handle>> = BTreeMap::new();
+        for (object, pending) in waits.chain(timers).chain(dropped) {
+            let is_dropped = objects.get(object).is_none();
+            let waiters = all.entry(Pending { is_dropped, ..pending }).or_default();
+            waiters.insert(object);
+            if is_dropped {
+                waiters.insert(0);
+            }
+        }
+        all
     }
 
-    /// What a call of each dispatcher goes on with, whoever owns it, and on an object of which class.
-    pub fn listeners(&self, objects: &Objects) -> BTreeSet<(FieldId, Edge, Option<ClassId>)> {
+    /// Those of each dispatcher, be they the test's or the game's.
+    pub fn listeners(&self, objects: &Objects) -> BTreeMap<FieldId, BTreeSet<Subscriber>> {
         let listens = |object| object == self.subject || objects.get(object).is_some();
-        let bound = self.bindings.iter().filter(|&(&(_, _, listener, _), _)| listens(listener));
-        let bound = bound.filter_map(|(&(_, field, _, method), &class)| {
-            Some((field, Edge::OwnMethod(MethodId::of_value(method)?), Some(class)))
-        });
-        let waiting = self.waits.iter().filter(|&(&(object, _), _)| listens(object));
-        let waiting = waiting.filter_map(|(&(_, site), wait)| Some((wait.dispatcher?, Edge::Wait(site), wait.class)));
-        bound.chain(waiting).collect()
+        let mut all: BTreeMap<FieldId, BTreeSet<Subscriber>> = BTreeMap::new();
+        for (&(owner, field, object, method), &class) in &self.bindings {
+            if let Some(method) = MethodId::of_value(method).filter(|_| listens(object)) {
+                let listener =
+                    Subscriber { continuation: Edge::OwnMethod(method), class: Some(class), owner: Some(owner) };
+                all.entry(field).or_default().insert(listener);
+            }
+        }
+        for (&(object, site), wait) in &self.waits {
+            if let Some(field) = wait.dispatcher.filter(|_| listens(object)) {
+                let listener = Subscriber { continuation: Edge::Wait(site), class: wait.class, owner: None };
+                all.entry(field).or_default().insert(listener);
+            }
+        }
+        all
     }
 
     /// Merges the records of dead objects whenever all records have doubled, so that a long test needs no more memory than
@@ -190,7 +228,7 @@ impl Audit {
         if records(self) <= LEAST_COMPACTED.max(2 * self.compacted) {
             return;
         }
-        self.dropped = self.pending(objects).into_iter().filter(|pending| pending.is_dropped).collect();
+        self.dropped = self.pending(objects).into_keys().filter(|pending| pending.is_dropped).collect();
         let subject = self.subject;
         let is_kept = |object| object == subject || objects.get(object).is_some();
         self.waits.retain(|&(object, _), _| is_kept(object));

@@ -22,7 +22,7 @@ mod waits;
 
 use std::fmt;
 
-pub(crate) use audit::{Audit, Pending};
+pub(crate) use audit::{Audit, Pending, Subscriber};
 pub(crate) use budget::Backlog;
 pub(crate) use frame::{Frames, Notified};
 pub(crate) use identity::WorldId;

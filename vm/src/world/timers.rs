@@ -89,6 +89,10 @@ impl Timers {
         self.timers.iter().map(|(&id, timer)| (id, timer))
     }
 
+    pub fn get(&self, id: TimerId) -> Option<&Timer> {
+        self.timers.get(&id)
+    }
+
     pub fn any_running(&self) -> bool {
         self.running > 0
     }
