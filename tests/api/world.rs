@@ -183,7 +183,8 @@ fn each_limit_is_the_hosts_to_set() -> Outcome {
         assert_says(stage.call(main, "Flood", &[]).unwrap_err(), "5000 steps");
         let kept = stage.output();
         assert!(kept.concat().len() < 2 << 20);
-        assert_says(kept.last().unwrap(), "the rest is dropped");
+        assert_says(&kept[kept.len() - 2], "the rest is dropped");
+        assert_says(&kept[kept.len() - 1], "5000 steps");
         Ok(())
     })
 }

@@ -34,7 +34,7 @@ fn a_huge_or_endless_file_is_not_read_whole() {
         }
     }
     folder.capped("test .").assert_refused(&["huge.ron", "larger than 64 MiB"]);
-    folder.capped("test sampler.ron --junit huge.ron").assert_refused(&["no XML file"]);
+    folder.capped("test sampler.ron --junit huge.ron").assert_refused(&["not a JUnit report"]);
 }
 
 #[test]

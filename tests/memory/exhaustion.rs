@@ -91,8 +91,11 @@ fn the_allocator_refuses_each_request_in_turn() {
         for allocator in (0..requests).step_by(step).map(refusing) {
             let (output, mut world) = play(&allocator);
             match output {
-                // A string that cannot have room to grow does without.
-                Some(output) => assert_eq!(output, expected),
+                // A string that cannot have room to grow asks for less, and native code has the interpreter ask again.
+                Some(output) => {
+                    assert_eq!(output, expected);
+                    assert!(allocator.requests.load(Relaxed) > requests, "a refusal went unnoticed");
+                }
                 None => faults += 1,
             }
             assert!(world.spawn(&mut (), class).is_ok() || allocator.requests.load(Relaxed) == allocator.refused + 1);
@@ -100,7 +103,8 @@ fn the_allocator_refuses_each_request_in_turn() {
             assert_eq!(allocator.lent.load(Relaxed), 0);
         }
         println!("{class}: {faults} faults in {requests} requests");
-        assert!(faults * step * 2 > requests);
+        let least = if program.compiled_natively().is_some() { 0 } else { requests / 2 };
+        assert!(faults * step > least);
     });
 }
 

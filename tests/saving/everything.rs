@@ -7,8 +7,9 @@ use crate::{Outcome, Stage, Walk, compile, options};
 
 pub const GRAPH: &str = include_str!("fixtures/v1.ron");
 
-/// What [`play`] made in format version 1, with [`Kept`] as `postcard` wrote it. They are never to be made anew.
+/// What [`play`] made in format versions 1 and 2, with [`Kept`] as `postcard` wrote it. They are never to be made anew.
 pub const SAVE: &[u8] = include_bytes!("fixtures/v1.save");
+const SAVE_V2: &[u8] = include_bytes!("fixtures/v2.save");
 const KEPT: &[u8] = include_bytes!("fixtures/v1.host");
 
 /// `Main`, an object with two roots, one that is about to be collected, and an open ticket.
@@ -110,11 +111,13 @@ fn a_request_to_quit_can_be_taken_back() {
 }
 
 #[test]
-fn a_save_in_format_version_1_opens_and_goes_on() -> Outcome {
+fn a_save_in_each_format_version_opens_and_goes_on() -> Outcome {
     for tier in TIERS {
-        let (mut stage, changes) = Stage::open(&compile(GRAPH, tier), SAVE, options(false))?;
-        assert!(changes.is_empty(), "{changes:?}");
-        go_on(&mut stage, postcard::from_bytes(KEPT)?)?;
+        for save in [SAVE, SAVE_V2] {
+            let (mut stage, changes) = Stage::open(&compile(GRAPH, tier), save, options(false))?;
+            assert!(changes.is_empty(), "{changes:?}");
+            go_on(&mut stage, postcard::from_bytes(KEPT)?)?;
+        }
     }
     Ok(())
 }
