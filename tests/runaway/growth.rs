@@ -125,6 +125,22 @@ fn a_string_is_appended_to() {
 }
 
 #[test]
+fn a_string_is_appended_to_in_one_arm_of_a_choice() {
+    for place in ["Text", "Local", "Texts[0]", "Other.Text"] {
+        for (value, len) in [
+            ("loop.Index % 4 == 0 ? @ + 'some words' : @", ROUNDS / 4 * 10),
+            ("loop.Index % 4 == 0 ? @ : @ + 'some' + ' words'", ROUNDS / 4 * 30),
+            ("(loop.Index % 4 == 0 ? @ + 'some' : loop.Index % 4 == 1 ? @ + 'words' : @) + '..'", ROUNDS / 4 * 17),
+            ("loop.Index == 9 ? 'anew' : @ + 'some words'", 4 + (ROUNDS - 10) * 10),
+        ] {
+            let value = value.replace('@', place);
+            let body = format!(r#"node: "Assign", wires: {{"Target": "{place}", "Value": "{value}"}}"#);
+            assert_linear(&body, 3, &format!("Len({place})"), len);
+        }
+    }
+}
+
+#[test]
 fn a_container_is_changed_with_what_was_read_from_it() {
     for (place, start) in [("Items", 0), ("Bag.Items", 0), ("Rows[0]", 1), ("Other.Items", 0), ("Lists['a']", 1)] {
         let item = format!("Length({place}) + ArrayCapacity({place})");

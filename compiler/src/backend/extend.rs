@@ -2,6 +2,7 @@
 //!
 //! The joins leave out their *stem*, which is the first part of the first, and the store becomes an [`Op::Extend`]. That is
 //! right whatever has become of `S` in between, since it grows the string in place only if that is still the stem.
+//! A choice, as in `S = c ? S + x : S`, becomes two: one between the stems, and one between what follows them.
 
 use bpvm_vm::code::{Cell, IfMissing, Kind, Label, Op, Operand, Place, Root, Slot, Table, TypeId, Typed};
 use foldhash::HashMap;
@@ -10,16 +11,17 @@ use super::body::{Body, Use, copy, register};
 
 /// Where an op is.
 type Position = (Label, usize);
+type Replacements = HashMap<Position, Vec<Op>>;
 
 pub fn extend_strings(body: &mut Body) {
     if !body.ops().any(|op| matches!(op, Op::Concat { .. })) {
         return;
     }
     let usages = usages(body);
-    let mut replacements: HashMap<Position, Vec<Op>> = HashMap::default();
-    let chains: Vec<Chain> = positions(body).filter_map(|store| Chain::ending_at(store, body, &usages)).collect();
-    for chain in chains {
-        chain.rewrite(body, &mut replacements);
+    let mut replacements = Replacements::default();
+    let extensions: Vec<_> = positions(body).filter_map(|store| Extension::at(store, body, &usages)).collect();
+    for extension in extensions {
+        extension.rewrite(body, &mut replacements);
     }
     if replacements.is_empty() {
         return;
@@ -65,79 +67,169 @@ fn usages(body: &Body) -> Table<Slot, Usage> {
     usages
 }
 
-/// Joins and moves, each of which has the result of the one before as its first part, and the store of the last result.
-struct Chain {
-    first_join: Position,
-    /// Those that show one of the results.
-    probes: Vec<Position>,
+/// A store, and the chain that makes the string which it stores.
+struct Extension {
     store: Position,
     place: Place,
-    result: Slot,
+    chain: Chain,
+}
+
+impl Extension {
+    fn at(store: Position, body: &Body, usages: &Table<Slot, Usage>) -> Option<Self> {
+        let place = stored_place(op_at(body, store), usages)?;
+        let search = Search { place: &place, body, usages };
+        let chain = match op_at(body, store) {
+            Op::Select { .. } => Chain { start: search.choice(store, 0)?, probes: Vec::new() },
+            op => search.chain(first_source(op)?, 0)?,
+        };
+        Some(Self { store, place, chain })
+    }
+
+    fn rewrite(self, body: &mut Body, replacements: &mut Replacements) {
+        let stem = self.chain.remove_stem(body, replacements);
+        // A choice that is the store itself has been replaced by now.
+        let mut ops = replacements.remove(&self.store).unwrap_or_else(|| vec![op_at(body, self.store).clone()]);
+        let store = ops.pop().expect("the store is the last op");
+        let rest = match store {
+            Op::Concat { parts, .. } => {
+                let dst = body.registers.add_like(stem);
+                ops.push(Op::Concat { dst, parts });
+                dst.into()
+            }
+            Op::Select { condition, a, b, .. } => {
+                let dst = body.registers.add_like(stem);
+                ops.push(Op::Select { dst: dst.into(), condition, a, b });
+                dst.into()
+            }
+            _ => first_source(&store).expect("a store has a source"),
+        };
+        // The op empties its stem, which a loop around the store may need again. If none does, this move hands it over.
+        let taken = body.registers.add_like(stem);
+        ops.extend([copy(taken, stem), Op::Extend { place: self.place, stem: taken, rest }]);
+        replacements.insert(self.store, ops);
+    }
+}
+
+/// Joins and moves, each of which has the result of the one before as its first part.
+struct Chain {
+    start: Start,
+    /// Those that show one of the results.
+    probes: Vec<Position>,
+}
+
+enum Start {
+    Join(Position),
+    /// An [`Op::Select`], and the chains that make its two strings. A string with no chain is all stem.
+    Choice(Position, Box<[Option<Chain>; 2]>),
 }
 
 impl Chain {
-    fn ending_at(store: Position, body: &Body, usages: &Table<Slot, Usage>) -> Option<Self> {
-        let (place, result) = stored(op_at(body, store), body, usages)?;
-        let (mut link, mut probes, mut start) = (Some(result), Vec::new(), None);
-        while let Some(usage) = link.map(|slot| &usages[slot]).filter(|usage| usage.reads == 1)
-            && let Some(position) = usage.sole_write()
-        {
-            probes.extend(&usage.probes);
-            link = match op_at(body, position) {
-                Op::Move { src, .. } => register(*src),
-                Op::Concat { parts, .. } if let Some(stem) = first_string(parts) => {
-                    start = Some((position, stem, probes.len()));
-                    register(stem)
-                }
-                _ => None,
-            };
-        }
-        let (first_join, stem, shown) = start?;
-        probes.truncate(shown);
-        is_read_from(stem, &place, body, usages).then_some(Self { first_join, probes, store, place, result })
-    }
-
-    fn rewrite(self, body: &mut Body, replacements: &mut HashMap<Position, Vec<Op>>) {
+    /// Makes its ops leave out the stem, and gives the register that has that instead.
+    fn remove_stem(self, body: &mut Body, replacements: &mut Replacements) -> Slot {
         let stem = body.registers.add(Kind::Owned(TypeId::STRING));
-        let mut join = op_at(body, self.first_join).clone();
-        let Op::Concat { parts, .. } = &mut join else { unreachable!("a chain starts at a join") };
-        let first = parts.remove(0).slots[0];
-        replacements.insert(self.first_join, vec![copy(stem, first), join]);
+        match self.start {
+            Start::Join(position) => {
+                let mut join = op_at(body, position).clone();
+                let Op::Concat { parts, .. } = &mut join else { unreachable!("a join is a `Concat`") };
+                let first = parts.remove(0).slots[0];
+                replacements.insert(position, vec![copy(stem, first), join]);
+            }
+            Start::Choice(position, chains) => {
+                let Op::Select { dst, condition, a, b } = *op_at(body, position) else {
+                    unreachable!("a choice is a `Select`")
+                };
+                let mut split = |whole: Operand, chain: Option<Self>| match chain {
+                    Some(chain) => (chain.remove_stem(body, replacements).into(), whole),
+                    None => (whole, Operand::ZERO),
+                };
+                let [chain_a, chain_b] = *chains;
+                let (stem_a, rest_a) = split(a, chain_a);
+                let (stem_b, rest_b) = split(b, chain_b);
+                let choose_stem = Op::Select { dst: stem.into(), condition, a: stem_a, b: stem_b };
+                let choose_rest = Op::Select { dst, condition, a: rest_a, b: rest_b };
+                replacements.insert(position, vec![choose_stem, choose_rest]);
+            }
+        }
         for position in self.probes {
             if let Op::Observe { probe, value: Some(value) } = op_at(body, position) {
                 let probe = Op::ObserveJoined { probe: probe.clone(), stem: stem.into(), rest: value.slots[0] };
                 replacements.insert(position, vec![probe]);
             }
         }
-        // The op empties its stem, which a loop around the store may need again. If none does, this move hands it over.
-        let taken = body.registers.add_like(stem);
-        let mut rest = self.result;
-        let mut ops = Vec::new();
-        if let Op::Concat { parts, .. } = op_at(body, self.store).clone() {
-            rest = body.registers.add_like(stem);
-            ops.push(Op::Concat { dst: rest, parts });
-        }
-        ops.extend([copy(taken, stem), Op::Extend { place: self.place, stem: taken, rest: rest.into() }]);
-        replacements.insert(self.store, ops);
+        stem
     }
 }
 
-/// The string that the op overwrites, unless that is a temporary; and the register that its new value starts with.
-fn stored(op: &Op, body: &Body, usages: &Table<Slot, Usage>) -> Option<(Place, Slot)> {
-    let string_at = |root| Place { root, steps: Vec::new(), ty: TypeId::STRING };
-    let (place, value) = match *op {
-        Op::Store { ref place, ref src, missing: IfMissing::Warn } if place.ty == TypeId::STRING => {
-            (place.clone(), src[0])
+/// Finds the chains whose stem comes from a place.
+struct Search<'a> {
+    place: &'a Place,
+    body: &'a Body,
+    usages: &'a Table<Slot, Usage>,
+}
+
+impl Search<'_> {
+    /// The most choices inside one another that are followed.
+    const MOST_CHOICES: usize = 32;
+
+    /// The chain that ends in this result, inside so many choices.
+    fn chain(&self, result: Operand, choices: usize) -> Option<Chain> {
+        let is_string = |&slot: &Slot| self.body.registers.kinds[slot] == Kind::Owned(TypeId::STRING);
+        let (mut link, mut probes, mut first_join) = (register(result).filter(is_string), Vec::new(), None);
+        while let Some(usage) = link.map(|slot| &self.usages[slot]).filter(|usage| usage.reads == 1)
+            && let Some(position) = usage.sole_write()
+        {
+            probes.extend(&usage.probes);
+            link = match op_at(self.body, position) {
+                Op::Move { src, .. } => register(*src),
+                Op::Concat { parts, .. } if let Some(stem) = first_string(parts) => {
+                    first_join = Some((position, stem, probes.len()));
+                    register(stem)
+                }
+                Op::Select { .. } if let Some(start) = self.choice(position, choices) => {
+                    return Some(Chain { start, probes });
+                }
+                _ => None,
+            };
         }
-        Op::Move { dst: Cell::Slot(dst), .. } | Op::Concat { dst, .. } if usages[dst].sole_write().is_some() => {
+        let (position, stem, shown) = first_join?;
+        probes.truncate(shown);
+        is_read_from(stem, self.place, self.body, self.usages).then_some(Chain { start: Start::Join(position), probes })
+    }
+
+    fn choice(&self, position: Position, choices: usize) -> Option<Start> {
+        let Op::Select { a, b, .. } = *op_at(self.body, position) else { return None };
+        if choices == Self::MOST_CHOICES {
             return None;
         }
-        Op::Move { dst, src } => (string_at(root_of(dst.into())?), src),
-        Op::Concat { dst, ref parts } => (string_at(Root::Slot(dst)), first_string(parts)?),
+        let chains = [a, b].map(|result| self.chain(result, choices + 1));
+        chains.iter().any(Option::is_some).then(|| Start::Choice(position, Box::new(chains)))
+    }
+}
+
+/// What the op overwrites, taken for a string, unless that is a temporary.
+fn stored_place(op: &Op, usages: &Table<Slot, Usage>) -> Option<Place> {
+    let cell = match *op {
+        Op::Store { ref place, missing: IfMissing::Warn, .. } if place.ty == TypeId::STRING => {
+            return Some(place.clone());
+        }
+        Op::Move { dst, .. } | Op::Select { dst, .. } => dst,
+        Op::Concat { dst, .. } => Cell::Slot(dst),
         _ => return None,
     };
-    let value = register(value).filter(|&slot| body.registers.kinds[slot] == Kind::Owned(TypeId::STRING))?;
-    Some((place, value))
+    if matches!(cell, Cell::Slot(slot) if usages[slot].sole_write().is_some()) {
+        return None;
+    }
+    Some(Place { root: root_of(cell.into())?, steps: Vec::new(), ty: TypeId::STRING })
+}
+
+/// What the string that the op writes starts with.
+fn first_source(op: &Op) -> Option<Operand> {
+    match op {
+        Op::Store { src, .. } => Some(src[0]),
+        Op::Move { src, .. } => Some(*src),
+        Op::Concat { parts, .. } => first_string(parts),
+        _ => None,
+    }
 }
 
 /// Whether the stem comes from the place's variable, and so is likely to be the string there.

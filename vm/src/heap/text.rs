@@ -56,6 +56,9 @@ impl Heap {
             *slot = self.text(text)?;
             return Ok(());
         };
+        if text.is_empty() {
+            return Ok(());
+        }
         let len = block.header().len as usize;
         let needed = len + text.len();
         self.meter.charge(text.len());
