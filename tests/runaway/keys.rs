@@ -1,6 +1,6 @@
 //! Keys that are chosen to collide. Comparing counts as steps, so a limit on steps shows whether the cost is linear.
 
-use bpvm::{Restore, World};
+use bpvm::{Error, Restore, World};
 
 use crate::{call, programs, settings, start};
 
@@ -71,6 +71,59 @@ fn a_text_that_the_keys_of_a_save_share_is_hashed_once() {
     let mut options = Restore::default();
     options.settings = settings(|settings| settings.max_steps = 200);
     assert_eq!(World::restore_with(&program, &world.save(), options).map(drop), Ok(()));
+}
+
+#[test]
+fn the_keys_of_a_save_share_one_limit() {
+    let text = filling("Texts", "Texts('' + I)");
+    let fields: String = (0..1000).map(|index| format!(r#""F{index}: Int", "#)).collect();
+    let [program, ..] = programs(&text);
+    // The added fields are hashed, but take no bytes of the save.
+    let [widened, ..] = programs(&text.replace(r#""B: String","#, &format!(r#"{fields} "B: String","#)));
+    let (mut world, main) = start(&program, |_| ());
+    let too_large = Error::BadSave("a set or map has keys that are too large or too deep to compare".to_owned());
+    for (keys, outcome) in [(5, Ok(())), (200, Err(too_large))] {
+        call(&mut world, main, "Fill", &[keys.into()]).unwrap();
+        let mut options = Restore::default();
+        options.settings = settings(|settings| settings.max_steps = 200);
+        assert_eq!(World::restore_with(&widened, &world.save(), options).map(drop), outcome);
+    }
+}
+
+/// Like [`filling`] with strings, but each key is followed by a search that ignores case.
+fn alternating(key: &str, search: &str) -> String {
+    let look = format!(
+        r#", then: "look"), "look": (node: "Set Text", wires: {{"Value": "ContainsIgnoreCase(Keys, {search})"}}),"#
+    );
+    filling("String", key).replace(&format!(r#""{key}"}}),"#), &format!(r#""{key}"}}{look}"#))
+}
+
+#[test]
+fn exact_searches_alternate_with_those_that_ignore_case() {
+    for program in programs(&alternating("(I % 2 == 0 ? 'key' : 'Key') + I / 2", "'KEY' + I / 2")) {
+        let (mut world, main) = start(&program, |settings| settings.max_steps = 8000);
+        // The second time, each key is there already.
+        for _ in 0..2 {
+            assert_eq!(call(&mut world, main, "Fill", &[2000.into()]), Ok(()));
+            assert_eq!(world.get::<i32>(main, "Count"), Ok(2000));
+            assert_eq!(world.get::<String>(main, "Text").unwrap(), "true");
+        }
+        assert_eq!(World::restore(&program, &world.save()).unwrap().state_hash(), world.state_hash());
+    }
+}
+
+#[test]
+fn many_spellings_of_one_key_are_added_after_a_search_that_ignores_case() {
+    let letters: Vec<String> = (0..11).map(|bit| format!("(I / {} % 2 == 0 ? 'a' : 'A')", 1 << bit)).collect();
+    let text = alternating(&letters.join(" + "), "'a'")
+        .replace(r#"then: "look"),"#, r#"then: "once"), "once": (node: "DoOnce", exec: {"Completed": "look"}),"#);
+    for program in programs(&text) {
+        let (mut world, main) = start(&program, |settings| settings.max_steps = 10_000);
+        for _ in 0..2 {
+            assert_eq!(call(&mut world, main, "Fill", &[2000.into()]), Ok(()));
+            assert_eq!(world.get::<i32>(main, "Count"), Ok(2000));
+        }
+    }
 }
 
 #[test]

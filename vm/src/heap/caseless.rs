@@ -1,8 +1,8 @@
 //! Finds the keys of a set or map without regard to the case of their strings, in constant time.
 //!
 //! A block has one index. Usually it is built on each key's exact hash, but a search that ignores case first *folds* it:
-//! rebuilds it on hashes that ignore case too. An exact search unfolds it again. Positions stay as they are, so no graph
-//! can tell, and a shared block may be folded in place. Only a graph that keeps alternating pays more than once.
+//! rebuilds it on hashes that ignore case too. That serves exact searches as well, until one finds too many spellings of its
+//! key and unfolds it again. Positions stay as they are, so no graph can tell, and a shared block may be folded in place.
 
 use super::sparse::{self, link, occupy, reindex};
 use super::{Block, Case, Comparer, Heap, Sameness, SparseMut, SparseView, View};
@@ -10,12 +10,30 @@ use crate::fault::Stop;
 
 /// The most keys of a folded index that may have one hash. Spellings of one word do, and would make it slow to build.
 const MAX_SPELLINGS: usize = 8;
+/// The elements of work, for each key, in sorting the hashes to count spellings.
+const COUNTING_WORK: usize = 64;
+
+impl SparseView<'_> {
+    #[inline(always)]
+    pub(super) fn is_folded(self) -> bool {
+        // SAFETY: the block is a set or map.
+        Block::of(self.slot).is_some_and(|block| unsafe { block.is_folded() })
+    }
+}
 
 impl Block {
     /// Of a set or map. In a folded one, each live entry keeps its exact hash in `Link::next`.
     #[inline(always)]
     pub(super) unsafe fn is_folded(self) -> bool {
         self.header().characters != 0
+    }
+
+    /// Like [`occupy`], whether or not the index is folded.
+    #[inline(always)]
+    pub(super) unsafe fn occupy_with_hashes(self, size: usize, exact_hash: u32, folded_hash: u32) -> *mut u64 {
+        let slots = occupy(self, size, if self.is_folded() { folded_hash } else { exact_hash });
+        (*slots.cast::<sparse::Link>().sub(1)).next = exact_hash;
+        slots
     }
 
     /// Makes a copy of one of its entries what it would be if the index were not folded.
@@ -67,7 +85,28 @@ impl Heap {
         }
     }
 
-    /// Readies the index for an exact search.
+    /// The position of `key` as it is spelled, in a folded index.
+    #[cold]
+    pub(super) fn find_in_folded(
+        &self,
+        sparse: SparseView<'_>,
+        key: View<'_>,
+        exactly: &Comparer<'_>,
+    ) -> Result<Option<usize>, Stop> {
+        let mut spellings = 0;
+        let position = sparse::probe(sparse, self.hash_ignoring_case(key)?, |slots| {
+            spellings += 1;
+            // SAFETY: `probe` shows only keys, which last as long as their set or map.
+            exactly.same(key, unsafe { View::new(key.shapes, sparse.shape.entry.item, slots) })
+        })?;
+        // The caller may go on to add one more.
+        if position.is_none() && spellings >= MAX_SPELLINGS {
+            self.unfold_index(sparse);
+        }
+        Ok(position)
+    }
+
+    /// Builds the index on the exact hashes again.
     #[inline(always)]
     pub(super) fn unfold_index(&self, sparse: SparseView<'_>) {
         #[cold]
@@ -92,7 +131,7 @@ impl Heap {
         if is_folded {
             return Ok(true);
         }
-        self.meter.spend(capacity as usize * 2 * sparse::REINDEX_WORK)?;
+        self.meter.spend(capacity as usize * 2 * sparse::REINDEX_WORK + sparse.len() * COUNTING_WORK)?;
         self.memory.afford_scratch(sparse.len() * size_of::<u32>())?;
         let mut hashes = Vec::with_capacity(sparse.len());
         for (position, (key, _)) in live_positions(sparse).zip(sparse.iter()) {
@@ -136,8 +175,7 @@ impl SparseMut<'_> {
         let block = self.make_room(None)?;
         // SAFETY: there is a hole or an unused entry, which becomes a live one of the types just checked.
         unsafe {
-            let slots = occupy(block, entry.size, if block.is_folded() { folded_hash } else { exact_hash });
-            (*slots.cast::<sparse::Link>().sub(1)).next = exact_hash;
+            let slots = block.occupy_with_hashes(entry.size, exact_hash, folded_hash);
             sparse::copy(slots, key);
             if let Some(value) = value {
                 sparse::copy(slots.add(entry.item_width), value);

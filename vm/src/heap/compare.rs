@@ -155,7 +155,9 @@ impl<'a> Comparer<'a> {
         }
         self.heap.meter.charge(CONTAINER_WORK);
         let keys = Comparer { depth: self.depth + 1, ..Comparer::new(self.heap, Sameness::Key) };
-        self.heap.unfold_index(sparse);
+        if sparse.is_folded() {
+            return self.heap.find_in_folded(sparse, key, &keys);
+        }
         sparse::probe(sparse, hash, |other| {
             // SAFETY: `probe` shows only keys, which last as long as their set or map.
             keys.same(key, unsafe { View::new(key.shapes, sparse.shape.entry.item, other) })

@@ -241,10 +241,11 @@ impl<'a> SparseMut<'a> {
         if let Some(position) = self.heap.find_hashed(self.view(), key, hash)? {
             return Ok((self.value_at(position)?, false));
         }
+        let folded_hash = if self.view().is_folded() { self.heap.hash_ignoring_case(key)? } else { hash };
         let block = self.make_room(None)?;
         // SAFETY: there is a hole or an unused entry, which becomes a live one.
         unsafe {
-            let slots = occupy(block, self.shape.entry.size, hash);
+            let slots = block.occupy_with_hashes(self.shape.entry.size, hash, folded_hash);
             copy(slots, key);
             Ok((slots.add(self.shape.entry.item_width), true))
         }
