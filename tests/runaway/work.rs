@@ -64,6 +64,20 @@ fn wide_elements_count_for_their_width() {
 }
 
 #[test]
+fn moving_more_than_the_caches_hold_counts_for_more() {
+    let insert = r#"node: "ArrayInsert", wires: {"Array": "Items", "Index": "0", "Item": "1"}"#;
+    let remove = r#"node: "ArrayRemoveIndex", wires: {"Array": "Items", "Index": "0"}"#;
+    let grow = r#""grow": (node: "CustomEvent Grow", then: "size"),
+        "size": (node: "ArrayResize", wires: {"Array": "Items", "Size": "2000000"}), "run": "#;
+    for program in programs(&chain("", r#""Items: Array<Int64>""#, &[insert, remove], 1).replace(r#""run": "#, grow)) {
+        let (mut world, main) = start(&program, |settings| settings.max_steps = 10_000);
+        assert_eq!(call(&mut world, main, "Grow", &[]), Ok(()));
+        assert_eq!(call(&mut world, main, "Run", &[5.into()]), Ok(()));
+        assert_eq!(call(&mut world, main, "Run", &[12.into()]), runaway(10_000));
+    }
+}
+
+#[test]
 fn room_that_is_only_reserved_counts() {
     let reserve = r#"node: "ArrayReserve", wires: {"Array": "Items", "Size": "10000000"}"#;
     let clear = r#"node: "Clear", wires: {"Target": "Items"}"#;

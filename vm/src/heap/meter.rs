@@ -13,6 +13,8 @@ pub struct Meter {
 impl Meter {
     /// The elements of work that count as one step.
     pub const STEP: usize = 1024;
+    /// About what the processor's caches hold. Bytes past these take three times as long to copy.
+    const CACHED_BYTES: usize = 4 << 20;
 
     /// The elements in so many steps, where 0 is no limit.
     #[inline]
@@ -39,7 +41,8 @@ impl Meter {
     /// Likewise, for copying or clearing.
     #[inline]
     pub fn charge_bytes(&self, bytes: usize) {
-        self.charge(bytes / 64);
+        let uncached = bytes.saturating_sub(Self::CACHED_BYTES);
+        self.charge(bytes / 64 + uncached / 32);
     }
 
     /// Charges, and stops if that was too much.
