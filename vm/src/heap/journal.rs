@@ -61,11 +61,37 @@ struct Changes {
 
 struct Pin {
     refcounts: usize,
-    /// The outermost level that may need the block's old contents.
-    level: usize,
+    need: Need,
     writes: usize,
     /// Bytes of the budget that are set aside, so that a fault for lack of memory can still be undone.
     reserved: usize,
+}
+
+/// Which loans may need a block's old contents.
+#[derive(Clone, Copy)]
+pub(super) struct Need {
+    /// That of the outermost.
+    pub level: usize,
+    pub after_fault: Claim,
+}
+
+/// The loans that a fault would recall. Each would make an old copy of its own, and a pin reserves room for just one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Claim {
+    None,
+    Level(usize),
+    Several,
+}
+
+impl Need {
+    fn and(self, other: Self) -> Self {
+        let after_fault = match (self.after_fault, other.after_fault) {
+            (claim, Claim::None) | (Claim::None, claim) => claim,
+            (claim, other) if claim == other => claim,
+            _ => Claim::Several,
+        };
+        Self { level: self.level.min(other.level), after_fault }
+    }
 }
 
 impl Journal {
@@ -100,8 +126,8 @@ impl Heap {
     unsafe fn log_if_pinned(&mut self, block: Block, shape: &Shape, entries: Range<usize>) -> bool {
         let (first, written) = extent(block, shape);
         let entries = entries.start..entries.end.min(written);
-        let Some(level) = self.admit_change(block, shape, entries.len()) else { return false };
-        let position = self.changes_of(block, shape, level);
+        let Some(need) = self.admit_change(block, shape, entries.len()) else { return false };
+        let position = self.changes_of(block, shape, need);
         for index in entries {
             let changes = &mut self.journal.levels.last_mut().unwrap_unchecked().changes[position];
             if index >= changes.extent || changes.entries.contains_key(&index) {
@@ -116,14 +142,14 @@ impl Heap {
             changes.entries.insert(index, old);
             self.journal.bytes += RECORD_BYTES + shape.entry.size;
             for &offset in &shape.entry.owned {
-                self.pin(*source.cast::<u64>().add(offset as usize), level);
+                self.pin(*source.cast::<u64>().add(offset as usize), need);
             }
         }
         true
     }
 
-    /// The outermost level that needs the block, if changing so many of its entries in place is sound and worth logging.
-    unsafe fn admit_change(&mut self, block: Block, shape: &Shape, entries: usize) -> Option<usize> {
+    /// Which loans need the block, if changing so many of its entries in place is sound and worth logging.
+    unsafe fn admit_change(&mut self, block: Block, shape: &Shape, entries: usize) -> Option<Need> {
         let records = 2 + entries.saturating_mul(1 + shape.entry.owned.len() + shape.entry.size / RECORD_BYTES);
         if !self.journal.has_room(records) {
             return None;
@@ -135,7 +161,10 @@ impl Heap {
             _ => bytes / BYTES_FOR_EACH_WRITE + WRITES_BEFORE_NESTED_COPY,
         };
         pin.writes += entries.max(1);
-        if block.header().count != pin.refcounts + 1 || pin.writes > most_writes {
+        if block.header().count != pin.refcounts + 1
+            || pin.writes > most_writes
+            || pin.need.after_fault == Claim::Several
+        {
             return None;
         }
         if pin.reserved == 0 {
@@ -144,16 +173,16 @@ impl Heap {
             pin.reserved = size;
         }
         self.meter.charge(records * RECORD_WORK);
-        Some(pin.level.min(self.journal.levels.len() - 1))
+        Some(Need { level: pin.need.level.min(self.journal.levels.len() - 1), ..pin.need })
     }
 
     /// The position of the block's record in the innermost level, which gets one if it has none.
-    unsafe fn changes_of(&mut self, block: Block, shape: &Shape, level: usize) -> usize {
+    unsafe fn changes_of(&mut self, block: Block, shape: &Shape, need: Need) -> usize {
         let innermost = self.journal.levels.len() - 1;
         if let Some(&position) = self.journal.levels[innermost].positions.get(&block.slot()) {
             return position;
         }
-        self.pin(block.slot(), level);
+        self.pin(block.slot(), need);
         let Header { len, characters, .. } = *block.header();
         let holes = if shape.form == Form::Sparse { *block.data() } else { 0 };
         let extent = extent(block, shape).1;
@@ -167,14 +196,14 @@ impl Heap {
         })
     }
 
-    /// Takes a refcount for the log, on behalf of this level and those inside it.
-    pub(super) unsafe fn pin(&mut self, slot: u64, level: usize) {
+    /// Takes a refcount for the log, on behalf of these loans.
+    pub(super) unsafe fn pin(&mut self, slot: u64, need: Need) {
         if retain(slot) == 0 {
             return;
         }
-        let pin = self.journal.pins.entry(slot).or_insert(Pin { refcounts: 0, level, writes: 0, reserved: 0 });
+        let pin = self.journal.pins.entry(slot).or_insert(Pin { refcounts: 0, need, writes: 0, reserved: 0 });
         pin.refcounts += 1;
-        pin.level = pin.level.min(level);
+        pin.need = pin.need.and(need);
         self.journal.bytes += RECORD_BYTES;
     }
 
@@ -211,7 +240,7 @@ impl Heap {
             self.meter.charge((1 + changes.entries.len()) * RECORD_WORK);
             let slot = changes.block.slot();
             let pin = &self.journal.pins[&slot];
-            let is_needed = pin.level < self.journal.levels.len() && pin.refcounts > 1;
+            let is_needed = pin.need.level < self.journal.levels.len() && pin.refcounts > 1;
             if let Some(outer) = self.journal.levels.last_mut().filter(|_| is_needed) {
                 let Some(&position) = outer.positions.get(&slot) else {
                     outer.push(changes);
@@ -268,7 +297,10 @@ impl Heap {
         };
         let shapes = self.shapes.clone();
         let shape = &shapes[block.header().ty];
-        self.refund_reservation(slot);
+        // A loan from a frame leaves the reserved room to the one that a fault would recall.
+        if self.loans[level].is_from_instance() || self.journal.pins[&slot].need.after_fault == Claim::None {
+            self.refund_reservation(slot);
+        }
         let copy = self.allocate(shape, block.header().capacity as usize)?;
         self.meter.charge(old_extent * shape.entry.weight);
         copy.header().len = len;

@@ -5,7 +5,7 @@
 //! the [journal](super::journal) logs what the callee does to them. If something looks at the element before the call
 //! returns, or the call faults, the loan is *recalled*: the element gets its old value back.
 
-use super::journal::SMALL_BYTES;
+use super::journal::{Claim, Need, SMALL_BYTES};
 use super::{ArrayMut, Block, Form, Heap, OutOfMemory, SparseMut, View, extent, for_each_slot, retain};
 use crate::code::TypeId;
 
@@ -50,6 +50,10 @@ pub struct Lender {
 }
 
 impl Loan {
+    pub(super) fn is_from_instance(&self) -> bool {
+        self.lender.is_instance
+    }
+
     /// Whether an op that follows this path, from the same root, could tell that the slots were emptied, or could move them.
     fn conflicts_with(&self, other: &Path) -> bool {
         for (index, own) in self.path.hops.iter().enumerate() {
@@ -110,12 +114,13 @@ impl Heap {
         }
         let Ok(Some(slots)) = self.unshare(path.root, &path.hops) else { return false };
         let level = self.open_level(records);
+        let after_fault = if lender.is_instance { Claim::Level(level) } else { Claim::None };
         let mut taken = Vec::new();
         for &offset in owned {
             let slot = slots.add(offset as usize);
             if *slot != 0 {
                 taken.push((offset as usize, *slot));
-                self.pin(*slot, level);
+                self.pin(*slot, Need { level, after_fault });
                 self.replace(slot, 0);
             }
         }
