@@ -5,8 +5,10 @@ mod frames;
 mod growth;
 mod holding;
 mod keys;
+mod loans;
 #[path = "../support/tiers.rs"]
 mod tiers;
+mod wide;
 mod work;
 
 use bpvm::{Error, Library, Object, Output, Program, Settings, Value, World};

@@ -5,6 +5,7 @@
 //!
 //! Below the running frame there is always room for as many narrow frames as calls may still nest, so that one count guards
 //! both the depth and the storage. Only a call of a wide function checks for room, and it may start a new segment.
+//! If that room for narrow frames is too large to repeat in each segment, the first has spare room for wide frames instead.
 
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
@@ -38,6 +39,9 @@ pub const MOST_ENTRIES: u32 = 50;
 /// Besides its calls, an entry needs room for its arguments as values and as aliases, and for its outputs.
 const ENTRY_PARTS: usize = 3;
 
+/// Segments are added only if the room for narrow frames fits so many times into the limit on wide ones.
+const LEAST_REPEATS: usize = 8;
+
 /// Where the next entry from outside starts.
 #[derive(Clone, Copy)]
 pub struct Floor {
@@ -46,8 +50,12 @@ pub struct Floor {
 }
 
 pub struct Stack {
-    /// Calls go from each to the next. The first has no room set aside for wide frames.
+    /// Calls go from each to the next.
     segments: Vec<Segment>,
+    /// The slots at the start of the first segment that are there for wide frames. They count as calls come to need them.
+    spare: usize,
+    is_spare_used: bool,
+    needs_renewal: bool,
     /// The slots that each call of a function that is not wide is allowed.
     narrow: usize,
     /// The slots that entries from outside need besides their calls.
@@ -102,16 +110,30 @@ impl Stack {
         let nesting = if program.code.externs.is_empty() { 1 } else { MOST_ENTRIES as usize };
         let for_entries = (nesting * executable.widest_signature + MOST_ENTRIES as usize * LINK) * ENTRY_PARTS;
         let mut depth = (Self::first_bytes(settings) / 8 / narrow).clamp(1, settings.max_depth.max(1) as usize);
+        let limit = Limits::stack_bytes(settings.max_memory) / 8;
+        let has_wide = executable.functions.items().iter().any(Routine::is_wide);
+        let spare_for = |depth| if has_wide && depth * narrow > limit / LEAST_REPEATS { limit } else { 0 };
         let first = loop {
             // A call that is refused has its arguments written first.
-            match Segment::new((depth + 1) * narrow + for_entries) {
+            match Segment::new((depth + 1) * narrow + for_entries + spare_for(depth)) {
                 Some(first) => break first,
                 None if depth > 1 => depth /= 2,
                 None => alloc::handle_alloc_error(Layout::new::<u64>()),
             }
         };
         let floor = Floor { frame: first.end(), depth_left: depth as u32 };
-        Self { segments: vec![first], narrow, for_entries, depth: depth as u32, entries: 0, floor }
+        let spare = spare_for(depth);
+        Self {
+            segments: vec![first],
+            spare,
+            is_spare_used: false,
+            needs_renewal: false,
+            narrow,
+            for_entries,
+            depth: depth as u32,
+            entries: 0,
+            floor,
+        }
     }
 
     /// The most bytes that frames take in the first segment.
@@ -128,7 +150,25 @@ impl Stack {
     /// Frees all segments but the first. They must hold no frame.
     pub fn shrink(&mut self, memory: &mut Memory) {
         self.segments.truncate(1);
-        memory.let_go(Holding::WideFrames);
+        // The first segment is still in use, so its spare room counts until `renew` replaces it.
+        self.needs_renewal = self.is_spare_used;
+        if !self.needs_renewal {
+            memory.let_go(Holding::WideFrames);
+        }
+    }
+
+    /// Frees the pages of the spare room that [`Stack::shrink`] could not. No [`Machine`] may point into the stack.
+    #[inline]
+    pub fn renew(&mut self, memory: &mut Memory) {
+        if self.needs_renewal
+            && self.is_empty()
+            && let Some(untouched) = Segment::new(self.segments[0].0.len())
+        {
+            self.floor.frame = untouched.end();
+            self.segments = vec![untouched];
+            self.is_spare_used = false;
+            self.shrink(memory);
+        }
     }
 
     /// The frame for a wide call: below the caller's if there is room, and otherwise in the next segment.
@@ -142,14 +182,19 @@ impl Stack {
     ) -> Result<*mut u64, OutOfMemory> {
         let needed = callee.reach + (depth_left as usize + 1) * self.narrow + self.for_entries;
         let current = self.segments.iter().position(|segment| segment.holds(caller)).expect("a frame is in the stack");
-        if (caller.addr() - self.segments[current].start().addr()) / 8 >= LINK + needed {
+        let room = (caller.addr() - self.segments[current].start().addr()) / 8;
+        if let Some(left) = room.checked_sub(LINK + needed) {
+            if current == 0 && left < self.spare {
+                memory.hold(Holding::WideFrames, (self.spare - left) * 8)?;
+                self.is_spare_used = true;
+            }
             return Ok(caller.wrapping_sub(LINK + callee.slots));
         }
         if self.segments.get(current + 1).is_none_or(|next| next.0.len() < needed) {
             self.segments.truncate(current + 1);
             // Doubling keeps the segments few.
             let earlier: usize = self.segments[1..].iter().map(|segment| segment.0.len()).sum();
-            memory.hold(Holding::WideFrames, (2 * earlier + needed) * 8)?;
+            memory.hold(Holding::WideFrames, (self.spare + 2 * earlier + needed) * 8)?;
             self.segments.push(Segment::new(earlier + needed).ok_or(OutOfMemory::Allocator)?);
         }
         Ok(self.segments[current + 1].end().wrapping_sub(callee.slots))

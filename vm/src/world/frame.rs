@@ -62,6 +62,7 @@ impl Frames {
             Some(Backlog::Waits) => &[Phase::LeftOverWaits, Phase::Timers, ticks(0..spawned), Phase::Waits],
             Some(Backlog::Timers) => &[Phase::LeftOverTimers, ticks(0..spawned), Phase::Waits, Phase::Timers],
         };
+        state.stack.renew(&mut state.heap.memory);
         let mut machine = Machine::new(program, state, host);
         for phase in phases {
             let backlog = self.run_phase(&mut machine, phase, before);
