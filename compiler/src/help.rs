@@ -8,10 +8,10 @@ use crate::declare::imports::Imports;
 use crate::declare::library::LibraryNode;
 use crate::declare::signature::{Form, Pin, Signature};
 use crate::declare::symbols::{Callable, Home, Routine, RoutineKind, Symbols};
+use crate::diagnostics::{Diagnostics, Problems};
+use crate::model::standard::{self, STANDARD_MACROS};
+use crate::model::{Loader, read};
 use crate::names::{Name, Names};
-use crate::read::standard::{self, STANDARD_MACROS};
-use crate::read::{Loader, read};
-use crate::source::{Diagnostics, Problems};
 
 /// The category of all that externs declare.
 const HOST: &str = "Host";
@@ -69,7 +69,7 @@ pub fn node_help(catalog: &Catalog) -> Vec<NodeHelp> {
 #[doc(hidden)]
 pub fn extern_help(paths: &[&str], loader: &mut dyn Loader, catalog: &Catalog) -> Result<Vec<NodeHelp>, Diagnostics> {
     let (mut sources, mut problems) = (standard::sources(), Problems::default());
-    let mut tree = crate::read::Tree::new(paths.iter().copied(), loader);
+    let mut tree = crate::model::Tree::new(paths.iter().copied(), loader);
     let Some(files) = read(&mut tree, None, loader, &mut sources, &mut problems) else {
         return Err(problems.finish(&sources));
     };

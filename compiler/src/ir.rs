@@ -7,11 +7,11 @@
 //! - Nothing needs dropping: the back end releases an owned register after its last use.
 //! - A value of several slots may be in any registers. They must be consecutive only to be the root of an
 //!   [`Op::Borrow`], or a [`FrameValue`].
-//! - Variables are reached only through places. [`Operand::Var`](bpvm_vm::code::Operand::Var),
-//!   [`Cell::Var`](bpvm_vm::code::Cell::Var), [`Op::Take`], [`Op::Append`], [`Op::Extend`] and [`Op::Recall`] are left to the back end.
+//! - Variables are reached only through places. [`Operand::Var`](bpvm_vm::bytecode::Operand::Var),
+//!   [`Cell::Var`](bpvm_vm::bytecode::Cell::Var), [`Op::Take`], [`Op::Append`], [`Op::Extend`] and [`Op::Recall`] are left to the back end.
 //! - A `Ref` register is a parameter, or is written by one [`Op::Borrow`] for one call.
 
-use bpvm_vm::code::{Code, FunctionId, Kind, Label, Op, SiteId, Slot, Table, TypeId};
+use bpvm_vm::bytecode::{Code, FunctionId, Kind, Label, Op, SiteId, Slot, Table, TypeId};
 
 /// A program whose functions have names, classes and signatures, but no slots or ops yet.
 #[derive(Debug, Default)]

@@ -19,18 +19,18 @@ mod backend;
 mod cache;
 mod check;
 mod declare;
+mod diagnostics;
 mod expand;
 mod help;
 mod import;
 mod ir;
 mod lint;
 mod lower;
+mod model;
 mod names;
 mod order;
 mod pack;
 mod picture;
-mod read;
-mod source;
 mod stages;
 mod write;
 
@@ -42,18 +42,18 @@ pub use self::cache::{Cache, CacheStats};
 pub use self::cache::{Holding, Retention};
 #[doc(hidden)]
 pub use self::check::launch::{Launch, Launched};
+pub use self::diagnostics::{Diagnostic, Diagnostics, Location, Severity};
 #[doc(hidden)]
 pub use self::help::{NodeHelp, PinHelp, extern_help, node_help};
 #[doc(hidden)]
 pub use self::import::{ImportNote, import_notes, one_line};
 pub use self::import::{Imported, import};
+use self::model::Remembering;
+pub use self::model::{Confined, Files, Loader};
+#[doc(hidden)]
+pub use self::model::{is_meant_as_graph, read_bounded, source_path};
 pub use self::pack::pack;
 pub use self::picture::{Pictures, draw};
-use self::read::Remembering;
-pub use self::read::{Confined, Files, Loader};
-#[doc(hidden)]
-pub use self::read::{is_meant_as_graph, read_bounded, source_path};
-pub use self::source::{Diagnostic, Diagnostics, Location, Severity};
 use self::stages::Job;
 #[doc(hidden)]
 pub use self::write::Destination;
@@ -99,7 +99,7 @@ impl Default for Options {
             observable: false,
             lints: false,
             cache: None,
-            max_size: source::MAX_SIZE,
+            max_size: diagnostics::MAX_SIZE,
             audited: false,
             launch: None,
             externs: Vec::new(),

@@ -1,7 +1,7 @@
 //! Runs the stages in turn, from the files to a linked program.
 
+use bpvm_vm::bytecode::{FileId, Id};
 use bpvm_vm::catalog::Catalog;
-use bpvm_vm::code::{FileId, Id};
 use bpvm_vm::internal::{LinkError, VerifyError};
 use bpvm_vm::{Host, Program};
 
@@ -9,11 +9,11 @@ use crate::check::launch::{Launched, Launcher};
 use crate::check::{self, Checked};
 use crate::declare::imports::Imports;
 use crate::declare::symbols::Symbols;
+use crate::diagnostics::{Diagnostics, Location, Problem, Problems, Source, Sources, Span};
 use crate::expand::Expansion;
 use crate::lower::{self, Origins};
-use crate::read::standard::STANDARD_MACROS;
-use crate::read::{self, Loader, Tree};
-use crate::source::{Diagnostics, Location, Problem, Problems, Source, Sources, Span};
+use crate::model::standard::STANDARD_MACROS;
+use crate::model::{self, Loader, Tree};
 use crate::{Compiled, Options, backend, declare, import, ir, lint};
 
 /// All that decides what compiling gives, but for the files.
@@ -72,7 +72,7 @@ impl Job<'_> {
 
     pub fn run<H: Host>(&self, loader: &mut dyn Loader, look: Look) -> Result<Built<H>, Diagnostics> {
         let (mut tree, mut sources, mut problems) =
-            (self.tree(loader), read::standard::sources(), Problems::within(self.options.max_size));
+            (self.tree(loader), model::standard::sources(), Problems::within(self.options.max_size));
         let Some(Lowered { module, origins, launched, first_blueprint, used_variables }) =
             self.front_end(&mut tree, loader, &mut sources, &mut problems, look)
         else {
@@ -101,7 +101,7 @@ impl Job<'_> {
     /// Those that can be found with no host.
     pub fn mistakes(&self, loader: &mut dyn Loader) -> Diagnostics {
         let (mut tree, mut sources, mut problems) =
-            (self.tree(loader), read::standard::sources(), Problems::within(self.options.max_size));
+            (self.tree(loader), model::standard::sources(), Problems::within(self.options.max_size));
         self.front_end(&mut tree, loader, &mut sources, &mut problems, &mut |_, _, _| Ok(()));
         problems.finish(&sources)
     }
@@ -120,7 +120,7 @@ impl Job<'_> {
             catalog.host.mistakes.iter().for_each(|mistake| problems.report(Problem::new(Span::NOWHERE, mistake)));
             return None;
         }
-        let files = read::read(tree, catalog.host.externs.as_deref(), loader, sources, problems)?;
+        let files = model::read(tree, catalog.host.externs.as_deref(), loader, sources, problems)?;
         let mut symbols = declare::declare(&files, Imports::new(tree), catalog, problems);
         if problems.has_given_up() {
             return None;

@@ -1,7 +1,7 @@
 //! The target `bytecode`. Its input is a pack's bytecode, with no envelope.
 
 use bpvm::Program;
-use bpvm_vm::code::Code;
+use bpvm_vm::bytecode::Code;
 
 use crate::depth;
 use crate::play::{self, Play};

@@ -1,7 +1,7 @@
 //! Does to a program what a host might, under small limits.
 
 use bpvm::{Allocator, Error, Object, Output, Program, Restore, Settings, Value, World};
-use bpvm_vm::code::{Class, ClassId, Code, MethodId, MethodKind, Role, Type, TypeId};
+use bpvm_vm::bytecode::{Class, ClassId, Code, MethodId, MethodKind, Role, Type, TypeId};
 
 /// How many classes are made, and how many members of each are used.
 const MOST: usize = 12;

@@ -1,7 +1,7 @@
 //! Bytecode that no compiler would make: tables that break a rule, or that a few bytes make huge.
 
 use bpvm::{Error, Library, Object, Program};
-use bpvm_vm::code::*;
+use bpvm_vm::bytecode::*;
 use bpvm_vm::pack::{File, Label, Pack};
 
 fn load(code: &Code, library: &Library) -> Result<(), String> {

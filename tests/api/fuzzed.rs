@@ -1,8 +1,8 @@
 //! One test for each kind of trouble that fuzzing has led to, where a graph test cannot show it.
 
 use bpvm::{Library, Program, World};
+use bpvm_vm::bytecode::*;
 use bpvm_vm::catalog::Catalog;
-use bpvm_vm::code::*;
 
 use crate::tiers::{PLAIN, TIERS};
 use crate::{Outcome, assert_says, compile};

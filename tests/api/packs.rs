@@ -1,7 +1,7 @@
 //! Packs in a host's hands, and packs that lie.
 
 use bpvm::{Error, Files, Library, Program, Settings, World};
-use bpvm_vm::code::{Code, Member, Type, TypeId};
+use bpvm_vm::bytecode::{Code, Member, Type, TypeId};
 use bpvm_vm::pack::{File, Label, Pack};
 
 const GRAPH: &str = r#"(version: 1, blueprints: {"Kite": (graph: {

@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 
 use bpvm::{Program, Settings, World};
+use bpvm_vm::bytecode::*;
 use bpvm_vm::catalog::Catalog;
-use bpvm_vm::code::*;
 
 use crate::tiers::{PLAIN, assert_native};
 

@@ -3,7 +3,7 @@
 //! The ops are written by hand, so that the compiler folds none, and so that those of library nodes are there too.
 
 use bpvm::World;
-use bpvm_vm::code::{BinaryOp, Label, Op, Operand, Slot, UnaryOp};
+use bpvm_vm::bytecode::{BinaryOp, Label, Op, Operand, Slot, UnaryOp};
 
 use crate::bytecode::{edited, rewrite};
 

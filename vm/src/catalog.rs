@@ -10,7 +10,7 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 
-use crate::code::{Op, Operand, Type, TypeId, Types};
+use crate::bytecode::{Op, Operand, Type, TypeId, Types};
 use crate::exec::{Call, Stop};
 use crate::host::Declarations;
 
@@ -47,7 +47,7 @@ impl Catalog {
     /// The standard nodes.
     pub fn standard() -> Self {
         let mut catalog = Self::default();
-        crate::library::register(&mut catalog);
+        crate::stdlib::register(&mut catalog);
         catalog
     }
 

@@ -1,8 +1,8 @@
 //! A small program for the examples in this crate's documentation, which has no compiler to call.
 
 use crate::Program;
+use crate::bytecode::{Class, ClassId, Code, Field, Role, Type, TypeId};
 use crate::catalog::Catalog;
-use crate::code::{Class, ClassId, Code, Field, Role, Type, TypeId};
 
 /// Has the actor `Guard`, with the variable `Health: Float` and the dispatcher `OnHurt(Damage: Float)`.
 pub fn program() -> Program {

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::code::{Code, SiteId};
+use crate::bytecode::{Code, SiteId};
 use crate::heap::OutOfMemory;
 use crate::printable::{OneLine, Printable};
 

@@ -4,7 +4,7 @@
 //! [`COLUMN`] it is one lane of a block, in which each slot of all the instances lies together. A parent's code
 //! runs on its children, so classes that share a field share a stride. Slot 0 holds the instance's own handle.
 
-use crate::code::{ClassId, Code, FieldId, FunctionId, Id, Kind, MethodId, Role, Table, TypeId, Var};
+use crate::bytecode::{ClassId, Code, FieldId, FunctionId, Id, Kind, MethodId, Role, Table, TypeId, Var};
 
 /// How many instances share a block.
 pub const LANES: usize = 128;
@@ -17,7 +17,7 @@ pub struct Layout {
     set_flags: Table<FieldId, Option<SetFlag>>,
 }
 
-/// Where an instance records that an [unwritten](crate::code::Unwritten) variable has been set.
+/// Where an instance records that an [unwritten](crate::bytecode::Unwritten) variable has been set.
 #[derive(Clone, Copy)]
 pub struct SetFlag {
     /// Which of its slots.

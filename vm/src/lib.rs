@@ -5,9 +5,9 @@
 #![deny(missing_docs)]
 
 #[doc(hidden)]
-pub mod catalog;
+pub mod bytecode;
 #[doc(hidden)]
-pub mod code;
+pub mod catalog;
 #[doc(hidden)]
 pub mod doctest;
 mod envelope;
@@ -18,13 +18,13 @@ mod heap;
 mod host;
 mod lanes;
 mod layout;
-mod library;
 #[doc(hidden)]
 pub mod pack;
 mod printable;
 mod program;
 mod save;
 mod stats;
+mod stdlib;
 mod verify;
 mod world;
 

@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::code::Code;
+use crate::bytecode::Code;
 use crate::envelope::{Envelope, as_bytes};
 use crate::error::Error;
 use crate::host::{Host, Library};

@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use crate::bytecode::{ClassId, Code, ExternId, Op, Probe, Table};
 use crate::catalog::Catalog;
-use crate::code::{ClassId, Code, ExternId, Op, Probe, Table};
 use crate::error::Error;
 use crate::exec::Executable;
 #[cfg(feature = "jit")]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use bpvm_vm::code::{
+use bpvm_vm::bytecode::{
     Access, Cell, FunctionId, Id, Kind, Label, Op, Operand, Part, PartMut, Root, SiteId, Slot, Table, Types,
 };
 use foldhash::HashMap;

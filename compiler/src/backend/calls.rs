@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use bpvm_vm::code::{Callee, Code, ExternId, FunctionId, MethodId, Op, Type, TypeId};
+use bpvm_vm::bytecode::{Callee, Code, ExternId, FunctionId, MethodId, Op, Type, TypeId};
 use foldhash::{HashMap, HashSet};
 
 use super::body::Body;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bpvm_vm::code::{Slot, Types};
+use bpvm_vm::bytecode::{Slot, Types};
 use foldhash::HashMap;
 
 use super::body::{Body, as_copy};

@@ -1,6 +1,6 @@
 //! Writes a finished body into its function, as one list of ops.
 
-use bpvm_vm::code::{Code, Id, Label, Table};
+use bpvm_vm::bytecode::{Code, Id, Label, Table};
 
 use super::body::{Body, relabel};
 

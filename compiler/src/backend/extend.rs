@@ -4,7 +4,7 @@
 //! right whatever has become of `S` in between, since it grows the string in place only if that is still the stem.
 //! A choice, as in `S = c ? S + x : S`, becomes two: one between the stems, and one between what follows them.
 
-use bpvm_vm::code::{Cell, IfMissing, Kind, Label, Op, Operand, Place, Root, Slot, Table, TypeId, Typed};
+use bpvm_vm::bytecode::{Cell, IfMissing, Kind, Label, Op, Operand, Place, Root, Slot, Table, TypeId, Typed};
 use foldhash::HashMap;
 
 use super::body::{Body, Use, copy, register};

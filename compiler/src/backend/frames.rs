@@ -3,7 +3,7 @@
 //! A value needs a field if a call can see what another call wrote: it is live into an entry, or across a call that can
 //! reach an entry that uses it. This is settled before any optimisation, so every tier saves the same fields.
 
-use bpvm_vm::code::{Cell, Code, Field, FieldId, Id, Op, Operand, PartMut, Place, Role, Root, Slot, Table, Var};
+use bpvm_vm::bytecode::{Cell, Code, Field, FieldId, Id, Op, Operand, PartMut, Place, Role, Root, Slot, Table, Var};
 
 use super::body::{Body, Registers, copy, filled};
 use super::calls::{CallGraph, Callers};

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::Index;
 
-use bpvm_vm::code::Id;
+use bpvm_vm::bytecode::Id;
 
 pub struct Lists<I, T> {
     /// One more than there are lists.

@@ -3,7 +3,7 @@
 //! Each register is traced backward from its reads to its writes, so the cost is the size of the answer. When a huge
 //! function spends its [`Budget`], the long-lived registers that remain count as live everywhere.
 
-use bpvm_vm::code::{Label, Op, Slot, Table};
+use bpvm_vm::bytecode::{Label, Op, Slot, Table};
 
 use super::body::{Body, Registers, Use, filled};
 use super::budget::{Allowance, Budget};

@@ -26,8 +26,8 @@ mod tidy;
 mod transient;
 mod zero;
 
+use bpvm_vm::bytecode::{Code, FunctionId, MethodId};
 use bpvm_vm::catalog::Catalog;
-use bpvm_vm::code::{Code, FunctionId, MethodId};
 use foldhash::HashSet;
 
 use self::body::Body;

@@ -2,7 +2,7 @@
 //!
 //! So only the edges that close a loop lead backward, and a join comes after all of its arms.
 
-use bpvm_vm::code::{Label, Table};
+use bpvm_vm::bytecode::{Label, Table};
 
 use super::body::{Block, Body, ENTRY, filled};
 use super::lists::Lists;

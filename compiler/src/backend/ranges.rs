@@ -1,6 +1,6 @@
 //! Lays a body's ops on one line, and finds the stretches of it over which each register is in use.
 
-use bpvm_vm::code::Slot;
+use bpvm_vm::bytecode::Slot;
 
 use super::body::{Body, ENTRY, Use};
 use super::lists::Lists;

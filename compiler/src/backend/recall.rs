@@ -3,7 +3,7 @@
 //! Such an op is in a function that a lending call can reach, and names a container that something is lent from. Whether it
 //! is the very element is decided as it runs. This happens before optimising, which never moves an op past these.
 
-use bpvm_vm::code::{Access, Cell, Code, Kind, Op, Operand, Part, Place, Root, Slot, Table, TypeId, Var};
+use bpvm_vm::bytecode::{Access, Cell, Code, Kind, Op, Operand, Part, Place, Root, Slot, Table, TypeId, Var};
 use foldhash::HashSet;
 
 use super::body::{Body, Registers};

@@ -1,7 +1,7 @@
 //! Releases each string and container after its last use, since a leftover count would make the next write to it copy
 //! all of it. A move that is the last use hands the value over instead.
 
-use bpvm_vm::code::{Access, Cell, Kind, Label, Op, Operand, SiteId, Slot, Table, TypeId};
+use bpvm_vm::bytecode::{Access, Cell, Kind, Label, Op, Operand, SiteId, Slot, Table, TypeId};
 use foldhash::HashMap;
 
 use super::body::{Block, Body, ENTRY, Registers, copy};

@@ -1,6 +1,6 @@
 //! Disjoint sets of indices, where the caller chooses which member names each set.
 
-use bpvm_vm::code::{Id, Table};
+use bpvm_vm::bytecode::{Id, Table};
 
 pub struct Sets<I> {
     parents: Table<I, I>,

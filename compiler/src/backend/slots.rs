@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use bpvm_vm::code::{Kind, Slot, Table};
+use bpvm_vm::bytecode::{Kind, Slot, Table};
 use foldhash::HashMap;
 
 use super::body::{Body, Registers};

@@ -1,6 +1,6 @@
 //! Drops the stateful nodes that keep nothing between entries, such as most loops, so that saves need not name them.
 
-use bpvm_vm::code::{Code, Role};
+use bpvm_vm::bytecode::{Code, Role};
 use foldhash::HashSet;
 
 pub fn keep_saved(code: &mut Code) {

@@ -1,6 +1,6 @@
 //! Removes the blocks and jumps that do nothing, and leaves the rest in order.
 
-use bpvm_vm::code::{Label, Op, Table};
+use bpvm_vm::bytecode::{Label, Op, Table};
 
 use super::body::{Body, ENTRY, filled};
 use super::order::arrange;

@@ -4,7 +4,7 @@
 //! learn whether it is the outermost, a call leaves a claim in a second field. The claim is made of the frame's number,
 //! so one that a fault leaves behind lapses with the frame.
 
-use bpvm_vm::code::{
+use bpvm_vm::bytecode::{
     BinaryOp, Cell, Code, Field, FieldId, Kind, Native, NativeId, Op, Operand, Role, SiteId, Slot, Table, TypeId, Var,
 };
 use indexmap::IndexMap;

@@ -1,6 +1,6 @@
 //! Keeps the promise that a register reads as zero until it is written.
 
-use bpvm_vm::code::{Cell, Kind, Op, Operand};
+use bpvm_vm::bytecode::{Cell, Kind, Op, Operand};
 
 use super::body::{Body, ENTRY, copy};
 use super::liveness::Liveness;

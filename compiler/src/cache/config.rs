@@ -15,8 +15,8 @@ use super::memory::Memory;
 use super::upkeep::Place;
 use super::wrappers::{Background, Checksum, Hierarchy, Inner, ShortKeys, Verifying};
 use super::{Cache, Layers};
-use crate::read::{self, Files, Loader};
-use crate::source::{Diagnostics, Problem, Span};
+use crate::diagnostics::{Diagnostics, Problem, Span};
+use crate::model::{self, Files, Loader};
 
 const USUAL: &str = "(version: 1, layers: [Folder(), Background(Folder(shared: true))])";
 const MEGABYTES: f64 = 1024.0;
@@ -81,7 +81,7 @@ impl Config {
         let name = path.unwrap_or(Path::new("")).to_string_lossy();
         let refuse =
             |cause: String| Problem::new(Span::NOWHERE, format!("cannot read the cache's layers from {cause}")).alone();
-        let read = |_| read::text(&Files.read(&name).map_err(|error| error.to_string())?);
+        let read = |_| model::text(&Files.read(&name).map_err(|error| error.to_string())?);
         let text = path.map_or(Ok(USUAL.to_owned()), read).map_err(|cause| refuse(format!("`{name}`: {cause}")))?;
         let ron = ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME);
         let mut config: Self =

@@ -6,14 +6,14 @@
 
 use std::ops::Range;
 
-use bpvm_vm::code::Code;
+use bpvm_vm::bytecode::Code;
 use bpvm_vm::internal::LinkError;
 use bpvm_vm::{Host, Program};
 use serde::{Deserialize, Serialize};
 
 use super::backend::Backend;
 use crate::import::{ImportNote, import_notes, is_unreal};
-use crate::read::{MAX_TEXT, Remembering, Tree, source_name};
+use crate::model::{MAX_TEXT, Remembering, Tree, source_name};
 use crate::stages::{Built, Job};
 use crate::{Compiled, Diagnostics, Launched};
 

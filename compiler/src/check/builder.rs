@@ -1,6 +1,6 @@
 //! Adds checked nodes to a graph, and reports mistakes along with the node and pin that they are at.
 
-use bpvm_vm::code::TypeId;
+use bpvm_vm::bytecode::TypeId;
 use foldhash::HashMap;
 
 use super::convert::Converter;
@@ -13,10 +13,10 @@ use crate::declare::former::FormerNames;
 use crate::declare::signature::{Pin, PinRole};
 use crate::declare::symbols::Symbols;
 use crate::declare::types::{UNKNOWN, WILDCARD};
+use crate::diagnostics::{Problem, Problems, Span};
+use crate::model::expression::Word;
+use crate::model::syntax::Text;
 use crate::names::{Name, Names};
-use crate::read::expression::Word;
-use crate::read::syntax::Text;
-use crate::source::{Problem, Problems, Span};
 
 /// The type of an output whose node's inputs have not been looked at yet.
 pub const PENDING: TypeId = WILDCARD;

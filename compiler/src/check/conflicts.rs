@@ -1,12 +1,12 @@
 //! Reports the externs that are declared in two different ways, each with a node that uses it.
 
-use bpvm_vm::code::{MethodId, Table};
+use bpvm_vm::bytecode::{MethodId, Table};
 use foldhash::{HashMap, HashSet};
 
 use super::graph::{Action, Callee, Graph, GraphId, Node, Source};
 use crate::declare::merge::Conflict;
 use crate::declare::symbols::Symbols;
-use crate::source::{Problems, Span};
+use crate::diagnostics::{Problems, Span};
 
 pub fn report(symbols: &mut Symbols, problems: &mut Problems, graphs: &Table<GraphId, Graph>) {
     let conflicts = std::mem::take(&mut symbols.host.conflicts);

@@ -1,6 +1,6 @@
 //! Converts an argument to the type of its pin, or says why it cannot be.
 
-use bpvm_vm::code::{Bits, ClassId, Type, TypeId};
+use bpvm_vm::bytecode::{Bits, ClassId, Type, TypeId};
 
 use super::fit::Argument;
 use super::graph::{Action, Graph, Input, NodeId, Operand, Source};
@@ -8,8 +8,8 @@ use crate::declare::builtin::Computation;
 use crate::declare::signature::{Pin, PinRole};
 use crate::declare::symbols::{Home, Symbols};
 use crate::declare::types::{TypeRules, UNKNOWN, parts};
-use crate::read::expression::Word;
-use crate::source::Problem;
+use crate::diagnostics::Problem;
+use crate::model::expression::Word;
 
 pub struct Converter<'c, 'a> {
     pub symbols: &'c mut Symbols<'a>,

@@ -1,6 +1,6 @@
 //! Checks the defaults of structs' fields and of variables, and builds the functions that give them.
 
-use bpvm_vm::code::{ClassId, FieldId, TypeId};
+use bpvm_vm::bytecode::{ClassId, FieldId, TypeId};
 
 use super::builder::Builder;
 use super::fit::Argument;
@@ -10,10 +10,10 @@ use super::script::Script;
 use super::template::Template;
 use crate::declare::signature::Pin;
 use crate::declare::symbols::{Home, RoutineKind, Symbols, machine_signature};
+use crate::diagnostics::{Problem, Problems, Span};
+use crate::model::expression::Word;
+use crate::model::syntax::Entry;
 use crate::order;
-use crate::read::expression::Word;
-use crate::read::syntax::Entry;
-use crate::source::{Problem, Problems, Span};
 
 /// A function for each struct whose default is not all zeros.
 pub fn of_structs(symbols: &mut Symbols, problems: &mut Problems) -> Vec<(TypeId, Graph)> {

@@ -1,15 +1,15 @@
 //! Chooses the form of a node that its inputs fit, and what its type parameters stand for.
 
+use bpvm_vm::bytecode::{Type, TypeId};
 use bpvm_vm::catalog::Bound;
-use bpvm_vm::code::{Type, TypeId};
 
 use super::convert::{fits, mismatch};
 use super::graph::{Action, Graph, Input, Node};
 use crate::declare::builtin::{Arithmetic, Computation};
 use crate::declare::signature::{Form, Pin, PinRole};
 use crate::declare::types::{NONE, NOTHING, OTHER, Params, TypeRules, UNKNOWN, WILDCARD};
-use crate::read::expression::Word;
-use crate::source::{Problem, Span};
+use crate::diagnostics::{Problem, Span};
+use crate::model::expression::Word;
 
 /// What is given for an input pin, before it is converted to the pin's type.
 pub struct Argument {

@@ -4,15 +4,15 @@
 
 use std::rc::Rc;
 
-use bpvm_vm::code::{Bits, ClassId, Code, FieldId, FunctionId, MethodId, Table, TypeId};
+use bpvm_vm::bytecode::{Bits, ClassId, Code, FieldId, FunctionId, MethodId, Table, TypeId};
 use bpvm_vm::ids;
 
 use crate::declare::builtin::{Computation, Flow};
 use crate::declare::signature::{Pin, Signature};
 use crate::declare::symbols::{MacroId, RoutineId};
 use crate::declare::types::{Params, UNKNOWN};
+use crate::diagnostics::Span;
 use crate::names::Name;
-use crate::source::Span;
 
 ids! {
     GraphId;

@@ -1,6 +1,6 @@
 //! Finds what the `node` field of a node, or a name before a parenthesis, stands for.
 
-use bpvm_vm::code::{ClassId, Id, Type};
+use bpvm_vm::bytecode::{ClassId, Id, Type};
 
 use super::graph::{Action, Callee, Dispatch, LocalId, Source};
 use super::scope::{Scope, Within, variable};
@@ -13,11 +13,11 @@ use crate::declare::library::LibraryNode;
 use crate::declare::lookup::Meaning;
 use crate::declare::signature::Pin;
 use crate::declare::symbols::{Callable, Home, RoutineId, Symbols};
+use crate::diagnostics::{Problem, Problems};
+use crate::model::expression::Word;
+use crate::model::keyword::{KEYWORDS, Keyword, WORDS, keyword, qualified};
+use crate::model::syntax::{Entry, Node, Text};
 use crate::names::loosely_equal;
-use crate::read::expression::Word;
-use crate::read::keyword::{KEYWORDS, Keyword, WORDS, keyword, qualified};
-use crate::read::syntax::{Entry, Node, Text};
-use crate::source::{Problem, Problems};
 
 pub struct Resolver<'r, 'a> {
     pub symbols: &'r mut Symbols<'a>,

@@ -1,6 +1,6 @@
 //! Compiles the command line's `--set`, `--call` and `--show` into methods of the class that it spawns.
 
-use bpvm_vm::code::{ClassId, MethodKind, Type, TypeId};
+use bpvm_vm::bytecode::{ClassId, MethodKind, Type, TypeId};
 use serde::{Deserialize, Serialize};
 
 use super::fit::Argument;
@@ -10,9 +10,9 @@ use super::template::Template;
 use super::wire::positional;
 use crate::declare::signature::Pin;
 use crate::declare::symbols::{Home, Symbols, machine_signature};
-use crate::read::expression::{Expr, ExprKind, Word, expression};
-use crate::read::syntax::{File, Text};
-use crate::source::{FileId, Problem, Problems, Source, Sources, Span};
+use crate::diagnostics::{FileId, Problem, Problems, Source, Sources, Span};
+use crate::model::expression::{Expr, ExprKind, Word, expression};
+use crate::model::syntax::{File, Text};
 
 const SET: &str = "--set";
 const SHOW: &str = "--show";

@@ -1,17 +1,17 @@
 //! Checks a node's exec links, and the cases of a `Switch`.
 
-use bpvm_vm::code::TypeId;
+use bpvm_vm::bytecode::TypeId;
 use foldhash::HashMap;
 
 use super::builder::Builder;
 use super::graph::{Action, Link, NodeId, Operand, Source};
 use crate::declare::builtin::Flow;
 use crate::declare::types::UNKNOWN;
+use crate::diagnostics::Problem;
+use crate::model::keyword::qualified;
+use crate::model::syntax::{Node, Text};
 use crate::names::fold_case;
 use crate::names::loosely_equal;
-use crate::read::keyword::qualified;
-use crate::read::syntax::{Node, Text};
-use crate::source::Problem;
 
 pub fn link(builder: &mut Builder, id: NodeId, written: &Node) {
     if builder.problems.is_full() {

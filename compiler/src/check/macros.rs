@@ -3,7 +3,7 @@
 //! Every macro of the program is first checked with its types unknown. That shows which macros place which, so one
 //! that contains itself, or a graph that would expand too far, is refused before anything is expanded.
 
-use bpvm_vm::code::{Id, Table, Type, TypeId};
+use bpvm_vm::bytecode::{Id, Table, Type, TypeId};
 use foldhash::HashMap;
 
 use super::builder::Builder;
@@ -12,8 +12,8 @@ use super::nodes::check_nodes;
 use super::scope::{Scope, Within};
 use crate::declare::symbols::{Home, MacroId, Symbols};
 use crate::declare::types::UNKNOWN;
+use crate::diagnostics::{MAX_SIZE, Problem, Problems, Span};
 use crate::order;
-use crate::source::{MAX_SIZE, Problem, Problems, Span};
 
 /// How many nodes a graph may expand to, not counting placings and their `Inputs` and `Outputs`.
 const MAX_NODES: u64 = 1_000_000;

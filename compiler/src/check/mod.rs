@@ -17,7 +17,7 @@ mod shape;
 pub mod template;
 mod wire;
 
-use bpvm_vm::code::{ClassId, Table, TypeId};
+use bpvm_vm::bytecode::{ClassId, Table, TypeId};
 
 use self::builder::Builder;
 use self::graph::{Graph, GraphId, GraphKind};
@@ -26,8 +26,8 @@ use self::nodes::check_nodes;
 use self::scope::{Scope, Within};
 use crate::declare::pins::{Declares, pins};
 use crate::declare::symbols::{Home, RoutineId, RoutineKind, Symbols};
-use crate::read::syntax::{Blueprint, Entry};
-use crate::source::{Problem, Problems, Span};
+use crate::diagnostics::{Problem, Problems, Span};
+use crate::model::syntax::{Blueprint, Entry};
 
 /// The graphs of a program.
 pub struct Checked {

@@ -3,7 +3,7 @@
 //! A generic node's outputs have no types until the wires that decide them are checked, so those wires go first, in
 //! the order of their dependencies.
 
-use bpvm_vm::code::Id;
+use bpvm_vm::bytecode::Id;
 use foldhash::HashMap;
 
 use super::builder::{At, Builder, PENDING};
@@ -16,13 +16,13 @@ use crate::declare::former::Namespace;
 use crate::declare::renames::claimed_twice;
 use crate::declare::signature::PinRole;
 use crate::declare::types::WILDCARD_CLASS;
+use crate::diagnostics::Problem;
+use crate::model::expression::mentions;
+use crate::model::expression::{Expr, Word, expression};
+use crate::model::keyword::{Keyword, keyword};
+use crate::model::require_identifier;
+use crate::model::syntax::{self, Entry, Text};
 use crate::order;
-use crate::read::expression::mentions;
-use crate::read::expression::{Expr, Word, expression};
-use crate::read::keyword::{Keyword, keyword};
-use crate::read::require_identifier;
-use crate::read::syntax::{self, Entry, Text};
-use crate::source::Problem;
 
 /// A written node on its way to being checked.
 struct Written<'s> {

@@ -1,15 +1,15 @@
 //! The names that a graph sees, besides the ids of its nodes.
 
-use bpvm_vm::code::{ClassId, FieldId, Id, TypeId};
+use bpvm_vm::bytecode::{ClassId, FieldId, Id, TypeId};
 
 use super::graph::{Operand, Source};
 use crate::declare::former::Namespace;
 use crate::declare::signature::Pin;
 use crate::declare::symbols::{Home, MacroId, Symbols};
+use crate::diagnostics::{Problem, Span};
+use crate::model::expression::Word;
+use crate::model::standard::STANDARD_MACROS;
 use crate::names::{Found, Names};
-use crate::read::expression::Word;
-use crate::read::standard::STANDARD_MACROS;
-use crate::source::{Problem, Span};
 
 pub struct Scope {
     pub home: Home,

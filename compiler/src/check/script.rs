@@ -1,6 +1,6 @@
 //! Builds the graph of a function that no file has written: a single chain from `Entry` to `Return`.
 
-use bpvm_vm::code::{FunctionId, Id, Param};
+use bpvm_vm::bytecode::{FunctionId, Id, Param};
 
 use super::builder::{At, Builder};
 use super::fit::Argument;
@@ -10,8 +10,8 @@ use super::scope::{Scope, Within};
 use super::template::Template;
 use crate::declare::signature::{Pin, PinRole};
 use crate::declare::symbols::{Home, RoutineId, Symbols};
-use crate::read::expression::Word;
-use crate::source::{Problems, Span};
+use crate::diagnostics::{Problems, Span};
+use crate::model::expression::Word;
 
 pub struct Script<'s, 'a> {
     pub builder: Builder<'s, 'a>,

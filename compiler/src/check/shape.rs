@@ -4,10 +4,10 @@ use super::graph::Action;
 use super::template::Template;
 use crate::declare::builtin::{Computation, Flow, format_pieces};
 use crate::declare::signature::{Form, Pin, Signature};
+use crate::diagnostics::Problem;
+use crate::model::expression::{Expr, ExprKind, Word, expression};
+use crate::model::syntax::{Literal, Node, Text};
 use crate::names::{Names, loosely_equal, number_after};
-use crate::read::expression::{Expr, ExprKind, Word, expression};
-use crate::read::syntax::{Literal, Node, Text};
-use crate::source::Problem;
 
 /// How many numbered pins a node may have without naming them all.
 const MAX_NUMBERED: usize = 4096;

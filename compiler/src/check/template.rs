@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use bpvm_vm::code::{ClassId, FieldId, TypeId};
+use bpvm_vm::bytecode::{ClassId, FieldId, TypeId};
 
 use super::graph::{Action, Callee, Dispatch, Operand, Source};
 use crate::declare::builtin::Computation;
 use crate::declare::signature::{Form, Pin, PinRole, Signature};
 use crate::declare::symbols::{RoutineId, Symbols, by_value};
 use crate::declare::types::UNKNOWN;
-use crate::read::syntax::HostNode;
+use crate::model::syntax::HostNode;
 
 /// A node before its wires and links are looked at.
 #[derive(Clone)]
@@ -31,7 +31,7 @@ impl Template {
         Template::new(action, Signature::simple(pure, vec![Form::new(inputs, outputs)]))
     }
 
-    /// What placing it adds to the [size of a program](crate::source::Problems::spend), whatever the widths of its pins.
+    /// What placing it adds to the [size of a program](crate::diagnostics::Problems::spend), whatever the widths of its pins.
     pub fn size(&self) -> usize {
         let own = match &self.action {
             Action::Format(pieces) => pieces.len(),

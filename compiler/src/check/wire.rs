@@ -1,7 +1,7 @@
 //! Checks a wire expression, and turns each call and operator in it into a node.
 
+use bpvm_vm::bytecode::{Type, TypeId};
 use bpvm_vm::catalog::{Body, Effect};
-use bpvm_vm::code::{Type, TypeId};
 
 use super::builder::{Builder, PENDING};
 use super::fit::Argument;
@@ -10,11 +10,11 @@ use super::shape::Placing;
 use super::template::Template;
 use crate::declare::signature::Pin;
 use crate::declare::types::{NONE, UNKNOWN};
+use crate::diagnostics::{Problem, Span};
+use crate::model::expression::CONSTANTS;
+use crate::model::expression::{Expr, ExprKind, Word, expression};
+use crate::model::syntax::{Literal, Text, Value};
 use crate::names::{Found, loosely_equal};
-use crate::read::expression::CONSTANTS;
-use crate::read::expression::{Expr, ExprKind, Word, expression};
-use crate::read::syntax::{Literal, Text, Value};
-use crate::source::{Problem, Span};
 
 /// What a bare name in an expression stands for.
 pub enum Named {

@@ -3,11 +3,11 @@
 //! It is declared only once a blueprint implements it, so other programs pay nothing. Its own name has the class in it,
 //! which no graph or host can declare, so it hides nothing. The short name stands for it only where that means nothing else.
 
-use bpvm_vm::code::{ClassId, Method, MethodKind, Signature};
+use bpvm_vm::bytecode::{ClassId, Method, MethodKind, Signature};
 
 use super::symbols::{Callable, Home, Routine, RoutineKind, Symbols};
+use crate::diagnostics::Span;
 use crate::names::loosely_equal;
-use crate::source::Span;
 
 pub const CONSTRUCTION_SCRIPT: &str = "Actor.ConstructionScript";
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use bpvm_vm::code::{ClassId, Id, Type, TypeId};
+use bpvm_vm::bytecode::{ClassId, Id, Type, TypeId};
 use foldhash::{HashMap, HashSet};
 
 use super::members::Members;
@@ -12,10 +12,10 @@ use super::signature::Pin;
 use super::symbols::{Callable, Field, Home, Routine, RoutineId, RoutineKind, Symbols};
 use super::types::UNKNOWN;
 use super::{Declarer, routines};
+use crate::diagnostics::{FileId, Problem, Span};
+use crate::model::require_identifier;
+use crate::model::syntax::{self, Entry, HostNode, Text};
 use crate::names::Names;
-use crate::read::require_identifier;
-use crate::read::syntax::{self, Entry, HostNode, Text};
-use crate::source::{FileId, Problem, Span};
 
 /// What the `externs` of a program declare, besides the members of classes.
 #[derive(Default)]

@@ -3,13 +3,13 @@
 //!
 //! A former name is free again once something in its own namespace is spelled exactly like it, or `was` maps it to itself.
 
-use bpvm_vm::code::ClassId;
+use bpvm_vm::bytecode::ClassId;
 
 use super::symbols::{Class, Home, Symbols};
+use crate::diagnostics::{Problem, Span};
+use crate::model::expression::Word;
+use crate::model::syntax::Text;
 use crate::names::{Name, Names, loosely_equal};
-use crate::read::expression::Word;
-use crate::read::syntax::Text;
-use crate::source::{Problem, Span};
 
 /// One name that something had.
 pub struct Former {

@@ -3,13 +3,13 @@
 use std::cell::OnceCell;
 use std::path::{Component, Path};
 
-use bpvm_vm::code::{FileId, Id};
+use bpvm_vm::bytecode::{FileId, Id};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use crate::import::IMPORTED;
-use crate::read::standard::STANDARD_MACROS;
-use crate::read::{Tree, source_name};
+use crate::model::standard::STANDARD_MACROS;
+use crate::model::{Tree, source_name};
 
 /// The main file's position among the program's files.
 const MAIN: usize = 0;

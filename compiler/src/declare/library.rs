@@ -4,8 +4,8 @@
 
 use std::rc::Rc;
 
+use bpvm_vm::bytecode::{Type, TypeId};
 use bpvm_vm::catalog::{self, Bound, Catalog, PinType};
-use bpvm_vm::code::{Type, TypeId};
 use foldhash::HashMap;
 
 use super::builtin::{BUILTINS, Builtin, BuiltinNode, Flow};
@@ -13,11 +13,11 @@ use super::pins::{Declares, pins};
 use super::signature::{Form, Pin, PinRole, Signature};
 use super::symbols::{Callable, Home, MacroId, Symbols};
 use super::types::{OTHER, TypeRules, UNKNOWN, WILDCARD, WILDCARD_CLASS};
+use crate::diagnostics::{Problems, Span};
+use crate::model::expression::Word;
+use crate::model::standard::{self, STANDARD_MACROS};
+use crate::model::syntax::Text;
 use crate::names::Names;
-use crate::read::expression::Word;
-use crate::read::standard::{self, STANDARD_MACROS};
-use crate::read::syntax::Text;
-use crate::source::{Problems, Span};
 
 pub struct Library<'a> {
     pub catalog: &'a Catalog,

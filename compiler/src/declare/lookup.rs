@@ -4,13 +4,13 @@
 //! a name that finds such a declaration is looked up a second time, among the imported ones only. If that finds something
 //! too, the use is refused.
 
-use bpvm_vm::code::{Type, TypeId};
+use bpvm_vm::bytecode::{Type, TypeId};
 
 use super::symbols::{Callable, Home, RoutineKind, Symbols};
 use super::types::UNKNOWN;
+use crate::diagnostics::{Problem, Span};
+use crate::model::expression::Word;
 use crate::names::{Found, find_where, loosely_equal};
-use crate::read::expression::Word;
-use crate::source::{Problem, Span};
 
 /// The words that make a type with no arguments, though no layer has them.
 const TYPE_WORDS: [&str; 2] = ["Delegate", "Wildcard"];

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use bpvm_vm::code::{self, ClassId, Role, Type};
+use bpvm_vm::bytecode::{self, ClassId, Role, Type};
 
 use super::construction::{CONSTRUCTION_SCRIPT, names_construction_script};
 use super::pins::{Declares, pins};
@@ -10,12 +10,12 @@ use super::routines::{declare_macro, event, function};
 use super::signature::Pin;
 use super::symbols::{Callable, Field, Home, Routine, RoutineId, RoutineKind, Symbols, machine_signature};
 use super::types::UNKNOWN;
+use crate::diagnostics::{Problem, Problems, Span};
+use crate::model::expression::Word;
+use crate::model::keyword::{Keyword, keyword};
+use crate::model::require_identifier;
+use crate::model::syntax::{Blueprint, Entry, Node};
 use crate::names::find_in;
-use crate::read::expression::Word;
-use crate::read::keyword::{Keyword, keyword};
-use crate::read::require_identifier;
-use crate::read::syntax::{Blueprint, Entry, Node};
-use crate::source::{Problem, Problems, Span};
 
 pub struct Members<'m, 'a> {
     pub symbols: &'m mut Symbols<'a>,
@@ -78,7 +78,7 @@ impl<'a> Members<'_, 'a> {
             return self.problems.report(if inherited { problem.help(help) } else { problem });
         }
         let role = if field.params.is_some() { Role::Dispatcher } else { Role::Variable };
-        self.symbols.types.code.fields.push(code::Field { class: self.class, name: name.to_string(), ty, role });
+        self.symbols.types.code.fields.push(bytecode::Field { class: self.class, name: name.to_string(), ty, role });
         let id = self.symbols.fields.push(field);
         self.symbols.classes[self.class].fields.set(&name, id);
     }
@@ -154,8 +154,12 @@ impl<'a> Members<'_, 'a> {
         let signature = machine_signature(&routine.inputs, &routine.outputs);
         let function = self.symbols.add_function(routine.home, &routine.name, signature.clone());
         let (code, name) = (&mut self.symbols.types.code, routine.name.clone());
-        let new =
-            || code::Method { name: name.to_string(), owner: self.class, signature, kind: code::MethodKind::Declared };
+        let new = || bytecode::Method {
+            name: name.to_string(),
+            owner: self.class,
+            signature,
+            kind: bytecode::MethodKind::Declared,
+        };
         let method = *routine.method.get_or_insert_with(|| code.methods.push(new()));
         code.classes[self.class].methods.push((method, function));
         let id = self.symbols.routines.push(Routine { function: Some(function), ..routine });

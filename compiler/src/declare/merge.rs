@@ -3,9 +3,9 @@
 use indexmap::IndexMap;
 
 use super::externs::HostLayer;
-use crate::read::expression::Word;
-use crate::read::syntax::{Entry, Externs, File, HostClass, HostNode, Property, Prototype, Table, Text};
-use crate::source::{MAX_PROBLEMS, Problem, Span};
+use crate::diagnostics::{MAX_PROBLEMS, Problem, Span};
+use crate::model::expression::Word;
+use crate::model::syntax::{Entry, Externs, File, HostClass, HostNode, Property, Prototype, Table, Text};
 
 type Entries<'a, T> = Vec<&'a Entry<T>>;
 

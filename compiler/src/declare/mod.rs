@@ -17,8 +17,8 @@ pub mod signature;
 pub mod symbols;
 pub mod types;
 
+use bpvm_vm::bytecode::{self, ClassId, MAX_ANCESTORS, MAX_INTERFACES, MAX_STRUCT_DEPTH, MAX_WIDTH, Type, TypeId};
 use bpvm_vm::catalog::Catalog;
-use bpvm_vm::code::{self, ClassId, MAX_ANCESTORS, MAX_INTERFACES, MAX_STRUCT_DEPTH, MAX_WIDTH, Type, TypeId};
 
 use self::imports::Imports;
 use self::library::Library;
@@ -28,11 +28,11 @@ use self::renames::Renames;
 use self::signature::Pin;
 use self::symbols::{Callable, Class, Home, Routine, RoutineId, RoutineKind, Struct, Symbols, machine_signature};
 use self::types::{TypeRules, UNKNOWN};
+use crate::diagnostics::{Problem, Problems, Span};
+use crate::model::require_identifier;
+use crate::model::syntax::{Blueprint, Entry, File, Prototype, Text};
 use crate::names::Names;
 use crate::order;
-use crate::read::require_identifier;
-use crate::read::syntax::{Blueprint, Entry, File, Prototype, Text};
-use crate::source::{Problem, Problems, Span};
 
 /// Declares all that is in `files`. Types come first, so that any declaration can name any of them.
 pub fn declare<'a>(files: &'a [File], imports: Imports, catalog: &'a Catalog, problems: &mut Problems) -> Symbols<'a> {
@@ -188,7 +188,7 @@ impl<'a> Declarer<'_, 'a> {
     }
 
     fn add_class(&mut self, name: &Text, is_interface: bool) -> ClassId {
-        self.symbols.types.code.classes.push(code::Class {
+        self.symbols.types.code.classes.push(bytecode::Class {
             name: name.to_string(),
             parent: Some(ClassId::OBJECT),
             is_interface,
@@ -214,7 +214,7 @@ impl<'a> Declarer<'_, 'a> {
     fn add_bodiless(&mut self, owner: ClassId, routine: Routine<'a>) -> RoutineId {
         let signature = machine_signature(&routine.inputs, &routine.outputs);
         let method =
-            code::Method { name: routine.name.to_string(), owner, signature, kind: code::MethodKind::Declared };
+            bytecode::Method { name: routine.name.to_string(), owner, signature, kind: bytecode::MethodKind::Declared };
         let method = Some(self.symbols.types.code.methods.push(method));
         self.symbols.routines.push(Routine { home: Home::Class(owner), method, ..routine })
     }

@@ -1,16 +1,16 @@
 //! Refuses a body that has stopped overriding because of a rename, or that misses what it should override by case or
 //! underscores. Either would compile as a new function that nothing calls.
 
-use bpvm_vm::code::ClassId;
+use bpvm_vm::bytecode::ClassId;
 
 use super::former::{Former, Namespace};
 use super::members::same_pins;
 use super::symbols::{Callable, Home, Routine, RoutineKind, Symbols};
+use crate::diagnostics::{Problem, Problems};
+use crate::model::expression::Word;
+use crate::model::keyword::{Keyword, keyword};
+use crate::model::syntax::Blueprint;
 use crate::names::Names;
-use crate::read::expression::Word;
-use crate::read::keyword::{Keyword, keyword};
-use crate::read::syntax::Blueprint;
-use crate::source::{Problem, Problems};
 
 /// Every blueprint must have its members and its former names.
 pub fn check(symbols: &Symbols, problems: &mut Problems) {

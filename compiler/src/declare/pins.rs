@@ -1,16 +1,16 @@
 //! Turns declarations such as `ref Items: Array<Int> = [1]` into pins with types.
 
-use bpvm_vm::code::{Type, TypeId};
+use bpvm_vm::bytecode::{Type, TypeId};
 
 use super::signature::{Pin, PinRole};
 use super::symbols::{Home, Symbols};
 use super::types::{EXEC, MAX_TYPE_SIZE, OTHER, TooLarge, UNKNOWN, WILDCARD};
+use crate::diagnostics::{Problem, Problems, Span};
+use crate::model::expression::CONSTANTS;
+use crate::model::expression::{TypeName, declaration, type_name};
+use crate::model::require_short;
+use crate::model::syntax::Text;
 use crate::names::{Names, loosely_equal};
-use crate::read::expression::CONSTANTS;
-use crate::read::expression::{TypeName, declaration, type_name};
-use crate::read::require_short;
-use crate::read::syntax::Text;
-use crate::source::{Problem, Problems, Span};
 
 /// What a list of declarations declares, which decides what they may say.
 #[derive(Clone, Copy, PartialEq, Eq)]

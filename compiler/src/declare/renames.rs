@@ -1,13 +1,13 @@
 //! Reads the former names that a blueprint gives, in its `was`, for itself and its members.
 
-use bpvm_vm::code::{ClassId, Rename, Renamed};
+use bpvm_vm::bytecode::{ClassId, Rename, Renamed};
 use foldhash::HashMap;
 
 use super::symbols::{Callable, Home, Symbols};
+use crate::diagnostics::{Problem, Problems, Span};
+use crate::model::require_identifier;
+use crate::model::syntax::{Blueprint, Entry, Text};
 use crate::names::{Name, Names};
-use crate::read::require_identifier;
-use crate::read::syntax::{Blueprint, Entry, Text};
-use crate::source::{Problem, Problems, Span};
 
 pub struct Renames<'r, 'a> {
     symbols: &'r mut Symbols<'a>,

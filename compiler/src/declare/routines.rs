@@ -2,16 +2,16 @@
 
 use std::rc::Rc;
 
-use bpvm_vm::code::TypeId;
+use bpvm_vm::bytecode::TypeId;
 
 use super::pins::{Declares, pins};
 use super::signature::{Form, Pin, Signature};
 use super::symbols::{Callable, Home, Macro, MacroId, Routine, RoutineKind, Symbols};
 use super::types::UNKNOWN;
-use crate::read::expression::Word;
-use crate::read::require_identifier;
-use crate::read::syntax::{self, Text};
-use crate::source::{Problem, Problems, Span};
+use crate::diagnostics::{Problem, Problems, Span};
+use crate::model::expression::Word;
+use crate::model::require_identifier;
+use crate::model::syntax::{self, Text};
 
 /// A function or an interface's function, with no method or body yet.
 pub fn routine<'a>(

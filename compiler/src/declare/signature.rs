@@ -1,12 +1,12 @@
 //! The pins of a node: what every kind of node is reduced to before its wires and links are checked.
 
+use bpvm_vm::bytecode::TypeId;
 use bpvm_vm::catalog::Bound;
-use bpvm_vm::code::TypeId;
 
 use super::types::{EXEC, TypeRules};
+use crate::diagnostics::Span;
+use crate::model::syntax::Text;
 use crate::names::{Name, Names};
-use crate::read::syntax::Text;
-use crate::source::Span;
 
 /// A data pin, or anything else that is declared like one: a variable, a local or a field.
 #[derive(Clone, Debug)]
@@ -48,7 +48,7 @@ impl Pin {
         matches!(self.role, PinRole::Ref | PinRole::Array)
     }
 
-    /// What a copy of it adds to the [size of a program](crate::source::Problems::spend).
+    /// What a copy of it adds to the [size of a program](crate::diagnostics::Problems::spend).
     pub fn size(&self) -> usize {
         1 + (self.name.len() + self.default.as_ref().map_or(0, |text| text.len())) / 64
     }

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use bpvm_vm::code::{ClassId, FieldId, FunctionId, MethodId, MethodKind, Param, Table, Type, TypeId};
-use bpvm_vm::{code, ids};
+use bpvm_vm::bytecode::{ClassId, FieldId, FunctionId, MethodId, MethodKind, Param, Table, Type, TypeId};
+use bpvm_vm::{bytecode, ids};
 use foldhash::HashMap;
 use indexmap::IndexMap;
 
@@ -13,10 +13,10 @@ use super::imports::Imports;
 use super::library::Library;
 use super::signature::{Pin, PinRole, Signature};
 use super::types::TypeRules;
+use crate::diagnostics::{Problem, Span};
+use crate::model::expression::Word;
+use crate::model::syntax;
 use crate::names::{Name, Names, find_in};
-use crate::read::expression::Word;
-use crate::read::syntax;
-use crate::source::{Problem, Span};
 
 ids! {
     /// An event, a function or an interface's function.
@@ -141,7 +141,7 @@ pub struct Macro<'a> {
 }
 
 impl Routine<'_> {
-    /// What a copy of it adds to the [size of a program](crate::source::Problems::spend).
+    /// What a copy of it adds to the [size of a program](crate::diagnostics::Problems::spend).
     pub fn size(&self) -> usize {
         4 + self.inputs.iter().chain(&self.outputs).map(Pin::size).sum::<usize>()
     }
@@ -283,9 +283,9 @@ impl<'a> Symbols<'a> {
     }
 
     /// Adds a function whose body comes later.
-    pub fn add_function(&mut self, home: Home, name: &str, signature: code::Signature) -> FunctionId {
+    pub fn add_function(&mut self, home: Home, name: &str, signature: bytecode::Signature) -> FunctionId {
         let class = home.class();
-        let function = code::Function { name: self.full_name(home, name), class, signature, ..Default::default() };
+        let function = bytecode::Function { name: self.full_name(home, name), class, signature, ..Default::default() };
         self.types.code.functions.push(function)
     }
 
@@ -295,11 +295,11 @@ impl<'a> Symbols<'a> {
         owner: ClassId,
         name: &str,
         kind: MethodKind,
-        signature: code::Signature,
+        signature: bytecode::Signature,
     ) -> (MethodId, FunctionId) {
         let within = if matches!(kind, MethodKind::Resumes(_)) { "graph/" } else { "" };
         let function = self.add_function(Home::Class(owner), &format!("{within}{name}"), signature.clone());
-        let method = self.types.code.methods.push(code::Method { name: name.to_owned(), owner, signature, kind });
+        let method = self.types.code.methods.push(bytecode::Method { name: name.to_owned(), owner, signature, kind });
         self.types.code.classes[owner].methods.push((method, function));
         (method, function)
     }
@@ -329,7 +329,7 @@ pub fn by_value(pins: &[Pin]) -> Vec<Pin> {
     pins.iter().map(|pin| pin.clone().with_role(PinRole::Value)).collect()
 }
 
-pub fn machine_signature(inputs: &[Pin], outputs: &[Pin]) -> code::Signature {
+pub fn machine_signature(inputs: &[Pin], outputs: &[Pin]) -> bytecode::Signature {
     let param = |pin: &Pin| Param { name: pin.name.to_string(), ty: pin.ty, by_ref: pin.by_ref() };
-    code::Signature { params: inputs.iter().map(param).collect(), outputs: outputs.iter().map(param).collect() }
+    bytecode::Signature { params: inputs.iter().map(param).collect(), outputs: outputs.iter().map(param).collect() }
 }

@@ -1,7 +1,7 @@
 //! The rules of types: which convert to which, what two have in common, and how type parameters are filled in.
 
+use bpvm_vm::bytecode::{ClassId, Code, Type, TypeId};
 use bpvm_vm::catalog::Bound;
-use bpvm_vm::code::{ClassId, Code, Type, TypeId};
 use foldhash::HashMap;
 
 /// The type of whatever has a mistake in it. It fits everywhere, so that the mistake has no echoes.

@@ -5,13 +5,13 @@
 
 pub mod schedule;
 
-use bpvm_vm::code::{Id, Table};
+use bpvm_vm::bytecode::{Id, Table};
 use bpvm_vm::ids;
 
 use crate::check::graph::{Action, Graph, GraphId, GraphKind, Input, LocalId, Node, NodeId, Operand, Source};
 use crate::check::pure_cycle;
+use crate::diagnostics::{Problem, Problems};
 use crate::order;
-use crate::source::{Problem, Problems};
 
 ids! {
     /// The graph itself, or one placing of a macro in it at any depth.

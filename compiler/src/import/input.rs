@@ -2,8 +2,8 @@
 
 use super::report::Refusal;
 use super::unreal::{COPY_NODES, NO_NODES, Node, Object};
-use crate::read;
-use crate::source::{FileId, Problem, Source, Sources, Span};
+use crate::diagnostics::{FileId, Problem, Source, Sources, Span};
+use crate::model;
 
 /// How a package of Unreal's begins.
 const PACKAGE_TAG: [u8; 4] = [0xC1, 0x83, 0x2A, 0x9E];
@@ -37,11 +37,11 @@ impl<'a> Texts<'a> {
                 let help = "in Unreal, copy its nodes, or choose Asset Actions > Export, and import that text";
                 return Err(file.unreadable("it is a binary `.uasset`, which only Unreal can open").help(help));
             }
-            let text = read::text(file.bytes).map_err(|reason| file.unreadable(&reason))?;
+            let text = model::text(file.bytes).map_err(|reason| file.unreadable(&reason))?;
             total += file.bytes.len();
-            if total > read::MAX_TEXT {
+            if total > model::MAX_TEXT {
                 return Err(
-                    file.unreadable(&format!("with it, the files are larger than {} MiB", read::MAX_TEXT >> 20))
+                    file.unreadable(&format!("with it, the files are larger than {} MiB", model::MAX_TEXT >> 20))
                 );
             }
             ids.push(sources.push(Source::new(file.path, text)));

@@ -33,8 +33,8 @@ pub use self::report::one_line;
 use self::standard::Standard;
 use self::unreal::{Asset, AssetKind, Node};
 pub use self::write::Layout;
-use crate::read;
-use crate::source::{Diagnostics, Problem, Problems, Sources, Span};
+use crate::diagnostics::{Diagnostics, Problem, Problems, Sources, Span};
+use crate::model;
 use crate::stages::Job;
 
 /// How a comment starts that says where the result differs from Unreal.
@@ -117,8 +117,9 @@ pub fn convert(files: &[Input], layout: Layout, sources: &mut Sources) -> Result
         let mut program = Program::declare(&assets, &classes, &standard, &needed, &mut notes);
         let bodies = translate_all(&assets, &mut program, &standard, &mut notes);
         let written = write::write(&assets, &bodies, &program, layout.graphs_for(files.len()), &mut notes);
-        if notes.is_full() || written.texts.iter().map(String::len).sum::<usize>() > read::MAX_TEXT {
-            let message = format!("the imported graph or its report would be larger than {} MiB", read::MAX_TEXT >> 20);
+        if notes.is_full() || written.texts.iter().map(String::len).sum::<usize>() > model::MAX_TEXT {
+            let message =
+                format!("the imported graph or its report would be larger than {} MiB", model::MAX_TEXT >> 20);
             return Err(Problem::new(Span::NOWHERE, message));
         }
         let hidden: Vec<&String> =

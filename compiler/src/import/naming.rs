@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 use unicode_ident::{is_xid_continue, is_xid_start};
 
+use crate::model::expression::CONSTANTS;
 pub use crate::names::folded;
-use crate::read::expression::CONSTANTS;
 
 /// Hands out names that differ by more than case and underscores.
 #[derive(Clone, Default)]

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use super::{IMPORTED, NOTE, one_line};
-use crate::source::{Problem, Problems, Sources, Span};
+use crate::diagnostics::{Problem, Problems, Sources, Span};
 
 /// A place where an imported graph differs from Unreal's.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -1,7 +1,7 @@
 //! What a node may do besides giving its outputs, also through the functions that it calls.
 
+use bpvm_vm::bytecode::{FunctionId, Id, MethodId};
 use bpvm_vm::catalog::{Body, Effect};
-use bpvm_vm::code::{FunctionId, Id, MethodId};
 use foldhash::{HashMap, HashSet};
 
 use super::plan::{Place, Plan};

@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use bpvm_vm::code::Id;
+use bpvm_vm::bytecode::Id;
 use foldhash::quality::FixedState;
 
 use super::Lint;
@@ -11,8 +11,8 @@ use super::plan::Plan;
 use super::report::Reporter;
 use crate::check::graph::{Action, Callee, Input, Operand, Source};
 use crate::declare::builtin::Computation;
+use crate::diagnostics::Problem;
 use crate::expand::{At, UnitId};
-use crate::source::Problem;
 
 /// How many of the tests in one condition are remembered.
 const MAX_TESTS: usize = 16;

@@ -1,7 +1,7 @@
 //! Loops that do not do what they seem to: `latent-in-loop` and `endless-loop`.
 
+use bpvm_vm::bytecode::Type;
 use bpvm_vm::catalog::Effect;
-use bpvm_vm::code::Type;
 use foldhash::HashSet;
 use petgraph::algo::kosaraju_scc;
 use petgraph::visit::EdgeRef;
@@ -12,8 +12,8 @@ use super::flow::Step;
 use super::plan::{Place, Plan};
 use super::report::Reporter;
 use crate::check::graph::{Action, GraphKind, Source};
+use crate::diagnostics::Problem;
 use crate::expand::{At, InstanceId};
-use crate::source::Problem;
 
 /// A loop is any `Sequence` with an output that leads back to it at once. Its body is the outputs before that one.
 pub fn latent(plan: &Plan, _: &Effects, reporter: &mut Reporter) {

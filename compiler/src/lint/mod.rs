@@ -22,8 +22,8 @@ use self::plan::Plan;
 use self::report::Reporter;
 use crate::check::Checked;
 use crate::declare::symbols::Symbols;
+use crate::diagnostics::{FileId, Problems, Span};
 use crate::expand::Expansion;
-use crate::source::{FileId, Problems, Span};
 
 macro_rules! lints {
     ($($variant:ident = $name:literal,)*) => {

@@ -1,6 +1,6 @@
 //! `unheld-object`: a new object that is used after a wait, though no variable keeps it alive.
 
-use bpvm_vm::code::{ClassId, TypeId};
+use bpvm_vm::bytecode::{ClassId, TypeId};
 
 use super::Lint;
 use super::effects::{Deed, Effects};
@@ -8,8 +8,8 @@ use super::plan::Plan;
 use super::report::Reporter;
 use super::stored::readers;
 use crate::check::graph::{Action, Input, Source};
+use crate::diagnostics::Problem;
 use crate::expand::At;
-use crate::source::Problem;
 
 pub fn unheld(plan: &Plan, effects: &Effects, reporter: &mut Reporter) {
     let constructs = |at: At| matches!(plan.node(at).action, Action::Create { class, .. } if !plan.symbols.types.code.is_a(class, ClassId::ACTOR));

@@ -7,8 +7,8 @@ use super::effects::Effects;
 use super::plan::Plan;
 use super::report::Reporter;
 use crate::check::graph::{Action, Source};
+use crate::diagnostics::Problem;
 use crate::expand::{At, InstanceId};
-use crate::source::Problem;
 
 pub fn overwritten(plan: &Plan, _: &Effects, reporter: &mut Reporter) {
     if !plan.statements().any(|at| plan.node(at).is_latent()) {

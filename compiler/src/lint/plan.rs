@@ -1,6 +1,6 @@
 //! An expanded graph as the lints see it: what each wire comes from, through any macros, and who is to blame for a node.
 
-use bpvm_vm::code::{FieldId, Id};
+use bpvm_vm::bytecode::{FieldId, Id};
 use foldhash::HashSet;
 
 use super::flow::Flow;

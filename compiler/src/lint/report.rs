@@ -5,9 +5,9 @@ use foldhash::HashSet;
 use super::plan::Plan;
 use super::{Lint, NAMES};
 use crate::declare::symbols::{RoutineKind, Symbols};
+use crate::diagnostics::{Problem, Problems, Span};
 use crate::expand::At;
-use crate::read::syntax;
-use crate::source::{Problem, Problems, Span};
+use crate::model::syntax;
 
 pub struct Reporter<'p> {
     problems: &'p mut Problems,

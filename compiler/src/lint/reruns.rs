@@ -6,8 +6,8 @@ use super::Lint;
 use super::effects::Effects;
 use super::plan::Plan;
 use super::report::Reporter;
+use crate::diagnostics::Problem;
 use crate::expand::At;
-use crate::source::Problem;
 
 const HELP: &str = "store its result in a variable with `Set`, and read that";
 

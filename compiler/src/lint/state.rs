@@ -6,7 +6,7 @@ use super::plan::Plan;
 use super::report::Reporter;
 use crate::check::graph::{Action, GraphKind};
 use crate::declare::builtin::Flow;
-use crate::source::Problem;
+use crate::diagnostics::Problem;
 
 pub fn in_function(plan: &Plan, _: &Effects, reporter: &mut Reporter) {
     let function = plan.expansion.root();

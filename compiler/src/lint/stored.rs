@@ -11,8 +11,8 @@ use super::report::Reporter;
 use crate::check::graph::{Action, GraphKind, Source};
 use crate::declare::builtin::Flow;
 use crate::declare::construction::CONSTRUCTION_SCRIPT;
+use crate::diagnostics::Problem;
 use crate::expand::At;
-use crate::source::Problem;
 
 /// For each impure node or standard loop whose outputs are read, the impure nodes that read them.
 pub fn readers(plan: &Plan) -> IndexMap<At, IndexSet<At>> {

@@ -1,6 +1,6 @@
 //! What has no part in any run: `unreachable-node` and `unused-variable`.
 
-use bpvm_vm::code::Id;
+use bpvm_vm::bytecode::Id;
 use foldhash::HashSet;
 
 use super::Lint;
@@ -10,7 +10,7 @@ use crate::check::Checked;
 use crate::check::graph::{Action, Graph, NodeId, Source};
 use crate::declare::signature::Pin;
 use crate::declare::symbols::Symbols;
-use crate::source::{FileId, Problem, Span};
+use crate::diagnostics::{FileId, Problem, Span};
 
 /// Those that the program's author wrote. A macro has one for each type that it is placed with.
 fn own_graphs(checked: &Checked) -> impl Iterator<Item = &Graph> {

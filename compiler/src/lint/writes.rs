@@ -10,7 +10,7 @@ use crate::check::Checked;
 use crate::check::graph::{Action, Source};
 use crate::declare::signature::PinRole;
 use crate::declare::symbols::Symbols;
-use crate::source::{Problem, Span};
+use crate::diagnostics::{Problem, Span};
 
 /// Pure nodes are left alone: they are placed for their results, as a draw from a new stream is.
 pub fn lost(plan: &Plan, effects: &Effects, reporter: &mut Reporter) {

@@ -3,7 +3,7 @@
 //! That op shows the values which the condition's own nodes have read. So nothing is evaluated twice, and an `Assert` that
 //! holds costs only its branch.
 
-use bpvm_vm::code::{Op, TypeId, Typed};
+use bpvm_vm::bytecode::{Op, TypeId, Typed};
 use foldhash::HashSet;
 
 use super::chains::Chains;

@@ -1,6 +1,6 @@
 //! Adds the marks and the flow graph by which `bpvm test` finds a wait that leads to an `Assert`, if the program is to be audited.
 
-use bpvm_vm::code::{
+use bpvm_vm::bytecode::{
     BlockId, ClassId, Edge, FieldId, FunctionId, Id, Label, Mark, MethodId, Op, Operand, Part, Place, Root, Type,
     TypeId,
 };

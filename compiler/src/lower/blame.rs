@@ -4,7 +4,7 @@
 //! wired at other nodes: at a `Get`, or on a macro's pin. Such a part is read into a register of its own, by which the op
 //! finds that node again.
 
-use bpvm_vm::code::{Op, Operand, Root, SiteId, Step, TypeId};
+use bpvm_vm::bytecode::{Op, Operand, Root, SiteId, Step, TypeId};
 
 use super::emit::Emitter;
 use super::place::Located;

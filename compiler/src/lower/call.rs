@@ -1,6 +1,6 @@
 //! Lowers what one object does to another: calls, dispatchers, spawning and destroying.
 
-use bpvm_vm::code::{
+use bpvm_vm::bytecode::{
     self, BinaryOp, ClassId, FieldId, IfMissing, Kind, MethodId, Op, Operand, Place, Receiver, Root, Slot, Type, TypeId,
 };
 
@@ -38,10 +38,10 @@ impl Emitter<'_, '_, '_> {
         self.each_target(&target, |this, target| {
             let (callee, receiver) = match callee {
                 Callee::Nothing => return,
-                Callee::Function(function) => (code::Callee::Function(function), Receiver::This),
-                Callee::Method(method) => (code::Callee::Method(method), this.receiver(target)),
-                Callee::Message(method) if target.is_this() => (code::Callee::Method(method), Receiver::This),
-                Callee::Message(method) => (code::Callee::Method(method), Receiver::Quiet(this.read_one(target))),
+                Callee::Function(function) => (bytecode::Callee::Function(function), Receiver::This),
+                Callee::Method(method) => (bytecode::Callee::Method(method), this.receiver(target)),
+                Callee::Message(method) if target.is_this() => (bytecode::Callee::Method(method), Receiver::This),
+                Callee::Message(method) => (bytecode::Callee::Method(method), Receiver::Quiet(this.read_one(target))),
             };
             this.with_aliases(&arguments, |args| Op::Call { results: results.clone(), callee, receiver, args });
         });
@@ -235,7 +235,7 @@ impl Emitter<'_, '_, '_> {
     }
 
     fn call_event(&mut self, method: MethodId, receiver: Receiver) {
-        self.op(Op::Call { results: Vec::new(), callee: code::Callee::Method(method), receiver, args: Vec::new() });
+        self.op(Op::Call { results: Vec::new(), callee: bytecode::Callee::Method(method), receiver, args: Vec::new() });
     }
 
     fn receiver(&mut self, target: &Located) -> Receiver {

@@ -1,6 +1,6 @@
 //! Follows exec links, and gives each exec input that a chain can reach a block that runs its node.
 
-use bpvm_vm::code::{Bits, FunctionId, Label, Op, Operand, Probe, TypeId};
+use bpvm_vm::bytecode::{Bits, FunctionId, Label, Op, Operand, Probe, TypeId};
 use foldhash::HashMap;
 
 use super::compute::arithmetic;

@@ -1,7 +1,7 @@
 //! Lowers the pure nodes that are built in, and the nodes of the catalog.
 
+use bpvm_vm::bytecode::{BinaryOp, Cell, Native, Op, Operand, PartMut, Slot, Type, TypeId, Typed, UnaryOp};
 use bpvm_vm::catalog::{Body, Recipe};
-use bpvm_vm::code::{BinaryOp, Cell, Native, Op, Operand, PartMut, Slot, Type, TypeId, Typed, UnaryOp};
 
 use super::emit::Emitter;
 use super::place::{Located, Where};

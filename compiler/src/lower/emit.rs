@@ -1,6 +1,6 @@
 //! Writes the blocks of one graph, an op at a time. Knows nothing of nodes.
 
-use bpvm_vm::code::{BinaryOp, Edge, Kind, Label, Op, Operand, Probe, SiteId, Slot, Table, TypeId, UnaryOp};
+use bpvm_vm::bytecode::{BinaryOp, Edge, Kind, Label, Op, Operand, Probe, SiteId, Slot, Table, TypeId, UnaryOp};
 use foldhash::HashMap;
 
 use super::asserts::Capture;

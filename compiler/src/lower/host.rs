@@ -1,6 +1,6 @@
 //! Lowers the host's nodes and methods: pure, with exits, and latent.
 
-use bpvm_vm::code::{Extern, ExternId, ExternKind, Op, Operand, Type};
+use bpvm_vm::bytecode::{Extern, ExternId, ExternKind, Op, Operand, Type};
 
 use super::call::split_target;
 use super::chains::Chains;

@@ -1,6 +1,6 @@
 //! Keeps what outlives a node: stored outputs and locals, which get registers when they are first needed.
 
-use bpvm_vm::code::{Operand, Slot, TypeId};
+use bpvm_vm::bytecode::{Operand, Slot, TypeId};
 
 use super::emit::Registers;
 use super::place::Located;

@@ -20,7 +20,7 @@ mod tables;
 mod wires;
 mod writes;
 
-use bpvm_vm::code::{ClassId, FunctionId, Label, Op, Operand, Probe};
+use bpvm_vm::bytecode::{ClassId, FunctionId, Label, Op, Operand, Probe};
 
 use self::chains::Chains;
 use self::emit::{Emitter, Registers};
@@ -30,9 +30,9 @@ use self::wires::Wires;
 use crate::check::Checked;
 use crate::check::graph::{Action, GraphKind, Source};
 use crate::declare::symbols::{Home, Symbols};
+use crate::diagnostics::{Problem, Problems, Sources};
 use crate::expand::{At, Expansion, InstanceId};
 use crate::ir::{self, Entry, Exit, Module};
-use crate::source::{Problem, Problems, Sources};
 
 /// Lowers a program that has no mistakes. It may still turn out to be too large, or to write a place that it may not.
 pub fn lower(

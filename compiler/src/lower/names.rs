@@ -1,6 +1,6 @@
 //! Tells the machine the names in an event graph that no field has, so that a save can follow edits of the graph.
 
-use bpvm_vm::code::{ClassId, Id, Rename, Renamed, StatefulKind, StatefulNode, Table};
+use bpvm_vm::bytecode::{ClassId, Id, Rename, Renamed, StatefulKind, StatefulNode, Table};
 
 use super::wires::Wires;
 use crate::check::graph::{Action, Node};

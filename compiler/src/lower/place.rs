@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use bpvm_vm::code::{
+use bpvm_vm::bytecode::{
     Callee, ClassId, FieldId, IfMissing, MethodId, Op, Operand, Place, Receiver, Root, SiteId, Slot, Step, Type,
     TypeId, Typed, UnaryOp, Var,
 };

@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use bpvm_vm::code::{Access, BinaryOp, Op, Operand, Probe, Receiver, Role, Root, SiteId, TypeId, Typed};
+use bpvm_vm::bytecode::{Access, BinaryOp, Op, Operand, Probe, Receiver, Role, Root, SiteId, TypeId, Typed};
 
 use super::emit::Emitter;
 use super::place::{Located, Where};

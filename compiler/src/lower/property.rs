@@ -2,7 +2,7 @@
 //!
 //! A property has no address. What changes a part of one, or takes one on a `ref` pin, changes a copy, which is then set.
 
-use bpvm_vm::code::{Extern, ExternKind, FieldId, Op, Operand, Slot, TypeId};
+use bpvm_vm::bytecode::{Extern, ExternKind, FieldId, Op, Operand, Slot, TypeId};
 
 use super::emit::{Emitter, Registers};
 use super::place::{Located, Where};

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use bpvm_vm::code::{
+use bpvm_vm::bytecode::{
     BinaryOp, Code, FieldId, FunctionId, IfMissing, Kind, Op, Operand, Place, Root, TypeId, Unwritten, Var,
 };
 use foldhash::HashMap;

@@ -1,13 +1,13 @@
 //! Spells a checked operand as a wire expression, for a failed `Assert` to name it by. A long one is cut.
 
-use bpvm_vm::code::{Bits, Type, TypeId};
+use bpvm_vm::bytecode::{Bits, Type, TypeId};
 
 use crate::check::graph::{Action, Callee, Input, Node, Operand, Source};
 use crate::declare::builtin::{Arithmetic, BUILTINS, Builtin, Comparison, Computation};
 use crate::declare::symbols::Symbols;
 use crate::declare::types::NONE;
 use crate::expand::{At, Expansion, InstanceId};
-use crate::read::token::tightness;
+use crate::model::token::tightness;
 
 /// The most bytes of an expression.
 const LONGEST: usize = 120;

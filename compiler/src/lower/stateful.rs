@@ -2,7 +2,7 @@
 //!
 //! The names under which they keep it are keys in saved games.
 
-use bpvm_vm::code::{
+use bpvm_vm::bytecode::{
     AWAITED, BinaryOp, ClassId, ExternId, Field, FieldId, FunctionId, MethodId, MethodKind, Native, Op, Operand, Probe,
     Role, Type, TypeId, Typed, Wait, WaitId,
 };

@@ -1,6 +1,6 @@
 //! The tables that all the graphs of a program share: texts, natives, externs, sites and the defaults of structs.
 
-use bpvm_vm::code::{
+use bpvm_vm::bytecode::{
     Code, Extern, ExternId, ExternKind, FieldId, FileId, Id, Native, NativeId, Operand, Site, SiteId, Table, TextId,
     TypeId, Types,
 };
@@ -10,9 +10,9 @@ use indexmap::IndexSet;
 use super::writes::Writes;
 use crate::check::graph::{self, Action, Graph, Source};
 use crate::declare::symbols::{RoutineId, Symbols};
+use crate::diagnostics::{Sources, Span};
+use crate::model::standard::STANDARD_MACROS;
 use crate::names::Name;
-use crate::read::standard::STANDARD_MACROS;
-use crate::source::{Sources, Span};
 
 /// Where in the sources the parts of some code came from.
 #[derive(Default)]

@@ -1,6 +1,6 @@
 //! Evaluates the wires of one impure node: runs the pure nodes that they need, and locates their values.
 
-use bpvm_vm::code::{Id, Operand, Probe, SiteId, Type, TypeId};
+use bpvm_vm::bytecode::{Id, Operand, Probe, SiteId, Type, TypeId};
 use foldhash::HashMap;
 
 use super::call::split_target;
@@ -8,9 +8,9 @@ use super::emit::{Emitter, Registers};
 use super::place::{Located, Where};
 use crate::check::graph::{self, Action, Input, LocalId, Node, Source};
 use crate::declare::signature::PinRole;
+use crate::diagnostics::{Problem, Problems, Span};
 use crate::expand::{At, Expansion, InstanceId, Unit, UnitId};
 use crate::ir::FrameValue;
-use crate::source::{Problem, Problems, Span};
 
 /// How many fields, elements and objects one place may pass through, over all the nodes and macros that hand it on.
 const MAX_PLACE_DEPTH: u32 = 256;

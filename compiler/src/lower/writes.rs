@@ -4,7 +4,7 @@
 //! has the same answer. Passing a variable to a `ref` or array parameter writes it only if some body that the call may reach
 //! writes that parameter.
 
-use bpvm_vm::code::{ClassId, Code, Field, FieldId, FunctionId, Kind, MethodId, Role, Slot, TypeId, Unwritten};
+use bpvm_vm::bytecode::{ClassId, Code, Field, FieldId, FunctionId, Kind, MethodId, Role, Slot, TypeId, Unwritten};
 use foldhash::{HashMap, HashSet};
 
 use super::place::{Located, Where};

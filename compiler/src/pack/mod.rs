@@ -11,8 +11,8 @@ use bpvm_vm::{Error, Host, Program};
 
 use self::sources::with_sources;
 pub use self::write::pack;
-use crate::read::{Loader, Remembering};
-use crate::source::{Diagnostics, Problem, Span};
+use crate::diagnostics::{Diagnostics, Problem, Span};
+use crate::model::{Loader, Remembering};
 use crate::stages::Job;
 use crate::{Compiled, Launch, Launched, cache, import_notes};
 

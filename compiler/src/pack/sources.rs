@@ -6,7 +6,7 @@ use bpvm_vm::pack::Pack;
 use foldhash::{HashMap, HashSet};
 
 use crate::Options;
-use crate::read::Loader;
+use crate::model::Loader;
 use crate::stages::Job;
 
 /// Does `work` on the job that made the pack, with this job's options, and its host if it has one.

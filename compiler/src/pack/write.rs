@@ -1,15 +1,15 @@
 //! Makes a pack. Its bytes depend on no clock, folder, line end or cache.
 
 use bpvm_vm::Host;
+use bpvm_vm::bytecode::{ClassId, Code};
 use bpvm_vm::catalog::Catalog;
-use bpvm_vm::code::{ClassId, Code};
 use bpvm_vm::pack::{File, Label, Pack};
 use indexmap::IndexSet;
 
 use crate::Options;
+use crate::diagnostics::{Diagnostics, Problem, Span};
 use crate::import::IMPORTED;
-use crate::read::{Loader, beside, tidy};
-use crate::source::{Diagnostics, Problem, Span};
+use crate::model::{Loader, beside, tidy};
 use crate::stages::{Built, Job};
 
 /// Compiles the graph file or pack at `path` into a pack. The catalog need not have the externs that it uses.

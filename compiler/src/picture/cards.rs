@@ -1,7 +1,7 @@
 //! Makes the diagram of one graph. Pins and their types come from the checked graph, and all else from the file, so that
 //! what has a mistake is drawn as it was written.
 
-use bpvm_vm::code::{Type, TypeId};
+use bpvm_vm::bytecode::{Type, TypeId};
 use foldhash::{HashMap, HashSet};
 
 use super::gather::Survey;
@@ -11,12 +11,12 @@ use crate::declare::builtin::Flow;
 use crate::declare::signature::{Pin, PinRole};
 use crate::declare::symbols::Home;
 use crate::declare::types::{UNKNOWN, WILDCARD};
+use crate::diagnostics::Span;
+use crate::model::expression::mentions;
+use crate::model::expression::{ExprKind, declaration, expression};
+use crate::model::keyword::qualified;
+use crate::model::syntax::{self, Entry, Literal, Text};
 use crate::names::{Found, Names, find_in};
-use crate::read::expression::mentions;
-use crate::read::expression::{ExprKind, declaration, expression};
-use crate::read::keyword::qualified;
-use crate::read::syntax::{self, Entry, Literal, Text};
-use crate::source::Span;
 
 /// How far from the origin an `at` may be, and how large a `size`.
 const FARTHEST: f64 = 1e9;

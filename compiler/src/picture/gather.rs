@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use bpvm_vm::code::{ClassId, FunctionId, Id, MethodId, Type, TypeId};
+use bpvm_vm::bytecode::{ClassId, FunctionId, Id, MethodId, Type, TypeId};
 use foldhash::HashMap;
 
 use super::cards::{Cards, Written};
@@ -12,9 +12,9 @@ use crate::Diagnostics;
 use crate::check::Checked;
 use crate::check::graph::{Action, Callee, GraphId, GraphKind, Node};
 use crate::declare::symbols::{Home, RoutineKind, Symbols};
+use crate::diagnostics::{Problem, Sources};
 use crate::names::Name;
 use crate::order;
-use crate::source::{Problem, Sources};
 
 /// How many nodes and pins are drawn. Each takes hundreds of bytes of SVG.
 const MAX_PARTS: usize = 2_000_000;

@@ -12,8 +12,8 @@ use bpvm_vm::Host;
 use bpvm_vm::catalog::Catalog;
 
 use self::model::Diagram;
+use crate::diagnostics::{Problem, Span};
 use crate::names::Names;
-use crate::source::{Problem, Span};
 use crate::stages::Job;
 use crate::{Diagnostics, Loader, Options, pack};
 

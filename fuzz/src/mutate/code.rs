@@ -1,6 +1,6 @@
 //! Changes one op, or one entry of a table, and leaves the rest readable.
 
-use bpvm_vm::code::{Cell, Code, Function, Label, Op, Operand, Part, PartMut, Slot, Var};
+use bpvm_vm::bytecode::{Cell, Code, Function, Label, Op, Operand, Part, PartMut, Slot, Var};
 use fastrand::Rng;
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use bpvm::{Files, Loader};
-use bpvm_vm::code::{ClassId, Code, FunctionId, MethodKind};
+use bpvm_vm::bytecode::{ClassId, Code, FunctionId, MethodKind};
 
 use crate::cli::search::{self, FoundFile, Origin};
 use crate::cli::{Console, Refusal};

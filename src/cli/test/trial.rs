@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use bpvm::{Error, Object, Output, Program, Report, World};
-use bpvm_vm::code::ClassId;
+use bpvm_vm::bytecode::ClassId;
 
 use super::Test;
 use super::find::Found;

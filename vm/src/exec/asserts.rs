@@ -2,7 +2,7 @@
 
 use super::Machine;
 use super::executable::Decoded;
-use crate::code::{Mark, MethodId, TypeId, Typed};
+use crate::bytecode::{Mark, MethodId, TypeId, Typed};
 use crate::fault::{Cause, Stop, assertion_failed};
 use crate::heap::View;
 use crate::world::{Handle, Notified};

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use super::executable::{Decoded, LinkedNative};
 use super::place::Intent;
 use super::{Call, Machine};
-use crate::code::{Callee, FunctionId, Kind, MethodId, NativeId, Place, Receiver, Slot, TypeId};
+use crate::bytecode::{Callee, FunctionId, Kind, MethodId, NativeId, Place, Receiver, Slot, TypeId};
 use crate::fault::Stop;
 use crate::world::Listeners;
 

@@ -7,11 +7,11 @@ use foldhash::HashMap;
 
 use super::stack::{LINK, NARROW};
 use super::threaded::{Instr, Linker};
-use crate::catalog::NativeFn;
-use crate::code::{
+use crate::bytecode::{
     Access, ClassId, Code, Function, FunctionId, Kind, Label, NativeId, Op, Operand, Part, Root, Slot, Table, Type,
     TypeId,
 };
+use crate::catalog::NativeFn;
 use crate::heap::Shapes;
 use crate::layout::Layout;
 use crate::verify::Verified;
@@ -256,7 +256,7 @@ fn link_natives(verified: &Verified) -> Table<NativeId, LinkedNative> {
             .map(|(pin, &ty)| (ty, if Some(pin) == skipped { usize::MAX } else { place(ty) }))
             .collect()
     };
-    let link = |(id, native): (NativeId, &crate::code::Native)| {
+    let link = |(id, native): (NativeId, &crate::bytecode::Native)| {
         let resolved = verified.native(id);
         LinkedNative {
             run: resolved.run,

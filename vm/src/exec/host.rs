@@ -6,7 +6,7 @@ use super::executable::Decoded;
 use super::place::Address;
 use super::stack::{Floor, MOST_ENTRIES};
 use super::{Machine, Outcome};
-use crate::code::{ClassId, ExternId, FunctionId, MethodId, Slot, Type, TypeId, WaitId};
+use crate::bytecode::{ClassId, ExternId, FunctionId, MethodId, Slot, Type, TypeId, WaitId};
 use crate::error::Error;
 use crate::fault::{Cause, Report, Stop};
 use crate::host::{ErasedFlat, HostCall, Reader, Writer, failed};
@@ -36,7 +36,7 @@ impl FlatCallee {
 }
 
 impl Machine<'_> {
-    /// Runs [`Op::Host`](crate::code::Op::Host), and moves on.
+    /// Runs [`Op::Host`](crate::bytecode::Op::Host), and moves on.
     #[inline(always)]
     pub(super) unsafe fn host_node(
         &mut self,

@@ -1,7 +1,7 @@
 //! Recognises the library nodes that inner loops use most, on elements, keys and values of one plain slot. The threaded
 //! handlers and native code do their common cases without calling the node.
 
-use crate::code::{Code, Op, Operand, Place, Root, Slot};
+use crate::bytecode::{Code, Op, Operand, Place, Root, Slot};
 use crate::heap::{Form, Shapes};
 
 pub struct Intrinsic {

@@ -3,7 +3,7 @@
 use super::Machine;
 use super::executable::Decoded;
 use super::place::{Address, Intent};
-use crate::code::{IfMissing, Kind, Place, Root, Step};
+use crate::bytecode::{IfMissing, Kind, Place, Root, Step};
 use crate::fault::Stop;
 use crate::heap::{Hop, Lender, Path, View};
 

@@ -36,7 +36,7 @@ pub use stack::Stack;
 
 use self::executable::Decoded;
 use self::threaded::Instr;
-use crate::code::{FunctionId, Kind, Label, Op, Operand};
+use crate::bytecode::{FunctionId, Kind, Label, Op, Operand};
 use crate::fault::Report;
 pub use crate::fault::Stop;
 use crate::program::Linked;

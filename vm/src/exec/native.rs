@@ -5,7 +5,7 @@ use std::cell::Cell;
 
 use super::Machine;
 use super::executable::LinkedNative;
-use crate::code::{Bits, ClassId, Code, TypeId};
+use crate::bytecode::{Bits, ClassId, Code, TypeId};
 use crate::fault::{Cause, Stop};
 use crate::heap::{self, ArrayMut, Case, Comparer, Sameness, SparseMut, SparseView, View};
 use crate::world::{Clock, Output, Pace, Schedule, Timer, Timers};

@@ -3,14 +3,14 @@
 use super::Machine;
 use super::executable::Decoded;
 use super::place::Intent;
-use crate::code::{ClassId, MethodId, Place, Receiver, Var, WaitId};
+use crate::bytecode::{ClassId, MethodId, Place, Receiver, Var, WaitId};
 use crate::fault::Stop;
 use crate::heap::Bindings;
 use crate::program::Linked;
 use crate::world::{Handle, Life, Waiter, is_due};
 
 impl Linked {
-    /// The class that a value names, if [`Op::Create`](crate::code::Op::Create) may make one; or else why not.
+    /// The class that a value names, if [`Op::Create`](crate::bytecode::Op::Create) may make one; or else why not.
     #[inline]
     pub(super) fn creatable(&self, class: u64, base: ClassId) -> Result<ClassId, String> {
         let (code, layout) = (&self.code, &self.layout);

@@ -2,7 +2,7 @@
 
 use super::Machine;
 use super::executable::Decoded;
-use crate::code::{Bits, FieldId, IfMissing, Kind, Place, Root, SiteId, Slot, Step, TypeId};
+use crate::bytecode::{Bits, FieldId, IfMissing, Kind, Place, Root, SiteId, Slot, Step, TypeId};
 use crate::fault::Stop;
 use crate::heap::{self, ArrayMut, Block, Packing, SparseMut, View};
 use crate::layout::COLUMN;

@@ -4,7 +4,7 @@ use super::Machine;
 use super::executable::Decoded;
 use super::place::Address;
 use super::stack::link_of;
-use crate::code::{Bits, FieldId, Probe, TypeId};
+use crate::bytecode::{Bits, FieldId, Probe, TypeId};
 use crate::host::{Borrow, Event, Object, Observation, Shown};
 use crate::world::Handle;
 

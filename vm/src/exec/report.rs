@@ -2,7 +2,7 @@
 
 use super::Machine;
 use super::executable::Decoded;
-use crate::code::{Part, SiteId};
+use crate::bytecode::{Part, SiteId};
 use crate::fault::{Cause, Location, Report, Stop};
 use crate::world::{Output, State};
 

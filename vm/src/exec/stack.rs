@@ -13,7 +13,7 @@ use std::ptr::NonNull;
 use super::executable::Routine;
 use super::threaded::Instr;
 use super::{Cursor, Machine};
-use crate::code::{Kind, Slot};
+use crate::bytecode::{Kind, Slot};
 use crate::fault::{Cause, Stop};
 use crate::heap::{self, Holding, Limits, Memory, Meter, OutOfMemory};
 use crate::program::Linked;

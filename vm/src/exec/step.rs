@@ -2,7 +2,7 @@
 
 use super::Machine;
 use super::executable::{Decoded, Source};
-use crate::code::{Bits, Cell, Label, Op, Slot, TypeId};
+use crate::bytecode::{Bits, Cell, Label, Op, Slot, TypeId};
 use crate::fault::Stop;
 use crate::heap::{self, Meter};
 

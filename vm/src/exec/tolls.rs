@@ -2,7 +2,7 @@
 //! number of nodes between two of them.
 
 use super::executable::{Decoded, Routine};
-use crate::code::{BinaryOp, Function, Id, Op, Part, Place, Root, Step, UnaryOp};
+use crate::bytecode::{BinaryOp, Function, Id, Op, Part, Place, Root, Step, UnaryOp};
 use crate::heap::Meter;
 
 /// Unpaid work of at least this much is paid for before paths join, if it would bring on a fuel check further on. There, every

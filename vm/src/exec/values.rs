@@ -3,7 +3,7 @@
 use super::Machine;
 use super::executable::Decoded;
 use super::place::Intent;
-use crate::code::{Place, Slot, TypeId, Typed};
+use crate::bytecode::{Place, Slot, TypeId, Typed};
 use crate::fault::Stop;
 use crate::heap::{Comparer, Form, Sameness, SparseMut, View};
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{ArrayView, Block, Form, Heap, OutOfMemory, Packing, Shape, Shapes, View, retain_at};
-use crate::code::TypeId;
+use crate::bytecode::TypeId;
 
 /// What an array's first allocation holds at least.
 const FIRST_CAPACITY: usize = 4;

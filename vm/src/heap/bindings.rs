@@ -4,7 +4,7 @@
 //! That map is either empty or complete. While it is in use, unbinding leaves `None` in the list, which a call skips.
 
 use super::{ArrayMut, Heap, OutOfMemory, Shapes, SparseMut, View};
-use crate::code::TypeId;
+use crate::bytecode::TypeId;
 
 /// A handle and a method.
 type Delegate = [u64; 2];
@@ -21,7 +21,7 @@ impl<'a> Bindings<'a> {
     pub const SHORT: usize = 32;
 
     /// # Safety
-    /// The slots are those of a [dispatcher](crate::code::Types::dispatcher) of type `ty`.
+    /// The slots are those of a [dispatcher](crate::bytecode::Types::dispatcher) of type `ty`.
     #[inline]
     pub unsafe fn new(heap: &'a mut Heap, shapes: &'a Shapes, ty: TypeId, [list, positions]: [*mut u64; 2]) -> Self {
         let leaves = &shapes[ty].leaves;

@@ -7,7 +7,7 @@
 
 use super::journal::{Claim, Need, SMALL_BYTES};
 use super::{ArrayMut, Block, Form, Heap, OutOfMemory, SparseMut, View, extent, for_each_slot, retain};
-use crate::code::TypeId;
+use crate::bytecode::TypeId;
 
 /// A value with no more blocks than this, all small, is copied and not lent.
 const FEW_BLOCKS: usize = 16;

@@ -2,7 +2,7 @@
 //!
 //! An owned slot is zero, for an empty value, or the address of a [`Header`] on which it holds one count. Values form
 //! no cycles, because a block is changed only while it has a single owner. The `unsafe fn`s here take raw slots, and
-//! rest on the verifier's rule that a slot has one [`Kind`](crate::code::Kind) for life. [`View`], [`ArrayMut`] and
+//! rest on the verifier's rule that a slot has one [`Kind`](crate::bytecode::Kind) for life. [`View`], [`ArrayMut`] and
 //! [`SparseMut`] carry their types, and are safe.
 #![allow(unsafe_op_in_unsafe_fn)]
 
@@ -38,7 +38,7 @@ pub use view::{ArrayView, SparseView, View};
 use self::bookmarks::Bookmarks;
 use self::journal::Journal;
 use self::loans::Loan;
-use crate::code::{Table, TypeId};
+use crate::bytecode::{Table, TypeId};
 
 /// The start of every block. Its elements follow.
 #[repr(C)]
@@ -133,7 +133,7 @@ pub struct Heap {
     journal: Journal,
 }
 
-static ZEROS: [u64; crate::code::MAX_WIDTH] = [0; _];
+static ZEROS: [u64; crate::bytecode::MAX_WIDTH] = [0; _];
 
 impl Heap {
     pub fn new(shapes: Arc<Shapes>, memory: Memory) -> Self {

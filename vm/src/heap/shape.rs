@@ -1,7 +1,7 @@
 //! What the heap needs to know of each type, worked out once for a program.
 
 use super::Account;
-use crate::code::{Kind, Table, Type, TypeId, Types};
+use crate::bytecode::{Kind, Table, Type, TypeId, Types};
 
 pub type Shapes = Table<TypeId, Shape>;
 

@@ -4,7 +4,7 @@
 
 use super::index::{self, Bucket};
 use super::{Block, Form, Header, Heap, OutOfMemory, Shape, Shapes, SparseView, View, retain_at};
-use crate::code::TypeId;
+use crate::bytecode::TypeId;
 use crate::fault::Stop;
 
 #[repr(C)]

@@ -1,7 +1,7 @@
 //! Strings and names: blocks of UTF-8.
 
 use super::{Account, Block, Header, Heap, OutOfMemory};
-use crate::code::TypeId;
+use crate::bytecode::TypeId;
 
 /// The elements of work in making a string and freeing it, whatever its length.
 const BLOCK_WORK: usize = 24;

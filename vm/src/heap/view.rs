@@ -1,7 +1,7 @@
 //! Borrowed values that know their types, so that reading them is safe.
 
 use super::{Block, Form, Packing, Shape, Shapes, sparse, text};
-use crate::code::{Bits, TypeId};
+use crate::bytecode::{Bits, TypeId};
 
 /// A value of any type. Asking for a type that it does not have is a bug, and panics.
 #[derive(Clone, Copy)]

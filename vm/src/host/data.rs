@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::describe::Description;
 use super::flat::{Flat, Packer, Unpacker};
 use super::transfer::{Sink, Source};
-use crate::code::Bits;
+use crate::bytecode::Bits;
 use crate::error::Error;
 use crate::world::{Handle, WorldId};
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::code::{Code, Type, TypeId};
+use crate::bytecode::{Code, Type, TypeId};
 
 /// How many pairs of structs one comparison may take. A host's struct that holds itself fits any chain of a program's.
 const MAX_STRUCTS: usize = 256;

@@ -4,8 +4,8 @@ use super::describe::Description;
 use super::node::{Erased, ErasedFlat};
 use super::pins::Described;
 use super::render::pin;
+use crate::bytecode::ExternKind;
 use crate::catalog::Offer;
-use crate::code::ExternKind;
 
 #[derive(Clone, Default)]
 pub struct Declarations {

@@ -9,8 +9,8 @@ use super::describe::Description;
 use super::externs::{Declarations, HostNode, Member, Owner};
 use super::node::{NodeFn, Reply, erase, erase_flat};
 use super::pins::{Described, Pins};
+use crate::bytecode::ExternKind;
 use crate::catalog::Catalog;
-use crate::code::ExternKind;
 
 /// The nodes that graphs may use: the standard ones, and those that the host adds. A host's names hide standard ones.
 ///

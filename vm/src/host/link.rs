@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::describe::Description;
 use super::externs::Member;
 use super::node::{Erased, ErasedFlat, HostCall};
+use crate::bytecode::{Code, Extern, ExternKind, Kind, Param, SiteId, TypeId};
 use crate::catalog::Offer;
-use crate::code::{Code, Extern, ExternKind, Kind, Param, SiteId, TypeId};
 use crate::heap::{self, View};
 use crate::world::Output;
 

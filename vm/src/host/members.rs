@@ -6,7 +6,7 @@ use super::data::{Data, Object};
 use super::describe::Description;
 use super::pins::{Described, Pins};
 use super::{Host, plain_handle};
-use crate::code::{ClassId, Extern, FieldId, MethodId, Role, TypeId};
+use crate::bytecode::{ClassId, Extern, FieldId, MethodId, Role, TypeId};
 use crate::error::Error;
 use crate::exec::FlatCallee;
 use crate::program::{Linked, Program, ProgramId};

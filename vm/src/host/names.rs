@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::describe::loosely;
-use crate::code::{ClassId, Code, FieldId, MethodId, MethodKind, Role};
+use crate::bytecode::{ClassId, Code, FieldId, MethodId, MethodKind, Role};
 use crate::error::Error;
 use crate::program::Linked;
 

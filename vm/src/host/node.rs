@@ -6,7 +6,7 @@ use super::data::Data;
 use super::flat::{Packer, no_such_variant};
 use super::pins::{Pins, Reader, Writer, for_each_arity};
 use super::{Cx, Host};
-use crate::code::TypeId;
+use crate::bytecode::TypeId;
 use crate::fault::{Cause, HostError, Stop};
 use crate::program::Linked;
 use crate::world::{Handle, State};

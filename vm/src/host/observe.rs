@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::data::Object;
 use super::fingerprint::fingerprint;
-use crate::code::{FieldId, Role, Site, SiteId, Type, TypeId};
+use crate::bytecode::{FieldId, Role, Site, SiteId, Type, TypeId};
 use crate::fault::Location;
 use crate::heap::View;
 use crate::program::Linked;

@@ -8,7 +8,7 @@ use super::data::{Data, implement};
 use super::describe::Description;
 use super::flat::{Flat, Packer, Unpacker};
 use super::transfer::{Sink, Source};
-use crate::code::TypeId;
+use crate::bytecode::TypeId;
 use crate::error::Error;
 use crate::heap::View;
 use crate::program::Linked;

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use foldhash::HashSet;
 
-use crate::code::{ClassId, Edge, FieldId, FlowGraph, MethodId, SiteId};
+use crate::bytecode::{ClassId, Edge, FieldId, FlowGraph, MethodId, SiteId};
 use crate::program::Linked;
 use crate::world::{Audit, Handle, Pending, State, Subscriber};
 

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use super::describe::{Description, capitalised};
 use super::externs::{Declarations, Member, Owner, within};
-use crate::code::{Code, ExternKind};
+use crate::bytecode::{Code, ExternKind};
 
 impl Declarations {
     pub fn render(&self) -> String {

@@ -9,7 +9,7 @@ use super::members::{Binding, Method, VariableName, Within, check, check_outputs
 use super::pins::{Pins, Reader, Ticket, Writer};
 use super::transfer::Sink;
 use super::value::Value;
-use crate::code::{ClassId, FieldId, MethodId, Role, Var};
+use crate::bytecode::{ClassId, FieldId, MethodId, Role, Var};
 use crate::error::Error;
 use crate::exec::{FlatCallee, Machine};
 use crate::heap::Bindings;

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::{Host, Object, World, reach};
-use crate::code::{AWAITED, FieldId, FunctionId, MethodId, MethodKind, Op, Operand, Role, Var};
+use crate::bytecode::{AWAITED, FieldId, FunctionId, MethodId, MethodKind, Op, Operand, Role, Var};
 use crate::exec::Machine;
 use crate::fault::Location;
 

@@ -2,7 +2,7 @@
 #![allow(missing_docs, reason = "only the expansion of `data!` uses these")]
 
 use super::data::{Data, Object};
-use crate::code::{Member, Type, TypeId};
+use crate::bytecode::{Member, Type, TypeId};
 use crate::error::Error;
 use crate::heap::{ArrayMut, Form, SparseMut, View};
 use crate::program::Linked;

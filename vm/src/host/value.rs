@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::data::{Data, Object, implement};
 use super::describe::{Description, loosely_equal};
 use super::transfer::{Sink, Source};
-use crate::code::{Bits, Member, MethodId, Type};
+use crate::bytecode::{Bits, Member, MethodId, Type};
 use crate::error::Error;
 
 /// A value of any type. As a graph's pins do, a `Float` takes an integer, and an `Int64` an `Int`.

@@ -7,7 +7,7 @@ use super::block::{Access, Bench, BlockRun, Leaver};
 use super::kernel::Fields;
 use super::loops::Chunk;
 use super::watch::Watch;
-use crate::code::{ClassId, Id};
+use crate::bytecode::{ClassId, Id};
 use crate::exec::Machine;
 use crate::heap::Holding;
 use crate::layout::{COLUMN, LANES};

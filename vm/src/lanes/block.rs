@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::kernel::{Action, Column, End, Holder, Kernel, Map, Spill, Stretch};
 use super::loops::{Chunk, Loop, Stream};
 use super::{Mask, each};
-use crate::code::{FunctionId, Kind, Label, NativeId};
+use crate::bytecode::{FunctionId, Kind, Label, NativeId};
 use crate::exec::Machine;
 use crate::heap::{self, Block};
 use crate::layout::{COLUMN, LANES};

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::Obstacle;
 use super::loops::{Chunk, Loop};
-use crate::code::{BinaryOp, ClassId, FieldId, FunctionId, Label, NativeId, TypeId, Var};
+use crate::bytecode::{BinaryOp, ClassId, FieldId, FunctionId, Label, NativeId, TypeId, Var};
 
 pub struct Kernel {
     pub function: FunctionId,

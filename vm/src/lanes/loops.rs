@@ -1,7 +1,7 @@
 //! The loops over a block's lanes, written so that they vectorise, and built for each instruction set.
 
 use super::{Mask, each};
-use crate::code::{BinaryOp, Bits, Specialise, UnaryOp};
+use crate::bytecode::{BinaryOp, Bits, Specialise, UnaryOp};
 use crate::layout::LANES;
 
 const WIDTH: usize = 8;

@@ -26,7 +26,7 @@ use foldhash::HashMap;
 pub use schedule::Crowd;
 
 use self::kernel::Kernel;
-use crate::code::{ClassId, FunctionId, MethodId, SiteId, Table};
+use crate::bytecode::{ClassId, FunctionId, MethodId, SiteId, Table};
 use crate::layout::{LANES, Layout};
 use crate::verify::Verified;
 

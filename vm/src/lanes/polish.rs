@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::kernel::{Action, Column, End, Kernel, Map, Spill};
 use super::loops;
-use crate::code::{BinaryOp, Cell, Code, Function, Label, Op, Operand, Part, Place, Root, Slot};
+use crate::bytecode::{BinaryOp, Cell, Code, Function, Label, Op, Operand, Part, Place, Root, Slot};
 
 /// How far apart a product and its sum may be.
 const REACH: usize = 8;

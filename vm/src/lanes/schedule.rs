@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Lanes;
 use super::batch::{Batch, Group, Workspace};
 use super::kernel::Fields;
-use crate::code::{ClassId, Id};
+use crate::bytecode::{ClassId, Id};
 use crate::exec::Machine;
 use crate::layout::LANES;
 use crate::world::Ticker;

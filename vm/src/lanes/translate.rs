@@ -7,8 +7,8 @@ use foldhash::{HashMap, HashSet};
 use super::Obstacle;
 use super::kernel::{Action, Column, End, Fields, Holder, Kernel, Map, Spill, Stretch};
 use super::loops::{self, Chunk, Loop};
+use crate::bytecode::*;
 use crate::catalog::Effect;
-use crate::code::*;
 use crate::layout::Layout;
 use crate::verify::Verified;
 

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use foldhash::HashSet;
 
 use super::kernel::Fields;
-use crate::code::{Access, Cell, FieldId, Op, Operand, Part, Receiver, Root};
+use crate::bytecode::{Access, Cell, FieldId, Op, Operand, Part, Receiver, Root};
 use crate::exec::Machine;
 use crate::world::{Handle, Life};
 

@@ -4,7 +4,7 @@ use super::Extras;
 use super::encode::Encoder;
 use super::image::{self, Counters, Id, Image};
 use super::stream::put;
-use crate::code::{ClassId, FieldId, Role, Table, TypeId};
+use crate::bytecode::{ClassId, FieldId, Role, Table, TypeId};
 use crate::heap::View;
 use crate::layout::SetFlag;
 use crate::program::Linked;

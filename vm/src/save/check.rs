@@ -3,7 +3,7 @@
 
 use super::image::{Backlog, Counters, Field, Id, Image, Method, Pace, Type};
 use super::{damaged, ensure};
-use crate::code::{MAX_STRUCT_DEPTH, MAX_WIDTH};
+use crate::bytecode::{MAX_STRUCT_DEPTH, MAX_WIDTH};
 use crate::error::Error;
 use crate::world::SHORTEST;
 

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::image::{Block, Id};
 use super::naming::Naming;
 use super::stream::put;
-use crate::code::{Type, TypeId};
+use crate::bytecode::{Type, TypeId};
 use crate::heap::{Form, View};
 use crate::program::Linked;
 use crate::world::Objects;

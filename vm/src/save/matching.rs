@@ -4,7 +4,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::image::{self, Image};
 use super::naming::saved_rename;
-use crate::code::{ClassId, Code, FieldId, MethodId, MethodKind, Rename, Renamed, Role, StatefulKind, TypeId, WaitId};
+use crate::bytecode::{
+    ClassId, Code, FieldId, MethodId, MethodKind, Rename, Renamed, Role, StatefulKind, TypeId, WaitId,
+};
 use crate::program::Linked;
 
 pub struct Matching<'a> {

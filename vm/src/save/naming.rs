@@ -4,7 +4,7 @@
 use foldhash::HashMap;
 
 use super::image::{self, Image};
-use crate::code::{
+use crate::bytecode::{
     ClassId, Code, FieldId, Id, MethodId, MethodKind, Renamed, Role, StatefulKind, StatefulNode, Type, TypeId, WaitId,
 };
 use crate::program::Linked;
@@ -158,7 +158,7 @@ fn renames(code: &Code) -> Vec<image::Rename> {
     renames
 }
 
-pub fn saved_rename(code: &Code, rename: &crate::code::Rename) -> image::Rename {
+pub fn saved_rename(code: &Code, rename: &crate::bytecode::Rename) -> image::Rename {
     let (what, within) = match &rename.what {
         Renamed::Class => (image::Renamed::Class, ""),
         Renamed::Field => (image::Renamed::Field, ""),

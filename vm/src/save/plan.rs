@@ -6,7 +6,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::image::Type as Saved;
-use crate::code::{ClassId, Code, Type, TypeId};
+use crate::bytecode::{ClassId, Code, Type, TypeId};
 
 /// One step for each part of the saved type that is no struct, in order.
 pub type Plan = Rc<[Step]>;

@@ -1,7 +1,7 @@
 //! Checks that the marks and the flow graph of an audited program name only what exists.
 
 use super::{Check, ensure};
-use crate::code::{Code, Edge, FlowGraph, Mark};
+use crate::bytecode::{Code, Edge, FlowGraph, Mark};
 
 pub fn flow_graph(code: &Code, graph: &FlowGraph) -> Check {
     let is_sound = |edge: &Edge| match *edge {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Check, ensure};
-use crate::code::{ClassId, Code, MAX_ANCESTORS, MAX_INTERFACES, Table};
+use crate::bytecode::{ClassId, Code, MAX_ANCESTORS, MAX_INTERFACES, Table};
 
 /// For each class, the numbers that a depth-first walk gives to it and its descendants.
 pub struct Lineage(Table<ClassId, Range<usize>>);

@@ -20,8 +20,8 @@ mod tables;
 use std::fmt;
 
 use self::lineage::Lineage;
+use crate::bytecode::{Code, NativeId, Table};
 use crate::catalog::{Catalog, Effect, NativeFn};
-use crate::code::{Code, NativeId, Table};
 
 pub struct Verified {
     code: Code,

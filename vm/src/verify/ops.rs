@@ -1,7 +1,7 @@
 //! Checks one op against its function's frame.
 
 use super::{Check, Lineage, Resolved, ensure};
-use crate::code::*;
+use crate::bytecode::*;
 
 pub struct Checker<'a> {
     pub code: &'a Code,

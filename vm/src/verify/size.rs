@@ -3,7 +3,7 @@
 //! A few bytes can name a struct of thousands of slots, or a parent with thousands of fields, and do so again and again. So this
 //! adds up, in one pass, all that later passes flatten or inherit. Any id in an op may still be outside its table.
 
-use crate::code::{
+use crate::bytecode::{
     Callee, ClassId, Code, ExternId, FunctionId, MethodId, NativeId, Op, Param, Probe, Signature, Table, Type, TypeId,
     WaitId,
 };

@@ -3,11 +3,11 @@
 use foldhash::HashSet;
 
 use super::{Check, Lineage, Resolved, ensure};
-use crate::catalog::{Body, Catalog, Pin};
-use crate::code::{
+use crate::bytecode::{
     ClassId, Code, Function, FunctionId, Kind, MethodId, MethodKind, Native, Role, Signature, SiteId, Table, Type,
     TypeId,
 };
+use crate::catalog::{Body, Catalog, Pin};
 
 /// With columns, an offset into an instance this wide still fits 32 bits.
 const MAX_INSTANCE_SLOTS: usize = 1 << 24;

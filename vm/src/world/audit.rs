@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::timers::TimerId;
 use super::{Handle, Objects};
-use crate::code::{ClassId, Edge, FieldId, Mark, MethodId, SiteId, TypeId};
+use crate::bytecode::{ClassId, Edge, FieldId, Mark, MethodId, SiteId, TypeId};
 
 /// Below so many records, those of dead objects are left as they are.
 const LEAST_COMPACTED: usize = 1024;

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::{Output, State};
-use crate::code::FunctionId;
+use crate::bytecode::FunctionId;
 use crate::exec::Machine;
 use crate::fault::{Location, Report};
 use crate::heap::Meter;

@@ -6,7 +6,7 @@
 use std::alloc::Layout;
 use std::ptr::NonNull;
 
-use crate::code::{ClassId, Table};
+use crate::bytecode::{ClassId, Table};
 use crate::heap::{Memory, OutOfMemory};
 use crate::layout::{COLUMN, LANES};
 

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::State;
 use super::instances::Handle;
-use crate::code::{MethodId, Type, TypeId};
+use crate::bytecode::{MethodId, Type, TypeId};
 use crate::fault::Stop;
 use crate::heap::{Form, OutOfMemory, View};
 use crate::program::Linked;

@@ -8,7 +8,7 @@ use std::ptr::NonNull;
 
 use super::budget::{Backlog, Budget, Scope};
 use super::{Clock, Handle, State, Ticker};
-use crate::code::MethodId;
+use crate::bytecode::MethodId;
 use crate::exec::Machine;
 use crate::lanes::Crowd;
 use crate::program::Linked;

@@ -3,7 +3,7 @@
 
 use std::ptr::NonNull;
 
-use crate::code::ClassId;
+use crate::bytecode::ClassId;
 
 /// An entry's generation in the high half, and its index in the low. No generation is zero, so zero is `None`.
 pub type Handle = u64;

@@ -3,7 +3,7 @@
 
 use super::State;
 use super::instances::{Handle, Life};
-use crate::code::ClassId;
+use crate::bytecode::ClassId;
 use crate::heap::OutOfMemory;
 use crate::program::Linked;
 

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use foldhash::HashMap;
 
 use super::Handle;
-use crate::code::{FieldId, TypeId};
+use crate::bytecode::{FieldId, TypeId};
 use crate::error::Error;
 use crate::host::{Described, Reader};
 

@@ -3,7 +3,7 @@
 
 use super::columns::Columns;
 use super::instances::{Handle, Instance, Instances, Life, VACANT};
-use crate::code::{ClassId, Table};
+use crate::bytecode::{ClassId, Table};
 use crate::heap::{self, Account, Heap, Holding, OutOfMemory};
 use crate::layout::{ClassLayout, Layout};
 use crate::stats::Usage;

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::instances::{Handle, Instance};
 use super::objects::Objects;
-use crate::code::ClassId;
+use crate::bytecode::ClassId;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ticker {

@@ -2,7 +2,7 @@
 
 use super::budget::{Budget, Scope};
 use super::{Output, Settings, State};
-use crate::code::ClassId;
+use crate::bytecode::ClassId;
 use crate::exec::{Machine, Stack};
 use crate::fault::Report;
 use crate::heap;

@@ -18,7 +18,7 @@ use super::tickets::Tickets;
 use super::timers::Timers;
 use super::waits::Waits;
 use super::{Audit, Output, Settings, WorldId};
-use crate::code::{ClassId, FieldId, Var};
+use crate::bytecode::{ClassId, FieldId, Var};
 use crate::error::Error;
 use crate::exec::Stack;
 use crate::heap::{Account, Bindings, Heap, Limits, Memory};

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::waits::{Waiter, Waits};
 use super::{Handle, State};
-use crate::code::TypeId;
+use crate::bytecode::TypeId;
 use crate::error::Error;
 use crate::heap::OutOfMemory;
 use crate::host::Writer;

@@ -6,7 +6,7 @@
 use super::instances::Handle;
 use super::objects::Objects;
 use super::queue::{Due, Queue};
-use crate::code::WaitId;
+use crate::bytecode::WaitId;
 use crate::heap::{Account, Memory, OutOfMemory};
 
 #[derive(Clone, Copy)]

@@ -4,7 +4,7 @@
 
 mod shared;
 
-use bpvm_vm::code::{Code, FunctionId, Id, Kind, Label, Op, Root, SiteId, Slot, Table, Types};
+use bpvm_vm::bytecode::{Code, FunctionId, Id, Kind, Label, Op, Root, SiteId, Slot, Table, Types};
 use indexmap::IndexSet;
 
 use self::shared::share;

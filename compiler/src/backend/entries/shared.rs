@@ -1,6 +1,6 @@
 //! Lets many entries of an event graph run one copy of its blocks.
 
-use bpvm_vm::code::{
+use bpvm_vm::bytecode::{
     Callee, Code, Function, FunctionId, Id, Kind, Op, Operand, Param, Place, Receiver, Root, Signature, SiteId, Slot,
     Table, TypeId,
 };

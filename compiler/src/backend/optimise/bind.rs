@@ -1,6 +1,6 @@
 //! Turns a call of a method into a call of a function where every possible receiver has the same one.
 
-use bpvm_vm::code::{Callee, ClassId, Code, FunctionId, MethodId, Op, Operand, Receiver};
+use bpvm_vm::bytecode::{Callee, ClassId, Code, FunctionId, MethodId, Op, Operand, Receiver};
 use foldhash::{HashMap, HashSet};
 
 use crate::backend::body::{Body, copy};

@@ -1,6 +1,6 @@
 //! Sees operands and the roots of places as cells: registers, or slots of Self's variables.
 
-use bpvm_vm::code::{Cell, Op, Operand, Part, Place, Root};
+use bpvm_vm::bytecode::{Cell, Op, Operand, Part, Place, Root};
 
 /// The first cell of a place that cannot be missing.
 pub fn direct(place: &Place) -> Option<Cell> {

@@ -1,7 +1,7 @@
 //! Turns a branch on `a && b` or `a || b` into a branch on each. Both operands are still evaluated, but a comparison
 //! among them can then be fused into its branch.
 
-use bpvm_vm::code::{BinaryOp, Cell, Label, Op, Operand, SiteId, Slot, Table, TypeId};
+use bpvm_vm::bytecode::{BinaryOp, Cell, Label, Op, Operand, SiteId, Slot, Table, TypeId};
 use foldhash::HashMap;
 
 use super::counts::spread;

@@ -1,6 +1,6 @@
 //! What holds for a register across a whole body, whatever the path.
 
-use bpvm_vm::code::{Slot, Table};
+use bpvm_vm::bytecode::{Slot, Table};
 
 use crate::backend::body::{Body, Use};
 use crate::backend::lists::Lists;

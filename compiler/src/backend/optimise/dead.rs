@@ -1,6 +1,6 @@
 //! Removes the ops whose results are never read, and that nothing else could notice.
 
-use bpvm_vm::code::{Cell, Op, Slot, Table};
+use bpvm_vm::bytecode::{Cell, Op, Slot, Table};
 
 use super::counts::spread;
 use super::effects::{Change, Effects};

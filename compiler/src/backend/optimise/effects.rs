@@ -1,10 +1,10 @@
 //! What an op can do besides computing its results, which decides how far it may be moved, merged or removed.
 
-use bpvm_vm::catalog::{Body as NodeBody, Catalog, Effect};
-use bpvm_vm::code::{
+use bpvm_vm::bytecode::{
     Access, Cell, Extern, ExternId, Field, FieldId, Native, NativeId, Op, Operand, Part, Place, Root, Table, TypeId,
     Types, Var,
 };
+use bpvm_vm::catalog::{Body as NodeBody, Catalog, Effect};
 
 use super::cells::{after, direct};
 use crate::backend::body::Registers;

@@ -1,6 +1,6 @@
 //! Simplifies one op by looking at its own operands.
 
-use bpvm_vm::code::{BinaryOp, Bits, Label, Op, Operand, TypeId, UnaryOp};
+use bpvm_vm::bytecode::{BinaryOp, Bits, Label, Op, Operand, TypeId, UnaryOp};
 
 use crate::backend::body::copy;
 

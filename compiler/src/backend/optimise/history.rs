@@ -1,6 +1,6 @@
 //! Remembers when each cell was last changed, for the passes that move an op or its operands within a stretch of code.
 
-use bpvm_vm::code::{Cell, Op, Slot, Table, Var};
+use bpvm_vm::bytecode::{Cell, Op, Slot, Table, Var};
 use foldhash::HashMap;
 
 use super::cells::sources;

@@ -1,6 +1,6 @@
 //! Moves arithmetic that gives the same result in every round of a loop to just before the loop.
 
-use bpvm_vm::code::{Cell, Label, Op, Slot, Table};
+use bpvm_vm::bytecode::{Cell, Label, Op, Slot, Table};
 
 use super::counts::{Count, counts};
 use super::effects::{Change, Effects};

@@ -1,6 +1,6 @@
 //! Copies small functions into the places where Self calls them.
 
-use bpvm_vm::code::{
+use bpvm_vm::bytecode::{
     Callee, FunctionId, Id, Kind, Label, Op, Operand, Receiver, Root, Site, SiteId, Slot, Table, Types,
 };
 use foldhash::{HashMap, HashSet};

@@ -1,6 +1,6 @@
 //! Reads the loops off the order of the blocks.
 
-use bpvm_vm::code::Label;
+use bpvm_vm::bytecode::Label;
 
 use crate::backend::body::{Body, filled};
 

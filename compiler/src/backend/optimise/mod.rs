@@ -23,8 +23,8 @@ mod strings;
 mod thread;
 mod values;
 
+use bpvm_vm::bytecode::{Code, Op, Operand};
 use bpvm_vm::catalog::Catalog;
-use bpvm_vm::code::{Code, Op, Operand};
 
 use self::effects::Effects;
 use self::inline::Inliner;

@@ -1,7 +1,7 @@
 //! Makes an op write straight to where its result is then moved: `t = a + b; x = t` becomes `x = a + b; t = x`, and
 //! the second move usually goes. `x` may be a variable if nothing in between could see that it changed early.
 
-use bpvm_vm::code::{Cell, Op, Operand, Part, PartMut, SiteId, Slot, Table};
+use bpvm_vm::bytecode::{Cell, Op, Operand, Part, PartMut, SiteId, Slot, Table};
 use foldhash::HashMap;
 
 use super::cells::sources;

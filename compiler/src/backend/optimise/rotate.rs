@@ -1,6 +1,6 @@
 //! Copies the test at the top of a loop to its bottom, so that a round takes one jump instead of two.
 
-use bpvm_vm::code::{Label, Op};
+use bpvm_vm::bytecode::{Label, Op};
 
 use super::loops::{Loop, loops};
 use crate::backend::body::{Body, filled};

@@ -1,6 +1,6 @@
 //! Turns loads and stores that cannot miss into moves, which later passes fold into the ops around them.
 
-use bpvm_vm::code::{Cell, Op, Operand, Place};
+use bpvm_vm::bytecode::{Cell, Op, Operand, Place};
 use foldhash::HashSet;
 
 use super::cells::{after, direct};

@@ -1,6 +1,6 @@
 //! Turns a branch whose two arms only move into the same cell into an [`Op::Select`].
 
-use bpvm_vm::code::{Cell, Kind, Label, Op, Operand};
+use bpvm_vm::bytecode::{Cell, Kind, Label, Op, Operand};
 
 use super::fold::truth_test;
 use crate::backend::body::{Block, Body};

@@ -1,6 +1,6 @@
 //! Saves the last jumps once slots are assigned, by copying the short block that a jump leads to.
 
-use bpvm_vm::code::{Label, Op};
+use bpvm_vm::bytecode::{Label, Op};
 
 use crate::backend::body::Body;
 use crate::backend::order::arrange;

@@ -1,6 +1,6 @@
 //! Builds a string in one step where a graph takes several, and grows one in place where it can.
 
-use bpvm_vm::code::{Cell, IfMissing, Kind, Op, Operand, Place, SiteId, Slot, TypeId, Typed};
+use bpvm_vm::bytecode::{Cell, IfMissing, Kind, Op, Operand, Place, SiteId, Slot, TypeId, Typed};
 
 use super::cells::{cell_root, operand_cell};
 use super::counts::counts;

@@ -1,7 +1,7 @@
 //! Sends a block that sets a flag straight to where a branch on that flag would, with a copy of the few ops on the way.
 //! This is what takes the test of `broken` out of a loop with a break.
 
-use bpvm_vm::code::{Cell, Label, Op, Operand, PartMut, SiteId, Slot, Table};
+use bpvm_vm::bytecode::{Cell, Label, Op, Operand, PartMut, SiteId, Slot, Table};
 use foldhash::HashMap;
 
 use super::fold::fold;

@@ -6,7 +6,7 @@
 mod pile;
 mod tops;
 
-use bpvm_vm::code::{Code, Id, Kind, Label, Op, Operand, SiteId, Slot, Table};
+use bpvm_vm::bytecode::{Code, Id, Kind, Label, Op, Operand, SiteId, Slot, Table};
 use foldhash::HashMap;
 
 use self::pile::Pile;

@@ -1,7 +1,7 @@
 //! The stack of a function in which a sequence can be unfinished twice over. It is an ordinary `Array<Int>`, so it
 //! counts against the memory budget.
 
-use bpvm_vm::code::{BinaryOp, Code, Kind, Native, NativeId, Op, Operand, Place, Root, Slot, Step, Type, TypeId};
+use bpvm_vm::bytecode::{BinaryOp, Code, Kind, Native, NativeId, Op, Operand, Place, Root, Slot, Step, Type, TypeId};
 
 use crate::backend::body::Registers;
 

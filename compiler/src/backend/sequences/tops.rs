@@ -1,6 +1,6 @@
 //! Finds, by data flow, which unfinished sequence can be the latest at each block.
 
-use bpvm_vm::code::{Label, Table};
+use bpvm_vm::bytecode::{Label, Table};
 use petgraph::graphmap::DiGraphMap;
 
 use crate::backend::body::{ENTRY, filled, labels};

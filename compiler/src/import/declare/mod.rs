@@ -23,7 +23,7 @@ use super::naming::{Namer, variable_name};
 use super::report::Notes;
 use super::standard::Standard;
 use super::unreal::Asset;
-use crate::read::keyword::WORDS;
+use crate::model::keyword::WORDS;
 
 /// The events that every actor has.
 const EVENTS: [&str; 3] = ["BeginPlay", "Tick", "EndPlay"];

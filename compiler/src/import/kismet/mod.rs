@@ -13,8 +13,8 @@ use std::sync::LazyLock;
 use foldhash::HashMap;
 
 use super::types::Ty;
-use crate::read::expression::{TypeName, type_name};
-use crate::read::syntax::Text;
+use crate::model::expression::{TypeName, type_name};
+use crate::model::syntax::Text;
 
 const TABLES: [&str; 5] = [
     include_str!("numbers.txt"),

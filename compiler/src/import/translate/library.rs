@@ -7,8 +7,8 @@ use crate::import::draft::{Expr, Form, Item, Typed};
 use crate::import::kismet::{self, Function, Generics, Input};
 use crate::import::standard::data;
 use crate::import::types::Ty;
-use crate::read::expression::{ExprKind, expression};
-use crate::read::syntax::Text;
+use crate::model::expression::{ExprKind, expression};
+use crate::model::syntax::Text;
 
 /// Inputs that change nothing without a screen, or that only a vector's `==` has use for.
 const IDLE_PINS: [&str; 6] = ["bPrintToScreen", "bPrintToLog", "TextColor", "Duration", "Key", "ErrorTolerance"];

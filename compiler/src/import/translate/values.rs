@@ -263,7 +263,7 @@ pub fn keyed(params: impl IntoIterator<Item = Param>) -> Params {
 pub fn binary_item(operator: &str, a: Expr, b: Expr) -> Item {
     let &(name, symbol) = OPERATORS.iter().find(|(name, _)| *name == operator).expect("it is an operator");
     // A `Select` binds least of all.
-    let binds = 1 + crate::read::tightness(symbol).expect("the language has it");
+    let binds = 1 + crate::model::tightness(symbol).expect("the language has it");
     Item::standard(name, Form::Binary(symbol, binds)).with("A", a).with("B", b)
 }
 

@@ -6,7 +6,7 @@ use super::ron::{self, quoted};
 use crate::import::draft::{Expr, Form, Goal, Item};
 use crate::import::naming::{Namer, snake_case};
 use crate::import::report::Notes;
-use crate::read::expression::CONSTANTS;
+use crate::model::expression::CONSTANTS;
 
 /// The most operands and operators that are folded into one wire, beyond which it gets hard to read.
 const MAX_WIRE: usize = 14;

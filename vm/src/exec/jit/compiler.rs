@@ -12,7 +12,7 @@ use foldhash::HashMap;
 
 use super::demand::{Demands, Treatment};
 use super::translate::{Setting, translate};
-use crate::code::{ClassId, FunctionId, Label, MethodId};
+use crate::bytecode::{ClassId, FunctionId, Label, MethodId};
 use crate::layout::{Layout, MethodEntry};
 use crate::program::Linked;
 

@@ -5,7 +5,7 @@
 //! found from its uses.
 
 use super::quiet::{QuietLoop, quiet_loops};
-use crate::code::{
+use crate::bytecode::{
     BinaryOp, Cell, Function, Id, Kind, Label, Op, Operand, Part, Place, Root, Slot, Step, Table, UnaryOp,
 };
 use crate::exec::intrinsic::Intrinsic;

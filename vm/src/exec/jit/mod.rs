@@ -23,7 +23,7 @@ use self::runtime::{Context, LEFT};
 use self::translate::Setting;
 use super::Machine;
 use super::stack::{LINK, Link, link_of};
-use crate::code::{Function, FunctionId, Id, Label, Part, Table};
+use crate::bytecode::{Function, FunctionId, Id, Label, Part, Table};
 use crate::fault::Stop;
 use crate::program::Linked;
 

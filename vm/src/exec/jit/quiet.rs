@@ -4,7 +4,7 @@
 use std::ops::RangeInclusive;
 
 use super::demand::Treatment;
-use crate::code::{Function, Id, Kind, Label, Op, Operand, Part, Place, Root, Step, Table};
+use crate::bytecode::{Function, Id, Kind, Label, Op, Operand, Part, Place, Root, Step, Table};
 use crate::exec::intrinsic::{Action, Intrinsic};
 use crate::program::Linked;
 

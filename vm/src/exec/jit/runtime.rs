@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::code::{BinaryOp, ClassId, Op, Specialise, UnaryOp};
+use crate::bytecode::{BinaryOp, ClassId, Op, Specialise, UnaryOp};
 use crate::exec::stack::{Link, link_of};
 use crate::exec::threaded::Instr;
 use crate::exec::{Cursor, Machine};

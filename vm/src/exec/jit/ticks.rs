@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Acquire;
 
 use super::Jit;
 use super::runtime::{Context, LEFT, NativeCode};
-use crate::code::{ClassId, MethodId};
+use crate::bytecode::{ClassId, MethodId};
 use crate::exec::Machine;
 use crate::exec::executable::Routine;
 use crate::fault::Stop;

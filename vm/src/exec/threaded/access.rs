@@ -3,7 +3,7 @@
 
 use super::operands::{Arg, Home, InFrame, Reach, Read, Slots, Write, specialise};
 use super::{Cursor, Instr, Then, Work, handle, handler};
-use crate::code::ClassId;
+use crate::bytecode::ClassId;
 use crate::exec::Machine;
 use crate::exec::place::Address;
 use crate::heap::{self, Block, Packing};

@@ -2,7 +2,7 @@
 
 use super::operands::{Arg, InFrame, Read, Write, specialise};
 use super::{Handler, Instr, Then, Work, handle, handler};
-use crate::code::{BinaryOp, Bits, Specialise, UnaryOp};
+use crate::bytecode::{BinaryOp, Bits, Specialise, UnaryOp};
 use crate::exec::Cursor;
 use crate::heap;
 

@@ -2,7 +2,7 @@
 
 use super::operands::{Arg, InFrame, Read, Slots, Write, specialise};
 use super::{Cursor, Instr, Run, Tally, general, handler};
-use crate::code::{ExternId, FunctionId, MethodId, Slot};
+use crate::bytecode::{ExternId, FunctionId, MethodId, Slot};
 use crate::exec::stack::{LINK, Link, link_of};
 
 /// Goes to the first instruction of a callee, whose frame takes `size` slots with its link.

@@ -2,7 +2,7 @@
 
 use super::operands::{Arg, Read, specialise};
 use super::{Cursor, Instr, Run, Tail, Tally, handle, handler};
-use crate::code::BinaryOp;
+use crate::bytecode::BinaryOp;
 
 /// The comparisons that have handlers. The others are these with the targets exchanged.
 const TESTS: [BinaryOp; 8] = {

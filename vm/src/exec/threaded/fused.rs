@@ -9,7 +9,7 @@ use super::arithmetic::{Compute, DIVISORS, Divide};
 use super::control::{Branch, Fork};
 use super::operands::{Arg, InFrame, specialise};
 use super::{Handler, Then, Work, handle};
-use crate::code::BinaryOp;
+use crate::bytecode::BinaryOp;
 
 const OPERATORS: [BinaryOp; 6] = {
     use BinaryOp::*;

@@ -6,7 +6,7 @@ use super::control::Fork;
 use super::fused::{Piece, fuse};
 use super::keys::Keyed;
 use super::operands::{Arg, Home, Slots};
-use crate::code::{Callee, Cell, Code, Kind, Label, Op, Operand, Place, Receiver, Root, Slot, Step, Var};
+use crate::bytecode::{Callee, Cell, Code, Kind, Label, Op, Operand, Place, Receiver, Root, Slot, Step, Var};
 use crate::exec::executable::{Decoded, Executable};
 use crate::exec::intrinsic::{Action, Intrinsic};
 use crate::heap::{Form, Shapes};

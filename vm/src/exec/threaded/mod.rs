@@ -198,7 +198,7 @@ impl Instr {
     const HALT: Self = Self { handler: pause, x: [0; 2], y: 0, z: 0 };
 
     /// `decoded` must outlive the instruction.
-    fn general(decoded: &Decoded, op: &crate::code::Op) -> Self {
+    fn general(decoded: &Decoded, op: &crate::bytecode::Op) -> Self {
         let (y, z) = (std::ptr::from_ref(decoded).expose_provenance(), (meaning(op) as *const ()).expose_provenance());
         // Only `step` takes tolls.
         Self { handler: if decoded.toll == 0 { general } else { uncommon }, x: [0; 2], y: y as u64, z: z as u64 }

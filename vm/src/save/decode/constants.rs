@@ -4,7 +4,7 @@
 use foldhash::{HashMap, HashSet};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
-use crate::code::TypeId;
+use crate::bytecode::TypeId;
 use crate::heap::{Form, Shapes, View};
 use crate::program::Linked;
 use crate::world::State;

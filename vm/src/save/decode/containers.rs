@@ -1,7 +1,7 @@
 //! Builds the containers that a [`Decoder`] has left pending, innermost first.
 
 use super::Decoder;
-use crate::code::{Type, TypeId};
+use crate::bytecode::{Type, TypeId};
 use crate::error::Error;
 use crate::fault::{Cause, Stop};
 use crate::heap::{self, ArrayMut, SparseMut, View};

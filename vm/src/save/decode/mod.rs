@@ -15,7 +15,7 @@ use super::matching::Matching;
 use super::plan::{Fate, Loss, Planner, Step};
 use super::stream::Stream;
 use super::{Extras, MapHandle, Options, check, damaged, ensure};
-use crate::code::{Bits, ClassId, FieldId, MethodId, Type, TypeId};
+use crate::bytecode::{Bits, ClassId, FieldId, MethodId, Type, TypeId};
 use crate::error::Error;
 use crate::heap::{self, Meter, View};
 use crate::program::Linked;

@@ -1,7 +1,7 @@
 //! Gives its present default to a variable that no graph writes and that nothing has set.
 
 use super::Revival;
-use crate::code::TypeId;
+use crate::bytecode::TypeId;
 use crate::error::Error;
 use crate::heap::View;
 use crate::save::plan::Step;

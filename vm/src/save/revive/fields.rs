@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::Revival;
 use super::defaults::Follower;
 use super::gates::Gate;
-use crate::code::{ClassId, FieldId, Role};
+use crate::bytecode::{ClassId, FieldId, Role};
 use crate::error::Error;
 use crate::heap::{self, Bindings};
 use crate::host;

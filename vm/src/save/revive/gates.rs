@@ -4,7 +4,7 @@
 use std::ptr::NonNull;
 
 use super::Revival;
-use crate::code::{Bits, ClassId, GATE_COUNT, GATE_USED, StatefulKind, Type, TypeId};
+use crate::bytecode::{Bits, ClassId, GATE_COUNT, GATE_USED, StatefulKind, Type, TypeId};
 use crate::error::Error;
 use crate::heap::ArrayMut;
 

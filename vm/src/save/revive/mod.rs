@@ -16,7 +16,7 @@ use super::image::{self, Counters, Image};
 use super::plan::Plan;
 use super::stream::Stream;
 use super::{Change, Extras, Options, Revived, ensure};
-use crate::code::{ClassId, Code, FieldId, Role, Var, WaitId};
+use crate::bytecode::{ClassId, Code, FieldId, Role, Var, WaitId};
 use crate::error::Error;
 use crate::heap;
 use crate::program::Linked;

@@ -1,6 +1,6 @@
 //! Finds, for each block, an earlier one whose facts it can start from, and the blocks that may run in between.
 
-use bpvm_vm::code::{Label, Table};
+use bpvm_vm::bytecode::{Label, Table};
 
 use crate::backend::body::{Body, ENTRY, filled};
 use crate::backend::budget::{Allowance, Budget};

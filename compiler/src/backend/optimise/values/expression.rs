@@ -1,6 +1,6 @@
 //! Says which ops are sure to give the same results.
 
-use bpvm_vm::code::{BinaryOp, NativeId, Op, Operand, Part, Place, Root, Step, TypeId, UnaryOp, Var};
+use bpvm_vm::bytecode::{BinaryOp, NativeId, Op, Operand, Part, Place, Root, Step, TypeId, UnaryOp, Var};
 
 use super::facts::{Facts, Value};
 use crate::backend::optimise::cells::{direct, root_cell};

@@ -1,6 +1,6 @@
 //! What each cell is known to hold at one point of a walk, with a way back to any earlier point.
 
-use bpvm_vm::code::{Cell, Id, Operand, Table, Var};
+use bpvm_vm::bytecode::{Cell, Id, Operand, Table, Var};
 use foldhash::HashMap;
 
 use crate::backend::optimise::cells::operand_cell;

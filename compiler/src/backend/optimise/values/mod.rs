@@ -7,7 +7,7 @@ mod dominators;
 mod expression;
 mod facts;
 
-use bpvm_vm::code::{BinaryOp, Cell, Label, Op, Operand, Part, PartMut, Root};
+use bpvm_vm::bytecode::{BinaryOp, Cell, Label, Op, Operand, Part, PartMut, Root};
 use foldhash::HashMap;
 
 use self::dominators::Dominators;

@@ -1,11 +1,11 @@
-//! The operators that are a few instructions. The others call their one definition, in [`code`](crate::code).
+//! The operators that are a few instructions. The others call their one definition, in [`code`](crate::bytecode).
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F32, F64, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, Value};
 
 use super::Translator;
-use crate::code::{BinaryOp, Operand, UnaryOp};
+use crate::bytecode::{BinaryOp, Operand, UnaryOp};
 use crate::exec::jit::demand::{Class, is_harmless_divisor};
 use crate::exec::jit::runtime;
 

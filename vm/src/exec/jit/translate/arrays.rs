@@ -10,7 +10,7 @@ use cranelift_frontend::Variable;
 use super::Translator;
 use super::emit::{At, Emitter, Region};
 use super::places::Intent;
-use crate::code::{Label, Operand, Root, Slot, TypeId};
+use crate::bytecode::{Label, Operand, Root, Slot, TypeId};
 use crate::exec::jit::quiet::QuietLoop;
 use crate::exec::jit::runtime;
 use crate::heap::Header;

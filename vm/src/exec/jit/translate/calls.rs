@@ -9,7 +9,7 @@ use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Value};
 use super::Translator;
 use super::emit::{At, Region};
 use super::objects::{Filter, field};
-use crate::code::{self, FunctionId, Id, Operand, Receiver, Slot};
+use crate::bytecode::{self, FunctionId, Id, Operand, Receiver, Slot};
 use crate::exec::jit::Callee;
 use crate::exec::jit::compiler::{Methods, Relation};
 use crate::exec::jit::demand::bit;
@@ -28,26 +28,26 @@ struct Target {
 }
 
 impl Translator<'_, '_, '_, '_> {
-    pub fn call(&mut self, callee: code::Callee, receiver: Receiver, args: &[Operand], results: &[Slot]) {
+    pub fn call(&mut self, callee: bytecode::Callee, receiver: Receiver, args: &[Operand], results: &[Slot]) {
         let leaving = self.leaving();
         let (handle, until) = match (receiver, callee) {
-            (Receiver::This, code::Callee::Function(function)) => {
+            (Receiver::This, bytecode::Callee::Function(function)) => {
                 return self.call_known(function, self.this, args, results);
             }
-            (Receiver::This, code::Callee::Method(_)) => (self.own_handle(), Life::Dead),
+            (Receiver::This, bytecode::Callee::Method(_)) => (self.own_handle(), Life::Dead),
             (Receiver::Object(object) | Receiver::Quiet(object), _) => (self.whole(object), Life::Ending),
         };
         // It is common for an object to have no body for an event, and then a call with no results does nothing.
         let (skipped, done) = (results.is_empty().then(|| self.emit.block()), self.emit.block());
         let missing = skipped.filter(|_| matches!(receiver, Receiver::Quiet(_))).unwrap_or(leaving);
         match callee {
-            code::Callee::Function(function) => {
+            bytecode::Callee::Function(function) => {
                 let filter = self.filter(Relation::Descends(self.program.executable.functions[function].class));
                 let instance = self.emit.instance(handle, until, filter, missing);
                 let this = self.emit.vars(instance);
                 self.call_known(function, this, args, results);
             }
-            code::Callee::Method(method) => {
+            bytecode::Callee::Method(method) => {
                 let (instance, value) =
                     (self.emit.instance(handle, until, Filter::Any, missing), self.emit.word(method.value() as i64));
                 self.guess((instance, value), |guessed, _| guessed == method, (args, results), done);

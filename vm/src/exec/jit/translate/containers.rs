@@ -9,7 +9,7 @@ use cranelift_codegen::ir::{InstBuilder, Value};
 use super::Translator;
 use super::emit::{At, Region};
 use super::places::Intent;
-use crate::code::{Operand, Place, Slot};
+use crate::bytecode::{Operand, Place, Slot};
 use crate::exec::intrinsic::{Action, Intrinsic};
 use crate::exec::jit::runtime::{self, Context, UNCOMMON};
 use crate::heap::{Header, Packing};

@@ -5,7 +5,7 @@ use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 
 use super::Translator;
-use crate::code::{Id, Label};
+use crate::bytecode::{Id, Label};
 use crate::exec::jit::demand::Treatment;
 use crate::exec::jit::runtime::{self, LEFT};
 

@@ -7,7 +7,7 @@ use cranelift_codegen::ir::{InstBuilder, Type, Value};
 
 use super::Translator;
 use super::emit::{At, Region};
-use crate::code::{Cell, Id, Kind, Operand, Slot, Var};
+use crate::bytecode::{Cell, Id, Kind, Operand, Slot, Var};
 use crate::exec::jit::demand::{Class, Demand, Slots, bit, each};
 use crate::exec::jit::runtime::Context;
 

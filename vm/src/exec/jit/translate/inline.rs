@@ -8,7 +8,7 @@ use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 
 use super::Translator;
-use crate::code::{FunctionId, Id, Label, MethodId, Operand, Slot};
+use crate::bytecode::{FunctionId, Id, Label, MethodId, Operand, Slot};
 use crate::exec::jit::compiler::{Leaf, Relation};
 use crate::exec::jit::demand::{Class, bit};
 

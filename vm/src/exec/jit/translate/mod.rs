@@ -24,7 +24,7 @@ use super::Callee;
 use super::compiler::{Leaf, Start, Tables};
 use super::demand::{Class, Demand, Demands, Slots, Treatment};
 use super::runtime::{self, Context};
-use crate::code::{Function, FunctionId, Id, Label, Op, Part, Slot, Table};
+use crate::bytecode::{Function, FunctionId, Id, Label, Op, Part, Slot, Table};
 use crate::exec::executable::Routine;
 use crate::exec::intrinsic::Intrinsic;
 use crate::heap::Meter;

@@ -8,7 +8,7 @@ use cranelift_codegen::ir::{Block, InstBuilder, Value};
 
 use super::Translator;
 use super::emit::{At, Emitter, Region};
-use crate::code::{ClassId, Id, Operand, Slot};
+use crate::bytecode::{ClassId, Id, Operand, Slot};
 use crate::exec::jit::compiler::Relation;
 use crate::exec::jit::runtime::{self, Context};
 use crate::world::{Instance, Life};

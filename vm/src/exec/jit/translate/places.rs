@@ -7,7 +7,7 @@ use cranelift_codegen::ir::{Block, InstBuilder, Value};
 
 use super::Translator;
 use super::emit::{At, Emitter, Region};
-use crate::code::{Id, Kind, Operand, Place, Root, Slot, Step};
+use crate::bytecode::{Id, Kind, Operand, Place, Root, Slot, Step};
 use crate::exec::jit::compiler::Relation;
 use crate::heap::{Form, Header};
 use crate::layout::COLUMN;

@@ -3,7 +3,7 @@
 use super::interpolation::{KINDA_SMALL, SMALL};
 use super::recipe::Float;
 use super::vector::Vector;
-use crate::code::BinaryOp;
+use crate::bytecode::BinaryOp;
 
 wires! { Rotator: ROTATOR { roll: Float, pitch: Float, yaw: Float } }
 

@@ -2,7 +2,7 @@
 
 use super::signature::Native::{ChangesWorld, Computes, ReadsClock, ReadsWorld};
 use super::{Outcome, give};
-use crate::code::ClassId;
+use crate::bytecode::ClassId;
 use crate::exec::Call;
 use crate::fault::assertion_failed;
 

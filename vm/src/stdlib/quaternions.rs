@@ -4,7 +4,7 @@ use super::interpolation::SMALL;
 use super::recipe::Float;
 use super::rotator::{Axes, Rotator};
 use super::vector::Vector;
-use crate::code::BinaryOp;
+use crate::bytecode::BinaryOp;
 
 nodes! { "Quaternions":
     /// The quaternion for a rotator.

@@ -9,7 +9,7 @@
 macro_rules! nodes {
     ($category:literal: $(#[doc = $help:literal] $signature:literal => $($body:expr),+;)*) => {
         pub(super) fn register(catalog: &mut $crate::catalog::Catalog) {
-            use $crate::library::signature::{Implementation, Signature};
+            use $crate::stdlib::signature::{Implementation, Signature};
             $(
                 let signature = Signature::parse($signature);
                 catalog.add(signature.node($category, $help, vec![$(Implementation::form($body, &signature)),+]));
@@ -26,14 +26,14 @@ macro_rules! wires {
             $(pub $field: $ty),*
         }
 
-        impl $crate::library::recipe::Value for $name {
-            const TYPE: $crate::catalog::PinType = $crate::catalog::PinType::Exactly($crate::code::TypeId::$id);
+        impl $crate::stdlib::recipe::Value for $name {
+            const TYPE: $crate::catalog::PinType = $crate::catalog::PinType::Exactly($crate::bytecode::TypeId::$id);
 
-            fn assemble(next: &mut impl FnMut() -> $crate::code::Operand) -> Self {
+            fn assemble(next: &mut impl FnMut() -> $crate::bytecode::Operand) -> Self {
                 Self { $($field: <$ty>::assemble(next)),* }
             }
 
-            fn slots(self) -> Vec<$crate::code::Operand> {
+            fn slots(self) -> Vec<$crate::bytecode::Operand> {
                 [$(self.$field.slots()),*].concat()
             }
         }
@@ -64,8 +64,8 @@ mod trigonometry;
 mod vector;
 mod world;
 
+use crate::bytecode::Bits;
 use crate::catalog::Catalog;
-use crate::code::Bits;
 use crate::exec::{Call, Stop};
 
 /// How a native ends.

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use super::decode::decode;
 use super::syntax::Macro;
-use crate::source::{FileId, Source, Sources};
+use crate::diagnostics::{FileId, Source, Sources};
 
 pub struct StandardMacro {
     pub name: &'static str,

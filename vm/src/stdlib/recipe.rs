@@ -9,8 +9,8 @@ use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub};
 use std::sync::Arc;
 
 use super::signature::{Implementation, Signature};
+use crate::bytecode::{BinaryOp, Bits, Op, Operand, Slot, TypeId, UnaryOp};
 use crate::catalog::{Body, Bound, Form, PinType, Recipe};
-use crate::code::{BinaryOp, Bits, Op, Operand, Slot, TypeId, UnaryOp};
 
 /// One slot, which holds a `T` when the recipe runs.
 #[derive(Clone, Copy)]

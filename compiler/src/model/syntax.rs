@@ -4,7 +4,7 @@ use std::ops::{Deref, Range};
 
 use super::decode::record;
 use super::expression::Word;
-use crate::source::Span;
+use crate::diagnostics::Span;
 
 record! {
     "a graph file"

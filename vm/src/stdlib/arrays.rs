@@ -5,7 +5,7 @@
 use super::random::{Generator, World};
 use super::signature::Native::{ChangesWorld, Computes, ReadsWorld, Warns};
 use super::{Outcome, give};
-use crate::code::Bits;
+use crate::bytecode::Bits;
 use crate::exec::{Call, Stop};
 use crate::heap::{ArrayView, Case, Form, View};
 

@@ -22,8 +22,8 @@ pub use recognise::is_meant_as_graph;
 pub use token::tightness;
 pub use tree::Tree;
 
+use crate::diagnostics::{Problem, Problems};
 use crate::import;
-use crate::source::{Problem, Problems};
 
 /// The most bytes of a program's files together, and so of any one.
 pub const MAX_TEXT: usize = 64 << 20;

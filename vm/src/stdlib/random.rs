@@ -6,8 +6,8 @@ use super::interpolation::{KINDA_SMALL, SMALL};
 use super::recipe::{Int, Scalar};
 use super::signature::Native::{ChangesWorld, Computes};
 use super::{Outcome, give};
+use crate::bytecode::{Bits, TypeId};
 use crate::catalog::PinType;
-use crate::code::{Bits, TypeId};
 use crate::exec::Call;
 
 nodes! { "Random":

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::broken::habit;
 use super::syntax::Text;
 use super::token::{Token, Tokens};
-use crate::source::{Problem, Span};
+use crate::diagnostics::{Problem, Span};
 
 /// How deep brackets, calls, members and types may nest. Every pass that recurses over them rests on this.
 pub const MAX_NESTING: usize = 100;

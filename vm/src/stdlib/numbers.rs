@@ -4,10 +4,10 @@ use std::f64::consts::PI;
 
 use super::recipe::{Bool, Float, Int, Int64, Number, Wire};
 use super::vector::Vector;
-use crate::code::BinaryOp::{
+use crate::bytecode::BinaryOp::{
     self, Power, RemFloat, RemInt64, ShiftLeftInt, ShiftLeftInt64, ShiftRightInt, ShiftRightInt64,
 };
-use crate::code::UnaryOp::{Ceil, Exp, FloatToInt, Floor, Log, Sqrt, Trunc};
+use crate::bytecode::UnaryOp::{Ceil, Exp, FloatToInt, Floor, Log, Sqrt, Trunc};
 
 nodes! { "Numbers":
     /// `A` without its sign. The lowest integer wraps to itself.

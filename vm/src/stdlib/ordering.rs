@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::Outcome;
 use super::arrays::{VISIT_WORK, element, swap_work};
 use super::signature::Native::{Computes, Warns};
-use crate::code::TypeId;
+use crate::bytecode::TypeId;
 use crate::exec::{Call, Stop};
 use crate::heap::{FOLDING_WORK, View, fold_case};
 

@@ -5,8 +5,8 @@ use std::array;
 use std::ops::{Add, Div, Mul, Sub};
 
 use super::recipe::{Bool, Float, Value};
+use crate::bytecode::{Operand, TypeId, UnaryOp};
 use crate::catalog::PinType;
-use crate::code::{Operand, TypeId, UnaryOp};
 
 #[derive(Clone, Copy)]
 pub(super) struct Vector<const N: usize = 3>(pub [Float; N]);

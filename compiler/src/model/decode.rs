@@ -13,7 +13,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqA
 
 use super::broken::{STRING, broken, misplaced};
 use super::syntax::{Entry, Literal, Table, Text, Value, Version};
-use crate::source::{FileId, MAX_PROBLEMS, Problem, Span};
+use crate::diagnostics::{FileId, MAX_PROBLEMS, Problem, Span};
 
 /// The format version that this compiler reads.
 const VERSION: i64 = 1;
@@ -64,18 +64,18 @@ macro_rules! record {
         #[derive(Debug, Default)]
         pub struct $name { $(pub $field: $ty,)* }
 
-        impl $crate::read::decode::Record for $name {
+        impl $crate::model::decode::Record for $name {
             const WHAT: &str = $what;
-            const FIELDS: &[&str] = &[$($crate::read::decode::unescaped(stringify!($field))),*];
+            const FIELDS: &[&str] = &[$($crate::model::decode::unescaped(stringify!($field))),*];
 
             fn field<'de, A: serde::de::MapAccess<'de>>(
                 &mut self,
                 name: &str,
-                reader: &mut $crate::read::decode::Reader,
+                reader: &mut $crate::model::decode::Reader,
                 map: &mut A,
             ) -> Result<(), A::Error> {
-                $(if name == $crate::read::decode::unescaped(stringify!($field)) {
-                    self.$field = map.next_value_seed($crate::read::decode::Seed::new(reader))?.unwrap_or_default();
+                $(if name == $crate::model::decode::unescaped(stringify!($field)) {
+                    self.$field = map.next_value_seed($crate::model::decode::Seed::new(reader))?.unwrap_or_default();
                 })*
                 Ok(())
             }

@@ -7,8 +7,8 @@ use bpvm_vm::pack::Pack;
 
 use super::recognise::is_meant_as_graph;
 use super::{Loader, MAX_TEXT, Tree, decode, larger_than, source_name, syntax, text};
+use crate::diagnostics::{FileId, Problem, Problems, Source, Sources, Span};
 use crate::import::{self, Input, Layout};
-use crate::source::{FileId, Problem, Problems, Source, Sources, Span};
 
 /// Reads the files of a `tree`, which grows by their imports, in its order, and last the text of the `host`'s externs.
 ///

@@ -21,7 +21,7 @@ macro_rules! ids {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, ::serde::Serialize, ::serde::Deserialize)]
         pub struct $name(pub u32);
 
-        impl $crate::code::Id for $name {
+        impl $crate::bytecode::Id for $name {
             #[inline]
             fn at(index: usize) -> Self {
                 Self(index as u32)

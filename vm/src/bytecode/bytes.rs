@@ -23,7 +23,7 @@ pub(super) mod types {
     use serde::de::Error;
     use serde::{Deserialize, Deserializer, Serializer};
 
-    use crate::code::{FunctionId, Id, MAX_STRUCT_DEPTH, Member, Table, Type, TypeId, Types};
+    use crate::bytecode::{FunctionId, Id, MAX_STRUCT_DEPTH, Member, Table, Type, TypeId, Types};
 
     /// Bounds each recursion over containers and delegates. The verifier bounds how long a type is to spell.
     const MAX_NESTING: usize = 256;

@@ -5,8 +5,8 @@ use super::recipe::{Bool, Float, Scalar, Wire};
 use super::rotator::Rotator;
 use super::transform::Transform;
 use super::vector::Vector;
+use crate::bytecode::{BinaryOp, TypeId};
 use crate::catalog::PinType;
-use crate::code::{BinaryOp, TypeId};
 
 nodes! { "Interpolation":
     /// `A + Alpha * (B - A)`. `Alpha` is not clamped. A transform's rotation turns the short way.

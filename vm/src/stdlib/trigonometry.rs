@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use super::recipe::Float;
-use crate::code::{BinaryOp, UnaryOp};
+use crate::bytecode::{BinaryOp, UnaryOp};
 
 nodes! { "Trigonometry":
     /// The sine of an angle in radians.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ron::Error;
 
-use crate::source::{FileId, Problem, Span};
+use crate::diagnostics::{FileId, Problem, Span};
 
 /// What most of a file's values are.
 pub const STRING: &str = "a string in double quotes";

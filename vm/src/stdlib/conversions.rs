@@ -7,7 +7,7 @@ use super::give;
 use super::numbers::truncate;
 use super::recipe::{Bool, Float, Int, Int64, Variant, Wire};
 use super::signature::Native::Computes;
-use crate::code::UnaryOp::{FloatToInt64, ToFloat, WrapToInt};
+use crate::bytecode::UnaryOp::{FloatToInt64, ToFloat, WrapToInt};
 use crate::exec::{Call, Stop};
 
 nodes! { "Conversions":

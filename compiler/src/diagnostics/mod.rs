@@ -1,16 +1,16 @@
 //! The text of a program's files, places in it, and what is wrong at those places.
 
-mod diagnostics;
 mod problem;
+mod report;
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::ops::Range;
 
 pub use self::problem::{MAX_PROBLEMS, MAX_SIZE, Problem, Problems};
-pub use bpvm_vm::code::FileId;
-use bpvm_vm::code::Table;
-pub use diagnostics::{Diagnostic, Diagnostics, Location, Severity};
+pub use bpvm_vm::bytecode::FileId;
+use bpvm_vm::bytecode::Table;
+pub use report::{Diagnostic, Diagnostics, Location, Severity};
 
 /// Some bytes of a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

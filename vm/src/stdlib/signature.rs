@@ -8,8 +8,8 @@
 //!
 //! Signatures are constants of this crate, so a malformed one is a bug, and panics in every test.
 
+use crate::bytecode::TypeId;
 use crate::catalog::{Body, Bound, Effect, Form, NativeFn, Node, Pin, PinType};
-use crate::code::TypeId;
 
 pub(super) struct Signature {
     name: &'static str,

@@ -4,7 +4,7 @@ use super::interpolation::lerp;
 use super::numbers::safe_divide;
 use super::recipe::Float;
 use super::vector::Vector;
-use crate::code::UnaryOp;
+use crate::bytecode::UnaryOp;
 
 nodes! { "Colours":
     /// The colour's hue in degrees as `R`, its saturation as `G` and its value as `B`.
