@@ -184,7 +184,7 @@ impl Registers {
     pub fn uses(&self, op: &Op, mut visit: impl FnMut(Slot, Use)) {
         op.parts(&mut |part| match part {
             Part::In(&Operand::Slot(slot)) | Part::Ref(&slot) => visit(slot, Use::Read),
-            Part::Out(&slot) if matches!(op, Op::Take { .. } | Op::Extend { .. }) => visit(slot, Use::Read),
+            Part::Out(&slot) if op.taken() == Some(slot) => visit(slot, Use::Read),
             Part::Out(&slot) | Part::Cell(&Cell::Slot(slot)) => visit(slot, Use::Write),
             Part::Root(&slot) => match op.place() {
                 Some((_, Access::Write)) => visit(slot, Use::Write),

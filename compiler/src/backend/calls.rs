@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use bpvm_vm::bytecode::{Callee, Code, ExternId, FunctionId, MethodId, Op, Type, TypeId};
+use bpvm_vm::bytecode::{CallEffect, Callee, Code, ExternId, FunctionId, MethodId, Op, Type, TypeId};
 use foldhash::{HashMap, HashSet};
 
 use super::body::Body;
@@ -24,12 +24,12 @@ enum Target {
 
 impl Target {
     fn of(op: &Op) -> Option<Self> {
-        match op {
-            Op::Call { callee: Callee::Function(function), .. } => Some(Self::Function(*function)),
-            Op::Call { callee: Callee::Method(method), .. } => Some(Self::Method(*method)),
-            Op::Invoke { signature, .. } => Some(Self::Delegate(*signature)),
-            Op::Host { node, .. } => Some(Self::Host(*node)),
-            _ => None,
+        match op.calls() {
+            CallEffect::Nothing => None,
+            CallEffect::Graph(Callee::Function(function)) => Some(Self::Function(function)),
+            CallEffect::Graph(Callee::Method(method)) => Some(Self::Method(method)),
+            CallEffect::Delegate(signature) => Some(Self::Delegate(signature)),
+            CallEffect::Host(node) => Some(Self::Host(node)),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Releases each string and container after its last use, since a leftover count would make the next write to it copy
 //! all of it. A move that is the last use hands the value over instead.
 
-use bpvm_vm::bytecode::{Access, Cell, Kind, Label, Op, Operand, SiteId, Slot, Table, TypeId};
+use bpvm_vm::bytecode::{Access, CallEffect, Cell, Kind, Label, Op, Operand, SiteId, Slot, Table, TypeId};
 use foldhash::HashMap;
 
 use super::body::{Block, Body, ENTRY, Registers, copy};
@@ -121,7 +121,8 @@ impl Releaser<'_> {
 }
 
 fn may_copy_or_grow(op: &Op) -> bool {
-    matches!(op, Op::Call { .. } | Op::Invoke { .. } | Op::Build { .. } | Op::Native { .. } | Op::Host { .. })
+    op.calls() != CallEffect::Nothing
+        || matches!(op, Op::Build { .. } | Op::Native { .. })
         || matches!(op.place(), Some((_, Access::Update)))
 }
 

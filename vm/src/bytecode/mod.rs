@@ -3,6 +3,7 @@
 mod arithmetic;
 mod audit;
 mod bytes;
+mod effects;
 mod externs;
 mod ids;
 mod op;
@@ -19,9 +20,10 @@ use serde::{Deserialize, Serialize};
 
 pub use arithmetic::{BinaryOp, Bits, Specialise, UnaryOp};
 pub use audit::{BlockId, Edge, FlowGraph, Mark};
+pub use effects::{Access, CallEffect, ObjectEffect, Purity};
 pub use externs::{Extern, ExternKind};
 pub use ids::*;
-pub use op::{Access, Op, Probe};
+pub use op::{Op, Probe};
 pub use operand::{Callee, Cell, IfMissing, Operand, Place, Receiver, Root, Step, Typed, Var};
 pub use parts::{Part, PartMut};
 pub use rename::{Rename, Renamed};

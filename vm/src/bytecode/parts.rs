@@ -36,15 +36,21 @@ part!(
     PartMut mut
 );
 
+/// A type that a field of an op can have.
 pub(super) trait HasParts {
+    /// How many places the type holds. `ops!` checks that the access to each is declared.
+    const PLACES: usize = 0;
+
     fn parts<'a>(&'a self, _visit: &mut impl FnMut(Part<'a>)) {}
     fn parts_mut<'a>(&'a mut self, _visit: &mut impl FnMut(PartMut<'a>)) {}
 }
 
-/// Writes both walks from one body, in which `P` is the kind of part and `walk!` descends.
+/// Implements `parts` and `parts_mut` from one body, in which `P` is the kind of part and `walk!` descends.
 macro_rules! walks {
-    ($($(for<$param:ident>)? impl $ty:ty: |$this:ident, $visit:ident| $body:expr;)*) => {$(
+    ($($(for<$param:ident>)? impl $ty:ty $([places: $places:expr])?: |$this:ident, $visit:ident| $body:expr;)*) => {$(
         impl$(<$param: HasParts>)? HasParts for $ty {
+            $(const PLACES: usize = $places;)?
+
             fn parts<'a>(&'a self, $visit: &mut impl FnMut(Part<'a>)) {
                 #[allow(unused_imports)]
                 use {HasParts as _, Part as P};
@@ -93,7 +99,7 @@ walks! {
         Step::Index { index, .. } => walk!(index),
         Step::Key { key, .. } => walk!(key),
     };
-    impl Place: |place, visit| {
+    impl Place [places: 1]: |place, visit| {
         let Place { root, steps, .. } = place;
         match root {
             Root::Slot(slot) => visit(P::Root(slot)),
@@ -106,10 +112,10 @@ walks! {
         }
         walk!(steps)
     };
-    for<T> impl Vec<T>: |items, visit| for item in items {
+    for<T> impl Vec<T> [places: T::PLACES]: |items, visit| for item in items {
         walk!(item)
     };
-    for<T> impl Option<T>: |item, visit| if let Some(item) = item {
+    for<T> impl Option<T> [places: T::PLACES]: |item, visit| if let Some(item) = item {
         walk!(item)
     };
 }
@@ -126,3 +132,31 @@ impl HasParts for TypeId {}
 impl HasParts for UnaryOp {}
 impl HasParts for WaitId {}
 impl HasParts for bool {}
+
+/// A field that holds an op's place.
+pub(super) trait PlaceField {
+    fn place(&self) -> Option<&Place>;
+    fn place_mut(&mut self) -> Option<&mut Place>;
+}
+
+impl PlaceField for Place {
+    #[inline]
+    fn place(&self) -> Option<&Place> {
+        Some(self)
+    }
+
+    fn place_mut(&mut self) -> Option<&mut Place> {
+        Some(self)
+    }
+}
+
+impl PlaceField for Option<Place> {
+    #[inline]
+    fn place(&self) -> Option<&Place> {
+        self.as_ref()
+    }
+
+    fn place_mut(&mut self) -> Option<&mut Place> {
+        self.as_mut()
+    }
+}

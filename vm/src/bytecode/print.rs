@@ -30,16 +30,19 @@ impl Code {
         format!("{name:<9} {}", fields.join(", ")).trim_end().to_owned()
     }
 
-    /// Such as `Position.X`.
+    /// The name of a variable's slot, such as `Position.X`. It stops descending into structs at the type `whole`.
     fn var_name(&self, var: Var, whole: Option<TypeId>) -> String {
         let field = &self.fields[var.field];
-        let (mut name, mut ty, mut offset) = (field.name.clone(), field.ty, var.offset);
+        let mut name = field.name.clone();
+        let mut ty = field.ty;
+        let mut offset = var.offset;
         while let Type::Struct { members, .. } = &self.types[ty]
             && whole != Some(ty)
             && let Some(member) = members.iter().rfind(|member| member.offset <= offset)
         {
             let _ = write!(name, ".{}", member.name);
-            (ty, offset) = (member.ty, offset - member.offset);
+            ty = member.ty;
+            offset -= member.offset;
         }
         name + &plus(offset)
     }
@@ -50,7 +53,7 @@ fn plus(offset: u32) -> String {
 }
 
 pub(super) trait Print {
-    /// Empty if there is nothing worth saying.
+    /// The field as a listing shows it. A listing leaves out a field whose text is empty.
     fn print(&self, code: &Code) -> String;
 }
 

@@ -1,8 +1,8 @@
 //! What an op can do besides computing its results, which decides how far it may be moved, merged or removed.
 
 use bpvm_vm::bytecode::{
-    Access, Cell, Extern, ExternId, Field, FieldId, Native, NativeId, Op, Operand, Part, Place, Root, Table, TypeId,
-    Types, Var,
+    Access, CallEffect, Cell, Extern, ExternId, Field, FieldId, Native, NativeId, Op, Part, Place, Purity, Root, Table,
+    TypeId, Types, Var,
 };
 use bpvm_vm::catalog::{Body as NodeBody, Catalog, Effect};
 
@@ -44,26 +44,11 @@ impl<'a> Effects<'a> {
 
     /// Whether the op can neither warn nor fault, short of a limit, and changes only the cells that it names.
     pub fn is_silent(&self, op: &Op) -> bool {
-        match op {
-            Op::Unary { op, .. } => !op.may_warn(),
-            // Only the second operand can make an operator warn.
-            Op::Binary { op, b: Operand::Constant(b), .. } => op.apply(0, *b).is_some(),
-            Op::Binary { op, .. } => !op.may_warn(),
-            Op::Load { place, .. } | Op::Store { place, .. } | Op::Length { place, .. } | Op::Append { place, .. } => {
-                direct(place).is_some()
-            }
-            Op::Native { native, subject: None, .. } => self.natives[*native] < Effect::Warns,
-            Op::Move { .. }
-            | Op::Select { .. }
-            | Op::Borrow { .. }
-            | Op::Build { .. }
-            | Op::Concat { .. }
-            | Op::ToName { .. }
-            | Op::Equal { .. }
-            | Op::Compare { .. }
-            | Op::This { .. }
-            | Op::Cast { .. } => true,
-            _ => false,
+        match op.purity() {
+            Purity::Pure => true,
+            Purity::PureIfPresent => op.place().is_some_and(|(place, _)| direct(place).is_some()),
+            Purity::PureIfNodeIs(native) => self.natives[native] < Effect::Warns,
+            Purity::Impure => false,
         }
     }
 
@@ -79,10 +64,12 @@ impl<'a> Effects<'a> {
                 visit(Change::Cell(cell));
             }
         });
-        let calls_back = matches!(op, Op::Host { node, .. } if self.externs[*node].calls_back);
-        if calls_back
-            || matches!(op, Op::Call { .. } | Op::Invoke { .. } | Op::BeginDestroy { .. } | Op::FinishDestroy {})
-        {
+        let runs_graphs = match op.calls() {
+            CallEffect::Nothing => false,
+            CallEffect::Graph(_) | CallEffect::Delegate(_) => true,
+            CallEffect::Host(node) => self.externs[node].calls_back,
+        };
+        if runs_graphs || op.objects().may_destroy() {
             visit(Change::World);
         }
         if let Some((place, Access::Write | Access::Update)) = op.place() {
