@@ -5,7 +5,6 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::bytecode::{Code, SiteId};
-use crate::heap::OutOfMemory;
 use crate::printable::{OneLine, Printable};
 
 /// A fault on its way out. It is boxed so that a `Result` of it fits a register.
@@ -23,6 +22,17 @@ pub(crate) enum Cause {
     /// A warning in a strict world, and the node to blame if that is not the op's.
     Warning(String, Option<SiteId>),
     Host(HostError),
+}
+
+/// Which limit a world has reached.
+#[derive(Clone, Copy, Debug)]
+pub enum OutOfMemory {
+    Budget,
+    Allocator,
+    Objects,
+    Waits,
+    Timers,
+    Text,
 }
 
 /// The most of an `Assert`'s message that its fault holds, since a fault is copied several times.
@@ -138,6 +148,13 @@ impl Location {
             graph: placed.graph.to_string(),
             node: code.path(site),
         }
+    }
+}
+
+impl Code {
+    /// The location of a site's node, as a report gives it.
+    pub fn locate(&self, site: SiteId) -> Location {
+        Location::of(self, site)
     }
 }
 

@@ -290,11 +290,6 @@ impl Code {
         placings
     }
 
-    /// The node, as a report names it.
-    pub fn locate(&self, site: SiteId) -> crate::Location {
-        crate::Location::of(self, site)
-    }
-
     /// The ids of [`Code::placings`], such as `loop/test`.
     pub fn path(&self, site: SiteId) -> String {
         self.placings(site).iter().map(|site| &*site.node).collect::<Vec<_>>().join("/")

@@ -83,13 +83,21 @@ pub struct Clock {
 impl State {
     /// Has no constants or templates yet.
     pub(super) fn empty(program: &Linked, settings: Settings) -> Self {
+        let first_segment = Stack::first_bytes(&settings);
+        let limits = Limits::new(
+            settings.max_memory,
+            settings.max_objects,
+            settings.max_waits,
+            settings.max_string,
+            first_segment,
+        );
         Self {
             id: WorldId::unique(),
             tickets: Tickets::default(),
             listeners: Listeners::default(),
             panic: None,
             objects: Objects::new(program.code.classes.len()),
-            heap: Heap::new(program.shapes.clone(), Memory::new(&settings.allocator, Limits::of(&settings))),
+            heap: Heap::new(program.shapes.clone(), Memory::new(&settings.allocator, limits)),
             stack: Stack::new(program, &settings),
             texts: vec![0; program.code.texts.len()],
             clock: Clock::default(),

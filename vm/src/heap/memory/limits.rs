@@ -1,19 +1,7 @@
 //! The most that a world may hold, and what it says when that is passed.
 
 use super::footprint;
-use crate::exec::Stack;
-use crate::world::Settings;
-
-/// What a world has run out of.
-#[derive(Clone, Copy, Debug)]
-pub enum OutOfMemory {
-    Budget,
-    Allocator,
-    Objects,
-    Waits,
-    Timers,
-    Text,
-}
+use crate::fault::OutOfMemory;
 
 /// The most that a world may hold.
 #[derive(Clone, Copy)]
@@ -32,17 +20,17 @@ pub struct Limits {
 }
 
 impl Limits {
-    pub fn of(settings: &Settings) -> Self {
-        // The stack's first segment is set aside whole.
-        let margin = footprint::margin(settings.max_memory) - Stack::first_bytes(settings);
+    /// `first_segment` is the size in bytes of the stack's first segment, which is set aside whole.
+    pub fn new(budget: usize, max_objects: usize, max_waits: usize, max_string: usize, first_segment: usize) -> Self {
+        let margin = footprint::margin(budget) - first_segment;
         Self {
-            bytes: settings.max_memory,
-            objects: settings.max_objects.min(u32::MAX as usize),
-            waits: settings.max_waits,
-            text: settings.max_string.min(crate::heap::MAX_LEN),
-            footprint: settings.max_memory.saturating_add(margin),
+            bytes: budget,
+            objects: max_objects.min(u32::MAX as usize),
+            waits: max_waits,
+            text: max_string.min(crate::heap::MAX_LEN),
+            footprint: budget.saturating_add(margin),
             holdings: margin,
-            wide_frames: Self::stack_bytes(settings.max_memory),
+            wide_frames: Self::stack_bytes(budget),
         }
     }
 

@@ -16,9 +16,10 @@ pub use allocator::Allocator;
 use bins::Bins;
 use footprint::{Footprint, with_header};
 pub use footprint::{Holding, Lease};
-pub use limits::{Limits, OutOfMemory};
+pub use limits::Limits;
 use source::Source;
 
+pub use crate::fault::OutOfMemory;
 use crate::stats::Usage;
 
 /// What bytes are counted as.
