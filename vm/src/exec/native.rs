@@ -158,7 +158,7 @@ impl<'a> Call<'a> {
     /// Whether a search for `b` finds `a`.
     #[inline(always)]
     pub fn matches(&self, a: View<'_>, b: View<'_>, case: Case) -> Result<bool, Stop> {
-        if a.shape().form == heap::Form::Whole {
+        if a.shape().form == heap::Form::Integer {
             return Ok(a.get::<u64>() == b.get::<u64>());
         }
         let is_alive = |handle| self.machine.state.objects.get(handle).is_some();

@@ -153,7 +153,7 @@ impl Stack {
         // The first segment is still in use, so its spare room counts until `renew` replaces it.
         self.needs_renewal = self.is_spare_used;
         if !self.needs_renewal {
-            memory.let_go(Holding::WideFrames);
+            memory.release_holding(Holding::WideFrames);
         }
     }
 

@@ -270,7 +270,7 @@ impl<'a> ArrayMut<'a> {
                 Some(block) if needed > block.header().capacity as usize => {
                     (needed + needed * 3 / 8 + 16).min(super::MAX_LEN).max(needed)
                 }
-                Some(block) if block.header().count == 1 => return Ok(block),
+                Some(block) if block.header().refcount == 1 => return Ok(block),
                 Some(block) if self.heap.log_change(block, self.shape, changed) => return Ok(block),
                 Some(shared) => shared.header().capacity as usize,
             };

@@ -109,7 +109,7 @@ impl<'a> Comparer<'a> {
     /// Compares all but the elements of containers, which it leaves pending.
     fn same_surface<'v>(&self, a: View<'v>, b: View<'v>, pending: &mut Vec<Pending<'v>>) -> bool {
         match a.shape().form {
-            Form::Whole => a.get::<u64>() == b.get::<u64>(),
+            Form::Integer => a.get::<u64>() == b.get::<u64>(),
             Form::Float => {
                 let (a, b) = (a.get::<f64>(), b.get::<f64>());
                 a == b || (matches!(self.sameness, Sameness::Key) && a.is_nan() && b.is_nan())

@@ -101,7 +101,7 @@ impl Heap {
             let hash = known.unwrap_or(sum);
             self.remember_hash(slot, IGNORE_CASE, hash);
             // SAFETY: the view keeps its block alive.
-            if holder.is_some() && Block::of(slot).is_some_and(|block| unsafe { block.header().count } > 1) {
+            if holder.is_some() && Block::of(slot).is_some_and(|block| unsafe { block.header().refcount } > 1) {
                 shared.insert(slot, hash);
             }
             open.pop();

@@ -161,7 +161,7 @@ impl Heap {
             _ => bytes / BYTES_FOR_EACH_WRITE + WRITES_BEFORE_NESTED_COPY,
         };
         pin.writes += entries.max(1);
-        if block.header().count != pin.refcounts + 1
+        if block.header().refcount != pin.refcounts + 1
             || pin.writes > most_writes
             || pin.need.after_fault == Claim::Several
         {

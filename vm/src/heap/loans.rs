@@ -183,7 +183,7 @@ impl Heap {
     }
 
     /// Lets an observer see lent blocks in their elements, with the changes so far. [`Heap::hide_loans`] must follow.
-    pub fn show_loans(&mut self) -> Vec<*mut u64> {
+    pub unsafe fn show_loans(&mut self) -> Vec<*mut u64> {
         let mut shown = Vec::new();
         for loan in self.loans.iter().rev().filter(|loan| loan.lender.is_instance && !loan.is_recalled) {
             // SAFETY: as in `recall_from_instances`. The slots have the types of their blocks, as in `recall_at`.

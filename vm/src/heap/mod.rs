@@ -43,7 +43,7 @@ use crate::bytecode::{Table, TypeId};
 /// The start of every block. Its elements follow.
 #[repr(C)]
 pub struct Header {
-    pub count: usize,
+    pub refcount: usize,
     /// Elements; bytes of a string.
     pub len: u32,
     pub capacity: u32,
@@ -104,7 +104,7 @@ pub unsafe fn len(slot: u64) -> usize {
 #[inline(always)]
 pub unsafe fn retain(slot: u64) -> u64 {
     if let Some(block) = Block::of(slot) {
-        block.header().count += 1;
+        block.header().refcount += 1;
     }
     slot
 }
@@ -173,8 +173,8 @@ impl Heap {
     #[inline(always)]
     pub unsafe fn release(&mut self, slot: u64) {
         if let Some(block) = Block::of(slot) {
-            block.header().count -= 1;
-            if block.header().count == 0 {
+            block.header().refcount -= 1;
+            if block.header().refcount == 0 {
                 self.destroy(block);
             }
         }
@@ -209,16 +209,16 @@ impl Heap {
             let shape = &self.shapes[block.header().ty];
             for_each_slot(block, shape, &shape.entry.owned, |slot| {
                 if let Some(inner) = Block::of(slot) {
-                    inner.header().count -= 1;
-                    if inner.header().count == 0 {
-                        inner.header().count = std::mem::replace(&mut doomed, slot) as usize;
+                    inner.header().refcount -= 1;
+                    if inner.header().refcount == 0 {
+                        inner.header().refcount = std::mem::replace(&mut doomed, slot) as usize;
                     }
                 }
             });
             let size = block_size(shape, block.header().capacity as usize).unwrap_unchecked();
             self.memory.free(shape.account, block.0.cast(), size);
             next = Block::of(doomed);
-            doomed = next.map_or(0, |block| block.header().count as u64);
+            doomed = next.map_or(0, |block| block.header().refcount as u64);
         }
     }
 
@@ -228,7 +228,7 @@ impl Heap {
         let header = self.memory.allocate(shape.account, block_size(shape, capacity)?)?.cast();
         // SAFETY: the block is new, and has room for a header.
         unsafe {
-            header.write(Header { count: 1, len: 0, capacity: capacity as u32, ty: shape.erased, characters: 0 })
+            header.write(Header { refcount: 1, len: 0, capacity: capacity as u32, ty: shape.erased, characters: 0 })
         };
         Ok(Block(header))
     }
@@ -242,7 +242,7 @@ impl Heap {
     unsafe fn reallocate(&mut self, slot: *mut u64, shape: &Shape, capacity: usize) -> Result<Block, OutOfMemory> {
         let block = match Block::of(*slot) {
             None => self.allocate(shape, capacity)?,
-            Some(old) if old.header().count == 1 => {
+            Some(old) if old.header().refcount == 1 => {
                 let sizes = (block_size(shape, old.header().capacity as usize)?, block_size(shape, capacity)?);
                 self.meter.charge_bytes(extent(old, shape).1 * shape.entry.size);
                 Block(self.memory.resize(shape.account, old.0.cast(), sizes.0, sizes.1)?.cast())
@@ -252,9 +252,9 @@ impl Heap {
                 let (first, entries) = extent(shared, shape);
                 let bytes = first.offset_from_unsigned(shared.data()) + entries * shape.entry.size;
                 copy.data::<u8>().copy_from_nonoverlapping(shared.data(), bytes);
-                *copy.header() = Header { count: 1, ..*shared.header() };
+                *copy.header() = Header { refcount: 1, ..*shared.header() };
                 for_each_slot(copy, shape, &shape.entry.owned, |inner| _ = retain(inner));
-                shared.header().count -= 1;
+                shared.header().refcount -= 1;
                 self.meter.charge(entries * shape.entry.weight);
                 copy
             }

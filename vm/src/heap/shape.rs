@@ -26,7 +26,7 @@ pub struct Shape {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
     /// `Bool`, an integer, an enum, a class or a host's handle.
-    Whole,
+    Integer,
     Float,
     String,
     Name,
@@ -122,7 +122,9 @@ impl Shape {
 
 fn form(ty: &Type) -> Form {
     match ty {
-        Type::Bool | Type::Int | Type::Int64 | Type::Enum { .. } | Type::Handle { .. } | Type::Class(_) => Form::Whole,
+        Type::Bool | Type::Int | Type::Int64 | Type::Enum { .. } | Type::Handle { .. } | Type::Class(_) => {
+            Form::Integer
+        }
         Type::Float => Form::Float,
         Type::String => Form::String,
         Type::Name => Form::Name,

@@ -168,7 +168,7 @@ impl<const VALUES: usize> PlainEntries<VALUES> {
     #[inline(always)]
     pub unsafe fn add_in_place(self, heap: &Heap, key: u64, value: u64) -> Option<()> {
         let (hash, header) = (heap.hash_bits(key), self.0.header());
-        (header.count == 1 && header.len < header.capacity).then_some(())?;
+        (header.refcount == 1 && header.len < header.capacity).then_some(())?;
         let slots =
             self.position(hash, key).map_or_else(|| occupy(self.0, Self::SIZE, hash), |position| self.key(position));
         *slots.add(VALUES) = value;
@@ -179,7 +179,7 @@ impl<const VALUES: usize> PlainEntries<VALUES> {
     #[inline(always)]
     pub unsafe fn remove_in_place(self, heap: &Heap, key: u64) -> Option<bool> {
         let Some(position) = self.position(heap.hash_bits(key), key) else { return Some(false) };
-        (self.0.header().count == 1).then(|| vacate(self.0, Self::SIZE, position)).map(|()| true)
+        (self.0.header().refcount == 1).then(|| vacate(self.0, Self::SIZE, position)).map(|()| true)
     }
 
     #[inline(always)]
@@ -278,11 +278,11 @@ impl<'a> SparseMut<'a> {
         Ok(true)
     }
 
-    /// Gives an empty set or map so many positions, none of which is used until it is [offered](SparseMut::offer).
+    /// Gives an empty set or map so many positions, none of which is used until it is [offered](SparseMut::push_hole).
     ///
     /// # Safety
     /// Until all have been offered, each `add` follows an offer.
-    pub unsafe fn spread(&mut self, span: usize) -> Result<(), OutOfMemory> {
+    pub unsafe fn reserve_positions(&mut self, span: usize) -> Result<(), OutOfMemory> {
         assert!(*self.slot == 0);
         let block = self.rebuild(span.max(FIRST_CAPACITY).next_power_of_two())?;
         extent(block).0.write_bytes(0, span * self.shape.entry.size);
@@ -293,8 +293,8 @@ impl<'a> SparseMut<'a> {
     /// Makes a position the next hole to be filled.
     ///
     /// # Safety
-    /// It is one that [`SparseMut::spread`] made, and is offered only once.
-    pub unsafe fn offer(&mut self, position: usize) {
+    /// It is one that [`SparseMut::reserve_positions`] made, and is offered only once.
+    pub unsafe fn push_hole(&mut self, position: usize) {
         let block = Block::of(*self.slot).unwrap_unchecked();
         let earlier = std::mem::replace(&mut (*block.data::<Holes>()).latest, position as u32);
         (*link(block, self.shape.entry.size, position)).next = earlier;
@@ -308,7 +308,7 @@ impl<'a> SparseMut<'a> {
         let capacity = match Block::of(*self.slot).map(|block| (block, unsafe { &*block.header() })) {
             None => FIRST_CAPACITY,
             Some((_, header)) if header.len + more > header.capacity => header.capacity as usize * 2,
-            Some((block, header)) if header.count == 1 => return Ok(block),
+            Some((block, header)) if header.refcount == 1 => return Ok(block),
             Some((block, &Header { capacity, .. })) => {
                 if self.log_change(block, position) {
                     return Ok(block);

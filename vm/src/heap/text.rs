@@ -34,7 +34,7 @@ impl Heap {
         let len = text.len() as u32;
         // SAFETY: the block is new, with room for the header and the text.
         unsafe {
-            block.0.write(Header { count: 1, len, capacity: len, ty: TypeId::STRING, characters: characters(text) });
+            block.0.write(Header { refcount: 1, len, capacity: len, ty: TypeId::STRING, characters: characters(text) });
             block.data::<u8>().copy_from_nonoverlapping(text.as_ptr(), text.len());
             self.written(block);
         }
@@ -63,7 +63,7 @@ impl Heap {
         let needed = len + text.len();
         self.meter.charge(text.len());
         self.memory.admit_text(needed)?;
-        if needed > block.header().capacity as usize || (block.header().count > 1 && !self.log_append(block)) {
+        if needed > block.header().capacity as usize || (block.header().refcount > 1 && !self.log_append(block)) {
             let shapes = self.shapes.clone();
             // Near the end of the budget, a string that fits is worth more than room to grow.
             block = self

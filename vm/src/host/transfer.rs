@@ -123,7 +123,7 @@ pub struct Sink<'a> {
 impl<'a> Sink<'a> {
     #[inline]
     pub fn plain(self, bits: u64) -> Result<(), Error> {
-        self.expect(matches!(self.program.shapes[self.ty].form, Form::Whole | Form::Float))?;
+        self.expect(matches!(self.program.shapes[self.ty].form, Form::Integer | Form::Float))?;
         self.slots[0] = bits;
         Ok(())
     }

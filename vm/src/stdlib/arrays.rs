@@ -73,7 +73,7 @@ pub(super) fn position(
     // A search for a handle, other than `None`, finds only that very one.
     let is_bitwise = match item.shape().form {
         Form::Object => item.get::<u64>() != 0,
-        form => form == Form::Whole,
+        form => form == Form::Integer,
     };
     let found = if is_bitwise {
         array.position_of(item.get())

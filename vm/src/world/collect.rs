@@ -177,7 +177,7 @@ impl Marker {
             let Some(block) = Block::of(slot) else { continue };
             // SAFETY: a strong slot that is no handle is a container, and marking changes none.
             let header = unsafe { block.header() };
-            let is_shared = header.count > 1;
+            let is_shared = header.refcount > 1;
             if is_shared && let Some(&size) = self.sizes.get(&slot) {
                 self.scanned = self.scanned.saturating_add(size);
             } else {

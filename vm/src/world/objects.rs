@@ -152,7 +152,7 @@ impl Objects {
         } else {
             self.columns.take_seat(&mut heap.memory, class, layout.width)?
         };
-        heap.memory.count(Account::Objects, if layout.stride == 1 { OVERHEAD } else { cost(layout) });
+        heap.memory.record(Account::Objects, if layout.stride == 1 { OVERHEAD } else { cost(layout) });
         for (slot, &value) in population.template.iter().enumerate() {
             vars.add(slot * layout.stride).write(value);
         }

@@ -129,7 +129,8 @@ impl State {
     /// Lends the observer, if there is one, a world that it cannot change.
     pub fn tell(&mut self, tell: impl FnOnce(&Self, &mut Observer)) {
         let Some(mut observer) = self.observer.take() else { return };
-        let shown = self.heap.show_loans();
+        // SAFETY: the observer cannot change the world, and the loans are hidden again below even if it panics.
+        let shown = unsafe { self.heap.show_loans() };
         if let Err(panic) = catch_unwind(AssertUnwindSafe(|| tell(self, &mut observer))) {
             self.keep_panic(panic);
         }

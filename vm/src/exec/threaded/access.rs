@@ -50,7 +50,7 @@ unsafe fn element<const FORM: usize, R: Reach>(at: Cursor, index: u64) -> Option
 /// The address of an element that may be written.
 #[inline(always)]
 unsafe fn unshared<const FORM: usize, R: Reach>(at: Cursor, index: u64) -> Option<*mut u8> {
-    element::<FORM, R>(at, index).filter(|(block, _)| block.header().count == 1).map(|(_, element)| element)
+    element::<FORM, R>(at, index).filter(|(block, _)| block.header().refcount == 1).map(|(_, element)| element)
 }
 
 /// The index is `y`.
@@ -95,7 +95,7 @@ handler! {
     fn push[const FORM: usize, R: Reach, A: Read](at, run) {
         let ([dst, root], item, _) = at.operands();
         let block = R::reach(at, root).and_then(|array| Block::of(*array));
-        let has_room = |block: &Block| block.header().count == 1 && block.header().len < block.header().capacity;
+        let has_room = |block: &Block| block.header().refcount == 1 && block.header().len < block.header().capacity;
         let Some(block) = block.filter(has_room) else { return run.bail(at) };
         let index = block.header().len;
         PACKINGS[FORM].write(block.data::<u8>().add(index as usize * [1, 4, 8][FORM]), A::read(at, item));

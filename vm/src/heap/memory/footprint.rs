@@ -63,7 +63,7 @@ impl Memory {
     }
 
     /// For a holding that has been freed.
-    pub fn let_go(&mut self, holding: Holding) {
+    pub fn release_holding(&mut self, holding: Holding) {
         self.footprint.held -= std::mem::take(&mut self.footprint.holdings[holding as usize]);
     }
 

@@ -72,7 +72,7 @@ impl Memory {
     pub fn charge(&mut self, account: Account, bytes: usize) -> Result<(), OutOfMemory> {
         self.afford(bytes)?;
         self.hold_tables(account, self.usage(account).live + bytes)?;
-        self.count(account, bytes);
+        self.record(account, bytes);
         Ok(())
     }
 
@@ -91,7 +91,7 @@ impl Memory {
             Some(block) => block,
             None => self.fetch(bytes)?,
         };
-        self.count(account, bytes);
+        self.record(account, bytes);
         Ok(block)
     }
 
@@ -131,7 +131,7 @@ impl Memory {
         let moved = moved.ok_or(OutOfMemory::Allocator)?;
         self.footprint.blocks = self.footprint.blocks - with_header(old) + with_header(new);
         self.refund(account, old);
-        self.count(account, new);
+        self.record(account, new);
         Ok(moved)
     }
 
@@ -178,7 +178,7 @@ impl Memory {
 
     /// Charges bytes that were found [affordable](Memory::afford).
     #[inline]
-    pub fn count(&mut self, account: Account, bytes: usize) {
+    pub fn record(&mut self, account: Account, bytes: usize) {
         self.total.add(bytes);
         self.accounts[account as usize].add(bytes);
     }

@@ -140,14 +140,14 @@ impl<'a> Decoder<'a> {
                     Ok(entry.map_or(Ok(()), |entry| array.push(view(&entry.parts[0])))?)
                 });
             }
-            SparseMut::new(&mut self.state.heap, shapes, ty, slot).spread(len)?;
+            SparseMut::new(&mut self.state.heap, shapes, ty, slot).reserve_positions(len)?;
             let (mut holes, mut key_work) = (Vec::new(), self.key_work);
             self.entries(block, &mut entry, |state, position, entry| {
                 match entry {
                     Ok(Entry { parts, .. }) => {
                         state.heap.meter.set(key_work);
                         let mut sparse = SparseMut::new(&mut state.heap, shapes, ty, slot);
-                        sparse.offer(position);
+                        sparse.push_hole(position);
                         sparse.add(view(&parts[0]), parts.get(1).map(view)).map_err(refusal)?;
                         key_work = state.heap.meter.left();
                         state.heap.meter.set(i64::MAX);
@@ -159,7 +159,7 @@ impl<'a> Decoder<'a> {
             let mut sparse = SparseMut::new(&mut self.state.heap, shapes, ty, slot);
             self.key_work = key_work;
             holes.sort_unstable();
-            holes.iter().rev().for_each(|&(_, position)| sparse.offer(position));
+            holes.iter().rev().for_each(|&(_, position)| sparse.push_hole(position));
             if sparse.view().len() + holes.len() < len {
                 self.reset("an entry is dropped, because its key is now equal to another".to_owned());
             }

@@ -229,7 +229,7 @@ impl<'b, 'f> Emitter<'b, 'f> {
     }
 
     pub fn count_of(block: Value) -> At {
-        At::new(Region::Headers, block, offset_of!(Header, count))
+        At::new(Region::Headers, block, offset_of!(Header, refcount))
     }
 
     /// A field of 32 bits in a block's header.
