@@ -9,15 +9,16 @@
 //! | `check` | checked graphs, with names resolved, pins typed and expressions turned into nodes |
 //! | `expand` | each graph's macros in place, and the order of its pure nodes |
 //! | `lower` | control-flow graphs over virtual registers |
-//! | `backend` | bytecode |
+//! | `opt` | the same, with fewer ops |
+//! | `codegen` | bytecode |
 //!
 //! `picture` draws the checked graphs, and `lint` looks for traps in the expanded ones. `import` comes before them all:
 //! it writes a graph file for Unreal's text. `stages` runs them in turn, unless `pack` or `cache` has the result already.
 #![deny(missing_docs)]
 
-mod backend;
 mod cache;
 mod check;
+mod codegen;
 mod declare;
 mod diagnostics;
 mod expand;
@@ -28,6 +29,7 @@ mod lint;
 mod lower;
 mod model;
 mod names;
+mod opt;
 mod order;
 mod pack;
 mod picture;

@@ -14,7 +14,7 @@ use crate::expand::Expansion;
 use crate::lower::{self, Origins};
 use crate::model::standard::STANDARD_MACROS;
 use crate::model::{self, Loader, Tree};
-use crate::{Compiled, Options, backend, declare, import, ir, lint};
+use crate::{Compiled, Options, codegen, declare, import, ir, lint, opt};
 
 /// All that decides what compiling gives, but for the files.
 #[derive(Clone, Copy)]
@@ -78,7 +78,11 @@ impl Job<'_> {
         else {
             return Err(problems.finish(&sources));
         };
-        let linked = Program::link(backend::compile(module, self.catalog, self.is_optimised()), self.catalog);
+        let mut functions = lower::build_bodies(module);
+        if self.is_optimised() {
+            functions = opt::optimise(functions, self.catalog);
+        }
+        let linked = Program::link(codegen::generate(functions, self.is_optimised()), self.catalog);
         let linked = linked.map_err(|error| self.refuse(error, &origins, &mut problems));
         let advice = problems.finish(&sources);
         let Ok(program) = linked else { return Err(advice) };

@@ -6,11 +6,11 @@
 use bpvm_vm::bytecode::{Op, TypeId, Typed};
 use foldhash::HashSet;
 
-use super::chains::Chains;
+use super::chains::ChainLowerer;
 use super::emit::Emitter;
-use super::place::{Located, Where};
-use super::spell::{operator, spell};
-use super::wires::Wires;
+use super::unparse::{operator, unparse};
+use super::value::{Capture, LazyValue, ValueKind};
+use super::wires::WireLowerer;
 use crate::check::graph::{Action, Node, Operand, Source};
 use crate::declare::builtin::Computation;
 use crate::expand::{At, InstanceId, Unit};
@@ -21,20 +21,11 @@ const MAX_VALUES: usize = 12;
 /// The most nodes of a condition that are searched for them.
 const MAX_NODES: usize = 100;
 
-/// An input of one of a condition's nodes, whose value a failure shows.
-pub struct Capture {
-    at: At,
-    pin: usize,
-    name: String,
-    /// Nothing unless the node has read it. `Length`, for one, does not read its container.
-    value: Option<Typed>,
-}
-
-impl Chains<'_, '_, '_> {
+impl ChainLowerer<'_, '_, '_> {
     pub fn assert(&mut self, at: At) {
         let wires = &mut self.wires;
         let operand = &wires.expansion.node(at).inputs[0].operand;
-        let condition = spell(wires.emitter.tables.symbols, wires.expansion, at.instance, operand);
+        let condition = unparse(wires.emitter.tables.symbols, wires.expansion, at.instance, operand);
         wires.emitter.captures = wires.choose_captures(at.instance, operand);
         let inputs = wires.inputs(at);
 
@@ -52,7 +43,7 @@ impl Chains<'_, '_, '_> {
     }
 }
 
-impl Wires<'_, '_, '_> {
+impl WireLowerer<'_, '_, '_> {
     pub fn is_assert(&self, node: &Node) -> bool {
         self.is_catalog_node(node, "Assert")
     }
@@ -79,7 +70,7 @@ impl Wires<'_, '_, '_> {
                 && captures.len() < MAX_VALUES
                 && self.is_worth_showing(at, operand)
             {
-                let name = spell(self.emitter.tables.symbols, expansion, instance, operand);
+                let name = unparse(self.emitter.tables.symbols, expansion, instance, operand);
                 captures.push(Capture { at, pin, name, value: None });
             }
             let mut units = Vec::new();
@@ -116,25 +107,27 @@ impl Wires<'_, '_, '_> {
 
 impl Emitter<'_, '_, '_> {
     /// Marks those inputs of a pure node that the `Assert` at hand shows, so that reading them keeps their values.
-    pub fn watch_inputs(&self, at: At, inputs: &mut [Located]) {
+    pub fn mark_captures(&self, at: At, inputs: &mut [LazyValue]) {
         for (index, capture) in self.captures.iter().enumerate().filter(|(_, capture)| capture.at == at) {
-            inputs[capture.pin] = watched(&inputs[capture.pin], index);
+            inputs[capture.pin] = with_capture(&inputs[capture.pin], index);
         }
     }
 
     /// Keeps a value that has just been read, if it is watched.
-    pub fn capture(&mut self, located: &Located, value: &Typed) {
-        let Some(index) = located.capture.filter(|&index| self.captures[index].value.is_none()) else { return };
-        let slots = value.slots.iter().map(|&slot| self.freeze(slot)).collect();
+    pub fn capture(&mut self, lazy: &LazyValue, value: &Typed) {
+        let Some(index) = lazy.capture.filter(|&index| self.captures[index].value.is_none()) else { return };
+        let slots = value.slots.iter().map(|&slot| self.snapshot_one(slot)).collect();
         self.captures[index].value = Some(Typed { ty: value.ty, slots });
     }
 }
 
 /// The value is shown as it was before any conversion.
-fn watched(value: &Located, capture: usize) -> Located {
-    match &*value.at {
-        Where::Converted(inner) => Located { at: Where::Converted(watched(inner, capture)).into(), ..value.clone() },
-        _ => Located { capture: Some(capture), ..value.clone() },
+fn with_capture(value: &LazyValue, capture: usize) -> LazyValue {
+    match &*value.kind {
+        ValueKind::Converted(inner) => {
+            LazyValue { kind: ValueKind::Converted(with_capture(inner, capture)).into(), ..value.clone() }
+        }
+        _ => LazyValue { capture: Some(capture), ..value.clone() },
     }
 }
 

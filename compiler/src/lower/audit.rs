@@ -5,13 +5,13 @@ use bpvm_vm::bytecode::{
     TypeId,
 };
 
-use super::emit::{Emitter, Registers};
-use super::place::{Located, Where};
-use super::wires::Wires;
+use super::emit::Emitter;
+use super::value::{LazyValue, RegisterRange, ValueKind};
+use super::wires::WireLowerer;
 use crate::check::graph::{self, Action, Callee, Dispatch, Input, Node, Source};
 use crate::declare::builtin::{Computation, Flow};
 use crate::expand::At;
-use crate::ir::{Entry, Exit};
+use crate::ir::{EntryPoint, Exit};
 
 /// What a node does with a delegate that it is given.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,7 +23,7 @@ enum DelegateUse {
     Compares,
 }
 
-impl Wires<'_, '_, '_> {
+impl WireLowerer<'_, '_, '_> {
     /// For a node that is about to run: by this exec input, or by 0 if it is pure.
     pub fn audit_node(&mut self, at: At, pin: usize) {
         if !self.emitter.is_audited() {
@@ -47,7 +47,7 @@ impl Wires<'_, '_, '_> {
     }
 
     /// For the inputs of a node or of a macro's pin, once they have been located.
-    pub fn audit_delegates(&mut self, at: At, wires: &[Input], inputs: &[Located]) {
+    pub fn audit_delegates(&mut self, at: At, wires: &[Input], inputs: &[LazyValue]) {
         if !self.emitter.is_audited() {
             return;
         }
@@ -179,10 +179,10 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// For a delegate that has just been made.
-    fn mark_kept(&mut self, delegate: &Located) {
-        let args = match *delegate.at {
-            Where::Delegate(method) => vec![self.this(), Operand::Constant(method.value())],
-            Where::Registers(first) => self.operands(Registers { first, ty: delegate.ty }),
+    fn mark_kept(&mut self, delegate: &LazyValue) {
+        let args = match *delegate.kind {
+            ValueKind::Delegate(method) => vec![self.this(), Operand::Constant(method.value())],
+            ValueKind::Registers(first) => self.operands(RegisterRange { first, ty: delegate.ty }),
             _ => return,
         };
         self.op(Op::Audit { mark: Mark::Keeps(delegate.ty), args });
@@ -205,7 +205,7 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// Adds the blocks of a graph that has been lowered to the program's flow graph.
-    pub fn audit_graph(&mut self, entries: &[Entry]) {
+    pub fn audit_graph(&mut self, entries: &[EntryPoint]) {
         let Some(flow) = &mut self.tables.code().audit else { return };
         let first = flow.blocks.len();
         let id = |label: Label| BlockId::at(first + label.index());

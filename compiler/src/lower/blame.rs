@@ -7,20 +7,12 @@
 use bpvm_vm::bytecode::{Op, Operand, Root, SiteId, Step, TypeId};
 
 use super::emit::Emitter;
-use super::place::Located;
-
-impl Located {
-    /// This handle, index or key, as a part of a place that the node at `site` spells.
-    pub fn wired_at(self, site: SiteId) -> Self {
-        Located { wired_at: Some(site), ..self }
-    }
-}
 
 impl Emitter<'_, '_, '_> {
     /// The slots of a value that has been read, in registers that tell which node wired it, if another node did.
     pub fn trace_origin(&mut self, wired_at: Option<SiteId>, ty: TypeId, slots: Vec<Operand>) -> Vec<Operand> {
         let Some(origin) = wired_at.filter(|&origin| origin != self.site) else { return slots };
-        let copy = self.hold(ty, &slots);
+        let copy = self.copy_to_new(ty, &slots);
         self.origins.insert(copy.first, origin);
         self.operands(copy)
     }

@@ -4,8 +4,9 @@ use bpvm_vm::bytecode::{
     self, BinaryOp, ClassId, FieldId, IfMissing, Kind, MethodId, Op, Operand, Place, Receiver, Root, Slot, Type, TypeId,
 };
 
-use super::emit::{Emitter, Registers};
-use super::place::{Address, Located, Where};
+use super::emit::Emitter;
+use super::place::Address;
+use super::value::{LazyValue, RegisterRange, ValueKind};
 use crate::check::graph::{Callee, Dispatch, Node};
 use crate::declare::signature::Pin;
 use crate::ir::Exit;
@@ -19,14 +20,14 @@ enum Argument {
 /// An element that is passed by reference.
 struct ElementCopy {
     place: Place,
-    copy: Registers,
+    copy: RegisterRange,
     /// Whether it was there.
     found: Slot,
 }
 
 impl Emitter<'_, '_, '_> {
     /// Calls an event or function on each of its targets, and gives the slots of the last call's outputs.
-    pub fn call(&mut self, callee: Callee, node: &Node, inputs: &[Located]) -> Vec<Operand> {
+    pub fn call(&mut self, callee: Callee, node: &Node, inputs: &[LazyValue]) -> Vec<Operand> {
         let (target, inputs) = split_target(node.pins(), inputs);
         let several = self.is_array(&target);
         let arguments: Vec<_> =
@@ -53,7 +54,7 @@ impl Emitter<'_, '_, '_> {
         results.iter().zip(defaults).for_each(|(&dst, src)| self.copy(dst, src));
     }
 
-    fn argument(&mut self, pin: &Pin, input: &Located, lasting: bool) -> Argument {
+    fn argument(&mut self, pin: &Pin, input: &LazyValue, lasting: bool) -> Argument {
         match (pin.by_ref(), lasting) {
             (true, _) => Argument::Place(self.fixed_address(input)),
             (false, true) => Argument::Value(self.snapshot(std::slice::from_ref(input))),
@@ -62,8 +63,8 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// The values as they are now, whatever calls come between this and their use.
-    pub fn snapshot(&mut self, inputs: &[Located]) -> Vec<Operand> {
-        self.read_all(inputs).into_iter().map(|operand| self.freeze(operand)).collect()
+    pub fn snapshot(&mut self, inputs: &[LazyValue]) -> Vec<Operand> {
+        self.read_all(inputs).into_iter().map(|operand| self.snapshot_one(operand)).collect()
     }
 
     /// Emits a call with an alias for each place among its arguments. An element has no lasting address, so it is
@@ -111,7 +112,7 @@ impl Emitter<'_, '_, '_> {
         // An argument may be the very container that an element is about to be taken out of.
         for arg in args {
             if matches!(*arg, Operand::Slot(slot) if matches!(self.registers[slot], Kind::Owned(_))) {
-                *arg = self.freeze(*arg);
+                *arg = self.snapshot_one(*arg);
             }
         }
         // The latest loan ends first, and elements are copied back in pin order.
@@ -128,7 +129,7 @@ impl Emitter<'_, '_, '_> {
         let dst = self.alias(place.ty);
         self.op(Op::Borrow { dst, place: place.clone() });
         if let Root::Object(object, _) = place.root {
-            let stand_in = self.hold(place.ty, &vec![Operand::ZERO; self.tables.types().width(place.ty)]);
+            let stand_in = self.copy_to_new(place.ty, &vec![Operand::ZERO; self.tables.types().width(place.ty)]);
             let alive = self.alive(object);
             let is_missing = self.binary(BinaryOp::Equal, alive, Operand::ZERO);
             let is_there = self.guard(is_missing);
@@ -140,13 +141,13 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// `Bind`, `Unbind`, `UnbindAll` or `Call`.
-    pub fn dispatch(&mut self, dispatch: Dispatch, field: FieldId, node: &Node, inputs: &[Located]) {
+    pub fn dispatch(&mut self, dispatch: Dispatch, field: FieldId, node: &Node, inputs: &[LazyValue]) {
         let (target, inputs) = split_target(node.pins(), inputs);
         let args = self.snapshot(inputs);
         self.each_target(&target, |this, target| {
             let bindings = this.variable(target, field);
             if dispatch == Dispatch::Call {
-                let list = Located::new(this.tables.types().leaves(bindings.ty)[0], Where::Field(bindings, 0));
+                let list = LazyValue::new(this.tables.types().leaves(bindings.ty)[0], ValueKind::Field(bindings, 0));
                 return this.each_element(&list, |this, binding| {
                     let delegate = this.read(binding);
                     this.op(Op::Invoke { object: delegate[0], method: delegate[1], signature: binding.ty, args });
@@ -163,7 +164,12 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// `CreateEvent`. An object of one of the classes among the exceptions gets that one's method.
-    pub fn delegate(&mut self, target: &Located, usual: MethodId, exceptions: &[(ClassId, MethodId)]) -> Vec<Operand> {
+    pub fn delegate(
+        &mut self,
+        target: &LazyValue,
+        usual: MethodId,
+        exceptions: &[(ClassId, MethodId)],
+    ) -> Vec<Operand> {
         let (object, mut method) = (self.read_one(target), Operand::Constant(usual.value()));
         for &(class, own) in exceptions {
             let fits = self.produce(TypeId::OBJECT, |dst| Op::Cast { dst, object, class });
@@ -178,7 +184,7 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// `Spawn` or `Construct`. Gives the handle.
-    pub fn create(&mut self, base: ClassId, fields: &[FieldId], inputs: &[Located]) -> Operand {
+    pub fn create(&mut self, base: ClassId, fields: &[FieldId], inputs: &[LazyValue]) -> Operand {
         let class = if inputs[0].is_absent() { Operand::Constant(base.value()) } else { self.read_one(&inputs[0]) };
         let given = fields.iter().zip(&inputs[1..]).filter(|(_, input)| !input.is_absent());
         let values: Vec<_> = given.map(|(&field, input)| (field, self.read(input))).collect();
@@ -201,10 +207,10 @@ impl Emitter<'_, '_, '_> {
         handle.first.into()
     }
 
-    pub fn destroy(&mut self, target: &Located) {
+    pub fn destroy(&mut self, target: &LazyValue) {
         self.each_target(target, |this, target| {
             let actor = this.receiver(target);
-            this.show_destroying(actor);
+            this.observe_destroying(actor);
             let began = this.produce(TypeId::BOOL, |dst| Op::BeginDestroy { dst, actor });
             this.end_play_if(began, actor);
         });
@@ -218,7 +224,7 @@ impl Emitter<'_, '_, '_> {
         self.rejoin(otherwise);
     }
 
-    pub fn set_tick_enabled(&mut self, enabled: &Located, target: &Located) {
+    pub fn set_tick_enabled(&mut self, enabled: &LazyValue, target: &LazyValue) {
         let enabled = self.read_one(enabled);
         self.each_target(target, |this, target| {
             let actor = this.receiver(target);
@@ -226,11 +232,11 @@ impl Emitter<'_, '_, '_> {
         });
     }
 
-    pub fn variable(&self, object: &Located, field: FieldId) -> Located {
+    pub fn variable(&self, object: &LazyValue, field: FieldId) -> LazyValue {
         object.member(field, self.tables.symbols.fields[field].pin.ty)
     }
 
-    pub fn place_of(&mut self, object: &Located, field: FieldId) -> Place {
+    pub fn place_of(&mut self, object: &LazyValue, field: FieldId) -> Place {
         self.address(&self.variable(object, field)).place()
     }
 
@@ -238,23 +244,24 @@ impl Emitter<'_, '_, '_> {
         self.op(Op::Call { results: Vec::new(), callee: bytecode::Callee::Method(method), receiver, args: Vec::new() });
     }
 
-    fn receiver(&mut self, target: &Located) -> Receiver {
+    fn receiver(&mut self, target: &LazyValue) -> Receiver {
         if target.is_this() { Receiver::This } else { Receiver::Object(self.read_one(target)) }
     }
 
-    pub fn is_array(&self, value: &Located) -> bool {
+    pub fn is_array(&self, value: &LazyValue) -> bool {
         matches!(self.tables.types()[value.ty], Type::Array(_))
     }
 
-    pub fn each_target(&mut self, target: &Located, body: impl FnOnce(&mut Self, &Located)) {
+    pub fn each_target(&mut self, target: &LazyValue, body: impl FnOnce(&mut Self, &LazyValue)) {
         if self.is_array(target) { self.each_element(target, body) } else { body(self, target) }
     }
 
     /// Emits a loop over a copy of an array.
-    fn each_element(&mut self, array: &Located, body: impl FnOnce(&mut Self, &Located)) {
+    fn each_element(&mut self, array: &LazyValue, body: impl FnOnce(&mut Self, &LazyValue)) {
         let Type::Array(item) = self.tables.types()[array.ty] else { unreachable!("only an array has elements") };
         let slots = self.read(array);
-        let (copy, index) = (Located::from(self.hold(array.ty, &slots)), self.hold(TypeId::INT, &[Operand::ZERO]));
+        let (copy, index) =
+            (LazyValue::from(self.copy_to_new(array.ty, &slots)), self.copy_to_new(TypeId::INT, &[Operand::ZERO]));
         let length = self.length(&copy);
         let (test, round, done) = (self.block(), self.block(), self.block());
         self.rejoin(test);
@@ -266,8 +273,8 @@ impl Emitter<'_, '_, '_> {
             otherwise: done,
         }));
         self.enter(round);
-        let element = self.read(&Located::new(item, Where::Element(copy, index.into())));
-        let element = self.hold(item, &element);
+        let element = self.read(&LazyValue::new(item, ValueKind::Element(copy, index.into())));
+        let element = self.copy_to_new(item, &element);
         body(self, &element.into());
         self.op(Op::Binary {
             op: BinaryOp::AddInt,
@@ -281,9 +288,9 @@ impl Emitter<'_, '_, '_> {
 }
 
 /// The node's target, which is Self if it has no such pin, and its other inputs.
-pub fn split_target<'l>(pins: &[Pin], inputs: &'l [Located]) -> (Located, &'l [Located]) {
+pub fn split_target<'l>(pins: &[Pin], inputs: &'l [LazyValue]) -> (LazyValue, &'l [LazyValue]) {
     match inputs.split_last().filter(|_| pins.last().is_some_and(Pin::is_target)) {
         Some((target, others)) => (target.clone(), others),
-        None => (Located::new(TypeId::OBJECT, Where::This), inputs),
+        None => (LazyValue::new(TypeId::OBJECT, ValueKind::This), inputs),
     }
 }

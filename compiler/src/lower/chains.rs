@@ -4,18 +4,18 @@ use bpvm_vm::bytecode::{Bits, FunctionId, Label, Op, Operand, Probe, TypeId};
 use foldhash::HashMap;
 
 use super::compute::arithmetic;
-use super::place::Located;
-use super::property::Loan;
-use super::wires::Wires;
+use super::property::PropertyCopy;
+use super::value::LazyValue;
+use super::wires::WireLowerer;
 use crate::check::graph::{self, Action, Dispatch, Input, Link, Node, Source};
 use crate::declare::builtin::{Arithmetic, Flow};
 use crate::declare::signature::Pin;
 use crate::expand::At;
-use crate::ir::{Entry, Exit};
+use crate::ir::{EntryPoint, Exit};
 
-pub struct Chains<'w, 't, 'a> {
-    pub wires: Wires<'w, 't, 'a>,
-    pub entries: Vec<Entry>,
+pub struct ChainLowerer<'w, 't, 'a> {
+    pub wires: WireLowerer<'w, 't, 'a>,
+    pub entries: Vec<EntryPoint>,
     labels: HashMap<(At, usize), Label>,
     /// The exec inputs whose blocks are still empty.
     pending: Vec<(At, usize, Label)>,
@@ -23,9 +23,9 @@ pub struct Chains<'w, 't, 'a> {
     pub(super) resumptions: HashMap<At, u32>,
 }
 
-impl<'w, 't, 'a> Chains<'w, 't, 'a> {
-    pub fn new(wires: Wires<'w, 't, 'a>) -> Self {
-        Chains {
+impl<'w, 't, 'a> ChainLowerer<'w, 't, 'a> {
+    pub fn new(wires: WireLowerer<'w, 't, 'a>) -> Self {
+        ChainLowerer {
             wires,
             entries: Vec::new(),
             labels: HashMap::default(),
@@ -36,10 +36,10 @@ impl<'w, 't, 'a> Chains<'w, 't, 'a> {
 
     /// Lowers all that can be reached from the links that have been followed.
     pub fn run(&mut self) {
-        while let Some((at, pin, label)) = self.pending.pop().filter(|_| !self.wires.emitter.tables.is_full()) {
+        while let Some((at, pin, label)) = self.pending.pop().filter(|_| !self.wires.emitter.tables.is_too_large()) {
             self.wires.emitter.enter(label);
             self.wires.visit(at);
-            self.wires.show_entering(at, Some(pin));
+            self.wires.observe_entering(at, Some(pin));
             self.wires.audit_node(at, pin);
             self.node(at, pin);
         }
@@ -50,12 +50,12 @@ impl<'w, 't, 'a> Chains<'w, 't, 'a> {
         let emitter = &mut self.wires.emitter;
         let (block, (values, params)) =
             (emitter.begin(), pins.iter().map(|pin| emitter.parameter(pin)).unzip::<_, _, Vec<_>, Vec<_>>());
-        self.entries.push(Entry { function, block, params: params.concat() });
+        self.entries.push(EntryPoint { function, block, params: params.concat() });
         emitter.probe(Probe::Starts, None);
         if self.wires.expansion.node(at).is_latent() {
             self.wires.probe(at, || Probe::Resumes, None);
         } else {
-            self.wires.show_entering(at, None);
+            self.wires.observe_entering(at, None);
         }
         self.wires.audit_entry(at, function);
         self.wires.emitter.read_all(&values)
@@ -63,7 +63,7 @@ impl<'w, 't, 'a> Chains<'w, 't, 'a> {
 
     /// The block that an exec output leads to.
     pub fn next(&mut self, at: At, output: usize) -> Label {
-        if !self.wires.emitter.shows_nodes {
+        if !self.wires.emitter.observes_nodes {
             return self.target(at, output);
         }
         let (current, leaving) = (self.wires.emitter.current(), self.wires.emitter.begin());
@@ -87,7 +87,7 @@ impl<'w, 't, 'a> Chains<'w, 't, 'a> {
 
     /// Goes on at an exec output.
     pub fn follow(&mut self, at: At, output: usize) {
-        self.wires.show_leaving(at, output);
+        self.wires.observe_leaving(at, output);
         match self.wires.expansion.node(at).links[output] {
             Some(_) => {
                 let label = self.target(at, output);
@@ -104,7 +104,7 @@ impl<'w, 't, 'a> Chains<'w, 't, 'a> {
             Action::Macro { .. } => {
                 let instance = expansion.child(at).expect("a program with no mistakes has a body for each macro");
                 let node = expansion.instances[instance].graph.entry.expect("a macro has its `Inputs`");
-                self.wires.show_entering(At { instance, node }, None);
+                self.wires.observe_entering(At { instance, node }, None);
                 self.follow(At { instance, node }, pin);
             }
             Action::Outputs => self.follow(expansion.instances[at.instance].parent.expect("the macro is placed"), pin),
@@ -135,9 +135,9 @@ impl<'w, 't, 'a> Chains<'w, 't, 'a> {
             _ if self.wires.is_assert_with_values(expansion.node(at)) => self.assert(at),
             _ => {
                 let mut inputs = self.wires.inputs(at);
-                let loans = self.wires.emitter.lend_properties(expansion.node(at), &mut inputs);
-                let outputs = self.statement(expansion.node(at), &inputs, &loans);
-                self.wires.emitter.settle(loans);
+                let copies = self.wires.emitter.copy_properties(expansion.node(at), &mut inputs);
+                let outputs = self.statement(expansion.node(at), &inputs, &copies);
+                self.wires.emitter.write_back(copies);
                 self.wires.store_outputs(at, &outputs);
                 self.follow(at, 0);
             }
@@ -145,7 +145,7 @@ impl<'w, 't, 'a> Chains<'w, 't, 'a> {
     }
 
     /// Runs a node that has only the exec pins `In` and `Then`, and gives the slots that it stores.
-    fn statement(&mut self, node: &Node, inputs: &[Located], loans: &[Loan]) -> Vec<Operand> {
+    fn statement(&mut self, node: &Node, inputs: &[LazyValue], copies: &[PropertyCopy]) -> Vec<Operand> {
         let emitter = &mut self.wires.emitter;
         match node.action {
             Action::Catalog(index) => return emitter.catalog(index, node, inputs),
@@ -153,11 +153,11 @@ impl<'w, 't, 'a> Chains<'w, 't, 'a> {
             Action::Create { class, ref fields } => return vec![emitter.create(class, fields, inputs)],
             Action::Flow(Flow::Adjust(operator)) => {
                 let result = self.adjust(operator, inputs);
-                return vec![self.wires.emitter.unless_missing(loans, result)];
+                return vec![self.wires.emitter.unless_missing(copies, result)];
             }
             Action::SetMember(field) => {
                 let (value, object) = (emitter.read(&inputs[0]), emitter.read(&inputs[1]));
-                let held = emitter.hold(inputs[1].ty, &object);
+                let held = emitter.copy_to_new(inputs[1].ty, &object);
                 emitter.write(
                     &emitter.variable(&if inputs[1].is_this() { inputs[1].clone() } else { held.into() }, field),
                     value,
@@ -178,12 +178,12 @@ impl<'w, 't, 'a> Chains<'w, 't, 'a> {
     }
 
     /// `Increment` or `Decrement`. A missing place is one warning, and the result is 0.
-    fn adjust(&mut self, operator: Arithmetic, inputs: &[Located]) -> Operand {
+    fn adjust(&mut self, operator: Arithmetic, inputs: &[LazyValue]) -> Operand {
         let emitter = &mut self.wires.emitter;
         let (address, amount) = (emitter.address(&inputs[0]), emitter.read_one(&inputs[1]));
         let found = address.may_be_missing().then(|| emitter.plain());
         let old = emitter.load(address.clone(), found);
-        let value = emitter.hold(inputs[0].ty, &old).first;
+        let value = emitter.copy_to_new(inputs[0].ty, &old).first;
         let missing = found.map(|found| emitter.guard(found.into()));
         emitter.op(Op::Binary {
             op: arithmetic(operator, inputs[0].ty),

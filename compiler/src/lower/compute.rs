@@ -4,7 +4,7 @@ use bpvm_vm::bytecode::{BinaryOp, Cell, Native, Op, Operand, PartMut, Slot, Type
 use bpvm_vm::catalog::{Body, Recipe};
 
 use super::emit::Emitter;
-use super::place::{Located, Where};
+use super::value::{LazyValue, ValueKind};
 use crate::check::graph::Node;
 use crate::declare::builtin::{Arithmetic, Comparison, Computation};
 use crate::declare::types::parts;
@@ -12,7 +12,7 @@ use crate::names::Name;
 
 impl Emitter<'_, '_, '_> {
     /// The slots of the result, which is a `ty`.
-    pub fn compute(&mut self, computation: Computation, inputs: &[Located], ty: TypeId) -> Vec<Operand> {
+    pub fn compute(&mut self, computation: Computation, inputs: &[LazyValue], ty: TypeId) -> Vec<Operand> {
         let result = match computation {
             Computation::Concat => self.concat(inputs),
             Computation::Format => unreachable!("checking makes it an `Action::Format`"),
@@ -51,7 +51,7 @@ impl Emitter<'_, '_, '_> {
                 if inputs.is_empty() { Operand::ZERO } else { self.produce(ty, |dst| Op::Build { dst, ty, items }) }
             }
             Computation::ArrayGet => {
-                return self.read(&Located::new(ty, Where::Element(inputs[0].clone(), inputs[1].clone())));
+                return self.read(&LazyValue::new(ty, ValueKind::Element(inputs[0].clone(), inputs[1].clone())));
             }
             Computation::Length => self.length(&inputs[0]),
             Computation::IsEmpty => {
@@ -82,23 +82,23 @@ impl Emitter<'_, '_, '_> {
         self.binary(BinaryOp::And, above, below)
     }
 
-    fn combine(&mut self, op: BinaryOp, inputs: &[Located]) -> Operand {
+    fn combine(&mut self, op: BinaryOp, inputs: &[LazyValue]) -> Operand {
         let (a, b) = (self.read_one(&inputs[0]), self.read_one(&inputs[1]));
         self.binary(op, a, b)
     }
 
-    fn concat(&mut self, inputs: &[Located]) -> Operand {
+    fn concat(&mut self, inputs: &[LazyValue]) -> Operand {
         let parts = inputs.iter().map(|input| self.read_typed(input)).collect();
         self.produce(TypeId::STRING, |dst| Op::Concat { dst, parts })
     }
 
-    pub fn format(&mut self, pieces: &[(Name, Option<usize>)], inputs: &[Located]) -> Operand {
+    pub fn format(&mut self, pieces: &[(Name, Option<usize>)], inputs: &[LazyValue]) -> Operand {
         // An input is read once, however often the text names it.
         let values: Vec<Typed> = inputs.iter().map(|input| self.read_typed(input)).collect();
         let mut parts = Vec::new();
         for (text, input) in pieces {
             self.tables.work += input.map_or(0, |input| values[input].slots.len() / 2);
-            if self.tables.is_full() {
+            if self.tables.is_too_large() {
                 break;
             }
             parts.extend((!text.is_empty()).then(|| Typed { ty: TypeId::STRING, slots: vec![self.tables.text(text)] }));
@@ -107,7 +107,7 @@ impl Emitter<'_, '_, '_> {
         self.produce(TypeId::STRING, |dst| Op::Concat { dst, parts })
     }
 
-    fn compare(&mut self, comparison: Comparison, inputs: &[Located]) -> Operand {
+    fn compare(&mut self, comparison: Comparison, inputs: &[LazyValue]) -> Operand {
         let (whole, float) = match comparison {
             Comparison::Less => (BinaryOp::Less, BinaryOp::LessFloat),
             Comparison::LessEqual => (BinaryOp::LessEqual, BinaryOp::LessEqualFloat),
@@ -155,8 +155,8 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// A struct of its fields, where one that is left out comes from the struct's default.
-    pub fn make(&mut self, inputs: &[Located], ty: TypeId) -> Vec<Operand> {
-        let default = if inputs.iter().any(Located::is_absent) { self.default(ty) } else { Vec::new() };
+    pub fn make(&mut self, inputs: &[LazyValue], ty: TypeId) -> Vec<Operand> {
+        let default = if inputs.iter().any(LazyValue::is_absent) { self.default(ty) } else { Vec::new() };
         let mut slots = Vec::new();
         for input in inputs {
             let width = self.tables.types().width(input.ty);
@@ -166,14 +166,14 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// Runs the catalog's node at `index`, and gives the slots of all its outputs.
-    pub fn catalog(&mut self, index: usize, node: &Node, inputs: &[Located]) -> Vec<Operand> {
+    pub fn catalog(&mut self, index: usize, node: &Node, inputs: &[LazyValue]) -> Vec<Operand> {
         let entry = &self.tables.symbols.library.catalog.nodes()[index];
         // Unless it may grow the array, it is a plain store, which the optimiser can see through.
         if let ("ArraySet", [array, index, item, grow]) = (&*entry.name, inputs)
-            && matches!(*grow.at, Where::Default | Where::Constant(Operand::ZERO))
+            && matches!(*grow.kind, ValueKind::Default | ValueKind::Constant(Operand::ZERO))
         {
             let value = self.read(item);
-            self.write(&Located::new(item.ty, Where::Element(array.clone(), index.clone())), value);
+            self.write(&LazyValue::new(item.ty, ValueKind::Element(array.clone(), index.clone())), value);
             return Vec::new();
         }
         if let Body::Inline(recipe) = &entry.forms[node.form].body {

@@ -3,25 +3,19 @@
 use bpvm_vm::bytecode::{BinaryOp, Edge, Kind, Label, Op, Operand, Probe, SiteId, Slot, Table, TypeId, UnaryOp};
 use foldhash::HashMap;
 
-use super::asserts::Capture;
-use super::tables::Tables;
-use crate::ir::{Block, Exit, weight};
-
-/// Consecutive registers that hold one value.
-#[derive(Clone, Copy, Debug)]
-pub struct Registers {
-    pub first: Slot,
-    pub ty: TypeId,
-}
+use super::tables::ProgramTables;
+use super::value::{Capture, RegisterRange};
+use crate::ir::ops::weight;
+use crate::ir::{Exit, GraphBlock};
 
 pub struct Emitter<'e, 't, 'a> {
-    pub tables: &'e mut Tables<'t, 'a>,
+    pub tables: &'e mut ProgramTables<'t, 'a>,
     pub registers: Table<Slot, Kind>,
-    pub blocks: Table<Label, Block>,
+    pub blocks: Table<Label, GraphBlock>,
     /// The node that new ops and blocks come from.
     pub site: SiteId,
     /// Whether the graph is one that an author wrote, in a program that is to be observed.
-    pub shows_nodes: bool,
+    pub observes_nodes: bool,
     /// For a register that holds a handle, index or key of a place, the other node that wired it.
     pub origins: HashMap<Slot, SiteId>,
     /// The values that the `Assert` at hand shows if it fails.
@@ -32,15 +26,15 @@ pub struct Emitter<'e, 't, 'a> {
 }
 
 impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
-    pub fn new(tables: &'e mut Tables<'t, 'a>, site: SiteId, shows_nodes: bool) -> Self {
+    pub fn new(tables: &'e mut ProgramTables<'t, 'a>, site: SiteId, observes_nodes: bool) -> Self {
         let (registers, blocks, origins, captures, edges) = Default::default();
-        Emitter { tables, registers, blocks, site, shows_nodes, origins, captures, edges, current: Label(0) }
+        Emitter { tables, registers, blocks, site, observes_nodes, origins, captures, edges, current: Label(0) }
     }
 
     /// A new block, which ends its chain until it is given another exit.
     pub fn block(&mut self) -> Label {
         self.tables.work += 1;
-        self.blocks.push(Block { body: Vec::new(), exit: Exit::EndChain, site: self.site })
+        self.blocks.push(GraphBlock { body: Vec::new(), exit: Exit::EndChain, site: self.site })
     }
 
     pub fn enter(&mut self, block: Label) {
@@ -60,7 +54,7 @@ impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
     pub fn op(&mut self, op: Op) {
         self.tables.work += 1 + weight(&op);
         let site = self.site_of(&op);
-        self.show_before(&op);
+        self.observe_before(&op);
         let afterwards = self.probes_after(&op);
         self.blocks[self.current].body.push((op, site));
         afterwards.into_iter().for_each(|(probe, value)| self.probe(probe, value));
@@ -101,13 +95,13 @@ impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
         self.enter(otherwise);
     }
 
-    pub fn allocate(&mut self, ty: TypeId) -> Registers {
+    pub fn allocate(&mut self, ty: TypeId) -> RegisterRange {
         let first = Slot(self.registers.len() as u32);
         // Even a struct with no fields needs a register, to be the root of a place.
         let kinds = Some(self.tables.types().kinds(ty)).filter(|kinds| !kinds.is_empty()).unwrap_or(&[Kind::Plain]);
         kinds.iter().for_each(|&kind| _ = self.registers.push(kind));
         self.tables.work += kinds.len() - 1;
-        Registers { first, ty }
+        RegisterRange { first, ty }
     }
 
     pub fn plain(&mut self) -> Slot {
@@ -119,11 +113,11 @@ impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
         self.registers.push(Kind::Ref(self.tables.types().erased(ty)))
     }
 
-    pub fn slots(&self, registers: Registers) -> Vec<Slot> {
+    pub fn slots(&self, registers: RegisterRange) -> Vec<Slot> {
         (registers.first.0..).take(self.tables.types().width(registers.ty)).map(Slot).collect()
     }
 
-    pub fn operands(&self, registers: Registers) -> Vec<Operand> {
+    pub fn operands(&self, registers: RegisterRange) -> Vec<Operand> {
         self.slots(registers).into_iter().map(Operand::Slot).collect()
     }
 
@@ -131,19 +125,19 @@ impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
         self.op(Op::Move { dst: dst.into(), src: src.into() });
     }
 
-    pub fn assign(&mut self, registers: Registers, value: &[Operand]) {
+    pub fn assign(&mut self, registers: RegisterRange, value: &[Operand]) {
         self.slots(registers).into_iter().zip(value).for_each(|(dst, &src)| self.copy(dst, src));
     }
 
     /// New registers that hold a copy of a value.
-    pub fn hold(&mut self, ty: TypeId, value: &[Operand]) -> Registers {
+    pub fn copy_to_new(&mut self, ty: TypeId, value: &[Operand]) -> RegisterRange {
         let registers = self.allocate(ty);
         self.assign(registers, value);
         registers
     }
 
     /// An operand that keeps the value that this one has now.
-    pub fn freeze(&mut self, operand: Operand) -> Operand {
+    pub fn snapshot_one(&mut self, operand: Operand) -> Operand {
         let Operand::Slot(slot) = operand else { return operand };
         let dst = self.registers.push(self.registers[slot]);
         self.copy(dst, operand);

@@ -3,10 +3,10 @@
 use bpvm_vm::bytecode::{Extern, ExternId, ExternKind, Op, Operand, Type};
 
 use super::call::split_target;
-use super::chains::Chains;
+use super::chains::ChainLowerer;
 use super::emit::Emitter;
-use super::place::Located;
-use super::tables::Used;
+use super::tables::ExternKey;
+use super::value::LazyValue;
 use crate::check::graph::Node;
 use crate::declare::signature::Pin;
 use crate::declare::symbols::{RoutineId, machine_signature};
@@ -15,7 +15,7 @@ use crate::ir::Exit;
 
 impl Emitter<'_, '_, '_> {
     /// Calls a node that does not wait, on each of its targets. Gives the slots of the last call's results.
-    pub fn host_call(&mut self, id: RoutineId, node: &Node, inputs: &[Located]) -> Vec<Operand> {
+    pub fn host_call(&mut self, id: RoutineId, node: &Node, inputs: &[LazyValue]) -> Vec<Operand> {
         let (target, inputs) = split_target(node.pins(), inputs);
         let (used, several) = (self.host_node(id), self.is_array(&target));
         let types = self.tables.code().externs[used].result_types();
@@ -32,14 +32,14 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// The values, after the target if the extern is a member.
-    fn host_arguments(&mut self, used: ExternId, target: &Located, values: Vec<Operand>) -> Vec<Operand> {
+    fn host_arguments(&mut self, used: ExternId, target: &LazyValue, values: Vec<Operand>) -> Vec<Operand> {
         let target = self.tables.code().externs[used].class.map(|_| self.read_one(target));
         target.into_iter().chain(values).collect()
     }
 
     fn host_node(&mut self, id: RoutineId) -> ExternId {
         let site = self.site;
-        self.tables.used_extern(Used::Node(id), site, |symbols| {
+        self.tables.used_extern(ExternKey::Node(id), site, |symbols| {
             let node = symbols.host_node(id).expect("the routine is the host's");
             let routine = symbols.routines[id].clone();
             let class = routine.home.class();
@@ -64,7 +64,7 @@ impl Emitter<'_, '_, '_> {
     }
 }
 
-impl Chains<'_, '_, '_> {
+impl ChainLowerer<'_, '_, '_> {
     pub fn host_action(&mut self, at: At, id: RoutineId) {
         let (node, inputs) = (self.wires.expansion.node(at), self.wires.inputs(at));
         let results = self.wires.emitter.host_call(id, node, &inputs);

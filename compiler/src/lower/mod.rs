@@ -3,36 +3,40 @@
 mod asserts;
 mod audit;
 mod blame;
+mod bodies;
 mod call;
 mod chains;
 mod compute;
 mod emit;
+mod frame_values;
 mod host;
-mod kept;
 mod names;
 mod place;
 mod probes;
 mod property;
 mod set_flags;
-mod spell;
 mod stateful;
 mod tables;
+mod unparse;
+mod value;
 mod wires;
 mod writes;
 
 use bpvm_vm::bytecode::{ClassId, FunctionId, Label, Op, Operand, Probe};
 
-use self::chains::Chains;
-use self::emit::{Emitter, Registers};
+pub use self::bodies::build_bodies;
+use self::chains::ChainLowerer;
+use self::emit::Emitter;
 pub use self::tables::Origins;
-use self::tables::Tables;
-use self::wires::Wires;
+use self::tables::ProgramTables;
+use self::value::RegisterRange;
+use self::wires::WireLowerer;
 use crate::check::Checked;
 use crate::check::graph::{Action, GraphKind, Source};
 use crate::declare::symbols::{Home, Symbols};
 use crate::diagnostics::{Problem, Problems, Sources};
 use crate::expand::{At, Expansion, InstanceId};
-use crate::ir::{self, Entry, Exit, Module};
+use crate::ir::{self, EntryPoint, Exit, Module};
 
 /// Lowers a program that has no mistakes. It may still turn out to be too large, or to write a place that it may not.
 pub fn lower(
@@ -42,13 +46,13 @@ pub fn lower(
     sources: &Sources,
     problems: &mut Problems,
 ) -> (Module, Origins) {
-    let mut tables = Tables::new(&mut symbols, sources, problems.max_size());
+    let mut tables = ProgramTables::new(&mut symbols, sources, problems.max_size());
     for &(ty, graph) in &checked.struct_defaults {
         tables.learn_default(ty, &checked.graphs[graph]);
     }
     let runnable = expansions.iter().filter(|expansion| expansion.root().kind != GraphKind::Macro);
     let mut graphs: Vec<_> = runnable.map_while(|expansion| graph(&mut tables, expansion, problems)).collect();
-    let Tables { origins, writes, .. } = tables;
+    let ProgramTables { origins, writes, .. } = tables;
     names::add_macros(&mut symbols);
     let mut code = symbols.types.code;
     let setter = writes.setter;
@@ -57,11 +61,12 @@ pub fn lower(
     (Module { code, graphs }, origins)
 }
 
-fn graph(tables: &mut Tables, expansion: &Expansion, problems: &mut Problems) -> Option<ir::Graph> {
+fn graph(tables: &mut ProgramTables, expansion: &Expansion, problems: &mut Problems) -> Option<ir::LoweredGraph> {
     let root = expansion.root();
     let site = tables.site(&root.name, &"entry".into(), root.span, None);
-    let shows_nodes = tables.is_observable() && root.is_written;
-    let mut chains = Chains::new(Wires::new(Emitter::new(tables, site, shows_nodes), expansion, problems));
+    let observes_nodes = tables.is_observable() && root.is_written;
+    let mut chains =
+        ChainLowerer::new(WireLowerer::new(Emitter::new(tables, site, observes_nodes), expansion, problems));
     let finish = chains.wires.emitter.begin();
     let results = chains.wires.evaluate(InstanceId::ROOT, &root.results);
     let values = chains.wires.emitter.read_all(&results);
@@ -72,10 +77,12 @@ fn graph(tables: &mut Tables, expansion: &Expansion, problems: &mut Problems) ->
         GraphKind::Macro => {}
     }
     chains.wires.emitter.audit_graph(&chains.entries);
-    let Chains {
-        wires: Wires { emitter: Emitter { tables, registers, blocks, .. }, kept, problems, .. }, entries, ..
+    let ChainLowerer {
+        wires: WireLowerer { emitter: Emitter { tables, registers, blocks, .. }, frame_values, problems, .. },
+        entries,
+        ..
     } = chains;
-    if tables.is_full() {
+    if tables.is_too_large() {
         let problem = Problem::new(
             root.span,
             format!("with `{}`, the program needs more than {} instructions", root.name, tables.max_work),
@@ -86,11 +93,11 @@ fn graph(tables: &mut Tables, expansion: &Expansion, problems: &mut Problems) ->
         return None;
     }
     let is_shared = matches!(root.kind, GraphKind::Events(_));
-    let frame = kept.into_iter().filter(|_| is_shared).map(|(value, _)| value).collect();
-    Some(ir::Graph { registers, blocks, entries, finish, frame })
+    let frame = frame_values.into_iter().filter(|_| is_shared).map(|(value, _)| value).collect();
+    Some(ir::LoweredGraph { registers, blocks, entries, finish, frame })
 }
 
-fn function(chains: &mut Chains, function: FunctionId) {
+fn function(chains: &mut ChainLowerer, function: FunctionId) {
     let root = chains.wires.expansion.root();
     let inputs = root.locals.iter().filter(|(_, local)| local.initial.is_none());
     let params = inputs.flat_map(|(id, _)| chains.wires.parameter(id)).collect();
@@ -101,17 +108,17 @@ fn function(chains: &mut Chains, function: FunctionId) {
     chains.wires.visit(entry);
     let block = initialise(&mut chains.wires);
     chains.wires.emitter.probe(Probe::Starts, None);
-    chains.wires.show_entering(entry, None);
-    chains.wires.show_parameters(entry);
+    chains.wires.observe_entering(entry, None);
+    chains.wires.observe_parameters(entry);
     chains.wires.emitter.jump(first);
-    chains.entries.push(Entry { function, block, params });
+    chains.entries.push(EntryPoint { function, block, params });
 }
 
-fn events(chains: &mut Chains, class: ClassId) {
+fn events(chains: &mut ChainLowerer, class: ClassId) {
     let site = chains.wires.emitter.site;
     for (node, event) in chains.wires.expansion.root().nodes.iter() {
         let Action::Event(routine) = event.action else { continue };
-        if chains.wires.emitter.tables.is_full() {
+        if chains.wires.emitter.tables.is_too_large() {
             return;
         }
         let (at, routine) =
@@ -128,7 +135,7 @@ fn events(chains: &mut Chains, class: ClassId) {
         let tables = &mut chains.wires.emitter.tables;
         let function = tables.symbols.add_function(Home::Class(class), "graph.defaults", Default::default());
         tables.code().classes[class].setup.push(function);
-        chains.entries.push(Entry { function, block, params: Vec::new() });
+        chains.entries.push(EntryPoint { function, block, params: Vec::new() });
     }
     names::add_renames(&mut chains.wires, class);
     names::add_unused_locals(&mut chains.wires, class);
@@ -136,13 +143,13 @@ fn events(chains: &mut Chains, class: ClassId) {
 }
 
 /// Begins a block that gives the stored outputs and locals those of their defaults that are not zero.
-fn initialise(wires: &mut Wires) -> Label {
+fn initialise(wires: &mut WireLowerer) -> Label {
     let block = wires.emitter.begin();
-    for index in 0..wires.kept.len() {
-        if wires.emitter.tables.is_full() {
+    for index in 0..wires.frame_values.len() {
+        if wires.emitter.tables.is_too_large() {
             break;
         }
-        let (ir::FrameValue { ty, first, .. }, initial) = wires.kept[index];
+        let (ir::FrameValue { ty, first, .. }, initial) = wires.frame_values[index];
         let value = match initial.filter(|(_, input)| !matches!(input.operand.source, Source::Default)) {
             Some((instance, input)) => {
                 let value = wires.evaluate(instance, std::slice::from_ref(input));
@@ -151,7 +158,7 @@ fn initialise(wires: &mut Wires) -> Label {
             None => wires.emitter.default(ty),
         };
         if value.iter().any(|&slot| slot != Operand::ZERO) {
-            wires.emitter.assign(Registers { first, ty }, &value);
+            wires.emitter.assign(RegisterRange { first, ty }, &value);
         }
     }
     block

@@ -2,18 +2,18 @@
 
 use bpvm_vm::bytecode::{ClassId, Id, Rename, Renamed, StatefulKind, StatefulNode, Table};
 
-use super::wires::Wires;
+use super::wires::WireLowerer;
 use crate::check::graph::{Action, Node};
 use crate::declare::builtin::Flow;
 use crate::declare::symbols::{Home, Macro, Symbols};
 use crate::expand::{At, Expansion, InstanceId};
 
 /// Adds the former id of each node, once for each placing of its macro.
-pub fn add_renames(wires: &mut Wires, class: ClassId) {
+pub fn add_renames(wires: &mut WireLowerer, class: ClassId) {
     let (expansion, tables) = (wires.expansion, &mut *wires.emitter.tables);
     for instance in expansion.instances.items() {
         for (node, old) in &instance.graph.former_ids {
-            if tables.is_full() {
+            if tables.is_too_large() {
                 return;
             }
             let within = instance.parent.map(|at| expansion.path(at)).unwrap_or_default();
@@ -25,10 +25,10 @@ pub fn add_renames(wires: &mut Wires, class: ClassId) {
 }
 
 /// Adds the macros' locals that no node uses, and so the back end never sees.
-pub fn add_unused_locals(wires: &mut Wires, class: ClassId) {
+pub fn add_unused_locals(wires: &mut WireLowerer, class: ClassId) {
     let instances = wires.expansion.instances.iter();
     for (instance, local) in instances.flat_map(|(id, each)| each.graph.locals.ids().map(move |local| (id, local))) {
-        if !wires.uses_local(instance, local) && !wires.emitter.tables.is_full() {
+        if !wires.uses_local(instance, local) && !wires.emitter.tables.is_too_large() {
             let name = wires.expansion.local_path(instance, local);
             wires.emitter.tables.count_name(&name);
             wires.emitter.tables.code().classes[class].unstored.push(name);
@@ -37,14 +37,14 @@ pub fn add_unused_locals(wires: &mut Wires, class: ClassId) {
 }
 
 /// Adds each `MultiGate`, and each placing of a macro that has one, a local or a latent node at any depth.
-pub fn add_stateful_nodes(wires: &mut Wires, class: ClassId) {
+pub fn add_stateful_nodes(wires: &mut WireLowerer, class: ClassId) {
     let (expansion, tables) = (wires.expansion, &mut *wires.emitter.tables);
     let has_state = instances_with_state(expansion);
     for (instance, each) in expansion.instances.iter().filter(|&(instance, _)| has_state[instance]) {
         for (id, node) in each.graph.nodes.iter() {
             let at = At { instance, node: id };
             let kind = match node.action {
-                _ if tables.is_full() => return,
+                _ if tables.is_too_large() => return,
                 Action::Flow(Flow::MultiGate) => StatefulKind::MultiGate { outputs: node.links.len() as u32 },
                 Action::Macro { id, .. } if expansion.child(at).is_some_and(|child| has_state[child]) => {
                     kind_of(&tables.symbols.macros[id])

@@ -1,109 +1,25 @@
-//! Values that have been located but not read yet, and the ops that read, write and convert them.
-//!
-//! The language reads a place only when the node that takes it runs, so wires are lowered to a [`Located`], and
-//! making one emits nothing.
-
-use std::rc::Rc;
+//! Emits the ops that read, write and convert a [`LazyValue`].
 
 use bpvm_vm::bytecode::{
-    Callee, ClassId, FieldId, IfMissing, MethodId, Op, Operand, Place, Receiver, Root, SiteId, Slot, Step, Type,
-    TypeId, Typed, UnaryOp, Var,
+    Callee, ClassId, IfMissing, Op, Operand, Place, Receiver, Root, Slot, Step, Type, TypeId, Typed, UnaryOp, Var,
 };
 
-use super::emit::{Emitter, Registers};
-use super::probes::Tap;
+use super::emit::Emitter;
+use super::value::{LazyValue, RegisterRange, ValueKind};
 use crate::declare::signature::Pin;
 use crate::declare::types::{NONE, NOTHING, parts};
-
-#[derive(Clone)]
-pub struct Located {
-    pub ty: TypeId,
-    pub at: Rc<Where>,
-    /// How many others are nested in it, at most.
-    pub depth: u32,
-    pub tap: Option<Rc<Tap>>,
-    /// For the handle, index or key of a place, the node that is to blame if it leads nowhere.
-    pub wired_at: Option<SiteId>,
-    /// Which of the [captures](Emitter::captures) gets the value when it is read.
-    pub capture: Option<usize>,
-}
-
-pub enum Where {
-    Constant(Operand),
-    /// The type's default.
-    Default,
-    /// Nothing, on an optional pin.
-    Absent,
-    This,
-    /// A delegate to a method of Self.
-    Delegate(MethodId),
-    Registers(Slot),
-    /// Whatever a `ref` parameter aliases.
-    Alias(Slot),
-    Variable(FieldId),
-    Member(Located, FieldId),
-    /// So many slots into a struct.
-    Field(Located, u32),
-    Element(Located, Located),
-    Converted(Located),
-}
 
 /// Where a value is, with every index and handle on the way to it read.
 #[derive(Clone)]
 pub enum Address {
-    Registers(Registers),
+    Registers(RegisterRange),
     Memory(Place),
-}
-
-impl Located {
-    pub fn new(ty: TypeId, at: Where) -> Self {
-        let depth = match &at {
-            Where::Member(inner, _) | Where::Field(inner, _) | Where::Converted(inner) => inner.depth + 1,
-            Where::Element(container, key) => container.depth.max(key.depth) + 1,
-            _ => 0,
-        };
-        Located { ty, at: Rc::new(at), depth, tap: None, wired_at: None, capture: None }
-    }
-
-    /// A variable of this object.
-    pub fn member(&self, field: FieldId, ty: TypeId) -> Self {
-        Located::new(ty, if self.is_this() { Where::Variable(field) } else { Where::Member(self.clone(), field) })
-    }
-
-    /// Whether it is Self, whose variables and functions can be reached even after it has been destroyed.
-    pub fn is_this(&self) -> bool {
-        match &*self.at {
-            Where::Converted(inner) => self.ty != TypeId::STRING && inner.is_this(),
-            at => matches!(at, Where::This),
-        }
-    }
-
-    pub fn is_absent(&self) -> bool {
-        matches!(*self.at, Where::Absent)
-    }
-
-    /// Whether it is in a place that was converted on the way here, so that a write could not reach it.
-    pub fn is_converted_place(&self) -> bool {
-        match &*self.at {
-            Where::Converted(inner) => {
-                !matches!(*inner.at, Where::Constant(_) | Where::Default | Where::This | Where::Delegate(_))
-            }
-            Where::Field(whole, _) | Where::Element(whole, _) => whole.is_converted_place(),
-            _ => false,
-        }
-    }
-}
-
-impl From<Registers> for Located {
-    fn from(registers: Registers) -> Self {
-        Located::new(registers.ty, Where::Registers(registers.first))
-    }
 }
 
 impl Address {
     pub fn place(self) -> Place {
         match self {
-            Address::Registers(Registers { first, ty }) => Place { root: Root::Slot(first), steps: Vec::new(), ty },
+            Address::Registers(RegisterRange { first, ty }) => Place { root: Root::Slot(first), steps: Vec::new(), ty },
             Address::Memory(place) => place,
         }
     }
@@ -116,8 +32,8 @@ impl Address {
     /// The field of type `ty` that is `by` slots into this struct.
     fn field(self, by: u32, ty: TypeId) -> Self {
         let mut place = match self {
-            Address::Registers(Registers { first, .. }) => {
-                return Address::Registers(Registers { first: Slot(first.0 + by), ty });
+            Address::Registers(RegisterRange { first, .. }) => {
+                return Address::Registers(RegisterRange { first: Slot(first.0 + by), ty });
             }
             Address::Memory(place) => Place { ty, ..place },
         };
@@ -134,43 +50,43 @@ impl Address {
 
 impl Emitter<'_, '_, '_> {
     /// The slots of a value. They may be the very registers that it lives in, so they are for immediate use.
-    pub fn read(&mut self, value: &Located) -> Vec<Operand> {
+    pub fn read(&mut self, value: &LazyValue) -> Vec<Operand> {
         let width = self.tables.types().width(value.ty);
         self.tables.work += width / 4;
-        let slots = match &*value.at {
+        let slots = match &*value.kind {
             // A place may be a key of itself, through macro after macro, so one read can be endless.
-            _ if self.tables.is_full() => return vec![Operand::ZERO; width],
-            &Where::Constant(operand) => vec![operand],
-            Where::Default | Where::Absent => self.default(value.ty),
-            Where::This => vec![self.this()],
-            Where::Delegate(method) => vec![self.this(), Operand::Constant(method.value())],
-            Where::Converted(inner) => self.convert(inner, value.ty),
+            _ if self.tables.is_too_large() => return vec![Operand::ZERO; width],
+            &ValueKind::Constant(operand) => vec![operand],
+            ValueKind::Default | ValueKind::Absent => self.default(value.ty),
+            ValueKind::This => vec![self.this()],
+            ValueKind::Delegate(method) => vec![self.this(), Operand::Constant(method.value())],
+            ValueKind::Converted(inner) => self.convert(inner, value.ty),
             _ => {
                 let address = self.address_to_read(value);
                 self.load(address, None)
             }
         };
         let typed = Typed { ty: value.ty, slots };
-        self.show(value, &typed);
+        self.observe_value(value, &typed);
         self.capture(value, &typed);
         self.trace_origin(value.wired_at, typed.ty, typed.slots)
     }
 
     /// A value of one slot.
-    pub fn read_one(&mut self, value: &Located) -> Operand {
+    pub fn read_one(&mut self, value: &LazyValue) -> Operand {
         self.read(value)[0]
     }
 
-    pub fn read_all(&mut self, values: &[Located]) -> Vec<Operand> {
+    pub fn read_all(&mut self, values: &[LazyValue]) -> Vec<Operand> {
         values.iter().flat_map(|value| self.read(value)).collect()
     }
 
     /// A value for an op that turns it into text, and so needs no conversion to `String` first.
-    pub fn read_typed(&mut self, value: &Located) -> Typed {
-        match &*value.at {
-            Where::Converted(inner) if value.ty == TypeId::STRING && !self.tables.is_full() => {
+    pub fn read_typed(&mut self, value: &LazyValue) -> Typed {
+        match &*value.kind {
+            ValueKind::Converted(inner) if value.ty == TypeId::STRING && !self.tables.is_too_large() => {
                 let typed = self.read_typed(inner);
-                self.show(value, &typed);
+                self.observe_value(value, &typed);
                 typed
             }
             _ => Typed { ty: value.ty, slots: self.read(value) },
@@ -196,37 +112,37 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// A property, or a value that is no place, gets a temporary one.
-    pub fn address(&mut self, value: &Located) -> Address {
+    pub fn address(&mut self, value: &LazyValue) -> Address {
         if let Some(copy) = self.get_property(value) {
             return Address::Registers(copy);
         }
         let ty = value.ty;
-        let root = match &*value.at {
-            &Where::Registers(first) => return Address::Registers(Registers { first, ty }),
-            &Where::Alias(slot) => Root::Ref(slot, 0),
-            &Where::Variable(field) => Root::Var(Var { field, offset: 0 }),
-            &Where::Member(ref object, field) => Root::Object(self.read_one(object), Var { field, offset: 0 }),
-            Where::Field(whole, offset) => return self.address(whole).field(*offset, ty),
-            Where::Element(container, key) => {
+        let root = match &*value.kind {
+            &ValueKind::Registers(first) => return Address::Registers(RegisterRange { first, ty }),
+            &ValueKind::Alias(slot) => Root::Ref(slot, 0),
+            &ValueKind::Variable(field) => Root::Var(Var { field, offset: 0 }),
+            &ValueKind::Member(ref object, field) => Root::Object(self.read_one(object), Var { field, offset: 0 }),
+            ValueKind::Field(whole, offset) => return self.address(whole).field(*offset, ty),
+            ValueKind::Element(container, key) => {
                 let address = self.address(container);
                 return self.element(address, key, ty);
             }
             _ => {
                 let slots = self.read(value);
-                return Address::Registers(self.hold(ty, &slots));
+                return Address::Registers(self.copy_to_new(ty, &slots));
             }
         };
         Address::Memory(Place { root, steps: Vec::new(), ty })
     }
 
     /// Like [`Emitter::address`], but a field of a missing struct reads as that field of the struct's default.
-    fn address_to_read(&mut self, value: &Located) -> Address {
-        match &*value.at {
-            Where::Element(container, key) => {
+    fn address_to_read(&mut self, value: &LazyValue) -> Address {
+        match &*value.kind {
+            ValueKind::Element(container, key) => {
                 let address = self.address_to_read(container);
                 self.element(address, key, value.ty)
             }
-            &Where::Field(ref whole, offset) => {
+            &ValueKind::Field(ref whole, offset) => {
                 let address = self.address_to_read(whole);
                 if !address.may_be_missing() || self.tables.types().default_function(whole.ty).is_none() {
                     return address.field(offset, value.ty);
@@ -244,13 +160,13 @@ impl Emitter<'_, '_, '_> {
                     }
                     None => self.load(address, None)[slots].to_vec(),
                 };
-                Address::Registers(self.hold(value.ty, &field))
+                Address::Registers(self.copy_to_new(value.ty, &field))
             }
             _ => self.address(value),
         }
     }
 
-    fn element(&mut self, container: Address, key: &Located, ty: TypeId) -> Address {
+    fn element(&mut self, container: Address, key: &LazyValue, ty: TypeId) -> Address {
         let mut place = container.place();
         place.steps.push(match self.tables.types()[place.ty] {
             Type::Array(_) => Step::Index { index: self.read_one(key), offset: 0 },
@@ -260,7 +176,7 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// An address that stays the same, whatever happens to the variables that gave its indices and its object.
-    pub fn fixed_address(&mut self, value: &Located) -> Address {
+    pub fn fixed_address(&mut self, value: &LazyValue) -> Address {
         let mut address = self.address(value);
         if let Address::Memory(Place { root, steps, .. }) = &mut address {
             let object = if let Root::Object(object, _) = root { Some(object) } else { None };
@@ -268,12 +184,12 @@ impl Emitter<'_, '_, '_> {
                 Step::Index { index, .. } => std::slice::from_mut(index),
                 Step::Key { key, .. } => key,
             });
-            keys.chain(object).for_each(|operand| *operand = self.freeze(*operand));
+            keys.chain(object).for_each(|operand| *operand = self.snapshot_one(*operand));
         }
         address
     }
 
-    pub fn length(&mut self, container: &Located) -> Operand {
+    pub fn length(&mut self, container: &LazyValue) -> Operand {
         let place = self.address_to_read(container).place();
         self.produce(TypeId::INT, |dst| Op::Length { dst, place })
     }
@@ -288,10 +204,10 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// A parameter, and the registers that receive it.
-    pub fn parameter(&mut self, pin: &Pin) -> (Located, Vec<Slot>) {
+    pub fn parameter(&mut self, pin: &Pin) -> (LazyValue, Vec<Slot>) {
         if pin.by_ref() {
             let slot = self.alias(pin.ty);
-            return (Located::new(pin.ty, Where::Alias(slot)), vec![slot]);
+            return (LazyValue::new(pin.ty, ValueKind::Alias(slot)), vec![slot]);
         }
         let registers = self.allocate(pin.ty);
         (registers.into(), self.slots(registers))
@@ -306,7 +222,7 @@ impl Emitter<'_, '_, '_> {
         self.produce(TypeId::OBJECT, |dst| Op::Cast { dst, object, class: ClassId::OBJECT })
     }
 
-    fn convert(&mut self, value: &Located, to: TypeId) -> Vec<Operand> {
+    fn convert(&mut self, value: &LazyValue, to: TypeId) -> Vec<Operand> {
         if to == TypeId::STRING {
             let parts = vec![self.read_typed(value)];
             return vec![self.produce(to, |dst| Op::Concat { dst, parts })];

@@ -5,22 +5,15 @@
 
 use std::rc::Rc;
 
-use bpvm_vm::bytecode::{Access, BinaryOp, Op, Operand, Probe, Receiver, Role, Root, SiteId, TypeId, Typed};
+use bpvm_vm::bytecode::{Access, BinaryOp, Op, Operand, Probe, Receiver, Role, Root, TypeId, Typed};
 
 use super::emit::Emitter;
-use super::place::{Located, Where};
-use super::wires::Wires;
+use super::value::{LazyValue, PendingProbe, ValueKind};
+use super::wires::WireLowerer;
 use crate::check::graph::Action;
 use crate::declare::builtin::Flow;
 use crate::expand::At;
 use crate::names::Name;
-
-/// A pin that is to be shown when its value is read. A macro's pins hand a value on, so there may be more behind it.
-pub struct Tap {
-    site: SiteId,
-    probe: Probe,
-    earlier: Option<Rc<Tap>>,
-}
 
 impl Emitter<'_, '_, '_> {
     pub fn probe(&mut self, probe: Probe, value: Option<Typed>) {
@@ -30,20 +23,20 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// Shows a value that has been read on the pins that it came through.
-    pub fn show(&mut self, located: &Located, value: &Typed) {
-        self.show_at(located.tap.as_deref(), value);
+    pub fn observe_value(&mut self, lazy: &LazyValue, value: &Typed) {
+        self.observe_pins(lazy.pending.as_deref(), value);
     }
 
-    fn show_at(&mut self, tap: Option<&Tap>, value: &Typed) {
-        let Some(tap) = tap else { return };
-        self.show_at(tap.earlier.as_deref(), value);
-        let site = std::mem::replace(&mut self.site, tap.site);
-        self.probe(tap.probe.clone(), Some(value.clone()));
+    fn observe_pins(&mut self, pending: Option<&PendingProbe>, value: &Typed) {
+        let Some(pending) = pending else { return };
+        self.observe_pins(pending.earlier.as_deref(), value);
+        let site = std::mem::replace(&mut self.site, pending.site);
+        self.probe(pending.probe.clone(), Some(value.clone()));
         self.site = site;
     }
 
     /// Shows that an op is about to write a variable.
-    pub fn show_before(&mut self, op: &Op) {
+    pub fn observe_before(&mut self, op: &Op) {
         let Some((probe, object)) = self.write_probe(op, false) else { return };
         let &Op::GiveBack { lent, .. } = op else { return self.probe(probe, object) };
         // The callee has changed a lent element in place, so the variable's old value can no longer be shown.
@@ -84,7 +77,7 @@ impl Emitter<'_, '_, '_> {
     /// The object that an op makes, or may change through a handle.
     fn touched(&self, op: &Op) -> Option<Typed> {
         let object = match (op, op.place()) {
-            _ if !self.shows_nodes => return None,
+            _ if !self.observes_nodes => return None,
             (&Op::Create { dst, .. }, _) => dst.into(),
             (_, Some((place, access))) if access != Access::Read => match place.root {
                 Root::Object(object, _) => object,
@@ -96,31 +89,31 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// Beforehand, since an observer is only told of objects that are alive.
-    pub fn show_destroying(&mut self, actor: Receiver) {
-        if let (Receiver::Object(actor), true) = (actor, self.shows_nodes) {
+    pub fn observe_destroying(&mut self, actor: Receiver) {
+        if let (Receiver::Object(actor), true) = (actor, self.observes_nodes) {
             self.probe(Probe::Touches, Some(Typed { ty: TypeId::OBJECT, slots: vec![actor] }));
         }
     }
 
     /// Whether reading it can neither warn nor call the host.
-    fn is_at_hand(&self, value: &Located) -> bool {
-        match &*value.at {
-            Where::Constant(_) | Where::This | Where::Registers(_) | Where::Alias(_) => true,
-            &Where::Variable(field) => self.tables.symbols.fields[field].property.is_none(),
-            Where::Field(whole, _) => self.is_at_hand(whole),
+    fn is_free_to_read(&self, value: &LazyValue) -> bool {
+        match &*value.kind {
+            ValueKind::Constant(_) | ValueKind::This | ValueKind::Registers(_) | ValueKind::Alias(_) => true,
+            &ValueKind::Variable(field) => self.tables.symbols.fields[field].property.is_none(),
+            ValueKind::Field(whole, _) => self.is_free_to_read(whole),
             _ => false,
         }
     }
 }
 
-impl Wires<'_, '_, '_> {
-    fn shows(&self, at: At) -> bool {
-        self.emitter.shows_nodes && !self.expansion.node(at).inline
+impl WireLowerer<'_, '_, '_> {
+    fn is_observed(&self, at: At) -> bool {
+        self.emitter.observes_nodes && !self.expansion.node(at).inline
     }
 
     /// Of a node, which need not be the one at hand.
     pub fn probe(&mut self, at: At, probe: impl FnOnce() -> Probe, value: Option<Typed>) {
-        if self.shows(at) {
+        if self.is_observed(at) {
             let site = self.site(at);
             let site = std::mem::replace(&mut self.emitter.site, site);
             self.emitter.probe(probe(), value);
@@ -129,71 +122,71 @@ impl Wires<'_, '_, '_> {
     }
 
     /// At an exec input, or else as an event, a function or a macro starts.
-    pub fn show_entering(&mut self, at: At, pin: Option<usize>) {
+    pub fn observe_entering(&mut self, at: At, pin: Option<usize>) {
         let pins = &self.expansion.node(at).signature.exec_inputs;
         self.probe(at, || Probe::Enters(pin.map_or_else(Name::default, |pin| pins.name_at(pin))), None);
     }
 
-    pub fn show_leaving(&mut self, at: At, pin: usize) {
+    pub fn observe_leaving(&mut self, at: At, pin: usize) {
         let pins = &self.expansion.node(at).signature.exec_outputs;
         self.probe(at, || Probe::Leaves(pins.name_at(pin)), None);
     }
 
-    pub fn show_output(&mut self, at: At, pin: usize, slots: &[Operand]) {
+    pub fn observe_output(&mut self, at: At, pin: usize, slots: &[Operand]) {
         let node = self.expansion.node(at);
         // What a `Set` stores is its target, and its pin is the variable.
         let output = node.signature.form().outputs.get(pin).filter(|_| !matches!(node.action, Action::SetMember(_)));
-        if let Some(output) = output.filter(|_| self.shows(at)) {
+        if let Some(output) = output.filter(|_| self.is_observed(at)) {
             let value = Typed { ty: node.outputs[pin], slots: slots.to_vec() };
             self.probe(at, || Probe::Output(output.name.clone()), Some(value));
         }
     }
 
     /// Of a function's `Entry`.
-    pub fn show_parameters(&mut self, entry: At) {
-        let (locals, is_shown) = (&self.expansion.root().locals, self.shows(entry));
+    pub fn observe_parameters(&mut self, entry: At) {
+        let (locals, is_shown) = (&self.expansion.root().locals, self.is_observed(entry));
         for (id, local) in locals.iter().filter(|(_, local)| is_shown && local.initial.is_none()) {
             let mut value = self.local(entry.instance, id);
-            self.tap(entry, Probe::Output(local.pin.name.clone()), &mut value);
+            self.defer_probe(entry, Probe::Output(local.pin.name.clone()), &mut value);
             self.emitter.read(&value);
         }
     }
 
     /// Shows at once those of a node's inputs that are at hand, which covers most that it changes in place.
-    pub fn tap_inputs(&mut self, at: At, inputs: &mut [Located]) {
+    pub fn observe_inputs(&mut self, at: At, inputs: &mut [LazyValue]) {
         let node = self.expansion.node(at);
-        let pins = if self.emitter.shows_nodes { node.pins() } else { &[] };
+        let pins = if self.emitter.observes_nodes { node.pins() } else { &[] };
         for (index, (pin, input)) in pins.iter().zip(inputs).enumerate() {
             let is_replaced = index == 0 && matches!(node.action, Action::Flow(Flow::Assign));
             if !input.is_absent() && !is_replaced {
-                self.tap(at, Probe::Input(pin.name.clone()), input);
-                if self.emitter.is_at_hand(input) && !matches!(node.action, Action::GetMember(_)) {
+                self.defer_probe(at, Probe::Input(pin.name.clone()), input);
+                if self.emitter.is_free_to_read(input) && !matches!(node.action, Action::GetMember(_)) {
                     self.emitter.read(input);
-                    input.tap = None;
+                    input.pending = None;
                 }
             }
         }
     }
 
     /// For a data pin of a macro's placing, or of its `Outputs`.
-    pub fn tap_macro_pin(&mut self, at: At, pin: usize, value: &mut Located) {
-        let Some(own) = self.expansion.node(at).pins().get(pin).filter(|_| self.emitter.shows_nodes) else { return };
-        self.tap(at, Probe::Input(own.name.clone()), value);
+    pub fn observe_macro_pin(&mut self, at: At, pin: usize, value: &mut LazyValue) {
+        let Some(own) = self.expansion.node(at).pins().get(pin).filter(|_| self.emitter.observes_nodes) else { return };
+        self.defer_probe(at, Probe::Input(own.name.clone()), value);
         if let (Action::Outputs, Some(placing)) =
             (&self.expansion.node(at).action, self.expansion.instances[at.instance].parent)
         {
-            self.tap(placing, Probe::Output(own.name.clone()), value);
+            self.defer_probe(placing, Probe::Output(own.name.clone()), value);
         }
     }
 
-    fn tap(&mut self, at: At, probe: Probe, value: &mut Located) {
+    fn defer_probe(&mut self, at: At, probe: Probe, value: &mut LazyValue) {
         /// So that a chain of macros which hand one value on does not show it at all of them, each time.
-        const MOST: usize = 8;
+        const MAX_PENDING: usize = 8;
 
-        let behind = std::iter::successors(value.tap.as_deref(), |tap| tap.earlier.as_deref()).count();
-        if self.shows(at) {
-            let earlier = value.tap.take().filter(|_| behind < MOST);
-            value.tap = Some(Rc::new(Tap { site: self.site(at), probe, earlier }));
+        let behind = std::iter::successors(value.pending.as_deref(), |pending| pending.earlier.as_deref()).count();
+        if self.is_observed(at) {
+            let earlier = value.pending.take().filter(|_| behind < MAX_PENDING);
+            value.pending = Some(Rc::new(PendingProbe { site: self.site(at), probe, earlier }));
         }
     }
 }

@@ -9,10 +9,10 @@ use bpvm_vm::bytecode::{
 };
 use foldhash::HashMap;
 
-use crate::ir::Graph;
+use crate::ir::LoweredGraph;
 
 /// `setter` is the function that carries out `--set`.
-pub fn raise(code: &Code, graphs: &mut [Graph], setter: Option<FunctionId>) {
+pub fn raise(code: &Code, graphs: &mut [LoweredGraph], setter: Option<FunctionId>) {
     let unwritten: HashMap<FieldId, Unwritten> = code.unwritten.iter().map(|&each| (each.variable, each)).collect();
     for graph in graphs {
         let is_setter = graph.entries.iter().any(|entry| Some(entry.function) == setter);

@@ -8,16 +8,15 @@ use bpvm_vm::bytecode::{
 };
 
 use super::call::split_target;
-use super::chains::Chains;
-use super::emit::Registers;
-use super::place::{Located, Where};
+use super::chains::ChainLowerer;
+use super::value::{LazyValue, RegisterRange, ValueKind};
 use crate::declare::builtin::DelayKind;
 use crate::declare::signature::Pin;
 use crate::declare::symbols::{Home, machine_signature};
 use crate::expand::At;
 use crate::ir::Exit;
 
-impl Chains<'_, '_, '_> {
+impl ChainLowerer<'_, '_, '_> {
     fn class(&mut self) -> ClassId {
         self.wires.expansion.root().class(self.wires.emitter.tables.code()).expect("only an event graph waits")
     }
@@ -86,7 +85,7 @@ impl Chains<'_, '_, '_> {
         }
     }
 
-    fn start_waiting(&mut self, target: &Located, awaited: Registers, dispatcher: FieldId, method: Operand) {
+    fn start_waiting(&mut self, target: &LazyValue, awaited: RegisterRange, dispatcher: FieldId, method: Operand) {
         let emitter = &mut self.wires.emitter;
         let (wanted, object) = (emitter.read_one(target), emitter.this());
         let place = emitter.place_of(&awaited.into(), dispatcher);
@@ -106,7 +105,7 @@ impl Chains<'_, '_, '_> {
         emitter.bind(place, object, method);
     }
 
-    fn stop_waiting(&mut self, awaited: Registers, dispatcher: FieldId, method: Operand) {
+    fn stop_waiting(&mut self, awaited: RegisterRange, dispatcher: FieldId, method: Operand) {
         let emitter = &mut self.wires.emitter;
         let alive = emitter.alive(awaited.first.into());
         let gone = emitter.guard(alive);
@@ -155,12 +154,12 @@ impl Chains<'_, '_, '_> {
     }
 
     /// A random number below `limit` if `condition` holds, and else 0.
-    fn draw(&mut self, condition: Operand, limit: Operand) -> Registers {
+    fn draw(&mut self, condition: Operand, limit: Operand) -> RegisterRange {
         let emitter = &mut self.wires.emitter;
         let (node, ints) = ("RandomInteger".to_owned(), vec![TypeId::INT]);
         let native =
             emitter.tables.native(Native { node, form: 0, params: Vec::new(), inputs: ints.clone(), outputs: ints });
-        let number = emitter.hold(TypeId::INT, &[Operand::ZERO]);
+        let number = emitter.copy_to_new(TypeId::INT, &[Operand::ZERO]);
         let in_order = emitter.guard(condition);
         emitter.op(Op::Native { results: vec![number.first], native, subject: None, args: vec![limit] });
         emitter.rejoin(in_order);
@@ -168,9 +167,9 @@ impl Chains<'_, '_, '_> {
     }
 
     /// Moves `index` up and around to an unused output, passing over `skip` of them, and marks that one as used.
-    fn take_unused(&mut self, used: Registers, index: Registers, skip: Registers, total: Operand) {
+    fn take_unused(&mut self, used: RegisterRange, index: RegisterRange, skip: RegisterRange, total: Operand) {
         let emitter = &mut self.wires.emitter;
-        let flag = Located::new(TypeId::BOOL, Where::Element(used.into(), index.into()));
+        let flag = LazyValue::new(TypeId::BOOL, ValueKind::Element(used.into(), index.into()));
         let test = emitter.block();
         emitter.rejoin(test);
         let is_used = emitter.read_one(&flag);

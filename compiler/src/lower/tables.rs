@@ -25,12 +25,12 @@ pub struct Origins {
 
 /// Something of the host's that a graph uses.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Used {
+pub enum ExternKey {
     Node(RoutineId),
     Property(FieldId, ExternKind),
 }
 
-pub struct Tables<'t, 'a> {
+pub struct ProgramTables<'t, 'a> {
     pub symbols: &'t mut Symbols<'a>,
     sources: &'t Sources,
     /// How much has been lowered so far, in ops and pure nodes.
@@ -39,7 +39,7 @@ pub struct Tables<'t, 'a> {
     pub max_work: usize,
     texts: HashMap<Name, TextId>,
     natives: HashMap<Native, NativeId>,
-    externs: HashMap<Used, ExternId>,
+    externs: HashMap<ExternKey, ExternId>,
     pub origins: Origins,
     pub writes: Writes,
     spans: Table<SiteId, Span>,
@@ -47,10 +47,10 @@ pub struct Tables<'t, 'a> {
     constant_defaults: HashMap<TypeId, Vec<Operand>>,
 }
 
-impl<'t, 'a> Tables<'t, 'a> {
+impl<'t, 'a> ProgramTables<'t, 'a> {
     pub fn new(symbols: &'t mut Symbols<'a>, sources: &'t Sources, max_size: usize) -> Self {
         let (texts, natives, externs, origins, spans, constant_defaults) = Default::default();
-        Tables {
+        ProgramTables {
             symbols,
             sources,
             work: 0,
@@ -66,7 +66,7 @@ impl<'t, 'a> Tables<'t, 'a> {
     }
 
     /// Whether the program is too large, so that what is lowered from now on is never used.
-    pub fn is_full(&self) -> bool {
+    pub fn is_too_large(&self) -> bool {
         self.work > self.max_work
     }
 
@@ -92,7 +92,7 @@ impl<'t, 'a> Tables<'t, 'a> {
             return Operand::ZERO;
         }
         self.work += text.len() / 256;
-        if self.is_full() {
+        if self.is_too_large() {
             return Operand::ZERO;
         }
         let texts = &mut self.symbols.types.code.texts;
@@ -105,7 +105,12 @@ impl<'t, 'a> Tables<'t, 'a> {
     }
 
     /// The extern for what a node uses, which `describe` gives when the first does.
-    pub fn used_extern(&mut self, used: Used, site: SiteId, describe: impl FnOnce(&mut Symbols) -> Extern) -> ExternId {
+    pub fn used_extern(
+        &mut self,
+        used: ExternKey,
+        site: SiteId,
+        describe: impl FnOnce(&mut Symbols) -> Extern,
+    ) -> ExternId {
         *self.externs.entry(used).or_insert_with(|| {
             let described = describe(self.symbols);
             let code = &mut self.symbols.types.code;

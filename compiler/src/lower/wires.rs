@@ -4,8 +4,8 @@ use bpvm_vm::bytecode::{Id, Operand, Probe, SiteId, Type, TypeId};
 use foldhash::HashMap;
 
 use super::call::split_target;
-use super::emit::{Emitter, Registers};
-use super::place::{Located, Where};
+use super::emit::Emitter;
+use super::value::{LazyValue, RegisterRange, ValueKind};
 use crate::check::graph::{self, Action, Input, LocalId, Node, Source};
 use crate::declare::signature::PinRole;
 use crate::diagnostics::{Problem, Problems, Span};
@@ -15,23 +15,23 @@ use crate::ir::FrameValue;
 /// How many fields, elements and objects one place may pass through, over all the nodes and macros that hand it on.
 const MAX_PLACE_DEPTH: u32 = 256;
 
-pub struct Wires<'w, 't, 'a> {
+pub struct WireLowerer<'w, 't, 'a> {
     pub emitter: Emitter<'w, 't, 'a>,
     pub expansion: &'w Expansion<'w>,
     pub problems: &'w mut Problems,
     /// What the units have given for the impure node at hand.
-    results: HashMap<UnitId, Vec<Located>>,
-    pub(super) locals: HashMap<(InstanceId, LocalId), Located>,
-    pub(super) stored: HashMap<(At, &'w str), Registers>,
+    results: HashMap<UnitId, Vec<LazyValue>>,
+    pub(super) locals: HashMap<(InstanceId, LocalId), LazyValue>,
+    pub(super) stored: HashMap<(At, &'w str), RegisterRange>,
     /// Each stored output and local, with the default that it was declared with.
-    pub kept: Vec<(FrameValue, Option<(InstanceId, &'w Input)>)>,
+    pub frame_values: Vec<(FrameValue, Option<(InstanceId, &'w Input)>)>,
     sites: HashMap<(InstanceId, Span), SiteId>,
 }
 
-impl<'w, 't, 'a> Wires<'w, 't, 'a> {
+impl<'w, 't, 'a> WireLowerer<'w, 't, 'a> {
     pub fn new(emitter: Emitter<'w, 't, 'a>, expansion: &'w Expansion<'w>, problems: &'w mut Problems) -> Self {
-        let (results, locals, stored, kept, sites) = Default::default();
-        Wires { emitter, expansion, problems, results, locals, stored, kept, sites }
+        let (results, locals, stored, frame_values, sites) = Default::default();
+        WireLowerer { emitter, expansion, problems, results, locals, stored, frame_values, sites }
     }
 
     /// Makes a node the one that new ops come from.
@@ -51,17 +51,17 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
     }
 
     /// The inputs of an impure node that is about to run.
-    pub fn inputs(&mut self, at: At) -> Vec<Located> {
+    pub fn inputs(&mut self, at: At) -> Vec<LazyValue> {
         let mut inputs = self.evaluate(at.instance, &self.expansion.node(at).inputs);
         self.audit_delegates(at, &self.expansion.node(at).inputs, &inputs);
         self.require_places(at, &inputs);
         self.note_writes(at, &inputs);
-        self.tap_inputs(at, &mut inputs);
+        self.observe_inputs(at, &mut inputs);
         inputs
     }
 
     /// Runs the pure nodes behind `inputs` anew.
-    pub fn evaluate(&mut self, instance: InstanceId, inputs: &[Input]) -> Vec<Located> {
+    pub fn evaluate(&mut self, instance: InstanceId, inputs: &[Input]) -> Vec<LazyValue> {
         self.results = HashMap::default();
         let mut needs = Vec::new();
         self.expansion.needs(instance, inputs, &mut needs);
@@ -78,7 +78,7 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
     }
 
     /// Runs the nodes that are written in `inputs`, once all that they name have run.
-    fn run_steps(&mut self, instance: InstanceId, inputs: &[Input]) -> Vec<Located> {
+    fn run_steps(&mut self, instance: InstanceId, inputs: &[Input]) -> Vec<LazyValue> {
         for &node in inputs.iter().flat_map(|input| &input.steps) {
             let output = graph::Operand::new(TypeId::BOOL, Source::Output(node, 0));
             let (unit, _) = self.expansion.producer(instance, &output).expect("a step is a pure node with an output");
@@ -97,16 +97,17 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
         let mut results = self.run_steps(at.instance, wires);
         self.audit_delegates(at, wires, &results);
         if let Some(pin) = self.expansion.units[unit].pin {
-            self.count_pure_macro(unit);
-            self.tap_macro_pin(at, pin, &mut results[0]);
+            self.observe_pure_macro(unit);
+            self.observe_macro_pin(at, pin, &mut results[0]);
         }
-        if self.emitter.tables.is_full() && self.expansion.units[unit].pin.is_none() {
-            results = self.expansion.node(at).outputs.iter().map(|&ty| Located::new(ty, Where::Default)).collect();
+        if self.emitter.tables.is_too_large() && self.expansion.units[unit].pin.is_none() {
+            results =
+                self.expansion.node(at).outputs.iter().map(|&ty| LazyValue::new(ty, ValueKind::Default)).collect();
         } else if self.expansion.units[unit].pin.is_none() {
             results = self.pure_node(at, &mut results);
-        } else if !self.passes_through(at.instance, &wires[0]) && !self.emitter.tables.is_full() {
+        } else if !self.passes_through(at.instance, &wires[0]) && !self.emitter.tables.is_too_large() {
             let value = self.emitter.read(&results[0]);
-            results = vec![self.emitter.hold(results[0].ty, &value).into()];
+            results = vec![self.emitter.copy_to_new(results[0].ty, &value).into()];
         }
         if let Some(deep) = results.iter_mut().find(|result| result.depth > MAX_PLACE_DEPTH) {
             let message =
@@ -114,15 +115,15 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
             self.problems.report(
                 Problem::new(self.expansion.node(at).span, message).help("keep a part of the way in a variable"),
             );
-            *deep = Located::new(deep.ty, Where::Default);
+            *deep = LazyValue::new(deep.ty, ValueKind::Default);
         }
         self.results.insert(unit, results);
     }
 
     /// Shows a pure macro as evaluated, at the first of its outputs that is needed.
-    fn count_pure_macro(&mut self, unit: UnitId) {
+    fn observe_pure_macro(&mut self, unit: UnitId) {
         let (Unit { at, pin }, expansion) = (self.expansion.units[unit], self.expansion);
-        let is_output = self.emitter.shows_nodes && matches!(expansion.node(at).action, Action::Outputs);
+        let is_output = self.emitter.observes_nodes && matches!(expansion.node(at).action, Action::Outputs);
         let placing =
             expansion.instances[at.instance].parent.filter(|&placing| is_output && expansion.node(placing).is_pure());
         let mut outputs =
@@ -139,15 +140,15 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
         is_constant || self.expansion.instances[instance].graph.is_place(operand)
     }
 
-    fn pure_node(&mut self, at: At, inputs: &mut [Located]) -> Vec<Located> {
+    fn pure_node(&mut self, at: At, inputs: &mut [LazyValue]) -> Vec<LazyValue> {
         self.require_places(at, inputs);
         self.note_writes(at, inputs);
         self.probe(at, || Probe::Evaluates, None);
-        self.tap_inputs(at, inputs);
+        self.observe_inputs(at, inputs);
         self.audit_node(at, 0);
-        self.emitter.watch_inputs(at, inputs);
+        self.emitter.mark_captures(at, inputs);
         let (node, emitter) = (self.expansion.node(at), &mut self.emitter);
-        let loans = emitter.lend_properties(node, inputs);
+        let copies = emitter.copy_properties(node, inputs);
         let slots = match node.action {
             Action::GetMember(field) => {
                 return vec![emitter.variable(&inputs[0].clone().wired_at(emitter.site), field)];
@@ -164,29 +165,29 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
             }
             _ => unreachable!("no wire leads to any other pure node"),
         };
-        emitter.settle(loans);
+        emitter.write_back(copies);
         let mut slots = &slots[..];
-        let hold = |(pin, &ty): (usize, &TypeId)| {
+        let keep_output = |(pin, &ty): (usize, &TypeId)| {
             let value =
                 slots.split_off(..self.emitter.tables.types().width(ty)).expect("the slots are those of the outputs");
-            self.show_output(at, pin, value);
-            self.emitter.hold(ty, value).into()
+            self.observe_output(at, pin, value);
+            self.emitter.copy_to_new(ty, value).into()
         };
-        node.outputs.iter().enumerate().map(hold).collect()
+        node.outputs.iter().enumerate().map(keep_output).collect()
     }
 
-    fn locate(&mut self, instance: InstanceId, operand: &graph::Operand) -> Located {
+    fn locate(&mut self, instance: InstanceId, operand: &graph::Operand) -> LazyValue {
         let at = match &operand.source {
-            Source::Absent => Where::Absent,
-            Source::Default => Where::Default,
+            Source::Absent => ValueKind::Absent,
+            Source::Default => ValueKind::Default,
             &Source::Bits(bits) => {
                 self.emitter.audit_constant(operand.ty, bits);
-                Where::Constant(Operand::Constant(bits))
+                ValueKind::Constant(Operand::Constant(bits))
             }
-            Source::Text(text) => Where::Constant(self.emitter.tables.text(text)),
-            Source::This => Where::This,
-            &Source::Delegate(method) => Where::Delegate(method),
-            &Source::Variable(field) => Where::Variable(field),
+            Source::Text(text) => ValueKind::Constant(self.emitter.tables.text(text)),
+            Source::This => ValueKind::This,
+            &Source::Delegate(method) => ValueKind::Delegate(method),
+            &Source::Variable(field) => ValueKind::Variable(field),
             &Source::Local(local) => return self.local(instance, local),
             Source::Input(_) | Source::Output(..) => {
                 match (self.expansion.producer(instance, operand), &operand.source) {
@@ -200,28 +201,28 @@ impl<'w, 't, 'a> Wires<'w, 't, 'a> {
                     unreachable!("only a struct has fields")
                 };
                 let offset = members[*index].offset;
-                Where::Field(self.locate(instance, whole), offset)
+                ValueKind::Field(self.locate(instance, whole), offset)
             }
             Source::Member(object, field) => {
                 return self.locate(instance, object).wired_at(self.emitter.site).member(*field, operand.ty);
             }
             Source::Element(both) => {
                 let container = self.locate(instance, &both[0]);
-                Where::Element(container, self.locate(instance, &both[1]).wired_at(self.emitter.site))
+                ValueKind::Element(container, self.locate(instance, &both[1]).wired_at(self.emitter.site))
             }
-            Source::Converted(inner) => Where::Converted(self.locate(instance, inner)),
+            Source::Converted(inner) => ValueKind::Converted(self.locate(instance, inner)),
         };
-        Located::new(operand.ty, at)
+        LazyValue::new(operand.ty, at)
     }
 
-    fn note_writes(&mut self, at: At, inputs: &[Located]) {
+    fn note_writes(&mut self, at: At, inputs: &[LazyValue]) {
         let tables = &mut *self.emitter.tables;
         tables.writes.note(&tables.symbols.types.code, self.expansion.root(), self.expansion.node(at), inputs);
     }
 
     /// Refuses a write to a read-only property, or through a macro's pin to a place of another type. That is done here because
     /// only a macro's placing shows which place it writes.
-    fn require_places(&mut self, at: At, inputs: &[Located]) {
+    fn require_places(&mut self, at: At, inputs: &[LazyValue]) {
         let Node { action, span, id, .. } = self.expansion.node(at);
         let pins = self.expansion.node(at).pins();
         let is_written =

@@ -7,13 +7,13 @@
 use bpvm_vm::bytecode::{ClassId, Code, Field, FieldId, FunctionId, Kind, MethodId, Role, Slot, TypeId, Unwritten};
 use foldhash::{HashMap, HashSet};
 
-use super::place::{Located, Where};
+use super::value::{LazyValue, ValueKind};
 use crate::check::graph::{Action, Callee, Graph, GraphKind, Node};
 use crate::ir;
 
 /// Something that may be written. A parameter is numbered among those that are passed by reference.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Target {
+enum WriteTarget {
     Variable(FieldId),
     /// The register through which a function reaches one of its parameters.
     Alias(FunctionId, Slot),
@@ -23,9 +23,9 @@ enum Target {
 
 #[derive(Default)]
 pub struct Writes {
-    written: HashSet<Target>,
+    written: HashSet<WriteTarget>,
     /// For each target, those that are written if it is.
-    implied: HashMap<Target, Vec<Target>>,
+    implied: HashMap<WriteTarget, Vec<WriteTarget>>,
     /// The variables that each class gives a default.
     defaults: Vec<(ClassId, FieldId)>,
     /// The function that carries out the command line's `--set`.
@@ -34,19 +34,19 @@ pub struct Writes {
 
 impl Writes {
     /// Notes what a node writes. `root` is the graph that it is expanded into.
-    pub fn note(&mut self, code: &Code, root: &Graph, node: &Node, inputs: &[Located]) {
+    pub fn note(&mut self, code: &Code, root: &Graph, node: &Node, inputs: &[LazyValue]) {
         let by_ref = node.pins().iter().zip(inputs).filter(|(pin, _)| pin.by_ref());
         let by_ref = by_ref.map(|(_, input)| target(root, input));
         match node.action {
             Action::Set if !root.is_written => self.note_generated_set(code, root, &inputs[1]),
             Action::Set => self.written.extend(target(root, &inputs[1])),
-            Action::SetMember(field) => _ = self.written.insert(Target::Variable(field)),
+            Action::SetMember(field) => _ = self.written.insert(WriteTarget::Variable(field)),
             Action::Call(callee) => {
                 for (index, argument) in by_ref.enumerate() {
                     let param = match callee {
                         Callee::Nothing => return,
-                        Callee::Function(function) => Target::FunctionParam(function, index),
-                        Callee::Method(method) | Callee::Message(method) => Target::MethodParam(method, index),
+                        Callee::Function(function) => WriteTarget::FunctionParam(function, index),
+                        Callee::Method(method) | Callee::Message(method) => WriteTarget::MethodParam(method, index),
                     };
                     self.implied.entry(param).or_default().extend(argument);
                 }
@@ -56,8 +56,9 @@ impl Writes {
     }
 
     /// The compiler generates a `Set` only for a default and for `--set`. Neither makes the variable a written one.
-    fn note_generated_set(&mut self, code: &Code, root: &Graph, place: &Located) {
-        let (GraphKind::Function(function), Some(Target::Variable(field))) = (root.kind, target(root, place)) else {
+    fn note_generated_set(&mut self, code: &Code, root: &Graph, place: &LazyValue) {
+        let (GraphKind::Function(function), Some(WriteTarget::Variable(field))) = (root.kind, target(root, place))
+        else {
             return;
         };
         match code.functions[function].class {
@@ -67,7 +68,7 @@ impl Writes {
     }
 
     /// Lists the unwritten variables and the written defaults in the code, and adds the fields for the flags.
-    pub fn finish(mut self, code: &mut Code, graphs: &[ir::Graph]) {
+    pub fn finish(mut self, code: &mut Code, graphs: &[ir::LoweredGraph]) {
         self.link_parameters(code, graphs);
         self.propagate();
         for &(class, field) in &self.defaults {
@@ -77,7 +78,7 @@ impl Writes {
         let mut latest: HashMap<ClassId, Unwritten> = HashMap::default();
         for variable in code.fields.ids() {
             let Field { class, ty, role, .. } = code.fields[variable];
-            let is_written = self.written.contains(&Target::Variable(variable));
+            let is_written = self.written.contains(&WriteTarget::Variable(variable));
             if role != Role::Variable || is_written || code.types.width(ty) == 0 {
                 continue;
             }
@@ -96,29 +97,29 @@ impl Writes {
     }
 
     /// A write through an alias writes its function's parameter, and so that of each method which has that body.
-    fn link_parameters(&mut self, code: &Code, graphs: &[ir::Graph]) {
+    fn link_parameters(&mut self, code: &Code, graphs: &[ir::LoweredGraph]) {
         for graph in graphs {
-            for &ir::Entry { function, ref params, .. } in &graph.entries {
+            for &ir::EntryPoint { function, ref params, .. } in &graph.entries {
                 let aliases = params.iter().filter(|&&slot| matches!(graph.registers[slot], Kind::Ref(_)));
                 for (index, &slot) in aliases.enumerate() {
-                    self.imply(Target::Alias(function, slot), Target::FunctionParam(function, index));
+                    self.imply(WriteTarget::Alias(function, slot), WriteTarget::FunctionParam(function, index));
                 }
             }
         }
         for &(method, function) in code.classes.items().iter().flat_map(|class| &class.methods) {
             let params = &code.methods[method].signature.params;
             for index in 0..params.iter().filter(|param| param.by_ref).count() {
-                self.imply(Target::FunctionParam(function, index), Target::MethodParam(method, index));
+                self.imply(WriteTarget::FunctionParam(function, index), WriteTarget::MethodParam(method, index));
             }
         }
     }
 
-    fn imply(&mut self, cause: Target, effect: Target) {
+    fn imply(&mut self, cause: WriteTarget, effect: WriteTarget) {
         self.implied.entry(cause).or_default().push(effect);
     }
 
     fn propagate(&mut self) {
-        let mut pending: Vec<Target> = self.written.iter().copied().collect();
+        let mut pending: Vec<WriteTarget> = self.written.iter().copied().collect();
         while let Some(cause) = pending.pop() {
             let effects = self.implied.remove(&cause).unwrap_or_default();
             pending.extend(effects.into_iter().filter(|&effect| self.written.insert(effect)));
@@ -127,11 +128,11 @@ impl Writes {
 }
 
 /// The variable or parameter that a place is, or is a part of.
-fn target(root: &Graph, place: &Located) -> Option<Target> {
-    match (&*place.at, root.kind) {
-        (Where::Field(whole, _) | Where::Element(whole, _), _) => target(root, whole),
-        (&Where::Variable(field) | &Where::Member(_, field), _) => Some(Target::Variable(field)),
-        (&Where::Alias(slot), GraphKind::Function(function)) => Some(Target::Alias(function, slot)),
+fn target(root: &Graph, place: &LazyValue) -> Option<WriteTarget> {
+    match (&*place.kind, root.kind) {
+        (ValueKind::Field(whole, _) | ValueKind::Element(whole, _), _) => target(root, whole),
+        (&ValueKind::Variable(field) | &ValueKind::Member(_, field), _) => Some(WriteTarget::Variable(field)),
+        (&ValueKind::Alias(slot), GraphKind::Function(function)) => Some(WriteTarget::Alias(function, slot)),
         _ => None,
     }
 }

@@ -1,0 +1,125 @@
+//! One function as a control-flow graph of basic blocks: the form on which every pass works.
+
+use bpvm_vm::bytecode::{FunctionId, Label, Op, Root, SiteId, Slot, Table, Types};
+
+use super::ops::{as_copy, each_register, labels, relabel};
+use super::registers::Registers;
+use super::tables::Lists;
+
+/// Where a body starts. No jump leads there.
+pub const ENTRY: Label = Label(0);
+
+/// Between passes every block is reachable, and they are in the order of [`order_blocks`](super::block_order::order_blocks): so a jump
+/// to the same block or an earlier one closes a loop.
+#[derive(Clone, Debug)]
+pub struct Body {
+    pub function: FunctionId,
+    pub params: Vec<Slot>,
+    pub registers: Registers,
+    pub blocks: Table<Label, BasicBlock>,
+}
+
+impl Body {
+    pub fn ops(&self) -> impl Iterator<Item = &Op> {
+        self.blocks.items().iter().flat_map(|block| &block.ops).map(|(op, _)| op)
+    }
+
+    /// How many ops it has.
+    pub fn size(&self) -> usize {
+        self.blocks.items().iter().map(|block| block.ops.len()).sum()
+    }
+
+    /// With one item for each edge, in the order of the blocks.
+    pub fn predecessors(&self) -> Lists<Label, Label> {
+        let mut edges = Vec::with_capacity(self.blocks.len() * 2);
+        for (label, block) in self.blocks.iter() {
+            block.successors(|successor| edges.push((successor, label)));
+        }
+        Lists::new(self.blocks.len(), edges)
+    }
+
+    /// Must follow any change to the root of an [`Op::Borrow`].
+    pub fn record_borrows(&mut self, types: &Types) {
+        let borrows = self.ops().filter_map(|op| match op {
+            Op::Borrow { dst, place } if let Root::Slot(first) = place.root => {
+                Some((*dst, first.0..first.0 + types.width(place.ty) as u32))
+            }
+            _ => None,
+        });
+        self.registers.borrows = borrows.collect();
+    }
+
+    /// Renames every register, and removes the moves that this makes pointless.
+    pub fn rename(&mut self, names: &Table<Slot, Slot>) {
+        self.params.iter_mut().for_each(|param| *param = names[*param]);
+        for block in self.blocks.items_mut() {
+            block.ops.retain_mut(|(op, _)| {
+                each_register(op, |slot| *slot = names[*slot]);
+                as_copy(op).is_none_or(|(dst, src)| dst != src)
+            });
+        }
+    }
+}
+
+/// Straight-line ops, of which the last, and only the last, is an exit.
+#[derive(Clone, Debug, Default)]
+pub struct BasicBlock {
+    pub ops: Vec<(Op, SiteId)>,
+}
+
+impl BasicBlock {
+    pub fn jump(target: Label, site: SiteId) -> Self {
+        Self { ops: vec![(Op::Jump { target }, site)] }
+    }
+
+    pub fn exit(&self) -> &Op {
+        &self.ops[self.ops.len() - 1].0
+    }
+
+    pub fn exit_mut(&mut self) -> &mut (Op, SiteId) {
+        let last = self.ops.len() - 1;
+        &mut self.ops[last]
+    }
+
+    pub fn exit_site(&self) -> SiteId {
+        self.ops[self.ops.len() - 1].1
+    }
+
+    /// Where it leads, if it ends in a plain jump.
+    pub fn target(&self) -> Option<Label> {
+        if let Op::Jump { target } = *self.exit() { Some(target) } else { None }
+    }
+
+    pub fn successors(&self, visit: impl FnMut(Label)) {
+        labels(self.exit(), visit);
+    }
+
+    pub fn redirect(&mut self, new: impl FnMut(Label) -> Label) {
+        relabel(&mut self.exit_mut().0, new);
+    }
+
+    /// Puts the ops that `expand` gives, if any, in place of each op. They take its site.
+    pub fn expand(&mut self, mut expand: impl FnMut(&mut Op) -> Option<Vec<Op>>) {
+        // Most blocks keep or shrink their length, so the ops are rewritten in place until one needs more room.
+        let mut overflow: Vec<(Op, SiteId)> = Vec::new();
+        self.ops.retain_mut(|(op, site)| {
+            match expand(op) {
+                None if overflow.is_empty() => return true,
+                None => overflow.push((op.clone(), *site)),
+                Some(mut ops) if ops.len() == 1 && overflow.is_empty() => {
+                    std::mem::swap(op, &mut ops[0]);
+                    return true;
+                }
+                Some(ops) => overflow.extend(ops.into_iter().map(|op| (op, *site))),
+            }
+            false
+        });
+        self.ops.append(&mut overflow);
+    }
+
+    /// Puts `ops`, which end in an exit, in place of the exit.
+    pub fn continue_with(&mut self, ops: impl IntoIterator<Item = (Op, SiteId)>) {
+        self.ops.pop();
+        self.ops.extend(ops);
+    }
+}

@@ -1,0 +1,75 @@
+//! Control-flow graphs of bytecode ops over virtual registers: what lowering gives to the back end.
+//!
+//! Lowering may be naive. The rules that it can rely on, and must keep:
+//!
+//! - A [`Slot`] is a register of one [`Kind`]. It may be written any number of times, and reads as zero until it is.
+//!   So only defaults that are not zero need code.
+//! - Nothing needs dropping: the back end releases an owned register after its last use.
+//! - A value of several slots may be in any registers. They must be consecutive only to be the root of an
+//!   [`Op::Borrow`], or a [`FrameValue`].
+//! - Variables are reached only through places. [`Operand::Var`](bpvm_vm::bytecode::Operand::Var),
+//!   [`Cell::Var`](bpvm_vm::bytecode::Cell::Var), [`Op::Take`], [`Op::Append`], [`Op::Extend`] and [`Op::Recall`] are left to the back end.
+//! - A `Ref` register is a parameter, or is written by one [`Op::Borrow`] for one call.
+
+use bpvm_vm::bytecode::{Code, FunctionId, Kind, Label, Op, SiteId, Slot, Table, TypeId};
+
+/// A program whose functions have names, classes and signatures, but no slots or ops yet.
+#[derive(Debug, Default)]
+pub struct Module {
+    /// Its fields are the variables, dispatchers and waits; the back end adds those of the event frames.
+    pub code: Code,
+    /// Every function is the entry of exactly one graph.
+    pub graphs: Vec<LoweredGraph>,
+}
+
+/// A function graph, with one entry; or a class's event graph, with one for each event and each place where a wait
+/// resumes. Its macros are expanded.
+#[derive(Debug)]
+pub struct LoweredGraph {
+    pub registers: Table<Slot, Kind>,
+    pub blocks: Table<Label, GraphBlock>,
+    pub entries: Vec<EntryPoint>,
+    /// Where a chain goes when it ends with no sequence unfinished. It returns the outputs' defaults.
+    pub finish: Label,
+    /// In an event graph, the registers that keep their values between calls and are shared by calls that overlap.
+    /// The back end makes fields of those for which that can be told. Defaults that are not zero are written by an
+    /// entry whose function is in the class's `setup`. All other registers belong to one call.
+    pub frame: Vec<FrameValue>,
+}
+
+#[derive(Debug)]
+pub struct EntryPoint {
+    pub function: FunctionId,
+    pub block: Label,
+    /// The registers that receive the arguments. None is part of a [`FrameValue`]: an event moves its own there.
+    pub params: Vec<Slot>,
+}
+
+/// A stored output or a macro's local.
+#[derive(Debug)]
+pub struct FrameValue {
+    /// The node's path and the pin's or local's name, such as `loop/next` or `hit.Damage`: its key in a save.
+    pub name: String,
+    pub ty: TypeId,
+    /// The first of its registers.
+    pub first: Slot,
+}
+
+#[derive(Clone, Debug)]
+pub struct GraphBlock {
+    /// None of these is an exit.
+    pub body: Vec<(Op, SiteId)>,
+    pub exit: Exit,
+    /// The node that the exit came from.
+    pub site: SiteId,
+}
+
+#[derive(Clone, Debug)]
+pub enum Exit {
+    /// A `Jump`, `Branch`, `Switch` or `Return`, whose labels are blocks. `Return` drops the unfinished sequences.
+    Op(Op),
+    /// Goes to `first`, and leaves a sequence unfinished that will go on at `then`. Three outputs take two of these.
+    Sequence { first: Label, then: Label },
+    /// Goes on with the latest unfinished sequence, or else at [`LoweredGraph::finish`].
+    EndChain,
+}

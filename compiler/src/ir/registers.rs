@@ -1,0 +1,99 @@
+//! The virtual registers of a function, and what each op does to them.
+
+use std::ops::Range;
+
+use bpvm_vm::bytecode::{Access, Cell, Kind, Op, Operand, Part, Slot, Table};
+use foldhash::HashMap;
+
+use super::ops::register;
+use super::tables::filled;
+
+#[derive(Clone, Debug, Default)]
+pub struct Registers {
+    pub kinds: Table<Slot, Kind>,
+    /// For a `Ref` register that aliases registers, which ones.
+    pub(super) borrows: HashMap<Slot, Range<u32>>,
+}
+
+/// What an op does to a register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Use {
+    Read,
+    Write,
+    /// Reads it and changes it in place.
+    Update,
+}
+
+impl Registers {
+    pub fn new(kinds: Table<Slot, Kind>) -> Self {
+        Self { kinds, borrows: HashMap::default() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.kinds.len()
+    }
+
+    pub fn add(&mut self, kind: Kind) -> Slot {
+        self.kinds.push(kind)
+    }
+
+    /// A new register of the same kind as `like`.
+    pub fn add_like(&mut self, like: Slot) -> Slot {
+        self.add(self.kinds[like])
+    }
+
+    pub fn is_owned(&self, slot: Slot) -> bool {
+        matches!(self.kinds[slot], Kind::Owned(_))
+    }
+
+    /// A table with an item for each register.
+    pub fn table<T: Clone>(&self, item: T) -> Table<Slot, T> {
+        filled(self.len(), item)
+    }
+
+    /// Which registers are lent together with others, and so must stay side by side.
+    pub fn contiguous(&self) -> Table<Slot, bool> {
+        let mut contiguous = self.table(false);
+        for range in self.borrows.values().filter(|range| range.len() > 1) {
+            range.clone().for_each(|slot| contiguous[Slot(slot)] = true);
+        }
+        contiguous
+    }
+
+    /// Visits each use of a register. A call updates those that it borrows. [`Op::Take`] counts as a move, since
+    /// nothing reads its source again; likewise the stem of an [`Op::Extend`].
+    pub fn uses(&self, op: &Op, mut visit: impl FnMut(Slot, Use)) {
+        op.parts(&mut |part| match part {
+            Part::In(&Operand::Slot(slot)) | Part::Ref(&slot) => visit(slot, Use::Read),
+            Part::Out(&slot) if op.taken() == Some(slot) => visit(slot, Use::Read),
+            Part::Out(&slot) | Part::Cell(&Cell::Slot(slot)) => visit(slot, Use::Write),
+            Part::Root(&slot) => match op.place() {
+                Some((_, Access::Write)) => visit(slot, Use::Write),
+                Some((_, Access::Update)) => visit(slot, Use::Update),
+                _ => visit(slot, Use::Read),
+            },
+            _ => {}
+        });
+        if let Op::Call { args, .. } = op {
+            let borrows = args.iter().filter_map(|arg| self.borrows.get(&register(*arg)?));
+            borrows.flat_map(Range::clone).for_each(|slot| visit(Slot(slot), Use::Update));
+        }
+    }
+
+    pub fn reads(&self, op: &Op, mut visit: impl FnMut(Slot)) {
+        self.uses(op, |slot, usage| {
+            if usage != Use::Write {
+                visit(slot);
+            }
+        });
+    }
+
+    /// Visits the registers that the op writes or updates.
+    pub fn changes(&self, op: &Op, mut visit: impl FnMut(Slot)) {
+        self.uses(op, |slot, usage| {
+            if usage != Use::Read {
+                visit(slot);
+            }
+        });
+    }
+}

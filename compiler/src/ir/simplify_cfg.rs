@@ -1,0 +1,71 @@
+//! Removes the blocks and jumps that do nothing, and leaves the rest in order.
+
+use bpvm_vm::bytecode::{Label, Op, Table};
+
+use super::block_order::order_blocks;
+use super::body::{Body, ENTRY};
+use super::tables::filled;
+
+pub fn simplify_cfg(body: &mut Body) {
+    order_blocks(body);
+    if body.blocks.len() > 1 {
+        let destinations = skip_empty_blocks(body);
+        merge_chains(body, &destinations);
+        close_gaps(body);
+    }
+}
+
+/// Removes the blocks that have no ops left. The others are still in order.
+fn close_gaps(body: &mut Body) {
+    let mut blocks = std::mem::take(&mut body.blocks).into_items();
+    let (mut labels, mut kept) = (Table::<Label, Label>::from(Vec::with_capacity(blocks.len())), 0);
+    blocks.retain(|block| {
+        labels.push(Label(kept));
+        kept += u32::from(!block.ops.is_empty());
+        !block.ops.is_empty()
+    });
+    blocks.iter_mut().for_each(|block| block.redirect(|label| labels[label]));
+    body.blocks = blocks.into();
+}
+
+/// Leads jumps past the blocks that only jump forward, and returns where a jump to each block now goes.
+///
+/// A block that only jumps backward stays: its site names the loop, and the arms of the loop's body join there.
+fn skip_empty_blocks(body: &mut Body) -> Table<Label, Label> {
+    let mut destinations: Table<Label, Label> = body.blocks.ids().collect();
+    for label in body.blocks.ids().rev() {
+        let block = &mut body.blocks[label];
+        if let Op::Branch { then, otherwise, .. } = *block.exit()
+            && destinations[then] == destinations[otherwise]
+        {
+            block.exit_mut().0 = Op::Jump { target: then };
+        }
+        if let [(Op::Jump { target }, _)] = block.ops[..]
+            && target > label
+            && label != ENTRY
+        {
+            destinations[label] = destinations[target];
+        }
+    }
+    body.blocks.items_mut().iter_mut().for_each(|block| block.redirect(|label| destinations[label]));
+    destinations
+}
+
+/// Joins each block that only one jump leads to onto the block with that jump.
+fn merge_chains(body: &mut Body, destinations: &Table<Label, Label>) {
+    let kept = || destinations.ids().filter(|&label| destinations[label] == label);
+    let mut arrivals = filled(body.blocks.len(), 0);
+    arrivals[ENTRY] = 1;
+    for skipped in destinations.ids().filter(|&label| destinations[label] != label) {
+        body.blocks[skipped].ops.clear();
+    }
+    kept().for_each(|label| body.blocks[label].successors(|successor| arrivals[successor] += 1));
+    for label in kept() {
+        while !body.blocks[label].ops.is_empty()
+            && let Some(next) = body.blocks[label].target().filter(|&next| next != label && arrivals[next] == 1)
+        {
+            let ops = std::mem::take(&mut body.blocks[next].ops);
+            body.blocks[label].continue_with(ops);
+        }
+    }
+}

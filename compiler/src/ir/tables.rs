@@ -1,0 +1,46 @@
+//! Side tables indexed by register or by block.
+
+use std::marker::PhantomData;
+use std::ops::Index;
+
+use bpvm_vm::bytecode::{Id, Table};
+
+/// A table of `len` copies of `item`.
+pub fn filled<I: Id, T: Clone>(len: usize, item: T) -> Table<I, T> {
+    vec![item; len].into()
+}
+
+/// A list for each index, all in one allocation.
+pub struct Lists<I, T> {
+    /// One more than there are lists.
+    starts: Vec<usize>,
+    items: Vec<T>,
+    index: PhantomData<fn(I)>,
+}
+
+impl<I: Id, T: Copy> Lists<I, T> {
+    /// Sorts `pairs` into `count` lists, each of which keeps their order.
+    pub fn new(count: usize, pairs: Vec<(I, T)>) -> Self {
+        let mut starts = vec![0; count + 1];
+        for (list, _) in &pairs {
+            starts[list.index()] += 1;
+        }
+        for list in 0..count {
+            starts[list + 1] += starts[list];
+        }
+        let mut items: Vec<T> = pairs.iter().map(|&(_, item)| item).collect();
+        for (list, item) in pairs.into_iter().rev() {
+            starts[list.index()] -= 1;
+            items[starts[list.index()]] = item;
+        }
+        Self { starts, items, index: PhantomData }
+    }
+}
+
+impl<I: Id, T> Index<I> for Lists<I, T> {
+    type Output = [T];
+
+    fn index(&self, list: I) -> &[T] {
+        &self.items[self.starts[list.index()]..self.starts[list.index() + 1]]
+    }
+}

@@ -1,0 +1,75 @@
+//! Turns a call of a method into a call of a function where every possible receiver has the same one.
+
+use bpvm_vm::bytecode::{Callee, ClassId, Code, FunctionId, MethodId, Op, Operand, Receiver};
+use foldhash::{HashMap, HashSet};
+
+use crate::ir::body::Body;
+use crate::ir::ops::copy;
+
+pub fn devirtualise(bodies: &mut [Body], code: &Code) {
+    let hierarchy = Hierarchy::new(code);
+    for body in bodies {
+        let class = code.functions[body.function].class;
+        for block in body.blocks.items_mut() {
+            block.expand(|op| {
+                let Op::Call { results, callee, receiver, .. } = op else { return None };
+                let Callee::Method(method) = *callee else { return None };
+                match hierarchy.resolve(method, *receiver, class) {
+                    Resolution::Function(function) => *callee = Callee::Function(function),
+                    Resolution::Nothing if can_be_skipped(method, *receiver, code) => {
+                        return Some(results.iter().map(|&result| copy(result, Operand::ZERO)).collect());
+                    }
+                    Resolution::Nothing | Resolution::Unknown => {}
+                }
+                None
+            });
+        }
+    }
+}
+
+/// Whether a call that finds no body never warns, and gives only zeros.
+fn can_be_skipped(method: MethodId, receiver: Receiver, code: &Code) -> bool {
+    let outputs = &code.methods[method].signature.outputs;
+    !matches!(receiver, Receiver::Object(_)) && outputs.iter().all(|pin| code.types.default_function(pin.ty).is_none())
+}
+
+enum Resolution {
+    Function(FunctionId),
+    Nothing,
+    Unknown,
+}
+
+struct Hierarchy<'a> {
+    code: &'a Code,
+    functions: HashMap<(ClassId, MethodId), FunctionId>,
+    /// The classes that have a descendant with a function of its own for the method.
+    overridden: HashSet<(ClassId, MethodId)>,
+}
+
+impl<'a> Hierarchy<'a> {
+    fn new(code: &'a Code) -> Self {
+        let (mut functions, mut overridden) = (HashMap::default(), HashSet::default());
+        for (id, class) in code.classes.iter() {
+            for &(method, function) in &class.methods {
+                functions.insert((id, method), function);
+                // An ancestor that is already marked has marked its own.
+                code.ancestry(id).skip(1).all(|ancestor| overridden.insert((ancestor, method)));
+            }
+        }
+        Self { code, functions, overridden }
+    }
+
+    fn resolve(&self, method: MethodId, receiver: Receiver, own_class: Option<ClassId>) -> Resolution {
+        let owner = self.code.methods[method].owner;
+        let class = match (receiver, own_class) {
+            (Receiver::This, Some(class)) => class,
+            (Receiver::Object(_), _) if !self.code.classes[owner].is_interface => owner,
+            _ => ClassId::OBJECT,
+        };
+        if self.overridden.contains(&(class, method)) {
+            return Resolution::Unknown;
+        }
+        let inherited = self.code.ancestry(class).find_map(|class| self.functions.get(&(class, method)));
+        inherited.map_or(Resolution::Nothing, |&function| Resolution::Function(function))
+    }
+}

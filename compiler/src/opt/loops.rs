@@ -1,0 +1,45 @@
+//! Reads the loops off the order of the blocks.
+
+use bpvm_vm::bytecode::Label;
+
+use crate::ir::body::Body;
+use crate::ir::tables::filled;
+
+/// A run of blocks, some of which jump back to the first.
+#[derive(Clone, Copy, Debug)]
+pub struct Loop {
+    pub header: Label,
+    pub last: Label,
+}
+
+impl Loop {
+    pub fn contains(self, label: Label) -> bool {
+        (self.header..=self.last).contains(&label)
+    }
+
+    pub fn blocks(self) -> impl Iterator<Item = Label> {
+        (self.header.0..=self.last.0).map(Label)
+    }
+}
+
+/// Each loop comes before those around it.
+pub fn loops(body: &Body) -> Vec<Loop> {
+    let mut latches = filled(body.blocks.len(), None);
+    for (label, block) in body.blocks.iter() {
+        block.successors(|target| {
+            if target <= label {
+                latches[target] = Some(label);
+            }
+        });
+    }
+    let (mut loops, mut outermost) = (Vec::new(), Vec::<Loop>::new());
+    for (header, latch) in latches.iter().rev() {
+        let Some(mut last) = *latch else { continue };
+        while let Some(inner) = outermost.pop_if(|inner| inner.header <= last) {
+            last = last.max(inner.last);
+        }
+        outermost.push(Loop { header, last });
+        loops.push(Loop { header, last });
+    }
+    loops
+}

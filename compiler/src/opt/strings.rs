@@ -1,0 +1,137 @@
+//! Builds a string in one step where a graph takes several, and grows one in place where it can.
+
+use bpvm_vm::bytecode::{Cell, IfMissing, Kind, Op, Operand, Place, SiteId, Slot, TypeId, Typed};
+
+use super::cells::{cell_root, operand_cell};
+use super::change_times::ChangeTimes;
+use super::effects::{Change, Effects};
+use super::use_counts::counts;
+use crate::ir::body::Body;
+use crate::ir::ops::{copy, register};
+use crate::ir::registers::Registers;
+
+/// The most parts that merging gives one op, so that a long chain is not copied over and over.
+const MAX_PARTS: usize = 32;
+
+/// Replaces a part that an earlier [`Op::Concat`] made, for it alone, by that op's parts. Returns whether it did.
+pub fn merge_concats(body: &mut Body, effects: &Effects) -> bool {
+    if body.ops().filter(|op| matches!(op, Op::Concat { .. })).nth(1).is_none() {
+        return false;
+    }
+    let counts = counts(body);
+    let mut changed = ChangeTimes::new(&body.registers);
+    let (mut start, mut merged) = (1, false);
+    for block in body.blocks.items_mut() {
+        for index in 0..block.ops.len() {
+            let (earlier, [(op, _), ..]) = block.ops.split_at_mut(index) else { break };
+            if let Op::Concat { dst, parts } = op {
+                for at in (0..parts.len().min(MAX_PARTS)).rev() {
+                    if let Some(slot) = string(&parts[at]).and_then(register)
+                        && (counts[slot].reads == 1 || slot == *dst)
+                        && let Some(inner) = parts_of(slot, earlier, start, &changed)
+                        && parts.len() + inner.len() <= MAX_PARTS
+                    {
+                        parts.splice(at..=at, inner.iter().cloned());
+                        merged = true;
+                    }
+                }
+            }
+            effects.changes(op, &body.registers, |change| changed.note(change, start + index));
+        }
+        start += block.ops.len();
+    }
+    merged
+}
+
+/// The parts that an op of this block, which began at `start`, joined into `slot`, if they still have the same text.
+fn parts_of<'a>(slot: Slot, earlier: &'a [(Op, SiteId)], start: usize, changed: &ChangeTimes) -> Option<&'a [Typed]> {
+    let time = changed.last(slot.into());
+    let (op @ Op::Concat { parts, .. }, _) = &earlier[time.checked_sub(start)?] else { return None };
+    // The text of an object changes when it dies.
+    let holds =
+        parts.len() <= MAX_PARTS && changed.world_unchanged_since(time) && changed.sources_unchanged_since(op, time);
+    holds.then_some(parts)
+}
+
+/// Turns `S = S + x` into an [`Op::Append`]. Returns whether that left a move to clear up.
+pub fn append_in_place(body: &mut Body) -> bool {
+    let mut left_move = false;
+    for block in body.blocks.items_mut() {
+        for index in 1..block.ops.len() {
+            let [(op, _), (next, _), ..] = &mut block.ops[index - 1..] else { break };
+            let Op::Concat { dst, parts } = op else { continue };
+            let Some(stem) = stem(parts) else { continue };
+            if *next == copy(stem, *dst) {
+                (*next, left_move) = (copy(*dst, stem), true);
+            } else if stem != Cell::Slot(*dst) {
+                continue;
+            }
+            let place = Place { root: cell_root(stem), steps: Vec::new(), ty: TypeId::STRING };
+            *op = Op::Append { place, parts: parts.split_off(1) };
+        }
+    }
+    left_move
+}
+
+/// Does the same for a string behind a `ref`, in a container or in another object: a load, a join and a store become an
+/// [`Op::Append`]. The load leaves an [`Op::Length`] behind, which warns as it would have but holds no count.
+pub fn append_at_places(body: &mut Body, effects: &Effects) {
+    let stores_string = |op: &Op| matches!(op, Op::Store { place, .. } if place.ty == TypeId::STRING);
+    if !body.ops().any(stores_string) {
+        return;
+    }
+    let counts = counts(body);
+    for block in body.blocks.items_mut() {
+        for index in (1..block.ops.len()).rev() {
+            let (earlier, [(join, _), (store, _), ..]) = block.ops.split_at_mut(index - 1) else { continue };
+            let (Op::Concat { dst, parts }, Op::Store { place, src, missing: IfMissing::Warn }) = (join, &mut *store)
+            else {
+                continue;
+            };
+            let Some(Cell::Slot(old)) = stem(parts) else { continue };
+            let is_private = *src == [(*dst).into()] && counts[*dst].reads == 1 && counts[old].reads == 1;
+            let Some(load) = load_of(old, place, earlier, &body.registers, effects).filter(|_| is_private) else {
+                continue;
+            };
+            *load = Op::Length { dst: body.registers.add(Kind::Plain), place: place.clone() };
+            *store = Op::Append { place: place.clone(), parts: parts.split_off(1) };
+            block.ops.remove(index - 1);
+        }
+    }
+}
+
+/// One of the last ops, which loaded the place into `slot`, if the place is still the same and holds the same.
+fn load_of<'a>(
+    slot: Slot,
+    place: &Place,
+    earlier: &'a mut [(Op, SiteId)],
+    registers: &Registers,
+    effects: &Effects,
+) -> Option<&'a mut Op> {
+    let load = Op::Load { dst: vec![slot], place: place.clone(), found: None };
+    let mut involved = vec![slot];
+    registers.reads(&load, |slot| involved.push(slot));
+    for (op, _) in earlier.iter_mut().rev().take(MAX_PARTS) {
+        if *op == load {
+            return Some(op);
+        }
+        let mut disturbs = false;
+        effects.changes(op, registers, |change| {
+            disturbs |= !matches!(change, Change::Cell(Cell::Slot(slot)) if !involved.contains(&slot));
+        });
+        if disturbs {
+            break;
+        }
+    }
+    None
+}
+
+/// The string cell that is the first part, and no other.
+fn stem(parts: &[Typed]) -> Option<Cell> {
+    let (first, rest) = parts.split_first()?;
+    string(first).filter(|stem| !rest.iter().any(|part| part.slots.contains(stem))).and_then(operand_cell)
+}
+
+fn string(part: &Typed) -> Option<Operand> {
+    (part.ty == TypeId::STRING).then(|| part.slots[0])
+}
