@@ -4,13 +4,13 @@ use std::fmt;
 
 use crate::fault::Report;
 use crate::heap::OutOfMemory;
-use crate::printable::Printable;
-use crate::save::Change;
+use crate::printable::{OneLine, Printable};
 
 /// What a host's call can fail with.
 ///
 /// ```
-/// # let mut world = bpvm_vm::World::new(&bpvm_vm::doctest::program());
+/// # let program = bpvm::compile_file("examples/guard.ron", &bpvm::Library::<()>::new()).unwrap();
+/// # let mut world = bpvm_vm::World::new(&program);
 /// let error = world.spawn(&mut (), "Dragon").unwrap_err();
 /// assert_eq!(error, bpvm_vm::Error::Unknown("there is no class `Dragon`".to_owned()));
 /// ```
@@ -91,3 +91,30 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// Something that a reload, or a restore into changed graphs, did not carry over as it was.
+///
+/// ```
+/// # let program = bpvm::compile_file("examples/guard.ron", &bpvm::Library::<()>::new()).unwrap();
+/// # let mut world = bpvm_vm::World::new(&program);
+/// for change in world.reload(&program)? {
+///     eprintln!("{}: {change}", if change.is_loss { "warning" } else { "note" });
+/// }
+/// # Ok::<(), bpvm_vm::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Change {
+    /// Such as `Door`, `Door.Knocks` or `Door.graph/wait`.
+    pub place: String,
+    /// What became of it, and why.
+    pub message: String,
+    /// Whether data was dropped or reset. If not, something new starts at its default, or nothing reads what was left out.
+    pub is_loss: bool,
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        OneLine(format_args!("`{}`: {}", self.place, self.message)).fmt(f)
+    }
+}

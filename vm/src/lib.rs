@@ -4,56 +4,61 @@
 //! nodes, a [`Program`] is graphs linked to one, and a [`World`] runs a program.
 #![deny(missing_docs)]
 
+mod api;
 #[doc(hidden)]
 pub mod bytecode;
-#[doc(hidden)]
-pub mod catalog;
-#[doc(hidden)]
-pub mod doctest;
+mod engine;
 mod envelope;
 mod error;
-mod exec;
 mod fault;
 mod heap;
-mod host;
-mod lanes;
 mod layout;
+mod link;
+mod marshal;
+mod native;
+#[doc(hidden)]
+mod node_table;
 #[doc(hidden)]
 pub mod pack;
 mod printable;
-mod program;
 mod save;
+mod schedule;
+mod schema;
+mod spelling;
 mod stats;
 mod stdlib;
 mod verify;
 mod world;
 
-pub use error::Error;
+pub use api::{
+    Added, Binding, Cx, Host, Library, Method, NodeFn, Program, Reply, Restore, Snapshot, Variable, VariableName, World,
+};
+pub use error::{Change, Error};
 pub use fault::{Location, Report};
 #[cfg(feature = "glam")]
 pub use glam;
 pub use heap::Allocator;
-pub use host::{
-    Added, Binding, Cx, Data, Event, Exit, Host, Library, LinearColor, Method, Node, NodeFn, Object, Observation, Pins,
-    Quat, Reply, Restore, Rotator, Shown, Snapshot, Ticket, Transform, Value, Variable, VariableName, Vector, Vector2D,
-    World,
-};
-pub use program::Program;
-pub use save::Change;
+pub use marshal::{Data, Exit, LinearColor, Pins, Quat, Rotator, Ticket, Transform, Value, Vector, Vector2D};
 pub use stats::{ClassStats, Stats, Usage};
-pub use world::{Output, Settings};
+pub use world::{Event, Node, Object, Observation, Output, Settings, Shown};
+
+/// The nodes that the compiler checks graphs against. Any release may change it.
+#[doc(hidden)]
+pub mod catalog {
+    pub use crate::link::{Catalog, Offer};
+    pub use crate::node_table::*;
+}
 
 /// For the compiler, the command and [`data!`]. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::engine::Obstacle;
     pub use crate::envelope::Envelope;
     pub use crate::heap::fold_case;
-    pub use crate::host::{
-        Description, Flat, Packer, Sink, Source, Unlinked, Unpacker, capitalised, folded, loosely, loosely_equal,
-    };
-    pub use crate::lanes::Obstacle;
+    pub use crate::link::{LinkError, Unlinked};
+    pub use crate::marshal::{Description, Flat, Packer, Sink, Source, Unpacker};
     pub use crate::printable::{OneLine, Printable, is_unprintable};
-    pub use crate::program::LinkError;
     pub use crate::save::{LeftOut, inspect};
+    pub use crate::spelling::{capitalised, folded, loosely, loosely_equal};
     pub use crate::verify::VerifyError;
 }

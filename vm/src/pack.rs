@@ -4,11 +4,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::api::{Host, Library, Program};
 use crate::bytecode::Code;
 use crate::envelope::{Envelope, as_bytes};
 use crate::error::Error;
-use crate::host::{Host, Library};
-use crate::program::{LinkError, Program};
+use crate::link::LinkError;
 
 const ENVELOPE: Envelope = Envelope { noun: "pack", signature: b"BPVMPACK", version: 1 };
 

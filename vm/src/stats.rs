@@ -6,7 +6,8 @@
 /// may change from one release to the next.
 ///
 /// ```
-/// # let mut world = bpvm_vm::World::new(&bpvm_vm::doctest::program());
+/// # let program = bpvm::compile_file("examples/guard.ron", &bpvm::Library::<()>::new()).unwrap();
+/// # let mut world = bpvm_vm::World::new(&program);
 /// world.spawn(&mut (), "Guard")?;
 /// let stats = world.stats();
 /// assert_eq!(stats.total.live, world.memory_used());

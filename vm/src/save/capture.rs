@@ -7,11 +7,11 @@ use super::stream::put;
 use crate::bytecode::{ClassId, FieldId, Role, Table, TypeId};
 use crate::heap::View;
 use crate::layout::SetFlag;
-use crate::program::Linked;
+use crate::schema::Schema;
 use crate::world::{Backlog, Handle, Instance, Life, Listeners, Pace, State, Waiter};
 
 /// Fills `extras`, if it is given.
-pub fn capture(program: &Linked, state: &State, extras: Option<&mut Extras>) -> Image<'static> {
+pub fn capture(program: &Schema, state: &State, extras: Option<&mut Extras>) -> Image<'static> {
     let encoder = Encoder::new(program, &state.objects, extras.is_some());
     let mut capture = Capture { program, state, encoder, values: Vec::new(), keeps_listeners: extras.is_some() };
     let (objects, waits, timers) = (capture.objects(), capture.waits(), capture.timers());
@@ -68,7 +68,7 @@ fn backlog(state: &State) -> Option<image::Backlog> {
 }
 
 struct Capture<'w> {
-    program: &'w Linked,
+    program: &'w Schema,
     state: &'w State,
     encoder: Encoder<'w>,
     values: Vec<u8>,
@@ -179,7 +179,7 @@ impl Capture<'_> {
 
     fn outputs(&mut self, waiter: Waiter, mut slots: &[u64]) {
         let program = self.program;
-        for &ty in &program.executable.functions[program.code.waits[waiter.wait].resume].param_types {
+        for &ty in &program.resume_params[waiter.wait].types {
             // SAFETY: a ticket's outputs are these parameters, end to end.
             self.encoder.value(unsafe { View::new(&program.shapes, ty, slots.as_ptr()) }, &mut self.values);
             slots = &slots[program.shapes[ty].width()..];

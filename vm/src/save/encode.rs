@@ -11,14 +11,14 @@ use super::naming::Naming;
 use super::stream::put;
 use crate::bytecode::{Type, TypeId};
 use crate::heap::{Form, View};
-use crate::program::Linked;
+use crate::schema::Schema;
 use crate::world::Objects;
 
 /// The one not-a-number that a save holds.
 const NAN: f64 = f64::from_bits(0x7FF8 << 48);
 
 pub struct Encoder<'w> {
-    program: &'w Linked,
+    program: &'w Schema,
     pub naming: Naming<'w>,
     /// Of each block, if they are to be kept.
     pub capacities: Option<Vec<u32>>,
@@ -32,7 +32,7 @@ pub struct Encoder<'w> {
 }
 
 impl<'w> Encoder<'w> {
-    pub fn new(program: &'w Linked, objects: &'w Objects, keep_capacities: bool) -> Self {
+    pub fn new(program: &'w Schema, objects: &'w Objects, keep_capacities: bool) -> Self {
         let (written, distinct, pending, scratch) = Default::default();
         let (naming, capacities) = (Naming::new(program, objects), keep_capacities.then(Vec::new));
         Self { program, naming, capacities, written, distinct, pending, scratch }

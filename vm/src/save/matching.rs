@@ -7,10 +7,10 @@ use super::naming::saved_rename;
 use crate::bytecode::{
     ClassId, Code, FieldId, MethodId, MethodKind, Rename, Renamed, Role, StatefulKind, TypeId, WaitId,
 };
-use crate::program::Linked;
+use crate::schema::Schema;
 
 pub struct Matching<'a> {
-    program: &'a Linked,
+    program: &'a Schema,
     image: &'a Image<'a>,
     /// For each class of the image.
     classes: Vec<Option<ClassId>>,
@@ -38,7 +38,7 @@ pub struct Heir {
 }
 
 impl<'a> Matching<'a> {
-    pub fn new(program: &'a Linked, image: &'a Image<'a>) -> Self {
+    pub fn new(program: &'a Schema, image: &'a Image<'a>) -> Self {
         let code = &program.code;
         let of_classes = fresh_renames(code, image, Renamed::Class, &HashMap::default());
         let of_classes = of_classes.map(|rename| (&*rename.old, &*rename.new)).collect();

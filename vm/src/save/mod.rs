@@ -20,15 +20,12 @@ mod revive;
 mod stream;
 mod v1;
 
-use std::fmt;
-
 pub use capture::capture;
 pub use image::Image;
 pub use inspect::inspect;
 pub use revive::revive;
 
-use crate::error::Error;
-use crate::printable::OneLine;
+use crate::error::{Change, Error};
 use crate::world::Listeners;
 
 /// What a snapshot or a reload keeps besides the image, and a save does not.
@@ -67,33 +64,6 @@ pub struct Revived {
 
 /// Changes one of the host's opaque handles, given the name of its type.
 pub type MapHandle<'a> = &'a dyn Fn(&str, u64) -> u64;
-
-/// Something that a reload, or a restore into changed graphs, did not carry over as it was.
-///
-/// ```
-/// # let program = bpvm_vm::doctest::program();
-/// # let mut world = bpvm_vm::World::new(&program);
-/// for change in world.reload(&program)? {
-///     eprintln!("{}: {change}", if change.is_loss { "warning" } else { "note" });
-/// }
-/// # Ok::<(), bpvm_vm::Error>(())
-/// ```
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub struct Change {
-    /// Such as `Door`, `Door.Knocks` or `Door.graph/wait`.
-    pub place: String,
-    /// What became of it, and why.
-    pub message: String,
-    /// Whether data was dropped or reset. If not, something new starts at its default, or nothing reads what was left out.
-    pub is_loss: bool,
-}
-
-impl fmt::Display for Change {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        OneLine(format_args!("`{}`: {}", self.place, self.message)).fmt(f)
-    }
-}
 
 #[cold]
 fn damaged(what: &str) -> Error {

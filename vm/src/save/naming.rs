@@ -7,11 +7,11 @@ use super::image::{self, Image};
 use crate::bytecode::{
     ClassId, Code, FieldId, Id, MethodId, MethodKind, Renamed, Role, StatefulKind, StatefulNode, Type, TypeId, WaitId,
 };
-use crate::program::Linked;
+use crate::schema::Schema;
 use crate::world::Objects;
 
 pub struct Naming<'w> {
-    program: &'w Linked,
+    program: &'w Schema,
     objects: &'w Objects,
     pub image: Image<'static>,
     types: HashMap<TypeId, u32>,
@@ -21,7 +21,7 @@ pub struct Naming<'w> {
 }
 
 impl<'w> Naming<'w> {
-    pub fn new(program: &'w Linked, objects: &'w Objects) -> Self {
+    pub fn new(program: &'w Schema, objects: &'w Objects) -> Self {
         let (types, methods, latents) = Default::default();
         let image = Image { renames: renames(&program.code), ..Image::default() };
         Self { program, objects, image, types, classes: vec![None; program.code.classes.len()], methods, latents }

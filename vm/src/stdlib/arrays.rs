@@ -6,8 +6,9 @@ use super::random::{Generator, World};
 use super::signature::Native::{ChangesWorld, Computes, ReadsWorld, Warns};
 use super::{Outcome, give};
 use crate::bytecode::Bits;
-use crate::exec::{Call, Stop};
+use crate::fault::Stop;
 use crate::heap::{ArrayView, Case, Form, View};
+use crate::native::Call;
 
 nodes! { "Arrays":
     /// The index of the first element that equals `Item`, or -1.

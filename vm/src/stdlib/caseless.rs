@@ -6,9 +6,9 @@ use super::ordering::sort_ignoring_case;
 use super::sets::LOOKUP_WORK;
 use super::signature::Native::{Computes, ReadsWorld};
 use super::{Outcome, give, sets};
-use crate::exec::Call;
 use crate::heap::Case::Ignored;
 use crate::heap::View;
+use crate::native::Call;
 
 nodes! { "Ignoring case":
     /// `Contains`, with strings compared ignoring case.

@@ -3,8 +3,8 @@
 use super::arrays::position;
 use super::signature::Native::{Computes, ReadsWorld};
 use super::{Outcome, give};
-use crate::exec::Call;
 use crate::heap::Case;
+use crate::native::Call;
 
 nodes! { "Containers":
     /// Whether an array or set holds `Item`, or a map has it as a key.

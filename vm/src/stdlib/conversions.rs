@@ -8,7 +8,8 @@ use super::numbers::truncate;
 use super::recipe::{Bool, Float, Int, Int64, Variant, Wire};
 use super::signature::Native::Computes;
 use crate::bytecode::UnaryOp::{FloatToInt64, ToFloat, WrapToInt};
-use crate::exec::{Call, Stop};
+use crate::fault::Stop;
+use crate::native::Call;
 
 nodes! { "Conversions":
     /// An `Int64` wraps, a `Float` truncates, and an enum gives its position. Text gives its leading number, or 0.

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::iter::repeat_n;
 
 use super::Outcome;
-use crate::exec::Call;
+use crate::native::Call;
 
 // The variants of the built-in enum, but for the last, `Up`.
 const HALF_TO_EVEN: u64 = 0;

@@ -6,7 +6,7 @@ use super::rotator::Rotator;
 use super::transform::Transform;
 use super::vector::Vector;
 use crate::bytecode::{BinaryOp, TypeId};
-use crate::catalog::PinType;
+use crate::node_table::PinType;
 
 nodes! { "Interpolation":
     /// `A + Alpha * (B - A)`. `Alpha` is not clamped. A transform's rotation turns the short way.

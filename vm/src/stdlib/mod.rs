@@ -2,17 +2,18 @@
 //! graphs; everything else is a native function.
 #![forbid(unsafe_code)]
 
-/// Declares a file's nodes, as `fn register(&mut Catalog)`.
+/// Declares a file's nodes, as `fn register(&mut Registry)`.
 ///
 /// An entry is a line of help, a [signature](signature) and a body for each form. A body is a function over
 /// [wires](recipe::Wire), whose types become those of the pins, or a [`Native`](signature::Native).
 macro_rules! nodes {
     ($category:literal: $(#[doc = $help:literal] $signature:literal => $($body:expr),+;)*) => {
-        pub(super) fn register(catalog: &mut $crate::catalog::Catalog) {
+        pub(super) fn register(registry: &mut $crate::native::Registry) {
             use $crate::stdlib::signature::{Implementation, Signature};
             $(
                 let signature = Signature::parse($signature);
-                catalog.add(signature.node($category, $help, vec![$(Implementation::form($body, &signature)),+]));
+                let forms = vec![$(Implementation::form($body, &signature, &mut registry.natives)),+];
+                registry.nodes.add(signature.node($category, $help, forms));
             )*
         }
     };
@@ -27,7 +28,7 @@ macro_rules! wires {
         }
 
         impl $crate::stdlib::recipe::Value for $name {
-            const TYPE: $crate::catalog::PinType = $crate::catalog::PinType::Exactly($crate::bytecode::TypeId::$id);
+            const TYPE: $crate::node_table::PinType = $crate::node_table::PinType::Exactly($crate::bytecode::TypeId::$id);
 
             fn assemble(next: &mut impl FnMut() -> $crate::bytecode::Operand) -> Self {
                 Self { $($field: <$ty>::assemble(next)),* }
@@ -65,29 +66,30 @@ mod vector;
 mod world;
 
 use crate::bytecode::Bits;
-use crate::catalog::Catalog;
-use crate::exec::{Call, Stop};
+use crate::fault::Stop;
+use crate::native::Call;
+use crate::native::Registry;
 
 /// How a native ends.
 type Outcome = Result<(), Stop>;
 
-pub(crate) fn register(catalog: &mut Catalog) {
-    world::register(catalog);
-    timers::register(catalog);
-    numbers::register(catalog);
-    conversions::register(catalog);
-    trigonometry::register(catalog);
-    interpolation::register(catalog);
-    random::register(catalog);
-    geometry::register(catalog);
-    quaternions::register(catalog);
-    colours::register(catalog);
-    strings::register(catalog);
-    containers::register(catalog);
-    arrays::register(catalog);
-    ordering::register(catalog);
-    sets::register(catalog);
-    caseless::register(catalog);
+pub(crate) fn register(registry: &mut Registry) {
+    world::register(registry);
+    timers::register(registry);
+    numbers::register(registry);
+    conversions::register(registry);
+    trigonometry::register(registry);
+    interpolation::register(registry);
+    random::register(registry);
+    geometry::register(registry);
+    quaternions::register(registry);
+    colours::register(registry);
+    strings::register(registry);
+    containers::register(registry);
+    arrays::register(registry);
+    ordering::register(registry);
+    sets::register(registry);
+    caseless::register(registry);
 }
 
 /// Ends a native whose one output is a number, `Bool` or handle.
@@ -99,7 +101,8 @@ fn give(call: &Call<'_>, value: impl Bits) -> Outcome {
 
 #[cfg(test)]
 mod tests {
-    use crate::catalog::{Catalog, Form};
+    use crate::native::Registry;
+    use crate::node_table::Form;
 
     #[test]
     fn the_forms_of_a_node_differ_only_in_types() {
@@ -107,7 +110,9 @@ mod tests {
             let pins = form.inputs.iter().chain(&form.outputs);
             pins.map(|pin| (pin.name.clone(), pin.default.clone(), pin.by_ref)).collect()
         };
-        for node in Catalog::standard().nodes() {
+        let mut registry = Registry::default();
+        super::register(&mut registry);
+        for node in registry.nodes.nodes() {
             assert!(node.forms.iter().all(|form| pins(form) == pins(&node.forms[0])), "{}", node.name);
         }
     }

@@ -6,8 +6,9 @@ use super::Outcome;
 use super::arrays::{VISIT_WORK, element, swap_work};
 use super::signature::Native::{Computes, Warns};
 use crate::bytecode::TypeId;
-use crate::exec::{Call, Stop};
+use crate::fault::Stop;
 use crate::heap::{FOLDING_WORK, View, fold_case};
+use crate::native::Call;
 
 nodes! { "Sorting and heaps":
     /// Sorts numbers, strings or structs of them, field by field. It is stable, and not-a-number always comes last.

@@ -7,8 +7,8 @@ use super::recipe::{Int, Scalar};
 use super::signature::Native::{ChangesWorld, Computes};
 use super::{Outcome, give};
 use crate::bytecode::{Bits, TypeId};
-use crate::catalog::PinType;
-use crate::exec::Call;
+use crate::native::Call;
+use crate::node_table::PinType;
 
 nodes! { "Random":
     /// From 0 to `Max - 1`; 0 if there is no such number.

@@ -10,7 +10,8 @@ use std::sync::Arc;
 
 use super::signature::{Implementation, Signature};
 use crate::bytecode::{BinaryOp, Bits, Op, Operand, Slot, TypeId, UnaryOp};
-use crate::catalog::{Body, Bound, Form, PinType, Recipe};
+use crate::native::NativeFn;
+use crate::node_table::{Body, Bound, Form, PinType, Recipe};
 
 /// One slot, which holds a `T` when the recipe runs.
 #[derive(Clone, Copy)]
@@ -54,7 +55,7 @@ macro_rules! functions {
         where
             F: Fn($($input),*) -> Output + Send + Sync + 'static,
         {
-            fn form(self, signature: &Signature) -> Form {
+            fn form(self, signature: &Signature, _: &mut Vec<NativeFn>) -> Form {
                 let recipe = move || {
                     let outputs = self($($input::assemble(&mut || new_slot().into())),*).slots();
                     Recipe { outputs, ..RECIPE.take() }

@@ -3,8 +3,8 @@
 use super::arrays::VISIT_WORK;
 use super::signature::Native::Computes;
 use super::{Outcome, give};
-use crate::exec::Call;
 use crate::heap::View;
+use crate::native::Call;
 
 nodes! { "Sets and maps":
     /// Adds a key with its value, or overwrites the value where it is.

@@ -9,7 +9,8 @@
 //! Signatures are constants of this crate, so a malformed one is a bug, and panics in every test.
 
 use crate::bytecode::TypeId;
-use crate::catalog::{Body, Bound, Effect, Form, NativeFn, Node, Pin, PinType};
+use crate::native::NativeFn;
+use crate::node_table::{Body, Bound, Effect, Form, Node, Pin, PinType};
 
 pub(super) struct Signature {
     name: &'static str,
@@ -28,7 +29,8 @@ struct Declared {
 
 /// What can be the body of a form. `Shape` only tells the implementations for functions apart.
 pub(super) trait Implementation<Shape> {
-    fn form(self, signature: &Signature) -> Form;
+    /// A native body adds its function to `natives`.
+    fn form(self, signature: &Signature, natives: &mut Vec<NativeFn>) -> Form;
 }
 
 /// A body that the machine calls, named for its [`Effect`]. The signature must spell every type.
@@ -41,7 +43,7 @@ pub(super) enum Native {
 }
 
 impl Implementation<Native> for Native {
-    fn form(self, signature: &Signature) -> Form {
+    fn form(self, signature: &Signature, natives: &mut Vec<NativeFn>) -> Form {
         let pins = |pins: &[Declared]| pins.iter().map(|pin| pin.typed(pin_type(pin.ty.unwrap_or("")))).collect();
         let (run, effect) = match self {
             Self::Computes(run) => (run, Effect::None),
@@ -50,15 +52,16 @@ impl Implementation<Native> for Native {
             Self::Warns(run) => (run, Effect::Warns),
             Self::ChangesWorld(run) => (run, Effect::ChangesWorld),
         };
-        let body = Body::Native { run, effect };
+        let body = Body::Native { index: natives.len(), effect };
+        natives.push(run);
         Form { inputs: pins(&signature.inputs), outputs: pins(&signature.outputs), body }
     }
 }
 
 /// A form whose types differ from those of the node's signature.
 impl Implementation<Native> for (&'static str, Native) {
-    fn form(self, _: &Signature) -> Form {
-        self.1.form(&Signature::parse(self.0))
+    fn form(self, _: &Signature, natives: &mut Vec<NativeFn>) -> Form {
+        self.1.form(&Signature::parse(self.0), natives)
     }
 }
 

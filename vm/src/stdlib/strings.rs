@@ -5,8 +5,9 @@ use std::ops::Range;
 use super::search::{Search, leads, matches_wildcard};
 use super::signature::Native::Computes;
 use super::{Outcome, give};
-use crate::exec::{Call, Stop};
+use crate::fault::Stop;
 use crate::heap::FOLDING_WORK;
+use crate::native::Call;
 
 nodes! { "Strings":
     /// The text in upper case.

@@ -3,7 +3,7 @@
 use super::random::{Generator, World};
 use super::signature::Native::{ChangesWorld, Computes, ReadsWorld};
 use super::{Outcome, give};
-use crate::exec::Call;
+use crate::native::Call;
 use crate::world::{SHORTEST, Schedule};
 
 nodes! { "Timers":

@@ -6,7 +6,7 @@ use std::ops::{Add, Div, Mul, Sub};
 
 use super::recipe::{Bool, Float, Value};
 use crate::bytecode::{Operand, TypeId, UnaryOp};
-use crate::catalog::PinType;
+use crate::node_table::PinType;
 
 #[derive(Clone, Copy)]
 pub(super) struct Vector<const N: usize = 3>(pub [Float; N]);

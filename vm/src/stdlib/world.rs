@@ -3,8 +3,8 @@
 use super::signature::Native::{ChangesWorld, Computes, ReadsClock, ReadsWorld};
 use super::{Outcome, give};
 use crate::bytecode::ClassId;
-use crate::exec::Call;
 use crate::fault::assertion_failed;
+use crate::native::Call;
 
 nodes! { "World":
     /// Writes a line of output.

@@ -21,7 +21,7 @@ use std::fmt;
 
 use self::lineage::Lineage;
 use crate::bytecode::{Code, NativeId, Table};
-use crate::catalog::{Catalog, Effect, NativeFn};
+use crate::node_table::{Effect, NodeTable};
 
 pub struct Verified {
     code: Code,
@@ -30,7 +30,8 @@ pub struct Verified {
 
 /// What the catalog has for a native.
 pub struct Resolved {
-    pub run: NativeFn,
+    /// The index of its function among those registered with the node table.
+    pub index: usize,
     pub effect: Effect,
     /// Which input is `ref`.
     pub subject: Option<usize>,
@@ -78,7 +79,7 @@ fn ensure(holds: bool, otherwise: &'static str) -> Check {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 
-pub fn verify(code: Code, catalog: &Catalog) -> Result<Verified, VerifyError> {
+pub fn verify(code: Code, catalog: &NodeTable) -> Result<Verified, VerifyError> {
     let unsound = |rule: &str| VerifyError::Unsound(rule.to_owned());
     let lineage = tables::names(&code).and_then(|()| Lineage::check(&code)).map_err(unsound)?;
     if !size::is_bounded(&code) {

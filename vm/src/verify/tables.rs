@@ -7,7 +7,7 @@ use crate::bytecode::{
     ClassId, Code, Function, FunctionId, Kind, MethodId, MethodKind, Native, Role, Signature, SiteId, Table, Type,
     TypeId,
 };
-use crate::catalog::{Body, Catalog, Pin};
+use crate::node_table::{Body, NodeTable, Pin};
 
 /// With columns, an offset into an instance this wide still fits 32 bits.
 const MAX_INSTANCE_SLOTS: usize = 1 << 24;
@@ -157,10 +157,10 @@ fn function(code: &Code, id: FunctionId) -> Check<&Function> {
     code.functions.get(id).ok_or("no such function")
 }
 
-pub fn resolve(code: &Code, catalog: &Catalog, native: &Native) -> Check<Resolved> {
+pub fn resolve(code: &Code, catalog: &NodeTable, native: &Native) -> Check<Resolved> {
     let node = catalog.get(&native.node).ok_or("the library has no such node")?;
     let form = node.forms.get(native.form as usize).ok_or("the library has no such form of it")?;
-    let Body::Native { run, effect } = form.body else { return Err("it is not native") };
+    let Body::Native { index, effect } = form.body else { return Err("it is not native") };
     let agree = |pins: &[Pin], types: &[TypeId]| {
         let fits = |(pin, &ty): (&Pin, &TypeId)| pin.ty.matches(ty, &native.params, &code.types);
         pins.len() == types.len() && pins.iter().zip(types).all(fits)
@@ -170,5 +170,5 @@ pub fn resolve(code: &Code, catalog: &Catalog, native: &Native) -> Check<Resolve
         agree(&form.inputs, &native.inputs) && agree(&form.outputs, &native.outputs),
         "the library's has other pins",
     )?;
-    Ok(Resolved { run, effect, subject: form.inputs.iter().position(|pin| pin.by_ref) })
+    Ok(Resolved { index, effect, subject: form.inputs.iter().position(|pin| pin.by_ref) })
 }

@@ -11,7 +11,7 @@ use super::instances::{Handle, Life};
 use super::objects::Objects;
 use super::queue::{GRACE, is_due};
 use crate::heap::{Block, Form, Heap, Lease, OutOfMemory};
-use crate::program::Linked;
+use crate::schema::Schema;
 
 /// The fewest constructions that bring a collection on.
 const LEAST_BATCH: usize = 1024;
@@ -63,7 +63,7 @@ struct OpenContainer {
 }
 
 impl State {
-    pub(super) fn collect_if_due(&mut self, program: &Linked) {
+    pub fn collect_if_due(&mut self, program: &Schema) {
         if self.collector.is_asked || self.has_constructed_enough() {
             self.collect(program);
         } else if self.has_waited_long_enough() {
@@ -93,7 +93,7 @@ impl State {
         is_near_limit || constructed >= scanned / ELEMENTS_PER_OBJECT
     }
 
-    fn collect(&mut self, program: &Linked) {
+    fn collect(&mut self, program: &Schema) {
         if self.mark(program).is_err() {
             // With no room to mark them, all objects survive.
             self.objects.instances.iter_mut().for_each(|(_, instance)| instance.marked = true);
@@ -122,7 +122,7 @@ impl State {
         collector.collections += 1;
     }
 
-    fn mark(&mut self, program: &Linked) -> Result<(), OutOfMemory> {
+    fn mark(&mut self, program: &Schema) -> Result<(), OutOfMemory> {
         let Self { collector: Collector { marker, .. }, objects, heap, roots, .. } = self;
         let classes = &program.layout.classes;
         let mut lease = heap.memory.lease();

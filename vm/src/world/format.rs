@@ -7,7 +7,7 @@ use super::instances::Handle;
 use crate::bytecode::{MethodId, Type, TypeId};
 use crate::fault::Stop;
 use crate::heap::{Form, OutOfMemory, View};
-use crate::program::Linked;
+use crate::schema::Schema;
 
 /// A struct or container that is being written, the position of its next part, and whether any has been written.
 struct Open<'a>(View<'a>, usize, bool);
@@ -61,7 +61,7 @@ fn float_work(number: f64) -> usize {
 
 impl State {
     #[inline]
-    pub fn format(&self, program: &Linked, value: View<'_>, out: &mut String) -> Result<(), Stop> {
+    pub fn format(&self, program: &Schema, value: View<'_>, out: &mut String) -> Result<(), Stop> {
         match value.ty() {
             TypeId::STRING => {
                 self.make_room(out, value.text().len())?;
@@ -83,7 +83,7 @@ impl State {
     }
 
     /// The start of the joined text of some values, with `…` if there is more. It counts against no limit.
-    pub fn preview(&self, program: &Linked, values: &[View<'_>], most: usize) -> String {
+    pub fn preview(&self, program: &Schema, values: &[View<'_>], most: usize) -> String {
         let mut out = String::new();
         let is_short = |out: &mut String, _| if out.len() <= most { Ok(()) } else { Err(()) };
         let write = |&value| self.format_any(program, value, &mut out, most.saturating_add(1), is_short);
@@ -94,7 +94,7 @@ impl State {
         out
     }
 
-    pub fn display_name(&self, program: &Linked, handle: Handle) -> String {
+    pub fn display_name(&self, program: &Schema, handle: Handle) -> String {
         self.objects.get(handle).map_or_else(
             || "None".to_owned(),
             |instance| format!("{}_{}", program.code.classes[instance.class].name, instance.number),
@@ -117,7 +117,7 @@ impl State {
     /// Asks `go_on` before each part, and at the end. A string is cut after about `longest` bytes.
     fn format_any<E>(
         &self,
-        program: &Linked,
+        program: &Schema,
         value: View<'_>,
         out: &mut String,
         longest: usize,
@@ -142,7 +142,7 @@ impl State {
     }
 
     /// Writes a value that has no parts; for any other, gives the bracket that opens it.
-    fn format_flat(&self, program: &Linked, value: View<'_>, out: &mut String, longest: usize) -> Option<char> {
+    fn format_flat(&self, program: &Schema, value: View<'_>, out: &mut String, longest: usize) -> Option<char> {
         let code = &program.code;
 
         match (value.ty(), &code.types[value.ty()]) {
@@ -185,7 +185,7 @@ impl State {
 
 impl<'a> Open<'a> {
     /// Writes what comes before the next part, and gives it; or else writes the closing bracket.
-    fn next_part(&mut self, program: &Linked, out: &mut String) -> Option<View<'a>> {
+    fn next_part(&mut self, program: &Schema, out: &mut String) -> Option<View<'a>> {
         let Self(whole, position, started) = self;
         let mut name = None;
         let mut separator = ", ";

@@ -5,11 +5,11 @@ use super::State;
 use super::instances::{Handle, Life};
 use crate::bytecode::ClassId;
 use crate::heap::OutOfMemory;
-use crate::program::Linked;
+use crate::schema::Schema;
 
 impl State {
     #[inline]
-    pub fn create(&mut self, program: &Linked, class: ClassId) -> Result<Handle, OutOfMemory> {
+    pub fn create(&mut self, program: &Schema, class: ClassId) -> Result<Handle, OutOfMemory> {
         let layout = &program.layout.classes[class];
         // SAFETY: the layout is the class's, and a world makes its templates before anything else.
         let handle = unsafe { self.objects.create(&mut self.heap, class, layout)? };
@@ -23,7 +23,7 @@ impl State {
         Ok(handle)
     }
 
-    pub fn set_tick_enabled(&mut self, program: &Linked, handle: Handle, enabled: bool) {
+    pub fn set_tick_enabled(&mut self, program: &Schema, handle: Handle, enabled: bool) {
         let Some(instance) = self.objects.get_mut(handle) else { return };
         let layout = &program.layout.classes[instance.class];
         let changes = std::mem::replace(&mut instance.tick_enabled, enabled) != enabled;
@@ -34,7 +34,7 @@ impl State {
 
     /// Like [`State::create`], but an actor is left [about to begin](State::begin_spawn).
     #[inline]
-    pub fn create_to_spawn(&mut self, program: &Linked, class: ClassId) -> Result<Handle, OutOfMemory> {
+    pub fn create_to_spawn(&mut self, program: &Schema, class: ClassId) -> Result<Handle, OutOfMemory> {
         let handle = self.create(program, class)?;
         if program.layout.classes[class].is_actor {
             self.begin_spawn(handle);
@@ -85,7 +85,7 @@ impl State {
         }
     }
 
-    pub fn finish_destroy(&mut self, program: &Linked) {
+    pub fn finish_destroy(&mut self, program: &Schema) {
         if let Some(handle) = self.in_transition.pop() {
             self.kill(program, handle);
         }
@@ -94,7 +94,7 @@ impl State {
     /// Makes every handle to an object read as `None`, and cancels all that it had started, and the latent methods
     /// that are running on it.
     #[inline]
-    pub fn kill(&mut self, program: &Linked, handle: Handle) {
+    pub fn kill(&mut self, program: &Schema, handle: Handle) {
         let Some(instance) = self.objects.get_mut(handle) else { return };
         let (layout, vars) = (&program.layout.classes[instance.class], instance.vars);
         if std::mem::take(&mut instance.tick_enabled) && layout.ticks() {
@@ -115,7 +115,7 @@ impl State {
 
     /// Frees the dead, unless a call is under way.
     #[inline]
-    pub fn bury(&mut self, program: &Linked) {
+    pub fn bury(&mut self, program: &Schema) {
         while self.stack.is_empty()
             && let Some(handle) = self.graveyard.pop()
         {

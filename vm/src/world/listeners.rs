@@ -7,9 +7,10 @@ use std::sync::{Arc, Mutex};
 use foldhash::HashMap;
 
 use super::Handle;
+use super::row::Reader;
 use crate::bytecode::{FieldId, TypeId};
 use crate::error::Error;
-use crate::host::{Described, Reader};
+use crate::schema::Schema;
 
 /// Takes the host's state and the dispatcher's arguments.
 type Closure = dyn FnMut(*mut (), &mut Reader<'_, '_>) -> Result<(), Error> + Send;
@@ -20,8 +21,8 @@ pub struct Listener {
     pub field: FieldId,
     /// The type of the dispatcher's delegates.
     pub delegate: TypeId,
-    /// What the closure takes, which a reload checks again.
-    pub params: fn() -> Described,
+    /// Whether the closure takes parameters of these types, which a reload checks again.
+    pub accepts: fn(&Schema, &[TypeId]) -> bool,
     /// Locked while it runs. Snapshots share it.
     pub call: Arc<Mutex<Closure>>,
 }

@@ -1,134 +1,49 @@
-//! A world's objects, and the time that passes for them.
+//! A world's objects, waits, timers and bindings, as data. Nothing here runs a graph.
 
+// Only `bpvm test` starts an audit and reads it.
+#[cfg_attr(not(feature = "testing"), allow(dead_code))]
 mod audit;
 mod budget;
 mod collect;
 mod columns;
+mod fingerprint;
 mod format;
-mod frame;
 mod identity;
 mod instances;
 mod lifecycle;
 mod listeners;
+mod object;
 mod objects;
+mod observe;
 mod outbox;
+mod output;
 mod queue;
 mod roster;
-mod setup;
+mod row;
+mod settings;
+mod stack;
 mod state;
 mod tickets;
 mod timers;
 mod waits;
 
-use std::fmt;
-
+#[cfg(feature = "testing")]
 pub(crate) use audit::{Audit, Pending, Subscriber};
-pub(crate) use budget::Backlog;
-pub(crate) use frame::{Frames, Notified};
+pub(crate) use budget::{Backlog, Budget, Scope};
 pub(crate) use identity::WorldId;
 pub(crate) use instances::{Handle, Instance, Instances, Life};
 pub(crate) use listeners::{Listener, Listeners};
+pub use object::Object;
+pub(crate) use object::plain_handle;
 pub(crate) use objects::Objects;
+pub(crate) use observe::{Borrow, Observing};
+pub use observe::{Event, Node, Observation, Shown};
+pub use output::Output;
 pub(crate) use queue::is_due;
 pub(crate) use roster::Ticker;
+pub(crate) use row::{Reader, Writer};
+pub use settings::Settings;
+pub(crate) use stack::{Floor, FrameSizes, LINK, MOST_ENTRIES, NARROW, Stack};
 pub(crate) use state::{Clock, State};
 pub(crate) use timers::{Pace, SHORTEST, Schedule, Timer, Timers};
 pub(crate) use waits::Waiter;
-
-use crate::fault::Report;
-use crate::heap::Allocator;
-use crate::printable::Printable;
-
-/// The seed, the limits and the allocator of a world.
-///
-/// ```
-/// let mut settings = bpvm_vm::Settings::default();
-/// settings.max_memory = 16 << 20;
-/// let world = bpvm_vm::World::with_settings(&bpvm_vm::doctest::program(), settings);
-/// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Settings {
-    /// For the world's random numbers.
-    pub seed: u64,
-    /// The most steps in one entry from outside, or 0 for no limit. A step is a call, one round of a loop, or up to about
-    /// a microsecond of other work, which is counted and not timed.
-    pub max_steps: u64,
-    /// The most steps in one frame, or 0 for no limit. The entry that passes it is a fault, though it may finish unless
-    /// it takes so many steps alone. The ticks, waits and timers that are passed over go first in the next frame.
-    pub max_frame_steps: u64,
-    /// The most nested calls.
-    pub max_depth: u32,
-    /// The most bytes for objects, strings, containers, waits and timers. With all its overhead, a running world holds at
-    /// most three times this, and 96 MiB.
-    pub max_memory: usize,
-    /// The most objects at once, actors included.
-    pub max_objects: usize,
-    /// The most waits at once, and likewise the most timers.
-    pub max_waits: usize,
-    /// The most bytes in one string or name.
-    pub max_string: usize,
-    /// Whether a warning is a fault.
-    pub strict: bool,
-    /// The most threads that the ticks of a large crowd run on: the caller's, and others from the current `rayon` pool. The
-    /// results are the same, and host nodes run only on the caller's. It counts only with the feature `threads`.
-    pub threads: usize,
-    /// Where its objects, strings and containers are kept.
-    pub allocator: Allocator,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            seed: 0,
-            max_steps: 10_000_000,
-            max_frame_steps: 0,
-            max_depth: 1000,
-            max_memory: 1 << 30,
-            max_objects: 10_000_000,
-            max_waits: 10_000_000,
-            max_string: 1 << 30,
-            strict: false,
-            threads: 1,
-            allocator: Allocator::default(),
-        }
-    }
-}
-
-/// Something that a world has to say.
-///
-/// ```
-/// # let mut world = bpvm_vm::World::new(&bpvm_vm::doctest::program());
-/// world.on_output(|output| match output {
-///     bpvm_vm::Output::Line { text, .. } => println!("{text}"),
-///     trouble => eprintln!("{trouble}"),
-/// });
-/// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Output {
-    /// From `PrintString`.
-    Line {
-        /// The frame in which it was printed.
-        frame: u64,
-        /// With no line break added.
-        text: String,
-    },
-    /// Something went wrong, and the chain went on.
-    Warning(Report),
-    /// Something went wrong, and the entry from outside was abandoned.
-    Fault(Report),
-    #[doc(hidden)]
-    StandIn { frame: u64, call: String },
-}
-
-impl fmt::Display for Output {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Line { text, .. } => f.write_str(text),
-            Self::Warning(report) => write!(f, "warning: {report}"),
-            Self::Fault(report) => write!(f, "error: {report}"),
-            Self::StandIn { call, .. } => write!(f, "stub: {}", Printable(call)),
-        }
-    }
-}

@@ -1,7 +1,7 @@
 //! The output that the host has not taken yet. It is bounded, so that a graph that prints without end cannot exhaust its host.
 //! Faults have room of their own, so that no amount of printing hides one.
 
-use super::Output;
+use super::output::Output;
 use crate::fault::{Location, Report};
 
 /// The bytes of faults that are kept once all other output is being dropped.

@@ -7,24 +7,32 @@ use std::ptr::NonNull;
 
 use foldhash::HashMap;
 
+use super::WorldId;
+use super::audit::Audit;
 use super::budget::{Backlog, Budget};
 use super::collect::Collector;
 use super::instances::Handle;
 use super::listeners::Listeners;
+use super::object::Object;
 use super::objects::Objects;
+use super::observe::{Event, Observation, Observer, Observing};
 use super::outbox::Outbox;
-use super::roster::Roster;
+use super::output::Output;
+use super::roster::{Roster, Ticker};
+use super::settings::Settings;
+use super::stack::{FrameSizes, Stack};
 use super::tickets::Tickets;
 use super::timers::Timers;
 use super::waits::Waits;
-use super::{Audit, Output, Settings, WorldId};
-use crate::bytecode::{ClassId, FieldId, Var};
+use crate::bytecode::{ClassId, FieldId, SiteId, Var};
 use crate::error::Error;
-use crate::exec::Stack;
+use crate::fault::{Cause, Location, Report, Stop};
 use crate::heap::{Account, Bindings, Heap, Limits, Memory};
-use crate::host::{Event, Object, Observation, Observer, Observing};
-use crate::program::Linked;
+use crate::schema::Schema;
 use crate::stats::{ClassStats, Stats};
+
+/// The elements of work in making a warning, and for a host to deal with it.
+const WARNING_WORK: usize = 3072;
 
 pub struct State {
     pub id: WorldId,
@@ -82,7 +90,7 @@ pub struct Clock {
 
 impl State {
     /// Has no constants or templates yet.
-    pub(super) fn empty(program: &Linked, settings: Settings) -> Self {
+    pub fn empty(program: &Schema, sizes: FrameSizes, settings: Settings) -> Self {
         let first_segment = Stack::first_bytes(&settings);
         let limits = Limits::new(
             settings.max_memory,
@@ -98,7 +106,7 @@ impl State {
             panic: None,
             objects: Objects::new(program.code.classes.len()),
             heap: Heap::new(program.shapes.clone(), Memory::new(&settings.allocator, limits)),
-            stack: Stack::new(program, &settings),
+            stack: Stack::new(sizes, &settings),
             texts: vec![0; program.code.texts.len()],
             clock: Clock::default(),
             budget: Budget::none(settings.max_steps),
@@ -145,7 +153,7 @@ impl State {
         (self.settings.max_memory / 8).max(1 << 20)
     }
 
-    pub fn emit(&mut self, program: &Linked, mut output: Output) {
+    pub fn emit(&mut self, program: &Schema, mut output: Output) {
         self.heap.meter.charge(output.size());
         let event = Event::Says(&output);
         self.tell(|state, observer| observer(&Observation::new(program, state, event)));
@@ -167,6 +175,25 @@ impl State {
         }
     }
 
+    /// Warns at the node `site`, or at `origin` if there is one. In a strict world that is a fault.
+    #[cold]
+    pub fn warn(
+        &mut self,
+        program: &Schema,
+        site: SiteId,
+        origin: Option<SiteId>,
+        message: String,
+    ) -> Result<(), Stop> {
+        if self.settings.strict {
+            return Err(Cause::Warning(message, origin).into());
+        }
+        self.heap.meter.charge(WARNING_WORK);
+        let stack = vec![Location::of(&program.code, origin.unwrap_or(site))];
+        self.observing.has_warned = true;
+        self.emit(program, Output::Warning(Report { stack, ..Report::new(message, self.clock.frame) }));
+        Ok(())
+    }
+
     /// Holds the first panic of the host's own code.
     #[cold]
     pub fn keep_panic(&mut self, panic: Box<dyn Any + Send>) {
@@ -175,7 +202,7 @@ impl State {
 
     /// Buries the dead, and lets any panic go on.
     #[inline(always)]
-    pub fn end_request(&mut self, program: &Linked) {
+    pub fn end_request(&mut self, program: &Schema) {
         if !self.graveyard.is_empty() {
             self.bury(program);
         }
@@ -201,6 +228,13 @@ impl State {
         if self.id.admits(object.world) { Ok(object.handle) } else { Err(Error::Foreign) }
     }
 
+    /// Gives the actor's slots, if it is to tick.
+    #[inline]
+    pub fn begin_turn(&mut self, ticker: Ticker) -> Option<NonNull<u64>> {
+        self.roster.begin_turn(ticker.serial);
+        self.objects.get(ticker.handle).filter(|instance| instance.tick_enabled).map(|instance| instance.vars)
+    }
+
     pub fn unroot(&mut self, handle: Handle) {
         if let Some(count @ 2..) = self.roots.remove(&handle) {
             self.roots.insert(handle, count - 1);
@@ -208,7 +242,7 @@ impl State {
     }
 
     /// The live actors of a class or interface, in spawn order.
-    pub fn actors_of(&self, program: &Linked, base: ClassId) -> Vec<Handle> {
+    pub fn actors_of(&self, program: &Schema, base: ClassId) -> Vec<Handle> {
         let classes = program.code.classes.ids().filter(|&class| program.layout.is_a(class, base));
         let classes = classes.inspect(|&class| self.heap.meter.charge(self.objects.listed(class)));
         let actors = classes.flat_map(|class| self.objects.actors(class));
@@ -223,7 +257,7 @@ impl State {
     /// The slots are those of an instance that has the dispatcher.
     pub unsafe fn bindings<'a>(
         &'a mut self,
-        program: &'a Linked,
+        program: &'a Schema,
         vars: NonNull<u64>,
         field: FieldId,
     ) -> (Bindings<'a>, impl Fn(u64) -> bool) {
@@ -241,7 +275,7 @@ impl State {
         mixed ^ (mixed >> 31)
     }
 
-    pub fn stats(&self, program: &Linked) -> Stats {
+    pub fn stats(&self, program: &Schema) -> Stats {
         let classes = program.layout.classes.iter().filter_map(|(class, layout)| {
             let (instances, bytes) = self.objects.usage(class, layout);
             (instances.peak > 0).then(|| ClassStats {
@@ -265,7 +299,7 @@ impl State {
     }
 
     /// Frees everything, and runs no `EndPlay`. No graph may run afterwards.
-    pub fn clear(&mut self, program: &Linked) {
+    pub fn clear(&mut self, program: &Schema) {
         let handles: Vec<Handle> = self.objects.instances.iter_mut().map(|(handle, _)| handle).collect();
         // SAFETY: nothing is running, and each count is given up once.
         unsafe {

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
+use super::row::Writer;
 use super::waits::{Waiter, Waits};
 use super::{Handle, State};
 use crate::bytecode::TypeId;
 use crate::error::Error;
 use crate::heap::OutOfMemory;
-use crate::host::Writer;
-use crate::program::Linked;
+use crate::schema::Schema;
 
 pub struct OpenTicket {
     pub waiter: Waiter,
@@ -46,7 +46,7 @@ impl Tickets {
     }
 
     #[inline]
-    pub(super) fn take(&mut self, number: u64) -> Option<OpenTicket> {
+    pub fn take(&mut self, number: u64) -> Option<OpenTicket> {
         if self.by_number.is_empty() {
             return None;
         }
@@ -79,12 +79,12 @@ impl State {
     /// Makes the wait due from a time that has come, with the outputs that `write` gives.
     pub fn complete(
         &mut self,
-        program: &Linked,
+        program: &Schema,
         (number, deadline): (u64, f64),
         write: impl FnOnce(&mut Writer<'_>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let waiter = self.waiter_of(number)?;
-        let types: &[TypeId] = &program.executable.functions[program.code.waits[waiter.wait].resume].param_types;
+        let types: &[TypeId] = &program.resume_params[waiter.wait].types;
         let mut slots = vec![0; program.code.types.kinds_of_all(types).len()];
         let written = write(&mut Writer { program, state: self, types, slots: &mut slots });
         let ticket = OpenTicket { waiter, target: 0, outputs: Some(slots.into()) };
@@ -100,7 +100,7 @@ impl State {
 
     /// Ends the wait, if there is one, whose slot this is.
     #[inline]
-    pub fn cancel_wait(&mut self, program: &Linked, slot: &mut u64) {
+    pub fn cancel_wait(&mut self, program: &Schema, slot: &mut u64) {
         if let Some(ticket) = self.tickets.take(*slot) {
             self.release_ticket(program, &ticket);
         }
@@ -109,7 +109,7 @@ impl State {
 
     /// Ends the waits of the latent methods that other objects have running on this one.
     #[inline]
-    pub(super) fn cancel_tickets_on(&mut self, program: &Linked, target: Handle) {
+    pub(super) fn cancel_tickets_on(&mut self, program: &Schema, target: Handle) {
         while !self.tickets.by_target.is_empty()
             && let Some(&(_, number)) = self.tickets.by_target.range((target, 0)..=(target, u64::MAX)).next()
         {
@@ -120,11 +120,11 @@ impl State {
         }
     }
 
-    pub(super) fn release_ticket(&mut self, program: &Linked, ticket: &OpenTicket) {
-        let resume = &program.executable.functions[program.code.waits[ticket.waiter.wait].resume];
+    pub fn release_ticket(&mut self, program: &Schema, ticket: &OpenTicket) {
+        let params = &program.resume_params[ticket.waiter.wait];
         if let Some(outputs) = &ticket.outputs {
-            // SAFETY: they were written as this function's parameters, and the ticket is no longer kept.
-            unsafe { self.heap.release_at(outputs.as_ptr(), &resume.owned[..resume.owned_params]) };
+            // SAFETY: they were written as these parameters, and the ticket is no longer kept.
+            unsafe { self.heap.release_at(outputs.as_ptr(), &params.owned) };
         }
     }
 }

@@ -15,7 +15,8 @@ use std::sync::Arc;
 ///
 /// let mut settings = Settings::default();
 /// settings.allocator = Allocator::Checking;
-/// let mut world = World::with_settings(&bpvm_vm::doctest::program(), settings);
+/// # let program = bpvm::compile_file("examples/guard.ron", &bpvm::Library::<()>::new()).unwrap();
+/// let mut world = World::with_settings(&program, settings);
 /// world.spawn(&mut (), "Guard")?;
 /// # Ok::<(), bpvm_vm::Error>(())
 /// ```
@@ -40,7 +41,8 @@ pub enum Allocator {
     ///
     /// let mut settings = Settings::default();
     /// settings.allocator = Allocator::Host(Arc::new(std::alloc::System)); // or `mimalloc::MiMalloc`
-    /// let mut world = World::with_settings(&bpvm_vm::doctest::program(), settings);
+    /// # let program = bpvm::compile_file("examples/guard.ron", &bpvm::Library::<()>::new()).unwrap();
+    /// let mut world = World::with_settings(&program, settings);
     /// world.spawn(&mut (), "Guard")?;
     /// # Ok::<(), bpvm_vm::Error>(())
     /// ```

@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
 use crate::bytecode::TypeId;
 use crate::heap::{Form, Shapes, View};
-use crate::program::Linked;
+use crate::schema::Schema;
 use crate::world::State;
 
 /// An index of the blocks in a world's texts, struct defaults and templates, which last as long as the world.
@@ -23,7 +23,7 @@ pub struct Constants<'a> {
 }
 
 impl<'a> Constants<'a> {
-    pub fn new(program: &'a Linked, state: &State, keeps_capacity: bool) -> Self {
+    pub fn new(program: &'a Schema, state: &State, keeps_capacity: bool) -> Self {
         let shapes = &*program.shapes;
         let (by_contents, representatives, lengths) = Default::default();
         let mut this = Self { shapes, keeps_capacity, by_contents, representatives, lengths };

@@ -5,11 +5,11 @@ use crate::bytecode::{Type, TypeId};
 use crate::error::Error;
 use crate::fault::{Cause, Stop};
 use crate::heap::{self, ArrayMut, SparseMut, View};
-use crate::program::Linked;
 use crate::save::ensure;
 use crate::save::image::Type as Saved;
 use crate::save::plan::{Fate, Plan};
 use crate::save::stream::Stream;
+use crate::schema::Schema;
 use crate::world::State;
 
 /// How to read one element of an array, or one key and value of a set or map.
@@ -20,7 +20,7 @@ struct Entry {
 }
 
 impl Entry {
-    fn holds_containers(&self, program: &Linked) -> bool {
+    fn holds_containers(&self, program: &Schema) -> bool {
         let is_container = |ty| matches!(program.code.types[ty], Type::Array(_) | Type::Set(_) | Type::Map(..));
         let mut steps = self.parts.iter().flat_map(|(plan, ..)| &**plan);
         steps.any(|step| matches!(step.fate, Fate::Block(ty) if is_container(ty)))

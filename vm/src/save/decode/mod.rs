@@ -18,14 +18,14 @@ use super::{Extras, MapHandle, Options, check, damaged, ensure};
 use crate::bytecode::{Bits, ClassId, FieldId, MethodId, Type, TypeId};
 use crate::error::Error;
 use crate::heap::{self, Meter, View};
-use crate::program::Linked;
+use crate::schema::Schema;
 use crate::world::{Handle, State};
 
 /// The place of a block in the image, the type that it was saved as, and the type that it is wanted as.
 type Wanted = (usize, u32, TypeId);
 
 pub struct Decoder<'a> {
-    pub program: &'a Linked,
+    pub program: &'a Schema,
     pub state: &'a mut State,
     pub image: &'a Image<'a>,
     pub extras: &'a Extras,
@@ -51,7 +51,7 @@ pub struct Decoder<'a> {
 
 impl<'a> Decoder<'a> {
     pub fn new(
-        (program, state): (&'a Linked, &'a mut State),
+        (program, state): (&'a Schema, &'a mut State),
         (image, extras): (&'a Image<'a>, &'a Extras),
         options: Options<'a>,
     ) -> Result<Self, Error> {

@@ -8,7 +8,6 @@ use super::gates::Gate;
 use crate::bytecode::{ClassId, FieldId, Role};
 use crate::error::Error;
 use crate::heap::{self, Bindings};
-use crate::host;
 use crate::layout::SetFlag;
 use crate::save::ensure;
 use crate::save::image::{Field, Id};
@@ -229,7 +228,7 @@ impl<'a> Revival<'a> {
                 continue;
             };
             let method = match extras.listeners.get(owner, method) {
-                Some(listener) if host::check(program, "", "", (listener.params)(), params).is_ok() => {
+                Some(listener) if (listener.accepts)(program, params) => {
                     self.decoder.state.listeners.add(owner, Listener { field, delegate, ..listener.clone() });
                     Some(method)
                 }

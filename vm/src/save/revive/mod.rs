@@ -15,16 +15,16 @@ use super::decode::Decoder;
 use super::image::{self, Counters, Image};
 use super::plan::Plan;
 use super::stream::Stream;
-use super::{Change, Extras, Options, Revived, ensure};
+use super::{Extras, Options, Revived, ensure};
 use crate::bytecode::{ClassId, Code, FieldId, Role, Var, WaitId};
-use crate::error::Error;
+use crate::error::{Change, Error};
 use crate::heap;
-use crate::program::Linked;
+use crate::schema::Schema;
 use crate::world::{Backlog, Clock, Handle, Instances, Pace, Schedule, State, Timer, Waiter};
 
 /// The world must be new. After an error it is fit only to be dropped.
 pub fn revive(
-    (program, state): (&Linked, &mut State),
+    (program, state): (&Schema, &mut State),
     saved: (&Image, &Extras),
     options: Options<'_>,
 ) -> Result<Revived, Error> {
@@ -58,7 +58,7 @@ pub fn revive(
 
 /// By how many bytes a revived world may pass its budget. The same state takes a little more in another tier, or with the text
 /// that the command line's flags add to a program. And the world of a version 1 save had no [`Role::SetFlags`] to pay for.
-fn leeway(program: &Linked, state: &State) -> usize {
+fn leeway(program: &Schema, state: &State) -> usize {
     let of_flags = program.layout.classes.iter().map(|(class, layout)| {
         let flags = layout.fields.iter().filter(|&&field| program.code.fields[field].role == Role::SetFlags);
         let (instances, _) = state.objects.usage(class, layout);
@@ -137,7 +137,7 @@ struct WaitPlan {
 
 impl<'a> Revival<'a> {
     fn new(
-        world: (&'a Linked, &'a mut State),
+        world: (&'a Schema, &'a mut State),
         (image, extras): (&'a Image<'a>, &'a Extras),
         options: Options<'a>,
     ) -> Result<Self, Error> {
@@ -310,8 +310,7 @@ impl<'a> Revival<'a> {
     /// Those that a host has completed a wait with. They hold no counts.
     fn outputs(&mut self, plan: &WaitPlan) -> Result<Vec<u64>, Error> {
         let Decoder { program, state, .. } = &self.decoder;
-        let resume = plan.heir.iter().map(|&wait| &program.executable.functions[program.code.waits[wait].resume]);
-        let types = resume.flat_map(|resume| &resume.param_types);
+        let types = plan.heir.iter().flat_map(|&wait| &program.resume_params[wait].types);
         let mut slots: Vec<u64> = types.flat_map(|&ty| state.heap.default_of(ty)).copied().collect();
         for (plan, first) in &plan.outputs {
             self.decoder.value(plan, &mut self.values, &mut slots[*first..])?;
@@ -331,9 +330,9 @@ impl<'a> Revival<'a> {
             }
             let number = state.open_ticket(waiter, saved.target.map_or(0, Handle::from))?;
             let Some((deadline, outputs)) = saved.deadline.zip(outputs) else { return Ok(()) };
-            let resume = &program.executable.functions[program.code.waits[waiter.wait].resume];
+            let params = &program.resume_params[waiter.wait];
             state.complete(program, (number, deadline), |row| {
-                heap::retain_at(outputs.as_ptr(), &resume.value_owned);
+                heap::retain_at(outputs.as_ptr(), &params.owned);
                 row.slots.copy_from_slice(&outputs);
                 Ok(())
             })

@@ -1,0 +1,177 @@
+//! The world as a host node sees it, and the requests that it shares with [`World`](super::World).
+
+use super::access::{WorldMut, WorldRef};
+use super::host::Host;
+use super::members::{Binding, Method, VariableName};
+use crate::engine::Linked;
+use crate::error::Error;
+use crate::marshal::{Data, Pins, Ticket, Value};
+use crate::world::{Handle, Object, State};
+
+/// What a host node takes in order to reach the world that called it.
+///
+/// A call back into graphs shares the limits of the entry that is under way, and such calls nest at most 50 deep. A fault
+/// inside one abandons only that call; the node can pass it on by returning the error.
+///
+/// ```
+/// use bpvm_vm::{Cx, Error, Library};
+///
+/// Library::<()>::new().action("Heal", ["Amount"], |cx: &mut Cx<()>, amount: f64| {
+///     let caller = cx.this().ok_or(Error::Gone)?;
+///     let health: f64 = cx.get(caller, "Health")?;
+///     cx.set(caller, "Health", health + amount)
+/// });
+/// ```
+pub struct Cx<'c, 's, H: Host> {
+    /// The state that the host lent to this entry.
+    pub host: &'c mut H::State<'s>,
+    pub(super) program: &'c Linked,
+    pub(super) state: &'c mut State,
+    pub(super) this: Handle,
+}
+
+/// The methods of both `World` and `Cx`. Those that run graphs take these further parameters, and pass them to `world_with_host`.
+macro_rules! requests {
+    ($($host:ident: $ty:ty)?) => {
+        /// Makes an actor, and runs its `BeginPlay`. A fault there goes to the output, and leaves the actor alive.
+        pub fn spawn(&mut self, $($host: $ty,)? class: &str) -> Result<Object, Error> {
+            self.spawn_with($($host,)? class, &[])
+        }
+
+        /// Like [`spawn`](Self::spawn), and sets variables before `BeginPlay`.
+        pub fn spawn_with(&mut self, $($host: $ty,)? class: &str, variables: &[(&str, Value)]) -> Result<Object, Error> {
+            self.world_with_host($($host)?).spawn(class, variables)
+        }
+
+        /// Makes an object that is no actor. It may be collected at the end of any frame, unless it is
+        /// [rooted](Self::root) or in a variable.
+        pub fn construct(&mut self, class: &str, variables: &[(&str, Value)]) -> Result<Object, Error> {
+            self.world_mut().create(class, false, variables)
+        }
+
+        /// Runs an actor's `EndPlay`, and destroys it.
+        pub fn destroy(&mut self, $($host: $ty,)? actor: Object) -> Result<(), Error> {
+            self.world_with_host($($host)?).destroy(actor)
+        }
+
+        /// Calls an event or function, and gives its outputs. An object with no body for it gives defaults.
+        #[inline]
+        pub fn call<P: Pins, O: for<'a> Pins<Lent<'a> = O>>(
+            &mut self,
+            $($host: $ty,)?
+            object: Object,
+            method: Method<P, O>,
+            args: P::Lent<'_>,
+        ) -> Result<O, Error> {
+            self.world_with_host($($host)?).call(object, method, args)
+        }
+
+        /// Like [`call`](Self::call), with the name and the types checked each time.
+        pub fn call_by_name(&mut self, $($host: $ty,)? object: Object, name: &str, args: &[Value]) -> Result<Vec<Value>, Error> {
+            self.world_with_host($($host)?).call_by_name(object, name, args)
+        }
+
+        /// A copy of a variable.
+        #[inline]
+        pub fn get<T: for<'a> Data<Lent<'a> = T>>(&self, object: Object, variable: impl VariableName<T>) -> Result<T, Error> {
+            self.world_ref().get(object, variable)
+        }
+
+        /// Replaces a variable. After an error it is as it was.
+        #[inline]
+        pub fn set<T: Data>(&mut self, object: Object, variable: impl VariableName<T>, value: T) -> Result<(), Error> {
+            self.world_mut().set(object, variable, &value)
+        }
+
+        /// Ends the wait of a latent host node with its outputs. The graph goes on in the next frame that starts.
+        pub fn complete<T: Pins>(&mut self, ticket: Ticket<T>, outputs: T::Lent<'_>) -> Result<(), Error> {
+            self.world_mut().complete(ticket, outputs)
+        }
+
+        /// Binds a closure to an object's dispatcher, after its other bindings. It gets the host's state and the arguments.
+        pub fn bind<P: for<'a> Pins<Lent<'a> = P>>(
+            &mut self,
+            object: Object,
+            dispatcher: &str,
+            mut listener: impl FnMut(&mut H::State<'_>, P) + Send + 'static,
+        ) -> Result<Binding, Error> {
+            self.world_mut().bind::<P>(object, dispatcher, move |host, args| {
+                // SAFETY: a world of `H` lends only an `H::State`, and the closure works for every lifetime of it.
+                P::read(args).map(|args| listener(unsafe { &mut *host.cast::<H::State<'_>>() }, args))
+            })
+        }
+
+        /// Removes a binding, if it is still there.
+        pub fn unbind(&mut self, binding: Binding) -> Result<(), Error> {
+            self.world_mut().unbind(binding)
+        }
+
+        /// Keeps a constructed object, and what its variables hold, from being collected. Roots are counted.
+        pub fn root(&mut self, object: Object) -> Result<(), Error> {
+            self.world_ref().locate(object)?;
+            *self.world_mut().state.roots.entry(object.handle).or_default() += 1;
+            Ok(())
+        }
+
+        /// Undoes one [`root`](Self::root), if there was one.
+        pub fn unroot(&mut self, object: Object) -> Result<(), Error> {
+            self.world_ref().locate(object)?;
+            self.world_mut().state.unroot(object.handle);
+            Ok(())
+        }
+
+        /// Whether the handle is of this world, and its object has not been destroyed or collected.
+        pub fn is_alive(&self, object: Object) -> bool {
+            let state = self.world_ref().state;
+            state.own(object).is_ok_and(|handle| state.objects.get(handle).is_some())
+        }
+
+        /// The name of an object's class.
+        pub fn class_of(&self, object: Object) -> Result<&str, Error> {
+            let glance = self.world_ref();
+            Ok(&glance.program.code.classes[glance.locate(object)?.0].name)
+        }
+
+        /// The live actors of a class or interface, subclasses included, in spawn order.
+        pub fn actors(&self, class: &str) -> Result<Vec<Object>, Error> {
+            let WorldRef { program, state } = self.world_ref();
+            let actors = state.actors_of(program, program.class_named(class)?);
+            Ok(actors.into_iter().map(|handle| Object { world: state.id, handle }).collect())
+        }
+
+        /// The number of the latest frame to start.
+        pub fn frame(&self) -> u64 {
+            self.world_ref().state.clock.frame
+        }
+
+        /// The sum of the frames' lengths, in seconds.
+        pub fn time(&self) -> f64 {
+            self.world_ref().state.clock.time
+        }
+    };
+}
+pub(super) use requests;
+
+impl<H: Host> Cx<'_, '_, H> {
+    /// The Self of the graph that called the node, unless that has none or is destroyed.
+    pub fn this(&self) -> Option<Object> {
+        self.state.objects.get(self.this).map(|_| Object { world: self.state.id, handle: self.this })
+    }
+
+    requests!();
+
+    #[inline]
+    fn world_ref(&self) -> WorldRef<'_> {
+        WorldRef { program: self.program, state: self.state }
+    }
+
+    #[inline]
+    fn world_mut(&mut self) -> WorldMut<'_> {
+        self.world_with_host()
+    }
+
+    #[inline]
+    fn world_with_host(&mut self) -> WorldMut<'_> {
+        WorldMut { program: self.program, state: self.state, host: std::ptr::from_mut(self.host).cast() }
+    }
+}

@@ -1,0 +1,25 @@
+//! The trait that names a host's state.
+
+/// Names the state that a host lends to its nodes, for one call at a time. `()` is a host with none.
+///
+/// The state may borrow, so a system of an ECS can lend its queries:
+///
+/// ```
+/// use bpvm_vm::{Host, Library};
+///
+/// struct Game<'a> { log: &'a mut Vec<String> }
+///
+/// impl Host for Game<'static> {
+///     type State<'a> = Game<'a>;
+/// }
+///
+/// Library::<Game>::new().action("Log", ["Text"], |game: &mut Game, text: String| game.log.push(text));
+/// ```
+pub trait Host: 'static {
+    /// Usually the type itself.
+    type State<'a>;
+}
+
+impl Host for () {
+    type State<'a> = ();
+}

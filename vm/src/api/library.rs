@@ -1,0 +1,183 @@
+//! What a host offers to graphs: its nodes, events, classes and types, on top of the standard nodes.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use super::host::Host;
+use super::node::{NodeFn, Reply, erase, erase_flat};
+use crate::bytecode::ExternKind;
+use crate::link::{Catalog, Declarations, HostNode, Member, Owner};
+use crate::marshal::{Data, Described, Description, Pins};
+
+/// The nodes that graphs may use: the standard ones, and those that the host adds. A host's names hide standard ones.
+///
+/// A name with a dot, such as `Pawn.Jump`, is a member of a [class](Library::class) or [interface](Library::interface).
+/// A pin is named as a graph declares it, less the type, which comes from Rust: `"Speed"`, or `"Speed = 2.5"` with a default.
+/// A type may be added where Rust's is too wide: `"Who: Pawn"`, `"Tag: Name"`.
+///
+/// A mistake here, such as the wrong number of names, is reported when a program is compiled.
+///
+/// ```
+/// use bpvm_vm::{Host, Library, Vector};
+///
+/// struct Game { wind: Vector, played: Vec<String> }
+/// impl Host for Game { type State<'a> = Game; }
+///
+/// let mut library = Library::<Game>::new();
+/// library.pure("Wind", [], |game: &Game| game.wind).help("Where the wind blows.");
+/// library.action("PlaySound", ["Name"], |game: &mut Game, name: &str| game.played.push(name.to_owned()));
+/// library.event::<f64>("Hurt", ["Damage"]);
+/// assert!(library.externs().contains("PlaySound"));
+/// ```
+pub struct Library<H: Host = ()> {
+    declarations: Declarations,
+    host: PhantomData<fn(H) -> H>,
+}
+
+/// Says more about the node that was just added to a [`Library`].
+///
+/// ```
+/// let mut library = bpvm_vm::Library::<()>::new();
+/// library.pure("SinCos", ["A"], f64::sin_cos).outputs(["Sin", "Cos"]).help("Both at once.");
+/// ```
+pub struct Added<'a>(&'a mut Member);
+
+impl Added<'_> {
+    /// Names the outputs. A node with just one need not: it is `ReturnValue`.
+    pub fn outputs<'n>(self, names: impl IntoIterator<Item = &'n str>) -> Self {
+        self.0.output_names = names.into_iter().map(str::to_owned).collect();
+        self
+    }
+
+    /// One line for authors, which tools show for a node or property.
+    pub fn help(self, help: &str) -> Self {
+        help.clone_into(&mut self.0.help);
+        self
+    }
+}
+
+impl<H: Host> Library<H> {
+    /// Just the standard nodes.
+    pub fn new() -> Self {
+        Self { declarations: Declarations::default(), host: PhantomData }
+    }
+
+    /// Adds a node with no exec pins. As a member of a class, its closure takes the target [`Object`](crate::Object) first.
+    pub fn pure<'n, Shape>(
+        &mut self,
+        name: &str,
+        inputs: impl IntoIterator<Item = &'n str>,
+        node: impl NodeFn<H, Shape>,
+    ) -> Added<'_> {
+        self.node(ExternKind::Pure, name, inputs, node)
+    }
+
+    /// Adds a node with the exec pins `In` and `Then`, or with those of the [`Exit`](crate::Exit) that it returns.
+    pub fn action<'n, Shape>(
+        &mut self,
+        name: &str,
+        inputs: impl IntoIterator<Item = &'n str>,
+        node: impl NodeFn<H, Shape>,
+    ) -> Added<'_> {
+        self.node(ExternKind::Action, name, inputs, node)
+    }
+
+    /// Adds a node that waits for the host. Its closure takes a [`Ticket`](crate::Ticket) before its pins and any target.
+    ///
+    /// The node ends its chain, and goes on at `Completed` in the frame after the ticket is [completed](crate::World::complete).
+    /// Entering it while it waits does nothing.
+    pub fn latent<'n, Shape>(
+        &mut self,
+        name: &str,
+        inputs: impl IntoIterator<Item = &'n str>,
+        node: impl NodeFn<H, Shape>,
+    ) -> Added<'_> {
+        self.node(ExternKind::Latent, name, inputs, node)
+    }
+
+    /// Declares an event that graphs implement and the host [calls](crate::World::call). With no dot, every actor has it.
+    pub fn event<'n, P: Pins>(&mut self, name: &str, params: impl IntoIterator<Item = &'n str>) -> Added<'_> {
+        self.function::<P, ()>(name, params)
+    }
+
+    /// Declares a function of an interface, which graphs implement.
+    pub fn function<'n, P: Pins, O: Pins>(
+        &mut self,
+        name: &str,
+        inputs: impl IntoIterator<Item = &'n str>,
+    ) -> Added<'_> {
+        self.add(name, inputs, P::describe().types, O::describe(), None)
+    }
+
+    /// Declares a class for blueprints to inherit from. Its parent is `Actor`, `Object` or another of the host's.
+    pub fn class(&mut self, name: &str, parent: &str) {
+        self.declarations.owners.push(Owner { name: name.to_owned(), parent: Some(parent.to_owned()) });
+    }
+
+    /// Declares an interface for blueprints to implement.
+    pub fn interface(&mut self, name: &str) {
+        self.declarations.owners.push(Owner { name: name.to_owned(), parent: None });
+    }
+
+    /// Declares a variable that each instance of a class stores, such as `"Pawn.Entity"` or `"Pawn.Lives = 3"`.
+    pub fn variable<T: Data>(&mut self, name: &str) {
+        self.declarations.variables.push((name.to_owned(), T::describe()));
+    }
+
+    /// Declares a variable of a class that the host keeps. The closure takes the [`Object`](crate::Object), and gives the value.
+    pub fn property<Shape>(&mut self, name: &str, getter: impl NodeFn<H, Shape>) -> Added<'_> {
+        self.node(ExternKind::Getter, name, [], getter)
+    }
+
+    /// Lets graphs write a [property](Library::property). The closure takes the [`Object`](crate::Object) and the value.
+    pub fn setter<Shape>(&mut self, name: &str, setter: impl NodeFn<H, Shape>) {
+        self.node(ExternKind::Setter, name, ["Value"], setter);
+    }
+
+    /// Declares a type from [`data!`](crate::data) that no signature names.
+    pub fn data<T: Data>(&mut self) {
+        self.declarations.types.push(T::describe());
+    }
+
+    /// The host's signatures, as the text of a graph file. With it, the command can check graphs with no host.
+    pub fn externs(&self) -> String {
+        self.declarations.render()
+    }
+
+    #[doc(hidden)]
+    pub fn catalog(&self) -> Catalog {
+        let mut catalog = Catalog::standard();
+        catalog.host = self.declarations.offer(std::any::TypeId::of::<H>());
+        catalog
+    }
+
+    fn node<'n, Shape, F: NodeFn<H, Shape>>(
+        &mut self,
+        kind: ExternKind,
+        name: &str,
+        inputs: impl IntoIterator<Item = &'n str>,
+        node: F,
+    ) -> Added<'_> {
+        let node = Arc::new(node);
+        let body = HostNode { kind, calls_back: F::CALLS_BACK.0, flat: erase_flat(node.clone()), run: erase(node) };
+        self.add(name, inputs, F::Inputs::describe().types, <F::Reply as Reply>::Outputs::describe(), Some(body))
+    }
+
+    fn add<'n>(
+        &mut self,
+        name: &str,
+        input_names: impl IntoIterator<Item = &'n str>,
+        inputs: Vec<Description>,
+        outputs: Described,
+        body: Option<HostNode>,
+    ) -> Added<'_> {
+        let input_names = input_names.into_iter().map(str::to_owned).collect();
+        Added(self.declarations.members.push_mut(Member::new(name, input_names, inputs, outputs, body)))
+    }
+}
+
+impl<H: Host> Default for Library<H> {
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,0 +1,148 @@
+//! Typed handles to a program's events, functions and variables: their names and types are checked once.
+
+use std::marker::PhantomData;
+
+use super::host::Host;
+use super::program::Program;
+use crate::bytecode::{ClassId, Extern, FieldId, MethodId, Role, TypeId};
+use crate::engine::{FlatCallee, Linked};
+use crate::error::Error;
+use crate::marshal::{Data, Described, Description, Pins};
+use crate::schema::{ProgramId, Schema};
+use crate::world::{Object, plain_handle};
+
+/// An event or function that takes `P` and gives `O`, from [`Program::event`] or [`Program::function`].
+///
+/// ```
+/// # let program = bpvm::compile_file("examples/guard.ron", &bpvm::Library::<()>::new()).unwrap();
+/// let tick = program.event::<f64>("Actor", "Tick")?;
+/// let mut world = bpvm_vm::World::new(&program);
+/// let actor = world.spawn(&mut (), "Actor")?;
+/// world.call(&mut (), actor, tick, 0.5)?;
+/// # Ok::<(), bpvm_vm::Error>(())
+/// ```
+pub struct Method<P = (), O = ()> {
+    pub(super) program: ProgramId,
+    pub(super) id: MethodId,
+    /// For the class that it was asked of, whose instances then need no search.
+    pub(super) usual: Option<FlatCallee>,
+    pins: PhantomData<fn(P) -> O>,
+}
+
+plain_handle!(Method<P, O>: program, id);
+
+/// A variable of type `T`, from [`Program::variable`].
+///
+/// ```
+/// # let program = bpvm::compile_file("examples/guard.ron", &bpvm::Library::<()>::new()).unwrap();
+/// let health = program.variable::<f64>("Guard", "Health")?;
+/// let mut world = bpvm_vm::World::new(&program);
+/// let guard = world.spawn(&mut (), "Guard")?;
+/// world.set(guard, health, 80.0)?;
+/// assert_eq!(world.get(guard, health)?, 80.0);
+/// # Ok::<(), bpvm_vm::Error>(())
+/// ```
+pub struct Variable<T> {
+    program: ProgramId,
+    id: FieldId,
+    ty: PhantomData<fn(T) -> T>,
+}
+
+plain_handle!(Variable<T>: program, id);
+
+/// A host's binding to a dispatcher, from [`World::bind`](crate::World::bind). Dropping it unbinds nothing.
+///
+/// ```
+/// # let program = bpvm::compile_file("examples/guard.ron", &bpvm::Library::<()>::new()).unwrap();
+/// # let mut world = bpvm_vm::World::new(&program);
+/// let guard = world.spawn(&mut (), "Guard")?;
+/// let binding = world.bind(guard, "OnHurt", |_, damage: f64| println!("ouch: {damage}"))?;
+/// world.unbind(binding)?;
+/// # Ok::<(), bpvm_vm::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Binding {
+    pub(super) object: Object,
+    /// What stands for the method in its delegate.
+    pub(super) tag: u64,
+}
+
+/// A way to name a variable of type `T`: a `&str`, which is looked up each time, or a [`Variable`].
+/// The trait is sealed.
+///
+/// ```
+/// # let program = bpvm::compile_file("examples/guard.ron", &bpvm::Library::<()>::new()).unwrap();
+/// # let mut world = bpvm_vm::World::new(&program);
+/// let guard = world.spawn(&mut (), "Guard")?;
+/// let health: f64 = world.get(guard, "Health")?;
+/// assert_eq!(health, 0.0);
+/// # Ok::<(), bpvm_vm::Error>(())
+/// ```
+pub trait VariableName<T> {
+    #[doc(hidden)]
+    fn find(self, within: Within<'_>) -> Result<FieldId, Error>;
+}
+
+/// A class of a program.
+pub struct Within<'a>(pub(super) &'a Linked, pub(super) ClassId);
+
+impl<T: Data> VariableName<T> for &str {
+    fn find(self, Within(program, class): Within<'_>) -> Result<FieldId, Error> {
+        let id = program.field_named(class, self, Role::Variable)?;
+        check(program, self, "is", <T as Pins>::describe(), &[program.code.fields[id].ty]).map(|()| id)
+    }
+}
+
+impl<T> VariableName<T> for Variable<T> {
+    #[inline]
+    fn find(self, Within(program, _): Within<'_>) -> Result<FieldId, Error> {
+        if self.program == program.id { Ok(self.id) } else { Err(Error::Foreign) }
+    }
+}
+
+impl<H: Host> Program<H> {
+    /// An event of a class or interface, or a function with no outputs. A call reaches a subclass's override.
+    pub fn event<P: Pins>(&self, class: &str, name: &str) -> Result<Method<P>, Error> {
+        self.function(class, name)
+    }
+
+    /// A function of a class or interface. A `ref` or array parameter takes a copy, whose changes are lost.
+    pub fn function<P: Pins, O: Pins>(&self, class: &str, name: &str) -> Result<Method<P, O>, Error> {
+        let program = &*self.linked;
+        let class = program.class_named(class)?;
+        let id = program.method_named(class, name)?;
+        let signature = &program.code.methods[id].signature;
+        check(program, name, "takes", P::describe(), &signature.param_types())?;
+        check(program, name, "gives", O::describe(), &signature.output_types())?;
+        let usual = P::FLAT.0.zip(O::FLAT.0).and_then(|widths| FlatCallee::find(program, class, id, widths));
+        Ok(Method { program: program.id, id, usual, pins: PhantomData })
+    }
+
+    /// A variable of a class, and so of its subclasses.
+    pub fn variable<T: Data>(&self, class: &str, name: &str) -> Result<Variable<T>, Error> {
+        let id = VariableName::<T>::find(name, Within(&self.linked, self.linked.class_named(class)?))?;
+        Ok(Variable { program: self.linked.id, id, ty: PhantomData })
+    }
+}
+
+/// That Rust's types fit the graph's.
+pub(super) fn check(program: &Schema, name: &str, verb: &str, own: Described, types: &[TypeId]) -> Result<(), Error> {
+    let fits = |(own, &ty): (&Description, &TypeId)| own.fits(ty, &program.code);
+    if own.exits.is_empty() && own.types.len() == types.len() && own.types.iter().zip(types).all(fits) {
+        return Ok(());
+    }
+    let list = |names: Vec<String>| if names.len() == 1 { names.concat() } else { format!("({})", names.join(", ")) };
+    let wanted = list(types.iter().map(|&ty| program.code.spell(ty)).collect());
+    let given = list(own.types.iter().map(ToString::to_string).collect());
+    let note = if wanted == given { ", whose fields or variants differ" } else { "" };
+    Err(Error::Mismatch(format!("`{name}` {verb} `{wanted}`, not the host's `{given}`{note}")))
+}
+
+/// As [`check`], for what a host's node gives, with its exec outputs.
+pub(super) fn check_outputs(program: &Linked, node: &Extern, own: Described) -> Result<(), Error> {
+    if node.exits != own.exits {
+        let (name, wanted, given) = (&node.name, node.exits.join(", "), own.exits.join(", "));
+        return Err(Error::Mismatch(format!("`{name}` has the exits `({wanted})`, not the host's `({given})`")));
+    }
+    check(program, &node.name, "gives", Described { exits: &[], ..own }, &node.signature.output_types())
+}

@@ -1,0 +1,149 @@
+//! Turns Rust closures into host nodes.
+
+use std::sync::Arc;
+
+use super::cx::Cx;
+use super::host::Host;
+use crate::engine::{Erased, ErasedFlat, HostCall, failed};
+use crate::fault::{Cause, HostError};
+use crate::marshal::{Data, Packer, Pins, for_each_arity, no_such_variant};
+use crate::world::{Reader, Writer};
+
+/// A closure or function that can be a host node. `Shape` is always inferred, and the trait is sealed.
+///
+/// Its parameters are its input pins, as [`Data`] types that are spelled out, and it returns a [`Reply`]. Before the pins it
+/// may take one of these:
+///
+/// | first parameter | it may |
+/// | --- | --- |
+/// | `&State` | read the host's state |
+/// | `&mut State` | change it |
+/// | `&mut Cx<H>` | also reach the world and call back into graphs, so less is optimised around it |
+///
+/// ```
+/// use bpvm_vm::{Cx, Host, Library, Object};
+///
+/// struct Game { score: i32 }
+/// impl Host for Game { type State<'a> = Game; }
+///
+/// let mut library = Library::<Game>::new();
+/// library.pure("Hypot", ["A", "B"], f64::hypot);
+/// library.pure("Score", [], |game: &Game| game.score);
+/// library.action("AddScore", ["Points"], |game: &mut Game, points: i32| game.score += points);
+/// library.action("Banish", ["Who"], |cx: &mut Cx<Game>, who: Object| cx.destroy(who));
+/// ```
+pub trait NodeFn<H: Host, Shape>: Send + Sync + 'static {
+    #[doc(hidden)]
+    const CALLS_BACK: CallsBack;
+    #[doc(hidden)]
+    type Inputs: Pins;
+    #[doc(hidden)]
+    type Reply: Reply;
+    #[doc(hidden)]
+    fn run(&self, cx: &mut Cx<'_, '_, H>, inputs: <Self::Inputs as Pins>::Lent<'_>) -> Self::Reply;
+}
+
+/// No other crate can name this type, which seals [`NodeFn`].
+pub struct CallsBack(pub bool);
+
+pub struct Alone;
+pub struct Reading;
+pub struct Changing;
+pub struct CallingBack;
+
+/// The first bound on each closure infers the pins' types, and the second lets it borrow them for one call.
+macro_rules! node_fn {
+    ($($pin:ident)*) => {
+        node_fn!(@one Alone false, |cx| (): (), $($pin)*);
+        node_fn!(@one Reading false, |cx| (&*cx.host): (&H::State<'_>), $($pin)*);
+        node_fn!(@one Changing false, |cx| (&mut *cx.host): (&mut H::State<'_>), $($pin)*);
+        node_fn!(@one CallingBack true, |cx| (cx): (&mut Cx<'_, '_, H>), $($pin)*);
+    };
+    (@one $shape:ident $calls_back:literal, |$cx:ident| ($($first:expr)?): ($($first_ty:ty)?), $($pin:ident)*) => {
+        #[allow(non_snake_case, unused_variables)]
+        impl<H: Host, F, R: Reply, $($pin: Data),*> NodeFn<H, ($shape, R, $($pin,)*)> for F
+        where
+            F: Fn($($first_ty,)? $($pin),*) -> R + Fn($($first_ty,)? $($pin::Lent<'_>),*) -> R + Send + Sync + 'static,
+        {
+            const CALLS_BACK: CallsBack = CallsBack($calls_back);
+            type Inputs = ($($pin,)*);
+            type Reply = R;
+
+            #[inline(always)]
+            fn run(&self, $cx: &mut Cx<'_, '_, H>, ($($pin,)*): ($($pin::Lent<'_>,)*)) -> R {
+                node_fn!(@call self, $($pin)* $(; $first)?)
+            }
+        }
+    };
+    // Going through a generic function picks the bound that suits the arguments.
+    (@call $function:expr, $($pin:ident)*; $first:expr) => {{
+        let first = $first;
+        node_fn!(@call $function, first $($pin)*)
+    }};
+    (@call $function:expr, $($arg:ident)*) => {{
+        #[inline(always)]
+        #[allow(clippy::too_many_arguments, non_camel_case_types)]
+        fn call<R, $($arg),*>(function: &impl Fn($($arg),*) -> R, $($arg: $arg),*) -> R {
+            function($($arg),*)
+        }
+        call($function, $($arg),*)
+    }};
+}
+for_each_arity!(node_fn);
+
+/// What a host node returns: its outputs as [`Pins`], or a `Result` of them. The trait is sealed.
+///
+/// An `Err` is a fault at the node. The host gets the error back through [`Report::host_error`](crate::Report::host_error).
+///
+/// ```
+/// bpvm_vm::Library::<()>::new().pure("ParseInt", ["Text"], |text: &str| text.parse::<i32>());
+/// ```
+pub trait Reply {
+    #[doc(hidden)]
+    type Outputs: Pins;
+    #[doc(hidden)]
+    fn into_outputs(self) -> Result<Self::Outputs, HostError>;
+}
+
+impl<T: Pins> Reply for T {
+    type Outputs = T;
+
+    #[inline]
+    fn into_outputs(self) -> Result<T, HostError> {
+        Ok(self)
+    }
+}
+
+impl<T: Pins, E: Into<Box<dyn std::error::Error + Send + Sync>>> Reply for Result<T, E> {
+    type Outputs = T;
+
+    #[inline]
+    fn into_outputs(self) -> Result<T, HostError> {
+        self.map_err(HostError::new)
+    }
+}
+
+pub fn erase<H: Host, Shape, F: NodeFn<H, Shape>>(function: Arc<F>) -> Erased {
+    Arc::new(move |call: HostCall<'_>| {
+        let HostCall { program, state, host, this, .. } = call;
+        // SAFETY: the inputs are of these types, and their own counts keep them unchanged.
+        let inputs = F::Inputs::read(&mut unsafe { Reader::new(program, state, call.input_types, call.inputs) });
+        // SAFETY: a `World<H>` lends only an `H::State`, and the closure works for every lifetime of it.
+        let host = unsafe { &mut *host.cast::<H::State<'_>>() };
+        let reply = function.run(&mut Cx::<H> { host, program, state, this }, inputs.map_err(failed)?);
+        let outputs = reply.into_outputs().map_err(Cause::Host)?;
+        outputs.write(&mut Writer { program, state, types: call.output_types, slots: call.outputs }).map_err(failed)
+    })
+}
+
+pub fn erase_flat<H: Host, Shape, F: NodeFn<H, Shape>>(function: Arc<F>) -> Option<ErasedFlat> {
+    F::Inputs::FLAT.and(<F::Reply as Reply>::Outputs::FLAT).0.filter(|_| !F::CALLS_BACK.0)?;
+    Some(Arc::new(move |program, state, host, slots| {
+        let inputs = F::Inputs::unpack(&mut slots.iter()).ok_or_else(|| failed(no_such_variant()))?;
+        // SAFETY: as in `erase`.
+        let host = unsafe { &mut *host.cast::<H::State<'_>>() };
+        let reply = function.run(&mut Cx::<H> { host, program, state, this: 0 }, inputs);
+        reply.into_outputs().map_err(Cause::Host)?.pack(&mut Packer(slots.iter_mut()));
+        Ok(())
+    }))
+}

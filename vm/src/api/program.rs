@@ -1,0 +1,119 @@
+//! A linked program, as its host sees it.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use super::host::Host;
+use crate::bytecode::{ClassId, Code, Op, Probe};
+#[cfg(feature = "jit")]
+use crate::engine::Jit;
+use crate::engine::{Linked, Obstacle};
+use crate::error::Error;
+use crate::link::{Catalog, LinkError, link};
+use crate::world::Node;
+
+/// Compiled graphs, linked to the nodes of the host `H`. Cloning one is cheap, and any number of worlds, on any threads, may
+/// share it.
+///
+/// ```
+/// # let program = bpvm::compile_file("examples/guard.ron", &bpvm::Library::<()>::new()).unwrap();
+/// let copy = program.clone();
+/// let other = std::thread::spawn(move || bpvm_vm::World::new(&copy).frame());
+/// assert_eq!(other.join().unwrap(), bpvm_vm::World::new(&program).frame());
+/// ```
+pub struct Program<H: Host = ()> {
+    pub(crate) linked: Arc<Linked>,
+    host: PhantomData<fn(H) -> H>,
+}
+
+impl<H: Host> Program<H> {
+    /// Lets what runs often be compiled to machine code, in this program and all its clones. Only the clock can tell.
+    ///
+    /// It fails without the feature `jit`, and where memory cannot be made executable. The program then runs as before.
+    ///
+    /// ```
+    /// # let program = bpvm::compile_file("examples/guard.ron", &bpvm::Library::<()>::new()).unwrap();
+    /// if let Err(reason) = program.enable_native() {
+    ///     eprintln!("interpreting: {reason}");
+    /// }
+    /// ```
+    pub fn enable_native(&self) -> Result<(), Error> {
+        self.start_jit(None)
+    }
+
+    /// For tests: compiles a function once so many jumps and calls have been interpreted for each of its ops, and with 0
+    /// all at once.
+    #[doc(hidden)]
+    #[cfg(feature = "testing")]
+    pub fn enable_native_after(&self, patience: Option<u32>) -> Result<(), Error> {
+        self.start_jit(patience)
+    }
+
+    #[cfg_attr(not(feature = "jit"), expect(unused_variables))]
+    fn start_jit(&self, patience: Option<u32>) -> Result<(), Error> {
+        #[cfg(not(feature = "jit"))]
+        return Err(Error::NoNativeTier("this build of bpvm lacks the cargo feature `jit`".to_owned()));
+        #[cfg(feature = "jit")]
+        {
+            if self.linked.jit.get().is_none() {
+                let jit = Jit::new(&self.linked, patience.unwrap_or(Jit::PATIENCE)).map_err(Error::NoNativeTier)?;
+                self.linked.jit.get_or_init(|| jit);
+            }
+            Ok(())
+        }
+    }
+
+    /// How many starts of functions and loops have machine code, if the native tier is on.
+    #[doc(hidden)]
+    #[cfg(feature = "testing")]
+    pub fn compiled_natively(&self) -> Option<usize> {
+        #[cfg(not(feature = "jit"))]
+        return None;
+        #[cfg(feature = "jit")]
+        self.linked.jit.get().map(Jit::compiled)
+    }
+
+    /// # Panics
+    /// If the catalog has the nodes of another host than `H`.
+    #[doc(hidden)]
+    pub fn link(code: Code, catalog: &Catalog) -> Result<Self, LinkError> {
+        assert!(catalog.host.host == std::any::TypeId::of::<H>(), "the catalog is of another host");
+        Ok(Self { linked: Arc::new(link(code, catalog)?), host: PhantomData })
+    }
+
+    /// For each class with a `Tick`: the nodes at which an actor leaves the lanes, or why none enters them.
+    #[doc(hidden)]
+    pub fn explain_lanes(&self) -> impl Iterator<Item = (ClassId, Result<&[Obstacle], Obstacle>)> {
+        self.code().classes.ids().filter_map(|class| Some((class, self.linked.lanes.explain(class)?)))
+    }
+
+    /// Each node that an observer could see run, perhaps more than once.
+    #[doc(hidden)]
+    pub fn observable_nodes(&self) -> impl Iterator<Item = Node<'_>> {
+        let ops = self
+            .code()
+            .functions
+            .items()
+            .iter()
+            .flat_map(|function| function.ops.items().iter().zip(function.sites.items()));
+        let runs = ops.filter(|(op, _)| matches!(op, Op::Observe { probe: Probe::Enters(_) | Probe::Evaluates, .. }));
+        runs.map(|(_, &site)| Node { program: &self.linked, site })
+    }
+
+    #[doc(hidden)]
+    pub fn code(&self) -> &Code {
+        &self.linked.code
+    }
+}
+
+impl<H: Host> Clone for Program<H> {
+    fn clone(&self) -> Self {
+        Self { linked: self.linked.clone(), host: PhantomData }
+    }
+}
+
+impl<H: Host> std::fmt::Debug for Program<H> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Program").field("files", &self.code().files).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,236 @@
+//! Saving, restoring, reloading and rolling back, as a host asks for them. Each builds a second world beside the first, so
+//! one that fails changes nothing.
+
+use std::marker::PhantomData;
+
+use super::host::Host;
+use super::program::Program;
+use super::world::World;
+use crate::error::{Change, Error};
+use crate::fault::Report;
+use crate::save::{self, Extras, Image, LeftOut, MapHandle, Options, Revived, file};
+use crate::world::{Output, Settings, WorldId};
+
+/// How to [restore](World::restore_with) a save.
+///
+/// ```
+/// # let program = bpvm::compile_file("examples/guard.ron", &bpvm::Library::<()>::new()).unwrap();
+/// # let save = bpvm_vm::World::new(&program).save();
+/// let mut options = bpvm_vm::Restore::default();
+/// options.allow_loss = true;
+/// let (world, changes) = bpvm_vm::World::restore_with(&program, &save, options)?;
+/// # Ok::<(), bpvm_vm::Error>(())
+/// ```
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Restore<'a> {
+    /// The limits and the allocator, which no save holds. The seed is not used.
+    pub settings: Settings,
+    /// Whether to go on if the graphs have changed so that data is dropped or reset.
+    pub allow_loss: bool,
+    /// For a host whose own ids change as it loads: takes the name of an opaque handle's type and its saved bits, which are
+    /// not 0, and gives the new bits.
+    pub map_handle: Option<MapHandle<'a>>,
+}
+
+impl std::fmt::Debug for Restore<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { settings, allow_loss, .. } = self;
+        f.debug_struct("Restore").field("settings", settings).field("allow_loss", allow_loss).finish_non_exhaustive()
+    }
+}
+
+/// A world's state at one moment, in memory, from [`World::snapshot`].
+///
+/// ```
+/// # let program = bpvm::compile_file("examples/guard.ron", &bpvm::Library::<()>::new()).unwrap();
+/// # let mut world = bpvm_vm::World::new(&program);
+/// let (snapshot, hash) = (world.snapshot(), world.state_hash());
+/// world.spawn(&mut (), "Guard")?;
+/// world.rollback(&snapshot)?;
+/// assert_eq!(world.state_hash(), hash);
+/// # Ok::<(), bpvm_vm::Error>(())
+/// ```
+pub struct Snapshot<H: Host = ()> {
+    world: WorldId,
+    image: Image<'static>,
+    extras: Extras,
+    /// The closures in it take this host's state.
+    host: PhantomData<fn(H) -> H>,
+}
+
+impl<H: Host> Clone for Snapshot<H> {
+    fn clone(&self) -> Self {
+        Self { image: self.image.clone(), extras: self.extras.clone(), ..*self }
+    }
+}
+
+impl<H: Host> std::fmt::Debug for Snapshot<H> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Snapshot").field("frame", &self.image.counters.frame).finish_non_exhaustive()
+    }
+}
+
+impl<H: Host> World<H> {
+    /// All of the world's state. The same state gives the same bytes, in every tier and on every platform.
+    ///
+    /// ```
+    /// # let program = bpvm::compile_file("examples/guard.ron", &bpvm::Library::<()>::new()).unwrap();
+    /// let mut world = bpvm_vm::World::new(&program);
+    /// let guard = world.spawn_with(&mut (), "Guard", &[("Health", 50.into())])?;
+    /// let restored = bpvm_vm::World::restore(&program, &world.save())?;
+    /// assert_eq!(restored.get::<f64>(guard, "Health")?, 50.0);
+    /// # Ok::<(), bpvm_vm::Error>(())
+    /// ```
+    pub fn save(&self) -> Vec<u8> {
+        file::seal(&save::capture(&self.program.linked, &self.state, None))
+    }
+
+    /// A hash of what [`World::save`] gives, by which two machines can tell that their worlds agree.
+    pub fn state_hash(&self) -> u64 {
+        file::checksum(&save::capture(&self.program.linked, &self.state, None))
+    }
+
+    /// A world that goes on as the saved one would, with the default limits. The graphs may have changed since, unless data
+    /// would be lost. It has no [sink](World::on_output), and none of the host's closures are [bound](World::bind).
+    pub fn restore(program: &Program<H>, save: &[u8]) -> Result<Self, Error> {
+        Self::restore_with(program, save, Restore::default()).map(|(world, _)| world)
+    }
+
+    /// Like [`World::restore`], and lists what was not carried over as it was.
+    pub fn restore_with(program: &Program<H>, save: &[u8], options: Restore<'_>) -> Result<(Self, Vec<Change>), Error> {
+        let saved = (&file::open(save)?, &Extras::default());
+        let how = Options { map_handle: options.map_handle, ..Options::default() };
+        let (mut world, Revived { changes, .. }) = Self::revive(program, options.settings, saved, how)?;
+        world.state.id = WorldId::unknown();
+        // The first world has warned of its defaults already. A fault there means that this one lacks some.
+        let faults = world.take_output().into_iter().filter(|output| matches!(output, Output::Fault(_)));
+        faults.for_each(|fault| world.state.emit(&program.linked, fault));
+        Ok((world, if options.allow_loss { changes } else { refuse_loss(changes)? }))
+    }
+
+    /// Goes on with other graphs, and lists what was not carried over as it was. After an error nothing has changed.
+    ///
+    /// Objects, tickets and bindings stay good. A [`Method`](crate::Method) or [`Variable`](crate::Variable) must be looked up
+    /// again in the new program.
+    pub fn reload(&mut self, program: &Program<H>) -> Result<Vec<Change>, Error> {
+        let (world, revived) = self.reloaded(program, &self.snapshot(), Options::default())?;
+        self.finish_reload(world);
+        Ok(revived.changes)
+    }
+
+    /// A reload that a later one can take back, for the command's `--watch`. A number may return to a narrower type, and an
+    /// output that is read again gets the value that an earlier reload left out.
+    ///
+    /// If it loses anything, `accept` is shown this world and the losses, and may refuse them with [`Error::WouldLose`].
+    #[doc(hidden)]
+    pub fn reload_undoably(
+        &mut self,
+        program: &Program<H>,
+        left_out: &mut LeftOut,
+        accept: impl FnOnce(&Self, &[Change]) -> bool,
+    ) -> Result<Vec<Change>, Error> {
+        let snapshot = self.snapshot();
+        let options = Options { narrows: true, earlier: &left_out.0, ..Options::default() };
+        let (world, revived) = self.reloaded(program, &snapshot, options)?;
+        let losses: Vec<Change> = revived.changes.iter().filter(|change| change.is_loss).cloned().collect();
+        if !losses.is_empty() && !accept(self, &losses) {
+            return Err(Error::WouldLose(losses));
+        }
+        if revived.has_left_out {
+            left_out.0.push(snapshot.image);
+        }
+        self.finish_reload(world);
+        Ok(revived.changes)
+    }
+
+    /// What [`World::reload_undoably`] would lose, sorted.
+    #[doc(hidden)]
+    pub fn losses_in(&self, program: &Program<H>) -> Result<Vec<Change>, Error> {
+        let (_, revived) = self.reloaded(program, &self.snapshot(), Options { narrows: true, ..Options::default() })?;
+        Ok(revived.changes.into_iter().filter(|change| change.is_loss).collect())
+    }
+
+    /// This world in another program. Its output is what that program's defaults have to say, if that is news.
+    fn reloaded(
+        &self,
+        program: &Program<H>,
+        snapshot: &Snapshot<H>,
+        options: Options<'_>,
+    ) -> Result<(Self, Revived), Error> {
+        let settings = &self.state.settings;
+        let (mut world, revived) =
+            Self::revive(program, settings.clone(), (&snapshot.image, &snapshot.extras), options)?;
+        if program.linked.id == self.program.linked.id {
+            world.take_output();
+        }
+        // Defaults that do not fit are no reason to refuse if this world's did not either.
+        let is_out_of_memory = |world: &mut Self| world.has_fault(|fault| fault.is_out_of_memory);
+        if is_out_of_memory(&mut world) && !is_out_of_memory(&mut Self::with_settings(&self.program, settings.clone()))
+        {
+            return Err(Error::OutOfMemory);
+        }
+        Ok((world, revived))
+    }
+
+    fn finish_reload(&mut self, mut reloaded: Self) {
+        let of_defaults = reloaded.take_output();
+        self.adopt(reloaded);
+        of_defaults.into_iter().for_each(|output| self.state.emit(&self.program.linked, output));
+        self.state.end_request(&self.program.linked);
+    }
+
+    /// Whether the output of a world with no sink holds such a fault. The output stays.
+    fn has_fault(&mut self, test: impl Fn(&Report) -> bool) -> bool {
+        let output = self.take_output();
+        let found = output.iter().any(|output| matches!(output, Output::Fault(fault) if test(fault)));
+        output.into_iter().for_each(|output| self.state.emit(&self.program.linked, output));
+        found
+    }
+
+    /// Quicker than a save, and it also holds which of the host's closures are bound.
+    pub fn snapshot(&self) -> Snapshot<H> {
+        let mut extras = Extras::default();
+        let image = save::capture(&self.program.linked, &self.state, Some(&mut extras));
+        Snapshot { world: self.state.id, image, extras, host: PhantomData }
+    }
+
+    /// Goes back to a snapshot, unless the graphs have been reloaded since so that data would be lost. After an error nothing
+    /// has changed.
+    ///
+    /// Handles and tickets from after the snapshot will be handed out again, and mean the same if the same things happen.
+    pub fn rollback(&mut self, snapshot: &Snapshot<H>) -> Result<(), Error> {
+        let saved = (&snapshot.image, &snapshot.extras);
+        let (world, revived) = Self::revive(&self.program, self.state.settings.clone(), saved, Options::default())?;
+        refuse_loss(revived.changes)?;
+        self.adopt(world);
+        self.state.id = self.state.id.or(snapshot.world);
+        Ok(())
+    }
+
+    fn revive(
+        program: &Program<H>,
+        settings: Settings,
+        saved: (&Image, &Extras),
+        options: Options<'_>,
+    ) -> Result<(Self, Revived), Error> {
+        let mut world = Self::with_settings(program, settings);
+        let options = Options { lacks_constants: world.has_fault(|_| true), ..options };
+        let revived = save::revive((&program.linked, &mut world.state), saved, options)?;
+        Ok((world, revived))
+    }
+
+    /// Takes on another world's state and program, and keeps its own identity and output.
+    fn adopt(&mut self, mut other: Self) {
+        other.state.id = self.state.id;
+        other.state.sink = self.state.sink.take();
+        other.state.observer = self.state.observer.take();
+        other.state.output = std::mem::take(&mut self.state.output);
+        *self = other;
+    }
+}
+
+fn refuse_loss(changes: Vec<Change>) -> Result<Vec<Change>, Error> {
+    let (losses, others): (Vec<_>, _) = changes.into_iter().partition(|change| change.is_loss);
+    if losses.is_empty() { Ok(others) } else { Err(Error::WouldLose(losses)) }
+}

@@ -1,0 +1,171 @@
+//! A world as its host sees it.
+
+use super::access::{WorldMut, WorldRef};
+use super::cx::requests;
+use super::host::Host;
+use super::members::{Binding, Method, VariableName};
+use super::program::Program;
+use crate::error::Error;
+use crate::marshal::{Data, Pins, Ticket, Value};
+use crate::schedule::Frames;
+use crate::stats::Stats;
+use crate::world::{Object, Observation, Observing, Output, Settings, State};
+
+/// A running program: its objects, waits and timers, and its clock.
+///
+/// It stores nothing of the host's. Each call that may run graphs borrows the host's state, and lends it to the host's nodes.
+/// If one of those panics, its entry is abandoned as for a fault, and the panic goes on once the world is in order again:
+/// for [`World::tick`], at the end of the frame.
+///
+/// ```
+/// # let program = bpvm::compile_file("examples/guard.ron", &bpvm::Library::<()>::new()).unwrap();
+/// let mut world = bpvm_vm::World::new(&program);
+/// let guard = world.spawn_with(&mut (), "Guard", &[("Health", 50.into())])?;
+/// world.tick(&mut (), 1.0 / 60.0)?;
+/// assert_eq!(world.get::<f64>(guard, "Health")?, 50.0);
+/// for output in world.take_output() {
+///     println!("{output}");
+/// }
+/// # Ok::<(), bpvm_vm::Error>(())
+/// ```
+pub struct World<H: Host = ()> {
+    pub(super) program: Program<H>,
+    pub(super) state: State,
+    frames: Frames,
+}
+
+impl<H: Host> World<H> {
+    /// An empty world at frame 0, with the default limits.
+    pub fn new(program: &Program<H>) -> Self {
+        Self::with_settings(program, Settings::default())
+    }
+
+    /// An empty world at frame 0.
+    pub fn with_settings(program: &Program<H>, settings: Settings) -> Self {
+        Self { state: State::new(&program.linked, settings), program: program.clone(), frames: Frames::default() }
+    }
+
+    /// Runs one frame of this length. Warnings and faults go to the [output](World::take_output), and one actor's fault
+    /// stops no other.
+    pub fn tick(&mut self, host: &mut H::State<'_>, seconds: f64) -> Result<(), Error> {
+        if !(seconds >= 0.0 && (self.time() + seconds).is_finite()) {
+            return Err(Error::FrameLength(seconds));
+        }
+        self.frames.run(&self.program.linked, &mut self.state, std::ptr::from_mut(host).cast(), seconds);
+        self.world_mut().finish(Ok(()))
+    }
+
+    /// The printed lines, warnings and faults since the last time, unless a [sink](World::on_output) has had them.
+    ///
+    /// A world keeps about an eighth of [`Settings::max_memory`] in them, and drops the rest with a warning. Faults
+    /// are not dropped with it: they have room of their own, and past that a last one counts the others.
+    pub fn take_output(&mut self) -> Vec<Output> {
+        self.state.output.take()
+    }
+
+    /// Sends all output to `sink` as it happens, starting with any that has not been taken.
+    pub fn on_output(&mut self, mut sink: impl FnMut(Output) + Send + 'static) {
+        self.take_output().into_iter().for_each(&mut sink);
+        self.state.sink = Some(Box::new(sink));
+    }
+
+    /// Shows `observer` all that happens from now on, in place of any earlier one. A panic in it is treated as one in a sink.
+    ///
+    /// Unless the program was compiled with `Options::observable`, it sees only [`Event::Says`](crate::Event::Says). While
+    /// a world has an observer, its actors tick one by one and not in lanes.
+    pub fn observe(&mut self, observer: impl FnMut(&Observation<'_>) + Send + 'static) {
+        self.state.observer = Some(Box::new(observer));
+        self.state.observing = Observing::new();
+    }
+
+    /// Whether nothing is left to happen: no wait, running timer, ticking actor or collection that was asked for.
+    pub fn is_idle(&self) -> bool {
+        let state = &self.state;
+        state.waits.is_empty() && !state.timers.any_running() && state.roster.is_empty() && !state.collector.is_asked
+    }
+
+    /// Whether `QuitGame` has run. What that means is up to the host.
+    pub fn quit_requested(&self) -> bool {
+        self.state.quit
+    }
+
+    /// Forgets that `QuitGame` has run. A save keeps the request, so a game that saves as it quits should call this first.
+    pub fn cancel_quit(&mut self) {
+        self.state.quit = false;
+    }
+
+    /// The bytes that count against [`Settings::max_memory`].
+    pub fn memory_used(&self) -> usize {
+        self.state.heap.memory.total().live
+    }
+
+    /// Those bytes by kind and by class, with their peaks. The counts are always kept, so this only copies them.
+    pub fn stats(&self) -> Stats {
+        self.state.stats(&self.program.linked)
+    }
+
+    /// The program that it runs.
+    pub fn program(&self) -> &Program<H> {
+        &self.program
+    }
+
+    requests!(host: &mut H::State<'_>);
+
+    /// Makes an actor whose `BeginPlay` has not run, and which calls can reach even after it is destroyed.
+    #[doc(hidden)]
+    pub fn create_pinned(&mut self, class: &str) -> Result<Object, Error> {
+        let actor = self.world_mut().create(class, true, &[])?;
+        self.state.pinned = Some(actor.handle);
+        Ok(actor)
+    }
+
+    /// Runs the `BeginPlay` of the actor from [`World::create_pinned`].
+    #[doc(hidden)]
+    pub fn begin_pinned(&mut self, host: &mut H::State<'_>) {
+        if let Some(actor) = self.pinned() {
+            self.world_with_host(host).begin_play(actor);
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn pinned(&self) -> Option<Object> {
+        self.state.pinned.map(|handle| Object { world: self.state.id, handle })
+    }
+
+    #[doc(hidden)]
+    #[cfg(feature = "testing")]
+    pub fn drop_and_count_leaked_bytes(mut self) -> usize {
+        self.state.clear(&self.program.linked);
+        self.memory_used()
+    }
+
+    #[inline]
+    fn world_ref(&self) -> WorldRef<'_> {
+        WorldRef { program: &self.program.linked, state: &self.state }
+    }
+
+    #[inline]
+    fn world_mut(&mut self) -> WorldMut<'_> {
+        WorldMut { program: &self.program.linked, state: &mut self.state, host: std::ptr::null_mut() }
+    }
+
+    #[inline]
+    fn world_with_host(&mut self, host: &mut H::State<'_>) -> WorldMut<'_> {
+        WorldMut { host: std::ptr::from_mut(host).cast(), ..self.world_mut() }
+    }
+}
+
+impl<H: Host> Drop for World<H> {
+    fn drop(&mut self) {
+        self.state.clear(&self.program.linked);
+    }
+}
+
+impl<H: Host> std::fmt::Debug for World<H> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("World")
+            .field("frame", &self.frame())
+            .field("objects", &self.state.objects.instances.len())
+            .finish_non_exhaustive()
+    }
+}

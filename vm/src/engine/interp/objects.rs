@@ -1,0 +1,149 @@
+//! Runs the ops on objects: making, destroying and casting them, their bindings and their waits.
+
+use super::place::Intent;
+use crate::bytecode::{ClassId, MethodId, Place, Receiver, Var, WaitId};
+use crate::engine::executable::Decoded;
+use crate::engine::linked::Linked;
+use crate::engine::machine::Machine;
+use crate::fault::Stop;
+use crate::heap::Bindings;
+use crate::world::{Handle, Life, Waiter, is_due};
+
+impl Linked {
+    /// The class that a value names, if [`Op::Create`](crate::bytecode::Op::Create) may make one; or else why not.
+    #[inline]
+    pub(in crate::engine) fn creatable(&self, class: u64, base: ClassId) -> Result<ClassId, String> {
+        let (code, layout) = (&self.code, &self.layout);
+        let (name, class) =
+            (|class: ClassId| &code.classes[class].name, code.class_of_value(class).ok_or("its class is None")?);
+        if !layout.descends(class, base) || code.classes[class].is_interface {
+            Err(format!("`{}` is not a kind of `{}`", name(class), name(base)))
+        } else if layout.classes[class].is_actor != layout.classes[base].is_actor {
+            Err(format!("`{}` is an actor", name(class)))
+        } else {
+            Ok(class)
+        }
+    }
+}
+
+impl Machine<'_> {
+    /// The handle of Self, alive or not.
+    ///
+    /// # Safety
+    /// The running function has a class.
+    #[inline]
+    pub unsafe fn this(&self) -> Handle {
+        *self.at.this
+    }
+
+    #[inline]
+    pub fn cast(&self, object: Handle, class: ClassId) -> Handle {
+        self.state.objects.cast(&self.program.layout, object, class)
+    }
+
+    #[inline]
+    pub(in crate::engine) fn create(&mut self, class: u64, base: ClassId) -> Result<Handle, Stop> {
+        match self.program.creatable(class, base) {
+            Ok(class) => Ok(self.state.create_to_spawn(self.program, class)?),
+            Err(refusal) => {
+                let verb = if self.program.layout.classes[base].is_actor { "spawn" } else { "construct" };
+                self.warn(format!("cannot {verb} an object: {refusal}")).map(|()| 0)
+            }
+        }
+    }
+
+    pub(in crate::engine) unsafe fn begin_destroy(&mut self, actor: Receiver) -> Result<bool, Stop> {
+        Ok(self.receiver(actor, "DestroyActor")?.is_some_and(|actor| self.state.begin_destroy(actor)))
+    }
+
+    /// Finishes the spawns and destructions that an entry has left unfinished, until only so many remain.
+    ///
+    /// An actor that was destroyed during its `BeginPlay` still gets its `EndPlay`. That runs on the steps which the
+    /// entry has left, so a chain of faults cannot take longer than one entry may.
+    #[cold]
+    pub(in crate::engine) fn finish_transitions(&mut self, remaining: usize) {
+        while let Some(&actor) = self.state.in_transition[remaining..].last() {
+            let is_pending =
+                self.state.objects.get(actor).is_some_and(|instance| instance.life == Life::PendingDestroy);
+            if self.state.finish_spawn() {
+                if is_pending && self.state.heap.meter.left() >= 0 && self.state.stack.can_nest() {
+                    self.notify(actor, MethodId::END_PLAY, &[]);
+                }
+                self.state.finish_destroy(self.program);
+            }
+        }
+    }
+
+    pub(in crate::engine) unsafe fn set_tick_enabled(&mut self, actor: Receiver, enabled: bool) -> Result<(), Stop> {
+        if let Some(actor) = self.receiver(actor, "SetTickEnabled")? {
+            self.state.set_tick_enabled(self.program, actor, enabled);
+        }
+        Ok(())
+    }
+
+    unsafe fn receiver(&mut self, receiver: Receiver, node: &str) -> Result<Option<Handle>, Stop> {
+        match receiver {
+            Receiver::This => Ok(Some(*self.at.this)),
+            Receiver::Object(object) if self.state.objects.get(self.read(object)).is_none() => {
+                self.warn(format!("cannot call `{node}` on None")).map(|()| None)
+            }
+            Receiver::Object(object) | Receiver::Quiet(object) => Ok(Some(self.read(object))),
+        }
+    }
+
+    /// Binds or unbinds the delegate that is the last two inputs, and says whether that added a binding.
+    pub(in crate::engine) unsafe fn rebind(
+        &mut self,
+        decoded: &Decoded,
+        inputs: &[u64],
+        place: &Place,
+        bind: bool,
+    ) -> Result<bool, Stop> {
+        let Some(address) = self.reach(decoded, inputs, place, Intent::Change)? else { return Ok(false) };
+        let is_alive = |object| self.state.objects.get(object).is_some();
+        let Some(&delegate) = inputs.last_chunk().filter(|[object, _]| is_alive(*object)) else { return Ok(false) };
+        let slots = [address.slot(0), address.slot(1)];
+        let mut bindings = Bindings::new(&mut self.state.heap, &self.program.shapes, place.ty, slots);
+        Ok(if bind { bindings.add(delegate, is_alive)? } else { bindings.remove(delegate).map(|()| false)? })
+    }
+
+    #[inline]
+    pub(in crate::engine) unsafe fn wait(&mut self, wait: WaitId, seconds: f64, restart: bool) -> Result<(), Stop> {
+        let Some(waiter) = self.waiter(wait, restart) else { return Ok(()) };
+        let deadline = self.wait_deadline(wait, seconds);
+        let state = &mut *self.state;
+        let may_resume_now = state.ticking_since.is_some() && !self.program.code.waits[wait].until_next_frame;
+        if may_resume_now && is_due(deadline, state.clock.time) {
+            state.waits.start_due(&state.objects, &mut state.heap.memory, waiter, deadline)?;
+        } else {
+            state.waits.start(&state.objects, &mut state.heap.memory, waiter, deadline)?;
+        }
+        Ok(())
+    }
+
+    /// Of a wait that starts now.
+    #[inline]
+    pub(in crate::engine) fn wait_deadline(&self, wait: WaitId, seconds: f64) -> f64 {
+        match self.state.ticking_since {
+            // Not-a-number counts as no time.
+            Some(start) if !self.program.code.waits[wait].until_next_frame => start + seconds.max(0.0),
+            _ => self.state.clock.time + seconds.max(0.0),
+        }
+    }
+
+    /// Self at a latent node, unless it is waiting there already and is to be left alone.
+    #[inline]
+    pub(in crate::engine) unsafe fn waiter(&self, wait: WaitId, restart: bool) -> Option<Waiter> {
+        let offset = self.wait_offset(wait);
+        (restart || *self.at.this.add(offset) == 0).then(|| Waiter { object: self.this(), wait, offset: offset as u32 })
+    }
+
+    pub(in crate::engine) unsafe fn cancel_wait(&mut self, wait: WaitId) {
+        self.state.cancel_wait(self.program, &mut *self.at.this.add(self.wait_offset(wait)));
+    }
+
+    #[inline]
+    fn wait_offset(&self, wait: WaitId) -> usize {
+        self.program.layout.offset(Var { field: self.program.code.waits[wait].field, offset: 0 })
+    }
+}

@@ -1,0 +1,172 @@
+//! Handlers for moves and operators. The destination is `x[0]`, and the operands are `y` and `z`.
+
+use super::operands::{Arg, InFrame, Read, Write, specialise};
+use super::{Handler, Instr, Then, Work, handle, handler};
+use crate::bytecode::{BinaryOp, Bits, Specialise, UnaryOp};
+use crate::engine::machine::Cursor;
+use crate::heap;
+
+handler! {
+    fn copy[D: Write, A: Read](at, run) {
+        let ([dst, _], a, _) = at.operands();
+        *D::cell(at, dst) = A::read(at, a);
+        run.next(at)
+    }
+}
+
+handler! {
+    fn copy_owned[D: Write, A: Read](at, run) {
+        let ([dst, _], a, _) = at.operands();
+        run.machine.state.heap.replace(D::cell(at, dst), heap::retain(A::read(at, a)));
+        run.next(at)
+    }
+}
+
+handler! {
+    fn take[D: Write](at, run) {
+        let ([dst, src], ..) = at.operands();
+        let value = InFrame::cell(at, src).replace(0);
+        run.machine.state.heap.replace(D::cell(at, dst), value);
+        run.next(at)
+    }
+}
+
+handler! {
+    fn select[D: Write, A: Read, B: Read](at, run) {
+        let ([dst, condition], a, b) = at.operands();
+        let condition = *InFrame::cell(at, condition) != 0;
+        *D::cell(at, dst) = std::hint::select_unpredictable(condition, A::read(at, a), B::read(at, b));
+        run.next(at)
+    }
+}
+
+handler! {
+    fn unary[const OP: usize, D: Write, A: Read](at, run) {
+        let ([dst, _], a, _) = at.operands();
+        let Some(result) = const { UnaryOp::ALL[OP] }.apply(A::read(at, a)) else { return run.bail(at) };
+        *D::cell(at, dst) = result;
+        run.next(at)
+    }
+}
+
+pub struct Compute<const OP: usize, D, A, B>(D, A, B);
+
+impl<const OP: usize, D: Write, A: Read, B: Read> Work for Compute<OP, D, A, B> {
+    #[inline(always)]
+    unsafe fn work(at: Cursor) -> Option<()> {
+        let ([dst, _], a, b) = at.operands();
+        *D::cell(at, dst) = const { BinaryOp::ALL[OP] }.apply(A::read(at, a), B::read(at, b))?;
+        Some(())
+    }
+}
+
+/// Divides an `Int` by the constant `x[1]`, whose [`reciprocal`] is `z`.
+pub struct Divide<const REMAINDER: usize, D, A>(D, A);
+
+impl<const REMAINDER: usize, D: Write, A: Read> Work for Divide<REMAINDER, D, A> {
+    #[inline(always)]
+    unsafe fn work(at: Cursor) -> Option<()> {
+        let ([dst, divisor], a, reciprocal) = at.operands();
+        let a = i32::from_slot(A::read(at, a));
+        let quotient = quotient(a, reciprocal);
+        let remainder = a.wrapping_sub(quotient.wrapping_mul(divisor as i32));
+        *D::cell(at, dst) = if REMAINDER == 1 { remainder } else { quotient }.to_slot();
+        Some(())
+    }
+}
+
+/// The divisors that have a [`reciprocal`].
+pub const DIVISORS: std::ops::RangeInclusive<u64> = 3..=i32::MAX as u64;
+
+/// A little more than `2^64 / divisor`, for one of [`DIVISORS`].
+fn reciprocal(divisor: u32) -> u64 {
+    ((1u128 << 64) / u128::from(divisor)) as u64 + 1
+}
+
+/// The product is just beyond the true quotient, by less than `1 / divisor`. So its floor is the truncated quotient,
+/// less one if it is negative.
+#[inline(always)]
+fn quotient(dividend: i32, reciprocal: u64) -> i32 {
+    ((i128::from(dividend) * i128::from(reciprocal as i64)) >> 64) as i32 + i32::from(dividend < 0)
+}
+
+struct Unary(Arg, Arg);
+struct Binary(Arg, Arg, Arg);
+
+impl Specialise for Unary {
+    type Output = Option<Handler>;
+
+    fn with<const OP: usize>(self) -> Option<Handler> {
+        specialise!(D: write(self.0) A: write(self.1) => unary::<OP, D, A>)
+    }
+}
+
+impl Specialise for Binary {
+    type Output = Option<Handler>;
+
+    fn with<const OP: usize>(self) -> Option<Handler> {
+        specialise!(D: write(self.0) A: read(self.1) B: read(self.2) => handle::<Then<Compute<OP, D, A, B>>>)
+    }
+}
+
+impl Instr {
+    pub(super) fn copy(dst: Arg, src: Arg, is_owned: bool) -> Option<Self> {
+        let handler = if is_owned {
+            specialise!(D: write(dst) A: read(src) => copy_owned::<D, A>)
+        } else {
+            specialise!(D: write(dst) A: read(src) => copy::<D, A>)
+        };
+        Some(Self { handler: handler?, x: [dst.word() as u32, 0], y: src.word(), z: 0 })
+    }
+
+    pub(super) fn take(dst: Arg, src: u32) -> Option<Self> {
+        Some(Self { handler: specialise!(D: write(dst) => take::<D>)?, x: [dst.word() as u32, src], y: 0, z: 0 })
+    }
+
+    pub(super) fn select(dst: Arg, condition: Arg, a: Arg, b: Arg) -> Option<Self> {
+        let Arg::Slot(condition) = condition else { return None };
+        let handler = specialise!(D: write(dst) A: read(a) B: read(b) => select::<D, A, B>)?;
+        Some(Self { handler, x: [dst.word() as u32, condition], y: a.word(), z: b.word() })
+    }
+
+    pub(super) fn unary(op: UnaryOp, dst: Arg, a: Arg) -> Option<Self> {
+        let handler = op.specialise(Unary(dst, a));
+        Some(Self { handler: handler?, x: [dst.word() as u32, 0], y: a.word(), z: 0 })
+    }
+
+    pub(super) fn binary(op: BinaryOp, dst: Arg, a: Arg, b: Arg) -> Option<Self> {
+        let x = [dst.word() as u32, 0];
+        if let (BinaryOp::DivInt | BinaryOp::RemInt, Arg::Slot(_) | Arg::Var(_), Arg::Constant(divisor)) = (op, a, b)
+            && DIVISORS.contains(&divisor)
+        {
+            let handler = specialise!(R: one_of(op == BinaryOp::RemInt, [0 1]) D: write(dst) A: write(a) => handle::<Then<Divide<R, D, A>>>);
+            return Some(Self {
+                handler: handler?,
+                x: [x[0], divisor as u32],
+                y: a.word(),
+                z: reciprocal(divisor as u32),
+            });
+        }
+        let handler = op.specialise(Binary(dst, a, b));
+        Some(Self { handler: handler?, x, y: a.word(), z: b.word() })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{quotient, reciprocal};
+
+    #[test]
+    fn multiplying_by_the_reciprocal_is_dividing() {
+        for divisor in (3..300).chain([1 << 16, 1_000_003, 1 << 30, i32::MAX - 1, i32::MAX]) {
+            let near_multiples = [0, divisor, i32::MAX / divisor * divisor, i32::MAX];
+            for dividend in near_multiples.into_iter().flat_map(|n| [n, n - 1, n.wrapping_add(1), -n, -n - 1, 1 - n]) {
+                assert_eq!(
+                    quotient(dividend, reciprocal(divisor as u32)),
+                    dividend / divisor,
+                    "{dividend} / {divisor}"
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! A host's declarations with their Rust types erased, and the mistakes in them.
+
+use super::catalog::Offer;
+use super::render::pin;
+use crate::bytecode::ExternKind;
+use crate::engine::{Erased, ErasedFlat};
+use crate::marshal::{Described, Description};
+
+#[derive(Clone, Default)]
+pub struct Declarations {
+    pub owners: Vec<Owner>,
+    pub members: Vec<Member>,
+    pub variables: Vec<(String, Description)>,
+    pub types: Vec<Description>,
+}
+
+/// A class, or with no parent an interface.
+#[derive(Clone)]
+pub struct Owner {
+    pub name: String,
+    pub parent: Option<String>,
+}
+
+/// A node or property, which has a body; or an event or interface function, which has none.
+#[derive(Clone)]
+pub struct Member {
+    pub name: String,
+    pub help: String,
+    pub input_names: Vec<String>,
+    pub output_names: Vec<String>,
+    /// Less the ticket and the target.
+    pub inputs: Vec<Description>,
+    pub outputs: Described,
+    pub body: Option<HostNode>,
+    flaw: Option<&'static str>,
+}
+
+#[derive(Clone)]
+pub struct HostNode {
+    pub kind: ExternKind,
+    pub calls_back: bool,
+    pub run: Erased,
+    pub flat: Option<ErasedFlat>,
+}
+
+impl Member {
+    pub fn new(
+        name: &str,
+        input_names: Vec<String>,
+        inputs: Vec<Description>,
+        mut outputs: Described,
+        body: Option<HostNode>,
+    ) -> Self {
+        let (mut inputs, mut flaw) = (&inputs[..], None);
+        if body.as_ref().is_some_and(|body| body.kind == ExternKind::Latent) {
+            match inputs {
+                [Description::Ticket(of), rest @ ..] if outputs.types.is_empty() => (inputs, outputs) = (rest, of()),
+                _ => flaw = Some("a latent node takes a `Ticket` before its pins, and gives its outputs through that"),
+            }
+        }
+        if body.is_some() && name.contains('.') {
+            match inputs {
+                [Description::Object, rest @ ..] => inputs = rest,
+                _ => flaw = Some("a member of a class takes its target `Object` before its pins"),
+            }
+        }
+        let output_names = if outputs.types.len() == 1 { vec!["ReturnValue".to_owned()] } else { Vec::new() };
+        Self {
+            name: name.to_owned(),
+            help: String::new(),
+            input_names,
+            output_names,
+            inputs: inputs.to_vec(),
+            outputs,
+            body,
+            flaw,
+        }
+    }
+
+    pub fn kind(&self) -> Option<ExternKind> {
+        self.body.as_ref().map(|body| body.kind)
+    }
+
+    /// Such as `MoveTo(Goal: Vector) -> ReturnValue: Bool`, with Rust's types whatever the pins' names say.
+    pub fn signature(&self) -> String {
+        let pins = |names: &[String], types: &[Description]| -> Vec<String> {
+            names.iter().zip(types).map(|(name, &ty)| pin(name.split([':', '=']).next().unwrap_or(name), ty)).collect()
+        };
+        let (inputs, outputs) = (pins(&self.input_names, &self.inputs), pins(&self.output_names, &self.outputs.types));
+        super::externs::signature(&self.name, self.kind(), &inputs, self.outputs.exits, &outputs)
+    }
+
+    fn mistake(&self, all: &Declarations) -> Option<String> {
+        let owner =
+            self.name.split_once('.').map(|(owner, _)| (owner, all.owners.iter().find(|known| known.name == owner)));
+        let is_interface = matches!(owner, Some((_, Some(Owner { parent: None, .. }))));
+        let is_property = matches!(self.kind(), Some(ExternKind::Getter | ExternKind::Setter));
+        let counts = |what, names: usize, types: usize| {
+            (names != types).then(|| format!("it has {types} {what}, but {names} names for them"))
+        };
+        let is_untyped = |ty: &Description| matches!(ty, Description::Any | Description::Ticket(_));
+        let rule = match self.kind() {
+            _ if self.flaw.is_some() => self.flaw,
+            _ if matches!(owner, Some((_, None))) => Some("the library has no such class or interface"),
+            _ if self.inputs.iter().chain(&self.outputs.types).any(is_untyped) => {
+                Some("a `Value` or `Ticket` cannot be a pin, and an `Exit` needs an enum or a `bool`")
+            }
+            Some(_) if is_interface => Some("an interface has only events and functions"),
+            None if !is_interface && !self.outputs.types.is_empty() => Some("only an interface's function has outputs"),
+            Some(ExternKind::Pure) if !self.outputs.exits.is_empty() => Some("a pure node has no exec outputs"),
+            _ if is_property && owner.is_none() => Some("a property belongs to a class, as in `Pawn.Speed`"),
+            Some(ExternKind::Getter) if self.outputs.types.len() != 1 => Some("a property's getter gives one value"),
+            Some(ExternKind::Setter) if all.find(&self.name, ExternKind::Getter).is_none() => Some("it is no property"),
+            _ => None,
+        };
+        let mistake = rule.map(str::to_owned).or_else(|| counts("inputs", self.input_names.len(), self.inputs.len()));
+        let mistake = mistake.or_else(|| counts("outputs", self.output_names.len(), self.outputs.types.len()))?;
+        Some(format!("the host's `{}` is declared wrongly: {mistake}", self.name))
+    }
+}
+
+impl Declarations {
+    pub fn offer(&self, host: std::any::TypeId) -> Offer {
+        let orphans = self.variables.iter().filter(|(name, _)| {
+            !self.owners.iter().any(|owner| owner.parent.is_some() && within(name, &owner.name).is_some())
+        });
+        let orphans = orphans.map(|(name, _)| format!("the host's variable `{name}` belongs to none of its classes"));
+        let mistakes = self.members.iter().filter_map(|member| member.mistake(self)).chain(orphans).collect();
+        let is_empty = self.owners.is_empty() && self.members.is_empty() && self.types.is_empty();
+        Offer {
+            externs: (!is_empty).then(|| self.render()),
+            mistakes,
+            stand_ins: false,
+            declarations: self.clone(),
+            host,
+        }
+    }
+
+    pub fn find(&self, name: &str, kind: ExternKind) -> Option<&Member> {
+        let is_setter = |kind| kind == ExternKind::Setter;
+        self.members
+            .iter()
+            .find(|member| member.name == name && member.kind().is_some_and(|own| is_setter(own) == is_setter(kind)))
+    }
+}
+
+/// The rest of a name, if it is a member of this owner.
+pub(super) fn within<'a>(name: &'a str, owner: &str) -> Option<&'a str> {
+    let (own, rest) = name.split_once('.').unwrap_or(("", name));
+    (own == owner).then_some(rest)
+}

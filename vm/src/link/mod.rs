@@ -1,0 +1,56 @@
+//! Links code to a catalog: verifies it, finds its nodes, and works out all that can be known before a world exists.
+
+#[doc(hidden)]
+mod catalog;
+mod declarations;
+mod externs;
+mod render;
+
+use std::sync::Arc;
+
+pub use catalog::{Catalog, Offer};
+pub(crate) use declarations::{Declarations, HostNode, Member, Owner};
+pub use externs::Unlinked;
+
+use crate::bytecode::{Code, Table};
+use crate::engine::{Executable, Lanes, Linked};
+use crate::heap::Shape;
+use crate::layout::Layout;
+use crate::schema::Schema;
+use crate::verify::{VerifyError, verify};
+
+/// Why code did not become a program.
+#[derive(Clone, Debug)]
+#[doc(hidden)]
+pub enum LinkError {
+    Invalid(VerifyError),
+    Unlinked(Vec<Unlinked>),
+}
+
+pub fn link(code: Code, catalog: &Catalog) -> Result<Linked, LinkError> {
+    let verified = verify(code, &catalog.registry.nodes).map_err(LinkError::Invalid)?;
+    let code = verified.code();
+    let mut externs = Table::default();
+    let mut unlinked = Vec::new();
+    for wanted in code.externs.items() {
+        match externs::link(code, &catalog.host, wanted) {
+            Ok(linked) => _ = externs.push(linked),
+            Err(error) => unlinked.push(error),
+        }
+    }
+    if !unlinked.is_empty() {
+        return Err(LinkError::Unlinked(unlinked));
+    }
+    let shapes = Arc::new(Shape::of_all(&code.types));
+    let mut layout = Layout::of(code);
+    let lanes = Lanes::plan(&verified, &mut layout);
+    let executable = Executable::link(&verified, &catalog.registry.natives, &shapes, &layout);
+    Ok(Linked {
+        schema: Schema::new(verified.into_code(), shapes, layout),
+        lanes,
+        executable,
+        externs,
+        #[cfg(feature = "jit")]
+        jit: std::sync::OnceLock::new(),
+    })
+}

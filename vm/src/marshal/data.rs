@@ -1,0 +1,144 @@
+//! Which Rust types can be on a pin, and how each crosses between the host and a graph.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::describe::Description;
+use super::flat::{Flat, Packer, Unpacker};
+use super::transfer::{Sink, Source};
+use crate::bytecode::Bits;
+use crate::error::Error;
+use crate::world::Object;
+
+/// A Rust type that a graph can hold.
+///
+/// | Rust | graph |
+/// | --- | --- |
+/// | `bool`, `i32`, `i64` | `Bool`, `Int`, `Int64` |
+/// | `f64`, `f32` | `Float` |
+/// | `String`, `&str` | `String` or `Name` |
+/// | [`Object`], `Option<Object>` | any class or interface; `None` and dead handles read as `Option::None` |
+/// | [`Vector`](crate::Vector) and its kin | the built-in structs |
+/// | `Vec<T>`, `BTreeSet<T>`, `BTreeMap<K, V>` | `Array<T>`, `Set<T>`, `Map<K, V>` |
+/// | [`Value`](crate::Value) | anything |
+/// | a type declared in [`data!`](crate::data) | a struct, an enum or an opaque handle |
+///
+/// [`data!`](crate::data) is the only way to implement it.
+///
+/// ```
+/// use bpvm_vm::{Data, Library};
+///
+/// fn pass_through<T: for<'a> Data<Lent<'a> = T> + 'static>(library: &mut Library, name: &str) {
+///     library.pure(name, ["Value"], |value: T| value);
+/// }
+///
+/// let mut library = Library::new();
+/// pass_through::<Vec<i64>>(&mut library, "Same");
+/// assert!(library.externs().contains("Value: Array<Int64>"));
+/// ```
+pub trait Data {
+    /// The type itself, borrowing for `'a` whatever it borrows.
+    type Lent<'a>: Data;
+
+    #[doc(hidden)]
+    fn describe() -> Description;
+    #[doc(hidden)]
+    fn read<'a>(source: Source<'a, '_>) -> Result<Self::Lent<'a>, Error>;
+    #[doc(hidden)]
+    fn write(&self, sink: Sink<'_>) -> Result<(), Error>;
+
+    #[doc(hidden)]
+    const FLAT: Flat = Flat::NO;
+    #[doc(hidden)]
+    fn unpack<'a>(_slots: &mut Unpacker<'_>) -> Option<Self::Lent<'a>> {
+        None
+    }
+    #[doc(hidden)]
+    fn pack(&self, _slots: &mut Packer<'_>) {}
+}
+
+macro_rules! scalars {
+    ($($ty:ty as $slot:ty: $description:ident;)*) => {$(
+        impl Data for $ty {
+            type Lent<'a> = Self;
+
+            fn describe() -> Description {
+                Description::$description
+            }
+
+            #[inline]
+            fn read(source: Source<'_, '_>) -> Result<Self, Error> {
+                Ok(<$slot>::from_slot(source.plain()) as Self)
+            }
+
+            #[inline]
+            fn write(&self, sink: Sink<'_>) -> Result<(), Error> {
+                sink.plain(<$slot>::from(*self).to_slot())
+            }
+
+            const FLAT: Flat = Flat::ONE;
+
+            #[inline(always)]
+            fn unpack<'a>(slots: &mut Unpacker<'_>) -> Option<Self::Lent<'a>> {
+                Some(<$slot>::from_slot(*slots.next()?) as Self)
+            }
+
+            #[inline(always)]
+            fn pack(&self, slots: &mut Packer<'_>) {
+                slots.put(<$slot>::from(*self).to_slot());
+            }
+        }
+    )*};
+}
+
+scalars! {
+    bool as bool: Bool;
+    i32 as i32: Int;
+    i64 as i64: Int64;
+    f32 as f64: Float;
+    f64 as f64: Float;
+}
+
+/// Implements [`Data`] in one entry: the lent type, the description, how to read and how to write.
+macro_rules! implement {
+    ($(
+        $([$($generics:tt)*])? for $ty:ty as $lent:ty: $description:expr,
+            |$source:ident| $read:expr, |$this:ident, $sink:ident| $write:expr;
+    )*) => {$(
+        impl$(<$($generics)*>)? Data for $ty {
+            type Lent<'a> = $lent;
+
+            fn describe() -> Description {
+                $description
+            }
+
+            #[inline]
+            fn read<'a>($source: Source<'a, '_>) -> Result<Self::Lent<'a>, Error> {
+                $read
+            }
+
+            #[inline]
+            fn write(&self, $sink: Sink<'_>) -> Result<(), Error> {
+                let $this = self;
+                $write
+            }
+        }
+    )*};
+}
+pub(super) use implement;
+
+implement! {
+    for String as Self: Description::Text, |source| source.copied_text(), |text, sink| sink.text(text);
+    for &str as &'a str: Description::Text, |source| Ok(source.text()), |text, sink| sink.text(text);
+    for Object as Self: Description::Object, |source| Ok(source.object()), |object, sink| sink.object(Some(*object));
+    for Option<Object> as Self: Description::Object, |source| Ok(source.live_object()), |object, sink| sink.object(*object);
+    [T: Data] for Vec<T> as Vec<T::Lent<'a>>: Description::Array(T::describe),
+        |source| source.items()?.map(T::read).collect(),
+        |items, sink| sink.entries(items.iter().map(|item| (item, None::<&bool>)));
+    [T: for<'a> Data<Lent<'a> = T> + Ord] for BTreeSet<T> as Self: Description::Set(T::describe),
+        |source| source.entries()?.map(|(item, _)| T::read(item)).collect(),
+        |items, sink| sink.entries(items.iter().map(|item| (item, None::<&bool>)));
+    [K: for<'a> Data<Lent<'a> = K> + Ord, V: Data] for BTreeMap<K, V> as BTreeMap<K, V::Lent<'a>>:
+        Description::Map(K::describe, V::describe),
+        |source| source.entries()?.map(|(key, value)| Ok((K::read(key)?, V::read(value)?))).collect(),
+        |entries, sink| sink.entries(entries.iter().map(|(key, value)| (key, Some(value))));
+}

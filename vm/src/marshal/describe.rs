@@ -1,0 +1,100 @@
+//! Rust types in a graph's terms: how one is spelled, and which of a program's types it fits.
+
+use std::fmt;
+
+use crate::bytecode::{Code, Type, TypeId};
+use crate::spelling::loosely_equal;
+
+/// How many pairs of structs one comparison may take. A host's struct that holds itself fits any chain of a program's.
+const MAX_STRUCTS: usize = 256;
+
+/// Parts are described on demand, since a struct may hold itself inside a container.
+pub type Describe = fn() -> Description;
+
+#[derive(Clone, Copy)]
+#[doc(hidden)]
+pub enum Description {
+    Bool,
+    Int,
+    Int64,
+    Float,
+    Text,
+    Object,
+    Any,
+    Array(Describe),
+    Set(Describe),
+    Map(Describe, Describe),
+    Enum(&'static str, &'static [&'static str]),
+    Struct(&'static str, &'static [(&'static str, Describe)]),
+    Handle(&'static str),
+    /// Of a latent node with these outputs.
+    Ticket(fn() -> super::pins::Described),
+}
+
+impl Description {
+    pub(crate) fn fits(self, ty: TypeId, code: &Code) -> bool {
+        self.fits_assuming(ty, code, &mut Vec::new())
+    }
+
+    /// `assumed` holds the pairs of structs that are being compared already.
+    fn fits_assuming(self, ty: TypeId, code: &Code, assumed: &mut Vec<(&'static str, TypeId)>) -> bool {
+        match (self, &code.types[ty]) {
+            (Self::Any, _)
+            | (Self::Bool, Type::Bool)
+            | (Self::Int, Type::Int)
+            | (Self::Int64, Type::Int64)
+            | (Self::Float, Type::Float)
+            | (Self::Text, Type::String | Type::Name)
+            | (Self::Object, Type::Object(_)) => true,
+            (Self::Array(own), Type::Array(item)) | (Self::Set(own), Type::Set(item)) => {
+                own().fits_assuming(*item, code, assumed)
+            }
+            (Self::Map(own_key, own_value), Type::Map(key, value)) => {
+                own_key().fits_assuming(*key, code, assumed) && own_value().fits_assuming(*value, code, assumed)
+            }
+            (Self::Handle(own), Type::Handle { name }) => own == name,
+            (Self::Enum(_, own), Type::Enum { variants, .. }) => {
+                own.len() == variants.len()
+                    && own.iter().zip(variants).all(|(own, variant)| loosely_equal(own, variant))
+            }
+            (Self::Struct(name, _), Type::Struct { .. }) if assumed.contains(&(name, ty)) => true,
+            (Self::Struct(name, fields), Type::Struct { members, .. }) if assumed.len() < MAX_STRUCTS => {
+                assumed.push((name, ty));
+                fields.len() == members.len()
+                    && fields.iter().zip(members).all(|((field, own), member)| {
+                        loosely_equal(field, &member.name) && own().fits_assuming(member.ty, code, assumed)
+                    })
+            }
+            _ => false,
+        }
+    }
+
+    /// The types that it is directly made of.
+    pub(crate) fn parts(self) -> Vec<Description> {
+        match self {
+            Self::Array(item) | Self::Set(item) => vec![item()],
+            Self::Map(key, value) => vec![key(), value()],
+            Self::Struct(_, fields) => fields.iter().map(|(_, field)| field()).collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl fmt::Display for Description {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match *self {
+            Self::Bool => "Bool",
+            Self::Int => "Int",
+            Self::Int64 => "Int64",
+            Self::Float => "Float",
+            Self::Text => "String",
+            Self::Object => "Object",
+            Self::Any => "Value",
+            Self::Ticket(_) => "Ticket",
+            Self::Enum(name, _) | Self::Struct(name, _) | Self::Handle(name) => name,
+            Self::Array(item) => return write!(f, "Array<{}>", item()),
+            Self::Set(item) => return write!(f, "Set<{}>", item()),
+            Self::Map(key, value) => return write!(f, "Map<{}, {}>", key(), value()),
+        })
+    }
+}

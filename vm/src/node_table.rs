@@ -1,0 +1,161 @@
+//! Describes library nodes: their pins, their help and what runs them. The compiler checks graphs against a catalog,
+//! and a program is linked to the same one.
+//!
+//! A catalog holds the nodes that compute outputs from inputs. Those that steer a chain, take any number of pins, name
+//! a place or default to Self are built into the compiler: the operators and their nodes, `Select`, `MakeArray`,
+//! `MakeSet`, `MakeMap`, `Format`, `ToString`, `Len`, `Append`, `ArrayGet`, `Length`, `IsEmpty`, `LastIndex`,
+//! `IsValidIndex`, `IsValid`, `DestroyActor`, `SetTickEnabled`, and all flow and latent nodes.
+
+use std::borrow::Cow;
+
+use foldhash::HashMap;
+
+use crate::bytecode::{Op, Operand, Type, TypeId, Types};
+
+pub type Name = Cow<'static, str>;
+
+/// A set of library nodes.
+#[derive(Clone, Default)]
+pub struct NodeTable {
+    nodes: Vec<Node>,
+    by_name: HashMap<Name, usize>,
+}
+
+impl NodeTable {
+    /// Its name must be new.
+    pub fn add(&mut self, node: Node) {
+        assert!(self.by_name.insert(node.name.clone(), self.nodes.len()).is_none(), "`{}` is there twice", node.name);
+        self.nodes.push(node);
+    }
+
+    /// By exact name.
+    pub fn get(&self, name: &str) -> Option<&Node> {
+        self.by_name.get(name).map(|&index| &self.nodes[index])
+    }
+
+    pub fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+}
+
+#[derive(Clone)]
+pub struct Node {
+    pub name: Name,
+    /// A heading of the node reference, such as `Numbers`.
+    pub category: Name,
+    /// One line.
+    pub help: Name,
+    /// An impure node has the exec pins `In` and `Then`.
+    pub pure: bool,
+    /// All have the same pin names. A placing takes the first form that its inputs fit, so the narrowest comes first,
+    /// and conversion to `String` is a last resort.
+    pub forms: Vec<Form>,
+}
+
+#[derive(Clone)]
+pub struct Form {
+    /// At most one is `ref`, and its type takes one slot.
+    pub inputs: Vec<Pin>,
+    pub outputs: Vec<Pin>,
+    pub body: Body,
+}
+
+#[derive(Clone, Debug)]
+pub struct Pin {
+    pub name: Name,
+    pub ty: PinType,
+    /// A constant wire expression; without one, the type's default.
+    pub default: Option<Name>,
+    pub by_ref: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum PinType {
+    /// One of the built-in ids.
+    Exactly(TypeId),
+    /// The node's first or second type parameter, which a placing's inputs fix.
+    Param(u8, Bound),
+    Array(Box<PinType>),
+    Set(Box<PinType>),
+    Map(Box<PinType>, Box<PinType>),
+    /// `Class<T>`, where the parameter is the object type of the class.
+    ClassOf(u8),
+}
+
+/// What a type parameter may stand for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bound {
+    Any,
+    Enum,
+    /// Numbers, strings and structs of them.
+    Ordered,
+}
+
+impl Bound {
+    /// Whether a node's body can handle the type. The compiler allows less.
+    fn admits(self, ty: TypeId, types: &Types) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Enum => matches!(types[ty], Type::Enum { .. }),
+            Self::Ordered => types
+                .leaves(ty)
+                .iter()
+                .all(|&leaf| (TypeId::INT..=TypeId::NAME).contains(&leaf) || Self::Enum.admits(leaf, types)),
+        }
+    }
+}
+
+impl PinType {
+    /// Whether `ty` is this type with `params` filled in.
+    pub fn matches(&self, ty: TypeId, params: &[TypeId], types: &Types) -> bool {
+        let param = |index: u8| params.get(usize::from(index)).and_then(|&id| types.get(id));
+        match (self, types.get(ty)) {
+            (Self::Exactly(id), _) => *id == ty,
+            (Self::Param(index, bound), Some(_)) => {
+                params.get(usize::from(*index)) == Some(&ty) && bound.admits(ty, types)
+            }
+            (Self::Array(pattern), Some(Type::Array(item))) | (Self::Set(pattern), Some(Type::Set(item))) => {
+                pattern.matches(*item, params, types)
+            }
+            (Self::Map(key_pattern, value_pattern), Some(Type::Map(key, value))) => {
+                key_pattern.matches(*key, params, types) && value_pattern.matches(*value, params, types)
+            }
+            (Self::ClassOf(index), Some(Type::Class(class))) => param(*index) == Some(&Type::Object(*class)),
+            _ => false,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub enum Body {
+    /// The compiler splices in these ops, so they are optimised with the graph and run in lanes. No pin is `ref`.
+    Inline(std::sync::Arc<dyn Fn() -> Recipe + Send + Sync>),
+    /// [`Op::Native`] calls the function that has this index among those registered with the table.
+    Native { index: usize, effect: Effect },
+}
+
+/// Straight-line arithmetic over plain slots. The first slots are the inputs, flattened, and are never written.
+#[derive(Clone, Debug, Default)]
+pub struct Recipe {
+    /// How many slots the ops name, inputs included.
+    pub slots: u32,
+    pub ops: Vec<Op>,
+    /// The outputs, flattened.
+    pub outputs: Vec<Operand>,
+}
+
+/// The most that a native does besides computing its outputs and changing its `ref` pin; each level allows those before it.
+/// No native touches a variable or runs a graph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    /// The same inputs give the same outputs, so an unused call may go.
+    None,
+    /// Reads the time or the frame's number, which are fixed within a frame.
+    ReadsClock,
+    /// Depends on which objects are alive, or on timers.
+    ReadsWorld,
+    /// May warn, so every call must stay.
+    Warns,
+    /// Prints, draws from the world's generator, sets timers or faults, so calls must also keep their order.
+    ChangesWorld,
+}
