@@ -16,18 +16,29 @@
 //! assert_eq!(world.take_output()[0].to_string(), "6 * 7 is 42");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! The tools are behind cargo features, which are on by default: `unreal`, `pictures`, `debugger`, `cache`, `confine` and
+//! `write-save`.
 #![deny(missing_docs)]
+#![forbid(unsafe_code)]
 
-mod record;
+#[cfg(feature = "write-save")]
 mod saves;
-mod watched;
 
 use std::path::Path;
 
-pub use bpvm_compiler::{
-    Cache, CacheStats, Compiled, Confined, Diagnostic, Diagnostics, Files, Imported, Loader,
-    Location as DiagnosticLocation, Options, Pictures, Severity, import,
-};
+#[cfg(feature = "cache")]
+pub use bpvm_cache::{Cache, CacheStats};
+#[cfg(feature = "confine")]
+pub use bpvm_compiler::Confined;
+pub use bpvm_compiler::{Compiled, Diagnostic, Diagnostics, Files, Loader, Location as DiagnosticLocation, Severity};
+#[cfg(feature = "debugger")]
+pub use bpvm_debugger::Recorder;
+#[cfg(feature = "pictures")]
+pub use bpvm_picture::Pictures;
+pub use bpvm_pipeline::{Options, WatchedFiles};
+#[cfg(feature = "unreal")]
+pub use bpvm_unreal::{Imported, import};
 #[cfg(feature = "glam")]
 pub use bpvm_vm::glam;
 pub use bpvm_vm::{
@@ -36,9 +47,8 @@ pub use bpvm_vm::{
     Shown, Snapshot, Stats, Ticket, Transform, Usage, Value, Variable, VariableName, Vector, Vector2D, World, data,
 };
 
-pub use self::record::Recorder;
+#[cfg(feature = "write-save")]
 pub use self::saves::write_save;
-pub use self::watched::WatchedFiles;
 
 /// The pages whose Rust runs as tests.
 #[cfg(doctest)]
@@ -101,7 +111,7 @@ pub fn compile<H: Host>(
     library: &Library<H>,
     options: &Options,
 ) -> Result<Compiled<H>, Diagnostics> {
-    bpvm_compiler::compile(path, loader, &library.catalog(), options)
+    bpvm_pipeline::compile(path, loader, &library.catalog(), options)
 }
 
 /// Compiles the file at `path`, and all that it imports, into one file to ship: the bytecode and its sources. The same input
@@ -119,7 +129,7 @@ pub fn pack<H: Host>(
     library: &Library<H>,
     options: &Options,
 ) -> Result<Vec<u8>, Diagnostics> {
-    bpvm_compiler::pack::<H>(path, loader, &library.catalog(), options)
+    bpvm_pipeline::pack::<H>(path, loader, &library.catalog(), options)
 }
 
 /// Loads a pack of any release. Unlike [`Program::from_pack`], it compiles the sources in it if its bytecode will not do.
@@ -141,6 +151,7 @@ pub fn load_pack<H: Host>(pack: &[u8], library: &Library<H>) -> Result<Program<H
 /// assert!(pictures.all().starts_with("<svg"));
 /// # Ok::<(), bpvm::Diagnostics>(())
 /// ```
+#[cfg(feature = "pictures")]
 pub fn draw<H: Host>(path: &str, loader: &mut dyn Loader, library: &Library<H>) -> Result<Pictures, Diagnostics> {
-    bpvm_compiler::draw::<H>(path, loader, &library.catalog(), &Options::default())
+    bpvm_pipeline::draw::<H>(path, loader, &library.catalog(), &Options::default())
 }

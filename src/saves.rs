@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use bpvm_compiler::Destination;
+use bpvm_atomic_write::Destination;
 
 /// Replaces the file at `path` with `save`: what [`World::save`](crate::World::save) gave, or a host's own data that holds it.
 ///

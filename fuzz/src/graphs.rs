@@ -17,7 +17,7 @@ pub fn compile(input: &[u8]) {
         (options.optimise, options.observable) = (choice & 6 != 0, choice & 14 == 0);
     });
     if choice & 0x70 == 0 {
-        let draw = |catalog: &_| bpvm_compiler::draw::<()>(MAIN, &mut Beside(&text), catalog, &Default::default());
+        let draw = |catalog: &_| bpvm_pipeline::draw::<()>(MAIN, &mut Beside(&text), catalog, &Default::default());
         drop(CATALOG.with(draw).map(|pictures| pictures.all()));
     }
     if let Ok(compiled) = compiled {

@@ -47,7 +47,7 @@ impl Loader for Beside<'_> {
 pub fn compile(text: &[u8], choose: impl FnOnce(&mut Options)) -> Result<Compiled, Diagnostics> {
     let mut options = Options::default();
     choose(&mut options);
-    let compiled = CATALOG.with(|catalog| bpvm_compiler::compile(MAIN, &mut Beside(text), catalog, &options));
+    let compiled = CATALOG.with(|catalog| bpvm_pipeline::compile(MAIN, &mut Beside(text), catalog, &options));
     let said = compiled.as_ref().map_or_else(|mistakes| mistakes, |compiled| &compiled.advice).render(false);
     assert!(!said.contains("note: this is a bug in bpvm"), "{said}");
     assert!(compiled.is_ok() || !said.is_empty(), "it was refused with no reason");

@@ -27,7 +27,7 @@ fn compile(files: &[(&str, &str)]) -> Result<Program, Diagnostics> {
     options.externs.push("host.ron".to_owned());
     let mut catalog = bpvm_vm::catalog::Catalog::standard();
     catalog.host.stand_ins = true;
-    bpvm_compiler::compile(files[0].0, &mut texts.as_slice(), &catalog, &options).map(|compiled| compiled.program)
+    bpvm_pipeline::compile(files[0].0, &mut texts.as_slice(), &catalog, &options).map(|compiled| compiled.program)
 }
 
 /// What an actor of the class `Main` prints as it begins.

@@ -1,4 +1,4 @@
-//! The recorder. What its page does is for the tests in `page/test`.
+//! The recorder. What its page does is for the tests in `tools/debugger/page/test`.
 
 use bpvm::{Library, Options, Recorder, World};
 use serde_json::{Value, json};
@@ -172,7 +172,8 @@ fn changes(recording: &Value) -> Vec<String> {
 
 #[test]
 fn each_change_is_logged_at_the_step_that_makes_it() {
-    let (mut world, recorder) = recorded_graph(include_str!("../../page/test/writes.ron"), Recorder::default());
+    let (mut world, recorder) =
+        recorded_graph(include_str!("../../tools/debugger/page/test/writes.ron"), Recorder::default());
     world.spawn(&mut (), "Main").unwrap();
     let expected = [
         "count: Calls",

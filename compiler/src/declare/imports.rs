@@ -7,9 +7,8 @@ use bpvm_vm::bytecode::{FileId, Id};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::import::IMPORTED;
 use crate::model::standard::STANDARD_MACROS;
-use crate::model::{Tree, source_name};
+use crate::model::{IMPORTED, Tree};
 
 /// The main file's position among the program's files.
 const MAIN: usize = 0;
@@ -17,6 +16,8 @@ const MAIN: usize = 0;
 #[derive(Default)]
 pub struct Imports {
     paths: Vec<String>,
+    /// For each file, whether it was translated from another format, now or when it was packed.
+    translated: Vec<bool>,
     /// An edge leads from a file to one that it imports.
     graph: DiGraph<(), ()>,
     /// How many files the program was started from: the main one, and then those of `--externs`.
@@ -37,7 +38,8 @@ impl Imports {
             }
         }
         let paths = tree.iter().map(|file| file.path.clone()).collect();
-        Imports { paths, graph, roots: tree.roots, reached: OnceCell::new() }
+        let translated = tree.iter().map(|file| file.source_name().ends_with(IMPORTED)).collect();
+        Imports { paths, translated, graph, roots: tree.roots, reached: OnceCell::new() }
     }
 
     /// Whether `user` is `owner` or imports it. The main file and the host's declarations count as imported by every file.
@@ -48,7 +50,7 @@ impl Imports {
                 user == owner
                     || user == MAIN
                     || owner == MAIN
-                    || self.are_unreal([user, owner])
+                    || self.are_translated([user, owner])
                     || self.reaches(user, owner)
             }
             _ => true,
@@ -82,9 +84,9 @@ impl Imports {
         file.index().checked_sub(STANDARD_MACROS.len()).filter(|&position| position < self.paths.len())
     }
 
-    /// Unreal's files are translated together, and have no way to import one another.
-    fn are_unreal(&self, files: [usize; 2]) -> bool {
-        files.iter().all(|&file| source_name(&self.paths[file]).ends_with(IMPORTED))
+    /// Foreign files are translated together, and have no way to import one another.
+    fn are_translated(&self, files: [usize; 2]) -> bool {
+        files.iter().all(|&file| self.translated[file])
     }
 
     fn reaches(&self, from: usize, to: usize) -> bool {

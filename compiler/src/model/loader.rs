@@ -5,6 +5,8 @@ use std::path::{Component, Path, PathBuf};
 
 use foldhash::HashMap;
 
+use super::foreign::Translator;
+
 /// A source of graph files: a file system, an archive, or strings in memory.
 ///
 /// ```
@@ -32,6 +34,12 @@ pub trait Loader {
     /// What all the paths of one file have in common, so that it is read once.
     fn identify(&mut self, path: &str) -> String {
         tidy(Path::new(path))
+    }
+
+    /// What turns this loader's files of another format into graph files, if it has any such.
+    #[doc(hidden)]
+    fn translator(&self) -> Option<&'static dyn Translator> {
+        None
     }
 }
 
@@ -75,6 +83,10 @@ impl Loader for Remembering<'_> {
 
     fn identify(&mut self, path: &str) -> String {
         self.loader.identify(path)
+    }
+
+    fn translator(&self) -> Option<&'static dyn Translator> {
+        self.loader.translator()
     }
 }
 

@@ -1,12 +1,15 @@
 //! From bytes to the graph model: a file and all that it imports. Resolves no name but a file's.
 
 mod broken;
+#[cfg(feature = "confine")]
 mod confined;
 mod decode;
 mod disk;
 pub mod expression;
+mod foreign;
 pub mod keyword;
 mod loader;
+mod notes;
 mod program;
 mod recognise;
 pub mod standard;
@@ -14,16 +17,18 @@ pub mod syntax;
 pub mod token;
 mod tree;
 
+#[cfg(feature = "confine")]
 pub use confined::Confined;
 pub use disk::{Files, read_bounded};
+pub use foreign::{ForeignFile, IMPORTED, Translator};
 pub use loader::{Loader, Remembering, beside, tidy};
+pub use notes::{ImportNote, NOTE, advise, import_notes};
 pub use program::read;
 pub use recognise::is_meant_as_graph;
 pub use token::tightness;
 pub use tree::Tree;
 
 use crate::diagnostics::{Problem, Problems};
-use crate::import;
 
 /// The most bytes of a program's files together, and so of any one.
 pub const MAX_TEXT: usize = 64 << 20;
@@ -49,16 +54,6 @@ pub fn require_short(name: expression::Word, problems: &mut Problems) {
 
 pub fn larger_than(bytes: usize) -> String {
     format!("it is larger than {} MiB", bytes >> 20)
-}
-
-/// What messages call the file at `path`.
-pub fn source_name(path: &str) -> String {
-    format!("{path}{}", if import::is_unreal(path) { import::IMPORTED } else { "" })
-}
-
-/// The path of the file that messages call `name`.
-pub fn source_path(name: &str) -> &str {
-    name.strip_suffix(import::IMPORTED).filter(|path| import::is_unreal(path)).unwrap_or(name)
 }
 
 /// The text of a file, with one kind of line end. The error says why there is none.

@@ -1,14 +1,14 @@
-//! Reads a program's files one by one, following their imports. Unreal's files are translated last, all together, so that
+//! Reads a program's files one by one, following their imports. Foreign files are translated last, all together, so that
 //! they see one another.
 
 use std::io::ErrorKind;
 
 use bpvm_vm::pack::Pack;
 
+use super::foreign::{ForeignFile, Translator};
 use super::recognise::is_meant_as_graph;
-use super::{Loader, MAX_TEXT, Tree, decode, larger_than, source_name, syntax, text};
+use super::{Loader, MAX_TEXT, Tree, decode, larger_than, syntax, text};
 use crate::diagnostics::{FileId, Problem, Problems, Source, Sources, Span};
-use crate::import::{self, Input, Layout};
 
 /// Reads the files of a `tree`, which grows by their imports, in its order, and last the text of the `host`'s externs.
 ///
@@ -23,7 +23,7 @@ pub fn read(
     let mut reader = ProgramReader { sources, problems, bytes: 0, records: 0 };
     let mut imported_at = vec![Span::NOWHERE; tree.len()];
     let mut files = Vec::new();
-    let mut unreal = Vec::new();
+    let mut foreign = Vec::new();
     while let Some(&span) = imported_at.get(files.len()) {
         let index = files.len();
         let path = &tree[index].path;
@@ -32,9 +32,9 @@ pub fn read(
             return None;
         }
         let file = match loaded {
-            Ok(bytes) if import::is_unreal(path) => {
-                let source = reader.sources.push(Source::new(source_name(path), ""));
-                unreal.push(UnrealFile { index, source, bytes, imported_at: span });
+            Ok(bytes) if tree[index].is_foreign => {
+                let source = reader.sources.push(Source::new(tree[index].source_name(), ""));
+                foreign.push(PendingFile { index, source, bytes, imported_at: span });
                 None
             }
             Ok(bytes) => reader.graph_file(path, &bytes, span),
@@ -49,8 +49,10 @@ pub fn read(
         }
         files.push(file);
     }
-    reader.translate(&unreal, tree).map_err(|problem| reader.problems.report(problem)).ok()?;
-    for file in &unreal {
+    if let Some(translator) = loader.translator() {
+        reader.translate(translator, &foreign, tree).map_err(|problem| reader.problems.report(problem)).ok()?;
+    }
+    for file in &foreign {
         files[file.index] = reader.parse(file.source);
     }
     if let Some(text) = host {
@@ -68,8 +70,8 @@ struct ProgramReader<'a> {
     records: usize,
 }
 
-/// A file of Unreal's that waits for the others.
-struct UnrealFile {
+/// A foreign file that waits for the others.
+struct PendingFile {
     /// In the tree.
     index: usize,
     /// Empty until it is translated.
@@ -124,25 +126,25 @@ impl ProgramReader<'_> {
     }
 
     /// Gives each file's source the graph that it becomes.
-    fn translate(&mut self, files: &[UnrealFile], tree: &Tree) -> Result<(), Problem> {
+    fn translate(&mut self, translator: &dyn Translator, files: &[PendingFile], tree: &Tree) -> Result<(), Problem> {
         if files.is_empty() {
             return Ok(());
         }
-        let inputs = files.iter().map(|file| Input {
+        let inputs = files.iter().map(|file| ForeignFile {
             path: &tree[file.index].path,
             bytes: &file.bytes,
             imported_at: file.imported_at,
         });
-        let inputs: Vec<Input> = inputs.collect();
-        // Unreal's text is kept among the sources only if a problem points into it.
-        let convert = |sources: &mut Sources| import::convert(&inputs, Layout::GraphForEachFile, sources);
+        let inputs: Vec<ForeignFile> = inputs.collect();
+        // The original text is kept among the sources only if a problem points into it.
+        let convert = |sources: &mut Sources| translator.translate(&inputs, sources);
         let converted = convert(&mut Sources::default()).or_else(|_| convert(self.sources))?;
-        for (file, graph) in files.iter().zip(converted.graphs) {
+        for (file, graph) in files.iter().zip(converted) {
             let path = &tree[file.index].path;
             self.bytes -= file.bytes.len();
             self.count(file.bytes.len().max(graph.len()))
                 .map_err(|limit| unreadable(path, file.imported_at, &limit))?;
-            self.sources[file.source] = Source::new(source_name(path), graph);
+            self.sources[file.source] = Source::new(tree[file.index].source_name(), graph);
         }
         Ok(())
     }

@@ -3,7 +3,8 @@
 use bpvm_vm::pack::Pack;
 use indexmap::IndexMap;
 
-use super::Loader;
+use super::foreign::IMPORTED;
+use super::loader::Loader;
 
 /// How many imports a program may have, counting those of one file each time. Each costs calls of the file system.
 const MAX_IMPORTS: usize = 100_000;
@@ -23,6 +24,8 @@ pub struct Found {
     pub path: String,
     /// Each as it is spelled, with the index of the file that it leads to.
     pub imports: Vec<(String, usize)>,
+    /// Whether the loader translates it into a graph file.
+    pub is_foreign: bool,
     depth: usize,
 }
 
@@ -64,7 +67,8 @@ impl Tree {
     fn add(&mut self, path: String, depth: usize, loader: &mut dyn Loader) -> usize {
         let entry = self.files.entry(loader.identify(&path));
         let index = entry.index();
-        entry.or_insert(Found { path, imports: Vec::new(), depth });
+        let is_foreign = loader.translator().is_some_and(|translator| translator.accepts(&path));
+        entry.or_insert(Found { path, imports: Vec::new(), is_foreign, depth });
         index
     }
 }
@@ -78,6 +82,11 @@ impl std::ops::Index<usize> for Tree {
 }
 
 impl Found {
+    /// What messages call the file.
+    pub fn source_name(&self) -> String {
+        format!("{}{}", self.path, if self.is_foreign { IMPORTED } else { "" })
+    }
+
     /// Without its folder.
     pub fn name(&self) -> &str {
         std::path::Path::new(&self.path).file_name().and_then(|name| name.to_str()).unwrap_or(&self.path)

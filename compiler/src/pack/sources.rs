@@ -5,9 +5,9 @@ use std::io;
 use bpvm_vm::pack::Pack;
 use foldhash::{HashMap, HashSet};
 
-use crate::Options;
-use crate::model::Loader;
-use crate::stages::Job;
+use crate::driver::Job;
+use crate::driver::Options;
+use crate::model::{Loader, Translator};
 
 /// Does `work` on the job that made the pack, with this job's options, and its host if it has one.
 pub fn with_sources<T>(
@@ -68,5 +68,9 @@ impl Loader for Packed<'_> {
         } else {
             self.loader.identify(path)
         }
+    }
+
+    fn translator(&self) -> Option<&'static dyn Translator> {
+        self.loader.translator()
     }
 }

@@ -6,11 +6,11 @@ use bpvm_vm::catalog::Catalog;
 use bpvm_vm::pack::{File, Label, Pack};
 use indexmap::IndexSet;
 
-use crate::Options;
 use crate::diagnostics::{Diagnostics, Problem, Span};
-use crate::import::IMPORTED;
+use crate::driver::Options;
+use crate::driver::{Built, Job};
+use crate::model::IMPORTED;
 use crate::model::{Loader, beside, tidy};
-use crate::stages::{Built, Job};
 
 /// Compiles the graph file or pack at `path` into a pack. The catalog need not have the externs that it uses.
 #[doc(hidden)]
@@ -22,8 +22,8 @@ pub fn pack<H: Host>(
 ) -> Result<Vec<u8>, Diagnostics> {
     let (mut catalog, options) = (catalog.clone(), &Options { lints: false, ..options.clone() });
     catalog.host.stand_ins = true;
-    let bytes = super::unpacked(Job { path, catalog: &catalog, options }, loader, |job, loader| {
-        Ok(seal(&job.run::<H>(loader, &mut |_, _, _| Ok(()))?, job))
+    let bytes = super::load::unpacked(Job { path, catalog: &catalog, options }, loader, |job, loader| {
+        Ok(seal(&job.build::<H>(loader)?, job))
     })?;
     if bytes.len() > Pack::MAX_BYTES {
         let message = format!("the pack of `{path}` would be larger than {} MiB", Pack::MAX_BYTES >> 20);
@@ -68,7 +68,7 @@ fn names<H: Host>(built: &Built<H>) -> IndexSet<String> {
     }
     let mut names = IndexSet::new();
     for (index, path) in paths.iter().enumerate() {
-        // Unreal's text is packed as the graph that it became, so that a later importer cannot change it.
+        // A foreign file is packed as the graph that it became, so that a later importer cannot change it.
         let suffix = if built.source(index).name.ends_with(IMPORTED) { IMPORTED } else { "" };
         let mut name = format!("{}{suffix}", path.trim_end_matches(IMPORTED));
         while !names.insert(name.clone()) {

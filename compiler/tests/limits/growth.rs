@@ -1,6 +1,7 @@
 //! Small programs that would grow huge. Each is tried at a size that must compile, and at one that no machine could hold.
 
-use bpvm_compiler::{Options, draw};
+use bpvm_compiler::Options;
+use bpvm_picture::draw;
 use bpvm_vm::catalog::Catalog;
 
 use crate::{Text, each, mistakes, printing};

@@ -1,6 +1,6 @@
 //! The limits of Unreal's text.
 
-use bpvm_compiler::import;
+use bpvm::import;
 
 fn refusal(files: &[&str]) -> Option<String> {
     let files: Vec<_> = files.iter().map(|text| ("it.t3d", text)).collect();

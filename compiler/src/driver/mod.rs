@@ -1,0 +1,191 @@
+//! Runs the stages in turn, from the files to a linked program.
+
+mod compiled;
+mod options;
+
+use bpvm_vm::bytecode::{FileId, Id};
+use bpvm_vm::catalog::Catalog;
+use bpvm_vm::internal::{LinkError, VerifyError};
+use bpvm_vm::{Host, Program};
+
+pub use self::compiled::Compiled;
+pub use self::options::Options;
+use crate::check::launch::{Launched, Launcher};
+use crate::check::{self, Checked};
+use crate::declare::imports::Imports;
+use crate::declare::symbols::Symbols;
+use crate::diagnostics::{Diagnostics, Location, Problem, Problems, Source, Sources, Span};
+use crate::expand::Expansion;
+use crate::lower::{self, Origins};
+use crate::model::standard::STANDARD_MACROS;
+use crate::model::{self, Loader, Tree};
+use crate::{codegen, declare, ir, lint, opt};
+
+/// All that decides what compiling gives, but for the files.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub path: &'a str,
+    pub catalog: &'a Catalog,
+    pub options: &'a Options,
+}
+
+/// Is shown the checked graphs, with or without mistakes, and may refuse them.
+type Look<'a> = &'a mut dyn FnMut(&Symbols, &Checked, &Sources) -> Result<(), Problem>;
+
+/// A program, and what it was made from.
+pub struct Built<H: Host> {
+    pub compiled: Compiled<H>,
+    pub tree: Tree,
+    /// The main file's.
+    pub first_blueprint: Option<String>,
+    sources: Sources,
+    origins: Origins,
+}
+
+/// The tree's files follow the standard macros among the sources.
+const MAIN: usize = STANDARD_MACROS.len();
+
+impl<H: Host> Built<H> {
+    /// Of one of the tree's files.
+    pub fn source(&self, file: usize) -> &Source {
+        &self.sources[FileId::at(MAIN + file)]
+    }
+
+    /// The name of each of the code's files, and which of the tree's it is, if any.
+    pub fn code_files(&self) -> impl Iterator<Item = (&String, Option<usize>)> {
+        let in_tree = |source: &FileId| source.index().checked_sub(MAIN).filter(|&file| file < self.tree.len());
+        self.compiled.program.code().files.items().iter().zip(self.origins.files.iter().map(in_tree))
+    }
+}
+
+struct Lowered {
+    module: ir::Module,
+    origins: Origins,
+    launched: Option<Launched>,
+    first_blueprint: Option<String>,
+    used_variables: Vec<Span>,
+}
+
+impl Job<'_> {
+    pub fn tree(&self, loader: &mut dyn Loader) -> Tree {
+        Tree::new(std::iter::once(self.path).chain(self.options.externs.iter().map(String::as_str)), loader)
+    }
+
+    pub fn is_optimised(&self) -> bool {
+        self.options.optimise && !self.options.observable
+    }
+
+    /// Runs every stage.
+    pub fn build<H: Host>(&self, loader: &mut dyn Loader) -> Result<Built<H>, Diagnostics> {
+        self.run(loader, &mut |_, _, _| Ok(()))
+    }
+
+    /// Runs every stage, and shows the checked graphs to `look`.
+    pub fn run<H: Host>(&self, loader: &mut dyn Loader, look: Look) -> Result<Built<H>, Diagnostics> {
+        let (mut tree, mut sources, mut problems) =
+            (self.tree(loader), model::standard::sources(), Problems::within(self.options.max_size));
+        let Some(Lowered { module, origins, launched, first_blueprint, used_variables }) =
+            self.front_end(&mut tree, loader, &mut sources, &mut problems, look)
+        else {
+            return Err(problems.finish(&sources));
+        };
+        let mut functions = lower::build_bodies(module);
+        if self.is_optimised() {
+            functions = opt::optimise(functions, self.catalog);
+        }
+        let linked = Program::link(codegen::generate(functions, self.is_optimised()), self.catalog);
+        let linked = linked.map_err(|error| self.refuse(error, &origins, &mut problems));
+        let advice = problems.finish(&sources);
+        let Ok(program) = linked else { return Err(advice) };
+        let main_file = sources[FileId::at(MAIN)].name.clone();
+        let notes = sources.items().iter().flat_map(|source| model::import_notes(&source.name, &source.text));
+        let used_variables =
+            used_variables.into_iter().map(|span| Location::new(span, String::new(), &sources)).collect();
+        let compiled = Compiled {
+            program,
+            advice,
+            import_notes: notes.collect(),
+            used_variables,
+            launched,
+            main_file,
+            was_ready: false,
+        };
+        Ok(Built { compiled, tree, first_blueprint, sources, origins })
+    }
+
+    /// Those that can be found with no host.
+    pub fn mistakes(&self, loader: &mut dyn Loader) -> Diagnostics {
+        let (mut tree, mut sources, mut problems) =
+            (self.tree(loader), model::standard::sources(), Problems::within(self.options.max_size));
+        self.front_end(&mut tree, loader, &mut sources, &mut problems, &mut |_, _, _| Ok(()));
+        problems.finish(&sources)
+    }
+
+    /// Runs the stages up to lowering. Gives nothing if there are mistakes.
+    fn front_end(
+        &self,
+        tree: &mut Tree,
+        loader: &mut dyn Loader,
+        sources: &mut Sources,
+        problems: &mut Problems,
+        look: Look,
+    ) -> Option<Lowered> {
+        let (Job { catalog, options, .. }, main) = (*self, FileId::at(MAIN));
+        if !catalog.host.mistakes.is_empty() {
+            catalog.host.mistakes.iter().for_each(|mistake| problems.report(Problem::new(Span::NOWHERE, mistake)));
+            return None;
+        }
+        let files = model::read(tree, catalog.host.externs.as_deref(), loader, sources, problems)?;
+        let mut symbols = declare::declare(&files, Imports::new(tree), catalog, problems);
+        if problems.has_given_up() {
+            return None;
+        }
+        let launched = options
+            .launch
+            .as_ref()
+            .and_then(|launch| Launcher { symbols: &mut symbols, problems, sources }.launch(launch, (main, &files[0])));
+        let (launched, scripts) = launched.unzip();
+        let checked = check::check(&mut symbols, problems, scripts.unwrap_or_default());
+        if problems.has_given_up() {
+            return None;
+        }
+        look(&symbols, &checked, sources).map_err(|problem| problems.give_up(problem)).ok()?;
+        let expansions: Vec<_> =
+            checked.roots.iter().map(|&root| Expansion::new(&checked.graphs, root, problems)).collect();
+        let mut used_variables = Vec::new();
+        if options.lints && problems.errors() == 0 {
+            used_variables = lint::lint(&symbols, &checked, &expansions, main, problems);
+            model::advise(sources, problems);
+        }
+        symbols.types.code.is_observable = options.observable;
+        symbols.types.code.audit = options.audited.then(Default::default);
+        let (module, origins) =
+            (problems.errors() == 0).then(|| lower::lower(symbols, &checked, &expansions, sources, problems))?;
+        let first_blueprint = files[0].blueprints.first().map(|blueprint| blueprint.key.to_string());
+        (problems.errors() == 0).then_some(Lowered { module, origins, launched, first_blueprint, used_variables })
+    }
+
+    /// Reports why compiled code did not become a program.
+    fn refuse(&self, error: LinkError, origins: &Origins, problems: &mut Problems) {
+        let externs = match error {
+            LinkError::Unlinked(externs) => externs,
+            LinkError::Invalid(error) => {
+                let problem = Problem::new(Span::NOWHERE, format!("the code of `{}` was refused: {error}", self.path));
+                return problems.report(match error {
+                    VerifyError::TooLarge => {
+                        problem.help("each class has a copy of all that it inherits; keep wide structs in arrays")
+                    }
+                    VerifyError::Unsound(_) => problem.note("this is a bug in bpvm, not in the graph"),
+                });
+            }
+        };
+        for unlinked in externs {
+            let (span, note) = &origins.users[&unlinked.site];
+            let problem = Problem::new(*span, unlinked.message).note(note);
+            problems.report(match self.options.launch {
+                Some(_) => problem.help("the command is no host; `--stub` runs with stand-ins that log each call"),
+                None => problem,
+            });
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! Foreign files: those in another format, which a loader translates into graph files.
+
+use crate::diagnostics::{Problem, Sources, Span};
+
+/// What the name of a foreign file gains once it is translated.
+pub const IMPORTED: &str = " (as imported)";
+
+/// Turns foreign files into graph files.
+pub trait Translator {
+    /// Whether the file at `path` is in this translator's format.
+    fn accepts(&self, path: &str) -> bool;
+
+    /// The text of a graph file for each of `files`. They come all at once, since they may refer to one another.
+    /// A problem may point into a text that this has added to `sources`.
+    fn translate(&self, files: &[ForeignFile], sources: &mut Sources) -> Result<Vec<String>, Problem>;
+
+    /// Changes whenever a translation might, so that a cache can tell.
+    fn build_id(&self) -> &str;
+}
+
+/// A file to translate.
+pub struct ForeignFile<'a> {
+    pub path: &'a str,
+    pub bytes: &'a [u8],
+    /// Where a graph file names it, if one does.
+    pub imported_at: Span,
+}
+
+impl ForeignFile<'_> {
+    pub fn unreadable(&self, reason: &str) -> Problem {
+        Problem::new(self.imported_at, format!("cannot read `{}`: {reason}", self.path))
+    }
+}

@@ -1,0 +1,62 @@
+//! Finds the notes in the graphs of files that were imported in order to be compiled, whose report nobody has seen.
+
+use std::fmt;
+use std::ops::Range;
+
+use bpvm_vm::internal::OneLine;
+
+use super::foreign::IMPORTED;
+use crate::diagnostics::{Problem, Problems, Sources, Span};
+
+/// How a comment starts that says where a translated graph differs from its original.
+pub const NOTE: &str = "// Note: ";
+
+/// A place where a translated graph differs from its original.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ImportNote {
+    pub file: String,
+    pub line: usize,
+    pub text: String,
+}
+
+impl fmt::Display for ImportNote {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&OneLine(&format!("{}:{}: {}", self.file, self.line, self.text)).to_string())
+    }
+}
+
+/// Those of the source with this name. Any other graph file has none, whatever its comments say.
+pub fn import_notes<'a>(name: &'a str, text: &'a str) -> impl Iterator<Item = ImportNote> + 'a {
+    comments(name, text).map(|comment| ImportNote {
+        file: name.to_owned(),
+        line: comment.line,
+        text: comment.text.to_owned(),
+    })
+}
+
+/// Gives the notes of all the sources as advice.
+pub fn advise(sources: &Sources, problems: &mut Problems) {
+    for (id, source) in sources.iter() {
+        for comment in comments(&source.name, &source.text) {
+            problems.report(Problem::new(Span::new(id, comment.bytes), comment.text).lint("import-note"));
+        }
+    }
+}
+
+struct Comment<'a> {
+    line: usize,
+    bytes: Range<usize>,
+    text: &'a str,
+}
+
+fn comments<'a>(name: &str, text: &'a str) -> impl Iterator<Item = Comment<'a>> + use<'a> {
+    let searched = if name.ends_with(IMPORTED) { text } else { "" };
+    let mut end = 0;
+    searched.split_inclusive('\n').zip(1..).filter_map(move |(whole, line)| {
+        end += whole.len();
+        let start = end - whole.trim_start().len();
+        let comment = whole.trim();
+        let text = comment.strip_prefix(NOTE)?.trim_end_matches('.');
+        Some(Comment { line, bytes: start..start + comment.len(), text })
+    })
+}

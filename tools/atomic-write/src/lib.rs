@@ -1,0 +1,175 @@
+//! Writes files whole or not at all, for the cache, for saves and for the command. Never looks at what a file holds.
+#![deny(missing_docs)]
+#![forbid(unsafe_code)]
+
+mod staged;
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use self::staged::Staged;
+pub use self::staged::UNFINISHED;
+
+/// As many as Linux follows.
+const MAX_LINKS: usize = 40;
+
+/// Where the bytes go that are written to a path.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Destination {
+    /// A regular file, which need not exist yet. The path is not that of a link.
+    File(PathBuf),
+    /// A device, a pipe, or a file that the process was handed open. It cannot be replaced, so it is written in place.
+    InPlace(PathBuf),
+    /// Standard output, wherever that leads.
+    Stdout,
+    /// Standard error, likewise.
+    Stderr,
+}
+
+impl Destination {
+    /// Follows symbolic links, also to a file that is missing. Refuses a folder and a read-only file.
+    pub fn of(path: &Path) -> io::Result<Self> {
+        let old = match fs::metadata(path) {
+            Ok(old) => Some(old),
+            Err(error) if error.kind() == ErrorKind::NotFound && ends_with_a_name(path) => None,
+            Err(error) => return Err(error),
+        };
+        if old.as_ref().is_some_and(fs::Metadata::is_dir) {
+            return Err(io::Error::new(ErrorKind::IsADirectory, "it is a folder, not a regular file"));
+        }
+        match (Self::behind_links(path)?, old) {
+            (Self::File(path), Some(old)) if !old.is_file() => Ok(Self::InPlace(path)),
+            (Self::File(_), Some(old)) if old.permissions().readonly() => {
+                Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"))
+            }
+            (destination, _) => Ok(destination),
+        }
+    }
+
+    fn behind_links(path: &Path) -> io::Result<Self> {
+        let mut path = path.to_owned();
+        for _ in 0..=MAX_LINKS {
+            if names_a_descriptor(&path) {
+                return Ok(match path.file_name().and_then(|name| name.to_str()) {
+                    Some("1") => Self::Stdout,
+                    Some("2") => Self::Stderr,
+                    _ => Self::InPlace(path),
+                });
+            }
+            if !path.is_symlink() {
+                return Ok(Self::File(path));
+            }
+            path = folder_of(&path).join(fs::read_link(&path)?);
+        }
+        Err(io::Error::other("it leads through too many symbolic links"))
+    }
+
+    /// Fails if [`Destination::write`] could not even start. Changes nothing.
+    pub fn check(&self) -> io::Result<()> {
+        match self {
+            Self::File(path) => Staged::new(folder_of(path)).map(drop),
+            // Opening a pipe would wait for its reader, and closing it again would end that reader's input.
+            Self::InPlace(path) if is_pipe(path) => Ok(()),
+            Self::InPlace(path) => File::options().write(true).open(path).map(drop),
+            Self::Stdout | Self::Stderr => Ok(()),
+        }
+    }
+
+    /// Writes the parts end to end. Whenever the process or the machine stops, a [file](Destination::File) is either the old
+    /// one or the new one, and on success the new one is on the disk.
+    pub fn write(&self, parts: &[&[u8]]) -> io::Result<()> {
+        match self {
+            Self::File(path) => write_durably(path, parts, Staged::replace),
+            Self::InPlace(path) => write_parts(File::options().write(true).truncate(true).open(path)?, parts),
+            Self::Stdout => write_parts(io::stdout(), parts),
+            Self::Stderr => write_parts(io::stderr(), parts),
+        }
+    }
+
+    /// Like [`Destination::write`], but fails with [`ErrorKind::AlreadyExists`] for a file that holds anything.
+    pub fn write_new(&self, parts: &[&[u8]]) -> io::Result<()> {
+        match self {
+            Self::File(path) if !fs::metadata(path).is_ok_and(|old| old.len() == 0) => {
+                write_durably(path, parts, Staged::create)
+            }
+            _ => self.write(parts),
+        }
+    }
+
+    /// Whether both are one regular file, however they are spelled, and even if it is yet to be made.
+    pub fn is_same_file(&self, other: &Self) -> bool {
+        let identity = |destination: &Self| {
+            let Self::File(path) = destination else { return None };
+            Some(folder_of(path).canonicalize().ok()?.join(path.file_name()?))
+        };
+        identity(self).is_some_and(|own| Some(own) == identity(other))
+    }
+}
+
+/// Replaces whatever has this name in a cache's folder. Others may write there, so a link is replaced and not followed.
+/// Nothing is synchronised: what a power cut garbles, a checksum finds.
+pub fn replace_cache_file(path: &Path, contents: &[u8]) -> io::Result<()> {
+    let staged = Staged::new(folder_of(path))?;
+    write_parts(staged.file(), &[contents])?;
+    staged.replace(path)
+}
+
+fn write_durably(path: &Path, parts: &[&[u8]], commit: fn(Staged, &Path) -> io::Result<()>) -> io::Result<()> {
+    let folder = folder_of(path);
+    staged::remove_abandoned(folder);
+    let staged = Staged::new(folder)?;
+    if let Ok(old) = fs::metadata(path) {
+        copy_access(&old, staged.file());
+    }
+    write_parts(staged.file(), parts)?;
+    staged.file().sync_all()?;
+    commit(staged, path)?;
+    // Not every system can synchronise a folder, and the file is in place either way.
+    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    Ok(())
+}
+
+fn write_parts(mut to: impl Write, parts: &[&[u8]]) -> io::Result<()> {
+    for part in parts {
+        to.write_all(part)?;
+    }
+    to.flush()
+}
+
+/// Gives the new file the old one's owner and permissions, as far as the user and the file system allow.
+fn copy_access(old: &fs::Metadata, new: &File) {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        let _ = fchown(new, None, Some(old.gid()));
+        let _ = fchown(new, Some(old.uid()), None);
+    }
+    let _ = new.set_permissions(old.permissions());
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Not so `saves/` or `saves/..`, which can only be folders.
+fn ends_with_a_name(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| path.as_os_str().as_encoded_bytes().ends_with(name.as_encoded_bytes()))
+}
+
+/// Such as `/dev/fd/1`, to which `/dev/stdout` leads.
+fn names_a_descriptor(path: &Path) -> bool {
+    let Ok(folder) = folder_of(path).canonicalize() else { return false };
+    ["/dev/fd", "/proc/self/fd"].iter().any(|own| fs::canonicalize(own).is_ok_and(|own| own == folder))
+}
+
+#[cfg(unix)]
+fn is_pipe(path: &Path) -> bool {
+    use std::os::unix::fs::FileTypeExt;
+    fs::metadata(path).is_ok_and(|found| found.file_type().is_fifo())
+}
+
+#[cfg(not(unix))]
+fn is_pipe(path: &Path) -> bool {
+    path.to_string_lossy().starts_with(r"\\.\pipe\")
+}

@@ -1,0 +1,97 @@
+//! Reads the command line and hands over to one subcommand.
+
+use std::process::ExitCode;
+
+use bpvm_vm::internal::is_unprintable;
+use clap::{CommandFactory, Parser};
+
+use crate::{
+    Caching, Check, Completions, Console, Disasm, Import, Inspect, Nodes, Pack, Refusal, Run, Test, Upkeep, View,
+    examples, void_report,
+};
+
+/// Runs and inspects Blueprint-style node graphs.
+#[derive(Parser)]
+#[command(name = "bpvm", version, args_override_self = true, after_help = examples::BPVM)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    caching: Caching,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Spawn a file's first blueprint and tick until nothing is left to happen
+    #[command(after_help = examples::RUN)]
+    Run(Box<Run>),
+    /// Report mistakes and lints without running anything
+    #[command(after_help = examples::CHECK)]
+    Check(Check),
+    /// Run each event or function whose name starts with Test, in a fresh world
+    #[command(after_help = examples::TEST)]
+    Test(Test),
+    /// Draw the graphs of a file
+    #[command(after_help = examples::VIEW)]
+    View(View),
+    /// Turn Blueprint text from Unreal into a graph file
+    #[command(after_help = examples::IMPORT)]
+    Import(Import),
+    /// Compile a file and its imports into one file to ship
+    #[command(after_help = examples::PACK)]
+    Pack(Pack),
+    /// Show, clean or verify the cache of compiled graphs
+    #[command(subcommand, after_help = examples::CACHE)]
+    Cache(Upkeep),
+    /// Show the bytecode, with each instruction's node beside it
+    #[command(after_help = examples::DISASM)]
+    Disasm(Disasm),
+    /// Print a save as readable RON
+    #[command(after_help = examples::INSPECT)]
+    Inspect(Inspect),
+    /// List or search the standard nodes
+    #[command(after_help = examples::NODES)]
+    Nodes(Nodes),
+    /// Print the script that lets a shell complete bpvm's commands and flags
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions(Completions),
+}
+
+/// Runs the command with the arguments of this process.
+pub fn main() -> ExitCode {
+    let console = Console::new();
+    let Arguments { command, caching } = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) => return refuse_arguments(&error, console),
+    };
+    caching.choose();
+    let outcome = match command {
+        Command::Run(run) => run.execute(&console),
+        Command::Check(check) => check.execute(&console),
+        Command::Test(test) => test.execute(&console),
+        Command::View(view) => view.execute(&console),
+        Command::Import(import) => import.execute(&console),
+        Command::Pack(pack) => pack.execute(&console),
+        Command::Cache(upkeep) => upkeep.execute(&console),
+        Command::Disasm(disasm) => disasm.execute(&console),
+        Command::Inspect(inspect) => inspect.execute(&console),
+        Command::Nodes(nodes) => nodes.execute(&console),
+        Command::Completions(completions) => completions.execute(&Arguments::command(), &console),
+    };
+    console.finish(outcome)
+}
+
+/// Also shows the help or the version, which `clap` gives as errors.
+fn refuse_arguments(error: &clap::Error, console: Console) -> ExitCode {
+    if !error.use_stderr() {
+        error.exit();
+    }
+    let arguments: Vec<_> = std::env::args_os().collect();
+    void_report(&arguments, &console);
+    // `clap` quotes an argument as it is, and a shell's `*` may have put a stranger's file name there.
+    if !arguments.iter().any(|argument| argument.to_string_lossy().contains(is_unprintable)) {
+        error.exit();
+    }
+    let text = error.render().to_string();
+    console.finish(Err(Refusal::Message(text.trim_start_matches("error: ").to_owned())))
+}

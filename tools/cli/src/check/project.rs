@@ -1,0 +1,81 @@
+//! Weighs what the compiler says of each file against what it says of the others, since one may import another.
+
+use std::collections::HashSet;
+use std::io;
+
+use bpvm_compiler::{Diagnostic, Diagnostics, Files, Loader, Location as DiagnosticLocation};
+
+use super::find::Input;
+
+/// One file, checked as a program of its own.
+pub struct Checked {
+    pub input: Input,
+    pub diagnostics: Diagnostics,
+    pub has_mistakes: bool,
+    /// The identities of the program's files.
+    pub files: HashSet<String>,
+    /// Where the variables of imported files that it uses are declared.
+    pub used_variables: Vec<DiagnosticLocation>,
+}
+
+/// Notes which files a program reads, even if it turns out to have mistakes.
+pub struct Noting<L> {
+    pub loader: L,
+    pub files: HashSet<String>,
+}
+
+impl<L: Loader> Loader for Noting<L> {
+    fn read(&mut self, path: &str) -> io::Result<Vec<u8>> {
+        self.files.insert(Files.identify(path));
+        self.loader.read(path)
+    }
+
+    fn resolve(&mut self, from: &str, import: &str) -> String {
+        self.loader.resolve(from, import)
+    }
+
+    fn identify(&mut self, path: &str) -> String {
+        self.loader.identify(path)
+    }
+}
+
+/// Leaves each finding once, and none that another of the programs shows to be wrong.
+pub fn reconcile(programs: &mut Vec<Checked>) {
+    let is_part: Vec<bool> = programs.iter().map(|program| is_only_a_part(program, programs)).collect();
+    let mut is_part = is_part.into_iter();
+    programs.retain(|_| is_part.next() == Some(false));
+    drop_advice_on_used_variables(programs);
+    let mut seen = HashSet::new();
+    for program in programs {
+        program.diagnostics.retain(|each| seen.insert((each.locations.first().map(position), each.message.clone())));
+    }
+}
+
+/// Whether a search found the file, it does not compile alone, and a larger program holds it. Files share one namespace, so
+/// it may rely on that program's names. That program reports the mistakes that are real.
+fn is_only_a_part(program: &Checked, all: &[Checked]) -> bool {
+    let holds_it = |other: &Checked| {
+        other.files.is_superset(&program.files) && (other.files.len() > program.files.len() || !other.has_mistakes)
+    };
+    program.has_mistakes && !program.input.is_named && all.iter().any(holds_it)
+}
+
+fn drop_advice_on_used_variables(programs: &mut [Checked]) {
+    let used: HashSet<_> = programs.iter().flat_map(|program| &program.used_variables).map(position).collect();
+    // Nothing is known of what a program with mistakes uses.
+    let broken = programs.iter().filter(|program| program.has_mistakes);
+    let uncertain: HashSet<String> = broken.flat_map(|program| program.files.clone()).collect();
+    let may_be_used = |advice: &Diagnostic| {
+        let declared = advice.locations.first().filter(|_| advice.lint == Some("unused-variable")).map(position);
+        declared.is_some_and(|declared| used.contains(&declared) || uncertain.contains(&declared.0))
+    };
+    for program in programs {
+        program.diagnostics.retain(|each| !may_be_used(each));
+    }
+}
+
+/// The same for each spelling of the file's path.
+fn position(location: &DiagnosticLocation) -> (String, u32, u32) {
+    let path = bpvm_unreal::source_path(&location.file);
+    (Files.identify(path), location.line, location.column)
+}

@@ -1,0 +1,51 @@
+//! Puts the page together from the files in `page/src`, the pictures and a recording. Users' text enters it only as JSON.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use bpvm_picture::Pictures;
+
+macro_rules! source {
+    ($($part:literal),+) => {
+        include_str!(concat!("../page/src/", $($part),+))
+    };
+}
+
+macro_rules! modules {
+    ($($name:literal)+) => {
+        [$((concat!("#", $name), source!($name, ".js"))),+]
+    };
+}
+
+/// Each module of the script, by the name that the others import it by.
+const MODULES: &[(&str, &str)] = &modules!(
+    "camera" "data" "dom" "history" "inspector" "keys" "main" "marks" "moves" "output" "search" "session" "sheet" "sidebar"
+    "stage" "tape" "transport"
+);
+
+pub fn assemble(pictures: &Pictures, recording: &str) -> String {
+    let graphs: Vec<(&str, String)> = pictures.names().filter_map(|name| Some((name, pictures.svg(name)?))).collect();
+    let imports: BTreeMap<&str, String> = MODULES.iter().map(|&(name, text)| (name, data_url(text))).collect();
+    format!(
+        source!("page.html"),
+        style = concat!(source!("page.css"), source!("stage.css")),
+        imports = json(&BTreeMap::from([("imports", imports)])),
+        graphs = json(&graphs),
+        recording = recording,
+    )
+}
+
+/// With no `<`, it can neither end the `<script>` element that holds it nor open a comment there.
+pub fn json(value: &impl Serialize) -> String {
+    let text = serde_json::to_string(value).expect("every key is a string");
+    if text.contains('<') { text.replace('<', r"\u003c") } else { text }
+}
+
+/// Escapes just what a URL would drop or misread, so that the script stays legible.
+fn data_url(script: &str) -> String {
+    format!(
+        "data:text/javascript;charset=utf-8,{}",
+        script.replace('%', "%25").replace('#', "%23").replace('\n', "%0A")
+    )
+}

@@ -1,0 +1,159 @@
+//! Diagrams: all that the picture of a graph shows, with nothing measured or placed.
+
+use std::ops::Range;
+
+use bpvm_compiler::Severity;
+use bpvm_compiler::names::Name;
+
+/// A graph.
+pub struct Diagram {
+    pub name: Name,
+    /// Such as "function".
+    pub what: &'static str,
+    pub is_standard: bool,
+    /// The path of its file.
+    pub file: String,
+    /// Where its name is written.
+    pub position: Position,
+    /// One for each node, in the order of the file.
+    pub cards: Vec<Card>,
+    pub wires: Vec<Wire>,
+    /// The problems of the graph as a whole.
+    pub marks: Vec<Mark>,
+}
+
+/// A line and a column.
+pub type Position = (u32, u32);
+
+/// A node.
+pub struct Card {
+    pub id: Name,
+    pub title: String,
+    pub kind: Kind,
+    pub is_latent: bool,
+    /// The graph that it calls or places.
+    pub opens: Option<Name>,
+    pub inputs: Vec<Socket>,
+    pub outputs: Vec<Socket>,
+    pub comment: Option<String>,
+    pub at: Option<Point>,
+    pub size: Option<Point>,
+    pub written: Range<Position>,
+    pub marks: Vec<Mark>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Event,
+    /// Where a function or macro starts or ends.
+    Terminal,
+    Call,
+    Pure,
+    Flow,
+    Variable,
+    Cast,
+    Struct,
+    Comment,
+    /// Its `node` has a mistake, so it has only the pins that the file uses.
+    Unknown,
+}
+
+/// A pin.
+#[derive(Clone)]
+pub struct Socket {
+    pub name: Name,
+    /// As a declaration spells it. An exec pin has none, nor has one whose type is not known.
+    pub ty: Option<Name>,
+    pub shape: Shape,
+    pub colour: Colour,
+    pub field: Option<Field>,
+    /// The colour of a wire that ends here, if any does.
+    pub wire: Option<Colour>,
+    /// Sockets are drawn from the lowest rank to the highest.
+    pub rank: usize,
+    /// Whether to leave it out unless it is used.
+    pub is_minor: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Exec,
+    Single,
+    Reference,
+    Delegate,
+    Array,
+    Set,
+    /// With the colour of its values.
+    Map(Colour),
+}
+
+/// As CSS spells it.
+pub type Colour = &'static str;
+
+/// The text on an input.
+#[derive(Clone)]
+pub enum Field {
+    Default(String),
+    Value(String),
+    Expression(String),
+}
+
+#[derive(Clone, Copy)]
+pub struct Wire {
+    pub from: End,
+    pub to: End,
+    pub is_exec: bool,
+}
+
+/// A card, and one of its outputs or inputs.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct End {
+    pub card: usize,
+    pub socket: usize,
+}
+
+/// A problem.
+pub struct Mark {
+    pub severity: Severity,
+    pub message: String,
+    pub help: Option<String>,
+}
+
+/// In pixels, to the right and down. Whole numbers make a picture the same on every machine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Point {
+    pub x: i64,
+    pub y: i64,
+}
+
+impl std::ops::Add for Point {
+    type Output = Point;
+
+    fn add(self, other: Point) -> Point {
+        Point { x: self.x + other.x, y: self.y + other.y }
+    }
+}
+
+impl Card {
+    pub fn is_pure(&self) -> bool {
+        self.inputs.iter().chain(&self.outputs).all(|socket| socket.shape != Shape::Exec)
+    }
+}
+
+impl Socket {
+    pub fn exec(name: impl Into<Name>) -> Self {
+        Socket { shape: Shape::Exec, colour: "#ffffff", rank: 0, ..Socket::untyped(name) }
+    }
+
+    pub fn untyped(name: impl Into<Name>) -> Self {
+        let (name, shape) = (name.into(), Shape::Single);
+        Socket { name, ty: None, shape, colour: "#9a9fa8", field: None, wire: None, rank: usize::MAX, is_minor: false }
+    }
+}
+
+impl Field {
+    pub fn text(&self) -> &str {
+        let (Field::Default(text) | Field::Value(text) | Field::Expression(text)) = self;
+        text
+    }
+}

@@ -1,0 +1,62 @@
+//! Joins bpvm's compiler to the importer, the cache and the pictures, as far as their features are on.
+//!
+//! The library `bpvm` and its command both compile through this crate. A host depends on `bpvm`.
+#![deny(missing_docs)]
+#![forbid(unsafe_code)]
+
+#[cfg(not(feature = "unreal"))]
+mod no_unreal;
+mod options;
+mod watched;
+
+use bpvm_compiler::{Compiled, Diagnostics, Loader, NodeHelp};
+#[cfg(feature = "unreal")]
+use bpvm_unreal::UnrealLoader;
+use bpvm_vm::Host;
+use bpvm_vm::catalog::Catalog;
+
+#[cfg(not(feature = "unreal"))]
+use self::no_unreal::UnrealLoader;
+pub use self::options::Options;
+pub use self::watched::WatchedFiles;
+
+/// Compiles the graph file or pack at `path`, and all that it imports, against the nodes of `catalog`.
+pub fn compile<H: Host>(
+    path: &str,
+    loader: &mut dyn Loader,
+    catalog: &Catalog,
+    options: &Options,
+) -> Result<Compiled<H>, Diagnostics> {
+    let loader = &mut UnrealLoader(loader);
+    #[cfg(feature = "cache")]
+    if let Some(cache) = &options.cache {
+        return cache.compile(bpvm_compiler::driver::Job { path, catalog, options: &options.for_compiler() }, loader);
+    }
+    bpvm_compiler::compile(path, loader, catalog, &options.for_compiler())
+}
+
+/// Compiles the graph file or pack at `path` into a pack. The catalog need not have the externs that it uses.
+pub fn pack<H: Host>(
+    path: &str,
+    loader: &mut dyn Loader,
+    catalog: &Catalog,
+    options: &Options,
+) -> Result<Vec<u8>, Diagnostics> {
+    bpvm_compiler::pack::pack::<H>(path, &mut UnrealLoader(loader), catalog, &options.for_compiler())
+}
+
+/// Prepares pictures of the graphs in the file at `path`. It fails only if its mistakes leave no graph to draw.
+#[cfg(feature = "pictures")]
+pub fn draw<H: Host>(
+    path: &str,
+    loader: &mut dyn Loader,
+    catalog: &Catalog,
+    options: &Options,
+) -> Result<bpvm_picture::Pictures, Diagnostics> {
+    bpvm_picture::draw::<H>(path, &mut UnrealLoader(loader), catalog, &options.for_compiler())
+}
+
+/// Describes the events, nodes, methods and variables that the `externs` of these files declare.
+pub fn extern_help(paths: &[&str], loader: &mut dyn Loader, catalog: &Catalog) -> Result<Vec<NodeHelp>, Diagnostics> {
+    bpvm_compiler::extern_help(paths, &mut UnrealLoader(loader), catalog)
+}

@@ -1,0 +1,145 @@
+//! Turns the text of Unreal's default values into constant expressions.
+
+use super::Schema;
+use super::schema::Field;
+use crate::draft::{Expr, Typed};
+use crate::types::Ty;
+use crate::unreal::{Value, bare_path, class_name, is_blank};
+
+impl Schema<'_> {
+    /// `None` if a graph file cannot say it.
+    pub fn constant(&self, ty: &Ty, text: &str) -> Option<Typed> {
+        let is_localised = ["NSLOCTEXT(", "INVTEXT(", "LOCTEXT("].iter().any(|start| text.starts_with(start));
+        let is_list = text.starts_with('(') && (ty.is_container() || matches!(ty, Ty::Struct(_)));
+        let parsed = (is_localised || is_list).then(|| Value::parse(text)).flatten();
+        let expr = self.value(ty, &parsed.unwrap_or_else(|| Value::Text(text.to_owned())))?;
+        let ty = match (ty, &expr) {
+            (Ty::Name, _) => Ty::String,
+            (Ty::Int64, Expr::Number(number)) if number.parse::<i32>().is_ok() => Ty::Int,
+            (Ty::Class(_), _) if expr != Expr::none() && !self.classes.is_interface(class_name(text)) => {
+                Ty::Class(class_name(text).into())
+            }
+            _ => ty.clone(),
+        };
+        Some(expr.typed(ty))
+    }
+
+    /// The default of a type.
+    pub fn zero(&self, ty: &Ty) -> Typed {
+        self.constant(ty, "").unwrap_or_else(|| Expr::Unset.typed(ty.clone()))
+    }
+
+    pub fn is_zero(&self, ty: &Ty, expr: &Expr) -> bool {
+        // A colour that Unreal leaves empty is clear, where bpvm's is black.
+        let is_telling = matches!(ty, Ty::Enum(_)) || *ty == Ty::structure("LinearColor");
+        *expr == Expr::Unset || !is_telling && self.zero(ty).expr == *expr
+    }
+
+    fn value(&self, ty: &Ty, value: &Value) -> Option<Expr> {
+        let text = value.text();
+        let number = || if text.trim().is_empty() { Some(0.0) } else { float(text) };
+        let integer = || text.trim().parse::<i64>().ok().or_else(|| number().map(|number| number as i64));
+        let items = || value.entries().iter().map(|(_, item)| item);
+        Some(match ty {
+            Ty::Bool => Expr::Bool(value.is_true()),
+            Ty::Byte => Expr::number(integer()? as u8),
+            Ty::Int => Expr::number(integer()? as i32),
+            Ty::Int64 => Expr::number(integer()?),
+            Ty::Float => Expr::Number(format!("{:?}", number()?)),
+            Ty::Name if text.is_empty() => Expr::Text("None".to_owned()),
+            Ty::String | Ty::Name => Expr::Text(text.to_owned()),
+            Ty::Enum(_) => {
+                let numbered = || self.enumeration(ty)?.variants.get_index(integer()?.try_into().ok()?);
+                let variant = self.variant(ty, text).or_else(|| numbered().map(|(_, name)| &**name))?;
+                Expr::Atom(format!("{}.{variant}", self.spell(ty)))
+            }
+            Ty::Object(_) | Ty::Class(_) | Ty::Delegate(_) if bare_path(text).is_empty() => Expr::none(),
+            Ty::Class(_) => Expr::Atom(format!("Class({})", self.class(class_name(text)))),
+            Ty::Struct(name) if Schema::is_built_in(name) => Expr::Atom(self.geometry(ty, name, value)?),
+            Ty::Struct(_) if self.has_fields(ty) && !value.entries().is_empty() => self.record(ty, value)?,
+            _ if is_empty(value) && (value.entries().is_empty() || !ty.is_container()) => Expr::Unset,
+            _ if value.entries().is_empty() => return None,
+            Ty::Array(item) => Expr::Atom(format!("[{}]", self.list(items().map(|value| (&**item, value)))?)),
+            Ty::Set(item) => Expr::Atom(format!("MakeSet({})", self.list(items().map(|value| (&**item, value)))?)),
+            Ty::Map(key, held) => {
+                let pairs = items().flat_map(|pair| [&**key, &**held].into_iter().zip(pair.entries()));
+                let list = self.list(pairs.map(|(ty, (_, value))| (ty, value)));
+                Expr::Atom(format!("MakeMap({})", list.filter(|_| items().all(|pair| pair.entries().len() == 2))?))
+            }
+            _ => return None,
+        })
+    }
+
+    fn list<'v>(&self, values: impl Iterator<Item = (&'v Ty, &'v Value)>) -> Option<String> {
+        let spell = |(ty, value): (&Ty, &Value)| match (self.value(ty, value)?, ty) {
+            (Expr::Unset, Ty::Array(_)) => Some("[]".to_owned()),
+            (Expr::Unset, _) => self.has_fields(ty).then(|| format!("{}()", self.spell(ty))),
+            (expr, _) => expr.spelling(),
+        };
+        Some(values.map(spell).collect::<Option<Vec<_>>>()?.join(", "))
+    }
+
+    /// A field that no node shows cannot be read, and is left out.
+    fn record(&self, ty: &Ty, value: &Value) -> Option<Expr> {
+        let given: foldhash::HashMap<&str, &Value> =
+            value.entries().iter().filter_map(|(key, value)| Some((&*self.field(ty, key)?.name, value))).collect();
+        let absent = Value::Text(String::new());
+        let mut fields: Vec<_> =
+            self.fields(ty).map(|Field { name, ty }| (ty, given.get(&**name).copied().unwrap_or(&absent))).collect();
+        while fields.pop_if(|(_, value)| value.text().is_empty() && value.entries().is_empty()).is_some() {}
+        Some(Expr::Atom(format!("{}({})", self.spell(ty), self.list(fields.into_iter())?)))
+    }
+
+    fn geometry(&self, ty: &Ty, name: &str, value: &Value) -> Option<String> {
+        let text = value.text().trim();
+        if name == "Transform" && !(text.is_empty() && value.entries().is_empty()) {
+            let part = |name, value: &Value| self.geometry(&Ty::structure(name), name, value);
+            let texts: Vec<Value> = text.split('|').map(|part| Value::Text(part.to_owned())).collect();
+            let [location, rotation, scale] = match &texts[..] {
+                [location, rotation, scale] => {
+                    [part("Vector", location)?, part("Rotator", rotation)?, part("Vector", scale)?]
+                }
+                _ if value.entries().is_empty() => return None,
+                _ => [
+                    part("Vector", value.get("Translation"))?,
+                    format!("ToRotator({})", part("Quat", value.get("Rotation"))?),
+                    part(
+                        "Vector",
+                        Some(value.get("Scale3D"))
+                            .filter(|scale| !scale.entries().is_empty())
+                            .unwrap_or(&Value::Text("1,1,1".into())),
+                    )?,
+                ],
+            };
+            return Some(format!("Transform({location}, {rotation}, {scale})"));
+        }
+        let mut given: Vec<(&str, &str)> = value.entries().iter().map(|(key, value)| (&**key, value.text())).collect();
+        let words = text.split([',', ' ']).filter(|word| !word.is_empty());
+        given.extend(words.map(|word| word.split_once('=').unwrap_or(("", word))));
+        // Unreal writes a rotator's angles in another order than its pins have.
+        let names: Vec<&str> = self.fields(ty).map(|field| &*field.name).collect();
+        let written = if name == "Rotator" { vec!["Pitch", "Yaw", "Roll"] } else { names.clone() };
+        let number = |field: &&str| {
+            let named =
+                given.iter().find(|(key, _)| !key.is_empty() && (field.starts_with(key) || key.ends_with(field)));
+            let placed = || given.get(written.iter().position(|each| each == field)?).filter(|(key, _)| key.is_empty());
+            let usual = if *field == "W" { 1.0 } else { 0.0 };
+            named.or_else(placed).map_or(Some(usual), |(_, text)| float(text)).map(short)
+        };
+        let numbers: Option<Vec<String>> = names.iter().filter(|_| name != "Transform").map(number).collect();
+        Some(format!("{name}({})", numbers?.join(", ")))
+    }
+}
+
+fn is_empty(value: &Value) -> bool {
+    is_blank(value.text()) && value.entries().iter().all(|(_, value)| is_empty(value))
+}
+
+fn float(text: &str) -> Option<f64> {
+    text.trim().trim_end_matches('f').parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+/// Without a `.0`, where the place for it makes it a `Float` anyway.
+fn short(number: f64) -> String {
+    format!("{number:?}").trim_end_matches(".0").to_owned()
+}

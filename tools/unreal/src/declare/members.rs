@@ -1,0 +1,269 @@
+//! Declares the variables, dispatchers, functions, macros and events that the blueprints and interfaces have.
+
+use std::rc::Rc;
+
+use foldhash::HashSet;
+
+use super::classes::overridden;
+use super::{EVENTS, Handler, Kind, Param, Params, Program, Routine, Storage, key, params};
+use crate::naming::identifier;
+use crate::report::{Notes, Origin};
+use crate::types::Ty;
+use crate::unreal::{self, Asset, AssetKind, Graph, GraphKind, Node};
+
+/// The flag of a function that has no exec pins where it is called.
+const PURE: i64 = 0x1000_0000;
+
+/// What the nodes show of functions and events, by their names in lower case.
+#[derive(Default)]
+struct Uses {
+    pure: HashSet<String>,
+    as_delegate: HashSet<String>,
+}
+
+impl Program<'_> {
+    pub(super) fn declare_members(&mut self, assets: &[Asset], notes: &mut Notes) {
+        let mut uses = Uses::default();
+        for node in assets.iter().flat_map(Asset::nodes) {
+            let name = node.member("FunctionReference").name;
+            uses.pure.extend((node.is_pure() && !name.is_empty()).then(|| name.to_lowercase()));
+            uses.as_delegate.insert(node.object.text("SelectedFunctionName").to_lowercase());
+        }
+        let mut order: Vec<_> = assets.iter().enumerate().collect();
+        order
+            .iter()
+            .filter(|(_, asset)| asset.kind != AssetKind::Library)
+            .for_each(|(_, asset)| _ = self.schema.class(&asset.name));
+        order.sort_by_key(|(_, asset)| {
+            (
+                asset.kind != AssetKind::Interface,
+                asset.kind == AssetKind::Library,
+                self.schema.classes.lineage(&asset.name).count(),
+            )
+        });
+        order.iter().for_each(|(_, asset)| self.declare_messages(asset, &uses));
+        for &(index, asset) in order.iter().filter(|(_, asset)| asset.kind != AssetKind::Interface) {
+            self.declare_variables(asset, notes);
+            self.declare_interfaces(asset);
+            self.declare_graphs(index, asset, &uses, notes);
+            self.declare_events(index, asset, &uses, "CustomEvent", notes);
+        }
+        // A host's events belong to every actor, so they take the names that are left.
+        for &(index, asset) in &order {
+            self.declare_events(index, asset, &uses, "Event", notes);
+            self.declare_called_dispatchers(asset);
+        }
+    }
+
+    /// A variable or local, with its default.
+    pub fn initialised(&self, variable: &unreal::Variable, origin: &Origin, notes: &mut Notes) -> Param {
+        let mut param = Param::new(&variable.name, variable.ty.clone());
+        let text = variable.value.as_deref().unwrap_or_default();
+        match self.schema.constant(&variable.ty, text) {
+            Some(value) if text.is_empty() || self.schema.is_zero(&variable.ty, &value.expr) => {}
+            Some(value) => param.default = value.expr.spelling(),
+            None => notes.differs(origin, format!("`{}` cannot start as `{text}` here", variable.name)),
+        }
+        param
+    }
+
+    fn declare_variables(&mut self, asset: &Asset, notes: &mut Notes) {
+        for variable in asset.variables.iter().filter(|_| asset.kind == AssetKind::Class) {
+            let storage = if variable.value.is_some() { Storage::Stored } else { Storage::Unsure };
+            let param = self.initialised(variable, &asset.origin, notes);
+            self.add_variable(&asset.name, &variable.name, param, storage).notify.clone_from(&variable.notify);
+        }
+        for graph in asset.graphs.iter().filter(|graph| graph.kind == GraphKind::Dispatcher) {
+            let name = graph.name.trim_end_matches("__DelegateSignature");
+            self.add_dispatcher(&asset.name, name, params(graph.entry().into_iter().flat_map(Node::outputs), &[]));
+        }
+    }
+
+    /// A paste shows a dispatcher's parameters where it is called.
+    fn declare_called_dispatchers(&mut self, asset: &Asset) {
+        for node in asset.nodes().filter(|node| node.class == "CallDelegate") {
+            let member = node.member("DelegateReference");
+            let class = node.declarer(&member).unwrap_or(&asset.name);
+            if self.schema.classes.is_ours(class) && self.dispatcher(class, member.name).is_none() {
+                self.add_dispatcher(class, member.name, params(node.inputs(), &[]));
+            }
+        }
+    }
+
+    /// An interface has the functions that it declares, and those that are called or implemented.
+    fn declare_messages(&mut self, asset: &Asset, uses: &Uses) {
+        for graph in &asset.graphs {
+            let interface = if asset.kind == AssetKind::Interface { &asset.name } else { implemented(graph) };
+            if graph.kind == GraphKind::Function {
+                self.declare_message(interface, &graph.name, self.signature(graph, uses), uses);
+            }
+            for node in &graph.nodes {
+                let (member, inputs, outputs) = match node.class {
+                    "Event" => (node.member("EventReference"), params(node.outputs(), &["Delegate"]), Params::new()),
+                    "Message" | "CallFunction" => (
+                        node.member("FunctionReference"),
+                        params(node.inputs(), &["Delegate"]),
+                        params(node.outputs(), &[]),
+                    ),
+                    _ => continue,
+                };
+                let class = node.declarer(&member).unwrap_or_default();
+                self.declare_message(class, member.name, Routine { inputs, outputs, ..Routine::default() }, uses);
+            }
+        }
+    }
+
+    fn declare_message(&mut self, interface: &str, name: &str, signature: Routine, uses: &Uses) {
+        if self.schema.classes.is_interface(interface) && !self.routines.contains_key(&key(interface, name)) {
+            self.schema.class(interface);
+            let routine = Routine {
+                name: self.routine_names.claim(interface, &identifier(name), &self.barred[0]),
+                kind: Kind::Message,
+                owner: interface.to_owned(),
+                is_pure: uses.pure.contains(&name.to_lowercase()) && !signature.outputs.is_empty(),
+                ..signature
+            };
+            let routine = Rc::new(routine);
+            self.routines.insert(key(interface, name), routine.clone());
+            self.messages.entry(interface.to_owned()).or_default().push((name.to_lowercase(), routine));
+        }
+    }
+
+    fn declare_interfaces(&mut self, asset: &Asset) {
+        let named = asset.interfaces.iter().map(String::as_str).chain(asset.nodes().map(overridden));
+        let interfaces: indexmap::IndexSet<String> =
+            named.filter(|class| self.schema.classes.is_interface(class)).map(str::to_owned).collect();
+        for (name, message) in interfaces.iter().filter_map(|interface| self.messages.get(interface)).flatten() {
+            self.routine_names.hold(&asset.name, &message.name);
+            self.routines.entry(key(&asset.name, name)).or_insert(message.clone());
+        }
+        self.implements.insert(asset.name.clone(), interfaces);
+    }
+
+    fn signature(&self, graph: &Graph, uses: &Uses) -> Routine {
+        let is_macro = graph.kind == GraphKind::Macro;
+        let side = |node: Option<&Node>, is_output| {
+            let Some(node) = node else { return Params::new() };
+            let pins =
+                || node.side(is_output).filter(|(_, pin)| if pin.is_exec() { is_macro } else { !pin.is_implicit() });
+            let mut params = params(pins(), &[]);
+            for (_, pin) in pins().filter(|_| is_output) {
+                let param = &mut params[&pin.key()];
+                // An array is passed by reference unasked, and a macro's pins are only wires.
+                param.by_ref = pin.by_ref && !is_macro && !matches!(pin.ty, Ty::Array(_));
+                let value =
+                    self.schema.constant(&pin.ty, &pin.value).filter(|_| !pin.value.is_empty() && !param.by_ref);
+                param.default = value
+                    .filter(|value| !self.schema.is_zero(&pin.ty, &value.expr))
+                    .and_then(|value| value.expr.spelling());
+            }
+            params
+        };
+        let (inputs, outputs) = (side(graph.entry(), true), side(graph.exit(), false));
+        let flags = graph.entry().and_then(|entry| entry.object.text("ExtraFlags").parse::<i64>().ok()).unwrap_or(0);
+        let is_pure = match is_macro {
+            true => !inputs.values().chain(outputs.values()).any(|param| param.ty == Ty::Exec),
+            false => !outputs.is_empty() && (flags & PURE != 0 || uses.pure.contains(&graph.name.to_lowercase())),
+        };
+        let kind = if is_macro { Kind::Macro } else { Kind::Function };
+        let routine = Routine { kind, is_pure, inputs, outputs, ..Routine::default() };
+        if uses.as_delegate.contains(&graph.name.to_lowercase()) { routine.widened(&self.schema) } else { routine }
+    }
+
+    fn declare_graphs(&mut self, index: usize, asset: &Asset, uses: &Uses, notes: &mut Notes) {
+        let mut defined = HashSet::default();
+        for (position, graph) in asset.graphs.iter().enumerate() {
+            let is_template =
+                graph.name == "UserConstructionScript" && graph.nodes.len() == 1 && asset.object.is_some();
+            if matches!(graph.kind, GraphKind::Events | GraphKind::Dispatcher) || is_template {
+                continue;
+            }
+            let is_macro = graph.kind == GraphKind::Macro;
+            let is_first = defined.insert((is_macro, graph.name.to_lowercase()));
+            let inherited = self.routine(&asset.name, &graph.name).filter(|_| !is_macro);
+            let routine = match inherited {
+                Some(routine) if is_first && routine.kind != Kind::Event => routine,
+                _ => {
+                    let wish = graph.name.lines().next().unwrap_or_default();
+                    let routine = self.own_routine(asset, wish, self.signature(graph, uses));
+                    if let (Some(_), Some(entry)) = (inherited, graph.entry()) {
+                        notes.differs(&entry.object.origin, unreachable(&graph.name, &routine.name));
+                    }
+                    let key = key(&asset.name, &graph.name);
+                    match is_macro {
+                        true => _ = self.macros.entry(key).or_insert(routine.clone()),
+                        false => _ = self.routines.entry(key).or_insert(routine.clone()),
+                    }
+                    routine
+                }
+            };
+            self.signatures.insert((index, position), routine);
+        }
+    }
+
+    fn declare_events(&mut self, index: usize, asset: &Asset, uses: &Uses, class: &str, notes: &mut Notes) {
+        for (position, node) in asset.graphs[0].nodes.iter().enumerate().filter(|(_, node)| node.class == class) {
+            let member = node.member("EventReference");
+            let name = [node.object.text("CustomFunctionName"), member.name].into_iter().find(|name| !name.is_empty());
+            let (name, inputs) = (name.unwrap_or("Event"), params(node.outputs(), &["Delegate"]));
+            let inherited = self.routine(&asset.name, name).or_else(|| {
+                let is_actor = self.schema.classes.inherits(&asset.name, "Actor");
+                (class == "Event" && is_actor).then(|| self.engine_event(member.class, name, inputs.clone()))
+            });
+            let can_handle = |event: &Routine| event.kind != Kind::Function && event.outputs.is_empty();
+            let is_first = |event: &Routine| !self.handled.contains(&(index, event.name.clone()));
+            let handler = match inherited {
+                Some(event) if is_first(&event) && can_handle(&event) => Handler { event, is_custom: false },
+                _ => {
+                    let mut event = Routine { kind: Kind::Event, inputs, ..Routine::default() };
+                    let is_bound = node.output("OutputDelegate").is_some_and(|pin| node.is_linked(pin));
+                    if is_bound || uses.as_delegate.contains(&name.to_lowercase()) {
+                        event = event.widened(&self.schema);
+                    }
+                    let event = self.own_routine(asset, name, event);
+                    if inherited.is_some() {
+                        notes.differs(&node.object.origin, unreachable(name, &event.name));
+                    }
+                    Handler { event, is_custom: true }
+                }
+            };
+            self.routines.entry(key(&asset.name, name)).or_insert(handler.event.clone());
+            self.handled.insert((index, handler.event.name.clone()));
+            self.handlers.insert((index, position), handler);
+        }
+    }
+
+    fn engine_event(&mut self, class: &str, name: &str, mut inputs: Params) -> Rc<Routine> {
+        let short = name.strip_prefix("Receive").filter(|rest| rest.starts_with(char::is_uppercase)).unwrap_or(name);
+        if short == name || !EVENTS.contains(&short) {
+            return self.host_event(class, short, inputs);
+        }
+        inputs.retain(|key, _| short == "Tick" && key == "deltaseconds");
+        Rc::new(Routine {
+            name: short.to_owned(),
+            kind: Kind::Event,
+            owner: "Actor".to_owned(),
+            inputs,
+            ..Routine::default()
+        })
+    }
+
+    pub fn own_routine(&mut self, asset: &Asset, wish: &str, routine: Routine) -> Rc<Routine> {
+        Rc::new(match asset.kind {
+            AssetKind::Class => {
+                let name = self.routine_names.claim(&asset.name, &identifier(wish), &self.barred[0]);
+                Routine { name, owner: asset.name.clone(), ..routine }
+            }
+            _ => Routine { name: self.claim_shared("Object", &asset.name, wish), ..routine },
+        })
+    }
+}
+
+/// The interface whose function a graph is the body of, if it is one.
+fn implemented<'a>(graph: &'a Graph) -> &'a str {
+    if graph.interface.is_empty() { graph.entry().map_or("", overridden) } else { &graph.interface }
+}
+
+fn unreachable(name: &str, new: &str) -> String {
+    format!("`{name}` has another body, which this cannot replace; it runs only when `{new}` is called")
+}

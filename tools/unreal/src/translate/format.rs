@@ -1,0 +1,92 @@
+//! Format Text, and the way in which it writes values.
+
+use indexmap::IndexMap;
+
+use super::{Done, Translator};
+use crate::draft::{Expr, Form, Item};
+use crate::naming::Namer;
+use crate::types::Ty;
+
+impl Translator<'_, '_> {
+    pub(super) fn format_text(&mut self) -> Done {
+        let node = self.node();
+        let format = node.input("Format")?;
+        let pins = node.inputs().filter(|&(pin, _)| pin != format);
+        let arguments: IndexMap<&str, Expr> = pins.map(|(pin, own)| (&*own.name, self.as_text(pin))).collect();
+        let text = match self.read_exactly(format) {
+            Expr::Text(format) => self.constant_format(&format, &arguments),
+            format => {
+                self.differs(
+                    "the format is not constant, so each argument is put in by itself, even into an earlier one",
+                );
+                arguments.into_iter().fold(format, |text, (name, value)| {
+                    self.call("Replace", [text, Expr::Text(format!("{{{name}}}")), value, Expr::Bool(true)])
+                })
+            }
+        };
+        self.give_first(text.typed(Ty::String))
+    }
+
+    pub(super) fn any_to_text(&mut self) -> Done {
+        let text = self.as_text(self.node().inputs().next()?.0);
+        let text = self.call("ToString", [text]);
+        self.give_first(text.typed(Ty::String))
+    }
+
+    /// For a `String` pin.
+    fn as_text(&mut self, pin: usize) -> Expr {
+        let own = self.pin(pin);
+        // An argument that is not wired has no type, and is text.
+        if !own.is_fed() {
+            self.ignore(pin);
+            return Expr::Text(own.value.clone());
+        }
+        let value = self.input(pin);
+        let name = own.ty.rank().map(|_| format!("Conv_{:?}ToText", own.ty));
+        let number = name.and_then(|name| self.library_value("KismetTextLibrary", &name, value.clone()));
+        self.fit(number.unwrap_or(value), &Ty::String)
+    }
+
+    fn constant_format(&mut self, format: &str, arguments: &IndexMap<&str, Expr>) -> Expr {
+        let (mut text, mut rest) = (String::new(), format);
+        let (mut pins, mut names) = (IndexMap::<&str, (String, Expr)>::new(), Namer::of(["Format"]));
+        let longest = arguments.keys().map(|name| name.len()).max().unwrap_or(0);
+        while let Some(letter) = rest.chars().next() {
+            rest = &rest[letter.len_utf8()..];
+            let end = rest.bytes().take(longest + 1).position(|byte| byte == b'}').filter(|_| letter == '{');
+            let (key, value) = match (end.and_then(|end| arguments.get_key_value(&rest[..end])), letter) {
+                (Some((&name, value)), _) => {
+                    rest = &rest[name.len() + 1..];
+                    if rest.starts_with('|') {
+                        self.differs(format!(
+                            "what follows `{{{name}}}|` is plain text, and chooses no plural or gender"
+                        ));
+                    }
+                    (name, value.clone())
+                }
+                (None, '`') if rest.starts_with(['`', '}', '|']) => {
+                    text += &rest[..1];
+                    rest = &rest[1..];
+                    continue;
+                }
+                (None, '`') if rest.starts_with('{') => {
+                    rest = &rest[1..];
+                    ("{Brace", Expr::Text("{".to_owned()))
+                }
+                (None, '{') => ("{Brace", Expr::Text("{".to_owned())),
+                (None, _) => {
+                    text.push(letter);
+                    continue;
+                }
+            };
+            let (name, _) = pins.entry(key).or_insert_with(|| (names.claim(key), value));
+            text += &format!("{{{name}}}");
+        }
+        if pins.is_empty() {
+            return Expr::Text(text);
+        }
+        let mut item = Item::standard("Format", Form::Pure).with("Format", Expr::Text(text));
+        item.inputs.extend(pins.into_values());
+        self.result(item)
+    }
+}

@@ -1,0 +1,88 @@
+//! Lays out RON as a person would: what fits on a line stays on one.
+
+use crate::report::one_line;
+use bpvm_compiler::model::NOTE;
+
+/// How long a line may grow before it is indented.
+const WIDTH: usize = 104;
+
+pub fn quoted(text: &str) -> String {
+    format!("\"{}\"", one_line(&text.replace('\\', "\\\\").replace('"', "\\\"")))
+}
+
+pub fn comment(text: &str) -> String {
+    format!("{NOTE}{text}.")
+}
+
+pub fn strings(items: &[String]) -> String {
+    format!("[{}]", items.iter().map(|item| quoted(item)).collect::<Vec<_>>().join(", "))
+}
+
+/// A field that holds strings, unless there are none.
+pub fn list(field: &str, items: &[String]) -> Option<String> {
+    bracketed(field, "[]", items.iter().map(|item| quoted(item)).collect())
+}
+
+/// A field that holds a map, unless that is empty.
+pub fn map<'a>(field: &str, entries: impl IntoIterator<Item = (&'a String, String)>) -> Option<String> {
+    bracketed(field, "{}", entries.into_iter().map(|(key, value)| format!("{}: {value}", quoted(key))).collect())
+}
+
+/// With an entry on each line, if they do not fit on one.
+fn bracketed(field: &str, brackets: &str, entries: Vec<String>) -> Option<String> {
+    let ((open, close), joined) = (brackets.split_at(1), entries.join(", "));
+    match entries.len() {
+        0 => None,
+        2.. if joined.len() > WIDTH - field.len() => {
+            Some(format!("{field}: {open}\n    {},\n{close}", entries.join(",\n    ")))
+        }
+        _ => Some(format!("{field}: {open}{joined}{close}")),
+    }
+}
+
+/// `key: (fields),`, going on to further lines between fields.
+pub fn record(key: &str, fields: &[String]) -> Vec<String> {
+    let (mut lines, mut line) = (Vec::new(), format!("{key}: ("));
+    for (index, field) in fields.iter().enumerate() {
+        if index > 0 && line.len() + field.len() > WIDTH {
+            lines.push(std::mem::replace(&mut line, "    ".to_owned()) + ",");
+        } else if index > 0 {
+            line += ", ";
+        }
+        let mut parts = field.split('\n');
+        line += parts.next().unwrap_or_default();
+        parts.for_each(|part| lines.push(std::mem::replace(&mut line, format!("    {part}"))));
+    }
+    lines.push(line + "),");
+    lines
+}
+
+/// Fields with a line or more each.
+pub fn fields(fields: impl IntoIterator<Item = String>) -> Vec<String> {
+    fields
+        .into_iter()
+        .flat_map(|field| format!("{field},").split('\n').map(str::to_owned).collect::<Vec<_>>())
+        .collect()
+}
+
+/// `key: [items],`, with an item on each line if they do not fit on one. Nothing, if there are none.
+pub fn long_list(key: &str, items: &[String]) -> Vec<String> {
+    fields(list(key, items))
+}
+
+/// Indents `lines` between a pair of `brackets`. Nothing, if there are none.
+pub fn section(key: &str, brackets: &str, lines: Vec<String>) -> Vec<String> {
+    if lines.is_empty() { lines } else { block(key, brackets, lines) }
+}
+
+pub fn block(key: &str, brackets: &str, lines: Vec<String>) -> Vec<String> {
+    let (open, close) = brackets.split_at(1);
+    if lines.is_empty() {
+        return vec![format!("{key}: {brackets},")];
+    }
+    [format!("{key}: {open}")].into_iter().chain(indented(lines)).chain([format!("{close},")]).collect()
+}
+
+pub fn indented(lines: Vec<String>) -> impl Iterator<Item = String> {
+    lines.into_iter().map(|line| if line.is_empty() { line } else { format!("    {line}") })
+}
