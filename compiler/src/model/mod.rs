@@ -62,9 +62,6 @@ pub fn text(bytes: &[u8]) -> Result<String, String> {
         return Err(larger_than(MAX_TEXT));
     }
     match encoding_rs::UTF_8.decode(bytes) {
-        (_, encoding, _) if encoding == encoding_rs::UTF_8 && matches!(bytes, [0, 1..=255, ..] | [1..=255, 0, ..]) => {
-            Err("it looks like UTF-16 with no byte order mark; save it as UTF-8".to_owned())
-        }
         (text, encoding, true) => {
             let line = text.chars().take_while(|&each| each != '\u{FFFD}').filter(|&each| each == '\n').count() + 1;
             Err(format!("line {line} is not valid {}", encoding.name()))

@@ -10,6 +10,7 @@ mod disasm;
 mod disk;
 mod examples;
 mod explain;
+mod find;
 mod import;
 mod inspect;
 mod limits;

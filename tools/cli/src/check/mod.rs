@@ -1,15 +1,14 @@
 //! `bpvm check`: compiles files and shows what the compiler has to say. Never runs a graph.
 
-mod find;
 mod json;
 mod project;
 
 use std::collections::HashSet;
 
-use self::find::Input;
 use self::json::Entry;
 use self::project::{Checked, Noting};
 use super::{Build, Console, Externs, Refusal, Tier};
+use crate::find::Input;
 
 #[derive(clap::Args)]
 pub struct Check {
@@ -44,7 +43,7 @@ impl Check {
             return Err(Refusal::Message("`--explain` writes text, so it cannot go with `--format json`".to_owned()));
         }
         let mut programs: Vec<_> =
-            find::files(&self.files)?.into_iter().map(|file| self.check(file, console)).collect();
+            crate::find::graph_files(&self.files)?.into_iter().map(|file| self.check(file, console)).collect();
         project::reconcile(&mut programs);
         let mut mistakes = Vec::new();
         let mut entries = Vec::new();

@@ -5,7 +5,7 @@ use std::io;
 
 use bpvm_compiler::{Diagnostic, Diagnostics, Files, Loader, Location as DiagnosticLocation};
 
-use super::find::Input;
+use crate::find::Input;
 
 /// One file, checked as a program of its own.
 pub struct Checked {

@@ -1,7 +1,7 @@
 //! `bpvm test`: runs each event or function whose name starts with `Test`, in a world of its own and in simulated time.
 
 mod coverage;
-mod find;
+mod discover;
 mod junit;
 mod observing;
 mod trial;
@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use bpvm_vm::{Program, Settings};
 
-use self::find::Found;
+use self::discover::Found;
 use self::junit::JunitReport;
 use self::observing::{Observers, Observing};
 use self::trial::{Trial, Verdict};
@@ -117,7 +117,7 @@ impl Test {
         let mut files = Vec::new();
         let mut mistakes = Vec::new();
         let mut named_in_vain = Vec::new();
-        for path in find::files(&self.roots, console)? {
+        for path in crate::find::test_files(&self.roots, console)? {
             let build = Build {
                 tier: self.tier,
                 patience: self.patience,
@@ -135,7 +135,7 @@ impl Test {
                 Err(other) => return Err(other),
             };
             console.import_notes(&compiled.import_notes);
-            let tests = find::tests(compiled.program.code(), &compiled.main_file);
+            let tests = discover::tests(compiled.program.code(), &compiled.main_file);
             if !tests.is_empty() {
                 files.push(TestFile { path, program: compiled.program, tests });
             } else if self.roots.iter().any(|root| root.strip_prefix(".").unwrap_or(root) == Path::new(&path)) {

@@ -9,7 +9,7 @@ use bpvm_vm::bytecode::ClassId;
 use bpvm_vm::{Error, Object, Output, Program, Report, World};
 
 use super::Test;
-use super::find::Found;
+use super::discover::Found;
 use super::observing::Observers;
 use crate::numbers::frames_in;
 
