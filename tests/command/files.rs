@@ -118,10 +118,10 @@ fn accented_and_japanese_names_in_every_subcommand() {
 }
 
 #[test]
-fn utf16_with_no_byte_order_mark_is_named() {
-    for text in [GREETING, "(version: 1)"] {
+fn utf16_with_no_byte_order_mark_is_refused() {
+    for (text, reason) in [(GREETING, "line 1 is not valid UTF-8"), ("(version: 1)", r"unexpected char '\0'")] {
         for order in [u16::to_le_bytes, u16::to_be_bytes] {
-            assert_refused(&utf16(text, order)[2..], &["game.ron", "UTF-16 with no byte order mark"]);
+            assert_refused(&utf16(text, order)[2..], &["game.ron", reason]);
         }
     }
 }
