@@ -56,6 +56,10 @@ impl Tree {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
     pub fn len(&self) -> usize {
         self.files.len()
     }
