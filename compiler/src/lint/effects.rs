@@ -1,168 +1,212 @@
-//! What a node may do besides giving its outputs, also through the functions that it calls.
+//! Side-effect analysis: what a node may do besides giving its outputs, directly or in the functions that it calls.
 
 use bpvm_vm::bytecode::{FunctionId, Id, MethodId};
 use bpvm_vm::catalog::{Body, Effect};
 use foldhash::{HashMap, HashSet};
 
-use super::plan::{Place, Plan};
+use super::view::{GraphView, Place};
 use crate::check::graph::{Action, Callee, Dispatch, GraphKind, Source};
 use crate::declare::builtin::Flow;
 use crate::declare::symbols::{RoutineKind, Symbols};
 use crate::expand::At;
 
+/// One kind of side effect.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Deed {
+pub enum SideEffect {
     /// Draws a random number, prints, makes an object, or sets a timer or a binding.
-    Acts,
+    ChangesWorld,
     /// May change any variable, or which objects are alive.
-    Changes,
+    WritesVariables,
     /// Hands Self to something that may keep it.
-    SharesSelf,
-    /// Writes to the reference that is this input.
-    Writes(usize),
+    LeaksSelf,
+    /// Writes to the by-reference input with this index.
+    WritesInput(usize),
 }
 
+/// Something that can be called, and so can have side effects.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Doer {
+enum EffectSource {
     Function(FunctionId),
-    /// Any of its bodies.
+    /// A method has the effects of all the functions that implement it.
     Method(MethodId),
 }
 
-type Fact = (Doer, Deed);
+/// Says that a function or method may have a side effect.
+type Fact = (EffectSource, SideEffect);
 
+/// The side effects of every function and method in a program.
 pub struct Effects(HashSet<Fact>);
 
-const GENERAL: [Deed; 3] = [Deed::Acts, Deed::Changes, Deed::SharesSelf];
+/// The effects that a caller inherits from its callee, whatever the arguments.
+const INHERITED: [SideEffect; 3] = [SideEffect::ChangesWorld, SideEffect::WritesVariables, SideEffect::LeaksSelf];
 
-impl Effects {
-    pub fn new(symbols: &Symbols, plans: &[Plan]) -> Self {
-        let (mut pending, mut implies) = (Vec::new(), HashMap::<Fact, Vec<Fact>>::default());
-        // The events of a graph share its nodes, so each is taken to do anything.
-        let events = symbols.routines.items().iter().filter(|routine| matches!(routine.kind, RoutineKind::Event));
-        for function in events.filter_map(|event| event.function) {
-            pending.extend([Deed::Acts, Deed::Changes].map(|deed| (Doer::Function(function), deed)));
-        }
-        for plan in plans {
-            let mut note = |cause: Option<Fact>, fact| match cause {
-                Some(cause) => implies.entry(cause).or_default().push(fact),
-                None => pending.push(fact),
-            };
-            let mut nodes = plan.statements().chain(plan.pure_nodes());
-            match plan.expansion.root().kind {
-                GraphKind::Function(id) => {
-                    nodes.for_each(|at| deeds(plan, at, &mut |cause, deed| note(cause, (Doer::Function(id), deed))));
-                }
-                GraphKind::Events(_) if nodes.any(|at| shares_self(plan, at)) => {
-                    for node in plan.expansion.root().nodes.items() {
-                        if let Action::Event(id) = node.action
-                            && let Some(function) = symbols.routines[id].function
-                        {
-                            note(None, (Doer::Function(function), Deed::SharesSelf));
-                        }
-                    }
-                }
-                _ => {}
-            }
-        }
-        let mut methods = HashMap::<Doer, Vec<MethodId>>::default();
-        for &(method, function) in symbols.types.code.classes.items().iter().flat_map(|class| &class.methods) {
-            methods.entry(Doer::Function(function)).or_default().push(method);
-        }
-        let mut known = HashSet::default();
-        while let Some(fact) = pending.pop() {
-            if known.insert(fact) {
-                pending.extend(implies.get(&fact).into_iter().flatten());
-                pending.extend(methods.get(&fact.0).into_iter().flatten().map(|&id| (Doer::Method(id), fact.1)));
-            }
-        }
-        Effects(known)
-    }
-
-    /// Whether the node may do this, apart from writing to the places on its pins.
-    pub fn does(&self, plan: &Plan, at: At, deed: Deed) -> bool {
-        callee(plan, at).map_or_else(|| own_deed(plan, at) == Some(deed), |callee| self.0.contains(&(callee, deed)))
-    }
-
-    /// The places that the node may write to, each with its pin.
-    pub fn written(&self, plan: &Plan, at: At) -> Vec<(usize, Place)> {
-        let mut places = references(plan, at);
-        places.retain(|&(pin, _)| callee(plan, at).is_none_or(|callee| self.0.contains(&(callee, Deed::Writes(pin)))));
-        places
-    }
-
-    /// Whether running a pure node twice differs from running it once.
-    pub fn is_restless(&self, plan: &Plan, at: At) -> bool {
-        let is_kept = |&(_, place): &(usize, Place)| !matches!(place, Place::Result(_) | Place::Temporary);
-        self.does(plan, at, Deed::Acts)
-            || self.does(plan, at, Deed::Changes)
-            || self.written(plan, at).iter().any(is_kept)
-    }
+/// The input of the fixed-point search that finds [`Effects`].
+#[derive(Default)]
+struct Constraints {
+    /// The worklist: facts that hold, and have yet to be propagated.
+    pending: Vec<Fact>,
+    /// For a fact about a callee, the facts about its callers that follow from it.
+    implies: HashMap<Fact, Vec<Fact>>,
 }
 
-/// Tells what a node makes its function do, each with the fact about a callee that this depends on.
-fn deeds(plan: &Plan, at: At, tell: &mut impl FnMut(Option<Fact>, Deed)) {
-    let callee = callee(plan, at);
-    own_deed(plan, at).into_iter().for_each(|deed| tell(None, deed));
-    if let Some(callee) = callee {
-        GENERAL.into_iter().for_each(|deed| tell(Some((callee, deed)), deed));
-    }
-    if shares_self(plan, at) {
-        tell(None, Deed::SharesSelf);
-    }
-    for (pin, place) in references(plan, at) {
-        let cause = callee.map(|callee| (callee, Deed::Writes(pin)));
-        match place {
-            Place::Variable(_) => tell(cause, Deed::Changes),
-            Place::Local(_, local) if plan.is_reference(place) => tell(cause, Deed::Writes(local.index())),
+impl Constraints {
+    fn add_graph(&mut self, view: &GraphView) {
+        let mut nodes = view.statements().chain(view.pure_nodes());
+        match view.expansion.root().kind {
+            GraphKind::Function(function) => {
+                for at in nodes {
+                    self.add_node(view, at, EffectSource::Function(function));
+                }
+            }
+            GraphKind::Events(_) if nodes.any(|at| leaks_self(view, at)) => {
+                for node in view.expansion.root().nodes.items() {
+                    if let Action::Event(id) = node.action
+                        && let Some(function) = view.symbols.routines[id].function
+                    {
+                        self.pending.push((EffectSource::Function(function), SideEffect::LeaksSelf));
+                    }
+                }
+            }
             _ => {}
         }
     }
+
+    /// Adds the effects that the node `at` gives to `function`, which holds it.
+    fn add_node(&mut self, view: &GraphView, at: At, function: EffectSource) {
+        if let Some(effect) = direct_effect(view, at) {
+            self.pending.push((function, effect));
+        }
+        let callee = callee(view, at);
+        if let Some(callee) = callee {
+            for effect in INHERITED {
+                self.implies.entry((callee, effect)).or_default().push((function, effect));
+            }
+        }
+        if leaks_self(view, at) {
+            self.pending.push((function, SideEffect::LeaksSelf));
+        }
+        for (pin, place) in references(view, at) {
+            let effect = match place {
+                Place::Variable(_) => SideEffect::WritesVariables,
+                Place::Local(_, local) if view.is_reference(place) => SideEffect::WritesInput(local.index()),
+                _ => continue,
+            };
+            match callee {
+                Some(callee) => {
+                    self.implies.entry((callee, SideEffect::WritesInput(pin))).or_default().push((function, effect))
+                }
+                None => self.pending.push((function, effect)),
+            }
+        }
+    }
+
+    /// Propagates facts from callees to callers, and from functions to the methods that they implement.
+    fn solve(mut self, symbols: &Symbols) -> HashSet<Fact> {
+        let mut methods = HashMap::<EffectSource, Vec<MethodId>>::default();
+        for &(method, function) in symbols.types.code.classes.items().iter().flat_map(|class| &class.methods) {
+            methods.entry(EffectSource::Function(function)).or_default().push(method);
+        }
+        let mut known = HashSet::default();
+        while let Some(fact @ (source, effect)) = self.pending.pop() {
+            if known.insert(fact) {
+                self.pending.extend(self.implies.get(&fact).into_iter().flatten());
+                for &method in methods.get(&source).into_iter().flatten() {
+                    self.pending.push((EffectSource::Method(method), effect));
+                }
+            }
+        }
+        known
+    }
 }
 
-fn callee(plan: &Plan, at: At) -> Option<Doer> {
-    match plan.node(at).action {
-        Action::Call(Callee::Function(function)) => Some(Doer::Function(function)),
-        Action::Call(Callee::Method(method) | Callee::Message(method)) => Some(Doer::Method(method)),
+impl Effects {
+    pub fn new(symbols: &Symbols, views: &[GraphView]) -> Self {
+        let mut constraints = Constraints::default();
+        // The events of a graph share its nodes, so each is assumed to have every effect on the world.
+        let events = symbols.routines.items().iter().filter(|routine| matches!(routine.kind, RoutineKind::Event));
+        for function in events.filter_map(|event| event.function) {
+            constraints.pending.push((EffectSource::Function(function), SideEffect::ChangesWorld));
+            constraints.pending.push((EffectSource::Function(function), SideEffect::WritesVariables));
+        }
+        for view in views {
+            constraints.add_graph(view);
+        }
+        Effects(constraints.solve(symbols))
+    }
+
+    /// Whether the node may have this effect. Writes to the places on its pins do not count; see [`Self::written`].
+    pub fn has(&self, view: &GraphView, at: At, effect: SideEffect) -> bool {
+        match callee(view, at) {
+            Some(callee) => self.0.contains(&(callee, effect)),
+            None => direct_effect(view, at) == Some(effect),
+        }
+    }
+
+    /// The places that the node may write to, each with its pin.
+    pub fn written(&self, view: &GraphView, at: At) -> Vec<(usize, Place)> {
+        let mut places = references(view, at);
+        places.retain(|&(pin, _)| {
+            callee(view, at).is_none_or(|callee| self.0.contains(&(callee, SideEffect::WritesInput(pin))))
+        });
+        places
+    }
+
+    /// Whether the node has any effect that outlasts it, so that running it twice differs from running it once.
+    pub fn has_any(&self, view: &GraphView, at: At) -> bool {
+        let is_kept = |&(_, place): &(usize, Place)| !matches!(place, Place::Result(_) | Place::Temporary);
+        self.has(view, at, SideEffect::ChangesWorld)
+            || self.has(view, at, SideEffect::WritesVariables)
+            || self.written(view, at).iter().any(is_kept)
+    }
+}
+
+fn callee(view: &GraphView, at: At) -> Option<EffectSource> {
+    match view.node(at).action {
+        Action::Call(Callee::Function(function)) => Some(EffectSource::Function(function)),
+        Action::Call(Callee::Method(method) | Callee::Message(method)) => Some(EffectSource::Method(method)),
         _ => None,
     }
 }
 
-fn own_deed(plan: &Plan, at: At) -> Option<Deed> {
-    let node = plan.node(at);
+/// The effect of a node that is not a call.
+fn direct_effect(view: &GraphView, at: At) -> Option<SideEffect> {
+    let node = view.node(at);
     match node.action {
-        Action::Catalog(_) if effect(plan, at) == Effect::ChangesWorld && plan.catalog_name(at) != Some("Assert") => {
-            Some(Deed::Acts)
+        Action::Catalog(_)
+            if catalog_effect(view, at) == Effect::ChangesWorld && view.catalog_name(at) != Some("Assert") =>
+        {
+            Some(SideEffect::ChangesWorld)
         }
-        Action::Host { .. } if !node.is_pure() => Some(Deed::Changes),
+        Action::Host { .. } if !node.is_pure() => Some(SideEffect::WritesVariables),
         Action::Create { .. } | Action::Dispatcher(Dispatch::Call, _) | Action::Flow(Flow::DestroyActor) => {
-            Some(Deed::Changes)
+            Some(SideEffect::WritesVariables)
         }
-        Action::Dispatcher(..) | Action::Flow(Flow::SetTickEnabled) => Some(Deed::Acts),
+        Action::Dispatcher(..) | Action::Flow(Flow::SetTickEnabled) => Some(SideEffect::ChangesWorld),
         _ => None,
     }
 }
 
-/// That of a node of the catalog; none for any other.
-pub fn effect(plan: &Plan, at: At) -> Effect {
-    let node = plan.node(at);
+/// The effect that the catalog declares for the node, or `Effect::None` if it is not a catalog node.
+pub fn catalog_effect(view: &GraphView, at: At) -> Effect {
+    let node = view.node(at);
     let Action::Catalog(index) = node.action else { return Effect::None };
-    match plan.symbols.library.catalog.nodes()[index].forms[node.form].body {
+    match view.symbols.library.catalog.nodes()[index].forms[node.form].body {
         Body::Native { effect, .. } => effect,
         Body::Inline(_) => Effect::None,
     }
 }
 
-fn shares_self(plan: &Plan, at: At) -> bool {
-    let node = plan.node(at);
+/// Whether the node takes Self as an argument other than its target.
+fn leaks_self(view: &GraphView, at: At) -> bool {
+    let node = view.node(at);
     let mut pins = node.inputs.iter().zip(node.pins());
     pins.any(|(input, pin)| !pin.is_target() && matches!(input.operand.unconverted().source, Source::This))
 }
 
-/// The places that a node takes as such, each with its pin.
-fn references(plan: &Plan, at: At) -> Vec<(usize, Place)> {
-    let node = plan.node(at);
-    let place = |pin: usize| (pin, plan.place(at, &node.inputs[pin].operand));
+/// The places that a node takes by reference, each with its pin.
+fn references(view: &GraphView, at: At) -> Vec<(usize, Place)> {
+    let node = view.node(at);
+    let place = |pin: usize| (pin, view.place(at, &node.inputs[pin].operand));
     match node.action {
         Action::Set => vec![place(1)],
         Action::SetMember(field) => vec![(1, Place::Variable(field))],

@@ -1,67 +1,64 @@
-//! Finds the well-known traps in a program that has no mistakes. Where a lint cannot tell, it says nothing.
+//! Warns of well-known traps in a program that has no errors. A lint that cannot be sure says nothing.
 //!
-//! `plan` and `flow` lay out each expanded graph, `effects` says what calls do, and `report` applies `allow`. Each other
-//! file is one family of lints.
+//! [`LINTS`] lists every lint. The lints share four modules: `cfg` (which node can run after which), `view` (where a
+//! wire's value comes from), `effects` (what a call may do) and `report` (which applies `allow`). Each other file holds
+//! one lint, or a few related ones.
 
+mod budget;
+mod cfg;
 mod effects;
-mod flow;
 mod guards;
 mod loops;
 mod objects;
+mod outputs;
 mod parameters;
-mod plan;
+mod repeated;
 mod report;
-mod reruns;
 mod state;
-mod stored;
 mod unused;
+mod view;
 mod writes;
 
 use self::effects::Effects;
-use self::plan::Plan;
 use self::report::Reporter;
+use self::view::{GraphView, ProgramView};
 use crate::check::Checked;
 use crate::declare::symbols::Symbols;
 use crate::diagnostics::{FileId, Problems, Span};
 use crate::expand::Expansion;
 
-macro_rules! lints {
-    ($($variant:ident = $name:literal,)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        enum Lint {
-            $($variant,)*
-        }
+/// Every lint: its name, and the function that finds it. Graphs hold the names in `allow`, so none may change.
+const LINTS: &[(&str, Pass)] = &[
+    ("latent-in-loop", Pass::Graph(loops::latent_in_loop)),
+    ("endless-loop", Pass::Graph(loops::endless_loop)),
+    ("repeated-pure", Pass::Graph(repeated::repeated_pure)),
+    ("no-short-circuit", Pass::Graph(guards::no_short_circuit)),
+    ("lost-write", Pass::Graph(writes::lost_write)),
+    ("event-ref", Pass::Program(writes::event_ref)),
+    ("unset-output", Pass::Graph(outputs::unset_output)),
+    (outputs::CROSS_EVENT_READ, Pass::Shared),
+    ("overwritten-parameter", Pass::Graph(parameters::overwritten_parameter)),
+    ("unheld-object", Pass::Graph(objects::unheld_object)),
+    ("state-in-function", Pass::Graph(state::state_in_function)),
+    ("unreachable-node", Pass::Program(unused::unreachable_node)),
+    ("unused-variable", Pass::Program(unused::unused_variable)),
+    (report::UNKNOWN_LINT, Pass::Shared),
+];
 
-        /// Graphs hold these in `allow`, so none may change.
-        const NAMES: &[&str] = &[$($name,)*];
-    };
+/// How a lint is run. Whatever its function reports gets the name in the same entry of [`LINTS`].
+enum Pass {
+    /// Once for each graph that an author wrote, with its macros expanded.
+    Graph(fn(&GraphView, &Effects, &mut Reporter)),
+    /// Once for the whole program, with no macro expanded.
+    Program(fn(&ProgramView, &mut Reporter)),
+    /// Not run by itself: another analysis finds it on the way, and reports it by name.
+    Shared,
 }
 
-lints! {
-    LatentInLoop = "latent-in-loop",
-    EndlessLoop = "endless-loop",
-    RepeatedPure = "repeated-pure",
-    NoShortCircuit = "no-short-circuit",
-    LostWrite = "lost-write",
-    EventRef = "event-ref",
-    UnsetOutput = "unset-output",
-    CrossEventRead = "cross-event-read",
-    OverwrittenParameter = "overwritten-parameter",
-    UnheldObject = "unheld-object",
-    StateInFunction = "state-in-function",
-    UnreachableNode = "unreachable-node",
-    UnusedVariable = "unused-variable",
-    UnknownName = "unknown-lint",
-}
-
-impl Lint {
-    fn name(self) -> &'static str {
-        NAMES[self as usize]
-    }
-}
-
-/// Reports every lint of the program whose first file is `root`. Gives the declarations of the other files' variables that it
-/// uses, which another program cannot call unused.
+/// Runs every lint on the program whose main file is `root`.
+///
+/// Returns where the variables that it uses from other files are declared. When several programs are checked together,
+/// none may call those unused.
 pub fn lint(
     symbols: &Symbols,
     checked: &Checked,
@@ -69,26 +66,29 @@ pub fn lint(
     root: FileId,
     problems: &mut Problems,
 ) -> Vec<Span> {
-    let reporter = &mut Reporter::new(symbols, problems);
-    let plans: Vec<_> = expansions.iter().map(|expansion| Plan::new(symbols, expansion)).collect();
-    let effects = &Effects::new(symbols, &plans);
-    for plan in plans.iter().filter(|plan| plan.expansion.root().is_written) {
-        for family in [
-            loops::latent,
-            loops::endless,
-            reruns::repeated,
-            guards::unguarded,
-            writes::lost,
-            stored::unset,
-            parameters::overwritten,
-            objects::unheld,
-            state::in_function,
-        ] {
-            plan.flow.budget.refill();
-            family(plan, effects, reporter);
+    let names: Vec<_> = LINTS.iter().map(|&(name, _)| name).collect();
+    let mut reporter = Reporter::new(symbols, &names, problems);
+
+    let views: Vec<_> = expansions.iter().map(|expansion| GraphView::new(symbols, expansion)).collect();
+    let effects = Effects::new(symbols, &views);
+    for view in views.iter().filter(|view| view.expansion.root().is_written) {
+        for (name, pass) in LINTS {
+            if let Pass::Graph(run) = pass {
+                view.cfg.budget.refill();
+                reporter.begin(name);
+                run(view, &effects, &mut reporter);
+            }
         }
     }
-    writes::event_refs(symbols, checked, reporter);
-    unused::nodes(checked, reporter);
-    unused::variables(symbols, checked, root, reporter)
+
+    let program = ProgramView { symbols, checked, root, used_fields: unused::used_fields(symbols, checked) };
+    for (name, pass) in LINTS {
+        if let Pass::Program(run) = pass {
+            reporter.begin(name);
+            run(&program, &mut reporter);
+        }
+    }
+
+    let declarations = program.used_fields.iter().map(|&field| symbols.fields[field].pin.span);
+    declarations.filter(|span| span.file != root && *span != Span::NOWHERE).collect()
 }

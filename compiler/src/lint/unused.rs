@@ -1,34 +1,36 @@
-//! What has no part in any run: `unreachable-node` and `unused-variable`.
+//! Dead code: `unreachable-node` and `unused-variable`.
 
-use bpvm_vm::bytecode::Id;
+use bpvm_vm::bytecode::{FieldId, Id};
 use foldhash::HashSet;
 
-use super::Lint;
-use super::flow::is_start;
+use super::cfg::is_start;
 use super::report::Reporter;
+use super::view::ProgramView;
 use crate::check::Checked;
 use crate::check::graph::{Action, Graph, NodeId, Source};
 use crate::declare::signature::Pin;
 use crate::declare::symbols::Symbols;
-use crate::diagnostics::{FileId, Problem, Span};
+use crate::diagnostics::{Problem, Span};
 
-/// Those that the program's author wrote. A macro has one for each type that it is placed with.
+/// The graphs that the program's author wrote. A macro has one for each type that it is placed with.
 fn own_graphs(checked: &Checked) -> impl Iterator<Item = &Graph> {
     checked.graphs.items().iter().filter(|graph| graph.is_written && graph.span != Span::NOWHERE)
 }
 
-/// Visits the source of every operand of a graph, and of every part of one.
+/// Visits the source of every operand in a graph, nested ones too.
 fn sources(graph: &Graph, mut visit: impl FnMut(&Source)) {
     for input in graph.nodes.items().iter().flat_map(|node| &node.inputs) {
         input.operand.parts(&mut |part| visit(&part.source));
     }
 }
 
-/// Reports only the first node of a chain, and the last of some pure nodes: the rest follow from those.
-pub fn nodes(checked: &Checked, reporter: &mut Reporter) {
-    for graph in own_graphs(checked) {
+/// `unreachable-node`. Reports only the first node of a dead chain, and the last of a dead group of pure nodes, since
+/// those explain the rest.
+pub fn unreachable_node(program: &ProgramView, reporter: &mut Reporter) {
+    for graph in own_graphs(program.checked) {
         let mut reached = vec![false; graph.nodes.len()];
-        let (mut linked, mut read) = (reached.clone(), reached.clone());
+        let mut linked = reached.clone();
+        let mut read = reached.clone();
         for link in graph.nodes.items().iter().flat_map(|node| node.links.iter().flatten()) {
             linked[link.node.index()] = true;
         }
@@ -40,13 +42,14 @@ pub fn nodes(checked: &Checked, reporter: &mut Reporter) {
         for (id, _) in graph.nodes.iter().filter(|(_, node)| is_start(node)) {
             follow(graph, id, &mut reached);
         }
-        // What is left after the chains that have a first node are cycles.
+        // The first nodes of chains go first. Any node that is still unmarked after those is on a cycle, or follows one.
         let (firsts, others): (Vec<_>, Vec<_>) = graph.nodes.iter().partition(|(id, _)| !linked[id.index()]);
         for (id, node) in firsts.into_iter().chain(others) {
             let is_exempt = node.inline || matches!(node.action, Action::Nothing | Action::Outputs);
-            let problem = if is_exempt || reached[id.index()] || node.is_pure() && read[id.index()] {
+            if is_exempt || reached[id.index()] || node.is_pure() && read[id.index()] {
                 continue;
-            } else if node.is_pure() {
+            }
+            let problem = if node.is_pure() {
                 Problem::new(node.span, format!("nothing reads the pure node `{}`", node.id))
                     .note("a pure node runs only for a node that needs its result")
                     .help("wire it to an input, or remove it")
@@ -60,7 +63,7 @@ pub fn nodes(checked: &Checked, reporter: &mut Reporter) {
                     .note(reason)
                     .help("name it in the `then` or `exec` of a node that runs, or remove it")
             };
-            reporter.report(Lint::UnreachableNode, [node.span], problem);
+            reporter.report([node.span], problem);
         }
     }
 }
@@ -77,35 +80,52 @@ fn follow(graph: &Graph, first: NodeId, reached: &mut [bool]) -> usize {
     count
 }
 
-/// Writing counts as a use, since a host or a save may read the result. Gives the used variables of other files than `root`.
-pub fn variables(symbols: &Symbols, checked: &Checked, root: FileId, reporter: &mut Reporter) -> Vec<Span> {
+/// The variables that some graph or default names. Writing counts as a use, since a host or a save may read the result.
+pub fn used_fields(symbols: &Symbols, checked: &Checked) -> HashSet<FieldId> {
     let mut used = HashSet::default();
     for graph in own_graphs(checked) {
-        let mut locals = vec![false; graph.locals.len()];
-        sources(graph, |source| match *source {
-            Source::Variable(field) | Source::Member(_, field) => _ = used.insert(field),
-            Source::Local(local) => locals[local.index()] = true,
-            _ => {}
+        sources(graph, |source| {
+            if let Source::Variable(field) | Source::Member(_, field) = *source {
+                used.insert(field);
+            }
         });
         for node in graph.nodes.items() {
             match &node.action {
                 &Action::GetMember(field) | &Action::SetMember(field) => _ = used.insert(field),
                 Action::Create { fields, .. } => {
-                    let pins = fields.iter().zip(&node.inputs[1..]);
-                    used.extend(
-                        pins.filter(|(_, input)| !matches!(input.operand.source, Source::Absent)).map(|pin| *pin.0),
-                    );
+                    for (&field, input) in fields.iter().zip(&node.inputs[1..]) {
+                        if !matches!(input.operand.source, Source::Absent) {
+                            used.insert(field);
+                        }
+                    }
                 }
                 _ => {}
             }
-        }
-        for (_, local) in graph.locals.iter().filter(|(id, local)| local.initial.is_some() && !locals[id.index()]) {
-            report(&local.pin, "local", graph.span, "remove it", reporter);
         }
     }
     for (id, class) in symbols.classes.iter() {
         let defaults = class.syntax.iter().flat_map(|blueprint| &blueprint.value.defaults);
         used.extend(defaults.filter_map(|default| symbols.expect_field(id, default.key.word(), false).ok()));
+    }
+    used
+}
+
+/// `unused-variable`: a local, or a variable of the main file, that no graph names.
+pub fn unused_variable(program: &ProgramView, reporter: &mut Reporter) {
+    let &ProgramView { symbols, checked, root, used_fields: ref used } = program;
+    for graph in own_graphs(checked) {
+        let mut is_used = vec![false; graph.locals.len()];
+        sources(graph, |source| {
+            if let Source::Local(local) = source {
+                is_used[local.index()] = true;
+            }
+        });
+        for (id, local) in graph.locals.iter() {
+            let is_input = local.initial.is_none();
+            if !is_input && !is_used[id.index()] {
+                report(&local.pin, "local", graph.span, "remove it", reporter);
+            }
+        }
     }
     for class in symbols.classes.items() {
         // An imported blueprint may serve other programs too, and one with no graphs is only there to hold data.
@@ -119,13 +139,11 @@ pub fn variables(symbols: &Symbols, checked: &Checked, root: FileId, reporter: &
             report(&field.pin, "variable", blueprint.key.span, help, reporter);
         }
     }
-    let declarations = used.into_iter().map(|field| symbols.fields[field].pin.span);
-    declarations.filter(|span| span.file != root && *span != Span::NOWHERE).collect()
 }
 
 fn report(pin: &Pin, what: &str, owner: Span, help: &str, reporter: &mut Reporter) {
     if !pin.name.starts_with('_') {
         let problem = Problem::new(pin.span, format!("the {what} `{}` is never used", pin.name));
-        reporter.report(Lint::UnusedVariable, [owner], problem.note("no graph reads or writes it").help(help));
+        reporter.report([owner], problem.note("no graph reads or writes it").help(help));
     }
 }

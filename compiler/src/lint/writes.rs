@@ -1,29 +1,29 @@
-//! Writes that nothing can see: `lost-write` and `event-ref`.
+//! Writes that nothing can observe: `lost-write` and `event-ref`.
 
 use foldhash::HashMap;
 
-use super::Lint;
 use super::effects::Effects;
-use super::plan::{Place, Plan};
 use super::report::Reporter;
-use crate::check::Checked;
+use super::view::ProgramView;
+use super::view::{GraphView, Place};
 use crate::check::graph::{Action, Source};
 use crate::declare::signature::PinRole;
-use crate::declare::symbols::Symbols;
+
 use crate::diagnostics::{Problem, Span};
 
-/// Pure nodes are left alone: they are placed for their results, as a draw from a new stream is.
-pub fn lost(plan: &Plan, effects: &Effects, reporter: &mut Reporter) {
-    for at in plan.statements() {
-        let node = plan.node(at);
-        for (pin, place) in effects.written(plan, at) {
+/// `lost-write`: an impure node that writes to a temporary. Pure nodes are exempt, since they are placed for their results:
+/// drawing from a new random stream is fine.
+pub fn lost_write(view: &GraphView, effects: &Effects, reporter: &mut Reporter) {
+    for at in view.statements() {
+        let node = view.node(at);
+        for (pin, place) in effects.written(view, at) {
             let source = match place {
                 Place::Result(source) => Some(source),
                 Place::Temporary => None,
                 _ => continue,
             };
             let is_element = source
-                .and_then(|source| plan.standard_macro(plan.written(source)))
+                .and_then(|source| view.standard_macro(view.written(source)))
                 .is_some_and(|name| name.contains("ForEach"));
             // A function may use its array as scratch space for a result, or have a `ref` that this caller does not need.
             let is_scratch =
@@ -33,9 +33,9 @@ pub fn lost(plan: &Plan, effects: &Effects, reporter: &mut Reporter) {
             if is_unwired || is_scratch && !is_element {
                 continue;
             }
-            // A macro that writes to its input is sound, so the placing that gave it a constant is to blame.
-            let outermost = plan.expansion.outward(at).last().unwrap_or(at);
-            let (writer, origin) = plan.together(at, source.unwrap_or(outermost));
+            // A macro may well write to its input, so the warning points at the placing that gave it a constant.
+            let outermost = view.expansion.outward(at).last().unwrap_or(at);
+            let (writer, origin) = view.in_common_graph(at, source.unwrap_or(outermost));
             let problem = Problem::new(writer.span, format!("what `{}` writes is lost", writer.id));
             let problem = match source {
                 Some(_) if is_element => problem
@@ -50,16 +50,21 @@ pub fn lost(plan: &Plan, effects: &Effects, reporter: &mut Reporter) {
                     .note("it changes a temporary: a constant, a converted copy or the result of an expression")
                     .help("keep the value in a variable of exactly the pin's type, and wire that"),
             };
-            reporter.at(Lint::LostWrite, plan, &[at], problem);
+            reporter.at(view, &[at], problem);
         }
     }
 }
 
-pub fn event_refs(symbols: &Symbols, checked: &Checked, reporter: &mut Reporter) {
+/// `event-ref`: `ref` on a parameter of an event or dispatcher, which is always passed by value.
+pub fn event_ref(program: &ProgramView, reporter: &mut Reporter) {
+    let ProgramView { symbols, checked, .. } = program;
+    // For each parameter, the nodes or blueprints whose `allow` covers it.
     let mut owners = HashMap::<Span, Vec<Span>>::default();
     for node in checked.graphs.items().iter().flat_map(|graph| graph.nodes.items()) {
         if let Action::Event(id) = node.action {
-            symbols.routines[id].inputs.iter().for_each(|pin| owners.entry(pin.span).or_default().push(node.span));
+            for pin in &symbols.routines[id].inputs {
+                owners.entry(pin.span).or_default().push(node.span);
+            }
         }
     }
     for class in symbols.classes.items() {
@@ -71,6 +76,6 @@ pub fn event_refs(symbols: &Symbols, checked: &Checked, reporter: &mut Reporter)
         let problem = Problem::new(*span, "`ref` has no effect on a parameter of an event or dispatcher")
             .note("it is always a copy, so the caller does not see a write to it")
             .help("remove `ref`, or use a function, which can change its caller's value");
-        reporter.report(Lint::EventRef, owners.get(span).into_iter().flatten().copied(), problem);
+        reporter.report(owners.get(span).into_iter().flatten().copied(), problem);
     }
 }

@@ -1,28 +1,44 @@
-//! An expanded graph as the lints see it: what each wire comes from, through any macros, and who is to blame for a node.
+//! What a lint is given to look at: one expanded graph, or the whole program.
+//!
+//! The view of a graph follows wires through macros, and finds the node that a warning should point at.
 
 use bpvm_vm::bytecode::{FieldId, Id};
 use foldhash::HashSet;
 
-use super::flow::Flow;
+use super::cfg::Cfg;
+use crate::check::Checked;
 use crate::check::graph::{Action, Input, LocalId, Node, Operand, Source};
 use crate::declare::symbols::{Home, Symbols};
+use crate::diagnostics::FileId;
 use crate::expand::{At, Expansion, InstanceId, UnitId};
 use crate::order;
 
-pub struct Plan<'p> {
+/// A whole program, with no macro expanded.
+pub struct ProgramView<'p> {
+    pub symbols: &'p Symbols<'p>,
+    pub checked: &'p Checked,
+    /// The main file.
+    pub root: FileId,
+    /// The variables that some graph or default names.
+    pub used_fields: HashSet<FieldId>,
+}
+
+/// A function or event graph, with its macros expanded. A method that returns an `Option` of a search gives `None` once
+/// the budget of `cfg` is spent.
+pub struct GraphView<'p> {
     pub symbols: &'p Symbols<'p>,
     pub expansion: &'p Expansion<'p>,
-    pub flow: Flow,
-    /// Each after those that it reads.
+    pub cfg: Cfg,
+    /// Every unit, each after the units that it reads.
     pub units: Vec<UnitId>,
-    /// For the unit of a macro's pin, the place that is wired to it.
+    /// The place that each unit stands for. For a macro's pin, this is the place that is wired to it.
     places: Vec<Place>,
 }
 
-/// What holds the value that an operand names, or is a part of.
+/// The storage that an operand names, in whole or in part.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Place {
-    /// Of any object.
+    /// A variable, of Self or of any other object.
     Variable(FieldId),
     Local(InstanceId, LocalId),
     /// An output of this impure node.
@@ -35,24 +51,24 @@ pub enum Place {
     Unknown,
 }
 
-impl<'p> Plan<'p> {
+impl<'p> GraphView<'p> {
     pub fn new(symbols: &'p Symbols<'p>, expansion: &'p Expansion<'p>) -> Self {
         let places = vec![Place::Unknown; expansion.units.len()];
-        let mut plan = Plan { symbols, expansion, flow: Flow::new(expansion), units: Vec::new(), places };
+        let mut view = GraphView { symbols, expansion, cfg: Cfg::new(expansion), units: Vec::new(), places };
         let sorted = order::sort(expansion.units.len(), |unit| {
             let unit = UnitId::at(unit);
-            plan.producers(expansion.units[unit].at, expansion.inputs(unit)).into_iter().map(Id::index)
+            view.producers(expansion.units[unit].at, expansion.inputs(unit)).into_iter().map(Id::index)
         });
-        plan.units = sorted.sorted.into_iter().map(UnitId::at).collect();
-        for &unit in &plan.units {
+        view.units = sorted.sorted.into_iter().map(UnitId::at).collect();
+        for &unit in &view.units {
             let at = expansion.units[unit].at;
-            plan.places[unit.index()] = match plan.node(at).action {
+            view.places[unit.index()] = match view.node(at).action {
                 Action::GetMember(field) => Place::Variable(field),
-                Action::Macro { .. } | Action::Outputs => plan.place(at, &expansion.inputs(unit)[0].operand),
+                Action::Macro { .. } | Action::Outputs => view.place(at, &expansion.inputs(unit)[0].operand),
                 _ => Place::Result(at),
             };
         }
-        plan
+        view
     }
 
     pub fn node(&self, at: At) -> &'p Node {
@@ -75,52 +91,59 @@ impl<'p> Plan<'p> {
         }
     }
 
-    /// Whether it is a function's input that stands for its caller's place.
+    /// Whether the place is a function's input that is passed by reference.
     pub fn is_reference(&self, place: Place) -> bool {
         matches!(place, Place::Local(InstanceId::ROOT, local) if self.expansion.root().locals[local].pin.by_ref())
     }
 
-    /// The units that `inputs` of the node `at` name.
+    /// The units that are wired directly to `inputs` of the node `at`.
     fn producers(&self, at: At, inputs: &[Input]) -> Vec<UnitId> {
         let mut found = Vec::new();
         for input in inputs {
-            input
-                .operand
-                .leaves(&mut |leaf| found.extend(self.expansion.producer(at.instance, leaf).map(|each| each.0)));
+            input.operand.leaves(&mut |leaf| {
+                if let Some((unit, _)) = self.expansion.producer(at.instance, leaf) {
+                    found.push(unit);
+                }
+            });
         }
         found
     }
 
-    /// All the units that run for `inputs` of the node `at`.
+    /// All the units that run to evaluate `inputs` of the node `at`.
     pub fn upstream(&self, at: At, inputs: &[Input]) -> Option<Vec<UnitId>> {
-        let (mut pending, mut seen, mut found) = (self.producers(at, inputs), HashSet::default(), Vec::new());
+        let mut pending = self.producers(at, inputs);
+        let mut seen = HashSet::default();
+        let mut found = Vec::new();
         while let Some(unit) = pending.pop() {
-            self.flow.budget.spend(1)?;
+            self.cfg.budget.spend(1)?;
             if seen.insert(unit) {
                 found.push(unit);
-                self.flow.budget.spend(self.expansion.inputs(unit).len())?;
+                self.cfg.budget.spend(self.expansion.inputs(unit).len())?;
                 pending.extend(self.producers(self.expansion.units[unit].at, self.expansion.inputs(unit)));
             }
         }
         Some(found)
     }
 
-    /// Visits every operand, and every part of one, that is read for `inputs`, with the node whose wire it is.
+    /// Visits every operand that is read to evaluate `inputs`, nested ones too, along with the node whose wire it is in.
+    /// Returns the [upstream](Self::upstream) units.
     pub fn reads(&self, at: At, inputs: &'p [Input], mut visit: impl FnMut(At, &'p Operand)) -> Option<Vec<UnitId>> {
         let units = self.upstream(at, inputs)?;
         let wires = units.iter().map(|&unit| (self.expansion.units[unit].at, self.expansion.inputs(unit)));
         for (at, inputs) in std::iter::once((at, inputs)).chain(wires) {
-            inputs.iter().for_each(|input| input.operand.parts(&mut |part| visit(at, part)));
+            for input in inputs {
+                input.operand.parts(&mut |part| visit(at, part));
+            }
         }
         Some(units)
     }
 
-    /// The impure nodes that a chain can reach, without the placings and ends of macros, which only pass it on.
+    /// The impure nodes that a chain can reach. Placings and `Outputs` are left out, since they only pass control on.
     pub fn statements(&self) -> impl Iterator<Item = At> {
-        self.flow.nodes().filter(|&at| !matches!(self.node(at).action, Action::Macro { .. } | Action::Outputs))
+        self.cfg.nodes().filter(|&at| !matches!(self.node(at).action, Action::Macro { .. } | Action::Outputs))
     }
 
-    /// The pure nodes, those in expressions too.
+    /// The pure nodes, including those within expressions.
     pub fn pure_nodes(&self) -> impl Iterator<Item = At> {
         self.expansion.units.items().iter().filter(|unit| unit.pin.is_none()).map(|unit| unit.at)
     }
@@ -128,24 +151,32 @@ impl<'p> Plan<'p> {
     /// The name of the standard macro that the node places.
     pub fn standard_macro(&self, at: At) -> Option<&'p str> {
         let Action::Macro { id, .. } = self.node(at).action else { return None };
-        Some(&self.symbols.macros[id]).filter(|placed| placed.home == Home::Library).map(|placed| &*placed.name)
+        let placed = &self.symbols.macros[id];
+        if placed.home == Home::Library { Some(&placed.name) } else { None }
     }
 
-    /// The name of the catalog's node that it is.
+    /// Whether the node places one of the standard loops, such as `ForLoop` or `WhileLoop`.
+    pub fn is_standard_loop(&self, at: At) -> bool {
+        self.standard_macro(at).is_some_and(|name| name.contains("Loop"))
+    }
+
+    /// The node's name in the catalog, if it is a catalog node.
     pub fn catalog_name(&self, at: At) -> Option<&'p str> {
         let Action::Catalog(index) = self.node(at).action else { return None };
         Some(&self.symbols.library.catalog.nodes()[index].name)
     }
 
-    /// The node itself, or the placing of the standard macro that it is in.
+    /// The node that the author wrote: this one, or the placing of the standard macro that holds it.
     pub fn written(&self, at: At) -> At {
         let placings = self.expansion.outward(at).skip(1);
         placings.take_while(|&placing| self.standard_macro(placing).is_some()).last().unwrap_or(at)
     }
 
-    /// The two nodes as the author who brought them together sees them: each, or a placing around it, in one graph.
-    pub fn together(&self, one: At, other: At) -> (&'p Node, &'p Node) {
-        let (mut one, mut other) = (self.written(one), self.written(other));
+    /// Lifts two nodes into the innermost graph that holds both, where a warning can point at them. Each result is the node
+    /// itself, or a placing around it.
+    pub fn in_common_graph(&self, one: At, other: At) -> (&'p Node, &'p Node) {
+        let mut one = self.written(one);
+        let mut other = self.written(other);
         while one.instance != other.instance {
             // An instance is numbered after the one that places it.
             let inner = if one.instance > other.instance { &mut one } else { &mut other };
