@@ -27,7 +27,7 @@ fn forged(fields: &str, name: &str, op: impl Fn(&Code, Slot) -> Op) -> [Program;
     TIERS.map(|tier| {
         let program = Program::link(code.clone(), &Catalog::standard()).unwrap();
         if tier.is_native() {
-            program.enable_native_after(tier.patience).unwrap();
+            program.enable_native_after(tier.hotness_threshold).unwrap();
         }
         program
     })

@@ -55,7 +55,7 @@ fn each_shells_script_has_every_subcommand_and_flag() {
     let helps = helps();
     for shell in ["bash", "zsh", "fish", "elvish", "powershell"] {
         let script = bpvm(&format!("completions {shell}")).output();
-        assert!(!script.contains("patience"), "{shell} offers a hidden flag");
+        assert!(!script.contains("hotness-threshold"), "{shell} offers a hidden flag");
         for (name, help) in &helps {
             for word in name.split(' ').chain(flags_in(help)) {
                 assert!(script.contains(word.trim_start_matches('-')), "{shell} lacks {word}");

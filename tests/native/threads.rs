@@ -23,7 +23,7 @@ fn each_world_runs_as_it_does_alone() {
         let compile = || FAST.compile(&path, &mut Files, &Library::new()).unwrap();
         let expected = play(&compile(), class);
         assert!(!expected.0.is_empty());
-        for patience in (0..12).map(|round| round % 4) {
+        for hotness_threshold in (0..12).map(|round| round % 4) {
             let (program, start) = (compile(), Barrier::new(THREADS));
             thread::scope(|scope| {
                 for index in 0..THREADS {
@@ -31,7 +31,7 @@ fn each_world_runs_as_it_does_alone() {
                     scope.spawn(move || {
                         start.wait();
                         // Half of them race to turn the tier on, under the worlds of the others.
-                        (index % 2 == 0).then(|| program.enable_native_after(Some(patience)).unwrap());
+                        (index % 2 == 0).then(|| program.enable_native_after(Some(hotness_threshold)).unwrap());
                         (0..3).for_each(|_| assert_eq!(&play(program, class), expected));
                     });
                 }

@@ -9,15 +9,15 @@ use bpvm::{Diagnostics, Host, Library, Loader, Options, Program};
 pub struct Tier {
     pub optimise: bool,
     /// In the native tier, how long a function is interpreted first.
-    pub patience: Option<u32>,
+    pub hotness_threshold: Option<u32>,
 }
 
-pub const PLAIN: Tier = Tier { optimise: false, patience: None };
-pub const FAST: Tier = Tier { optimise: true, patience: None };
+pub const PLAIN: Tier = Tier { optimise: false, hotness_threshold: None };
+pub const FAST: Tier = Tier { optimise: true, hotness_threshold: None };
 /// Every function is compiled before it runs.
-pub const NATIVE: Tier = Tier { optimise: true, patience: Some(0) };
+pub const NATIVE: Tier = Tier { optimise: true, hotness_threshold: Some(0) };
 /// The interpreter starts, and hands over to native code after a few calls, or in the middle of a loop.
-pub const WARMING: Tier = Tier { optimise: true, patience: Some(1) };
+pub const WARMING: Tier = Tier { optimise: true, hotness_threshold: Some(1) };
 
 #[cfg(feature = "jit")]
 pub const TIERS: [Tier; 4] = [PLAIN, FAST, NATIVE, WARMING];
@@ -26,7 +26,7 @@ pub const TIERS: [Tier; 2] = [PLAIN, FAST];
 
 impl Tier {
     pub fn is_native(self) -> bool {
-        self.patience.is_some()
+        self.hotness_threshold.is_some()
     }
 
     #[track_caller]
@@ -40,9 +40,9 @@ impl Tier {
         options.optimise = self.optimise;
         let program = bpvm::compile(path, loader, library, &options)?.program;
         if self.is_native() {
-            program.enable_native_after(self.patience).unwrap_or_else(|error| panic!("{error}"));
+            program.enable_native_after(self.hotness_threshold).unwrap_or_else(|error| panic!("{error}"));
         }
-        if self.patience == Some(0) && !program.code().functions.is_empty() {
+        if self.hotness_threshold == Some(0) && !program.code().functions.is_empty() {
             assert_native(&program);
         }
         Ok(program)
@@ -63,8 +63,8 @@ pub fn assert_native<H: Host>(program: &Program<H>) {
 /// As flags of `bpvm run`, which has no native code from plain bytecode.
 impl fmt::Display for Tier {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.patience, self.optimise) {
-            (Some(patience), _) => write!(f, "--tier native --patience {patience}"),
+        match (self.hotness_threshold, self.optimise) {
+            (Some(hotness_threshold), _) => write!(f, "--tier native --hotness-threshold {hotness_threshold}"),
             (None, true) => f.write_str("--tier fast"),
             (None, false) => f.write_str("--tier plain"),
         }

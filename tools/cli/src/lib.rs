@@ -62,7 +62,7 @@ enum Tier {
 struct Build {
     /// Else the fastest that there is.
     tier: Option<Tier>,
-    patience: Option<u32>,
+    hotness_threshold: Option<u32>,
     launch: Option<Launch>,
     stub: bool,
     observable: bool,
@@ -97,7 +97,7 @@ impl Externs {
         let compiled = self.translate(file, loader, &build)?;
         // Unless the native tier was asked for by name, a run that cannot have it is only slower.
         if build.tier.map_or(!build.observable, |tier| tier == Tier::Native)
-            && let Err(error) = compiled.program.enable_native_after(build.patience)
+            && let Err(error) = compiled.program.enable_native_after(build.hotness_threshold)
             && build.tier.is_some()
         {
             return Err(Refusal::Message(format!("{error}; `--tier fast` needs no machine code")));

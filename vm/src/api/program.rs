@@ -45,18 +45,18 @@ impl<H: Host> Program<H> {
     /// all at once.
     #[doc(hidden)]
     #[cfg(feature = "testing")]
-    pub fn enable_native_after(&self, patience: Option<u32>) -> Result<(), Error> {
-        self.start_jit(patience)
+    pub fn enable_native_after(&self, hotness_threshold: Option<u32>) -> Result<(), Error> {
+        self.start_jit(hotness_threshold)
     }
 
     #[cfg_attr(not(feature = "jit"), expect(unused_variables))]
-    fn start_jit(&self, patience: Option<u32>) -> Result<(), Error> {
+    fn start_jit(&self, hotness_threshold: Option<u32>) -> Result<(), Error> {
         #[cfg(not(feature = "jit"))]
         return Err(Error::NoNativeTier("this build of bpvm lacks the cargo feature `jit`".to_owned()));
         #[cfg(feature = "jit")]
         {
             if self.linked.jit.get().is_none() {
-                let jit = Jit::new(&self.linked, patience.unwrap_or(Jit::PATIENCE)).map_err(Error::NoNativeTier)?;
+                let jit = Jit::new(&self.linked, hotness_threshold).map_err(Error::NoNativeTier)?;
                 self.linked.jit.get_or_init(|| jit);
             }
             Ok(())

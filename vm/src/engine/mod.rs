@@ -29,5 +29,5 @@ pub use interp::host::FlatCallee;
 pub use jit::Jit;
 pub use linked::Linked;
 pub use machine::Machine;
-pub use simd::{Crowd, Lanes, Obstacle};
+pub use simd::{BatchScheduler, Lanes, Obstacle};
 pub use ticks::Notified;

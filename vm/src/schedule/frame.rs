@@ -6,13 +6,13 @@
 use std::ops::Range;
 
 use crate::bytecode::MethodId;
-use crate::engine::{Crowd, Linked, Machine};
+use crate::engine::{BatchScheduler, Linked, Machine};
 use crate::world::{Backlog, Budget, Clock, Scope, State};
 
 /// What running frames keeps from one to the next, so as not to work it out or allocate it again.
 #[derive(Default)]
 pub struct Frames {
-    crowd: Crowd,
+    batches: BatchScheduler,
 }
 
 /// A part of a frame's work.
@@ -107,7 +107,7 @@ impl Frames {
         let State { roster, objects, .. } = &mut *machine.state;
         let (tickers, has_changed) = roster.begin_turns(objects, serials.clone());
         let position = |serial| tickers.partition_point(|ticker| ticker.serial < serial);
-        self.crowd.tick(machine, &tickers, position(serials.start)..position(serials.end), has_changed);
+        self.batches.tick(machine, &tickers, position(serials.start)..position(serials.end), has_changed);
         machine.tick_late_before(u64::MAX);
         machine.state.roster.end_turns(tickers)
     }

@@ -30,8 +30,9 @@ impl<'a> Graphs<'a> {
     pub fn compile(&mut self, launch: Option<Launch>, console: &Console) -> Result<Compiled, Refusal> {
         let (run, start) = (self.run, Instant::now());
         self.files = WatchedFiles::through(run.externs.loader(&run.file));
-        let Run { tier, patience, stub, .. } = *run;
-        let build = Build { tier, patience, launch, stub, observable: run.observing.is_on(), ..Build::default() };
+        let Run { tier, hotness_threshold, stub, .. } = *run;
+        let build =
+            Build { tier, hotness_threshold, launch, stub, observable: run.observing.is_on(), ..Build::default() };
         let compiled = run.externs.compile(&run.file, &mut self.files, build)?;
         self.compiling += start.elapsed();
         self.was_ready = compiled.was_ready;

@@ -43,7 +43,7 @@ pub struct Run {
     tier: Option<Tier>,
     /// In the native tier, the jumps and calls to interpret for each op of a function before compiling it
     #[arg(long, value_name = "N", hide = true)]
-    patience: Option<u32>,
+    hotness_threshold: Option<u32>,
     #[command(flatten)]
     externs: Externs,
     /// Stand in for the host: log each call of an extern to standard error, and give defaults

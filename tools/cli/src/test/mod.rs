@@ -49,7 +49,7 @@ pub struct Test {
     #[arg(long, value_enum)]
     tier: Option<Tier>,
     #[arg(long, hide = true)]
-    patience: Option<u32>,
+    hotness_threshold: Option<u32>,
     #[command(flatten)]
     externs: Externs,
     /// Stand in for the host: each extern gives defaults
@@ -120,7 +120,7 @@ impl Test {
         for path in crate::find::test_files(&self.roots, console)? {
             let build = Build {
                 tier: self.tier,
-                patience: self.patience,
+                hotness_threshold: self.hotness_threshold,
                 stub: self.stub,
                 observable: self.observing.is_on(),
                 audited: true,

@@ -77,7 +77,8 @@ impl Jit {
     pub const PATIENCE: u32 = 1000;
 
     /// With no patience, every function is compiled at once. The error says why there can be no native code here.
-    pub fn new(program: &Linked, patience: u32) -> Result<Self, String> {
+    pub fn new(program: &Linked, patience: Option<u32>) -> Result<Self, String> {
+        let patience = patience.unwrap_or(Self::PATIENCE);
         let points = program.code.functions.items().iter().flat_map(|function| patiences(function, patience));
         let point = |patience| Point { code: AtomicPtr::default(), patience: AtomicU32::new(patience) };
         let callees = program.executable.functions.items().iter().map(|routine| Callee {

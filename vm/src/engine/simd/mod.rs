@@ -11,10 +11,10 @@ mod batch;
 mod block;
 #[cfg(feature = "jit")]
 mod costs;
-mod crowd;
 mod kernel;
 mod loops;
 mod polish;
+mod scheduler;
 #[cfg(feature = "threads")]
 mod threads;
 mod translate;
@@ -22,7 +22,7 @@ mod watch;
 
 use foldhash::HashMap;
 
-pub use crowd::Crowd;
+pub use scheduler::BatchScheduler;
 
 use self::kernel::Kernel;
 use crate::bytecode::{ClassId, FunctionId, MethodId, SiteId, Table};

@@ -17,7 +17,7 @@ const MOST_CLASSES: usize = 128;
 
 /// The plan for ticking a world's actors, kept until they change.
 #[derive(Default)]
-pub struct Crowd {
+pub struct BatchScheduler {
     /// In order. The actors between them tick one by one.
     batches: Vec<Batch>,
     workspace: Workspace,
@@ -27,7 +27,7 @@ pub struct Crowd {
     is_member: Vec<bool>,
 }
 
-impl Crowd {
+impl BatchScheduler {
     /// Gives each actor in a part of the list its turn.
     pub fn tick(&mut self, machine: &mut Machine<'_>, tickers: &[Ticker], part: Range<usize>, has_changed: bool) {
         if has_changed && !machine.program.lanes.kernels.is_empty() {
