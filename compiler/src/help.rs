@@ -5,9 +5,9 @@ use bpvm_vm::catalog::Catalog;
 use crate::check::template::Template;
 use crate::declare::declare;
 use crate::declare::imports::Imports;
-use crate::declare::library::LibraryNode;
+
 use crate::declare::signature::{Form, Pin, Signature};
-use crate::declare::symbols::{Callable, Home, Routine, RoutineKind, Symbols};
+use crate::declare::symbols::{Callable, Home, LibraryNode, Routine, RoutineKind, Symbols};
 use crate::diagnostics::{Diagnostics, Problems};
 use crate::model::standard::{self, STANDARD_MACROS};
 use crate::model::{Loader, read};

@@ -8,10 +8,10 @@ use foldhash::HashMap;
 
 pub type Name = Arc<str>;
 
-/// Up to this many names are searched in turn, which spares the many short lists of pins an index each.
+/// A table of up to this many names is searched linearly, so that the many short lists of pins need no index.
 const SHORT: usize = 8;
 
-/// Named things, in the order that they were added.
+/// A map from names to values, in insertion order.
 #[derive(Clone, Debug)]
 pub struct Names<T> {
     entries: Vec<(Name, T)>,
@@ -34,7 +34,7 @@ pub enum Found<T> {
 }
 
 impl<T> Names<T> {
-    /// Adds a name, unless it is there already; then gives what it stands for.
+    /// Adds a name. If it is there already, fails with its present value.
     pub fn insert(&mut self, name: impl Into<Name>, value: T) -> Result<(), &T> {
         let name = name.into();
         if let Some(position) = self.position(&name) {
@@ -78,11 +78,12 @@ impl<T> Names<T> {
         positions.into_iter().map(|at| (&*self.entries[at].0, &self.entries[at].1))
     }
 
+    /// Finds the name exactly, or else loosely.
     pub fn find(&self, name: &str) -> Found<&T> {
         find_in(std::iter::once(self), name)
     }
 
-    /// As if it had only the entries that `accepts` takes.
+    /// Like [`Self::find`], but skips the entries that `accepts` rejects.
     pub fn find_where(&self, name: &str, accepts: impl Fn(&T) -> bool) -> Found<&T> {
         find_where(std::iter::once(self), name, accepts)
     }
@@ -91,7 +92,7 @@ impl<T> Names<T> {
         self.entries.iter().map(|(name, value)| (name, value))
     }
 
-    /// Of the one that was added at this position.
+    /// The name that was added at this position.
     pub fn name_at(&self, position: usize) -> Name {
         self.entries[position].0.clone()
     }
@@ -152,7 +153,7 @@ pub fn find_in<'n, T: 'n>(layer: impl Iterator<Item = &'n Names<T>> + Clone, nam
     find_where(layer, name, |_| true)
 }
 
-/// Like [`find_in`], as if the tables had only the entries that `accepts` takes.
+/// Like [`find_in`], but skips the entries that `accepts` rejects.
 pub fn find_where<'n, T: 'n>(
     layer: impl Iterator<Item = &'n Names<T>> + Clone,
     name: &str,
@@ -165,7 +166,7 @@ pub fn find_where<'n, T: 'n>(
 }
 
 impl<T> Found<T> {
-    /// The first match, if all are spelled alike.
+    /// The first of some loose matches, or `Many` if they are not all spelled the same.
     pub fn only<'n>(mut matches: impl Iterator<Item = (&'n str, T)>) -> Self {
         match matches.next() {
             Some((first, value)) if matches.all(|(other, _)| other == first) => Found::One(value),

@@ -1,8 +1,8 @@
-//! Orders things after what they depend on, and finds the cycles that prevent it. Never recurses.
+//! Topological sorting, which also finds the cycles that prevent it. Never recurses, so no input can overflow the stack.
 
 /// The items `0..count`, ordered.
 pub struct Order {
-    /// Every item, after its dependencies but for those that close a cycle.
+    /// Every item, after all its dependencies except those that close a cycle.
     pub sorted: Vec<usize>,
     /// Cycles that share no item. Each item depends on the next, and the last on the first.
     pub cycles: Vec<Vec<usize>>,
@@ -56,7 +56,9 @@ pub fn spell_cycle<S: AsRef<str>>(cycle: &[usize], name: impl Fn(usize) -> S) ->
     let quoted = |&item: &usize| format!("`{}`", name(item).as_ref());
     let mut names: Vec<String> = cycle.iter().take(SHOWN).map(quoted).collect();
     names.dedup();
-    names.extend((cycle.len() > SHOWN).then(|| "...".to_owned()));
+    if cycle.len() > SHOWN {
+        names.push("...".to_owned());
+    }
     names.push(quoted(&cycle[0]));
     names.join(" -> ")
 }

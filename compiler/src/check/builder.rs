@@ -236,7 +236,7 @@ impl<'b, 'a> Builder<'b, 'a> {
         !self.problems.is_full()
     }
 
-    /// Declares a function's input, or else a local.
+    /// DeclarationKind a function's input, or else a local.
     pub fn local(&mut self, pin: &Pin, is_input: bool) {
         self.at = At { name: pin.name.clone(), span: pin.span, is_node: false, pin: None };
         let initial = Some(self.default(pin, pin.ty)).filter(|_| !is_input);

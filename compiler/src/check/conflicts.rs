@@ -4,8 +4,7 @@ use bpvm_vm::bytecode::{MethodId, Table};
 use foldhash::{HashMap, HashSet};
 
 use super::graph::{Action, Callee, Graph, GraphId, Node, Source};
-use crate::declare::merge::Conflict;
-use crate::declare::symbols::Symbols;
+use crate::declare::symbols::{Conflict, Symbols};
 use crate::diagnostics::{Problems, Span};
 
 pub fn report(symbols: &mut Symbols, problems: &mut Problems, graphs: &Table<GraphId, Graph>) {

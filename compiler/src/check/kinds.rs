@@ -9,10 +9,10 @@ use super::template::Template;
 use crate::declare::builtin::Builtin;
 use crate::declare::construction::{CONSTRUCTION_SCRIPT, names_construction_script};
 use crate::declare::former::Namespace;
-use crate::declare::library::LibraryNode;
-use crate::declare::lookup::Meaning;
+
+use crate::declare::lookup::Definition;
 use crate::declare::signature::Pin;
-use crate::declare::symbols::{Callable, Home, RoutineId, Symbols};
+use crate::declare::symbols::{Callable, Home, LibraryNode, RoutineId, Symbols};
 use crate::diagnostics::{Problem, Problems};
 use crate::model::expression::Word;
 use crate::model::keyword::{KEYWORDS, Keyword, WORDS, keyword, qualified};
@@ -61,8 +61,8 @@ impl Resolver<'_, '_> {
             self.symbols.refuse_former_member(class, Namespace::Callables, name)?;
         }
         match self.symbols.look_up_callable(home, name, matches!(placing, Placing::Call { .. }))? {
-            Some(Meaning::Callable(callable)) => self.place(callable, name, placing),
-            Some(Meaning::Type(ty, _)) => Ok(Template::make(self.symbols, ty)),
+            Some(Definition::Callable(callable)) => self.place(callable, name, placing),
+            Some(Definition::Type(ty, _)) => Ok(Template::make(self.symbols, ty)),
             None => Err(self.symbols.unless_inherited(home, self.unknown(name, placing))),
         }
     }

@@ -24,7 +24,7 @@ use self::graph::{Graph, GraphId, GraphKind};
 use self::macros::Macros;
 use self::nodes::check_nodes;
 use self::scope::{Scope, Within};
-use crate::declare::pins::{Declares, pins};
+use crate::declare::pins::{DeclarationKind, pins};
 use crate::declare::symbols::{Home, RoutineId, RoutineKind, Symbols};
 use crate::diagnostics::{Problem, Problems, Span};
 use crate::model::syntax::{Blueprint, Entry};
@@ -83,7 +83,7 @@ fn function(symbols: &mut Symbols, problems: &mut Problems, id: RoutineId) -> Op
         routine.span,
         GraphKind::Function(routine.function?),
     );
-    let locals = pins(symbols, problems, routine.home, Declares::Values, &syntax.locals);
+    let locals = pins(symbols, problems, routine.home, DeclarationKind::Values, &syntax.locals);
     let within = Within::Function { inputs: routine.inputs.clone(), outputs: routine.outputs.clone() };
     let scope = Scope::new(symbols, routine.home, within);
     let mut builder = Builder::new(symbols, problems, scope, graph);

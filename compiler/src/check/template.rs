@@ -178,9 +178,11 @@ impl Template {
     pub fn create_event(symbols: &mut Symbols, id: RoutineId, class: Option<ClassId>) -> Self {
         let inputs = class.map(|class| target(symbols, class, false)).into_iter().collect();
         let outputs = vec![Pin::new("Delegate", delegate_type(symbols, id))];
-        let answers = symbols.routines[id].method.and_then(|method| symbols.answers.get(&method)).cloned();
-        let answers = answers.into_iter().flatten().map(|(class, body)| (class, symbols.delegate_method(body)));
-        let exceptions = answers.collect();
+        let implementations =
+            symbols.routines[id].method.and_then(|method| symbols.implementations.get(&method)).cloned();
+        let implementations =
+            implementations.into_iter().flatten().map(|(class, body)| (class, symbols.delegate_method(body)));
+        let exceptions = implementations.collect();
         Template::simple(Action::CreateEvent { method: symbols.delegate_method(id), exceptions }, true, inputs, outputs)
     }
 }

@@ -7,7 +7,7 @@ pub enum Builtin {
     Value(Computation),
 }
 
-/// The impure ones.
+/// The impure built-in nodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flow {
     Branch,
@@ -31,7 +31,7 @@ pub enum DelayKind {
     UntilNextFrame,
 }
 
-/// The pure ones.
+/// The pure built-in nodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Computation {
     Arithmetic(Arithmetic),
@@ -78,8 +78,8 @@ pub struct BuiltinNode {
     pub name: &'static str,
     pub category: &'static str,
     pub builtin: Builtin,
-    /// Each is `inputs -> outputs`, declared as a macro's pins are and separated by `;`. One with `Num` in it stands
-    /// for a form for each type of number, and one with `Vec` for one for each type of vector.
+    /// The overloads. Each is `inputs -> outputs`, with the pins declared as a macro's are and separated by `;`. A form with
+    /// `Num` in it is repeated for each type of number, and one with `Vec` for each type of vector.
     pub forms: &'static [&'static str],
     pub help: &'static str,
 }
@@ -204,17 +204,22 @@ pub const BUILTINS: &[BuiltinNode] = {
     }
 };
 
-/// The text of a `Format` node, as pieces that are each followed by the name of a pin, but for the last.
+/// Splits the text of a `Format` node into pieces. Each piece but the last comes with the name of the pin that follows it.
 /// Braces around anything but a name are plain text.
 pub fn format_pieces(format: &str) -> Vec<(&str, Option<&str>)> {
-    let (mut pieces, mut start, mut open) = (Vec::new(), 0, None);
+    let mut pieces = Vec::new();
+    let mut start = 0;
+    let mut open = None;
     for (at, brace) in format.match_indices(['{', '}']) {
-        let name = open.take().filter(|_| brace == "}").map(|open| (open, &format[open + 1..at]));
-        if let Some((open, name)) = name.filter(|(_, name)| is_pin_name(name)) {
-            pieces.push((&format[start..open], Some(name)));
-            start = at + 1;
+        if brace == "{" {
+            open = Some(at);
+        } else if let Some(open) = open.take() {
+            let name = &format[open + 1..at];
+            if is_pin_name(name) {
+                pieces.push((&format[start..open], Some(name)));
+                start = at + 1;
+            }
         }
-        open = (brace == "{").then_some(at);
     }
     pieces.push((&format[start..], None));
     pieces

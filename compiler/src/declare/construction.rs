@@ -1,7 +1,7 @@
 //! The event that runs between an actor's creation and its `BeginPlay`.
 //!
-//! It is declared only once a blueprint implements it, so other programs pay nothing. Its own name has the class in it,
-//! which no graph or host can declare, so it hides nothing. The short name stands for it only where that means nothing else.
+//! It is declared only once a blueprint implements it, so other programs pay nothing. Its full name includes the class,
+//! which no graph or host can declare, so it hides nothing. The short name finds it only where nothing else has that name.
 
 use bpvm_vm::bytecode::{ClassId, Method, MethodKind, Signature};
 

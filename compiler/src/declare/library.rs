@@ -1,4 +1,4 @@
-//! The outermost layer of names: built-in types and nodes, the standard macros, and the catalog's nodes.
+//! Loads the outermost layer of names: built-in types and nodes, the standard macros, and the catalog's nodes.
 //!
 //! A node's pins are worked out when a program first uses it, so the size of the library costs a run next to nothing.
 
@@ -9,31 +9,14 @@ use bpvm_vm::catalog::{self, Bound, Catalog, PinType};
 use foldhash::HashMap;
 
 use super::builtin::{BUILTINS, Builtin, BuiltinNode, Flow};
-use super::pins::{Declares, pins};
+use super::pins::{DeclarationKind, pins};
 use super::signature::{Form, Pin, PinRole, Signature};
-use super::symbols::{Callable, Home, MacroId, Symbols};
+use super::symbols::{Callable, Home, Library, LibraryNode, Symbols};
 use super::types::{OTHER, TypeRules, UNKNOWN, WILDCARD, WILDCARD_CLASS};
 use crate::diagnostics::{Problems, Span};
 use crate::model::expression::Word;
 use crate::model::standard::{self, STANDARD_MACROS};
 use crate::model::syntax::Text;
-use crate::names::Names;
-
-pub struct Library<'a> {
-    pub catalog: &'a Catalog,
-    pub types: Names<(TypeId, Span)>,
-    /// Numbers the built-in nodes, then the standard macros, then the catalog's nodes.
-    pub nodes: Names<Callable>,
-    loaded: HashMap<usize, (LibraryNode, Rc<Signature>)>,
-}
-
-#[derive(Clone, Copy)]
-pub enum LibraryNode {
-    Builtin(&'static BuiltinNode),
-    Macro(MacroId),
-    /// An index into the catalog.
-    Catalog(usize),
-}
 
 impl<'a> Library<'a> {
     pub fn new(catalog: &'a Catalog, rules: &TypeRules) -> Self {
@@ -60,7 +43,8 @@ impl Symbols<'_> {
         let loaded = if let Some(node) = BUILTINS.get(index) {
             (LibraryNode::Builtin(node), Rc::new(builtin_signature(self, problems, node)))
         } else if let Some(standard) = STANDARD_MACROS.get(index - BUILTINS.len()) {
-            let (index, name) = (index - BUILTINS.len(), Word { text: standard.name, span: Span::NOWHERE });
+            let index = index - BUILTINS.len();
+            let name = Word { text: standard.name, span: Span::NOWHERE };
             let id = super::routines::declare_macro(self, problems, Home::Library, name, standard::parse(index));
             (LibraryNode::Macro(id), self.macros[id].signature.clone())
         } else {
@@ -75,10 +59,11 @@ impl Symbols<'_> {
     }
 }
 
+/// Parses the [forms](BuiltinNode::forms) of a built-in node.
 fn builtin_signature(symbols: &mut Symbols, problems: &mut Problems, node: &BuiltinNode) -> Signature {
     let mut list = |written: &str| {
         let texts: Vec<Text> = written.split(';').map(Text::supplied).collect();
-        pins(symbols, problems, Home::Library, Declares::MacroPins, &texts)
+        pins(symbols, problems, Home::Library, DeclarationKind::MacroPins, &texts)
     };
     let mut forms = Vec::new();
     for form in node.forms {
@@ -106,10 +91,12 @@ fn catalog_form(types: &mut TypeRules, form: &catalog::Form) -> Form {
         role: if pin.by_ref { PinRole::Ref } else { PinRole::Value },
         ..Pin::new(&*pin.name, pattern(types, &pin.ty, &mut bounds))
     };
-    let (inputs, outputs) = (form.inputs.iter().map(&mut pin).collect(), form.outputs.iter().map(&mut pin).collect());
+    let inputs = form.inputs.iter().map(&mut pin).collect();
+    let outputs = form.outputs.iter().map(&mut pin).collect();
     Form { inputs, outputs, bounds }
 }
 
+/// The type of a catalog's pin, with placeholders for type parameters. Records their bounds in `bounds`.
 fn pattern(types: &mut TypeRules, ty: &PinType, bounds: &mut [Bound; 2]) -> TypeId {
     let composed = match ty {
         &PinType::Exactly(ty) => return ty,

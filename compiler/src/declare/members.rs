@@ -1,11 +1,12 @@
-//! Declares what is inside a blueprint, and works out what it overrides and implements. Its parent comes first.
+//! DeclarationKind the members of a blueprint, and works out what they override and implement. The members of its parent must have
+//! been declared already.
 
 use std::collections::BTreeSet;
 
 use bpvm_vm::bytecode::{self, ClassId, Role, Type};
 
 use super::construction::{CONSTRUCTION_SCRIPT, names_construction_script};
-use super::pins::{Declares, pins};
+use super::pins::{DeclarationKind, pins};
 use super::routines::{declare_macro, event, function};
 use super::signature::Pin;
 use super::symbols::{Callable, Field, Home, Routine, RoutineId, RoutineKind, Symbols, machine_signature};
@@ -41,7 +42,7 @@ impl<'a> Members<'_, 'a> {
         }
         for entry in &blueprint.macros {
             let id = declare_macro(self.symbols, self.problems, home, entry.key.word(), &entry.value);
-            match self.visible(&entry.key) {
+            match self.exact_member(&entry.key) {
                 Some(other @ Callable::Routine(_)) => self.clash(entry.key.word(), other),
                 _ => self.symbols.classes[self.class].callables.set(&entry.key, Callable::Macro(id)),
             }
@@ -51,23 +52,27 @@ impl<'a> Members<'_, 'a> {
 
     fn fields(&mut self, blueprint: &Blueprint) {
         let home = Home::Class(self.class);
-        for pin in pins(self.symbols, self.problems, home, Declares::Values, &blueprint.variables) {
+        for pin in pins(self.symbols, self.problems, home, DeclarationKind::Values, &blueprint.variables) {
             self.field(pin, None);
         }
         for Entry { key, value } in &blueprint.dispatchers {
             require_identifier(key.word(), self.problems);
-            let params = pins(self.symbols, self.problems, home, Declares::EventParams, value);
+            let params = pins(self.symbols, self.problems, home, DeclarationKind::EventParams, value);
             let types = &mut self.symbols.types;
             let delegate = types.compose(Type::Delegate(params.iter().map(|pin| pin.ty).collect()));
-            let ty = match delegate.map_err(|error| self.problems.report(error.at(key.span))) {
-                Ok(UNKNOWN) | Err(()) => UNKNOWN,
+            let ty = match delegate {
+                Ok(UNKNOWN) => UNKNOWN,
                 Ok(delegate) => types.code.types.dispatcher(delegate),
+                Err(error) => {
+                    self.problems.report(error.at(key.span));
+                    UNKNOWN
+                }
             };
             self.field(Pin { span: key.span, ..Pin::new(&**key, ty) }, Some(params));
         }
     }
 
-    /// A variable, or with `params` a dispatcher.
+    /// DeclarationKind a variable, or a dispatcher if there are `params`.
     pub fn field(&mut self, pin: Pin, params: Option<Vec<Pin>>) {
         let field = Field { pin, params, property: None };
         let Pin { name, span, ty, .. } = field.pin.clone();
@@ -75,7 +80,8 @@ impl<'a> Members<'_, 'a> {
             let problem = Problem::declared_twice(&name, span, self.symbols.fields[first].pin.span);
             let inherited = self.symbols.types.code.fields[first].class != self.class && field.params.is_none();
             let help = "it is inherited; to give it another default, use `defaults`";
-            return self.problems.report(if inherited { problem.help(help) } else { problem });
+            self.problems.report(if inherited { problem.help(help) } else { problem });
+            return;
         }
         let role = if field.params.is_some() { Role::Dispatcher } else { Role::Variable };
         self.symbols.types.code.fields.push(bytecode::Field { class: self.class, name: name.to_string(), ty, role });
@@ -88,7 +94,7 @@ impl<'a> Members<'_, 'a> {
         for interface in self.symbols.types.code.classes[self.class].interfaces.clone() {
             for prototype in self.prototypes(interface) {
                 let name = self.symbols.routines[prototype].name.clone();
-                if self.visible(&name).is_none() {
+                if self.exact_member(&name).is_none() {
                     self.symbols.classes[self.class].callables.set(&name, Callable::Routine(prototype));
                 }
             }
@@ -97,7 +103,7 @@ impl<'a> Members<'_, 'a> {
 
     fn function(&mut self, mut routine: Routine<'a>) {
         let name = Word { text: &routine.name.clone(), span: routine.span };
-        match self.visible(name.text) {
+        match self.exact_member(name.text) {
             _ if self.problems.is_full() => {}
             Some(Callable::Routine(id)) if self.is_function(id) || self.is_of_interface(id) => {
                 let overridden = &self.symbols.routines[id];
@@ -115,7 +121,7 @@ impl<'a> Members<'_, 'a> {
 
     fn custom_event(&mut self, name: Word, node: &Entry<Node>) {
         let routine = event(self.symbols, self.problems, Home::Class(self.class), name, &node.value.params);
-        match self.visible(name.text) {
+        match self.exact_member(name.text) {
             Some(other) => self.clash(name, other),
             None => {
                 let id = self.define(routine);
@@ -124,7 +130,7 @@ impl<'a> Members<'_, 'a> {
         }
     }
 
-    /// An `Event` that names nothing is left for the check of its graph, where it may be another node's name.
+    /// DeclarationKind the body of an inherited event. An unknown name is left for `check`, since the text may name another node.
     fn event(&mut self, name: Word, node: Span) {
         let mut found = self.inherited(name.text);
         if found.is_none() && names_construction_script(name.text) {
@@ -132,7 +138,8 @@ impl<'a> Members<'_, 'a> {
             found = self.inherited(CONSTRUCTION_SCRIPT);
         }
         let Some(Callable::Routine(id)) = found.filter(|_| !self.problems.is_full()) else { return };
-        let (inherited, home) = (&self.symbols.routines[id], Home::Class(self.class));
+        let inherited = &self.symbols.routines[id];
+        let home = Home::Class(self.class);
         if inherited.home == home {
             self.problems.report(Problem::declared_twice(name.text, name.span, inherited.span));
         } else if self.symbols.host_node(id).is_some() {
@@ -153,7 +160,8 @@ impl<'a> Members<'_, 'a> {
         self.problems.spend(routine.size(), routine.span);
         let signature = machine_signature(&routine.inputs, &routine.outputs);
         let function = self.symbols.add_function(routine.home, &routine.name, signature.clone());
-        let (code, name) = (&mut self.symbols.types.code, routine.name.clone());
+        let code = &mut self.symbols.types.code;
+        let name = routine.name.clone();
         let new = || bytecode::Method {
             name: name.to_string(),
             owner: self.class,
@@ -167,7 +175,8 @@ impl<'a> Members<'_, 'a> {
         id
     }
 
-    /// Answers an interface's method with a body that has another: one inherited, or shared by two interfaces.
+    /// Binds each interface method to the body with its name, where that body belongs to another method: because it is
+    /// inherited, or because two interfaces share the name.
     fn implement_interfaces(&mut self) {
         let code = &self.symbols.types.code;
         let interfaces: BTreeSet<_> =
@@ -181,7 +190,7 @@ impl<'a> Members<'_, 'a> {
                 break;
             }
             let prototype = self.symbols.routines[prototype].clone();
-            let Some(Callable::Routine(id)) = self.visible(&prototype.name) else { continue };
+            let Some(Callable::Routine(id)) = self.exact_member(&prototype.name) else { continue };
             let body = &self.symbols.routines[id];
             let (Some(method), Some(mut function)) = (prototype.method, body.function) else { continue };
             if body.method == prototype.method {
@@ -194,7 +203,7 @@ impl<'a> Members<'_, 'a> {
                 self.symbols.adapters.push((function, id));
             }
             self.symbols.types.code.classes[self.class].methods.push((method, function));
-            self.symbols.answers.entry(method).or_default().push((self.class, id));
+            self.symbols.implementations.entry(method).or_default().push((self.class, id));
         }
     }
 
@@ -209,8 +218,8 @@ impl<'a> Members<'_, 'a> {
         find_in(self.symbols.lineage(self.class).map(|class| &class.callables), name).one().copied()
     }
 
-    /// What the class has so far with exactly this name. A method of the host is no obstacle: a blueprint's name hides it.
-    fn visible(&self, name: &str) -> Option<Callable> {
+    /// The member so far with exactly this name. Methods of the host are skipped, since a blueprint may hide them.
+    fn exact_member(&self, name: &str) -> Option<Callable> {
         let found = self.symbols.lineage(self.class).find_map(|class| class.callables.exact(name)).copied();
         found.filter(|&found| !matches!(found, Callable::Routine(id) if self.symbols.host_node(id).is_some()))
     }
@@ -224,6 +233,7 @@ impl<'a> Members<'_, 'a> {
         self.symbols.routines[id].method.is_some_and(|method| code.classes[code.methods[method].owner].is_interface)
     }
 
+    /// Reports that `name` is already taken by `other`.
     fn clash(&mut self, name: Word, other: Callable) {
         let first = self.symbols.span_of(other);
         self.problems.report(match other {

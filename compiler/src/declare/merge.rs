@@ -2,13 +2,14 @@
 
 use indexmap::IndexMap;
 
-use super::externs::HostLayer;
-use crate::diagnostics::{MAX_PROBLEMS, Problem, Span};
+use super::symbols::{Conflict, HostLayer};
+use crate::diagnostics::{MAX_PROBLEMS, Problem};
 use crate::model::expression::Word;
 use crate::model::syntax::{Entry, Externs, File, HostClass, HostNode, Property, Prototype, Table, Text};
 
 type Entries<'a, T> = Vec<&'a Entry<T>>;
 
+/// The externs of a whole program.
 pub struct Merged<'a> {
     pub enums: Entries<'a, Vec<Text>>,
     pub structs: Entries<'a, Vec<Text>>,
@@ -29,14 +30,7 @@ pub struct MergedClass<'a> {
     pub methods: Entries<'a, HostNode>,
 }
 
-/// Two declarations of one extern that differ. It is reported once the nodes that use it are known.
-pub struct Conflict {
-    /// The name in the declaration that graphs are checked against.
-    pub kept: Span,
-    pub problem: Problem,
-}
-
-/// Keeps the declaration that is read last, which is the host's own if there is a host.
+/// Merges the externs of `files`. Of two with one name, keeps the one that is read last, which is the host's own if there is a host.
 pub fn merge<'a>(files: &'a [File], host: &mut HostLayer) -> Merged<'a> {
     let all: Vec<&Externs> = files.iter().rev().map(|file| &file.externs).collect();
     let mut merger = Merger { host, owner: String::new() };
@@ -64,7 +58,7 @@ pub fn merge<'a>(files: &'a [File], host: &mut HostLayer) -> Merged<'a> {
 
 struct Merger<'m> {
     host: &'m mut HostLayer,
-    /// What comes before each name, such as `Pawn.`.
+    /// The prefix of each name in messages, such as `Pawn.`.
     owner: String,
 }
 
@@ -110,14 +104,14 @@ impl Merger<'_> {
         self.unique(entries, |entry| entry.key.word(), |name, entry| spell(name, &entry.value))
     }
 
-    /// The first item of each name. Items are equal if `spell` gives them the same signature.
+    /// Keeps the first item of each name, and records a conflict for each later one that `spell` gives another signature.
     fn unique<'a, T>(
         &mut self,
         items: impl Iterator<Item = &'a T>,
         name_of: impl Fn(&'a T) -> Word<'a>,
         spell: impl Fn(&str, &T) -> String,
     ) -> Vec<&'a T> {
-        // Each with its signature, once another has had to be compared with it.
+        // The first item of each name, with its signature once that has been needed.
         let mut firsts = IndexMap::new();
         for item in items {
             let Word { text, span } = name_of(item);
@@ -132,7 +126,8 @@ impl Merger<'_> {
                 continue;
             }
             let name = format!("{}{text}", self.owner);
-            let (this, other) = (spell(&name, item), spelled.get_or_insert_with(|| spell(&name, first)));
+            let this = spell(&name, item);
+            let other = spelled.get_or_insert_with(|| spell(&name, first));
             if this != *other {
                 let problem = Problem::new(span, format!("the extern `{name}` is declared in two different ways"));
                 let problem = problem.label(format!("as `{this}`")).also(kept, format!("and as `{other}`"));
@@ -143,10 +138,12 @@ impl Merger<'_> {
     }
 }
 
-/// The entries of each name.
+/// Groups entries by name.
 fn grouped<'a, T: 'a>(entries: impl Iterator<Item = &'a Entry<T>>) -> impl Iterator<Item = Entries<'a, T>> {
     let mut groups = IndexMap::<&str, Vec<_>>::new();
-    entries.for_each(|entry| groups.entry(&entry.key).or_default().push(entry));
+    for entry in entries {
+        groups.entry(&entry.key).or_default().push(entry);
+    }
     groups.into_values()
 }
 
@@ -183,7 +180,7 @@ fn list(pins: &[Text]) -> String {
     pins.iter().map(|each| pin(each)).collect::<Vec<_>>().join(", ")
 }
 
-/// A declaration with the usual spacing.
+/// A pin's declaration with its spacing normalised, so that two can be compared as text.
 fn pin(declared: &str) -> String {
     match declared.split_once('=') {
         Some((typed, default)) => format!("{} = {}", pin(typed), default.trim()),

@@ -1,53 +1,54 @@
-//! From the graph model to a table of everything that a program declares. Looks into a graph only for its events.
+//! Builds the symbol table, [`Symbols`], from the parsed files. Looks into a graph only to find its events.
 
 pub mod builtin;
 pub mod construction;
-pub mod externs;
+mod declarer;
+mod externs;
 pub mod former;
 pub mod imports;
-pub mod library;
+mod library;
 pub mod lookup;
 mod members;
-pub mod merge;
+mod merge;
 mod overrides;
 pub mod pins;
+mod prelude;
 pub mod renames;
 mod routines;
 pub mod signature;
+mod stale;
 pub mod symbols;
 pub mod types;
 
-use bpvm_vm::bytecode::{self, ClassId, MAX_ANCESTORS, MAX_INTERFACES, MAX_STRUCT_DEPTH, MAX_WIDTH, Type, TypeId};
 use bpvm_vm::catalog::Catalog;
 
+use self::declarer::Declarer;
 use self::imports::Imports;
-use self::library::Library;
 use self::members::Members;
-use self::pins::{Declares, pins};
 use self::renames::Renames;
-use self::signature::Pin;
-use self::symbols::{Callable, Class, Home, Routine, RoutineId, RoutineKind, Struct, Symbols, machine_signature};
-use self::types::{TypeRules, UNKNOWN};
-use crate::diagnostics::{Problem, Problems, Span};
-use crate::model::require_identifier;
-use crate::model::syntax::{Blueprint, Entry, File, Prototype, Text};
-use crate::names::Names;
-use crate::order;
+use self::symbols::{Home, Symbols};
+use crate::diagnostics::Problems;
+use crate::model::syntax::File;
 
-/// Declares all that is in `files`. Types come first, so that any declaration can name any of them.
+/// DeclarationKind everything in `files`: first the host's externs, and then the program's own names.
 pub fn declare<'a>(files: &'a [File], imports: Imports, catalog: &'a Catalog, problems: &mut Problems) -> Symbols<'a> {
-    let mut declarer = Declarer { symbols: built_in(catalog), problems, files, layer: Home::Host };
+    let mut declarer = Declarer { symbols: prelude::built_in(catalog), problems, files, layer: Home::Host };
     declarer.symbols.imports = imports;
     let externs = merge::merge(files, &mut declarer.symbols.host);
     let host_classes = declarer.externs(&externs);
+
+    // Every type is named before any is defined, so that any declaration can use any of them.
     declarer.layer = Home::Program;
     declarer.enums(files.iter().flat_map(|file| &file.enums));
     let structs = declarer.name_structs(files.iter().flat_map(|file| &file.structs));
     let interfaces = files.iter().flat_map(|file| &file.interfaces);
     let interfaces: Vec<_> = interfaces.map(|entry| (declarer.add_class(&entry.key, true), &entry.value)).collect();
     let blueprints = declarer.name_blueprints();
+
     declarer.define_structs(&structs);
-    interfaces.into_iter().for_each(|(class, functions)| declarer.define_interface(class, functions.iter()));
+    for (class, functions) in interfaces {
+        declarer.define_interface(class, functions.iter());
+    }
     declarer.functions_and_macros();
     for (class, blueprint) in blueprints {
         if declarer.problems.has_given_up() {
@@ -56,251 +57,11 @@ pub fn declare<'a>(files: &'a [File], imports: Imports, catalog: &'a Catalog, pr
         declarer.inherit(class, &blueprint.key, blueprint.value.parent.as_ref(), &blueprint.value.implements);
         Members { symbols: &mut declarer.symbols, problems: declarer.problems, class }.declare(&blueprint.value);
     }
-    host_classes.into_iter().for_each(|(class, declared)| declarer.properties(class, declared));
+    for (class, declared) in host_classes {
+        declarer.properties(class, declared);
+    }
+
     Renames::declare(&mut declarer.symbols, declarer.problems);
     overrides::check(&declarer.symbols, declarer.problems);
     declarer.symbols
-}
-
-/// The symbols of an empty program.
-fn built_in(catalog: &Catalog) -> Symbols<'_> {
-    let types = TypeRules::default();
-    let mut symbols = Symbols::new(Library::new(catalog, &types), types);
-    let code = &symbols.types.code;
-    for ty in code.types.ids().take_while(|&ty| ty != UNKNOWN) {
-        match &code.types[ty] {
-            Type::Enum { variants, .. } => _ = symbols.variants.insert(ty, Names::numbered(variants.iter().cloned())),
-            Type::Struct { members, .. } => {
-                let fields = members.iter().map(|member| {
-                    let default = match (ty, member.name.as_str()) {
-                        (TypeId::TRANSFORM, "Scale") => Some("Vector(1, 1, 1)"),
-                        (TypeId::LINEAR_COLOR, "A") | (TypeId::QUAT, "W") => Some("1"),
-                        _ => None,
-                    };
-                    Pin { default: default.map(Text::supplied), ..Pin::new(&*member.name, member.ty) }
-                });
-                symbols.structs.insert(ty, Struct::new(Span::NOWHERE, fields.collect(), &symbols.structs));
-            }
-            _ => {}
-        }
-    }
-    symbols.classes = code.classes.ids().map(|_| Class::default()).collect();
-    for (id, method) in code.methods.iter() {
-        let routine = symbols.routines.push(Routine {
-            name: method.name.as_str().into(),
-            span: Span::NOWHERE,
-            kind: RoutineKind::Event,
-            home: Home::Class(method.owner),
-            pure: false,
-            inputs: method.signature.params.iter().map(|param| Pin::new(&*param.name, param.ty)).collect(),
-            outputs: Vec::new(),
-            method: Some(id),
-            function: None,
-        });
-        symbols.classes[method.owner].callables.set(&method.name, Callable::Routine(routine));
-    }
-    symbols
-}
-
-struct Declarer<'d, 'a> {
-    symbols: Symbols<'a>,
-    problems: &'d mut Problems,
-    files: &'a [File],
-    /// Whose types are being declared: the host's or the program's.
-    layer: Home,
-}
-
-impl<'a> Declarer<'_, 'a> {
-    fn name_type(&mut self, name: &Text, ty: TypeId) {
-        require_identifier(name.word(), self.problems);
-        let names = if self.layer == Home::Host { &mut self.symbols.host.types } else { &mut self.symbols.type_names };
-        if let Err(&(_, first)) = names.insert(&**name, (ty, name.span)) {
-            self.problems.report(Problem::declared_twice(name, name.span, first));
-        }
-    }
-
-    /// The names in a list, each once.
-    fn distinct_names(&mut self, list: &[Text]) -> Names<Span> {
-        let mut names = Names::default();
-        for name in list {
-            require_identifier(name.word(), self.problems);
-            if let Err(&first) = names.insert(&**name, name.span) {
-                self.problems.report(Problem::declared_twice(name, name.span, first));
-            }
-        }
-        names
-    }
-
-    fn enums(&mut self, enums: impl Iterator<Item = &'a Entry<Vec<Text>>>) {
-        for Entry { key, value } in enums {
-            let variants = self.distinct_names(value);
-            if variants.is_empty() {
-                self.problems.report(Problem::new(key.span, format!("the enum `{}` needs a variant", &**key)));
-            }
-            let ty = Type::Enum { name: key.to_string(), variants: variants.names().map(String::from).collect() };
-            let ty = self.symbols.types.code.types.intern(ty);
-            self.symbols.variants.insert(ty, Names::numbered(variants.names()));
-            self.name_type(key, ty);
-        }
-    }
-
-    /// The ids are consecutive.
-    fn name_structs(
-        &mut self,
-        structs: impl Iterator<Item = &'a Entry<Vec<Text>>>,
-    ) -> Vec<(TypeId, &'a Entry<Vec<Text>>)> {
-        let name = |entry: &'a Entry<_>| {
-            let ty = self.symbols.types.code.types.declare_struct(&entry.key);
-            self.name_type(&entry.key, ty);
-            (ty, entry)
-        };
-        structs.map(name).collect()
-    }
-
-    /// Lays out each struct after those that it holds by value.
-    fn define_structs(&mut self, structs: &[(TypeId, &Entry<Vec<Text>>)]) {
-        let mut resolve = |texts| pins(&mut self.symbols, self.problems, self.layer, Declares::Values, texts);
-        let mut fields: Vec<_> = structs.iter().map(|(_, entry)| resolve(&entry.value)).collect();
-        let position = |pin: &Pin| structs.binary_search_by_key(&pin.ty, |&(ty, _)| ty).ok();
-        let order = order::sort(structs.len(), |index| fields[index].iter().filter_map(position));
-        for cycle in &order.cycles {
-            let name = &structs[cycle[0]].1.key;
-            let problem = Problem::new(name.span, format!("the struct `{}` holds itself", &**name));
-            let problem = problem.note(order::spell_cycle(cycle, |index| &*structs[index].1.key));
-            self.problems.report(problem.help("a struct may hold itself only inside an array, set or map"));
-        }
-        for index in order.sorted {
-            let ((ty, entry), fields) = (structs[index], std::mem::take(&mut fields[index]));
-            let members = fields.iter().map(|pin| (pin.name.to_string(), pin.ty)).collect();
-            // One that is left without its fields has no slots.
-            if !self.problems.is_full() && !self.symbols.types.code.types.define_struct(ty, members) {
-                let message = format!("the struct `{}` holds more than {MAX_WIDTH} values in all", &*entry.key);
-                self.problems.report(Problem::new(entry.key.span, message).help("keep some of them in an array"));
-            }
-            self.problems.spend(self.symbols.types.code.types.width(ty), entry.key.span);
-            let defined = Struct::new(entry.key.span, fields, &self.symbols.structs);
-            if defined.depth == MAX_STRUCT_DEPTH + 1 {
-                let message = format!("the struct `{}` nests more than {MAX_STRUCT_DEPTH} structs deep", &*entry.key);
-                self.problems.report(Problem::new(entry.key.span, message).help("keep one of them in an array"));
-            }
-            self.symbols.structs.insert(ty, defined);
-        }
-    }
-
-    fn add_class(&mut self, name: &Text, is_interface: bool) -> ClassId {
-        self.symbols.types.code.classes.push(bytecode::Class {
-            name: name.to_string(),
-            parent: Some(ClassId::OBJECT),
-            is_interface,
-            ..Default::default()
-        });
-        let id = self.symbols.classes.push(Class { span: Some(name.span), ..Class::default() });
-        let ty = self.symbols.types.object(id);
-        self.name_type(name, ty);
-        id
-    }
-
-    fn define_interface(&mut self, owner: ClassId, functions: impl Iterator<Item = &'a Entry<Prototype>>) {
-        for Entry { key, value } in functions {
-            let shape = (value.pure, &value.inputs[..], &value.outputs[..]);
-            let routine =
-                routines::routine(&mut self.symbols, self.problems, self.layer, key, RoutineKind::Prototype, shape);
-            let id = self.add_bodiless(owner, routine);
-            self.symbols.classes[owner].callables.set(key, Callable::Routine(id));
-        }
-    }
-
-    /// Adds a routine of `owner` with a new method, for blueprints to implement.
-    fn add_bodiless(&mut self, owner: ClassId, routine: Routine<'a>) -> RoutineId {
-        let signature = machine_signature(&routine.inputs, &routine.outputs);
-        let method =
-            bytecode::Method { name: routine.name.to_string(), owner, signature, kind: bytecode::MethodKind::Declared };
-        let method = Some(self.symbols.types.code.methods.push(method));
-        self.symbols.routines.push(Routine { home: Home::Class(owner), method, ..routine })
-    }
-
-    fn name_blueprints(&mut self) -> Vec<(ClassId, &'a Entry<Blueprint>)> {
-        let all: Vec<&Entry<Blueprint>> = self.files.iter().flat_map(|file| &file.blueprints).collect();
-        let lineages: Vec<_> = all.iter().map(|entry| (&entry.key, entry.value.parent.as_ref())).collect();
-        let blueprints: Vec<_> = self.name_classes(&lineages).into_iter().map(|(id, index)| (id, all[index])).collect();
-        for &(class, entry) in &blueprints {
-            self.symbols.classes[class].syntax = Some(entry);
-            // Declarations name types, so these are needed before the former names of members.
-            if let Some(old) = renames::former_blueprint_name(entry) {
-                self.symbols.former_blueprints.add(old, &entry.key);
-            }
-        }
-        blueprints
-    }
-
-    /// Gives each name a class, after that of its parent, along with its position in `all`.
-    fn name_classes(&mut self, all: &[(&Text, Option<&Text>)]) -> Vec<(ClassId, usize)> {
-        let names = Names::numbered(all.iter().map(|&(name, _)| &**name));
-        let order = order::sort(all.len(), |index| names.find(all[index].1?).one().copied());
-        for cycle in &order.cycles {
-            let name = all[cycle[0]].0;
-            let problem = Problem::new(name.span, format!("`{}` inherits from itself", &**name));
-            self.problems.report(problem.note(order::spell_cycle(cycle, |index| &**all[index].0)));
-        }
-        order.sorted.into_iter().map(|index| (self.add_class(all[index].0, false), index)).collect()
-    }
-
-    /// Sets a class's parent and interfaces.
-    fn inherit(&mut self, class: ClassId, name: &Text, written_parent: Option<&Text>, implements: &[Text]) {
-        let mut find = |name: &Text, interface: bool| {
-            if self.problems.is_full() {
-                return None;
-            }
-            let classes = &self.symbols.types.code.classes;
-            let what = if interface { "interface" } else { "class" };
-            let found = self.symbols.expect_type(self.layer, name.word(), what, |_, ty| match *ty {
-                Type::Object(class) if classes[class].is_interface == interface => Some(class),
-                _ => None,
-            });
-            found.map_err(|problem| self.problems.report(problem)).ok()
-        };
-        // A parent that does not come earlier closes a cycle, which has been reported.
-        let parent = written_parent.and_then(|name| find(name, false)).filter(|&parent| parent < class);
-        let mut interfaces: Vec<_> = implements.iter().filter_map(|name| find(name, true)).collect();
-        let is_orphan = written_parent.is_some() && parent.is_none();
-        self.symbols.classes[class].is_incomplete = is_orphan || interfaces.len() < implements.len();
-        interfaces.sort();
-        interfaces.dedup();
-        let code = &mut self.symbols.types.code;
-        let mut parent = parent.unwrap_or(ClassId::ACTOR);
-        if code.ancestry(parent).count() > MAX_ANCESTORS {
-            let message = format!("`{}` has more than {MAX_ANCESTORS} ancestors", &**name);
-            self.problems.report(Problem::new(name.span, message));
-            parent = ClassId::ACTOR;
-        }
-        let inherited: usize = code.ancestry(parent).map(|class| code.classes[class].interfaces.len()).sum();
-        if inherited + interfaces.len() > MAX_INTERFACES {
-            let message = format!("`{}` and its ancestors list more than {MAX_INTERFACES} interfaces", &**name);
-            self.problems.give_up(Problem::new(name.span, message));
-            interfaces.clear();
-        }
-        (code.classes[class].parent, code.classes[class].interfaces) = (Some(parent), interfaces);
-    }
-
-    fn functions_and_macros(&mut self) {
-        for file in self.files {
-            for entry in &file.functions {
-                let mut routine = routines::function(&mut self.symbols, self.problems, Home::Program, entry);
-                let signature = machine_signature(&routine.inputs, &routine.outputs);
-                routine.function = Some(self.symbols.add_function(Home::Program, &entry.key, signature));
-                let id = self.symbols.routines.push(routine);
-                self.name_callable(&entry.key, Callable::Routine(id));
-            }
-            for Entry { key, value } in &file.macros {
-                let id = routines::declare_macro(&mut self.symbols, self.problems, Home::Program, key.word(), value);
-                self.name_callable(key, Callable::Macro(id));
-            }
-        }
-    }
-
-    fn name_callable(&mut self, name: &Text, callable: Callable) {
-        if let Err(&first) = self.symbols.callables.insert(&**name, callable) {
-            self.problems.report(Problem::declared_twice(name, name.span, self.symbols.span_of(first)));
-        }
-    }
 }

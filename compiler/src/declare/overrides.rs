@@ -3,7 +3,7 @@
 
 use bpvm_vm::bytecode::ClassId;
 
-use super::former::{Former, Namespace};
+use super::former::{FormerName, Namespace};
 use super::members::same_pins;
 use super::symbols::{Callable, Home, Routine, RoutineKind, Symbols};
 use crate::diagnostics::{Problem, Problems};
@@ -12,7 +12,7 @@ use crate::model::keyword::{Keyword, keyword};
 use crate::model::syntax::Blueprint;
 use crate::names::Names;
 
-/// Every blueprint must have its members and its former names.
+/// Checks every blueprint. All members and former names must have been declared.
 pub fn check(symbols: &Symbols, problems: &mut Problems) {
     for (class, declared) in symbols.classes.iter() {
         let Some(blueprint) = declared.syntax.filter(|_| !problems.is_full()) else { continue };
@@ -21,13 +21,18 @@ pub fn check(symbols: &Symbols, problems: &mut Problems) {
         let listed = Names::numbered(blueprint.value.was.iter().map(|entry| &*entry.key));
         // With an entry of its own in `was`, the author has said where a name comes from.
         for name in body_names(&blueprint.value).filter(|name| listed.find(name.text).one().is_none()) {
-            let problem = overrides.left_behind(name).or_else(|| overrides.near_miss(name));
-            problem.into_iter().for_each(|problem| problems.report(problem));
+            if let Some(problem) = overrides.stale_override(name).or_else(|| overrides.near_miss(name)) {
+                problems.report(problem);
+            }
         }
         for entry in &blueprint.value.was {
-            overrides.renamed_away(&entry.value).into_iter().for_each(|problem| problems.report(problem));
+            if let Some(problem) = overrides.renamed_override(&entry.value) {
+                problems.report(problem);
+            }
         }
-        overrides.unanswered().for_each(|problem| problems.report(problem));
+        for problem in overrides.lost_implementations() {
+            problems.report(problem);
+        }
     }
 }
 
@@ -45,8 +50,8 @@ struct Overrides<'o, 'a> {
 }
 
 impl<'o, 'a> Overrides<'o, 'a> {
-    /// An ancestor has renamed its event or function, and this body still has the former name.
-    fn left_behind(&self, name: Word) -> Option<Problem> {
+    /// Finds a body that still has the former name of an event or function that an ancestor has renamed.
+    fn stale_override(&self, name: Word) -> Option<Problem> {
         let former = self.symbols.former_member(self.parent, Namespace::Callables, name.text)?;
         let body = self.routine(*self.symbols.classes[self.class].callables.find(name.text).one()?)?;
         let renamed = self.inherited(&former.new)?;
@@ -59,7 +64,7 @@ impl<'o, 'a> Overrides<'o, 'a> {
         Some(problem.help(rename_or_confirm(&body.name, &former.new)))
     }
 
-    /// A new function that has the pins of one that it could override, and its name but for case or underscores.
+    /// Finds a new function that would be an override, if its name did not differ in case or underscores.
     fn near_miss(&self, name: Word) -> Option<Problem> {
         let body = self.own(name.text).filter(|body| matches!(body.kind, RoutineKind::Function(_)))?;
         if self.is_override(body) {
@@ -75,28 +80,28 @@ impl<'o, 'a> Overrides<'o, 'a> {
         Some(problem.help(rename_or_confirm(&body.name, &missed.name)))
     }
 
-    /// The blueprint has renamed its override, or its body for an interface, and the original has kept the former name.
-    fn renamed_away(&self, old: &str) -> Option<Problem> {
+    /// Finds an override, or a body for an interface, that was renamed from `old` while the original kept that name.
+    fn renamed_override(&self, old: &str) -> Option<Problem> {
         let declared = &self.symbols.classes[self.class];
         let former = declared.former.callables.find(old).filter(|_| declared.former.reused.exact(old).is_none())?;
         let body = self.own(&former.new).filter(|body| !self.is_override(body))?;
         let original = self.visible(self.class, old).filter(|original| original.home != Home::Class(self.class))?;
-        Some(self.detached(former, body, original))
+        Some(self.no_longer_overrides(former, body, original))
     }
 
-    /// An inherited body answered one of the blueprint's interfaces, until its ancestor renamed it.
-    fn unanswered(&self) -> impl Iterator<Item = Problem> {
+    /// Finds the interface functions that an inherited body implemented, until an ancestor renamed that body.
+    fn lost_implementations(&self) -> impl Iterator<Item = Problem> {
         let declared = &self.symbols.classes[self.class];
         declared.callables.iter().filter_map(|(name, &callable)| {
             let prototype = self.routine(callable).filter(|routine| matches!(routine.kind, RoutineKind::Prototype))?;
             let former = self.symbols.former_member(self.parent, Namespace::Callables, name)?;
             let body = self.inherited(&former.new).filter(|_| declared.former.reused.exact(name).is_none())?;
-            let problem = self.detached(former, body, prototype);
+            let problem = self.no_longer_overrides(former, body, prototype);
             Some(problem.also(declared.span?, "this inherits one and implements the other"))
         })
     }
 
-    fn detached(&self, former: &Former, body: &Routine, original: &Routine) -> Problem {
+    fn no_longer_overrides(&self, former: &FormerName, body: &Routine, original: &Routine) -> Problem {
         let (old, class) = (&former.old, self.symbols.class_name(self.class));
         let message = format!("`{}` no longer overrides `{}`", self.full_name(body), self.full_name(original));
         Problem::new(former.span, message).also(original.span, "this has kept the former name").help(format!(
@@ -107,7 +112,7 @@ impl<'o, 'a> Overrides<'o, 'a> {
     /// The body that the blueprint itself has under exactly this name.
     fn own(&self, name: &str) -> Option<&'o Routine<'a>> {
         let routine = self.routine(*self.symbols.classes[self.class].callables.exact(name)?)?;
-        (routine.home == Home::Class(self.class)).then_some(routine)
+        if routine.home == Home::Class(self.class) { Some(routine) } else { None }
     }
 
     fn inherited(&self, name: &str) -> Option<&'o Routine<'a>> {
@@ -118,7 +123,7 @@ impl<'o, 'a> Overrides<'o, 'a> {
         self.routine(*self.symbols.lineage(class).find_map(|class| class.callables.exact(name))?)
     }
 
-    /// Macros and the host's methods cannot be overridden, and give `None`.
+    /// The callable as a routine that can be overridden. Macros and the host's methods cannot be.
     fn routine(&self, callable: Callable) -> Option<&'o Routine<'a>> {
         let Callable::Routine(id) = callable else { return None };
         Some(&self.symbols.routines[id]).filter(|routine| routine.method.is_some())

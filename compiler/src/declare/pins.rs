@@ -6,19 +6,18 @@ use super::signature::{Pin, PinRole};
 use super::symbols::{Home, Symbols};
 use super::types::{EXEC, MAX_TYPE_SIZE, OTHER, TooLarge, UNKNOWN, WILDCARD};
 use crate::diagnostics::{Problem, Problems, Span};
-use crate::model::expression::CONSTANTS;
-use crate::model::expression::{TypeName, declaration, type_name};
+use crate::model::expression::{CONSTANTS, TypeName, Word, declaration, type_name};
 use crate::model::require_short;
 use crate::model::syntax::Text;
 use crate::names::{Names, loosely_equal};
 
 /// What a list of declarations declares, which decides what they may say.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Declares {
+pub enum DeclarationKind {
     /// Variables, fields, and a function's locals and outputs.
     Values,
     FunctionInputs,
-    /// Those of a dispatcher too.
+    /// The parameters of an event or a dispatcher.
     EventParams,
     HostInputs,
     MacroPins,
@@ -34,16 +33,17 @@ const CONSTRUCTORS: [(&str, &str); 5] = [
     ("Delegate", "Delegate<Int, Float>"),
 ];
 
-/// Resolves a list of declarations. One with a mistake still gives a pin if it has a name, so that its uses are quiet.
+/// Resolves a list of declarations. One with an error still gives a pin, so that its uses cause no further errors.
 pub fn pins(
     symbols: &mut Symbols,
     problems: &mut Problems,
     home: Home,
-    declares: Declares,
+    kind: DeclarationKind,
     texts: &[Text],
 ) -> Vec<Pin> {
-    let mut resolver = Resolver { symbols, problems, home, declares };
-    let (mut pins, mut seen) = (Vec::new(), Names::default());
+    let mut resolver = PinResolver { symbols, problems, home, kind };
+    let mut pins = Vec::new();
+    let mut seen = Names::default();
     for text in texts {
         if resolver.problems.is_full() {
             break;
@@ -59,7 +59,7 @@ pub fn pins(
 
 /// Resolves a type that is written alone.
 pub fn written_type(symbols: &mut Symbols, problems: &mut Problems, home: Home, text: &Text) -> TypeId {
-    let mut resolver = Resolver { symbols, problems, home, declares: Declares::Values };
+    let mut resolver = PinResolver { symbols, problems, home, kind: DeclarationKind::Values };
     type_name(text).and_then(|written| resolver.ty(&written)).unwrap_or_else(|problem| {
         problems.report(problem);
         UNKNOWN
@@ -72,14 +72,14 @@ impl TooLarge {
     }
 }
 
-struct Resolver<'r, 'a> {
+struct PinResolver<'r, 'a> {
     symbols: &'r mut Symbols<'a>,
     problems: &'r mut Problems,
     home: Home,
-    declares: Declares,
+    kind: DeclarationKind,
 }
 
-impl Resolver<'_, '_> {
+impl PinResolver<'_, '_> {
     fn pin(&mut self, text: &Text) -> Pin {
         let declared = match declaration(text) {
             Ok(declared) => declared,
@@ -89,13 +89,13 @@ impl Resolver<'_, '_> {
                 return Pin { span: text.span, ..Pin::new(name, UNKNOWN) };
             }
         };
-        let (name, span) = (declared.name.text, declared.name.span);
+        let Word { text: name, span } = declared.name;
         require_short(declared.name, self.problems);
         if CONSTANTS.contains(&name) {
             self.problems
                 .report(Problem::new(span, format!("`{name}` is a constant, so nothing else can have that name")));
         }
-        let is_exec = self.declares == Declares::MacroPins && loosely_equal(declared.ty.name.text, "Exec");
+        let is_exec = self.kind == DeclarationKind::MacroPins && loosely_equal(declared.ty.name.text, "Exec");
         let ty = if is_exec && declared.ty.arguments.is_empty() { Ok(EXEC) } else { self.ty(&declared.ty) };
         let ty = ty.unwrap_or_else(|problem| {
             self.problems.report(problem);
@@ -104,21 +104,23 @@ impl Resolver<'_, '_> {
         if let Some(default) = declared.default.as_ref().filter(|_| is_exec) {
             self.problems.report(Problem::new(default.span, "an exec pin has no default"));
         }
-        if self.home == Home::Host {
-            self.symbols.host.defaults.extend(declared.default.as_ref().map(|default| default.span));
+        if self.home == Home::Host
+            && let Some(default) = &declared.default
+        {
+            self.symbols.host.defaults.insert(default.span);
         }
         let role = self.role(declared.by_ref, ty, span);
         Pin { name: name.into(), span, ty, default: declared.default, role }
     }
 
     fn role(&mut self, by_ref: bool, ty: TypeId, span: Span) -> PinRole {
-        match (self.declares, by_ref) {
-            (Declares::FunctionInputs | Declares::MacroPins, true) => return PinRole::Ref,
-            (Declares::FunctionInputs, false) if matches!(self.symbols.types[ty], Type::Array(_)) => {
+        match (self.kind, by_ref) {
+            (DeclarationKind::FunctionInputs | DeclarationKind::MacroPins, true) => return PinRole::Ref,
+            (DeclarationKind::FunctionInputs, false) if matches!(self.symbols.types[ty], Type::Array(_)) => {
                 return PinRole::Array;
             }
-            (Declares::EventParams, true) => self.symbols.ignored_refs.push(span),
-            (Declares::HostInputs, true) => {
+            (DeclarationKind::EventParams, true) => self.symbols.ignored_refs.push(span),
+            (DeclarationKind::HostInputs, true) => {
                 let problem = Problem::new(span, "an input of a host's node cannot be `ref`");
                 self.problems
                     .report(problem.help("the host gets a copy; let the node give the new value as an output"));
@@ -140,7 +142,7 @@ impl Resolver<'_, '_> {
         let Some(&(constructor, example)) = CONSTRUCTORS.iter().find(|(each, _)| loosely_equal(each, name.text)) else {
             return match self.symbols.find_type(self.home, name.text) {
                 Some(_) => Err(Problem::new(name.span, format!("`{}` takes no types in `<>`", name.text))),
-                None => self.unnamed(written),
+                None => self.type_parameter(written),
             };
         };
         let arguments = written.arguments.iter().map(|argument| self.ty(argument)).collect::<Result<Vec<_>, _>>()?;
@@ -159,10 +161,10 @@ impl Resolver<'_, '_> {
         self.symbols.types.compose(ty).map_err(|error| error.at(name.span))
     }
 
-    /// A type parameter, or a mistake.
-    fn unnamed(&self, written: &TypeName) -> Result<TypeId, Problem> {
+    /// Resolves a name that no layer has. It is either a type parameter or an error.
+    fn type_parameter(&self, written: &TypeName) -> Result<TypeId, Problem> {
         let name = written.name;
-        let in_macro = matches!(self.declares, Declares::MacroPins | Declares::MacroLocals);
+        let in_macro = matches!(self.kind, DeclarationKind::MacroPins | DeclarationKind::MacroLocals);
         if loosely_equal(name.text, "Wildcard") && written.arguments.is_empty() {
             return if in_macro {
                 Ok(WILDCARD)

@@ -12,15 +12,15 @@ use crate::names::{Name, Names};
 pub struct Renames<'r, 'a> {
     symbols: &'r mut Symbols<'a>,
     problems: &'r mut Problems,
-    /// For each former name, the present one and where that is said. A class's own counts as one of `Object`.
+    /// For each former name, the present name and the span that claims it. The names of classes are filed under `Object`.
     claims: HashMap<(ClassId, Renamed, &'a str), (Name, Span)>,
 }
 
-/// A name that a blueprint declares, and the namespaces that it is in. A macro's is in none that a save has.
-type Own = (Name, Vec<Renamed>);
+/// A name that a blueprint declares, and the namespaces of a save that it is in. A macro's name is in none.
+type OwnName = (Name, Vec<Renamed>);
 
 impl<'r, 'a> Renames<'r, 'a> {
-    /// Every blueprint must have its members.
+    /// Reads the `was` of every blueprint. All members must have been declared.
     pub fn declare(symbols: &'r mut Symbols<'a>, problems: &'r mut Problems) {
         let mut renames = Renames { symbols, problems, claims: HashMap::default() };
         for class in renames.symbols.classes.ids() {
@@ -44,9 +44,11 @@ impl<'r, 'a> Renames<'r, 'a> {
             }
             match own.find(key).one() {
                 Some((new, namespaces)) => {
-                    namespaces.iter().for_each(|what| self.claim(class, what, old, new));
+                    for what in namespaces {
+                        self.claim(class, what, old, new);
+                    }
                     self.add_former_member(class, old, new);
-                    // An exact key has been read already, before the declarations.
+                    // If the key is spelled exactly, `former_blueprint_name` has found it already.
                     if namespaces.contains(&Renamed::Class) && **key != **new {
                         self.symbols.former_blueprints.add(old, new);
                     }
@@ -76,7 +78,7 @@ impl<'r, 'a> Renames<'r, 'a> {
         }
     }
 
-    fn own_names(&self, class: ClassId) -> Names<Own> {
+    fn own_names(&self, class: ClassId) -> Names<OwnName> {
         let declared = &self.symbols.classes[class];
         let itself = (Name::from(self.symbols.class_name(class)), Some(Renamed::Class));
         let fields = declared.fields.iter().map(|(name, _)| (name.clone(), Some(Renamed::Field)));
@@ -85,7 +87,7 @@ impl<'r, 'a> Renames<'r, 'a> {
             Callable::Routine(_) => Some((name.clone(), Some(Renamed::Method))),
             _ => Some((name.clone(), None)),
         });
-        let mut own = Names::<Own>::default();
+        let mut own = Names::<OwnName>::default();
         for (name, what) in std::iter::once(itself).chain(fields).chain(callables) {
             let earlier = own.exact(&name).into_iter().flat_map(|(_, namespaces)| namespaces.clone());
             own.set(&name, (name.clone(), earlier.chain(what).collect()));
@@ -93,15 +95,18 @@ impl<'r, 'a> Renames<'r, 'a> {
         own
     }
 
-    /// An override may repeat what its parent says.
+    /// Records that `new` was called `old`, unless another name claims that. An override may repeat its parent's claim.
     fn claim(&mut self, class: ClassId, what: &Renamed, old: &'a Text, new: &Name) {
         let code = &mut self.symbols.types.code;
         let scope = if *what == Renamed::Class { ClassId::OBJECT } else { class };
-        let mut earlier = code.ancestry(scope).filter_map(|class| self.claims.get(&(class, what.clone(), &**old)));
-        if let Some((other, first)) = earlier.find(|(other, _)| other != new) {
-            return self.problems.report(claimed_twice(old, new, other, *first));
+        let rival = code
+            .ancestry(scope)
+            .filter_map(|class| self.claims.get(&(class, what.clone(), &**old)))
+            .find(|(other, _)| other != new);
+        if let Some((other, first)) = rival {
+            self.problems.report(claimed_twice(old, new, other, *first));
+            return;
         }
-        drop(earlier);
         self.claims.insert((scope, what.clone(), &**old), (new.clone(), old.span));
         if **old != **new {
             code.renames.push(Rename { class, what: what.clone(), old: old.to_string(), new: new.to_string() });
@@ -118,10 +123,11 @@ fn is_reuse(entry: &Entry<Text>) -> bool {
 pub fn former_blueprint_name(blueprint: &Entry<Blueprint>) -> Option<&Text> {
     let was = &blueprint.value.was;
     let old = &was.iter().find(|entry| *entry.key == *blueprint.key)?.value;
-    was.iter().all(|entry| !(is_reuse(entry) && *entry.key == **old)).then_some(old)
+    let is_reused = was.iter().any(|entry| is_reuse(entry) && *entry.key == **old);
+    if is_reused { None } else { Some(old) }
 }
 
-/// The refusal of `new` as the heir of a name that `other` has claimed at `first`.
+/// The error for `new` claiming the former name `old`, which `other` has already claimed at `first`.
 pub fn claimed_twice(old: &Text, new: &str, other: &str, first: Span) -> Problem {
     let problem = Problem::new(old.span, format!("`{other}` and `{new}` cannot both have been `{}`", &**old));
     problem.also(first, "also claimed here").help("what a save holds under that name can go to only one of them")

@@ -1,30 +1,38 @@
-//! Declares one function or macro, wherever it lives.
+//! DeclarationKind one function or macro, wherever it lives.
 
 use std::rc::Rc;
 
 use bpvm_vm::bytecode::TypeId;
 
-use super::pins::{Declares, pins};
+use super::pins::{DeclarationKind, pins};
 use super::signature::{Form, Pin, Signature};
-use super::symbols::{Callable, Home, Macro, MacroId, Routine, RoutineKind, Symbols};
+use super::symbols::{Home, Macro, MacroId, Routine, RoutineKind, Symbols};
 use super::types::UNKNOWN;
-use crate::diagnostics::{Problem, Problems, Span};
+use crate::diagnostics::{Problem, Problems};
 use crate::model::expression::Word;
 use crate::model::require_identifier;
 use crate::model::syntax::{self, Text};
 
-/// A function or an interface's function, with no method or body yet.
+/// What a file says of a function, apart from its body.
+pub struct Header<'h> {
+    pub name: &'h Text,
+    pub pure: bool,
+    pub inputs: &'h [Text],
+    pub outputs: &'h [Text],
+}
+
+/// Resolves a header into a routine that has no method or body yet.
 pub fn routine<'a>(
     symbols: &mut Symbols<'a>,
     problems: &mut Problems,
     home: Home,
-    name: &Text,
     kind: RoutineKind<'a>,
-    (pure, inputs, outputs): (bool, &[Text], &[Text]),
+    header: Header,
 ) -> Routine<'a> {
+    let Header { name, pure, inputs, outputs } = header;
     require_identifier(name.word(), problems);
-    let inputs = pins(symbols, problems, home, Declares::FunctionInputs, inputs);
-    let outputs = pins(symbols, problems, home, Declares::Values, outputs);
+    let inputs = pins(symbols, problems, home, DeclarationKind::FunctionInputs, inputs);
+    let outputs = pins(symbols, problems, home, DeclarationKind::Values, outputs);
     Routine { name: (**name).into(), span: name.span, kind, home, pure, inputs, outputs, method: None, function: None }
 }
 
@@ -43,7 +51,7 @@ pub fn event<'a>(
         kind: RoutineKind::Event,
         home,
         pure: false,
-        inputs: pins(symbols, problems, home, Declares::EventParams, params),
+        inputs: pins(symbols, problems, home, DeclarationKind::EventParams, params),
         outputs: Vec::new(),
         method: None,
         function: None,
@@ -57,7 +65,8 @@ pub fn function<'a>(
     entry: &'a syntax::Entry<syntax::Function>,
 ) -> Routine<'a> {
     let syntax::Function { pure, inputs, outputs, .. } = &entry.value;
-    routine(symbols, problems, home, &entry.key, RoutineKind::Function(&entry.value), (*pure, inputs, outputs))
+    let header = Header { name: &entry.key, pure: *pure, inputs, outputs };
+    routine(symbols, problems, home, RoutineKind::Function(&entry.value), header)
 }
 
 pub fn declare_macro<'a>(
@@ -68,9 +77,9 @@ pub fn declare_macro<'a>(
     syntax: &'a syntax::Macro,
 ) -> MacroId {
     require_identifier(name, problems);
-    let inputs = pins(symbols, problems, home, Declares::MacroPins, &syntax.inputs);
-    let outputs = pins(symbols, problems, home, Declares::MacroPins, &syntax.outputs);
-    let locals = pins(symbols, problems, home, Declares::MacroLocals, &syntax.locals);
+    let inputs = pins(symbols, problems, home, DeclarationKind::MacroPins, &syntax.inputs);
+    let outputs = pins(symbols, problems, home, DeclarationKind::MacroPins, &syntax.outputs);
+    let locals = pins(symbols, problems, home, DeclarationKind::MacroLocals, &syntax.locals);
     if !inputs.iter().any(|pin| symbols.types.is_generic(pin.ty))
         && let Some(pin) = outputs.iter().chain(&locals).find(|pin| symbols.types.is_generic(pin.ty))
     {
@@ -81,18 +90,10 @@ pub fn declare_macro<'a>(
 }
 
 impl Symbols<'_> {
-    /// A macro's pins or locals at a placing. A type that is too large is unknown; the placing reports it.
+    /// A macro's pins or locals with `Wildcard` replaced by `wildcard`. A type that gets too large becomes unknown, and is
+    /// reported where the macro is placed.
     pub fn fill_pins(&mut self, pins: &[Pin], wildcard: TypeId) -> Vec<Pin> {
         let fill = |pin: &Pin| Pin { ty: self.types.fill(pin.ty, [wildcard; 2]).unwrap_or(UNKNOWN), ..pin.clone() };
         pins.iter().map(fill).collect()
-    }
-
-    /// Where a function, event or macro is declared.
-    pub fn span_of(&self, callable: Callable) -> Span {
-        match callable {
-            Callable::Routine(id) => self.routines[id].span,
-            Callable::Macro(id) => self.macros[id].span,
-            Callable::Library(_) => Span::NOWHERE,
-        }
     }
 }

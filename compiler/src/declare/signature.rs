@@ -31,7 +31,7 @@ pub enum PinRole {
     Target,
     /// A `Target` that may also be an array of objects.
     Targets,
-    /// A value with no default: the node does without it.
+    /// A value that has no default, and may be left unwired.
     Optional,
 }
 
@@ -65,10 +65,11 @@ pub struct Signature {
     pub exec_outputs: Names<usize>,
     pub inputs: Names<usize>,
     pub outputs: Names<usize>,
-    /// The sets of types that the data pins may have. There is at least one, and a placing takes the first that fits.
+    /// The overloads: the sets of types that the data pins may have. There is at least one, and a placing takes the first that fits.
     pub forms: Vec<Form>,
 }
 
+/// One overload of a node.
 #[derive(Clone, Debug)]
 pub struct Form {
     pub inputs: Vec<Pin>,
@@ -99,7 +100,8 @@ impl Signature {
         if let Some(target) = forms[0].inputs.iter().position(Pin::is_target) {
             _ = inputs.insert("Self", target);
         }
-        let (exec_inputs, exec_outputs) = (Names::numbered(exec_inputs.iter().copied()), Names::numbered(exec_outputs));
+        let exec_inputs = Names::numbered(exec_inputs.iter().copied());
+        let exec_outputs = Names::numbered(exec_outputs);
         Signature { exec_inputs, exec_outputs, inputs, outputs: names(&forms[0].outputs), forms }
     }
 
@@ -108,10 +110,11 @@ impl Signature {
         if pure { Self::new(&[], [""; 0], forms) } else { Self::new(&["In"], ["Then"], forms) }
     }
 
-    /// From forms whose pins include the exec pins, as a macro declares them.
+    /// Builds a signature from forms whose pins include the exec pins, as a macro declares them.
     pub fn mixed(mut forms: Vec<Form>) -> Self {
         let exec = |pins: &[Pin]| Names::numbered(pins.iter().filter(|pin| pin.ty == EXEC).map(|pin| pin.name.clone()));
-        let (exec_inputs, exec_outputs) = (exec(&forms[0].inputs), exec(&forms[0].outputs));
+        let exec_inputs = exec(&forms[0].inputs);
+        let exec_outputs = exec(&forms[0].outputs);
         for form in &mut forms {
             form.inputs.retain(|pin| pin.ty != EXEC);
             form.outputs.retain(|pin| pin.ty != EXEC);
@@ -119,7 +122,7 @@ impl Signature {
         Signature { exec_inputs, exec_outputs, ..Self::simple(true, forms) }
     }
 
-    /// The [sizes](Pin::size) of all its pins.
+    /// The sum of the [sizes](Pin::size) of its pins.
     pub fn size(&self) -> usize {
         let exec = self.exec_inputs.names().chain(self.exec_outputs.names()).map(|name| 1 + name.len() / 64);
         exec.chain(self.form().inputs.iter().chain(&self.form().outputs).map(Pin::size)).sum()
@@ -140,7 +143,9 @@ impl Signature {
     }
 
     fn fixed(&self, types: &TypeRules, of: impl Fn(&Form) -> TypeId) -> Option<TypeId> {
-        Some(of(self.form())).filter(|&ty| !types.is_generic(ty) && self.forms.iter().all(|form| of(form) == ty))
+        let ty = of(self.form());
+        let is_fixed = !types.is_generic(ty) && self.forms.iter().all(|form| of(form) == ty);
+        is_fixed.then_some(ty)
     }
 
     /// The first form, which has the same names, roles and defaults as the rest.

@@ -1,22 +1,26 @@
-//! Everything that a program declares, and the layers in which its names are searched.
+//! The symbol table: everything that a program declares.
+//!
+//! Names live in layers, each of which hides those after it: a class with its ancestors, the program, the host and the
+//! library. `lookup` searches them.
 
+use std::ops::Range;
 use std::rc::Rc;
 
-use bpvm_vm::bytecode::{ClassId, FieldId, FunctionId, MethodId, MethodKind, Param, Table, Type, TypeId};
+use bpvm_vm::bytecode::{ClassId, FieldId, FunctionId, Id, MethodId, MethodKind, Param, Table, TypeId};
+use bpvm_vm::catalog::Catalog;
 use bpvm_vm::{bytecode, ids};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
-use super::externs::{HostLayer, Property};
-use super::former::{FormerMembers, FormerNames, Namespace};
+use super::builtin::BuiltinNode;
+use super::former::{FormerMembers, FormerNames};
 use super::imports::Imports;
-use super::library::Library;
+
 use super::signature::{Pin, PinRole, Signature};
 use super::types::TypeRules;
-use crate::diagnostics::{Problem, Span};
-use crate::model::expression::Word;
+use crate::diagnostics::{FileId, Problem, Span};
 use crate::model::syntax;
-use crate::names::{Name, Names, find_in};
+use crate::names::{Name, Names};
 
 ids! {
     /// An event, a function or an interface's function.
@@ -36,7 +40,7 @@ pub struct Symbols<'a> {
     /// The program's functions and macros.
     pub callables: Names<Callable>,
     pub variants: HashMap<TypeId, Names<usize>>,
-    /// Each comes after those that it holds by value.
+    /// Every struct, after the structs that it holds by value.
     pub structs: IndexMap<TypeId, Struct>,
     pub classes: Table<ClassId, Class<'a>>,
     /// Variables and dispatchers, and then the host's properties.
@@ -45,12 +49,13 @@ pub struct Symbols<'a> {
     pub macros: Table<MacroId, Macro<'a>>,
     /// The event that each `Event` or `CustomEvent` node implements, by the span of the node's id.
     pub events: HashMap<Span, RoutineId>,
-    /// Functions that only call a method whose signature differs from their own.
+    /// Functions whose bodies are yet to be generated. Each only forwards to a routine with a different signature.
     pub adapters: Vec<(FunctionId, RoutineId)>,
-    /// For an interface's method, the classes that answer it with the body of another method, and those bodies.
-    pub answers: HashMap<MethodId, Vec<(ClassId, RoutineId)>>,
+    /// For each method of an interface, the classes that implement it with the body of another method, and those bodies.
+    pub implementations: HashMap<MethodId, Vec<(ClassId, RoutineId)>>,
     /// The parameters of events and dispatchers that are marked `ref`, to no effect.
     pub ignored_refs: Vec<Span>,
+    /// The adapters that [`Self::delegate_method`] has made so far.
     delegate_methods: HashMap<MethodId, MethodId>,
 }
 
@@ -78,11 +83,63 @@ pub enum Callable {
     Library(usize),
 }
 
+/// The outermost layer of names: the built-in types and nodes, the standard macros, and the catalog.
+pub struct Library<'a> {
+    pub catalog: &'a Catalog,
+    pub types: Names<(TypeId, Span)>,
+    /// The indices run through the built-in nodes, then the standard macros, then the catalog's nodes.
+    pub nodes: Names<Callable>,
+    /// The nodes whose pins have been worked out so far, by index.
+    pub(super) loaded: HashMap<usize, (LibraryNode, Rc<Signature>)>,
+}
+
+#[derive(Clone, Copy)]
+pub enum LibraryNode {
+    Builtin(&'static BuiltinNode),
+    Macro(MacroId),
+    /// An index into the catalog.
+    Catalog(usize),
+}
+
+/// What the `externs` of a program declare, besides the members of classes.
+#[derive(Default)]
+pub struct HostLayer {
+    pub types: Names<(TypeId, Span)>,
+    pub nodes: Names<Callable>,
+    /// The spans of the default values in externs. Those see the host's names, but not the program's.
+    pub defaults: HashSet<Span>,
+    pub conflicts: Vec<Conflict>,
+    /// The other files that declare the same extern, keyed by the span of the name in the declaration that is kept.
+    pub redeclarations: HashMap<Span, Vec<FileId>>,
+    /// The ids of the host's routines, which are consecutive.
+    pub(super) routines: Range<usize>,
+}
+
+/// A variable that the host keeps.
+#[derive(Clone, Copy)]
+pub struct Property<'a> {
+    pub class: ClassId,
+    pub syntax: &'a syntax::Property,
+}
+
+impl HostLayer {
+    pub fn declares(&self, callable: Callable) -> bool {
+        matches!(callable, Callable::Routine(id) if self.routines.contains(&id.index()))
+    }
+}
+
+/// Two declarations of one extern that differ. It is reported once the nodes that use it are known.
+pub struct Conflict {
+    /// The span of the name in the declaration that graphs are checked against.
+    pub kept: Span,
+    pub problem: Problem,
+}
+
 pub struct Struct {
     pub span: Span,
     pub fields: Vec<Pin>,
     pub names: Names<usize>,
-    /// 1 if it holds no struct by value.
+    /// How deeply it nests structs by value: 1 if it holds none.
     pub depth: usize,
 }
 
@@ -99,13 +156,15 @@ pub struct Class<'a> {
     pub former: FormerMembers,
 }
 
+/// A variable, a dispatcher or a property.
 pub struct Field<'a> {
     pub pin: Pin,
-    /// Only a dispatcher has them.
+    /// The parameters of a dispatcher, or `None` for a variable.
     pub params: Option<Vec<Pin>>,
     pub property: Option<Property<'a>>,
 }
 
+/// Anything that is called: an event, a function, an interface's function or a node of the host.
 #[derive(Clone)]
 pub struct Routine<'a> {
     pub name: Name,
@@ -115,9 +174,9 @@ pub struct Routine<'a> {
     pub pure: bool,
     pub inputs: Vec<Pin>,
     pub outputs: Vec<Pin>,
-    /// What a call names. Only a function of no class, and a host's node, has none.
+    /// The method that a call dispatches on. A function of no class has none, nor does a host's node.
     pub method: Option<MethodId>,
-    /// The body that its home gives it.
+    /// Its body, if it has one.
     pub function: Option<FunctionId>,
 }
 
@@ -173,7 +232,7 @@ impl<'a> Symbols<'a> {
             macros: Table::default(),
             events: HashMap::default(),
             adapters: Vec::new(),
-            answers: HashMap::default(),
+            implementations: HashMap::default(),
             ignored_refs: Vec::new(),
             delegate_methods: HashMap::default(),
         }
@@ -185,10 +244,18 @@ impl<'a> Symbols<'a> {
         std::iter::successors(Some(class), |&class| classes[class].parent).map(|class| &self.classes[class])
     }
 
-    /// Makes the refusal of an unknown name an echo, if the class that `home` is may have been meant to inherit it.
-    pub fn unless_inherited(&self, home: Home, problem: Problem) -> Problem {
-        let is_incomplete = matches!(home, Home::Class(class) if self.lineage(class).any(|class| class.is_incomplete));
-        if is_incomplete { problem.echo() } else { problem }
+    /// The declaration of a node or method of the host.
+    pub fn host_node(&self, id: RoutineId) -> Option<&'a syntax::HostNode> {
+        if let RoutineKind::Host(node) = self.routines[id].kind { Some(node) } else { None }
+    }
+
+    /// Where a function, event or macro is declared.
+    pub fn span_of(&self, callable: Callable) -> Span {
+        match callable {
+            Callable::Routine(id) => self.routines[id].span,
+            Callable::Macro(id) => self.macros[id].span,
+            Callable::Library(_) => Span::NOWHERE,
+        }
     }
 
     pub fn class_name(&self, class: ClassId) -> &str {
@@ -208,78 +275,6 @@ impl<'a> Symbols<'a> {
             Home::Program | Home::Class(_) => 0,
         };
         [&self.type_names, &self.host.types, &self.library.types].into_iter().skip(unseen)
-    }
-
-    /// The type that `name` stands for, if `accept` takes it. `what` says what it takes, such as "struct".
-    pub fn expect_type<T>(
-        &self,
-        home: Home,
-        name: Word,
-        what: &str,
-        accept: impl Fn(TypeId, &Type) -> Option<T>,
-    ) -> Result<T, Problem> {
-        let accept = |ty| accept(ty, &self.types[ty]);
-        self.refuse_former_blueprint(home, name)?;
-        self.look_up_type(home, name)?.and_then(accept).ok_or_else(|| {
-            let all = self.type_layers(home).flat_map(Names::iter);
-            let candidates = all.filter(|(_, (ty, _))| accept(*ty).is_some()).map(|(name, _)| name);
-            Problem::new(name.span, format!("there is no {what} named `{}`", name.text)).suggest(name.text, candidates)
-        })
-    }
-
-    pub fn expect_class(&self, home: Home, name: Word) -> Result<ClassId, Problem> {
-        self.expect_type(home, name, "class", |_, ty| if let &Type::Object(class) = ty { Some(class) } else { None })
-    }
-
-    /// A variable of the class, or else a dispatcher.
-    pub fn expect_field(&self, class: ClassId, name: Word, dispatcher: bool) -> Result<FieldId, Problem> {
-        self.refuse_former_member(class, Namespace::Fields, name)?;
-        let wanted = |field: FieldId| self.fields[field].params.is_some() == dispatcher;
-        let (what, other) = if dispatcher { ("dispatcher", "variable") } else { ("variable", "dispatcher") };
-        match find_in(self.lineage(class).map(|class| &class.fields), name.text).one() {
-            Some(&field) if wanted(field) => Ok(field),
-            Some(_) => Err(Problem::new(name.span, format!("`{}` is a {other}, not a {what}", name.text))),
-            None => {
-                let message = format!("`{}` has no {what} `{}`", self.class_name(class), name.text);
-                let fields = self.lineage(class).flat_map(|class| class.fields.iter());
-                let candidates = fields.filter(|&(_, &field)| wanted(field)).map(|(name, _)| name);
-                let problem = self.unless_inherited(Home::Class(class), Problem::new(name.span, message));
-                Err(self
-                    .cast_help(problem, class, |child| child.fields.exact(name.text).is_some())
-                    .suggest(name.text, candidates))
-            }
-        }
-    }
-
-    /// An event, function or macro of the class.
-    pub fn expect_member(&self, class: ClassId, name: Word) -> Result<Callable, Problem> {
-        self.refuse_former_member(class, Namespace::Callables, name)?;
-        let layer = self.lineage(class).map(|class| &class.callables);
-        find_in(layer.clone(), name.text).one().copied().ok_or_else(|| {
-            let message = format!("`{}` has no event or function `{}`", self.class_name(class), name.text);
-            let problem = self.unless_inherited(Home::Class(class), Problem::new(name.span, message));
-            let problem = self.cast_help(problem, class, |child| {
-                matches!(child.callables.exact(name.text), Some(Callable::Routine(_)))
-            });
-            problem.suggest(name.text, layer.flat_map(Names::names))
-        })
-    }
-
-    /// Points out a descendant of `class` that has what `class` lacks.
-    fn cast_help(&self, problem: Problem, class: ClassId, has: impl Fn(&Class) -> bool) -> Problem {
-        match self.classes.iter().find(|&(child, names)| has(names) && self.types.code.is_a(child, class)) {
-            Some((child, _)) => {
-                problem.help(format!("`{0}` has it; reach it through `Cast {0}`", self.class_name(child)))
-            }
-            None => problem,
-        }
-    }
-
-    /// Every name that could be called from `home`.
-    pub fn callable_names(&self, home: Home) -> impl Iterator<Item = &str> {
-        let class = home.class().unwrap_or(ClassId::OBJECT);
-        let own = self.lineage(class).flat_map(|class| class.callables.names());
-        self.library.nodes.names().chain(own).chain(self.callables.names()).chain(self.host.nodes.names())
     }
 
     /// Adds a function whose body comes later.
@@ -307,7 +302,8 @@ impl<'a> Symbols<'a> {
     /// The method that a delegate to a routine names: one that takes values and returns nothing.
     pub fn delegate_method(&mut self, id: RoutineId) -> MethodId {
         let routine = &self.routines[id];
-        let (name, method) = (routine.name.clone(), routine.method.expect("a delegate names a routine of a class"));
+        let name = routine.name.clone();
+        let method = routine.method.expect("a delegate names a routine of a class");
         let signature = machine_signature(&by_value(&routine.inputs), &[]);
         let actual = &self.types.code.methods[method].signature;
         if actual.outputs.is_empty() && actual.params.iter().all(|param| !param.by_ref) {
@@ -315,7 +311,7 @@ impl<'a> Symbols<'a> {
         } else if let Some(&adapter) = self.delegate_methods.get(&method) {
             return adapter;
         }
-        // Every class inherits from `Object`, also one that has the method from an interface.
+        // The adapter goes on `Object`, so that every class has it, even one that gets the method from an interface.
         let (adapter, function) =
             self.add_hidden_method(ClassId::OBJECT, &name, MethodKind::Adapter(method), signature);
         self.adapters.push((function, id));
@@ -324,11 +320,12 @@ impl<'a> Symbols<'a> {
     }
 }
 
-/// The pins as an event has them.
+/// The same pins, all passed by value, as an event's are.
 pub fn by_value(pins: &[Pin]) -> Vec<Pin> {
     pins.iter().map(|pin| pin.clone().with_role(PinRole::Value)).collect()
 }
 
+/// The bytecode signature of a function with these pins.
 pub fn machine_signature(inputs: &[Pin], outputs: &[Pin]) -> bytecode::Signature {
     let param = |pin: &Pin| Param { name: pin.name.to_string(), ty: pin.ty, by_ref: pin.by_ref() };
     bytecode::Signature { params: inputs.iter().map(param).collect(), outputs: outputs.iter().map(param).collect() }

@@ -4,7 +4,7 @@ use bpvm_vm::bytecode::{ClassId, Code, Type, TypeId};
 use bpvm_vm::catalog::Bound;
 use foldhash::HashMap;
 
-/// The type of whatever has a mistake in it. It fits everywhere, so that the mistake has no echoes.
+/// The error type. It fits everywhere, so that one mistake does not cause further errors.
 pub const UNKNOWN: TypeId = placeholder(0);
 /// The type of `None`, before it meets a pin.
 pub const NONE: TypeId = placeholder(1);
@@ -21,12 +21,12 @@ pub const WILDCARD_CLASS: TypeId = placeholder(6);
 
 const PLACEHOLDERS: [&str; 7] = ["?", "None", "_", "Exec", "Wildcard", "Other", "Class<Wildcard>"];
 
-/// The types that only the compiler needs come straight after the machine's own.
+/// The id of a type that only the compiler has. These come straight after the VM's built-in types.
 const fn placeholder(index: u32) -> TypeId {
     TypeId(TypeId::ROUNDING.0 + 1 + index)
 }
 
-/// How many names a type may take to spell. Every recursion over a type rests on this.
+/// How many names a type may take to spell. This bounds every recursion over a type.
 pub const MAX_TYPE_SIZE: u32 = 128;
 
 /// What a node's type parameters stand for.
@@ -35,9 +35,10 @@ pub type Params = [TypeId; 2];
 /// A type would have been larger than [`MAX_TYPE_SIZE`].
 pub struct TooLarge;
 
-/// The program's tables, with what is needed to reason about their types.
+/// The bytecode's tables as they are being built, with what is needed to reason about their types.
 pub struct TypeRules {
     pub code: Code,
+    /// How many names each composed type takes to spell.
     sizes: HashMap<TypeId, u32>,
 }
 
@@ -78,7 +79,8 @@ impl TypeRules {
         Ok(id)
     }
 
-    /// No list of parameters is too long for an event, so its delegate may be of any size. No other type can then hold that.
+    /// The type of a delegate to an event. An event may have any number of parameters, so this may exceed [`MAX_TYPE_SIZE`],
+    /// and then no other type can contain it.
     pub fn event_delegate(&mut self, params: Vec<TypeId>) -> TypeId {
         self.compose(Type::Delegate(params.clone())).unwrap_or_else(|TooLarge| {
             let id = self.code.types.intern(Type::Delegate(params));
@@ -110,7 +112,7 @@ impl TypeRules {
         matches!(self[ty], Type::Enum { .. }) && !(UNKNOWN..=WILDCARD_CLASS).contains(&ty)
     }
 
-    /// Whether `from` becomes `to` unasked, other than by becoming text.
+    /// Whether `from` converts to `to` implicitly. Conversion to text, which every type has, does not count.
     pub fn converts(&self, from: TypeId, to: TypeId) -> bool {
         match (&self[from], &self[to]) {
             _ if from == to || from == UNKNOWN || to == UNKNOWN => true,
@@ -127,7 +129,8 @@ impl TypeRules {
         }
     }
 
-    /// The type that two operands of `==` take. For containers it is one that only a literal may be able to take.
+    /// The nearest type that both `a` and `b` convert to, as the operands of `==` must. For containers, it may be that only a
+    /// literal can make the conversion.
     pub fn common(&mut self, a: TypeId, b: TypeId) -> Option<TypeId> {
         if a == UNKNOWN || b == UNKNOWN {
             return Some(UNKNOWN);
@@ -153,7 +156,7 @@ impl TypeRules {
         self.mentions(ty, 0) || self.mentions(ty, 1)
     }
 
-    /// Whether a type has the first type parameter in it, or the second.
+    /// Whether a type contains the type parameter `param`, which is 0 or 1.
     pub fn mentions(&self, ty: TypeId, param: usize) -> bool {
         match ty {
             WILDCARD | WILDCARD_CLASS => param == 0,

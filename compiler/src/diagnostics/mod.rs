@@ -1,88 +1,16 @@
-//! The text of a program's files, places in it, and what is wrong at those places.
+//! Errors and warnings, and the source text that they point at.
+//!
+//! A stage builds a [`Problem`] and reports it to [`Problems`]. At the end, those become the [`Diagnostics`] that the user
+//! sees, which no longer refer to the compiler's files.
 
+mod collector;
 mod problem;
 mod report;
+mod source;
 
-use std::borrow::Cow;
-use std::cell::OnceCell;
-use std::ops::Range;
-
-pub use self::problem::{MAX_PROBLEMS, MAX_SIZE, Problem, Problems};
 pub use bpvm_vm::bytecode::FileId;
-use bpvm_vm::bytecode::Table;
-pub use report::{Diagnostic, Diagnostics, Location, Severity};
 
-/// Some bytes of a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Span {
-    pub file: FileId,
-    start: u32,
-    end: u32,
-}
-
-impl Span {
-    /// The place of what no file says, such as a built-in event.
-    pub const NOWHERE: Span = Span { file: FileId(u32::MAX), start: 0, end: 0 };
-
-    pub fn new(file: FileId, range: Range<usize>) -> Self {
-        Span { file, start: range.start as u32, end: range.end as u32 }
-    }
-
-    pub fn range(self) -> Range<usize> {
-        self.start as usize..self.end as usize
-    }
-
-    /// From the start of this span to the end of a later one.
-    pub fn to(self, last: Span) -> Span {
-        Span { end: last.end, ..self }
-    }
-}
-
-pub type Sources = Table<FileId, Source>;
-
-/// A file, or an argument of the command.
-pub struct Source {
-    pub name: String,
-    pub text: Cow<'static, str>,
-    index: OnceCell<LineIndex>,
-}
-
-/// Turns an offset into a line and column in logarithmic time, however long the line is.
-struct LineIndex {
-    line_starts: Vec<u32>,
-    /// The bytes that do not start a character.
-    continuations: Vec<u32>,
-}
-
-impl Source {
-    pub fn new(name: impl Into<String>, text: impl Into<Cow<'static, str>>) -> Self {
-        Source { name: name.into(), text: text.into(), index: OnceCell::new() }
-    }
-
-    /// The line and column of an offset. Both count from 1, and a column counts characters.
-    pub fn position(&self, offset: usize) -> (u32, u32) {
-        let (index, offset) = (self.index(), offset as u32);
-        let line = index.line_starts.partition_point(|&start| start <= offset);
-        let characters_before = |offset| offset - index.continuations.partition_point(|&at| at < offset) as u32;
-        (line as u32, characters_before(offset) - characters_before(index.line_starts[line - 1]) + 1)
-    }
-
-    /// The whole lines that `range` touches.
-    fn lines_around(&self, range: Range<usize>) -> Range<usize> {
-        let starts = &self.index().line_starts;
-        let line = |offset| starts.partition_point(|&start| start as usize <= offset);
-        let end = starts.get(line(range.end)).map_or(self.text.len(), |&next| next as usize - 1);
-        starts[line(range.start) - 1] as usize..end
-    }
-
-    fn index(&self) -> &LineIndex {
-        self.index.get_or_init(|| {
-            let bytes = || self.text.bytes().zip(0..);
-            let after_breaks = bytes().filter(|&(byte, _)| byte == b'\n').map(|(_, at)| at + 1);
-            LineIndex {
-                line_starts: std::iter::once(0).chain(after_breaks).collect(),
-                continuations: bytes().filter(|&(byte, _)| byte & 0xC0 == 0x80).map(|(_, at)| at).collect(),
-            }
-        })
-    }
-}
+pub use self::collector::{MAX_PROBLEMS, MAX_SIZE, Problems};
+pub use self::problem::{Problem, Severity};
+pub use self::report::{Diagnostic, Diagnostics, Location};
+pub use self::source::{Source, Sources, Span};

@@ -1,19 +1,7 @@
-//! Collects mistakes and advice while the compiler works, so that one run reports them all, and each once.
+//! One error or warning as a stage builds it: its message, labels, notes and spelling suggestions.
 
-use foldhash::HashSet;
-
-use super::{Diagnostic, Diagnostics, Severity, Sources, Span};
+use super::source::Span;
 use crate::names::fold;
-
-/// How many problems are reported.
-pub const MAX_PROBLEMS: usize = 200;
-
-/// How many mistakes are looked for, counting echoes and repeats, each of which takes as long to explain as any other.
-const MAX_ERRORS: usize = 1_000;
-
-/// How large a program may be as it is checked. A node is 2 and each of its pins at least 1, so this is about 600,000
-/// nodes as people write them.
-pub const MAX_SIZE: usize = 8_000_000;
 
 /// How many pairs of letters are compared for one suggestion.
 const MAX_EFFORT: usize = 1_000_000;
@@ -24,7 +12,7 @@ const MAX_CANDIDATES: usize = 5000;
 /// How many names a message lists.
 const MAX_LISTED: usize = 12;
 
-/// What other languages call things, folded, and what graphs call them. No likeness in spelling would find these.
+/// Names from other languages, in folded form, each with the name that graphs use. Edit distance would not find these.
 const SYNONYMS: [(&[&str], &str); 8] = [
     (&["integer", "int32", "i32", "byte"], "Int"),
     (&["double", "real", "number", "f32", "f64"], "Float"),
@@ -36,7 +24,7 @@ const SYNONYMS: [(&[&str], &str); 8] = [
     (&["size", "count", "num"], "Length"),
 ];
 
-/// A mistake or a piece of advice, at a span. Its parts are boxed, since it is the `Err` of many results.
+/// An error or a warning, at a span. Its parts are boxed, since it is the `Err` of many results.
 #[derive(Debug)]
 pub struct Problem(pub(super) Box<Parts>);
 
@@ -45,24 +33,23 @@ pub(super) struct Parts {
     pub severity: Severity,
     pub lint: Option<&'static str>,
     pub message: String,
-    /// The first is the place of the problem itself.
+    /// The first label is the primary one.
     pub labels: Vec<(Span, String)>,
     pub notes: Vec<String>,
     pub help: Option<String>,
     pub is_echo: bool,
     is_conclusive: bool,
-    /// How many pairs of letters were compared to explain it.
-    effort: usize,
+    /// How many pairs of letters were compared to find its suggestions.
+    pub effort: usize,
 }
 
 impl Problem {
     pub fn new(span: Span, message: impl Into<String>) -> Self {
-        let (message, labels) = (message.into(), vec![(span, String::new())]);
         Problem(Box::new(Parts {
             severity: Severity::Error,
             lint: None,
-            message,
-            labels,
+            message: message.into(),
+            labels: vec![(span, String::new())],
             notes: Vec::new(),
             help: None,
             is_echo: false,
@@ -71,17 +58,11 @@ impl Problem {
         }))
     }
 
-    /// Makes it advice with this name, which does not stop the program from running.
+    /// Makes it a warning of the lint `name`, which does not stop the program from running.
     pub fn lint(mut self, name: &'static str) -> Self {
-        (self.0.severity, self.0.lint) = (Severity::Advice, Some(name));
+        self.0.severity = Severity::Advice;
+        self.0.lint = Some(name);
         self
-    }
-
-    /// As the only mistake, when it is at no place in a file.
-    pub fn alone(self) -> Diagnostics {
-        let mut problems = Problems::default();
-        problems.report(self);
-        problems.finish(&Sources::default())
     }
 
     pub fn too_large_for_int64(span: Span) -> Self {
@@ -98,7 +79,7 @@ impl Problem {
         self
     }
 
-    /// Marks it as a mistake however else its text might be read, so that no other reading is tried.
+    /// Marks it as final: a caller that could try another reading of the same text must report this instead.
     pub fn conclusive(mut self) -> Self {
         self.0.is_conclusive = true;
         self
@@ -108,12 +89,13 @@ impl Problem {
         self.0.is_conclusive
     }
 
+    /// Sets the text of the primary label.
     pub fn label(mut self, text: impl Into<String>) -> Self {
         self.0.labels[0].1 = text.into();
         self
     }
 
-    /// Points at another place that has a part in the problem.
+    /// Adds a secondary label.
     pub fn also(mut self, span: Span, text: impl Into<String>) -> Self {
         self.0.labels.push((span, text.into()));
         self
@@ -141,14 +123,10 @@ impl Problem {
             if self.0.effort > MAX_EFFORT {
                 break;
             }
-            let allowed = wanted.len().max(folded.len()) / 3;
-            let within = wanted.len().min(folded.len()) >= 4 && (folded.contains(&wanted) || wanted.contains(&folded));
-            let distance = (wanted.len().abs_diff(folded.len()) <= allowed)
-                .then(|| strsim::osa_distance(&wanted, &folded))
-                .filter(|&distance| distance <= allowed);
-            let distance = distance.or(within.then(|| 100 + wanted.len().abs_diff(folded.len())));
-            let distance = if synonym == Some(candidate.as_ref()) { Some(1) } else { distance };
-            near.extend(distance.map(|distance| (distance, format!("`{}`", candidate.as_ref()))));
+            let distance = if synonym == Some(candidate.as_ref()) { Some(1) } else { distance(&wanted, &folded) };
+            if let Some(distance) = distance {
+                near.push((distance, format!("`{}`", candidate.as_ref())));
+            }
         }
         near.sort();
         near.dedup();
@@ -163,7 +141,7 @@ impl Problem {
         self.suggest(name, &choices).listing(intro, &choices)
     }
 
-    /// Helps by listing names after `intro`, if there are any.
+    /// Sets the help to a list of names after `intro`, if there are any.
     pub fn listing<S: AsRef<str>>(self, intro: &str, names: impl IntoIterator<Item = S>) -> Self {
         let mut names: Vec<_> =
             names.into_iter().take(MAX_LISTED + 1).map(|name| format!("`{}`", name.as_ref())).collect();
@@ -174,95 +152,34 @@ impl Problem {
     }
 }
 
-/// The problems found so far.
-pub struct Problems {
-    kept: Vec<Problem>,
-    seen: HashSet<(Span, String)>,
-    errors: usize,
-    size: usize,
-    max_size: usize,
-    has_given_up: bool,
+/// How far apart two folded names are, or `None` if they are too far for one to be a slip for the other. A name that
+/// contains the other ranks after every misspelling.
+fn distance(a: &str, b: &str) -> Option<usize> {
+    let allowed = a.len().max(b.len()) / 3;
+    let length_difference = a.len().abs_diff(b.len());
+    if length_difference <= allowed {
+        let edits = strsim::osa_distance(a, b);
+        if edits <= allowed {
+            return Some(edits);
+        }
+    }
+    if a.len().min(b.len()) >= 4 && (a.contains(b) || b.contains(a)) {
+        return Some(100 + length_difference);
+    }
+    None
 }
 
-impl Default for Problems {
-    fn default() -> Self {
-        Self::within(MAX_SIZE)
-    }
-}
-
-impl Problems {
-    /// For a program that may be so large.
-    pub fn within(max_size: usize) -> Self {
-        let (kept, seen) = Default::default();
-        Self { kept, seen, errors: 0, size: 0, max_size: max_size.min(MAX_SIZE), has_given_up: false }
-    }
-
-    /// The later stages' limits follow this one.
-    pub fn max_size(&self) -> usize {
-        self.max_size
-    }
-
-    /// Adds a problem, unless it repeats one, as those in a macro or a default do at each use.
-    pub fn report(&mut self, problem: Problem) {
-        let (is_error, is_full) = (problem.0.severity == Severity::Error, self.is_full() && self.errors > 0);
-        self.errors += usize::from(is_error);
-        // Advice is not shown beside mistakes, so it must not take their room.
-        if is_error && self.errors == 1 {
-            self.kept.clear();
-        }
-        if !problem.0.is_echo
-            && (is_error || self.errors == 0)
-            && !is_full
-            && self.kept.len() < MAX_PROBLEMS
-            && self.seen.insert((problem.0.labels[0].0, problem.0.message.clone()))
-        {
-            self.kept.push(problem);
-        }
-    }
-
-    /// Reports that the program is past a limit, so that no stage may go on with it.
-    pub fn give_up(&mut self, problem: Problem) {
-        self.report(problem);
-        self.has_given_up = true;
-    }
-
-    pub fn has_given_up(&self) -> bool {
-        self.has_given_up
-    }
-
-    /// Adds to the size of the program. Whatever a few bytes of text can multiply is counted here, before it is made or just after.
-    pub fn spend(&mut self, size: usize, span: Span) {
-        self.size = self.size.saturating_add(size);
-        if self.size > self.max_size && !self.has_given_up {
-            let problem = Problem::new(
-                span,
-                format!("with this, the program has more than {} pins and other parts", self.max_size),
-            );
-            self.give_up(
-                problem.help("a node has all the pins of its kind, wired or not, and a wide struct counts as many"),
-            );
-        }
-    }
-
-    /// Drops a problem that turned out to be none. Its suggestions were work all the same.
-    pub fn dismiss(&mut self, problem: Problem) {
-        self.spend(problem.0.effort / 32, problem.0.labels[0].0);
-    }
-
-    /// Grows with every error, repeated or not.
-    pub fn errors(&self) -> usize {
-        self.errors
-    }
-
-    /// Whether further problems are dropped, so that there is no point in looking for them.
-    pub fn is_full(&self) -> bool {
-        self.has_given_up || self.kept.len() >= MAX_PROBLEMS || self.errors >= MAX_ERRORS
-    }
-
-    /// The errors if there are any, and else the advice; in the order of the files.
-    pub fn finish(mut self, sources: &Sources) -> Diagnostics {
-        let cut_short = self.kept.len() >= MAX_PROBLEMS || self.errors >= MAX_ERRORS && !self.has_given_up;
-        self.kept.sort_by_key(|problem| problem.0.labels[0].0);
-        Diagnostics::new(self.kept.into_iter().map(|problem| Diagnostic::new(*problem.0, sources)).collect(), cut_short)
-    }
+/// How serious a [`Diagnostic`](crate::Diagnostic) is.
+///
+/// ```
+/// let mistakes = bpvm::compile_str("a.ron", "(version: 1, colour: 3)", &bpvm::Library::<()>::new()).unwrap_err();
+/// assert!(mistakes.iter().all(|mistake| mistake.severity == bpvm::Severity::Error));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Severity {
+    /// The program is refused.
+    Error,
+    /// The program runs, but perhaps not as its author meant.
+    Advice,
 }

@@ -1,15 +1,16 @@
-//! What the compiler tells its user, as plain data that needs no files to be drawn.
+//! Diagnostics as the user gets them: plain data that quotes its own source lines, and so can be rendered without the files.
 
 use std::fmt;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use bpvm_vm::bytecode::FileId;
 use bpvm_vm::internal::{OneLine, Printable};
 
-use super::problem::Parts;
-use super::{FileId, Sources, Span};
+use super::problem::{Parts, Severity};
+use super::source::{Sources, Span};
 
-/// The most bytes of a file that are kept to be quoted at once.
+/// The size of the longest excerpt that is quoted, in bytes.
 const MAX_EXCERPT: usize = 20_000;
 
 /// The mistakes that stopped a program from compiling, or advice on one that did compile.
@@ -57,21 +58,6 @@ struct Excerpt {
     first_line: u32,
     /// The index of each location, and where it is in the text.
     marks: Vec<(usize, Range<usize>)>,
-}
-
-/// How serious a [`Diagnostic`] is.
-///
-/// ```
-/// let mistakes = bpvm::compile_str("a.ron", "(version: 1, colour: 3)", &bpvm::Library::<()>::new()).unwrap_err();
-/// assert!(mistakes.iter().all(|mistake| mistake.severity == bpvm::Severity::Error));
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Severity {
-    /// The program is refused.
-    Error,
-    /// The program runs, but perhaps not as its author meant.
-    Advice,
 }
 
 /// A place in a file.
@@ -177,7 +163,8 @@ impl Diagnostic {
         }
     }
 
-    /// A copy whose texts cannot steer a terminal. They are escaped before they are drawn, since colour is itself such codes.
+    /// A copy with control characters escaped, so that a file cannot send commands to a terminal. This has to precede
+    /// rendering, which adds control characters of its own for colour.
     fn printable(&self) -> Self {
         let mut copy = self.clone();
         let labels = copy.locations.iter_mut().flat_map(|location| [&mut location.file, &mut location.label]);
@@ -199,8 +186,11 @@ impl Diagnostic {
 
     fn group(&self) -> Group<'_> {
         let level = if self.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
-        let title = level.primary_title(&self.message);
-        let mut group = Group::with_title(self.lint.into_iter().fold(title, |title, name| title.id(name)));
+        let mut title = level.primary_title(&self.message);
+        if let Some(lint) = self.lint {
+            title = title.id(lint);
+        }
+        let mut group = Group::with_title(title);
         for Excerpt { text, first_line, marks } in &self.excerpts {
             let Location { file, line, column, .. } = &self.locations[marks[0].0];
             let annotations = marks.iter().map(|(index, range)| {
@@ -219,6 +209,7 @@ impl Diagnostic {
     }
 }
 
+/// Quotes the lines around `spans`. Spans that are near one another in a file share an excerpt.
 fn excerpts(spans: &[Span], sources: &Sources) -> Vec<Excerpt> {
     let mut groups: Vec<(FileId, Range<usize>, Vec<usize>)> = Vec::new();
     for (index, span) in spans.iter().enumerate() {

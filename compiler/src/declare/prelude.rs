@@ -1,0 +1,51 @@
+//! DeclarationKind the types, classes and events that every program starts with.
+
+use bpvm_vm::bytecode::{Type, TypeId};
+use bpvm_vm::catalog::Catalog;
+
+use super::signature::Pin;
+use super::symbols::{Callable, Class, Home, Library, Routine, RoutineKind, Struct, Symbols};
+use super::types::{TypeRules, UNKNOWN};
+use crate::diagnostics::Span;
+use crate::model::syntax::Text;
+use crate::names::Names;
+
+/// The symbols of an empty program.
+pub fn built_in(catalog: &Catalog) -> Symbols<'_> {
+    let types = TypeRules::default();
+    let mut symbols = Symbols::new(Library::new(catalog, &types), types);
+    let code = &symbols.types.code;
+    for ty in code.types.ids().take_while(|&ty| ty != UNKNOWN) {
+        match &code.types[ty] {
+            Type::Enum { variants, .. } => _ = symbols.variants.insert(ty, Names::numbered(variants.iter().cloned())),
+            Type::Struct { members, .. } => {
+                let fields = members.iter().map(|member| {
+                    let default = match (ty, member.name.as_str()) {
+                        (TypeId::TRANSFORM, "Scale") => Some("Vector(1, 1, 1)"),
+                        (TypeId::LINEAR_COLOR, "A") | (TypeId::QUAT, "W") => Some("1"),
+                        _ => None,
+                    };
+                    Pin { default: default.map(Text::supplied), ..Pin::new(&*member.name, member.ty) }
+                });
+                symbols.structs.insert(ty, Struct::new(Span::NOWHERE, fields.collect(), &symbols.structs));
+            }
+            _ => {}
+        }
+    }
+    symbols.classes = code.classes.ids().map(|_| Class::default()).collect();
+    for (id, method) in code.methods.iter() {
+        let routine = symbols.routines.push(Routine {
+            name: method.name.as_str().into(),
+            span: Span::NOWHERE,
+            kind: RoutineKind::Event,
+            home: Home::Class(method.owner),
+            pure: false,
+            inputs: method.signature.params.iter().map(|param| Pin::new(&*param.name, param.ty)).collect(),
+            outputs: Vec::new(),
+            method: Some(id),
+            function: None,
+        });
+        symbols.classes[method.owner].callables.set(&method.name, Callable::Routine(routine));
+    }
+    symbols
+}
