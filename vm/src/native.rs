@@ -8,7 +8,7 @@ use crate::fault::{Cause, Stop};
 use crate::heap::{self, ArrayMut, Case, Comparer, Sameness, SparseMut, SparseView, View};
 use crate::node_table::NodeTable;
 use crate::schema::Schema;
-use crate::world::{Clock, Handle, Output, Pace, Schedule, State, Timer, Timers};
+use crate::world::{Clock, Handle, Output, Schedule, State, Timer, TimerState, Timers};
 
 /// The elements of work in setting, pausing or clearing a timer.
 const TIMER_WORK: usize = 128;
@@ -327,7 +327,7 @@ impl Call<'_> {
             self.audit_timer((object, method), 0, schedule.looping);
             return Ok(0);
         }
-        let timer = Timer::new((object, method), schedule, Pace::Running { deadline: state.clock.time + first });
+        let timer = Timer::new((object, method), schedule, TimerState::Running { deadline: state.clock.time + first });
         let id = self.change_timers(|timers, memory| timers.set(memory, timer))?;
         self.audit_timer((object, method), id, schedule.looping);
         Ok(id)
@@ -347,7 +347,8 @@ impl Call<'_> {
     /// To a test's audit, this starts the timer as setting it does.
     pub fn unpause_timer(&mut self, id: u64) {
         let state = &mut *self.state;
-        let Some(&Timer { object, method, schedule, pace: Pace::Paused { .. }, .. }) = state.timers.get(id) else {
+        let Some(&Timer { object, method, schedule, state: TimerState::Paused { .. }, .. }) = state.timers.get(id)
+        else {
             return;
         };
         state.timers.unpause(id, state.clock.time);

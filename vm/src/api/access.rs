@@ -35,8 +35,9 @@ impl WorldRef<'_> {
     #[inline]
     pub fn locate(self, object: Object) -> Result<(ClassId, NonNull<u64>), Error> {
         let (handle, objects) = (self.state.own(object)?, &self.state.objects);
-        let instance =
-            objects.get(handle).or_else(|| objects.remains(handle).filter(|_| self.state.pinned == Some(handle)));
+        let instance = objects
+            .get(handle)
+            .or_else(|| objects.get_including_dead(handle).filter(|_| self.state.pinned == Some(handle)));
         instance.map(|instance| (instance.class, instance.vars)).ok_or(Error::Gone)
     }
 
@@ -95,7 +96,7 @@ impl WorldMut<'_> {
         // The object itself may have taken the room that the rehearsal had.
         if let Err(error) = variables.iter().try_for_each(|(name, value)| self.set(object, *name, value)) {
             self.state.kill(program, object.handle);
-            self.state.bury(program);
+            self.state.free_dead(program);
             return Err(error);
         }
         Ok(object)
@@ -223,7 +224,7 @@ impl WorldMut<'_> {
         let (field, vars) = self.world_ref().variable(object, variable)?;
         let is_observable = self.program.code.is_observable;
         if is_observable {
-            self.state.tell_of_host_write(self.program, object.handle, field, false);
+            self.state.observe_host_write(self.program, object.handle, field, false);
         }
         self.write(field, value, Some(self.world_ref().address(vars, field)))?;
         if let Some(flag) = self.program.layout.set_flag(field) {
@@ -231,7 +232,7 @@ impl WorldMut<'_> {
             unsafe { *vars.add(flag.slot * self.program.layout.stride(field)).as_mut() |= flag.mask };
         }
         if is_observable {
-            self.state.tell_of_host_write(self.program, object.handle, field, true);
+            self.state.observe_host_write(self.program, object.handle, field, true);
         }
         Ok(())
     }

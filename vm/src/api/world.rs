@@ -81,7 +81,7 @@ impl<H: Host> World<H> {
     /// Whether nothing is left to happen: no wait, running timer, ticking actor or collection that was asked for.
     pub fn is_idle(&self) -> bool {
         let state = &self.state;
-        state.waits.is_empty() && !state.timers.any_running() && state.roster.is_empty() && !state.collector.is_asked
+        state.waits.is_empty() && !state.timers.any_running() && state.tick_list.is_empty() && !state.collector.is_asked
     }
 
     /// Whether `QuitGame` has run. What that means is up to the host.

@@ -34,8 +34,8 @@ impl Machine<'_> {
         // An entry that a host node makes is part of the one around it.
         if self.state.budget.is_set() && self.state.stack.is_empty() {
             let (budget, left) = (self.state.budget, self.state.heap.meter.left());
-            let has_told = has_faulted && self.state.ran_out && budget.complaint().is_some();
-            if self.state.budget.take(budget.each.saturating_sub(left)) && !has_told {
+            let has_told = has_faulted && self.state.ran_out && budget.exhaustion_message().is_some();
+            if self.state.budget.take(budget.per_entry.saturating_sub(left)) && !has_told {
                 self.complain(Some(function));
             }
         }

@@ -29,7 +29,7 @@ impl Machine<'_> {
 
     #[inline]
     pub fn tick_late_before(&mut self, serial: u64) {
-        while let Some(late) = self.state.roster.late_before(serial) {
+        while let Some(late) = self.state.tick_list.late_before(serial) {
             self.take_turn(late);
         }
     }

@@ -8,7 +8,7 @@ use crate::bytecode::{ClassId, FieldId, Role, Table, TypeId};
 use crate::heap::View;
 use crate::layout::SetFlag;
 use crate::schema::Schema;
-use crate::world::{Backlog, Handle, Instance, Life, Listeners, Pace, State, Waiter};
+use crate::world::{Backlog, Handle, Instance, Life, Listeners, State, TimerState, Waiter};
 
 /// Fills `extras`, if it is given.
 pub fn capture(program: &Schema, state: &State, extras: Option<&mut Extras>) -> Image<'static> {
@@ -195,9 +195,9 @@ impl Capture<'_> {
             method: self.encoder.naming.method(timer.method),
             interval: timer.schedule.interval,
             looping: timer.schedule.looping,
-            pace: match timer.pace {
-                Pace::Running { deadline } => image::Pace::Running { deadline },
-                Pace::Paused { remaining } => image::Pace::Paused { remaining },
+            pace: match timer.state {
+                TimerState::Running { deadline } => image::Pace::Running { deadline },
+                TimerState::Paused { remaining } => image::Pace::Paused { remaining },
             },
             once_per_frame: timer.schedule.once_per_frame,
         });

@@ -104,17 +104,17 @@ impl Frames {
 
     /// Ticks the actors with these serials, and gives the serial after that of the last one to have its turn.
     fn tick(&mut self, machine: &mut Machine<'_>, serials: Range<u64>) -> u64 {
-        let State { roster, objects, .. } = &mut *machine.state;
-        let (tickers, has_changed) = roster.begin_turns(objects, serials.clone());
+        let State { tick_list, objects, .. } = &mut *machine.state;
+        let (tickers, has_changed) = tick_list.begin_turns(objects, serials.clone());
         let position = |serial| tickers.partition_point(|ticker| ticker.serial < serial);
         self.batches.tick(machine, &tickers, position(serials.start)..position(serials.end), has_changed);
         machine.tick_late_before(u64::MAX);
-        machine.state.roster.end_turns(tickers)
+        machine.state.tick_list.end_turns(tickers)
     }
 }
 
 fn end(program: &Linked, state: &mut State) {
-    state.bury(program);
+    state.free_dead(program);
     state.collect_if_due(program);
 }
 

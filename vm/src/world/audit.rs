@@ -98,7 +98,7 @@ impl Audit {
 
     /// `this` is Self, alive or not.
     pub fn mark(&mut self, objects: &Objects, mark: Mark, this: Handle, args: &[u64]) {
-        let class_of = |object| objects.remains(object).map(|instance| instance.class);
+        let class_of = |object| objects.get_including_dead(object).map(|instance| instance.class);
         let binding = |field| (args.get(2).copied().unwrap_or(this), field, args[0], args[1]);
         match mark {
             Mark::Asserts(site) => _ = self.asserted.insert(site),
@@ -152,7 +152,7 @@ impl Audit {
             return;
         }
         let (object, method) = delegate;
-        let class = objects.remains(object).map(|instance| instance.class);
+        let class = objects.get_including_dead(object).map(|instance| instance.class);
         let continuation =
             if class.is_some() { Edge::OwnMethod(method) } else { Edge::Method(ClassId::OBJECT, method) };
         let pending = Pending { site, continuation, class, is_dropped: false };

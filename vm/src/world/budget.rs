@@ -31,7 +31,7 @@ pub struct Budget {
     /// In a [`Meter`]'s elements, like the next.
     left: i64,
     /// What each entry starts with.
-    pub each: i64,
+    pub per_entry: i64,
 }
 
 impl Budget {
@@ -43,7 +43,7 @@ impl Budget {
     /// Either number may be 0, for no limit.
     pub fn new(scope: Scope, steps: u64, max_steps: u64) -> Self {
         let left = Meter::allowance(steps);
-        Self { steps, scope, left, each: left.min(Meter::allowance(max_steps)) }
+        Self { steps, scope, left, per_entry: left.min(Meter::allowance(max_steps)) }
     }
 
     #[inline]
@@ -58,12 +58,12 @@ impl Budget {
 
     /// How many steps each of so many entries can have.
     pub fn share(&self, entries: usize) -> u64 {
-        (self.left.min(self.each.saturating_mul(entries as i64)).max(0) as u64) / (Meter::STEP * entries) as u64
+        (self.left.min(self.per_entry.saturating_mul(entries as i64)).max(0) as u64) / (Meter::STEP * entries) as u64
     }
 
     /// The fault of an entry that has run out of steps, if it was this budget that cut it short.
-    pub fn complaint(&self) -> Option<String> {
-        (self.is_set() && self.each == Meter::allowance(self.steps)).then(|| self.message())
+    pub fn exhaustion_message(&self) -> Option<String> {
+        (self.is_set() && self.per_entry == Meter::allowance(self.steps)).then(|| self.message())
     }
 
     /// Says whether that has just spent it.
@@ -91,7 +91,7 @@ impl State {
     #[inline]
     pub fn begin_request(&self) {
         if self.stack.is_empty() {
-            self.heap.meter.set(self.budget.each);
+            self.heap.meter.set(self.budget.per_entry);
         }
     }
 }

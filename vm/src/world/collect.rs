@@ -110,7 +110,7 @@ impl State {
         for handle in unreached.drain(..) {
             self.kill(program, handle);
         }
-        self.bury(program);
+        self.free_dead(program);
         self.heap.memory.trim();
         let collector = &mut self.collector;
         collector.marker.objects = unreached;

@@ -18,11 +18,11 @@ pub struct Columns {
     classes: Table<ClassId, Blocks>,
 }
 
-/// Those of one class. A seat is a block's index times [`LANES`], plus a lane.
+/// Those of one class. A lane_id is a block's index times [`LANES`], plus a lane.
 #[derive(Default)]
 struct Blocks {
     all: Vec<(NonNull<Column>, Layout)>,
-    free_seats: Vec<u32>,
+    free_lanes: Vec<u32>,
 }
 
 impl Columns {
@@ -35,41 +35,41 @@ impl Columns {
         self.classes[class].all[block].0.cast()
     }
 
-    /// Gives the first slot of an empty lane, and its seat. The class has so many slots.
+    /// Gives the first slot of an empty lane, and its lane_id. The class has so many slots.
     #[inline]
-    pub fn take_seat(
+    pub fn take_lane(
         &mut self,
         memory: &mut Memory,
         class: ClassId,
         width: usize,
     ) -> Result<(NonNull<u64>, u32), OutOfMemory> {
-        let seat = match self.classes[class].free_seats.pop() {
-            Some(seat) => seat,
+        let lane_id = match self.classes[class].free_lanes.pop() {
+            Some(lane_id) => lane_id,
             None => self.add_block(memory, class, width)?,
         };
         // SAFETY: a lane is inside the block's first column.
-        Ok((unsafe { self.block(class, seat as usize / LANES).add(seat as usize % LANES) }, seat))
+        Ok((unsafe { self.block(class, lane_id as usize / LANES).add(lane_id as usize % LANES) }, lane_id))
     }
 
     #[inline]
-    pub fn free_seat(&mut self, class: ClassId, seat: u32) {
-        self.classes[class].free_seats.push(seat);
+    pub fn free_lane(&mut self, class: ClassId, lane_id: u32) {
+        self.classes[class].free_lanes.push(lane_id);
     }
 
     /// Gives back the blocks of each class that has no instances.
     pub fn release_unused(&mut self, memory: &mut Memory) {
         for class in self.classes.ids() {
             let blocks = &mut self.classes[class];
-            if blocks.free_seats.len() == blocks.all.len() * LANES {
+            if blocks.free_lanes.len() == blocks.all.len() * LANES {
                 for (block, layout) in std::mem::take(blocks).all {
-                    // SAFETY: it was reserved with this layout, and no seat in it is taken.
+                    // SAFETY: it was reserved with this layout, and no lane_id in it is taken.
                     unsafe { memory.unreserve(block.cast(), layout) };
                 }
             }
         }
     }
 
-    /// Gives its first seat, and leaves the others free.
+    /// Gives its first lane_id, and leaves the others free.
     fn add_block(&mut self, memory: &mut Memory, class: ClassId, width: usize) -> Result<u32, OutOfMemory> {
         let layout = Layout::array::<Column>(width).map_err(|_| OutOfMemory::Budget)?;
         let block = memory.reserve(layout).or_else(|_| {
@@ -82,7 +82,7 @@ impl Columns {
         let blocks = &mut self.classes[class];
         let first = (blocks.all.len() * LANES) as u32;
         blocks.all.push((block, layout));
-        blocks.free_seats.extend((first + 1..first + LANES as u32).rev());
+        blocks.free_lanes.extend((first + 1..first + LANES as u32).rev());
         Ok(first)
     }
 }

@@ -19,11 +19,11 @@ pub struct Instance {
     pub generation: u32,
     pub class: ClassId,
     /// If it lies in columns: its block times [`LANES`](crate::layout::LANES), plus its lane.
-    pub seat: u32,
+    pub lane_id: u32,
     pub life: Life,
     pub tick_enabled: bool,
     /// Whether the roster of ticking actors knows it.
-    pub rostered: bool,
+    pub in_tick_list: bool,
     pub marked: bool,
 }
 
@@ -49,10 +49,10 @@ pub const VACANT: Instance = Instance {
     number: 0,
     generation: 0,
     class: ClassId::OBJECT,
-    seat: 0,
+    lane_id: 0,
     life: Life::Vacant,
     tick_enabled: false,
-    rostered: false,
+    in_tick_list: false,
     marked: false,
 };
 

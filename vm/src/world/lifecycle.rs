@@ -18,7 +18,7 @@ impl State {
         } else if layout.ticks()
             && let Some(instance) = self.objects.get_mut(handle)
         {
-            self.roster.join(handle, instance);
+            self.tick_list.join(handle, instance);
         }
         Ok(handle)
     }
@@ -28,7 +28,7 @@ impl State {
         let layout = &program.layout.classes[instance.class];
         let changes = std::mem::replace(&mut instance.tick_enabled, enabled) != enabled;
         if changes && layout.ticks() {
-            if enabled { self.roster.join(handle, instance) } else { self.roster.leave(handle, instance) }
+            if enabled { self.tick_list.join(handle, instance) } else { self.tick_list.leave(handle, instance) }
         }
     }
 
@@ -98,7 +98,7 @@ impl State {
         let Some(instance) = self.objects.get_mut(handle) else { return };
         let (layout, vars) = (&program.layout.classes[instance.class], instance.vars);
         if std::mem::take(&mut instance.tick_enabled) && layout.ticks() {
-            self.roster.leave(handle, instance);
+            self.tick_list.leave(handle, instance);
         }
         instance.life = Life::Dead;
         self.observing.deaths += 1;
@@ -109,15 +109,15 @@ impl State {
         self.cancel_tickets_on(program, handle);
         self.timers.clear_object(&mut self.heap.memory, handle);
         if self.pinned != Some(handle) {
-            self.graveyard.push(handle);
+            self.pending_free.push(handle);
         }
     }
 
     /// Frees the dead, unless a call is under way.
     #[inline]
-    pub fn bury(&mut self, program: &Schema) {
+    pub fn free_dead(&mut self, program: &Schema) {
         while self.stack.is_empty()
-            && let Some(handle) = self.graveyard.pop()
+            && let Some(handle) = self.pending_free.pop()
         {
             if !self.roots.is_empty() {
                 self.roots.remove(&handle);

@@ -9,7 +9,7 @@ use crate::layout::{ClassLayout, Layout};
 use crate::stats::Usage;
 
 #[derive(Default)]
-struct Population {
+struct ClassState {
     /// Each slot of a new instance.
     template: Vec<u64>,
     made: u64,
@@ -22,7 +22,7 @@ struct Population {
 pub struct Objects {
     pub instances: Instances,
     pub columns: Columns,
-    classes: Table<ClassId, Population>,
+    classes: Table<ClassId, ClassState>,
     made: u64,
     /// How many instances have a `Tick`.
     tickers: usize,
@@ -50,7 +50,7 @@ impl Objects {
         Self {
             instances: Instances::default(),
             columns: Columns::new(classes),
-            classes: (0..classes).map(|_| Population::default()).collect(),
+            classes: (0..classes).map(|_| ClassState::default()).collect(),
             made: 0,
             tickers: 0,
         }
@@ -69,7 +69,7 @@ impl Objects {
 
     /// The instance, even if it is dead, until it is freed.
     #[inline(always)]
-    pub fn remains(&self, handle: Handle) -> Option<&Instance> {
+    pub fn get_including_dead(&self, handle: Handle) -> Option<&Instance> {
         self.instances.get(handle, Life::Dead)
     }
 
@@ -138,7 +138,7 @@ impl Objects {
         class: ClassId,
         layout: &ClassLayout,
     ) -> Result<Handle, OutOfMemory> {
-        let population = &mut self.classes[class];
+        let class_state = &mut self.classes[class];
         if self.instances.len() >= heap.memory.limits.objects || !self.instances.has_room() {
             return Err(OutOfMemory::Objects);
         }
@@ -147,26 +147,26 @@ impl Objects {
         heap.memory.hold(Holding::ObjectTables, (self.instances.len() + 1) * TABLE_BYTES)?;
         heap.memory.hold(Holding::TickLists, tickers * TICK_LIST_BYTES)?;
         heap.meter.charge(layout.width);
-        let (vars, seat) = if layout.stride == 1 {
+        let (vars, lane_id) = if layout.stride == 1 {
             (heap.memory.allocate(Account::Objects, layout.width * 8)?.cast(), 0)
         } else {
-            self.columns.take_seat(&mut heap.memory, class, layout.width)?
+            self.columns.take_lane(&mut heap.memory, class, layout.width)?
         };
         heap.memory.record(Account::Objects, if layout.stride == 1 { OVERHEAD } else { cost(layout) });
-        for (slot, &value) in population.template.iter().enumerate() {
+        for (slot, &value) in class_state.template.iter().enumerate() {
             vars.add(slot * layout.stride).write(value);
         }
-        heap::retain_at(population.template.as_ptr(), &layout.owned);
-        let (serial, number, life) = (self.made, population.made, Life::Alive);
-        let instance = Instance { vars, serial, number, class, seat, life, tick_enabled: true, ..VACANT };
+        heap::retain_at(class_state.template.as_ptr(), &layout.owned);
+        let (serial, number, life) = (self.made, class_state.made, Life::Alive);
+        let instance = Instance { vars, serial, number, class, lane_id, life, tick_enabled: true, ..VACANT };
         let handle = self.instances.insert(instance);
         vars.write(handle);
         self.made += 1;
         self.tickers = tickers;
-        population.made += 1;
-        population.instances.add(1);
+        class_state.made += 1;
+        class_state.instances.add(1);
         if layout.is_actor {
-            population.actors.push(handle);
+            class_state.actors.push(handle);
         }
         Ok(handle)
     }
@@ -178,7 +178,7 @@ impl Objects {
     #[inline]
     pub unsafe fn free(&mut self, heap: &mut Heap, handle: Handle, layouts: &Table<ClassId, ClassLayout>) {
         let Some(instance) = self.instances.remove(handle) else { return };
-        let (layout, population) = (&layouts[instance.class], &mut self.classes[instance.class]);
+        let (layout, class_state) = (&layouts[instance.class], &mut self.classes[instance.class]);
         for &slot in &layout.owned {
             heap.release(instance.vars.add(slot as usize * layout.stride).read());
         }
@@ -186,18 +186,18 @@ impl Objects {
             heap.memory.free(Account::Objects, instance.vars.cast(), layout.width * 8);
             heap.memory.refund(Account::Objects, OVERHEAD);
         } else {
-            self.columns.free_seat(instance.class, instance.seat);
+            self.columns.free_lane(instance.class, instance.lane_id);
             heap.memory.refund(Account::Objects, cost(layout));
         }
         self.tickers -= usize::from(layout.ticks());
-        population.instances.live -= 1;
-        population.gone += usize::from(layout.is_actor);
-        if population.gone > population.actors.len() / 2 {
-            population.actors.retain(|&handle| self.instances.get(handle, Life::Dead).is_some());
-            population.gone = 0;
+        class_state.instances.live -= 1;
+        class_state.gone += usize::from(layout.is_actor);
+        if class_state.gone > class_state.actors.len() / 2 {
+            class_state.actors.retain(|&handle| self.instances.get(handle, Life::Dead).is_some());
+            class_state.gone = 0;
             // Each class in turn could otherwise keep room for a whole budget's actors.
-            if population.actors.capacity() > 8 * population.actors.len() + 1024 {
-                population.actors.shrink_to(2 * population.actors.len());
+            if class_state.actors.capacity() > 8 * class_state.actors.len() + 1024 {
+                class_state.actors.shrink_to(2 * class_state.actors.len());
             }
         }
     }

@@ -44,8 +44,8 @@ impl Observing {
 
 impl State {
     #[cold]
-    pub fn tell_of_host_write(&mut self, program: &Schema, object: Handle, field: FieldId, is_done: bool) {
-        self.tell(|state, observer| {
+    pub fn observe_host_write(&mut self, program: &Schema, object: Handle, field: FieldId, is_done: bool) {
+        self.with_observer(|state, observer| {
             if let Some(event) = Event::of_write(program, state, object, field, is_done) {
                 observer(&Observation::new(program, state, event));
             }
@@ -257,7 +257,7 @@ impl<'a> Observation<'a> {
     }
 
     fn instance(&self, object: Object) -> Option<&'a Instance> {
-        self.state.objects.remains(self.state.own(object).ok()?)
+        self.state.objects.get_including_dead(self.state.own(object).ok()?)
     }
 }
 
@@ -296,8 +296,10 @@ impl<'a> Shown<'a> {
     /// Gives `None` if the object is gone, or has no such field.
     pub(crate) fn of_variable(program: &'a Schema, state: &'a State, object: Handle, field: FieldId) -> Option<Self> {
         let declared = &program.code.fields[field];
-        let instance =
-            state.objects.remains(object).filter(|each| program.layout.descends(each.class, declared.class))?;
+        let instance = state
+            .objects
+            .get_including_dead(object)
+            .filter(|each| program.layout.descends(each.class, declared.class))?;
         let stride = program.layout.stride(field);
         let first = instance.vars.as_ptr().wrapping_add(program.layout.first_slot(field) * stride).cast_const();
         Some(Self { program, state, ty: declared.ty, first, stride, rest: 0 })

@@ -18,9 +18,9 @@ use super::objects::Objects;
 use super::observe::{Event, Observation, Observer, Observing};
 use super::outbox::Outbox;
 use super::output::Output;
-use super::roster::{Roster, Ticker};
 use super::settings::Settings;
 use super::stack::{FrameSizes, Stack};
+use super::tick_list::{TickList, Ticker};
 use super::tickets::Tickets;
 use super::timers::Timers;
 use super::waits::Waits;
@@ -55,12 +55,12 @@ pub struct State {
     /// Of the host's own code, with how many entries were under way, until the world is in order again.
     panic: Option<(u32, Box<dyn Any + Send>)>,
     pub timers: Timers,
-    pub roster: Roster,
+    pub tick_list: TickList,
     pub collector: Collector,
     /// The actors that are in `BeginPlay` or `EndPlay`, innermost last.
     pub in_transition: Vec<Handle>,
     /// Dead objects whose storage is still in use.
-    pub(super) graveyard: Vec<Handle>,
+    pub(super) pending_free: Vec<Handle>,
     /// How many times the host has rooted each object.
     pub roots: HashMap<Handle, usize>,
     /// An actor whose storage outlasts its death.
@@ -115,10 +115,10 @@ impl State {
             ran_out: false,
             waits: Waits::default(),
             timers: Timers::default(),
-            roster: Roster::default(),
+            tick_list: TickList::default(),
             collector: Collector::default(),
             in_transition: Vec::new(),
-            graveyard: Vec::new(),
+            pending_free: Vec::new(),
             roots: HashMap::default(),
             pinned: None,
             random: settings.seed,
@@ -135,7 +135,7 @@ impl State {
     }
 
     /// Lends the observer, if there is one, a world that it cannot change.
-    pub fn tell(&mut self, tell: impl FnOnce(&Self, &mut Observer)) {
+    pub fn with_observer(&mut self, tell: impl FnOnce(&Self, &mut Observer)) {
         let Some(mut observer) = self.observer.take() else { return };
         // SAFETY: the observer cannot change the world, and the loans are hidden again below even if it panics.
         let shown = unsafe { self.heap.show_loans() };
@@ -156,7 +156,7 @@ impl State {
     pub fn emit(&mut self, program: &Schema, mut output: Output) {
         self.heap.meter.charge(output.size());
         let event = Event::Says(&output);
-        self.tell(|state, observer| observer(&Observation::new(program, state, event)));
+        self.with_observer(|state, observer| observer(&Observation::new(program, state, event)));
         match &mut self.sink {
             Some(sink) => {
                 if let Err(panic) = catch_unwind(AssertUnwindSafe(|| sink(output))) {
@@ -203,8 +203,8 @@ impl State {
     /// Buries the dead, and lets any panic go on.
     #[inline(always)]
     pub fn end_request(&mut self, program: &Schema) {
-        if !self.graveyard.is_empty() {
-            self.bury(program);
+        if !self.pending_free.is_empty() {
+            self.free_dead(program);
         }
         if self.panic.is_some() {
             self.resume_panic();
@@ -231,7 +231,7 @@ impl State {
     /// Gives the actor's slots, if it is to tick.
     #[inline]
     pub fn begin_turn(&mut self, ticker: Ticker) -> Option<NonNull<u64>> {
-        self.roster.begin_turn(ticker.serial);
+        self.tick_list.begin_turn(ticker.serial);
         self.objects.get(ticker.handle).filter(|instance| instance.tick_enabled).map(|instance| instance.vars)
     }
 

@@ -17,7 +17,7 @@ pub struct Timer {
     /// As a delegate's second slot.
     pub method: u64,
     pub schedule: Schedule,
-    pub pace: Pace,
+    pub state: TimerState,
     /// Tells its current entry in the queue from those that a pause left behind.
     version: u64,
 }
@@ -33,7 +33,7 @@ pub struct Schedule {
 }
 
 #[derive(Clone, Copy)]
-pub enum Pace {
+pub enum TimerState {
     Running { deadline: f64 },
     Paused { remaining: f64 },
 }
@@ -66,8 +66,8 @@ pub const SHORTEST: f64 = 0.001;
 const MOST_MISSED: f64 = 1000.0;
 
 impl Timer {
-    pub fn new((object, method): (Handle, u64), schedule: Schedule, pace: Pace) -> Self {
-        Self { object, method, schedule, pace, version: 0 }
+    pub fn new((object, method): (Handle, u64), schedule: Schedule, state: TimerState) -> Self {
+        Self { object, method, schedule, state, version: 0 }
     }
 }
 
@@ -115,7 +115,7 @@ impl Timers {
             return Err(OutOfMemory::Timers);
         }
         memory.charge(Account::Timers, COST)?;
-        let pace = timer.pace;
+        let state = timer.state;
         self.made = id;
         let own = self.of_object.entry(timer.object).or_default();
         let index = own.partition_point(|&(method, _)| method < timer.method);
@@ -123,7 +123,7 @@ impl Timers {
         own.insert(index, (timer.method, id));
         self.timers.insert(id, timer);
         keep_slack(&mut self.timers, &mut self.most_timers);
-        if let Pace::Running { deadline } = pace {
+        if let TimerState::Running { deadline } = state {
             self.start(Due { deadline, order: id, what: 0 });
         }
         Ok(())
@@ -139,7 +139,7 @@ impl Timers {
     pub fn clear(&mut self, memory: &mut Memory, id: TimerId) {
         let Some(timer) = self.timers.remove(&id) else { return };
         memory.refund(Account::Timers, COST);
-        self.running -= usize::from(matches!(timer.pace, Pace::Running { .. }));
+        self.running -= usize::from(matches!(timer.state, TimerState::Running { .. }));
         if let Some(own) = self.of_object.get_mut(&timer.object)
             && let Ok(index) = own.binary_search(&(timer.method, id))
         {
@@ -172,8 +172,8 @@ impl Timers {
             return self.clear(memory, id);
         }
         let remaining = self.remaining(id, now);
-        if let Some(timer @ Timer { pace: Pace::Running { .. }, .. }) = self.timers.get_mut(&id) {
-            timer.pace = Pace::Paused { remaining };
+        if let Some(timer @ Timer { state: TimerState::Running { .. }, .. }) = self.timers.get_mut(&id) {
+            timer.state = TimerState::Paused { remaining };
             timer.version += 1;
             self.running -= 1;
         }
@@ -181,9 +181,9 @@ impl Timers {
 
     pub fn unpause(&mut self, id: TimerId, now: f64) {
         if let Some(timer) = self.timers.get_mut(&id)
-            && let Pace::Paused { remaining } = timer.pace
+            && let TimerState::Paused { remaining } = timer.state
         {
-            timer.pace = Pace::Running { deadline: now + remaining };
+            timer.state = TimerState::Running { deadline: now + remaining };
             let entry = Due { deadline: now + remaining, order: id, what: timer.version };
             self.start(entry);
         }
@@ -194,7 +194,7 @@ impl Timers {
     }
 
     pub fn is_active(&self, id: TimerId) -> bool {
-        matches!(self.timers.get(&id), Some(Timer { pace: Pace::Running { .. }, .. }))
+        matches!(self.timers.get(&id), Some(Timer { state: TimerState::Running { .. }, .. }))
     }
 
     pub fn remaining(&self, id: TimerId, now: f64) -> f64 {
@@ -208,10 +208,10 @@ impl Timers {
     }
 
     fn until_deadline(&self, id: TimerId, now: f64) -> Option<f64> {
-        Some(match (self.timers.get(&id)?.pace, self.current) {
+        Some(match (self.timers.get(&id)?.state, self.current) {
             (_, Some((current, deadline))) if current == id => deadline - now,
-            (Pace::Running { deadline }, _) => deadline - now,
-            (Pace::Paused { remaining }, _) => remaining,
+            (TimerState::Running { deadline }, _) => deadline - now,
+            (TimerState::Paused { remaining }, _) => remaining,
         })
     }
 
@@ -254,11 +254,11 @@ impl Timers {
     pub fn begin_firing(&mut self, before: f64, now: f64) -> Option<(Handle, u64)> {
         while let Some(Reverse(((_, id), version))) = self.firing.pop() {
             let Some(timer) = self.timers.get_mut(&id).filter(|timer| timer.version == version) else { continue };
-            let Pace::Running { deadline } = timer.pace else { continue };
+            let TimerState::Running { deadline } = timer.state else { continue };
             self.current = Some((id, deadline));
             if timer.schedule.looping {
                 let next = timer.schedule.next_deadline(deadline, before, now);
-                timer.pace = Pace::Running { deadline: next };
+                timer.state = TimerState::Running { deadline: next };
                 let again = Due { deadline: next, order: id, what: version };
                 // At a time so great that the interval is lost in rounding, it fires once a frame.
                 if next > deadline && is_due(next, now) && !timer.schedule.once_per_frame {

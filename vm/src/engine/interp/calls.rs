@@ -22,7 +22,7 @@ impl Machine<'_> {
             (Receiver::This, Callee::Function(function)) => {
                 return self.start(decoded, 0, function, self.at.this, results);
             }
-            (Receiver::This, Callee::Method(_)) => (objects.remains(*self.at.this), 0),
+            (Receiver::This, Callee::Method(_)) => (objects.get_including_dead(*self.at.this), 0),
             (Receiver::Object(object) | Receiver::Quiet(object), _) => (objects.get(self.read(object)), 1),
         };
         let Some(instance) = instance else {

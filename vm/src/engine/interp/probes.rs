@@ -33,7 +33,7 @@ impl Machine<'_> {
         let owner = if ty.is_some() { first } else { this };
         self.track_borrows(probe, depth, owner);
         let written = self.written_variable(probe, owner, first);
-        self.state.tell(|state, observer| {
+        self.state.with_observer(|state, observer| {
             let value = ty.map(|ty| Shown::new(program, state, ty, inputs));
             let is_alive = |object| state.objects.get(object).is_some();
             let event = match (probe, value) {
@@ -100,7 +100,7 @@ impl Machine<'_> {
     pub(in crate::engine) fn observe_end(&mut self, this: u64) {
         let (program, depth) = (self.program, self.state.stack.depth - self.depth_left + 1);
         if program.code.is_observable {
-            self.state.tell(|state, observer| {
+            self.state.with_observer(|state, observer| {
                 observer(&Observation { this, depth, ..Observation::new(program, state, Event::Ends) })
             });
         }

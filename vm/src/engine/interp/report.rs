@@ -75,7 +75,7 @@ impl Machine<'_> {
 
     fn describe(&self, cause: &Cause) -> String {
         match cause {
-            Cause::Steps => self.state.budget.complaint().unwrap_or_else(|| {
+            Cause::Steps => self.state.budget.exhaustion_message().unwrap_or_else(|| {
                 format!("runaway loop: more than {} steps in one call from outside", self.state.settings.max_steps)
             }),
             &Cause::Memory(lack) => self.state.heap.memory.limits.describe(lack),

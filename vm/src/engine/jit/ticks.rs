@@ -55,7 +55,7 @@ impl Machine<'_> {
         let mut context = Context::new(self);
         while let [ticker, rest @ ..] = *tickers
             && ticker.class == class
-            && !self.state.roster.has_late_before(ticker.serial)
+            && !self.state.tick_list.has_late_before(ticker.serial)
         {
             *tickers = rest;
             let Some(this) = self.state.begin_turn(*ticker) else { continue };

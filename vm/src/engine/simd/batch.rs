@@ -99,16 +99,16 @@ impl Batch {
         let is_short = machine.state.budget.is_set() && machine.state.budget.share(tickers.len()) < 2;
         // An observer can read any actor's variables at any line or warning, so none may tick ahead of its turn.
         let is_observed = machine.state.observer.is_some();
-        if is_resting || is_short || is_observed || machine.state.roster.has_late_before(last) {
+        if is_resting || is_short || is_observed || machine.state.tick_list.has_late_before(last) {
             return 0;
         }
         if !self.has_room(machine) {
             return 0;
         }
-        while let Some(absent) = machine.state.roster.absent_until(last) {
+        while let Some(absent) = machine.state.tick_list.absent_until(last) {
             let ticks = machine.state.objects.get(absent.handle).is_some_and(|instance| instance.tick_enabled);
             if let Some(group) = self.group_of(absent).filter(|_| !ticks) {
-                self.groups[group].lanes &= !(1 << (absent.seat as usize % LANES));
+                self.groups[group].lanes &= !(1 << (absent.lane_id as usize % LANES));
             }
         }
         self.run_blocks(machine, tickers.len(), workspace);
@@ -123,7 +123,7 @@ impl Batch {
         if has_lost {
             self.groups.iter().for_each(|group| workspace.rests_until[group.class.index()] = frame + REST);
         }
-        machine.state.roster.begin_turn(tickers[done - 1].serial);
+        machine.state.tick_list.begin_turn(tickers[done - 1].serial);
         done
     }
 
@@ -181,7 +181,7 @@ impl Batch {
             let watch = Watch { ahead: leaver.serial + 1..=last, fields: &self.fields, seen: &bench.seen };
             let slots = machine.program.code.functions[leaver.at.0].slots.len();
             let mut done = None;
-            machine.state.roster.begin_turn(leaver.serial);
+            machine.state.tick_list.begin_turn(leaver.serial);
             let put_back = |machine: &Machine<'_>| {
                 let turns = tickers.partition_point(|ticker| ticker.serial <= leaver.serial);
                 tickers[turns..].iter().for_each(|&ticker| self.put_back(machine, ticker, before));
@@ -207,7 +207,7 @@ impl Batch {
         let (Some(group), Some(kernel)) = (self.group_of(ticker), machine.program.lanes.kernel(ticker.class)) else {
             return;
         };
-        let (group, lane) = (&self.groups[group], ticker.seat as usize % LANES);
+        let (group, lane) = (&self.groups[group], ticker.lane_id as usize % LANES);
         let vars = machine.state.objects.columns.block(group.class, group.block).as_ptr();
         for (&slot, column) in kernel.written_slots.iter().zip(&before[group.saved..]) {
             *vars.add(slot as usize * COLUMN + lane) = column[lane];
@@ -215,7 +215,8 @@ impl Batch {
     }
 
     fn group_of(&self, ticker: Ticker) -> Option<usize> {
-        let group = self.groups.binary_search_by_key(&(ticker.class, ticker.seat as usize / LANES), Group::key).ok()?;
-        (self.groups[group].lanes >> (ticker.seat as usize % LANES) & 1 == 1).then_some(group)
+        let group =
+            self.groups.binary_search_by_key(&(ticker.class, ticker.lane_id as usize / LANES), Group::key).ok()?;
+        (self.groups[group].lanes >> (ticker.lane_id as usize % LANES) & 1 == 1).then_some(group)
     }
 }

@@ -327,7 +327,7 @@ impl BlockRun<'_, '_, '_> {
         let Bench { frame, frames, leavers, .. } = &mut *self.bench;
         for lane in each(lanes) {
             let this = self.vars.add(lane);
-            let serial = self.world.objects().remains(*this).map_or(0, |instance| instance.serial);
+            let serial = self.world.objects().get_including_dead(*this).map_or(0, |instance| instance.serial);
             leavers.push(Leaver { serial, this, at: (self.kernel.function, label), frame: frames.len() });
             let value = |slot: usize| match slot {
                 0 if self.kernel.delta_until.is_some_and(|until| label <= until) => self.delta.0[0],

@@ -69,7 +69,7 @@ impl BatchScheduler {
     fn group(&mut self, tickers: &[Ticker]) -> Vec<Group> {
         let mut groups: Vec<Group> = Vec::new();
         for ticker in tickers {
-            let (known, block) = (&mut self.groups[ticker.class.index()], ticker.seat as usize / LANES);
+            let (known, block) = (&mut self.groups[ticker.class.index()], ticker.lane_id as usize / LANES);
             if known.len() <= block {
                 known.resize(block + 1, usize::MAX);
             }
@@ -77,7 +77,7 @@ impl BatchScheduler {
                 known[block] = groups.len();
                 groups.push(Group { class: ticker.class, block, lanes: 0, saved: 0 });
             }
-            groups[known[block]].lanes |= 1 << (ticker.seat as usize % LANES);
+            groups[known[block]].lanes |= 1 << (ticker.lane_id as usize % LANES);
         }
         groups.sort_unstable_by_key(Group::key);
         groups

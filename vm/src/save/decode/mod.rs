@@ -60,7 +60,7 @@ impl<'a> Decoder<'a> {
         let (matching, mut rest) = (Matching::new(program, image), &*image.contents);
         let blocks: Vec<_> = image.blocks.iter().map_while(|block| rest.split_off(..block.size as usize)).collect();
         let ((losses, built, intact, pending), limit) = (Default::default(), blocks.len());
-        let key_work = state.budget.each.saturating_add((image.contents.len() * Meter::STEP) as i64);
+        let key_work = state.budget.per_entry.saturating_add((image.contents.len() * Meter::STEP) as i64);
         state.heap.remember_hashes(true);
         Ok(Self {
             program,

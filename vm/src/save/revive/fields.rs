@@ -160,7 +160,7 @@ impl<'a> Revival<'a> {
     #[inline]
     pub(super) fn fill(&mut self, object: Handle, plan: &mut ClassPlan<'a>, row: &mut Vec<u64>) -> Result<(), Error> {
         let (program, objects) = (self.decoder.program, &self.decoder.state.objects);
-        let instance = objects.remains(object).filter(|instance| Some(instance.class) == plan.class);
+        let instance = objects.get_including_dead(object).filter(|instance| Some(instance.class) == plan.class);
         let vars = instance.map(|instance| instance.vars);
         let layout = plan.class.map(|class| &program.layout.classes[class]);
         row.clear();

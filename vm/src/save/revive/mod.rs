@@ -20,7 +20,7 @@ use crate::bytecode::{ClassId, Code, FieldId, Role, Var, WaitId};
 use crate::error::{Change, Error};
 use crate::heap;
 use crate::schema::Schema;
-use crate::world::{Backlog, Clock, Handle, Instances, Pace, Schedule, State, Timer, Waiter};
+use crate::world::{Backlog, Clock, Handle, Instances, Schedule, State, Timer, TimerState, Waiter};
 
 /// The world must be new. After an error it is fit only to be dropped.
 pub fn revive(
@@ -348,8 +348,8 @@ impl<'a> Revival<'a> {
             self.report(|_| program.code.classes[class].name.clone());
             let Some(method) = method else { continue };
             let pace = match timer.pace {
-                image::Pace::Running { deadline } => Pace::Running { deadline },
-                image::Pace::Paused { remaining } => Pace::Paused { remaining },
+                image::Pace::Running { deadline } => TimerState::Running { deadline },
+                image::Pace::Paused { remaining } => TimerState::Paused { remaining },
             };
             let State { timers, heap, .. } = &mut *self.decoder.state;
             let image::Timer { interval, looping, once_per_frame, .. } = *timer;

@@ -14,17 +14,17 @@ pub struct Ticker {
     pub serial: u64,
     pub handle: Handle,
     pub class: ClassId,
-    pub seat: u32,
+    pub lane_id: u32,
 }
 
 impl Ticker {
     fn of(handle: Handle, instance: &Instance) -> Self {
-        Self { serial: instance.serial, handle, class: instance.class, seat: instance.seat }
+        Self { serial: instance.serial, handle, class: instance.class, lane_id: instance.lane_id }
     }
 }
 
 #[derive(Default)]
-pub struct Roster {
+pub struct TickList {
     /// Sorted. It may hold actors that have since been destroyed or disabled.
     list: Vec<Ticker>,
     /// Those that are not in the list yet.
@@ -40,7 +40,7 @@ pub struct Roster {
     ticking: usize,
 }
 
-impl Roster {
+impl TickList {
     pub fn is_empty(&self) -> bool {
         self.ticking == 0
     }
@@ -48,7 +48,7 @@ impl Roster {
     /// For an actor with a `Tick` that was just spawned or enabled.
     pub fn join(&mut self, handle: Handle, instance: &mut Instance) {
         self.ticking += 1;
-        if !std::mem::replace(&mut instance.rostered, true) {
+        if !std::mem::replace(&mut instance.in_tick_list, true) {
             let ticker = Ticker::of(handle, instance);
             self.joining.push(ticker);
             if self.to_come.contains(&ticker.serial) {
@@ -85,7 +85,7 @@ impl Roster {
             self.list[start..].sort();
             self.leaving.retain(|&(_, handle)| {
                 objects.get_mut(handle).is_none_or(|instance| {
-                    instance.rostered = instance.tick_enabled;
+                    instance.in_tick_list = instance.tick_enabled;
                     !instance.tick_enabled
                 })
             });
