@@ -52,6 +52,8 @@ pub mod catalog {
 /// For the compiler, the command and [`data!`]. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
+    #[cfg(feature = "testing")]
+    pub use crate::engine::HAS_THREADED_HANDLERS;
     pub use crate::engine::Obstacle;
     pub use crate::envelope::Envelope;
     pub use crate::heap::fold_case;

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use super::members::{Binding, Method, VariableName, Within, check, check_outputs};
 use crate::bytecode::{ClassId, FieldId, MethodId, Role, TypeId, Var};
-use crate::engine::{FlatCallee, Linked, Machine, Notified};
+use crate::engine::{FlatCallee, HostState, Linked, Machine, Notified};
 use crate::error::Error;
 use crate::heap::Bindings;
 use crate::marshal::{Data, Packer, Pins, Sink, Ticket, Value, no_such_variant};
@@ -23,8 +23,8 @@ pub struct WorldRef<'w> {
 pub struct WorldMut<'w> {
     pub program: &'w Linked,
     pub state: &'w mut State,
-    /// The host's state, for what may run graphs; otherwise null.
-    pub host: *mut (),
+    /// The host's state, for what may run graphs; otherwise none.
+    pub host: HostState<'w>,
 }
 
 /// Values up to this wide are put together without allocating.
@@ -147,20 +147,22 @@ impl WorldMut<'_> {
         if method.program != self.program.id {
             return Err(Error::Foreign);
         }
-        if let Some(widths) = P::FLAT.0.zip(O::FLAT.0)
+        if let Some((params, outputs)) = P::FLAT.0.zip(O::FLAT.0)
             && self.state.id.admits(object.world)
             && self.state.stack.can_nest()
             && let Some(instance) = self.state.objects.get(object.handle)
             && let Some(callee) = match method.usual {
                 Some(usual) if usual.class == instance.class => Some(usual),
-                _ => FlatCallee::find(self.program, instance.class, method.id, widths),
+                _ => FlatCallee::find(self.program, instance.class, method.id, params, outputs),
             }
         {
-            let (callee, write) =
-                ((callee, instance.vars.as_ptr()), |slots: &mut [u64]| args.pack(&mut Packer(slots.iter_mut())));
+            let this = instance.vars.as_ptr();
+            let write = |slots: &mut [u64]| args.pack(&mut Packer(slots.iter_mut()));
             let machine = Machine::new(self.program, self.state, self.host);
             // SAFETY: the callee is of the instance's class, and a method's types fix its widths.
-            let outcome = unsafe { machine.call_flat(callee, widths, write, |slots| O::unpack(&mut slots.iter())) };
+            let outcome = unsafe {
+                machine.call_flat(callee, this, params, outputs, write, |slots| O::unpack(&mut slots.iter()))
+            };
             return self.finish(outcome).map_err(Error::Fault)?.ok_or_else(no_such_variant);
         }
         self.invoke(object, method.id, move |row| args.write(row), |row| O::read(row))

@@ -3,7 +3,7 @@
 use super::access::{WorldMut, WorldRef};
 use super::host::Host;
 use super::members::{Binding, Method, VariableName};
-use crate::engine::Linked;
+use crate::engine::{HostState, Linked};
 use crate::error::Error;
 use crate::marshal::{Data, Pins, Ticket, Value};
 use crate::world::{Handle, Object, State};
@@ -172,6 +172,8 @@ impl<H: Host> Cx<'_, '_, H> {
 
     #[inline]
     fn world_with_host(&mut self) -> WorldMut<'_> {
-        WorldMut { program: self.program, state: self.state, host: std::ptr::from_mut(self.host).cast() }
+        // SAFETY: this is the state of this world's host, and only this world gets it.
+        let host = unsafe { HostState::new(self.host) };
+        WorldMut { program: self.program, state: self.state, host }
     }
 }

@@ -114,7 +114,10 @@ impl<H: Host> Program<H> {
         let signature = &program.code.methods[id].signature;
         check(program, name, "takes", P::describe(), &signature.param_types())?;
         check(program, name, "gives", O::describe(), &signature.output_types())?;
-        let usual = P::FLAT.0.zip(O::FLAT.0).and_then(|widths| FlatCallee::find(program, class, id, widths));
+        let usual = P::FLAT
+            .0
+            .zip(O::FLAT.0)
+            .and_then(|(params, outputs)| FlatCallee::find(program, class, id, params, outputs));
         Ok(Method { program: program.id, id, usual, pins: PhantomData })
     }
 

@@ -49,6 +49,17 @@ impl<H: Host> Program<H> {
         self.start_jit(hotness_threshold)
     }
 
+    /// For tests: runs every op through the interpreter's `step`, which the threaded handlers must agree with.
+    ///
+    /// # Panics
+    /// If the program has a clone or a world.
+    #[doc(hidden)]
+    #[cfg(feature = "testing")]
+    pub fn disable_threaded_handlers(&mut self) {
+        let linked = Arc::get_mut(&mut self.linked).expect("the program has no clone and no world");
+        linked.executable.disable_threaded_handlers();
+    }
+
     #[cfg_attr(not(feature = "jit"), expect(unused_variables))]
     fn start_jit(&self, hotness_threshold: Option<u32>) -> Result<(), Error> {
         #[cfg(not(feature = "jit"))]

@@ -6,7 +6,7 @@ use super::host::Host;
 use super::reach;
 use super::world::World;
 use crate::bytecode::{AWAITED, FieldId, FunctionId, MethodId, MethodKind, Op, Operand, Role, Var};
-use crate::engine::Machine;
+use crate::engine::{HostState, Machine};
 use crate::fault::Location;
 use crate::world::Object;
 
@@ -57,7 +57,9 @@ impl<H: Host> World<H> {
     /// Calls a function that has no Self and no parameters, and says whether it is one. A fault goes to the output.
     #[doc(hidden)]
     pub fn call_without_self(&mut self, host: &mut H::State<'_>, id: FunctionId) -> bool {
-        let (program, host) = (&*self.program.linked, std::ptr::from_mut(host).cast());
+        let program = &*self.program.linked;
+        // SAFETY: this is the state of this world's host, and only this world gets it.
+        let host = unsafe { HostState::new(host) };
         let function = program.code.functions.get(id);
         if !function.is_some_and(|function| function.class.is_none() && function.signature.params.is_empty()) {
             return false;

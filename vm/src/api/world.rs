@@ -5,6 +5,7 @@ use super::cx::requests;
 use super::host::Host;
 use super::members::{Binding, Method, VariableName};
 use super::program::Program;
+use crate::engine::HostState;
 use crate::error::Error;
 use crate::marshal::{Data, Pins, Ticket, Value};
 use crate::schedule::Frames;
@@ -51,7 +52,9 @@ impl<H: Host> World<H> {
         if !(seconds >= 0.0 && (self.time() + seconds).is_finite()) {
             return Err(Error::FrameLength(seconds));
         }
-        self.frames.run(&self.program.linked, &mut self.state, std::ptr::from_mut(host).cast(), seconds);
+        // SAFETY: this is the state of this world's host, and only this world gets it.
+        let host = unsafe { HostState::new(host) };
+        self.frames.run(&self.program.linked, &mut self.state, host, seconds);
         self.world_mut().finish(Ok(()))
     }
 
@@ -146,12 +149,14 @@ impl<H: Host> World<H> {
 
     #[inline]
     fn world_mut(&mut self) -> WorldMut<'_> {
-        WorldMut { program: &self.program.linked, state: &mut self.state, host: std::ptr::null_mut() }
+        WorldMut { program: &self.program.linked, state: &mut self.state, host: HostState::NONE }
     }
 
     #[inline]
-    fn world_with_host(&mut self, host: &mut H::State<'_>) -> WorldMut<'_> {
-        WorldMut { host: std::ptr::from_mut(host).cast(), ..self.world_mut() }
+    fn world_with_host<'w>(&'w mut self, host: &'w mut H::State<'_>) -> WorldMut<'w> {
+        // SAFETY: this is the state of this world's host, and only this world gets it.
+        let host = unsafe { HostState::new(host) };
+        WorldMut { host, ..self.world_mut() }
     }
 }
 

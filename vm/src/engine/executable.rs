@@ -21,15 +21,15 @@ pub struct Executable {
     /// The first one ends an entry from outside.
     pub instrs: Vec<Instr>,
     /// One for each of `instrs`.
-    pub decoded: Vec<Decoded>,
-    pub functions: Table<FunctionId, Routine>,
+    pub decoded: Vec<DecodedOp>,
+    pub functions: Table<FunctionId, LinkedFunction>,
     pub natives: Table<NativeId, LinkedNative>,
     pub sources: Vec<Source>,
-    /// Positions among ops' inputs; see [`Decoded::held`].
+    /// Positions among ops' inputs; see [`DecodedOp::held`].
     pub held: Vec<u32>,
     /// Slots 0, 1, 2, ...: where the outputs of an entry from outside go.
     pub first_slots: Vec<Slot>,
-    /// The greatest [`Routine::reach`] of a function that is not wide.
+    /// The greatest [`LinkedFunction::reach`] of a function that is not wide.
     pub narrow_reach: usize,
     /// The most slots that a function's parameters, or its outputs, take.
     pub widest_signature: usize,
@@ -41,7 +41,7 @@ unsafe impl Send for Executable {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Executable {}
 
-pub struct Decoded {
+pub struct DecodedOp {
     pub op: *const Op,
     pub function: FunctionId,
     pub label: Label,
@@ -52,10 +52,10 @@ pub struct Decoded {
     pub held: Range<u32>,
     /// The kind of the slot that a move writes, or that a place starts at.
     pub kind: Kind,
-    /// Of an `Invoke`: the [`Routine::shape`] that it can call.
+    /// Of an `Invoke`: the [`LinkedFunction::shape`] that it can call.
     pub shape: u32,
-    /// The work that it [pays for](super::tolls) before it runs.
-    pub toll: u32,
+    /// The work that it [pays for](super::fuel) before it runs.
+    pub fuel: u32,
 }
 
 /// An operand, with its variable resolved to an offset.
@@ -67,7 +67,7 @@ pub enum Source {
     Constant(u64),
 }
 
-pub struct Routine {
+pub struct LinkedFunction {
     /// Its first instruction.
     pub entry: usize,
     /// The one that Self must have.
@@ -103,7 +103,7 @@ impl Executable {
         let mut this = Self { natives: link_natives(verified, natives), ..Self::default() };
         let mut shape_ids = ShapeIds::default();
         let (function, label, kind) = (FunctionId(0), Label(0), Kind::Plain);
-        this.decoded.push(Decoded {
+        this.decoded.push(DecodedOp {
             op: std::ptr::null(),
             function,
             label,
@@ -111,10 +111,10 @@ impl Executable {
             held: 0..0,
             kind,
             shape: 0,
-            toll: 0,
+            fuel: 0,
         });
         for (id, function) in code.functions.iter() {
-            let routine = Routine::of(code, function, this.decoded.len(), &mut shape_ids);
+            let routine = LinkedFunction::of(code, function, this.decoded.len(), &mut shape_ids);
             let params = routine.value_width + routine.param_types.len();
             this.widest_signature = this.widest_signature.max(params).max(routine.output_kinds.len());
             if !routine.is_wide() {
@@ -127,13 +127,28 @@ impl Executable {
                 this.decoded.push(decoded);
             }
             let routine = &this.functions[id];
-            super::tolls::place(function, routine, &mut this.decoded[routine.entry..]);
+            super::fuel::place(function, routine, &mut this.decoded[routine.entry..]);
         }
         (this.instrs, this.jump_tables) = Linker::link(code, shapes, layout, &this);
         this
     }
 
-    fn decode(&mut self, code: &Code, layout: &Layout, id: FunctionId, label: Label, shapes: &mut ShapeIds) -> Decoded {
+    /// Makes every instruction run through `step`, so that tests can compare the threaded handlers with it.
+    #[cfg(feature = "testing")]
+    pub fn disable_threaded_handlers(&mut self) {
+        for instr in &mut self.instrs[1..] {
+            instr.use_slow_path();
+        }
+    }
+
+    fn decode(
+        &mut self,
+        code: &Code,
+        layout: &Layout,
+        id: FunctionId,
+        label: Label,
+        shapes: &mut ShapeIds,
+    ) -> DecodedOp {
         let function = &code.functions[id];
         let op = &function.ops[label];
         let (first, first_held) = (self.sources.len() as u32, self.held.len() as u32);
@@ -163,7 +178,7 @@ impl Executable {
             }
             _ => {}
         }
-        Decoded { op, function: id, label, inputs, held, kind, shape, toll: 0 }
+        DecodedOp { op, function: id, label, inputs, held, kind, shape, fuel: 0 }
     }
 }
 
@@ -191,7 +206,7 @@ fn scratch_slots(op: &Op) -> usize {
     slots
 }
 
-impl Routine {
+impl LinkedFunction {
     /// Whether a call must ask the [stack](crate::world::Stack) for room.
     #[inline(always)]
     pub fn is_wide(&self) -> bool {

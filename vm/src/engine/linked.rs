@@ -4,7 +4,7 @@ use std::ops::Deref;
 #[cfg(feature = "jit")]
 use std::sync::OnceLock;
 
-use super::executable::{Executable, Routine};
+use super::executable::{Executable, LinkedFunction};
 use super::host_node::LinkedExtern;
 #[cfg(feature = "jit")]
 use super::jit::Jit;
@@ -30,7 +30,7 @@ impl Linked {
         FrameSizes {
             narrow_reach: self.executable.narrow_reach,
             widest_signature: self.executable.widest_signature,
-            has_wide: self.executable.functions.items().iter().any(Routine::is_wide),
+            has_wide: self.executable.functions.items().iter().any(LinkedFunction::is_wide),
             calls_host: !self.code.externs.is_empty(),
         }
     }

@@ -1,18 +1,19 @@
 //! The state of a running call, and the loop that runs one entry from outside.
 
-use super::executable::Decoded;
+use super::executable::DecodedOp;
+use super::host_state::HostState;
 use super::linked::Linked;
 use super::threaded::{self, Instr};
 use crate::bytecode::{FunctionId, Kind, Label, Op, Operand};
 use crate::fault::{Report, Stop};
-use crate::world::{Floor, State};
+use crate::world::{StackTop, State};
 
 /// A world, while it runs.
 pub struct Machine<'w> {
     pub program: &'w Linked,
     pub state: &'w mut State,
     /// The state that the host has lent, or null.
-    pub(super) host: *mut (),
+    pub(super) host: HostState<'w>,
     pub(super) at: Cursor,
     /// How many more calls may nest.
     pub(super) depth_left: u32,
@@ -36,8 +37,8 @@ pub type Outcome<T = ()> = Result<T, Box<Report>>;
 
 impl<'w> Machine<'w> {
     #[inline]
-    pub fn new(program: &'w Linked, state: &'w mut State, host: *mut ()) -> Self {
-        let Floor { frame, depth_left } = state.stack.floor;
+    pub fn new(program: &'w Linked, state: &'w mut State, host: HostState<'w>) -> Self {
+        let StackTop { frame, depth_left } = state.stack.top;
         let at = Cursor { instr: program.executable.instrs.as_ptr(), frame, this: std::ptr::null_mut() };
         Self { program, state, host, at, depth_left, stop: None }
     }
@@ -73,7 +74,8 @@ impl<'w> Machine<'w> {
     /// As for [`Machine::enter`], of a function with no outputs. The slots are its whole frame, with zeros where not plain.
     pub unsafe fn resume(
         &mut self,
-        (function, label): (FunctionId, Label),
+        function: FunctionId,
+        label: Label,
         this: *mut u64,
         slots: &[u64],
         mut watch: impl FnMut(&Self, &Op) -> bool,
@@ -143,7 +145,7 @@ impl<'w> Machine<'w> {
     #[inline(always)]
     pub(super) unsafe fn advance(&mut self) -> Result<u32, Stop> {
         // The last few steps are taken one at a time, so that the limit trips at the jump or call that passes it.
-        if cfg!(threaded) && self.state.heap.meter.left() > threaded::BURST {
+        if threaded::HAS_THREADED_HANDLERS && self.state.heap.meter.left() > threaded::BURST {
             self.burst()
         } else {
             self.step().map(|()| 0)
@@ -157,12 +159,12 @@ impl<'w> Machine<'w> {
 
     /// The op at the cursor.
     #[inline(always)]
-    pub(super) unsafe fn decoded(&self) -> &'w Decoded {
+    pub(super) unsafe fn decoded(&self) -> &'w DecodedOp {
         self.decoded_at(self.at.instr)
     }
 
     #[inline(always)]
-    pub(super) unsafe fn decoded_at(&self, instr: *const Instr) -> &'w Decoded {
+    pub(super) unsafe fn decoded_at(&self, instr: *const Instr) -> &'w DecodedOp {
         let executable = &self.program.executable;
         executable.decoded.get_unchecked(instr.offset_from_unsigned(executable.instrs.as_ptr()))
     }

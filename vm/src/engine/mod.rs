@@ -10,7 +10,9 @@
 
 mod budget;
 mod executable;
+mod fuel;
 mod host_node;
+mod host_state;
 mod interp;
 mod intrinsic;
 #[cfg(feature = "jit")]
@@ -20,14 +22,16 @@ mod machine;
 mod simd;
 mod threaded;
 mod ticks;
-mod tolls;
 
 pub use executable::Executable;
 pub use host_node::{Erased, ErasedFlat, HostCall, LinkedExtern, failed};
+pub use host_state::HostState;
 pub use interp::host::FlatCallee;
 #[cfg(feature = "jit")]
 pub use jit::Jit;
 pub use linked::Linked;
 pub use machine::Machine;
 pub use simd::{BatchScheduler, Lanes, Obstacle};
+#[cfg(feature = "testing")]
+pub use threaded::HAS_THREADED_HANDLERS;
 pub use ticks::Notified;

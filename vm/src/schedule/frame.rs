@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use crate::bytecode::MethodId;
-use crate::engine::{BatchScheduler, Linked, Machine};
+use crate::engine::{BatchScheduler, HostState, Linked, Machine};
 use crate::world::{Backlog, Budget, Clock, Scope, State};
 
 /// What running frames keeps from one to the next, so as not to work it out or allocate it again.
@@ -31,7 +31,7 @@ enum Phase {
 }
 
 impl Frames {
-    pub fn run(&mut self, program: &Linked, state: &mut State, host: *mut (), seconds: f64) {
+    pub fn run(&mut self, program: &Linked, state: &mut State, host: HostState<'_>, seconds: f64) {
         // Frame 0 is all that the host did before its first tick, and it too ends with a collection.
         if state.clock.frame == 0 {
             end(program, state);

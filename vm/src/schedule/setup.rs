@@ -1,7 +1,7 @@
 //! Makes a new world's constants: its strings, its structs' defaults and its classes' templates.
 
 use crate::bytecode::ClassId;
-use crate::engine::{Linked, Machine};
+use crate::engine::{HostState, Linked, Machine};
 use crate::fault::Report;
 use crate::heap;
 use crate::world::{Budget, Output, Scope, Settings, Stack, State};
@@ -62,7 +62,7 @@ impl State {
             let Some(function) = program.code.types.default_function(ty) else { continue };
             // SAFETY: the verifier holds the function to no Self, no parameters, and outputs of this type.
             unsafe {
-                let default = Machine::new(program, self, std::ptr::null_mut()).enter_on_budget(
+                let default = Machine::new(program, self, HostState::NONE).enter_on_budget(
                     function,
                     std::ptr::null_mut(),
                     &[],
@@ -87,7 +87,7 @@ impl State {
         unsafe {
             layout.owned.iter().for_each(|&slot| _ = heap::retain(stand_in[slot as usize * layout.stride]));
             for &setup in &declared.setup {
-                Machine::new(program, self, std::ptr::null_mut()).enter_on_budget(
+                Machine::new(program, self, HostState::NONE).enter_on_budget(
                     setup,
                     stand_in.as_mut_ptr(),
                     &[],

@@ -42,7 +42,7 @@ pub use output::Output;
 pub(crate) use queue::is_due;
 pub(crate) use row::{Reader, Writer};
 pub use settings::Settings;
-pub(crate) use stack::{Floor, FrameSizes, LINK, MOST_ENTRIES, NARROW, Stack};
+pub(crate) use stack::{FrameSizes, LINK, MOST_ENTRIES, NARROW, Stack, StackTop};
 pub(crate) use state::{Clock, State};
 pub(crate) use tick_list::Ticker;
 pub(crate) use timers::{SHORTEST, Schedule, Timer, TimerState, Timers};

@@ -41,7 +41,7 @@ pub struct FrameSizes {
 
 /// Where the next entry from outside starts.
 #[derive(Clone, Copy)]
-pub struct Floor {
+pub struct StackTop {
     pub frame: *mut u64,
     pub depth_left: u32,
 }
@@ -61,7 +61,7 @@ pub struct Stack {
     pub depth: u32,
     /// How many entries from outside are under way.
     pub entries: u32,
-    pub floor: Floor,
+    pub top: StackTop,
 }
 
 // SAFETY: the storage belongs to this value alone.
@@ -116,7 +116,7 @@ impl Stack {
                 None => alloc::handle_alloc_error(Layout::new::<u64>()),
             }
         };
-        let floor = Floor { frame: first.end(), depth_left: depth as u32 };
+        let top = StackTop { frame: first.end(), depth_left: depth as u32 };
         let spare = spare_for(depth);
         Self {
             segments: vec![first],
@@ -127,7 +127,7 @@ impl Stack {
             for_entries,
             depth: depth as u32,
             entries: 0,
-            floor,
+            top,
         }
     }
 
@@ -159,7 +159,7 @@ impl Stack {
             && self.is_empty()
             && let Some(untouched) = Segment::new(self.segments[0].0.len())
         {
-            self.floor.frame = untouched.end();
+            self.top.frame = untouched.end();
             self.segments = vec![untouched];
             self.is_spare_used = false;
             self.shrink(memory);

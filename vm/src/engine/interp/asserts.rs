@@ -1,7 +1,7 @@
 //! Runs the ops behind `Assert`: the one that explains a failure, and the marks of a program that is being tested.
 
 use crate::bytecode::{Mark, MethodId, TypeId, Typed};
-use crate::engine::executable::Decoded;
+use crate::engine::executable::DecodedOp;
 use crate::engine::machine::Machine;
 use crate::engine::ticks::Notified;
 use crate::fault::{Cause, Stop, assertion_failed};
@@ -42,7 +42,7 @@ impl Machine<'_> {
         Err(Cause::Message(text).into())
     }
 
-    pub(in crate::engine) unsafe fn audit(&mut self, decoded: &Decoded, mark: Mark, inputs: &[u64]) {
+    pub(in crate::engine) unsafe fn audit(&mut self, decoded: &DecodedOp, mark: Mark, inputs: &[u64]) {
         let has_self = self.program.code.functions[decoded.function].class.is_some();
         let this = if has_self { self.this() } else { 0 };
         if let Some(audit) = &mut self.state.audit {

@@ -2,7 +2,7 @@
 
 use super::place::Intent;
 use crate::bytecode::{Callee, FunctionId, Kind, MethodId, NativeId, Place, Receiver, Slot, TypeId};
-use crate::engine::executable::Decoded;
+use crate::engine::executable::DecodedOp;
 use crate::engine::machine::Machine;
 use crate::fault::Stop;
 use crate::native::{Call, LinkedNative};
@@ -12,7 +12,7 @@ impl Machine<'_> {
     #[inline(always)]
     pub(in crate::engine) unsafe fn call(
         &mut self,
-        decoded: &Decoded,
+        decoded: &DecodedOp,
         callee: Callee,
         receiver: Receiver,
         results: &[Slot],
@@ -42,7 +42,7 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
-    pub(in crate::engine) unsafe fn invoke(&mut self, decoded: &Decoded, signature: TypeId) -> Result<(), Stop> {
+    pub(in crate::engine) unsafe fn invoke(&mut self, decoded: &DecodedOp, signature: TypeId) -> Result<(), Stop> {
         let inputs = self.inputs(decoded);
         match self.delegate(inputs[0], inputs[1]) {
             Some((function, this)) if self.program.executable.functions[function].shape == decoded.shape => {
@@ -70,7 +70,7 @@ impl Machine<'_> {
     #[inline(always)]
     unsafe fn start(
         &mut self,
-        decoded: &Decoded,
+        decoded: &DecodedOp,
         skip: usize,
         function: FunctionId,
         this: *mut u64,
@@ -110,7 +110,7 @@ impl Machine<'_> {
     #[inline(always)]
     pub(in crate::engine) unsafe fn native(
         &mut self,
-        decoded: &Decoded,
+        decoded: &DecodedOp,
         inputs: &[u64],
         native: NativeId,
         subject: Option<&Place>,
@@ -169,7 +169,7 @@ impl Machine<'_> {
     #[inline(always)]
     unsafe fn run_native(
         &mut self,
-        decoded: &Decoded,
+        decoded: &DecodedOp,
         native: &LinkedNative,
         args: &[u64],
         subject: *mut u64,

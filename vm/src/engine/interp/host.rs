@@ -4,13 +4,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::place::Address;
 use crate::bytecode::{ClassId, ExternId, FunctionId, MethodId, Slot, Type, TypeId, WaitId};
-use crate::engine::executable::Decoded;
+use crate::engine::executable::DecodedOp;
 use crate::engine::host_node::{ErasedFlat, HostCall, failed};
 use crate::engine::linked::Linked;
 use crate::engine::machine::{Machine, Outcome};
 use crate::error::Error;
 use crate::fault::{Cause, Report, Stop};
-use crate::world::{Floor, Handle, MOST_ENTRIES, Reader, State, Writer};
+use crate::world::{Handle, MOST_ENTRIES, Reader, StackTop, State, Writer};
 
 /// All that is needed to enter a class's function whose parameters are plain.
 #[derive(Clone, Copy)]
@@ -25,7 +25,7 @@ pub struct FlatCallee {
 impl FlatCallee {
     /// The class's body for a method, if it takes so many plain slots and gives so many slots.
     #[inline]
-    pub fn find(program: &Linked, class: ClassId, method: MethodId, (params, outputs): (usize, usize)) -> Option<Self> {
+    pub fn find(program: &Linked, class: ClassId, method: MethodId, params: usize, outputs: usize) -> Option<Self> {
         let function = program.layout.classes[class].function(method)?;
         let routine = &program.executable.functions[function];
         let (entry, slots) = (routine.entry.try_into().ok()?, routine.slots.try_into().ok()?);
@@ -39,7 +39,7 @@ impl Machine<'_> {
     #[inline(always)]
     pub(in crate::engine) unsafe fn host_node(
         &mut self,
-        decoded: &Decoded,
+        decoded: &DecodedOp,
         node: ExternId,
         wait: Option<WaitId>,
         results: &[Slot],
@@ -55,7 +55,7 @@ impl Machine<'_> {
     #[inline(always)]
     pub(in crate::engine) unsafe fn flat_node(
         &mut self,
-        decoded: &Decoded,
+        decoded: &DecodedOp,
         node: &ErasedFlat,
         results: &[Slot],
     ) -> Result<(), Stop> {
@@ -72,7 +72,7 @@ impl Machine<'_> {
     #[inline(never)]
     unsafe fn holding_node(
         &mut self,
-        decoded: &Decoded,
+        decoded: &DecodedOp,
         node: ExternId,
         wait: Option<WaitId>,
         results: &[Slot],
@@ -84,7 +84,7 @@ impl Machine<'_> {
     #[inline(always)]
     unsafe fn any_node(
         &mut self,
-        decoded: &Decoded,
+        decoded: &DecodedOp,
         inputs: &[u64],
         node: ExternId,
         wait: Option<WaitId>,
@@ -109,13 +109,13 @@ impl Machine<'_> {
         }
         let outputs = self.zeroed_below(inputs.len(), results.len());
         let this = if program.code.functions[decoded.function].class.is_some() { self.this() } else { 0 };
-        let floor = Floor { frame: outputs.as_mut_ptr(), depth_left: self.depth_left };
-        let outer = std::mem::replace(&mut self.state.stack.floor, floor);
+        let top = StackTop { frame: outputs.as_mut_ptr(), depth_left: self.depth_left };
+        let outer = std::mem::replace(&mut self.state.stack.top, top);
         let outcome = self.in_host(|state, host| {
             let (input_types, output_types) = (&*linked.input_types, &*linked.output_types);
             (linked.run)(HostCall { program, state, host, this, input_types, inputs, output_types, outputs })
         });
-        self.state.stack.floor = outer;
+        self.state.stack.top = outer;
         if let (Some(wait), Err(_)) = (wait, &outcome) {
             self.cancel_wait(wait);
         }
@@ -143,10 +143,10 @@ impl Machine<'_> {
     /// Runs the host's code. A panic is kept for later, and meanwhile unwinds the graph's calls as a fault.
     #[inline(always)]
     fn in_host(&mut self, run: impl FnOnce(&mut State, *mut ()) -> Result<(), Stop>) -> Result<(), Stop> {
-        if self.host.is_null() {
+        if self.host.as_ptr().is_null() {
             return Err(trouble("a constant cannot call the host"));
         }
-        catch_unwind(AssertUnwindSafe(|| run(self.state, self.host))).unwrap_or_else(|panic| {
+        catch_unwind(AssertUnwindSafe(|| run(self.state, self.host.as_ptr()))).unwrap_or_else(|panic| {
             self.state.keep_panic(panic);
             Err(trouble("the host panicked"))
         })
@@ -200,8 +200,10 @@ impl Machine<'_> {
     #[inline(always)]
     pub unsafe fn call_flat<T>(
         mut self,
-        (callee, this): (FlatCallee, *mut u64),
-        (params, outputs): (usize, usize),
+        callee: FlatCallee,
+        this: *mut u64,
+        params: usize,
+        outputs: usize,
         write: impl FnOnce(&mut [u64]),
         read: impl FnOnce(&[u64]) -> T,
     ) -> Outcome<T> {

@@ -2,7 +2,7 @@
 
 use super::place::{Address, Intent};
 use crate::bytecode::{IfMissing, Kind, Place, Root, Step};
-use crate::engine::executable::Decoded;
+use crate::engine::executable::DecodedOp;
 use crate::engine::machine::Machine;
 use crate::fault::Stop;
 use crate::heap::{Hop, Lender, Path, View};
@@ -11,7 +11,7 @@ impl Machine<'_> {
     /// Says whether a loan has begun.
     pub(in crate::engine) unsafe fn lend(
         &mut self,
-        decoded: &Decoded,
+        decoded: &DecodedOp,
         inputs: &[u64],
         place: &Place,
     ) -> Result<bool, Stop> {
@@ -30,7 +30,7 @@ impl Machine<'_> {
     /// The inputs end with so many slots of the value, and then whether its loan began.
     pub(in crate::engine) unsafe fn give_back(
         &mut self,
-        decoded: &Decoded,
+        decoded: &DecodedOp,
         inputs: &[u64],
         place: &Place,
         width: usize,
@@ -52,7 +52,7 @@ impl Machine<'_> {
     #[inline]
     pub(in crate::engine) unsafe fn recall(
         &mut self,
-        decoded: &Decoded,
+        decoded: &DecodedOp,
         inputs: &[u64],
         place: &Place,
         spared: usize,
@@ -69,7 +69,7 @@ impl Machine<'_> {
     }
 
     /// The positions that a place's steps lead to, for as far as they are there.
-    unsafe fn path(&self, decoded: &Decoded, inputs: &[u64], place: &Place, root: Address) -> Result<Path, Stop> {
+    unsafe fn path(&self, decoded: &DecodedOp, inputs: &[u64], place: &Place, root: Address) -> Result<Path, Stop> {
         let shapes = &*self.program.shapes;
         let mut path = Path { root: root.slot(0), hops: Vec::new(), width: None };
         let mut keys = &inputs[usize::from(matches!(place.root, Root::Object(..)))..];

@@ -2,7 +2,7 @@
 
 use super::place::Intent;
 use crate::bytecode::{ClassId, MethodId, Place, Receiver, Var, WaitId};
-use crate::engine::executable::Decoded;
+use crate::engine::executable::DecodedOp;
 use crate::engine::linked::Linked;
 use crate::engine::machine::Machine;
 use crate::fault::Stop;
@@ -94,7 +94,7 @@ impl Machine<'_> {
     /// Binds or unbinds the delegate that is the last two inputs, and says whether that added a binding.
     pub(in crate::engine) unsafe fn rebind(
         &mut self,
-        decoded: &Decoded,
+        decoded: &DecodedOp,
         inputs: &[u64],
         place: &Place,
         bind: bool,

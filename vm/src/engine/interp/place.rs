@@ -1,7 +1,7 @@
 //! Follows places, and runs the ops that read and write them.
 
 use crate::bytecode::{Bits, FieldId, IfMissing, Kind, Place, Root, SiteId, Slot, Step, TypeId};
-use crate::engine::executable::Decoded;
+use crate::engine::executable::DecodedOp;
 use crate::engine::machine::Machine;
 use crate::fault::Stop;
 use crate::heap::{self, ArrayMut, Block, Packing, SparseMut, View};
@@ -71,7 +71,7 @@ impl Machine<'_> {
     #[inline]
     pub(in crate::engine) unsafe fn load(
         &mut self,
-        decoded: &Decoded,
+        decoded: &DecodedOp,
         inputs: &[u64],
         place: &Place,
         dst: &[Slot],
@@ -100,7 +100,7 @@ impl Machine<'_> {
     #[inline]
     pub(in crate::engine) unsafe fn store(
         &mut self,
-        decoded: &Decoded,
+        decoded: &DecodedOp,
         inputs: &[u64],
         place: &Place,
         width: usize,
@@ -123,7 +123,7 @@ impl Machine<'_> {
 
     pub(in crate::engine) unsafe fn length(
         &mut self,
-        decoded: &Decoded,
+        decoded: &DecodedOp,
         inputs: &[u64],
         place: &Place,
     ) -> Result<u64, Stop> {
@@ -139,7 +139,7 @@ impl Machine<'_> {
     #[inline(always)]
     pub(in crate::engine) unsafe fn reach(
         &mut self,
-        decoded: &Decoded,
+        decoded: &DecodedOp,
         inputs: &[u64],
         place: &Place,
         intent: Intent,
@@ -153,7 +153,7 @@ impl Machine<'_> {
     /// Likewise, in silence.
     pub(in crate::engine) unsafe fn find(
         &mut self,
-        decoded: &Decoded,
+        decoded: &DecodedOp,
         inputs: &[u64],
         place: &Place,
         intent: Intent,
@@ -168,7 +168,7 @@ impl Machine<'_> {
     #[inline(always)]
     unsafe fn follow(
         &mut self,
-        decoded: &Decoded,
+        decoded: &DecodedOp,
         inputs: &[u64],
         place: &Place,
         intent: Intent,
@@ -296,7 +296,7 @@ impl Machine<'_> {
     #[cold]
     unsafe fn warn_of(
         &mut self,
-        decoded: &Decoded,
+        decoded: &DecodedOp,
         inputs: &[u64],
         place: &Place,
         missing: Missing,
@@ -319,7 +319,7 @@ impl Machine<'_> {
     /// The node that wired the first part of a place which is missing, if other nodes than the op's had a part in it.
     unsafe fn origin_of_missing(
         &mut self,
-        decoded: &Decoded,
+        decoded: &DecodedOp,
         inputs: &[u64],
         place: &Place,
         intent: Intent,

@@ -3,7 +3,7 @@
 use super::place::Address;
 use super::stack::link_of;
 use crate::bytecode::{Bits, FieldId, Probe, TypeId};
-use crate::engine::executable::Decoded;
+use crate::engine::executable::DecodedOp;
 use crate::engine::machine::Machine;
 use crate::world::{Borrow, Event, Handle, Object, Observation, Shown};
 
@@ -11,7 +11,7 @@ impl Machine<'_> {
     /// The inputs are the slots of a value of the type, or the two parts of a string.
     pub(in crate::engine) unsafe fn observe(
         &mut self,
-        decoded: &Decoded,
+        decoded: &DecodedOp,
         probe: &Probe,
         ty: Option<TypeId>,
         inputs: &[u64],

@@ -1,7 +1,7 @@
 //! Turns trouble into warnings and faults that name their nodes, and unwinds an entry that has faulted.
 
 use crate::bytecode::{Part, SiteId};
-use crate::engine::executable::Decoded;
+use crate::engine::executable::DecodedOp;
 use crate::engine::machine::Machine;
 use crate::fault::{Cause, Location, Report, Stop};
 use crate::world::{Output, State};
@@ -87,7 +87,7 @@ impl Machine<'_> {
     }
 
     /// The op's node, or `origin` in its place, and the calls that were inlined around it.
-    fn locations(&self, decoded: &Decoded, origin: Option<SiteId>) -> impl Iterator<Item = Location> {
+    fn locations(&self, decoded: &DecodedOp, origin: Option<SiteId>) -> impl Iterator<Item = Location> {
         let code = &self.program.code;
         let site = code.functions[decoded.function].sites[decoded.label];
         let calls = std::iter::successors(code.sites[site].called_from, |&site| code.sites[site].called_from);
@@ -95,7 +95,7 @@ impl Machine<'_> {
     }
 
     /// Adds the jumps that lead back over the op. The limit may trip anywhere in a loop's body, but these name the loop.
-    fn add_loops(&self, decoded: &Decoded, loops: &mut Vec<Location>) {
+    fn add_loops(&self, decoded: &DecodedOp, loops: &mut Vec<Location>) {
         const MOST: usize = 8;
         let function = &self.program.code.functions[decoded.function];
         for (label, op) in function.ops.iter().skip(decoded.label.0 as usize) {

@@ -1,7 +1,7 @@
 //! Pushes and pops the frames of graph calls, on the world's [`Stack`](crate::world::Stack).
 
 use crate::bytecode::{Kind, Slot};
-use crate::engine::executable::Routine;
+use crate::engine::executable::LinkedFunction;
 use crate::engine::machine::{Cursor, Machine};
 use crate::engine::threaded::Instr;
 use crate::fault::{Cause, Stop};
@@ -51,7 +51,7 @@ impl Machine<'_> {
 
     /// Where the frame of a call from the running one goes.
     #[inline(always)]
-    pub(in crate::engine) fn frame_for(&mut self, callee: &Routine) -> Result<*mut u64, Stop> {
+    pub(in crate::engine) fn frame_for(&mut self, callee: &LinkedFunction) -> Result<*mut u64, Stop> {
         if !callee.is_wide() {
             return Ok(self.below(callee.slots));
         }
@@ -72,7 +72,7 @@ impl Machine<'_> {
     #[inline(always)]
     pub(in crate::engine) unsafe fn push(
         &mut self,
-        callee: &Routine,
+        callee: &LinkedFunction,
         frame: *mut u64,
         this: *mut u64,
         resume: *const Instr,
@@ -112,7 +112,7 @@ impl Machine<'_> {
     /// # Safety
     /// The outputs are none, or fit the function.
     #[inline(always)]
-    pub(in crate::engine) unsafe fn pop(&mut self, routine: &Routine, outputs: &[u64]) {
+    pub(in crate::engine) unsafe fn pop(&mut self, routine: &LinkedFunction, outputs: &[u64]) {
         let Link { caller, results } = link_of(self.at.frame).read_volatile();
         for (index, (&value, &kind)) in outputs.iter().zip(&routine.output_kinds).enumerate() {
             self.assign(caller.frame.add((*results.add(index)).0 as usize), kind, value);

@@ -1,13 +1,13 @@
 //! The meaning of every op. This `match` is a whole interpreter, and the threaded handlers only shortcut it.
 
 use crate::bytecode::{Bits, Cell, Label, Op, Slot, TypeId};
-use crate::engine::executable::{Decoded, Source};
+use crate::engine::executable::{DecodedOp, Source};
 use crate::engine::machine::Machine;
 use crate::fault::Stop;
 use crate::heap::{self, Meter};
 
 /// Runs the op at the cursor, which is this one, and moves on. After a fault the cursor is still at that op.
-pub(in crate::engine) type Meaning = unsafe fn(&mut Machine<'_>, &Decoded) -> Result<(), Stop>;
+pub(in crate::engine) type Meaning = unsafe fn(&mut Machine<'_>, &DecodedOp) -> Result<(), Stop>;
 
 /// Makes each arm a function of its own, which a handler can call with no `match` and no frame for the other arms.
 macro_rules! meanings {
@@ -34,7 +34,7 @@ macro_rules! meanings {
     };
     (@function $machine:ident, $decoded:ident, $name:ident $fields:tt => $body:expr) => {{
         #[allow(non_snake_case, unused_variables)]
-        unsafe fn $name($machine: &mut Machine<'_>, $decoded: &Decoded) -> Result<(), Stop> {
+        unsafe fn $name($machine: &mut Machine<'_>, $decoded: &DecodedOp) -> Result<(), Stop> {
             let Op::$name $fields = *$decoded.op else { std::hint::unreachable_unchecked() };
             $body
         }
@@ -112,14 +112,14 @@ impl Machine<'_> {
     #[inline]
     pub(in crate::engine) unsafe fn step(&mut self) -> Result<(), Stop> {
         let decoded = self.decoded();
-        if decoded.toll != 0 {
-            self.state.heap.meter.spend(decoded.toll as usize)?;
+        if decoded.fuel != 0 {
+            self.state.heap.meter.spend(decoded.fuel as usize)?;
         }
         meaning(&*decoded.op)(self, decoded)
     }
 
     #[inline]
-    unsafe fn jump(&mut self, decoded: &Decoded, target: Label) -> Result<(), Stop> {
+    unsafe fn jump(&mut self, decoded: &DecodedOp, target: Label) -> Result<(), Stop> {
         if target <= decoded.label {
             self.state.heap.meter.spend(Meter::STEP)?;
         }
@@ -129,7 +129,7 @@ impl Machine<'_> {
 
     /// Copies all of an op's inputs to just below the frame, where they stay until the next op or call.
     #[inline(always)]
-    pub(in crate::engine) unsafe fn inputs<'op>(&self, decoded: &Decoded) -> &'op [u64] {
+    pub(in crate::engine) unsafe fn inputs<'op>(&self, decoded: &DecodedOp) -> &'op [u64] {
         let count = decoded.inputs.len();
         self.gather(decoded, 0, self.below(count));
         std::slice::from_raw_parts(self.below(count), count)
@@ -137,7 +137,7 @@ impl Machine<'_> {
 
     /// Copies an op's inputs, less the first few, borrowed.
     #[inline(always)]
-    pub(in crate::engine) unsafe fn gather(&self, decoded: &Decoded, skip: usize, to: *mut u64) {
+    pub(in crate::engine) unsafe fn gather(&self, decoded: &DecodedOp, skip: usize, to: *mut u64) {
         let executable = &self.program.executable;
         let sources =
             executable.sources.get_unchecked(decoded.inputs.start as usize + skip..decoded.inputs.end as usize);
@@ -151,11 +151,11 @@ impl Machine<'_> {
         }
     }
 
-    /// Gives the op's [held](Decoded::held) inputs a count of their own while it runs.
+    /// Gives the op's [held](DecodedOp::held) inputs a count of their own while it runs.
     #[inline(always)]
     pub(in crate::engine) unsafe fn holding(
         &mut self,
-        decoded: &Decoded,
+        decoded: &DecodedOp,
         inputs: &[u64],
         run: impl FnOnce(&mut Self) -> Result<(), Stop>,
     ) -> Result<(), Stop> {

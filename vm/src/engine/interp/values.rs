@@ -2,7 +2,7 @@
 
 use super::place::Intent;
 use crate::bytecode::{Place, Slot, TypeId, Typed};
-use crate::engine::executable::Decoded;
+use crate::engine::executable::DecodedOp;
 use crate::engine::machine::Machine;
 use crate::fault::Stop;
 use crate::heap::{Comparer, Form, Sameness, SparseMut, View};
@@ -47,7 +47,7 @@ impl Machine<'_> {
     #[inline]
     pub(in crate::engine) unsafe fn append(
         &mut self,
-        decoded: &Decoded,
+        decoded: &DecodedOp,
         inputs: &[u64],
         place: &Place,
         parts: &[Typed],
@@ -67,7 +67,7 @@ impl Machine<'_> {
     /// The last input is the string to add, which is held.
     pub(in crate::engine) unsafe fn extend(
         &mut self,
-        decoded: &Decoded,
+        decoded: &DecodedOp,
         inputs: &[u64],
         place: &Place,
         stem: Slot,

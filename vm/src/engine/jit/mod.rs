@@ -68,7 +68,7 @@ struct Callee {
     code: AtomicPtr<u8>,
     /// The bytes of its frame and its link.
     size: u32,
-    /// As in its [`Routine`](super::executable::Routine).
+    /// As in its [`LinkedFunction`](super::executable::LinkedFunction).
     shape: u32,
 }
 

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Acquire;
 use super::Jit;
 use super::runtime::{Context, LEFT, NativeCode};
 use crate::bytecode::{ClassId, MethodId};
-use crate::engine::executable::Routine;
+use crate::engine::executable::LinkedFunction;
 use crate::engine::linked::Linked;
 use crate::engine::machine::Machine;
 use crate::fault::Stop;
@@ -14,7 +14,7 @@ use crate::world::Ticker;
 impl Jit {
     /// A class's `Tick`, if that has been compiled.
     #[inline]
-    fn tick<'p>(&self, program: &'p Linked, class: ClassId) -> Option<(&'p Routine, NativeCode)> {
+    fn tick<'p>(&self, program: &'p Linked, class: ClassId) -> Option<(&'p LinkedFunction, NativeCode)> {
         let function = program.layout.classes[class].function(MethodId::TICK)?;
         let code = Some(self.callees[function].code.load(Acquire)).filter(|code| !code.is_null())?;
         // SAFETY: only the compiler's functions are stored there.
@@ -43,7 +43,7 @@ impl Machine<'_> {
     unsafe fn tick_run(
         &mut self,
         jit: &Jit,
-        (routine, code): (&Routine, NativeCode),
+        (routine, code): (&LinkedFunction, NativeCode),
         tickers: &mut &[Ticker],
     ) -> Result<(), Stop> {
         let (outside, depth_left, class) = (self.at, self.depth_left, tickers[0].class);

@@ -187,13 +187,18 @@ impl Batch {
                 tickers[turns..].iter().for_each(|&ticker| self.put_back(machine, ticker, before));
                 turns
             };
-            let outcome =
-                machine.resume(leaver.at, leaver.this, &bench.frames[leaver.frame..][..slots], |machine, op| {
+            let outcome = machine.resume(
+                leaver.at.0,
+                leaver.at.1,
+                leaver.this,
+                &bench.frames[leaver.frame..][..slots],
+                |machine, op| {
                     if self.has_exits && watch.could_tell(machine, op) {
                         done = Some(put_back(machine));
                     }
                     self.has_exits && done.is_none()
-                });
+                },
+            );
             machine.pay_for_entry(leaver.at.0, outcome.is_err());
             if let Some(done) = done.or_else(|| machine.state.budget.is_spent().then(|| put_back(machine))) {
                 return done;

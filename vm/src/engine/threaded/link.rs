@@ -7,7 +7,7 @@ use super::fused::{Piece, fuse};
 use super::keys::Keyed;
 use super::operands::{Arg, Home, Slots};
 use crate::bytecode::{Callee, Cell, Code, Kind, Label, Op, Operand, Place, Receiver, Root, Slot, Step, Var};
-use crate::engine::executable::{Decoded, Executable};
+use crate::engine::executable::{DecodedOp, Executable};
 use crate::engine::intrinsic::{Action, Intrinsic};
 use crate::heap::{Form, Shapes};
 use crate::layout::Layout;
@@ -40,7 +40,7 @@ impl<'a> Linker<'a> {
             let (mut stretch, mut pieces) = (0, [None; 3]);
             for (instr, decoded) in instrs.iter_mut().zip(&executable.decoded).skip(1).rev() {
                 let op = &code.functions[decoded.function].ops[decoded.label];
-                let special = linker.special(decoded, op).filter(|_| stretch < LONGEST_STRETCH && decoded.toll == 0);
+                let special = linker.special(decoded, op).filter(|_| stretch < LONGEST_STRETCH && decoded.fuel == 0);
                 stretch = if special.is_none() || matches!(op, Op::Jump { .. } | Op::Return { .. }) {
                     0
                 } else {
@@ -55,7 +55,7 @@ impl<'a> Linker<'a> {
     }
 
     /// Of an op that has a special handler.
-    fn piece(&self, decoded: &Decoded, op: &Op) -> Option<Piece> {
+    fn piece(&self, decoded: &DecodedOp, op: &Op) -> Option<Piece> {
         let element = |place| self.element(decoded, place).filter(|element| matches!(element.index, Arg::Slot(_)));
         match *op {
             Op::Binary { op, dst: Cell::Slot(_), a: Operand::Slot(_), b } => Piece::binary(op, self.arg(b)?),
@@ -65,7 +65,7 @@ impl<'a> Linker<'a> {
         }
     }
 
-    fn special(&mut self, decoded: &Decoded, op: &Op) -> Option<Instr> {
+    fn special(&mut self, decoded: &DecodedOp, op: &Op) -> Option<Instr> {
         let (here, is_plain) = (decoded.label, decoded.kind == Kind::Plain);
         match *op {
             Op::Move { dst, src } => Instr::copy(self.arg(dst)?, self.arg(src)?, !is_plain),
@@ -111,7 +111,7 @@ impl<'a> Linker<'a> {
 
     fn call(
         &self,
-        decoded: &Decoded,
+        decoded: &DecodedOp,
         callee: Callee,
         receiver: Receiver,
         args: &[Arg],
@@ -141,7 +141,7 @@ impl<'a> Linker<'a> {
         Fork::new(test, self.arg(a)?, self.arg(b)?, [distance(here, then)?, distance(here, otherwise)?])
     }
 
-    fn transfer(&self, decoded: &Decoded, place: &Place, transfer: Transfer) -> Option<Instr> {
+    fn transfer(&self, decoded: &DecodedOp, place: &Place, transfer: Transfer) -> Option<Instr> {
         match (place.root, &*place.steps) {
             _ if !self.shapes[place.ty].owned.is_empty() => None,
             (Root::Ref(alias, offset), []) => Instr::aliased(transfer, alias.0, offset),
@@ -153,7 +153,7 @@ impl<'a> Linker<'a> {
         }
     }
 
-    fn element(&self, decoded: &Decoded, place: &Place) -> Option<Element> {
+    fn element(&self, decoded: &DecodedOp, place: &Place) -> Option<Element> {
         let (&[Step::Index { index, offset }], Kind::Owned(array)) = (&*place.steps, decoded.kind) else { return None };
         let (root, index, entry) = (self.home(place.root)?, self.arg(index)?, &self.shapes[array].entry);
         Some(Element { root, index, packing: entry.packing, width: entry.item_width as u32, offset })

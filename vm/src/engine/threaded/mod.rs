@@ -17,11 +17,14 @@ mod operands;
 
 pub use link::Linker;
 
-use super::executable::Decoded;
+use super::executable::DecodedOp;
 use super::interp::step::{Meaning, meaning};
 use super::machine::{Cursor, Machine};
 use crate::fault::Stop;
 use crate::heap::Meter;
+
+/// Whether this build runs threaded handlers. Without them, the interpreter's `step` runs every op.
+pub const HAS_THREADED_HANDLERS: bool = cfg!(threaded);
 
 /// One op, at the same index as in the bytecode. What the operands mean is up to the handler.
 #[derive(Clone, Copy)]
@@ -185,7 +188,7 @@ impl Cursor {
 }
 
 handler! {
-    /// An op with no handler of its own. `y` points at its [`Decoded`], and `z` at its [`Meaning`].
+    /// An op with no handler of its own. `y` points at its [`DecodedOp`], and `z` at its [`Meaning`].
     fn general(at, run) {
         let (_, decoded, meaning) = at.operands();
         let meaning = std::mem::transmute::<*const (), Meaning>(std::ptr::with_exposed_provenance(meaning as usize));
@@ -197,11 +200,16 @@ impl Instr {
     /// Where an entry from outside returns to.
     const HALT: Self = Self { handler: pause, x: [0; 2], y: 0, z: 0 };
 
+    #[cfg(feature = "testing")]
+    pub(super) fn use_slow_path(&mut self) {
+        self.handler = uncommon;
+    }
+
     /// `decoded` must outlive the instruction.
-    fn general(decoded: &Decoded, op: &crate::bytecode::Op) -> Self {
+    fn general(decoded: &DecodedOp, op: &crate::bytecode::Op) -> Self {
         let (y, z) = (std::ptr::from_ref(decoded).expose_provenance(), (meaning(op) as *const ()).expose_provenance());
         // Only `step` takes tolls.
-        Self { handler: if decoded.toll == 0 { general } else { uncommon }, x: [0; 2], y: y as u64, z: z as u64 }
+        Self { handler: if decoded.fuel == 0 { general } else { uncommon }, x: [0; 2], y: y as u64, z: z as u64 }
     }
 }
 

@@ -25,7 +25,7 @@ use super::compiler::{Leaf, Start, Tables};
 use super::demand::{Class, Demand, Demands, Slots, Treatment};
 use super::runtime::{self, Context};
 use crate::bytecode::{Function, FunctionId, Id, Label, Op, Part, Slot, Table};
-use crate::engine::executable::Routine;
+use crate::engine::executable::LinkedFunction;
 use crate::engine::intrinsic::Intrinsic;
 use crate::engine::linked::Linked;
 use crate::heap::Meter;
@@ -102,7 +102,7 @@ struct Translator<'a, 'e, 'b, 'f> {
     leaves: &'a [&'a Leaf],
     tables: &'e mut Tables,
     function: &'a Function,
-    routine: &'a Routine,
+    routine: &'a LinkedFunction,
     demands: &'a Demands,
     frame: Value,
     this: Value,
@@ -273,9 +273,9 @@ impl<'a, 'e, 'b, 'f> Translator<'a, 'e, 'b, 'f> {
         }
     }
 
-    /// Charges for the op's [fuel check](crate::engine::tolls). The next call or back edge stops if that was too much.
+    /// Charges for the op's [fuel check](crate::engine::fuel). The next call or back edge stops if that was too much.
     fn pay_fuel(&mut self) {
-        let work = self.program.executable.decoded[self.routine.entry + self.label.index()].toll;
+        let work = self.program.executable.decoded[self.routine.entry + self.label.index()].fuel;
         if work != 0 {
             let fuel = self.emit.builder.use_var(self.fuel);
             let fuel = self.emit.add(fuel, -i64::from(work));

@@ -1,7 +1,7 @@
 //! Inserts fuel checks into long straight-line code. Calls and back edges already take a step each, but a graph can put any
 //! number of nodes between two of them.
 
-use super::executable::{Decoded, Routine};
+use super::executable::{DecodedOp, LinkedFunction};
 use crate::bytecode::{BinaryOp, Function, Id, Op, Part, Place, Root, Step, UnaryOp};
 use crate::heap::Meter;
 
@@ -10,7 +10,7 @@ use crate::heap::Meter;
 const PAID_BEFORE_JOINS: usize = Meter::STEP / 4;
 
 /// Gives a fuel check to each op that ends a step's worth of work since the last one. A short function has none.
-pub fn place(function: &Function, routine: &Routine, decoded: &mut [Decoded]) {
+pub fn place(function: &Function, routine: &LinkedFunction, decoded: &mut [DecodedOp]) {
     let ops = function.ops.items();
     // A call clears these slots, and its return releases them.
     let start = routine.owned.len() + routine.cleared.len();
@@ -32,7 +32,7 @@ pub fn place(function: &Function, routine: &Routine, decoded: &mut [Decoded]) {
             successors(here, op, |next| is_due |= predecessors[next] > 1 && total + ahead[next] >= Meter::STEP);
         }
         if is_due {
-            decoded.toll = std::mem::take(&mut total) as u32;
+            decoded.fuel = std::mem::take(&mut total) as u32;
         }
         successors(here, op, |next| unpaid[next] = unpaid[next].max(total));
     }
