@@ -2,10 +2,10 @@
 
 use bpvm::{Error, Library, Object, Program};
 use bpvm_vm::bytecode::*;
-use bpvm_vm::pack::{File, Label, Pack};
+use bpvm_vm::pack::{CodeHeader, File, Pack};
 
 fn load(code: &Code, library: &Library) -> Result<(), String> {
-    let compiled = Label { is_optimised: true, actor: None, files: vec!["it.ron".to_owned()] }.before(code);
+    let compiled = CodeHeader { is_optimised: true, actor: None, files: vec!["it.ron".to_owned()] }.before(code);
     let files = vec![File { name: "it.ron", text: "", imports: Vec::new() }];
     let pack = Pack { files, roots: 1, host: None, build: Code::BUILD, compiled: &compiled }.seal();
     Program::from_pack(&pack, library).map(drop).map_err(|error| error.to_string())

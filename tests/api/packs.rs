@@ -2,7 +2,7 @@
 
 use bpvm::{Error, Files, Library, Program, Settings, World};
 use bpvm_vm::bytecode::{Code, Member, Type, TypeId};
-use bpvm_vm::pack::{File, Label, Pack};
+use bpvm_vm::pack::{CodeHeader, File, Pack};
 
 const GRAPH: &str = r#"(version: 1, blueprints: {"Kite": (graph: {
     "begin": (node: "Event BeginPlay", then: "say"),
@@ -120,7 +120,7 @@ fn with_types(more: impl IntoIterator<Item = Type>) -> Result<Program, Error> {
     let mut types: Vec<Type> = code.types.ids().map(|id| code.types[id].clone()).collect();
     let rest = code.to_bytes().split_off(table(&types).len());
     types.extend(more);
-    let label = postcard::to_stdvec(&Label { is_optimised: true, actor: None, files: Vec::new() }).unwrap();
+    let label = postcard::to_stdvec(&CodeHeader { is_optimised: true, actor: None, files: Vec::new() }).unwrap();
     let compiled = [label, table(&types), rest].concat();
     Program::from_pack(&Pack { compiled: &compiled, ..Pack::open(&bytes).unwrap() }.seal(), &Library::new())
 }

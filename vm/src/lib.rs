@@ -45,7 +45,7 @@ pub use world::{Event, Node, Object, Observation, Output, Settings, Shown};
 /// The nodes that the compiler checks graphs against. Any release may change it.
 #[doc(hidden)]
 pub mod catalog {
-    pub use crate::link::{Catalog, Offer};
+    pub use crate::link::{Catalog, HostApi};
     pub use crate::node_table::*;
 }
 
@@ -58,9 +58,9 @@ pub mod internal {
     pub use crate::envelope::Envelope;
     pub use crate::heap::fold_case;
     pub use crate::link::{LinkError, Unlinked};
-    pub use crate::marshal::{Description, Flat, Packer, Sink, Source, Unpacker};
+    pub use crate::marshal::{Description, Flat, Packer, Unpacker, ValueSink, ValueSource};
     pub use crate::printable::{OneLine, Printable, is_unprintable};
-    pub use crate::save::{LeftOut, inspect};
+    pub use crate::save::{ReloadHistory, inspect};
     pub use crate::spelling::{capitalised, folded, loosely, loosely_equal};
     pub use crate::verify::VerifyError;
 }

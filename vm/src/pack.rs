@@ -38,14 +38,14 @@ pub struct File<'a> {
 
 /// What comes before the code in [`Pack::compiled`].
 #[derive(Serialize, Deserialize)]
-pub struct Label {
+pub struct CodeHeader {
     pub is_optimised: bool,
     /// The main file's first blueprint, if that is an actor.
     pub actor: Option<String>,
     pub files: Vec<String>,
 }
 
-impl Label {
+impl CodeHeader {
     pub fn before(&self, code: &Code) -> Vec<u8> {
         let mut bytes = postcard::to_stdvec(self).expect("a vector takes any bytes");
         bytes.append(&mut code.to_bytes());
@@ -80,13 +80,13 @@ impl<'a> Pack<'a> {
     }
 
     /// The code is yet to be verified.
-    pub fn code(&self) -> Result<(Label, Code), Error> {
+    pub fn code(&self) -> Result<(CodeHeader, Code), Error> {
         if self.build != Code::BUILD {
             return Err(Error::OutdatedPack);
         }
         let read = || {
-            let (label, code) = postcard::take_from_bytes::<Label>(self.compiled).ok()?;
-            Code::from_bytes(code, label.files.clone()).map(|code| (label, code))
+            let (header, code) = postcard::take_from_bytes::<CodeHeader>(self.compiled).ok()?;
+            Code::from_bytes(code, header.files.clone()).map(|code| (header, code))
         };
         read().ok_or_else(|| damaged("its bytecode cannot be read"))
     }

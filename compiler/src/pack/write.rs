@@ -3,7 +3,7 @@
 use bpvm_vm::Host;
 use bpvm_vm::bytecode::{ClassId, Code};
 use bpvm_vm::catalog::Catalog;
-use bpvm_vm::pack::{File, Label, Pack};
+use bpvm_vm::pack::{CodeHeader, File, Pack};
 use indexmap::IndexSet;
 
 use crate::diagnostics::{Diagnostics, Problem, Span};
@@ -36,7 +36,7 @@ fn seal<H: Host>(built: &Built<H>, job: Job) -> Vec<u8> {
     let (code, names) = (built.compiled.program.code(), names(built));
     let is_actor =
         |name: &String| code.classes.iter().any(|(id, class)| class.name == *name && code.is_a(id, ClassId::ACTOR));
-    let label = Label {
+    let header = CodeHeader {
         is_optimised: job.is_optimised(),
         actor: built.first_blueprint.clone().filter(is_actor),
         files: built.code_files().map(|(name, file)| file.map_or(name, |file| &names[file]).clone()).collect(),
@@ -51,7 +51,7 @@ fn seal<H: Host>(built: &Built<H>, job: Job) -> Vec<u8> {
         roots: built.tree.roots as u32,
         host: job.catalog.host.externs.as_deref(),
         build: Code::BUILD,
-        compiled: &label.before(code),
+        compiled: &header.before(code),
     }
     .seal()
 }

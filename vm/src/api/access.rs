@@ -3,12 +3,12 @@
 use std::ptr::NonNull;
 use std::sync::{Arc, Mutex};
 
-use super::members::{Binding, Method, VariableName, Within, check, check_outputs};
+use super::members::{Binding, ClassScope, Method, VariableName, check, check_outputs};
 use crate::bytecode::{ClassId, FieldId, MethodId, Role, TypeId, Var};
 use crate::engine::{FlatCallee, HostState, Linked, Machine, Notified};
 use crate::error::Error;
 use crate::heap::Bindings;
-use crate::marshal::{Data, Packer, Pins, Sink, Ticket, Value, no_such_variant};
+use crate::marshal::{Data, Packer, Pins, Ticket, Value, ValueSink, no_such_variant};
 use crate::schema::Schema;
 use crate::world::{Listener, Listeners, Object, Reader, State, Writer};
 
@@ -64,7 +64,7 @@ impl WorldRef<'_> {
     #[inline]
     fn variable<T>(self, object: Object, variable: impl VariableName<T>) -> Result<(FieldId, NonNull<u64>), Error> {
         let (class, vars) = self.locate(object)?;
-        let field = variable.find(Within(self.program, class))?;
+        let field = variable.find(ClassScope(self.program, class))?;
         let owner = self.program.code.fields[field].class;
         if !self.program.layout.descends(class, owner) {
             // It is not enough to implement the owner, since only descent lays fields out.
@@ -151,8 +151,8 @@ impl WorldMut<'_> {
             && self.state.id.admits(object.world)
             && self.state.stack.can_nest()
             && let Some(instance) = self.state.objects.get(object.handle)
-            && let Some(callee) = match method.usual {
-                Some(usual) if usual.class == instance.class => Some(usual),
+            && let Some(callee) = match method.cached_callee {
+                Some(cached_callee) if cached_callee.class == instance.class => Some(cached_callee),
                 _ => FlatCallee::find(self.program, instance.class, method.id, params, outputs),
             }
         {
@@ -245,7 +245,7 @@ impl WorldMut<'_> {
         let (program, declared) = (self.program, &self.program.code.fields[field]);
         let (shape, stride) = (&program.shapes[declared.ty], program.layout.stride(field));
         with_slots(shape.width(), |slots| {
-            let written = value.write(Sink { program, state: self.state, ty: declared.ty, slots });
+            let written = value.write(ValueSink { program, state: self.state, ty: declared.ty, slots });
             // SAFETY: the slots and the field are of one type, and whichever value ends up in `slots` is let go.
             unsafe {
                 if let (Ok(()), Some(first)) = (&written, first) {

@@ -128,8 +128,8 @@ macro_rules! requests {
 
         /// The name of an object's class.
         pub fn class_of(&self, object: Object) -> Result<&str, Error> {
-            let glance = self.world_ref();
-            Ok(&glance.program.code.classes[glance.locate(object)?.0].name)
+            let world = self.world_ref();
+            Ok(&world.program.code.classes[world.locate(object)?.0].name)
         }
 
         /// The live actors of a class or interface, subclasses included, in spawn order.

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::host::Host;
 use super::node::{NodeFn, Reply, erase, erase_flat};
 use crate::bytecode::ExternKind;
-use crate::link::{Catalog, Declarations, HostNode, Member, Owner};
-use crate::marshal::{Data, Described, Description, Pins};
+use crate::link::{Catalog, Declarations, HostClass, HostMember, HostNode};
+use crate::marshal::{Data, Description, PinTypes, Pins};
 
 /// The nodes that graphs may use: the standard ones, and those that the host adds. A host's names hide standard ones.
 ///
@@ -40,7 +40,7 @@ pub struct Library<H: Host = ()> {
 /// let mut library = bpvm_vm::Library::<()>::new();
 /// library.pure("SinCos", ["A"], f64::sin_cos).outputs(["Sin", "Cos"]).help("Both at once.");
 /// ```
-pub struct Added<'a>(&'a mut Member);
+pub struct Added<'a>(&'a mut HostMember);
 
 impl Added<'_> {
     /// Names the outputs. A node with just one need not: it is `ReturnValue`.
@@ -111,12 +111,12 @@ impl<H: Host> Library<H> {
 
     /// Declares a class for blueprints to inherit from. Its parent is `Actor`, `Object` or another of the host's.
     pub fn class(&mut self, name: &str, parent: &str) {
-        self.declarations.owners.push(Owner { name: name.to_owned(), parent: Some(parent.to_owned()) });
+        self.declarations.classes.push(HostClass { name: name.to_owned(), parent: Some(parent.to_owned()) });
     }
 
     /// Declares an interface for blueprints to implement.
     pub fn interface(&mut self, name: &str) {
-        self.declarations.owners.push(Owner { name: name.to_owned(), parent: None });
+        self.declarations.classes.push(HostClass { name: name.to_owned(), parent: None });
     }
 
     /// Declares a variable that each instance of a class stores, such as `"Pawn.Entity"` or `"Pawn.Lives = 3"`.
@@ -147,7 +147,7 @@ impl<H: Host> Library<H> {
     #[doc(hidden)]
     pub fn catalog(&self) -> Catalog {
         let mut catalog = Catalog::standard();
-        catalog.host = self.declarations.offer(std::any::TypeId::of::<H>());
+        catalog.host = self.declarations.to_api(std::any::TypeId::of::<H>());
         catalog
     }
 
@@ -168,11 +168,11 @@ impl<H: Host> Library<H> {
         name: &str,
         input_names: impl IntoIterator<Item = &'n str>,
         inputs: Vec<Description>,
-        outputs: Described,
+        outputs: PinTypes,
         body: Option<HostNode>,
     ) -> Added<'_> {
         let input_names = input_names.into_iter().map(str::to_owned).collect();
-        Added(self.declarations.members.push_mut(Member::new(name, input_names, inputs, outputs, body)))
+        Added(self.declarations.members.push_mut(HostMember::new(name, input_names, inputs, outputs, body)))
     }
 }
 

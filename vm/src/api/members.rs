@@ -7,7 +7,7 @@ use super::program::Program;
 use crate::bytecode::{ClassId, Extern, FieldId, MethodId, Role, TypeId};
 use crate::engine::{FlatCallee, Linked};
 use crate::error::Error;
-use crate::marshal::{Data, Described, Description, Pins};
+use crate::marshal::{Data, Description, PinTypes, Pins};
 use crate::schema::{ProgramId, Schema};
 use crate::world::{Object, plain_handle};
 
@@ -25,7 +25,7 @@ pub struct Method<P = (), O = ()> {
     pub(super) program: ProgramId,
     pub(super) id: MethodId,
     /// For the class that it was asked of, whose instances then need no search.
-    pub(super) usual: Option<FlatCallee>,
+    pub(super) cached_callee: Option<FlatCallee>,
     pins: PhantomData<fn(P) -> O>,
 }
 
@@ -80,14 +80,14 @@ pub struct Binding {
 /// ```
 pub trait VariableName<T> {
     #[doc(hidden)]
-    fn find(self, within: Within<'_>) -> Result<FieldId, Error>;
+    fn find(self, within: ClassScope<'_>) -> Result<FieldId, Error>;
 }
 
 /// A class of a program.
-pub struct Within<'a>(pub(super) &'a Linked, pub(super) ClassId);
+pub struct ClassScope<'a>(pub(super) &'a Linked, pub(super) ClassId);
 
 impl<T: Data> VariableName<T> for &str {
-    fn find(self, Within(program, class): Within<'_>) -> Result<FieldId, Error> {
+    fn find(self, ClassScope(program, class): ClassScope<'_>) -> Result<FieldId, Error> {
         let id = program.field_named(class, self, Role::Variable)?;
         check(program, self, "is", <T as Pins>::describe(), &[program.code.fields[id].ty]).map(|()| id)
     }
@@ -95,7 +95,7 @@ impl<T: Data> VariableName<T> for &str {
 
 impl<T> VariableName<T> for Variable<T> {
     #[inline]
-    fn find(self, Within(program, _): Within<'_>) -> Result<FieldId, Error> {
+    fn find(self, ClassScope(program, _): ClassScope<'_>) -> Result<FieldId, Error> {
         if self.program == program.id { Ok(self.id) } else { Err(Error::Foreign) }
     }
 }
@@ -114,22 +114,22 @@ impl<H: Host> Program<H> {
         let signature = &program.code.methods[id].signature;
         check(program, name, "takes", P::describe(), &signature.param_types())?;
         check(program, name, "gives", O::describe(), &signature.output_types())?;
-        let usual = P::FLAT
+        let cached_callee = P::FLAT
             .0
             .zip(O::FLAT.0)
             .and_then(|(params, outputs)| FlatCallee::find(program, class, id, params, outputs));
-        Ok(Method { program: program.id, id, usual, pins: PhantomData })
+        Ok(Method { program: program.id, id, cached_callee, pins: PhantomData })
     }
 
     /// A variable of a class, and so of its subclasses.
     pub fn variable<T: Data>(&self, class: &str, name: &str) -> Result<Variable<T>, Error> {
-        let id = VariableName::<T>::find(name, Within(&self.linked, self.linked.class_named(class)?))?;
+        let id = VariableName::<T>::find(name, ClassScope(&self.linked, self.linked.class_named(class)?))?;
         Ok(Variable { program: self.linked.id, id, ty: PhantomData })
     }
 }
 
 /// That Rust's types fit the graph's.
-pub(super) fn check(program: &Schema, name: &str, verb: &str, own: Described, types: &[TypeId]) -> Result<(), Error> {
+pub(super) fn check(program: &Schema, name: &str, verb: &str, own: PinTypes, types: &[TypeId]) -> Result<(), Error> {
     let fits = |(own, &ty): (&Description, &TypeId)| own.fits(ty, &program.code);
     if own.exits.is_empty() && own.types.len() == types.len() && own.types.iter().zip(types).all(fits) {
         return Ok(());
@@ -142,10 +142,10 @@ pub(super) fn check(program: &Schema, name: &str, verb: &str, own: Described, ty
 }
 
 /// As [`check`], for what a host's node gives, with its exec outputs.
-pub(super) fn check_outputs(program: &Linked, node: &Extern, own: Described) -> Result<(), Error> {
+pub(super) fn check_outputs(program: &Linked, node: &Extern, own: PinTypes) -> Result<(), Error> {
     if node.exits != own.exits {
         let (name, wanted, given) = (&node.name, node.exits.join(", "), own.exits.join(", "));
         return Err(Error::Mismatch(format!("`{name}` has the exits `({wanted})`, not the host's `({given})`")));
     }
-    check(program, &node.name, "gives", Described { exits: &[], ..own }, &node.signature.output_types())
+    check(program, &node.name, "gives", PinTypes { exits: &[], ..own }, &node.signature.output_types())
 }

@@ -8,10 +8,10 @@ mod cx;
 mod host;
 mod library;
 mod members;
+#[cfg(feature = "testing")]
+mod missed_asserts;
 mod node;
 mod program;
-#[cfg(feature = "testing")]
-mod reach;
 mod saving;
 #[cfg(feature = "testing")]
 mod testing;

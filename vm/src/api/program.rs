@@ -88,7 +88,7 @@ impl<H: Host> Program<H> {
     /// If the catalog has the nodes of another host than `H`.
     #[doc(hidden)]
     pub fn link(code: Code, catalog: &Catalog) -> Result<Self, LinkError> {
-        assert!(catalog.host.host == std::any::TypeId::of::<H>(), "the catalog is of another host");
+        assert!(catalog.host.host_type == std::any::TypeId::of::<H>(), "the catalog is of another host");
         Ok(Self { linked: Arc::new(link(code, catalog)?), host: PhantomData })
     }
 

@@ -8,7 +8,7 @@ use super::program::Program;
 use super::world::World;
 use crate::error::{Change, Error};
 use crate::fault::Report;
-use crate::save::{self, Extras, Image, LeftOut, MapHandle, Options, Revived, file};
+use crate::save::{self, Image, MapHandle, ReloadHistory, RestoreOptions, Restored, SnapshotExtras, file};
 use crate::world::{Output, Settings, WorldId};
 
 /// How to [restore](World::restore_with) a save.
@@ -54,7 +54,7 @@ impl std::fmt::Debug for Restore<'_> {
 pub struct Snapshot<H: Host = ()> {
     world: WorldId,
     image: Image<'static>,
-    extras: Extras,
+    extras: SnapshotExtras,
     /// The closures in it take this host's state.
     host: PhantomData<fn(H) -> H>,
 }
@@ -99,9 +99,9 @@ impl<H: Host> World<H> {
 
     /// Like [`World::restore`], and lists what was not carried over as it was.
     pub fn restore_with(program: &Program<H>, save: &[u8], options: Restore<'_>) -> Result<(Self, Vec<Change>), Error> {
-        let saved = (&file::open(save)?, &Extras::default());
-        let how = Options { map_handle: options.map_handle, ..Options::default() };
-        let (mut world, Revived { changes, .. }) = Self::revive(program, options.settings, saved, how)?;
+        let saved = (&file::open(save)?, &SnapshotExtras::default());
+        let how = RestoreOptions { map_handle: options.map_handle, ..RestoreOptions::default() };
+        let (mut world, Restored { changes, .. }) = Self::from_image(program, options.settings, saved, how)?;
         world.state.id = WorldId::unknown();
         // The first world has warned of its defaults already. A fault there means that this one lacks some.
         let faults = world.take_output().into_iter().filter(|output| matches!(output, Output::Fault(_)));
@@ -114,9 +114,9 @@ impl<H: Host> World<H> {
     /// Objects, tickets and bindings stay good. A [`Method`](crate::Method) or [`Variable`](crate::Variable) must be looked up
     /// again in the new program.
     pub fn reload(&mut self, program: &Program<H>) -> Result<Vec<Change>, Error> {
-        let (world, revived) = self.reloaded(program, &self.snapshot(), Options::default())?;
+        let (world, restored) = self.reloaded(program, &self.snapshot(), RestoreOptions::default())?;
         self.finish_reload(world);
-        Ok(revived.changes)
+        Ok(restored.changes)
     }
 
     /// A reload that a later one can take back, for the command's `--watch`. A number may return to a narrower type, and an
@@ -127,28 +127,29 @@ impl<H: Host> World<H> {
     pub fn reload_undoably(
         &mut self,
         program: &Program<H>,
-        left_out: &mut LeftOut,
+        history: &mut ReloadHistory,
         accept: impl FnOnce(&Self, &[Change]) -> bool,
     ) -> Result<Vec<Change>, Error> {
         let snapshot = self.snapshot();
-        let options = Options { narrows: true, earlier: &left_out.0, ..Options::default() };
-        let (world, revived) = self.reloaded(program, &snapshot, options)?;
-        let losses: Vec<Change> = revived.changes.iter().filter(|change| change.is_loss).cloned().collect();
+        let options = RestoreOptions { narrows: true, earlier: &history.0, ..RestoreOptions::default() };
+        let (world, restored) = self.reloaded(program, &snapshot, options)?;
+        let losses: Vec<Change> = restored.changes.iter().filter(|change| change.is_loss).cloned().collect();
         if !losses.is_empty() && !accept(self, &losses) {
             return Err(Error::WouldLose(losses));
         }
-        if revived.has_left_out {
-            left_out.0.push(snapshot.image);
+        if restored.has_left_out {
+            history.0.push(snapshot.image);
         }
         self.finish_reload(world);
-        Ok(revived.changes)
+        Ok(restored.changes)
     }
 
     /// What [`World::reload_undoably`] would lose, sorted.
     #[doc(hidden)]
     pub fn losses_in(&self, program: &Program<H>) -> Result<Vec<Change>, Error> {
-        let (_, revived) = self.reloaded(program, &self.snapshot(), Options { narrows: true, ..Options::default() })?;
-        Ok(revived.changes.into_iter().filter(|change| change.is_loss).collect())
+        let (_, restored) =
+            self.reloaded(program, &self.snapshot(), RestoreOptions { narrows: true, ..RestoreOptions::default() })?;
+        Ok(restored.changes.into_iter().filter(|change| change.is_loss).collect())
     }
 
     /// This world in another program. Its output is what that program's defaults have to say, if that is news.
@@ -156,11 +157,11 @@ impl<H: Host> World<H> {
         &self,
         program: &Program<H>,
         snapshot: &Snapshot<H>,
-        options: Options<'_>,
-    ) -> Result<(Self, Revived), Error> {
+        options: RestoreOptions<'_>,
+    ) -> Result<(Self, Restored), Error> {
         let settings = &self.state.settings;
-        let (mut world, revived) =
-            Self::revive(program, settings.clone(), (&snapshot.image, &snapshot.extras), options)?;
+        let (mut world, restored) =
+            Self::from_image(program, settings.clone(), (&snapshot.image, &snapshot.extras), options)?;
         if program.linked.id == self.program.linked.id {
             world.take_output();
         }
@@ -170,7 +171,7 @@ impl<H: Host> World<H> {
         {
             return Err(Error::OutOfMemory);
         }
-        Ok((world, revived))
+        Ok((world, restored))
     }
 
     fn finish_reload(&mut self, mut reloaded: Self) {
@@ -190,7 +191,7 @@ impl<H: Host> World<H> {
 
     /// Quicker than a save, and it also holds which of the host's closures are bound.
     pub fn snapshot(&self) -> Snapshot<H> {
-        let mut extras = Extras::default();
+        let mut extras = SnapshotExtras::default();
         let image = save::capture(&self.program.linked, &self.state, Some(&mut extras));
         Snapshot { world: self.state.id, image, extras, host: PhantomData }
     }
@@ -201,23 +202,24 @@ impl<H: Host> World<H> {
     /// Handles and tickets from after the snapshot will be handed out again, and mean the same if the same things happen.
     pub fn rollback(&mut self, snapshot: &Snapshot<H>) -> Result<(), Error> {
         let saved = (&snapshot.image, &snapshot.extras);
-        let (world, revived) = Self::revive(&self.program, self.state.settings.clone(), saved, Options::default())?;
-        refuse_loss(revived.changes)?;
+        let (world, restored) =
+            Self::from_image(&self.program, self.state.settings.clone(), saved, RestoreOptions::default())?;
+        refuse_loss(restored.changes)?;
         self.adopt(world);
         self.state.id = self.state.id.or(snapshot.world);
         Ok(())
     }
 
-    fn revive(
+    fn from_image(
         program: &Program<H>,
         settings: Settings,
-        saved: (&Image, &Extras),
-        options: Options<'_>,
-    ) -> Result<(Self, Revived), Error> {
+        saved: (&Image, &SnapshotExtras),
+        options: RestoreOptions<'_>,
+    ) -> Result<(Self, Restored), Error> {
         let mut world = Self::with_settings(program, settings);
-        let options = Options { lacks_constants: world.has_fault(|_| true), ..options };
-        let revived = save::revive((&program.linked, &mut world.state), saved, options)?;
-        Ok((world, revived))
+        let options = RestoreOptions { lacks_constants: world.has_fault(|_| true), ..options };
+        let restored = save::restore((&program.linked, &mut world.state), saved, options)?;
+        Ok((world, restored))
     }
 
     /// Takes on another world's state and program, and keeps its own identity and output.

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::host::Host;
-use super::reach;
+use super::missed_asserts;
 use super::world::World;
 use crate::bytecode::{AWAITED, FieldId, FunctionId, MethodId, MethodKind, Op, Operand, Role, Var};
 use crate::engine::{HostState, Machine};
@@ -42,7 +42,7 @@ impl<H: Host> World<H> {
         let program = &*self.program.linked;
         let (Some(graph), Some(audit)) = (&program.code.audit, &self.state.audit) else { return Vec::new() };
         let mut missed = Vec::new();
-        for (site, wait) in reach::missed_asserts(program, graph, &self.state, audit) {
+        for (site, wait) in missed_asserts::missed_asserts(program, graph, &self.state, audit) {
             let assert = Location::of(&program.code, site);
             missed.push(MissedAssert {
                 assert,

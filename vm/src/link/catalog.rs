@@ -9,7 +9,7 @@ use crate::stdlib;
 #[derive(Clone, Default)]
 pub struct Catalog {
     pub(super) registry: Registry,
-    pub host: Offer,
+    pub host: HostApi,
 }
 
 impl Catalog {
@@ -32,7 +32,7 @@ impl Catalog {
 
 /// What a host adds to the standard nodes.
 #[derive(Clone)]
-pub struct Offer {
+pub struct HostApi {
     /// The text of a graph file that has only `externs`, if the host declares anything.
     pub externs: Option<String>,
     /// What is wrong with its declarations. With any, nothing may be compiled.
@@ -40,11 +40,11 @@ pub struct Offer {
     /// Whether an extern that it lacks gets a stand-in, which logs each call and gives defaults.
     pub stand_ins: bool,
     pub(crate) declarations: Declarations,
-    pub(crate) host: std::any::TypeId,
+    pub(crate) host_type: std::any::TypeId,
 }
 
-impl Default for Offer {
+impl Default for HostApi {
     fn default() -> Self {
-        Declarations::default().offer(std::any::TypeId::of::<()>())
+        Declarations::default().to_api(std::any::TypeId::of::<()>())
     }
 }

@@ -1,36 +1,36 @@
 //! A host's declarations with their Rust types erased, and the mistakes in them.
 
-use super::catalog::Offer;
+use super::catalog::HostApi;
 use super::render::pin;
 use crate::bytecode::ExternKind;
 use crate::engine::{Erased, ErasedFlat};
-use crate::marshal::{Described, Description};
+use crate::marshal::{Description, PinTypes};
 
 #[derive(Clone, Default)]
 pub struct Declarations {
-    pub owners: Vec<Owner>,
-    pub members: Vec<Member>,
+    pub classes: Vec<HostClass>,
+    pub members: Vec<HostMember>,
     pub variables: Vec<(String, Description)>,
     pub types: Vec<Description>,
 }
 
 /// A class, or with no parent an interface.
 #[derive(Clone)]
-pub struct Owner {
+pub struct HostClass {
     pub name: String,
     pub parent: Option<String>,
 }
 
 /// A node or property, which has a body; or an event or interface function, which has none.
 #[derive(Clone)]
-pub struct Member {
+pub struct HostMember {
     pub name: String,
     pub help: String,
     pub input_names: Vec<String>,
     pub output_names: Vec<String>,
     /// Less the ticket and the target.
     pub inputs: Vec<Description>,
-    pub outputs: Described,
+    pub outputs: PinTypes,
     pub body: Option<HostNode>,
     flaw: Option<&'static str>,
 }
@@ -43,12 +43,12 @@ pub struct HostNode {
     pub flat: Option<ErasedFlat>,
 }
 
-impl Member {
+impl HostMember {
     pub fn new(
         name: &str,
         input_names: Vec<String>,
         inputs: Vec<Description>,
-        mut outputs: Described,
+        mut outputs: PinTypes,
         body: Option<HostNode>,
     ) -> Self {
         let (mut inputs, mut flaw) = (&inputs[..], None);
@@ -92,8 +92,8 @@ impl Member {
 
     fn mistake(&self, all: &Declarations) -> Option<String> {
         let owner =
-            self.name.split_once('.').map(|(owner, _)| (owner, all.owners.iter().find(|known| known.name == owner)));
-        let is_interface = matches!(owner, Some((_, Some(Owner { parent: None, .. }))));
+            self.name.split_once('.').map(|(owner, _)| (owner, all.classes.iter().find(|known| known.name == owner)));
+        let is_interface = matches!(owner, Some((_, Some(HostClass { parent: None, .. }))));
         let is_property = matches!(self.kind(), Some(ExternKind::Getter | ExternKind::Setter));
         let counts = |what, names: usize, types: usize| {
             (names != types).then(|| format!("it has {types} {what}, but {names} names for them"))
@@ -120,23 +120,23 @@ impl Member {
 }
 
 impl Declarations {
-    pub fn offer(&self, host: std::any::TypeId) -> Offer {
+    pub fn to_api(&self, host_type: std::any::TypeId) -> HostApi {
         let orphans = self.variables.iter().filter(|(name, _)| {
-            !self.owners.iter().any(|owner| owner.parent.is_some() && within(name, &owner.name).is_some())
+            !self.classes.iter().any(|owner| owner.parent.is_some() && within(name, &owner.name).is_some())
         });
         let orphans = orphans.map(|(name, _)| format!("the host's variable `{name}` belongs to none of its classes"));
         let mistakes = self.members.iter().filter_map(|member| member.mistake(self)).chain(orphans).collect();
-        let is_empty = self.owners.is_empty() && self.members.is_empty() && self.types.is_empty();
-        Offer {
+        let is_empty = self.classes.is_empty() && self.members.is_empty() && self.types.is_empty();
+        HostApi {
             externs: (!is_empty).then(|| self.render()),
             mistakes,
             stand_ins: false,
             declarations: self.clone(),
-            host,
+            host_type,
         }
     }
 
-    pub fn find(&self, name: &str, kind: ExternKind) -> Option<&Member> {
+    pub fn find(&self, name: &str, kind: ExternKind) -> Option<&HostMember> {
         let is_setter = |kind| kind == ExternKind::Setter;
         self.members
             .iter()

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::catalog::Offer;
-use super::declarations::Member;
+use super::catalog::HostApi;
+use super::declarations::HostMember;
 use crate::bytecode::{Code, Extern, ExternKind, Kind, Param, SiteId, TypeId};
 use crate::engine::{Erased, HostCall, LinkedExtern};
 use crate::heap::{self, View};
@@ -19,12 +19,12 @@ pub struct Unlinked {
     pub message: String,
 }
 
-pub fn link(code: &Code, offer: &Offer, wanted: &Extern) -> Result<LinkedExtern, Unlinked> {
+pub fn link(code: &Code, host: &HostApi, wanted: &Extern) -> Result<LinkedExtern, Unlinked> {
     let refuse = |trouble: String| Unlinked {
         site: wanted.site,
         message: format!("{trouble}; the graph needs `{}`", spell(code, wanted)),
     };
-    let (run, flat) = match offer
+    let (run, flat) = match host
         .declarations
         .find(&wanted.name, wanted.kind)
         .and_then(|member| Some((member, member.body.as_ref()?)))
@@ -39,7 +39,7 @@ pub fn link(code: &Code, offer: &Offer, wanted: &Extern) -> Result<LinkedExtern,
             )));
         }
         Some((member, _)) => return Err(refuse(format!("the host has `{}`", member.signature()))),
-        None if offer.stand_ins => (stand_in(wanted), None),
+        None if host.stand_ins => (stand_in(wanted), None),
         None => return Err(refuse(format!("the host has no `{}`", wanted.name))),
     };
     let is_latent = wanted.kind == ExternKind::Latent;
@@ -51,7 +51,7 @@ pub fn link(code: &Code, offer: &Offer, wanted: &Extern) -> Result<LinkedExtern,
     Ok(LinkedExtern { run, flat, input_types, output_kinds, output_types })
 }
 
-fn agrees(code: &Code, wanted: &Extern, member: &Member) -> bool {
+fn agrees(code: &Code, wanted: &Extern, member: &HostMember) -> bool {
     let fit = |own: &[Description], pins: &[Param]| {
         own.len() == pins.len() && own.iter().zip(pins).all(|(own, pin)| own.fits(pin.ty, code))
     };

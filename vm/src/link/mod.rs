@@ -8,8 +8,8 @@ mod render;
 
 use std::sync::Arc;
 
-pub use catalog::{Catalog, Offer};
-pub(crate) use declarations::{Declarations, HostNode, Member, Owner};
+pub use catalog::{Catalog, HostApi};
+pub(crate) use declarations::{Declarations, HostClass, HostMember, HostNode};
 pub use externs::Unlinked;
 
 use crate::bytecode::{Code, Table};

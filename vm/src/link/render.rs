@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::declarations::{Declarations, Member, Owner, within};
+use super::declarations::{Declarations, HostClass, HostMember, within};
 use crate::bytecode::{Code, ExternKind};
 use crate::marshal::Description;
 use crate::spelling::capitalised;
@@ -23,10 +23,10 @@ impl Declarations {
             }
         }
         let [enums, structs, handles] = types;
-        let (classes, interfaces): (Vec<&Owner>, Vec<&Owner>) =
-            self.owners.iter().partition(|owner| owner.parent.is_some());
+        let (classes, interfaces): (Vec<&HostClass>, Vec<&HostClass>) =
+            self.classes.iter().partition(|owner| owner.parent.is_some());
         let functions =
-            |owner: &Owner| self.members_of(&owner.name).map(|(name, member)| member.routine(name)).collect();
+            |owner: &HostClass| self.members_of(&owner.name).map(|(name, member)| member.routine(name)).collect();
         let interfaces =
             interfaces.iter().filter_map(|owner| group(&format!("{:?}", owner.name), "{}", functions(owner), true));
         let sections = [
@@ -42,7 +42,7 @@ impl Declarations {
         format!("(\n    version: 1,\n{})\n", indented(externs))
     }
 
-    fn class(&self, class: &Owner) -> Option<String> {
+    fn class(&self, class: &HostClass) -> Option<String> {
         let variables =
             self.variables.iter().filter_map(|(name, ty)| Some(format!("{:?}", pin(within(name, &class.name)?, *ty))));
         let getters = self.members_of(&class.name).filter(|(_, member)| member.kind() == Some(ExternKind::Getter));
@@ -74,13 +74,14 @@ impl Declarations {
     }
 
     fn nodes(&self, owner: &str) -> Vec<String> {
-        let is_node =
-            |member: &Member| matches!(member.kind(), Some(ExternKind::Pure | ExternKind::Action | ExternKind::Latent));
+        let is_node = |member: &HostMember| {
+            matches!(member.kind(), Some(ExternKind::Pure | ExternKind::Action | ExternKind::Latent))
+        };
         self.members_of(owner).filter(|(_, member)| is_node(member)).map(|(name, node)| node.routine(name)).collect()
     }
 
     /// With their own names. The owner of those with no dot is empty.
-    fn members_of<'a>(&'a self, owner: &'a str) -> impl Iterator<Item = (&'a str, &'a Member)> {
+    fn members_of<'a>(&'a self, owner: &'a str) -> impl Iterator<Item = (&'a str, &'a HostMember)> {
         self.members.iter().filter_map(move |member| Some((within(&member.name, owner)?, member)))
     }
 
@@ -101,7 +102,7 @@ impl Declarations {
     }
 }
 
-impl Member {
+impl HostMember {
     /// As an entry of `nodes`, `methods` or an interface.
     fn routine(&self, name: &str) -> String {
         let calls_back = self.body.as_ref().is_some_and(|body| body.calls_back);

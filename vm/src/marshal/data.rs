@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::describe::Description;
 use super::flat::{Flat, Packer, Unpacker};
-use super::transfer::{Sink, Source};
+use super::transfer::{ValueSink, ValueSource};
 use crate::bytecode::Bits;
 use crate::error::Error;
 use crate::world::Object;
@@ -42,9 +42,9 @@ pub trait Data {
     #[doc(hidden)]
     fn describe() -> Description;
     #[doc(hidden)]
-    fn read<'a>(source: Source<'a, '_>) -> Result<Self::Lent<'a>, Error>;
+    fn read<'a>(source: ValueSource<'a, '_>) -> Result<Self::Lent<'a>, Error>;
     #[doc(hidden)]
-    fn write(&self, sink: Sink<'_>) -> Result<(), Error>;
+    fn write(&self, sink: ValueSink<'_>) -> Result<(), Error>;
 
     #[doc(hidden)]
     const FLAT: Flat = Flat::NO;
@@ -66,12 +66,12 @@ macro_rules! scalars {
             }
 
             #[inline]
-            fn read(source: Source<'_, '_>) -> Result<Self, Error> {
+            fn read(source: ValueSource<'_, '_>) -> Result<Self, Error> {
                 Ok(<$slot>::from_slot(source.plain()) as Self)
             }
 
             #[inline]
-            fn write(&self, sink: Sink<'_>) -> Result<(), Error> {
+            fn write(&self, sink: ValueSink<'_>) -> Result<(), Error> {
                 sink.plain(<$slot>::from(*self).to_slot())
             }
 
@@ -112,12 +112,12 @@ macro_rules! implement {
             }
 
             #[inline]
-            fn read<'a>($source: Source<'a, '_>) -> Result<Self::Lent<'a>, Error> {
+            fn read<'a>($source: ValueSource<'a, '_>) -> Result<Self::Lent<'a>, Error> {
                 $read
             }
 
             #[inline]
-            fn write(&self, $sink: Sink<'_>) -> Result<(), Error> {
+            fn write(&self, $sink: ValueSink<'_>) -> Result<(), Error> {
                 let $this = self;
                 $write
             }

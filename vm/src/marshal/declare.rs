@@ -112,12 +112,12 @@ macro_rules! data {
             }
 
             #[inline]
-            fn read($source: $crate::internal::Source<'_, '_>) -> ::core::result::Result<Self, $crate::Error> {
+            fn read($source: $crate::internal::ValueSource<'_, '_>) -> ::core::result::Result<Self, $crate::Error> {
                 $read
             }
 
             #[inline]
-            fn write(&self, $sink: $crate::internal::Sink<'_>) -> ::core::result::Result<(), $crate::Error> {
+            fn write(&self, $sink: $crate::internal::ValueSink<'_>) -> ::core::result::Result<(), $crate::Error> {
                 let $this = self;
                 $write
             }

@@ -28,7 +28,7 @@ pub enum Description {
     Struct(&'static str, &'static [(&'static str, Describe)]),
     Handle(&'static str),
     /// Of a latent node with these outputs.
-    Ticket(fn() -> super::pins::Described),
+    Ticket(fn() -> super::pins::PinTypes),
 }
 
 impl Description {

@@ -5,7 +5,7 @@ use glam::{DAffine3, DQuat, DVec2, DVec3, EulerRot, Quat, Vec2, Vec3};
 use super::data::{Data, implement};
 use super::describe::Description;
 use super::geometry::{self, Rotator, Transform, Vector, Vector2D};
-use super::transfer::{Sink, Source};
+use super::transfer::{ValueSink, ValueSource};
 use crate::error::Error;
 
 /// Converts both ways, and lets the `glam` type stand on a pin in place of the built-in one.

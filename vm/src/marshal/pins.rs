@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::data::{Data, implement};
 use super::describe::Description;
 use super::flat::{Flat, Packer, Unpacker};
-use super::transfer::{Sink, Source};
+use super::transfer::{ValueSink, ValueSource};
 use crate::error::Error;
 use crate::heap::View;
 use crate::world::{Reader, WorldId, Writer, plain_handle};
@@ -25,7 +25,7 @@ pub trait Pins {
     type Lent<'a>: Pins;
 
     #[doc(hidden)]
-    fn describe() -> Described;
+    fn describe() -> PinTypes;
     #[doc(hidden)]
     fn read<'a>(row: &mut Reader<'a, '_>) -> Result<Self::Lent<'a>, Error>;
     #[doc(hidden)]
@@ -40,7 +40,7 @@ pub trait Pins {
 }
 
 #[derive(Clone, Default)]
-pub struct Described {
+pub struct PinTypes {
     /// The exec outputs. If there are any, which was taken comes first in the row, as an `Int`.
     pub exits: &'static [&'static str],
     pub types: Vec<Description>,
@@ -48,21 +48,21 @@ pub struct Described {
 
 impl<'a: 'w, 'w> Reader<'a, 'w> {
     #[inline]
-    pub(crate) fn take_next(&mut self) -> Result<Source<'a, 'w>, Error> {
+    pub(crate) fn take_next(&mut self) -> Result<ValueSource<'a, 'w>, Error> {
         let &ty = self.types.split_off_first().ok_or_else(too_many)?;
         // SAFETY: by the promise to `new`.
         let view = unsafe { View::new(&self.program.shapes, ty, self.slots.as_ptr()) };
         self.slots = &self.slots[view.slots().len()..];
-        Ok(Source::new(view, self.program, self.state))
+        Ok(ValueSource::new(view, self.program, self.state))
     }
 }
 
 impl Writer<'_> {
     #[inline]
-    pub(crate) fn take_next(&mut self) -> Result<Sink<'_>, Error> {
+    pub(crate) fn take_next(&mut self) -> Result<ValueSink<'_>, Error> {
         let &ty = self.types.split_off_first().ok_or_else(too_many)?;
         let slots = self.slots.split_off_mut(..self.program.shapes[ty].width()).ok_or_else(too_many)?;
-        Ok(Sink { program: self.program, state: self.state, ty, slots })
+        Ok(ValueSink { program: self.program, state: self.state, ty, slots })
     }
 }
 
@@ -74,8 +74,8 @@ fn too_many() -> Error {
 impl<T: Data> Pins for T {
     type Lent<'a> = T::Lent<'a>;
 
-    fn describe() -> Described {
-        Described { exits: &[], types: vec![T::describe()] }
+    fn describe() -> PinTypes {
+        PinTypes { exits: &[], types: vec![T::describe()] }
     }
 
     #[inline]
@@ -119,8 +119,8 @@ macro_rules! tuple {
         impl<$($item: Data),*> Pins for ($($item,)*) {
             type Lent<'a> = ($($item::Lent<'a>,)*);
 
-            fn describe() -> Described {
-                Described { exits: &[], types: vec![$(<$item as Data>::describe()),*] }
+            fn describe() -> PinTypes {
+                PinTypes { exits: &[], types: vec![$(<$item as Data>::describe()),*] }
             }
 
             #[inline]
@@ -173,12 +173,12 @@ pub struct Exit<E, T = ()>(pub E, pub T);
 impl<E: Data, T: Pins> Pins for Exit<E, T> {
     type Lent<'a> = Exit<E::Lent<'a>, T::Lent<'a>>;
 
-    fn describe() -> Described {
+    fn describe() -> PinTypes {
         match <E as Data>::describe() {
-            Description::Enum(_, exits) => Described { exits, ..T::describe() },
-            Description::Bool => Described { exits: &["False", "True"], ..T::describe() },
+            Description::Enum(_, exits) => PinTypes { exits, ..T::describe() },
+            Description::Bool => PinTypes { exits: &["False", "True"], ..T::describe() },
             // No pin has this type, so the library reports the node.
-            _ => Described { exits: &[], types: vec![Description::Any] },
+            _ => PinTypes { exits: &[], types: vec![Description::Any] },
         }
     }
 

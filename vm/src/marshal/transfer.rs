@@ -13,11 +13,11 @@ const MAX_DEPTH: u32 = 100;
 /// Likewise for the structs that are read as a `Value`, at all those depths together.
 const MAX_STRUCTS: u32 = 256;
 /// The copy of a value may take as many bytes as its world's budget, and at least these.
-const LEAST_COPY: usize = 256 << 20;
+const MIN_COPY_LIMIT: usize = 256 << 20;
 
 /// A value that lives for `'a`, in a world that is borrowed for `'w`.
 #[derive(Clone, Copy)]
-pub struct Source<'a, 'w> {
+pub struct ValueSource<'a, 'w> {
     pub(crate) view: View<'a>,
     pub(crate) program: &'w Schema,
     pub(crate) state: &'w State,
@@ -25,7 +25,7 @@ pub struct Source<'a, 'w> {
     structs: u32,
 }
 
-impl<'a, 'w> Source<'a, 'w> {
+impl<'a, 'w> ValueSource<'a, 'w> {
     #[inline]
     pub(crate) fn new(view: View<'a>, program: &'w Schema, state: &'w State) -> Self {
         state.copied.set(0);
@@ -108,19 +108,19 @@ impl<'a, 'w> Source<'a, 'w> {
         let copied = self.state.copied.get().saturating_add(bytes);
         self.state.copied.set(copied);
         self.state.heap.meter.charge_bytes(bytes);
-        if copied > self.state.settings.max_memory.max(LEAST_COPY) { Err(too_large()) } else { Ok(()) }
+        if copied > self.state.settings.max_memory.max(MIN_COPY_LIMIT) { Err(too_large()) } else { Ok(()) }
     }
 }
 
 /// The slots of a value that is to be written. They start as zeros, and whoever lent them releases them, even after an error.
-pub struct Sink<'a> {
+pub struct ValueSink<'a> {
     pub(crate) program: &'a Schema,
     pub(crate) state: &'a mut State,
     pub(crate) ty: TypeId,
     pub(crate) slots: &'a mut [u64],
 }
 
-impl<'a> Sink<'a> {
+impl<'a> ValueSink<'a> {
     #[inline]
     pub fn plain(self, bits: u64) -> Result<(), Error> {
         self.expect(matches!(self.program.shapes[self.ty].form, Form::Integer | Form::Float))?;
@@ -160,9 +160,9 @@ impl<'a> Sink<'a> {
                 return Err(mismatch(program, ty));
             }
             let mut add = || {
-                key.write(Sink { program, state, ty: entry.item, slots: &mut key_slots })?;
+                key.write(ValueSink { program, state, ty: entry.item, slots: &mut key_slots })?;
                 value.map_or(Ok(()), |value| {
-                    value.write(Sink { program, state, ty: value_ty, slots: &mut value_slots })
+                    value.write(ValueSink { program, state, ty: value_ty, slots: &mut value_slots })
                 })?;
                 // SAFETY: the slots were written as these types, and hold counts of their own.
                 unsafe {
@@ -206,21 +206,21 @@ pub struct Fields<'w, Whole> {
     whole: Whole,
 }
 
-impl<'a, 'w> Fields<'w, Source<'a, 'w>> {
+impl<'a, 'w> Fields<'w, ValueSource<'a, 'w>> {
     #[inline]
-    pub fn take_next(&mut self) -> Result<Source<'a, 'w>, Error> {
+    pub fn take_next(&mut self) -> Result<ValueSource<'a, 'w>, Error> {
         let member = self.members.next().ok_or_else(|| mismatch(self.whole.program, self.whole.view.ty()))?;
-        Ok(Source { view: self.whole.view.part(member.offset as usize, member.ty), ..self.whole })
+        Ok(ValueSource { view: self.whole.view.part(member.offset as usize, member.ty), ..self.whole })
     }
 }
 
-impl<'a> Fields<'a, Sink<'a>> {
+impl<'a> Fields<'a, ValueSink<'a>> {
     #[inline]
-    pub fn take_next(&mut self) -> Result<Sink<'_>, Error> {
-        let Sink { program, ref mut state, ty, ref mut slots } = self.whole;
+    pub fn take_next(&mut self) -> Result<ValueSink<'_>, Error> {
+        let ValueSink { program, ref mut state, ty, ref mut slots } = self.whole;
         let member = self.members.next().ok_or_else(|| mismatch(program, ty))?;
         let slots = &mut slots[member.offset as usize..][..program.shapes[member.ty].width()];
-        Ok(Sink { program, state, ty: member.ty, slots })
+        Ok(ValueSink { program, state, ty: member.ty, slots })
     }
 }
 

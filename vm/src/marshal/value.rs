@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::data::{Data, implement};
 use super::describe::Description;
-use super::transfer::{Sink, Source};
+use super::transfer::{ValueSink, ValueSource};
 use crate::bytecode::{Bits, Member, MethodId, Type};
 use crate::error::Error;
 use crate::spelling::loosely_equal;
@@ -86,7 +86,7 @@ implement! {
 }
 
 /// It recurses, so it keeps to loops and small frames.
-fn read(source: Source<'_, '_>) -> Result<Value, Error> {
+fn read(source: ValueSource<'_, '_>) -> Result<Value, Error> {
     source.copy(size_of::<Value>())?;
     match &source.program.code.types[source.view.ty()] {
         Type::Struct { members, .. } => read_struct(source, members),
@@ -97,7 +97,7 @@ fn read(source: Source<'_, '_>) -> Result<Value, Error> {
     }
 }
 
-fn read_struct(source: Source<'_, '_>, members: &[Member]) -> Result<Value, Error> {
+fn read_struct(source: ValueSource<'_, '_>, members: &[Member]) -> Result<Value, Error> {
     let (mut fields, mut values) = (source.any_fields()?, Vec::new());
     for member in members {
         source.copy(member.name.len())?;
@@ -106,7 +106,7 @@ fn read_struct(source: Source<'_, '_>, members: &[Member]) -> Result<Value, Erro
     Ok(Value::Struct(values))
 }
 
-fn read_items(items: &mut dyn Iterator<Item = Source<'_, '_>>) -> Result<Value, Error> {
+fn read_items(items: &mut dyn Iterator<Item = ValueSource<'_, '_>>) -> Result<Value, Error> {
     let mut values = Vec::new();
     for item in items {
         values.push(read(item)?);
@@ -114,7 +114,7 @@ fn read_items(items: &mut dyn Iterator<Item = Source<'_, '_>>) -> Result<Value, 
     Ok(Value::Array(values))
 }
 
-fn read_map(source: Source<'_, '_>) -> Result<Value, Error> {
+fn read_map(source: ValueSource<'_, '_>) -> Result<Value, Error> {
     let mut entries = Vec::new();
     for (key, value) in source.entries()? {
         entries.push((read(key)?, read(value)?));
@@ -122,7 +122,7 @@ fn read_map(source: Source<'_, '_>) -> Result<Value, Error> {
     Ok(Value::Map(entries))
 }
 
-fn read_flat(source: Source<'_, '_>) -> Result<Value, Error> {
+fn read_flat(source: ValueSource<'_, '_>) -> Result<Value, Error> {
     let code = &source.program.code;
     let copied = |name: &str| source.copy(name.len()).map(|()| name.to_owned());
     Ok(match &code.types[source.view.ty()] {
@@ -147,7 +147,7 @@ fn read_flat(source: Source<'_, '_>) -> Result<Value, Error> {
     })
 }
 
-fn write(value: &Value, sink: Sink<'_>) -> Result<(), Error> {
+fn write(value: &Value, sink: ValueSink<'_>) -> Result<(), Error> {
     let program = sink.program;
     let unknown =
         |what: &str, name: &str| Error::Unknown(format!("`{}` has no {what} `{name}`", program.code.spell(sink.ty)));
@@ -185,7 +185,7 @@ fn write(value: &Value, sink: Sink<'_>) -> Result<(), Error> {
     }
 }
 
-fn write_struct(given: &[(String, Value)], sink: Sink<'_>) -> Result<(), Error> {
+fn write_struct(given: &[(String, Value)], sink: ValueSink<'_>) -> Result<(), Error> {
     let default = sink.state.heap.default_of(sink.ty).to_vec();
     let mut fields = sink.fields();
     for member in fields.members.clone() {

@@ -1,6 +1,6 @@
 //! Makes the image of a world that is between entries. Everything is written in an order that graphs decide.
 
-use super::Extras;
+use super::SnapshotExtras;
 use super::encode::Encoder;
 use super::image::{self, Counters, Id, Image};
 use super::stream::put;
@@ -11,13 +11,13 @@ use crate::schema::Schema;
 use crate::world::{Backlog, Handle, Instance, Life, Listeners, State, TimerState, Waiter};
 
 /// Fills `extras`, if it is given.
-pub fn capture(program: &Schema, state: &State, extras: Option<&mut Extras>) -> Image<'static> {
+pub fn capture(program: &Schema, state: &State, extras: Option<&mut SnapshotExtras>) -> Image<'static> {
     let encoder = Encoder::new(program, &state.objects, extras.is_some());
     let mut capture = Capture { program, state, encoder, values: Vec::new(), keeps_listeners: extras.is_some() };
     let (objects, waits, timers) = (capture.objects(), capture.waits(), capture.timers());
-    let Capture { encoder: Encoder { naming, capacities, .. }, values, .. } = capture;
+    let Capture { encoder: Encoder { names, capacities, .. }, values, .. } = capture;
     if let Some(extras) = extras {
-        *extras = Extras { capacities: capacities.unwrap_or_default(), listeners: state.listeners.clone() };
+        *extras = SnapshotExtras { capacities: capacities.unwrap_or_default(), listeners: state.listeners.clone() };
     }
     let vacant = state.objects.instances.vacant().iter().copied().map(Id::from).collect();
     let (counters, pinned) = (counters(state), state.pinned.map(Id::from));
@@ -30,7 +30,7 @@ pub fn capture(program: &Schema, state: &State, extras: Option<&mut Extras>) -> 
         waits,
         timers,
         backlog: backlog(state),
-        ..naming.image
+        ..names.image
     }
 }
 
@@ -77,7 +77,7 @@ struct Capture<'w> {
 
 /// A field that is saved.
 #[derive(Clone, Copy)]
-struct Saved {
+struct SavedField {
     role: Role,
     ty: TypeId,
     first: usize,
@@ -90,10 +90,10 @@ impl Capture<'_> {
         // A class that has had instances is named even if none is left, since it numbers the next.
         let fields = program.code.classes.ids().map(|class| {
             let (instances, _) = state.objects.usage(class, &program.layout.classes[class]);
-            (state.objects.next_number(class) > 0).then(|| self.encoder.naming.class(class));
+            (state.objects.next_number(class) > 0).then(|| self.encoder.names.class(class));
             if instances.live > 0 { self.describe(class) } else { Vec::new() }
         });
-        let fields: Table<ClassId, Vec<Saved>> = fields.collect();
+        let fields: Table<ClassId, Vec<SavedField>> = fields.collect();
         let mut instances: Vec<(Handle, &Instance)> = state.objects.instances.iter().collect();
         instances.sort_unstable_by_key(|(_, instance)| instance.serial);
         let mut row = Vec::new();
@@ -102,7 +102,7 @@ impl Capture<'_> {
             image::Object {
                 id: handle.into(),
                 serial: instance.serial,
-                class: self.encoder.naming.class(instance.class),
+                class: self.encoder.names.class(instance.class),
                 number: instance.number,
                 is_alive: instance.life == Life::Alive,
                 tick_enabled: instance.tick_enabled,
@@ -113,30 +113,30 @@ impl Capture<'_> {
     }
 
     /// Lists a class's fields in the image.
-    fn describe(&mut self, class: ClassId) -> Vec<Saved> {
-        let (program, naming) = (self.program, &mut self.encoder.naming);
+    fn describe(&mut self, class: ClassId) -> Vec<SavedField> {
+        let (program, names) = (self.program, &mut self.encoder.names);
         let describe = |&id: &FieldId| {
             let field = &program.code.fields[id];
             let (first, set_flag) = (program.layout.first_slot(id), program.layout.set_flag(id));
-            Some((naming.field(id)?, Saved { role: field.role, ty: field.ty, first, set_flag }))
+            Some((names.field(id)?, SavedField { role: field.role, ty: field.ty, first, set_flag }))
         };
-        let (named, mut saved): (_, Vec<Saved>) =
+        let (named, mut saved): (_, Vec<SavedField>) =
             program.layout.classes[class].fields.iter().filter_map(describe).unzip();
         // An empty struct takes no memory, so it must take no time in each instance.
         saved.retain(|field| program.shapes[field.ty].width() > 0 || field.set_flag.is_some());
-        program.code.ancestry(class).for_each(|graph| naming.stateful_nodes(graph));
-        let class = naming.class(class);
-        naming.image.classes[class as usize].fields = named;
+        program.code.ancestry(class).for_each(|graph| names.stateful_nodes(graph));
+        let class = names.class(class);
+        names.image.classes[class as usize].fields = named;
         saved
     }
 
     #[inline]
-    fn fields(&mut self, instance: &Instance, fields: &[Saved], row: &mut Vec<u64>) {
+    fn fields(&mut self, instance: &Instance, fields: &[SavedField], row: &mut Vec<u64>) {
         let layout = &self.program.layout.classes[instance.class];
         row.clear();
         // SAFETY: the layout is the instance's.
         row.extend((0..layout.width).map(|slot| unsafe { instance.vars.add(slot * layout.stride).read() }));
-        for &Saved { role, ty, first, set_flag } in fields {
+        for &SavedField { role, ty, first, set_flag } in fields {
             if let Some(flag) = set_flag {
                 put(&mut self.values, row[flag.slot] & flag.mask != 0);
             }
@@ -155,7 +155,7 @@ impl Capture<'_> {
         };
         put(&mut self.values, list.iter().filter(is_kept).count() as u32);
         for &[object, method] in list.iter().filter(is_kept) {
-            let method = if method < Listeners::FIRST_TAG { self.encoder.naming.method(method) } else { method };
+            let method = if method < Listeners::FIRST_TAG { self.encoder.names.method(method) } else { method };
             put(&mut self.values, (Id::from(object), method));
         }
     }
@@ -167,7 +167,7 @@ impl Capture<'_> {
         let mut all: Vec<_> = scheduled.chain(open.map(|(order, ticket)| (order, ticket.waiter, None))).collect();
         all.sort_unstable_by_key(|&(order, ..)| order);
         let wait = |(order, waiter, deadline): (u64, Waiter, _)| {
-            let latent = self.encoder.naming.latent(waiter.wait);
+            let latent = self.encoder.names.latent(waiter.wait);
             if let Some(outputs) = tickets.get(order).and_then(|ticket| ticket.outputs.as_deref()) {
                 self.outputs(waiter, outputs);
             }
@@ -192,7 +192,7 @@ impl Capture<'_> {
         let timers = timers.into_iter().map(|(id, timer)| image::Timer {
             id,
             object: timer.object.into(),
-            method: self.encoder.naming.method(timer.method),
+            method: self.encoder.names.method(timer.method),
             interval: timer.schedule.interval,
             looping: timer.schedule.looping,
             pace: match timer.state {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::image::{Block, Id};
-use super::naming::Naming;
+use super::name_tables::NameTables;
 use super::stream::put;
 use crate::bytecode::{Type, TypeId};
 use crate::heap::{Form, View};
@@ -19,7 +19,7 @@ const NAN: f64 = f64::from_bits(0x7FF8 << 48);
 
 pub struct Encoder<'w> {
     program: &'w Schema,
-    pub naming: Naming<'w>,
+    pub names: NameTables<'w>,
     /// Of each block, if they are to be kept.
     pub capacities: Option<Vec<u32>>,
     /// The number of each block of the heap that has been written, by its address.
@@ -34,24 +34,24 @@ pub struct Encoder<'w> {
 impl<'w> Encoder<'w> {
     pub fn new(program: &'w Schema, objects: &'w Objects, keep_capacities: bool) -> Self {
         let (written, distinct, pending, scratch) = Default::default();
-        let (naming, capacities) = (Naming::new(program, objects), keep_capacities.then(Vec::new));
-        Self { program, naming, capacities, written, distinct, pending, scratch }
+        let (names, capacities) = (NameTables::new(program, objects), keep_capacities.then(Vec::new));
+        Self { program, names, capacities, written, distinct, pending, scratch }
     }
 
     #[inline]
     pub fn value(&mut self, value: View<'_>, out: &mut Vec<u8>) {
         let start = out.len();
-        self.surface(value, out);
+        self.shallow_value(value, out);
         if !self.pending.is_empty() {
             out.truncate(start);
             self.write_pending();
-            self.surface(value, out);
+            self.shallow_value(value, out);
         }
     }
 
     /// Writes a value, which is of no use if that left any container pending.
     #[inline]
-    fn surface(&mut self, value: View<'_>, out: &mut Vec<u8>) {
+    fn shallow_value(&mut self, value: View<'_>, out: &mut Vec<u8>) {
         let code = &self.program.code;
         let mut slots = value.shape().leaves.iter().zip(value.slots()).enumerate();
         while let Some((offset, (&ty, &slot))) = slots.next() {
@@ -63,9 +63,9 @@ impl<'w> Encoder<'w> {
                 Type::Enum { .. } => put(out, slot as u32),
                 Type::Handle { .. } => put(out, slot),
                 Type::Object(_) => put(out, Id::from(slot)),
-                Type::Class(_) => put(out, code.class_of_value(slot).map_or(0, |class| self.naming.class(class) + 1)),
+                Type::Class(_) => put(out, code.class_of_value(slot).map_or(0, |class| self.names.class(class) + 1)),
                 Type::Delegate(_) => {
-                    let method = slots.next().map_or(0, |(_, (_, &method))| self.naming.method(method));
+                    let method = slots.next().map_or(0, |(_, (_, &method))| self.names.method(method));
                     put(out, (Id::from(slot), method));
                 }
                 _ if slot == 0 => put(out, 0_u32),
@@ -99,7 +99,7 @@ impl<'w> Encoder<'w> {
         while let Some(&(ty, slot)) = self.pending.last() {
             let depth = self.pending.len();
             if !self.written.contains_key(&slot) {
-                // SAFETY: `surface` found the slot in a view, as this type, and the world has not changed since.
+                // SAFETY: `shallow_value` found the slot in a view, as this type, and the world has not changed since.
                 let container = unsafe { View::single(&self.program.shapes, ty, slot) };
                 bytes.clear();
                 let capacity = self.contents(container, &mut bytes);
@@ -120,7 +120,7 @@ impl<'w> Encoder<'w> {
             let array = container.array();
             put(out, array.len() as u32);
             if container.shape().entry.item_width > 0 {
-                array.iter().for_each(|item| self.surface(item, out));
+                array.iter().for_each(|item| self.shallow_value(item, out));
             }
             return if self.capacities.is_some() { array.capacity() as u32 } else { 0 };
         }
@@ -131,7 +131,7 @@ impl<'w> Encoder<'w> {
             let entry = sparse.at(position);
             put(out, if entry.is_some() { 0 } else { ranks[&position] });
             if let Some((key, value)) = entry {
-                std::iter::once(key).chain(value).for_each(|part| self.surface(part, out));
+                std::iter::once(key).chain(value).for_each(|part| self.shallow_value(part, out));
             }
         }
         0
@@ -139,8 +139,8 @@ impl<'w> Encoder<'w> {
 
     /// The number of the block with these contents, which is added if it is new.
     fn add(&mut self, ty: TypeId, bytes: &[u8], capacity: u32) -> u32 {
-        let ty = self.naming.ty(ty);
-        let (image, hash) = (&mut self.naming.image, self.distinct.hasher().hash_one((ty, bytes, capacity)));
+        let ty = self.names.ty(ty);
+        let (image, hash) = (&mut self.names.image, self.distinct.hasher().hash_one((ty, bytes, capacity)));
         if let Some((number, range)) = self.distinct.get(&hash)
             && let index = *number as usize - 1
             && (image.blocks[index].ty, &image.contents[range.clone()]) == (ty, bytes)

@@ -17,26 +17,26 @@ use crate::world::Handle;
 const SHORT: usize = 80;
 
 /// Blocks nest no deeper than this in the text, which also bounds how often any of it is copied.
-const DEEPEST: u32 = 12;
+const MAX_NESTING: u32 = 12;
 
 /// A name is written out at each use, so a small save could make any amount of text. It may make this many bytes, and
 /// [`GROWTH`] more for each of its own.
-const MOST_TEXT: usize = 32 << 20;
+const BASE_TEXT_LIMIT: usize = 32 << 20;
 const GROWTH: usize = 100;
 
 /// The text of a save.
 pub fn inspect(save: &[u8]) -> Result<String, Error> {
     let image = file::open(save)?;
-    let mut writer = Writer::new(&image, save.len().saturating_mul(GROWTH).saturating_add(MOST_TEXT))?;
-    let (blocks, world) = (writer.blocks()?, writer.world()?);
+    let mut inspector = Inspector::new(&image, save.len().saturating_mul(GROWTH).saturating_add(BASE_TEXT_LIMIT))?;
+    let (blocks, world) = (inspector.blocks()?, inspector.world()?);
 
     let (mut pieces, mut table) = (Vec::new(), String::new());
-    for (draft, uses) in blocks.into_iter().zip(writer.uses) {
+    for (draft, uses) in blocks.into_iter().zip(inspector.uses) {
         let mut piece = draft.fill(&pieces);
-        if piece.depth > DEEPEST || (uses > 1 && piece.text.len() > SHORT) {
+        if piece.depth > MAX_NESTING || (uses > 1 && piece.text.len() > SHORT) {
             let number = pieces.len() + 1;
             let _ = writeln!(table, "        {number}: {},", piece.text);
-            piece = Piece { text: format!("Block({number})"), depth: 0 };
+            piece = BlockText { text: format!("Block({number})"), depth: 0 };
         }
         pieces.push(piece);
     }
@@ -45,7 +45,7 @@ pub fn inspect(save: &[u8]) -> Result<String, Error> {
 }
 
 /// What stands for a block in the text, and how many blocks deep that is.
-struct Piece {
+struct BlockText {
     text: String,
     depth: u32,
 }
@@ -76,18 +76,18 @@ impl Draft {
         }
     }
 
-    fn fill(self, pieces: &[Piece]) -> Piece {
+    fn fill(self, pieces: &[BlockText]) -> BlockText {
         let (mut text, mut depth, mut done) = (String::new(), 0, 0);
         for (at, block) in self.gaps {
             text.extend([&self.text[done..at], &pieces[block].text]);
             (depth, done) = (depth.max(pieces[block].depth), at);
         }
-        Piece { text: text + &self.text[done..], depth: depth + 1 }
+        BlockText { text: text + &self.text[done..], depth: depth + 1 }
     }
 }
 
 /// Names and text are written with `{:?}`, all of whose escapes RON has too.
-struct Writer<'a> {
+struct Inspector<'a> {
     image: &'a Image<'a>,
     names: HashMap<Handle, String>,
     /// How often each block that has been drafted is used.
@@ -98,11 +98,11 @@ struct Writer<'a> {
     room: usize,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> Inspector<'a> {
     fn new(image: &'a Image<'a>, room: usize) -> Result<Self, Error> {
         let name = |object: &Object| format!("{}_{}", image.classes[object.class as usize].name, object.number);
         let lengths = image.objects.iter().map(|object| image.classes[object.class as usize].name.len());
-        let room = less(room, lengths.fold(0, usize::saturating_add))?;
+        let room = room_after(room, lengths.fold(0, usize::saturating_add))?;
         let names = image.objects.iter().map(|object| (object.id.into(), name(object))).collect();
         Ok(Self { image, names, uses: Vec::new(), widths: check::widths(&image.types)?, room })
     }
@@ -158,7 +158,7 @@ impl<'a> Writer<'a> {
                 None => self.bindings(values, lines)?,
             }
             lines.put(",\n");
-            less(self.room, lines.text.len())?;
+            room_after(self.room, lines.text.len())?;
         }
         for (name, lines) in [("variables", variables), ("event_frame", stored), ("bindings", bindings)] {
             out.section(INDENT, name, ['{', '}'], lines);
@@ -167,7 +167,7 @@ impl<'a> Writer<'a> {
             out.put(format_args!("{INDENT}set_by_spawn_or_host: [{}],\n", set.text));
         }
         out.put("        ),\n");
-        less(self.room, out.text.len()).map(drop)
+        room_after(self.room, out.text.len()).map(drop)
     }
 
     fn bindings(&self, values: &mut Stream<'_>, out: &mut Draft) -> Result<(), Error> {
@@ -175,7 +175,7 @@ impl<'a> Writer<'a> {
         for index in 0..values.take::<u32>()? {
             out.separate(index == 0);
             out.put(self.delegate(values.take()?, values.take()?)?);
-            less(self.room, out.text.len())?;
+            room_after(self.room, out.text.len())?;
         }
         out.put(']');
         Ok(())
@@ -196,7 +196,7 @@ impl<'a> Writer<'a> {
             }
         }
         out.put("),\n");
-        less(self.room, out.text.len()).map(drop)
+        room_after(self.room, out.text.len()).map(drop)
     }
 
     fn timer(&self, timer: &Timer, out: &mut Draft) -> Result<(), Error> {
@@ -211,7 +211,7 @@ impl<'a> Writer<'a> {
             Pace::Running { deadline } => out.put(format_args!(", deadline: {deadline:?}),\n")),
             Pace::Paused { remaining } => out.put(format_args!(", paused: true, remaining: {remaining:?}),\n")),
         }
-        less(self.room, out.text.len()).map(drop)
+        room_after(self.room, out.text.len()).map(drop)
     }
 
     fn blocks(&mut self) -> Result<Vec<Draft>, Error> {
@@ -227,7 +227,7 @@ impl<'a> Writer<'a> {
                 Type::Map(key, value) => self.sparse(key, Some(value), stream, &mut out)?,
                 _ => out.put(format_args!("{:?}", str::from_utf8(bytes).map_err(|_| damaged("a text is not UTF-8"))?)),
             }
-            self.room = less(self.room, out.text.len())?;
+            self.room = room_after(self.room, out.text.len())?;
             drafts.push(out);
             self.uses.push(0);
         }
@@ -294,7 +294,7 @@ impl<'a> Writer<'a> {
             Type::Array(_) | Type::Set(_) => self.block(stream.take()?, "[]", out)?,
             Type::Map(..) => self.block(stream.take()?, "{}", out)?,
         }
-        less(self.room, out.text.len()).map(drop)
+        room_after(self.room, out.text.len()).map(drop)
     }
 
     /// As a struct if RON is sure to take the names for identifiers, and else as a map.
@@ -348,7 +348,7 @@ impl<'a> Writer<'a> {
 }
 
 /// The room that is left after so many bytes of text.
-fn less(room: usize, bytes: usize) -> Result<usize, Error> {
+fn room_after(room: usize, bytes: usize) -> Result<usize, Error> {
     room.checked_sub(bytes).ok_or_else(|| Error::BadSave(format!("its text would be over {GROWTH} times its size")))
 }
 

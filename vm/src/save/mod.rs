@@ -3,7 +3,7 @@
 //!
 //! ```text
 //! State -> Image -> bytes -> Image -> State
-//!    capture    seal     open    revive
+//!    capture    seal     open    restore
 //! ```
 
 mod capture;
@@ -13,33 +13,33 @@ mod encode;
 pub mod file;
 mod image;
 mod inspect;
-mod matching;
-mod naming;
-mod plan;
-mod revive;
+mod migration;
+mod name_tables;
+mod resolve;
+mod restore;
 mod stream;
 mod v1;
 
 pub use capture::capture;
 pub use image::Image;
 pub use inspect::inspect;
-pub use revive::revive;
+pub use restore::restore;
 
 use crate::error::{Change, Error};
 use crate::world::Listeners;
 
 /// What a snapshot or a reload keeps besides the image, and a save does not.
 #[derive(Clone, Default)]
-pub struct Extras {
+pub struct SnapshotExtras {
     /// Of each block that is an array, or else 0.
     capacities: Vec<u32>,
     /// The host's closures. The image has their tags among the bindings.
     listeners: Listeners,
 }
 
-/// How to revive an image.
+/// How to restore an image.
 #[derive(Clone, Copy, Default)]
-pub struct Options<'a> {
+pub struct RestoreOptions<'a> {
     pub map_handle: Option<MapHandle<'a>>,
     /// Whether a fault left some of the new world's constants empty. Then no variable takes its default.
     pub lacks_constants: bool,
@@ -52,11 +52,11 @@ pub struct Options<'a> {
 
 /// The images of a world from before each reload that left out a stored value, oldest first.
 #[derive(Default)]
-pub struct LeftOut(pub(crate) Vec<Image<'static>>);
+pub struct ReloadHistory(pub(crate) Vec<Image<'static>>);
 
-/// What reviving an image has done.
+/// What restoring an image has done.
 #[derive(Default)]
-pub struct Revived {
+pub struct Restored {
     pub changes: Vec<Change>,
     /// Whether a stored value was left out because nothing reads it.
     pub has_left_out: bool,

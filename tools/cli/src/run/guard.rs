@@ -3,7 +3,7 @@
 //! A reload that loses nothing always goes ahead. One that loses something does so only if that is something that the run's
 //! own edits added, so that a slip can be undone.
 
-use bpvm_vm::internal::LeftOut;
+use bpvm_vm::internal::ReloadHistory;
 use bpvm_vm::{Change, Error, Program, Restore, Settings, World};
 
 pub struct Guard {
@@ -13,13 +13,13 @@ pub struct Guard {
     settings: Settings,
     /// The programs that have been reloaded since.
     edits: Vec<Program>,
-    left_out: LeftOut,
+    left_out: ReloadHistory,
 }
 
 impl Guard {
     pub fn new(world: &World, settings: Settings) -> Self {
         let (first_save, first_program) = (world.save(), world.program().clone());
-        Self { first_save, first_program, settings, edits: Vec::new(), left_out: LeftOut::default() }
+        Self { first_save, first_program, settings, edits: Vec::new(), left_out: ReloadHistory::default() }
     }
 
     /// Like [`World::reload`], but it may refuse with [`Error::WouldLose`].
@@ -47,7 +47,7 @@ impl Guard {
     fn keeps_first_save(&self, program: &Program) -> Result<bool, Error> {
         let loaded = self.restore(program)?.save();
         let mut edited = self.restore(&self.first_program)?;
-        let mut left_out = LeftOut::default();
+        let mut left_out = ReloadHistory::default();
         for program in self.edits.iter().chain([program]) {
             edited.reload_undoably(program, &mut left_out, |_, _| true)?;
         }

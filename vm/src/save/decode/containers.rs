@@ -6,24 +6,24 @@ use crate::error::Error;
 use crate::fault::{Cause, Stop};
 use crate::heap::{self, ArrayMut, SparseMut, View};
 use crate::save::ensure;
-use crate::save::image::Type as Saved;
-use crate::save::plan::{Fate, Plan};
+use crate::save::image::Type as SavedType;
+use crate::save::migration::{Migration, MigrationPlan};
 use crate::save::stream::Stream;
 use crate::schema::Schema;
 use crate::world::State;
 
 /// How to read one element of an array, or one key and value of a set or map.
-struct Entry {
+struct EntryPlan {
     is_sparse: bool,
     /// Of the element or key, and of a map's value: the plan, the present type and room for its slots.
-    parts: Vec<(Plan, TypeId, Vec<u64>)>,
+    parts: Vec<(MigrationPlan, TypeId, Vec<u64>)>,
 }
 
-impl Entry {
+impl EntryPlan {
     fn holds_containers(&self, program: &Schema) -> bool {
         let is_container = |ty| matches!(program.code.types[ty], Type::Array(_) | Type::Set(_) | Type::Map(..));
         let mut steps = self.parts.iter().flat_map(|(plan, ..)| &**plan);
-        steps.any(|step| matches!(step.fate, Fate::Block(ty) if is_container(ty)))
+        steps.any(|step| matches!(step.migration, Migration::Block(ty) if is_container(ty)))
     }
 }
 
@@ -34,7 +34,7 @@ impl<'a> Decoder<'a> {
         while let Some(&wanted @ (block, saved, ty)) = self.pending.last() {
             let depth = self.pending.len();
             if !self.built.contains_key(&wanted) {
-                self.limit = block;
+                self.readable_blocks = block;
                 let mut entry = self.entry(saved, ty);
                 if entry.holds_containers(self.program) {
                     self.entries(block, &mut entry, |_, _, _| Ok(()))?;
@@ -54,7 +54,7 @@ impl<'a> Decoder<'a> {
             }
             self.pending.pop();
         }
-        (self.losses, self.limit) = (outer, self.blocks.len());
+        (self.losses, self.readable_blocks) = (outer, self.blocks.len());
         Ok(())
     }
 
@@ -74,23 +74,23 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    fn entry(&mut self, saved: u32, ty: TypeId) -> Entry {
+    fn entry(&mut self, saved: u32, ty: TypeId) -> EntryPlan {
         let (is_sparse, saved) = match self.image.types[saved as usize] {
-            Saved::Array(item) => (false, [item; 2]),
-            Saved::Set(key) => (true, [key; 2]),
-            Saved::Map(key, value) => (true, [key, value]),
+            SavedType::Array(item) => (false, [item; 2]),
+            SavedType::Set(key) => (true, [key; 2]),
+            SavedType::Map(key, value) => (true, [key, value]),
             _ => unreachable!("only a container fits a container"),
         };
         let entry = &self.program.shapes[ty].entry;
         let part = |(saved, ty)| (self.planner.plan(saved, ty), ty, self.state.heap.default_of(ty).to_vec());
-        Entry {
+        EntryPlan {
             is_sparse,
             parts: saved.into_iter().zip([entry.item].into_iter().chain(entry.value)).map(part).collect(),
         }
     }
 
     /// How many elements or positions a block has, and their bytes.
-    fn open(&self, block: usize, entry: &Entry) -> Result<(usize, Stream<'a>), Error> {
+    fn open(&self, block: usize, entry: &EntryPlan) -> Result<(usize, Stream<'a>), Error> {
         let mut stream = Stream(self.blocks[block]);
         let len = stream.take::<u32>()? as usize;
         let takes_bytes = entry.is_sparse || !entry.parts[0].0.is_empty();
@@ -102,8 +102,8 @@ impl<'a> Decoder<'a> {
     fn entries(
         &mut self,
         block: usize,
-        entry: &mut Entry,
-        mut visit: impl FnMut(&mut State, usize, Result<&Entry, u32>) -> Result<(), Error>,
+        entry: &mut EntryPlan,
+        mut visit: impl FnMut(&mut State, usize, Result<&EntryPlan, u32>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let (len, mut stream) = self.open(block, entry)?;
         for position in 0..len {
@@ -115,7 +115,7 @@ impl<'a> Decoder<'a> {
             }
             for (plan, ty, slots) in &mut entry.parts {
                 slots.copy_from_slice(self.state.heap.default_of(*ty));
-                self.surface(plan, &mut stream, slots)?;
+                self.shallow_value(plan, &mut stream, slots)?;
             }
             visit(self.state, position, Ok(entry))?;
         }
@@ -123,10 +123,11 @@ impl<'a> Decoder<'a> {
     }
 
     /// Even after an error, the slot holds what must be released.
-    fn build(&mut self, (block, ty): (usize, TypeId), mut entry: Entry, slot: &mut u64) -> Result<(), Error> {
+    fn build(&mut self, (block, ty): (usize, TypeId), mut entry: EntryPlan, slot: &mut u64) -> Result<(), Error> {
         let (shapes, len) = (&*self.program.shapes, self.open(block, &entry)?.0);
         // SAFETY: the parts were decoded as their types, and the decoder or the defaults keep them alive.
-        let view = |(_, ty, slots): &(Plan, TypeId, Vec<u64>)| unsafe { View::new(shapes, *ty, slots.as_ptr()) };
+        let view =
+            |(_, ty, slots): &(MigrationPlan, TypeId, Vec<u64>)| unsafe { View::new(shapes, *ty, slots.as_ptr()) };
         // SAFETY: the slot is of this type. Each position of a set or map is offered once, and before it is filled.
         unsafe {
             if !entry.is_sparse {
@@ -144,11 +145,11 @@ impl<'a> Decoder<'a> {
             let (mut holes, mut key_work) = (Vec::new(), self.key_work);
             self.entries(block, &mut entry, |state, position, entry| {
                 match entry {
-                    Ok(Entry { parts, .. }) => {
+                    Ok(EntryPlan { parts, .. }) => {
                         state.heap.meter.set(key_work);
                         let mut sparse = SparseMut::new(&mut state.heap, shapes, ty, slot);
                         sparse.push_hole(position);
-                        sparse.add(view(&parts[0]), parts.get(1).map(view)).map_err(refusal)?;
+                        sparse.add(view(&parts[0]), parts.get(1).map(view)).map_err(insert_error)?;
                         key_work = state.heap.meter.left();
                         state.heap.meter.set(i64::MAX);
                     }
@@ -168,7 +169,7 @@ impl<'a> Decoder<'a> {
     }
 }
 
-fn refusal(stop: Stop) -> Error {
+fn insert_error(stop: Stop) -> Error {
     match *stop.0 {
         Cause::Memory(_) => Error::OutOfMemory,
         _ => Error::BadSave("a set or map has keys that are too large or too deep to compare".to_owned()),

@@ -10,11 +10,11 @@ use std::ops::RangeInclusive;
 use foldhash::HashMap;
 
 use self::constants::Constants;
-use super::image::{Id, Image, Method, Type as Saved};
-use super::matching::Matching;
-use super::plan::{Fate, Loss, Planner, Step};
+use super::image::{Id, Image, Method, Type as SavedType};
+use super::migration::{Loss, Migration, MigrationStep, Planner};
+use super::resolve::Resolver;
 use super::stream::Stream;
-use super::{Extras, MapHandle, Options, check, damaged, ensure};
+use super::{MapHandle, RestoreOptions, SnapshotExtras, check, damaged, ensure};
 use crate::bytecode::{Bits, ClassId, FieldId, MethodId, Type, TypeId};
 use crate::error::Error;
 use crate::heap::{self, Meter, View};
@@ -22,14 +22,14 @@ use crate::schema::Schema;
 use crate::world::{Handle, State};
 
 /// The place of a block in the image, the type that it was saved as, and the type that it is wanted as.
-type Wanted = (usize, u32, TypeId);
+type BlockKey = (usize, u32, TypeId);
 
 pub struct Decoder<'a> {
     pub program: &'a Schema,
     pub state: &'a mut State,
     pub image: &'a Image<'a>,
-    pub extras: &'a Extras,
-    pub matching: Matching<'a>,
+    pub extras: &'a SnapshotExtras,
+    pub resolver: Resolver<'a>,
     pub planner: Planner<'a>,
     pub constants: Constants<'a>,
     /// What has been lost since the caller last took these.
@@ -37,13 +37,13 @@ pub struct Decoder<'a> {
     map_handle: Option<MapHandle<'a>>,
     blocks: Vec<&'a [u8]>,
     /// Each holds a count until the decoder is dropped, and has what was lost in building it.
-    built: HashMap<Wanted, (u64, BTreeSet<Loss>)>,
+    built: HashMap<BlockKey, (u64, BTreeSet<Loss>)>,
     /// Those that lost nothing, by their places and erased types. Arrays of different classes may be one block.
     intact: HashMap<(usize, TypeId), u64>,
     /// The containers that are yet to be built, each below those that it holds.
-    pending: Vec<Wanted>,
+    pending: Vec<BlockKey>,
     /// The place of the block that is being read. It may hold only earlier ones, so none holds itself.
-    limit: usize,
+    readable_blocks: usize,
     /// The work that hashing and comparing keys may still take. Each shared part is hashed once, so only keys that have
     /// become equal can use it up.
     key_work: i64,
@@ -52,14 +52,14 @@ pub struct Decoder<'a> {
 impl<'a> Decoder<'a> {
     pub fn new(
         (program, state): (&'a Schema, &'a mut State),
-        (image, extras): (&'a Image<'a>, &'a Extras),
-        options: Options<'a>,
+        (image, extras): (&'a Image<'a>, &'a SnapshotExtras),
+        options: RestoreOptions<'a>,
     ) -> Result<Self, Error> {
         let planner = Planner::new(&program.code, &image.types, check::widths(&image.types)?, options.narrows);
         let constants = Constants::new(program, state, !extras.capacities.is_empty());
-        let (matching, mut rest) = (Matching::new(program, image), &*image.contents);
+        let (resolver, mut rest) = (Resolver::new(program, image), &*image.contents);
         let blocks: Vec<_> = image.blocks.iter().map_while(|block| rest.split_off(..block.size as usize)).collect();
-        let ((losses, built, intact, pending), limit) = (Default::default(), blocks.len());
+        let ((losses, built, intact, pending), readable_blocks) = (Default::default(), blocks.len());
         let key_work = state.budget.per_entry.saturating_add((image.contents.len() * Meter::STEP) as i64);
         state.heap.remember_hashes(true);
         Ok(Self {
@@ -67,7 +67,7 @@ impl<'a> Decoder<'a> {
             state,
             image,
             extras,
-            matching,
+            resolver,
             planner,
             constants,
             losses,
@@ -76,69 +76,74 @@ impl<'a> Decoder<'a> {
             built,
             intact,
             pending,
-            limit,
+            readable_blocks,
             key_work,
         })
     }
 
     /// Writes the parts of a value that are carried over. They hold no counts, and last as long as the decoder.
     #[inline]
-    pub fn value(&mut self, plan: &[Step], stream: &mut Stream<'_>, slots: &mut [u64]) -> Result<(), Error> {
+    pub fn value(&mut self, plan: &[MigrationStep], stream: &mut Stream<'_>, slots: &mut [u64]) -> Result<(), Error> {
         let start = *stream;
-        self.surface(plan, stream, slots)?;
+        self.shallow_value(plan, stream, slots)?;
         if !self.pending.is_empty() {
             self.build_pending()?;
             *stream = start;
-            self.surface(plan, stream, slots)?;
+            self.shallow_value(plan, stream, slots)?;
         }
         Ok(())
     }
 
     /// Like [`Decoder::value`], but it only leaves pending a container that is not built yet.
     #[inline]
-    fn surface(&mut self, plan: &[Step], stream: &mut Stream<'_>, slots: &mut [u64]) -> Result<(), Error> {
+    fn shallow_value(
+        &mut self,
+        plan: &[MigrationStep],
+        stream: &mut Stream<'_>,
+        slots: &mut [u64],
+    ) -> Result<(), Error> {
         for step in plan {
             let saved = &self.image.types[step.saved as usize];
             let bits = match saved {
-                Saved::Float => stream.take::<f64>()?.to_slot(),
-                Saved::Bool => stream.take::<bool>()?.to_slot(),
-                Saved::Int => stream.take::<i32>()?.to_slot(),
-                Saved::Int64 => stream.take::<i64>()?.to_slot(),
-                Saved::Handle { .. } => stream.take()?,
-                Saved::Object | Saved::Delegate => stream.take::<Id>()?.into(),
+                SavedType::Float => stream.take::<f64>()?.to_slot(),
+                SavedType::Bool => stream.take::<bool>()?.to_slot(),
+                SavedType::Int => stream.take::<i32>()?.to_slot(),
+                SavedType::Int64 => stream.take::<i64>()?.to_slot(),
+                SavedType::Handle { .. } => stream.take()?,
+                SavedType::Object | SavedType::Delegate => stream.take::<Id>()?.into(),
                 _ => stream.take::<u32>()?.into(),
             };
-            let method = if let Saved::Delegate = saved { stream.take()? } else { 0 };
-            match step.fate {
-                Fate::Kept => slots[step.slot] = bits,
+            let method = if let SavedType::Delegate = saved { stream.take()? } else { 0 };
+            match step.migration {
+                Migration::Kept => slots[step.slot] = bits,
                 _ => self.convert(step, [bits, method], &mut slots[step.slot..])?,
             }
         }
         Ok(())
     }
 
-    fn convert(&mut self, step: &Step, [bits, method]: [u64; 2], slots: &mut [u64]) -> Result<(), Error> {
+    fn convert(&mut self, step: &MigrationStep, [bits, method]: [u64; 2], slots: &mut [u64]) -> Result<(), Error> {
         let (program, saved) = (self.program, &self.image.types[step.saved as usize]);
-        let converted = match (&step.fate, saved) {
-            (Fate::ToFloat, _) => Ok(self.float(i64::from_slot(bits))),
-            (Fate::ToInteger(range), _) => Ok(self.integer(saved, bits, range)),
-            (Fate::Variant(variants), _) => {
+        let converted = match (&step.migration, saved) {
+            (Migration::ToFloat, _) => Ok(self.float(i64::from_slot(bits))),
+            (Migration::ToInteger(range), _) => Ok(self.integer(saved, bits, range)),
+            (Migration::Variant(variants), _) => {
                 variants.get(bits as usize).ok_or_else(|| damaged("an enum has no such variant"))?.clone()
             }
-            (Fate::Handle, Saved::Handle { name }) if bits != 0 => {
+            (Migration::Handle, SavedType::Handle { name }) if bits != 0 => {
                 Ok(self.map_handle.map_or(bits, |map| map(name, bits)))
             }
-            (&Fate::Object(base), _) => Ok(self.object(bits, base)),
-            (&Fate::Class(base), _) => Ok(self.class(bits, base)?),
-            (&Fate::Delegate(ty), _) => {
+            (&Migration::Object(base), _) => Ok(self.object(bits, base)),
+            (&Migration::Class(base), _) => Ok(self.class(bits, base)?),
+            (&Migration::Delegate(ty), _) => {
                 let Type::Delegate(params) = &program.code.types[ty] else { return Ok(()) };
                 let found = self.method((bits, method), params, None, "a delegate is reset")?;
                 slots[1] = found.map_or(0, MethodId::value);
                 Ok(if found.is_some() || method == 0 { bits } else { 0 })
             }
-            (&Fate::Block(ty), _) => Ok(self.block(bits as usize, step.saved, ty)?),
-            (Fate::Lost(loss), _) => Err(loss.clone()),
-            (Fate::Kept | Fate::Handle, _) => Ok(bits),
+            (&Migration::Block(ty), _) => Ok(self.block(bits as usize, step.saved, ty)?),
+            (Migration::Lost(loss), _) => Err(loss.clone()),
+            (Migration::Kept | Migration::Handle, _) => Ok(bits),
         };
         match converted {
             Ok(bits) => slots[0] = bits,
@@ -155,9 +160,9 @@ impl<'a> Decoder<'a> {
         float.to_slot()
     }
 
-    fn integer(&mut self, saved: &Saved, bits: u64, range: &RangeInclusive<i64>) -> u64 {
+    fn integer(&mut self, saved: &SavedType, bits: u64, range: &RangeInclusive<i64>) -> u64 {
         let (whole, is_whole) = match saved {
-            Saved::Float => (f64::from_slot(bits).round() as i128, f64::from_slot(bits).fract() == 0.0),
+            SavedType::Float => (f64::from_slot(bits).round() as i128, f64::from_slot(bits).fract() == 0.0),
             _ => (i64::from_slot(bits).into(), true),
         };
         let nearest = whole.clamp((*range.start()).into(), (*range.end()).into());
@@ -169,7 +174,7 @@ impl<'a> Decoder<'a> {
 
     fn object(&mut self, handle: Handle, base: ClassId) -> Handle {
         match self.state.objects.get(handle) {
-            Some(instance) if !self.program.layout.is_a(instance.class, base) => self.misfit(instance.class, base),
+            Some(instance) if !self.program.layout.is_a(instance.class, base) => self.wrong_class(instance.class, base),
             _ => handle,
         }
     }
@@ -177,14 +182,14 @@ impl<'a> Decoder<'a> {
     fn class(&mut self, number: u64, base: ClassId) -> Result<u64, Error> {
         let Some(index) = number.checked_sub(1) else { return Ok(0) };
         let saved = self.image.classes.get(index as usize).ok_or_else(|| damaged("a value names no class"))?;
-        Ok(match self.matching.class(index as u32) {
+        Ok(match self.resolver.class(index as u32) {
             Some(class) if self.program.layout.is_a(class, base) => class.value(),
-            Some(class) => self.misfit(class, base),
+            Some(class) => self.wrong_class(class, base),
             None => self.reset(format!("a value is reset, because `{}` is gone", saved.name)),
         })
     }
 
-    fn misfit(&mut self, class: ClassId, base: ClassId) -> u64 {
+    fn wrong_class(&mut self, class: ClassId, base: ClassId) -> u64 {
         let name = |class| &self.program.code.classes[class].name;
         self.reset(format!("a value is reset, because `{}` is no `{}`", name(class), name(base)))
     }
@@ -207,7 +212,7 @@ impl<'a> Decoder<'a> {
         let saved = usize::try_from(index).ok().and_then(|index| self.image.methods.get(index));
         let saved = saved.ok_or_else(|| damaged("a delegate names no event"))?;
         let class = self.state.objects.get(object).map(|instance| instance.class);
-        let found = self.matching.method(saved, class, params, dispatcher);
+        let found = self.resolver.method(saved, class, params, dispatcher);
         if found.is_none() && class.is_some() {
             self.reset(match saved {
                 Method::Declared { name, .. } => format!("{outcome}, because `{name}` is gone or has other pins"),
@@ -222,12 +227,13 @@ impl<'a> Decoder<'a> {
         let (types, is_text) = (&self.image.types, matches!(ty, TypeId::STRING | TypeId::NAME));
         let block = number.checked_sub(1);
         if let Some(block) = block {
-            let own = self.image.blocks[..self.limit].get(block).ok_or_else(|| damaged("a value is missing"))?.ty;
-            let fits = if is_text { matches!(types[own as usize], Saved::String) } else { own == saved };
+            let own =
+                self.image.blocks[..self.readable_blocks].get(block).ok_or_else(|| damaged("a value is missing"))?.ty;
+            let fits = if is_text { matches!(types[own as usize], SavedType::String) } else { own == saved };
             ensure(fits, "a value is of another type")?;
         }
         if is_text {
-            return self.text(block, matches!(types[saved as usize], Saved::Name), ty == TypeId::NAME);
+            return self.text(block, matches!(types[saved as usize], SavedType::Name), ty == TypeId::NAME);
         }
         let Some(block) = block else { return Ok(0) };
         let Some((slot, losses)) = self.built.get(&(block, saved, ty)) else {

@@ -10,7 +10,7 @@ use crate::bytecode::{
 use crate::schema::Schema;
 use crate::world::Objects;
 
-pub struct Naming<'w> {
+pub struct NameTables<'w> {
     program: &'w Schema,
     objects: &'w Objects,
     pub image: Image<'static>,
@@ -20,7 +20,7 @@ pub struct Naming<'w> {
     latents: HashMap<WaitId, u32>,
 }
 
-impl<'w> Naming<'w> {
+impl<'w> NameTables<'w> {
     pub fn new(program: &'w Schema, objects: &'w Objects) -> Self {
         let (types, methods, latents) = Default::default();
         let image = Image { renames: renames(&program.code), ..Image::default() };

@@ -13,9 +13,9 @@ use foldhash::{HashMap, HashSet};
 use self::fields::ClassPlan;
 use super::decode::Decoder;
 use super::image::{self, Counters, Image};
-use super::plan::Plan;
+use super::migration::MigrationPlan;
 use super::stream::Stream;
-use super::{Extras, Options, Revived, ensure};
+use super::{RestoreOptions, Restored, SnapshotExtras, ensure};
 use crate::bytecode::{ClassId, Code, FieldId, Role, Var, WaitId};
 use crate::error::{Change, Error};
 use crate::heap;
@@ -23,11 +23,11 @@ use crate::schema::Schema;
 use crate::world::{Backlog, Clock, Handle, Instances, Schedule, State, Timer, TimerState, Waiter};
 
 /// The world must be new. After an error it is fit only to be dropped.
-pub fn revive(
+pub fn restore(
     (program, state): (&Schema, &mut State),
-    saved: (&Image, &Extras),
-    options: Options<'_>,
-) -> Result<Revived, Error> {
+    saved: (&Image, &SnapshotExtras),
+    options: RestoreOptions<'_>,
+) -> Result<Restored, Error> {
     // Only forged bytecode can do that, and the saved objects would take their handles.
     if state.objects.next_serial() != 0 {
         return Err(Error::Mismatch("the program's defaults make objects, so no save fits it".to_owned()));
@@ -37,28 +37,28 @@ pub fn revive(
     state.heap.memory.limits.bytes = budget.saturating_mul(2).saturating_add(budget / 8);
     state.heap.meter.set(i64::MAX);
 
-    let mut findings = Revival::new((program, state), saved, options)?.everything()?;
+    let mut log = Restorer::new((program, state), saved, options)?.restore_all()?;
     for earlier in options.earlier.iter().rev() {
-        if !findings.newly_read.is_empty() {
-            Revival::new((program, state), (earlier, &Extras::default()), options)?.recall(&mut findings)?;
+        if !log.newly_read.is_empty() {
+            Restorer::new((program, state), (earlier, &SnapshotExtras::default()), options)?.backfill(&mut log)?;
         }
     }
     state.heap.memory.limits.bytes = budget;
-    let leeway = if options.lacks_constants { 0 } else { leeway(program, state) };
-    if state.heap.memory.total().live > budget.saturating_add(leeway) {
+    let budget_slack = if options.lacks_constants { 0 } else { budget_slack(program, state) };
+    if state.heap.memory.total().live > budget.saturating_add(budget_slack) {
         return Err(Error::OutOfMemory);
     }
     // The indexes come last, because the saved world may have had no room for them.
-    for &(vars, dispatcher) in &findings.long_dispatchers {
+    for &(vars, dispatcher) in &log.long_dispatchers {
         // SAFETY: the instance has the dispatcher, and nothing has been freed.
         unsafe { state.bindings(program, vars, dispatcher).0.build_index() };
     }
-    Ok(findings.finish(&program.code))
+    Ok(log.finish(&program.code))
 }
 
-/// By how many bytes a revived world may pass its budget. The same state takes a little more in another tier, or with the text
+/// By how many bytes a restored world may pass its budget. The same state takes a little more in another tier, or with the text
 /// that the command line's flags add to a program. And the world of a version 1 save had no [`Role::SetFlags`] to pay for.
-fn leeway(program: &Schema, state: &State) -> usize {
+fn budget_slack(program: &Schema, state: &State) -> usize {
     let of_flags = program.layout.classes.iter().map(|(class, layout)| {
         let flags = layout.fields.iter().filter(|&&field| program.code.fields[field].role == Role::SetFlags);
         let (instances, _) = state.objects.usage(class, layout);
@@ -95,19 +95,19 @@ fn set_backlog(state: &mut State, saved: Option<&image::Backlog>) {
     });
 }
 
-struct Revival<'a> {
+struct Restorer<'a> {
     decoder: Decoder<'a>,
     values: Stream<'a>,
     /// Whether variables may take their present defaults.
     has_defaults: bool,
-    /// If the image is an [earlier](Options::earlier) one: the only fields that take their values from it.
-    recalled: Option<HashSet<(ClassId, FieldId)>>,
-    findings: Findings,
+    /// If the image is an [earlier](RestoreOptions::earlier) one: the only fields that take their values from it.
+    backfilled: Option<HashSet<(ClassId, FieldId)>>,
+    log: RestoreLog,
 }
 
 /// What is learnt while an image is read.
 #[derive(Default)]
-struct Findings {
+struct RestoreLog {
     changes: BTreeSet<Change>,
     has_left_out: bool,
     /// The fields of event frames that the image has no value for, with each class of instance that lacks one.
@@ -116,41 +116,41 @@ struct Findings {
     long_dispatchers: Vec<(NonNull<u64>, FieldId)>,
 }
 
-impl Findings {
-    fn finish(mut self, code: &Code) -> Revived {
+impl RestoreLog {
+    fn finish(mut self, code: &Code) -> Restored {
         for &(_, field) in &self.newly_read {
             let field = &code.fields[field];
             let place = format!("{}.graph/{}", code.classes[field.class].name, field.name);
             let message = "it is newly read, and starts at its default".to_owned();
             self.changes.insert(Change { place, message, is_loss: false });
         }
-        Revived { changes: self.changes.into_iter().collect(), has_left_out: self.has_left_out }
+        Restored { changes: self.changes.into_iter().collect(), has_left_out: self.has_left_out }
     }
 }
 
 /// What becomes of the waits at one node, in one class.
 struct WaitPlan {
-    heir: Result<WaitId, &'static str>,
+    target: Result<WaitId, &'static str>,
     /// For each saved output, its plan and its first slot.
-    outputs: Vec<(Plan, usize)>,
+    outputs: Vec<(MigrationPlan, usize)>,
 }
 
-impl<'a> Revival<'a> {
+impl<'a> Restorer<'a> {
     fn new(
         world: (&'a Schema, &'a mut State),
-        (image, extras): (&'a Image<'a>, &'a Extras),
-        options: Options<'a>,
+        (image, extras): (&'a Image<'a>, &'a SnapshotExtras),
+        options: RestoreOptions<'a>,
     ) -> Result<Self, Error> {
         Ok(Self {
             decoder: Decoder::new(world, (image, extras), options)?,
             values: Stream(&image.values),
             has_defaults: !options.lacks_constants,
-            recalled: None,
-            findings: Findings::default(),
+            backfilled: None,
+            log: RestoreLog::default(),
         })
     }
 
-    fn everything(mut self) -> Result<Findings, Error> {
+    fn restore_all(mut self) -> Result<RestoreLog, Error> {
         self.objects()?;
         self.fields()?;
         self.waits()?;
@@ -159,17 +159,17 @@ impl<'a> Revival<'a> {
         let Decoder { state, image, .. } = &mut self.decoder;
         set_counters(state, image.counters);
         set_backlog(state, image.backlog.as_ref());
-        Ok(self.findings)
+        Ok(self.log)
     }
 
-    /// Gives the newly read fields of a revived world the values that this earlier image has for them.
-    fn recall(mut self, latest: &mut Findings) -> Result<(), Error> {
-        self.recalled = Some(latest.newly_read.clone());
+    /// Gives the newly read fields of a restored world the values that this earlier image has for them.
+    fn backfill(mut self, latest: &mut RestoreLog) -> Result<(), Error> {
+        self.backfilled = Some(latest.newly_read.clone());
         self.fields()?;
         for (index, class) in (0..).zip(&self.decoder.image.classes) {
             let Some(present) = self.class(index) else { continue };
-            for heir in self.heirs(Some(present), &class.fields).into_iter().flatten() {
-                latest.newly_read.remove(&(present, heir));
+            for target in self.map_fields(Some(present), &class.fields).into_iter().flatten() {
+                latest.newly_read.remove(&(present, target));
             }
         }
         Ok(())
@@ -226,7 +226,7 @@ impl<'a> Revival<'a> {
 
     /// The present class of a saved object.
     fn class(&self, saved: u32) -> Option<ClassId> {
-        self.decoder.matching.class(saved).filter(|&class| !self.decoder.program.code.classes[class].is_interface)
+        self.decoder.resolver.class(saved).filter(|&class| !self.decoder.program.code.classes[class].is_interface)
     }
 
     fn fields(&mut self) -> Result<(), Error> {
@@ -261,12 +261,12 @@ impl<'a> Revival<'a> {
                 continue;
             };
             let has_lost_target = wait.target.is_some_and(|id| self.decoder.state.objects.get(id.into()).is_none());
-            let waiter = plan.heir.and_then(|wait| {
+            let waiter = plan.target.and_then(|wait| {
                 if has_lost_target {
                     return Err("its target is gone");
                 }
                 let offset = program.layout.offset(Var { field: program.code.waits[wait].field, offset: 0 });
-                // SAFETY: `Matching::latent` finds only a node that the object's class has.
+                // SAFETY: `Resolver::latent` finds only a node that the object's class has.
                 let is_free = unsafe { vars.add(offset).read() } == 0;
                 is_free.then_some(Waiter { object, wait, offset: offset as u32 }).ok_or("another has taken its node")
             });
@@ -275,7 +275,7 @@ impl<'a> Revival<'a> {
                 Ok(waiter) => unsafe { self.start(waiter, wait, outputs)? },
                 Err(cause) => self.decoder.losses = [format!("a wait is dropped, because {cause}").into()].into(),
             }
-            self.report(|this| this.decoder.matching.place_of_node(latent.class, &latent.path));
+            self.report(|this| this.decoder.resolver.place_of_node(latent.class, &latent.path));
         }
         Ok(())
     }
@@ -286,16 +286,16 @@ impl<'a> Revival<'a> {
         class: Option<ClassId>,
         is_completed: bool,
     ) -> Result<WaitPlan, Error> {
-        let Decoder { program, matching, planner, .. } = &mut self.decoder;
+        let Decoder { program, resolver, planner, .. } = &mut self.decoder;
         let outputs = if is_completed { &latent.outputs[..] } else { &[] };
         // As for a class, no plan is larger than the save.
         let width: usize = outputs.iter().map(|&(_, ty)| planner.widths[ty as usize]).sum();
         ensure(width <= self.values.0.len(), "a wait's outputs are missing")?;
-        let heir = class.map_or(Err("its object is gone"), |class| matching.latent(class, latent));
+        let target = class.map_or(Err("its object is gone"), |class| resolver.latent(class, latent));
         let mut pins = HashMap::default();
         let mut first = 0;
         for pin in
-            heir.iter().flat_map(|&wait| &program.code.functions[program.code.waits[wait].resume].signature.params)
+            target.iter().flat_map(|&wait| &program.code.functions[program.code.waits[wait].resume].signature.params)
         {
             pins.insert(&pin.name, (pin.ty, first));
             first += program.shapes[pin.ty].width();
@@ -304,13 +304,13 @@ impl<'a> Revival<'a> {
             Some(&(ty, first)) => (planner.plan(*saved, ty), first),
             None => (planner.discard(*saved, &format!("a value is dropped, because the output `{name}` is gone")), 0),
         };
-        Ok(WaitPlan { heir, outputs: outputs.iter().map(output).filter(|(plan, _)| !plan.is_empty()).collect() })
+        Ok(WaitPlan { target, outputs: outputs.iter().map(output).filter(|(plan, _)| !plan.is_empty()).collect() })
     }
 
     /// Those that a host has completed a wait with. They hold no counts.
     fn outputs(&mut self, plan: &WaitPlan) -> Result<Vec<u64>, Error> {
         let Decoder { program, state, .. } = &self.decoder;
-        let types = plan.heir.iter().flat_map(|&wait| &program.resume_params[wait].types);
+        let types = plan.target.iter().flat_map(|&wait| &program.resume_params[wait].types);
         let mut slots: Vec<u64> = types.flat_map(|&ty| state.heap.default_of(ty)).copied().collect();
         for (plan, first) in &plan.outputs {
             self.decoder.value(plan, &mut self.values, &mut slots[*first..])?;
@@ -369,6 +369,6 @@ impl<'a> Revival<'a> {
     }
 
     fn note(&mut self, place: &str, message: &str, is_loss: bool) {
-        self.findings.changes.insert(Change { place: place.to_owned(), message: message.to_owned(), is_loss });
+        self.log.changes.insert(Change { place: place.to_owned(), message: message.to_owned(), is_loss });
     }
 }

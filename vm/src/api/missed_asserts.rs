@@ -14,19 +14,19 @@ use crate::world::{Audit, Handle, Pending, State, Subscriber};
 
 /// What is known of Self as an edge is followed.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct This {
+struct SelfInfo {
     class: Option<ClassId>,
     /// Whether it is still the object whose wait the search set out from.
     is_waiter: bool,
 }
 
-impl This {
+impl SelfInfo {
     fn any_of(class: ClassId) -> Self {
-        This { class: Some(class), is_waiter: false }
+        SelfInfo { class: Some(class), is_waiter: false }
     }
 }
 
-type Step = (Edge, This);
+type Visit = (Edge, SelfInfo);
 
 /// Each such `Assert`, with the first wait that leads to it.
 pub fn missed_asserts(program: &Schema, graph: &FlowGraph, state: &State, audit: &Audit) -> BTreeMap<SiteId, Pending> {
@@ -66,7 +66,7 @@ impl Search<'_> {
         for (wait, waiters) in waits {
             // Where a step leads depends on the wait only while Self is the waiter.
             let mut seen_by_wait = HashSet::default();
-            let mut steps = VecDeque::from([(wait.continuation, This { class: wait.class, is_waiter: true })]);
+            let mut steps = VecDeque::from([(wait.continuation, SelfInfo { class: wait.class, is_waiter: true })]);
             while let Some(step @ (edge, this)) = steps.pop_front() {
                 let seen = if this.is_waiter { &mut seen_by_wait } else { &mut seen_by_all };
                 if let Edge::Assert(site) = edge {
@@ -79,8 +79,8 @@ impl Search<'_> {
         asserts
     }
 
-    fn follow(&mut self, (edge, this): Step, waiters: &HashSet<Handle>, next: &mut VecDeque<Step>) {
-        let call = |class, method| (Edge::OwnMethod(method), This::any_of(class));
+    fn follow(&mut self, (edge, this): Visit, waiters: &HashSet<Handle>, next: &mut VecDeque<Visit>) {
+        let call = |class, method| (Edge::OwnMethod(method), SelfInfo::any_of(class));
         let graph = self.graph;
         match edge {
             Edge::Assert(_) => {}
@@ -103,7 +103,7 @@ impl Search<'_> {
             Edge::CreateAny(base) => {
                 let named = graph.named_classes.iter().copied().filter(|&class| self.program.layout.is_a(class, base));
                 let classes = self.receivers(base).into_iter().chain(named);
-                next.extend(classes.map(|class| (Edge::Create(class), This::any_of(class))));
+                next.extend(classes.map(|class| (Edge::Create(class), SelfInfo::any_of(class))));
             }
             Edge::OwnBroadcast(dispatcher) if this.is_waiter => {
                 next.extend(self.broadcast(dispatcher, |owner| waiters.contains(&owner)));
@@ -120,10 +120,10 @@ impl Search<'_> {
     }
 
     /// What listens to a dispatcher of the objects that `may_be_target`.
-    fn broadcast(&self, dispatcher: FieldId, may_be_target: impl Fn(Handle) -> bool) -> impl Iterator<Item = Step> {
+    fn broadcast(&self, dispatcher: FieldId, may_be_target: impl Fn(Handle) -> bool) -> impl Iterator<Item = Visit> {
         let listeners = self.listeners.get(&dispatcher).into_iter().flatten();
         let reached = listeners.filter(move |listener| listener.owner.is_none_or(&may_be_target));
-        reached.map(|listener| (listener.continuation, This { class: listener.class, is_waiter: false }))
+        reached.map(|listener| (listener.continuation, SelfInfo { class: listener.class, is_waiter: false }))
     }
 
     /// The classes that an object of type `base` may have. If none has had an instance yet, it may be any.

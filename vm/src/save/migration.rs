@@ -5,23 +5,23 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::image::Type as Saved;
+use super::image::Type as SavedType;
 use crate::bytecode::{ClassId, Code, Type, TypeId};
 
 /// One step for each part of the saved type that is no struct, in order.
-pub type Plan = Rc<[Step]>;
+pub type MigrationPlan = Rc<[MigrationStep]>;
 
 /// Says what is lost.
 pub type Loss = Rc<str>;
 
-pub struct Step {
+pub struct MigrationStep {
     pub saved: u32,
     /// Where the part goes, among the slots of the present value.
     pub slot: usize,
-    pub fate: Fate,
+    pub migration: Migration,
 }
 
-pub enum Fate {
+pub enum Migration {
     Kept,
     /// From an integer.
     ToFloat,
@@ -43,19 +43,19 @@ pub enum Fate {
 
 pub struct Planner<'a> {
     code: &'a Code,
-    types: &'a [Saved],
+    types: &'a [SavedType],
     pub widths: Vec<usize>,
-    /// See [`Options::narrows`](super::Options::narrows).
+    /// See [`RestoreOptions::narrows`](super::RestoreOptions::narrows).
     narrows: bool,
-    plans: HashMap<(u32, TypeId), Plan>,
+    plans: HashMap<(u32, TypeId), MigrationPlan>,
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(code: &'a Code, types: &'a [Saved], widths: Vec<usize>, narrows: bool) -> Self {
+    pub fn new(code: &'a Code, types: &'a [SavedType], widths: Vec<usize>, narrows: bool) -> Self {
         Self { code, types, widths, narrows, plans: HashMap::default() }
     }
 
-    pub fn plan(&mut self, saved: u32, present: TypeId) -> Plan {
+    pub fn plan(&mut self, saved: u32, present: TypeId) -> MigrationPlan {
         if let Some(plan) = self.plans.get(&(saved, present)) {
             return plan.clone();
         }
@@ -65,21 +65,21 @@ impl<'a> Planner<'a> {
     }
 
     /// The plan that only reads past a value.
-    pub fn discard(&self, saved: u32, loss: &str) -> Plan {
+    pub fn discard(&self, saved: u32, loss: &str) -> MigrationPlan {
         let mut steps = Vec::new();
         self.lose(saved, &loss.into(), &mut steps);
         steps.into()
     }
 
-    fn convert(&self, saved: u32, present: TypeId, slot: usize, steps: &mut Vec<Step>) {
+    fn convert(&self, saved: u32, present: TypeId, slot: usize, steps: &mut Vec<MigrationStep>) {
         if self.widths[saved as usize] == 0 {
             return;
         } else if !self.fits(saved, present) {
             let (old, new) = (self.spell(saved, 0), self.code.spell(present));
             return self.lose(saved, &format!("a value is reset, because `{old}` does not fit `{new}`").into(), steps);
         }
-        let fate = match (&self.types[saved as usize], &self.code.types[present]) {
-            (Saved::Struct { name, members: old }, Type::Struct { members, .. }) => {
+        let migration = match (&self.types[saved as usize], &self.code.types[present]) {
+            (SavedType::Struct { name, members: old }, Type::Struct { members, .. }) => {
                 let members: HashMap<_, _> = members.iter().map(|member| (&member.name, member)).collect();
                 return old.iter().for_each(|(field, ty)| match members.get(field) {
                     Some(member) => self.convert(*ty, member.ty, slot + member.offset as usize, steps),
@@ -88,29 +88,29 @@ impl<'a> Planner<'a> {
                     }
                 });
             }
-            (Saved::Enum { name, variants: old }, Type::Enum { variants, .. }) => {
+            (SavedType::Enum { name, variants: old }, Type::Enum { variants, .. }) => {
                 let variants: HashMap<_, _> = variants.iter().zip(0..).collect();
                 let gone = |variant| format!("a value is reset, because `{name}.{variant}` is gone").into();
-                Fate::Variant(old.iter().map(|old| variants.get(old).copied().ok_or_else(|| gone(old))).collect())
+                Migration::Variant(old.iter().map(|old| variants.get(old).copied().ok_or_else(|| gone(old))).collect())
             }
-            (Saved::Int | Saved::Int64, Type::Float) => Fate::ToFloat,
-            (Saved::Int64 | Saved::Float, Type::Int) => Fate::ToInteger(i32::MIN.into()..=i32::MAX.into()),
-            (Saved::Float, Type::Int64) => Fate::ToInteger(i64::MIN..=i64::MAX),
-            (_, Type::Handle { .. }) => Fate::Handle,
-            (_, &Type::Object(class)) => Fate::Object(class),
-            (_, &Type::Class(class)) => Fate::Class(class),
-            (_, Type::Delegate(_)) => Fate::Delegate(present),
-            (_, Type::String | Type::Name | Type::Array(_) | Type::Set(_) | Type::Map(..)) => Fate::Block(present),
-            _ => Fate::Kept,
+            (SavedType::Int | SavedType::Int64, Type::Float) => Migration::ToFloat,
+            (SavedType::Int64 | SavedType::Float, Type::Int) => Migration::ToInteger(i32::MIN.into()..=i32::MAX.into()),
+            (SavedType::Float, Type::Int64) => Migration::ToInteger(i64::MIN..=i64::MAX),
+            (_, Type::Handle { .. }) => Migration::Handle,
+            (_, &Type::Object(class)) => Migration::Object(class),
+            (_, &Type::Class(class)) => Migration::Class(class),
+            (_, Type::Delegate(_)) => Migration::Delegate(present),
+            (_, Type::String | Type::Name | Type::Array(_) | Type::Set(_) | Type::Map(..)) => Migration::Block(present),
+            _ => Migration::Kept,
         };
-        steps.push(Step { saved, slot, fate });
+        steps.push(MigrationStep { saved, slot, migration });
     }
 
-    fn lose(&self, saved: u32, loss: &Loss, steps: &mut Vec<Step>) {
+    fn lose(&self, saved: u32, loss: &Loss, steps: &mut Vec<MigrationStep>) {
         match &self.types[saved as usize] {
             _ if self.widths[saved as usize] == 0 => {}
-            Saved::Struct { members, .. } => members.iter().for_each(|&(_, ty)| self.lose(ty, loss, steps)),
-            _ => steps.push(Step { saved, slot: 0, fate: Fate::Lost(loss.clone()) }),
+            SavedType::Struct { members, .. } => members.iter().for_each(|&(_, ty)| self.lose(ty, loss, steps)),
+            _ => steps.push(MigrationStep { saved, slot: 0, migration: Migration::Lost(loss.clone()) }),
         }
     }
 
@@ -123,24 +123,26 @@ impl<'a> Planner<'a> {
         }
 
         match (&self.types[saved as usize], &self.code.types[present]) {
-            (Saved::Struct { name: old, members: all }, Type::Struct { name, members }) => {
+            (SavedType::Struct { name: old, members: all }, Type::Struct { name, members }) => {
                 old == name || has_all(members.iter().map(|member| &member.name), all.iter().map(|(name, _)| name))
             }
-            (Saved::Enum { name: old, variants: all }, Type::Enum { name, variants }) => {
+            (SavedType::Enum { name: old, variants: all }, Type::Enum { name, variants }) => {
                 old == name || has_all(variants.iter(), all.iter())
             }
-            (Saved::Handle { name: old }, Type::Handle { name }) => old == name,
-            (&Saved::Array(old), &Type::Array(item)) | (&Saved::Set(old), &Type::Set(item)) => self.fits(old, item),
-            (&Saved::Map(old_key, old), &Type::Map(key, value)) => self.fits(old_key, key) && self.fits(old, value),
-            (Saved::Bool, Type::Bool)
-            | (Saved::Int, Type::Int | Type::Int64 | Type::Float)
-            | (Saved::Int64, Type::Int64 | Type::Float)
-            | (Saved::Float, Type::Float)
-            | (Saved::String | Saved::Name, Type::String | Type::Name)
-            | (Saved::Object, Type::Object(_))
-            | (Saved::Class, Type::Class(_))
-            | (Saved::Delegate, Type::Delegate(_)) => true,
-            (Saved::Int64, Type::Int) | (Saved::Float, Type::Int | Type::Int64) => self.narrows,
+            (SavedType::Handle { name: old }, Type::Handle { name }) => old == name,
+            (&SavedType::Array(old), &Type::Array(item)) | (&SavedType::Set(old), &Type::Set(item)) => {
+                self.fits(old, item)
+            }
+            (&SavedType::Map(old_key, old), &Type::Map(key, value)) => self.fits(old_key, key) && self.fits(old, value),
+            (SavedType::Bool, Type::Bool)
+            | (SavedType::Int, Type::Int | Type::Int64 | Type::Float)
+            | (SavedType::Int64, Type::Int64 | Type::Float)
+            | (SavedType::Float, Type::Float)
+            | (SavedType::String | SavedType::Name, Type::String | Type::Name)
+            | (SavedType::Object, Type::Object(_))
+            | (SavedType::Class, Type::Class(_))
+            | (SavedType::Delegate, Type::Delegate(_)) => true,
+            (SavedType::Int64, Type::Int) | (SavedType::Float, Type::Int | Type::Int64) => self.narrows,
             _ => false,
         }
     }
@@ -150,10 +152,10 @@ impl<'a> Planner<'a> {
         let inner = |ty| self.spell(ty, depth + 1);
         match &self.types[saved as usize] {
             _ if depth == 6 => "..".to_owned(),
-            Saved::Enum { name, .. } | Saved::Struct { name, .. } | Saved::Handle { name } => name.clone(),
-            &Saved::Array(item) => format!("Array<{}>", inner(item)),
-            &Saved::Set(item) => format!("Set<{}>", inner(item)),
-            &Saved::Map(key, value) => format!("Map<{}, {}>", inner(key), inner(value)),
+            SavedType::Enum { name, .. } | SavedType::Struct { name, .. } | SavedType::Handle { name } => name.clone(),
+            &SavedType::Array(item) => format!("Array<{}>", inner(item)),
+            &SavedType::Set(item) => format!("Set<{}>", inner(item)),
+            &SavedType::Map(key, value) => format!("Map<{}, {}>", inner(key), inner(value)),
             simple => format!("{simple:?}"),
         }
     }

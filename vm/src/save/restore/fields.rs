@@ -2,8 +2,8 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::Revival;
-use super::defaults::Follower;
+use super::Restorer;
+use super::defaults::DefaultCheck;
 use super::gates::Gate;
 use crate::bytecode::{ClassId, FieldId, Role};
 use crate::error::Error;
@@ -11,7 +11,7 @@ use crate::heap::{self, Bindings};
 use crate::layout::SetFlag;
 use crate::save::ensure;
 use crate::save::image::{Field, Id};
-use crate::save::plan::Plan;
+use crate::save::migration::MigrationPlan;
 use crate::world::{Handle, Listener};
 
 /// What becomes of the instances of one saved class.
@@ -24,40 +24,40 @@ pub struct ClassPlan<'a> {
 
 struct FieldPlan<'a> {
     place: String,
-    source: Source<'a>,
+    contents: FieldContents<'a>,
 }
 
-enum Source<'a> {
+enum FieldContents<'a> {
     Value(ValuePlan<'a>),
     Bindings(Option<FieldId>),
 }
 
 struct ValuePlan<'a> {
-    plan: Plan,
+    plan: MigrationPlan,
     first: usize,
     /// Which values count, if they cannot be carried over.
-    worth: Worth,
+    policy: LossPolicy,
     /// Whether the image says of each value if it has been set. If not, it may have been.
     was_unwritten: bool,
     set_flag: Option<SetFlag>,
     /// If no graph writes the variable, and it has a written default.
-    follower: Option<Follower<'a>>,
+    default_check: Option<DefaultCheck<'a>>,
 }
 
 /// The delegates that one dispatcher is to have.
-type Bound = (FieldId, Vec<[u64; 2]>);
+type BoundDelegates = (FieldId, Vec<[u64; 2]>);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Worth {
+enum LossPolicy {
     /// A variable's, and those that an event graph may still read.
-    Any,
+    Always,
     /// Those of a node or pin that is gone, if they are not zero: the others are of a node that may never have run.
-    Written,
+    IfNonZero,
     /// None, though they are listed: the node is there, but nothing reads what it stored.
-    Unread,
+    NoteOnly,
 }
 
-impl<'a> Revival<'a> {
+impl<'a> Restorer<'a> {
     /// Also lists the fields that are new.
     pub(super) fn plan_class(&mut self, saved: u32) -> Result<ClassPlan<'a>, Error> {
         let (program, class) = (self.decoder.program, self.class(saved));
@@ -69,22 +69,22 @@ impl<'a> Revival<'a> {
         // Each part takes a byte, so no plan is larger than the save.
         ensure(saved.fields.iter().map(width).sum::<usize>() <= self.values.0.len(), "an object's values are missing")?;
 
-        let heirs = self.heirs(class, &saved.fields);
-        let kept: HashSet<FieldId> = heirs.iter().flatten().copied().collect();
+        let map_fields = self.map_fields(class, &saved.fields);
+        let kept: HashSet<FieldId> = map_fields.iter().flatten().copied().collect();
         let ancestry = class.into_iter().flat_map(|class| program.code.ancestry(class));
         let unstored =
             ancestry.flat_map(|graph| program.code.classes[graph].unstored.iter().map(move |path| (graph, &**path)));
-        let unstored: HashSet<_> = if kept.len() < heirs.len() { unstored.collect() } else { HashSet::default() };
+        let unstored: HashSet<_> = if kept.len() < map_fields.len() { unstored.collect() } else { HashSet::default() };
         let ancestry = class.into_iter().flat_map(|class| program.code.ancestry(class));
         let defaults = ancestry.flat_map(|class| &program.code.classes[class].written_defaults);
         let defaults: HashSet<FieldId> = defaults.copied().filter(|_| self.has_defaults).collect();
-        let plan = |(field, heir): (&Field, Option<FieldId>)| {
-            let has_default = heir.is_some_and(|heir| defaults.contains(&heir));
-            self.plan_field((class, &saved.name), field, (heir, has_default), &unstored)
+        let plan = |(field, target): (&Field, Option<FieldId>)| {
+            let has_default = target.is_some_and(|target| defaults.contains(&target));
+            self.plan_field((class, &saved.name), field, (target, has_default), &unstored)
         };
-        let mut plans: Vec<FieldPlan> = saved.fields.iter().zip(heirs).map(plan).collect();
+        let mut plans: Vec<FieldPlan> = saved.fields.iter().zip(map_fields).map(plan).collect();
         plans.retain(
-            |field| !matches!(&field.source, Source::Value(value) if value.plan.is_empty() && !value.was_unwritten),
+            |field| !matches!(&field.contents, FieldContents::Value(value) if value.plan.is_empty() && !value.was_unwritten),
         );
 
         for &id in class.iter().flat_map(|&class| &program.layout.classes[class].fields).filter(|id| !kept.contains(id))
@@ -93,7 +93,7 @@ impl<'a> Revival<'a> {
             let (owner, name) = (&program.code.classes[field.class].name, &field.name);
             match field.role {
                 Role::Variable => self.note(&format!("{owner}.{name}"), "it is new, and starts at its default", false),
-                Role::Frame => self.findings.newly_read.extend(class.map(|class| (class, id))),
+                Role::Frame => self.log.newly_read.extend(class.map(|class| (class, id))),
                 Role::Dispatcher | Role::Scratch | Role::Wait | Role::SetFlags => {}
             }
         }
@@ -101,59 +101,65 @@ impl<'a> Revival<'a> {
     }
 
     /// The present field for each saved one. No two have the same.
-    pub(super) fn heirs(&self, class: Option<ClassId>, fields: &[Field]) -> Vec<Option<FieldId>> {
-        let (mut heirs, mut sources) = (vec![None; fields.len()], HashMap::default());
+    pub(super) fn map_fields(&self, class: Option<ClassId>, fields: &[Field]) -> Vec<Option<FieldId>> {
+        let (mut map_fields, mut sources) = (vec![None; fields.len()], HashMap::default());
         for (index, field) in fields.iter().enumerate() {
             if let Some(class) = class
-                && let Some(heir) = self.decoder.matching.field(class, field)
-                && self.recalled.as_ref().is_none_or(|recalled| recalled.contains(&(class, heir.field)))
-                && (heir.was_renamed || !sources.contains_key(&heir.field))
+                && let Some(target) = self.decoder.resolver.field(class, field)
+                && self.backfilled.as_ref().is_none_or(|backfilled| backfilled.contains(&(class, target.field)))
+                && (target.was_renamed || !sources.contains_key(&target.field))
             {
-                sources.insert(heir.field, index);
+                sources.insert(target.field, index);
             }
         }
-        sources.into_iter().for_each(|(heir, index)| heirs[index] = Some(heir));
-        heirs
+        sources.into_iter().for_each(|(target, index)| map_fields[index] = Some(target));
+        map_fields
     }
 
     fn plan_field(
         &mut self,
         (class, class_name): (Option<ClassId>, &str),
         field: &Field,
-        (heir, has_default): (Option<FieldId>, bool),
+        (target, has_default): (Option<FieldId>, bool),
         unstored: &HashSet<(ClassId, &str)>,
     ) -> FieldPlan<'a> {
-        let (program, matching, planner) = (self.decoder.program, &self.decoder.matching, &mut self.decoder.planner);
-        let (place, ty, worth, loss) = match field {
+        let (program, resolver, planner) = (self.decoder.program, &self.decoder.resolver, &mut self.decoder.planner);
+        let (place, ty, policy, loss) = match field {
             Field::Dispatcher { name } => {
-                return FieldPlan { place: format!("{class_name}.{name}"), source: Source::Bindings(heir) };
+                return FieldPlan { place: format!("{class_name}.{name}"), contents: FieldContents::Bindings(target) };
             }
-            Field::Variable { name, ty, .. } => {
-                (format!("{class_name}.{name}"), ty, Worth::Any, "its value is dropped, because the variable is gone")
-            }
+            Field::Variable { name, ty, .. } => (
+                format!("{class_name}.{name}"),
+                ty,
+                LossPolicy::Always,
+                "its value is dropped, because the variable is gone",
+            ),
             Field::Stored { class: graph, path, ty } => {
                 let (place, node) =
-                    (matching.place_of_node(*graph, path), class.and_then(|class| matching.node(class, *graph, path)));
-                let has_field = node.as_ref().is_some_and(|(graph, path)| matching.stored(*graph, path).is_some());
-                if has_field && matching.is_replaced(*graph, path) {
-                    (place, ty, Worth::Written, "its value is dropped, because the node is of another kind now")
-                } else if heir.is_none() && node.is_some_and(|(graph, path)| unstored.contains(&(graph, &*path))) {
-                    (place, ty, Worth::Unread, "it is left out, because nothing reads it later")
+                    (resolver.place_of_node(*graph, path), class.and_then(|class| resolver.node(class, *graph, path)));
+                let has_field = node.as_ref().is_some_and(|(graph, path)| resolver.stored(*graph, path).is_some());
+                if has_field && resolver.is_replaced(*graph, path) {
+                    (place, ty, LossPolicy::IfNonZero, "its value is dropped, because the node is of another kind now")
+                } else if target.is_none() && node.is_some_and(|(graph, path)| unstored.contains(&(graph, &*path))) {
+                    (place, ty, LossPolicy::NoteOnly, "it is left out, because nothing reads it later")
                 } else {
-                    let worth = if heir.is_some() { Worth::Any } else { Worth::Written };
-                    (place, ty, worth, "its value is dropped, because the node or pin is gone")
+                    let policy = if target.is_some() { LossPolicy::Always } else { LossPolicy::IfNonZero };
+                    (place, ty, policy, "its value is dropped, because the node or pin is gone")
                 }
             }
         };
-        let (plan, first) = match heir {
-            Some(heir) => (planner.plan(*ty, program.code.fields[heir].ty), program.layout.first_slot(heir)),
+        let (plan, first) = match target {
+            Some(target) => (planner.plan(*ty, program.code.fields[target].ty), program.layout.first_slot(target)),
             None => (planner.discard(*ty, loss), 0),
         };
         let was_unwritten = matches!(field, Field::Variable { is_unwritten: true, .. });
-        let set_flag = heir.and_then(|heir| program.layout.set_flag(heir));
+        let set_flag = target.and_then(|target| program.layout.set_flag(target));
         let follows = has_default && set_flag.is_some();
-        let follower = heir.filter(|_| follows).map(|heir| Follower::new(program.code.fields[heir].ty));
-        FieldPlan { place, source: Source::Value(ValuePlan { plan, first, worth, was_unwritten, set_flag, follower }) }
+        let default_check = target.filter(|_| follows).map(|target| DefaultCheck::new(program.code.fields[target].ty));
+        FieldPlan {
+            place,
+            contents: FieldContents::Value(ValuePlan { plan, first, policy, was_unwritten, set_flag, default_check }),
+        }
     }
 
     /// Reads one object's values, and gives them to it unless it has been dropped. `row` is only kept for its capacity.
@@ -165,23 +171,25 @@ impl<'a> Revival<'a> {
         let layout = plan.class.map(|class| &program.layout.classes[class]);
         row.clear();
         row.extend(plan.class.map_or(&[][..], |class| objects.template(class)));
-        if let Some((vars, layout)) = vars.zip(layout).filter(|_| self.recalled.is_some()) {
+        if let Some((vars, layout)) = vars.zip(layout).filter(|_| self.backfilled.is_some()) {
             // SAFETY: the layout is the instance's.
             (0..layout.width).for_each(|slot| row[slot] = unsafe { vars.add(slot * layout.stride).read() });
         }
         let mut bound = Vec::new();
-        for FieldPlan { place, source } in &mut plan.fields {
+        for FieldPlan { place, contents } in &mut plan.fields {
             let start = self.values.0;
-            let worth = match source {
-                Source::Value(value) => self.value(place, value, row).map(|()| value.worth)?,
-                Source::Bindings(heir) => self.bindings(object, *heir, &mut bound).map(|()| Worth::Any)?,
+            let policy = match contents {
+                FieldContents::Value(value) => self.value(place, value, row).map(|()| value.policy)?,
+                FieldContents::Bindings(target) => {
+                    self.bindings(object, *target, &mut bound).map(|()| LossPolicy::Always)?
+                }
             };
             if !self.decoder.losses.is_empty() {
                 let losses = std::mem::take(&mut self.decoder.losses);
                 let is_zero = start[..start.len() - self.values.0.len()].iter().all(|&byte| byte == 0);
-                if vars.is_some() && (worth == Worth::Any || !is_zero) {
-                    losses.iter().for_each(|loss| self.note(place, loss, worth != Worth::Unread));
-                    self.findings.has_left_out |= worth == Worth::Unread;
+                if vars.is_some() && (policy == LossPolicy::Always || !is_zero) {
+                    losses.iter().for_each(|loss| self.note(place, loss, policy != LossPolicy::NoteOnly));
+                    self.log.has_left_out |= policy == LossPolicy::NoteOnly;
                 }
             }
         }
@@ -196,7 +204,7 @@ impl<'a> Revival<'a> {
             for (dispatcher, delegates) in bound {
                 state.bindings(program, vars, dispatcher).0.fill(&delegates)?;
                 if delegates.len() > Bindings::SHORT {
-                    self.findings.long_dispatchers.push((vars, dispatcher));
+                    self.log.long_dispatchers.push((vars, dispatcher));
                 }
             }
             plan.gates.iter().try_for_each(|gate| self.fit_gate(gate, vars))
@@ -207,8 +215,8 @@ impl<'a> Revival<'a> {
     #[inline]
     fn value(&mut self, place: &str, value: &mut ValuePlan<'a>, row: &mut [u64]) -> Result<(), Error> {
         let is_set = !value.was_unwritten || self.values.take::<bool>()?;
-        if !is_set && let Some(follower) = &mut value.follower {
-            return self.follow_default(place, follower, &value.plan, &row[value.first..]);
+        if !is_set && let Some(default_check) = &mut value.default_check {
+            return self.keep_default(place, default_check, &value.plan, &row[value.first..]);
         }
         if is_set && let Some(flag) = value.set_flag {
             row[flag.slot] |= flag.mask;
@@ -217,13 +225,19 @@ impl<'a> Revival<'a> {
     }
 
     /// Reads the bindings of one of an object's dispatchers, and lists those that are carried over.
-    fn bindings(&mut self, owner: Handle, heir: Option<FieldId>, bound: &mut Vec<Bound>) -> Result<(), Error> {
+    fn bindings(
+        &mut self,
+        owner: Handle,
+        target: Option<FieldId>,
+        bound: &mut Vec<BoundDelegates>,
+    ) -> Result<(), Error> {
         let (program, extras) = (self.decoder.program, self.decoder.extras);
-        let heir = heir.and_then(|field| Some((field, program.code.types.delegate_of(program.code.fields[field].ty)?)));
+        let target =
+            target.and_then(|field| Some((field, program.code.types.delegate_of(program.code.fields[field].ty)?)));
         let mut kept = Vec::new();
         for _ in 0..self.values.take::<u32>()? {
             let (object, method) = self.values.take().map(|(object, method): (Id, u64)| (object.into(), method))?;
-            let Some((field, (delegate, params))) = heir else {
+            let Some((field, (delegate, params))) = target else {
                 self.decoder.losses.insert("its bindings are dropped, because the dispatcher is gone".into());
                 continue;
             };
@@ -249,7 +263,7 @@ impl<'a> Revival<'a> {
             let mut seen = HashSet::default();
             kept.retain(|&delegate| seen.insert(delegate));
         }
-        bound.extend(heir.filter(|_| !kept.is_empty()).map(|(field, _)| (field, kept)));
+        bound.extend(target.filter(|_| !kept.is_empty()).map(|(field, _)| (field, kept)));
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 
 use std::ptr::NonNull;
 
-use super::Revival;
+use super::Restorer;
 use crate::bytecode::{Bits, ClassId, GATE_COUNT, GATE_USED, StatefulKind, Type, TypeId};
 use crate::error::Error;
 use crate::heap::ArrayMut;
@@ -19,14 +19,14 @@ pub struct Gate {
     count: usize,
 }
 
-impl Revival<'_> {
+impl Restorer<'_> {
     pub(super) fn gates(&self, class: ClassId) -> Vec<Gate> {
         let (code, layout) = (&self.decoder.program.code, &self.decoder.program.layout);
         let mut gates = Vec::new();
         for graph in code.ancestry(class) {
             for node in &code.classes[graph].stateful {
                 let StatefulKind::MultiGate { outputs } = node.kind else { continue };
-                let field = |name| self.decoder.matching.stored(graph, &format!("{}.{name}", node.path));
+                let field = |name| self.decoder.resolver.stored(graph, &format!("{}.{name}", node.path));
                 let Some((used, count)) = field(GATE_USED).zip(field(GATE_COUNT)) else { continue };
                 let ty = code.fields[used].ty;
                 // Forged bytecode may give the fields other types.

@@ -3,13 +3,13 @@
 use foldhash::{HashMap, HashSet};
 
 use super::image::{self, Image};
-use super::naming::saved_rename;
+use super::name_tables::saved_rename;
 use crate::bytecode::{
     ClassId, Code, FieldId, MethodId, MethodKind, Rename, Renamed, Role, StatefulKind, TypeId, WaitId,
 };
 use crate::schema::Schema;
 
-pub struct Matching<'a> {
+pub struct Resolver<'a> {
     program: &'a Schema,
     image: &'a Image<'a>,
     /// For each class of the image.
@@ -31,18 +31,19 @@ pub struct Matching<'a> {
 }
 
 /// What a saved field has become.
-pub struct Heir {
+pub struct FieldMapping {
     pub field: FieldId,
     /// Then it comes before a saved field that has its new name.
     pub was_renamed: bool,
 }
 
-impl<'a> Matching<'a> {
+impl<'a> Resolver<'a> {
     pub fn new(program: &'a Schema, image: &'a Image<'a>) -> Self {
         let code = &program.code;
-        let of_classes = fresh_renames(code, image, Renamed::Class, &HashMap::default());
+        let of_classes = unapplied_renames(code, image, Renamed::Class, &HashMap::default());
         let of_classes = of_classes.map(|rename| (&*rename.old, &*rename.new)).collect();
-        let of_members = [Renamed::Field, Renamed::Method].map(|what| fresh_renames(code, image, what, &of_classes));
+        let of_members =
+            [Renamed::Field, Renamed::Method].map(|what| unapplied_renames(code, image, what, &of_classes));
         let of_nodes = code.renames.iter().filter(|rename| matches!(rename.what, Renamed::Node { .. }));
         let renames = of_members.into_iter().flatten().chain(of_nodes);
         let applied = image.renames.iter().filter(|rename| rename.what == image::Renamed::Node);
@@ -114,20 +115,20 @@ impl<'a> Matching<'a> {
     }
 
     /// In an instance of `class`.
-    pub fn field(&self, class: ClassId, saved: &image::Field) -> Option<Heir> {
+    pub fn field(&self, class: ClassId, saved: &image::Field) -> Option<FieldMapping> {
         let (role, old) = match saved {
             image::Field::Variable { name, .. } => (Role::Variable, name),
             image::Field::Dispatcher { name } => (Role::Dispatcher, name),
             image::Field::Stored { class: graph, path: old, .. } => {
                 let (present, path) = self.node(class, *graph, old)?;
                 let field = self.stored(present, &path).filter(|_| !self.is_replaced(*graph, old))?;
-                return Some(Heir { field, was_renamed: path != *old });
+                return Some(FieldMapping { field, was_renamed: path != *old });
             }
         };
         let ancestry = || self.program.code.ancestry(class);
         let name = self.member(ancestry(), Renamed::Field, old);
         let field = *ancestry().find_map(|class| self.fields.get(&(class, role, name)))?;
-        Some(Heir { field, was_renamed: name != old })
+        Some(FieldMapping { field, was_renamed: name != old })
     }
 
     /// The event graph, if an instance of `class` has it, and the present form of a path in it.
@@ -241,7 +242,7 @@ fn classes(code: &Code, image: &Image, renames: &HashMap<&str, &str>) -> Vec<Opt
 }
 
 /// The renames of one kind that the program of the image did not declare, given those of the classes.
-fn fresh_renames<'a>(
+fn unapplied_renames<'a>(
     code: &'a Code,
     image: &Image,
     what: Renamed,
