@@ -1,4 +1,4 @@
-//! Removes a move by giving its two registers one name, if they are never in use at once.
+//! Register coalescing: removes a move by merging its two registers, if their live ranges do not overlap.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use crate::ir::live_ranges::{ProgramPoint, live_ranges};
 use crate::ir::ops::as_copy;
 use crate::ir::union_find::DisjointSets;
 
-/// The end of each range, by its start.
+/// The live ranges of a set of merged registers, as a map from start to end.
 type Occupied = BTreeMap<ProgramPoint, ProgramPoint>;
 
 pub fn coalesce(body: &mut Body, types: &Types) {
@@ -25,7 +25,8 @@ pub fn coalesce(body: &mut Body, types: &Types) {
     let mut sets = DisjointSets::new(body.registers.len());
     let mut occupied: HashMap<Slot, Occupied> = HashMap::default();
     for (dst, src) in moves {
-        let (dst, src) = (sets.find(dst), sets.find(src));
+        let dst = sets.find(dst);
+        let src = sets.find(src);
         if dst == src {
             continue;
         }
@@ -43,13 +44,19 @@ pub fn coalesce(body: &mut Body, types: &Types) {
         }
         occupied.insert(large, many);
     }
-    body.rename(&body.registers.kinds.ids().map(|slot| sets.find(slot)).collect());
+    let leaders = body.registers.kinds.ids().map(|slot| sets.find(slot)).collect();
+    body.rename(&leaders);
     body.record_borrows(types);
 }
 
+/// Returns `None` if two ranges overlap, or if the allowance runs out first.
 fn disjoint(few: &Occupied, many: &Occupied, allowance: &mut Allowance) -> Option<()> {
-    few.iter().try_for_each(|(start, end)| {
+    for (start, end) in few {
         allowance.spend(1)?;
-        many.range(..=end).next_back().is_none_or(|(_, other_end)| other_end < start).then_some(())
-    })
+        let nearest = many.range(..=end).next_back();
+        if nearest.is_some_and(|(_, other_end)| other_end >= start) {
+            return None;
+        }
+    }
+    Some(())
 }

@@ -10,6 +10,7 @@ pub fn emit(body: Body, code: &mut Code) {
     let mut starts: Table<Label, Label> = Table::default();
     for mut block in body.blocks.into_items() {
         let label = starts.push(Label::at(function.ops.len()));
+        // A jump to the next block becomes a fall-through.
         if block.target() == Some(Label(label.0 + 1)) {
             block.ops.pop();
         }

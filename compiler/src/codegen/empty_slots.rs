@@ -6,7 +6,9 @@ use crate::ir::body::{Body, ENTRY};
 
 pub fn skip_empty_registers(body: &mut Body) {
     let mut written = body.registers.table(false);
-    body.params.iter().for_each(|&param| written[param] = true);
+    for &param in &body.params {
+        written[param] = true;
+    }
     body.blocks[ENTRY].ops.retain(|(op, _)| match *op {
         Op::Move { dst: Cell::Slot(dst), src: Operand::ZERO } if body.registers.is_owned(dst) && !written[dst] => false,
         _ => {

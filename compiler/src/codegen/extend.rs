@@ -1,8 +1,10 @@
-//! Makes `S = S + x + y` take time for `x` and `y` alone, in every tier.
+//! Makes `S = S + x + y` take time in proportion to `x` and `y`, and not to `S`, in every tier.
 //!
-//! The joins leave out their *stem*, which is the first part of the first, and the store becomes an [`Op::Extend`]. That is
-//! right whatever has become of `S` in between, since it grows the string in place only if that is still the stem.
-//! A choice, as in `S = c ? S + x : S`, becomes two: one between the stems, and one between what follows them.
+//! The *stem* is the first part of the first `Concat`: here, the old value of `S`. The `Concat`s are rewritten to leave
+//! it out, and the store becomes an [`Op::Extend`]. That is right even if `S` has changed in between, since the op
+//! grows the string in place only if the place still holds the stem.
+//!
+//! A `Select`, as in `S = c ? S + x : S`, becomes two: one between the stems, and one between what follows them.
 
 use bpvm_vm::bytecode::{Cell, IfMissing, Kind, Label, Op, Operand, Place, Root, Slot, Table, TypeId, Typed};
 use foldhash::HashMap;
@@ -11,7 +13,7 @@ use crate::ir::body::Body;
 use crate::ir::ops::{copy, register};
 use crate::ir::registers::Use;
 
-/// Where an op is.
+/// The block of an op, and its index there.
 type Position = (Label, usize);
 type Replacements = HashMap<Position, Vec<Op>>;
 
@@ -34,17 +36,18 @@ pub fn extend_strings(body: &mut Body) {
     }
 }
 
+/// How the whole body uses one register.
 #[derive(Clone, Default)]
 struct Usage {
     writes: usize,
     last_write: Option<Position>,
-    /// Other than by probes.
+    /// The number of reads, not counting those by probes.
     reads: usize,
     probes: Vec<Position>,
 }
 
 impl Usage {
-    /// Every path to a read passes a write, so this comes before all of the reads.
+    /// The only write, if there is just one. Every path to a read passes a write, so it comes before all of the reads.
     fn sole_write(&self) -> Option<Position> {
         self.last_write.filter(|_| self.writes == 1)
     }
@@ -52,7 +55,9 @@ impl Usage {
 
 fn usages(body: &Body) -> Table<Slot, Usage> {
     let mut usages = body.registers.table(Usage::default());
-    body.params.iter().for_each(|&param| usages[param].writes += 1);
+    for &param in &body.params {
+        usages[param].writes += 1;
+    }
     for position in positions(body) {
         let op = op_at(body, position);
         body.registers.uses(op, |slot, usage| {
@@ -89,7 +94,7 @@ impl Extension {
 
     fn rewrite(self, body: &mut Body, replacements: &mut Replacements) {
         let stem = self.chain.remove_stem(body, replacements);
-        // A choice that is the store itself has been replaced by now.
+        // If the store is itself a `Select`, `remove_stem` has replaced it already.
         let mut ops = replacements.remove(&self.store).unwrap_or_else(|| vec![op_at(body, self.store).clone()]);
         let store = ops.pop().expect("the store is the last op");
         let rest = match store {
@@ -105,17 +110,18 @@ impl Extension {
             }
             _ => first_source(&store).expect("a store has a source"),
         };
-        // The op empties its stem, which a loop around the store may need again. If none does, this move hands it over.
+        // `Extend` empties its stem, which a loop around the store may need again, so it gets a copy. If nothing needs
+        // the stem, `release` turns this move into a `Take`.
         let taken = body.registers.add_like(stem);
         ops.extend([copy(taken, stem), Op::Extend { place: self.place, stem: taken, rest }]);
         replacements.insert(self.store, ops);
     }
 }
 
-/// Joins and moves, each of which has the result of the one before as its first part.
+/// A series of `Concat`s and moves, each of which has the previous result as its first part.
 struct ConcatChain {
     start: ChainStart,
-    /// Those that show one of the results.
+    /// The probes that observe one of the chain's results.
     probes: Vec<Position>,
 }
 
@@ -126,19 +132,19 @@ enum ChainStart {
 }
 
 impl ConcatChain {
-    /// Makes its ops leave out the stem, and gives the register that has that instead.
+    /// Rewrites the chain's ops to leave out the stem. Returns a new register that holds the stem.
     fn remove_stem(self, body: &mut Body, replacements: &mut Replacements) -> Slot {
         let stem = body.registers.add(Kind::Owned(TypeId::STRING));
         match self.start {
             ChainStart::Concat(position) => {
                 let mut concat = op_at(body, position).clone();
-                let Op::Concat { parts, .. } = &mut concat else { unreachable!("a join is a `Concat`") };
+                let Op::Concat { parts, .. } = &mut concat else { unreachable!("the chain starts at a `Concat`") };
                 let first = parts.remove(0).slots[0];
                 replacements.insert(position, vec![copy(stem, first), concat]);
             }
             ChainStart::Select(position, chains) => {
                 let Op::Select { dst, condition, a, b } = *op_at(body, position) else {
-                    unreachable!("a choice is a `Select`")
+                    unreachable!("the chain starts at a `Select`")
                 };
                 let mut split = |whole: Operand, chain: Option<Self>| match chain {
                     Some(chain) => (chain.remove_stem(body, replacements).into(), whole),
@@ -170,13 +176,15 @@ struct ChainFinder<'a> {
 }
 
 impl ChainFinder<'_> {
-    /// The most choices inside one another that are followed.
+    /// How many nested `Select`s are followed.
     const MAX_SELECT_DEPTH: usize = 32;
 
-    /// The chain that ends in this result, inside so many choices.
+    /// The chain that ends in `result`. `depth` is the number of `Select`s around it.
     fn chain(&self, result: Operand, depth: usize) -> Option<ConcatChain> {
         let is_string = |&slot: &Slot| self.body.registers.kinds[slot] == Kind::Owned(TypeId::STRING);
-        let (mut link, mut probes, mut first_concat) = (register(result).filter(is_string), Vec::new(), None);
+        let mut link = register(result).filter(is_string);
+        let mut probes = Vec::new();
+        let mut first_concat = None;
         while let Some(usage) = link.map(|slot| &self.usages[slot]).filter(|usage| usage.reads == 1)
             && let Some(position) = usage.sole_write()
         {
@@ -195,8 +203,10 @@ impl ChainFinder<'_> {
         }
         let (position, stem, shown) = first_concat?;
         probes.truncate(shown);
-        is_read_from(stem, self.place, self.body, self.usages)
-            .then_some(ConcatChain { start: ChainStart::Concat(position), probes })
+        if !is_read_from(stem, self.place, self.body, self.usages) {
+            return None;
+        }
+        Some(ConcatChain { start: ChainStart::Concat(position), probes })
     }
 
     fn select(&self, position: Position, depth: usize) -> Option<ChainStart> {
@@ -209,7 +219,7 @@ impl ChainFinder<'_> {
     }
 }
 
-/// What the op overwrites, taken for a string, unless that is a temporary.
+/// The place that the op overwrites, unless it is a temporary register. The caller checks that it holds a string.
 fn stored_place(op: &Op, usages: &Table<Slot, Usage>) -> Option<Place> {
     let cell = match *op {
         Op::Store { ref place, missing: IfMissing::Warn, .. } if place.ty == TypeId::STRING => {
@@ -225,7 +235,7 @@ fn stored_place(op: &Op, usages: &Table<Slot, Usage>) -> Option<Place> {
     Some(Place { root: root_of(cell.into())?, steps: Vec::new(), ty: TypeId::STRING })
 }
 
-/// What the string that the op writes starts with.
+/// The first part of the string that the op writes.
 fn first_source(op: &Op) -> Option<Operand> {
     match op {
         Op::Store { src, .. } => Some(src[0]),
@@ -237,7 +247,7 @@ fn first_source(op: &Op) -> Option<Operand> {
 
 /// Whether the stem comes from the place's variable, and so is likely to be the string there.
 fn is_read_from(mut stem: Operand, place: &Place, body: &Body, usages: &Table<Slot, Usage>) -> bool {
-    /// More than lie between a read and its first use.
+    /// How many moves are followed. Lowering puts fewer than this between a read and its first use.
     const MAX_MOVES: usize = 16;
 
     for _ in 0..MAX_MOVES {

@@ -1,5 +1,5 @@
-//! Releases each string and container after its last use, since a leftover count would make the next write to it copy
-//! all of it. A move that is the last use hands the value over instead.
+//! Releases each string and container after its last use. A leftover reference would keep the refcount above one, so
+//! the next write would copy the whole value. A move that is the last use becomes an [`Op::Take`] instead.
 
 use bpvm_vm::bytecode::{Access, CallEffect, Cell, Kind, Label, Op, Operand, SiteId, Slot, Table, TypeId};
 use foldhash::HashMap;
@@ -36,12 +36,14 @@ pub fn release(body: &mut Body) {
     simplify_cfg(body);
 }
 
-/// The registers that are worth an op to release. A name never changes. A string that the function built itself can
-/// cost at most one copy, which is no more than building it did.
+/// Marks the registers that are worth an op to release. A name is not, since it never changes. Nor is a string that the
+/// function built itself: it can cost at most one copy, which is no more than building it did.
 fn worth_releasing(body: &Body) -> Table<Slot, bool> {
     let kinds = &body.registers.kinds;
     let mut shared = body.registers.table(false);
-    body.params.iter().for_each(|&param| shared[param] = true);
+    for &param in &body.params {
+        shared[param] = true;
+    }
     for op in body.ops() {
         let builds = matches!(
             op,
@@ -64,6 +66,7 @@ struct Releaser<'a> {
 }
 
 impl Releaser<'_> {
+    /// The registers that are live at the end of a block, but dead at the start of some successor.
     fn on_edges(&mut self, label: Label, blocks: &Table<Label, BasicBlock>, liveness: &Liveness) -> Edges {
         let held: Vec<Slot> =
             liveness.live_out[label].iter().copied().filter(|&slot| self.worth_releasing[slot]).collect();
@@ -82,10 +85,11 @@ impl Releaser<'_> {
         edges.collect()
     }
 
-    /// `arriving` hold values as the block starts, which it may not need.
+    /// Inserts the releases of one block. `arriving` are registers that hold values at its start, which may be dead
+    /// already.
     fn in_block(&mut self, label: Label, block: &mut BasicBlock, arriving: &[Slot]) {
         self.cursor.go_to_end(label);
-        // Whether the rest of the block returns, which releases everything, before a count could matter.
+        // True while the rest of the block returns before any refcount matters. A return releases everything anyway.
         let mut returning = matches!(block.exit(), Op::Return { .. });
         let mut reversed = Vec::with_capacity(block.ops.len());
         let mut dying = Vec::new();
@@ -104,7 +108,7 @@ impl Releaser<'_> {
         block.ops = reversed;
     }
 
-    /// Takes from `dying` what the op can leave empty by itself.
+    /// Turns a move from a dying register into a `Take`, and removes from `dying` what the op itself leaves empty.
     fn move_last_use(&self, op: &mut Op, dying: &mut Vec<Slot>) {
         match *op {
             Op::Move { dst, src: Operand::Slot(src) } if self.registers.is_owned(src) && !self.cursor.is_live(src) => {
@@ -124,17 +128,21 @@ impl Releaser<'_> {
     }
 }
 
+/// Whether a leftover reference could make the op copy a value, or exceed the memory budget.
 fn may_copy_or_grow(op: &Op) -> bool {
     op.calls() != CallEffect::Nothing
         || matches!(op, Op::Build { .. } | Op::Native { .. })
         || matches!(op.place(), Some((_, Access::Update)))
 }
 
-/// Takes out the registers that die on every edge into a block, which can release them itself.
+/// Removes from `edges` the registers that die on every edge into a block, and returns them. That block releases them
+/// itself, which saves splitting the edges.
 fn take_common(edges: &mut [Edges], predecessors: &Lists<Label, Label>) -> Vec<(Label, Slot)> {
     let mut counts: HashMap<(Label, Slot), usize> = HashMap::default();
     for (target, dying) in edges.iter().flatten() {
-        dying.iter().for_each(|&slot| *counts.entry((*target, slot)).or_default() += 1);
+        for &slot in dying.iter() {
+            *counts.entry((*target, slot)).or_default() += 1;
+        }
     }
     let mut common = Vec::new();
     for (target, dying) in edges.iter_mut().flatten() {
@@ -144,14 +152,17 @@ fn take_common(edges: &mut [Edges], predecessors: &Lists<Label, Label>) -> Vec<(
     common
 }
 
+/// Inserts a block on each edge on which registers die, to release them.
 fn split_edges(blocks: &mut Table<Label, BasicBlock>, from: Label, edges: Edges) {
     let site = blocks[from].exit_site();
-    let edge_blocks = edges.into_iter().filter(|(_, dying)| !dying.is_empty()).map(|(target, dying)| {
-        (target, blocks.push(BasicBlock { ops: drops(dying, site).chain([(Op::Jump { target }, site)]).collect() }))
-    });
-    let edge_blocks: Vec<(Label, Label)> = edge_blocks.collect();
-    blocks[from].redirect(|label| {
-        edge_blocks.binary_search_by_key(&label, |&(to, _)| to).map_or(label, |at| edge_blocks[at].1)
+    let mut edge_blocks: Vec<(Label, Label)> = Vec::new();
+    for (target, dying) in edges.into_iter().filter(|(_, dying)| !dying.is_empty()) {
+        let ops = drops(dying, site).chain([(Op::Jump { target }, site)]).collect();
+        edge_blocks.push((target, blocks.push(BasicBlock { ops })));
+    }
+    blocks[from].redirect(|label| match edge_blocks.binary_search_by_key(&label, |&(target, _)| target) {
+        Ok(index) => edge_blocks[index].1,
+        Err(_) => label,
     });
 }
 

@@ -1,4 +1,5 @@
-//! Gives each register a slot of the frame, by linear scan. Only registers of one kind share a slot.
+//! Linear-scan allocation of registers to the slots of the frame. Only registers of one kind share a slot, so a slot's
+//! kind never changes.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -17,19 +18,22 @@ pub fn assign(body: &mut Body) {
     let mut slots: Table<Slot, Kind> = Table::default();
     let mut names = body.registers.table(None);
     let contiguous = body.registers.contiguous();
+    // Parameters take the first slots, where a call puts its arguments. Registers that must be consecutive come next.
     for register in body.params.iter().copied().chain(kinds.ids().filter(|&register| contiguous[register])) {
         names[register] = Some(slots.push(kinds[register]));
     }
 
-    // Parameters sort before the other registers that are in use from the start.
+    // Each register is given one span, from its first range to its last. Parameters sort before the other registers
+    // that are live from the start.
     let spans = kinds.ids().filter(|&register| !contiguous[register]).filter_map(|register| {
-        let (first, last) = (ranges[register].last()?, ranges[register].first()?);
+        let first = ranges[register].last()?;
+        let last = ranges[register].first()?;
         Some((first.start, names[register].is_none(), last.end, register))
     });
     let mut spans: Vec<_> = spans.collect();
     spans.sort_unstable();
 
-    // For each kind, its slots by the point after which they are free.
+    // For each kind, a min-heap of its slots, ordered by the last point at which each is in use.
     let mut pools: HashMap<Kind, BinaryHeap<Reverse<(ProgramPoint, Slot)>>> = HashMap::default();
     for (start, _, end, register) in spans {
         let pool = pools.entry(kinds[register]).or_default();

@@ -13,7 +13,7 @@ pub fn order_blocks(body: &mut Body) {
     let search = DepthFirstSearch::run(&body.blocks);
     let headers = search.enclosing_headers();
 
-    // Each block takes one position, and a header also those of the rest of its loop.
+    // The size of a loop header is the number of blocks in its loop. Any other block has size 1.
     let mut sizes = filled(body.blocks.len(), 1);
     for &label in search.post_order.iter().filter(|&&label| label != ENTRY) {
         sizes[headers[label]] += sizes[label];
@@ -23,7 +23,8 @@ pub fn order_blocks(body: &mut Body) {
     for &label in search.post_order.iter().rev().skip(1) {
         let position = next_inside[headers[label]];
         next_inside[headers[label]] += sizes[label];
-        (positions[label], next_inside[label]) = (Label(position), position + 1);
+        positions[label] = Label(position);
+        next_inside[label] = position + 1;
     }
 
     let mut blocks = filled(search.post_order.len(), BasicBlock::default());
@@ -38,7 +39,7 @@ pub fn order_blocks(body: &mut Body) {
 /// A depth-first search from the entry.
 struct DepthFirstSearch {
     post_order: Vec<Label>,
-    /// When each block was entered and left.
+    /// The times at which the search entered and left each block. Zero means not yet.
     spans: Table<Label, (usize, usize)>,
     predecessors: Lists<Label, Label>,
 }
@@ -49,9 +50,11 @@ impl DepthFirstSearch {
             Enter(Label),
             Leave(Label),
         }
-        let (mut post_order, mut edges, mut spans) =
-            (Vec::with_capacity(blocks.len()), Vec::with_capacity(blocks.len() * 2), filled(blocks.len(), (0, 0)));
-        let (mut stack, mut clock) = (Vec::with_capacity(blocks.len() * 2), 0);
+        let mut post_order = Vec::with_capacity(blocks.len());
+        let mut edges = Vec::with_capacity(blocks.len() * 2);
+        let mut spans = filled(blocks.len(), (0, 0));
+        let mut stack = Vec::with_capacity(blocks.len() * 2);
+        let mut clock = 0;
         stack.push(Visit::Enter(ENTRY));
         while let Some(visit) = stack.pop() {
             clock += 1;

@@ -9,8 +9,9 @@ use super::tables::Lists;
 /// Where a body starts. No jump leads there.
 pub const ENTRY: Label = Label(0);
 
-/// Between passes every block is reachable, and they are in the order of [`order_blocks`](super::block_order::order_blocks): so a jump
-/// to the same block or an earlier one closes a loop.
+/// Between passes every block is reachable, and the blocks are in the order that
+/// [`order_blocks`](super::block_order::order_blocks) gives. So a jump to the same block or an earlier one is a loop's
+/// back edge.
 #[derive(Clone, Debug)]
 pub struct Body {
     pub function: FunctionId,
@@ -29,7 +30,7 @@ impl Body {
         self.blocks.items().iter().map(|block| block.ops.len()).sum()
     }
 
-    /// With one item for each edge, in the order of the blocks.
+    /// The predecessors of each block, in block order. One that has two edges to the block is listed twice.
     pub fn predecessors(&self) -> Lists<Label, Label> {
         let mut edges = Vec::with_capacity(self.blocks.len() * 2);
         for (label, block) in self.blocks.iter() {
@@ -38,7 +39,7 @@ impl Body {
         Lists::new(self.blocks.len(), edges)
     }
 
-    /// Must follow any change to the root of an [`Op::Borrow`].
+    /// Records which registers each [`Op::Borrow`] aliases. Call it after any change to the root of one.
     pub fn record_borrows(&mut self, types: &Types) {
         let borrows = self.ops().filter_map(|op| match op {
             Op::Borrow { dst, place } if let Root::Slot(first) = place.root => {
@@ -51,7 +52,9 @@ impl Body {
 
     /// Renames every register, and removes the moves that this makes pointless.
     pub fn rename(&mut self, names: &Table<Slot, Slot>) {
-        self.params.iter_mut().for_each(|param| *param = names[*param]);
+        for param in &mut self.params {
+            *param = names[*param];
+        }
         for block in self.blocks.items_mut() {
             block.ops.retain_mut(|(op, _)| {
                 each_register(op, |slot| *slot = names[*slot]);
@@ -85,7 +88,7 @@ impl BasicBlock {
         self.ops[self.ops.len() - 1].1
     }
 
-    /// Where it leads, if it ends in a plain jump.
+    /// The block's successor, if it ends in a plain jump.
     pub fn target(&self) -> Option<Label> {
         if let Op::Jump { target } = *self.exit() { Some(target) } else { None }
     }
@@ -94,11 +97,12 @@ impl BasicBlock {
         labels(self.exit(), visit);
     }
 
+    /// Replaces each label of the exit with `new(label)`.
     pub fn redirect(&mut self, new: impl FnMut(Label) -> Label) {
         relabel(&mut self.exit_mut().0, new);
     }
 
-    /// Puts the ops that `expand` gives, if any, in place of each op. They take its site.
+    /// Replaces each op for which `expand` returns a list with that list. The new ops take the old one's site.
     pub fn expand(&mut self, mut expand: impl FnMut(&mut Op) -> Option<Vec<Op>>) {
         // Most blocks keep or shrink their length, so the ops are rewritten in place until one needs more room.
         let mut overflow: Vec<(Op, SiteId)> = Vec::new();
@@ -117,7 +121,7 @@ impl BasicBlock {
         self.ops.append(&mut overflow);
     }
 
-    /// Puts `ops`, which end in an exit, in place of the exit.
+    /// Replaces the exit with `ops`, which must end in an exit.
     pub fn continue_with(&mut self, ops: impl IntoIterator<Item = (Op, SiteId)>) {
         self.ops.pop();
         self.ops.extend(ops);

@@ -1,6 +1,7 @@
 //! Keeps a series of searches linear when each of them could cover a whole function.
 
-/// Work that a series of searches shares. One that runs out must fall back on an answer that is always safe.
+/// An amount of work that a series of searches shares. A search that runs out must fall back on an answer that is
+/// always safe.
 pub struct Budget {
     left: usize,
 }
@@ -9,7 +10,7 @@ impl Budget {
     /// What a search may do once the budget is spent, so that short ones still succeed.
     const MINIMUM: usize = 64;
 
-    /// Enough for any graph that a person drew, and a few passes over one that a tool made.
+    /// A budget for code of `size` ops. It covers any graph that a person drew, and a few passes over a generated one.
     pub fn for_size(size: usize) -> Self {
         Self::new(100_000 + 8 * size)
     }
@@ -18,7 +19,7 @@ impl Budget {
         Self { left }
     }
 
-    /// Runs a search that is made only once.
+    /// Runs a search with no limit. This is for a search that runs only once, and so is linear anyway.
     pub fn unlimited<T>(search: impl FnOnce(&mut Allowance) -> Option<T>) -> T {
         search(&mut Allowance(usize::MAX)).expect("no search is that long")
     }
@@ -36,7 +37,7 @@ impl Budget {
 pub struct Allowance(usize);
 
 impl Allowance {
-    /// `None` if that is more than is left.
+    /// Charges `work` to the search. Returns `None` if too little is left.
     pub fn spend(&mut self, work: usize) -> Option<()> {
         self.0 = self.0.checked_sub(work)?;
         Some(())

@@ -1,14 +1,14 @@
-//! Control-flow graphs of bytecode ops over virtual registers: what lowering gives to the back end.
+//! What the first half of lowering produces: one control-flow graph for each graph of the source.
 //!
-//! Lowering may be naive. The rules that it can rely on, and must keep:
+//! That half may be naive. These are the rules that it can rely on, and must keep:
 //!
-//! - A [`Slot`] is a register of one [`Kind`]. It may be written any number of times, and reads as zero until it is.
-//!   So only defaults that are not zero need code.
-//! - Nothing needs dropping: the back end releases an owned register after its last use.
+//! - A [`Slot`] is a register of one [`Kind`]. It may be written any number of times, and reads as zero until it is. So
+//!   only defaults that are not zero need code.
+//! - Nothing needs dropping: `codegen` releases an owned register after its last use.
 //! - A value of several slots may be in any registers. They must be consecutive only to be the root of an
 //!   [`Op::Borrow`], or a [`FrameValue`].
-//! - Variables are reached only through places. [`Operand::Var`](bpvm_vm::bytecode::Operand::Var),
-//!   [`Cell::Var`](bpvm_vm::bytecode::Cell::Var), [`Op::Take`], [`Op::Append`], [`Op::Extend`] and [`Op::Recall`] are left to the back end.
+//! - Variables are reached only through places. Only later passes introduce `Operand::Var`, `Cell::Var`, [`Op::Take`],
+//!   [`Op::Append`], [`Op::Extend`] and [`Op::Recall`].
 //! - A `Ref` register is a parameter, or is written by one [`Op::Borrow`] for one call.
 
 use bpvm_vm::bytecode::{Code, FunctionId, Kind, Label, Op, SiteId, Slot, Table, TypeId};
@@ -16,7 +16,7 @@ use bpvm_vm::bytecode::{Code, FunctionId, Kind, Label, Op, SiteId, Slot, Table, 
 /// A program whose functions have names, classes and signatures, but no slots or ops yet.
 #[derive(Debug, Default)]
 pub struct Module {
-    /// Its fields are the variables, dispatchers and waits; the back end adds those of the event frames.
+    /// Its fields are the variables, dispatchers and waits. Those of the event frames are added with the bodies.
     pub code: Code,
     /// Every function is the entry of exactly one graph.
     pub graphs: Vec<LoweredGraph>,
@@ -31,12 +31,13 @@ pub struct LoweredGraph {
     pub entries: Vec<EntryPoint>,
     /// Where a chain goes when it ends with no sequence unfinished. It returns the outputs' defaults.
     pub finish: Label,
-    /// In an event graph, the registers that keep their values between calls and are shared by calls that overlap.
-    /// The back end makes fields of those for which that can be told. Defaults that are not zero are written by an
+    /// The *event frame*: in an event graph, the registers that keep their values between calls, and that overlapping
+    /// calls share. A value becomes a field if a graph could observe that. Defaults that are not zero are written by an
     /// entry whose function is in the class's `setup`. All other registers belong to one call.
     pub frame: Vec<FrameValue>,
 }
 
+/// The block at which one function starts.
 #[derive(Debug)]
 pub struct EntryPoint {
     pub function: FunctionId,
@@ -45,7 +46,7 @@ pub struct EntryPoint {
     pub params: Vec<Slot>,
 }
 
-/// A stored output or a macro's local.
+/// A value of the event frame: a node's stored output, or a macro's local.
 #[derive(Debug)]
 pub struct FrameValue {
     /// The node's path and the pin's or local's name, such as `loop/next` or `hit.Damage`: its key in a save.
@@ -55,9 +56,10 @@ pub struct FrameValue {
     pub first: Slot,
 }
 
+/// A basic block of a [`LoweredGraph`]. Besides jumping, it may start a sequence or end a chain.
 #[derive(Clone, Debug)]
 pub struct GraphBlock {
-    /// None of these is an exit.
+    /// The ops before the exit, each with the node that it came from. None of them jumps or returns.
     pub body: Vec<(Op, SiteId)>,
     pub exit: Exit,
     /// The node that the exit came from.
@@ -68,7 +70,8 @@ pub struct GraphBlock {
 pub enum Exit {
     /// A `Jump`, `Branch`, `Switch` or `Return`, whose labels are blocks. `Return` drops the unfinished sequences.
     Op(Op),
-    /// Goes to `first`, and leaves a sequence unfinished that will go on at `then`. Three outputs take two of these.
+    /// Goes to `first`, and leaves an *unfinished sequence*, which goes on at `then` when that chain ends. A `Sequence`
+    /// node with three outputs takes two of these.
     Sequence { first: Label, then: Label },
     /// Goes on with the latest unfinished sequence, or else at [`LoweredGraph::finish`].
     EndChain,

@@ -1,4 +1,4 @@
-//! Lays a body's ops on one line, and finds the stretches of it over which each register is in use.
+//! Numbers a body's ops in order, and finds the live ranges of each register in that numbering.
 
 use bpvm_vm::bytecode::Slot;
 
@@ -7,7 +7,7 @@ use super::liveness::Liveness;
 use super::registers::Use;
 use super::tables::Lists;
 
-/// A point on the line. Each op has two: it reads at the first and writes at the second.
+/// A position in the numbering. Each op has two: it reads at the first and writes at the second.
 pub type ProgramPoint = usize;
 
 /// Where the parameters are written, before any op.
@@ -18,7 +18,7 @@ pub fn read_point(index: usize) -> ProgramPoint {
     2 * index + 2
 }
 
-/// From a write or the start of a block, to a read or the end of that block. Both ends are included.
+/// A range within one block: from a write or the block's start, to a read or the block's end. Both ends are included.
 #[derive(Clone, Copy, Debug)]
 pub struct LiveRange {
     pub start: ProgramPoint,
@@ -33,10 +33,13 @@ pub fn live_ranges(body: &Body) -> Lists<Slot, LiveRange> {
     let mut ends = body.registers.table(None);
     let mut index = body.size();
     for (label, block) in body.blocks.iter().rev() {
-        liveness.live_out[label].iter().for_each(|&slot| ends[slot] = Some(read_point(index) - 1));
+        for &slot in &liveness.live_out[label] {
+            ends[slot] = Some(read_point(index) - 1);
+        }
         for (op, _) in block.ops.iter().rev() {
             index -= 1;
-            let (read, write) = (read_point(index), read_point(index) + 1);
+            let read = read_point(index);
+            let write = read_point(index) + 1;
             body.registers.uses(op, |slot, usage| match usage {
                 Use::Write => ranges.push((slot, LiveRange { start: write, end: ends[slot].take().unwrap_or(write) })),
                 Use::Update => _ = ends[slot].get_or_insert(write),
@@ -46,7 +49,9 @@ pub fn live_ranges(body: &Body) -> Lists<Slot, LiveRange> {
         }
         let start = if label == ENTRY { START } else { read_point(index) };
         let params = if label == ENTRY { &body.params[..] } else { &[] };
-        params.iter().for_each(|&param| _ = ends[param].get_or_insert(START));
+        for &param in params {
+            ends[param].get_or_insert(START);
+        }
         let open = liveness.live_in[label].iter().chain(params);
         ranges.extend(open.filter_map(|&slot| Some((slot, LiveRange { start, end: ends[slot].take()? }))));
     }

@@ -11,10 +11,11 @@ use super::registers::{Registers, Use};
 use super::tables::{Lists, filled};
 
 pub struct Liveness {
-    /// At the start of each block, not counting those that are live everywhere.
+    /// The registers that are live at the start of each block, other than those in `everywhere`.
     pub live_in: Lists<Label, Slot>,
-    /// Likewise, at its end.
+    /// The registers that are live at the end of each block, other than those in `everywhere`.
     pub live_out: Lists<Label, Slot>,
+    /// The registers whose trace ran out of budget. They count as live at every point.
     pub everywhere: Table<Slot, bool>,
 }
 
@@ -25,11 +26,12 @@ impl Liveness {
         let mut budget = Budget::for_size(body.size());
         let mut everywhere = body.registers.table(false);
         for slot in everywhere.ids().filter(|&slot| !reads[slot].is_empty()) {
-            let before = (tracer.live_in.len(), tracer.live_out.len());
+            let live_in_before = tracer.live_in.len();
+            let live_out_before = tracer.live_out.len();
             if budget.search(|allowance| tracer.trace(slot, &reads[slot], &writes[slot], allowance)).is_none() {
                 everywhere[slot] = true;
-                tracer.live_in.truncate(before.0);
-                tracer.live_out.truncate(before.1);
+                tracer.live_in.truncate(live_in_before);
+                tracer.live_out.truncate(live_out_before);
             }
         }
         let lists = |pairs| Lists::new(body.blocks.len(), pairs);
@@ -43,7 +45,8 @@ impl Liveness {
 
 /// For each register, the blocks that read it before they write it, and those that write it first.
 fn first_uses(body: &Body) -> (Lists<Slot, Label>, Lists<Slot, Label>) {
-    let (mut reads, mut writes) = (Vec::with_capacity(body.size()), Vec::with_capacity(body.size()));
+    let mut reads = Vec::with_capacity(body.size());
+    let mut writes = Vec::with_capacity(body.size());
     let mut written = Vec::new();
     let mut seen_in = body.registers.table(None);
     for (label, block) in body.blocks.iter() {
@@ -53,19 +56,25 @@ fn first_uses(body: &Body) -> (Lists<Slot, Label>, Lists<Slot, Label>) {
             }
         };
         for (op, _) in &block.ops {
-            body.registers
-                .uses(op, |slot, usage| if usage == Use::Write { written.push(slot) } else { note(slot, &mut reads) });
-            written.drain(..).for_each(|slot| note(slot, &mut writes));
+            body.registers.uses(op, |slot, usage| match usage {
+                Use::Write => written.push(slot),
+                Use::Read | Use::Update => note(slot, &mut reads),
+            });
+            for slot in written.drain(..) {
+                note(slot, &mut writes);
+            }
         }
     }
     (Lists::new(body.registers.len(), reads), Lists::new(body.registers.len(), writes))
 }
 
+/// Traces one register at a time backward through the blocks.
 struct Tracer {
     predecessors: Lists<Label, Label>,
     /// What it costs later passes for a register to be live out of each block: one for each edge.
     costs: Table<Label, usize>,
-    /// The last register whose trace stopped at, or had already passed, the start of each block.
+    /// For each block, the last register whose trace must not go past its start: the block writes the register, or the
+    /// trace has been there already.
     last_visitor: Table<Label, Option<Slot>>,
     /// The last register found live at the end of each block.
     last_live_out: Table<Label, Option<Slot>>,
@@ -76,10 +85,12 @@ struct Tracer {
 impl Tracer {
     fn new(body: &Body) -> Self {
         let mut costs = filled(body.blocks.len(), 0);
-        body.blocks.iter().for_each(|(label, block)| block.successors(|_| costs[label] += 1));
+        for (label, block) in body.blocks.iter() {
+            block.successors(|_| costs[label] += 1);
+        }
         let unmarked = filled(body.blocks.len(), None);
-        let (live_in, live_out) =
-            (Vec::with_capacity(body.blocks.len() * 4), Vec::with_capacity(body.blocks.len() * 4));
+        let live_in = Vec::with_capacity(body.blocks.len() * 4);
+        let live_out = Vec::with_capacity(body.blocks.len() * 4);
         Self {
             predecessors: body.predecessors(),
             costs,
@@ -91,7 +102,9 @@ impl Tracer {
     }
 
     fn trace(&mut self, slot: Slot, reads: &[Label], writes: &[Label], allowance: &mut Allowance) -> Option<()> {
-        reads.iter().chain(writes).for_each(|&label| self.last_visitor[label] = Some(slot));
+        for &label in reads.iter().chain(writes) {
+            self.last_visitor[label] = Some(slot);
+        }
         let mut next = self.live_in.len();
         self.live_in.extend(reads.iter().map(|&label| (label, slot)));
         while let Some(&(label, _)) = self.live_in.get(next) {
@@ -113,7 +126,7 @@ impl Tracer {
 /// The registers that are live at one point, for walking a block from its end to its start.
 pub struct LiveCursor<'a> {
     liveness: &'a Liveness,
-    /// A register is live if this holds the current visit's number.
+    /// A register is live if its item equals `visit`. So incrementing `visit` clears the whole set.
     live_at: Table<Slot, u32>,
     visit: u32,
 }
@@ -129,7 +142,9 @@ impl LiveCursor<'_> {
 
     fn reset(&mut self, live: &[Slot]) {
         self.visit += 1;
-        live.iter().for_each(|&slot| self.live_at[slot] = self.visit);
+        for &slot in live {
+            self.live_at[slot] = self.visit;
+        }
     }
 
     pub fn is_live(&self, slot: Slot) -> bool {

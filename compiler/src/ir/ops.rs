@@ -2,6 +2,7 @@
 
 use bpvm_vm::bytecode::{Cell, Label, Op, Operand, Part, PartMut, Slot};
 
+/// A move.
 pub fn copy(dst: impl Into<Cell>, src: impl Into<Operand>) -> Op {
     Op::Move { dst: dst.into(), src: src.into() }
 }
@@ -16,6 +17,7 @@ pub fn as_copy(op: &Op) -> Option<(Slot, Slot)> {
     }
 }
 
+/// The register that an operand names, if any.
 pub fn register(operand: Operand) -> Option<Slot> {
     if let Operand::Slot(slot) = operand { Some(slot) } else { None }
 }
@@ -32,6 +34,7 @@ pub fn each_register(op: &mut Op, mut visit: impl FnMut(&mut Slot)) {
     });
 }
 
+/// Visits the labels that the op may jump to.
 #[inline]
 pub fn labels(op: &Op, mut visit: impl FnMut(Label)) {
     op.parts(&mut |part| {
@@ -41,6 +44,7 @@ pub fn labels(op: &Op, mut visit: impl FnMut(Label)) {
     });
 }
 
+/// Replaces each label of the op with `new(label)`.
 pub fn relabel(op: &mut Op, mut new: impl FnMut(Label) -> Label) {
     op.parts_mut(&mut |part| {
         if let PartMut::Label(label) = part {
@@ -49,7 +53,8 @@ pub fn relabel(op: &mut Op, mut new: impl FnMut(Label) -> Label) {
     });
 }
 
-/// How many more ops one counts as, for its operands. Most have too few to count.
+/// The extra size of an op with many operands, in ops. It is zero for most. Limits on code size add it, so that wide
+/// ops cannot get around them.
 pub fn weight(op: &Op) -> usize {
     let mut parts = 0;
     op.parts(&mut |_| parts += 1);

@@ -11,7 +11,7 @@ use super::tables::filled;
 #[derive(Clone, Debug, Default)]
 pub struct Registers {
     pub kinds: Table<Slot, Kind>,
-    /// For a `Ref` register that aliases registers, which ones.
+    /// The registers that each `Ref` register aliases, if it aliases registers and not a variable.
     pub(super) borrows: HashMap<Slot, Range<u32>>,
 }
 
@@ -51,17 +51,19 @@ impl Registers {
         filled(self.len(), item)
     }
 
-    /// Which registers are lent together with others, and so must stay side by side.
+    /// Marks the registers that are borrowed together as one value. They must get consecutive slots.
     pub fn contiguous(&self) -> Table<Slot, bool> {
         let mut contiguous = self.table(false);
         for range in self.borrows.values().filter(|range| range.len() > 1) {
-            range.clone().for_each(|slot| contiguous[Slot(slot)] = true);
+            for slot in range.clone() {
+                contiguous[Slot(slot)] = true;
+            }
         }
         contiguous
     }
 
-    /// Visits each use of a register. A call updates those that it borrows. [`Op::Take`] counts as a move, since
-    /// nothing reads its source again; likewise the stem of an [`Op::Extend`].
+    /// Visits each use of a register. A call updates the registers that its `ref` arguments alias. A slot that the op
+    /// [takes](Op::taken) counts only as read, since nothing reads it again.
     pub fn uses(&self, op: &Op, mut visit: impl FnMut(Slot, Use)) {
         op.parts(&mut |part| match part {
             Part::In(&Operand::Slot(slot)) | Part::Ref(&slot) => visit(slot, Use::Read),
@@ -76,10 +78,13 @@ impl Registers {
         });
         if let Op::Call { args, .. } = op {
             let borrows = args.iter().filter_map(|arg| self.borrows.get(&register(*arg)?));
-            borrows.flat_map(Range::clone).for_each(|slot| visit(Slot(slot), Use::Update));
+            for slot in borrows.flat_map(Range::clone) {
+                visit(Slot(slot), Use::Update);
+            }
         }
     }
 
+    /// Visits the registers that the op reads or updates.
     pub fn reads(&self, op: &Op, mut visit: impl FnMut(Slot)) {
         self.uses(op, |slot, usage| {
             if usage != Use::Write {

@@ -1,4 +1,4 @@
-//! Removes the blocks and jumps that do nothing, and leaves the rest in order.
+//! Simplifies the control-flow graph: removes unreachable and empty blocks, and merges straight lines of blocks.
 
 use bpvm_vm::bytecode::{Label, Op, Table};
 
@@ -6,11 +6,12 @@ use super::block_order::order_blocks;
 use super::body::{Body, ENTRY};
 use super::tables::filled;
 
+/// Also restores the order of blocks that [`Body`] promises, so a pass that changes jumps ends with this.
 pub fn simplify_cfg(body: &mut Body) {
     order_blocks(body);
     if body.blocks.len() > 1 {
         let destinations = skip_empty_blocks(body);
-        merge_chains(body, &destinations);
+        merge_blocks(body, &destinations);
         close_gaps(body);
     }
 }
@@ -18,19 +19,22 @@ pub fn simplify_cfg(body: &mut Body) {
 /// Removes the blocks that have no ops left. The others are still in order.
 fn close_gaps(body: &mut Body) {
     let mut blocks = std::mem::take(&mut body.blocks).into_items();
-    let (mut labels, mut kept) = (Table::<Label, Label>::from(Vec::with_capacity(blocks.len())), 0);
+    let mut labels = Table::<Label, Label>::from(Vec::with_capacity(blocks.len()));
+    let mut kept = 0;
     blocks.retain(|block| {
         labels.push(Label(kept));
         kept += u32::from(!block.ops.is_empty());
         !block.ops.is_empty()
     });
-    blocks.iter_mut().for_each(|block| block.redirect(|label| labels[label]));
+    for block in &mut blocks {
+        block.redirect(|label| labels[label]);
+    }
     body.blocks = blocks.into();
 }
 
-/// Leads jumps past the blocks that only jump forward, and returns where a jump to each block now goes.
+/// Redirects jumps past the blocks that only jump forward. Returns the new destination of a jump to each block.
 ///
-/// A block that only jumps backward stays: its site names the loop, and the arms of the loop's body join there.
+/// A block that only jumps backward stays: its site names the loop, and the branches of the loop's body join there.
 fn skip_empty_blocks(body: &mut Body) -> Table<Label, Label> {
     let mut destinations: Table<Label, Label> = body.blocks.ids().collect();
     for label in body.blocks.ids().rev() {
@@ -47,19 +51,23 @@ fn skip_empty_blocks(body: &mut Body) -> Table<Label, Label> {
             destinations[label] = destinations[target];
         }
     }
-    body.blocks.items_mut().iter_mut().for_each(|block| block.redirect(|label| destinations[label]));
+    for block in body.blocks.items_mut() {
+        block.redirect(|label| destinations[label]);
+    }
     destinations
 }
 
-/// Joins each block that only one jump leads to onto the block with that jump.
-fn merge_chains(body: &mut Body, destinations: &Table<Label, Label>) {
+/// Merges each block that has a single predecessor into it, if that ends in a plain jump.
+fn merge_blocks(body: &mut Body, destinations: &Table<Label, Label>) {
     let kept = || destinations.ids().filter(|&label| destinations[label] == label);
     let mut arrivals = filled(body.blocks.len(), 0);
     arrivals[ENTRY] = 1;
     for skipped in destinations.ids().filter(|&label| destinations[label] != label) {
         body.blocks[skipped].ops.clear();
     }
-    kept().for_each(|label| body.blocks[label].successors(|successor| arrivals[successor] += 1));
+    for label in kept() {
+        body.blocks[label].successors(|successor| arrivals[successor] += 1);
+    }
     for label in kept() {
         while !body.blocks[label].ops.is_empty()
             && let Some(next) = body.blocks[label].target().filter(|&next| next != label && arrivals[next] == 1)

@@ -12,14 +12,14 @@ pub fn filled<I: Id, T: Clone>(len: usize, item: T) -> Table<I, T> {
 
 /// A list for each index, all in one allocation.
 pub struct Lists<I, T> {
-    /// One more than there are lists.
+    /// Where each list starts in `items`, followed by where the last one ends.
     starts: Vec<usize>,
     items: Vec<T>,
     index: PhantomData<fn(I)>,
 }
 
 impl<I: Id, T: Copy> Lists<I, T> {
-    /// Sorts `pairs` into `count` lists, each of which keeps their order.
+    /// Groups `pairs` into `count` lists by their index. Each list keeps the order of its pairs.
     pub fn new(count: usize, pairs: Vec<(I, T)>) -> Self {
         let mut starts = vec![0; count + 1];
         for (list, _) in &pairs {

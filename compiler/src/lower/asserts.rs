@@ -1,7 +1,7 @@
-//! Lowers `Assert` to a branch around the op that explains its failure.
+//! Lowers `Assert` to a branch around an [`Op::Fail`].
 //!
-//! That op shows the values which the condition's own nodes have read. So nothing is evaluated twice, and an `Assert` that
-//! holds costs only its branch.
+//! That op shows the values which the condition's own nodes have read. So nothing is evaluated twice, and an `Assert`
+//! that holds costs only its branch.
 
 use bpvm_vm::bytecode::{Op, TypeId, Typed};
 use foldhash::HashSet;
@@ -18,7 +18,7 @@ use crate::expand::{At, InstanceId, Unit};
 /// The most values that one failure shows.
 const MAX_VALUES: usize = 12;
 
-/// The most nodes of a condition that are searched for them.
+/// The most nodes of a condition that are searched for values to show.
 const MAX_NODES: usize = 100;
 
 impl ChainLowerer<'_, '_, '_> {
@@ -34,7 +34,8 @@ impl ChainLowerer<'_, '_, '_> {
         let message = emitter.read_one(&inputs[1]);
         let captures = std::mem::take(&mut emitter.captures);
         let (names, values) = captures.into_iter().filter_map(|each| Some((each.name, each.value?))).unzip();
-        let (failed, passed) = (emitter.block(), emitter.block());
+        let failed = emitter.block();
+        let passed = emitter.block();
         emitter.branch(holds, passed, failed);
         emitter.enter(failed);
         emitter.op(Op::Fail { message, condition: condition.into(), names, values });
@@ -53,12 +54,14 @@ impl WireLowerer<'_, '_, '_> {
         matches!(node.action, Action::Catalog(index) if &*catalog.nodes()[index].name == name)
     }
 
-    /// An `Assert` of a constant has nothing to explain, and is an ordinary node.
+    /// Whether the node is an `Assert` whose failure has values to show. One of a constant has none, and is lowered as
+    /// an ordinary node.
     pub fn is_assert_with_values(&self, node: &Node) -> bool {
         self.is_assert(node) && !is_constant(&node.inputs[0].operand)
     }
 
-    /// Searches back from the condition, left to right, through pure nodes and the pins of macros.
+    /// Chooses the values that a failure shows. It searches back from the condition, left to right, through pure nodes
+    /// and the pins of macros.
     fn choose_captures(&self, instance: InstanceId, condition: &Operand) -> Vec<Capture> {
         let expansion = self.expansion;
         let mut captures = Vec::new();
@@ -74,7 +77,11 @@ impl WireLowerer<'_, '_, '_> {
                 captures.push(Capture { at, pin, name, value: None });
             }
             let mut units = Vec::new();
-            operand.leaves(&mut |leaf| units.extend(expansion.producer(instance, leaf).map(|(unit, _)| unit)));
+            operand.leaves(&mut |leaf| {
+                if let Some((unit, _)) = expansion.producer(instance, leaf) {
+                    units.push(unit);
+                }
+            });
             for unit in units.into_iter().rev() {
                 if seen.len() == MAX_NODES || !seen.insert(unit) {
                     continue;
@@ -88,7 +95,8 @@ impl WireLowerer<'_, '_, '_> {
         captures
     }
 
-    /// Not so what the reader can tell from the other values at a glance: a literal, a comparison, or part of a longer sum.
+    /// Whether a failure should show this operand. It leaves out what is obvious from the other values: a literal, a
+    /// comparison, or part of a longer sum.
     fn is_worth_showing(&self, reader: At, operand: &Operand) -> bool {
         let operand = operand.unconverted();
         let Source::Output(node, _) = operand.source else { return !is_constant(operand) };
@@ -106,14 +114,14 @@ impl WireLowerer<'_, '_, '_> {
 }
 
 impl Emitter<'_, '_, '_> {
-    /// Marks those inputs of a pure node that the `Assert` at hand shows, so that reading them keeps their values.
+    /// Marks the inputs of a pure node that the current `Assert` shows, so that reading them captures their values.
     pub fn mark_captures(&self, at: At, inputs: &mut [LazyValue]) {
         for (index, capture) in self.captures.iter().enumerate().filter(|(_, capture)| capture.at == at) {
             inputs[capture.pin] = with_capture(&inputs[capture.pin], index);
         }
     }
 
-    /// Keeps a value that has just been read, if it is watched.
+    /// Keeps a copy of a value that has just been read, if it is marked for capture.
     pub fn capture(&mut self, lazy: &LazyValue, value: &Typed) {
         let Some(index) = lazy.capture.filter(|&index| self.captures[index].value.is_none()) else { return };
         let slots = value.slots.iter().map(|&slot| self.snapshot_one(slot)).collect();
@@ -121,7 +129,7 @@ impl Emitter<'_, '_, '_> {
     }
 }
 
-/// The value is shown as it was before any conversion.
+/// Marks a value for capture. The mark goes inside any conversion, so a failure shows the original value.
 fn with_capture(value: &LazyValue, capture: usize) -> LazyValue {
     match &*value.kind {
         ValueKind::Converted(inner) => {

@@ -1,8 +1,7 @@
 //! Adds the marks and the flow graph by which `bpvm test` finds a wait that leads to an `Assert`, if the program is to be audited.
 
 use bpvm_vm::bytecode::{
-    BlockId, ClassId, Edge, FieldId, FunctionId, Id, Label, Mark, MethodId, Op, Operand, Part, Place, Root, Type,
-    TypeId,
+    BlockId, ClassId, Edge, FieldId, FunctionId, Id, Label, Mark, MethodId, Op, Operand, Place, Root, Type, TypeId,
 };
 
 use super::emit::Emitter;
@@ -11,12 +10,13 @@ use super::wires::WireLowerer;
 use crate::check::graph::{self, Action, Callee, Dispatch, Input, Node, Source};
 use crate::declare::builtin::{Computation, Flow};
 use crate::expand::At;
+use crate::ir::ops::labels;
 use crate::ir::{EntryPoint, Exit};
 
 /// What a node does with a delegate that it is given.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum DelegateUse {
-    /// Has it called later.
+    /// Arranges for it to be called later.
     Schedules,
     /// Stores it or passes it on, so that it may come out of any variable or pin of its type.
     Keeps,
@@ -24,7 +24,8 @@ enum DelegateUse {
 }
 
 impl WireLowerer<'_, '_, '_> {
-    /// For a node that is about to run: by this exec input, or by 0 if it is pure.
+    /// Adds the marks and edges of a node that is about to run. `pin` is the exec input that was entered, or 0 for a
+    /// pure node.
     pub fn audit_node(&mut self, at: At, pin: usize) {
         if !self.emitter.is_audited() {
             return;
@@ -46,7 +47,7 @@ impl WireLowerer<'_, '_, '_> {
         self.emitter.edges.extend(edges.into_iter().map(|edge| (block, edge)));
     }
 
-    /// For the inputs of a node or of a macro's pin, once they have been located.
+    /// Adds the marks and edges for the delegates among the inputs of a node, or of a macro's pin.
     pub fn audit_delegates(&mut self, at: At, wires: &[Input], inputs: &[LazyValue]) {
         if !self.emitter.is_audited() {
             return;
@@ -82,7 +83,8 @@ impl WireLowerer<'_, '_, '_> {
         }
     }
 
-    /// At the start of an entry. A latent node's continuation is put between two marks.
+    /// Call this at the start of an entry. If the entry resumes a latent node, it puts the continuation between two
+    /// marks.
     pub fn audit_entry(&mut self, at: At, function: FunctionId) {
         if !self.emitter.is_audited() || !self.expansion.node(at).is_latent() {
             return;
@@ -91,14 +93,15 @@ impl WireLowerer<'_, '_, '_> {
         let emitter = &mut self.emitter;
         emitter.tables.code().audit.get_or_insert_default().continuations.insert(site, function);
         emitter.mark(Mark::Resumes(site));
-        let (first, then) = (emitter.block(), emitter.block());
+        let first = emitter.block();
+        let then = emitter.block();
         emitter.exit(Exit::Sequence { first, then });
         emitter.enter(then);
         emitter.mark(Mark::Finishes);
         emitter.enter(first);
     }
 
-    /// The graphs that a node runs, or lets run.
+    /// The edge to the graphs that a node runs, or allows to run later.
     fn call_edge(&self, node: &Node) -> Option<Edge> {
         match node.action {
             Action::Call(Callee::Function(function)) => Some(Edge::Function(function)),
@@ -120,7 +123,8 @@ impl WireLowerer<'_, '_, '_> {
         }
     }
 
-    /// For a wire that makes a delegate. Whether it is scheduled or kept, its event is taken to be called some time.
+    /// The edge for a wire that creates a delegate. Its event is assumed to be called at some time, whether the
+    /// delegate is scheduled or kept.
     fn new_delegate_edge(&self, at: At, operand: &graph::Operand) -> Option<Edge> {
         match operand.unconverted().source {
             Source::Delegate(method) => Some(Edge::OwnMethod(method)),
@@ -140,7 +144,7 @@ impl WireLowerer<'_, '_, '_> {
         self.class_in(target?.unconverted().ty).map(|class| Edge::Method(class, method))
     }
 
-    /// Of a handle, or of those in an array.
+    /// The class of an object type, or of the elements of an array of objects.
     fn class_in(&self, ty: TypeId) -> Option<ClassId> {
         match self.emitter.tables.types()[ty] {
             Type::Object(class) => Some(class),
@@ -175,10 +179,12 @@ impl Emitter<'_, '_, '_> {
         }
         let code = self.tables.code();
         let class = code.class_of_value(bits);
-        code.audit.get_or_insert_default().named_classes.extend(class);
+        if let Some(class) = class {
+            code.audit.get_or_insert_default().named_classes.insert(class);
+        }
     }
 
-    /// For a delegate that has just been made.
+    /// Marks a newly created delegate as kept.
     fn mark_kept(&mut self, delegate: &LazyValue) {
         let args = match *delegate.kind {
             ValueKind::Delegate(method) => vec![self.this(), Operand::Constant(method.value())],
@@ -188,7 +194,7 @@ impl Emitter<'_, '_, '_> {
         self.op(Op::Audit { mark: Mark::Keeps(delegate.ty), args });
     }
 
-    /// For a `Bind`, `Unbind` or `UnbindAll` of the dispatcher at `place`.
+    /// Marks a `Bind`, `Unbind` or `UnbindAll` of the dispatcher at `place`.
     pub fn audit_binding(&mut self, dispatch: Dispatch, field: FieldId, place: &Place, delegate: &[Operand]) {
         if !self.is_audited() {
             return;
@@ -212,11 +218,7 @@ impl Emitter<'_, '_, '_> {
         for block in self.blocks.items() {
             let mut successors = Vec::new();
             match &block.exit {
-                Exit::Op(op) => op.parts(&mut |part| {
-                    if let Part::Label(&label) = part {
-                        successors.push(label);
-                    }
-                }),
+                Exit::Op(op) => labels(op, |label| successors.push(label)),
                 &Exit::Sequence { first, then } => successors.extend([first, then]),
                 Exit::EndChain => {}
             }

@@ -9,7 +9,8 @@ use bpvm_vm::bytecode::{Op, Operand, Root, SiteId, Step, TypeId};
 use super::emit::Emitter;
 
 impl Emitter<'_, '_, '_> {
-    /// The slots of a value that has been read, in registers that tell which node wired it, if another node did.
+    /// If another node wired this value, copies it to new registers and records that node as their origin. Returns the
+    /// slots to use.
     pub fn trace_origin(&mut self, wired_at: Option<SiteId>, ty: TypeId, slots: Vec<Operand>) -> Vec<Operand> {
         let Some(origin) = wired_at.filter(|&origin| origin != self.site) else { return slots };
         let copy = self.copy_to_new(ty, &slots);
@@ -17,7 +18,7 @@ impl Emitter<'_, '_, '_> {
         self.operands(copy)
     }
 
-    /// The node that wired the value in this operand, unless it is the one at hand.
+    /// The node that wired the value in this operand, unless it is the current node.
     pub fn origin(&self, operand: Operand) -> Option<SiteId> {
         let Operand::Slot(slot) = operand else { return None };
         self.origins.get(&slot).copied()
@@ -29,7 +30,10 @@ impl Emitter<'_, '_, '_> {
         if let Op::Host { args, .. } = op {
             return args.first().and_then(|&target| self.origin(target)).unwrap_or(self.site);
         }
-        let Some((place, _)) = op.place().filter(|_| !self.origins.is_empty()) else { return self.site };
+        if self.origins.is_empty() {
+            return self.site;
+        }
+        let Some((place, _)) = op.place() else { return self.site };
         let root = if let Root::Object(object, _) = place.root { Some(object) } else { None };
         let steps = place.steps.iter().map(|step| match step {
             Step::Index { index, .. } => Some(*index),

@@ -21,7 +21,7 @@ enum Argument {
 struct ElementCopy {
     place: Place,
     copy: RegisterRange,
-    /// Whether it was there.
+    /// Holds whether the element existed when it was copied.
     found: Slot,
 }
 
@@ -51,26 +51,32 @@ impl Emitter<'_, '_, '_> {
 
     pub fn fill_with_defaults(&mut self, results: &[Slot], types: &[TypeId]) {
         let defaults: Vec<_> = types.iter().flat_map(|&ty| self.default(ty)).collect();
-        results.iter().zip(defaults).for_each(|(&dst, src)| self.copy(dst, src));
-    }
-
-    fn argument(&mut self, pin: &Pin, input: &LazyValue, lasting: bool) -> Argument {
-        match (pin.by_ref(), lasting) {
-            (true, _) => Argument::Place(self.fixed_address(input)),
-            (false, true) => Argument::Value(self.snapshot(std::slice::from_ref(input))),
-            (false, false) => Argument::Value(self.read(input)),
+        for (&dst, src) in results.iter().zip(defaults) {
+            self.copy(dst, src);
         }
     }
 
-    /// The values as they are now, whatever calls come between this and their use.
+    /// Evaluates one argument. With `lasting`, its value must survive other calls, since it serves several targets.
+    fn argument(&mut self, pin: &Pin, input: &LazyValue, lasting: bool) -> Argument {
+        if pin.by_ref() {
+            Argument::Place(self.fixed_address(input))
+        } else if lasting {
+            Argument::Value(self.snapshot(std::slice::from_ref(input)))
+        } else {
+            Argument::Value(self.read(input))
+        }
+    }
+
+    /// Reads the values into new registers, so that calls between here and their use cannot change them.
     pub fn snapshot(&mut self, inputs: &[LazyValue]) -> Vec<Operand> {
         self.read_all(inputs).into_iter().map(|operand| self.snapshot_one(operand)).collect()
     }
 
-    /// Emits a call with an alias for each place among its arguments. An element has no lasting address, so it is
-    /// copied in, and copied back if it was there and still is.
+    /// Emits a call with an alias for each place among its arguments. An element has no stable address, so it is copied
+    /// in, and copied back if it existed both before and after the call.
     fn with_aliases(&mut self, arguments: &[Argument], call: impl FnOnce(Vec<Operand>) -> Op) {
-        let (mut args, mut copies) = (Vec::new(), Vec::new());
+        let mut args = Vec::new();
+        let mut copies = Vec::new();
         for argument in arguments {
             let place = match argument {
                 Argument::Value(slots) => {
@@ -78,7 +84,8 @@ impl Emitter<'_, '_, '_> {
                     continue;
                 }
                 Argument::Place(Address::Memory(place)) if !place.steps.is_empty() => {
-                    let (copy, found) = (self.allocate(place.ty), self.plain());
+                    let copy = self.allocate(place.ty);
+                    let found = self.plain();
                     self.op(Op::Load { dst: self.slots(copy), place: place.clone(), found: Some(found) });
                     copies.push(ElementCopy { place: place.clone(), copy, found });
                     Address::Registers(copy).place()
@@ -100,8 +107,9 @@ impl Emitter<'_, '_, '_> {
         }
     }
 
-    /// Lends the elements that hold strings or containers, so that the callee need not copy those to change them. Gives for
-    /// each element whether its loan began, or nothing if none can.
+    /// Emits an [`Op::Lend`] for each element that holds strings or containers, so that the callee can change those
+    /// without copying them. Returns, for each element, an operand that says whether its loan began. The list is empty
+    /// if no element needs one.
     fn lend_elements(&mut self, copies: &[ElementCopy], args: &mut [Operand]) -> Vec<Operand> {
         let types = self.tables.types();
         let is_lent = |element: &ElementCopy| types.kinds(element.place.ty).iter().any(|&kind| kind != Kind::Plain);
@@ -124,7 +132,8 @@ impl Emitter<'_, '_, '_> {
         loans
     }
 
-    /// An alias of a place that has no steps. A variable of `None` warns here, once, and a default stands in for it.
+    /// Emits an alias of a place that has no steps. If the place's object is `None`, that warns once, here, and the
+    /// alias refers to a local default instead.
     fn borrow(&mut self, place: Place) -> Operand {
         let dst = self.alias(place.ty);
         self.op(Op::Borrow { dst, place: place.clone() });
@@ -140,7 +149,7 @@ impl Emitter<'_, '_, '_> {
         dst.into()
     }
 
-    /// `Bind`, `Unbind`, `UnbindAll` or `Call`.
+    /// Lowers a dispatcher's `Bind`, `Unbind`, `UnbindAll` or `Call`.
     pub fn dispatch(&mut self, dispatch: Dispatch, field: FieldId, node: &Node, inputs: &[LazyValue]) {
         let (target, inputs) = split_target(node.pins(), inputs);
         let args = self.snapshot(inputs);
@@ -163,14 +172,15 @@ impl Emitter<'_, '_, '_> {
         });
     }
 
-    /// `CreateEvent`. An object of one of the classes among the exceptions gets that one's method.
+    /// Lowers `CreateEvent`. The method is `usual`, unless the object is of one of the classes in `exceptions`.
     pub fn delegate(
         &mut self,
         target: &LazyValue,
         usual: MethodId,
         exceptions: &[(ClassId, MethodId)],
     ) -> Vec<Operand> {
-        let (object, mut method) = (self.read_one(target), Operand::Constant(usual.value()));
+        let object = self.read_one(target);
+        let mut method = Operand::Constant(usual.value());
         for &(class, own) in exceptions {
             let fits = self.produce(TypeId::OBJECT, |dst| Op::Cast { dst, object, class });
             method = self.select(fits, &[Operand::Constant(own.value())], &[method], TypeId::INT64)[0];
@@ -178,12 +188,12 @@ impl Emitter<'_, '_, '_> {
         vec![object, method]
     }
 
-    /// Gives whether the binding is new.
+    /// Emits an [`Op::Bind`]. The result says whether the binding is new.
     pub fn bind(&mut self, place: Place, object: Operand, method: Operand) -> Operand {
         self.produce(TypeId::BOOL, |added| Op::Bind { added, place, object, method })
     }
 
-    /// `Spawn` or `Construct`. Gives the handle.
+    /// Lowers `Spawn` or `Construct`, and returns the new handle.
     pub fn create(&mut self, base: ClassId, fields: &[FieldId], inputs: &[LazyValue]) -> Operand {
         let class = if inputs[0].is_absent() { Operand::Constant(base.value()) } else { self.read_one(&inputs[0]) };
         let given = fields.iter().zip(&inputs[1..]).filter(|(_, input)| !input.is_absent());
@@ -216,7 +226,7 @@ impl Emitter<'_, '_, '_> {
         });
     }
 
-    /// The rest of a destruction that has begun if `condition` holds.
+    /// Emits the rest of a destruction, `EndPlay` and [`Op::FinishDestroy`], to run if `condition` is not zero.
     fn end_play_if(&mut self, condition: Operand, actor: Receiver) {
         let otherwise = self.guard(condition);
         self.call_event(MethodId::END_PLAY, actor);
@@ -252,6 +262,7 @@ impl Emitter<'_, '_, '_> {
         matches!(self.tables.types()[value.ty], Type::Array(_))
     }
 
+    /// Emits `body` once for a single target, or in a loop for an array of targets.
     pub fn each_target(&mut self, target: &LazyValue, body: impl FnOnce(&mut Self, &LazyValue)) {
         if self.is_array(target) { self.each_element(target, body) } else { body(self, target) }
     }
@@ -260,19 +271,21 @@ impl Emitter<'_, '_, '_> {
     fn each_element(&mut self, array: &LazyValue, body: impl FnOnce(&mut Self, &LazyValue)) {
         let Type::Array(item) = self.tables.types()[array.ty] else { unreachable!("only an array has elements") };
         let slots = self.read(array);
-        let (copy, index) =
-            (LazyValue::from(self.copy_to_new(array.ty, &slots)), self.copy_to_new(TypeId::INT, &[Operand::ZERO]));
+        let copy = LazyValue::from(self.copy_to_new(array.ty, &slots));
+        let index = self.copy_to_new(TypeId::INT, &[Operand::ZERO]);
         let length = self.length(&copy);
-        let (test, round, done) = (self.block(), self.block(), self.block());
+        let test = self.block();
+        let iteration = self.block();
+        let done = self.block();
         self.rejoin(test);
         self.exit(Exit::Op(Op::Branch {
             test: BinaryOp::Less,
             a: index.first.into(),
             b: length,
-            then: round,
+            then: iteration,
             otherwise: done,
         }));
-        self.enter(round);
+        self.enter(iteration);
         let element = self.read(&LazyValue::new(item, ValueKind::Element(copy, index.into())));
         let element = self.copy_to_new(item, &element);
         body(self, &element.into());

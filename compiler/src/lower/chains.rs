@@ -16,10 +16,11 @@ use crate::ir::{EntryPoint, Exit};
 pub struct ChainLowerer<'w, 't, 'a> {
     pub wires: WireLowerer<'w, 't, 'a>,
     pub entries: Vec<EntryPoint>,
+    /// The block of each exec input that has been reached.
     labels: HashMap<(At, usize), Label>,
     /// The exec inputs whose blocks are still empty.
     pending: Vec<(At, usize, Label)>,
-    /// The wait or the method that a latent node resumes by, which all of its exec inputs share.
+    /// For each latent node, the index of the wait or method by which it resumes. All of its exec inputs share that.
     pub(super) resumptions: HashMap<At, u32>,
 }
 
@@ -34,9 +35,11 @@ impl<'w, 't, 'a> ChainLowerer<'w, 't, 'a> {
         }
     }
 
-    /// Lowers all that can be reached from the links that have been followed.
+    /// Lowers the pending exec inputs, and all that they lead to.
     pub fn run(&mut self) {
-        while let Some((at, pin, label)) = self.pending.pop().filter(|_| !self.wires.emitter.tables.is_too_large()) {
+        while let Some((at, pin, label)) = self.pending.pop()
+            && !self.wires.emitter.tables.is_too_large()
+        {
             self.wires.emitter.enter(label);
             self.wires.visit(at);
             self.wires.observe_entering(at, Some(pin));
@@ -45,11 +48,11 @@ impl<'w, 't, 'a> ChainLowerer<'w, 't, 'a> {
         }
     }
 
-    /// Starts a new block as the entry of `function` at a node, and gives the slots of its arguments, as copies.
+    /// Starts a new block as the entry of `function`, at a node. Returns the slots of its arguments.
     pub fn entry(&mut self, at: At, function: FunctionId, pins: &[Pin]) -> Vec<Operand> {
         let emitter = &mut self.wires.emitter;
-        let (block, (values, params)) =
-            (emitter.begin(), pins.iter().map(|pin| emitter.parameter(pin)).unzip::<_, _, Vec<_>, Vec<_>>());
+        let block = emitter.begin();
+        let (values, params): (Vec<_>, Vec<_>) = pins.iter().map(|pin| emitter.parameter(pin)).unzip();
         self.entries.push(EntryPoint { function, block, params: params.concat() });
         emitter.probe(Probe::Starts, None);
         if self.wires.expansion.node(at).is_latent() {
@@ -61,12 +64,13 @@ impl<'w, 't, 'a> ChainLowerer<'w, 't, 'a> {
         self.wires.emitter.read_all(&values)
     }
 
-    /// The block that an exec output leads to.
+    /// The block that an exec output leads to. In an observed graph, that is a new block with the output's probe.
     pub fn next(&mut self, at: At, output: usize) -> Label {
         if !self.wires.emitter.observes_nodes {
             return self.target(at, output);
         }
-        let (current, leaving) = (self.wires.emitter.current(), self.wires.emitter.begin());
+        let current = self.wires.emitter.current();
+        let leaving = self.wires.emitter.begin();
         self.follow(at, output);
         self.wires.emitter.enter(current);
         leaving
@@ -85,7 +89,7 @@ impl<'w, 't, 'a> ChainLowerer<'w, 't, 'a> {
         })
     }
 
-    /// Goes on at an exec output.
+    /// Ends the current block by following an exec output. One that is not linked ends the chain.
     pub fn follow(&mut self, at: At, output: usize) {
         self.wires.observe_leaving(at, output);
         match self.wires.expansion.node(at).links[output] {
@@ -156,15 +160,15 @@ impl<'w, 't, 'a> ChainLowerer<'w, 't, 'a> {
                 return vec![self.wires.emitter.unless_missing(copies, result)];
             }
             Action::SetMember(field) => {
-                let (value, object) = (emitter.read(&inputs[0]), emitter.read(&inputs[1]));
+                let value = emitter.read(&inputs[0]);
+                let object = emitter.read(&inputs[1]);
                 let held = emitter.copy_to_new(inputs[1].ty, &object);
-                emitter.write(
-                    &emitter.variable(&if inputs[1].is_this() { inputs[1].clone() } else { held.into() }, field),
-                    value,
-                );
+                let target = if inputs[1].is_this() { inputs[1].clone() } else { held.into() };
+                emitter.write(&emitter.variable(&target, field), value);
                 return emitter.operands(held);
             }
             Action::Set | Action::Flow(Flow::Assign) => {
+                // `Set` takes the value first, and `Assign` the place.
                 let (place, value) = if let Action::Set = node.action { (1, 0) } else { (0, 1) };
                 let value = emitter.read(&inputs[value]);
                 emitter.write(&inputs[place], value);
@@ -177,11 +181,12 @@ impl<'w, 't, 'a> ChainLowerer<'w, 't, 'a> {
         Vec::new()
     }
 
-    /// `Increment` or `Decrement`. A missing place is one warning, and the result is 0.
+    /// Lowers `Increment` or `Decrement`. A missing place gives one warning, and the result is 0.
     fn adjust(&mut self, operator: Arithmetic, inputs: &[LazyValue]) -> Operand {
         let emitter = &mut self.wires.emitter;
-        let (address, amount) = (emitter.address(&inputs[0]), emitter.read_one(&inputs[1]));
-        let found = address.may_be_missing().then(|| emitter.plain());
+        let address = emitter.address(&inputs[0]);
+        let amount = emitter.read_one(&inputs[1]);
+        let found = if address.may_be_missing() { Some(emitter.plain()) } else { None };
         let old = emitter.load(address.clone(), found);
         let value = emitter.copy_to_new(inputs[0].ty, &old).first;
         let missing = found.map(|found| emitter.guard(found.into()));
@@ -192,13 +197,16 @@ impl<'w, 't, 'a> ChainLowerer<'w, 't, 'a> {
             b: amount,
         });
         emitter.store(address, vec![value.into()]);
-        missing.into_iter().for_each(|missing| emitter.rejoin(missing));
+        if let Some(missing) = missing {
+            emitter.rejoin(missing);
+        }
         value.into()
     }
 
     /// Goes on at the first exec output unless `condition` is zero, and else at the second.
     fn fork(&mut self, at: At, condition: Operand) {
-        let (then, otherwise) = (self.next(at, 0), self.next(at, 1));
+        let then = self.next(at, 0);
+        let otherwise = self.next(at, 1);
         self.wires.emitter.branch(condition, then, otherwise);
     }
 
@@ -215,7 +223,8 @@ impl<'w, 't, 'a> ChainLowerer<'w, 't, 'a> {
         let linked: Vec<usize> = links.filter_map(|(output, link)| link.map(|_| output)).collect();
         let Some((&last, others)) = linked.split_last() else { return self.wires.emitter.exit(Exit::EndChain) };
         for &output in others {
-            let (first, then) = (self.next(at, output), self.wires.emitter.block());
+            let first = self.next(at, output);
+            let then = self.wires.emitter.block();
             self.wires.emitter.exit(Exit::Sequence { first, then });
             self.wires.emitter.enter(then);
         }
@@ -226,7 +235,8 @@ impl<'w, 't, 'a> ChainLowerer<'w, 't, 'a> {
         let inputs = self.wires.inputs(at);
         let value = self.wires.emitter.read_one(&inputs[0]);
         let mut numbers = Vec::new();
-        for (output, case) in cases.iter().enumerate().filter_map(|(output, case)| Some((output, case.as_ref()?))) {
+        for (output, case) in cases.iter().enumerate() {
+            let Some(case) = case else { continue };
             let then = self.next(at, output);
             if let Source::Bits(bits) = case.source {
                 numbers.push((i64::from_slot(bits), then));
@@ -234,14 +244,18 @@ impl<'w, 't, 'a> ChainLowerer<'w, 't, 'a> {
             }
             let text = self.wires.evaluate(at.instance, &[Input::from(case.clone())]);
             let emitter = &mut self.wires.emitter;
-            let (text, otherwise) = (emitter.read(&text[0]), emitter.block());
+            let text = emitter.read(&text[0]);
+            let otherwise = emitter.block();
             let equal = emitter.equal(case.ty, vec![value], text, false);
             emitter.branch(equal, then, otherwise);
             emitter.enter(otherwise);
         }
         numbers.sort_unstable();
         let default = cases.iter().position(Option::is_none);
-        let otherwise = default.map(|output| self.next(at, output)).unwrap_or_else(|| self.wires.emitter.block());
+        let otherwise = match default {
+            Some(output) => self.next(at, output),
+            None => self.wires.emitter.block(),
+        };
         let exit = if numbers.is_empty() {
             Op::Jump { target: otherwise }
         } else {

@@ -11,25 +11,27 @@ use crate::declare::types::parts;
 use crate::names::Name;
 
 impl Emitter<'_, '_, '_> {
-    /// The slots of the result, which is a `ty`.
+    /// Lowers a built-in pure node whose result has type `ty`. Returns the slots of the result.
     pub fn compute(&mut self, computation: Computation, inputs: &[LazyValue], ty: TypeId) -> Vec<Operand> {
         let result = match computation {
             Computation::Concat => self.concat(inputs),
             Computation::Format => unreachable!("checking makes it an `Action::Format`"),
             Computation::Arithmetic(_) if ty == TypeId::STRING => self.concat(inputs),
             Computation::Arithmetic(operator) => {
-                let (a, b) = (self.read(&inputs[0]), self.read(&inputs[1]));
-                // A number beside a vector serves each component.
+                let a = self.read(&inputs[0]);
+                let b = self.read(&inputs[1]);
+                // When one operand is a number and the other a vector, the number applies to each component.
                 let components = a.iter().cycle().zip(b.iter().cycle()).take(a.len().max(b.len()));
                 return components.map(|(&a, &b)| self.binary(arithmetic(operator, ty), a, b)).collect();
             }
             Computation::Negate => {
-                let op = by_number(ty, [UnaryOp::NegateInt, UnaryOp::NegateInt64, UnaryOp::NegateFloat]);
+                let op = by_number(ty, UnaryOp::NegateInt, UnaryOp::NegateInt64, UnaryOp::NegateFloat);
                 return self.read(&inputs[0]).into_iter().map(|a| self.unary(op, a)).collect();
             }
             Computation::Compare(comparison) => self.compare(comparison, inputs),
             Computation::Equal { negated } => {
-                let (a, b) = (self.read(&inputs[0]), self.read(&inputs[1]));
+                let a = self.read(&inputs[0]);
+                let b = self.read(&inputs[1]);
                 self.equal(inputs[0].ty, a, b, negated)
             }
             Computation::And => self.combine(BinaryOp::And, inputs),
@@ -40,7 +42,9 @@ impl Emitter<'_, '_, '_> {
                 self.unary(UnaryOp::Not, a)
             }
             Computation::Select => {
-                let (condition, a, b) = (self.read_one(&inputs[0]), self.read(&inputs[1]), self.read(&inputs[2]));
+                let condition = self.read_one(&inputs[0]);
+                let a = self.read(&inputs[1]);
+                let b = self.read(&inputs[2]);
                 return self.select(condition, &a, &b, ty);
             }
             Computation::Build(_) => {
@@ -63,7 +67,8 @@ impl Emitter<'_, '_, '_> {
                 self.binary(BinaryOp::SubInt, length, Operand::constant(1))
             }
             Computation::IsValidIndex => {
-                let (length, index) = (self.length(&inputs[0]), self.read_one(&inputs[1]));
+                let length = self.length(&inputs[0]);
+                let index = self.read_one(&inputs[1]);
                 self.is_below(index, length)
             }
             Computation::IsValid => {
@@ -75,15 +80,16 @@ impl Emitter<'_, '_, '_> {
         vec![result]
     }
 
-    /// Whether `index` is from 0 to just below `limit`.
+    /// Emits the test `0 <= index && index < limit`.
     pub fn is_below(&mut self, index: Operand, limit: Operand) -> Operand {
-        let (above, below) =
-            (self.binary(BinaryOp::GreaterEqual, index, Operand::ZERO), self.binary(BinaryOp::Less, index, limit));
+        let above = self.binary(BinaryOp::GreaterEqual, index, Operand::ZERO);
+        let below = self.binary(BinaryOp::Less, index, limit);
         self.binary(BinaryOp::And, above, below)
     }
 
     fn combine(&mut self, op: BinaryOp, inputs: &[LazyValue]) -> Operand {
-        let (a, b) = (self.read_one(&inputs[0]), self.read_one(&inputs[1]));
+        let a = self.read_one(&inputs[0]);
+        let b = self.read_one(&inputs[1]);
         self.binary(op, a, b)
     }
 
@@ -101,8 +107,12 @@ impl Emitter<'_, '_, '_> {
             if self.tables.is_too_large() {
                 break;
             }
-            parts.extend((!text.is_empty()).then(|| Typed { ty: TypeId::STRING, slots: vec![self.tables.text(text)] }));
-            parts.extend(input.map(|input| values[input].clone()));
+            if !text.is_empty() {
+                parts.push(Typed { ty: TypeId::STRING, slots: vec![self.tables.text(text)] });
+            }
+            if let Some(input) = *input {
+                parts.push(values[input].clone());
+            }
         }
         self.produce(TypeId::STRING, |dst| Op::Concat { dst, parts })
     }
@@ -117,12 +127,14 @@ impl Emitter<'_, '_, '_> {
         if inputs[0].ty != TypeId::STRING {
             return self.combine(if inputs[0].ty == TypeId::FLOAT { float } else { whole }, inputs);
         }
-        let (a, b) = (self.read_one(&inputs[0]), self.read_one(&inputs[1]));
+        let a = self.read_one(&inputs[0]);
+        let b = self.read_one(&inputs[1]);
         let order = self.produce(TypeId::INT, |dst| Op::Compare { dst, a, b });
         self.binary(whole, order, Operand::ZERO)
     }
 
-    /// What to compare with `other`: a dead handle counts as `None` beside `None`, and as itself beside any other.
+    /// The value of `handle` to compare with `other`. A dead handle equals `None`, but two different dead handles are
+    /// not equal. So it becomes zero only if `other` is zero.
     fn handle_beside(&mut self, handle: Operand, other: Operand) -> Operand {
         if handle == Operand::ZERO {
             return handle;
@@ -134,13 +146,14 @@ impl Emitter<'_, '_, '_> {
     /// `a == b`, or `a != b`. Values that are all numbers compare slot by slot, which the optimiser can see through.
     pub fn equal(&mut self, ty: TypeId, a: Vec<Operand>, b: Vec<Operand>, negated: bool) -> Operand {
         if let Type::Object(_) = self.tables.types()[ty] {
-            let (a, b) = (self.handle_beside(a[0], b[0]), self.handle_beside(b[0], a[0]));
-            return self.binary(if negated { BinaryOp::NotEqual } else { BinaryOp::Equal }, a, b);
+            let left = self.handle_beside(a[0], b[0]);
+            let right = self.handle_beside(b[0], a[0]);
+            return self.binary(if negated { BinaryOp::NotEqual } else { BinaryOp::Equal }, left, right);
         }
         let test = |&leaf: &TypeId| match self.tables.types()[leaf] {
-            Type::Float => Some([BinaryOp::EqualFloat, BinaryOp::NotEqualFloat][usize::from(negated)]),
+            Type::Float => Some(if negated { BinaryOp::NotEqualFloat } else { BinaryOp::EqualFloat }),
             Type::Bool | Type::Int | Type::Int64 | Type::Enum { .. } | Type::Handle { .. } | Type::Class(_) => {
-                Some([BinaryOp::Equal, BinaryOp::NotEqual][usize::from(negated)])
+                Some(if negated { BinaryOp::NotEqual } else { BinaryOp::Equal })
             }
             _ => None,
         };
@@ -154,7 +167,7 @@ impl Emitter<'_, '_, '_> {
         results.into_iter().reduce(|all, next| self.binary(join, all, next)).unwrap_or(Operand::constant(!negated))
     }
 
-    /// A struct of its fields, where one that is left out comes from the struct's default.
+    /// Builds a struct from its fields. A field that is not wired comes from the struct's default.
     pub fn make(&mut self, inputs: &[LazyValue], ty: TypeId) -> Vec<Operand> {
         let default = if inputs.iter().any(LazyValue::is_absent) { self.default(ty) } else { Vec::new() };
         let mut slots = Vec::new();
@@ -168,7 +181,7 @@ impl Emitter<'_, '_, '_> {
     /// Runs the catalog's node at `index`, and gives the slots of all its outputs.
     pub fn catalog(&mut self, index: usize, node: &Node, inputs: &[LazyValue]) -> Vec<Operand> {
         let entry = &self.tables.symbols.library.catalog.nodes()[index];
-        // Unless it may grow the array, it is a plain store, which the optimiser can see through.
+        // An `ArraySet` that cannot grow the array is a plain store, which the optimiser understands.
         if let ("ArraySet", [array, index, item, grow]) = (&*entry.name, inputs)
             && matches!(*grow.kind, ValueKind::Default | ValueKind::Constant(Operand::ZERO))
         {
@@ -188,7 +201,8 @@ impl Emitter<'_, '_, '_> {
             inputs: inputs.iter().map(|input| input.ty).collect(),
             outputs: node.outputs.clone(),
         });
-        let (mut subject, mut args) = (None, Vec::new());
+        let mut subject = None;
+        let mut args = Vec::new();
         for (pin, input) in node.pins().iter().zip(inputs) {
             if pin.by_ref() { subject = Some(self.address(input).place()) } else { args.extend(self.read(input)) }
         }
@@ -203,6 +217,7 @@ impl Emitter<'_, '_, '_> {
         registers.into_iter().flat_map(|registers| self.slots(registers)).collect()
     }
 
+    /// Emits the ops of an inline node. `slots` are its inputs, and its temporaries get new registers.
     fn splice(&mut self, recipe: Recipe, mut slots: Vec<Operand>) -> Vec<Operand> {
         slots.resize_with(recipe.slots as usize, || self.plain().into());
         let rename =
@@ -226,18 +241,18 @@ impl Emitter<'_, '_, '_> {
 
 pub fn arithmetic(operator: Arithmetic, ty: TypeId) -> BinaryOp {
     use BinaryOp::*;
-    let ops = match operator {
+    let [int, int64, float] = match operator {
         Arithmetic::Add => [AddInt, AddInt64, AddFloat],
         Arithmetic::Subtract => [SubInt, SubInt64, SubFloat],
         Arithmetic::Multiply => [MulInt, MulInt64, MulFloat],
         Arithmetic::Divide => [DivInt, DivInt64, DivFloat],
         Arithmetic::Modulo => [RemInt, RemInt64, RemFloat],
     };
-    by_number(ty, ops)
+    by_number(ty, int, int64, float)
 }
 
 /// Chooses by the type of a number, or of a vector's components.
-fn by_number<T>(ty: TypeId, [int, int64, float]: [T; 3]) -> T {
+fn by_number<T>(ty: TypeId, int: T, int64: T, float: T) -> T {
     match ty {
         TypeId::INT => int,
         TypeId::INT64 => int64,

@@ -14,21 +14,31 @@ pub struct Emitter<'e, 't, 'a> {
     pub blocks: Table<Label, GraphBlock>,
     /// The node that new ops and blocks come from.
     pub site: SiteId,
-    /// Whether the graph is one that an author wrote, in a program that is to be observed.
+    /// Whether to emit probes for nodes. It is set if the program is observable, and the compiler did not generate this
+    /// graph.
     pub observes_nodes: bool,
     /// For a register that holds a handle, index or key of a place, the other node that wired it.
     pub origins: HashMap<Slot, SiteId>,
-    /// The values that the `Assert` at hand shows if it fails.
+    /// The values that the current `Assert` shows if it fails.
     pub captures: Vec<Capture>,
-    /// What each block leads to besides other blocks, in a program that is to be audited.
+    /// In an audited program, what each block leads to besides other blocks, such as calls and waits.
     pub edges: Vec<(Label, Edge)>,
     current: Label,
 }
 
 impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
     pub fn new(tables: &'e mut ProgramTables<'t, 'a>, site: SiteId, observes_nodes: bool) -> Self {
-        let (registers, blocks, origins, captures, edges) = Default::default();
-        Emitter { tables, registers, blocks, site, observes_nodes, origins, captures, edges, current: Label(0) }
+        Emitter {
+            tables,
+            registers: Table::default(),
+            blocks: Table::default(),
+            site,
+            observes_nodes,
+            origins: HashMap::default(),
+            captures: Vec::new(),
+            edges: Vec::new(),
+            current: Label(0),
+        }
     }
 
     /// A new block, which ends its chain until it is given another exit.
@@ -51,15 +61,19 @@ impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
         self.current
     }
 
+    /// Appends an op to the current block, with its probes if the program is observable.
     pub fn op(&mut self, op: Op) {
         self.tables.work += 1 + weight(&op);
         let site = self.site_of(&op);
         self.observe_before(&op);
         let afterwards = self.probes_after(&op);
         self.blocks[self.current].body.push((op, site));
-        afterwards.into_iter().for_each(|(probe, value)| self.probe(probe, value));
+        for (probe, value) in afterwards {
+            self.probe(probe, value);
+        }
     }
 
+    /// Sets the exit of the current block.
     pub fn exit(&mut self, exit: Exit) {
         if let Exit::Op(Op::Return { .. }) = exit {
             self.probe(Probe::Returns, None);
@@ -68,7 +82,8 @@ impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
             self.tables.work += weight(op);
         }
         let block = &mut self.blocks[self.current];
-        (block.exit, block.site) = (exit, self.site);
+        block.exit = exit;
+        block.site = self.site;
     }
 
     pub fn jump(&mut self, target: Label) {
@@ -80,26 +95,33 @@ impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
         self.exit(Exit::Op(Op::Branch { test: BinaryOp::NotEqual, a: condition, b: Operand::ZERO, then, otherwise }));
     }
 
-    /// Goes on in a new block unless `condition` is zero. Gives the block that it goes to otherwise, which ends
-    /// the chain unless it is rejoined.
+    /// Starts an `if`: enters a new block that runs if `condition` is not zero. Returns the block that runs otherwise,
+    /// which ends the chain unless it is passed to [`Emitter::rejoin`].
     pub fn guard(&mut self, condition: Operand) -> Label {
-        let (then, otherwise) = (self.block(), self.block());
+        let then = self.block();
+        let otherwise = self.block();
         self.branch(condition, then, otherwise);
         self.enter(then);
         otherwise
     }
 
-    /// Ends what [`Emitter::guard`] began: both ways go on at `otherwise`.
+    /// Jumps to `otherwise` and enters it. This ends the `if` that [`Emitter::guard`] started.
     pub fn rejoin(&mut self, otherwise: Label) {
         self.jump(otherwise);
         self.enter(otherwise);
     }
 
+    /// New consecutive registers for a value of this type.
     pub fn allocate(&mut self, ty: TypeId) -> RegisterRange {
         let first = Slot(self.registers.len() as u32);
         // Even a struct with no fields needs a register, to be the root of a place.
-        let kinds = Some(self.tables.types().kinds(ty)).filter(|kinds| !kinds.is_empty()).unwrap_or(&[Kind::Plain]);
-        kinds.iter().for_each(|&kind| _ = self.registers.push(kind));
+        let kinds: &[Kind] = match self.tables.types().kinds(ty) {
+            [] => &[Kind::Plain],
+            kinds => kinds,
+        };
+        for &kind in kinds {
+            self.registers.push(kind);
+        }
         self.tables.work += kinds.len() - 1;
         RegisterRange { first, ty }
     }
@@ -126,7 +148,9 @@ impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
     }
 
     pub fn assign(&mut self, registers: RegisterRange, value: &[Operand]) {
-        self.slots(registers).into_iter().zip(value).for_each(|(dst, &src)| self.copy(dst, src));
+        for (dst, &src) in self.slots(registers).into_iter().zip(value) {
+            self.copy(dst, src);
+        }
     }
 
     /// New registers that hold a copy of a value.
@@ -136,12 +160,14 @@ impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
         registers
     }
 
-    /// An operand that keeps the value that this one has now.
+    /// Copies an operand to a new register, so that later writes cannot change it. A constant is returned as it is.
     pub fn snapshot_one(&mut self, operand: Operand) -> Operand {
         let Operand::Slot(slot) = operand else { return operand };
         let dst = self.registers.push(self.registers[slot]);
         self.copy(dst, operand);
-        self.origins.extend(self.origin(operand).map(|origin| (dst, origin)));
+        if let Some(origin) = self.origin(operand) {
+            self.origins.insert(dst, origin);
+        }
         dst.into()
     }
 

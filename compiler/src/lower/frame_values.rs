@@ -1,4 +1,5 @@
-//! Keeps what outlives a node: stored outputs and locals, which get registers when they are first needed.
+//! Allocates registers for the values that outlive a node: stored outputs and locals. Each gets them when it is first
+//! needed.
 
 use bpvm_vm::bytecode::{Operand, Slot, TypeId};
 
@@ -20,12 +21,13 @@ impl<'w> WireLowerer<'w, '_, '_> {
         self.locals.contains_key(&(instance, id))
     }
 
+    /// A local of the graph, or of one instance of a macro.
     pub fn local(&mut self, instance: InstanceId, id: LocalId) -> LazyValue {
         if let Some(lazy) = self.locals.get(&(instance, id)) {
             return lazy.clone();
         }
         let graph::Local { pin, initial } = &self.expansion.instances[instance].graph.locals[id];
-        // Once the program is too large, nothing reads a path, and one may be long.
+        // A path may be long, and nothing reads it once the program is too large.
         let name =
             if self.emitter.tables.is_too_large() { String::new() } else { self.expansion.local_path(instance, id) };
         let lazy = LazyValue::from(self.keep(name, pin.ty, initial.as_ref().map(|initial| (instance, initial))));
@@ -63,6 +65,7 @@ impl<'w> WireLowerer<'w, '_, '_> {
         }
     }
 
+    /// Allocates a new frame value. `initial` is the default that it was declared with, if any.
     fn keep(&mut self, name: String, ty: TypeId, initial: Option<(InstanceId, &'w Input)>) -> RegisterRange {
         self.emitter.tables.count_name(&name);
         let registers = self.emitter.allocate(ty);

@@ -17,7 +17,8 @@ impl Emitter<'_, '_, '_> {
     /// Calls a node that does not wait, on each of its targets. Gives the slots of the last call's results.
     pub fn host_call(&mut self, id: RoutineId, node: &Node, inputs: &[LazyValue]) -> Vec<Operand> {
         let (target, inputs) = split_target(node.pins(), inputs);
-        let (used, several) = (self.host_node(id), self.is_array(&target));
+        let used = self.host_node(id);
+        let several = self.is_array(&target);
         let types = self.tables.code().externs[used].result_types();
         let results = self.results(&types);
         let values = if several { self.snapshot(inputs) } else { self.read_all(inputs) };
@@ -31,12 +32,13 @@ impl Emitter<'_, '_, '_> {
         results.into_iter().map(Operand::Slot).collect()
     }
 
-    /// The values, after the target if the extern is a member.
+    /// The arguments of an extern: the target if it is a member, and then `values`.
     fn host_arguments(&mut self, used: ExternId, target: &LazyValue, values: Vec<Operand>) -> Vec<Operand> {
         let target = self.tables.code().externs[used].class.map(|_| self.read_one(target));
         target.into_iter().chain(values).collect()
     }
 
+    /// The extern for one of the host's nodes. The first use adds it to the code.
     fn host_node(&mut self, id: RoutineId) -> ExternId {
         let site = self.site;
         self.tables.used_extern(ExternKey::Node(id), site, |symbols| {
@@ -46,10 +48,12 @@ impl Emitter<'_, '_, '_> {
             let target = class.map(|class| Pin::new("Target", symbols.types.object(class)));
             Extern {
                 name: symbols.full_name(routine.home, &routine.name),
-                kind: match (node.pure, node.latent) {
-                    (true, _) => ExternKind::Pure,
-                    (_, true) => ExternKind::Latent,
-                    _ => ExternKind::Action,
+                kind: if node.pure {
+                    ExternKind::Pure
+                } else if node.latent {
+                    ExternKind::Latent
+                } else {
+                    ExternKind::Action
                 },
                 class,
                 signature: machine_signature(
@@ -66,24 +70,30 @@ impl Emitter<'_, '_, '_> {
 
 impl ChainLowerer<'_, '_, '_> {
     pub fn host_action(&mut self, at: At, id: RoutineId) {
-        let (node, inputs) = (self.wires.expansion.node(at), self.wires.inputs(at));
+        let node = self.wires.expansion.node(at);
+        let inputs = self.wires.inputs(at);
         let results = self.wires.emitter.host_call(id, node, &inputs);
         self.leave(at, id, &results);
     }
 
     /// Hands the host a ticket and ends the chain. The wait resumes with the results that the host gives.
     pub fn host_wait(&mut self, at: At, id: RoutineId) {
-        let (node, inputs) = (self.wires.expansion.node(at), self.wires.inputs(at));
+        let node = self.wires.expansion.node(at);
+        let inputs = self.wires.inputs(at);
         let (target, inputs) = split_target(node.pins(), &inputs);
         let emitter = &mut self.wires.emitter;
-        let (used, values) = (emitter.host_node(id), emitter.read_all(inputs));
+        let used = emitter.host_node(id);
+        let values = emitter.read_all(inputs);
         let args = emitter.host_arguments(used, &target, values);
-        // A save keeps an enum by its variant's name, so a completed ticket keeps its exit when the host's are reordered.
+        // The exit is passed as an enum. A save stores an enum by its variant's name, so a completed ticket keeps its
+        // exit even if the host reorders them.
         let code = emitter.tables.code();
-        let exits = Some(code.externs[used].exits.clone()).filter(|exits| !exits.is_empty());
-        let exit =
-            exits.map(|variants| Pin::new("@Exit", code.types.intern(Type::Enum { name: "Exit".into(), variants })));
-        let params: Vec<Pin> = exit.into_iter().chain(node.signature.form().outputs.iter().cloned()).collect();
+        let variants = code.externs[used].exits.clone();
+        let mut params: Vec<Pin> = Vec::new();
+        if !variants.is_empty() {
+            params.push(Pin::new("@Exit", code.types.intern(Type::Enum { name: "Exit".into(), variants })));
+        }
+        params.extend(node.signature.form().outputs.iter().cloned());
         let (wait, resume) = self.add_wait(at, Some(used), &params);
         self.wires.emitter.op(Op::Host { results: Vec::new(), node: used, wait: Some(wait), args });
         self.wires.emitter.exit(Exit::EndChain);

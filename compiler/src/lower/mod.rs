@@ -1,4 +1,13 @@
-//! From checked graphs to control-flow graphs over virtual registers. The code is naive; the back end improves it.
+//! Lowers checked graphs to control-flow graphs over virtual registers. The code is naive, and `opt` improves it.
+//!
+//! [`lower`] does the first half, with three layers for each graph. Each owns the one below it:
+//!
+//! - [`ChainLowerer`] follows exec links, and lowers the impure nodes.
+//! - [`WireLowerer`] evaluates the data wires of one impure node, and lowers the pure nodes behind them.
+//! - [`Emitter`] writes ops and blocks.
+//!
+//! The other files each add one family of nodes, or one kind of instrumentation, to these. [`build_bodies`] does the
+//! second half.
 
 mod asserts;
 mod audit;
@@ -61,6 +70,7 @@ pub fn lower(
     (Module { code, graphs }, origins)
 }
 
+/// Lowers one function or event graph. Reports it and returns `None` if the program has grown too large.
 fn graph(tables: &mut ProgramTables, expansion: &Expansion, problems: &mut Problems) -> Option<ir::LoweredGraph> {
     let root = expansion.root();
     let site = tables.site(&root.name, &"entry".into(), root.span, None);
@@ -93,10 +103,11 @@ fn graph(tables: &mut ProgramTables, expansion: &Expansion, problems: &mut Probl
         return None;
     }
     let is_shared = matches!(root.kind, GraphKind::Events(_));
-    let frame = frame_values.into_iter().filter(|_| is_shared).map(|(value, _)| value).collect();
+    let frame = if is_shared { frame_values.into_iter().map(|(value, _)| value).collect() } else { Vec::new() };
     Some(ir::LoweredGraph { registers, blocks, entries, finish, frame })
 }
 
+/// Lowers a function graph from its `Entry` node.
 fn function(chains: &mut ChainLowerer, function: FunctionId) {
     let root = chains.wires.expansion.root();
     let inputs = root.locals.iter().filter(|(_, local)| local.initial.is_none());
@@ -114,6 +125,7 @@ fn function(chains: &mut ChainLowerer, function: FunctionId) {
     chains.entries.push(EntryPoint { function, block, params });
 }
 
+/// Lowers an event graph, with an entry for each event.
 fn events(chains: &mut ChainLowerer, class: ClassId) {
     let site = chains.wires.emitter.site;
     for (node, event) in chains.wires.expansion.root().nodes.iter() {
@@ -121,8 +133,8 @@ fn events(chains: &mut ChainLowerer, class: ClassId) {
         if chains.wires.emitter.tables.is_too_large() {
             return;
         }
-        let (at, routine) =
-            (At { instance: InstanceId::ROOT, node }, chains.wires.emitter.tables.symbols.routines[routine].clone());
+        let at = At { instance: InstanceId::ROOT, node };
+        let routine = chains.wires.emitter.tables.symbols.routines[routine].clone();
         chains.wires.visit(at);
         let arguments = chains.entry(at, routine.function.expect("an event node is its event's body"), &routine.inputs);
         chains.wires.store_outputs(at, &arguments);
@@ -142,7 +154,8 @@ fn events(chains: &mut ChainLowerer, class: ClassId) {
     names::add_stateful_nodes(&mut chains.wires, class);
 }
 
-/// Begins a block that gives the stored outputs and locals those of their defaults that are not zero.
+/// Starts a new block that writes the defaults of stored outputs and locals. Registers start as zero, so only other
+/// defaults need ops.
 fn initialise(wires: &mut WireLowerer) -> Label {
     let block = wires.emitter.begin();
     for index in 0..wires.frame_values.len() {

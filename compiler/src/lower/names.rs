@@ -1,4 +1,4 @@
-//! Tells the machine the names in an event graph that no field has, so that a save can follow edits of the graph.
+//! Records in the code the names of an event graph that no field has, so that a save can follow edits of the graph.
 
 use bpvm_vm::bytecode::{ClassId, Id, Rename, Renamed, StatefulKind, StatefulNode, Table};
 
@@ -8,37 +8,43 @@ use crate::declare::builtin::Flow;
 use crate::declare::symbols::{Home, Macro, Symbols};
 use crate::expand::{At, Expansion, InstanceId};
 
-/// Adds the former id of each node, once for each placing of its macro.
+/// Adds the former id of each node, once for each instance of its macro.
 pub fn add_renames(wires: &mut WireLowerer, class: ClassId) {
-    let (expansion, tables) = (wires.expansion, &mut *wires.emitter.tables);
+    let expansion = wires.expansion;
+    let tables = &mut *wires.emitter.tables;
     for instance in expansion.instances.items() {
         for (node, old) in &instance.graph.former_ids {
             if tables.is_too_large() {
                 return;
             }
             let within = instance.parent.map(|at| expansion.path(at)).unwrap_or_default();
-            [&*within, old, node].into_iter().for_each(|name| tables.count_name(name));
+            for name in [&*within, old, node] {
+                tables.count_name(name);
+            }
             let what = Renamed::Node { within };
             tables.code().renames.push(Rename { class, what, old: old.to_string(), new: node.to_string() });
         }
     }
 }
 
-/// Adds the macros' locals that no node uses, and so the back end never sees.
+/// Adds the macros' locals that no node uses. They have no registers, so no later pass would list them.
 pub fn add_unused_locals(wires: &mut WireLowerer, class: ClassId) {
-    let instances = wires.expansion.instances.iter();
-    for (instance, local) in instances.flat_map(|(id, each)| each.graph.locals.ids().map(move |local| (id, local))) {
-        if !wires.uses_local(instance, local) && !wires.emitter.tables.is_too_large() {
-            let name = wires.expansion.local_path(instance, local);
-            wires.emitter.tables.count_name(&name);
-            wires.emitter.tables.code().classes[class].unstored.push(name);
+    let expansion = wires.expansion;
+    for (id, instance) in expansion.instances.iter() {
+        for local in instance.graph.locals.ids() {
+            if !wires.uses_local(id, local) && !wires.emitter.tables.is_too_large() {
+                let name = expansion.local_path(id, local);
+                wires.emitter.tables.count_name(&name);
+                wires.emitter.tables.code().classes[class].unstored.push(name);
+            }
         }
     }
 }
 
-/// Adds each `MultiGate`, and each placing of a macro that has one, a local or a latent node at any depth.
+/// Adds each `MultiGate`, and each macro instance that contains a `MultiGate`, a local or a latent node at any depth.
 pub fn add_stateful_nodes(wires: &mut WireLowerer, class: ClassId) {
-    let (expansion, tables) = (wires.expansion, &mut *wires.emitter.tables);
+    let expansion = wires.expansion;
+    let tables = &mut *wires.emitter.tables;
     let has_state = instances_with_state(expansion);
     for (instance, each) in expansion.instances.iter().filter(|&(instance, _)| has_state[instance]) {
         for (id, node) in each.graph.nodes.iter() {
@@ -61,11 +67,13 @@ pub fn add_stateful_nodes(wires: &mut WireLowerer, class: ClassId) {
 fn instances_with_state(expansion: &Expansion) -> Table<InstanceId, bool> {
     let is_stateful = |node: &Node| node.is_latent() || matches!(node.action, Action::Flow(Flow::MultiGate));
     let mut has_state: Table<InstanceId, bool> = vec![false; expansion.instances.len()].into();
-    // An instance comes after the one that places it.
+    // An instance comes after its parent, so a backward walk visits children first.
     for id in (0..expansion.instances.len()).rev().map(InstanceId::at) {
         let instance = &expansion.instances[id];
         has_state[id] |= !instance.graph.locals.is_empty() || instance.graph.nodes.items().iter().any(is_stateful);
-        if let Some(placing) = instance.parent.filter(|_| has_state[id]) {
+        if let Some(placing) = instance.parent
+            && has_state[id]
+        {
             has_state[placing.instance] = true;
         }
     }

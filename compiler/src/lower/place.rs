@@ -24,7 +24,7 @@ impl Address {
         }
     }
 
-    /// Whether it takes an object or an element that may not be there.
+    /// Whether the address goes through an object or an element, which may not exist.
     pub fn may_be_missing(&self) -> bool {
         matches!(self, Address::Memory(place) if !place.steps.is_empty() || matches!(place.root, Root::Object(..)))
     }
@@ -49,12 +49,14 @@ impl Address {
 }
 
 impl Emitter<'_, '_, '_> {
-    /// The slots of a value. They may be the very registers that it lives in, so they are for immediate use.
+    /// Reads a value, and returns its slots. They may be the registers that it lives in, so use them before anything
+    /// can write those.
     pub fn read(&mut self, value: &LazyValue) -> Vec<Operand> {
         let width = self.tables.types().width(value.ty);
         self.tables.work += width / 4;
         let slots = match &*value.kind {
-            // A place may be a key of itself, through macro after macro, so one read can be endless.
+            // Nested macros can use a place as its own key, which doubles the work at each level. So stop once the
+            // program is too large.
             _ if self.tables.is_too_large() => return vec![Operand::ZERO; width],
             &ValueKind::Constant(operand) => vec![operand],
             ValueKind::Default | ValueKind::Absent => self.default(value.ty),
@@ -72,7 +74,7 @@ impl Emitter<'_, '_, '_> {
         self.trace_origin(value.wired_at, typed.ty, typed.slots)
     }
 
-    /// A value of one slot.
+    /// Reads a value that has one slot.
     pub fn read_one(&mut self, value: &LazyValue) -> Operand {
         self.read(value)[0]
     }
@@ -81,7 +83,7 @@ impl Emitter<'_, '_, '_> {
         values.iter().flat_map(|value| self.read(value)).collect()
     }
 
-    /// A value for an op that turns it into text, and so needs no conversion to `String` first.
+    /// Reads a value for an op that formats any type as text, and so skips a conversion to `String`.
     pub fn read_typed(&mut self, value: &LazyValue) -> Typed {
         match &*value.kind {
             ValueKind::Converted(inner) if value.ty == TypeId::STRING && !self.tables.is_too_large() => {
@@ -111,7 +113,7 @@ impl Emitter<'_, '_, '_> {
         }
     }
 
-    /// A property, or a value that is no place, gets a temporary one.
+    /// The address of a value. A host's property, or a value that is not a place, is copied to temporary registers.
     pub fn address(&mut self, value: &LazyValue) -> Address {
         if let Some(copy) = self.get_property(value) {
             return Address::Registers(copy);
@@ -184,7 +186,9 @@ impl Emitter<'_, '_, '_> {
                 Step::Index { index, .. } => std::slice::from_mut(index),
                 Step::Key { key, .. } => key,
             });
-            keys.chain(object).for_each(|operand| *operand = self.snapshot_one(*operand));
+            for operand in keys.chain(object) {
+                *operand = self.snapshot_one(*operand);
+            }
         }
         address
     }
@@ -194,16 +198,18 @@ impl Emitter<'_, '_, '_> {
         self.produce(TypeId::INT, |dst| Op::Length { dst, place })
     }
 
+    /// The slots of a type's default. Unless that is constant, this emits a call of the function that gives it.
     pub fn default(&mut self, ty: TypeId) -> Vec<Operand> {
         self.tables.constant_default(ty).unwrap_or_else(|| {
             let function = self.tables.types().default_function(ty).expect("any other default is constant");
-            let (registers, callee) = (self.allocate(ty), Callee::Function(function));
+            let registers = self.allocate(ty);
+            let callee = Callee::Function(function);
             self.op(Op::Call { results: self.slots(registers), callee, receiver: Receiver::This, args: Vec::new() });
             self.operands(registers)
         })
     }
 
-    /// A parameter, and the registers that receive it.
+    /// Declares a parameter. Returns its value, and the registers that receive the argument.
     pub fn parameter(&mut self, pin: &Pin) -> (LazyValue, Vec<Slot>) {
         if pin.by_ref() {
             let slot = self.alias(pin.ty);

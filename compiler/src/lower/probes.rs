@@ -1,7 +1,7 @@
-//! Adds the ops that tell an observer what the nodes do, if the program is to be observed.
+//! Emits *probes*: the ops that tell an observer what the nodes do, if the program is observable.
 //!
-//! A probe reads only what its node reads anyway, and where reading can warn, only as the node does. So the warnings and the
-//! event frames are those of a program without probes.
+//! A probe reads only what its node reads anyway. Where a read can warn, the probe shares the node's own. So the
+//! program has the same warnings and event frames as it would without probes.
 
 use std::rc::Rc;
 
@@ -22,7 +22,7 @@ impl Emitter<'_, '_, '_> {
         }
     }
 
-    /// Shows a value that has been read on the pins that it came through.
+    /// Emits the pending probes of a value that has just been read.
     pub fn observe_value(&mut self, lazy: &LazyValue, value: &Typed) {
         self.observe_pins(lazy.pending.as_deref(), value);
     }
@@ -35,7 +35,7 @@ impl Emitter<'_, '_, '_> {
         self.site = site;
     }
 
-    /// Shows that an op is about to write a variable.
+    /// Emits the probe that precedes an op, if the op writes a variable.
     pub fn observe_before(&mut self, op: &Op) {
         let Some((probe, object)) = self.write_probe(op, false) else { return };
         let &Op::GiveBack { lent, .. } = op else { return self.probe(probe, object) };
@@ -46,13 +46,13 @@ impl Emitter<'_, '_, '_> {
         self.rejoin(otherwise);
     }
 
-    /// What to show once an op has run.
+    /// The probes that follow an op.
     pub fn probes_after(&self, op: &Op) -> Vec<(Probe, Option<Typed>)> {
         let touched = self.touched(op).map(|object| (Probe::Touches, Some(object)));
         self.write_probe(op, true).into_iter().chain(touched).collect()
     }
 
-    /// For an op whose place may be in a variable: its probe, and the variable's object unless that is Self.
+    /// The probe for an op that may write a variable, and the variable's object unless that is Self.
     fn write_probe(&self, op: &Op, is_done: bool) -> Option<(Probe, Option<Typed>)> {
         if let Op::Lend { .. } = op {
             return None;
@@ -76,8 +76,10 @@ impl Emitter<'_, '_, '_> {
 
     /// The object that an op makes, or may change through a handle.
     fn touched(&self, op: &Op) -> Option<Typed> {
+        if !self.observes_nodes {
+            return None;
+        }
         let object = match (op, op.place()) {
-            _ if !self.observes_nodes => return None,
             (&Op::Create { dst, .. }, _) => dst.into(),
             (_, Some((place, access))) if access != Access::Read => match place.root {
                 Root::Object(object, _) => object,
@@ -88,9 +90,12 @@ impl Emitter<'_, '_, '_> {
         Some(Typed { ty: TypeId::OBJECT, slots: vec![object] })
     }
 
-    /// Beforehand, since an observer is only told of objects that are alive.
+    /// Reports an actor that is about to be destroyed. This must come first, since an observer is only told of live
+    /// objects.
     pub fn observe_destroying(&mut self, actor: Receiver) {
-        if let (Receiver::Object(actor), true) = (actor, self.observes_nodes) {
+        if self.observes_nodes
+            && let Receiver::Object(actor) = actor
+        {
             self.probe(Probe::Touches, Some(Typed { ty: TypeId::OBJECT, slots: vec![actor] }));
         }
     }
@@ -111,7 +116,7 @@ impl WireLowerer<'_, '_, '_> {
         self.emitter.observes_nodes && !self.expansion.node(at).inline
     }
 
-    /// Of a node, which need not be the one at hand.
+    /// Emits a probe at the site of a node, which need not be the current one.
     pub fn probe(&mut self, at: At, probe: impl FnOnce() -> Probe, value: Option<Typed>) {
         if self.is_observed(at) {
             let site = self.site(at);
@@ -121,7 +126,7 @@ impl WireLowerer<'_, '_, '_> {
         }
     }
 
-    /// At an exec input, or else as an event, a function or a macro starts.
+    /// Reports that a node is entered by the exec input `pin`. With no pin, an event, function or macro starts.
     pub fn observe_entering(&mut self, at: At, pin: Option<usize>) {
         let pins = &self.expansion.node(at).signature.exec_inputs;
         self.probe(at, || Probe::Enters(pin.map_or_else(Name::default, |pin| pins.name_at(pin))), None);
@@ -134,25 +139,30 @@ impl WireLowerer<'_, '_, '_> {
 
     pub fn observe_output(&mut self, at: At, pin: usize, slots: &[Operand]) {
         let node = self.expansion.node(at);
-        // What a `Set` stores is its target, and its pin is the variable.
-        let output = node.signature.form().outputs.get(pin).filter(|_| !matches!(node.action, Action::SetMember(_)));
-        if let Some(output) = output.filter(|_| self.is_observed(at)) {
+        // A `Set` stores its target object, whereas its output pin is the variable, so there is nothing to report.
+        if matches!(node.action, Action::SetMember(_)) || !self.is_observed(at) {
+            return;
+        }
+        if let Some(output) = node.signature.form().outputs.get(pin) {
             let value = Typed { ty: node.outputs[pin], slots: slots.to_vec() };
             self.probe(at, || Probe::Output(output.name.clone()), Some(value));
         }
     }
 
-    /// Of a function's `Entry`.
+    /// Reports a function's parameters as the outputs of its `Entry` node.
     pub fn observe_parameters(&mut self, entry: At) {
-        let (locals, is_shown) = (&self.expansion.root().locals, self.is_observed(entry));
-        for (id, local) in locals.iter().filter(|(_, local)| is_shown && local.initial.is_none()) {
+        if !self.is_observed(entry) {
+            return;
+        }
+        for (id, local) in self.expansion.root().locals.iter().filter(|(_, local)| local.initial.is_none()) {
             let mut value = self.local(entry.instance, id);
             self.defer_probe(entry, Probe::Output(local.pin.name.clone()), &mut value);
             self.emitter.read(&value);
         }
     }
 
-    /// Shows at once those of a node's inputs that are at hand, which covers most that it changes in place.
+    /// Gives each of a node's inputs a pending probe. An input that is free to read is reported at once, which covers
+    /// most of those that the node changes in place and so never reads.
     pub fn observe_inputs(&mut self, at: At, inputs: &mut [LazyValue]) {
         let node = self.expansion.node(at);
         let pins = if self.emitter.observes_nodes { node.pins() } else { &[] };
@@ -168,19 +178,23 @@ impl WireLowerer<'_, '_, '_> {
         }
     }
 
-    /// For a data pin of a macro's placing, or of its `Outputs`.
+    /// Adds the pending probes for a data pin of a macro node, or of the macro's `Outputs`.
     pub fn observe_macro_pin(&mut self, at: At, pin: usize, value: &mut LazyValue) {
-        let Some(own) = self.expansion.node(at).pins().get(pin).filter(|_| self.emitter.observes_nodes) else { return };
+        if !self.emitter.observes_nodes {
+            return;
+        }
+        let Some(own) = self.expansion.node(at).pins().get(pin) else { return };
         self.defer_probe(at, Probe::Input(own.name.clone()), value);
-        if let (Action::Outputs, Some(placing)) =
-            (&self.expansion.node(at).action, self.expansion.instances[at.instance].parent)
+        if let Action::Outputs = self.expansion.node(at).action
+            && let Some(placing) = self.expansion.instances[at.instance].parent
         {
             self.defer_probe(placing, Probe::Output(own.name.clone()), value);
         }
     }
 
     fn defer_probe(&mut self, at: At, probe: Probe, value: &mut LazyValue) {
-        /// So that a chain of macros which hand one value on does not show it at all of them, each time.
+        /// Limits the list, so that a value which passes through many macros is not reported at all of them on each
+        /// read.
         const MAX_PENDING: usize = 8;
 
         let behind = std::iter::successors(value.pending.as_deref(), |pending| pending.earlier.as_deref()).count();

@@ -1,6 +1,7 @@
 //! Lowers the properties of the host's classes, which graphs use as variables.
 //!
-//! A property has no address. What changes a part of one, or takes one on a `ref` pin, changes a copy, which is then set.
+//! A property has a getter and a setter, but no address. To change a part of one, or to pass one on a `ref` pin, the
+//! code gets a copy, changes that, and writes it back.
 
 use bpvm_vm::bytecode::{Extern, ExternKind, FieldId, Op, Operand, Slot, TypeId};
 
@@ -17,12 +18,12 @@ pub struct PropertyCopy {
     field: FieldId,
     object: Operand,
     copy: RegisterRange,
-    /// The value as it was, if it is to be set only once it differs.
+    /// The original value, if the copy is to be written back only when it differs.
     original: Option<RegisterRange>,
 }
 
 impl Emitter<'_, '_, '_> {
-    /// The property that this is, and its object.
+    /// If the value is a property: its field and its object.
     fn property(&self, value: &LazyValue) -> Option<(FieldId, LazyValue)> {
         let (field, object) = match *value.kind {
             ValueKind::Variable(field) => (field, LazyValue::new(TypeId::OBJECT, ValueKind::This)),
@@ -32,7 +33,7 @@ impl Emitter<'_, '_, '_> {
         self.tables.symbols.fields[field].property.map(|_| (field, object))
     }
 
-    /// The property that this is, or is a part of.
+    /// Like [`Emitter::property`], but also for a field or element of a property.
     fn whole_property(&self, value: &LazyValue) -> Option<(FieldId, LazyValue)> {
         match &*value.kind {
             ValueKind::Field(whole, _) | ValueKind::Element(whole, _) => self.whole_property(whole),
@@ -40,7 +41,7 @@ impl Emitter<'_, '_, '_> {
         }
     }
 
-    /// The full name of the property that this is or is a part of, if graphs may not write it.
+    /// If the value is a read-only property or a part of one, the property's full name.
     pub fn read_only(&self, value: &LazyValue) -> Option<String> {
         let field = &self.tables.symbols.fields[self.whole_property(value)?.0];
         let property = field.property.filter(|property| !property.syntax.writable)?;
@@ -54,6 +55,7 @@ impl Emitter<'_, '_, '_> {
         Some(self.get(field, object))
     }
 
+    /// Writes a value to any place, including a property or a part of one.
     pub fn write(&mut self, place: &LazyValue, value: Vec<Operand>) {
         if let Some((field, object)) = self.property(place) {
             let object = self.read_one(&object);
@@ -66,19 +68,23 @@ impl Emitter<'_, '_, '_> {
         self.write_back(property);
     }
 
-    /// Puts a copy in place of each property that the node may change through a pin.
+    /// Replaces each property that the node may change through a pin with a copy. Pass the result to
+    /// [`Emitter::write_back`].
     pub fn copy_properties(&mut self, node: &Node, inputs: &mut [LazyValue]) -> Vec<PropertyCopy> {
         let mut copies = Vec::new();
         for (pin, input) in node.pins().iter().zip(inputs) {
             // `Assign` needs no copy of what it replaces.
             if pin.by_ref() && !matches!(node.action, Action::Flow(Flow::Assign)) && self.read_only(input).is_none() {
-                copies.extend(self.copy_property(input, pin.role == PinRole::Array));
+                let only_if_changed = pin.role == PinRole::Array;
+                if let Some(copy) = self.copy_property(input, only_if_changed) {
+                    copies.push(copy);
+                }
             }
         }
         copies
     }
 
-    /// Sets each property from its copy. If its object is `None`, getting it has warned already.
+    /// Sets each property from its copy. One whose object is `None` is skipped, since the getter has warned already.
     pub fn write_back(&mut self, copies: impl IntoIterator<Item = PropertyCopy>) {
         for PropertyCopy { field, object, copy, original } in copies {
             let mut wanted = self.alive(object);
@@ -92,12 +98,14 @@ impl Emitter<'_, '_, '_> {
         }
     }
 
-    /// Zero in place of the number if the object of a loan is `None`.
+    /// Returns `number`, or zero if the object of any of the copies is `None`.
     pub fn unless_missing(&mut self, copies: &[PropertyCopy], number: Operand) -> Operand {
-        copies.iter().fold(number, |number, property| {
+        let mut result = number;
+        for property in copies {
             let alive = self.alive(property.object);
-            self.select(alive, &[number], &[Operand::ZERO], TypeId::INT64)[0]
-        })
+            result = self.select(alive, &[result], &[Operand::ZERO], TypeId::INT64)[0];
+        }
+        result
     }
 
     fn copy_property(&mut self, place: &mut LazyValue, only_if_changed: bool) -> Option<PropertyCopy> {
@@ -105,7 +113,7 @@ impl Emitter<'_, '_, '_> {
         let object = self.read_one(&object);
         let object = self.snapshot_one(object);
         let copy = self.get(field, object);
-        let original = only_if_changed.then(|| self.copy_to_new(copy.ty, &self.operands(copy)));
+        let original = if only_if_changed { Some(self.copy_to_new(copy.ty, &self.operands(copy))) } else { None };
         *place = within(place, copy);
         Some(PropertyCopy { field, object, copy, original })
     }
@@ -116,18 +124,21 @@ impl Emitter<'_, '_, '_> {
         copy
     }
 
+    /// Emits a call of a property's getter or setter.
     fn access(&mut self, field: FieldId, kind: ExternKind, results: Vec<Slot>, args: Vec<Operand>) {
         let site = self.site;
         let node = self.tables.used_extern(ExternKey::Property(field, kind), site, |symbols| {
             let declared = &symbols.fields[field];
-            let (property, ty) = (declared.property.expect("the field is a property"), declared.pin.ty);
+            let property = declared.property.expect("the field is a property");
+            let ty = declared.pin.ty;
             let name = symbols.full_name(Home::Class(property.class), &declared.pin.name);
             let target = Pin::new("Target", symbols.types.object(property.class));
             let signature = match kind {
                 ExternKind::Getter => machine_signature(&[target], &[Pin::new("ReturnValue", ty)]),
                 _ => machine_signature(&[target, Pin::new("Value", ty)], &[]),
             };
-            let (class, calls_back) = (Some(property.class), property.syntax.calls_back);
+            let class = Some(property.class);
+            let calls_back = property.syntax.calls_back;
             Extern { name, kind, class, signature, exits: Vec::new(), calls_back, site }
         });
         self.op(Op::Host { results, node, wait: None, args });

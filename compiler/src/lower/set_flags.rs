@@ -1,6 +1,7 @@
-//! Raises the flag of an [unwritten](Unwritten) variable where a pin of `Spawn` or `Construct`, or `--set`, stores to it.
+//! Inserts the ops that raise the flag of an [unwritten](Unwritten) variable, where a pin of `Spawn` or `Construct`, or
+//! `--set`, stores to it.
 //!
-//! Which variables have flags is known only once every graph is lowered, so the ops are added afterwards.
+//! Which variables have flags is known only once every graph is lowered, so this runs afterwards.
 
 use std::collections::BTreeMap;
 
@@ -23,7 +24,8 @@ pub fn raise(code: &Code, graphs: &mut [LoweredGraph], setter: Option<FunctionId
             for (position, (op, site)) in block.body.iter().enumerate() {
                 let Op::Store { place, .. } = op else { continue };
                 let (object, variable) = match place.root {
-                    // An element that a function only reads is still copied back.
+                    // This is the copy-back of an element that was passed by reference. It happens even if the callee
+                    // only reads.
                     _ if !place.steps.is_empty() => continue,
                     Root::Var(var) if is_setter => (None, var.field),
                     Root::Object(object, var) => (Some(object), var.field),
@@ -37,7 +39,8 @@ pub fn raise(code: &Code, graphs: &mut [LoweredGraph], setter: Option<FunctionId
             let Some((position, object, site)) = first else { continue };
             let mut ops = Vec::new();
             for (field, mask) in masks {
-                let (flags, mask) = (Var { field, offset: 0 }, Operand::Constant(mask));
+                let flags = Var { field, offset: 0 };
+                let mask = Operand::Constant(mask);
                 match object {
                     // A new object has no flag raised yet.
                     Some(object) => ops.push(store(Root::Object(object, flags), mask)),

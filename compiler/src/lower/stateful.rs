@@ -1,6 +1,6 @@
-//! Lowers the built-in nodes that remember something between pulses: the delays, `WaitFor` and `MultiGate`.
+//! Lowers the built-in nodes that keep state between runs: the delays, `WaitFor` and `MultiGate`.
 //!
-//! The names under which they keep it are keys in saved games.
+//! The names under which they keep it are keys in saved games, so they must not change.
 
 use bpvm_vm::bytecode::{
     AWAITED, BinaryOp, ClassId, ExternId, Field, FieldId, FunctionId, MethodId, MethodKind, Native, Op, Operand, Probe,
@@ -21,26 +21,29 @@ impl ChainLowerer<'_, '_, '_> {
         self.wires.expansion.root().class(self.wires.emitter.tables.code()).expect("only an event graph waits")
     }
 
-    /// Gives a node a wait, and the function that it resumes by, whose body comes later.
+    /// Adds a wait for a node, and declares the function that resumes it. The caller lowers that function's body.
     pub fn add_wait(&mut self, at: At, node: Option<ExternId>, params: &[Pin]) -> (WaitId, FunctionId) {
-        let (class, name, site) = (self.class(), self.wires.expansion.path(at), self.wires.emitter.site);
-        let (tables, signature) = (&mut self.wires.emitter.tables, machine_signature(params, &[]));
+        let class = self.class();
+        let name = self.wires.expansion.path(at);
+        let site = self.wires.emitter.site;
+        let tables = &mut self.wires.emitter.tables;
+        let signature = machine_signature(params, &[]);
         let resume = tables.symbols.add_function(Home::Class(class), &format!("graph/{name}"), signature);
         let field = tables.code().fields.push(Field { class, name, ty: TypeId::INT64, role: Role::Wait });
         (tables.code().waits.push(Wait { field, resume, node, site, until_next_frame: false }), resume)
     }
 
-    /// `In` starts the wait and `Cancel` drops it; both then end their chain.
+    /// Lowers a delay. `In` starts the wait and `Cancel` drops it; both then end their chain.
     pub fn delay(&mut self, at: At, pin: usize, kind: DelayKind) {
         let restart = kind == DelayKind::Retriggerable;
         let is_new = !self.resumptions.contains_key(&at);
-        let wait = WaitId(*self.resumptions.entry(at).or_insert(self.wires.emitter.tables.code().waits.len() as u32));
+        let next_wait = self.wires.emitter.tables.code().waits.len() as u32;
+        let wait = WaitId(*self.resumptions.entry(at).or_insert(next_wait));
         if pin == 0 {
             let inputs = self.wires.inputs(at);
             let seconds = inputs.first().map_or(Operand::ZERO, |duration| self.wires.emitter.read_one(duration));
-            self.wires
-                .emitter
-                .probe(Probe::Waits { wait, restart }, Some(Typed { ty: TypeId::FLOAT, slots: vec![seconds] }));
+            let value = Typed { ty: TypeId::FLOAT, slots: vec![seconds] };
+            self.wires.emitter.probe(Probe::Waits { wait, restart }, Some(value));
             self.wires.emitter.op(Op::Wait { wait, seconds, restart });
         } else {
             self.wires.emitter.op(Op::CancelWait { wait });
@@ -54,15 +57,20 @@ impl ChainLowerer<'_, '_, '_> {
         }
     }
 
-    /// Waits by binding a hidden method. The node keeps the object that it is bound to, or `None` if it is not waiting.
+    /// Lowers `WaitFor`, which waits by binding a hidden method to the dispatcher. The node stores the object that it
+    /// is bound to, or `None` if it is not waiting.
     pub fn wait_for(&mut self, at: At, pin: usize, dispatcher: FieldId) {
-        let (node, code) = (self.wires.expansion.node(at), self.wires.emitter.tables.code());
+        let node = self.wires.expansion.node(at);
+        let code = self.wires.emitter.tables.code();
         let owner = code.types.intern(Type::Object(code.fields[dispatcher].class));
-        let (params, awaited) = (&node.signature.form().outputs, self.wires.state(at, AWAITED, owner));
+        let params = &node.signature.form().outputs;
+        let awaited = self.wires.state(at, AWAITED, owner);
         let mut resume = None;
         if !self.resumptions.contains_key(&at) {
-            let (class, name) = (self.class(), self.wires.expansion.path(at));
-            let (kind, signature) = (MethodKind::Resumes(dispatcher), machine_signature(params, &[]));
+            let class = self.class();
+            let name = self.wires.expansion.path(at);
+            let kind = MethodKind::Resumes(dispatcher);
+            let signature = machine_signature(params, &[]);
             let (method, function) = self.wires.emitter.tables.symbols.add_hidden_method(class, &name, kind, signature);
             self.resumptions.insert(at, method.0);
             resume = Some(function);
@@ -77,7 +85,7 @@ impl ChainLowerer<'_, '_, '_> {
         self.wires.emitter.exit(Exit::EndChain);
         if let Some(function) = resume {
             let arguments = self.entry(at, function, params);
-            // A call works from a copy of its bindings, so it may reach one that has been cancelled or resumed since.
+            // A dispatcher calls a copy of its bindings, so this may run after the wait was cancelled or resumed.
             self.wires.emitter.guard(awaited.first.into());
             self.stop_waiting(awaited, dispatcher, method);
             self.wires.store_outputs(at, &arguments);
@@ -87,13 +95,15 @@ impl ChainLowerer<'_, '_, '_> {
 
     fn start_waiting(&mut self, target: &LazyValue, awaited: RegisterRange, dispatcher: FieldId, method: Operand) {
         let emitter = &mut self.wires.emitter;
-        let (wanted, object) = (emitter.read_one(target), emitter.this());
+        let wanted = emitter.read_one(target);
+        let object = emitter.this();
         let place = emitter.place_of(&awaited.into(), dispatcher);
         // A destroyed Self starts no waits.
         let this_if_alive = emitter.alive(object);
         emitter.guard(this_if_alive);
 
-        // The node still waits if its binding is there, and `UnbindAll` may have removed that. Binding again tells.
+        // A node that is already waiting does nothing. But `UnbindAll` may have removed its binding, and the only way
+        // to find out is to bind again and see whether that was new.
         let alive = emitter.alive(awaited.first.into());
         let idle = emitter.guard(alive);
         let was_gone = emitter.bind(place.clone(), object, method);
@@ -109,23 +119,26 @@ impl ChainLowerer<'_, '_, '_> {
         let emitter = &mut self.wires.emitter;
         let alive = emitter.alive(awaited.first.into());
         let gone = emitter.guard(alive);
-        let (place, object) = (emitter.place_of(&awaited.into(), dispatcher), emitter.this());
+        let place = emitter.place_of(&awaited.into(), dispatcher);
+        let object = emitter.this();
         emitter.op(Op::Unbind { place, object, method });
         emitter.rejoin(gone);
         emitter.copy(awaited.first, Operand::ZERO);
     }
 
-    /// Keeps which outputs are used, and how many; with none used, the array is stale.
+    /// Lowers `MultiGate`. It stores which outputs are used, and how many. While the count is zero, the array is stale.
     pub fn multi_gate(&mut self, at: At, pin: usize) {
         let outputs = self.wires.expansion.node(at).links.len();
         let flags = self.wires.emitter.tables.code().types.intern(Type::Array(TypeId::BOOL));
-        let (used, count) = (self.wires.state(at, "Used", flags), self.wires.state(at, "Count", TypeId::INT).first);
+        let used = self.wires.state(at, "Used", flags);
+        let count = self.wires.state(at, "Count", TypeId::INT).first;
         if pin == 1 {
             self.wires.emitter.copy(count, Operand::ZERO);
             return self.wires.emitter.exit(Exit::EndChain);
         }
         let inputs = self.wires.inputs(at);
-        let (emitter, total) = (&mut self.wires.emitter, Operand::constant(outputs as i32));
+        let emitter = &mut self.wires.emitter;
+        let total = Operand::constant(outputs as i32);
         let [is_random, repeats, start] = [0, 1, 2].map(|pin| emitter.read_one(&inputs[pin]));
         let spent = emitter.binary(BinaryOp::Equal, count, total);
         let restarts = emitter.binary(BinaryOp::And, spent, repeats);
@@ -138,7 +151,8 @@ impl ChainLowerer<'_, '_, '_> {
         emitter.rejoin(later);
 
         // A `StartIndex` chooses the first output of a round even when the rest are random.
-        let (has_start, index) = (emitter.is_below(start, total), emitter.allocate(TypeId::INT));
+        let has_start = emitter.is_below(start, total);
+        let index = emitter.allocate(TypeId::INT);
         emitter.op(Op::Select { dst: index.first.into(), condition: has_start, a: start, b: Operand::ZERO });
         let is_chosen = emitter.binary(BinaryOp::And, is_first, has_start);
         let draws = emitter.binary(BinaryOp::Greater, is_random, is_chosen);
@@ -156,7 +170,8 @@ impl ChainLowerer<'_, '_, '_> {
     /// A random number below `limit` if `condition` holds, and else 0.
     fn draw(&mut self, condition: Operand, limit: Operand) -> RegisterRange {
         let emitter = &mut self.wires.emitter;
-        let (node, ints) = ("RandomInteger".to_owned(), vec![TypeId::INT]);
+        let node = "RandomInteger".to_owned();
+        let ints = vec![TypeId::INT];
         let native =
             emitter.tables.native(Native { node, form: 0, params: Vec::new(), inputs: ints.clone(), outputs: ints });
         let number = emitter.copy_to_new(TypeId::INT, &[Operand::ZERO]);

@@ -17,13 +17,13 @@ use crate::names::Name;
 /// Where in the sources the parts of some code came from.
 #[derive(Default)]
 pub struct Origins {
-    /// The nodes that externs name as their users: where each is written, and how a note names it.
+    /// For the site of each extern's first use: where the node is written, and how a note names it.
     pub users: HashMap<SiteId, (Span, String)>,
     /// The source of each of the code's files.
     pub files: IndexSet<FileId>,
 }
 
-/// Something of the host's that a graph uses.
+/// Identifies an extern: a node of the host, or the getter or setter of a property.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum ExternKey {
     Node(RoutineId),
@@ -35,7 +35,8 @@ pub struct ProgramTables<'t, 'a> {
     sources: &'t Sources,
     /// How much has been lowered so far, in ops and pure nodes.
     pub work: usize,
-    /// Each impure node has its own copy of the pure nodes that it needs, so this is more than the size of the program.
+    /// The limit on `work`. It is above the limit on the program's size, since each impure node has its own copy of the
+    /// pure nodes that it needs.
     pub max_work: usize,
     texts: HashMap<Name, TextId>,
     natives: HashMap<Native, NativeId>,
@@ -49,19 +50,18 @@ pub struct ProgramTables<'t, 'a> {
 
 impl<'t, 'a> ProgramTables<'t, 'a> {
     pub fn new(symbols: &'t mut Symbols<'a>, sources: &'t Sources, max_size: usize) -> Self {
-        let (texts, natives, externs, origins, spans, constant_defaults) = Default::default();
         ProgramTables {
             symbols,
             sources,
             work: 0,
             max_work: 2 * max_size,
-            texts,
-            natives,
-            externs,
-            origins,
+            texts: HashMap::default(),
+            natives: HashMap::default(),
+            externs: HashMap::default(),
+            origins: Origins::default(),
             writes: Writes::default(),
-            spans,
-            constant_defaults,
+            spans: Table::default(),
+            constant_defaults: HashMap::default(),
         }
     }
 
@@ -70,7 +70,7 @@ impl<'t, 'a> ProgramTables<'t, 'a> {
         self.work > self.max_work
     }
 
-    /// Counts a name that is kept, which may be the path through many macros.
+    /// Counts a stored name as work. A name can be long, since it may be a path through many macros.
     pub fn count_name(&mut self, name: &str) {
         self.work += 1 + name.len() / 64;
     }
@@ -104,7 +104,7 @@ impl<'t, 'a> ProgramTables<'t, 'a> {
         *self.natives.entry(native).or_insert_with_key(|native| natives.push(native.clone()))
     }
 
-    /// The extern for what a node uses, which `describe` gives when the first does.
+    /// The extern with this key. On its first use, `describe` is called to create it.
     pub fn used_extern(
         &mut self,
         used: ExternKey,
@@ -114,7 +114,7 @@ impl<'t, 'a> ProgramTables<'t, 'a> {
         *self.externs.entry(used).or_insert_with(|| {
             let described = describe(self.symbols);
             let code = &mut self.symbols.types.code;
-            // A standard macro may read a property, but its author is not the one who named it.
+            // If a standard macro reads a property, an error names the user's node that placed the macro.
             let mut outward = std::iter::successors(Some(site), |&site| code.sites[site].placed_at);
             let user = outward.find(|&site| !code.sites[site].is_standard).unwrap_or(site);
             let Site { graph, node, .. } = &code.sites[user];
@@ -124,13 +124,14 @@ impl<'t, 'a> ProgramTables<'t, 'a> {
     }
 
     pub fn site(&mut self, graph: &Name, node: &Name, span: Span, placed_at: Option<SiteId>) -> SiteId {
-        let (code, source) = (&mut self.symbols.types.code, self.sources.get(span.file));
+        let code = &mut self.symbols.types.code;
+        let source = self.sources.get(span.file);
         let (file, is_new) = self.origins.files.insert_full(span.file);
         if is_new {
             code.files.push(source.map_or_else(|| "built in".to_owned(), |source| source.name.clone()));
         }
         let (line, column) = source.map_or((1, 1), |source| source.position(span.range().start));
-        // A pack spells both out for each site.
+        // A pack stores both names for each site, so long ones count as work.
         self.work += (graph.len() + node.len()) / 64;
         self.spans.push(span);
         code.sites.push(Site {
@@ -155,7 +156,7 @@ impl<'t, 'a> ProgramTables<'t, 'a> {
         sites.push(copy)
     }
 
-    /// A type's default, unless only its function can give that.
+    /// The slots of a type's default, if it is constant.
     pub fn constant_default(&self, ty: TypeId) -> Option<Vec<Operand>> {
         match self.types().default_function(ty) {
             Some(_) => self.constant_defaults.get(&ty).cloned(),
@@ -163,7 +164,7 @@ impl<'t, 'a> ProgramTables<'t, 'a> {
         }
     }
 
-    /// Looks at the function for a struct's default, so that uses of a constant one need not call it.
+    /// Tries to fold the function that gives a struct's default, so that uses of a constant default need no call.
     pub fn learn_default(&mut self, ty: TypeId, graph: &Graph) {
         let returned = graph.nodes.items().iter().find(|node| matches!(node.action, Action::Return));
         if let Some(slots) = returned.and_then(|node| self.fold(graph, &node.inputs[0].operand)) {

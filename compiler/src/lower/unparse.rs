@@ -1,4 +1,5 @@
-//! Spells a checked operand as a wire expression, for a failed `Assert` to name it by. A long one is cut.
+//! Turns a checked operand back into the text of a wire expression, so that a failed `Assert` can name it. Long text is
+//! truncated.
 
 use bpvm_vm::bytecode::{Bits, Type, TypeId};
 
@@ -15,7 +16,7 @@ const MAX_LENGTH: usize = 120;
 /// What is nested deeper is left out.
 const MAX_DEPTH: usize = 16;
 
-/// Tighter than any binary operator.
+/// A precedence above that of every binary operator.
 const TIGHTEST: u8 = u8::MAX;
 
 pub fn unparse(symbols: &Symbols, expansion: &Expansion, instance: InstanceId, operand: &Operand) -> String {
@@ -63,19 +64,24 @@ impl Unparser<'_, '_> {
         self.text.push_str(&text[..text.ceil_char_boundary(MAX_LENGTH + 1)]);
     }
 
-    /// An operator that binds less tightly than `loosest` gets parentheses.
+    /// Writes an operand. It gets parentheses if its operator binds less tightly than `loosest`.
     fn operand(&mut self, operand: &Operand, loosest: u8) {
         if self.text.len() > MAX_LENGTH || self.depth == MAX_DEPTH {
             return self.push("…");
         }
         self.depth += 1;
-        let (symbols, expansion) = (self.symbols, self.expansion);
+        let symbols = self.symbols;
+        let expansion = self.expansion;
         let instance = &expansion.instances[self.instance];
         match &operand.source {
             Source::Default if operand.ty == NONE => self.push("None"),
             Source::Absent | Source::Default => self.constant(operand.ty, 0),
             &Source::Bits(bits) => self.constant(operand.ty, bits),
-            Source::Text(text) => ["'", text, "'"].into_iter().for_each(|part| self.push(part)),
+            Source::Text(text) => {
+                self.push("'");
+                self.push(text);
+                self.push("'");
+            }
             Source::This => self.push("Self"),
             &Source::Delegate(method) => self.push(&symbols.types.code.methods[method].name),
             &Source::Local(local) => self.push(&instance.graph.locals[local].pin.name),
@@ -142,7 +148,9 @@ impl Unparser<'_, '_> {
         let own = symbol.and_then(tightness).map(|tightness| tightness + 1);
         let is_select = matches!(node.action, Action::Compute(Computation::Select));
         let is_enclosed = own.or(is_select.then_some(0)).is_some_and(|own| own < loosest);
-        self.push(if is_enclosed { "(" } else { "" });
+        if is_enclosed {
+            self.push("(");
+        }
         match (&node.action, &node.inputs[..], symbol.zip(own)) {
             (_, [a, b], Some((symbol, own))) => {
                 self.operand(&a.operand, own);
@@ -168,7 +176,9 @@ impl Unparser<'_, '_> {
             }
             _ => self.call(node),
         }
-        self.push(if is_enclosed { ")" } else { "" });
+        if is_enclosed {
+            self.push(")");
+        }
     }
 
     fn call(&mut self, node: &Node) {
@@ -181,7 +191,7 @@ impl Unparser<'_, '_> {
                 self.part(&target.operand, "");
             }
         }
-        // The pins that were left at their defaults.
+        // Leave out the trailing pins that have their defaults.
         while let [others @ .., Input { operand: Operand { source: Source::Absent | Source::Default, ty }, .. }] =
             inputs
             && !matches!(self.symbols.types[*ty], Type::Object(_))
@@ -193,7 +203,8 @@ impl Unparser<'_, '_> {
     }
 
     fn name_of(&self, node: &Node) -> String {
-        let (symbols, code) = (self.symbols, &self.symbols.types.code);
+        let symbols = self.symbols;
+        let code = &self.symbols.types.code;
         match node.action {
             Action::Catalog(index) => symbols.library.catalog.nodes()[index].name.to_string(),
             Action::Macro { id, .. } => symbols.macros[id].name.to_string(),
@@ -216,7 +227,9 @@ impl Unparser<'_, '_> {
     fn list(&mut self, open: &str, items: &[Input], close: &str) {
         self.push(open);
         for (index, item) in items.iter().take(MAX_LENGTH).enumerate() {
-            self.push(if index > 0 { ", " } else { "" });
+            if index > 0 {
+                self.push(", ");
+            }
             self.operand(&item.operand, 0);
         }
         self.push(close);

@@ -9,24 +9,27 @@ use bpvm_vm::bytecode::{FieldId, MethodId, Operand, Probe, SiteId, Slot, TypeId,
 
 use crate::expand::At;
 
+/// A value or place that has not been read yet.
 #[derive(Clone)]
 pub struct LazyValue {
     pub ty: TypeId,
     pub kind: Rc<ValueKind>,
-    /// How many others are nested in it, at most.
+    /// How deeply other values are nested in it.
     pub depth: u32,
+    /// The probes to emit when it is read.
     pub pending: Option<Rc<PendingProbe>>,
-    /// For the handle, index or key of a place, the node that is to blame if it leads nowhere.
+    /// If it is the handle, index or key of a place: the node that a warning names if the place is missing.
     pub wired_at: Option<SiteId>,
-    /// Which of the emitter's captures gets the value when it is read.
+    /// The index of the [`Capture`] that gets the value when it is read.
     pub capture: Option<usize>,
 }
 
+/// Where a [`LazyValue`] comes from.
 pub enum ValueKind {
     Constant(Operand),
     /// The type's default.
     Default,
-    /// Nothing, on an optional pin.
+    /// An optional pin that is not wired.
     Absent,
     This,
     /// A delegate to a method of Self.
@@ -34,16 +37,20 @@ pub enum ValueKind {
     Registers(Slot),
     /// Whatever a `ref` parameter aliases.
     Alias(Slot),
+    /// A variable of Self.
     Variable(FieldId),
+    /// A variable of another object.
     Member(LazyValue, FieldId),
-    /// So many slots into a struct.
+    /// A field of a struct, at this offset in slots.
     Field(LazyValue, u32),
+    /// An element of a container, at an index or key.
     Element(LazyValue, LazyValue),
+    /// A value that is converted to this one's type when it is read.
     Converted(LazyValue),
 }
 
 impl LazyValue {
-    /// This handle, index or key, as a part of a place that the node at `site` spells.
+    /// Records that this handle, index or key was wired at the node `site`.
     pub fn wired_at(self, site: SiteId) -> Self {
         LazyValue { wired_at: Some(site), ..self }
     }
@@ -103,7 +110,8 @@ pub struct RegisterRange {
     pub ty: TypeId,
 }
 
-/// A pin that is to be shown when its value is read. A macro's pins hand a value on, so there may be more behind it.
+/// A probe of a pin, to be emitted when the pin's value is read. A value can pass through the pins of several macros,
+/// so these form a list.
 pub struct PendingProbe {
     pub site: SiteId,
     pub probe: Probe,
@@ -115,6 +123,6 @@ pub struct Capture {
     pub at: At,
     pub pin: usize,
     pub name: String,
-    /// Nothing unless the node has read it. `Length`, for one, does not read its container.
+    /// `None` until the node reads the input. Some never do: `Length` does not read its container.
     pub value: Option<Typed>,
 }

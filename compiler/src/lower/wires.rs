@@ -1,4 +1,5 @@
-//! Evaluates the wires of one impure node: runs the pure nodes that they need, and locates their values.
+//! Evaluates the data wires of one impure node: lowers the pure nodes that they need, and gives a [`LazyValue`] for
+//! each.
 
 use bpvm_vm::bytecode::{Id, Operand, Probe, SiteId, Type, TypeId};
 use foldhash::HashMap;
@@ -19,7 +20,7 @@ pub struct WireLowerer<'w, 't, 'a> {
     pub emitter: Emitter<'w, 't, 'a>,
     pub expansion: &'w Expansion<'w>,
     pub problems: &'w mut Problems,
-    /// What the units have given for the impure node at hand.
+    /// The results of the pure nodes and macro pins that have been evaluated for the current impure node.
     results: HashMap<UnitId, Vec<LazyValue>>,
     pub(super) locals: HashMap<(InstanceId, LocalId), LazyValue>,
     pub(super) stored: HashMap<(At, &'w str), RegisterRange>,
@@ -30,8 +31,16 @@ pub struct WireLowerer<'w, 't, 'a> {
 
 impl<'w, 't, 'a> WireLowerer<'w, 't, 'a> {
     pub fn new(emitter: Emitter<'w, 't, 'a>, expansion: &'w Expansion<'w>, problems: &'w mut Problems) -> Self {
-        let (results, locals, stored, frame_values, sites) = Default::default();
-        WireLowerer { emitter, expansion, problems, results, locals, stored, frame_values, sites }
+        WireLowerer {
+            emitter,
+            expansion,
+            problems,
+            results: HashMap::default(),
+            locals: HashMap::default(),
+            stored: HashMap::default(),
+            frame_values: Vec::new(),
+            sites: HashMap::default(),
+        }
     }
 
     /// Makes a node the one that new ops come from.
@@ -40,7 +49,8 @@ impl<'w, 't, 'a> WireLowerer<'w, 't, 'a> {
     }
 
     pub fn site(&mut self, at: At) -> SiteId {
-        let (node, instance) = (self.expansion.node(at), &self.expansion.instances[at.instance]);
+        let node = self.expansion.node(at);
+        let instance = &self.expansion.instances[at.instance];
         if let Some(&site) = self.sites.get(&(at.instance, node.span)) {
             return site;
         }
@@ -60,7 +70,7 @@ impl<'w, 't, 'a> WireLowerer<'w, 't, 'a> {
         inputs
     }
 
-    /// Runs the pure nodes behind `inputs` anew.
+    /// Evaluates the pure nodes behind `inputs`, reusing no earlier results.
     pub fn evaluate(&mut self, instance: InstanceId, inputs: &[Input]) -> Vec<LazyValue> {
         self.results = HashMap::default();
         let mut needs = Vec::new();
@@ -77,7 +87,8 @@ impl<'w, 't, 'a> WireLowerer<'w, 't, 'a> {
         self.emitter.site = site;
     }
 
-    /// Runs the nodes that are written in `inputs`, once all that they name have run.
+    /// Evaluates the nodes that are written inline in `inputs`. The named nodes that they refer to must have been
+    /// evaluated.
     fn run_steps(&mut self, instance: InstanceId, inputs: &[Input]) -> Vec<LazyValue> {
         for &node in inputs.iter().flat_map(|input| &input.steps) {
             let output = graph::Operand::new(TypeId::BOOL, Source::Output(node, 0));
@@ -91,7 +102,8 @@ impl<'w, 't, 'a> WireLowerer<'w, 't, 'a> {
     }
 
     fn run(&mut self, unit: UnitId) {
-        let (at, wires) = (self.expansion.units[unit].at, self.expansion.inputs(unit));
+        let at = self.expansion.units[unit].at;
+        let wires = self.expansion.inputs(unit);
         self.emitter.tables.work += 1 + wires.len() / 4;
         self.visit(at);
         let mut results = self.run_steps(at.instance, wires);
@@ -120,15 +132,18 @@ impl<'w, 't, 'a> WireLowerer<'w, 't, 'a> {
         self.results.insert(unit, results);
     }
 
-    /// Shows a pure macro as evaluated, at the first of its outputs that is needed.
+    /// Reports a pure macro as evaluated, when the first of its outputs is needed.
     fn observe_pure_macro(&mut self, unit: UnitId) {
-        let (Unit { at, pin }, expansion) = (self.expansion.units[unit], self.expansion);
-        let is_output = self.emitter.observes_nodes && matches!(expansion.node(at).action, Action::Outputs);
-        let placing =
-            expansion.instances[at.instance].parent.filter(|&placing| is_output && expansion.node(placing).is_pure());
-        let mut outputs =
-            (0..expansion.node(at).inputs.len()).map(|other| UnitId::at(unit.index() - pin.unwrap_or(0) + other));
-        if let Some(placing) = placing.filter(|_| !outputs.any(|output| self.results.contains_key(&output))) {
+        let Unit { at, pin } = self.expansion.units[unit];
+        let expansion = self.expansion;
+        if !self.emitter.observes_nodes || !matches!(expansion.node(at).action, Action::Outputs) {
+            return;
+        }
+        let Some(placing) = expansion.instances[at.instance].parent else { return };
+        // The units of a macro's outputs are consecutive.
+        let first = unit.index() - pin.unwrap_or(0);
+        let mut outputs = (first..first + expansion.node(at).inputs.len()).map(UnitId::at);
+        if expansion.node(placing).is_pure() && !outputs.any(|output| self.results.contains_key(&output)) {
             self.probe(placing, || Probe::Evaluates, None);
         }
     }
@@ -147,7 +162,8 @@ impl<'w, 't, 'a> WireLowerer<'w, 't, 'a> {
         self.observe_inputs(at, inputs);
         self.audit_node(at, 0);
         self.emitter.mark_captures(at, inputs);
-        let (node, emitter) = (self.expansion.node(at), &mut self.emitter);
+        let node = self.expansion.node(at);
+        let emitter = &mut self.emitter;
         let copies = emitter.copy_properties(node, inputs);
         let slots = match node.action {
             Action::GetMember(field) => {
@@ -167,13 +183,14 @@ impl<'w, 't, 'a> WireLowerer<'w, 't, 'a> {
         };
         emitter.write_back(copies);
         let mut slots = &slots[..];
-        let keep_output = |(pin, &ty): (usize, &TypeId)| {
-            let value =
-                slots.split_off(..self.emitter.tables.types().width(ty)).expect("the slots are those of the outputs");
+        let mut outputs = Vec::new();
+        for (pin, &ty) in node.outputs.iter().enumerate() {
+            let width = self.emitter.tables.types().width(ty);
+            let value = slots.split_off(..width).expect("the slots are those of the outputs");
             self.observe_output(at, pin, value);
-            self.emitter.copy_to_new(ty, value).into()
-        };
-        node.outputs.iter().enumerate().map(keep_output).collect()
+            outputs.push(self.emitter.copy_to_new(ty, value).into());
+        }
+        outputs
     }
 
     fn locate(&mut self, instance: InstanceId, operand: &graph::Operand) -> LazyValue {
@@ -220,8 +237,8 @@ impl<'w, 't, 'a> WireLowerer<'w, 't, 'a> {
         tables.writes.note(&tables.symbols.types.code, self.expansion.root(), self.expansion.node(at), inputs);
     }
 
-    /// Refuses a write to a read-only property, or through a macro's pin to a place of another type. That is done here because
-    /// only a macro's placing shows which place it writes.
+    /// Reports a write to a read-only property, or through a macro's pin to a place of another type. Checking cannot
+    /// find these, since only an instance of a macro shows which place it writes.
     fn require_places(&mut self, at: At, inputs: &[LazyValue]) {
         let Node { action, span, id, .. } = self.expansion.node(at);
         let pins = self.expansion.node(at).pins();
@@ -231,16 +248,19 @@ impl<'w, 't, 'a> WireLowerer<'w, 't, 'a> {
             if let &Action::SetMember(field) = action { Some(self.emitter.variable(&inputs[1], field)) } else { None };
         let written = (0..inputs.len()).filter(|&pin| is_written(pin)).map(|pin| &inputs[pin]).chain(&member);
         for property in written.filter_map(|place| self.emitter.read_only(place)) {
-            let problem = Problem::new(*span, format!("`{id}` changes `{property}`, which is a read-only property"));
+            let mut problem =
+                Problem::new(*span, format!("`{id}` changes `{property}`, which is a read-only property"));
             let placings = self.expansion.outward(at).skip(1).map(|placing| self.expansion.node(placing).span);
-            let problem = placings.last().into_iter().fold(problem, |problem, span| problem.also(span, "placed here"));
+            if let Some(outermost) = placings.last() {
+                problem = problem.also(outermost, "placed here");
+            }
             self.problems.report(problem.help("the host does not declare it `writable`"));
         }
         let wires = &self.expansion.node(at).inputs;
         let graph = self.expansion.instances[at.instance].graph;
-        if (0..inputs.len())
-            .any(|pin| is_written(pin) && graph.is_place(&wires[pin].operand) && inputs[pin].is_converted_place())
-        {
+        let is_converted =
+            |pin: usize| is_written(pin) && graph.is_place(&wires[pin].operand) && inputs[pin].is_converted_place();
+        if (0..inputs.len()).any(is_converted) {
             let outermost = self.expansion.node(self.expansion.outward(at).last().expect("the node itself is first"));
             let problem = Problem::new(
                 outermost.span,

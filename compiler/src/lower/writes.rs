@@ -1,8 +1,8 @@
-//! Finds the variables that no graph writes, and gives each a flag that says whether an instance has had it set.
+//! Finds the variables that no graph writes, and gives each a flag that says whether it has been set on an instance.
 //!
-//! Only those take a newly written default on a load. The search works on nodes, before any optimisation, so every tier
-//! has the same answer. Passing a variable to a `ref` or array parameter writes it only if some body that the call may reach
-//! writes that parameter.
+//! When a save is loaded, only such a variable takes a default that has changed since. The search works on nodes,
+//! before any optimisation, so every tier has the same answer. Passing a variable to a `ref` or array parameter writes
+//! it only if some body that the call may reach writes that parameter.
 
 use bpvm_vm::bytecode::{ClassId, Code, Field, FieldId, FunctionId, Kind, MethodId, Role, Slot, TypeId, Unwritten};
 use foldhash::{HashMap, HashSet};
@@ -24,7 +24,7 @@ enum WriteTarget {
 #[derive(Default)]
 pub struct Writes {
     written: HashSet<WriteTarget>,
-    /// For each target, those that are written if it is.
+    /// For each target, the other targets that a write to it also writes.
     implied: HashMap<WriteTarget, Vec<WriteTarget>>,
     /// The variables that each class gives a default.
     defaults: Vec<(ClassId, FieldId)>,
@@ -122,7 +122,11 @@ impl Writes {
         let mut pending: Vec<WriteTarget> = self.written.iter().copied().collect();
         while let Some(cause) = pending.pop() {
             let effects = self.implied.remove(&cause).unwrap_or_default();
-            pending.extend(effects.into_iter().filter(|&effect| self.written.insert(effect)));
+            for effect in effects {
+                if self.written.insert(effect) {
+                    pending.push(effect);
+                }
+            }
         }
     }
 }

@@ -1,8 +1,8 @@
-//! Sees operands and the roots of places as cells: registers, or slots of Self's variables.
+//! Converts between cells, operands and the roots of places. A *cell* is a register, or one slot of a variable of Self.
 
 use bpvm_vm::bytecode::{Cell, Op, Operand, Part, Place, Root};
 
-/// The first cell of a place that cannot be missing.
+/// The first cell of a place, if it has no steps and is rooted in a cell. Such a place cannot be missing.
 pub fn direct(place: &Place) -> Option<Cell> {
     root_cell(place.root).filter(|_| place.steps.is_empty())
 }
@@ -30,7 +30,7 @@ pub fn operand_cell(operand: Operand) -> Option<Cell> {
     }
 }
 
-/// The cell so many slots further on.
+/// The cell that is `slots` slots after this one.
 pub fn after(mut cell: Cell, slots: u32) -> Cell {
     match &mut cell {
         Cell::Slot(slot) => slot.0 += slots,
@@ -42,9 +42,15 @@ pub fn after(mut cell: Cell, slots: u32) -> Cell {
 /// Visits the cells among the op's operands, and the one at the root of its place.
 pub fn sources(op: &Op, mut visit: impl FnMut(Cell)) {
     op.parts(&mut |part| {
-        if let Part::In(&operand) = part {
-            operand_cell(operand).into_iter().for_each(&mut visit);
+        if let Part::In(&operand) = part
+            && let Some(cell) = operand_cell(operand)
+        {
+            visit(cell);
         }
     });
-    op.place().and_then(|(place, _)| root_cell(place.root)).into_iter().for_each(visit);
+    if let Some((place, _)) = op.place()
+        && let Some(cell) = root_cell(place.root)
+    {
+        visit(cell);
+    }
 }

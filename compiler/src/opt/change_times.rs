@@ -1,4 +1,4 @@
-//! Remembers when each cell was last changed, for the passes that move an op or its operands within a stretch of code.
+//! Records when each cell was last changed, for the passes that move an op or its operands within straight-line code.
 
 use bpvm_vm::bytecode::{Cell, Op, Slot, Table, Var};
 use foldhash::HashMap;
@@ -11,6 +11,7 @@ use crate::ir::registers::Registers;
 pub struct ChangeTimes {
     registers: Table<Slot, usize>,
     vars: HashMap<Var, usize>,
+    /// The time of the last [`Change::World`], which counts as a change to every variable.
     world: usize,
 }
 

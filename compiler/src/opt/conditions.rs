@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::change_times::ChangeTimes;
 use super::effects::Effects;
-use super::fold::truth_test;
+use super::fold::{TruthTest, truth_test};
 use super::use_counts::mark_reachable;
 use crate::ir::body::{BasicBlock, Body};
 use crate::ir::ops::register;
@@ -18,7 +18,8 @@ pub fn split_conditions(body: &mut Body, effects: &Effects) -> bool {
     }
     let bools = Bools::of(body, effects);
     let mut changed = ChangeTimes::new(&body.registers);
-    let (mut time, blocks) = (0, body.blocks.len());
+    let mut time = 0;
+    let blocks_before = body.blocks.len();
     for label in body.blocks.ids() {
         let block = &body.blocks[label];
         let Some(test) = truth_test(block.exit()) else { continue };
@@ -33,34 +34,41 @@ pub fn split_conditions(body: &mut Body, effects: &Effects) -> bool {
             let is_current = changed.last(dst) == time && changed.sources_unchanged_since(op, time);
             (splits && is_current).then_some((slot, (operator, a, b)))
         });
-        let (junctions, site) = (junctions.collect(), block.exit_site());
+        let junctions = junctions.collect();
+        let site = block.exit_site();
         split(&mut body.blocks, label, test, junctions, site);
     }
-    body.blocks.len() > blocks
+    body.blocks.len() > blocks_before
 }
 
-/// `junctions` are the registers that hold the `And` or `Or` of operands that are unchanged at the end of the block.
+/// Replaces the exit of a block with a tree of branches. `junctions` maps each register that holds an `And` or `Or` to
+/// that op's operands, which must be unchanged at the end of the block.
 fn split(
     blocks: &mut Table<Label, BasicBlock>,
     label: Label,
-    test: (Operand, Label, Label),
+    test: TruthTest,
     mut junctions: HashMap<Slot, (BinaryOp, Operand, Operand)>,
     site: SiteId,
 ) {
     let mut work = vec![(label, test)];
-    while let Some((label, (condition, then, otherwise))) = work.pop() {
+    while let Some((label, TruthTest { condition, then, otherwise })) = work.pop() {
         let Some((operator, a, b)) = register(condition).and_then(|slot| junctions.remove(&slot)) else {
             let branch = Op::Branch { test: BinaryOp::NotEqual, a: condition, b: Operand::ZERO, then, otherwise };
             *blocks[label].exit_mut() = (branch, site);
             continue;
         };
         let second = blocks.push(BasicBlock::jump(then, site));
-        work.push((second, (b, then, otherwise)));
-        work.push((label, if operator == BinaryOp::And { (a, second, otherwise) } else { (a, then, second) }));
+        work.push((second, TruthTest { condition: b, then, otherwise }));
+        let first = match operator {
+            BinaryOp::And => TruthTest { condition: a, then: second, otherwise },
+            _ => TruthTest { condition: a, then, otherwise: second },
+        };
+        work.push((label, first));
     }
 }
 
-/// Tells the operands that are always 0 or 1, since `And` also serves the bits of whole numbers.
+/// Knows which operands are always 0 or 1. `And` is also the bitwise operator of integers, and only a logical one can
+/// be split.
 struct Bools<'a> {
     effects: &'a Effects<'a>,
     non_bools: Table<Slot, bool>,
@@ -68,8 +76,11 @@ struct Bools<'a> {
 
 impl<'a> Bools<'a> {
     fn of(body: &Body, effects: &'a Effects) -> Self {
+        // Assume that every register is a bool. Then mark those that some op disproves, and all that are computed from
+        // them.
         let assumed = Self { effects, non_bools: body.registers.table(false) };
-        let (mut non_bools, mut edges) = (body.params.clone(), Vec::new());
+        let mut non_bools = body.params.clone();
+        let mut edges = Vec::new();
         for op in body.ops() {
             let inputs = match *op {
                 Op::Binary { op, .. } if op.is_test() => continue,

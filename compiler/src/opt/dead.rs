@@ -1,4 +1,4 @@
-//! Removes the ops whose results are never read, and that nothing else could notice.
+//! Dead code elimination: removes the pure ops whose results are never read.
 
 use bpvm_vm::bytecode::{Cell, Op, Slot, Table};
 
@@ -13,7 +13,8 @@ pub fn remove_dead_ops(body: &mut Body, effects: &Effects) -> bool {
     let needed = needed(body, effects);
     let liveness = Liveness::of(body);
     let mut cursor = liveness.cursor();
-    let (mut emptied, mut kept) = (false, Vec::new());
+    let mut emptied = false;
+    let mut kept = Vec::new();
     for label in body.blocks.ids() {
         let ops = &mut body.blocks[label].ops;
         cursor.go_to_end(label);
@@ -31,7 +32,7 @@ pub fn remove_dead_ops(body: &mut Body, effects: &Effects) -> bool {
     emptied
 }
 
-/// Whether the op does more than write registers that are not wanted.
+/// Whether the op must stay: it is impure, writes a variable, or writes a register for which `is_wanted` is true.
 fn matters(op: &Op, registers: &Registers, effects: &Effects, mut is_wanted: impl FnMut(Slot) -> bool) -> bool {
     let mut matters = !effects.is_pure(op);
     if !matters {
@@ -42,10 +43,12 @@ fn matters(op: &Op, registers: &Registers, effects: &Effects, mut is_wanted: imp
     matters
 }
 
-/// The registers that anything visible depends on. Unlike liveness, this sees through a counter that only feeds itself.
+/// Marks the registers on which some visible effect depends. Unlike liveness, this leaves out a counter that only feeds
+/// itself.
 fn needed(body: &Body, effects: &Effects) -> Table<Slot, bool> {
-    let (mut seeds, mut edges, mut results) =
-        (Vec::with_capacity(body.size()), Vec::with_capacity(body.size()), Vec::new());
+    let mut seeds = Vec::with_capacity(body.size());
+    let mut edges = Vec::with_capacity(body.size());
+    let mut results = Vec::new();
     for op in body.ops() {
         results.clear();
         let matters = matters(op, &body.registers, effects, |slot| {

@@ -1,4 +1,4 @@
-//! Turns a call of a method into a call of a function where every possible receiver has the same one.
+//! Devirtualisation: turns a method call into a direct call, if every possible receiver has the same function for it.
 
 use bpvm_vm::bytecode::{Callee, ClassId, Code, FunctionId, MethodId, Op, Operand, Receiver};
 use foldhash::{HashMap, HashSet};
@@ -27,15 +27,18 @@ pub fn devirtualise(bodies: &mut [Body], code: &Code) {
     }
 }
 
-/// Whether a call that finds no body never warns, and gives only zeros.
+/// Whether a call of a method that has no body can be removed: it must not warn, and its results must be all zeros.
 fn can_be_skipped(method: MethodId, receiver: Receiver, code: &Code) -> bool {
     let outputs = &code.methods[method].signature.outputs;
     !matches!(receiver, Receiver::Object(_)) && outputs.iter().all(|pin| code.types.default_function(pin.ty).is_none())
 }
 
+/// The function that a method call reaches.
 enum Resolution {
     Function(FunctionId),
+    /// No possible receiver has a body for the method.
     Nothing,
+    /// It depends on the receiver's class.
     Unknown,
 }
 
@@ -48,12 +51,17 @@ struct Hierarchy<'a> {
 
 impl<'a> Hierarchy<'a> {
     fn new(code: &'a Code) -> Self {
-        let (mut functions, mut overridden) = (HashMap::default(), HashSet::default());
+        let mut functions = HashMap::default();
+        let mut overridden = HashSet::default();
         for (id, class) in code.classes.iter() {
             for &(method, function) in &class.methods {
                 functions.insert((id, method), function);
-                // An ancestor that is already marked has marked its own.
-                code.ancestry(id).skip(1).all(|ancestor| overridden.insert((ancestor, method)));
+                for ancestor in code.ancestry(id).skip(1) {
+                    // If this ancestor is marked already, so are all of its own.
+                    if !overridden.insert((ancestor, method)) {
+                        break;
+                    }
+                }
             }
         }
         Self { code, functions, overridden }

@@ -1,4 +1,5 @@
-//! What an op can do besides computing its results, which decides how far it may be moved, merged or removed.
+//! Combines the effects that an op declares with what the program says of its natives and externs. The result decides
+//! how far the op may be moved, merged or removed.
 
 use bpvm_vm::bytecode::{
     Access, CallEffect, Cell, Extern, ExternId, Field, FieldId, Native, NativeId, Op, Part, Place, Purity, Root, Table,
@@ -20,7 +21,7 @@ pub struct Effects<'a> {
 #[derive(Clone, Copy, Debug)]
 pub enum Change {
     Cell(Cell),
-    /// A variable of an object that may not be Self.
+    /// A variable of an object that may be other than Self.
     Others,
     /// Any variable of any object, and which objects are alive.
     World,
@@ -42,7 +43,7 @@ impl<'a> Effects<'a> {
         Self { types, fields, natives, externs }
     }
 
-    /// Whether the op can neither warn nor fault, short of a limit, and changes only the cells that it names.
+    /// Whether the op never warns, faults only at a limit, and changes only the cells that it names.
     pub fn is_pure(&self, op: &Op) -> bool {
         match op.purity() {
             Purity::Pure => true,
@@ -57,6 +58,7 @@ impl<'a> Effects<'a> {
         self.natives[native] <= Effect::ReadsClock
     }
 
+    /// Visits everything that the op may change.
     pub fn changes(&self, op: &Op, registers: &Registers, mut visit: impl FnMut(Change)) {
         registers.changes(op, |slot| visit(Change::Cell(slot.into())));
         op.parts(&mut |part| {
@@ -79,7 +81,9 @@ impl<'a> Effects<'a> {
             match place.root {
                 // The other object may be Self.
                 Root::Var(first) | Root::Object(_, first) => {
-                    self.reached(place, first).for_each(|cell| visit(Change::Cell(cell)))
+                    for cell in self.reached(place, first) {
+                        visit(Change::Cell(cell));
+                    }
                 }
                 Root::Ref(..) => visit(Change::World),
                 Root::Slot(_) => {}
@@ -87,7 +91,7 @@ impl<'a> Effects<'a> {
         }
     }
 
-    /// The slots of Self that a place would reach from the variable `first`.
+    /// The cells that a place covers if its root is the variable `first` of Self.
     pub fn reached(&self, place: &Place, first: Var) -> impl Iterator<Item = Cell> + use<> {
         let width = if place.steps.is_empty() { self.types.width(place.ty) } else { 1 };
         (0..width as u32).map(move |offset| after(Cell::Var(first), offset))

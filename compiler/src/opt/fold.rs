@@ -1,4 +1,4 @@
-//! Simplifies one op by looking at its own operands.
+//! Constant folding and algebraic simplification of one op, from its own operands alone.
 
 use bpvm_vm::bytecode::{BinaryOp, Bits, Label, Op, Operand, TypeId, UnaryOp};
 
@@ -11,18 +11,21 @@ pub fn fold(op: &mut Op) {
     }
 }
 
-/// Puts constants on the right, and spells `Not` and counting down in the ways that a branch can be fused with.
+/// Puts constants on the right. Also rewrites `Not` as `== 0`, and `x - c` as `x + -c`, since those forms can be fused
+/// with a branch.
 fn normalise(op: &mut Op) {
     match op {
         &mut Op::Unary { op: UnaryOp::Not, dst, a } => {
             *op = Op::Binary { op: BinaryOp::Equal, dst, a, b: Operand::ZERO }
         }
         Op::Binary { op: op @ BinaryOp::SubInt, b: Operand::Constant(bits), .. } => {
-            (*op, *bits) = (BinaryOp::AddInt, i32::from_slot(*bits).wrapping_neg().to_slot());
+            *op = BinaryOp::AddInt;
+            *bits = i32::from_slot(*bits).wrapping_neg().to_slot();
         }
         Op::Binary { op, a, b, .. } | Op::Branch { test: op, a, b, .. } => {
             if let (Operand::Constant(_), Some(swapped)) = (*a, op.swapped()) {
-                (*op, *a, *b) = (swapped, *b, *a);
+                *op = swapped;
+                std::mem::swap(a, b);
             }
         }
         _ => {}
@@ -65,7 +68,8 @@ fn jump(target: Label) -> Option<Op> {
     Some(Op::Jump { target })
 }
 
-/// The result, where the constant alone decides it. Adding a float's zero is no such case: it changes -0.
+/// The result of `a op b`, if the constant `b` makes it `a` or zero. Adding a float zero does not count, since it
+/// changes -0.
 fn identity(op: BinaryOp, a: Operand, b: u64) -> Option<Operand> {
     use BinaryOp::*;
     match (op, b) {
@@ -77,18 +81,27 @@ fn identity(op: BinaryOp, a: Operand, b: u64) -> Option<Operand> {
     }
 }
 
-/// Dividing by a power of two and multiplying by its reciprocal round alike.
+/// The reciprocal of a float that is a power of two. Multiplying by it rounds exactly as dividing does.
 fn exact_reciprocal(bits: u64) -> Option<Operand> {
     let divisor = f64::from_bits(bits);
     let is_power_of_two = bits.trailing_zeros() >= f64::MANTISSA_DIGITS - 1;
     (is_power_of_two && divisor.is_normal() && divisor.recip().is_normal()).then(|| Operand::constant(divisor.recip()))
 }
 
-/// A branch on whether one operand is zero: the operand, where it goes if not, and where it goes if so.
-pub fn truth_test(op: &Op) -> Option<(Operand, Label, Label)> {
-    match *op {
-        Op::Branch { test: BinaryOp::NotEqual, a, b: Operand::ZERO, then, otherwise } => Some((a, then, otherwise)),
-        Op::Branch { test: BinaryOp::Equal, a, b: Operand::ZERO, then, otherwise } => Some((a, otherwise, then)),
+/// A branch on whether one operand is zero.
+#[derive(Clone, Copy)]
+pub struct TruthTest {
+    pub condition: Operand,
+    /// Where it goes if the condition is not zero.
+    pub then: Label,
+    pub otherwise: Label,
+}
+
+pub fn truth_test(op: &Op) -> Option<TruthTest> {
+    let Op::Branch { test, a: condition, b: Operand::ZERO, then, otherwise } = *op else { return None };
+    match test {
+        BinaryOp::NotEqual => Some(TruthTest { condition, then, otherwise }),
+        BinaryOp::Equal => Some(TruthTest { condition, then: otherwise, otherwise: then }),
         _ => None,
     }
 }

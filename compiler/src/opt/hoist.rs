@@ -1,4 +1,4 @@
-//! Moves arithmetic that gives the same result in every round of a loop to just before the loop.
+//! Loop-invariant code motion: moves arithmetic that gives the same result in every iteration to just before its loop.
 
 use bpvm_vm::bytecode::{Cell, Label, Op, Slot, Table};
 
@@ -16,7 +16,9 @@ pub fn hoist(body: &mut Body, effects: &Effects) {
     if !add_preheaders(body) {
         return;
     }
-    let (predecessors, counts, changed) = (body.predecessors(), counts(body), ChangeTimes::new(&body.registers));
+    let predecessors = body.predecessors();
+    let counts = counts(body);
+    let changed = ChangeTimes::new(&body.registers);
     let mut hoister = Hoister { effects, predecessors, counts, changed, time: 0 };
     let mut budget = Budget::for_size(body.size());
     for found in loops(body) {
@@ -27,9 +29,11 @@ pub fn hoist(body: &mut Body, effects: &Effects) {
     simplify_cfg(body);
 }
 
-/// Leads the forward edges into each loop through an empty block. Returns whether there are any loops.
+/// Gives each loop a preheader: an empty block through which all forward edges enter it. Returns whether there are any
+/// loops.
 fn add_preheaders(body: &mut Body) -> bool {
-    let (loops, labels) = (loops(body), body.blocks.ids());
+    let loops = loops(body);
+    let labels = body.blocks.ids();
     if loops.is_empty() {
         return false;
     }
@@ -38,7 +42,10 @@ fn add_preheaders(body: &mut Body) -> bool {
         preheaders[header] = Some(body.blocks.push(BasicBlock::jump(header, body.blocks[header].exit_site())));
     }
     for label in labels {
-        body.blocks[label].redirect(|target| preheaders[target].filter(|_| target > label).unwrap_or(target));
+        body.blocks[label].redirect(|target| match preheaders[target] {
+            Some(preheader) if target > label => preheader,
+            _ => target,
+        });
     }
     order_blocks(body);
     true
@@ -48,13 +55,13 @@ struct Hoister<'a> {
     effects: &'a Effects<'a>,
     predecessors: Lists<Label, Label>,
     counts: Table<Slot, UseCount>,
-    /// What the current loop changes was changed at `time`.
+    /// A cell that the current loop changes has the time `time`. All others have an earlier one.
     changed: ChangeTimes,
     time: usize,
 }
 
 impl Hoister<'_> {
-    /// The one block outside the loop that leads into it.
+    /// The loop's preheader, if that is the only way into the loop.
     fn preheader(&self, body: &Body, found: Loop, allowance: &mut Allowance) -> Option<Label> {
         let mut outside = Vec::new();
         for label in found.blocks() {

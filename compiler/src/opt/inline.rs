@@ -1,4 +1,4 @@
-//! Copies small functions into the places where Self calls them.
+//! Inlining: replaces calls on Self to small functions with copies of their bodies.
 
 use bpvm_vm::bytecode::{
     Callee, FunctionId, Id, Kind, Label, Op, Operand, Receiver, Root, Site, SiteId, Slot, Table, Types,
@@ -14,7 +14,8 @@ use crate::ir::simplify_cfg::simplify_cfg;
 /// The most ops that an inlined function may have.
 const MAX_OPS: usize = 48;
 
-/// Likewise under a `Tick`, where a call that is left keeps its actors out of the lanes.
+/// The most ops that an inlined function may have under a `Tick`. It is higher because a call that remains keeps its
+/// actors out of the lanes.
 const MAX_OPS_UNDER_TICK: usize = 600;
 
 /// The most ops that a function may have to be copied into itself.
@@ -23,10 +24,10 @@ const MAX_RECURSIVE_OPS: usize = 16;
 /// How deep inlined calls may nest. Each level copies the sites of those within it.
 const MAX_DEPTH: usize = 6;
 
-/// The [`copy_cost`] that may be copied in a whole program. Many tiny callers would otherwise each grow a hundredfold.
+/// The total [`copy_cost`] of all inlining in a program. Without it, many tiny callers could each grow a hundredfold.
 const MAX_TOTAL_COST: usize = 2_000_000;
 
-/// Sorts bodies into groups that call one another directly, each after the groups that it calls.
+/// Groups bodies into the strongly connected components of their direct calls, each after the groups that it calls.
 pub fn callees_first(bodies: Vec<Body>) -> Vec<Vec<Body>> {
     let mut graph = DiGraphMap::<FunctionId, (), foldhash::fast::RandomState>::default();
     for body in &bodies {
@@ -38,17 +39,22 @@ pub fn callees_first(bodies: Vec<Body>) -> Vec<Vec<Body>> {
     groups.map(|group| group.iter().filter_map(|function| bodies.remove(function)).collect()).collect()
 }
 
-/// The `Tick` events, and all that they call on Self.
+/// Adds to `found`, which holds the `Tick` events, every function that they reach by calls on Self.
 pub fn under_ticks(bodies: &[Body], mut found: HashSet<FunctionId>) -> HashSet<FunctionId> {
     let bodies: HashMap<FunctionId, &Body> = bodies.iter().map(|body| (body.function, body)).collect();
     let mut pending: Vec<FunctionId> = found.iter().copied().collect();
     while let Some(function) = pending.pop() {
         let callees = bodies.get(&function).into_iter().flat_map(|body| body.ops().filter_map(own_callee));
-        pending.extend(callees.filter(|&callee| found.insert(callee)));
+        for callee in callees {
+            if found.insert(callee) {
+                pending.push(callee);
+            }
+        }
     }
     found
 }
 
+/// The function that the op calls, if it is a direct call on Self.
 fn own_callee(op: &Op) -> Option<FunctionId> {
     match *op {
         Op::Call { callee: Callee::Function(function), receiver: Receiver::This, .. } => Some(function),
@@ -60,9 +66,9 @@ pub struct Inliner<'a> {
     types: &'a Types,
     sites: &'a mut Table<SiteId, Site>,
     under_ticks: HashSet<FunctionId>,
-    /// Each with its [`copy_cost`].
+    /// The bodies that may be inlined, each with its [`copy_cost`].
     candidates: HashMap<FunctionId, (Body, usize)>,
-    /// Of the [`MAX_TOTAL_COST`].
+    /// What is left of [`MAX_TOTAL_COST`].
     budget: usize,
 }
 
@@ -71,12 +77,13 @@ impl<'a> Inliner<'a> {
         Self { types, sites, under_ticks, candidates: HashMap::default(), budget: MAX_TOTAL_COST }
     }
 
-    /// The most ops of a function that is inlined into this one, and of this one if it is inlined.
+    /// The size limit for this function. It applies both to its callees and to itself as a callee.
     fn limit(&self, function: FunctionId) -> usize {
         if self.under_ticks.contains(&function) { MAX_OPS_UNDER_TICK } else { MAX_OPS }
     }
 
-    /// Lets later bodies inline this one, if it is small. A recursive one would only move its call.
+    /// Lets later bodies inline this one, if it is small. A recursive one is left out, since inlining it would only
+    /// move its call.
     pub fn add_candidate(&mut self, body: &Body) {
         let depth = |site| std::iter::successors(Some(site), |&site| self.sites[site].called_from).count();
         let mut ops = body.blocks.items().iter().flat_map(|block| &block.ops);
@@ -96,8 +103,9 @@ impl<'a> Inliner<'a> {
         inline(body, find, &mut self.budget, self.sites, self.types);
     }
 
-    /// Copies a tiny function that calls itself twice into itself, two levels deep, which saves two calls in three. One
-    /// that calls itself once is left to reach the limit on nested calls where its author expects.
+    /// Inlines a tiny function that calls itself twice into itself, two levels deep, which saves two calls in three. A
+    /// function that calls itself once is left alone, so that it reaches the limit on nested calls where its author
+    /// expects.
     pub fn unroll_recursion(&mut self, body: &mut Body) -> bool {
         if body.size() > MAX_RECURSIVE_OPS || body.ops().filter(|op| own_callee(op) == Some(body.function)).count() != 2
         {
@@ -112,11 +120,12 @@ impl<'a> Inliner<'a> {
     }
 }
 
-/// What a copy of it takes, in ops. A function of few ops may still have wide ones, or many registers.
+/// The cost of copying a body, in ops. A function of few ops may still have wide ones, or many registers.
 fn copy_cost(body: &Body) -> usize {
     body.ops().map(|op| 1 + weight(op)).sum::<usize>() + body.registers.len() / 16
 }
 
+/// Inlines each call for which `find` gives a body and its cost, while `budget` lasts.
 fn inline<'c>(
     body: &mut Body,
     find: impl Fn(FunctionId) -> Option<(&'c Body, usize)>,
@@ -131,7 +140,8 @@ fn inline<'c>(
         Op::Borrow { dst, place } => Some((*dst, place.root)),
         _ => None,
     });
-    // An alias into another object is borrowed a second time, from a stand-in, if that is `None`. The object counts.
+    // An alias into another object has a second `Borrow`, of a local default, for when the object is `None`. The one of
+    // the object must win, so it goes into the map last.
     let (foreign, own): (Vec<_>, Vec<_>) = borrows.partition(|(_, root)| matches!(root, Root::Object(..)));
     let borrows: HashMap<Slot, Root> = own.into_iter().chain(foreign).collect();
     let mut room = 1_000 + body.size();
@@ -156,7 +166,8 @@ fn inline<'c>(
     body.record_borrows(types);
 }
 
-/// The place behind each `ref` parameter. `None` if one is in another object, which only a real alias can hold on to.
+/// The place behind each `ref` parameter. Returns `None` if one is in another object, since only a real alias keeps
+/// referring to that object.
 fn aliases(callee: &Body, args: &[Operand], borrows: &HashMap<Slot, Root>) -> Option<Vec<(Slot, Root)>> {
     let refs =
         callee.params.iter().zip(args).filter(|(param, _)| matches!(callee.registers.kinds[**param], Kind::Ref(_)));
@@ -178,10 +189,13 @@ struct InlinedCall<'a> {
 }
 
 impl InlinedCall<'_> {
-    /// Ends the block with the callee's code, and returns the empty block that follows that.
+    /// Ends the block `label` with a jump to a copy of the callee. Returns the empty block at which the caller goes on.
     fn append_to(mut self, body: &mut Body, label: Label) -> Label {
-        let (first_register, call) = (body.registers.len() as u32, self.sites.call);
-        self.callee.registers.kinds.items().iter().for_each(|&kind| _ = body.registers.add(kind));
+        let first_register = body.registers.len() as u32;
+        let call = self.sites.call;
+        for &kind in self.callee.registers.kinds.items() {
+            body.registers.add(kind);
+        }
         let start = Label::at(body.blocks.len());
         let end = Label::at(start.index() + self.callee.blocks.len());
 
@@ -211,7 +225,7 @@ impl InlinedCall<'_> {
         self.aliases.iter().find(|(other, _)| *other == param).map(|&(_, root)| root)
     }
 
-    /// An op of the callee, on the caller's registers and places.
+    /// Rewrites an op of the callee to use the caller's registers and places.
     fn adapt(&self, op: &Op, first_register: u32) -> Op {
         let mut adapted = op.clone();
         each_register(&mut adapted, |slot| slot.0 += first_register);
@@ -225,13 +239,13 @@ impl InlinedCall<'_> {
             };
         }
         if let Op::Call { args, .. } = &mut adapted {
-            // A `ref` parameter that is passed on is still served by the caller's alias.
+            // Where the callee passes a `ref` parameter on, pass the caller's own alias.
             for arg in args {
-                let position =
-                    self.callee.params.iter().position(|&param| {
-                        *arg == Slot(first_register + param.0).into() && self.alias(param).is_some()
-                    });
-                *arg = position.map_or(*arg, |position| self.args[position]);
+                let is_passed =
+                    |&param: &Slot| *arg == Slot(first_register + param.0).into() && self.alias(param).is_some();
+                if let Some(position) = self.callee.params.iter().position(is_passed) {
+                    *arg = self.args[position];
+                }
             }
         }
         adapted

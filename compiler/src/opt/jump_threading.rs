@@ -1,5 +1,5 @@
-//! Sends a block that sets a flag straight to where a branch on that flag would, with a copy of the few ops on the way.
-//! This is what takes the test of `broken` out of a loop with a break.
+//! Jump threading: a block that sets a flag jumps straight to where a later branch on that flag would go, with a copy
+//! of the few ops on the way. This removes the test of `broken` from a loop with a break.
 
 use bpvm_vm::bytecode::{Cell, Label, Op, Operand, PartMut, SiteId, Slot, Table};
 use foldhash::HashMap;
@@ -16,7 +16,9 @@ const MAX_COPIED_OPS: usize = 10;
 /// Returns whether it changed any jump.
 pub fn thread_jumps(body: &mut Body) -> bool {
     let mut is_header = filled(body.blocks.len(), false);
-    loops(body).iter().for_each(|found| is_header[found.header] = true);
+    for found in loops(body) {
+        is_header[found.header] = true;
+    }
     let mut threaded = false;
     for label in body.blocks.ids() {
         if let Some(ops) = follow(body, label, &is_header) {
@@ -27,16 +29,23 @@ pub fn thread_jumps(body: &mut Body) -> bool {
     threaded
 }
 
-/// The ops from the block's jump up to a branch that its constants decide.
+/// Follows a block's jump to a branch that the block's constants decide. Returns the ops on the way, ending in a jump
+/// to the branch's outcome.
 fn follow(body: &Body, mut label: Label, is_header: &Table<Label, bool>) -> Option<Vec<(Op, SiteId)>> {
     let mut next = body.blocks[label].target()?;
     let mut constants = Constants { registers: &body.registers, known: HashMap::default() };
-    body.blocks[label].ops.iter().rev().take(MAX_COPIED_OPS).rev().for_each(|(op, _)| constants.learn(op));
-    let (mut copied, mut length) = (Vec::new(), 0);
-    // Threading into a loop would peel its first round, or give it a second way in.
+    for (op, _) in body.blocks[label].ops.iter().rev().take(MAX_COPIED_OPS).rev() {
+        constants.learn(op);
+    }
+    let mut copied = Vec::new();
+    let mut length = 0;
+    // Threading into a loop would peel its first iteration, or give it a second way in.
     while !(constants.known.is_empty() || is_header[next] && next > label) {
         let block = &body.blocks[next];
-        length += block.ops.len() + if let Op::Switch { cases, .. } = block.exit() { cases.len() / 8 } else { 0 };
+        length += block.ops.len();
+        if let Op::Switch { cases, .. } = block.exit() {
+            length += cases.len() / 8;
+        }
         if length > MAX_COPIED_OPS {
             return None;
         }
@@ -46,11 +55,13 @@ fn follow(body: &Body, mut label: Label, is_header: &Table<Label, bool>) -> Opti
             return Some(copied);
         }
         copied.pop();
-        (label, next) = (next, target);
+        label = next;
+        next = target;
     }
     None
 }
 
+/// The registers that are known to hold constants, along one path.
 struct Constants<'a> {
     registers: &'a Registers,
     known: HashMap<Slot, u64>,

@@ -1,11 +1,11 @@
-//! Reads the loops off the order of the blocks.
+//! Finds loops from the order of the blocks, in which each loop is a contiguous range.
 
 use bpvm_vm::bytecode::Label;
 
 use crate::ir::body::Body;
 use crate::ir::tables::filled;
 
-/// A run of blocks, some of which jump back to the first.
+/// A range of blocks, some of which jump back to the first.
 #[derive(Clone, Copy, Debug)]
 pub struct Loop {
     pub header: Label,
@@ -22,7 +22,7 @@ impl Loop {
     }
 }
 
-/// Each loop comes before those around it.
+/// All loops of the body, with inner loops before the ones around them.
 pub fn loops(body: &Body) -> Vec<Loop> {
     let mut latches = filled(body.blocks.len(), None);
     for (label, block) in body.blocks.iter() {
@@ -32,7 +32,8 @@ pub fn loops(body: &Body) -> Vec<Loop> {
             }
         });
     }
-    let (mut loops, mut outermost) = (Vec::new(), Vec::<Loop>::new());
+    let mut loops = Vec::new();
+    let mut outermost = Vec::<Loop>::new();
     for (header, latch) in latches.iter().rev() {
         let Some(mut last) = *latch else { continue };
         while let Some(inner) = outermost.pop_if(|inner| inner.header <= last) {

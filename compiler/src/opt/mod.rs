@@ -1,7 +1,8 @@
-//! Makes bodies run fewer ops. Nothing that a graph or host can see changes, except where a limit trips.
+//! The optimiser: rewrites bodies so that they run fewer ops. Nothing that a graph or host can see changes, except the
+//! point at which a limit is reached.
 //!
 //! Variables of Self are treated like registers that calls may change. An op can read or write one at no extra cost, so
-//! propagating copies is all the instruction selection that they need.
+//! copy propagation is all the instruction selection that they need.
 
 mod cells;
 mod change_times;
@@ -54,18 +55,23 @@ pub fn optimise(functions: Functions, catalog: &Catalog) -> Functions {
             }
             finish(body, &effects);
         }
-        group.iter().for_each(|body| inliner.add_candidate(body));
+        for body in &group {
+            inliner.add_candidate(body);
+        }
         finished.extend(group);
     }
     Functions { code, bodies: finished }
 }
 
+/// Runs the passes that enable one another, until they make no progress.
 fn simplify(body: &mut Body, effects: &Effects) {
     for round in 0..ROUNDS {
         retarget::retarget(body, effects);
         let mut progress = propagate(body, effects);
         progress |= strings::merge_concats(body, effects);
-        if conditions::split_conditions(body, effects) | jump_threading::thread_jumps(body) {
+        let has_split = conditions::split_conditions(body, effects);
+        let has_threaded = jump_threading::thread_jumps(body);
+        if has_split || has_threaded {
             simplify_cfg(body);
             progress = true;
         }
@@ -77,10 +83,12 @@ fn simplify(body: &mut Body, effects: &Effects) {
     }
 }
 
-/// The passes whose results would get in the way of [`simplify`].
+/// Runs, once, the passes whose results would get in the way of [`simplify`].
 fn finish(body: &mut Body, effects: &Effects) {
     hoist::hoist(body, effects);
-    if select::select_moves(body) | rotate::rotate(body) {
+    let has_selected = select::select_moves(body);
+    let has_rotated = rotate::rotate(body);
+    if has_selected || has_rotated {
         simplify_cfg(body);
         propagate(body, effects);
     }
@@ -90,7 +98,7 @@ fn finish(body: &mut Body, effects: &Effects) {
     }
 }
 
-/// Returns whether any block went.
+/// Runs value numbering, and removes the ops that it leaves dead. Returns whether any block was removed.
 fn propagate(body: &mut Body, effects: &Effects) -> bool {
     let blocks = body.blocks.len();
     if values::number_values(body, effects) {

@@ -1,5 +1,5 @@
-//! Makes an op write straight to where its result is then moved: `t = a + b; x = t` becomes `x = a + b; t = x`, and
-//! the second move usually goes. `x` may be a variable if nothing in between could see that it changed early.
+//! Makes an op write straight to where its result is then moved: `t = a + b; x = t` becomes `x = a + b; t = x`, and the
+//! second move is then usually dead. `x` may be a variable if nothing in between could see that it changed early.
 
 use bpvm_vm::bytecode::{Cell, Op, Operand, Part, PartMut, SiteId, Slot, Table};
 use foldhash::HashMap;
@@ -16,7 +16,8 @@ pub fn retarget(body: &mut Body, effects: &Effects) {
     receive_in_place(body);
     let counts = counts(body);
     let registers = &body.registers;
-    let (read, changed) = (ChangeTimes::new(registers), ChangeTimes::new(registers));
+    let read = ChangeTimes::new(registers);
+    let changed = ChangeTimes::new(registers);
     let mut pass = Retargeter { registers, effects, counts, read, changed, start: 1 };
     for block in body.blocks.items_mut() {
         let mut kept = 0;
@@ -33,7 +34,7 @@ pub fn retarget(body: &mut Body, effects: &Effects) {
     }
 }
 
-/// Does the same for the arguments, which the call writes.
+/// Retargets parameters, which the call writes: one that is only moved to another register arrives there instead.
 fn receive_in_place(body: &mut Body) {
     let mut positions: HashMap<Slot, usize> = body.params.iter().copied().zip(0..).collect();
     // Registers that must stay side by side cannot also be where the arguments arrive.
@@ -43,7 +44,8 @@ fn receive_in_place(body: &mut Body) {
             && !positions.contains_key(&dst)
             && let Some(position) = positions.remove(&param)
         {
-            (body.params[position], *op) = (dst, copy(param, dst));
+            body.params[position] = dst;
+            *op = copy(param, dst);
         }
         body.registers.uses(op, |slot, _| taken[slot] = true);
     }
@@ -53,6 +55,7 @@ struct Retargeter<'a> {
     registers: &'a Registers,
     effects: &'a Effects<'a>,
     counts: Table<Slot, UseCount>,
+    /// When each cell was last read. A read is recorded as a `Change`.
     read: ChangeTimes,
     changed: ChangeTimes,
     /// The time of the block's first op.
@@ -60,7 +63,8 @@ struct Retargeter<'a> {
 }
 
 impl Retargeter<'_> {
-    /// Returns whether one of the `earlier` ops of the block now does all that `op` did.
+    /// If `op` moves the result of one of the block's `earlier` ops, retargets that op. Returns whether `op` can now be
+    /// removed.
     fn absorb(&mut self, op: &mut Op, earlier: &mut [(Op, SiteId)]) -> bool {
         let Op::Move { dst, src: Operand::Slot(temporary) } = *op else { return false };
         let time = self.changed.last(temporary.into());
@@ -85,7 +89,8 @@ impl Retargeter<'_> {
             }
         });
         self.effects.changes(op, self.registers, |change| self.changed.note(change, time));
-        // After a fault a host can read every variable, and a place may lead to any slot of one.
+        // An impure op counts as reading every variable, since a host can do so after a fault. So does an op whose
+        // place is in a variable, since a place may cover many slots.
         let mut sees_variables = !self.effects.is_pure(op);
         op.parts(&mut |part| sees_variables |= matches!(part, Part::Var(_)));
         if sees_variables {
@@ -98,8 +103,14 @@ impl Retargeter<'_> {
 fn redirect(op: &mut Op, from: Slot, to: Cell) -> bool {
     let mut done = false;
     op.parts_mut(&mut |part| match (part, to) {
-        (PartMut::Cell(cell), _) if *cell == from.into() => (*cell, done) = (to, true),
-        (PartMut::Out(slot), Cell::Slot(to)) if *slot == from => (*slot, done) = (to, true),
+        (PartMut::Cell(cell), _) if *cell == from.into() => {
+            *cell = to;
+            done = true;
+        }
+        (PartMut::Out(slot), Cell::Slot(to)) if *slot == from => {
+            *slot = to;
+            done = true;
+        }
         _ => {}
     });
     done

@@ -1,4 +1,5 @@
-//! Copies the test at the top of a loop to its bottom, so that a round takes one jump instead of two.
+//! Loop rotation: copies the test at the top of a loop to its bottom, so that an iteration takes one jump instead of
+//! two.
 
 use bpvm_vm::bytecode::{Label, Op};
 
@@ -11,7 +12,8 @@ const MAX_HEADER_OPS: usize = 12;
 
 /// Returns whether it rotated any loop.
 pub fn rotate(body: &mut Body) -> bool {
-    let (predecessors, labels) = (body.predecessors(), body.blocks.ids());
+    let predecessors = body.predecessors();
+    let labels = body.blocks.ids();
     let mut copies = filled(body.blocks.len(), None);
     for found in loops(body) {
         if is_tested_at_top(body, found, &predecessors) {
@@ -19,7 +21,10 @@ pub fn rotate(body: &mut Body) -> bool {
         }
     }
     for label in labels {
-        body.blocks[label].redirect(|target| copies[target].filter(|_| target <= label).unwrap_or(target));
+        body.blocks[label].redirect(|target| match copies[target] {
+            Some(copy) if target <= label => copy,
+            _ => target,
+        });
     }
     body.blocks.len() > copies.len()
 }

@@ -1,4 +1,4 @@
-//! Turns loads and stores that cannot miss into moves, which later passes fold into the ops around them.
+//! Turns loads and stores whose places cannot be missing into moves, which later passes fold into the ops around them.
 
 use bpvm_vm::bytecode::{Cell, Op, Operand, Place};
 use foldhash::HashSet;
@@ -36,7 +36,8 @@ fn cells(place: &Place, width: usize) -> Option<impl Iterator<Item = Cell>> {
     Some((0..width as u32).map(move |offset| after(first, offset)))
 }
 
-/// Moves that act as if all of them read before any wrote. `None` if they would shuffle the slots of a variable.
+/// Orders a parallel move, in which all sources are read before any destination is written. Returns `None` if a slot of
+/// a variable would be read after it was written.
 fn parallel_move(mut pairs: Vec<(Cell, Operand)>, registers: &mut Registers) -> Option<Vec<Op>> {
     if let [(dst, src)] = pairs[..] {
         return Some(vec![copy(dst, src)]);

@@ -1,4 +1,4 @@
-//! Turns a branch whose two arms only move into the same cell into an [`Op::Select`].
+//! If-conversion: turns a branch whose two arms only move into the same cell into an [`Op::Select`].
 
 use bpvm_vm::bytecode::{Cell, Kind, Label, Op, Operand};
 
@@ -9,14 +9,17 @@ use crate::ir::body::{BasicBlock, Body};
 pub fn select_moves(body: &mut Body) -> bool {
     let mut replaced = false;
     for label in body.blocks.ids() {
-        let (exit, site) = (body.blocks[label].exit(), body.blocks[label].exit_site());
+        let exit = body.blocks[label].exit();
+        let site = body.blocks[label].exit_site();
         let Op::Branch { test, a, b, then, otherwise } = *exit else { continue };
-        let (condition, then, otherwise) = truth_test(exit)
-            .map_or((None, then, otherwise), |(condition, then, otherwise)| (Some(condition), then, otherwise));
+        let (condition, then, otherwise) = match truth_test(exit) {
+            Some(truth) => (Some(truth.condition), truth.then, truth.otherwise),
+            None => (None, then, otherwise),
+        };
         let (Some(first), Some(second)) = (Arm::of(&body.blocks[then]), Arm::of(&body.blocks[otherwise])) else {
             continue;
         };
-        // A backward jump must keep its own site.
+        // A back edge is left alone, since its site names the loop.
         if (first.dst, first.join) != (second.dst, second.join) || first.join <= label {
             continue;
         }

@@ -1,4 +1,4 @@
-//! Builds a string in one step where a graph takes several, and grows one in place where it can.
+//! Merges chains of string concatenations into one op, and turns `S = S + x` into an append in place.
 
 use bpvm_vm::bytecode::{Cell, IfMissing, Kind, Op, Operand, Place, SiteId, Slot, TypeId, Typed};
 
@@ -13,14 +13,16 @@ use crate::ir::registers::Registers;
 /// The most parts that merging gives one op, so that a long chain is not copied over and over.
 const MAX_PARTS: usize = 32;
 
-/// Replaces a part that an earlier [`Op::Concat`] made, for it alone, by that op's parts. Returns whether it did.
+/// Where a part of an [`Op::Concat`] is the result of an earlier one that nothing else reads, substitutes that op's
+/// parts. Returns whether it changed anything.
 pub fn merge_concats(body: &mut Body, effects: &Effects) -> bool {
     if body.ops().filter(|op| matches!(op, Op::Concat { .. })).nth(1).is_none() {
         return false;
     }
     let counts = counts(body);
     let mut changed = ChangeTimes::new(&body.registers);
-    let (mut start, mut merged) = (1, false);
+    let mut start = 1;
+    let mut merged = false;
     for block in body.blocks.items_mut() {
         for index in 0..block.ops.len() {
             let (earlier, [(op, _), ..]) = block.ops.split_at_mut(index) else { break };
@@ -43,7 +45,8 @@ pub fn merge_concats(body: &mut Body, effects: &Effects) -> bool {
     merged
 }
 
-/// The parts that an op of this block, which began at `start`, joined into `slot`, if they still have the same text.
+/// The parts of the `Concat` among `earlier` that wrote `slot`, if they would still give the same text. `start` is the
+/// time of the block's first op.
 fn parts_of<'a>(slot: Slot, earlier: &'a [(Op, SiteId)], start: usize, changed: &ChangeTimes) -> Option<&'a [Typed]> {
     let time = changed.last(slot.into());
     let (op @ Op::Concat { parts, .. }, _) = &earlier[time.checked_sub(start)?] else { return None };
@@ -62,7 +65,8 @@ pub fn append_in_place(body: &mut Body) -> bool {
             let Op::Concat { dst, parts } = op else { continue };
             let Some(stem) = stem(parts) else { continue };
             if *next == copy(stem, *dst) {
-                (*next, left_move) = (copy(*dst, stem), true);
+                *next = copy(*dst, stem);
+                left_move = true;
             } else if stem != Cell::Slot(*dst) {
                 continue;
             }
@@ -73,8 +77,9 @@ pub fn append_in_place(body: &mut Body) -> bool {
     left_move
 }
 
-/// Does the same for a string behind a `ref`, in a container or in another object: a load, a join and a store become an
-/// [`Op::Append`]. The load leaves an [`Op::Length`] behind, which warns as it would have but holds no count.
+/// Like [`append_in_place`], for a string behind a `ref`, in a container or in another object: a load, a `Concat` and a
+/// store become an [`Op::Append`]. The load becomes an [`Op::Length`], which gives the same warning but holds no
+/// reference.
 pub fn append_at_places(body: &mut Body, effects: &Effects) {
     let stores_string = |op: &Op| matches!(op, Op::Store { place, .. } if place.ty == TypeId::STRING);
     if !body.ops().any(stores_string) {
@@ -90,7 +95,10 @@ pub fn append_at_places(body: &mut Body, effects: &Effects) {
             };
             let Some(Cell::Slot(old)) = stem(parts) else { continue };
             let is_private = *src == [(*dst).into()] && counts[*dst].reads == 1 && counts[old].reads == 1;
-            let Some(load) = load_of(old, place, earlier, &body.registers, effects).filter(|_| is_private) else {
+            if !is_private {
+                continue;
+            }
+            let Some(load) = load_of(old, place, earlier, &body.registers, effects) else {
                 continue;
             };
             *load = Op::Length { dst: body.registers.add(Kind::Plain), place: place.clone() };
@@ -100,7 +108,7 @@ pub fn append_at_places(body: &mut Body, effects: &Effects) {
     }
 }
 
-/// One of the last ops, which loaded the place into `slot`, if the place is still the same and holds the same.
+/// Finds the recent op that loaded `place` into `slot`, if nothing since has changed the place or its value.
 fn load_of<'a>(
     slot: Slot,
     place: &Place,
@@ -126,7 +134,7 @@ fn load_of<'a>(
     None
 }
 
-/// The string cell that is the first part, and no other.
+/// The first part, if it is a string in a cell that no other part reads.
 fn stem(parts: &[Typed]) -> Option<Cell> {
     let (first, rest) = parts.split_first()?;
     string(first).filter(|stem| !rest.iter().any(|part| part.slots.contains(stem))).and_then(operand_cell)

@@ -1,4 +1,4 @@
-//! What holds for a register across a whole body, whatever the path.
+//! Facts about registers that hold across a whole body, on every path.
 
 use bpvm_vm::bytecode::{Slot, Table};
 
@@ -6,7 +6,8 @@ use crate::ir::body::Body;
 use crate::ir::registers::Use;
 use crate::ir::tables::Lists;
 
-/// How many ops use a register. Every path to a read passes a write, so a sole write comes before all of the reads.
+/// How often a register is read and written. Every path to a read passes a write, so a sole write comes before all of
+/// the reads.
 #[derive(Clone, Copy, Default)]
 pub struct UseCount {
     pub reads: u32,
@@ -15,7 +16,9 @@ pub struct UseCount {
 
 pub fn counts(body: &Body) -> Table<Slot, UseCount> {
     let mut counts = body.registers.table(UseCount::default());
-    body.params.iter().for_each(|&param| counts[param].writes += 1);
+    for &param in &body.params {
+        counts[param].writes += 1;
+    }
     for op in body.ops() {
         body.registers.uses(op, |slot, usage| {
             counts[slot].reads += u32::from(usage != Use::Write);

@@ -1,4 +1,4 @@
-//! The whole program's call graph, which says where a call can lead: back to the event graph that made it, for one.
+//! The whole program's call graph. It says where a call can lead, such as back into the event graph that made it.
 
 use std::rc::Rc;
 
@@ -8,14 +8,15 @@ use foldhash::{HashMap, HashSet};
 use crate::ir::body::Body;
 use crate::ir::budget::{Allowance, Budget};
 
+/// A node of the call graph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum CallTarget {
     Function(FunctionId),
-    /// Any class's function for it.
+    /// The function that any class has for this method.
     Method(MethodId),
     /// Any method that a delegate of this type can name.
     Delegate(TypeId),
-    /// Any method with no outputs, and parameters that erase as this one's do.
+    /// Any method that has no outputs, and whose erased parameter types equal this method's.
     SameSignature(MethodId),
     Host(ExternId),
     /// What a host's node can reach if it calls back.
@@ -34,18 +35,18 @@ impl CallTarget {
     }
 }
 
-/// What leads directly to each target.
+/// The direct callers of each target.
 type CallerMap = HashMap<CallTarget, Vec<CallTarget>>;
 
 pub struct CallGraph {
     graph: CallerMap,
     budget: Budget,
-    /// Stands in for the callers of one event graph once the budget is spent.
+    /// The callers of any event graph: the safe answer for one graph, once the budget is spent.
     of_any_event: Rc<Callers>,
 }
 
 impl CallGraph {
-    /// `events` are those among the `bodies` that share a frame.
+    /// `events` are the bodies whose graphs have an event frame.
     pub fn new<'a>(
         code: &Code,
         bodies: impl Iterator<Item = &'a Body>,
@@ -63,13 +64,16 @@ impl CallGraph {
         let methods = code.classes.items().iter().flat_map(|class| &class.methods);
         edges.extend(methods.map(|&(method, function)| (CallTarget::Method(method), CallTarget::Function(function))));
 
-        let (mut graph, budget) = (CallerMap::default(), Budget::for_size(edges.len()));
-        edges.into_iter().for_each(|(from, to)| graph.entry(to).or_default().push(from));
+        let mut graph = CallerMap::default();
+        let budget = Budget::for_size(edges.len());
+        for (from, to) in edges {
+            graph.entry(to).or_default().push(from);
+        }
         let of_any_event = Rc::new(Budget::unlimited(|allowance| Callers::find(&graph, events, allowance)));
         Self { graph, budget, of_any_event }
     }
 
-    /// At least the callers of these entries of an event graph.
+    /// Everything that can call these entries of an event graph. It may include more.
     pub fn callers<'a>(&mut self, entries: impl Iterator<Item = &'a Body>) -> Rc<Callers> {
         let found = self.budget.search(|allowance| Callers::find(&self.graph, entries, allowance));
         found.map_or_else(|| self.of_any_event.clone(), Rc::new)
@@ -79,7 +83,9 @@ impl CallGraph {
     pub fn reachable_from<'a>(&self, calls: impl Iterator<Item = &'a Op>) -> HashSet<FunctionId> {
         let mut callees = CallerMap::default();
         for (&callee, callers) in self.graph.iter().filter(|&(&callee, _)| callee != CallTarget::AnyMethod) {
-            callers.iter().for_each(|&caller| callees.entry(caller).or_default().push(callee));
+            for &caller in callers {
+                callees.entry(caller).or_default().push(callee);
+            }
         }
         let mut work: Vec<CallTarget> = calls.filter_map(CallTarget::of).collect();
         let mut found = HashSet::default();
@@ -93,10 +99,11 @@ impl CallGraph {
     }
 }
 
-/// Everything that can lead to some functions, those included.
+/// The targets from which a set of functions can be reached, including those functions.
 pub struct Callers(HashSet<CallTarget>);
 
 impl Callers {
+    /// Whether the op calls one of these targets.
     pub fn include(&self, op: &Op) -> bool {
         CallTarget::of(op).is_some_and(|target| self.0.contains(&target))
     }
@@ -107,13 +114,17 @@ impl Callers {
         while let Some(target) = work.pop() {
             for &caller in graph.get(&target).into_iter().flatten() {
                 allowance.spend(1)?;
-                work.extend(found.insert(caller).then_some(caller));
+                if found.insert(caller) {
+                    work.push(caller);
+                }
             }
         }
         Some(Self(found))
     }
 }
 
+/// The edges from each delegate type to the methods that it can name. They pass through one node for each signature, so
+/// that their number stays linear.
 fn delegate_edges(code: &Code) -> Vec<(CallTarget, CallTarget)> {
     let mut edges = Vec::new();
     let mut representatives: HashMap<Vec<TypeId>, MethodId> = HashMap::default();
@@ -124,11 +135,9 @@ fn delegate_edges(code: &Code) -> Vec<(CallTarget, CallTarget)> {
     for ty in code.types.ids() {
         if let Type::Delegate(params) = &code.types[ty] {
             let params: Vec<TypeId> = params.iter().map(|&param| code.types.erased(param)).collect();
-            edges.extend(
-                representatives
-                    .get(&params)
-                    .map(|&representative| (CallTarget::Delegate(ty), CallTarget::SameSignature(representative))),
-            );
+            if let Some(&representative) = representatives.get(&params) {
+                edges.push((CallTarget::Delegate(ty), CallTarget::SameSignature(representative)));
+            }
         }
     }
     edges

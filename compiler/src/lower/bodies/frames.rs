@@ -1,9 +1,12 @@
-//! Decides which values of an event graph's frame live in the instance, and makes fields of them.
+//! Decides which values of an event frame must live in the instance, and makes fields of them.
 //!
-//! A value needs a field if a call can see what another call wrote: it is live into an entry, or across a call that can
-//! reach an entry that uses it. This is settled before any optimisation, so every tier saves the same fields.
+//! A value needs a field if one call can see what another call wrote. That is so if it is live at the start of an
+//! entry, or live across a call that can re-enter an entry that uses it. This is decided before any optimisation, so
+//! every tier saves the same fields.
 
-use bpvm_vm::bytecode::{Cell, Code, Field, FieldId, Id, Op, Operand, PartMut, Place, Role, Root, Slot, Table, Var};
+use bpvm_vm::bytecode::{
+    Cell, ClassId, Code, Field, FieldId, Id, Op, Operand, PartMut, Place, Role, Root, Slot, Table, Var,
+};
 
 use super::call_graph::{CallGraph, Callers};
 use super::transient::{self, Transient};
@@ -23,23 +26,25 @@ pub struct GraphFunctions {
 
 struct EntryFunction {
     body: Body,
-    /// The body's registers that are part of the frame. Those of one value are together.
+    /// The body's registers that are part of the frame. Those of one value are adjacent in the list.
     frame_registers: Vec<FrameRegister>,
 }
 
 struct FrameRegister {
     register: Slot,
-    /// An index into the frame.
+    /// The index of its value in the frame.
     value: usize,
     offset: u32,
 }
 
-/// For how long a value must outlast the call that wrote it.
+/// How long a value must be kept.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Lifetime {
+    /// Until the call that wrote it returns. It stays in registers.
     Call,
-    /// Until the calls that overlap that one are over too.
+    /// Until the calls that overlap that one have returned too. It gets a field that is not saved.
     Overlap,
+    /// As long as the instance. It gets a field that is saved.
     Instance,
 }
 
@@ -73,18 +78,8 @@ impl GraphFunctions {
     pub fn store_frame(self, calls: &mut CallGraph, code: &mut Code) -> Vec<Body> {
         let lifetimes = self.lifetimes(calls);
         let class = self.bodies().find_map(|body| code.functions[body.function].class);
-        let fields = self.frame.into_iter().zip(lifetimes).map(|(FrameValue { name, ty, .. }, lifetime)| {
-            let class = class?;
-            let role = if lifetime == Lifetime::Instance { Role::Frame } else { Role::Scratch };
-            if role == Role::Scratch {
-                code.classes[class].unstored.push(name.clone());
-            }
-            let field = (lifetime != Lifetime::Call).then(|| code.fields.push(Field { class, name, ty, role }))?;
-            let has_container = code.types.kinds(ty).iter().any(|&kind| transient::is_container(kind));
-            let claim = (lifetime == Lifetime::Overlap && has_container).then(|| transient::add_claim(code, field));
-            Some(ValueFields { field, claim })
-        });
-        let fields: Vec<_> = fields.collect();
+        let values = self.frame.into_iter().zip(lifetimes);
+        let fields: Vec<_> = values.map(|(value, lifetime)| ValueFields::add(value, lifetime, class?, code)).collect();
         self.functions.into_iter().map(|entry| entry.use_fields(&fields, code)).collect()
     }
 
@@ -95,14 +90,17 @@ impl GraphFunctions {
         }
         let mut users = vec![0; self.frame.len()];
         for entry in &self.functions {
-            entry.frame_registers.chunk_by(|a, b| a.value == b.value).for_each(|parts| users[parts[0].value] += 1);
+            for parts in entry.frame_registers.chunk_by(|a, b| a.value == b.value) {
+                users[parts[0].value] += 1;
+            }
         }
         let of_graph = calls.callers(self.bodies());
         for EntryFunction { body, frame_registers } in
             self.functions.iter().filter(|entry| !entry.frame_registers.is_empty())
         {
             let ranges = live_ranges(body);
-            let (into_graph, mut into_self) = (reentry_points(body, &of_graph), None);
+            let into_graph = reentry_points(body, &of_graph);
+            let mut into_self = None;
             for frame_register in frame_registers {
                 let ranges = &ranges[frame_register.register];
                 let mut overlaps = spans_any(ranges, &into_graph);
@@ -112,10 +110,12 @@ impl GraphFunctions {
                         into_self.get_or_insert_with(|| reentry_points(body, &calls.callers([body].into_iter())));
                     overlaps = spans_any(ranges, points);
                 }
-                let lifetime = match ranges.iter().any(|range| range.start == START) {
-                    true => Lifetime::Instance,
-                    false if overlaps => Lifetime::Overlap,
-                    false => Lifetime::Call,
+                let lifetime = if ranges.iter().any(|range| range.start == START) {
+                    Lifetime::Instance
+                } else if overlaps {
+                    Lifetime::Overlap
+                } else {
+                    Lifetime::Call
                 };
                 lifetimes[frame_register.value] = lifetimes[frame_register.value].max(lifetime);
             }
@@ -124,11 +124,12 @@ impl GraphFunctions {
     }
 }
 
-/// Where the body calls one of `callers`, in order.
+/// The points at which the body calls one of `callers`, in order.
 fn reentry_points(body: &Body, callers: &Callers) -> Vec<ProgramPoint> {
     body.ops().enumerate().filter(|(_, op)| callers.include(op)).map(|(index, _)| read_point(index)).collect()
 }
 
+/// Whether a register is live across any of the sorted `points`.
 fn spans_any(ranges: &[LiveRange], points: &[ProgramPoint]) -> bool {
     ranges.iter().any(|range| {
         points.get(points.partition_point(|&point| point < range.start)).is_some_and(|&point| point < range.end)
@@ -139,19 +140,42 @@ fn spans_any(ranges: &[LiveRange], points: &[ProgramPoint]) -> bool {
 #[derive(Clone, Copy)]
 struct ValueFields {
     field: FieldId,
-    /// If it is [transient].
+    /// The field that holds its claim, if the value is [transient].
     claim: Option<FieldId>,
 }
 
+impl ValueFields {
+    /// Adds the fields that a value with this lifetime needs, if any.
+    fn add(value: FrameValue, lifetime: Lifetime, class: ClassId, code: &mut Code) -> Option<Self> {
+        let FrameValue { name, ty, .. } = value;
+        let role = if lifetime == Lifetime::Instance { Role::Frame } else { Role::Scratch };
+        if role == Role::Scratch {
+            code.classes[class].unstored.push(name.clone());
+        }
+        if lifetime == Lifetime::Call {
+            return None;
+        }
+        let field = code.fields.push(Field { class, name, ty, role });
+        let has_container = code.types.kinds(ty).iter().any(|&kind| transient::is_container(kind));
+        let needs_claim = lifetime == Lifetime::Overlap && has_container;
+        let claim = if needs_claim { Some(transient::add_claim(code, field)) } else { None };
+        Some(Self { field, claim })
+    }
+}
+
 impl EntryFunction {
+    /// Returns the body, with fields in place of the registers of the values that have them.
     fn use_fields(self, fields: &[Option<ValueFields>], code: &mut Code) -> Body {
         let Self { mut body, frame_registers } = self;
-        let (mut stored, mut transients) = (Vec::new(), Vec::new());
+        let mut stored = Vec::new();
+        let mut transients = Vec::new();
         for FrameRegister { register, value, offset } in frame_registers {
             let Some(ValueFields { field, claim }) = fields[value] else { continue };
             let var = Var { field, offset };
             stored.push((register, var));
-            if let Some(claim) = claim.filter(|_| transient::is_container(body.registers.kinds[register])) {
+            if let Some(claim) = claim
+                && transient::is_container(body.registers.kinds[register])
+            {
                 transients.push(Transient { register, var, claim });
             }
         }
@@ -160,7 +184,9 @@ impl EntryFunction {
         }
         if !stored.is_empty() {
             let mut vars = body.registers.table(None);
-            stored.into_iter().for_each(|(register, var)| vars[register] = Some(var));
+            for (register, var) in stored {
+                vars[register] = Some(var);
+            }
             rewrite(&mut body, &vars);
             body.record_borrows(&code.types);
         }
@@ -172,12 +198,16 @@ fn rewrite(body: &mut Body, vars: &Table<Slot, Option<Var>>) {
     for block in body.blocks.items_mut() {
         block.expand(|op| {
             let stores = rewrite_op(op, vars, &mut body.registers);
-            (!stores.is_empty()).then(|| [op.clone()].into_iter().chain(stores).collect())
+            if stores.is_empty() {
+                return None;
+            }
+            Some([op.clone()].into_iter().chain(stores).collect())
         });
     }
 }
 
-/// Returns the moves that must follow, for results that only a register can take.
+/// Replaces the op's registers with their variables. A result that must be a register gets a new one; the moves from
+/// those to their variables are returned.
 fn rewrite_op(op: &mut Op, vars: &Table<Slot, Option<Var>>, registers: &mut Registers) -> Vec<Op> {
     if let Some(Place { root, .. }) = op.place_mut()
         && let Root::Slot(slot) = *root

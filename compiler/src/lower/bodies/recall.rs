@@ -1,7 +1,8 @@
-//! Puts an [`Op::Recall`] before each op that could look at an element while that is lent to a call.
+//! Inserts an [`Op::Recall`] before each op that could see an element while it is lent to a call (see [`Op::Lend`]).
 //!
-//! Such an op is in a function that a lending call can reach, and names a container that something is lent from. Whether it
-//! is the very element is decided as it runs. This happens before optimising, which never moves an op past these.
+//! Such an op is in a function that a lending call can reach, and names a container that the program lends from.
+//! Whether it reaches the lent element itself is decided at run time. This runs before the optimiser, which never moves
+//! an op past a recall.
 
 use bpvm_vm::bytecode::{Access, Cell, Code, Kind, Op, Operand, Part, Place, Root, Slot, Table, TypeId, Var};
 use foldhash::HashSet;
@@ -24,14 +25,17 @@ pub fn insert_recalls(bodies: &mut [Body], calls: &CallGraph, code: &Code) {
                     return None;
                 }
                 let places = lent.places_seen(op, &body.registers);
+                if places.is_empty() {
+                    return None;
+                }
                 let recalls = places.into_iter().map(|place| Op::Recall { place });
-                (recalls.len() > 0).then(|| recalls.chain([op.clone()]).collect())
+                Some(recalls.chain([op.clone()]).collect())
             });
         }
     }
 }
 
-/// Those that an op other than a probe reads.
+/// Marks the registers that an op other than a probe reads.
 fn used_registers(body: &Body) -> Table<Slot, bool> {
     let mut is_used = body.registers.table(false);
     for op in body.ops().filter(|op| !matches!(op, Op::Observe { .. })) {
@@ -40,7 +44,8 @@ fn used_registers(body: &Body) -> Table<Slot, bool> {
     is_used
 }
 
-/// An observer is shown lent elements as they are, so that observing a program adds no copies to its steps.
+/// Whether the op is a probe, or a load that only probes read. These get no recall: its copy would cost steps, and a
+/// program must take the same steps whether or not it is observed.
 fn only_serves_probes(op: &Op, is_used: &Table<Slot, bool>) -> bool {
     match op {
         Op::Load { dst, place, found: None } => place.steps.is_empty() && dst.iter().all(|&slot| !is_used[slot]),
@@ -62,17 +67,18 @@ fn lending_calls(body: &Body) -> impl Iterator<Item = &Op> {
 /// The containers that a program lends from.
 struct LentContainers<'a> {
     code: &'a Code,
-    /// Of them all. A `ref` may be an alias of any.
+    /// The kinds of all such containers. A `ref` of one of these kinds may alias one.
     kinds: HashSet<Kind>,
+    /// The variables that are lent from by name.
     vars: HashSet<Var>,
-    /// Of those that are lent from through a `ref`, and so may be any variable.
+    /// The kinds of the containers that are lent from through a `ref`. Any variable of such a kind may be one.
     aliased_kinds: HashSet<Kind>,
 }
 
 impl<'a> LentContainers<'a> {
     fn find(bodies: &[Body], code: &'a Code) -> Self {
-        let (kinds, vars, aliased_kinds) = Default::default();
-        let mut this = Self { code, kinds, vars, aliased_kinds };
+        let mut this =
+            Self { code, kinds: HashSet::default(), vars: HashSet::default(), aliased_kinds: HashSet::default() };
         for body in bodies {
             for op in body.ops() {
                 let Op::Lend { place, .. } = op else { continue };
@@ -88,7 +94,7 @@ impl<'a> LentContainers<'a> {
         this
     }
 
-    /// The places that the op reaches, of those that may be lent from. One with no steps is a single container.
+    /// The places that the op reaches and that may be lent from. A place with no steps stands for one whole container.
     fn places_seen(&self, op: &Op, registers: &Registers) -> Vec<Place> {
         let mut roots = Vec::new();
         op.parts(&mut |part| {
@@ -98,7 +104,7 @@ impl<'a> LentContainers<'a> {
         });
         let mut element = None;
         match (op, op.place()) {
-            // These recall for themselves.
+            // `Lend` and `GiveBack` do their own recall, and an alias sees nothing yet.
             (Op::Lend { .. } | Op::GiveBack { .. }, _) | (_, None | Some((_, Access::Alias))) => {}
             (_, Some((place, _))) if !place.steps.is_empty() => element = Some(place),
             // A loan leaves the length of its container as it is.
@@ -112,7 +118,8 @@ impl<'a> LentContainers<'a> {
             let ty = self.lent_type_at(root, registers)?;
             Some(Place { root, steps: Vec::new(), ty })
         });
-        containers.chain(element.filter(|place| self.lent_type_at(place.root, registers).is_some()).cloned()).collect()
+        let element = element.filter(|place| self.lent_type_at(place.root, registers).is_some());
+        containers.chain(element.cloned()).collect()
     }
 
     /// The type of the container at a root, if it may be lent from. A callee reaches its caller's registers only by a `ref`.
@@ -139,7 +146,7 @@ impl<'a> LentContainers<'a> {
     }
 }
 
-/// The root so many slots further on.
+/// The root that is `slots` slots after this one.
 fn after(mut root: Root, slots: u32) -> Root {
     match &mut root {
         Root::Slot(Slot(offset)) | Root::Ref(_, offset) => *offset += slots,

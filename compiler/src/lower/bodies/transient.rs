@@ -1,8 +1,8 @@
-//! Empties a container that is in the instance only because calls may overlap, once none of them can read it.
+//! Frees *transient* containers: those that have a field only because calls may overlap.
 //!
-//! No entry reads such a value before writing it, so it is dead when the outermost call that uses it is done with it. To
-//! learn whether it is the outermost, a call leaves a claim in a second field. The claim is made of the frame's number,
-//! so one that a fault leaves behind lapses with the frame.
+//! No entry reads such a value before writing it, so it is dead once the outermost call that uses it is done with it.
+//! To learn whether it is the outermost, a call writes a *claim* to a second field. The claim is the number of the
+//! current frame, so one that a fault leaves behind expires with the frame.
 
 use bpvm_vm::bytecode::{
     BinaryOp, Cell, Code, Field, FieldId, Kind, Native, NativeId, Op, Operand, Role, SiteId, Slot, Table, TypeId, Var,
@@ -36,9 +36,10 @@ pub fn add_claim(code: &mut Code, value: FieldId) -> FieldId {
     code.fields.push(claim)
 }
 
-/// Must come before the fields take the registers' places.
+/// Inserts the ops that empty each container where it dies. Call it before the registers are replaced with fields.
 pub fn empty_when_dead(body: &mut Body, transients: &[Transient], code: &mut Code) {
-    let (liveness, predecessors) = (Liveness::of(body), body.predecessors());
+    let liveness = Liveness::of(body);
+    let predecessors = body.predecessors();
     let mut outermost = Outermost::new();
     let mut emptying = body.registers.table(None);
     for &Transient { register, var, claim } in transients {
@@ -51,7 +52,8 @@ pub fn empty_when_dead(body: &mut Body, transients: &[Transient], code: &mut Cod
 
     let mut emptier = Emptier { emptying, cursor: liveness.cursor(), touched: Vec::new(), reversed: Vec::new() };
     for label in body.blocks.ids() {
-        let (ops, registers) = (std::mem::take(&mut body.blocks[label].ops), &body.registers);
+        let ops = std::mem::take(&mut body.blocks[label].ops);
+        let registers = &body.registers;
         let first_site = ops[0].1;
         emptier.cursor.go_to_end(label);
         for (op, site) in ops.into_iter().rev() {
@@ -96,6 +98,7 @@ impl Emptier<'_> {
     }
 }
 
+/// The function's prologue: it writes each claim, and records whether this call is the one that made it.
 fn make_claims(outermost: &Outermost, registers: &mut Registers, frame_count: NativeId) -> Vec<Op> {
     let now = registers.add(Kind::Plain);
     let mut ops = vec![
@@ -110,6 +113,7 @@ fn make_claims(outermost: &Outermost, registers: &mut Registers, frame_count: Na
     ops
 }
 
+/// Adds the native that gives the number of the current frame.
 fn frame_count(code: &mut Code) -> NativeId {
     let node = "GetFrameCount".to_owned();
     code.natives.push(Native { node, form: 0, params: Vec::new(), inputs: Vec::new(), outputs: vec![TypeId::INT] })

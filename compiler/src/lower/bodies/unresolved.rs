@@ -11,7 +11,8 @@ pub struct UnresolvedBody {
     pub registers: Table<Slot, Kind>,
     pub blocks: Table<Label, GraphBlock>,
     pub finish: Label,
-    /// For each of the first registers, the graph's register that it stands for.
+    /// The graph's register that each register was copied from. Registers that were added later come after these, and
+    /// have no item.
     pub origins: Table<Slot, Slot>,
 }
 

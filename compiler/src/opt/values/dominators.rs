@@ -1,4 +1,5 @@
-//! Finds, for each block, an earlier one whose facts it can start from, and the blocks that may run in between.
+//! An approximate dominator tree. Value numbering starts each block from its parent's facts, less whatever the blocks
+//! between the two may change.
 
 use bpvm_vm::bytecode::{Label, Table};
 
@@ -8,11 +9,11 @@ use crate::ir::tables::{Lists, filled};
 
 pub struct Dominators {
     predecessors: Lists<Label, Label>,
-    /// The nearest block on every forward path. A loop with a second way in can get past it, which
-    /// [`Dominators::between`] notices.
+    /// The immediate dominator of each block, counting only forward edges. An irreducible loop can bypass it, which
+    /// [`Dominators::between`] detects.
     parents: Table<Label, Label>,
     sizes: Table<Label, usize>,
-    /// The last block whose search passed each one.
+    /// For each block, the last label whose [`Dominators::between`] visited it.
     seen: Table<Label, Label>,
     /// The result of the last search, kept for its capacity.
     between: Vec<Label>,
@@ -44,20 +45,27 @@ impl Dominators {
         self.predecessors[label].last().is_some_and(|&from| from >= label)
     }
 
-    /// The blocks that can run after the parent last did and before this one. `None` if that is not known.
+    /// The blocks that can run between the last run of this block's parent and this block. Returns `None` if the budget
+    /// runs out, or if a path bypasses the parent.
     pub fn between(&mut self, label: Label) -> Option<&[Label]> {
         self.between.clear();
         self.budget.search(|allowance| {
-            let (between, mut next, mut block) = (&mut self.between, 0, label);
+            let between = &mut self.between;
+            let mut next = 0;
+            let mut block = label;
             loop {
                 for &from in &self.predecessors[block] {
                     if from != self.parents[label] && std::mem::replace(&mut self.seen[from], label) != label {
                         allowance.spend(self.sizes[from] + self.predecessors[from].len())?;
-                        between.push((from != ENTRY).then_some(from)?);
+                        if from == ENTRY {
+                            return None;
+                        }
+                        between.push(from);
                     }
                 }
                 let Some(&found) = between.get(next) else { return Some(()) };
-                (block, next) = (found, next + 1);
+                block = found;
+                next += 1;
             }
         })?;
         Some(&self.between)
@@ -72,7 +80,11 @@ fn common_ancestor(
 ) -> Option<Label> {
     while a != b {
         allowance.spend(1)?;
-        (a, b) = (parents[a.max(b)], a.min(b));
+        if a > b {
+            a = parents[a];
+        } else {
+            b = parents[b];
+        }
     }
     Some(a)
 }

@@ -1,4 +1,4 @@
-//! Says which ops are sure to give the same results.
+//! The key under which value numbering looks up an op: two ops with equal keys give the same results.
 
 use bpvm_vm::bytecode::{BinaryOp, NativeId, Op, Operand, Part, Place, Root, Step, TypeId, UnaryOp, Var};
 
@@ -18,9 +18,10 @@ pub enum Expression {
 
 #[derive(PartialEq, Eq, Hash)]
 pub struct Load {
-    /// For a variable of another object, which one and the [epoch](Facts::epoch).
+    /// If the root is a variable of another object: that variable, and the [epoch](Facts::epoch) of the load.
     other_object: Option<(Var, usize)>,
-    /// The handle, indices and keys; then what is at the root, or would be if the object were Self.
+    /// The values of the handle, indices and keys, and then of the root. For another object's variable, the root's
+    /// values are those of the same variable of Self, since the object may be Self.
     values: Vec<Value>,
     offsets: Vec<u32>,
     ty: TypeId,
@@ -47,7 +48,11 @@ impl Expression {
 impl Load {
     fn of(op: &Op, place: &Place, facts: &mut Facts, effects: &Effects) -> Option<Self> {
         let mut operands: Vec<Operand> = Vec::new();
-        op.parts(&mut |part| operands.extend(if let Part::In(&operand) = part { Some(operand) } else { None }));
+        op.parts(&mut |part| {
+            if let Part::In(&operand) = part {
+                operands.push(operand);
+            }
+        });
         let other_object = if let Root::Object(_, var) = place.root {
             operands.extend(effects.reached(place, var).map(Operand::from));
             Some((var, facts.epoch()))

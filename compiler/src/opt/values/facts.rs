@@ -1,4 +1,4 @@
-//! What each cell is known to hold at one point of a walk, with a way back to any earlier point.
+//! The value that each cell is known to hold at one point of the walk, with an undo log to return to any earlier point.
 
 use bpvm_vm::bytecode::{Cell, Id, Operand, Table, Var};
 use foldhash::HashMap;
@@ -19,7 +19,8 @@ pub enum Value {
 }
 
 pub struct Facts {
-    /// What each register holds, then each variable, and the length of the log when that was learnt.
+    /// One item for each register, and then for each variable: its value, and the length of the log when that was
+    /// learnt.
     contents: Vec<Option<(Value, usize)>>,
     /// Where in `contents` the variables are.
     vars: HashMap<Var, usize>,
@@ -29,7 +30,8 @@ pub struct Facts {
     log: Vec<Undo>,
 }
 
-/// What was learnt before these lengths of the log is forgotten.
+/// For each kind of cell, the length of the log before which its facts are stale. Raising one forgets them all in
+/// constant time.
 #[derive(Clone, Copy, Default)]
 struct ValidFrom {
     registers: usize,
@@ -48,9 +50,10 @@ enum Undo {
 pub struct Checkpoint(usize);
 
 impl Facts {
-    /// For a body of so many ops.
+    /// Knows nothing yet. `ops` is the size of the body, and only sets capacities.
     pub fn new(registers: usize, ops: usize) -> Self {
-        let (vars, valid_from) = Default::default();
+        let vars = HashMap::default();
+        let valid_from = ValidFrom::default();
         let mut contents = Vec::with_capacity(registers + ops.min(64));
         contents.resize(registers, None);
         Self {
@@ -66,7 +69,7 @@ impl Facts {
         self.holders.push(None)
     }
 
-    /// A cell of which nothing is known gets a number of its own.
+    /// The value of an operand. A cell of which nothing is known gets a new number.
     pub fn value(&mut self, operand: Operand) -> Value {
         let Some(cell) = operand_cell(operand) else { return Value::Constant(operand) };
         let known = self.content(cell);

@@ -1,7 +1,8 @@
-//! Numbers the values that cells hold, down the dominator tree.
+//! Value numbering, down the dominator tree.
 //!
-//! One walk propagates constants and copies, forwards loads and stores of variables, reuses results that are still at
-//! hand, and fuses comparisons into branches. It leaves the ops that this makes needless to [`dead`](super::dead).
+//! One walk propagates constants and copies, forwards loads and stores of variables, reuses results that some cell
+//! still holds, and fuses comparisons into branches. [`dead`](super::dead) then removes the ops that this leaves
+//! unused.
 
 mod dominators;
 mod expression;
@@ -15,7 +16,7 @@ use self::expression::Expression;
 use self::facts::{Facts, Value, ValueNumber};
 use super::cells::{cell_root, operand_cell};
 use super::effects::{Change, Effects};
-use super::fold::{fold, truth_test};
+use super::fold::{TruthTest, fold, truth_test};
 use crate::ir::body::{Body, ENTRY};
 use crate::ir::ops::copy;
 use crate::ir::registers::Registers;
@@ -24,7 +25,8 @@ use crate::ir::registers::Registers;
 pub fn number_values(body: &mut Body, effects: &Effects) -> bool {
     let mut dominators = Dominators::of(body);
     let children = dominators.children();
-    let (registers, facts) = (&body.registers, Facts::new(body.registers.len(), body.size()));
+    let registers = &body.registers;
+    let facts = Facts::new(body.registers.len(), body.size());
     let computed = HashMap::with_capacity_and_hasher(body.size() / 2, Default::default());
     let mut pass = Numbering { registers, effects, facts, computed, tests: HashMap::default() };
     let mut decided = false;
@@ -115,9 +117,9 @@ impl Numbering<'_> {
 
     /// Makes a branch on the result of a comparison do the comparison itself.
     fn fuse_test(&mut self, op: &mut Op) {
-        // A chain of `Not`s can be as long as the graph.
+        // The rounds are limited, since a chain of `Not`s can be as long as the graph.
         for _ in 0..4 {
-            let Some((condition, then, otherwise)) = truth_test(op) else { return };
+            let Some(TruthTest { condition, then, otherwise }) = truth_test(op) else { return };
             let Some(&(test, a, b)) = self.tests.get(&self.facts.value(condition)) else { return };
             let (Some(a), Some(b)) = (self.facts.operand(a), self.facts.operand(b)) else { return };
             *op = Op::Branch { test, a, b, then, otherwise };
@@ -132,13 +134,13 @@ impl Numbering<'_> {
         }
         self.facts.assign(dst, value);
         if matches!((dst, src), (Cell::Var(_), Operand::Slot(slot)) if self.registers.is_owned(slot)) {
-            // So that the register dies here, and hands its count over.
+            // Later reads use the variable, so the register dies here and the move needs no change of refcount.
             self.facts.prefer(dst, value);
         }
         true
     }
 
-    /// An alias of all that another alias reaches can be replaced by that one.
+    /// Records that a `Borrow` of the whole of another alias equals that alias.
     fn note_alias(&mut self, op: &Op) {
         if let Op::Borrow { dst, place } = op
             && let Root::Ref(original, 0) = place.root
@@ -153,7 +155,11 @@ impl Numbering<'_> {
     fn number(&mut self, expression: Expression, op: &Op) -> ValueNumber {
         *self.computed.entry(expression).or_insert_with_key(|expression| {
             let first = self.facts.new_number();
-            results(op, |index, _| _ = (index > 0).then(|| self.facts.new_number()));
+            results(op, |index, _| {
+                if index > 0 {
+                    self.facts.new_number();
+                }
+            });
             if let Expression::Binary(test, a, b) = *expression
                 && test.is_test()
             {
@@ -163,13 +169,16 @@ impl Numbering<'_> {
         })
     }
 
-    /// A move that does all that the op does. Any other op whose results are at hand stays: if it cannot warn, it is
-    /// dead once its readers use those.
+    /// A move that can replace the op, if the op is pure and some cell holds its only result. An op with several
+    /// results stays; if it is pure, it becomes dead once its readers use the older cells.
     fn as_move(&self, op: &Op, first: ValueNumber) -> Option<Op> {
         let src = self.facts.operand(Value::Number(first))?;
         let mut only = None;
         results(op, |index, dst| only = (index == 0).then_some(dst));
-        (self.effects.is_pure(op) && !is_counter(op)).then_some(copy(only?, src))
+        if !self.effects.is_pure(op) || is_counter(op) {
+            return None;
+        }
+        Some(copy(only?, src))
     }
 
     fn assign_results(&mut self, op: &Op, first: ValueNumber) {
@@ -183,12 +192,12 @@ impl Numbering<'_> {
     }
 }
 
-/// A counter that steps in place costs no more than a move, and can be fused with the test of its loop.
+/// Whether the op is `x = x + n`. That costs no more than a move, and can be fused with the test of its loop.
 fn is_counter(op: &Op) -> bool {
     matches!(*op, Op::Binary { op: BinaryOp::AddInt, dst, a, .. } if a == dst.into())
 }
 
-/// Visits the cells that the op names as results, and counts them.
+/// Visits each cell that the op names as a result, with its index among them.
 fn results(op: &Op, mut visit: impl FnMut(u32, Cell)) {
     let mut index = 0;
     op.parts(&mut |part| {

@@ -16,16 +16,20 @@ use crate::ir::{EntryPoint, Exit, GraphBlock, LoweredGraph};
 
 /// How many times its own size the copies of a graph may have.
 const MAX_GROWTH: usize = 3;
-/// So many ops may always be copied.
+/// This many ops may be copied, however small the graph is.
 const ALWAYS_COPIED: usize = 2_000;
 
 type Reached = IndexSet<Label, foldhash::fast::RandomState>;
 
+/// Takes the graph's entries and blocks, and returns a body for each entry, and for the shared function if there is
+/// one.
 pub fn split(graph: &mut LoweredGraph, code: &mut Code) -> Vec<UnresolvedBody> {
     let size: usize = graph.blocks.items().iter().map(block_weight).sum();
-    // The first entry always fits, so a function never shares.
+    // The first entry always fits in this budget, so a function graph, which has only one, is never shared.
     let mut budget = Budget::new(ALWAYS_COPIED + MAX_GROWTH * size);
-    let (mut bodies, mut separate, mut sharing) = (Vec::new(), Vec::new(), Vec::new());
+    let mut bodies = Vec::new();
+    let mut separate = Vec::new();
+    let mut sharing = Vec::new();
     for entry in std::mem::take(&mut graph.entries) {
         match budget.search(|allowance| reach(graph, entry.block, allowance)) {
             Some(reached) => separate.push((entry, reached)),
@@ -47,7 +51,9 @@ pub fn split(graph: &mut LoweredGraph, code: &mut Code) -> Vec<UnresolvedBody> {
     }
 
     let mut users = filled(graph.blocks.len(), 0);
-    separate.iter().flat_map(|(_, reached)| reached).for_each(|&label| users[label] += 1);
+    for &label in separate.iter().flat_map(|(_, reached)| reached) {
+        users[label] += 1;
+    }
     let blocks = std::mem::take(&mut graph.blocks);
     let names = filled(graph.registers.len(), None);
     let mut copier = Copier { graph, types: &code.types, blocks, users, names };
@@ -55,7 +61,7 @@ pub fn split(graph: &mut LoweredGraph, code: &mut Code) -> Vec<UnresolvedBody> {
     bodies
 }
 
-/// The blocks that can run after `start`, which is the first of them.
+/// The blocks that are reachable from `start`, beginning with `start` itself.
 fn reach(graph: &LoweredGraph, start: Label, allowance: &mut Allowance) -> Option<Reached> {
     reach_all(graph, [start], allowance)
 }
@@ -95,12 +101,13 @@ struct Copier<'a> {
     blocks: Table<Label, GraphBlock>,
     /// How many entries have yet to copy each block.
     users: Table<Label, usize>,
-    /// Each register's number in the draft that is being made.
+    /// Each register's number in the body that is being made.
     names: Table<Slot, Option<Slot>>,
 }
 
 impl Copier<'_> {
-    /// Copies the blocks behind a new first one, which moves the arguments to where the graph wants them.
+    /// Copies an entry's blocks. A new first block moves the arguments into the registers in which the graph expects
+    /// them.
     fn extract(&mut self, entry: &EntryPoint, reached: &Reached) -> UnresolvedBody {
         let new = |label| Label::at(reached.get_index_of(&label).expect("every successor was reached") + 1);
         let mut blocks = vec![jump(Vec::new(), new(entry.block), first_site(&self.blocks[entry.block]))];
@@ -113,7 +120,8 @@ impl Copier<'_> {
         for param in &mut params {
             if !matches!(registers[*param], Kind::Ref(_)) {
                 let argument = registers.push(registers[*param]);
-                body.push((copy(std::mem::replace(param, argument), argument), *site));
+                body.push((copy(*param, argument), *site));
+                *param = argument;
             }
         }
         let finish = new(self.graph.finish);
@@ -127,32 +135,52 @@ impl Copier<'_> {
         let mut exit = exit.clone();
         match &mut exit {
             Exit::Op(op) => relabel(op, new),
-            Exit::Sequence { first, then } => (*first, *then) = (new(*first), new(*then)),
+            Exit::Sequence { first, then } => {
+                *first = new(*first);
+                *then = new(*then);
+            }
             Exit::EndChain => {}
         }
         GraphBlock { body, exit, site: *site }
     }
 
-    /// Numbers the registers in use from zero, in their old order so that neighbours stay so. Returns the old numbers.
+    /// Renumbers the registers in use from zero. They keep their order, so consecutive ones stay consecutive. Returns
+    /// the old numbers.
     fn renumber(&mut self, blocks: &mut [GraphBlock], params: &mut [Slot]) -> Table<Slot, Slot> {
         let mut used = Vec::new();
-        let mut note = |slot: Slot| used.extend(self.names[slot].replace(slot).is_none().then_some(slot));
-        params.iter().for_each(|&param| note(param));
+        let mut note = |slot: Slot| {
+            if self.names[slot].replace(slot).is_none() {
+                used.push(slot);
+            }
+        };
+        for &param in params.iter() {
+            note(param);
+        }
         for op in ops_mut(blocks) {
             each_register(op, |slot| note(*slot));
             if let Op::Borrow { place, .. } = op
                 && let Root::Slot(first) = place.root
             {
-                (0..self.types.width(place.ty)).for_each(|offset| note(Slot::at(first.index() + offset)));
+                for offset in 0..self.types.width(place.ty) {
+                    note(Slot::at(first.index() + offset));
+                }
             }
         }
         used.sort_unstable();
         let origins: Table<Slot, Slot> = used.into();
-        origins.iter().for_each(|(new, &old)| self.names[old] = Some(new));
+        for (new, &old) in origins.iter() {
+            self.names[old] = Some(new);
+        }
         let rename = |slot: &mut Slot| *slot = self.names[*slot].unwrap_or(*slot);
-        ops_mut(blocks).for_each(|op| each_register(op, rename));
-        params.iter_mut().for_each(rename);
-        origins.items().iter().for_each(|&old| self.names[old] = None);
+        for op in ops_mut(blocks) {
+            each_register(op, rename);
+        }
+        for param in params {
+            rename(param);
+        }
+        for &old in origins.items() {
+            self.names[old] = None;
+        }
         origins
     }
 }

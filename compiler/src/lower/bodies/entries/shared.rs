@@ -11,8 +11,8 @@ use crate::ir::ops::copy;
 use crate::ir::{EntryPoint, Exit, GraphBlock, LoweredGraph};
 use crate::lower::bodies::unresolved::{UnresolvedBody, first_site, jump};
 
-/// Adds an entry that switches on its first argument to one of `entries`, and drafts each of those as a call of it.
-/// Only events share, so there are no outputs.
+/// Returns a new entry that switches on its first argument to one of `entries`, and adds a stub for each of those that
+/// calls it. Only events are shared, so there are no outputs.
 pub fn share(
     graph: &mut LoweredGraph,
     entries: &[EntryPoint],
@@ -25,7 +25,9 @@ pub fn share(
     let mut cases = Vec::new();
     for (number, entry) in entries.iter().enumerate() {
         let site = first_site(&graph.blocks[entry.block]);
-        let (mut counts, mut arguments, mut moves) = (HashMap::<Kind, usize>::default(), HashMap::default(), vec![]);
+        let mut counts = HashMap::<Kind, usize>::default();
+        let mut arguments = HashMap::default();
+        let mut moves = vec![];
         for (position, &param) in entry.params.iter().enumerate() {
             let kind = graph.registers[param];
             let nth = *counts.entry(kind).and_modify(|count| *count += 1).or_default();
@@ -51,6 +53,7 @@ pub fn share(
     EntryPoint { function, block: graph.blocks.push(GraphBlock { body: Vec::new(), exit, site }), params }
 }
 
+/// The op that passes a parameter of the shared function on to an entry's own register.
 fn receive(param: Slot, pooled: Slot, kind: Kind) -> Op {
     match kind {
         Kind::Ref(ty) => Op::Borrow { dst: param, place: Place { root: Root::Ref(pooled, 0), steps: Vec::new(), ty } },
@@ -58,6 +61,7 @@ fn receive(param: Slot, pooled: Slot, kind: Kind) -> Op {
     }
 }
 
+/// Adds the shared function to the code, in the class of `sibling`.
 fn declare_shared(code: &mut Code, sibling: FunctionId, kinds: impl Iterator<Item = Kind>) -> FunctionId {
     let params = kinds.enumerate().map(|(position, kind)| Param {
         name: if position == 0 { "Entry".to_owned() } else { format!("Argument{position}") },
@@ -70,6 +74,7 @@ fn declare_shared(code: &mut Code, sibling: FunctionId, kinds: impl Iterator<Ite
     code.functions.push(Function { name, class, signature, ..Function::default() })
 }
 
+/// A body for an entry that only makes `call` and returns.
 fn stub(graph: &LoweredGraph, entry: &EntryPoint, call: Op, site: SiteId) -> UnresolvedBody {
     let registers: Table<Slot, Kind> = entry.params.iter().map(|&param| graph.registers[param]).collect();
     let mut blocks = Table::default();

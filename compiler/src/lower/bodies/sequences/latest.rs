@@ -17,7 +17,7 @@ pub const NONE: Sequence = ENTRY;
 /// The sequences that can be the latest.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Latest {
-    /// Sorted. None at all where control never arrives.
+    /// A sorted list. It is empty for a block that control never reaches.
     Among(Vec<Sequence>),
     Any,
 }
@@ -30,7 +30,7 @@ impl Latest {
         !matches!(self, Self::Among(sequences) if sequences.len() <= 1)
     }
 
-    /// Returns whether that added anything.
+    /// Adds the sequences of `other`. Returns whether any was new.
     fn include(&mut self, other: &Self) -> bool {
         let Self::Among(sequences) = self else { return false };
         let before = sequences.len();
@@ -49,7 +49,8 @@ impl Latest {
     }
 }
 
-/// For each block, the latest sequence as it runs. For a block that starts one, that is the one beneath it.
+/// For each block, the sequences that can be the latest while it runs. For a block that starts a sequence, these are
+/// the ones just outside it.
 pub fn find(blocks: &Table<Label, GraphBlock>, finish: Label) -> Table<Label, Latest> {
     let latest = filled(blocks.len(), Latest::Among(Vec::new()));
     let mut analysis =
@@ -61,14 +62,14 @@ pub fn find(blocks: &Table<Label, GraphBlock>, finish: Label) -> Table<Label, La
     analysis.latest
 }
 
-/// Whether a sequence may lie beneath itself, and so be unfinished twice over.
+/// Whether a sequence may start again while it is still unfinished.
 pub fn may_nest_in_itself(sequences: &[Sequence], latest: &Table<Label, Latest>) -> bool {
-    let mut beneath = DiGraphMap::<Sequence, (), foldhash::fast::RandomState>::default();
+    let mut nesting = DiGraphMap::<Sequence, (), foldhash::fast::RandomState>::default();
     for &sequence in sequences {
         let Latest::Among(others) = &latest[sequence] else { return true };
-        beneath.extend(others.iter().map(|&other| (sequence, other)));
+        nesting.extend(others.iter().map(|&other| (sequence, other)));
     }
-    petgraph::algo::toposort(&beneath, None).is_err()
+    petgraph::algo::toposort(&nesting, None).is_err()
 }
 
 struct Analysis<'a> {
@@ -83,26 +84,32 @@ struct Analysis<'a> {
 }
 
 impl Analysis<'_> {
-    fn arrive(&mut self, label: Label, top: &Latest) {
-        if self.latest[label].include(top) {
+    fn arrive(&mut self, label: Label, candidates: &Latest) {
+        if self.latest[label].include(candidates) {
             self.work.push(label);
         }
     }
 
     fn leave(&mut self, label: Label) {
-        let top = self.latest[label].clone();
-        match (&self.blocks[label].exit, &top) {
-            (Exit::Op(op), _) => labels(op, |successor| self.arrive(successor, &top)),
+        let candidates = self.latest[label].clone();
+        match (&self.blocks[label].exit, &candidates) {
+            (Exit::Op(op), _) => labels(op, |successor| self.arrive(successor, &candidates)),
             (&Exit::Sequence { first, then }, _) => {
                 self.arrive(first, &Latest::Among(vec![label]));
                 if self.resumed[label] {
-                    self.arrive(then, &top);
+                    self.arrive(then, &candidates);
                 }
             }
-            (Exit::EndChain, Latest::Among(sequences)) => sequences.iter().for_each(|&sequence| self.resume(sequence)),
+            (Exit::EndChain, Latest::Among(sequences)) => {
+                for &sequence in sequences {
+                    self.resume(sequence);
+                }
+            }
             (Exit::EndChain, Latest::Any) => {
                 if !std::mem::replace(&mut self.any, true) {
-                    self.blocks.ids().for_each(|sequence| self.resume(sequence));
+                    for sequence in self.blocks.ids() {
+                        self.resume(sequence);
+                    }
                 }
             }
         }

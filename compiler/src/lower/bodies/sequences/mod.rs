@@ -1,7 +1,8 @@
 //! Turns sequences and the ends of chains into jumps.
 //!
-//! Nearly always one sequence alone can be the latest where a chain ends, and the end is a plain jump to the rest of
-//! it. Otherwise a register says which is the latest, and the end switches on that.
+//! When a chain ends, control goes on with the latest unfinished sequence. Nearly always only one sequence can be the
+//! latest there, so the end is a plain jump. Otherwise a *tag* register says which one it is, and the end switches on
+//! that.
 
 mod latest;
 mod stack;
@@ -33,18 +34,19 @@ pub fn resolve(unresolved: UnresolvedBody, code: &mut Code) -> Body {
 
 struct Resolver {
     latest: Table<Label, Latest>,
-    /// Whether a sequence must be told from others somewhere.
+    /// Whether a sequence is one of several that can be the latest at some block, so that it must set the tag.
     needs_tag: Table<Sequence, bool>,
-    /// Holds the latest sequence whenever that is contested.
-    top: Slot,
-    /// Keeps the sequences beneath the latest, if a register for each is not enough.
+    /// The tag. It names the latest sequence whenever that one needs it.
+    tag: Slot,
+    /// Holds the tags of the outer sequences, if a sequence can be nested in itself. Otherwise each has a register for
+    /// that.
     stack: Option<SequenceStack>,
     registers: Registers,
     /// For each sequence, the block that goes on with it.
     resumes: HashMap<Sequence, Label>,
     /// The block that goes on with any sequence.
     resume_any: Label,
-    /// The blocks after the draft's own: `resume_any`, then the resumes.
+    /// The blocks that follow the body's own: `resume_any`, then the resumes.
     added: Vec<BasicBlock>,
 }
 
@@ -54,24 +56,28 @@ impl Resolver {
         let sequences = blocks.ids().filter(|&label| matches!(blocks[label].exit, Exit::Sequence { .. }));
         let sequences: Vec<Sequence> = sequences.collect();
         let mut needs_tag = filled(blocks.len(), latest.items().contains(&Latest::Any));
-        for top in latest.items().iter().filter(|top| top.is_ambiguous()) {
-            if let Latest::Among(sequences) = top {
-                sequences.iter().for_each(|&sequence| needs_tag[sequence] = true);
+        for candidates in latest.items().iter().filter(|candidates| candidates.is_ambiguous()) {
+            if let Latest::Among(sequences) = candidates {
+                for &sequence in sequences {
+                    needs_tag[sequence] = true;
+                }
             }
         }
         let needs_stack = needs_tag.items().contains(&true) && latest::may_nest_in_itself(&sequences, &latest);
-        let stack = needs_stack.then(|| SequenceStack::new(&mut registers, code));
+        let stack = if needs_stack { Some(SequenceStack::new(&mut registers, code)) } else { None };
 
         let resumes = sequences.iter().copied().zip((blocks.len() + 1..).map(Label::at));
         let resumes = resumes.chain([(NONE, finish)]).collect();
-        let (top, resume_any) = (registers.add(Kind::Plain), Label::at(blocks.len()));
-        let mut resolver = Self { latest, needs_tag, top, stack, registers, resumes, resume_any, added: Vec::new() };
+        let tag = registers.add(Kind::Plain);
+        let resume_any = Label::at(blocks.len());
+        let mut resolver = Self { latest, needs_tag, tag, stack, registers, resumes, resume_any, added: Vec::new() };
         let any: Vec<Sequence> = [NONE].into_iter().chain(sequences).collect();
         resolver.added.push(BasicBlock { ops: vec![(resolver.resume_among(&any), blocks[ENTRY].site)] });
         resolver
     }
 
-    /// Takes the blocks in order, which is also the order of the resumes.
+    /// Resolves one block's exit. It must be called in block order, since `resumes` assumes that order for the blocks
+    /// that it adds.
     fn lower(&mut self, label: Label, block: GraphBlock) -> BasicBlock {
         let GraphBlock { body: mut ops, exit, site } = block;
         let exit = match (exit, &self.latest[label]) {
@@ -79,7 +85,7 @@ impl Resolver {
             (Exit::EndChain, Latest::Among(sequences)) => self.resume_among(sequences),
             (Exit::EndChain, Latest::Any) => Op::Jump { target: self.resume_any },
             (Exit::Sequence { first, then }, _) => {
-                let (save, restore) = self.keep_beneath(label);
+                let (save, restore) = self.save_outer(label);
                 ops.extend(at(site, save.into_iter().chain(self.make_latest(label))));
                 // The jump has the sequence's site, so a runaway loop is reported at its macro.
                 let resume = restore.into_iter().chain([Op::Jump { target: then }]);
@@ -92,31 +98,34 @@ impl Resolver {
         BasicBlock { ops }
     }
 
-    /// The code that remembers what lies beneath a sequence, and the code that makes it the latest again.
-    fn keep_beneath(&mut self, sequence: Sequence) -> (Option<Op>, Vec<Op>) {
+    /// Returns the op that saves the outer sequence's tag when `sequence` starts, and the ops that restore it when
+    /// `sequence` resumes.
+    fn save_outer(&mut self, sequence: Sequence) -> (Option<Op>, Vec<Op>) {
         match (&self.latest[sequence], &self.stack) {
-            (Latest::Among(beneath), _) if beneath.len() <= 1 => {
-                (None, beneath.iter().filter_map(|&only| self.make_latest(only)).collect())
+            (Latest::Among(outer), _) if outer.len() <= 1 => {
+                (None, outer.iter().filter_map(|&only| self.make_latest(only)).collect())
             }
-            (_, Some(stack)) => (Some(stack.push(self.top)), stack.pop(self.top)),
+            (_, Some(stack)) => (Some(stack.push(self.tag)), stack.pop(self.tag)),
             (_, None) => {
                 let saved = self.registers.add(Kind::Plain);
-                (Some(copy(saved, self.top)), vec![copy(self.top, saved)])
+                (Some(copy(saved, self.tag)), vec![copy(self.tag, saved)])
             }
         }
     }
 
+    /// The op that sets the tag to `sequence`, if it needs one.
     fn make_latest(&self, sequence: Sequence) -> Option<Op> {
-        self.needs_tag[sequence].then(|| copy(self.top, Operand::Constant(sequence.0.into())))
+        self.needs_tag[sequence].then(|| copy(self.tag, Operand::Constant(sequence.0.into())))
     }
 
+    /// The exit that goes on with whichever of `sequences` is the latest.
     fn resume_among(&self, sequences: &[Sequence]) -> Op {
         let mut cases: Vec<_> = sequences.iter().map(|sequence| (sequence.0.into(), self.resumes[sequence])).collect();
         let otherwise = cases.pop().map_or(self.resumes[&NONE], |(_, last)| last);
         if cases.is_empty() {
             Op::Jump { target: otherwise }
         } else {
-            Op::Switch { value: self.top.into(), cases, otherwise }
+            Op::Switch { value: self.tag.into(), cases, otherwise }
         }
     }
 }

@@ -1,5 +1,5 @@
-//! The stack of a function in which a sequence can be unfinished twice over. It is an ordinary `Array<Int>`, so it
-//! counts against the memory budget.
+//! A run-time stack of unfinished sequences, for a function in which a sequence can start again before it has finished.
+//! It is an ordinary `Array<Int>`, so it counts against the memory budget.
 
 use bpvm_vm::bytecode::{BinaryOp, Code, Kind, Native, NativeId, Op, Operand, Place, Root, Slot, Step, Type, TypeId};
 
@@ -16,7 +16,8 @@ impl SequenceStack {
     pub fn new(registers: &mut Registers, code: &mut Code) -> Self {
         let ty = code.types.intern(Type::Array(TypeId::INT));
         let mut native = |node: &str, outputs| {
-            let (params, inputs) = (vec![TypeId::INT], vec![ty, TypeId::INT]);
+            let params = vec![TypeId::INT];
+            let inputs = vec![ty, TypeId::INT];
             code.natives.push(Native { node: node.to_owned(), form: 0, params, inputs, outputs })
         };
         Self {
