@@ -38,7 +38,7 @@ impl ChainLowerer<'_, '_, '_> {
         let passed = emitter.block();
         emitter.branch(holds, passed, failed);
         emitter.enter(failed);
-        emitter.op(Op::Fail { message, condition: condition.into(), names, values });
+        emitter.op(Op::Fail { message, condition, names, values });
         emitter.rejoin(passed);
         self.follow(at, 0);
     }
