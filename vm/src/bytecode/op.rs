@@ -15,7 +15,8 @@
 //! and a [`Label`] is jumped to. A [`Place`] must be followed by `as` and its [`Access`]. A slot that the op reads and
 //! may leave empty is followed by `[taken]`.
 //!
-//! The second line declares the other effects. All four are required, and each is an expression that may use the fields.
+//! The second line declares the other effects. All four are required, and each is an expression that may use the
+//! fields.
 //!
 //! | key | says | type | read by |
 //! | --- | --- | --- | --- |
@@ -170,9 +171,9 @@ ops! {
     /// Makes a `Ref` slot an alias of a place that has no steps. If the object is `None`, the alias is missing.
     Borrow { dst: Slot, place: Place as Alias }
         => { flow: Next, purity: Pure, calls: Nothing, objects: Untouched }
-    /// Starts a *loan*: may take the strings and containers out of an element, so that a copy of it holds the only reference
-    /// and can be changed in place. `dst` says whether it did. A fault puts the old value back. This op and the next two
-    /// skip a missing place without a warning.
+    /// Starts a *loan*: may take the strings and containers out of an element, so that a copy of it holds the only
+    /// reference and can be changed in place. `dst` says whether it did. A fault puts the old value back. This op and
+    /// the next two skip a missing place without a warning.
     Lend { dst: Slot, place: Place as Update }
         => { flow: Next, purity: Impure, calls: Nothing, objects: Untouched }
     /// Restores the old values of the lent elements that an op on this place could see.
@@ -217,8 +218,8 @@ ops! {
     /// The arguments are copied into the first slots of a new frame. One for a `ref` parameter is a `Ref` slot.
     Call { results: Vec<Slot>, callee: Callee, receiver: Receiver, args: Vec<Operand> }
         => { flow: Next, purity: Impure, calls: Graph(*callee), objects: Enters(*receiver) }
-    /// Calls a delegate of type `signature`, and skips a dead or `None` one in silence. Its method must take exactly `args`, by value,
-    /// and return nothing; so a delegate to any other function names the method of an adapter.
+    /// Calls a delegate of type `signature`, and skips a dead or `None` one in silence. Its method must take exactly
+    /// `args`, by value, and return nothing; so a delegate to any other function names the method of an adapter.
     Invoke { object: Operand, method: Operand, signature: TypeId, args: Vec<Operand> }
         => { flow: Next, purity: Impure, calls: Delegate(*signature), objects: Enters(Receiver::Quiet(*object)) }
     /// Returns from the function, and releases the frame's owned slots.
@@ -257,7 +258,8 @@ ops! {
         => { flow: Next, purity: Impure, calls: Nothing, objects: FinishesDestroy }
     SetTickEnabled { actor: Receiver, enabled: Operand }
         => { flow: Next, purity: Impure, calls: Nothing, objects: SetsTick(*actor) }
-    /// Adds a delegate to a [dispatcher](super::Types::dispatcher), and says whether it did: not `None`, nor one that is there.
+    /// Adds a delegate to a [dispatcher](super::Types::dispatcher), and says whether it did: not `None`, nor one that
+    /// is there.
     Bind { added: Slot, place: Place as Update, object: Operand, method: Operand }
         => { flow: Next, purity: Impure, calls: Nothing, objects: Untouched }
     /// Removes a delegate from a dispatcher.
