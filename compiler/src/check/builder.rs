@@ -3,10 +3,11 @@
 use bpvm_vm::bytecode::TypeId;
 use foldhash::HashMap;
 
+use super::argument::Argument;
 use super::convert::Converter;
-use super::fit::{Argument, Fitter, Typing};
 use super::graph::{Action, Graph, Input, Local, Node, NodeId, Operand, Source};
-use super::kinds::Resolver;
+use super::infer::{Inference, Typing};
+use super::kinds::KindResolver;
 use super::scope::Scope;
 use super::template::Template;
 use crate::declare::former::FormerNames;
@@ -14,31 +15,32 @@ use crate::declare::signature::{Pin, PinRole};
 use crate::declare::symbols::Symbols;
 use crate::declare::types::{UNKNOWN, WILDCARD};
 use crate::diagnostics::{Problem, Problems, Span};
-use crate::model::expression::Word;
-use crate::model::syntax::Text;
+use crate::model::syntax::{Text, Word};
 use crate::names::{Name, Names};
 
 /// The type of an output whose node's inputs have not been looked at yet.
 pub const PENDING: TypeId = WILDCARD;
 
+/// The state of checking one graph.
 pub struct Builder<'b, 'a> {
     pub symbols: &'b mut Symbols<'a>,
     pub problems: &'b mut Problems,
     pub scope: Scope,
     pub graph: Graph,
-    /// The written nodes. One whose kind has a mistake is `None`, and any use of it is let through.
+    /// The written nodes, by id. A node whose kind has an error is `None`, and its uses cause no further errors.
     pub ids: Names<Option<NodeId>>,
     pub former_ids: FormerNames,
-    pub at: At,
-    /// Added to every report: how a macro came to have the types that it is checked with.
+    pub subject: Subject,
+    /// In a macro, the placing that gave it its types, and a label for that. It is added to every report.
     pub placing: Option<(Span, String)>,
+    /// The outputs that stand for an operand, such as that of a `Get`, by node and pin.
     aliases: HashMap<(NodeId, usize), Operand>,
 }
 
-/// What is being checked.
+/// The node or declaration that is being checked, which reports name.
 #[derive(Clone)]
-pub struct At {
-    /// A node's id; else the name of something with a default.
+pub struct Subject {
+    /// A node's id, or the name of a declaration that has a default.
     pub name: Name,
     pub span: Span,
     pub is_node: bool,
@@ -47,7 +49,7 @@ pub struct At {
 
 impl<'b, 'a> Builder<'b, 'a> {
     pub fn new(symbols: &'b mut Symbols<'a>, problems: &'b mut Problems, scope: Scope, graph: Graph) -> Self {
-        let at = At { name: graph.name.clone(), span: graph.span, is_node: false, pin: None };
+        let subject = Subject { name: graph.name.clone(), span: graph.span, is_node: false, pin: None };
         Builder {
             symbols,
             problems,
@@ -55,16 +57,16 @@ impl<'b, 'a> Builder<'b, 'a> {
             graph,
             ids: Names::default(),
             former_ids: FormerNames::default(),
-            at,
+            subject,
             placing: None,
             aliases: HashMap::default(),
         }
     }
 
     pub fn report(&mut self, mut problem: Problem) {
-        if self.at.is_node {
-            let pin = self.at.pin.as_ref().map(|pin| format!("pin `{pin}` of ")).unwrap_or_default();
-            problem = problem.note(format!("at {pin}node `{}` in `{}`", self.at.name, self.graph.name));
+        if self.subject.is_node {
+            let pin = self.subject.pin.as_ref().map(|pin| format!("pin `{pin}` of ")).unwrap_or_default();
+            problem = problem.note(format!("at {pin}node `{}` in `{}`", self.subject.name, self.graph.name));
         }
         if let Some((span, label)) = &self.placing {
             problem = problem.also(*span, label);
@@ -72,7 +74,7 @@ impl<'b, 'a> Builder<'b, 'a> {
         self.problems.report(problem);
     }
 
-    /// Reports a mistake, and goes on with something that fits anywhere.
+    /// Unwraps an input. On an error, reports it and returns an operand of the error type.
     pub fn recover(&mut self, input: Result<Input, Problem>) -> Input {
         input.unwrap_or_else(|problem| {
             self.report(problem);
@@ -80,7 +82,7 @@ impl<'b, 'a> Builder<'b, 'a> {
         })
     }
 
-    /// Fails if `name` would have found a node before that was given another id.
+    /// Fails if `name` is the former id of a node.
     pub fn refuse_former_id(&self, name: Word) -> Result<(), Problem> {
         let is_id = |name: &str| self.ids.exact(name).is_some();
         match self.former_ids.find(name.text) {
@@ -89,8 +91,8 @@ impl<'b, 'a> Builder<'b, 'a> {
         }
     }
 
-    pub fn resolver(&mut self) -> Resolver<'_, 'a> {
-        Resolver { symbols: self.symbols, problems: self.problems, scope: &self.scope }
+    pub fn resolver(&mut self) -> KindResolver<'_, 'a> {
+        KindResolver { symbols: self.symbols, problems: self.problems, scope: &self.scope }
     }
 
     pub fn converter(&mut self) -> Converter<'_, 'a> {
@@ -99,7 +101,7 @@ impl<'b, 'a> Builder<'b, 'a> {
 
     /// Adds a node with no inputs or links yet.
     pub fn declare(&mut self, template: Template, inline: bool) -> NodeId {
-        self.problems.spend(template.size(), self.at.span);
+        self.problems.spend(template.size(), self.subject.span);
         let Template { action, signature, aliases } = template;
         let output = |pin| signature.fixed_output(&self.symbols.types, pin).unwrap_or(PENDING);
         let mut outputs: Vec<_> = (0..signature.form().outputs.len()).map(output).collect();
@@ -107,8 +109,18 @@ impl<'b, 'a> Builder<'b, 'a> {
             outputs = vec![signature.form().inputs[1].ty];
         }
         let links = vec![None; signature.exec_outputs.len()];
-        let (id, span, inputs) = (self.at.name.clone(), self.at.span, Vec::new());
-        let node = Node { id, span, inline, action, signature, form: 0, params: [UNKNOWN; 2], inputs, outputs, links };
+        let node = Node {
+            id: self.subject.name.clone(),
+            span: self.subject.span,
+            inline,
+            action,
+            signature,
+            form: 0,
+            params: [UNKNOWN; 2],
+            inputs: Vec::new(),
+            outputs,
+            links,
+        };
         let node = self.graph.nodes.push(node);
         self.aliases.extend(aliases.into_iter().map(|(pin, operand)| ((node, pin), operand)));
         node
@@ -117,26 +129,30 @@ impl<'b, 'a> Builder<'b, 'a> {
     /// Works out a node's types from the arguments on the pins that decide them.
     pub fn infer(&mut self, id: NodeId, name: Word, arguments: &[Option<Argument>]) -> Typing {
         let node = &self.graph.nodes[id];
-        let mut fitter = Fitter { types: &mut self.symbols.types, graph: &self.graph, node, name, arguments };
-        let (typing, problem) = fitter.fit();
+        let mut inference = Inference { types: &mut self.symbols.types, graph: &self.graph, node, name, arguments };
+        let (typing, problem) = inference.run();
         let widths = typing.inputs.iter().chain(&typing.outputs).map(|&ty| self.symbols.types.code.types.width(ty) / 4);
-        self.problems.spend(widths.sum(), self.at.span);
+        self.problems.spend(widths.sum(), self.subject.span);
         let node = &mut self.graph.nodes[id];
-        (node.form, node.params) = (typing.form, typing.params);
+        node.form = typing.form;
+        node.params = typing.params;
         for (output, &ty) in node.outputs.iter_mut().zip(&typing.outputs).filter(|(output, _)| **output == PENDING) {
             *output = ty;
         }
-        problem.into_iter().for_each(|problem| self.report(problem));
+        if let Some(problem) = problem {
+            self.report(problem);
+        }
         typing
     }
 
     /// Gives a node its inputs: each argument converted to its pin's type, or else the pin's default.
     pub fn connect(&mut self, id: NodeId, typing: &Typing, arguments: Vec<Option<Argument>>, span: Span) {
-        let (signature, inline) = (self.graph.nodes[id].signature.clone(), self.graph.nodes[id].inline);
+        let signature = self.graph.nodes[id].signature.clone();
+        let inline = self.graph.nodes[id].inline;
         let mut inputs = Vec::with_capacity(arguments.len());
         for ((pin, &ty), argument) in signature.forms[typing.form].inputs.iter().zip(&typing.inputs).zip(arguments) {
             if !inline {
-                self.at.pin = Some(pin.name.clone());
+                self.subject.pin = Some(pin.name.clone());
             }
             let input = match argument {
                 Some(argument) => self.converter().argument(argument, pin, ty),
@@ -200,7 +216,7 @@ impl<'b, 'a> Builder<'b, 'a> {
         }
     }
 
-    /// Self, for a target that is not wired. If one of the other `pins` is called `Target`, it is called `Self`.
+    /// The input for an unwired target pin, which is Self. Messages call the pin `Self` if another of `pins` is `Target`.
     fn own_target(&mut self, pins: &[Pin], ty: TypeId, span: Span) -> Result<Input, Problem> {
         let name = if pins.iter().any(|pin| &*pin.name == "Target" && !pin.is_target()) { "Self" } else { "Target" };
         let this = self.scope.this(span).map_err(|problem| problem.help(format!("wire `{name}` to an object")))?;
@@ -211,40 +227,46 @@ impl<'b, 'a> Builder<'b, 'a> {
         Ok(Operand { ty, ..this }.into())
     }
 
-    /// The pin's declared default as a `ty`, or else that type's.
+    /// The pin's declared default, converted to `ty`. If it has none, the default of `ty`.
     pub fn default(&mut self, pin: &Pin, ty: TypeId) -> Input {
-        pin.default.as_ref().map_or(Operand::new(ty, Source::Default).into(), |text| self.constant(text, pin, ty))
+        match &pin.default {
+            Some(text) => self.constant(text, pin, ty),
+            None => Operand::new(ty, Source::Default).into(),
+        }
     }
 
-    /// A constant expression, for `pin`.
+    /// Checks a constant expression for `pin`, in a scope that has no nodes or variables.
     pub fn constant(&mut self, text: &Text, pin: &Pin, ty: TypeId) -> Input {
-        if !self.affords_expression(text) {
+        if !self.charge_expression(text) {
             return Operand::UNKNOWN.into();
         }
         let scope = std::mem::replace(&mut self.scope, Scope::of_constant(self.symbols, text.span));
-        let is_node = std::mem::take(&mut self.at.is_node);
+        let is_node = std::mem::take(&mut self.subject.is_node);
         let argument = self.wire(text);
         let input = self.converter().argument(argument, pin, ty);
         let input = self.recover(input);
-        (self.scope, self.at.is_node) = (scope, is_node);
+        self.scope = scope;
+        self.subject.is_node = is_node;
         input
     }
 
-    /// Counts an expression before it is parsed, and says whether that is worth doing.
-    pub fn affords_expression(&mut self, text: &Text) -> bool {
-        self.problems.spend(text.len() / 4, self.at.span);
+    /// Adds an expression to the program's size before it is parsed. Returns false if checking should stop.
+    pub fn charge_expression(&mut self, text: &Text) -> bool {
+        self.problems.spend(text.len() / 4, self.subject.span);
         !self.problems.is_full()
     }
 
-    /// DeclarationKind a function's input, or else a local.
+    /// Declares a local, or a function's input if `is_input` is set.
     pub fn local(&mut self, pin: &Pin, is_input: bool) {
-        self.at = At { name: pin.name.clone(), span: pin.span, is_node: false, pin: None };
-        let initial = Some(self.default(pin, pin.ty)).filter(|_| !is_input);
+        self.subject = Subject { name: pin.name.clone(), span: pin.span, is_node: false, pin: None };
+        // An input's default is checked here too, though only its callers use it.
+        let default = self.default(pin, pin.ty);
+        let initial = if is_input { None } else { Some(default) };
         let id = self.graph.locals.push(Local { pin: pin.clone(), initial });
         self.name_local(pin, Source::Local(id));
     }
 
-    /// A local that is named later hides an input.
+    /// Brings a local or an input into scope. It hides an earlier one with the same name.
     pub fn name_local(&mut self, pin: &Pin, source: Source) {
         self.problems.spend(pin.size() + self.symbols.types.code.types.width(pin.ty) / 4, pin.span);
         self.scope.locals.set(&pin.name, Operand::new(pin.ty, source));

@@ -20,7 +20,9 @@ pub fn report(symbols: &mut Symbols, problems: &mut Problems, graphs: &Table<Gra
     for graph in graphs.items() {
         // A node that gives a variable its default has the span of the declaration, and is no user.
         for node in graph.nodes.items().iter().filter(|node| !declarations.contains(&node.span)) {
-            uses.of_node(node, &mut |declared| _ = users.entry(declared).or_insert((graph, node)));
+            uses.of_node(node, &mut |declared| {
+                users.entry(declared).or_insert((graph, node));
+            });
         }
     }
     for Conflict { kept, problem } in conflicts {
@@ -46,7 +48,9 @@ impl Uses<'_, '_> {
             Action::GetMember(field) | Action::SetMember(field) => Some(self.symbols.fields[field].pin.span),
             _ => None,
         };
-        declared.into_iter().for_each(&mut *visit);
+        if let Some(span) = declared {
+            visit(span);
+        }
         for input in &node.inputs {
             input.operand.parts(&mut |part| {
                 if let Source::Variable(field) | Source::Member(_, field) = part.source {

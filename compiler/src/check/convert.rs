@@ -2,14 +2,14 @@
 
 use bpvm_vm::bytecode::{Bits, ClassId, Type, TypeId};
 
-use super::fit::Argument;
+use super::argument::Argument;
 use super::graph::{Action, Graph, Input, NodeId, Operand, Source};
 use crate::declare::builtin::Computation;
 use crate::declare::signature::{Pin, PinRole};
 use crate::declare::symbols::{Home, Symbols};
 use crate::declare::types::{TypeRules, UNKNOWN, parts};
 use crate::diagnostics::Problem;
-use crate::model::expression::Word;
+use crate::model::syntax::Word;
 
 pub struct Converter<'c, 'a> {
     pub symbols: &'c mut Symbols<'a>,
@@ -17,7 +17,7 @@ pub struct Converter<'c, 'a> {
 }
 
 impl Converter<'_, '_> {
-    /// The argument as the input of `pin`, whose type at this placing is `ty`.
+    /// Converts the argument to an input for `pin`, whose type at this placing is `ty`.
     pub fn argument(&mut self, argument: Argument, pin: &Pin, mut ty: TypeId) -> Result<Input, Problem> {
         let types = &mut self.symbols.types;
         if pin.role == PinRole::Targets && matches!(types[argument.ty()], Type::Array(_)) {
@@ -26,10 +26,13 @@ impl Converter<'_, '_> {
         let operand = &argument.input.operand;
         if [ty, operand.ty].contains(&UNKNOWN) {
             return Ok(argument.input);
-        } else if let (Source::Text(text), true) = (&operand.source, argument.names_a(types, ty)) {
+        } else if let Source::Text(text) = &operand.source
+            && argument.names_a(types, ty)
+        {
             return self.named(Word { text, span: argument.span }, ty).map(Input::from);
         } else if pin.role == PinRole::Ref && operand.ty != ty && self.graph.is_place(operand) {
-            let (wanted, given) = (types.spell_one(ty), types.spell_one(operand.ty));
+            let wanted = types.spell_one(ty);
+            let given = types.spell_one(operand.ty);
             let message =
                 format!("`{}` changes its place, which must be exactly {wanted}, but this is {given}", pin.name);
             return Err(Problem::new(argument.span, message));
@@ -60,7 +63,7 @@ impl Converter<'_, '_> {
         Ok(Operand::bits(ty, class.value()))
     }
 
-    /// The operand, which fits `ty` or is to become text, as a `ty`.
+    /// Converts an operand to `ty`. Either it [`fits`], or `ty` is `String`.
     pub fn convert(&mut self, operand: Operand, ty: TypeId) -> Operand {
         match (&operand.source, operand.ty, ty) {
             (_, from, to) if from == to => operand,
@@ -80,7 +83,7 @@ impl Converter<'_, '_> {
         }
     }
 
-    /// Makes a literal container into a `ty`, item by item.
+    /// Converts a container literal to `ty`, item by item.
     fn retype(&mut self, node: NodeId, ty: TypeId) {
         let mut inputs = std::mem::take(&mut self.graph.nodes[node].inputs);
         for (input, ty) in inputs.iter_mut().zip(parts(&self.symbols.types[ty]).into_iter().cycle()) {
@@ -88,11 +91,12 @@ impl Converter<'_, '_> {
             input.operand = self.convert(item, ty);
         }
         let node = &mut self.graph.nodes[node];
-        (node.inputs, node.outputs) = (inputs, vec![ty]);
+        node.inputs = inputs;
+        node.outputs = vec![ty];
     }
 }
 
-/// Whether the operand becomes a `ty` unasked, other than by becoming text as a whole.
+/// Whether the operand converts to `ty` implicitly. Conversion to text counts only for the items of a literal.
 pub fn fits(types: &TypeRules, graph: &Graph, operand: &Operand, ty: TypeId) -> bool {
     types.converts(operand.ty, ty)
         || literal(types, graph, operand, ty).is_some_and(|node| {
@@ -109,16 +113,17 @@ fn literal(types: &TypeRules, graph: &Graph, operand: &Operand, ty: TypeId) -> O
     (same_kind && node.inline && matches!(node.action, Action::Compute(Computation::Build(_)))).then_some(id)
 }
 
-/// An object among a literal's items, before it took their common class: its own may fit a pin that that does not.
+/// Undoes the upcast of a literal's item to the common class of all the items. Its own class may fit where that does not.
 fn as_written<'o>(types: &TypeRules, item: &'o Operand) -> &'o Operand {
     if matches!(types[item.ty], Type::Object(_) | Type::Class(_)) { item.unconverted() } else { item }
 }
 
+/// The error for an argument of the wrong type, with help on how to convert it.
 pub fn mismatch(types: &TypeRules, argument: &Argument, pin: &str, ty: TypeId) -> Problem {
     let given = argument.ty();
     let problem = wrong_type(types, argument, pin, ty);
     match (&types[given], &types[ty]) {
-        (Type::String, _) if argument.typed_in => {
+        (Type::String, _) if argument.is_from_values => {
             problem.help("a string in `values` is plain text; an expression belongs in `wires`")
         }
         (Type::Float, Type::Int | Type::Int64) => {
@@ -126,7 +131,7 @@ pub fn mismatch(types: &TypeRules, argument: &Argument, pin: &str, ty: TypeId) -
         }
         (Type::Int64 | Type::Bool | Type::String, Type::Int) => problem.help("`ToInt` converts it"),
         (Type::String, Type::Float) => problem.help("`ToFloat` reads the number in it"),
-        (&Type::Object(given), &Type::Object(wanted)) if !may_be(types, given, wanted) => problem,
+        (&Type::Object(given), &Type::Object(wanted)) if !cast_may_succeed(types, given, wanted) => problem,
         (Type::Object(_), Type::Object(_)) => problem.help(format!("pass it through `Cast {}`", types.spell(ty))),
         (Type::Object(_), Type::Bool) => problem.help("`IsValid` tells whether an object is there"),
         (Type::Int | Type::Int64 | Type::Float, Type::Bool) => problem.help("compare it, as with `!= 0`"),
@@ -143,11 +148,12 @@ pub fn mismatch(types: &TypeRules, argument: &Argument, pin: &str, ty: TypeId) -
 }
 
 /// Whether a cast could succeed.
-fn may_be(types: &TypeRules, given: ClassId, wanted: ClassId) -> bool {
+fn cast_may_succeed(types: &TypeRules, given: ClassId, wanted: ClassId) -> bool {
     types.code.is_a(wanted, given) || [given, wanted].iter().any(|&class| types.code.classes[class].is_interface)
 }
 
 fn wrong_type(types: &TypeRules, argument: &Argument, pin: &str, wanted: TypeId) -> Problem {
-    let (wanted, given) = (types.spell_one(wanted), types.spell_one(argument.ty()));
+    let wanted = types.spell_one(wanted);
+    let given = types.spell_one(argument.ty());
     Problem::new(argument.span, format!("`{pin}` takes {wanted}, but this is {given}"))
 }

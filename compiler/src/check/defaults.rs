@@ -2,25 +2,25 @@
 
 use bpvm_vm::bytecode::{ClassId, FieldId, TypeId};
 
+use super::argument::Argument;
 use super::builder::Builder;
-use super::fit::Argument;
 use super::graph::{Action, Graph, GraphKind, Input, Source};
 use super::scope::{Scope, variable};
-use super::script::Script;
+use super::synthetic::SyntheticFunction;
 use super::template::Template;
 use crate::declare::signature::Pin;
 use crate::declare::symbols::{Home, RoutineKind, Symbols, machine_signature};
 use crate::diagnostics::{Problem, Problems, Span};
-use crate::model::expression::Word;
-use crate::model::syntax::Entry;
+use crate::model::syntax::{Entry, Word};
 use crate::order;
 
-/// A function for each struct whose default is not all zeros.
+/// Builds a function for each struct whose default is not all zeros.
 pub fn of_structs(symbols: &mut Symbols, problems: &mut Problems) -> Vec<(TypeId, Graph)> {
     let mut graphs = Vec::new();
     for index in 0..symbols.structs.len() {
         let (&ty, declared) = symbols.structs.get_index(index).expect("the index is in range");
-        let (span, fields) = (declared.span, declared.fields.clone());
+        let span = declared.span;
+        let fields = declared.fields.clone();
         if !fields.iter().any(|field| needs_code(symbols, field)) {
             continue;
         }
@@ -32,12 +32,12 @@ pub fn of_structs(symbols: &mut Symbols, problems: &mut Problems) -> Vec<(TypeId
         );
         symbols.types.code.types.set_default(ty, function);
         let template = Template::make(symbols, ty);
-        let mut script = Script::new(symbols, problems, function, span);
-        script.visit(&name, span);
+        let mut body = SyntheticFunction::new(symbols, problems, function, span);
+        body.visit(&name, span);
         let arguments =
-            fields.iter().map(|field| Some(Argument::new(script.builder.default(field, field.ty), span))).collect();
-        let value = script.builder.step(template, Word { text: &name, span }, arguments, false);
-        graphs.push((ty, script.finish(vec![Argument::new(value, span)])));
+            fields.iter().map(|field| Some(Argument::new(body.builder.default(field, field.ty), span))).collect();
+        let value = body.builder.step(template, Word { text: &name, span }, arguments, false);
+        graphs.push((ty, body.finish(vec![Argument::new(value, span)])));
     }
     refuse_cycles(symbols, problems, &graphs);
     graphs
@@ -47,7 +47,7 @@ fn needs_code(symbols: &Symbols, pin: &Pin) -> bool {
     pin.default.is_some() || symbols.types.code.types.default_function(pin.ty).is_some()
 }
 
-/// A struct may hold itself in a container, but then its default may not.
+/// Reports defaults that need themselves. A struct may hold itself in a container, but its default may not.
 fn refuse_cycles(symbols: &Symbols, problems: &mut Problems, graphs: &[(TypeId, Graph)]) {
     let positions: foldhash::HashMap<TypeId, usize> = graphs.iter().map(|&(ty, _)| ty).zip(0..).collect();
     let needed = |index: usize| {
@@ -73,7 +73,8 @@ fn refuse_cycles(symbols: &Symbols, problems: &mut Problems, graphs: &[(TypeId, 
 
 /// The function that writes the defaults that a class adds or changes, if there are any.
 pub fn of_class(symbols: &mut Symbols, problems: &mut Problems, class: ClassId) -> Option<Graph> {
-    let (span, blueprint) = (symbols.classes[class].span?, symbols.classes[class].syntax);
+    let span = symbols.classes[class].span?;
+    let blueprint = symbols.classes[class].syntax;
     let own = symbols.classes[class].fields.iter().filter(|&(_, &field)| symbols.fields[field].property.is_none());
     let own = own.map(|(_, &field)| (field, symbols.fields[field].pin.clone()));
     let mut writes: Vec<(FieldId, Pin)> = own.filter(|(_, pin)| needs_code(symbols, pin)).collect();
@@ -107,16 +108,16 @@ pub fn of_class(symbols: &mut Symbols, problems: &mut Problems, class: ClassId) 
     }
     let function = symbols.add_function(Home::Class(class), "defaults", Default::default());
     symbols.types.code.classes[class].setup.push(function);
-    let mut script = Script::new(symbols, problems, function, span);
+    let mut body = SyntheticFunction::new(symbols, problems, function, span);
     for (field, pin) in writes {
-        script.visit(&pin.name, pin.span);
-        let value = Argument::new(script.builder.default(&pin, pin.ty), pin.span);
-        script.then(Template::set(variable(script.builder.symbols, field)?), vec![Some(value)]);
+        body.visit(&pin.name, pin.span);
+        let value = Argument::new(body.builder.default(&pin, pin.ty), pin.span);
+        body.then(Template::set(variable(body.builder.symbols, field)?), vec![Some(value)]);
     }
-    Some(script.finish(Vec::new()))
+    Some(body.finish(Vec::new()))
 }
 
-/// Checks the defaults that no graph has to use: those of events, dispatchers and interfaces.
+/// Checks the defaults that would otherwise go unchecked if no graph used them: those of events, dispatchers and interfaces.
 pub fn check_unused(symbols: &mut Symbols, problems: &mut Problems) {
     let bodiless = symbols.routines.items().iter().filter(|routine| !matches!(routine.kind, RoutineKind::Function(_)));
     let pins = bodiless.flat_map(|routine| routine.inputs.iter().chain(&routine.outputs));

@@ -22,17 +22,17 @@ ids! {
 }
 
 pub struct Graph {
-    /// Such as `Door.graph` or `Door.Open`.
+    /// The full name, such as `Door.graph` or `Door.Open`.
     pub name: Name,
     pub span: Span,
     pub kind: GraphKind,
-    /// Those that are written come in the order of the file.
+    /// The nodes. Those that the author wrote are in the order of the file.
     pub nodes: Table<NodeId, Node>,
-    /// A function's inputs come first.
+    /// The locals. A function's inputs come first.
     pub locals: Table<LocalId, Local>,
     /// What a function gives if it ends with no `Return`.
     pub results: Vec<Input>,
-    /// Its `Entry` or `Inputs`.
+    /// The `Entry` of a function, or the `Inputs` of a macro.
     pub entry: Option<NodeId>,
     /// A macro's `Outputs`.
     pub exit: Option<NodeId>,
@@ -51,7 +51,7 @@ pub enum GraphKind {
 
 pub struct Local {
     pub pin: Pin,
-    /// A function's input has none.
+    /// The initial value, or `None` for a function's input.
     pub initial: Option<Input>,
 }
 
@@ -66,20 +66,22 @@ pub struct Node {
     /// Which of the signature's forms it has, and what the type parameters of that stand for.
     pub form: usize,
     pub params: Params,
-    /// One for each pin, of exactly its type, but that a `Targets` pin may have an array.
+    /// One input for each pin, of exactly the pin's type. The exception is a `Targets` pin, which may have an array.
     pub inputs: Vec<Input>,
     pub outputs: Vec<TypeId>,
-    /// One for each exec output.
+    /// Where each exec output leads.
     pub links: Vec<Option<Link>>,
 }
 
+/// The far end of an exec link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Link {
     pub node: NodeId,
-    /// Which of its exec inputs.
+    /// The index of the node's exec input.
     pub pin: usize,
 }
 
+/// What a node does.
 #[derive(Clone, Debug)]
 pub enum Action {
     /// A comment, a `Get` of a place, or a node with a mistake.
@@ -90,14 +92,14 @@ pub enum Action {
     Inputs,
     Outputs,
     Flow(Flow),
-    /// With a constant for each exec output but `Default`.
+    /// A `Switch`, with the constant for each exec output. That of `Default` is `None`.
     Switch(Vec<Option<Operand>>),
     Compute(Computation),
     /// Joins pieces of text, each followed by the input that has this index.
     Format(Vec<(Name, Option<usize>)>),
     /// An index into the catalog.
     Catalog(usize),
-    /// It has no body if the macro cannot be expanded.
+    /// A placing of a macro. It has no body if the macro cannot be expanded.
     Macro {
         id: MacroId,
         body: Option<GraphId>,
@@ -126,18 +128,19 @@ pub enum Action {
     Dispatcher(Dispatch, FieldId),
     CreateEvent {
         method: MethodId,
-        /// The classes that know the same body by another method. That one is used, so that an event has one delegate.
+        /// The classes in which `method` shares its body with another method. On those, the other method is used, so that
+        /// all delegates to one event are equal.
         exceptions: Vec<(ClassId, MethodId)>,
     },
 }
 
 #[derive(Clone, Copy, Debug)]
 pub enum Callee {
-    /// A parent's body that does not exist.
+    /// The target of a `Parent` call where the parent has no body. It does nothing.
     Nothing,
     Function(FunctionId),
     Method(MethodId),
-    /// A method of an interface, which any object and `None` may be asked for.
+    /// A method of an interface. It may be called on any object, and on `None`.
     Message(MethodId),
 }
 
@@ -153,7 +156,8 @@ pub enum Dispatch {
 /// What an input pin is wired to.
 #[derive(Clone, Debug)]
 pub struct Input {
-    /// The nodes of its expression, in the order that they run. Of inline nodes, only a macro has its own.
+    /// The nodes of its expression, in the order that they run. The inputs of those nodes have no steps of
+    /// their own, except for a macro's.
     pub steps: Vec<NodeId>,
     pub operand: Operand,
 }
@@ -165,6 +169,7 @@ pub struct Operand {
     pub source: Source,
 }
 
+/// Where an operand's value comes from.
 #[derive(Clone, Debug)]
 pub enum Source {
     /// Nothing, on an optional pin.
@@ -179,7 +184,7 @@ pub enum Source {
     Local(LocalId),
     /// A data input of the macro that this is in.
     Input(usize),
-    /// Of Self.
+    /// A variable of Self.
     Variable(FieldId),
     Output(NodeId, usize),
     /// A struct's field, by its position.
@@ -212,10 +217,12 @@ impl Operand {
         if let Source::Converted(inner) = &self.source { inner.unconverted() } else { self }
     }
 
-    /// Visits it, and all the operands inside it.
+    /// Visits this operand, and all the operands nested in it.
     pub fn parts<'o>(&'o self, visit: &mut impl FnMut(&'o Operand)) {
         visit(self);
-        self.inner().iter().for_each(|inner| inner.parts(visit));
+        for inner in self.inner() {
+            inner.parts(visit);
+        }
     }
 
     /// Visits those of its parts that have no others inside them.
@@ -264,18 +271,17 @@ impl Node {
 
 impl Graph {
     pub fn new(name: &str, span: Span, kind: GraphKind) -> Self {
-        let (nodes, locals, results, former_ids) = Default::default();
         Graph {
             name: name.into(),
             span,
             kind,
-            nodes,
-            locals,
-            results,
+            nodes: Table::default(),
+            locals: Table::default(),
+            results: Vec::new(),
             entry: None,
             exit: None,
             is_written: true,
-            former_ids,
+            former_ids: Vec::new(),
         }
     }
 

@@ -3,9 +3,9 @@
 use bpvm_vm::bytecode::{ClassId, Id, Type};
 
 use super::graph::{Action, Callee, Dispatch, LocalId, Source};
-use super::scope::{Scope, Within, variable};
-use super::shape::{Placing, shape};
+use super::scope::{GraphContext, Scope, variable};
 use super::template::Template;
+use super::variadic::{Placing, with_pins};
 use crate::declare::builtin::Builtin;
 use crate::declare::construction::{CONSTRUCTION_SCRIPT, names_construction_script};
 use crate::declare::former::Namespace;
@@ -14,47 +14,55 @@ use crate::declare::lookup::Definition;
 use crate::declare::signature::Pin;
 use crate::declare::symbols::{Callable, Home, LibraryNode, RoutineId, Symbols};
 use crate::diagnostics::{Problem, Problems};
-use crate::model::expression::Word;
 use crate::model::keyword::{KEYWORDS, Keyword, WORDS, keyword, qualified};
-use crate::model::syntax::{Entry, Node, Text};
+use crate::model::syntax::{Entry, Node, Text, Word};
 use crate::names::loosely_equal;
 
-pub struct Resolver<'r, 'a> {
+pub struct KindResolver<'r, 'a> {
     pub symbols: &'r mut Symbols<'a>,
     pub problems: &'r mut Problems,
     pub scope: &'r Scope,
 }
 
-impl Resolver<'_, '_> {
-    /// A node of a graph. Gives `None` for an event whose declaration was refused.
+impl KindResolver<'_, '_> {
+    /// Resolves the `node` field of a node: first as a keyword, and then as a name. Returns `None` for an event whose
+    /// declaration was refused.
     pub fn node(&mut self, entry: &Entry<Node>, text: &Text) -> Result<Option<Template>, Problem> {
-        let by_keyword = match (keyword(text), WORDS.iter().find(|word| loosely_equal(word, text))) {
-            (Some((keyword @ (Keyword::Event | Keyword::CustomEvent), name)), _) => {
-                Some(self.event(keyword, name, entry))
-            }
-            (Some((keyword, name)), _) => Some(self.keyword(keyword, text, name, &entry.value).map(Some)),
-            (None, word) => word.map(|word| self.word(word, text.word(), &entry.value).map(Some)),
-        };
-        let refusal = match by_keyword {
+        let keyword_problem = match self.keyword_node(entry, text) {
             Some(Ok(template)) => return Ok(template),
             Some(Err(problem)) if problem.is_conclusive() => return Err(problem),
-            by_keyword => by_keyword.and_then(Result::err),
+            Some(Err(problem)) => Some(problem),
+            None => None,
         };
         let by_name = match qualified(text, text.slice(text)) {
             (Some(class), name) => self.class(class).and_then(|class| self.member(class, name)),
             (None, name) => self.callable(name, Placing::Node(&entry.value)),
         };
-        match (by_name, refusal) {
-            (Ok(template), Some(problem)) => {
-                self.problems.dismiss(problem);
+        match by_name {
+            Ok(template) => {
+                if let Some(problem) = keyword_problem {
+                    self.problems.dismiss(problem);
+                }
                 Ok(Some(template))
             }
-            (Err(problem), _) if problem.is_conclusive() => Err(problem),
-            (by_name, first) => by_name.map(Some).map_err(|problem| first.unwrap_or(problem)),
+            Err(problem) if problem.is_conclusive() => Err(problem),
+            Err(problem) => Err(keyword_problem.unwrap_or(problem)),
         }
     }
 
-    /// A name with no class before it: the blueprint's, else the program's, the host's or the library's.
+    /// Reads the `node` field as a keyword and what follows it. Returns `None` if it starts with no keyword.
+    fn keyword_node(&mut self, entry: &Entry<Node>, text: &Text) -> Option<Result<Option<Template>, Problem>> {
+        Some(match keyword(text) {
+            Some((keyword @ (Keyword::Event | Keyword::CustomEvent), name)) => self.event(keyword, name, entry),
+            Some((keyword, name)) => self.keyword(keyword, text, name, &entry.value).map(Some),
+            None => {
+                let word = WORDS.iter().find(|word| loosely_equal(word, text))?;
+                self.word(word, text.word(), &entry.value).map(Some)
+            }
+        })
+    }
+
+    /// Resolves a name with no class before it, in the blueprint, the program, the host and the library in turn.
     pub fn callable(&mut self, name: Word, placing: Placing) -> Result<Template, Problem> {
         let home = self.scope.home;
         if let Home::Class(class) = home {
@@ -92,7 +100,7 @@ impl Resolver<'_, '_> {
                 },
             },
         };
-        shape(Template::new(action, signature), name, placing)
+        with_pins(Template::new(action, signature), name, placing)
     }
 
     pub fn routine(&self, class: ClassId, name: Word) -> Result<RoutineId, Problem> {
@@ -105,14 +113,17 @@ impl Resolver<'_, '_> {
         }
     }
 
-    /// What `Event` or `Parent` names.
+    /// Resolves the name after `Event` or `Parent`.
     fn overridable(&self, class: ClassId, name: Word) -> Result<RoutineId, Problem> {
-        self.routine(class, name).or_else(|problem| match names_construction_script(name.text) {
-            true => self.routine(class, Word { text: CONSTRUCTION_SCRIPT, ..name }).map_err(|_| problem),
-            false => Err(problem),
-        })
+        match self.routine(class, name) {
+            Err(problem) if names_construction_script(name.text) => {
+                self.routine(class, Word { text: CONSTRUCTION_SCRIPT, ..name }).map_err(|_| problem)
+            }
+            found => found,
+        }
     }
 
+    /// The error for a name that stands for nothing.
     fn unknown(&self, name: Word, placing: Placing) -> Problem {
         let what = if matches!(placing, Placing::Call { .. }) { "pure node, function or struct" } else { "node" };
         let problem = Problem::new(name.span, format!("there is no {what} named `{}`", name.text));
@@ -139,15 +150,16 @@ impl Resolver<'_, '_> {
             .suggest(name.text, others.iter().map(String::as_str).chain(self.symbols.callable_names(self.scope.home)))
     }
 
+    /// Resolves one of the keywords that take no name.
     fn word(&mut self, word: &str, written: Word, node: &Node) -> Result<Template, Problem> {
         let misplaced = |place| Problem::new(written.span, format!("`{word}` belongs in {place}"));
-        match (word, &self.scope.within) {
+        match (word, &self.scope.context) {
             ("Comment", _) => Ok(Template::nothing()),
             ("Assign" | "Switch", _) => self.builtin(Word { text: word, ..written }, Placing::Node(node)),
-            ("Entry", Within::Function { inputs, .. }) => Ok(entry(inputs)),
-            ("Return", Within::Function { outputs, .. }) => Ok(Template::end(Action::Return, &["In"], outputs)),
+            ("Entry", GraphContext::Function { inputs, .. }) => Ok(entry(inputs)),
+            ("Return", GraphContext::Function { outputs, .. }) => Ok(Template::end(Action::Return, &["In"], outputs)),
             ("Entry" | "Return", _) => Err(misplaced("a function")),
-            (_, &Within::Macro { id, wildcard }) => {
+            (_, &GraphContext::Macro { id, wildcard }) => {
                 let signature = self.symbols.macros[id].signature.clone();
                 Ok(if word == "Inputs" {
                     let pins = self.symbols.fill_pins(&signature.form().inputs, wildcard);
@@ -162,7 +174,7 @@ impl Resolver<'_, '_> {
     }
 
     fn event(&mut self, keyword: Keyword, name: Word, entry: &Entry<Node>) -> Result<Option<Template>, Problem> {
-        let (Within::Events, Home::Class(class)) = (&self.scope.within, self.scope.home) else {
+        let (GraphContext::Events, Home::Class(class)) = (&self.scope.context, self.scope.home) else {
             return Err(Problem::new(name.span, "an event belongs in the `graph` of a blueprint"));
         };
         if let Some(&id) = self.symbols.events.get(&entry.key.span) {
@@ -223,7 +235,7 @@ impl Resolver<'_, '_> {
         Ok((class.map(|class| self.class(class)).transpose()?, name))
     }
 
-    /// The class before the dot in a `node` field.
+    /// Resolves the class before the dot in a `node` field.
     fn class(&self, name: Word) -> Result<ClassId, Problem> {
         self.symbols.expect_class(self.scope.home, name).map_err(|problem| {
             let Some(variable) = self.scope.exact(self.symbols, name.text) else { return problem };
@@ -293,6 +305,7 @@ impl Resolver<'_, '_> {
     }
 }
 
+/// The template of a function's `Entry`.
 pub fn entry(inputs: &[Pin]) -> Template {
     Template::start(Action::Entry, ["Then"].into_iter(), inputs.to_vec(), |index| Source::Local(LocalId::at(index)))
 }

@@ -3,16 +3,16 @@
 use bpvm_vm::bytecode::{ClassId, MethodKind, Type, TypeId};
 use serde::{Deserialize, Serialize};
 
-use super::fit::Argument;
+use super::argument::Argument;
 use super::graph::{self, Graph, Input, Operand};
-use super::script::Script;
+use super::synthetic::SyntheticFunction;
 use super::template::Template;
 use super::wire::positional;
 use crate::declare::signature::Pin;
 use crate::declare::symbols::{Home, Symbols, machine_signature};
 use crate::diagnostics::{FileId, Problem, Problems, Source, Sources, Span};
-use crate::model::expression::{Expr, ExprKind, Word, expression};
-use crate::model::syntax::{File, Text};
+use crate::model::expression::{Expr, ExprKind, expression};
+use crate::model::syntax::{File, Text, Word};
 
 const SET: &str = "--set";
 const SHOW: &str = "--show";
@@ -23,11 +23,11 @@ const SHOW: &str = "--show";
 pub struct Launch {
     /// The blueprint to spawn; else the file's first.
     pub class: Option<String>,
-    /// Each is `Variable=expression`.
+    /// The arguments of `--set`, each `Variable=expression`.
     pub sets: Vec<String>,
-    /// Each is `Name(arguments)`.
+    /// The arguments of `--call`, each `Name(arguments)`.
     pub calls: Vec<String>,
-    /// The names of variables.
+    /// The arguments of `--show`, each the name of a variable.
     pub shows: Vec<String>,
 }
 
@@ -37,9 +37,9 @@ pub struct Launch {
 pub struct Launched {
     pub class: String,
     pub set: Option<String>,
-    /// Each returns an `Array<String>` of `Pin = value` lines.
+    /// The methods for `--call`. Each returns an `Array<String>` of `Pin = value` lines.
     pub calls: Vec<String>,
-    /// Returns an `Array<String>` of `Variable = value` lines.
+    /// The method for `--show`, which returns an `Array<String>` of `Variable = value` lines.
     pub show: Option<String>,
 }
 
@@ -50,11 +50,20 @@ pub struct Launcher<'l, 'a> {
 }
 
 impl Launcher<'_, '_> {
+    /// Builds the methods that carry out `launch`. `root` is the main file.
     pub fn launch(&mut self, launch: &Launch, root: (FileId, &File)) -> Option<(Launched, Vec<Graph>)> {
-        let class = self.class(launch, root).map_err(|problem| self.problems.report(problem)).ok()?;
+        let (file, syntax) = root;
+        let class = match self.class(launch, file, syntax) {
+            Ok(class) => class,
+            Err(problem) => {
+                self.problems.report(problem);
+                return None;
+            }
+        };
         let mut texts = |flag, texts: &[String]| texts.iter().map(|text| self.text(flag, text)).collect::<Vec<_>>();
-        let (sets, calls, shows) =
-            (texts("--set", &launch.sets), texts("--call", &launch.calls), texts("--show", &launch.shows));
+        let sets = texts("--set", &launch.sets);
+        let calls = texts("--call", &launch.calls);
+        let shows = texts("--show", &launch.shows);
         let launched = Launched {
             class: self.symbols.class_name(class).to_owned(),
             set: Some(SET.to_owned()),
@@ -63,13 +72,13 @@ impl Launcher<'_, '_> {
         };
         let mut graphs = vec![self.method(class, SET, &sets, false, set)];
         for (name, text) in launched.calls.iter().zip(calls) {
-            graphs.push(self.method(class, name, &[text], true, |script, text| call(script, class, text)));
+            graphs.push(self.method(class, name, &[text], true, |body, text| call(body, class, text)));
         }
         graphs.push(self.method(class, SHOW, &shows, true, show));
         Some((launched, graphs))
     }
 
-    fn class(&mut self, launch: &Launch, (file, root): (FileId, &File)) -> Result<ClassId, Problem> {
+    fn class(&mut self, launch: &Launch, file: FileId, root: &File) -> Result<ClassId, Problem> {
         let name = match (&launch.class, root.blueprints.first()) {
             (Some(name), _) => self.text("--class", name),
             (None, Some(first)) => first.key.clone(),
@@ -98,40 +107,45 @@ impl Launcher<'_, '_> {
         name: &str,
         texts: &[Text],
         prints: bool,
-        each: impl Fn(&mut Script, &Text) -> Result<Lines, Problem>,
+        each: impl Fn(&mut SyntheticFunction, &Text) -> Result<Lines, Problem>,
     ) -> Graph {
         let outputs =
             prints.then(|| Pin::new("Lines", self.symbols.types.code.types.intern(Type::Array(TypeId::STRING))));
         let (_, function) =
             self.symbols.add_hidden_method(class, name, MethodKind::Launch, machine_signature(&[], outputs.as_slice()));
         let span = texts.first().map_or(Span::NOWHERE, |text| text.span);
-        let mut script = Script::new(self.symbols, self.problems, function, span);
+        let mut body = SyntheticFunction::new(self.symbols, self.problems, function, span);
         let mut lines = Vec::new();
         for text in texts {
-            script.visit(name, text.span);
-            lines.extend(
-                each(&mut script, text).map_err(|problem| script.builder.report(problem)).into_iter().flatten(),
-            );
+            body.visit(name, text.span);
+            match each(&mut body, text) {
+                Ok(more) => lines.extend(more),
+                Err(problem) => body.builder.report(problem),
+            }
         }
-        let array = prints.then(|| array_of(&mut script, lines, span)).map(|array| script.builder.recover(array));
-        script.finish(array.into_iter().map(|array| Argument::new(array, span)).collect())
+        let mut results = Vec::new();
+        if prints {
+            let array = array_of(&mut body, lines, span);
+            results.push(Argument::new(body.builder.recover(array), span));
+        }
+        body.finish(results)
     }
 }
 
 /// Values to print, with their names.
 type Lines = Vec<(String, Operand)>;
 
-fn set(script: &mut Script, text: &Text) -> Result<Lines, Problem> {
+fn set(body: &mut SyntheticFunction, text: &Text) -> Result<Lines, Problem> {
     let (name, value) =
         text.split_once('=').ok_or_else(|| Problem::new(text.span, "`--set` takes `Variable=expression`"))?;
-    let place = script.builder.scope.expect(script.builder.symbols, text.slice(name))?;
-    let value = script.builder.wire(&Text { text: value.into(), span: text.part(name.len() + 1..text.len()) });
-    let value = script.builder.converter().argument(value, &Pin::new(name.trim(), place.ty), place.ty)?;
-    script.then(Template::set(place), vec![Some(Argument::new(value, text.span))]);
+    let place = body.builder.scope.expect(body.builder.symbols, text.slice(name))?;
+    let value = body.builder.wire(&Text { text: value.into(), span: text.part(name.len() + 1..text.len()) });
+    let value = body.builder.converter().argument(value, &Pin::new(name.trim(), place.ty), place.ty)?;
+    body.then(Template::set(place), vec![Some(Argument::new(value, text.span))]);
     Ok(Vec::new())
 }
 
-fn call(script: &mut Script, class: ClassId, text: &Text) -> Result<Lines, Problem> {
+fn call(body: &mut SyntheticFunction, class: ClassId, text: &Text) -> Result<Lines, Problem> {
     let (name, exprs) = match expression(text)? {
         Expr { kind: ExprKind::Call { target: None, name, arguments }, .. } => (name, arguments),
         Expr { kind: ExprKind::Name(text), span } => (Word { text, span }, Vec::new()),
@@ -142,34 +156,35 @@ fn call(script: &mut Script, class: ClassId, text: &Text) -> Result<Lines, Probl
             ));
         }
     };
-    let routine = script.builder.resolver().routine(class, name)?;
-    if script.builder.symbols.host_node(routine).is_some() {
+    let routine = body.builder.resolver().routine(class, name)?;
+    if body.builder.symbols.host_node(routine).is_some() {
         return Err(Problem::new(
             name.span,
             format!("`{}` is a method of the host, which `--call` cannot call", name.text),
         ));
     }
-    let template = Template::call(script.builder.symbols, routine, None, false);
-    let arguments = exprs.iter().map(|expr| Some(script.builder.argument(expr))).collect();
-    let (arguments, signature) = (positional(&template, name, arguments, None)?, template.signature.clone());
-    let node = script.then(template, arguments);
-    Ok(signature.outputs.iter().map(|(name, &pin)| (name.to_string(), script.builder.output(node, pin))).collect())
+    let template = Template::call(body.builder.symbols, routine, None, false);
+    let arguments = exprs.iter().map(|expr| Some(body.builder.argument(expr))).collect();
+    let arguments = positional(&template, name, arguments, None)?;
+    let signature = template.signature.clone();
+    let node = body.then(template, arguments);
+    Ok(signature.outputs.iter().map(|(name, &pin)| (name.to_string(), body.builder.output(node, pin))).collect())
 }
 
-fn show(script: &mut Script, text: &Text) -> Result<Lines, Problem> {
-    let place = script.builder.scope.expect(script.builder.symbols, text.slice(text))?;
+fn show(body: &mut SyntheticFunction, text: &Text) -> Result<Lines, Problem> {
+    let place = body.builder.scope.expect(body.builder.symbols, text.slice(text))?;
     let name = match place.source {
-        graph::Source::Variable(field) => &script.builder.symbols.fields[field].pin.name,
+        graph::Source::Variable(field) => &body.builder.symbols.fields[field].pin.name,
         _ => &**text,
     };
     Ok(vec![(name.to_string(), place)])
 }
 
-fn array_of(script: &mut Script, lines: Lines, span: Span) -> Result<Input, Problem> {
+fn array_of(body: &mut SyntheticFunction, lines: Lines, span: Span) -> Result<Input, Problem> {
     let mut items = Vec::new();
     for (name, value) in lines {
         let arguments = [Operand::text(&format!("{name} = ")), value].map(|each| Argument::new(each, span));
-        items.push(Argument::new(script.builder.operator(Word { text: "Append", span }, arguments.into())?, span));
+        items.push(Argument::new(body.builder.operator(Word { text: "Append", span }, arguments.into())?, span));
     }
-    script.builder.operator(Word { text: "MakeArray", span }, items)
+    body.builder.operator(Word { text: "MakeArray", span }, items)
 }

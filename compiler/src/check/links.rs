@@ -10,25 +10,17 @@ use crate::declare::types::UNKNOWN;
 use crate::diagnostics::Problem;
 use crate::model::keyword::qualified;
 use crate::model::syntax::{Node, Text};
-use crate::names::fold_case;
-use crate::names::loosely_equal;
+use crate::names::{Names, fold_case, loosely_equal};
 
 pub fn link(builder: &mut Builder, id: NodeId, written: &Node) {
     if builder.problems.is_full() {
         return;
     }
     let signature = builder.graph.nodes[id].signature.clone();
-    let (outputs, kind) = (&signature.exec_outputs, written.node.as_deref().unwrap_or_default());
+    let outputs = &signature.exec_outputs;
+    let kind = written.node.as_deref().unwrap_or_default();
     let is_switch = matches!(builder.graph.nodes[id].action, Action::Flow(Flow::Switch));
-    let then = written.then.iter().map(|to| {
-        let only = (outputs.len() == 1).then_some(0).or(outputs.exact("Then").copied()).filter(|_| !is_switch);
-        let refused = || match outputs.is_empty() && !is_switch {
-            true => Problem::new(to.span, format!("`{kind}` has no exec output for `then`")),
-            false => Problem::new(to.span, format!("`then` does not say which exec output of `{kind}` it means"))
-                .listing("use `exec`, and name one of", outputs.names()),
-        };
-        (only.ok_or_else(refused), to)
-    });
+    let then = written.then.iter().map(|to| (then_output(outputs, is_switch, kind, to), to));
     let named = written.exec.iter().map(|link| {
         let refused = || Problem::new(link.key.span, format!("`{kind}` has no exec output `{}`", &*link.key));
         let pin = outputs.find(&link.key).one().copied();
@@ -48,12 +40,31 @@ pub fn link(builder: &mut Builder, id: NodeId, written: &Node) {
                     builder.report(problem.help("a `Sequence` runs several chains in turn"));
                 }
             }
-            (pin, link) => pin.err().into_iter().chain(link.err()).for_each(|problem| builder.report(problem)),
+            (pin, link) => {
+                for problem in [pin.err(), link.err()].into_iter().flatten() {
+                    builder.report(problem);
+                }
+            }
         }
     }
     if is_switch {
         builder.graph.nodes[id].action = Action::Switch(cases(builder, id, written));
     }
+}
+
+/// The exec output that a node's `then` means: its only one, or else the one called `Then`.
+fn then_output(outputs: &Names<usize>, is_switch: bool, kind: &str, to: &Text) -> Result<usize, Problem> {
+    if !is_switch {
+        if outputs.is_empty() {
+            return Err(Problem::new(to.span, format!("`{kind}` has no exec output for `then`")));
+        } else if outputs.len() == 1 {
+            return Ok(0);
+        } else if let Some(&pin) = outputs.exact("Then") {
+            return Ok(pin);
+        }
+    }
+    let problem = Problem::new(to.span, format!("`then` does not say which exec output of `{kind}` it means"));
+    Err(problem.listing("use `exec`, and name one of", outputs.names()))
 }
 
 /// Where `"id"` or `"id.Pin"` leads. A link to a node with a mistake leads nowhere.
@@ -97,32 +108,40 @@ fn cases(builder: &mut Builder, id: NodeId, written: &Node) -> Vec<Option<Operan
         if ty != UNKNOWN {
             let given = builder.symbols.types.spell_one(ty);
             let message = format!("a `Switch` is on an `Int`, a `String`, a `Name` or an enum, and this is on {given}");
-            let problem = Problem::new(builder.at.span, message);
+            let problem = Problem::new(builder.subject.span, message);
             builder.report(if ty == TypeId::BOOL { problem.help("use a `Branch`") } else { problem });
         }
         return Vec::new();
     }
-    let (mut cases, mut seen) = (Vec::new(), HashMap::default());
+    let mut cases = Vec::new();
+    let mut seen = HashMap::default();
     for key in written.exec.iter().map(|link| &link.key) {
         if builder.problems.is_full() {
             break;
         }
-        let case = case(builder, key, ty).map_err(|problem| builder.report(problem));
-        let identity = case.as_ref().ok().map(|case| match case.as_ref().map(|case| &case.source) {
-            Some(Source::Text(text)) if ty == TypeId::NAME => Some(fold_case(text).collect()),
-            source => source.map(|source| format!("{source:?}")),
+        let case = match case(builder, key, ty) {
+            Ok(case) => case,
+            Err(problem) => {
+                builder.report(problem);
+                cases.push(None);
+                continue;
+            }
+        };
+        // Two cases are equal if these are. `Default` has none.
+        let identity = case.as_ref().map(|case| match &case.source {
+            Source::Text(text) if ty == TypeId::NAME => fold_case(text).collect(),
+            source => format!("{source:?}"),
         });
-        if let Some(first) = identity.and_then(|identity| seen.insert(identity, key.span)) {
-            builder.report(
-                Problem::new(key.span, format!("the case `{}` is there twice", &**key))
-                    .also(first, "this is equal to it"),
-            );
+        if let Some(first) = seen.insert(identity, key.span) {
+            let problem = Problem::new(key.span, format!("the case `{}` is there twice", &**key));
+            builder.report(problem.also(first, "this is equal to it"));
         }
-        cases.push(case.unwrap_or_default());
+        cases.push(case);
     }
     cases
 }
 
+/// The constant that the key of an exec link spells, or `None` for `Default`.
 fn case(builder: &mut Builder, key: &Text, ty: TypeId) -> Result<Option<Operand>, Problem> {
     let not_a_number =
         |_| Problem::new(key.span, format!("`{}` is not {}", &**key, builder.symbols.types.spell_one(ty)));

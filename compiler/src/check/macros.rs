@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::builder::Builder;
 use super::graph::{Action, Graph, GraphId, GraphKind, Source};
 use super::nodes::check_nodes;
-use super::scope::{Scope, Within};
+use super::scope::{GraphContext, Scope};
 use crate::declare::symbols::{Home, MacroId, Symbols};
 use crate::declare::types::UNKNOWN;
 use crate::diagnostics::{MAX_SIZE, Problem, Problems, Span};
@@ -18,38 +18,41 @@ use crate::order;
 /// How many nodes a graph may expand to, not counting placings and their `Inputs` and `Outputs`.
 const MAX_NODES: u64 = 1_000_000;
 
-/// The size of a whole program counts those, the nodes in its expressions and the locals of its macros; and a node once more
-/// for so many pins.
-const PINS: usize = 4;
+/// In the expanded size of a program, a node counts once, and once more for every this many pins.
+const PINS_PER_NODE: usize = 4;
 
-/// How deep macros may be placed in macros. Every pass that recurses into a macro rests on this.
+/// How deep macros may be placed in macros. This bounds every pass that recurses into a macro.
 const MAX_DEPTH: u32 = 256;
 
-/// The macro, what `Wildcard` stands for, and the type of Self.
-type Key = (MacroId, TypeId, Option<TypeId>);
+/// Identifies one instantiation: the macro, what `Wildcard` stands for, and the type of Self.
+type Instantiation = (MacroId, TypeId, Option<TypeId>);
 
 pub struct Macros<'m, 'a> {
     symbols: &'m mut Symbols<'a>,
     problems: &'m mut Problems,
     graphs: &'m mut Table<GraphId, Graph>,
-    bodies: HashMap<Key, GraphId>,
-    /// For each macro of the program; the standard ones come after them.
-    generic: Vec<Generic>,
+    bodies: HashMap<Instantiation, GraphId>,
+    /// One for each macro of the program. The standard macros have later ids, and are not here.
+    generic: Vec<GenericMacro>,
 }
 
 /// A macro, checked apart from any placing.
-struct Generic {
+struct GenericMacro {
     graph: GraphId,
     has_mistakes: bool,
     placed: bool,
-    /// A macro that cannot be expanded has none.
-    size: Option<Size>,
+    /// How far it expands, or `None` if it cannot be expanded.
+    size: Option<ExpandedSize>,
 }
 
+/// How far a graph expands.
 #[derive(Clone, Copy, Default)]
-struct Size {
+struct ExpandedSize {
+    /// The nodes that count towards [`MAX_NODES`].
     nodes: u64,
-    with_plumbing: u64,
+    /// All the nodes, including placings and those in expressions, along with locals and a share for pins.
+    total: u64,
+    /// How deeply macros are nested.
     depth: u32,
 }
 
@@ -65,7 +68,7 @@ impl<'m, 'a> Macros<'m, 'a> {
         for id in (0..count).map(MacroId::at) {
             let errors = macros.problems.errors();
             let graph = macros.check(macros.generic_key(id), None);
-            macros.generic.push(Generic {
+            macros.generic.push(GenericMacro {
                 graph,
                 has_mistakes: macros.problems.errors() > errors,
                 placed: false,
@@ -79,7 +82,9 @@ impl<'m, 'a> Macros<'m, 'a> {
     /// those, and the macros that nothing places, which have to be expanded to be checked in full.
     pub fn instantiate(mut self, mut roots: Vec<(GraphId, Option<TypeId>)>) -> Vec<GraphId> {
         for id in self.graphs.ids().flat_map(|graph| placed(&self.graphs[graph])).collect::<Vec<_>>() {
-            self.generic.get_mut(id.index()).into_iter().for_each(|generic| generic.placed = true);
+            if let Some(generic) = self.generic.get_mut(id.index()) {
+                generic.placed = true;
+            }
         }
         self.measure_macros();
         let unplaced = self.generic.iter().enumerate().filter(|(_, generic)| !generic.placed);
@@ -99,7 +104,7 @@ impl<'m, 'a> Macros<'m, 'a> {
         roots.into_iter().map(|(root, _)| root).collect()
     }
 
-    fn generic_key(&self, id: MacroId) -> Key {
+    fn generic_key(&self, id: MacroId) -> Instantiation {
         let this = match self.symbols.macros[id].home {
             Home::Class(class) => self.symbols.types.code.types.find(&Type::Object(class)),
             _ => Some(UNKNOWN),
@@ -107,6 +112,7 @@ impl<'m, 'a> Macros<'m, 'a> {
         (id, UNKNOWN, this)
     }
 
+    /// The checked body for one placing. A body that is new goes on `pending`, since it may place other macros.
     fn body(
         &mut self,
         id: MacroId,
@@ -121,8 +127,8 @@ impl<'m, 'a> Macros<'m, 'a> {
         let declared = &self.symbols.macros[id];
         let is_generic = declared.signature.form().inputs.iter().any(|pin| self.symbols.types.is_generic(pin.ty));
         let key = match self.generic.get(id.index()) {
-            Some(Generic { size: None, .. }) => return None,
-            Some(Generic { has_mistakes: true, .. }) => self.generic_key(id),
+            Some(GenericMacro { size: None, .. }) => return None,
+            Some(GenericMacro { has_mistakes: true, .. }) => self.generic_key(id),
             generic => (id, if is_generic { wildcard } else { UNKNOWN }, generic.map_or(Some(UNKNOWN), |_| this)),
         };
         if let Some(&body) = self.bodies.get(&key) {
@@ -137,12 +143,16 @@ impl<'m, 'a> Macros<'m, 'a> {
         Some(body)
     }
 
-    fn check(&mut self, (id, wildcard, this): Key, placed_at: Option<Span>) -> GraphId {
+    /// Checks the body of a macro with the types in `key`.
+    fn check(&mut self, key: Instantiation, placed_at: Option<Span>) -> GraphId {
+        let (id, wildcard, this) = key;
         let declared = &self.symbols.macros[id];
-        let (home, syntax, signature, locals) =
-            (declared.home, declared.syntax, declared.signature.clone(), declared.locals.clone());
+        let home = declared.home;
+        let syntax = declared.syntax;
+        let signature = declared.signature.clone();
+        let locals = declared.locals.clone();
         let graph = Graph::new(&self.symbols.full_name(home, &declared.name), declared.span, GraphKind::Macro);
-        let scope = Scope { this, ..Scope::new(self.symbols, home, Within::Macro { id, wildcard }) };
+        let scope = Scope { this, ..Scope::new(self.symbols, home, GraphContext::Macro { id, wildcard }) };
         let types = if wildcard == UNKNOWN {
             String::new()
         } else {
@@ -186,8 +196,8 @@ impl<'m, 'a> Macros<'m, 'a> {
     }
 
     /// How far a graph expands, if it can be expanded at all.
-    fn measure(&self, graph: GraphId) -> Option<Size> {
-        let mut size = Size { with_plumbing: self.graphs[graph].locals.len() as u64, ..Size::default() };
+    fn measure(&self, graph: GraphId) -> Option<ExpandedSize> {
+        let mut size = ExpandedSize { total: self.graphs[graph].locals.len() as u64, ..ExpandedSize::default() };
         let mut depths = HashMap::default();
         for (id, node) in self.graphs[graph].nodes.iter() {
             let mut inner = match node.action {
@@ -195,11 +205,11 @@ impl<'m, 'a> Macros<'m, 'a> {
                     Some(generic) => generic.size?,
                     None => {
                         let written = self.symbols.macros[id].syntax.graph.len() as u64;
-                        Size { nodes: written - 2, with_plumbing: written, depth: 1 }
+                        ExpandedSize { nodes: written - 2, total: written, depth: 1 }
                     }
                 },
-                Action::Inputs | Action::Outputs => Size::default(),
-                _ => Size { nodes: u64::from(!node.inline), ..Size::default() },
+                Action::Inputs | Action::Outputs => ExpandedSize::default(),
+                _ => ExpandedSize { nodes: u64::from(!node.inline), ..ExpandedSize::default() },
             };
             if node.inline && inner.depth > 0 {
                 // A macro among another's arguments is evaluated from within that one.
@@ -208,11 +218,11 @@ impl<'m, 'a> Macros<'m, 'a> {
                 depths.insert(id, inner.depth);
             }
             size.nodes = size.nodes.saturating_add(inner.nodes);
-            let own = 1 + (node.inputs.len() + node.links.len()) / PINS;
-            size.with_plumbing = size.with_plumbing.saturating_add(inner.with_plumbing).saturating_add(own as u64);
+            let own = 1 + (node.inputs.len() + node.links.len()) / PINS_PER_NODE;
+            size.total = size.total.saturating_add(inner.total).saturating_add(own as u64);
             size.depth = size.depth.max(inner.depth);
         }
-        Some(Size { depth: size.depth + 1, ..size })
+        Some(ExpandedSize { depth: size.depth + 1, ..size })
     }
 
     fn is_within_limits(&mut self, root: GraphId, total: &mut u64) -> bool {
@@ -220,17 +230,17 @@ impl<'m, 'a> Macros<'m, 'a> {
         let Graph { name, span, .. } = &self.graphs[root];
         let most = self.problems.max_size() as u64;
         let help = "a macro is copied into every placing, but a function is not";
-        let message = if size.nodes > MAX_NODES || size.with_plumbing > MAX_SIZE as u64 {
+        let message = if size.nodes > MAX_NODES || size.total > MAX_SIZE as u64 {
             format!("`{name}` expands to more than {MAX_NODES} nodes")
         } else if size.depth > MAX_DEPTH + 1 {
             format!("`{name}` has macros within macros more than {MAX_DEPTH} deep")
-        } else if total.saturating_add(size.with_plumbing) > most {
+        } else if total.saturating_add(size.total) > most {
             let message = format!("with `{name}`, the program expands to more than {most} nodes");
-            // The graphs before it would take as much memory as the limit is there to spare.
+            // Give up altogether, since expanding just the graphs before this one could take all the memory that the limit allows.
             self.problems.give_up(Problem::new(*span, message).help(help));
             return false;
         } else {
-            *total += size.with_plumbing;
+            *total += size.total;
             return true;
         };
         self.problems.report(Problem::new(*span, message).help(help));
@@ -238,6 +248,7 @@ impl<'m, 'a> Macros<'m, 'a> {
     }
 }
 
+/// The macros that a graph places.
 fn placed(graph: &Graph) -> impl Iterator<Item = MacroId> {
     graph
         .nodes

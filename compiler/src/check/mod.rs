@@ -1,20 +1,25 @@
-//! From the graph model and its symbols to checked graphs. Reports every mistake that one graph alone can show.
+//! The type checker: turns the graph model and its symbols into the checked graphs of [`graph`]. Reports every error that
+//! shows without expanding macros.
+//!
+//! `nodes` drives the check of one graph. For each node, `kinds` finds a `template`, `wire` checks the expressions, `infer`
+//! works out the types, `convert` converts the arguments, and `links` checks the exec links.
 
+mod argument;
 mod builder;
 mod conflicts;
 mod convert;
 mod defaults;
-mod fit;
 pub mod graph;
+mod infer;
 mod kinds;
 pub mod launch;
 mod links;
 mod macros;
 mod nodes;
 mod scope;
-mod script;
-mod shape;
+mod synthetic;
 pub mod template;
+mod variadic;
 mod wire;
 
 use bpvm_vm::bytecode::{ClassId, Table, TypeId};
@@ -23,10 +28,11 @@ use self::builder::Builder;
 use self::graph::{Graph, GraphId, GraphKind};
 use self::macros::Macros;
 use self::nodes::check_nodes;
-use self::scope::{Scope, Within};
+pub use self::nodes::pure_cycle;
+use self::scope::{GraphContext, Scope};
 use crate::declare::pins::{DeclarationKind, pins};
 use crate::declare::symbols::{Home, RoutineId, RoutineKind, Symbols};
-use crate::diagnostics::{Problem, Problems, Span};
+use crate::diagnostics::Problems;
 use crate::model::syntax::{Blueprint, Entry};
 
 /// The graphs of a program.
@@ -38,20 +44,24 @@ pub struct Checked {
     pub struct_defaults: Vec<(TypeId, GraphId)>,
 }
 
-/// Checks every graph. The `scripts` have been checked already, but for the macros that they place.
-pub fn check(symbols: &mut Symbols, problems: &mut Problems, scripts: Vec<Graph>) -> Checked {
-    let mut graphs = Table::from(scripts);
+/// Checks every graph. The `synthetic` ones, which the compiler made, are checked already except for the macros that they place.
+pub fn check(symbols: &mut Symbols, problems: &mut Problems, synthetic: Vec<Graph>) -> Checked {
+    let mut graphs = Table::from(synthetic);
     let struct_defaults =
         defaults::of_structs(symbols, problems).into_iter().map(|(ty, graph)| (ty, graphs.push(graph))).collect();
     defaults::check_unused(symbols, problems);
     for class in symbols.classes.ids() {
-        defaults::of_class(symbols, problems, class).map(|graph| graphs.push(graph));
+        if let Some(graph) = defaults::of_class(symbols, problems, class) {
+            graphs.push(graph);
+        }
         if let Some(blueprint) = symbols.classes[class].syntax {
             graphs.push(event_graph(symbols, problems, class, blueprint));
         }
     }
     for routine in symbols.routines.ids() {
-        function(symbols, problems, routine).map(|graph| graphs.push(graph));
+        if let Some(graph) = function(symbols, problems, routine) {
+            graphs.push(graph);
+        }
     }
     let mut this = |graph: &Graph| graph.class(&symbols.types.code).map(|class| symbols.types.object(class));
     let roots = graphs.iter().map(|(id, graph)| (id, this(graph))).collect();
@@ -60,7 +70,7 @@ pub fn check(symbols: &mut Symbols, problems: &mut Problems, scripts: Vec<Graph>
         if problems.has_given_up() {
             break;
         }
-        roots.push(graphs.push(script::adapter(symbols, problems, function, routine)));
+        roots.push(graphs.push(synthetic::adapter(symbols, problems, function, routine)));
     }
     conflicts::report(symbols, problems, &graphs);
     Checked { graphs, roots, struct_defaults }
@@ -69,7 +79,7 @@ pub fn check(symbols: &mut Symbols, problems: &mut Problems, scripts: Vec<Graph>
 fn event_graph(symbols: &mut Symbols, problems: &mut Problems, class: ClassId, blueprint: &Entry<Blueprint>) -> Graph {
     let home = Home::Class(class);
     let graph = Graph::new(&symbols.full_name(home, "graph"), blueprint.key.span, GraphKind::Events(class));
-    let scope = Scope::new(symbols, home, Within::Events);
+    let scope = Scope::new(symbols, home, GraphContext::Events);
     let mut builder = Builder::new(symbols, problems, scope, graph);
     check_nodes(&mut builder, &blueprint.value.graph);
     builder.graph
@@ -84,18 +94,16 @@ fn function(symbols: &mut Symbols, problems: &mut Problems, id: RoutineId) -> Op
         GraphKind::Function(routine.function?),
     );
     let locals = pins(symbols, problems, routine.home, DeclarationKind::Values, &syntax.locals);
-    let within = Within::Function { inputs: routine.inputs.clone(), outputs: routine.outputs.clone() };
-    let scope = Scope::new(symbols, routine.home, within);
+    let context = GraphContext::Function { inputs: routine.inputs.clone(), outputs: routine.outputs.clone() };
+    let scope = Scope::new(symbols, routine.home, context);
     let mut builder = Builder::new(symbols, problems, scope, graph);
-    routine.inputs.iter().for_each(|pin| builder.local(pin, true));
-    locals.iter().for_each(|pin| builder.local(pin, false));
+    for pin in &routine.inputs {
+        builder.local(pin, true);
+    }
+    for pin in &locals {
+        builder.local(pin, false);
+    }
     builder.graph.results = routine.outputs.iter().map(|pin| builder.default(pin, pin.ty)).collect();
     check_nodes(&mut builder, &syntax.graph);
     Some(builder.graph)
-}
-
-/// The refusal of a cycle of data wires, which `path` spells.
-pub fn pure_cycle(node: &str, span: Span, graph: &str, path: String) -> Problem {
-    let problem = Problem::new(span, format!("the node `{node}` in `{graph}` needs its own result")).note(path);
-    problem.help("data wires through pure nodes may not form a cycle; keep the value in a variable")
 }

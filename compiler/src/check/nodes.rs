@@ -6,26 +6,26 @@
 use bpvm_vm::bytecode::Id;
 use foldhash::HashMap;
 
-use super::builder::{At, Builder, PENDING};
-use super::fit::{Argument, Typing};
+use super::argument::Argument;
+use super::builder::{Builder, PENDING, Subject};
 use super::graph::{Action, GraphKind, NodeId};
+use super::infer::Typing;
 use super::links::link;
 use super::template::Template;
-use super::wire::{Named, value};
+use super::wire::{Binding, value};
 use crate::declare::former::Namespace;
 use crate::declare::renames::claimed_twice;
 use crate::declare::signature::PinRole;
 use crate::declare::types::WILDCARD_CLASS;
-use crate::diagnostics::Problem;
-use crate::model::expression::mentions;
-use crate::model::expression::{Expr, Word, expression};
+use crate::diagnostics::{Problem, Span};
+use crate::model::expression::{Expr, expression, mentions};
 use crate::model::keyword::{Keyword, keyword};
 use crate::model::require_identifier;
-use crate::model::syntax::{self, Entry, Text};
+use crate::model::syntax::{self, Entry, Text, Word};
 use crate::order;
 
 /// A written node on its way to being checked.
-struct Written<'s> {
+struct PendingNode<'s> {
     id: NodeId,
     entry: &'s Entry<syntax::Node>,
     kind: Word<'s>,
@@ -35,7 +35,7 @@ struct Written<'s> {
     typing: Option<Typing>,
 }
 
-/// The templates that depend on nothing of a node but its `node` field, by that text. Nodes of a kind share their pins.
+/// A cache of the templates that depend only on a node's `node` field, keyed by its text, so that nodes share their pins.
 type Templates<'s> = HashMap<&'s str, Template>;
 
 pub fn check_nodes(builder: &mut Builder, graph: &syntax::Graph) {
@@ -44,7 +44,8 @@ pub fn check_nodes(builder: &mut Builder, graph: &syntax::Graph) {
     }
     former_ids(builder, graph);
     let mut templates = Templates::default();
-    let mut nodes: Vec<Written> = graph.iter().filter_map(|entry| declare(builder, &mut templates, entry)).collect();
+    let mut nodes: Vec<PendingNode> =
+        graph.iter().filter_map(|entry| declare(builder, &mut templates, entry)).collect();
     for node in &mut nodes {
         gather(builder, node);
     }
@@ -63,12 +64,13 @@ pub fn check_nodes(builder: &mut Builder, graph: &syntax::Graph) {
     for mut node in nodes {
         check_wires(builder, &mut node, |_| true);
         builder.connect(node.id, &node.typing.expect("every node has been typed"), node.arguments, node.kind.span);
-        builder.at.pin = None;
+        builder.subject.pin = None;
         link(builder, node.id, &node.entry.value);
     }
     require_ends(builder);
 }
 
+/// Reads the `was` of each node.
 fn former_ids(builder: &mut Builder, graph: &syntax::Graph) {
     let mut claims = HashMap::default();
     for (id, old) in graph.iter().filter_map(|entry| Some((&entry.key, entry.value.was.as_ref()?))) {
@@ -83,14 +85,15 @@ fn former_ids(builder: &mut Builder, graph: &syntax::Graph) {
 }
 
 fn visit(builder: &mut Builder, id: &Text) {
-    builder.at = At { name: (**id).into(), span: id.span, is_node: true, pin: None };
+    builder.subject = Subject { name: (**id).into(), span: id.span, is_node: true, pin: None };
 }
 
+/// Adds a node with no inputs or links yet. Returns `None` if its kind has an error.
 fn declare<'s>(
     builder: &mut Builder,
     templates: &mut Templates<'s>,
     entry: &'s Entry<syntax::Node>,
-) -> Option<Written<'s>> {
+) -> Option<PendingNode<'s>> {
     let Entry { key, value: node } = entry;
     visit(builder, key);
     require_identifier(key.word(), builder.problems);
@@ -104,7 +107,8 @@ fn declare<'s>(
     });
     let id = template.map(|template| builder.declare(template, false));
     builder.ids.set(key, id);
-    let (id, kind) = (id?, node.node.as_ref()?);
+    let id = id?;
+    let kind = node.node.as_ref()?;
     if let Some(param) = node.params.first().filter(|_| !matches!(keyword(kind), Some((Keyword::CustomEvent, _)))) {
         builder.report(Problem::new(param.span, "only a `CustomEvent` has `params`"));
     }
@@ -117,7 +121,7 @@ fn declare<'s>(
         let problem = Problem::new(key.span, format!("`{}` has more than one `{}`", builder.graph.name, &**kind));
         builder.problems.report(problem.also(builder.graph.nodes[first].span, "here is another"));
     }
-    Some(Written { id, entry, kind: kind.word(), wires: Vec::new(), arguments: Vec::new(), typing: None })
+    Some(PendingNode { id, entry, kind: kind.word(), wires: Vec::new(), arguments: Vec::new(), typing: None })
 }
 
 fn template<'s>(
@@ -128,41 +132,59 @@ fn template<'s>(
     let Some(kind) = &entry.value.node else {
         return Err(Problem::new(entry.key.span, "this node does not say what it is").help("give it a field `node`"));
     };
-    builder.problems.spend(texts_of(entry) / 64, entry.key.span);
+    builder.problems.spend(text_size(entry) / 64, entry.key.span);
     if builder.problems.is_full() {
         return Ok(None);
     } else if let Some(template) = templates.get(&**kind) {
         return Ok(Some(template.clone()));
     }
     let template = builder.resolver().node(entry, kind)?;
-    let is_shared = |template: &&Template| match template.action {
+    let is_shared = |template: &Template| match template.action {
         // What `Set Enemy.V` does depends on whether its `Target` is wired.
         Action::Set | Action::Nothing => !kind.contains('.'),
         Action::Call(_) | Action::Make | Action::Break | Action::Create { .. } | Action::Return => true,
         _ => false,
     };
-    templates.extend(template.as_ref().filter(is_shared).map(|template| (&**kind, template.clone())));
+    if let Some(template) = &template
+        && is_shared(template)
+    {
+        templates.insert(kind, template.clone());
+    }
     Ok(template)
 }
 
-/// The bytes of a node's texts but for its expressions. They are read anew for each type that its macro is placed with.
-fn texts_of(Entry { key, value: node }: &Entry<syntax::Node>) -> usize {
+/// The length of all a node's text except its wires. It counts towards the program's size, since a macro's nodes are read
+/// again for each type that it is placed with.
+fn text_size(Entry { key, value: node }: &Entry<syntax::Node>) -> usize {
     let links = node.exec.iter().flat_map(|link| [&link.key, &link.value]);
     let pins = node.values.iter().map(|value| &value.key).chain(node.wires.iter().map(|wire| &wire.key));
     let names = [&node.node, &node.then, &node.was].into_iter().flatten().chain([key]).chain(links).chain(pins);
     names.map(|name| name.len()).chain(node.values.iter().map(|value| value.value.span.range().len())).sum()
 }
 
+/// What a file gives for an input pin.
+#[derive(Clone, Copy)]
+enum Given<'s> {
+    Value(&'s syntax::Value),
+    Wire(&'s Text),
+}
+
 /// Puts each value and wire on its pin.
-fn gather<'s>(builder: &mut Builder, node: &mut Written<'s>) {
+fn gather<'s>(builder: &mut Builder, node: &mut PendingNode<'s>) {
     visit(builder, &node.entry.key);
     let signature = builder.graph.nodes[node.id].signature.clone();
     let mut taken = vec![None; signature.form().inputs.len()];
     node.arguments.resize_with(taken.len(), || None);
     node.wires.reserve_exact(node.entry.value.wires.len());
-    let values = node.entry.value.values.iter().map(|entry| (&entry.key, Ok(&entry.value)));
-    for (key, given) in values.chain(node.entry.value.wires.iter().map(|entry| (&entry.key, Err(&entry.value)))) {
-        if builder.problems.is_full() || given.is_err_and(|text| !builder.affords_expression(text)) {
+    let values = node.entry.value.values.iter().map(|entry| (&entry.key, Given::Value(&entry.value)));
+    let wires = node.entry.value.wires.iter().map(|entry| (&entry.key, Given::Wire(&entry.value)));
+    for (key, given) in values.chain(wires) {
+        if builder.problems.is_full() {
+            return;
+        }
+        if let Given::Wire(text) = given
+            && !builder.charge_expression(text)
+        {
             return;
         }
         // The inputs of `Spawn` and `Construct` are named after variables.
@@ -179,20 +201,22 @@ fn gather<'s>(builder: &mut Builder, node: &mut Written<'s>) {
             builder.report(problem.choices(key, "its inputs are", pins).help("it has no data inputs"));
             continue;
         };
-        match (taken[pin].replace((key.span, given.is_ok())), given) {
-            (Some((first, was_value)), _) => {
-                let what = if was_value && given.is_err() { "has both a value and a wire" } else { "is given twice" };
-                let problem = Problem::new(key.span, format!("`{}` {what}", signature.form().inputs[pin].name));
-                builder.report(problem.also(first, "also given here"));
-            }
-            (None, Ok(given)) => node.arguments[pin] = Some(typed_in(builder, node.id, pin, given)),
-            (None, Err(text)) => node.wires.push((pin, expression(text))),
+        let is_value = matches!(given, Given::Value(_));
+        if let Some((first, was_value)) = taken[pin].replace((key.span, is_value)) {
+            let what = if was_value && !is_value { "has both a value and a wire" } else { "is given twice" };
+            let problem = Problem::new(key.span, format!("`{}` {what}", signature.form().inputs[pin].name));
+            builder.report(problem.also(first, "also given here"));
+            continue;
+        }
+        match given {
+            Given::Value(value) => node.arguments[pin] = Some(value_argument(builder, node.id, pin, value)),
+            Given::Wire(text) => node.wires.push((pin, expression(text))),
         }
     }
 }
 
-/// A value. Where the class on a pin decides the node's types, a string has to become that class at once.
-fn typed_in(builder: &mut Builder, id: NodeId, pin: usize, given: &syntax::Value) -> Argument {
+/// The argument for an entry of `values`. If the class on the pin decides the node's types, its name is resolved at once.
+fn value_argument(builder: &mut Builder, id: NodeId, pin: usize, given: &syntax::Value) -> Argument {
     match &given.literal {
         syntax::Literal::Text(text) if builder.graph.nodes[id].pins()[pin].ty == WILDCARD_CLASS => {
             let class = builder.class_constant(Word { text, span: given.span });
@@ -202,9 +226,11 @@ fn typed_in(builder: &mut Builder, id: NodeId, pin: usize, given: &syntax::Value
     }
 }
 
-/// Which pins decide the node's types: one that has to be taken exactly as it is, or else all whose types vary.
-fn deciding_pins(builder: &Builder, node: &Written) -> Vec<bool> {
-    let (checked, types) = (&builder.graph.nodes[node.id], &builder.symbols.types);
+/// For each pin, whether it decides the node's types. The first wired `ref` pin whose type varies does so alone. If there
+/// is none, all the pins whose types vary do.
+fn deciding_pins(builder: &Builder, node: &PendingNode) -> Vec<bool> {
+    let checked = &builder.graph.nodes[node.id];
+    let types = &builder.symbols.types;
     let is_open = |pin: usize| checked.signature.fixed_input(types, pin).is_none();
     let is_exact = |pin: usize| is_open(pin) && checked.pins()[pin].role == PinRole::Ref;
     let exact = node.wires.iter().map(|&(pin, _)| pin).filter(|&pin| is_exact(pin)).min();
@@ -212,23 +238,27 @@ fn deciding_pins(builder: &Builder, node: &Written) -> Vec<bool> {
 }
 
 /// The nodes whose types have to be known before this one's can be.
-fn dependencies(builder: &Builder, node: &Written) -> Vec<NodeId> {
-    let (deciding, mut found) = (deciding_pins(builder, node), Vec::new());
+fn dependencies(builder: &Builder, node: &PendingNode) -> Vec<NodeId> {
+    let deciding = deciding_pins(builder, node);
+    let mut found = Vec::new();
     for expr in node.wires.iter().filter(|&&(pin, _)| deciding[pin]).filter_map(|(_, expr)| expr.as_ref().ok()) {
         mentions(expr, None, &mut |name, member| {
-            let Some(Named::Node(id)) = builder.find(name) else { return };
+            let Some(Binding::Node(id)) = builder.find(name) else { return };
             let other = &builder.graph.nodes[id];
             let pin = member.and_then(|member| other.signature.outputs.find(member).one()).map_or(0, |&pin| pin);
-            found.extend((other.outputs.get(pin) == Some(&PENDING)).then_some(id));
+            if other.outputs.get(pin) == Some(&PENDING) {
+                found.push(id);
+            }
         });
     }
     found
 }
 
-fn report_cycle(builder: &mut Builder, nodes: &[Written], cycle: &[usize]) {
-    let (start, path) = (&nodes[cycle[0]].entry.key, order::spell_cycle(cycle, |index| &*nodes[index].entry.key));
+fn report_cycle(builder: &mut Builder, nodes: &[PendingNode], cycle: &[usize]) {
+    let start = &nodes[cycle[0]].entry.key;
+    let path = order::spell_cycle(cycle, |index| &*nodes[index].entry.key);
     let problem = if cycle.iter().all(|&index| builder.graph.nodes[nodes[index].id].is_pure()) {
-        super::pure_cycle(start, start.span, &builder.graph.name, path)
+        pure_cycle(start, start.span, &builder.graph.name, path)
     } else {
         let problem = Problem::new(start.span, format!("the types of `{}` depend on its own output", &**start));
         problem.note(path).help("pass the value through a variable, whose type is declared")
@@ -236,13 +266,13 @@ fn report_cycle(builder: &mut Builder, nodes: &[Written], cycle: &[usize]) {
     builder.problems.report(problem);
 }
 
-fn check_wires(builder: &mut Builder, node: &mut Written, wanted: impl Fn(usize) -> bool) {
+fn check_wires(builder: &mut Builder, node: &mut PendingNode, wanted: impl Fn(usize) -> bool) {
     visit(builder, &node.entry.key);
     for (pin, expr) in node.wires.extract_if(.., |&mut (pin, _)| wanted(pin)) {
-        builder.at.pin = Some(builder.graph.nodes[node.id].pins()[pin].name.clone());
+        builder.subject.pin = Some(builder.graph.nodes[node.id].pins()[pin].name.clone());
         node.arguments[pin] = Some(builder.parsed_wire(expr));
     }
-    builder.at.pin = None;
+    builder.subject.pin = None;
 }
 
 /// A function needs its `Entry`, and a macro its `Inputs` and `Outputs`.
@@ -254,9 +284,15 @@ fn require_ends(builder: &mut Builder) {
         GraphKind::Macro if graph.exit.is_none() => "Outputs",
         _ => return,
     };
-    // It may be among the nodes whose kinds were refused.
+    // Say nothing if some node's kind has an error, since that may be the missing node.
     if builder.ids.iter().all(|(_, id)| id.is_some()) {
         let problem = Problem::new(graph.span, format!("`{}` has no `{missing}` node", graph.name));
         builder.problems.report(problem);
     }
+}
+
+/// The error for a cycle of data wires, which `path` spells.
+pub fn pure_cycle(node: &str, span: Span, graph: &str, path: String) -> Problem {
+    let problem = Problem::new(span, format!("the node `{node}` in `{graph}` needs its own result")).note(path);
+    problem.help("data wires through pure nodes may not form a cycle; keep the value in a variable")
 }

@@ -7,8 +7,8 @@ use crate::declare::former::Namespace;
 use crate::declare::signature::Pin;
 use crate::declare::symbols::{Home, MacroId, Symbols};
 use crate::diagnostics::{Problem, Span};
-use crate::model::expression::Word;
 use crate::model::standard::STANDARD_MACROS;
+use crate::model::syntax::Word;
 use crate::names::{Found, Names};
 
 pub struct Scope {
@@ -17,22 +17,22 @@ pub struct Scope {
     pub this: Option<TypeId>,
     /// Inputs and locals. A local hides an input of its name.
     pub locals: Names<Operand>,
-    pub within: Within,
+    pub context: GraphContext,
     /// Whether only a constant expression is allowed.
     pub constant: bool,
 }
 
 /// What kind of graph it is, which decides the nodes that may begin and end it.
-pub enum Within {
+pub enum GraphContext {
     Events,
     Function { inputs: Vec<Pin>, outputs: Vec<Pin> },
     Macro { id: MacroId, wildcard: TypeId },
 }
 
 impl Scope {
-    pub fn new(symbols: &mut Symbols, home: Home, within: Within) -> Self {
+    pub fn new(symbols: &mut Symbols, home: Home, context: GraphContext) -> Self {
         let this = home.class().map(|class| symbols.types.object(class));
-        Scope { home, this, locals: Names::default(), within, constant: false }
+        Scope { home, this, locals: Names::default(), context, constant: false }
     }
 
     /// The scope of a default, which was declared at `span`.
@@ -43,7 +43,7 @@ impl Scope {
             _ if symbols.host.defaults.contains(&span) => Home::Host,
             _ => Home::Program,
         };
-        Scope { home, this: None, locals: Names::default(), within: Within::Events, constant: true }
+        Scope { home, this: None, locals: Names::default(), context: GraphContext::Events, constant: true }
     }
 
     pub fn this(&self, span: Span) -> Result<Operand, Problem> {
@@ -52,7 +52,7 @@ impl Scope {
         this.ok_or_else(|| Problem::new(span, format!("there is no `Self` here: {reason}")))
     }
 
-    /// The class whose members can be named with no class before them.
+    /// The class in which to look up `name`, which has no class before it.
     pub fn class(&self, name: Word) -> Result<ClassId, Problem> {
         let Home::Class(class) = self.home else {
             let problem = Problem::new(name.span, format!("`{}` needs a class here, outside a blueprint", name.text));
@@ -77,7 +77,7 @@ impl Scope {
         found
     }
 
-    /// Fails if `name` would have found a variable before that was renamed.
+    /// Fails if `name` is the former name of a variable.
     pub fn refuse_former_variable(&self, symbols: &Symbols, name: Word) -> Result<(), Problem> {
         match self.home.class() {
             Some(class) if self.locals.exact(name.text).is_none() => {

@@ -16,7 +16,7 @@ use crate::model::syntax::HostNode;
 pub struct Template {
     pub action: Action,
     pub signature: Rc<Signature>,
-    /// The outputs that are only another spelling of something else, by their positions.
+    /// The outputs that stand for an operand, such as that of a `Get`, each with its index.
     pub aliases: Vec<(usize, Operand)>,
 }
 
@@ -86,7 +86,8 @@ impl Template {
 
     /// `Get Enemy.V`, or `Set Enemy.V` if `write` is set.
     pub fn member(symbols: &mut Symbols, class: ClassId, field: FieldId, write: bool) -> Self {
-        let (value, target) = (Pin::new("Value", symbols.fields[field].pin.ty), target(symbols, class, false));
+        let value = Pin::new("Value", symbols.fields[field].pin.ty);
+        let target = target(symbols, class, false);
         if write {
             Template::simple(Action::SetMember(field), false, vec![value.clone(), target], vec![value])
         } else {
@@ -97,11 +98,14 @@ impl Template {
     /// A call of an event or function, with a `Target` if `class` is given.
     pub fn call(symbols: &mut Symbols, id: RoutineId, class: Option<ClassId>, pure: bool) -> Self {
         let routine = &symbols.routines[id];
-        let (mut inputs, outputs) = (routine.inputs.clone(), routine.outputs.clone());
+        let mut inputs = routine.inputs.clone();
+        let outputs = routine.outputs.clone();
         if let Some(node) = symbols.host_node(id) {
             // Several targets could not agree on an exit, or share one wait.
             let several = !node.pure && !node.latent && node.exits.is_empty();
-            inputs.extend(class.map(|class| target(symbols, class, several)));
+            if let Some(class) = class {
+                inputs.push(target(symbols, class, several));
+            }
             return Template::new(
                 Action::Host { node: id, latent: node.latent },
                 host_signature(node, Form::new(inputs, outputs)),
@@ -113,7 +117,9 @@ impl Template {
             Some(method) => Callee::Method(method),
             None => routine.function.map_or(Callee::Nothing, Callee::Function),
         };
-        inputs.extend(class.map(|class| target(symbols, if is_message { ClassId::OBJECT } else { class }, !pure)));
+        if let Some(class) = class {
+            inputs.push(target(symbols, if is_message { ClassId::OBJECT } else { class }, !pure));
+        }
         Template::simple(Action::Call(callee), pure, inputs, outputs)
     }
 
@@ -127,6 +133,7 @@ impl Template {
         Template::simple(Action::Make, true, inputs, vec![Pin::new("ReturnValue", ty)])
     }
 
+    /// `Break` of a struct.
     pub fn split(symbols: &Symbols, ty: TypeId) -> Self {
         Template::simple(Action::Break, true, vec![Pin::new("Value", ty)], symbols.structs[&ty].fields.clone())
     }
@@ -142,6 +149,7 @@ impl Template {
         Template::new(Action::Cast(class), Signature::new(&["In"], ["Then", "CastFailed"], vec![form]))
     }
 
+    /// `Spawn` or `Construct`, with an optional input for each variable of the class.
     pub fn create(symbols: &mut Symbols, class: ClassId) -> Self {
         let fields = symbols.lineage(class).flat_map(|class| class.fields.iter().map(|(_, &field)| field));
         let mut fields: Vec<_> = fields
@@ -166,7 +174,9 @@ impl Template {
             Dispatch::Call => (params, Vec::new()),
             Dispatch::WaitFor => (Vec::new(), params),
         };
-        inputs.extend(class.map(|class| target(symbols, class, dispatch != Dispatch::WaitFor)));
+        if let Some(class) = class {
+            inputs.push(target(symbols, class, dispatch != Dispatch::WaitFor));
+        }
         let forms = vec![Form::new(inputs, outputs)];
         let signature = match dispatch {
             Dispatch::WaitFor => Signature::new(&["In", "Cancel"], ["Completed"], forms),
@@ -195,6 +205,7 @@ fn host_signature(node: &HostNode, form: Form) -> Signature {
     }
 }
 
+/// A `Target` pin, which also takes an array of objects if `several` is set.
 fn target(symbols: &mut Symbols, class: ClassId, several: bool) -> Pin {
     Pin::new("Target", symbols.types.object(class)).with_role(if several { PinRole::Targets } else { PinRole::Target })
 }

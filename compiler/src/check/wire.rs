@@ -3,21 +3,21 @@
 use bpvm_vm::bytecode::{Type, TypeId};
 use bpvm_vm::catalog::{Body, Effect};
 
+use super::argument::Argument;
 use super::builder::{Builder, PENDING};
-use super::fit::Argument;
 use super::graph::{Action, Input, NodeId, Operand, Source};
-use super::shape::Placing;
 use super::template::Template;
+use super::variadic::Placing;
 use crate::declare::signature::Pin;
 use crate::declare::types::{NONE, UNKNOWN};
 use crate::diagnostics::{Problem, Span};
 use crate::model::expression::CONSTANTS;
-use crate::model::expression::{Expr, ExprKind, Word, expression};
-use crate::model::syntax::{Literal, Text, Value};
+use crate::model::expression::{Expr, ExprKind, expression};
+use crate::model::syntax::{Literal, Text, Value, Word};
 use crate::names::{Found, loosely_equal};
 
 /// What a bare name in an expression stands for.
-pub enum Named {
+pub enum Binding {
     Node(NodeId),
     Place(Operand),
 }
@@ -50,15 +50,16 @@ impl Builder<'_, '_> {
         Ok(Operand::bits(self.symbols.types.class(class), class.value()).into())
     }
 
-    pub fn find(&self, name: &str) -> Option<Named> {
+    /// Resolves a bare name to a node, a local or a variable. An exact match beats a loose one.
+    pub fn find(&self, name: &str) -> Option<Binding> {
         if self.scope.constant {
             return None;
         }
-        let node = |&id: &Option<NodeId>| id.map_or(Named::Place(Operand::UNKNOWN), Named::Node);
-        let exact = self.scope.exact(self.symbols, name).map(Named::Place).or_else(|| self.ids.exact(name).map(node));
+        let node = |&id: &Option<NodeId>| id.map_or(Binding::Place(Operand::UNKNOWN), Binding::Node);
+        let exact = self.scope.exact(self.symbols, name).map(Binding::Place).or_else(|| self.ids.exact(name).map(node));
         exact.or_else(|| {
             let places =
-                self.scope.loose(self.symbols, name).into_iter().map(|(name, place)| (name, Named::Place(place)));
+                self.scope.loose(self.symbols, name).into_iter().map(|(name, place)| (name, Binding::Place(place)));
             Found::only(places.chain(self.ids.loose(name).map(|(name, id)| (name, node(id))))).one()
         })
     }
@@ -109,7 +110,7 @@ impl Builder<'_, '_> {
         Ok(left.input)
     }
 
-    /// Fails if `name` would have found a node or a variable before that was renamed.
+    /// Fails if `name` is the former name of a node or a variable.
     fn refuse_former_name(&self, name: Word) -> Result<(), Problem> {
         if self.scope.constant || self.ids.exact(name.text).is_some() {
             return Ok(());
@@ -123,8 +124,8 @@ impl Builder<'_, '_> {
     fn name(&mut self, name: Word) -> Result<Operand, Problem> {
         self.refuse_former_name(name)?;
         match self.find(name.text) {
-            Some(Named::Place(place)) => Ok(place),
-            Some(Named::Node(id)) => self.pin(id, 0, name),
+            Some(Binding::Place(place)) => Ok(place),
+            Some(Binding::Node(id)) => self.pin(id, 0, name),
             None if self.scope.constant => {
                 let problem =
                     Problem::new(name.span, format!("a default is a constant, so it cannot name `{}`", name.text));
@@ -171,7 +172,7 @@ impl Builder<'_, '_> {
         let node = &self.graph.nodes[id];
         match node.outputs.get(pin) {
             None => Err(Problem::new(name.span, format!("the node `{}` has no data output", node.id))),
-            // The cycle that left it so has been reported.
+            // Only a cycle leaves an output untyped, and that has been reported.
             Some(&PENDING) => Ok(Operand::UNKNOWN),
             Some(_) => Ok(self.output(id, pin)),
         }
@@ -193,7 +194,7 @@ impl Builder<'_, '_> {
             return self.converter().named(name, ty?).map(Input::from);
         }
         let part = match named {
-            Some(Named::Node(id)) => self.refuse_former_name(first).and_then(|()| self.node_member(id, name)),
+            Some(Binding::Node(id)) => self.refuse_former_name(first).and_then(|()| self.node_member(id, name)),
             _ => self.name(first).and_then(|whole| self.part(whole.into(), name)),
         };
         match (part, enumeration) {
@@ -208,7 +209,8 @@ impl Builder<'_, '_> {
 
     /// A pin of the node, or else a member of its first output.
     fn node_member(&mut self, id: NodeId, name: Word) -> Result<Input, Problem> {
-        let (node, signature) = (self.graph.nodes[id].id.clone(), self.graph.nodes[id].signature.clone());
+        let node = self.graph.nodes[id].id.clone();
+        let signature = self.graph.nodes[id].signature.clone();
         if let Some(&pin) = signature.outputs.find(name.text).one() {
             return self.pin(id, pin, name).map(Input::from);
         }
@@ -258,7 +260,8 @@ impl Builder<'_, '_> {
     }
 
     fn element(&mut self, container: &Expr, index: &Expr) -> Result<Input, Problem> {
-        let (Input { mut steps, operand }, key) = (self.argument(container).input, self.argument(index));
+        let Input { mut steps, operand } = self.argument(container).input;
+        let key = self.argument(index);
         let (pin, item) = match self.symbols.types[operand.ty] {
             _ if operand.ty == UNKNOWN => return Ok(operand.into()),
             Type::Array(item) => (Pin::new("Index", TypeId::INT), item),
@@ -272,7 +275,7 @@ impl Builder<'_, '_> {
             }
         };
         let mut key = self.converter().argument(key, &pin, pin.ty)?;
-        // Only an index that is a bare variable is read as late as its element is.
+        // An index that is a part of something is copied now. Only a bare variable is read as late as the element itself.
         if matches!(key.operand.unconverted().source, Source::Field(..) | Source::Member(..) | Source::Element(_)) {
             let name = Word { text: "Index", span: index.span };
             key = self.step(Template::copy(pin.ty), name, vec![Some(Argument::new(key, index.span))], false);
@@ -308,9 +311,9 @@ impl Builder<'_, '_> {
         let refused = |reason: &str| Problem::new(name.span, format!("`{}` {reason}", name.text));
         let is_constant = || match template.action {
             Action::Catalog(index) => self.symbols.library.catalog.nodes()[index].forms.iter().all(|form| {
-                let is_still =
+                let has_no_effect =
                     matches!(form.body, Body::Inline(_) | Body::Native { effect: Effect::None | Effect::Warns, .. });
-                is_still && !form.inputs.iter().any(|pin| pin.by_ref)
+                has_no_effect && !form.inputs.iter().any(|pin| pin.by_ref)
             }),
             _ => !matches!(template.action, Action::Call(_) | Action::Host { .. } | Action::Macro { .. }),
         };
@@ -355,7 +358,7 @@ pub fn value(value: &Value) -> Argument {
         &Literal::Float(value) => Operand::bits(TypeId::FLOAT, value),
         Literal::Text(text) => Operand::text(text),
     };
-    Argument { typed_in: true, ..Argument::new(operand, value.span) }
+    Argument { is_from_values: true, ..Argument::new(operand, value.span) }
 }
 
 fn integer(value: i64) -> Operand {

@@ -1,4 +1,4 @@
-//! DeclarationKind what stands at the top level of a file: enums, structs, interfaces, classes, functions and macros.
+//! Declares what stands at the top level of a file: enums, structs, interfaces, classes, functions and macros.
 
 use bpvm_vm::bytecode::{self, ClassId, MAX_ANCESTORS, MAX_INTERFACES, MAX_STRUCT_DEPTH, MAX_WIDTH, Type, TypeId};
 

@@ -1,4 +1,4 @@
-//! DeclarationKind the host's layer of names, which lies between the program's and the library's.
+//! Declares the host's layer of names, which lies between the program's and the library's.
 
 use bpvm_vm::bytecode::{ClassId, Type};
 
@@ -15,7 +15,7 @@ use crate::model::require_identifier;
 use crate::model::syntax::{Entry, HostNode, Text};
 
 impl<'a> Declarer<'_, 'a> {
-    /// DeclarationKind every extern except the properties, and returns the host's classes for [`Self::properties`].
+    /// Declares every extern except the properties, and returns the host's classes for [`Self::properties`].
     pub(super) fn externs<'m>(&mut self, externs: &'m Merged<'a>) -> Vec<(ClassId, &'m MergedClass<'a>)> {
         let first = self.symbols.routines.len();
         self.enums(externs.enums.iter().copied());
@@ -54,7 +54,7 @@ impl<'a> Declarer<'_, 'a> {
         classes
     }
 
-    /// DeclarationKind the properties of a host's class. This runs last: an instance does not store properties, so their ids must
+    /// Declares the properties of a host's class. This runs last: an instance does not store properties, so their ids must
     /// come after those of all stored fields.
     pub(super) fn properties(&mut self, class: ClassId, declared: &MergedClass<'a>) {
         for &Entry { key, value } in &declared.properties {

@@ -1,8 +1,7 @@
 //! Tables of the former names that `was` lists. `renames` fills them, and `stale` checks uses against them.
 
 use crate::diagnostics::{Problem, Span};
-use crate::model::expression::Word;
-use crate::model::syntax::Text;
+use crate::model::syntax::{Text, Word};
 use crate::names::{Name, Names, loosely_equal};
 
 /// A name that something had before it was renamed.

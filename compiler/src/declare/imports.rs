@@ -102,10 +102,14 @@ impl Imports {
             for &file in &group {
                 bits[file.index() / 64] |= 1 << (file.index() % 64);
                 for imported in self.graph.neighbors(file) {
-                    bits.iter_mut().zip(&reached[imported.index()]).for_each(|(word, more)| *word |= more);
+                    for (word, more) in bits.iter_mut().zip(&reached[imported.index()]) {
+                        *word |= more;
+                    }
                 }
             }
-            group.iter().for_each(|file| reached[file.index()].clone_from(&bits));
+            for file in &group {
+                reached[file.index()].clone_from(&bits);
+            }
         }
         reached
     }

@@ -14,9 +14,8 @@ use super::signature::{Form, Pin, PinRole, Signature};
 use super::symbols::{Callable, Home, Library, LibraryNode, Symbols};
 use super::types::{OTHER, TypeRules, UNKNOWN, WILDCARD, WILDCARD_CLASS};
 use crate::diagnostics::{Problems, Span};
-use crate::model::expression::Word;
 use crate::model::standard::{self, STANDARD_MACROS};
-use crate::model::syntax::Text;
+use crate::model::syntax::{Text, Word};
 
 impl<'a> Library<'a> {
     pub fn new(catalog: &'a Catalog, rules: &TypeRules) -> Self {

@@ -10,7 +10,7 @@ use super::former::Namespace;
 use super::symbols::{Callable, Class, Home, RoutineKind, Symbols};
 use super::types::UNKNOWN;
 use crate::diagnostics::{Problem, Span};
-use crate::model::expression::Word;
+use crate::model::syntax::Word;
 use crate::names::{Found, Names, find_in, find_where, loosely_equal};
 
 /// Keywords that are types even with no arguments, though they are in no layer.

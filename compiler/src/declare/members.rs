@@ -1,4 +1,4 @@
-//! DeclarationKind the members of a blueprint, and works out what they override and implement. The members of its parent must have
+//! Declares the members of a blueprint, and works out what they override and implement. The members of its parent must have
 //! been declared already.
 
 use std::collections::BTreeSet;
@@ -12,10 +12,9 @@ use super::signature::Pin;
 use super::symbols::{Callable, Field, Home, Routine, RoutineId, RoutineKind, Symbols, machine_signature};
 use super::types::UNKNOWN;
 use crate::diagnostics::{Problem, Problems, Span};
-use crate::model::expression::Word;
 use crate::model::keyword::{Keyword, keyword};
 use crate::model::require_identifier;
-use crate::model::syntax::{Blueprint, Entry, Node};
+use crate::model::syntax::{Blueprint, Entry, Node, Word};
 use crate::names::find_in;
 
 pub struct Members<'m, 'a> {
@@ -72,7 +71,7 @@ impl<'a> Members<'_, 'a> {
         }
     }
 
-    /// DeclarationKind a variable, or a dispatcher if there are `params`.
+    /// Declares a variable, or a dispatcher if there are `params`.
     pub fn field(&mut self, pin: Pin, params: Option<Vec<Pin>>) {
         let field = Field { pin, params, property: None };
         let Pin { name, span, ty, .. } = field.pin.clone();
@@ -130,7 +129,7 @@ impl<'a> Members<'_, 'a> {
         }
     }
 
-    /// DeclarationKind the body of an inherited event. An unknown name is left for `check`, since the text may name another node.
+    /// Declares the body of an inherited event. An unknown name is left for `check`, since the text may name another node.
     fn event(&mut self, name: Word, node: Span) {
         let mut found = self.inherited(name.text);
         if found.is_none() && names_construction_script(name.text) {

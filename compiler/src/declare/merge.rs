@@ -4,8 +4,7 @@ use indexmap::IndexMap;
 
 use super::symbols::{Conflict, HostLayer};
 use crate::diagnostics::{MAX_PROBLEMS, Problem};
-use crate::model::expression::Word;
-use crate::model::syntax::{Entry, Externs, File, HostClass, HostNode, Property, Prototype, Table, Text};
+use crate::model::syntax::{Entry, Externs, File, HostClass, HostNode, Property, Prototype, Table, Text, Word};
 
 type Entries<'a, T> = Vec<&'a Entry<T>>;
 

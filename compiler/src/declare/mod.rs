@@ -30,7 +30,7 @@ use self::symbols::{Home, Symbols};
 use crate::diagnostics::Problems;
 use crate::model::syntax::File;
 
-/// DeclarationKind everything in `files`: first the host's externs, and then the program's own names.
+/// Declares everything in `files`: first the host's externs, and then the program's own names.
 pub fn declare<'a>(files: &'a [File], imports: Imports, catalog: &'a Catalog, problems: &mut Problems) -> Symbols<'a> {
     let mut declarer = Declarer { symbols: prelude::built_in(catalog), problems, files, layer: Home::Host };
     declarer.symbols.imports = imports;

@@ -7,9 +7,8 @@ use super::former::{FormerName, Namespace};
 use super::members::same_pins;
 use super::symbols::{Callable, Home, Routine, RoutineKind, Symbols};
 use crate::diagnostics::{Problem, Problems};
-use crate::model::expression::Word;
 use crate::model::keyword::{Keyword, keyword};
-use crate::model::syntax::Blueprint;
+use crate::model::syntax::{Blueprint, Word};
 use crate::names::Names;
 
 /// Checks every blueprint. All members and former names must have been declared.
@@ -102,7 +101,8 @@ impl<'o, 'a> Overrides<'o, 'a> {
     }
 
     fn no_longer_overrides(&self, former: &FormerName, body: &Routine, original: &Routine) -> Problem {
-        let (old, class) = (&former.old, self.symbols.class_name(self.class));
+        let old = &former.old;
+        let class = self.symbols.class_name(self.class);
         let message = format!("`{}` no longer overrides `{}`", self.full_name(body), self.full_name(original));
         Problem::new(former.span, message).also(original.span, "this has kept the former name").help(format!(
             "rename both; if `{class}` needs no body for `{old}`, add `\"{old}\": \"{old}\"` to its `was`"

@@ -6,9 +6,9 @@ use super::signature::{Pin, PinRole};
 use super::symbols::{Home, Symbols};
 use super::types::{EXEC, MAX_TYPE_SIZE, OTHER, TooLarge, UNKNOWN, WILDCARD};
 use crate::diagnostics::{Problem, Problems, Span};
-use crate::model::expression::{CONSTANTS, TypeName, Word, declaration, type_name};
+use crate::model::expression::{CONSTANTS, TypeName, declaration, type_name};
 use crate::model::require_short;
-use crate::model::syntax::Text;
+use crate::model::syntax::{Text, Word};
 use crate::names::{Names, loosely_equal};
 
 /// What a list of declarations declares, which decides what they may say.

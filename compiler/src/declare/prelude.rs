@@ -1,4 +1,4 @@
-//! DeclarationKind the types, classes and events that every program starts with.
+//! Declares the types, classes and events that every program starts with.
 
 use bpvm_vm::bytecode::{Type, TypeId};
 use bpvm_vm::catalog::Catalog;

@@ -1,4 +1,4 @@
-//! DeclarationKind one function or macro, wherever it lives.
+//! Declares one function or macro, wherever it lives.
 
 use std::rc::Rc;
 
@@ -9,9 +9,8 @@ use super::signature::{Form, Pin, Signature};
 use super::symbols::{Home, Macro, MacroId, Routine, RoutineKind, Symbols};
 use super::types::UNKNOWN;
 use crate::diagnostics::{Problem, Problems};
-use crate::model::expression::Word;
 use crate::model::require_identifier;
-use crate::model::syntax::{self, Text};
+use crate::model::syntax::{self, Text, Word};
 
 /// What a file says of a function, apart from its body.
 pub struct Header<'h> {

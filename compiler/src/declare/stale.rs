@@ -8,7 +8,7 @@ use bpvm_vm::bytecode::ClassId;
 use super::former::{FormerName, FormerNames, Namespace};
 use super::symbols::{Class, Home, Symbols};
 use crate::diagnostics::Problem;
-use crate::model::expression::Word;
+use crate::model::syntax::Word;
 
 impl Class<'_> {
     fn former_names(&self, namespace: Namespace) -> &FormerNames {

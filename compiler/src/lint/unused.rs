@@ -70,7 +70,8 @@ pub fn unreachable_node(program: &ProgramView, reporter: &mut Reporter) {
 
 /// Marks a node and all that its links lead to, and counts those that were not marked yet.
 fn follow(graph: &Graph, first: NodeId, reached: &mut [bool]) -> usize {
-    let (mut pending, mut count) = (vec![first], 0);
+    let mut pending = vec![first];
+    let mut count = 0;
     while let Some(id) = pending.pop() {
         if !std::mem::replace(&mut reached[id.index()], true) {
             count += 1;

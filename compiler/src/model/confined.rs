@@ -24,9 +24,9 @@ use super::loader::{Loader, tidy};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Confined {
-    /// As the host spells it.
+    /// The folder, as the host spells it.
     folder: PathBuf,
-    /// With no links in it.
+    /// The folder's canonical path, with no symbolic links in it.
     real: PathBuf,
     /// Every file is opened through this, which refuses a way out in the same step as it opens.
     handle: Arc<Dir>,
@@ -43,7 +43,7 @@ impl Confined {
         Ok(Self { folder: folder.as_ref().to_owned(), real, handle: Arc::new(handle) })
     }
 
-    /// The way from the folder to where `path` leads, if that is inside.
+    /// Resolves `path` to one that is relative to the folder, or to `None` if it leads outside.
     ///
     /// The handle refuses every absolute link, and one that leaves and comes back, so links are followed here first. Safety
     /// does not rest on the answer, which may be out of date at once.
@@ -87,7 +87,7 @@ impl Loader for Confined {
     }
 }
 
-/// Whether `cap-std` refused a way out. A file's own permissions give an error of the system's.
+/// Whether `cap-std` refused a path for leaving the folder. A refusal by the operating system has an error code.
 fn is_escape(error: &io::Error) -> bool {
     error.kind() == ErrorKind::PermissionDenied && error.raw_os_error().is_none()
 }

@@ -1,7 +1,8 @@
 //! Drives `ron` to fill the graph model, keeping spans and order.
 //!
 //! Serde's derived code stops at the first unknown field, refuses a struct's name and knows no positions, so the
-//! model implements [`Decode`] instead. Only broken syntax, a list where a map belongs or a wrong `at` or `size` ends the reading early.
+//! model implements [`Decode`] instead. Reading ends early only at broken syntax, a list where a map belongs, or a
+//! malformed `at` or `size`.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -11,14 +12,15 @@ use ron::value::RawValue;
 use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use super::broken::{STRING, broken, misplaced};
-use super::syntax::{Entry, Literal, Table, Text, Value, Version};
+use super::explain::{STRING, syntax_error, wrong_kind};
+use super::primitives::{Entry, Literal, Table, Text, Value, Version};
 use crate::diagnostics::{FileId, MAX_PROBLEMS, Problem, Span};
 
 /// The format version that this compiler reads.
 const VERSION: i64 = 1;
 
-/// How many nodes, functions and other records a program may spell out. One takes eight bytes of text, and hundreds of memory.
+/// How many nodes, functions and other records a program may have. The limit on text is not enough, since a record
+/// can take eight bytes of text and hundreds of bytes of memory.
 pub const MAX_RECORDS: usize = 1_000_000;
 
 /// Reads `text`, the whole of a file, as a `T`, and adds to the count of `records`. There is no value if the text is too broken
@@ -28,19 +30,23 @@ pub fn decode<T: Decode>(file: FileId, text: &str, records: &mut usize) -> (Opti
     let value = match ron::Options::default().from_str_seed(text, Seed::new(&mut reader)) {
         Ok(value) => value,
         Err(error) => {
-            let (start, end) = (reader.offset(error.span.start), reader.offset(error.span.end));
+            let start = reader.offset(error.span.start);
+            let end = reader.offset(error.span.end);
             reader.problems.push(if reader.records > MAX_RECORDS {
                 let message = format!("the program has more than {MAX_RECORDS} nodes, functions and other records");
                 Problem::new(Span::new(file, end..end), message)
             } else {
-                broken(file, text, start.min(end)..end, &error.code)
+                syntax_error(file, text, start.min(end)..end, &error.code)
             });
             None
         }
     };
     *records = reader.records;
-    // Whatever else looks wrong may be right in that version.
-    reader.other_version.map_or((value, reader.problems), |problem| (None, vec![problem]))
+    match reader.other_version {
+        // Whatever else looks wrong may be right in that version, so nothing else is reported.
+        Some(problem) => (None, vec![problem]),
+        None => (value, reader.problems),
+    }
 }
 
 /// A part of the graph model.
@@ -51,6 +57,7 @@ pub trait Decode: Sized {
 
 /// A part of the graph model with named fields, all optional.
 pub trait Record: Default {
+    /// What messages call it, such as "a node".
     const WHAT: &str;
     const FIELDS: &[&str];
 
@@ -84,15 +91,17 @@ macro_rules! record {
 }
 pub(super) use record;
 
-/// A field's name in a file, which may be a keyword of Rust.
+/// The name of a field without the `r#` of a raw identifier.
 pub const fn unescaped(field: &str) -> &str {
     if let [b'r', b'#', ..] = field.as_bytes() { field.split_at(2).1 } else { field }
 }
 
+/// The state of decoding one file.
 pub struct Reader<'a> {
     file: FileId,
     text: &'a str,
     problems: Vec<Problem>,
+    /// The error for a file of a format version that this compiler does not read.
     other_version: Option<Problem>,
     records: usize,
 }
@@ -116,7 +125,7 @@ impl Reader<'_> {
         line + self.text[line..].chars().take(position.col - 1).map(char::len_utf8).sum::<usize>()
     }
 
-    /// Reads a value with no parts, and lets `accept` say whether it is what the place wants.
+    /// Reads a bool, number or string, and converts it with `accept`. If that fails, reports that `wanted` was expected.
     fn leaf<'de, D: Deserializer<'de>, T>(
         &mut self,
         from: D,
@@ -143,7 +152,7 @@ impl Reader<'_> {
         };
         let value = literal.and_then(|literal| accept(literal, span));
         if value.is_none() {
-            self.report(|this| misplaced(span, &this.text[span.range()], wanted));
+            self.report(|this| wrong_kind(span, &this.text[span.range()], wanted));
         }
         Ok(value)
     }
@@ -219,13 +228,13 @@ impl<T: Decode> Decode for Option<T> {
 
 impl Decode for Vec<Text> {
     fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
-        from.deserialize_seq(Texts(reader)).map(Some)
+        from.deserialize_seq(ListVisitor(reader)).map(Some)
     }
 }
 
 impl<T: Decode> Decode for Table<T> {
     fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
-        from.deserialize_map(Entries(reader, PhantomData)).map(Some)
+        from.deserialize_map(TableVisitor(reader, PhantomData)).map(Some)
     }
 }
 
@@ -236,7 +245,7 @@ impl<T: Record> Decode for T {
             return Err(de::Error::custom("too many records"));
         }
         // Unlike `deserialize_struct`, this takes any name before the parenthesis.
-        from.deserialize_any(Fields(reader, PhantomData)).map(Some)
+        from.deserialize_any(RecordVisitor(reader, PhantomData)).map(Some)
     }
 }
 
@@ -257,9 +266,9 @@ impl<'de, T: Decode> DeserializeSeed<'de> for Seed<'_, '_, T> {
     }
 }
 
-struct Texts<'r, 'a>(&'r mut Reader<'a>);
+struct ListVisitor<'r, 'a>(&'r mut Reader<'a>);
 
-impl<'de> Visitor<'de> for Texts<'_, '_> {
+impl<'de> Visitor<'de> for ListVisitor<'_, '_> {
     type Value = Vec<Text>;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
@@ -275,9 +284,9 @@ impl<'de> Visitor<'de> for Texts<'_, '_> {
     }
 }
 
-struct Entries<'r, 'a, T>(&'r mut Reader<'a>, PhantomData<T>);
+struct TableVisitor<'r, 'a, T>(&'r mut Reader<'a>, PhantomData<T>);
 
-impl<'de, T: Decode> Visitor<'de> for Entries<'_, '_, T> {
+impl<'de, T: Decode> Visitor<'de> for TableVisitor<'_, '_, T> {
     type Value = Table<T>;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
@@ -285,21 +294,25 @@ impl<'de, T: Decode> Visitor<'de> for Entries<'_, '_, T> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Table<T>, A::Error> {
-        let (mut table, mut seen) = (Table::with_capacity(1), HashMap::default());
+        let mut table = Table::with_capacity(1);
+        let mut seen = HashMap::default();
         while let Some(key) = map.next_key_seed(Seed::<Text>::new(self.0))? {
-            let (Some(key), Some(value)) = (key, map.next_value_seed(Seed::new(self.0))?) else { continue };
-            match *seen.entry(key.text.clone()).or_insert(key.span) {
-                first if first == key.span => table.push(Entry { key, value }),
-                first => self.0.repeated(&key, first, key.span),
+            let value = map.next_value_seed(Seed::new(self.0))?;
+            let (Some(key), Some(value)) = (key, value) else { continue };
+            let first = *seen.entry(key.text.clone()).or_insert(key.span);
+            if first == key.span {
+                table.push(Entry { key, value });
+            } else {
+                self.0.repeated(&key, first, key.span);
             }
         }
         Ok(table)
     }
 }
 
-struct Fields<'r, 'a, T>(&'r mut Reader<'a>, PhantomData<T>);
+struct RecordVisitor<'r, 'a, T>(&'r mut Reader<'a>, PhantomData<T>);
 
-impl<'de, T: Record> Visitor<'de> for Fields<'_, '_, T> {
+impl<'de, T: Record> Visitor<'de> for RecordVisitor<'_, '_, T> {
     type Value = T;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
@@ -319,9 +332,11 @@ impl<'de, T: Record> Visitor<'de> for Fields<'_, '_, T> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<T, A::Error> {
-        let (mut record, mut seen) = (T::default(), Vec::new());
+        let mut record = T::default();
+        let mut seen = Vec::new();
         while let Some(name) = map.next_key::<&str>()? {
             let span = self.0.span(name);
+            // A quoted key means that this is a map, which `ron` does not tell apart from a struct here.
             if self.0.text[..span.range().start].ends_with('"') {
                 return Err(de::Error::invalid_type(de::Unexpected::Map, &self));
             }

@@ -5,8 +5,8 @@ use std::io::{self, ErrorKind, Read};
 
 use bpvm_vm::pack::Pack;
 
+use super::encoding::{MAX_TEXT, larger_than};
 use super::loader::{Loader, beside, tidy};
-use super::{MAX_TEXT, larger_than};
 
 /// Loads graph files from the file system, wherever they are. For a stranger's graphs, use [`Confined`](crate::Confined).
 ///
@@ -38,10 +38,12 @@ impl Loader for Files {
 
 /// Opening a pipe waits for its writer, and reading a terminal for its user, so a graph must not be able to import either.
 pub(super) fn require_regular(is_file: bool, is_folder: bool) -> io::Result<()> {
-    match (is_file, is_folder) {
-        (true, _) => Ok(()),
-        (_, true) => Err(io::Error::new(ErrorKind::IsADirectory, "it is a folder")),
-        _ => Err(io::Error::new(ErrorKind::InvalidInput, "it is not a regular file")),
+    if is_file {
+        Ok(())
+    } else if is_folder {
+        Err(io::Error::new(ErrorKind::IsADirectory, "it is a folder"))
+    } else {
+        Err(io::Error::new(ErrorKind::InvalidInput, "it is not a regular file"))
     }
 }
 

@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
-use super::broken::habit;
-use super::syntax::Text;
+use super::explain::foreign_syntax_help;
+use super::syntax::{Text, Word};
 use super::token::{Token, Tokens};
 use crate::diagnostics::{Problem, Span};
 
-/// How deep brackets, calls, members and types may nest. Every pass that recurses over them rests on this.
+/// How deep brackets, calls, members and types may nest. This bounds every pass that recurses over them.
 pub const MAX_NESTING: usize = 100;
 
-/// The words that nothing else may be called.
+/// The reserved words of expressions.
 pub const CONSTANTS: [&str; 4] = ["true", "false", "None", "Self"];
 
 /// A wire expression, borrowing its names from the text.
@@ -42,13 +42,6 @@ pub enum ExprKind<'a> {
     /// Operators to apply from left to right, by the names of their nodes. A list, so that a long sum is not deep.
     Chain(Box<Expr<'a>>, Vec<(Word<'a>, Expr<'a>)>),
     Select(Box<[Expr<'a>; 3]>),
-}
-
-/// A name, and where it is written.
-#[derive(Clone, Copy, Debug)]
-pub struct Word<'a> {
-    pub text: &'a str,
-    pub span: Span,
 }
 
 /// `[ref] Name: Type [= default]`.
@@ -85,7 +78,8 @@ pub fn declaration(text: &Text) -> Result<Declaration<'_>, Problem> {
 pub fn type_name(text: &Text) -> Result<TypeName<'_>, Problem> {
     let mut parser = Parser::new(text);
     let ty = parser.type_name()?;
-    parser.expect(Token::End, "the end").map(|_| ty)
+    parser.expect(Token::End, "the end")?;
+    Ok(ty)
 }
 
 struct Parser<'a> {
@@ -166,6 +160,7 @@ impl<'a> Parser<'a> {
             Token::Bang => self.operator("Not"),
             _ => return self.postfix(),
         };
+        // A minus sign that touches an integer is part of it, or the most negative `Int64` could not be written.
         if operator.text == "Negate" && self.tokens.peek() == Token::Integer && self.tokens.range().start == sign.end {
             let end = self.tokens.advance().end;
             return Ok(self.finish(sign.start, self.integer(sign.start..end)?));
@@ -177,7 +172,8 @@ impl<'a> Parser<'a> {
     }
 
     fn postfix(&mut self) -> Result<Expr<'a>, Problem> {
-        let (start, depth) = (self.tokens.range().start, self.depth);
+        let start = self.tokens.range().start;
+        let depth = self.depth;
         let mut expr = self.primary()?;
         loop {
             let kind = if self.tokens.eat(Token::Dot) {
@@ -201,7 +197,8 @@ impl<'a> Parser<'a> {
     }
 
     fn primary(&mut self) -> Result<Expr<'a>, Problem> {
-        let (token, range) = (self.tokens.peek(), self.tokens.range());
+        let token = self.tokens.peek();
+        let range = self.tokens.range();
         if !matches!(token, Token::Name | Token::Integer | Token::Float | Token::Text | Token::Open | Token::OpenSquare)
         {
             return Err(self.unexpected("a value"));
@@ -281,14 +278,18 @@ impl<'a> Parser<'a> {
     }
 
     fn unexpected(&self, wanted: &str) -> Problem {
-        let (span, found) = (self.text.part(self.tokens.range()), &self.text[self.tokens.range()]);
+        let span = self.text.part(self.tokens.range());
+        let found = &self.text[self.tokens.range()];
         let problem = match self.tokens.peek() {
             Token::End => return Problem::new(span, format!("expected {wanted}, but the text ends")),
             Token::Stray if found.starts_with('\'') => return Problem::new(span, "this text has no closing `'`"),
             _ => Problem::new(span, format!("expected {wanted}, found `{found}`")),
         };
         let before = self.text[..self.tokens.consumed()].split(|each: char| each.is_whitespace()).next_back();
-        habit(before.unwrap_or_default(), found).into_iter().fold(problem, Problem::help)
+        match foreign_syntax_help(before.unwrap_or_default(), found) {
+            Some(help) => problem.help(help),
+            None => problem,
+        }
     }
 
     fn descend(&mut self) -> Result<(), Problem> {
@@ -323,5 +324,7 @@ pub fn mentions(expr: &Expr, member: Option<&str>, visit: &mut impl FnMut(&str, 
         ExprKind::Select(operands) => operands.iter().collect(),
         _ => return,
     };
-    inner.into_iter().for_each(|expr| mentions(expr, None, visit));
+    for expr in inner {
+        mentions(expr, None, visit);
+    }
 }

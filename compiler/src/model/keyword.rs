@@ -1,7 +1,6 @@
 //! Splits the `node` field of a node into a keyword and a name.
 
-use super::expression::Word;
-use super::syntax::Text;
+use super::syntax::{Text, Word};
 use crate::names::loosely_equal;
 
 macro_rules! keywords {
@@ -12,10 +11,11 @@ macro_rules! keywords {
 
         pub const KEYWORDS: &[(&str, Keyword)] = &[$((stringify!($keyword), Keyword::$keyword),)*];
 
-/// The keywords that take no name.
-pub const WORDS: [&str; 7] = ["Comment", "Assign", "Switch", "Entry", "Return", "Inputs", "Outputs"];
     };
 }
+
+/// The keywords that take no name.
+pub const WORDS: [&str; 7] = ["Comment", "Assign", "Switch", "Entry", "Return", "Inputs", "Outputs"];
 
 keywords! {
     Event CustomEvent Parent Get Set Make Break Cast Spawn Construct Bind Unbind UnbindAll Call WaitFor CreateEvent

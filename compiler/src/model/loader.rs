@@ -51,7 +51,7 @@ impl<P: AsRef<str>, C: AsRef<[u8]>> Loader for &[(P, C)] {
     }
 }
 
-/// Reads each file once, so that all who look at it see the same bytes, even if it is a pipe or is being edited.
+/// A loader that reads each file once, so that every reader sees the same bytes, even if it is a pipe or is being edited.
 pub struct Remembering<'l> {
     loader: &'l mut dyn Loader,
     contents: HashMap<String, io::Result<Vec<u8>>>,
@@ -62,11 +62,12 @@ impl<'l> Remembering<'l> {
         Self { loader, contents: HashMap::default() }
     }
 
+    /// Reads a file, and keeps the result for later readers.
     pub fn look(&mut self, path: &str) -> &io::Result<Vec<u8>> {
         self.contents.entry(path.to_owned()).or_insert_with(|| self.loader.read(path))
     }
 
-    /// For a file that nobody else will ask for.
+    /// Reads a file without keeping it, for when nobody else will ask for it.
     pub fn take(&mut self, path: &str) -> io::Result<Vec<u8>> {
         self.contents.remove(path).unwrap_or_else(|| self.loader.read(path))
     }
@@ -90,6 +91,7 @@ impl Loader for Remembering<'_> {
     }
 }
 
+/// The path `import`, relative to the folder of the file `from`.
 pub fn beside(from: &str, import: &str) -> PathBuf {
     Path::new(from).parent().unwrap_or(Path::new("")).join(import)
 }

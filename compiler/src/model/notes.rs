@@ -1,4 +1,5 @@
-//! Finds the notes in the graphs of files that were imported in order to be compiled, whose report nobody has seen.
+//! Finds the notes that a translator left in a graph as comments. A foreign file that is translated during compilation has
+//! no report of its own, so these are shown as warnings.
 
 use std::fmt;
 use std::ops::Range;
@@ -25,7 +26,7 @@ impl fmt::Display for ImportNote {
     }
 }
 
-/// Those of the source with this name. Any other graph file has none, whatever its comments say.
+/// The notes in the source with this name and text. Only a translated file has any, whatever another's comments say.
 pub fn import_notes<'a>(name: &'a str, text: &'a str) -> impl Iterator<Item = ImportNote> + 'a {
     comments(name, text).map(|comment| ImportNote {
         file: name.to_owned(),

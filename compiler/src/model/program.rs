@@ -5,12 +5,15 @@ use std::io::ErrorKind;
 
 use bpvm_vm::pack::Pack;
 
+use super::encoding::{MAX_TEXT, larger_than, text};
 use super::foreign::{ForeignFile, Translator};
+use super::loader::Loader;
 use super::recognise::is_meant_as_graph;
-use super::{Loader, MAX_TEXT, Tree, decode, larger_than, syntax, text};
+use super::tree::Tree;
+use super::{decode, syntax};
 use crate::diagnostics::{FileId, Problem, Problems, Source, Sources, Span};
 
-/// Reads the files of a `tree`, which grows by their imports, in its order, and last the text of the `host`'s externs.
+/// Parses the files of `tree` in order, and adds their imports to it. The text of the `host`'s externs comes last.
 ///
 /// Gives `None` if any is missing or broken, since checking the rest would report every name that it declares.
 pub fn read(
@@ -49,8 +52,11 @@ pub fn read(
         }
         files.push(file);
     }
-    if let Some(translator) = loader.translator() {
-        reader.translate(translator, &foreign, tree).map_err(|problem| reader.problems.report(problem)).ok()?;
+    if let Some(translator) = loader.translator()
+        && let Err(problem) = reader.translate(translator, &foreign, tree)
+    {
+        reader.problems.report(problem);
+        return None;
     }
     for file in &foreign {
         files[file.index] = reader.parse(file.source);
@@ -65,14 +71,14 @@ pub fn read(
 struct ProgramReader<'a> {
     sources: &'a mut Sources,
     problems: &'a mut Problems,
-    /// Of the files so far.
+    /// The total size of the files so far.
     bytes: usize,
     records: usize,
 }
 
 /// A foreign file that waits for the others.
 struct PendingFile {
-    /// In the tree.
+    /// Its index in the tree.
     index: usize,
     /// Empty until it is translated.
     source: FileId,
@@ -108,8 +114,13 @@ impl ProgramReader<'_> {
     }
 
     fn graph_file(&mut self, path: &str, bytes: &[u8], imported_at: Span) -> Option<syntax::File> {
-        let text = text(bytes).and_then(require_content);
-        let text = text.map_err(|reason| self.problems.report(unreadable(path, imported_at, &reason))).ok()?;
+        let text = match text(bytes).and_then(require_content) {
+            Ok(text) => text,
+            Err(reason) => {
+                self.problems.report(unreadable(path, imported_at, &reason));
+                return None;
+            }
+        };
         let source = self.sources.push(Source::new(path, text));
         let (file, mistakes) = self.decode(source);
         // A stranger's graph can name any file that the process may read, and must not learn what that holds.
@@ -121,7 +132,9 @@ impl ProgramReader<'_> {
             self.problems.report(unreadable(path, imported_at, "it is not a graph file").help(help));
             return None;
         }
-        mistakes.into_iter().for_each(|mistake| self.problems.report(mistake));
+        for mistake in mistakes {
+            self.problems.report(mistake);
+        }
         file
     }
 
@@ -151,7 +164,9 @@ impl ProgramReader<'_> {
 
     fn parse(&mut self, source: FileId) -> Option<syntax::File> {
         let (file, mistakes) = self.decode(source);
-        mistakes.into_iter().for_each(|mistake| self.problems.report(mistake));
+        for mistake in mistakes {
+            self.problems.report(mistake);
+        }
         file
     }
 

@@ -9,8 +9,9 @@ use super::syntax::File;
 
 /// Whether `text` was meant as a graph file.
 ///
-/// Many formats have a `version`, so it takes another field of a graph file, perhaps misspelled. A field that no graph
-/// file has is forgiven only beside `version: 1` and a section of declarations, since `imports` is a common name too.
+/// Many formats have a `version`, so that is not enough: it needs another field of a graph file, perhaps misspelled. If it
+/// has a field that no graph file has, it needs both `version: 1` and a section of declarations, since `imports` is a
+/// common name too.
 pub fn is_meant_as_graph(text: &str) -> bool {
     let fields = outer_fields(text);
     let has_section = fields.iter().any(|field| field.meant().is_some_and(|meant| meant != VERSION));
@@ -40,7 +41,7 @@ struct Field<'a> {
 }
 
 impl Field<'_> {
-    /// The field of a graph file that this is, or is one slip away from.
+    /// The field of a graph file whose name is at most one edit away from this one's.
     fn meant(&self) -> Option<&'static str> {
         let is_near = |known: &&str| {
             known.len().abs_diff(self.name.len()) <= 1 && strsim::osa_distance(known, &self.name.to_lowercase()) <= 1
@@ -69,7 +70,7 @@ enum Token {
     Text,
 }
 
-/// Those of the struct that `text` starts with. There are none if it starts with anything else.
+/// The fields of the struct that `text` starts with. There are none if it starts with anything else.
 fn outer_fields(text: &str) -> Vec<Field<'_>> {
     let mut tokens = Token::lexer(text).spanned().map(|(token, span)| (token.ok(), &text[span])).peekable();
     let _name = tokens.next_if(|&(token, _)| token == Some(Token::Word));

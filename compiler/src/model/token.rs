@@ -102,7 +102,7 @@ pub fn is_name(text: &str) -> bool {
 }
 
 fn valid_name(lexer: &mut Lexer<Token>) -> Result<(), ()> {
-    is_name(lexer.slice()).then_some(()).ok_or(())
+    if is_name(lexer.slice()) { Ok(()) } else { Err(()) }
 }
 
 fn closing_quote(lexer: &mut Lexer<Token>) -> Result<(), ()> {
@@ -112,10 +112,11 @@ fn closing_quote(lexer: &mut Lexer<Token>) -> Result<(), ()> {
         escaped = byte == b'\\' && !escaped;
         closes
     });
-    length.map(|length| lexer.bump(length + 1)).ok_or(())
+    lexer.bump(length.ok_or(())? + 1);
+    Ok(())
 }
 
-/// Tokens with one of lookahead.
+/// A stream of tokens, with one token of lookahead.
 pub struct Tokens<'a> {
     lexer: Lexer<'a, Token>,
     next: Token,
@@ -149,7 +150,9 @@ impl<'a> Tokens<'a> {
         let taken = self.range();
         self.consumed = taken.end;
         if taken.end < self.lexer.span().end {
-            (self.next, self.range) = (Token::Assign, taken.end..self.lexer.span().end);
+            // This is the second half of a `>=` that was split.
+            self.next = Token::Assign;
+            self.range = taken.end..self.lexer.span().end;
         } else {
             self.next = self.lexer.next().map_or(Token::End, |token| token.unwrap_or(Token::Stray));
             self.range = self.lexer.span();

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use super::foreign::IMPORTED;
 use super::loader::Loader;
 
-/// How many imports a program may have, counting those of one file each time. Each costs calls of the file system.
+/// How many imports a program may have. Repeated imports of one file all count, since each costs file system calls.
 const MAX_IMPORTS: usize = 100_000;
 
 /// How many imports the shortest way to a file may take. A cache has an entry for each level.
@@ -14,15 +14,17 @@ const MAX_DEPTH: usize = 256;
 
 /// Each file once, in the order in which they are reached: breadth first, from the roots.
 pub struct Tree {
-    /// By their identities.
-    files: IndexMap<String, Found>,
+    /// The files, keyed by what [`Loader::identify`] gives.
+    files: IndexMap<String, TreeFile>,
+    /// How many of the first files are roots.
     pub roots: usize,
     imports: usize,
 }
 
-pub struct Found {
+/// One file of a [`Tree`].
+pub struct TreeFile {
     pub path: String,
-    /// Each as it is spelled, with the index of the file that it leads to.
+    /// Each import as it is spelled, with the index of the file that it leads to.
     pub imports: Vec<(String, usize)>,
     /// Whether the loader translates it into a graph file.
     pub is_foreign: bool,
@@ -32,11 +34,13 @@ pub struct Found {
 impl Tree {
     pub fn new<'p>(roots: impl IntoIterator<Item = &'p str>, loader: &mut dyn Loader) -> Self {
         let mut tree = Tree { files: IndexMap::new(), roots: 0, imports: 0 };
-        roots.into_iter().for_each(|path| _ = tree.add(path.to_owned(), 0, loader));
+        for path in roots {
+            tree.add(path.to_owned(), 0, loader);
+        }
         Tree { roots: tree.len(), ..tree }
     }
 
-    /// The error says which limit the import passes.
+    /// Adds an import of the file with index `from`. The error says which limit this passes.
     pub fn import(&mut self, from: usize, import: &str, loader: &mut dyn Loader) -> Result<(), String> {
         let path = loader.resolve(&self[from].path, import);
         if path.len().max(import.len()) > Pack::MAX_PATH {
@@ -64,7 +68,7 @@ impl Tree {
         self.files.len()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Found> {
+    pub fn iter(&self) -> impl Iterator<Item = &TreeFile> {
         self.files.values()
     }
 
@@ -72,26 +76,26 @@ impl Tree {
         let entry = self.files.entry(loader.identify(&path));
         let index = entry.index();
         let is_foreign = loader.translator().is_some_and(|translator| translator.accepts(&path));
-        entry.or_insert(Found { path, imports: Vec::new(), is_foreign, depth });
+        entry.or_insert(TreeFile { path, imports: Vec::new(), is_foreign, depth });
         index
     }
 }
 
 impl std::ops::Index<usize> for Tree {
-    type Output = Found;
+    type Output = TreeFile;
 
-    fn index(&self, index: usize) -> &Found {
+    fn index(&self, index: usize) -> &TreeFile {
         &self.files[index]
     }
 }
 
-impl Found {
+impl TreeFile {
     /// What messages call the file.
     pub fn source_name(&self) -> String {
         format!("{}{}", self.path, if self.is_foreign { IMPORTED } else { "" })
     }
 
-    /// Without its folder.
+    /// The file's name, without its folder.
     pub fn name(&self) -> &str {
         std::path::Path::new(&self.path).file_name().and_then(|name| name.to_str()).unwrap_or(&self.path)
     }

@@ -1,38 +1,17 @@
-//! Chooses the form of a node that its inputs fit, and what its type parameters stand for.
+//! Overload resolution and type inference for one node: chooses the form that its arguments fit, and works out what its
+//! type parameters stand for.
 
-use bpvm_vm::bytecode::{Type, TypeId};
+use bpvm_vm::bytecode::TypeId;
 use bpvm_vm::catalog::Bound;
 
+use super::argument::Argument;
 use super::convert::{fits, mismatch};
-use super::graph::{Action, Graph, Input, Node};
+use super::graph::{Action, Graph, Node};
 use crate::declare::builtin::{Arithmetic, Computation};
 use crate::declare::signature::{Form, Pin, PinRole};
 use crate::declare::types::{NONE, NOTHING, OTHER, Params, TypeRules, UNKNOWN, WILDCARD};
-use crate::diagnostics::{Problem, Span};
-use crate::model::expression::Word;
-
-/// What is given for an input pin, before it is converted to the pin's type.
-pub struct Argument {
-    pub input: Input,
-    pub span: Span,
-    /// Whether it is from `values`, where a string may name a variant or a class.
-    pub typed_in: bool,
-}
-
-impl Argument {
-    pub fn new(input: impl Into<Input>, span: Span) -> Self {
-        Argument { input: input.into(), span, typed_in: false }
-    }
-
-    pub fn ty(&self) -> TypeId {
-        self.input.operand.ty
-    }
-
-    /// Whether it is a string that stands for a value of type `ty` by its name.
-    pub fn names_a(&self, types: &TypeRules, ty: TypeId) -> bool {
-        self.typed_in && self.ty() == TypeId::STRING && (types.is_enum(ty) || matches!(types[ty], Type::Class(_)))
-    }
-}
+use crate::diagnostics::Problem;
+use crate::model::syntax::Word;
 
 /// The types of a node's pins at one placing.
 pub struct Typing {
@@ -42,62 +21,73 @@ pub struct Typing {
     pub outputs: Vec<TypeId>,
 }
 
-pub struct Fitter<'f> {
+pub struct Inference<'f> {
     pub types: &'f mut TypeRules,
     pub graph: &'f Graph,
     pub node: &'f Node,
     pub name: Word<'f>,
-    /// One for each pin. Those that do not decide the node's types may be left out.
+    /// One argument for each pin. Those that do not decide the node's types may be left out.
     pub arguments: &'f [Option<Argument>],
 }
 
-impl<'f> Fitter<'f> {
-    /// After a mistake, the pins that it leaves open are of unknown type.
-    pub fn fit(&mut self) -> (Typing, Option<Problem>) {
-        let signature = &self.node.signature;
-        let chosen = if self.open().any(|(_, argument)| argument.ty() == UNKNOWN) {
-            Err(None)
-        } else {
-            self.choose().map_err(Some)
-        };
-        match chosen {
+impl<'f> Inference<'f> {
+    /// Infers the node's types. After an error, the pins whose types vary get the error type.
+    pub fn run(&mut self) -> (Typing, Option<Problem>) {
+        if self.open().any(|(_, argument)| argument.ty() == UNKNOWN) {
+            return (self.error_typing(), None);
+        }
+        match self.choose() {
             Ok(typing) => (typing, None),
-            Err(problem) => {
-                let Form { inputs, outputs, .. } = signature.form();
-                let inputs =
-                    (0..inputs.len()).map(|pin| signature.fixed_input(self.types, pin).unwrap_or(UNKNOWN)).collect();
-                let outputs =
-                    (0..outputs.len()).map(|pin| signature.fixed_output(self.types, pin).unwrap_or(UNKNOWN)).collect();
-                (Typing { form: 0, params: [UNKNOWN; 2], inputs, outputs }, problem)
-            }
+            Err(problem) => (self.error_typing(), Some(problem)),
         }
     }
 
-    /// The arguments on pins whose types vary, with the positions of those.
+    fn error_typing(&self) -> Typing {
+        let signature = &self.node.signature;
+        let Form { inputs, outputs, .. } = signature.form();
+        let inputs = (0..inputs.len()).map(|pin| signature.fixed_input(self.types, pin).unwrap_or(UNKNOWN)).collect();
+        let outputs =
+            (0..outputs.len()).map(|pin| signature.fixed_output(self.types, pin).unwrap_or(UNKNOWN)).collect();
+        Typing { form: 0, params: [UNKNOWN; 2], inputs, outputs }
+    }
+
+    /// The arguments on pins whose types vary, each with the index of its pin.
     fn open(&self) -> impl Iterator<Item = (usize, &'f Argument)> {
         let given = self.arguments.iter().enumerate().filter_map(|(pin, argument)| Some((pin, argument.as_ref()?)));
         given.filter(|&(pin, _)| self.node.signature.fixed_input(self.types, pin).is_none())
     }
 
+    /// Takes the first form that fits. If none does, some nodes try again with arguments converted to text.
     fn choose(&mut self) -> Result<Typing, Problem> {
         let forms = &self.node.signature.forms;
         if forms.len() == 1 {
             return self.instantiate(0);
         }
         let open: Vec<_> = self.open().collect();
-        let as_text = match self.node.action {
+        let allows_text = match self.node.action {
             Action::Compute(Computation::Arithmetic(Arithmetic::Add)) => {
                 open.iter().any(|(_, each)| each.ty() == TypeId::STRING)
             }
             Action::Catalog(_) => true,
             _ => false,
         };
-        let attempts = [false, true].into_iter().take(1 + usize::from(as_text));
-        for (as_text, form) in attempts.flat_map(|as_text| (0..forms.len()).map(move |form| (as_text, form))) {
-            let Ok(typing) = self.instantiate(form) else { continue };
+        if let Some(typing) = self.first_fit(&open, false) {
+            return Ok(typing);
+        }
+        if allows_text && let Some(typing) = self.first_fit(&open, true) {
+            return Ok(typing);
+        }
+        Err(self.no_form(&open))
+    }
+
+    /// The first form that takes all the `open` arguments. With `as_text`, a `String` pin takes any value.
+    fn first_fit(&mut self, open: &[(usize, &Argument)], as_text: bool) -> Option<Typing> {
+        for (index, form) in self.node.signature.forms.iter().enumerate() {
+            let Ok(typing) = self.instantiate(index) else { continue };
             let takes = |&(pin, argument): &(usize, &Argument)| {
-                let (operand, ty) = (&argument.input.operand, typing.inputs[pin]);
-                if forms[form].inputs[pin].role == PinRole::Ref && self.graph.is_place(operand) {
+                let operand = &argument.input.operand;
+                let ty = typing.inputs[pin];
+                if form.inputs[pin].role == PinRole::Ref && self.graph.is_place(operand) {
                     return operand.ty == ty;
                 }
                 as_text && ty == TypeId::STRING
@@ -105,10 +95,10 @@ impl<'f> Fitter<'f> {
                     || fits(self.types, self.graph, operand, ty)
             };
             if open.iter().all(takes) {
-                return Ok(typing);
+                return Some(typing);
             }
         }
-        Err(self.no_form(&open))
+        None
     }
 
     fn instantiate(&mut self, index: usize) -> Result<Typing, Problem> {
@@ -125,9 +115,12 @@ impl<'f> Fitter<'f> {
         Ok(Typing { form: index, params, inputs: fill(&form.inputs)?, outputs: fill(&form.outputs)? })
     }
 
-    /// What one type parameter stands for: as a container or place says, else the wires, and then the values.
+    /// Infers one type parameter. A container or a by-reference argument fixes it exactly. Otherwise it is the common type of
+    /// the plain arguments.
     fn bind(&mut self, form: &Form, param: usize, pattern: TypeId) -> Result<TypeId, Problem> {
-        let (mut exact, mut loose, mut mentioned) = (None, Vec::new(), None);
+        let mut exact = None;
+        let mut loose = Vec::new();
+        let mut mentioned = None;
         for (pin, argument) in form.inputs.iter().zip(self.arguments) {
             if self.types.mentions(pin.ty, param) {
                 mentioned = mentioned.or(Some((pin, argument)));
@@ -159,14 +152,20 @@ impl<'f> Fitter<'f> {
         Ok(if ty == NONE && !(builds && self.node.inline) { TypeId::OBJECT } else { ty })
     }
 
+    /// The common type of some arguments. Wires go first, since a string in `values` may name a value of their type.
     fn common(&mut self, mut arguments: Vec<&Argument>) -> Result<TypeId, Problem> {
-        arguments.sort_by_key(|argument| argument.typed_in);
-        let (mut ty, mut wired) = (NOTHING, false);
+        arguments.sort_by_key(|argument| argument.is_from_values);
+        let mut ty = NOTHING;
+        let mut wired = false;
         for argument in &arguments {
-            wired |= !argument.typed_in;
+            wired |= !argument.is_from_values;
             ty = match self.types.common(ty, argument.ty()) {
                 Some(common) => common,
-                None if argument.names_a(self.types, ty) || wired && argument.typed_in && ty == TypeId::STRING => ty,
+                None if argument.names_a(self.types, ty)
+                    || wired && argument.is_from_values && ty == TypeId::STRING =>
+                {
+                    ty
+                }
                 None => {
                     let [earlier, this] = [ty, argument.ty()].map(|ty| self.types.spell_one(ty));
                     let problem = Problem::new(argument.span, format!("{earlier} and {this} have no type in common"));

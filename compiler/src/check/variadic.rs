@@ -1,12 +1,12 @@
-//! Gives their pins to the nodes that have as many as a placing uses, such as `Sequence`, `MakeArray` and `Format`.
+//! Works out the pins of variadic nodes, such as `Sequence`, `MakeArray` and `Format`, from those that a placing uses.
 
 use super::graph::Action;
 use super::template::Template;
 use crate::declare::builtin::{Computation, Flow, format_pieces};
 use crate::declare::signature::{Form, Pin, Signature};
 use crate::diagnostics::Problem;
-use crate::model::expression::{Expr, ExprKind, Word, expression};
-use crate::model::syntax::{Literal, Node, Text};
+use crate::model::expression::{Expr, ExprKind, expression};
+use crate::model::syntax::{Literal, Node, Text, Word};
 use crate::names::{Names, loosely_equal, number_after};
 
 /// How many numbered pins a node may have without naming them all.
@@ -15,16 +15,14 @@ const MAX_NUMBERED: usize = 4096;
 /// Where a node is placed.
 #[derive(Clone, Copy)]
 pub enum Placing<'p> {
+    /// A node of a graph.
     Node(&'p Node),
-    /// In an expression, with so many arguments.
-    Call {
-        count: usize,
-        first: Option<&'p Expr<'p>>,
-    },
+    /// A call in an expression, with the number of its arguments and the first of them.
+    Call { count: usize, first: Option<&'p Expr<'p>> },
 }
 
 /// The template with the pins that this placing has.
-pub fn shape(template: Template, name: Word, placing: Placing) -> Result<Template, Problem> {
+pub fn with_pins(template: Template, name: Word, placing: Placing) -> Result<Template, Problem> {
     let signature = &template.signature;
     let exec_outputs: Vec<String> = match (&template.action, placing) {
         (Action::Flow(Flow::Sequence), Placing::Node(node)) => {
@@ -62,6 +60,7 @@ fn count<'t>(prefixes: &[&str], pins: impl Iterator<Item = &'t Text>) -> Result<
     }
 }
 
+/// The template of `MakeArray`, `MakeSet` or `MakeMap`. `group` has the prefixes of the pins for one item.
 fn build(template: Template, group: &[&str], placing: Placing) -> Result<Template, Problem> {
     let groups = match placing {
         Placing::Call { count, .. } => count.div_ceil(group.len()),
@@ -75,26 +74,30 @@ fn build(template: Template, group: &[&str], placing: Placing) -> Result<Templat
     Ok(Template::simple(template.action.clone(), true, (0..groups).flat_map(pins).collect(), outputs.clone()))
 }
 
+/// The constant text on the pin `pin` of a `Format` node, if it has any.
+fn format_text(pin: &str, placing: Placing) -> Option<String> {
+    let literal = |expr: &Expr| if let ExprKind::Text(text) = &expr.kind { Some(text.clone()) } else { None };
+    let node = match placing {
+        Placing::Call { first, .. } => return literal(first?),
+        Placing::Node(node) => node,
+    };
+    // An exact spelling wins, since `{format}` in the text makes another pin that is loosely equal.
+    let mut keys = node.values.iter().map(|value| &value.key).chain(node.wires.iter().map(|wire| &wire.key));
+    let is_exact = keys.any(|key| **key == *pin);
+    let is_format = |key: &Text| if is_exact { **key == *pin } else { loosely_equal(key, pin) };
+    if let Some(value) = node.values.iter().find(|value| is_format(&value.key))
+        && let Literal::Text(text) = &value.value.literal
+    {
+        return Some(text.to_string());
+    }
+    let wire = node.wires.iter().find(|wire| is_format(&wire.key))?;
+    literal(&expression(&wire.value).ok()?)
+}
+
+/// The template of a `Format` node, with an input for each name in its text.
 fn format(form: &Form, name: Word, placing: Placing) -> Result<Template, Problem> {
     let pin = &form.inputs[0];
-    let literal = |expr: &Expr| if let ExprKind::Text(text) = &expr.kind { Some(text.clone()) } else { None };
-    let is_exact = matches!(placing, Placing::Node(node) if node.values.iter().map(|value| &value.key)
-        .chain(node.wires.iter().map(|wire| &wire.key)).any(|key| **key == *pin.name));
-    let is_format = |key: &Text| if is_exact { **key == *pin.name } else { loosely_equal(key, &pin.name) };
-    let text = match placing {
-        Placing::Call { first, .. } => first.and_then(literal),
-        Placing::Node(node) => {
-            match node.values.iter().find(|value| is_format(&value.key)).map(|value| &value.value.literal) {
-                Some(Literal::Text(text)) => Some(text.to_string()),
-                _ => node
-                    .wires
-                    .iter()
-                    .find(|wire| is_format(&wire.key))
-                    .and_then(|wire| literal(&expression(&wire.value).ok()?)),
-            }
-        }
-    };
-    let text = text.ok_or_else(|| {
+    let text = format_text(&pin.name, placing).ok_or_else(|| {
         Problem::new(name.span, "`Format` needs constant text on its pin `Format`").help("such as `Hello, {Name}`")
     })?;
     let pieces = format_pieces(&text);
@@ -103,7 +106,8 @@ fn format(form: &Form, name: Word, placing: Placing) -> Result<Template, Problem
             Problem::new(name.span, "`{Format}` would be the pin that holds the text").help("give it another name")
         );
     }
-    let (mut inputs, mut positions) = (vec![pin.clone()], Names::numbered([pin.name.clone()]));
+    let mut inputs = vec![pin.clone()];
+    let mut positions = Names::numbered([pin.name.clone()]);
     let mut position = |name: &str| match positions.insert(name, inputs.len()) {
         Err(&earlier) => earlier,
         Ok(()) => {

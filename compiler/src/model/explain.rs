@@ -6,11 +6,11 @@ use ron::Error;
 
 use crate::diagnostics::{FileId, Problem, Span};
 
-/// What most of a file's values are.
+/// What a message says was expected, where a string belongs.
 pub const STRING: &str = "a string in double quotes";
 
-/// RON that is broken at `range` of a file's text.
-pub fn broken(file: FileId, text: &str, mut range: Range<usize>, error: &Error) -> Problem {
+/// The error for invalid RON at `range` of a file's text.
+pub fn syntax_error(file: FileId, text: &str, mut range: Range<usize>, error: &Error) -> Problem {
     // `ron` counts the white space before a mistake as part of it.
     range.start = range.end - text[range.clone()].trim_start_matches([' ', '\t', '\n']).len();
     let is_cut_short = text[range.start..].trim().is_empty() && *error != Error::ExpectedStringEnd;
@@ -23,8 +23,14 @@ pub fn broken(file: FileId, text: &str, mut range: Range<usize>, error: &Error) 
     };
     let mut message = format!("this is not a valid graph file: {reason}");
     let first = message.len() - reason.len();
-    message.get_mut(first..=first).into_iter().for_each(str::make_ascii_lowercase);
-    help.into_iter().fold(Problem::new(Span::new(file, range), message), Problem::help)
+    if let Some(initial) = message.get_mut(first..=first) {
+        initial.make_ascii_lowercase();
+    }
+    let problem = Problem::new(Span::new(file, range), message);
+    match help {
+        Some(help) => problem.help(help),
+        None => problem,
+    }
 }
 
 fn advice(error: &Error) -> Option<&'static str> {
@@ -44,15 +50,15 @@ fn advice(error: &Error) -> Option<&'static str> {
     })
 }
 
-/// A value of the wrong kind.
-pub fn misplaced(span: Span, written: &str, wanted: &str) -> Problem {
+/// The error for a value of the wrong kind.
+pub fn wrong_kind(span: Span, written: &str, wanted: &str) -> Problem {
     let problem = Problem::new(span, format!("expected {wanted}"));
     let is_word = written.chars().all(|each| each.is_alphanumeric() || "_.-".contains(each));
     if wanted == STRING && is_word { problem.help(format!("write `\"{written}\"`")) } else { problem }
 }
 
-/// Advice for another language's habit, where an expression has `found` after `before`.
-pub fn habit(before: &str, found: &str) -> Option<&'static str> {
+/// Help for syntax that comes from another language, where an expression has `found` after `before`.
+pub fn foreign_syntax_help(before: &str, found: &str) -> Option<&'static str> {
     Some(match found {
         _ if found.starts_with(['"', '‘', '“']) => "text in an expression has single quotes: `'like this'`",
         _ if before == "not" => "write `!` in place of `not`",

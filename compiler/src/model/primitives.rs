@@ -1,0 +1,85 @@
+//! What the records of the graph model are made of: strings, constants and maps, each with its span.
+
+use std::ops::{Deref, Range};
+
+use crate::diagnostics::Span;
+
+/// A map in the order of the file, with no key twice.
+pub type Table<T> = Vec<Entry<T>>;
+
+/// A value of a [`Table`], with its key.
+#[derive(Debug)]
+pub struct Entry<T> {
+    pub key: Text,
+    pub value: T,
+}
+
+/// The format version, which is known to be one that this compiler reads.
+#[derive(Debug)]
+pub struct Version;
+
+/// A constant typed into a pin.
+#[derive(Debug)]
+pub struct Value {
+    pub literal: Literal,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum Literal {
+    Bool(bool),
+    Integer(i64),
+    Float(f64),
+    Text(Box<str>),
+}
+
+/// A string of the file.
+#[derive(Clone, Debug)]
+pub struct Text {
+    pub text: Box<str>,
+    /// The span inside the quotes if the string has no escapes, and otherwise that of the whole literal.
+    pub span: Span,
+}
+
+impl Text {
+    /// Text that the compiler or the library supplies, and so has no mistakes to point at.
+    pub fn supplied(text: &str) -> Self {
+        Text { text: text.into(), span: Span::NOWHERE }
+    }
+
+    /// The span of a part of the text. Escapes shift the offsets, so if there are any, this is the span of the whole literal.
+    pub fn part(&self, range: Range<usize>) -> Span {
+        if self.span.range().len() != self.text.len() {
+            return self.span;
+        }
+        let start = self.span.range().start;
+        Span::new(self.span.file, start + range.start..start + range.end)
+    }
+
+    /// The whole text as a name.
+    pub fn word(&self) -> Word<'_> {
+        Word { text: &self.text, span: self.span }
+    }
+
+    /// `part`, which is a slice of this text, as a name without the white space around it.
+    pub fn slice<'a>(&self, part: &'a str) -> Word<'a> {
+        let text = part.trim();
+        let start = text.as_ptr().addr() - self.text.as_ptr().addr();
+        Word { text, span: self.part(start..start + text.len()) }
+    }
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.text
+    }
+}
+
+/// A name, and where it is written.
+#[derive(Clone, Copy, Debug)]
+pub struct Word<'a> {
+    pub text: &'a str,
+    pub span: Span,
+}
