@@ -1,18 +1,24 @@
 //! Changes arrays, and grows them as `TArray` does. An operation that runs out of memory changes nothing.
+#![allow(unsafe_code)]
 
 use std::ops::Range;
 
-use super::{ArrayView, Block, Form, Heap, OutOfMemory, Packing, Shape, Shapes, View, retain_at};
+use super::block::{Block, Header, MAX_LEN, retain_at};
+use super::entries::retain_entries;
+use super::shape::{Form, Packing, Shape, Shapes};
+use super::store::Heap;
+use super::view::{ArrayView, View};
 use crate::bytecode::TypeId;
+use crate::fault::OutOfMemory;
 
-/// What an array's first allocation holds at least.
+/// The least capacity of an array's first block.
 const FIRST_CAPACITY: usize = 4;
 
 impl Heap {
-    /// A new array, with one count, of the elements whose slots these are.
+    /// A new array, with one reference, that holds copies of the elements in `slots`.
     ///
     /// # Safety
-    /// The slots are whole elements of this shape of array, or one for each element that takes none.
+    /// The slots must be whole elements of this shape of array. An element that takes no slots is given as one of any bits.
     #[inline(always)]
     pub unsafe fn array(&mut self, shape: &Shape, slots: &[u64]) -> Result<u64, OutOfMemory> {
         let entry = &shape.entry;
@@ -20,27 +26,37 @@ impl Heap {
         if len == 0 {
             return Ok(0);
         }
-        let block = self.unfilled_array(shape, len)?;
-        for (index, &slot) in slots.iter().enumerate().filter(|_| entry.size != 0) {
-            entry.packing.write(block.data::<u8>().add(index * entry.size.min(8)), slot);
+        debug_assert!(slots.len() == len * entry.item_width.max(1));
+        // SAFETY: the shape is an array's, and the loop writes all `len` elements, whose blocks the caller keeps alive.
+        unsafe {
+            let block = self.unfilled_array(shape, len)?;
+            if entry.size != 0 {
+                for (index, &slot) in slots.iter().enumerate() {
+                    entry.packing.write(block.data::<u8>().add(index * entry.size.min(8)), slot);
+                }
+            }
+            retain_entries(block, shape);
+            Ok(block.slot())
         }
-        super::for_each_slot(block, shape, &entry.owned, |slot| _ = super::retain(slot));
-        Ok(block.slot())
     }
 
-    /// A new array, with one count.
+    /// A new array, with one reference, whose elements are not written yet.
     ///
     /// # Safety
-    /// The shape is an array's, and the caller writes all the elements at once.
+    /// The shape must be an array's, and the caller must write all the elements before anything else sees the block.
     #[inline(always)]
     pub unsafe fn unfilled_array(&mut self, shape: &Shape, len: usize) -> Result<Block, OutOfMemory> {
+        debug_assert!(shape.form == Form::Array);
         let block = self.allocate(shape, len.max(FIRST_CAPACITY))?;
-        block.header().len = len as u32;
+        // SAFETY: the block is new.
+        unsafe { block.header().len = len as u32 };
         Ok(block)
     }
 }
 
 /// An array that may be changed. A bad index or a value of another type is a bug, and panics.
+///
+/// Invariant: `slot` is an owned slot of `shape`, in `heap`.
 pub struct ArrayMut<'a> {
     heap: &'a mut Heap,
     shapes: &'a Shapes,
@@ -50,17 +66,21 @@ pub struct ArrayMut<'a> {
 
 impl<'a> ArrayMut<'a> {
     /// # Safety
-    /// The slot is owned and of type `ty`. Any view that is passed to a method holds a count of its own on what it sees.
+    /// `slot` must be an owned slot of type `ty` in this heap, and `shapes` must be the heap's. Each view that is passed to a
+    /// method must be of the same heap, and must not rely on this slot's reference to stay alive.
     #[inline(always)]
     pub unsafe fn new(heap: &'a mut Heap, shapes: &'a Shapes, ty: TypeId, slot: &'a mut u64) -> Self {
         let shape = &shapes[ty];
         assert!(shape.form == Form::Array);
+        // SAFETY: an owned slot keeps its block alive.
+        debug_assert!(Block::of(*slot).is_none_or(|block| unsafe { block.header_ref().ty } == shape.erased));
         Self { heap, shapes, shape, slot }
     }
 
     #[inline(always)]
     pub fn view(&self) -> ArrayView<'_> {
-        ArrayView { shapes: self.shapes, shape: self.shape, slot: *self.slot }
+        // SAFETY: the slot has this shape, by the type's invariant, and borrowing `self` keeps it unchanged.
+        unsafe { ArrayView::new(self.shapes, self.shape, *self.slot) }
     }
 
     #[inline(always)]
@@ -76,7 +96,7 @@ impl<'a> ArrayMut<'a> {
     /// Adds to an array of strings.
     pub fn push_text(&mut self, text: &str) -> Result<(), OutOfMemory> {
         let text = self.heap.text(text)?;
-        // SAFETY: the string is new, and its one count is let go after the array has taken its own.
+        // SAFETY: the string is new, and its one reference is released only after the array has taken its own.
         unsafe {
             let pushed = self.push(View::single(self.shapes, TypeId::STRING, text));
             self.heap.release(text);
@@ -96,7 +116,7 @@ impl<'a> ArrayMut<'a> {
         let len = self.len();
         assert!(index <= len && self.holds(item));
         let block = self.make_room(len + 1, index..len)?;
-        // SAFETY: there is room for one more, and the gap is filled at once.
+        // SAFETY: `make_room` allows writing from `index` to `len`, the item has the elements' type, and it fills the gap.
         unsafe {
             if index < len {
                 self.at(block, index + 1).copy_from(self.at(block, index), (len - index) * self.shape.entry.size);
@@ -111,7 +131,7 @@ impl<'a> ArrayMut<'a> {
     pub fn set(&mut self, index: usize, item: View<'_>) -> Result<(), OutOfMemory> {
         assert!(index < self.len() && self.holds(item));
         let block = self.make_room(0, index..index + 1)?;
-        // SAFETY: the index is in range, and the item does not depend on the old element to stay alive.
+        // SAFETY: the element is in range and writable. `new` requires that the item does not rely on it to stay alive.
         unsafe {
             self.heap.release_at(self.at(block, index).cast(), &self.shape.entry.owned);
             self.fill(block, index, item.slots());
@@ -123,7 +143,10 @@ impl<'a> ArrayMut<'a> {
         if source.len() > 0 {
             self.make_room(self.len() + source.len(), 0..0)?;
         }
-        source.iter().try_for_each(|item| self.push(item))
+        for item in source.iter() {
+            self.push(item)?;
+        }
+        Ok(())
     }
 
     /// Removes elements, and closes the gap. The capacity stays.
@@ -135,10 +158,12 @@ impl<'a> ArrayMut<'a> {
         }
         let block = self.make_room(0, range.start..len)?;
         let entry = &self.shape.entry;
-        // SAFETY: the range is inside the array, and what it held is overwritten or cut off.
+        // SAFETY: the elements from the range on are writable, and those that are released are overwritten or cut off.
         unsafe {
             if !entry.owned.is_empty() {
-                range.clone().for_each(|index| self.heap.release_at(self.at(block, index).cast(), &entry.owned));
+                for index in range.clone() {
+                    self.heap.release_at(self.at(block, index).cast(), &entry.owned);
+                }
             }
             self.at(block, range.start).copy_from(self.at(block, range.end), (len - range.end) * entry.size);
             block.header().len -= range.len() as u32;
@@ -167,12 +192,14 @@ impl<'a> ArrayMut<'a> {
         }
         let block = self.make_room(new_len, 0..0)?;
         let default = self.heap.default_of(self.shape.entry.item);
-        // SAFETY: there is room, and the default is of the elements' type.
+        // SAFETY: there is room for `new_len` elements, and the default has their type, as `set_default` requires.
         unsafe {
             if default.iter().all(|&slot| slot == 0) {
                 self.at(block, len).write_bytes(0, (new_len - len) * self.shape.entry.size);
             } else {
-                (len..new_len).for_each(|index| self.fill(block, index, default));
+                for index in len..new_len {
+                    self.fill(block, index, default);
+                }
             }
             block.header().len = new_len as u32;
         }
@@ -183,13 +210,12 @@ impl<'a> ArrayMut<'a> {
     /// Makes the capacity exactly this, which is at least the length.
     pub fn set_capacity(&mut self, capacity: usize) -> Result<(), OutOfMemory> {
         assert!(capacity >= self.len());
-        // SAFETY: the slot is an array of this shape, and its elements fit.
-        unsafe {
-            match capacity {
-                0 => self.heap.replace(self.slot, 0),
-                _ if capacity == self.view().capacity() => {}
-                _ => _ = self.heap.reallocate(self.slot, self.shape, capacity)?,
-            }
+        if capacity == 0 {
+            // SAFETY: the slot is owned, and zero is the empty array.
+            unsafe { self.heap.replace(self.slot, 0) };
+        } else if capacity != self.view().capacity() {
+            // SAFETY: the slot is an array of this shape, and its elements fit.
+            unsafe { self.heap.reallocate(self.slot, self.shape, capacity)? };
         }
         Ok(())
     }
@@ -200,13 +226,15 @@ impl<'a> ArrayMut<'a> {
         self.make_room(0, a..a + 1)?;
         let block = self.make_room(0, b..b + 1)?;
         if a != b {
-            // SAFETY: both are in range, and they differ.
-            unsafe {
-                let (a, b, entry) = (self.at(block, a), self.at(block, b), &self.shape.entry);
-                for (a, b) in (0..entry.item_width).map(|slot| (a.add(slot * 8), b.add(slot * 8))) {
-                    let first = entry.packing.read(a);
-                    entry.packing.write(a, entry.packing.read(b));
-                    entry.packing.write(b, first);
+            let entry = &self.shape.entry;
+            let a = self.at(block, a);
+            let b = self.at(block, b);
+            for slot in 0..entry.item_width {
+                // SAFETY: both elements are in range and writable. A packed one has only slot 0.
+                unsafe {
+                    let first = entry.packing.read(a.add(slot * 8));
+                    entry.packing.write(a.add(slot * 8), entry.packing.read(b.add(slot * 8)));
+                    entry.packing.write(b.add(slot * 8), first);
                 }
             }
         }
@@ -238,6 +266,7 @@ impl<'a> ArrayMut<'a> {
         Ok(self.at(block, index))
     }
 
+    /// Whether a value has the type of the elements.
     #[inline(always)]
     fn holds(&self, item: View<'_>) -> bool {
         let ty = self.shape.entry.item;
@@ -249,32 +278,49 @@ impl<'a> ArrayMut<'a> {
         block.data::<u8>().wrapping_add(index * self.shape.entry.size)
     }
 
-    /// Copies a value into an element that holds nothing.
+    /// Copies a value into an element, and takes references to its blocks.
+    ///
+    /// # Safety
+    /// The element must be writable and own nothing, and `slots` must be a value of its type.
     #[inline(always)]
     unsafe fn fill(&self, block: Block, index: usize, slots: &[u64]) {
-        let (at, entry) = (self.at(block, index), &self.shape.entry);
-        match (entry.packing, slots) {
-            (Packing::Slots, [] | [_, _, ..]) => at.cast::<u64>().copy_from_nonoverlapping(slots.as_ptr(), slots.len()),
-            (packing, _) => packing.write(at, slots[0]),
+        let at = self.at(block, index);
+        let entry = &self.shape.entry;
+        debug_assert!(slots.len() == entry.item_width);
+        // SAFETY: the caller vouches for the element and the value, so their widths and owned slots agree.
+        unsafe {
+            debug_assert!(index < block.header_ref().capacity as usize);
+            match (entry.packing, slots) {
+                (Packing::Slots, [] | [_, _, ..]) => {
+                    at.cast::<u64>().copy_from_nonoverlapping(slots.as_ptr(), slots.len());
+                }
+                (packing, _) => packing.write(at, slots[0]),
+            }
+            retain_at(slots.as_ptr(), &entry.owned);
         }
-        retain_at(slots.as_ptr(), &entry.owned);
     }
 
-    /// The block, with room for `needed` elements. Those in `changed`, and new ones, may be written.
+    /// Copies or grows the block as needed, so that it has room for `needed` elements. Those in `changed`, and new ones, may
+    /// then be written.
     #[inline(always)]
     fn make_room(&mut self, needed: usize, changed: Range<usize>) -> Result<Block, OutOfMemory> {
-        // SAFETY: the slot is an array of this shape, and no capacity below is less than its length.
-        unsafe {
-            let capacity = match Block::of(*self.slot) {
-                None => needed.max(FIRST_CAPACITY),
-                Some(block) if needed > block.header().capacity as usize => {
-                    (needed + needed * 3 / 8 + 16).min(super::MAX_LEN).max(needed)
+        let capacity = match Block::of(*self.slot) {
+            None => needed.max(FIRST_CAPACITY),
+            Some(block) => {
+                // SAFETY: the slot keeps its block alive.
+                let &Header { refcount, capacity, .. } = unsafe { block.header_ref() };
+                if needed > capacity as usize {
+                    (needed + needed * 3 / 8 + 16).min(MAX_LEN).max(needed)
+                } else {
+                    // SAFETY: the block has this shape, and callers write no old element outside `changed`.
+                    if refcount == 1 || unsafe { self.heap.log_change(block, self.shape, changed) } {
+                        return Ok(block);
+                    }
+                    capacity as usize
                 }
-                Some(block) if block.header().refcount == 1 => return Ok(block),
-                Some(block) if self.heap.log_change(block, self.shape, changed) => return Ok(block),
-                Some(shared) => shared.header().capacity as usize,
-            };
-            self.heap.reallocate(self.slot, self.shape, capacity)
-        }
+            }
+        };
+        // SAFETY: the slot is an array of this shape, and no capacity above is less than its length.
+        unsafe { self.heap.reallocate(self.slot, self.shape, capacity) }
     }
 }

@@ -2,18 +2,27 @@
 //! time, because a long list has a map from each delegate to its position.
 //!
 //! That map is either empty or complete. While it is in use, unbinding leaves `None` in the list, which a call skips.
+#![allow(unsafe_code)]
 
-use super::{ArrayMut, Heap, OutOfMemory, Shapes, SparseMut, View};
+use super::array::ArrayMut;
+use super::shape::Shapes;
+use super::sparse::SparseMut;
+use super::store::Heap;
+use super::view::View;
 use crate::bytecode::TypeId;
+use crate::fault::OutOfMemory;
 
 /// A handle and a method.
 type Delegate = [u64; 2];
 
+/// A dispatcher that may be changed. Invariant: `list` and `positions` are owned slots of their types, in `heap`.
 pub struct Bindings<'a> {
     heap: &'a mut Heap,
     shapes: &'a Shapes,
-    list: (TypeId, &'a mut u64),
-    positions: (TypeId, &'a mut u64),
+    list_type: TypeId,
+    list: &'a mut u64,
+    positions_type: TypeId,
+    positions: &'a mut u64,
 }
 
 impl<'a> Bindings<'a> {
@@ -21,11 +30,17 @@ impl<'a> Bindings<'a> {
     pub const SHORT: usize = 32;
 
     /// # Safety
-    /// The slots are those of a [dispatcher](crate::bytecode::Types::dispatcher) of type `ty`.
+    /// The slots must be those of a [dispatcher](crate::bytecode::Types::dispatcher) of type `ty` in this heap, and nothing
+    /// else may use them for `'a`.
     #[inline]
     pub unsafe fn new(heap: &'a mut Heap, shapes: &'a Shapes, ty: TypeId, [list, positions]: [*mut u64; 2]) -> Self {
         let leaves = &shapes[ty].leaves;
-        Self { heap, shapes, list: (leaves[0], &mut *list), positions: (leaves[1], &mut *positions) }
+        debug_assert!(leaves.len() == 2 && list != positions);
+        // SAFETY: the caller has sole access to the slot.
+        let list = unsafe { &mut *list };
+        // SAFETY: the caller has sole access to this one too, which is another slot.
+        let positions = unsafe { &mut *positions };
+        Self { heap, shapes, list_type: leaves[0], list, positions_type: leaves[1], positions }
     }
 
     /// Adds a delegate at the end unless it is bound already, and says whether it did.
@@ -33,14 +48,15 @@ impl<'a> Bindings<'a> {
         if self.position(delegate).is_some() {
             return Ok(false);
         }
-        // Bindings of the dead would otherwise pile up for as long as the dispatcher lives.
+        // Bindings of destroyed objects would otherwise pile up for as long as the dispatcher lives.
         if self.list().len() == self.list().view().capacity() {
             self.keep_only(is_alive)?;
             // Room to spare puts off the next sweep, even if this one found little.
             let len = self.list().len();
             self.list().set_capacity(len * 2)?;
         }
-        let (view, last) = (self.view(&delegate), self.list().len());
+        let view = self.view(&delegate);
+        let last = self.list().len();
         self.list().push(view)?;
         if last >= Self::SHORT || self.is_indexed() {
             self.index_from(if self.is_indexed() { last } else { 0 });
@@ -71,7 +87,8 @@ impl<'a> Bindings<'a> {
         if !self.is_indexed() {
             return self.list().remove(position..position + 1);
         }
-        let (none, key) = (self.view(&[0; 2]), self.view(&delegate));
+        let none = self.view(&[0; 2]);
+        let key = self.view(&delegate);
         self.list().set(position, none)?;
         if self.positions().remove(key).is_err() || self.positions().view().len() < self.list().len() / 2 {
             self.keep_only(|object| object != 0)?;
@@ -87,8 +104,8 @@ impl<'a> Bindings<'a> {
         if !self.is_indexed() {
             return self.search(delegate);
         }
-        // SAFETY: the slot has this type.
-        let positions = unsafe { View::single(self.shapes, self.positions.0, *self.positions.1) }.sparse();
+        // SAFETY: the slot has this type, by the type's invariant, and nothing below changes the map.
+        let positions = unsafe { View::single(self.shapes, self.positions_type, *self.positions) }.sparse();
         // Hashing fails once the steps have run out, but the answer must still be right.
         let Ok(entry) = self.heap.find(positions, self.view(&delegate)) else { return self.search(delegate) };
         let position = positions.at(entry?)?.1?.get::<u64>() as usize;
@@ -110,13 +127,13 @@ impl<'a> Bindings<'a> {
         Ok(())
     }
 
-    /// With no memory for the map, the list still works alone.
+    /// Adds the delegates from `first` on to the map. If memory runs out it drops the map, since the list works alone.
     fn index_from(&mut self, first: usize) {
         for position in first..self.list().len() {
             let delegate: Delegate = self.list().view().slots().as_chunks().0[position];
+            let key = self.view(&delegate);
             // SAFETY: any bits are an `Int`.
-            let (key, value) =
-                (self.view(&delegate), unsafe { View::single(self.shapes, TypeId::INT, position as u64) });
+            let value = unsafe { View::single(self.shapes, TypeId::INT, position as u64) };
             if delegate[0] != 0 && self.positions().add(key, Some(value)).is_err() {
                 return self.drop_index();
             }
@@ -124,12 +141,12 @@ impl<'a> Bindings<'a> {
     }
 
     fn is_indexed(&self) -> bool {
-        *self.positions.1 != 0
+        *self.positions != 0
     }
 
     fn drop_index(&mut self) {
-        // SAFETY: the slot is owned.
-        unsafe { self.heap.replace(self.positions.1, 0) }
+        // SAFETY: the slot is owned, and zero is the empty map.
+        unsafe { self.heap.replace(self.positions, 0) }
     }
 
     fn view<'d>(&self, delegate: &'d Delegate) -> View<'d>
@@ -137,16 +154,16 @@ impl<'a> Bindings<'a> {
         'a: 'd,
     {
         // SAFETY: any two plain slots are a delegate.
-        unsafe { View::new(self.shapes, self.shapes[self.list.0].entry.item, delegate.as_ptr()) }
+        unsafe { View::new(self.shapes, self.shapes[self.list_type].entry.item, delegate.as_ptr()) }
     }
 
     fn list(&mut self) -> ArrayMut<'_> {
         // SAFETY: the slot has this type, and delegates own nothing.
-        unsafe { ArrayMut::new(self.heap, self.shapes, self.list.0, self.list.1) }
+        unsafe { ArrayMut::new(self.heap, self.shapes, self.list_type, self.list) }
     }
 
     fn positions(&mut self) -> SparseMut<'_> {
-        // SAFETY: as in `list`.
-        unsafe { SparseMut::new(self.heap, self.shapes, self.positions.0, self.positions.1) }
+        // SAFETY: the slot has this type, and its keys and values own nothing.
+        unsafe { SparseMut::new(self.heap, self.shapes, self.positions_type, self.positions) }
     }
 }

@@ -3,58 +3,21 @@
 //! A block has one index. Usually it is built on each key's exact hash, but a search that ignores case first *folds* it:
 //! rebuilds it on hashes that ignore case too. That serves exact searches as well, until one finds too many spellings of its
 //! key and unfolds it again. Positions stay as they are, so no graph can tell, and a shared block may be folded in place.
+//!
+//! That is sound because a [`Heap`] is not `Sync`, and because no search of a table is ever under way when another starts:
+//! a search only compares keys, and no key holds its own set or map.
+#![allow(unsafe_code)]
 
-use super::sparse::{self, link, occupy, reindex};
-use super::{Block, Case, Comparer, Heap, Sameness, SparseMut, SparseView, View};
+use super::compare::{Case, Comparer, Sameness};
+use super::store::Heap;
+use super::table::{REINDEX_WORK, RawTable};
+use super::view::{SparseView, View};
 use crate::fault::Stop;
 
 /// The most keys of a folded index that may have one hash. Spellings of one word do, and would make it slow to build.
 const MAX_SPELLINGS: usize = 8;
-/// The elements of work, for each key, in sorting the hashes to count spellings.
+/// The work, for each key, of sorting the hashes to count spellings.
 const COUNTING_WORK: usize = 64;
-
-impl SparseView<'_> {
-    #[inline(always)]
-    pub(super) fn is_folded(self) -> bool {
-        // SAFETY: the block is a set or map.
-        Block::of(self.slot).is_some_and(|block| unsafe { block.is_folded() })
-    }
-}
-
-impl Block {
-    /// Of a set or map. In a folded one, each live entry keeps its exact hash in `Link::next`.
-    #[inline(always)]
-    pub(super) unsafe fn is_folded(self) -> bool {
-        self.header().characters != 0
-    }
-
-    /// Like [`occupy`], whether or not the index is folded.
-    #[inline(always)]
-    pub(super) unsafe fn occupy_with_hashes(self, size: usize, exact_hash: u32, folded_hash: u32) -> *mut u64 {
-        let slots = occupy(self, size, if self.is_folded() { folded_hash } else { exact_hash });
-        (*slots.cast::<sparse::Link>().sub(1)).next = exact_hash;
-        slots
-    }
-
-    /// Makes a copy of one of its entries what it would be if the index were not folded.
-    pub(super) unsafe fn unfold_entry(self, entry: *mut sparse::Link) {
-        let link = &mut *entry;
-        if self.is_folded() && link.hash != sparse::HOLE {
-            link.hash = link.next;
-        }
-    }
-
-    /// Swaps the two hashes of each live entry, and builds the index on the other.
-    unsafe fn switch_index(self, sparse: SparseView<'_>) {
-        let size = sparse.shape.entry.size;
-        for position in live_positions(sparse) {
-            let link = &mut *link(self, size, position);
-            std::mem::swap(&mut link.hash, &mut link.next);
-        }
-        self.header().characters = u32::from(!self.is_folded());
-        reindex(self, size);
-    }
-}
 
 impl Heap {
     /// The position of `key` as it is spelled, or else of the first key that differs only in case.
@@ -65,22 +28,24 @@ impl Heap {
         let exactly = Comparer::new(self, Sameness::Key);
         let loosely = Comparer::new(self, Sameness::Key).with_case(Case::Ignored);
         if !self.fold_index(sparse)? {
-            return self.find(sparse, key)?.map_or_else(|| self.scan(sparse, key, &loosely), |found| Ok(Some(found)));
+            return match self.find(sparse, key)? {
+                Some(position) => Ok(Some(position)),
+                None => scan(sparse, key, &loosely),
+            };
         }
         let hash = self.hash_ignoring_case(key)?;
         let mut first: Option<*const u64> = None;
-        let exact = sparse::probe(sparse, hash, |slots| {
-            // SAFETY: `probe` shows only keys, which last as long as their set or map.
-            let other = unsafe { View::new(key.shapes, sparse.shape.entry.item, slots) };
+        let exact = sparse.search(hash, |other| {
             if !loosely.same(key, other)? {
                 return Ok(false);
             }
-            // The index offers them in an order that depends on its history. Their addresses are in the order of the entries.
-            first = Some(first.map_or(slots, |first| first.min(slots)));
+            // The index yields keys in an order that depends on its history. Their addresses are in the order of the entries.
+            let address = other.slots().as_ptr();
+            first = Some(first.map_or(address, |first| first.min(address)));
             exactly.same(key, other)
         })?;
         match (exact, first) {
-            (None, Some(first)) => sparse::probe(sparse, hash, |slots| Ok(slots == first)),
+            (None, Some(first)) => sparse.search(hash, |other| Ok(other.slots().as_ptr() == first)),
             _ => Ok(exact),
         }
     }
@@ -94,103 +59,68 @@ impl Heap {
         exactly: &Comparer<'_>,
     ) -> Result<Option<usize>, Stop> {
         let mut spellings = 0;
-        let position = sparse::probe(sparse, self.hash_ignoring_case(key)?, |slots| {
+        let position = sparse.search(self.hash_ignoring_case(key)?, |other| {
             spellings += 1;
-            // SAFETY: `probe` shows only keys, which last as long as their set or map.
-            exactly.same(key, unsafe { View::new(key.shapes, sparse.shape.entry.item, slots) })
+            exactly.same(key, other)
         })?;
-        // The caller may go on to add one more.
-        if position.is_none() && spellings >= MAX_SPELLINGS {
-            self.unfold_index(sparse);
+        // The caller may go on to add one more spelling.
+        if position.is_none()
+            && spellings >= MAX_SPELLINGS
+            && let Some(table) = sparse.table()
+        {
+            // SAFETY: the search above has ended, and no other is under way, as the module's header says.
+            unsafe { self.unfold_index(table) };
         }
         Ok(position)
     }
 
-    /// Builds the index on the exact hashes again.
-    #[inline(always)]
-    pub(super) fn unfold_index(&self, sparse: SparseView<'_>) {
-        #[cold]
-        unsafe fn unfold(heap: &Heap, block: Block, sparse: SparseView<'_>) {
-            heap.meter.charge(block.header().capacity as usize * sparse::REINDEX_WORK);
-            block.switch_index(sparse);
-        }
-
-        // SAFETY: the block is a set or map of this shape. No search of it is under way, since no key holds its own set.
-        unsafe {
-            if let Some(block) = Block::of(sparse.slot).filter(|block| block.is_folded()) {
-                unfold(self, block, sparse);
-            }
+    /// Builds the index on the exact hashes again, if it is folded.
+    ///
+    /// # Safety
+    /// No search of the table may be under way.
+    #[cold]
+    pub(super) unsafe fn unfold_index(&self, table: RawTable<'_>) {
+        if table.is_folded() {
+            self.meter.charge(table.capacity() * REINDEX_WORK);
+            // SAFETY: each live entry of a folded table has both hashes, and the caller rules out searches.
+            unsafe { table.switch_index() };
         }
     }
 
     /// Readies the index for a search that ignores case, and says whether that could be done.
     fn fold_index(&self, sparse: SparseView<'_>) -> Result<bool, Stop> {
-        let Some(block) = Block::of(sparse.slot) else { return Ok(false) };
-        // SAFETY: the block is a set or map.
-        let (is_folded, capacity) = unsafe { (block.is_folded(), block.header().capacity) };
-        if is_folded {
+        let Some(table) = sparse.table() else { return Ok(false) };
+        if table.is_folded() {
             return Ok(true);
         }
-        self.meter.spend(capacity as usize * 2 * sparse::REINDEX_WORK + sparse.len() * COUNTING_WORK)?;
+        self.meter.spend(table.capacity() * 2 * REINDEX_WORK + sparse.len() * COUNTING_WORK)?;
         self.memory.afford_scratch(sparse.len() * size_of::<u32>())?;
         let mut hashes = Vec::with_capacity(sparse.len());
-        for (position, (key, _)) in live_positions(sparse).zip(sparse.iter()) {
+        for position in 0..sparse.span() {
+            let Some((key, _)) = sparse.at(position) else { continue };
             let hash = self.hash_ignoring_case(key)?;
-            // SAFETY: the entry is live, so nothing reads its `next` until the index is folded.
-            unsafe { (*link(block, sparse.shape.entry.size, position)).next = hash };
+            // SAFETY: the entry is live, and the index is not folded yet.
+            unsafe { table.set_folded_hash(position, hash) };
             hashes.push(hash);
         }
         hashes.sort_unstable();
         if hashes.chunk_by(u32::eq).any(|spellings| spellings.len() > MAX_SPELLINGS) {
             return Ok(false);
         }
-        // SAFETY: as in `unfold_index`, and each live entry now has both of its hashes.
-        unsafe { block.switch_index(sparse) };
+        // SAFETY: each live entry now has both hashes, and no search is under way, as the module's header says.
+        unsafe { table.switch_index() };
         Ok(true)
     }
-
-    fn scan(&self, sparse: SparseView<'_>, key: View<'_>, comparer: &Comparer<'_>) -> Result<Option<usize>, Stop> {
-        for (position, (other, _)) in live_positions(sparse).zip(sparse.iter()) {
-            if comparer.same(key, other)? {
-                return Ok(Some(position));
-            }
-        }
-        Ok(None)
-    }
 }
 
-impl SparseMut<'_> {
-    /// Adds an entry. It takes the place of one whose key differs only in case, so the key has the latest spelling.
-    pub fn add_ignoring_case(&mut self, key: View<'_>, value: Option<View<'_>>) -> Result<(), Stop> {
-        if key.shape().bitwise {
-            return self.add(key, value);
+/// The position of the first key that matches, found without the index.
+fn scan(sparse: SparseView<'_>, key: View<'_>, comparer: &Comparer<'_>) -> Result<Option<usize>, Stop> {
+    for position in 0..sparse.span() {
+        if let Some((other, _)) = sparse.at(position)
+            && comparer.same(key, other)?
+        {
+            return Ok(Some(position));
         }
-        let entry = &self.shape.entry;
-        assert!(key.shape().erased == self.shapes[entry.item].erased);
-        assert!(value.map(|value| value.shape().erased) == entry.value.map(|ty| self.shapes[ty].erased));
-        let exact_hash = self.heap.hash(key)?;
-        let folded_hash = self.heap.hash_ignoring_case(key)?;
-        // That leaves the hole which is filled next, so nothing below can fail after it.
-        self.remove_ignoring_case(key)?;
-        let block = self.make_room(None)?;
-        // SAFETY: there is a hole or an unused entry, which becomes a live one of the types just checked.
-        unsafe {
-            let slots = block.occupy_with_hashes(entry.size, exact_hash, folded_hash);
-            sparse::copy(slots, key);
-            if let Some(value) = value {
-                sparse::copy(slots.add(entry.item_width), value);
-            }
-        }
-        Ok(())
     }
-
-    /// Says whether there was such a key.
-    pub fn remove_ignoring_case(&mut self, key: View<'_>) -> Result<bool, Stop> {
-        let position = self.heap.find_ignoring_case(self.view(), key)?;
-        self.remove_found(position)
-    }
-}
-
-fn live_positions(sparse: SparseView<'_>) -> impl Iterator<Item = usize> {
-    (0..sparse.span()).filter(move |&position| sparse.at(position).is_some())
+    Ok(None)
 }

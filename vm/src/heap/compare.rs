@@ -1,26 +1,30 @@
 //! Equality of values by content. Arrays and map values may nest to any depth without using the host's stack.
 
-use super::{Form, Heap, SparseView, View, sparse};
+use super::shape::Form;
+use super::store::Heap;
+use super::view::{SparseView, View};
 use crate::fault::{Cause, Stop};
 
 /// Comparing keys that hold sets or maps recurses, so their nesting has a limit.
 const MAX_KEY_DEPTH: u32 = 64;
 
-/// The elements of work in comparing an element of a container, a field of a struct, and a byte whose case is folded.
+/// The work of comparing one element of a container.
 const ELEMENT_WORK: usize = 14;
+/// The work of comparing one field of a struct.
 const FIELD_WORK: usize = 32;
+/// The work of folding the case of one byte.
 pub const FOLDING_WORK: usize = 16;
-/// Likewise, in starting on two containers, or in looking a key up.
+/// The work of starting on two containers, or of looking a key up.
 const CONTAINER_WORK: usize = 48;
 
 /// Which kind of equality.
 #[derive(Clone, Copy)]
 pub enum Sameness<'a> {
-    /// As `==` has it, given which handles are alive: a dead one equals `None`, and not-a-number equals nothing.
+    /// That of `==`: a dead handle equals `None`, and not-a-number equals nothing. The function says which handles are alive.
     Equal(&'a dyn Fn(u64) -> bool),
-    /// As a search for the second value has it: like `Equal`, but a search for a dead handle does not find `None`.
+    /// That of a search for the second value. It is like `Equal`, but a search for a dead handle does not find `None`.
     Search(&'a dyn Fn(u64) -> bool),
-    /// As keys have it: a dead handle is not `None`, and all not-a-numbers are one.
+    /// That of keys: a dead handle is not `None`, and all not-a-numbers are equal.
     Key,
 }
 
@@ -49,6 +53,7 @@ pub fn fold_case(text: &str) -> impl Iterator<Item = char> + Clone {
     text.chars().flat_map(char::to_lowercase)
 }
 
+/// Compares values by one kind of equality, and charges the heap's meter for it.
 pub struct Comparer<'a> {
     heap: &'a Heap,
     sameness: Sameness<'a>,
@@ -57,7 +62,11 @@ pub struct Comparer<'a> {
 }
 
 /// Two containers of one length, and how far they have been compared.
-struct Pending<'v>(View<'v>, View<'v>, usize);
+struct Pending<'v> {
+    a: View<'v>,
+    b: View<'v>,
+    next: usize,
+}
 
 impl<'a> Comparer<'a> {
     pub fn new(heap: &'a Heap, sameness: Sameness<'a>) -> Self {
@@ -76,9 +85,10 @@ impl<'a> Comparer<'a> {
         let mut lease = self.heap.memory.lease();
         loop {
             lease.cover(pending.capacity() * size_of::<Pending<'_>>())?;
-            let Some(Pending(a, b, next)) = pending.last_mut() else { break };
+            let Some(top) = pending.last_mut() else { break };
             self.heap.meter.spend(ELEMENT_WORK)?;
-            let (a, b, index) = (*a, *b, std::mem::replace(next, *next + 1));
+            let Pending { a, b, next: index } = *top;
+            top.next += 1;
             let pair = if a.shape().form == Form::Array {
                 if index + 1 == a.len() {
                     pending.pop();
@@ -111,7 +121,8 @@ impl<'a> Comparer<'a> {
         match a.shape().form {
             Form::Integer => a.get::<u64>() == b.get::<u64>(),
             Form::Float => {
-                let (a, b) = (a.get::<f64>(), b.get::<f64>());
+                let a = a.get::<f64>();
+                let b = b.get::<f64>();
                 a == b || (matches!(self.sameness, Sameness::Key) && a.is_nan() && b.is_nan())
             }
             Form::String if self.case == Case::Respected => {
@@ -119,9 +130,10 @@ impl<'a> Comparer<'a> {
                 a.text() == b.text()
             }
             Form::String | Form::Name => {
-                // The lengths tell this without reading the longer name to its end.
+                // The cached lengths show whether both are ASCII, without reading the longer one to its end.
                 let are_ascii = a.len() == a.text().len() && b.len() == b.text().len();
-                let (a, b) = (a.text(), b.text());
+                let a = a.text();
+                let b = b.text();
                 self.heap.meter.charge(a.len().min(b.len()));
                 let folded = || fold_case(a).inspect(|_| self.heap.meter.charge(2 * FOLDING_WORK));
                 a.eq_ignore_ascii_case(b) || (!are_ascii && folded().eq(fold_case(b)))
@@ -141,13 +153,14 @@ impl<'a> Comparer<'a> {
             Form::Array | Form::Sparse => {
                 if a.len() == b.len() && a.len() > 0 {
                     self.heap.meter.charge(CONTAINER_WORK);
-                    pending.push(Pending(a, b, 0));
+                    pending.push(Pending { a, b, next: 0 });
                 }
                 a.len() == b.len()
             }
         }
     }
 
+    /// The position of a key whose exact hash is known.
     #[inline(never)]
     fn find(&self, sparse: SparseView<'_>, key: View<'_>, hash: u32) -> Result<Option<usize>, Stop> {
         if self.depth == MAX_KEY_DEPTH {
@@ -158,10 +171,7 @@ impl<'a> Comparer<'a> {
         if sparse.is_folded() {
             return self.heap.find_in_folded(sparse, key, &keys);
         }
-        sparse::probe(sparse, hash, |other| {
-            // SAFETY: `probe` shows only keys, which last as long as their set or map.
-            keys.same(key, unsafe { View::new(key.shapes, sparse.shape.entry.item, other) })
-        })
+        sparse.search(hash, |other| keys.same(key, other))
     }
 }
 
@@ -175,10 +185,7 @@ impl Heap {
     #[inline(always)]
     pub(super) fn find_hashed(&self, sparse: SparseView<'_>, key: View<'_>, hash: u32) -> Result<Option<usize>, Stop> {
         match *key.slots() {
-            [bits] if key.shape().bitwise && sparse.shape.entry.item_width == 1 => {
-                // SAFETY: the keys of this set or map have one slot too.
-                sparse::probe(sparse, hash, |other| Ok(unsafe { *other } == bits))
-            }
+            [bits] if key.shape().bitwise && sparse.key_width() == 1 => sparse.search_bits(hash, bits),
             _ => Comparer::new(self, Sameness::Key).find(sparse, key, hash),
         }
     }

@@ -1,34 +1,36 @@
-//! Hashes keys by their content. Every part of a key counts, at any depth, along with the way that leads to it: so a graph,
+//! Hashes keys by their content. Every part of a key counts, at any depth, along with the path that leads to it: so a graph,
 //! which cannot learn the world's seed, cannot choose keys that collide.
 
-use std::cell::RefCell;
 use std::hash::{BuildHasher, Hasher};
 
 use foldhash::HashMap;
 
-use super::{Block, FOLDING_WORK, Form, Heap, View, fold_case};
+use super::compare::{FOLDING_WORK, fold_case};
+use super::shape::Form;
+use super::store::{Heap, KnownHashes};
+use super::view::View;
 use crate::fault::Stop;
 
-/// The elements of work in hashing an entry of a container, and each number or string.
+/// The work of hashing one entry of a container.
 const ENTRY_WORK: usize = 24;
+/// The work of hashing one number or string, besides its bytes.
 const LEAF_WORK: usize = 32;
-/// What the hash of a shared block takes in its table, and in the one that replaces that.
+/// The scratch bytes for remembering the hash of one shared block, with room for the table to grow.
 const SHARED_BYTES: usize = 32;
 
-/// The hash of a text of up to so many bytes is never remembered.
+/// The hash of a text of up to this many bytes is never remembered.
 const SHORT_TEXT: usize = 256;
 
-/// The hashes of long texts and of containers, by their addresses and whether case is ignored.
-pub(super) type KnownHashes = RefCell<HashMap<(u64, bool), u64>>;
-
 /// A container inside a key, whose entries are being hashed.
-struct Open<'v> {
+struct OpenContainer<'v> {
     container: View<'v>,
     /// The hash of its place in the key, or in the container that holds it.
-    way: u64,
+    path_hash: u64,
     /// Where that container is among the open ones.
     holder: Option<usize>,
+    /// The position of the next entry to hash.
     next: usize,
+    /// The sum of the hashes of the entries so far.
     sum: u64,
 }
 
@@ -59,7 +61,7 @@ impl Heap {
         }
     }
 
-    /// Of a key that is not compared bit by bit.
+    /// The hash of a key with the case of its strings folded. The key must not be one that is compared bit by bit.
     pub(super) fn hash_ignoring_case(&self, key: View<'_>) -> Result<u32, Stop> {
         self.hash_content::<true>(key).map(shortened)
     }
@@ -81,43 +83,48 @@ impl Heap {
     }
 
     /// The hash of a container is a sum over its entries, because the order of a set or map does not count.
-    fn hash_containers<const IGNORE_CASE: bool>(&self, mut total: u64, mut open: Vec<Open<'_>>) -> Result<u64, Stop> {
+    fn hash_containers<const IGNORE_CASE: bool>(
+        &self,
+        mut total: u64,
+        mut open: Vec<OpenContainer<'_>>,
+    ) -> Result<u64, Stop> {
         // A value can double in size with each level that shares a block, so each is hashed once.
         let mut shared: HashMap<u64, u64> = HashMap::default();
         let mut lease = self.memory.lease();
-        while let Some(&Open { container, way, holder, next, sum }) = open.last() {
+        while let Some(&OpenContainer { container, path_hash, holder, next, sum }) = open.last() {
             self.meter.check()?;
-            lease.cover(open.capacity() * size_of::<Open<'_>>() + shared.capacity() * SHARED_BYTES)?;
-            let (top, slot) = (open.len() - 1, container.get::<u64>());
+            lease.cover(open.capacity() * size_of::<OpenContainer<'_>>() + shared.capacity() * SHARED_BYTES)?;
+            let top = open.len() - 1;
+            let slot = container.get::<u64>();
             let known = match next {
                 0 => shared.get(&slot).copied().or_else(|| self.known_hash(slot, IGNORE_CASE)),
                 _ => None,
             };
             if known.is_none() && next < container.span() {
                 let entry = self.hash_entry::<IGNORE_CASE>(container, next, top, &mut open);
-                (open[top].next, open[top].sum) = (next + 1, sum.wrapping_add(entry));
+                open[top].next = next + 1;
+                open[top].sum = sum.wrapping_add(entry);
                 continue;
             }
             let hash = known.unwrap_or(sum);
             self.remember_hash(slot, IGNORE_CASE, hash);
-            // SAFETY: the view keeps its block alive.
-            if holder.is_some() && Block::of(slot).is_some_and(|block| unsafe { block.header().refcount } > 1) {
+            if holder.is_some() && container.is_shared() {
                 shared.insert(slot, hash);
             }
             open.pop();
             let outer = holder.map_or(&mut total, |holder| &mut open[holder].sum);
-            *outer = outer.wrapping_add(self.hasher.hash_one((way, hash)));
+            *outer = outer.wrapping_add(self.hasher.hash_one((path_hash, hash)));
         }
         Ok(total)
     }
 
-    /// That of a hole is 0.
+    /// The hash of one entry of a container, or 0 for a hole.
     fn hash_entry<'v, const IGNORE_CASE: bool>(
         &self,
         container: View<'v>,
         position: usize,
         holder: usize,
-        open: &mut Vec<Open<'v>>,
+        open: &mut Vec<OpenContainer<'v>>,
     ) -> u64 {
         self.meter.charge(ENTRY_WORK);
         let (step, part) = if container.shape().form == Form::Array {
@@ -126,8 +133,8 @@ impl Heap {
             let Some((_, value)) = container.sparse().at(position) else { return 0 };
             (container.sparse().hash_at(position), value)
         };
-        let way = self.hasher.hash_one(step);
-        part.map_or(way, |part| self.hash_surface::<IGNORE_CASE>(part, way, Some(holder), open))
+        let path_hash = self.hasher.hash_one(step);
+        part.map_or(path_hash, |part| self.hash_surface::<IGNORE_CASE>(part, path_hash, Some(holder), open))
     }
 
     /// Hashes all but the elements of containers, which it leaves open.
@@ -135,12 +142,12 @@ impl Heap {
     fn hash_surface<'v, const IGNORE_CASE: bool>(
         &self,
         value: View<'v>,
-        way: u64,
+        path_hash: u64,
         holder: Option<usize>,
-        open: &mut Vec<Open<'v>>,
+        open: &mut Vec<OpenContainer<'v>>,
     ) -> u64 {
         let mut hasher = self.hasher.build_hasher();
-        hasher.write_u64(way);
+        hasher.write_u64(path_hash);
         for (place, leaf) in value.leaves().enumerate() {
             let mut work = LEAF_WORK;
             match leaf.shape().form {
@@ -157,11 +164,15 @@ impl Heap {
                 Form::Array | Form::Sparse => {
                     hasher.write_usize(leaf.len());
                     if leaf.len() > 0 {
-                        let way = self.hasher.hash_one((way, place));
-                        open.push(Open { container: leaf, way, holder, next: 0, sum: 0 });
+                        let path_hash = self.hasher.hash_one((path_hash, place));
+                        open.push(OpenContainer { container: leaf, path_hash, holder, next: 0, sum: 0 });
                     }
                 }
-                _ => leaf.slots().iter().for_each(|&slot| hasher.write_u64(slot)),
+                _ => {
+                    for &slot in leaf.slots() {
+                        hasher.write_u64(slot);
+                    }
+                }
             }
             self.meter.charge(work);
             if self.meter.left() < 0 {
@@ -171,7 +182,7 @@ impl Heap {
         hasher.finish()
     }
 
-    /// Charges for its own work.
+    /// The hash of a string or name. It charges the meter for the bytes that it reads.
     #[inline]
     fn hash_text(&self, leaf: View<'_>, ignores_case: bool) -> u64 {
         let text = leaf.text();
@@ -199,7 +210,7 @@ impl Heap {
     }
 }
 
-/// Never zero, which marks a hole.
+/// Shortens a hash for the index. The result is never zero, which marks a hole.
 #[inline(always)]
 fn shortened(hash: u64) -> u32 {
     (hash >> 32) as u32 ^ hash as u32 | 1 << 31

@@ -4,22 +4,23 @@
 //! reads one bucket and takes the branches that the processor expects. A full bucket passes entries on to the next, and
 //! counts them, so that removing leaves no tombstones.
 
+/// The positions in one bucket.
 const WAYS: usize = 6;
-/// Entries for each bucket, when the set or map is full.
+/// The average number of entries for each bucket, when the set or map is full.
 const LOAD: usize = 4;
 
 #[repr(C)]
 pub struct Bucket {
-    /// In its low bytes, 0 or an entry's tag for each way. Above them, how many entries have been passed on.
+    /// In its low bytes, 0 or an entry's tag for each way. Above them, how many entries overflowed to the next bucket.
     control: u64,
     positions: [u32; WAYS],
 }
 
 const LOW_BITS: u64 = 0x0101_0101_0101;
 const HIGH_BITS: u64 = LOW_BITS << 7;
-const PASSED_ON: u64 = 1 << (8 * WAYS);
-/// A count that reaches this stays there.
-const COUNTLESS: u64 = u64::MAX / PASSED_ON * PASSED_ON;
+const ONE_OVERFLOW: u64 = 1 << (8 * WAYS);
+/// A count of overflows that reaches this stays there.
+const SATURATED: u64 = u64::MAX / ONE_OVERFLOW * ONE_OVERFLOW;
 
 /// How many buckets suit a capacity, which is a power of two.
 #[inline(always)]
@@ -27,7 +28,7 @@ pub fn buckets(capacity: usize) -> usize {
     capacity.div_ceil(LOAD)
 }
 
-/// Always has its high bit, which tells it from an empty way.
+/// The byte of a hash that a bucket keeps. Its high bit is always set, which tells it from an empty way.
 #[inline(always)]
 fn tag(hash: u32) -> u64 {
     u64::from(hash >> 24) | 0x80
@@ -35,7 +36,7 @@ fn tag(hash: u32) -> u64 {
 
 /// Every bucket, from the one where a hash belongs.
 #[inline(always)]
-fn order(index: &[Bucket], hash: u32) -> impl Iterator<Item = usize> + use<> {
+fn probe_sequence(index: &[Bucket], hash: u32) -> impl Iterator<Item = usize> + use<> {
     let len = index.len();
     (0..len).map(move |step| (hash as usize + step) & (len - 1))
 }
@@ -58,17 +59,17 @@ impl Bucket {
     }
 }
 
-/// The first position with about this hash that passes the test.
+/// The first position that has this hash's tag and passes the test.
 #[inline(always)]
 pub fn find<E>(
     index: &[Bucket],
     hash: u32,
     mut test: impl FnMut(usize) -> Result<bool, E>,
 ) -> Result<Option<usize>, E> {
-    for bucket in order(index, hash).map(|bucket| &index[bucket]) {
+    for bucket in probe_sequence(index, hash).map(|bucket| &index[bucket]) {
         if let Some(way) = bucket.find(hash, &mut test)? {
             return Ok(Some(bucket.positions[way] as usize));
-        } else if bucket.control < PASSED_ON {
+        } else if bucket.control < ONE_OVERFLOW {
             break;
         }
     }
@@ -77,29 +78,29 @@ pub fn find<E>(
 
 #[inline(always)]
 pub fn insert(index: &mut [Bucket], hash: u32, position: usize) {
-    for bucket in order(index, hash) {
+    for bucket in probe_sequence(index, hash) {
         let bucket = &mut index[bucket];
         let way = (!bucket.control & HIGH_BITS).trailing_zeros() as usize / 8;
         if let Some(free) = bucket.positions.get_mut(way) {
             *free = position as u32;
             bucket.control |= tag(hash) << (8 * way);
             return;
-        } else if bucket.control < COUNTLESS {
-            bucket.control += PASSED_ON;
+        } else if bucket.control < SATURATED {
+            bucket.control += ONE_OVERFLOW;
         }
     }
 }
 
-/// Of a position that was inserted with this hash.
+/// Removes a position that was inserted with this hash.
 #[inline(always)]
 pub fn remove(index: &mut [Bucket], hash: u32, position: usize) {
-    for bucket in order(index, hash) {
+    for bucket in probe_sequence(index, hash) {
         let bucket = &mut index[bucket];
         if let Ok::<_, ()>(Some(way)) = bucket.find(hash, |other| Ok(other == position)) {
             bucket.control &= !(0xFF << (8 * way));
             return;
-        } else if bucket.control < COUNTLESS {
-            bucket.control -= PASSED_ON;
+        } else if bucket.control < SATURATED {
+            bucket.control -= ONE_OVERFLOW;
         }
     }
 }

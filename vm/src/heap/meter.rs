@@ -1,25 +1,28 @@
-//! Counts down the work that one entry from outside may still do.
+//! Counts down the work that one call from the host into graphs may still do.
 
 use std::cell::Cell;
 
 use crate::fault::{Cause, Stop};
 
-/// Its unit is the element: up to a nanosecond, such as comparing two numbers or copying one cache line.
+/// The fuel that is left. One unit of *work* takes up to a nanosecond, such as comparing two numbers or copying a cache line.
 #[derive(Default)]
 pub struct Meter {
     left: Cell<i64>,
 }
 
 impl Meter {
-    /// The elements of work that count as one step.
+    /// The units of work that count as one step.
     pub const STEP: usize = 1024;
     /// About what the processor's caches hold. Bytes past these take three times as long to copy.
     const CACHED_BYTES: usize = 4 << 20;
 
-    /// The elements in so many steps, where 0 is no limit.
+    /// The work that a limit on steps allows. A limit of 0 is no limit.
     #[inline]
     pub fn allowance(steps: u64) -> i64 {
-        i64::try_from(steps.saturating_mul(Self::STEP as u64)).ok().filter(|_| steps != 0).unwrap_or(i64::MAX)
+        if steps == 0 {
+            return i64::MAX;
+        }
+        i64::try_from(steps.saturating_mul(Self::STEP as u64)).unwrap_or(i64::MAX)
     }
 
     #[inline]
@@ -32,13 +35,13 @@ impl Meter {
         self.left.set(left);
     }
 
-    /// For work that cannot stop halfway. The op that it is part of faults afterwards, if it was too much.
+    /// Charges for work that cannot stop halfway. The op that it is part of faults afterwards, if it was too much.
     #[inline]
-    pub fn charge(&self, elements: usize) {
-        self.left.set(self.left.get().saturating_sub_unsigned(elements as u64));
+    pub fn charge(&self, work: usize) {
+        self.left.set(self.left.get().saturating_sub_unsigned(work as u64));
     }
 
-    /// Likewise, for copying or clearing.
+    /// Charges for copying or clearing bytes.
     #[inline]
     pub fn charge_bytes(&self, bytes: usize) {
         let uncached = bytes.saturating_sub(Self::CACHED_BYTES);
@@ -47,8 +50,8 @@ impl Meter {
 
     /// Charges, and stops if that was too much.
     #[inline]
-    pub fn spend(&self, elements: usize) -> Result<(), Stop> {
-        self.charge(elements);
+    pub fn spend(&self, work: usize) -> Result<(), Stop> {
+        self.charge(work);
         self.check()
     }
 

@@ -1,13 +1,15 @@
 //! What the heap needs to know of each type, worked out once for a program.
 
-use super::Account;
+use super::memory::Account;
 use crate::bytecode::{Kind, Table, Type, TypeId, Types};
 
 pub type Shapes = Table<TypeId, Shape>;
 
+/// The layout of one type's values.
 #[derive(Debug)]
 pub struct Shape {
     pub form: Form,
+    /// The [erased](Types::erased) type. Values of types that share one are interchangeable in the heap.
     pub erased: TypeId,
     /// What its blocks are counted as, if it has any.
     pub account: Account,
@@ -19,10 +21,11 @@ pub struct Shape {
     pub strong: Box<[u32]>,
     /// Whether two values are the same key exactly when their slots are equal.
     pub bitwise: bool,
-    /// Of a container.
-    pub entry: Entry,
+    /// The layout of a container's entries, or of a string's bytes.
+    pub entry: EntryLayout,
 }
 
+/// The classes of type that the heap treats differently.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
     /// `Bool`, an integer, an enum, a class or a host's handle.
@@ -40,21 +43,21 @@ pub enum Form {
 
 /// One element of an array, or one key and value of a set or map.
 #[derive(Clone, Debug)]
-pub struct Entry {
+pub struct EntryLayout {
     /// The element, or the key.
     pub item: TypeId,
-    /// Only a map has one.
+    /// The type of a map's values.
     pub value: Option<TypeId>,
     pub packing: Packing,
-    /// In bytes. That of a set or map includes the word that links it, which comes first.
+    /// The size in bytes. In a set or map it includes the link word, which comes first.
     pub size: usize,
-    /// The elements of work in copying one.
+    /// The work of copying one entry.
     pub weight: usize,
-    /// The slots of `item`.
+    /// The number of slots in `item`.
     pub item_width: usize,
     /// Which slots, from the start of the entry, are owned.
     pub owned: Box<[u32]>,
-    /// Likewise, as in [`Shape::strong`].
+    /// Which slots, from the start of the entry, are [strong](Shape::strong).
     pub strong: Box<[u32]>,
 }
 
@@ -91,7 +94,9 @@ impl Shape {
                 _ => (Packing::Slots, slots.len() * 8),
             };
             let leaves = types.leaves(id);
-            let (item_width, owned, strong) = (types.width(item), owned_in(&slots), strong_in(&slots));
+            let item_width = types.width(item);
+            let owned = owned_in(&slots);
+            let strong = strong_in(&slots);
             Shape {
                 form,
                 erased: types.erased(id),
@@ -104,7 +109,7 @@ impl Shape {
                 owned: owned_in(leaves),
                 strong: strong_in(leaves),
                 bitwise: leaves.iter().all(|&leaf| leaf != TypeId::FLOAT && types.kinds(leaf)[0] == Kind::Plain),
-                entry: Entry {
+                entry: EntryLayout {
                     item,
                     value,
                     packing,
@@ -136,6 +141,7 @@ fn form(ty: &Type) -> Form {
     }
 }
 
+/// The type of a container's elements or keys, and that of a map's values.
 fn contents(ty: &Type) -> Option<(TypeId, Option<TypeId>)> {
     match *ty {
         Type::Array(item) | Type::Set(item) => Some((item, None)),

@@ -1,27 +1,18 @@
-//! Strings and names: blocks of UTF-8.
+//! Makes and extends strings and names, which are blocks of UTF-8.
+#![allow(unsafe_code)]
 
-use super::{Account, Block, Header, Heap, OutOfMemory};
+use super::block::{Block, Header};
+use super::memory::Account;
+use super::store::Heap;
+use super::view::View;
 use crate::bytecode::TypeId;
+use crate::fault::{OutOfMemory, Stop};
 
-/// The elements of work in making a string and freeing it, whatever its length.
+/// The work of making a string and freeing it, whatever its length.
 const BLOCK_WORK: usize = 24;
 
-/// # Safety
-/// The slot is a string or name that outlives `'a` unchanged.
-#[inline]
-pub unsafe fn read<'a>(slot: u64) -> &'a str {
-    Block::of(slot).map_or("", |block| {
-        str::from_utf8_unchecked(std::slice::from_raw_parts(block.data(), block.header().len as usize))
-    })
-}
-
-#[inline]
-fn characters(text: &str) -> u32 {
-    (if text.is_ascii() { text.len() } else { text.chars().count() }) as u32
-}
-
 impl Heap {
-    /// A new string, with one count.
+    /// A new string, with one reference.
     #[inline]
     pub fn text(&mut self, text: &str) -> Result<u64, OutOfMemory> {
         if text.is_empty() {
@@ -30,18 +21,20 @@ impl Heap {
         // It took work to put the text together, even if it is refused.
         self.meter.charge(BLOCK_WORK + text.len());
         self.memory.admit_text(text.len())?;
-        let block = Block(self.memory.allocate(Account::Strings, size_of::<Header>() + text.len())?.cast());
+        let storage = self.memory.allocate(Account::Strings, size_of::<Header>() + text.len())?;
+        let block = Block::from_storage(storage);
         let len = text.len() as u32;
-        // SAFETY: the block is new, with room for the header and the text.
+        let header = Header { refcount: 1, len, capacity: len, ty: TypeId::STRING, characters: characters(text) };
+        self.forget_bookmark(block, &header);
+        // SAFETY: the storage is new, with room for the header and the text.
         unsafe {
-            block.0.write(Header { refcount: 1, len, capacity: len, ty: TypeId::STRING, characters: characters(text) });
+            storage.cast().write(header);
             block.data::<u8>().copy_from_nonoverlapping(text.as_ptr(), text.len());
-            self.written(block);
         }
         Ok(block.slot())
     }
 
-    /// A new name, with one count. `None`, however it is spelled, is the empty slot.
+    /// A new name, with one reference. The name `None`, in any case, is the empty slot.
     pub fn name(&mut self, text: &str) -> Result<u64, OutOfMemory> {
         self.text(if text.eq_ignore_ascii_case("none") { "" } else { text })
     }
@@ -49,44 +42,85 @@ impl Heap {
     /// Adds to a string, in place if the slot is its only owner.
     ///
     /// # Safety
-    /// The slot is a string, and `text` is not inside it.
+    /// `slot` must be a writable slot of a string, and `text` must not rely on its reference to stay alive.
     #[inline]
     pub unsafe fn append(&mut self, slot: *mut u64, text: &str) -> Result<(), OutOfMemory> {
-        let Some(mut block) = Block::of(*slot) else {
-            *slot = self.text(text)?;
+        // SAFETY: the caller vouches for the slot.
+        let Some(mut block) = Block::of(unsafe { *slot }) else {
+            let new = self.text(text)?;
+            // SAFETY: the slot is writable, and owned nothing.
+            unsafe { *slot = new };
             return Ok(());
         };
         if text.is_empty() {
             return Ok(());
         }
-        let len = block.header().len as usize;
-        let needed = len + text.len();
+        // SAFETY: an owned slot keeps its block alive.
+        let &Header { refcount, len, capacity, ty, .. } = unsafe { block.header_ref() };
+        debug_assert!(ty == TypeId::STRING);
+        let needed = len as usize + text.len();
         self.meter.charge(text.len());
         self.memory.admit_text(needed)?;
-        if needed > block.header().capacity as usize || (block.header().refcount > 1 && !self.log_append(block)) {
+        // SAFETY: the block is a live string, and only bytes past its end are written below.
+        if needed > capacity as usize || (refcount > 1 && !unsafe { self.log_append(block) }) {
             let shapes = self.shapes.clone();
+            let shape = &shapes[TypeId::STRING];
             // Near the end of the budget, a string that fits is worth more than room to grow.
-            block = self
-                .reallocate(slot, &shapes[TypeId::STRING], needed + needed / 2 + 16)
-                .or_else(|_| self.reallocate(slot, &shapes[TypeId::STRING], needed))?;
+            // SAFETY: the slot is a string, both capacities are above its length, and a failure leaves it as it was.
+            block = unsafe {
+                self.reallocate(slot, shape, needed + needed / 2 + 16)
+                    .or_else(|_| self.reallocate(slot, shape, needed))?
+            };
         }
-        block.data::<u8>().add(len).copy_from_nonoverlapping(text.as_ptr(), text.len());
-        block.header().len = needed as u32;
-        block.header().characters += characters(text);
-        self.written(block);
+        // SAFETY: the block now has room for `needed` bytes, and may be changed in place.
+        let header = unsafe {
+            block.data::<u8>().add(len as usize).copy_from_nonoverlapping(text.as_ptr(), text.len());
+            block.header()
+        };
+        header.len = needed as u32;
+        header.characters += characters(text);
+        self.forget_bookmark(block, header);
         Ok(())
     }
 
-    #[cold]
-    unsafe fn log_append(&mut self, block: Block) -> bool {
-        self.has_loans() && self.log_change(block, &self.shapes.clone()[TypeId::STRING], 0..0)
+    /// The offset in bytes of the character at a position, which is at most the string's length.
+    #[inline]
+    pub fn byte_offset(&self, string: View<'_>, position: usize) -> Result<usize, Stop> {
+        let text = string.text();
+        let characters = string.len();
+        if position == 0 || characters == text.len() {
+            Ok(position)
+        } else if position == characters {
+            Ok(text.len())
+        } else {
+            self.bookmarks.byte_offset(string, position, &self.meter)
+        }
     }
 
+    /// Says whether the journal lets this shared string grow in place.
+    ///
+    /// # Safety
+    /// The block must be a live string, and the caller must not change the bytes that it has.
+    #[cold]
+    unsafe fn log_append(&mut self, block: Block) -> bool {
+        if !self.has_loans() {
+            return false;
+        }
+        let shapes = self.shapes.clone();
+        // SAFETY: the block has this shape, and no entry of it changes.
+        unsafe { self.log_change(block, &shapes[TypeId::STRING], 0..0) }
+    }
+
+    /// Drops the stale bookmark of a block that has new text. ASCII text never uses one.
     #[inline(always)]
-    unsafe fn written(&self, block: Block) {
-        let Header { len, characters, .. } = *block.header();
-        if len != characters {
+    fn forget_bookmark(&self, block: Block, header: &Header) {
+        if header.len != header.characters {
             self.bookmarks.forget(block.slot());
         }
     }
+}
+
+#[inline]
+fn characters(text: &str) -> u32 {
+    (if text.is_ascii() { text.len() } else { text.chars().count() }) as u32
 }

@@ -1,12 +1,17 @@
 //! Borrowed values that know their types, so that reading them is safe.
+#![allow(unsafe_code)]
 
-use super::{Block, Form, Packing, Shape, Shapes, sparse, text};
+use super::block::{self, Block, Header};
+use super::shape::{Form, Packing, Shape, Shapes};
+use super::table::{HOLE, RawTable};
 use crate::bytecode::{Bits, TypeId};
 
 /// A value of any type. Asking for a type that it does not have is a bug, and panics.
+///
+/// Invariant: the slots are a value of `ty`, and they and all the blocks that they lead to stay unchanged for `'a`.
 #[derive(Clone, Copy)]
 pub struct View<'a> {
-    pub(super) shapes: &'a Shapes,
+    shapes: &'a Shapes,
     ty: TypeId,
     slots: Slots<'a>,
 }
@@ -20,16 +25,19 @@ enum Slots<'a> {
 
 impl<'a> View<'a> {
     /// # Safety
-    /// The slots are a value of this type, which outlives `'a` unchanged.
+    /// The slots must be a value of this type, which outlives `'a` unchanged.
     #[inline(always)]
     pub unsafe fn new(shapes: &'a Shapes, ty: TypeId, slots: *const u64) -> Self {
-        Self { shapes, ty, slots: Slots::Many(std::slice::from_raw_parts(slots, shapes[ty].width())) }
+        // SAFETY: a value of the type has that many slots, and the caller vouches for their lifetime.
+        let slots = unsafe { std::slice::from_raw_parts(slots, shapes[ty].width()) };
+        Self { shapes, ty, slots: Slots::Many(slots) }
     }
 
     /// # Safety
-    /// As for [`View::new`], of a type that takes one slot.
+    /// As for [`View::new`], and the type must take one slot.
     #[inline(always)]
     pub unsafe fn single(shapes: &'a Shapes, ty: TypeId, slot: u64) -> Self {
+        debug_assert!(shapes[ty].width() == 1);
         Self { shapes, ty, slots: Slots::One(slot) }
     }
 
@@ -80,22 +88,34 @@ impl<'a> View<'a> {
         })
     }
 
-    /// Of a string, or a name, for which `None` is empty.
+    /// The text of a string or name. That of the name `None` is empty.
     #[inline(always)]
     pub fn text(&self) -> &'a str {
         assert!(matches!(self.ty, TypeId::STRING | TypeId::NAME));
-        // SAFETY: the type was just checked, and the view keeps the value alive.
-        unsafe { text::read(self.get()) }
+        let Some(block) = Block::of(self.get()) else { return "" };
+        // SAFETY: the view keeps the block alive and unchanged, and a string's block is only ever given whole `str`s.
+        unsafe { str::from_utf8_unchecked(std::slice::from_raw_parts(block.data(), block.header_ref().len as usize)) }
     }
 
-    /// The elements of a container, or the characters of a string.
+    /// The number of a container's elements, or of a string's characters.
     #[inline(always)]
     pub fn len(&self) -> usize {
-        let form = self.shape().form;
-        assert!(matches!(form, Form::Array | Form::Sparse | Form::String | Form::Name));
-        // SAFETY: these forms are owned.
-        let Some(header) = Block::of(self.get()).map(|block| unsafe { &*block.header() }) else { return 0 };
-        (if matches!(form, Form::String | Form::Name) { header.characters } else { header.len }) as usize
+        let Some(header) = self.header() else { return 0 };
+        let is_text = matches!(self.shape().form, Form::String | Form::Name);
+        (if is_text { header.characters } else { header.len }) as usize
+    }
+
+    /// Whether the block of a string or container has more than one reference.
+    pub(super) fn is_shared(&self) -> bool {
+        self.header().is_some_and(|header| header.refcount > 1)
+    }
+
+    /// The header of a string or container, unless its slot is empty.
+    #[inline(always)]
+    fn header(&self) -> Option<&Header> {
+        assert!(matches!(self.shape().form, Form::Array | Form::Sparse | Form::String | Form::Name));
+        // SAFETY: the slots of these forms are owned, the view keeps the block alive, and both callers only read a field.
+        Block::of(self.get()).map(|block| unsafe { block.header_ref() })
     }
 
     /// How many positions a container has, the holes of a set or map included.
@@ -103,7 +123,7 @@ impl<'a> View<'a> {
         if self.shape().form == Form::Sparse { self.sparse().span() } else { self.len() }
     }
 
-    /// The elements of work in going through a container once.
+    /// The work of going through a container once.
     #[inline]
     pub fn weight(&self) -> usize {
         self.span() * self.shape().entry.weight
@@ -116,7 +136,7 @@ impl<'a> View<'a> {
         ArrayView { shapes: self.shapes, shape, slot: self.get() }
     }
 
-    /// Of a set or map.
+    /// The value as a set or map.
     #[inline(always)]
     pub fn sparse(&self) -> SparseView<'a> {
         let shape = self.shape();
@@ -125,23 +145,32 @@ impl<'a> View<'a> {
     }
 }
 
+/// An array. Invariant: `slot` is a value of `shape`, and stays unchanged for `'a`.
 #[derive(Clone, Copy)]
 pub struct ArrayView<'a> {
-    pub(super) shapes: &'a Shapes,
-    pub(super) shape: &'a Shape,
-    pub(super) slot: u64,
+    shapes: &'a Shapes,
+    shape: &'a Shape,
+    slot: u64,
 }
 
 impl<'a> ArrayView<'a> {
+    /// # Safety
+    /// `slot` must be an array of this shape, which outlives `'a` unchanged.
+    #[inline(always)]
+    pub(super) unsafe fn new(shapes: &'a Shapes, shape: &'a Shape, slot: u64) -> Self {
+        debug_assert!(shape.form == Form::Array);
+        Self { shapes, shape, slot }
+    }
+
     #[inline(always)]
     pub fn len(&self) -> usize {
-        // SAFETY: an array is owned.
-        unsafe { super::len(self.slot) }
+        // SAFETY: an array's slot is owned.
+        unsafe { block::len(self.slot) }
     }
 
     pub fn capacity(&self) -> usize {
-        // SAFETY: an array is owned.
-        Block::of(self.slot).map_or(0, |block| unsafe { block.header().capacity as usize })
+        // SAFETY: the view keeps the block alive.
+        Block::of(self.slot).map_or(0, |block| unsafe { block.header_ref().capacity as usize })
     }
 
     #[inline(always)]
@@ -162,14 +191,15 @@ impl<'a> ArrayView<'a> {
     pub fn position_of(&self, bits: u64) -> Option<usize> {
         fn scan<T: PartialEq>(items: &[T], item: T) -> Option<usize> {
             // Testing a whole chunk vectorises, which stopping at the first match does not.
-            let start =
-                items.chunks(64).position(|chunk| chunk.iter().fold(false, |any, other| any | (*other == item)))?;
+            let has_item = |chunk: &[T]| chunk.iter().fold(false, |any, other| any | (*other == item));
+            let start = items.chunks(64).position(has_item)?;
             items[start * 64..].iter().position(|other| *other == item).map(|index| start * 64 + index)
         }
 
         assert!(self.shape.entry.item_width == 1);
-        let (block, len) = (Block::of(self.slot)?, self.len());
-        // SAFETY: so many elements of this packing follow the header.
+        let block = Block::of(self.slot)?;
+        let len = self.len();
+        // SAFETY: `len` elements of this packing follow the header, and the view keeps them unchanged.
         unsafe {
             match self.shape.entry.packing {
                 Packing::Byte => scan(std::slice::from_raw_parts(block.data(), len), bits as u8),
@@ -183,7 +213,7 @@ impl<'a> ArrayView<'a> {
     pub fn slots(&self) -> &'a [u64] {
         assert!(self.shape.entry.packing == Packing::Slots);
         let len = self.len() * self.shape.entry.item_width;
-        // SAFETY: so many slots follow the header.
+        // SAFETY: `len` slots follow the header, and the view keeps them unchanged.
         Block::of(self.slot).map_or(&[], |block| unsafe { std::slice::from_raw_parts(block.data(), len) })
     }
 
@@ -192,33 +222,40 @@ impl<'a> ArrayView<'a> {
     }
 }
 
-/// A set or a map.
+/// A set or a map. Invariant: `slot` is a value of `shape`, and its entries stay unchanged for `'a`.
 #[derive(Clone, Copy)]
 pub struct SparseView<'a> {
-    pub(super) shapes: &'a Shapes,
-    pub(super) shape: &'a Shape,
-    pub(super) slot: u64,
+    shapes: &'a Shapes,
+    shape: &'a Shape,
+    slot: u64,
 }
 
 impl<'a> SparseView<'a> {
+    /// # Safety
+    /// `slot` must be a set or map of this shape, which outlives `'a` unchanged.
+    #[inline(always)]
+    pub(super) unsafe fn new(shapes: &'a Shapes, shape: &'a Shape, slot: u64) -> Self {
+        debug_assert!(shape.form == Form::Sparse);
+        Self { shapes, shape, slot }
+    }
+
     pub fn len(&self) -> usize {
-        // SAFETY: a set or map is owned.
-        unsafe { super::len(self.slot) }
+        // SAFETY: the slot of a set or map is owned.
+        unsafe { block::len(self.slot) }
     }
 
     /// How many positions there are, holes included.
     pub fn span(&self) -> usize {
-        // SAFETY: the block is a set or map.
-        Block::of(self.slot).map_or(0, |block| unsafe { sparse::extent(block).1 })
+        self.table().map_or(0, |table| table.span())
     }
 
     /// The key at a position, and the value if this is a map; `None` for a hole.
     #[inline(always)]
     pub fn at(&self, position: usize) -> Option<(View<'a>, Option<View<'a>>)> {
         let entry = &self.shape.entry;
-        // SAFETY: `key_at` gives only a live entry, which is a key and then a value.
+        let key = self.table()?.live_key(position)?;
+        // SAFETY: a live entry is a key and then a value, which last as long as their set or map.
         unsafe {
-            let key = sparse::key_at(Block::of(self.slot)?, self.shape, position)?;
             let value = entry.value.map(|ty| View::new(self.shapes, ty, key.add(entry.item_width)));
             Some((View::new(self.shapes, entry.item, key), value))
         }
@@ -227,37 +264,61 @@ impl<'a> SparseView<'a> {
     /// The slots of the value at a position that was just found.
     #[inline(always)]
     pub fn value_slots(&self, position: usize) -> *const u64 {
-        // SAFETY: the block has this shape.
-        let key = Block::of(self.slot).and_then(|block| unsafe { sparse::key_at(block, self.shape, position) });
+        let key = self.table().and_then(|table| table.live_key(position));
         key.expect("a position that was just found").wrapping_add(self.shape.entry.item_width)
     }
 
-    /// In slot order.
+    /// The keys and values, by position.
     pub fn iter(self) -> impl DoubleEndedIterator<Item = (View<'a>, Option<View<'a>>)> {
         (0..self.span()).filter_map(move |position| self.at(position))
     }
-}
 
-impl Packing {
-    /// # Safety
-    /// `at` points at an element with this packing, or at one of its slots.
-    #[inline(always)]
-    pub unsafe fn read(self, at: *const u8) -> u64 {
-        match self {
-            Self::Byte => u64::from(*at),
-            Self::Word => at.cast::<i32>().read().to_slot(),
-            Self::Slots => at.cast::<u64>().read(),
-        }
+    /// The positions of the holes, in the order in which they will be filled.
+    pub fn holes(self) -> impl Iterator<Item = usize> {
+        self.table().into_iter().flat_map(RawTable::hole_positions)
     }
 
-    /// # Safety
-    /// As for [`Packing::read`].
+    /// The hash, respecting case, of the key of a live entry.
+    pub(super) fn hash_at(self, position: usize) -> u32 {
+        self.table().map_or(HOLE, |table| table.exact_hash(position))
+    }
+
     #[inline(always)]
-    pub unsafe fn write(self, at: *mut u8, slot: u64) {
-        match self {
-            Self::Byte => *at = slot as u8,
-            Self::Word => at.cast::<i32>().write(slot as i32),
-            Self::Slots => at.cast::<u64>().write(slot),
-        }
+    pub(super) fn is_folded(self) -> bool {
+        self.table().is_some_and(|table| table.is_folded())
+    }
+
+    /// The number of slots in a key.
+    #[inline(always)]
+    pub(super) fn key_width(self) -> usize {
+        self.shape.entry.item_width
+    }
+
+    /// The position of the entry with this hash whose key passes the test.
+    #[inline(always)]
+    pub(super) fn search<E>(
+        self,
+        hash: u32,
+        mut is_key: impl FnMut(View<'a>) -> Result<bool, E>,
+    ) -> Result<Option<usize>, E> {
+        let Some(table) = self.table() else { return Ok(None) };
+        // SAFETY: the table shows only the keys of live entries, which last as long as their set or map.
+        table.search(hash, |key| is_key(unsafe { View::new(self.shapes, self.shape.entry.item, key) }))
+    }
+
+    /// The position of the entry with this hash whose key, which must take one slot, has these bits.
+    #[inline(always)]
+    pub(super) fn search_bits<E>(self, hash: u32, bits: u64) -> Result<Option<usize>, E> {
+        assert!(self.key_width() == 1);
+        let Some(table) = self.table() else { return Ok(None) };
+        // SAFETY: the table shows only the keys of live entries, which have one slot.
+        table.search(hash, |key| Ok(unsafe { *key } == bits))
+    }
+
+    /// The raw table, or `None` for an empty slot.
+    #[inline(always)]
+    pub(super) fn table(self) -> Option<RawTable<'a>> {
+        // SAFETY: the block has this shape and outlives `'a`, by the type's invariant.
+        Block::of(self.slot).map(|block| unsafe { RawTable::new(block, self.shape.entry.size) })
     }
 }

@@ -1,10 +1,12 @@
 //! Small blocks, cut from pages by size class. Taking or returning one touches only its class's list: which pages are
 //! empty is worked out when they are trimmed.
 
+#![allow(unsafe_code)]
+
 use std::alloc::Layout;
 use std::ptr::NonNull;
 
-use super::source::Source;
+use super::backend::Backend;
 
 /// The step from one size class to the next.
 const GRAIN: usize = 16;
@@ -15,6 +17,7 @@ const PAGE: Layout = Layout::new::<[u128; (8 << 10) / size_of::<u128>()]>();
 /// Fewer free bytes than this are kept, so that a world that makes garbage steadily reuses its pages.
 const RESERVE: usize = 1 << 20;
 
+/// Invariant: each block in a list is unused, lies in a page of that list's class, and starts with the link to the next.
 pub struct Bins {
     /// For each class, its free blocks.
     lists: [List; CLASSES],
@@ -36,7 +39,7 @@ struct List(Option<NonNull<List>>);
 
 struct Page {
     start: NonNull<u8>,
-    /// Of each of its blocks.
+    /// The size of each of its blocks.
     size: u32,
     /// How many of them were in use at the latest trim.
     in_use: u32,
@@ -54,7 +57,7 @@ impl Bins {
         bytes <= self.largest
     }
 
-    /// What its pages take, with so many more.
+    /// The bytes that the pages would take if there were `more_pages` more.
     #[inline]
     pub fn bytes(&self, more_pages: usize) -> usize {
         (self.pages.len() + more_pages) * (PAGE.size() + 2 * size_of::<Page>())
@@ -71,20 +74,29 @@ impl Bins {
     }
 
     /// # Safety
-    /// The block lies in a page of this size's class, and is not in use.
+    /// The block must lie in one of these pages, of this size's class, and must be neither in use nor in a list.
     #[inline]
     pub unsafe fn push(&mut self, block: NonNull<u8>, bytes: usize) {
+        debug_assert!(self.serve(bytes));
         let list = &mut self.lists[class(bytes) % CLASSES];
-        block.cast().write(List(list.0.replace(block.cast())));
+        let rest = List(list.0.replace(block.cast()));
+        // SAFETY: the block is unused, and every class has room and alignment for a link.
+        unsafe { block.cast().write(rest) };
         self.spare += size(bytes);
     }
 
-    /// Takes a block from a new page, for a size that the bins [serve](Bins::serve).
+    /// Takes a block from a new page.
+    ///
+    /// # Safety
+    /// The bins must [serve](Bins::serve) this size, and all their pages must have come from this backend.
     #[cold]
-    pub fn refill(&mut self, source: &mut Source, bytes: usize) -> Option<NonNull<u8>> {
-        // Otherwise a graph could fill its budget once for each class between two collections, and keep every page.
-        self.trim(source);
-        let (start, size) = (source.allocate(PAGE)?, size(bytes));
+    pub unsafe fn refill(&mut self, backend: &mut Backend, bytes: usize) -> Option<NonNull<u8>> {
+        debug_assert!(self.serve(bytes));
+        // Without a trim, a graph could fill its budget once for each class between two collections, and keep every page.
+        // SAFETY: the caller vouches for the backend.
+        unsafe { self.trim(backend) };
+        let start = backend.allocate(PAGE)?;
+        let size = size(bytes);
         self.pages.push(Page { start, size: size as u32, in_use: 0 });
         for index in (1..PAGE.size() / size).rev() {
             // SAFETY: the block is inside the new page.
@@ -94,20 +106,25 @@ impl Bins {
     }
 
     /// Gives back every empty page, if enough has been freed since the last time to pay for a walk of the lists.
-    pub fn trim(&mut self, source: &mut Source) {
+    ///
+    /// # Safety
+    /// All the pages must have come from this backend.
+    pub unsafe fn trim(&mut self, backend: &mut Backend) {
         if self.spare <= self.tolerated {
             return;
         }
         self.pages.sort_unstable_by_key(|page| page.start);
-        self.pages.iter_mut().for_each(|page| page.in_use = PAGE.size() as u32 / page.size);
+        for page in &mut self.pages {
+            page.in_use = PAGE.size() as u32 / page.size;
+        }
         self.retain_free_blocks(|page| {
             page.in_use -= 1;
             true
         });
         self.retain_free_blocks(|page| page.in_use > 0);
         for page in self.pages.extract_if(.., |page| page.in_use == 0) {
-            // SAFETY: none of its blocks is in use or in a list.
-            unsafe { source.free(page.start, PAGE) };
+            // SAFETY: the page came from this backend, and none of its blocks is in use or in a list.
+            unsafe { backend.free(page.start, PAGE) };
         }
         let in_use: usize = self.pages.iter().map(|page| (page.in_use * page.size) as usize).sum();
         // The next trim waits until the free bytes have grown by half, or those in use have halved.
@@ -117,9 +134,12 @@ impl Bins {
     /// Gives back every page.
     ///
     /// # Safety
-    /// Neither the bins nor any of their blocks is used again.
-    pub unsafe fn clear(&mut self, source: &mut Source) {
-        self.pages.drain(..).for_each(|page| source.free(page.start, PAGE));
+    /// All the pages must have come from this backend. Neither the bins nor any of their blocks may be used again.
+    pub unsafe fn clear(&mut self, backend: &mut Backend) {
+        for page in self.pages.drain(..) {
+            // SAFETY: the page came from this backend, and the caller is done with its blocks.
+            unsafe { backend.free(page.start, PAGE) };
+        }
     }
 
     /// Shows `keep` the page of each free block, and unlinks those that it refuses. The pages must be sorted.
@@ -149,7 +169,7 @@ fn class(bytes: usize) -> usize {
     (bytes - 1) / GRAIN
 }
 
-/// Of the blocks of the class that holds so many bytes.
+/// The size of the blocks of the class that holds this many bytes.
 #[inline]
 fn size(bytes: usize) -> usize {
     (class(bytes) + 1) * GRAIN
@@ -164,41 +184,52 @@ mod tests {
     const PAGES: usize = 4 * RESERVE / PAGE.size();
 
     /// Fills many pages with numbered blocks, frees those that `survives` refuses, and gives the pages left after `then`.
-    fn pages_left(survives: impl Fn(usize) -> bool, then: impl Fn(&mut Bins, &mut Source)) -> usize {
-        let (mut bins, source) = (Bins::new(true), &mut Source::Checking(Box::default()));
-        let take = |bins: &mut Bins, source: &mut Source, number: usize| {
-            let block = bins.pop(BYTES).or_else(|| bins.refill(source, BYTES)).unwrap().cast::<usize>();
+    fn pages_left(survives: impl Fn(usize) -> bool, then: impl Fn(&mut Bins, &mut Backend)) -> usize {
+        let mut bins = Bins::new(true);
+        let backend = &mut Backend::Checking(Box::default());
+        let take = |bins: &mut Bins, backend: &mut Backend, number: usize| {
+            // SAFETY: the size is small, and there is only one backend.
+            let block = bins.pop(BYTES).or_else(|| unsafe { bins.refill(backend, BYTES) }).unwrap().cast::<usize>();
             // SAFETY: the block is this test's.
             unsafe { block.write(number) };
             (number, block)
         };
-        let mut blocks: Vec<_> = (0..PAGES * IN_A_PAGE).map(|number| take(&mut bins, source, number)).collect();
+        let mut blocks: Vec<_> = (0..PAGES * IN_A_PAGE).map(|number| take(&mut bins, backend, number)).collect();
         // SAFETY: each block is freed once, and read only while it is not.
         unsafe {
-            blocks.extract_if(.., |(number, _)| !survives(*number)).for_each(|(_, at)| bins.push(at.cast(), BYTES));
-            then(&mut bins, source);
+            for (_, block) in blocks.extract_if(.., |(number, _)| !survives(*number)) {
+                bins.push(block.cast(), BYTES);
+            }
+            then(&mut bins, backend);
             let left = bins.pages.len();
-            blocks.extend((0..PAGES * IN_A_PAGE).map(|number| take(&mut bins, source, !number)));
+            blocks.extend((0..PAGES * IN_A_PAGE).map(|number| take(&mut bins, backend, !number)));
             assert!(blocks.iter().all(|(number, block)| block.read() == *number));
-            bins.clear(source);
+            bins.clear(backend);
             left
         }
     }
 
+    fn trim(bins: &mut Bins, backend: &mut Backend) {
+        // SAFETY: `pages_left` has only one backend.
+        unsafe { bins.trim(backend) };
+    }
+
     #[test]
     fn trimming_gives_back_exactly_the_empty_pages() {
-        assert_eq!(pages_left(|_| false, Bins::trim), 0);
-        assert_eq!(pages_left(|number| number % (4 * IN_A_PAGE) == 7, Bins::trim), PAGES / 4);
-        assert_eq!(pages_left(|number| number % IN_A_PAGE == 0, Bins::trim), PAGES);
+        assert_eq!(pages_left(|_| false, trim), 0);
+        assert_eq!(pages_left(|number| number % (4 * IN_A_PAGE) == 7, trim), PAGES / 4);
+        assert_eq!(pages_left(|number| number % IN_A_PAGE == 0, trim), PAGES);
     }
 
     #[test]
     fn a_few_empty_pages_are_kept() {
-        assert_eq!(pages_left(|number| number >= 10 * IN_A_PAGE, Bins::trim), PAGES);
+        assert_eq!(pages_left(|number| number >= 10 * IN_A_PAGE, trim), PAGES);
     }
 
     #[test]
     fn empty_pages_go_before_another_class_grows() {
-        assert_eq!(pages_left(|_| false, |bins, source| _ = bins.refill(source, LARGEST)), 1);
+        // SAFETY: the bins serve this size, and `pages_left` has only one backend.
+        let grow = |bins: &mut Bins, backend: &mut Backend| _ = unsafe { bins.refill(backend, LARGEST) };
+        assert_eq!(pages_left(|_| false, grow), 1);
     }
 }

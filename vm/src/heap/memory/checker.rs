@@ -3,6 +3,8 @@
 //! A block lies between two guards. Once freed, all three are poisoned and wait in quarantine, so that a stale read gets
 //! nonsense and a stale write is found when the block leaves.
 
+#![allow(unsafe_code)]
+
 use std::alloc::{self, Layout};
 use std::collections::VecDeque;
 use std::ptr::NonNull;
@@ -18,7 +20,7 @@ const QUARANTINE: usize = 4 << 20;
 
 #[derive(Default)]
 pub struct Checker {
-    /// Oldest first, each with its guards.
+    /// Freed blocks, oldest first, each with its guards.
     quarantine: VecDeque<(NonNull<u8>, Layout)>,
     quarantined: usize,
 }
@@ -40,23 +42,28 @@ impl Checker {
     }
 
     /// # Safety
-    /// The block came from this checker with this layout.
+    /// The block must have come from this checker with this layout, and must not have left the quarantine.
     pub unsafe fn free(&mut self, block: NonNull<u8>, layout: Layout) {
-        let ((guarded, guard), size) = (with_guards(layout).unwrap_unchecked(), layout.size());
-        let start = block.sub(guard);
-        check(!is_all(start, guard, POISON), size, "was freed twice");
-        check(is_all(start, guard, GUARD), size, "was written before its start");
-        check(is_all(block.add(size), guard, GUARD), size, "was written past its end");
-        start.write_bytes(POISON, guarded.size());
+        let size = layout.size();
+        let (guarded, guard) = with_guards(layout).expect("the layout of a block that was allocated");
+        // SAFETY: `allocate` put a guard on each side of the block, and wrote both.
+        let start = unsafe {
+            let start = block.sub(guard);
+            check(!is_all(start, guard, POISON), size, "was freed twice");
+            check(is_all(start, guard, GUARD), size, "was written before its start");
+            check(is_all(block.add(size), guard, GUARD), size, "was written past its end");
+            start.write_bytes(POISON, guarded.size());
+            start
+        };
         self.quarantine.push_back((start, guarded));
         self.quarantined += guarded.size();
         while self.quarantine.front().is_some_and(|(_, oldest)| self.quarantined - oldest.size() >= QUARANTINE) {
-            self.discharge();
+            self.evict_oldest();
         }
     }
 
     /// Frees the oldest block for good.
-    fn discharge(&mut self) {
+    fn evict_oldest(&mut self) {
         let Some((start, guarded)) = self.quarantine.pop_front() else { return };
         self.quarantined -= guarded.size();
         // SAFETY: `free` took the block over, and wrote all of it.
@@ -71,7 +78,7 @@ impl Checker {
 impl Drop for Checker {
     fn drop(&mut self) {
         while !self.quarantine.is_empty() {
-            self.discharge();
+            self.evict_oldest();
         }
     }
 }
@@ -86,13 +93,18 @@ fn guard_size(layout: Layout) -> usize {
     layout.align().max(GUARD_SIZE)
 }
 
-/// Compares the bytes with themselves, shifted by one: that is a `memcmp`, and so quick in a debug build too.
+/// Whether all the bytes are `byte`. It compares them with themselves, shifted by one: that is a `memcmp`, and so quick in a
+/// debug build too.
+///
+/// # Safety
+/// The `len` bytes from `start` must be allocated and written.
 unsafe fn is_all(start: NonNull<u8>, len: usize, byte: u8) -> bool {
-    let bytes = std::slice::from_raw_parts(start.as_ptr(), len);
+    // SAFETY: the caller vouches for the bytes.
+    let bytes = unsafe { std::slice::from_raw_parts(start.as_ptr(), len) };
     bytes[0] == byte && bytes[1..] == bytes[..len - 1]
 }
 
-/// A second panic, while the first drops the world, would abort the process.
+/// Panics unless `holds`, or unless a panic is under way. A second, while the first drops the world, would abort the process.
 fn check(holds: bool, size: usize, mistake: &str) {
     assert!(holds || std::thread::panicking(), "the heap is damaged: a block of {size} bytes {mistake}");
 }
@@ -147,7 +159,8 @@ mod tests {
     #[test]
     #[should_panic = "a block of 21 bytes was written after it was freed"]
     fn notices_a_late_write_when_the_quarantine_is_full() {
-        let (mut checker, large) = (scribble(0, true), Layout::new::<[u8; QUARANTINE]>());
+        let mut checker = scribble(0, true);
+        let large = Layout::new::<[u8; QUARANTINE]>();
         let block = checker.allocate(large).unwrap();
         // SAFETY: the block is the checker's.
         unsafe { checker.free(block, large) };
@@ -160,12 +173,16 @@ mod tests {
         let mut checker = Checker::default();
         let block = checker.allocate(BLOCK).unwrap();
         // SAFETY: the block is still in quarantine the second time.
-        (0..2).for_each(|_| unsafe { checker.free(block, BLOCK) });
+        unsafe {
+            checker.free(block, BLOCK);
+            checker.free(block, BLOCK);
+        }
     }
 
     #[test]
     fn a_block_is_aligned_and_reads_as_nonsense_unless_written() {
-        let (mut checker, layout) = (Checker::default(), Layout::from_size_align(100, 64).unwrap());
+        let mut checker = Checker::default();
+        let layout = Layout::from_size_align(100, 64).unwrap();
         let block = checker.allocate(layout).unwrap();
         assert!(block.addr().get().is_multiple_of(64));
         // SAFETY: the block is in use, and then in quarantine.

@@ -2,20 +2,22 @@
 
 use super::footprint;
 use crate::fault::OutOfMemory;
+use crate::heap::block::MAX_LEN;
 
 /// The most that a world may hold.
 #[derive(Clone, Copy)]
 pub struct Limits {
     pub bytes: usize,
     pub objects: usize,
-    /// Of waits, and likewise of timers.
+    /// The limit on waits. Timers have the same limit, counted apart.
     pub waits: usize,
     /// The bytes of one string.
     pub text: usize,
     /// The bytes of the [footprint](super::footprint).
     pub footprint: usize,
-    /// Of those, the most for storage outside the heap; and for the stack's wide frames.
+    /// The bytes of the footprint that storage outside the heap may take.
     pub holdings: usize,
+    /// The bytes that the stack's wide frames may take.
     pub wide_frames: usize,
 }
 
@@ -27,14 +29,14 @@ impl Limits {
             bytes: budget,
             objects: max_objects.min(u32::MAX as usize),
             waits: max_waits,
-            text: max_string.min(crate::heap::MAX_LEN),
+            text: max_string.min(MAX_LEN),
             footprint: budget.saturating_add(margin),
             holdings: margin,
             wide_frames: Self::stack_bytes(budget),
         }
     }
 
-    /// Under this budget, the most that the stack takes for narrow frames; and likewise for wide ones.
+    /// Under this budget, the most bytes that the stack takes for narrow frames. Wide ones may take as many again.
     pub fn stack_bytes(budget: usize) -> usize {
         budget.clamp(32 << 20, 1 << 30)
     }
