@@ -50,7 +50,9 @@ mod view;
 
 pub use array::ArrayMut;
 pub use bindings::Bindings;
-pub use block::{Block, Header, len, retain, retain_at};
+#[cfg(feature = "jit")]
+pub use block::Header;
+pub use block::{Block, len, retain, retain_at};
 pub use compare::{Case, Comparer, FOLDING_WORK, Sameness, fold_case};
 pub use loan::{Hop, Lender, Path};
 pub use memory::{Account, Allocator, Holding, Lease, Limits, Memory};
