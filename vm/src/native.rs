@@ -6,7 +6,7 @@ use std::cell::Cell;
 use crate::bytecode::{Bits, ClassId, Code, FunctionId, Kind, Label, MethodId, SiteId, TypeId};
 use crate::fault::{Cause, Stop};
 use crate::heap::{self, ArrayMut, Case, Comparer, Sameness, SparseMut, SparseView, View};
-use crate::node_table::NodeTable;
+use crate::node_table::{NodeTable, NodeTag};
 use crate::schema::Schema;
 use crate::world::{Clock, Handle, Output, Schedule, State, Timer, TimerState, Timers};
 
@@ -28,6 +28,7 @@ pub struct Registry {
 /// A native function, with the pin types that one program uses it at.
 pub struct LinkedNative {
     pub run: NativeFn,
+    pub tag: Option<NodeTag>,
     pub subject: Option<TypeId>,
     /// Each pin's type, and its first slot among the arguments; for the `ref` pin that is out of range.
     pub inputs: Box<[(TypeId, usize)]>,

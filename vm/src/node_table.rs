@@ -50,6 +50,28 @@ pub struct Node {
     /// All have the same pin names. A placing takes the first form that its inputs fit, so the narrowest comes first,
     /// and conversion to `String` is a last resort.
     pub forms: Vec<Form>,
+    pub tag: Option<NodeTag>,
+}
+
+/// Marks a node that the engine or the compiler treats specially. A node's own entry in the standard library gives its tag,
+/// so nothing has to recognise a node by its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NodeTag {
+    // The intrinsics, whose common cases the engines run without calling the node. The lints know `Contains` too.
+    ArrayAdd,
+    ArraySwap,
+    Contains,
+    MapAdd,
+    MapFind,
+    MapRemove,
+    SetAdd,
+    SetRemove,
+    // Known to the lints, and to the lowering of tests.
+    Assert,
+    PrintString,
+    FindTimer,
+    SetTimerByEvent,
+    UnpauseTimer,
 }
 
 #[derive(Clone)]

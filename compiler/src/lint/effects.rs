@@ -1,7 +1,7 @@
 //! Side-effect analysis: what a node may do besides giving its outputs, directly or in the functions that it calls.
 
 use bpvm_vm::bytecode::{FunctionId, Id, MethodId};
-use bpvm_vm::catalog::{Body, Effect};
+use bpvm_vm::catalog::{Body, Effect, NodeTag};
 use foldhash::{HashMap, HashSet};
 
 use super::view::{GraphView, Place};
@@ -173,7 +173,7 @@ fn direct_effect(view: &GraphView, at: At) -> Option<SideEffect> {
     let node = view.node(at);
     match node.action {
         Action::Catalog(_)
-            if catalog_effect(view, at) == Effect::ChangesWorld && view.catalog_name(at) != Some("Assert") =>
+            if catalog_effect(view, at) == Effect::ChangesWorld && view.catalog_tag(at) != Some(NodeTag::Assert) =>
         {
             Some(SideEffect::ChangesWorld)
         }

@@ -4,6 +4,7 @@
 use std::hash::BuildHasher;
 
 use bpvm_vm::bytecode::Id;
+use bpvm_vm::catalog::NodeTag;
 use foldhash::quality::FixedState;
 
 use super::effects::Effects;
@@ -82,7 +83,9 @@ impl<'p> Guards<'p> {
                 vec![Precondition::Object(values[usize::from(is_none(0))])]
             }
             Action::Compute(Computation::IsValidIndex) => vec![Precondition::Element(values[0], values[1])],
-            _ if self.view.catalog_name(at) == Some("Contains") => vec![Precondition::Element(values[0], values[1])],
+            _ if self.view.catalog_tag(at) == Some(NodeTag::Contains) => {
+                vec![Precondition::Element(values[0], values[1])]
+            }
             Action::Compute(Computation::And | Computation::Or | Computation::Not) => inherited(),
             Action::Macro { .. } | Action::Outputs => inherited(),
             _ => Vec::new(),

@@ -1,7 +1,7 @@
 //! Loops that do not do what they seem to: `latent-in-loop` and `endless-loop`.
 
 use bpvm_vm::bytecode::Type;
-use bpvm_vm::catalog::Effect;
+use bpvm_vm::catalog::{Effect, NodeTag};
 use foldhash::HashSet;
 use petgraph::algo::kosaraju_scc;
 use petgraph::visit::EdgeRef;
@@ -170,7 +170,7 @@ impl Condition {
                 || self.reads_unknown && matches!(place, Place::Variable(_))
                 || is_open && view.is_reference(place)
         };
-        let only_prints = view.catalog_name(at) == Some("PrintString");
+        let only_prints = view.catalog_tag(at) == Some(NodeTag::PrintString);
         is_open && effects.has(view, at, SideEffect::WritesVariables)
             || (self.reads_unknown || self.reads_timers)
                 && effects.has(view, at, SideEffect::ChangesWorld)

@@ -3,6 +3,7 @@
 //! The view of a graph follows wires through macros, and finds the node that a warning should point at.
 
 use bpvm_vm::bytecode::{FieldId, Id};
+use bpvm_vm::catalog::NodeTag;
 use foldhash::HashSet;
 
 use super::cfg::Cfg;
@@ -164,6 +165,12 @@ impl<'p> GraphView<'p> {
     pub fn catalog_name(&self, at: At) -> Option<&'p str> {
         let Action::Catalog(index) = self.node(at).action else { return None };
         Some(&self.symbols.library.catalog.nodes()[index].name)
+    }
+
+    /// The tag of the node, if it is a library node that has one.
+    pub fn catalog_tag(&self, at: At) -> Option<NodeTag> {
+        let Action::Catalog(index) = self.node(at).action else { return None };
+        self.symbols.library.catalog.nodes()[index].tag
     }
 
     /// The node that the author wrote: this one, or the placing of the standard macro that holds it.

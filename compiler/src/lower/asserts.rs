@@ -4,6 +4,7 @@
 //! that holds costs only its branch.
 
 use bpvm_vm::bytecode::{Op, TypeId, Typed};
+use bpvm_vm::catalog::NodeTag;
 use foldhash::HashSet;
 
 use super::chains::ChainLowerer;
@@ -46,12 +47,12 @@ impl ChainLowerer<'_, '_, '_> {
 
 impl WireLowerer<'_, '_, '_> {
     pub fn is_assert(&self, node: &Node) -> bool {
-        self.is_catalog_node(node, "Assert")
+        self.has_tag(node, NodeTag::Assert)
     }
 
-    pub fn is_catalog_node(&self, node: &Node, name: &str) -> bool {
+    pub fn has_tag(&self, node: &Node, tag: NodeTag) -> bool {
         let catalog = self.emitter.tables.symbols.library.catalog;
-        matches!(node.action, Action::Catalog(index) if &*catalog.nodes()[index].name == name)
+        matches!(node.action, Action::Catalog(index) if catalog.nodes()[index].tag == Some(tag))
     }
 
     /// Whether the node is an `Assert` whose failure has values to show. One of a constant has none, and is lowered as

@@ -3,6 +3,7 @@
 use bpvm_vm::bytecode::{
     BlockId, ClassId, Edge, FieldId, FunctionId, Id, Label, Mark, MethodId, Op, Operand, Place, Root, Type, TypeId,
 };
+use bpvm_vm::catalog::NodeTag;
 
 use super::emit::Emitter;
 use super::value::{LazyValue, RegisterRange, ValueKind};
@@ -77,8 +78,8 @@ impl WireLowerer<'_, '_, '_> {
             Action::Dispatcher(Dispatch::Unbind, _) | Action::Compute(Computation::Equal { .. }) => {
                 DelegateUse::Compares
             }
-            _ if self.is_catalog_node(node, "SetTimerByEvent") => DelegateUse::Schedules,
-            _ if self.is_catalog_node(node, "FindTimer") => DelegateUse::Compares,
+            _ if self.has_tag(node, NodeTag::SetTimerByEvent) => DelegateUse::Schedules,
+            _ if self.has_tag(node, NodeTag::FindTimer) => DelegateUse::Compares,
             _ => DelegateUse::Keeps,
         }
     }
@@ -111,7 +112,7 @@ impl WireLowerer<'_, '_, '_> {
                 Source::Default | Source::Bits(0) => None,
                 _ => self.method_edge(Some(&node.inputs[1].operand), MethodId::TICK),
             },
-            Action::Catalog(_) if self.is_catalog_node(node, "UnpauseTimer") => Some(Edge::PausedTimer),
+            Action::Catalog(_) if self.has_tag(node, NodeTag::UnpauseTimer) => Some(Edge::PausedTimer),
             Action::Dispatcher(Dispatch::Call, field) if is_self(target(node)) => Some(Edge::OwnBroadcast(field)),
             Action::Dispatcher(Dispatch::Call, field) => Some(Edge::Broadcast(field)),
             Action::Create { class, .. } => match node.inputs[0].operand.unconverted().source {

@@ -264,6 +264,7 @@ fn link_natives(verified: &Verified, functions: &[NativeFn]) -> Table<NativeId, 
         let resolved = verified.native(id);
         LinkedNative {
             run: functions[resolved.index],
+            tag: resolved.tag,
             subject: resolved.subject.map(|pin| native.inputs[pin]),
             inputs: pins(&native.inputs, resolved.subject),
             outputs: pins(&native.outputs, None),

@@ -1,8 +1,10 @@
 //! Recognises the library nodes that inner loops use most, on elements, keys and values of one plain slot. The threaded
 //! handlers and native code do their common cases without calling the node.
 
-use crate::bytecode::{Code, Op, Operand, Place, Root, Slot};
+use crate::bytecode::{Code, NativeId, Op, Operand, Place, Root, Slot, Table};
 use crate::heap::{Form, Shapes};
+use crate::native::LinkedNative;
+use crate::node_table::NodeTag;
 
 pub struct Intrinsic {
     /// The array, set or map.
@@ -35,8 +37,9 @@ pub enum Action {
 }
 
 impl Intrinsic {
-    pub fn of(code: &Code, shapes: &Shapes, op: &Op) -> Option<Self> {
+    pub fn of(code: &Code, shapes: &Shapes, natives: &Table<NativeId, LinkedNative>, op: &Op) -> Option<Self> {
         let Op::Native { results, native, subject, args } = op else { return None };
+        let tag = natives[*native].tag?;
         let native = &code.natives[*native];
         let (ty, steps) = (*native.inputs.first()?, Vec::new());
         let shape = &shapes[ty];
@@ -46,15 +49,15 @@ impl Intrinsic {
         let has_one_value = entry.value.is_none_or(|value| shapes[value].width() == 1);
         // A struct's default may not be zero.
         let is_scalar = entry.value.is_some_and(|value| shapes[value].form != Form::Struct);
-        let action = match (native.node.as_str(), rest, &**results) {
-            ("ArraySwap", &[a, b], []) if shape.form == Form::Array => Action::Swap(a, b),
-            ("ArrayAdd", &[item], &[index]) if shape.form == Form::Array => Action::Push { item, index },
+        let action = match (tag, rest, &**results) {
+            (NodeTag::ArraySwap, &[a, b], []) if shape.form == Form::Array => Action::Swap(a, b),
+            (NodeTag::ArrayAdd, &[item], &[index]) if shape.form == Form::Array => Action::Push { item, index },
             _ if !(is_keyed && has_one_value) => return None,
-            ("Contains", &[key], &[found]) => Action::Find { key, value: None, found },
-            ("MapFind", &[key], &[value, found]) if is_scalar => Action::Find { key, value: Some(value), found },
-            ("SetAdd", &[key], []) => Action::Add { key, value: Operand::ZERO },
-            ("MapAdd", &[key, value], []) => Action::Add { key, value },
-            ("SetRemove" | "MapRemove", &[key], &[found]) => Action::Remove { key, found },
+            (NodeTag::Contains, &[key], &[found]) => Action::Find { key, value: None, found },
+            (NodeTag::MapFind, &[key], &[value, found]) if is_scalar => Action::Find { key, value: Some(value), found },
+            (NodeTag::SetAdd, &[key], []) => Action::Add { key, value: Operand::ZERO },
+            (NodeTag::MapAdd, &[key, value], []) => Action::Add { key, value },
+            (NodeTag::SetRemove | NodeTag::MapRemove, &[key], &[found]) => Action::Remove { key, found },
             _ => return None,
         };
         let container = match (subject, args[0]) {

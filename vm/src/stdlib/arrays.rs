@@ -29,7 +29,7 @@ nodes! { "Arrays":
     "ArrayAverage(Array: Array<Vector>) -> Vector" => Computes(average);
 
     /// Adds an element at the end, and gives its index.
-    "!ArrayAdd(ref Array: Array<T>, Item: T) -> Int" => Computes(add);
+    "!ArrayAdd(ref Array: Array<T>, Item: T) -> Int" as ArrayAdd => Computes(add);
     /// Like `ArrayAdd`, but gives -1 and adds nothing if an element equals `Item`.
     "!ArrayAddUnique(ref Array: Array<T>, Item: T) -> Int" => ReadsWorld(|call| add_unique(call, Case::Respected));
     /// Puts an element before the one at `Index`, which may also be the length.
@@ -54,7 +54,7 @@ nodes! { "Arrays":
     "!ArrayShrink(ref Array: Array<T>)" => Computes(shrink);
 
     /// Exchanges two elements.
-    "!ArraySwap(ref Array: Array<T>, FirstIndex: Int, SecondIndex: Int)" => Warns(swap);
+    "!ArraySwap(ref Array: Array<T>, FirstIndex: Int, SecondIndex: Int)" as ArraySwap => Warns(swap);
     /// Turns the order of the elements around.
     "!ArrayReverse(ref Array: Array<T>)" => Computes(reverse);
     /// Puts the elements in a random order.

@@ -8,7 +8,7 @@ use crate::native::Call;
 
 nodes! { "Containers":
     /// Whether an array or set holds `Item`, or a map has it as a key.
-    "Contains(Target: Array<T>, Item: T) -> Bool" =>
+    "Contains(Target: Array<T>, Item: T) -> Bool" as Contains =>
         ReadsWorld(|call| give(call, position(call, call.input(0).array(), call.input(1), Case::Respected)?.is_some())),
         ("(Target: Set<T>, Item: T) -> Bool", Computes(has_key)),
         ("(Target: Map<K, V>, Item: K) -> Bool", Computes(has_key));

@@ -5,15 +5,17 @@
 /// Declares a file's nodes, as `fn register(&mut Registry)`.
 ///
 /// An entry is a line of help, a [signature](signature) and a body for each form. A body is a function over
-/// [wires](recipe::Wire), whose types become those of the pins, or a [`Native`](signature::Native).
+/// [wires](recipe::Wire), whose types become those of the pins, or a [`Native`](signature::Native). A node that the engine
+/// or the compiler treats specially has `as` and its [tag](crate::node_table::NodeTag) after its signature.
 macro_rules! nodes {
-    ($category:literal: $(#[doc = $help:literal] $signature:literal => $($body:expr),+;)*) => {
+    ($category:literal: $(#[doc = $help:literal] $signature:literal $(as $tag:ident)? => $($body:expr),+;)*) => {
         pub(super) fn register(registry: &mut $crate::native::Registry) {
             use $crate::stdlib::signature::{Implementation, Signature};
             $(
                 let signature = Signature::parse($signature);
                 let forms = vec![$(Implementation::form($body, &signature, &mut registry.natives)),+];
-                registry.nodes.add(signature.node($category, $help, forms));
+                let tag = None$(.or(Some($crate::node_table::NodeTag::$tag)))?;
+                registry.nodes.add(signature.node($category, $help, forms, tag));
             )*
         }
     };

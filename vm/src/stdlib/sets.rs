@@ -8,20 +8,20 @@ use crate::native::Call;
 
 nodes! { "Sets and maps":
     /// Adds a key with its value, or overwrites the value where it is.
-    "!MapAdd(ref Map: Map<K, V>, Key: K, Value: V)" => Computes(|call| add(call, Some(call.input(2))));
+    "!MapAdd(ref Map: Map<K, V>, Key: K, Value: V)" as MapAdd => Computes(|call| add(call, Some(call.input(2))));
     /// A copy of a key's value. A missing key gives the default, with no warning.
-    "MapFind(Map: Map<K, V>, Key: K) -> Value: V, Found: Bool" => Computes(find);
+    "MapFind(Map: Map<K, V>, Key: K) -> Value: V, Found: Bool" as MapFind => Computes(find);
     /// Removes a key, and says whether it was there.
-    "!MapRemove(ref Map: Map<K, V>, Key: K) -> Bool" => Computes(remove);
+    "!MapRemove(ref Map: Map<K, V>, Key: K) -> Bool" as MapRemove => Computes(remove);
     /// The keys, in the map's order.
     "!MapKeys(Map: Map<K, V>) -> Keys: Array<K>" => Computes(|call| list(call, |key, _| Some(key)));
     /// The values, in the map's order.
     "!MapValues(Map: Map<K, V>) -> Values: Array<V>" => Computes(|call| list(call, |_, value| value));
 
     /// Adds an item, unless it is there.
-    "!SetAdd(ref Set: Set<T>, Item: T)" => Computes(|call| add(call, None));
+    "!SetAdd(ref Set: Set<T>, Item: T)" as SetAdd => Computes(|call| add(call, None));
     /// Removes an item, and says whether it was there.
-    "!SetRemove(ref Set: Set<T>, Item: T) -> Bool" => Computes(remove);
+    "!SetRemove(ref Set: Set<T>, Item: T) -> Bool" as SetRemove => Computes(remove);
     /// `SetAdd` for each element of an array.
     "!SetAddItems(ref Set: Set<T>, Items: Array<T>)" => Computes(add_items);
     /// `SetRemove` for each element of an array.

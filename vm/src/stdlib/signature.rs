@@ -10,7 +10,7 @@
 
 use crate::bytecode::TypeId;
 use crate::native::NativeFn;
-use crate::node_table::{Body, Bound, Effect, Form, Node, Pin, PinType};
+use crate::node_table::{Body, Bound, Effect, Form, Node, NodeTag, Pin, PinType};
 
 pub(super) struct Signature {
     name: &'static str,
@@ -81,8 +81,15 @@ impl Signature {
         }
     }
 
-    pub fn node(&self, category: &'static str, help: &'static str, forms: Vec<Form>) -> Node {
-        Node { name: self.name.into(), category: category.into(), help: help.trim().into(), pure: self.pure, forms }
+    pub fn node(&self, category: &'static str, help: &'static str, forms: Vec<Form>, tag: Option<NodeTag>) -> Node {
+        Node {
+            name: self.name.into(),
+            category: category.into(),
+            help: help.trim().into(),
+            pure: self.pure,
+            forms,
+            tag,
+        }
     }
 
     /// A form with these pins' names and defaults, but the given types.

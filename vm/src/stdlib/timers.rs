@@ -9,7 +9,7 @@ use crate::world::{SHORTEST, Schedule};
 nodes! { "Timers":
     /// Calls `Event` after `Time` seconds, and replaces the timer that it had. A `Time` that is not above 0 only clears that.
     "!SetTimerByEvent(Event: Delegate, Time: Float, Looping: Bool, MaxOncePerFrame: Bool, InitialStartDelay: Float, \
-     InitialStartDelayVariance: Float) -> TimerHandle" => ChangesWorld(set);
+     InitialStartDelayVariance: Float) -> TimerHandle" as SetTimerByEvent => ChangesWorld(set);
     /// Stops a timer for good, and voids its handle.
     "!ClearTimer(Handle: TimerHandle)" => ChangesWorld(clear);
     /// Sets `Handle` to the default, as if no timer had ever been set, and gives that. The timer runs on.
@@ -19,9 +19,9 @@ nodes! { "Timers":
     /// Stops a timer, and keeps the time that remains.
     "!PauseTimer(Handle: TimerHandle)" => ChangesWorld(pause);
     /// Lets a paused timer run on.
-    "!UnpauseTimer(Handle: TimerHandle)" => ChangesWorld(unpause);
+    "!UnpauseTimer(Handle: TimerHandle)" as UnpauseTimer => ChangesWorld(unpause);
     /// The timer that calls `Event`; the default handle if there is none.
-    "FindTimer(Event: Delegate) -> TimerHandle" => ReadsWorld(find);
+    "FindTimer(Event: Delegate) -> TimerHandle" as FindTimer => ReadsWorld(find);
     /// Whether a timer is set, paused or not.
     "TimerExists(Handle: TimerHandle) -> Bool" => ReadsWorld(exists);
     /// Whether a timer is set and not paused.

@@ -8,9 +8,9 @@ use crate::native::Call;
 
 nodes! { "World":
     /// Writes a line of output.
-    "!PrintString(InString: String = 'Hello')" => ChangesWorld(print);
+    "!PrintString(InString: String = 'Hello')" as PrintString => ChangesWorld(print);
     /// Faults with `Message` unless `Condition` holds.
-    "!Assert(Condition: Bool, Message: String)" => ChangesWorld(assert);
+    "!Assert(Condition: Bool, Message: String)" as Assert => ChangesWorld(assert);
     /// Asks the host to stop at the end of this frame.
     "!QuitGame()" => ChangesWorld(quit);
     /// Asks for unreachable objects to be collected at the end of this frame.

@@ -21,7 +21,7 @@ use std::fmt;
 
 use self::lineage::Lineage;
 use crate::bytecode::{Code, NativeId, Table};
-use crate::node_table::{Effect, NodeTable};
+use crate::node_table::{Effect, NodeTable, NodeTag};
 
 pub struct Verified {
     code: Code,
@@ -33,6 +33,7 @@ pub struct Resolved {
     /// The index of its function among those registered with the node table.
     pub index: usize,
     pub effect: Effect,
+    pub tag: Option<NodeTag>,
     /// Which input is `ref`.
     pub subject: Option<usize>,
 }

@@ -170,5 +170,5 @@ pub fn resolve(code: &Code, catalog: &NodeTable, native: &Native) -> Check<Resol
         agree(&form.inputs, &native.inputs) && agree(&form.outputs, &native.outputs),
         "the library's has other pins",
     )?;
-    Ok(Resolved { index, effect, subject: form.inputs.iter().position(|pin| pin.by_ref) })
+    Ok(Resolved { index, effect, tag: node.tag, subject: form.inputs.iter().position(|pin| pin.by_ref) })
 }

@@ -211,7 +211,7 @@ pub fn treatment(program: &Linked, op: &Op) -> Treatment {
             Treatment::Guarded
         }
         Op::Call { .. } | Op::Invoke { .. } => Treatment::Called,
-        _ => match Intrinsic::of(&program.code, &program.shapes, op) {
+        _ => match Intrinsic::of(&program.code, &program.shapes, &program.executable.natives, op) {
             Some(intrinsic) if reaching(&intrinsic.container) != Treatment::Performed => Treatment::Guarded,
             _ => Treatment::Performed,
         },

@@ -75,5 +75,6 @@ fn indexed(program: &Linked, op: &Op) -> Option<Root> {
 }
 
 fn action(program: &Linked, op: &Op) -> Option<(Place, Action)> {
-    Intrinsic::of(&program.code, &program.shapes, op).map(|intrinsic| (intrinsic.container, intrinsic.action))
+    Intrinsic::of(&program.code, &program.shapes, &program.executable.natives, op)
+        .map(|intrinsic| (intrinsic.container, intrinsic.action))
 }

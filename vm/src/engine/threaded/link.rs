@@ -89,7 +89,7 @@ impl<'a> Linker<'a> {
                 Instr::length(dst.0, self.home(place.root).filter(|_| is_container)?)
             }
             Op::Cast { dst, object, class } => Instr::cast(dst.0, self.arg(object)?, class),
-            Op::Native { .. } => self.intrinsic(Intrinsic::of(self.code, self.shapes, op)?),
+            Op::Native { .. } => self.intrinsic(Intrinsic::of(self.code, self.shapes, &self.executable.natives, op)?),
             Op::Jump { target } => Some(Instr::jump(distance(here, target)?)),
             Op::Branch { .. } => Instr::branch(self.fork(here, op)?),
             Op::Switch { value, ref cases, otherwise } => self.switch(here, value, cases, otherwise),

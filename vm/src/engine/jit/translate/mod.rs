@@ -268,8 +268,10 @@ impl<'a, 'e, 'b, 'f> Translator<'a, 'e, 'b, 'f> {
             Op::Call { ref results, callee, receiver, ref args } => self.call(callee, receiver, args, results),
             Op::Invoke { object, method, ref args, .. } => self.invoke([object, method], args),
             Op::Return { ref values } => self.return_(values),
-            _ => self
-                .intrinsic(Intrinsic::of(&self.program.code, &self.program.shapes, op).expect("it is not performed")),
+            _ => self.intrinsic(
+                Intrinsic::of(&self.program.code, &self.program.shapes, &self.program.executable.natives, op)
+                    .expect("it is not performed"),
+            ),
         }
     }
 
