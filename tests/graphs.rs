@@ -34,11 +34,11 @@ const WAYS: [Way; 6] = [
 ];
 
 fn main() -> ExitCode {
-    let trials = FOLDERS.into_iter().flat_map(|(folder, base)| trials(folder, base)).collect();
-    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+    let tests = FOLDERS.into_iter().flat_map(|(folder, base)| tests_in(folder, base)).collect();
+    libtest_mimic::run(&Arguments::from_args(), tests).exit_code()
 }
 
-fn trials(folder: &str, base: &str) -> impl Iterator<Item = Trial> {
+fn tests_in(folder: &str, base: &str) -> impl Iterator<Item = Trial> {
     let base = Path::new(ROOT).join(base);
     WalkDir::new(Path::new(ROOT).join(folder))
         .sort_by_file_name()

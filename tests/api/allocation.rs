@@ -2,7 +2,7 @@
 
 use bpvm::{Object, Vector};
 
-use crate::{Game, Outcome, in_each_tier, library};
+use crate::api::{Game, Outcome, in_each_tier, library};
 
 #[test]
 fn a_call_in_either_direction_allocates_nothing() -> Outcome {
@@ -23,7 +23,7 @@ fn a_call_in_either_direction_allocates_nothing() -> Outcome {
     )}"#;
     in_each_tier(&library, file, |stage| {
         let main = stage.spawn("Main");
-        let crate::Stage { world, game } = stage;
+        let crate::api::Stage { world, game } = stage;
         let visit = world.program().function::<(Vector, i32), f64>("Main", "Visit")?;
         let total = world.program().variable::<f64>("Main", "Total")?;
         world.bind(main, "OnWeighed", |game, weight: f64| game.score += weight as i32)?;

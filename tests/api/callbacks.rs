@@ -2,7 +2,7 @@
 
 use bpvm::{Cx, Error, Library, Object, Settings};
 
-use crate::{Game, Outcome, assert_says, in_each_tier, library, main_with, with_settings};
+use crate::api::{Game, Outcome, assert_says, in_each_tier, library, main_with, with_settings};
 
 /// Has `Send(Event, N)`, which calls an event of Self and passes any error on, and `TrySend`, which says if it worked.
 fn sending() -> Library<Game> {

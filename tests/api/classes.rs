@@ -2,8 +2,8 @@
 
 use bpvm::{Cx, Library, Object, Ticket};
 
-use crate::tiers::FAST;
-use crate::{Game, Outcome, assert_says, compile, in_each_tier, library};
+use crate::api::{Game, Outcome, assert_says, compile, in_each_tier, library};
+use crate::support::tiers::FAST;
 
 #[test]
 fn every_actor_has_the_hosts_events_and_a_call_reaches_the_override() -> Outcome {

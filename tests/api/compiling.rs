@@ -4,8 +4,8 @@ use std::io;
 
 use bpvm::{Cx, Exit, Library, Loader, Object, Options, Severity, Ticket, Value, World};
 
-use crate::tiers::FAST;
-use crate::{Game, Outcome, assert_says, compile, library, main_with};
+use crate::api::{Game, Outcome, assert_says, compile, library, main_with};
+use crate::support::tiers::FAST;
 
 #[test]
 fn a_host_may_have_its_own_loader() -> Outcome {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bpvm::{Error, Library, Object, Rotator, Transform, Value, Vector};
 
-use crate::{Game, Outcome, assert_says, in_each_tier, library};
+use crate::api::{Game, Outcome, assert_says, in_each_tier, library};
 
 bpvm::data! {
     #[derive(Clone, Copy, Debug, PartialEq)]
@@ -171,7 +171,7 @@ fn a_value_that_is_too_deep_or_too_large_for_rust_is_refused() -> Outcome {
     })}"#;
     let mut settings = bpvm::Settings::default();
     settings.max_steps = 200;
-    crate::with_settings(settings, &typed(), file, |stage| {
+    crate::api::with_settings(settings, &typed(), file, |stage| {
         for (times, width, refusal) in
             [(99, 1, None), (100, 1, Some("nested more than 100")), (60, 3, Some("too large"))]
         {

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use bpvm::{Cx, Error, Library, Output, Settings, Value};
 
-use crate::{Game, Outcome, Stage, assert_says, library, with_settings};
+use crate::api::{Game, Outcome, Stage, assert_says, library, with_settings};
 
 const MOST_DEPTH: i32 = 1_000_000;
 /// A program with frames this wide may nest fewer calls than that.

@@ -2,8 +2,8 @@
 
 use bpvm::{Error, Object, Value, World};
 
-use crate::tiers::FAST;
-use crate::{Game, Outcome, compile, in_each_tier, library};
+use crate::api::{Game, Outcome, compile, in_each_tier, library};
+use crate::support::tiers::FAST;
 
 const ZOO: &str = r#"interfaces: {"Tame": {}}, blueprints: {
     "Rock": (),
@@ -71,7 +71,7 @@ fn wrong_types() -> Outcome {
 fn wrong_classes() -> Outcome {
     in_each_tier(&library(), ZOO, |stage| {
         let (cat, rock, note) = (stage.spawn("Cat"), stage.spawn("Rock"), stage.world.construct("Note", &[])?);
-        let (crate::Stage { world, game }, no_cat) = (stage, "the object's class is `Rock`, which is no `Cat`");
+        let (crate::api::Stage { world, game }, no_cat) = (stage, "the object's class is `Rock`, which is no `Cat`");
         let greet = world.program().event::<(&str, Object)>("Cat", "Greet")?;
         assert_eq!(world.call(game, rock, greet, ("hi", cat)), mismatch(no_cat));
         assert_eq!(world.call(game, cat, greet, ("hi", rock)), mismatch(no_cat));
@@ -99,7 +99,7 @@ fn stale_and_foreign_objects() -> Outcome {
         let stale = stage.spawn("Cat");
         stage.world.destroy(&mut stage.game, stale)?;
         let cat = stage.spawn("Cat");
-        let crate::Stage { world, game } = stage;
+        let crate::api::Stage { world, game } = stage;
         let greet = world.program().event::<(&str, Object)>("Cat", "Greet")?;
         for (object, error) in [(stale, Error::Gone), (foreign, Error::Foreign)] {
             let refusals = [
@@ -136,7 +136,7 @@ fn handles_of_another_program() -> Outcome {
 
 #[test]
 fn frames_of_no_real_length() -> Outcome {
-    in_each_tier(&library(), ZOO, |crate::Stage { world, game }| {
+    in_each_tier(&library(), ZOO, |crate::api::Stage { world, game }| {
         world.tick(game, 0.0)?;
         world.tick(game, f64::MAX)?;
         for seconds in [-1e-9, f64::NAN, f64::INFINITY, f64::MAX] {

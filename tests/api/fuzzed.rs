@@ -4,8 +4,8 @@ use bpvm::{Library, Program, World};
 use bpvm_vm::bytecode::*;
 use bpvm_vm::catalog::Catalog;
 
-use crate::tiers::{PLAIN, TIERS};
-use crate::{Outcome, assert_says, compile};
+use crate::api::{Outcome, assert_says, compile};
+use crate::support::tiers::{PLAIN, TIERS};
 
 /// In each tier, the program of a file after `op` is put first in the function whose name ends so. The op may use the slot
 /// that it is given, which is plain.

@@ -3,7 +3,7 @@
 use bpvm::glam::{DAffine3, DQuat, DVec2, DVec3, Quat, Vec2, Vec3};
 use bpvm::{Rotator, Transform, Vector, Vector2D};
 
-use crate::{Outcome, in_each_tier, library};
+use crate::api::{Outcome, in_each_tier, library};
 
 const GEOMETRY: &str = r#"blueprints: {"Main": (functions: {
     "Turn": (inputs: ["V: Vector", "R: Rotator"], outputs: ["Out: Vector"], graph: {
@@ -24,7 +24,7 @@ const GEOMETRY: &str = r#"blueprints: {"Main": (functions: {
 fn rotations_and_transforms_move_a_point_as_the_standard_nodes_do() -> Outcome {
     in_each_tier(&library(), GEOMETRY, |stage| {
         let (main, point, program) = (stage.spawn("Main"), DVec3::new(1.0, -2.0, 3.0), stage.world.program().clone());
-        let crate::Stage { world, game } = stage;
+        let crate::api::Stage { world, game } = stage;
         let angles = [-170.0, -90.0, 0.0, 25.0, 90.0];
         for index in 0..125 {
             let rotation = Rotator { roll: angles[index % 5], pitch: angles[index / 5 % 5], yaw: angles[index / 25] };

@@ -2,7 +2,7 @@
 
 use bpvm::{Cx, Error, Exit, Object, Ticket, World};
 
-use crate::{Game, Outcome, in_each_tier, library, main_with};
+use crate::api::{Game, Outcome, in_each_tier, library, main_with};
 
 const ASKING: &str = r#"
     "begin": (node: "Event BeginPlay", then: "ask"),

@@ -2,7 +2,7 @@
 
 use bpvm::{Diagnostics, Library, Options, Output, Program, World};
 
-use crate::assert_says;
+use crate::api::assert_says;
 
 /// Has the node `AddGold`, and the class `Pawn` with the method `Jump` and the property `Speed`.
 const HOST: &str = r#"(version: 1, externs: (

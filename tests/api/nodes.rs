@@ -2,8 +2,8 @@
 
 use bpvm::{Error, Exit, Host, Library, World};
 
-use crate::tiers::FAST;
-use crate::{Game, Outcome, compile, in_each_tier, library, main_with};
+use crate::api::{Game, Outcome, compile, in_each_tier, library, main_with};
+use crate::support::tiers::FAST;
 
 #[test]
 fn a_node_is_a_function_or_a_closure_that_may_borrow_the_state() -> Outcome {

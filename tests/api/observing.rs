@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use bpvm::{Event, Library, Observation, Options, Program, Settings, World};
 
-use crate::Outcome;
+use crate::api::Outcome;
 
 const GRAPH: &str = r#"(version: 1, blueprints: {"Main": (variables: ["Text: String", "Many: Array<Int>"], graph: {
     "begin": (node: "Event BeginPlay", then: "grow"),
@@ -104,7 +104,7 @@ fn no_actor_is_seen_to_tick_ahead_of_its_turn() -> Outcome {
                 "say":   (node: {node}),
             }})}})"#
         );
-        for tier in crate::TIERS {
+        for tier in crate::api::TIERS {
             let mut world = World::new(&tier.compile_str(&graph, &Library::<()>::new())?);
             let spawn = |number| world.spawn_with(&mut (), "Ant", &[("Loud", (number == 100).into())]);
             let ants = (0..200).map(spawn).collect::<Result<Vec<_>, _>>()?;

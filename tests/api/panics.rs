@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use bpvm::{Cx, Library, Output, Ticket};
 
-use crate::{Game, Outcome, Stage, in_each_tier, library};
+use crate::api::{Game, Outcome, Stage, in_each_tier, library};
 
 const RISKY: &str = r#"blueprints: {"Main": (
     variables: ["Role: String"],

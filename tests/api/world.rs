@@ -4,8 +4,8 @@ use std::sync::mpsc;
 
 use bpvm::{Error, Library, Object, Output, Program, Settings, Value, World};
 
-use crate::tiers::FAST;
-use crate::{Game, Outcome, assert_says, compile, in_each_tier, library, main_with, with_settings};
+use crate::api::{Game, Outcome, assert_says, compile, in_each_tier, library, main_with, with_settings};
+use crate::support::tiers::FAST;
 
 const BANK: &str = r#"blueprints: {
     "Note": (parent: "Object", variables: ["Text: String", "Next: Note"]),
@@ -58,7 +58,7 @@ fn a_host_spawns_calls_reads_writes_and_destroys() -> Outcome {
 fn a_hosts_binding_takes_its_turn_among_those_of_graphs() -> Outcome {
     in_each_tier(&library(), BANK, |stage| {
         let bank = stage.spawn("Bank");
-        let pay = |stage: &mut crate::Stage| {
+        let pay = |stage: &mut crate::api::Stage| {
             stage.log();
             stage.call(bank, "Pay", &["Ann".into(), vec![2].into()]).map(|_| stage.log())
         };

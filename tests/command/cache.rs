@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, SystemTime};
 
-use crate::packs::SAID;
+use crate::command::packs::SAID;
+use crate::command::{Folder, Transcript};
 use crate::support::with_cache;
-use crate::{Folder, Transcript};
 
 const GAME: &str = "run game.ron --externs host.ron --stub";
 

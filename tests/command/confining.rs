@@ -5,8 +5,8 @@ use std::{fs, thread};
 
 use bpvm::{Confined, Loader};
 
+use crate::command::{Folder, Transcript};
 use crate::support::with_cache;
-use crate::{Folder, Transcript};
 
 const OUTSIDE: &str = "it is outside `mod`, to which the program is confined";
 

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use crate::{Folder, Transcript};
+use crate::command::{Folder, Transcript};
 
 impl Folder {
     #[track_caller]

@@ -2,7 +2,7 @@
 
 use bpvm::{Library, World};
 
-use crate::Folder;
+use crate::command::Folder;
 
 /// An escape, a bell, a carriage return, a C1 code and a right-to-left override.
 const CODES: &str = "\u{1b}[2J\u{7}\r\u{9b}\u{202e}";

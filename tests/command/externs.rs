@@ -1,6 +1,6 @@
 //! `--externs` and `--stub`: graphs without their host.
 
-use crate::bpvm;
+use crate::command::bpvm;
 
 const GRAPH: &str = "tests/command/hosted.ron";
 const EXTERNS: &str = "--externs tests/graphs/externs/lib/game.ron";

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::command;
+use crate::command::command;
 use crate::support::Transcript;
 
 const GREETING: &str = r#"// Grüße
@@ -97,7 +97,7 @@ fn accented_and_japanese_names_in_every_subcommand() {
         "écrire": (node: "PrintString", wires: {"InString": "Größe"}),
         "試験": (node: "CustomEvent Test開く"),
     })})"#;
-    let folder = crate::Folder::new();
+    let folder = crate::command::Folder::new();
     fs::create_dir(folder.path("私の mod")).unwrap();
     folder.write("私の mod/扉 é.ron", utf16(&text.replace('\n', "\r\n"), u16::to_le_bytes));
     folder.write("私の mod/貼り付け é.t3d", include_str!("../import/door.t3d"));

@@ -1,6 +1,6 @@
 //! The flags of `bpvm run`.
 
-use crate::bpvm;
+use crate::command::bpvm;
 use crate::support::Transcript;
 use crate::support::tiers::TIERS;
 

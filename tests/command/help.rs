@@ -1,6 +1,6 @@
 //! The examples in `--help`, and `bpvm completions`.
 
-use crate::{Folder, bpvm};
+use crate::command::{Folder, bpvm};
 
 /// Each command, such as `bpvm cache clean`, with its help. One comes before its subcommands.
 pub fn helps() -> Vec<(String, String)> {

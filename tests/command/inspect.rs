@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::bpvm;
+use crate::command::bpvm;
 use crate::support::ROOT;
 use crate::support::tiers::{FAST, PLAIN};
 

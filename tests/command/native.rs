@@ -1,6 +1,6 @@
 //! How the command comes by the native tier, and what it does without.
 
-use crate::bpvm;
+use crate::command::bpvm;
 
 /// It loops for long enough to be compiled.
 const HOT: &str = "run tests/command/hot.ron";
@@ -30,9 +30,9 @@ fn where_memory_cannot_be_made_executable_the_tier_is_refused_and_the_default_is
     use std::os::unix::process::CommandExt;
 
     let confined = |flags| {
-        let mut command = crate::command(&format!("{HOT} {flags}"));
+        let mut command = crate::command::command(&format!("{HOT} {flags}"));
         // SAFETY: the hook only makes system calls.
-        crate::Transcript::of(unsafe { command.pre_exec(forbid_making_memory_executable) })
+        crate::command::Transcript::of(unsafe { command.pre_exec(forbid_making_memory_executable) })
     };
     confined("--tier native").assert_refused(&["native tier", "executable", "--tier fast"]);
     let mut said = confined("--stats");

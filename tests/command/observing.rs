@@ -1,6 +1,6 @@
 //! `run --trace` and `run --profile`.
 
-use crate::{Folder, bpvm};
+use crate::command::{Folder, bpvm};
 
 const GRAPH: &str = r#"(version: 1,
     macros: {"Twice": (inputs: ["N: Int"], outputs: ["Result: Int"], graph: {

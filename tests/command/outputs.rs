@@ -7,8 +7,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Stdio;
 
-use crate::Folder;
-use crate::live::Live;
+use crate::command::Folder;
+use crate::command::live::Live;
 use crate::support::Transcript;
 
 const GAME: &str = r#"(version: 1, blueprints: {"Game": (graph: {

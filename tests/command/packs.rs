@@ -3,8 +3,8 @@
 use std::fs;
 use std::process::Command;
 
+use crate::command::{Folder, Transcript};
 use crate::support::ROOT;
-use crate::{Folder, Transcript};
 
 pub const SAID: &str = "Calm with 20\nLeft: 0\n";
 const FILES: [&str; 5] = ["game.ron", "host.ron", "lib/moods.ron", "lib/purse.ron", "lib/coins.ron"];
@@ -71,7 +71,8 @@ fn a_packs_tests_and_imported_text_run() {
     for (file, command) in [("graphs/demos/quest.ron", "test"), ("tests/import/door.t3d", "run --stub")] {
         let made = Transcript::of(folder.command("pack -o it.bpk").arg(format!("{ROOT}/{file}")));
         assert!(made.status == 0 && made.stderr.lines().all(|line| line.starts_with("note: door.t3d")), "{made}");
-        let (packed, direct) = (folder.bpvm(&format!("{command} it.bpk")), crate::bpvm(&format!("{command} {file}")));
+        let (packed, direct) =
+            (folder.bpvm(&format!("{command} it.bpk")), crate::command::bpvm(&format!("{command} {file}")));
         assert_eq!((packed.status, packed.stdout.lines().count()), (0, direct.stdout.lines().count()), "{packed}");
     }
 }

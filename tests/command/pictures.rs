@@ -2,8 +2,8 @@
 
 use std::fs;
 
+use crate::command::{Folder, bpvm};
 use crate::support::ROOT;
-use crate::{Folder, bpvm};
 
 #[test]
 fn the_pictures_in_the_manual_are_fresh() {

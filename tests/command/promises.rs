@@ -1,7 +1,7 @@
 //! What a release has offered is still there. The lists in `promised/` only ever grow: see `docs/compatibility.md`.
 
-use crate::help::{flags_in, helps};
-use crate::{Folder, bpvm};
+use crate::command::help::{flags_in, helps};
+use crate::command::{Folder, bpvm};
 
 #[test]
 fn every_promised_subcommand_and_flag_is_there() {

@@ -1,6 +1,6 @@
 //! A graph may import any file that the process can read, and learns nothing of one that is no graph.
 
-use crate::Folder;
+use crate::command::Folder;
 
 const SECRET: &str = "SWORDFISH";
 

@@ -1,6 +1,6 @@
 //! `run --record`, and `view` to a page.
 
-use crate::Folder;
+use crate::command::Folder;
 
 const CLOCK: &str = r#"(version: 1, blueprints: {"Clock": (variables: ["Ticks: Int", "Most: Int = 1000000"], graph: {
     "tick":  (node: "Event Tick", then: "count"),
@@ -49,7 +49,7 @@ fn the_command_says_what_was_cut() {
 #[test]
 fn ctrl_c_writes_the_page() {
     let folder = folder();
-    let mut live = crate::live::Live::start(folder.command("run clock.ron --realtime --record out.html"));
+    let mut live = crate::command::live::Live::start(folder.command("run clock.ron --realtime --record out.html"));
     live.until("tock 2");
     live.interrupt();
     assert_eq!(live.status(), Some(0));

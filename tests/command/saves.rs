@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use crate::Folder;
-use crate::live::Live;
+use crate::command::Folder;
+use crate::command::live::Live;
 use crate::support::ROOT;
 use crate::support::tiers::TIERS;
 
@@ -169,7 +169,10 @@ fn a_save_that_would_fail_or_do_harm_is_refused_before_the_run() {
 #[test]
 fn round_trips_change_nothing_that_is_printed() {
     let line = "run tests/command/sampler.ron --call 'Score(4)' --call Roll --show Scores --stamp";
-    assert_eq!(crate::bpvm(&format!("{line} --round-trip --check-leaks")).output(), crate::bpvm(line).output());
+    assert_eq!(
+        crate::command::bpvm(&format!("{line} --round-trip --check-leaks")).output(),
+        crate::command::bpvm(line).output()
+    );
 }
 
 #[cfg(unix)]

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use bpvm::{Library, Ticket, World};
 use ron::Value;
 
-use crate::Folder;
+use crate::command::Folder;
 
 /// The size of the save that a run of `saved.ron` leaves, and its text.
 fn inspect(flags: &str) -> (usize, String) {

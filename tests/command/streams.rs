@@ -4,8 +4,8 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
+use crate::command::{bpvm, command};
 use crate::support::Transcript;
-use crate::{bpvm, command};
 
 /// Starts the command, reads its first line and closes the pipe.
 fn first_line(line: &str) -> (String, Child) {
@@ -38,9 +38,9 @@ fn a_closed_pipe_ends_an_endless_loop_quietly() {
 
 #[test]
 fn a_closed_pipe_changes_the_status_of_no_subcommand() {
-    let folder = crate::Folder::new();
+    let folder = crate::command::Folder::new();
     folder.write("door.t3d", include_str!("../import/door.t3d"));
-    folder.write("trials.ron", include_str!("trials.ron"));
+    folder.write("suite.ron", include_str!("suite.ron"));
     folder.write("wrong.ron", include_str!("sampler.ron").replace("PrintString", "Unheard"));
     folder.bpvm("run sampler.ron --save it.save").output();
     let closed = || io::pipe().unwrap().1;
@@ -51,7 +51,7 @@ fn a_closed_pipe_changes_the_status_of_no_subcommand() {
         ("check missing.ron", 2),
         ("check missing.ron --format json", 2),
         ("test sampler.ron", 0),
-        ("test trials.ron", 1),
+        ("test suite.ron", 1),
         ("view sampler.ron", 0),
         ("view wrong.ron", 2),
         ("import door.t3d", 0),

@@ -3,8 +3,8 @@
 use std::fs::{self, File};
 use std::io::Write;
 
-use crate::Folder;
-use crate::live::Live;
+use crate::command::Folder;
+use crate::command::live::Live;
 
 /// Counts aloud for ever, and so is always waiting on its `Delay`.
 const COUNTER: &str = r#"(

@@ -1,9 +1,9 @@
 //! A graph that is being written, and the few moves from which its statements are made.
 
-use crate::expression::Expressions;
-use crate::graph::{Exit, Graph, NodeId, Wire, wires};
-use crate::scope::{Access, Item, Kind, Routine};
-use crate::types::Ty;
+use super::expression::Expressions;
+use super::graph::{Exit, Graph, NodeId, Wire, wires};
+use super::scope::{Access, Item, Kind, Routine};
+use super::types::Ty;
 
 pub struct Body<'a> {
     pub graph: Graph,

@@ -1,11 +1,11 @@
 //! Writes the statements that compute, change and print values.
 
-use crate::body::Body;
-use crate::dice::Dice;
-use crate::graph::wires;
-use crate::scope::Access;
-use crate::types::Ty::{self, *};
-use crate::types::{ARRAYS, MAPS, SETS};
+use super::body::Body;
+use super::dice::Dice;
+use super::graph::wires;
+use super::scope::Access;
+use super::types::Ty::{self, *};
+use super::types::{ARRAYS, MAPS, SETS};
 
 /// A container grows only while it is shorter than this.
 const LONGEST: usize = 7;

@@ -2,9 +2,9 @@
 
 use fastrand::Rng;
 
-use crate::dice::Dice;
-use crate::graph::{Graph, wires};
-use crate::program::CLASSES;
+use super::dice::Dice;
+use super::graph::{Graph, wires};
+use super::program::CLASSES;
 
 pub fn blueprint(rng: &mut Rng, actors: u32, frames: u32) -> String {
     let mut graph = Graph::default();

@@ -2,10 +2,10 @@
 
 use fastrand::Rng;
 
-use crate::dice::Dice;
-use crate::scope::{Access, Item, Routine, Scope};
-use crate::types::Ty::{self, *};
-use crate::types::{self, ARRAYS, MAPS, PLAIN};
+use super::dice::Dice;
+use super::scope::{Access, Item, Routine, Scope};
+use super::types::Ty::{self, *};
+use super::types::{self, ARRAYS, MAPS, PLAIN};
 
 pub struct Expressions<'a> {
     pub rng: Rng,

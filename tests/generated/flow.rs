@@ -1,12 +1,12 @@
 //! Writes chains of statements, and the statements that steer them.
 
-use crate::body::Body;
-use crate::dice::Dice;
-use crate::graph::NodeId;
-use crate::scope::Kind;
-use crate::types::Ty::{self, *};
-use crate::types::{ARRAYS, MOODS, PLAIN};
-use crate::{data, world};
+use super::body::Body;
+use super::dice::Dice;
+use super::graph::NodeId;
+use super::scope::Kind;
+use super::types::Ty::{self, *};
+use super::types::{ARRAYS, MOODS, PLAIN};
+use super::{data, world};
 
 /// The most rounds of a loop, near enough.
 const ROUNDS: usize = 4;

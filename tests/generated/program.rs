@@ -6,14 +6,14 @@ use std::fmt::Write;
 
 use fastrand::Rng;
 
-use crate::body::Body;
-use crate::dice::Dice;
-use crate::expression::Expressions;
-use crate::graph::{Graph, wires};
-use crate::scope::{Access, Item, Kind, Routine, Scope};
-use crate::types::Ty::{self, *};
-use crate::types::{self, DECLARATIONS, PLAIN};
-use crate::{director, flow, routines, world};
+use super::body::Body;
+use super::dice::Dice;
+use super::expression::Expressions;
+use super::graph::{Graph, wires};
+use super::scope::{Access, Item, Kind, Routine, Scope};
+use super::types::Ty::{self, *};
+use super::types::{self, DECLARATIONS, PLAIN};
+use super::{director, flow, routines, world};
 
 /// Each with its parent.
 pub const CLASSES: [(&str, &str); 4] = [("Unit", "Actor"), ("Ant", "Unit"), ("Bee", "Unit"), ("Cub", "Ant")];

@@ -2,15 +2,15 @@
 
 use fastrand::Rng;
 
-use crate::body::Body;
-use crate::dice::Dice;
-use crate::expression::Expressions;
-use crate::graph::wires;
-use crate::program::{CLASSES, declaration};
-use crate::scope::{Access, Item, Kind, Routine, Scope};
-use crate::types::Ty::{self, *};
-use crate::types::{self, PLAIN};
-use crate::{flow, world};
+use super::body::Body;
+use super::dice::Dice;
+use super::expression::Expressions;
+use super::graph::wires;
+use super::program::{CLASSES, declaration};
+use super::scope::{Access, Item, Kind, Routine, Scope};
+use super::types::Ty::{self, *};
+use super::types::{self, PLAIN};
+use super::{flow, world};
 
 /// A `ForLoop` made of `WhileLoop`.
 pub const REPEAT: &str = r#""Repeat": (inputs: ["In: Exec", "FirstIndex: Int", "LastIndex: Int"],

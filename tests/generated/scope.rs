@@ -1,6 +1,6 @@
 //! What a graph may name, and what running it may cost.
 
-use crate::types::Ty;
+use super::types::Ty;
 
 /// A variable, local, parameter or data output.
 #[derive(Clone)]

@@ -2,8 +2,8 @@
 
 use bpvm::{Allocator, Library, Output, Program, Restore, Settings, World};
 
-use crate::program::Generated;
-use crate::tiers::Tier;
+use super::program::Generated;
+use crate::support::tiers::Tier;
 
 const FRAME: f64 = 1.0 / 60.0;
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use fastrand::Rng;
 
-use crate::dice::Dice;
+use super::dice::Dice;
 use Ty::*;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

@@ -1,12 +1,12 @@
 //! Writes the statements that call, wait, and act on the world.
 
-use crate::body::Body;
-use crate::dice::Dice;
-use crate::flow;
-use crate::graph::wires;
-use crate::program::CLASSES;
-use crate::scope::{Kind, Routine};
-use crate::types::Ty::*;
+use super::body::Body;
+use super::dice::Dice;
+use super::flow;
+use super::graph::wires;
+use super::program::CLASSES;
+use super::scope::{Kind, Routine};
+use super::types::Ty::*;
 
 const ACTORS: [&str; 7] = ["Self", "Self", "Before", "After", "After", "Leader", "$u"];
 

@@ -1,6 +1,6 @@
 //! Whole-asset exports, and the two files that are kept as Unreal writes them.
 
-use crate::{Dialect, assert_holds, export, import, import_all, prints, run, run_text};
+use crate::import::{Dialect, assert_holds, export, import, import_all, prints, run, run_text};
 
 pub const DOOR: &str = include_str!("door.t3d");
 pub const CHEST: &str = include_str!("chest.t3d");
@@ -58,7 +58,8 @@ fn a_write_calls_the_variables_rep_notify() {
         health: Get Health:int
         > Print <health";
     let text = export("BP_Test", script, Dialect::Ue55);
-    let text = crate::edit(&text, "(VarName=\"Health\",", "(VarName=\"Health\",RepNotifyFunc=\"OnRep_Health\",");
+    let text =
+        crate::import::edit(&text, "(VarName=\"Health\",", "(VarName=\"Health\",RepNotifyFunc=\"OnRep_Health\",");
     assert_eq!(run_text(text, "").lines(), ["7", "after"]);
 }
 

@@ -3,9 +3,9 @@
 use std::fs::{self, File};
 use std::io;
 
-use crate::assets::{CHEST, DOOR};
+use crate::import::assets::{CHEST, DOOR};
+use crate::import::{Folder, assert_holds, import_all};
 use crate::support::Transcript;
-use crate::{Folder, assert_holds, import_all};
 
 fn folder() -> Folder {
     let folder = Folder::new();

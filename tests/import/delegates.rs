@@ -1,6 +1,6 @@
 //! Dispatchers, delegates, timers and timelines.
 
-use crate::{Dialect, assert_holds, edit, export, import, paste, prints, run, run_text};
+use crate::import::{Dialect, assert_holds, edit, export, import, paste, prints, run, run_text};
 
 const HEARD: &str = "heard: Custom Heard | -> Volume:int \n > Print <heard";
 
@@ -131,8 +131,8 @@ fn the_variance_moves_the_first_firing_within_its_bounds() {
         BeginPlay
         > System K2_SetTimer | execute; Object:Object; FunctionName:string=Beat; Time:float32=1; bLooping:bool=false; InitialStartDelay:float32=1; InitialStartDelayVariance:float32=0.5 -> then";
     let graph = import(paste(script, Dialect::Ue55)).graph;
-    let times =
-        [1, 2, 3].map(|seed| crate::run_graph(&graph, &format!("--seed {seed}")).stdout.trim().parse::<f64>().unwrap());
+    let times = [1, 2, 3]
+        .map(|seed| crate::import::run_graph(&graph, &format!("--seed {seed}")).stdout.trim().parse::<f64>().unwrap());
     assert!(times.iter().all(|time| (1.5..2.52).contains(time)) && times != [times[0]; 3], "{times:?}");
 }
 

@@ -1,6 +1,6 @@
 //! What needs the engine becomes an extern, which runs under `--stub`.
 
-use crate::{Dialect, assert_holds, import, paste, prints, run};
+use crate::import::{Dialect, assert_holds, import, paste, prints, run};
 
 /// Raises an event as a host would, and checks what is printed.
 #[track_caller]

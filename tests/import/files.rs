@@ -1,7 +1,7 @@
 //! Encodings, text that is refused, and text that tries to be more than text.
 
-use crate::assets::{CHEST, DOOR};
-use crate::{Dialect, assert_holds, edit, import, import_all, paste, run_graph, run_text};
+use crate::import::assets::{CHEST, DOOR};
+use crate::import::{Dialect, assert_holds, edit, import, import_all, paste, run_graph, run_text};
 
 #[track_caller]
 fn refused(name: &str, bytes: impl AsRef<[u8]>, words: &[&str]) {
@@ -82,7 +82,7 @@ fn a_cut_file_is_refused_with_its_place() {
 
 #[test]
 fn whatever_is_left_of_a_damaged_file_compiles() {
-    let (mut dice, folder) = (fastrand::Rng::with_seed(9), crate::Folder::new());
+    let (mut dice, folder) = (fastrand::Rng::with_seed(9), crate::import::Folder::new());
     for text in [DOOR, CHEST].repeat(40) {
         let mut lines: Vec<_> = text.lines().collect();
         for _ in 0..6 {
@@ -155,5 +155,5 @@ fn names_that_become_one_identifier_stay_apart() {
     let sets = names.iter().enumerate().map(|(n, name)| format!("> Set {name}:int={n}\n"));
     let gets = names.iter().enumerate().map(|(n, name)| format!("v{n}: Get {name}:int \n > Print <v{n}\n"));
     let script = format!("BeginPlay\n{}", sets.chain(gets).collect::<String>());
-    crate::prints(&script, &["0", "1", "2", "3", "4", "5", "6", "7", "8", "9"]);
+    crate::import::prints(&script, &["0", "1", "2", "3", "4", "5", "6", "7", "8", "9"]);
 }

@@ -1,6 +1,6 @@
 //! Nodes that steer a chain, or choose a value.
 
-use crate::{prints, run};
+use crate::import::{prints, run};
 
 /// Enters `body` once for each `loop.Index` from 0 to `last`.
 pub fn repeat(last: i32, body: &str) -> String {

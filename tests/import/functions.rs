@@ -1,6 +1,6 @@
 //! Functions and custom events: their parameters, locals and results.
 
-use crate::{Dialect, paste, prints, run, run_text};
+use crate::import::{Dialect, paste, prints, run, run_text};
 
 const DIVIDE: &str = "entry: Entry Share Out | -> Total Coins:int; Heads:int | local Tax:int=4
     tax: Get Share Out/Tax:int
@@ -107,7 +107,7 @@ fn a_custom_event_takes_parameters() {
 fn a_call_of_a_function_that_was_not_copied_is_left_to_the_host() {
     let said = run("BeginPlay \n > Call Reload | execute; Rounds:int=6 -> then; Loaded:bool \n > Print after", "");
     assert_eq!(said.lines(), ["after"]);
-    crate::assert_holds(said.stubs()[0], &["Reload(", "Rounds = 6"]);
+    crate::import::assert_holds(said.stubs()[0], &["Reload(", "Rounds = 6"]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Unreal's standard macros, a blueprint's own, and collapsed graphs.
 
-use crate::flow::repeat;
-use crate::{prints, run};
+use crate::import::flow::repeat;
+use crate::import::{prints, run};
 
 const LETTERS: &str = "letters: MakeArray | [0]:string=a; [1]:string=b; [2]:string=c -> Array:[string] | NumInputs=3";
 
@@ -132,9 +132,9 @@ fn compare_int() {
         is.GREATER > Print above
         is.EQUAL > Print at
         is.LESS > Print below";
-    let text = crate::paste(&repeat(2, body), crate::Dialect::Ue55);
+    let text = crate::import::paste(&repeat(2, body), crate::import::Dialect::Ue55);
     let text = text.replace("GREATER", ">").replace("EQUAL", "==").replace("LESS", "<");
-    assert_eq!(crate::run_text(text, "").lines(), ["below", "at", "above"]);
+    assert_eq!(crate::import::run_text(text, "").lines(), ["below", "at", "above"]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Casts, spawning, other objects' members, interfaces and inheritance.
 
-use crate::{Dialect, Transcript, export, import_all, prints, run, run_graph};
+use crate::import::{Dialect, Transcript, export, import_all, prints, run, run_graph};
 
 /// Imports several assets together, in each dialect, and runs the first.
 #[track_caller]

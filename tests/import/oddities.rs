@@ -1,6 +1,6 @@
 //! What real exports and the rarer nodes hold that the usual ones do not.
 
-use crate::{Dialect, assert_holds, edit, export, import, import_all, paste, prints, run, run_graph, run_text};
+use crate::import::{Dialect, assert_holds, edit, export, import, import_all, paste, prints, run, run_graph, run_text};
 
 #[test]
 fn a_deleted_node_is_left_out() {

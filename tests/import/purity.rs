@@ -1,6 +1,6 @@
 //! A pure node runs as often as it would in Unreal: once for each impure node that needs it.
 
-use crate::{prints, run};
+use crate::import::{prints, run};
 
 /// `next` is a pure call that prints and gives 1, 2, 3 and so on.
 fn counting(nodes: &str) -> String {

@@ -1,6 +1,6 @@
 //! What the report says. The snapshots of `assets` show its form.
 
-use crate::{Dialect, assert_holds, import, paste};
+use crate::import::{Dialect, assert_holds, import, paste};
 
 fn report(script: &str) -> String {
     import(paste(script, Dialect::Ue55)).report

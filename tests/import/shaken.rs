@@ -1,7 +1,7 @@
 //! Text that is cut, reordered, joined, oddly named or very large.
 
-use crate::script::{Dialect, export, paste};
-use crate::{assert_holds, import, prints, run, run_text};
+use crate::import::script::{Dialect, export, paste};
+use crate::import::{assert_holds, import, prints, run, run_text};
 
 const DOOR: &str = include_str!("door.t3d");
 
@@ -82,7 +82,7 @@ fn long_chains_fit_a_small_stack() {
     ];
     let text = paste(&script.concat(), Dialect::ALL[0]);
     let thread = std::thread::Builder::new().stack_size(256 << 10).spawn(move || import(text)).unwrap();
-    assert_eq!(crate::run_graph(&thread.join().unwrap().graph, "").lines(), ["600"]);
+    assert_eq!(crate::import::run_graph(&thread.join().unwrap().graph, "").lines(), ["600"]);
 }
 
 #[test]
@@ -93,7 +93,7 @@ fn a_read_through_very_many_fields_goes_on_from_a_copy() {
     );
     let imported = import(paste(&script, Dialect::ALL[0]));
     assert_holds(&imported.graph, &["\"AsS_63\""]);
-    assert_eq!(crate::run_graph(&imported.graph, "").lines(), ["0"]);
+    assert_eq!(crate::import::run_graph(&imported.graph, "").lines(), ["0"]);
 }
 
 #[test]

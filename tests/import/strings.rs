@@ -1,6 +1,6 @@
 //! Unreal's rules for strings: containers ignore their case, and some searches have edges of their own.
 
-use crate::{Dialect, export, import, prints, run_graph};
+use crate::import::{Dialect, export, import, prints, run_graph};
 
 #[test]
 fn searches_of_an_array_ignore_case() {

@@ -1,7 +1,7 @@
 //! Making, breaking, changing and splitting structs.
 
-use crate::values::gives;
-use crate::{prints, run};
+use crate::import::values::gives;
+use crate::import::{prints, run};
 
 /// The pins of a user struct's fields end in a number and a GUID.
 const NAME: &str = "Item Name_2_5D1C09AE4B7F42E08A33C1B7D6F0E912";

@@ -1,8 +1,8 @@
 //! Each way in which real Blueprint text varies.
 
-use crate::Dialect::{self, Early, Ue4, Ue51, Ue55};
-use crate::values::gives;
-use crate::{assert_holds, edit, export, import, paste, prints, run_text};
+use crate::import::Dialect::{self, Early, Ue4, Ue51, Ue55};
+use crate::import::values::gives;
+use crate::import::{assert_holds, edit, export, import, paste, prints, run_text};
 
 /// A little of everything that the dialects spell differently.
 const MIXED: &str = "BeginPlay
@@ -356,7 +356,7 @@ fn a_link_written_on_one_end_only() {
 
 #[test]
 fn two_pins_of_one_node_share_a_name() {
-    let said = crate::run(
+    let said = crate::import::run(
         "BeginPlay \n > fit: Gameplay Fit | execute; Size:int=3 -> then; Size:bool \n > Print <fit.Size",
         "",
     );
@@ -411,5 +411,5 @@ fn a_missing_default_is_the_types_zero_and_not_the_nodes() {
         > System PrintString | execute; InString:string -> then
         > System Delay | execute; Duration:float32 -> then
         > Print next";
-    assert_eq!(crate::run(script, "--stamp").lines(), ["[0] ", "[1] next"]);
+    assert_eq!(crate::import::run(script, "--stamp").lines(), ["[0] ", "[1] next"]);
 }

@@ -1,7 +1,7 @@
 //! Several of Unreal's files among a program's imports, and the notes that each command shows for them.
 
+use crate::import::{Dialect, Folder, assert_holds, export};
 use crate::support::{Transcript, with_cache};
-use crate::{Dialect, Folder, assert_holds, export};
 
 const PARENT: &str = "BeginPlay
     > Print parent begins

@@ -1,6 +1,6 @@
 //! Numbers, text, enums and containers.
 
-use crate::prints;
+use crate::import::prints;
 
 /// Checks the first output of the node `it`.
 #[track_caller]
@@ -54,8 +54,8 @@ fn a_long_chain_of_operators_stays_within_the_limit_on_nesting() {
     for n in 0..300 {
         nodes += &format!("v{}: Math Subtract_IntInt | A:int={n}; B:int<v{n} -> ReturnValue:int\n", n + 1);
     }
-    let text = crate::paste(&format!("BeginPlay \n {nodes} > Print <v300"), crate::Dialect::Ue4);
-    assert_eq!(crate::run_text(text, "").lines(), ["150"]);
+    let text = crate::import::paste(&format!("BeginPlay \n {nodes} > Print <v300"), crate::import::Dialect::Ue4);
+    assert_eq!(crate::import::run_text(text, "").lines(), ["150"]);
 }
 
 #[test]
@@ -200,8 +200,8 @@ fn a_vector_divided_by_one_with_a_zero_is_zero() {
     let script = "BeginPlay
         it: Math Divide_VectorVector | A:Vector=2,4,6; B:Vector=2,0,2 -> ReturnValue:Vector
         > Print <it";
-    let folder = crate::Folder::new();
-    folder.write("it.t3d", crate::paste(script, crate::Dialect::Ue55));
+    let folder = crate::import::Folder::new();
+    folder.write("it.t3d", crate::import::paste(script, crate::import::Dialect::Ue55));
     let said = folder.bpvm("run it.t3d");
     assert_eq!(said.lines(), ["X=0.000 Y=0.000 Z=0.000"]);
     assert!(said.stderr.contains("warning"), "{said}");

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::script::{ELEMENTS, Element, Script};
+use crate::library::script::{ELEMENTS, Element, Script};
 
 const ROUNDS: usize = 200;
 

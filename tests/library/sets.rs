@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::script::{ELEMENTS, Script};
+use crate::library::script::{ELEMENTS, Script};
 
 const ROUNDS: usize = 200;
 const NAMES: [&str; 2] = ["First", "Second"];

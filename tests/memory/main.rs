@@ -17,6 +17,9 @@ mod tiers;
 use bpvm::{Files, Library, Object, Program, Settings, World};
 use tiers::{TIERS, Tier};
 
+/// Whether the VM is quick enough for the longest runs. Only an optimised build of it has threaded handlers.
+const IS_OPTIMISED: bool = bpvm_vm::internal::HAS_THREADED_HANDLERS;
+
 const FRAME: f64 = 1.0 / 60.0;
 
 /// A graph of this folder.

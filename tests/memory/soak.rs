@@ -6,7 +6,7 @@ use crate::counting::held;
 use crate::{FRAME, programs};
 
 /// An unoptimised build takes too long for all of them.
-const FRAMES: usize = if cfg!(debug_assertions) { 100_000 } else { 1_000_000 };
+const FRAMES: usize = if crate::IS_OPTIMISED { 1_000_000 } else { 100_000 };
 const PARTS: usize = 10;
 
 /// Calls `interrupt` every 1,000 frames, and checks that the later parts of the run hold no more than the first ones.

@@ -6,11 +6,11 @@ use bpvm::{Program, Settings, World};
 use bpvm_vm::bytecode::*;
 use bpvm_vm::catalog::Catalog;
 
-use crate::tiers::{PLAIN, assert_native};
+use crate::support::tiers::{PLAIN, assert_native};
 
 /// One program with no native code and one with nothing else, from a file's code after a change.
 pub fn edited(text: &str, edit: impl FnOnce(&mut Code)) -> [Program; 2] {
-    let mut code = crate::compile(text, PLAIN).code().clone();
+    let mut code = crate::native::compile(text, PLAIN).code().clone();
     edit(&mut code);
     let [plain, native] = [code.clone(), code].map(|code| Program::link(code, &Catalog::standard()).unwrap());
     native.enable_native_after(Some(0)).unwrap();

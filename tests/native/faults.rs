@@ -2,7 +2,7 @@
 
 use bpvm::{Allocator, Settings, World};
 
-use crate::tiers::{FAST, NATIVE, WARMING, assert_native};
+use crate::support::tiers::{FAST, NATIVE, WARMING, assert_native};
 
 /// `Down` nests `N` calls, by turns of a function, an overridden method of another object and a dispatcher, and then goes
 /// wrong as `Trouble` says.
@@ -43,7 +43,7 @@ const GRAPH: &str = r#"(version: 1, blueprints: {
 
 #[test]
 fn stacks_and_runaway_reports_are_those_of_fast() {
-    let programs = [FAST, NATIVE, WARMING].map(|tier| crate::compile(GRAPH, tier));
+    let programs = [FAST, NATIVE, WARMING].map(|tier| crate::native::compile(GRAPH, tier));
     let troubles = [
         ("loop", "runaway loop"),
         ("recursion", "runaway recursion"),

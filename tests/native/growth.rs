@@ -2,7 +2,7 @@
 
 use bpvm::World;
 
-use crate::tiers::WARMING;
+use crate::support::tiers::WARMING;
 
 /// Until each of so many classes has a native `Tick`.
 fn allocations(classes: usize) -> u64 {
@@ -15,7 +15,7 @@ fn allocations(classes: usize) -> u64 {
         )
     };
     let text = format!("(version: 1, blueprints: {{{}}})", (0..classes).map(class).collect::<String>());
-    let program = crate::compile(&text, WARMING);
+    let program = crate::native::compile(&text, WARMING);
     let mut world = World::new(&program);
     (0..classes).for_each(|index| _ = world.spawn(&mut (), &format!("C{index}")).unwrap());
     let counted = allocation_counter::measure(|| (0..10).for_each(|_| world.tick(&mut (), 0.1).unwrap()));

@@ -5,7 +5,7 @@
 use bpvm::World;
 use bpvm_vm::bytecode::{BinaryOp, Label, Op, Operand, Slot, UnaryOp};
 
-use crate::bytecode::{edited, rewrite};
+use crate::native::bytecode::{edited, rewrite};
 
 /// An `Int64` carries any bits.
 const GRAPH: &str = r#"(version: 1, blueprints: {"Main": (functions: {

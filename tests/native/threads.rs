@@ -5,7 +5,7 @@ use std::thread;
 
 use bpvm::{Files, Library, Output, Program, World};
 
-use crate::tiers::{FAST, assert_native};
+use crate::support::tiers::{FAST, assert_native};
 
 const THREADS: usize = 6;
 

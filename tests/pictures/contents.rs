@@ -2,8 +2,8 @@
 
 use roxmltree::Document;
 
-use crate::shapes::{Area, node, of_class, texts, tooltips, wire_names};
-use crate::{draw, draw_file, events};
+use crate::pictures::shapes::{Area, node, of_class, texts, tooltips, wire_names};
+use crate::pictures::{draw, draw_file, events};
 
 #[test]
 fn a_node_shows_its_kind_id_pins_and_values() {

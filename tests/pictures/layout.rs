@@ -6,8 +6,8 @@ use std::fs;
 use bpvm::{Files, Library};
 use roxmltree::Document;
 
-use crate::shapes::{Area, node, of_class, wires};
-use crate::{ROOT, draw_file, events};
+use crate::pictures::shapes::{Area, node, of_class, wires};
+use crate::pictures::{ROOT, draw_file, events};
 
 /// Checks that the nodes are apart and within the picture, and gives their areas.
 #[track_caller]

@@ -2,7 +2,7 @@
 
 use bpvm::{Error, Output, Value, World};
 
-use crate::{call, programs, start, tick};
+use crate::runaway::{call, programs, start, tick};
 
 const DEPTH: usize = 30_000;
 

@@ -2,11 +2,11 @@
 
 use bpvm::{Object, Output, Program, Restore, Value, World};
 
-use crate::tiers::TIERS;
-use crate::{FRAME, settings, start, tick};
+use crate::runaway::{FRAME, settings, start, tick};
+use crate::support::tiers::TIERS;
 
 fn programs() -> [Program; TIERS.len()] {
-    crate::programs(include_str!("frames.ron"))
+    crate::runaway::programs(include_str!("frames.ron"))
 }
 
 fn overrun(steps: u64) -> [String; 1] {
@@ -113,7 +113,7 @@ fn an_entry_that_no_frame_could_hold_is_cut_short_with_the_one_fault() {
         assert!(world.get::<i32>(actors[0], "Done").unwrap() <= 10_000);
 
         // Between frames, an entry has its own limit again.
-        crate::call(&mut world, actors[1], "Tick", &[0.0.into()]).unwrap();
+        crate::runaway::call(&mut world, actors[1], "Tick", &[0.0.into()]).unwrap();
         assert_eq!(world.get::<i32>(actors[1], "Done"), Ok(1_000_000));
         assert!(world.is_alive(main));
     }

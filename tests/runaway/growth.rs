@@ -2,7 +2,7 @@
 
 use bpvm::{Event, Library, Options, Program, Value};
 
-use crate::{call, programs, start};
+use crate::runaway::{call, programs, start};
 
 const ROUNDS: i32 = 20_000;
 

@@ -2,7 +2,7 @@
 
 use bpvm::{Error, Value, World};
 
-use crate::{call, programs, settings, start, tick};
+use crate::runaway::{call, programs, settings, start, tick};
 
 const GRAPH: &str = r#"(version: 1, blueprints: {
     "Main": (variables: ["Text: String", "Texts: Array<String>", "Rows: Array<Row>", "Row: Row"], graph: {

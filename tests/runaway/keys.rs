@@ -2,7 +2,7 @@
 
 use bpvm::{Error, Restore, World};
 
-use crate::{call, programs, settings, start};
+use crate::runaway::{call, programs, settings, start};
 
 /// `Fill` adds so many keys to a set, each made from the number `I`.
 fn filling(ty: &str, key: &str) -> String {

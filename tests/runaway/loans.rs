@@ -1,6 +1,6 @@
 //! A fault for lack of memory leaves each element that was passed by reference as it was.
 
-use crate::{call, programs, start};
+use crate::runaway::{call, programs, start};
 
 /// `Outer` moves the block that it was lent into `B`, and lends it again from there.
 const GRAPH: &str = r#"(version: 1, blueprints: {"Main": (

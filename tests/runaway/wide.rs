@@ -2,7 +2,7 @@
 
 use bpvm::Value;
 
-use crate::{call, programs, start, tick};
+use crate::runaway::{call, programs, start, tick};
 
 #[test]
 fn a_wide_function_runs_however_deep_calls_may_nest() {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bpvm::{Output, Value, World};
 
-use crate::{call, programs, runaway, settings, start, tick};
+use crate::runaway::{call, programs, runaway, settings, start, tick};
 
 /// `Main` with an event `Run` that goes through these nodes, so many times over in a row, and then once more for each round.
 fn chain(declarations: &str, variables: &str, nodes: &[&str], times: usize) -> String {

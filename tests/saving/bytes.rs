@@ -2,9 +2,9 @@
 
 use bpvm::Value;
 
-use crate::everything::play;
-use crate::tiers::{FAST, PLAIN, TIERS};
-use crate::{Outcome, Stage};
+use crate::saving::everything::play;
+use crate::saving::{Outcome, Stage};
+use crate::support::tiers::{FAST, PLAIN, TIERS};
 
 const GRAPH: &str = r#"(version: 1, blueprints: {"Main": (
     variables: [

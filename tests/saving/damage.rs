@@ -2,9 +2,9 @@
 
 use bpvm::{Error, World};
 
-use crate::everything::{GRAPH, play};
-use crate::tiers::{FAST, TIERS};
-use crate::{Stage, compile, edited, options};
+use crate::saving::everything::{GRAPH, play};
+use crate::saving::{Stage, compile, edited, options};
+use crate::support::tiers::{FAST, TIERS};
 
 /// Where each part of the envelope starts. The signature is first.
 const VERSION: usize = 8;
@@ -122,7 +122,7 @@ fn a_body_with_a_forged_checksum_is_refused_or_runs_and_never_leaks() {
         stage.run(8);
         _ = stage.world.call_by_name(&mut stage.game, main, "Show", &[]);
         let again = stage.world.save();
-        Stage::open(stage.world.program(), &again, crate::options(true)).expect("what a world saves, opens");
+        Stage::open(stage.world.program(), &again, crate::saving::options(true)).expect("what a world saves, opens");
     }
     assert!(opened > count / 10 && opened < count * 9 / 10, "{opened} of {count} opened");
 }

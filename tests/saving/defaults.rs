@@ -2,10 +2,10 @@
 
 use bpvm::{Cx, Object, Value};
 
-use crate::edit::assert_edit;
-use crate::everything::{GRAPH, SAVE};
-use crate::tiers::{FAST, TIERS};
-use crate::{Game, Outcome, Stage, compile, compile_with, edited, library, listed, options};
+use crate::saving::edit::assert_edit;
+use crate::saving::everything::{GRAPH, SAVE};
+use crate::saving::{Game, Outcome, Stage, compile, compile_with, edited, library, listed, options};
+use crate::support::tiers::{FAST, TIERS};
 
 /// `Use` is never called, and goes on to the node `use`. `Main` prints its variables after a second.
 const SHOP: &str = r#"(version: 1,

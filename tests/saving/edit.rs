@@ -2,8 +2,8 @@
 
 use bpvm::Error;
 
-use crate::tiers::TIERS;
-use crate::{Stage, compile, edited, listed, options};
+use crate::saving::{Stage, compile, edited, listed, options};
+use crate::support::tiers::TIERS;
 
 /// Checks what is listed and what the next two seconds print, after a reload and after a restore into another tier.
 #[track_caller]

@@ -1,7 +1,7 @@
 //! Edits of the classes themselves, while their instances wait.
 
-use crate::edit::assert_edit;
-use crate::edited;
+use crate::saving::edit::assert_edit;
+use crate::saving::edited;
 
 const CAT: &str = r#""Cat": (parent: "Animal", variables: ["Lives: Int = 9"], graph: {
     "born": (node: "Event BeginPlay", then: "fall"),

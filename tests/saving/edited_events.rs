@@ -1,6 +1,6 @@
 //! Edits of the events and dispatchers that timers, bindings, delegates and a `WaitFor` name.
 
-use crate::edit::assert_edit;
+use crate::saving::edit::assert_edit;
 
 const TIMED: &str = r#"(version: 1, blueprints: {"Base": (), "Main": (parent: "Base", variables: ["Later: Delegate"], was: {}, graph: {
     "begin": (node: "Event BeginPlay", then: "keep"),

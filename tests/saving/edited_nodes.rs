@@ -1,7 +1,7 @@
 //! Edits of the nodes of an event graph, and of its macros, under a waiting `Delay`.
 
-use crate::edit::assert_edit;
-use crate::edited;
+use crate::saving::edit::assert_edit;
+use crate::saving::edited;
 
 const WAITING: &str = r#"(version: 1, blueprints: {"Main": (variables: ["Count: Int = 40"], graph: {
     "begin": (node: "Event BeginPlay", then: "bump"),

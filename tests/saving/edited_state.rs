@@ -1,7 +1,7 @@
 //! Edits that leave a node with saved state that is not its own, or that no longer fits it.
 
-use crate::edit::assert_edit;
-use crate::edited;
+use crate::saving::edit::assert_edit;
+use crate::saving::edited;
 
 /// A `MultiGate` with so many outputs, each of which prints its number. `BeginPlay` enters it `early` times, and then each
 /// `Tick` does.

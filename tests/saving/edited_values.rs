@@ -1,6 +1,6 @@
 //! Edits of variables and of their types, under a waiting `Delay`.
 
-use crate::edit::assert_edit;
+use crate::saving::edit::assert_edit;
 
 /// A `Main` that sets each variable, given as a declaration and a value, then waits, and then prints `shown`.
 fn holding(variables: &[(&str, &str)], shown: &str) -> String {

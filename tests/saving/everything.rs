@@ -2,8 +2,8 @@
 
 use bpvm::{Exit, Object, Ticket};
 
-use crate::tiers::{FAST, PLAIN, TIERS, Tier};
-use crate::{Outcome, Stage, Walk, compile, options};
+use crate::saving::{Outcome, Stage, Walk, compile, options};
+use crate::support::tiers::{FAST, PLAIN, TIERS, Tier};
 
 pub const GRAPH: &str = include_str!("fixtures/v1.ron");
 

@@ -2,8 +2,8 @@
 
 use bpvm::{Error, Exit, Object, Ticket, Value, World};
 
-use crate::tiers::{FAST, PLAIN, TIERS};
-use crate::{Entity, Game, Outcome, Stage, Walk, compile, compile_with, listed, options};
+use crate::saving::{Entity, Game, Outcome, Stage, Walk, compile, compile_with, listed, options};
+use crate::support::tiers::{FAST, PLAIN, TIERS};
 
 const GRAPH: &str = r#"(version: 1, structs: {"Link": ["To: Entity"]}, blueprints: {"Main": (
     variables: ["Seen: Set<Actor>", "Last: Actor", "Body: Entity", "Links: Array<Link>", "Names: Map<Entity, String>"],

@@ -2,8 +2,8 @@
 
 use bpvm::{Object, Settings, Value, World};
 
-use crate::tiers::{FAST, TIERS};
-use crate::{Game, Outcome, Stage, compile, edited, listed, options};
+use crate::saving::{Game, Outcome, Stage, compile, edited, listed, options};
+use crate::support::tiers::{FAST, TIERS};
 
 /// `Grow` makes `Root` the only child of a new root so many times, and `Double` two of its children.
 const GRAPH: &str = r#"(version: 1, structs: {"Tree": ["Size: Int", "Children: Array<Tree>"]}, blueprints: {"Main": (

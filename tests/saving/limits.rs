@@ -2,8 +2,8 @@
 
 use bpvm::{Error, Output, Settings, World};
 
-use crate::tiers::{FAST, TIERS};
-use crate::{Game, Outcome, Stage, checked, compile, edited, options};
+use crate::saving::{Game, Outcome, Stage, checked, compile, edited, options};
+use crate::support::tiers::{FAST, TIERS};
 
 fn budget(max_memory: usize) -> Settings {
     let mut settings = checked();

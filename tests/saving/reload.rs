@@ -4,10 +4,10 @@ use std::sync::mpsc;
 
 use bpvm::{Error, World};
 
-use crate::everything::{GRAPH, go_on, play};
-use crate::rollback::BELL;
-use crate::tiers::{FAST, PLAIN, TIERS};
-use crate::{Game, Outcome, Stage, checked, compile, edited, listed, options};
+use crate::saving::everything::{GRAPH, go_on, play};
+use crate::saving::rollback::BELL;
+use crate::saving::{Game, Outcome, Stage, checked, compile, edited, listed, options};
+use crate::support::tiers::{FAST, PLAIN, TIERS};
 
 #[test]
 fn the_sink_the_settings_and_the_bound_closures_stay() -> Outcome {

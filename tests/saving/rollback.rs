@@ -4,9 +4,9 @@ use std::sync::mpsc;
 
 use bpvm::{Error, Snapshot};
 
-use crate::everything::{go_on, go_on_with, play};
-use crate::tiers::{FAST, TIERS};
-use crate::{Game, Outcome, Stage, compile, edited};
+use crate::saving::everything::{go_on, go_on_with, play};
+use crate::saving::{Game, Outcome, Stage, compile, edited};
+use crate::support::tiers::{FAST, TIERS};
 
 pub const BELL: &str = r#"(version: 1, blueprints: {"Main": (
     variables: ["Rings: Int", "Notes: Array<Int>"],
@@ -109,7 +109,7 @@ fn a_snapshot_from_before_a_reload_is_refused_if_data_would_be_lost() -> Outcome
 
 #[test]
 fn a_snapshot_may_outlive_its_world_on_another_thread() -> Outcome {
-    fn shareable(snapshot: Snapshot<crate::Game>) -> impl Send + Sync + Clone {
+    fn shareable(snapshot: Snapshot<crate::saving::Game>) -> impl Send + Sync + Clone {
         snapshot
     }
     let (stage, _) = play(FAST);

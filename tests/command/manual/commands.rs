@@ -6,7 +6,7 @@ use std::path::Path;
 use walkdir::WalkDir;
 
 use super::pages::{Block, Page};
-use crate::Folder;
+use crate::command::Folder;
 use crate::support::ROOT;
 
 #[test]

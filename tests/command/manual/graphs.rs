@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::pages::{Block, Page, read};
-use crate::Folder;
+use crate::command::Folder;
 
 /// Has what the fragments in `docs/lints.md` and `docs/language.md` take for granted.
 fn in_a_file(fragment: &str) -> String {

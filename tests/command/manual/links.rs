@@ -7,7 +7,7 @@ use serde_json::Value;
 use walkdir::WalkDir;
 
 use super::pages::Page;
-use crate::help::{flags_in, helps};
+use crate::command::help::{flags_in, helps};
 use crate::support::{ROOT, Transcript};
 
 #[test]

@@ -8,7 +8,7 @@ mod pages;
 mod programs;
 
 use self::pages::{Page, read};
-use crate::bpvm;
+use crate::command::bpvm;
 
 #[test]
 fn the_node_reference_is_fresh() {
@@ -36,9 +36,9 @@ fn every_flag_of_run_is_documented() {
 
 #[test]
 fn the_manuals_cache_layers_are_read() {
-    let folder = crate::Folder::new();
+    let folder = crate::command::Folder::new();
     folder.write("layers.ron", Page::at("docs/cache.md").first("ron").replace("/mnt/", ""));
     let mut command = folder.command("cache stats --cache-config layers.ron");
-    let said = crate::Transcript::of(crate::support::with_cache(&mut command, &folder.path("cache")));
+    let said = crate::command::Transcript::of(crate::support::with_cache(&mut command, &folder.path("cache")));
     assert!(said.status == 0 && said.stdout.contains("shared folder team"), "{said}");
 }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::process::Command;
 
 use super::pages::{Page, read};
-use crate::Folder;
+use crate::command::Folder;
 use crate::support::{ROOT, Transcript};
 
 #[test]

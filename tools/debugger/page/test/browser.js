@@ -114,8 +114,9 @@ export class Tab {
   }
 }
 
-/** Gives the path of the command. */
+/** Gives the path of the command: the one in `BPVM`, or else a new build. */
 function build() {
+  if (process.env.BPVM) return process.env.BPVM;
   const messages = execFileSync("cargo", ["build", "--quiet", "--bin", "bpvm", "--message-format", "json"]);
   const artifacts = String(messages).trim().split("\n");
   return String(artifacts.map((line) => JSON.parse(line).executable).findLast(Boolean));

@@ -5,5 +5,3 @@ mod arrays;
 mod coverage;
 mod script;
 mod sets;
-#[path = "../support/mod.rs"]
-mod support;

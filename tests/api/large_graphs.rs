@@ -1,10 +1,7 @@
 //! Graphs so large that the back end gives up its exact analyses for cheaper ones. They must still mean the same.
 
-#[path = "support/tiers.rs"]
-mod tiers;
-
+use crate::support::tiers::TIERS;
 use bpvm::{Library, World};
-use tiers::TIERS;
 
 /// Checks what an actor with an `Int` called `N` and these nodes prints as it begins, in each tier.
 #[track_caller]

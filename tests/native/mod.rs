@@ -5,11 +5,9 @@ mod faults;
 mod growth;
 mod operators;
 mod threads;
-#[path = "../support/tiers.rs"]
-mod tiers;
 
+use crate::support::tiers::Tier;
 use bpvm::{Library, Program};
-use tiers::Tier;
 
 #[track_caller]
 fn compile(text: &str, tier: Tier) -> Program {

@@ -1,10 +1,7 @@
 //! Graphs compiled against a real host: what the compiler may assume of its nodes, and what it refuses to link.
 
-#[path = "support/tiers.rs"]
-mod tiers;
-
+use crate::support::tiers::{FAST, TIERS, Tier};
 use bpvm::{Cx, Diagnostics, Exit, Host, Library, Object, Program, Ticket, Value, Vector, World};
-use tiers::{FAST, TIERS, Tier};
 
 bpvm::data! {
     #[derive(Clone, Copy)]

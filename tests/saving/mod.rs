@@ -15,11 +15,9 @@ mod large;
 mod limits;
 mod reload;
 mod rollback;
-#[path = "../support/tiers.rs"]
-mod tiers;
 
+use crate::support::tiers::Tier;
 use bpvm::{Allocator, Change, Error, Exit, Host, Library, Object, Program, Restore, Settings, Ticket, World};
-use tiers::Tier;
 
 /// A test may use `?` on any error.
 type Outcome = Result<(), Box<dyn std::error::Error>>;

@@ -13,8 +13,6 @@ mod graph;
 mod program;
 mod routines;
 mod scope;
-#[path = "../support/tiers.rs"]
-mod tiers;
 mod transcript;
 mod types;
 mod world;
@@ -22,8 +20,8 @@ mod world;
 use std::path::Path;
 use std::{env, fs, panic};
 
+use crate::support::tiers::{FAST, NATIVE, PLAIN, Tier, WARMING};
 use program::{Generated, generate};
-use tiers::{FAST, NATIVE, PLAIN, Tier, WARMING};
 use transcript::Between;
 
 const BRIEF_COUNT: u64 = 12;

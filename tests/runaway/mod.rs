@@ -6,13 +6,11 @@ mod growth;
 mod holding;
 mod keys;
 mod loans;
-#[path = "../support/tiers.rs"]
-mod tiers;
 mod wide;
 mod work;
 
+use crate::support::tiers::TIERS;
 use bpvm::{Error, Library, Object, Output, Program, Settings, Value, World};
-use tiers::TIERS;
 
 const FRAME: f64 = 1.0 / 60.0;
 

@@ -26,20 +26,18 @@ mod recording;
 mod saves;
 mod saves_as_text;
 mod streams;
-#[path = "../support/mod.rs"]
-mod support;
-mod trials;
+mod test_command;
 mod watching;
 
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use support::Transcript;
+use crate::support::Transcript;
 
 /// The command with these arguments, split as a shell would.
 fn command(line: &str) -> Command {
-    let mut command = support::bpvm();
+    let mut command = crate::support::bpvm();
     command.args(shlex::split(line).expect("the quotes are closed"));
     command
 }
@@ -98,7 +96,7 @@ impl Folder {
         let mut shell = Command::new("sh");
         shell.args(["-ec", &format!("exec 2>&1\n{script}")]).current_dir(&self.0).env_remove("CLICOLOR_FORCE");
         shell.env("PATH", format!("{}:{}", built.display(), std::env::var("PATH").unwrap()));
-        let said = Transcript::of(support::with_cache(&mut shell, &self.path("cache")));
+        let said = Transcript::of(crate::support::with_cache(&mut shell, &self.path("cache")));
         assert_eq!(said.status, 0, "{script}\n{said}");
         said.stdout
     }

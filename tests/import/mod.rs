@@ -16,17 +16,15 @@ mod script;
 mod shaken;
 mod strings;
 mod structs;
-#[path = "../support/mod.rs"]
-mod support;
 mod syntax;
 mod together;
 mod values;
 
 use std::fs;
 
+use crate::support::Transcript;
 use bpvm::Imported;
 use script::{Dialect, export, paste};
-use support::Transcript;
 
 /// Checks what a [`script`] prints, when it is pasted and exported in each dialect.
 #[track_caller]
@@ -121,7 +119,7 @@ impl Folder {
     }
 
     fn command(&self, line: &str) -> std::process::Command {
-        let mut command = support::bpvm();
+        let mut command = crate::support::bpvm();
         command.current_dir(&self.0).args(shlex::split(line).expect("the quotes are closed"));
         command
     }

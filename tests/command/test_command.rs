@@ -4,12 +4,12 @@ use std::fs;
 
 use quick_xml::events::Event;
 
+use crate::command::{Folder, Transcript, bpvm};
 use crate::support::tiers::TIERS;
-use crate::{Folder, Transcript, bpvm};
 
 fn folder() -> Folder {
     let folder = Folder::new();
-    folder.write("trials.ron", include_str!("trials.ron"));
+    folder.write("suite.ron", include_str!("suite.ron"));
     folder
 }
 
@@ -21,22 +21,22 @@ fn timeless(transcript: &Transcript) -> String {
 #[test]
 fn it_reports_as_cargo_does_in_every_tier() {
     let folder = folder();
-    let report = timeless(&folder.bpvm("test trials.ron --seconds 100"));
+    let report = timeless(&folder.bpvm("test suite.ron --seconds 100"));
     insta::assert_snapshot!(report);
     for tier in TIERS {
-        assert_eq!(timeless(&folder.bpvm(&format!("test trials.ron --seconds 100 {tier}"))), report, "{tier}");
+        assert_eq!(timeless(&folder.bpvm(&format!("test suite.ron --seconds 100 {tier}"))), report, "{tier}");
     }
 }
 
 #[test]
 fn a_filter_picks_tests_and_output_can_be_shown() {
-    let transcript = folder().bpvm("test trials.ron --filter Fresh --filter Note. --show-output");
+    let transcript = folder().bpvm("test suite.ron --filter Fresh --filter Note. --show-output");
     insta::assert_snapshot!(timeless(&transcript));
 }
 
 #[test]
 fn coverage_names_the_nodes_that_never_ran() {
-    let output = folder().bpvm("test trials.ron --filter NoSelf --filter Quits --coverage").output();
+    let output = folder().bpvm("test suite.ron --filter NoSelf --filter Quits --coverage").output();
     insta::assert_snapshot!(output.split_once("coverage:").unwrap().1);
 }
 
@@ -73,9 +73,9 @@ fn junit_is_well_formed_and_keeps_text_as_text() {
 #[test]
 fn junit_replaces_only_a_report() {
     let folder = folder();
-    folder.bpvm("test --junit trials.ron").assert_refused(&["trials.ron", "not a JUnit report"]);
+    folder.bpvm("test --junit suite.ron").assert_refused(&["suite.ron", "not a JUnit report"]);
     folder.bpvm("test --junit missing/report.xml").assert_refused(&["cannot write", "missing/report.xml"]);
-    assert_eq!(folder.read("trials.ron"), include_bytes!("trials.ron"));
+    assert_eq!(folder.read("suite.ron"), include_bytes!("suite.ron"));
 }
 
 #[test]
@@ -227,8 +227,8 @@ fn no_spelling_of_a_test_hides_its_file() {
 
 #[test]
 fn a_filter_that_matches_nothing_is_no_success() {
-    folder().bpvm("test trials.ron --filter Misspelt").assert_refused(&["no test has `Misspelt`"]);
-    let said = folder().bpvm("test trials.ron --filter Misspelt --filter Fresh");
+    folder().bpvm("test suite.ron --filter Misspelt").assert_refused(&["no test has `Misspelt`"]);
+    let said = folder().bpvm("test suite.ron --filter Misspelt --filter Fresh");
     assert!(said.status == 0 && said.stderr.starts_with("warning: no test has `Misspelt`"), "{said}");
 }
 
@@ -249,7 +249,8 @@ fn an_old_report_outlives_no_broken_run() {
     }
     pass();
     folder.write("endless.ron", FAILING.replace(r#""Assert")"#, r#""Sequence", exec: {"Then0": "check"})"#));
-    let live = crate::live::Live::start(folder.command("test a.b.ron endless.ron --max-steps 0 --junit report.xml"));
+    let live =
+        crate::command::live::Live::start(folder.command("test a.b.ron endless.ron --max-steps 0 --junit report.xml"));
     live.until("A.TestIt ... ok");
     drop(live);
     assert!(report().contains("the run did not finish"), "{}", report());
@@ -258,13 +259,13 @@ fn an_old_report_outlives_no_broken_run() {
 #[test]
 fn it_traces_each_test_and_records_the_first_that_fails() {
     let folder = folder();
-    let said = folder.bpvm("test trials.ron --filter Fresh --trace --record page.html");
+    let said = folder.bpvm("test suite.ron --filter Fresh --trace --record page.html");
     assert!(
         said.stderr.contains("---- Counter.TestStartsFresh ----\n") && said.stderr.contains("Count := 2"),
         "{said}"
     );
     assert!(said.stderr.ends_with("note: recorded `Counter.TestStartsFreshAgain`\n"), "{said}");
-    let said = folder.bpvm("test trials.ron --seconds 100 --record page.html");
+    let said = folder.bpvm("test suite.ron --seconds 100 --record page.html");
     assert!(said.status == 1 && said.stderr.contains("recorded `Counter.TestFailsLater`"), "{said}");
     assert!(String::from_utf8(folder.read("page.html")).unwrap().contains("assertion failed: odd"));
 }

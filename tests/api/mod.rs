@@ -13,19 +13,19 @@ mod forged;
 mod fuzzed;
 #[cfg(feature = "glam")]
 mod glam;
+mod large_graphs;
 mod latent;
+mod linking;
 mod names;
 mod nodes;
 mod observing;
 mod packs;
 mod panics;
 mod recording;
-#[path = "../support/tiers.rs"]
-mod tiers;
 mod world;
 
+use crate::support::tiers::{TIERS, Tier};
 use bpvm::{Host, Library, Object, Output, Program, Settings, Ticket, World};
-use tiers::{TIERS, Tier};
 
 /// A test may use `?` on any error.
 type Outcome = Result<(), Box<dyn std::error::Error>>;

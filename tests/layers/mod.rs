@@ -1,0 +1,98 @@
+//! Imports point one way. Cargo sees to that between crates, and these tests between the modules of a crate.
+
+mod imports;
+
+use std::fs;
+use std::path::Path;
+
+use walkdir::WalkDir;
+
+use self::imports::imports;
+use crate::support::ROOT;
+
+/// Lowest first. A module may import only those on earlier lines.
+type Layers = &'static [&'static str];
+
+const VM: Layers = &[
+    "bytecode printable envelope stats",
+    "fault layout node_table",
+    "heap verify",
+    "error spelling",
+    "schema",
+    "world",
+    "marshal native save",
+    "stdlib engine",
+    "link schedule",
+    "api",
+    "pack",
+];
+
+const COMPILER: Layers = &[
+    "names order",
+    "diagnostics",
+    "model",
+    "declare",
+    "check",
+    "expand help",
+    "lint ir",
+    "lower",
+    "opt",
+    "codegen",
+    "driver",
+    "pack",
+];
+
+#[test]
+fn the_vm_imports_only_from_lower_layers() {
+    assert_layered("vm/src", VM);
+}
+
+#[test]
+fn the_compiler_imports_only_from_lower_layers() {
+    assert_layered("compiler/src", COMPILER);
+}
+
+#[test]
+fn an_import_that_points_back_or_sideways_or_at_the_root_is_named() {
+    let layers = &["low", "left right", "high"];
+    let faults = |source| faults_of(&["left".to_owned(), "part".to_owned()], source, layers);
+    assert!(faults("use crate::low::A; use super::B;").is_empty());
+    assert_eq!(faults("use crate::{low::A, high::B};"), ["`left` may not import `high::B`"]);
+    assert_eq!(faults("fn f() { super::super::right::g() }"), ["`left` may not import `right::g`"]);
+    assert_eq!(faults("use crate::Exported;"), ["`left` may not import `Exported`"]);
+    assert_eq!(faults_of(&["new".to_owned()], "", layers), ["`new` is in no layer"]);
+}
+
+#[track_caller]
+fn assert_layered(folder: &str, layers: Layers) {
+    let root = Path::new(ROOT).join(folder);
+    let mut faults = Vec::new();
+    for entry in WalkDir::new(&root).sort_by_file_name() {
+        let file = entry.unwrap().into_path();
+        let relative = file.strip_prefix(&root).unwrap();
+        // The crate's root only gathers what the modules export.
+        if file.extension().is_none_or(|extension| extension != "rs") || relative == Path::new("lib.rs") {
+            continue;
+        }
+        for fault in faults_of(&module_of(relative), &fs::read_to_string(&file).unwrap(), layers) {
+            faults.push(format!("{folder}/{}: {fault}", relative.display()));
+        }
+    }
+    assert!(faults.is_empty(), "see the layers in docs/architecture.md\n{}", faults.join("\n"));
+}
+
+fn module_of(file: &Path) -> Vec<String> {
+    let file = file.with_extension("");
+    file.iter().map(|name| name.to_string_lossy().into_owned()).filter(|name| name != "mod").collect()
+}
+
+fn faults_of(module: &[String], source: &str, layers: Layers) -> Vec<String> {
+    let layer_of = |name: &str| layers.iter().position(|line| line.split(' ').any(|each| each == name));
+    let own = &module[0];
+    let Some(own_layer) = layer_of(own) else { return vec![format!("`{own}` is in no layer")] };
+    let is_allowed = |path: &imports::Path| {
+        path.first().is_some_and(|target| target == own || layer_of(target).is_some_and(|layer| layer < own_layer))
+    };
+    let refused = imports(source, module).into_iter().filter(|path| !is_allowed(path));
+    refused.map(|path| format!("`{own}` may not import `{}`", path.join("::"))).collect()
+}
