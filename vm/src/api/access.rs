@@ -266,10 +266,10 @@ impl WorldMut<'_> {
             return Err(Error::Foreign);
         }
         // A ticket may have been stored, or kept across a reload, so its type proves nothing.
-        if let Some(node) = program.code.waits[state.waiter_of(ticket.number)?.wait].node {
+        if let Some(node) = program.code.waits[state.waiter_of(ticket.number)?.wait()].node {
             check_outputs(program, &program.code.externs[node], T::describe())?;
         }
-        state.complete(program, (ticket.number, state.clock.time), |row| outputs.write(row))
+        state.complete(program, ticket.number, state.clock.time, |row| outputs.write(row))
     }
 
     /// `call` takes the host's state and the dispatcher's arguments.

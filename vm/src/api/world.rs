@@ -138,7 +138,8 @@ impl<H: Host> World<H> {
     #[doc(hidden)]
     #[cfg(feature = "testing")]
     pub fn drop_and_count_leaked_bytes(mut self) -> usize {
-        self.state.clear(&self.program.linked);
+        // SAFETY: the world is borrowed exclusively, so no graph is running in it.
+        unsafe { self.state.clear(&self.program.linked) };
         self.memory_used()
     }
 
@@ -162,7 +163,8 @@ impl<H: Host> World<H> {
 
 impl<H: Host> Drop for World<H> {
     fn drop(&mut self) {
-        self.state.clear(&self.program.linked);
+        // SAFETY: the world is borrowed exclusively, so no graph is running in it.
+        unsafe { self.state.clear(&self.program.linked) };
     }
 }
 

@@ -108,7 +108,7 @@ fn stand_in(wanted: &Extern) -> Erased {
         fill(state, output_types, outputs);
         if is_latent {
             // The ticket is stale only if its actor is dead, and then there is nothing to resume.
-            let _ = state.complete(program, (inputs[0], state.clock.time), |row| {
+            let _ = state.complete(program, inputs[0], state.clock.time, |row| {
                 fill(row.state, row.types, row.slots);
                 Ok(())
             });

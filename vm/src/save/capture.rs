@@ -162,24 +162,24 @@ impl Capture<'_> {
 
     fn waits(&mut self) -> Vec<image::Wait> {
         let State { waits, objects, tickets, .. } = self.state;
-        let scheduled = waits.scheduled(objects).map(|due| (due.order, due.what, Some(due.deadline)));
+        let scheduled = waits.scheduled(objects).map(|due| (due.order, due.payload, Some(due.deadline)));
         let open = tickets.iter().filter(|(_, ticket)| ticket.outputs.is_none());
         let mut all: Vec<_> = scheduled.chain(open.map(|(order, ticket)| (order, ticket.waiter, None))).collect();
         all.sort_unstable_by_key(|&(order, ..)| order);
         let wait = |(order, waiter, deadline): (u64, Waiter, _)| {
-            let latent = self.encoder.names.latent(waiter.wait);
+            let latent = self.encoder.names.latent(waiter.wait());
             if let Some(outputs) = tickets.get(order).and_then(|ticket| ticket.outputs.as_deref()) {
                 self.outputs(waiter, outputs);
             }
             let target = tickets.get(order).filter(|ticket| ticket.target != 0).map(|ticket| ticket.target.into());
-            image::Wait { order, object: waiter.object.into(), latent, deadline, target }
+            image::Wait { order, object: waiter.object().into(), latent, deadline, target }
         };
         all.into_iter().map(wait).collect()
     }
 
     fn outputs(&mut self, waiter: Waiter, mut slots: &[u64]) {
         let program = self.program;
-        for &ty in &program.resume_params[waiter.wait].types {
+        for &ty in &program.resume_params[waiter.wait()].types {
             // SAFETY: a ticket's outputs are these parameters, end to end.
             self.encoder.value(unsafe { View::new(&program.shapes, ty, slots.as_ptr()) }, &mut self.values);
             slots = &slots[program.shapes[ty].width()..];

@@ -124,12 +124,15 @@ impl Machine<'_> {
             && !budget.is_spent()
             && let Some((entry, this)) = waits.finish_next(objects, &mut heap.memory)
         {
-            let ticket = self.state.tickets.take(entry.order);
-            let args = ticket.as_ref().and_then(|ticket| ticket.outputs.as_deref()).unwrap_or_default();
+            let outputs = self.state.tickets.remove(entry.order);
+            let args = outputs.as_ref().map_or(&[][..], |outputs| outputs.slots());
+            let resume = self.program.code.waits[entry.payload.wait()].resume;
             // SAFETY: the object has the wait's field, so it is of the class that the verifier holds `resume` to. That
             // has parameters only if a host node started the wait, and then the ticket was completed with them.
-            unsafe { self.enter_on_budget(self.program.code.waits[entry.what.wait].resume, this, args, |_, _| ()) };
-            ticket.inspect(|ticket| self.state.release_ticket(self.program, ticket));
+            unsafe { self.enter_on_budget(resume, this, args, |_, _| ()) };
+            if let Some(outputs) = outputs {
+                self.state.release_outputs(self.program, outputs);
+            }
         }
     }
 

@@ -17,7 +17,8 @@ impl State {
         program.code.classes.ids().for_each(|class| state.make_template(program, class));
         // Only forged code can have made one. A restore needs a world with no objects, and so with no waits or timers.
         if state.objects.next_serial() > 0 {
-            state.clear(program);
+            // SAFETY: every call that made a constant has returned.
+            unsafe { state.clear(program) };
             state = Self::with_texts(program, &settings);
             let message = "a default makes an object, so all defaults are left empty".to_owned();
             state.emit(program, Output::Fault(Report::new(message, 0)));
@@ -38,10 +39,6 @@ impl State {
         let steps = if settings.max_steps == 0 { usual.max_steps } else { settings.max_steps };
         let least = LEAST_STEPS + program.executable.instrs.len() as u64;
         state.budget = Budget::new(Scope::Constants, steps.max(least), 0);
-        for (class, layout) in program.layout.classes.iter() {
-            // SAFETY: zeros are a value of every type.
-            unsafe { state.objects.set_template(&mut state.heap, class, layout, vec![0; layout.width]) };
-        }
         state.make_texts(program);
         state
     }

@@ -7,8 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
 
+use super::instances::Handle;
+use super::objects::Objects;
 use super::timers::TimerId;
-use super::{Handle, Objects};
 use crate::bytecode::{ClassId, Edge, FieldId, Mark, MethodId, SiteId, TypeId};
 
 /// Below so many records, those of dead objects are left as they are.

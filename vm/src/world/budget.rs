@@ -5,7 +5,6 @@
 
 use std::ops::Range;
 
-use super::State;
 use crate::heap::Meter;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,16 +81,6 @@ impl Budget {
                 )
             }
             Scope::Constants => format!("runaway defaults: more than {steps} steps in all; the rest are left empty"),
-        }
-    }
-}
-
-impl State {
-    /// Starts the count of steps afresh, unless the host is asking from inside one of its nodes.
-    #[inline]
-    pub fn begin_request(&self) {
-        if self.stack.is_empty() {
-            self.heap.meter.set(self.budget.per_entry);
         }
     }
 }

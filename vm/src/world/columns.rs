@@ -1,7 +1,8 @@
-//! The blocks that hold the instances of classes in columns, a lane to each.
+//! The blocks that hold the instances of classes in columns, one instance in each lane.
 //!
 //! The budget counts an instance as if it were a row, so that it is the same in every tier. Empty lanes count only
 //! toward the world's footprint.
+#![allow(unsafe_code)]
 
 use std::alloc::Layout;
 use std::ptr::NonNull;
@@ -18,7 +19,7 @@ pub struct Columns {
     classes: Table<ClassId, Blocks>,
 }
 
-/// Those of one class. A lane_id is a block's index times [`LANES`], plus a lane.
+/// The blocks of one class. A lane id is a block's index times [`LANES`], plus a lane.
 #[derive(Default)]
 struct Blocks {
     all: Vec<(NonNull<Column>, Layout)>,
@@ -35,9 +36,9 @@ impl Columns {
         self.classes[class].all[block].0.cast()
     }
 
-    /// Gives the first slot of an empty lane, and its lane_id. The class has so many slots.
+    /// Takes an empty lane for an instance of `width` slots. Returns the address of its first slot, and the lane id.
     #[inline]
-    pub fn take_lane(
+    pub(super) fn take_lane(
         &mut self,
         memory: &mut Memory,
         class: ClassId,
@@ -47,29 +48,34 @@ impl Columns {
             Some(lane_id) => lane_id,
             None => self.add_block(memory, class, width)?,
         };
-        // SAFETY: a lane is inside the block's first column.
-        Ok((unsafe { self.block(class, lane_id as usize / LANES).add(lane_id as usize % LANES) }, lane_id))
+        let block = self.block(class, lane_id as usize / LANES);
+        // SAFETY: a block has at least the column of handles, and a column has more than `LANES` slots.
+        let first_slot = unsafe { block.add(lane_id as usize % LANES) };
+        Ok((first_slot, lane_id))
     }
 
+    /// # Safety
+    /// The lane was taken for this class, and its instance is gone.
     #[inline]
-    pub fn free_lane(&mut self, class: ClassId, lane_id: u32) {
+    pub(super) unsafe fn free_lane(&mut self, class: ClassId, lane_id: u32) {
         self.classes[class].free_lanes.push(lane_id);
     }
 
-    /// Gives back the blocks of each class that has no instances.
+    /// Frees the blocks of each class that has no instances.
     pub fn release_unused(&mut self, memory: &mut Memory) {
         for class in self.classes.ids() {
             let blocks = &mut self.classes[class];
             if blocks.free_lanes.len() == blocks.all.len() * LANES {
                 for (block, layout) in std::mem::take(blocks).all {
-                    // SAFETY: it was reserved with this layout, and no lane_id in it is taken.
+                    // SAFETY: `add_block` reserved the block with this layout. Every lane of the class is in the free
+                    // list, so no instance points into it.
                     unsafe { memory.unreserve(block.cast(), layout) };
                 }
             }
         }
     }
 
-    /// Gives its first lane_id, and leaves the others free.
+    /// Returns the id of the new block's first lane, and puts the others in the free list.
     fn add_block(&mut self, memory: &mut Memory, class: ClassId, width: usize) -> Result<u32, OutOfMemory> {
         let layout = Layout::array::<Column>(width).map_err(|_| OutOfMemory::Budget)?;
         let block = memory.reserve(layout).or_else(|_| {
@@ -77,7 +83,8 @@ impl Columns {
             memory.reserve(layout)
         });
         let block = block?.cast::<Column>();
-        // SAFETY: the block has so many columns. Kernels read its empty lanes too.
+        // Kernels read empty lanes too, so they must be initialised.
+        // SAFETY: the block was just reserved with room for `width` columns.
         unsafe { block.write_bytes(0, width) };
         let blocks = &mut self.classes[class];
         let first = (blocks.all.len() * LANES) as u32;

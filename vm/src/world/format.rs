@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use super::State;
 use super::instances::Handle;
+use super::state::State;
 use crate::bytecode::{MethodId, Type, TypeId};
 use crate::fault::Stop;
 use crate::heap::{Form, OutOfMemory, View};

@@ -5,28 +5,31 @@ use std::ptr::NonNull;
 
 use crate::bytecode::ClassId;
 
-/// An entry's generation in the high half, and its index in the low. No generation is zero, so zero is `None`.
+/// A table entry's generation in the high half, and its index in the low. No generation is zero, so zero is `None`.
 pub type Handle = u64;
 
+/// An object's entry in the table. Only `world` can change one, and it never changes `vars`, `class` or `lane_id`.
 #[derive(Clone, Copy)]
 pub struct Instance {
-    /// Stays put until the instance is [freed](super::Objects::free).
+    /// The address of its first slot, which is stable until the instance is freed.
     pub vars: NonNull<u64>,
-    /// Counts all the world's objects in the order that they were made.
+    /// Its position in the order in which the world made all its objects.
     pub serial: u64,
-    /// Counts those of its class, for its display name.
+    /// Its position among the objects of its class, for its display name.
     pub number: u64,
     pub generation: u32,
     pub class: ClassId,
-    /// If it lies in columns: its block times [`LANES`](crate::layout::LANES), plus its lane.
+    /// If its class is stored in columns: its block's index times [`LANES`](crate::layout::LANES), plus its lane.
     pub lane_id: u32,
     pub life: Life,
     pub tick_enabled: bool,
-    /// Whether the roster of ticking actors knows it.
+    /// Whether it is in the tick list, or queued to join it.
     pub in_tick_list: bool,
+    /// The collector's mark bit.
     pub marked: bool,
 }
 
+/// The stages of an object's life, in order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(u8)]
 pub enum Life {
@@ -61,25 +64,26 @@ const GENERATION: Handle = 1 << 32;
 #[derive(Default)]
 pub struct Instances {
     entries: Vec<Instance>,
-    /// The next handle of each vacant entry, last first. Those whose generations are used up lie at the bottom for ever.
+    /// The free list: a stack of the next handle of each vacant entry. An entry whose generation has wrapped to zero stays at
+    /// the bottom, and is never used again.
     vacant: Vec<Handle>,
     len: usize,
 }
 
 impl Instances {
-    /// A table of so many entries, none of which is handed out until it is [offered](Instances::offer).
+    /// A table of vacant entries with an empty free list, for a restore to fill by [`Instances::offer`].
     pub fn closed(entries: usize) -> Self {
         Self { entries: vec![VACANT; entries], ..Self::default() }
     }
 
-    /// The instance, unless it is further gone than `until`.
+    /// The instance, unless its life is at a later stage than `until`.
     #[inline(always)]
     pub fn get(&self, handle: Handle, until: Life) -> Option<&Instance> {
         self.entries.get(index(handle)).filter(|entry| entry.generation == generation(handle) && entry.life <= until)
     }
 
     #[inline(always)]
-    pub fn get_mut(&mut self, handle: Handle, until: Life) -> Option<&mut Instance> {
+    pub(super) fn get_mut(&mut self, handle: Handle, until: Life) -> Option<&mut Instance> {
         let entry = self.entries.get_mut(index(handle));
         entry.filter(|entry| entry.generation == generation(handle) && entry.life <= until)
     }
@@ -93,7 +97,7 @@ impl Instances {
         entries.map(|(index, entry)| (handle(index, entry.generation), entry))
     }
 
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = (Handle, &mut Instance)> {
+    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = (Handle, &mut Instance)> {
         let entries = self.entries.iter_mut().enumerate().filter(|(_, entry)| entry.life != Life::Vacant);
         entries.map(|(index, entry)| (handle(index, entry.generation), entry))
     }
@@ -104,6 +108,7 @@ impl Instances {
         &self.entries
     }
 
+    /// The free list. The last handle is used first.
     pub fn vacant(&self) -> &[Handle] {
         &self.vacant
     }
@@ -114,9 +119,9 @@ impl Instances {
         self.entries.len() < u32::MAX as usize
     }
 
-    /// Gives the instance its generation.
+    /// Stores the instance under the next free handle, which sets its generation.
     #[inline]
-    pub fn insert(&mut self, instance: Instance) -> Handle {
+    pub(super) fn insert(&mut self, instance: Instance) -> Handle {
         let handle = self.vacant.pop_if(|next| generation(*next) != 0).unwrap_or_else(|| {
             self.entries.push(VACANT);
             handle(self.entries.len() - 1, 1)
@@ -127,22 +132,39 @@ impl Instances {
     }
 
     #[inline]
-    pub fn remove(&mut self, handle: Handle) -> Option<Instance> {
+    pub(super) fn remove(&mut self, handle: Handle) -> Option<Instance> {
         let instance = std::mem::replace(self.get_mut(handle, Life::Dead)?, VACANT);
         self.len -= 1;
-        self.offer(Self::successor(handle));
+        self.push_vacant(Self::successor(handle));
         Some(instance)
     }
 
-    /// Makes this the next handle. Its entry must be vacant, and not on offer already.
-    #[inline]
+    /// Makes this the handle of the next instance, so that a restore can give each object its old one.
+    ///
+    /// # Panics
+    /// If its entry is occupied, or is in the free list already.
     pub fn offer(&mut self, handle: Handle) {
-        if generation(handle) != 0 { self.vacant.push(handle) } else { self.vacant.insert(0, handle) }
+        assert!(self.entries[index(handle)].life == Life::Vacant, "the entry is occupied");
+        assert!(self.vacant.iter().all(|&other| index(other) != index(handle)), "the entry is free already");
+        self.push_vacant(handle);
     }
 
-    /// Replaces all that are on offer, under the same rule.
+    /// Replaces the free list.
+    ///
+    /// # Panics
+    /// If an entry is occupied, or is listed twice.
     pub fn set_vacant(&mut self, handles: Vec<Handle>) {
+        let mut is_available: Vec<bool> = self.entries.iter().map(|entry| entry.life == Life::Vacant).collect();
+        for &handle in &handles {
+            assert!(is_available[index(handle)], "the entry is occupied, or is listed twice");
+            is_available[index(handle)] = false;
+        }
         self.vacant = handles;
+    }
+
+    #[inline]
+    fn push_vacant(&mut self, handle: Handle) {
+        if generation(handle) != 0 { self.vacant.push(handle) } else { self.vacant.insert(0, handle) }
     }
 
     /// The handle that follows this one in its entry.

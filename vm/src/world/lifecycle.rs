@@ -1,18 +1,18 @@
-//! The births and deaths of objects. Runs no graph: the caller runs `BeginPlay` and `EndPlay`, between the halves of
+//! Creates and destroys objects. Runs no graph: the caller runs `BeginPlay` and `EndPlay`, between the halves of
 //! a spawn or a destruction.
 
-use super::State;
 use super::instances::{Handle, Life};
+use super::state::State;
 use crate::bytecode::ClassId;
 use crate::heap::OutOfMemory;
 use crate::schema::Schema;
 
 impl State {
+    /// Makes an object with its class's defaults. An actor that has a `Tick` joins the tick list.
     #[inline]
     pub fn create(&mut self, program: &Schema, class: ClassId) -> Result<Handle, OutOfMemory> {
+        let handle = self.allocate_instance(program, class)?;
         let layout = &program.layout.classes[class];
-        // SAFETY: the layout is the class's, and a world makes its templates before anything else.
-        let handle = unsafe { self.objects.create(&mut self.heap, class, layout)? };
         if !layout.is_actor {
             self.collector.constructed += 1;
         } else if layout.ticks()
@@ -42,8 +42,7 @@ impl State {
         Ok(handle)
     }
 
-    /// Puts off any destruction of a new actor until the caller has run its `BeginPlay`, and
-    /// [finished](State::finish_spawn).
+    /// Defers any destruction of a new actor until the caller has run its `BeginPlay` and called [`State::finish_spawn`].
     #[inline]
     pub fn begin_spawn(&mut self, handle: Handle) {
         if let Some(instance) = self.objects.get_mut(handle) {
@@ -52,7 +51,8 @@ impl State {
         self.in_transition.push(handle);
     }
 
-    /// Says whether the actor was destroyed meanwhile. If so, the caller goes on as after [`State::begin_destroy`].
+    /// Ends the innermost spawn. Returns whether the actor was destroyed meanwhile, in which case the caller goes on as
+    /// after [`State::begin_destroy`].
     #[inline]
     pub fn finish_spawn(&mut self) -> bool {
         let Some(&handle) = self.in_transition.last() else { return false };
@@ -68,7 +68,7 @@ impl State {
         false
     }
 
-    /// Says whether `EndPlay` should run now, after which the caller [finishes](State::finish_destroy).
+    /// Returns whether `EndPlay` should run now. If so, the caller runs it and then calls [`State::finish_destroy`].
     pub fn begin_destroy(&mut self, handle: Handle) -> bool {
         let Some(instance) = self.objects.get_mut(handle) else { return false };
         match instance.life {
@@ -91,40 +91,28 @@ impl State {
         }
     }
 
-    /// Makes every handle to an object read as `None`, and cancels all that it had started, and the latent methods
-    /// that are running on it.
+    /// Makes every handle to an object read as `None`, and cancels its waits, its timers and the latent methods that are
+    /// running on it. Its slots stay valid until [`State::free_dead`].
     #[inline]
     pub fn kill(&mut self, program: &Schema, handle: Handle) {
         let Some(instance) = self.objects.get_mut(handle) else { return };
-        let (layout, vars) = (&program.layout.classes[instance.class], instance.vars);
-        if std::mem::take(&mut instance.tick_enabled) && layout.ticks() {
+        let layout = &program.layout.classes[instance.class];
+        let was_enabled = std::mem::take(&mut instance.tick_enabled);
+        if was_enabled && layout.ticks() {
             self.tick_list.leave(handle, instance);
         }
         instance.life = Life::Dead;
         self.observing.deaths += 1;
-        for &slot in &layout.waits {
-            // SAFETY: the layout is the instance's.
-            self.cancel_wait(program, unsafe { vars.add(slot as usize * layout.stride).as_mut() });
+        let mut position = 0;
+        while position < layout.waits.len()
+            && let Some(order) = self.objects.take_next_wait(program, handle, &mut position)
+        {
+            self.end_wait(program, order);
         }
         self.cancel_tickets_on(program, handle);
         self.timers.clear_object(&mut self.heap.memory, handle);
         if self.pinned != Some(handle) {
             self.pending_free.push(handle);
-        }
-    }
-
-    /// Frees the dead, unless a call is under way.
-    #[inline]
-    pub fn free_dead(&mut self, program: &Schema) {
-        while self.stack.is_empty()
-            && let Some(handle) = self.pending_free.pop()
-        {
-            if !self.roots.is_empty() {
-                self.roots.remove(&handle);
-            }
-            self.listeners.forget(handle);
-            // SAFETY: with no frames there is no Self and no `ref`.
-            unsafe { self.objects.free(&mut self.heap, handle, &program.layout.classes) };
         }
     }
 }

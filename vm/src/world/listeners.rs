@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
 
-use super::Handle;
+use super::instances::Handle;
 use super::row::Reader;
 use crate::bytecode::{FieldId, TypeId};
 use crate::error::Error;

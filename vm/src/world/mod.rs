@@ -1,10 +1,14 @@
 //! A world's objects, waits, timers and bindings, as data. Nothing here runs a graph.
+//!
+//! [`State`] holds it all. Raw memory is touched only in `objects` and `columns` (instances), `stack` (frames), `marker`
+//! (the collector's walk), and `storage` and `row` (where those meet the heap and the host).
 
 // Only `bpvm test` starts an audit and reads it.
 #[cfg_attr(not(feature = "testing"), allow(dead_code))]
 mod audit;
 mod budget;
 mod collect;
+mod collector;
 mod columns;
 mod fingerprint;
 mod format;
@@ -12,6 +16,7 @@ mod identity;
 mod instances;
 mod lifecycle;
 mod listeners;
+mod marker;
 mod object;
 mod objects;
 mod observe;
@@ -20,9 +25,12 @@ mod output;
 mod queue;
 mod row;
 mod settings;
+mod shown;
 mod stack;
 mod state;
+mod storage;
 mod tick_list;
+mod ticket_waits;
 mod tickets;
 mod timers;
 mod waits;
@@ -35,15 +43,15 @@ pub(crate) use instances::{Handle, Instance, Instances, Life};
 pub(crate) use listeners::{Listener, Listeners};
 pub use object::Object;
 pub(crate) use object::plain_handle;
-pub(crate) use objects::Objects;
+pub(crate) use objects::{Objects, Waiter};
 pub(crate) use observe::{Borrow, Observing};
-pub use observe::{Event, Node, Observation, Shown};
+pub use observe::{Event, Node, Observation};
 pub use output::Output;
 pub(crate) use queue::is_due;
 pub(crate) use row::{Reader, Writer};
 pub use settings::Settings;
+pub use shown::Shown;
 pub(crate) use stack::{FrameSizes, LINK, MOST_ENTRIES, NARROW, Stack, StackTop};
 pub(crate) use state::{Clock, State};
 pub(crate) use tick_list::Ticker;
 pub(crate) use timers::{SHORTEST, Schedule, Timer, TimerState, Timers};
-pub(crate) use waits::Waiter;

@@ -2,22 +2,20 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use foldhash::HashSet;
-
-use super::fingerprint::fingerprint;
+use super::instances::{Handle, Instance};
 use super::object::Object;
 use super::output::Output;
-use super::{Handle, Instance, State};
-use crate::bytecode::{FieldId, Role, Site, SiteId, Type, TypeId};
+use super::shown::Shown;
+use super::state::State;
+use crate::bytecode::{FieldId, Role, Site, SiteId};
 use crate::fault::Location;
-use crate::heap::View;
 use crate::schema::Schema;
 
 pub type Observer = Box<dyn FnMut(&Observation<'_>) + Send>;
 
-/// What a world keeps for its observer's sake. No save holds it.
+/// The state that a world keeps only for its observer. No save holds it.
 pub struct Observing {
-    /// Unlike that of any other world, or of this one before a reload, a rollback or a change of observer.
+    /// Unique in the process. A reload, a rollback or a change of observer gives the world a new one.
     generation: u64,
     /// How many objects have died.
     pub deaths: u64,
@@ -27,9 +25,10 @@ pub struct Observing {
     pub has_warned: bool,
 }
 
+/// A variable that a call has passed by reference.
 #[derive(Clone, Copy)]
 pub struct Borrow {
-    /// That of the call which passes it.
+    /// The depth of the call that passes it.
     pub depth: u32,
     pub object: Handle,
     pub field: FieldId,
@@ -43,6 +42,7 @@ impl Observing {
 }
 
 impl State {
+    /// Tells the observer that the host is about to write a variable or, with `is_done`, has written it.
     #[cold]
     pub fn observe_host_write(&mut self, program: &Schema, object: Handle, field: FieldId, is_done: bool) {
         self.with_observer(|state, observer| {
@@ -87,7 +87,7 @@ pub struct Observation<'a> {
 pub enum Event<'a> {
     /// An entry from outside starts: a `Tick`, a resumed wait, a timer or a host's call.
     Begins,
-    /// It is over, perhaps after a fault.
+    /// That entry is over, perhaps after a fault.
     Ends,
     /// A call that a graph made is over. What follows belongs to the node that made it.
     Returns,
@@ -107,25 +107,25 @@ pub enum Event<'a> {
     Input {
         /// Its name.
         pin: &'a str,
-        /// As it is read.
+        /// The value that is read.
         value: Shown<'a>,
     },
     /// A node gives an output. A macro's is shown when it is read.
     Output {
         /// Its name.
         pin: &'a str,
-        /// As it is given.
+        /// The value that is given.
         value: Shown<'a>,
     },
     /// A delay is about to start, or to start anew.
     Waits {
-        /// In the world's time.
+        /// When the delay ends, in the world's time.
         deadline: f64,
     },
     /// A node has made an object, has changed one through a handle, is lending one's variable to a call, or is about to
     /// destroy one.
     Touches {
-        /// It is alive.
+        /// The object, which is alive.
         object: Object,
     },
     /// A node or the host is about to write a variable or a part of one, perhaps through a `ref` parameter.
@@ -172,7 +172,7 @@ impl<'a> Event<'a> {
 }
 
 impl<'a> Observation<'a> {
-    /// Of something that happens at no node and in no call.
+    /// An observation of something that happens at no node and in no call.
     pub(crate) fn new(program: &'a Schema, state: &'a State, event: Event<'a>) -> Self {
         Self { program, state, event, site: None, this: 0, depth: 0, is_resuming: false }
     }
@@ -199,12 +199,12 @@ impl<'a> Observation<'a> {
         self.state.observing.deaths
     }
 
-    /// As [`World::frame`](crate::World::frame).
+    /// The frame's number, as [`World::frame`](crate::World::frame) gives it.
     pub fn frame(&self) -> u64 {
         self.state.clock.frame
     }
 
-    /// As [`World::time`](crate::World::time).
+    /// The world's time, as [`World::time`](crate::World::time) gives it.
     pub fn time(&self) -> f64 {
         self.state.clock.time
     }
@@ -233,27 +233,32 @@ impl<'a> Observation<'a> {
 
     /// Each variable with its name, inherited ones first.
     pub fn variables(&self, object: Object) -> impl Iterator<Item = (&'a str, Shown<'a>)> + use<'a> {
-        let (program, state) = (self.program, self.state);
-        let fields = self.instance(object).map_or(&[][..], |instance| &program.layout.classes[instance.class].fields);
-        let variables = fields.iter().filter(move |&&field| program.code.fields[field].role == Role::Variable);
-        variables.filter_map(move |&field| {
+        let Self { program, state, .. } = *self;
+        let variables = self.fields(object, Role::Variable);
+        variables.filter_map(move |field| {
             Some((&*program.code.fields[field].name, Shown::of_variable(program, state, object.handle, field)?))
         })
     }
 
     /// The delays and latent nodes of the host at which an object is waiting.
     pub fn waits(&self, object: Object) -> impl Iterator<Item = Node<'a>> + use<'a> {
-        let (program, waits) = (self.program, self.program.code.waits.items());
-        self.instance(object).into_iter().flat_map(move |instance| {
-            let layout = &program.layout.classes[instance.class];
-            // SAFETY: the layout is the instance's, and the world is borrowed.
-            let is_waiting = move |slot: &usize| unsafe { instance.vars.add(slot * layout.stride).read() } != 0;
-            layout.waits.iter().map(|&slot| slot as usize).filter(is_waiting).filter_map(move |slot| {
-                let past = layout.fields.partition_point(|&field| program.layout.first_slot(field) <= slot);
-                let index = waits.binary_search_by_key(&layout.fields[past - 1], |wait| wait.field).ok()?;
-                Some(Node { program, site: waits[index].site })
-            })
+        let Self { program, state, .. } = *self;
+        let waits = program.code.waits.items();
+        self.fields(object, Role::Wait).filter_map(move |field| {
+            let order = state.objects.field(program, object.handle, field)?.slots().next()?;
+            if order == 0 {
+                return None;
+            }
+            let index = waits.binary_search_by_key(&field, |wait| wait.field).ok()?;
+            Some(Node { program, site: waits[index].site })
         })
+    }
+
+    /// An object's fields that have this role, inherited ones first.
+    fn fields(&self, object: Object, role: Role) -> impl Iterator<Item = FieldId> + use<'a> {
+        let program = self.program;
+        let fields = self.instance(object).map_or(&[][..], |instance| &program.layout.classes[instance.class].fields);
+        fields.iter().copied().filter(move |&field| program.code.fields[field].role == role)
     }
 
     fn instance(&self, object: Object) -> Option<&'a Instance> {
@@ -267,98 +272,7 @@ impl std::fmt::Debug for Observation<'_> {
     }
 }
 
-/// A value that an observer may look at.
-///
-/// ```
-/// fn dump(seen: &bpvm_vm::Observation<'_>, object: bpvm_vm::Object) {
-///     seen.variables(object).for_each(|(name, value)| println!("{name} = {}", value.text(80)));
-/// }
-/// ```
-#[derive(Clone, Copy)]
-pub struct Shown<'a> {
-    program: &'a Schema,
-    state: &'a State,
-    ty: TypeId,
-    first: *const u64,
-    stride: usize,
-    /// A second string, which follows a first.
-    rest: u64,
-}
-
-impl<'a> Shown<'a> {
-    /// # Safety
-    /// The slots are a value of the type, or the two parts of a string.
-    pub(crate) unsafe fn new(program: &'a Schema, state: &'a State, ty: TypeId, slots: &'a [u64]) -> Self {
-        let rest = if ty == TypeId::STRING { slots.get(1).copied().unwrap_or(0) } else { 0 };
-        Self { program, state, ty, first: slots.as_ptr(), stride: 1, rest }
-    }
-
-    /// Gives `None` if the object is gone, or has no such field.
-    pub(crate) fn of_variable(program: &'a Schema, state: &'a State, object: Handle, field: FieldId) -> Option<Self> {
-        let declared = &program.code.fields[field];
-        let instance = state
-            .objects
-            .get_including_dead(object)
-            .filter(|each| program.layout.descends(each.class, declared.class))?;
-        let stride = program.layout.stride(field);
-        let first = instance.vars.as_ptr().wrapping_add(program.layout.first_slot(field) * stride).cast_const();
-        Some(Self { program, state, ty: declared.ty, first, stride, rest: 0 })
-    }
-
-    /// Whether this is the address of one of its slots.
-    pub(crate) fn has_slot(&self, slot: *const u64) -> bool {
-        let offset = slot.addr().wrapping_sub(self.first.addr()) / size_of::<u64>();
-        offset.is_multiple_of(self.stride) && offset / self.stride < self.program.shapes[self.ty].width()
-    }
-
-    /// As `PrintString` would show it. Past so many bytes it is cut, and ends in `…`.
-    pub fn text(&self, most_bytes: usize) -> String {
-        // SAFETY: this is a string, and the world is borrowed.
-        let rest = unsafe { View::single(&self.program.shapes, TypeId::STRING, self.rest) };
-        self.view(|value| self.state.preview(self.program, &[value, rest], most_bytes))
-    }
-
-    /// A hash of a variable's whole value, unless it is too large to hash at every write.
-    #[doc(hidden)]
-    pub fn fingerprint(&self) -> Option<u64> {
-        self.view(fingerprint)
-    }
-
-    /// Whether a value of its type can hold a handle, so that its text may change when an object dies.
-    #[doc(hidden)]
-    pub fn may_name_objects(&self) -> bool {
-        let types = &self.program.code.types;
-        let mut pending = vec![self.ty];
-        let mut seen = HashSet::default();
-        while let Some(ty) = pending.pop() {
-            match &types[ty] {
-                Type::Object(_) | Type::Delegate(_) => return true,
-                Type::Struct { members, .. } if seen.insert(ty) => pending.extend(members.iter().map(|each| each.ty)),
-                &(Type::Array(item) | Type::Set(item)) => pending.push(item),
-                &Type::Map(key, value) => pending.extend([key, value]),
-                _ => {}
-            }
-        }
-        false
-    }
-
-    fn view<T>(&self, look: impl FnOnce(View<'_>) -> T) -> T {
-        let slots = 0..self.program.shapes[self.ty].width();
-        // SAFETY: these are the value's slots, and the world is borrowed.
-        unsafe {
-            let slots: Vec<u64> = slots.map(|slot| *self.first.add(slot * self.stride)).collect();
-            look(View::new(&self.program.shapes, self.ty, slots.as_ptr()))
-        }
-    }
-}
-
-impl std::fmt::Debug for Shown<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.text(200).fmt(f)
-    }
-}
-
-/// A node of a graph. In a macro, it is the node at one placing of that.
+/// A node of a graph. A node inside a macro is a different `Node` at each place where the macro is used.
 ///
 /// ```
 /// fn outermost(node: bpvm_vm::Node<'_>) -> bpvm_vm::Node<'_> {
@@ -372,32 +286,32 @@ pub struct Node<'a> {
 }
 
 impl<'a> Node<'a> {
-    /// Unlike that of any other node, in any program of this process.
+    /// A number that no other node has, in any program of this process.
     pub fn key(self) -> u64 {
         self.program.id.number() << 32 | u64::from(self.site.0)
     }
 
     /// Its id in its own graph.
     pub fn id(self) -> &'a str {
-        &self.own().node
+        &self.site().node
     }
 
-    /// Such as `Door.graph`, `Door.Open` or `ForLoop`.
+    /// The name of its graph, such as `Door.graph`, `Door.Open` or `ForLoop`.
     pub fn graph(self) -> &'a str {
-        &self.own().graph
+        &self.site().graph
     }
 
     /// The node that placed the macro which this is in.
     pub fn placed_by(self) -> Option<Self> {
-        self.own().placed_at.map(|site| Self { site, ..self })
+        self.site().placed_at.map(|site| Self { site, ..self })
     }
 
     /// Whether it is in a standard macro.
     pub fn is_standard(self) -> bool {
-        self.own().is_standard
+        self.site().is_standard
     }
 
-    /// As a report names it.
+    /// Its location, as a report gives it.
     pub fn location(self) -> Location {
         Location::of(&self.program.code, self.site)
     }
@@ -405,12 +319,13 @@ impl<'a> Node<'a> {
     /// Where it is written, which for a node of a macro is in the macro.
     #[doc(hidden)]
     pub fn source(self) -> Location {
-        let Site { file, line, column, .. } = *self.own();
-        let (graph, node) = (self.graph().to_owned(), self.id().to_owned());
+        let Site { file, line, column, .. } = *self.site();
+        let graph = self.graph().to_owned();
+        let node = self.id().to_owned();
         Location { file: self.program.code.files[file].clone(), line, column, graph, node }
     }
 
-    fn own(self) -> &'a Site {
+    fn site(self) -> &'a Site {
         &self.program.code.sites[self.site]
     }
 }

@@ -1,56 +1,58 @@
-//! A calendar of deadlines, for waits and timers. An entry costs nothing until its day comes, and a queue in a steady
-//! state allocates nothing. Never reads a clock.
+//! A calendar queue of deadlines, for waits and timers. Entries are grouped into buckets by time, and cost nothing until
+//! their bucket is due. A queue in a steady state allocates nothing. Never reads a clock.
 
 use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;
 
 use foldhash::HashMap;
 
-/// A day of the calendar is `2^13` microseconds: about half a frame.
-const DAY_BITS: u32 = 13;
-/// The entries in a leaf.
-const LEAF: usize = 16;
-/// Each day takes a leaf, however few its entries are. So no more days are begun than this, which is about a minute.
-const MOST_DAYS: usize = 8192;
+/// A bucket spans `2^13` microseconds: about half a frame.
+const BUCKET_BITS: u32 = 13;
+/// How many entries a chunk holds.
+const CHUNK_LEN: usize = 16;
+/// Each bucket takes a chunk, however few its entries are, so their number is limited. This many span about a minute.
+/// An entry that would need another goes to the overflow heap.
+const MAX_BUCKETS: usize = 8192;
 
+/// An entry of the queue.
 #[derive(Clone, Copy)]
 pub struct Due<T> {
     pub deadline: f64,
     /// Breaks ties, so that the order never depends on how the queue is stored.
     pub order: u64,
-    pub what: T,
+    pub payload: T,
 }
 
 impl<T> Due<T> {
-    /// Earlier ranks go first.
+    /// The key that due entries are sorted by: the deadline in microseconds, and then the order.
     #[inline]
     pub fn rank(&self) -> (u64, u64) {
         (microseconds(self.deadline), self.order)
     }
 }
 
-/// An entry with no day. The earliest is the greatest.
-struct Stray<T>(Due<T>);
+/// An entry that has no bucket. The earliest compares as the greatest, so that a max-heap gives it first.
+struct Overflow<T>(Due<T>);
 
-impl<T> Ord for Stray<T> {
+impl<T> Ord for Overflow<T> {
     fn cmp(&self, other: &Self) -> Ordering {
         other.0.deadline.total_cmp(&self.0.deadline)
     }
 }
 
-impl<T> PartialOrd for Stray<T> {
+impl<T> PartialOrd for Overflow<T> {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
-impl<T> PartialEq for Stray<T> {
+impl<T> PartialEq for Overflow<T> {
     fn eq(&self, other: &Self) -> bool {
         self.cmp(other).is_eq()
     }
 }
 
-impl<T> Eq for Stray<T> {}
+impl<T> Eq for Overflow<T> {}
 
 #[inline]
 fn microseconds(seconds: f64) -> u64 {
@@ -65,38 +67,40 @@ pub fn is_due(deadline: f64, time: f64) -> bool {
     time >= deadline - GRACE
 }
 
-/// Leaves a map twice the room of the `most` that it has held. It then always clears away the marks of removed keys in
-/// place, where a fuller one would grow at some later moment that chance picks.
+/// Keeps a map's capacity at twice its `peak` length. Such a map always clears its tombstones by rehashing in place. A
+/// fuller one would allocate at some later moment that depends on its random seed.
 #[inline]
-pub fn keep_slack<V>(map: &mut HashMap<u64, V>, most: &mut usize) {
-    if map.len() > *most {
-        *most = map.len();
-        map.reserve(*most + 2);
+pub fn keep_slack<V>(map: &mut HashMap<u64, V>, peak: &mut usize) {
+    if map.len() > *peak {
+        *peak = map.len();
+        map.reserve(*peak + 2);
     }
 }
 
-/// Entries are never taken out early. Their owner ignores stale ones, and has them [swept](Queue::sweep).
+/// Entries are never removed before they are due. Their owner ignores stale ones, and has them [swept](Queue::sweep).
 pub struct Queue<T> {
-    days: HashMap<u64, Day>,
-    most_days: usize,
+    /// The buckets, by number: a deadline's microseconds shifted right by [`BUCKET_BITS`].
+    buckets: HashMap<u64, Bucket>,
+    peak_buckets: usize,
+    /// The numbers of all buckets, earliest first.
     earliest: BinaryHeap<Reverse<u64>>,
-    /// The days that `take_due` must put back among `earliest`; kept for its capacity.
+    /// The buckets that `take_due` must put back among `earliest`; kept for its capacity.
     unfinished: Vec<Reverse<u64>>,
-    leaves: Leaves<T>,
-    strays: BinaryHeap<Stray<T>>,
+    chunks: ChunkPool<T>,
+    overflow: BinaryHeap<Overflow<T>>,
     len: usize,
 }
 
 impl<T> Default for Queue<T> {
     fn default() -> Self {
-        let leaves = Leaves { all: Vec::new(), free: None };
+        let chunks = ChunkPool { all: Vec::new(), free: None };
         Self {
-            days: HashMap::default(),
-            most_days: 0,
+            buckets: HashMap::default(),
+            peak_buckets: 0,
             earliest: BinaryHeap::new(),
             unfinished: Vec::new(),
-            leaves,
-            strays: BinaryHeap::new(),
+            chunks,
+            overflow: BinaryHeap::new(),
             len: 0,
         }
     }
@@ -105,34 +109,35 @@ impl<T> Default for Queue<T> {
 impl<T: Copy> Queue<T> {
     #[inline]
     pub fn push(&mut self, entry: Due<T>) {
-        let date = microseconds(entry.deadline) >> DAY_BITS;
+        let number = microseconds(entry.deadline) >> BUCKET_BITS;
         self.len += 1;
-        if let Some(day) = self.days.get_mut(&date) {
-            return self.leaves.append(day, entry);
-        } else if self.days.len() >= MOST_DAYS {
-            return self.strays.push(Stray(entry));
+        if let Some(bucket) = self.buckets.get_mut(&number) {
+            return self.chunks.append(bucket, entry);
         }
-        self.days.insert(date, self.leaves.begin(entry));
-        self.earliest.push(Reverse(date));
-        keep_slack(&mut self.days, &mut self.most_days);
+        if self.buckets.len() >= MAX_BUCKETS {
+            return self.overflow.push(Overflow(entry));
+        }
+        self.buckets.insert(number, self.chunks.new_bucket(entry));
+        self.earliest.push(Reverse(number));
+        keep_slack(&mut self.buckets, &mut self.peak_buckets);
     }
 
     /// Moves what is due into `due`, in order of rank.
     pub fn take_due(&mut self, time: f64, due: &mut Vec<Due<T>>) {
         let first = due.len();
-        let today = microseconds(time).saturating_add(2) >> DAY_BITS;
-        while let Some(&Reverse(date)) = self.earliest.peek()
-            && date <= today
+        let last_due = microseconds(time).saturating_add(2) >> BUCKET_BITS;
+        while let Some(&Reverse(number)) = self.earliest.peek()
+            && number <= last_due
         {
             self.earliest.pop();
-            let Some(day) = self.days.remove(&date) else { continue };
+            let Some(bucket) = self.buckets.remove(&number) else { continue };
             let start = due.len();
-            let rest = self.leaves.retain(day, |entry| {
-                let waits = !is_due(entry.deadline, time);
-                if !waits {
+            let rest = self.chunks.retain(bucket, |entry| {
+                let stays = !is_due(entry.deadline, time);
+                if !stays {
                     due.push(*entry);
                 }
-                waits
+                stays
             });
             self.len -= due.len() - start;
             let taken = &mut due[start..];
@@ -140,29 +145,32 @@ impl<T: Copy> Queue<T> {
                 taken.sort_unstable_by_key(Due::rank);
             }
             if let Some(rest) = rest {
-                self.days.insert(date, rest);
-                self.unfinished.push(Reverse(date));
+                self.buckets.insert(number, rest);
+                self.unfinished.push(Reverse(number));
             }
         }
         self.earliest.extend(self.unfinished.drain(..));
-        let dated = due.len();
-        while self.strays.peek().is_some_and(|stray| is_due(stray.0.deadline, time)) {
-            due.extend(self.strays.pop().map(|stray| stray.0));
+        let from_buckets = due.len();
+        while let Some(&Overflow(entry)) = self.overflow.peek()
+            && is_due(entry.deadline, time)
+        {
+            self.overflow.pop();
+            due.push(entry);
             self.len -= 1;
         }
-        if due.len() > dated {
+        if due.len() > from_buckets {
             due[first..].sort_unstable_by_key(Due::rank);
         }
     }
 
-    /// In no order, stale ones included.
+    /// All entries in no order, stale ones included.
     pub fn iter(&self) -> impl Iterator<Item = &Due<T>> {
-        let chain = |day: &Day| std::iter::successors(Some(day.first), |&leaf| self.leaves.all[leaf].next);
-        let leaves = self.days.values().flat_map(chain).map(|leaf| &self.leaves.all[leaf]);
-        leaves.flat_map(|leaf| &leaf.entries[..leaf.len]).chain(self.strays.iter().map(|stray| &stray.0))
+        let chain = |bucket: &Bucket| std::iter::successors(Some(bucket.first), |&chunk| self.chunks.all[chunk].next);
+        let chunks = self.buckets.values().flat_map(chain).map(|chunk| &self.chunks.all[chunk]);
+        chunks.flat_map(|chunk| &chunk.entries[..chunk.len]).chain(self.overflow.iter().map(|entry| &entry.0))
     }
 
-    /// Drops stale entries once they outnumber the `live` ones, which keeps the cost of each constant.
+    /// Drops stale entries once they outnumber the `live` ones, which keeps the amortised cost of each constant.
     #[inline]
     pub fn sweep(&mut self, live: usize, is_live: impl Fn(&Due<T>) -> bool) {
         if self.len > 2 * live + 1024 {
@@ -172,81 +180,91 @@ impl<T: Copy> Queue<T> {
 
     #[cold]
     fn retain(&mut self, keep: impl Fn(&Due<T>) -> bool) {
-        self.len -= self.strays.len();
-        self.strays.retain(|stray| keep(&stray.0));
-        self.len += self.strays.len();
-        self.earliest.retain(|&Reverse(date)| {
-            let rest = self.days.remove(&date).and_then(|day| {
-                self.leaves.retain(day, |entry| {
-                    let stays = keep(entry);
-                    self.len -= usize::from(!stays);
-                    stays
-                })
+        self.len -= self.overflow.len();
+        self.overflow.retain(|entry| keep(&entry.0));
+        self.len += self.overflow.len();
+        self.earliest.retain(|&Reverse(number)| {
+            let Some(bucket) = self.buckets.remove(&number) else { return false };
+            let rest = self.chunks.retain(bucket, |entry| {
+                let stays = keep(entry);
+                self.len -= usize::from(!stays);
+                stays
             });
-            rest.map(|rest| self.days.insert(date, rest)).is_some()
+            let Some(rest) = rest else { return false };
+            self.buckets.insert(number, rest);
+            true
         });
     }
 }
 
-/// The entries of one day, in the order that they came: a chain of leaves, none of them empty.
+/// The entries of one bucket, in the order that they came: a linked list of chunks, none of them empty.
 #[derive(Clone, Copy)]
-struct Day {
+struct Bucket {
     first: usize,
     last: usize,
 }
 
-struct Leaf<T> {
-    entries: [Due<T>; LEAF],
+struct Chunk<T> {
+    entries: [Due<T>; CHUNK_LEN],
     len: usize,
     next: Option<usize>,
 }
 
-/// All days draw on one pool, so it grows only with the whole queue, however the busy days move about.
-struct Leaves<T> {
-    all: Vec<Leaf<T>>,
-    /// The first of a chain.
+/// All buckets draw on one pool, so it grows only with the whole queue, however the busy buckets move about.
+struct ChunkPool<T> {
+    all: Vec<Chunk<T>>,
+    /// The head of the list of free chunks.
     free: Option<usize>,
 }
 
-impl<T: Copy> Leaves<T> {
-    /// A day with one entry.
-    fn begin(&mut self, entry: Due<T>) -> Day {
+impl<T: Copy> ChunkPool<T> {
+    /// A bucket with one entry.
+    fn new_bucket(&mut self, entry: Due<T>) -> Bucket {
         let index = self.free.unwrap_or_else(|| {
-            self.all.push(Leaf { entries: [entry; LEAF], len: 0, next: None });
+            self.all.push(Chunk { entries: [entry; CHUNK_LEN], len: 0, next: None });
             self.all.len() - 1
         });
-        let leaf = &mut self.all[index];
-        (leaf.entries[0], leaf.len, self.free) = (entry, 1, leaf.next.take());
-        Day { first: index, last: index }
+        let chunk = &mut self.all[index];
+        self.free = chunk.next.take();
+        chunk.entries[0] = entry;
+        chunk.len = 1;
+        Bucket { first: index, last: index }
     }
 
     #[inline]
-    fn append(&mut self, day: &mut Day, entry: Due<T>) {
-        let leaf = &mut self.all[day.last];
-        if let Some(vacant) = leaf.entries.get_mut(leaf.len) {
+    fn append(&mut self, bucket: &mut Bucket, entry: Due<T>) {
+        let chunk = &mut self.all[bucket.last];
+        if let Some(vacant) = chunk.entries.get_mut(chunk.len) {
             *vacant = entry;
-            leaf.len += 1;
+            chunk.len += 1;
         } else {
-            let added = self.begin(entry).first;
-            self.all[day.last].next = Some(added);
-            day.last = added;
+            let added = self.new_bucket(entry).first;
+            self.all[bucket.last].next = Some(added);
+            bucket.last = added;
         }
     }
 
-    /// What is left of a day, if anything, without the entries that `keep` refuses.
+    /// What is left of a bucket, if anything, without the entries that `keep` refuses.
     #[inline]
-    fn retain(&mut self, day: Day, mut keep: impl FnMut(&Due<T>) -> bool) -> Option<Day> {
-        let (mut next, mut rest) = (Some(day.first), None);
+    fn retain(&mut self, bucket: Bucket, mut keep: impl FnMut(&Due<T>) -> bool) -> Option<Bucket> {
+        let mut next = Some(bucket.first);
+        let mut rest = None;
         while let Some(index) = next {
             for position in 0..self.all[index].len {
                 let entry = self.all[index].entries[position];
-                match (keep(&entry), &mut rest) {
-                    (true, Some(rest)) => self.append(rest, entry),
-                    (true, None) => rest = Some(self.begin(entry)),
-                    (false, _) => {}
+                if !keep(&entry) {
+                    continue;
+                }
+                match &mut rest {
+                    Some(rest) => self.append(rest, entry),
+                    None => rest = Some(self.new_bucket(entry)),
                 }
             }
-            next = std::mem::replace(&mut self.all[index].next, self.free.replace(index));
+            // Moves the chunk to the free list.
+            let chunk = &mut self.all[index];
+            next = chunk.next;
+            chunk.next = self.free;
+            self.free = Some(index);
         }
         rest
     }

@@ -1,10 +1,11 @@
 //! Rows of typed slots that a world lends to its host, which `marshal` reads and writes as Rust values.
+#![allow(unsafe_code)]
 
 use super::state::State;
 use crate::bytecode::TypeId;
 use crate::schema::Schema;
 
-/// Values end to end, read in order.
+/// A row of values laid end to end, which are read in order.
 pub struct Reader<'a: 'w, 'w> {
     pub(crate) program: &'a Schema,
     pub(crate) state: &'w State,
@@ -14,14 +15,14 @@ pub struct Reader<'a: 'w, 'w> {
 
 impl<'a: 'w, 'w> Reader<'a, 'w> {
     /// # Safety
-    /// The slots are values of these types, which outlive `'a` unchanged.
+    /// The program is the world's. The slots are values of these types, which stay alive and unchanged for `'a`.
     #[inline]
     pub(crate) unsafe fn new(program: &'a Schema, state: &'w State, types: &'w [TypeId], slots: &'a [u64]) -> Self {
         Self { program, state, types, slots }
     }
 }
 
-/// Slots for values end to end, written in order. They start as zeros, and whoever lent them releases them.
+/// Slots for a row of values laid end to end, which are written in order. They start as zeros, and whoever lent them releases them.
 pub struct Writer<'a> {
     pub(crate) program: &'a Schema,
     pub(crate) state: &'a mut State,

@@ -6,6 +6,7 @@
 //! Below the running frame there is always room for as many narrow frames as calls may still nest, so that one count guards
 //! both the depth and the storage. Only a call of a wide function checks for room, and it may start a new segment.
 //! If that room for narrow frames is too large to repeat in each segment, the first has spare room for wide frames instead.
+#![allow(unsafe_code)]
 
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;

@@ -7,10 +7,10 @@ use std::ptr::NonNull;
 
 use foldhash::HashMap;
 
-use super::WorldId;
 use super::audit::Audit;
 use super::budget::{Backlog, Budget};
-use super::collect::Collector;
+use super::collector::Collector;
+use super::identity::WorldId;
 use super::instances::Handle;
 use super::listeners::Listeners;
 use super::object::Object;
@@ -24,22 +24,24 @@ use super::tick_list::{TickList, Ticker};
 use super::tickets::Tickets;
 use super::timers::Timers;
 use super::waits::Waits;
-use crate::bytecode::{ClassId, FieldId, SiteId, Var};
+use crate::bytecode::{ClassId, SiteId};
 use crate::error::Error;
 use crate::fault::{Cause, Location, Report, Stop};
-use crate::heap::{Account, Bindings, Heap, Limits, Memory};
+use crate::heap::{Account, Heap, Limits, Memory};
 use crate::schema::Schema;
 use crate::stats::{ClassStats, Stats};
 
-/// The elements of work in making a warning, and for a host to deal with it.
+/// The work that the meter is charged for making a warning, and for the host's handling of it.
 const WARNING_WORK: usize = 3072;
 
+/// A world's data. Its parts are public so that they can be borrowed separately, but they belong together: `objects`, `texts`
+/// and `tickets` hold references into `heap`, so none of them may be moved to another world.
 pub struct State {
     pub id: WorldId,
     pub objects: Objects,
     pub heap: Heap,
     pub stack: Stack,
-    /// The program's constant strings. Counts are not atomic, so each world has its own.
+    /// The program's constant strings. Refcounts are not atomic, so each world has its own.
     pub texts: Vec<u64>,
     pub clock: Clock,
     /// While the ticks run: the time at which the frame began.
@@ -52,31 +54,33 @@ pub struct State {
     pub waits: Waits,
     pub tickets: Tickets,
     pub listeners: Listeners,
-    /// Of the host's own code, with how many entries were under way, until the world is in order again.
+    /// A panic of the host's own code, and how many entries were under way. It is held until the world is consistent again.
     panic: Option<(u32, Box<dyn Any + Send>)>,
     pub timers: Timers,
     pub tick_list: TickList,
     pub collector: Collector,
     /// The actors that are in `BeginPlay` or `EndPlay`, innermost last.
     pub in_transition: Vec<Handle>,
-    /// Dead objects whose storage is still in use.
+    /// Dead objects that cannot be freed yet, because a running call may still use their slots.
     pub(super) pending_free: Vec<Handle>,
     /// How many times the host has rooted each object.
     pub roots: HashMap<Handle, usize>,
-    /// An actor whose storage outlasts its death.
+    /// An actor that is not freed when it dies, so that the host can still read its variables.
     pub pinned: Option<Handle>,
+    /// The state of the random number generator.
     pub random: u64,
     pub quit: bool,
     pub settings: Settings,
+    /// The host's callback for output. Without one, output waits in `output`.
     pub sink: Option<Box<dyn FnMut(Output) + Send>>,
     pub observer: Option<Observer>,
     pub observing: Observing,
-    /// Only the world of a test has one.
+    /// Present only while `bpvm test` runs a test case.
     pub audit: Option<Box<Audit>>,
     pub output: Outbox,
-    /// Where text is put together, kept for its capacity.
+    /// A buffer for building text, kept for its capacity.
     pub scratch: String,
-    /// The bytes that the host has copied of the value that it is reading.
+    /// How many bytes the host has copied so far of the value that it is reading.
     pub copied: Cell<usize>,
 }
 
@@ -89,7 +93,7 @@ pub struct Clock {
 }
 
 impl State {
-    /// Has no constants or templates yet.
+    /// A world whose constant strings, defaults and templates are all still zeros.
     pub fn empty(program: &Schema, sizes: FrameSizes, settings: Settings) -> Self {
         let first_segment = Stack::first_bytes(&settings);
         let limits = Limits::new(
@@ -104,7 +108,7 @@ impl State {
             tickets: Tickets::default(),
             listeners: Listeners::default(),
             panic: None,
-            objects: Objects::new(program.code.classes.len()),
+            objects: Objects::new(program),
             heap: Heap::new(program.shapes.clone(), Memory::new(&settings.allocator, limits)),
             stack: Stack::new(sizes, &settings),
             texts: vec![0; program.code.texts.len()],
@@ -134,16 +138,12 @@ impl State {
         }
     }
 
-    /// Lends the observer, if there is one, a world that it cannot change.
-    pub fn with_observer(&mut self, tell: impl FnOnce(&Self, &mut Observer)) {
+    /// Calls `notify` with the observer, if there is one, and a world that it cannot change. A panic is kept for later.
+    pub fn with_observer(&mut self, notify: impl FnOnce(&Self, &mut Observer)) {
         let Some(mut observer) = self.observer.take() else { return };
-        // SAFETY: the observer cannot change the world, and the loans are hidden again below even if it panics.
-        let shown = unsafe { self.heap.show_loans() };
-        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| tell(self, &mut observer))) {
+        if let Err(panic) = self.with_loans_shown(|state| notify(state, &mut observer)) {
             self.keep_panic(panic);
         }
-        // SAFETY: the observer could change nothing.
-        unsafe { self.heap.hide_loans(shown) };
         self.observer = Some(observer);
     }
 
@@ -153,6 +153,7 @@ impl State {
         (self.settings.max_memory / 8).max(1 << 20)
     }
 
+    /// Shows output to the observer, and then gives it to the sink or queues it for the host.
     pub fn emit(&mut self, program: &Schema, mut output: Output) {
         self.heap.meter.charge(output.size());
         let event = Event::Says(&output);
@@ -194,13 +195,21 @@ impl State {
         Ok(())
     }
 
-    /// Holds the first panic of the host's own code.
+    /// Holds a panic of the host's own code until the request ends. Only the first is kept.
     #[cold]
     pub fn keep_panic(&mut self, panic: Box<dyn Any + Send>) {
         self.panic.get_or_insert((self.stack.entries, panic));
     }
 
-    /// Buries the dead, and lets any panic go on.
+    /// Starts a host's request with a full allowance of steps, unless the host is asking from inside one of its nodes.
+    #[inline]
+    pub fn begin_request(&self) {
+        if self.stack.is_empty() {
+            self.heap.meter.set(self.budget.per_entry);
+        }
+    }
+
+    /// Ends a host's request: frees dead objects, and resumes any panic that was held.
     #[inline(always)]
     pub fn end_request(&mut self, program: &Schema) {
         if !self.pending_free.is_empty() {
@@ -211,8 +220,8 @@ impl State {
         }
     }
 
-    /// Lets a panic go on its way, if it happened inside the request that is ending. That of an earlier `Tick` must not
-    /// come out of another actor's call back into graphs.
+    /// Resumes the held panic, if it happened inside the request that is ending. A panic from an earlier `Tick` must not
+    /// unwind out of another actor's call back into graphs.
     #[cold]
     fn resume_panic(&mut self) {
         if let Some((_, panic)) =
@@ -222,13 +231,13 @@ impl State {
         }
     }
 
-    /// The bits of a host's handle, if it is of this world.
+    /// The raw handle inside a host's [`Object`], if that belongs to this world.
     #[inline]
     pub fn own(&self, object: Object) -> Result<Handle, Error> {
         if self.id.admits(object.world) { Ok(object.handle) } else { Err(Error::Foreign) }
     }
 
-    /// Gives the actor's slots, if it is to tick.
+    /// Records that the actor's turn has come. Returns its slots, unless it is dead or its tick is disabled.
     #[inline]
     pub fn begin_turn(&mut self, ticker: Ticker) -> Option<NonNull<u64>> {
         self.tick_list.begin_turn(ticker.serial);
@@ -243,31 +252,18 @@ impl State {
 
     /// The live actors of a class or interface, in spawn order.
     pub fn actors_of(&self, program: &Schema, base: ClassId) -> Vec<Handle> {
-        let classes = program.code.classes.ids().filter(|&class| program.layout.is_a(class, base));
-        let classes = classes.inspect(|&class| self.heap.meter.charge(self.objects.listed(class)));
-        let actors = classes.flat_map(|class| self.objects.actors(class));
-        let mut actors: Vec<(u64, Handle)> = actors.map(|(handle, instance)| (instance.serial, handle)).collect();
+        let mut actors: Vec<(u64, Handle)> = Vec::new();
+        for class in program.code.classes.ids() {
+            if program.layout.is_a(class, base) {
+                self.heap.meter.charge(self.objects.listed(class));
+                actors.extend(self.objects.actors(class).map(|(handle, instance)| (instance.serial, handle)));
+            }
+        }
         actors.sort();
         actors.into_iter().map(|(_, handle)| handle).collect()
     }
 
-    /// A dispatcher's bindings, and a test of whether a handle is alive.
-    ///
-    /// # Safety
-    /// The slots are those of an instance that has the dispatcher.
-    pub unsafe fn bindings<'a>(
-        &'a mut self,
-        program: &'a Schema,
-        vars: NonNull<u64>,
-        field: FieldId,
-    ) -> (Bindings<'a>, impl Fn(u64) -> bool) {
-        let slots = [0, 1].map(|offset| vars.as_ptr().wrapping_add(program.layout.offset(Var { field, offset })));
-        let (ty, Self { heap, objects, .. }) = (program.code.fields[field].ty, self);
-        // SAFETY: by the caller's promise.
-        (unsafe { Bindings::new(heap, &program.shapes, ty, slots) }, |object| objects.get(object).is_some())
-    }
-
-    /// SplitMix64: every seed is good, and its state is one word to save.
+    /// The next random number, by SplitMix64: every seed is good, and its state is one word to save.
     pub fn random(&mut self) -> u64 {
         self.random = self.random.wrapping_add(0x9E37_79B9_7F4A_7C15);
         let mixed = (self.random ^ (self.random >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
@@ -276,14 +272,13 @@ impl State {
     }
 
     pub fn stats(&self, program: &Schema) -> Stats {
-        let classes = program.layout.classes.iter().filter_map(|(class, layout)| {
+        let mut classes = Vec::new();
+        for (class, layout) in program.layout.classes.iter() {
             let (instances, bytes) = self.objects.usage(class, layout);
-            (instances.peak > 0).then(|| ClassStats {
-                name: program.code.classes[class].name.clone(),
-                instances,
-                bytes,
-            })
-        });
+            if instances.peak > 0 {
+                classes.push(ClassStats { name: program.code.classes[class].name.clone(), instances, bytes });
+            }
+        }
         let memory = &self.heap.memory;
         Stats {
             total: memory.total(),
@@ -293,26 +288,8 @@ impl State {
             sets_and_maps: memory.usage(Account::SetsAndMaps),
             waits: memory.usage(Account::Waits),
             timers: memory.usage(Account::Timers),
-            classes: classes.collect(),
+            classes,
             collections: self.collector.collections,
-        }
-    }
-
-    /// Frees everything, and runs no `EndPlay`. No graph may run afterwards.
-    pub fn clear(&mut self, program: &Schema) {
-        let handles: Vec<Handle> = self.objects.instances.iter_mut().map(|(handle, _)| handle).collect();
-        // SAFETY: nothing is running, and each count is given up once.
-        unsafe {
-            for handle in handles {
-                self.kill(program, handle);
-                self.objects.free(&mut self.heap, handle, &program.layout.classes);
-            }
-            for (class, layout) in program.layout.classes.iter() {
-                self.objects.set_template(&mut self.heap, class, layout, Vec::new());
-            }
-            self.objects.columns.release_unused(&mut self.heap.memory);
-            program.shapes.ids().for_each(|ty| self.heap.set_default(ty, None));
-            self.texts.drain(..).for_each(|text| self.heap.release(text));
         }
     }
 }

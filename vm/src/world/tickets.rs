@@ -1,17 +1,28 @@
-//! The waits of latent host nodes. Each is a wait with no deadline, until the host completes it with its outputs.
+//! The table of tickets. A ticket stands for the wait of a latent host node, which has no deadline until the host completes it.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use foldhash::HashMap;
+use slotmap::SlotMap;
 
-use super::row::Writer;
-use super::waits::{Waiter, Waits};
-use super::{Handle, State};
-use crate::bytecode::TypeId;
-use crate::error::Error;
-use crate::heap::OutOfMemory;
-use crate::schema::Schema;
+use super::instances::Handle;
+use super::objects::Waiter;
+use crate::bytecode::WaitId;
 
+slotmap::new_key_type! {
+    struct TicketKey;
+}
+
+/// Hosts and saves know a ticket by its number, which is the order of its wait. Keys never leave this table.
+#[derive(Default)]
+pub struct Tickets {
+    tickets: SlotMap<TicketKey, OpenTicket>,
+    by_number: HashMap<u64, TicketKey>,
+    /// The tickets whose target is another object than the one that waits, by target and then number.
+    by_target: BTreeMap<(Handle, u64), TicketKey>,
+}
+
+/// A ticket whose wait has not resumed yet.
 pub struct OpenTicket {
     pub waiter: Waiter,
     /// The object that a latent method is running on. It is 0 for any other node, and once the ticket is completed.
@@ -20,111 +31,66 @@ pub struct OpenTicket {
     pub outputs: Option<Box<[u64]>>,
 }
 
-/// A ticket's number is the order of its wait.
-#[derive(Default)]
-pub struct Tickets {
-    by_number: HashMap<u64, OpenTicket>,
-    /// The target and number of each ticket whose target is another object than the one that waits.
-    by_target: BTreeSet<(Handle, u64)>,
+/// The arguments of the function that resumes a wait. They hold references until `State::release_outputs` consumes them.
+#[must_use]
+pub struct TicketOutputs {
+    pub(super) wait: WaitId,
+    pub(super) slots: Box<[u64]>,
+}
+
+impl TicketOutputs {
+    #[inline]
+    pub fn slots(&self) -> &[u64] {
+        &self.slots
+    }
 }
 
 impl Tickets {
     pub fn get(&self, number: u64) -> Option<&OpenTicket> {
-        self.by_number.get(&number)
+        self.by_number.get(&number).map(|&key| &self.tickets[key])
     }
 
-    /// In no order.
+    /// Each ticket with its number, in no order.
     pub fn iter(&self) -> impl Iterator<Item = (u64, &OpenTicket)> {
-        self.by_number.iter().map(|(&number, ticket)| (number, ticket))
+        self.by_number.iter().map(|(&number, &key)| (number, &self.tickets[key]))
     }
 
-    fn insert(&mut self, number: u64, ticket: OpenTicket) {
-        if ticket.target != 0 && ticket.target != ticket.waiter.object {
-            self.by_target.insert((ticket.target, number));
+    pub(super) fn open(&mut self, number: u64, waiter: Waiter, target: Handle) {
+        let key = self.tickets.insert(OpenTicket { waiter, target, outputs: None });
+        self.by_number.insert(number, key);
+        if target != 0 && target != waiter.object() {
+            self.by_target.insert((target, number), key);
         }
-        self.by_number.insert(number, ticket);
     }
 
+    /// Stores an open ticket's outputs. From now on it outlives its target.
+    pub(super) fn complete(&mut self, number: u64, outputs: Box<[u64]>) {
+        let ticket = &mut self.tickets[self.by_number[&number]];
+        self.by_target.remove(&(ticket.target, number));
+        ticket.target = 0;
+        ticket.outputs = Some(outputs);
+    }
+
+    /// Removes the ticket with this number, if there is one. Returns its outputs, if it was completed.
     #[inline]
-    pub fn take(&mut self, number: u64) -> Option<OpenTicket> {
+    pub fn remove(&mut self, number: u64) -> Option<TicketOutputs> {
+        // Most waits have no ticket, and most worlds have none at all, so this saves hashing.
         if self.by_number.is_empty() {
             return None;
         }
-        let ticket = self.by_number.remove(&number)?;
+        let key = self.by_number.remove(&number)?;
+        let ticket = self.tickets.remove(key)?;
         self.by_target.remove(&(ticket.target, number));
-        Some(ticket)
-    }
-}
-
-impl State {
-    /// Gives the ticket's number, which is 0, and stale, if the object is dead. `target` is alive, or 0.
-    ///
-    /// # Safety
-    /// As for [`Waits::start`].
-    pub unsafe fn open_ticket(&mut self, waiter: Waiter, target: Handle) -> Result<u64, OutOfMemory> {
-        // SAFETY: by the caller's promise.
-        let number = unsafe { self.waits.hold(&self.objects, &mut self.heap.memory, waiter)? };
-        if number != 0 {
-            self.tickets.insert(number, OpenTicket { waiter, target, outputs: None });
-        }
-        Ok(number)
+        Some(TicketOutputs { wait: ticket.waiter.wait(), slots: ticket.outputs? })
     }
 
-    /// Of a ticket that is yet to be completed.
-    pub fn waiter_of(&self, number: u64) -> Result<Waiter, Error> {
-        let ticket = self.tickets.get(number).filter(|ticket| ticket.outputs.is_none());
-        ticket.map(|ticket| ticket.waiter).ok_or(Error::StaleTicket)
-    }
-
-    /// Makes the wait due from a time that has come, with the outputs that `write` gives.
-    pub fn complete(
-        &mut self,
-        program: &Schema,
-        (number, deadline): (u64, f64),
-        write: impl FnOnce(&mut Writer<'_>) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        let waiter = self.waiter_of(number)?;
-        let types: &[TypeId] = &program.resume_params[waiter.wait].types;
-        let mut slots = vec![0; program.code.types.kinds_of_all(types).len()];
-        let written = write(&mut Writer { program, state: self, types, slots: &mut slots });
-        let ticket = OpenTicket { waiter, target: 0, outputs: Some(slots.into()) };
-        if written.is_ok() {
-            self.tickets.take(number);
-            self.tickets.insert(number, ticket);
-            self.waits.schedule(&self.objects, waiter, number, deadline);
-        } else {
-            self.release_ticket(program, &ticket);
-        }
-        written
-    }
-
-    /// Ends the wait, if there is one, whose slot this is.
+    /// The waiter of the oldest latent method that another object has running on `target`.
     #[inline]
-    pub fn cancel_wait(&mut self, program: &Schema, slot: &mut u64) {
-        if let Some(ticket) = self.tickets.take(*slot) {
-            self.release_ticket(program, &ticket);
+    pub(super) fn first_waiter_on(&self, target: Handle) -> Option<Waiter> {
+        if self.by_target.is_empty() {
+            return None;
         }
-        self.waits.cancel(&mut self.heap.memory, slot);
-    }
-
-    /// Ends the waits of the latent methods that other objects have running on this one.
-    #[inline]
-    pub(super) fn cancel_tickets_on(&mut self, program: &Schema, target: Handle) {
-        while !self.tickets.by_target.is_empty()
-            && let Some(&(_, number)) = self.tickets.by_target.range((target, 0)..=(target, u64::MAX)).next()
-        {
-            let waiter = self.tickets.by_number[&number].waiter;
-            let slot = Waits::slot(&self.objects, waiter).expect("an object's tickets end when it dies");
-            // SAFETY: `open_ticket` was given the offset of the wait's field, and the object is alive.
-            self.cancel_wait(program, unsafe { &mut *slot });
-        }
-    }
-
-    pub fn release_ticket(&mut self, program: &Schema, ticket: &OpenTicket) {
-        let params = &program.resume_params[ticket.waiter.wait];
-        if let Some(outputs) = &ticket.outputs {
-            // SAFETY: they were written as these parameters, and the ticket is no longer kept.
-            unsafe { self.heap.release_at(outputs.as_ptr(), &params.owned) };
-        }
+        let (_, &key) = self.by_target.range((target, 0)..=(target, u64::MAX)).next()?;
+        Some(self.tickets[key].waiter)
     }
 }

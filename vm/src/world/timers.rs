@@ -4,22 +4,28 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use foldhash::HashMap;
+use slotmap::SlotMap;
 
 use super::instances::Handle;
 use super::queue::{Due, GRACE, Queue, is_due, keep_slack};
 use crate::heap::{Account, Memory, OutOfMemory};
 
-/// What a `TimerHandle` holds. Ids count up from 1, so they also give the order in ties.
+/// What a `TimerHandle` holds, and a save. Ids count up from 1, so they also break ties between deadlines.
 pub type TimerId = u64;
+
+slotmap::new_key_type! {
+    /// Never leaves this module. Pausing gives a timer a new key, which makes its entries in the queues stale.
+    struct TimerKey;
+}
 
 pub struct Timer {
     pub object: Handle,
-    /// As a delegate's second slot.
+    /// The method to call, encoded as in a delegate's second slot.
     pub method: u64,
     pub schedule: Schedule,
     pub state: TimerState,
-    /// Tells its current entry in the queue from those that a pause left behind.
-    version: u64,
+    /// Set when the timer is added to the table.
+    id: TimerId,
 }
 
 /// How often a timer fires.
@@ -40,41 +46,46 @@ pub enum TimerState {
 
 #[derive(Default)]
 pub struct Timers {
-    timers: HashMap<TimerId, Timer>,
-    /// Each object's timers with their methods, sorted.
-    of_object: HashMap<Handle, Vec<(u64, TimerId)>>,
-    /// An entry's order is its timer's id, and it carries the timer's version.
-    queue: Queue<u64>,
-    /// Those that are due, and not listed yet.
-    due: Vec<Due<u64>>,
-    /// Ranks and versions of those that are listed to fire. A frame that runs out of steps leaves some.
-    firing: BinaryHeap<Reverse<((u64, TimerId), u64)>>,
+    timers: SlotMap<TimerKey, Timer>,
+    by_id: HashMap<TimerId, TimerKey>,
+    /// Each object's timers, sorted by method.
+    by_object: HashMap<Handle, Vec<(u64, TimerKey)>>,
+    /// The deadlines of running timers. An entry's order is its timer's id.
+    queue: Queue<TimerKey>,
+    /// The entries that are due, and not listed yet.
+    due: Vec<Due<TimerKey>>,
+    /// The [ranks](Due::rank) and keys of the entries that are listed to fire. A frame that runs out of steps leaves some.
+    firing: BinaryHeap<Reverse<((u64, TimerId), TimerKey)>>,
     /// The timer whose event is running, and the deadline that it fired for.
     current: Option<(TimerId, f64)>,
+    /// The id of the latest timer.
     pub made: TimerId,
-    /// The bytes that the latest change has moved within an object's list.
+    /// The bytes that the latest change has moved within an object's list, for the caller to charge as work.
     pub shifted: usize,
+    /// How many timers are not paused.
     running: usize,
-    most_timers: usize,
+    /// The most entries that `by_id` has had.
+    peak_timers: usize,
 }
 
-const COST: usize = size_of::<(TimerId, Timer)>() + size_of::<(Handle, Vec<TimerId>)>() + size_of::<Due<u64>>();
-/// A shorter looping timer could fire without bound in one frame.
+/// The bytes that the budget charges for a timer. A graph can see where the budget ends, so this does not follow the tables.
+const COST: usize = 120;
+/// The shortest interval, in seconds. A shorter looping timer could fire without bound in one frame.
 pub const SHORTEST: f64 = 0.001;
 
-/// How many firings a looping timer makes up for, of those that frames with no steps left have put off.
-const MOST_MISSED: f64 = 1000.0;
+/// The most firings that a looping timer catches up on, after frames that ran out of steps have delayed it.
+const MAX_MISSED: f64 = 1000.0;
 
 impl Timer {
     pub fn new((object, method): (Handle, u64), schedule: Schedule, state: TimerState) -> Self {
-        Self { object, method, schedule, state, version: 0 }
+        Self { object, method, schedule, state, id: 0 }
     }
 }
 
 impl Schedule {
     /// The deadline of a looping timer that has just fired for `deadline`, in the frame from `before` to `now`.
     fn next_deadline(self, deadline: f64, before: f64, now: f64) -> f64 {
-        let deadline = deadline.max(before - MOST_MISSED * self.interval);
+        let deadline = deadline.max(before - MAX_MISSED * self.interval);
         if !self.once_per_frame {
             return deadline + self.interval;
         }
@@ -84,182 +95,196 @@ impl Schedule {
 }
 
 impl Timers {
-    /// In no order.
+    /// Each timer with its id, in no order.
     pub fn iter(&self) -> impl Iterator<Item = (TimerId, &Timer)> {
-        self.timers.iter().map(|(&id, timer)| (id, timer))
+        self.timers.values().map(|timer| (timer.id, timer))
     }
 
     pub fn get(&self, id: TimerId) -> Option<&Timer> {
-        self.timers.get(&id)
+        self.by_id.get(&id).map(|&key| &self.timers[key])
     }
 
     pub fn any_running(&self) -> bool {
         self.running > 0
     }
 
-    /// The delegate's timer.
+    /// The delegate's timer. A delegate has at most one.
     pub fn find(&self, (object, method): (Handle, u64)) -> Option<TimerId> {
-        let own = self.of_object.get(&object)?;
-        own.binary_search_by_key(&method, |&(method, _)| method).ok().map(|index| own[index].1)
+        let own = self.by_object.get(&object)?;
+        let (_, key) = own[position_of(own, method)?];
+        Some(self.timers[key].id)
     }
 
-    /// Replaces the delegate's timer with a new one.
+    /// Adds a timer under a new id, in place of any that its delegate has.
     pub fn set(&mut self, memory: &mut Memory, timer: Timer) -> Result<TimerId, OutOfMemory> {
-        self.add(memory, self.made + 1, timer).map(|()| self.made)
+        let id = self.made + 1;
+        self.add(memory, id, timer)?;
+        Ok(id)
     }
 
-    /// Replaces the delegate's timer. The id must be above all earlier ones.
+    /// Like [`Timers::set`], with a given id, which must be above all earlier ones.
     pub fn add(&mut self, memory: &mut Memory, id: TimerId, timer: Timer) -> Result<(), OutOfMemory> {
-        self.clear_delegate(memory, (timer.object, timer.method));
+        let Timer { object, method, state, .. } = timer;
+        if let Some(old) = self.find((object, method)) {
+            self.clear(memory, old);
+        }
         if self.timers.len() >= memory.limits.waits {
             return Err(OutOfMemory::Timers);
         }
         memory.charge(Account::Timers, COST)?;
-        let state = timer.state;
         self.made = id;
-        let own = self.of_object.entry(timer.object).or_default();
-        let index = own.partition_point(|&(method, _)| method < timer.method);
+        let key = self.timers.insert(Timer { id, ..timer });
+        self.by_id.insert(id, key);
+        keep_slack(&mut self.by_id, &mut self.peak_timers);
+        let own = self.by_object.entry(object).or_default();
+        let index = own.partition_point(|&(other, _)| other < method);
         self.shifted = size_of_val(&own[index..]);
-        own.insert(index, (timer.method, id));
-        self.timers.insert(id, timer);
-        keep_slack(&mut self.timers, &mut self.most_timers);
+        own.insert(index, (method, key));
         if let TimerState::Running { deadline } = state {
-            self.start(Due { deadline, order: id, what: 0 });
+            self.start(Due { deadline, order: id, payload: key });
         }
         Ok(())
     }
 
-    fn start(&mut self, entry: Due<u64>) {
+    fn start(&mut self, entry: Due<TimerKey>) {
         self.running += 1;
         self.queue.push(entry);
-        let timers = &self.timers;
-        self.queue.sweep(self.running, |due| timers.get(&due.order).is_some_and(|timer| timer.version == due.what));
+        self.queue.sweep(self.running, |due| is_current(&self.timers, due.payload, due.order));
     }
 
     pub fn clear(&mut self, memory: &mut Memory, id: TimerId) {
-        let Some(timer) = self.timers.remove(&id) else { return };
+        let Some(key) = self.by_id.remove(&id) else { return };
+        let timer = self.timers.remove(key).expect("each id has a timer");
         memory.refund(Account::Timers, COST);
         self.running -= usize::from(matches!(timer.state, TimerState::Running { .. }));
-        if let Some(own) = self.of_object.get_mut(&timer.object)
-            && let Ok(index) = own.binary_search(&(timer.method, id))
+        if let Some(own) = self.by_object.get_mut(&timer.object)
+            && let Some(index) = position_of(own, timer.method)
         {
             own.remove(index);
             self.shifted = size_of_val(&own[index..]);
-            // The budget has forgotten the timers that the list once held.
+            // The budget no longer counts the timers that the list once held, so it must not keep their room.
             if own.capacity() > 4 * own.len() + 8 {
                 own.shrink_to(2 * own.len());
             }
         }
     }
 
-    fn clear_delegate(&mut self, memory: &mut Memory, delegate: (Handle, u64)) {
-        if let Some(id) = self.find(delegate) {
-            self.clear(memory, id);
-        }
-    }
-
     #[inline]
     pub fn clear_object(&mut self, memory: &mut Memory, object: Handle) {
-        if !self.of_object.is_empty() {
-            self.of_object.remove(&object).into_iter().flatten().for_each(|(_, id)| self.clear(memory, id));
+        if !self.by_object.is_empty()
+            && let Some(own) = self.by_object.remove(&object)
+        {
+            for (_, key) in own {
+                self.clear(memory, self.timers[key].id);
+            }
         }
     }
 
-    /// A timer that does not loop has nothing left to pause during its own event, so that clears it.
+    /// Pauses a timer. One that does not loop has no time left during its own event, so pausing it then clears it.
     pub fn pause(&mut self, memory: &mut Memory, id: TimerId, now: f64) {
         let is_firing = self.current.take_if(|(current, _)| *current == id).is_some();
         if is_firing && self.period(id).is_none() {
             return self.clear(memory, id);
         }
-        let remaining = self.remaining(id, now);
-        if let Some(timer @ Timer { state: TimerState::Running { .. }, .. }) = self.timers.get_mut(&id) {
-            timer.state = TimerState::Paused { remaining };
-            timer.version += 1;
+        if self.is_active(id) {
+            let remaining = self.remaining(id, now);
+            let key = self.renew_key(id);
+            self.timers[key].state = TimerState::Paused { remaining };
             self.running -= 1;
         }
     }
 
+    /// Moves an existing timer to a new key, so that its entries in the queues are stale.
+    fn renew_key(&mut self, id: TimerId) -> TimerKey {
+        let key = self.by_id.get_mut(&id).expect("the timer exists");
+        let timer = self.timers.remove(*key).expect("each id has a timer");
+        let own = self.by_object.get_mut(&timer.object).expect("its object has a list");
+        let index = position_of(own, timer.method).expect("it is in its object's list");
+        *key = self.timers.insert(timer);
+        own[index].1 = *key;
+        *key
+    }
+
     pub fn unpause(&mut self, id: TimerId, now: f64) {
-        if let Some(timer) = self.timers.get_mut(&id)
-            && let TimerState::Paused { remaining } = timer.state
-        {
-            timer.state = TimerState::Running { deadline: now + remaining };
-            let entry = Due { deadline: now + remaining, order: id, what: timer.version };
-            self.start(entry);
+        let Some(&key) = self.by_id.get(&id) else { return };
+        let timer = &mut self.timers[key];
+        if let TimerState::Paused { remaining } = timer.state {
+            let deadline = now + remaining;
+            timer.state = TimerState::Running { deadline };
+            self.start(Due { deadline, order: id, payload: key });
         }
     }
 
     pub fn exists(&self, id: TimerId) -> bool {
-        self.timers.contains_key(&id)
+        self.by_id.contains_key(&id)
     }
 
     pub fn is_active(&self, id: TimerId) -> bool {
-        matches!(self.timers.get(&id), Some(Timer { state: TimerState::Running { .. }, .. }))
+        matches!(self.get(id), Some(Timer { state: TimerState::Running { .. }, .. }))
     }
 
     pub fn remaining(&self, id: TimerId, now: f64) -> f64 {
         let is_firing = self.current.is_some_and(|(current, _)| current == id);
-        if is_firing { 0.0 } else { self.until_deadline(id, now).map_or(0.0, |seconds| seconds.max(0.0)) }
+        if is_firing { 0.0 } else { self.get(id).map_or(0.0, |timer| self.until_deadline(timer, now).max(0.0)) }
     }
 
     /// The interval less what remains. That is negative during a start delay, and past the interval if a firing is late.
     pub fn elapsed(&self, id: TimerId, now: f64) -> f64 {
-        self.until_deadline(id, now).map_or(0.0, |seconds| self.timers[&id].schedule.interval - seconds)
+        let Some(timer) = self.get(id) else { return 0.0 };
+        timer.schedule.interval - self.until_deadline(timer, now)
     }
 
-    fn until_deadline(&self, id: TimerId, now: f64) -> Option<f64> {
-        Some(match (self.timers.get(&id)?.state, self.current) {
-            (_, Some((current, deadline))) if current == id => deadline - now,
+    fn until_deadline(&self, timer: &Timer, now: f64) -> f64 {
+        match (timer.state, self.current) {
+            (_, Some((current, deadline))) if current == timer.id => deadline - now,
             (TimerState::Running { deadline }, _) => deadline - now,
             (TimerState::Paused { remaining }, _) => remaining,
-        })
+        }
     }
 
+    /// The interval of a timer that loops.
     pub fn period(&self, id: TimerId) -> Option<f64> {
-        let schedule = self.timers.get(&id)?.schedule;
+        let schedule = self.get(id)?.schedule;
         schedule.looping.then_some(schedule.interval)
     }
 
-    /// Picks the timers that may fire in the frame that is starting, and so none that it sets.
+    /// Picks the timers that may fire in the frame that is starting. One that is set during the frame is not among them.
     pub fn begin_frame(&mut self, now: f64) {
         if self.due.len() > 2 * self.running {
-            let timers = &self.timers;
-            self.due.retain(|due| timers.get(&due.order).is_some_and(|timer| timer.version == due.what));
+            self.due.retain(|due| is_current(&self.timers, due.payload, due.order));
         }
         self.queue.take_due(now, &mut self.due);
     }
 
-    /// Lists all that are due, for [`Timers::begin_firing`].
+    /// Lists all the timers that are due, for [`Timers::begin_firing`].
     pub fn list_due(&mut self) {
-        self.firing.extend(self.due.drain(..).map(|due| Reverse((due.rank(), due.what))));
+        self.firing.extend(self.due.drain(..).map(|due| Reverse((due.rank(), due.payload))));
     }
 
     /// The timers that are listed and have not fired, because a frame ran out of steps. In no order.
     pub fn left_over(&self) -> impl Iterator<Item = TimerId> {
-        let listed = self.firing.iter().map(|&Reverse(((_, id), version))| (id, version));
-        listed
-            .filter(|(id, version)| self.timers.get(id).is_some_and(|timer| timer.version == *version))
-            .map(|(id, _)| id)
+        let listed = self.firing.iter().map(|&Reverse(((_, id), key))| (id, key));
+        listed.filter(|&(id, key)| is_current(&self.timers, key, id)).map(|(id, _)| id)
     }
 
-    /// In a restored world, lists again those that were [left over](Timers::left_over) at this time.
+    /// In a restored world, lists again the timers that were [left over](Timers::left_over) at this time.
     pub fn list_again(&mut self, time: f64, was_listed: impl Fn(TimerId) -> bool) {
         self.queue.take_due(time, &mut self.due);
         let listed = self.due.extract_if(.., |due| was_listed(due.order));
-        self.firing.extend(listed.map(|due| Reverse((due.rank(), due.what))));
+        self.firing.extend(listed.map(|due| Reverse((due.rank(), due.payload))));
     }
 
     /// The delegate to call next in the frame from `before` to `now`, after which the caller
     /// [ends the firing](Timers::end_firing). A looping timer that is still due then waits to be listed again.
     pub fn begin_firing(&mut self, before: f64, now: f64) -> Option<(Handle, u64)> {
-        while let Some(Reverse(((_, id), version))) = self.firing.pop() {
-            let Some(timer) = self.timers.get_mut(&id).filter(|timer| timer.version == version) else { continue };
+        while let Some(Reverse(((_, id), key))) = self.firing.pop() {
+            let Some(timer) = self.timers.get_mut(key).filter(|timer| timer.id == id) else { continue };
             let TimerState::Running { deadline } = timer.state else { continue };
             self.current = Some((id, deadline));
             if timer.schedule.looping {
                 let next = timer.schedule.next_deadline(deadline, before, now);
                 timer.state = TimerState::Running { deadline: next };
-                let again = Due { deadline: next, order: id, what: version };
+                let again = Due { deadline: next, order: id, payload: key };
                 // At a time so great that the interval is lost in rounding, it fires once a frame.
                 if next > deadline && is_due(next, now) && !timer.schedule.once_per_frame {
                     self.due.push(again);
@@ -280,4 +305,14 @@ impl Timers {
             self.clear(memory, id);
         }
     }
+}
+
+/// Whether an entry of a queue still stands for a timer. The id is compared too, because a key's version can wrap.
+fn is_current(timers: &SlotMap<TimerKey, Timer>, key: TimerKey, id: TimerId) -> bool {
+    timers.get(key).is_some_and(|timer| timer.id == id)
+}
+
+/// Where a method's timer is in its object's list.
+fn position_of(own: &[(u64, TimerKey)], method: u64) -> Option<usize> {
+    own.binary_search_by_key(&method, |&(method, _)| method).ok()
 }

@@ -114,9 +114,9 @@ impl Machine<'_> {
         let state = &mut *self.state;
         let may_resume_now = state.ticking_since.is_some() && !self.program.code.waits[wait].until_next_frame;
         if may_resume_now && is_due(deadline, state.clock.time) {
-            state.waits.start_due(&state.objects, &mut state.heap.memory, waiter, deadline)?;
+            state.waits.start_due(&mut state.objects, &mut state.heap.memory, waiter, deadline)?;
         } else {
-            state.waits.start(&state.objects, &mut state.heap.memory, waiter, deadline)?;
+            state.waits.start(&mut state.objects, &mut state.heap.memory, waiter, deadline)?;
         }
         Ok(())
     }
@@ -135,7 +135,7 @@ impl Machine<'_> {
     #[inline]
     pub(in crate::engine) unsafe fn waiter(&self, wait: WaitId, restart: bool) -> Option<Waiter> {
         let offset = self.wait_offset(wait);
-        (restart || *self.at.this.add(offset) == 0).then(|| Waiter { object: self.this(), wait, offset: offset as u32 })
+        (restart || *self.at.this.add(offset) == 0).then(|| Waiter::new(self.this(), wait, offset))
     }
 
     pub(in crate::engine) unsafe fn cancel_wait(&mut self, wait: WaitId) {

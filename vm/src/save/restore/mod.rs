@@ -268,7 +268,9 @@ impl<'a> Restorer<'a> {
                 let offset = program.layout.offset(Var { field: program.code.waits[wait].field, offset: 0 });
                 // SAFETY: `Resolver::latent` finds only a node that the object's class has.
                 let is_free = unsafe { vars.add(offset).read() } == 0;
-                is_free.then_some(Waiter { object, wait, offset: offset as u32 }).ok_or("another has taken its node")
+                // SAFETY: the object's class has that node, and this is the offset of its field.
+                let waiter = unsafe { Waiter::new(object, wait, offset) };
+                is_free.then_some(waiter).ok_or("another has taken its node")
             });
             match waiter {
                 // SAFETY: as above; and the node is a host's exactly if the saved one was.
@@ -326,12 +328,12 @@ impl<'a> Restorer<'a> {
         // SAFETY: by the caller's promise, and the outputs were decoded as the parameters of the function that resumes.
         unsafe {
             if let (Some(deadline), None) = (saved.deadline, &outputs) {
-                return Ok(state.waits.start(&state.objects, &mut state.heap.memory, waiter, deadline)?);
+                return Ok(state.waits.start(&mut state.objects, &mut state.heap.memory, waiter, deadline)?);
             }
             let number = state.open_ticket(waiter, saved.target.map_or(0, Handle::from))?;
             let Some((deadline, outputs)) = saved.deadline.zip(outputs) else { return Ok(()) };
-            let params = &program.resume_params[waiter.wait];
-            state.complete(program, (number, deadline), |row| {
+            let params = &program.resume_params[waiter.wait()];
+            state.complete(program, number, deadline, |row| {
                 heap::retain_at(outputs.as_ptr(), &params.owned);
                 row.slots.copy_from_slice(&outputs);
                 Ok(())
