@@ -1,4 +1,5 @@
 //! Why a world refused a host's request, or could not finish it.
+#![forbid(unsafe_code)]
 
 use std::fmt;
 
@@ -46,7 +47,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// Says which variable or parameter a bad value was for.
+    /// Prefixes the message with the name of the variable or parameter that a bad value was for.
     pub(crate) fn about(self, name: &str) -> Self {
         match self {
             Self::Mismatch(message) => Self::Mismatch(format!("`{name}`: {message}")),
@@ -105,7 +106,7 @@ impl std::error::Error for Error {}
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct Change {
-    /// Such as `Door`, `Door.Knocks` or `Door.graph/wait`.
+    /// What it happened to, such as `Door`, `Door.Knocks` or `Door.graph/wait`.
     pub place: String,
     /// What became of it, and why.
     pub message: String,

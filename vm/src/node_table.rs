@@ -5,6 +5,7 @@
 //! a place or default to Self are built into the compiler: the operators and their nodes, `Select`, `MakeArray`,
 //! `MakeSet`, `MakeMap`, `Format`, `ToString`, `Len`, `Append`, `ArrayGet`, `Length`, `IsEmpty`, `LastIndex`,
 //! `IsValidIndex`, `IsValid`, `DestroyActor`, `SetTickEnabled`, and all flow and latent nodes.
+#![forbid(unsafe_code)]
 
 use std::borrow::Cow;
 
@@ -22,13 +23,14 @@ pub struct NodeTable {
 }
 
 impl NodeTable {
-    /// Its name must be new.
+    /// Adds a node. Panics if its name is taken.
     pub fn add(&mut self, node: Node) {
-        assert!(self.by_name.insert(node.name.clone(), self.nodes.len()).is_none(), "`{}` is there twice", node.name);
+        let earlier = self.by_name.insert(node.name.clone(), self.nodes.len());
+        assert!(earlier.is_none(), "`{}` is there twice", node.name);
         self.nodes.push(node);
     }
 
-    /// By exact name.
+    /// Finds a node by its exact name.
     pub fn get(&self, name: &str) -> Option<&Node> {
         self.by_name.get(name).map(|&index| &self.nodes[index])
     }
@@ -38,17 +40,18 @@ impl NodeTable {
     }
 }
 
+/// The description of one library node.
 #[derive(Clone)]
 pub struct Node {
     pub name: Name,
     /// A heading of the node reference, such as `Numbers`.
     pub category: Name,
-    /// One line.
+    /// Its help, in one line.
     pub help: Name,
     /// An impure node has the exec pins `In` and `Then`.
     pub pure: bool,
-    /// All have the same pin names. A placing takes the first form that its inputs fit, so the narrowest comes first,
-    /// and conversion to `String` is a last resort.
+    /// Its overloads, which all have the same pin names. A node in a graph takes the first that its inputs fit, so the
+    /// narrowest comes first, and conversion to `String` is a last resort.
     pub forms: Vec<Form>,
     pub tag: Option<NodeTag>,
 }
@@ -74,6 +77,7 @@ pub enum NodeTag {
     UnpauseTimer,
 }
 
+/// One overload of a node: the types of its pins, and what runs it.
 #[derive(Clone)]
 pub struct Form {
     /// At most one is `ref`, and its type takes one slot.
@@ -86,7 +90,7 @@ pub struct Form {
 pub struct Pin {
     pub name: Name,
     pub ty: PinType,
-    /// A constant wire expression; without one, the type's default.
+    /// Its default, as a constant wire expression. Without one, the type's default is used.
     pub default: Option<Name>,
     pub by_ref: bool,
 }
@@ -95,7 +99,7 @@ pub struct Pin {
 pub enum PinType {
     /// One of the built-in ids.
     Exactly(TypeId),
-    /// The node's first or second type parameter, which a placing's inputs fix.
+    /// The node's first or second type parameter, which is inferred from its inputs in a graph.
     Param(u8, Bound),
     Array(Box<PinType>),
     Set(Box<PinType>),
@@ -170,7 +174,7 @@ pub struct Recipe {
 /// No native touches a variable or runs a graph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effect {
-    /// The same inputs give the same outputs, so an unused call may go.
+    /// The same inputs give the same outputs, so an unused call may be removed.
     None,
     /// Reads the time or the frame's number, which are fixed within a frame.
     ReadsClock,

@@ -1,5 +1,6 @@
 //! Decides what a world runs, and in which order: its constants once, and then one frame at a time.
 
+mod due;
 mod frame;
 mod setup;
 

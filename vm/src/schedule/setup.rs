@@ -1,4 +1,5 @@
 //! Makes a new world's constants: its strings, its structs' defaults and its classes' templates.
+#![allow(unsafe_code)]
 
 use crate::bytecode::ClassId;
 use crate::engine::{HostState, Linked, Machine};
@@ -6,16 +7,18 @@ use crate::fault::Report;
 use crate::heap;
 use crate::world::{Budget, Output, Scope, Settings, Stack, State};
 
-/// All the constants together may take the steps of one entry, and at least so many and one for each op of the program.
-const LEAST_STEPS: u64 = 100_000;
+/// All the constants together may take the steps of one entry, but no fewer than this plus one for each op of the program.
+const MIN_STEPS: u64 = 100_000;
 
 impl State {
-    /// A constant that cannot be made is a fault in the world's first output, and is left empty.
+    /// Makes a world. A constant that cannot be made is left empty, and is a fault in the world's first output.
     pub fn new(program: &Linked, settings: Settings) -> Self {
         let mut state = Self::with_texts(program, &settings);
         state.make_defaults(program);
-        program.code.classes.ids().for_each(|class| state.make_template(program, class));
-        // Only forged code can have made one. A restore needs a world with no objects, and so with no waits or timers.
+        for class in program.code.classes.ids() {
+            state.make_template(program, class);
+        }
+        // Only forged bytecode can make an object here. A restore needs a new world to have no objects, waits or timers.
         if state.objects.next_serial() > 0 {
             // SAFETY: every call that made a constant has returned.
             unsafe { state.clear(program) };
@@ -30,14 +33,14 @@ impl State {
         state
     }
 
-    /// Its defaults and templates are all zeros, and it is ready to make them.
+    /// A world that has its strings, and a budget and a stack for making its other constants, which are still zeros.
     fn with_texts(program: &Linked, settings: &Settings) -> Self {
-        // Constants are no part of any entry, so a host's tight limits on those must not cut them short.
+        // Constants are no part of any entry, so a host's tight limits on entries must not cut them short.
         let usual = Settings::default();
         let mut state =
             Self::empty(program, program.frame_sizes(), Settings { max_depth: usual.max_depth, ..settings.clone() });
         let steps = if settings.max_steps == 0 { usual.max_steps } else { settings.max_steps };
-        let least = LEAST_STEPS + program.executable.instrs.len() as u64;
+        let least = MIN_STEPS + program.executable.instrs.len() as u64;
         state.budget = Budget::new(Scope::Constants, steps.max(least), 0);
         state.make_texts(program);
         state
@@ -57,42 +60,41 @@ impl State {
     fn make_defaults(&mut self, program: &Linked) {
         for (ty, shape) in program.shapes.iter() {
             let Some(function) = program.code.types.default_function(ty) else { continue };
-            // SAFETY: the verifier holds the function to no Self, no parameters, and outputs of this type.
-            unsafe {
-                let default = Machine::new(program, self, HostState::NONE).enter_on_budget(
-                    function,
-                    std::ptr::null_mut(),
-                    &[],
-                    |_, slots| {
-                        heap::retain_at(slots.as_ptr(), &shape.owned);
-                        slots.into()
-                    },
-                );
-                self.heap.set_default(ty, default);
-            }
+            let keep = |_: &_, slots: &[u64]| {
+                // SAFETY: the slots are the function's outputs, which the verifier requires to be a value of this type.
+                unsafe { heap::retain_at(slots.as_ptr(), &shape.owned) };
+                Box::from(slots)
+            };
+            let mut machine = Machine::new(program, self, HostState::NONE);
+            // SAFETY: the verifier requires a default's function to have no Self and no parameters.
+            let default = unsafe { machine.enter_on_budget(function, std::ptr::null_mut(), &[], keep) };
+            // SAFETY: these are the same outputs, with the references that `keep` took.
+            unsafe { self.heap.set_default(ty, default) };
         }
     }
 
-    /// Runs the class's setup on a stand-in that starts as its parent's template, and has no handle.
+    /// Runs the class's setup functions on a prototype: an instance with no handle, which starts as its parent's template.
     fn make_template(&mut self, program: &Linked, class: ClassId) {
-        let (declared, layout) = (&program.code.classes[class], &program.layout.classes[class]);
-        let mut stand_in = vec![0; layout.width * layout.stride];
-        let inherited = declared.parent.map_or(&[][..], |parent| self.objects.template(parent));
-        stand_in.iter_mut().step_by(layout.stride).zip(inherited).for_each(|(slot, &value)| *slot = value);
-        // SAFETY: a class's slots start with its parent's, and the verifier holds each function to this class and to no
-        // parameters.
-        unsafe {
-            layout.owned.iter().for_each(|&slot| _ = heap::retain(stand_in[slot as usize * layout.stride]));
-            for &setup in &declared.setup {
-                Machine::new(program, self, HostState::NONE).enter_on_budget(
-                    setup,
-                    stand_in.as_mut_ptr(),
-                    &[],
-                    |_, _| (),
-                );
+        let declared = &program.code.classes[class];
+        let layout = &program.layout.classes[class];
+        let mut prototype = vec![0; layout.width * layout.stride];
+        if let Some(parent) = declared.parent {
+            for (slot, &value) in self.objects.template(parent).iter().enumerate() {
+                prototype[slot * layout.stride] = value;
             }
-            let template = stand_in.into_iter().step_by(layout.stride).collect();
-            self.objects.set_template(&mut self.heap, class, layout, template);
         }
+        for &slot in &layout.owned {
+            // SAFETY: a class's slots start with its parent's, so this is zero, or a value that the parent's template holds.
+            unsafe { heap::retain(prototype[slot as usize * layout.stride]) };
+        }
+        for &setup in &declared.setup {
+            let mut machine = Machine::new(program, self, HostState::NONE);
+            // SAFETY: the verifier requires a setup function to be of this class and to have no parameters, and the
+            // prototype is laid out as an instance of the class.
+            unsafe { machine.enter_on_budget(setup, prototype.as_mut_ptr(), &[], |_, _| ()) };
+        }
+        let template = prototype.into_iter().step_by(layout.stride).collect();
+        // SAFETY: the heap and the layout are this world's, and verified code has left a value of its type in each field.
+        unsafe { self.objects.set_template(&mut self.heap, class, layout, template) };
     }
 }

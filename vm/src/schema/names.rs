@@ -1,94 +1,54 @@
-//! Finds classes, methods and fields by the names that a host gives: exactly, or else as loosely as graphs do.
+//! An index of classes, methods and fields by name. A name matches exactly, or else as loosely as it does in a graph.
 
 use foldhash::HashMap;
 
-use super::Schema;
-use crate::bytecode::{ClassId, Code, FieldId, MethodId, MethodKind, Role};
-use crate::error::Error;
-use crate::spelling::loosely;
+use crate::bytecode::{ClassId, Code, FieldId, MethodId, MethodKind};
+use crate::spelling::folded;
 
-/// Everything, by its loose name.
+/// The ids that share each [folded] name.
+type Index<I> = HashMap<String, Vec<I>>;
+
 pub struct Names {
-    classes: HashMap<String, Vec<ClassId>>,
-    methods: HashMap<String, Vec<MethodId>>,
-    fields: HashMap<String, Vec<FieldId>>,
+    pub classes: Index<ClassId>,
+    pub methods: Index<MethodId>,
+    pub fields: Index<FieldId>,
 }
 
 impl Names {
-    fn of(code: &Code) -> Self {
-        fn index<'a, I>(items: impl Iterator<Item = (I, &'a String)>) -> HashMap<String, Vec<I>> {
-            let mut index: HashMap<String, Vec<I>> = HashMap::default();
-            items.for_each(|(id, name)| index.entry(loosely(name).collect()).or_default().push(id));
-            index
-        }
-        let methods =
-            |hidden| code.methods.iter().filter(move |(_, method)| (method.kind != MethodKind::Declared) == hidden);
+    pub fn of(code: &Code) -> Self {
+        let declared = code.methods.iter().filter(|(_, method)| method.kind == MethodKind::Declared);
+        let generated = code.methods.iter().filter(|(_, method)| method.kind != MethodKind::Declared);
         Self {
             classes: index(code.classes.iter().map(|(id, class)| (id, &class.name))),
-            // An adapter has the name of what it adapts, which must be found first.
-            methods: index(methods(false).chain(methods(true)).map(|(id, method)| (id, &method.name))),
+            // An adapter has the name of the method that it adapts, which must be found first.
+            methods: index(declared.chain(generated).map(|(id, method)| (id, &method.name))),
             fields: index(code.fields.iter().map(|(id, field)| (id, &field.name))),
         }
     }
 }
 
-/// Of those that `describe` accepts and gives the name of, the one spelled exactly so, or else the first.
-fn pick<'a, I: Copy>(
-    index: &HashMap<String, Vec<I>>,
-    name: &str,
-    describe: impl Fn(I) -> Option<&'a String>,
-) -> Option<I> {
-    let candidates = || {
-        index.get(&loosely(name).collect::<String>()).into_iter().flatten().filter_map(|&id| Some((id, describe(id)?)))
-    };
-    candidates().find(|&(_, own)| own == name).or_else(|| candidates().next()).map(|(id, _)| id)
+fn index<'a, I>(items: impl Iterator<Item = (I, &'a String)>) -> Index<I> {
+    let mut index = Index::<I>::default();
+    for (id, name) in items {
+        index.entry(folded(name)).or_default().push(id);
+    }
+    index
 }
 
-impl Schema {
-    pub fn class_named(&self, name: &str) -> Result<ClassId, Error> {
-        // A blueprint hides a host's class of its name, and comes after it.
-        let exact = self.names().classes.get(&loosely(name).collect::<String>()).and_then(|classes| {
-            classes.iter().rfind(|&&class| self.code.classes[class].name == name).or(classes.last())
-        });
-        exact.copied().ok_or_else(|| Error::Unknown(format!("there is no class `{name}`")))
+/// Finds the candidate that is spelled exactly as `name`, or else the first that matches it loosely. `name_if_eligible`
+/// returns a candidate's name, or `None` to rule it out.
+pub fn pick<'a, I: Copy>(
+    index: &Index<I>,
+    name: &str,
+    name_if_eligible: impl Fn(I) -> Option<&'a String>,
+) -> Option<I> {
+    let mut first = None;
+    for &id in index.get(&folded(name))? {
+        let Some(own) = name_if_eligible(id) else { continue };
+        if own == name {
+            return Some(id);
+        }
+        first = first.or(Some(id));
     }
-
-    pub fn method_named(&self, class: ClassId, name: &str) -> Result<MethodId, Error> {
-        let found = pick(&self.names().methods, name, |id| {
-            Some(&self.code.methods[id])
-                .filter(|method| self.layout.is_a(class, method.owner))
-                .map(|method| &method.name)
-        });
-        found.ok_or_else(|| self.lacks(class, "event or function", name))
-    }
-
-    /// A variable or a dispatcher.
-    pub fn field_named(&self, class: ClassId, name: &str, role: Role) -> Result<FieldId, Error> {
-        let found = pick(&self.names().fields, name, |id| {
-            Some(&self.code.fields[id])
-                .filter(|field| field.role == role && self.layout.descends(class, field.class))
-                .map(|field| &field.name)
-        });
-        found.ok_or_else(|| self.lacks(class, if role == Role::Dispatcher { "dispatcher" } else { "variable" }, name))
-    }
-
-    /// That a class is, or inherits from or implements, another.
-    #[inline]
-    pub fn require(&self, class: ClassId, base: ClassId) -> Result<(), Error> {
-        if self.layout.is_a(class, base) { Ok(()) } else { Err(self.is_not(class, base)) }
-    }
-
-    #[cold]
-    fn is_not(&self, class: ClassId, base: ClassId) -> Error {
-        let name = |class| &self.code.classes[class].name;
-        Error::Mismatch(format!("the object's class is `{}`, which is no `{}`", name(class), name(base)))
-    }
-
-    fn names(&self) -> &Names {
-        self.names.get_or_init(|| Names::of(&self.code))
-    }
-
-    fn lacks(&self, class: ClassId, what: &str, name: &str) -> Error {
-        Error::Unknown(format!("`{}` has no {what} `{name}`", self.code.classes[class].name))
-    }
+    first
 }

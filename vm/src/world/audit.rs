@@ -1,4 +1,4 @@
-//! Keeps, for one test of `bpvm test`, which waits and timers the test has started and which `Assert`s have run. Changes
+//! Records, for one test of `bpvm test`, which waits and timers the test has started and which `Assert`s have run. Changes
 //! nothing that a graph can see.
 //!
 //! The test *owns* its own call and all that runs inside it, every wait and timer that starts there, and their continuations.
@@ -12,8 +12,8 @@ use super::objects::Objects;
 use super::timers::TimerId;
 use crate::bytecode::{ClassId, Edge, FieldId, Mark, MethodId, SiteId, TypeId};
 
-/// Below so many records, those of dead objects are left as they are.
-const LEAST_COMPACTED: usize = 1024;
+/// The fewest records that trigger a compaction, which merges those of dead objects.
+const MIN_RECORDS_TO_COMPACT: usize = 1024;
 
 #[derive(Default)]
 pub struct Audit {
@@ -21,19 +21,20 @@ pub struct Audit {
     subject: Handle,
     /// For the test's call and each continuation that is under way, innermost last: whether the test owns it.
     scopes: Vec<bool>,
+    /// The `Assert` nodes that have run.
     pub asserted: HashSet<SiteId>,
-    /// The test's waits, and everyone's `WaitFor`s. One stays here if its object dies.
-    waits: HashMap<(Handle, SiteId), Wait>,
-    /// The test's timers, by their delegates. Likewise.
-    timers: HashMap<(Handle, MethodId), Timer>,
+    /// The test's waits, and everyone's `WaitFor`s. A record stays here if its object dies.
+    waits: HashMap<(Handle, SiteId), WaitRecord>,
+    /// The test's timers, by their delegates. A record stays here if its object dies.
+    timers: HashMap<(Handle, MethodId), TimerRecord>,
     timer_delegates: HashMap<TimerId, (Handle, MethodId)>,
     /// The class of each listener, by the dispatcher's owner and field and then the delegate.
     bindings: BTreeMap<(Handle, FieldId, Handle, u64), ClassId>,
     /// Each delegate that has been stored or passed on: its type, its object's class and its method.
     pub kept: BTreeSet<(TypeId, ClassId, MethodId)>,
-    /// The event of each timer that has been paused. One stays here if its object dies.
+    /// The event of each timer that has been paused. A record stays here if its object dies.
     pub paused: BTreeSet<(ClassId, MethodId)>,
-    /// What has been moved out of `waits` and `timers`, since their objects are dead.
+    /// The records that compaction has moved out of `waits` and `timers`, because their objects are dead.
     dropped: BTreeSet<Pending>,
     /// How many records there were after the latest compaction.
     compacted: usize,
@@ -44,14 +45,14 @@ pub struct Audit {
 pub struct Pending {
     /// The node that started it.
     pub site: SiteId,
-    /// What it goes on with, on an object of `class`.
+    /// The code that runs when it ends, on an object of `class`.
     pub continuation: Edge,
     pub class: Option<ClassId>,
     /// Whether its object is dead.
     pub is_dropped: bool,
 }
 
-/// What a call of a dispatcher goes on with, on an object of `class`.
+/// Code that runs when a dispatcher is called, on an object of `class`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Subscriber {
     pub continuation: Edge,
@@ -60,13 +61,13 @@ pub struct Subscriber {
     pub owner: Option<Handle>,
 }
 
-struct Wait {
+struct WaitRecord {
     class: Option<ClassId>,
     dispatcher: Option<FieldId>,
     is_owned: bool,
 }
 
-struct Timer {
+struct TimerRecord {
     id: TimerId,
     pending: Pending,
     is_looping: bool,
@@ -97,21 +98,25 @@ impl Audit {
         self.scopes.last() == Some(&true)
     }
 
-    /// `this` is Self, alive or not.
+    /// Records what a marker op reports. `this` is Self, alive or not.
     pub fn mark(&mut self, objects: &Objects, mark: Mark, this: Handle, args: &[u64]) {
         let class_of = |object| objects.get_including_dead(object).map(|instance| instance.class);
         let binding = |field| (args.get(2).copied().unwrap_or(this), field, args[0], args[1]);
         match mark {
-            Mark::Asserts(site) => _ = self.asserted.insert(site),
+            Mark::Asserts(site) => {
+                self.asserted.insert(site);
+            }
             Mark::Waits(site, dispatcher) => {
-                // If the node is waiting already, the test's chain now hangs on that wait all the same.
+                // If the node is waiting already, the test's chain still depends on that wait, so the test now owns it.
                 let is_owned = self.is_in_test();
                 if is_owned || dispatcher.is_some() {
-                    let wait = Wait { class: class_of(this), dispatcher, is_owned };
+                    let wait = WaitRecord { class: class_of(this), dispatcher, is_owned };
                     self.waits.entry((this, site)).or_insert(wait).is_owned |= is_owned;
                 }
             }
-            Mark::Cancels(site) => _ = self.waits.remove(&(this, site)),
+            Mark::Cancels(site) => {
+                self.waits.remove(&(this, site));
+            }
             Mark::Resumes(site) => {
                 let wait = self.waits.remove(&(this, site));
                 self.scopes.push(self.is_in_test() || wait.is_some_and(|wait| wait.is_owned));
@@ -123,7 +128,9 @@ impl Audit {
                     self.bindings.insert(key, listener.class);
                 }
             }
-            Mark::Unbinds(field) => _ = self.bindings.remove(&binding(field)),
+            Mark::Unbinds(field) => {
+                self.bindings.remove(&binding(field));
+            }
             Mark::UnbindsAll(field) => {
                 let (owner, ..) = binding(field);
                 let all = (owner, field, 0, 0)..=(owner, field, u64::MAX, u64::MAX);
@@ -157,7 +164,7 @@ impl Audit {
         let continuation =
             if class.is_some() { Edge::OwnMethod(method) } else { Edge::Method(ClassId::OBJECT, method) };
         let pending = Pending { site, continuation, class, is_dropped: false };
-        self.timers.insert(delegate, Timer { id, pending, is_looping });
+        self.timers.insert(delegate, TimerRecord { id, pending, is_looping });
         if id != 0 {
             self.timer_delegates.insert(id, delegate);
         }
@@ -178,12 +185,15 @@ impl Audit {
         }
     }
 
-    /// Says whether the delegate had a timer of the test's.
+    /// Returns whether the delegate had a timer that the test owned.
     fn forget_timer(&mut self, delegate: (Handle, MethodId)) -> bool {
-        self.timers.remove(&delegate).inspect(|timer| _ = self.timer_delegates.remove(&timer.id)).is_some()
+        let Some(timer) = self.timers.remove(&delegate) else { return false };
+        self.timer_delegates.remove(&timer.id);
+        true
     }
 
-    /// In the order of their nodes, each with the objects that wait there. A dead object may be given as 0, as it is in `bindings`.
+    /// The test's unfinished waits and timers in the order of their nodes, each with the objects that wait there. A dead
+    /// object may be given as 0, as it is in `bindings`.
     pub fn pending(&self, objects: &Objects) -> BTreeMap<Pending, HashSet<Handle>> {
         let waits = self.waits.iter().filter(|(_, wait)| wait.is_owned).map(|(&(object, site), wait)| {
             (object, Pending { site, continuation: Edge::Wait(site), class: wait.class, is_dropped: false })
@@ -202,7 +212,7 @@ impl Audit {
         all
     }
 
-    /// Those of each dispatcher, be they the test's or the game's.
+    /// The subscribers of each dispatcher, whether or not the test owns them.
     pub fn listeners(&self, objects: &Objects) -> BTreeMap<FieldId, BTreeSet<Subscriber>> {
         let listens = |object| object == self.subject || objects.get(object).is_some();
         let mut all: BTreeMap<FieldId, BTreeSet<Subscriber>> = BTreeMap::new();
@@ -226,7 +236,7 @@ impl Audit {
     /// its live objects do.
     fn compact(&mut self, objects: &Objects) {
         let records = |audit: &Self| audit.waits.len() + audit.timers.len() + audit.bindings.len();
-        if records(self) <= LEAST_COMPACTED.max(2 * self.compacted) {
+        if records(self) <= MIN_RECORDS_TO_COMPACT.max(2 * self.compacted) {
             return;
         }
         self.dropped = self.pending(objects).into_keys().filter(|pending| pending.is_dropped).collect();
@@ -238,7 +248,8 @@ impl Audit {
         // A dead owner's bindings stay, under no owner: a wait that was dropped with it may lead to its dispatcher.
         for ((owner, field, listener, method), class) in std::mem::take(&mut self.bindings) {
             if is_kept(listener) {
-                self.bindings.insert((if is_kept(owner) { owner } else { 0 }, field, listener, method), class);
+                let owner = if is_kept(owner) { owner } else { 0 };
+                self.bindings.insert((owner, field, listener, method), class);
             }
         }
         self.compacted = records(self);

@@ -1,12 +1,14 @@
-//! The steps that many entries from outside share: those of one frame, or those that make a world's constants.
+//! A budget of steps that many entries share: all those of one frame, or all those that make a world's constants. An *entry*
+//! is one call into graphs from outside, such as a `Tick` or a resumed wait.
 //!
-//! An entry that has begun is not cut short for what the others took, since its chain would be lost. It may take the whole
-//! budget itself, so all of them together take at most twice that.
+//! An entry that has begun is not cut short because of what the others took, since its chain would be lost. It may take
+//! the whole budget itself, so all of them together take at most twice the budget.
 
 use std::ops::Range;
 
 use crate::heap::Meter;
 
+/// What a budget is for, which decides the message when it is spent.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
     Frame,
@@ -24,22 +26,22 @@ pub enum Backlog {
 
 #[derive(Clone, Copy)]
 pub struct Budget {
-    /// 0 if there is none.
+    /// The limit on all entries together, or 0 for none.
     steps: u64,
     scope: Scope,
-    /// In a [`Meter`]'s elements, like the next.
+    /// What remains, in a [`Meter`]'s units of work.
     left: i64,
-    /// What each entry starts with.
+    /// What the meter is set to as each entry starts.
     pub per_entry: i64,
 }
 
 impl Budget {
-    /// Each entry has so many steps, and together they have no limit.
+    /// No shared limit: each entry just has `max_steps`.
     pub fn none(max_steps: u64) -> Self {
         Self::new(Scope::Frame, 0, max_steps)
     }
 
-    /// Either number may be 0, for no limit.
+    /// `steps` limits all entries together, and `max_steps` each one. Either may be 0, for no limit.
     pub fn new(scope: Scope, steps: u64, max_steps: u64) -> Self {
         let left = Meter::allowance(steps);
         Self { steps, scope, left, per_entry: left.min(Meter::allowance(max_steps)) }
@@ -55,17 +57,19 @@ impl Budget {
         self.left < 0
     }
 
-    /// How many steps each of so many entries can have.
+    /// How many steps each entry can have if `entries` of them share what remains equally.
     pub fn share(&self, entries: usize) -> u64 {
-        (self.left.min(self.per_entry.saturating_mul(entries as i64)).max(0) as u64) / (Meter::STEP * entries) as u64
+        let wanted = self.per_entry.saturating_mul(entries as i64);
+        let available = self.left.min(wanted).max(0) as u64;
+        available / (Meter::STEP * entries) as u64
     }
 
-    /// The fault of an entry that has run out of steps, if it was this budget that cut it short.
+    /// The message for an entry that has run out of steps, if this budget cut it short and not the limit on one entry.
     pub fn exhaustion_message(&self) -> Option<String> {
         (self.is_set() && self.per_entry == Meter::allowance(self.steps)).then(|| self.message())
     }
 
-    /// Says whether that has just spent it.
+    /// Charges work to the budget. Returns whether this charge is the one that spent it.
     pub fn take(&mut self, elements: i64) -> bool {
         let was_spent = self.is_spent();
         self.left = self.left.saturating_sub(elements);

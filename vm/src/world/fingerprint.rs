@@ -7,15 +7,15 @@ use foldhash::quality::FixedState;
 use crate::heap::{Form, View};
 
 /// How many numbers, handles and other plain parts are looked at.
-const MOST_PARTS: usize = 1024;
+const MAX_PARTS: usize = 1024;
 
-/// So many bytes of text count as one part.
+/// How many bytes of text count as one part.
 const BYTES_IN_A_PART: usize = 64;
 
-/// Gives `None` for a value with too many parts.
+/// Returns `None` for a value with too many parts.
 pub fn fingerprint(value: View<'_>) -> Option<u64> {
     let mut hasher = FixedState::default().build_hasher();
-    let mut parts_left = MOST_PARTS;
+    let mut parts_left = MAX_PARTS;
     let mut pending = vec![value];
     while let Some(value) = pending.pop() {
         for leaf in value.leaves() {
@@ -33,10 +33,17 @@ pub fn fingerprint(value: View<'_>) -> Option<u64> {
                     if leaf.shape().form == Form::Array {
                         pending.extend(leaf.array().iter());
                     } else {
-                        pending.extend(leaf.sparse().iter().flat_map(|(key, value)| [Some(key), value]).flatten());
+                        for (key, value) in leaf.sparse().iter() {
+                            pending.push(key);
+                            pending.extend(value);
+                        }
                     }
                 }
-                _ => leaf.slots().iter().for_each(|&slot| hasher.write_u64(slot)),
+                _ => {
+                    for &slot in leaf.slots() {
+                        hasher.write_u64(slot);
+                    }
+                }
             }
         }
     }

@@ -1,7 +1,8 @@
-//! The text of values of every type. Nested values take no deep recursion, and text stops growing at the budget.
+//! Writes values of every type as text. Nested values take no deep recursion, and text stops growing at the budget.
 
 use std::fmt::Write;
 
+use super::decimal::{ORDINARY, fixed};
 use super::instances::Handle;
 use super::state::State;
 use crate::bytecode::{MethodId, Type, TypeId};
@@ -9,21 +10,25 @@ use crate::fault::Stop;
 use crate::heap::{Form, OutOfMemory, View};
 use crate::schema::Schema;
 
-/// A struct or container that is being written, the position of its next part, and whether any has been written.
-struct Open<'a>(View<'a>, usize, bool);
+/// A struct or container that is being written.
+struct OpenValue<'a> {
+    whole: View<'a>,
+    /// The position of its next part.
+    position: usize,
+    /// Whether any part has been written.
+    started: bool,
+}
 
-/// The elements of work in writing any part, and more for the name of an object and for each `Float`.
+/// The work that the meter is charged for writing any part, and the extra for an object's name and for each `Float`.
 const PART_WORK: usize = 32;
 const NAME_WORK: usize = 96;
 const FLOAT_WORK: usize = 24;
-/// Text of up to so many bytes is checked against the limits only as it is stored.
+/// Text of up to this many bytes is checked against the limits only as it is stored.
 const SHORT_TEXT: usize = 1024;
-/// Below this magnitude, a number with up to nine decimals is written by integer arithmetic.
-const ORDINARY: f64 = 1e9;
 
-/// What the next part of a value will take.
+/// The work and memory that writing the next part of a value will take.
 #[derive(Clone, Copy, Default)]
-struct Progress {
+struct PartCost {
     work: usize,
     /// Its bytes, if it is a string or name.
     next_text: usize,
@@ -31,22 +36,22 @@ struct Progress {
     scratch: usize,
 }
 
-impl Progress {
-    /// `None` is a closing bracket.
+impl PartCost {
+    /// `part` is `None` for a closing bracket. `open` is the capacity of the list of open values.
     fn before(part: Option<View<'_>>, open: usize) -> Self {
-        let mut progress = Self { work: PART_WORK, next_text: 0, scratch: open * size_of::<Open<'_>>() };
-        let Some(part) = part else { return progress };
+        let mut cost = Self { work: PART_WORK, next_text: 0, scratch: open * size_of::<OpenValue<'_>>() };
+        let Some(part) = part else { return cost };
         match (part.shape().form, part.ty()) {
-            (Form::String | Form::Name, _) => progress.next_text = part.text().len(),
-            (Form::Object | Form::Delegate, _) => progress.work += NAME_WORK,
+            (Form::String | Form::Name, _) => cost.next_text = part.text().len(),
+            (Form::Object | Form::Delegate, _) => cost.work += NAME_WORK,
             // Holes write nothing, but take time to pass.
-            (Form::Sparse, _) => progress.work += part.span() * 8,
+            (Form::Sparse, _) => cost.work += part.span() * 8,
             (_, TypeId::FLOAT | TypeId::VECTOR | TypeId::VECTOR2D | TypeId::ROTATOR | TypeId::QUAT) => {
-                progress.work += part.slots().iter().map(|&bits| float_work(f64::from_bits(bits))).sum::<usize>()
+                cost.work += part.slots().iter().map(|&bits| float_work(f64::from_bits(bits))).sum::<usize>()
             }
             _ => {}
         }
-        progress
+        cost
     }
 }
 
@@ -60,6 +65,7 @@ fn float_work(number: f64) -> usize {
 }
 
 impl State {
+    /// Appends a value's text, and charges the work and memory to the world.
     #[inline]
     pub fn format(&self, program: &Schema, value: View<'_>, out: &mut String) -> Result<(), Stop> {
         match value.ty() {
@@ -71,37 +77,37 @@ impl State {
             TypeId::INT | TypeId::INT64 => out.push_str(itoa::Buffer::new().format(value.get::<i64>())),
             _ => {
                 let mut lease = self.heap.memory.lease();
-                let go_on = |out: &mut String, Progress { work, next_text, scratch }| {
+                let check = |out: &mut String, PartCost { work, next_text, scratch }| {
                     self.make_room(out, next_text)?;
                     lease.cover(scratch)?;
                     self.heap.meter.spend(work)
                 };
-                return self.format_any(program, value, out, usize::MAX, go_on);
+                return self.format_any(program, value, out, usize::MAX, check);
             }
         }
         self.make_room(out, 0)
     }
 
     /// The start of the joined text of some values, with `…` if there is more. It counts against no limit.
-    pub fn preview(&self, program: &Schema, values: &[View<'_>], most: usize) -> String {
+    pub fn preview(&self, program: &Schema, values: &[View<'_>], max_bytes: usize) -> String {
         let mut out = String::new();
-        let is_short = |out: &mut String, _| if out.len() <= most { Ok(()) } else { Err(()) };
-        let write = |&value| self.format_any(program, value, &mut out, most.saturating_add(1), is_short);
+        let is_short = |out: &mut String, _| if out.len() <= max_bytes { Ok(()) } else { Err(()) };
+        let write = |&value| self.format_any(program, value, &mut out, max_bytes.saturating_add(1), is_short);
         if values.iter().try_for_each(write).is_err() {
-            out.truncate(out.floor_char_boundary(most));
+            out.truncate(out.floor_char_boundary(max_bytes));
             out.push('…');
         }
         out
     }
 
     pub fn display_name(&self, program: &Schema, handle: Handle) -> String {
-        self.objects.get(handle).map_or_else(
-            || "None".to_owned(),
-            |instance| format!("{}_{}", program.code.classes[instance.class].name, instance.number),
-        )
+        match self.objects.get(handle) {
+            Some(instance) => format!("{}_{}", program.code.classes[instance.class].name, instance.number),
+            None => "None".to_owned(),
+        }
     }
 
-    /// Fails unless the text may grow by so many bytes. It is paid for as it is stored, or here if it never will be.
+    /// Fails unless the text may grow by `more` bytes. Text is charged when it is stored, or here if it is refused.
     #[inline]
     fn make_room(&self, out: &mut String, more: usize) -> Result<(), Stop> {
         if out.len() + more <= SHORT_TEXT { Ok(()) } else { self.make_room_for_long_text(out, more) }
@@ -110,30 +116,34 @@ impl State {
     #[inline(never)]
     fn make_room_for_long_text(&self, out: &mut String, more: usize) -> Result<(), Stop> {
         let length = out.len() + more;
-        self.heap.memory.afford_text(length).inspect_err(|_| self.heap.meter.charge(length))?;
+        if let Err(error) = self.heap.memory.afford_text(length) {
+            self.heap.meter.charge(length);
+            return Err(error.into());
+        }
         Ok(out.try_reserve(more).map_err(|_| OutOfMemory::Allocator)?)
     }
 
-    /// Asks `go_on` before each part, and at the end. A string is cut after about `longest` bytes.
+    /// Writes a value. Calls `check` before each part and at the end, and stops if that fails.
+    /// A string is cut after about `longest` bytes.
     fn format_any<E>(
         &self,
         program: &Schema,
         value: View<'_>,
         out: &mut String,
         longest: usize,
-        mut go_on: impl FnMut(&mut String, Progress) -> Result<(), E>,
+        mut check: impl FnMut(&mut String, PartCost) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut open = Vec::new();
         let mut next = Some(value);
         loop {
-            go_on(out, Progress::before(next, open.capacity()))?;
+            check(out, PartCost::before(next, open.capacity()))?;
             if let Some(value) = next
                 && let Some(bracket) = self.format_flat(program, value, out, longest)
             {
                 out.push(bracket);
-                open.push(Open(value, 0, false));
+                open.push(OpenValue { whole: value, position: 0, started: false });
             }
-            let Some(innermost) = open.last_mut() else { return go_on(out, Progress::default()) };
+            let Some(innermost) = open.last_mut() else { return check(out, PartCost::default()) };
             next = innermost.next_part(program, out);
             if next.is_none() {
                 open.pop();
@@ -141,7 +151,7 @@ impl State {
         }
     }
 
-    /// Writes a value that has no parts; for any other, gives the bracket that opens it.
+    /// Writes a value that has no parts; for any other, returns the bracket that opens it.
     fn format_flat(&self, program: &Schema, value: View<'_>, out: &mut String, longest: usize) -> Option<char> {
         let code = &program.code;
 
@@ -183,10 +193,10 @@ impl State {
     }
 }
 
-impl<'a> Open<'a> {
-    /// Writes what comes before the next part, and gives it; or else writes the closing bracket.
+impl<'a> OpenValue<'a> {
+    /// Writes what comes before the next part, and returns that part. After the last, writes the closing bracket.
     fn next_part(&mut self, program: &Schema, out: &mut String) -> Option<View<'a>> {
-        let Self(whole, position, started) = self;
+        let Self { whole, position, started } = self;
         let mut name = None;
         let mut separator = ", ";
         let (part, bracket) = match &program.code.types[whole.ty()] {
@@ -200,18 +210,22 @@ impl<'a> Open<'a> {
             sparse => {
                 let entries = whole.sparse();
                 let at = |position: usize| {
-                    entries.at(position / 2).and_then(|(key, value)| [Some(key), value][position % 2])
+                    let (key, value) = entries.at(position / 2)?;
+                    if position.is_multiple_of(2) { Some(key) } else { value }
                 };
-                *position = (*position..entries.span() * 2).find(|&position| at(position).is_some()).unwrap_or(!1);
-                separator = [", ", ": "][*position % 2];
+                let end = entries.span() * 2;
+                *position = (*position..end).find(|&position| at(position).is_some()).unwrap_or(usize::MAX - 1);
+                if *position % 2 == 1 {
+                    separator = ": ";
+                }
                 (at(*position), if matches!(sparse, Type::Map(..)) { '}' } else { ']' })
             }
         };
         *position += 1;
         match part {
             None => out.push(bracket),
-            Some(_) if std::mem::replace(started, true) => out.push_str(separator),
-            Some(_) => {}
+            Some(_) if *started => out.push_str(separator),
+            Some(_) => *started = true,
         }
         if let Some(name) = name {
             let _ = write!(out, "{name}=");
@@ -220,70 +234,10 @@ impl<'a> Open<'a> {
     }
 }
 
+/// Writes the `Float`s of a built-in struct, each after its label.
 fn components(value: View<'_>, labels: &[(&str, usize)], decimals: usize, out: &mut String) {
     for &(label, slot) in &labels[..value.slots().len()] {
         out.push_str(label);
         fixed(f64::from_bits(value.slots()[slot]), decimals, out);
-    }
-}
-
-/// What rounds to zero has no sign.
-fn fixed(number: f64, decimals: usize, out: &mut String) {
-    if number.is_nan() {
-        return out.push_str("nan");
-    }
-    if number.abs() >= ORDINARY {
-        let _ = write!(out, "{number:.decimals$}");
-        return;
-    }
-    let unit = 10_u64.pow(decimals as u32);
-    let units = scaled(number.abs(), unit);
-    if number < 0.0 && units != 0 {
-        out.push('-');
-    }
-    out.push_str(itoa::Buffer::new().format(units / unit));
-    out.push('.');
-    // The 1 in front keeps the leading zeros.
-    out.push_str(&itoa::Buffer::new().format(unit + units % unit)[1..]);
-}
-
-/// The exact product of an [ordinary](ORDINARY) magnitude and a factor, rounded half to even.
-fn scaled(magnitude: f64, factor: u64) -> u64 {
-    const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
-    const BIAS: u32 = f64::MAX_EXP as u32 - 1;
-
-    let bits = magnitude.to_bits();
-    let shift = BIAS + FRACTION_BITS - (bits >> FRACTION_BITS) as u32;
-    if shift >= u128::BITS {
-        return 0;
-    }
-    let mantissa = bits & ((1 << FRACTION_BITS) - 1) | 1 << FRACTION_BITS;
-    let product = u128::from(mantissa) * u128::from(factor);
-    let is_odd = product >> shift & 1;
-    ((product + (1 << (shift - 1)) - 1 + is_odd) >> shift) as u64
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn numbers_are_written_as_rust_writes_them() {
-        let halves = (0..4096).map(|numerator| f64::from(numerator) / 1024.0);
-        let spread = (0..20_000_u64).map(|index| {
-            let mantissa = index.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 12;
-            f64::from_bits((930 + index % 130) << 52 | mantissa)
-        });
-        let edges = [f64::MIN_POSITIVE, 5e-324, ORDINARY.next_down(), ORDINARY, f64::INFINITY];
-        for magnitude in halves.chain(spread).chain(edges) {
-            for decimals in [3, 6, 9] {
-                let expected = format!("{magnitude:.decimals$}");
-                let is_zero = expected.bytes().all(|byte| matches!(byte, b'0' | b'.'));
-                let mut text = String::new();
-                fixed(magnitude, decimals, &mut text);
-                fixed(-magnitude, decimals, &mut text);
-                assert_eq!(text, format!("{expected}{}{expected}", if is_zero { "" } else { "-" }));
-            }
-        }
     }
 }

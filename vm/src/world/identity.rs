@@ -2,12 +2,12 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-/// It is no part of a world's state, so no save holds it, and handles compare without it.
+/// Identifies a world within this process. It is no part of the world's state, so no save holds it, and handles compare without it.
 #[derive(Clone, Copy, Debug)]
 pub struct WorldId(u64);
 
 impl WorldId {
-    /// Of a world that was restored, and of a handle or ticket that was deserialised: either may belong with anything.
+    /// The id of a restored world, and of a deserialised handle or ticket. It matches every other id.
     pub fn unknown() -> Self {
         Self(0)
     }
@@ -17,12 +17,13 @@ impl WorldId {
         Self(MADE.fetch_add(1, Ordering::Relaxed))
     }
 
+    /// Whether the two may be the same world.
     #[inline]
     pub fn admits(self, other: Self) -> bool {
         self.0 == other.0 || self.0 == 0 || other.0 == 0
     }
 
-    /// One that admits all that either does.
+    /// An id that admits every id that either of these does.
     pub fn or(self, other: Self) -> Self {
         if self.0 == other.0 { self } else { Self::unknown() }
     }

@@ -12,62 +12,64 @@ use crate::bytecode::{FieldId, TypeId};
 use crate::error::Error;
 use crate::schema::Schema;
 
-/// Takes the host's state and the dispatcher's arguments.
+/// A listener's closure. It takes the host's state and the dispatcher's arguments.
 type Closure = dyn FnMut(*mut (), &mut Reader<'_, '_>) -> Result<(), Error> + Send;
 
 #[derive(Clone)]
 pub struct Listener {
+    /// Stands in the delegate where a method would.
     pub tag: u64,
     pub field: FieldId,
     /// The type of the dispatcher's delegates.
     pub delegate: TypeId,
     /// Whether the closure takes parameters of these types, which a reload checks again.
     pub accepts: fn(&Schema, &[TypeId]) -> bool,
-    /// Locked while it runs. Snapshots share it.
+    /// The closure, which is locked while it runs. Snapshots share it.
     pub call: Arc<Mutex<Closure>>,
 }
 
 #[derive(Clone, Default)]
 pub struct Listeners {
-    /// In the order of their tags.
-    of_object: HashMap<Handle, Vec<Listener>>,
+    /// Each object's listeners, sorted by tag.
+    by_object: HashMap<Handle, Vec<Listener>>,
 }
 
 impl Listeners {
-    /// No method's value is as large.
+    /// Tags start here, above the value of any method.
     pub const FIRST_TAG: u64 = 1 << 63;
 
-    /// Unlike any other in the process, so that a binding never comes to mean another after a rollback.
+    /// A tag that is unique in the process, so that a binding never comes to mean another after a rollback.
     pub fn next_tag() -> u64 {
         static MADE: AtomicU64 = AtomicU64::new(1);
         Self::FIRST_TAG + MADE.fetch_add(1, Ordering::Relaxed)
     }
 
     pub fn add(&mut self, object: Handle, listener: Listener) {
-        let own = self.of_object.entry(object).or_default();
+        let own = self.by_object.entry(object).or_default();
         own.insert(own.partition_point(|other| other.tag < listener.tag), listener);
     }
 
     pub fn get(&self, object: Handle, tag: u64) -> Option<&Listener> {
-        let own = self.of_object.get(&object)?;
+        let own = self.by_object.get(&object)?;
         own.binary_search_by_key(&tag, |listener| listener.tag).ok().map(|index| &own[index])
     }
 
-    /// The tag of the last one that was bound to a dispatcher.
+    /// The tag of the last listener that was bound to a dispatcher.
     pub fn latest(&self, object: Handle, field: FieldId) -> Option<u64> {
-        self.of_object.get(&object)?.iter().rfind(|listener| listener.field == field).map(|listener| listener.tag)
+        self.by_object.get(&object)?.iter().rfind(|listener| listener.field == field).map(|listener| listener.tag)
     }
 
     pub fn remove_if(&mut self, object: Handle, is_unbound: impl Fn(&Listener) -> bool) {
-        if let Some(own) = self.of_object.get_mut(&object) {
+        if let Some(own) = self.by_object.get_mut(&object) {
             own.retain(|listener| !is_unbound(listener));
         }
     }
 
+    /// Drops the listeners of an object that is being freed.
     #[inline]
     pub fn forget(&mut self, object: Handle) {
-        if !self.of_object.is_empty() {
-            self.of_object.remove(&object);
+        if !self.by_object.is_empty() {
+            self.by_object.remove(&object);
         }
     }
 }

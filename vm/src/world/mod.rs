@@ -10,6 +10,7 @@ mod budget;
 mod collect;
 mod collector;
 mod columns;
+mod decimal;
 mod fingerprint;
 mod format;
 mod identity;

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::identity::WorldId;
 use super::instances::Handle;
 
-/// Makes a handle plain data whatever its type parameters are, which `derive` would not.
+/// Implements `Copy`, `Eq`, `Hash` and `Debug` for a handle by the listed fields. `derive` would demand those traits of its
+/// type parameters too.
 macro_rules! plain_handle {
     ($name:ident<$($param:ident),*>: $($field:ident),*) => {
         impl<$($param),*> Clone for $name<$($param),*> {

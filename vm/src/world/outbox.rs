@@ -2,7 +2,7 @@
 //! Faults have room of their own, so that no amount of printing hides one.
 
 use super::output::Output;
-use crate::fault::{Location, Report};
+use crate::fault::Report;
 
 /// The bytes of faults that are kept once all other output is being dropped.
 const FAULT_RESERVE: usize = 1 << 20;
@@ -11,13 +11,14 @@ const FAULT_RESERVE: usize = 1 << 20;
 pub struct Outbox {
     kept: Vec<Output>,
     bytes: usize,
-    /// Of `FAULT_RESERVE`.
+    /// How many bytes of `FAULT_RESERVE` are taken.
     reserve_used: usize,
-    /// How many faults came after even that was spent, and the frame of the latest.
+    /// How many faults came after the reserve was spent, and the frame of the latest.
     unkept_faults: Option<(u64, u64)>,
 }
 
 impl Outbox {
+    /// Keeps output until about `allowance` bytes are waiting, and after that only faults.
     pub fn push(&mut self, output: Output, allowance: usize, frame: u64) {
         if self.bytes > allowance {
             return self.push_surplus(output, frame);
@@ -50,18 +51,5 @@ impl Outbox {
             kept.push(Output::Fault(Report::new(message, frame)));
         }
         kept
-    }
-}
-
-impl Output {
-    /// About how many bytes it takes.
-    pub(super) fn size(&self) -> usize {
-        let contents = match self {
-            Self::Line { text, .. } | Self::StandIn { call: text, .. } => text.len(),
-            Self::Warning(report) | Self::Fault(report) => {
-                report.message.len() + report.stack.iter().chain(&report.loops).map(Location::size).sum::<usize>()
-            }
-        };
-        size_of::<Self>() + contents
     }
 }

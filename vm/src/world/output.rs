@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::fault::Report;
+use crate::fault::{Location, Report};
 use crate::printable::Printable;
 
 /// Something that a world has to say.
@@ -31,6 +31,19 @@ pub enum Output {
     Fault(Report),
     #[doc(hidden)]
     StandIn { frame: u64, call: String },
+}
+
+impl Output {
+    /// About how many bytes it takes.
+    pub(super) fn size(&self) -> usize {
+        let contents = match self {
+            Self::Line { text, .. } | Self::StandIn { call: text, .. } => text.len(),
+            Self::Warning(report) | Self::Fault(report) => {
+                report.message.len() + report.stack.iter().chain(&report.loops).map(Location::size).sum::<usize>()
+            }
+        };
+        size_of::<Self>() + contents
+    }
 }
 
 impl fmt::Display for Output {

@@ -13,13 +13,13 @@ use crate::heap::Allocator;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Settings {
-    /// For the world's random numbers.
+    /// The seed of the world's random numbers.
     pub seed: u64,
     /// The most steps in one entry from outside, or 0 for no limit. A step is a call, one round of a loop, or up to about
     /// a microsecond of other work, which is counted and not timed.
     pub max_steps: u64,
     /// The most steps in one frame, or 0 for no limit. The entry that passes it is a fault, though it may finish unless
-    /// it takes so many steps alone. The ticks, waits and timers that are passed over go first in the next frame.
+    /// it takes this many steps alone. The ticks, waits and timers that are passed over go first in the next frame.
     pub max_frame_steps: u64,
     /// The most nested calls.
     pub max_depth: u32,
@@ -28,13 +28,13 @@ pub struct Settings {
     pub max_memory: usize,
     /// The most objects at once, actors included.
     pub max_objects: usize,
-    /// The most waits at once, and likewise the most timers.
+    /// The most waits at once, and separately the most timers.
     pub max_waits: usize,
     /// The most bytes in one string or name.
     pub max_string: usize,
     /// Whether a warning is a fault.
     pub strict: bool,
-    /// The most threads that the ticks of a large crowd run on: the caller's, and others from the current `rayon` pool. The
+    /// The most threads that the ticks of many actors of one class run on: the caller's, and others from the current `rayon` pool. The
     /// results are the same, and host nodes run only on the caller's. It counts only with the feature `threads`.
     pub threads: usize,
     /// Where its objects, strings and containers are kept.

@@ -1,11 +1,12 @@
-//! The storage for the stack of graph calls, which is the machine's own and never the host's.
+//! The storage for the stack of graph calls, which is separate from the host's native stack.
 //!
-//! It grows downward and never moves, because a `ref` may point into it. Below each frame's slots lies its link, and
-//! below that the running op may keep its inputs.
+//! It grows downward and never moves, because a `ref` may point into it. Below each frame's slots lies its link to
+//! its caller, and below that the running op may keep its inputs.
 //!
-//! Below the running frame there is always room for as many narrow frames as calls may still nest, so that one count guards
-//! both the depth and the storage. Only a call of a wide function checks for room, and it may start a new segment.
-//! If that room for narrow frames is too large to repeat in each segment, the first has spare room for wide frames instead.
+//! A function is *narrow* if a call of it takes at most [`NARROW`] slots, and otherwise *wide*. Below the running frame there
+//! is always room for as many narrow frames as calls may still nest, so the check of the depth is also the check for
+//! overflow. Only a call of a wide function checks for room, and it may start a new segment. Each segment repeats the room
+//! for narrow frames. If that would be too large, the first segment has spare room for wide frames instead.
 #![allow(unsafe_code)]
 
 use std::alloc::{self, Layout};
@@ -25,8 +26,8 @@ pub const MOST_ENTRIES: u32 = 50;
 /// Besides its calls, an entry needs room for its arguments as values and as aliases, and for its outputs.
 const ENTRY_PARTS: usize = 3;
 
-/// Segments are added only if the room for narrow frames fits so many times into the limit on wide ones.
-const LEAST_REPEATS: usize = 8;
+/// Segments are added only if the room for narrow frames fits this many times into the limit on wide ones.
+const MIN_REPEATS: usize = 8;
 
 /// What a stack must know of a program's functions.
 #[derive(Clone, Copy)]
@@ -48,11 +49,13 @@ pub struct StackTop {
 }
 
 pub struct Stack {
-    /// Calls go from each to the next.
+    /// In the order in which nested calls use them.
     segments: Vec<Segment>,
-    /// The slots at the start of the first segment that are there for wide frames. They count as calls come to need them.
+    /// The slots at the start of the first segment that are there for wide frames. They count toward the footprint only as
+    /// calls reach them.
     spare: usize,
     is_spare_used: bool,
+    /// Whether [`Stack::renew`] should replace the first segment, to free the pages of its spare room.
     needs_renewal: bool,
     /// The slots that each call of a function that is not wide is allowed.
     narrow: usize,
@@ -65,17 +68,17 @@ pub struct Stack {
     pub top: StackTop,
 }
 
-// SAFETY: the storage belongs to this value alone.
+// SAFETY: the pointers lead only into `segments`, which this value owns.
 unsafe impl Send for Stack {}
 
-/// Starts as zeros, because bytecode may read a plain slot that it has not written.
+/// A run of slots that this value owns. It starts as zeros, because bytecode may read a plain slot that it has not written.
 struct Segment(NonNull<[u64]>);
 
 impl Segment {
-    /// Pages that no call reaches cost nothing.
+    /// Asks for zeroed memory, so that the system need not commit the pages that no call reaches.
     fn new(slots: usize) -> Option<Self> {
         let layout = Layout::array::<u64>(slots).ok().filter(|_| slots > 0)?;
-        // SAFETY: the size is not zero.
+        // SAFETY: the layout's size is not zero, since `slots > 0`.
         let first = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
         Some(Self(NonNull::slice_from_raw_parts(first.cast(), slots)))
     }
@@ -88,7 +91,7 @@ impl Segment {
         self.start().wrapping_add(self.0.len())
     }
 
-    /// The end counts, since a frame with no slots may lie there.
+    /// Whether the address is in this segment. Its end counts, since a frame with no slots may lie there.
     fn holds(&self, slot: *mut u64) -> bool {
         (self.start()..=self.end()).contains(&slot)
     }
@@ -96,7 +99,8 @@ impl Segment {
 
 impl Drop for Segment {
     fn drop(&mut self) {
-        // SAFETY: the global allocator gave this, with the layout of such a slice.
+        // SAFETY: `Segment::new` got this from the global allocator with the layout of a `[u64]` of this length, which is what
+        // a `Box` frees, and nothing else owns it.
         drop(unsafe { Box::from_raw(self.0.as_ptr()) });
     }
 }
@@ -108,9 +112,9 @@ impl Stack {
         let for_entries = (nesting * sizes.widest_signature + MOST_ENTRIES as usize * LINK) * ENTRY_PARTS;
         let mut depth = (Self::first_bytes(settings) / 8 / narrow).clamp(1, settings.max_depth.max(1) as usize);
         let limit = Limits::stack_bytes(settings.max_memory) / 8;
-        let spare_for = |depth| if sizes.has_wide && depth * narrow > limit / LEAST_REPEATS { limit } else { 0 };
+        let spare_for = |depth| if sizes.has_wide && depth * narrow > limit / MIN_REPEATS { limit } else { 0 };
         let first = loop {
-            // A call that is refused has its arguments written first.
+            // There is room for one more frame than the depth, since a call writes its arguments before the depth is checked.
             match Segment::new((depth + 1) * narrow + for_entries + spare_for(depth)) {
                 Some(first) => break first,
                 None if depth > 1 => depth /= 2,
@@ -138,7 +142,7 @@ impl Stack {
         wanted.min(Limits::stack_bytes(settings.max_memory))
     }
 
-    /// Whether the slot is in a frame.
+    /// Whether the address is in the stack.
     pub fn holds(&self, slot: *mut u64) -> bool {
         self.segments.iter().any(|segment| segment.holds(slot))
     }

@@ -1,5 +1,5 @@
-//! Which actors tick, in spawn order. Joining and leaving take constant time: the list is put right once, as the next
-//! frame starts. An actor that does not tick is not in it, and so costs a frame nothing.
+//! The list of actors that tick, in spawn order. Joining and leaving take constant time: the changes are queued, and applied
+//! together as the next frame starts. An actor that does not tick is not in it, and so costs a frame nothing.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -9,6 +9,7 @@ use super::instances::{Handle, Instance};
 use super::objects::Objects;
 use crate::bytecode::ClassId;
 
+/// An actor in the tick list. These sort by serial, which is spawn order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ticker {
     pub serial: u64,
@@ -27,16 +28,17 @@ impl Ticker {
 pub struct TickList {
     /// Sorted. It may hold actors that have since been destroyed or disabled.
     list: Vec<Ticker>,
-    /// Those that are not in the list yet.
+    /// The actors that have joined since the list was last updated.
     joining: Vec<Ticker>,
-    /// Those of `joining` whose turn is still to come in this frame.
+    /// The actors in `joining` whose turn is still to come in this frame.
     late: BinaryHeap<Reverse<Ticker>>,
-    /// Those that were destroyed or disabled in this frame before their turn.
+    /// The actors that were destroyed or disabled in this frame before their turn.
     absent: BinaryHeap<Reverse<Ticker>>,
     /// The serials whose turns are still to come in this frame.
     to_come: Range<u64>,
-    /// The actors that have left since the list was put right.
+    /// The serials and handles of the actors that have left since the list was last updated.
     leaving: Vec<(u64, Handle)>,
+    /// How many actors tick, counting the queued changes.
     ticking: usize,
 }
 
@@ -45,10 +47,11 @@ impl TickList {
         self.ticking == 0
     }
 
-    /// For an actor with a `Tick` that was just spawned or enabled.
+    /// Adds an actor with a `Tick` that was just spawned or enabled.
     pub fn join(&mut self, handle: Handle, instance: &mut Instance) {
         self.ticking += 1;
-        if !std::mem::replace(&mut instance.in_tick_list, true) {
+        if !instance.in_tick_list {
+            instance.in_tick_list = true;
             let ticker = Ticker::of(handle, instance);
             self.joining.push(ticker);
             if self.to_come.contains(&ticker.serial) {
@@ -57,25 +60,25 @@ impl TickList {
         }
     }
 
-    /// For an actor with a `Tick` that was enabled, and was just destroyed or disabled.
+    /// Removes a ticking actor that was just destroyed or disabled.
     pub fn leave(&mut self, handle: Handle, instance: &Instance) {
         self.ticking -= 1;
         self.leaving.push((instance.serial, handle));
         if self.leaving.len() == self.leaving.capacity() {
-            drop_repeats(&mut self.leaving);
+            deduplicate(&mut self.leaving);
         }
         if self.to_come.contains(&instance.serial) {
             self.absent.push(Reverse(Ticker::of(handle, instance)));
             if self.absent.len() == self.absent.capacity() {
                 let mut absent = std::mem::take(&mut self.absent).into_vec();
-                drop_repeats(&mut absent);
+                deduplicate(&mut absent);
                 self.absent = absent.into();
             }
         }
     }
 
-    /// Begins the turns of the actors with these serials. Lends out the whole list, exact as of now, and says whether it
-    /// may differ from the last one.
+    /// Begins the turns of the actors with these serials. Returns the whole list, brought up to date, and whether it may
+    /// differ from the last one. [`TickList::end_turns`] takes it back.
     pub fn begin_turns(&mut self, objects: &mut Objects, serials: Range<u64>) -> (Vec<Ticker>, bool) {
         let joined = self.joining.iter().map(|ticker| ticker.serial);
         let first = joined.chain(self.leaving.iter().map(|&(serial, _)| serial)).min();
@@ -84,10 +87,10 @@ impl TickList {
             self.list.append(&mut self.joining);
             self.list[start..].sort();
             self.leaving.retain(|&(_, handle)| {
-                objects.get_mut(handle).is_none_or(|instance| {
-                    instance.in_tick_list = instance.tick_enabled;
-                    !instance.tick_enabled
-                })
+                let Some(instance) = objects.get_mut(handle) else { return true };
+                // An actor that has been enabled again stays in the list.
+                instance.in_tick_list = instance.tick_enabled;
+                !instance.tick_enabled
             });
             self.leaving.sort_unstable();
             self.leaving.dedup();
@@ -97,10 +100,13 @@ impl TickList {
         (std::mem::take(&mut self.list), changed.is_some())
     }
 
-    /// An actor that was enabled during this frame, and whose turn comes before that of `serial`.
+    /// Takes the next actor that was enabled during this frame, and whose turn comes before that of `serial`.
     #[inline]
     pub fn late_before(&mut self, serial: u64) -> Option<Ticker> {
-        self.has_late_before(serial).then(|| self.late.pop())?.map(|Reverse(late)| late)
+        if !self.has_late_before(serial) {
+            return None;
+        }
+        self.late.pop().map(|Reverse(late)| late)
     }
 
     #[inline]
@@ -108,18 +114,22 @@ impl TickList {
         self.late.peek().is_some_and(|Reverse(late)| late.serial < serial)
     }
 
-    /// An actor, up to this serial, that was destroyed or disabled before its turn. It may have been enabled again.
+    /// Takes the next actor, up to this serial, that was destroyed or disabled before its turn. It may have been enabled again.
     pub fn absent_until(&mut self, serial: u64) -> Option<Ticker> {
-        self.absent.peek().filter(|Reverse(absent)| absent.serial <= serial)?;
+        let Reverse(next) = self.absent.peek()?;
+        if next.serial > serial {
+            return None;
+        }
         self.absent.pop().map(|Reverse(absent)| absent)
     }
 
+    /// Records that the turns up to and including this serial's have come.
     #[inline]
     pub fn begin_turn(&mut self, serial: u64) {
         self.to_come.start = serial + 1;
     }
 
-    /// Takes the list back, and gives the serial after that of the last turn.
+    /// Takes the list back, and returns the serial after that of the last turn.
     pub fn end_turns(&mut self, list: Vec<Ticker>) -> u64 {
         self.list = list;
         self.late.clear();
@@ -128,20 +138,23 @@ impl TickList {
     }
 }
 
-/// Takes out the actors with these serials, which are in the list's order and from `start` on.
+/// Removes the actors with these serials in one pass. The serials ascend, and none is before position `start`.
 fn remove(list: &mut Vec<Ticker>, start: usize, serials: impl Iterator<Item = u64>) {
-    let (mut kept, mut next) = (start, start);
+    let mut kept = start;
+    let mut next = start;
     for serial in serials {
         let Some(between) = list[next..].iter().position(|ticker| ticker.serial == serial) else { break };
         list.copy_within(next..next + between, kept);
-        (kept, next) = (kept + between, next + between + 1);
+        kept += between;
+        next += between + 1;
     }
     list.drain(kept..next);
 }
 
-/// For a list that is full, since an actor may be switched on and off without end. Leaves it half empty at least.
+/// Deduplicates a list that is full, and leaves it at least half empty. Without this, an actor that is switched on and off
+/// without end would grow it without bound.
 #[cold]
-fn drop_repeats<T: Ord>(list: &mut Vec<T>) {
+fn deduplicate<T: Ord>(list: &mut Vec<T>) {
     list.sort_unstable();
     list.dedup();
     list.reserve(list.len());

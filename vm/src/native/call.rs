@@ -1,37 +1,29 @@
-//! What a library node sees of the machine while it runs. All of it is safe: a node that asks for a pin or a type that
-//! it did not declare panics.
+//! One call of a library node: typed, checked access to its pins.
+//!
+//! The invariant of [`Call`], which its constructor's caller promises: the arguments, the `ref` pin's place and the results
+//! hold values of the types that its [`LinkedNative`] lists.
+#![allow(unsafe_code)]
 
 use std::cell::Cell;
 
-use crate::bytecode::{Bits, ClassId, Code, FunctionId, Kind, Label, MethodId, SiteId, TypeId};
+use crate::bytecode::{Bits, Code, FunctionId, Kind, Label, SiteId, TypeId};
 use crate::fault::{Cause, Stop};
 use crate::heap::{self, ArrayMut, Case, Comparer, Sameness, SparseMut, SparseView, View};
-use crate::node_table::{NodeTable, NodeTag};
+use crate::node_table::NodeTag;
 use crate::schema::Schema;
-use crate::world::{Clock, Handle, Output, Schedule, State, Timer, TimerState, Timers};
-
-/// The elements of work in setting, pausing or clearing a timer.
-const TIMER_WORK: usize = 128;
-/// The most bytes that listing actors takes for each.
-const LISTING_BYTES: usize = 48;
+use crate::world::State;
 
 pub type NativeFn = fn(&mut Call<'_>) -> Result<(), Stop>;
-
-/// Library nodes, and the functions that run the native ones.
-#[derive(Clone, Default)]
-pub struct Registry {
-    pub nodes: NodeTable,
-    /// Indexed by [`Body::Native`](crate::node_table::Body::Native).
-    pub natives: Vec<NativeFn>,
-}
 
 /// A native function, with the pin types that one program uses it at.
 pub struct LinkedNative {
     pub run: NativeFn,
     pub tag: Option<NodeTag>,
+    /// The type of the `ref` pin, if it has one.
     pub subject: Option<TypeId>,
-    /// Each pin's type, and its first slot among the arguments; for the `ref` pin that is out of range.
+    /// Each input's type, and its first slot among the arguments. The `ref` pin's is out of range, so reading it panics.
     pub inputs: Box<[(TypeId, usize)]>,
+    /// Each output's type, and its first slot among the results.
     pub outputs: Box<[(TypeId, usize)]>,
     /// The slots of all its arguments.
     pub width: usize,
@@ -40,16 +32,16 @@ pub struct LinkedNative {
 
 /// One call of a library node. Pins are numbered as the node's form lists them, the `ref` pin included.
 pub struct Call<'a> {
-    program: &'a Schema,
-    state: &'a mut State,
+    pub(super) program: &'a Schema,
+    pub(super) state: &'a mut State,
     /// The calling op. Its node is looked up only for a warning or an audit.
     op: (FunctionId, Label),
     native: &'a LinkedNative,
-    /// Hold counts of their own, if the node has a `ref` pin.
+    /// The inputs. If the node has a `ref` pin they hold their own references, so that changing it cannot free them.
     args: &'a [u64],
     /// The place on the `ref` pin; null if there is none.
     subject: *mut u64,
-    /// Start as zeros.
+    /// The outputs, which start as zeros.
     results: &'a [Cell<u64>],
 }
 
@@ -70,7 +62,7 @@ impl<'a> Call<'a> {
     }
 
     /// The node that is being run.
-    fn site(&self) -> SiteId {
+    pub(super) fn site(&self) -> SiteId {
         let (function, label) = self.op;
         self.program.code.functions[function].sites[label]
     }
@@ -112,14 +104,14 @@ impl<'a> Call<'a> {
     /// Overwrites a `ref` pin that holds no string or container.
     pub fn set_subject(&mut self, value: impl Bits) {
         assert!(self.subject().shape().owned.is_empty());
-        // SAFETY: the slot is plain.
+        // SAFETY: `subject` has checked that there is a place, which takes one slot, and that slot holds no reference.
         unsafe { *self.subject = value.to_slot() };
     }
 
     /// Empties the container on the `ref` pin, and frees its storage.
     pub fn clear_subject(&mut self) {
         assert!(!self.subject().shape().owned.is_empty());
-        // SAFETY: the slot is owned.
+        // SAFETY: `subject` has checked that there is a place. Its one slot is owned, and 0 is an empty value of any type.
         unsafe { self.state.heap.replace(self.subject, 0) };
     }
 
@@ -127,7 +119,8 @@ impl<'a> Call<'a> {
     #[inline(always)]
     pub fn array(&mut self) -> ArrayMut<'_> {
         let ty = self.subject_type();
-        // SAFETY: the place has this type, and the only views that outlast this borrow are of counted arguments.
+        // SAFETY: the place has this type, and the only views that outlast this borrow are of arguments, which hold their
+        // own references.
         unsafe { ArrayMut::new(&mut self.state.heap, &self.program.shapes, ty, &mut *self.subject) }
     }
 
@@ -135,7 +128,8 @@ impl<'a> Call<'a> {
     #[inline(always)]
     pub fn sparse(&mut self) -> SparseMut<'_> {
         let ty = self.subject_type();
-        // SAFETY: as in `array`.
+        // SAFETY: the place has this type, and the only views that outlast this borrow are of arguments, which hold their
+        // own references.
         unsafe { SparseMut::new(&mut self.state.heap, &self.program.shapes, ty, &mut *self.subject) }
     }
 
@@ -156,7 +150,9 @@ impl<'a> Call<'a> {
         let (ty, offset) = self.native.outputs[pin];
         let shape = &self.program.shapes[ty];
         assert!(shape.owned.is_empty() && shape.width() == slots.len());
-        self.results[offset..].iter().zip(slots).for_each(|(result, &slot)| result.set(slot));
+        for (result, &slot) in self.results[offset..].iter().zip(slots) {
+            result.set(slot);
+        }
     }
 
     /// Sets an output, once, to a copy of a value.
@@ -164,8 +160,10 @@ impl<'a> Call<'a> {
     pub fn set_value(&self, pin: usize, value: View<'_>) {
         let (ty, offset) = self.native.outputs[pin];
         assert!(value.ty() == ty || value.shape().erased == self.program.shapes[ty].erased);
-        self.results[offset..].iter().zip(value.slots()).for_each(|(result, &slot)| result.set(slot));
-        // SAFETY: the view's shape says which slots are owned.
+        for (result, &slot) in self.results[offset..].iter().zip(value.slots()) {
+            result.set(slot);
+        }
+        // SAFETY: the view keeps its value alive, and its shape says which slots are owned.
         unsafe { heap::retain_at(value.slots().as_ptr(), &value.shape().owned) };
     }
 
@@ -180,10 +178,11 @@ impl<'a> Call<'a> {
 
     /// Sets an output that is a string or name.
     pub fn set_text(&mut self, pin: usize, text: &str) -> Result<(), Stop> {
-        let ((ty, offset), heap) = (self.native.outputs[pin], &mut self.state.heap);
+        let (ty, offset) = self.native.outputs[pin];
+        let heap = &mut self.state.heap;
         assert!(matches!(ty, TypeId::STRING | TypeId::NAME));
         let text = if ty == TypeId::NAME { heap.name(text)? } else { heap.text(text)? };
-        // SAFETY: both are strings.
+        // SAFETY: the pin is a string or name, so its slot is owned, and `text` is a new value of the same type.
         unsafe { heap.replace(self.results[offset].as_ptr(), text) };
         Ok(())
     }
@@ -198,7 +197,7 @@ impl<'a> Call<'a> {
     /// An output that is a set or map, to be filled.
     pub fn output_sparse(&mut self, pin: usize) -> SparseMut<'_> {
         let (ty, offset) = self.native.outputs[pin];
-        // SAFETY: as in `output_array`.
+        // SAFETY: the result has this type, and nothing else reaches it during this borrow.
         unsafe { SparseMut::new(&mut self.state.heap, &self.program.shapes, ty, &mut *self.results[offset].as_ptr()) }
     }
 
@@ -212,7 +211,7 @@ impl<'a> Call<'a> {
         Comparer::new(&self.state.heap, Sameness::Search(&is_alive)).with_case(case).same(a, b)
     }
 
-    /// As `==` has it, but for the case of strings.
+    /// Whether the values are equal as `==` has it, except that the case of strings is ignored.
     pub fn equal_ignoring_case(&self, a: View<'_>, b: View<'_>) -> Result<bool, Stop> {
         let is_alive = |handle| self.state.objects.get(handle).is_some();
         Comparer::new(&self.state.heap, Sameness::Equal(&is_alive)).with_case(Case::Ignored).same(a, b)
@@ -224,29 +223,29 @@ impl<'a> Call<'a> {
         self.state.heap.find(sparse, key)
     }
 
-    /// Likewise, of a key whose strings may differ in case.
+    /// The position of a key in a set or map, ignoring the case of its strings.
     pub fn find_ignoring_case(&self, sparse: SparseView<'_>, key: View<'_>) -> Result<Option<usize>, Stop> {
         self.state.heap.find_ignoring_case(sparse, key)
     }
 
-    /// Counts work on so many elements toward the limit on steps. Copying and growing count themselves.
+    /// Counts work on this many elements toward the limit on steps. Copying and growing count themselves.
     #[inline(always)]
     pub fn work(&self, elements: usize) -> Result<(), Stop> {
         self.state.heap.meter.spend(elements)
     }
 
-    /// Faults unless the budget has room for so many bytes. Ask before building anything large outside the heap.
+    /// Faults unless the budget has room for this many bytes. Ask before building anything large outside the heap.
     pub fn need(&self, bytes: usize) -> Result<(), Stop> {
         self.state.heap.memory.afford(bytes)?;
         self.need_scratch(bytes)
     }
 
-    /// Faults unless the node may take so many bytes while it runs, which the budget does not count.
+    /// Faults unless the node may take this many bytes of scratch space while it runs. The budget does not count them.
     pub fn need_scratch(&self, bytes: usize) -> Result<(), Stop> {
         Ok(self.state.heap.memory.afford_scratch(bytes)?)
     }
 
-    /// As [`Call::need`], for text.
+    /// Faults unless a string of this many bytes fits both the budget and the limit on one string.
     pub fn need_text(&self, bytes: usize) -> Result<(), Stop> {
         Ok(self.state.heap.memory.afford_text(bytes)?)
     }
@@ -264,128 +263,5 @@ impl<'a> Call<'a> {
     /// The types and names of the program.
     pub fn code(&self) -> &'a Code {
         &self.program.code
-    }
-}
-
-/// The world.
-impl Call<'_> {
-    pub fn print(&mut self, text: &str) -> Result<(), Stop> {
-        // The host gets a copy, and is likely to make another.
-        self.need_scratch(text.len() * 2)?;
-        self.state.heap.meter.charge(text.len());
-        let frame = self.clock().frame;
-        self.state.emit(self.program, Output::Line { frame, text: text.to_owned() });
-        Ok(())
-    }
-
-    pub fn clock(&self) -> Clock {
-        self.state.clock
-    }
-
-    /// The next 64 bits from the world's generator.
-    pub fn random(&mut self) -> u64 {
-        self.state.random()
-    }
-
-    pub fn quit(&mut self) {
-        self.state.quit = true;
-    }
-
-    pub fn ask_for_collection(&mut self) {
-        self.state.collector.is_asked = true;
-    }
-
-    /// Whether `class` is `base`, descends from it or implements it.
-    pub fn is_a(&self, class: ClassId, base: ClassId) -> bool {
-        self.program.layout.is_a(class, base)
-    }
-
-    /// `None` if the handle reads as `None`.
-    pub fn class_of(&self, handle: u64) -> Option<ClassId> {
-        self.state.objects.get(handle).map(|instance| instance.class)
-    }
-
-    pub fn display_name(&self, handle: u64) -> String {
-        self.state.display_name(self.program, handle)
-    }
-
-    /// The live actors that are of a class value, in spawn order.
-    pub fn actors_of(&self, class: u64) -> Result<Vec<u64>, Stop> {
-        let Self { program, state, .. } = self;
-        let Some(base) = program.code.class_of_value(class) else { return Ok(Vec::new()) };
-        state.heap.meter.charge(program.code.classes.len() * 8);
-        let classes = program.code.classes.ids().filter(|&class| program.layout.is_a(class, base));
-        self.need_scratch(classes.map(|class| state.objects.listed(class) * LISTING_BYTES).sum())?;
-        Ok(state.actors_of(program, base))
-    }
-
-    /// Sets or replaces the timer of a delegate, to fire first after so many seconds. Gives what its `TimerHandle` holds,
-    /// which is 0 if the delegate is `None`.
-    pub fn set_timer(&mut self, delegate: View<'_>, schedule: Schedule, first: f64) -> Result<u64, Stop> {
-        let state = &*self.state;
-        let (object, method) = (delegate.slots()[0], delegate.slots()[1]);
-        if state.objects.get(object).is_none() {
-            self.audit_timer((object, method), 0, schedule.looping);
-            return Ok(0);
-        }
-        let timer = Timer::new((object, method), schedule, TimerState::Running { deadline: state.clock.time + first });
-        let id = self.change_timers(|timers, memory| timers.set(memory, timer))?;
-        self.audit_timer((object, method), id, schedule.looping);
-        Ok(id)
-    }
-
-    pub fn pause_timer(&mut self, id: u64) {
-        let now = self.clock().time;
-        self.change_timers(|timers, memory| timers.pause(memory, id, now));
-        let state = &mut *self.state;
-        if let Some(audit) = &mut state.audit
-            && let Some(timer) = state.timers.get(id)
-        {
-            audit.pause_timer(&state.objects, (timer.object, timer.method));
-        }
-    }
-
-    /// To a test's audit, this starts the timer as setting it does.
-    pub fn unpause_timer(&mut self, id: u64) {
-        let state = &mut *self.state;
-        let Some(&Timer { object, method, schedule, state: TimerState::Paused { .. }, .. }) = state.timers.get(id)
-        else {
-            return;
-        };
-        state.timers.unpause(id, state.clock.time);
-        self.audit_timer((object, method), id, schedule.looping);
-    }
-
-    pub fn clear_timer(&mut self, id: u64) {
-        self.change_timers(|timers, memory| timers.clear(memory, id));
-        if let Some(audit) = &mut self.state.audit {
-            audit.clear_timer(id);
-        }
-    }
-
-    /// Tells the audit, if there is one, that the running node has set a delegate's timer. The id is 0 if its object is dead.
-    #[inline]
-    fn audit_timer(&mut self, (object, method): (Handle, u64), id: u64, is_looping: bool) {
-        if self.state.audit.is_none() {
-            return;
-        }
-        let site = self.site();
-        if let (Some(audit), Some(method)) = (&mut self.state.audit, MethodId::of_value(method)) {
-            audit.set_timer(&self.state.objects, site, (object, method), id, is_looping);
-        }
-    }
-
-    fn change_timers<T>(&mut self, change: impl FnOnce(&mut Timers, &mut heap::Memory) -> T) -> T {
-        let state = &mut *self.state;
-        state.timers.shifted = 0;
-        let outcome = change(&mut state.timers, &mut state.heap.memory);
-        state.heap.meter.charge(TIMER_WORK);
-        state.heap.meter.charge_bytes(state.timers.shifted);
-        outcome
-    }
-
-    /// For asking.
-    pub fn timers(&mut self) -> &mut Timers {
-        &mut self.state.timers
     }
 }

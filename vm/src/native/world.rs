@@ -1,0 +1,137 @@
+//! What a library node may ask of its world, or do to it: output, time, random numbers, objects and timers.
+#![forbid(unsafe_code)]
+
+use super::call::Call;
+use crate::bytecode::{ClassId, MethodId};
+use crate::fault::Stop;
+use crate::heap::{self, View};
+use crate::world::{Clock, Handle, Output, Schedule, Timer, TimerState, Timers};
+
+/// The work that the meter is charged for setting, pausing or clearing a timer.
+const TIMER_WORK: usize = 128;
+/// The most bytes of scratch space that listing actors takes for each one.
+const LISTING_BYTES: usize = 48;
+
+impl Call<'_> {
+    pub fn print(&mut self, text: &str) -> Result<(), Stop> {
+        // The host gets a copy, and is likely to make another.
+        self.need_scratch(text.len() * 2)?;
+        self.state.heap.meter.charge(text.len());
+        let frame = self.clock().frame;
+        self.state.emit(self.program, Output::Line { frame, text: text.to_owned() });
+        Ok(())
+    }
+
+    pub fn clock(&self) -> Clock {
+        self.state.clock
+    }
+
+    /// The next 64 bits from the world's generator.
+    pub fn random(&mut self) -> u64 {
+        self.state.random()
+    }
+
+    pub fn quit(&mut self) {
+        self.state.quit = true;
+    }
+
+    pub fn ask_for_collection(&mut self) {
+        self.state.collector.is_asked = true;
+    }
+
+    /// Whether `class` is `base`, descends from it or implements it.
+    pub fn is_a(&self, class: ClassId, base: ClassId) -> bool {
+        self.program.layout.is_a(class, base)
+    }
+
+    /// The object's class, unless the handle reads as `None`.
+    pub fn class_of(&self, handle: u64) -> Option<ClassId> {
+        self.state.objects.get(handle).map(|instance| instance.class)
+    }
+
+    pub fn display_name(&self, handle: u64) -> String {
+        self.state.display_name(self.program, handle)
+    }
+
+    /// The live actors that are of a class value, in spawn order.
+    pub fn actors_of(&self, class: u64) -> Result<Vec<u64>, Stop> {
+        let Self { program, state, .. } = self;
+        let Some(base) = program.code.class_of_value(class) else { return Ok(Vec::new()) };
+        state.heap.meter.charge(program.code.classes.len() * 8);
+        let classes = program.code.classes.ids().filter(|&class| program.layout.is_a(class, base));
+        self.need_scratch(classes.map(|class| state.objects.listed(class) * LISTING_BYTES).sum())?;
+        Ok(state.actors_of(program, base))
+    }
+
+    /// Sets or replaces the timer of a delegate, to fire first after `first` seconds. Returns what its `TimerHandle` holds,
+    /// which is 0 if the delegate is `None`.
+    pub fn set_timer(&mut self, delegate: View<'_>, schedule: Schedule, first: f64) -> Result<u64, Stop> {
+        let state = &*self.state;
+        let object = delegate.slots()[0];
+        let method = delegate.slots()[1];
+        if state.objects.get(object).is_none() {
+            self.audit_timer((object, method), 0, schedule.looping);
+            return Ok(0);
+        }
+        let timer = Timer::new((object, method), schedule, TimerState::Running { deadline: state.clock.time + first });
+        let id = self.change_timers(|timers, memory| timers.set(memory, timer))?;
+        self.audit_timer((object, method), id, schedule.looping);
+        Ok(id)
+    }
+
+    pub fn pause_timer(&mut self, id: u64) {
+        let now = self.clock().time;
+        self.change_timers(|timers, memory| timers.pause(memory, id, now));
+        let state = &mut *self.state;
+        if let Some(audit) = &mut state.audit
+            && let Some(timer) = state.timers.get(id)
+        {
+            audit.pause_timer(&state.objects, (timer.object, timer.method));
+        }
+    }
+
+    /// Resumes a paused timer. A test's audit treats that as setting it.
+    pub fn unpause_timer(&mut self, id: u64) {
+        let state = &mut *self.state;
+        let Some(&Timer { object, method, schedule, state: TimerState::Paused { .. }, .. }) = state.timers.get(id)
+        else {
+            return;
+        };
+        state.timers.unpause(id, state.clock.time);
+        self.audit_timer((object, method), id, schedule.looping);
+    }
+
+    pub fn clear_timer(&mut self, id: u64) {
+        self.change_timers(|timers, memory| timers.clear(memory, id));
+        if let Some(audit) = &mut self.state.audit {
+            audit.clear_timer(id);
+        }
+    }
+
+    /// Tells the audit, if there is one, that the running node has set a delegate's timer. The id is 0 if its object is dead.
+    #[inline]
+    fn audit_timer(&mut self, (object, method): (Handle, u64), id: u64, is_looping: bool) {
+        if self.state.audit.is_none() {
+            return;
+        }
+        let site = self.site();
+        if let (Some(audit), Some(method)) = (&mut self.state.audit, MethodId::of_value(method)) {
+            audit.set_timer(&self.state.objects, site, (object, method), id, is_looping);
+        }
+    }
+
+    /// Applies a change to the timers, and charges its work to the meter.
+    fn change_timers<T>(&mut self, change: impl FnOnce(&mut Timers, &mut heap::Memory) -> T) -> T {
+        let state = &mut *self.state;
+        state.timers.shifted = 0;
+        let outcome = change(&mut state.timers, &mut state.heap.memory);
+        state.heap.meter.charge(TIMER_WORK);
+        state.heap.meter.charge_bytes(state.timers.shifted);
+        outcome
+    }
+
+    /// The timers, for queries. Changes go through the methods above, which charge their work.
+    pub fn timers(&self) -> &Timers {
+        &self.state.timers
+    }
+}
