@@ -7,7 +7,7 @@ pub struct Envelope {
     /// What messages call such a file.
     pub noun: &'static str,
     pub signature: &'static [u8; 8],
-    /// The one that is written. It and all earlier ones are read.
+    /// The format version that is written. It and all earlier ones are read.
     pub version: u32,
 }
 
@@ -17,7 +17,8 @@ impl Envelope {
     /// Writes the header over the first bytes, which the body follows.
     pub fn seal(&self, mut bytes: Vec<u8>) -> Vec<u8> {
         let (header, body) = bytes.split_at_mut(Self::HEADER);
-        let (length, checksum) = ((body.len() as u64).to_le_bytes(), xxh3_64(body).to_le_bytes());
+        let length = (body.len() as u64).to_le_bytes();
+        let checksum = xxh3_64(body).to_le_bytes();
         header.copy_from_slice(&[&self.signature[..], &self.version.to_le_bytes(), &length, &checksum].concat());
         bytes
     }
@@ -40,7 +41,8 @@ impl Envelope {
         }
         let (&length, rest) = rest.split_first_chunk().ok_or_else(no_header)?;
         let (&checksum, body) = rest.split_first_chunk().ok_or_else(no_header)?;
-        let (length, is_intact) = (u64::from_le_bytes(length), xxh3_64(body) == u64::from_le_bytes(checksum));
+        let length = u64::from_le_bytes(length);
+        let is_intact = xxh3_64(body) == u64::from_le_bytes(checksum);
         if length > body.len() as u64 && !is_intact {
             Err(cut(length.saturating_add(Self::HEADER as u64).to_string()))
         } else if length != body.len() as u64 {
@@ -54,7 +56,11 @@ impl Envelope {
 
     /// How many bytes a save or pack says that it has, if `header` is the whole header of one.
     pub fn stated_size(header: &[u8]) -> Option<u64> {
-        let length = header.strip_prefix(b"BPVM")?.get(8..)?.first_chunk().filter(|_| header.len() == Self::HEADER)?;
+        if header.len() != Self::HEADER {
+            return None;
+        }
+        // The rest of the signature and the version take eight bytes.
+        let length = header.strip_prefix(b"BPVM")?.get(8..)?.first_chunk()?;
         Some(u64::from_le_bytes(*length).saturating_add(Self::HEADER as u64))
     }
 
@@ -63,7 +69,7 @@ impl Envelope {
     }
 }
 
-/// For a field of a body: the same bytes as a sequence would give, in one copy.
+/// Serialises a field of bytes in one copy. The result is the same as for a sequence of `u8`.
 pub fn as_bytes<S: serde::Serializer>(bytes: &[u8], to: S) -> Result<S::Ok, S::Error> {
     to.serialize_bytes(bytes)
 }

@@ -1,4 +1,4 @@
-//! Why an entry from outside is abandoned, and how warnings and faults are told to the host.
+//! Why a call from the host into graphs is abandoned, and how warnings and faults are reported to the host.
 
 use std::error::Error;
 use std::fmt;
@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::bytecode::{Code, SiteId};
 use crate::printable::{OneLine, Printable};
 
-/// A fault on its way out. It is boxed so that a `Result` of it fits a register.
+/// A fault that is unwinding the running graphs. It is boxed so that a `Result` of it fits a register.
 #[derive(Debug)]
 pub struct Stop(pub(crate) Box<Cause>);
 
@@ -17,7 +17,7 @@ pub(crate) enum Cause {
     Depth,
     Memory(OutOfMemory),
     KeyDepth(u32),
-    /// Such as a failed `Assert`.
+    /// A fault with a message of its own, such as a failed `Assert`.
     Message(String),
     /// A warning in a strict world, and the node to blame if that is not the op's.
     Warning(String, Option<SiteId>),
@@ -183,7 +183,10 @@ impl fmt::Display for Report {
                 write!(f, "\n  ... {} more calls", runs[hidden.clone()].iter().map(|run| run.len()).sum::<usize>())?;
             }
         }
-        self.loops.iter().try_for_each(|location| write!(f, "\n  in the loop at {location}"))
+        for location in &self.loops {
+            write!(f, "\n  in the loop at {location}")?;
+        }
+        Ok(())
     }
 }
 

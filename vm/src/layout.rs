@@ -20,7 +20,7 @@ pub struct Layout {
 /// Where an instance records that an [unwritten](crate::bytecode::Unwritten) variable has been set.
 #[derive(Clone, Copy)]
 pub struct SetFlag {
-    /// Which of its slots.
+    /// The slot of the instance that holds the flag.
     pub slot: usize,
     pub mask: u64,
 }
@@ -33,11 +33,11 @@ struct FieldLayout {
 
 #[derive(Clone, Default)]
 pub struct ClassLayout {
-    /// Slots, the handle and inherited fields included.
+    /// The number of slots, the handle and inherited fields included.
     pub width: usize,
     pub stride: usize,
     pub is_actor: bool,
-    /// Those of its ancestors first.
+    /// All its fields, with those of its ancestors first.
     pub fields: Vec<FieldId>,
     /// Which slots own a string or container.
     pub owned: Vec<u32>,
@@ -45,27 +45,27 @@ pub struct ClassLayout {
     pub waits: Vec<u32>,
     /// Each slot of a variable, with its type.
     pub variables: Vec<(u32, TypeId)>,
-    /// The oldest ancestor that has a field.
+    /// The oldest ancestor that has a field. Classes with the same one share fields, and so must share a stride.
     family: Option<ClassId>,
-    /// From `Object` down to the class.
+    /// The chain of classes from `Object` down to the class.
     ancestors: Vec<ClassId>,
     interfaces: Vec<ClassId>,
-    methods: Methods,
+    methods: MethodTable,
 }
 
 /// A class's function for each method. Ids are mostly consecutive, so each is its own hash and seldom needs a second probe.
 #[derive(Clone)]
-struct Methods(Vec<MethodEntry>);
+struct MethodTable(Vec<MethodEntry>);
 
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct MethodEntry {
-    /// Its [value](MethodId::value), or 0 in a gap.
+    /// The method's [value](MethodId::value), or 0 in an empty entry.
     pub method: u32,
     pub function: FunctionId,
 }
 
-impl Methods {
+impl MethodTable {
     /// Of two functions for one method, the later counts.
     fn new(entries: Vec<MethodEntry>) -> Self {
         let gap = MethodEntry { method: 0, function: FunctionId(0) };
@@ -77,11 +77,12 @@ impl Methods {
         table
     }
 
-    /// Of the method, or of the gap where it would be. Native code probes in the same way.
+    /// The position of the method, or of the empty entry where it would be. Native code probes in the same way.
     #[inline(always)]
     fn position(&self, method: u64) -> usize {
         let mask = self.0.len() - 1;
-        let (mut position, mut stride) = (method as usize & mask, 0);
+        let mut position = method as usize & mask;
+        let mut stride = 0;
         while ![0, method].contains(&self.0[position].method.into()) {
             stride += 1;
             position = (position + stride) & mask;
@@ -90,14 +91,14 @@ impl Methods {
     }
 }
 
-impl Default for Methods {
+impl Default for MethodTable {
     fn default() -> Self {
         Self::new(Vec::new())
     }
 }
 
 impl Layout {
-    /// Every class in rows.
+    /// Lays out every class in rows.
     pub fn of(code: &Code) -> Self {
         let mut declared: Table<ClassId, Vec<FieldId>> = code.classes.ids().map(|_| Vec::new()).collect();
         for (id, field) in code.fields.iter() {
@@ -115,7 +116,7 @@ impl Layout {
             let own =
                 class.methods.iter().map(|&(method, function)| MethodEntry { method: method.value() as u32, function });
             let inherited = layout.methods.0.iter().copied().filter(|entry| entry.method != 0);
-            layout.methods = Methods::new(inherited.chain(own).collect());
+            layout.methods = MethodTable::new(inherited.chain(own).collect());
             for &field in &declared[id] {
                 fields[field].first = layout.width as u32;
                 layout.family.get_or_insert(id);
@@ -157,7 +158,7 @@ impl Layout {
         }
     }
 
-    /// Which of an instance's slots it is.
+    /// The number of a variable's slot within an instance.
     #[inline]
     pub fn slot(&self, var: Var) -> u32 {
         self.fields[var.field].first + var.offset
@@ -167,7 +168,7 @@ impl Layout {
         self.fields[field].first as usize
     }
 
-    /// Only a variable that no graph writes has one.
+    /// The flag that records that a variable has been set. Only a variable that no graph writes has one.
     #[inline]
     pub fn set_flag(&self, field: FieldId) -> Option<SetFlag> {
         self.set_flags[field]
@@ -178,7 +179,7 @@ impl Layout {
         self.fields[field].stride as usize
     }
 
-    /// How many slots past an instance's pointer it lies.
+    /// How many slots past an instance's pointer a variable lies.
     #[inline]
     pub fn offset(&self, var: Var) -> usize {
         self.slot(var) as usize * self.stride(var.field)
@@ -210,7 +211,7 @@ impl ClassLayout {
         self.is_actor && self.function(MethodId::TICK).is_some()
     }
 
-    /// A hash table, whose length is a power of two.
+    /// The hash table of its methods, whose length is a power of two.
     #[cfg(feature = "jit")]
     pub fn method_entries(&self) -> &[MethodEntry] {
         &self.methods.0
@@ -222,7 +223,9 @@ impl ClassLayout {
         for (&leaf, &kind) in code.types.leaves(field.ty).iter().zip(code.types.kinds(field.ty)) {
             let slot = self.width as u32;
             self.width += 1;
-            self.owned.extend((kind != Kind::Plain).then_some(slot));
+            if kind != Kind::Plain {
+                self.owned.push(slot);
+            }
             match field.role {
                 Role::Variable => self.variables.push((slot, leaf)),
                 Role::Wait => self.waits.push(slot),

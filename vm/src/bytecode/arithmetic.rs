@@ -44,6 +44,8 @@ pub trait Specialise {
     fn with<const OP: usize>(self) -> Self::Output;
 }
 
+/// Declares an enum of operators. An entry is `Name(operand type) => result`, with `unless` and a condition before the arrow
+/// if some operands make it warn and give 0.
 macro_rules! operators {
     (
         $(#[$doc:meta])* $operators:ident $params:tt {
@@ -170,7 +172,7 @@ operators! {
         AbsFloat(f64) => a.abs();
         /// Keeps the low 32 bits of an `Int64`.
         WrapToInt(i32) => a;
-        /// From any whole number.
+        /// Converts any whole number.
         ToFloat(i64) => a as f64;
         /// Toward zero, saturating, with 0 for not-a-number.
         FloatToInt(f64) => a as i32;
@@ -204,7 +206,7 @@ impl UnaryOp {
 }
 
 impl BinaryOp {
-    /// As [`UnaryOp::is_slow`].
+    /// Whether it takes far longer than an addition, and no vector instruction does it.
     pub const fn is_slow(self) -> bool {
         use BinaryOp::*;
         matches!(self, DivInt | RemInt | DivInt64 | RemInt64 | RemFloat | Power | Atan2)

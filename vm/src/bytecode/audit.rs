@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{ClassId, FieldId, FunctionId, MethodId, SiteId, Table, TypeId};
+use super::ids::{ClassId, FieldId, FunctionId, MethodId, SiteId, Table, TypeId};
 
 crate::ids! {
     /// A basic block of a [`FlowGraph`].
@@ -25,13 +25,13 @@ pub enum Mark {
     Resumes(SiteId),
     /// The innermost continuation ends.
     Finishes,
-    /// With a delegate and, unless that is Self, the dispatcher's owner.
+    /// A delegate is bound to this dispatcher. The op's operands are the delegate and, unless that is Self, the owner.
     Binds(FieldId),
-    /// Likewise.
+    /// A delegate is unbound from this dispatcher. The operands are as for `Binds`.
     Unbinds(FieldId),
-    /// Likewise, but that the delegate is not used.
+    /// Everything is unbound from this dispatcher. The operands are as for `Binds`, but the delegate is not used.
     UnbindsAll(FieldId),
-    /// With a new delegate of this type, which is stored or passed on.
+    /// A new delegate of this type is stored or passed on. It is the op's operand.
     Keeps(TypeId),
 }
 
@@ -43,7 +43,7 @@ pub struct FlowGraph {
     pub entries: BTreeMap<FunctionId, BlockId>,
     /// The function that each latent node resumes by.
     pub continuations: BTreeMap<SiteId, FunctionId>,
-    /// Those that the program names as values, and that a variable may therefore hold.
+    /// The classes that the program names as values, and that a variable may therefore hold.
     pub named_classes: BTreeSet<ClassId>,
 }
 

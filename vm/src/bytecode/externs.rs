@@ -2,21 +2,22 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ClassId, Param, Signature, SiteId, TypeId};
+use super::ids::{ClassId, SiteId, TypeId};
+use super::signature::{Param, Signature};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Extern {
     /// Such as `WindAt`, or for a member `Pawn.Jump`, with the class that declares it.
     pub name: String,
     pub kind: ExternKind,
-    /// Of a member, whose first parameter is then its target.
+    /// The class, if the node is a member of one. Its first parameter is then its target.
     pub class: Option<ClassId>,
-    /// Nothing in it is `ref`. A getter has one output, and a setter one parameter after the target.
+    /// No parameter is `ref`. A getter has one output, and a setter one parameter after the target.
     pub signature: Signature,
     /// The exec outputs, if it chooses among several. Its first result is then the index of one.
     pub exits: Vec<String>,
     /// Whether it may reach the world: call any method, and read or write any variable. If not, only the host can tell
-    /// that it ran; but so each call must stay, and keep its order among effects.
+    /// that it ran. Even then each call must stay, and keep its order among effects.
     pub calls_back: bool,
     /// A node that uses it.
     pub site: SiteId,
@@ -37,7 +38,7 @@ impl Extern {
         &self.signature.params[usize::from(self.class.is_some())..]
     }
 
-    /// The index of the exit, if it has any, and then the outputs.
+    /// The types of its results: the index of the exit, if it has exits, and then the outputs.
     pub fn result_types(&self) -> Vec<TypeId> {
         let exit = (!self.exits.is_empty()).then_some(TypeId::INT);
         exit.into_iter().chain(self.signature.output_types()).collect()

@@ -64,6 +64,33 @@ ids! {
     WaitId;
 }
 
+impl ClassId {
+    pub const OBJECT: Self = Self(0);
+    pub const ACTOR: Self = Self(1);
+
+    /// The class as the value of a `Class` pin, where 0 is `None`.
+    pub fn value(self) -> u64 {
+        u64::from(self.0) + 1
+    }
+}
+
+impl MethodId {
+    pub const BEGIN_PLAY: Self = Self(0);
+    pub const TICK: Self = Self(1);
+    pub const END_PLAY: Self = Self(2);
+
+    /// The inverse of [`MethodId::value`]. The method may not exist.
+    #[inline]
+    pub fn of_value(value: u64) -> Option<Self> {
+        u32::try_from(value).ok()?.checked_sub(1).map(Self)
+    }
+
+    /// The method as the second slot of a delegate, where 0 is `None`.
+    pub fn value(self) -> u64 {
+        u64::from(self.0) + 1
+    }
+}
+
 /// A vector that is indexed by `I`.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]

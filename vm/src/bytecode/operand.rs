@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Bits, ClassId, FieldId, FunctionId, MethodId, Slot, TextId, TypeId};
+use super::arithmetic::Bits;
+use super::ids::{FieldId, FunctionId, MethodId, Slot, TextId, TypeId};
 
 /// One slot of a field of an instance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -12,15 +13,15 @@ pub struct Var {
     pub offset: u32,
 }
 
-/// One slot that an op reads. A string or container is only borrowed: an op that keeps it takes a count of its own.
+/// One slot that an op reads. A string or container is only borrowed: an op that keeps it takes a reference of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Operand {
     Slot(Slot),
-    /// Of Self.
+    /// A variable of Self.
     Var(Var),
     /// Plain bits. Zero also serves as the empty string or container.
     Constant(u64),
-    /// Serves as a `String` or a `Name`. A `Name` that is `None` must be [`Operand::ZERO`] instead.
+    /// A constant string, which serves as a `String` or a `Name`. A `Name` that is `None` must be [`Operand::ZERO`] instead.
     Text(TextId),
 }
 
@@ -42,7 +43,7 @@ impl From<Slot> for Operand {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Cell {
     Slot(Slot),
-    /// Of Self.
+    /// A variable of Self.
     Var(Var),
 }
 
@@ -78,11 +79,11 @@ pub enum Root {
     /// Exactly this slot; only under [`Op::Borrow`](super::Op::Borrow) may the value go on into the slots after it.
     /// A local struct is otherwise reached with moves.
     Slot(Slot),
-    /// Of Self, alive or not.
+    /// A variable of Self, whether or not Self is alive.
     Var(Var),
-    /// So many slots into the place that a `ref` aliases.
+    /// An offset, in slots, into the place that a `ref` aliases.
     Ref(Slot, u32),
-    /// Of the object whose handle is the operand.
+    /// A variable of the object whose handle is the operand.
     Object(Operand, Var),
 }
 
@@ -112,44 +113,17 @@ pub struct Typed {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Callee {
     Function(FunctionId),
-    /// Whichever function the receiver's class has for it. With none, the call does nothing and gives defaults.
+    /// A virtual call, of the function that the receiver's class has for the method. With none, the call does nothing and gives defaults.
     Method(MethodId),
 }
 
 /// The Self of a call. A call that is skipped gives the defaults of its callee's output types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Receiver {
-    /// The caller's own, alive or not. A function of no class takes this too, and ignores it.
+    /// The caller's own Self, alive or not. A function of no class takes this too, and ignores it.
     This,
-    /// `None` warns and skips the call.
+    /// An object. `None` warns and skips the call.
     Object(Operand),
-    /// `None` skips the call in silence, as for an interface.
+    /// An object. `None` skips the call in silence, as for an interface.
     Quiet(Operand),
-}
-
-impl ClassId {
-    pub const OBJECT: Self = Self(0);
-    pub const ACTOR: Self = Self(1);
-
-    /// The class as the value of a `Class` pin, where 0 is `None`.
-    pub fn value(self) -> u64 {
-        u64::from(self.0) + 1
-    }
-}
-
-impl MethodId {
-    pub const BEGIN_PLAY: Self = Self(0);
-    pub const TICK: Self = Self(1);
-    pub const END_PLAY: Self = Self(2);
-
-    /// The inverse of [`MethodId::value`]. The method may not exist.
-    #[inline]
-    pub fn of_value(value: u64) -> Option<Self> {
-        u32::try_from(value).ok()?.checked_sub(1).map(Self)
-    }
-
-    /// The method as the second slot of a delegate, where 0 is `None`.
-    pub fn value(self) -> u64 {
-        u64::from(self.0) + 1
-    }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::ClassId;
+use super::ids::ClassId;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Rename {
@@ -20,7 +20,7 @@ pub enum Renamed {
     Field,
     /// An event or a function.
     Method,
-    /// The names are ids. `within` is the present path of the node that placed its macro, or empty.
+    /// A node, whose old and new names are node ids. `within` is the present path of the node that placed its macro, or empty.
     Node {
         within: String,
     },

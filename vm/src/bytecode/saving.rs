@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::FieldId;
+use super::ids::FieldId;
 
 /// A variable that no graph writes, other than through a pin of `Spawn` or `Construct`. Each instance has a flag that says
 /// whether such a pin or the host has set it. Until then it takes a newly written default on a load or reload.
@@ -11,7 +11,7 @@ pub struct Unwritten {
     pub variable: FieldId,
     /// A field of the same class, with [`Role::SetFlags`](super::Role::SetFlags).
     pub flags: FieldId,
-    /// Which of its bits.
+    /// The variable's bit in `flags`.
     pub bit: u32,
 }
 
@@ -25,7 +25,7 @@ pub struct StatefulNode {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum StatefulKind {
     StandardMacro(String),
-    /// One of the program's own, by its name without its class.
+    /// One of the program's own macros, by its name without its class.
     Macro(String),
     MultiGate {
         outputs: u32,
@@ -35,5 +35,5 @@ pub enum StatefulKind {
 /// The stored value in which a `MultiGate` keeps whether each output has fired in this round, as an `Array<Bool>`.
 pub const GATE_USED: &str = "Used";
 
-/// Likewise how many have, as an `Int`. While it is 0, the array is stale.
+/// The stored value in which a `MultiGate` keeps how many outputs have fired in this round, as an `Int`. While it is 0, the array is stale.
 pub const GATE_COUNT: &str = "Count";

@@ -7,7 +7,7 @@
 //! | an object | a generational handle |
 //! | a class | [`ClassId::value`] |
 //! | a delegate | two: a handle, then [`MethodId::value`](super::MethodId::value) |
-//! | `String`, `Name`, a container | a counted pointer, which the slot owns |
+//! | `String`, `Name`, a container | a refcounted pointer, which the slot owns |
 //! | a struct | its fields' slots, in order; perhaps none |
 //!
 //! All zeros is always a valid value: false, 0, empty, `None`. It is the default of every type but a struct.
@@ -15,7 +15,7 @@
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{ClassId, FunctionId, Table, TypeId};
+use super::ids::{ClassId, FunctionId, Table, TypeId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Type {
@@ -75,12 +75,13 @@ pub const MAX_STRUCT_DEPTH: usize = 200;
 /// Every type of a program. It starts with the built-in ones, at the constant ids of [`TypeId`].
 #[derive(Clone, Debug)]
 pub struct Types {
-    entries: Table<TypeId, Entry>,
+    entries: Table<TypeId, TypeInfo>,
     interned: HashMap<Type, TypeId>,
 }
 
+/// A type, and what is derived from it.
 #[derive(Clone, Debug)]
-struct Entry {
+struct TypeInfo {
     ty: Type,
     erased: TypeId,
     leaves: Vec<TypeId>,
@@ -104,7 +105,7 @@ impl Types {
             Type::Map(key, value) => Type::Map(self.erased(key), self.erased(value)),
             _ => ty.clone(),
         };
-        let erased = (erased != ty).then(|| self.intern(erased));
+        let erased = if erased == ty { None } else { Some(self.intern(erased)) };
         let id = TypeId(self.entries.len() as u32);
         let erased = erased.unwrap_or(id);
         let (leaves, kinds) = match ty {
@@ -115,14 +116,14 @@ impl Types {
             _ => (vec![id], vec![Kind::Plain]),
         };
         self.interned.insert(ty.clone(), id);
-        self.entries.push(Entry { ty, erased, leaves, kinds, empties: 0, default: None })
+        self.entries.push(TypeInfo { ty, erased, leaves, kinds, empties: 0, default: None })
     }
 
     /// A struct with no fields yet, so that containers among its fields can name it.
     pub fn declare_struct(&mut self, name: &str) -> TypeId {
         let ty = Type::Struct { name: name.to_owned(), members: Vec::new() };
         let erased = TypeId(self.entries.len() as u32);
-        self.entries.push(Entry { ty, erased, leaves: Vec::new(), kinds: Vec::new(), empties: 1, default: None })
+        self.entries.push(TypeInfo { ty, erased, leaves: Vec::new(), kinds: Vec::new(), empties: 1, default: None })
     }
 
     /// Gives a declared struct its fields. The structs that it holds by value must have theirs already.
@@ -130,12 +131,14 @@ impl Types {
     /// Returns false, and changes nothing, if it would be wider than [`MAX_WIDTH`].
     #[must_use]
     pub fn define_struct(&mut self, id: TypeId, fields: Vec<(String, TypeId)>) -> bool {
-        let empties =
-            fields.iter().map(|&(_, ty)| self.entries[ty].empties).sum::<usize>().max(fields.is_empty().into());
-        if empties + fields.iter().map(|&(_, ty)| self.width(ty)).sum::<usize>() > MAX_WIDTH {
+        let empties = if fields.is_empty() { 1 } else { fields.iter().map(|&(_, ty)| self.entries[ty].empties).sum() };
+        let width: usize = fields.iter().map(|&(_, ty)| self.width(ty)).sum();
+        if empties + width > MAX_WIDTH {
             return false;
         }
-        let (mut members, mut leaves, mut kinds) = (Vec::new(), Vec::new(), Vec::new());
+        let mut members = Vec::new();
+        let mut leaves = Vec::new();
+        let mut kinds = Vec::new();
         for (name, ty) in fields {
             members.push(Member { name, ty, offset: leaves.len() as u32 });
             leaves.extend(self.leaves(ty));
@@ -143,12 +146,15 @@ impl Types {
         }
         let entry = &mut self.entries[id];
         if let Type::Struct { members: undefined, .. } = &mut entry.ty {
-            (*undefined, entry.leaves, entry.kinds, entry.empties) = (members, leaves, kinds, empties);
+            *undefined = members;
+            entry.leaves = leaves;
+            entry.kinds = kinds;
+            entry.empties = empties;
         }
         true
     }
 
-    /// What holds the bindings of a dispatcher: a struct of their list and a map from each to its position.
+    /// Declares the type that holds the bindings of a dispatcher: a struct of their list and a map from each to its position.
     pub fn dispatcher(&mut self, delegate: TypeId) -> TypeId {
         let parts = [("List", Type::Array(delegate)), ("Positions", Type::Map(delegate, TypeId::INT))];
         let fields = parts.map(|(name, ty)| (name.to_owned(), self.intern(ty)));
@@ -230,6 +236,7 @@ impl Types {
         }
     }
 
+    /// Declares a built-in struct. `types` repeats if it is shorter than `fields`.
     fn builtin_struct(&mut self, name: &str, fields: &[&str], types: &[TypeId]) {
         let id = self.declare_struct(name);
         let fields = fields.iter().map(ToString::to_string).zip(types.iter().copied().cycle());

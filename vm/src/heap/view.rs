@@ -34,10 +34,11 @@ impl<'a> View<'a> {
     }
 
     /// # Safety
-    /// As for [`View::new`], and the type must take one slot.
+    /// As for [`View::new`], and the type must take one slot. A delegate may be given by its handle alone, if the view is
+    /// never stored anywhere.
     #[inline(always)]
     pub unsafe fn single(shapes: &'a Shapes, ty: TypeId, slot: u64) -> Self {
-        debug_assert!(shapes[ty].width() == 1);
+        debug_assert!(shapes[ty].width() == 1 || shapes[ty].form == Form::Delegate);
         Self { shapes, ty, slots: Slots::One(slot) }
     }
 

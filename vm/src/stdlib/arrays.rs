@@ -2,9 +2,9 @@
 //!
 //! A search for `None` finds dead handles too, so searches read the world.
 
-use super::random::{Generator, World};
-use super::signature::Native::{ChangesWorld, Computes, ReadsWorld, Warns};
-use super::{Outcome, give};
+use super::outcome::{Outcome, give};
+use super::random::{Generator, WorldGenerator};
+use super::signature::NativeBody::{ChangesWorld, Computes, ReadsWorld, Warns};
 use crate::bytecode::Bits;
 use crate::fault::Stop;
 use crate::heap::{ArrayView, Case, Form, View};
@@ -61,10 +61,10 @@ nodes! { "Arrays":
     "!ArrayShuffle(ref Array: Array<T>)" => ChangesWorld(shuffle);
 }
 
-/// The elements of work in reading or moving one element by itself.
+/// The work of reading or moving one element by itself.
 pub(super) const VISIT_WORK: usize = 6;
 
-/// Of the first element that equals `item`.
+/// The position of the first element that equals `item`.
 pub(super) fn position(
     call: &Call<'_>,
     array: ArrayView<'_>,
@@ -76,15 +76,21 @@ pub(super) fn position(
         Form::Object => item.get::<u64>() != 0,
         form => form == Form::Integer,
     };
-    let found = if is_bitwise {
-        array.position_of(item.get())
-    } else {
-        let equal =
-            |(index, element)| call.matches(element, item, case).map(|equal| equal.then_some(index)).transpose();
-        array.iter().enumerate().find_map(equal).transpose()?
-    };
+    let found = if is_bitwise { array.position_of(item.get()) } else { first_match(call, array, item, case)? };
     let each = if is_bitwise { 1 } else { 4 * VISIT_WORK };
-    call.work(found.unwrap_or(array.len()) * each).map(|()| found)
+    call.work(found.unwrap_or(array.len()) * each)?;
+    Ok(found)
+}
+
+/// Like [`position`], comparing by content, and without charging for the visits.
+#[inline]
+fn first_match(call: &Call<'_>, array: ArrayView<'_>, item: View<'_>, case: Case) -> Result<Option<usize>, Stop> {
+    for (index, element) in array.iter().enumerate() {
+        if call.matches(element, item, case)? {
+            return Ok(Some(index));
+        }
+    }
+    Ok(None)
 }
 
 /// The index on a pin, if it is below `end`; else `None`, after a warning.
@@ -117,7 +123,8 @@ pub(super) fn find(call: &mut Call<'_>, case: Case) -> Outcome {
 
 fn random(call: &mut Call<'_>) -> Outcome {
     let array = call.input(0).array();
-    let index = (array.len() > 0).then(|| World::index(call, array.len() as u64) as usize);
+    let len = array.len() as u64;
+    let index = if len == 0 { None } else { Some(WorldGenerator::index(call, len) as usize) };
     match index.and_then(|index| array.get(index)) {
         Some(item) => call.set_value(0, item),
         None => call.set_default(0),
@@ -156,13 +163,15 @@ pub(super) fn add_unique(call: &mut Call<'_>, case: Case) -> Outcome {
 }
 
 fn insert(call: &mut Call<'_>) -> Outcome {
-    let (item, len) = (call.input(1), call.array().len());
+    let item = call.input(1);
+    let len = call.array().len();
     let Some(index) = index_below(call, 2, len + 1)? else { return Ok(()) };
     Ok(call.array().insert(index, item)?)
 }
 
 fn set(call: &mut Call<'_>) -> Outcome {
-    let (item, len) = (call.input(2), call.array().len());
+    let item = call.input(2);
+    let len = call.array().len();
     let Some(index) = index_below(call, 1, if call.get(3) { usize::MAX } else { len })? else { return Ok(()) };
     let mut array = call.array();
     if index >= len {
@@ -193,7 +202,8 @@ fn remove_swap(call: &mut Call<'_>) -> Outcome {
 
 /// Swaps the elements that stay to the front, so that any number of matches takes one pass.
 pub(super) fn remove_item(call: &mut Call<'_>, case: Case) -> Outcome {
-    let (item, len) = (call.input(1), call.array().len());
+    let item = call.input(1);
+    let len = call.array().len();
     let Some(mut kept) = position(call, call.subject().array(), item, case)? else { return give(call, false) };
     call.work((len - kept) * (swap_work(call) + 2 * VISIT_WORK))?;
     for index in kept + 1..len {
@@ -206,7 +216,7 @@ pub(super) fn remove_item(call: &mut Call<'_>, case: Case) -> Outcome {
     give(call, true)
 }
 
-/// Of the array on the `ref` pin.
+/// An element of the array on the `ref` pin.
 #[inline(always)]
 pub(super) fn element<'a>(call: &'a Call<'_>, index: usize) -> View<'a> {
     call.subject().array().get(index).expect("an index below the length")
@@ -228,7 +238,7 @@ fn shrink(call: &mut Call<'_>) -> Outcome {
     Ok(array.set_capacity(array.len())?)
 }
 
-/// Of exchanging two elements of the array on the `ref` pin.
+/// The work of exchanging two elements of the array on the `ref` pin.
 #[inline]
 pub(super) fn swap_work(call: &Call<'_>) -> usize {
     2 + call.subject().shape().entry.item_width
@@ -246,15 +256,18 @@ fn reverse(call: &mut Call<'_>) -> Outcome {
     let len = call.array().len();
     call.work(len / 2 * swap_work(call))?;
     let mut array = call.array();
-    Ok((0..len / 2).try_for_each(|index| array.swap(index, len - 1 - index))?)
+    for index in 0..len / 2 {
+        array.swap(index, len - 1 - index)?;
+    }
+    Ok(())
 }
 
-/// Fisher and Yates's, from the last element down.
+/// A Fisher-Yates shuffle, from the last element down.
 fn shuffle(call: &mut Call<'_>) -> Outcome {
     let len = call.array().len();
     call.work(len * (swap_work(call) + VISIT_WORK))?;
     for index in (1..len).rev() {
-        let other = World::index(call, index as u64 + 1) as usize;
+        let other = WorldGenerator::index(call, index as u64 + 1) as usize;
         call.array().swap(index, other)?;
     }
     Ok(())

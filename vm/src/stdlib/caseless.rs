@@ -3,9 +3,10 @@
 
 use super::arrays::{self, position};
 use super::ordering::sort_ignoring_case;
+use super::outcome::{Outcome, give};
+use super::sets;
 use super::sets::LOOKUP_WORK;
-use super::signature::Native::{Computes, ReadsWorld};
-use super::{Outcome, give, sets};
+use super::signature::NativeBody::{Computes, ReadsWorld};
 use crate::heap::Case::Ignored;
 use crate::heap::View;
 use crate::native::Call;
@@ -78,13 +79,19 @@ fn remove(call: &mut Call<'_>) -> Outcome {
 fn add_items(call: &mut Call<'_>) -> Outcome {
     let items = call.input(1).array();
     call.work(call.input(1).weight() + items.len() * LOOKUP_WORK)?;
-    items.iter().try_for_each(|item| add(call, item, None))
+    for item in items.iter() {
+        add(call, item, None)?;
+    }
+    Ok(())
 }
 
 fn remove_items(call: &mut Call<'_>) -> Outcome {
     let items = call.input(1).array();
     call.work(call.input(1).weight() + items.len() * LOOKUP_WORK)?;
-    items.iter().try_for_each(|item| call.sparse().remove_ignoring_case(item).map(drop))
+    for item in items.iter() {
+        call.sparse().remove_ignoring_case(item)?;
+    }
+    Ok(())
 }
 
 fn to_map(call: &mut Call<'_>) -> Outcome {
@@ -92,14 +99,20 @@ fn to_map(call: &mut Call<'_>) -> Outcome {
     let values = call.input(1).array();
     call.work(call.input(0).weight() + call.input(1).weight() + keys.len() * LOOKUP_WORK)?;
     let mut output = call.output_sparse(0);
-    keys.iter().zip(values.iter()).try_for_each(|(key, value)| output.add_ignoring_case(key, Some(value)))
+    for (key, value) in keys.iter().zip(values.iter()) {
+        output.add_ignoring_case(key, Some(value))?;
+    }
+    Ok(())
 }
 
 fn to_set(call: &mut Call<'_>) -> Outcome {
     let items = call.input(0).array();
     call.work(call.input(0).weight() + items.len() * LOOKUP_WORK)?;
     let mut output = call.output_sparse(0);
-    items.iter().try_for_each(|item| output.add_ignoring_case(item, None))
+    for item in items.iter() {
+        output.add_ignoring_case(item, None)?;
+    }
+    Ok(())
 }
 
 fn union(call: &mut Call<'_>) -> Outcome {
@@ -107,7 +120,10 @@ fn union(call: &mut Call<'_>) -> Outcome {
     let b = call.input(1).sparse();
     call.work((a.span() + b.span()) * LOOKUP_WORK)?;
     let mut output = call.output_sparse(0);
-    a.iter().chain(b.iter()).try_for_each(|(item, _)| output.add_ignoring_case(item, None))
+    for (item, _) in a.iter().chain(b.iter()) {
+        output.add_ignoring_case(item, None)?;
+    }
+    Ok(())
 }
 
 /// The items of `A` that are in `B`, or those that are not.

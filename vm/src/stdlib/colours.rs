@@ -36,17 +36,19 @@ fn to_rgb(Vector([hue, saturation, value, alpha]): Colour) -> Colour {
 }
 
 fn lerp_hsv(a: Colour, b: Colour, alpha: Float) -> Colour {
-    let (from, mut to) = (to_hsv(a), to_hsv(b));
+    let from = to_hsv(a);
+    let mut to = to_hsv(b);
     let turn = to.0[0] - from.0[0];
     to.0[0] = from.0[0] + turn.abs().above(180.0).select(short_way(turn), turn);
     to_rgb(lerp(from, to, alpha))
 }
 
+/// The same angle, at least -180 and below 180.
 fn short_way(degrees: Float) -> Float {
     modulo(degrees + 180.0, 360.0) - 180.0
 }
 
-/// Never negative.
+/// The remainder of a floored division, which is never negative.
 fn modulo(number: Float, size: f64) -> Float {
     number - (number / size).unary::<f64>(UnaryOp::Floor) * size
 }

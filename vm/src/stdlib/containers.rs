@@ -1,8 +1,8 @@
 //! Nodes that serve arrays, sets and maps alike.
 
 use super::arrays::position;
-use super::signature::Native::{Computes, ReadsWorld};
-use super::{Outcome, give};
+use super::outcome::{Outcome, give};
+use super::signature::NativeBody::{Computes, ReadsWorld};
 use crate::heap::Case;
 use crate::native::Call;
 

@@ -3,10 +3,10 @@
 use std::num::IntErrorKind;
 
 use super::decimal::{format_float, format_integer};
-use super::give;
 use super::numbers::truncate;
+use super::outcome::give;
 use super::recipe::{Bool, Float, Int, Int64, Variant, Wire};
-use super::signature::Native::Computes;
+use super::signature::NativeBody::Computes;
 use crate::bytecode::UnaryOp::{FloatToInt64, ToFloat, WrapToInt};
 use crate::fault::Stop;
 use crate::native::Call;
@@ -49,7 +49,7 @@ nodes! { "Conversions":
     });
 }
 
-/// Saturates.
+/// The integer that the input starts with, or 0. One that is too large saturates.
 fn leading_integer(call: &Call<'_>) -> Result<i64, Stop> {
     let text = leading(call, |text| after_digits(after_sign(text)))?;
     Ok(text.parse::<i64>().unwrap_or_else(|error| match error.kind() {

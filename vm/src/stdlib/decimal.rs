@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::iter::repeat_n;
 
-use super::Outcome;
+use super::outcome::Outcome;
 use crate::native::Call;
 
 // The variants of the built-in enum, but for the last, `Up`.
@@ -26,24 +26,30 @@ pub(super) fn format_float(call: &mut Call<'_>) -> Outcome {
     }
 }
 
-/// `magnitude` is digits, perhaps with a point.
+/// Formats a number as the node's pins say. `magnitude` is digits, perhaps with a point.
 fn format(call: &mut Call<'_>, negative: bool, magnitude: &str) -> Outcome {
     let [min_decimals, max_decimals, min_digits, max_digits] =
         [1, 2, 5, 6].map(|pin| usize::try_from(call.get::<i32>(pin)).unwrap_or(0));
-    let (grouping, always_sign) = (call.get::<bool>(3), call.get::<bool>(4));
+    let grouping = call.get::<bool>(3);
+    let always_sign = call.get::<bool>(4);
     let padding = min_decimals.saturating_add(min_digits.saturating_mul(2));
     call.need(padding)?;
     call.need_scratch(padding.saturating_mul(2))?;
     call.work(256 + 4 * magnitude.len() + padding)?;
 
     let (whole, decimals) = round(magnitude, negative, max_decimals.max(min_decimals), call.get(7));
-    let (whole, decimals) = (whole.trim_start_matches('0'), decimals.trim_end_matches('0'));
+    let whole = whole.trim_start_matches('0');
+    let decimals = decimals.trim_end_matches('0');
     let whole = &whole[whole.len().saturating_sub(max_digits.max(min_digits))..];
     let has_point = !decimals.is_empty() || min_decimals > 0;
     let width = whole.len().max(min_digits).max(usize::from(!has_point));
 
     let mut text = String::new();
-    text.extend(if negative { Some('-') } else { always_sign.then_some('+') });
+    if negative {
+        text.push('-');
+    } else if always_sign {
+        text.push('+');
+    }
     for (index, digit) in repeat_n('0', width - whole.len()).chain(whole.chars()).enumerate() {
         if grouping && index > 0 && (width - index).is_multiple_of(3) {
             text.push(',');

@@ -1,9 +1,9 @@
 //! Nodes for vectors, rotators and transforms. Space is left-handed: X forward, Y right, Z up. Angles are in degrees.
 
-use super::interpolation::SMALL;
 use super::quaternions::Quat;
 use super::recipe::Float;
 use super::rotator::{Axes, Rotator, normalize_axis};
+use super::tolerance::SMALL;
 use super::transform::Transform;
 use super::vector::Vector;
 
@@ -91,7 +91,7 @@ fn clamp_length<const N: usize>(a: Vector<N>, min: Float, max: Float) -> Vector<
 }
 
 fn aim<const FIXED: usize, const NEAR: usize>(fixed: Vector, near: Vector) -> Rotator {
-    Axes::aimed((FIXED, fixed), (NEAR, near)).rotator()
+    Axes::aimed(FIXED, fixed, NEAR, near).rotator()
 }
 
 fn clamp_angle(angle: Float, min: Float, max: Float) -> Float {

@@ -3,6 +3,7 @@
 use super::quaternions::Quat;
 use super::recipe::{Bool, Float, Scalar, Wire};
 use super::rotator::Rotator;
+use super::tolerance::{KINDA_SMALL, SMALL};
 use super::transform::Transform;
 use super::vector::Vector;
 use crate::bytecode::{BinaryOp, TypeId};
@@ -34,11 +35,6 @@ nodes! { "Interpolation":
     "MapRangeUnclamped(Value, InRangeA, InRangeB, OutRangeA, OutRangeB)" =>
         |value, a, b, from, to| lerp::<1>(from, to, share_of_range(value, a, b));
 }
-
-/// Unreal's `SMALL_NUMBER`.
-pub(super) const SMALL: f64 = 1e-8;
-/// Unreal's `KINDA_SMALL_NUMBER`.
-pub(super) const KINDA_SMALL: f64 = 1e-4;
 
 /// The variants of the built-in enum.
 #[derive(Clone, Copy)]
@@ -98,7 +94,7 @@ fn interp_rotator(current: Rotator, target: Rotator, seconds: Float, speed: Floa
     turned(current, target, seconds, speed, gap.is_within(KINDA_SMALL.into()).select(target, moved))
 }
 
-/// Each angle takes a step of its own.
+/// Moves toward a rotation at a constant speed, each angle by itself.
 fn step_rotator(current: Rotator, target: Rotator, seconds: Float, speed: Float) -> Rotator {
     let step = (seconds * speed).max(0.0);
     let steps = target.delta(current).angles().map(|gap| gap.clamp(-step, step));
@@ -116,18 +112,20 @@ fn interp_transform(current: Transform, target: Transform, seconds: Float, speed
 }
 
 fn step_float(current: Float, target: Float, seconds: Float, speed: Float) -> Float {
-    let (gap, step) = (target - current, (seconds * speed).max(0.0));
+    let gap = target - current;
+    let step = (seconds * speed).max(0.0);
     let arrived = (gap * gap).below(SMALL) | gap.abs().at_most(step);
     arrived.select(target, current + gap.clamp(-step, step))
 }
 
 fn step_vector<const N: usize>(current: Vector<N>, target: Vector<N>, seconds: Float, speed: Float) -> Vector<N> {
-    let (gap, step) = (target - current, (seconds * speed).max(0.0));
+    let gap = target - current;
+    let step = (seconds * speed).max(0.0);
     let distance = gap.length();
     distance.above(step).select(current + gap / distance * step, target)
 }
 
-/// 0 at `a` and 1 at `b`. A range with no width is a step, up at `b`.
+/// How far a value is along a range: 0 at `a` and 1 at `b`. A range with no width is a step, up at `b`.
 fn share_of_range(value: Float, a: Float, b: Float) -> Float {
     let width = b - a;
     let step = b.at_most(value).select(Float::from(1.0), Float::from(0.0));

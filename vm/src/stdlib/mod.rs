@@ -5,14 +5,14 @@
 /// Declares a file's nodes, as `fn register(&mut Registry)`.
 ///
 /// An entry is a line of help, a [signature](signature) and a body for each form. A body is a function over
-/// [wires](recipe::Wire), whose types become those of the pins, or a [`Native`](signature::Native). A node that the engine
+/// [wires](recipe::Wire), whose types become those of the pins, or a [`NativeBody`](signature::NativeBody). A node that the engine
 /// or the compiler treats specially has `as` and its [tag](crate::node_table::NodeTag) after its signature.
 macro_rules! nodes {
     ($category:literal: $(#[doc = $help:literal] $signature:literal $(as $tag:ident)? => $($body:expr),+;)*) => {
         pub(super) fn register(registry: &mut $crate::native::Registry) {
-            use $crate::stdlib::signature::{Implementation, Signature};
+            use $crate::stdlib::signature::{Implementation, NodeSignature};
             $(
-                let signature = Signature::parse($signature);
+                let signature = NodeSignature::parse($signature);
                 let forms = vec![$(Implementation::form($body, &signature, &mut registry.natives)),+];
                 let tag = None$(.or(Some($crate::node_table::NodeTag::$tag)))?;
                 registry.nodes.add(signature.node($category, $help, forms, tag));
@@ -29,7 +29,7 @@ macro_rules! wires {
             $(pub $field: $ty),*
         }
 
-        impl $crate::stdlib::recipe::Value for $name {
+        impl $crate::stdlib::recipe::PinValue for $name {
             const TYPE: $crate::node_table::PinType = $crate::node_table::PinType::Exactly($crate::bytecode::TypeId::$id);
 
             fn assemble(next: &mut impl FnMut() -> $crate::bytecode::Operand) -> Self {
@@ -53,6 +53,7 @@ mod geometry;
 mod interpolation;
 mod numbers;
 mod ordering;
+mod outcome;
 mod quaternions;
 mod random;
 mod recipe;
@@ -62,18 +63,13 @@ mod sets;
 mod signature;
 mod strings;
 mod timers;
+mod tolerance;
 mod transform;
 mod trigonometry;
 mod vector;
 mod world;
 
-use crate::bytecode::Bits;
-use crate::fault::Stop;
-use crate::native::Call;
 use crate::native::Registry;
-
-/// How a native ends.
-type Outcome = Result<(), Stop>;
 
 pub(crate) fn register(registry: &mut Registry) {
     world::register(registry);
@@ -92,13 +88,6 @@ pub(crate) fn register(registry: &mut Registry) {
     ordering::register(registry);
     sets::register(registry);
     caseless::register(registry);
-}
-
-/// Ends a native whose one output is a number, `Bool` or handle.
-#[inline]
-fn give(call: &Call<'_>, value: impl Bits) -> Outcome {
-    call.set(0, value);
-    Ok(())
 }
 
 #[cfg(test)]

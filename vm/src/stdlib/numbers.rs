@@ -100,7 +100,8 @@ fn in_range<T: Number>(value: Wire<T>, min: Wire<T>, max: Wire<T>) -> Bool {
 
 fn wrap<T: Number>(value: Wire<T>, min: Wire<T>, max: Wire<T>, remainder: BinaryOp) -> Wire<T> {
     let [zero, one] = [0, 1].map(|number| Wire::from(T::from(number)));
-    let (is_range, is_low) = (min.below(max), value.below(min));
+    let is_range = min.below(max);
+    let is_low = value.below(min);
     // A remainder by zero would warn, even on the side that is not selected.
     let size = is_range.select(max - min, one);
     let excess: Wire<T> = is_low.select(min - value, value - max).binary(remainder, size);

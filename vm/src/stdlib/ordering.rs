@@ -2,9 +2,9 @@
 
 use std::cmp::Ordering;
 
-use super::Outcome;
 use super::arrays::{VISIT_WORK, element, swap_work};
-use super::signature::Native::{Computes, Warns};
+use super::outcome::Outcome;
+use super::signature::NativeBody::{Computes, Warns};
 use crate::bytecode::TypeId;
 use crate::fault::Stop;
 use crate::heap::{FOLDING_WORK, View, fold_case};
@@ -63,7 +63,8 @@ fn sort_by(
 }
 
 fn push(call: &mut Call<'_>) -> Outcome {
-    let (item, mut child) = (call.input(1), call.array().len());
+    let item = call.input(1);
+    let mut child = call.array().len();
     call.array().push(item)?;
     while let Some(parent) = child.checked_sub(1).map(|before| before / 2)
         && is_less(call, child, parent)?
@@ -87,7 +88,10 @@ fn pop(call: &mut Call<'_>) -> Outcome {
 
 fn heapify(call: &mut Call<'_>) -> Outcome {
     let len = call.array().len();
-    (0..len / 2).rev().try_for_each(|parent| sift_down(call, parent, len))
+    for parent in (0..len / 2).rev() {
+        sift_down(call, parent, len)?;
+    }
+    Ok(())
 }
 
 fn sift_down(call: &mut Call<'_>, mut parent: usize, len: usize) -> Outcome {
@@ -105,7 +109,8 @@ fn sift_down(call: &mut Call<'_>, mut parent: usize, len: usize) -> Outcome {
 
 #[inline(always)]
 fn is_less(call: &Call<'_>, a: usize, b: usize) -> Result<bool, Stop> {
-    let (a, b) = (element(call, a), element(call, b));
+    let a = element(call, a);
+    let b = element(call, b);
     call.work(weight(a) + swap_work(call) + 2 * VISIT_WORK)?;
     Ok(compare(a, b, false).is_lt())
 }
@@ -121,7 +126,7 @@ fn weight(value: View<'_>) -> usize {
     4 + 2 * value.shape().width() + texts.map(text_work).sum::<usize>()
 }
 
-/// Field by field. Every field of a type that sorts takes one slot.
+/// Compares two values field by field. Every field of a type that sorts takes one slot.
 #[inline(always)]
 fn compare(a: View<'_>, b: View<'_>, descending: bool) -> Ordering {
     for (offset, ((&leaf, &x), &y)) in a.shape().leaves.iter().zip(a.slots()).zip(b.slots()).enumerate() {
@@ -157,13 +162,15 @@ fn rank(ty: TypeId, slot: u64, descending: bool) -> u64 {
     if descending { !ascending } else { ascending }
 }
 
-/// Where the prefixes of two values differ, [`compare`] puts the values in the same order.
+/// A sort key of one word. Where the prefixes of two values differ, [`compare`] puts the values in the same order.
 fn prefix(value: View<'_>, descending: bool) -> u64 {
     match value.shape().leaves.first() {
         None | Some(&TypeId::NAME) => 0,
         Some(&TypeId::STRING) => {
             let mut bytes = [0; 8];
-            bytes.iter_mut().zip(value.part(0, TypeId::STRING).text().bytes()).for_each(|(to, byte)| *to = byte);
+            for (to, byte) in bytes.iter_mut().zip(value.part(0, TypeId::STRING).text().bytes()) {
+                *to = byte;
+            }
             if descending { !u64::from_be_bytes(bytes) } else { u64::from_be_bytes(bytes) }
         }
         Some(&leaf) => rank(leaf, value.get(), descending),

@@ -1,8 +1,8 @@
 //! Nodes that only quaternions have. `Slerp`, `RotateVector`, `Invert` and others take them beside other types.
 
-use super::interpolation::SMALL;
 use super::recipe::Float;
 use super::rotator::{Axes, Rotator};
+use super::tolerance::SMALL;
 use super::vector::Vector;
 use crate::bytecode::BinaryOp;
 
@@ -51,7 +51,8 @@ impl Quat {
     }
 
     fn times(self, other: Self) -> Self {
-        let (a, b) = (self.vector(), other.vector());
+        let a = self.vector();
+        let b = other.vector();
         Self::new(b * self.w() + a * other.w() + a.cross(b), self.w() * other.w() - a.dot(b))
     }
 
@@ -78,7 +79,7 @@ impl Quat {
         Axes { forward, right, up }.rotator()
     }
 
-    /// Of this and its negative, which are one rotation, the one that is nearer to `other`.
+    /// This quaternion or its negative, whichever is nearer to `other`. Both are the same rotation.
     pub fn nearest_to(self, other: Self) -> Self {
         self.parts.dot(other.parts).below(0.0).select(Self { parts: Vector::zero() - self.parts }, self)
     }
@@ -107,7 +108,8 @@ fn between(from: Vector, to: Vector) -> Quat {
     let lengths = from.length() * to.length();
     let w = lengths + from.dot(to);
     // Between opposites, any axis across them will do.
-    let (Vector([x, y, z]), zero) = (from, Float::from(0.0));
+    let Vector([x, y, z]) = from;
+    let zero = Float::from(0.0);
     let across = x.abs().above(y.abs()).select(Vector([-z, zero, x]), Vector([zero, -z, y]));
     w.below(lengths * 1e-6).select(Quat::new(across, zero), Quat::new(from.cross(to), w)).normalize(0.0.into())
 }

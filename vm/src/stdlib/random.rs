@@ -2,33 +2,33 @@
 
 use std::f64::consts::TAU;
 
-use super::interpolation::{KINDA_SMALL, SMALL};
+use super::outcome::{Outcome, give};
 use super::recipe::{Int, Scalar};
-use super::signature::Native::{ChangesWorld, Computes};
-use super::{Outcome, give};
+use super::signature::NativeBody::{ChangesWorld, Computes};
+use super::tolerance::{KINDA_SMALL, SMALL};
 use crate::bytecode::{Bits, TypeId};
 use crate::native::Call;
 use crate::node_table::PinType;
 
 nodes! { "Random":
     /// From 0 to `Max - 1`; 0 if there is no such number.
-    "RandomInteger(Max: Int) -> Int" => ChangesWorld(integer::<World>);
+    "RandomInteger(Max: Int) -> Int" => ChangesWorld(integer::<WorldGenerator>);
     /// From `Min` to `Max`, both included; `Min` if there is no such number.
-    "RandomIntegerInRange(Min: Int, Max: Int) -> Int" => ChangesWorld(integer_in_range::<World>);
+    "RandomIntegerInRange(Min: Int, Max: Int) -> Int" => ChangesWorld(integer_in_range::<WorldGenerator>);
     /// At least 0, and below 1.
-    "RandomFloat() -> Float" => ChangesWorld(float::<World>);
+    "RandomFloat() -> Float" => ChangesWorld(float::<WorldGenerator>);
     /// Between `Min` and `Max`.
-    "RandomFloatInRange(Min: Float, Max: Float) -> Float" => ChangesWorld(float_in_range::<World>);
+    "RandomFloatInRange(Min: Float, Max: Float) -> Float" => ChangesWorld(float_in_range::<WorldGenerator>);
     /// True half of the time.
-    "RandomBool() -> Bool" => ChangesWorld(boolean::<World>);
+    "RandomBool() -> Bool" => ChangesWorld(boolean::<WorldGenerator>);
     /// A vector of length 1, as likely in one direction as in any other.
-    "RandomUnitVector() -> Vector" => ChangesWorld(unit_vector::<World>);
+    "RandomUnitVector() -> Vector" => ChangesWorld(unit_vector::<WorldGenerator>);
     /// A vector of length 1 within `HalfAngle` degrees of `Direction`, spread evenly. Zero if `Direction` is.
     "RandomUnitVectorInCone(Direction: Vector, HalfAngle: Float) -> Vector" => ChangesWorld(in_cone);
     /// A point in the box that reaches `HalfSize` to each side of `Center`.
-    "RandomPointInBox(Center: Vector, HalfSize: Vector) -> Vector" => ChangesWorld(in_box::<World>);
+    "RandomPointInBox(Center: Vector, HalfSize: Vector) -> Vector" => ChangesWorld(in_box::<WorldGenerator>);
     /// A yaw, a pitch and, with `Roll`, a roll, each at least 0 and below 360.
-    "RandomRotator(Roll: Bool) -> Rotator" => ChangesWorld(rotator::<World>);
+    "RandomRotator(Roll: Bool) -> Rotator" => ChangesWorld(rotator::<WorldGenerator>);
 
     /// A stream that gives the same numbers for the same seed, whatever else the world draws.
     "MakeRandomStream(InitialSeed)" => Int::cast::<Stream>;
@@ -54,15 +54,16 @@ nodes! { "Random":
 }
 
 pub(super) trait Generator {
-    /// At least 0, and below 1.
+    /// Draws a number that is at least 0, and below 1.
     fn fraction(call: &mut Call<'_>) -> f64;
-    /// Below `count`, which is not 0.
+    /// Draws an index below `count`, which is not 0.
     fn index(call: &mut Call<'_>, count: u64) -> u64;
 }
 
-pub(super) struct World;
+/// The world's own generator, which the seed in its settings starts.
+pub(super) struct WorldGenerator;
 
-impl Generator for World {
+impl Generator for WorldGenerator {
     fn fraction(call: &mut Call<'_>) -> f64 {
         (call.random() >> 11) as f64 / (1u64 << 53) as f64
     }
@@ -93,7 +94,7 @@ impl Generator for Stream {
     }
 }
 
-/// An empty range draws nothing.
+/// Gives an integer from `min` to `max`, both included. An empty range gives `min`, and draws nothing.
 fn between<G: Generator>(call: &mut Call<'_>, min: i64, max: i64) -> Outcome {
     let offset = if min <= max { G::index(call, max.abs_diff(min) + 1) } else { 0 };
     give(call, min.wrapping_add_unsigned(offset))
@@ -117,7 +118,9 @@ fn float<G: Generator>(call: &mut Call<'_>) -> Outcome {
 }
 
 fn float_in_range<G: Generator>(call: &mut Call<'_>) -> Outcome {
-    let (min, max, fraction) = (call.get::<f64>(0), call.get::<f64>(1), G::fraction(call));
+    let min = call.get::<f64>(0);
+    let max = call.get::<f64>(1);
+    let fraction = G::fraction(call);
     give(call, min + (max - min) * fraction)
 }
 
@@ -143,26 +146,30 @@ fn in_cone(call: &mut Call<'_>) -> Outcome {
     }
     call.work(128)?;
     let lowest = libm::cos(call.get::<f64>(1).clamp(0.0, 180.0).to_radians());
-    let (height, around) = (1.0 - World::fraction(call) * (1.0 - lowest), World::fraction(call) * TAU);
+    let height = 1.0 - WorldGenerator::fraction(call) * (1.0 - lowest);
+    let around = WorldGenerator::fraction(call) * TAU;
     let radius = (1.0 - height * height).sqrt();
     let [x, y, z] = direction.map(|component| component / squared.sqrt());
     // Mirrors a point near the further pole in the plane that takes that pole to the axis.
     let pole = -1.0_f64.copysign(z);
-    let (point, normal) = ([radius * libm::cos(around), radius * libm::sin(around), height * pole], [x, y, z - pole]);
+    let point = [radius * libm::cos(around), radius * libm::sin(around), height * pole];
+    let normal = [x, y, z - pole];
     let depth = (0..3).map(|axis| point[axis] * normal[axis]).sum::<f64>() / (1.0 + z.abs());
     call.set_slots(0, &[0, 1, 2].map(|axis| (point[axis] - normal[axis] * depth).to_slot()));
     Ok(())
 }
 
 fn in_box<G: Generator>(call: &mut Call<'_>) -> Outcome {
-    let (center, half_size) = (vector(call, 0), vector(call, 1));
+    let center = vector(call, 0);
+    let half_size = vector(call, 1);
     let point = [0, 1, 2].map(|axis| center[axis] + half_size[axis] * (G::fraction(call) * 2.0 - 1.0));
     call.set_slots(0, &point.map(Bits::to_slot));
     Ok(())
 }
 
 fn rotator<G: Generator>(call: &mut Call<'_>) -> Outcome {
-    let (yaw, pitch) = (G::fraction(call), G::fraction(call));
+    let yaw = G::fraction(call);
+    let pitch = G::fraction(call);
     let roll = if call.get(0) { G::fraction(call) } else { 0.0 };
     call.set_slots(0, &[roll, pitch, yaw].map(|turns| (turns * 360.0).to_slot()));
     Ok(())

@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub};
 use std::sync::Arc;
 
-use super::signature::{Implementation, Signature};
+use super::signature::{Implementation, NodeSignature};
 use crate::bytecode::{BinaryOp, Bits, Op, Operand, Slot, TypeId, UnaryOp};
 use crate::native::NativeFn;
 use crate::node_table::{Body, Bound, Form, PinType, Recipe};
@@ -23,16 +23,17 @@ pub(super) type Int64 = Wire<i64>;
 pub(super) type Float = Wire<f64>;
 
 /// What a pin of a recipe carries: a wire, or a struct of them.
-pub(super) trait Value: Copy {
+pub(super) trait PinValue: Copy {
     const TYPE: PinType;
 
-    /// From its slots, in order.
+    /// Builds the value from its slots, in order.
     fn assemble(next: &mut impl FnMut() -> Operand) -> Self;
     fn slots(self) -> Vec<Operand>;
 }
 
 thread_local! {
-    /// The recipe being written. Were it passed around instead, wires would need a lifetime and constants a receiver.
+    /// The recipe being written. If it were passed around instead, wires would need a lifetime, and a constant could not
+    /// become a wire by `From`.
     static RECIPE: RefCell<Recipe> = RefCell::default();
 }
 
@@ -51,11 +52,11 @@ fn record(op: impl FnOnce(Slot) -> Op) -> Operand {
 
 macro_rules! functions {
     ($(($($input:ident),*))*) => {$(
-        impl<F, $($input: Value,)* Output: Value> Implementation<fn($($input),*) -> Output> for F
+        impl<F, $($input: PinValue,)* Output: PinValue> Implementation<fn($($input),*) -> Output> for F
         where
             F: Fn($($input),*) -> Output + Send + Sync + 'static,
         {
-            fn form(self, signature: &Signature, _: &mut Vec<NativeFn>) -> Form {
+            fn form(self, signature: &NodeSignature, _: &mut Vec<NativeFn>) -> Form {
                 let recipe = move || {
                     let outputs = self($($input::assemble(&mut || new_slot().into())),*).slots();
                     Recipe { outputs, ..RECIPE.take() }
@@ -125,7 +126,7 @@ numbers! {
     f64: FLOAT, AddFloat SubFloat MulFloat MinFloat MaxFloat LessFloat LessEqualFloat NegateFloat AbsFloat;
 }
 
-impl<T: Scalar> Value for Wire<T> {
+impl<T: Scalar> PinValue for Wire<T> {
     const TYPE: PinType = T::TYPE;
 
     fn assemble(next: &mut impl FnMut() -> Operand) -> Self {
@@ -159,7 +160,7 @@ impl<T> Wire<T> {
 }
 
 impl Bool {
-    pub fn select<V: Value>(self, if_true: V, if_false: V) -> V {
+    pub fn select<V: PinValue>(self, if_true: V, if_false: V) -> V {
         let mut pairs = if_true.slots().into_iter().zip(if_false.slots());
         V::assemble(&mut || {
             let (a, b) = pairs.next().expect("a value is assembled from as many slots as it has");

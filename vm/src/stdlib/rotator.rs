@@ -1,7 +1,7 @@
 //! Rotators of wires, for recipes, and the axes that they turn.
 
-use super::interpolation::{KINDA_SMALL, SMALL};
 use super::recipe::Float;
+use super::tolerance::{KINDA_SMALL, SMALL};
 use super::vector::Vector;
 use crate::bytecode::BinaryOp;
 
@@ -52,7 +52,8 @@ impl Rotator {
     }
 
     pub fn then(self, next: Self) -> Self {
-        let (first, next) = (self.axes(), next.axes());
+        let first = self.axes();
+        let next = next.axes();
         first.map(|axis| next.rotate(axis)).rotator()
     }
 
@@ -68,10 +69,11 @@ impl Rotator {
 }
 
 impl Axes {
-    /// From two of them, each with its index: one exact, and a hint for the other. In place of a hint that says
-    /// nothing it takes up or, if the first is vertical, forward.
-    pub fn aimed((fixed, exact): (usize, Vector), (near, hint): (usize, Vector)) -> Self {
-        let (exact, hint) = (exact.normalize(SMALL), hint.normalize(SMALL));
+    /// Axes of which the one with index `fixed` is along `exact`, and the one with index `near` is as close to `hint` as it
+    /// can be. A hint that is zero or parallel is replaced by up or, if `exact` is vertical, by forward.
+    pub fn aimed(fixed: usize, exact: Vector, near: usize, hint: Vector) -> Self {
+        let exact = exact.normalize(SMALL);
+        let hint = hint.normalize(SMALL);
         let is_level = exact.0[2].abs().below(1.0 - KINDA_SMALL);
         let spare = is_level.select(Vector::constant([0.0, 0.0, 1.0]), Vector::constant([1.0, 0.0, 0.0]));
         let hint = exact.cross(hint).length_squared().below(SMALL).select(spare, hint);
@@ -96,7 +98,8 @@ impl Axes {
     }
 
     pub fn rotator(self) -> Rotator {
-        let (Vector([x, y, _]), Vector([right_x, right_y, right_z])) = (self.forward, self.right);
+        let Vector([x, y, _]) = self.forward;
+        let Vector([right_x, right_y, right_z]) = self.right;
         let facing = Rotator::facing(self.forward);
         let tilted = Rotator { roll: (-right_z).atan2(self.up.0[2]).to_degrees(), ..facing };
         // Straight up or down, roll and yaw turn about the same axis, and yaw takes all of it.

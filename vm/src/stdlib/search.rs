@@ -28,11 +28,12 @@ impl<'a> Search<'a> {
         self.haystack.rfind(&*self.needle).map(|start| unfold(start)..unfold(start + self.needle.len()))
     }
 
-    /// Takes rising offsets in the haystack to those in the text.
+    /// A function that maps offsets in the folded haystack to offsets in the text. It must be given them in rising order.
     fn unfolder(&self) -> impl FnMut(usize) -> usize {
         // Folding keeps the number of characters but not their widths, so the two texts are walked side by side.
         let mut widths = self.haystack.chars().map(char::len_utf8).zip(self.text.chars().map(char::len_utf8));
-        let (mut in_haystack, mut in_text) = (0, 0);
+        let mut in_haystack = 0;
+        let mut in_text = 0;
         move |offset| {
             while in_haystack < offset
                 && let Some((folded, original)) = widths.next()
@@ -52,7 +53,8 @@ pub(super) fn matches_wildcard<E>(
     use_case: bool,
     step: impl Fn() -> Result<(), E>,
 ) -> Result<bool, E> {
-    let (mut text, mut pattern) = (text.chars(), pattern.chars());
+    let mut text = text.chars();
+    let mut pattern = pattern.chars();
     // Only the latest `*` ever needs to take more: what follows it, and the text that it has not taken.
     let mut star = None;
     loop {
@@ -67,7 +69,8 @@ pub(super) fn matches_wildcard<E>(
             (Some(wanted), Some(letter), _) if wanted == '?' || same(wanted, letter, use_case) => {}
             (_, Some(_), Some((after_star, untaken))) => {
                 untaken.next();
-                (pattern, text) = (after_star.clone(), untaken.clone());
+                pattern = after_star.clone();
+                text = untaken.clone();
             }
             _ => return Ok(false),
         }
@@ -75,7 +78,11 @@ pub(super) fn matches_wildcard<E>(
 }
 
 /// Whether `whole` starts with `part`; with both reversed, whether it ends with it.
-pub(super) fn leads(part: impl Iterator<Item = char>, mut whole: impl Iterator<Item = char>, use_case: bool) -> bool {
+pub(super) fn starts_with(
+    part: impl Iterator<Item = char>,
+    mut whole: impl Iterator<Item = char>,
+    use_case: bool,
+) -> bool {
     part.into_iter().all(|a| whole.next().is_some_and(|b| same(a, b, use_case)))
 }
 
@@ -84,14 +91,16 @@ fn same(a: char, b: char, use_case: bool) -> bool {
 }
 
 fn folded(text: &str) -> Cow<'_, str> {
-    match text.is_ascii() {
-        true if !text.bytes().any(|byte| byte.is_ascii_uppercase()) => text.into(),
-        true => text.to_ascii_lowercase().into(),
-        false => text.chars().map(fold).collect(),
+    if !text.is_ascii() {
+        text.chars().map(fold).collect()
+    } else if text.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        text.to_ascii_lowercase().into()
+    } else {
+        text.into()
     }
 }
 
-/// One character for one, so that positions are kept.
+/// Folds the case of a character to exactly one character, so that positions are kept.
 fn fold(letter: char) -> char {
     letter.to_lowercase().next().unwrap_or(letter)
 }

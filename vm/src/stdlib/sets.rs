@@ -1,8 +1,8 @@
 //! Nodes for sets and maps. Their order is slot order: a removal leaves a hole, and the latest hole is filled first.
 
 use super::arrays::VISIT_WORK;
-use super::signature::Native::Computes;
-use super::{Outcome, give};
+use super::outcome::{Outcome, give};
+use super::signature::NativeBody::Computes;
 use crate::heap::View;
 use crate::native::Call;
 
@@ -36,7 +36,7 @@ nodes! { "Sets and maps":
     "!SetDifference(A: Set<T>, B: Set<T>) -> Result: Set<T>" => Computes(|call| filter(call, false));
 }
 
-/// The elements of work in finding, adding or removing a key, besides hashing what is in it.
+/// The work of finding, adding or removing a key, besides hashing what is in it.
 pub(super) const LOOKUP_WORK: usize = 16;
 
 #[inline]
@@ -71,13 +71,19 @@ fn remove(call: &mut Call<'_>) -> Outcome {
 fn add_items(call: &mut Call<'_>) -> Outcome {
     let items = call.input(1).array();
     call.work(call.input(1).weight() + items.len() * LOOKUP_WORK)?;
-    items.iter().try_for_each(|item| call.sparse().add(item, None))
+    for item in items.iter() {
+        call.sparse().add(item, None)?;
+    }
+    Ok(())
 }
 
 fn remove_items(call: &mut Call<'_>) -> Outcome {
     let items = call.input(1).array();
     call.work(items.len() * LOOKUP_WORK)?;
-    items.iter().try_for_each(|item| call.sparse().remove(item).map(drop))
+    for item in items.iter() {
+        call.sparse().remove(item)?;
+    }
+    Ok(())
 }
 
 /// An array of one part of each entry.
@@ -86,18 +92,26 @@ fn list<'a>(call: &mut Call<'a>, part: impl Fn(View<'a>, Option<View<'a>>) -> Op
     call.work(call.input(0).weight() + entries.len() * VISIT_WORK)?;
     let mut output = call.output_array(0);
     output.set_capacity(entries.len())?;
-    Ok(entries.iter().filter_map(|(key, value)| part(key, value)).try_for_each(|item| output.push(item))?)
+    for item in entries.iter().filter_map(|(key, value)| part(key, value)) {
+        output.push(item)?;
+    }
+    Ok(())
 }
 
 fn union(call: &mut Call<'_>) -> Outcome {
-    let (a, b) = (call.input(0).sparse(), call.input(1).sparse());
+    let a = call.input(0).sparse();
+    let b = call.input(1).sparse();
     call.work((a.span() + b.span()) * LOOKUP_WORK)?;
     let mut output = call.output_sparse(0);
-    a.iter().chain(b.iter()).try_for_each(|(item, _)| output.add(item, None))
+    for (item, _) in a.iter().chain(b.iter()) {
+        output.add(item, None)?;
+    }
+    Ok(())
 }
 
 fn filter(call: &mut Call<'_>, in_b: bool) -> Outcome {
-    let (a, b) = (call.input(0).sparse(), call.input(1).sparse());
+    let a = call.input(0).sparse();
+    let b = call.input(1).sparse();
     call.work(a.span() * 2 * LOOKUP_WORK)?;
     for (item, _) in a.iter() {
         if call.find(b, item)?.is_some() == in_b {

@@ -12,29 +12,29 @@ use crate::bytecode::TypeId;
 use crate::native::NativeFn;
 use crate::node_table::{Body, Bound, Effect, Form, Node, NodeTag, Pin, PinType};
 
-pub(super) struct Signature {
+pub(super) struct NodeSignature {
     name: &'static str,
     pure: bool,
-    inputs: Vec<Declared>,
-    outputs: Vec<Declared>,
+    inputs: Vec<PinDeclaration>,
+    outputs: Vec<PinDeclaration>,
 }
 
 /// A pin as it is written.
-struct Declared {
+struct PinDeclaration {
     name: &'static str,
     ty: Option<&'static str>,
     default: Option<&'static str>,
     by_ref: bool,
 }
 
-/// What can be the body of a form. `Shape` only tells the implementations for functions apart.
+/// What can be the body of a form. `Shape` is only a marker, so that functions of each arity can have their own `impl`.
 pub(super) trait Implementation<Shape> {
     /// A native body adds its function to `natives`.
-    fn form(self, signature: &Signature, natives: &mut Vec<NativeFn>) -> Form;
+    fn form(self, signature: &NodeSignature, natives: &mut Vec<NativeFn>) -> Form;
 }
 
 /// A body that the machine calls, named for its [`Effect`]. The signature must spell every type.
-pub(super) enum Native {
+pub(super) enum NativeBody {
     Computes(NativeFn),
     ReadsClock(NativeFn),
     ReadsWorld(NativeFn),
@@ -42,9 +42,9 @@ pub(super) enum Native {
     ChangesWorld(NativeFn),
 }
 
-impl Implementation<Native> for Native {
-    fn form(self, signature: &Signature, natives: &mut Vec<NativeFn>) -> Form {
-        let pins = |pins: &[Declared]| pins.iter().map(|pin| pin.typed(pin_type(pin.ty.unwrap_or("")))).collect();
+impl Implementation<NativeBody> for NativeBody {
+    fn form(self, signature: &NodeSignature, natives: &mut Vec<NativeFn>) -> Form {
+        let pins = |pins: &[PinDeclaration]| pins.iter().map(|pin| pin.typed(pin_type(pin.ty.unwrap_or("")))).collect();
         let (run, effect) = match self {
             Self::Computes(run) => (run, Effect::None),
             Self::ReadsClock(run) => (run, Effect::ReadsClock),
@@ -59,24 +59,27 @@ impl Implementation<Native> for Native {
 }
 
 /// A form whose types differ from those of the node's signature.
-impl Implementation<Native> for (&'static str, Native) {
-    fn form(self, _: &Signature, natives: &mut Vec<NativeFn>) -> Form {
-        self.1.form(&Signature::parse(self.0), natives)
+impl Implementation<NativeBody> for (&'static str, NativeBody) {
+    fn form(self, _: &NodeSignature, natives: &mut Vec<NativeFn>) -> Form {
+        self.1.form(&NodeSignature::parse(self.0), natives)
     }
 }
 
-impl Signature {
+impl NodeSignature {
     pub fn parse(text: &'static str) -> Self {
         let (name, pins) = text.split_once('(').expect("a signature has `(`");
         let (inputs, outputs) = pins.rsplit_once(')').expect("a signature has `)`");
-        let outputs = list(outputs.trim_start().trim_start_matches("->")).map(|text| match Declared::parse(text) {
-            Declared { name, ty: None, .. } => Declared { ty: Some(name), ..Declared::RETURN_VALUE },
-            named => named,
-        });
+        let outputs =
+            list(outputs.trim_start().trim_start_matches("->")).map(|text| match PinDeclaration::parse(text) {
+                PinDeclaration { name, ty: None, .. } => {
+                    PinDeclaration { ty: Some(name), ..PinDeclaration::RETURN_VALUE }
+                }
+                named => named,
+            });
         Self {
             name: name.trim_start_matches('!'),
             pure: !name.starts_with('!'),
-            inputs: list(inputs).map(Declared::parse).collect(),
+            inputs: list(inputs).map(PinDeclaration::parse).collect(),
             outputs: outputs.collect(),
         }
     }
@@ -96,11 +99,11 @@ impl Signature {
     pub fn typed<const N: usize>(&self, inputs: [PinType; N], output: PinType, body: Body) -> Form {
         assert_eq!(N, self.inputs.len(), "the inputs of {}", self.name);
         let inputs = self.inputs.iter().zip(inputs).map(|(pin, ty)| pin.typed(ty)).collect();
-        Form { inputs, outputs: vec![Declared::RETURN_VALUE.typed(output)], body }
+        Form { inputs, outputs: vec![PinDeclaration::RETURN_VALUE.typed(output)], body }
     }
 }
 
-impl Declared {
+impl PinDeclaration {
     const RETURN_VALUE: Self = Self { name: "ReturnValue", ty: None, default: None, by_ref: false };
 
     /// `[ref] Name[: Type] [= default]`.

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::search::{Search, leads, matches_wildcard};
-use super::signature::Native::Computes;
-use super::{Outcome, give};
+use super::outcome::{Outcome, give};
+use super::search::{Search, matches_wildcard, starts_with};
+use super::signature::NativeBody::Computes;
 use crate::fault::Stop;
 use crate::heap::FOLDING_WORK;
 use crate::native::Call;
@@ -47,10 +47,10 @@ nodes! { "Strings":
         Computes(|call| give(call, locate(call, call.text(0), false)?.is_some()));
     /// Whether the text begins with `Prefix`.
     "StartsWith(S: String, Prefix: String, UseCase: Bool) -> Bool" =>
-        Computes(|call| give(call, leads(folded(call, 1)?.chars(), call.text(0).chars(), call.get(2))));
+        Computes(|call| give(call, starts_with(folded(call, 1)?.chars(), call.text(0).chars(), call.get(2))));
     /// Whether the text ends with `Suffix`.
     "EndsWith(S: String, Suffix: String, UseCase: Bool) -> Bool" =>
-        Computes(|call| give(call, leads(folded(call, 1)?.chars().rev(), call.text(0).chars().rev(), call.get(2))));
+        Computes(|call| give(call, starts_with(folded(call, 1)?.chars().rev(), call.text(0).chars().rev(), call.get(2))));
     /// Whether two texts differ in case alone, if at all.
     "EqualIgnoreCase(A: String, B: String) -> Bool" => Computes(equal_ignore_case);
     /// Whether the whole text fits `Pattern`, in which `*` stands for any run of characters and `?` for one.
@@ -71,27 +71,30 @@ nodes! { "Strings":
 }
 
 const SPACES: &str = "                                                                ";
-/// The elements of work in decoding a character, and in finding a match or a piece.
+/// The work of decoding a character.
 const CHARACTER_WORK: usize = 5;
+/// The work of finding a match or a piece.
 const MATCH_WORK: usize = 32;
 
-/// An input that the node is about to read from end to end.
+/// The text on a pin, after charging for reading it from end to end.
 fn scanned<'a>(call: &Call<'a>, pin: usize) -> Result<&'a str, Stop> {
     let text = call.text(pin);
-    call.work(text.len()).map(|()| text)
+    call.work(text.len())?;
+    Ok(text)
 }
 
-/// Likewise, one whose case it may fold a character at a time.
+/// The text on a pin, after charging for folding its case a character at a time.
 fn folded<'a>(call: &Call<'a>, pin: usize) -> Result<&'a str, Stop> {
     let each = if is_ascii(call, 0) && is_ascii(call, 1) { CHARACTER_WORK } else { FOLDING_WORK };
-    call.work(call.text(pin).len() * each).map(|()| call.text(pin))
+    call.work(call.text(pin).len() * each)?;
+    Ok(call.text(pin))
 }
 
 fn is_ascii(call: &Call<'_>, pin: usize) -> bool {
     call.input(pin).len() == call.text(pin).len()
 }
 
-/// For the second input in `text`, which is a part of the first.
+/// Prepares a search for the second input in `text`, which is a part of the first.
 fn search<'a>(call: &Call<'a>, text: &'a str, use_case: bool) -> Result<Search<'a>, Stop> {
     let bytes = text.len() + call.text(1).len();
     let is_plain = use_case || (is_ascii(call, 0) && is_ascii(call, 1));
@@ -102,7 +105,8 @@ fn search<'a>(call: &Call<'a>, text: &'a str, use_case: bool) -> Result<Search<'
 }
 
 fn substring(call: &mut Call<'_>, start: i64, count: i64) -> Outcome {
-    let (text, len) = (call.text(0), call.input(0).len());
+    let text = call.text(0);
+    let len = call.input(0).len();
     let [start, end] =
         [start, start.saturating_add(count.max(0))].map(|position| position.clamp(0, len as i64) as usize);
     let bytes = call.byte_offset(0, start)?..call.byte_offset(0, end)?;
@@ -114,10 +118,16 @@ fn pad(call: &mut Call<'_>, on_left: bool) -> Outcome {
     let count = usize::try_from(call.get::<i32>(1)).unwrap_or(0).saturating_sub(call.input(0).len());
     call.need_text(count + text.len())?;
     let mut padded = String::with_capacity(count + text.len());
-    padded.push_str(if on_left { "" } else { text });
-    let spaces = [SPACES].into_iter().cycle().take(count / SPACES.len());
-    padded.extend(spaces.chain([&SPACES[..count % SPACES.len()]]));
-    padded.push_str(if on_left { text } else { "" });
+    if !on_left {
+        padded.push_str(text);
+    }
+    for _ in 0..count / SPACES.len() {
+        padded.push_str(SPACES);
+    }
+    padded.push_str(&SPACES[..count % SPACES.len()]);
+    if on_left {
+        padded.push_str(text);
+    }
     call.set_text(0, &padded)
 }
 
@@ -157,7 +167,9 @@ fn locate<'a>(call: &Call<'a>, text: &'a str, from_end: bool) -> Result<Option<R
 }
 
 fn find(call: &mut Call<'_>) -> Outcome {
-    let (text, len, from_end) = (call.text(0), call.input(0).len(), call.get(3));
+    let text = call.text(0);
+    let len = call.input(0).len();
+    let from_end = call.get(3);
     let start = usize::try_from(call.get::<i32>(4)).map_or(if from_end { len } else { 0 }, |start| start.min(len));
     let (before, after) = text.split_at(call.byte_offset(0, start)?);
     let (skipped, searched) = if from_end { (0, before) } else { (start, after) };
@@ -176,16 +188,21 @@ fn split_once(call: &mut Call<'_>) -> Outcome {
 fn characters(call: &mut Call<'_>) -> Outcome {
     let text = scanned(call, 0)?;
     let mut output = call.output_array(0);
-    Ok(text.chars().try_for_each(|letter| output.push_text(letter.encode_utf8(&mut [0; 4])))?)
+    for letter in text.chars() {
+        output.push_text(letter.encode_utf8(&mut [0; 4]))?;
+    }
+    Ok(())
 }
 
 fn equal_ignore_case(call: &mut Call<'_>) -> Outcome {
     let same_length = call.input(0).len() == call.input(1).len();
-    give(call, same_length && leads(folded(call, 0)?.chars(), call.text(1).chars(), false))
+    give(call, same_length && starts_with(folded(call, 0)?.chars(), call.text(1).chars(), false))
 }
 
 fn replace(call: &mut Call<'_>) -> Outcome {
-    let (text, from, to) = (scanned(call, 0)?, scanned(call, 1)?, call.text(2));
+    let text = scanned(call, 0)?;
+    let from = scanned(call, 1)?;
+    let to = call.text(2);
     if from.is_empty() {
         call.set_value(0, call.input(0));
         return Ok(());
@@ -198,7 +215,8 @@ fn replace(call: &mut Call<'_>) -> Outcome {
         length = (length - found.len()).saturating_add(to.len());
     }
     call.need_text(length)?;
-    let (mut result, mut copied) = (String::with_capacity(length), 0);
+    let mut result = String::with_capacity(length);
+    let mut copied = 0;
     for found in search.matches() {
         result.extend([&text[copied..found.start], to]);
         copied = found.end;
@@ -209,7 +227,9 @@ fn replace(call: &mut Call<'_>) -> Outcome {
 }
 
 fn split(call: &mut Call<'_>) -> Outcome {
-    let (text, delimiter, cull_empty) = (scanned(call, 0)?, scanned(call, 1)?, call.get::<bool>(2));
+    let text = scanned(call, 0)?;
+    let delimiter = scanned(call, 1)?;
+    let cull_empty = call.get::<bool>(2);
     call.work(text.len() * 2 * CHARACTER_WORK)?;
     let most = if text.is_empty() {
         0
@@ -218,13 +238,17 @@ fn split(call: &mut Call<'_>) -> Outcome {
     } else {
         usize::MAX
     };
-    let mut pieces = text.splitn(most, delimiter).filter(|piece| !(cull_empty && piece.is_empty()));
+    let pieces = text.splitn(most, delimiter).filter(|piece| !(cull_empty && piece.is_empty()));
     let mut output = call.output_array(0);
-    Ok(pieces.try_for_each(|piece| output.push_text(piece))?)
+    for piece in pieces {
+        output.push_text(piece)?;
+    }
+    Ok(())
 }
 
 fn join(call: &mut Call<'_>) -> Outcome {
-    let (pieces, separator) = (call.input(0).array(), call.text(1));
+    let pieces = call.input(0).array();
+    let separator = call.text(1);
     call.work(pieces.len() * CHARACTER_WORK)?;
     let parts = || pieces.iter().flat_map(|piece| [separator, piece.text()]).skip(1);
     let length = parts().map(str::len).fold(0, usize::saturating_add);

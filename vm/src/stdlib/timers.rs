@@ -1,8 +1,8 @@
 //! Nodes that set and ask about timers. A void handle is no mistake, so none of them warns.
 
-use super::random::{Generator, World};
-use super::signature::Native::{ChangesWorld, Computes, ReadsWorld};
-use super::{Outcome, give};
+use super::outcome::{Outcome, give};
+use super::random::{Generator, WorldGenerator};
+use super::signature::NativeBody::{ChangesWorld, Computes, ReadsWorld};
 use crate::native::Call;
 use crate::world::{SHORTEST, Schedule};
 
@@ -49,14 +49,14 @@ fn set(call: &mut Call<'_>) -> Outcome {
     give(call, id)
 }
 
-/// Draws a random number only if there is a variance.
+/// The delay before a timer's first interval. It draws a random number only if there is a variance.
 fn start_delay(call: &mut Call<'_>) -> f64 {
     let delay: f64 = call.get(4);
     let variance: f64 = call.get(5);
-    if variance == 0.0 { delay } else { delay + variance * (2.0 * World::fraction(call) - 1.0) }
+    if variance == 0.0 { delay } else { delay + variance * (2.0 * WorldGenerator::fraction(call) - 1.0) }
 }
 
-/// Of the delegate on the first pin; 0 if it has none.
+/// The id of the timer that calls the delegate on the first pin, or 0 if it has none.
 fn timer_of_event(call: &mut Call<'_>) -> u64 {
     let delegate = call.input(0);
     call.timers().find((delegate.slots()[0], delegate.slots()[1])).unwrap_or(0)
@@ -105,7 +105,8 @@ fn is_active(call: &mut Call<'_>) -> Outcome {
 }
 
 fn remaining(call: &mut Call<'_>) -> Outcome {
-    let (id, now) = (call.get(0), call.clock().time);
+    let id = call.get(0);
+    let now = call.clock().time;
     let seconds = call.timers().remaining(id, now);
     give(call, seconds)
 }

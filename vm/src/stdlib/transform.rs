@@ -2,8 +2,8 @@
 
 use std::ops::Mul;
 
-use super::interpolation::SMALL;
 use super::rotator::Rotator;
+use super::tolerance::SMALL;
 use super::vector::Vector;
 
 wires! { Transform: TRANSFORM { location: Vector, rotation: Rotator, scale: Vector } }

@@ -4,7 +4,7 @@
 use std::array;
 use std::ops::{Add, Div, Mul, Sub};
 
-use super::recipe::{Bool, Float, Value};
+use super::recipe::{Bool, Float, PinValue};
 use crate::bytecode::{Operand, TypeId, UnaryOp};
 use crate::node_table::PinType;
 
@@ -62,7 +62,7 @@ impl Vector {
     }
 }
 
-impl<const N: usize> Value for Vector<N> {
+impl<const N: usize> PinValue for Vector<N> {
     const TYPE: PinType =
         PinType::Exactly([TypeId::FLOAT, TypeId::VECTOR2D, TypeId::VECTOR, TypeId::LINEAR_COLOR][N - 1]);
 

@@ -1,7 +1,7 @@
 //! Nodes that print, read the clock and ask about objects.
 
-use super::signature::Native::{ChangesWorld, Computes, ReadsClock, ReadsWorld};
-use super::{Outcome, give};
+use super::outcome::{Outcome, give};
+use super::signature::NativeBody::{ChangesWorld, Computes, ReadsClock, ReadsWorld};
 use crate::bytecode::ClassId;
 use crate::fault::assertion_failed;
 use crate::native::Call;
@@ -55,7 +55,7 @@ fn collect_garbage(call: &mut Call<'_>) -> Outcome {
     Ok(())
 }
 
-/// `base` is a class as a graph holds it.
+/// Whether `class` is, inherits from or implements `base`, which is the value of a `Class` pin.
 fn is_a(call: &Call<'_>, class: Option<ClassId>, base: u64) -> bool {
     class.zip(call.code().class_of_value(base)).is_some_and(|(class, base)| call.is_a(class, base))
 }
@@ -76,5 +76,8 @@ fn actors_of_class(call: &mut Call<'_>) -> Outcome {
     call.work(actors.len() * 24)?;
     let mut output = call.output_array(0);
     output.set_capacity(actors.len())?;
-    Ok(actors.into_iter().try_for_each(|actor| output.push_plain(actor))?)
+    for actor in actors {
+        output.push_plain(actor)?;
+    }
+    Ok(())
 }

@@ -1,6 +1,6 @@
 //! Checks that the marks and the flow graph of an audited program name only what exists.
 
-use super::{Check, ensure};
+use super::rule::{Check, ensure};
 use crate::bytecode::{Code, Edge, FlowGraph, Mark};
 
 pub fn flow_graph(code: &Code, graph: &FlowGraph) -> Check {
@@ -8,7 +8,7 @@ pub fn flow_graph(code: &Code, graph: &FlowGraph) -> Check {
         Edge::Block(block) => graph.blocks.get(block).is_some(),
         Edge::Assert(site) => code.sites.get(site).is_some(),
         Edge::Method(class, _) | Edge::Create(class) | Edge::CreateAny(class) => code.classes.get(class).is_some(),
-        // These are only looked up.
+        // These ids are only used as keys of maps, never as indices.
         Edge::Wait(_)
         | Edge::Function(_)
         | Edge::OwnMethod(_)

@@ -1,4 +1,4 @@
-//! Refuses any code that could break the machine's memory. Only [`Verified`] code is linked, and it may be a stranger's.
+//! Refuses any code that could break the machine's memory. Only [`Verified`] code is linked, and it need not be trusted.
 //!
 //! Each slot has one kind for life, so one pass over the ops is enough, with no analysis of flow. These rules hold:
 //!
@@ -10,32 +10,27 @@
 //! 5. A `Ref` slot is written only by `Borrow` or as a parameter, so it is dead before the frame that it points into.
 //!
 //! Plain slots may hold anything. Handles, class values and delegates are checked where they are used.
+#![forbid(unsafe_code)]
 
 mod audit;
-mod lineage;
+mod hierarchy;
+mod natives;
 mod ops;
+mod rule;
 mod size;
 mod tables;
 
 use std::fmt;
 
-use self::lineage::Lineage;
+use self::hierarchy::Hierarchy;
+use self::natives::Resolved;
 use crate::bytecode::{Code, NativeId, Table};
-use crate::node_table::{Effect, NodeTable, NodeTag};
+use crate::node_table::NodeTable;
 
+/// Code that keeps every rule above. Only [`verify`] makes one.
 pub struct Verified {
     code: Code,
     natives: Table<NativeId, Resolved>,
-}
-
-/// What the catalog has for a native.
-pub struct Resolved {
-    /// The index of its function among those registered with the node table.
-    pub index: usize,
-    pub effect: Effect,
-    pub tag: Option<NodeTag>,
-    /// Which input is `ref`.
-    pub subject: Option<usize>,
 }
 
 impl Verified {
@@ -47,7 +42,7 @@ impl Verified {
         &self.natives[id]
     }
 
-    /// Moves no op, so pointers to them stay good.
+    /// Gives up the proof. No op moves in memory, so pointers to ops stay valid.
     pub fn into_code(self) -> Code {
         self.code
     }
@@ -58,7 +53,7 @@ impl Verified {
 pub enum VerifyError {
     /// It breaks this rule.
     Unsound(String),
-    /// It may be sound, and a compiler may have made it.
+    /// It would cost too much to check and link. It may still be sound, and the compiler may have made it.
     TooLarge,
 }
 
@@ -73,27 +68,24 @@ impl fmt::Display for VerifyError {
 
 impl std::error::Error for VerifyError {}
 
-/// A broken rule.
-type Check<T = ()> = Result<T, &'static str>;
-
-fn ensure(holds: bool, otherwise: &'static str) -> Check {
-    if holds { Ok(()) } else { Err(otherwise) }
-}
-
 pub fn verify(code: Code, catalog: &NodeTable) -> Result<Verified, VerifyError> {
     let unsound = |rule: &str| VerifyError::Unsound(rule.to_owned());
-    let lineage = tables::names(&code).and_then(|()| Lineage::check(&code)).map_err(unsound)?;
+    tables::check_ids(&code).map_err(unsound)?;
+    let hierarchy = Hierarchy::check(&code).map_err(unsound)?;
     if !size::is_bounded(&code) {
         return Err(VerifyError::TooLarge);
     }
-    tables::check(&code, &lineage).map_err(unsound)?;
-    code.audit.iter().try_for_each(|graph| audit::flow_graph(&code, graph)).map_err(unsound)?;
-    let natives = code.natives.items().iter().map(|native| {
-        tables::resolve(&code, catalog, native).map_err(|rule| unsound(&format!("node `{}`: {rule}", native.node)))
-    });
-    let natives = natives.collect::<Result<_, _>>()?;
+    tables::check(&code, &hierarchy).map_err(unsound)?;
+    if let Some(graph) = &code.audit {
+        audit::flow_graph(&code, graph).map_err(unsound)?;
+    }
+    let mut natives = Table::default();
+    for native in code.natives.items() {
+        let resolved = natives::resolve(&code, catalog, native);
+        natives.push(resolved.map_err(|rule| unsound(&format!("node `{}`: {rule}", native.node)))?);
+    }
     for function in code.functions.items() {
-        let checker = ops::Checker { code: &code, lineage: &lineage, natives: &natives, function };
+        let checker = ops::Checker { code: &code, hierarchy: &hierarchy, natives: &natives, function };
         for (label, op) in function.ops.iter() {
             checker
                 .op(op)

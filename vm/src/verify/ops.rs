@@ -1,11 +1,13 @@
 //! Checks one op against its function's frame.
 
-use super::{Check, Lineage, Resolved, ensure};
+use super::hierarchy::Hierarchy;
+use super::natives::Resolved;
+use super::rule::{Check, ensure};
 use crate::bytecode::*;
 
 pub struct Checker<'a> {
     pub code: &'a Code,
-    pub lineage: &'a Lineage,
+    pub hierarchy: &'a Hierarchy,
     pub natives: &'a Table<NativeId, Resolved>,
     pub function: &'a Function,
 }
@@ -61,13 +63,19 @@ impl<'a> Checker<'a> {
             Op::Recall { ref place } => self.container_place(place),
             Op::GiveBack { ref place, ref src, lent } => {
                 self.container_place(place)?;
-                self.operands(src, self.value(place)?).and(self.plain(&[lent]))
+                self.operands(src, self.value(place)?)?;
+                self.plain(&[lent])
             }
 
             Op::Build { dst, ty, ref items } => self.build(dst, ty, items),
-            Op::Concat { dst, ref parts } => self.typed(parts).and(self.operand(dst, STRING)),
+            Op::Concat { dst, ref parts } => {
+                self.typed(parts)?;
+                self.operand(dst, STRING)
+            }
             Op::Append { ref place, ref parts } => {
-                self.typed(parts).and(ensure(self.value(place)? == [STRING], "the place is no string"))
+                let kinds = self.value(place)?;
+                self.typed(parts)?;
+                ensure(kinds == [STRING], "the place is no string")
             }
             Op::Extend { ref place, stem, rest } => {
                 ensure(self.value(place)? == [STRING], "the place is no string")?;
@@ -76,23 +84,27 @@ impl<'a> Checker<'a> {
             Op::ToName { dst, text } => self.operands(&[dst.into(), text], &[NAME, STRING]),
             Op::Equal { dst, ref a, ref b } => {
                 self.operands(&a.slots, self.kinds(a.ty)?)?;
-                self.operands(b, self.kinds(a.ty)?).and(self.operand(dst, Kind::Plain))
+                self.operands(b, self.kinds(a.ty)?)?;
+                self.operand(dst, Kind::Plain)
             }
             Op::Compare { dst, a, b } => self.operands(&[dst.into(), a, b], &[Kind::Plain, STRING, STRING]),
 
             Op::Jump { .. } | Op::FinishDestroy {} => Ok(()),
             Op::Branch { test, a, b, .. } => {
-                ensure(test.is_test(), "the test is no comparison").and(self.plain(&[a, b]))
+                ensure(test.is_test(), "the test is no comparison")?;
+                self.plain(&[a, b])
             }
             Op::Switch { value, ref cases, .. } => {
-                ensure(cases.is_sorted_by(|a, b| a.0 < b.0), "the cases are not sorted").and(self.plain(&[value]))
+                ensure(cases.is_sorted_by(|a, b| a.0 < b.0), "the cases are not sorted")?;
+                self.plain(&[value])
             }
             Op::Call { ref results, callee, receiver, ref args } => self.call(results, callee, receiver, args),
             Op::Invoke { object, method, ref signature, ref args } => {
                 let Some(Type::Delegate(params)) = self.code.types.get(*signature) else {
                     return Err("the type is no delegate");
                 };
-                self.plain(&[object, method]).and(self.operands(args, &self.code.types.kinds_of_all(params)))
+                self.plain(&[object, method])?;
+                self.operands(args, &self.code.types.kinds_of_all(params))
             }
             Op::Return { ref values } => self.operands(values, &self.function.signature.output_kinds(&self.code.types)),
             Op::Native { ref results, native, ref subject, ref args } => {
@@ -101,28 +113,44 @@ impl<'a> Checker<'a> {
 
             Op::Host { ref results, node, wait, ref args } => self.host(results, node, wait, args),
 
-            Op::This { dst } => self.has_self(ClassId::OBJECT).and(self.operand(dst, Kind::Plain)),
+            Op::This { dst } => {
+                self.has_self(ClassId::OBJECT)?;
+                self.operand(dst, Kind::Plain)
+            }
             Op::Cast { dst, object: value, class } | Op::Create { dst, class: value, base: class } => {
                 self.code.classes.get(class).ok_or("no such class")?;
                 self.plain(&[dst.into(), value])
             }
             Op::FinishSpawn { dst } => self.operand(dst, Kind::Plain),
             Op::BeginDestroy { dst, actor } => {
-                self.receiver(actor, Some(ClassId::OBJECT)).and(self.operand(dst, Kind::Plain))
+                self.receiver(actor, Some(ClassId::OBJECT))?;
+                self.operand(dst, Kind::Plain)
             }
             Op::SetTickEnabled { actor, enabled } => {
-                self.receiver(actor, Some(ClassId::OBJECT)).and(self.plain(&[enabled]))
+                self.receiver(actor, Some(ClassId::OBJECT))?;
+                self.plain(&[enabled])
             }
             Op::Bind { added, ref place, object, method } => {
-                self.dispatcher(place).and(self.plain(&[added.into(), object, method]))
+                self.dispatcher(place)?;
+                self.plain(&[added.into(), object, method])
             }
-            Op::Unbind { ref place, object, method } => self.dispatcher(place).and(self.plain(&[object, method])),
+            Op::Unbind { ref place, object, method } => {
+                self.dispatcher(place)?;
+                self.plain(&[object, method])
+            }
             Op::Wait { wait, seconds, .. } => {
-                ensure(self.wait(wait)?.is_empty(), "the wait needs a ticket").and(self.plain(&[seconds]))
+                ensure(self.wait(wait)?.is_empty(), "the wait needs a ticket")?;
+                self.plain(&[seconds])
             }
             Op::CancelWait { wait } => self.wait(wait).map(drop),
-            Op::Fail { message, ref values, .. } => self.operand(message, STRING).and(self.typed(values)),
-            Op::Audit { mark, ref args } => super::audit::mark(self.code, mark, args.len()).and(self.plain(args)),
+            Op::Fail { message, ref values, .. } => {
+                self.operand(message, STRING)?;
+                self.typed(values)
+            }
+            Op::Audit { mark, ref args } => {
+                super::audit::mark(self.code, mark, args.len())?;
+                self.plain(args)
+            }
             Op::Observe { ref probe, ref value } => {
                 match *probe {
                     Probe::Waits { wait, .. } => _ = self.wait(wait)?,
@@ -145,7 +173,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// That a place starts at an owned slot.
+    /// Checks that a place starts at an owned slot.
     fn container_place(&self, place: &Place) -> Check {
         let kinds = self.value(place)?;
         ensure(!place.steps.is_empty() || matches!(kinds, [Kind::Owned(_)]), "the place starts at no container")
@@ -195,7 +223,7 @@ impl<'a> Checker<'a> {
         self.operands(results, &self.code.types.kinds_of_all(&native.outputs))
     }
 
-    /// `class` is the one that Self must have, if it is the receiver.
+    /// Checks the receiver of a call. `class` is the class that Self must have, if it is the receiver.
     fn receiver(&self, receiver: Receiver, class: Option<ClassId>) -> Check {
         match receiver {
             Receiver::This => class.map_or(Ok(()), |class| self.has_self(class)),
@@ -216,7 +244,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The kinds that it resumes with.
+    /// Checks that Self has a wait, and returns the kinds that its continuation takes.
     fn wait(&self, wait: WaitId) -> Check<Vec<Kind>> {
         let wait = self.code.waits.get(wait).ok_or("no such wait")?;
         self.has_self(self.code.fields[wait.field].class)?;
@@ -225,28 +253,34 @@ impl<'a> Checker<'a> {
 
     fn has_self(&self, class: ClassId) -> Check {
         ensure(
-            self.function.class.is_some_and(|own| self.lineage.descends(own, class)),
+            self.function.class.is_some_and(|own| self.hierarchy.descends(own, class)),
             "Self does not have that class",
         )
     }
 
-    /// The kinds of a place that is read or written.
+    /// Checks a place that is read or written, and returns its kinds.
     fn value(&self, place: &Place) -> Check<&'a [Kind]> {
         let kinds = self.place(place)?.0;
         let is_local = matches!(place.root, Root::Slot(_)) && place.steps.is_empty();
-        ensure(!is_local || kinds.len() == 1, "a local struct is reached with moves").map(|()| kinds)
+        ensure(!is_local || kinds.len() == 1, "a local struct is reached with moves")?;
+        Ok(kinds)
     }
 
-    /// The kinds of a place's type, and whether it may be a packed element.
+    /// Checks a place. Returns the kinds of its type, and whether it may be a packed element.
     fn place(&self, place: &Place) -> Check<(&'a [Kind], bool)> {
         let from = |kinds: &'a [Kind], offset: u32| kinds.get(offset as usize..).ok_or("an offset is too large");
         let mut kinds = match place.root {
             Root::Slot(slot) => from(self.function.slots.items(), slot.0)?,
             Root::Var(var) => {
-                self.has_self(self.field(var)?.class).and(from(self.kinds(self.field(var)?.ty)?, var.offset))?
+                let field = self.field(var)?;
+                let kinds = self.kinds(field.ty)?;
+                self.has_self(field.class)?;
+                from(kinds, var.offset)?
             }
             Root::Object(object, var) => {
-                self.plain(&[object]).and(from(self.kinds(self.field(var)?.ty)?, var.offset))?
+                let kinds = self.kinds(self.field(var)?.ty)?;
+                self.plain(&[object])?;
+                from(kinds, var.offset)?
             }
             Root::Ref(slot, offset) => match self.function.slots.get(slot) {
                 Some(&Kind::Ref(ty)) => from(self.kinds(ty)?, offset)?,
@@ -256,23 +290,23 @@ impl<'a> Checker<'a> {
         let mut is_packed = false;
         for step in &place.steps {
             let Some(&Kind::Owned(container)) = kinds.first() else { return Err("a step is from no container") };
-            (kinds, is_packed) = match (step, &self.code.types[container]) {
+            match (step, &self.code.types[container]) {
                 (&Step::Index { index, offset }, &Type::Array(item)) => {
                     self.plain(&[index])?;
-                    (
-                        from(self.kinds(item)?, offset)?,
-                        matches!(self.code.types[item], Type::Bool | Type::Int | Type::Enum { .. }),
-                    )
+                    kinds = from(self.kinds(item)?, offset)?;
+                    is_packed = matches!(self.code.types[item], Type::Bool | Type::Int | Type::Enum { .. });
                 }
                 (Step::Key { key, offset }, &Type::Map(key_type, value)) => {
                     self.operands(key, self.kinds(key_type)?)?;
-                    (from(self.kinds(value)?, *offset)?, false)
+                    kinds = from(self.kinds(value)?, *offset)?;
+                    is_packed = false;
                 }
                 _ => return Err("a step does not suit its container"),
-            };
+            }
         }
         let own = self.kinds(place.ty)?;
-        ensure(kinds.starts_with(own), "the place has another type").map(|()| (own, is_packed))
+        ensure(kinds.starts_with(own), "the place has another type")?;
+        Ok((own, is_packed))
     }
 
     fn field(&self, var: Var) -> Check<&'a Field> {

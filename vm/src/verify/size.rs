@@ -8,13 +8,13 @@ use crate::bytecode::{
     WaitId,
 };
 
-/// What any code may cost, in slots.
+/// The cost that any code is allowed, in slots.
 const ALLOWANCE: usize = 1 << 24;
 
-/// What it may cost besides, for each op, operand and slot that it spells out.
+/// The further cost that code is allowed for each op, operand and slot that it spells out.
 const RATE: usize = 8;
 
-/// A class's table of methods is hashed by their ids, so only a great many can be chosen to collide.
+/// A class's table of methods is hashed by their ids, so many of them can collide only if there are very many ids.
 const MAX_METHODS: usize = 1 << 20;
 
 /// What an entry of such a table costs, with its gaps and its collisions.
@@ -25,7 +25,8 @@ const EXTERN: usize = 256;
 
 pub fn is_bounded(code: &Code) -> bool {
     let sizes = Sizes::of(code);
-    let (mut spelled, mut cost) = (0, sizes.tables().saturating_add(sizes.classes()));
+    let mut spelled = 0;
+    let mut cost = sizes.tables().saturating_add(sizes.classes());
     for (id, function) in code.functions.iter() {
         spelled += function.slots.len() + function.ops.len();
         for op in function.ops.items() {
@@ -42,7 +43,7 @@ struct Sizes<'c> {
     contents: Table<TypeId, usize>,
     /// The bytes that it takes to spell each type.
     spellings: Table<TypeId, usize>,
-    /// The slots of the pins of each.
+    /// The slots of the parameters and outputs of each function. The three tables below hold the same for their items.
     functions: Table<FunctionId, usize>,
     methods: Table<MethodId, usize>,
     externs: Table<ExternId, usize>,
@@ -81,6 +82,7 @@ impl<'c> Sizes<'c> {
         }
     }
 
+    /// The cost of all the tables but the classes.
     fn tables(&self) -> usize {
         let code = self.code;
         let spelling = |ty: TypeId| self.spellings[ty] / 8;
@@ -99,7 +101,7 @@ impl<'c> Sizes<'c> {
         sum(all).saturating_add(code.externs.len().saturating_mul(EXTERN))
     }
 
-    /// Each class has a copy of all that it inherits.
+    /// The cost of the classes. Each has a copy of all that it inherits.
     fn classes(&self) -> usize {
         let code = self.code;
         let mut sizes: Table<ClassId, usize> = code
@@ -121,11 +123,12 @@ impl<'c> Sizes<'c> {
         total
     }
 
+    /// The cost of one op, or `None` if an id in it is outside its table.
     fn op(&self, within: FunctionId, op: &Op) -> Option<usize> {
         let pins = match *op {
             Op::Call { callee: Callee::Function(function), .. } => *self.functions.get(function)?,
             Op::Call { callee: Callee::Method(method), .. } => *self.methods.get(method)?,
-            // It spells out their slots, or is the last op to be checked.
+            // A `Return` spells out the slots of its outputs, or else it is refused and checking stops.
             Op::Return { .. } => self.code.functions[within].signature.outputs.len(),
             Op::Invoke { signature: ty, .. } | Op::Build { ty, .. } => *self.contents.get(ty)?,
             Op::Native { native, .. } => *self.natives.get(native)?,
@@ -133,7 +136,41 @@ impl<'c> Sizes<'c> {
             Op::Wait { wait, .. } | Op::CancelWait { wait } | Op::Observe { probe: Probe::Waits { wait, .. }, .. } => {
                 self.wait(wait)?
             }
-            _ => 0,
+            // These spell out every slot that they touch, but for those of a place.
+            Op::Move { .. }
+            | Op::Take { .. }
+            | Op::Unary { .. }
+            | Op::Binary { .. }
+            | Op::Select { .. }
+            | Op::Load { .. }
+            | Op::Store { .. }
+            | Op::Length { .. }
+            | Op::Borrow { .. }
+            | Op::Lend { .. }
+            | Op::Recall { .. }
+            | Op::GiveBack { .. }
+            | Op::Concat { .. }
+            | Op::Append { .. }
+            | Op::Extend { .. }
+            | Op::ToName { .. }
+            | Op::Equal { .. }
+            | Op::Compare { .. }
+            | Op::Jump { .. }
+            | Op::FinishDestroy { .. }
+            | Op::Branch { .. }
+            | Op::Switch { .. }
+            | Op::This { .. }
+            | Op::Cast { .. }
+            | Op::Create { .. }
+            | Op::FinishSpawn { .. }
+            | Op::BeginDestroy { .. }
+            | Op::SetTickEnabled { .. }
+            | Op::Bind { .. }
+            | Op::Unbind { .. }
+            | Op::Fail { .. }
+            | Op::Audit { .. }
+            | Op::Observe { .. }
+            | Op::ObserveJoined { .. } => 0,
         };
         let place = op.place().map_or(0, |(place, _)| values(self.code, [place.ty]) / RATE);
         Some(pins.saturating_add(place))
@@ -148,7 +185,7 @@ fn pins(signature: &Signature) -> impl Iterator<Item = &Param> {
     signature.params.iter().chain(&signature.outputs)
 }
 
-/// The slots of some values. One with none costs a step all the same.
+/// The slots of some values. One with none still counts as one.
 fn values(code: &Code, types: impl IntoIterator<Item = TypeId>) -> usize {
     sum(types.into_iter().map(|ty| code.types.get(ty).map_or(0, |_| code.types.width(ty)).max(1)))
 }

@@ -1,13 +1,12 @@
-//! Checks everything but the ops: that the tables name one another truly, and that signatures agree.
+//! Checks everything but the ops: that the tables refer only to what exists, and that signatures agree.
 
 use foldhash::HashSet;
 
-use super::{Check, Lineage, Resolved, ensure};
+use super::hierarchy::Hierarchy;
+use super::rule::{Check, ensure};
 use crate::bytecode::{
-    ClassId, Code, Function, FunctionId, Kind, MethodId, MethodKind, Native, Role, Signature, SiteId, Table, Type,
-    TypeId,
+    ClassId, Code, Function, FunctionId, Kind, MethodId, MethodKind, Role, Signature, SiteId, Table, Type, TypeId,
 };
-use crate::node_table::{Body, NodeTable, Pin};
 
 /// With columns, an offset into an instance this wide still fits 32 bits.
 const MAX_INSTANCE_SLOTS: usize = 1 << 24;
@@ -15,12 +14,14 @@ const MAX_INSTANCE_SLOTS: usize = 1 << 24;
 /// How many placings of macros, and how many inlined calls, may lead to a node. A report of it walks them all.
 const MAX_SITE_DEPTH: u16 = 512;
 
-/// The [`names`] must have been checked.
-pub fn check(code: &Code, lineage: &Lineage) -> Check {
+/// Checks frames, classes, defaults and waits. The [ids](check_ids) must have been checked.
+pub fn check(code: &Code, hierarchy: &Hierarchy) -> Check {
     let width: usize = code.fields.items().iter().map(|field| code.types.width(field.ty)).sum();
     ensure(width < MAX_INSTANCE_SLOTS, "the fields take too many slots")?;
-    code.functions.items().iter().try_for_each(|function| frame(code, function))?;
-    classes(code, lineage)?;
+    for function in code.functions.items() {
+        frame(code, function)?;
+    }
+    classes(code, hierarchy)?;
     for ty in code.types.ids() {
         let Some(default) = code.types.default_function(ty) else { continue };
         let function = function(code, default)?;
@@ -36,13 +37,13 @@ pub fn check(code: &Code, lineage: &Lineage) -> Check {
         ensure(params.iter().all(|param| !param.by_ref), "a wait resumes with a reference")?;
         let is_given = wait.node.map_or(params.is_empty(), |node| code.externs.get(node).is_some());
         ensure(is_given, "a wait resumes with values that no host node gives")?;
-        runs_on(code, lineage, wait.resume, field.class, &Signature { params, outputs: Vec::new() })?;
+        runs_on(code, hierarchy, wait.resume, field.class, &Signature { params, outputs: Vec::new() })?;
     }
     Ok(())
 }
 
-/// That every id outside the ops is inside its table.
-pub fn names(code: &Code) -> Check {
+/// Checks that every id outside the ops is inside its table.
+pub fn check_ids(code: &Code) -> Check {
     let has_class = |class: ClassId| code.classes.get(class).is_some();
     let has_type = |ty: TypeId| code.types.get(ty).is_some();
     let has_types =
@@ -69,7 +70,7 @@ pub fn names(code: &Code) -> Check {
     for unwritten in &code.unwritten {
         let fields = code.fields.get(unwritten.variable).zip(code.fields.get(unwritten.flags));
         let (variable, flags) = fields.ok_or("an unwritten variable has no field")?;
-        let has_flag = (flags.class, flags.role, flags.ty) == (variable.class, Role::SetFlags, TypeId::INT64);
+        let has_flag = flags.class == variable.class && flags.role == Role::SetFlags && flags.ty == TypeId::INT64;
         ensure(has_flag && unwritten.bit < u64::BITS, "an unwritten variable has no flag")?;
     }
     for method in code.methods.items() {
@@ -90,26 +91,32 @@ pub fn names(code: &Code) -> Check {
     }
     for wanted in code.externs.items() {
         let Signature { params, outputs } = &wanted.signature;
-        let is_whole = has_types(&wanted.signature) && code.sites.get(wanted.site).is_some();
-        ensure(is_whole && params.iter().chain(outputs).all(|pin| !pin.by_ref), "an extern has a bad pin or site")?;
+        let is_known = has_types(&wanted.signature) && code.sites.get(wanted.site).is_some();
+        ensure(is_known && params.iter().chain(outputs).all(|pin| !pin.by_ref), "an extern has a bad pin or site")?;
         let has_target = |class| {
             has_class(class) && params.first().is_some_and(|target| matches!(code.types[target.ty], Type::Object(_)))
         };
         ensure(wanted.class.is_none_or(has_target), "an extern member has no target")?;
     }
-    let mut depths = Table::<SiteId, [u16; 2]>::default();
+    sites(code)
+}
+
+/// Checks that each site refers only to earlier ones, and that no chain of them is too long.
+fn sites(code: &Code) -> Check {
+    let mut placings = Table::<SiteId, u16>::default();
+    let mut calls = Table::<SiteId, u16>::default();
     for (id, site) in code.sites.iter() {
         let mut others = site.placed_at.iter().chain(&site.called_from).chain(&site.origins);
         let is_earlier = others.all(|&other| other < id);
         ensure(is_earlier && code.files.get(site.file).is_some(), "a site names no file, or a later site")?;
-        let placings = site.placed_at.map_or(0, |other| depths[other][0] + 1);
-        let calls = site.called_from.map_or(0, |other| depths[other][1] + 1);
-        depths.push([placings, calls]);
-        ensure(placings.max(calls) <= MAX_SITE_DEPTH, "a site lies too deep in others")?;
+        placings.push(site.placed_at.map_or(0, |other| placings[other] + 1));
+        calls.push(site.called_from.map_or(0, |other| calls[other] + 1));
+        ensure(placings[id].max(calls[id]) <= MAX_SITE_DEPTH, "a site lies too deep in others")?;
     }
     Ok(())
 }
 
+/// Checks a function's slots, and all else about it but its ops.
 fn frame(code: &Code, function: &Function) -> Check {
     let signature = &function.signature;
     let is_erased = |kind: &Kind| match *kind {
@@ -125,27 +132,25 @@ fn frame(code: &Code, function: &Function) -> Check {
     ensure(has_sites && function.sites.len() == function.ops.len(), "an op has no site")
 }
 
-fn classes(code: &Code, lineage: &Lineage) -> Check {
+fn classes(code: &Code, hierarchy: &Hierarchy) -> Check {
     for (id, class) in code.classes.iter() {
         for &(method, function) in &class.methods {
-            runs_on(
-                code,
-                lineage,
-                function,
-                id,
-                &code.methods.get(method).ok_or("a class names no method")?.signature,
-            )?;
+            let method = code.methods.get(method).ok_or("a class names no method")?;
+            runs_on(code, hierarchy, function, id, &method.signature)?;
         }
-        class.setup.iter().try_for_each(|&setup| runs_on(code, lineage, setup, id, &Signature::default()))?;
+        for &setup in &class.setup {
+            runs_on(code, hierarchy, setup, id, &Signature::default())?;
+        }
     }
     Ok(())
 }
 
-/// That a function may be called with this signature, on any instance of a class.
-fn runs_on(code: &Code, lineage: &Lineage, id: FunctionId, class: ClassId, signature: &Signature) -> Check {
+/// Checks that a function may be called with this signature, on any instance of a class.
+fn runs_on(code: &Code, hierarchy: &Hierarchy, id: FunctionId, class: ClassId, signature: &Signature) -> Check {
     let function = function(code, id)?;
-    ensure(function.class.is_none_or(|own| lineage.descends(class, own)), "a function is listed by another class")?;
-    let (params, outputs) = (signature.param_kinds(&code.types), signature.output_kinds(&code.types));
+    ensure(function.class.is_none_or(|own| hierarchy.descends(class, own)), "a function is listed by another class")?;
+    let params = signature.param_kinds(&code.types);
+    let outputs = signature.output_kinds(&code.types);
     ensure(takes_and_gives(code, &function.signature, &params, &outputs), "a function has another signature")
 }
 
@@ -155,20 +160,4 @@ fn takes_and_gives(code: &Code, signature: &Signature, params: &[Kind], outputs:
 
 fn function(code: &Code, id: FunctionId) -> Check<&Function> {
     code.functions.get(id).ok_or("no such function")
-}
-
-pub fn resolve(code: &Code, catalog: &NodeTable, native: &Native) -> Check<Resolved> {
-    let node = catalog.get(&native.node).ok_or("the library has no such node")?;
-    let form = node.forms.get(native.form as usize).ok_or("the library has no such form of it")?;
-    let Body::Native { index, effect } = form.body else { return Err("it is not native") };
-    let agree = |pins: &[Pin], types: &[TypeId]| {
-        let fits = |(pin, &ty): (&Pin, &TypeId)| pin.ty.matches(ty, &native.params, &code.types);
-        pins.len() == types.len() && pins.iter().zip(types).all(fits)
-    };
-    ensure(native.params.iter().all(|&ty| code.types.get(ty).is_some()), "a type parameter names no type")?;
-    ensure(
-        agree(&form.inputs, &native.inputs) && agree(&form.outputs, &native.outputs),
-        "the library's has other pins",
-    )?;
-    Ok(Resolved { index, effect, tag: node.tag, subject: form.inputs.iter().position(|pin| pin.by_ref) })
 }
