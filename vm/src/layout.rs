@@ -66,7 +66,7 @@ pub struct MethodEntry {
 }
 
 impl MethodTable {
-    /// Of two functions for one method, the later counts.
+    /// If two entries have the same method, the later one wins.
     fn new(entries: Vec<MethodEntry>) -> Self {
         let gap = MethodEntry { method: 0, function: FunctionId(0) };
         let mut table = Self(vec![gap; (entries.len() * 2).next_power_of_two()]);

@@ -60,7 +60,7 @@ pub(super) trait Generator {
     fn index(call: &mut Call<'_>, count: u64) -> u64;
 }
 
-/// The world's own generator, which the seed in its settings starts.
+/// The world's own generator, which all graphs share.
 pub(super) struct WorldGenerator;
 
 impl Generator for WorldGenerator {

@@ -52,7 +52,8 @@ struct Sizes<'c> {
 
 impl<'c> Sizes<'c> {
     fn of(code: &'c Code) -> Self {
-        let (mut contents, mut spellings) = (Table::default(), Table::<TypeId, usize>::default());
+        let mut contents = Table::default();
+        let mut spellings = Table::<TypeId, usize>::default();
         for id in code.types.ids() {
             let (name, parts): (usize, &[TypeId]) = match &code.types[id] {
                 Type::Enum { name, .. } | Type::Struct { name, .. } | Type::Handle { name } => (name.len(), &[]),
