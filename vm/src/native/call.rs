@@ -1,7 +1,7 @@
 //! One call of a library node: typed, checked access to its pins.
 //!
-//! The invariant of [`Call`], which its constructor's caller promises: the arguments, the `ref` pin's place and the results
-//! hold values of the types that its [`LinkedNative`] lists.
+//! The invariant of [`Call`], which its constructor's caller promises: the arguments, the `ref` pin's place and the
+//! results hold values of the types that its [`LinkedNative`] lists.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
@@ -21,7 +21,8 @@ pub struct LinkedNative {
     pub tag: Option<NodeTag>,
     /// The type of the `ref` pin, if it has one.
     pub subject: Option<TypeId>,
-    /// Each input's type, and its first slot among the arguments. The `ref` pin's is out of range, so reading it panics.
+    /// Each input's type, and its first slot among the arguments. The `ref` pin's is out of range, so reading it
+    /// panics.
     pub inputs: Box<[(TypeId, usize)]>,
     /// Each output's type, and its first slot among the results.
     pub outputs: Box<[(TypeId, usize)]>,
@@ -111,7 +112,8 @@ impl<'a> Call<'a> {
     /// Empties the container on the `ref` pin, and frees its storage.
     pub fn clear_subject(&mut self) {
         assert!(!self.subject().shape().owned.is_empty());
-        // SAFETY: `subject` has checked that there is a place. Its one slot is owned, and 0 is an empty value of any type.
+        // SAFETY: `subject` has checked that there is a place. Its one slot is owned, and 0 is an empty value of any
+        // type.
         unsafe { self.state.heap.replace(self.subject, 0) };
     }
 
@@ -119,8 +121,8 @@ impl<'a> Call<'a> {
     #[inline(always)]
     pub fn array(&mut self) -> ArrayMut<'_> {
         let ty = self.subject_type();
-        // SAFETY: the place has this type, and the only views that outlast this borrow are of arguments, which hold their
-        // own references.
+        // SAFETY: the place has this type, and the only views that outlast this borrow are of arguments, which hold
+        // their own references.
         unsafe { ArrayMut::new(&mut self.state.heap, &self.program.shapes, ty, &mut *self.subject) }
     }
 
@@ -128,8 +130,8 @@ impl<'a> Call<'a> {
     #[inline(always)]
     pub fn sparse(&mut self) -> SparseMut<'_> {
         let ty = self.subject_type();
-        // SAFETY: the place has this type, and the only views that outlast this borrow are of arguments, which hold their
-        // own references.
+        // SAFETY: the place has this type, and the only views that outlast this borrow are of arguments, which hold
+        // their own references.
         unsafe { SparseMut::new(&mut self.state.heap, &self.program.shapes, ty, &mut *self.subject) }
     }
 

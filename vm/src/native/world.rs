@@ -63,8 +63,8 @@ impl Call<'_> {
         Ok(state.actors_of(program, base))
     }
 
-    /// Sets or replaces the timer of a delegate, to fire first after `first` seconds. Returns what its `TimerHandle` holds,
-    /// which is 0 if the delegate is `None`.
+    /// Sets or replaces the timer of a delegate, to fire first after `first` seconds. Returns what its `TimerHandle`
+    /// holds, which is 0 if the delegate is `None`.
     pub fn set_timer(&mut self, delegate: View<'_>, schedule: Schedule, first: f64) -> Result<u64, Stop> {
         let state = &*self.state;
         let object = delegate.slots()[0];
@@ -108,7 +108,8 @@ impl Call<'_> {
         }
     }
 
-    /// Tells the audit, if there is one, that the running node has set a delegate's timer. The id is 0 if its object is dead.
+    /// Tells the audit, if there is one, that the running node has set a delegate's timer. The id is 0 if its object is
+    /// dead.
     #[inline]
     fn audit_timer(&mut self, (object, method): (Handle, u64), id: u64, is_looping: bool) {
         if self.state.audit.is_none() {

@@ -15,8 +15,9 @@ impl Machine<'_> {
             let outputs = self.state.tickets.remove(entry.order);
             let args = outputs.as_ref().map_or(&[][..], |outputs| outputs.slots());
             let resume = self.program.code.waits[entry.payload.wait()].resume;
-            // SAFETY: the object has the wait's field, so it is of the class that the verifier requires of `resume`'s Self. That
-            // function has parameters only if a host node started the wait, and then the ticket was completed with them.
+            // SAFETY: the object has the wait's field, so it is of the class that the verifier requires of `resume`'s
+            // Self. That function has parameters only if a host node started the wait, and then the ticket was
+            // completed with them.
             unsafe { self.enter_on_budget(resume, this, args, |_, _| ()) };
             if let Some(outputs) = outputs {
                 self.state.release_outputs(self.program, outputs);
@@ -24,8 +25,8 @@ impl Machine<'_> {
         }
     }
 
-    /// Fires the listed timers, in the frame that began at `before`. With `catches_up`, a looping timer fires again for as
-    /// long as it is due.
+    /// Fires the listed timers, in the frame that began at `before`. With `catches_up`, a looping timer fires again for
+    /// as long as it is due.
     pub(super) fn fire_timers(&mut self, before: f64, catches_up: bool) {
         while !self.state.budget.is_spent()
             && let Some((object, method)) = self.state.timers.begin_firing(before, self.state.clock.time)

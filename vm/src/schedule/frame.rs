@@ -26,7 +26,8 @@ enum Phase {
     Timers,
     /// Only the waits that an earlier frame listed and had no steps for.
     LeftOverWaits,
-    /// Only the timers that an earlier frame listed. Each fires once, so that one which never catches up cannot stay first.
+    /// Only the timers that an earlier frame listed. Each fires once, so that one which never catches up cannot stay
+    /// first.
     LeftOverTimers,
 }
 
@@ -40,7 +41,8 @@ impl Frames {
         let before = state.clock.time;
         state.budget = Budget::new(Scope::Frame, state.settings.max_frame_steps, state.settings.max_steps);
         state.clock = Clock { frame: state.clock.frame + 1, time: before + seconds, delta: seconds };
-        // Choosing the due waits and timers now leaves out the timers that this frame sets, and the waits that it starts outside the ticks.
+        // Choosing the due waits and timers now leaves out the timers that this frame sets, and the waits that it
+        // starts outside the ticks.
         state.waits.begin_frame(&state.objects, state.clock.time);
         state.timers.begin_frame(state.clock.time);
 
@@ -48,7 +50,8 @@ impl Frames {
         let ticks = |serials| Phase::Ticks { serials, backlog_end: spawned };
         let phases: &[Phase] = match state.backlog.take() {
             None => &[ticks(0..spawned), Phase::Waits, Phase::Timers],
-            // Newer actors do not join those that were passed over, or constant spawning would keep the ticks first for ever.
+            // Newer actors do not join those that were passed over, or constant spawning would keep the ticks first for
+            // ever.
             Some(Backlog::Ticks(Range { start, end })) => &[
                 Phase::Ticks { serials: start..end, backlog_end: end },
                 Phase::Waits,
@@ -73,7 +76,8 @@ impl Frames {
         end_frame(program, state);
     }
 
-    /// Runs a phase of the frame that began at `before`. Returns what is left to do, which counts only if the steps ran out.
+    /// Runs a phase of the frame that began at `before`. Returns what is left to do, which counts only if the steps ran
+    /// out.
     fn run_phase(&mut self, machine: &mut Machine<'_>, phase: &Phase, before: f64) -> Backlog {
         match phase {
             Phase::Ticks { serials, backlog_end } => {

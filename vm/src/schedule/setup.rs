@@ -7,7 +7,8 @@ use crate::fault::Report;
 use crate::heap;
 use crate::world::{Budget, Output, Scope, Settings, Stack, State};
 
-/// All the constants together may take the steps of one entry, but no fewer than this plus one for each op of the program.
+/// All the constants together may take the steps of one entry, but no fewer than this plus one for each op of the
+/// program.
 const MIN_STEPS: u64 = 100_000;
 
 impl State {
@@ -18,7 +19,8 @@ impl State {
         for class in program.code.classes.ids() {
             state.make_template(program, class);
         }
-        // Only forged bytecode can make an object here. A restore needs a new world to have no objects, waits or timers.
+        // Only forged bytecode can make an object here. A restore needs a new world to have no objects, waits or
+        // timers.
         if state.objects.next_serial() > 0 {
             // SAFETY: every call that made a constant has returned.
             unsafe { state.clear(program) };
@@ -73,7 +75,8 @@ impl State {
         }
     }
 
-    /// Runs the class's setup functions on a prototype: an instance with no handle, which starts as its parent's template.
+    /// Runs the class's setup functions on a prototype: an instance with no handle, which starts as its parent's
+    /// template.
     fn make_template(&mut self, program: &Linked, class: ClassId) {
         let declared = &program.code.classes[class];
         let layout = &program.layout.classes[class];
@@ -84,7 +87,8 @@ impl State {
             }
         }
         for &slot in &layout.owned {
-            // SAFETY: a class's slots start with its parent's, so this is zero, or a value that the parent's template holds.
+            // SAFETY: a class's slots start with its parent's, so this is zero, or a value that the parent's template
+            // holds.
             unsafe { heap::retain(prototype[slot as usize * layout.stride]) };
         }
         for &setup in &declared.setup {
@@ -94,7 +98,8 @@ impl State {
             unsafe { machine.enter_on_budget(setup, prototype.as_mut_ptr(), &[], |_, _| ()) };
         }
         let template = prototype.into_iter().step_by(layout.stride).collect();
-        // SAFETY: the heap and the layout are this world's, and verified code has left a value of its type in each field.
+        // SAFETY: the heap and the layout are this world's, and verified code has left a value of its type in each
+        // field.
         unsafe { self.objects.set_template(&mut self.heap, class, layout, template) };
     }
 }

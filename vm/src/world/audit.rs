@@ -1,7 +1,8 @@
-//! Records, for one test of `bpvm test`, which waits and timers the test has started and which `Assert`s have run. Changes
-//! nothing that a graph can see.
+//! Records, for one test of `bpvm test`, which waits and timers the test has started and which `Assert`s have run.
+//! Changes nothing that a graph can see.
 //!
-//! The test *owns* its own call and all that runs inside it, every wait and timer that starts there, and their continuations.
+//! The test *owns* its own call and all that runs inside it, every wait and timer that starts there, and their
+//! continuations.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -192,8 +193,8 @@ impl Audit {
         true
     }
 
-    /// The test's unfinished waits and timers in the order of their nodes, each with the objects that wait there. A dead
-    /// object may be given as 0, as it is in `bindings`.
+    /// The test's unfinished waits and timers in the order of their nodes, each with the objects that wait there. A
+    /// dead object may be given as 0, as it is in `bindings`.
     pub fn pending(&self, objects: &Objects) -> BTreeMap<Pending, HashSet<Handle>> {
         let waits = self.waits.iter().filter(|(_, wait)| wait.is_owned).map(|(&(object, site), wait)| {
             (object, Pending { site, continuation: Edge::Wait(site), class: wait.class, is_dropped: false })
@@ -232,8 +233,8 @@ impl Audit {
         all
     }
 
-    /// Merges the records of dead objects whenever all records have doubled, so that a long test needs no more memory than
-    /// its live objects do.
+    /// Merges the records of dead objects whenever all records have doubled, so that a long test needs no more memory
+    /// than its live objects do.
     fn compact(&mut self, objects: &Objects) {
         let records = |audit: &Self| audit.waits.len() + audit.timers.len() + audit.bindings.len();
         if records(self) <= MIN_RECORDS_TO_COMPACT.max(2 * self.compacted) {

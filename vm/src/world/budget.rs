@@ -1,5 +1,5 @@
-//! A budget of steps that many entries share: all those of one frame, or all those that make a world's constants. An *entry*
-//! is one call into graphs from outside, such as a `Tick` or a resumed wait.
+//! A budget of steps that many entries share: all those of one frame, or all those that make a world's constants. An
+//! *entry* is one call into graphs from outside, such as a `Tick` or a resumed wait.
 //!
 //! An entry that has begun is not cut short because of what the others took, since its chain would be lost. It may take
 //! the whole budget itself, so all of them together take at most twice the budget.

@@ -14,7 +14,8 @@ use crate::schema::Schema;
 const MIN_BATCH: usize = 1024;
 /// Scanning this many elements of containers costs about as much as constructing one object.
 const ELEMENTS_PER_OBJECT: usize = 16;
-/// A cap on the count of scanned elements, since shared containers can count as far more elements than memory could hold.
+/// A cap on the count of scanned elements, since shared containers can count as far more elements than memory could
+/// hold.
 const MAX_ELEMENTS: usize = 1 << 27;
 /// The most seconds of game time for which an unreachable object goes on acting.
 const MAX_INTERVAL: f64 = 60.0;
@@ -38,8 +39,8 @@ impl State {
         is_due(deadline, self.clock.time) || self.clock.time + self.clock.delta > deadline + GRACE
     }
 
-    /// Waiting for new objects in proportion to the last collection's work keeps the amortised cost of each constant. Near a
-    /// limit, room matters more than time, and the containers are not counted.
+    /// Waiting for new objects in proportion to the last collection's work keeps the amortised cost of each constant.
+    /// Near a limit, room matters more than time, and the containers are not counted.
     fn has_constructed_enough(&self) -> bool {
         let Collector { constructed, survivors, scanned, .. } = self.collector;
         if constructed < survivors.max(MIN_BATCH) {

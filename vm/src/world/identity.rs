@@ -2,7 +2,8 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-/// Identifies a world within this process. It is no part of the world's state, so no save holds it, and handles compare without it.
+/// Identifies a world within this process. It is no part of the world's state, so no save holds it, and handles compare
+/// without it.
 #[derive(Clone, Copy, Debug)]
 pub struct WorldId(u64);
 

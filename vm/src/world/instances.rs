@@ -1,5 +1,5 @@
-//! The table from handles to instances. Which handle the next object gets is part of a world's state: a save keeps it, so
-//! that the handles a host holds stay good, and a restored world hands out the same ones as the first.
+//! The table from handles to instances. Which handle the next object gets is part of a world's state: a save keeps it,
+//! so that the handles a host holds stay good, and a restored world hands out the same ones as the first.
 
 use std::ptr::NonNull;
 
@@ -64,8 +64,8 @@ const GENERATION: Handle = 1 << 32;
 #[derive(Default)]
 pub struct Instances {
     entries: Vec<Instance>,
-    /// The free list: a stack of the next handle of each vacant entry. An entry whose generation has wrapped to zero stays at
-    /// the bottom, and is never used again.
+    /// The free list: a stack of the next handle of each vacant entry. An entry whose generation has wrapped to zero
+    /// stays at the bottom, and is never used again.
     vacant: Vec<Handle>,
     len: usize,
 }

@@ -42,7 +42,8 @@ impl State {
         Ok(handle)
     }
 
-    /// Defers any destruction of a new actor until the caller has run its `BeginPlay` and called [`State::finish_spawn`].
+    /// Defers any destruction of a new actor until the caller has run its `BeginPlay` and called
+    /// [`State::finish_spawn`].
     #[inline]
     pub fn begin_spawn(&mut self, handle: Handle) {
         if let Some(instance) = self.objects.get_mut(handle) {
@@ -91,8 +92,8 @@ impl State {
         }
     }
 
-    /// Makes every handle to an object read as `None`, and cancels its waits, its timers and the latent methods that are
-    /// running on it. Its slots stay valid until [`State::free_dead`].
+    /// Makes every handle to an object read as `None`, and cancels its waits, its timers and the latent methods that
+    /// are running on it. Its slots stay valid until [`State::free_dead`].
     #[inline]
     pub fn kill(&mut self, program: &Schema, handle: Handle) {
         let Some(instance) = self.objects.get_mut(handle) else { return };

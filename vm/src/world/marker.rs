@@ -92,8 +92,8 @@ impl Marker {
         }
     }
 
-    /// Empties the list of containers, depth first. So a container's size is known once the list is back to the length that
-    /// it had before that container's parts were added.
+    /// Empties the list of containers, depth first. So a container's size is known once the list is back to the length
+    /// that it had before that container's parts were added.
     fn scan_containers(
         &mut self,
         objects: &mut Objects,
@@ -137,8 +137,8 @@ impl Marker {
         (size_of_val(&*self.containers) + size_of_val(&*self.open)) / 2 + self.sizes.capacity() * SIZE_BYTES
     }
 
-    /// Empties the work lists. Frees those of containers if they are large, since the footprint counts them only during a
-    /// collection.
+    /// Empties the work lists. Frees those of containers if they are large, since the footprint counts them only during
+    /// a collection.
     pub fn reset(&mut self) {
         self.objects.clear();
         self.containers.clear();

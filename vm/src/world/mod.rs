@@ -1,7 +1,7 @@
 //! A world's objects, waits, timers and bindings, as data. Nothing here runs a graph.
 //!
-//! [`State`] holds it all. Raw memory is touched only in `objects` and `columns` (instances), `stack` (frames), `marker`
-//! (the collector's walk), and `storage` and `row` (where those meet the heap and the host).
+//! [`State`] holds it all. Raw memory is touched only in `objects` and `columns` (instances), `stack` (frames),
+//! `marker` (the collector's walk), and `storage` and `row` (where those meet the heap and the host).
 
 // Only `bpvm test` starts an audit and reads it.
 #[cfg_attr(not(feature = "testing"), allow(dead_code))]

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::identity::WorldId;
 use super::instances::Handle;
 
-/// Implements `Copy`, `Eq`, `Hash` and `Debug` for a handle by the listed fields. `derive` would demand those traits of its
-/// type parameters too.
+/// Implements `Copy`, `Eq`, `Hash` and `Debug` for a handle by the listed fields. `derive` would demand those traits of
+/// its type parameters too.
 macro_rules! plain_handle {
     ($name:ident<$($param:ident),*>: $($field:ident),*) => {
         impl<$($param),*> Clone for $name<$($param),*> {
@@ -40,11 +40,11 @@ macro_rules! plain_handle {
 }
 pub(crate) use plain_handle;
 
-/// A weak handle to an actor or other object of one world. It keeps nothing alive, and never comes to mean another object,
-/// unless the world is [rolled back](crate::World::rollback) to before it was made.
+/// A weak handle to an actor or other object of one world. It keeps nothing alive, and never comes to mean another
+/// object, unless the world is [rolled back](crate::World::rollback) to before it was made.
 ///
-/// It stays good in a world that is restored from that one, and `serde` stores it as a `u64`. So handles compare without
-/// regard to their worlds.
+/// It stays good in a world that is restored from that one, and `serde` stores it as a `u64`. So handles compare
+/// without regard to their worlds.
 ///
 /// ```
 /// # let program = bpvm::compile_file("examples/guard.ron", &bpvm::Library::<()>::new()).unwrap();

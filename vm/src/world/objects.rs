@@ -1,9 +1,9 @@
 //! The instances of a world, and the memory of their slots. Runs no graph.
 //!
-//! The invariant of [`Objects`]: each instance in its table points at initialised slots that are laid out as its class's
-//! [`ClassLayout`] says, in the program that the world was made for. Each slot holds a value of its field's type, and an
-//! owned slot holds one reference. A class's template is such a row too, with a stride of 1. A safe method that takes a
-//! [`Schema`] checks that it is that program's.
+//! The invariant of [`Objects`]: each instance in its table points at initialised slots that are laid out as its
+//! class's [`ClassLayout`] says, in the program that the world was made for. Each slot holds a value of its field's
+//! type, and an owned slot holds one reference. A class's template is such a row too, with a stride of 1. A safe method
+//! that takes a [`Schema`] checks that it is that program's.
 #![allow(unsafe_code)]
 
 use std::ptr::NonNull;
@@ -232,7 +232,8 @@ impl Objects {
         let layout = &layouts[instance.class];
         let class_state = &mut self.classes[instance.class];
         for &slot in &layout.owned {
-            // SAFETY: an owned slot holds one reference, and the instance has left the table, so nothing reads it again.
+            // SAFETY: an owned slot holds one reference, and the instance has left the table, so nothing reads it
+            // again.
             unsafe { heap.release(slot_address(&instance, layout, slot).read()) };
         }
         if layout.stride == 1 {
@@ -283,8 +284,8 @@ impl Objects {
     #[inline(always)]
     pub(super) fn wait_slot(&mut self, waiter: Waiter) -> Option<&mut u64> {
         let instance = self.get(waiter.object)?;
-        // SAFETY: by `Waiter::new`, the offset is that of a wait's slot in this object. Such a slot may hold any bits, and
-        // `self` is borrowed exclusively.
+        // SAFETY: by `Waiter::new`, the offset is that of a wait's slot in this object. Such a slot may hold any bits,
+        // and `self` is borrowed exclusively.
         Some(unsafe { instance.vars.add(waiter.offset as usize).as_mut() })
     }
 
@@ -300,8 +301,8 @@ impl Objects {
         Some(vars)
     }
 
-    /// Zeroes the first wait's slot of an object that is not zero, and returns the order that it held. The object may be
-    /// dead. The search starts at `position` in its layout's list of waits, and advances that.
+    /// Zeroes the first wait's slot of an object that is not zero, and returns the order that it held. The object may
+    /// be dead. The search starts at `position` in its layout's list of waits, and advances that.
     #[inline]
     pub(super) fn take_next_wait(&mut self, program: &Schema, object: Handle, position: &mut usize) -> Option<u64> {
         self.check_program(program);
@@ -309,7 +310,8 @@ impl Objects {
         let layout = &program.layout.classes[instance.class];
         while let Some(&slot) = layout.waits.get(*position) {
             *position += 1;
-            // SAFETY: the layout is the instance's, a wait's slot may hold any bits, and `self` is borrowed exclusively.
+            // SAFETY: the layout is the instance's, a wait's slot may hold any bits, and `self` is borrowed
+            // exclusively.
             let order = unsafe { slot_address(instance, layout, slot).replace(0) };
             if order != 0 {
                 return Some(order);
@@ -373,8 +375,8 @@ pub struct Waiter {
 
 impl Waiter {
     /// # Safety
-    /// The object's class has the wait's field, and `offset` is that field's [offset](Layout::offset). The waiter is used
-    /// only with the object's own world.
+    /// The object's class has the wait's field, and `offset` is that field's [offset](Layout::offset). The waiter is
+    /// used only with the object's own world.
     #[inline(always)]
     pub unsafe fn new(object: Handle, wait: WaitId, offset: usize) -> Self {
         Self { object, wait, offset: offset as u32 }

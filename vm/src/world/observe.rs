@@ -1,4 +1,5 @@
-//! What an observer sees of a world that is paused in the middle of a node. Looking changes nothing, and counts no steps.
+//! What an observer sees of a world that is paused in the middle of a node. Looking changes nothing, and counts no
+//! steps.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 

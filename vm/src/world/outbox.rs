@@ -1,5 +1,5 @@
-//! The output that the host has not taken yet. It is bounded, so that a graph that prints without end cannot exhaust its host.
-//! Faults have room of their own, so that no amount of printing hides one.
+//! The output that the host has not taken yet. It is bounded, so that a graph that prints without end cannot exhaust
+//! its host. Faults have room of their own, so that no amount of printing hides one.
 
 use super::output::Output;
 use crate::fault::Report;

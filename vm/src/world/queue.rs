@@ -1,5 +1,5 @@
-//! A calendar queue of deadlines, for waits and timers. Entries are grouped into buckets by time, and cost nothing until
-//! their bucket is due. A queue in a steady state allocates nothing. Never reads a clock.
+//! A calendar queue of deadlines, for waits and timers. Entries are grouped into buckets by time, and cost nothing
+//! until their bucket is due. A queue in a steady state allocates nothing. Never reads a clock.
 
 use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;

@@ -22,7 +22,8 @@ impl<'a: 'w, 'w> Reader<'a, 'w> {
     }
 }
 
-/// Slots for a row of values laid end to end, which are written in order. They start as zeros, and whoever lent them releases them.
+/// Slots for a row of values laid end to end, which are written in order. They start as zeros, and whoever lent them
+/// releases them.
 pub struct Writer<'a> {
     pub(crate) program: &'a Schema,
     pub(crate) state: &'a mut State,

@@ -15,16 +15,16 @@ use crate::heap::Allocator;
 pub struct Settings {
     /// The seed of the world's random numbers.
     pub seed: u64,
-    /// The most steps in one entry from outside, or 0 for no limit. A step is a call, one round of a loop, or up to about
-    /// a microsecond of other work, which is counted and not timed.
+    /// The most steps in one entry from outside, or 0 for no limit. A step is a call, one round of a loop, or up to
+    /// about a microsecond of other work, which is counted and not timed.
     pub max_steps: u64,
     /// The most steps in one frame, or 0 for no limit. The entry that passes it is a fault, though it may finish unless
     /// it takes this many steps alone. The ticks, waits and timers that are passed over go first in the next frame.
     pub max_frame_steps: u64,
     /// The most nested calls.
     pub max_depth: u32,
-    /// The most bytes for objects, strings, containers, waits and timers. With all its overhead, a running world holds at
-    /// most three times this, and 96 MiB.
+    /// The most bytes for objects, strings, containers, waits and timers. With all its overhead, a running world holds
+    /// at most three times this, and 96 MiB.
     pub max_memory: usize,
     /// The most objects at once, actors included.
     pub max_objects: usize,
@@ -34,8 +34,9 @@ pub struct Settings {
     pub max_string: usize,
     /// Whether a warning is a fault.
     pub strict: bool,
-    /// The most threads that the ticks of many actors of one class run on: the caller's, and others from the current `rayon` pool. The
-    /// results are the same, and host nodes run only on the caller's. It counts only with the feature `threads`.
+    /// The most threads that the ticks of many actors of one class run on: the caller's, and others from the current
+    /// `rayon` pool. The results are the same, and host nodes run only on the caller's. It counts only with the feature
+    /// `threads`.
     pub threads: usize,
     /// Where its objects, strings and containers are kept.
     pub allocator: Allocator,

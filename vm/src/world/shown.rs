@@ -26,7 +26,8 @@ pub struct Shown<'a> {
 
 #[derive(Clone, Copy)]
 enum Content<'a> {
-    /// The value on a pin. A string may come in two parts that were never joined; otherwise `suffix` is an empty string.
+    /// The value on a pin. A string may come in two parts that were never joined; otherwise `suffix` is an empty
+    /// string.
     Value {
         value: View<'a>,
         suffix: View<'a>,

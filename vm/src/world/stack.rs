@@ -3,10 +3,10 @@
 //! It grows downward and never moves, because a `ref` may point into it. Below each frame's slots lies its link to
 //! its caller, and below that the running op may keep its inputs.
 //!
-//! A function is *narrow* if a call of it takes at most [`NARROW`] slots, and otherwise *wide*. Below the running frame there
-//! is always room for as many narrow frames as calls may still nest, so the check of the depth is also the check for
-//! overflow. Only a call of a wide function checks for room, and it may start a new segment. Each segment repeats the room
-//! for narrow frames. If that would be too large, the first segment has spare room for wide frames instead.
+//! A function is *narrow* if a call of it takes at most [`NARROW`] slots, and otherwise *wide*. Below the running frame
+//! there is always room for as many narrow frames as calls may still nest, so the check of the depth is also the check
+//! for overflow. Only a call of a wide function checks for room, and it may start a new segment. Each segment repeats
+//! the room for narrow frames. If that would be too large, the first segment has spare room for wide frames instead.
 #![allow(unsafe_code)]
 
 use std::alloc::{self, Layout};
@@ -51,8 +51,8 @@ pub struct StackTop {
 pub struct Stack {
     /// In the order in which nested calls use them.
     segments: Vec<Segment>,
-    /// The slots at the start of the first segment that are there for wide frames. They count toward the footprint only as
-    /// calls reach them.
+    /// The slots at the start of the first segment that are there for wide frames. They count toward the footprint only
+    /// as calls reach them.
     spare: usize,
     is_spare_used: bool,
     /// Whether [`Stack::renew`] should replace the first segment, to free the pages of its spare room.
@@ -71,7 +71,8 @@ pub struct Stack {
 // SAFETY: the pointers lead only into `segments`, which this value owns.
 unsafe impl Send for Stack {}
 
-/// A run of slots that this value owns. It starts as zeros, because bytecode may read a plain slot that it has not written.
+/// A run of slots that this value owns. It starts as zeros, because bytecode may read a plain slot that it has not
+/// written.
 struct Segment(NonNull<[u64]>);
 
 impl Segment {
@@ -99,8 +100,8 @@ impl Segment {
 
 impl Drop for Segment {
     fn drop(&mut self) {
-        // SAFETY: `Segment::new` got this from the global allocator with the layout of a `[u64]` of this length, which is what
-        // a `Box` frees, and nothing else owns it.
+        // SAFETY: `Segment::new` got this from the global allocator with the layout of a `[u64]` of this length, which
+        // is what a `Box` frees, and nothing else owns it.
         drop(unsafe { Box::from_raw(self.0.as_ptr()) });
     }
 }
@@ -114,7 +115,8 @@ impl Stack {
         let limit = Limits::stack_bytes(settings.max_memory) / 8;
         let spare_for = |depth| if sizes.has_wide && depth * narrow > limit / MIN_REPEATS { limit } else { 0 };
         let first = loop {
-            // There is room for one more frame than the depth, since a call writes its arguments before the depth is checked.
+            // There is room for one more frame than the depth, since a call writes its arguments before the depth is
+            // checked.
             match Segment::new((depth + 1) * narrow + for_entries + spare_for(depth)) {
                 Some(first) => break first,
                 None if depth > 1 => depth /= 2,

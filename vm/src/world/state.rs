@@ -34,8 +34,8 @@ use crate::stats::{ClassStats, Stats};
 /// The work that the meter is charged for making a warning, and for the host's handling of it.
 const WARNING_WORK: usize = 3072;
 
-/// A world's data. Its parts are public so that they can be borrowed separately, but they belong together: `objects`, `texts`
-/// and `tickets` hold references into `heap`, so none of them may be moved to another world.
+/// A world's data. Its parts are public so that they can be borrowed separately, but they belong together: `objects`,
+/// `texts` and `tickets` hold references into `heap`, so none of them may be moved to another world.
 pub struct State {
     pub id: WorldId,
     pub objects: Objects,
@@ -54,7 +54,8 @@ pub struct State {
     pub waits: Waits,
     pub tickets: Tickets,
     pub listeners: Listeners,
-    /// A panic of the host's own code, and how many entries were under way. It is held until the world is consistent again.
+    /// A panic of the host's own code, and how many entries were under way. It is held until the world is consistent
+    /// again.
     panic: Option<(u32, Box<dyn Any + Send>)>,
     pub timers: Timers,
     pub tick_list: TickList,
@@ -220,8 +221,8 @@ impl State {
         }
     }
 
-    /// Resumes the held panic, if it happened inside the request that is ending. A panic from an earlier `Tick` must not
-    /// unwind out of another actor's call back into graphs.
+    /// Resumes the held panic, if it happened inside the request that is ending. A panic from an earlier `Tick` must
+    /// not unwind out of another actor's call back into graphs.
     #[cold]
     fn resume_panic(&mut self) {
         if let Some((_, panic)) =

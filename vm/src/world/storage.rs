@@ -101,7 +101,8 @@ impl State {
         (bindings, |object| objects.get(object).is_some())
     }
 
-    /// Calls `look` while each element that is on loan to a `ref` parameter is visible in its container. Catches a panic.
+    /// Calls `look` while each element that is on loan to a `ref` parameter is visible in its container. Catches a
+    /// panic.
     pub(super) fn with_loans_shown(&mut self, look: impl FnOnce(&Self)) -> std::thread::Result<()> {
         // SAFETY: `look` cannot change the world, and the loans are hidden again below even if it panics.
         let shown = unsafe { self.heap.show_loans() };

@@ -1,5 +1,5 @@
-//! The list of actors that tick, in spawn order. Joining and leaving take constant time: the changes are queued, and applied
-//! together as the next frame starts. An actor that does not tick is not in it, and so costs a frame nothing.
+//! The list of actors that tick, in spawn order. Joining and leaving take constant time: the changes are queued, and
+//! applied together as the next frame starts. An actor that does not tick is not in it, and so costs a frame nothing.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -77,8 +77,8 @@ impl TickList {
         }
     }
 
-    /// Begins the turns of the actors with these serials. Returns the whole list, brought up to date, and whether it may
-    /// differ from the last one. [`TickList::end_turns`] takes it back.
+    /// Begins the turns of the actors with these serials. Returns the whole list, brought up to date, and whether it
+    /// may differ from the last one. [`TickList::end_turns`] takes it back.
     pub fn begin_turns(&mut self, objects: &mut Objects, serials: Range<u64>) -> (Vec<Ticker>, bool) {
         let joined = self.joining.iter().map(|ticker| ticker.serial);
         let first = joined.chain(self.leaving.iter().map(|&(serial, _)| serial)).min();
@@ -114,7 +114,8 @@ impl TickList {
         self.late.peek().is_some_and(|Reverse(late)| late.serial < serial)
     }
 
-    /// Takes the next actor, up to this serial, that was destroyed or disabled before its turn. It may have been enabled again.
+    /// Takes the next actor, up to this serial, that was destroyed or disabled before its turn. It may have been
+    /// enabled again.
     pub fn absent_until(&mut self, serial: u64) -> Option<Ticker> {
         let Reverse(next) = self.absent.peek()?;
         if next.serial > serial {
@@ -151,8 +152,8 @@ fn remove(list: &mut Vec<Ticker>, start: usize, serials: impl Iterator<Item = u6
     list.drain(kept..next);
 }
 
-/// Deduplicates a list that is full, and leaves it at least half empty. Without this, an actor that is switched on and off
-/// without end would grow it without bound.
+/// Deduplicates a list that is full, and leaves it at least half empty. Without this, an actor that is switched on and
+/// off without end would grow it without bound.
 #[cold]
 fn deduplicate<T: Ord>(list: &mut Vec<T>) {
     list.sort_unstable();

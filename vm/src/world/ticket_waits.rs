@@ -27,7 +27,8 @@ impl State {
         ticket.map(|ticket| ticket.waiter).ok_or(Error::StaleTicket)
     }
 
-    /// Completes a ticket with the outputs that `write` gives, and makes its wait due at `deadline`, which has come already.
+    /// Completes a ticket with the outputs that `write` gives, and makes its wait due at `deadline`, which has come
+    /// already.
     pub fn complete(
         &mut self,
         program: &Schema,

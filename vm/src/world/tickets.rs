@@ -1,4 +1,5 @@
-//! The table of tickets. A ticket stands for the wait of a latent host node, which has no deadline until the host completes it.
+//! The table of tickets. A ticket stands for the wait of a latent host node, which has no deadline until the host
+//! completes it.
 
 use std::collections::BTreeMap;
 
@@ -31,7 +32,8 @@ pub struct OpenTicket {
     pub outputs: Option<Box<[u64]>>,
 }
 
-/// The arguments of the function that resumes a wait. They hold references until `State::release_outputs` consumes them.
+/// The arguments of the function that resumes a wait. They hold references until `State::release_outputs` consumes
+/// them.
 #[must_use]
 pub struct TicketOutputs {
     pub(super) wait: WaitId,

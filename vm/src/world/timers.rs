@@ -54,7 +54,8 @@ pub struct Timers {
     queue: Queue<TimerKey>,
     /// The entries that are due, and not listed yet.
     due: Vec<Due<TimerKey>>,
-    /// The [ranks](Due::rank) and keys of the entries that are listed to fire. A frame that runs out of steps leaves some.
+    /// The [ranks](Due::rank) and keys of the entries that are listed to fire. A frame that runs out of steps leaves
+    /// some.
     firing: BinaryHeap<Reverse<((u64, TimerId), TimerKey)>>,
     /// The timer whose event is running, and the deadline that it fired for.
     current: Option<(TimerId, f64)>,
@@ -68,7 +69,8 @@ pub struct Timers {
     peak_timers: usize,
 }
 
-/// The bytes that the budget charges for a timer. A graph can see where the budget ends, so this does not follow the tables.
+/// The bytes that the budget charges for a timer. A graph can see where the budget ends, so this does not follow the
+/// tables.
 const COST: usize = 120;
 /// The shortest interval, in seconds. A shorter looping timer could fire without bound in one frame.
 pub const SHORTEST: f64 = 0.001;
@@ -228,7 +230,8 @@ impl Timers {
         if is_firing { 0.0 } else { self.get(id).map_or(0.0, |timer| self.until_deadline(timer, now).max(0.0)) }
     }
 
-    /// The interval less what remains. That is negative during a start delay, and past the interval if a firing is late.
+    /// The interval less what remains. That is negative during a start delay, and past the interval if a firing is
+    /// late.
     pub fn elapsed(&self, id: TimerId, now: f64) -> f64 {
         let Some(timer) = self.get(id) else { return 0.0 };
         timer.schedule.interval - self.until_deadline(timer, now)
@@ -248,7 +251,8 @@ impl Timers {
         schedule.looping.then_some(schedule.interval)
     }
 
-    /// Picks the timers that may fire in the frame that is starting. One that is set during the frame is not among them.
+    /// Picks the timers that may fire in the frame that is starting. One that is set during the frame is not among
+    /// them.
     pub fn begin_frame(&mut self, now: f64) {
         if self.due.len() > 2 * self.running {
             self.due.retain(|due| is_current(&self.timers, due.payload, due.order));

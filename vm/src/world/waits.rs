@@ -1,8 +1,8 @@
 //! The waits of latent nodes. A wait is plain data: an instance, a node and a deadline.
 //!
 //! Waits are numbered from 1 as they start, and that number is a wait's *order*. Each placed node has a slot in the
-//! instance, which holds the order of its current wait, or 0. So an entry of the queue is stale exactly when the slot holds
-//! another number, and cancelling needs no search.
+//! instance, which holds the order of its current wait, or 0. So an entry of the queue is stale exactly when the slot
+//! holds another number, and cancelling needs no search.
 
 use super::objects::{Objects, Waiter};
 use super::queue::{Due, Queue};
@@ -15,8 +15,8 @@ const _: () = assert!(size_of::<Due<Waiter>>() <= COST);
 #[derive(Default)]
 pub struct Waits {
     queue: Queue<Waiter>,
-    /// The waits whose time has come. `..resumed` are over, and `resumed..listed` are *listed*: they will resume in that
-    /// order. The rest are not listed yet.
+    /// The waits whose time has come. `..resumed` are over, and `resumed..listed` are *listed*: they will resume in
+    /// that order. The rest are not listed yet.
     due: Vec<Due<Waiter>>,
     resumed: usize,
     listed: usize,
