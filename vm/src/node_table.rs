@@ -18,31 +18,31 @@ pub type Name = Cow<'static, str>;
 /// A set of library nodes.
 #[derive(Clone, Default)]
 pub struct NodeTable {
-    nodes: Vec<Node>,
+    nodes: Vec<LibraryNode>,
     by_name: HashMap<Name, usize>,
 }
 
 impl NodeTable {
     /// Adds a node. Panics if its name is taken.
-    pub fn add(&mut self, node: Node) {
+    pub fn add(&mut self, node: LibraryNode) {
         let earlier = self.by_name.insert(node.name.clone(), self.nodes.len());
         assert!(earlier.is_none(), "`{}` is there twice", node.name);
         self.nodes.push(node);
     }
 
     /// Finds a node by its exact name.
-    pub fn get(&self, name: &str) -> Option<&Node> {
+    pub fn get(&self, name: &str) -> Option<&LibraryNode> {
         self.by_name.get(name).map(|&index| &self.nodes[index])
     }
 
-    pub fn nodes(&self) -> &[Node] {
+    pub fn nodes(&self) -> &[LibraryNode] {
         &self.nodes
     }
 }
 
 /// The description of one library node.
 #[derive(Clone)]
-pub struct Node {
+pub struct LibraryNode {
     pub name: Name,
     /// A heading of the node reference, such as `Numbers`.
     pub category: Name,
@@ -52,7 +52,7 @@ pub struct Node {
     pub pure: bool,
     /// Its overloads, which all have the same pin names. A node in a graph takes the first that its inputs fit, so the
     /// narrowest comes first, and conversion to `String` is a last resort.
-    pub forms: Vec<Form>,
+    pub forms: Vec<NodeForm>,
     pub tag: Option<NodeTag>,
 }
 
@@ -79,7 +79,7 @@ pub enum NodeTag {
 
 /// One overload of a node: the types of its pins, and what runs it.
 #[derive(Clone)]
-pub struct Form {
+pub struct NodeForm {
     /// At most one is `ref`, and its type takes one slot.
     pub inputs: Vec<Pin>,
     pub outputs: Vec<Pin>,

@@ -83,7 +83,7 @@ fn builtin_signature(symbols: &mut Symbols, problems: &mut Problems, node: &Buil
     Signature::mixed(forms)
 }
 
-fn catalog_form(types: &mut TypeRules, form: &catalog::Form) -> Form {
+fn catalog_form(types: &mut TypeRules, form: &catalog::NodeForm) -> Form {
     let mut bounds = [Bound::Any; 2];
     let mut pin = |pin: &catalog::Pin| Pin {
         default: pin.default.as_deref().map(Text::supplied),

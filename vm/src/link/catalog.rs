@@ -2,7 +2,7 @@
 
 use super::declarations::Declarations;
 use crate::native::Registry;
-use crate::node_table::Node;
+use crate::node_table::LibraryNode;
 use crate::stdlib;
 
 /// A set of library nodes.
@@ -21,11 +21,11 @@ impl Catalog {
     }
 
     /// The node with exactly this name.
-    pub fn get(&self, name: &str) -> Option<&Node> {
+    pub fn get(&self, name: &str) -> Option<&LibraryNode> {
         self.registry.nodes.get(name)
     }
 
-    pub fn nodes(&self) -> &[Node] {
+    pub fn nodes(&self) -> &[LibraryNode] {
         self.registry.nodes.nodes()
     }
 }

@@ -93,11 +93,11 @@ pub(crate) fn register(registry: &mut Registry) {
 #[cfg(test)]
 mod tests {
     use crate::native::Registry;
-    use crate::node_table::Form;
+    use crate::node_table::NodeForm;
 
     #[test]
     fn the_forms_of_a_node_differ_only_in_types() {
-        let pins = |form: &Form| -> Vec<_> {
+        let pins = |form: &NodeForm| -> Vec<_> {
             let pins = form.inputs.iter().chain(&form.outputs);
             pins.map(|pin| (pin.name.clone(), pin.default.clone(), pin.by_ref)).collect()
         };

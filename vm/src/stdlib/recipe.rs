@@ -11,7 +11,7 @@ use std::sync::Arc;
 use super::signature::{Implementation, NodeSignature};
 use crate::bytecode::{BinaryOp, Bits, Op, Operand, Slot, TypeId, UnaryOp};
 use crate::native::NativeFn;
-use crate::node_table::{Body, Bound, Form, PinType, Recipe};
+use crate::node_table::{Body, Bound, NodeForm, PinType, Recipe};
 
 /// One slot, which holds a `T` when the recipe runs.
 #[derive(Clone, Copy)]
@@ -56,7 +56,7 @@ macro_rules! functions {
         where
             F: Fn($($input),*) -> Output + Send + Sync + 'static,
         {
-            fn form(self, signature: &NodeSignature, _: &mut Vec<NativeFn>) -> Form {
+            fn form(self, signature: &NodeSignature, _: &mut Vec<NativeFn>) -> NodeForm {
                 let recipe = move || {
                     let outputs = self($($input::assemble(&mut || new_slot().into())),*).slots();
                     Recipe { outputs, ..RECIPE.take() }

@@ -10,7 +10,7 @@
 
 use crate::bytecode::TypeId;
 use crate::native::NativeFn;
-use crate::node_table::{Body, Bound, Effect, Form, Node, NodeTag, Pin, PinType};
+use crate::node_table::{Body, Bound, Effect, LibraryNode, NodeForm, NodeTag, Pin, PinType};
 
 pub(super) struct NodeSignature {
     name: &'static str,
@@ -30,7 +30,7 @@ struct PinDeclaration {
 /// What can be the body of a form. `Shape` is only a marker, so that functions of each arity can have their own `impl`.
 pub(super) trait Implementation<Shape> {
     /// A native body adds its function to `natives`.
-    fn form(self, signature: &NodeSignature, natives: &mut Vec<NativeFn>) -> Form;
+    fn form(self, signature: &NodeSignature, natives: &mut Vec<NativeFn>) -> NodeForm;
 }
 
 /// A body that the machine calls, named for its [`Effect`]. The signature must spell every type.
@@ -43,7 +43,7 @@ pub(super) enum NativeBody {
 }
 
 impl Implementation<NativeBody> for NativeBody {
-    fn form(self, signature: &NodeSignature, natives: &mut Vec<NativeFn>) -> Form {
+    fn form(self, signature: &NodeSignature, natives: &mut Vec<NativeFn>) -> NodeForm {
         let pins = |pins: &[PinDeclaration]| pins.iter().map(|pin| pin.typed(pin_type(pin.ty.unwrap_or("")))).collect();
         let (run, effect) = match self {
             Self::Computes(run) => (run, Effect::None),
@@ -54,13 +54,13 @@ impl Implementation<NativeBody> for NativeBody {
         };
         let body = Body::Native { index: natives.len(), effect };
         natives.push(run);
-        Form { inputs: pins(&signature.inputs), outputs: pins(&signature.outputs), body }
+        NodeForm { inputs: pins(&signature.inputs), outputs: pins(&signature.outputs), body }
     }
 }
 
 /// A form whose types differ from those of the node's signature.
 impl Implementation<NativeBody> for (&'static str, NativeBody) {
-    fn form(self, _: &NodeSignature, natives: &mut Vec<NativeFn>) -> Form {
+    fn form(self, _: &NodeSignature, natives: &mut Vec<NativeFn>) -> NodeForm {
         self.1.form(&NodeSignature::parse(self.0), natives)
     }
 }
@@ -84,8 +84,14 @@ impl NodeSignature {
         }
     }
 
-    pub fn node(&self, category: &'static str, help: &'static str, forms: Vec<Form>, tag: Option<NodeTag>) -> Node {
-        Node {
+    pub fn node(
+        &self,
+        category: &'static str,
+        help: &'static str,
+        forms: Vec<NodeForm>,
+        tag: Option<NodeTag>,
+    ) -> LibraryNode {
+        LibraryNode {
             name: self.name.into(),
             category: category.into(),
             help: help.trim().into(),
@@ -96,10 +102,10 @@ impl NodeSignature {
     }
 
     /// A form with these pins' names and defaults, but the given types.
-    pub fn typed<const N: usize>(&self, inputs: [PinType; N], output: PinType, body: Body) -> Form {
+    pub fn typed<const N: usize>(&self, inputs: [PinType; N], output: PinType, body: Body) -> NodeForm {
         assert_eq!(N, self.inputs.len(), "the inputs of {}", self.name);
         let inputs = self.inputs.iter().zip(inputs).map(|(pin, ty)| pin.typed(ty)).collect();
-        Form { inputs, outputs: vec![PinDeclaration::RETURN_VALUE.typed(output)], body }
+        NodeForm { inputs, outputs: vec![PinDeclaration::RETURN_VALUE.typed(output)], body }
     }
 }
 
