@@ -1,4 +1,5 @@
-//! Charges entries from outside to the budget that they share.
+//! Charges entries to the budget that they share, such as that of a frame.
+#![allow(unsafe_code)]
 
 use super::machine::Machine;
 use crate::bytecode::FunctionId;
@@ -10,7 +11,7 @@ impl Machine<'_> {
     /// Like [`Machine::enter`], but does nothing once the budget is spent.
     ///
     /// # Safety
-    /// As for that.
+    /// As for [`Machine::enter`].
     #[inline]
     pub unsafe fn enter_on_budget<T>(
         &mut self,
@@ -22,7 +23,7 @@ impl Machine<'_> {
         if self.state.budget.is_spent() {
             return None;
         }
-        // SAFETY: by the caller's promise.
+        // SAFETY: `enter` needs exactly what the caller promises.
         let outcome = unsafe { self.enter(function, this, args, take) };
         self.pay_for_entry(function, outcome.is_err());
         outcome.ok()
@@ -33,24 +34,26 @@ impl Machine<'_> {
     pub fn pay_for_entry(&mut self, function: FunctionId, has_faulted: bool) {
         // An entry that a host node makes is part of the one around it.
         if self.state.budget.is_set() && self.state.stack.is_empty() {
-            let (budget, left) = (self.state.budget, self.state.heap.meter.left());
-            let has_told = has_faulted && self.state.ran_out && budget.exhaustion_message().is_some();
-            if self.state.budget.take(budget.per_entry.saturating_sub(left)) && !has_told {
-                self.complain(Some(function));
+            let budget = self.state.budget;
+            let left = self.state.heap.meter.left();
+            // An entry that itself ran out of the budget has said so in its own fault.
+            let is_reported = has_faulted && self.state.ran_out && budget.exhaustion_message().is_some();
+            if self.state.budget.take(budget.per_entry.saturating_sub(left)) && !is_reported {
+                self.report_spent_budget(Some(function));
             }
         }
     }
 
-    /// Counts steps that were taken outside any entry, perhaps by a function.
+    /// Charges steps that were taken outside any entry, as in the lanes. If they spend the budget, the fault names `function`.
     pub fn pay_steps(&mut self, steps: u64, function: Option<FunctionId>) {
         if self.state.budget.is_set() && self.state.budget.take((steps * Meter::STEP as u64) as i64) {
-            self.complain(function);
+            self.report_spent_budget(function);
         }
     }
 
-    /// Faults at the start of the function that has spent the budget.
+    /// Reports a fault at the first node of the function that has spent the budget.
     #[cold]
-    fn complain(&mut self, function: Option<FunctionId>) {
+    fn report_spent_budget(&mut self, function: Option<FunctionId>) {
         let code = &self.program.code;
         let start = function.and_then(|function| code.functions[function].sites.items().first());
         let stack = start.map(|&site| Location::of(code, site)).into_iter().collect();

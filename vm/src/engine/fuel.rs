@@ -1,19 +1,20 @@
 //! Inserts fuel checks into long straight-line code. Calls and back edges already take a step each, but a graph can put any
 //! number of nodes between two of them.
+#![forbid(unsafe_code)]
 
 use super::executable::{DecodedOp, LinkedFunction};
 use crate::bytecode::{BinaryOp, Function, Id, Op, Part, Place, Root, Step, UnaryOp};
 use crate::heap::Meter;
 
-/// Unpaid work of at least this much is paid for before paths join, if it would bring on a fuel check further on. There, every
-/// round of a loop, and every short way past a branch, would pay for it.
+/// At least this much unpaid work is paid for before paths join, if it would otherwise cause a fuel check after the join. Every
+/// iteration of a loop, and every short path around a branch, would pay for a check there.
 const PAID_BEFORE_JOINS: usize = Meter::STEP / 4;
 
-/// Gives a fuel check to each op that ends a step's worth of work since the last one. A short function has none.
-pub fn place(function: &Function, routine: &LinkedFunction, decoded: &mut [DecodedOp]) {
+/// Gives a fuel check to each op at which the work since the last check reaches one step. A short function gets none.
+pub fn insert_checks(function: &Function, linked: &LinkedFunction, decoded: &mut [DecodedOp]) {
     let ops = function.ops.items();
     // A call clears these slots, and its return releases them.
-    let start = routine.owned.len() + routine.cleared.len();
+    let start = linked.owned.len() + linked.cleared.len();
     if start + ops.iter().map(work).sum::<usize>() < Meter::STEP {
         return;
     }
@@ -32,13 +33,14 @@ pub fn place(function: &Function, routine: &LinkedFunction, decoded: &mut [Decod
             successors(here, op, |next| is_due |= predecessors[next] > 1 && total + ahead[next] >= Meter::STEP);
         }
         if is_due {
-            decoded.fuel = std::mem::take(&mut total) as u32;
+            decoded.fuel = total as u32;
+            total = 0;
         }
         successors(here, op, |next| unpaid[next] = unpaid[next].max(total));
     }
 }
 
-/// For each op, the most work from there to the end of the function, or of a round.
+/// For each op, the most work from there to the end of the function, or to a loop's back edge.
 fn work_ahead(ops: &[Op]) -> Vec<usize> {
     let mut ahead = vec![0; ops.len() + 1];
     for (here, op) in ops.iter().enumerate().rev() {
@@ -51,6 +53,7 @@ fn work_ahead(ops: &[Op]) -> Vec<usize> {
     ahead
 }
 
+/// Whether the op has a back edge.
 fn closes_loop(here: usize, op: &Op) -> bool {
     let mut leads_back = false;
     successors(here, op, |next| leads_back |= next <= here);
@@ -68,7 +71,9 @@ fn successors(here: usize, op: &Op, mut visit: impl FnMut(usize)) {
     });
 }
 
-/// The [elements](Meter) of work that the interpreter takes for an op, besides what grows with its values.
+/// An op's fixed cost in the interpreter, in the [meter](Meter)'s units. Work that grows with its values is charged as it runs.
+///
+/// The `match` has no `_` arm, so that a new op does not compile until it has a cost.
 fn work(op: &Op) -> usize {
     let own = match *op {
         // A program takes the same steps whether or not it is observed.
@@ -86,7 +91,11 @@ fn work(op: &Op) -> usize {
         Op::Build { .. } | Op::Bind { .. } | Op::Unbind { .. } => 48,
         Op::Native { subject: Some(_), .. } => 40,
         Op::Concat { ref parts, .. } | Op::Append { ref parts, .. } => 24 + 16 * parts.len(),
-        _ => 24,
+        Op::Recall { .. } | Op::GiveBack { .. } => 24,
+        Op::Extend { .. } | Op::ToName { .. } | Op::Equal { .. } | Op::Compare { .. } => 24,
+        Op::Invoke { .. } | Op::Native { subject: None, .. } | Op::Host { .. } => 24,
+        Op::This { .. } | Op::FinishSpawn { .. } | Op::BeginDestroy { .. } | Op::FinishDestroy { .. } => 24,
+        Op::SetTickEnabled { .. } | Op::CancelWait { .. } | Op::Fail { .. } | Op::Audit { .. } => 24,
     };
     // Outputs count as inputs do: a node may give a wide struct for a short key.
     let mut slots = 0;
@@ -94,6 +103,7 @@ fn work(op: &Op) -> usize {
     own + slots / 4 * 2 + op.place().map_or(0, |(place, _)| work_to_reach(place))
 }
 
+/// The cost of following a place to its slots.
 fn work_to_reach(place: &Place) -> usize {
     let root = if let Root::Object(..) = place.root { 8 } else { 0 };
     let step_work = |step: &Step| if let Step::Key { .. } = step { 48 } else { 16 };

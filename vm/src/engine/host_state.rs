@@ -1,4 +1,5 @@
 //! The state that a host lends to its nodes, with its type erased.
+#![allow(unsafe_code)]
 
 use std::marker::PhantomData;
 

@@ -1,19 +1,23 @@
 //! Recognises the library nodes that inner loops use most, on elements, keys and values of one plain slot. The threaded
 //! handlers and native code do their common cases without calling the node.
+#![forbid(unsafe_code)]
 
 use crate::bytecode::{Code, NativeId, Op, Operand, Place, Root, Slot, Table};
 use crate::heap::{Form, Shapes};
 use crate::native::LinkedNative;
 use crate::node_table::NodeTag;
 
+/// A call of such a node, taken apart.
 pub struct Intrinsic {
     /// The array, set or map.
     pub container: Place,
     pub action: Action,
 }
 
+/// What the node does to its container.
 #[derive(Clone, Copy)]
 pub enum Action {
+    /// Exchanges the elements at two indices.
     Swap(Operand, Operand),
     Push {
         item: Operand,
@@ -41,9 +45,13 @@ impl Intrinsic {
         let Op::Native { results, native, subject, args } = op else { return None };
         let tag = natives[*native].tag?;
         let native = &code.natives[*native];
-        let (ty, steps) = (*native.inputs.first()?, Vec::new());
+        let ty = *native.inputs.first()?;
         let shape = &shapes[ty];
-        let entry = Some(&shape.entry).filter(|entry| entry.item_width == 1 && entry.owned.is_empty())?;
+        let entry = &shape.entry;
+        if entry.item_width != 1 || !entry.owned.is_empty() {
+            return None;
+        }
+        // The container is the first argument, unless it is passed by reference.
         let rest = args.get(usize::from(subject.is_none())..)?;
         let is_keyed = shape.form == Form::Sparse && shapes[entry.item].bitwise;
         let has_one_value = entry.value.is_none_or(|value| shapes[value].width() == 1);
@@ -62,8 +70,8 @@ impl Intrinsic {
         };
         let container = match (subject, args[0]) {
             (Some(place), _) => Place { ty, ..place.clone() },
-            (None, Operand::Slot(slot)) => Place { root: Root::Slot(slot), steps, ty },
-            (None, Operand::Var(var)) => Place { root: Root::Var(var), steps, ty },
+            (None, Operand::Slot(slot)) => Place { root: Root::Slot(slot), steps: Vec::new(), ty },
+            (None, Operand::Var(var)) => Place { root: Root::Var(var), steps: Vec::new(), ty },
             (None, _) => return None,
         };
         Some(Self { container, action })

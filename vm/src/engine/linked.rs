@@ -1,4 +1,5 @@
 //! A program that is ready to run.
+#![forbid(unsafe_code)]
 
 use std::ops::Deref;
 #[cfg(feature = "jit")]
@@ -20,7 +21,7 @@ pub struct Linked {
     /// Points into the schema's code, which is why neither ever changes.
     pub executable: Executable,
     pub externs: Table<ExternId, LinkedExtern>,
-    /// Points into the rest.
+    /// The native tier, once the host has enabled it. Its machine code points into the other fields.
     #[cfg(feature = "jit")]
     pub jit: OnceLock<Jit>,
 }

@@ -1,10 +1,11 @@
-//! The state of a running call, and the loop that runs one entry from outside.
+//! The state of a running call, and the loop that runs one entry.
+#![allow(unsafe_code)]
 
 use super::executable::DecodedOp;
 use super::host_state::HostState;
 use super::linked::Linked;
 use super::threaded::{self, Instr};
-use crate::bytecode::{FunctionId, Kind, Label, Op, Operand};
+use crate::bytecode::{FunctionId, Kind, Label, Op};
 use crate::fault::{Report, Stop};
 use crate::world::{StackTop, State};
 
@@ -12,27 +13,28 @@ use crate::world::{StackTop, State};
 pub struct Machine<'w> {
     pub program: &'w Linked,
     pub state: &'w mut State,
-    /// The state that the host has lent, or null.
     pub(super) host: HostState<'w>,
+    /// Invariant: this is always at one of the program's instructions. Outside any call, that is the first, which halts.
     pub(super) at: Cursor,
     /// How many more calls may nest.
     pub(super) depth_left: u32,
-    /// Why the threaded handlers stopped, if it was a fault.
+    /// The fault that stopped the threaded handlers or native code, which cannot return it.
     pub(super) stop: Option<Stop>,
 }
 
-/// Where a call has got to.
+/// The position of a call, as it is stored in the machine and in each frame's link. The interpreter reads through it with
+/// [`Registers`](super::registers::Registers).
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(super) struct Cursor {
     pub(super) instr: *const Instr,
-    /// Its first slot.
+    /// The first slot of the call's frame.
     pub(super) frame: *mut u64,
-    /// The slots of Self.
+    /// The first slot of Self.
     pub(super) this: *mut u64,
 }
 
-/// How an entry from outside ended. A fault has been sent to the world's output already.
+/// How an entry ended. A fault has been sent to the world's output already.
 pub type Outcome<T = ()> = Result<T, Box<Report>>;
 
 impl<'w> Machine<'w> {
@@ -46,7 +48,7 @@ impl<'w> Machine<'w> {
     /// Runs a function to its end, and lends its outputs to `take`.
     ///
     /// # Safety
-    /// `this` is an instance of the function's class, if it has one, and the arguments are its parameters' slots.
+    /// `this` must be an instance of the function's class, if it has one. `args` must be values of its parameters.
     #[inline]
     pub unsafe fn enter<T>(
         &mut self,
@@ -56,41 +58,58 @@ impl<'w> Machine<'w> {
         take: impl FnOnce(&State, &[u64]) -> T,
     ) -> Outcome<T> {
         let kinds = &self.program.executable.functions[function].output_kinds;
-        let (outside, outputs) = (self.at, self.reserve(kinds.len()));
-        let outcome = self.entry(function, this, args, |machine| machine.run());
-        let outputs = std::slice::from_raw_parts(outputs, kinds.len());
+        let outside = self.at;
+        // SAFETY: stack room covers an entry's outputs.
+        let outputs = unsafe { self.reserve(kinds.len()) };
+        // SAFETY: the caller vouches for `this` and `args`, and pushing the frame makes the cursor valid for `run`.
+        let outcome = unsafe { self.call_as_entry(function, this, args, |machine| machine.run()) };
+        // SAFETY: these are the slots that were reserved above, which the call no longer uses.
+        let outputs = unsafe { std::slice::from_raw_parts(outputs, kinds.len()) };
         let outcome = outcome.map(|()| take(self.state, outputs));
-        for (&output, _) in outputs.iter().zip(kinds).filter(|(_, kind)| **kind != Kind::Plain) {
-            self.state.heap.release(output);
+        for (&output, &kind) in outputs.iter().zip(kinds) {
+            if kind != Kind::Plain {
+                // SAFETY: the slot is still zero, or holds the reference that `Return` stored there.
+                unsafe { self.state.heap.release(output) };
+            }
         }
         self.at = outside;
         outcome
     }
 
-    /// Goes on with a call that the lanes began, from this op and with these plain slots. Until `watch` returns false, it
-    /// is shown each op before that runs.
+    /// Continues a call that the lanes began, from the op at `label`. `inspect` sees each op before it runs, until it
+    /// returns false.
     ///
     /// # Safety
-    /// As for [`Machine::enter`], of a function with no outputs. The slots are its whole frame, with zeros where not plain.
+    /// The function must have no outputs, and `this` must be an instance of its class. `label` must be one of its ops.
+    /// `slots` must be its whole frame, with zero in each slot that is not plain.
     pub unsafe fn resume(
         &mut self,
         function: FunctionId,
         label: Label,
         this: *mut u64,
         slots: &[u64],
-        mut watch: impl FnMut(&Self, &Op) -> bool,
+        mut inspect: impl FnMut(&Self, &Op) -> bool,
     ) -> Outcome {
-        self.entry(function, this, slots, |machine| {
+        // SAFETY: the closure runs with a valid cursor at the function's first op, and `label` is inside that function. Each
+        // step keeps the cursor valid until the call returns, and only the halt instruction has no op.
+        let run = |machine: &mut Self| unsafe {
             machine.at.instr = machine.at.instr.add(label.0 as usize);
-            while !machine.is_outside() && watch(machine, &*machine.decoded().op) {
+            while !machine.is_outside() && inspect(machine, &*machine.decoded().op) {
                 machine.step()?;
             }
             machine.run()
-        })
+        };
+        // SAFETY: the caller vouches for `this` and the slots, and zero is a value of every kind.
+        unsafe { self.call_as_entry(function, this, slots, run) }
     }
 
+    /// Pushes a function's frame as the first of a new entry, and calls `run` with the cursor at its first op.
+    ///
+    /// # Safety
+    /// `this` must suit the function, and `args` must be values of the first slots of its frame, parameters included. Slots
+    /// for its outputs must have been [reserved](Machine::reserve).
     #[inline(always)]
-    unsafe fn entry(
+    unsafe fn call_as_entry(
         &mut self,
         function: FunctionId,
         this: *mut u64,
@@ -98,26 +117,37 @@ impl<'w> Machine<'w> {
         run: impl FnOnce(&mut Self) -> Result<(), Stop>,
     ) -> Outcome {
         let executable = &self.program.executable;
-        let routine = &executable.functions[function];
-        self.as_entry(
-            #[inline(always)]
-            |machine| {
-                let frame = machine.frame_for(routine)?;
-                args.iter().enumerate().for_each(|(slot, &arg)| *frame.add(slot) = arg);
-                machine.push(routine, frame, this, executable.instrs.as_ptr(), executable.first_slots.as_ptr())?;
-                run(machine)
-            },
-        )
+        let callee = &executable.functions[function];
+        debug_assert!(args.len() <= callee.slots);
+        // SAFETY: `frame_for` gives room for the callee's slots, the arguments among them. The call returns to the halt
+        // instruction, with its outputs in the reserved slots, and `run` leaves the cursor at any op that faults.
+        unsafe {
+            self.as_entry(
+                #[inline(always)]
+                |machine| {
+                    let frame = machine.frame_for(callee)?;
+                    for (slot, &arg) in args.iter().enumerate() {
+                        *frame.add(slot) = arg;
+                    }
+                    machine.push(callee, frame, this, executable.instrs.as_ptr(), executable.first_slots.as_ptr())?;
+                    run(machine)
+                },
+            )
+        }
     }
 
-    /// Does the work of one entry from outside, and abandons it after a fault.
+    /// Calls `run` with the bookkeeping of one entry around it, and unwinds the entry after a fault.
+    ///
+    /// # Safety
+    /// If `run` fails, it must leave the cursor valid or outside any call.
     #[inline(always)]
     pub(super) unsafe fn as_entry(&mut self, run: impl FnOnce(&mut Self) -> Result<(), Stop>) -> Outcome {
         let in_transition = self.state.in_transition.len();
         self.state.begin_request();
         self.state.stack.entries += 1;
-        let outcome = run(self).map_err(|stop| self.abandon(&stop));
-        // Bytecode need not give back all that it lends.
+        // SAFETY: the caller promises the cursor that `unwind` needs.
+        let outcome = run(self).map_err(|stop| unsafe { self.unwind(&stop) });
+        // The verifier does not check that bytecode ends every loan that it begins.
         if self.state.heap.has_loans() {
             self.state.heap.cancel_loans(self.state.stack.entries);
         }
@@ -129,29 +159,41 @@ impl<'w> Machine<'w> {
     }
 
     /// Runs until the entry's first call returns.
+    ///
+    /// # Safety
+    /// The cursor must be valid, or outside any call.
     #[inline(always)]
     pub(super) unsafe fn run(&mut self) -> Result<(), Stop> {
         #[cfg(feature = "jit")]
         if let Some(jit) = self.program.jit.get() {
-            return self.run_with(jit);
+            // SAFETY: the caller vouches for the cursor, and this is the program's own native tier.
+            return unsafe { self.run_with(jit) };
         }
         while !self.is_outside() {
-            self.advance()?;
+            // SAFETY: the cursor is inside a call, so it is valid.
+            unsafe { self.advance() }?;
         }
         Ok(())
     }
 
-    /// Interprets for a short while, and says how many jumps, calls and returns that was at least.
+    /// Interprets one run of handlers, or else one op. Returns a lower bound on the jumps, calls and returns that it made.
+    ///
+    /// # Safety
+    /// The cursor must be valid.
     #[inline(always)]
     pub(super) unsafe fn advance(&mut self) -> Result<u32, Stop> {
-        // The last few steps are taken one at a time, so that the limit trips at the jump or call that passes it.
-        if threaded::HAS_THREADED_HANDLERS && self.state.heap.meter.left() > threaded::BURST {
-            self.burst()
+        // A run of handlers is charged only at its end. So the last of the fuel is spent one op at a time, and the fault is at
+        // the very jump or call that passes the limit.
+        if threaded::HAS_THREADED_HANDLERS && self.state.heap.meter.left() > threaded::MAX_FUEL_PER_RUN {
+            // SAFETY: the caller promises a valid cursor.
+            unsafe { self.run_handlers() }
         } else {
-            self.step().map(|()| 0)
+            // SAFETY: the caller promises a valid cursor.
+            unsafe { self.step() }.map(|()| 0)
         }
     }
 
+    /// Whether the entry has no call in progress.
     #[inline(always)]
     pub(super) fn is_outside(&self) -> bool {
         self.at.instr == self.program.executable.instrs.as_ptr()
@@ -159,27 +201,18 @@ impl<'w> Machine<'w> {
 
     /// The op at the cursor.
     #[inline(always)]
-    pub(super) unsafe fn decoded(&self) -> &'w DecodedOp {
-        self.decoded_at(self.at.instr)
+    pub(super) fn decoded(&self) -> &'w DecodedOp {
+        // SAFETY: a machine's cursor is always at one of its program's instructions.
+        unsafe { self.decoded_at(self.at.instr) }
     }
 
+    /// # Safety
+    /// `instr` must be one of the program's instructions.
     #[inline(always)]
     pub(super) unsafe fn decoded_at(&self, instr: *const Instr) -> &'w DecodedOp {
         let executable = &self.program.executable;
-        executable.decoded.get_unchecked(instr.offset_from_unsigned(executable.instrs.as_ptr()))
-    }
-
-    /// The value of an operand of the op at the cursor, borrowed.
-    ///
-    /// # Safety
-    /// The operand is one of that op's.
-    #[inline]
-    pub unsafe fn read(&self, operand: Operand) -> u64 {
-        match operand {
-            Operand::Slot(slot) => *self.at.frame.add(slot.0 as usize),
-            Operand::Var(var) => *self.at.this.add(self.program.layout.offset(var)),
-            Operand::Constant(bits) => bits,
-            Operand::Text(text) => self.state.texts[text.0 as usize],
-        }
+        debug_assert!(executable.instrs.as_ptr_range().contains(&instr));
+        // SAFETY: `instr` points into `instrs`, and `decoded` has one item for each of those.
+        unsafe { executable.decoded.get_unchecked(instr.offset_from_unsigned(executable.instrs.as_ptr())) }
     }
 }

@@ -1,14 +1,28 @@
-//! Runs verified code, one entry from outside at a time.
+//! Runs verified code, one entry at a time. An *entry* is a call into graphs from outside them: by the host, or by the
+//! scheduler for a tick, a wait or a timer.
 //!
 //! [`interp`] defines every op, as one `match`, and unoptimised builds run nothing else. Optimised ones run [`threaded`]
 //! handlers, which do the common case of the common ops and hand all the rest to [`Machine::step`]. So does the native
 //! code of `jit`. [`simd`] runs a `Tick` for many actors at once.
 //!
-//! The `unsafe fn`s here rest on the rules that [`verify`](crate::verify) states, and on a [`Cursor`](machine::Cursor) that
-//! is at an op of the function whose frame it names.
-#![allow(unsafe_op_in_unsafe_fn)]
+//! # Invariants
+//!
+//! The safety comments in this folder refer to these by name.
+//!
+//! - **Valid cursor.** The [`Cursor`](machine::Cursor) is at an op of a verified function. Its frame belongs to a live call
+//!   of that function and is linked to its caller, and its Self is an instance of the function's class, if it has one. Every
+//!   slot of both holds a value of its kind. Pushing a frame establishes this, and every op preserves it.
+//! - **Current op.** The cursor is valid, and the arguments that describe an op (its decoded form, slots, places, ids and
+//!   input values) come from the op at the cursor. So the rules of [`verify`](crate::verify) hold for them: slots are inside
+//!   the frame, fields inside the instance and labels inside the function, and all have the kinds that the op expects.
+//! - **Stack room.** Below the running frame, the [stack](crate::world::Stack) has room for the frame's link and for the
+//!   inputs and results of any one op (the *scratch area*), or else for the frame of any callee that is not wide. Outside
+//!   any call, it has room for an entry's arguments and outputs too.
+//!
+//! [`registers`] has the accessors through which debug builds check the first two.
 
 mod budget;
+mod decode;
 mod executable;
 mod fuel;
 mod host_node;
@@ -19,6 +33,7 @@ mod intrinsic;
 mod jit;
 mod linked;
 mod machine;
+mod registers;
 mod simd;
 mod threaded;
 mod ticks;
@@ -26,7 +41,7 @@ mod ticks;
 pub use executable::Executable;
 pub use host_node::{Erased, ErasedFlat, HostCall, LinkedExtern, failed};
 pub use host_state::HostState;
-pub use interp::host::FlatCallee;
+pub use interp::from_host::FlatCallee;
 #[cfg(feature = "jit")]
 pub use jit::Jit;
 pub use linked::Linked;

@@ -1,11 +1,12 @@
 //! Calls the events that a frame raises: each actor's `Tick`, and others with plain parameters.
+#![allow(unsafe_code)]
 
 use super::machine::Machine;
 use crate::bytecode::MethodId;
 use crate::world::{Handle, Ticker};
 
 impl Machine<'_> {
-    /// The turns of these actors, one by one.
+    /// Ticks these actors one by one, until the budget is spent.
     #[inline]
     pub fn tick_each(&mut self, tickers: &[Ticker]) {
         #[cfg(feature = "jit")]
@@ -20,13 +21,14 @@ impl Machine<'_> {
         }
     }
 
-    /// One actor's turn, and those of any that were enabled in this frame and come before it.
+    /// Ticks one actor, after any earlier actors whose ticks were enabled during this frame.
     #[inline]
     pub fn tick(&mut self, ticker: Ticker) {
         self.tick_late_before(ticker.serial);
         self.take_turn(ticker);
     }
 
+    /// Ticks the actors before `serial` whose ticks were enabled during this frame.
     #[inline]
     pub fn tick_late_before(&mut self, serial: u64) {
         while let Some(late) = self.state.tick_list.late_before(serial) {
@@ -41,7 +43,7 @@ impl Machine<'_> {
         }
     }
 
-    /// Calls a method, if the object is alive and has a body for it that takes so many plain slots.
+    /// Calls a method, if the object is alive and has a body for it that takes exactly `args.len()` plain slots.
     #[inline]
     pub fn notify(&mut self, object: Handle, method: MethodId, args: &[u64]) -> Notified {
         let Some((function, this)) = self.delegate(object, method.value()) else { return Notified::Skipped };
@@ -53,6 +55,19 @@ impl Machine<'_> {
             Some(()) => Notified::Returned,
             None => Notified::Faulted,
         }
+    }
+
+    /// Calls a timer's event, and returns whether it ran. If a test set the timer, the call counts as that test's.
+    #[inline]
+    pub fn notify_of_timer(&mut self, object: Handle, method: MethodId) -> bool {
+        if let Some(audit) = &mut self.state.audit {
+            audit.enter_timer(object, method);
+        }
+        let has_run = self.notify(object, method, &[]) != Notified::Skipped;
+        if let Some(audit) = &mut self.state.audit {
+            audit.leave();
+        }
+        has_run
     }
 }
 

@@ -1,18 +1,19 @@
 //! Runs the ops behind `Assert`: the one that explains a failure, and the marks of a program that is being tested.
 
-use crate::bytecode::{Mark, MethodId, TypeId, Typed};
+use crate::bytecode::{Mark, TypeId, Typed};
 use crate::engine::executable::DecodedOp;
 use crate::engine::machine::Machine;
-use crate::engine::ticks::Notified;
 use crate::fault::{Cause, Stop, assertion_failed};
 use crate::heap::View;
-use crate::world::Handle;
 
 /// The most bytes that are shown of one value.
 const LONGEST_VALUE: usize = 200;
 
 impl Machine<'_> {
-    /// The inputs are the message, and then the slots of the values.
+    /// Runs `Fail`. The inputs are the message, and then the slots of the values.
+    ///
+    /// # Safety
+    /// The arguments must be of the current op.
     #[cold]
     pub(in crate::engine) unsafe fn fail(
         &self,
@@ -21,7 +22,8 @@ impl Machine<'_> {
         values: &[Typed],
         inputs: &[u64],
     ) -> Result<(), Stop> {
-        let view = |ty, slots: &[u64]| View::new(&self.program.shapes, ty, slots.as_ptr());
+        // SAFETY: each use below passes the inputs that are verified to have that type.
+        let view = |ty, slots: &[u64]| unsafe { View::new(&self.program.shapes, ty, slots.as_ptr()) };
         let mut shown = Vec::new();
         let mut slots = &inputs[1..];
         for (name, value) in names.iter().zip(values) {
@@ -42,24 +44,15 @@ impl Machine<'_> {
         Err(Cause::Message(text).into())
     }
 
+    /// Runs `Audit`, which records a mark if a test is being audited.
+    ///
+    /// # Safety
+    /// The arguments must be of the current op.
     pub(in crate::engine) unsafe fn audit(&mut self, decoded: &DecodedOp, mark: Mark, inputs: &[u64]) {
-        let has_self = self.program.code.functions[decoded.function].class.is_some();
-        let this = if has_self { self.this() } else { 0 };
+        // SAFETY: `decoded` is the current op.
+        let this = unsafe { self.this_or_none(decoded) };
         if let Some(audit) = &mut self.state.audit {
             audit.mark(&self.state.objects, mark, this, inputs);
         }
-    }
-
-    /// Like [`Machine::notify`], for a timer's event, which a test owns if it set the timer.
-    #[inline]
-    pub fn notify_of_timer(&mut self, object: Handle, method: MethodId) -> bool {
-        if let Some(audit) = &mut self.state.audit {
-            audit.enter_timer(object, method);
-        }
-        let has_run = self.notify(object, method, &[]) != Notified::Skipped;
-        if let Some(audit) = &mut self.state.audit {
-            audit.leave();
-        }
-        has_run
     }
 }

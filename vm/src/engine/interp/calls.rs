@@ -9,6 +9,10 @@ use crate::native::{Call, LinkedNative};
 use crate::world::Listeners;
 
 impl Machine<'_> {
+    /// Runs `Call`. If there is no object or no body, the results get their defaults and the cursor moves on.
+    ///
+    /// # Safety
+    /// The arguments must be of the current op.
     #[inline(always)]
     pub(in crate::engine) unsafe fn call(
         &mut self,
@@ -17,42 +21,58 @@ impl Machine<'_> {
         receiver: Receiver,
         results: &[Slot],
     ) -> Result<(), Stop> {
-        let (program, objects) = (self.program, &self.state.objects);
+        let program = self.program;
+        let objects = &self.state.objects;
+        // A receiver other than Self is the op's first input, which is not an argument.
         let (instance, skip) = match (receiver, callee) {
             (Receiver::This, Callee::Function(function)) => {
-                return self.start(decoded, 0, function, self.at.this, results);
+                // SAFETY: the verifier allows this call only where Self has the function's class.
+                return unsafe { self.start_call(decoded, 0, function, self.at.this, results) };
             }
-            (Receiver::This, Callee::Method(_)) => (objects.get_including_dead(*self.at.this), 0),
-            (Receiver::Object(object) | Receiver::Quiet(object), _) => (objects.get(self.read(object)), 1),
+            // SAFETY: the verifier allows a method on Self only in a function that has a class.
+            (Receiver::This, Callee::Method(_)) => (objects.get_including_dead(unsafe { self.this() }), 0),
+            // SAFETY: the receiver is an operand of the current op.
+            (Receiver::Object(object) | Receiver::Quiet(object), _) => (objects.get(unsafe { self.read(object) }), 1),
         };
         let Some(instance) = instance else {
-            return self.skip_call(callee, matches!(receiver, Receiver::Object(_)), results);
+            // SAFETY: the callee and the results are the current op's.
+            return unsafe { self.skip_call(callee, matches!(receiver, Receiver::Object(_)), results) };
         };
         let function = match callee {
             Callee::Method(method) => program.layout.classes[instance.class].function(method),
-            Callee::Function(function) => program
-                .layout
-                .descends(instance.class, program.executable.functions[function].class)
-                .then_some(function),
+            Callee::Function(function) => {
+                let class = program.executable.functions[function].class;
+                program.layout.descends(instance.class, class).then_some(function)
+            }
         };
         match function {
-            Some(function) => self.start(decoded, skip, function, instance.vars.as_ptr(), results),
-            None => self.skip_call(callee, false, results),
+            // SAFETY: the instance has the function's class, and a method's functions all have its signature.
+            Some(function) => unsafe { self.start_call(decoded, skip, function, instance.vars.as_ptr(), results) },
+            // SAFETY: the callee and the results are the current op's.
+            None => unsafe { self.skip_call(callee, false, results) },
         }
     }
 
+    /// Runs `Invoke`, whose inputs are a delegate's object and method, and then the arguments.
+    ///
+    /// # Safety
+    /// The arguments must be of the current op.
     #[inline(always)]
     pub(in crate::engine) unsafe fn invoke(&mut self, decoded: &DecodedOp, signature: TypeId) -> Result<(), Stop> {
-        let inputs = self.inputs(decoded);
+        // SAFETY: `decoded` is the current op, and the inputs are not used once a call starts.
+        let inputs = unsafe { self.inputs(decoded) };
         match self.delegate(inputs[0], inputs[1]) {
             Some((function, this)) if self.program.executable.functions[function].shape == decoded.shape => {
-                self.start(decoded, 2, function, this, &[])
+                // SAFETY: the function is the object's own, and its shape shows that it fits the arguments.
+                unsafe { self.start_call(decoded, 2, function, this, &[]) }
             }
             _ => {
                 if inputs[1] > Listeners::FIRST_TAG {
-                    self.listener(inputs[0], inputs[1], signature, &inputs[2..])?;
+                    // SAFETY: the arguments are verified against `signature`.
+                    unsafe { self.call_listener(inputs[0], inputs[1], signature, &inputs[2..]) }?;
                 }
-                self.at.instr = self.at.instr.add(1);
+                // SAFETY: `Invoke` falls through.
+                unsafe { self.next_op() };
                 Ok(())
             }
         }
@@ -66,9 +86,12 @@ impl Machine<'_> {
         Some((function, instance.vars.as_ptr()))
     }
 
-    /// The arguments are the op's inputs, less the first few.
+    /// Pushes a callee's frame. Its arguments are the op's inputs after the first `skip`.
+    ///
+    /// # Safety
+    /// `decoded` and `results` must be of the current op. Those arguments, the results and `this` must fit the function.
     #[inline(always)]
-    unsafe fn start(
+    unsafe fn start_call(
         &mut self,
         decoded: &DecodedOp,
         skip: usize,
@@ -78,10 +101,17 @@ impl Machine<'_> {
     ) -> Result<(), Stop> {
         let callee = &self.program.executable.functions[function];
         let frame = self.frame_for(callee)?;
-        self.gather(decoded, skip, frame);
-        self.push(callee, frame, this, self.at.instr.add(1), results.as_ptr())
+        // SAFETY: the arguments are the first slots of the frame, which has room for them, and a call falls through.
+        unsafe {
+            self.gather(decoded, skip, frame);
+            self.push(callee, frame, this, self.registers().ip.next().as_ptr(), results.as_ptr())
+        }
     }
 
+    /// Moves past a call that has no object or no body.
+    ///
+    /// # Safety
+    /// The arguments must be of the current op.
     #[inline(never)]
     unsafe fn skip_call(&mut self, callee: Callee, warn: bool, results: &[Slot]) -> Result<(), Stop> {
         let code = &self.program.code;
@@ -93,22 +123,34 @@ impl Machine<'_> {
             // The optimiser may have bound a method to its function, whose name starts with the class's.
             self.warn(format!("cannot call `{}` on None", name.rsplit('.').next().unwrap_or(name)))?;
         }
-        self.give_defaults(signature.outputs.iter().map(|output| output.ty), results);
-        self.at.instr = self.at.instr.add(1);
+        // SAFETY: the results are verified against the callee's outputs, and a call falls through.
+        unsafe {
+            self.write_defaults(signature.outputs.iter().map(|output| output.ty), results);
+            self.next_op();
+        }
         Ok(())
     }
 
-    pub(in crate::engine) unsafe fn give_defaults(&mut self, types: impl Iterator<Item = TypeId>, results: &[Slot]) {
+    /// Writes the default value of each type to the results.
+    ///
+    /// # Safety
+    /// `results` must be of the current op, and must be the slots of values of these types.
+    pub(in crate::engine) unsafe fn write_defaults(&mut self, types: impl Iterator<Item = TypeId>, results: &[Slot]) {
         let mut results = results.iter();
         for ty in types {
             for ((index, &kind), &slot) in self.program.code.types.kinds(ty).iter().enumerate().zip(&mut results) {
-                self.assign(self.slot(slot), kind, self.state.heap.default_of(ty)[index]);
+                // SAFETY: the slot and the default are the same part of a value of one type.
+                unsafe { self.assign_slot(slot, kind, self.state.heap.default_of(ty)[index]) };
             }
         }
     }
 
+    /// Runs `Native`, which calls a library node. `subject` is the place that is wired to its `ref` pin.
+    ///
+    /// # Safety
+    /// The arguments must be of the current op.
     #[inline(always)]
-    pub(in crate::engine) unsafe fn native(
+    pub(in crate::engine) unsafe fn call_native(
         &mut self,
         decoded: &DecodedOp,
         inputs: &[u64],
@@ -119,20 +161,30 @@ impl Machine<'_> {
         let native = &self.program.executable.natives[native];
         let subject = match subject {
             None => std::ptr::null_mut(),
-            Some(place) => match self.reach(decoded, inputs, place, Intent::Change)? {
+            // SAFETY: the place is the current op's.
+            Some(place) => match unsafe { self.resolve_or_warn(decoded, inputs, place, Intent::Change) }? {
                 Some(address) => address.slot(0),
                 None => {
-                    self.give_defaults(native.outputs.iter().map(|&(ty, _)| ty), results);
+                    // SAFETY: the results are verified against the node's outputs.
+                    unsafe { self.write_defaults(native.outputs.iter().map(|&(ty, _)| ty), results) };
                     return Ok(());
                 }
             },
         };
-        let outputs = self.zeroed_below(inputs.len(), results.len());
-        let outcome = self.run_native(decoded, native, &inputs[inputs.len() - native.width..], subject, outputs);
-        self.deliver(outputs, &native.result_kinds, results, outcome)
+        // SAFETY: stack room covers an op's inputs and results together.
+        let outputs = unsafe { self.zeroed_below(inputs.len(), results.len()) };
+        let args = &inputs[inputs.len() - native.width..];
+        // SAFETY: the last inputs, the subject and the results are verified against the node's pins.
+        let outcome = unsafe { self.run_native(decoded, native, args, subject, outputs) };
+        // SAFETY: the node has left zero or an owned value of its kind in each output.
+        unsafe { self.deliver(outputs, &native.result_kinds, results, outcome) }
     }
 
-    /// Moves a node's outputs, with their counts, into the frame; or after a fault releases them.
+    /// Moves a node's outputs, and the references that they own, into the frame. After a fault it releases them instead.
+    ///
+    /// # Safety
+    /// `results` must be slots of the running frame. They and `outputs` must have these kinds, and `outputs` must own their
+    /// references.
     #[inline(always)]
     pub(in crate::engine) unsafe fn deliver(
         &mut self,
@@ -143,10 +195,13 @@ impl Machine<'_> {
     ) -> Result<(), Stop> {
         for ((&output, &kind), &slot) in outputs.iter().zip(kinds).zip(results) {
             match (kind, &outcome) {
-                (Kind::Plain, Ok(())) => *self.slot(slot) = output,
+                // SAFETY: the slot is in the frame, and is plain.
+                (Kind::Plain, Ok(())) => unsafe { *self.slot(slot) = output },
                 (Kind::Plain, Err(_)) => {}
-                (_, Ok(())) => self.state.heap.replace(self.slot(slot), output),
-                (_, Err(_)) => self.state.heap.release(output),
+                // SAFETY: the slot is in the frame and is owned, and it takes over the output's reference.
+                (_, Ok(())) => unsafe { self.state.heap.replace(self.slot(slot), output) },
+                // SAFETY: the output owns its reference, and is not used again.
+                (_, Err(_)) => unsafe { self.state.heap.release(output) },
             }
         }
         outcome
@@ -155,7 +210,8 @@ impl Machine<'_> {
     /// Calls a library node that never warns, from outside any function.
     ///
     /// # Safety
-    /// Its pins are all plain, these are as many slots as they take, and `subject` is its `ref` pin or else null.
+    /// The node's pins must all be plain, and `args` and `results` must be as wide as they are. `subject` must be the slots of its
+    /// `ref` pin, or null if it has none.
     pub unsafe fn plain_native(
         &mut self,
         native: NativeId,
@@ -163,9 +219,12 @@ impl Machine<'_> {
         subject: *mut u64,
         results: &mut [u64],
     ) -> Result<(), Stop> {
-        self.run_native(self.decoded(), &self.program.executable.natives[native], args, subject, results)
+        // SAFETY: any bits suit a plain pin, and the caller vouches for the widths and the subject.
+        unsafe { self.run_native(self.decoded(), &self.program.executable.natives[native], args, subject, results) }
     }
 
+    /// # Safety
+    /// `args` and `subject` must be values of the node's inputs, and `results` must be zeroed slots for its outputs.
     #[inline(always)]
     unsafe fn run_native(
         &mut self,
@@ -176,6 +235,8 @@ impl Machine<'_> {
         results: &mut [u64],
     ) -> Result<(), Stop> {
         let op = (decoded.function, decoded.label);
-        (native.run)(&mut Call::new(self.program, self.state, op, native, args, subject, results))
+        // SAFETY: the caller promises that the slots fit the node's pins.
+        let mut call = unsafe { Call::new(self.program, self.state, op, native, args, subject, results) };
+        (native.run)(&mut call)
     }
 }

@@ -1,6 +1,6 @@
 //! Runs the op that tells a world's observer what is happening. Only a program that was compiled to be observed has any.
 
-use super::place::Address;
+use super::address::Address;
 use super::stack::link_of;
 use crate::bytecode::{Bits, FieldId, Probe, TypeId};
 use crate::engine::executable::DecodedOp;
@@ -8,7 +8,10 @@ use crate::engine::machine::Machine;
 use crate::world::{Borrow, Event, Handle, Object, Observation, Shown};
 
 impl Machine<'_> {
-    /// The inputs are the slots of a value of the type, or the two parts of a string.
+    /// Runs `Observe` or `ObserveJoined`. The inputs are the slots of a value of type `ty`, or the two parts of a string.
+    ///
+    /// # Safety
+    /// The arguments must be of the current op.
     pub(in crate::engine) unsafe fn observe(
         &mut self,
         decoded: &DecodedOp,
@@ -19,13 +22,18 @@ impl Machine<'_> {
         if self.state.observer.is_none() {
             return;
         }
-        let (program, function) = (self.program, &self.program.code.functions[decoded.function]);
-        let is_outermost = (*link_of(self.at.frame)).caller.instr == program.executable.instrs.as_ptr();
-        let (this, first) =
-            (if function.class.is_some() { self.this() } else { 0 }, inputs.first().copied().unwrap_or(0));
+        let program = self.program;
+        let function = &program.code.functions[decoded.function];
+        // SAFETY: a valid frame has a link.
+        let is_outermost = unsafe { (*link_of(self.at.frame)).caller.instr } == program.executable.instrs.as_ptr();
+        // SAFETY: `decoded` is the current op.
+        let this = unsafe { self.this_or_none(decoded) };
+        let first = inputs.first().copied().unwrap_or(0);
         let deadline = match *probe {
             Probe::Waits { wait, restart } => {
-                self.waiter(wait, restart).map(|_| self.wait_deadline(wait, f64::from_slot(first)))
+                // SAFETY: the wait is the current op's.
+                let waiter = unsafe { self.waiter(wait, restart) };
+                waiter.map(|_| self.wait_deadline(wait, f64::from_slot(first)))
             }
             _ => None,
         };
@@ -34,7 +42,8 @@ impl Machine<'_> {
         self.track_borrows(probe, depth, owner);
         let written = self.written_variable(probe, owner, first);
         self.state.with_observer(|state, observer| {
-            let value = ty.map(|ty| Shown::new(program, state, ty, inputs));
+            // SAFETY: the inputs are verified against `ty`, and their operands keep them alive.
+            let value = ty.map(|ty| unsafe { Shown::new(program, state, ty, inputs) });
             let is_alive = |object| state.objects.get(object).is_some();
             let event = match (probe, value) {
                 (Probe::Starts, _) if is_outermost => Event::Begins,
@@ -66,7 +75,8 @@ impl Machine<'_> {
         });
     }
 
-    /// Keeps the list of the variables that are passed by reference. That is over when its call goes on to another node.
+    /// Updates the list of the variables that are being passed by reference. A variable leaves it when the call that passed it
+    /// goes on to another node.
     fn track_borrows(&mut self, probe: &Probe, depth: u32, object: Handle) {
         let borrows = &mut self.state.observing.borrows;
         match *probe {
@@ -78,7 +88,7 @@ impl Machine<'_> {
         }
     }
 
-    /// The variable that a probe of a write is about, unless there is nothing to tell.
+    /// The variable that a write's probe is about. Returns `None` for other probes, and after a write that only gave a warning.
     fn written_variable(&mut self, probe: &Probe, owner: Handle, alias: u64) -> Option<(Handle, FieldId)> {
         let has_warned = std::mem::take(&mut self.state.observing.has_warned);
         let (Probe::Writes { is_done, .. } | Probe::WritesAlias { is_done, .. }) = *probe else { return None };
@@ -95,10 +105,11 @@ impl Machine<'_> {
         })
     }
 
-    /// Of an entry that has been abandoned, whose Self this was.
+    /// Tells the observer that an entry has ended in a fault. `this` was the Self of its outermost call.
     #[cold]
     pub(in crate::engine) fn observe_end(&mut self, this: u64) {
-        let (program, depth) = (self.program, self.state.stack.depth - self.depth_left + 1);
+        let program = self.program;
+        let depth = self.state.stack.depth - self.depth_left + 1;
         if program.code.is_observable {
             self.state.with_observer(|state, observer| {
                 observer(&Observation { this, depth, ..Observation::new(program, state, Event::Ends) })

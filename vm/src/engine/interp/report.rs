@@ -1,4 +1,4 @@
-//! Turns trouble into warnings and faults that name their nodes, and unwinds an entry that has faulted.
+//! Reports warnings and faults with the nodes that caused them, and unwinds an entry that has faulted.
 
 use crate::bytecode::{Part, SiteId};
 use crate::engine::executable::DecodedOp;
@@ -6,10 +6,10 @@ use crate::engine::machine::Machine;
 use crate::fault::{Cause, Location, Report, Stop};
 use crate::world::{Output, State};
 
-/// After so many ops, a fault looks for loops in no further calls.
-const MOST_SEARCHED: usize = 100_000;
-/// About the most bytes of the stack in one fault.
-const STACK_BYTES: usize = 1 << 20;
+/// A fault stops looking through its callers for loops once it has searched this many ops.
+const MAX_OPS_SEARCHED: usize = 100_000;
+/// A fault's stack trace is cut off at about this size.
+const MAX_TRACE_BYTES: usize = 1 << 20;
 
 impl Machine<'_> {
     /// Warns at the op that is running. In a strict world that is a fault.
@@ -18,52 +18,63 @@ impl Machine<'_> {
         self.warn_at(None, message)
     }
 
-    /// Likewise, but blames the node `origin` if there is one.
+    /// Like [`Machine::warn`], but blames the node `origin` if there is one.
     #[cold]
     pub(in crate::engine) fn warn_at(&mut self, origin: Option<SiteId>, message: String) -> Result<(), Stop> {
-        // SAFETY: only a running op warns.
-        let decoded = unsafe { self.decoded() };
+        let decoded = self.decoded();
         let site = self.program.code.functions[decoded.function].sites[decoded.label];
         self.state.warn(self.program, site, origin, message)
     }
 
     /// Pops every frame of the entry, and reports the fault.
+    ///
+    /// # Safety
+    /// The cursor must be valid, or outside any call.
     #[cold]
-    pub(in crate::engine) unsafe fn abandon(&mut self, stop: &Stop) -> Box<Report> {
-        let (message, frame) = (self.describe(&stop.0), self.state.clock.frame);
+    pub(in crate::engine) unsafe fn unwind(&mut self, stop: &Stop) -> Box<Report> {
+        let message = self.describe(&stop.0);
         let is_out_of_memory = matches!(*stop.0, Cause::Memory(_));
         let host_error = if let Cause::Host(error) = &*stop.0 { Some(error.clone()) } else { None };
-        let mut report = Report { host_error, is_out_of_memory, ..Report::new(message, frame) };
-        let mut room = STACK_BYTES;
+        let mut report = Report { host_error, is_out_of_memory, ..Report::new(message, self.state.clock.frame) };
+        let mut room = MAX_TRACE_BYTES;
         self.state.ran_out = matches!(*stop.0, Cause::Steps);
-        let (mut instr, mut this, mut searched) = (self.at.instr, 0, 0);
+        let mut instr = self.at.instr;
+        let mut this = 0;
+        let mut searched = 0;
         let mut origin = if let Cause::Warning(_, origin) = *stop.0 { origin } else { None };
         while !self.is_outside() {
-            let decoded = self.decoded_at(instr);
-            this = if self.program.code.functions[decoded.function].class.is_some() { self.this() } else { 0 };
+            // SAFETY: `instr` is the op that faulted, or a call in progress.
+            let decoded = unsafe { self.decoded_at(instr) };
+            // SAFETY: the cursor is inside a call, so it is valid, and `decoded` is in the running function.
+            this = unsafe { self.this_or_none(decoded) };
             // A deep stack of long names could be far larger than the program.
             if room > 0 {
-                report.stack.extend(self.locations(decoded, origin.take()).take_while(|location| {
+                for location in self.locations(decoded, origin.take()) {
                     room = room.saturating_sub(location.size());
-                    room > 0
-                }));
+                    if room == 0 {
+                        break;
+                    }
+                    report.stack.push(location);
+                }
             }
-            if matches!(*stop.0, Cause::Steps) && room > 0 && searched < MOST_SEARCHED {
+            if matches!(*stop.0, Cause::Steps) && room > 0 && searched < MAX_OPS_SEARCHED {
                 searched += self.program.code.functions[decoded.function].ops.len();
                 self.add_loops(decoded, &mut report.loops);
             }
-            self.pop(&self.program.executable.functions[decoded.function], &[]);
+            // SAFETY: this is the running function.
+            unsafe { self.pop(&self.program.executable.functions[decoded.function], &[]) };
+            // The caller's cursor is just after its call.
             instr = self.at.instr.wrapping_sub(1);
         }
         self.state.heap.cancel_loans(self.state.stack.entries);
-        self.give_up_spare_storage(is_out_of_memory);
+        self.free_spare_storage(is_out_of_memory);
         self.state.emit(self.program, Output::Fault(report.clone()));
         self.observe_end(this);
         Box::new(report)
     }
 
-    /// So that a runaway entry leaves the world's footprint to those that follow.
-    fn give_up_spare_storage(&mut self, is_out_of_memory: bool) {
+    /// Frees storage that a runaway entry has grown, so that it does not count against the entries that follow.
+    fn free_spare_storage(&mut self, is_out_of_memory: bool) {
         let State { stack, heap, objects, .. } = &mut *self.state;
         if stack.entries == 1 {
             stack.shrink(&mut heap.memory);
@@ -96,13 +107,15 @@ impl Machine<'_> {
 
     /// Adds the jumps that lead back over the op. The limit may trip anywhere in a loop's body, but these name the loop.
     fn add_loops(&self, decoded: &DecodedOp, loops: &mut Vec<Location>) {
-        const MOST: usize = 8;
+        const MAX_LOOPS: usize = 8;
         let function = &self.program.code.functions[decoded.function];
         for (label, op) in function.ops.iter().skip(decoded.label.0 as usize) {
             op.parts(&mut |part| {
-                if loops.len() < MOST && matches!(part, Part::Label(&target) if target <= decoded.label) {
+                if loops.len() < MAX_LOOPS && matches!(part, Part::Label(&target) if target <= decoded.label) {
                     let location = Location::of(&self.program.code, function.sites[label]);
-                    loops.extend((!loops.contains(&location)).then_some(location));
+                    if !loops.contains(&location) {
+                        loops.push(location);
+                    }
                 }
             });
         }

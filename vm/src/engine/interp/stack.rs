@@ -3,12 +3,13 @@
 use crate::bytecode::{Kind, Slot};
 use crate::engine::executable::LinkedFunction;
 use crate::engine::machine::{Cursor, Machine};
+use crate::engine::registers::Registers;
 use crate::engine::threaded::Instr;
 use crate::fault::{Cause, Stop};
 use crate::heap::{self, Meter};
 use crate::world::LINK;
 
-/// The way back from a frame to its caller.
+/// A frame's return record: where its caller continues, and where its outputs go.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Link {
@@ -20,55 +21,63 @@ pub struct Link {
 
 const _: () = assert!(size_of::<Link>().div_ceil(8) == LINK);
 
+/// The address of a frame's link, which lies just below its slots.
 #[inline(always)]
 pub fn link_of(frame: *mut u64) -> *mut Link {
     frame.wrapping_sub(LINK).cast()
 }
 
 impl Machine<'_> {
-    /// The first of so many slots below the running frame.
+    /// The address of the `slots` slots just below the running frame's link.
     #[inline(always)]
     pub(in crate::engine) fn below(&self, slots: usize) -> *mut u64 {
         self.at.frame.wrapping_sub(LINK + slots)
     }
 
-    /// So many zeroed slots, below the running frame and `skipped` more.
+    /// Zeroes `slots` slots of the scratch area, below the `skipped` that are in use already.
+    ///
+    /// # Safety
+    /// Stack room must cover `skipped + slots`. The result must not be used after the next op or call, which overwrites it.
     #[inline(always)]
     pub(in crate::engine) unsafe fn zeroed_below<'op>(&self, skipped: usize, slots: usize) -> &'op mut [u64] {
         let first = self.below(skipped + slots);
-        // Volatile, because a call to `memset` would take longer than the one or two writes that this mostly is.
-        (0..slots).for_each(|slot| first.add(slot).write_volatile(0));
-        std::slice::from_raw_parts_mut(first, slots)
+        for slot in 0..slots {
+            // Volatile, because a call to `memset` would take longer than the one or two writes that this mostly is.
+            // SAFETY: the caller promises the room.
+            unsafe { first.add(slot).write_volatile(0) };
+        }
+        // SAFETY: the slots are initialised, and nothing else uses this part of the stack.
+        unsafe { std::slice::from_raw_parts_mut(first, slots) }
     }
 
-    /// Sets zeroed slots aside for an entry from outside, before its first call.
+    /// Sets zeroed slots aside for an entry's arguments or outputs. They become the frame that its first call returns to.
+    ///
+    /// # Safety
+    /// The cursor must be outside any call, and `slots` at most the program's widest signature.
     #[inline(always)]
     pub(in crate::engine) unsafe fn reserve(&mut self, slots: usize) -> *mut u64 {
-        self.zeroed_below(0, slots);
+        debug_assert!(slots <= self.program.executable.widest_signature);
+        // SAFETY: outside any call, stack room covers the widest signature.
+        unsafe { self.zeroed_below(0, slots) };
         self.at.frame = self.below(slots);
         self.at.frame
     }
 
-    /// Where the frame of a call from the running one goes.
+    /// The address for the frame of a call from the running one. The stack has room there for the callee's whole reach.
     #[inline(always)]
     pub(in crate::engine) fn frame_for(&mut self, callee: &LinkedFunction) -> Result<*mut u64, Stop> {
         if !callee.is_wide() {
             return Ok(self.below(callee.slots));
         }
-        let state = &mut *self.state;
-        Ok(state.stack.wide_frame(
-            callee.slots,
-            callee.reach,
-            self.at.frame,
-            self.depth_left,
-            &mut state.heap.memory,
-        )?)
+        let memory = &mut self.state.heap.memory;
+        Ok(self.state.stack.wide_frame(callee.slots, callee.reach, self.at.frame, self.depth_left, memory)?)
     }
 
     /// Starts a call whose arguments are in place already, borrowed, at the start of its frame.
     ///
     /// # Safety
-    /// [`Machine::frame_for`] gave the frame. The arguments, the results and `this` fit the callee.
+    /// `frame` must come from [`Machine::frame_for`]. The arguments, `results` and `this` must fit the callee, and `resume` must
+    /// be the instruction after the call, or the halt instruction.
     #[inline(always)]
     pub(in crate::engine) unsafe fn push(
         &mut self,
@@ -79,13 +88,19 @@ impl Machine<'_> {
         results: *const Slot,
     ) -> Result<(), Stop> {
         self.count_call()?;
-        heap::retain_at(frame, &callee.owned[..callee.owned_params]);
-        callee.cleared.iter().for_each(|&slot| *frame.add(slot as usize) = 0);
-        self.open((callee.entry, frame, this), resume, results);
+        // SAFETY: the frame has room for the callee's slots, and starts with live arguments. Once those are retained and the
+        // other slots that are not plain are zero, every slot holds a value of its kind.
+        unsafe {
+            heap::retain_at(frame, &callee.owned[..callee.owned_params]);
+            for &slot in &callee.cleared {
+                *frame.add(slot as usize) = 0;
+            }
+            self.activate_frame(callee.entry, frame, this, resume, results);
+        }
         Ok(())
     }
 
-    /// Counts a call against the limits.
+    /// Charges a call to the limits on steps and depth.
     #[inline(always)]
     pub(in crate::engine) fn count_call(&mut self) -> Result<(), Stop> {
         self.state.heap.meter.spend(Meter::STEP)?;
@@ -93,44 +108,72 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Links a frame that is ready to its caller, and moves the cursor to its first instruction.
+    /// Links a frame to its caller, and moves the cursor to the callee's first instruction, whose index is `entry`.
+    ///
+    /// # Safety
+    /// As for [`Machine::push`]. The call must be counted too, and each slot of the frame must hold a value of its kind.
     #[inline(always)]
-    pub(in crate::engine) unsafe fn open(
+    pub(in crate::engine) unsafe fn activate_frame(
         &mut self,
-        (entry, frame, this): (usize, *mut u64, *mut u64),
+        entry: usize,
+        frame: *mut u64,
+        this: *mut u64,
         resume: *const Instr,
         results: *const Slot,
     ) {
         // Volatile, because one wide read of two pointers that were just stored one by one stalls the processor.
-        let caller = Cursor { instr: resume, frame: (&raw const self.at.frame).read_volatile(), this: self.at.this };
-        link_of(frame).write(Link { caller, results });
-        self.at = Cursor { instr: self.program.executable.instrs.as_ptr().add(entry), frame, this };
+        // SAFETY: this reads a field of `self`.
+        let caller_frame = unsafe { (&raw const self.at.frame).read_volatile() };
+        let caller = Cursor { instr: resume, frame: caller_frame, this: self.at.this };
+        // SAFETY: a function's reach includes its link.
+        unsafe { link_of(frame).write(Link { caller, results }) };
+        // SAFETY: `entry` is the index of one of the program's instructions.
+        let instr = unsafe { self.program.executable.instrs.as_ptr().add(entry) };
+        self.at = Cursor { instr, frame, this };
     }
 
-    /// Ends the running call, whose function this is, with these borrowed outputs.
+    /// Ends the running call, and copies these borrowed outputs to its caller.
     ///
     /// # Safety
-    /// The outputs are none, or fit the function.
+    /// The cursor must be valid, and in `function`. `outputs` must be values of its outputs, or empty.
     #[inline(always)]
-    pub(in crate::engine) unsafe fn pop(&mut self, routine: &LinkedFunction, outputs: &[u64]) {
-        let Link { caller, results } = link_of(self.at.frame).read_volatile();
-        for (index, (&value, &kind)) in outputs.iter().zip(&routine.output_kinds).enumerate() {
-            self.assign(caller.frame.add((*results.add(index)).0 as usize), kind, value);
+    pub(in crate::engine) unsafe fn pop(&mut self, function: &LinkedFunction, outputs: &[u64]) {
+        // SAFETY: a valid frame has a link.
+        let Link { caller, results } = unsafe { link_of(self.at.frame).read_volatile() };
+        // SAFETY: a link holds one of the program's instructions.
+        let caller_frame = unsafe { Registers::new(caller, &self.program.executable) }.frame;
+        for (index, (&value, &kind)) in outputs.iter().zip(&function.output_kinds).enumerate() {
+            // SAFETY: the call was verified to have one result slot, of the same kind, for each output.
+            unsafe { self.assign(caller_frame.slot((*results.add(index)).0 as usize), kind, value) };
         }
-        self.state.heap.release_at(self.at.frame, &routine.owned);
+        // SAFETY: each owned slot holds zero or a reference of its own, and the frame is not used again.
+        unsafe { self.state.heap.release_at(self.at.frame, &function.owned) };
         self.depth_left += 1;
         self.at = caller;
     }
 
-    /// Copies a borrowed value into a slot of this kind.
+    /// Copies a borrowed value into a slot, and releases what that held.
     ///
     /// # Safety
-    /// Both are of this kind.
+    /// `slot` must be writable, and both it and `value` must be live values of this kind.
     #[inline(always)]
     pub(in crate::engine) unsafe fn assign(&mut self, slot: *mut u64, kind: Kind, value: u64) {
         match kind {
-            Kind::Owned(_) => self.state.heap.replace(slot, heap::retain(value)),
-            Kind::Plain | Kind::Ref(_) => *slot = value,
+            // SAFETY: both are owned values of one type, and the slot gets a reference of its own.
+            Kind::Owned(_) => unsafe { self.state.heap.replace(slot, heap::retain(value)) },
+            // SAFETY: the slot is writable, and owns nothing.
+            Kind::Plain | Kind::Ref(_) => unsafe { *slot = value },
         }
+    }
+
+    /// Like [`Machine::assign`], for a slot of the running frame.
+    ///
+    /// # Safety
+    /// `slot` must be of the current op, and both it and `value` must be of this kind.
+    #[inline(always)]
+    pub(in crate::engine) unsafe fn assign_slot(&mut self, slot: Slot, kind: Kind, value: u64) {
+        debug_assert!(self.is_owned(slot) == matches!(kind, Kind::Owned(_)), "a slot is of the wrong kind");
+        // SAFETY: the slot is in the frame, and the caller vouches for the kinds.
+        unsafe { self.assign(self.slot(slot), kind, value) };
     }
 }

@@ -1,53 +1,71 @@
-//! The meaning of every op. This `match` is a whole interpreter, and the threaded handlers only shortcut it.
+//! Defines every op. The `match` here is a whole interpreter, and the threaded handlers are only shortcuts for it.
 
-use crate::bytecode::{Bits, Cell, Label, Op, Slot, TypeId};
-use crate::engine::executable::{DecodedOp, Source};
+use crate::bytecode::{Bits, Label, Op, TypeId};
+use crate::engine::executable::{DecodedOp, ResolvedOperand};
 use crate::engine::machine::Machine;
 use crate::fault::Stop;
 use crate::heap::{self, Meter};
 
-/// Runs the op at the cursor, which is this one, and moves on. After a fault the cursor is still at that op.
-pub(in crate::engine) type Meaning = unsafe fn(&mut Machine<'_>, &DecodedOp) -> Result<(), Stop>;
+/// Runs one kind of op, and moves the cursor on. After a fault the cursor is still at the op.
+///
+/// # Safety
+/// The decoded op must be the current op, and the handler must be the one that [`step_handler`] returns for it.
+pub(in crate::engine) type StepHandler = unsafe fn(&mut Machine<'_>, &DecodedOp) -> Result<(), Stop>;
 
-/// Makes each arm a function of its own, which a handler can call with no `match` and no frame for the other arms.
-macro_rules! meanings {
+/// Defines [`step_handler`]. Each arm becomes a function of its own, which threaded code can call with no `match` and no
+/// stack frame for the other arms.
+///
+/// An arm that *moves the cursor* does everything itself. An arm that *falls through* is given the values of the op's inputs,
+/// and after it the fuel is checked and the cursor goes to the next op.
+///
+/// Every arm is unsafe code. It may assume that its fields, `decoded` and `inputs` are those of the current op.
+macro_rules! step_handlers {
     (
         |$machine:ident, $decoded:ident, $inputs:ident|
-        steering { $($steers:ident $steering_fields:tt => $steering:expr,)* }
-        going on { $($name:ident $fields:tt => $effect:expr,)* }
+        moves the cursor { $($control:ident $control_fields:tt => $control_body:expr,)* }
+        falls through { $($name:ident $fields:tt => $effect:expr,)* }
     ) => {
         #[inline]
-        pub(in crate::engine) fn meaning(op: &Op) -> Meaning {
+        pub(in crate::engine) fn step_handler(op: &Op) -> StepHandler {
             match op {
-                $(Op::$steers { .. } => meanings!(@function $machine, $decoded, $steers $steering_fields => $steering),)*
-                $(Op::$name { .. } => meanings!(@function $machine, $decoded, $name $fields => {
+                $(Op::$control { .. } => {
+                    step_handlers!(@function $machine, $decoded, $control $control_fields => $control_body)
+                })*
+                $(Op::$name { .. } => step_handlers!(@function $machine, $decoded, $name $fields => {
                     let $inputs = $machine.inputs($decoded);
-                    $machine.holding($decoded, $inputs, #[inline(always)] |$machine| {
+                    $machine.with_retained_inputs($decoded, $inputs, #[inline(always)] |$machine| {
                         $effect;
                         $machine.state.heap.meter.check()
                     })?;
-                    $machine.at.instr = $machine.at.instr.add(1);
+                    $machine.next_op();
                     Ok(())
                 }),)*
             }
         }
     };
     (@function $machine:ident, $decoded:ident, $name:ident $fields:tt => $body:expr) => {{
+        /// # Safety
+        /// As for [`StepHandler`].
         #[allow(non_snake_case, unused_variables)]
         unsafe fn $name($machine: &mut Machine<'_>, $decoded: &DecodedOp) -> Result<(), Stop> {
-            let Op::$name $fields = *$decoded.op else { std::hint::unreachable_unchecked() };
-            $body
+            // SAFETY: `decoded` is the current op, and this function was chosen for its variant. The arm passes on only that
+            // op's own fields and inputs.
+            unsafe {
+                let Op::$name $fields = *$decoded.op else { std::hint::unreachable_unchecked() };
+                $body
+            }
         }
         $name
     }};
 }
 
-meanings! {
+step_handlers! {
     |m, decoded, inputs|
-    steering {
+    moves the cursor {
         Jump { target } => m.jump(decoded, target),
         Branch { test, a, b, then, otherwise } => {
-            m.jump(decoded, if test.apply(m.read(a), m.read(b)) == Some(1) { then } else { otherwise })
+            let is_true = test.apply(m.read(a), m.read(b)) == Some(1);
+            m.jump(decoded, if is_true { then } else { otherwise })
         },
         Switch { value, ref cases, otherwise } => {
             let case = cases.binary_search_by_key(&i64::from_slot(m.read(value)), |&(value, _)| value);
@@ -55,16 +73,16 @@ meanings! {
         },
         Call { ref results, callee, receiver, .. } => m.call(decoded, callee, receiver, results),
         Invoke { signature, .. } => m.invoke(decoded, signature),
-        Host { ref results, node, wait, .. } => m.host_node(decoded, node, wait, results),
+        Host { ref results, node, wait, .. } => m.call_host_node(decoded, node, wait, results),
         Return { .. } => {
             m.pop(&m.program.executable.functions[decoded.function], m.inputs(decoded));
             Ok(())
         },
     }
-    going on {
+    falls through {
         Move { dst, .. } => m.assign(m.cell(dst), decoded.kind, inputs[0]),
         Take { dst, src } => {
-            let value = m.slot(src).replace(0);
+            let value = m.owned_slot(src).replace(0);
             m.state.heap.replace(m.cell(dst), value)
         },
         Unary { op, dst, .. } => *m.cell(dst) = m.or_warn(op.apply(inputs[0]), "square root of a negative number")?,
@@ -73,9 +91,9 @@ meanings! {
 
         Load { ref dst, ref place, found } => m.load(decoded, inputs, place, dst, found)?,
         Store { ref place, ref src, missing } => m.store(decoded, inputs, place, src.len(), missing)?,
-        Length { dst, ref place } => *m.slot(dst) = m.length(decoded, inputs, place)?,
-        Borrow { dst, ref place } => *m.slot(dst) = m.alias(inputs, place),
-        Lend { dst, ref place } => *m.slot(dst) = m.lend(decoded, inputs, place)?.to_slot(),
+        Length { dst, ref place } => *m.plain_slot(dst) = m.length(decoded, inputs, place)?,
+        Borrow { dst, ref place } => *m.plain_slot(dst) = m.alias(inputs, place),
+        Lend { dst, ref place } => *m.plain_slot(dst) = m.lend(decoded, inputs, place)?.to_slot(),
         Recall { ref place } => m.recall(decoded, inputs, place, 0)?,
         GiveBack { ref place, ref src, .. } => m.give_back(decoded, inputs, place, src.len())?,
 
@@ -84,18 +102,18 @@ meanings! {
         Append { ref place, ref parts } => m.append(decoded, inputs, place, parts)?,
         Extend { ref place, stem, .. } => m.extend(decoded, inputs, place, stem)?,
         ToName { dst, .. } => m.make_name(dst, inputs[0])?,
-        Equal { dst, ref a, .. } => *m.slot(dst) = m.equal(a.ty, inputs)?.to_slot(),
-        Compare { dst, .. } => *m.slot(dst) = m.compare(inputs[0], inputs[1]).to_slot(),
-        Native { ref results, native, ref subject, .. } => m.native(decoded, inputs, native, subject.as_ref(), results)?,
+        Equal { dst, ref a, .. } => *m.plain_slot(dst) = m.equal(a.ty, inputs)?.to_slot(),
+        Compare { dst, .. } => *m.plain_slot(dst) = m.compare(inputs[0], inputs[1]).to_slot(),
+        Native { ref results, native, ref subject, .. } => m.call_native(decoded, inputs, native, subject.as_ref(), results)?,
 
-        This { dst } => *m.slot(dst) = m.this(),
-        Cast { dst, class, .. } => *m.slot(dst) = m.cast(inputs[0], class),
-        Create { dst, base, .. } => *m.slot(dst) = m.create(inputs[0], base)?,
-        FinishSpawn { dst } => *m.slot(dst) = m.state.finish_spawn().to_slot(),
-        BeginDestroy { dst, actor } => *m.slot(dst) = m.begin_destroy(actor)?.to_slot(),
+        This { dst } => *m.plain_slot(dst) = m.this(),
+        Cast { dst, class, .. } => *m.plain_slot(dst) = m.cast(inputs[0], class),
+        Create { dst, base, .. } => *m.plain_slot(dst) = m.create(inputs[0], base)?,
+        FinishSpawn { dst } => *m.plain_slot(dst) = m.state.finish_spawn().to_slot(),
+        BeginDestroy { dst, actor } => *m.plain_slot(dst) = m.begin_destroy(actor)?.to_slot(),
         FinishDestroy {} => m.state.finish_destroy(m.program),
         SetTickEnabled { actor, enabled } => m.set_tick_enabled(actor, m.read(enabled) != 0)?,
-        Bind { added, ref place, .. } => *m.slot(added) = m.rebind(decoded, inputs, place, true)?.to_slot(),
+        Bind { added, ref place, .. } => *m.plain_slot(added) = m.rebind(decoded, inputs, place, true)?.to_slot(),
         Unbind { ref place, .. } => m.rebind(decoded, inputs, place, false)?,
         Wait { wait, restart, .. } => m.wait(wait, f64::from_slot(inputs[0]), restart)?,
         CancelWait { wait } => m.cancel_wait(wait),
@@ -109,78 +127,99 @@ meanings! {
 
 impl Machine<'_> {
     /// Runs the op at the cursor.
+    ///
+    /// # Safety
+    /// The cursor must be valid.
     #[inline]
     pub(in crate::engine) unsafe fn step(&mut self) -> Result<(), Stop> {
+        debug_assert!(!self.is_outside());
         let decoded = self.decoded();
         if decoded.fuel != 0 {
             self.state.heap.meter.spend(decoded.fuel as usize)?;
         }
-        meaning(&*decoded.op)(self, decoded)
+        // SAFETY: a valid cursor is at an op, so `decoded` is the current op, and the handler is its own.
+        unsafe { step_handler(&*decoded.op)(self, decoded) }
     }
 
+    /// Moves the cursor to a label. A back edge costs a step.
+    ///
+    /// # Safety
+    /// `decoded` and `target` must be of the current op.
     #[inline]
     unsafe fn jump(&mut self, decoded: &DecodedOp, target: Label) -> Result<(), Stop> {
         if target <= decoded.label {
             self.state.heap.meter.spend(Meter::STEP)?;
         }
-        self.at.instr = self.at.instr.sub(decoded.label.0 as usize).add(target.0 as usize);
+        debug_assert!((target.0 as usize) < self.program.code.functions[decoded.function].ops.len());
+        // SAFETY: the subtraction leads to the function's first instruction, and the verifier keeps labels inside it.
+        self.at.instr = unsafe { self.at.instr.sub(decoded.label.0 as usize).add(target.0 as usize) };
         Ok(())
     }
 
-    /// Copies all of an op's inputs to just below the frame, where they stay until the next op or call.
+    /// Copies the values of all of an op's inputs to the scratch area, borrowed.
+    ///
+    /// # Safety
+    /// `decoded` must be the current op. The result must not be used after the next op or call, which overwrites it.
     #[inline(always)]
     pub(in crate::engine) unsafe fn inputs<'op>(&self, decoded: &DecodedOp) -> &'op [u64] {
         let count = decoded.inputs.len();
-        self.gather(decoded, 0, self.below(count));
-        std::slice::from_raw_parts(self.below(count), count)
-    }
-
-    /// Copies an op's inputs, less the first few, borrowed.
-    #[inline(always)]
-    pub(in crate::engine) unsafe fn gather(&self, decoded: &DecodedOp, skip: usize, to: *mut u64) {
-        let executable = &self.program.executable;
-        let sources =
-            executable.sources.get_unchecked(decoded.inputs.start as usize + skip..decoded.inputs.end as usize);
-        for (index, source) in sources.iter().enumerate() {
-            *to.add(index) = match *source {
-                Source::Slot(slot) => *self.at.frame.add(slot as usize),
-                Source::Var(offset) => *self.at.this.add(offset as usize),
-                Source::Text(text) => *self.state.texts.get_unchecked(text as usize),
-                Source::Constant(bits) => bits,
-            };
+        // SAFETY: stack room covers the op's inputs, and `gather` writes all of them.
+        unsafe {
+            self.gather(decoded, 0, self.below(count));
+            std::slice::from_raw_parts(self.below(count), count)
         }
     }
 
-    /// Gives the op's [held](DecodedOp::held) inputs a count of their own while it runs.
+    /// Copies the values of an op's inputs after the first `skip`, borrowed.
+    ///
+    /// # Safety
+    /// `decoded` must be the current op, with at least `skip` inputs, and `to` must have room for the rest.
     #[inline(always)]
-    pub(in crate::engine) unsafe fn holding(
+    pub(in crate::engine) unsafe fn gather(&self, decoded: &DecodedOp, skip: usize, to: *mut u64) {
+        let range = decoded.inputs.start as usize + skip..decoded.inputs.end as usize;
+        // SAFETY: decoding made `inputs` a range of `operands`, and `skip` is within it.
+        let operands = unsafe { self.program.executable.operands.get_unchecked(range) };
+        for (index, operand) in operands.iter().enumerate() {
+            // SAFETY: these are the current op's slots, variables and texts, and the caller promises room at `to`.
+            unsafe {
+                *to.add(index) = match *operand {
+                    ResolvedOperand::Slot(slot) => *self.registers().frame.slot(slot as usize),
+                    ResolvedOperand::Var(offset) => *self.var(offset as usize),
+                    ResolvedOperand::Text(text) => *self.state.texts.get_unchecked(text as usize),
+                    ResolvedOperand::Constant(bits) => bits,
+                };
+            }
+        }
+    }
+
+    /// Raises the refcounts of the op's [retained](DecodedOp::retained) inputs while `run` runs.
+    ///
+    /// # Safety
+    /// `decoded` and `inputs` must be of the current op.
+    #[inline(always)]
+    pub(in crate::engine) unsafe fn with_retained_inputs(
         &mut self,
         decoded: &DecodedOp,
         inputs: &[u64],
         run: impl FnOnce(&mut Self) -> Result<(), Stop>,
     ) -> Result<(), Stop> {
-        let held = self.program.executable.held.get_unchecked(decoded.held.start as usize..decoded.held.end as usize);
-        heap::retain_at(inputs.as_ptr(), held);
+        let range = decoded.retained.start as usize..decoded.retained.end as usize;
+        // SAFETY: decoding made this a range of `retained`.
+        let retained = unsafe { self.program.executable.retained.get_unchecked(range) };
+        // SAFETY: `retained` has the positions of owned inputs, which the op's operands keep alive.
+        unsafe { heap::retain_at(inputs.as_ptr(), retained) };
         let result = run(self);
-        self.state.heap.release_at(inputs.as_ptr(), held);
+        // SAFETY: these are the references that were taken above.
+        unsafe { self.state.heap.release_at(inputs.as_ptr(), retained) };
         result
     }
 
+    /// An operator's result. If it has none, warns of the problem and returns 0.
     #[inline(always)]
-    pub(in crate::engine) unsafe fn slot(&self, slot: Slot) -> *mut u64 {
-        self.at.frame.add(slot.0 as usize)
-    }
-
-    #[inline(always)]
-    unsafe fn cell(&self, cell: Cell) -> *mut u64 {
-        match cell {
-            Cell::Slot(slot) => self.slot(slot),
-            Cell::Var(var) => self.at.this.add(self.program.layout.offset(var)),
+    fn or_warn(&mut self, result: Option<u64>, problem: &str) -> Result<u64, Stop> {
+        match result {
+            Some(result) => Ok(result),
+            None => self.warn(format!("{problem}; the result is 0")).map(|()| 0),
         }
-    }
-
-    #[inline(always)]
-    fn or_warn(&mut self, result: Option<u64>, trouble: &str) -> Result<u64, Stop> {
-        result.map_or_else(|| self.warn(format!("{trouble}; the result is 0")).map(|()| 0), Ok)
     }
 }

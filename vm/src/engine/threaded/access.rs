@@ -1,183 +1,239 @@
-//! Handlers for the plain slots of an array's element, of a `ref` or of another object. The root is `x[1]`, and what is
-//! loaded or stored is `z`.
+//! Handlers that load and store plain slots of an array's element, of a `ref` or of another object. The root of the place
+//! is `x[1]`, and the destination of a load, or the value of a store, is `z`.
 
-use super::operands::{Arg, Home, InFrame, Reach, Read, Slots, Write, specialise};
-use super::{Cursor, Instr, Then, Work, handle, handler};
+use super::dispatch::{FastPath, Then, handle, handler};
+use super::instr::{Handler, Instr};
+use super::operands::{Arg, InFrame, PackedSlots, Read, ResolveRoot, RootArg, Write, specialise};
 use crate::bytecode::ClassId;
-use crate::engine::interp::place::Address;
+use crate::engine::interp::address::Address;
 use crate::engine::machine::Machine;
+use crate::engine::registers::Registers;
 use crate::heap::{self, Block, Packing};
 
-/// By `Packing as usize`; and last, slots of a struct, for which `x[0]` says more.
+/// What a handler's `PACKING` parameter stands for: a `Packing as usize`, or else [`STRIDED`].
 const PACKINGS: [Packing; 4] = [Packing::Byte, Packing::Word, Packing::Slots, Packing::Slots];
+/// The elements have several slots. `x[0]` holds their width in its high half, and the offset to access in its low half.
 const STRIDED: usize = 3;
 
 /// An element of an array, or some slots of one.
 #[derive(Clone, Copy)]
 pub struct Element {
-    pub root: Home,
+    pub root: RootArg,
     pub index: Arg,
     pub packing: Packing,
-    /// In slots, of an element that is not packed.
+    /// The element's width in slots, if it is not packed.
     pub width: u32,
+    /// The first slot to access, within the element.
     pub offset: u32,
 }
 
 impl Element {
     /// Its index in [`PACKINGS`].
-    pub fn form(self) -> usize {
+    pub fn packing_index(self) -> usize {
         if self.width > 1 { STRIDED } else { self.packing as usize }
     }
 
-    fn instr(self, handler: super::Handler, z: u64) -> Option<Instr> {
+    fn instr(self, handler: Handler, z: u64) -> Option<Instr> {
         let shape = u32::from(u16::try_from(self.width).ok()?) << 16 | self.offset;
         Some(Instr { handler, x: [shape, self.root.index()], y: self.index.word(), z })
     }
 }
 
-/// The block of the array at the root, and the address of an element, if that is there.
+/// The block of the array at the root, and the address of an element. Returns `None` if there is no such element.
+///
+/// # Safety
+/// `at` must be valid, and its instruction's `x` must come from [`Element::instr`], for this packing and root.
 #[inline(always)]
-unsafe fn element<const FORM: usize, R: Reach>(at: Cursor, index: u64) -> Option<(Block, *mut u8)> {
-    let [shape, root] = (*at.instr).x;
-    let block = Block::of(*R::reach(at, root)?).filter(|block| index < block.header().len.into())?;
-    let bytes = match FORM {
+unsafe fn element<const PACKING: usize, R: ResolveRoot>(at: Registers, index: u64) -> Option<(Block, *mut u8)> {
+    let [shape, root] = at.x();
+    // SAFETY: the root is verified to be an array, so it holds zero or a live block.
+    let block = unsafe { Block::of(*R::resolve(at, root)?).filter(|block| index < block.header().len.into()) }?;
+    let bytes = match PACKING {
         STRIDED => (index as usize * (shape >> 16) as usize + (shape & 0xFFFF) as usize) * 8,
-        _ => index as usize * [1, 4, 8][FORM],
+        _ => index as usize * [1, 4, 8][PACKING],
     };
-    Some((block, block.data::<u8>().add(bytes)))
+    // SAFETY: the index is below the length, and the size of an element is the array's own.
+    Some((block, unsafe { block.data::<u8>().add(bytes) }))
 }
 
-/// The address of an element that may be written.
+/// The address of an element that may be written in place, because nothing shares its array.
+///
+/// # Safety
+/// As for [`element`].
 #[inline(always)]
-unsafe fn unshared<const FORM: usize, R: Reach>(at: Cursor, index: u64) -> Option<*mut u8> {
-    element::<FORM, R>(at, index).filter(|(block, _)| block.header().refcount == 1).map(|(_, element)| element)
+unsafe fn unshared<const PACKING: usize, R: ResolveRoot>(at: Registers, index: u64) -> Option<*mut u8> {
+    // SAFETY: the caller's promise is the same, and `element` returns a live block.
+    unsafe { element::<PACKING, R>(at, index).filter(|(block, _)| block.header().refcount == 1) }
+        .map(|(_, element)| element)
 }
 
-/// The index is `y`.
-pub struct LoadElement<const FORM: usize, const SLOTS: usize, R, I>(R, I);
-pub struct StoreElement<const FORM: usize, R, I, A>(R, I, A);
-/// `ArraySwap`, of the elements `y` and `z`.
-struct Swap<const FORM: usize, R, I, J>(R, I, J);
+/// Loads `SLOTS` slots of the element whose index is `y`.
+pub struct LoadElement<const PACKING: usize, const SLOTS: usize, R, I>(R, I);
+/// Stores one slot of the element whose index is `y`.
+pub struct StoreElement<const PACKING: usize, R, I, A>(R, I, A);
+/// Runs `ArraySwap` on the elements whose indices are `y` and `z`.
+struct Swap<const PACKING: usize, R, I, J>(R, I, J);
 
-impl<const FORM: usize, const SLOTS: usize, R: Reach, I: Read> Work for LoadElement<FORM, SLOTS, R, I> {
+impl<const PACKING: usize, const SLOTS: usize, R: ResolveRoot, I: Read> FastPath for LoadElement<PACKING, SLOTS, R, I> {
     #[inline(always)]
-    unsafe fn work(at: Cursor) -> Option<()> {
+    unsafe fn run(at: Registers) -> Option<()> {
         let (_, index, dst) = at.operands();
-        let (_, element) = element::<FORM, R>(at, I::read(at, index))?;
-        (0..SLOTS).for_each(|slot| *Slots(dst).cell(at, slot) = PACKINGS[FORM].read(element.add(slot * 8)));
+        // SAFETY: by the encoding, `x` and `y` are the op's array and index.
+        let (_, element) = unsafe { element::<PACKING, R>(at, I::read(at, index)) }?;
+        for slot in 0..SLOTS {
+            // SAFETY: the verifier has matched the `SLOTS` plain destinations in `z` to slots of the element.
+            unsafe { *PackedSlots(dst).cell(at, slot) = PACKINGS[PACKING].read(element.add(slot * 8)) };
+        }
         Some(())
     }
 }
 
-impl<const FORM: usize, R: Reach, I: Read, A: Read> Work for StoreElement<FORM, R, I, A> {
+impl<const PACKING: usize, R: ResolveRoot, I: Read, A: Read> FastPath for StoreElement<PACKING, R, I, A> {
     #[inline(always)]
-    unsafe fn work(at: Cursor) -> Option<()> {
+    unsafe fn run(at: Registers) -> Option<()> {
         let (_, index, src) = at.operands();
-        PACKINGS[FORM].write(unshared::<FORM, R>(at, I::read(at, index))?, A::read(at, src));
+        // SAFETY: by the encoding, the words are the op's array, index and plain value. Nothing else owns the element.
+        unsafe { PACKINGS[PACKING].write(unshared::<PACKING, R>(at, I::read(at, index))?, A::read(at, src)) };
         Some(())
     }
 }
 
-impl<const FORM: usize, R: Reach, I: Read, J: Read> Work for Swap<FORM, R, I, J> {
+impl<const PACKING: usize, R: ResolveRoot, I: Read, J: Read> FastPath for Swap<PACKING, R, I, J> {
     #[inline(always)]
-    unsafe fn work(at: Cursor) -> Option<()> {
+    unsafe fn run(at: Registers) -> Option<()> {
         let (_, a, b) = at.operands();
-        let (a, b) = (unshared::<FORM, R>(at, I::read(at, a))?, unshared::<FORM, R>(at, J::read(at, b))?);
-        let (first, second) = (PACKINGS[FORM].read(a), PACKINGS[FORM].read(b));
-        PACKINGS[FORM].write(a, second);
-        PACKINGS[FORM].write(b, first);
+        // SAFETY: by the encoding, the words are the op's array and indices. Both elements exist, and are unshared and plain.
+        unsafe {
+            let a = unshared::<PACKING, R>(at, I::read(at, a))?;
+            let b = unshared::<PACKING, R>(at, J::read(at, b))?;
+            let first = PACKINGS[PACKING].read(a);
+            let second = PACKINGS[PACKING].read(b);
+            PACKINGS[PACKING].write(a, second);
+            PACKINGS[PACKING].write(b, first);
+        }
         Some(())
     }
 }
 
 handler! {
-    /// `ArrayAdd`, of `y`, whose index goes to the slot `x[0]`.
-    fn push[const FORM: usize, R: Reach, A: Read](at, run) {
+    /// Runs `ArrayAdd` of the item `y`, whose index goes to the slot `x[0]`.
+    fn push[const PACKING: usize, R: ResolveRoot, A: Read](at, run) {
         let ([dst, root], item, _) = at.operands();
-        let block = R::reach(at, root).and_then(|array| Block::of(*array));
-        let has_room = |block: &Block| block.header().refcount == 1 && block.header().len < block.header().capacity;
-        let Some(block) = block.filter(has_room) else { return run.bail(at) };
-        let index = block.header().len;
-        PACKINGS[FORM].write(block.data::<u8>().add(index as usize * [1, 4, 8][FORM]), A::read(at, item));
-        block.header().len = index + 1;
-        *InFrame::cell(at, dst) = index.into();
-        run.next(at)
+        // SAFETY: by the encoding, the root is an array, so it holds zero or a live block.
+        let block = unsafe {
+            let has_room = |block: &Block| block.header().refcount == 1 && block.header().len < block.header().capacity;
+            R::resolve(at, root).and_then(|array| Block::of(*array)).filter(has_room)
+        };
+        let Some(block) = block else {
+            // SAFETY: the cursor is valid, and nothing has changed.
+            return unsafe { run.slow_path(at) };
+        };
+        // SAFETY: the block is unshared and has room for one more element. By the encoding, the item and the result are the
+        // op's own plain operands, and the op falls through.
+        unsafe {
+            let index = block.header().len;
+            PACKINGS[PACKING].write(block.data::<u8>().add(index as usize * [1, 4, 8][PACKING]), A::read(at, item));
+            block.header().len = index + 1;
+            *InFrame::cell(at, dst) = index.into();
+            run.next(at)
+        }
     }
 }
 
 handler! {
-    /// Of a container, into the slot `x[0]`.
-    fn length[R: Reach](at, run) {
-        let ([dst, root], ..) = at.operands();
-        let Some(container) = R::reach(at, root) else { return run.bail(at) };
-        *InFrame::cell(at, dst) = heap::len(*container) as u64;
-        run.next(at)
+    /// Writes the length of the container at the root to the slot `x[0]`.
+    fn length[R: ResolveRoot](at, run) {
+        let [dst, root] = at.x();
+        // SAFETY: by the encoding, the root is a container, `x[0]` is a plain slot, and the op falls through.
+        unsafe {
+            let Some(container) = R::resolve(at, root) else { return run.slow_path(at) };
+            *InFrame::cell(at, dst) = heap::len(*container) as u64;
+            run.next(at)
+        }
     }
 }
 
-/// Finds the first of some slots, and the stride to the next.
-trait Holder {
-    unsafe fn find(at: Cursor, machine: &Machine<'_>) -> Option<Address>;
+/// Finds the slots of a place that is not an element.
+trait Locate {
+    /// Returns `None` if the place is missing.
+    ///
+    /// # Safety
+    /// The encoding invariant must hold for `at` and this type.
+    unsafe fn find(at: Registers, machine: &Machine<'_>) -> Option<Address>;
 }
 
-/// From slot `y` of what the `Ref` slot at the root aliases.
+/// The place starts `y` slots into what the `Ref` slot at the root points at.
 struct OfAlias;
-/// Of the object at the root, if that is alive and of the class `x[0]`. `y` holds the stride and the offset.
+/// The place is a variable of the object at the root, which must be alive and of the class `x[0]`. `y` holds the stride in its
+/// high half, and the offset in its low half.
 struct OfObject<O>(O);
 
-impl Holder for OfAlias {
+impl Locate for OfAlias {
     #[inline(always)]
-    unsafe fn find(at: Cursor, _: &Machine<'_>) -> Option<Address> {
+    unsafe fn find(at: Registers, _: &Machine<'_>) -> Option<Address> {
         let ([_, root], offset, _) = at.operands();
-        Some(Address::of_alias(*InFrame::cell(at, root))?.skip(offset as usize))
+        // SAFETY: by the encoding, the root is a slot of the op.
+        let alias = unsafe { *InFrame::cell(at, root) };
+        Some(Address::of_alias(alias)?.skip(offset as usize))
     }
 }
 
-impl<O: Write> Holder for OfObject<O> {
+impl<O: Write> Locate for OfObject<O> {
     #[inline(always)]
-    unsafe fn find(at: Cursor, machine: &Machine<'_>) -> Option<Address> {
+    unsafe fn find(at: Registers, machine: &Machine<'_>) -> Option<Address> {
         let ([class, object], place, _) = at.operands();
-        let instance = machine.state.objects.get(*O::cell(at, object))?;
+        // SAFETY: by the encoding, the root is an operand of the op.
+        let instance = machine.state.objects.get(unsafe { *O::cell(at, object) })?;
         let first = instance.vars.as_ptr().wrapping_add(place as u32 as usize);
-        machine
-            .program
-            .layout
-            .descends(instance.class, ClassId(class))
-            .then(|| Address::of(first, (place >> 32) as usize))
+        let has_field = machine.program.layout.descends(instance.class, ClassId(class));
+        has_field.then(|| Address::of(first, (place >> 32) as usize))
     }
 }
 
 handler! {
-    fn load[const SLOTS: usize, H: Holder](at, run) {
-        let Some(from) = H::find(at, run.machine) else { return run.bail(at) };
-        // All are read first, since a `ref` may alias the slots that are written.
-        let values: [u64; SLOTS] = std::array::from_fn(|slot| from.slot(slot).read_volatile());
-        (0..SLOTS).for_each(|slot| *Slots((*at.instr).z).cell(at, slot) = values[slot]);
-        run.next(at)
+    /// Loads `SLOTS` slots from the place that `H` finds.
+    fn load[const SLOTS: usize, H: Locate](at, run) {
+        // SAFETY: by the encoding, the place has `SLOTS` plain slots, as do the destinations in `z`, and the op falls through.
+        unsafe {
+            let Some(from) = H::find(at, run.machine) else { return run.slow_path(at) };
+            // All are read first, since a `ref` may alias the slots that are written.
+            let values: [u64; SLOTS] = std::array::from_fn(|slot| from.slot(slot).read_volatile());
+            for (slot, &value) in values.iter().enumerate() {
+                *PackedSlots(at.z()).cell(at, slot) = value;
+            }
+            run.next(at)
+        }
     }
 }
 
 handler! {
-    fn store[H: Holder, A: Read](at, run) {
-        let Some(to) = H::find(at, run.machine) else { return run.bail(at) };
-        *to.slot(0) = A::read(at, (*at.instr).z);
-        run.next(at)
+    /// Stores one slot in the place that `H` finds.
+    fn store[H: Locate, A: Read](at, run) {
+        // SAFETY: by the encoding, the place is one plain slot, `z` is the op's value, and the op falls through.
+        unsafe {
+            let Some(to) = H::find(at, run.machine) else { return run.slow_path(at) };
+            *to.slot(0) = A::read(at, at.z());
+            run.next(at)
+        }
     }
 }
 
 handler! {
-    /// Of the object `y` to the class `x[1]`, into the slot `x[0]`.
+    /// Casts the object `y` to the class `x[1]`, into the slot `x[0]`.
     fn cast[A: Read](at, run) {
         let ([dst, class], object, _) = at.operands();
-        *InFrame::cell(at, dst) = run.machine.cast(A::read(at, object), ClassId(class));
-        run.next(at)
+        // SAFETY: by the encoding, the words are the op's own plain operands, and the op falls through.
+        unsafe {
+            *InFrame::cell(at, dst) = run.machine.cast(A::read(at, object), ClassId(class));
+            run.next(at)
+        }
     }
 }
 
-/// Some slots that are loaded into the frame, or one that is stored.
+/// A load into a number of slots of the frame, or a store of one value.
 #[derive(Clone, Copy)]
 pub enum Transfer {
-    Load(Slots, usize),
+    Load(PackedSlots, usize),
     Store(Arg),
 }
 
@@ -189,7 +245,7 @@ impl Transfer {
         }
     }
 
-    fn through<H: Holder>(self) -> Option<super::Handler> {
+    fn through<H: Locate>(self) -> Option<Handler> {
         match self {
             Self::Load(_, slots) => specialise!(N: one_of(slots, [1 2 3 4]) => load::<N, H>),
             Self::Store(src) => specialise!(A: read(src) => store::<H, A>),
@@ -199,17 +255,18 @@ impl Transfer {
 
 impl Instr {
     pub(super) fn element(transfer: Transfer, element: Element) -> Option<Self> {
-        let (form, Element { root, index, .. }) = (element.form(), element);
+        let packing = element.packing_index();
+        let Element { root, index, .. } = element;
         let handler = match transfer {
             Transfer::Load(_, 1) => specialise!(
-                F: one_of(form, [0 1 2 3]) R: reach(root) I: read(index) => handle::<Then<LoadElement<F, 1, R, I>>>
+                P: one_of(packing, [0 1 2 3]) R: root(root) I: read(index) => handle::<Then<LoadElement<P, 1, R, I>>>
             ),
             Transfer::Load(_, slots) => specialise!(
-                N: one_of(slots, [2 3 4]) R: reach(root) I: read(index) => handle::<Then<LoadElement<STRIDED, N, R, I>>>
+                N: one_of(slots, [2 3 4]) R: root(root) I: read(index) => handle::<Then<LoadElement<STRIDED, N, R, I>>>
             ),
             Transfer::Store(src) => specialise!(
-                F: one_of(form, [0 1 2 3]) R: reach(root) I: read(index) A: read(src)
-                => handle::<Then<StoreElement<F, R, I, A>>>
+                P: one_of(packing, [0 1 2 3]) R: root(root) I: read(index) A: read(src)
+                => handle::<Then<StoreElement<P, R, I, A>>>
             ),
         };
         element.instr(handler?, transfer.word())
@@ -217,21 +274,22 @@ impl Instr {
 
     pub(super) fn swap(element: Element, other: Arg) -> Option<Self> {
         let handler = specialise!(
-            F: one_of(element.form(), [0 1 2]) R: reach(element.root) I: write(element.index) J: write(other)
-            => handle::<Then<Swap<F, R, I, J>>>
+            P: one_of(element.packing_index(), [0 1 2]) R: root(element.root) I: write(element.index) J: write(other)
+            => handle::<Then<Swap<P, R, I, J>>>
         );
         element.instr(handler?, other.word())
     }
 
-    /// The element's `index` is the item.
+    /// Here `element.index` holds the item to add.
     pub(super) fn push(dst: u32, element: Element) -> Option<Self> {
         let Element { root, index: item, .. } = element;
-        let handler = specialise!(F: one_of(element.form(), [0 1 2]) R: reach(root) A: read(item) => push::<F, R, A>)?;
+        let handler =
+            specialise!(P: one_of(element.packing_index(), [0 1 2]) R: root(root) A: read(item) => push::<P, R, A>)?;
         Some(Self { handler, x: [dst, root.index()], y: item.word(), z: 0 })
     }
 
-    pub(super) fn length(dst: u32, root: Home) -> Option<Self> {
-        Some(Self { handler: specialise!(R: reach(root) => length::<R>)?, x: [dst, root.index()], y: 0, z: 0 })
+    pub(super) fn length(dst: u32, root: RootArg) -> Option<Self> {
+        Some(Self { handler: specialise!(R: root(root) => length::<R>)?, x: [dst, root.index()], y: 0, z: 0 })
     }
 
     pub(super) fn aliased(transfer: Transfer, alias: u32, offset: u32) -> Option<Self> {

@@ -1,61 +1,86 @@
 //! Handlers for moves and operators. The destination is `x[0]`, and the operands are `y` and `z`.
 
+use super::dispatch::{FastPath, Then, handle, handler};
+use super::instr::{Handler, Instr};
 use super::operands::{Arg, InFrame, Read, Write, specialise};
-use super::{Handler, Instr, Then, Work, handle, handler};
 use crate::bytecode::{BinaryOp, Bits, Specialise, UnaryOp};
-use crate::engine::machine::Cursor;
+use crate::engine::registers::Registers;
 use crate::heap;
 
 handler! {
+    /// Moves a plain value.
     fn copy[D: Write, A: Read](at, run) {
         let ([dst, _], a, _) = at.operands();
-        *D::cell(at, dst) = A::read(at, a);
-        run.next(at)
+        // SAFETY: by the encoding, the words are the op's own plain operands, and the op falls through.
+        unsafe {
+            *D::cell(at, dst) = A::read(at, a);
+            run.next(at)
+        }
     }
 }
 
 handler! {
+    /// Moves a string or container, which gains a reference.
     fn copy_owned[D: Write, A: Read](at, run) {
         let ([dst, _], a, _) = at.operands();
-        run.machine.state.heap.replace(D::cell(at, dst), heap::retain(A::read(at, a)));
-        run.next(at)
+        // SAFETY: by the encoding, both operands are owned and of one type, and the op falls through.
+        unsafe {
+            run.machine.state.heap.replace(D::cell(at, dst), heap::retain(A::read(at, a)));
+            run.next(at)
+        }
     }
 }
 
 handler! {
+    /// Moves a string or container out of the slot `x[1]`, which is left empty.
     fn take[D: Write](at, run) {
-        let ([dst, src], ..) = at.operands();
-        let value = InFrame::cell(at, src).replace(0);
-        run.machine.state.heap.replace(D::cell(at, dst), value);
-        run.next(at)
+        let [dst, src] = at.x();
+        // SAFETY: by the encoding, both operands are owned and of one type, and the op falls through. Zeroing the source
+        // hands its reference to the destination.
+        unsafe {
+            let value = InFrame::cell(at, src).replace(0);
+            run.machine.state.heap.replace(D::cell(at, dst), value);
+            run.next(at)
+        }
     }
 }
 
 handler! {
+    /// Chooses between two plain values by the slot `x[1]`.
     fn select[D: Write, A: Read, B: Read](at, run) {
         let ([dst, condition], a, b) = at.operands();
-        let condition = *InFrame::cell(at, condition) != 0;
-        *D::cell(at, dst) = std::hint::select_unpredictable(condition, A::read(at, a), B::read(at, b));
-        run.next(at)
+        // SAFETY: by the encoding, the words are the op's own plain operands, and the op falls through.
+        unsafe {
+            let condition = *InFrame::cell(at, condition) != 0;
+            *D::cell(at, dst) = std::hint::select_unpredictable(condition, A::read(at, a), B::read(at, b));
+            run.next(at)
+        }
     }
 }
 
 handler! {
+    /// Applies `UnaryOp::ALL[OP]`. A result that needs a warning takes the slow path.
     fn unary[const OP: usize, D: Write, A: Read](at, run) {
         let ([dst, _], a, _) = at.operands();
-        let Some(result) = const { UnaryOp::ALL[OP] }.apply(A::read(at, a)) else { return run.bail(at) };
-        *D::cell(at, dst) = result;
-        run.next(at)
+        // SAFETY: by the encoding, the words are the op's own plain operands, and the op falls through. Nothing
+        // is written before the slow path.
+        unsafe {
+            let Some(result) = const { UnaryOp::ALL[OP] }.apply(A::read(at, a)) else { return run.slow_path(at) };
+            *D::cell(at, dst) = result;
+            run.next(at)
+        }
     }
 }
 
+/// Applies `BinaryOp::ALL[OP]`.
 pub struct Compute<const OP: usize, D, A, B>(D, A, B);
 
-impl<const OP: usize, D: Write, A: Read, B: Read> Work for Compute<OP, D, A, B> {
+impl<const OP: usize, D: Write, A: Read, B: Read> FastPath for Compute<OP, D, A, B> {
     #[inline(always)]
-    unsafe fn work(at: Cursor) -> Option<()> {
+    unsafe fn run(at: Registers) -> Option<()> {
         let ([dst, _], a, b) = at.operands();
-        *D::cell(at, dst) = const { BinaryOp::ALL[OP] }.apply(A::read(at, a), B::read(at, b))?;
+        // SAFETY: by the encoding, the words are the op's own plain operands.
+        unsafe { *D::cell(at, dst) = const { BinaryOp::ALL[OP] }.apply(A::read(at, a), B::read(at, b))? };
         Some(())
     }
 }
@@ -63,14 +88,17 @@ impl<const OP: usize, D: Write, A: Read, B: Read> Work for Compute<OP, D, A, B> 
 /// Divides an `Int` by the constant `x[1]`, whose [`reciprocal`] is `z`.
 pub struct Divide<const REMAINDER: usize, D, A>(D, A);
 
-impl<const REMAINDER: usize, D: Write, A: Read> Work for Divide<REMAINDER, D, A> {
+impl<const REMAINDER: usize, D: Write, A: Read> FastPath for Divide<REMAINDER, D, A> {
     #[inline(always)]
-    unsafe fn work(at: Cursor) -> Option<()> {
+    unsafe fn run(at: Registers) -> Option<()> {
         let ([dst, divisor], a, reciprocal) = at.operands();
-        let a = i32::from_slot(A::read(at, a));
+        // SAFETY: by the encoding, `y` is the op's first operand.
+        let a = i32::from_slot(unsafe { A::read(at, a) });
         let quotient = quotient(a, reciprocal);
         let remainder = a.wrapping_sub(quotient.wrapping_mul(divisor as i32));
-        *D::cell(at, dst) = if REMAINDER == 1 { remainder } else { quotient }.to_slot();
+        let result = if REMAINDER == 1 { remainder } else { quotient };
+        // SAFETY: by the encoding, `x[0]` is the op's plain destination.
+        unsafe { *D::cell(at, dst) = result.to_slot() };
         Some(())
     }
 }
@@ -83,21 +111,31 @@ fn reciprocal(divisor: u32) -> u64 {
     ((1u128 << 64) / u128::from(divisor)) as u64 + 1
 }
 
-/// The product is just beyond the true quotient, by less than `1 / divisor`. So its floor is the truncated quotient,
+/// Divides by multiplying. The product is just beyond the true quotient, by less than `1 / divisor`. So its floor is the truncated quotient,
 /// less one if it is negative.
 #[inline(always)]
 fn quotient(dividend: i32, reciprocal: u64) -> i32 {
     ((i128::from(dividend) * i128::from(reciprocal as i64)) >> 64) as i32 + i32::from(dividend < 0)
 }
 
-struct Unary(Arg, Arg);
-struct Binary(Arg, Arg, Arg);
+/// The operands for which to choose a unary operator's handler.
+struct Unary {
+    dst: Arg,
+    a: Arg,
+}
+
+/// The operands for which to choose a binary operator's handler.
+struct Binary {
+    dst: Arg,
+    a: Arg,
+    b: Arg,
+}
 
 impl Specialise for Unary {
     type Output = Option<Handler>;
 
     fn with<const OP: usize>(self) -> Option<Handler> {
-        specialise!(D: write(self.0) A: write(self.1) => unary::<OP, D, A>)
+        specialise!(D: write(self.dst) A: write(self.a) => unary::<OP, D, A>)
     }
 }
 
@@ -105,7 +143,7 @@ impl Specialise for Binary {
     type Output = Option<Handler>;
 
     fn with<const OP: usize>(self) -> Option<Handler> {
-        specialise!(D: write(self.0) A: read(self.1) B: read(self.2) => handle::<Then<Compute<OP, D, A, B>>>)
+        specialise!(D: write(self.dst) A: read(self.a) B: read(self.b) => handle::<Then<Compute<OP, D, A, B>>>)
     }
 }
 
@@ -130,7 +168,7 @@ impl Instr {
     }
 
     pub(super) fn unary(op: UnaryOp, dst: Arg, a: Arg) -> Option<Self> {
-        let handler = op.specialise(Unary(dst, a));
+        let handler = op.specialise(Unary { dst, a });
         Some(Self { handler: handler?, x: [dst.word() as u32, 0], y: a.word(), z: 0 })
     }
 
@@ -147,7 +185,7 @@ impl Instr {
                 z: reciprocal(divisor as u32),
             });
         }
-        let handler = op.specialise(Binary(dst, a, b));
+        let handler = op.specialise(Binary { dst, a, b });
         Some(Self { handler: handler?, x, y: a.word(), z: b.word() })
     }
 }

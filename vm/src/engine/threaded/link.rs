@@ -1,21 +1,22 @@
-//! Picks the most specialised handler for each op. Any op may be left to the general one.
+//! Picks the most specialised handler for each op. Any op may be left to the generic one.
+#![forbid(unsafe_code)]
 
-use super::Instr;
 use super::access::{Element, Transfer};
-use super::control::Fork;
-use super::fused::{Piece, fuse};
-use super::keys::Keyed;
-use super::operands::{Arg, Home, Slots};
+use super::control::BranchSpec;
+use super::fused::{Fusable, fuse};
+use super::instr::Instr;
+use super::keys::KeyAccess;
+use super::operands::{Arg, PackedSlots, RootArg};
 use crate::bytecode::{Callee, Cell, Code, Kind, Label, Op, Operand, Place, Receiver, Root, Slot, Step, Var};
 use crate::engine::executable::{DecodedOp, Executable};
 use crate::engine::intrinsic::{Action, Intrinsic};
 use crate::heap::{Form, Shapes};
 use crate::layout::Layout;
 
-/// The most instructions in a row that may run without a breath. The general handler takes one.
-const LONGEST_STRETCH: usize = 128;
+/// The most instructions in a row that may run without raising the dispatch count, as the generic handler does.
+const MAX_STRAIGHT_LINE: usize = 128;
 /// A switch gets a table if that has at most this many entries for each case.
-const SPARSEST: usize = 8;
+const MAX_ENTRIES_PER_CASE: usize = 8;
 
 pub struct Linker<'a> {
     code: &'a Code,
@@ -36,37 +37,41 @@ impl<'a> Linker<'a> {
         let mut linker = Self { code, shapes, layout, executable, jump_tables: Vec::new() };
         let mut instrs = vec![Instr::HALT; executable.decoded.len()];
         if cfg!(threaded) {
-            // Backward, because whether an op is fused rests on what was chosen for the next two.
-            let (mut stretch, mut pieces) = (0, [None; 3]);
+            // Backward, because whether an op is fused depends on what was chosen for the next two.
+            let mut straight_line = 0;
+            let mut fusable = [None; 3];
             for (instr, decoded) in instrs.iter_mut().zip(&executable.decoded).skip(1).rev() {
                 let op = &code.functions[decoded.function].ops[decoded.label];
-                let special = linker.special(decoded, op).filter(|_| stretch < LONGEST_STRETCH && decoded.fuel == 0);
-                stretch = if special.is_none() || matches!(op, Op::Jump { .. } | Op::Return { .. }) {
-                    0
+                let may_specialise = straight_line < MAX_STRAIGHT_LINE && decoded.fuel == 0;
+                let specialised = linker.specialised(decoded, op).filter(|_| may_specialise);
+                if specialised.is_none() || matches!(op, Op::Jump { .. } | Op::Return { .. }) {
+                    straight_line = 0;
                 } else {
-                    stretch + 1
-                };
-                pieces = [special.and_then(|_| linker.piece(decoded, op)), pieces[0], pieces[1]];
-                *instr = special.unwrap_or_else(|| Instr::general(decoded, op));
-                instr.handler = fuse(&pieces).unwrap_or(instr.handler);
+                    straight_line += 1;
+                }
+                fusable = [specialised.and_then(|_| linker.fusable(decoded, op)), fusable[0], fusable[1]];
+                *instr = specialised.unwrap_or_else(|| Instr::generic(decoded, op));
+                instr.handler = fuse(&fusable).unwrap_or(instr.handler);
             }
         }
         (instrs, linker.jump_tables)
     }
 
-    /// Of an op that has a special handler.
-    fn piece(&self, decoded: &DecodedOp, op: &Op) -> Option<Piece> {
+    /// The form in which an op that has a specialised handler can be fused, if any.
+    fn fusable(&self, decoded: &DecodedOp, op: &Op) -> Option<Fusable> {
         let element = |place| self.element(decoded, place).filter(|element| matches!(element.index, Arg::Slot(_)));
         match *op {
-            Op::Binary { op, dst: Cell::Slot(_), a: Operand::Slot(_), b } => Piece::binary(op, self.arg(b)?),
-            Op::Load { ref dst, ref place, .. } if dst.len() == 1 => element(place).map(Piece::Load),
-            Op::Store { ref place, ref src, .. } => Some(Piece::Store(element(place)?, self.arg(src[0])?)),
-            _ => self.fork(decoded.label, op).filter(|fork| matches!(fork.a, Arg::Slot(_))).map(Piece::Branch),
+            Op::Binary { op, dst: Cell::Slot(_), a: Operand::Slot(_), b } => Fusable::binary(op, self.arg(b)?),
+            Op::Load { ref dst, ref place, .. } if dst.len() == 1 => element(place).map(Fusable::Load),
+            Op::Store { ref place, ref src, .. } => Some(Fusable::Store(element(place)?, self.arg(src[0])?)),
+            _ => self.branch(decoded.label, op).filter(|branch| matches!(branch.a, Arg::Slot(_))).map(Fusable::Branch),
         }
     }
 
-    fn special(&mut self, decoded: &DecodedOp, op: &Op) -> Option<Instr> {
-        let (here, is_plain) = (decoded.label, decoded.kind == Kind::Plain);
+    /// The op's instruction, if it has a handler of its own.
+    fn specialised(&mut self, decoded: &DecodedOp, op: &Op) -> Option<Instr> {
+        let here = decoded.label;
+        let is_plain = decoded.kind == Kind::Plain;
         match *op {
             Op::Move { dst, src } => Instr::copy(self.arg(dst)?, self.arg(src)?, !is_plain),
             Op::Take { dst, src } => Instr::take(self.arg(dst)?, src.0),
@@ -77,7 +82,7 @@ impl<'a> Linker<'a> {
             }
             Op::Load { ref dst, ref place, found: None } => match (place.root, &*place.steps, &**dst) {
                 (Root::Var(var), [], &[dst]) => Instr::copy(Arg::Slot(dst.0), Arg::Var(self.offset(var)), !is_plain),
-                _ => self.transfer(decoded, place, Transfer::Load(Slots::of(&self.args(dst)?)?, dst.len())),
+                _ => self.transfer(decoded, place, Transfer::Load(PackedSlots::of(&self.args(dst)?)?, dst.len())),
             },
             Op::Store { ref place, ref src, .. } => match (place.root, &*place.steps, &**src) {
                 (Root::Var(var), [], &[src]) => Instr::copy(Arg::Var(self.offset(var)), self.arg(src)?, !is_plain),
@@ -86,12 +91,12 @@ impl<'a> Linker<'a> {
             },
             Op::Length { dst, ref place } if place.steps.is_empty() => {
                 let is_container = matches!(self.shapes[place.ty].form, Form::Array | Form::Sparse);
-                Instr::length(dst.0, self.home(place.root).filter(|_| is_container)?)
+                Instr::length(dst.0, self.root_arg(place.root).filter(|_| is_container)?)
             }
             Op::Cast { dst, object, class } => Instr::cast(dst.0, self.arg(object)?, class),
             Op::Native { .. } => self.intrinsic(Intrinsic::of(self.code, self.shapes, &self.executable.natives, op)?),
             Op::Jump { target } => Some(Instr::jump(distance(here, target)?)),
-            Op::Branch { .. } => Instr::branch(self.fork(here, op)?),
+            Op::Branch { .. } => Instr::branch(self.branch(here, op)?),
             Op::Switch { value, ref cases, otherwise } => self.switch(here, value, cases, otherwise),
             Op::Call { ref results, callee, receiver, ref args } => {
                 self.call(decoded, callee, receiver, &self.args(args)?, results)
@@ -99,11 +104,12 @@ impl<'a> Linker<'a> {
             Op::Invoke { object, method, ref args, .. } => {
                 Instr::invoke(self.arg(object)?, self.arg(method)?, decoded.shape, &self.args(args)?)
             }
-            Op::Host { ref results, node, .. } => Instr::general(decoded, op).host_node(node, results),
+            Op::Host { ref results, node, .. } => Instr::generic(decoded, op).host_node(node, results),
             Op::Return { ref values } => {
-                let routine = &self.executable.functions[decoded.function];
-                let is_plain = routine.owned.is_empty() && routine.output_kinds.iter().all(|&kind| kind == Kind::Plain);
-                Instr::leave(&self.args(values).filter(|_| is_plain)?)
+                let function = &self.executable.functions[decoded.function];
+                let is_plain =
+                    function.owned.is_empty() && function.output_kinds.iter().all(|&kind| kind == Kind::Plain);
+                Instr::return_slots(&self.args(values).filter(|_| is_plain)?)
             }
             _ => None,
         }
@@ -119,11 +125,14 @@ impl<'a> Linker<'a> {
     ) -> Option<Instr> {
         match (callee, receiver) {
             (Callee::Function(callee), Receiver::This) => {
-                let (caller, callee) =
-                    (&self.executable.functions[decoded.function], &self.executable.functions[callee]);
-                let entry = (callee.entry as i64 - caller.entry as i64 - i64::from(decoded.label.0))
-                    * size_of::<Instr>() as i64;
-                Instr::call(entry.try_into().ok().filter(|_| callee.is_simple)?, callee.slots, args, results)
+                let caller = &self.executable.functions[decoded.function];
+                let callee = &self.executable.functions[callee];
+                if !callee.is_simple {
+                    return None;
+                }
+                let here = caller.entry as i64 + i64::from(decoded.label.0);
+                let bytes = (callee.entry as i64 - here) * size_of::<Instr>() as i64;
+                Instr::call(bytes.try_into().ok()?, callee.slots, args, results)
             }
             // An instance's first slot is its handle.
             (Callee::Method(method), Receiver::This) => Instr::call_method(Arg::Var(0), method, args, results),
@@ -136,9 +145,9 @@ impl<'a> Linker<'a> {
         }
     }
 
-    fn fork(&self, here: Label, op: &Op) -> Option<Fork> {
+    fn branch(&self, here: Label, op: &Op) -> Option<BranchSpec> {
         let Op::Branch { test, a, b, then, otherwise } = *op else { return None };
-        Fork::new(test, self.arg(a)?, self.arg(b)?, [distance(here, then)?, distance(here, otherwise)?])
+        BranchSpec::new(test, self.arg(a)?, self.arg(b)?, [distance(here, then)?, distance(here, otherwise)?])
     }
 
     fn transfer(&self, decoded: &DecodedOp, place: &Place, transfer: Transfer) -> Option<Instr> {
@@ -146,7 +155,8 @@ impl<'a> Linker<'a> {
             _ if !self.shapes[place.ty].owned.is_empty() => None,
             (Root::Ref(alias, offset), []) => Instr::aliased(transfer, alias.0, offset),
             (Root::Object(object, var), []) => {
-                let (class, stride) = (self.code.fields[var.field].class, self.layout.stride(var.field));
+                let class = self.code.fields[var.field].class;
+                let stride = self.layout.stride(var.field);
                 Instr::variable(transfer, self.arg(object)?, class, self.offset(var), stride)
             }
             _ => Instr::element(transfer, self.element(decoded, place)?),
@@ -155,22 +165,27 @@ impl<'a> Linker<'a> {
 
     fn element(&self, decoded: &DecodedOp, place: &Place) -> Option<Element> {
         let (&[Step::Index { index, offset }], Kind::Owned(array)) = (&*place.steps, decoded.kind) else { return None };
-        let (root, index, entry) = (self.home(place.root)?, self.arg(index)?, &self.shapes[array].entry);
+        let root = self.root_arg(place.root)?;
+        let index = self.arg(index)?;
+        let entry = &self.shapes[array].entry;
         Some(Element { root, index, packing: entry.packing, width: entry.item_width as u32, offset })
     }
 
     fn intrinsic(&self, Intrinsic { container, action }: Intrinsic) -> Option<Instr> {
-        let (root, entry) =
-            (self.home(container.root).filter(|_| container.steps.is_empty())?, &self.shapes[container.ty].entry);
+        if !container.steps.is_empty() {
+            return None;
+        }
+        let root = self.root_arg(container.root)?;
+        let entry = &self.shapes[container.ty].entry;
         let element =
             |index| Some(Element { root, index: self.arg(index)?, packing: entry.packing, width: 1, offset: 0 });
-        let keyed = |key| Keyed::new(root, self.arg(key)?, entry.size);
+        let access = |key| KeyAccess::new(root, self.arg(key)?, entry.size);
         match action {
             Action::Swap(a, b) => Instr::swap(element(a)?, self.arg(b)?),
             Action::Push { item, index } => Instr::push(index.0, element(item)?),
-            Action::Find { key, value, found } => Instr::find(keyed(key)?, value.map(|value| value.0), found.0),
-            Action::Add { key, value } => Instr::add(keyed(key)?, self.arg(value)?),
-            Action::Remove { key, found } => Instr::remove(keyed(key)?, found.0),
+            Action::Find { key, value, found } => Instr::find(access(key)?, value.map(|value| value.0), found.0),
+            Action::Add { key, value } => Instr::add(access(key)?, self.arg(value)?),
+            Action::Remove { key, found } => Instr::remove(access(key)?, found.0),
         }
     }
 
@@ -179,8 +194,12 @@ impl<'a> Linker<'a> {
     }
 
     fn switch(&mut self, here: Label, value: Operand, cases: &[(i64, Label)], otherwise: Label) -> Option<Instr> {
-        let (lowest, highest) = (i32::try_from(cases.first()?.0).ok()?, i32::try_from(cases.last()?.0).ok()?);
-        let len = Some(highest.abs_diff(lowest) as usize + 1).filter(|&len| len <= cases.len() * SPARSEST)?;
+        let lowest = i32::try_from(cases.first()?.0).ok()?;
+        let highest = i32::try_from(cases.last()?.0).ok()?;
+        let len = highest.abs_diff(lowest) as usize + 1;
+        if len > cases.len() * MAX_ENTRIES_PER_CASE {
+            return None;
+        }
         let mut table = vec![distance(here, otherwise)?; len + 1];
         for &(case, target) in cases {
             table[(case - i64::from(lowest)) as usize] = distance(here, target)?;
@@ -198,11 +217,11 @@ impl<'a> Linker<'a> {
         }
     }
 
-    fn home(&self, root: Root) -> Option<Home> {
+    fn root_arg(&self, root: Root) -> Option<RootArg> {
         match root {
-            Root::Slot(slot) => Some(Home::Slot(slot.0)),
-            Root::Var(var) => Some(Home::Var(self.offset(var))),
-            Root::Ref(alias, 0) => Some(Home::Ref(alias.0)),
+            Root::Slot(slot) => Some(RootArg::Slot(slot.0)),
+            Root::Var(var) => Some(RootArg::Var(self.offset(var))),
+            Root::Ref(alias, 0) => Some(RootArg::Ref(alias.0)),
             Root::Ref(..) | Root::Object(..) => None,
         }
     }
@@ -212,7 +231,7 @@ impl<'a> Linker<'a> {
     }
 }
 
-/// In bytes, from `here`.
+/// The distance of a jump, in bytes.
 fn distance(here: Label, target: Label) -> Option<i32> {
     ((i64::from(target.0) - i64::from(here.0)) * size_of::<Instr>() as i64).try_into().ok()
 }

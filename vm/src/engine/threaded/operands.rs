@@ -1,7 +1,7 @@
 //! Where an operand lives, as a type, so that a handler has no test for it; and the macros that choose those types.
 
-use crate::engine::interp::place::Address;
-use crate::engine::machine::Cursor;
+use crate::engine::interp::address::Address;
+use crate::engine::registers::Registers;
 
 /// An operand as the linker sees it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -12,6 +12,7 @@ pub enum Arg {
 }
 
 impl Arg {
+    /// The operand as an instruction holds it. The type of the handler says which variant it was.
     pub fn word(self) -> u64 {
         match self {
             Self::Slot(index) | Self::Var(index) => index.into(),
@@ -20,104 +21,132 @@ impl Arg {
     }
 }
 
-/// Up to four slots near the start of the frame, in one word.
+/// Up to four slot numbers in one word, with 16 bits for each.
 #[derive(Clone, Copy)]
-pub struct Slots(pub u64);
+pub struct PackedSlots(pub u64);
 
-impl Slots {
+impl PackedSlots {
+    /// Returns `None` unless there are at most four operands, and all are slots whose numbers fit.
     pub fn of(args: &[Arg]) -> Option<Self> {
-        let mut packed = args.get(..4).unwrap_or(args).iter().rev().map(|arg| match *arg {
-            Arg::Slot(slot) => u16::try_from(slot).ok().filter(|_| args.len() <= 4),
-            _ => None,
-        });
-        packed.try_fold(0, |word, slot| Some(word << 16 | u64::from(slot?))).map(Self)
+        if args.len() > 4 {
+            return None;
+        }
+        let mut word = 0;
+        for (index, &arg) in args.iter().enumerate() {
+            let Arg::Slot(slot) = arg else { return None };
+            word |= u64::from(u16::try_from(slot).ok()?) << (16 * index);
+        }
+        Some(Self(word))
     }
 
+    /// # Safety
+    /// These must be slots of the op at `at`, which must be valid, and there must be more than `index` of them.
     #[inline(always)]
-    pub(super) unsafe fn cell(self, at: Cursor, index: usize) -> *mut u64 {
-        InFrame::cell(at, u32::from((self.0 >> (16 * index)) as u16))
+    pub(super) unsafe fn cell(self, at: Registers, index: usize) -> *mut u64 {
+        // SAFETY: the caller promises that this is a slot of the current op.
+        unsafe { InFrame::cell(at, u32::from((self.0 >> (16 * index)) as u16)) }
     }
 }
 
 /// Where the root of a place lives.
 #[derive(Clone, Copy)]
-pub enum Home {
+pub enum RootArg {
     Slot(u32),
     Var(u32),
     /// The first slot of what this `Ref` slot aliases.
     Ref(u32),
 }
 
-impl Home {
+impl RootArg {
     pub fn index(self) -> u32 {
         let (Self::Slot(index) | Self::Var(index) | Self::Ref(index)) = self;
         index
     }
 }
 
+/// A location from which an operand can be read.
 pub(super) trait Read {
-    unsafe fn read(at: Cursor, word: u64) -> u64;
+    /// # Safety
+    /// `at` must be valid, and `word` must be the [`Arg::word`] of an operand of its op that lives in this location.
+    unsafe fn read(at: Registers, word: u64) -> u64;
 }
 
+/// A location that has an address, and so can be written too.
 pub(super) trait Write {
-    unsafe fn cell(at: Cursor, index: u32) -> *mut u64;
+    /// # Safety
+    /// `at` must be valid, and `index` must be that of an operand of its op that lives in this location.
+    unsafe fn cell(at: Registers, index: u32) -> *mut u64;
 }
 
-pub(super) trait Reach {
-    /// `None` if the place is missing.
-    unsafe fn reach(at: Cursor, index: u32) -> Option<*mut u64>;
+/// A location at which a place can start.
+pub(super) trait ResolveRoot {
+    /// Returns `None` if the place is missing.
+    ///
+    /// # Safety
+    /// `at` must be valid, and `index` must be the [`RootArg::index`] of its op's place, whose root is in this location.
+    unsafe fn resolve(at: Registers, index: u32) -> Option<*mut u64>;
 }
 
+/// A slot of the frame.
 pub struct InFrame;
+/// A variable of Self.
 pub struct InSelf;
+/// A constant in the instruction.
 pub struct Immediate;
+/// What a `Ref` slot of the frame points at.
 pub struct Aliased;
 
 impl Write for InFrame {
     #[inline(always)]
-    unsafe fn cell(at: Cursor, index: u32) -> *mut u64 {
-        at.frame.add(index as usize)
+    unsafe fn cell(at: Registers, index: u32) -> *mut u64 {
+        // SAFETY: the caller promises a verified slot of this frame.
+        unsafe { at.frame.slot(index as usize) }
     }
 }
 
 impl Write for InSelf {
     #[inline(always)]
-    unsafe fn cell(at: Cursor, index: u32) -> *mut u64 {
-        at.this.add(index as usize)
+    unsafe fn cell(at: Registers, index: u32) -> *mut u64 {
+        // SAFETY: the caller promises the offset of a verified field of Self's class.
+        unsafe { at.this.slot(index as usize) }
     }
 }
 
 impl<T: Write> Read for T {
     #[inline(always)]
-    unsafe fn read(at: Cursor, word: u64) -> u64 {
-        *T::cell(at, word as u32)
+    unsafe fn read(at: Registers, word: u64) -> u64 {
+        // SAFETY: the word is the operand's index, so the cell is a live slot.
+        unsafe { *T::cell(at, word as u32) }
     }
 }
 
 impl Read for Immediate {
     #[inline(always)]
-    unsafe fn read(_: Cursor, word: u64) -> u64 {
+    unsafe fn read(_: Registers, word: u64) -> u64 {
         word
     }
 }
 
-impl<T: Write> Reach for T {
+impl<T: Write> ResolveRoot for T {
     #[inline(always)]
-    unsafe fn reach(at: Cursor, index: u32) -> Option<*mut u64> {
-        Some(T::cell(at, index))
+    unsafe fn resolve(at: Registers, index: u32) -> Option<*mut u64> {
+        // SAFETY: the root is a slot or variable of the current op.
+        unsafe { Some(T::cell(at, index)) }
     }
 }
 
-impl Reach for Aliased {
+impl ResolveRoot for Aliased {
     #[inline(always)]
-    unsafe fn reach(at: Cursor, index: u32) -> Option<*mut u64> {
-        Address::of_alias(*InFrame::cell(at, index)).map(|address| address.slot(0))
+    unsafe fn resolve(at: Registers, index: u32) -> Option<*mut u64> {
+        // SAFETY: the root is a `Ref` slot of the current op.
+        let alias = unsafe { *InFrame::cell(at, index) };
+        Address::of_alias(alias).map(|address| address.slot(0))
     }
 }
 
 /// Picks one instance of a generic handler. Each clause turns a value into a type or constant for those after it:
 ///
-/// - `A: read(arg)`, `D: write(arg)` and `R: reach(home)` give the types above; `local` is `read` less variables;
+/// - `A: read(arg)`, `D: write(arg)` and `R: root(root_arg)` give the types above; `local` is like `read`, but takes no variable;
 /// - `N: one_of(value, [0 1 2])` gives a `usize`.
 ///
 /// The result is `None` if a value has no instance.
@@ -126,7 +155,7 @@ macro_rules! specialise {
         $handler
     };
     (=> $handler:expr) => {
-        Some($handler as $crate::engine::threaded::Handler)
+        Some($handler as $crate::engine::threaded::instr::Handler)
     };
     ($name:ident: read($arg:expr) $($rest:tt)*) => {
         specialise!(@types $name, $arg, Arg [Slot InFrame Var InSelf Constant Immediate] ($($rest)*))
@@ -137,8 +166,8 @@ macro_rules! specialise {
     ($name:ident: write($arg:expr) $($rest:tt)*) => {
         specialise!(@types $name, $arg, Arg [Slot InFrame Var InSelf] ($($rest)*))
     };
-    ($name:ident: reach($home:expr) $($rest:tt)*) => {
-        specialise!(@types $name, $home, Home [Slot InFrame Var InSelf Ref Aliased] ($($rest)*))
+    ($name:ident: root($root_arg:expr) $($rest:tt)*) => {
+        specialise!(@types $name, $root_arg, RootArg [Slot InFrame Var InSelf Ref Aliased] ($($rest)*))
     };
     ($name:ident: one_of($value:expr, $numbers:tt) $($rest:tt)*) => {
         specialise!(@numbers $name, $value, $numbers ($($rest)*))

@@ -1,0 +1,182 @@
+//! Calls from graphs to their host: its nodes, and its listeners on dispatchers.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use crate::bytecode::{ExternId, Slot, Type, TypeId, WaitId};
+use crate::engine::executable::DecodedOp;
+use crate::engine::host_node::{ErasedFlat, HostCall, failed};
+use crate::engine::machine::Machine;
+use crate::fault::{Cause, Stop};
+use crate::world::{Handle, Reader, StackTop, State};
+
+impl Machine<'_> {
+    /// Runs [`Op::Host`](crate::bytecode::Op::Host), and moves on.
+    ///
+    /// # Safety
+    /// The arguments must be of the current op.
+    #[inline(always)]
+    pub(in crate::engine) unsafe fn call_host_node(
+        &mut self,
+        decoded: &DecodedOp,
+        node: ExternId,
+        wait: Option<WaitId>,
+        results: &[Slot],
+    ) -> Result<(), Stop> {
+        // SAFETY: all of these are the current op's, and `Host` falls through.
+        unsafe {
+            match &self.program.externs[node].flat {
+                Some(flat) => self.call_flat_node(decoded, flat, results)?,
+                None => self.retain_and_call_node(decoded, node, wait, results)?,
+            }
+            self.next_op();
+        }
+        Ok(())
+    }
+
+    /// Calls a node whose pins are all plain, with one row of slots for both its inputs and its outputs.
+    ///
+    /// # Safety
+    /// The arguments must be of the current op.
+    #[inline(always)]
+    pub(in crate::engine) unsafe fn call_flat_node(
+        &mut self,
+        decoded: &DecodedOp,
+        node: &ErasedFlat,
+        results: &[Slot],
+    ) -> Result<(), Stop> {
+        let program = self.program;
+        let inputs = decoded.inputs.len();
+        let width = inputs.max(results.len());
+        // SAFETY: stack room covers the op's inputs and results. A flat node never calls back, so nothing else uses them.
+        let slots = unsafe {
+            self.zeroed_below(0, width - inputs);
+            self.gather(decoded, 0, self.below(width));
+            std::slice::from_raw_parts_mut(self.below(width), width)
+        };
+        self.in_host(|state, host| node(program, state, host, slots))?;
+        for (&result, output) in results.iter().zip(slots) {
+            // SAFETY: the results are the current op's, and those of a flat node are plain.
+            unsafe { *self.plain_slot(result) = *output };
+        }
+        Ok(())
+    }
+
+    /// Calls a node with its inputs retained, since the host may overwrite the variables that own them.
+    ///
+    /// # Safety
+    /// The arguments must be of the current op.
+    #[inline(never)]
+    unsafe fn retain_and_call_node(
+        &mut self,
+        decoded: &DecodedOp,
+        node: ExternId,
+        wait: Option<WaitId>,
+        results: &[Slot],
+    ) -> Result<(), Stop> {
+        // SAFETY: all of these are the current op's. Any call back into graphs starts below the inputs, so they survive it.
+        unsafe {
+            let inputs = self.inputs(decoded);
+            self.with_retained_inputs(decoded, inputs, |machine| {
+                machine.call_node(decoded, inputs, node, wait, results)
+            })
+        }
+    }
+
+    /// # Safety
+    /// The arguments must be of the current op, and `inputs` must be retained and at the top of the scratch area.
+    #[inline(always)]
+    unsafe fn call_node(
+        &mut self,
+        decoded: &DecodedOp,
+        mut inputs: &[u64],
+        node: ExternId,
+        wait: Option<WaitId>,
+        results: &[Slot],
+    ) -> Result<(), Stop> {
+        let program = self.program;
+        let declared = &program.code.externs[node];
+        let linked = &program.externs[node];
+        if declared.class.is_some_and(|class| self.cast(inputs[0], class) == 0) {
+            self.warn(format!("cannot use `{}` of None", declared.name))?;
+            // SAFETY: the results are verified against the node's outputs.
+            unsafe { self.write_defaults(linked.output_types.iter().copied(), results) };
+            return Ok(());
+        }
+        if declared.calls_back {
+            self.state.heap.recall_from_instances()?;
+        }
+        if let Some(wait) = wait {
+            // SAFETY: the wait is the current op's.
+            let Some(waiter) = (unsafe { self.waiter(wait, false) }) else { return Ok(()) };
+            let first = self.below(inputs.len() + 1);
+            let target = if declared.class.is_some() { inputs[0] } else { 0 };
+            let ticket = self.state.open_ticket(waiter, target)?;
+            // SAFETY: stack room includes a slot for a ticket, which lies just before the inputs.
+            unsafe {
+                *first = ticket;
+                inputs = std::slice::from_raw_parts(first, inputs.len() + 1);
+            }
+        }
+        // SAFETY: stack room covers an op's ticket, inputs and results together.
+        let outputs = unsafe { self.zeroed_below(inputs.len(), results.len()) };
+        // SAFETY: `decoded` is the current op.
+        let this = unsafe { self.this_or_none(decoded) };
+        // Any entry that the node makes starts below its outputs.
+        let top = StackTop { frame: outputs.as_mut_ptr(), depth_left: self.depth_left };
+        let outer = std::mem::replace(&mut self.state.stack.top, top);
+        let outcome = self.in_host(|state, host| {
+            let input_types = &*linked.input_types;
+            let output_types = &*linked.output_types;
+            (linked.run)(HostCall { program, state, host, this, input_types, inputs, output_types, outputs })
+        });
+        self.state.stack.top = outer;
+        if let (Some(wait), Err(_)) = (wait, &outcome) {
+            // SAFETY: the wait is the current op's.
+            unsafe { self.cancel_wait(wait) };
+        }
+        // SAFETY: the node has left zero or an owned value of its kind in each output.
+        unsafe { self.deliver(outputs, &linked.output_kinds, results, outcome) }
+    }
+
+    /// Calls the host's closure that a delegate with this tag stands for.
+    ///
+    /// # Safety
+    /// `args` must be live values of the parameters of the type `delegate`.
+    #[inline(never)]
+    pub(in crate::engine) unsafe fn call_listener(
+        &mut self,
+        object: Handle,
+        tag: u64,
+        delegate: TypeId,
+        args: &[u64],
+    ) -> Result<(), Stop> {
+        let program = self.program;
+        let Type::Delegate(params) = &program.code.types[delegate] else { return Ok(()) };
+        let listener = self.state.listeners.get(object, tag).filter(|listener| listener.delegate == delegate);
+        let Some(call) = listener.map(|listener| listener.call.clone()) else { return Ok(()) };
+        // A panic is caught while the lock is held, so it poisons nothing.
+        let Ok(mut call) = call.lock() else { return Ok(()) };
+        self.in_host(|state, host| {
+            // SAFETY: the caller promises that `args` are values of `params`.
+            let mut args = unsafe { Reader::new(program, state, params, args) };
+            call(host, &mut args).map_err(failed)
+        })
+    }
+
+    /// Runs the host's code. A panic is kept for later, and meanwhile unwinds the graph's calls as a fault.
+    #[inline(always)]
+    fn in_host(&mut self, run: impl FnOnce(&mut State, *mut ()) -> Result<(), Stop>) -> Result<(), Stop> {
+        if self.host.as_ptr().is_null() {
+            return Err(fault("a constant cannot call the host"));
+        }
+        catch_unwind(AssertUnwindSafe(|| run(self.state, self.host.as_ptr()))).unwrap_or_else(|panic| {
+            self.state.keep_panic(panic);
+            Err(fault("the host panicked"))
+        })
+    }
+}
+
+#[cold]
+fn fault(message: &str) -> Stop {
+    Cause::Message(message.to_owned()).into()
+}
