@@ -99,9 +99,10 @@ impl<H: Host> World<H> {
 
     /// Like [`World::restore`], and lists what was not carried over as it was.
     pub fn restore_with(program: &Program<H>, save: &[u8], options: Restore<'_>) -> Result<(Self, Vec<Change>), Error> {
-        let saved = (&file::open(save)?, &SnapshotExtras::default());
+        let image = file::open(save)?;
         let how = RestoreOptions { map_handle: options.map_handle, ..RestoreOptions::default() };
-        let (mut world, Restored { changes, .. }) = Self::from_image(program, options.settings, saved, how)?;
+        let (mut world, Restored { changes, .. }) =
+            Self::from_image(program, options.settings, &image, &SnapshotExtras::default(), how)?;
         world.state.id = WorldId::unknown();
         // The first world has warned of its defaults already. A fault there means that this one lacks some.
         let faults = world.take_output().into_iter().filter(|output| matches!(output, Output::Fault(_)));
@@ -161,7 +162,7 @@ impl<H: Host> World<H> {
     ) -> Result<(Self, Restored), Error> {
         let settings = &self.state.settings;
         let (mut world, restored) =
-            Self::from_image(program, settings.clone(), (&snapshot.image, &snapshot.extras), options)?;
+            Self::from_image(program, settings.clone(), &snapshot.image, &snapshot.extras, options)?;
         if program.linked.id == self.program.linked.id {
             world.take_output();
         }
@@ -201,9 +202,9 @@ impl<H: Host> World<H> {
     ///
     /// Handles and tickets from after the snapshot will be handed out again, and mean the same if the same things happen.
     pub fn rollback(&mut self, snapshot: &Snapshot<H>) -> Result<(), Error> {
-        let saved = (&snapshot.image, &snapshot.extras);
+        let settings = self.state.settings.clone();
         let (world, restored) =
-            Self::from_image(&self.program, self.state.settings.clone(), saved, RestoreOptions::default())?;
+            Self::from_image(&self.program, settings, &snapshot.image, &snapshot.extras, RestoreOptions::default())?;
         refuse_loss(restored.changes)?;
         self.adopt(world);
         self.state.id = self.state.id.or(snapshot.world);
@@ -213,12 +214,13 @@ impl<H: Host> World<H> {
     fn from_image(
         program: &Program<H>,
         settings: Settings,
-        saved: (&Image, &SnapshotExtras),
+        image: &Image,
+        extras: &SnapshotExtras,
         options: RestoreOptions<'_>,
     ) -> Result<(Self, Restored), Error> {
         let mut world = Self::with_settings(program, settings);
         let options = RestoreOptions { lacks_constants: world.has_fault(|_| true), ..options };
-        let restored = save::restore((&program.linked, &mut world.state), saved, options)?;
+        let restored = save::restore(&program.linked, &mut world.state, image, extras, options)?;
         Ok((world, restored))
     }
 

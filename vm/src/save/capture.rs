@@ -1,32 +1,35 @@
-//! Makes the image of a world that is between entries. Everything is written in an order that graphs decide.
+//! Makes the image of a world in which no graph is running. Everything is written in an order that depends only on what the
+//! graphs have done, so every tier gives the same bytes.
 
-use super::SnapshotExtras;
 use super::encode::Encoder;
 use super::image::{self, Counters, Id, Image};
+use super::options::SnapshotExtras;
+use super::slots::{FieldPlace, InstanceCopy, ticket_outputs};
 use super::stream::put;
-use crate::bytecode::{ClassId, FieldId, Role, Table, TypeId};
+use crate::bytecode::{ClassId, Role, Table};
 use crate::heap::View;
 use crate::layout::SetFlag;
 use crate::schema::Schema;
 use crate::world::{Backlog, Handle, Instance, Life, Listeners, State, TimerState, Waiter};
 
-/// Fills `extras`, if it is given.
+/// Captures a world. For a snapshot, also fills `extras`.
 pub fn capture(program: &Schema, state: &State, extras: Option<&mut SnapshotExtras>) -> Image<'static> {
     let encoder = Encoder::new(program, &state.objects, extras.is_some());
     let mut capture = Capture { program, state, encoder, values: Vec::new(), keeps_listeners: extras.is_some() };
-    let (objects, waits, timers) = (capture.objects(), capture.waits(), capture.timers());
+    let objects = capture.objects();
+    let waits = capture.waits();
+    let timers = capture.timers();
     let Capture { encoder: Encoder { names, capacities, .. }, values, .. } = capture;
     if let Some(extras) = extras {
         *extras = SnapshotExtras { capacities: capacities.unwrap_or_default(), listeners: state.listeners.clone() };
     }
     let vacant = state.objects.instances.vacant().iter().copied().map(Id::from).collect();
-    let (counters, pinned) = (counters(state), state.pinned.map(Id::from));
     Image {
-        counters,
+        counters: counters(state),
         objects,
         values: values.into(),
         vacant,
-        pinned,
+        pinned: state.pinned.map(Id::from),
         waits,
         timers,
         backlog: backlog(state),
@@ -79,27 +82,23 @@ struct Capture<'w> {
 #[derive(Clone, Copy)]
 struct SavedField {
     role: Role,
-    ty: TypeId,
-    first: usize,
+    place: FieldPlace,
     set_flag: Option<SetFlag>,
 }
 
 impl Capture<'_> {
     fn objects(&mut self) -> Vec<image::Object> {
-        let (program, state) = (self.program, self.state);
-        // A class that has had instances is named even if none is left, since it numbers the next.
-        let fields = program.code.classes.ids().map(|class| {
-            let (instances, _) = state.objects.usage(class, &program.layout.classes[class]);
-            (state.objects.next_number(class) > 0).then(|| self.encoder.names.class(class));
-            if instances.live > 0 { self.describe(class) } else { Vec::new() }
-        });
-        let fields: Table<ClassId, Vec<SavedField>> = fields.collect();
+        let state = self.state;
+        let fields: Table<ClassId, Vec<SavedField>> =
+            self.program.code.classes.ids().map(|class| self.class(class)).collect();
         let mut instances: Vec<(Handle, &Instance)> = state.objects.instances.iter().collect();
         instances.sort_unstable_by_key(|(_, instance)| instance.serial);
-        let mut row = Vec::new();
-        let object = |(handle, instance): (Handle, &Instance)| {
-            self.fields(instance, &fields[instance.class], &mut row);
-            image::Object {
+        let mut copy = InstanceCopy::new(self.program);
+        let mut objects = Vec::with_capacity(instances.len());
+        for (handle, instance) in instances {
+            copy.load(instance);
+            self.fields(&copy, &fields[instance.class]);
+            objects.push(image::Object {
                 id: handle.into(),
                 serial: instance.serial,
                 class: self.encoder.names.class(instance.class),
@@ -107,49 +106,59 @@ impl Capture<'_> {
                 is_alive: instance.life == Life::Alive,
                 tick_enabled: instance.tick_enabled,
                 roots: state.roots.get(&handle).map_or(0, |&count| count as u64),
-            }
-        };
-        instances.into_iter().map(object).collect()
+            });
+        }
+        objects
     }
 
-    /// Lists a class's fields in the image.
-    fn describe(&mut self, class: ClassId) -> Vec<SavedField> {
-        let (program, names) = (self.program, &mut self.encoder.names);
-        let describe = |&id: &FieldId| {
+    /// Describes a class in the image, as far as that is needed. Returns the fields to write for each instance.
+    fn class(&mut self, class: ClassId) -> Vec<SavedField> {
+        let program = self.program;
+        let names = &mut self.encoder.names;
+        // A class that has had instances is named even if none is left, since its count numbers the next one.
+        if self.state.objects.next_number(class) > 0 {
+            names.class(class);
+        }
+        let (instances, _) = self.state.objects.usage(class, &program.layout.classes[class]);
+        if instances.live == 0 {
+            return Vec::new();
+        }
+        let mut named = Vec::new();
+        let mut saved = Vec::new();
+        for (id, place) in FieldPlace::all(program, class) {
+            let Some(description) = names.field(id) else { continue };
+            named.push(description);
             let field = &program.code.fields[id];
-            let (first, set_flag) = (program.layout.first_slot(id), program.layout.set_flag(id));
-            Some((names.field(id)?, SavedField { role: field.role, ty: field.ty, first, set_flag }))
-        };
-        let (named, mut saved): (_, Vec<SavedField>) =
-            program.layout.classes[class].fields.iter().filter_map(describe).unzip();
-        // An empty struct takes no memory, so it must take no time in each instance.
-        saved.retain(|field| program.shapes[field.ty].width() > 0 || field.set_flag.is_some());
-        program.code.ancestry(class).for_each(|graph| names.stateful_nodes(graph));
+            let set_flag = program.layout.set_flag(id);
+            // An empty struct takes no memory, so it must take no time in each instance.
+            if program.shapes[field.ty].width() > 0 || set_flag.is_some() {
+                saved.push(SavedField { role: field.role, place, set_flag });
+            }
+        }
+        for graph in program.code.ancestry(class) {
+            names.stateful_nodes(graph);
+        }
         let class = names.class(class);
         names.image.classes[class as usize].fields = named;
         saved
     }
 
     #[inline]
-    fn fields(&mut self, instance: &Instance, fields: &[SavedField], row: &mut Vec<u64>) {
-        let layout = &self.program.layout.classes[instance.class];
-        row.clear();
-        // SAFETY: the layout is the instance's.
-        row.extend((0..layout.width).map(|slot| unsafe { instance.vars.add(slot * layout.stride).read() }));
-        for &SavedField { role, ty, first, set_flag } in fields {
+    fn fields(&mut self, instance: &InstanceCopy<'_>, fields: &[SavedField]) {
+        for &SavedField { role, place, set_flag } in fields {
             if let Some(flag) = set_flag {
-                put(&mut self.values, row[flag.slot] & flag.mask != 0);
+                put(&mut self.values, instance.has_flag(flag));
             }
-            // SAFETY: the field's slots start there, and the world is borrowed.
-            let value = unsafe { View::new(&self.program.shapes, ty, row[first..].as_ptr()) };
+            let value = instance.field(place);
             if role == Role::Dispatcher { self.bindings(value) } else { self.encoder.value(value, &mut self.values) }
         }
     }
 
-    /// Those of the dead are left out, since when they are swept depends on the list's capacity.
+    /// Writes a dispatcher's bindings. Those to dead objects are left out, since when they are swept depends on the list's
+    /// capacity.
     fn bindings(&mut self, dispatcher: View<'_>) {
         let list = dispatcher.part(0, dispatcher.shape().leaves[0]).array().slots().as_chunks().0;
-        let (state, keeps_listeners) = (self.state, self.keeps_listeners);
+        let Self { state, keeps_listeners, .. } = *self;
         let is_kept = |&&[object, method]: &&[u64; 2]| {
             state.objects.get(object).is_some() && (keeps_listeners || method < Listeners::FIRST_TAG)
         };
@@ -168,22 +177,13 @@ impl Capture<'_> {
         all.sort_unstable_by_key(|&(order, ..)| order);
         let wait = |(order, waiter, deadline): (u64, Waiter, _)| {
             let latent = self.encoder.names.latent(waiter.wait());
-            if let Some(outputs) = tickets.get(order).and_then(|ticket| ticket.outputs.as_deref()) {
-                self.outputs(waiter, outputs);
+            for output in ticket_outputs(self.program, self.state, order) {
+                self.encoder.value(output, &mut self.values);
             }
             let target = tickets.get(order).filter(|ticket| ticket.target != 0).map(|ticket| ticket.target.into());
             image::Wait { order, object: waiter.object().into(), latent, deadline, target }
         };
         all.into_iter().map(wait).collect()
-    }
-
-    fn outputs(&mut self, waiter: Waiter, mut slots: &[u64]) {
-        let program = self.program;
-        for &ty in &program.resume_params[waiter.wait()].types {
-            // SAFETY: a ticket's outputs are these parameters, end to end.
-            self.encoder.value(unsafe { View::new(&program.shapes, ty, slots.as_ptr()) }, &mut self.values);
-            slots = &slots[program.shapes[ty].width()..];
-        }
     }
 
     fn timers(&mut self) -> Vec<image::Timer> {

@@ -1,27 +1,28 @@
-//! Refuses an image whose tables do not fit together: a checksum stops accidents, but anyone can write one. The values
-//! are checked as they are read.
+//! Refuses an image whose tables are inconsistent. The checksum catches accidents, but a forger can write a correct one.
+//! Values are not checked here, but as they are decoded.
 
+use super::damage::{damaged, ensure};
 use super::image::{Backlog, Counters, Field, Id, Image, Method, Pace, Type};
-use super::{damaged, ensure};
+
 use crate::bytecode::{MAX_STRUCT_DEPTH, MAX_WIDTH};
 use crate::error::Error;
 use crate::world::SHORTEST;
 
-/// No world counts this far, and none that starts here overflows.
+/// A bound on every counter. No real world reaches it, and a counter that starts below it cannot overflow.
 const MAX_COUNT: u64 = 1 << 62;
 
 pub fn check(image: &Image) -> Result<(), Error> {
-    names(image)?;
+    indexes(image)?;
     widths(&image.types)?;
     let sizes = image.blocks.iter().try_fold(0, |sum: u64, block| sum.checked_add(block.size));
     ensure(sizes == Some(image.contents.len() as u64), "its strings and containers do not add up")?;
     counters(image)?;
     objects(image)?;
-    events(image)
+    waits_and_timers(image)
 }
 
-/// That every number which is a place in a table is inside it.
-fn names(image: &Image) -> Result<(), Error> {
+/// Checks that every index into one of the image's tables is in range.
+fn indexes(image: &Image) -> Result<(), Error> {
     let has_type = |&ty: &u32| (ty as usize) < image.types.len();
     let has_class = |&class: &u32| (class as usize) < image.classes.len();
     let has_types = |members: &[(String, u32)]| members.iter().all(|(_, ty)| has_type(ty));
@@ -49,25 +50,38 @@ fn names(image: &Image) -> Result<(), Error> {
     ensure(holds, "it names a type, class or node that it does not have")
 }
 
-/// For each type, how many values of other types than structs it flattens into.
+/// The width of each type: how many values are left once its structs are flattened.
 pub fn widths(types: &[Type]) -> Result<Vec<usize>, Error> {
-    /// Gives the width, the depth, and how many empty structs it holds.
-    fn measure(types: &[Type], ty: usize, room: usize, known: &mut [Option<[usize; 3]>]) -> Option<[usize; 3]> {
-        let Type::Struct { members, .. } = &types[ty] else { return Some([1, 0, 0]) };
-        if known[ty].is_none() {
-            let mut whole = [0, 1, members.is_empty().into()];
-            for &(_, member) in members {
-                let [width, depth, empties] = measure(types, member as usize, room.checked_sub(1)?, known)?;
-                whole = [whole[0] + width, whole[1].max(depth + 1), whole[2] + empties];
-            }
-            known[ty] = Some(whole);
-        }
-        known[ty].filter(|&[width, depth, empties]| width + empties <= MAX_WIDTH && depth <= MAX_STRUCT_DEPTH)
-    }
-
     let mut known = vec![None; types.len()];
-    let widths = (0..types.len()).map(|ty| measure(types, ty, MAX_STRUCT_DEPTH, &mut known).map(|[width, ..]| width));
+    let widths = (0..types.len()).map(|ty| Some(measure(types, ty, MAX_STRUCT_DEPTH, &mut known)?.width));
     widths.collect::<Option<_>>().ok_or_else(|| damaged("a struct holds itself, or is too large"))
+}
+
+#[derive(Clone, Copy)]
+struct TypeSize {
+    width: usize,
+    /// How deeply its structs nest.
+    depth: usize,
+    /// These have no width, but it takes time to visit them, so they count against the same limit.
+    empty_structs: usize,
+}
+
+/// Returns `None` if the type is too wide or too deep, as one that contains itself is. `known` memoises the structs.
+fn measure(types: &[Type], ty: usize, depth_left: usize, known: &mut [Option<TypeSize>]) -> Option<TypeSize> {
+    let Type::Struct { members, .. } = &types[ty] else {
+        return Some(TypeSize { width: 1, depth: 0, empty_structs: 0 });
+    };
+    if known[ty].is_none() {
+        let mut whole = TypeSize { width: 0, depth: 1, empty_structs: members.is_empty().into() };
+        for &(_, member) in members {
+            let part = measure(types, member as usize, depth_left.checked_sub(1)?, known)?;
+            whole.width += part.width;
+            whole.depth = whole.depth.max(part.depth + 1);
+            whole.empty_structs += part.empty_structs;
+        }
+        known[ty] = Some(whole);
+    }
+    known[ty].filter(|size| size.width + size.empty_structs <= MAX_WIDTH && size.depth <= MAX_STRUCT_DEPTH)
 }
 
 fn counters(image: &Image) -> Result<(), Error> {
@@ -85,7 +99,7 @@ fn counters(image: &Image) -> Result<(), Error> {
     )
 }
 
-/// That each entry of the table of objects has one owner, and that only the pinned object is dead.
+/// Checks that each index of the object table is used once, that serials ascend, and that only the pinned object is dead.
 fn objects(image: &Image) -> Result<(), Error> {
     let mut is_taken = vec![false; image.objects.len() + image.vacant.len()];
     let mut take = |Id(entry, _)| is_taken.get_mut(entry as usize).is_some_and(|taken| !std::mem::replace(taken, true));
@@ -97,9 +111,9 @@ fn objects(image: &Image) -> Result<(), Error> {
     ensure(image.objects.iter().all(|object| object.is_alive || is_pinned(object.id)), "it holds a dead object")
 }
 
-/// The waits and timers.
-fn events(image: &Image) -> Result<(), Error> {
-    let (waits, timers) = (image.waits.iter(), image.timers.iter());
+fn waits_and_timers(image: &Image) -> Result<(), Error> {
+    let waits = image.waits.iter();
+    let timers = image.timers.iter();
     let orders = [0].into_iter().chain(waits.clone().map(|wait| wait.order)).chain([image.counters.waits_started + 1]);
     let ids = [0].into_iter().chain(timers.clone().map(|timer| timer.id)).chain([image.counters.timers_set + 1]);
     ensure(ascend(orders) && ascend(ids), "its waits or timers are out of order")?;

@@ -1,5 +1,5 @@
-//! Writes values into an image. Equal strings and containers are written once, whether or not they share storage: so the
-//! bytes depend only on what graphs can see, and a value that doubles at each level takes no more room than in the heap.
+//! Writes values into an image. Equal strings and containers are written once, whether or not they share storage. The bytes
+//! therefore depend only on what graphs can see, and a value that shares its parts takes no more room than in the heap.
 
 use std::hash::BuildHasher;
 use std::ops::Range;
@@ -14,44 +14,51 @@ use crate::heap::{Form, View};
 use crate::schema::Schema;
 use crate::world::Objects;
 
-/// The one not-a-number that a save holds.
+/// Every NaN is saved as this one, since platforms differ in the bits that they produce.
 const NAN: f64 = f64::from_bits(0x7FF8 << 48);
 
 pub struct Encoder<'w> {
     program: &'w Schema,
     pub names: NameTables<'w>,
-    /// Of each block, if they are to be kept.
+    /// The capacity of each of the image's blocks, if a snapshot is being taken.
     pub capacities: Option<Vec<u32>>,
     /// The number of each block of the heap that has been written, by its address.
     written: HashMap<u64, u32>,
     /// The number of each block of the image, and where its bytes are, by their hash.
     distinct: HashMap<u64, (u32, Range<usize>)>,
-    /// The containers that are yet to be written, each below those that it holds.
-    pending: Vec<(TypeId, u64)>,
+
     scratch: Vec<u8>,
 }
 
 impl<'w> Encoder<'w> {
     pub fn new(program: &'w Schema, objects: &'w Objects, keep_capacities: bool) -> Self {
-        let (written, distinct, pending, scratch) = Default::default();
-        let (names, capacities) = (NameTables::new(program, objects), keep_capacities.then(Vec::new));
-        Self { program, names, capacities, written, distinct, pending, scratch }
-    }
-
-    #[inline]
-    pub fn value(&mut self, value: View<'_>, out: &mut Vec<u8>) {
-        let start = out.len();
-        self.shallow_value(value, out);
-        if !self.pending.is_empty() {
-            out.truncate(start);
-            self.write_pending();
-            self.shallow_value(value, out);
+        Self {
+            program,
+            names: NameTables::new(program, objects),
+            capacities: keep_capacities.then(Vec::new),
+            written: HashMap::default(),
+            distinct: HashMap::default(),
+            scratch: Vec::new(),
         }
     }
 
-    /// Writes a value, which is of no use if that left any container pending.
+    /// Appends a value to `out`, and adds the strings and containers in it to the image.
     #[inline]
-    fn shallow_value(&mut self, value: View<'_>, out: &mut Vec<u8>) {
+    pub fn value(&mut self, value: View<'_>, out: &mut Vec<u8>) {
+        let start = out.len();
+        let mut pending = Vec::new();
+        self.shallow_value(value, out, &mut pending);
+        if !pending.is_empty() {
+            out.truncate(start);
+            self.write_pending(&mut pending);
+            self.shallow_value(value, out, &mut pending);
+        }
+    }
+
+    /// Writes a value without entering its containers. One that has no number yet is pushed on `pending`, and the caller must
+    /// then discard the output and try again.
+    #[inline]
+    fn shallow_value<'v>(&mut self, value: View<'v>, out: &mut Vec<u8>, pending: &mut Vec<View<'v>>) {
         let code = &self.program.code;
         let mut slots = value.shape().leaves.iter().zip(value.slots()).enumerate();
         while let Some((offset, (&ty, &slot))) = slots.next() {
@@ -72,7 +79,7 @@ impl<'w> Encoder<'w> {
                 Type::String | Type::Name => put(out, self.text(value.part(offset, ty))),
                 _ => match self.written.get(&slot) {
                     Some(&number) => put(out, number),
-                    None => self.pending.push((ty, slot)),
+                    None => pending.push(value.part(offset, ty)),
                 },
             }
         }
@@ -82,7 +89,8 @@ impl<'w> Encoder<'w> {
         /// A longer text is remembered by its address, so that it is hashed once however many slots share it.
         const SHORT: usize = 64;
 
-        let (address, bytes) = (text.get(), text.text().as_bytes());
+        let address = text.get();
+        let bytes = text.text().as_bytes();
         match bytes.len() {
             0 => 0,
             1..=SHORT => self.add(TypeId::STRING, bytes, 0),
@@ -93,34 +101,37 @@ impl<'w> Encoder<'w> {
         }
     }
 
-    /// Each container is tried at most twice: once to find what it holds, and once when that has been written.
-    fn write_pending(&mut self) {
+    /// Empties a stack of containers, innermost first and without recursion. Each is tried at most twice: once to find what
+    /// it holds, and once when that has been written.
+    fn write_pending(&mut self, pending: &mut Vec<View<'_>>) {
         let mut bytes = std::mem::take(&mut self.scratch);
-        while let Some(&(ty, slot)) = self.pending.last() {
-            let depth = self.pending.len();
-            if !self.written.contains_key(&slot) {
-                // SAFETY: `shallow_value` found the slot in a view, as this type, and the world has not changed since.
-                let container = unsafe { View::single(&self.program.shapes, ty, slot) };
+        while let Some(&container) = pending.last() {
+            let address: u64 = container.get();
+            let depth = pending.len();
+            if !self.written.contains_key(&address) {
                 bytes.clear();
-                let capacity = self.contents(container, &mut bytes);
-                if self.pending.len() > depth {
+                let capacity = self.contents(container, &mut bytes, pending);
+                if pending.len() > depth {
                     continue;
                 }
-                let number = if bytes == [0] && capacity == 0 { 0 } else { self.add(ty, &bytes, capacity) };
-                self.written.insert(slot, number);
+                let is_empty = bytes == [0] && capacity == 0;
+                let number = if is_empty { 0 } else { self.add(container.ty(), &bytes, capacity) };
+                self.written.insert(address, number);
             }
-            self.pending.pop();
+            pending.pop();
         }
         self.scratch = bytes;
     }
 
-    /// Gives the capacity, if that is kept.
-    fn contents(&mut self, container: View<'_>, out: &mut Vec<u8>) -> u32 {
+    /// Writes a container's elements. Returns its capacity if that is to be kept, and else 0.
+    fn contents<'v>(&mut self, container: View<'v>, out: &mut Vec<u8>, pending: &mut Vec<View<'v>>) -> u32 {
         if container.shape().form == Form::Array {
             let array = container.array();
             put(out, array.len() as u32);
             if container.shape().entry.item_width > 0 {
-                array.iter().for_each(|item| self.shallow_value(item, out));
+                for item in array.iter() {
+                    self.shallow_value(item, out, pending);
+                }
             }
             return if self.capacities.is_some() { array.capacity() as u32 } else { 0 };
         }
@@ -131,7 +142,9 @@ impl<'w> Encoder<'w> {
             let entry = sparse.at(position);
             put(out, if entry.is_some() { 0 } else { ranks[&position] });
             if let Some((key, value)) = entry {
-                std::iter::once(key).chain(value).for_each(|part| self.shallow_value(part, out));
+                for part in std::iter::once(key).chain(value) {
+                    self.shallow_value(part, out, pending);
+                }
             }
         }
         0
@@ -140,7 +153,8 @@ impl<'w> Encoder<'w> {
     /// The number of the block with these contents, which is added if it is new.
     fn add(&mut self, ty: TypeId, bytes: &[u8], capacity: u32) -> u32 {
         let ty = self.names.ty(ty);
-        let (image, hash) = (&mut self.names.image, self.distinct.hasher().hash_one((ty, bytes, capacity)));
+        let image = &mut self.names.image;
+        let hash = self.distinct.hasher().hash_one((ty, bytes, capacity));
         if let Some((number, range)) = self.distinct.get(&hash)
             && let index = *number as usize - 1
             && (image.blocks[index].ty, &image.contents[range.clone()]) == (ty, bytes)
@@ -151,7 +165,9 @@ impl<'w> Encoder<'w> {
         let start = image.contents.len();
         image.contents.to_mut().extend_from_slice(bytes);
         image.blocks.push(Block { ty, size: bytes.len() as u64 });
-        self.capacities.iter_mut().for_each(|capacities| capacities.push(capacity));
+        if let Some(capacities) = &mut self.capacities {
+            capacities.push(capacity);
+        }
         let number = image.blocks.len() as u32;
         self.distinct.insert(hash, (number, start..image.contents.len()));
         number

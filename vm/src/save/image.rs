@@ -1,9 +1,9 @@
-//! A world as plain data that names everything: the body of a save, in format version 2.
+//! A world as plain data, which refers to classes, fields and nodes by name: the body of a save, in format version 2.
 //!
 //! The order of the fields and variants here is the format, and saves outlive releases. A change needs a new version, and
 //! a migration from this one, as [`v1`](super::v1) has from the last.
 //!
-//! Values lie end to end in two streams of bytes, each as `postcard` writes it:
+//! Values are stored one after another in two streams of bytes, each encoded by `postcard`:
 //!
 //! | type | value |
 //! | --- | --- |
@@ -11,11 +11,11 @@
 //! | an enum | `u32`: which of its variants |
 //! | a host's handle | `u64` |
 //! | an object | an [`Id`] |
-//! | a class | `u32`: 0 for `None`, else 1 more than its place in [`Image::classes`] |
-//! | a delegate | an [`Id`], then `u64`: likewise, in [`Image::methods`] |
-//! | `String`, `Name`, a container | `u32`: 0 if it is empty, else likewise, in [`Image::blocks`] |
+//! | a class | `u32`: 0 for `None`, else 1 + its index in [`Image::classes`] |
+//! | a delegate | an [`Id`], then `u64`: 0 for `None`, else 1 + its index in [`Image::methods`] |
+//! | `String`, `Name`, a container | `u32`: 0 if it is empty, else 1 + its index in [`Image::blocks`] |
 //! | a struct | its members |
-//! | a dispatcher | `u32`, then so many delegates |
+//! | a dispatcher | `u32`: a count, then that many delegates |
 
 use std::borrow::Cow;
 
@@ -27,13 +27,13 @@ use crate::world::Handle;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Image<'a> {
     pub counters: Counters,
-    /// Those that the program declared, and which so must not be applied again.
+    /// The renames that the saved program declared. The image's names reflect them, so they must not be applied again.
     pub renames: Vec<Rename>,
     pub types: Vec<Type>,
     pub classes: Vec<Class>,
     pub methods: Vec<Method>,
     pub latents: Vec<Latent>,
-    /// Each distinct string and container, after those that it holds.
+    /// Each distinct string and container. A container comes after the blocks that it holds.
     pub blocks: Vec<Block>,
     /// The blocks' contents, in order.
     #[serde(borrow, serialize_with = "as_bytes")]
@@ -43,7 +43,7 @@ pub struct Image<'a> {
     /// The values of each object's fields, and after those the outputs of each completed wait.
     #[serde(borrow, serialize_with = "as_bytes")]
     pub values: Cow<'a, [u8]>,
-    /// The ids that new objects will get, last first.
+    /// The ids that new objects will get. The last is used first.
     pub vacant: Vec<Id>,
     /// The actor that `bpvm run` spawned. It is among the objects even if it has been destroyed.
     pub pinned: Option<Id>,
@@ -74,27 +74,27 @@ pub struct Counters {
     pub clean_at: f64,
 }
 
-/// The work that the last frame passed over when it ran out of steps, which goes first in the next.
+/// The work that the last frame skipped when it ran out of steps. It runs first in the next frame.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Backlog {
     /// The ticks of the actors whose serials are from `start` to just below `end`.
     Ticks { start: u64, end: u64 },
-    /// Their orders, ascending.
+    /// The [`Wait::order`] of each skipped wait, ascending.
     Waits(Vec<u64>),
-    /// Their ids, ascending.
+    /// The [`Timer::id`] of each skipped timer, ascending.
     Timers(Vec<u64>),
 }
 
-/// The two halves of a [`Handle`]: its entry in the table of objects, and that entry's generation. Zeros are `None`.
+/// The two halves of a [`Handle`]: its index in the object table, and its generation. Zeros are `None`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Id(pub u32, pub u32);
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Rename {
     pub what: Renamed,
-    /// By its new name.
+    /// The new name of the class that was renamed, or whose member was.
     pub class: String,
-    /// Of a node, this and the next are paths, which differ only in their last ids.
+    /// For a node, `old` and `new` are paths that differ only in their last ids.
     pub old: String,
     pub new: String,
 }
@@ -107,7 +107,7 @@ pub enum Renamed {
     Node,
 }
 
-/// The numbers are places in [`Image::types`].
+/// A saved type. The numbers are indexes into [`Image::types`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Type {
     Bool,
@@ -134,9 +134,9 @@ pub struct Class {
     pub made: u64,
     /// `None` if the save does not say.
     pub is_actor: Option<bool>,
-    /// Inherited ones included. It is empty unless the class has an instance.
+    /// The saved fields, inherited ones included. Empty unless the class has an instance.
     pub fields: Vec<Field>,
-    /// Those of its own event graph. It is empty unless the class or a descendant has an instance.
+    /// The stateful nodes of its own event graph. Empty unless the class or a descendant has an instance.
     pub stateful: Vec<StatefulNode>,
 }
 
@@ -186,18 +186,18 @@ pub enum Method {
 pub struct Latent {
     pub class: u32,
     pub path: String,
-    /// The host's node, unless it is a delay.
+    /// The name of the host's node, or `None` for a delay.
     pub host_node: Option<String>,
-    /// The names and types of what that gives.
+    /// The names and types of the host node's outputs.
     pub outputs: Vec<(String, u32)>,
 }
 
-/// Its `size` bytes of [`Image::contents`] are
+/// A string or container. Its `size` bytes of [`Image::contents`] are
 ///
 /// - for a string or name, UTF-8;
-/// - for an array, a `u32` and so many elements;
-/// - for a set or map, a `u32` and so many positions. Each is a `u32`: 0 before a key (and its value), or else the rank
-///   of a hole, where 1 is the next to be filled.
+/// - for an array, a `u32` count and that many elements;
+/// - for a set or map, a `u32` count and that many positions. Each starts with a `u32`: 0 if a key (and its value) follows,
+///   or else the rank of a hole, where 1 is the next to be filled.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Block {
     pub ty: u32,
@@ -207,10 +207,10 @@ pub struct Block {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Object {
     pub id: Id,
-    /// Counts all objects in the order that they were made.
+    /// Its place among all the objects that the world has made.
     pub serial: u64,
     pub class: u32,
-    /// Counts those of its class, for its display name.
+    /// Its place among the instances of its class, which is part of its display name.
     pub number: u64,
     pub is_alive: bool,
     pub tick_enabled: bool,
@@ -219,11 +219,11 @@ pub struct Object {
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Wait {
-    /// Counts all waits in the order that they were started. It is also the number of a ticket.
+    /// Its place among all the waits that the world has started. It is also the number of its ticket, if it has one.
     pub order: u64,
     pub object: Id,
     pub latent: u32,
-    /// A host's node has none until its ticket is completed.
+    /// When it resumes. The wait of a host node has no deadline until its ticket is completed.
     pub deadline: Option<f64>,
     /// The object that a host's latent method is running on.
     pub target: Option<Id>,
@@ -234,7 +234,7 @@ pub struct Timer {
     /// What its `TimerHandle` holds.
     pub id: u64,
     pub object: Id,
-    /// As in a delegate.
+    /// The event to call, encoded as a delegate's method is.
     pub method: u64,
     /// The `Time` that it was set with.
     pub interval: f64,

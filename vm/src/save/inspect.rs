@@ -7,9 +7,10 @@ use std::fmt::{Display, Write};
 
 use foldhash::HashMap;
 
+use super::damage::damaged;
 use super::image::{Counters, Field, Id, Image, Method, Object, Pace, Timer, Type, Wait};
 use super::stream::Stream;
-use super::{check, damaged, file};
+use super::{check, file};
 use crate::error::Error;
 use crate::world::Handle;
 

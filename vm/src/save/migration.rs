@@ -1,4 +1,4 @@
-//! Works out, once for each pair of a saved type and a present one, what becomes of each part of a value.
+//! Plans how a value of a saved type migrates to a present type. Each pair of types is planned once.
 
 use std::ops::RangeInclusive;
 use std::rc::Rc;
@@ -8,32 +8,36 @@ use foldhash::HashMap;
 use super::image::Type as SavedType;
 use crate::bytecode::{ClassId, Code, Type, TypeId};
 
-/// One step for each part of the saved type that is no struct, in order.
+/// One step for each leaf of the saved type, in order. A leaf is a part that is not a struct.
 pub type MigrationPlan = Rc<[MigrationStep]>;
 
-/// Says what is lost.
+/// The message for data that cannot be carried over.
 pub type Loss = Rc<str>;
 
 pub struct MigrationStep {
+    /// The leaf's saved type.
     pub saved: u32,
-    /// Where the part goes, among the slots of the present value.
+    /// Where the leaf goes, among the slots of the present value.
     pub slot: usize,
     pub migration: Migration,
 }
 
+/// What happens to one leaf.
 pub enum Migration {
     Kept,
-    /// From an integer.
+    /// An integer becomes a `Float`.
     ToFloat,
-    /// From a wider number to the nearest in this range.
+    /// A wider number becomes the nearest integer in this range.
     ToInteger(RangeInclusive<i64>),
     /// The present variant for each saved one.
     Variant(Vec<Result<u64, Loss>>),
+    /// One of the host's opaque handles, which the host may map to another.
     Handle,
-    /// Kept if it is of this class, as is the next.
+    /// An object is kept if it is an instance of this class.
     Object(ClassId),
+    /// A class is kept if it is this one or a subclass.
     Class(ClassId),
-    /// Kept if its method takes the parameters of this type.
+    /// A delegate is kept if its method takes the parameters of this type.
     Delegate(TypeId),
     /// A string or container, which becomes one of this type.
     Block(TypeId),
@@ -44,8 +48,9 @@ pub enum Migration {
 pub struct Planner<'a> {
     code: &'a Code,
     types: &'a [SavedType],
+    /// The number of leaves of each saved type.
     pub widths: Vec<usize>,
-    /// See [`RestoreOptions::narrows`](super::RestoreOptions::narrows).
+    /// See [`RestoreOptions::narrows`](super::options::RestoreOptions::narrows).
     narrows: bool,
     plans: HashMap<(u32, TypeId), MigrationPlan>,
 }
@@ -64,7 +69,7 @@ impl<'a> Planner<'a> {
         self.plans.entry((saved, present)).or_insert(steps.into()).clone()
     }
 
-    /// The plan that only reads past a value.
+    /// A plan that skips a value, and reports it as lost.
     pub fn discard(&self, saved: u32, loss: &str) -> MigrationPlan {
         let mut steps = Vec::new();
         self.lose(saved, &loss.into(), &mut steps);
@@ -74,19 +79,26 @@ impl<'a> Planner<'a> {
     fn convert(&self, saved: u32, present: TypeId, slot: usize, steps: &mut Vec<MigrationStep>) {
         if self.widths[saved as usize] == 0 {
             return;
-        } else if !self.fits(saved, present) {
-            let (old, new) = (self.spell(saved, 0), self.code.spell(present));
+        }
+        if !self.fits(saved, present) {
+            let old = self.spell(saved, 0);
+            let new = self.code.spell(present);
             return self.lose(saved, &format!("a value is reset, because `{old}` does not fit `{new}`").into(), steps);
         }
         let migration = match (&self.types[saved as usize], &self.code.types[present]) {
             (SavedType::Struct { name, members: old }, Type::Struct { members, .. }) => {
                 let members: HashMap<_, _> = members.iter().map(|member| (&member.name, member)).collect();
-                return old.iter().for_each(|(field, ty)| match members.get(field) {
-                    Some(member) => self.convert(*ty, member.ty, slot + member.offset as usize, steps),
-                    None => {
-                        self.lose(*ty, &format!("a value is dropped, because `{name}.{field}` is gone").into(), steps)
+                for (field, ty) in old {
+                    match members.get(field) {
+                        Some(member) => self.convert(*ty, member.ty, slot + member.offset as usize, steps),
+                        None => self.lose(
+                            *ty,
+                            &format!("a value is dropped, because `{name}.{field}` is gone").into(),
+                            steps,
+                        ),
                     }
-                });
+                }
+                return;
             }
             (SavedType::Enum { name, variants: old }, Type::Enum { variants, .. }) => {
                 let variants: HashMap<_, _> = variants.iter().zip(0..).collect();
@@ -109,13 +121,17 @@ impl<'a> Planner<'a> {
     fn lose(&self, saved: u32, loss: &Loss, steps: &mut Vec<MigrationStep>) {
         match &self.types[saved as usize] {
             _ if self.widths[saved as usize] == 0 => {}
-            SavedType::Struct { members, .. } => members.iter().for_each(|&(_, ty)| self.lose(ty, loss, steps)),
+            SavedType::Struct { members, .. } => {
+                for &(_, ty) in members {
+                    self.lose(ty, loss, steps);
+                }
+            }
             _ => steps.push(MigrationStep { saved, slot: 0, migration: Migration::Lost(loss.clone()) }),
         }
     }
 
-    /// Whether values of the saved type can be carried over, perhaps but for some of their parts. A struct or enum of another
-    /// name is taken to have been renamed if it has all the old members or variants.
+    /// Whether values of the saved type can be carried over, at least in part. A struct or enum with another name is taken to
+    /// have been renamed if it has all the old members or variants.
     fn fits(&self, saved: u32, present: TypeId) -> bool {
         fn has_all<'n>(names: impl Iterator<Item = &'n String>, mut old: impl Iterator<Item = &'n String>) -> bool {
             let names: foldhash::HashSet<_> = names.collect();
@@ -147,7 +163,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Cut off at a depth, since an image's containers may name one another in a ring.
+    /// Spells a saved type. The depth is limited, since a forged image's container types may form a cycle.
     fn spell(&self, saved: u32, depth: u32) -> String {
         let inner = |ty| self.spell(ty, depth + 1);
         match &self.types[saved as usize] {

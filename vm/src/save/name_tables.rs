@@ -1,5 +1,5 @@
-//! Fills an image's tables of names with just what its values use, in the order of first use. So the bytes do not depend
-//! on how a tier or a compiler numbers things.
+//! Fills an image's tables of types, classes, methods and latent nodes. They list only what the values use, in the order
+//! of first use, so that the bytes do not depend on how a tier or a compiler numbers things.
 
 use foldhash::HashMap;
 
@@ -10,6 +10,7 @@ use crate::bytecode::{
 use crate::schema::Schema;
 use crate::world::Objects;
 
+/// Maps a program's ids to the image's numbers, adding to the image whatever is asked for the first time.
 pub struct NameTables<'w> {
     program: &'w Schema,
     objects: &'w Objects,
@@ -22,15 +23,22 @@ pub struct NameTables<'w> {
 
 impl<'w> NameTables<'w> {
     pub fn new(program: &'w Schema, objects: &'w Objects) -> Self {
-        let (types, methods, latents) = Default::default();
-        let image = Image { renames: renames(&program.code), ..Image::default() };
-        Self { program, objects, image, types, classes: vec![None; program.code.classes.len()], methods, latents }
+        Self {
+            program,
+            objects,
+            image: Image { renames: renames(&program.code), ..Image::default() },
+            types: HashMap::default(),
+            classes: vec![None; program.code.classes.len()],
+            methods: HashMap::default(),
+            latents: HashMap::default(),
+        }
     }
 
     #[inline]
     pub fn class(&mut self, class: ClassId) -> u32 {
         *self.classes[class.index()].get_or_insert_with(|| {
-            let (name, made) = (self.program.code.classes[class].name.clone(), self.objects.next_number(class));
+            let name = self.program.code.classes[class].name.clone();
+            let made = self.objects.next_number(class);
             let is_actor = Some(self.program.layout.classes[class].is_actor);
             self.image.classes.push(image::Class { name, made, is_actor, fields: Vec::new(), stateful: Vec::new() });
             self.image.classes.len() as u32 - 1
@@ -50,7 +58,7 @@ impl<'w> NameTables<'w> {
         }
     }
 
-    /// `None` for one that a save leaves out, or keeps in another form.
+    /// Describes a field, or returns `None` for one that a save leaves out or keeps in another form.
     pub fn field(&mut self, id: FieldId) -> Option<image::Field> {
         let field = &self.program.code.fields[id];
         let name = field.name.clone();
@@ -67,7 +75,7 @@ impl<'w> NameTables<'w> {
         }
     }
 
-    /// A chain of structs through containers may be of any length, so this does not recurse.
+    /// Adds a type and all its parts. Structs can nest through containers to any depth, so this uses a worklist.
     pub fn ty(&mut self, ty: TypeId) -> u32 {
         let mut pending = Vec::new();
         let number = self.reserve(ty, &mut pending);
@@ -99,6 +107,7 @@ impl<'w> NameTables<'w> {
         number
     }
 
+    /// Numbers a type. A new one gets a placeholder in the image, and goes on the worklist.
     fn reserve(&mut self, ty: TypeId, pending: &mut Vec<(TypeId, u32)>) -> u32 {
         *self.types.entry(self.program.code.types.erased(ty)).or_insert_with(|| {
             let number = self.image.types.len() as u32;
@@ -108,7 +117,7 @@ impl<'w> NameTables<'w> {
         })
     }
 
-    /// A delegate's second slot, as the image has it.
+    /// Encodes a delegate's second slot, which names its method.
     pub fn method(&mut self, value: u64) -> u64 {
         let methods = &self.program.code.methods;
         let Some(id) = MethodId::of_value(value).filter(|&id| methods.get(id).is_some()) else { return 0 };
@@ -116,7 +125,8 @@ impl<'w> NameTables<'w> {
             return number;
         }
         let method = &methods[if let MethodKind::Adapter(adapted) = methods[id].kind { adapted } else { id }];
-        let (class, name) = (self.class(method.owner), method.name.clone());
+        let class = self.class(method.owner);
+        let name = method.name.clone();
         self.image.methods.push(match method.kind {
             MethodKind::Resumes(_) => image::Method::WaitFor { class, path: name },
             _ => image::Method::Declared { class, name },
@@ -129,7 +139,8 @@ impl<'w> NameTables<'w> {
             return number;
         }
         let code = &self.program.code;
-        let (wait, field) = (&code.waits[id], &code.fields[code.waits[id].field]);
+        let wait = &code.waits[id];
+        let field = &code.fields[wait.field];
         let outputs = code.functions[wait.resume].signature.params.iter();
         let latent = image::Latent {
             class: self.class(field.class),

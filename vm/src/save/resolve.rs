@@ -1,4 +1,6 @@
-//! Finds what each name of an image means in a program, which may have been edited since. Never looks at a value.
+//! Resolves the names in an image against a program, which may have been edited since. Never looks at a value.
+//!
+//! "Saved" means as the image has it, and "present" means as the program has it.
 
 use foldhash::{HashMap, HashSet};
 
@@ -12,17 +14,17 @@ use crate::schema::Schema;
 pub struct Resolver<'a> {
     program: &'a Schema,
     image: &'a Image<'a>,
-    /// For each class of the image.
+    /// The present class of each saved one.
     classes: Vec<Option<ClassId>>,
-    /// From the class, the kind and the old name. Those of members only if they are newer than the image.
+    /// New names, by class, kind and old name. A member's rename is here only if the image has not had it applied.
     renames: HashMap<(ClassId, Renamed, &'a str), &'a str>,
-    /// The class and the two paths of each rename of a node that the image has had, as it names them.
+    /// The renames of nodes that the image has had applied: the class, the old path and the new one, as it spells them.
     applied: HashSet<[&'a str; 3]>,
-    /// The present nodes to which a saved wait has been followed from another path.
+    /// The present nodes to which a rename moves a saved wait. A wait that was saved under that very path must give way.
     taken: HashSet<(ClassId, String)>,
-    /// The graph and the saved path of each stateful node whose id is that of another kind of node now.
+    /// The graph and saved path of each stateful node whose id now belongs to another kind of node.
     replaced: HashSet<(u32, &'a str)>,
-    /// By the class that declares them, as are the next two.
+    /// The program's members, by declaring class and name. So are `methods` and `wait_fors`.
     fields: HashMap<(ClassId, Role, &'a str), FieldId>,
     methods: HashMap<(ClassId, &'a str), MethodId>,
     wait_fors: HashMap<(ClassId, &'a str), MethodId>,
@@ -30,10 +32,10 @@ pub struct Resolver<'a> {
     waits: HashMap<FieldId, WaitId>,
 }
 
-/// What a saved field has become.
+/// The present field that a saved one maps to.
 pub struct FieldMapping {
     pub field: FieldId,
-    /// Then it comes before a saved field that has its new name.
+    /// A renamed field takes priority over a saved field that already had the new name.
     pub was_renamed: bool,
 }
 
@@ -47,7 +49,7 @@ impl<'a> Resolver<'a> {
         let of_nodes = code.renames.iter().filter(|rename| matches!(rename.what, Renamed::Node { .. }));
         let renames = of_members.into_iter().flatten().chain(of_nodes);
         let applied = image.renames.iter().filter(|rename| rename.what == image::Renamed::Node);
-        let (methods, wait_fors, adapters, taken, replaced) = Default::default();
+
         let mut this = Self {
             program,
             image,
@@ -55,11 +57,11 @@ impl<'a> Resolver<'a> {
             renames: renames.map(|rename| ((rename.class, rename.what.clone(), &*rename.old), &*rename.new)).collect(),
             fields: code.fields.iter().map(|(id, field)| ((field.class, field.role, &*field.name), id)).collect(),
             applied: applied.map(|rename| [&*rename.class, &*rename.old, &*rename.new]).collect(),
-            taken,
-            replaced,
-            methods,
-            wait_fors,
-            adapters,
+            taken: HashSet::default(),
+            replaced: HashSet::default(),
+            methods: HashMap::default(),
+            wait_fors: HashMap::default(),
+            adapters: HashMap::default(),
             waits: code.waits.iter().map(|(id, wait)| (wait.field, id)).collect(),
         };
         for (id, method) in code.methods.iter() {
@@ -114,7 +116,7 @@ impl<'a> Resolver<'a> {
         self.classes[saved as usize]
     }
 
-    /// In an instance of `class`.
+    /// Maps a saved field to the one that an instance of `class` has now, if there is one.
     pub fn field(&self, class: ClassId, saved: &image::Field) -> Option<FieldMapping> {
         let (role, old) = match saved {
             image::Field::Variable { name, .. } => (Role::Variable, name),
@@ -131,17 +133,22 @@ impl<'a> Resolver<'a> {
         Some(FieldMapping { field, was_renamed: name != old })
     }
 
-    /// The event graph, if an instance of `class` has it, and the present form of a path in it.
+    /// Applies renames to the saved path of a node. Returns the present event graph and path, unless `class` does not inherit
+    /// that graph.
     pub fn node(&self, class: ClassId, graph: u32, old: &str) -> Option<(ClassId, String)> {
         let saved = &*self.image.classes[graph as usize].name;
         let graph = self.class(graph).filter(|&graph| self.program.layout.descends(class, graph))?;
         if self.renames.is_empty() {
             return Some((graph, old.to_owned()));
         }
-        let (mut path, mut start) = (String::new(), 0);
+        let mut path = String::new();
+        let mut start = 0;
         for (depth, segment) in old.split('/').enumerate() {
             let (id, pin) = segment.split_at(segment.find(['.', '#']).unwrap_or(segment.len()));
-            let node = (depth <= MAX_DEPTH).then(|| Renamed::Node { within: path.clone() })?;
+            if depth > MAX_DEPTH {
+                return None;
+            }
+            let node = Renamed::Node { within: path.clone() };
             let is_applied =
                 |new| self.applied.contains(&[saved, &old[..start + id.len()], &[&old[..start], new].concat()]);
             let new = self.renames.get(&(graph, node, id)).copied().filter(|new| !is_applied(new));
@@ -151,7 +158,8 @@ impl<'a> Resolver<'a> {
         Some((graph, path))
     }
 
-    /// In an instance of `class`: the node at the same path, if it is still a delay or the same node of the host.
+    /// Finds where an instance of `class` goes on waiting: at the same node, if that is still a delay or the same host node.
+    /// The error says why the wait must be dropped.
     pub fn latent(&self, class: ClassId, saved: &image::Latent) -> Result<WaitId, &'static str> {
         let code = &self.program.code;
         let node = self.node(class, saved.class, &saved.path);
@@ -175,7 +183,8 @@ impl<'a> Resolver<'a> {
         params: &[TypeId],
         dispatcher: Option<FieldId>,
     ) -> Option<MethodId> {
-        let (layout, methods) = (&self.program.layout, &self.program.code.methods);
+        let layout = &self.program.layout;
+        let methods = &self.program.code.methods;
         let id = match saved {
             image::Method::Declared { class: owner, name } => {
                 let is_had = |&id: &MethodId| class.is_none_or(|class| layout.is_a(class, methods[id].owner));
@@ -209,16 +218,17 @@ impl<'a> Resolver<'a> {
         owners.find_map(|owner| self.renames.get(&(owner, kind.clone(), old)).copied()).unwrap_or(old)
     }
 
-    /// A node of a saved event graph, as changes name it.
+    /// Spells a node of a saved event graph for [`Change::place`](crate::Change::place).
     pub fn place_of_node(&self, graph: u32, path: &str) -> String {
         format!("{}.graph/{path}", self.image.classes[graph as usize].name)
     }
 }
 
-/// No node of a program lies deeper in macros.
+/// No node of a program is nested deeper than this in macros, so a longer path can match nothing.
 const MAX_DEPTH: usize = 512;
 
-/// `present` is `None` for a node that is gone, or is not stateful. `macros` are those that the program declares.
+/// Whether a saved node's state still means the same. `present` is `None` for a node that is gone, or is not stateful.
+/// `macros` are those that the program declares.
 fn is_same_kind(saved: &image::StatefulKind, present: Option<&StatefulKind>, macros: &HashSet<&str>) -> bool {
     use image::StatefulKind as Saved;
     match (saved, present) {
@@ -237,11 +247,15 @@ fn classes(code: &Code, image: &Image, renames: &HashMap<&str, &str>) -> Vec<Opt
     let named: HashMap<&str, ClassId> = code.classes.iter().map(|(id, class)| (&*class.name, id)).collect();
     let names = || image.classes.iter().map(|class| &*class.name);
     let taken: HashSet<&str> = names().filter_map(|old| renames.get(old).copied()).collect();
-    let present = |old| renames.get(old).copied().or((!taken.contains(old)).then_some(old));
+    let present = |old| match renames.get(old) {
+        Some(&new) => Some(new),
+        None if taken.contains(old) => None,
+        None => Some(old),
+    };
     names().map(|old| named.get(present(old)?).copied()).collect()
 }
 
-/// The renames of one kind that the program of the image did not declare, given those of the classes.
+/// The program's renames of one kind that the saved program did not declare yet. `classes` maps old class names to new.
 fn unapplied_renames<'a>(
     code: &'a Code,
     image: &Image,

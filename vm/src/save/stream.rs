@@ -1,8 +1,8 @@
-//! Values end to end, each as `postcard` writes it.
+//! Reads and writes a sequence of values, each encoded by `postcard`, with nothing between them.
 
 use serde::{Deserialize, Serialize};
 
-use super::damaged;
+use super::damage::{damaged, ensure};
 use crate::error::Error;
 
 #[inline(always)]
@@ -22,8 +22,8 @@ impl<'a> Stream<'a> {
         Ok(value)
     }
 
-    /// That nothing is left.
+    /// Fails if any bytes are left.
     pub fn finish(self) -> Result<(), Error> {
-        super::ensure(self.0.is_empty(), "it holds bytes that belong to nothing")
+        ensure(self.0.is_empty(), "it holds bytes that belong to nothing")
     }
 }

@@ -1,13 +1,12 @@
-//! Finds the constant of a new world that equals a string or container from an image. The saved world shared that constant's
-//! storage, so a restored one that made a copy would need more memory than the first.
+//! Finds a constant of the new world that equals a decoded string or container. The saved world shared that constant's
+//! storage, so a restored world that kept a copy would need more memory than the saved one did.
 
 use foldhash::{HashMap, HashSet};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
 use crate::bytecode::TypeId;
 use crate::heap::{Form, Shapes, View};
-use crate::schema::Schema;
-use crate::world::State;
+use crate::save::slots::{BlockRef, WorldBuilder, storage_type};
 
 /// An index of the blocks in a world's texts, struct defaults and templates, which last as long as the world.
 pub struct Constants<'a> {
@@ -15,39 +14,29 @@ pub struct Constants<'a> {
     /// Whether arrays differ if their capacities do, as in a snapshot.
     keeps_capacity: bool,
     /// The first block that was found with each type and hash of its contents.
-    by_contents: HashMap<(TypeId, u128), u64>,
-    /// For each block, the first that equals it.
+    by_contents: HashMap<(TypeId, u128), BlockRef<'a>>,
+    /// Maps each block's address to that of the first block that equals it.
     representatives: HashMap<u64, u64>,
     /// The type and length of each block. Most others differ in these, and need no hashing.
     lengths: HashSet<(TypeId, usize)>,
 }
 
 impl<'a> Constants<'a> {
-    pub fn new(program: &'a Schema, state: &State, keeps_capacity: bool) -> Self {
-        let shapes = &*program.shapes;
-        let (by_contents, representatives, lengths) = Default::default();
-        let mut this = Self { shapes, keeps_capacity, by_contents, representatives, lengths };
-        let mut pending: Vec<(TypeId, u64)> = state.texts.iter().map(|&text| (TypeId::STRING, text)).collect();
-        for (ty, shape) in shapes.iter().filter(|&(ty, _)| program.code.types.default_function(ty).is_some()) {
-            let default = state.heap.default_of(ty);
-            pending.extend(shape.owned.iter().map(|&slot| (shape.leaves[slot as usize], default[slot as usize])));
-        }
-        for (class, layout) in program.layout.classes.iter() {
-            let template = state.objects.template(class);
-            for &field in &layout.fields {
-                let (shape, slots) =
-                    (&shapes[program.code.fields[field].ty], &template[program.layout.first_slot(field)..]);
-                pending.extend(shape.owned.iter().map(|&slot| (shape.leaves[slot as usize], slots[slot as usize])));
-            }
-        }
-        // SAFETY: each slot is of its type, and the world is borrowed.
-        unsafe { this.add_all(pending) };
+    pub fn new(world: &WorldBuilder<'a>, keeps_capacity: bool) -> Self {
+        let mut this = Self {
+            shapes: &world.program.shapes,
+            keeps_capacity,
+            by_contents: HashMap::default(),
+            representatives: HashMap::default(),
+            lengths: HashSet::default(),
+        };
+        this.add_all(world.constants());
         this
     }
 
-    /// The constant that equals a string or container. The blocks inside that must have been through here first.
-    pub fn find(&self, block: View<'_>) -> Option<u64> {
-        let ty = storage_type(block);
+    /// The constant that equals a string or container. Any blocks inside it must have been replaced by their constants first.
+    pub fn find(&self, block: View<'_>) -> Option<BlockRef<'a>> {
+        let ty = storage_type(self.shapes, block.ty());
         if !self.lengths.contains(&(ty, block.len())) {
             return None;
         }
@@ -60,38 +49,38 @@ impl<'a> Constants<'a> {
         self.identity(a).eq(self.identity(b))
     }
 
-    /// Adds each block after those that it holds, without recursion.
-    ///
-    /// # Safety
-    /// Each slot is a live string or container of its type.
-    unsafe fn add_all(&mut self, mut pending: Vec<(TypeId, u64)>) {
-        while let Some(&(ty, slot)) = pending.last() {
-            if slot != 0 && !self.representatives.contains_key(&slot) {
-                // SAFETY: by the caller's promise, which also covers what such a block holds.
-                let block = unsafe { View::single(self.shapes, ty, slot) };
+    /// Indexes each block after those that it holds, without recursion.
+    fn add_all(&mut self, mut pending: Vec<View<'a>>) {
+        while let Some(&block) = pending.last() {
+            let address: u64 = block.get();
+            if self.is_unknown(address) {
                 let depth = pending.len();
                 self.push_unknown_parts(block, &mut pending);
                 if pending.len() > depth {
                     continue;
                 }
-                let ty = storage_type(block);
+                let ty = storage_type(self.shapes, block.ty());
                 let hash = self.hash(block);
-                let first = *self.by_contents.entry((ty, hash)).or_insert(slot);
-                self.representatives.insert(slot, if self.is_saved_as_empty(block) { 0 } else { first });
+                let first = self.by_contents.entry((ty, hash)).or_insert(BlockRef::of(self.shapes, block)).address();
+                self.representatives.insert(address, if self.is_saved_as_empty(block) { 0 } else { first });
                 self.lengths.insert((ty, block.len()));
             }
             pending.pop();
         }
     }
 
-    fn push_unknown_parts(&self, block: View<'_>, pending: &mut Vec<(TypeId, u64)>) {
+    fn is_unknown(&self, address: u64) -> bool {
+        address != 0 && !self.representatives.contains_key(&address)
+    }
+
+    fn push_unknown_parts(&self, block: View<'a>, pending: &mut Vec<View<'a>>) {
         if is_text(block) || block.shape().entry.owned.is_empty() {
             return;
         }
         for_each_part(block, |part| {
             let shape = part.shape();
-            let inner = shape.owned.iter().map(|&slot| (shape.leaves[slot as usize], part.slots()[slot as usize]));
-            pending.extend(inner.filter(|(_, slot)| *slot != 0 && !self.representatives.contains_key(slot)));
+            let inner = shape.owned.iter().map(|&slot| part.part(slot as usize, shape.leaves[slot as usize]));
+            pending.extend(inner.filter(|inner| self.is_unknown(inner.get())));
         });
     }
 
@@ -112,7 +101,9 @@ impl<'a> Constants<'a> {
         add(block.len() as u64);
         if block.shape().form == Form::Sparse {
             add(block.span() as u64);
-            block.sparse().holes().for_each(|position| add(position as u64));
+            for position in block.sparse().holes() {
+                add(position as u64);
+            }
         } else if self.keeps_capacity {
             add(block.array().capacity() as u64);
         }
@@ -120,7 +111,7 @@ impl<'a> Constants<'a> {
         hasher.digest128()
     }
 
-    /// A value's slots, with one address for equal constants, and one not-a-number as in a save.
+    /// A value's slots in canonical form: equal constants have one address, and all NaNs are alike, as in a save.
     fn identity(&self, value: View<'_>) -> impl Iterator<Item = u64> {
         let leaves = value.shape().leaves.iter().enumerate();
         leaves.map(move |(offset, &leaf)| {
@@ -138,11 +129,6 @@ impl<'a> Constants<'a> {
 
 fn is_text(block: View<'_>) -> bool {
     matches!(block.shape().form, Form::String | Form::Name)
-}
-
-/// Blocks can stand in for one another only if this is the same.
-fn storage_type(block: View<'_>) -> TypeId {
-    if is_text(block) { TypeId::STRING } else { block.shape().erased }
 }
 
 /// Visits each element, or each key and value.
