@@ -1,10 +1,12 @@
-//! A graph on its way to being text: bpvm's nodes, before they have ids and before any is folded into a wire.
+//! The importer's intermediate form: a graph as a list of bpvm's nodes, before they have ids and before any is folded
+//! into a wire expression. Items refer to one another by index.
 
-use super::report::Origin;
-use super::types::Ty;
-use super::unreal::End;
+use crate::report::Origin;
+use crate::t3d::PinRef;
+use crate::types::Ty;
 
-/// What is wired to a pin. Anything that runs is an [`Item`], so an expression can be copied without running twice.
+/// The value wired to a pin. Every computation is an [`Item`] that an expression only refers to, so copying an
+/// expression never makes anything run twice.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Expr {
     Bool(bool),
@@ -12,13 +14,15 @@ pub enum Expr {
     Text(String),
     /// A name, or a constant that needs no brackets around it.
     Atom(String),
+    /// An output pin of the item at this index.
     Output(usize, String),
     Member(Box<Expr>, String),
+    /// An array and an index into it.
     Index(Box<[Expr; 2]>),
-    /// The default of a type that has no literal. The pin is left alone.
+    /// The default of a type that has no literal. The pin is left out of the text.
     Unset,
-    /// An output of a node that is not translated yet, because it depends on the one that reads it.
-    Later(End),
+    /// A forward reference, in a cycle, to an output of a node that is not translated yet.
+    Forward(PinRef),
 }
 
 impl Expr {
@@ -50,7 +54,7 @@ impl Expr {
         Typed { expr: self, ty }
     }
 
-    /// How a wire spells a literal or an atom.
+    /// The text of a literal or an atom in a wire expression. `None` for anything else.
     pub fn spelling(&self) -> Option<String> {
         match self {
             Expr::Bool(value) => Some(value.to_string()),
@@ -64,7 +68,7 @@ impl Expr {
         matches!(self, Expr::Bool(_) | Expr::Number(_) | Expr::Text(_))
     }
 
-    /// The parts that have no others in them.
+    /// The subexpressions that contain no others.
     pub fn leaves(&mut self) -> Vec<&mut Expr> {
         match self {
             Expr::Member(whole, _) => whole.leaves(),
@@ -73,7 +77,7 @@ impl Expr {
         }
     }
 
-    /// The items that it reads, and at which pins.
+    /// The item and pin of each output that the expression reads.
     pub fn outputs(&self) -> Vec<(usize, &str)> {
         match self {
             Expr::Output(item, pin) => vec![(*item, pin)],
@@ -83,16 +87,17 @@ impl Expr {
         }
     }
 
-    /// Of the text in it.
+    /// Roughly the length of the expression's text, for the size budget.
     pub fn bytes(&self) -> usize {
         match self {
             Expr::Number(text) | Expr::Text(text) | Expr::Atom(text) | Expr::Output(_, text) => text.len(),
             Expr::Member(whole, name) => whole.bytes() + name.len(),
             Expr::Index(both) => both[0].bytes() + both[1].bytes(),
-            Expr::Bool(_) | Expr::Unset | Expr::Later(_) => 1,
+            Expr::Bool(_) | Expr::Unset | Expr::Forward(_) => 1,
         }
     }
 
+    /// The number of operands and operators.
     pub fn size(&self) -> usize {
         match self {
             Expr::Member(whole, _) => 1 + whole.size(),
@@ -109,34 +114,36 @@ pub struct Typed {
     pub ty: Ty,
 }
 
-/// One of bpvm's nodes.
+/// One of bpvm's nodes in a draft. Each of Unreal's nodes becomes any number of items.
 #[derive(Debug, Default)]
 pub struct Item {
-    /// Its `node` field.
+    /// The `node` field in the graph file.
     pub kind: String,
-    pub form: Form,
-    /// Whether `kind` means a standard node, which no name of the program may then hide.
+    pub notation: Notation,
+    /// Whether `kind` names a standard node, which no name in the program may then shadow.
     pub is_standard: bool,
     pub inputs: Vec<(String, Expr)>,
-    /// Its first output, and whether it has others.
-    pub first_output: (String, bool),
-    /// `Then` stands for the only exec output, whatever its name.
-    pub links: Vec<(String, Goal)>,
+    /// The name of the first data output.
+    pub first_output: String,
+    pub has_more_outputs: bool,
+    /// Each linked exec output, and where it leads. A sole exec output is called `Then`, whatever its real name.
+    pub links: Vec<(String, ExecTarget)>,
+    /// The parameter declarations of a custom event.
     pub params: Vec<String>,
-    /// What its id is made from, if not from its kind.
+    /// The text to derive its id from, in place of `kind`.
     pub stem: Option<String>,
-    /// The node of Unreal's that it is a part of.
+    /// The Unreal node that it was translated from.
     pub origin: Origin,
-    /// Whether it stands for that node, and so has its position, comment and notes.
+    /// Whether it is the one item that carries that node's position, comment and notes.
     pub is_main: bool,
     pub at: Option<(i64, i64)>,
     pub size: Option<(i64, i64)>,
     pub comment: String,
 }
 
-/// How an item may be written.
+/// How an item may be written: always as a node, and for some variants also inside a wire expression.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub enum Form {
+pub enum Notation {
     /// As a node, with exec pins.
     #[default]
     Impure,
@@ -144,47 +151,53 @@ pub enum Form {
     Start,
     /// As a node, with no exec pins.
     Pure,
-    /// Also as a call of this name, with its inputs in order.
+    /// A call of this function, with the inputs as arguments.
     Call(String),
-    /// Also as such a call on its last input.
+    /// A call of this method, with the last input as receiver.
     Method(String),
-    /// Also as an operator, with its symbol and how tightly it binds.
+    /// A binary operator, with its symbol and precedence.
     Binary(&'static str, u8),
     Prefix(&'static str),
     Select,
     Array,
 }
 
-/// An item and an exec input of it, which is empty for the first.
+/// Where an exec link leads.
 #[derive(Clone, Debug)]
-pub struct Goal(pub usize, pub String);
+pub struct ExecTarget {
+    pub item: usize,
+    /// The name of the item's exec input, or empty for its first.
+    pub pin: String,
+}
 
-impl Goal {
+impl ExecTarget {
     pub fn first(item: usize) -> Self {
-        Goal(item, String::new())
+        ExecTarget { item, pin: String::new() }
     }
 }
 
 impl Item {
-    pub fn new(kind: impl Into<String>, form: Form) -> Self {
-        Item { kind: kind.into(), form, first_output: ("ReturnValue".to_owned(), false), ..Item::default() }
+    pub fn new(kind: impl Into<String>, notation: Notation) -> Self {
+        Item { kind: kind.into(), notation, first_output: "ReturnValue".to_owned(), ..Item::default() }
     }
 
     pub fn impure(kind: impl Into<String>) -> Self {
-        Item::new(kind, Form::Impure)
+        Item::new(kind, Notation::Impure)
     }
 
-    pub fn standard(kind: &str, form: Form) -> Self {
-        Item { is_standard: true, ..Item::new(kind, form) }
+    pub fn standard(kind: &str, notation: Notation) -> Self {
+        Item { is_standard: true, ..Item::new(kind, notation) }
     }
 
+    /// Adds a data input.
     pub fn with(mut self, pin: &str, expr: Expr) -> Self {
         self.inputs.push((pin.to_owned(), expr));
         self
     }
 
-    pub fn leading(mut self, pin: &str, goal: usize) -> Self {
-        self.links.push((pin.to_owned(), Goal::first(goal)));
+    /// Links the exec output `pin` to the first exec input of another item.
+    pub fn linked_to(mut self, pin: &str, target: usize) -> Self {
+        self.links.push((pin.to_owned(), ExecTarget::first(target)));
         self
     }
 
@@ -193,7 +206,7 @@ impl Item {
     }
 
     pub fn is_pure(&self) -> bool {
-        !matches!(self.form, Form::Impure | Form::Start)
+        !matches!(self.notation, Notation::Impure | Notation::Start)
     }
 }
 

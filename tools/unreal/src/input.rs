@@ -1,23 +1,24 @@
-//! From the bytes of the files to their objects, and from a refusal back to its place in a file.
+//! Decodes and parses the input files, and turns an error in one into a diagnostic that points at its line.
 
-use super::report::Refusal;
-use super::unreal::{COPY_NODES, NO_NODES, Node, Object};
+use crate::report::ReadError;
+use crate::t3d::{COPY_NODES, NO_NODES, Node, Object};
 use bpvm_compiler::diagnostics::{FileId, Problem, Source, Sources, Span};
 use bpvm_compiler::model::{self, ForeignFile};
 
-/// How a package of Unreal's begins.
+/// The magic number of Unreal's binary packages (`.uasset` and `.umap`).
 const PACKAGE_TAG: [u8; 4] = [0xC1, 0x83, 0x2A, 0x9E];
 
-/// The files, as text among the sources.
-pub struct Texts<'a> {
+/// The input files, each with the id under which its decoded text was added to `sources`.
+pub struct InputFiles<'a> {
     files: &'a [ForeignFile<'a>],
     ids: Vec<FileId>,
     sources: &'a Sources,
 }
 
-impl<'a> Texts<'a> {
+impl<'a> InputFiles<'a> {
     pub fn decode(files: &'a [ForeignFile<'a>], sources: &'a mut Sources) -> Result<Self, Problem> {
-        let (mut ids, mut total) = (Vec::new(), 0);
+        let mut ids = Vec::new();
+        let mut total = 0;
         for file in files {
             if file.bytes.starts_with(&PACKAGE_TAG) {
                 let help = "in Unreal, copy its nodes, or choose Asset Actions > Export, and import that text";
@@ -35,32 +36,38 @@ impl<'a> Texts<'a> {
         Ok(Self { files, ids, sources })
     }
 
-    /// The path and the objects of each.
-    pub fn parse(&self) -> Result<Vec<(&'a str, Object)>, Refusal> {
-        let mut values = 0;
-        let parse = |(index, file): (usize, &ForeignFile<'a>)| {
+    /// Returns the path and the root object of each file.
+    pub fn parse(&self) -> Result<Vec<(&'a str, Object)>, ReadError> {
+        let mut value_count = 0;
+        let mut roots = Vec::new();
+        for (index, file) in self.files.iter().enumerate() {
             let text = &self.sources[self.ids[index]].text;
-            Ok((file.path, Object::parse(index, text, &mut values)?))
-        };
-        self.files.iter().enumerate().map(parse).collect()
+            roots.push((file.path, Object::parse(index, text, &mut value_count)?));
+        }
+        Ok(roots)
     }
 
-    /// Quotes nothing from a file that holds no Blueprint, since a stranger's graph can name any file.
-    pub fn explain(&self, refusal: Refusal) -> Problem {
-        let Refusal { origin, message, help, is_generic } = refusal;
+    /// Turns an error into a diagnostic. It quotes nothing from a file that holds no Blueprint: an untrusted graph can
+    /// import any path, and must not be able to leak that file's contents.
+    pub fn explain(&self, error: ReadError) -> Problem {
+        let ReadError { origin, message, help, is_content_free } = error;
         let Some(&id) = self.ids.get(origin.file) else { return Problem::new(Span::NOWHERE, message) };
-        let (file, text) = (&self.files[origin.file], &*self.sources[id].text);
+        let file = &self.files[origin.file];
+        let text = &*self.sources[id].text;
         let problem = if text.lines().any(opens_blueprint_text) {
             let start = text.split_inclusive('\n').take(origin.line - 1).map(str::len).sum();
             let start = text.len() - text[start..].trim_start_matches([' ', '\t']).len();
             Problem::new(Span::new(id, start..start), message)
-        } else if is_generic {
+        } else if is_content_free {
             file.unreadable(&message)
         } else {
             let place = format!("reading stopped at {}:{}", file.path, origin.line);
             return file.unreadable(NO_NODES).note(place).help(COPY_NODES);
         };
-        help.into_iter().fold(problem, Problem::help)
+        match help {
+            Some(help) => problem.help(help),
+            None => problem,
+        }
     }
 }
 

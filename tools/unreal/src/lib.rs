@@ -1,11 +1,16 @@
-//! From the text that Unreal's editor copies and exports, T3D, to a graph file.
+//! The importer: converts T3D, the text that Unreal's editor copies and exports, to a graph file.
 //!
-//! | step | gives |
+//! `convert` runs these steps in order:
+//!
+//! | step | result |
 //! | --- | --- |
-//! | `unreal` | blueprints as Unreal holds them: graphs of nodes with typed, linked pins |
+//! | `input` | the files, decoded to text |
+//! | `t3d` | blueprints as Unreal holds them: graphs of nodes with typed, linked pins |
 //! | `declare` | the program's classes, types and signatures |
-//! | `translate` | a `draft` of each graph, in bpvm's nodes; `kismet` says which those are for Unreal's libraries |
-//! | `write` | the text |
+//! | `translate` | a `draft` of each graph, in bpvm's nodes. The `kismet` table covers Unreal's function libraries |
+//! | `write` | the text of the graph file |
+//!
+//! Throughout the crate, a *node* is one of Unreal's, and an *item* is one of the bpvm nodes that it becomes.
 #![deny(missing_docs)]
 #![forbid(unsafe_code)]
 
@@ -14,14 +19,16 @@ mod declare;
 mod draft;
 mod input;
 mod kismet;
+#[cfg(test)]
+mod kismet_tests;
 mod loader;
 mod naming;
 mod report;
 mod standard;
 mod summary;
+mod t3d;
 mod translate;
 mod types;
-mod unreal;
 mod write;
 
 use bpvm_vm::catalog::Catalog;
@@ -74,13 +81,13 @@ pub fn import(files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> Result<Imported,
 /// Does what [`import`] does, and gives the text of the graph file with the report as data.
 #[doc(hidden)]
 pub fn import_with_summary(files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> Result<(String, Summary), Diagnostics> {
-    let (mut sources, mut problems) = (Sources::default(), Problems::default());
-    let inputs = files.iter().map(|(path, bytes)| ForeignFile {
-        path: path.as_ref(),
-        bytes: bytes.as_ref(),
-        imported_at: Span::NOWHERE,
-    });
-    match convert(&inputs.collect::<Vec<_>>(), Layout::OneGraph, &mut sources) {
+    let mut sources = Sources::default();
+    let mut problems = Problems::default();
+    let mut inputs = Vec::new();
+    for (path, bytes) in files {
+        inputs.push(ForeignFile { path: path.as_ref(), bytes: bytes.as_ref(), imported_at: Span::NOWHERE });
+    }
+    match convert(&inputs, Layout::OneGraph, &mut sources) {
         Ok(Converted { graphs, mut summary }) => {
             let graph = graphs.concat();
             summary.mistakes = mistakes_in(&graph);
@@ -93,7 +100,8 @@ pub fn import_with_summary(files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> Res
     }
 }
 
-/// Unreal lets a Blueprint with mistakes be copied, and some of those carry over. The report then ends with them.
+/// Compiles the result and returns its errors. Unreal lets a Blueprint with errors be copied, and some of them carry
+/// over, so the report ends with these.
 fn mistakes_in(graph: &str) -> Diagnostics {
     let job = Job { path: "the result", catalog: &Catalog::standard(), options: &bpvm_compiler::Options::default() };
     job.mistakes(&mut [(job.path, graph)].as_slice())

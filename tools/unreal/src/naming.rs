@@ -1,4 +1,4 @@
-//! Makes identifiers of Unreal's names, which may hold anything.
+//! Turns Unreal's names, which may hold any character, into valid and unique identifiers.
 
 use foldhash::HashMap;
 use unicode_ident::{is_xid_continue, is_xid_start};
@@ -14,6 +14,7 @@ pub struct Namer {
 }
 
 impl Namer {
+    /// A namer in which `names` are already taken.
     pub fn of<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> Self {
         Namer { taken: names.into_iter().map(|name| (folded(name.as_ref()), 1)).collect() }
     }
@@ -22,23 +23,25 @@ impl Namer {
         self.taken.contains_key(&folded(name))
     }
 
-    /// An identifier for `wish`, with a number after it if need be.
-    pub fn claim(&mut self, wish: &str) -> String {
-        self.claim_unless(&identifier(wish), "", |_| false)
+    /// Takes a free identifier based on `preferred`, adding a number if necessary.
+    pub fn claim(&mut self, preferred: &str) -> String {
+        self.claim_unless(&identifier(preferred), "", |_| false)
     }
 
-    /// The same for a name that a wire may hold on its own.
-    pub fn claim_variable(&mut self, wish: &str) -> String {
-        self.claim(&variable_name(wish))
+    /// Like [`Self::claim`], but also avoids the keywords of wire expressions.
+    pub fn claim_variable(&mut self, preferred: &str) -> String {
+        self.claim(&variable_name(preferred))
     }
 
-    pub fn hold(&mut self, name: &str) {
+    /// Marks `name` as taken, whether or not it was free.
+    pub fn reserve(&mut self, name: &str) {
         self.taken.entry(folded(name)).or_insert(1);
     }
 
-    pub fn claim_unless(&mut self, stem: &str, separator: &str, is_barred: impl Fn(&str) -> bool) -> String {
+    /// Takes `stem`, or else `stem`, `separator` and a number, skipping names for which `is_reserved` holds.
+    pub fn claim_unless(&mut self, stem: &str, separator: &str, is_reserved: impl Fn(&str) -> bool) -> String {
         let mut name = stem.to_owned();
-        while self.has(&name) || is_barred(&name) {
+        while self.has(&name) || is_reserved(&name) {
             let number = self.taken.entry(folded(stem)).or_insert(1);
             *number += 1;
             name = format!("{stem}{separator}{number}");
@@ -52,7 +55,7 @@ impl Namer {
 pub fn identifier(text: &str) -> String {
     let mut name = String::new();
     for word in text.split(|each| !is_xid_continue(each)) {
-        name += &if name.is_empty() { word.to_owned() } else { capital(word) };
+        name += &if name.is_empty() { word.to_owned() } else { capitalise(word) };
     }
     match name.chars().next() {
         _ if folded(&name).is_empty() => "Unnamed".to_owned(),
@@ -61,13 +64,13 @@ pub fn identifier(text: &str) -> String {
     }
 }
 
-/// An identifier that is no word of wire expressions.
+/// An identifier that is not a keyword or constant of wire expressions.
 pub fn variable_name(text: &str) -> String {
     let name = identifier(text);
     if CONSTANTS.contains(&&*name) || name == "ref" { name + "Value" } else { name }
 }
 
-pub fn capital(word: &str) -> String {
+pub fn capitalise(word: &str) -> String {
     word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect()
 }
 
@@ -76,7 +79,8 @@ pub fn snake_case(text: &str) -> String {
     let letters: Vec<char> = text.chars().collect();
     let mut spaced = String::new();
     for (index, &letter) in letters.iter().enumerate() {
-        let (before, after) = (letters[index.saturating_sub(1)], letters.get(index + 1));
+        let before = letters[index.saturating_sub(1)];
+        let after = letters.get(index + 1);
         let starts_word = before.is_lowercase() || after.is_some_and(|after| after.is_lowercase());
         if letter.is_uppercase() && starts_word {
             spaced.push(' ');
@@ -87,7 +91,7 @@ pub fn snake_case(text: &str) -> String {
     identifier(&words.collect::<Vec<_>>().join("_"))
 }
 
-/// A field's name without the number and id that follow it in a struct that an author made.
+/// Strips the number and GUID that Unreal appends to each field of a user-defined struct.
 pub fn field_name(name: &str) -> &str {
     let mut parts = name.rsplitn(3, '_');
     match (parts.next(), parts.next(), parts.next()) {

@@ -1,4 +1,4 @@
-//! What an import tells its user: why it cannot be done, or where the result falls short of the original.
+//! Collects what an import tells its user: the error that stops it, or notes on where the result differs from Unreal.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,97 +6,108 @@ use bpvm_compiler::model::MAX_TEXT;
 
 use crate::summary::{Remark, Summary};
 
-/// Where an object begins.
+/// Where a T3D object begins in the input.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Origin {
+    /// An index into the input files.
     pub file: usize,
     pub line: usize,
-    /// As Unreal names it.
+    /// Unreal's name for the object.
     pub name: String,
 }
 
 /// Why a file cannot be imported.
 #[derive(Debug)]
-pub struct Refusal {
+pub struct ReadError {
     pub origin: Origin,
     pub message: String,
     pub help: Option<&'static str>,
-    /// Whether the message is sure to hold nothing from the file.
-    pub is_generic: bool,
+    /// Whether the message is sure to quote nothing from the file, and so is safe to show for any file.
+    pub is_content_free: bool,
 }
 
-impl Refusal {
+impl ReadError {
     pub fn new(origin: &Origin, message: impl Into<String>) -> Self {
-        Refusal { origin: origin.clone(), message: message.into(), help: None, is_generic: false }
+        ReadError { origin: origin.clone(), message: message.into(), help: None, is_content_free: false }
     }
 
-    pub fn generic(self) -> Self {
-        Refusal { is_generic: true, ..self }
+    pub fn content_free(self) -> Self {
+        ReadError { is_content_free: true, ..self }
     }
 
     pub fn help(self, help: &'static str) -> Self {
-        Refusal { help: Some(help), ..self }
+        ReadError { help: Some(help), ..self }
     }
 }
 
+/// The notes of one import, by the object that they are about. It also holds the import's size budget, which keeps a
+/// small input from expanding into a huge result.
 #[derive(Clone, Default)]
 pub struct Notes {
     differences: BTreeMap<Origin, indexmap::IndexSet<String>>,
     dangling: BTreeMap<Origin, indexmap::IndexSet<String>>,
     /// The graph and id of the node that each of Unreal's has become.
     places: BTreeMap<Origin, String>,
-    /// The bytes of the notes, and of the values that were copied to each of their readers.
+    /// Bytes charged to the budget: the notes, and each copy of a value that has several readers.
     spent: usize,
 }
 
 impl Notes {
-    /// Says how the result differs from Unreal.
-    pub fn differs(&mut self, origin: &Origin, text: impl Into<String>) {
+    /// Records a way in which the result differs from Unreal.
+    pub fn note_difference(&mut self, origin: &Origin, text: impl Into<String>) {
         let text = text.into();
-        if self.affords(origin.name.len() + text.len()) {
+        if self.charge(origin.name.len() + text.len()) {
             self.differences.entry(origin.clone()).or_default().insert(one_line(&text));
         }
     }
 
-    /// Says which link leads to a node that was not copied.
-    pub fn dangles(&mut self, origin: &Origin, text: String) {
-        if self.affords(origin.name.len() + text.len()) {
+    /// Records a link to a node that was not copied.
+    pub fn note_dangling_link(&mut self, origin: &Origin, text: String) {
+        if self.charge(origin.name.len() + text.len()) {
             self.dangling.entry(origin.clone()).or_default().insert(one_line(&text));
         }
     }
 
-    /// Counts text that is about to be copied. Once this has said no, the import is refused, so the copy can be left out.
-    pub fn affords(&mut self, bytes: usize) -> bool {
+    /// Charges `bytes` to the size budget, and returns whether it still holds. Once it does not, the import will fail,
+    /// so the caller may skip the copy that it was about to make.
+    pub fn charge(&mut self, bytes: usize) -> bool {
         self.spent = self.spent.saturating_add(bytes);
-        !self.is_full()
+        !self.is_over_budget()
     }
 
-    pub fn is_full(&self) -> bool {
+    pub fn is_over_budget(&self) -> bool {
         self.spent > MAX_TEXT
     }
 
+    /// Records the graph and id of the first node that an object became.
     pub fn place(&mut self, origin: &Origin, place: String) {
         self.places.entry(origin.clone()).or_insert(place);
     }
 
-    /// All that is said of one object.
+    /// All the notes on one object.
     pub fn about(&self, origin: &Origin) -> Vec<String> {
         let dangling = self.dangling.get(origin).into_iter().flatten();
         let differences = self.differences.get(origin).into_iter().flatten().cloned();
         differences.chain(dangling.map(|text| format!("{text}, which was not copied"))).collect()
     }
 
-    /// All that is said of objects that have no place in the result.
+    /// The notes on objects that became no node. They go at the top of the graph file.
     pub fn unplaced(&self) -> Vec<(&Origin, String)> {
         let origins: BTreeSet<&Origin> = self.differences.keys().chain(self.dangling.keys()).collect();
-        let notes = origins.into_iter().filter(|origin| !self.places.contains_key(origin)).flat_map(|origin| {
+        let mut notes = Vec::new();
+        for origin in origins {
+            if self.places.contains_key(origin) {
+                continue;
+            }
             let name = if origin.name.is_empty() { String::new() } else { one_line(&origin.name) + ": " };
-            self.about(origin).into_iter().map(move |note| (origin, format!("{name}{note}")))
-        });
-        notes.collect()
+            for note in self.about(origin) {
+                notes.push((origin, format!("{name}{note}")));
+            }
+        }
+        notes
     }
 
-    /// The whole report, but for the mistakes in the result.
+    /// Builds the report. The caller fills in [`Summary::mistakes`].
     pub fn summary(&self, paths: &[&str], node_count: usize, externs: Vec<String>) -> Summary {
         let remark = |origin: &Origin, text: &String| Remark {
             file: paths[origin.file].to_owned(),
@@ -118,7 +129,7 @@ impl Notes {
     }
 }
 
-/// Escapes what would break a line, or steer a terminal.
+/// Escapes line breaks and terminal control characters.
 pub fn one_line(text: &str) -> String {
     bpvm_vm::internal::OneLine(text).to_string()
 }

@@ -26,7 +26,7 @@ pub enum Ty {
 }
 
 impl Ty {
-    /// Stands for the class of a blueprint until that has a name.
+    /// A placeholder for a blueprint's own class, until its name is known.
     pub const SELF: &'static str = "";
 
     pub fn object(class: &str) -> Ty {
@@ -45,15 +45,15 @@ impl Ty {
         }
     }
 
-    /// What an array or set holds, or else the type itself.
-    pub fn item(&self) -> &Ty {
+    /// The element type of an array or set, or else the type itself.
+    pub fn element(&self) -> &Ty {
         match self {
-            Ty::Array(item) | Ty::Set(item) => item,
+            Ty::Array(element) | Ty::Set(element) => element,
             _ => self,
         }
     }
 
-    /// Numbers of a higher rank hold more.
+    /// Orders the numeric types from narrowest to widest. `None` for any other type.
     pub fn rank(&self) -> Option<usize> {
         [Ty::Byte, Ty::Int, Ty::Int64, Ty::Float].iter().position(|number| number == self)
     }
@@ -66,27 +66,27 @@ impl Ty {
         self.leaves().contains(&&Ty::Wildcard)
     }
 
-    /// Whether bpvm has one type for both.
+    /// Whether both become the same bpvm type. `Byte` and `Int` do.
     pub fn is_same(&self, other: &Ty) -> bool {
         let plain = |ty: &Ty| ty.map(&|leaf| if *leaf == Ty::Byte { Ty::Int } else { leaf.clone() });
         self == other || plain(self) == plain(other)
     }
 
-    /// The types in it that are made of no others.
+    /// The types inside containers and delegates, at any depth, or else the type itself.
     pub fn leaves(&self) -> Vec<&Ty> {
         match self {
-            Ty::Array(item) | Ty::Set(item) => item.leaves(),
+            Ty::Array(element) | Ty::Set(element) => element.leaves(),
             Ty::Map(key, value) => [key.leaves(), value.leaves()].concat(),
             Ty::Delegate(params) => params.iter().flat_map(Ty::leaves).collect(),
             _ => vec![self],
         }
     }
 
-    /// The same type with other leaves.
+    /// Replaces each of the [leaves](Self::leaves).
     pub fn map(&self, leaf: &dyn Fn(&Ty) -> Ty) -> Ty {
         match self {
-            Ty::Array(item) => Ty::Array(item.map(leaf).into()),
-            Ty::Set(item) => Ty::Set(item.map(leaf).into()),
+            Ty::Array(element) => Ty::Array(element.map(leaf).into()),
+            Ty::Set(element) => Ty::Set(element.map(leaf).into()),
             Ty::Map(key, value) => Ty::Map(key.map(leaf).into(), value.map(leaf).into()),
             Ty::Delegate(params) => Ty::Delegate(params.iter().map(|param| param.map(leaf)).collect()),
             _ => leaf(self),

@@ -1,17 +1,16 @@
 //! Turns the text of Unreal's default values into constant expressions.
 
-use super::Schema;
-use super::schema::Field;
+use super::schema::{Field, Schema};
 use crate::draft::{Expr, Typed};
+use crate::t3d::{Value, bare_path, class_name, is_blank};
 use crate::types::Ty;
-use crate::unreal::{Value, bare_path, class_name, is_blank};
 
 impl Schema<'_> {
-    /// `None` if a graph file cannot say it.
+    /// Parses Unreal's text for a value of type `ty`. `None` if a graph file cannot express it.
     pub fn constant(&self, ty: &Ty, text: &str) -> Option<Typed> {
         let is_localised = ["NSLOCTEXT(", "INVTEXT(", "LOCTEXT("].iter().any(|start| text.starts_with(start));
         let is_list = text.starts_with('(') && (ty.is_container() || matches!(ty, Ty::Struct(_)));
-        let parsed = (is_localised || is_list).then(|| Value::parse(text)).flatten();
+        let parsed = if is_localised || is_list { Value::parse(text) } else { None };
         let expr = self.value(ty, &parsed.unwrap_or_else(|| Value::Text(text.to_owned())))?;
         let ty = match (ty, &expr) {
             (Ty::Name, _) => Ty::String,
@@ -29,17 +28,18 @@ impl Schema<'_> {
         self.constant(ty, "").unwrap_or_else(|| Expr::Unset.typed(ty.clone()))
     }
 
+    /// Whether `expr` is the type's default, and so can be left out.
     pub fn is_zero(&self, ty: &Ty, expr: &Expr) -> bool {
-        // A colour that Unreal leaves empty is clear, where bpvm's is black.
-        let is_telling = matches!(ty, Ty::Enum(_)) || *ty == Ty::structure("LinearColor");
-        *expr == Expr::Unset || !is_telling && self.zero(ty).expr == *expr
+        // Enums and colours are always written out. Unreal's empty colour is transparent, while bpvm's is opaque black.
+        let is_always_written = matches!(ty, Ty::Enum(_)) || *ty == Ty::structure("LinearColor");
+        *expr == Expr::Unset || !is_always_written && self.zero(ty).expr == *expr
     }
 
     fn value(&self, ty: &Ty, value: &Value) -> Option<Expr> {
         let text = value.text();
         let number = || if text.trim().is_empty() { Some(0.0) } else { float(text) };
         let integer = || text.trim().parse::<i64>().ok().or_else(|| number().map(|number| number as i64));
-        let items = || value.entries().iter().map(|(_, item)| item);
+        let elements = || value.entries().iter().map(|(_, element)| element);
         Some(match ty {
             Ty::Bool => Expr::Bool(value.is_true()),
             Ty::Byte => Expr::number(integer()? as u8),
@@ -59,27 +59,34 @@ impl Schema<'_> {
             Ty::Struct(_) if self.has_fields(ty) && !value.entries().is_empty() => self.record(ty, value)?,
             _ if is_empty(value) && (value.entries().is_empty() || !ty.is_container()) => Expr::Unset,
             _ if value.entries().is_empty() => return None,
-            Ty::Array(item) => Expr::Atom(format!("[{}]", self.list(items().map(|value| (&**item, value)))?)),
-            Ty::Set(item) => Expr::Atom(format!("MakeSet({})", self.list(items().map(|value| (&**item, value)))?)),
+            Ty::Array(element) => Expr::Atom(format!("[{}]", self.list(elements().map(|value| (&**element, value)))?)),
+            Ty::Set(element) => {
+                Expr::Atom(format!("MakeSet({})", self.list(elements().map(|value| (&**element, value)))?))
+            }
             Ty::Map(key, held) => {
-                let pairs = items().flat_map(|pair| [&**key, &**held].into_iter().zip(pair.entries()));
-                let list = self.list(pairs.map(|(ty, (_, value))| (ty, value)));
-                Expr::Atom(format!("MakeMap({})", list.filter(|_| items().all(|pair| pair.entries().len() == 2))?))
+                let pairs = elements().flat_map(|pair| [&**key, &**held].into_iter().zip(pair.entries()));
+                let list = self.list(pairs.map(|(ty, (_, value))| (ty, value)))?;
+                if elements().any(|pair| pair.entries().len() != 2) {
+                    return None;
+                }
+                Expr::Atom(format!("MakeMap({list})"))
             }
             _ => return None,
         })
     }
 
+    /// Spells the values, separated by commas.
     fn list<'v>(&self, values: impl Iterator<Item = (&'v Ty, &'v Value)>) -> Option<String> {
         let spell = |(ty, value): (&Ty, &Value)| match (self.value(ty, value)?, ty) {
             (Expr::Unset, Ty::Array(_)) => Some("[]".to_owned()),
-            (Expr::Unset, _) => self.has_fields(ty).then(|| format!("{}()", self.spell(ty))),
+            (Expr::Unset, _) if self.has_fields(ty) => Some(format!("{}()", self.spell(ty))),
+            (Expr::Unset, _) => None,
             (expr, _) => expr.spelling(),
         };
         Some(values.map(spell).collect::<Option<Vec<_>>>()?.join(", "))
     }
 
-    /// A field that no node shows cannot be read, and is left out.
+    /// A constant of a user-defined struct. A field that no node mentions is not in the schema, and is left out.
     fn record(&self, ty: &Ty, value: &Value) -> Option<Expr> {
         let given: foldhash::HashMap<&str, &Value> =
             value.entries().iter().filter_map(|(key, value)| Some((&*self.field(ty, key)?.name, value))).collect();
@@ -90,9 +97,13 @@ impl Schema<'_> {
         Some(Expr::Atom(format!("{}({})", self.spell(ty), self.list(fields.into_iter())?)))
     }
 
+    /// Spells a constant of a built-in struct, such as a vector. Unreal writes its fields by name or by position.
     fn geometry(&self, ty: &Ty, name: &str, value: &Value) -> Option<String> {
         let text = value.text().trim();
-        if name == "Transform" && !(text.is_empty() && value.entries().is_empty()) {
+        if name == "Transform" {
+            if text.is_empty() && value.entries().is_empty() {
+                return Some("Transform()".to_owned());
+            }
             let part = |name, value: &Value| self.geometry(&Ty::structure(name), name, value);
             let texts: Vec<Value> = text.split('|').map(|part| Value::Text(part.to_owned())).collect();
             let [location, rotation, scale] = match &texts[..] {
@@ -100,16 +111,14 @@ impl Schema<'_> {
                     [part("Vector", location)?, part("Rotator", rotation)?, part("Vector", scale)?]
                 }
                 _ if value.entries().is_empty() => return None,
-                _ => [
-                    part("Vector", value.get("Translation"))?,
-                    format!("ToRotator({})", part("Quat", value.get("Rotation"))?),
-                    part(
-                        "Vector",
-                        Some(value.get("Scale3D"))
-                            .filter(|scale| !scale.entries().is_empty())
-                            .unwrap_or(&Value::Text("1,1,1".into())),
-                    )?,
-                ],
+                _ => {
+                    let location = part("Vector", value.get("Translation"))?;
+                    let rotation = part("Quat", value.get("Rotation"))?;
+                    let unit_scale = Value::Text("1,1,1".into());
+                    let scale = value.get("Scale3D");
+                    let scale = part("Vector", if scale.entries().is_empty() { &unit_scale } else { scale })?;
+                    [location, format!("ToRotator({rotation})"), scale]
+                }
             };
             return Some(format!("Transform({location}, {rotation}, {scale})"));
         }
@@ -123,10 +132,10 @@ impl Schema<'_> {
             let named =
                 given.iter().find(|(key, _)| !key.is_empty() && (field.starts_with(key) || key.ends_with(field)));
             let placed = || given.get(written.iter().position(|each| each == field)?).filter(|(key, _)| key.is_empty());
-            let usual = if *field == "W" { 1.0 } else { 0.0 };
-            named.or_else(placed).map_or(Some(usual), |(_, text)| float(text)).map(short)
+            let default = if *field == "W" { 1.0 } else { 0.0 };
+            named.or_else(placed).map_or(Some(default), |(_, text)| float(text)).map(short)
         };
-        let numbers: Option<Vec<String>> = names.iter().filter(|_| name != "Transform").map(number).collect();
+        let numbers: Option<Vec<String>> = names.iter().map(number).collect();
         Some(format!("{name}({})", numbers?.join(", ")))
     }
 }
@@ -139,7 +148,7 @@ fn float(text: &str) -> Option<f64> {
     text.trim().trim_end_matches('f').parse().ok().filter(|number: &f64| number.is_finite())
 }
 
-/// Without a `.0`, where the place for it makes it a `Float` anyway.
+/// Spells a number without a trailing `.0`, for a position that makes it a `Float` anyway.
 fn short(number: f64) -> String {
     format!("{number:?}").trim_end_matches(".0").to_owned()
 }

@@ -2,24 +2,27 @@
 
 use std::rc::Rc;
 
-use super::{Kind, Param, Params, Program, Routine, key};
+use super::program::{Program, key};
+use super::routine::{Param, Params, Routine, RoutineKind};
 use crate::naming::{Namer, identifier};
 use crate::types::Ty;
 
-/// A call is tried against this many of the latest externs of its name, and adds pins to one up to this many.
+/// Bounds the sharing of externs: how many recent ones of the same name are tried, and how many pins one may grow to.
 const MAX_SHARED: usize = 32;
 
 impl Program<'_> {
-    /// An extern that can stand for `wanted`, whose name is Unreal's. `class` is where Unreal declares it.
+    /// Returns an extern that is compatible with `wanted`, reusing one if it can. `wanted.name` is Unreal's name for
+    /// the function, and `class` is where Unreal declares it.
     pub fn require(&mut self, class: &str, wanted: Routine) -> Routine {
-        let mut wanted = Routine { kind: Kind::Extern, ..wanted }.widened(&self.schema);
-        let (classes, key) = (self.schema.classes, key(class, &wanted.name));
+        let mut wanted = Routine { kind: RoutineKind::Extern, ..wanted }.widened(&self.schema);
+        let classes = self.schema.classes;
+        let key = key(class, &wanted.name);
         let takes = |known: &&mut Routine| {
             let exits = |routine: &Routine| routine.outputs.values().filter(|param| param.ty == Ty::Exec).count();
-            let fit = |own: &Params, more: &Params| {
-                let fits = |(key, new): (&String, &Param)| match own.get(key) {
-                    Some(old) => classes.fits(&new.ty, &old.ty),
-                    None => new.ty != Ty::Exec && own.len() < MAX_SHARED,
+            let fit = |existing: &Params, more: &Params| {
+                let fits = |(key, new): (&String, &Param)| match existing.get(key) {
+                    Some(old) => classes.is_assignable(&new.ty, &old.ty),
+                    None => new.ty != Ty::Exec && existing.len() < MAX_SHARED,
                 };
                 more.iter().all(fits)
             };
@@ -29,7 +32,7 @@ impl Program<'_> {
         let all = self.externs.get_mut(&key).map_or(&mut [][..], Vec::as_mut_slice);
         let start = all.len().saturating_sub(MAX_SHARED);
         if let Some(known) = all[start..].iter_mut().find(takes) {
-            // Versions of Unreal differ in their pins.
+            // A function's pins differ between versions of Unreal, so the extern gets their union.
             extend(&mut known.inputs, wanted.inputs);
             extend(&mut known.outputs, wanted.outputs);
             return known.clone();
@@ -43,7 +46,7 @@ impl Program<'_> {
 
     /// An event that a host raises on actors.
     pub fn host_event(&mut self, class: &str, name: &str, inputs: Params) -> Rc<Routine> {
-        let event = Routine { kind: Kind::Event, owner: "Actor".to_owned(), inputs, ..Routine::default() };
+        let event = Routine { kind: RoutineKind::Event, owner: "Actor".to_owned(), inputs, ..Routine::default() };
         let mut event = event.widened(&self.schema);
         let is_same = |known: &&Rc<Routine>| known.delegate() == event.delegate();
         if let Some(known) = self.host_events.get(name).into_iter().flatten().find(is_same) {
@@ -55,18 +58,20 @@ impl Program<'_> {
         event
     }
 
-    /// A name that hides nothing, for what is no blueprint's own. If `name` is taken, it gets `class` before it.
+    /// Takes a name in `scope` for an extern, helper or library function. It shadows nothing: if `name` is taken, it is
+    /// prefixed with `class`.
     pub fn claim_shared(&mut self, scope: &str, class: &str, name: &str) -> String {
         let plain = identifier(name.strip_prefix("K2_").unwrap_or(name));
-        let is_taken = self.barred[1].has(&plain) || self.routine_names.is_taken(scope, &plain);
+        let is_taken = self.reserved_for_shared.has(&plain) || self.routine_names.is_taken(scope, &plain);
         let stem = if is_taken && !class.is_empty() { identifier(&format!("{class}_{plain}")) } else { plain };
-        self.routine_names.claim(scope, &stem, &self.barred[1])
+        self.routine_names.claim(scope, &stem, &self.reserved_for_shared)
     }
 }
 
-fn extend(own: &mut Params, more: Params) {
-    let mut names = Namer::of(own.values().map(|param| &param.name));
+/// Adds the parameters of `more` that `existing` lacks.
+fn extend(existing: &mut Params, more: Params) {
+    let mut names = Namer::of(existing.values().map(|param| &param.name));
     for (key, param) in more {
-        own.entry(key).or_insert_with(|| Param { name: names.claim(&param.name), ..param });
+        existing.entry(key).or_insert_with(|| Param { name: names.claim(&param.name), ..param });
     }
 }

@@ -5,16 +5,17 @@ use std::rc::Rc;
 use foldhash::HashSet;
 
 use super::classes::overridden;
-use super::{EVENTS, Handler, Kind, Param, Params, Program, Routine, Storage, key, params};
+use super::program::{EVENTS, Handler, Program, key};
+use super::routine::{Param, Params, Routine, RoutineKind, Storage, params};
 use crate::naming::identifier;
 use crate::report::{Notes, Origin};
+use crate::t3d::{Asset, AssetKind, Graph, GraphKind, Node, VariableDecl};
 use crate::types::Ty;
-use crate::unreal::{self, Asset, AssetKind, Graph, GraphKind, Node};
 
-/// The flag of a function that has no exec pins where it is called.
+/// Unreal's `FUNC_BlueprintPure` flag.
 const PURE: i64 = 0x1000_0000;
 
-/// What the nodes show of functions and events, by their names in lower case.
+/// The lower-case names of the functions that some node calls without exec pins, and of those used as delegates.
 #[derive(Default)]
 struct Uses {
     pure: HashSet<String>,
@@ -26,22 +27,26 @@ impl Program<'_> {
         let mut uses = Uses::default();
         for node in assets.iter().flat_map(Asset::nodes) {
             let name = node.member("FunctionReference").name;
-            uses.pure.extend((node.is_pure() && !name.is_empty()).then(|| name.to_lowercase()));
+            if node.is_pure() && !name.is_empty() {
+                uses.pure.insert(name.to_lowercase());
+            }
             uses.as_delegate.insert(node.object.text("SelectedFunctionName").to_lowercase());
         }
         let mut order: Vec<_> = assets.iter().enumerate().collect();
-        order
-            .iter()
-            .filter(|(_, asset)| asset.kind != AssetKind::Library)
-            .for_each(|(_, asset)| _ = self.schema.class(&asset.name));
+        for (_, asset) in order.iter().filter(|(_, asset)| asset.kind != AssetKind::Library) {
+            self.schema.class(&asset.name);
+        }
+        // Interfaces come first, then classes with parents before children, then libraries.
         order.sort_by_key(|(_, asset)| {
             (
                 asset.kind != AssetKind::Interface,
                 asset.kind == AssetKind::Library,
-                self.schema.classes.lineage(&asset.name).count(),
+                self.schema.classes.ancestry(&asset.name).count(),
             )
         });
-        order.iter().for_each(|(_, asset)| self.declare_messages(asset, &uses));
+        for (_, asset) in order.iter() {
+            self.declare_messages(asset, &uses);
+        }
         for &(index, asset) in order.iter().filter(|(_, asset)| asset.kind != AssetKind::Interface) {
             self.declare_variables(asset, notes);
             self.declare_interfaces(asset);
@@ -55,23 +60,26 @@ impl Program<'_> {
         }
     }
 
-    /// A variable or local, with its default.
-    pub fn initialised(&self, variable: &unreal::Variable, origin: &Origin, notes: &mut Notes) -> Param {
+    /// Converts the declaration of a variable or local, with its default value.
+    pub fn initialised(&self, variable: &VariableDecl, origin: &Origin, notes: &mut Notes) -> Param {
         let mut param = Param::new(&variable.name, variable.ty.clone());
         let text = variable.value.as_deref().unwrap_or_default();
         match self.schema.constant(&variable.ty, text) {
             Some(value) if text.is_empty() || self.schema.is_zero(&variable.ty, &value.expr) => {}
             Some(value) => param.default = value.expr.spelling(),
-            None => notes.differs(origin, format!("`{}` cannot start as `{text}` here", variable.name)),
+            None => notes.note_difference(origin, format!("`{}` cannot start as `{text}` here", variable.name)),
         }
         param
     }
 
     fn declare_variables(&mut self, asset: &Asset, notes: &mut Notes) {
-        for variable in asset.variables.iter().filter(|_| asset.kind == AssetKind::Class) {
-            let storage = if variable.value.is_some() { Storage::Stored } else { Storage::Unsure };
-            let param = self.initialised(variable, &asset.origin, notes);
-            self.add_variable(&asset.name, &variable.name, param, storage).notify.clone_from(&variable.notify);
+        if asset.kind == AssetKind::Class {
+            for variable in &asset.variables {
+                let storage = if variable.value.is_some() { Storage::Stored } else { Storage::UnknownDefault };
+                let param = self.initialised(variable, &asset.origin, notes);
+                let declared = self.add_variable(&asset.name, &variable.name, param, storage);
+                declared.notify.clone_from(&variable.notify);
+            }
         }
         for graph in asset.graphs.iter().filter(|graph| graph.kind == GraphKind::Dispatcher) {
             let name = graph.name.trim_end_matches("__DelegateSignature");
@@ -79,18 +87,18 @@ impl Program<'_> {
         }
     }
 
-    /// A paste shows a dispatcher's parameters where it is called.
+    /// Declares dispatchers from the nodes that call them, since a paste holds no declarations.
     fn declare_called_dispatchers(&mut self, asset: &Asset) {
         for node in asset.nodes().filter(|node| node.class == "CallDelegate") {
             let member = node.member("DelegateReference");
             let class = node.declarer(&member).unwrap_or(&asset.name);
-            if self.schema.classes.is_ours(class) && self.dispatcher(class, member.name).is_none() {
+            if self.schema.classes.is_blueprint(class) && self.dispatcher(class, member.name).is_none() {
                 self.add_dispatcher(class, member.name, params(node.inputs(), &[]));
             }
         }
     }
 
-    /// An interface has the functions that it declares, and those that are called or implemented.
+    /// Declares the functions of interfaces: those that `asset` defines, calls or implements.
     fn declare_messages(&mut self, asset: &Asset, uses: &Uses) {
         for graph in &asset.graphs {
             let interface = if asset.kind == AssetKind::Interface { &asset.name } else { implemented(graph) };
@@ -117,8 +125,8 @@ impl Program<'_> {
         if self.schema.classes.is_interface(interface) && !self.routines.contains_key(&key(interface, name)) {
             self.schema.class(interface);
             let routine = Routine {
-                name: self.routine_names.claim(interface, &identifier(name), &self.barred[0]),
-                kind: Kind::Message,
+                name: self.routine_names.claim(interface, &identifier(name), &self.reserved_for_members),
+                kind: RoutineKind::Message,
                 owner: interface.to_owned(),
                 is_pure: uses.pure.contains(&name.to_lowercase()) && !signature.outputs.is_empty(),
                 ..signature
@@ -129,17 +137,19 @@ impl Program<'_> {
         }
     }
 
+    /// Records the interfaces that `asset` implements, and gives it their functions.
     fn declare_interfaces(&mut self, asset: &Asset) {
         let named = asset.interfaces.iter().map(String::as_str).chain(asset.nodes().map(overridden));
         let interfaces: indexmap::IndexSet<String> =
             named.filter(|class| self.schema.classes.is_interface(class)).map(str::to_owned).collect();
         for (name, message) in interfaces.iter().filter_map(|interface| self.messages.get(interface)).flatten() {
-            self.routine_names.hold(&asset.name, &message.name);
+            self.routine_names.reserve(&asset.name, &message.name);
             self.routines.entry(key(&asset.name, name)).or_insert(message.clone());
         }
         self.implements.insert(asset.name.clone(), interfaces);
     }
 
+    /// Reads the signature of a function or macro from its entry and exit nodes.
     fn signature(&self, graph: &Graph, uses: &Uses) -> Routine {
         let is_macro = graph.kind == GraphKind::Macro;
         let side = |node: Option<&Node>, is_output| {
@@ -147,29 +157,39 @@ impl Program<'_> {
             let pins =
                 || node.side(is_output).filter(|(_, pin)| if pin.is_exec() { is_macro } else { !pin.is_implicit() });
             let mut params = params(pins(), &[]);
-            for (_, pin) in pins().filter(|_| is_output) {
+            // Only parameters, which are the outputs of the entry node, have defaults or are passed by reference.
+            if !is_output {
+                return params;
+            }
+            for (_, pin) in pins() {
                 let param = &mut params[&pin.key()];
-                // An array is passed by reference unasked, and a macro's pins are only wires.
+                // Unreal marks every array as a reference, and a macro's pins are only wires, so neither counts.
                 param.by_ref = pin.by_ref && !is_macro && !matches!(pin.ty, Ty::Array(_));
-                let value =
-                    self.schema.constant(&pin.ty, &pin.value).filter(|_| !pin.value.is_empty() && !param.by_ref);
-                param.default = value
-                    .filter(|value| !self.schema.is_zero(&pin.ty, &value.expr))
-                    .and_then(|value| value.expr.spelling());
+                param.default = match self.schema.constant(&pin.ty, &pin.value) {
+                    Some(value)
+                        if !pin.value.is_empty() && !param.by_ref && !self.schema.is_zero(&pin.ty, &value.expr) =>
+                    {
+                        value.expr.spelling()
+                    }
+                    _ => None,
+                };
             }
             params
         };
-        let (inputs, outputs) = (side(graph.entry(), true), side(graph.exit(), false));
+        let inputs = side(graph.entry(), true);
+        let outputs = side(graph.exit(), false);
         let flags = graph.entry().and_then(|entry| entry.object.text("ExtraFlags").parse::<i64>().ok()).unwrap_or(0);
-        let is_pure = match is_macro {
-            true => !inputs.values().chain(outputs.values()).any(|param| param.ty == Ty::Exec),
-            false => !outputs.is_empty() && (flags & PURE != 0 || uses.pure.contains(&graph.name.to_lowercase())),
+        let is_pure = if is_macro {
+            !inputs.values().chain(outputs.values()).any(|param| param.ty == Ty::Exec)
+        } else {
+            !outputs.is_empty() && (flags & PURE != 0 || uses.pure.contains(&graph.name.to_lowercase()))
         };
-        let kind = if is_macro { Kind::Macro } else { Kind::Function };
+        let kind = if is_macro { RoutineKind::Macro } else { RoutineKind::Function };
         let routine = Routine { kind, is_pure, inputs, outputs, ..Routine::default() };
         if uses.as_delegate.contains(&graph.name.to_lowercase()) { routine.widened(&self.schema) } else { routine }
     }
 
+    /// Declares the functions and macros of `asset`. An override shares the signature that it inherits.
     fn declare_graphs(&mut self, index: usize, asset: &Asset, uses: &Uses, notes: &mut Notes) {
         let mut defined = HashSet::default();
         for (position, graph) in asset.graphs.iter().enumerate() {
@@ -180,19 +200,22 @@ impl Program<'_> {
             }
             let is_macro = graph.kind == GraphKind::Macro;
             let is_first = defined.insert((is_macro, graph.name.to_lowercase()));
-            let inherited = self.routine(&asset.name, &graph.name).filter(|_| !is_macro);
+            let inherited = if is_macro { None } else { self.routine(&asset.name, &graph.name) };
             let routine = match inherited {
-                Some(routine) if is_first && routine.kind != Kind::Event => routine,
+                Some(routine) if is_first && routine.kind != RoutineKind::Event => routine,
                 _ => {
-                    let wish = graph.name.lines().next().unwrap_or_default();
-                    let routine = self.own_routine(asset, wish, self.signature(graph, uses));
-                    if let (Some(_), Some(entry)) = (inherited, graph.entry()) {
-                        notes.differs(&entry.object.origin, unreachable(&graph.name, &routine.name));
+                    let preferred = graph.name.lines().next().unwrap_or_default();
+                    let routine = self.own_routine(asset, preferred, self.signature(graph, uses));
+                    if inherited.is_some()
+                        && let Some(entry) = graph.entry()
+                    {
+                        notes.note_difference(&entry.object.origin, cannot_override_note(&graph.name, &routine.name));
                     }
                     let key = key(&asset.name, &graph.name);
-                    match is_macro {
-                        true => _ = self.macros.entry(key).or_insert(routine.clone()),
-                        false => _ = self.routines.entry(key).or_insert(routine.clone()),
+                    if is_macro {
+                        self.macros.entry(key).or_insert(routine.clone());
+                    } else {
+                        self.routines.entry(key).or_insert(routine.clone());
                     }
                     routine
                 }
@@ -201,28 +224,30 @@ impl Program<'_> {
         }
     }
 
+    /// Declares what each node of the given `class`, `Event` or `CustomEvent`, handles.
     fn declare_events(&mut self, index: usize, asset: &Asset, uses: &Uses, class: &str, notes: &mut Notes) {
         for (position, node) in asset.graphs[0].nodes.iter().enumerate().filter(|(_, node)| node.class == class) {
             let member = node.member("EventReference");
             let name = [node.object.text("CustomFunctionName"), member.name].into_iter().find(|name| !name.is_empty());
-            let (name, inputs) = (name.unwrap_or("Event"), params(node.outputs(), &["Delegate"]));
-            let inherited = self.routine(&asset.name, name).or_else(|| {
-                let is_actor = self.schema.classes.inherits(&asset.name, "Actor");
-                (class == "Event" && is_actor).then(|| self.engine_event(member.class, name, inputs.clone()))
-            });
-            let can_handle = |event: &Routine| event.kind != Kind::Function && event.outputs.is_empty();
+            let name = name.unwrap_or("Event");
+            let inputs = params(node.outputs(), &["Delegate"]);
+            let mut inherited = self.routine(&asset.name, name);
+            if inherited.is_none() && class == "Event" && self.schema.classes.inherits(&asset.name, "Actor") {
+                inherited = Some(self.engine_event(member.class, name, inputs.clone()));
+            }
+            let can_handle = |event: &Routine| event.kind != RoutineKind::Function && event.outputs.is_empty();
             let is_first = |event: &Routine| !self.handled.contains(&(index, event.name.clone()));
             let handler = match inherited {
                 Some(event) if is_first(&event) && can_handle(&event) => Handler { event, is_custom: false },
                 _ => {
-                    let mut event = Routine { kind: Kind::Event, inputs, ..Routine::default() };
+                    let mut event = Routine { kind: RoutineKind::Event, inputs, ..Routine::default() };
                     let is_bound = node.output("OutputDelegate").is_some_and(|pin| node.is_linked(pin));
                     if is_bound || uses.as_delegate.contains(&name.to_lowercase()) {
                         event = event.widened(&self.schema);
                     }
                     let event = self.own_routine(asset, name, event);
                     if inherited.is_some() {
-                        notes.differs(&node.object.origin, unreachable(name, &event.name));
+                        notes.note_difference(&node.object.origin, cannot_override_note(name, &event.name));
                     }
                     Handler { event, is_custom: true }
                 }
@@ -233,6 +258,7 @@ impl Program<'_> {
         }
     }
 
+    /// The built-in event for one of Unreal's, such as `ReceiveTick`, or else an event that the host raises.
     fn engine_event(&mut self, class: &str, name: &str, mut inputs: Params) -> Rc<Routine> {
         let short = name.strip_prefix("Receive").filter(|rest| rest.starts_with(char::is_uppercase)).unwrap_or(name);
         if short == name || !EVENTS.contains(&short) {
@@ -241,20 +267,21 @@ impl Program<'_> {
         inputs.retain(|key, _| short == "Tick" && key == "deltaseconds");
         Rc::new(Routine {
             name: short.to_owned(),
-            kind: Kind::Event,
+            kind: RoutineKind::Event,
             owner: "Actor".to_owned(),
             inputs,
             ..Routine::default()
         })
     }
 
-    pub fn own_routine(&mut self, asset: &Asset, wish: &str, routine: Routine) -> Rc<Routine> {
+    /// Gives a routine of `asset` its name and owner. A library's routines are global.
+    pub fn own_routine(&mut self, asset: &Asset, preferred: &str, routine: Routine) -> Rc<Routine> {
         Rc::new(match asset.kind {
             AssetKind::Class => {
-                let name = self.routine_names.claim(&asset.name, &identifier(wish), &self.barred[0]);
+                let name = self.routine_names.claim(&asset.name, &identifier(preferred), &self.reserved_for_members);
                 Routine { name, owner: asset.name.clone(), ..routine }
             }
-            _ => Routine { name: self.claim_shared("Object", &asset.name, wish), ..routine },
+            _ => Routine { name: self.claim_shared("Object", &asset.name, preferred), ..routine },
         })
     }
 }
@@ -264,6 +291,6 @@ fn implemented<'a>(graph: &'a Graph) -> &'a str {
     if graph.interface.is_empty() { graph.entry().map_or("", overridden) } else { &graph.interface }
 }
 
-fn unreachable(name: &str, new: &str) -> String {
+fn cannot_override_note(name: &str, new: &str) -> String {
     format!("`{name}` has another body, which this cannot replace; it runs only when `{new}` is called")
 }

@@ -1,30 +1,32 @@
-//! The signatures of all that can be called, and the variables that classes have.
+//! The signatures of everything that can be called, and the variables of classes.
 
 use indexmap::IndexMap;
 
-use super::Schema;
+use super::schema::Schema;
+use crate::draft::{Item, Notation};
 use crate::naming::Namer;
+use crate::t3d::Pin;
 use crate::types::Ty;
-use crate::unreal::Pin;
 
+/// The signature of a function, event, macro, dispatcher or extern.
 #[derive(Clone, Default)]
 pub struct Routine {
     pub name: String,
-    pub kind: Kind,
-    /// The class or interface that it is called on, or nothing.
+    pub kind: RoutineKind,
+    /// The class or interface that it is called on, or empty.
     pub owner: String,
     pub is_pure: bool,
     pub is_latent: bool,
-    /// Only a macro has exec pins here.
+    /// For a macro, this includes the exec inputs.
     pub inputs: Params,
-    /// A macro and an extern have exec pins here.
+    /// For a macro or an extern, this includes the exec outputs.
     pub outputs: Params,
-    /// What an extern stands for.
+    /// The help text of an extern.
     pub help: String,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub enum Kind {
+pub enum RoutineKind {
     #[default]
     Function,
     Event,
@@ -35,7 +37,7 @@ pub enum Kind {
     Extern,
 }
 
-/// By the [keys](Pin::key) of Unreal's pins.
+/// Parameters in order, by the [keys](Pin::key) of Unreal's pins.
 pub type Params = IndexMap<String, Param>;
 
 /// A parameter, local or variable.
@@ -60,20 +62,43 @@ impl Param {
 
 /// Parameters for pins, under names that differ from one another and from the `reserved` ones.
 pub fn params<'p>(pins: impl Iterator<Item = (usize, &'p Pin)>, reserved: &[&str]) -> Params {
-    let (mut params, mut names) = (Params::new(), Namer::of(reserved));
+    let mut params = Params::new();
+    let mut names = Namer::of(reserved);
     for (_, pin) in pins {
-        let wish = match &*pin.name {
+        let preferred = match &*pin.name {
             "self" => "Target",
             "execute" if pin.is_exec() => "In",
             "then" if pin.is_exec() => "Then",
             name => name,
         };
-        params.entry(pin.key()).or_insert_with(|| Param::new(names.claim_variable(wish), pin.ty.clone()));
+        params.entry(pin.key()).or_insert_with(|| Param::new(names.claim_variable(preferred), pin.ty.clone()));
     }
     params
 }
 
+/// Keys parameters by their own names, for a routine that no Unreal node declares.
+pub fn keyed(params: impl IntoIterator<Item = Param>) -> Params {
+    params.into_iter().map(|param| (param.name.to_lowercase(), param)).collect()
+}
+
 impl Routine {
+    /// A pure signature with one result, and no name yet.
+    pub fn pure(inputs: impl IntoIterator<Item = Param>, result: Ty) -> Self {
+        Routine {
+            is_pure: true,
+            inputs: keyed(inputs),
+            outputs: keyed([Param::new("ReturnValue", result)]),
+            ..Routine::default()
+        }
+    }
+
+    /// Builds an item that calls this routine, with no inputs yet.
+    pub fn item(&self, kind: String, notation: Notation) -> Item {
+        let first = self.results().next().map(|result| result.name.clone()).unwrap_or_default();
+        let has_more_outputs = self.results().count() > 1;
+        Item { first_output: first, has_more_outputs, ..Item::new(kind, notation) }.named(&self.name)
+    }
+
     pub fn delegate(&self) -> Ty {
         Ty::Delegate(self.inputs.values().map(|param| param.ty.clone()).collect())
     }
@@ -82,7 +107,7 @@ impl Routine {
         self.outputs.values().filter(|param| param.ty != Ty::Exec)
     }
 
-    /// The same, with only types that an extern can name.
+    /// Replaces each blueprint class with its nearest ancestor that an extern can name.
     pub fn widened(mut self, schema: &Schema) -> Self {
         for param in self.inputs.values_mut().chain(self.outputs.values_mut()) {
             param.ty = schema.classes.widen(&param.ty);
@@ -100,13 +125,13 @@ pub struct Variable {
     pub notify: String,
 }
 
+/// Where a variable's value is kept.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Storage {
+    /// In the object.
     Stored,
-    /// Stored too, but the text does not say what it starts as.
-    Unsure,
-    /// The host keeps it.
-    Property {
-        is_written: bool,
-    },
+    /// In the object, but the text does not give its initial value.
+    UnknownDefault,
+    /// In the host.
+    Property { is_written: bool },
 }

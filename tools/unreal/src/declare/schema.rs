@@ -1,4 +1,4 @@
-//! The structs and enums, as far as the nodes show them, and the names that all types get.
+//! Infers structs and enums from the pins that use them, and assigns every type its name in the graph file.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -6,33 +6,35 @@ use std::rc::Rc;
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
-use super::Classes;
+use super::classes::Classes;
 use crate::naming::{Namer, field_name, folded, identifier};
 use crate::report::Origin;
+use crate::t3d::{Asset, Node, Pin, Value, class_name, last_name};
 use crate::types::Ty;
-use crate::unreal::{Asset, Node, Pin, Value, class_name, last_name};
 
 /// bpvm's own types, and `Actor` and `Object`.
 pub const BUILT_IN: &str = "Bool Int Int64 Float String Name Array Set Map Class Delegate Exec Wildcard Other Easing \
     Rounding Actor Object Vector Vector2D Rotator Quat Transform LinearColor RandomStream TimerHandle";
 
-/// The highest number of a variant up to which those that are never seen are filled in. An enum is a byte.
+/// The highest variant number up to which unseen variants are filled in. Unreal stores an enum in a byte.
 const MAX_VARIANT: usize = 255;
 
+/// The types of the imported program.
 pub struct Schema<'a> {
     pub classes: &'a Classes,
     structs: HashMap<Rc<str>, Struct>,
     enums: HashMap<Rc<str>, Enum>,
+    /// The folded names of all enums.
     enum_names: HashSet<String>,
-    /// Each class, struct and enum that the program has come to name, with that name.
+    /// Each class, struct and enum that has been spelled so far, with its name. These are the types to declare.
     named: RefCell<(IndexMap<Ty, String>, Namer)>,
-    /// The names of the standard nodes. A wire makes a struct by its name, so one would hide the other.
+    /// The names of the standard nodes. A wire constructs a struct by calling its name, so the two must not clash.
     nodes: Namer,
 }
 
 #[derive(Default)]
 pub struct Struct {
-    /// By their folded names. With none, only a host can make one.
+    /// The fields, by folded name. A struct with none becomes an opaque handle, which only the host can make.
     pub fields: IndexMap<String, Field>,
     names: Namer,
 }
@@ -45,17 +47,18 @@ pub struct Field {
 
 #[derive(Default)]
 pub struct Enum {
-    /// From Unreal's names to ours.
+    /// Maps Unreal's name for each variant to bpvm's.
     pub variants: IndexMap<String, String>,
     /// Whether some node lists them all, in order.
     pub is_complete: bool,
-    /// What an output shows, which is the first variant.
+    /// The value of an output pin of this type, which Unreal sets to the first variant.
     first: Option<String>,
     pub origin: Origin,
 }
 
 impl<'a> Schema<'a> {
-    pub fn survey(assets: &[Asset], classes: &'a Classes, nodes: Namer) -> Self {
+    /// Collects the types from all pins and variables. `nodes` holds the names of the standard nodes.
+    pub fn infer(assets: &[Asset], classes: &'a Classes, nodes: Namer) -> Self {
         let named = RefCell::new((IndexMap::new(), Namer::of(BUILT_IN.split_whitespace())));
         let mut schema = Schema {
             classes,
@@ -66,27 +69,35 @@ impl<'a> Schema<'a> {
             nodes,
         };
         let graphs = || assets.iter().flat_map(|asset| &asset.graphs);
-        graphs().flat_map(|graph| &graph.nodes).for_each(|node| schema.list_variants(node));
+        for node in graphs().flat_map(|graph| &graph.nodes) {
+            schema.list_variants(node);
+        }
         for node in graphs().flat_map(|graph| &graph.nodes) {
             schema.add_fields(node);
             for pin in node.pins.iter().filter(|pin| !pin.is_orphan) {
-                schema.meet(&pin.ty, &pin.value, &node.object.origin);
-                if let (Ty::Enum(name), true) = (&pin.ty, pin.is_output && !pin.value.is_empty()) {
+                schema.record_enums(&pin.ty, &pin.value, &node.object.origin);
+                if let Ty::Enum(name) = &pin.ty
+                    && pin.is_output
+                    && !pin.value.is_empty()
+                {
                     schema.enums.entry(name.clone()).or_default().first.get_or_insert(variant_key(&pin.value).into());
                 }
             }
         }
         for asset in assets {
             for variable in asset.variables.iter().chain(asset.graphs.iter().flat_map(|graph| &graph.locals)) {
-                schema.meet(&variable.ty, variable.value.as_deref().unwrap_or_default(), &asset.origin);
+                schema.record_enums(&variable.ty, variable.value.as_deref().unwrap_or_default(), &asset.origin);
             }
         }
-        schema.enums.values_mut().for_each(Enum::finish);
+        for enumeration in schema.enums.values_mut() {
+            enumeration.finish();
+        }
         let names = schema.enums.keys().map(|name| &**name).chain(["Easing", "Rounding"]);
         schema.enum_names = names.map(|name| folded(&identifier(name))).collect();
         schema
     }
 
+    /// Whether `name` is one of bpvm's own structs.
     pub fn is_built_in(name: &str) -> bool {
         BUILT_IN.split_whitespace().skip_while(|&each| each != "Vector").any(|each| each == name)
     }
@@ -96,7 +107,7 @@ impl<'a> Schema<'a> {
     }
 
     pub fn fields(&self, ty: &Ty) -> impl Iterator<Item = &Field> {
-        self.structure(ty).into_iter().flat_map(|own| own.fields.values())
+        self.structure(ty).into_iter().flat_map(|definition| definition.fields.values())
     }
 
     pub fn has_fields(&self, ty: &Ty) -> bool {
@@ -112,17 +123,17 @@ impl<'a> Schema<'a> {
         if let Ty::Enum(name) = ty { self.enums.get(name) } else { None }
     }
 
-    /// Whether a wire would take this folded name for an enum's.
+    /// Whether an enum has this folded name.
     pub fn has_enum(&self, name: &str) -> bool {
         self.enum_names.contains(name)
     }
 
-    /// Our name for the variant that Unreal calls `name`.
+    /// bpvm's name for the variant that Unreal calls `name`.
     pub fn variant(&self, ty: &Ty, name: &str) -> Option<&str> {
         self.enumeration(ty)?.variants.get(variant_key(name)).map(String::as_str)
     }
 
-    /// The type as a graph file writes it. From then on, the file declares what it is made of.
+    /// The type as a graph file writes it. As a side effect, the file will declare each class, struct and enum in it.
     pub fn spell(&self, ty: &Ty) -> String {
         let list = |types: &[&Ty]| types.iter().map(|ty| self.spell(ty)).collect::<Vec<_>>().join(", ");
         match ty {
@@ -138,18 +149,20 @@ impl<'a> Schema<'a> {
             Ty::Class(class) => format!("Class<{}>", self.class(class)),
             Ty::Delegate(params) if params.is_empty() => "Delegate".to_owned(),
             Ty::Delegate(params) => format!("Delegate<{}>", list(&params.iter().collect::<Vec<_>>())),
-            Ty::Array(item) => format!("Array<{}>", list(&[item])),
-            Ty::Set(item) => format!("Set<{}>", list(&[item])),
+            Ty::Array(element) => format!("Array<{}>", list(&[element])),
+            Ty::Set(element) => format!("Set<{}>", list(&[element])),
             Ty::Map(key, value) => format!("Map<{}>", list(&[key, value])),
             _ => format!("{ty:?}"),
         }
     }
 
+    /// [Spells](Self::spell) a class, which also has the file declare it.
     pub fn class(&self, class: &str) -> String {
         self.spell(&Ty::object(class))
     }
 
-    /// The types that have been spelled, in that order. Declaring one may add more.
+    /// The `index`th type that was spelled, with its name. Callers go by index, since declaring one type may spell
+    /// more.
     pub fn named(&self, index: usize) -> Option<(Ty, String)> {
         self.named.borrow().0.get_index(index).map(|(ty, name)| (ty.clone(), name.clone()))
     }
@@ -165,22 +178,24 @@ impl<'a> Schema<'a> {
             }
         }
         if let Some((whole, fields)) = struct_pins(node) {
-            fields
-                .iter()
-                .for_each(|&pin| self.add_field(&node.pins[whole].ty, &node.pins[pin].name, &node.pins[pin].ty));
+            for &pin in fields.iter() {
+                self.add_field(&node.pins[whole].ty, &node.pins[pin].name, &node.pins[pin].ty);
+            }
         }
     }
 
     fn add_field(&mut self, of: &Ty, name: &str, ty: &Ty) {
-        let Ty::Struct(own) = of else { return };
-        if !Self::is_built_in(own) && !ty.has_wildcard() && ty != of && *ty != Ty::Exec {
-            let (Struct { fields, names }, name) = (self.structs.entry(own.clone()).or_default(), field_name(name));
+        let Ty::Struct(struct_name) = of else { return };
+        if !Self::is_built_in(struct_name) && !ty.has_wildcard() && ty != of && *ty != Ty::Exec {
+            let Struct { fields, names } = self.structs.entry(struct_name.clone()).or_default();
+            let name = field_name(name);
             let ty = self.classes.widen(ty);
             fields.entry(folded(name)).or_insert_with(|| Field { name: names.claim_variable(name), ty });
         }
     }
 
-    /// A switch has a pin for each variant, in order, and so has a select, in any order.
+    /// Collects an enum's variants from a switch, whose pins list them in order, or a select, whose pins may be in any
+    /// order.
     fn list_variants(&mut self, node: &Node) {
         let (chooser, pins): (_, Vec<_>) = match node.class {
             "SwitchEnum" => ("Selection", node.exec(true).collect()),
@@ -188,44 +203,49 @@ impl<'a> Schema<'a> {
             _ => return,
         };
         let Some(Ty::Enum(name)) = node.input(chooser).map(|pin| &node.pins[pin].ty) else { return };
-        let own = self.enums.entry(name.clone()).or_default();
+        let definition = self.enums.entry(name.clone()).or_default();
         let listed: Vec<&str> = node.object.all("EnumEntries").map(Value::text).collect();
-        if !own.is_complete && (node.class == "SwitchEnum" || !listed.is_empty()) {
-            let seen = std::mem::take(&mut own.variants);
+        if !definition.is_complete && (node.class == "SwitchEnum" || !listed.is_empty()) {
+            let seen = std::mem::take(&mut definition.variants);
             let names = listed.into_iter().chain(pins.iter().map(|(_, pin)| &*pin.name));
-            own.variants.extend(names.map(|name| (variant_key(name).to_owned(), String::new())));
-            own.variants.extend(seen);
-            own.is_complete = true;
+            definition.variants.extend(names.map(|name| (variant_key(name).to_owned(), String::new())));
+            definition.variants.extend(seen);
+            definition.is_complete = true;
         }
         for (_, pin) in pins {
-            let label = own.variants.entry(variant_key(&pin.name).to_owned()).or_default();
+            let label = definition.variants.entry(variant_key(&pin.name).to_owned()).or_default();
             if pin.name.contains("NewEnumerator") && label.is_empty() {
                 label.clone_from(&pin.label);
             }
         }
     }
 
-    /// Notes the enums in a type, and the variants in a value of it.
-    fn meet(&mut self, ty: &Ty, value: &str, origin: &Origin) {
-        let list = ty.is_container().then(|| Value::parse(value)).flatten();
-        let items = || list.iter().flat_map(Value::entries).map(|(_, item)| item);
+    /// Records the enums in `ty`, and the variants that `value` mentions.
+    fn record_enums(&mut self, ty: &Ty, value: &str, origin: &Origin) {
+        let list = if ty.is_container() { Value::parse(value) } else { None };
+        let elements = || list.iter().flat_map(Value::entries).map(|(_, element)| element);
         match ty {
             Ty::Enum(name) => {
-                let own = self.enums.entry(name.clone()).or_default();
-                if own.origin.line == 0 {
-                    own.origin = Origin { name: String::new(), ..origin.clone() };
+                let definition = self.enums.entry(name.clone()).or_default();
+                if definition.origin.line == 0 {
+                    definition.origin = Origin { name: String::new(), ..origin.clone() };
                 }
                 if !matches!(value, "" | "(INVALID)") && value.parse::<u8>().is_err() {
-                    own.variants.entry(variant_key(value).to_owned()).or_default();
+                    definition.variants.entry(variant_key(value).to_owned()).or_default();
                 }
             }
-            Ty::Array(item) | Ty::Set(item) => {
-                items().map(Value::text).chain([""]).for_each(|value| self.meet(item, value, origin));
+            Ty::Array(element) | Ty::Set(element) => {
+                for value in elements().map(Value::text).chain([""]) {
+                    self.record_enums(element, value, origin);
+                }
             }
             Ty::Map(key, held) => {
                 for (position, ty) in [key, held].into_iter().enumerate() {
-                    let values = items().filter_map(|pair| pair.entries().get(position)).map(|(_, value)| value.text());
-                    values.chain([""]).for_each(|value| self.meet(ty, value, origin));
+                    let values =
+                        elements().filter_map(|pair| pair.entries().get(position)).map(|(_, value)| value.text());
+                    for value in values.chain([""]) {
+                        self.record_enums(ty, value, origin);
+                    }
                 }
             }
             _ => {}
@@ -234,12 +254,17 @@ impl<'a> Schema<'a> {
 }
 
 impl Enum {
-    /// Makes sure that no variant is the default unless it is so in Unreal, and gives each its name.
+    /// Orders and names the variants. The first variant is bpvm's default, so if Unreal's default is unknown, a
+    /// placeholder called `Other` goes first.
     fn finish(&mut self) {
         let number = |key: &str| key.strip_prefix("NewEnumerator")?.parse().ok().filter(|&at| at <= MAX_VARIANT);
         let numbers: Option<Vec<usize>> = self.variants.keys().map(|key| number(key)).collect();
-        if let Some(highest) = numbers.and_then(|all| all.into_iter().max()).filter(|_| !self.is_complete) {
-            (0..highest).for_each(|at| _ = self.variants.entry(format!("NewEnumerator{at}")).or_default());
+        if !self.is_complete
+            && let Some(highest) = numbers.and_then(|all| all.into_iter().max())
+        {
+            for at in 0..highest {
+                self.variants.entry(format!("NewEnumerator{at}")).or_default();
+            }
             self.variants.sort_by(|a, _, b, _| number(a).cmp(&number(b)));
         } else if !self.is_complete || self.variants.is_empty() {
             let first = self.first.take().filter(|first| self.variants.contains_key(first));
@@ -256,7 +281,7 @@ impl Enum {
     }
 }
 
-/// Without the enum's own name before it.
+/// A variant's name without its `Enum::` prefix.
 pub fn variant_key(name: &str) -> &str {
     name.rsplit("::").next().unwrap_or(name)
 }
@@ -266,9 +291,10 @@ pub fn part_name<'a>(whole: &Pin, part: &'a Pin) -> &'a str {
     part.name.strip_prefix(&whole.name).and_then(|rest| rest.strip_prefix('_')).unwrap_or(&part.name)
 }
 
-/// The pin for the struct of a node that makes, breaks or changes one, and the pins for its fields.
+/// For a node that makes, breaks or changes a struct: the index of the struct's pin, and those of its fields' pins.
 pub fn struct_pins(node: &Node) -> Option<(usize, Vec<usize>)> {
-    let (mut inputs, mut outputs) = (node.inputs().map(|(pin, _)| pin), node.outputs().map(|(pin, _)| pin));
+    let mut inputs = node.inputs().map(|(pin, _)| pin);
+    let mut outputs = node.outputs().map(|(pin, _)| pin);
     let named = last_name(node.object.text("StructType"));
     let is_whole = |&pin: &usize| named.is_empty() || class_name(&node.pins[pin].type_path) == class_name(named);
     match node.class {
@@ -283,7 +309,8 @@ pub fn struct_pins(node: &Node) -> Option<(usize, Vec<usize>)> {
 
 fn built_in_structs() -> HashMap<Rc<str>, Struct> {
     let floats = |names: &'static str| names.split(' ').map(|name| (name, Ty::Float)).collect();
-    let (vector, rotator) = (Ty::structure("Vector"), Ty::structure("Rotator"));
+    let vector = Ty::structure("Vector");
+    let rotator = Ty::structure("Rotator");
     let structs: [(_, Vec<_>); 8] = [
         ("Vector", floats("X Y Z")),
         ("Vector2D", floats("X Y")),
@@ -297,7 +324,7 @@ fn built_in_structs() -> HashMap<Rc<str>, Struct> {
     let field = |(name, ty): (&str, Ty)| (folded(name), Field { name: name.to_owned(), ty });
     let structure = |fields: Vec<_>| Struct { fields: fields.into_iter().map(field).collect(), ..Struct::default() };
     let mut structs: HashMap<Rc<str>, _> =
-        structs.into_iter().map(|(name, own)| (name.into(), structure(own))).collect();
+        structs.into_iter().map(|(name, definition)| (name.into(), structure(definition))).collect();
     if let Some(Struct { fields, .. }) = structs.get_mut("RandomStream") {
         *fields = fields.drain(..).map(|(_, seed)| (folded("InitialSeed"), seed)).collect();
     }

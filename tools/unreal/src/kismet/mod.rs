@@ -4,15 +4,17 @@
 //! Name|OtherName(ref Pin|OtherPin: Type = default, ...) -> (Output: Type, ...) = expression; ... ~ what differs
 //! ```
 //!
-//! A lone type after `->` is that of `ReturnValue`. There is a wire expression for each output, and calls in them that are
-//! alike are one node. Only the outermost call of the first may be impure. `T`, `K` and `V` stand for any types, and
-//! `S` for one that may hold strings. An enum's pin is a `Name`. A name may have several lines, and the first that suits is used.
+//! A lone type after `->` is the type of `ReturnValue`. The body has one wire expression for each output, and
+//! identical calls in them share one node. Only the outermost call of the first expression may be impure.
+//!
+//! `T`, `K` and `V` are type parameters, and `S` is one that matches only types that may hold strings. An enum pin is
+//! declared as a `Name`. A function may have several lines, and the first that matches the node's pins is used.
 
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
-use super::types::Ty;
+use crate::types::Ty;
 use bpvm_compiler::model::expression::{TypeName, type_name};
 use bpvm_compiler::model::syntax::Text;
 
@@ -24,12 +26,16 @@ const TABLES: [&str; 5] = [
     include_str!("system.txt"),
 ];
 
+/// The lines of the tables, by class and function name.
 static LINES: LazyLock<HashMap<(&str, &str), Vec<&str>>> = LazyLock::new(|| {
     let mut lines = HashMap::<_, Vec<_>>::default();
-    all().for_each(|(class, name, line)| lines.entry((class, name)).or_default().push(line));
+    for (class, name, line) in all() {
+        lines.entry((class, name)).or_default().push(line);
+    }
     lines
 });
 
+/// One parsed line of the table.
 pub struct Function {
     pub inputs: Vec<Input>,
     pub outputs: Vec<(&'static str, Ty)>,
@@ -38,27 +44,33 @@ pub struct Function {
 }
 
 pub struct Input {
-    /// The bodies use the first.
+    /// The pin's names in different versions of Unreal. The bodies use the first.
     pub names: Vec<&'static str>,
     pub ty: Ty,
     pub default: Option<Text>,
 }
 
-/// What `T`, `K` or `S`, and `V`, stand for.
+/// The bindings of the type parameters: one slot for `T`, `K` or `S`, and one for `V`.
 #[derive(Default)]
 pub struct Generics([Option<Ty>; 2]);
 
-/// Each class, name and line.
+/// The class, name and line of every function. A line with several names appears once for each.
 pub fn all() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
     let lines = TABLES.into_iter().flat_map(str::lines).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let mut functions = Vec::new();
     let mut class = "";
-    lines.flat_map(move |line| {
-        class = line.strip_prefix('[').map_or(class, |rest| rest.trim_end_matches(']'));
-        let (class, names) = (class, line.split_once('(').map(|(names, _)| names));
-        names.into_iter().flat_map(|names| names.split('|')).map(move |name| (class, name, line))
-    })
+    for line in lines {
+        if let Some(header) = line.strip_prefix('[') {
+            class = header.trim_end_matches(']');
+        }
+        if let Some((names, _)) = line.split_once('(') {
+            functions.extend(names.split('|').map(|name| (class, name, line)));
+        }
+    }
+    functions.into_iter()
 }
 
+/// The overloads of a function. `Double` in its name counts as `Float`, since bpvm has one type for both.
 pub fn find(class: &str, name: &str) -> impl Iterator<Item = Function> + use<> {
     let lines = LINES.get(&(class, &*name.replace("Double", "Float"))).cloned();
     lines.into_iter().flatten().map(Function::parse)
@@ -69,9 +81,10 @@ impl Function {
         let (line, remark) = line.split_once(" ~").unwrap_or((line, ""));
         let [head, bodies] = split(line, " = ")[..] else { panic!("`{line}` has no body") };
         let (head, result) = head.split_once(" -> ").unwrap_or((head, "()"));
-        let outputs = match result.starts_with('(') {
-            true => pins(result).into_iter().map(|pin| (pin.names[0], pin.ty)).collect(),
-            false => vec![("ReturnValue", parse_type(result))],
+        let outputs = if result.starts_with('(') {
+            pins(result).into_iter().map(|pin| (pin.names[0], pin.ty)).collect()
+        } else {
+            vec![("ReturnValue", parse_type(result))]
         };
         Function { inputs: pins(head), outputs, bodies: bodies.split("; ").map(Text::supplied).collect(), remark }
     }
@@ -89,7 +102,7 @@ impl Input {
 }
 
 impl Generics {
-    /// Learns from an argument's type, unless an earlier one has settled it.
+    /// Binds the type parameters in `pattern` to the matching parts of `actual`. The first binding wins.
     pub fn bind(&mut self, pattern: &Ty, actual: &Ty) {
         match (pattern, actual) {
             (Ty::Array(pattern), Ty::Array(actual)) | (Ty::Set(pattern), Ty::Set(actual)) => self.bind(pattern, actual),
@@ -98,14 +111,23 @@ impl Generics {
                 self.bind(value, actual_value);
             }
             (Ty::Class(name), Ty::Class(class)) => self.bind(&Ty::Object(name.clone()), &Ty::Object(class.clone())),
-            _ => _ = slot(pattern).map(|slot| self.0[slot].get_or_insert_with(|| actual.clone())),
+            _ => {
+                if let Some(slot) = slot(pattern) {
+                    self.0[slot].get_or_insert_with(|| actual.clone());
+                }
+            }
         }
     }
 
+    /// Substitutes the bindings into `pattern`. An unbound parameter becomes `Int`.
     pub fn fill(&self, pattern: &Ty) -> Ty {
-        pattern.map(&|leaf| match (leaf, slot(leaf).map(|slot| self.0[slot].clone().unwrap_or(Ty::Int))) {
-            (Ty::Class(_), Some(bound)) => Ty::Class(bound.class().unwrap_or("Object").into()),
-            (_, bound) => bound.unwrap_or_else(|| leaf.clone()),
+        pattern.map(&|leaf| {
+            let Some(slot) = slot(leaf) else { return leaf.clone() };
+            let bound = self.0[slot].clone().unwrap_or(Ty::Int);
+            match leaf {
+                Ty::Class(_) => Ty::Class(bound.class().unwrap_or("Object").into()),
+                _ => bound,
+            }
         })
     }
 }
@@ -122,7 +144,7 @@ fn slot(ty: &Ty) -> Option<usize> {
     }
 }
 
-/// The declarations between the outer brackets.
+/// Parses the pin declarations between the outer brackets of `text`.
 fn pins(text: &'static str) -> Vec<Input> {
     let inside = text.split_once('(').and_then(|(_, rest)| rest.strip_suffix(')')).unwrap_or_default();
     let pin = |declaration: &'static str| {
@@ -133,15 +155,18 @@ fn pins(text: &'static str) -> Vec<Input> {
     split(inside, ", ").into_iter().filter_map(pin).collect()
 }
 
-/// Splits where no bracket is open. In a body, that is nowhere.
+/// Splits at each `separator` outside brackets. A body never has one there.
 fn split<'a>(text: &'a str, separator: &str) -> Vec<&'a str> {
-    let (mut parts, mut start, mut depth) = (Vec::new(), 0, 0);
+    let mut parts = Vec::new();
+    let mut start = 0;
+    let mut depth = 0;
     for (at, letter) in text.char_indices() {
         match letter {
             '(' | '<' => depth += 1,
             ')' | '>' if !text[..at].ends_with('-') => depth -= 1,
             _ if depth == 0 && text[at..].starts_with(separator) => {
-                parts.push(&text[std::mem::replace(&mut start, at + separator.len())..at]);
+                parts.push(&text[start..at]);
+                start = at + separator.len();
             }
             _ => {}
         }
@@ -172,6 +197,3 @@ fn parse_type(text: &str) -> Ty {
     }
     convert(&type_name(&Text::supplied(text)).expect("the table's types are well formed"))
 }
-
-#[cfg(test)]
-mod tests;

@@ -2,44 +2,47 @@
 
 use foldhash::HashSet;
 
-use super::{Done, Translator};
-use crate::draft::{Expr, Form, Item, Typed};
+use super::translator::{GraphTranslator, Translated};
+use crate::draft::{Expr, Item, Notation, Typed};
 use crate::naming::folded;
+use crate::t3d::{Pin, last_name};
 use crate::types::Ty;
-use crate::unreal::{Pin, last_name};
 use bpvm_compiler::names::fold_case;
 use bpvm_compiler::names::number_after;
 
-impl Translator<'_, '_> {
-    pub(super) fn switch(&mut self) -> Done {
+impl GraphTranslator<'_, '_> {
+    pub(super) fn switch(&mut self) -> Translated {
         let node = self.node();
         let pin = node.input("Selection")?;
         let ty = &self.pin(pin).ty;
-        node.inputs().filter(|(_, own)| own.name.starts_with("NotEqual")).for_each(|(pin, _)| self.ignore(pin));
-        let is_default = |&(_, own): &(usize, &Pin)| own.name == "Default" && node.class != "SwitchEnum";
+        for (pin, _) in node.inputs().filter(|(_, pin_info)| pin_info.name.starts_with("NotEqual")) {
+            self.ignore(pin);
+        }
+        let is_default = |&(_, pin_info): &(usize, &Pin)| pin_info.name == "Default" && node.class != "SwitchEnum";
         let default = node.exec(true).find(is_default).map(|(pin, _)| pin);
         let respects_case = node.object.get("bIsCaseSensitive").is_true() || node.input("NotEqual_StrStr").is_some();
         let ignores_case = *ty == Ty::String && !respects_case;
         let has_default = default.is_some_and(|pin| node.is_linked(pin));
         let mut cases = Vec::new();
-        for (pin, own) in
+        for (pin, pin_info) in
             node.exec(true).filter(|&(pin, _)| Some(pin) != default && (has_default || node.is_linked(pin)))
         {
             let key = match ty {
-                Ty::Enum(_) => self.program.schema.variant(ty, &own.name)?.to_owned(),
-                Ty::String if ignores_case => own.name.to_lowercase(),
-                Ty::String | Ty::Name => own.name.clone(),
-                _ => own.name.trim().parse::<i32>().ok()?.to_string(),
+                Ty::Enum(_) => self.program.schema.variant(ty, &pin_info.name)?.to_owned(),
+                Ty::String if ignores_case => pin_info.name.to_lowercase(),
+                Ty::String | Ty::Name => pin_info.name.clone(),
+                _ => pin_info.name.trim().parse::<i32>().ok()?.to_string(),
             };
             cases.push((pin, key));
         }
-        // Of cases that are equal, Unreal takes the first.
+        // When several cases are equal, Unreal takes the first.
         let mut seen = HashSet::default();
         cases.retain(|(_, key)| seen.insert(if *ty == Ty::Name { fold_case(key).collect() } else { key.clone() }));
         let mut selection = self.read_exactly(pin);
         if ignores_case {
             selection = self.call("ToLower", [selection]);
         }
+        // Some keys cannot be the name of an exec pin. Then switch on the key's index in an array.
         if cases.iter().any(|(_, key)| folded(key) == "default" || key.is_empty() || key.trim() != key) {
             let key = |(pin, key): &(usize, String)| match ty {
                 Ty::Enum(_) => self.program.schema.constant(ty, &self.pin(*pin).name),
@@ -47,44 +50,50 @@ impl Translator<'_, '_> {
             };
             let keys = self.array(cases.iter().map(key).collect::<Option<_>>()?, ty).expr;
             selection = self.call("ArrayFind", [keys, selection]);
-            cases.iter_mut().enumerate().for_each(|(at, (_, key))| *key = at.to_string());
+            for (at, (_, key)) in cases.iter_mut().enumerate() {
+                *key = at.to_string();
+            }
         }
-        let item = self.add(Item::standard("Switch", Form::Impure).with("Selection", selection));
-        self.begin(item);
+        let item = self.add(Item::standard("Switch", Notation::Impure).with("Selection", selection));
+        self.map_first_exec_input(item);
         let mut nothing = None;
         for (pin, key) in cases {
             if node.is_linked(pin) {
-                self.leave(item, &key, pin);
+                self.map_exec_output(item, &key, pin);
             } else {
-                let nothing = *nothing.get_or_insert_with(|| self.nothing());
-                self.chain(item, &key, nothing);
+                let nothing = *nothing.get_or_insert_with(|| self.add_no_op());
+                self.link_items(item, &key, nothing);
             }
         }
-        default.into_iter().for_each(|pin| self.leave(item, "Default", pin));
+        if let Some(pin) = default {
+            self.map_exec_output(item, "Default", pin);
+        }
         Some(())
     }
 
-    pub(super) fn select_node(&mut self) -> Done {
+    pub(super) fn select_node(&mut self) -> Translated {
         let node = self.node();
-        let (index, (output, Pin { ty, .. })) = (node.input("Index")?, node.outputs().next()?);
+        let index = node.input("Index")?;
+        let (output, Pin { ty, .. }) = node.outputs().next()?;
         let mut options: Vec<_> = node.inputs().filter(|&(pin, _)| pin != index).collect();
         options.sort_by_key(|(_, pin)| (pin.name == "True", number_after("Option", &pin.name)));
-        let (chooser, index_type) = (self.read_exactly(index), &self.pin(index).ty);
+        let chooser = self.read_exactly(index);
+        let index_type = &self.pin(index).ty;
         let mut values: Vec<Typed> = options.iter().map(|&(pin, _)| self.input(pin)).collect();
         let delegate = values.iter().find(|value| matches!(value.ty, Ty::Delegate(_)) && value.expr != Expr::none());
         let ty = delegate.map_or(ty, |value| &value.ty).clone();
         let is_exhaustive = match self.program.schema.enumeration(index_type) {
-            Some(own) => own.variants.len() == options.len(),
+            Some(definition) => definition.variants.len() == options.len(),
             None => *index_type == Ty::Bool,
         };
         if !is_exhaustive {
             values.push(self.program.schema.zero(&ty));
         }
-        // Choices nest from the last one outward, and the innermost must have the type.
+        // The selects nest from the last option outward, and the innermost must fix the result's type.
         values.reverse();
         let inner = values.split_off(values.len().min(2));
-        let mut arms = self.alike(values, &ty);
-        arms.extend(inner.into_iter().map(|value| self.operand(value, &ty)));
+        let mut arms = self.unify(values, &ty);
+        arms.extend(inner.into_iter().map(|value| self.coerce_operand(value, &ty)));
         let mut arms = arms.into_iter();
         let mut chosen = arms.next()?;
         for (at, arm) in (0..arms.len()).rev().zip(arms) {
@@ -99,34 +108,41 @@ impl Translator<'_, '_> {
             let condition = self.binary("Equal", chooser.clone(), key);
             chosen = self.select(condition, arm, chosen);
         }
-        self.give(output, chosen.typed(ty));
+        self.set_output(output, chosen.typed(ty));
         Some(())
     }
 
-    pub(super) fn compare_variants(&mut self) -> Done {
+    pub(super) fn compare_variants(&mut self) -> Translated {
         let node = self.node();
-        let (a, b) = (node.input("A")?, node.input("B")?);
+        let a = node.input("A")?;
+        let b = node.input("B")?;
         let values = vec![self.input(a), self.input(b)];
-        let [a, b] = <[Expr; 2]>::try_from(self.alike(values, &self.pin(a).ty)).ok()?;
+        let [a, b] = <[Expr; 2]>::try_from(self.unify(values, &self.pin(a).ty)).ok()?;
         let result = self.binary(if node.class == "EnumEquality" { "Equal" } else { "NotEqual" }, a, b);
-        self.give_first(result.typed(Ty::Bool))
+        self.set_first_output(result.typed(Ty::Bool))
     }
 
-    /// Only a host knows the number, unless some node lists the variants.
-    pub(super) fn count_variants(&mut self) -> Done {
+    /// Translates the count of an enum's variants to a constant. Unless some node lists them all, it is left to the
+    /// host.
+    pub(super) fn count_variants(&mut self) -> Translated {
         let ty = Ty::Enum(last_name(self.node().object.text("Enum")).into());
-        let count = self.program.schema.enumeration(&ty).filter(|own| own.is_complete)?.variants.len();
-        self.give_first(Expr::number(count).typed(Ty::Int))
+        let count = self.program.schema.enumeration(&ty).filter(|definition| definition.is_complete)?.variants.len();
+        self.set_first_output(Expr::number(count).typed(Ty::Int))
     }
 
-    pub(super) fn variant_name(&mut self) -> Done {
-        let (pin, own) = self.node().inputs().next()?;
+    pub(super) fn variant_name(&mut self) -> Translated {
+        let (pin, pin_info) = self.node().inputs().next()?;
         let is_unnamed = |name: &String| name.starts_with("NewEnumerator");
-        if self.program.schema.enumeration(&own.ty).is_some_and(|own| own.variants.values().any(is_unnamed)) {
-            self.differs("the text does not say what the editor calls each variant");
+        if self
+            .program
+            .schema
+            .enumeration(&pin_info.ty)
+            .is_some_and(|definition| definition.variants.values().any(is_unnamed))
+        {
+            self.note_difference("the text does not say what the editor calls each variant");
         }
         let variant = self.read_exactly(pin);
         let name = self.call("ToString", [variant]);
-        self.give_first(name.typed(Ty::String))
+        self.set_first_output(name.typed(Ty::String))
     }
 }

@@ -1,16 +1,16 @@
-//! Writes small functions for what Unreal can do in one node and bpvm cannot.
+//! Generates small helper functions for what Unreal can do in one node and bpvm cannot.
 
 use std::rc::Rc;
 
-use super::Translator;
-use super::values::keyed;
-use crate::declare::{Body, Param, Routine};
-use crate::draft::{Expr, Form, Item, Typed};
+use super::translator::GraphTranslator;
+use crate::declare::{Body, Param, Routine, keyed};
+use crate::draft::{Expr, Item, Notation, Typed};
 use crate::naming::identifier;
 use crate::types::Ty;
 
-impl Translator<'_, '_> {
-    /// The function with this signature, whose name is a wish. If it is new, `build` adds its items, and gives the first.
+impl GraphTranslator<'_, '_> {
+    /// Returns the helper with this signature, renamed if its name is taken. If it is new, `build` adds its items and
+    /// returns the index of the first.
     pub(super) fn helper(&mut self, signature: Routine, build: impl FnOnce(&mut Self) -> usize) -> Rc<Routine> {
         let types: Vec<&Ty> = signature.inputs.values().chain(signature.results()).map(|param| &param.ty).collect();
         let key = format!("{} {types:?}", signature.name);
@@ -19,61 +19,66 @@ impl Translator<'_, '_> {
         }
         let name = self.program.claim_shared("Object", "", &signature.name);
         let routine = Rc::new(Routine { name, ..signature });
-        let outer = std::mem::replace(&mut self.items, vec![Item::new("Entry", Form::Start)]);
+        let outer = std::mem::replace(&mut self.items, vec![Item::new("Entry", Notation::Start)]);
         let first = build(self);
-        self.chain(0, "Then", first);
+        self.link_items(0, "Then", first);
         let items = std::mem::replace(&mut self.items, outer);
         self.program.helpers.insert(key, Body { routine: Some(routine.clone()), items, ..Body::default() });
         routine
     }
 
-    pub(super) fn returning(&mut self, value: Expr) -> usize {
+    pub(super) fn add_return(&mut self, value: Expr) -> usize {
         self.add(Item::impure("Return").with("ReturnValue", value))
     }
 
-    /// The object if it is a `class`, and else `None`.
+    /// An expression that gives `object` if it is a `class`, and otherwise `None`.
     pub(super) fn downcast(&mut self, object: Expr, class: &str) -> Expr {
-        let (name, is_interface) = (self.program.schema.class(class), self.program.schema.classes.is_interface(class));
+        let name = self.program.schema.class(class);
+        let is_interface = self.program.schema.classes.is_interface(class);
         let result = Ty::object(if is_interface { "Object" } else { class });
         let signature = Routine::pure([Param::new("Object", Ty::object("Object"))], result);
         let routine = self.helper(Routine { name: format!("As{name}"), ..signature }, |this| {
             let cast =
                 this.add(Item::impure(format!("Cast {name}")).with("Object", Expr::atom("Object")).named("cast"));
-            let done = this.returning(Expr::output(cast, "Result"));
-            this.chain(cast, "Then", done);
+            let done = this.add_return(Expr::output(cast, "Result"));
+            this.link_items(cast, "Then", done);
             cast
         });
         self.invoke(&routine, vec![object]).expr
     }
 
-    /// The same for a class. No node narrows the type of one, so each that the program has is tried.
+    /// Like [`Self::downcast`], for a class value. No node narrows a class's type, so the helper compares it with each
+    /// known descendant of `class`.
     pub(super) fn downcast_class(&mut self, value: Expr, class: &str) -> Expr {
-        let (schema, ty) = (&self.program.schema, Ty::Class(class.into()));
+        let schema = &self.program.schema;
+        let ty = Ty::Class(class.into());
         let name = format!("As{}Class", schema.class(class));
         let signature = Routine::pure([Param::new("Candidate", Ty::Class("Object".into()))], ty.clone());
         let routine = self.helper(Routine { name, ..signature }, |this| {
-            let (schema, classes) = (&this.program.schema, this.program.schema.classes);
+            let schema = &this.program.schema;
+            let classes = this.program.schema.classes;
             let family: Vec<_> =
-                classes.family(class).map(|each| Expr::Atom(format!("Class({})", schema.class(each)))).collect();
+                classes.subtree(class).map(|each| Expr::Atom(format!("Class({})", schema.class(each)))).collect();
             let found = family.into_iter().fold(Expr::none(), |others, each| {
                 let is_it = this.binary("Equal", Expr::atom("Candidate"), each.clone());
                 this.select(is_it, each, others)
             });
-            this.returning(found)
+            this.add_return(found)
         });
         self.invoke(&routine, vec![value]).expr
     }
 
-    /// The variant with this number, or else the first.
+    /// An expression for the variant with this number, or the first variant if it is out of range.
     pub(super) fn variant_at(&mut self, number: Expr, ty: &Ty) -> Expr {
         self.note_order(ty);
         let name = format!("To{}", self.program.schema.spell(ty));
         let routine =
             self.helper(Routine { name, ..Routine::pure([Param::new("Number", Ty::Int)], ty.clone()) }, |this| {
-                let (variants, number) = (this.variants(ty), Expr::atom("Number"));
+                let variants = this.variants(ty);
+                let number = Expr::atom("Number");
                 let is_valid = this.call("IsValidIndex", [variants.clone(), number.clone()]);
                 let index = this.select(is_valid, number, Expr::number(0));
-                this.returning(Expr::Index(Box::new([variants, index])))
+                this.add_return(Expr::Index(Box::new([variants, index])))
             });
         self.invoke(&routine, vec![number]).expr
     }
@@ -81,45 +86,46 @@ impl Translator<'_, '_> {
     /// An array of all the variants of an enum.
     pub(super) fn variants(&mut self, ty: &Ty) -> Expr {
         let schema = &self.program.schema;
-        let names = schema.enumeration(ty).into_iter().flat_map(|own| own.variants.keys());
+        let names = schema.enumeration(ty).into_iter().flat_map(|definition| definition.variants.keys());
         self.array(names.filter_map(|name| schema.constant(ty, name)).collect(), ty).expr
     }
 
-    /// The default of a type that has no literal.
+    /// A call that gives the default of a type that has no literal.
     pub(super) fn empty(&mut self, ty: &Ty) -> Expr {
         let name = identifier(&format!("Empty {}", self.program.schema.spell(ty)));
         let routine =
-            self.helper(Routine { name, ..Routine::pure([], ty.clone()) }, |this| this.returning(Expr::Unset));
+            self.helper(Routine { name, ..Routine::pure([], ty.clone()) }, |this| this.add_return(Expr::Unset));
         self.invoke(&routine, Vec::new()).expr
     }
 
-    /// A copy of a value that fits the type, which has exactly that type.
+    /// Copies a value that is assignable to `ty`, so that the result has exactly that type.
     pub(super) fn retyped(&mut self, value: Expr, ty: &Ty) -> Expr {
         if let Ty::Object(class) = ty {
             return self.downcast(value, class);
         }
         let name = identifier(&format!("As {}", self.program.schema.spell(ty)));
         let signature = Routine { name, ..Routine::pure([Param::new("Value", ty.clone())], ty.clone()) };
-        let routine = self.helper(signature, |this| this.returning(Expr::atom("Value")));
+        let routine = self.helper(signature, |this| this.add_return(Expr::atom("Value")));
         self.invoke(&routine, vec![value]).expr
     }
 
-    /// For a node that has exec pins in Unreal and is pure here: evaluates the values of its outputs when the chain passes,
-    /// and stores them.
+    /// Translates a node that is impure in Unreal and pure here. Its output `values` pass through an impure identity
+    /// function, so they are evaluated once, when the chain reaches the node.
     pub(super) fn store(&mut self, values: Vec<(usize, Typed)>, stem: &str) {
         let param = |at: usize| {
             Param::new(if at == 0 { "Value".to_owned() } else { format!("Value{}", at + 1) }, values[at].1.ty.clone())
         };
         let params: Vec<Param> = (0..values.len()).map(param).collect();
-        let (inputs, outputs) = (keyed(params.clone()), keyed(params.clone()));
+        let inputs = keyed(params.clone());
+        let outputs = keyed(params.clone());
         let routine =
             self.helper(Routine { name: "Store".to_owned(), inputs, outputs, ..Routine::default() }, |this| {
                 let inputs = params.iter().map(|param| (param.name.clone(), Expr::atom(&param.name))).collect();
                 this.add(Item { inputs, ..Item::impure("Return") })
             });
-        let item = self.step(routine.item(routine.name.clone(), Form::Impure).named(stem));
+        let item = self.add_step(routine.item(routine.name.clone(), Notation::Impure).named(stem));
         for ((pin, value), param) in values.into_iter().zip(params) {
-            self.give(pin, Expr::output(item, &param.name).typed(param.ty));
+            self.set_output(pin, Expr::output(item, &param.name).typed(param.ty));
             self.items[item].inputs.push((param.name, value.expr));
         }
     }

@@ -1,40 +1,36 @@
 //! Calls of the functions that the `kismet` table has, and Unreal's operators.
 
-use super::values::{binary_item, keyed, select_item};
-use super::{Done, Translator};
-use crate::declare::{Param, Routine, Schema, variant_key};
-use crate::draft::{Expr, Form, Item, Typed};
+use super::evaluate::Scope;
+use super::translator::{GraphTranslator, Translated};
+use crate::declare::{Param, Routine, keyed, variant_key};
+use crate::draft::{Expr, Typed};
 use crate::kismet::{self, Function, Generics, Input};
-use crate::standard::data;
 use crate::types::Ty;
 use bpvm_compiler::model::expression::{ExprKind, expression};
 use bpvm_compiler::model::syntax::Text;
 
-/// Inputs that change nothing without a screen, or that only a vector's `==` has use for.
-const IDLE_PINS: [&str; 6] = ["bPrintToScreen", "bPrintToLog", "TextColor", "Duration", "Key", "ErrorTolerance"];
+/// Inputs that are dropped without a note: they only affect the screen, or only matter to a vector's `==`.
+const IGNORED_PINS: [&str; 6] = ["bPrintToScreen", "bPrintToLog", "TextColor", "Duration", "Key", "ErrorTolerance"];
 
-/// The values of a function's inputs, and the first item that it has added.
-struct Scope<'f> {
-    arguments: Vec<(&'f str, Expr)>,
-    start: usize,
-}
-
-impl Translator<'_, '_> {
-    pub(super) fn library_call(&mut self, class: &str, name: &str) -> Done {
+impl GraphTranslator<'_, '_> {
+    /// Translates a call by the first line of the table that matches the node's pins.
+    pub(super) fn library_call(&mut self, class: &str, name: &str) -> Translated {
         let node = self.node();
         if matches!(node.class, "PromotableOperator" | "CommutativeAssociativeBinaryOperator")
             && node.input("B").is_some()
         {
             return self.operator(class, name);
         }
-        let function = kismet::find(class, name).find(|function| self.suits(function))?;
+        let function = kismet::find(class, name).find(|function| self.matches_pins(function))?;
         let mut values = Vec::new();
         for input in &function.inputs {
             values.push(match (input.names[0], self.pin_for(input)) {
                 ("Event", _) => Some(self.timer_event()?),
                 ("self", _) => Some(self.target("Actor", true)),
                 (_, Some(pin))
-                    if input.ty == Ty::Name && !self.pin(pin).is_fed() && matches!(self.pin(pin).ty, Ty::Enum(_)) =>
+                    if input.ty == Ty::Name
+                        && !self.pin(pin).is_wired_or_split()
+                        && matches!(self.pin(pin).ty, Ty::Enum(_)) =>
                 {
                     self.ignore(pin);
                     Some(Expr::Text(variant_key(&self.pin(pin).value).to_owned()).typed(Ty::Name))
@@ -43,7 +39,7 @@ impl Translator<'_, '_> {
                 (_, pin) => pin.map(|pin| self.input(pin)),
             });
         }
-        self.ignore_idle_pins();
+        self.skip_ignored_pins();
         let pins: Vec<Option<usize>> = function.outputs.iter().map(|(name, _)| self.output_for(name)).collect();
         let is_impure = self.is_impure(&function);
         let is_unread = !node.outputs().any(|(pin, _)| node.is_linked(pin));
@@ -52,45 +48,55 @@ impl Translator<'_, '_> {
                 || at == 0 && (is_impure || is_unread)
         };
         let (arguments, generics) = self.arguments(&function, values);
-        let results = match (node.is_pure(), is_impure) {
-            (true, true) => self.apply_purely(name, &function, arguments, &generics),
-            _ => self.apply(&function, arguments, &generics, &wanted),
+        let results = if node.is_pure() && is_impure {
+            self.apply_purely(name, &function, arguments, &generics)
+        } else {
+            self.apply(&function, arguments, &generics, &wanted)
         };
         let results: Vec<_> = results.into_iter().filter_map(|(at, value)| Some((pins[at]?, value))).collect();
-        match (node.is_pure(), is_impure) {
-            (false, false) => self.store(results, name),
-            _ => results.into_iter().for_each(|(pin, value)| self.give(pin, value)),
+        if !node.is_pure() && !is_impure {
+            self.store(results, name);
+        } else {
+            for (pin, value) in results {
+                self.set_output(pin, value);
+            }
         }
-        if let (false, true) = (node.is_pure(), is_impure) {
+        if !node.is_pure() && is_impure {
             let item = self.items.iter().rposition(|item| !item.is_pure())?;
-            self.begin(item);
-            self.go_on(item);
+            self.map_first_exec_input(item);
+            self.map_first_exec_output(item);
         }
         Some(())
     }
 
-    /// What a function of the table gives for one value, and its defaults.
+    /// Applies a function of the table to `value`, with defaults for its other inputs.
     pub(super) fn library_value(&mut self, class: &str, name: &str, value: Typed) -> Option<Typed> {
         self.apply_to(&kismet::find(class, name).next()?, vec![Some(value)])
     }
 
-    /// A part of a split pin. That of a transform is what Unreal's break node gives, which is not always the field.
+    /// The value of one part of a split output. A transform's rotation goes through `BreakTransform`, as it does in
+    /// Unreal, which normalises the angles.
     pub(super) fn part(&mut self, whole: Typed, name: &str, ty: &Ty) -> Typed {
+        if name != "Rotation" {
+            return self.field(whole, name, ty);
+        }
         let function =
             kismet::find("KismetMathLibrary", "BreakTransform").find(|function| function.inputs[0].ty == whole.ty);
-        let Some(function) = function.filter(|_| name == "Rotation") else { return self.field(whole, name, ty) };
+        let Some(function) = function else { return self.field(whole, name, ty) };
         let (arguments, generics) = self.arguments(&function, vec![Some(whole)]);
         let mut results = self.apply(&function, arguments, &generics, &|at| function.outputs[at].0 == name);
         results.remove(0).1
     }
 
-    /// Its function names only the operator, as the types come from its pins. It may have more than two of those.
-    fn operator(&mut self, class: &str, name: &str) -> Done {
+    /// Translates an operator node, folding its operands from the left. The node's function name gives only the
+    /// operator, and the types come from its pins.
+    fn operator(&mut self, class: &str, name: &str) -> Translated {
         let node = self.node();
         let (output, result) = node.outputs().next()?;
         let mut operands = node.inputs().filter(|(_, pin)| pin.name.len() == 1);
         let (first, pin) = operands.next()?;
-        let (mut value, mut ty) = (self.input(first), pin.ty.clone());
+        let mut value = self.input(first);
+        let mut ty = pin.ty.clone();
         for (next, pin) in operands {
             let (function, is_swapped) = self.promoted(class, name, [&ty, &pin.ty], &result.ty)?;
             let mut values = vec![Some(value), Some(self.input(next))];
@@ -101,8 +107,8 @@ impl Translator<'_, '_> {
             value = self.apply_to(&function, values)?;
             ty = value.ty.clone();
         }
-        self.ignore_idle_pins();
-        self.give(output, value);
+        self.skip_ignored_pins();
+        self.set_output(output, value);
         Some(())
     }
 
@@ -115,14 +121,19 @@ impl Translator<'_, '_> {
         };
         let mut names = Vec::new();
         if self.node().class == "PromotableOperator" {
-            if let (Some(_), Some(_), Some(widest)) =
-                (a.rank(), b.rank(), [a, b, result].into_iter().max_by_key(|ty| ty.rank()))
+            if a.rank().is_some()
+                && b.rank().is_some()
+                && let Some(widest) = [a, b, result].into_iter().max_by_key(|ty| ty.rank())
             {
                 names.push((named(widest, widest), false));
             }
             names.push((named(a, b), false));
-            names.extend(b.rank().map(|_| (named(a, &Ty::Float), false)));
-            names.extend(a.rank().filter(|_| operator == "Multiply").map(|_| (named(b, &Ty::Float), true)));
+            if b.rank().is_some() {
+                names.push((named(a, &Ty::Float), false));
+            }
+            if a.rank().is_some() && operator == "Multiply" {
+                names.push((named(b, &Ty::Float), true));
+            }
             names.extend([(named(a, a), false), (named(b, b), false)]);
         }
         names.push((name.to_owned(), false));
@@ -144,14 +155,18 @@ impl Translator<'_, '_> {
         self.node().output(if self.node().class == "EaseFunction" { "Result" } else { name })
     }
 
-    fn ignore_idle_pins(&mut self) {
-        let idle = self.node().inputs().filter(|(_, pin)| IDLE_PINS.contains(&&*pin.name) && !pin.is_fed());
-        idle.for_each(|(pin, _)| self.ignore(pin));
+    fn skip_ignored_pins(&mut self) {
+        let idle =
+            self.node().inputs().filter(|(_, pin)| IGNORED_PINS.contains(&&*pin.name) && !pin.is_wired_or_split());
+        for (pin, _) in idle {
+            self.ignore(pin);
+        }
     }
 
-    /// Whether the node has the function's pins. Those of one name differ between versions.
-    fn suits(&self, function: &Function) -> bool {
-        let (node, mut generics) = (self.node(), Generics::default());
+    /// Whether the node's pins match this overload. A function's pins differ between versions of Unreal.
+    fn matches_pins(&self, function: &Function) -> bool {
+        let node = self.node();
+        let mut generics = Generics::default();
         let takes = |input: &Input| match self.pin_for(input).map(|pin| &self.pin(pin).ty) {
             _ if matches!(input.names[0], "Event" | "self") => true,
             _ if input.wants_strings() && !self.pin_for(input).is_some_and(|pin| self.ignores_case(pin)) => false,
@@ -178,23 +193,27 @@ impl Translator<'_, '_> {
         self.apply(function, arguments, &generics, &|at| at == 0).pop().map(|(_, value)| value)
     }
 
-    /// An expression for each input. One that has no value gets its default.
+    /// Binds the type parameters, and converts each value for its input. An input with no value gets its default.
     fn arguments(&mut self, function: &Function, mut values: Vec<Option<Typed>>) -> (Vec<Expr>, Generics) {
         let mut generics = Generics::default();
         values.resize(function.inputs.len(), None);
         for (input, value) in function.inputs.iter().zip(&values) {
-            value.iter().for_each(|value| generics.bind(&input.ty, &value.ty));
+            if let Some(value) = value {
+                generics.bind(&input.ty, &value.ty);
+            }
         }
         if let Some(remark) = function.remark() {
-            self.differs(remark);
+            self.note_difference(remark);
         }
-        if let ([a, b], [Some(_), Some(_)], ExprKind::Chain(_, rest)) =
-            (&function.inputs[..], &values[..], parse(&function.bodies[0]))
+        // The two operands of a plain operator only need to meet at a common type.
+        if let [a, b] = &function.inputs[..]
+            && let [Some(_), Some(_)] = &values[..]
+            && let ExprKind::Chain(_, rest) = parse(&function.bodies[0])
             && a.ty == b.ty
             && rest.len() == 1
             && (a.ty.rank().is_some() || a.ty == Ty::Name)
         {
-            return (self.alike(values.into_iter().flatten().collect(), &a.ty), generics);
+            return (self.unify(values.into_iter().flatten().collect(), &a.ty), generics);
         }
         let argument = |(input, value): (&Input, Option<Typed>)| match (value, generics.fill(&input.ty), &input.default)
         {
@@ -202,14 +221,14 @@ impl Translator<'_, '_> {
             (Some(value), ty, _)
                 if input.ty.is_container() || matches!(input.ty, Ty::Class(_)) && kismet::is_generic(&input.ty) =>
             {
-                self.exact(value, &ty)
+                self.coerce_exact(value, &ty)
             }
-            (Some(value), ty, _) if kismet::is_generic(&input.ty) => self.argument(value, &ty),
-            (Some(value), ty, _) => self.operand(value, &ty),
+            (Some(value), ty, _) if kismet::is_generic(&input.ty) => self.coerce_argument(value, &ty),
+            (Some(value), ty, _) => self.coerce_operand(value, &ty),
             (None, ty, None) => self.program.schema.zero(&ty).expr,
             (None, ty, Some(default)) => {
                 match self.evaluate(&parse(default), &Scope { arguments: Vec::new(), start: 0 }) {
-                    number @ Expr::Number(_) => self.fit(number.typed(Ty::Int), &ty),
+                    number @ Expr::Number(_) => self.coerce(number.typed(Ty::Int), &ty),
                     other => other,
                 }
             }
@@ -217,7 +236,7 @@ impl Translator<'_, '_> {
         (function.inputs.iter().zip(values).map(argument).collect(), generics)
     }
 
-    /// The outputs that are `wanted`, with their positions.
+    /// Expands the bodies of the `wanted` outputs, and returns each value with its output's index.
     fn apply(
         &mut self,
         function: &Function,
@@ -226,15 +245,18 @@ impl Translator<'_, '_> {
         wanted: &dyn Fn(usize) -> bool,
     ) -> Vec<(usize, Typed)> {
         let arguments = function.inputs.iter().map(|input| input.names[0]).zip(arguments).collect();
-        let (scope, mut results) = (Scope { arguments, start: self.items.len() }, Vec::new());
+        let scope = Scope { arguments, start: self.items.len() };
+        let mut results = Vec::new();
         for (at, body) in function.bodies.iter().enumerate().filter(|&(at, _)| wanted(at)) {
             let expr = self.evaluate(&parse(body), &scope);
-            results.extend(function.outputs.get(at).map(|(_, ty)| (at, expr.typed(generics.fill(ty)))));
+            if let Some((_, ty)) = function.outputs.get(at) {
+                results.push((at, expr.typed(generics.fill(ty))));
+            }
         }
         results
     }
 
-    /// For a node that is pure in Unreal and not here: wraps it in a pure function.
+    /// Wraps an impure function in a pure helper, for a node that is pure in Unreal.
     fn apply_purely(
         &mut self,
         name: &str,
@@ -249,97 +271,12 @@ impl Translator<'_, '_> {
             let names = function.inputs.iter().map(|input| Expr::atom(input.names[0])).collect();
             let result = this.apply(function, names, generics, &|at| at == 0).pop();
             let call = this.items.len() - 1;
-            let done = this.returning(result.map_or(Expr::Unset, |(_, value)| value.expr));
-            this.chain(call, "Then", done);
+            let done = this.add_return(result.map_or(Expr::Unset, |(_, value)| value.expr));
+            this.link_items(call, "Then", done);
             call
         });
         vec![(0, self.invoke(&routine, arguments))]
     }
-
-    fn evaluate(&mut self, kind: &ExprKind, scope: &Scope) -> Expr {
-        let argument = |kind: &ExprKind| match kind {
-            ExprKind::Name(name) => scope.arguments.iter().find(|(own, _)| own == name).map(|(_, expr)| expr.clone()),
-            _ => None,
-        };
-        match kind {
-            ExprKind::Bool(value) => Expr::Bool(*value),
-            ExprKind::Integer(number) => Expr::number(number),
-            ExprKind::Float(number) => Expr::Number(format!("{number:?}")),
-            ExprKind::Text(text) => Expr::Text(text.clone()),
-            ExprKind::Name(name) => argument(kind).unwrap_or_else(|| Expr::atom(*name)),
-            ExprKind::Member(whole, name) => match (self.evaluate(&whole.kind, scope), &whole.kind) {
-                (Expr::Output(item, _), ExprKind::Call { .. }) if self.has_output(item, name.text) => {
-                    Expr::output(item, name.text)
-                }
-                (Expr::Atom(enumeration), _) if argument(&whole.kind).is_none() => {
-                    Expr::Atom(format!("{enumeration}.{}", name.text))
-                }
-                (whole, _) => whole.member(name.text),
-            },
-            ExprKind::Call { name, arguments, .. } => {
-                let arguments = arguments.iter().map(|each| self.evaluate(&each.kind, scope)).collect::<Vec<_>>();
-                if !Schema::is_built_in(name.text) {
-                    return self.shared(self.standard_item(name.text, arguments), scope);
-                }
-                let ty = Ty::structure(name.text);
-                let given = self.program.schema.fields(&ty).map(|field| field.name.clone()).zip(arguments).collect();
-                self.result_or_constant(self.make_item(&ty, given))
-            }
-            ExprKind::Unary(operator, operand) => match (operator.text, self.evaluate(&operand.kind, scope)) {
-                ("Negate", Expr::Number(number)) if !number.starts_with('-') => Expr::Number(format!("-{number}")),
-                (name, operand) => {
-                    let symbol = if name == "Not" { "!" } else { "-" };
-                    self.shared(Item::standard(name, Form::Prefix(symbol)).with("A", operand), scope)
-                }
-            },
-            ExprKind::Chain(first, rest) => {
-                rest.iter().fold(self.evaluate(&first.kind, scope), |left, (operator, right)| {
-                    match (operator.text, left, self.evaluate(&right.kind, scope)) {
-                        ("Equal", Expr::Text(a), Expr::Text(b)) if matches!(right.kind, ExprKind::Text(_)) => {
-                            Expr::Bool(a == b)
-                        }
-                        ("Equal", Expr::Number(a), Expr::Number(b)) if is_integer(&a) && is_integer(&b) => {
-                            Expr::Bool(a == b)
-                        }
-                        (name, left, right) => self.shared(binary_item(name, left, right), scope),
-                    }
-                })
-            }
-            ExprKind::Select(parts) => {
-                let [condition, if_true, if_false] = &**parts;
-                // An input that is wired to a node must run whichever is chosen.
-                let runs = |arm: &ExprKind| argument(arm).is_some_and(|expr| !expr.outputs().is_empty());
-                match self.evaluate(&condition.kind, scope) {
-                    Expr::Bool(true) if !runs(&if_false.kind) => self.evaluate(&if_true.kind, scope),
-                    Expr::Bool(false) if !runs(&if_true.kind) => self.evaluate(&if_false.kind, scope),
-                    condition => {
-                        let arms = [if_true, if_false].map(|arm| self.evaluate(&arm.kind, scope));
-                        let [if_true, if_false] = arms;
-                        self.shared(select_item(condition, if_true, if_false), scope)
-                    }
-                }
-            }
-            ExprKind::None | ExprKind::This | ExprKind::Index(..) | ExprKind::Array(_) => Expr::none(),
-        }
-    }
-
-    fn has_output(&self, item: usize, name: &str) -> bool {
-        self.standard
-            .get(&self.items[item].kind)
-            .is_some_and(|node| data(&node.outputs).iter().any(|pin| pin.name == name))
-    }
-
-    /// Adds an item, unless the function has added one like it.
-    fn shared(&mut self, item: Item, scope: &Scope) -> Expr {
-        match self.items[scope.start..].iter().position(|own| own.kind == item.kind && own.inputs == item.inputs) {
-            Some(at) => Expr::Output(scope.start + at, item.first_output.0),
-            None => self.result(item),
-        }
-    }
-}
-
-fn is_integer(number: &str) -> bool {
-    number.parse::<i64>().is_ok()
 }
 
 fn parse(text: &Text) -> ExprKind<'_> {

@@ -1,13 +1,13 @@
 //! The nodes where a function or macro starts and ends.
 
-use super::{Done, Translator};
-use crate::declare::{Kind, Param};
-use crate::draft::{Expr, Form, Goal, Item};
+use super::translator::{GraphTranslator, Translated};
+use crate::declare::{Param, RoutineKind};
+use crate::draft::{ExecTarget, Expr, Item, Notation};
 use crate::naming::Namer;
+use crate::t3d::GraphKind;
 use crate::types::Ty;
-use crate::unreal::GraphKind;
 
-impl Translator<'_, '_> {
+impl GraphTranslator<'_, '_> {
     pub(super) fn declare_locals(&mut self) {
         let Some(routine) = self.routine.clone() else { return };
         self.local_names = Namer::of(routine.inputs.values().map(|input| &input.name));
@@ -19,61 +19,69 @@ impl Translator<'_, '_> {
         }
     }
 
-    pub(super) fn end(&mut self) -> Done {
+    /// Translates a function's entry or result node, or a macro's tunnel.
+    pub(super) fn entry_or_exit(&mut self) -> Translated {
         match (self.graph.kind, self.node().is_entry()) {
             // A paste from inside a collapsed graph brings its tunnels along, which lead nowhere.
             (GraphKind::Events, _) => Some(()),
-            (_, true) if self.ends[0].is_some() => Some(()),
-            (_, true) => self.start(),
-            (_, false) => self.finish(),
+            (_, true) if self.entry_item.is_some() => Some(()),
+            (_, true) => self.entry_node(),
+            (_, false) => self.exit_node(),
         }
     }
 
-    fn start(&mut self) -> Done {
-        let (node, routine) = (self.node(), self.routine.clone()?);
-        let item = self.add(Item::new(if routine.kind == Kind::Macro { "Inputs" } else { "Entry" }, Form::Start));
-        self.ends[0] = Some(item);
-        for (pin, own) in node.exec(true) {
-            self.leave(item, routine.inputs.get(&own.key()).map_or("Then", |exec| &exec.name), pin);
+    fn entry_node(&mut self) -> Translated {
+        let node = self.node();
+        let routine = self.routine.clone()?;
+        let item =
+            self.add(Item::new(if routine.kind == RoutineKind::Macro { "Inputs" } else { "Entry" }, Notation::Start));
+        self.entry_item = Some(item);
+        for (pin, pin_info) in node.exec(true) {
+            self.map_exec_output(item, routine.inputs.get(&pin_info.key()).map_or("Then", |exec| &exec.name), pin);
         }
-        for (at, (pin, own)) in node.outputs().enumerate() {
-            if let Some(param) = routine.inputs.get(&own.key()).or_else(|| routine.inputs.values().nth(at)) {
-                self.give(pin, Expr::atom(&param.name).typed(param.ty.clone()));
+        for (at, (pin, pin_info)) in node.outputs().enumerate() {
+            if let Some(param) = routine.inputs.get(&pin_info.key()).or_else(|| routine.inputs.values().nth(at)) {
+                self.set_output(pin, Expr::atom(&param.name).typed(param.ty.clone()));
             }
         }
         Some(())
     }
 
-    fn finish(&mut self) -> Done {
-        let (node, routine) = (self.node(), self.routine.clone()?);
-        let is_macro = routine.kind == Kind::Macro;
-        if is_macro && self.ends[1].is_some() {
+    fn exit_node(&mut self) -> Translated {
+        let node = self.node();
+        let routine = self.routine.clone()?;
+        let is_macro = routine.kind == RoutineKind::Macro;
+        if is_macro && self.exit_item.is_some() {
             return Some(());
         }
         let mut item = Item::impure(if is_macro { "Outputs" } else { "Return" });
-        for (pin, own) in node.inputs() {
-            if let Some(param) = routine.outputs.get(&own.key()) {
+        for (pin, pin_info) in node.inputs() {
+            if let Some(param) = routine.outputs.get(&pin_info.key()) {
                 let value = self.input(pin);
-                item = item.with(&param.name, self.fit(value, &param.ty));
+                item = item.with(&param.name, self.coerce(value, &param.ty));
             }
         }
         let item = self.add(item);
-        self.ends[1] = Some(item);
-        for (pin, own) in node.exec(false) {
-            let exec = routine.outputs.get(&own.key()).filter(|exec| exec.ty == Ty::Exec);
-            self.enter(pin, Goal(item, exec.map(|exec| exec.name.clone()).unwrap_or_default()));
+        self.exit_item = Some(item);
+        for (pin, pin_info) in node.exec(false) {
+            let exec = routine.outputs.get(&pin_info.key()).filter(|exec| exec.ty == Ty::Exec);
+            self.map_exec_input(pin, ExecTarget { item, pin: exec.map(|exec| exec.name.clone()).unwrap_or_default() });
         }
         Some(())
     }
 
-    /// A paste may hold only a part of a function or macro.
+    /// Adds the entry and exit items that are missing when a paste holds only part of a function or macro. An event
+    /// graph gets its construction event instead.
     pub(super) fn add_missing_ends(&mut self) {
         let names: &[&str] = match self.graph.kind {
             GraphKind::Macro => &["Inputs", "Outputs"],
             GraphKind::Function => &["Entry"],
             _ => return self.add_construction_event(),
         };
-        let missing = names.iter().zip(self.ends).filter(|(_, item)| item.is_none());
-        self.items.extend(missing.map(|(name, _)| Item::new(*name, Form::Start)));
+        for (name, item) in names.iter().zip([self.entry_item, self.exit_item]) {
+            if item.is_none() {
+                self.items.push(Item::new(*name, Notation::Start));
+            }
+        }
     }
 }

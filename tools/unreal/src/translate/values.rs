@@ -2,18 +2,18 @@
 
 use foldhash::HashMap;
 
-use super::Translator;
-use crate::declare::{Field, Param, Params, Routine, Schema, part_name};
-use crate::draft::{Expr, Form, Item, Typed};
-use crate::standard::data;
+use super::translator::GraphTranslator;
+use crate::declare::{Field, Param, Routine, Schema, part_name};
+use crate::draft::{Expr, Item, Notation, Typed};
+use crate::standard::data_pins;
+use crate::t3d::{AssetKind, GraphKind, PinRef, bare_path, is_blank};
 use crate::types::Ty;
-use crate::unreal::{AssetKind, End, GraphKind, bare_path, is_blank};
 use bpvm_compiler::help::PinHelp;
 
-/// The longest text of a constant that is written in one piece.
+/// The longest text of a struct constant that is written as one atom.
 const MAX_CONSTANT: usize = 200;
 
-/// The most fields that a read passes through before it goes on from a copy.
+/// The longest path of field accesses in one expression. A longer one continues from a copy.
 const MAX_FIELDS: usize = 64;
 
 /// The node of each binary operator, and its symbol.
@@ -33,8 +33,8 @@ const OPERATORS: [(&str, &str); 13] = [
     ("Modulo", "%"),
 ];
 
-impl<'t> Translator<'_, 't> {
-    /// What is wired to an input, made of its parts or typed into it.
+impl<'t> GraphTranslator<'_, 't> {
+    /// The value of an input: built from its parts if it is split, or else what is wired to it or typed into it.
     pub(super) fn input(&mut self, index: usize) -> Typed {
         let pin = self.pin(index);
         self.ignore(index);
@@ -42,42 +42,48 @@ impl<'t> Translator<'_, 't> {
             let parts = pin.parts.iter().map(|&part| (part_name(pin, self.pin(part)), part)).collect();
             return self.make_from(&pin.ty, parts);
         }
-        pin.links.first().map(|&source| self.source(source)).unwrap_or_else(|| self.typed_in(&pin.ty, &pin.value))
+        match pin.links.first() {
+            Some(&source) => self.source(source),
+            None => self.literal_input(&pin.ty, &pin.value),
+        }
     }
 
-    /// The input of this name, for a pin of type `to`.
+    /// The value of the input called `name`, coerced for a pin of type `to`.
     pub(super) fn read(&mut self, name: &str, to: &Ty) -> Option<Expr> {
         let value = self.input(self.node().input(name)?);
-        Some(self.fit(value, to))
+        Some(self.coerce(value, to))
     }
 
-    /// An input, with just the type that its pin has.
+    /// The value of an input, converted to exactly its pin's type.
     pub(super) fn read_exactly(&mut self, pin: usize) -> Expr {
         let value = self.input(pin);
-        self.exact(value, &self.pin(pin).ty)
+        self.coerce_exact(value, &self.pin(pin).ty)
     }
 
-    /// An input that a generic node takes its types from, and may write to.
+    /// The value of an input that a generic node infers its types from, and may write to. A wired value is not
+    /// converted, since that would copy it.
     pub(super) fn read_place(&mut self, pin: usize) -> Typed {
         match self.input(pin) {
             value if self.pin(pin).links.is_empty() || value.expr == Expr::Unset || value.expr.is_literal() => {
                 let ty = self.pin(pin).ty.clone();
-                self.exact(value, &ty).typed(ty)
+                self.coerce_exact(value, &ty).typed(ty)
             }
             place => place,
         }
     }
 
-    fn source(&mut self, end: End) -> Typed {
+    /// The value of an output of another node.
+    fn source(&mut self, end: PinRef) -> Typed {
         match self.values.get(&end) {
-            Some(value) if self.notes.affords(value.expr.bytes()) => value.clone(),
+            Some(value) if self.notes.charge(value.expr.bytes()) => value.clone(),
             Some(value) => self.program.schema.zero(&value.ty),
-            None => Expr::Later(end).typed(self.graph.pin(end).ty.clone()),
+            None => Expr::Forward(end).typed(self.graph.pin(end).ty.clone()),
         }
     }
 
-    /// Only a host knows assets and the text of its own structs, so it is asked for them.
-    fn typed_in(&mut self, ty: &Ty, text: &str) -> Typed {
+    /// The value of text that is typed into a pin. An asset path or an opaque struct becomes a call of an extern, since
+    /// only the host can interpret it.
+    fn literal_input(&mut self, ty: &Ty, text: &str) -> Typed {
         let (name, input, text) = match (self.program.schema.constant(ty, text), ty) {
             (Some(constant), _) => return constant,
             (_, Ty::Object(_)) if text.eq_ignore_ascii_case("self") => return self.this(),
@@ -85,7 +91,7 @@ impl<'t> Translator<'_, 't> {
             (_, Ty::Struct(name)) if !Schema::is_built_in(name) => (format!("{name}FromText"), "Text", text),
             _ => {
                 if !is_blank(text) {
-                    self.differs(format!("the value `{text}` cannot be read, so its pin has the default"));
+                    self.note_difference(format!("the value `{text}` cannot be read, so its pin has the default"));
                 }
                 return self.program.schema.zero(ty);
             }
@@ -96,7 +102,7 @@ impl<'t> Translator<'_, 't> {
         self.invoke(&routine, vec![Expr::Text(text.to_owned())])
     }
 
-    /// The blueprint that `Self` is known to be, as Unreal names it.
+    /// Unreal's name for the static class of `Self`.
     pub(super) fn own_class(&self) -> &'t str {
         if self.asset.kind == AssetKind::Class { &self.asset.name } else { "Object" }
     }
@@ -106,11 +112,13 @@ impl<'t> Translator<'_, 't> {
         if has_self { Expr::this() } else { Expr::none() }.typed(Ty::object(self.own_class()))
     }
 
-    /// The object that the node works on, as a `class`. With `several`, it may be an array of them.
-    pub(super) fn target(&mut self, class: &str, several: bool) -> Typed {
-        let (classes, node) = (self.program.schema.classes, self.node());
+    /// The node's receiver, as a `class`. With `allow_array`, it may be an array of receivers.
+    pub(super) fn target(&mut self, class: &str, allow_array: bool) -> Typed {
+        let classes = self.program.schema.classes;
+        let node = self.node();
         let class = if classes.is_interface(class) { "Object" } else { class };
-        let (one, many) = (Ty::object(class), Ty::Array(Ty::object(class).into()));
+        let one = Ty::object(class);
+        let many = Ty::Array(Ty::object(class).into());
         let sources: Vec<Typed> =
             node.target().iter().flat_map(|pin| &pin.links).map(|&end| self.source(end)).collect();
         let value = match <[Typed; 1]>::try_from(sources) {
@@ -122,153 +130,138 @@ impl<'t> Translator<'_, 't> {
             }
             Err(sources) => self.array(sources, &one),
         };
-        let ty = if several && value.ty.is_container() { many } else { one };
-        self.fit(value, &ty).typed(ty)
+        let ty = if allow_array && value.ty.is_container() { many } else { one };
+        self.coerce(value, &ty).typed(ty)
     }
 
-    /// Places a standard node. Trailing arguments that say nothing are left out.
+    /// Builds an item for a standard node. Trailing arguments that equal their pins' defaults are left out.
     pub(super) fn standard_item(&self, name: &str, mut arguments: Vec<Expr>) -> Item {
         let node = self.standard.get(name).unwrap_or_else(|| panic!("`{name}` is a standard node"));
-        let (inputs, outputs) = (data(&node.inputs), data(&node.outputs));
-        let is_usual = |pin: &PinHelp, expr: &Expr| match &pin.default {
+        let inputs = data_pins(&node.inputs);
+        let outputs = data_pins(&node.outputs);
+        let is_default = |pin: &PinHelp, expr: &Expr| match &pin.default {
             Some(default) => expr.spelling().as_ref() == Some(default),
             None => *expr == Expr::Bool(false) && pin.ty == "Bool",
         };
-        while arguments.len() > 1 && is_usual(&inputs[arguments.len() - 1], &arguments[arguments.len() - 1]) {
+        while arguments.len() > 1 && is_default(&inputs[arguments.len() - 1], &arguments[arguments.len() - 1]) {
             arguments.pop();
         }
-        let form = if self.standard.is_pure(name) { Form::Call(name.to_owned()) } else { Form::Impure };
-        let mut item = Item::standard(name, form);
+        let notation = if self.standard.is_pure(name) { Notation::Call(name.to_owned()) } else { Notation::Impure };
+        let mut item = Item::standard(name, notation);
         item.inputs = inputs.iter().map(|pin| pin.name.clone()).zip(arguments).collect();
-        item.first_output = (outputs.first().map(|pin| pin.name.clone()).unwrap_or_default(), outputs.len() > 1);
+        item.first_output = outputs.first().map(|pin| pin.name.clone()).unwrap_or_default();
+        item.has_more_outputs = outputs.len() > 1;
         item
     }
 
-    /// Adds an item, and gives its first output.
-    pub(super) fn result(&mut self, item: Item) -> Expr {
-        let pin = item.first_output.0.clone();
+    /// Adds an item, and returns its first output.
+    pub(super) fn add_value(&mut self, item: Item) -> Expr {
+        let pin = item.first_output.clone();
         Expr::Output(self.add(item), pin)
     }
 
+    /// Adds a standard node, and returns its first output.
     pub(super) fn call<const N: usize>(&mut self, name: &str, arguments: [Expr; N]) -> Expr {
-        self.result(self.standard_item(name, arguments.into()))
+        self.add_value(self.standard_item(name, arguments.into()))
     }
 
     /// Calls a pure function that has no target.
     pub(super) fn invoke(&mut self, routine: &Routine, arguments: Vec<Expr>) -> Typed {
-        let mut item = routine.item(routine.name.clone(), Form::Call(routine.name.clone()));
+        let mut item = routine.item(routine.name.clone(), Notation::Call(routine.name.clone()));
         item.inputs = routine.inputs.values().map(|param| param.name.clone()).zip(arguments).collect();
-        self.result(item).typed(routine.results().next().map_or(Ty::Wildcard, |result| result.ty.clone()))
+        self.add_value(item).typed(routine.results().next().map_or(Ty::Wildcard, |result| result.ty.clone()))
     }
 
     pub(super) fn binary(&mut self, operator: &str, a: Expr, b: Expr) -> Expr {
-        self.result(binary_item(operator, a, b))
+        self.add_value(binary_item(operator, a, b))
     }
 
     pub(super) fn select(&mut self, condition: Expr, if_true: Expr, if_false: Expr) -> Expr {
-        self.result(select_item(condition, if_true, if_false))
+        self.add_value(select_item(condition, if_true, if_false))
     }
 
     pub(super) fn array(&mut self, values: Vec<Typed>, ty: &Ty) -> Typed {
-        let mut item = Item::standard("MakeArray", Form::Array);
-        let items = self.alike(values, ty).into_iter().enumerate();
+        let mut item = Item::standard("MakeArray", Notation::Array);
+        let items = self.unify(values, ty).into_iter().enumerate();
         item.inputs = items.map(|(at, expr)| (format!("Item{at}"), expr)).collect();
-        self.result(item).typed(Ty::Array(ty.clone().into()))
+        self.add_value(item).typed(Ty::Array(ty.clone().into()))
     }
 
-    /// A struct from pins, each with Unreal's name for its field.
+    /// Builds a struct from `pins`, each paired with Unreal's name for its field.
     pub(super) fn make_from(&mut self, ty: &Ty, pins: Vec<(&str, usize)>) -> Typed {
         let given = self.field_values(ty, pins);
-        match self.program.schema.has_fields(ty) {
-            true => self.result_or_constant(self.make_item(ty, given)).typed(ty.clone()),
-            false => self.program.schema.zero(ty),
+        if self.program.schema.has_fields(ty) {
+            self.add_value_or_constant(self.make_item(ty, given)).typed(ty.clone())
+        } else {
+            self.program.schema.zero(ty)
         }
     }
 
-    /// The values of those pins, by our names for the fields.
+    /// Reads `pins`, and returns their values by bpvm's names for the fields.
     pub(super) fn field_values(&mut self, ty: &Ty, pins: Vec<(&str, usize)>) -> HashMap<String, Expr> {
-        // Whoever asks goes through all of the struct's fields, however few are given.
-        self.notes.affords(8 * self.program.schema.fields(ty).count());
+        // Charge for every field, since each caller iterates over all of them, however few are given.
+        self.notes.charge(8 * self.program.schema.fields(ty).count());
         let mut given = HashMap::default();
         for (name, pin) in pins {
             let Some(Field { name, ty }) = self.program.schema.field(ty, name).cloned() else {
-                self.differs(format!("the struct has no field `{name}` here"));
+                self.note_difference(format!("the struct has no field `{name}` here"));
                 continue;
             };
             let value = self.input(pin);
-            given.insert(name, self.fit(value, &ty));
+            given.insert(name, self.coerce(value, &ty));
         }
         given
     }
 
+    /// Builds a `Make` item. It can be written as a call only if no field before a given one is missing.
     pub(super) fn make_item(&self, ty: &Ty, mut given: HashMap<String, Expr>) -> Item {
         let name = self.program.schema.spell(ty);
-        let (mut item, count) = (Item::new(format!("Make {name}"), Form::Call(name)), given.len());
+        let mut item = Item::new(format!("Make {name}"), Notation::Call(name));
+        let count = given.len();
         for (at, field) in self.program.schema.fields(ty).enumerate() {
             match given.remove(&field.name).filter(|expr| *expr != Expr::Unset) {
                 Some(expr) => item.inputs.push((field.name.clone(), expr)),
-                None if at < count => item.form = Form::Pure,
+                None if at < count => item.notation = Notation::Pure,
                 None => {}
             }
         }
         item
     }
 
-    /// A struct of constants is a constant, which needs no item.
-    pub(super) fn result_or_constant(&mut self, item: Item) -> Expr {
+    /// Adds a `Make` item and returns its output, unless all its inputs are constants: then it returns a constant.
+    pub(super) fn add_value_or_constant(&mut self, item: Item) -> Expr {
         let constant = |(_, expr): &(String, Expr)| {
             let text = expr.spelling().filter(|text| expr.is_literal() || text.ends_with(')'))?;
             Some(text.strip_suffix(".0").unwrap_or(&text).to_owned())
         };
         let list = item.inputs.iter().map(constant).collect::<Option<Vec<_>>>().map(|all| all.join(", "));
-        match (&item.form, list) {
-            (Form::Call(name), Some(list)) if list.len() <= MAX_CONSTANT => Expr::Atom(format!("{name}({list})")),
-            _ => self.result(item),
+        match (&item.notation, list) {
+            (Notation::Call(name), Some(list)) if list.len() <= MAX_CONSTANT => Expr::Atom(format!("{name}({list})")),
+            _ => self.add_value(item),
         }
     }
 
-    /// The field that Unreal calls `name`, which it gives the type `ty`.
+    /// Reads the field of `whole` that Unreal calls `name`. If there is none, the result is the default of `ty`.
     pub(super) fn field(&mut self, whole: Typed, name: &str, ty: &Ty) -> Typed {
         let Some(field) = self.program.schema.field(&whole.ty, name).cloned() else {
-            self.differs(format!("the struct has no field `{name}` here"));
+            self.note_difference(format!("the struct has no field `{name}` here"));
             return self.program.schema.zero(ty);
         };
-        let expr = self.present(whole.expr, &whole.ty);
+        let expr = self.spell_default(whole.expr, &whole.ty);
         let expr = if expr.size() < MAX_FIELDS { expr } else { self.retyped(expr, &whole.ty) };
         expr.member(&field.name).typed(field.ty)
     }
 }
 
-impl Routine {
-    /// A pure signature with one result, and no name yet.
-    pub(super) fn pure(inputs: impl IntoIterator<Item = Param>, result: Ty) -> Self {
-        Routine {
-            is_pure: true,
-            inputs: keyed(inputs),
-            outputs: keyed([Param::new("ReturnValue", result)]),
-            ..Routine::default()
-        }
-    }
-
-    pub(super) fn item(&self, kind: String, form: Form) -> Item {
-        let first = self.results().next().map(|result| result.name.clone()).unwrap_or_default();
-        Item { first_output: (first, self.results().count() > 1), ..Item::new(kind, form) }.named(&self.name)
-    }
-}
-
-pub fn keyed(params: impl IntoIterator<Item = Param>) -> Params {
-    params.into_iter().map(|param| (param.name.to_lowercase(), param)).collect()
-}
-
 pub fn binary_item(operator: &str, a: Expr, b: Expr) -> Item {
     let &(name, symbol) = OPERATORS.iter().find(|(name, _)| *name == operator).expect("it is an operator");
-    // A `Select` binds least of all.
-    let binds = 1 + bpvm_compiler::model::tightness(symbol).expect("the language has it");
-    Item::standard(name, Form::Binary(symbol, binds)).with("A", a).with("B", b)
+    // Precedence 0 is taken by `?:`.
+    let precedence = 1 + bpvm_compiler::model::tightness(symbol).expect("the language has it");
+    Item::standard(name, Notation::Binary(symbol, precedence)).with("A", a).with("B", b)
 }
 
 pub fn select_item(condition: Expr, if_true: Expr, if_false: Expr) -> Item {
-    Item::standard("Select", Form::Select)
+    Item::standard("Select", Notation::Select)
         .with("Condition", condition)
         .with("IfTrue", if_true)
         .with("IfFalse", if_false)

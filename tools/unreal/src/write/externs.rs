@@ -2,14 +2,14 @@
 
 use foldhash::HashMap;
 
-use super::File;
+use super::program::ProgramWriter;
 use super::ron::{self, block, long_list, quoted, section};
 use crate::declare::{Param, Routine, Storage};
 use crate::types::Ty;
 
 /// The lines of each field of `externs`.
 #[derive(Default)]
-pub struct Declared {
+pub struct ExternFields {
     handles: Vec<String>,
     enums: Vec<String>,
     structs: Vec<String>,
@@ -19,7 +19,7 @@ pub struct Declared {
     classes: Vec<String>,
 }
 
-impl Declared {
+impl ExternFields {
     pub fn lines(mut self) -> Vec<String> {
         let fields = [
             long_list("handles", &self.handles),
@@ -33,8 +33,9 @@ impl Declared {
     }
 }
 
-impl File<'_> {
-    pub(super) fn host_routines(&mut self, declared: &mut Declared) {
+impl ProgramWriter<'_> {
+    /// Declares the host's events, nodes and methods.
+    pub(super) fn host_routines(&mut self, declared: &mut ExternFields) {
         for event in self.program.host_events.values().flatten() {
             declared.events.push(self.parameters(event));
             self.externs.push(format!("event {}", self.heading(event)));
@@ -49,7 +50,8 @@ impl File<'_> {
         }
     }
 
-    pub(super) fn host_type(&mut self, ty: &Ty, name: &str, declared: &mut Declared) {
+    /// Declares a class, enum, struct or handle of the host's.
+    pub(super) fn host_type(&mut self, ty: &Ty, name: &str, declared: &mut ExternFields) {
         let schema = &self.program.schema;
         let fields: Vec<String> =
             schema.fields(ty).map(|field| Param::new(&field.name, field.ty.clone()).declaration(schema)).collect();
@@ -59,12 +61,12 @@ impl File<'_> {
                 declared.classes.extend(self.host_class(class, name, methods));
             }
             Ty::Enum(_) => {
-                let own = schema.enumeration(ty);
-                let variants: Vec<String> =
-                    own.map_or(vec!["Other".to_owned()], |own| own.variants.values().cloned().collect());
-                if let Some(own) = own.filter(|own| !own.is_complete) {
-                    self.notes.differs(
-                        &own.origin,
+                let definition = schema.enumeration(ty);
+                let variants: Vec<String> = definition
+                    .map_or(vec!["Other".to_owned()], |definition| definition.variants.values().cloned().collect());
+                if let Some(definition) = definition.filter(|definition| !definition.is_complete) {
+                    self.notes.note_difference(
+                        &definition.origin,
                         format!("the text may not show all the variants of `{name}`, or their order"),
                     );
                 }
@@ -86,7 +88,8 @@ impl File<'_> {
         let schema = &self.program.schema;
         let parent = schema.class(schema.classes.parent(class).unwrap_or("Object"));
         self.externs.push(format!("class {name}, a child of {parent}"));
-        let (mut stored, mut properties) = (Vec::new(), Vec::new());
+        let mut stored = Vec::new();
+        let mut properties = Vec::new();
         for variable in self.variables.remove(class).unwrap_or_default() {
             let declaration = variable.param.declaration(schema);
             let Storage::Property { is_written } = variable.storage else {
@@ -96,7 +99,9 @@ impl File<'_> {
             };
             self.externs.push(format!("property {name}.{declaration}"));
             let mut fields = vec![format!("type: {}", quoted(&schema.spell(&variable.param.ty)))];
-            fields.extend(is_written.then(|| "writable: true".to_owned()));
+            if is_written {
+                fields.push("writable: true".to_owned());
+            }
             properties.extend(ron::record(&quoted(&variable.param.name), &fields));
         }
         let members = [
@@ -106,12 +111,14 @@ impl File<'_> {
         ]
         .concat();
         let parent = format!("parent: {}", quoted(&parent));
-        match members.is_empty() {
-            true => ron::record(&quoted(name), &[parent]),
-            false => block(&quoted(name), "()", [vec![parent + ","], members].concat()),
+        if members.is_empty() {
+            ron::record(&quoted(name), &[parent])
+        } else {
+            block(&quoted(name), "()", [vec![parent + ","], members].concat())
         }
     }
 
+    /// A signature as the report shows it.
     fn heading(&self, routine: &Routine) -> String {
         let results: Vec<String> = routine.results().map(|result| result.declaration(&self.program.schema)).collect();
         let results = if results.is_empty() { String::new() } else { format!(" -> ({})", results.join(", ")) };

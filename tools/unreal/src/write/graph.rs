@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::ron::{self, quoted};
-use crate::draft::{Expr, Form, Goal, Item};
+use crate::draft::{ExecTarget, Expr, Item, Notation};
 use crate::naming::{Namer, snake_case};
 use crate::report::Notes;
 use bpvm_compiler::model::expression::CONSTANTS;
@@ -11,72 +11,83 @@ use bpvm_compiler::model::expression::CONSTANTS;
 /// The most operands and operators that are folded into one wire, beyond which it gets hard to read.
 const MAX_WIRE: usize = 14;
 
-/// How tightly `?:`, a prefix and a name bind. The binary operators lie between the first two.
+/// The precedences of `?:`, a prefix operator and a name. Those of the binary operators lie between the first two.
 const SELECT: u8 = 0;
 const PREFIX: u8 = 8;
 const ATOM: u8 = 9;
 
-pub struct Writer<'a> {
+pub struct GraphWriter<'a> {
     pub notes: &'a mut Notes,
     /// Gathers the standard nodes that are called by name.
     pub standard: &'a mut HashSet<String>,
     /// What the report calls the graph.
     pub title: &'a str,
-    /// Whether a wire could mean something else by this name.
+    /// Whether a name already means something in a wire expression, and so cannot be a node's id.
     pub is_taken: &'a dyn Fn(&str) -> bool,
 }
 
-impl Writer<'_> {
+impl GraphWriter<'_> {
     /// The lines of the graph, without their indentation.
     pub fn lines(&mut self, items: &[Item]) -> Vec<String> {
-        let plan = Plan::new(items, self.is_taken);
+        let arrangement = Arrangement::new(items, self.is_taken);
         let mut lines = Vec::new();
-        for (index, item) in items.iter().enumerate().filter(|&(index, item)| plan.is_kept[index] && item.is_standard) {
-            if !plan.is_folded[index] || matches!(item.form, Form::Call(_)) {
+        for (index, item) in
+            items.iter().enumerate().filter(|&(index, item)| arrangement.is_kept[index] && item.is_standard)
+        {
+            if !arrangement.is_folded[index] || matches!(item.notation, Notation::Call(_)) {
                 self.standard.insert(item.kind.clone());
             }
         }
-        for (chain, indices) in plan.chains.iter().enumerate() {
-            if chain > 0 && indices.len() + plan.chains[chain - 1].len() > 2 {
+        for (chain, indices) in arrangement.chains.iter().enumerate() {
+            if chain > 0 && indices.len() + arrangement.chains[chain - 1].len() > 2 {
                 lines.push(String::new());
             }
             for &index in indices {
-                let (item, id) = (&items[index], &plan.ids[index]);
-                for part in plan.folded_into(index).into_iter().map(|part| &items[part]).filter(|part| part.is_main) {
+                let item = &items[index];
+                let id = &arrangement.ids[index];
+                for part in
+                    arrangement.folded_into(index).into_iter().map(|part| &items[part]).filter(|part| part.is_main)
+                {
                     self.notes.place(&part.origin, format!("{}/{id}", self.title));
                     lines.extend(self.notes.about(&part.origin).iter().map(|note| ron::comment(note)));
                 }
-                lines.extend(ron::record(&quoted(id), &plan.fields(item)));
+                lines.extend(ron::record(&quoted(id), &arrangement.fields(item)));
             }
         }
         lines
     }
 }
 
-struct Plan<'a> {
+/// Decides which items are written as nodes, in what order and under what ids. The vectors are indexed by item.
+struct Arrangement<'a> {
     items: &'a [Item],
+    /// False for a pure item that nothing reads, unless it is the main item of an Unreal node.
     is_kept: Vec<bool>,
+    /// Whether the item is written inside its reader's wire expression.
     is_folded: Vec<bool>,
-    /// The items that stay nodes: each start, followed by what it leads to.
+    /// The items that stay nodes, grouped by chain, in the order of writing.
     chains: Vec<Vec<usize>>,
     ids: Vec<String>,
 }
 
-impl<'a> Plan<'a> {
+impl<'a> Arrangement<'a> {
     fn new(items: &'a [Item], is_taken: &dyn Fn(&str) -> bool) -> Self {
         let none = vec![false; items.len()];
-        let mut plan = Plan { items, is_kept: none.clone(), is_folded: none, chains: Vec::new(), ids: Vec::new() };
-        plan.fold();
-        plan.order();
-        plan.name(is_taken);
-        plan
+        let mut arrangement =
+            Arrangement { items, is_kept: none.clone(), is_folded: none, chains: Vec::new(), ids: Vec::new() };
+        arrangement.fold();
+        arrangement.order();
+        arrangement.name(is_taken);
+        arrangement
     }
 
+    /// The item and pin of each output that `item` reads.
     fn reads(&self, item: usize) -> impl DoubleEndedIterator<Item = (usize, &'a str)> + use<'a> {
         self.items[item].inputs.iter().flat_map(|(_, expr)| expr.outputs())
     }
 
-    /// Only a node with a single reader is folded, so that it runs exactly as often as before.
+    /// Drops dead items, and chooses those to fold. Only an item with a single reader is folded, so that it runs
+    /// exactly as often as before.
     fn fold(&mut self) {
         let items = self.items;
         let mut readers = vec![Vec::new(); items.len()];
@@ -96,46 +107,53 @@ impl<'a> Plan<'a> {
             let inner: usize = self.reads(index).filter(|&(at, _)| self.is_folded[at]).map(|(at, _)| sizes[at]).sum();
             sizes[index] = own + inner;
             let has_one_reader =
-                matches!(readers[index][..], [(reader, pin)] if reader > index && pin == item.first_output.0);
-            let has_notation = item.is_pure() && item.form != Form::Pure;
+                matches!(readers[index][..], [(reader, pin)] if reader > index && pin == item.first_output);
+            let has_notation = item.is_pure() && item.notation != Notation::Pure;
             self.is_folded[index] =
                 has_notation && has_one_reader && item.comment.is_empty() && sizes[index] < MAX_WIRE;
         }
     }
 
-    /// Starts go from the top of the picture down, and a pure node stands before its first reader.
+    /// Fills in `chains`. They go from the top of the canvas down, and a pure node comes before its first reader.
     fn order(&mut self) {
         let items = self.items;
         let mut is_led_to = vec![false; items.len()];
-        items.iter().flat_map(|item| &item.links).for_each(|(_, Goal(goal, _))| is_led_to[*goal] = true);
-        (0..items.len()).filter(|&at| self.is_kept[at]).flat_map(|at| self.reads(at)).for_each(|(source, _)| {
+        for (_, target) in items.iter().flat_map(|item| &item.links) {
+            is_led_to[target.item] = true;
+        }
+        for (source, _) in (0..items.len()).filter(|&at| self.is_kept[at]).flat_map(|at| self.reads(at)) {
             is_led_to[source] |= items[source].is_pure();
-        });
+        }
         let mut roots: Vec<usize> = (0..items.len()).filter(|&at| self.is_kept[at] && !self.is_folded[at]).collect();
         roots.sort_by_key(|&at| {
-            let Item { form, kind, at: position, .. } = &items[at];
-            (*form != Form::Start, is_led_to[at], kind == "Comment", position.map(|(x, y)| (y, x)))
+            let Item { notation, kind, at: position, .. } = &items[at];
+            (*notation != Notation::Start, is_led_to[at], kind == "Comment", position.map(|(x, y)| (y, x)))
         });
         let mut is_seen = vec![false; items.len()];
         for root in roots {
-            let (mut chain, mut pending) = (Vec::new(), vec![(root, false)]);
+            let mut chain = Vec::new();
+            let mut pending = vec![(root, false)];
             while let Some((index, is_ready)) = pending.pop() {
                 if is_ready {
-                    chain.extend((!self.is_folded[index]).then_some(index));
+                    if !self.is_folded[index] {
+                        chain.push(index);
+                    }
                 } else if !std::mem::replace(&mut is_seen[index], true) {
-                    pending.extend(items[index].links.iter().rev().map(|(_, Goal(goal, _))| (*goal, false)));
+                    pending.extend(items[index].links.iter().rev().map(|(_, target)| (target.item, false)));
                     pending.push((index, true));
                     pending.extend(
                         self.reads(index).rev().filter(|&(at, _)| items[at].is_pure()).map(|(at, _)| (at, false)),
                     );
                 }
             }
-            self.chains.extend((!chain.is_empty()).then_some(chain));
+            if !chain.is_empty() {
+                self.chains.push(chain);
+            }
         }
     }
 
-    /// Of the nodes that want one id, Unreal's oldest gets it and the others add Unreal's number. So an edit in Unreal
-    /// seldom renames a node that it does not touch.
+    /// Fills in `ids`. When several nodes want one id, the oldest in Unreal gets it, and the others append their Unreal
+    /// number. So an edit in Unreal seldom renames a node that it does not touch.
     fn name(&mut self, is_taken: &dyn Fn(&str) -> bool) {
         let items = self.items;
         let number = |at: usize| items[at].origin.name.rsplit('_').next().and_then(|end| end.parse::<u64>().ok());
@@ -148,14 +166,16 @@ impl<'a> Plan<'a> {
             if is_taken(&id) {
                 id += "_node";
             }
-            if let Some(number) = number(index).filter(|_| namer.has(&id)) {
+            if namer.has(&id)
+                && let Some(number) = number(index)
+            {
                 id = format!("{id}_{number}");
             }
             self.ids[index] = namer.claim_unless(&id, "_", is_taken);
         }
     }
 
-    /// The commonest nodes are named for what they work on.
+    /// The words to make an item's id from. The commonest nodes are named for what they work on.
     fn stem(&self, item: &Item) -> String {
         let verb = match (&item.stem, &*item.kind) {
             (Some(stem), _) => return stem.clone(),
@@ -188,14 +208,15 @@ impl<'a> Plan<'a> {
         item.inputs.iter().filter_map(subject).find(|subject| !subject.is_empty())
     }
 
-    /// A node and the items in its wires.
+    /// The items that are folded into the wires of `node`, followed by `node` itself.
     fn folded_into(&self, node: usize) -> Vec<usize> {
         let inner = self.reads(node).filter(|&(at, _)| self.is_folded[at]).flat_map(|(at, _)| self.folded_into(at));
         inner.chain([node]).collect()
     }
 
     fn fields(&self, item: &Item) -> Vec<String> {
-        let (mut values, mut wires) = (Vec::new(), Vec::new());
+        let mut values = Vec::new();
+        let mut wires = Vec::new();
         for (pin, expr) in &item.inputs {
             match expr {
                 Expr::Unset => {}
@@ -204,50 +225,61 @@ impl<'a> Plan<'a> {
                 _ => wires.push((pin, quoted(&self.text(expr, SELECT)))),
             }
         }
-        let goal = |Goal(goal, pin): &Goal| match pin.as_str() {
-            "" => quoted(&self.ids[*goal]),
-            _ => quoted(&format!("{}.{pin}", self.ids[*goal])),
+        let target = |ExecTarget { item, pin }: &ExecTarget| match pin.as_str() {
+            "" => quoted(&self.ids[*item]),
+            _ => quoted(&format!("{}.{pin}", self.ids[*item])),
         };
         let mut fields = vec![format!("node: {}", quoted(&item.kind))];
         fields.extend(ron::list("params", &item.params));
         fields.extend(ron::map("values", values));
         fields.extend(ron::map("wires", wires));
         fields.extend(match &item.links[..] {
-            [(pin, only)] if pin == "Then" && item.kind != "Switch" => Some(format!("then: {}", goal(only))),
-            links => ron::map("exec", links.iter().map(|(pin, each)| (pin, goal(each)))),
+            [(pin, only)] if pin == "Then" && item.kind != "Switch" => Some(format!("then: {}", target(only))),
+            links => ron::map("exec", links.iter().map(|(pin, each)| (pin, target(each)))),
         });
-        fields.extend(item.at.map(|at| format!("at: {at:?}")));
-        fields.extend(item.size.map(|size| format!("size: {size:?}")));
-        fields.extend((!item.comment.is_empty()).then(|| format!("comment: {}", quoted(&item.comment))));
+        if let Some(at) = item.at {
+            fields.push(format!("at: {at:?}"));
+        }
+        if let Some(size) = item.size {
+            fields.push(format!("size: {size:?}"));
+        }
+        if !item.comment.is_empty() {
+            fields.push(format!("comment: {}", quoted(&item.comment)));
+        }
         fields
     }
 
-    /// An expression, in brackets unless it binds as tightly as `needed`.
+    /// The text of an expression, in brackets if its precedence is below `needed`.
     fn text(&self, expr: &Expr, needed: u8) -> String {
-        let (text, binds) = match expr {
+        let (text, precedence) = match expr {
             Expr::Number(number) if number.starts_with('-') => (number.clone(), PREFIX),
             Expr::Member(whole, name) => (format!("{}.{name}", self.text(whole, ATOM)), ATOM),
             Expr::Index(both) => (format!("{}[{}]", self.text(&both[0], ATOM), self.text(&both[1], SELECT)), ATOM),
             Expr::Output(item, _) if self.is_folded[*item] => self.folded(&self.items[*item]),
-            Expr::Output(item, pin) => match &self.items[*item].first_output {
-                (first, false) if first == pin && pin == "ReturnValue" => (self.ids[*item].clone(), ATOM),
-                _ => (format!("{}.{pin}", self.ids[*item]), ATOM),
-            },
+            Expr::Output(item, pin) => {
+                let Item { first_output, has_more_outputs, .. } = &self.items[*item];
+                let id = &self.ids[*item];
+                let is_sole_result = !has_more_outputs && first_output == pin && pin == "ReturnValue";
+                (if is_sole_result { id.clone() } else { format!("{id}.{pin}") }, ATOM)
+            }
             _ => (expr.spelling().unwrap_or_else(|| "None".to_owned()), ATOM),
         };
-        if binds < needed { format!("({text})") } else { text }
+        if precedence < needed { format!("({text})") } else { text }
     }
 
+    /// The text and precedence of a folded item.
     fn folded(&self, item: &Item) -> (String, u8) {
         let input = |index: usize, needed| self.text(&item.inputs[index].1, needed);
         let first = |count| (0..count).map(|index| input(index, SELECT)).collect::<Vec<_>>().join(", ");
         let count = item.inputs.len();
-        match &item.form {
-            Form::Binary(symbol, binds) => (format!("{} {symbol} {}", input(0, *binds), input(1, binds + 1)), *binds),
-            Form::Prefix(symbol) => (format!("{symbol}{}", input(0, ATOM)), PREFIX),
-            Form::Select => (format!("{} ? {} : {}", input(0, 1), input(1, 1), input(2, SELECT)), SELECT),
-            Form::Call(name) => (format!("{name}({})", first(count)), ATOM),
-            Form::Method(name) => (format!("{}.{name}({})", input(count - 1, ATOM), first(count - 1)), ATOM),
+        match &item.notation {
+            Notation::Binary(symbol, precedence) => {
+                (format!("{} {symbol} {}", input(0, *precedence), input(1, precedence + 1)), *precedence)
+            }
+            Notation::Prefix(symbol) => (format!("{symbol}{}", input(0, ATOM)), PREFIX),
+            Notation::Select => (format!("{} ? {} : {}", input(0, 1), input(1, 1), input(2, SELECT)), SELECT),
+            Notation::Call(name) => (format!("{name}({})", first(count)), ATOM),
+            Notation::Method(name) => (format!("{}.{name}({})", input(count - 1, ATOM), first(count - 1)), ATOM),
             _ => (format!("[{}]", first(count)), ATOM),
         }
     }

@@ -3,13 +3,16 @@
 use crate::report::one_line;
 use bpvm_compiler::model::NOTE;
 
-/// How long a line may grow before it is indented.
+/// The longest line, not counting its indentation.
 const WIDTH: usize = 104;
 
+/// A RON string. The `ron` crate is not used for this, because it would also escape every apostrophe, with which wire
+/// expressions quote text, and the combining marks of many scripts.
 pub fn quoted(text: &str) -> String {
     format!("\"{}\"", one_line(&text.replace('\\', "\\\\").replace('"', "\\\"")))
 }
 
+/// A comment that holds one of the importer's notes.
 pub fn comment(text: &str) -> String {
     format!("{NOTE}{text}.")
 }
@@ -28,9 +31,10 @@ pub fn map<'a>(field: &str, entries: impl IntoIterator<Item = (&'a String, Strin
     bracketed(field, "{}", entries.into_iter().map(|(key, value)| format!("{}: {value}", quoted(key))).collect())
 }
 
-/// With an entry on each line, if they do not fit on one.
+/// A field that holds `entries`, one to a line if they do not fit on one. `None` if there are none.
 fn bracketed(field: &str, brackets: &str, entries: Vec<String>) -> Option<String> {
-    let ((open, close), joined) = (brackets.split_at(1), entries.join(", "));
+    let (open, close) = brackets.split_at(1);
+    let joined = entries.join(", ");
     match entries.len() {
         0 => None,
         2.. if joined.len() > WIDTH - field.len() => {
@@ -42,27 +46,33 @@ fn bracketed(field: &str, brackets: &str, entries: Vec<String>) -> Option<String
 
 /// `key: (fields),`, going on to further lines between fields.
 pub fn record(key: &str, fields: &[String]) -> Vec<String> {
-    let (mut lines, mut line) = (Vec::new(), format!("{key}: ("));
+    let mut lines = Vec::new();
+    let mut line = format!("{key}: (");
     for (index, field) in fields.iter().enumerate() {
         if index > 0 && line.len() + field.len() > WIDTH {
-            lines.push(std::mem::replace(&mut line, "    ".to_owned()) + ",");
+            lines.push(line + ",");
+            line = "    ".to_owned();
         } else if index > 0 {
             line += ", ";
         }
         let mut parts = field.split('\n');
         line += parts.next().unwrap_or_default();
-        parts.for_each(|part| lines.push(std::mem::replace(&mut line, format!("    {part}"))));
+        for part in parts {
+            lines.push(line);
+            line = format!("    {part}");
+        }
     }
     lines.push(line + "),");
     lines
 }
 
-/// Fields with a line or more each.
+/// Splits fields into lines, with a comma after each field.
 pub fn fields(fields: impl IntoIterator<Item = String>) -> Vec<String> {
-    fields
-        .into_iter()
-        .flat_map(|field| format!("{field},").split('\n').map(str::to_owned).collect::<Vec<_>>())
-        .collect()
+    let mut lines = Vec::new();
+    for field in fields {
+        lines.extend(format!("{field},").split('\n').map(str::to_owned));
+    }
+    lines
 }
 
 /// `key: [items],`, with an item on each line if they do not fit on one. Nothing, if there are none.
@@ -70,11 +80,12 @@ pub fn long_list(key: &str, items: &[String]) -> Vec<String> {
     fields(list(key, items))
 }
 
-/// Indents `lines` between a pair of `brackets`. Nothing, if there are none.
+/// Like [`block`], but writes nothing if there are no lines.
 pub fn section(key: &str, brackets: &str, lines: Vec<String>) -> Vec<String> {
     if lines.is_empty() { lines } else { block(key, brackets, lines) }
 }
 
+/// `key:`, and then `lines` indented between a pair of `brackets`.
 pub fn block(key: &str, brackets: &str, lines: Vec<String>) -> Vec<String> {
     let (open, close) = brackets.split_at(1);
     if lines.is_empty() {

@@ -2,13 +2,14 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::objects::{Object, bare_path, class_name, last_name};
+use super::objects::Object;
+use super::paths::{bare_path, class_name, last_name};
 use super::value::Value;
 use crate::types::Ty;
 
-/// A pin of a graph's node, by their positions.
+/// Identifies a pin in a graph, by the index of its node and its index in that node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct End {
+pub struct PinRef {
     pub node: usize,
     pub pin: usize,
 }
@@ -21,27 +22,28 @@ pub struct Pin {
     pub label: String,
     pub is_output: bool,
     pub ty: Ty,
-    /// Whether it holds localised text, which `ty` does not tell from strings.
+    /// Whether it holds localised text, which `ty` does not distinguish from strings.
     pub is_text: bool,
     /// The path of the class, struct or enum in its type.
     pub type_path: String,
     /// Whether the node may change what is wired to it.
     pub by_ref: bool,
     pub is_hidden: bool,
-    /// Whether it only tells a function of the engine's which world to use.
+    /// Whether it is a `WorldContext` pin, which only tells an engine function which world to use.
     is_context: bool,
     /// Left over from a signature that has changed.
     pub is_orphan: bool,
     /// What is typed into it, or the path of the object or class that is picked.
     pub value: String,
-    /// What it holds in a new node.
-    pub usual: String,
+    /// The value that it has in a newly placed node.
+    pub initial_value: String,
     /// The pins that it is split into.
     pub parts: Vec<usize>,
-    pub whole: Option<usize>,
+    /// The pin that was split to make this one.
+    pub parent: Option<usize>,
     /// The name of a node and the id of its pin, for each link as it is written.
     pub written_links: Vec<(String, String)>,
-    pub links: Vec<End>,
+    pub links: Vec<PinRef>,
 }
 
 impl Pin {
@@ -49,7 +51,8 @@ impl Pin {
         self.ty == Ty::Exec
     }
 
-    /// What tells it from the other pins of its side. Unreal's names ignore case.
+    /// A key that is unique among the pins of one side. Unreal's names ignore case, and an exec pin may share its name
+    /// with a data pin.
     pub fn key(&self) -> String {
         if self.is_exec() { format!("\n{}", self.name.to_lowercase()) } else { self.name.to_lowercase() }
     }
@@ -57,13 +60,13 @@ impl Pin {
     /// Whether an author has wired it, or typed something into it.
     pub fn is_set(&self) -> bool {
         let number = |text: &str| text.parse::<f64>().ok();
-        let is_usual = self.value.eq_ignore_ascii_case(&self.usual)
-            || number(&self.value).is_some_and(|value| Some(value) == number(&self.usual));
-        self.is_fed() || !(is_usual || self.usual.is_empty() && is_blank(&self.value))
+        let is_initial = self.value.eq_ignore_ascii_case(&self.initial_value)
+            || number(&self.value).is_some_and(|value| Some(value) == number(&self.initial_value));
+        self.is_wired_or_split() || !(is_initial || self.initial_value.is_empty() && is_blank(&self.value))
     }
 
     /// Whether it is wired or split, so that its `value` does not count.
-    pub fn is_fed(&self) -> bool {
+    pub fn is_wired_or_split(&self) -> bool {
         !self.links.is_empty() || !self.parts.is_empty()
     }
 
@@ -74,7 +77,7 @@ impl Pin {
     }
 }
 
-/// Whether a value is one of the ways in which Unreal writes that there is nothing.
+/// Whether a value is one of Unreal's spellings of empty: nothing, `None`, `false`, zero, or a struct of those.
 pub fn is_blank(value: &str) -> bool {
     let is_zero = |part: &str| {
         let part = part.rsplit('=').next().unwrap_or(part).trim_matches(['"', ' ', '(', ')']);
@@ -83,6 +86,7 @@ pub fn is_blank(value: &str) -> bool {
     value.split(',').all(is_zero)
 }
 
+/// Reads a node's pins. Newer versions write them as properties, and older ones as child objects.
 pub fn read(node: &Object) -> Vec<Pin> {
     let mut records: Vec<Value> = node.all("Pin").cloned().collect();
     if records.is_empty() {
@@ -99,23 +103,24 @@ pub fn read(node: &Object) -> Vec<Pin> {
     for pin in pins.iter_mut().filter(|pin| pin.is_hidden || !is_authored || pin.name.starts_with("__")) {
         pin.is_context = pin.name.trim_start_matches('_').starts_with("WorldContext");
     }
-    let mut earlier = HashMap::default();
+    let mut index_by_id = HashMap::default();
     for (index, pin) in pins.iter().enumerate() {
-        earlier.entry(pin.id.clone()).or_insert(index);
+        index_by_id.entry(pin.id.clone()).or_insert(index);
     }
     for (index, record) in records.iter().enumerate() {
-        let whole = link(record.get("ParentPin").text()).and_then(|(_, id)| earlier.get(&id).copied());
-        // A part's name extends that of its whole, so no pin can be a part of itself.
-        let extends = |whole: &usize| pins[index].name.len() > pins[*whole].name.len();
-        if let Some(whole) = whole.filter(extends).filter(|_| pins[index].name.matches('_').count() < MAX_SPLITS) {
-            pins[index].whole = Some(whole);
-            pins[whole].parts.push(index);
+        let Some((_, parent_id)) = link(record.get("ParentPin").text()) else { continue };
+        let Some(&parent) = index_by_id.get(&parent_id) else { continue };
+        // A part's name extends its parent's. Checking the lengths rules out cycles.
+        let name = &pins[index].name;
+        if name.len() > pins[parent].name.len() && name.matches('_').count() < MAX_SPLITS {
+            pins[index].parent = Some(parent);
+            pins[parent].parts.push(index);
         }
     }
     pins
 }
 
-/// Whether an author names the node's pins, and so may use a name that is special on the engine's.
+/// Whether a user names the node's pins, so that a name such as `WorldContext` has no special meaning.
 fn has_authored_pins(node: &Object) -> bool {
     match node.class.trim_start_matches("K2Node_") {
         "CallFunction" => {
@@ -132,7 +137,7 @@ fn has_authored_pins(node: &Object) -> bool {
 /// Bounds how deep pins are split, as each level adds an underscore to the name.
 const MAX_SPLITS: usize = 64;
 
-/// Puts a pin that is an object of its own into the later form.
+/// Converts an old-style pin, which is an object, to the newer property form.
 fn record(pin: &Object) -> Value {
     let mut entries = vec![("PinId".to_owned(), Value::Text(pin.name().to_owned()))];
     entries.extend(pin.get("PinType").entries().iter().map(|(key, value)| (format!("PinType.{key}"), value.clone())));
@@ -159,15 +164,15 @@ fn pin(record: &Value) -> Pin {
         is_context: false,
         is_orphan: record.get("bOrphanedPin").is_true(),
         value: values.into_iter().find(|value| !value.is_empty()).unwrap_or_default().to_owned(),
-        usual: text("AutogeneratedDefaultValue").to_owned(),
+        initial_value: text("AutogeneratedDefaultValue").to_owned(),
         parts: Vec::new(),
-        whole: None,
+        parent: None,
         written_links: record.get("LinkedTo").entries().iter().filter_map(|(_, each)| link(each.text())).collect(),
         links: Vec::new(),
     }
 }
 
-/// `Node Id`, or the path of a pin that is an object.
+/// Parses a link into a node's name and a pin's id. It is written as `Node Id`, or as the path of an old-style pin.
 fn link(text: &str) -> Option<(String, String)> {
     if text.ends_with('\'') {
         let (node, pin) = bare_path(text).rsplit_once('.').unwrap_or(("", bare_path(text)));
@@ -178,26 +183,29 @@ fn link(text: &str) -> Option<(String, String)> {
 
 /// The type of a pin or variable, from its fields.
 pub fn pin_type<'a>(field: impl Fn(&str) -> &'a Value) -> Ty {
-    let item = single(field("PinCategory"), field("PinSubCategory"), field("PinSubCategoryObject"));
+    let element = element_type(field("PinCategory"), field("PinSubCategory"), field("PinSubCategoryObject"));
     let is =
         |container: &str| field("ContainerType").text() == container || field(&format!("bIs{container}")).is_true();
-    if item == Ty::Exec {
-        item
+    if element == Ty::Exec {
+        element
     } else if is("Array") {
-        Ty::Array(item.into())
+        Ty::Array(element.into())
     } else if is("Set") {
-        Ty::Set(item.into())
+        Ty::Set(element.into())
     } else if is("Map") {
         let value = |key: &str| field("PinValueType").get(key);
-        let value = single(value("TerminalCategory"), value("TerminalSubCategory"), value("TerminalSubCategoryObject"));
-        Ty::Map(item.into(), if value == Ty::Exec { Ty::Wildcard } else { value }.into())
+        let value =
+            element_type(value("TerminalCategory"), value("TerminalSubCategory"), value("TerminalSubCategoryObject"));
+        Ty::Map(element.into(), if value == Ty::Exec { Ty::Wildcard } else { value }.into())
     } else {
-        item
+        element
     }
 }
 
-fn single(category: &Value, detail: &Value, object: &Value) -> Ty {
-    let (name, class) = (last_name(object.text()), class_name(object.text()));
+/// The type of a value that is not a container, or of a container's elements.
+fn element_type(category: &Value, detail: &Value, object: &Value) -> Ty {
+    let name = last_name(object.text());
+    let class = class_name(object.text());
     let class = match class {
         _ if detail.text() == "self" => Ty::SELF,
         "" => "Object",

@@ -1,11 +1,14 @@
-//! Works out what a paste leaves unsaid: whose nodes they are, and in which graphs.
+//! Infers what copied nodes do not state: which blueprint they came from, and which graphs they belong to.
 
 use indexmap::IndexMap;
 use petgraph::unionfind::UnionFind;
 
-use super::engine_classes;
-use super::{Graph, GraphKind, Node, Object, bare_path, class_name, last_name, wiring};
-use crate::naming::capital;
+use super::engine_classes::engine_classes;
+use super::links;
+use super::model::{Graph, GraphKind, Node};
+use super::objects::Object;
+use super::paths::{bare_path, class_name, last_name};
+use crate::naming::capitalise;
 
 /// The blueprint that the nodes were copied from.
 pub fn owner<'t>(objects: &'t [Object], nodes: &[&'t Node]) -> Option<&'t str> {
@@ -24,34 +27,37 @@ pub fn owner<'t>(objects: &'t [Object], nodes: &[&'t Node]) -> Option<&'t str> {
     of_event().or(exported).or_else(of_member).filter(|name| !name.is_empty())
 }
 
-/// A blueprint's name from a file's, which must not be taken for a class of the engine's.
+/// Derives a blueprint's name from its file's stem, adding `BP_` if it would clash with an engine class.
 pub fn name_after(stem: &str, nodes: &[&Node]) -> String {
-    let name = capital(stem);
+    let name = capitalise(stem);
     let mut paths = nodes.iter().flat_map(|node| &node.pins).map(|pin| &pin.type_path);
     let is_known = engine_classes().any(|(child, parent)| child == name || parent == name);
     if is_known || name.is_empty() || paths.any(|path| last_name(path) == name) { format!("BP_{name}") } else { name }
 }
 
-/// Sorts nodes into the event graph, which comes first, and the functions and macro that they start or end.
+/// Groups nodes into graphs by connected component. The event graph comes first. A component with an entry or result
+/// node goes to a function, and one with a tunnel to a macro.
 pub fn graphs<'t>(nodes: Vec<Node<'t>>, name: &str) -> Vec<Graph<'t>> {
     let mut linked = UnionFind::<usize>::new(nodes.len());
     for (index, node) in nodes.iter().enumerate() {
-        node.pins.iter().flat_map(|pin| &pin.links).for_each(|end| _ = linked.union(index, end.node));
+        for end in node.pins.iter().flat_map(|pin| &pin.links) {
+            linked.union(index, end.node);
+        }
     }
-    let clusters = linked.into_labeling();
+    let components = linked.into_labeling();
     let has_events = nodes.iter().any(Node::is_event);
     let mut graphs = IndexMap::from([((String::new(), 0), GraphKind::Events)]);
-    let mut homes = vec![None; nodes.len()];
-    let mut settle = |is_anchor: &dyn Fn(&Node) -> bool, kind| {
+    let mut graph_of_component = vec![None; nodes.len()];
+    let mut assign = |is_anchor: &dyn Fn(&Node) -> bool, kind| {
         for (index, node) in nodes.iter().enumerate().filter(|(_, node)| is_anchor(node)) {
-            homes[clusters[index]].get_or_insert_with(|| {
-                let own = node.member("FunctionReference").name;
+            graph_of_component[components[index]].get_or_insert_with(|| {
+                let function_name = node.member("FunctionReference").name;
                 let name = match kind {
                     GraphKind::Events => "",
-                    _ if own.is_empty() => name,
-                    _ => own,
+                    _ if function_name.is_empty() => name,
+                    _ => function_name,
                 };
-                // Two entries of one name are two functions.
+                // Two entry nodes with the same name are separate functions, so make the key unique.
                 let mut key = (name.to_owned(), usize::from(kind == GraphKind::Macro));
                 if node.class == "FunctionEntry" && graphs.contains_key(&key) {
                     key.1 = 2 + index;
@@ -60,13 +66,15 @@ pub fn graphs<'t>(nodes: Vec<Node<'t>>, name: &str) -> Vec<Graph<'t>> {
             });
         }
     };
-    settle(&|node| node.is_event(), GraphKind::Events);
-    settle(&|node| node.class == "FunctionEntry", GraphKind::Function);
-    settle(&|node| node.class == "FunctionResult", GraphKind::Function);
-    settle(&|node| node.class == "Tunnel" && !has_events, GraphKind::Macro);
-    settle(&|node| node.is_latent(), GraphKind::Events);
-    let rest = usize::from(!has_events && graphs.len() > 1);
-    let groups: Vec<usize> = clusters.iter().map(|&cluster| homes[cluster].unwrap_or(rest)).collect();
-    let dealt = wiring::deal(nodes, &groups, graphs.len());
-    graphs.into_iter().zip(dealt).map(|(((name, _), kind), nodes)| Graph::new(&name, kind, nodes)).collect()
+    assign(&|node| node.is_event(), GraphKind::Events);
+    assign(&|node| node.class == "FunctionEntry", GraphKind::Function);
+    assign(&|node| node.class == "FunctionResult", GraphKind::Function);
+    assign(&|node| node.class == "Tunnel" && !has_events, GraphKind::Macro);
+    assign(&|node| node.is_latent(), GraphKind::Events);
+    // The remaining components go to the event graph, or to the first function or macro of a paste without events.
+    let rest = if !has_events && graphs.len() > 1 { 1 } else { 0 };
+    let groups: Vec<usize> =
+        components.iter().map(|&component| graph_of_component[component].unwrap_or(rest)).collect();
+    let partitioned = links::partition(nodes, &groups, graphs.len());
+    graphs.into_iter().zip(partitioned).map(|(((name, _), kind), nodes)| Graph::new(&name, kind, nodes)).collect()
 }

@@ -20,17 +20,18 @@ pub enum Value {
     Call(String, Vec<(String, Value)>),
 }
 
-/// What a property that is not written holds.
+/// The value of a property that is missing from the text.
 pub static ABSENT: Value = Value::Text(String::new());
 
 impl Value {
     /// The whole of `text` as one value.
     pub fn parse(text: &str) -> Option<Value> {
         let mut parser = Parser::new(text);
-        parser.value(0).filter(|_| parser.next.is_none())
+        let value = parser.value(0)?;
+        if parser.next.is_none() { Some(value) } else { None }
     }
 
-    /// Localised text gives what its author typed.
+    /// The value as text. For localised text, that is the source string.
     pub fn text(&self) -> &str {
         let argument = match self {
             Value::Text(text) => return text,
@@ -61,18 +62,19 @@ impl Value {
     }
 
     pub fn get(&self, key: &str) -> &Value {
-        self.entries().iter().find(|(own, _)| own == key).map_or(&ABSENT, |(_, value)| value)
+        self.entries().iter().find(|(entry_key, _)| entry_key == key).map_or(&ABSENT, |(_, value)| value)
     }
 }
 
-/// A property, without the index that its key may have. `None` if the line is not one.
+/// Parses a `Key=Value` line, dropping any array index from the key. `None` if the line is not a property.
 pub fn property(line: &str) -> Option<(String, Value)> {
     Parser::new(line).entry(0).filter(|(key, _)| !key.is_empty())
 }
 
 /// Fields that white space separates, as in `Class=K2Node_Knot Name="K2Node_Knot_0"`.
 pub fn fields(line: &str) -> Value {
-    let (mut parser, mut fields) = (Parser::new(line), Vec::new());
+    let mut parser = Parser::new(line);
+    let mut fields = Vec::new();
     while parser.next.is_some() && fields.len() < MAX_ENTRIES {
         let key = parser.advance();
         if parser.eat(Token::Equals) {
@@ -86,7 +88,8 @@ pub fn fields(line: &str) -> Value {
     Value::List(fields)
 }
 
-/// The lexer's extra says that the rest of the line closes no quoted path, so that it is searched only once.
+/// The lexer's `extras` flag is set once the rest of the line is known to close no quoted path. That keeps lexing
+/// linear.
 #[derive(Logos, Clone, Copy, PartialEq)]
 #[logos(extras = bool)]
 #[logos(skip r"[ \t]+")]
@@ -146,7 +149,11 @@ impl<'a> Parser<'a> {
             return Some((String::new(), first));
         }
         let (Value::Text(mut key) | Value::Call(mut key, _)) = first else { return None };
-        key.truncate(key.rfind('[').filter(|_| key.ends_with(']')).unwrap_or(key.len()));
+        if key.ends_with(']')
+            && let Some(bracket) = key.rfind('[')
+        {
+            key.truncate(bracket);
+        }
         Some((key, self.value(depth)?))
     }
 
@@ -174,7 +181,11 @@ impl<'a> Parser<'a> {
     }
 
     fn eat(&mut self, token: Token) -> bool {
-        (self.next == Some(token)).then(|| self.advance()).is_some()
+        let is_next = self.next == Some(token);
+        if is_next {
+            self.advance();
+        }
+        is_next
     }
 
     fn advance(&mut self) -> Range<usize> {
@@ -187,7 +198,8 @@ impl<'a> Parser<'a> {
 
 fn unquote(text: &str) -> String {
     let Some(inside) = text.strip_prefix('"') else { return text.to_owned() };
-    let (mut characters, mut plain) = (inside.chars(), String::with_capacity(inside.len()));
+    let mut characters = inside.chars();
+    let mut plain = String::with_capacity(inside.len());
     while let Some(character) = characters.next() {
         match character {
             '"' if characters.as_str().is_empty() => {}
@@ -197,7 +209,8 @@ fn unquote(text: &str) -> String {
                 Some('r') if characters.as_str().starts_with("\\n") => {}
                 Some('r') => plain.push('\n'),
                 Some(itself @ ('\\' | '"' | '\'')) => plain.push(itself),
-                other => plain.extend(['\\'].into_iter().chain(other)),
+                Some(other) => plain.extend(['\\', other]),
+                None => plain.push('\\'),
             },
             _ => plain.push(character),
         }

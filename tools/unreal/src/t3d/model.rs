@@ -1,19 +1,13 @@
-//! From T3D to blueprints as Unreal holds them. Knows nothing of bpvm's nodes.
+//! Blueprints, graphs and nodes, as Unreal holds them.
 
-mod assets;
-mod objects;
-mod paste;
-mod pins;
-mod value;
-mod wiring;
-
-pub use self::assets::{COPY_NODES, NO_NODES, assets};
-pub use self::objects::{Object, bare_path, class_name, last_name};
-pub use self::pins::{End, Pin, is_blank};
-pub use self::value::Value;
-use super::report::Origin;
-use super::types::Ty;
 use bpvm_compiler::names::loosely_equal;
+
+use super::objects::{COMMENT_CLASS, Object};
+use super::paths::{bare_path, class_name, last_name};
+use super::pins::{self, Pin, PinRef};
+use super::value::Value;
+use crate::report::Origin;
+use crate::types::Ty;
 
 /// A blueprint: a whole export, or all that a paste shows of one.
 #[derive(Default)]
@@ -23,12 +17,12 @@ pub struct Asset<'t> {
     pub kind: AssetKind,
     /// The export's outer object. A paste has none.
     pub object: Option<&'t Object>,
-    /// That object's children and theirs, by name. A timeline's settings and curves may be either.
+    /// The children and grandchildren of `object`, by name. A timeline's settings and curves may be at either depth.
     pub parts: foldhash::HashMap<&'t str, &'t Object>,
-    /// Empty if the text does not say.
+    /// The parent class, or empty if the text does not name it.
     pub parent: String,
     pub interfaces: Vec<String>,
-    pub variables: Vec<Variable>,
+    pub variables: Vec<VariableDecl>,
     /// The event graph comes first.
     pub graphs: Vec<Graph<'t>>,
 }
@@ -48,7 +42,8 @@ pub enum AssetKind {
     Interface,
 }
 
-pub struct Variable {
+/// A variable or local, as a blueprint declares it.
+pub struct VariableDecl {
     pub name: String,
     pub ty: Ty,
     pub value: Option<String>,
@@ -56,11 +51,11 @@ pub struct Variable {
     pub notify: String,
 }
 
-impl Variable {
-    fn read(record: &Value) -> Self {
-        // Unreal empties it when it compiles the blueprint, so an empty one says nothing.
+impl VariableDecl {
+    pub(super) fn read(record: &Value) -> Self {
+        // Unreal clears this field when it compiles the blueprint, so an empty value means that the default is unknown.
         let value = Some(record.get("DefaultValue").text()).filter(|value| !value.is_empty());
-        Variable {
+        VariableDecl {
             name: record.get("VarName").text().to_owned(),
             ty: pins::pin_type(|key| record.get("VarType").get(key)),
             value: value.map(str::to_owned),
@@ -73,8 +68,8 @@ pub struct Graph<'t> {
     pub name: String,
     pub kind: GraphKind,
     pub nodes: Vec<Node<'t>>,
-    pub locals: Vec<Variable>,
-    /// The interface whose function it implements, or nothing.
+    pub locals: Vec<VariableDecl>,
+    /// The interface whose function the graph implements, or empty.
     pub interface: String,
 }
 
@@ -88,36 +83,36 @@ pub enum GraphKind {
 }
 
 impl<'t> Graph<'t> {
-    fn new(name: &str, kind: GraphKind, nodes: Vec<Node<'t>>) -> Self {
+    pub(super) fn new(name: &str, kind: GraphKind, nodes: Vec<Node<'t>>) -> Self {
         let mut graph = Graph { name: name.to_owned(), kind, nodes, locals: Vec::new(), interface: String::new() };
         if let Some(entry) = graph.entry() {
-            graph.locals = entry.object.all("LocalVariables").map(Variable::read).collect();
+            graph.locals = entry.object.all("LocalVariables").map(VariableDecl::read).collect();
         }
         graph
     }
 
-    pub fn pin(&self, end: End) -> &Pin {
+    pub fn pin(&self, end: PinRef) -> &Pin {
         &self.nodes[end.node].pins[end.pin]
     }
 
-    /// Where a function or macro starts.
+    /// The node where a function or macro starts.
     pub fn entry(&self) -> Option<&Node<'t>> {
         self.nodes.iter().find(|node| node.is_entry())
     }
 
-    /// The first of the nodes where it ends.
+    /// The first of the nodes where a function or macro ends.
     pub fn exit(&self) -> Option<&Node<'t>> {
         self.nodes.iter().find(|node| node.is_exit())
     }
 }
 
 pub struct Node<'t> {
-    /// Without `K2Node_`.
+    /// The node's class, without the `K2Node_` prefix.
     pub class: &'t str,
     pub object: &'t Object,
     pub pins: Vec<Pin>,
     pub at: Option<(i64, i64)>,
-    /// The macro that a collapsed graph has become.
+    /// For a collapsed graph, the name of the macro that it has become.
     pub body: Option<String>,
 }
 
@@ -133,14 +128,14 @@ pub struct Member<'a> {
 }
 
 impl<'t> Node<'t> {
-    pub const COMMENT: &'static str = "EdGraphNode_Comment";
-    /// The class of a node that stands for a split pin of one that is gone, and passes its value on.
+    pub const COMMENT: &'static str = COMMENT_CLASS;
+    /// The class of a synthetic node that takes over a split pin from a removed node, and passes its value on.
     pub const SPLIT: &'static str = "split pin";
 
-    /// The whole pins of one side, with their positions.
+    /// The inputs or the outputs, with their indices. Orphans and the parts of split pins are left out.
     pub fn side(&self, is_output: bool) -> impl Iterator<Item = (usize, &Pin)> + Clone {
         let pins = self.pins.iter().enumerate();
-        pins.filter(move |(_, pin)| pin.is_output == is_output && !pin.is_orphan && pin.whole.is_none())
+        pins.filter(move |(_, pin)| pin.is_output == is_output && !pin.is_orphan && pin.parent.is_none())
     }
 
     pub fn exec(&self, is_output: bool) -> impl Iterator<Item = (usize, &Pin)> + Clone {
@@ -152,7 +147,7 @@ impl<'t> Node<'t> {
         self.side(false).filter(|(_, pin)| !pin.is_exec() && !pin.is_implicit())
     }
 
-    /// The data outputs, but for an event's delegate.
+    /// The data outputs, except an event's delegate.
     pub fn outputs(&self) -> impl Iterator<Item = (usize, &Pin)> + Clone {
         let is_given = |pin: &Pin| !pin.is_implicit() || self.class == "Self";
         self.side(true).filter(move |(_, pin)| !pin.is_exec() && pin.name != "OutputDelegate" && is_given(pin))
@@ -190,10 +185,11 @@ impl<'t> Node<'t> {
         starts && !self.is_entry()
     }
 
-    /// Whether only an event graph can hold it.
+    /// Whether the node waits, so that only an event graph can hold it.
     pub fn is_latent(&self) -> bool {
         let is_task = self.class.contains("Async") || self.class.starts_with("Latent");
-        // These name their proxies only in their classes' defaults, which are not written.
+        // Async nodes are recognised by their class where they can be, since many name their proxy only in their class
+        // defaults, which T3D leaves out.
         is_task
             || matches!(self.class, "Timeline" | "PlayMontage" | "AIMoveTo")
             || self.class.starts_with("LoadAsset")
@@ -209,7 +205,7 @@ impl<'t> Node<'t> {
     pub fn member(&self, key: &str) -> Member<'t> {
         let reference = self.object.get(key);
         let text = |key: &str| reference.get(key).text();
-        // Before references, a node had a name and a class as two properties.
+        // Old versions of Unreal write the name and the class as two separate properties.
         let (old_name, old_class) = match key {
             "EventReference" => ("EventSignatureName", "EventSignatureClass"),
             "VariableReference" => ("VariableName", "VariableSourceClass"),
@@ -235,20 +231,14 @@ impl<'t> Node<'t> {
         Some(member.class).filter(|class| !class.is_empty()).or_else(|| self.target()?.ty.class())
     }
 
-    /// Its `Target`.
+    /// The `Target` pin, which Unreal calls `self`.
     pub fn target(&self) -> Option<&Pin> {
         self.input("self").map(|pin| &self.pins[pin])
     }
 
-    /// Whether it is called on no object: its `Target` is then the default object of a library.
+    /// Whether the call has no receiver. Its `Target`, if any, is then the default object of a function library.
     pub fn is_static(&self) -> bool {
         let is_library = |pin: &Pin| pin.is_hidden && !self.member("FunctionReference").is_of_self;
         self.target().is_none_or(|pin| pin.links.is_empty() && (!pin.value.is_empty() || is_library(pin)))
     }
-}
-
-/// The engine's commonest classes, as pairs of a child and its parent.
-pub fn engine_classes() -> impl Iterator<Item = (&'static str, &'static str)> {
-    let lines = include_str!("engine_classes.txt").lines().skip(1).filter_map(|line| line.split_once(':'));
-    lines.flat_map(|(parent, children)| children.split_whitespace().map(move |child| (child, parent)))
 }

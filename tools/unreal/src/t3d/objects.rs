@@ -2,43 +2,48 @@
 
 use foldhash::HashMap;
 
+use super::paths::last_name;
 use super::value::{ABSENT, Value, fields, property};
-use crate::report::{Origin, Refusal};
+use crate::report::{Origin, ReadError};
 
 /// How deep objects may nest. Each collapsed graph takes two levels.
 const MAX_DEPTH: usize = 64;
 
-/// How many lines and inner objects a node may have. Finding a property or a pin takes a step for each.
+/// How many properties and child objects a node may have. Finding a property or a pin is a linear search.
 const MAX_NODE: usize = 4096;
 
 /// How many values the files of one import may hold, counting those in brackets.
 const MAX_VALUES: usize = 8_000_000;
 
-/// The most bytes of a name or a path, which are copied wherever they are used. Unreal's own names stop at 1,023 characters.
+/// The longest name or path, in bytes. Names are copied to each use. Unreal's own stop at 1,023 characters.
 const MAX_NAME: usize = 4096;
 
 /// A key that holds one of these words has a name or a path as its value.
-const NAMING: [&str; 7] = ["Name", "Class", "Parent", "Object", "Interface", "Category", "Graph"];
+const NAME_KEYS: [&str; 7] = ["Name", "Class", "Parent", "Object", "Interface", "Category", "Graph"];
 
-/// All that stands between a `Begin Object` and its `End Object`.
+/// The class of a comment box, which lacks the `K2Node` prefix of the other nodes.
+pub const COMMENT_CLASS: &str = "EdGraphNode_Comment";
+
+/// Everything between a `Begin Object` and its `End Object`.
 #[derive(Debug, Default)]
 pub struct Object {
-    /// Without its package.
+    /// The class name, without its package.
     pub class: String,
     pub origin: Origin,
     pub export_path: String,
     /// A pin is a property called `Pin`.
     pub properties: Vec<(String, Value)>,
     pub children: Vec<Object>,
-    /// Lines that are no property.
-    pub strays: Vec<usize>,
+    /// The numbers of the lines that could not be parsed as properties.
+    pub skipped_lines: Vec<usize>,
     by_name: HashMap<String, usize>,
     has_pin: bool,
 }
 
 impl Object {
-    /// The objects of a file, as the children of one that stands for the file. Adds to the count of `values`.
-    pub fn parse(file: usize, text: &str, values: &mut usize) -> Result<Object, Refusal> {
+    /// Parses a file into a root object whose children are the file's objects. Adds the number of values read to
+    /// `values`.
+    pub fn parse(file: usize, text: &str, values: &mut usize) -> Result<Object, ReadError> {
         read(file, &mut text.lines().zip(1..), true, values)
     }
 
@@ -54,9 +59,9 @@ impl Object {
         self.get(key).text()
     }
 
-    /// The elements of an array, or each pin.
+    /// Every value with this key: the elements of an array property, or the pins.
     pub fn all<'a>(&'a self, key: &str) -> impl Iterator<Item = &'a Value> {
-        self.properties.iter().filter(move |(own, _)| own == key).map(|(_, value)| value)
+        self.properties.iter().filter(move |(entry_key, _)| entry_key == key).map(|(_, value)| value)
     }
 
     /// The child that an object path ends in.
@@ -64,9 +69,9 @@ impl Object {
         self.by_name.get(last_name(path)).map(|&index| &self.children[index])
     }
 
-    /// Plug-ins name their nodes as they like.
+    /// Whether the object is a graph's node. Plug-ins name their classes freely, so anything with a pin counts.
     pub fn is_node(&self) -> bool {
-        self.class.contains("K2Node") || self.class == super::Node::COMMENT || self.has_pin
+        self.class.contains("K2Node") || self.class == COMMENT_CLASS || self.has_pin
     }
 
     fn push(&mut self, key: String, value: Value) {
@@ -74,11 +79,13 @@ impl Object {
         self.properties.push((key, value));
     }
 
-    /// Takes out the child that a `Begin` line opens, and gives its position. An export opens each object twice, while
-    /// pastes that were joined repeat names for different nodes.
+    /// Moves out the child that a `Begin` line opens, and returns it with the index to put it back at. An export opens
+    /// each object twice, so a repeated name normally reopens the child. But at the top of a file, a repeated name with
+    /// a class is a new node, from another paste.
     fn open(&mut self, header: &Value, origin: Origin, is_file: bool) -> (Object, usize) {
         let class = last_name(header.get("Class").text());
-        if let Some(&index) = self.by_name.get(&origin.name).filter(|_| class.is_empty() || !is_file) {
+        let may_reopen = class.is_empty() || !is_file;
+        if may_reopen && let Some(&index) = self.by_name.get(&origin.name) {
             let mut child = std::mem::take(&mut self.children[index]);
             child.origin = origin;
             return (child, index);
@@ -90,13 +97,15 @@ impl Object {
     }
 }
 
+/// Parses numbered lines. `is_outer` is false for the text that is nested in a `BPGraph(...)` line.
 fn read(
     file: usize,
     lines: &mut dyn Iterator<Item = (&str, usize)>,
     is_outer: bool,
     values: &mut usize,
-) -> Result<Object, Refusal> {
-    let (mut current, mut outer) = (Object::default(), Vec::<(Object, usize)>::new());
+) -> Result<Object, ReadError> {
+    let mut current = Object::default();
+    let mut outer = Vec::<(Object, usize)>::new();
     for (line, number) in lines {
         let line = line.trim_matches(|each: char| each.is_whitespace() || each == '\u{FEFF}');
         let origin = |name: &str| Origin { file, line: number, name: name.to_owned() };
@@ -105,10 +114,10 @@ fn read(
             "" => {}
             "Begin" if is_block(rest) => {
                 if outer.len() == MAX_DEPTH {
-                    return Err(Refusal::new(&origin(""), format!("objects nest more than {MAX_DEPTH} deep")));
+                    return Err(ReadError::new(&origin(""), format!("objects nest more than {MAX_DEPTH} deep")));
                 }
                 let header = fields(rest);
-                admit("", &header, values, origin)?;
+                check_limits("", &header, values, origin)?;
                 let (mut child, index) = current.open(&header, origin(header.get("Name").text()), outer.is_empty());
                 if !rest.starts_with("Object") {
                     child.class = "Level".to_owned();
@@ -117,13 +126,13 @@ fn read(
             }
             "End" if is_block(rest) => {
                 let Some((parent, index)) = outer.pop() else {
-                    let refusal = Refusal::new(&origin(""), "this ends an object that never began");
-                    return Err(refusal.help("the start of the text is missing; copy it again"));
+                    let error = ReadError::new(&origin(""), "this ends an object that never began");
+                    return Err(error.help("the start of the text is missing; copy it again"));
                 };
                 let child = std::mem::replace(&mut current, parent);
                 if child.properties.len() + child.children.len() > MAX_NODE && child.is_node() {
                     let message = format!("`{}` has more than {MAX_NODE} pins and properties", child.name());
-                    return Err(Refusal::new(&child.origin, message));
+                    return Err(ReadError::new(&child.origin, message));
                 }
                 current.children[index] = child;
             }
@@ -132,16 +141,16 @@ fn read(
                     rest.trim_start().strip_prefix("Pin").and_then(|pin| pin.strip_prefix(char::is_whitespace))
                 {
                     let damaged =
-                        || Refusal::new(&origin(""), "this pin is cut or damaged").help("copy the text again");
+                        || ReadError::new(&origin(""), "this pin is cut or damaged").help("copy the text again");
                     let pin = Value::parse(pin).filter(|pin| !pin.entries().is_empty()).ok_or_else(damaged)?;
-                    admit("Pin", &pin, values, origin)?;
+                    check_limits("Pin", &pin, values, origin)?;
                     current.push("Pin".to_owned(), pin);
                 }
             }
             _ if is_outer && outer.is_empty() && line.starts_with("BPGraph(") => {
                 let copied =
-                    Value::parse(line).ok_or_else(|| Refusal::new(&origin(""), "this graph is cut or damaged"))?;
-                admit("", &copied, values, origin)?;
+                    Value::parse(line).ok_or_else(|| ReadError::new(&origin(""), "this graph is cut or damaged"))?;
+                check_limits("", &copied, values, origin)?;
                 let mut graph = read(
                     file,
                     &mut copied.get("NodesString").text().lines().map(|line| (line, number)),
@@ -154,59 +163,44 @@ fn read(
             }
             _ => match property(line) {
                 Some((key, value)) if !outer.is_empty() => {
-                    admit(&key, &value, values, origin)?;
+                    check_limits(&key, &value, values, origin)?;
                     current.push(key, value);
                 }
-                _ => current.strays.push(number),
+                _ => current.skipped_lines.push(number),
             },
         }
     }
     if outer.is_empty() {
         return Ok(current);
     }
-    let refusal = Refusal::new(&current.origin, format!("`{}` has no `End Object`", current.name()));
-    Err(refusal.help("the end of the text is missing; copy it again"))
+    let error = ReadError::new(&current.origin, format!("`{}` has no `End Object`", current.name()));
+    Err(error.help("the end of the text is missing; copy it again"))
 }
 
-/// Counts a line's values, and refuses a name among them that is too long.
-fn admit(key: &str, value: &Value, values: &mut usize, origin: impl Fn(&str) -> Origin) -> Result<(), Refusal> {
+/// Enforces the limits on one line: adds its values to the count, and rejects a name that is too long.
+fn check_limits(
+    key: &str,
+    value: &Value,
+    values: &mut usize,
+    origin: impl Fn(&str) -> Origin,
+) -> Result<(), ReadError> {
     let mut has_long_name = false;
     let mut visit = |key: &str, value: &Value| {
         *values += 1;
-        has_long_name |= value.text().len() > MAX_NAME && NAMING.iter().any(|word| key.contains(word));
+        has_long_name |= value.text().len() > MAX_NAME && NAME_KEYS.iter().any(|word| key.contains(word));
     };
     visit(key, value);
     value.walk(&mut visit);
-    let message = match *values > MAX_VALUES {
-        true => format!("the text holds more than {MAX_VALUES} values"),
-        false if has_long_name => format!("a name here is longer than {MAX_NAME} bytes"),
-        false => return Ok(()),
+    let message = if *values > MAX_VALUES {
+        format!("the text holds more than {MAX_VALUES} values")
+    } else if has_long_name {
+        format!("a name here is longer than {MAX_NAME} bytes")
+    } else {
+        return Ok(());
     };
-    Err(Refusal::new(&origin(""), message))
+    Err(ReadError::new(&origin(""), message))
 }
 
 fn is_block(rest: &str) -> bool {
     matches!(rest.split_whitespace().next(), Some("Object" | "Map" | "Level" | "Actor" | "Surface"))
-}
-
-/// An object path without the class and quotes that its four spellings put around it.
-pub fn bare_path(path: &str) -> &str {
-    let path = path.trim_matches('"');
-    let inside = path.strip_suffix('\'').and_then(|path| path.split_once('\''));
-    let path = inside.map_or(path, |(_, inside)| inside).trim_matches('"');
-    if path == "None" { "" } else { path }
-}
-
-pub fn last_name(path: &str) -> &str {
-    let name = bare_path(path).rsplit(['.', ':']).next().unwrap_or_default();
-    // A graph's name may hold a slash, but only a package's starts with one.
-    if name.starts_with('/') { name.rsplit('/').next().unwrap_or_default() } else { name }
-}
-
-/// The name that an author knows a class by. The classes that Unreal generates for a blueprint add to it.
-pub fn class_name(path: &str) -> &str {
-    let name = last_name(path);
-    let name = name.strip_prefix("Default__").unwrap_or(name);
-    let name = name.strip_prefix("SKEL_").unwrap_or(name);
-    name.strip_suffix("_C").unwrap_or(name)
 }

@@ -1,14 +1,14 @@
-//! Imports a node for each line of the table, with every pin wired, and checks the result.
+//! Imports a node for each line of the `kismet` table, with and without its pins wired, and checks that it compiles.
 
 use std::fmt::Write;
 
-use super::{Function, Generics, Input, all, find};
 use crate::import;
+use crate::kismet::{Function, Generics, Input, all, find};
 use crate::types::Ty;
 
 #[test]
 fn every_function_of_the_census_has_a_line() {
-    for name in include_str!("census.txt").lines().skip(1) {
+    for name in include_str!("kismet/census.txt").lines().skip(1) {
         let (class, function) = name.split_once('.').unwrap();
         assert!(find(class, function).next().is_some(), "{name}");
     }
@@ -24,16 +24,20 @@ fn every_line_compiles_without_an_extern() {
     }
 }
 
-/// The call, a variable for each input, and one that each output is written to.
+/// The T3D of a call, with a variable wired to each input and one set from each output.
 fn nodes(at: usize, class: &str, name: &str, line: &'static str, is_wired: bool) -> String {
-    let (function, mut generics) = (Function::parse(line), Generics::default());
-    let held = match () {
-        () if line.contains("Class<T>") => Ty::object("Actor"),
-        () if function.inputs.iter().any(Input::wants_strings) => Ty::String,
-        () => Ty::Name,
+    let function = Function::parse(line);
+    let mut generics = Generics::default();
+    let held = if line.contains("Class<T>") {
+        Ty::object("Actor")
+    } else if function.inputs.iter().any(Input::wants_strings) {
+        Ty::String
+    } else {
+        Ty::Name
     };
     generics.bind(&Ty::object("T"), &held);
-    let (mut call, mut others) = (String::new(), String::new());
+    let mut call = String::new();
+    let mut others = String::new();
     let mut variable = |class: &str, pin_name: &str, ty: &Ty, direction: &str| {
         let own = format!("{class}{at}{pin_name}");
         let link = format!("{direction}LinkedTo=(Call{at} {pin_name}{},),", class == "Set");
@@ -44,7 +48,8 @@ fn nodes(at: usize, class: &str, name: &str, line: &'static str, is_wired: bool)
             .unwrap();
     };
     for input in &function.inputs {
-        let (name, ty) = (input.names[0], generics.fill(&input.ty));
+        let name = input.names[0];
+        let ty = generics.fill(&input.ty);
         if name == "Event" {
             call += &pin("Name", "FunctionName", &Ty::String, "DefaultValue=Beat,");
         } else if input.default.is_none() || is_wired {
@@ -80,13 +85,13 @@ fn pin(id: &str, name: &str, ty: &Ty, more: &str) -> String {
         Ty::Delegate(_) => ("delegate".to_owned(), String::new()),
         _ => (format!("{ty:?}"), String::new()),
     };
-    let (container, item) = match ty {
-        Ty::Array(item) => ("Array".to_owned(), &**item),
-        Ty::Set(item) => ("Set".to_owned(), &**item),
+    let (container, element) = match ty {
+        Ty::Array(element) => ("Array".to_owned(), &**element),
+        Ty::Set(element) => ("Set".to_owned(), &**element),
         Ty::Map(key, value) => (format!("Map,PinType.PinValueType=(TerminalCategory={})", fields(value).0), &**key),
         _ => ("None".to_owned(), ty),
     };
-    let (category, object) = fields(item);
+    let (category, object) = fields(element);
     let ty = format!(
         "PinType.PinCategory={category},PinType.PinSubCategoryObject={object},PinType.ContainerType={container}"
     );
