@@ -1,171 +1,150 @@
-//! Drives Cranelift, and owns the code that it makes and the tables that the code points into. All go with the program.
+//! Drives Cranelift. It owns the machine code and the tables that the code points into, and frees both with the program.
+#![allow(unsafe_code)]
 
+use std::any::Any;
+use std::io::Write;
 use std::mem::ManuallyDrop;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use cranelift_codegen::ir::{AbiParam, InstBuilder, Signature, types::I64};
-use cranelift_codegen::settings::{self, Configurable};
-use cranelift_codegen::{Context, isa};
+use cranelift_codegen::ir::InstBuilder;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::isa;
+use cranelift_codegen::settings::{self, Configurable, SetError};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{JITBuilder, JITModule};
-use cranelift_module::{Module, default_libcall_names};
-use foldhash::HashMap;
+use cranelift_module::{Module, ModuleError, default_libcall_names};
 
-use super::demand::{Demands, Treatment};
-use super::translate::{Setting, translate};
-use crate::bytecode::{ClassId, FunctionId, Label, MethodId};
-use crate::engine::linked::Linked;
-use crate::layout::{Layout, MethodEntry};
+use super::liveness::Analysis;
+use super::tables::ClassTables;
+use super::translate::{EntryKind, Environment, translate, word_signature};
+use crate::bytecode::FunctionId;
 
-/// The most bytes of the host's stack that one native function may take. Each entry that a host node makes may have one
-/// such frame beyond its allowance.
-const LARGEST_FRAME: u32 = 8 << 10;
-
-type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
-
-/// Where native code takes over a function.
-#[derive(Clone, Copy)]
-pub enum Start {
-    /// The frame has only its arguments.
-    Call,
-    /// Each loop that the interpreter is found in gets code of its own, since a second way into a loop would slow it down.
-    Loop(Label),
-}
-
-/// A function that is small, runs straight through, and keeps all its slots in registers.
-pub struct Leaf {
-    pub function: FunctionId,
-    pub demands: Demands,
-}
-
-impl Leaf {
-    const MOST_OPS: usize = 32;
-
-    pub fn of(program: &Linked, id: FunctionId) -> Option<Self> {
-        let function = Some(&program.code.functions[id]).filter(|function| function.ops.len() <= Self::MOST_OPS)?;
-        let demands = Demands::of(program, function)?;
-        let is_direct = demands.treatments.items().iter().all(|&treatment| treatment == Treatment::Direct);
-        let is_leaf = is_direct && !super::loops(function).contains(&true);
-        (is_leaf && demands.cached.count_ones() as usize == function.slots.len())
-            .then_some(Self { function: id, demands })
-    }
-}
+/// The most bytes of the host's stack that one native function may take. Each call from a host node back into a graph
+/// may overshoot its allowance by one such frame.
+const MAX_NATIVE_FRAME: u32 = 8 << 10;
+/// The number of parameters of a [`NativeCode`](super::runtime::NativeCode).
+const NATIVE_CODE_PARAMS: usize = 5;
 
 pub struct Compiler {
     module: ManuallyDrop<JITModule>,
-    tables: Tables,
+    tables: ClassTables,
+    on_failure: OnFailure,
+}
+
+/// What to do when Cranelift returns an error, or the translator panics. A function that a rule excludes, such as one
+/// that is too large, is no failure and is always interpreted.
+#[derive(Clone, Copy)]
+pub enum OnFailure {
+    /// Leave the function to the interpreter, which gives the same results. Release builds do this.
+    Interpret,
+    /// Report the failure and end the process. Tests and builds with debug assertions do this, since no output would show
+    /// the fallback. A panic is not enough: compiling can happen under a host node, or any other code that catches panics.
+    Abort,
 }
 
 impl Compiler {
-    pub fn new() -> Result<Self, String> {
-        let isa = cranelift_native::builder()
-            .ok()
-            .filter(|_| cfg!(all(target_pointer_width = "64", target_endian = "little")));
-        let isa =
-            finish(isa.ok_or("Cranelift cannot compile for this processor")?).map_err(|error| error.to_string())?;
-        let module = JITModule::new(JITBuilder::with_isa(isa, default_libcall_names()));
-        let mut this = Self { module: ManuallyDrop::new(module), tables: Tables::default() };
-        // Trying is the only way to learn whether the system allows it.
-        let trial = this.define(|builder, _| {
+    /// The error says why this system cannot run native code.
+    pub fn new(on_failure: OnFailure) -> Result<Self, String> {
+        let is_supported = cfg!(all(target_pointer_width = "64", target_endian = "little"));
+        let target = match cranelift_native::builder() {
+            Ok(target) if is_supported => target,
+            _ => return Err("Cranelift cannot compile for this processor".to_owned()),
+        };
+        let flags = flags().map_err(|error| error.to_string())?;
+        let target = target.finish(flags).map_err(|error| error.to_string())?;
+        let module = JITModule::new(JITBuilder::with_isa(target, default_libcall_names()));
+        let mut compiler = Self { module: ManuallyDrop::new(module), tables: ClassTables::default(), on_failure };
+
+        // Only trying shows whether the system lets memory be made executable.
+        let probe = compiler.define(|builder, _| {
             let block = builder.create_block();
             builder.append_block_params_for_function_params(block);
             builder.switch_to_block(block);
             let zero = builder.ins().iconst(I64, 0);
             builder.ins().return_(&[zero]);
         });
-        trial.map(|_| this).map_err(|error| format!("this system does not let memory be made executable ({error})"))
+        let Err(error) = probe else { return Ok(compiler) };
+        if let ModuleError::Compilation(error) = &*error {
+            compiler.fail("an empty function", &format!("{error:?}"));
+        }
+        Err(format!("this system does not let memory be made executable ({error})"))
     }
 
-    /// Gives a [`NativeCode`](super::runtime::NativeCode), which lasts as long as the compiler.
-    pub fn compile(&mut self, setting: Setting<'_>, id: FunctionId, start: Start) -> Option<*mut u8> {
-        let program = setting.program;
-        let demands = Demands::of(program, &program.code.functions[id])?;
-        let code = self.define(|builder, tables| translate(builder, (setting, tables), (id, start), &demands));
-        debug_assert!(code.is_ok(), "`{}` did not compile: {code:?}", program.code.functions[id].name);
-        code.ok()?
+    /// Returns the address of a [`NativeCode`](super::runtime::NativeCode), which lasts as long as the compiler, or `None`
+    /// if the function must be interpreted.
+    pub fn compile(&mut self, environment: Environment<'_>, id: FunctionId, entry: EntryKind) -> Option<*mut u8> {
+        let function = &environment.program.code.functions[id];
+        // A panic leaves the module and the tables usable: at worst, they have entries that no code refers to.
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            let Some(analysis) = Analysis::of(environment.program, function) else { return Ok(None) };
+            self.define(|builder, tables| translate(builder, environment, tables, id, entry, &analysis))
+        }));
+        let reason = match outcome {
+            Ok(Ok(code)) => return code,
+            Ok(Err(error)) => format!("{error:?}"),
+            Err(panic) => format!("panicked: {}", panic_message(&*panic)),
+        };
+        self.fail(&format!("`{}`", function.name), &reason);
+        None
     }
 
-    /// `None` if the code would take too much of the host's stack.
-    fn define(&mut self, build: impl FnOnce(&mut FunctionBuilder<'_>, &mut Tables)) -> Outcome<Option<*mut u8>> {
-        let (mut context, mut scratch) = (Context::new(), FunctionBuilderContext::new());
-        context.func.signature = signature(self.module.isa().default_call_conv(), 5);
+    /// Compiles the function that `build` writes. Returns `None` if it would take too much of the host's stack.
+    fn define(
+        &mut self,
+        build: impl FnOnce(&mut FunctionBuilder<'_>, &mut ClassTables),
+    ) -> Result<Option<*mut u8>, Box<ModuleError>> {
+        let mut context = cranelift_codegen::Context::new();
+        context.func.signature = word_signature(self.module.isa().default_call_conv(), NATIVE_CODE_PARAMS);
+        let mut scratch = FunctionBuilderContext::new();
         let mut builder = FunctionBuilder::new(&mut context.func, &mut scratch);
         build(&mut builder, &mut self.tables);
         builder.seal_all_blocks();
         builder.finalize(self.module.target_config());
+
         let id = self.module.declare_anonymous_function(&context.func.signature)?;
         self.module.define_function(id, &mut context)?;
         self.module.finalize_definitions()?;
         let frame = context.compiled_code().and_then(|code| code.buffer.frame_layout());
-        let fits = frame.is_some_and(|frame| frame.frame_to_fp_offset <= LARGEST_FRAME);
+        let frame = frame.expect("Cranelift reports the frame of a function that it has compiled");
+        let fits = frame.frame_to_fp_offset <= MAX_NATIVE_FRAME;
         Ok(fits.then(|| self.module.get_finalized_function(id).cast_mut()))
+    }
+
+    /// Every failure to compile ends here. It returns only if the interpreter is to take over.
+    #[cold]
+    fn fail(&self, subject: &str, reason: &str) {
+        if let OnFailure::Abort = self.on_failure {
+            // A test harness captures `eprintln!`, and would lose the text on an abort. It names a thread after its test.
+            let thread = std::thread::current();
+            let thread = thread.name().unwrap_or("unnamed");
+            let message = format!("bpvm: {subject} did not compile to machine code, on thread `{thread}`: {reason}\n");
+            let _ = std::io::stderr().write_all(message.as_bytes());
+            std::process::abort();
+        }
     }
 }
 
 impl Drop for Compiler {
     fn drop(&mut self) {
-        // SAFETY: code runs only in a world, which keeps its program, and so this, alive.
+        // SAFETY: `module` is not used again. Native code runs only in a world, which keeps its program and so this
+        // compiler alive, so none is running or can run later.
         unsafe { ManuallyDrop::take(&mut self.module).free_memory() };
     }
 }
 
-fn finish(isa: isa::Builder) -> Outcome<isa::OwnedTargetIsa> {
+fn flags() -> Result<settings::Flags, SetError> {
     let mut flags = settings::builder();
     flags.set("opt_level", "speed")?;
+    // With debug assertions, Cranelift verifies each function before and after each of its passes.
     flags.set("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" })?;
     // Nothing unwinds through native code.
     flags.set("unwind_info", "false")?;
     flags.set("enable_probestack", "true")?;
     flags.set("probestack_strategy", "inline")?;
-    Ok(isa.finish(settings::Flags::new(flags))?)
+    Ok(settings::Flags::new(flags))
 }
 
-/// Of a function that takes so many words, and gives one.
-pub fn signature(convention: isa::CallConv, params: usize) -> Signature {
-    Signature { params: vec![AbiParam::new(I64); params], returns: vec![AbiParam::new(I64)], call_conv: convention }
-}
-
-/// What native code looks up by an object's class. Each is made when it is first needed, and then never moves.
-#[derive(Default)]
-pub struct Tables {
-    members: HashMap<Relation, Box<[bool]>>,
-    methods: Option<Box<[Methods]>>,
-}
-
-/// Something that is true of some classes.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Relation {
-    Descends(ClassId),
-    /// Or implements.
-    IsA(ClassId),
-    /// Has this body for the method.
-    Answers(MethodId, FunctionId),
-}
-
-/// A class's [methods](crate::layout::ClassLayout::method_entries).
-#[repr(C)]
-pub struct Methods {
-    pub entries: *const MethodEntry,
-    pub mask: usize,
-}
-
-// SAFETY: the pointer leads into the program, which never changes.
-unsafe impl Send for Methods {}
-
-impl Tables {
-    /// For each class, whether it holds.
-    pub fn members(&mut self, layout: &Layout, relation: Relation) -> &[bool] {
-        let holds = |class| match relation {
-            Relation::Descends(base) => layout.descends(class, base),
-            Relation::IsA(base) => layout.is_a(class, base),
-            Relation::Answers(method, function) => layout.classes[class].function(method) == Some(function),
-        };
-        self.members.entry(relation).or_insert_with(|| layout.classes.ids().map(holds).collect())
-    }
-
-    pub fn methods(&mut self, layout: &Layout) -> &[Methods] {
-        let tables = layout.classes.items().iter().map(|class| class.method_entries());
-        self.methods.get_or_insert_with(|| {
-            tables.map(|entries| Methods { entries: entries.as_ptr(), mask: entries.len() - 1 }).collect()
-        })
-    }
+fn panic_message(panic: &(dyn Any + Send)) -> &str {
+    let formatted = panic.downcast_ref::<String>().map(String::as_str);
+    formatted.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("no message")
 }

@@ -1,4 +1,10 @@
-//! What native code is given, and the functions that it calls. None of them unwinds.
+//! The calling convention of native code, and the Rust functions that it calls. None of them unwinds.
+//!
+//! # A lent context
+//!
+//! Most of these functions need a *lent* context: the pointer that [`Context::lend`] returned for the native call that is
+//! in progress. The machine's owner is suspended in that call, so the function has the only access to the machine.
+#![allow(unsafe_code)]
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -10,90 +16,116 @@ use crate::fault::Cause;
 use crate::heap::{Block, PlainEntries, Shape};
 use crate::world::Instance;
 
-/// Takes a frame that is ready, Self, the fuel and how many more calls may nest. Fuel is what the
-/// [`Meter`](crate::heap::Meter) has left, or -1 for anything less than none.
+/// A compiled function. `this` is the slots of Self, and `depth_left` is how many more calls may nest. `fuel` is what the
+/// [`Meter`](crate::heap::Meter) has left, or -1 if that is negative.
 ///
-/// It gives the fuel that is left, with its outputs just below its frame's link, counted, and its own slots released. Or it
-/// gives [`LEFT`], with the machine at the op to go on from, and a link in each frame that native code has made.
-pub type NativeCode = unsafe extern "C" fn(*mut Context, *mut u64, *mut u64, i64, u64) -> i64;
+/// If the function returns, the result is the remaining fuel. Its outputs are then just below its frame's link, each
+/// holding a reference, and its own slots are released.
+///
+/// Otherwise the result is [`SIDE_EXIT`]. The machine's cursor is then at the op to resume, and each frame that native code
+/// made has been given its link.
+pub type NativeCode =
+    unsafe extern "C" fn(context: *mut Context, frame: *mut u64, this: *mut u64, fuel: i64, depth_left: u64) -> i64;
 
-pub const LEFT: i64 = -2;
+/// Returned in place of the fuel when the interpreter must take over.
+pub const SIDE_EXIT: i64 = -2;
 
 /// # Safety
-/// The [compiler](super::Compiler::compile) gave this address.
+/// `address` must come from [`Compiler::compile`](super::compiler::Compiler::compile).
 #[inline(always)]
 pub unsafe fn code_at(address: *mut u8) -> NativeCode {
-    std::mem::transmute::<*mut u8, NativeCode>(address)
+    // SAFETY: the compiler gives every function this signature, in the platform's C convention.
+    unsafe { std::mem::transmute::<*mut u8, NativeCode>(address) }
 }
 
-/// The bytes of the host's stack that native calls may take, in the outermost entry and in each that a host node makes.
+/// The bytes of the host's stack that native calls may take when the host calls a graph.
 const OUTER_STACK: usize = 128 << 10;
+/// The bytes that they may take for each call from a host node back into a graph.
 const INNER_STACK: usize = 4 << 10;
 
+/// The part of a world that native code reads directly.
 #[repr(C)]
 pub struct Context {
     machine: *mut Machine<'static>,
     /// Native code makes no call while the processor's stack pointer is below this.
     pub stack_limit: usize,
     pub texts: *const u64,
-    /// The table of objects, which moves as it grows.
+    /// The object table. It moves as it grows, so it is reloaded after anything that may create an object.
     pub instances: *const Instance,
     pub instance_count: usize,
-    /// What [`find`] found.
-    pub found: u64,
+    /// The second result of [`find`].
+    pub found_value: u64,
 }
 
 impl Context {
     #[inline(always)]
     pub fn new(machine: &Machine<'_>) -> Self {
-        let (here, allowance) = (0_u8, if machine.state.stack.entries > 1 { INNER_STACK } else { OUTER_STACK });
-        let mut this = Self {
+        let stack_marker = 0_u8;
+        let allowance = if machine.state.stack.entries > 1 { INNER_STACK } else { OUTER_STACK };
+        let mut context = Self {
             machine: std::ptr::null_mut(),
-            stack_limit: (&raw const here).addr().saturating_sub(allowance),
+            stack_limit: (&raw const stack_marker).addr().saturating_sub(allowance),
             texts: machine.state.texts.as_ptr(),
             instances: std::ptr::null(),
             instance_count: 0,
-            found: 0,
+            found_value: 0,
         };
-        this.find_instances(machine);
-        this
+        context.reload_instances(machine);
+        context
     }
 
     #[inline(always)]
-    fn find_instances(&mut self, machine: &Machine<'_>) {
+    fn reload_instances(&mut self, machine: &Machine<'_>) {
         let entries = machine.state.objects.instances.entries();
-        (self.instances, self.instance_count) = (entries.as_ptr(), entries.len());
+        self.instances = entries.as_ptr();
+        self.instance_count = entries.len();
     }
 
-    /// Lends the machine for one call.
+    /// Lends the machine to native code, for one call.
     #[inline(always)]
-    pub fn of(&mut self, machine: &mut Machine<'_>) -> *mut Self {
+    pub fn lend(&mut self, machine: &mut Machine<'_>) -> *mut Self {
         self.machine = std::ptr::from_mut(machine).cast();
         self
     }
 }
 
 impl Machine<'_> {
+    /// The fuel, in the form that [`NativeCode`] takes.
     #[inline(always)]
     pub(super) fn fuel(&self) -> i64 {
         self.state.heap.meter.left().max(-1)
     }
 }
 
-/// Declares functions that first put the machine at an op, as the interpreter would have it.
+/// # Safety
+/// `context` must be lent, and the references must not outlive the runtime function that asks for them.
+#[inline(always)]
+unsafe fn borrow<'a>(context: *mut Context) -> (&'a mut Context, &'a mut Machine<'static>) {
+    // SAFETY: a lent context and its machine are alive and distinct, and their owner is suspended in native code.
+    unsafe { (&mut *context, &mut *(*context).machine) }
+}
+
+/// Declares functions that start by copying the state of native code into the machine, as the interpreter would have it
+/// before the op at `instr`.
 macro_rules! at_an_op {
-    ($($(#[$doc:meta])* fn $name:ident($context:ident, $machine:ident) $body:block)*) => {$(
+    ($($(#[$doc:meta])* fn $name:ident($context:pat, $machine:ident) $body:block)*) => {$(
         $(#[$doc])*
+        ///
+        /// # Safety
+        /// `context` must be lent, and `instr` must be an op of the function whose frame and Self are given. If the
+        /// interpreter is to run that op, the frame must hold every live slot.
         pub unsafe extern "C" fn $name(
-            $context: *mut Context,
+            context: *mut Context,
             frame: *mut u64,
             this: *mut u64,
             fuel: i64,
             depth_left: u64,
             instr: *const Instr,
         ) -> i64 {
-            let $machine = &mut *(*$context).machine;
-            ($machine.at, $machine.depth_left) = (Cursor { instr, frame, this }, depth_left as u32);
+            // SAFETY: the context is lent.
+            let ($context, $machine) = unsafe { borrow(context) };
+            $machine.at = Cursor { instr, frame, this };
+            $machine.depth_left = depth_left as u32;
             $machine.state.heap.meter.set(fuel);
             $body
         }
@@ -101,102 +133,151 @@ macro_rules! at_an_op {
 }
 
 at_an_op! {
-    /// Runs an op that goes on to the next. Gives the fuel, or after a fault [`LEFT`].
-    fn perform(context, machine) {
+    /// Interprets one op, which must neither jump nor push a frame. Returns the fuel, or [`SIDE_EXIT`] after a fault.
+    fn slow_path(context, machine) {
+        // SAFETY: the cursor is at an op of its frame's function, and the live slots are in the frame.
+        let step = AssertUnwindSafe(|| unsafe { machine.step() });
         // The host's own panics are caught nearer to it, so this is for a bug in a library node.
-        let outcome = catch_unwind(AssertUnwindSafe(|| machine.step())).unwrap_or_else(|panic| {
+        let outcome = catch_unwind(step).unwrap_or_else(|panic| {
             machine.state.keep_panic(panic);
             Err(Cause::Message("a node panicked".to_owned()).into())
         });
-        (*context).find_instances(machine);
+        context.reload_instances(machine);
         match outcome {
             Ok(()) => machine.fuel(),
             Err(stop) => {
                 machine.stop = Some(stop);
-                LEFT
+                SIDE_EXIT
             }
         }
     }
 
-    /// Hands an op, untouched, to the interpreter.
-    fn leave(context, machine) {
-        LEFT
+    /// Starts a side exit, at an op that has had no effect yet.
+    fn side_exit(_, machine) {
+        SIDE_EXIT
     }
 
-    /// Faults at a jump.
-    fn run_out(context, machine) {
+    /// Faults at a back edge that has used up the fuel.
+    fn out_of_fuel(_, machine) {
         machine.stop = Some(Cause::Steps.into());
-        LEFT
+        SIDE_EXIT
     }
 }
 
-/// Links the frame of a callee that has left to its caller, which is at `instr`. A call that returns never needs that.
-pub unsafe extern "C" fn link(
+/// Writes the link of a callee that has taken a side exit, so that the interpreter can return from it. A native call that
+/// returns normally needs no link.
+///
+/// # Safety
+/// `context` must be lent. `instr` must be the call, in the function whose frame and Self are given, and `callee` must be
+/// the frame that the call made.
+pub unsafe extern "C" fn link_frame(
     context: *mut Context,
     frame: *mut u64,
     this: *mut u64,
     instr: *const Instr,
     callee: *mut u64,
 ) -> i64 {
-    let results = match &*(*(*context).machine).decoded_at(instr).op {
+    // SAFETY: the context is lent, and `instr` is one of its program's instructions.
+    let op = unsafe { &*borrow(context).1.decoded_at(instr).op };
+    let results = match op {
         Op::Call { results, .. } => &**results,
         _ => &[],
     };
-    link_of(callee).write(Link { caller: Cursor { instr: instr.add(1), frame, this }, results: results.as_ptr() });
-    LEFT
+    // SAFETY: the verifier lets no function end with a call, and `CallTarget::frame_bytes` left room for the link.
+    unsafe {
+        let caller = Cursor { instr: instr.add(1), frame, this };
+        link_of(callee).write(Link { caller, results: results.as_ptr() });
+    }
+    SIDE_EXIT
 }
 
-/// Of a block whose last count is gone.
+/// Frees a string or container.
+///
+/// # Safety
+/// `context` must be lent, and `block` must be a block of its heap whose refcount has just reached zero.
 pub unsafe extern "C" fn destroy(context: *mut Context, block: u64) -> i64 {
-    (*(*context).machine).state.heap.destroy(Block::of(block).unwrap_unchecked());
+    // SAFETY: the context is lent. The block is not null, and nothing refers to it any more.
+    unsafe {
+        let (_, machine) = borrow(context);
+        machine.state.heap.destroy(Block::of(block).unwrap_unchecked());
+    }
     0
 }
 
-/// A new instance of a class that may be made; or 0, having changed nothing, if there is no memory for it.
+/// Returns the handle of a new instance. If there is no memory for it, changes nothing and returns 0.
+///
+/// # Safety
+/// `context` must be lent, and `class` must be the index of a class that `Op::Create` may instantiate.
 pub unsafe extern "C" fn create(context: *mut Context, class: u64) -> u64 {
-    let machine = &mut *(*context).machine;
+    // SAFETY: the context is lent.
+    let (context, machine) = unsafe { borrow(context) };
     let handle = machine.state.create_to_spawn(machine.program, ClassId(class as u32)).unwrap_or(0);
-    (*context).find_instances(machine);
+    context.reload_instances(machine);
     handle
 }
 
-/// Likewise, an array whose elements the caller writes.
+/// Returns a new array. If there is no memory for it, changes nothing and returns 0.
+///
+/// # Safety
+/// `context` must be lent, and `shape` must be an array shape of its program. The caller must write all `len` elements
+/// before anything reads or frees the array.
 pub unsafe extern "C" fn new_array(context: *mut Context, shape: *const Shape, len: usize) -> u64 {
-    (*(*context).machine).state.heap.unfilled_array(&*shape, len).map_or(0, Block::slot)
+    // SAFETY: the context is lent, the program outlives its code, and the caller fills the array.
+    unsafe {
+        let (_, machine) = borrow(context);
+        machine.state.heap.unfilled_array(&*shape, len).map_or(0, Block::slot)
+    }
 }
 
-/// What [`add`] and [`remove`] give, having changed nothing, in an uncommon case.
-pub const UNCOMMON: i64 = -1;
+/// Returned by [`add`] and [`remove`] when they have changed nothing, and the op must take the slow path.
+pub const NEEDS_SLOW_PATH: i64 = -1;
 
-/// Says whether the key is there.
+/// Returns whether a set or map has the key, and puts its value, or 0, in [`Context::found_value`].
+///
+/// # Safety
+/// `context` must be lent. `entries` must be a live set or map of its heap, with a key of one plain slot and a value of
+/// `VALUES` plain slots.
 pub unsafe extern "C" fn find<const VALUES: usize>(context: *mut Context, entries: u64, key: u64) -> i64 {
-    let value =
-        PlainEntries::<VALUES>::of(entries).and_then(|entries| entries.get(&(*(*context).machine).state.heap, key));
-    (*context).found = value.unwrap_or(0);
+    // SAFETY: the context is lent.
+    let (context, machine) = unsafe { borrow(context) };
+    // SAFETY: the container is alive, and has the layout that `PlainEntries` expects.
+    let value = unsafe { PlainEntries::<VALUES>::of(entries).and_then(|entries| entries.get(&machine.state.heap, key)) };
+    context.found_value = value.unwrap_or(0);
     value.is_some().into()
 }
 
+/// Adds or replaces an entry in place. Returns 0 or [`NEEDS_SLOW_PATH`].
+///
+/// # Safety
+/// As for [`find`].
 pub unsafe extern "C" fn add<const VALUES: usize>(context: *mut Context, entries: u64, key: u64, value: u64) -> i64 {
-    let heap = &(*(*context).machine).state.heap;
-    PlainEntries::<VALUES>::of(entries)
-        .and_then(|entries| entries.add_in_place(heap, key, value))
-        .map_or(UNCOMMON, |()| 0)
+    // SAFETY: the context is lent. The container is alive, and has the layout that `PlainEntries` expects.
+    let added = unsafe {
+        let (_, machine) = borrow(context);
+        PlainEntries::<VALUES>::of(entries).and_then(|entries| entries.add_in_place(&machine.state.heap, key, value))
+    };
+    added.map_or(NEEDS_SLOW_PATH, |()| 0)
 }
 
-/// Says whether the key was there.
+/// Removes an entry in place. Returns whether the key was there, or [`NEEDS_SLOW_PATH`].
+///
+/// # Safety
+/// As for [`find`].
 pub unsafe extern "C" fn remove<const VALUES: usize>(context: *mut Context, entries: u64, key: u64) -> i64 {
-    let heap = &(*(*context).machine).state.heap;
-    PlainEntries::<VALUES>::of(entries)
-        .and_then(|entries| entries.remove_in_place(heap, key))
-        .map_or(UNCOMMON, i64::from)
+    // SAFETY: the context is lent. The container is alive, and has the layout that `PlainEntries` expects.
+    let was_there = unsafe {
+        let (_, machine) = borrow(context);
+        PlainEntries::<VALUES>::of(entries).and_then(|entries| entries.remove_in_place(&machine.state.heap, key))
+    };
+    was_there.map_or(NEEDS_SLOW_PATH, i64::from)
 }
 
-/// Gives the address of a function that applies an operator to slots, for which it does not warn.
-pub struct Unary;
-/// Likewise.
-pub struct Binary;
+/// Selects the function that applies a unary operator to a slot. The caller must rule out operands that would warn.
+pub struct UnaryFunction;
+/// Selects the function that applies a binary operator to slots. The caller must rule out operands that would warn.
+pub struct BinaryFunction;
 
-impl Specialise for Unary {
+impl Specialise for UnaryFunction {
     type Output = *const ();
 
     fn with<const OP: usize>(self) -> *const () {
@@ -207,7 +288,7 @@ impl Specialise for Unary {
     }
 }
 
-impl Specialise for Binary {
+impl Specialise for BinaryFunction {
     type Output = *const ();
 
     fn with<const OP: usize>(self) -> *const () {

@@ -1,9 +1,10 @@
-//! Ticks a run of actors of one class by a loop around their native `Tick`, which sets up the entry only once.
+//! Ticks consecutive actors of one class in a loop around their native `Tick`, which sets up the call only once.
+#![allow(unsafe_code)]
 
 use std::sync::atomic::Ordering::Acquire;
 
-use super::Jit;
-use super::runtime::{Context, LEFT, NativeCode};
+use super::hotness::Jit;
+use super::runtime::{self, Context, NativeCode, SIDE_EXIT};
 use crate::bytecode::{ClassId, MethodId};
 use crate::engine::executable::LinkedFunction;
 use crate::engine::linked::Linked;
@@ -11,47 +12,50 @@ use crate::engine::machine::Machine;
 use crate::fault::Stop;
 use crate::world::Ticker;
 
-impl Jit {
-    /// A class's `Tick`, if that has been compiled.
-    #[inline]
-    fn tick<'p>(&self, program: &'p Linked, class: ClassId) -> Option<(&'p LinkedFunction, NativeCode)> {
-        let function = program.layout.classes[class].function(MethodId::TICK)?;
-        let code = Some(self.callees[function].code.load(Acquire)).filter(|code| !code.is_null())?;
-        // SAFETY: only the compiler's functions are stored there.
-        Some((&program.executable.functions[function], unsafe { super::runtime::code_at(code) }))
-    }
-}
-
 impl Machine<'_> {
-    /// Gives each actor its turn.
-    pub fn tick_with(&mut self, jit: &Jit, mut tickers: &[Ticker]) {
+    /// Ticks each of these actors, in order.
+    ///
+    /// # Safety
+    /// `jit` must have been made for this machine's program, and the actors must come from this world's tick list.
+    pub(in crate::engine) unsafe fn tick_with(&mut self, jit: &Jit, mut tickers: &[Ticker]) {
         while let Some(&first) = tickers.first() {
             self.tick_late_before(first.serial);
-            match jit.tick(self.program, first.class) {
-                // SAFETY: the function is the class's, and the verifier holds it to one plain parameter and no outputs.
-                Some(tick) => _ = unsafe { self.as_entry(|machine| machine.tick_run(jit, tick, &mut tickers)) },
-                None => {
-                    self.tick(first);
-                    tickers = &tickers[1..];
-                }
+            if let Some((routine, code)) = compiled_tick(jit, self.program, first.class) {
+                // SAFETY: this is the `Tick` of the first actor's class, and `as_entry` cleans up after a fault.
+                let _ = unsafe { self.as_entry(|machine| machine.tick_same_class(jit, routine, code, &mut tickers)) };
+            } else {
+                self.tick(first);
+                tickers = &tickers[1..];
             }
         }
     }
 
-    /// Takes at least one actor off the list, and stops after one that needed the interpreter to finish.
+    /// Ticks actors from the front of the list, and removes them. It takes at least one, and stops at another class or
+    /// after a side exit.
+    ///
+    /// # Safety
+    /// As for [`Machine::tick_with`], inside [`Machine::as_entry`]. `routine` and `code` must be the first actor's `Tick`.
     #[inline(always)]
-    unsafe fn tick_run(
+    unsafe fn tick_same_class(
         &mut self,
         jit: &Jit,
-        (routine, code): (&LinkedFunction, NativeCode),
+        routine: &LinkedFunction,
+        code: NativeCode,
         tickers: &mut &[Ticker],
     ) -> Result<(), Stop> {
-        let (outside, depth_left, class) = (self.at, self.depth_left, tickers[0].class);
+        let outside = self.at;
+        let depth_left = self.depth_left;
+        let class = tickers[0].class;
         let instrs = self.program.executable.instrs.as_ptr();
-        // No limit is below one call.
-        let frame = self.frame_for(routine)?;
-        self.push(routine, frame, outside.this, instrs, std::ptr::null())?;
-        let (fuel, delta) = (self.fuel(), self.state.clock.delta.to_bits());
+        // Neither call can fail, since every limit allows at least one call.
+        // SAFETY: the frame is made for this routine. The verifier allows `Tick` no outputs, so it needs no result slots.
+        let frame = unsafe {
+            let frame = self.frame_for(routine)?;
+            self.push(routine, frame, outside.this, instrs, std::ptr::null())?;
+            frame
+        };
+        let fuel = self.fuel();
+        let delta = self.state.clock.delta.to_bits();
         let mut context = Context::new(self);
         while let [ticker, rest @ ..] = *tickers
             && ticker.class == class
@@ -59,12 +63,34 @@ impl Machine<'_> {
         {
             *tickers = rest;
             let Some(this) = self.state.begin_turn(*ticker) else { continue };
-            *frame = delta;
-            if code(context.of(self), frame, this.as_ptr(), fuel, u64::from(depth_left - 1)) == LEFT {
-                return self.take_over().and_then(|()| self.run_with(jit));
+            // SAFETY: the verifier gives `Tick` one plain parameter, in slot 0, and `this` is an instance of its class.
+            let outcome = unsafe {
+                *frame = delta;
+                code(context.lend(self), frame, this.as_ptr(), fuel, u64::from(depth_left - 1))
+            };
+            if outcome == SIDE_EXIT {
+                // SAFETY: native code has just taken a side exit, and `push` linked the outermost frame.
+                unsafe {
+                    self.finish_side_exit()?;
+                    return self.run_with(jit);
+                }
             }
         }
-        (self.at, self.depth_left) = (outside, depth_left);
+        self.at = outside;
+        self.depth_left = depth_left;
         Ok(())
     }
+}
+
+/// The `Tick` of a class, if it has been compiled.
+#[inline]
+fn compiled_tick<'p>(jit: &Jit, program: &'p Linked, class: ClassId) -> Option<(&'p LinkedFunction, NativeCode)> {
+    let function = program.layout.classes[class].function(MethodId::TICK)?;
+    let address = jit.call_targets[function].code.load(Acquire);
+    if address.is_null() {
+        return None;
+    }
+    // SAFETY: a code pointer in a `Jit` is null or comes from its compiler.
+    let code = unsafe { runtime::code_at(address) };
+    Some((&program.executable.functions[function], code))
 }

@@ -1,12 +1,14 @@
-//! The operators that are a few instructions. The others call their one definition, in [`code`](crate::bytecode).
+//! Unary and binary operators. Those that take a few instructions are inline, and the others call their one definition,
+//! in [`bytecode`](crate::bytecode).
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F32, F64, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, Value};
 
-use super::Translator;
+use super::translator::Translator;
 use crate::bytecode::{BinaryOp, Operand, UnaryOp};
-use crate::engine::jit::demand::{Class, is_harmless_divisor};
+use crate::engine::jit::liveness::RegClass;
+use crate::engine::jit::strategy::is_harmless_divisor;
 use crate::engine::jit::runtime;
 
 impl Translator<'_, '_, '_, '_> {
@@ -34,22 +36,22 @@ impl Translator<'_, '_, '_, '_> {
             Floor => self.emit.ins().floor(a),
             Ceil => self.emit.ins().ceil(a),
             Sqrt | Root => self.emit.ins().sqrt(a),
-            _ => self.apply(op.specialise(runtime::Unary), &[a]),
+            _ => self.call_operator(op.specialise(runtime::UnaryFunction), &[a]),
         };
         self.widen(result)
     }
 
-    pub fn binary(&mut self, op: BinaryOp, operands: [Operand; 2], class: Class) -> Value {
+    pub fn binary(&mut self, op: BinaryOp, operands: [Operand; 2], class: RegClass) -> Value {
         use BinaryOp::*;
         if op.is_test() {
             let holds = self.test(op, operands, class);
             return self.widen(holds);
         }
         let is_narrow = matches!(op, AddInt | SubInt | MulInt | DivInt | RemInt | ShiftLeftInt | ShiftRightInt);
-        let [a, b] = operands.map(|operand| match self.read(operand, class) {
-            value if is_narrow => self.emit.ins().ireduce(I32, value),
-            value => value,
-        });
+let [a, b] = operands.map(|operand| {
+let value = self.read(operand, class);
+if is_narrow { self.emit.ins().ireduce(I32, value) } else { value }
+});
         if op.may_warn() && !is_harmless_divisor(op, operands[1]) {
             self.guard_divisor(b);
         }
@@ -75,16 +77,16 @@ impl Translator<'_, '_, '_, '_> {
                 let holds = self.emit.ins().fcmp(test, a, b);
                 self.emit.ins().select(holds, a, b)
             }
-            _ => self.apply(op.specialise(runtime::Binary), &[a, b]),
+            _ => self.call_operator(op.specialise(runtime::BinaryFunction), &[a, b]),
         };
         self.widen(result)
     }
 
-    /// Gives a byte.
-    pub fn test(&mut self, op: BinaryOp, operands: [Operand; 2], class: Class) -> Value {
+    /// Emits a comparison. The result is an `I8`.
+    pub fn test(&mut self, op: BinaryOp, operands: [Operand; 2], class: RegClass) -> Value {
         use BinaryOp::*;
         let [a, b] = operands.map(|operand| self.read(operand, class));
-        let (whole, float) = match op {
+        let (int, float) = match op {
             Equal | EqualFloat => (IntCC::Equal, FloatCC::Equal),
             NotEqual | NotEqualFloat => (IntCC::NotEqual, FloatCC::NotEqual),
             Less | LessFloat => (IntCC::SignedLessThan, FloatCC::LessThan),
@@ -93,34 +95,34 @@ impl Translator<'_, '_, '_, '_> {
             GreaterEqual | GreaterEqualFloat => (IntCC::SignedGreaterThanOrEqual, FloatCC::GreaterThanOrEqual),
             _ => unreachable!("{op:?} is no comparison"),
         };
-        if class == Class::Float { self.emit.ins().fcmp(float, a, b) } else { self.emit.ins().icmp(whole, a, b) }
+        if class == RegClass::Float { self.emit.ins().fcmp(float, a, b) } else { self.emit.ins().icmp(int, a, b) }
     }
 
-    /// A whole number must not be -1 either, since the processor traps if that overflows.
+    /// Takes a side exit if the divisor is zero. An integer must not be -1 either, since the processor traps on overflow.
     fn guard_divisor(&mut self, divisor: Value) {
-        if self.emit.type_of(divisor) == F64 {
+let ty = self.emit.type_of(divisor);
+        if ty == F64 {
             return self.guard_float(FloatCC::NotEqual, divisor);
         }
-        let ty = self.emit.type_of(divisor);
         let one = self.emit.ins().iconst(ty, 1);
         let shifted = self.emit.ins().iadd(divisor, one);
         let is_harmless = self.emit.ins().icmp(IntCC::UnsignedGreaterThan, shifted, one);
-        self.guard(is_harmless);
+        self.guard_or_exit(is_harmless);
     }
 
-    /// That the number compares so with zero.
+    /// Takes a side exit unless `test` holds between the number and zero.
     fn guard_float(&mut self, test: FloatCC, number: Value) {
         let zero = self.emit.ins().f64const(0.0);
         let holds = self.emit.ins().fcmp(test, number, zero);
-        self.guard(holds);
+        self.guard_or_exit(holds);
     }
 
-    fn apply(&mut self, function: *const (), operands: &[Value]) -> Value {
-        let operands: Vec<Value> = operands.iter().map(|&operand| self.emit.cast(operand, I64)).collect();
+    fn call_operator(&mut self, function: *const (), operands: &[Value]) -> Value {
+        let operands: Vec<Value> = operands.iter().map(|&operand| self.emit.bitcast(operand, I64)).collect();
         self.emit.call_runtime(function, &operands)
     }
 
-    /// An `Int` or a test's byte, as a slot holds it.
+    /// Extends an `Int`, or the result of a comparison, to the 64 bits of a slot.
     pub fn widen(&mut self, value: Value) -> Value {
         match self.emit.type_of(value) {
             I64 | F64 => value,

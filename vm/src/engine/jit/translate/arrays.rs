@@ -1,116 +1,123 @@
-//! Makes arrays, and reaches their elements, through the registers of a [quiet loop](QuietLoop) where there is one.
+//! Builds arrays and indexes them. In an [`InvariantLoop`], an array's address and length come from registers.
 
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{InstBuilder, Value};
-use cranelift_frontend::Variable;
 
-use super::Translator;
-use super::emit::{At, Emitter, Region};
+use super::emit::{MemRef, Region};
 use super::places::Intent;
+use super::translator::{HoistedArray, Translator};
 use crate::bytecode::{Label, Operand, Root, Slot, TypeId};
-use crate::engine::jit::quiet::QuietLoop;
+use crate::engine::jit::invariant_arrays::InvariantLoop;
 use crate::engine::jit::runtime;
 use crate::heap::Header;
 
 impl<'a> Translator<'a, '_, '_, '_> {
-    pub fn quiet_loop(&self, label: Label) -> Option<&'a QuietLoop> {
-        let loops = &self.demands.quiet_loops;
-        loops.get(loops.partition_point(|quiet| *quiet.ops.end() < label)).filter(|quiet| quiet.ops.contains(&label))
+    fn invariant_loop_at(&self, label: Label) -> Option<&'a InvariantLoop> {
+        let loops = &self.analysis.invariant_loops;
+        let candidate = loops.get(loops.partition_point(|other| *other.ops.end() < label))?;
+        candidate.ops.contains(&label).then_some(candidate)
     }
 
-    /// Whether going on at `target` enters a quiet loop from the op at hand.
-    pub fn enters_quiet_loop(&self, target: Label) -> bool {
-        self.quiet_loop(target).is_some_and(|quiet| !quiet.ops.contains(&self.label))
+    /// Whether the edge from the current op to `target` enters an [`InvariantLoop`] from outside.
+    pub fn enters_invariant_loop(&self, target: Label) -> bool {
+        self.invariant_loop_at(target).is_some_and(|entered| !entered.ops.contains(&self.label))
     }
 
-    /// Loads the registers of the quiet loop around an op, if there is one. A missing array counts as empty.
-    pub fn pin_arrays(&mut self, label: Label) {
-        for (index, &root) in self.quiet_loop(label).iter().flat_map(|quiet| &quiet.arrays).enumerate() {
-            let (registers, done, zero) = (self.array_registers(index), self.emit.block_nearby(), self.emit.word(0));
-            registers.iter().for_each(|&register| self.emit.builder.def_var(register, zero));
+    /// Loads the arrays of the [`InvariantLoop`] around an op, if there is one. A missing array counts as empty.
+    pub fn hoist_arrays(&mut self, label: Label) {
+        let Some(invariant_loop) = self.invariant_loop_at(label) else { return };
+        for (index, &root) in invariant_loop.arrays.iter().enumerate() {
+            let registers = self.array_registers(index);
+            let done = self.emit.block_nearby();
+            let zero = self.emit.word(0);
+            self.emit.builder.def_var(registers.block, zero);
+            self.emit.builder.def_var(registers.len, zero);
+            self.emit.builder.def_var(registers.writable_len, zero);
+
             let at = self.root(root, |_| done).first;
             let array = self.emit.load(I64, at);
-            self.emit.unless(array, done, &[]);
-            let (len, is_alone) = (self.emit.header(array, offset_of!(Header, len)), self.emit.is_alone(array));
-            let values = [array, len, self.emit.ins().select(is_alone, len, zero)];
-            registers.into_iter().zip(values).for_each(|(register, value)| self.emit.builder.def_var(register, value));
+            self.emit.jump_unless(array, done, &[]);
+            let len = self.emit.header_field(array, offset_of!(Header, len));
+            let is_unique = self.emit.is_unique(array);
+            let writable_len = self.emit.ins().select(is_unique, len, zero);
+            self.emit.builder.def_var(registers.block, array);
+            self.emit.builder.def_var(registers.len, len);
+            self.emit.builder.def_var(registers.writable_len, writable_len);
             self.emit.join(done, &[]);
         }
     }
 
-    /// For an array's block, its length, and how many of its elements may be written: none, if it is shared.
-    fn array_registers(&mut self, index: usize) -> [Variable; 3] {
-        while self.arrays.len() <= index {
-            self.arrays.push([(); 3].map(|()| self.emit.builder.declare_var(I64)));
+    /// The registers for a loop's array with this index. They are declared on first use.
+    fn array_registers(&mut self, index: usize) -> HoistedArray {
+        while self.hoisted_arrays.len() <= index {
+            let [block, len, writable_len] = [(); 3].map(|()| self.emit.builder.declare_var(I64));
+            self.hoisted_arrays.push(HoistedArray { block, len, writable_len });
         }
-        self.arrays[index]
+        self.hoisted_arrays[index]
     }
 
-    /// Of the array at a root, if a quiet loop holds that in registers.
-    pub fn pinned_element(&mut self, root: Root, ty: TypeId, index: Operand, intent: Intent<'_>) -> Option<At> {
-        let pinned = self.quiet_loop(self.label)?.arrays.iter().position(|&other| other == root)?;
-        let ([array, len, writable], is_read) = (self.array_registers(pinned), matches!(intent, Intent::Read));
-        let [array, limit] =
-            [array, if is_read { len } else { writable }].map(|register| self.emit.builder.use_var(register));
-        let index = self.whole(index);
-        let is_inside = self.emit.ins().icmp(IntCC::UnsignedLessThan, index, limit);
+    /// Indexes the array at `root` through its registers. Emits nothing and returns `None` if it is not hoisted.
+    pub fn hoisted_element(&mut self, root: Root, ty: TypeId, index: Operand, intent: Intent<'_>) -> Option<MemRef> {
+        let position = self.invariant_loop_at(self.label)?.arrays.iter().position(|&other| other == root)?;
+        let registers = self.array_registers(position);
+        let is_read = matches!(intent, Intent::Read);
+        let array = self.emit.builder.use_var(registers.block);
+        let bound = self.emit.builder.use_var(if is_read { registers.len } else { registers.writable_len });
+        let index = self.read_int(index);
+        let is_in_bounds = self.emit.ins().icmp(IntCC::UnsignedLessThan, index, bound);
         if is_read {
-            self.guard(is_inside)
+            self.guard_or_exit(is_in_bounds);
         } else {
-            self.expect(is_inside)
+            self.guard_or_slow_path(is_in_bounds);
         }
         Some(self.unchecked_element(array, ty, index))
     }
 
-    /// Of an array of this type.
-    pub fn element(&mut self, array: Value, ty: TypeId, index: Operand, intent: Intent<'_>) -> At {
-        self.guard(array);
-        let (index, len) = (self.whole(index), self.emit.header(array, offset_of!(Header, len)));
-        let is_inside = self.emit.ins().icmp(IntCC::UnsignedLessThan, index, len);
-        self.guard(is_inside);
-        if let Intent::Change(stored) = intent {
-            self.expect_unshared(array, stored);
+    /// Indexes an array of type `ty`, with a bounds check.
+    pub fn element(&mut self, array: Value, ty: TypeId, index: Operand, intent: Intent<'_>) -> MemRef {
+        self.guard_or_exit(array);
+        let index = self.read_int(index);
+        let len = self.emit.header_field(array, offset_of!(Header, len));
+        let is_in_bounds = self.emit.ins().icmp(IntCC::UnsignedLessThan, index, len);
+        self.guard_or_exit(is_in_bounds);
+        if let Intent::Write(stored) = intent {
+            self.guard_unique(array, stored);
         }
         self.unchecked_element(array, ty, index)
     }
 
-    pub fn unchecked_element(&mut self, array: Value, ty: TypeId, index: Value) -> At {
+    pub fn unchecked_element(&mut self, array: Value, ty: TypeId, index: Value) -> MemRef {
         let entry = &self.program.shapes[ty].entry;
-        let element = At::new(Region::Elements, self.emit.index(array, index, entry.size), size_of::<Header>());
-        At { packing: entry.packing, ..element }
+        let base = self.emit.index(array, index, entry.size);
+        MemRef::new(Region::Elements, base, size_of::<Header>()).packed(entry.packing)
     }
 
     pub fn build_array(&mut self, dst: Slot, ty: TypeId, items: &[Operand]) {
         let shape = &self.program.shapes[ty];
-        let (len, entry) = (self.emit.word((items.len() / shape.entry.item_width) as i64), &shape.entry);
-        let args = [self.emit.context, self.emit.address(shape), len];
-        let array = self.emit.call_runtime(runtime::new_array as *const (), &args);
-        self.expect(array);
+        let entry = &shape.entry;
+        let len = self.emit.word((items.len() / entry.item_width) as i64);
+        let shape = self.emit.address(shape);
+        let array = self.emit.call_runtime(runtime::new_array as *const (), &[self.emit.context, shape, len]);
+        self.guard_or_slow_path(array);
         for (index, &item) in items.iter().enumerate() {
-            let (at, item) =
-                (At::new(Region::Elements, array, size_of::<Header>() + index * entry.size.min(8)), self.counted(item));
-            self.emit.store(At { packing: entry.packing, ..at }, item);
+            // Each item is one slot, or a whole packed element.
+            let offset = size_of::<Header>() + index * entry.size.min(8);
+            let item = self.read_retained(item);
+            self.emit.store(MemRef::new(Region::Elements, array, offset).packed(entry.packing), item);
         }
         self.write(dst, array);
     }
 
-    pub fn expect_unshared(&mut self, block: Value, stored: &[Value]) {
-        let is_alone = self.emit.is_alone(block);
-        self.expect(is_alone);
+    /// Takes the slow path if a block is shared, or is among the values that are about to be stored in it.
+    pub fn guard_unique(&mut self, block: Value, stored: &[Value]) {
+        let is_unique = self.emit.is_unique(block);
+        self.guard_or_slow_path(is_unique);
         for &value in stored {
             let is_other = self.emit.ins().icmp(IntCC::NotEqual, value, block);
-            self.expect(is_other);
+            self.guard_or_slow_path(is_other);
         }
-    }
-}
-
-impl Emitter<'_, '_> {
-    /// Whether a block has one owner.
-    fn is_alone(&mut self, block: Value) -> Value {
-        let count = self.load(I64, Self::count_of(block));
-        self.compare(IntCC::Equal, count, 1)
     }
 }

@@ -1,4 +1,4 @@
-//! Calls and returns. One to a function that has no code yet, or past any limit, is left to the interpreter.
+//! Calls and returns. A call takes a side exit if its callee has no native code yet, or if it would pass a limit.
 
 use std::mem::offset_of;
 
@@ -6,184 +6,200 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, MemFlagsData, Value};
 
-use super::Translator;
-use super::emit::{At, Region};
-use super::objects::{Filter, field};
-use crate::bytecode::{self, FunctionId, Id, Operand, Receiver, Slot};
-use crate::engine::jit::compiler::{Methods, Relation};
-use crate::engine::jit::demand::bit;
-use crate::engine::jit::{Callee, runtime};
+use super::emit::{MemRef, Region, register_type, table_field};
+use super::objects::ClassFilter;
+use super::translator::Translator;
+use crate::bytecode::{Callee, FunctionId, Id, Operand, Receiver, Slot};
+use crate::engine::jit::liveness::bit;
+use crate::engine::jit::runtime;
+use crate::engine::jit::tables::{CallTarget, ClassPredicate, MethodTable};
 use crate::layout::MethodEntry;
 use crate::world::{LINK, Life};
 
-/// A call that is about to be made.
-struct Target {
-    /// The address of its [`Callee`].
-    callee: Value,
-    /// As in that.
-    size: Value,
+/// A call whose callee and receiver have been found.
+struct ResolvedCall {
+    /// The address of the callee's [`CallTarget`].
+    target: Value,
+    /// The value of [`CallTarget::frame_bytes`].
+    frame_bytes: Value,
     this: Value,
 }
 
 impl Translator<'_, '_, '_, '_> {
-    pub fn call(&mut self, callee: bytecode::Callee, receiver: Receiver, args: &[Operand], results: &[Slot]) {
-        let leaving = self.leaving();
-        let (handle, until) = match (receiver, callee) {
-            (Receiver::This, bytecode::Callee::Function(function)) => {
-                return self.call_known(function, self.this, args, results);
-            }
-            (Receiver::This, bytecode::Callee::Method(_)) => (self.own_handle(), Life::Dead),
-            (Receiver::Object(object) | Receiver::Quiet(object), _) => (self.whole(object), Life::Ending),
+    pub fn call(&mut self, callee: Callee, receiver: Receiver, args: &[Operand], results: &[Slot]) {
+        let side_exit = self.side_exit_block();
+        let (handle, latest_life) = match (receiver, callee) {
+            (Receiver::This, Callee::Function(function)) => return self.call_static(function, self.this, args, results),
+            (Receiver::This, Callee::Method(_)) => (self.own_handle(), Life::Dead),
+            (Receiver::Object(object) | Receiver::Quiet(object), _) => (self.read_int(object), Life::Ending),
         };
         // It is common for an object to have no body for an event, and then a call with no results does nothing.
-        let (skipped, done) = (results.is_empty().then(|| self.emit.block()), self.emit.block());
-        let missing = skipped.filter(|_| matches!(receiver, Receiver::Quiet(_))).unwrap_or(leaving);
+        let skipped = results.is_empty().then(|| self.emit.block());
+        let done = self.emit.block();
+        let no_body = skipped.unwrap_or(side_exit);
+        let no_object = if matches!(receiver, Receiver::Quiet(_)) { no_body } else { side_exit };
         match callee {
-            bytecode::Callee::Function(function) => {
-                let filter = self.filter(Relation::Descends(self.program.executable.functions[function].class));
-                let instance = self.emit.instance(handle, until, filter, missing);
+            Callee::Function(function) => {
+                let class = self.program.executable.functions[function].class;
+                let filter = self.class_filter(ClassPredicate::Descends(class));
+                let instance = self.emit.instance(handle, latest_life, filter, no_object);
                 let this = self.emit.vars(instance);
-                self.call_known(function, this, args, results);
+                self.call_static(function, this, args, results);
             }
-            bytecode::Callee::Method(method) => {
-                let (instance, value) =
-                    (self.emit.instance(handle, until, Filter::Any, missing), self.emit.word(method.value() as i64));
-                self.guess((instance, value), |guessed, _| guessed == method, (args, results), done);
-                let target = self.look_up(instance, value, skipped.unwrap_or(leaving));
-                self.enter(target, args, results);
+            Callee::Method(method) => {
+                let instance = self.emit.instance(handle, latest_life, ClassFilter::Any, no_object);
+                let method_value = self.emit.word(method.value() as i64);
+                self.inline_speculatively(instance, method_value, |guessed, _| guessed == method, args, results, done);
+                let call = self.look_up_method(instance, method_value, no_body);
+                self.call_native(call, args, results);
             }
         }
         if let Some(skipped) = skipped {
             self.emit.ins().jump(done, &[]);
             self.emit.enter(skipped);
-            self.resume(results);
+            self.reload_after_call(results);
         }
         self.emit.join(done, &[]);
     }
 
-    pub fn invoke(&mut self, delegate: [Operand; 2], args: &[Operand]) {
-        let ([handle, method], leaving, done) =
-            (delegate.map(|part| self.whole(part)), self.leaving(), self.emit.block());
-        let executable = &self.program.executable;
-        let wanted = executable.decoded[self.routine.entry + self.label.index()].shape;
-        let instance = self.emit.instance(handle, Life::Ending, Filter::Any, leaving);
-        self.guess((instance, method), |_, guessed| executable.functions[guessed].shape == wanted, (args, &[]), done);
-        let target = self.look_up(instance, method, leaving);
-        let shape = self.emit.load(I32, field(target.callee, offset_of!(Callee, shape)));
-        let fits = self.emit.compare(IntCC::Equal, shape, wanted.into());
-        self.guard(fits);
-        self.enter(target, args, &[]);
+    /// Calls a delegate.
+    pub fn invoke(&mut self, object: Operand, method: Operand, args: &[Operand]) {
+        let handle = self.read_int(object);
+        let method = self.read_int(method);
+        let side_exit = self.side_exit_block();
+        let done = self.emit.block();
+        let routines = &self.program.executable.functions;
+        let wanted_shape = self.decoded().shape;
+        let instance = self.emit.instance(handle, Life::Ending, ClassFilter::Any, side_exit);
+        let has_wanted_shape = |_, guessed: FunctionId| routines[guessed].shape == wanted_shape;
+        self.inline_speculatively(instance, method, has_wanted_shape, args, &[], done);
+
+        let call = self.look_up_method(instance, method, side_exit);
+        let shape = self.emit.load(I32, table_field(call.target, offset_of!(CallTarget, shape)));
+        let fits = self.emit.compare(IntCC::Equal, shape, wanted_shape.into());
+        self.guard_or_exit(fits);
+        self.call_native(call, args, &[]);
         self.emit.join(done, &[]);
     }
 
-    fn call_known(&mut self, function: FunctionId, this: Value, args: &[Operand], results: &[Slot]) {
+    fn call_static(&mut self, function: FunctionId, this: Value, args: &[Operand], results: &[Slot]) {
         if let Some(leaf) = self.leaf(function) {
             return self.inline(leaf, this, args, results);
         }
-        let callee = &self.callees[function.index()];
-        let target = Target { callee: self.emit.address(callee), size: self.emit.word(callee.size.into()), this };
-        self.enter(target, args, results);
+        let callee = &self.call_targets[function.index()];
+        let target = self.emit.address(callee);
+        let frame_bytes = self.emit.word(callee.frame_bytes.into());
+        self.call_native(ResolvedCall { target, frame_bytes, this }, args, results);
     }
 
-    /// An instance's function for the value of a method, by the same probes as the class's own table makes.
-    fn look_up(&mut self, instance: Value, method: Value, otherwise: Block) -> Target {
+    /// Finds an instance's function for a method, or jumps to `not_found`. It probes the class's hash table exactly as
+    /// [`ClassLayout::function`](crate::layout::ClassLayout::function) does.
+    fn look_up_method(&mut self, instance: Value, method: Value, not_found: Block) -> ResolvedCall {
         let emit = &mut self.emit;
-        let (tables, class) = (emit.address(self.tables.methods(&self.program.layout).as_ptr()), emit.class(instance));
-        let table = emit.index(tables, class, size_of::<Methods>());
-        let [entries, mask] =
-            [offset_of!(Methods, entries), offset_of!(Methods, mask)].map(|at| emit.load(I64, field(table, at)));
-        let (probe, again, one) = (emit.block(), emit.cold_block(), emit.word(1));
-        let [position, stride] = [(); 2].map(|()| emit.builder.append_block_param(probe, I64));
+        let tables = emit.address(self.tables.methods(&self.program.layout).as_ptr());
+        let class = emit.class(instance);
+        let table = emit.index(tables, class, size_of::<MethodTable>());
+        let entries = emit.load(I64, table_field(table, offset_of!(MethodTable, entries)));
+        let mask = emit.load(I64, table_field(table, offset_of!(MethodTable, mask)));
+        let probe = emit.block();
+        let collision = emit.cold_block();
+        let one = emit.word(1);
+        let position = emit.builder.append_block_param(probe, I64);
+        let stride = emit.builder.append_block_param(probe, I64);
         emit.ins().jump(probe, &[method.into(), one.into()]);
 
         emit.builder.switch_to_block(probe);
         let index = emit.ins().band(position, mask);
         let entry = emit.index(entries, index, size_of::<MethodEntry>());
-        let other = emit.load_unsigned(I32, field(entry, offset_of!(MethodEntry, method)));
-        emit.unless(other, otherwise, &[]);
-        let (is_same, found) = (emit.ins().icmp(IntCC::Equal, other, method), emit.block());
-        emit.ins().brif(is_same, found, &[], again, &[]);
+        let key = emit.load_unsigned(I32, table_field(entry, offset_of!(MethodEntry, method)));
+        emit.jump_unless(key, not_found, &[]);
+        let is_same = emit.ins().icmp(IntCC::Equal, key, method);
+        let found = emit.block();
+        emit.ins().brif(is_same, found, &[], collision, &[]);
 
-        emit.enter(again);
-        let next = [emit.ins().iadd(position, stride), emit.add(stride, 1)];
-        emit.ins().jump(probe, &next.map(Into::into));
+        emit.enter(collision);
+        let next_position = emit.ins().iadd(position, stride);
+        let next_stride = emit.add(stride, 1);
+        emit.ins().jump(probe, &[next_position.into(), next_stride.into()]);
         emit.builder.seal_block(probe);
 
         emit.enter(found);
-        let function = emit.load_unsigned(I32, field(entry, offset_of!(MethodEntry, function)));
-        let first = emit.address(self.callees.as_ptr());
-        let callee = emit.index(first, function, size_of::<Callee>());
-        Target {
-            callee,
-            size: emit.load_unsigned(I32, field(callee, offset_of!(Callee, size))),
-            this: emit.vars(instance),
-        }
+        let function = emit.load_unsigned(I32, table_field(entry, offset_of!(MethodEntry, function)));
+        let targets = emit.address(self.call_targets.as_ptr());
+        let target = emit.index(targets, function, size_of::<CallTarget>());
+        let frame_bytes = emit.load_unsigned(I32, table_field(target, offset_of!(CallTarget, frame_bytes)));
+        ResolvedCall { target, frame_bytes, this: emit.vars(instance) }
     }
 
-    fn enter(&mut self, Target { callee, size, this }: Target, args: &[Operand], results: &[Slot]) {
-        // Another thread may be compiling it.
-        let code = self.emit.ins().atomic_load(I64, MemFlagsData::trusted(), callee);
-        self.guard(code);
-        let (fuel, depth_left) = self.count_call();
-        let frame = self.emit.ins().isub(self.frame, size);
-        self.pass(args, At::new(Region::Frame, frame, 0));
-        let fuel = self.emit.call(code, &[self.emit.context, frame, this, fuel, depth_left]);
-        let (unwinding, instr) = (*self.ways_out.unwinding.get_or_insert_with(|| self.emit.cold_block()), self.instr());
-        self.go_on_with(fuel, unwinding, &[instr, size]);
+    /// Makes the callee's frame just below this one, and calls its native code.
+    fn call_native(&mut self, call: ResolvedCall, args: &[Operand], results: &[Slot]) {
+        // The load is atomic because another thread may be compiling the callee.
+        let code = self.emit.ins().atomic_load(I64, MemFlagsData::trusted(), call.target);
+        self.guard_or_exit(code);
+        let fuel = self.charge_call();
+        let frame = self.emit.ins().isub(self.frame, call.frame_bytes);
+        self.store_retained(args, MemRef::new(Region::Frame, frame, 0));
+        let result = self.emit.call(code, &[self.emit.context, frame, call.this, fuel, self.callee_depth]);
+        let callee_exited = *self.exits.callee_exited.get_or_insert_with(|| self.emit.cold_block());
+        let instr = self.instr();
+        self.take_returned_fuel(result, callee_exited, &[instr, call.frame_bytes]);
 
-        self.resume(results);
+        self.reload_after_call(results);
+        let outputs = output_area(frame, results.len());
         for (index, &slot) in results.iter().enumerate() {
-            let output = self
-                .emit
-                .load(self.after.class_for(slot.into()).ty(), outputs(frame, results.len()).skip(index as isize));
+            let ty = register_type(self.live_after.class_for(slot.into()));
+            let output = self.emit.load(ty, outputs.plus_words(index as isize));
             self.write(slot, output);
         }
     }
 
-    /// The fuel and the depth that a callee gets. Leaves if either is spent.
-    pub fn count_call(&mut self) -> (Value, Value) {
-        let fuel = self.after_a_step();
-        let signs = self.emit.ins().bor(fuel, self.callees_depth);
+    /// Returns the fuel that a callee starts with. Takes a side exit if the fuel or the depth has run out.
+    pub fn charge_call(&mut self) -> Value {
+        let fuel = self.fuel_after_step();
+        let signs = self.emit.ins().bor(fuel, self.callee_depth);
         let is_allowed = self.emit.compare(IntCC::SignedGreaterThanOrEqual, signs, 0);
-        self.guard(is_allowed);
-        (fuel, self.callees_depth)
+        self.guard_or_exit(is_allowed);
+        fuel
     }
 
-    /// Loads the registers after a call, but for its results.
-    pub fn resume(&mut self, results: &[Slot]) {
-        self.fill_registers(self.after, results.iter().fold(0, |all, &slot| all | bit(slot)));
+    /// Reloads the live registers, except those that the call's results are about to overwrite.
+    pub fn reload_after_call(&mut self, results: &[Slot]) {
+        let overwritten = results.iter().fold(0, |set, &slot| set | bit(slot));
+        self.load_registers(self.live_after, overwritten);
     }
 
-    /// Writes values end to end, each with a count of its own.
-    fn pass(&mut self, operands: &[Operand], first: At) {
+    /// Stores operands in consecutive words, and takes a reference to each string or container.
+    fn store_retained(&mut self, operands: &[Operand], first: MemRef) {
         for (index, &operand) in operands.iter().enumerate() {
-            let value = self.counted(operand);
-            self.emit.store(first.skip(index as isize), value);
+            let value = self.read_retained(operand);
+            self.emit.store(first.plus_words(index as isize), value);
         }
     }
 
-    pub fn link_callee(&mut self, [instr, size]: [Value; 2]) -> Value {
-        let callee = self.emit.ins().isub(self.frame, size);
-        self.emit.call_runtime(runtime::link as *const (), &[self.emit.context, self.frame, self.this, instr, callee])
+    /// Links the frame of a callee that took a side exit to the call at `instr`. The result is the value to return.
+    pub fn link_callee(&mut self, instr: Value, frame_bytes: Value) -> Value {
+        let callee_frame = self.emit.ins().isub(self.frame, frame_bytes);
+        let args = [self.emit.context, self.frame, self.this, instr, callee_frame];
+        self.emit.call_runtime(runtime::link_frame as *const (), &args)
     }
 
     pub fn return_(&mut self, values: &[Operand]) {
         if let Some(returned) = self.inlined_into {
-            let values: Vec<_> = values.iter().map(|&value| self.counted(value).into()).collect();
+            let values: Vec<_> = values.iter().map(|&value| self.read_retained(value).into()).collect();
             self.emit.ins().jump(returned, &values);
             return;
         }
-        self.pass(values, outputs(self.frame, values.len()));
+        self.store_retained(values, output_area(self.frame, values.len()));
         if self.routine.owned.is_empty() {
             let fuel = self.emit.builder.use_var(self.fuel);
             self.emit.ins().return_(&[fuel]);
         } else {
-            let returning = *self.ways_out.returning.get_or_insert_with(|| self.emit.block());
-            self.emit.ins().jump(returning, &[]);
+            let epilogue = *self.exits.epilogue.get_or_insert_with(|| self.emit.block());
+            self.emit.ins().jump(epilogue, &[]);
         }
     }
 
-    /// Gives the fuel.
+    /// Releases the frame's owned slots. The result is the fuel, which is the value to return.
     pub fn release_frame(&mut self) -> Value {
         for &slot in &self.routine.owned {
             let owned = self.emit.load(I64, self.slot(Slot(slot)));
@@ -193,7 +209,7 @@ impl Translator<'_, '_, '_, '_> {
     }
 }
 
-/// Where the function with this frame leaves so many.
-fn outputs(frame: Value, count: usize) -> At {
-    At::new(Region::Frame, frame, 0).skip(-((LINK + count) as isize))
+/// Where the function with this frame puts its `count` outputs: just below its link.
+fn output_area(frame: Value, count: usize) -> MemRef {
+    MemRef::new(Region::Frame, frame, 0).plus_words(-((LINK + count) as isize))
 }

@@ -1,56 +1,80 @@
-//! Writes Cranelift's instructions for memory, calls of the runtime and counted blocks. Knows nothing of ops.
+//! Helpers over Cranelift's builder, for memory, calls, control flow and refcounts. Knows nothing of ops.
 
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
-use cranelift_codegen::ir::types::{I8, I32, I64};
+use cranelift_codegen::ir::types::{F64, I8, I32, I64};
 use cranelift_codegen::ir::{
-    AliasRegion, AliasRegionData, Block, InstBuilder, InstructionData, MemFlagsData, Opcode, SigRef, Type, Value,
+    AbiParam, AliasRegion, AliasRegionData, Block, BlockArg, InstBuilder, InstructionData, MemFlagsData, Opcode, SigRef, Signature, Type, Value,
 };
+use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::{FuncInstBuilder, FunctionBuilder};
 
-use crate::engine::jit::compiler::signature;
+use crate::engine::jit::liveness::RegClass;
 use crate::engine::jit::runtime;
 use crate::heap::{Header, Packing};
 
-/// No byte is reached as two of these, so a store to one leaves what was loaded from another.
+/// An alias region. No byte belongs to two, so Cranelift may keep a value loaded from one across a store to another.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Region {
-    /// The slots that are cached in registers, and whatever lies below the frame.
+    /// The slots that are promoted to registers, and whatever lies below the frame.
     Frame,
     /// All that a `ref` may alias: variables, and the frame's other slots.
     Places,
+    /// The elements of arrays.
     Elements,
+    /// The headers of strings and containers.
     Headers,
     /// The context, and what only the interpreter changes.
     Tables,
 }
 
-/// A word of memory, or a packed element.
+/// A memory operand: one word, or one packed element.
 #[derive(Clone, Copy)]
-pub struct At {
+pub struct MemRef {
     pub base: Value,
     pub offset: i32,
     pub region: Region,
     pub packing: Packing,
 }
 
-impl At {
+impl MemRef {
     pub fn new(region: Region, base: Value, offset: usize) -> Self {
         Self { base, offset: offset as i32, region, packing: Packing::Slots }
     }
 
-    /// So many words on.
-    pub fn skip(self, words: isize) -> Self {
+    pub fn plus_words(self, words: isize) -> Self {
         Self { offset: self.offset + words as i32 * 8, ..self }
     }
+
+    pub fn packed(self, packing: Packing) -> Self {
+        Self { packing, ..self }
+    }
+}
+
+/// A field of a Rust struct that native code only reads.
+pub fn table_field(base: Value, offset: usize) -> MemRef {
+    MemRef::new(Region::Tables, base, offset)
+}
+
+pub fn register_type(class: RegClass) -> Type {
+    match class {
+        RegClass::Int => I64,
+        RegClass::Float => F64,
+    }
+}
+
+/// The signature of a function that takes `params` words and returns one.
+pub fn word_signature(call_conv: CallConv, params: usize) -> Signature {
+    Signature { params: vec![AbiParam::new(I64); params], returns: vec![AbiParam::new(I64)], call_conv }
 }
 
 pub struct Emitter<'b, 'f> {
     pub builder: &'b mut FunctionBuilder<'f>,
+    /// The address of the [`Context`](runtime::Context).
     pub context: Value,
     regions: [AliasRegion; Region::Tables as usize + 1],
-    /// By their numbers of parameters.
+    /// The signatures imported so far, indexed by their number of parameters.
     signatures: [Option<SigRef>; 7],
 }
 
@@ -69,7 +93,7 @@ impl<'b, 'f> Emitter<'b, 'f> {
         self.ins().iconst(I64, bits)
     }
 
-    /// Of something that outlives the code.
+    /// A constant address. What it points to must outlive the code, and never move.
     pub fn address<T>(&mut self, pointer: *const T) -> Value {
         self.word(pointer.expose_provenance() as i64)
     }
@@ -79,13 +103,14 @@ impl<'b, 'f> Emitter<'b, 'f> {
         self.ins().iadd(value, number)
     }
 
-    /// The address of one of several things of this size.
+    /// The address `first + index * size`.
     pub fn index(&mut self, first: Value, index: Value, size: usize) -> Value {
         let size = self.word(size as i64);
         let offset = self.ins().imul(index, size);
         self.ins().iadd(first, offset)
     }
 
+    /// Compares an integer of any width with a constant.
     pub fn compare(&mut self, test: IntCC, value: Value, number: i64) -> Value {
         let ty = self.type_of(value);
         let number = self.ins().iconst(ty, number & (u64::MAX >> (64 - ty.bits())) as i64);
@@ -97,20 +122,20 @@ impl<'b, 'f> Emitter<'b, 'f> {
     }
 
     /// The same bits, as an `I64` or an `F64`.
-    pub fn cast(&mut self, value: Value, ty: Type) -> Value {
-        let value = self.uncast(value);
+    pub fn bitcast(&mut self, value: Value, ty: Type) -> Value {
+        let value = self.strip_bitcast(value);
         if self.type_of(value) == ty { value } else { self.ins().bitcast(ty, MemFlagsData::new(), value) }
     }
 
-    fn uncast(&self, value: Value) -> Value {
-        match self.origin(value) {
+    fn strip_bitcast(&self, value: Value) -> Value {
+        match self.definition(value) {
             Some(InstructionData::LoadNoOffset { opcode: Opcode::Bitcast, arg, .. }) => arg,
             _ => value,
         }
     }
 
-    /// The instruction that gives a value.
-    fn origin(&self, value: Value) -> Option<InstructionData> {
+    /// The instruction that defines a value.
+    fn definition(&self, value: Value) -> Option<InstructionData> {
         let dfg = &self.builder.func.dfg;
         dfg.value_def(value).inst().map(|inst| dfg.insts[inst])
     }
@@ -119,8 +144,8 @@ impl<'b, 'f> Emitter<'b, 'f> {
         MemFlagsData::trusted().with_alias_region(Some(self.regions[region as usize]))
     }
 
-    /// A packed element is widened to a slot.
-    pub fn load(&mut self, ty: Type, at: At) -> Value {
+    /// Loads a value of type `ty`. A packed element is instead widened to an `I64`.
+    pub fn load(&mut self, ty: Type, at: MemRef) -> Value {
         let flags = self.flags(at.region);
         match at.packing {
             Packing::Slots => self.ins().load(ty, flags, at.base, at.offset),
@@ -128,25 +153,25 @@ impl<'b, 'f> Emitter<'b, 'f> {
                 let narrow = self.ins().load(I32, flags, at.base, at.offset);
                 self.ins().sextend(I64, narrow)
             }
-            Packing::Byte => self.load_unsigned(I8, At { packing: Packing::Slots, ..at }),
+            Packing::Byte => self.load_unsigned(I8, at.packed(Packing::Slots)),
         }
     }
 
-    pub fn load_unsigned(&mut self, ty: Type, at: At) -> Value {
+    pub fn load_unsigned(&mut self, ty: Type, at: MemRef) -> Value {
         let narrow = self.load(ty, at);
         self.ins().uextend(I64, narrow)
     }
 
-    /// A field of the context.
-    pub fn given(&mut self, offset: usize) -> Value {
-        self.load(I64, At::new(Region::Tables, self.context, offset))
+    /// Loads a word of the context.
+    pub fn context_field(&mut self, offset: usize) -> Value {
+        self.load(I64, MemRef::new(Region::Tables, self.context, offset))
     }
 
-    pub fn store(&mut self, at: At, value: Value) {
+    pub fn store(&mut self, at: MemRef, value: Value) {
         let value = match at.packing {
-            Packing::Slots => self.uncast(value),
+            Packing::Slots => self.strip_bitcast(value),
             narrow => {
-                let value = self.cast(value, I64);
+                let value = self.bitcast(value, I64);
                 self.ins().ireduce(if narrow == Packing::Word { I32 } else { I8 }, value)
             }
         };
@@ -154,10 +179,10 @@ impl<'b, 'f> Emitter<'b, 'f> {
         self.ins().store(flags, value, at.base, at.offset);
     }
 
-    /// Calls a function that takes words and gives one.
+    /// Calls a function that takes words and returns one.
     pub fn call(&mut self, function: Value, args: &[Value]) -> Value {
         let convention = self.builder.func.signature.call_conv;
-        let import = || self.builder.import_signature(signature(convention, args.len()));
+        let import = || self.builder.import_signature(word_signature(convention, args.len()));
         let signature = *self.signatures[args.len()].get_or_insert_with(import);
         let call = self.ins().call_indirect(signature, function, args);
         self.builder.inst_results(call)[0]
@@ -182,45 +207,47 @@ impl<'b, 'f> Emitter<'b, 'f> {
         self.builder.current_block().is_some_and(|block| self.builder.func.layout.is_cold(block))
     }
 
-    /// One that is as cold as the current one.
+    /// A new block, which is cold if the current one is.
     pub fn block_nearby(&mut self) -> Block {
         if self.is_cold() { self.cold_block() } else { self.block() }
     }
 
-    /// Goes on in a block to which no more jumps will lead.
+    /// Seals a block and switches to it. All jumps to it must have been emitted.
     pub fn enter(&mut self, block: Block) {
         self.builder.seal_block(block);
         self.builder.switch_to_block(block);
     }
 
-    /// Goes on only if the value is not zero.
-    pub fn unless(&mut self, holds: Value, otherwise: Block, args: &[Value]) {
-        let (next, args) = (self.block_nearby(), args.iter().map(|&arg| arg.into()).collect::<Vec<_>>());
+    /// Jumps to `otherwise` if `holds` is zero, and else carries on in a new block.
+    pub fn jump_unless(&mut self, holds: Value, otherwise: Block, args: &[Value]) {
+        let next = self.block_nearby();
         // Cranelift lays out a branch's second target first.
         let fails = self.negate(holds);
-        self.ins().brif(fails, otherwise, &args, next, &[]);
+        self.ins().brif(fails, otherwise, &block_args(args), next, &[]);
         self.enter(next);
     }
 
-    /// Whether the value is zero.
+    /// Whether the value is zero. A comparison is inverted, rather than compared again.
     pub fn negate(&mut self, value: Value) -> Value {
-        match self.origin(value) {
+        match self.definition(value) {
             Some(InstructionData::IntCompare { cond, args: [a, b], .. }) => self.ins().icmp(cond.complement(), a, b),
             Some(InstructionData::FloatCompare { cond, args: [a, b], .. }) => self.ins().fcmp(cond.complement(), a, b),
             _ => self.compare(IntCC::Equal, value, 0),
         }
     }
 
-    /// Falls into a block, which has had its other jumps.
+    /// Jumps to a block and [enters](Self::enter) it.
     pub fn join(&mut self, block: Block, args: &[Value]) {
-        self.ins().jump(block, &args.iter().map(|&arg| arg.into()).collect::<Vec<_>>());
+        self.ins().jump(block, &block_args(args));
         self.enter(block);
     }
 
-    /// What `then` gives, or 0 if it jumps to the block that it is passed.
+    /// The value that `then` computes, or 0 if its code jumps to the block that it is passed.
     pub fn or_zero(&mut self, then: impl FnOnce(&mut Self, Block) -> Value) -> Value {
-        let (failed, done) = (self.block(), self.block());
-        let (value, result) = (then(self, failed), self.builder.append_block_param(done, I64));
+        let failed = self.block();
+let done = self.block();
+let value = then(self, failed);
+let result = self.builder.append_block_param(done, I64);
         self.ins().jump(done, &[value.into()]);
         self.enter(failed);
         let zero = self.word(0);
@@ -228,44 +255,56 @@ impl<'b, 'f> Emitter<'b, 'f> {
         result
     }
 
-    pub fn count_of(block: Value) -> At {
-        At::new(Region::Headers, block, offset_of!(Header, refcount))
+    fn refcount_of(block: Value) -> MemRef {
+        MemRef::new(Region::Headers, block, offset_of!(Header, refcount))
     }
 
-    /// A field of 32 bits in a block's header.
-    pub fn header(&mut self, block: Value, offset: usize) -> Value {
-        self.load_unsigned(I32, At::new(Region::Headers, block, offset))
+    /// Whether a heap block's refcount is 1, so that it may be changed in place.
+    pub fn is_unique(&mut self, block: Value) -> Value {
+        let refcount = self.load(I64, Self::refcount_of(block));
+        self.compare(IntCC::Equal, refcount, 1)
     }
 
-    /// Takes one more count of a string or container, which may be empty.
+    /// Loads a field of 32 bits from a heap block's header.
+    pub fn header_field(&mut self, block: Value, offset: usize) -> Value {
+        self.load_unsigned(I32, MemRef::new(Region::Headers, block, offset))
+    }
+
+    /// Increments the refcount of a string or container. An empty one may be null, and then has none.
     pub fn retain(&mut self, owned: Value) {
         let done = self.block();
-        self.unless(owned, done, &[]);
-        self.add_to_count(owned, 1);
+        self.jump_unless(owned, done, &[]);
+        self.add_to_refcount(owned, 1);
         self.join(done, &[]);
     }
 
+    /// Decrements the refcount of a string or container, and frees it at zero.
     pub fn release(&mut self, owned: Value) {
-        let (last, done) = (self.cold_block(), self.block());
-        self.unless(owned, done, &[]);
-        let count = self.add_to_count(owned, -1);
-        self.ins().brif(count, done, &[], last, &[]);
+        let last = self.cold_block();
+let done = self.block();
+        self.jump_unless(owned, done, &[]);
+        let refcount = self.add_to_refcount(owned, -1);
+        self.ins().brif(refcount, done, &[], last, &[]);
         self.enter(last);
         self.call_runtime(runtime::destroy as *const (), &[self.context, owned]);
         self.join(done, &[]);
     }
 
-    fn add_to_count(&mut self, block: Value, change: i64) -> Value {
-        let count = self.load(I64, Self::count_of(block));
-        let count = self.add(count, change);
-        self.store(Self::count_of(block), count);
-        count
+    fn add_to_refcount(&mut self, block: Value, change: i64) -> Value {
+        let refcount = self.load(I64, Self::refcount_of(block));
+        let refcount = self.add(refcount, change);
+        self.store(Self::refcount_of(block), refcount);
+        refcount
     }
 
-    /// Moves a count into an owned slot, and releases what was there.
-    pub fn replace(&mut self, at: At, owned: Value) {
+    /// Moves a reference into an owned slot, and releases the slot's old value.
+    pub fn replace(&mut self, at: MemRef, owned: Value) {
         let old = self.load(I64, at);
         self.store(at, owned);
         self.release(old);
     }
+}
+
+fn block_args(values: &[Value]) -> Vec<BlockArg> {
+    values.iter().map(|&value| value.into()).collect()
 }

@@ -1,45 +1,43 @@
-//! Copies small functions into their callers, on any object. Where the callee depends on a class or a delegate, it guesses
-//! the hottest that could be meant, and tests the guess.
+//! Inlines [leaves](Leaf) into their callers, whatever the receiver. Where the callee depends on a class or a delegate, it
+//! speculates on the hottest leaves that could be meant, and guards each guess.
 //!
-//! Only a function that can neither warn, call nor loop is copied. It never needs the interpreter, and so has no frame.
+//! A leaf can neither warn, call nor loop. So it never needs the interpreter, and has no frame.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 
-use super::Translator;
+use super::translator::Translator;
 use crate::bytecode::{FunctionId, Id, Label, MethodId, Operand, Slot};
-use crate::engine::jit::compiler::{Leaf, Relation};
-use crate::engine::jit::demand::{Class, bit};
+use crate::engine::jit::leaf::Leaf;
+use crate::engine::jit::liveness::RegClass;
+use crate::engine::jit::tables::ClassPredicate;
 
-/// The most callees that one call guesses at.
-const MOST_GUESSES: usize = 3;
+/// The most callees that one call speculates on.
+const MAX_GUESSES: usize = 3;
 
 impl<'a> Translator<'a, '_, '_, '_> {
     pub fn leaf(&self, function: FunctionId) -> Option<&'a Leaf> {
         self.leaves.iter().copied().find(|leaf| leaf.function == function)
     }
 
-    /// For each guess that `fits`: if the instance has it as its body for the method with this value, runs it and goes to `done`.
-    pub fn guess(
+    /// Emits a guarded inline copy of each of the hottest leaves that `is_candidate` accepts. A copy runs if `instance`
+    /// dispatches `method` to that leaf, and then jumps to `done`. If every guess is wrong, control falls through.
+    pub fn inline_speculatively(
         &mut self,
-        (instance, method): (Value, Value),
-        fits: impl Fn(MethodId, FunctionId) -> bool,
-        (args, results): (&[Operand], &[Slot]),
+        instance: Value,
+        method: Value,
+        is_candidate: impl Fn(MethodId, FunctionId) -> bool,
+        args: &[Operand],
+        results: &[Slot],
         done: Block,
     ) {
-        let code = &self.program.code;
-        let methods = |leaf: &'a Leaf| {
-            let own = code.functions[leaf.function].class.into_iter().flat_map(|class| &code.classes[class].methods);
-            own.filter(|&&(_, function)| function == leaf.function).map(move |&(method, _)| (method, leaf))
-        };
-        let guesses =
-            self.leaves.iter().copied().flat_map(methods).filter(|&(method, leaf)| fits(method, leaf.function));
-        for (guessed, leaf) in guesses.take(MOST_GUESSES) {
-            let (wrong, filter) = (self.emit.block(), self.filter(Relation::Answers(guessed, leaf.function)));
-            let is_named = self.emit.compare(IntCC::Equal, method, guessed.value() as i64);
-            self.emit.unless(is_named, wrong, &[]);
-            self.emit.sift_class(instance, filter, wrong);
+        for (guessed, leaf) in self.guesses(is_candidate) {
+            let wrong = self.emit.block();
+            let filter = self.class_filter(ClassPredicate::Dispatches(guessed, leaf.function));
+            let is_same_method = self.emit.compare(IntCC::Equal, method, guessed.value() as i64);
+            self.emit.jump_unless(is_same_method, wrong, &[]);
+            self.emit.check_class(instance, filter, wrong);
             let this = self.emit.vars(instance);
             self.inline(leaf, this, args, results);
             self.emit.ins().jump(done, &[]);
@@ -47,26 +45,47 @@ impl<'a> Translator<'a, '_, '_, '_> {
         }
     }
 
-    /// It still counts as a call.
+    /// The hottest candidates, each with the method that it implements.
+    fn guesses(&self, is_candidate: impl Fn(MethodId, FunctionId) -> bool) -> Vec<(MethodId, &'a Leaf)> {
+        let code = &self.program.code;
+        let mut guesses = Vec::new();
+        for &leaf in self.leaves {
+            let Some(class) = code.functions[leaf.function].class else { continue };
+            for &(method, function) in &code.classes[class].methods {
+                if function == leaf.function && is_candidate(method, function) {
+                    guesses.push((method, leaf));
+                    if guesses.len() == MAX_GUESSES {
+                        return guesses;
+                    }
+                }
+            }
+        }
+        guesses
+    }
+
+    /// Emits a leaf's body in place of a call. It still counts against the limits on steps and depth.
     pub fn inline(&mut self, leaf: &'a Leaf, this: Value, args: &[Operand], results: &[Slot]) {
-        let (fuel, _) = self.count_call();
+        let fuel = self.charge_call();
         self.emit.builder.def_var(self.fuel, fuel);
-        let args: Vec<Value> = args.iter().map(|&arg| self.whole(arg)).collect();
+        let args: Vec<Value> = args.iter().map(|&arg| self.read_int(arg)).collect();
         let returned = self.emit.block();
         let outputs: Vec<Value> = results.iter().map(|_| self.emit.builder.append_block_param(returned, I64)).collect();
 
-        let mut callee = self.nest(leaf, this, returned);
-        for class in Class::ALL {
-            let wanted = leaf.demands.before[Label(0)].in_register[class as usize];
-            for (index, &arg) in args.iter().enumerate().filter(|&(index, _)| wanted & bit(Slot::at(index)) != 0) {
-                let arg = callee.emit.cast(arg, class.ty());
-                callee.emit.builder.def_var(callee.registers[index][class as usize], arg);
+        let mut callee = self.for_inlined(leaf, this, returned);
+        let live = leaf.analysis.live_before[Label(0)];
+        for class in RegClass::ALL {
+            for (index, &arg) in args.iter().enumerate() {
+                if live.is_in_register(Slot::at(index), class) {
+                    callee.set_register(Slot::at(index), class, arg);
+                }
             }
         }
-        callee.ops();
+        callee.translate_body();
 
         self.emit.enter(returned);
-        self.resume(results);
-        results.iter().zip(outputs).for_each(|(&slot, output)| self.write(slot, output));
+        self.reload_after_call(results);
+        for (&slot, output) in results.iter().zip(outputs) {
+            self.write(slot, output);
+        }
     }
 }

@@ -1,0 +1,88 @@
+//! Jumps, branches and switches, with the fuel check on each back edge.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{Block, InstBuilder, Value};
+use cranelift_frontend::Switch;
+
+use super::translator::Translator;
+use crate::bytecode::{Label, Operand};
+use crate::engine::jit::runtime;
+use crate::heap::Meter;
+
+impl Translator<'_, '_, '_, '_> {
+    pub fn jump(&mut self, target: Label) {
+        self.terminate(&[target], |this, blocks| {
+            this.emit.ins().jump(blocks[0], &[]);
+        });
+    }
+
+    pub fn branch(&mut self, holds: Value, then: Label, otherwise: Label) {
+        // The earlier target is a loop's header or the next op. It goes second, since Cranelift lays that one out first.
+        let (condition, targets) =
+            if then < otherwise { (self.emit.negate(holds), [otherwise, then]) } else { (holds, [then, otherwise]) };
+        self.terminate(&targets, |this, blocks| {
+            this.emit.ins().brif(condition, blocks[0], &[], blocks[1], &[]);
+        });
+    }
+
+    pub fn switch(&mut self, value: Operand, cases: &[(i64, Label)], otherwise: Label) {
+        let value = self.read_int(value);
+        let targets: Vec<Label> = cases.iter().map(|&(_, target)| target).chain([otherwise]).collect();
+        self.terminate(&targets, |this, blocks| {
+            let mut switch = Switch::new();
+            for (&(case, _), &block) in cases.iter().zip(blocks) {
+                switch.set_entry((case as u64).into(), block);
+            }
+            switch.emit(this.emit.builder, value, blocks[cases.len()]);
+        });
+    }
+
+    /// Ends the current block with the instruction that `terminator` emits, given a block for each target. An edge that
+    /// needs code of its own is split.
+    fn terminate(&mut self, targets: &[Label], terminator: impl FnOnce(&mut Self, &[Block])) {
+        let mut blocks = Vec::new();
+        for &target in targets {
+            blocks.push(if self.edge_needs_code(target) { self.emit.block() } else { self.block_at(target) });
+        }
+        terminator(self, &blocks);
+        for (&target, &block) in targets.iter().zip(&blocks) {
+            if self.edge_needs_code(target) {
+                self.emit.builder.switch_to_block(block);
+                self.emit_edge(target);
+            }
+        }
+    }
+
+    fn edge_needs_code(&self, target: Label) -> bool {
+        target <= self.label || self.enters_invariant_loop(target)
+    }
+
+    fn emit_edge(&mut self, target: Label) {
+        if self.enters_invariant_loop(target) {
+            self.hoist_arrays(target);
+        }
+        let block = self.block_at(target);
+        if target <= self.label {
+            self.back_edge(block);
+        } else {
+            self.emit.ins().jump(block, &[]);
+        }
+    }
+
+    /// Charges one step and jumps to a loop's header, or faults if the fuel has run out.
+    fn back_edge(&mut self, header: Block) {
+        let fuel = self.fuel_after_step();
+        let out_of_fuel = self.emit.cold_block();
+        self.emit.builder.def_var(self.fuel, fuel);
+        let has_fuel = self.emit.compare(IntCC::SignedGreaterThanOrEqual, fuel, 0);
+        self.emit.ins().brif(has_fuel, header, &[], out_of_fuel, &[]);
+        self.emit.enter(out_of_fuel);
+        self.exit_through(runtime::out_of_fuel as *const ());
+    }
+
+    /// The fuel that one more call or back edge would leave.
+    pub fn fuel_after_step(&mut self) -> Value {
+        let fuel = self.emit.builder.use_var(self.fuel);
+        self.emit.add(fuel, -(Meter::STEP as i64))
+    }
+}
