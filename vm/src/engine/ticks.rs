@@ -7,11 +7,15 @@ use crate::world::{Handle, Ticker};
 
 impl Machine<'_> {
     /// Ticks these actors one by one, until the budget is spent.
+    ///
+    /// # Safety
+    /// The actors must come from this world's tick list, since native code trusts their classes.
     #[inline]
-    pub fn tick_each(&mut self, tickers: &[Ticker]) {
+    pub unsafe fn tick_each(&mut self, tickers: &[Ticker]) {
         #[cfg(feature = "jit")]
         if let Some(jit) = self.program.jit.get().filter(|_| !self.state.budget.is_set()) {
-            return self.tick_with(jit, tickers);
+            // SAFETY: `jit` is this program's own, and the caller vouches for the actors.
+            return unsafe { self.tick_with(jit, tickers) };
         }
         for &ticker in tickers {
             if self.state.budget.is_spent() {

@@ -82,7 +82,7 @@ impl Frames {
         match phase {
             Phase::Ticks { serials, backlog_end } => {
                 machine.state.ticking_since = Some(before);
-                let next = self.tick(machine, serials.clone());
+                let next = self.batches.tick(machine, serials.clone());
                 machine.state.ticking_since = None;
                 Backlog::Ticks(next..*backlog_end)
             }
@@ -105,16 +105,6 @@ impl Frames {
                 Backlog::Timers
             }
         }
-    }
-
-    /// Ticks the actors with these serials, and returns the serial after that of the last one to have its turn.
-    fn tick(&mut self, machine: &mut Machine<'_>, serials: Range<u64>) -> u64 {
-        let State { tick_list, objects, .. } = &mut *machine.state;
-        let (tickers, has_changed) = tick_list.begin_turns(objects, serials.clone());
-        let position = |serial| tickers.partition_point(|ticker| ticker.serial < serial);
-        self.batches.tick(machine, &tickers, position(serials.start)..position(serials.end), has_changed);
-        machine.tick_late_before(u64::MAX);
-        machine.state.tick_list.end_turns(tickers)
     }
 }
 

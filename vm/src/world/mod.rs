@@ -54,5 +54,5 @@ pub use settings::Settings;
 pub use shown::Shown;
 pub(crate) use stack::{FrameSizes, LINK, MOST_ENTRIES, NARROW, Stack, StackTop};
 pub(crate) use state::{Clock, State};
-pub(crate) use tick_list::Ticker;
+pub(crate) use tick_list::{TickListVersion, Ticker};
 pub(crate) use timers::{SHORTEST, Schedule, Timer, TimerState, Timers};

@@ -4,6 +4,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::instances::{Handle, Instance};
 use super::objects::Objects;
@@ -24,10 +25,23 @@ impl Ticker {
     }
 }
 
+/// Identifies the contents of a tick list. Two lists with the same version are equal, even if they are of different worlds:
+/// the default is the empty list's, and every change takes one that the process has not used before.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct TickListVersion(u64);
+
+impl TickListVersion {
+    fn fresh() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
 #[derive(Default)]
 pub struct TickList {
     /// Sorted. It may hold actors that have since been destroyed or disabled.
     list: Vec<Ticker>,
+    version: TickListVersion,
     /// The actors that have joined since the list was last updated.
     joining: Vec<Ticker>,
     /// The actors in `joining` whose turn is still to come in this frame.
@@ -77,13 +91,14 @@ impl TickList {
         }
     }
 
-    /// Begins the turns of the actors with these serials. Returns the whole list, brought up to date, and whether it
-    /// may differ from the last one. [`TickList::end_turns`] takes it back.
-    pub fn begin_turns(&mut self, objects: &mut Objects, serials: Range<u64>) -> (Vec<Ticker>, bool) {
+    /// Begins the turns of the actors with these serials. Returns the whole list, brought up to date, and its version.
+    /// [`TickList::end_turns`] takes the list back.
+    pub fn begin_turns(&mut self, objects: &mut Objects, serials: Range<u64>) -> (Vec<Ticker>, TickListVersion) {
         let joined = self.joining.iter().map(|ticker| ticker.serial);
         let first = joined.chain(self.leaving.iter().map(|&(serial, _)| serial)).min();
         let changed = first.map(|first| self.list.partition_point(|ticker| ticker.serial < first));
         if let Some(start) = changed {
+            self.version = TickListVersion::fresh();
             self.list.append(&mut self.joining);
             self.list[start..].sort();
             self.leaving.retain(|&(_, handle)| {
@@ -97,7 +112,7 @@ impl TickList {
             remove(&mut self.list, start, self.leaving.drain(..).map(|(serial, _)| serial));
         }
         self.to_come = serials;
-        (std::mem::take(&mut self.list), changed.is_some())
+        (std::mem::take(&mut self.list), self.version)
     }
 
     /// Takes the next actor that was enabled during this frame, and whose turn comes before that of `serial`.

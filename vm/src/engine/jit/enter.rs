@@ -33,7 +33,7 @@ impl Machine<'_> {
                     self.advance()?;
                 } else if code.is_null() {
                     self.interpret_and_count(jit, entry, &mut single_steps)?;
-                } else if !self.run_native(code) {
+                } else if !self.run_compiled(code) {
                     self.finish_side_exit()?;
                 }
             }
@@ -75,8 +75,7 @@ impl Machine<'_> {
             }
             OsrEntry::NEVER => {}
             OsrEntry::HOT => {
-                // SAFETY: the cursor is at an op.
-                let decoded = unsafe { self.decoded() };
+                let decoded = self.decoded();
                 jit.compile(self.program, decoded.function, decoded.label, &jit.hottest_leaves(self.program));
             }
             countdown => {
@@ -94,12 +93,11 @@ impl Machine<'_> {
     /// # Safety
     /// The cursor must be at an op of its frame's function, and `code` must be that op's OSR entry in this program.
     #[inline(always)]
-    unsafe fn run_native(&mut self, code: *mut u8) -> bool {
+    unsafe fn run_compiled(&mut self, code: *mut u8) -> bool {
         let at = self.at;
         let depth_left = self.depth_left;
         let fuel = self.fuel();
-        // SAFETY: the cursor is at an op.
-        let routine = &self.program.executable.functions[unsafe { self.decoded() }.function];
+        let linked = &self.program.executable.functions[self.decoded().function];
         let mut context = Context::new(self);
         // SAFETY: the code was compiled for this op, so it expects this frame. Nothing else uses the machine meanwhile.
         let fuel = unsafe { runtime::code_at(code)(context.lend(self), at.frame, at.this, fuel, depth_left.into()) };
@@ -110,7 +108,7 @@ impl Machine<'_> {
         self.state.heap.meter.set(fuel);
         // SAFETY: a frame that the interpreter runs in has a link, which native code does not overwrite.
         let Link { caller, results } = unsafe { link_of(at.frame).read_volatile() };
-        let kinds = &*routine.output_kinds;
+        let kinds = &*linked.output_kinds;
         self.at = caller;
         self.depth_left = depth_left + 1;
         if !kinds.is_empty() {

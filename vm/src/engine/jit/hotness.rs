@@ -76,10 +76,10 @@ impl Jit {
         for function in program.code.functions.items() {
             osr_entries.extend(osr_entries_of(function, threshold));
         }
-        let call_targets = program.executable.functions.items().iter().map(|routine| CallTarget {
+        let call_targets = program.executable.functions.items().iter().map(|linked| CallTarget {
             code: AtomicPtr::default(),
-            frame_bytes: ((routine.slots + LINK) * 8) as u32,
-            shape: routine.shape,
+            frame_bytes: ((linked.slots + LINK) * 8) as u32,
+            shape: linked.shape,
         });
         let jit = Self {
             osr_entries: osr_entries.into(),
@@ -134,8 +134,8 @@ impl Jit {
     #[cold]
     pub(super) fn compile(&self, program: &Linked, id: FunctionId, label: Label, leaves: &[&Leaf]) {
         let function = &program.code.functions[id];
-        let routine = &program.executable.functions[id];
-        let entries = &self.osr_entries[routine.entry..][..function.ops.len()];
+        let linked = &program.executable.functions[id];
+        let entries = &self.osr_entries[linked.entry..][..function.ops.len()];
         let mut compiler = self.compiler.lock().unwrap_or_else(PoisonError::into_inner);
         // Another thread may have compiled it while this one waited.
         if !entries[label.index()].code.load(Acquire).is_null() {
@@ -147,12 +147,12 @@ impl Jit {
             let for_calls = compiler.compile(environment, id, EntryKind::Call);
             // Only the interpreter checks that a wide frame fits on the stack, so native code may not call such a function.
             if let Some(code) = for_calls
-                && !routine.is_wide()
+                && !linked.is_wide()
             {
                 self.call_targets[id].code.store(code, Release);
             }
             // The code for calls starts by clearing slots. If a loop also starts here, its slots must be kept.
-            if routine.cleared.is_empty() || !loop_headers(function)[0] {
+            if linked.cleared.is_empty() || !loop_headers(function)[0] {
                 for_calls
             } else {
                 compiler.compile(environment, id, EntryKind::Loop(label))

@@ -73,7 +73,7 @@ fn preserves_arrays(program: &Linked, function: &Function, op: &Op, strategy: St
     }
     match op {
         Op::Store { place, .. } => program.shapes[place.ty].owned.is_empty(),
-        Op::Native { .. } => Intrinsic::of(&program.code, &program.shapes, op)
+        Op::Native { .. } => Intrinsic::of(&program.code, &program.shapes, &program.executable.natives, op)
             .is_some_and(|intrinsic| matches!(intrinsic.action, Action::Swap(..) | Action::Find { .. })),
         _ => match op.place() {
             None | Some((_, Access::Read | Access::Alias)) => true,
@@ -95,7 +95,7 @@ fn writes_only_plain_cells(program: &Linked, function: &Function, op: &Op) -> bo
 
 /// The root of the outermost array that an op indexes, unless that array belongs to another object.
 fn indexed_array(program: &Linked, op: &Op) -> Option<Root> {
-    let root = match Intrinsic::of(&program.code, &program.shapes, op) {
+    let root = match Intrinsic::of(&program.code, &program.shapes, &program.executable.natives, op) {
         Some(Intrinsic { container, action: Action::Swap(..) }) if container.steps.is_empty() => container.root,
         _ => match op.place() {
             Some((place, _)) if matches!(place.steps.first(), Some(Step::Index { .. })) => place.root,

@@ -54,7 +54,8 @@ impl Analysis {
             live_before: vec![Liveness::default(); function.ops.len()].into(),
         };
         // What the frame must hold depends on what the registers lack, so the registers are solved first.
-        let converged = analysis.solve(function, Self::registers_before) && analysis.solve(function, Self::frame_before);
+        let converged =
+            analysis.solve(function, Self::registers_before) && analysis.solve(function, Self::frame_before);
         converged.then_some(analysis)
     }
 

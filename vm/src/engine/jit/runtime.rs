@@ -241,7 +241,8 @@ pub unsafe extern "C" fn find<const VALUES: usize>(context: *mut Context, entrie
     // SAFETY: the context is lent.
     let (context, machine) = unsafe { borrow(context) };
     // SAFETY: the container is alive, and has the layout that `PlainEntries` expects.
-    let value = unsafe { PlainEntries::<VALUES>::of(entries).and_then(|entries| entries.get(&machine.state.heap, key)) };
+    let value =
+        unsafe { PlainEntries::<VALUES>::of(entries).and_then(|entries| entries.get(&machine.state.heap, key)) };
     context.found_value = value.unwrap_or(0);
     value.is_some().into()
 }

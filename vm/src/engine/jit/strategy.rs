@@ -59,7 +59,7 @@ impl Strategy {
                 Some(Self::Guarded)
             }
             _ => {
-                let intrinsic = Intrinsic::of(&program.code, &program.shapes, op)?;
+                let intrinsic = Intrinsic::of(&program.code, &program.shapes, &program.executable.natives, op)?;
                 Self::for_place(program, &intrinsic.container)?;
                 Some(Self::Guarded)
             }

@@ -1,227 +1,232 @@
-//! Runs one batch: its blocks in lanes, and then the calls that left them, in spawn order.
+//! Runs one batch: first its blocks in lanes, and then their side exits in the interpreter, in spawn order.
+#![allow(unsafe_code)]
 
 use std::ops::Range;
 
-use super::Mask;
-use super::block::{Access, Bench, BlockRun, Leaver};
-use super::kernel::Fields;
+use super::block::WorldAccess;
+use super::hazard::HazardCheck;
+use super::job::{Group, Job, SavedColumn};
+use super::kernel::FieldAccesses;
 use super::loops::Chunk;
-use super::watch::Watch;
-use crate::bytecode::{ClassId, Id};
-use crate::engine::linked::Linked;
+use super::scratch::{Scratch, SideExit};
+use crate::bytecode::{Id, Op};
 use crate::engine::machine::Machine;
 use crate::heap::Holding;
 use crate::layout::{COLUMN, LANES};
 use crate::world::Ticker;
 
-/// The lanes lose if more than one actor in this many leaves them or is put back.
-const TOLERATED_SHARE: usize = 5;
-/// For how many frames the classes then tick one by one, before the lanes are tried again.
-const REST: u64 = 32;
-/// The most that an object takes in [`Bench::seen`].
+/// The lanes are slower if more than one actor in this many takes a side exit or is rolled back.
+const ACTORS_PER_TOLERATED_EXIT: usize = 5;
+/// After a batch that was slower in lanes, its classes tick one by one for this many frames.
+const BACKOFF_FRAMES: u64 = 32;
+/// The most bytes that one object takes in [`Scratch::seen`].
 const SEEN_BYTES: usize = 24;
 
+/// Consecutive actors of the tick list whose kernels may run in any order.
 pub struct Batch {
-    /// In the frame's list.
+    /// The actors' positions in the tick list.
     pub tickers: Range<usize>,
+    /// Sorted by [`Group::key`].
     pub groups: Vec<Group>,
-    pub fields: Fields,
-    /// Whether a lane can leave for more than a warning. Without that, what it goes on to do needs no watching.
+    pub fields: FieldAccesses,
+    /// Whether a lane can take a side exit for more than a warning. If not, the rest of its call can have no hazard.
     pub has_exits: bool,
 }
 
-/// The batch's actors in one block.
-pub struct Group {
-    pub class: ClassId,
-    pub block: usize,
-    pub lanes: Mask,
-    /// Where its columns start in [`Workspace::before`].
-    pub saved: usize,
-}
-
-impl Group {
-    pub fn key(&self) -> (ClassId, usize) {
-        (self.class, self.block)
-    }
-}
-
+/// The memory that all the batches of a world share.
 #[derive(Default)]
 pub struct Workspace {
-    bench: Bench,
-    /// For the other threads.
+    scratch: Scratch,
     #[cfg(feature = "threads")]
-    others: Vec<Bench>,
-    /// Each column that the batch may write, as it was.
-    before: Vec<[u64; LANES]>,
+    worker_scratch: Vec<Scratch>,
+    /// Each column that the running batch may write, as it was before.
+    snapshot: Vec<SavedColumn>,
     /// For each class, the first frame in which it may use lanes again.
-    rests_until: Vec<u64>,
-}
-
-/// Some consecutive groups of a batch, to be run on one thread.
-pub struct Job<'a, 'w> {
-    pub program: &'w Linked,
-    pub delta: Chunk,
-    /// For each lane, or 0 for no limit.
-    pub max_steps: u64,
-    pub groups: &'a [Group],
-    /// If their columns are to be saved, where those of the first group go.
-    pub before: Option<&'a mut [[u64; LANES]]>,
-}
-
-impl<'w> Job<'_, 'w> {
-    /// # Safety
-    /// The groups' lanes are live instances, and nothing else runs on their blocks.
-    pub unsafe fn run(self, mut world: Access<'_, 'w>, bench: &mut Bench) {
-        let Self { program, ref delta, max_steps, groups, before } = self;
-        let mut before = before.into_iter().flatten();
-        for group in groups {
-            let Some(kernel) = program.lanes.kernel(group.class) else { continue };
-            let vars = world.objects().columns.block(group.class, group.block).as_ptr();
-            for (&slot, saved) in kernel.written_slots.iter().zip(&mut before) {
-                *saved = *vars.add(slot as usize * COLUMN).cast();
-            }
-            BlockRun { world: &mut world, program, max_steps, bench, kernel, delta, vars }.run(group.lanes);
-        }
-    }
+    backoff_until: Vec<u64>,
 }
 
 impl Batch {
-    /// Says how many of the actors have had their turn. The others are as they were.
+    /// Ticks the batch's actors, and returns how many of them have had their turn. The others are unchanged.
     ///
     /// # Safety
-    /// These are the actors that the batch was planned from, in this frame or with no change since.
+    /// `tickers` must be the actors that the batch was planned from, and still be in this machine's tick list.
     pub unsafe fn run(&mut self, machine: &mut Machine<'_>, tickers: &[Ticker], workspace: &mut Workspace) -> usize {
-        let (first, last, frame) = (tickers[0].serial, tickers[tickers.len() - 1].serial, machine.state.clock.frame);
-        workspace.rests_until.resize(machine.program.code.classes.len(), 0);
-        machine.tick_late_before(first);
-        let is_resting = self.groups.iter().any(|group| workspace.rests_until[group.class.index()] > frame);
-        // A call takes one step, and one that leaves the lanes another.
-        let is_short = machine.state.budget.is_set() && machine.state.budget.share(tickers.len()) < 2;
+        let first = tickers[0];
+        let last = tickers[tickers.len() - 1];
+        let frame = machine.state.clock.frame;
+        workspace.backoff_until.resize(machine.program.code.classes.len(), 0);
+        machine.tick_late_before(first.serial);
+
+        let is_backing_off = self.groups.iter().any(|group| workspace.backoff_until[group.class.index()] > frame);
+        // A call takes one step, and a second one if it takes a side exit.
+        let lacks_budget = machine.state.budget.is_set() && machine.state.budget.share(tickers.len()) < 2;
         // An observer can read any actor's variables at any line or warning, so none may tick ahead of its turn.
         let is_observed = machine.state.observer.is_some();
-        if is_resting || is_short || is_observed || machine.state.tick_list.has_late_before(last) {
+        if is_backing_off || lacks_budget || is_observed || machine.state.tick_list.has_late_before(last.serial) {
             return 0;
         }
-        if !self.has_room(machine) {
+        if !self.reserve_workspace(machine) {
             return 0;
         }
-        while let Some(absent) = machine.state.tick_list.absent_until(last) {
-            let ticks = machine.state.objects.get(absent.handle).is_some_and(|instance| instance.tick_enabled);
-            if let Some(group) = self.group_of(absent).filter(|_| !ticks) {
-                self.groups[group].lanes &= !(1 << (absent.lane_id as usize % LANES));
-            }
-        }
-        self.run_blocks(machine, tickers.len(), workspace);
-        machine.pay_steps(
-            workspace.bench.steps,
-            machine.program.lanes.kernel(tickers[0].class).map(|kernel| kernel.function),
-        );
-        let done = self.finish_leavers(machine, tickers, workspace);
-        let has_lost = (workspace.bench.leavers.len() + tickers.len() - done) * TOLERATED_SHARE > tickers.len();
+
+        self.mask_out_absent(machine, last.serial);
+        // SAFETY: each lane was a live actor when the frame's list was made, and those that are gone have been masked out.
+        unsafe { self.run_blocks(machine, tickers.len(), workspace) };
+        let tick = machine.program.lanes.kernel(first.class).map(|kernel| kernel.function);
+        machine.pay_steps(workspace.scratch.steps, tick);
+        // SAFETY: `run_blocks` has just filled the workspace.
+        let done = unsafe { self.finish_side_exits(machine, tickers, workspace) };
+
+        let wasted = workspace.scratch.side_exits.len() + tickers.len() - done;
+        let was_slower = wasted * ACTORS_PER_TOLERATED_EXIT > tickers.len();
         #[cfg(feature = "jit")]
-        let has_lost = has_lost || (machine.program.jit.get().is_some() && workspace.bench.costs.favour_native_code());
-        if has_lost {
-            self.groups.iter().for_each(|group| workspace.rests_until[group.class.index()] = frame + REST);
+        let was_slower =
+            was_slower || (machine.program.jit.get().is_some() && workspace.scratch.costs.favour_native_code());
+        if was_slower {
+            for group in &self.groups {
+                workspace.backoff_until[group.class.index()] = frame + BACKOFF_FRAMES;
+            }
         }
         machine.state.tick_list.begin_turn(tickers[done - 1].serial);
         done
     }
 
-    /// Whether the world can spare the most that the workspace may come to, which is if every lane leaves.
-    fn has_room(&self, machine: &mut Machine<'_>) -> bool {
+    /// Charges the world for the most memory that the workspace may need, which is when every lane takes a side exit.
+    /// Returns false if the world cannot spare it.
+    fn reserve_workspace(&self, machine: &mut Machine<'_>) -> bool {
         let program = machine.program;
-        let mut bytes = 0;
+        // The side exits of other threads are copied.
+        let copies = if machine.state.settings.threads > 1 { 2 } else { 1 };
+        let mut bytes = machine.state.objects.instances.len() * SEEN_BYTES;
         for group in &self.groups {
             let Some(kernel) = program.lanes.kernel(group.class) else { continue };
-            let leaver = size_of::<Leaver>() + program.code.functions[kernel.function].slots.len() * 8;
-            // Those of other threads are copied.
-            let copies = if machine.state.settings.threads > 1 { 2 } else { 1 };
-            bytes += kernel.written_slots.len() * LANES * 8 + group.lanes.count_ones() as usize * leaver * copies;
+            let exit_bytes = size_of::<SideExit>() + program.code.functions[kernel.function].slots.len() * 8;
+            bytes += kernel.written_slots.len() * size_of::<SavedColumn>();
+            bytes += group.lanes.count_ones() as usize * exit_bytes * copies;
         }
-        bytes += machine.state.objects.instances.len() * SEEN_BYTES;
         machine.state.heap.memory.hold_if_spare(Holding::LaneWorkspace, bytes)
     }
 
+    /// Clears the lanes of the actors, up to this serial, that were destroyed or disabled earlier in the frame.
+    fn mask_out_absent(&mut self, machine: &mut Machine<'_>, last_serial: u64) {
+        while let Some(absent) = machine.state.tick_list.absent_until(last_serial) {
+            let ticks_again = machine.state.objects.get(absent.handle).is_some_and(|instance| instance.tick_enabled);
+            if !ticks_again && let Some((group, lane)) = self.find_lane(absent) {
+                self.groups[group].lanes &= !(1 << lane);
+            }
+        }
+    }
+
+    /// Runs every group's kernel, and leaves the results and the snapshot in the workspace.
+    ///
+    /// # Safety
+    /// The groups' lanes must be live instances in this machine's world.
     unsafe fn run_blocks(&mut self, machine: &mut Machine<'_>, actors: usize, workspace: &mut Workspace) {
         let budget = machine.state.budget;
-        let (may_put_back, mut saved) = (self.has_exits || budget.is_set(), 0);
-        for group in self.groups.iter_mut().filter(|_| may_put_back) {
-            group.saved = saved;
-            saved += machine.program.lanes.kernel(group.class).map_or(0, |kernel| kernel.written_slots.len());
+        let may_roll_back = self.has_exits || budget.is_set();
+        let mut columns = 0;
+        if may_roll_back {
+            for group in &mut self.groups {
+                group.snapshot_start = columns;
+                columns += machine.program.lanes.kernel(group.class).map_or(0, |kernel| kernel.written_slots.len());
+            }
         }
-        workspace.before.resize(saved.max(workspace.before.len()), [0; LANES]);
-        workspace.bench.clear();
+        workspace.snapshot.resize(columns.max(workspace.snapshot.len()), [0; LANES]);
+        workspace.scratch.clear();
         machine.state.heap.meter.set(i64::MAX);
         let job = Job {
             program: machine.program,
             delta: Chunk([machine.state.clock.delta.to_bits(); _]),
-            // Within their shares, the lanes cannot spend the budget.
+            // If each lane keeps to its share, the batch cannot spend the budget.
             max_steps: if budget.is_set() { budget.share(actors) } else { machine.state.settings.max_steps },
             groups: &self.groups,
-            before: may_put_back.then_some(&mut workspace.before),
+            snapshot: may_roll_back.then_some(&mut workspace.snapshot),
         };
         #[cfg(feature = "threads")]
-        if let threads @ 2.. = super::threads::worthwhile(&job, machine.state.settings.threads) {
-            return super::threads::run(
-                job,
-                threads,
-                &machine.state.objects,
-                &mut workspace.bench,
-                &mut workspace.others,
-            );
+        if let threads @ 2.. = super::threads::thread_count(&job, machine.state.settings.threads) {
+            let Workspace { scratch, worker_scratch, .. } = workspace;
+            // SAFETY: the lanes are live. The scheduler gives a batch only kernels that commute, and one group to a block.
+            return unsafe { super::threads::run(job, threads, &machine.state.objects, scratch, worker_scratch) };
         }
-        job.run(Access::Whole(machine), &mut workspace.bench);
+        // SAFETY: the lanes are live, and this thread has the whole world to itself.
+        unsafe { job.run(WorldAccess::Machine(machine), &mut workspace.scratch) };
     }
 
-    unsafe fn finish_leavers(&self, machine: &mut Machine<'_>, tickers: &[Ticker], workspace: &mut Workspace) -> usize {
-        let Workspace { bench, before, .. } = workspace;
-        bench.leavers.sort_unstable_by_key(|leaver| leaver.serial);
-        for leaver in &bench.leavers {
-            let last = tickers[tickers.len() - 1].serial;
-            let watch = Watch { ahead: leaver.serial + 1..=last, fields: &self.fields, seen: &bench.seen };
-            let slots = machine.program.code.functions[leaver.at.0].slots.len();
-            let mut done = None;
-            machine.state.tick_list.begin_turn(leaver.serial);
-            let put_back = |machine: &Machine<'_>| {
-                let turns = tickers.partition_point(|ticker| ticker.serial <= leaver.serial);
-                tickers[turns..].iter().for_each(|&ticker| self.put_back(machine, ticker, before));
-                turns
+    /// Finishes the calls that took side exits, in spawn order. At a hazard, or when the budget is spent, it finishes the
+    /// current call and rolls back all later actors. Returns how many actors have had their turn.
+    ///
+    /// # Safety
+    /// The workspace must be as [`Batch::run_blocks`] left it, for these actors and this machine.
+    unsafe fn finish_side_exits(
+        &self,
+        machine: &mut Machine<'_>,
+        tickers: &[Ticker],
+        workspace: &mut Workspace,
+    ) -> usize {
+        let Workspace { scratch, snapshot, .. } = workspace;
+        let last_serial = tickers[tickers.len() - 1].serial;
+        scratch.side_exits.sort_unstable_by_key(|exit| exit.serial);
+        for exit in &scratch.side_exits {
+            let hazards =
+                HazardCheck { ahead: exit.serial + 1..=last_serial, fields: &self.fields, seen: &scratch.seen };
+            let slot_count = machine.program.code.functions[exit.function].slots.len();
+            let frame = &scratch.exit_frames[exit.frame_start..][..slot_count];
+            machine.state.tick_list.begin_turn(exit.serial);
+
+            let roll_back_later_actors = |machine: &Machine<'_>| {
+                let done = tickers.partition_point(|ticker| ticker.serial <= exit.serial);
+                for &ticker in &tickers[done..] {
+                    // SAFETY: this runs only if the batch has exits or a budget, and then `run_blocks` took a snapshot.
+                    unsafe { self.roll_back(machine, ticker, snapshot) };
+                }
+                done
             };
-            let outcome = machine.resume(
-                leaver.at.0,
-                leaver.at.1,
-                leaver.this,
-                &bench.frames[leaver.frame..][..slots],
-                |machine, op| {
-                    if self.has_exits && watch.could_tell(machine, op) {
-                        done = Some(put_back(machine));
-                    }
-                    self.has_exits && done.is_none()
-                },
-            );
-            machine.pay_for_entry(leaver.at.0, outcome.is_err());
-            if let Some(done) = done.or_else(|| machine.state.budget.is_spent().then(|| put_back(machine))) {
+            // This is set once the later actors have been rolled back.
+            let mut done = None;
+            // Returns whether the next op must be checked too.
+            let check_op = |machine: &Machine<'_>, op: &Op| {
+                // SAFETY: `resume` passes the op that the machine is about to run.
+                if self.has_exits && unsafe { hazards.conflicts_with(machine, op) } {
+                    done = Some(roll_back_later_actors(machine));
+                }
+                self.has_exits && done.is_none()
+            };
+            // SAFETY: the function is this actor's `Tick`, which has no outputs. The side exit saved its whole frame at this
+            // op, with zeros in the slots that are not plain. No instance is freed while actors tick.
+            let outcome = unsafe { machine.resume(exit.function, exit.label, exit.this, frame, check_op) };
+            machine.pay_for_entry(exit.function, outcome.is_err());
+
+            if let Some(done) = done {
                 return done;
+            }
+            if machine.state.budget.is_spent() {
+                return roll_back_later_actors(machine);
             }
         }
         tickers.len()
     }
 
-    /// Undoes an actor's time in the lanes.
-    unsafe fn put_back(&self, machine: &Machine<'_>, ticker: Ticker, before: &[[u64; LANES]]) {
-        let (Some(group), Some(kernel)) = (self.group_of(ticker), machine.program.lanes.kernel(ticker.class)) else {
-            return;
-        };
-        let (group, lane) = (&self.groups[group], ticker.lane_id as usize % LANES);
+    /// Undoes what the kernel did to one actor.
+    ///
+    /// # Safety
+    /// `snapshot` must be the one that [`Batch::run_blocks`] took of this machine's world, in this frame.
+    unsafe fn roll_back(&self, machine: &Machine<'_>, ticker: Ticker, snapshot: &[SavedColumn]) {
+        let Some((group, lane)) = self.find_lane(ticker) else { return };
+        let Some(kernel) = machine.program.lanes.kernel(ticker.class) else { return };
+        let group = &self.groups[group];
         let vars = machine.state.objects.columns.block(group.class, group.block).as_ptr();
-        for (&slot, column) in kernel.written_slots.iter().zip(&before[group.saved..]) {
-            *vars.add(slot as usize * COLUMN + lane) = column[lane];
+        for (&slot, column) in kernel.written_slots.iter().zip(&snapshot[group.snapshot_start..]) {
+            // SAFETY: the block has a column for each slot of its class. A kernel writes only plain slots, so restoring the
+            // old bits affects no refcount.
+            unsafe { *vars.add(slot as usize * COLUMN + lane) = column[lane] };
         }
     }
 
-    fn group_of(&self, ticker: Ticker) -> Option<usize> {
-        let group =
-            self.groups.binary_search_by_key(&(ticker.class, ticker.lane_id as usize / LANES), Group::key).ok()?;
-        (self.groups[group].lanes >> (ticker.lane_id as usize % LANES) & 1 == 1).then_some(group)
+    /// The index of an actor's group, and its lane there. `None` if the batch does not tick it.
+    fn find_lane(&self, ticker: Ticker) -> Option<(usize, usize)> {
+        let block = ticker.lane_id as usize / LANES;
+        let lane = ticker.lane_id as usize % LANES;
+        let group = self.groups.binary_search_by_key(&(ticker.class, block), Group::key).ok()?;
+        (self.groups[group].lanes >> lane & 1 == 1).then_some((group, lane))
     }
 }

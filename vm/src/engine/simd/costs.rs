@@ -1,22 +1,25 @@
-//! Weighs what a batch did in lanes against what a loop around its native `Tick` would have done.
+//! Estimates what a batch cost in lanes, and what a loop around its native `Tick` would have cost.
 //!
 //! It counts work and reads no clock, so that a run goes the same way every time. Costs are in tenths of a nanosecond, fitted
 //! to ticks that are straight, branch many ways, loop unevenly or read arrays, on a processor with AVX-512.
+#![forbid(unsafe_code)]
 
-use super::Mask;
-use super::kernel::{Action, End, Stretch};
-use super::loops::FEW;
+use super::kernel::{BasicBlock, KernelOp, Terminator};
+use super::loops::MAX_SCALAR_LANES;
+use super::mask::Mask;
 
-/// Starting on a stretch, or on one of its actions.
+/// Starting a basic block, or one of its ops.
 const DISPATCH: u64 = 90;
-/// An action's loop over a whole block, and one that must keep some of its lanes as they are.
-const SWEEP: u64 = 180;
-const BLEND: u64 = 300;
-/// An action in one lane, where it takes no vector.
-const SINGLE: u64 = 22;
-/// A native call of a `Tick`, and one of its ops.
-const ENTRY: u64 = 40;
-const OP: u64 = 4;
+/// A vector loop over all the lanes of a block.
+const FULL_LOOP: u64 = 180;
+/// A vector loop that must preserve some lanes.
+const MASKED_LOOP: u64 = 300;
+/// One lane of an op that has no vector loop.
+const SCALAR_LANE: u64 = 22;
+/// Calling a native `Tick`.
+const NATIVE_CALL: u64 = 40;
+/// One op of native code.
+const NATIVE_OP: u64 = 4;
 
 #[derive(Default)]
 pub struct Costs {
@@ -31,24 +34,25 @@ impl Costs {
 
     #[inline]
     pub fn add_actors(&mut self, lanes: Mask) {
-        self.native += ENTRY * u64::from(lanes.count_ones());
+        self.native += NATIVE_CALL * u64::from(lanes.count_ones());
     }
 
     #[inline]
-    pub fn add(&mut self, stretch: &Stretch, mask: Mask) {
-        let tests = if let End::Split { tests, .. } = &stretch.end { tests.len() } else { 0 };
-        let (lanes, actions, single) =
-            (u64::from(mask.count_ones()), (stretch.actions.len() + tests) as u64, singles(stretch));
-        let each_sweep = match mask.count_ones() {
-            ..=FEW => lanes * SINGLE / 2,
-            Mask::BITS => SWEEP,
-            _ => BLEND,
+    pub fn add_basic_block(&mut self, basic_block: &BasicBlock, mask: Mask) {
+        let tests = if let Terminator::Branch { cases, .. } = &basic_block.terminator { cases.len() } else { 0 };
+        let lanes = u64::from(mask.count_ones());
+        let ops = (basic_block.ops.len() + tests) as u64;
+        let scalar_ops = scalar_ops(basic_block);
+        let per_loop = match mask.count_ones() {
+            ..=MAX_SCALAR_LANES => lanes * SCALAR_LANE / 2,
+            Mask::BITS => FULL_LOOP,
+            _ => MASKED_LOOP,
         };
-        self.lanes += (actions + 1) * DISPATCH + (actions - single) * each_sweep + single * lanes * SINGLE;
-        self.native += (actions + single * 2) * lanes * OP;
+        self.lanes += (ops + 1) * DISPATCH + (ops - scalar_ops) * per_loop + scalar_ops * lanes * SCALAR_LANE;
+        self.native += (ops + scalar_ops * 2) * lanes * NATIVE_OP;
     }
 
-    /// Only the lanes can use more threads than one.
+    /// Divides the cost of the lanes among threads. Native code would run on only one.
     #[cfg(feature = "threads")]
     pub fn share_among(&mut self, threads: usize) {
         self.lanes /= threads as u64;
@@ -59,12 +63,12 @@ impl Costs {
     }
 }
 
-/// How many of its actions go lane by lane.
+/// How many of a basic block's ops run one lane at a time.
 #[inline]
-fn singles(stretch: &Stretch) -> u64 {
-    let is_single = |action: &Action| match action {
-        Action::Map(map) => map.operator.is_some_and(|operator| operator.is_slow()),
-        action => !matches!(action, Action::Guard { .. }),
+fn scalar_ops(basic_block: &BasicBlock) -> u64 {
+    let is_scalar = |op: &KernelOp| match op {
+        KernelOp::Map(map) => map.operator.is_some_and(|operator| operator.is_slow()),
+        op => !matches!(op, KernelOp::Guard { .. }),
     };
-    stretch.actions.iter().filter(|(action, _)| is_single(action)).count() as u64
+    basic_block.ops.iter().filter(|(op, _)| is_scalar(op)).count() as u64
 }

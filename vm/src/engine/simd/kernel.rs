@@ -1,99 +1,114 @@
-//! A `Tick`, as the lanes run it. Plain data.
+//! A `Tick`, in the form that the lanes run. Plain data.
+#![forbid(unsafe_code)]
 
 use foldhash::HashSet;
 
-use super::Obstacle;
-use super::loops::{Chunk, Loop};
-use crate::bytecode::{BinaryOp, ClassId, FieldId, FunctionId, Label, NativeId, TypeId, Var};
+use super::loops::{Chunk, LoopFn};
+use crate::bytecode::{BinaryOp, ClassId, FieldId, FunctionId, Label, NativeId, SiteId, TypeId, Var};
 
+/// A kernel is made only from verified code, and its runner relies on that. Each [`Column`] is inside the function's
+/// frame, the class's instances or `constants`. Each destination is a plain slot or variable.
 pub struct Kernel {
     pub function: FunctionId,
-    /// In the order of their ops, so that lanes which part at a branch meet again at the join.
-    pub stretches: Vec<Stretch>,
-    /// Each is the same in every lane.
+    /// In the order of their ops, so that lanes which diverge at a branch meet again at the join.
+    pub basic_blocks: Vec<BasicBlock>,
+    /// Each chunk holds one constant in every lane.
     pub constants: Vec<Chunk>,
-    /// The slots of an instance that it may write.
+    /// The slots of an instance that the kernel may write, sorted.
     pub written_slots: Vec<u32>,
-    /// Up to this op, slot 0 is still `DeltaSeconds`, and has no column. If that cannot be told, it starts with one.
+    /// Up to and including this op, slot 0 still holds `DeltaSeconds` and is read as [`Column::Delta`]. With `None`, its
+    /// column is filled before the kernel starts.
     pub delta_until: Option<Label>,
-    pub fields: Fields,
-    /// Where lanes leave for a reason other than a warning.
+    pub fields: FieldAccesses,
+    /// The side exits that do not come from a warning.
     pub exits: Vec<Obstacle>,
 }
 
-/// What one or more kernels touch.
-#[derive(Clone, Default)]
-pub struct Fields {
-    /// Of Self.
-    pub read: HashSet<FieldId>,
-    /// Of Self.
-    pub written: HashSet<FieldId>,
-    /// Read through a handle.
-    pub shared: HashSet<FieldId>,
+/// Why a `Tick` does not run in lanes.
+#[derive(Clone, Copy, Debug)]
+#[doc(hidden)]
+pub struct Obstacle {
+    /// The node, if one is to blame.
+    pub site: Option<SiteId>,
+    pub reason: &'static str,
 }
 
-impl Fields {
-    /// Whether the order in which the two run cannot matter.
+/// The variables that one or more kernels touch.
+#[derive(Clone, Default)]
+pub struct FieldAccesses {
+    /// Read from Self.
+    pub read: HashSet<FieldId>,
+    /// Written to Self. A kernel writes to no other object.
+    pub written: HashSet<FieldId>,
+    /// Read through a handle, and so from any object.
+    pub read_by_handle: HashSet<FieldId>,
+}
+
+impl FieldAccesses {
+    /// Whether the two may run in either order, on different actors, with the same result.
     pub fn commutes_with(&self, other: &Self) -> bool {
-        self.written.is_disjoint(&other.shared) && self.shared.is_disjoint(&other.written)
+        self.written.is_disjoint(&other.read_by_handle) && self.read_by_handle.is_disjoint(&other.written)
     }
 
     pub fn include(&mut self, other: &Self) {
         self.read.extend(&other.read);
         self.written.extend(&other.written);
-        self.shared.extend(&other.shared);
+        self.read_by_handle.extend(&other.read_by_handle);
     }
 }
 
-/// Ops that all the lanes of a mask go through together.
-pub struct Stretch {
+/// Straight-line code, which all the lanes of a mask run together.
+pub struct BasicBlock {
     pub first: Label,
-    /// Each with the op that a lane resumes at if it leaves there.
-    pub actions: Vec<(Action, Label)>,
-    pub end: End,
+    /// Each comes with the bytecode op at which a lane resumes, if it takes a side exit there.
+    pub ops: Vec<(KernelOp, Label)>,
+    pub terminator: Terminator,
 }
 
-/// A value in each lane.
+/// An operand with a value in each lane.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Column {
+    /// A slot of the frame.
     Slot(u32),
-    /// One of an instance's slots.
+    /// A slot of the instance.
     Var(u32),
+    /// An index into [`Kernel::constants`].
     Constant(u32),
-    /// The length of the frame.
+    /// `DeltaSeconds`.
     Delta,
 }
 
-pub enum Action {
-    Map(Map),
-    /// Lanes for which the loop's test holds leave.
+/// `Map` and `Guard` are vector loops. The others run one lane at a time, and a lane whose place is missing takes a side exit.
+pub enum KernelOp {
+    Map(MapOp),
+    /// The lanes that pass the test take a side exit.
     Guard {
-        test: Loop,
+        test: LoopFn,
         operands: [Column; 3],
     },
-    /// From an array of Self or of another object. Lanes whose place is missing leave, as for all that follow.
+    /// Reads slots of an element, from `offset` on. `ty` is the array's type.
     Element {
         dst: Vec<Column>,
-        array: Holder,
+        array: VarRef,
         ty: TypeId,
         index: Column,
         offset: u32,
     },
     Length {
         dst: Column,
-        container: Holder,
+        container: VarRef,
     },
-    /// Slots of another object.
+    /// Reads slots of another object.
     Variables {
         dst: Vec<Column>,
-        from: Holder,
+        from: VarRef,
     },
     Cast {
         dst: Column,
         object: Column,
         class: ClassId,
     },
-    /// One with plain pins that neither warns nor reaches the world.
+    /// Calls a library node that has plain pins, and neither warns nor reaches the world.
     Native {
         dst: Vec<Column>,
         native: NativeId,
@@ -102,41 +117,49 @@ pub enum Action {
     },
 }
 
+/// Computes one column from up to three others.
 #[derive(Clone, Copy)]
-pub struct Map {
-    pub loops: Loop,
+pub struct MapOp {
+    pub run: LoopFn,
     pub dst: Column,
     pub operands: [Column; 3],
-    pub spill: Spill,
-    /// If that is all it does.
+    pub unmasked: Unmasked,
+    /// The binary operator that the loop applies, if it does nothing else.
     pub operator: Option<BinaryOp>,
 }
 
-/// When a map may overwrite the lanes outside its mask, which is quicker than keeping them.
+/// When a map may ignore its mask and write every lane, which is quicker than preserving the inactive ones.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Spill {
-    /// It writes a variable, or its loop is one that skips lanes.
+pub enum Unmasked {
+    /// It writes a variable, or its operator is so slow that its loop skips inactive lanes.
     Never,
-    /// When no lanes are waiting at other stretches.
-    WhenAlone,
-    /// No other stretch reads what it writes.
+    /// It may if no lanes are waiting at other basic blocks.
+    WhenConverged,
+    /// No other basic block reads what it writes.
     Always,
 }
 
-/// A variable, of Self or of the object whose handle is in a column.
+/// A variable of Self, or of the object whose handle is in a column.
 #[derive(Clone, Copy)]
-pub struct Holder {
+pub struct VarRef {
     pub object: Option<Column>,
     pub var: Var,
 }
 
-/// Stretches are named by their index.
-pub enum End {
-    /// Each test takes its lanes to a stretch, and those that pass none go to `otherwise`.
-    Split {
-        tests: Vec<(Loop, [Column; 3], usize)>,
+/// Ends a basic block. Its targets are indices into [`Kernel::basic_blocks`].
+pub enum Terminator {
+    /// Each lane goes to the target of the first case that it passes, or else to `otherwise`.
+    Branch {
+        cases: Vec<Case>,
         otherwise: usize,
     },
     Return,
-    Leave(Label),
+    /// Every lane takes a side exit, and resumes at this op.
+    SideExit(Label),
+}
+
+pub struct Case {
+    pub test: LoopFn,
+    pub operands: [Column; 3],
+    pub target: usize,
 }

@@ -1,106 +1,139 @@
-//! Cuts the list of ticking actors into batches: runs of actors whose kernels may go in any order.
+//! Cuts the tick list into batches, and gives each actor its turn, in a batch or alone.
+#![allow(unsafe_code)]
 
 use std::ops::Range;
 
-use super::Lanes;
-use super::batch::{Batch, Group, Workspace};
-use super::kernel::Fields;
+use super::batch::{Batch, Workspace};
+use super::job::Group;
+use super::kernel::FieldAccesses;
+use super::lanes::Lanes;
 use crate::bytecode::{ClassId, Id};
 use crate::engine::machine::Machine;
 use crate::layout::LANES;
-use crate::world::Ticker;
+use crate::world::{State, TickListVersion, Ticker};
 
-/// With fewer actors than this to a block, the interpreter is quicker.
-const LEAST_DENSITY: usize = 12;
-/// Planning compares each class of a batch with each other.
-const MOST_CLASSES: usize = 128;
+/// With fewer actors than this in the average block, the interpreter is quicker.
+const MIN_ACTORS_PER_BLOCK: usize = 12;
+/// The most classes in one batch. Planning compares each of them with every other.
+const MAX_CLASSES: usize = 128;
 
-/// The plan for ticking a world's actors, kept until they change.
+/// The plan for ticking one world's actors. It is kept until the tick list changes.
 #[derive(Default)]
 pub struct BatchScheduler {
-    /// In order. The actors between them tick one by one.
+    /// In the order of the tick list. The actors between two batches tick one by one.
     batches: Vec<Batch>,
+    /// The list that `batches` were planned from.
+    planned_for: TickListVersion,
     workspace: Workspace,
-    /// For each class and block, which group of the batch being built it last had.
-    groups: Vec<Vec<usize>>,
-    /// For each class, whether it is in the batch being built.
+    /// For each class and block, the index of its group in the batch being planned. An entry may be left over from an
+    /// earlier batch, so it is checked before use.
+    group_indices: Vec<Vec<usize>>,
+    /// For each class, whether it is in the batch being planned.
     is_member: Vec<bool>,
 }
 
 impl BatchScheduler {
-    /// Gives each actor in a part of the list its turn.
-    pub fn tick(&mut self, machine: &mut Machine<'_>, tickers: &[Ticker], part: Range<usize>, has_changed: bool) {
-        if has_changed && !machine.program.lanes.kernels.is_empty() {
-            self.plan(&machine.program.lanes, tickers);
+    /// Ticks the actors with these serials, and returns the serial after that of the last one to have its turn.
+    pub fn tick(&mut self, machine: &mut Machine<'_>, serials: Range<u64>) -> u64 {
+        let State { tick_list, objects, .. } = &mut *machine.state;
+        let (tickers, version) = tick_list.begin_turns(objects, serials.clone());
+        if version != self.planned_for {
+            self.plan(&machine.program.lanes, &tickers);
+            self.planned_for = version;
         }
-        let mut done = part.start;
-        let is_inside = |batch: &&mut Batch| part.start <= batch.tickers.start && batch.tickers.end <= part.end;
-        for batch in self.batches.iter_mut().filter(is_inside) {
-            machine.tick_each(&tickers[done..batch.tickers.start]);
-            // SAFETY: the batch was planned from this list.
-            done = batch.tickers.start
-                + unsafe { batch.run(machine, &tickers[batch.tickers.clone()], &mut self.workspace) };
+        let position = |serial| tickers.partition_point(|ticker| ticker.serial < serial);
+        let part = position(serials.start)..position(serials.end);
+        let mut next = part.start;
+        for batch in &mut self.batches {
+            let Range { start, end } = batch.tickers;
+            if start < part.start || part.end < end {
+                continue;
+            }
+            // SAFETY: these actors are in the world's tick list, and the batch was planned from a list of the same version.
+            let done = unsafe {
+                machine.tick_each(&tickers[next..start]);
+                batch.run(machine, &tickers[start..end], &mut self.workspace)
+            };
+            next = start + done;
         }
-        machine.tick_each(&tickers[done..part.end]);
+        // SAFETY: these actors are in the world's tick list.
+        unsafe { machine.tick_each(&tickers[next..part.end]) };
+        machine.tick_late_before(u64::MAX);
+        machine.state.tick_list.end_turns(tickers)
     }
 
     fn plan(&mut self, lanes: &Lanes, tickers: &[Ticker]) {
         self.batches.clear();
-        self.groups.resize(lanes.classes.len(), Vec::new());
-        self.is_member.resize(lanes.classes.len(), false);
+        if !lanes.has_kernels() {
+            return;
+        }
+        self.group_indices.resize(lanes.class_count(), Vec::new());
+        self.is_member.resize(lanes.class_count(), false);
         let mut start = 0;
         while start < tickers.len() {
-            let (run, classes) = commuting(lanes, &tickers[start..], &mut self.is_member);
-            if run >= LEAST_DENSITY {
-                let groups = self.group(&tickers[start..start + run]);
-                if run >= groups.len() * LEAST_DENSITY {
-                    let kernels = || classes.iter().filter_map(|&class| lanes.kernel(class));
-                    let mut fields = Fields::default();
-                    kernels().for_each(|kernel| fields.include(&kernel.fields));
-                    let has_exits = kernels().any(|kernel| !kernel.exits.is_empty());
-                    self.batches.push(Batch { tickers: start..start + run, groups, fields, has_exits });
-                }
+            let (len, classes) = self.commuting_prefix(lanes, &tickers[start..]);
+            let range = start..start + len;
+            start += len.max(1);
+            if len < MIN_ACTORS_PER_BLOCK {
+                continue;
             }
-            start += run.max(1);
+            let groups = self.group_by_block(&tickers[range.clone()]);
+            if len < groups.len() * MIN_ACTORS_PER_BLOCK {
+                continue;
+            }
+            let mut fields = FieldAccesses::default();
+            let mut has_exits = false;
+            for kernel in classes.iter().filter_map(|&class| lanes.kernel(class)) {
+                fields.include(&kernel.fields);
+                has_exits |= !kernel.exits.is_empty();
+            }
+            self.batches.push(Batch { tickers: range, groups, fields, has_exits });
         }
     }
 
-    /// Sorted by class and block.
-    fn group(&mut self, tickers: &[Ticker]) -> Vec<Group> {
+    /// Finds the longest prefix of the list whose kernels all commute, and returns its length and its classes.
+    fn commuting_prefix(&mut self, lanes: &Lanes, tickers: &[Ticker]) -> (usize, Vec<ClassId>) {
+        let mut classes = Vec::new();
+        let mut len = 0;
+        for ticker in tickers {
+            if !self.is_member[ticker.class.index()] {
+                if !can_join(lanes, ticker.class, &classes) {
+                    break;
+                }
+                classes.push(ticker.class);
+                self.is_member[ticker.class.index()] = true;
+            }
+            len += 1;
+        }
+        for class in &classes {
+            self.is_member[class.index()] = false;
+        }
+        (len, classes)
+    }
+
+    /// Returns one group for each block that has any of these actors, sorted by class and block.
+    fn group_by_block(&mut self, tickers: &[Ticker]) -> Vec<Group> {
         let mut groups: Vec<Group> = Vec::new();
         for ticker in tickers {
-            let (known, block) = (&mut self.groups[ticker.class.index()], ticker.lane_id as usize / LANES);
-            if known.len() <= block {
-                known.resize(block + 1, usize::MAX);
+            let indices = &mut self.group_indices[ticker.class.index()];
+            let block = ticker.lane_id as usize / LANES;
+            if indices.len() <= block {
+                indices.resize(block + 1, usize::MAX);
             }
-            if groups.get(known[block]).is_none_or(|group| group.key() != (ticker.class, block)) {
-                known[block] = groups.len();
-                groups.push(Group { class: ticker.class, block, lanes: 0, saved: 0 });
+            if groups.get(indices[block]).is_none_or(|group| group.key() != (ticker.class, block)) {
+                indices[block] = groups.len();
+                groups.push(Group { class: ticker.class, block, lanes: 0, snapshot_start: 0 });
             }
-            groups[known[block]].lanes |= 1 << (ticker.lane_id as usize % LANES);
+            groups[indices[block]].lanes |= 1 << (ticker.lane_id as usize % LANES);
         }
         groups.sort_unstable_by_key(Group::key);
         groups
     }
 }
 
-/// The length and the classes of the longest run, from the first actor, whose kernels all commute.
-fn commuting(lanes: &Lanes, tickers: &[Ticker], is_member: &mut [bool]) -> (usize, Vec<ClassId>) {
-    let mut classes = Vec::new();
-    let mut admit = |class: ClassId| {
-        if !is_member[class.index()]
-            && let Some(kernel) = lanes.kernel(class).filter(|_| classes.len() < MOST_CLASSES)
-            && classes
-                .iter()
-                .filter_map(|&other| lanes.kernel(other))
-                .all(|other| other.fields.commutes_with(&kernel.fields))
-        {
-            classes.push(class);
-            is_member[class.index()] = true;
-        }
-        is_member[class.index()]
-    };
-    let run = tickers.iter().take_while(|ticker| admit(ticker.class)).count();
-    classes.iter().for_each(|class| is_member[class.index()] = false);
-    (run, classes)
+/// Whether a class may join a batch that has these classes.
+fn can_join(lanes: &Lanes, class: ClassId, members: &[ClassId]) -> bool {
+    let Some(kernel) = lanes.kernel(class) else { return false };
+    let mut others = members.iter().filter_map(|&member| lanes.kernel(member));
+    members.len() < MAX_CLASSES && others.all(|other| other.fields.commutes_with(&kernel.fields))
 }

@@ -1,42 +1,61 @@
-//! Shares a batch's blocks out among threads. Kernels commute and write only their own blocks, and the calls that leave
-//! them are put in spawn order afterwards, so the results cannot depend on the threads.
+//! Shares a batch's blocks out among threads. Kernels commute and write only their own blocks, and their side exits are
+//! sorted into spawn order afterwards, so the results cannot depend on the threads.
+#![allow(unsafe_code)]
 
-use super::batch::Job;
-use super::block::{Access, Bench};
-use super::kernel::Action;
+use super::block::WorldAccess;
+use super::job::Job;
+use super::kernel::{Kernel, KernelOp};
+use super::scratch::Scratch;
 use crate::world::Objects;
 
 /// With fewer blocks than this, a thread takes longer to wake than to run them.
-const LEAST_BLOCKS: usize = 128;
+const MIN_BLOCKS_PER_THREAD: usize = 128;
 
-/// How many threads the job should have, of at most so many.
-pub fn worthwhile(job: &Job<'_, '_>, threads: usize) -> usize {
-    let threads = threads.min(job.groups.len() / LEAST_BLOCKS);
-    let kernels =
-        job.groups.chunk_by(|a, b| a.class == b.class).filter_map(|groups| job.program.lanes.kernel(groups[0].class));
-    let mut actions = kernels.flat_map(|kernel| &kernel.stretches).flat_map(|stretch| &stretch.actions);
-    // A library node needs the whole machine.
-    if threads < 2 || actions.any(|(action, _)| matches!(action, Action::Native { .. })) { 1 } else { threads }
+/// How many threads the job should use, up to `max_threads`.
+pub fn thread_count(job: &Job<'_, '_>, max_threads: usize) -> usize {
+    let threads = max_threads.min(job.groups.len() / MIN_BLOCKS_PER_THREAD);
+    if threads < 2 {
+        return 1;
+    }
+    let classes = job.groups.chunk_by(|a, b| a.class == b.class).map(|groups| groups[0].class);
+    let mut kernels = classes.filter_map(|class| job.program.lanes.kernel(class));
+    // A library node needs the whole machine, which only one thread can have.
+    if kernels.any(calls_library_node) { 1 } else { threads }
 }
 
-/// Leaves all that the blocks leave behind in `bench`.
+fn calls_library_node(kernel: &Kernel) -> bool {
+    let mut ops = kernel.basic_blocks.iter().flat_map(|basic_block| &basic_block.ops);
+    ops.any(|(op, _)| matches!(op, KernelOp::Native { .. }))
+}
+
+/// Runs the job on this thread and `threads - 1` others, and gathers all their results in `scratch`.
 ///
 /// # Safety
-/// As for [`Job::run`].
-pub unsafe fn run(mut job: Job<'_, '_>, threads: usize, objects: &Objects, bench: &mut Bench, others: &mut Vec<Bench>) {
-    others.resize_with(threads - 1, Bench::default);
+/// As for [`Job::run`], on the world that has these objects. The job's kernels must commute, and its groups be distinct.
+pub unsafe fn run(
+    mut job: Job<'_, '_>,
+    threads: usize,
+    objects: &Objects,
+    scratch: &mut Scratch,
+    worker_scratch: &mut Vec<Scratch>,
+) {
+    worker_scratch.resize_with(threads - 1, Scratch::default);
     let share = job.groups.len() / threads;
     rayon_core::in_place_scope(|scope| {
-        for other in others.iter_mut() {
+        for worker in worker_scratch.iter_mut() {
             let groups = job.groups.split_off(job.groups.len() - share..).unwrap_or_default();
-            let before = job.before.as_mut().and_then(|before| before.split_off_mut(groups[0].saved..));
-            let part = Job { groups, before, ..job };
-            // SAFETY: the parts share no block, and no kernel writes a field that another reads through a handle.
-            scope.spawn(|_| unsafe { part.run(Access::Objects(objects), other) });
+            let snapshot = job.snapshot.as_mut().and_then(|all| all.split_off_mut(groups[0].snapshot_start..));
+            let part = Job { groups, snapshot, ..job };
+            // SAFETY: the parts share no block, and since the kernels commute, none writes a field that another reads
+            // through a handle.
+            scope.spawn(|_| unsafe { part.run(WorldAccess::Objects(objects), worker) });
         }
-        job.run(Access::Objects(objects), bench);
+        // SAFETY: what remains of the job is one more such part.
+        unsafe { job.run(WorldAccess::Objects(objects), scratch) };
     });
-    others.iter_mut().for_each(|other| bench.absorb(other));
+    for worker in worker_scratch {
+        scratch.absorb(worker);
+    }
     #[cfg(feature = "jit")]
-    bench.costs.share_among(threads);
+    scratch.costs.share_among(threads);
 }

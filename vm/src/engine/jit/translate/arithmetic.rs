@@ -8,8 +8,8 @@ use cranelift_codegen::ir::{InstBuilder, Value};
 use super::translator::Translator;
 use crate::bytecode::{BinaryOp, Operand, UnaryOp};
 use crate::engine::jit::liveness::RegClass;
-use crate::engine::jit::strategy::is_harmless_divisor;
 use crate::engine::jit::runtime;
+use crate::engine::jit::strategy::is_harmless_divisor;
 
 impl Translator<'_, '_, '_, '_> {
     pub fn unary(&mut self, op: UnaryOp, a: Value) -> Value {
@@ -48,10 +48,10 @@ impl Translator<'_, '_, '_, '_> {
             return self.widen(holds);
         }
         let is_narrow = matches!(op, AddInt | SubInt | MulInt | DivInt | RemInt | ShiftLeftInt | ShiftRightInt);
-let [a, b] = operands.map(|operand| {
-let value = self.read(operand, class);
-if is_narrow { self.emit.ins().ireduce(I32, value) } else { value }
-});
+        let [a, b] = operands.map(|operand| {
+            let value = self.read(operand, class);
+            if is_narrow { self.emit.ins().ireduce(I32, value) } else { value }
+        });
         if op.may_warn() && !is_harmless_divisor(op, operands[1]) {
             self.guard_divisor(b);
         }
@@ -100,7 +100,7 @@ if is_narrow { self.emit.ins().ireduce(I32, value) } else { value }
 
     /// Takes a side exit if the divisor is zero. An integer must not be -1 either, since the processor traps on overflow.
     fn guard_divisor(&mut self, divisor: Value) {
-let ty = self.emit.type_of(divisor);
+        let ty = self.emit.type_of(divisor);
         if ty == F64 {
             return self.guard_float(FloatCC::NotEqual, divisor);
         }

@@ -29,7 +29,9 @@ impl Translator<'_, '_, '_, '_> {
     pub fn call(&mut self, callee: Callee, receiver: Receiver, args: &[Operand], results: &[Slot]) {
         let side_exit = self.side_exit_block();
         let (handle, latest_life) = match (receiver, callee) {
-            (Receiver::This, Callee::Function(function)) => return self.call_static(function, self.this, args, results),
+            (Receiver::This, Callee::Function(function)) => {
+                return self.call_static(function, self.this, args, results);
+            }
             (Receiver::This, Callee::Method(_)) => (self.own_handle(), Life::Dead),
             (Receiver::Object(object) | Receiver::Quiet(object), _) => (self.read_int(object), Life::Ending),
         };
@@ -190,7 +192,7 @@ impl Translator<'_, '_, '_, '_> {
             return;
         }
         self.store_retained(values, output_area(self.frame, values.len()));
-        if self.routine.owned.is_empty() {
+        if self.linked.owned.is_empty() {
             let fuel = self.emit.builder.use_var(self.fuel);
             self.emit.ins().return_(&[fuel]);
         } else {
@@ -201,7 +203,7 @@ impl Translator<'_, '_, '_, '_> {
 
     /// Releases the frame's owned slots. The result is the fuel, which is the value to return.
     pub fn release_frame(&mut self) -> Value {
-        for &slot in &self.routine.owned {
+        for &slot in &self.linked.owned {
             let owned = self.emit.load(I64, self.slot(Slot(slot)));
             self.emit.release(owned);
         }

@@ -6,9 +6,9 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{InstBuilder, Value};
 
-use super::translator::Translator;
 use super::emit::{MemRef, Region};
 use super::places::Intent;
+use super::translator::Translator;
 use crate::bytecode::{Operand, Place, Slot};
 use crate::engine::intrinsic::{Action, Intrinsic};
 use crate::engine::jit::runtime::{self, Context, NEEDS_SLOW_PATH};
@@ -26,16 +26,16 @@ macro_rules! keyed {
 
 impl Translator<'_, '_, '_, '_> {
     pub fn intrinsic(&mut self, intrinsic: Intrinsic) {
-let Intrinsic { container, action } = intrinsic;
+        let Intrinsic { container, action } = intrinsic;
         let is_map = self.program.shapes[container.ty].entry.value.is_some();
         match action {
             Action::Swap(a, b) => {
-let a = self.writable_element(&container, a);
-let b = self.writable_element(&container, b);
-let old_b = self.emit.load(I64, b);
-let old_a = self.emit.load(I64, a);
-self.emit.store(a, old_b);
-self.emit.store(b, old_a);
+                let a = self.writable_element(&container, a);
+                let b = self.writable_element(&container, b);
+                let old_b = self.emit.load(I64, b);
+                let old_a = self.emit.load(I64, a);
+                self.emit.store(a, old_b);
+                self.emit.store(b, old_a);
             }
             Action::Push { item, index } => self.push(&container, item, index),
             Action::Find { key, value, found } => {
@@ -47,8 +47,8 @@ self.emit.store(b, old_a);
                 self.write(found, is_there);
             }
             Action::Add { key, value } => {
-self.change_keyed(keyed!(add, is_map), &container, &[key, value]);
-}
+                self.change_keyed(keyed!(add, is_map), &container, &[key, value]);
+            }
             Action::Remove { key, found } => {
                 let was_there = self.change_keyed(keyed!(remove, is_map), &container, &[key]);
                 self.write(found, was_there);

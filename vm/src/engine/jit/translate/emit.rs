@@ -5,7 +5,8 @@ use std::mem::offset_of;
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::types::{F64, I8, I32, I64};
 use cranelift_codegen::ir::{
-    AbiParam, AliasRegion, AliasRegionData, Block, BlockArg, InstBuilder, InstructionData, MemFlagsData, Opcode, SigRef, Signature, Type, Value,
+    AbiParam, AliasRegion, AliasRegionData, Block, BlockArg, InstBuilder, InstructionData, MemFlagsData, Opcode,
+    SigRef, Signature, Type, Value,
 };
 use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::{FuncInstBuilder, FunctionBuilder};
@@ -245,9 +246,9 @@ impl<'b, 'f> Emitter<'b, 'f> {
     /// The value that `then` computes, or 0 if its code jumps to the block that it is passed.
     pub fn or_zero(&mut self, then: impl FnOnce(&mut Self, Block) -> Value) -> Value {
         let failed = self.block();
-let done = self.block();
-let value = then(self, failed);
-let result = self.builder.append_block_param(done, I64);
+        let done = self.block();
+        let value = then(self, failed);
+        let result = self.builder.append_block_param(done, I64);
         self.ins().jump(done, &[value.into()]);
         self.enter(failed);
         let zero = self.word(0);
@@ -281,7 +282,7 @@ let result = self.builder.append_block_param(done, I64);
     /// Decrements the refcount of a string or container, and frees it at zero.
     pub fn release(&mut self, owned: Value) {
         let last = self.cold_block();
-let done = self.block();
+        let done = self.block();
         self.jump_unless(owned, done, &[]);
         let refcount = self.add_to_refcount(owned, -1);
         self.ins().brif(refcount, done, &[], last, &[]);

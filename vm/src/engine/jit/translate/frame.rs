@@ -84,7 +84,7 @@ impl Translator<'_, '_, '_, '_> {
     /// Zeroes the slots that a new frame must start with empty.
     pub fn clear_slots(&mut self) {
         let zero = self.emit.word(0);
-        for &slot in &self.routine.cleared {
+        for &slot in &self.linked.cleared {
             self.emit.store(self.slot(Slot(slot)), zero);
         }
     }

@@ -6,11 +6,11 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I8, I32, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 
-use super::translator::Translator;
 use super::emit::{Emitter, MemRef, Region, table_field};
+use super::translator::Translator;
 use crate::bytecode::{ClassId, Id, Operand, Slot};
-use crate::engine::jit::tables::ClassPredicate;
 use crate::engine::jit::runtime::{self, Context};
+use crate::engine::jit::tables::ClassPredicate;
 use crate::world::{Instance, Life};
 
 /// The cheapest test for a [`ClassPredicate`], given the classes that the program has.
@@ -28,12 +28,12 @@ impl Emitter<'_, '_> {
     pub fn instance(&mut self, handle: Value, latest_life: Life, filter: ClassFilter, otherwise: Block) -> Value {
         let index = self.ins().ireduce(I32, handle);
         let index = self.ins().uextend(I64, index);
-let count = self.context_field(offset_of!(Context, instance_count));
+        let count = self.context_field(offset_of!(Context, instance_count));
         let is_inside = self.ins().icmp(IntCC::UnsignedLessThan, index, count);
         self.jump_unless(is_inside, otherwise, &[]);
         let first = self.context_field(offset_of!(Context, instances));
         let instance = self.index(first, index, size_of::<Instance>());
-let generation_shift = self.word(32);
+        let generation_shift = self.word(32);
         let generation = self.load_unsigned(I32, table_field(instance, offset_of!(Instance, generation)));
         let wanted = self.ins().ushr(handle, generation_shift);
         let is_same = self.ins().icmp(IntCC::Equal, generation, wanted);
@@ -55,7 +55,7 @@ let generation_shift = self.word(32);
             }
             ClassFilter::Among(members) => {
                 let members = self.address(members);
-let class = self.class(instance);
+                let class = self.class(instance);
                 let member = self.index(members, class, 1);
                 self.load(I8, table_field(member, 0))
             }
@@ -85,8 +85,8 @@ impl Translator<'_, '_, '_, '_> {
     pub fn class_filter(&mut self, predicate: ClassPredicate) -> ClassFilter {
         let members = self.tables.truth_table(&self.program.layout, predicate);
         if !members.contains(&false) {
-return ClassFilter::Any;
-}
+            return ClassFilter::Any;
+        }
         let mut classes = self.program.layout.classes.ids().filter(|class| members[class.index()]);
         match (classes.next(), classes.next()) {
             (Some(only), None) => ClassFilter::Only(only),
@@ -106,7 +106,7 @@ return ClassFilter::Any;
 
     pub fn cast(&mut self, dst: Slot, object: Operand, class: ClassId) {
         let handle = self.read_int(object);
-let filter = self.class_filter(ClassPredicate::IsA(class));
+        let filter = self.class_filter(ClassPredicate::IsA(class));
         let value = self.emit.handle_or_none(handle, filter);
         self.write(dst, value);
     }
@@ -115,7 +115,7 @@ let filter = self.class_filter(ClassPredicate::IsA(class));
     pub fn create(&mut self, dst: Slot, class: Operand) {
         let class = self.read_int(class);
         // A class value is the class's index plus one, since 0 is `None`.
-let index = self.emit.add(class, -1);
+        let index = self.emit.add(class, -1);
         let handle = self.emit.call_runtime(runtime::create as *const (), &[self.emit.context, index]);
         self.guard_or_slow_path(handle);
         self.write(dst, handle);

@@ -95,7 +95,7 @@ impl Translator<'_, '_, '_, '_> {
             Op::Invoke { object, method, ref args, .. } => self.invoke(object, method, args),
             Op::Return { ref values } => self.return_(values),
 
-            _ => match Intrinsic::of(&self.program.code, &self.program.shapes, op) {
+            _ => match Intrinsic::of(&self.program.code, &self.program.shapes, &self.program.executable.natives, op) {
                 Some(intrinsic) => self.intrinsic(intrinsic),
                 None => panic!("{op:?} does not take the slow path, but has no inline code"),
             },

@@ -5,9 +5,9 @@ use std::mem::offset_of;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 
-use super::translator::Translator;
 use super::emit::{Emitter, MemRef, Region, register_type};
-use crate::bytecode::{Id, Kind, Operand, Place, Root, Slot, Step, TypeId};
+use super::translator::Translator;
+use crate::bytecode::{Kind, Operand, Place, Root, Slot, Step, TypeId};
 use crate::engine::jit::tables::ClassPredicate;
 use crate::heap::{Form, Header};
 use crate::layout::COLUMN;
@@ -46,8 +46,8 @@ impl Emitter<'_, '_> {
             Stride::OfAlias(alias) => {
                 let one = self.word(1);
                 let is_in_columns = self.ins().band(alias, one);
-let base = self.index(first.base, is_in_columns, slot * (COLUMN - 1) * 8);
-MemRef { base, ..first.plus_words(slot as isize) }
+                let base = self.index(first.base, is_in_columns, slot * (COLUMN - 1) * 8);
+                MemRef { base, ..first.plus_words(slot as isize) }
             }
         }
     }
@@ -167,11 +167,11 @@ impl Translator<'_, '_, '_, '_> {
             Root::Slot(slot) => return ValueAddress { first: self.slot(slot), stride: Stride::Known(1) },
             Root::Ref(slot, offset) => {
                 let alias = self.read_int(slot.into());
-let address_mask = self.emit.word(!1);
+                let address_mask = self.emit.word(!1);
                 let missing = missing(self);
                 self.emit.jump_unless(alias, missing, &[]);
                 let base = self.emit.ins().band(alias, address_mask);
-let stride = Stride::OfAlias(alias);
+                let stride = Stride::OfAlias(alias);
                 let whole = ValueAddress { first: MemRef::new(Region::Places, base, 0), stride };
                 return ValueAddress { first: self.emit.part(whole, offset as usize), stride };
             }
@@ -179,7 +179,7 @@ let stride = Stride::OfAlias(alias);
             Root::Object(object, var) => {
                 let filter = self.class_filter(ClassPredicate::Descends(self.program.code.fields[var.field].class));
                 let handle = self.read_int(object);
-let missing = missing(self);
+                let missing = missing(self);
                 let instance = self.emit.instance(handle, Life::Ending, filter, missing);
                 (self.emit.vars(instance), var)
             }

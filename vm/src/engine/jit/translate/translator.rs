@@ -5,7 +5,7 @@ use cranelift_frontend::Variable;
 
 use super::emit::{Emitter, register_type};
 use crate::bytecode::{Function, FunctionId, Id, Label, Table};
-use crate::engine::executable::{Decoded, LinkedFunction};
+use crate::engine::executable::{DecodedOp, LinkedFunction};
 use crate::engine::jit::control_flow::leaders;
 use crate::engine::jit::leaf::Leaf;
 use crate::engine::jit::liveness::{Analysis, Liveness, RegClass, SlotSet};
@@ -19,7 +19,7 @@ pub struct Translator<'a, 'e, 'b, 'f> {
     pub leaves: &'a [&'a Leaf],
     pub tables: &'e mut ClassTables,
     pub function: &'a Function,
-    pub routine: &'a LinkedFunction,
+    pub linked: &'a LinkedFunction,
     pub analysis: &'a Analysis,
 
     // The fields of the function's `Activation`.
@@ -116,7 +116,7 @@ impl<'a, 'e, 'b, 'f> Translator<'a, 'e, 'b, 'f> {
             leaves,
             tables,
             function,
-            routine: &program.executable.functions[id],
+            linked: &program.executable.functions[id],
             analysis,
             frame,
             this,
@@ -146,8 +146,8 @@ impl<'a, 'e, 'b, 'f> Translator<'a, 'e, 'b, 'f> {
     }
 
     /// What the linker worked out about the current op.
-    pub fn decoded(&self) -> &'a Decoded {
-        &self.program.executable.decoded[self.routine.entry + self.label.index()]
+    pub fn decoded(&self) -> &'a DecodedOp {
+        &self.program.executable.decoded[self.linked.entry + self.label.index()]
     }
 
     /// The block that starts at a jump's target.

@@ -1,0 +1,63 @@
+//! Runs one thread's share of a batch, block by block. It first saves what a rollback would need.
+#![allow(unsafe_code)]
+
+use super::block::{BlockRun, WorldAccess};
+use super::loops::Chunk;
+use super::mask::Mask;
+use super::scratch::Scratch;
+use crate::bytecode::ClassId;
+use crate::engine::linked::Linked;
+use crate::layout::{COLUMN, LANES};
+
+/// A copy of one slot of each instance in a block.
+pub type SavedColumn = [u64; LANES];
+
+/// The actors of a batch that are in one block.
+pub struct Group {
+    pub class: ClassId,
+    /// The block's index among those of its class.
+    pub block: usize,
+    pub lanes: Mask,
+    /// Where its columns start in the batch's snapshot.
+    pub snapshot_start: usize,
+}
+
+impl Group {
+    pub fn key(&self) -> (ClassId, usize) {
+        (self.class, self.block)
+    }
+}
+
+/// Some consecutive groups of a batch, to be run on one thread.
+pub struct Job<'a, 'w> {
+    pub program: &'w Linked,
+    /// `DeltaSeconds`, in every lane.
+    pub delta: Chunk,
+    /// The most steps that one lane may take, or 0 for no limit.
+    pub max_steps: u64,
+    pub groups: &'a [Group],
+    /// Where to save the columns that the kernels may write, starting with the first group's. `None` if the batch cannot be
+    /// rolled back.
+    pub snapshot: Option<&'a mut [SavedColumn]>,
+}
+
+impl<'w> Job<'_, 'w> {
+    /// # Safety
+    /// `world` must be a world of this program, in which the groups' lanes are live instances. Meanwhile no other thread may
+    /// use a field that these kernels write in these blocks, or write one that they read.
+    pub unsafe fn run(self, mut world: WorldAccess<'_, 'w>, scratch: &mut Scratch) {
+        let Self { program, ref delta, max_steps, groups, snapshot } = self;
+        let mut snapshot = snapshot.into_iter().flatten();
+        for group in groups {
+            let Some(kernel) = program.lanes.kernel(group.class) else { continue };
+            let vars = world.objects().columns.block(group.class, group.block).as_ptr();
+            for (&slot, saved) in kernel.written_slots.iter().zip(&mut snapshot) {
+                // SAFETY: the block has an initialised column for each slot of its class, and the kernel names no other.
+                *saved = unsafe { *vars.add(slot as usize * COLUMN).cast() };
+            }
+            let mut block = BlockRun { world: &mut world, program, max_steps, scratch, kernel, delta, vars };
+            // SAFETY: the kernel and the block are both this class's, and the caller vouches for the lanes.
+            unsafe { block.run(group.lanes) };
+        }
+    }
+}
