@@ -11,7 +11,7 @@ use super::template::Template;
 use crate::declare::signature::Pin;
 use crate::declare::symbols::{Home, RoutineKind, Symbols, machine_signature};
 use crate::diagnostics::{Problem, Problems, Span};
-use crate::model::syntax::{Entry, Word};
+use crate::model::syntax::{Keyed, Word};
 use crate::order;
 
 /// Builds a function for each struct whose default is not all zeros.
@@ -79,7 +79,7 @@ pub fn of_class(symbols: &mut Symbols, problems: &mut Problems, class: ClassId) 
     let own = own.map(|(_, &field)| (field, symbols.fields[field].pin.clone()));
     let mut writes: Vec<(FieldId, Pin)> = own.filter(|(_, pin)| needs_code(symbols, pin)).collect();
     let mut given = foldhash::HashSet::default();
-    for Entry { key, value } in blueprint.iter().flat_map(|blueprint| &blueprint.value.defaults) {
+    for Keyed { key, value } in blueprint.iter().flat_map(|blueprint| &blueprint.value.defaults) {
         if problems.is_full() {
             return None;
         }

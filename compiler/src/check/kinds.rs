@@ -15,7 +15,7 @@ use crate::declare::signature::Pin;
 use crate::declare::symbols::{Callable, Home, LibraryNode, RoutineId, Symbols};
 use crate::diagnostics::{Problem, Problems};
 use crate::model::keyword::{KEYWORDS, Keyword, WORDS, keyword, qualified};
-use crate::model::syntax::{Entry, Node, Text, Word};
+use crate::model::syntax::{Keyed, Node, Text, Word};
 use crate::names::loosely_equal;
 
 pub struct KindResolver<'r, 'a> {
@@ -27,7 +27,7 @@ pub struct KindResolver<'r, 'a> {
 impl KindResolver<'_, '_> {
     /// Resolves the `node` field of a node: first as a keyword, and then as a name. Returns `None` for an event whose
     /// declaration was refused.
-    pub fn node(&mut self, entry: &Entry<Node>, text: &Text) -> Result<Option<Template>, Problem> {
+    pub fn node(&mut self, entry: &Keyed<Node>, text: &Text) -> Result<Option<Template>, Problem> {
         let keyword_problem = match self.keyword_node(entry, text) {
             Some(Ok(template)) => return Ok(template),
             Some(Err(problem)) if problem.is_conclusive() => return Err(problem),
@@ -51,7 +51,7 @@ impl KindResolver<'_, '_> {
     }
 
     /// Reads the `node` field as a keyword and what follows it. Returns `None` if it starts with no keyword.
-    fn keyword_node(&mut self, entry: &Entry<Node>, text: &Text) -> Option<Result<Option<Template>, Problem>> {
+    fn keyword_node(&mut self, entry: &Keyed<Node>, text: &Text) -> Option<Result<Option<Template>, Problem>> {
         Some(match keyword(text) {
             Some((keyword @ (Keyword::Event | Keyword::CustomEvent), name)) => self.event(keyword, name, entry),
             Some((keyword, name)) => self.keyword(keyword, text, name, &entry.value).map(Some),
@@ -173,7 +173,7 @@ impl KindResolver<'_, '_> {
         }
     }
 
-    fn event(&mut self, keyword: Keyword, name: Word, entry: &Entry<Node>) -> Result<Option<Template>, Problem> {
+    fn event(&mut self, keyword: Keyword, name: Word, entry: &Keyed<Node>) -> Result<Option<Template>, Problem> {
         let (GraphContext::Events, Home::Class(class)) = (&self.scope.context, self.scope.home) else {
             return Err(Problem::new(name.span, "an event belongs in the `graph` of a blueprint"));
         };

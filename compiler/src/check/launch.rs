@@ -10,7 +10,7 @@ use super::template::Template;
 use super::wire::positional;
 use crate::declare::signature::Pin;
 use crate::declare::symbols::{Home, Symbols, machine_signature};
-use crate::diagnostics::{FileId, Problem, Problems, Source, Sources, Span};
+use crate::diagnostics::{FileId, Problem, Problems, SourceFile, Sources, Span};
 use crate::model::expression::{Expr, ExprKind, expression};
 use crate::model::syntax::{File, Text, Word};
 
@@ -96,7 +96,7 @@ impl Launcher<'_, '_> {
     }
 
     fn text(&mut self, flag: &str, text: &str) -> Text {
-        let file = self.sources.push(Source::new(flag, text.to_owned()));
+        let file = self.sources.push(SourceFile::new(flag, text.to_owned()));
         Text { text: text.into(), span: Span::new(file, 0..text.len()) }
     }
 

@@ -33,7 +33,7 @@ use self::scope::{GraphContext, Scope};
 use crate::declare::pins::{DeclarationKind, pins};
 use crate::declare::symbols::{Home, RoutineId, RoutineKind, Symbols};
 use crate::diagnostics::Problems;
-use crate::model::syntax::{Blueprint, Entry};
+use crate::model::syntax::{Blueprint, Keyed};
 
 /// The graphs of a program.
 pub struct Checked {
@@ -76,7 +76,7 @@ pub fn check(symbols: &mut Symbols, problems: &mut Problems, synthetic: Vec<Grap
     Checked { graphs, roots, struct_defaults }
 }
 
-fn event_graph(symbols: &mut Symbols, problems: &mut Problems, class: ClassId, blueprint: &Entry<Blueprint>) -> Graph {
+fn event_graph(symbols: &mut Symbols, problems: &mut Problems, class: ClassId, blueprint: &Keyed<Blueprint>) -> Graph {
     let home = Home::Class(class);
     let graph = Graph::new(&symbols.full_name(home, "graph"), blueprint.key.span, GraphKind::Events(class));
     let scope = Scope::new(symbols, home, GraphContext::Events);

@@ -21,13 +21,13 @@ use crate::diagnostics::{Problem, Span};
 use crate::model::expression::{Expr, expression, mentions};
 use crate::model::keyword::{Keyword, keyword};
 use crate::model::require_identifier;
-use crate::model::syntax::{self, Entry, Text, Word};
+use crate::model::syntax::{self, Keyed, Text, Word};
 use crate::order;
 
 /// A written node on its way to being checked.
 struct PendingNode<'s> {
     id: NodeId,
-    entry: &'s Entry<syntax::Node>,
+    entry: &'s Keyed<syntax::Node>,
     kind: Word<'s>,
     /// The wires that have not been checked yet, by pin.
     wires: Vec<(usize, Result<Expr<'s>, Problem>)>,
@@ -92,9 +92,9 @@ fn visit(builder: &mut Builder, id: &Text) {
 fn declare<'s>(
     builder: &mut Builder,
     templates: &mut Templates<'s>,
-    entry: &'s Entry<syntax::Node>,
+    entry: &'s Keyed<syntax::Node>,
 ) -> Option<PendingNode<'s>> {
-    let Entry { key, value: node } = entry;
+    let Keyed { key, value: node } = entry;
     visit(builder, key);
     require_identifier(key.word(), builder.problems);
     if builder.scope.exact(builder.symbols, key).is_some() {
@@ -127,7 +127,7 @@ fn declare<'s>(
 fn template<'s>(
     builder: &mut Builder,
     templates: &mut Templates<'s>,
-    entry: &'s Entry<syntax::Node>,
+    entry: &'s Keyed<syntax::Node>,
 ) -> Result<Option<Template>, Problem> {
     let Some(kind) = &entry.value.node else {
         return Err(Problem::new(entry.key.span, "this node does not say what it is").help("give it a field `node`"));
@@ -155,7 +155,7 @@ fn template<'s>(
 
 /// The length of all a node's text except its wires. It counts towards the program's size, since a macro's nodes are read
 /// again for each type that it is placed with.
-fn text_size(Entry { key, value: node }: &Entry<syntax::Node>) -> usize {
+fn text_size(Keyed { key, value: node }: &Keyed<syntax::Node>) -> usize {
     let links = node.exec.iter().flat_map(|link| [&link.key, &link.value]);
     let pins = node.values.iter().map(|value| &value.key).chain(node.wires.iter().map(|wire| &wire.key));
     let names = [&node.node, &node.then, &node.was].into_iter().flatten().chain([key]).chain(links).chain(pins);

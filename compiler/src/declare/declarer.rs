@@ -9,7 +9,7 @@ use super::signature::Pin;
 use super::symbols::{Callable, Class, Home, Routine, RoutineId, RoutineKind, Struct, Symbols, machine_signature};
 use crate::diagnostics::{Problem, Problems, Span};
 use crate::model::require_identifier;
-use crate::model::syntax::{Blueprint, Entry, File, Prototype, Text};
+use crate::model::syntax::{Blueprint, File, Keyed, Prototype, Text};
 use crate::names::Names;
 use crate::order;
 
@@ -43,8 +43,8 @@ impl<'a> Declarer<'_, 'a> {
         names
     }
 
-    pub fn enums(&mut self, enums: impl Iterator<Item = &'a Entry<Vec<Text>>>) {
-        for Entry { key, value } in enums {
+    pub fn enums(&mut self, enums: impl Iterator<Item = &'a Keyed<Vec<Text>>>) {
+        for Keyed { key, value } in enums {
             let variants = self.distinct_names(value);
             if variants.is_empty() {
                 self.problems.report(Problem::new(key.span, format!("the enum `{}` needs a variant", &**key)));
@@ -59,9 +59,9 @@ impl<'a> Declarer<'_, 'a> {
     /// Gives each struct a name and an id, but no fields yet. The ids are consecutive.
     pub fn name_structs(
         &mut self,
-        structs: impl Iterator<Item = &'a Entry<Vec<Text>>>,
-    ) -> Vec<(TypeId, &'a Entry<Vec<Text>>)> {
-        let name = |entry: &'a Entry<_>| {
+        structs: impl Iterator<Item = &'a Keyed<Vec<Text>>>,
+    ) -> Vec<(TypeId, &'a Keyed<Vec<Text>>)> {
+        let name = |entry: &'a Keyed<_>| {
             let ty = self.symbols.types.code.types.declare_struct(&entry.key);
             self.name_type(&entry.key, ty);
             (ty, entry)
@@ -70,7 +70,7 @@ impl<'a> Declarer<'_, 'a> {
     }
 
     /// Lays out each struct after those that it holds by value.
-    pub fn define_structs(&mut self, structs: &[(TypeId, &Entry<Vec<Text>>)]) {
+    pub fn define_structs(&mut self, structs: &[(TypeId, &Keyed<Vec<Text>>)]) {
         let mut resolve = |texts| pins(&mut self.symbols, self.problems, self.layer, DeclarationKind::Values, texts);
         let mut fields: Vec<_> = structs.iter().map(|(_, entry)| resolve(&entry.value)).collect();
         let position = |pin: &Pin| structs.binary_search_by_key(&pin.ty, |&(ty, _)| ty).ok();
@@ -113,8 +113,8 @@ impl<'a> Declarer<'_, 'a> {
         id
     }
 
-    pub fn define_interface(&mut self, owner: ClassId, functions: impl Iterator<Item = &'a Entry<Prototype>>) {
-        for Entry { key, value } in functions {
+    pub fn define_interface(&mut self, owner: ClassId, functions: impl Iterator<Item = &'a Keyed<Prototype>>) {
+        for Keyed { key, value } in functions {
             let header = Header { name: key, pure: value.pure, inputs: &value.inputs, outputs: &value.outputs };
             let routine =
                 routines::routine(&mut self.symbols, self.problems, self.layer, RoutineKind::Prototype, header);
@@ -132,8 +132,8 @@ impl<'a> Declarer<'_, 'a> {
         self.symbols.routines.push(Routine { home: Home::Class(owner), method, ..routine })
     }
 
-    pub fn name_blueprints(&mut self) -> Vec<(ClassId, &'a Entry<Blueprint>)> {
-        let all: Vec<&Entry<Blueprint>> = self.files.iter().flat_map(|file| &file.blueprints).collect();
+    pub fn name_blueprints(&mut self) -> Vec<(ClassId, &'a Keyed<Blueprint>)> {
+        let all: Vec<&Keyed<Blueprint>> = self.files.iter().flat_map(|file| &file.blueprints).collect();
         let lineages: Vec<_> = all.iter().map(|entry| (&entry.key, entry.value.parent.as_ref())).collect();
         let blueprints: Vec<_> = self.name_classes(&lineages).into_iter().map(|(id, index)| (id, all[index])).collect();
         for &(class, entry) in &blueprints {
@@ -205,7 +205,7 @@ impl<'a> Declarer<'_, 'a> {
                 let id = self.symbols.routines.push(routine);
                 self.name_callable(&entry.key, Callable::Routine(id));
             }
-            for Entry { key, value } in &file.macros {
+            for Keyed { key, value } in &file.macros {
                 let id = routines::declare_macro(&mut self.symbols, self.problems, Home::Program, key.word(), value);
                 self.name_callable(key, Callable::Macro(id));
             }

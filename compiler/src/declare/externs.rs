@@ -12,7 +12,7 @@ use super::symbols::{Callable, Field, Home, Property, Routine, RoutineId, Routin
 use super::types::UNKNOWN;
 use crate::diagnostics::Problem;
 use crate::model::require_identifier;
-use crate::model::syntax::{Entry, HostNode, Text};
+use crate::model::syntax::{HostNode, Keyed, Text};
 
 impl<'a> Declarer<'_, 'a> {
     /// Declares every extern except the properties, and returns the host's classes for [`Self::properties`].
@@ -57,7 +57,7 @@ impl<'a> Declarer<'_, 'a> {
     /// Declares the properties of a host's class. This runs last: an instance does not store properties, so their ids must
     /// come after those of all stored fields.
     pub(super) fn properties(&mut self, class: ClassId, declared: &MergedClass<'a>) {
-        for &Entry { key, value } in &declared.properties {
+        for &Keyed { key, value } in &declared.properties {
             require_identifier(key.word(), self.problems);
             let ty = match &value.r#type {
                 _ if self.problems.is_full() => UNKNOWN,
@@ -79,13 +79,13 @@ impl<'a> Declarer<'_, 'a> {
         }
     }
 
-    fn host_event(&mut self, class: ClassId, Entry { key, value }: &Entry<Vec<Text>>) {
+    fn host_event(&mut self, class: ClassId, Keyed { key, value }: &Keyed<Vec<Text>>) {
         let routine = routines::event(&mut self.symbols, self.problems, Home::Host, key.word(), value);
         let id = self.add_bodiless(class, routine);
         self.name_extern(Home::Class(class), key, id);
     }
 
-    fn host_node(&mut self, home: Home, Entry { key, value: node }: &'a Entry<HostNode>) {
+    fn host_node(&mut self, home: Home, Keyed { key, value: node }: &'a Keyed<HostNode>) {
         // The inputs follow other rules than a function's, so they are resolved apart.
         let header = Header { name: key, pure: node.pure, inputs: &[], outputs: &node.outputs };
         let routine = routines::routine(&mut self.symbols, self.problems, Home::Host, RoutineKind::Host(node), header);

@@ -14,7 +14,7 @@ use super::types::UNKNOWN;
 use crate::diagnostics::{Problem, Problems, Span};
 use crate::model::keyword::{Keyword, keyword};
 use crate::model::require_identifier;
-use crate::model::syntax::{Blueprint, Entry, Node, Word};
+use crate::model::syntax::{Blueprint, Keyed, Node, Word};
 use crate::names::find_in;
 
 pub struct Members<'m, 'a> {
@@ -54,7 +54,7 @@ impl<'a> Members<'_, 'a> {
         for pin in pins(self.symbols, self.problems, home, DeclarationKind::Values, &blueprint.variables) {
             self.field(pin, None);
         }
-        for Entry { key, value } in &blueprint.dispatchers {
+        for Keyed { key, value } in &blueprint.dispatchers {
             require_identifier(key.word(), self.problems);
             let params = pins(self.symbols, self.problems, home, DeclarationKind::EventParams, value);
             let types = &mut self.symbols.types;
@@ -118,7 +118,7 @@ impl<'a> Members<'_, 'a> {
         self.define(routine);
     }
 
-    fn custom_event(&mut self, name: Word, node: &Entry<Node>) {
+    fn custom_event(&mut self, name: Word, node: &Keyed<Node>) {
         let routine = event(self.symbols, self.problems, Home::Class(self.class), name, &node.value.params);
         match self.exact_member(name.text) {
             Some(other) => self.clash(name, other),

@@ -4,9 +4,9 @@ use indexmap::IndexMap;
 
 use super::symbols::{Conflict, HostLayer};
 use crate::diagnostics::{MAX_PROBLEMS, Problem};
-use crate::model::syntax::{Entry, Externs, File, HostClass, HostNode, Property, Prototype, Table, Text, Word};
+use crate::model::syntax::{Externs, File, HostClass, HostNode, Keyed, Property, Prototype, Table, Text, Word};
 
-type Entries<'a, T> = Vec<&'a Entry<T>>;
+type Entries<'a, T> = Vec<&'a Keyed<T>>;
 
 /// The externs of a whole program.
 pub struct Merged<'a> {
@@ -67,16 +67,16 @@ impl Merger<'_> {
         Merger { host: self.host, owner: format!("{owner}.") }
     }
 
-    fn interface<'a>(&mut self, parts: &[&'a Entry<Table<Prototype>>]) -> (&'a Text, Entries<'a, Prototype>) {
+    fn interface<'a>(&mut self, parts: &[&'a Keyed<Table<Prototype>>]) -> (&'a Text, Entries<'a, Prototype>) {
         let name = &self.unique(parts.iter().copied(), |part| part.key.word(), |name, _| name.to_owned())[0].key;
         (name, self.of(name).entries(parts, |part| &part.value, prototype))
     }
 
-    fn class<'a>(&mut self, parts: &[&'a Entry<HostClass>]) -> MergedClass<'a> {
-        let heading = |name: &str, class: &Entry<HostClass>| {
+    fn class<'a>(&mut self, parts: &[&'a Keyed<HostClass>]) -> MergedClass<'a> {
+        let heading = |name: &str, class: &Keyed<HostClass>| {
             format!("{name}, a child of {}", class.value.parent.as_deref().unwrap_or("Actor"))
         };
-        let Entry { key: name, value } = self.unique(parts.iter().copied(), |part| part.key.word(), heading)[0];
+        let Keyed { key: name, value } = self.unique(parts.iter().copied(), |part| part.key.word(), heading)[0];
         let mut members = self.of(name);
         let variables = members.unique(
             parts.iter().flat_map(|part| &part.value.variables),
@@ -138,7 +138,7 @@ impl Merger<'_> {
 }
 
 /// Groups entries by name.
-fn grouped<'a, T: 'a>(entries: impl Iterator<Item = &'a Entry<T>>) -> impl Iterator<Item = Entries<'a, T>> {
+fn grouped<'a, T: 'a>(entries: impl Iterator<Item = &'a Keyed<T>>) -> impl Iterator<Item = Entries<'a, T>> {
     let mut groups = IndexMap::<&str, Vec<_>>::new();
     for entry in entries {
         groups.entry(&entry.key).or_default().push(entry);

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use super::symbols::{Callable, Home, Symbols};
 use crate::diagnostics::{Problem, Problems, Span};
 use crate::model::require_identifier;
-use crate::model::syntax::{Blueprint, Entry, Text};
+use crate::model::syntax::{Blueprint, Keyed, Text};
 use crate::names::{Name, Names};
 
 pub struct Renames<'r, 'a> {
@@ -30,10 +30,10 @@ impl<'r, 'a> Renames<'r, 'a> {
         }
     }
 
-    fn blueprint(&mut self, class: ClassId, was: &'a [Entry<Text>]) {
+    fn blueprint(&mut self, class: ClassId, was: &'a [Keyed<Text>]) {
         let own = self.own_names(class);
         let former = Names::numbered(was.iter().filter(|entry| !is_reuse(entry)).map(|entry| &*entry.value));
-        for entry @ Entry { key, value: old } in was {
+        for entry @ Keyed { key, value: old } in was {
             if self.problems.is_full() {
                 break;
             }
@@ -115,12 +115,12 @@ impl<'r, 'a> Renames<'r, 'a> {
 }
 
 /// Whether the entry maps a name to itself, which says that a former name is in use again on purpose.
-fn is_reuse(entry: &Entry<Text>) -> bool {
+fn is_reuse(entry: &Keyed<Text>) -> bool {
     *entry.key == *entry.value
 }
 
 /// The former name of the blueprint itself, unless it is in use again.
-pub fn former_blueprint_name(blueprint: &Entry<Blueprint>) -> Option<&Text> {
+pub fn former_blueprint_name(blueprint: &Keyed<Blueprint>) -> Option<&Text> {
     let was = &blueprint.value.was;
     let old = &was.iter().find(|entry| *entry.key == *blueprint.key)?.value;
     let is_reused = was.iter().any(|entry| is_reuse(entry) && *entry.key == **old);

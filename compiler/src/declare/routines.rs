@@ -61,7 +61,7 @@ pub fn function<'a>(
     symbols: &mut Symbols<'a>,
     problems: &mut Problems,
     home: Home,
-    entry: &'a syntax::Entry<syntax::Function>,
+    entry: &'a syntax::Keyed<syntax::Function>,
 ) -> Routine<'a> {
     let syntax::Function { pure, inputs, outputs, .. } = &entry.value;
     let header = Header { name: &entry.key, pure: *pure, inputs, outputs };

@@ -148,7 +148,7 @@ pub struct Struct {
 pub struct Class<'a> {
     /// Where it is named, unless it is built in.
     pub span: Option<Span>,
-    pub syntax: Option<&'a syntax::Entry<syntax::Blueprint>>,
+    pub syntax: Option<&'a syntax::Keyed<syntax::Blueprint>>,
     /// Whether its parent or an interface has a mistake, so that it may lack names that its author expects.
     pub is_incomplete: bool,
     pub fields: Names<FieldId>,

@@ -13,4 +13,4 @@ pub use bpvm_vm::bytecode::FileId;
 pub use self::collector::{MAX_PROBLEMS, MAX_SIZE, Problems};
 pub use self::problem::{Problem, Severity};
 pub use self::report::{Diagnostic, Diagnostics, Location};
-pub use self::source::{Source, Sources, Span};
+pub use self::source::{SourceFile, Sources, Span};

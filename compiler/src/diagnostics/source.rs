@@ -32,10 +32,10 @@ impl Span {
     }
 }
 
-pub type Sources = Table<FileId, Source>;
+pub type Sources = Table<FileId, SourceFile>;
 
 /// A file, or an argument of the command.
-pub struct Source {
+pub struct SourceFile {
     pub name: String,
     pub text: Cow<'static, str>,
     index: OnceCell<LineIndex>,
@@ -48,9 +48,9 @@ struct LineIndex {
     continuations: Vec<u32>,
 }
 
-impl Source {
+impl SourceFile {
     pub fn new(name: impl Into<String>, text: impl Into<Cow<'static, str>>) -> Self {
-        Source { name: name.into(), text: text.into(), index: OnceCell::new() }
+        SourceFile { name: name.into(), text: text.into(), index: OnceCell::new() }
     }
 
     /// The line and column of an offset. Both count from 1, and a column counts characters.

@@ -14,7 +14,7 @@ use crate::check::launch::{Launched, Launcher};
 use crate::check::{self, Checked};
 use crate::declare::imports::Imports;
 use crate::declare::symbols::Symbols;
-use crate::diagnostics::{Diagnostics, Location, Problem, Problems, Source, Sources, Span};
+use crate::diagnostics::{Diagnostics, Location, Problem, Problems, SourceFile, Sources, Span};
 use crate::expand::Expansion;
 use crate::lower::{self, Origins};
 use crate::model::standard::STANDARD_MACROS;
@@ -47,7 +47,7 @@ const MAIN: usize = STANDARD_MACROS.len();
 
 impl<H: Host> Built<H> {
     /// Of one of the tree's files.
-    pub fn source(&self, file: usize) -> &Source {
+    pub fn source(&self, file: usize) -> &SourceFile {
         &self.sources[FileId::at(MAIN + file)]
     }
 

@@ -8,7 +8,7 @@ use crate::declare::builtin::{Arithmetic, BUILTINS, Builtin, Comparison, Computa
 use crate::declare::symbols::Symbols;
 use crate::declare::types::NONE;
 use crate::expand::{At, Expansion, InstanceId};
-use crate::model::token::tightness;
+use crate::model::token::precedence;
 
 /// The most bytes of an expression.
 const MAX_LENGTH: usize = 120;
@@ -145,7 +145,7 @@ impl Unparser<'_, '_> {
 
     fn expression(&mut self, node: &Node, loosest: u8) {
         let symbol = operator(node);
-        let own = symbol.and_then(tightness).map(|tightness| tightness + 1);
+        let own = symbol.and_then(precedence).map(|precedence| precedence + 1);
         let is_select = matches!(node.action, Action::Compute(Computation::Select));
         let is_enclosed = own.or(is_select.then_some(0)).is_some_and(|own| own < loosest);
         if is_enclosed {

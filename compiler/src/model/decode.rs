@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::explain::{STRING, syntax_error, wrong_kind};
-use super::primitives::{Entry, Literal, Table, Text, Value, Version};
+use super::primitives::{Keyed, Literal, Table, Text, Value, Version};
 use crate::diagnostics::{FileId, MAX_PROBLEMS, Problem, Span};
 
 /// The format version that this compiler reads.
@@ -301,7 +301,7 @@ impl<'de, T: Decode> Visitor<'de> for TableVisitor<'_, '_, T> {
             let (Some(key), Some(value)) = (key, value) else { continue };
             let first = *seen.entry(key.text.clone()).or_insert(key.span);
             if first == key.span {
-                table.push(Entry { key, value });
+                table.push(Keyed { key, value });
             } else {
                 self.0.repeated(&key, first, key.span);
             }

@@ -52,12 +52,12 @@ impl<P: AsRef<str>, C: AsRef<[u8]>> Loader for &[(P, C)] {
 }
 
 /// A loader that reads each file once, so that every reader sees the same bytes, even if it is a pipe or is being edited.
-pub struct Remembering<'l> {
+pub struct MemoizingLoader<'l> {
     loader: &'l mut dyn Loader,
     contents: HashMap<String, io::Result<Vec<u8>>>,
 }
 
-impl<'l> Remembering<'l> {
+impl<'l> MemoizingLoader<'l> {
     pub fn new(loader: &'l mut dyn Loader) -> Self {
         Self { loader, contents: HashMap::default() }
     }
@@ -73,7 +73,7 @@ impl<'l> Remembering<'l> {
     }
 }
 
-impl Loader for Remembering<'_> {
+impl Loader for MemoizingLoader<'_> {
     fn read(&mut self, path: &str) -> io::Result<Vec<u8>> {
         self.look(path).as_ref().cloned().map_err(|error| io::Error::new(error.kind(), error.to_string()))
     }

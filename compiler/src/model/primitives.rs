@@ -5,11 +5,11 @@ use std::ops::{Deref, Range};
 use crate::diagnostics::Span;
 
 /// A map in the order of the file, with no key twice.
-pub type Table<T> = Vec<Entry<T>>;
+pub type Table<T> = Vec<Keyed<T>>;
 
 /// A value of a [`Table`], with its key.
 #[derive(Debug)]
-pub struct Entry<T> {
+pub struct Keyed<T> {
     pub key: Text,
     pub value: T,
 }

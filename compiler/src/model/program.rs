@@ -11,7 +11,7 @@ use super::loader::Loader;
 use super::recognise::is_meant_as_graph;
 use super::tree::Tree;
 use super::{decode, syntax};
-use crate::diagnostics::{FileId, Problem, Problems, Source, Sources, Span};
+use crate::diagnostics::{FileId, Problem, Problems, SourceFile, Sources, Span};
 
 /// Parses the files of `tree` in order, and adds their imports to it. The text of the `host`'s externs comes last.
 ///
@@ -36,7 +36,7 @@ pub fn read(
         }
         let file = match loaded {
             Ok(bytes) if tree[index].is_foreign => {
-                let source = reader.sources.push(Source::new(tree[index].source_name(), ""));
+                let source = reader.sources.push(SourceFile::new(tree[index].source_name(), ""));
                 foreign.push(PendingFile { index, source, bytes, imported_at: span });
                 None
             }
@@ -62,7 +62,7 @@ pub fn read(
         files[file.index] = reader.parse(file.source);
     }
     if let Some(text) = host {
-        let source = reader.sources.push(Source::new("the host's externs", text.to_owned()));
+        let source = reader.sources.push(SourceFile::new("the host's externs", text.to_owned()));
         files.push(reader.parse(source));
     }
     files.into_iter().collect()
@@ -121,12 +121,12 @@ impl ProgramReader<'_> {
                 return None;
             }
         };
-        let source = self.sources.push(Source::new(path, text));
+        let source = self.sources.push(SourceFile::new(path, text));
         let (file, mistakes) = self.decode(source);
         // A stranger's graph can name any file that the process may read, and must not learn what that holds.
         let is_import = imported_at != Span::NOWHERE;
         if is_import && !mistakes.is_empty() && !is_meant_as_graph(&self.sources[source].text) {
-            self.sources[source] = Source::new(path, "");
+            self.sources[source] = SourceFile::new(path, "");
             let help = "a graph file is written like `(version: 1, blueprints: {...})`; if this is meant as one, \
                         check it on its own to see its mistakes";
             self.problems.report(unreadable(path, imported_at, "it is not a graph file").help(help));
@@ -157,7 +157,7 @@ impl ProgramReader<'_> {
             self.bytes -= file.bytes.len();
             self.count(file.bytes.len().max(graph.len()))
                 .map_err(|limit| unreadable(path, file.imported_at, &limit))?;
-            self.sources[file.source] = Source::new(tree[file.index].source_name(), graph);
+            self.sources[file.source] = SourceFile::new(tree[file.index].source_name(), graph);
         }
         Ok(())
     }

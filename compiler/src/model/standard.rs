@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use super::decode::decode;
 use super::syntax::Macro;
-use crate::diagnostics::{FileId, Source, Sources};
+use crate::diagnostics::{FileId, SourceFile, Sources};
 
 pub struct StandardMacro {
     pub name: &'static str,
@@ -41,7 +41,7 @@ impl StandardMacro {
 
 /// The sources that every program starts with: a macro's file has the id of its index.
 pub fn sources() -> Sources {
-    STANDARD_MACROS.iter().map(|each| Source::new(format!("std/{}.ron", each.name), each.text)).collect()
+    STANDARD_MACROS.iter().map(|each| SourceFile::new(format!("std/{}.ron", each.name), each.text)).collect()
 }
 
 pub fn parse(index: usize) -> &'static Macro {

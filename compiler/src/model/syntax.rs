@@ -1,7 +1,7 @@
 //! The graph model: what a file says, and where. Nothing in it has been checked beyond its shape.
 
 use super::decode::record;
-pub use super::primitives::{Entry, Literal, Table, Text, Value, Version, Word};
+pub use super::primitives::{Keyed, Literal, Table, Text, Value, Version, Word};
 
 record! {
     "a graph file"

@@ -90,8 +90,8 @@ impl Token {
 }
 
 /// How tightly the binary operator with this symbol binds.
-pub fn tightness(symbol: &str) -> Option<u8> {
-    Token::lexer(symbol).next()?.ok()?.binary().map(|(_, tightness)| tightness)
+pub fn precedence(symbol: &str) -> Option<u8> {
+    Token::lexer(symbol).next()?.ok()?.binary().map(|(_, precedence)| precedence)
 }
 
 /// Whether `text` is a Unicode identifier.

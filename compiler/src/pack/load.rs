@@ -12,10 +12,10 @@ use crate::diagnostics::{Diagnostics, Problem, Span};
 use crate::driver::Compiled;
 use crate::driver::Job;
 use crate::model::import_notes;
-use crate::model::{Loader, Remembering};
+use crate::model::{Loader, MemoizingLoader};
 
 /// The file's bytes, if it is a pack, or is named as one.
-fn find(path: &str, loader: &mut Remembering) -> Option<Vec<u8>> {
+fn find(path: &str, loader: &mut MemoizingLoader) -> Option<Vec<u8>> {
     let is_named = Path::new(path).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bpk"));
     let is_pack = loader.look(path).as_ref().is_ok_and(|bytes| is_named || Pack::is_one(bytes));
     is_pack.then(|| loader.take(path).ok())?
@@ -25,14 +25,14 @@ fn find(path: &str, loader: &mut Remembering) -> Option<Vec<u8>> {
 pub fn load_or_compile<H: Host>(
     job: Job,
     loader: &mut dyn Loader,
-    compile: impl FnOnce(Job, &mut Remembering) -> Result<Compiled<H>, Diagnostics>,
+    compile: impl FnOnce(Job, &mut MemoizingLoader) -> Result<Compiled<H>, Diagnostics>,
 ) -> Result<Compiled<H>, Diagnostics> {
-    let loader = &mut Remembering::new(loader);
+    let loader = &mut MemoizingLoader::new(loader);
     let Some(bytes) = find(job.path, loader) else { return compile(job, loader) };
     let pack = Pack::open(&bytes).map_err(|error| refuse(job.path, &error))?;
     match bytecode(&pack, job).map_err(|error| refuse(job.path, &error))? {
         Some(compiled) => Ok(compiled),
-        None => with_sources(&pack, job, loader, |job, loader| compile(job, &mut Remembering::new(loader))),
+        None => with_sources(&pack, job, loader, |job, loader| compile(job, &mut MemoizingLoader::new(loader))),
     }
 }
 
@@ -42,7 +42,7 @@ pub fn unpacked<T>(
     loader: &mut dyn Loader,
     work: impl FnOnce(Job, &mut dyn Loader) -> Result<T, Diagnostics>,
 ) -> Result<T, Diagnostics> {
-    let mut loader = Remembering::new(loader);
+    let mut loader = MemoizingLoader::new(loader);
     let Some(bytes) = find(job.path, &mut loader) else { return work(job, &mut loader) };
     with_sources(&Pack::open(&bytes).map_err(|error| refuse(job.path, &error))?, job, &mut loader, work)
 }

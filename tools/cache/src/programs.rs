@@ -14,7 +14,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::backend::Backend;
 use bpvm_compiler::driver::{Built, Job};
-use bpvm_compiler::model::{ImportNote, Loader, MAX_TEXT, Remembering, Tree, import_notes};
+use bpvm_compiler::model::{ImportNote, Loader, MAX_TEXT, MemoizingLoader, Tree, import_notes};
 use bpvm_compiler::{Compiled, Diagnostics, Launched};
 
 #[derive(Serialize, Deserialize)]
@@ -39,7 +39,11 @@ enum FileName {
     Other(String),
 }
 
-pub fn compile<H: Host>(cache: &dyn Backend, job: Job, loader: &mut Remembering) -> Result<Compiled<H>, Diagnostics> {
+pub fn compile<H: Host>(
+    cache: &dyn Backend,
+    job: Job,
+    loader: &mut MemoizingLoader,
+) -> Result<Compiled<H>, Diagnostics> {
     let is_cacheable = !job.options.lints && job.catalog.host.mistakes.is_empty();
     if is_cacheable && let Some(compiled) = find(cache, job, loader) {
         return Ok(compiled);
@@ -51,7 +55,7 @@ pub fn compile<H: Host>(cache: &dyn Backend, job: Job, loader: &mut Remembering)
     Ok(built.compiled)
 }
 
-fn find<H: Host>(cache: &dyn Backend, job: Job, loader: &mut Remembering) -> Option<Compiled<H>> {
+fn find<H: Host>(cache: &dyn Backend, job: Job, loader: &mut MemoizingLoader) -> Option<Compiled<H>> {
     let mut tree = job.tree(loader);
     let mut keys = Keys::new(job, &tree);
     loop {
@@ -87,7 +91,7 @@ fn find<H: Host>(cache: &dyn Backend, job: Job, loader: &mut Remembering) -> Opt
     }
 }
 
-fn store<H: Host>(cache: &dyn Backend, job: Job, built: &Built<H>, loader: &mut Remembering) -> Option<()> {
+fn store<H: Host>(cache: &dyn Backend, job: Job, built: &Built<H>, loader: &mut MemoizingLoader) -> Option<()> {
     let mut keys = Keys::new(job, &built.tree);
     loop {
         let key = keys.read_level(&built.tree, loader)?;
@@ -164,7 +168,7 @@ impl Keys {
     }
 
     /// There is no key if a file cannot be read, or the files are too large to compile.
-    fn read_level(&mut self, tree: &Tree, loader: &mut Remembering) -> Option<String> {
+    fn read_level(&mut self, tree: &Tree, loader: &mut MemoizingLoader) -> Option<String> {
         for file in self.level.clone().map(|file| &tree[file]) {
             // Only a foreign file's name matters, since it becomes a blueprint's. So does the build that translates it.
             let translator = loader.translator().filter(|_| file.is_foreign);

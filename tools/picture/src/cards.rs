@@ -15,7 +15,7 @@ use bpvm_compiler::diagnostics::Span;
 use bpvm_compiler::model::expression::mentions;
 use bpvm_compiler::model::expression::{ExprKind, declaration, expression};
 use bpvm_compiler::model::keyword::qualified;
-use bpvm_compiler::model::syntax::{self, Entry, Literal, Text};
+use bpvm_compiler::model::syntax::{self, Keyed, Literal, Text};
 use bpvm_compiler::names::{Found, Names, find_in};
 
 /// How far from the origin an `at` may be, and how large a `size`.
@@ -87,7 +87,7 @@ impl<'c, 'a> Cards<'c, 'a> {
         }
     }
 
-    fn card(&self, Entry { key, value: written }: &Entry<syntax::Node>, node: Option<&Node>) -> Card {
+    fn card(&self, Keyed { key, value: written }: &Keyed<syntax::Node>, node: Option<&Node>) -> Card {
         let point = |pair: Option<(f64, f64)>| {
             let (x, y) = pair.filter(|(x, y)| x.abs() <= FARTHEST && y.abs() <= FARTHEST)?;
             Some(Point { x: x.round() as i64, y: y.round() as i64 })
@@ -232,7 +232,7 @@ impl<'c, 'a> Cards<'c, 'a> {
 
     /// Puts the values and expressions on a card's inputs, with a wire from each output that they name.
     fn fill(&mut self, card: usize, written: &syntax::Node) {
-        for Entry { key, value } in &written.values {
+        for Keyed { key, value } in &written.values {
             let text = match &value.literal {
                 Literal::Bool(value) => value.to_string(),
                 Literal::Integer(value) => value.to_string(),
@@ -242,7 +242,7 @@ impl<'c, 'a> Cards<'c, 'a> {
             let socket = self.end(card, Side::DataIn, Some(key)).socket;
             self.cards[card].inputs[socket].field = Some(Field::Value(text));
         }
-        for Entry { key, value: text } in &written.wires {
+        for Keyed { key, value: text } in &written.wires {
             let (to, parsed) = (self.end(card, Side::DataIn, Some(key)), expression(text));
             let (mut seen, mut names_pin) = (HashSet::default(), false);
             if let Ok(expr) = &parsed {

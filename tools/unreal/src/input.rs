@@ -2,7 +2,7 @@
 
 use crate::report::ReadError;
 use crate::t3d::{COPY_NODES, NO_NODES, Node, Object};
-use bpvm_compiler::diagnostics::{FileId, Problem, Source, Sources, Span};
+use bpvm_compiler::diagnostics::{FileId, Problem, SourceFile, Sources, Span};
 use bpvm_compiler::model::{self, ForeignFile};
 
 /// The magic number of Unreal's binary packages (`.uasset` and `.umap`).
@@ -31,7 +31,7 @@ impl<'a> InputFiles<'a> {
                     file.unreadable(&format!("with it, the files are larger than {} MiB", model::MAX_TEXT >> 20))
                 );
             }
-            ids.push(sources.push(Source::new(file.path, text)));
+            ids.push(sources.push(SourceFile::new(file.path, text)));
         }
         Ok(Self { files, ids, sources })
     }

@@ -256,7 +256,7 @@ impl<'t> GraphTranslator<'_, 't> {
 pub fn binary_item(operator: &str, a: Expr, b: Expr) -> Item {
     let &(name, symbol) = OPERATORS.iter().find(|(name, _)| *name == operator).expect("it is an operator");
     // Precedence 0 is taken by `?:`.
-    let precedence = 1 + bpvm_compiler::model::tightness(symbol).expect("the language has it");
+    let precedence = 1 + bpvm_compiler::model::precedence(symbol).expect("the language has it");
     Item::standard(name, Notation::Binary(symbol, precedence)).with("A", a).with("B", b)
 }
 
