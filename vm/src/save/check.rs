@@ -6,7 +6,7 @@ use super::image::{Backlog, Counters, Field, Id, Image, Method, Pace, Type};
 
 use crate::bytecode::{MAX_STRUCT_DEPTH, MAX_WIDTH};
 use crate::error::Error;
-use crate::world::SHORTEST;
+use crate::world::MIN_INTERVAL;
 
 /// A bound on every counter. No real world reaches it, and a counter that starts below it cannot overflow.
 const MAX_COUNT: u64 = 1 << 62;
@@ -123,7 +123,7 @@ fn waits_and_timers(image: &Image) -> Result<(), Error> {
     }
     for timer in timers {
         let (Pace::Running { deadline: time } | Pace::Paused { remaining: time }) = timer.pace;
-        ensure(time >= 0.0 && timer.interval >= SHORTEST, "a timer has no time")?;
+        ensure(time >= 0.0 && timer.interval >= MIN_INTERVAL, "a timer has no time")?;
     }
     let backlog_fits = match &image.backlog {
         None => true,

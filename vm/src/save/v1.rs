@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use serde::Deserialize;
 
 use super::image::{self, Block, Id, Latent, Method, Object, Pace, Rename, Type};
-use crate::world::SHORTEST;
+use crate::world::MIN_INTERVAL;
 
 #[derive(Deserialize)]
 pub struct Image<'a> {
@@ -151,7 +151,7 @@ impl Timer {
             Pace::Running { deadline } => deadline - now,
             Pace::Paused { remaining } => remaining,
         };
-        let interval = period.unwrap_or(remaining.max(SHORTEST));
+        let interval = period.unwrap_or(remaining.max(MIN_INTERVAL));
         image::Timer { id, object, method, interval, looping: period.is_some(), pace, once_per_frame: false }
     }
 }

@@ -4,7 +4,7 @@ use super::outcome::{Outcome, give};
 use super::random::{Generator, WorldGenerator};
 use super::signature::NativeBody::{ChangesWorld, Computes, ReadsWorld};
 use crate::native::Call;
-use crate::world::{SHORTEST, Schedule};
+use crate::world::{MIN_INTERVAL, Schedule};
 
 nodes! { "Timers":
     /// Calls `Event` after `Time` seconds, and replaces the timer that it had. A `Time` that is not above 0 only clears that.
@@ -41,7 +41,7 @@ fn set(call: &mut Call<'_>) -> Outcome {
         call.clear_timer(id);
         return give(call, 0_u64);
     }
-    let schedule = Schedule { interval: time.max(SHORTEST), looping: call.get(2), once_per_frame: call.get(3) };
+    let schedule = Schedule { interval: time.max(MIN_INTERVAL), looping: call.get(2), once_per_frame: call.get(3) };
     let first = schedule.interval + start_delay(call);
     // As in Unreal, a start delay that leaves less than no time is ignored.
     let first = if first >= 0.0 { first } else { schedule.interval };

@@ -22,7 +22,7 @@ pub const LINK: usize = size_of::<[*const (); 4]>().div_ceil(8);
 pub const NARROW: usize = 256;
 
 /// How deep host nodes may call back into graphs.
-pub const MOST_ENTRIES: u32 = 50;
+pub const MAX_ENTRIES: u32 = 50;
 /// Besides its calls, an entry needs room for its arguments as values and as aliases, and for its outputs.
 const ENTRY_PARTS: usize = 3;
 
@@ -109,8 +109,8 @@ impl Drop for Segment {
 impl Stack {
     pub fn new(sizes: FrameSizes, settings: &Settings) -> Self {
         let narrow = sizes.narrow_reach.max(LINK);
-        let nesting = if sizes.calls_host { MOST_ENTRIES as usize } else { 1 };
-        let for_entries = (nesting * sizes.widest_signature + MOST_ENTRIES as usize * LINK) * ENTRY_PARTS;
+        let nesting = if sizes.calls_host { MAX_ENTRIES as usize } else { 1 };
+        let for_entries = (nesting * sizes.widest_signature + MAX_ENTRIES as usize * LINK) * ENTRY_PARTS;
         let mut depth = (Self::first_bytes(settings) / 8 / narrow).clamp(1, settings.max_depth.max(1) as usize);
         let limit = Limits::stack_bytes(settings.max_memory) / 8;
         let spare_for = |depth| if sizes.has_wide && depth * narrow > limit / MIN_REPEATS { limit } else { 0 };
@@ -207,7 +207,7 @@ impl Stack {
     /// Whether there is room for another entry.
     #[inline]
     pub fn can_nest(&self) -> bool {
-        self.entries < MOST_ENTRIES
+        self.entries < MAX_ENTRIES
     }
 
     #[inline]

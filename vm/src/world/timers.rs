@@ -31,7 +31,7 @@ pub struct Timer {
 /// How often a timer fires.
 #[derive(Clone, Copy)]
 pub struct Schedule {
-    /// The `Time` that it was set with: at least [`SHORTEST`].
+    /// The `Time` that it was set with: at least [`MIN_INTERVAL`].
     pub interval: f64,
     pub looping: bool,
     /// Whether it drops the firings that would be its second or later in one frame.
@@ -73,7 +73,7 @@ pub struct Timers {
 /// tables.
 const COST: usize = 120;
 /// The shortest interval, in seconds. A shorter looping timer could fire without bound in one frame.
-pub const SHORTEST: f64 = 0.001;
+pub const MIN_INTERVAL: f64 = 0.001;
 
 /// The most firings that a looping timer catches up on, after frames that ran out of steps have delayed it.
 const MAX_MISSED: f64 = 1000.0;

@@ -6,7 +6,7 @@ use crate::engine::linked::Linked;
 use crate::engine::machine::{Machine, Outcome};
 use crate::error::Error;
 use crate::fault::Report;
-use crate::world::{MOST_ENTRIES, Reader, State, Writer};
+use crate::world::{MAX_ENTRIES, Reader, State, Writer};
 
 /// All that is needed to enter a class's function whose parameters are plain.
 #[derive(Clone, Copy)]
@@ -38,7 +38,7 @@ impl Machine<'_> {
         if state.stack.can_nest() {
             return Ok(());
         }
-        let message = format!("runaway recursion: host nodes call back into graphs more than {MOST_ENTRIES} deep");
+        let message = format!("runaway recursion: host nodes call back into graphs more than {MAX_ENTRIES} deep");
         Err(Error::Fault(Box::new(Report::new(message, state.clock.frame))))
     }
 
