@@ -14,7 +14,7 @@ use crate::support::ROOT;
 type Layers = &'static [&'static str];
 
 const VM: Layers = &[
-    "bytecode printable envelope stats",
+    "bytecode printable envelope ron stats",
     "fault layout node_table",
     "heap verify",
     "error spelling",

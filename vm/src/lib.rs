@@ -21,6 +21,7 @@ mod node_table;
 #[doc(hidden)]
 pub mod pack;
 mod printable;
+mod ron;
 mod save;
 mod schedule;
 mod schema;
@@ -52,6 +53,10 @@ pub mod catalog {
 /// For the compiler, the command and [`data!`]. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
+    pub mod ron {
+        pub use crate::ron::{block, indented, section};
+    }
+
     #[cfg(feature = "testing")]
     pub use crate::engine::HAS_THREADED_HANDLERS;
     pub use crate::engine::Obstacle;

@@ -1,4 +1,4 @@
-//! A pack: a compiled program and its sources, in one file that may be a stranger's.
+//! A pack: a compiled program and its sources, in one file that may come from an untrusted source.
 //!
 //! [`Pack`] is the format's version 1, which every later release must read. What [`Pack::compiled`] holds may change freely.
 
@@ -29,10 +29,10 @@ pub struct Pack<'a> {
 
 #[derive(Serialize, Deserialize)]
 pub struct File<'a> {
-    /// Relative to the main file's folder, and unlike any other's.
+    /// Its path from the main file's folder. No two files have the same.
     pub name: &'a str,
     pub text: &'a str,
-    /// Each as the text spells it, with the index of the file that it led to.
+    /// Each import as the text spells it, with the index of the file that it resolved to.
     pub imports: Vec<(&'a str, u32)>,
 }
 
@@ -46,6 +46,7 @@ pub struct CodeHeader {
 }
 
 impl CodeHeader {
+    /// Serialises this header and then the code, as [`Pack::compiled`] holds them.
     pub fn before(&self, code: &Code) -> Vec<u8> {
         let mut bytes = postcard::to_stdvec(self).expect("a vector takes any bytes");
         bytes.append(&mut code.to_bytes());
@@ -55,11 +56,12 @@ impl CodeHeader {
 
 impl<'a> Pack<'a> {
     pub const MAX_BYTES: usize = 128 << 20;
-    /// Of any program, packed or not.
+    /// The most files that any program may have, packed or not.
     pub const MAX_FILES: usize = 10_000;
-    /// The bytes of a file's name, likewise. Each report of a node holds a copy.
+    /// The most bytes in a file's name, packed or not. It is limited because each report of a node holds a copy.
     pub const MAX_PATH: usize = 4096;
 
+    /// Whether the bytes start with a pack's signature.
     pub fn is_one(bytes: &[u8]) -> bool {
         bytes.starts_with(ENVELOPE.signature)
     }
@@ -74,12 +76,12 @@ impl<'a> Pack<'a> {
         }
         let (_, body) = ENVELOPE.open(bytes).map_err(Error::BadPack)?;
         match postcard::take_from_bytes::<Self>(body) {
-            Ok((pack, [])) if pack.names_its_own_files() => Ok(pack),
+            Ok((pack, [])) if pack.has_valid_files() => Ok(pack),
             _ => Err(damaged("its list of sources cannot be read")),
         }
     }
 
-    /// The code is yet to be verified.
+    /// Decodes the bytecode, but does not verify it.
     pub fn code(&self) -> Result<(CodeHeader, Code), Error> {
         if self.build != Code::BUILD {
             return Err(Error::OutdatedPack);
@@ -91,7 +93,8 @@ impl<'a> Pack<'a> {
         read().ok_or_else(|| damaged("its bytecode cannot be read"))
     }
 
-    fn names_its_own_files(&self) -> bool {
+    /// Whether the list of files is within the limits, and every index into it is in range.
+    fn has_valid_files(&self) -> bool {
         let mut imports = self.files.iter().flat_map(|file| &file.imports);
         let count = self.files.len();
         let is_bounded = count <= Self::MAX_FILES && self.files.iter().all(|file| file.name.len() <= Self::MAX_PATH);
@@ -100,7 +103,7 @@ impl<'a> Pack<'a> {
 }
 
 impl<H: Host> Program<H> {
-    /// Loads what `bpvm pack` wrote, with no compiler. The bytes may be a stranger's: all of the bytecode is verified, and each
+    /// Loads what `bpvm pack` wrote, with no compiler. The bytes need not be trusted: all of the bytecode is verified, and each
     /// extern is linked to the library's node of the same name and signature.
     ///
     /// A pack of another release gives [`Error::OutdatedPack`]. With the crate `bpvm`, call `load_pack`, which rebuilds it.
@@ -116,7 +119,8 @@ impl<H: Host> Program<H> {
         if !catalog.host.mistakes.is_empty() {
             return Err(Error::Mismatch(catalog.host.mistakes.join("\n")));
         }
-        Self::link(Pack::open(pack)?.code()?.1, &catalog).map_err(|error| match error {
+        let (_, code) = Pack::open(pack)?.code()?;
+        Self::link(code, &catalog).map_err(|error| match error {
             LinkError::Invalid(error) => damaged(error),
             LinkError::Unlinked(externs) => {
                 Error::Mismatch(externs.into_iter().map(|each| each.message).collect::<Vec<_>>().join("\n"))

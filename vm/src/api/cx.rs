@@ -3,15 +3,15 @@
 use super::access::{WorldMut, WorldRef};
 use super::host::Host;
 use super::members::{Binding, Method, VariableName};
-use crate::engine::{HostState, Linked};
+use crate::engine::Linked;
 use crate::error::Error;
 use crate::marshal::{Data, Pins, Ticket, Value};
 use crate::world::{Handle, Object, State};
 
-/// What a host node takes in order to reach the world that called it.
+/// A host node's access to the world that called it. Take `&mut Cx<H>` as the node's first parameter.
 ///
-/// A call back into graphs shares the limits of the entry that is under way, and such calls nest at most 50 deep. A fault
-/// inside one abandons only that call; the node can pass it on by returning the error.
+/// A call back into graphs shares the limits of the event that is running, and such calls nest at most 50 deep. A fault
+/// inside one stops only that call. The node can pass it on by returning the error.
 ///
 /// ```
 /// use bpvm_vm::{Cx, Error, Library};
@@ -23,14 +23,15 @@ use crate::world::{Handle, Object, State};
 /// });
 /// ```
 pub struct Cx<'c, 's, H: Host> {
-    /// The state that the host lent to this entry.
+    /// The host's state, as it was passed to the [`World`](crate::World) method that is running.
     pub host: &'c mut H::State<'s>,
     pub(super) program: &'c Linked,
     pub(super) state: &'c mut State,
     pub(super) this: Handle,
 }
 
-/// The methods of both `World` and `Cx`. Those that run graphs take these further parameters, and pass them to `world_with_host`.
+/// Defines the methods that `World` and `Cx` share. In `World`, those that run graphs take the host's state as a further
+/// parameter, which is this macro's argument.
 macro_rules! requests {
     ($($host:ident: $ty:ty)?) => {
         /// Makes an actor, and runs its `BeginPlay`. A fault there goes to the output, and leaves the actor alive.
@@ -43,8 +44,8 @@ macro_rules! requests {
             self.world_with_host($($host)?).spawn(class, variables)
         }
 
-        /// Makes an object that is no actor. It may be collected at the end of any frame, unless it is
-        /// [rooted](Self::root) or in a variable.
+        /// Makes an object that is not an actor. It may be collected at the end of any frame, unless it is
+        /// [rooted](Self::root) or held in a variable.
         pub fn construct(&mut self, class: &str, variables: &[(&str, Value)]) -> Result<Object, Error> {
             self.world_mut().create(class, false, variables)
         }
@@ -54,7 +55,7 @@ macro_rules! requests {
             self.world_with_host($($host)?).destroy(actor)
         }
 
-        /// Calls an event or function, and gives its outputs. An object with no body for it gives defaults.
+        /// Calls an event or function, and returns its outputs. If the object does not implement it, returns their defaults.
         #[inline]
         pub fn call<P: Pins, O: for<'a> Pins<Lent<'a> = O>>(
             &mut self,
@@ -66,24 +67,24 @@ macro_rules! requests {
             self.world_with_host($($host)?).call(object, method, args)
         }
 
-        /// Like [`call`](Self::call), with the name and the types checked each time.
+        /// Like [`call`](Self::call), but looks up the name and checks the types on each call.
         pub fn call_by_name(&mut self, $($host: $ty,)? object: Object, name: &str, args: &[Value]) -> Result<Vec<Value>, Error> {
             self.world_with_host($($host)?).call_by_name(object, name, args)
         }
 
-        /// A copy of a variable.
+        /// Returns a copy of an object's variable.
         #[inline]
         pub fn get<T: for<'a> Data<Lent<'a> = T>>(&self, object: Object, variable: impl VariableName<T>) -> Result<T, Error> {
             self.world_ref().get(object, variable)
         }
 
-        /// Replaces a variable. After an error it is as it was.
+        /// Sets an object's variable. After an error, the variable is unchanged.
         #[inline]
         pub fn set<T: Data>(&mut self, object: Object, variable: impl VariableName<T>, value: T) -> Result<(), Error> {
             self.world_mut().set(object, variable, &value)
         }
 
-        /// Ends the wait of a latent host node with its outputs. The graph goes on in the next frame that starts.
+        /// Ends the wait at a latent host node, and supplies its outputs. The graph resumes in the next frame that starts.
         pub fn complete<T: Pins>(&mut self, ticket: Ticket<T>, outputs: T::Lent<'_>) -> Result<(), Error> {
             self.world_mut().complete(ticket, outputs)
         }
@@ -93,12 +94,9 @@ macro_rules! requests {
             &mut self,
             object: Object,
             dispatcher: &str,
-            mut listener: impl FnMut(&mut H::State<'_>, P) + Send + 'static,
+            listener: impl FnMut(&mut H::State<'_>, P) + Send + 'static,
         ) -> Result<Binding, Error> {
-            self.world_mut().bind::<P>(object, dispatcher, move |host, args| {
-                // SAFETY: a world of `H` lends only an `H::State`, and the closure works for every lifetime of it.
-                P::read(args).map(|args| listener(unsafe { &mut *host.cast::<H::State<'_>>() }, args))
-            })
+            self.bind_listener(object, dispatcher, listener)
         }
 
         /// Removes a binding, if it is still there.
@@ -106,16 +104,17 @@ macro_rules! requests {
             self.world_mut().unbind(binding)
         }
 
-        /// Keeps a constructed object, and what its variables hold, from being collected. Roots are counted.
+        /// Keeps a constructed object, and what its variables hold, from being collected. Each call needs its own
+        /// [`unroot`](Self::unroot).
         pub fn root(&mut self, object: Object) -> Result<(), Error> {
-            self.world_ref().locate(object)?;
+            self.world_ref().class_of(object)?;
             *self.world_mut().state.roots.entry(object.handle).or_default() += 1;
             Ok(())
         }
 
         /// Undoes one [`root`](Self::root), if there was one.
         pub fn unroot(&mut self, object: Object) -> Result<(), Error> {
-            self.world_ref().locate(object)?;
+            self.world_ref().class_of(object)?;
             self.world_mut().state.unroot(object.handle);
             Ok(())
         }
@@ -129,7 +128,7 @@ macro_rules! requests {
         /// The name of an object's class.
         pub fn class_of(&self, object: Object) -> Result<&str, Error> {
             let world = self.world_ref();
-            Ok(&world.program.code.classes[world.locate(object)?.0].name)
+            Ok(&world.program.code.classes[world.class_of(object)?].name)
         }
 
         /// The live actors of a class or interface, subclasses included, in spawn order.
@@ -144,7 +143,7 @@ macro_rules! requests {
             self.world_ref().state.clock.frame
         }
 
-        /// The sum of the frames' lengths, in seconds.
+        /// The game time in seconds: the sum of the lengths of all frames so far.
         pub fn time(&self) -> f64 {
             self.world_ref().state.clock.time
         }
@@ -153,7 +152,7 @@ macro_rules! requests {
 pub(super) use requests;
 
 impl<H: Host> Cx<'_, '_, H> {
-    /// The Self of the graph that called the node, unless that has none or is destroyed.
+    /// The object whose graph called the node. Returns `None` if the graph has no Self, or that has been destroyed.
     pub fn this(&self) -> Option<Object> {
         self.state.objects.get(self.this).map(|_| Object { world: self.state.id, handle: self.this })
     }
@@ -168,12 +167,5 @@ impl<H: Host> Cx<'_, '_, H> {
     #[inline]
     fn world_mut(&mut self) -> WorldMut<'_> {
         self.world_with_host()
-    }
-
-    #[inline]
-    fn world_with_host(&mut self) -> WorldMut<'_> {
-        // SAFETY: this is the state of this world's host, and only this world gets it.
-        let host = unsafe { HostState::new(self.host) };
-        WorldMut { program: self.program, state: self.state, host }
     }
 }

@@ -1,6 +1,6 @@
 //! The trait that names a host's state.
 
-/// Names the state that a host lends to its nodes, for one call at a time. `()` is a host with none.
+/// Names the state that a host lends to its nodes, for one call at a time. Use `()` for a host that has none.
 ///
 /// The state may borrow, so a system of an ECS can lend its queries:
 ///
@@ -16,7 +16,7 @@
 /// Library::<Game>::new().action("Log", ["Text"], |game: &mut Game, text: String| game.log.push(text));
 /// ```
 pub trait Host: 'static {
-    /// Usually the type itself.
+    /// The state that nodes receive. It is usually `Self`, with `'a` as the lifetime of anything that it borrows.
     type State<'a>;
 }
 

@@ -3,17 +3,18 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use super::erase::{erase_flat_node, erase_node};
 use super::host::Host;
-use super::node::{NodeFn, Reply, erase, erase_flat};
+use super::node::{NodeFn, Reply};
 use crate::bytecode::ExternKind;
-use crate::link::{Catalog, Declarations, HostClass, HostMember, HostNode};
+use crate::link::{Catalog, Declarations, HostApi, HostClass, HostMember, HostNode};
 use crate::marshal::{Data, Description, PinTypes, Pins};
 
 /// The nodes that graphs may use: the standard ones, and those that the host adds. A host's names hide standard ones.
 ///
 /// A name with a dot, such as `Pawn.Jump`, is a member of a [class](Library::class) or [interface](Library::interface).
-/// A pin is named as a graph declares it, less the type, which comes from Rust: `"Speed"`, or `"Speed = 2.5"` with a default.
-/// A type may be added where Rust's is too wide: `"Who: Pawn"`, `"Tag: Name"`.
+/// Give a pin as a graph would declare it, but without the type, which comes from Rust: `"Speed"`, or `"Speed = 2.5"` with a
+/// default. Add a type where Rust's is too wide: `"Who: Pawn"`, `"Tag: Name"`.
 ///
 /// A mistake here, such as the wrong number of names, is reported when a program is compiled.
 ///
@@ -34,7 +35,7 @@ pub struct Library<H: Host = ()> {
     host: PhantomData<fn(H) -> H>,
 }
 
-/// Says more about the node that was just added to a [`Library`].
+/// The node that was just added to a [`Library`]. Use it to name the outputs, or to add help.
 ///
 /// ```
 /// let mut library = bpvm_vm::Library::<()>::new();
@@ -43,13 +44,13 @@ pub struct Library<H: Host = ()> {
 pub struct Added<'a>(&'a mut HostMember);
 
 impl Added<'_> {
-    /// Names the outputs. A node with just one need not: it is `ReturnValue`.
+    /// Names the outputs. A single output is called `ReturnValue` unless it is named here.
     pub fn outputs<'n>(self, names: impl IntoIterator<Item = &'n str>) -> Self {
         self.0.output_names = names.into_iter().map(str::to_owned).collect();
         self
     }
 
-    /// One line for authors, which tools show for a node or property.
+    /// Sets the line of help that tools show for a node or property.
     pub fn help(self, help: &str) -> Self {
         help.clone_into(&mut self.0.help);
         self
@@ -57,7 +58,7 @@ impl Added<'_> {
 }
 
 impl<H: Host> Library<H> {
-    /// Just the standard nodes.
+    /// Makes a library of only the standard nodes.
     pub fn new() -> Self {
         Self { declarations: Declarations::default(), host: PhantomData }
     }
@@ -84,8 +85,8 @@ impl<H: Host> Library<H> {
 
     /// Adds a node that waits for the host. Its closure takes a [`Ticket`](crate::Ticket) before its pins and any target.
     ///
-    /// The node ends its chain, and goes on at `Completed` in the frame after the ticket is [completed](crate::World::complete).
-    /// Entering it while it waits does nothing.
+    /// The graph pauses at the node, and resumes at `Completed` in the frame after the ticket is
+    /// [completed](crate::World::complete). Entering the node again while it waits does nothing.
     pub fn latent<'n, Shape>(
         &mut self,
         name: &str,
@@ -95,7 +96,8 @@ impl<H: Host> Library<H> {
         self.node(ExternKind::Latent, name, inputs, node)
     }
 
-    /// Declares an event that graphs implement and the host [calls](crate::World::call). With no dot, every actor has it.
+    /// Declares an event that graphs implement and the host [calls](crate::World::call). If the name has no dot, every actor
+    /// has the event.
     pub fn event<'n, P: Pins>(&mut self, name: &str, params: impl IntoIterator<Item = &'n str>) -> Added<'_> {
         self.function::<P, ()>(name, params)
     }
@@ -124,7 +126,8 @@ impl<H: Host> Library<H> {
         self.declarations.variables.push((name.to_owned(), T::describe()));
     }
 
-    /// Declares a variable of a class that the host keeps. The closure takes the [`Object`](crate::Object), and gives the value.
+    /// Declares a property: a variable of a class whose value the host stores. The closure takes the [`Object`](crate::Object),
+    /// and returns the value.
     pub fn property<Shape>(&mut self, name: &str, getter: impl NodeFn<H, Shape>) -> Added<'_> {
         self.node(ExternKind::Getter, name, [], getter)
     }
@@ -139,7 +142,8 @@ impl<H: Host> Library<H> {
         self.declarations.types.push(T::describe());
     }
 
-    /// The host's signatures, as the text of a graph file. With it, the command can check graphs with no host.
+    /// The host's declarations, as the text of a graph file. Given that file, the `bpvm` command can check graphs without the
+    /// host.
     pub fn externs(&self) -> String {
         self.declarations.render()
     }
@@ -147,7 +151,7 @@ impl<H: Host> Library<H> {
     #[doc(hidden)]
     pub fn catalog(&self) -> Catalog {
         let mut catalog = Catalog::standard();
-        catalog.host = self.declarations.to_api(std::any::TypeId::of::<H>());
+        catalog.host = HostApi::new(&self.declarations, std::any::TypeId::of::<H>());
         catalog
     }
 
@@ -159,7 +163,8 @@ impl<H: Host> Library<H> {
         node: F,
     ) -> Added<'_> {
         let node = Arc::new(node);
-        let body = HostNode { kind, calls_back: F::CALLS_BACK.0, flat: erase_flat(node.clone()), run: erase(node) };
+        let body =
+            HostNode { kind, calls_back: F::CALLS_BACK.0, flat: erase_flat_node(node.clone()), run: erase_node(node) };
         self.add(name, inputs, F::Inputs::describe().types, <F::Reply as Reply>::Outputs::describe(), Some(body))
     }
 

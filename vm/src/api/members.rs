@@ -24,7 +24,7 @@ use crate::world::{Object, plain_handle};
 pub struct Method<P = (), O = ()> {
     pub(super) program: ProgramId,
     pub(super) id: MethodId,
-    /// For the class that it was asked of, whose instances then need no search.
+    /// The body in the class that it was looked up in, if its pins are flat. Calls on that class then skip the lookup.
     pub(super) cached_callee: Option<FlatCallee>,
     pins: PhantomData<fn(P) -> O>,
 }
@@ -63,7 +63,7 @@ plain_handle!(Variable<T>: program, id);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Binding {
     pub(super) object: Object,
-    /// What stands for the method in its delegate.
+    /// Identifies the closure. It takes the place of the method in the bound delegate.
     pub(super) tag: u64,
 }
 
@@ -83,7 +83,7 @@ pub trait VariableName<T> {
     fn find(self, within: ClassScope<'_>) -> Result<FieldId, Error>;
 }
 
-/// A class of a program.
+/// The class in which a variable's name is looked up. No other crate can name this type, which seals [`VariableName`].
 pub struct ClassScope<'a>(pub(super) &'a Linked, pub(super) ClassId);
 
 impl<T: Data> VariableName<T> for &str {
@@ -101,12 +101,14 @@ impl<T> VariableName<T> for Variable<T> {
 }
 
 impl<H: Host> Program<H> {
-    /// An event of a class or interface, or a function with no outputs. A call reaches a subclass's override.
+    /// Looks up an event of a class or interface, or a function with no outputs, and checks that it takes `P`. A call through
+    /// the result reaches a subclass's override.
     pub fn event<P: Pins>(&self, class: &str, name: &str) -> Result<Method<P>, Error> {
         self.function(class, name)
     }
 
-    /// A function of a class or interface. A `ref` or array parameter takes a copy, whose changes are lost.
+    /// Looks up a function of a class or interface, and checks that it takes `P` and returns `O`. A `ref` or array parameter
+    /// gets a copy, so the host does not see changes to it.
     pub fn function<P: Pins, O: Pins>(&self, class: &str, name: &str) -> Result<Method<P, O>, Error> {
         let program = &*self.linked;
         let class = program.class_named(class)?;
@@ -121,14 +123,14 @@ impl<H: Host> Program<H> {
         Ok(Method { program: program.id, id, cached_callee, pins: PhantomData })
     }
 
-    /// A variable of a class, and so of its subclasses.
+    /// Looks up a variable of a class, and checks that it is a `T`. The result also works on instances of subclasses.
     pub fn variable<T: Data>(&self, class: &str, name: &str) -> Result<Variable<T>, Error> {
         let id = VariableName::<T>::find(name, ClassScope(&self.linked, self.linked.class_named(class)?))?;
         Ok(Variable { program: self.linked.id, id, ty: PhantomData })
     }
 }
 
-/// That Rust's types fit the graph's.
+/// Checks that the host's Rust types fit the graph's. `name` and `verb` are only for the message.
 pub(super) fn check(program: &Schema, name: &str, verb: &str, own: PinTypes, types: &[TypeId]) -> Result<(), Error> {
     let fits = |(own, &ty): (&Description, &TypeId)| own.fits(ty, &program.code);
     if own.exits.is_empty() && own.types.len() == types.len() && own.types.iter().zip(types).all(fits) {
@@ -141,10 +143,12 @@ pub(super) fn check(program: &Schema, name: &str, verb: &str, own: PinTypes, typ
     Err(Error::Mismatch(format!("`{name}` {verb} `{wanted}`, not the host's `{given}`{note}")))
 }
 
-/// As [`check`], for what a host's node gives, with its exec outputs.
+/// Like [`check`], for the outputs of a host node, exec outputs included.
 pub(super) fn check_outputs(program: &Linked, node: &Extern, own: PinTypes) -> Result<(), Error> {
     if node.exits != own.exits {
-        let (name, wanted, given) = (&node.name, node.exits.join(", "), own.exits.join(", "));
+        let name = &node.name;
+        let wanted = node.exits.join(", ");
+        let given = own.exits.join(", ");
         return Err(Error::Mismatch(format!("`{name}` has the exits `({wanted})`, not the host's `({given})`")));
     }
     check(program, &node.name, "gives", PinTypes { exits: &[], ..own }, &node.signature.output_types())

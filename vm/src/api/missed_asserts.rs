@@ -1,8 +1,9 @@
-//! Finds the `Assert`s that have never run, of those that a test's pending waits lead to. Runs nothing.
+//! Finds the `Assert`s that have never run, but that a test's pending waits lead to. It searches the program's flow graph,
+//! and runs nothing.
 //!
-//! Every branch counts as taken. Calls are narrowed by what the world has held, so that the classes and handlers of other tests
-//! do not count: a call reaches only classes that have had an instance, a dispatcher only what is bound to it,
-//! and a delegate out of a variable only those that have been made.
+//! Every branch counts as taken. To keep out the classes and handlers of other tests, calls are narrowed by what the world has
+//! held: a call reaches only classes that have had an instance, a broadcast only what is bound to the dispatcher, and a call of
+//! a stored delegate only the delegates that have been made.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
@@ -26,9 +27,10 @@ impl SelfInfo {
     }
 }
 
+/// An edge that the search is to follow.
 type Visit = (Edge, SelfInfo);
 
-/// Each such `Assert`, with the first wait that leads to it.
+/// Each missed `Assert`, with the first wait that leads to it.
 pub fn missed_asserts(program: &Schema, graph: &FlowGraph, state: &State, audit: &Audit) -> BTreeMap<SiteId, Pending> {
     let listeners = audit.listeners(&state.objects);
     let mut search = Search { program, graph, audit, classes: BTreeSet::new(), listeners };
@@ -54,7 +56,7 @@ struct Search<'a> {
     program: &'a Schema,
     graph: &'a FlowGraph,
     audit: &'a Audit,
-    /// Those that have had an instance, or are created on the way.
+    /// The classes that have had an instance, or are created along the searched paths.
     classes: BTreeSet<ClassId>,
     listeners: BTreeMap<FieldId, BTreeSet<Subscriber>>,
 }
@@ -85,11 +87,21 @@ impl Search<'_> {
         match edge {
             Edge::Assert(_) => {}
             Edge::Block(block) => next.extend(graph.blocks[block].iter().map(|&edge| (edge, this))),
-            Edge::Wait(site) => next.extend(graph.continuations.get(&site).map(|&id| (Edge::Function(id), this))),
-            Edge::Function(id) => next.extend(graph.entries.get(&id).map(|&block| (Edge::Block(block), this))),
+            Edge::Wait(site) => {
+                if let Some(&function) = graph.continuations.get(&site) {
+                    next.push_back((Edge::Function(function), this));
+                }
+            }
+            Edge::Function(id) => {
+                if let Some(&block) = graph.entries.get(&id) {
+                    next.push_back((Edge::Block(block), this));
+                }
+            }
             Edge::OwnMethod(method) => {
                 let body = this.class.and_then(|class| self.program.layout.classes[class].function(method));
-                next.extend(body.map(|id| (Edge::Function(id), this)));
+                if let Some(function) = body {
+                    next.push_back((Edge::Function(function), this));
+                }
             }
             Edge::Method(base, method) => {
                 next.extend(self.receivers(base).into_iter().map(|class| call(class, method)));
@@ -119,7 +131,7 @@ impl Search<'_> {
         }
     }
 
-    /// What listens to a dispatcher of the objects that `may_be_target`.
+    /// The listeners of a dispatcher, on the objects for which `may_be_target` holds.
     fn broadcast(&self, dispatcher: FieldId, may_be_target: impl Fn(Handle) -> bool) -> impl Iterator<Item = Visit> {
         let listeners = self.listeners.get(&dispatcher).into_iter().flatten();
         let reached = listeners.filter(move |listener| listener.owner.is_none_or(&may_be_target));

@@ -1,10 +1,13 @@
-//! The host's view: its library of nodes, its programs, and typed ways into a world.
+//! The public API: a host's library of nodes, its programs, and typed access to a world.
 //!
-//! The machine knows no host type. A [`World<H>`](crate::World) lends it a pointer to the state for one call, and only
-//! closures that were registered for the same `H` ever read that pointer.
+//! The machine knows no host type. A [`World<H>`](crate::World) lends it a pointer to the host's state for one call, and only
+//! closures that were registered for the same `H` ever read that pointer. [`erase`] has those casts, and [`entry`] the calls
+//! into the machine. No other module here has unsafe code.
 
 mod access;
 mod cx;
+mod entry;
+mod erase;
 mod host;
 mod library;
 mod members;

@@ -1,24 +1,20 @@
-//! Turns Rust closures into host nodes.
-
-use std::sync::Arc;
+//! Which Rust closures can be host nodes.
 
 use super::cx::Cx;
 use super::host::Host;
-use crate::engine::{Erased, ErasedFlat, HostCall, failed};
-use crate::fault::{Cause, HostError};
-use crate::marshal::{Data, Packer, Pins, for_each_arity, no_such_variant};
-use crate::world::{Reader, Writer};
+use crate::fault::HostError;
+use crate::marshal::{Data, Pins, for_each_arity};
 
 /// A closure or function that can be a host node. `Shape` is always inferred, and the trait is sealed.
 ///
-/// Its parameters are its input pins, as [`Data`] types that are spelled out, and it returns a [`Reply`]. Before the pins it
+/// Its parameters are its input pins. Each must be annotated with a [`Data`] type. It returns a [`Reply`]. Before the pins it
 /// may take one of these:
 ///
 /// | first parameter | it may |
 /// | --- | --- |
 /// | `&State` | read the host's state |
 /// | `&mut State` | change it |
-/// | `&mut Cx<H>` | also reach the world and call back into graphs, so less is optimised around it |
+/// | `&mut Cx<H>` | also reach the world and call back into graphs, which limits how the calling graph is optimised |
 ///
 /// ```
 /// use bpvm_vm::{Cx, Host, Library, Object};
@@ -46,6 +42,8 @@ pub trait NodeFn<H: Host, Shape>: Send + Sync + 'static {
 /// No other crate can name this type, which seals [`NodeFn`].
 pub struct CallsBack(pub bool);
 
+// Markers for what a closure takes before its pins: nothing, `&State`, `&mut State` or `&mut Cx`. They are part of `Shape`,
+// which keeps the four implementations from overlapping.
 pub struct Alone;
 pub struct Reading;
 pub struct Changing;
@@ -121,29 +119,4 @@ impl<T: Pins, E: Into<Box<dyn std::error::Error + Send + Sync>>> Reply for Resul
     fn into_outputs(self) -> Result<T, HostError> {
         self.map_err(HostError::new)
     }
-}
-
-pub fn erase<H: Host, Shape, F: NodeFn<H, Shape>>(function: Arc<F>) -> Erased {
-    Arc::new(move |call: HostCall<'_>| {
-        let HostCall { program, state, host, this, .. } = call;
-        // SAFETY: the inputs are of these types, and their own counts keep them unchanged.
-        let inputs = F::Inputs::read(&mut unsafe { Reader::new(program, state, call.input_types, call.inputs) });
-        // SAFETY: a `World<H>` lends only an `H::State`, and the closure works for every lifetime of it.
-        let host = unsafe { &mut *host.cast::<H::State<'_>>() };
-        let reply = function.run(&mut Cx::<H> { host, program, state, this }, inputs.map_err(failed)?);
-        let outputs = reply.into_outputs().map_err(Cause::Host)?;
-        outputs.write(&mut Writer { program, state, types: call.output_types, slots: call.outputs }).map_err(failed)
-    })
-}
-
-pub fn erase_flat<H: Host, Shape, F: NodeFn<H, Shape>>(function: Arc<F>) -> Option<ErasedFlat> {
-    F::Inputs::FLAT.and(<F::Reply as Reply>::Outputs::FLAT).0.filter(|_| !F::CALLS_BACK.0)?;
-    Some(Arc::new(move |program, state, host, slots| {
-        let inputs = F::Inputs::unpack(&mut slots.iter()).ok_or_else(|| failed(no_such_variant()))?;
-        // SAFETY: as in `erase`.
-        let host = unsafe { &mut *host.cast::<H::State<'_>>() };
-        let reply = function.run(&mut Cx::<H> { host, program, state, this: 0 }, inputs);
-        reply.into_outputs().map_err(Cause::Host)?.pack(&mut Packer(slots.iter_mut()));
-        Ok(())
-    }))
 }

@@ -1,4 +1,4 @@
-//! A linked program, as its host sees it.
+//! [`Program`], a host's handle to linked code.
 
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -27,7 +27,8 @@ pub struct Program<H: Host = ()> {
 }
 
 impl<H: Host> Program<H> {
-    /// Lets what runs often be compiled to machine code, in this program and all its clones. Only the clock can tell.
+    /// Turns on the native tier, which compiles hot code to machine code, for this program and all its clones. It changes only
+    /// the speed.
     ///
     /// It fails without the feature `jit`, and where memory cannot be made executable. The program then runs as before.
     ///
@@ -92,7 +93,7 @@ impl<H: Host> Program<H> {
         Ok(Self { linked: Arc::new(link(code, catalog)?), host: PhantomData })
     }
 
-    /// For each class with a `Tick`: the nodes at which an actor leaves the lanes, or why none enters them.
+    /// For each class with a `Tick`: the nodes at which a lane takes a side exit, or why the class does not run in lanes.
     #[doc(hidden)]
     pub fn explain_lanes(&self) -> impl Iterator<Item = (ClassId, Result<&[Obstacle], Obstacle>)> {
         self.code().classes.ids().filter_map(|class| Some((class, self.linked.lanes.explain(class)?)))
@@ -101,12 +102,8 @@ impl<H: Host> Program<H> {
     /// Each node that an observer could see run, perhaps more than once.
     #[doc(hidden)]
     pub fn observable_nodes(&self) -> impl Iterator<Item = Node<'_>> {
-        let ops = self
-            .code()
-            .functions
-            .items()
-            .iter()
-            .flat_map(|function| function.ops.items().iter().zip(function.sites.items()));
+        let functions = self.code().functions.items().iter();
+        let ops = functions.flat_map(|function| function.ops.items().iter().zip(function.sites.items()));
         let runs = ops.filter(|(op, _)| matches!(op, Op::Observe { probe: Probe::Enters(_) | Probe::Evaluates, .. }));
         runs.map(|(_, &site)| Node { program: &self.linked, site })
     }

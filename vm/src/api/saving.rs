@@ -24,12 +24,12 @@ use crate::world::{Output, Settings, WorldId};
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct Restore<'a> {
-    /// The limits and the allocator, which no save holds. The seed is not used.
+    /// The limits and the allocator, which a save does not hold. The seed is ignored.
     pub settings: Settings,
-    /// Whether to go on if the graphs have changed so that data is dropped or reset.
+    /// Whether to restore even if the graphs have changed so that saved data is dropped or reset.
     pub allow_loss: bool,
-    /// For a host whose own ids change as it loads: takes the name of an opaque handle's type and its saved bits, which are
-    /// not 0, and gives the new bits.
+    /// Translates opaque handles, for a host whose own ids change as it loads. It takes the name of a handle's type and its
+    /// saved bits, and returns the new bits. It is not called for a handle of 0.
     pub map_handle: Option<MapHandle<'a>>,
 }
 
@@ -55,7 +55,7 @@ pub struct Snapshot<H: Host = ()> {
     world: WorldId,
     image: Image<'static>,
     extras: SnapshotExtras,
-    /// The closures in it take this host's state.
+    /// Ties the snapshot to one host type, since the closures in `extras` take that host's state.
     host: PhantomData<fn(H) -> H>,
 }
 
@@ -72,7 +72,7 @@ impl<H: Host> std::fmt::Debug for Snapshot<H> {
 }
 
 impl<H: Host> World<H> {
-    /// All of the world's state. The same state gives the same bytes, in every tier and on every platform.
+    /// Serialises all of the world's state. The same state gives the same bytes, in every tier and on every platform.
     ///
     /// ```
     /// # let program = bpvm::compile_file("examples/guard.ron", &bpvm::Library::<()>::new()).unwrap();
@@ -91,28 +91,33 @@ impl<H: Host> World<H> {
         file::checksum(&save::capture(&self.program.linked, &self.state, None))
     }
 
-    /// A world that goes on as the saved one would, with the default limits. The graphs may have changed since, unless data
-    /// would be lost. It has no [sink](World::on_output), and none of the host's closures are [bound](World::bind).
+    /// Makes a world that continues from a save, with the default limits. The graphs may have changed since the save, but if
+    /// that would lose data, this fails with [`Error::WouldLose`].
+    ///
+    /// The new world has no [sink](World::on_output), and none of the host's closures are [bound](World::bind).
     pub fn restore(program: &Program<H>, save: &[u8]) -> Result<Self, Error> {
         Self::restore_with(program, save, Restore::default()).map(|(world, _)| world)
     }
 
-    /// Like [`World::restore`], and lists what was not carried over as it was.
+    /// Like [`World::restore`], with options. Also returns a list of all that was not carried over unchanged.
     pub fn restore_with(program: &Program<H>, save: &[u8], options: Restore<'_>) -> Result<(Self, Vec<Change>), Error> {
         let image = file::open(save)?;
         let how = RestoreOptions { map_handle: options.map_handle, ..RestoreOptions::default() };
         let (mut world, Restored { changes, .. }) =
             Self::from_image(program, options.settings, &image, &SnapshotExtras::default(), how)?;
         world.state.id = WorldId::unknown();
-        // The first world has warned of its defaults already. A fault there means that this one lacks some.
+        // The saved world has already given the warnings about defaults. Faults are kept: they mean that this world lacks some.
         let faults = world.take_output().into_iter().filter(|output| matches!(output, Output::Fault(_)));
-        faults.for_each(|fault| world.state.emit(&program.linked, fault));
+        for fault in faults {
+            world.state.emit(&program.linked, fault);
+        }
         Ok((world, if options.allow_loss { changes } else { refuse_loss(changes)? }))
     }
 
-    /// Goes on with other graphs, and lists what was not carried over as it was. After an error nothing has changed.
+    /// Switches this world to another program, and lists all that was not carried over unchanged. After an error, the world is
+    /// as it was.
     ///
-    /// Objects, tickets and bindings stay good. A [`Method`](crate::Method) or [`Variable`](crate::Variable) must be looked up
+    /// Objects, tickets and bindings stay valid. A [`Method`](crate::Method) or [`Variable`](crate::Variable) must be looked up
     /// again in the new program.
     pub fn reload(&mut self, program: &Program<H>) -> Result<Vec<Change>, Error> {
         let (world, restored) = self.reloaded(program, &self.snapshot(), RestoreOptions::default())?;
@@ -153,7 +158,8 @@ impl<H: Host> World<H> {
         Ok(restored.changes.into_iter().filter(|change| change.is_loss).collect())
     }
 
-    /// This world in another program. Its output is what that program's defaults have to say, if that is news.
+    /// Builds a copy of this world for another program. Its output has the warnings and faults from that program's defaults,
+    /// unless the program is the same.
     fn reloaded(
         &self,
         program: &Program<H>,
@@ -166,7 +172,7 @@ impl<H: Host> World<H> {
         if program.linked.id == self.program.linked.id {
             world.take_output();
         }
-        // Defaults that do not fit are no reason to refuse if this world's did not either.
+        // Defaults that exceed the memory budget refuse the reload, unless the old program's exceeded it too.
         let is_out_of_memory = |world: &mut Self| world.has_fault(|fault| fault.is_out_of_memory);
         if is_out_of_memory(&mut world) && !is_out_of_memory(&mut Self::with_settings(&self.program, settings.clone()))
         {
@@ -178,29 +184,35 @@ impl<H: Host> World<H> {
     fn finish_reload(&mut self, mut reloaded: Self) {
         let of_defaults = reloaded.take_output();
         self.adopt(reloaded);
-        of_defaults.into_iter().for_each(|output| self.state.emit(&self.program.linked, output));
+        for output in of_defaults {
+            self.state.emit(&self.program.linked, output);
+        }
         self.state.end_request(&self.program.linked);
     }
 
-    /// Whether the output of a world with no sink holds such a fault. The output stays.
+    /// Whether the buffered output has a fault that passes `test`. The output is left as it was.
     fn has_fault(&mut self, test: impl Fn(&Report) -> bool) -> bool {
         let output = self.take_output();
         let found = output.iter().any(|output| matches!(output, Output::Fault(fault) if test(fault)));
-        output.into_iter().for_each(|output| self.state.emit(&self.program.linked, output));
+        for output in output {
+            self.state.emit(&self.program.linked, output);
+        }
         found
     }
 
-    /// Quicker than a save, and it also holds which of the host's closures are bound.
+    /// Records the world's state in memory, for [`World::rollback`]. It is quicker than a save, and also records which of the
+    /// host's closures are bound.
     pub fn snapshot(&self) -> Snapshot<H> {
         let mut extras = SnapshotExtras::default();
         let image = save::capture(&self.program.linked, &self.state, Some(&mut extras));
         Snapshot { world: self.state.id, image, extras, host: PhantomData }
     }
 
-    /// Goes back to a snapshot, unless the graphs have been reloaded since so that data would be lost. After an error nothing
-    /// has changed.
+    /// Returns the world to a snapshot. It fails if a reload since then has changed the graphs so that data would be lost. After
+    /// an error, the world is as it was.
     ///
-    /// Handles and tickets from after the snapshot will be handed out again, and mean the same if the same things happen.
+    /// Handles and tickets that were made after the snapshot will be handed out again. If the same things happen, they refer to
+    /// the same objects and waits.
     pub fn rollback(&mut self, snapshot: &Snapshot<H>) -> Result<(), Error> {
         let settings = self.state.settings.clone();
         let (world, restored) =

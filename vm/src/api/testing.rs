@@ -5,9 +5,10 @@ use foldhash::HashSet;
 use super::host::Host;
 use super::missed_asserts;
 use super::world::World;
-use crate::bytecode::{AWAITED, FieldId, FunctionId, MethodId, MethodKind, Op, Operand, Role, Var};
-use crate::engine::{HostState, Machine};
+use crate::bytecode::{AWAITED, Code, FieldId, FunctionId, MethodId, MethodKind, Op, Operand, Role};
+
 use crate::fault::Location;
+use crate::layout::ClassLayout;
 use crate::world::Object;
 
 /// An `Assert` that has never run, and a wait of the test's that leads to it.
@@ -21,7 +22,7 @@ pub struct MissedAssert {
 }
 
 impl<H: Host> World<H> {
-    /// Starts to keep what [`World::missed_asserts`] needs. The program must have been compiled to be audited.
+    /// Starts to record what [`World::missed_asserts`] needs. The program must have been compiled with auditing on.
     #[doc(hidden)]
     pub fn start_audit(&mut self) {
         self.state.audit = Some(Box::default());
@@ -54,65 +55,63 @@ impl<H: Host> World<H> {
         missed
     }
 
-    /// Calls a function that has no Self and no parameters, and says whether it is one. A fault goes to the output.
+    /// Calls a function that has no Self and no parameters, or returns `false` if it is no such function. A fault goes to the
+    /// output.
     #[doc(hidden)]
     pub fn call_without_self(&mut self, host: &mut H::State<'_>, id: FunctionId) -> bool {
-        let program = &*self.program.linked;
-        // SAFETY: this is the state of this world's host, and only this world gets it.
-        let host = unsafe { HostState::new(host) };
-        let function = program.code.functions.get(id);
-        if !function.is_some_and(|function| function.class.is_none() && function.signature.params.is_empty()) {
-            return false;
-        }
-        // SAFETY: it takes no Self and no arguments.
-        let _ = unsafe { Machine::new(program, &mut self.state, host).enter(id, std::ptr::null_mut(), &[], |_, _| ()) };
-        self.state.end_request(program);
-        true
+        self.world_with_host(host).call_without_self(id)
     }
 
-    /// The latent nodes at which an object is waiting, of those that an event's own chain leads to without a call.
+    /// The latent nodes at which an object is still waiting. Only those count that `event`'s own chain reaches without a call.
     #[doc(hidden)]
     pub fn unfinished(&self, object: Object, event: FunctionId) -> Vec<Location> {
-        let (program, code) = (&*self.program.linked, &self.program.linked.code);
+        let program = &*self.program.linked;
+        let code = &program.code;
         let Some(instance) = self.state.objects.get(object.handle) else { return Vec::new() };
         let layout = &program.layout.classes[instance.class];
         let is_set = |field: FieldId| {
-            let (is_own, offset) = (layout.fields.contains(&field), program.layout.offset(Var { field, offset: 0 }));
-            // SAFETY: the instance has the field.
-            is_own
-                && program.shapes[code.fields[field].ty].width() > 0
-                && unsafe { instance.vars.add(offset).read() } != 0
+            let field = self.state.objects.field(program, object.handle, field);
+            field.and_then(|field| field.slots().next()).is_some_and(|slot| slot != 0)
         };
-        let (mut pending, mut seen, mut waiting) = (vec![event], HashSet::default(), Vec::new());
-        while let Some(function) = pending.pop().map(|function| &code.functions[function]) {
-            let own = function.ops.items().iter().zip(function.sites.items());
-            for (op, &site) in own.filter(|&(_, &site)| code.sites[site].called_from.is_none()) {
-                let (field, resume) = match *op {
-                    Op::Wait { wait, .. } | Op::Host { wait: Some(wait), .. } => {
-                        (Some(code.waits[wait].field), Some(code.waits[wait].resume))
-                    }
-                    Op::Bind { method: Operand::Constant(value), .. } => {
-                        let Some((id, method)) =
-                            MethodId::of_value(value).and_then(|id| Some((id, code.methods.get(id)?)))
-                        else {
-                            continue;
-                        };
-                        let MethodKind::Resumes(_) = method.kind else { continue };
-                        let awaited = format!("{}.{AWAITED}", method.name);
-                        let is_awaited = |&field: &FieldId| {
-                            let field = &code.fields[field];
-                            (field.class, field.role, &field.name) == (method.owner, Role::Frame, &awaited)
-                        };
-                        (layout.fields.iter().copied().find(is_awaited), layout.function(id))
-                    }
-                    _ => continue,
-                };
-                if let Some(resume) = resume.filter(|&resume| seen.insert(resume)) {
+        let mut pending = vec![event];
+        let mut seen = HashSet::default();
+        let mut waiting = Vec::new();
+        while let Some(function) = pending.pop() {
+            let function = &code.functions[function];
+            let ops = function.ops.items().iter().zip(function.sites.items());
+            for (op, &site) in ops.filter(|&(_, &site)| code.sites[site].called_from.is_none()) {
+                if let Some((field, resume)) = wait_started_by(op, code, layout)
+                    && seen.insert(resume)
+                {
                     pending.push(resume);
-                    waiting.extend(field.is_some_and(is_set).then(|| Location::of(code, site)));
+                    if field.is_some_and(is_set) {
+                        waiting.push(Location::of(code, site));
+                    }
                 }
             }
         }
         waiting
+    }
+}
+
+/// If an op starts a wait: the field that is not zero while it waits, and the function that resumes it.
+fn wait_started_by(op: &Op, code: &Code, layout: &ClassLayout) -> Option<(Option<FieldId>, FunctionId)> {
+    match *op {
+        Op::Wait { wait, .. } | Op::Host { wait: Some(wait), .. } => {
+            Some((Some(code.waits[wait].field), code.waits[wait].resume))
+        }
+        // A `WaitFor` binds its own continuation to the dispatcher.
+        Op::Bind { method: Operand::Constant(value), .. } => {
+            let id = MethodId::of_value(value)?;
+            let method = code.methods.get(id)?;
+            let MethodKind::Resumes(_) = method.kind else { return None };
+            let awaited = format!("{}.{AWAITED}", method.name);
+            let is_awaited = |&field: &FieldId| {
+                let field = &code.fields[field];
+                field.class == method.owner && field.role == Role::Frame && field.name == awaited
+            };
+            Some((layout.fields.iter().copied().find(is_awaited), layout.function(id)?))
+        }
+        _ => None,
     }
 }

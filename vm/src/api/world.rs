@@ -1,4 +1,4 @@
-//! A world as its host sees it.
+//! [`World`], through which a host runs a program.
 
 use super::access::{WorldMut, WorldRef};
 use super::cx::requests;
@@ -15,8 +15,8 @@ use crate::world::{Object, Observation, Observing, Output, Settings, State};
 /// A running program: its objects, waits and timers, and its clock.
 ///
 /// It stores nothing of the host's. Each call that may run graphs borrows the host's state, and lends it to the host's nodes.
-/// If one of those panics, its entry is abandoned as for a fault, and the panic goes on once the world is in order again:
-/// for [`World::tick`], at the end of the frame.
+/// If one of those panics, the event that called it stops, as it would for a fault. The panic resumes once the world is
+/// consistent again, which for [`World::tick`] is at the end of the frame.
 ///
 /// ```
 /// # let program = bpvm::compile_file("examples/guard.ron", &bpvm::Library::<()>::new()).unwrap();
@@ -32,47 +32,48 @@ use crate::world::{Object, Observation, Observing, Output, Settings, State};
 pub struct World<H: Host = ()> {
     pub(super) program: Program<H>,
     pub(super) state: State,
-    frames: Frames,
+    pub(super) frames: Frames,
 }
 
 impl<H: Host> World<H> {
-    /// An empty world at frame 0, with the default limits.
+    /// Makes an empty world at frame 0, with the default limits.
     pub fn new(program: &Program<H>) -> Self {
         Self::with_settings(program, Settings::default())
     }
 
-    /// An empty world at frame 0.
+    /// Makes an empty world at frame 0, with these settings.
     pub fn with_settings(program: &Program<H>, settings: Settings) -> Self {
         Self { state: State::new(&program.linked, settings), program: program.clone(), frames: Frames::default() }
     }
 
-    /// Runs one frame of this length. Warnings and faults go to the [output](World::take_output), and one actor's fault
-    /// stops no other.
+    /// Runs one frame that lasts `seconds`. Warnings and faults go to the [output](World::take_output), and a fault in one
+    /// actor does not stop the others.
     pub fn tick(&mut self, host: &mut H::State<'_>, seconds: f64) -> Result<(), Error> {
         if !(seconds >= 0.0 && (self.time() + seconds).is_finite()) {
             return Err(Error::FrameLength(seconds));
         }
-        // SAFETY: this is the state of this world's host, and only this world gets it.
-        let host = unsafe { HostState::new(host) };
-        self.frames.run(&self.program.linked, &mut self.state, host, seconds);
+        self.run_frame(host, seconds);
         self.world_mut().finish(Ok(()))
     }
 
-    /// The printed lines, warnings and faults since the last time, unless a [sink](World::on_output) has had them.
+    /// Takes the printed lines, warnings and faults since the last call. It is empty if a [sink](World::on_output) gets them.
     ///
-    /// A world keeps about an eighth of [`Settings::max_memory`] in them, and drops the rest with a warning. Faults
-    /// are not dropped with it: they have room of their own, and past that a last one counts the others.
+    /// A world buffers output up to about an eighth of [`Settings::max_memory`], and drops the rest with a warning. Faults have
+    /// a separate allowance. When that is full too, one last fault says how many were dropped.
     pub fn take_output(&mut self) -> Vec<Output> {
         self.state.output.take()
     }
 
     /// Sends all output to `sink` as it happens, starting with any that has not been taken.
     pub fn on_output(&mut self, mut sink: impl FnMut(Output) + Send + 'static) {
-        self.take_output().into_iter().for_each(&mut sink);
+        for output in self.take_output() {
+            sink(output);
+        }
         self.state.sink = Some(Box::new(sink));
     }
 
-    /// Shows `observer` all that happens from now on, in place of any earlier one. A panic in it is treated as one in a sink.
+    /// Shows `observer` all that happens from now on, and replaces any earlier observer. A panic in it is handled like one in a
+    /// sink.
     ///
     /// Unless the program was compiled with `Options::observable`, it sees only [`Event::Says`](crate::Event::Says). While
     /// a world has an observer, its actors tick one by one and not in lanes.
@@ -102,7 +103,7 @@ impl<H: Host> World<H> {
         self.state.heap.memory.total().live
     }
 
-    /// Those bytes by kind and by class, with their peaks. The counts are always kept, so this only copies them.
+    /// The memory in use by kind and by class, with the peaks. The counts are always kept, so this only copies them.
     pub fn stats(&self) -> Stats {
         self.state.stats(&self.program.linked)
     }
@@ -138,8 +139,7 @@ impl<H: Host> World<H> {
     #[doc(hidden)]
     #[cfg(feature = "testing")]
     pub fn drop_and_count_leaked_bytes(mut self) -> usize {
-        // SAFETY: the world is borrowed exclusively, so no graph is running in it.
-        unsafe { self.state.clear(&self.program.linked) };
+        self.clear();
         self.memory_used()
     }
 
@@ -149,22 +149,14 @@ impl<H: Host> World<H> {
     }
 
     #[inline]
-    fn world_mut(&mut self) -> WorldMut<'_> {
+    pub(super) fn world_mut(&mut self) -> WorldMut<'_> {
         WorldMut { program: &self.program.linked, state: &mut self.state, host: HostState::NONE }
-    }
-
-    #[inline]
-    fn world_with_host<'w>(&'w mut self, host: &'w mut H::State<'_>) -> WorldMut<'w> {
-        // SAFETY: this is the state of this world's host, and only this world gets it.
-        let host = unsafe { HostState::new(host) };
-        WorldMut { host, ..self.world_mut() }
     }
 }
 
 impl<H: Host> Drop for World<H> {
     fn drop(&mut self) {
-        // SAFETY: the world is borrowed exclusively, so no graph is running in it.
-        unsafe { self.state.clear(&self.program.linked) };
+        self.clear();
     }
 }
 

@@ -5,10 +5,11 @@ use crate::native::Registry;
 use crate::node_table::LibraryNode;
 use crate::stdlib;
 
-/// A set of library nodes.
+/// The library nodes, and the host's additions to them.
 #[derive(Clone, Default)]
 pub struct Catalog {
     pub(super) registry: Registry,
+    /// The host's own nodes, classes and types.
     pub host: HostApi,
 }
 
@@ -25,6 +26,7 @@ impl Catalog {
         self.registry.nodes.get(name)
     }
 
+    /// All the library nodes.
     pub fn nodes(&self) -> &[LibraryNode] {
         self.registry.nodes.nodes()
     }
@@ -37,14 +39,29 @@ pub struct HostApi {
     pub externs: Option<String>,
     /// What is wrong with its declarations. With any, nothing may be compiled.
     pub mistakes: Vec<String>,
-    /// Whether an extern that it lacks gets a stand-in, which logs each call and gives defaults.
+    /// Whether an extern that the host lacks gets a stand-in, which logs each call and returns defaults.
     pub stand_ins: bool,
     pub(crate) declarations: Declarations,
+    /// The [`Host`](crate::Host) that the nodes were written for.
     pub(crate) host_type: std::any::TypeId,
+}
+
+impl HostApi {
+    pub(crate) fn new(declarations: &Declarations, host_type: std::any::TypeId) -> Self {
+        let is_empty =
+            declarations.classes.is_empty() && declarations.members.is_empty() && declarations.types.is_empty();
+        Self {
+            mistakes: declarations.mistakes(),
+            externs: (!is_empty).then(|| declarations.render()),
+            stand_ins: false,
+            declarations: declarations.clone(),
+            host_type,
+        }
+    }
 }
 
 impl Default for HostApi {
     fn default() -> Self {
-        Declarations::default().to_api(std::any::TypeId::of::<()>())
+        Self::new(&Declarations::default(), std::any::TypeId::of::<()>())
     }
 }

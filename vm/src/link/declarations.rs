@@ -1,20 +1,22 @@
-//! A host's declarations with their Rust types erased, and the mistakes in them.
+//! A host's declarations with their Rust types erased, and the checks for mistakes in them.
 
-use super::catalog::HostApi;
-use super::render::pin;
+use super::pins::{pin, signature};
 use crate::bytecode::ExternKind;
 use crate::engine::{Erased, ErasedFlat};
 use crate::marshal::{Description, PinTypes};
 
+/// All that a host has added to its library.
 #[derive(Clone, Default)]
 pub struct Declarations {
+    /// Its classes and interfaces.
     pub classes: Vec<HostClass>,
     pub members: Vec<HostMember>,
     pub variables: Vec<(String, Description)>,
+    /// The types that it has declared although no signature names them.
     pub types: Vec<Description>,
 }
 
-/// A class, or with no parent an interface.
+/// A class, or an interface if it has no parent.
 #[derive(Clone)]
 pub struct HostClass {
     pub name: String,
@@ -28,13 +30,15 @@ pub struct HostMember {
     pub help: String,
     pub input_names: Vec<String>,
     pub output_names: Vec<String>,
-    /// Less the ticket and the target.
+    /// The input pins. A closure's `Ticket` and target parameters are not among them.
     pub inputs: Vec<Description>,
     pub outputs: PinTypes,
     pub body: Option<HostNode>,
+    /// What is wrong with the closure's parameters, if anything.
     flaw: Option<&'static str>,
 }
 
+/// The Rust closure behind a member.
 #[derive(Clone)]
 pub struct HostNode {
     pub kind: ExternKind,
@@ -51,10 +55,14 @@ impl HostMember {
         mut outputs: PinTypes,
         body: Option<HostNode>,
     ) -> Self {
-        let (mut inputs, mut flaw) = (&inputs[..], None);
+        let mut inputs = &inputs[..];
+        let mut flaw = None;
         if body.as_ref().is_some_and(|body| body.kind == ExternKind::Latent) {
             match inputs {
-                [Description::Ticket(of), rest @ ..] if outputs.types.is_empty() => (inputs, outputs) = (rest, of()),
+                [Description::Ticket(of), rest @ ..] if outputs.types.is_empty() => {
+                    inputs = rest;
+                    outputs = of();
+                }
                 _ => flaw = Some("a latent node takes a `Ticket` before its pins, and gives its outputs through that"),
             }
         }
@@ -81,13 +89,14 @@ impl HostMember {
         self.body.as_ref().map(|body| body.kind)
     }
 
-    /// Such as `MoveTo(Goal: Vector) -> ReturnValue: Bool`, with Rust's types whatever the pins' names say.
+    /// Spells it as in `MoveTo(Goal: Vector) -> ReturnValue: Bool`. The types are Rust's, even if a pin's name narrows one.
     pub fn signature(&self) -> String {
         let pins = |names: &[String], types: &[Description]| -> Vec<String> {
             names.iter().zip(types).map(|(name, &ty)| pin(name.split([':', '=']).next().unwrap_or(name), ty)).collect()
         };
-        let (inputs, outputs) = (pins(&self.input_names, &self.inputs), pins(&self.output_names, &self.outputs.types));
-        super::externs::signature(&self.name, self.kind(), &inputs, self.outputs.exits, &outputs)
+        let inputs = pins(&self.input_names, &self.inputs);
+        let outputs = pins(&self.output_names, &self.outputs.types);
+        signature(&self.name, self.kind(), &inputs, self.outputs.exits, &outputs)
     }
 
     fn mistake(&self, all: &Declarations) -> Option<String> {
@@ -120,22 +129,19 @@ impl HostMember {
 }
 
 impl Declarations {
-    pub fn to_api(&self, host_type: std::any::TypeId) -> HostApi {
-        let orphans = self.variables.iter().filter(|(name, _)| {
-            !self.classes.iter().any(|owner| owner.parent.is_some() && within(name, &owner.name).is_some())
-        });
-        let orphans = orphans.map(|(name, _)| format!("the host's variable `{name}` belongs to none of its classes"));
-        let mistakes = self.members.iter().filter_map(|member| member.mistake(self)).chain(orphans).collect();
-        let is_empty = self.classes.is_empty() && self.members.is_empty() && self.types.is_empty();
-        HostApi {
-            externs: (!is_empty).then(|| self.render()),
-            mistakes,
-            stand_ins: false,
-            declarations: self.clone(),
-            host_type,
+    /// A message for each declaration that is wrong.
+    pub fn mistakes(&self) -> Vec<String> {
+        let mut mistakes: Vec<String> = self.members.iter().filter_map(|member| member.mistake(self)).collect();
+        for (name, _) in &self.variables {
+            if !self.classes.iter().any(|class| class.parent.is_some() && within(name, &class.name).is_some()) {
+                mistakes.push(format!("the host's variable `{name}` belongs to none of its classes"));
+            }
         }
+        mistakes
     }
 
+    /// The node of this name. `kind` matters only to tell a property's setter from its getter, so that a node of the wrong
+    /// kind is found, and can be reported as such.
     pub fn find(&self, name: &str, kind: ExternKind) -> Option<&HostMember> {
         let is_setter = |kind| kind == ExternKind::Setter;
         self.members
@@ -144,7 +150,7 @@ impl Declarations {
     }
 }
 
-/// The rest of a name, if it is a member of this owner.
+/// Strips `owner` and its dot from a member's name. Returns `None` if the member belongs to another.
 pub(super) fn within<'a>(name: &'a str, owner: &str) -> Option<&'a str> {
     let (own, rest) = name.split_once('.').unwrap_or(("", name));
     (own == owner).then_some(rest)

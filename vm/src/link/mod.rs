@@ -1,10 +1,11 @@
 //! Links code to a catalog: verifies it, finds its nodes, and works out all that can be known before a world exists.
 
-#[doc(hidden)]
 mod catalog;
 mod declarations;
 mod externs;
+mod pins;
 mod render;
+mod stand_in;
 
 use std::sync::Arc;
 
@@ -34,7 +35,9 @@ pub fn link(code: Code, catalog: &Catalog) -> Result<Linked, LinkError> {
     let mut unlinked = Vec::new();
     for wanted in code.externs.items() {
         match externs::link(code, &catalog.host, wanted) {
-            Ok(linked) => _ = externs.push(linked),
+            Ok(linked) => {
+                externs.push(linked);
+            }
             Err(error) => unlinked.push(error),
         }
     }

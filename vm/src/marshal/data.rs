@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::describe::Description;
 use super::flat::{Flat, Packer, Unpacker};
-use super::transfer::{ValueSink, ValueSource};
+use super::sink::ValueSink;
+use super::source::ValueSource;
 use crate::bytecode::Bits;
 use crate::error::Error;
 use crate::world::Object;
@@ -17,7 +18,7 @@ use crate::world::Object;
 /// | `f64`, `f32` | `Float` |
 /// | `String`, `&str` | `String` or `Name` |
 /// | [`Object`], `Option<Object>` | any class or interface; `None` and dead handles read as `Option::None` |
-/// | [`Vector`](crate::Vector) and its kin | the built-in structs |
+/// | [`Vector`](crate::Vector), [`Rotator`](crate::Rotator) and so on | the built-in structs |
 /// | `Vec<T>`, `BTreeSet<T>`, `BTreeMap<K, V>` | `Array<T>`, `Set<T>`, `Map<K, V>` |
 /// | [`Value`](crate::Value) | anything |
 /// | a type declared in [`data!`](crate::data) | a struct, an enum or an opaque handle |
@@ -36,7 +37,7 @@ use crate::world::Object;
 /// assert!(library.externs().contains("Value: Array<Int64>"));
 /// ```
 pub trait Data {
-    /// The type itself, borrowing for `'a` whatever it borrows.
+    /// This type, with any references in it borrowed for `'a`. It is `Self` for a type that borrows nothing.
     type Lent<'a>: Data;
 
     #[doc(hidden)]
@@ -98,7 +99,19 @@ scalars! {
     f64 as f64: Float;
 }
 
-/// Implements [`Data`] in one entry: the lent type, the description, how to read and how to write.
+/// Writes the elements of an array or set, or the keys and values of a map.
+pub(super) fn write_entries<'v, K: Data + 'v, V: Data + 'v>(
+    sink: ValueSink<'_>,
+    entries: impl Iterator<Item = (&'v K, Option<&'v V>)>,
+) -> Result<(), Error> {
+    fn writer<T: Data>(value: &T) -> impl FnOnce(ValueSink<'_>) -> Result<(), Error> {
+        |sink| value.write(sink)
+    }
+
+    sink.entries(entries.map(|(key, value)| (writer(key), value.map(writer))))
+}
+
+/// Implements [`Data`] for each listed type, given its `Lent` type, its description, how to read it and how to write it.
 macro_rules! implement {
     ($(
         $([$($generics:tt)*])? for $ty:ty as $lent:ty: $description:expr,
@@ -133,12 +146,12 @@ implement! {
     for Option<Object> as Self: Description::Object, |source| Ok(source.live_object()), |object, sink| sink.object(*object);
     [T: Data] for Vec<T> as Vec<T::Lent<'a>>: Description::Array(T::describe),
         |source| source.items()?.map(T::read).collect(),
-        |items, sink| sink.entries(items.iter().map(|item| (item, None::<&bool>)));
+        |items, sink| write_entries(sink, items.iter().map(|item| (item, None::<&bool>)));
     [T: for<'a> Data<Lent<'a> = T> + Ord] for BTreeSet<T> as Self: Description::Set(T::describe),
         |source| source.entries()?.map(|(item, _)| T::read(item)).collect(),
-        |items, sink| sink.entries(items.iter().map(|item| (item, None::<&bool>)));
+        |items, sink| write_entries(sink, items.iter().map(|item| (item, None::<&bool>)));
     [K: for<'a> Data<Lent<'a> = K> + Ord, V: Data] for BTreeMap<K, V> as BTreeMap<K, V::Lent<'a>>:
         Description::Map(K::describe, V::describe),
         |source| source.entries()?.map(|(key, value)| Ok((K::read(key)?, V::read(value)?))).collect(),
-        |entries, sink| sink.entries(entries.iter().map(|(key, value)| (key, Some(value))));
+        |entries, sink| write_entries(sink, entries.iter().map(|(key, value)| (key, Some(value))));
 }

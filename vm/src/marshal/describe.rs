@@ -1,16 +1,20 @@
-//! Rust types in a graph's terms: how one is spelled, and which of a program's types it fits.
+//! Describes Rust types in a graph's terms: how each is spelled, and which of a program's types it fits.
 
 use std::fmt;
 
-use crate::bytecode::{Code, Type, TypeId};
+use crate::bytecode::{Code, Member, Type, TypeId};
+use crate::error::Error;
+use crate::schema::Schema;
 use crate::spelling::loosely_equal;
 
-/// How many pairs of structs one comparison may take. A host's struct that holds itself fits any chain of a program's.
+/// How many pairs of structs one comparison may visit. Without a limit, a host's recursive struct would be compared with a
+/// chain of the program's structs to any depth.
 const MAX_STRUCTS: usize = 256;
 
 /// Parts are described on demand, since a struct may hold itself inside a container.
 pub type Describe = fn() -> Description;
 
+/// The graph type that a Rust type stands for.
 #[derive(Clone, Copy)]
 #[doc(hidden)]
 pub enum Description {
@@ -27,8 +31,16 @@ pub enum Description {
     Enum(&'static str, &'static [&'static str]),
     Struct(&'static str, &'static [(&'static str, Describe)]),
     Handle(&'static str),
-    /// Of a latent node with these outputs.
-    Ticket(fn() -> super::pins::PinTypes),
+    /// The ticket of a latent node with these outputs.
+    Ticket(fn() -> PinTypes),
+}
+
+/// The types of a list of pins.
+#[derive(Clone, Default)]
+pub struct PinTypes {
+    /// The names of the exec outputs. If there are any, the index of the one taken comes before the values, as an `Int`.
+    pub exits: &'static [&'static str],
+    pub types: Vec<Description>,
 }
 
 impl Description {
@@ -36,7 +48,7 @@ impl Description {
         self.fits_assuming(ty, code, &mut Vec::new())
     }
 
-    /// `assumed` holds the pairs of structs that are being compared already.
+    /// `assumed` holds the pairs of structs that have been entered. They are taken to fit, which ends the recursion.
     fn fits_assuming(self, ty: TypeId, code: &Code, assumed: &mut Vec<(&'static str, TypeId)>) -> bool {
         match (self, &code.types[ty]) {
             (Self::Any, _)
@@ -78,6 +90,17 @@ impl Description {
             _ => Vec::new(),
         }
     }
+}
+
+/// A struct's members. Any other type has none.
+#[inline]
+pub(super) fn members(program: &Schema, ty: TypeId) -> &[Member] {
+    if let Type::Struct { members, .. } = &program.code.types[ty] { members } else { &[] }
+}
+
+#[cold]
+pub(super) fn mismatch(program: &Schema, ty: TypeId) -> Error {
+    Error::Mismatch(format!("the value is not of type `{}`", program.code.spell(ty)))
 }
 
 impl fmt::Display for Description {

@@ -1,12 +1,12 @@
-//! The short way across, for values that are only plain slots: numbers, enums, opaque handles and structs of them.
+//! The fast path for *flat* values, which are only plain slots: numbers, enums, opaque handles and structs of them.
 //!
-//! Their types were checked when the node was linked or the handle made, and they own nothing. So each side knows the
-//! slots from the Rust type alone, and looks nothing up.
+//! Their types were checked when the node was linked or the method looked up, and they hold no refcounts. So the Rust type
+//! alone says what each slot is, and a call looks nothing up.
 #![allow(missing_docs, reason = "only the expansion of `data!` uses these")]
 
 use crate::error::Error;
 
-/// How many plain slots a type takes, if it takes no others.
+/// How many slots a type takes if it is flat, and `None` if it is not.
 #[derive(Clone, Copy)]
 pub struct Flat(pub Option<usize>);
 
@@ -15,6 +15,7 @@ impl Flat {
     pub const EMPTY: Self = Self(Some(0));
     pub const ONE: Self = Self(Some(1));
 
+    /// The two types side by side.
     pub const fn and(self, other: Self) -> Self {
         match (self.0, other.0) {
             (Some(own), Some(other)) => Self(Some(own + other)),
@@ -38,7 +39,7 @@ impl Packer<'_> {
     }
 }
 
-/// Why slots could not be unpacked.
+/// The only reason that unpacking can fail.
 #[cold]
 pub(crate) fn no_such_variant() -> Error {
     Error::Mismatch("an enum has no variant of this number".to_owned())

@@ -53,30 +53,30 @@ crate::data! {
     pub struct Quat {
         /// The axis's X, times the sine of half the angle.
         pub x: f64,
-        /// Likewise its Y.
+        /// The axis's Y, times the sine of half the angle.
         pub y: f64,
-        /// Likewise its Z.
+        /// The axis's Z, times the sine of half the angle.
         pub z: f64,
         /// The cosine of half the angle.
         pub w: f64,
     }
 
-    /// A scale, then a rotation, then a move.
+    /// A scale, then a rotation, then a translation.
     ///
     /// ```
     /// assert_eq!(bpvm_vm::Transform::default().scale, bpvm_vm::Vector::new(1.0, 1.0, 1.0));
     /// ```
     #[derive(Clone, Copy, Debug, PartialEq)]
     pub struct Transform {
-        /// The move.
+        /// The translation.
         pub location: Vector,
         /// The rotation.
         pub rotation: Rotator,
-        /// Along each axis.
+        /// The scale along each axis.
         pub scale: Vector,
     }
 
-    /// A colour, with no gamma.
+    /// A colour in linear space, with no gamma correction.
     ///
     /// ```
     /// assert_eq!(bpvm_vm::LinearColor::default().a, 1.0);
@@ -95,14 +95,14 @@ crate::data! {
 }
 
 impl Vector {
-    /// From its components.
+    /// Makes a vector from its components.
     pub const fn new(x: f64, y: f64, z: f64) -> Self {
         Self { x, y, z }
     }
 }
 
 impl Vector2D {
-    /// From its components.
+    /// Makes a vector from its components.
     pub const fn new(x: f64, y: f64) -> Self {
         Self { x, y }
     }

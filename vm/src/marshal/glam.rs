@@ -5,7 +5,9 @@ use glam::{DAffine3, DQuat, DVec2, DVec3, EulerRot, Quat, Vec2, Vec3};
 use super::data::{Data, implement};
 use super::describe::Description;
 use super::geometry::{self, Rotator, Transform, Vector, Vector2D};
-use super::transfer::{ValueSink, ValueSource};
+use super::sink::ValueSink;
+use super::source::ValueSource;
+use super::value::Value;
 use crate::error::Error;
 
 /// Converts both ways, and lets the `glam` type stand on a pin in place of the built-in one.
@@ -23,7 +25,7 @@ macro_rules! conversions {
             }
         }
 
-        impl From<$other> for super::Value {
+        impl From<$other> for Value {
             fn from(other: $other) -> Self {
                 $own::from(other).into()
             }
@@ -36,7 +38,7 @@ macro_rules! conversions {
     )*};
 }
 
-// On a pin, a quaternion of `glam` is a `Rotator`, which is what most nodes take. So these only convert.
+// On a pin, a `glam` quaternion stands for a `Rotator`, which is what most nodes take. So `Quat` gets only conversions.
 impl From<geometry::Quat> for DQuat {
     fn from(own: geometry::Quat) -> Self {
         Self::from_xyzw(own.x, own.y, own.z, own.w)
@@ -69,7 +71,7 @@ conversions! {
     // A positive pitch or roll turns against the sense that `glam` gives to Y and X.
     Rotator: |own| Self::from_euler(EulerRot::ZYX, own.yaw.to_radians(), -own.pitch.to_radians(), -own.roll.to_radians()),
     DQuat: |other| {
-        // One that came from `f32` is too far from unit length for a nose that points straight up or down.
+        // Normalise first: a quaternion that came from `f32` is too far from unit length for a pitch of exactly 90 degrees.
         let (yaw, pitch, roll) = other.normalize().to_euler(EulerRot::ZYX);
         Self { roll: -roll.to_degrees(), pitch: -pitch.to_degrees(), yaw: yaw.to_degrees() }
     };

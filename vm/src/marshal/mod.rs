@@ -1,4 +1,4 @@
-//! Converts Rust values to and from slots.
+//! Converts Rust values to and from slots. Only [`sink`] and [`slots`] have unsafe code.
 
 mod data;
 mod declare;
@@ -8,15 +8,20 @@ mod geometry;
 #[cfg(feature = "glam")]
 mod glam;
 mod pins;
-mod transfer;
+mod sink;
+mod slots;
+mod source;
 mod value;
 
 pub use data::Data;
 pub use describe::Description;
+pub(crate) use describe::PinTypes;
 pub(crate) use flat::no_such_variant;
 pub use flat::{Flat, Packer, Unpacker};
 pub use geometry::{LinearColor, Quat, Rotator, Transform, Vector, Vector2D};
+pub(crate) use pins::for_each_arity;
 pub use pins::{Exit, Pins, Ticket};
-pub(crate) use pins::{PinTypes, for_each_arity};
-pub use transfer::{ValueSink, ValueSource};
+pub use sink::ValueSink;
+pub(crate) use slots::{check_variable, locate, read_defaults, read_variable, write_variable};
+pub use source::ValueSource;
 pub use value::Value;

@@ -5,11 +5,12 @@ use std::marker::PhantomData;
 use serde::{Deserialize, Serialize};
 
 use super::data::{Data, implement};
-use super::describe::Description;
+use super::describe::{Description, PinTypes};
 use super::flat::{Flat, Packer, Unpacker};
-use super::transfer::{ValueSink, ValueSource};
+use super::sink::ValueSink;
+use super::source::ValueSource;
 use crate::error::Error;
-use crate::heap::View;
+
 use crate::world::{Reader, WorldId, Writer, plain_handle};
 
 /// The parameters or outputs of a call: `()`, one [`Data`] type, a tuple of up to twelve, or an [`Exit`].
@@ -21,7 +22,7 @@ use crate::world::{Reader, WorldId, Writer, plain_handle};
 /// library.pure("Split", ["A"], |a: f64| (a.trunc(), a.fract())).outputs(["Whole", "Part"]);
 /// ```
 pub trait Pins {
-    /// The type itself, borrowing for `'a` whatever it borrows.
+    /// This type, with any references in it borrowed for `'a`. It is `Self` for a type that borrows nothing.
     type Lent<'a>: Pins;
 
     #[doc(hidden)]
@@ -37,38 +38,6 @@ pub trait Pins {
     fn unpack<'a>(slots: &mut Unpacker<'_>) -> Option<Self::Lent<'a>>;
     #[doc(hidden)]
     fn pack(&self, slots: &mut Packer<'_>);
-}
-
-#[derive(Clone, Default)]
-pub struct PinTypes {
-    /// The exec outputs. If there are any, which was taken comes first in the row, as an `Int`.
-    pub exits: &'static [&'static str],
-    pub types: Vec<Description>,
-}
-
-impl<'a: 'w, 'w> Reader<'a, 'w> {
-    #[inline]
-    pub(crate) fn take_next(&mut self) -> Result<ValueSource<'a, 'w>, Error> {
-        let &ty = self.types.split_off_first().ok_or_else(too_many)?;
-        // SAFETY: by the promise to `new`.
-        let view = unsafe { View::new(&self.program.shapes, ty, self.slots.as_ptr()) };
-        self.slots = &self.slots[view.slots().len()..];
-        Ok(ValueSource::new(view, self.program, self.state))
-    }
-}
-
-impl Writer<'_> {
-    #[inline]
-    pub(crate) fn take_next(&mut self) -> Result<ValueSink<'_>, Error> {
-        let &ty = self.types.split_off_first().ok_or_else(too_many)?;
-        let slots = self.slots.split_off_mut(..self.program.shapes[ty].width()).ok_or_else(too_many)?;
-        Ok(ValueSink { program: self.program, state: self.state, ty, slots })
-    }
-}
-
-#[cold]
-fn too_many() -> Error {
-    Error::Mismatch("there are more values than pins".to_owned())
 }
 
 impl<T: Data> Pins for T {
@@ -177,7 +146,7 @@ impl<E: Data, T: Pins> Pins for Exit<E, T> {
         match <E as Data>::describe() {
             Description::Enum(_, exits) => PinTypes { exits, ..T::describe() },
             Description::Bool => PinTypes { exits: &["False", "True"], ..T::describe() },
-            // No pin has this type, so the library reports the node.
+            // `E` cannot name exec outputs. No pin may have the type `Any`, so the library will report this node.
             _ => PinTypes { exits: &[], types: vec![Description::Any] },
         }
     }
@@ -206,9 +175,11 @@ impl<E: Data, T: Pins> Pins for Exit<E, T> {
     }
 }
 
-/// The wait of a latent host node, which [`World::complete`](crate::World::complete) ends with the outputs `T`.
+/// Identifies one wait at a latent host node. Pass it to [`World::complete`](crate::World::complete), with the outputs `T`,
+/// to end the wait.
 ///
-/// It is plain data, which `serde` can store beside a save. Dropping it does nothing, and it goes stale once it is used or its object is gone.
+/// It is plain data, which `serde` can store beside a save. Dropping it does nothing. It goes stale once it has been
+/// completed, or its object is gone.
 ///
 /// ```
 /// use bpvm_vm::{Host, Library, Ticket};

@@ -2,15 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::data::{Data, implement};
+use super::data::{Data, implement, write_entries};
 use super::describe::Description;
-use super::transfer::{ValueSink, ValueSource};
+use super::sink::ValueSink;
+use super::source::ValueSource;
 use crate::bytecode::{Bits, Member, MethodId, Type};
 use crate::error::Error;
 use crate::spelling::loosely_equal;
 use crate::world::Object;
 
-/// A value of any type. As a graph's pins do, a `Float` takes an integer, and an `Int64` an `Int`.
+/// A value of any graph type, for a host that learns types only at run time.
+///
+/// Numbers widen as they do on wires: an `Int` can be written to an `Int64` pin or variable, and either to a `Float`.
 ///
 /// ```
 /// use bpvm_vm::Value;
@@ -85,22 +88,23 @@ implement! {
     for Value as Self: Description::Any, |source| read(source), |value, sink| write(value, sink);
 }
 
-/// It recurses, so it keeps to loops and small frames.
+/// This recurses once for each level of the value, so it and its helpers use plain loops, which keep stack frames small.
 fn read(source: ValueSource<'_, '_>) -> Result<Value, Error> {
-    source.copy(size_of::<Value>())?;
+    source.charge_copy(size_of::<Value>())?;
     match &source.program.code.types[source.view.ty()] {
         Type::Struct { members, .. } => read_struct(source, members),
         Type::Array(_) => read_items(&mut source.items()?),
         Type::Set(_) => read_items(&mut source.entries()?.map(|(item, _)| item)),
         Type::Map(..) => read_map(source),
-        _ => read_flat(source),
+        _ => read_leaf(source),
     }
 }
 
 fn read_struct(source: ValueSource<'_, '_>, members: &[Member]) -> Result<Value, Error> {
-    let (mut fields, mut values) = (source.any_fields()?, Vec::new());
+    let mut fields = source.any_fields()?;
+    let mut values = Vec::new();
     for member in members {
-        source.copy(member.name.len())?;
+        source.charge_copy(member.name.len())?;
         values.push((member.name.clone(), read(fields.take_next()?)?));
     }
     Ok(Value::Struct(values))
@@ -122,9 +126,9 @@ fn read_map(source: ValueSource<'_, '_>) -> Result<Value, Error> {
     Ok(Value::Map(entries))
 }
 
-fn read_flat(source: ValueSource<'_, '_>) -> Result<Value, Error> {
+fn read_leaf(source: ValueSource<'_, '_>) -> Result<Value, Error> {
     let code = &source.program.code;
-    let copied = |name: &str| source.copy(name.len()).map(|()| name.to_owned());
+    let copied = |name: &str| source.charge_copy(name.len()).map(|()| name.to_owned());
     Ok(match &code.types[source.view.ty()] {
         Type::Bool => Value::Bool(source.view.get()),
         Type::Int => Value::Int(source.view.get()),
@@ -148,10 +152,11 @@ fn read_flat(source: ValueSource<'_, '_>) -> Result<Value, Error> {
 }
 
 fn write(value: &Value, sink: ValueSink<'_>) -> Result<(), Error> {
-    let program = sink.program;
+    let program = sink.program();
+    let ty = sink.ty();
     let unknown =
-        |what: &str, name: &str| Error::Unknown(format!("`{}` has no {what} `{name}`", program.code.spell(sink.ty)));
-    match (value, &program.code.types[sink.ty]) {
+        |what: &str, name: &str| Error::Unknown(format!("`{}` has no {what} `{name}`", program.code.spell(ty)));
+    match (value, &program.code.types[ty]) {
         (Value::Bool(value), Type::Bool) => value.write(sink),
         (Value::Int(value), Type::Int | Type::Int64) => value.write(sink),
         (Value::Int64(value), Type::Int64) => value.write(sink),
@@ -169,11 +174,13 @@ fn write(value: &Value, sink: ValueSink<'_>) -> Result<(), Error> {
         (Value::Struct(fields), Type::Struct { members, .. }) => {
             match fields.iter().find(|(name, _)| !members.iter().any(|member| loosely_equal(&member.name, name))) {
                 Some((name, _)) => Err(unknown("field", name)),
-                None => write_struct(fields, sink),
+                None => write_struct(fields, members, sink),
             }
         }
         (Value::Array(items), Type::Array(_) | Type::Set(_)) => items.write(sink),
-        (Value::Map(entries), Type::Map(..)) => sink.entries(entries.iter().map(|(key, value)| (key, Some(value)))),
+        (Value::Map(entries), Type::Map(..)) => {
+            write_entries(sink, entries.iter().map(|(key, value)| (key, Some(value))))
+        }
         (Value::Object(object), _) => sink.object(*object),
         (Value::Class(None), Type::Class(_)) | (Value::Delegate(None), Type::Delegate(_)) => Ok(()),
         (Value::Class(Some(name)), &Type::Class(base)) => {
@@ -185,18 +192,13 @@ fn write(value: &Value, sink: ValueSink<'_>) -> Result<(), Error> {
     }
 }
 
-fn write_struct(given: &[(String, Value)], sink: ValueSink<'_>) -> Result<(), Error> {
-    let default = sink.state.heap.default_of(sink.ty).to_vec();
+fn write_struct(given: &[(String, Value)], members: &[Member], sink: ValueSink<'_>) -> Result<(), Error> {
     let mut fields = sink.fields();
-    for member in fields.members.clone() {
-        let field = fields.take_next()?;
+    for member in members {
         let exact = given.iter().find(|(name, _)| *name == member.name);
-        if let Some((_, value)) = exact.or_else(|| given.iter().find(|(name, _)| loosely_equal(name, &member.name))) {
-            write(value, field)?;
-        } else {
-            field.slots.copy_from_slice(&default[member.offset as usize..][..field.slots.len()]);
-            // SAFETY: the slots are now a copy of a value of this type.
-            unsafe { crate::heap::retain_at(field.slots.as_ptr(), &field.program.shapes[member.ty].owned) };
+        match exact.or_else(|| given.iter().find(|(name, _)| loosely_equal(name, &member.name))) {
+            Some((_, value)) => write(value, fields.take_next()?)?,
+            None => fields.default_next()?,
         }
     }
     Ok(())

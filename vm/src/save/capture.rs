@@ -14,6 +14,7 @@ use crate::world::{Backlog, Handle, Instance, Life, Listeners, State, TimerState
 
 /// Captures a world. For a snapshot, also fills `extras`.
 pub fn capture(program: &Schema, state: &State, extras: Option<&mut SnapshotExtras>) -> Image<'static> {
+    state.objects.check_program(program);
     let encoder = Encoder::new(program, &state.objects, extras.is_some());
     let mut capture = Capture { program, state, encoder, values: Vec::new(), keeps_listeners: extras.is_some() };
     let objects = capture.objects();

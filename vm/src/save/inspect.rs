@@ -1,7 +1,7 @@
-//! Writes a save out as RON, with no program at hand.
+//! Prints a save as RON. It needs no program.
 //!
-//! Blocks may nest to any depth and be shared any number of times, so nothing here follows a reference to one. Each is first
-//! written as a [`Draft`] with gaps, and the gaps are then filled in the blocks' order.
+//! Blocks may nest to any depth and be shared any number of times, so nothing here recurses into one. Each is first written
+//! as a [`Draft`], with a gap for each block that it holds. The gaps are then filled in the blocks' order.
 
 use std::fmt::{Display, Write};
 
@@ -12,6 +12,7 @@ use super::image::{Counters, Field, Id, Image, Method, Object, Pace, Timer, Type
 use super::stream::Stream;
 use super::{check, file};
 use crate::error::Error;
+use crate::ron::{self, Quoted};
 use crate::world::Handle;
 
 /// A block of up to this many bytes of text is written out wherever it is used.
@@ -20,8 +21,8 @@ const SHORT: usize = 80;
 /// Blocks nest no deeper than this in the text, which also bounds how often any of it is copied.
 const MAX_NESTING: u32 = 12;
 
-/// A name is written out at each use, so a small save could make any amount of text. It may make this many bytes, and
-/// [`GROWTH`] more for each of its own.
+/// A name is printed at each use, so a small save could expand into any amount of text. The limit is this many bytes, plus
+/// [`GROWTH`] for each byte of the save.
 const BASE_TEXT_LIMIT: usize = 32 << 20;
 const GROWTH: usize = 100;
 
@@ -29,9 +30,12 @@ const GROWTH: usize = 100;
 pub fn inspect(save: &[u8]) -> Result<String, Error> {
     let image = file::open(save)?;
     let mut inspector = Inspector::new(&image, save.len().saturating_mul(GROWTH).saturating_add(BASE_TEXT_LIMIT))?;
-    let (blocks, world) = (inspector.blocks()?, inspector.world()?);
+    let blocks = inspector.blocks()?;
+    let world = inspector.world()?;
 
-    let (mut pieces, mut table) = (Vec::new(), String::new());
+    let mut pieces = Vec::new();
+    // Blocks that are too deep, or long and shared, are printed once in this table and referred to by number.
+    let mut table = String::new();
     for (draft, uses) in blocks.into_iter().zip(inspector.uses) {
         let mut piece = draft.fill(&pieces);
         if piece.depth > MAX_NESTING || (uses > 1 && piece.text.len() > SHORT) {
@@ -51,6 +55,7 @@ struct BlockText {
     depth: u32,
 }
 
+/// Text with gaps, where blocks are yet to be inserted.
 #[derive(Default)]
 struct Draft {
     text: String,
@@ -63,39 +68,44 @@ impl Draft {
         let _ = write!(self.text, "{text}");
     }
 
-    /// Goes before each item of a list.
+    /// Writes the comma that goes before each item of a list but the first.
     fn separate(&mut self, is_first: bool) {
         self.text.push_str(if is_first { "" } else { ", " });
     }
 
     /// Adds a field that holds `lines`, unless there are none.
-    fn section(&mut self, indent: &str, name: &str, [open, close]: [char; 2], lines: Draft) {
+    fn section(&mut self, indent: &str, name: &str, brackets: &str, lines: Draft) {
         if !lines.text.is_empty() {
-            self.put(format_args!("{indent}{name}: {open}\n"));
+            let [first, last] = ron::delimiters(name, brackets);
+            self.put(format_args!("{indent}{first}\n"));
             self.gaps.extend(lines.gaps.iter().map(|&(at, block)| (self.text.len() + at, block)));
-            self.put(format_args!("{}{indent}{close},\n", lines.text));
+            self.put(format_args!("{}{indent}{last}\n", lines.text));
         }
     }
 
     fn fill(self, pieces: &[BlockText]) -> BlockText {
-        let (mut text, mut depth, mut done) = (String::new(), 0, 0);
+        let mut text = String::new();
+        let mut depth = 0;
+        let mut done = 0;
         for (at, block) in self.gaps {
             text.extend([&self.text[done..at], &pieces[block].text]);
-            (depth, done) = (depth.max(pieces[block].depth), at);
+            depth = depth.max(pieces[block].depth);
+            done = at;
         }
         BlockText { text: text + &self.text[done..], depth: depth + 1 }
     }
 }
 
-/// Names and text are written with `{:?}`, all of whose escapes RON has too.
+/// Drafts the text of an image.
 struct Inspector<'a> {
     image: &'a Image<'a>,
+    /// Each object's display name.
     names: HashMap<Handle, String>,
     /// How often each block that has been drafted is used.
     uses: Vec<u64>,
-    /// Of each type. A struct of width 0 holds no data, however many members it has.
+    /// The width of each type. A struct of width 0 holds no data, however many members it has.
     widths: Vec<usize>,
-    /// How many bytes the drafts that are not finished may take.
+    /// How many more bytes of text are allowed, less those of the finished blocks.
     room: usize,
 }
 
@@ -109,7 +119,8 @@ impl<'a> Inspector<'a> {
     }
 
     fn world(&mut self) -> Result<Draft, Error> {
-        let (image, mut out) = (self.image, Draft::default());
+        let image = self.image;
+        let mut out = Draft::default();
         let Counters { frame, time, delta, random, quit, .. } = image.counters;
         out.put(format_args!("    clock: (frame: {frame}, time: {time:?}, delta: {delta:?}),\n"));
         out.put(format_args!("    random: {random},\n    quit: {quit},\n"));
@@ -118,20 +129,27 @@ impl<'a> Inspector<'a> {
         }
         let [mut objects, mut waits, mut timers]: [Draft; 3] = Default::default();
         let values = &mut Stream(&image.values);
-        image.objects.iter().try_for_each(|object| self.instance(object, values, &mut objects))?;
-        image.waits.iter().try_for_each(|wait| self.wait(wait, values, &mut waits))?;
-        image.timers.iter().try_for_each(|timer| self.timer(timer, &mut timers))?;
+        for object in &image.objects {
+            self.instance(object, values, &mut objects)?;
+        }
+        for wait in &image.waits {
+            self.wait(wait, values, &mut waits)?;
+        }
+        for timer in &image.timers {
+            self.timer(timer, &mut timers)?;
+        }
         values.finish()?;
-        out.section("    ", "objects", ['{', '}'], objects);
-        out.section("    ", "waits", ['[', ']'], waits);
-        out.section("    ", "timers", ['[', ']'], timers);
+        out.section("    ", "objects", "{}", objects);
+        out.section("    ", "waits", "[]", waits);
+        out.section("    ", "timers", "[]", timers);
         Ok(out)
     }
 
     fn instance(&mut self, object: &Object, values: &mut Stream<'_>, out: &mut Draft) -> Result<(), Error> {
         const INDENT: &str = "            ";
         let class = &self.image.classes[object.class as usize];
-        out.put(format_args!("        {:?}: (\n{INDENT}class: {:?},\n", self.names[&object.id.into()], class.name));
+        let name = Quoted(&self.names[&object.id.into()]);
+        out.put(format_args!("        {name}: (\n{INDENT}class: {},\n", Quoted(&class.name)));
         if !object.is_alive {
             out.put(format_args!("{INDENT}destroyed: true,\n"));
         }
@@ -146,14 +164,14 @@ impl<'a> Inspector<'a> {
                 && values.take::<bool>()?
             {
                 set.separate(set.text.is_empty());
-                set.put(format_args!("{name:?}"));
+                set.put(Quoted(name));
             }
             let (lines, name, ty) = match field {
                 Field::Variable { name, ty, .. } => (&mut variables, name.clone(), Some(*ty)),
                 Field::Stored { class, path, ty } => (&mut stored, self.node(*class, path), Some(*ty)),
                 Field::Dispatcher { name } => (&mut bindings, name.clone(), None),
             };
-            lines.put(format_args!("{INDENT}    {name:?}: "));
+            lines.put(format_args!("{INDENT}    {}: ", Quoted(&name)));
             match ty {
                 Some(ty) => self.value(ty, values, lines)?,
                 None => self.bindings(values, lines)?,
@@ -162,7 +180,7 @@ impl<'a> Inspector<'a> {
             room_after(self.room, lines.text.len())?;
         }
         for (name, lines) in [("variables", variables), ("event_frame", stored), ("bindings", bindings)] {
-            out.section(INDENT, name, ['{', '}'], lines);
+            out.section(INDENT, name, "{}", lines);
         }
         if !set.text.is_empty() {
             out.put(format_args!("{INDENT}set_by_spawn_or_host: [{}],\n", set.text));
@@ -184,10 +202,11 @@ impl<'a> Inspector<'a> {
 
     fn wait(&mut self, wait: &Wait, values: &mut Stream<'_>, out: &mut Draft) -> Result<(), Error> {
         let latent = &self.image.latents[wait.latent as usize];
-        let (object, node) = (self.object(wait.object), self.node(latent.class, &latent.path));
-        out.put(format_args!("        (object: {object}, node: {node:?}"));
+        let object = self.object(wait.object);
+        let node = self.node(latent.class, &latent.path);
+        out.put(format_args!("        (object: {object}, node: {}", Quoted(&node)));
         if let Some(name) = &latent.host_node {
-            out.put(format_args!(", host_node: {name:?}, ticket: {}", wait.order));
+            out.put(format_args!(", host_node: {}, ticket: {}", Quoted(name), wait.order));
         }
         if let Some(deadline) = wait.deadline {
             out.put(format_args!(", deadline: {deadline:?}"));
@@ -216,17 +235,19 @@ impl<'a> Inspector<'a> {
     }
 
     fn blocks(&mut self) -> Result<Vec<Draft>, Error> {
-        let (image, mut drafts) = (self.image, Vec::new());
+        let image = self.image;
+        let mut drafts = Vec::new();
         let mut rest = &*image.contents;
         for block in &image.blocks {
-            let bytes;
-            (bytes, rest) = rest.split_at(block.size as usize);
-            let (stream, mut out) = (&mut Stream(bytes), Draft::default());
+            let (bytes, after) = rest.split_at(block.size as usize);
+            rest = after;
+            let stream = &mut Stream(bytes);
+            let mut out = Draft::default();
             match image.types[block.ty as usize] {
                 Type::Array(element) => self.array(element, stream, &mut out)?,
                 Type::Set(key) => self.sparse(key, None, stream, &mut out)?,
                 Type::Map(key, value) => self.sparse(key, Some(value), stream, &mut out)?,
-                _ => out.put(format_args!("{:?}", str::from_utf8(bytes).map_err(|_| damaged("a text is not UTF-8"))?)),
+                _ => out.put(Quoted(str::from_utf8(bytes).map_err(|_| damaged("a text is not UTF-8"))?)),
             }
             self.room = room_after(self.room, out.text.len())?;
             drafts.push(out);
@@ -256,7 +277,8 @@ impl<'a> Inspector<'a> {
         out.put(if value.is_some() { '{' } else { '[' });
         for _ in 0..stream.take::<u32>()? {
             let rank: u32 = stream.take()?;
-            out.separate(!std::mem::replace(&mut follows_item, rank == 0));
+            out.separate(!follows_item);
+            follows_item = rank == 0;
             if rank > 0 {
                 out.put(format_args!("/* hole {rank} */ "));
                 continue;
@@ -280,12 +302,13 @@ impl<'a> Inspector<'a> {
             Type::Int64 => out.put(stream.take::<i64>()?),
             Type::Float => out.put(format_args!("{:?}", stream.take::<f64>()?)),
             Type::Enum { name, variants } => {
-                out.put(format_args!("Enum({name:?}, {:?})", item(variants, stream.take::<u32>()?.into())?));
+                let variant = item(variants, stream.take::<u32>()?.into())?;
+                out.put(format_args!("Enum({}, {})", Quoted(name), Quoted(variant)));
             }
-            Type::Handle { name } => out.put(format_args!("Handle({name:?}, {})", stream.take::<u64>()?)),
+            Type::Handle { name } => out.put(format_args!("Handle({}, {})", Quoted(name), stream.take::<u64>()?)),
             Type::Object => out.put(self.object(stream.take()?)),
             Type::Class => match stream.take::<u32>()?.checked_sub(1) {
-                Some(class) => out.put(format_args!("Class({:?})", item(&image.classes, class.into())?.name)),
+                Some(class) => out.put(format_args!("Class({})", Quoted(&item(&image.classes, class.into())?.name))),
                 None => out.put("None"),
             },
             Type::Delegate => out.put(self.delegate(stream.take()?, stream.take()?)?),
@@ -298,19 +321,16 @@ impl<'a> Inspector<'a> {
         room_after(self.room, out.text.len()).map(drop)
     }
 
-    /// As a struct if RON is sure to take the names for identifiers, and else as a map.
+    /// Writes named values as a struct if all the names are identifiers, and else as a map.
     fn members(&mut self, members: &[(String, u32)], stream: &mut Stream<'_>, out: &mut Draft) -> Result<(), Error> {
-        let is_plain = members.iter().all(|(name, _)| {
-            name.starts_with(|first: char| first.is_ascii_alphabetic())
-                && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-        });
+        let is_plain = members.iter().all(|(name, _)| ron::is_identifier(name));
         out.put(if is_plain { '(' } else { '{' });
         for (index, (name, ty)) in members.iter().enumerate() {
             out.separate(index == 0);
             if is_plain {
                 out.put(format_args!("{name}: "));
             } else {
-                out.put(format_args!("{name:?}: "));
+                out.put(format_args!("{}: ", Quoted(name)));
             }
             self.value(*ty, stream, out)?;
         }
@@ -330,15 +350,15 @@ impl<'a> Inspector<'a> {
     }
 
     fn object(&self, id: Id) -> String {
-        self.names.get(&id.into()).map_or_else(|| "None".to_owned(), |name| format!("Object({name:?})"))
+        self.names.get(&id.into()).map_or_else(|| "None".to_owned(), |name| format!("Object({})", Quoted(name)))
     }
 
     fn delegate(&self, object: Id, method: u64) -> Result<String, Error> {
         let Some(method) = method.checked_sub(1) else { return Ok("None".to_owned()) };
         Ok(match item(&self.image.methods, method)? {
-            Method::Declared { name, .. } => format!("Event({}, {name:?})", self.object(object)),
+            Method::Declared { name, .. } => format!("Event({}, {})", self.object(object), Quoted(name)),
             Method::WaitFor { class, path } => {
-                format!("WaitFor({}, {:?})", self.object(object), self.node(*class, path))
+                format!("WaitFor({}, {})", self.object(object), Quoted(&self.node(*class, path)))
             }
         })
     }
@@ -348,7 +368,7 @@ impl<'a> Inspector<'a> {
     }
 }
 
-/// The room that is left after so many bytes of text.
+/// How much room is left after `bytes` of text. Fails if they do not fit.
 fn room_after(room: usize, bytes: usize) -> Result<usize, Error> {
     room.checked_sub(bytes).ok_or_else(|| Error::BadSave(format!("its text would be over {GROWTH} times its size")))
 }

@@ -11,7 +11,7 @@ use super::instances::Handle;
 use super::shown::Shown;
 use super::state::State;
 use super::tickets::TicketOutputs;
-use crate::bytecode::{ClassId, FieldId, TypeId, Var};
+use crate::bytecode::{ClassId, FieldId, Role, TypeId, Var};
 use crate::heap::{Bindings, OutOfMemory, View};
 use crate::schema::Schema;
 
@@ -99,6 +99,23 @@ impl State {
         // SAFETY: the caller promises that the instance has this dispatcher, so these are its two slots.
         let bindings = unsafe { Bindings::new(heap, &program.shapes, ty, slots) };
         (bindings, |object| objects.get(object).is_some())
+    }
+
+    /// Like [`State::bindings`], for an object that may be dead. `None` if it has been freed, or has no such dispatcher.
+    pub fn checked_bindings<'a>(
+        &'a mut self,
+        program: &'a Schema,
+        object: Handle,
+        field: FieldId,
+    ) -> Option<(Bindings<'a>, impl Fn(u64) -> bool)> {
+        self.objects.check_program(program);
+        let instance = self.objects.get_including_dead(object)?;
+        let declared = &program.code.fields[field];
+        if declared.role != Role::Dispatcher || !program.layout.descends(instance.class, declared.class) {
+            return None;
+        }
+        // SAFETY: the program, the field's role and the instance's class have all just been checked.
+        Some(unsafe { self.bindings(program, instance.vars, field) })
     }
 
     /// Calls `look` while each element that is on loan to a `ref` parameter is visible in its container. Catches a

@@ -1,7 +1,9 @@
 //! Lays out RON as a person would: what fits on a line stays on one.
 
-use crate::report::one_line;
 use bpvm_compiler::model::NOTE;
+pub use bpvm_vm::internal::ron::{indented, section};
+
+use crate::report::one_line;
 
 /// The longest line, not counting its indentation.
 const WIDTH: usize = 104;
@@ -80,20 +82,10 @@ pub fn long_list(key: &str, items: &[String]) -> Vec<String> {
     fields(list(key, items))
 }
 
-/// Like [`block`], but writes nothing if there are no lines.
-pub fn section(key: &str, brackets: &str, lines: Vec<String>) -> Vec<String> {
-    if lines.is_empty() { lines } else { block(key, brackets, lines) }
-}
-
-/// `key:`, and then `lines` indented between a pair of `brackets`.
+/// Indents `lines` between a pair of `brackets`. With no lines, the brackets close on the same line.
 pub fn block(key: &str, brackets: &str, lines: Vec<String>) -> Vec<String> {
-    let (open, close) = brackets.split_at(1);
     if lines.is_empty() {
         return vec![format!("{key}: {brackets},")];
     }
-    [format!("{key}: {open}")].into_iter().chain(indented(lines)).chain([format!("{close},")]).collect()
-}
-
-pub fn indented(lines: Vec<String>) -> impl Iterator<Item = String> {
-    lines.into_iter().map(|line| if line.is_empty() { line } else { format!("    {line}") })
+    bpvm_vm::internal::ron::block(key, brackets, lines)
 }

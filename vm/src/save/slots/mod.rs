@@ -1,6 +1,6 @@
 //! Typed access to a world's raw slots and refcounts. This is all the unsafe code of saving and restoring.
 //!
-//! Like the rest of the VM, it takes for granted that a `State` is used with the `Schema` that it was made for.
+//! It rests on a `State` being used with the `Schema` that it was made for, which `capture` and `WorldBuilder::scope` check.
 #![allow(unsafe_code)]
 
 mod read;

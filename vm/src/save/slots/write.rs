@@ -6,7 +6,7 @@
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
-use crate::bytecode::{ClassId, FieldId, Role, TypeId, Var, WaitId};
+use crate::bytecode::{ClassId, FieldId, TypeId, Var, WaitId};
 use crate::error::Error;
 use crate::fault::Stop;
 use crate::heap::{self, ArrayMut, Form, Shapes, SparseMut, View};
@@ -92,6 +92,7 @@ impl Drop for Scope<'_> {
 impl<'b> WorldBuilder<'b> {
     /// Lends `work` a builder. Afterwards, frees the blocks that it made and did not store in the world.
     pub fn scope<T>(program: &Schema, state: &mut State, work: impl FnOnce(WorldBuilder<'_>) -> T) -> T {
+        state.objects.check_program(program);
         let mut scope = Scope { state, kept: Vec::new() };
         scope.state.heap.remember_hashes(true);
         work(WorldBuilder { program, state: scope.state, kept: &mut scope.kept })
@@ -221,10 +222,7 @@ impl<'b> WorldBuilder<'b> {
 
     /// The bindings of an object's dispatcher.
     pub fn bindings(&mut self, object: Handle, dispatcher: FieldId) -> heap::Bindings<'_> {
-        assert!(self.program.code.fields[dispatcher].role == Role::Dispatcher);
-        let vars = self.vars_with(object, dispatcher);
-        // SAFETY: the field is a dispatcher, and `vars_with` has checked that the instance has it.
-        unsafe { self.state.bindings(self.program, vars, dispatcher).0 }
+        self.state.checked_bindings(self.program, object, dispatcher).expect("the object has the dispatcher").0
     }
 
     /// Whether an object is waiting at this latent node already.

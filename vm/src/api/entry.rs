@@ -1,0 +1,105 @@
+//! Enters the machine to run a function for the host.
+#![allow(unsafe_code)]
+
+use super::access::WorldMut;
+use super::members::Method;
+use crate::bytecode::{ClassId, MethodId};
+use crate::engine::{FlatCallee, Machine};
+use crate::error::Error;
+use crate::marshal::{Packer, Pins, Value, locate, no_such_variant, read_defaults};
+use crate::world::{Object, Reader, Writer};
+
+impl WorldMut<'_> {
+    /// Takes a fast path if all the pins are flat. Anything unusual, every error included, goes through `invoke`.
+    #[inline]
+    pub fn call<P: Pins, O: for<'a> Pins<Lent<'a> = O>>(
+        self,
+        object: Object,
+        method: Method<P, O>,
+        args: P::Lent<'_>,
+    ) -> Result<O, Error> {
+        if method.program != self.program.id {
+            return Err(Error::Foreign);
+        }
+        if let Some((params, outputs)) = P::FLAT.0.zip(O::FLAT.0)
+            && self.state.id.admits(object.world)
+            && self.state.stack.can_nest()
+            && let Some(instance) = self.state.objects.get(object.handle)
+            && let Some(callee) = match method.cached_callee {
+                Some(cached) if cached.class == instance.class => Some(cached),
+                _ => FlatCallee::find(self.program, instance.class, method.id, params, outputs),
+            }
+        {
+            let this = instance.vars.as_ptr();
+            let write = |slots: &mut [u64]| args.pack(&mut Packer(slots.iter_mut()));
+            let machine = Machine::new(self.program, self.state, self.host);
+            // SAFETY: the callee was found for this instance's class, and for the widths of `P` and `O`. A cached one was found
+            // in this program, whose id was checked above.
+            let outcome = unsafe {
+                machine.call_flat(callee, this, params, outputs, write, |slots| O::unpack(&mut slots.iter()))
+            };
+            return self.finish(outcome).map_err(Error::Fault)?.ok_or_else(no_such_variant);
+        }
+        self.invoke(object, method.id, move |row| args.write(row), |row| O::read(row))
+    }
+
+    pub fn call_by_name(self, object: Object, name: &str, args: &[Value]) -> Result<Vec<Value>, Error> {
+        let method = self.program.method_named(self.world_ref().class_of(object)?, name)?;
+        let signature = &self.program.code.methods[method].signature;
+        if args.len() != signature.params.len() {
+            let wanted = signature.params.len();
+            return Err(Error::Mismatch(format!("`{name}` takes {wanted} arguments, not {}", args.len())));
+        }
+        let write = |row: &mut Writer<'_>| {
+            for (arg, param) in args.iter().zip(&signature.params) {
+                Pins::write(arg, row).map_err(|error| error.about(&param.name))?;
+            }
+            Ok(())
+        };
+        self.invoke(object, method, write, |row| signature.outputs.iter().map(|_| <Value as Pins>::read(row)).collect())
+    }
+
+    /// Calls a function that has no Self and no parameters. Returns `false`, and runs nothing, if it is no such function.
+    #[cfg(feature = "testing")]
+    pub fn call_without_self(self, id: crate::bytecode::FunctionId) -> bool {
+        let function = self.program.code.functions.get(id);
+        if !function.is_some_and(|function| function.class.is_none() && function.signature.params.is_empty()) {
+            return false;
+        }
+        let mut machine = Machine::new(self.program, self.state, self.host);
+        // SAFETY: the function takes no Self and no arguments, as just checked.
+        let _ = unsafe { machine.enter(id, std::ptr::null_mut(), &[], |_, _| ()) };
+        self.finish(true)
+    }
+
+    #[inline(never)]
+    fn invoke<T>(
+        self,
+        object: Object,
+        method: MethodId,
+        write: impl FnOnce(&mut Writer<'_>) -> Result<(), Error>,
+        read: impl FnOnce(&mut Reader<'_, '_>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let (class, vars) = locate(self.state, object)?;
+        let Some(function) = self.program.layout.classes[class].function(method) else {
+            return self.default_outputs(class, method, read);
+        };
+        let machine = Machine::new(self.program, self.state, self.host);
+        // SAFETY: the function comes from the method table of this instance's class.
+        let outcome = unsafe { machine.call_from_host(function, vars.as_ptr(), write, read) };
+        self.finish(outcome)
+    }
+
+    /// What a method returns when the class has no body for it.
+    #[cold]
+    fn default_outputs<T>(
+        &self,
+        class: ClassId,
+        method: MethodId,
+        read: impl FnOnce(&mut Reader<'_, '_>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let method = &self.program.code.methods[method];
+        self.program.require(class, method.owner)?;
+        read_defaults(self.program, self.state, &method.signature.output_types(), read)
+    }
+}

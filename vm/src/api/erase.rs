@@ -1,0 +1,108 @@
+//! Erases the type of the host's state as it enters the machine, and recovers it in the host's closures.
+//!
+//! Invariant: a `World<H>` runs only a `Program<H>`, whose nodes were erased for `H` (`Program::link` checks that), and holds
+//! only listeners that were erased for `H`. It lends them only an `H::State`.
+#![allow(unsafe_code)]
+
+use std::sync::Arc;
+
+use super::access::WorldMut;
+use super::cx::Cx;
+use super::host::Host;
+use super::members::Binding;
+use super::node::{NodeFn, Reply};
+use super::world::World;
+use crate::engine::{Erased, ErasedFlat, HostCall, HostState, failed};
+use crate::error::Error;
+use crate::fault::Cause;
+use crate::marshal::{Packer, Pins, no_such_variant};
+use crate::world::{Object, Reader, Writer};
+
+impl<H: Host> World<H> {
+    #[inline]
+    pub(super) fn world_with_host<'w>(&'w mut self, host: &'w mut H::State<'_>) -> WorldMut<'w> {
+        // SAFETY: this is an `H::State`, and only this `World<H>` gets it.
+        let host = unsafe { HostState::new(host) };
+        WorldMut { program: &self.program.linked, state: &mut self.state, host }
+    }
+
+    #[inline]
+    pub(super) fn run_frame(&mut self, host: &mut H::State<'_>, seconds: f64) {
+        // SAFETY: this is an `H::State`, and only this `World<H>` gets it.
+        let host = unsafe { HostState::new(host) };
+        self.frames.run(&self.program.linked, &mut self.state, host, seconds);
+    }
+
+    pub(super) fn bind_listener<P: for<'a> Pins<Lent<'a> = P>>(
+        &mut self,
+        object: Object,
+        dispatcher: &str,
+        listener: impl FnMut(&mut H::State<'_>, P) + Send + 'static,
+    ) -> Result<Binding, Error> {
+        self.world_mut().bind::<P>(object, dispatcher, erase_listener::<H, P>(listener))
+    }
+
+    /// Frees all that the world holds.
+    pub(super) fn clear(&mut self) {
+        // SAFETY: the world is borrowed exclusively, so no graph is running in it.
+        unsafe { self.state.clear(&self.program.linked) };
+    }
+}
+
+impl<H: Host> Cx<'_, '_, H> {
+    #[inline]
+    pub(super) fn world_with_host(&mut self) -> WorldMut<'_> {
+        // SAFETY: this is the `H::State` that this world lent to the node, and only the same world gets it back.
+        let host = unsafe { HostState::new(self.host) };
+        WorldMut { program: self.program, state: self.state, host }
+    }
+
+    pub(super) fn bind_listener<P: for<'a> Pins<Lent<'a> = P>>(
+        &mut self,
+        object: Object,
+        dispatcher: &str,
+        listener: impl FnMut(&mut H::State<'_>, P) + Send + 'static,
+    ) -> Result<Binding, Error> {
+        self.world_with_host().bind::<P>(object, dispatcher, erase_listener::<H, P>(listener))
+    }
+}
+
+fn erase_listener<H: Host, P: for<'a> Pins<Lent<'a> = P>>(
+    mut listener: impl FnMut(&mut H::State<'_>, P) + Send + 'static,
+) -> impl FnMut(*mut (), &mut Reader<'_, '_>) -> Result<(), Error> + Send + 'static {
+    move |host, args| {
+        let args = P::read(args)?;
+        // SAFETY: by the module's invariant this is an `H::State`, and the closure accepts one of any lifetime.
+        listener(unsafe { &mut *host.cast::<H::State<'_>>() }, args);
+        Ok(())
+    }
+}
+
+pub fn erase_node<H: Host, Shape, F: NodeFn<H, Shape>>(function: Arc<F>) -> Erased {
+    Arc::new(move |call: HostCall<'_>| {
+        let HostCall { program, state, host, this, .. } = call;
+        // SAFETY: a `HostCall`'s inputs are values of its input types. They hold refcounts, so no callback can change them.
+        let inputs = F::Inputs::read(&mut unsafe { Reader::new(program, state, call.input_types, call.inputs) });
+        // SAFETY: by the module's invariant this is an `H::State`, and the closure accepts one of any lifetime.
+        let host = unsafe { &mut *host.cast::<H::State<'_>>() };
+        let reply = function.run(&mut Cx::<H> { host, program, state, this }, inputs.map_err(failed)?);
+        let outputs = reply.into_outputs().map_err(Cause::Host)?;
+        outputs.write(&mut Writer { program, state, types: call.output_types, slots: call.outputs }).map_err(failed)
+    })
+}
+
+/// The fast form of a node. It has one only if all its pins are flat and it never calls back into graphs.
+pub fn erase_flat_node<H: Host, Shape, F: NodeFn<H, Shape>>(function: Arc<F>) -> Option<ErasedFlat> {
+    let is_flat = F::Inputs::FLAT.and(<F::Reply as Reply>::Outputs::FLAT).0.is_some();
+    if !is_flat || F::CALLS_BACK.0 {
+        return None;
+    }
+    Some(Arc::new(move |program, state, host, slots| {
+        let inputs = F::Inputs::unpack(&mut slots.iter()).ok_or_else(|| failed(no_such_variant()))?;
+        // SAFETY: by the module's invariant this is an `H::State`, and the closure accepts one of any lifetime.
+        let host = unsafe { &mut *host.cast::<H::State<'_>>() };
+        let reply = function.run(&mut Cx::<H> { host, program, state, this: 0 }, inputs);
+        reply.into_outputs().map_err(Cause::Host)?.pack(&mut Packer(slots.iter_mut()));
+        Ok(())
+    }))
+}
