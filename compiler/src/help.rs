@@ -5,7 +5,6 @@ use bpvm_vm::catalog::Catalog;
 use crate::check::template::Template;
 use crate::declare::declare;
 use crate::declare::imports::Imports;
-
 use crate::declare::signature::{Form, Pin, Signature};
 use crate::declare::symbols::{Callable, Home, LibraryNode, Routine, RoutineKind, Symbols};
 use crate::diagnostics::{Diagnostics, Problems};
@@ -36,7 +35,7 @@ pub struct PinHelp {
     pub name: String,
     /// `Exec`, a type, or several that are separated by ` | `. `Wildcard` and `Other` stand for any types.
     pub ty: String,
-    /// An expression; without one, the type's default.
+    /// The default, as an expression. `None` means the type's default.
     pub default: Option<String>,
     pub by_ref: bool,
 }
@@ -56,7 +55,7 @@ pub fn node_help(catalog: &Catalog) -> Vec<NodeHelp> {
             }
             LibraryNode::Catalog(index) => (&*catalog.nodes()[index].category, &*catalog.nodes()[index].help),
         };
-        Some(entry(&symbols, name, category, help, &signature))
+        Some(describe_node(&symbols, name, category, help, &signature))
     };
     nodes.iter().filter_map(describe).collect()
 }
@@ -68,13 +67,16 @@ pub fn node_help(catalog: &Catalog) -> Vec<NodeHelp> {
 /// The mistakes in the files' declarations.
 #[doc(hidden)]
 pub fn extern_help(paths: &[&str], loader: &mut dyn Loader, catalog: &Catalog) -> Result<Vec<NodeHelp>, Diagnostics> {
-    let (mut sources, mut problems) = (standard::sources(), Problems::default());
+    let mut sources = standard::sources();
+    let mut problems = Problems::default();
     let mut tree = crate::model::Tree::new(paths.iter().copied(), loader);
     let Some(files) = read(&mut tree, None, loader, &mut sources, &mut problems) else {
         return Err(problems.finish(&sources));
     };
     let mut symbols = declare(&files, Imports::new(&tree), catalog, &mut problems);
-    std::mem::take(&mut symbols.host.conflicts).into_iter().for_each(|conflict| problems.report(conflict.problem));
+    for conflict in std::mem::take(&mut symbols.host.conflicts) {
+        problems.report(conflict.problem);
+    }
     if problems.errors() > 0 {
         return Err(problems.finish(&sources));
     }
@@ -88,7 +90,8 @@ fn host_routines(symbols: &mut Symbols) -> Vec<NodeHelp> {
     let describe = |id| {
         let Routine { name, home, kind, pure, .. } = symbols.routines[id].clone();
         let class = home.class();
-        let (owner, called) = (class.map_or("", |class| symbols.class_name(class)), symbols.full_name(home, &name));
+        let owner = class.map_or("", |class| symbols.class_name(class));
+        let called = symbols.full_name(home, &name);
         let (name, help) = match kind {
             RoutineKind::Host(node) => (called, node.help.as_deref().unwrap_or("A node of the host.").to_owned()),
             RoutineKind::Event => (format!("Event {name}"), format!("An event that the host calls on any `{owner}`.")),
@@ -98,7 +101,7 @@ fn host_routines(symbols: &mut Symbols) -> Vec<NodeHelp> {
             RoutineKind::Event => Template::event(symbols, id),
             _ => Template::call(symbols, id, class, pure),
         };
-        entry(symbols, &name, HOST, &help, &template.signature)
+        describe_node(symbols, &name, HOST, &help, &template.signature)
     };
     routines.into_iter().map(describe).collect()
 }
@@ -111,17 +114,20 @@ fn host_variables(symbols: &mut Symbols) -> Vec<NodeHelp> {
                 Some(property) => (property.writable, property.help.as_deref().unwrap_or("A property of the host.")),
                 None => (true, "A variable of the host's class."),
             };
-            for (keyword, writes) in [("Get", false), ("Set", true)].into_iter().take(1 + usize::from(is_writable)) {
+            for (keyword, writes) in [("Get", false), ("Set", true)] {
+                if writes && !is_writable {
+                    continue;
+                }
                 let name = format!("{keyword} {}", symbols.full_name(Home::Class(class), name));
                 let template = Template::member(symbols, class, field, writes);
-                nodes.push(entry(symbols, &name, HOST, help, &template.signature));
+                nodes.push(describe_node(symbols, &name, HOST, help, &template.signature));
             }
         }
     }
     nodes
 }
 
-fn entry(symbols: &Symbols, name: &str, category: &str, help: &str, signature: &Signature) -> NodeHelp {
+fn describe_node(symbols: &Symbols, name: &str, category: &str, help: &str, signature: &Signature) -> NodeHelp {
     NodeHelp {
         name: name.to_owned(),
         category: category.to_owned(),

@@ -9,19 +9,18 @@ use bpvm_vm::{Error, Host, Program};
 use super::sources::with_sources;
 use crate::check::launch::{Launch, Launched};
 use crate::diagnostics::{Diagnostics, Problem, Span};
-use crate::driver::Compiled;
-use crate::driver::Job;
-use crate::model::import_notes;
-use crate::model::{Loader, MemoizingLoader};
+use crate::driver::{Compiled, Job};
+use crate::model::{Loader, MemoizingLoader, import_notes};
 
-/// The file's bytes, if it is a pack, or is named as one.
+/// Returns the file's bytes if it is a pack, or has a pack's extension.
 fn find(path: &str, loader: &mut MemoizingLoader) -> Option<Vec<u8>> {
     let is_named = Path::new(path).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bpk"));
     let is_pack = loader.look(path).as_ref().is_ok_and(|bytes| is_named || Pack::is_one(bytes));
-    is_pack.then(|| loader.take(path).ok())?
+    if is_pack { loader.take(path).ok() } else { None }
 }
 
-/// Loads the job's file if it is a pack whose bytecode will do. Otherwise `compile` is given the graph files, packed or not.
+/// Loads the job's file if it is a pack whose bytecode suits the job. Otherwise calls `compile` on the graph files,
+/// which may be the pack's sources.
 pub fn load_or_compile<H: Host>(
     job: Job,
     loader: &mut dyn Loader,
@@ -36,7 +35,7 @@ pub fn load_or_compile<H: Host>(
     }
 }
 
-/// Does `work` on a job's graph files, wherever they are.
+/// Calls `work` on a job's graph files, which are the pack's sources if the job's file is a pack.
 pub fn unpacked<T>(
     job: Job,
     loader: &mut dyn Loader,
@@ -47,7 +46,8 @@ pub fn unpacked<T>(
     with_sources(&Pack::open(&bytes).map_err(|error| refuse(job.path, &error))?, job, &mut loader, work)
 }
 
-/// The pack's own program, unless the job needs the compiler, if only to point at what the host lacks.
+/// Links the pack's bytecode. Returns `None` if the sources must be compiled instead: the job's options differ, the
+/// bytecode is outdated, or the host lacks something that only the compiler can point at.
 fn bytecode<H: Host>(pack: &Pack, job: Job) -> Result<Option<Compiled<H>>, Error> {
     let Job { catalog, options, .. } = job;
     let has_flags = options.launch.as_ref().is_some_and(|launch| *launch != Launch::default());
@@ -55,12 +55,12 @@ fn bytecode<H: Host>(pack: &Pack, job: Job) -> Result<Option<Compiled<H>>, Error
     {
         return Ok(None);
     }
-    let (label, code) = match pack.code() {
+    let (header, code) = match pack.code() {
         Err(Error::OutdatedPack) => return Ok(None),
         read => read?,
     };
-    let launched = options.launch.as_ref().and(label.actor).map(|class| Launched { class, ..Launched::default() });
-    let is_as_asked = (label.is_optimised, code.is_observable) == (job.is_optimised(), options.observable);
+    let launched = options.launch.as_ref().and(header.actor).map(|class| Launched { class, ..Launched::default() });
+    let is_as_asked = header.is_optimised == job.is_optimised() && code.is_observable == options.observable;
     if !is_as_asked || launched.is_some() != options.launch.is_some() {
         return Ok(None);
     }

@@ -1,4 +1,4 @@
-//! Makes packs, and loads them: from their bytecode if it will do, and else from their sources.
+//! Makes packs, and loads them: from their bytecode if it suits the job, and otherwise from their sources.
 
 mod load;
 mod sources;

@@ -5,11 +5,11 @@ use std::io;
 use bpvm_vm::pack::Pack;
 use foldhash::{HashMap, HashSet};
 
-use crate::driver::Job;
-use crate::driver::Options;
+use crate::driver::{Job, Options};
 use crate::model::{Loader, Translator};
 
-/// Does `work` on the job that made the pack, with this job's options, and its host if it has one.
+/// Calls `work` with a job and a loader for the pack's sources. The job keeps `job`'s options, and its host's
+/// declarations if it has any; otherwise it gets those in the pack.
 pub fn with_sources<T>(
     pack: &Pack,
     job: Job,
@@ -25,7 +25,7 @@ pub fn with_sources<T>(
         .files
         .iter()
         .flat_map(|from| from.imports.iter().map(|&(import, to)| ((from.name, import), pack.files[to as usize].name)));
-    let mut packed = Packed {
+    let mut packed = PackLoader {
         texts: pack.files.iter().map(|file| (file.name, file.text)).collect(),
         imports: imports.collect(),
         outside: job.options.externs.iter().cloned().collect(),
@@ -34,15 +34,15 @@ pub fn with_sources<T>(
     work(Job { path: pack.files[0].name, catalog: &catalog, options: &options }, &mut packed)
 }
 
-struct Packed<'a> {
+struct PackLoader<'a> {
     texts: HashMap<&'a str, &'a str>,
     imports: HashMap<(&'a str, &'a str), &'a str>,
-    /// The paths that are the loader's: those that the job names, and what they import that the pack lacks.
+    /// The paths that are read through `loader`: the job's externs, and any of their imports that the pack lacks.
     outside: HashSet<String>,
     loader: &'a mut dyn Loader,
 }
 
-impl Loader for Packed<'_> {
+impl Loader for PackLoader<'_> {
     fn read(&mut self, path: &str) -> io::Result<Vec<u8>> {
         if self.outside.contains(path) {
             return self.loader.read(path);

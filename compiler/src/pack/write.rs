@@ -1,4 +1,4 @@
-//! Makes a pack. Its bytes depend on no clock, folder, line end or cache.
+//! Makes a pack. Its bytes do not depend on the time, the current folder, line endings or a cache.
 
 use bpvm_vm::Host;
 use bpvm_vm::bytecode::{ClassId, Code};
@@ -7,10 +7,8 @@ use bpvm_vm::pack::{CodeHeader, File, Pack};
 use indexmap::IndexSet;
 
 use crate::diagnostics::{Diagnostics, Problem, Span};
-use crate::driver::Options;
-use crate::driver::{Built, Job};
-use crate::model::IMPORTED;
-use crate::model::{Loader, beside, tidy};
+use crate::driver::{Built, Job, Options};
+use crate::model::{IMPORTED, Loader, beside, tidy};
 
 /// Compiles the graph file or pack at `path` into a pack. The catalog need not have the externs that it uses.
 #[doc(hidden)]
@@ -20,7 +18,8 @@ pub fn pack<H: Host>(
     catalog: &Catalog,
     options: &Options,
 ) -> Result<Vec<u8>, Diagnostics> {
-    let (mut catalog, options) = (catalog.clone(), &Options { lints: false, ..options.clone() });
+    let mut catalog = catalog.clone();
+    let options = &Options { lints: false, ..options.clone() };
     catalog.host.stand_ins = true;
     let bytes = super::load::unpacked(Job { path, catalog: &catalog, options }, loader, |job, loader| {
         Ok(seal(&job.build::<H>(loader)?, job))
@@ -33,7 +32,8 @@ pub fn pack<H: Host>(
 }
 
 fn seal<H: Host>(built: &Built<H>, job: Job) -> Vec<u8> {
-    let (code, names) = (built.compiled.program.code(), names(built));
+    let code = built.compiled.program.code();
+    let names = names(built);
     let is_actor =
         |name: &String| code.classes.iter().any(|(id, class)| class.name == *name && code.is_a(id, ClassId::ACTOR));
     let header = CodeHeader {
@@ -56,7 +56,7 @@ fn seal<H: Host>(built: &Built<H>, job: Job) -> Vec<u8> {
     .seal()
 }
 
-/// What each file would be called if the main one were in the current folder.
+/// Names each file of the pack uniquely, by its path relative to the main file's folder.
 fn names<H: Host>(built: &Built<H>) -> IndexSet<String> {
     let mut paths: Vec<String> = built.tree.iter().take(built.tree.roots).map(|root| root.name().to_owned()).collect();
     for (from, found) in built.tree.iter().enumerate() {

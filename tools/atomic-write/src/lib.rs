@@ -2,16 +2,18 @@
 #![deny(missing_docs)]
 #![forbid(unsafe_code)]
 
+mod paths;
 mod staged;
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use self::paths::{ends_with_a_name, folder_of, is_pipe, names_a_descriptor};
 use self::staged::Staged;
 pub use self::staged::UNFINISHED;
 
-/// As many as Linux follows.
+/// The most symbolic links to follow in a row, which is as many as Linux does.
 const MAX_LINKS: usize = 40;
 
 /// Where the bytes go that are written to a path.
@@ -23,7 +25,7 @@ pub enum Destination {
     InPlace(PathBuf),
     /// Standard output, wherever that leads.
     Stdout,
-    /// Standard error, likewise.
+    /// Standard error, wherever that leads.
     Stderr,
 }
 
@@ -38,7 +40,7 @@ impl Destination {
         if old.as_ref().is_some_and(fs::Metadata::is_dir) {
             return Err(io::Error::new(ErrorKind::IsADirectory, "it is a folder, not a regular file"));
         }
-        match (Self::behind_links(path)?, old) {
+        match (Self::follow_links(path)?, old) {
             (Self::File(path), Some(old)) if !old.is_file() => Ok(Self::InPlace(path)),
             (Self::File(_), Some(old)) if old.permissions().readonly() => {
                 Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"))
@@ -47,7 +49,7 @@ impl Destination {
         }
     }
 
-    fn behind_links(path: &Path) -> io::Result<Self> {
+    fn follow_links(path: &Path) -> io::Result<Self> {
         let mut path = path.to_owned();
         for _ in 0..=MAX_LINKS {
             if names_a_descriptor(&path) {
@@ -108,7 +110,7 @@ impl Destination {
 }
 
 /// Replaces whatever has this name in a cache's folder. Others may write there, so a link is replaced and not followed.
-/// Nothing is synchronised: what a power cut garbles, a checksum finds.
+/// It does not sync to disk, since the cache's checksums detect what a power cut corrupts.
 pub fn replace_cache_file(path: &Path, contents: &[u8]) -> io::Result<()> {
     let staged = Staged::new(folder_of(path))?;
     write_parts(staged.file(), &[contents])?;
@@ -146,30 +148,4 @@ fn copy_access(old: &fs::Metadata, new: &File) {
         let _ = fchown(new, Some(old.uid()), None);
     }
     let _ = new.set_permissions(old.permissions());
-}
-
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-/// Not so `saves/` or `saves/..`, which can only be folders.
-fn ends_with_a_name(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| path.as_os_str().as_encoded_bytes().ends_with(name.as_encoded_bytes()))
-}
-
-/// Such as `/dev/fd/1`, to which `/dev/stdout` leads.
-fn names_a_descriptor(path: &Path) -> bool {
-    let Ok(folder) = folder_of(path).canonicalize() else { return false };
-    ["/dev/fd", "/proc/self/fd"].iter().any(|own| fs::canonicalize(own).is_ok_and(|own| own == folder))
-}
-
-#[cfg(unix)]
-fn is_pipe(path: &Path) -> bool {
-    use std::os::unix::fs::FileTypeExt;
-    fs::metadata(path).is_ok_and(|found| found.file_type().is_fifo())
-}
-
-#[cfg(not(unix))]
-fn is_pipe(path: &Path) -> bool {
-    path.to_string_lossy().starts_with(r"\\.\pipe\")
 }

@@ -1,7 +1,7 @@
 //! A file that is being written, and takes its real name only when it is whole.
 //!
-//! On Linux it has no name at all until then, so a killed process leaves nothing. Elsewhere it has a hidden one, and its writer
-//! holds a lock on it, by which a later writer tells a leftover from work in progress.
+//! On Linux it has no name at all until then, so a killed process leaves nothing behind. Elsewhere it has a hidden
+//! name, and its writer locks it, so that a later writer can tell a leftover from work in progress.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
@@ -10,10 +10,12 @@ use std::time::Duration;
 
 use tempfile::NamedTempFile;
 
+use crate::paths::folder_of;
+
 /// How the name of a staged file ends. It holds no part of the real name, which may already be as long as a name can be.
 pub const UNFINISHED: &str = ".bpvm-unfinished";
 
-/// After so long without a write, a staged file is a leftover even where locks cannot tell.
+/// A staged file that has not been written for this long is a leftover, even on a file system without locks.
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 
 pub enum Staged {
@@ -47,7 +49,7 @@ impl Staged {
             Self::Unnamed(file) => match unnamed::link(&file, path) {
                 // Only a rename replaces a file, so this one needs a name for that moment.
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-                    let named = under_hidden_name(super::folder_of(path), |hidden| unnamed::link(&file, hidden))?;
+                    let named = under_hidden_name(folder_of(path), |hidden| unnamed::link(&file, hidden))?;
                     Ok(named.persist(path)?)
                 }
                 linked => linked,
@@ -55,7 +57,7 @@ impl Staged {
         }
     }
 
-    /// Likewise, but fails if the name is taken.
+    /// Like [`Staged::replace`], but fails if the name is taken.
     pub fn create(self, path: &Path) -> io::Result<()> {
         match self {
             Self::Named(file) => Ok(file.persist_noclobber(path).map(drop)?),
@@ -98,7 +100,8 @@ mod unnamed {
 
     use rustix::fs::{AtFlags, CWD, Mode, OFlags};
 
-    /// Nothing if the file system has no such files, or `/proc` is not there to link one by.
+    /// Opens a file with no name. Returns `None` if the file system cannot, or if `/proc`, which `link` needs, is
+    /// missing.
     pub fn open(folder: &Path) -> Option<File> {
         let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
         let file = File::from(rustix::fs::open(folder, flags, Mode::from_raw_mode(0o666)).ok()?);

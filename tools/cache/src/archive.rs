@@ -7,10 +7,10 @@ use std::path::Path;
 use std::sync::Mutex;
 use std::time::SystemTime;
 
+use bpvm_atomic_write::Destination;
 use indexmap::IndexMap;
 
-use super::backend::{Backend, Entry, Store, lock};
-use bpvm_atomic_write::Destination;
+use crate::backend::{Backend, EntryInfo, Store, lock};
 
 const SIGNATURE: &[u8] = b"BPVMCACHE1";
 
@@ -20,21 +20,27 @@ pub struct Archive {
 }
 
 impl Archive {
-    /// It fails only for a file that cannot be read or is something else. One that is cut or garbled just holds less.
+    /// Fails only if the file cannot be read or is not an archive. A truncated or corrupt archive just has fewer
+    /// entries.
     pub fn open(path: &Path) -> io::Result<Self> {
         let mut file = File::open(path)?;
-        if !SIGNATURE.starts_with(&take(&mut file, SIGNATURE.len() as u64)?) {
+        if !SIGNATURE.starts_with(&read_up_to(&mut file, SIGNATURE.len() as u64)?) {
             return Err(io::Error::other("it is not a boot file or archive of bpvm"));
         }
-        let length = take(&mut file, 8)?.try_into().map_or(0, u64::from_le_bytes);
-        let lengths: Vec<(String, u64)> = postcard::from_bytes(&take(&mut file, length)?).unwrap_or_default();
-        let (mut end, size) = (file.stream_position()?, file.metadata()?.len());
-        let index = lengths.into_iter().map_while(|(key, length)| {
+        let length = read_up_to(&mut file, 8)?.try_into().map_or(0, u64::from_le_bytes);
+        let lengths: Vec<(String, u64)> = postcard::from_bytes(&read_up_to(&mut file, length)?).unwrap_or_default();
+        let mut end = file.stream_position()?;
+        let size = file.metadata()?.len();
+        let mut index = IndexMap::new();
+        for (key, length) in lengths {
             let start = end;
-            end = end.checked_add(length).filter(|&end| end <= size)?;
-            Some((key, start..end))
-        });
-        Ok(Self { index: index.collect(), file: Mutex::new(file) })
+            match start.checked_add(length) {
+                Some(next) if next <= size => end = next,
+                _ => break,
+            }
+            index.insert(key, start..end);
+        }
+        Ok(Self { index, file: Mutex::new(file) })
     }
 
     pub fn write(path: &Path, entries: &IndexMap<String, Vec<u8>>) -> io::Result<()> {
@@ -47,16 +53,17 @@ impl Archive {
     }
 }
 
-/// Fewer, if the file ends first.
-fn take(file: &mut File, count: u64) -> io::Result<Vec<u8>> {
+/// Reads `count` bytes, or fewer if the file ends first.
+fn read_up_to(file: &mut File, count: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     file.take(count).read_to_end(&mut bytes).map(|_| bytes)
 }
 
 impl Backend for Archive {
     fn get(&self, key: &str) -> Option<Vec<u8>> {
-        let (place, mut file) = (self.index.get(key)?, lock(&self.file));
-        file.seek(SeekFrom::Start(place.start)).and_then(|_| take(&mut file, place.end - place.start)).ok()
+        let range = self.index.get(key)?;
+        let mut file = lock(&self.file);
+        file.seek(SeekFrom::Start(range.start)).and_then(|_| read_up_to(&mut file, range.end - range.start)).ok()
     }
 
     fn put(&self, _: &str, _: Vec<u8>) {}
@@ -67,10 +74,10 @@ impl Backend for Archive {
 }
 
 impl Store for Archive {
-    fn entries(&self) -> Vec<Entry> {
-        let entry = |(key, place): (&String, &Range<u64>)| Entry {
+    fn entries(&self) -> Vec<EntryInfo> {
+        let entry = |(key, range): (&String, &Range<u64>)| EntryInfo {
             key: key.clone(),
-            bytes: place.end - place.start,
+            bytes: range.end - range.start,
             used: SystemTime::now(),
         };
         self.index.iter().map(entry).collect()

@@ -6,26 +6,30 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
-/// Bytes by key. Nothing here fails: a layer that is in trouble misses, forgets, and leaves a [`Notice`].
+/// A map from keys to bytes. No method fails: after an error a layer misses or drops the write, and leaves a
+/// [`Notice`].
 pub trait Backend: Send + Sync {
     fn get(&self, key: &str) -> Option<Vec<u8>>;
     fn put(&self, key: &str, value: Vec<u8>);
-    /// For an entry that is wrong.
+    /// Removes an entry, because it is wrong or to make room.
     fn remove(&self, key: &str);
     fn flush(&self);
 }
 
 /// A backend that holds the entries itself.
 pub trait Store: Backend {
-    fn entries(&self) -> Vec<Entry>;
+    fn entries(&self) -> Vec<EntryInfo>;
 
     /// Removes what is too old, and then what has been unused for longest, until the rest fits.
     fn clean(&self, keep: Retention) {
-        keep.excess(self.entries()).for_each(|entry| self.remove(&entry.key));
+        for entry in keep.excess(self.entries()) {
+            self.remove(&entry.key);
+        }
     }
 }
 
-pub struct Entry {
+/// What a store knows of one of its entries.
+pub struct EntryInfo {
     pub key: String,
     pub bytes: u64,
     pub used: SystemTime,
@@ -36,14 +40,14 @@ pub struct Entry {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Retention {
     pub bytes: u64,
-    /// Since an entry was last used.
+    /// The longest time that an entry may go unused.
     pub age: Duration,
 }
 
 impl Retention {
     pub const NOTHING: Self = Self { bytes: 0, age: Duration::ZERO };
 
-    /// Whatever is not given has no limit.
+    /// A limit that is `None` does not apply.
     pub fn new(megabytes: Option<f64>, days: Option<f64>) -> Self {
         let age = days.and_then(|days| Duration::try_from_secs_f64(days.max(0.0) * 86_400.0).ok());
         Self {
@@ -52,7 +56,8 @@ impl Retention {
         }
     }
 
-    pub(super) fn excess(self, mut entries: Vec<Entry>) -> impl Iterator<Item = Entry> {
+    /// Returns the entries that must be removed to meet these limits.
+    pub(super) fn excess(self, mut entries: Vec<EntryInfo>) -> impl Iterator<Item = EntryInfo> {
         entries.sort_by_key(|entry| Reverse(entry.used));
         let mut total = 0;
         entries.into_iter().filter(move |entry| {
@@ -62,12 +67,13 @@ impl Retention {
     }
 }
 
-/// Another machine's clock may be ahead.
+/// The time since `time`. It is zero for a time in the future, since another machine's clock may be ahead.
 pub fn age(time: SystemTime) -> Duration {
     time.elapsed().unwrap_or_default()
 }
 
-/// The one message that a cache may cost. The outer `Option` says whether there has been one.
+/// The first problem that a cache met. Later ones are dropped, so that the user sees at most one message. The outer
+/// `Option` says whether there has been a problem, and the inner one is emptied when the message is taken.
 #[derive(Clone, Default)]
 pub struct Notice(Arc<Mutex<Option<Option<String>>>>);
 

@@ -6,12 +6,12 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use bpvm_atomic_write::replace_cache_file;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::backend::{Backend, lock};
-use super::wrappers::Inner;
-use bpvm_atomic_write::replace_cache_file;
+use crate::backend::{Backend, lock};
+use crate::wrappers::SharedBackend;
 
 /// What one layer of a [`Cache`](crate::Cache) has done. A program takes one entry, and one more for each level of its imports.
 ///
@@ -35,11 +35,11 @@ pub struct CacheStats {
     pub writes: u64,
     /// Entries that it was told were wrong.
     pub dropped: u64,
-    /// Of the hits.
+    /// The total size of the hits.
     pub bytes_read: u64,
-    /// Of the writes.
+    /// The total size of the writes.
     pub bytes_written: u64,
-    /// Spent in it and in the layers beneath.
+    /// The time spent in it and in the layers beneath.
     pub time: Duration,
 }
 
@@ -59,16 +59,17 @@ impl Counter {
     }
 }
 
-/// Goes around every layer.
+/// Counts the calls to one layer. Every layer is wrapped in one.
 pub struct Counted {
-    pub inner: Inner,
+    pub inner: SharedBackend,
     pub counter: Arc<Counter>,
 }
 
 impl Counted {
     fn count<T>(&self, work: impl FnOnce(&dyn Backend) -> T, count: impl FnOnce(&mut CacheStats, &T)) -> T {
         let start = Instant::now();
-        let (result, mut stats) = (work(&*self.inner), lock(&self.counter.stats));
+        let result = work(&*self.inner);
+        let mut stats = lock(&self.counter.stats);
         stats.time += start.elapsed();
         count(&mut stats, &result);
         result
@@ -80,7 +81,10 @@ impl Backend for Counted {
         self.count(
             |inner| inner.get(key),
             |stats, found| match found {
-                Some(value) => (stats.hits, stats.bytes_read) = (stats.hits + 1, stats.bytes_read + value.len() as u64),
+                Some(value) => {
+                    stats.hits += 1;
+                    stats.bytes_read += value.len() as u64;
+                }
                 None => stats.misses += 1,
             },
         )
@@ -90,7 +94,10 @@ impl Backend for Counted {
         let bytes = value.len() as u64;
         self.count(
             |inner| inner.put(key, value),
-            |stats, ()| (stats.writes, stats.bytes_written) = (stats.writes + 1, stats.bytes_written + bytes),
+            |stats, ()| {
+                stats.writes += 1;
+                stats.bytes_written += bytes;
+            },
         );
     }
 
@@ -105,11 +112,13 @@ impl Backend for Counted {
 
 /// A line of the file in which runs record their counts. It is only appended to, so they need no lock.
 #[derive(Serialize, Deserialize)]
-struct Line(String, [u64; 7]);
+#[serde(rename = "Line")]
+struct CountsLine(String, [u64; 7]);
 
-/// Past this size, the lines of each layer are added up. That may lose the counts of a run that ends meanwhile.
-const MOST_BYTES: u64 = 1 << 16;
+/// Past this size the file is compacted to one line a layer. That may lose the counts of a run that ends meanwhile.
+const MAX_BYTES: u64 = 1 << 16;
 
+/// Appends the counts of this run to the file at `path`.
 pub fn record(path: &Path, counters: &[Arc<Counter>]) -> std::io::Result<()> {
     let lines = counters.iter().map(|counter| {
         let CacheStats { hits, misses, writes, dropped, bytes_read, bytes_written, time, .. } = counter.read();
@@ -117,11 +126,11 @@ pub fn record(path: &Path, counters: &[Arc<Counter>]) -> std::io::Result<()> {
         (counter.identity.clone(), figures)
     });
     let mut file = File::options().append(true).create(true).open(path)?;
-    file.write_all(spell(lines).as_bytes())?;
-    if file.metadata()?.len() > MOST_BYTES { replace_cache_file(path, spell(sums(path)).as_bytes()) } else { Ok(()) }
+    file.write_all(to_text(lines).as_bytes())?;
+    if file.metadata()?.len() > MAX_BYTES { replace_cache_file(path, to_text(sums(path)).as_bytes()) } else { Ok(()) }
 }
 
-/// What all runs have recorded of these layers.
+/// Returns the totals that all runs have recorded for these layers.
 pub fn recorded(path: Option<&Path>, counters: &[Arc<Counter>]) -> Vec<CacheStats> {
     let sums = path.map(sums).unwrap_or_default();
     let stats = |counter: &Arc<Counter>| {
@@ -133,19 +142,23 @@ pub fn recorded(path: Option<&Path>, counters: &[Arc<Counter>]) -> Vec<CacheStat
     counters.iter().map(stats).collect()
 }
 
-fn spell(lines: impl IntoIterator<Item = (String, [u64; 7])>) -> String {
-    lines.into_iter().filter_map(|(layer, figures)| Some(ron::to_string(&Line(layer, figures)).ok()? + "\n")).collect()
+fn to_text(lines: impl IntoIterator<Item = (String, [u64; 7])>) -> String {
+    lines
+        .into_iter()
+        .filter_map(|(layer, figures)| Some(ron::to_string(&CountsLine(layer, figures)).ok()? + "\n"))
+        .collect()
 }
 
 fn sums(path: &Path) -> IndexMap<String, [u64; 7]> {
     let mut sums = IndexMap::<_, [u64; 7]>::new();
     let bytes = fs::read(path).unwrap_or_default();
-    for Line(layer, figures) in bytes.split(|&byte| byte == b'\n').filter_map(|line| ron::de::from_bytes(line).ok()) {
-        sums.entry(layer)
-            .or_default()
-            .iter_mut()
-            .zip(figures)
-            .for_each(|(sum, figure)| *sum = sum.saturating_add(figure));
+    for CountsLine(layer, figures) in
+        bytes.split(|&byte| byte == b'\n').filter_map(|line| ron::de::from_bytes(line).ok())
+    {
+        let totals = sums.entry(layer).or_default();
+        for (total, figure) in totals.iter_mut().zip(figures) {
+            *total = total.saturating_add(figure);
+        }
     }
     sums
 }

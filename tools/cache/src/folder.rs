@@ -8,8 +8,9 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
-use super::backend::{Backend, Entry, Notice, Retention, Store, age};
 use bpvm_atomic_write::{UNFINISHED, replace_cache_file};
+
+use crate::backend::{Backend, EntryInfo, Notice, Retention, Store, age};
 
 const ENTRY: &str = ".bpvm-entry";
 /// An empty file, whose time is that of the last clean-up.
@@ -21,12 +22,12 @@ const HOUR: Duration = Duration::from_secs(3600);
 
 pub struct Folder {
     pub path: PathBuf,
-    /// If so it is never made, since a missing one is a drive that is not mounted.
+    /// A shared folder is never created, since a missing one means that a drive is not mounted.
     pub is_shared: bool,
     pub is_read_only: bool,
     pub keep: Retention,
     pub notice: Notice,
-    /// Since the last flush.
+    /// The bytes written since the last flush.
     pub written: AtomicU64,
 }
 
@@ -44,7 +45,8 @@ impl Folder {
             _ => return Ok(None),
         };
         if !self.is_read_only && age(found.modified()?) > HOUR {
-            // If it is another user's, it is only cleaned up sooner.
+            // Mark the entry as recently used. That fails for another user's file, which is then only cleaned up
+            // sooner.
             let _ = File::options().append(true).open(&path).and_then(|file| file.set_modified(SystemTime::now()));
         }
         match fs::read(&path) {
@@ -64,18 +66,19 @@ impl Folder {
         }
     }
 
-    /// The regular files whose names end so. Their keys are the rest of their names.
-    fn files(&self, suffix: &str) -> Vec<Entry> {
+    /// Lists the regular files whose names end in `suffix`. The key of each is the rest of its name.
+    fn files(&self, suffix: &str) -> Vec<EntryInfo> {
         let entry = |file: io::Result<fs::DirEntry>| {
             let file = file.ok()?;
             let key = file.file_name().to_str()?.strip_suffix(suffix)?.to_owned();
             let found = file.metadata().ok().filter(fs::Metadata::is_file)?;
-            Some(Entry { key, bytes: found.len(), used: found.modified().ok()? })
+            Some(EntryInfo { key, bytes: found.len(), used: found.modified().ok()? })
         };
         fs::read_dir(&self.path).into_iter().flatten().filter_map(entry).collect()
     }
 
-    /// Listing a large folder is slow. So it is done daily, and on average whenever a sixteenth of it has been written.
+    /// Whether to clean up now. Listing a large folder is slow, so it is done once a day, and at random about once for
+    /// each sixteenth of the size limit that is written.
     fn is_due(&self, written: u64) -> bool {
         let cleaned = fs::metadata(self.path.join(STAMP)).and_then(|stamp| stamp.modified());
         let draw = RandomState::new().hash_one(()) % (self.keep.bytes / 16).max(1);
@@ -85,16 +88,24 @@ impl Folder {
 
 impl Backend for Folder {
     fn get(&self, key: &str) -> Option<Vec<u8>> {
-        self.read(key).map_err(|error| self.notice.cannot("read", &self.path, &error)).ok()?
+        match self.read(key) {
+            Ok(value) => value,
+            Err(error) => {
+                self.notice.cannot("read", &self.path, &error);
+                None
+            }
+        }
     }
 
     fn put(&self, key: &str, value: Vec<u8>) {
         if self.is_read_only || value.len() as u64 > self.keep.bytes {
             return;
         }
-        // Also if it fails: a clean-up may make room.
+        // Count the write even if it fails, since a clean-up may then make room.
         self.written.fetch_add(value.len() as u64, Ordering::Relaxed);
-        self.write(key, &value).unwrap_or_else(|error| self.notice.cannot("write to", &self.path, &error));
+        if let Err(error) = self.write(key, &value) {
+            self.notice.cannot("write to", &self.path, &error);
+        }
     }
 
     fn remove(&self, key: &str) {
@@ -112,18 +123,24 @@ impl Backend for Folder {
 }
 
 impl Store for Folder {
-    fn entries(&self) -> Vec<Entry> {
-        let is_hash = |entry: &Entry| entry.key.len() == 32 && entry.key.bytes().all(|byte| byte.is_ascii_hexdigit());
+    fn entries(&self) -> Vec<EntryInfo> {
+        let is_hash =
+            |entry: &EntryInfo| entry.key.len() == 32 && entry.key.bytes().all(|byte| byte.is_ascii_hexdigit());
         self.files(ENTRY).into_iter().filter(is_hash).collect()
     }
 
     /// Also removes what killed writers left.
     fn clean(&self, keep: Retention) {
-        keep.excess(self.entries()).for_each(|entry| self.remove(&entry.key));
+        for entry in keep.excess(self.entries()) {
+            self.remove(&entry.key);
+        }
         let is_emptied = keep == Retention::NOTHING;
         let left = self.files(UNFINISHED).into_iter().filter(|file| is_emptied || age(file.used) > HOUR);
-        let records = [STAMP, COUNTS].into_iter().filter(|_| is_emptied).map(str::to_owned);
-        for name in left.map(|file| file.key + UNFINISHED).chain(records) {
+        let mut names: Vec<String> = left.map(|file| file.key + UNFINISHED).collect();
+        if is_emptied {
+            names.extend([STAMP, COUNTS].map(str::to_owned));
+        }
+        for name in names {
             let _ = fs::remove_file(self.path.join(name));
         }
     }

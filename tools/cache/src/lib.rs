@@ -1,117 +1,25 @@
 //! Keeps compiled programs, so that nobody compiles the same graphs twice.
 //!
-//! `programs` decides keys and values. Below it all is bytes: a `Backend` is a store (`memory`, `folder`, `archive`) or one of
-//! the `wrappers` around others, and `config` stacks them.
+//! `programs` decides keys and values. Everything below it deals in bytes: a `Backend` is a store (`memory`, `folder`,
+//! `archive`) or one of the `wrappers` around other backends. `layers` stacks them as `config` describes.
 #![deny(missing_docs)]
 #![forbid(unsafe_code)]
 
 mod archive;
 mod backend;
+mod cache;
 mod config;
 mod counts;
 mod folder;
+mod layers;
+mod maintenance;
 mod memory;
 mod programs;
 #[cfg(test)]
 mod tests;
-mod upkeep;
 mod wrappers;
 
-use std::path::Path;
-use std::sync::Arc;
-
 pub use self::backend::Retention;
-use self::backend::{Backend, Notice};
-use self::config::Config;
+pub use self::cache::Cache;
 pub use self::counts::CacheStats;
-use self::counts::Counter;
-pub use self::upkeep::Holding;
-use self::upkeep::Place;
-use bpvm_compiler::driver::Job;
-use bpvm_compiler::{Compiled, Diagnostics, Loader, pack};
-use bpvm_vm::Host;
-
-/// Compiled programs, by a hash of all that decides them. Set it as `Options::cache`.
-///
-/// It never changes what compiling gives, and never makes it fail. Clones share their contents, and the last to be dropped
-/// [flushes](Cache::flush).
-///
-/// ```
-/// # let folder = tempfile::tempdir()?;
-/// let cache = bpvm::Cache::folder(&folder);
-/// let mut options = bpvm::Options::default();
-/// options.cache = Some(cache.clone());
-/// for _ in 0..3 {
-///     bpvm::compile("a.ron", &mut [("a.ron", "(version: 1)")].as_slice(), &bpvm::Library::<()>::new(), &options)?;
-/// }
-/// assert_eq!((cache.stats()[0].misses, cache.stats()[0].hits), (1, 2));
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-#[derive(Clone)]
-pub struct Cache(Arc<Layers>);
-
-struct Layers {
-    top: Arc<dyn Backend>,
-    /// Of each layer, before those beneath it.
-    counters: Vec<Arc<Counter>>,
-    places: Vec<Place>,
-    notice: Notice,
-}
-
-impl Cache {
-    /// Holds up to 1 GiB, until it is dropped.
-    pub fn memory() -> Self {
-        Config::memory().open()
-    }
-
-    /// Holds up to 1 GiB in a folder, which is made when it is first needed, and drops what is unused for 30 days.
-    pub fn folder(path: impl AsRef<Path>) -> Self {
-        Config::folder(path.as_ref()).open()
-    }
-
-    /// The layers that a RON file describes, with the folders that the environment names. The error has the file's mistakes.
-    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Diagnostics> {
-        Self::described(Some(path.as_ref()), false)
-    }
-
-    /// With no file, the command's usual layers.
-    #[doc(hidden)]
-    pub fn described(path: Option<&Path>, verify: bool) -> Result<Self, Diagnostics> {
-        let mut config = Config::read(path)?;
-        config.verify |= verify;
-        Ok(config.open())
-    }
-
-    /// Finds the job's program here, or compiles it and keeps it. The job's file may be a pack.
-    #[doc(hidden)]
-    pub fn compile<H: Host>(&self, job: Job, loader: &mut dyn Loader) -> Result<Compiled<H>, Diagnostics> {
-        pack::load_or_compile(job, loader, |job, loader| programs::compile(&*self.0.top, job, loader))
-    }
-
-    /// Waits for writes in the background, saves boot files, and cleans up folders if that is due.
-    pub fn flush(&self) {
-        self.0.top.flush();
-    }
-
-    /// The first trouble that it has met, such as a full disk. It gives one at most, once.
-    pub fn take_notice(&self) -> Option<String> {
-        self.0.notice.take()
-    }
-
-    /// What each layer has done since this cache was made. The first is the whole, and each comes before those beneath it.
-    pub fn stats(&self) -> Vec<CacheStats> {
-        self.0.counters.iter().map(|counter| counter.read()).collect()
-    }
-}
-
-impl Drop for Layers {
-    fn drop(&mut self) {
-        self.top.flush();
-    }
-}
-
-impl std::fmt::Debug for Cache {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_list().entries(self.0.places.iter().map(|place| &place.name)).finish()
-    }
-}
+pub use self::maintenance::StoreUsage;

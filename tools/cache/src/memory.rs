@@ -7,12 +7,12 @@ use std::time::SystemTime;
 
 use indexmap::IndexMap;
 
-use super::archive::Archive;
-use super::backend::{Backend, Entry, Notice, Store, lock};
+use crate::archive::Archive;
+use crate::backend::{Backend, EntryInfo, Notice, Store, lock};
 
 pub struct Memory {
     contents: Mutex<Contents>,
-    most_bytes: u64,
+    max_bytes: u64,
     boot: Option<PathBuf>,
     notice: Notice,
 }
@@ -26,18 +26,20 @@ struct Contents {
 }
 
 impl Memory {
-    pub fn new(boot: Option<PathBuf>, most_bytes: u64, notice: Notice) -> Self {
-        let mut memory = Self { contents: Mutex::default(), most_bytes, boot: None, notice };
+    pub fn new(boot: Option<PathBuf>, max_bytes: u64, notice: Notice) -> Self {
+        let mut memory = Self { contents: Mutex::default(), max_bytes, boot: None, notice };
         let Some(path) = boot else { return memory };
         match Archive::open(&path) {
             Ok(saved) => {
-                for Entry { key, .. } in saved.entries() {
-                    saved.get(&key).into_iter().for_each(|value| memory.put(&key, value));
+                for EntryInfo { key, .. } in saved.entries() {
+                    if let Some(value) = saved.get(&key) {
+                        memory.put(&key, value);
+                    }
                 }
                 lock(&memory.contents).is_unsaved = false;
             }
             Err(error) if error.kind() == ErrorKind::NotFound => {}
-            // It may be something precious, so it is never written.
+            // The file may be something else of the user's, so `boot` stays unset and it is never overwritten.
             Err(error) => {
                 memory.notice.cannot("read", &path, &error);
                 return memory;
@@ -58,16 +60,20 @@ impl Contents {
 impl Backend for Memory {
     fn get(&self, key: &str) -> Option<Vec<u8>> {
         let entries = &mut lock(&self.contents).entries;
-        let (index, last) = (entries.get_index_of(key)?, entries.len() - 1);
+        let index = entries.get_index_of(key)?;
+        let last = entries.len() - 1;
         entries.move_index(index, last);
         Some(entries[last].clone())
     }
 
     fn put(&self, key: &str, value: Vec<u8>) {
-        let (mut contents, bytes) = (lock(&self.contents), value.len() as u64);
-        let Some(room) = self.most_bytes.checked_sub(bytes) else { return };
+        let mut contents = lock(&self.contents);
+        let bytes = value.len() as u64;
+        let Some(room) = self.max_bytes.checked_sub(bytes) else { return };
         contents.remove(key);
-        while let Some(oldest) = contents.entries.keys().next().filter(|_| contents.bytes > room).cloned() {
+        while contents.bytes > room
+            && let Some(oldest) = contents.entries.keys().next().cloned()
+        {
             contents.remove(&oldest);
         }
         contents.bytes += bytes;
@@ -80,22 +86,24 @@ impl Backend for Memory {
 
     fn flush(&self) {
         let mut contents = lock(&self.contents);
-        if let Some(path) = self.boot.as_ref().filter(|_| std::mem::take(&mut contents.is_unsaved)) {
-            Archive::write(path, &contents.entries)
-                .unwrap_or_else(|error| self.notice.cannot("write to", path, &error));
+        let Some(path) = &self.boot else { return };
+        let is_unsaved = std::mem::take(&mut contents.is_unsaved);
+        if is_unsaved && let Err(error) = Archive::write(path, &contents.entries) {
+            self.notice.cannot("write to", path, &error);
         }
     }
 }
 
 impl Store for Memory {
-    /// It knows no ages, so all are new, and the latest come first.
-    fn entries(&self) -> Vec<Entry> {
-        let (contents, used) = (lock(&self.contents), SystemTime::now());
+    /// This store keeps no times, so every entry counts as just used. The most recently used come first.
+    fn entries(&self) -> Vec<EntryInfo> {
+        let contents = lock(&self.contents);
+        let used = SystemTime::now();
         contents
             .entries
             .iter()
             .rev()
-            .map(|(key, value)| Entry { key: key.clone(), bytes: value.len() as u64, used })
+            .map(|(key, value)| EntryInfo { key: key.clone(), bytes: value.len() as u64, used })
             .collect()
     }
 }

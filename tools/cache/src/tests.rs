@@ -1,15 +1,15 @@
-//! Each wrapper by itself, and entries that only someone with the cache's own code could get wrong.
+//! Tests of each wrapper alone, and of entries that have a valid checksum but wrong contents.
 
 use std::sync::{Arc, Mutex};
 
-use bpvm_vm::catalog::Catalog;
-
-use super::backend::{Backend, Notice, Store, lock};
-use super::memory::Memory;
-use super::wrappers::{Background, Checksum, Hierarchy, ShortKeys, Verifying};
-use super::{Cache, Config};
 use bpvm_compiler::driver::Job;
 use bpvm_compiler::{Compiled, Options};
+use bpvm_vm::catalog::Catalog;
+
+use crate::backend::{Backend, Notice, Store, lock};
+use crate::cache::Cache;
+use crate::memory::Memory;
+use crate::wrappers::{Background, Checksum, Hierarchy, ShortKeys, Verifying};
 
 fn memory(bytes: u64) -> Arc<Memory> {
     Arc::new(Memory::new(None, bytes, Notice::default()))
@@ -97,7 +97,8 @@ fn a_write_in_the_background_is_seen_at_once_and_flushed() {
 
 #[test]
 fn verifying_misses_and_replaces_what_differs() {
-    let (inner, notice) = (memory(100), Notice::default());
+    let inner = memory(100);
+    let notice = Notice::default();
     let verifying = Verifying { inner: inner.clone(), notice: notice.clone() };
     inner.put("key", vec![1]);
     verifying.put("key", vec![1]);
@@ -114,10 +115,10 @@ fn compile(cache: &Cache) -> Compiled {
 
 #[test]
 fn an_entry_with_a_right_checksum_and_no_program_is_dropped_and_rebuilt() {
-    let cache = Config::memory().open();
+    let cache = Cache::memory();
     compile(&cache);
-    let checked = Checksum { inner: cache.0.places[0].store.clone() };
-    let mut whole = checked.get(&cache.0.places[0].store.entries()[0].key).unwrap();
+    let checked = Checksum { inner: cache.0.stores[0].store.clone() };
+    let mut whole = checked.get(&cache.0.stores[0].store.entries()[0].key).unwrap();
     let key = String::from_utf8(ShortKeys::pop_key(&mut whole).unwrap()).unwrap();
     for (length, dropped) in [0, 1, whole.len() / 2, whole.len() - 1].into_iter().zip(1..) {
         cache.0.top.put(&key, whole[..length].to_vec());

@@ -1,4 +1,4 @@
-//! Backends that each add one thing to others.
+//! Backends that wrap others, and each add one feature.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
@@ -6,12 +6,12 @@ use std::thread::{self, JoinHandle};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::backend::{Backend, Notice, lock};
+use crate::backend::{Backend, Notice, lock};
 
-pub type Inner = Arc<dyn Backend>;
+pub type SharedBackend = Arc<dyn Backend>;
 
 /// Writes the methods that a wrapper only passes on to its `inner`.
-macro_rules! pass_on {
+macro_rules! delegate {
     ($($method:ident($($argument:ident: $ty:ty),*);)*) => {$(
         fn $method(&self, $($argument: $ty),*) {
             self.inner.$method($($argument),*);
@@ -19,51 +19,61 @@ macro_rules! pass_on {
     )*};
 }
 
-/// Levels, the fastest first. A hit fills those before it.
-pub struct Hierarchy(pub Vec<Inner>);
+/// Several backends, the fastest first. A hit is copied into the faster ones.
+pub struct Hierarchy(pub Vec<SharedBackend>);
 
 impl Backend for Hierarchy {
     fn get(&self, key: &str) -> Option<Vec<u8>> {
         let (found, value) = self.0.iter().enumerate().find_map(|(index, level)| Some((index, level.get(key)?)))?;
-        self.0[..found].iter().for_each(|level| level.put(key, value.clone()));
+        for level in &self.0[..found] {
+            level.put(key, value.clone());
+        }
         Some(value)
     }
 
     fn put(&self, key: &str, value: Vec<u8>) {
-        self.0.iter().for_each(|level| level.put(key, value.clone()));
+        for level in &self.0 {
+            level.put(key, value.clone());
+        }
     }
 
     fn remove(&self, key: &str) {
-        self.0.iter().for_each(|level| level.remove(key));
+        for level in &self.0 {
+            level.remove(key);
+        }
     }
 
     fn flush(&self) {
-        self.0.iter().for_each(|level| level.flush());
+        for level in &self.0 {
+            level.flush();
+        }
     }
 }
 
 /// Writes on another thread, which lives only while there is work. Reads see what is still waiting.
 pub struct Background {
-    pub inner: Inner,
-    queue: Arc<Mutex<VecDeque<Waiting>>>,
+    pub inner: SharedBackend,
+    queue: Arc<Mutex<VecDeque<PendingWrite>>>,
     writer: Mutex<Option<JoinHandle<()>>>,
 }
 
-type Waiting = Arc<(String, Vec<u8>)>;
+type PendingWrite = Arc<(String, Vec<u8>)>;
 
 impl Background {
-    pub fn new(inner: Inner) -> Self {
+    pub fn new(inner: SharedBackend) -> Self {
         Self { inner, queue: Arc::default(), writer: Mutex::default() }
     }
 
     fn wait(&self) {
         let mut writer = lock(&self.writer);
-        let _ = writer.take().map(JoinHandle::join);
+        if let Some(thread) = writer.take() {
+            let _ = thread.join();
+        }
     }
 }
 
-/// An entry leaves the queue only once it is written, so a queue that is not empty has a writer.
-fn drain(queue: &Mutex<VecDeque<Waiting>>, inner: &dyn Backend) {
+/// Writes the queued entries. Each leaves the queue only once it is written, so a queue that is not empty has a writer.
+fn drain(queue: &Mutex<VecDeque<PendingWrite>>, inner: &dyn Backend) {
     let mut next = lock(queue).front().cloned();
     while let Some(entry) = next {
         inner.put(&entry.0, entry.1.clone());
@@ -80,11 +90,13 @@ impl Backend for Background {
     }
 
     fn put(&self, key: &str, value: Vec<u8>) {
-        let (mut writer, mut queue) = (lock(&self.writer), lock(&self.queue));
+        let mut writer = lock(&self.writer);
+        let mut queue = lock(&self.queue);
         queue.push_back(Arc::new((key.to_owned(), value)));
         if queue.len() == 1 {
             drop(queue);
-            let (queue, inner) = (self.queue.clone(), self.inner.clone());
+            let queue = self.queue.clone();
+            let inner = self.inner.clone();
             *writer = thread::Builder::new().spawn(move || drain(&queue, &*inner)).ok();
             if writer.is_none() {
                 drain(&self.queue, &*self.inner);
@@ -105,17 +117,17 @@ impl Backend for Background {
 
 /// Ends each value with its checksum, and drops one that does not match.
 pub struct Checksum {
-    pub inner: Inner,
+    pub inner: SharedBackend,
 }
 
 impl Backend for Checksum {
     fn get(&self, key: &str) -> Option<Vec<u8>> {
         let mut value = self.inner.get(key)?;
-        let is_intact = pop_number(&mut value) == Some(xxh3_64(&value));
-        if !is_intact {
-            self.inner.remove(key);
+        if pop_number(&mut value) == Some(xxh3_64(&value)) {
+            return Some(value);
         }
-        is_intact.then_some(value)
+        self.inner.remove(key);
+        None
     }
 
     fn put(&self, key: &str, mut value: Vec<u8>) {
@@ -123,12 +135,12 @@ impl Backend for Checksum {
         self.inner.put(key, value);
     }
 
-    pass_on! { remove(key: &str); flush(); }
+    delegate! { remove(key: &str); flush(); }
 }
 
 /// Turns each key into 32 hex digits. The value ends with the full key and its length, so a collision is only a miss.
 pub struct ShortKeys {
-    pub inner: Inner,
+    pub inner: SharedBackend,
 }
 
 impl ShortKeys {
@@ -158,12 +170,13 @@ impl Backend for ShortKeys {
         self.inner.remove(&Self::shorten(key.as_bytes()));
     }
 
-    pass_on! { flush(); }
+    delegate! { flush(); }
 }
 
-/// Always misses, so that all is compiled anew, and then compares. An entry that differs is replaced.
+/// Always misses, so that everything is recompiled, and compares each result with the stored entry. One that differs is
+/// replaced.
 pub struct Verifying {
-    pub inner: Inner,
+    pub inner: SharedBackend,
     pub notice: Notice,
 }
 
@@ -186,7 +199,7 @@ impl Backend for Verifying {
         self.inner.put(key, value);
     }
 
-    pass_on! { remove(key: &str); flush(); }
+    delegate! { remove(key: &str); flush(); }
 }
 
 fn pop_number(value: &mut Vec<u8>) -> Option<u64> {

@@ -5,10 +5,21 @@ use std::process::ExitCode;
 use bpvm_vm::internal::is_unprintable;
 use clap::{CommandFactory, Parser};
 
-use crate::{
-    Caching, Check, Completions, Console, Disasm, Import, Inspect, Nodes, Pack, Refusal, Run, Test, Upkeep, View,
-    examples, void_report,
-};
+use crate::caching::Caching;
+use crate::check::Check;
+use crate::completions::Completions;
+use crate::console::Console;
+use crate::disasm::Disasm;
+use crate::examples;
+use crate::import::Import;
+use crate::inspect::Inspect;
+use crate::maintenance::Maintenance;
+use crate::nodes::Nodes;
+use crate::pack::Pack;
+use crate::refusal::Refusal;
+use crate::run::Run;
+use crate::test::{Test, invalidate_report};
+use crate::view::View;
 
 /// Runs and inspects Blueprint-style node graphs.
 #[derive(Parser)]
@@ -42,7 +53,7 @@ enum Command {
     Pack(Pack),
     /// Show, clean or verify the cache of compiled graphs
     #[command(subcommand, after_help = examples::CACHE)]
-    Cache(Upkeep),
+    Cache(Maintenance),
     /// Show the bytecode, with each instruction's node beside it
     #[command(after_help = examples::DISASM)]
     Disasm(Disasm),
@@ -64,7 +75,7 @@ pub fn main() -> ExitCode {
         Ok(arguments) => arguments,
         Err(error) => return refuse_arguments(&error, console),
     };
-    caching.choose();
+    caching.install();
     let outcome = match command {
         Command::Run(run) => run.execute(&console),
         Command::Check(check) => check.execute(&console),
@@ -72,7 +83,7 @@ pub fn main() -> ExitCode {
         Command::View(view) => view.execute(&console),
         Command::Import(import) => import.execute(&console),
         Command::Pack(pack) => pack.execute(&console),
-        Command::Cache(upkeep) => upkeep.execute(&console),
+        Command::Cache(maintenance) => maintenance.execute(&console),
         Command::Disasm(disasm) => disasm.execute(&console),
         Command::Inspect(inspect) => inspect.execute(&console),
         Command::Nodes(nodes) => nodes.execute(&console),
@@ -81,13 +92,14 @@ pub fn main() -> ExitCode {
     console.finish(outcome)
 }
 
-/// Also shows the help or the version, which `clap` gives as errors.
+/// Reports a command line that `clap` refused. `--help` and `--version` end here too, since `clap` returns them as
+/// errors.
 fn refuse_arguments(error: &clap::Error, console: Console) -> ExitCode {
     if !error.use_stderr() {
         error.exit();
     }
     let arguments: Vec<_> = std::env::args_os().collect();
-    void_report(&arguments, &console);
+    invalidate_report(&arguments, &console);
     // `clap` quotes an argument as it is, and a shell's `*` may have put a stranger's file name there.
     if !arguments.iter().any(|argument| argument.to_string_lossy().contains(is_unprintable)) {
         error.exit();

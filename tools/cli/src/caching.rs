@@ -23,15 +23,19 @@ static FLAGS: OnceLock<Caching> = OnceLock::new();
 static CACHE: OnceLock<Result<Cache, Diagnostics>> = OnceLock::new();
 
 impl Caching {
-    pub fn choose(self) {
+    /// Makes these flags the ones that [`cache`] and [`open`] obey.
+    pub fn install(self) {
         FLAGS.get_or_init(|| self);
     }
 }
 
-/// Nothing if it is off, or its description has mistakes.
+/// Returns the cache, unless it is turned off or its configuration has mistakes.
 pub fn cache() -> Option<Cache> {
     let is_off = FLAGS.get()?.no_cache || variable("BPVM_NO_CACHE").is_some_and(|value| value != *"0");
-    (!is_off).then(|| CACHE.get_or_init(|| open(false)).clone().ok())?
+    if is_off {
+        return None;
+    }
+    CACHE.get_or_init(|| open(false)).clone().ok()
 }
 
 pub fn open(verify: bool) -> Result<Cache, Diagnostics> {
@@ -39,7 +43,7 @@ pub fn open(verify: bool) -> Result<Cache, Diagnostics> {
     Cache::described(path.or_else(|| variable("BPVM_CACHE_CONFIG").map(PathBuf::from)).as_deref(), verify)
 }
 
-/// Finishes its writes, and gives its notice.
+/// Flushes the cache, if it was opened, and returns any message that it has for the user.
 pub fn close() -> Option<String> {
     match CACHE.get()? {
         Ok(cache) => {

@@ -3,7 +3,8 @@
 use clap::Command;
 use clap_complete::Shell;
 
-use super::{Console, Refusal};
+use crate::console::Console;
+use crate::refusal::Refusal;
 
 #[derive(clap::Args)]
 pub struct Completions {
@@ -21,7 +22,7 @@ impl Completions {
     }
 }
 
-/// The generator would offer the hidden flags too, which are for tests.
+/// Copies `command` without its hidden flags. They are for tests, and the generator would offer them.
 fn as_in_help(command: &Command) -> Command {
     let about = command.get_about().cloned().unwrap_or_default();
     let is_shown =
@@ -31,5 +32,8 @@ fn as_in_help(command: &Command) -> Command {
         .args(command.get_arguments().filter(|argument| !argument.is_hide_set()))
         .groups(command.get_groups().filter(|group| group.get_args().all(is_shown)).cloned())
         .subcommands(command.get_subcommands().map(as_in_help));
-    command.get_version().into_iter().fold(shown, |shown, version| shown.version(version.to_owned()))
+    match command.get_version() {
+        Some(version) => shown.version(version.to_owned()),
+        None => shown,
+    }
 }

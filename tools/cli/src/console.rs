@@ -8,17 +8,18 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
-use bpvm_compiler::Diagnostics;
-use bpvm_compiler::ImportNote;
+use bpvm_compiler::{Diagnostics, ImportNote};
 use bpvm_vm::internal::{Printable, is_unprintable};
 use clap::builder::styling::{AnsiColor, Style};
 
-use super::{Refusal, caching, stopping};
+use crate::refusal::Refusal;
+use crate::{caching, stopping};
 
 const FAULTED: u8 = 1;
 const REFUSED: u8 = 2;
 
-/// How long a run that has a file to write may go on printing to a stream that has failed. Its frame may never end.
+/// How long a run may keep printing to a failed stream, to finish its frame and write its files. There must be a limit,
+/// because the frame may never end.
 const TIME_TO_FINISH: Duration = Duration::from_secs(3);
 
 /// Clones share one buffer, so the world's lines and the command's own keep their order.
@@ -29,7 +30,7 @@ impl Console {
     pub fn new() -> Self {
         Self(Arc::new(Mutex::new(Streams {
             out: BufWriter::new(io::stdout()),
-            watched: io::stdout().is_terminal(),
+            is_terminal: io::stdout().is_terminal(),
             colour: AutoStream::choice(&io::stderr()) != ColorChoice::Never,
             status: 0,
             needs_a_reader: false,
@@ -55,7 +56,7 @@ impl Console {
 
     /// Writes a graph's value. A program that reads it gets it exactly, and a terminal gets it escaped.
     pub fn print_value(&self, line: impl Display) {
-        let is_terminal = self.streams().watched;
+        let is_terminal = self.streams().is_terminal;
         if is_terminal { self.print(line) } else { self.print_verbatim(line) }
     }
 
@@ -77,7 +78,7 @@ impl Console {
     }
 
     /// Writes lines to standard error, with no label.
-    pub fn aside(&self, lines: impl Display) {
+    pub fn print_stderr(&self, lines: impl Display) {
         self.streams().say(&Printable(lines).to_string());
     }
 
@@ -87,7 +88,9 @@ impl Console {
 
     /// Says where imported graphs differ from Unreal.
     pub fn import_notes<'n>(&self, notes: impl IntoIterator<Item = &'n ImportNote>) {
-        notes.into_iter().for_each(|note| self.note(note));
+        for note in notes {
+            self.note(note);
+        }
     }
 
     /// Logs a call that a stand-in took for the host.
@@ -112,11 +115,15 @@ impl Console {
         }
     }
 
-    /// Leaves the exit status as it is.
+    /// Reports a refusal without changing the exit status.
     pub fn refusal(&self, refusal: &Refusal) {
         match refusal {
             Refusal::Message(message) => self.streams().report("error", AnsiColor::Red, message),
-            Refusal::Mistakes(files) => files.iter().for_each(|diagnostics| self.diagnostics(diagnostics)),
+            Refusal::Mistakes(files) => {
+                for diagnostics in files {
+                    self.diagnostics(diagnostics);
+                }
+            }
         }
     }
 
@@ -126,7 +133,9 @@ impl Console {
             self.streams().status = REFUSED;
         }
         self.flush();
-        caching::close().into_iter().for_each(|notice| self.note(notice));
+        if let Some(notice) = caching::close() {
+            self.note(notice);
+        }
         self.streams().status.into()
     }
 
@@ -138,9 +147,10 @@ impl Console {
 struct Streams {
     out: BufWriter<Stdout>,
     /// Whether standard output is a terminal, where each line must show as it is printed.
-    watched: bool,
+    is_terminal: bool,
     colour: bool,
     status: u8,
+    /// Whether a closed pipe on standard output ends the process.
     needs_a_reader: bool,
     /// Whether a write to standard output has failed.
     has_failed: bool,
@@ -149,16 +159,16 @@ struct Streams {
 impl Streams {
     fn print(&mut self, line: impl Display) {
         if let Err(error) = writeln!(self.out, "{line}") {
-            self.abandon(&error);
+            self.handle_write_error(&error);
         }
-        if self.watched {
+        if self.is_terminal {
             self.flush();
         }
     }
 
     fn flush(&mut self) {
         if let Err(error) = self.out.flush() {
-            self.abandon(&error);
+            self.handle_write_error(&error);
         }
     }
 
@@ -172,14 +182,16 @@ impl Streams {
         self.say(format!("{style}{label}{style:#}: {}", Printable(message)).trim_end());
     }
 
-    /// Standard output goes first, so that the two streams read in order when they share a destination.
+    /// Writes to standard error. It flushes standard output first, so that the two read in order when they share a
+    /// destination.
     fn say(&mut self, text: &str) {
         self.flush();
         write_to_stderr(text);
     }
 
-    /// Ends the process from wherever it is, unless it can do without its reader, or has a file to write first.
-    fn abandon(&mut self, error: &io::Error) {
+    /// Handles a failed write to standard output, usually by ending the process. It returns instead if the pipe was
+    /// closed and the subcommand needs no reader, or if a run still has a file to write and time to do so.
+    fn handle_write_error(&mut self, error: &io::Error) {
         let is_closed = error.kind() == io::ErrorKind::BrokenPipe;
         if is_closed && !self.needs_a_reader {
             return;
@@ -189,7 +201,7 @@ impl Streams {
             self.status = FAULTED;
             write_to_stderr(&format!("error: cannot write to standard output: {error}"));
         }
-        if stopping::owes_files() {
+        if stopping::has_pending_files() {
             if is_first && !stopping::is_requested() {
                 write_to_stderr("note: standard output is gone, so the run stops and saves after this frame");
             }

@@ -1,6 +1,8 @@
 //! `bpvm disasm`: prints the bytecode of a file's functions and events.
 
-use super::{Console, Externs, Refusal, Tier};
+use crate::compile::{Externs, Tier};
+use crate::console::Console;
+use crate::refusal::Refusal;
 
 #[derive(clap::Args)]
 pub struct Disasm {

@@ -1,4 +1,4 @@
-//! How the command reads files. One that the user names may be a pipe, and none is read further than could be of use.
+//! Reads the command's input files, with a limit on their size. A file that the user names may be a pipe.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -6,20 +6,20 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use bpvm_compiler::read_bounded;
-use bpvm_compiler::{Confined, Files, Loader};
+use bpvm_compiler::{Confined, Files, Loader, read_bounded};
 use bpvm_vm::internal::Envelope;
 
-use super::Refusal;
+use crate::refusal::Refusal;
 
 pub struct Disk {
-    /// The paths that are read whatever and wherever they are.
+    /// The paths that the user named. They may be pipes, and may lie outside `folder`.
     named: Vec<String>,
+    /// The folder of `--confine`.
     folder: Option<Confined>,
 }
 
 impl Disk {
-    /// The `externs` are the user's own. The `main` file may be a stranger's link, so it is confined like its imports.
+    /// `externs` are trusted. `main` may be an untrusted symbolic link, so it is confined like its imports.
     pub fn new(main: Option<&str>, externs: &[String], folder: Option<Confined>) -> Self {
         let main = main.filter(|_| folder.is_none()).map(str::to_owned);
         Self { named: externs.iter().cloned().chain(main).collect(), folder }
@@ -66,10 +66,12 @@ pub fn read_named(path: &str) -> io::Result<Vec<u8>> {
     Ok(piped[path].clone())
 }
 
-/// Stops one byte past the size that the header states, or at the header if that is none, which is enough to refuse it.
+/// Reads a save, but no more of it than its header states, plus one byte to detect excess. If the header is invalid, it
+/// reads only the header, which is enough to refuse the file.
 pub fn read_save(path: &Path) -> Result<Vec<u8>, Refusal> {
     let read = || {
-        let (file, mut bytes) = (File::open(path)?, Vec::new());
+        let file = File::open(path)?;
+        let mut bytes = Vec::new();
         (&file).take(Envelope::HEADER as u64).read_to_end(&mut bytes)?;
         let rest = Envelope::stated_size(&bytes).map_or(0, |size| size - bytes.len() as u64 + 1);
         file.take(rest).read_to_end(&mut bytes).map(|_| bytes)

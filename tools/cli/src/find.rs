@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use bpvm_compiler::{Files, Loader};
 
+use crate::console::Console;
+use crate::refusal::Refusal;
 use crate::search::{self, FoundFile, Origin};
-use crate::{Console, Refusal};
 
 /// How the name of a test starts.
 pub const TEST_PREFIX: &str = "Test";
@@ -47,7 +48,7 @@ pub fn graph_files(paths: &[String]) -> Result<Vec<Input>, Refusal> {
 }
 
 fn is_graph(file: &FoundFile) -> bool {
-    // Nobody may ever write to a pipe that the user did not name.
+    // Reading a pipe that the user did not name could block for ever.
     let is_special = file.path.metadata().is_ok_and(|found| !found.is_file());
     if file.origin == Origin::Hidden || !file.has_extension(&["ron"]) || is_special {
         return false;
@@ -56,7 +57,8 @@ fn is_graph(file: &FoundFile) -> bool {
     FIELDS.iter().any(|field| text.contains(field))
 }
 
-/// The files for `bpvm test`, each once, in the order of the paths and then of their names. A note names each file that may hold tests and is left out.
+/// The files for `bpvm test`, each once, in the order of the paths and then of their names. Prints a note for each file
+/// that may hold tests and is left out.
 pub fn test_files(paths: &[PathBuf], console: &Console) -> Result<Vec<String>, Refusal> {
     let identity = |file: &FoundFile| file.path.canonicalize().unwrap_or_else(|_| file.path.clone());
     let mut files = Vec::new();
@@ -75,7 +77,7 @@ pub fn test_files(paths: &[PathBuf], console: &Console) -> Result<Vec<String>, R
         if let Some(why) = why {
             left_out.push((file, why));
         } else if file.origin != Origin::Named && file.path.metadata().is_ok_and(|found| !found.is_file()) {
-            // Nobody may ever write to a pipe that the user did not name.
+            // Reading a pipe that the user did not name could block for ever.
             return Err(Refusal::Message(format!("cannot read `{}`: it is not a regular file", file.path.display())));
         } else if seen.insert(identity(&file)) {
             files.push(file.path.to_string_lossy().into_owned());
@@ -87,8 +89,8 @@ pub fn test_files(paths: &[PathBuf], console: &Console) -> Result<Vec<String>, R
     Ok(files)
 }
 
-/// A folder may also hold RON that is no graph, and parts of programs that do not compile alone. One that cannot be read is
-/// left for the compiler to report.
+/// Guesses from its text whether a file has tests. This avoids compiling RON that is no graph, and parts of programs
+/// that do not compile alone. An unreadable file counts as having tests, so that the compiler reports it.
 fn may_hold_tests(file: &FoundFile) -> bool {
     let Some(text) = text_of(file) else { return true };
     let text = unescaped(&text);
@@ -97,7 +99,7 @@ fn may_hold_tests(file: &FoundFile) -> bool {
     (is_graph || !file.has_extension(&["ron"])) && text.match_indices(TEST_PREFIX).any(|(at, _)| starts_a_name(at))
 }
 
-/// Replaces RON's escapes, as far as they can spell a name or the space before it.
+/// Decodes RON's escapes, well enough to find a test's name and the space before it.
 fn unescaped(text: &str) -> String {
     let mut pieces = text.split('\\');
     let mut plain = pieces.next().unwrap_or_default().to_owned();

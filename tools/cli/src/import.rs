@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use bpvm_compiler::read_bounded;
 
-use super::disk::read_named;
-use super::output::{Kind, OutputFile};
-use super::{Console, Refusal};
+use crate::console::Console;
+use crate::disk::read_named;
+use crate::output::{OutputFile, OutputKind};
+use crate::refusal::Refusal;
 
 /// Stands for standard input or output, in place of a file.
 const STREAM: &str = "-";
@@ -36,34 +37,38 @@ impl Import {
             Some(output) if self.force => output.write(graph, console).map_err(Refusal::Message)?,
             Some(output) => output.write_new(graph, console).map_err(Refusal::Message)?,
         }
-        console.aside(imported.report.trim_end());
+        console.print_stderr(imported.report.trim_end());
         Ok(())
     }
 
     fn read(&self) -> Result<Vec<(&str, Vec<u8>)>, Refusal> {
-        let paths = self.files.iter().map(String::as_str).chain(self.files.is_empty().then_some(STREAM));
+        let mut paths: Vec<&str> = self.files.iter().map(String::as_str).collect();
+        if paths.is_empty() {
+            paths.push(STREAM);
+        }
         // A terminal cuts long lines, and Unreal's are long, so pasting into one would not do.
-        if paths.clone().any(|path| path == STREAM) && io::stdin().is_terminal() {
+        if paths.contains(&STREAM) && io::stdin().is_terminal() {
             return Err(Refusal::Message(
                 "there is nothing to import: paste the nodes into a file and name it, or pipe them in".to_owned(),
             ));
         }
-        paths
-            .map(|path| {
-                let (name, bytes) =
-                    if path == STREAM { ("<stdin>", read_bounded(io::stdin())) } else { (path, read_named(path)) };
-                Ok((name, bytes.map_err(|error| Refusal::Message(format!("cannot read `{name}`: {error}")))?))
-            })
-            .collect()
+        let mut files = Vec::new();
+        for path in paths {
+            let (name, bytes) =
+                if path == STREAM { ("<stdin>", read_bounded(io::stdin())) } else { (path, read_named(path)) };
+            let bytes = bytes.map_err(|error| Refusal::Message(format!("cannot read `{name}`: {error}")))?;
+            files.push((name, bytes));
+        }
+        Ok(files)
     }
 
     fn check_output(&self, path: &Path) -> Result<OutputFile, Refusal> {
         let name = path.display();
-        let is_output = |file: &String| OutputFile::unchecked(path, Kind::Graph).is_same_file(Path::new(file));
+        let is_output = |file: &String| OutputFile::unchecked(path, OutputKind::Graph).is_same_file(Path::new(file));
         if self.files.iter().any(is_output) {
             return Err(Refusal::Message(format!("`{name}` is being imported, so it cannot be the output too")));
         }
-        let output = OutputFile::check(path, Kind::Graph)?;
+        let output = OutputFile::check(path, OutputKind::Graph)?;
         if !self.force && output.is_file() && path.metadata().is_ok_and(|old| old.len() > 0) {
             return Err(Refusal::Message(format!("`{name}` exists; `--force` replaces it")));
         }

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::{Console, Refusal, read_save};
+use crate::console::Console;
+use crate::disk::read_save;
+use crate::refusal::Refusal;
 
 #[derive(clap::Args)]
 pub struct Inspect {

@@ -1,12 +1,12 @@
-//! The flags for the limits behind faults.
+//! The flags that set a world's limits. A graph that exceeds one faults.
 
 use bpvm_vm::Settings;
 
-use super::numbers::whole_number;
+use crate::numbers::whole_number;
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Faults")]
-pub struct Faults {
+#[command(next_help_heading = "LimitFlags")]
+pub struct LimitFlags {
     /// Calls and rounds of loops in one entry; 0 is no limit
     #[arg(long, value_name = "N", default_value_t = Settings::default().max_steps)]
     #[arg(value_parser = whole_number(0..=u64::MAX))]
@@ -40,7 +40,7 @@ pub struct Faults {
     strict: bool,
 }
 
-impl Faults {
+impl LimitFlags {
     pub fn settings(&self) -> Settings {
         let mut settings = Settings::default();
         settings.max_steps = self.max_steps;

@@ -9,16 +9,18 @@ use bpvm_atomic_write::Destination;
 use bpvm_vm::pack::Pack;
 use quick_xml::events::Event;
 
-use super::{Console, Refusal, stopping};
+use crate::console::Console;
+use crate::refusal::Refusal;
+use crate::stopping;
 
 /// How much of a file is read to tell its kind.
 const HEAD: u64 = 1 << 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum OutputKind {
     Save,
     Pack,
-    /// From `view`. It and a recording may replace each other.
+    /// The web page of `bpvm view`. A page and a recording may replace each other.
     Page,
     Recording,
     Picture,
@@ -29,23 +31,23 @@ pub enum Kind {
 /// A path that has been found fit for an output.
 pub struct OutputFile {
     path: PathBuf,
-    kind: Kind,
+    kind: OutputKind,
 }
 
 impl OutputFile {
     /// Refuses a path that cannot be written, or that holds something of another kind.
-    pub fn check(path: &Path, kind: Kind) -> Result<Self, Refusal> {
+    pub fn check(path: &Path, kind: OutputKind) -> Result<Self, Refusal> {
         let output = Self::unchecked(path, kind);
         output.destination().and_then(|destination| destination.check()).map_err(|error| output.refuse(error))?;
         Ok(output)
     }
 
-    /// For a path that has been checked before.
-    pub fn unchecked(path: &Path, kind: Kind) -> Self {
+    /// Skips the check, for a path that has passed it before.
+    pub fn unchecked(path: &Path, kind: OutputKind) -> Self {
         Self { path: path.to_owned(), kind }
     }
 
-    /// Gives a message if it fails.
+    /// Writes the file. The error is a message for the user.
     pub fn write(&self, contents: &[u8], console: &Console) -> Result<(), String> {
         self.write_by(console, |destination| destination.write(&[contents]))
     }
@@ -63,8 +65,8 @@ impl OutputFile {
             }
             write(&destination)
         });
-        stopping::settle(&self.path);
-        written.map_err(|error| self.complaint(error))
+        stopping::remove_pending_file(&self.path);
+        written.map_err(|error| self.error_message(error))
     }
 
     /// Whether it is, or will be, a regular file, and not a device or a pipe.
@@ -77,13 +79,13 @@ impl OutputFile {
     }
 
     pub fn refuse(&self, cause: impl Display) -> Refusal {
-        Refusal::Message(self.complaint(cause))
+        Refusal::Message(self.error_message(cause))
     }
 
-    fn complaint(&self, cause: impl Display) -> String {
+    fn error_message(&self, cause: impl Display) -> String {
         let verb = match self.kind {
-            Kind::Save => "save to",
-            Kind::Recording => "record to",
+            OutputKind::Save => "save to",
+            OutputKind::Recording => "record to",
             _ => "write",
         };
         format!("cannot {verb} `{}`: {cause}", self.path.display())
@@ -104,7 +106,7 @@ impl OutputFile {
     }
 }
 
-impl Kind {
+impl OutputKind {
     fn noun(self) -> &'static str {
         match self {
             Self::Save => "a save",

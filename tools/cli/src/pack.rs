@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::output::{Kind, OutputFile};
-use super::{Build, Console, Externs, Refusal};
+use crate::compile::{Build, Externs};
+use crate::console::Console;
+use crate::output::{OutputFile, OutputKind};
+use crate::refusal::Refusal;
 
 #[derive(clap::Args)]
 pub struct Pack {
@@ -18,7 +20,7 @@ pub struct Pack {
 
 impl Pack {
     pub fn execute(self, console: &Console) -> Result<(), Refusal> {
-        let output = OutputFile::check(&self.output, Kind::Pack)?;
+        let output = OutputFile::check(&self.output, OutputKind::Pack)?;
         let (catalog, options) = self.externs.settings(&Build::default());
         let pack = bpvm_pipeline::pack::<()>(&self.file, &mut self.externs.loader(&self.file), &catalog, &options)?;
         let sources = bpvm_vm::pack::Pack::open(&pack).map_err(|error| Refusal::Message(error.to_string()))?.files;

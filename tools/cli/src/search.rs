@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::Refusal;
+use crate::refusal::Refusal;
 
 pub struct FoundFile {
     pub path: PathBuf,
@@ -18,7 +18,7 @@ pub enum Origin {
     Named,
     /// It is in a folder that the command line names.
     Searched,
-    /// Likewise, but it is hidden, or in a folder that is hidden or is called `target`.
+    /// It is under such a folder, but it or a folder above it is hidden or is called `target`.
     Hidden,
     /// It is a symbolic link, in such a folder, that leads to nothing.
     BrokenLink,
@@ -30,7 +30,8 @@ impl FoundFile {
     }
 }
 
-/// In the order of the paths and then of their names. Links are followed, and each folder is searched once.
+/// Lists the files, in the order of the paths and then of their names. Links are followed, and each folder is searched
+/// once.
 pub fn files(paths: &[PathBuf]) -> Result<Vec<FoundFile>, Refusal> {
     let mut files = Vec::new();
     for path in paths {
@@ -55,7 +56,7 @@ fn search(root: &Path, files: &mut Vec<FoundFile>) -> Result<(), Refusal> {
         if !entry.file_type().is_dir() {
             return true;
         }
-        !(is_hidden && is_a_tools_own(entry.path())) && folders.insert((entry.path().canonicalize().ok(), is_hidden))
+        !(is_hidden && is_tool_folder(entry.path())) && folders.insert((entry.path().canonicalize().ok(), is_hidden))
     };
     for entry in WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted) {
         let error = match entry {
@@ -80,8 +81,9 @@ fn search(root: &Path, files: &mut Vec<FoundFile>) -> Result<(), Refusal> {
     Ok(())
 }
 
-/// Git's folder, or one that is marked as a cache, as Cargo marks `target`. They are large, and hold nobody's work.
-fn is_a_tools_own(folder: &Path) -> bool {
+/// Whether this is Git's folder, or is marked as a cache, as Cargo marks `target`. These are large, and hold no
+/// sources.
+fn is_tool_folder(folder: &Path) -> bool {
     folder.ends_with(".git") || folder.join("CACHEDIR.TAG").exists()
 }
 

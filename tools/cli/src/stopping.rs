@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use bpvm_vm::internal::Printable;
 
 static FIRST_REQUEST: OnceLock<Instant> = OnceLock::new();
-static OWED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+static PENDING: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 /// Asks the run to stop at the end of its frame. Gives the time since it was first asked.
 pub fn request() -> Duration {
@@ -22,27 +22,28 @@ pub fn is_requested() -> bool {
 }
 
 /// Notes that the run is to write this file when it stops.
-pub fn owe(path: &Path) {
-    owed().push(path.to_owned());
+pub fn add_pending_file(path: &Path) {
+    pending().push(path.to_owned());
 }
 
 /// Notes that the file has been written, or that its failure is being reported.
-pub fn settle(path: &Path) {
-    owed().retain(|owed| owed != path);
+pub fn remove_pending_file(path: &Path) {
+    pending().retain(|pending| pending != path);
 }
 
-pub fn owes_files() -> bool {
-    !owed().is_empty()
+pub fn has_pending_files() -> bool {
+    !pending().is_empty()
 }
 
-/// Ends the process, and says which files that leaves unwritten. It does without the console, which may be stuck in a write.
+/// Ends the process, and names the files that are left unwritten. It bypasses the console, which may be stuck in a
+/// write.
 pub fn exit(status: i32, reason: &str) -> ! {
-    for path in owed().iter() {
+    for path in pending().iter() {
         let _ = writeln!(io::stderr(), "error: did not save to `{}`: {reason}", Printable(path.display()));
     }
     process::exit(status)
 }
 
-fn owed() -> MutexGuard<'static, Vec<PathBuf>> {
-    OWED.lock().unwrap_or_else(PoisonError::into_inner)
+fn pending() -> MutexGuard<'static, Vec<PathBuf>> {
+    PENDING.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -6,8 +6,10 @@ use std::path::PathBuf;
 use bpvm_compiler::Severity;
 use bpvm_debugger::Recorder;
 
-use super::output::{Kind, OutputFile};
-use super::{Console, Externs, Refusal};
+use crate::compile::Externs;
+use crate::console::Console;
+use crate::output::{OutputFile, OutputKind};
+use crate::refusal::Refusal;
 
 #[derive(clap::Args)]
 pub struct View {
@@ -38,12 +40,14 @@ impl View {
         if is_page && self.graph.is_some() {
             return Err(Refusal::Message("a page holds every graph, so --graph is only for a picture".to_owned()));
         }
-        let kind = if is_page { Kind::Page } else { Kind::Picture };
+        let kind = if is_page { OutputKind::Page } else { OutputKind::Picture };
         let output = self.output.as_deref().map(|path| OutputFile::check(path, kind)).transpose()?;
         let pictures = self.externs.draw(&self.file)?;
-        let text = match self.graph.as_deref().map(|name| pictures.find(name)).transpose()? {
-            _ if is_page => Recorder::default().page(&pictures),
-            graph => graph.and_then(|name| pictures.svg(name)).unwrap_or_else(|| pictures.all()),
+        let graph = self.graph.as_deref().map(|name| pictures.find(name)).transpose()?;
+        let text = if is_page {
+            Recorder::default().page(&pictures)
+        } else {
+            graph.and_then(|name| pictures.svg(name)).unwrap_or_else(|| pictures.all())
         };
         match output {
             Some(output) => output.write(text.as_bytes(), console).map_err(Refusal::Message)?,

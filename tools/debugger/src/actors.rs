@@ -1,45 +1,32 @@
 //! Keeps each object's variables and waits as they were last seen, and logs how they change.
 //!
-//! An object's variables are all read when it is first seen, and after a reload or a rollback. From then on only the one that
-//! is written is, so a step costs the same however many there are.
+//! All of an object's variables are read when it is first seen, and after a reload or a rollback. After that only a
+//! variable that is written is read again, so a step costs the same however many there are.
 
 use std::collections::{BTreeMap, HashMap};
 use std::mem;
 
+use bpvm_vm::{Object, Observation, Shown};
 use serde::Serialize;
 
-use super::log::{Log, Record};
-use super::nodes::{NodeId, Nodes};
-use super::page::json;
-use bpvm_vm::{Object, Observation, Shown};
+use crate::json::json;
+use crate::log::Log;
+use crate::nodes::{NodeId, Nodes};
+use crate::record::{ActorId, Life, Record, Wait};
 
-/// The most bytes of one value.
+/// A value's text is cut to this many bytes.
 pub const LONGEST_VALUE: usize = 200;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct ActorId(u64);
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Life {
-    Unseen,
-    Alive,
-    Destroyed,
-}
-
-/// A latent node, and its deadline if it is a delay that was seen to start.
-pub type Wait = (NodeId, Option<f64>);
 
 #[derive(Default)]
 pub struct Actors {
     all: BTreeMap<ActorId, Actor>,
     /// A name, unlike an `Object`, stays the same in a restored world.
     by_name: HashMap<String, ActorId>,
-    /// For one that has been destroyed, and so has no name.
+    /// Finds an actor that has been destroyed, and so has no name.
     by_object: HashMap<Object, ActorId>,
-    seen: u64,
+    next_id: u64,
     bytes: usize,
-    /// Whether any has been dropped that was still alive.
+    /// Whether an actor that was still alive has been dropped to save room.
     pub has_forgotten: bool,
 }
 
@@ -57,8 +44,8 @@ struct Actor {
     indices: HashMap<String, usize>,
     /// The variables whose text may change when an object dies, in order.
     #[serde(skip)]
-    holders: Vec<usize>,
-    /// The world's, as the variables were last read.
+    object_variables: Vec<usize>,
+    /// The world's generation and its count of destroyed objects, when the variables were last read.
     #[serde(skip)]
     generation: u64,
     #[serde(skip)]
@@ -66,13 +53,14 @@ struct Actor {
     /// The latest chunk of the log that may refer to it.
     #[serde(skip)]
     chunk: u64,
-    /// In the page.
+    /// Its size in the page's JSON.
     #[serde(skip)]
     bytes: usize,
 }
 
 impl Actors {
-    /// Logs whatever has changed in an object, other than by a write. Gives `None` for one that was destroyed before it was ever seen.
+    /// Logs whatever has changed in an object, other than by a write. Returns `None` for an object that was destroyed
+    /// before it was ever seen.
     pub fn refresh(&mut self, seen: &Observation, object: Object, nodes: &mut Nodes, log: &mut Log) -> Option<ActorId> {
         let (id, life) = match seen.name_of(object) {
             Some(name) => (self.find_or_add(seen, object, name, log), Life::Alive),
@@ -104,12 +92,13 @@ impl Actors {
         });
     }
 
-    /// Holds on to an actor for as long as the log's newest chunk.
+    /// Keeps an actor for as long as the log's newest chunk is kept.
     pub fn keep(&mut self, id: ActorId, log: &mut Log) {
         self.change(id, log, |_, _| {});
     }
 
-    /// Of those that no kept record refers to, drops the destroyed ones, and all but the latest that fit in `room`.
+    /// Drops actors that no kept record refers to: all destroyed ones, and the least recently seen live ones that do
+    /// not fit in `room`.
     pub fn sweep(&mut self, oldest_chunk: u64, mut room: usize) {
         let mut idle: Vec<&Actor> = self.all.values().filter(|actor| actor.chunk < oldest_chunk).collect();
         idle.sort_by_key(|actor| std::cmp::Reverse(actor.chunk));
@@ -120,7 +109,8 @@ impl Actors {
                 _ => dropped.push(actor.id),
             }
         }
-        for actor in dropped.iter().filter_map(|id| self.all.remove(id)) {
+        for id in dropped {
+            let Some(actor) = self.all.remove(&id) else { continue };
             self.has_forgotten |= actor.life == Life::Alive;
             self.bytes -= actor.bytes;
         }
@@ -150,8 +140,8 @@ impl Actors {
             // A reload has given it other variables, so it goes on as a new actor.
             self.change(id, log, |actor, log| actor.set_life(Life::Destroyed, log));
         }
-        let id = ActorId(self.seen);
-        self.seen += 1;
+        let id = ActorId(self.next_id);
+        self.next_id += 1;
         self.by_name.insert(name.clone(), id);
         self.by_object.insert(object, id);
         let actor = Actor::new(seen, id, name, object);
@@ -180,7 +170,7 @@ impl Actor {
             variables: variables().map(|(name, value)| (name.to_owned(), value.text(LONGEST_VALUE))).collect(),
             object,
             indices: variables().map(|(name, _)| name.to_owned()).zip(0..).collect(),
-            holders: holders(seen, object),
+            object_variables: object_variables(seen, object),
             generation: seen.generation(),
             deaths: seen.deaths(),
             chunk: 0,
@@ -195,12 +185,12 @@ impl Actor {
         let is_replaced = mem::replace(&mut self.generation, seen.generation()) != seen.generation();
         let has_deaths = mem::replace(&mut self.deaths, seen.deaths()) != seen.deaths();
         if is_replaced {
-            self.holders = holders(seen, object);
-        } else if !has_deaths || self.holders.is_empty() {
+            self.object_variables = object_variables(seen, object);
+        } else if !has_deaths || self.object_variables.is_empty() {
             return;
         }
         for (index, (_, value)) in seen.variables(object).enumerate().take(self.variables.len()) {
-            if is_replaced || self.holders.binary_search(&index).is_ok() {
+            if is_replaced || self.object_variables.binary_search(&index).is_ok() {
                 let text = value.text(LONGEST_VALUE);
                 if text != self.variables[index].1 {
                     self.set_variable(index, text, false, log);
@@ -232,7 +222,7 @@ impl Actor {
     }
 }
 
-fn holders(seen: &Observation<'_>, object: Object) -> Vec<usize> {
+fn object_variables(seen: &Observation<'_>, object: Object) -> Vec<usize> {
     let variables = seen.variables(object).enumerate();
     variables.filter(|(_, (_, value))| value.may_name_objects()).map(|(index, _)| index).collect()
 }

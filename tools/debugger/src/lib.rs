@@ -3,16 +3,19 @@
 #![forbid(unsafe_code)]
 
 mod actors;
+mod json;
 mod log;
 mod nodes;
 mod page;
+mod record;
 mod recording;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use self::recording::Recording;
 use bpvm_picture::Pictures;
 use bpvm_vm::{Host, Observation, World};
+
+use self::recording::Recording;
 
 /// Keeps the latest steps of a run, and gives a web page that steps through them, forward and backward.
 ///

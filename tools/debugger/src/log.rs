@@ -2,63 +2,14 @@
 
 use std::collections::VecDeque;
 
-use serde::Serialize;
-
-use super::actors::{ActorId, Life, Wait};
-use super::nodes::{NodeId, PinId};
-use super::page::json;
-
-/// `page/src/data.js` describes the same records. One that tells of a change holds the *old* value: the page works back from
-/// the actors' final state, and so needs nothing that has been cut.
-pub enum Record<'a> {
-    Frame(u64, f64),
-    /// Control enters a node by a pin, at a depth of calls.
-    Step(NodeId, PinId, Option<ActorId>, u32),
-    /// A step that was under way as its chunk began.
-    Caller(NodeId, Option<ActorId>, u32),
-    /// The calls that are deeper than this are over.
-    Returns(u32),
-    Leaves(NodeId, PinId),
-    Evaluates(NodeId),
-    Input(NodeId, PinId, &'a str),
-    Output(NodeId, PinId, &'a str),
-    /// The kind of line, and its text.
-    Says(&'a str, &'a str),
-    Life(ActorId, Life),
-    Waits(ActorId, &'a [Wait]),
-    Variable {
-        actor: ActorId,
-        index: usize,
-        old: &'a str,
-        /// Otherwise its text has changed through a death or a reload.
-        is_write: bool,
-    },
-}
-
-impl Serialize for Record<'_> {
-    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        match *self {
-            Self::Frame(frame, time) => (0, frame, time).serialize(to),
-            Self::Step(node, pin, actor, depth) => (1, node, actor, depth, pin).serialize(to),
-            Self::Caller(node, actor, depth) => (2, node, actor, depth).serialize(to),
-            Self::Returns(depth) => (3, depth).serialize(to),
-            Self::Leaves(node, pin) => (4, node, pin).serialize(to),
-            Self::Evaluates(node) => (5, node).serialize(to),
-            Self::Input(node, pin, value) => (6, node, pin, value).serialize(to),
-            Self::Output(node, pin, value) => (7, node, pin, value).serialize(to),
-            Self::Says(kind, text) => (8, kind, text).serialize(to),
-            Self::Life(actor, old) => (9, actor, old).serialize(to),
-            Self::Waits(actor, old) => (10, actor, old).serialize(to),
-            Self::Variable { actor, index, old, is_write } => (11, actor, old, index, u8::from(is_write)).serialize(to),
-        }
-    }
-}
+use crate::json::json;
+use crate::record::Record;
 
 pub struct Log {
     /// Never empty.
     chunks: VecDeque<Chunk>,
     bytes: usize,
-    pub dropped: Tally,
+    pub dropped: RecordCounts,
 }
 
 #[derive(Default)]
@@ -67,41 +18,44 @@ struct Chunk {
     text: String,
     number: u64,
     frame: u64,
-    tally: Tally,
+    counts: RecordCounts,
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Tally {
+pub struct RecordCounts {
     pub steps: u64,
     pub lines: u64,
 }
 
 impl Log {
     pub fn new() -> Self {
-        Self { chunks: VecDeque::from([Chunk::default()]), bytes: 0, dropped: Tally::default() }
+        Self { chunks: VecDeque::from([Chunk::default()]), bytes: 0, dropped: RecordCounts::default() }
     }
 
     pub fn push(&mut self, record: Record<'_>) {
-        let (text, chunk) = (json(&record), self.chunks.back_mut().expect("there is always a chunk"));
+        let text = json(&record);
+        let chunk = self.chunks.back_mut().expect("there is always a chunk");
         chunk.text.extend([&text, ","]);
-        chunk.tally.steps += u64::from(matches!(record, Record::Step(..)));
-        chunk.tally.lines += u64::from(matches!(record, Record::Says(..)));
+        chunk.counts.steps += u64::from(matches!(record, Record::Step(..)));
+        chunk.counts.lines += u64::from(matches!(record, Record::Says(..)));
         self.bytes += text.len() + 1;
     }
 
     pub fn start_chunk(&mut self, frame: u64) {
         let number = self.newest() + 1;
-        self.chunks.iter_mut().rev().take(1).for_each(|full| full.text.shrink_to_fit());
+        if let Some(full) = self.chunks.back_mut() {
+            full.text.shrink_to_fit();
+        }
         self.chunks.push_back(Chunk { number, frame, ..Chunk::default() });
     }
 
-    /// Fails if only the newest chunk is left.
+    /// Drops the oldest chunk, unless it is the only one. Returns whether it did.
     pub fn drop_oldest(&mut self) -> bool {
         let has_more = self.chunks.len() > 1;
-        let Some(Chunk { text, tally, .. }) = self.chunks.pop_front_if(|_| has_more) else { return false };
+        let Some(Chunk { text, counts, .. }) = self.chunks.pop_front_if(|_| has_more) else { return false };
         self.bytes -= text.len();
-        self.dropped.steps += tally.steps;
-        self.dropped.lines += tally.lines;
+        self.dropped.steps += counts.steps;
+        self.dropped.lines += counts.lines;
         true
     }
 
@@ -127,7 +81,7 @@ impl Log {
     }
 
     pub fn steps(&self) -> u64 {
-        self.chunks.iter().map(|chunk| chunk.tally.steps).sum()
+        self.chunks.iter().map(|chunk| chunk.counts.steps).sum()
     }
 
     pub fn to_json(&self) -> String {

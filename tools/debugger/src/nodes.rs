@@ -2,9 +2,8 @@
 
 use std::collections::HashMap;
 
-use serde::Serialize;
-
 use bpvm_vm::Node;
+use serde::Serialize;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct NodeId(usize);
@@ -14,28 +13,29 @@ pub struct PinId(usize);
 
 #[derive(Default, Serialize)]
 pub struct Nodes {
-    nodes: Vec<Row>,
+    nodes: Vec<NodeRow>,
     pins: Vec<String>,
     #[serde(skip)]
     by_key: HashMap<u64, NodeId>,
-    /// A place, unlike a key, stays the same through a reload.
+    /// A node's path, unlike its key, stays the same through a reload.
     #[serde(skip)]
-    by_place: HashMap<Place, NodeId>,
+    by_path: HashMap<NodePath, NodeId>,
     #[serde(skip)]
     by_name: HashMap<String, PinId>,
 }
 
+/// Identifies a node by its graph, its id, and the node that placed its macro, if it is in one.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]
-struct Place {
+struct NodePath {
     graph: String,
     id: String,
     placing: Option<NodeId>,
 }
 
 #[derive(Serialize)]
-struct Row {
+struct NodeRow {
     #[serde(flatten)]
-    place: Place,
+    path: NodePath,
     standard: bool,
     runs: u64,
 }
@@ -45,14 +45,14 @@ impl Nodes {
         if let Some(&id) = self.by_key.get(&node.key()) {
             return id;
         }
-        // Most keys are then those of programs that reloads have replaced.
+        // Each reload gives the nodes new keys. Drop the keys once most of them are stale.
         if self.by_key.len() > 2 * self.nodes.len() {
             self.by_key.clear();
         }
         let placing = node.placed_by().map(|placing| self.node(placing));
-        let place = Place { graph: node.graph().to_owned(), id: node.id().to_owned(), placing };
-        let id = *self.by_place.entry(place).or_insert_with_key(|place| {
-            self.nodes.push(Row { place: place.clone(), standard: node.is_standard(), runs: 0 });
+        let path = NodePath { graph: node.graph().to_owned(), id: node.id().to_owned(), placing };
+        let id = *self.by_path.entry(path).or_insert_with_key(|path| {
+            self.nodes.push(NodeRow { path: path.clone(), standard: node.is_standard(), runs: 0 });
             NodeId(self.nodes.len() - 1)
         });
         self.by_key.insert(node.key(), id);
@@ -64,11 +64,12 @@ impl Nodes {
     }
 
     pub fn pin(&mut self, name: &str) -> PinId {
-        self.by_name.get(name).copied().unwrap_or_else(|| {
-            let id = PinId(self.pins.len());
-            self.pins.push(name.to_owned());
-            self.by_name.insert(name.to_owned(), id);
-            id
-        })
+        if let Some(&id) = self.by_name.get(name) {
+            return id;
+        }
+        let id = PinId(self.pins.len());
+        self.pins.push(name.to_owned());
+        self.by_name.insert(name.to_owned(), id);
+        id
     }
 }

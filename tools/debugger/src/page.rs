@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
-
 use bpvm_picture::Pictures;
+
+use crate::json::json;
 
 macro_rules! source {
     ($($part:literal),+) => {
@@ -34,12 +34,6 @@ pub fn assemble(pictures: &Pictures, recording: &str) -> String {
         graphs = json(&graphs),
         recording = recording,
     )
-}
-
-/// With no `<`, it can neither end the `<script>` element that holds it nor open a comment there.
-pub fn json(value: &impl Serialize) -> String {
-    let text = serde_json::to_string(value).expect("every key is a string");
-    if text.contains('<') { text.replace('<', r"\u003c") } else { text }
 }
 
 /// Escapes just what a URL would drop or misread, so that the script stays legible.

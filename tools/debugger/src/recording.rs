@@ -1,25 +1,28 @@
 //! Turns what an observer sees into records, and drops the oldest to stay within the limit.
 
-use super::actors::{ActorId, Actors, LONGEST_VALUE};
-use super::log::{Log, Record, Tally};
-use super::nodes::{NodeId, Nodes};
-use super::page::json;
 use bpvm_vm::{Event, Object, Observation, Output};
+
+use crate::actors::{Actors, LONGEST_VALUE};
+use crate::json::json;
+use crate::log::{Log, RecordCounts};
+use crate::nodes::{NodeId, Nodes};
+use crate::record::{ActorId, Record};
 
 /// The most bytes of one printed line, warning or fault.
 const LONGEST_LINE: usize = 4000;
 
-/// A chunk takes this part of the limit, which is so the most that a cut takes beyond what it must.
+/// The limit is divided into this many chunks. Dropping a chunk thus frees at most 1/32 of it more than is needed.
 const CHUNKS: usize = 32;
 
-/// The actors that no kept step is about may take this part of the limit.
+/// Actors that no kept step refers to may take up to the limit divided by this.
 const IDLE_SHARE: usize = 4;
 
-/// More than the bytes of a [`Record::Caller`], so that the callers never fill a chunk.
+/// An upper bound on the size of a [`Record::Caller`]. It limits their number, so that they never fill a chunk.
 const BYTES_FOR_A_CALLER: usize = 64;
 
-/// A node whose `Target` is an array touches any number of objects, but is done with each before the next.
-const MOST_TOUCHED: usize = 32;
+/// How many touched objects a step tracks. A node whose `Target` is an array touches any number, but is done with each
+/// before the next.
+const MAX_TOUCHED: usize = 32;
 
 pub struct Recording {
     limit: usize,
@@ -29,12 +32,12 @@ pub struct Recording {
     /// The frame and time of the latest observation.
     clock: Option<(u64, f64)>,
     /// The step that is under way in each call, outermost first.
-    calls: Vec<Call>,
+    calls: Vec<ActiveStep>,
     /// The fingerprint of the variable that is about to be written.
     before_write: Option<u64>,
 }
 
-struct Call {
+struct ActiveStep {
     node: NodeId,
     depth: u32,
     actor: Option<ActorId>,
@@ -44,12 +47,20 @@ struct Call {
 
 impl Recording {
     pub fn new(limit: usize) -> Self {
-        let (nodes, actors) = Default::default();
-        Self { limit, log: Log::new(), nodes, actors, clock: None, calls: Vec::new(), before_write: None }
+        Self {
+            limit,
+            log: Log::new(),
+            nodes: Nodes::default(),
+            actors: Actors::default(),
+            clock: None,
+            calls: Vec::new(),
+            before_write: None,
+        }
     }
 
     pub fn observe(&mut self, seen: &Observation<'_>) {
-        let (frame, time) = (seen.frame(), seen.time());
+        let frame = seen.frame();
+        let time = seen.time();
         if self.clock.replace((frame, time)) != Some((frame, time)) {
             self.log.push(Record::Frame(frame, time));
         }
@@ -114,15 +125,16 @@ impl Recording {
     }
 
     fn step(&mut self, seen: &Observation<'_>, node: NodeId, pin: &str) {
-        let (this, depth) = (seen.this(), seen.depth());
-        // The step before is over, or is calling this one.
+        let this = seen.this();
+        let depth = seen.depth();
+        // The previous step has ended, or is calling this one. Either way, log what it did to other objects.
         let before = self.calls.pop_if(|call| call.depth == depth).map(|call| call.objects);
         let before = before.or_else(|| self.calls.last().map(|caller| caller.objects.clone()));
         for object in before.into_iter().flatten().filter(|&object| Some(object) != this) {
             self.refresh(seen, Some(object));
         }
         let actor = self.refresh(seen, this);
-        self.calls.push(Call { node, depth, actor, objects: this.into_iter().collect() });
+        self.calls.push(ActiveStep { node, depth, actor, objects: this.into_iter().collect() });
         if !seen.is_resuming() {
             self.nodes.count_run(node);
         }
@@ -131,11 +143,13 @@ impl Recording {
 
     fn touch(&mut self, seen: &Observation<'_>, object: Object) {
         self.refresh(seen, Some(object));
-        let Some(Call { objects, .. }) = self.calls.last_mut() else { return };
+        let Some(ActiveStep { objects, .. }) = self.calls.last_mut() else { return };
         objects.push(object);
         // Self stays, at the front.
-        let oldest = (objects.len() > MOST_TOUCHED).then(|| objects.remove(1));
-        self.refresh(seen, oldest);
+        if objects.len() > MAX_TOUCHED {
+            let oldest = objects.remove(1);
+            self.refresh(seen, Some(oldest));
+        }
     }
 
     fn return_to(&mut self, seen: &Observation<'_>, depth: u32) {
@@ -173,29 +187,35 @@ impl Recording {
         self.log.start_chunk(frame);
         self.log.push(Record::Frame(frame, time));
         let innermost = self.calls.len().saturating_sub(self.limit / CHUNKS / BYTES_FOR_A_CALLER);
-        for &Call { node, depth, actor, .. } in &self.calls[innermost..] {
-            actor.inspect(|&actor| self.actors.keep(actor, &mut self.log));
+        for &ActiveStep { node, depth, actor, .. } in &self.calls[innermost..] {
+            if let Some(actor) = actor {
+                self.actors.keep(actor, &mut self.log);
+            }
             self.log.push(Record::Caller(node, actor, depth));
         }
     }
 
     pub fn what_was_cut(&self) -> Option<String> {
-        let (Tally { steps, lines }, kept, frame) = (self.log.dropped, self.log.steps(), self.log.first_frame());
+        if self.log.oldest() == 0 {
+            return None;
+        }
+        let RecordCounts { steps, lines } = self.log.dropped;
+        let kept = self.log.steps();
+        let frame = self.log.first_frame();
         let actors = if self.actors.has_forgotten { ", and some actors that had not run since" } else { "" };
-        (self.log.oldest() > 0).then(|| {
-            format!(
-                "the recording keeps the last {kept} steps, from frame {frame} on; to stay within {} bytes it cut \
+        Some(format!(
+            "the recording keeps the last {kept} steps, from frame {frame} on; to stay within {} bytes it cut \
                  {steps} earlier steps with {lines} of the output's lines{actors}",
-                self.limit
-            )
-        })
+            self.limit
+        ))
     }
 
     pub fn to_json(&self) -> String {
         if self.clock.is_none() {
             return "null".to_owned();
         }
-        let (cut, names) = (json(&self.what_was_cut()), json(&self.nodes));
+        let cut = json(&self.what_was_cut());
+        let names = json(&self.nodes);
         format!(r#"{{"cut":{cut},"names":{names},"actors":{},"log":{}}}"#, self.actors.to_json(), self.log.to_json())
     }
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use bpvm_compiler::{Files, Loader};
 
-/// The least time between two looks at the files.
+/// The least time between two polls of the files.
 const INTERVAL: Duration = Duration::from_millis(50);
 
 /// Loads graph files as [`Files`] or [another loader](WatchedFiles::through) does, and then tells when they change, for a host that reloads them live.
@@ -31,10 +31,11 @@ const INTERVAL: Duration = Duration::from_millis(50);
 #[derive(Debug)]
 pub struct WatchedFiles<L = Files> {
     loader: L,
-    /// Each path, and what it last held. Contents, unlike times and inodes, are right however an editor saves.
+    /// Each path, and what it last held. Comparing contents works however an editor saves, which times and inodes do
+    /// not.
     files: Vec<(String, Option<Vec<u8>>)>,
-    last_look: Option<Instant>,
-    /// Whether that look found a difference.
+    last_poll: Option<Instant>,
+    /// Whether the last poll found a difference.
     is_changing: bool,
 }
 
@@ -54,14 +55,14 @@ impl<L: Loader> WatchedFiles<L> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn through(loader: L) -> Self {
-        Self { loader, files: Vec::new(), last_look: None, is_changing: false }
+        Self { loader, files: Vec::new(), last_poll: None, is_changing: false }
     }
 
     /// Says once that some file has changed, when it has then stayed the same for a moment, so that an editor can finish.
     ///
     /// Call it as often as you like: it reads the files at most 20 times a second.
     pub fn changed(&mut self) -> bool {
-        if self.last_look.is_some_and(|look| look.elapsed() < INTERVAL) {
+        if self.last_poll.is_some_and(|poll| poll.elapsed() < INTERVAL) {
             return false;
         }
         let was_changing = std::mem::take(&mut self.is_changing);
@@ -70,7 +71,7 @@ impl<L: Loader> WatchedFiles<L> {
             self.is_changing |= found != *known;
             *known = found;
         }
-        self.last_look = Some(Instant::now());
+        self.last_poll = Some(Instant::now());
         was_changing && !self.is_changing
     }
 

@@ -5,19 +5,19 @@ use serde::Serialize;
 
 /// A diagnostic in JSON. Editors rely on this shape, so fields may only be added.
 #[derive(Serialize)]
-pub struct Entry<'d> {
+pub struct JsonDiagnostic<'d> {
     severity: &'static str,
     name: Option<&'static str>,
     message: &'d str,
     #[serde(flatten)]
-    place: Place<'d>,
-    related: Vec<Place<'d>>,
+    place: JsonLocation<'d>,
+    related: Vec<JsonLocation<'d>>,
     notes: &'d [String],
     help: Option<&'d str>,
 }
 
 #[derive(Default, Serialize)]
-struct Place<'d> {
+struct JsonLocation<'d> {
     file: &'d str,
     line: Option<u32>,
     column: Option<u32>,
@@ -26,15 +26,15 @@ struct Place<'d> {
     label: Option<&'d str>,
 }
 
-impl<'d> Entry<'d> {
-    /// One with no place of its own is about the whole of `file`.
+impl<'d> JsonDiagnostic<'d> {
+    /// A diagnostic that has no location is reported against the whole of `file`.
     pub fn new(file: &'d str, diagnostic: &'d Diagnostic) -> Self {
-        let mut places = diagnostic.locations.iter().map(Place::new);
-        Entry {
+        let mut places = diagnostic.locations.iter().map(JsonLocation::new);
+        JsonDiagnostic {
             severity: if diagnostic.severity == Severity::Error { "error" } else { "warning" },
             name: diagnostic.lint,
             message: &diagnostic.message,
-            place: places.next().unwrap_or(Place { file, ..Place::default() }),
+            place: places.next().unwrap_or(JsonLocation { file, ..JsonLocation::default() }),
             related: places.collect(),
             notes: &diagnostic.notes,
             help: diagnostic.help.as_deref(),
@@ -42,9 +42,9 @@ impl<'d> Entry<'d> {
     }
 }
 
-impl<'d> Place<'d> {
+impl<'d> JsonLocation<'d> {
     fn new(location: &'d DiagnosticLocation) -> Self {
-        Place {
+        JsonLocation {
             file: &location.file,
             line: Some(location.line),
             column: Some(location.column),

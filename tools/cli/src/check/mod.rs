@@ -1,14 +1,17 @@
 //! `bpvm check`: compiles files and shows what the compiler has to say. Never runs a graph.
 
+mod explain;
 mod json;
 mod project;
 
 use std::collections::HashSet;
 
-use self::json::Entry;
-use self::project::{Checked, Noting};
-use super::{Build, Console, Externs, Refusal, Tier};
+use self::json::JsonDiagnostic;
+use self::project::{Checked, TrackingLoader};
+use crate::compile::{Build, Externs, Tier};
+use crate::console::Console;
 use crate::find::Input;
+use crate::refusal::Refusal;
 
 #[derive(clap::Args)]
 pub struct Check {
@@ -48,7 +51,7 @@ impl Check {
         let mut mistakes = Vec::new();
         let mut entries = Vec::new();
         for Checked { input, diagnostics, has_mistakes, .. } in &programs {
-            entries.extend(diagnostics.iter().map(|each| Entry::new(&input.path, each)));
+            entries.extend(diagnostics.iter().map(|each| JsonDiagnostic::new(&input.path, each)));
             if *has_mistakes {
                 mistakes.push(diagnostics.clone());
             } else if !is_json {
@@ -71,13 +74,13 @@ impl Check {
 
     fn check(&self, input: Input, console: &Console) -> Checked {
         let build = Build { tier: Some(Tier::Fast), stub: true, lints: true, ..Build::default() };
-        let mut loader = Noting { loader: self.externs.loader(&input.path), files: HashSet::new() };
-        let compiled = self.externs.translate(&input.path, &mut loader, &build);
+        let mut loader = TrackingLoader { loader: self.externs.loader(&input.path), files: HashSet::new() };
+        let compiled = self.externs.compile_bytecode(&input.path, &mut loader, &build);
         let has_mistakes = compiled.is_err();
         let (diagnostics, used_variables) = match compiled {
             Ok(compiled) => {
                 if self.explain {
-                    console.print(super::explain::lanes(&compiled.program));
+                    console.print(explain::lanes(&compiled.program));
                 }
                 (compiled.advice, compiled.used_variables)
             }

@@ -1,4 +1,4 @@
-//! Weighs what the compiler says of each file against what it says of the others, since one may import another.
+//! Reconciles the diagnostics of files that were checked separately, since one may import another.
 
 use std::collections::HashSet;
 use std::io;
@@ -18,13 +18,13 @@ pub struct Checked {
     pub used_variables: Vec<DiagnosticLocation>,
 }
 
-/// Notes which files a program reads, even if it turns out to have mistakes.
-pub struct Noting<L> {
+/// A loader that records which files a program reads, even if it turns out to have mistakes.
+pub struct TrackingLoader<L> {
     pub loader: L,
     pub files: HashSet<String>,
 }
 
-impl<L: Loader> Loader for Noting<L> {
+impl<L: Loader> Loader for TrackingLoader<L> {
     fn read(&mut self, path: &str) -> io::Result<Vec<u8>> {
         self.files.insert(Files.identify(path));
         self.loader.read(path)
@@ -39,7 +39,7 @@ impl<L: Loader> Loader for Noting<L> {
     }
 }
 
-/// Leaves each finding once, and none that another of the programs shows to be wrong.
+/// Removes duplicate diagnostics, and those that another of the programs shows to be wrong.
 pub fn reconcile(programs: &mut Vec<Checked>) {
     let is_part: Vec<bool> = programs.iter().map(|program| is_only_a_part(program, programs)).collect();
     let mut is_part = is_part.into_iter();
@@ -51,8 +51,9 @@ pub fn reconcile(programs: &mut Vec<Checked>) {
     }
 }
 
-/// Whether a search found the file, it does not compile alone, and a larger program holds it. Files share one namespace, so
-/// it may rely on that program's names. That program reports the mistakes that are real.
+/// Whether this file is only a part of a larger program: a folder search found it, it does not compile alone, and
+/// another program imports it. Files share one namespace, so it may rely on that program's names. Any real mistake in
+/// it is reported for that program.
 fn is_only_a_part(program: &Checked, all: &[Checked]) -> bool {
     let holds_it = |other: &Checked| {
         other.files.is_superset(&program.files) && (other.files.len() > program.files.len() || !other.has_mistakes)
@@ -74,7 +75,7 @@ fn drop_advice_on_used_variables(programs: &mut [Checked]) {
     }
 }
 
-/// The same for each spelling of the file's path.
+/// Returns the file, line and column, in a form that does not depend on how the path is spelled.
 fn position(location: &DiagnosticLocation) -> (String, u32, u32) {
     let path = bpvm_unreal::source_path(&location.file);
     (Files.identify(path), location.line, location.column)

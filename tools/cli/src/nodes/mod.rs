@@ -8,7 +8,10 @@ use bpvm_vm::catalog::Catalog;
 use bpvm_vm::internal::folded;
 
 use self::keywords::keyword_help;
-use super::{Console, Disk, Externs, Refusal};
+use crate::compile::Externs;
+use crate::console::Console;
+use crate::disk::Disk;
+use crate::refusal::Refusal;
 
 /// How alike, from 0 to 1, a name and a search must be for the name to be suggested.
 const NEAR: f64 = 0.8;
@@ -40,7 +43,8 @@ pub struct Nodes {
 
 impl Nodes {
     pub fn execute(self, console: &Console) -> Result<(), Refusal> {
-        let (catalog, paths) = (Catalog::standard(), Vec::from_iter(self.externs.paths.iter().map(String::as_str)));
+        let catalog = Catalog::standard();
+        let paths = self.externs.paths.iter().map(String::as_str).collect::<Vec<_>>();
         let mut disk = Disk::new(None, &self.externs.paths, self.externs.confine.clone());
         let of_host = extern_help(&paths, &mut disk, &catalog)?;
         let nodes = grouped(keyword_help().chain(node_help(&catalog)).chain(of_host).collect());
@@ -54,7 +58,7 @@ impl Nodes {
             return Err(Refusal::Message(format!("no node matches `{search}`; {}", suggestion(&nodes, &search))));
         }
         found.sort_by_key(|&(how, _)| how);
-        console.print(found.iter().map(|(_, node)| entry(node)).collect::<Vec<_>>().join("\n\n"));
+        console.print(found.iter().map(|(_, node)| summary(node)).collect::<Vec<_>>().join("\n\n"));
         Ok(())
     }
 }
@@ -66,7 +70,7 @@ fn grouped(mut nodes: Vec<NodeHelp>) -> Vec<NodeHelp> {
     nodes
 }
 
-/// The best comes first.
+/// How well a node matches a search. The best match sorts first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Match {
     WholeName,
@@ -76,7 +80,8 @@ enum Match {
 
 impl Match {
     fn of(node: &NodeHelp, search: &str) -> Option<Self> {
-        let (name, wanted) = (folded(&node.name), folded(search));
+        let name = folded(&node.name);
+        let wanted = folded(search);
         if name == wanted {
             Some(Self::WholeName)
         } else if name.contains(&wanted) {
@@ -88,7 +93,7 @@ impl Match {
     }
 }
 
-/// Drops what a graph's own spelling of a name may differ in.
+/// Suggests the nodes whose names are closest to a search that found nothing.
 fn suggestion(nodes: &[NodeHelp], search: &str) -> String {
     let wanted = folded(search);
     let scored = nodes.iter().map(|node| (strsim::jaro_winkler(&folded(&node.name), &wanted), &node.name));
@@ -98,7 +103,8 @@ fn suggestion(nodes: &[NodeHelp], search: &str) -> String {
     if names.is_empty() { "`bpvm nodes` lists them all".to_owned() } else { format!("try {}", names.join(", ")) }
 }
 
-fn entry(node: &NodeHelp) -> String {
+/// Describes a node for the terminal.
+fn summary(node: &NodeHelp) -> String {
     let mut lines = vec![format!("{} ({})", node.name, node.category), node.help.clone()];
     for (side, pins) in [("in ", &node.inputs), ("out", &node.outputs)] {
         if !pins.is_empty() {

@@ -3,16 +3,18 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use bpvm_compiler::Compiled;
-use bpvm_compiler::{ImportNote, Launch};
+use bpvm_compiler::{Compiled, ImportNote, Launch};
 use bpvm_pipeline::WatchedFiles;
 
-use super::Run;
-use crate::{Build, Console, Disk, Refusal};
+use super::flags::Run;
+use crate::compile::Build;
+use crate::console::Console;
+use crate::disk::Disk;
+use crate::refusal::Refusal;
 
 pub struct Graphs<'a> {
     run: &'a Run,
-    /// Those of the latest attempt, whether or not it had mistakes.
+    /// The files that the latest compilation read, whether or not it had mistakes.
     pub files: WatchedFiles<Disk>,
     pub compiling: Duration,
     /// Whether a pack or the cache had the latest program.
@@ -28,7 +30,8 @@ impl<'a> Graphs<'a> {
     }
 
     pub fn compile(&mut self, launch: Option<Launch>, console: &Console) -> Result<Compiled, Refusal> {
-        let (run, start) = (self.run, Instant::now());
+        let run = self.run;
+        let start = Instant::now();
         self.files = WatchedFiles::through(run.externs.loader(&run.file));
         let Run { tier, hotness_threshold, stub, .. } = *run;
         let build =

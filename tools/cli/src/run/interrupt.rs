@@ -3,24 +3,26 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use crate::{Refusal, stopping};
+use crate::refusal::Refusal;
+use crate::stopping;
 
-/// After this long, another signal ends the process, whose frame may never end. A sooner one is taken for an echo, since
-/// some programs pass a signal on both to their child and to its group.
-const ECHO_TIME: Duration = Duration::from_secs(1);
+/// After this long, a second signal ends the process, whose frame may never end. An earlier one is taken for a
+/// duplicate, since some programs forward a signal both to their child and to its group.
+const DUPLICATE_WINDOW: Duration = Duration::from_secs(1);
 
 /// The status that a shell gives to a process that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
 
 static HAS_WORLD: AtomicBool = AtomicBool::new(false);
 
-/// Until [`defer`] is called there is nothing to save, so a signal ends the process at once.
+/// Installs the signal handler. Until [`defer`] is called there is nothing to save, so a signal ends the process at
+/// once.
 pub fn catch() -> Result<(), Refusal> {
     let handler = || {
         if !HAS_WORLD.load(Ordering::SeqCst) {
             stopping::exit(INTERRUPTED, "the run was stopped before it began");
         }
-        if stopping::request() > ECHO_TIME {
+        if stopping::request() > DUPLICATE_WINDOW {
             stopping::exit(INTERRUPTED, "a second signal ended the run");
         }
     };
@@ -39,7 +41,7 @@ fn install(handler: fn()) -> std::io::Result<()> {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
     let mut wanted = vec![SIGINT];
-    if stopping::owes_files() {
+    if stopping::has_pending_files() {
         wanted.extend([SIGTERM, SIGHUP].into_iter().filter(|&signal| !is_ignored(signal)));
     }
     let mut signals = signal_hook::iterator::Signals::new(wanted)?;

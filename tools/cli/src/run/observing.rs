@@ -6,13 +6,13 @@ use bpvm_debugger::Recorder;
 use bpvm_vm::World;
 
 use super::profile::Profile;
-use super::record::Record;
-use super::trace::Trace;
-use crate::Console;
+use super::record::RecordFlags;
+use crate::console::Console;
+use crate::trace::Trace;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Debugging (these run unoptimised code)")]
-pub struct Observing {
+pub struct RunDebugFlags {
     /// Write each step, with its pins' values and the variables that it changes, to standard error
     #[arg(long)]
     trace: bool,
@@ -20,51 +20,61 @@ pub struct Observing {
     #[arg(long)]
     profile: bool,
     #[command(flatten)]
-    pub record: Record,
+    pub record: RecordFlags,
     /// Compile the probes that an observer needs, and show nothing
     #[arg(long, hide = true)]
     observe: bool,
 }
 
-impl Observing {
+impl RunDebugFlags {
     pub fn is_on(&self) -> bool {
         self.trace || self.profile || self.record.path.is_some() || self.observe
     }
 
-    pub fn start(&self, console: &Console, recorder: Option<Recorder>) -> Observers {
-        let (trace, profile) = (self.trace.then(|| Trace::new(console.clone())), self.profile.then(Profile::default));
-        Observers(self.is_on().then(|| Arc::new(Mutex::new(All { trace, profile, recorder }))))
+    pub fn start(&self, console: &Console, recorder: Option<Recorder>) -> RunObservers {
+        let trace = self.trace.then(|| Trace::new(console.clone()));
+        let profile = self.profile.then(Profile::default);
+        RunObservers(self.is_on().then(|| Arc::new(Mutex::new(ObserverSet { trace, profile, recorder }))))
     }
 }
 
-/// They outlast each world of a run.
+/// The observers that the flags ask for, if any. They outlive each world, since `--round-trip` replaces it every frame.
 #[derive(Clone)]
-pub struct Observers(Option<Arc<Mutex<All>>>);
+pub struct RunObservers(Option<Arc<Mutex<ObserverSet>>>);
 
-struct All {
+struct ObserverSet {
     trace: Option<Trace>,
     profile: Option<Profile>,
     recorder: Option<Recorder>,
 }
 
-impl Observers {
+impl RunObservers {
     pub fn attach(&self, world: &mut World) {
-        let observers = self.clone();
-        if self.0.is_some() {
-            world.observe(move |seen| {
-                let Some(mut all) = observers.all() else { return };
-                all.profile.iter_mut().for_each(|profile| profile.observe(seen));
-                all.trace.iter_mut().for_each(|trace| trace.observe(seen));
-                all.recorder.iter().for_each(|recorder| recorder.observe(seen));
-            });
+        if self.0.is_none() {
+            return;
         }
+        let observers = self.clone();
+        world.observe(move |seen| {
+            let Some(mut all) = observers.all() else { return };
+            if let Some(profile) = &mut all.profile {
+                profile.observe(seen);
+            }
+            if let Some(trace) = &mut all.trace {
+                trace.observe(seen);
+            }
+            if let Some(recorder) = &all.recorder {
+                recorder.observe(seen);
+            }
+        });
     }
 
     pub fn finish(&self, console: &Console) {
-        self.all().and_then(|mut all| all.profile.take()).inspect(|profile| console.aside(profile));
+        if let Some(profile) = self.all().and_then(|mut all| all.profile.take()) {
+            console.print_stderr(profile);
+        }
     }
 
-    fn all(&self) -> Option<MutexGuard<'_, All>> {
+    fn all(&self) -> Option<MutexGuard<'_, ObserverSet>> {
         self.0.as_ref().map(|all| all.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }

@@ -1,10 +1,10 @@
-//! Shows what a world has to say.
+//! Prints a world's output: its lines, warnings and faults, and the changes that a load or reload made.
 
 use std::fmt::{self, Display};
 
 use bpvm_vm::{Change, Error, Object, Output, Value, World};
 
-use crate::Console;
+use crate::console::Console;
 
 #[derive(Clone)]
 pub struct Printer {
@@ -23,7 +23,7 @@ impl Printer {
         }
     }
 
-    /// Calls a method that takes nothing and gives nothing, or an array of lines to print.
+    /// Calls a method that has no parameters. If it returns an array of strings, prints each as a line.
     pub fn call(&self, world: &mut World, actor: Object, method: &str) {
         match world.call_by_name(&mut (), actor, method, &[]).as_deref() {
             Ok([Value::Array(lines)]) => {

@@ -7,13 +7,14 @@ use std::time::{Duration, Instant};
 use bpvm_vm::{Event, Node, Observation};
 
 /// How many nodes are listed.
-const MOST: usize = 20;
+const MAX_ROWS: usize = 20;
 
 #[derive(Default)]
 pub struct Profile {
     rows: Vec<Row>,
-    /// By the node's key, and by its place, which stays the same through a reload.
+    /// The row of each node, by its key.
     by_key: HashMap<u64, usize>,
+    /// The row of each node, by its location, which unlike its key stays the same through a reload.
     by_place: HashMap<String, usize>,
     /// The row whose node is running, and since when.
     running: Option<(usize, Instant)>,
@@ -24,16 +25,18 @@ pub struct Profile {
 struct Row {
     place: String,
     runs: u64,
-    /// Without that of the pure nodes and graphs that it runs.
+    /// Self time: it excludes the pure nodes and the graphs that this node runs.
     time: Duration,
 }
 
 impl Profile {
     pub fn observe(&mut self, seen: &Observation<'_>) {
         let running = self.running.take();
-        running.inspect(|&(row, since)| self.rows[row].time += since.elapsed());
+        if let Some((row, since)) = running {
+            self.rows[row].time += since.elapsed();
+        }
         let row = match (seen.event(), seen.node()) {
-            // A default or a flag of the command also writes, and is no node.
+            // A write may come from a default value or a flag, and not from a node, so it does not change the row.
             (Event::WillWrite { .. } | Event::Wrote { .. }, _) => running.map(|(row, _)| row),
             (event, Some(node)) => {
                 let row = self.row(node);
@@ -71,12 +74,13 @@ impl fmt::Display for Profile {
         rows.sort_by_key(|row| std::cmp::Reverse(row.time));
         let total = rows.iter().map(|row| row.time).sum::<Duration>().max(Duration::from_nanos(1));
         write!(f, "{:>6} {:>10} {:>12}  node", "share", "ms", "runs")?;
-        for Row { place, runs, time } in rows.iter().take(MOST) {
-            let (share, ms) = (time.div_duration_f64(total) * 100.0, time.as_secs_f64() * 1e3);
+        for Row { place, runs, time } in rows.iter().take(MAX_ROWS) {
+            let share = time.div_duration_f64(total) * 100.0;
+            let ms = time.as_secs_f64() * 1e3;
             write!(f, "\n{share:>5.1}% {ms:>10.3} {runs:>12}  {}", place.trim_start_matches("node "))?;
         }
-        if rows.len() > MOST {
-            write!(f, "\n... and {} more nodes", rows.len() - MOST)?;
+        if rows.len() > MAX_ROWS {
+            write!(f, "\n... and {} more nodes", rows.len() - MAX_ROWS)?;
         }
         Ok(())
     }

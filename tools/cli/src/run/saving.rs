@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use bpvm_pipeline::WatchedFiles;
 use bpvm_vm::{Change, Error, Program, Restore, Settings, World};
 
-use crate::output::{Kind, OutputFile};
-use crate::{Console, Disk, Refusal, read_save};
+use crate::console::Console;
+use crate::disk::{Disk, read_save};
+use crate::output::{OutputFile, OutputKind};
+use crate::refusal::Refusal;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Saves")]
@@ -30,13 +32,13 @@ pub struct Saving {
 }
 
 impl Saving {
-    /// Refuses a `--save` that would fail, or do harm, only after the run.
+    /// Refuses, before the run starts, a `--save` that would fail or would overwrite the wrong file.
     pub fn check(&self, sources: &WatchedFiles<Disk>) -> Result<(), Refusal> {
         let Some(path) = &self.save else { return Ok(()) };
         if sources.holds(&path.to_string_lossy()) {
             return Err(Refusal::Message(cannot_save(path, "it is one of the graph's own files")));
         }
-        OutputFile::check(path, Kind::Save).map(drop)
+        OutputFile::check(path, OutputKind::Save).map(drop)
     }
 
     /// Whether data that a reload drops would be missing from a save that was stored before this run.
@@ -47,7 +49,7 @@ impl Saving {
 
     pub fn write(&self, world: &World, console: &Console) -> Result<(), String> {
         let Some(path) = &self.save else { return Ok(()) };
-        OutputFile::unchecked(path, Kind::Save).write(&world.save(), console)
+        OutputFile::unchecked(path, OutputKind::Save).write(&world.save(), console)
     }
 
     pub fn read(&self, path: &Path, program: &Program, settings: Settings) -> Result<(World, Vec<Change>), Refusal> {

@@ -7,40 +7,44 @@ use std::time::Instant;
 use bpvm_compiler::{Launch, Launched};
 use bpvm_vm::{Error, Object, World};
 
+use super::flags::{Allocator, Run};
 use super::graphs::Graphs;
-use super::guard::Guard;
-use super::observing::Observers;
+use super::observing::RunObservers;
 use super::printer::Printer;
 use super::record::Recording;
+use super::reload_guard::ReloadGuard;
 use super::saving::cannot_reload;
 use super::stats::Summary;
-use super::{Allocator, Run};
-use crate::{Console, Refusal};
+use crate::console::Console;
+use crate::refusal::Refusal;
 
 pub struct Session<'a> {
     pub world: World,
     pub printer: Printer,
-    observers: Observers,
+    observers: RunObservers,
     recording: Option<Recording>,
     run: &'a Run,
     graphs: Graphs<'a>,
     /// What `--set`, `--call` and `--show` act on. A loaded world needs none without them.
     actor: Option<Object>,
-    /// The methods that do so, if the running program has them.
+    /// The generated methods that carry out those flags, if the running program has them.
     launched: Option<Launched>,
-    /// Under `--watch`, if a reload could cost a stored save its data.
-    guard: Option<Guard>,
+    /// Present under `--watch` if a reload could drop data from an existing save.
+    guard: Option<ReloadGuard>,
     start: Instant,
 }
 
 impl<'a> Session<'a> {
-    /// Does all that can be refused, and runs no graph.
+    /// Compiles the program, and creates or loads the world. Every refusal happens here, before any graph runs.
     pub fn open(run: &'a Run, console: &Console) -> Result<Self, Refusal> {
-        let (start, mut graphs, launch) = (Instant::now(), Graphs::new(run), run.launch());
-        // Only the restored world can tell what class its actor is of by now.
+        let start = Instant::now();
+        let mut graphs = Graphs::new(run);
+        let launch = run.launch();
+        // With `--load`, the actor's class is known only once the world is restored, so `attach` compiles the launch
+        // later.
         let compiled = graphs.compile(run.saving.load.is_none().then(|| launch.clone()), console)?;
         run.saving.check(&graphs.files)?;
-        let recording = run.observing.record.start(run)?;
+        let recording = run.observing.record.start(&run.file, &run.externs, run.saving.save.as_deref())?;
         let (mut world, changes) = match &run.saving.load {
             Some(path) => run.saving.read(path, &compiled.program, run.settings())?,
             None => (World::with_settings(&compiled.program, run.settings()), Vec::new()),
@@ -51,7 +55,8 @@ impl<'a> Session<'a> {
         let observers = run.observing.start(console, recording.as_ref().map(|recording| recording.recorder.clone()));
         observers.attach(&mut world);
 
-        let (actor, launched) = (world.pinned(), compiled.launched);
+        let actor = world.pinned();
+        let launched = compiled.launched;
         let mut session =
             Self { actor, world, printer, observers, recording, run, graphs, launched, guard: None, start };
         if run.saving.load.is_some() {
@@ -64,7 +69,7 @@ impl<'a> Session<'a> {
     pub fn begin(&mut self) -> Result<(), Error> {
         let is_new = self.run.saving.load.is_none();
         if !is_new {
-            self.explain_standstill();
+            self.explain_if_no_frame_runs();
         } else if let Some(launched) = &self.launched {
             // `--call` and `--show` must work even if the actor has destroyed itself by then.
             self.actor = Some(self.world.create_pinned(&launched.class)?);
@@ -81,7 +86,7 @@ impl<'a> Session<'a> {
             }
         }
         if self.run.pace.watch && self.run.saving.needs_guard() {
-            self.guard = Some(Guard::new(&self.world, self.run.settings()));
+            self.guard = Some(ReloadGuard::new(&self.world, self.run.settings()));
         }
         self.after_frame()
     }
@@ -91,12 +96,13 @@ impl<'a> Session<'a> {
         self.after_frame()
     }
 
-    /// Reloads the graphs if their files have changed. A mistake in them is no fault of the run's.
+    /// Reloads the graphs if their files have changed. Mistakes in them are reported, but do not fail the run.
     pub fn follow_edits(&mut self) {
         if !self.graphs.files.changed() {
             return;
         }
-        let (console, file) = (self.printer.console.clone(), &self.run.file);
+        let console = self.printer.console.clone();
+        let file = &self.run.file;
         if let Err(refusal) = self.reload(None) {
             console.refusal(&refusal);
             return console.note(format_args!("did not reload `{file}`; the old graphs go on"));
@@ -110,20 +116,25 @@ impl<'a> Session<'a> {
 
     pub fn end(mut self) {
         let console = self.printer.console.clone();
-        // Before anything is printed: Ctrl-C may also have ended the reader of a pipe.
+        // Save before printing anything, since Ctrl-C may also have ended the reader of a pipe.
         if let Err(message) = self.run.saving.write(&self.world, &console) {
             console.fault(message);
         }
-        self.recording.inspect(|recording| recording.finish(&console));
+        if let Some(recording) = self.recording {
+            recording.finish(&console);
+        }
         if let (Some(actor), Some(Launched { show: Some(show), .. })) = (self.actor, &self.launched) {
             self.printer.call(&mut self.world, actor, show);
         }
         self.observers.finish(&console);
         if self.run.stats {
-            let (stats, frames, compiling) = (self.world.stats(), self.world.frame(), self.graphs.compiling);
-            let (native, was_ready) = (self.world.program().compiled_natively(), self.graphs.was_ready);
+            let stats = self.world.stats();
+            let frames = self.world.frame();
+            let compiling = self.graphs.compiling;
+            let native = self.world.program().compiled_natively();
+            let was_ready = self.graphs.was_ready;
             let running = self.start.elapsed() - compiling;
-            console.aside(Summary { stats, frames, native, compiling, was_ready, running });
+            console.print_stderr(Summary { stats, frames, native, compiling, was_ready, running });
         }
         if is_checked(self.run) {
             drop_and_check(self.world, &console);
@@ -135,12 +146,14 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn explain_standstill(&self) {
-        let (world, console) = (&self.world, &self.printer.console);
+    fn explain_if_no_frame_runs(&self) {
+        let world = &self.world;
+        let console = &self.printer.console;
         if world.quit_requested() {
             console.note("the saved world has quit, so no frame runs");
         } else if self.run.pace.is_spent(world) {
-            let (frame, time) = (world.frame(), world.time());
+            let frame = world.frame();
+            let time = world.time();
             console.note(format_args!(
                 "the save is at frame {frame} and {time:.3} seconds, so it has reached the limit; \
                  --frames and --seconds count from the world's start"
@@ -162,7 +175,8 @@ impl<'a> Session<'a> {
         let actor = own.or(actors.first().copied()).ok_or_else(|| {
             Refusal::Message(format!("the world has no actor of class `{class}`; `--class` chooses another blueprint"))
         })?;
-        (self.actor, self.launched) = (Some(actor), Some(launched));
+        self.actor = Some(actor);
+        self.launched = Some(launched);
         Ok(())
     }
 
@@ -177,7 +191,7 @@ impl<'a> Session<'a> {
         Ok(compiled.launched)
     }
 
-    /// Neither of these should change anything, so any change that they list is shown.
+    /// Carries out `--round-trip` and `--reload-each-frame`. Neither should change anything, so any change is shown.
     fn after_frame(&mut self) -> Result<(), Error> {
         let saving = &self.run.saving;
         if saving.round_trip {
@@ -198,13 +212,14 @@ impl<'a> Session<'a> {
     }
 }
 
-/// The checking allocator makes its last checks as a world is dropped.
+/// Whether worlds must be dropped and checked for leaks. The checking allocator makes its last checks at that point.
 fn is_checked(run: &Run) -> bool {
     run.check_leaks || run.allocator == Allocator::Checking
 }
 
 fn drop_and_check(world: World, console: &Console) {
-    if let leaked @ 1.. = world.drop_and_count_leaked_bytes() {
+    let leaked = world.drop_and_count_leaked_bytes();
+    if leaked > 0 {
         console.fault(format_args!("the world leaked {leaked} bytes"));
     }
 }

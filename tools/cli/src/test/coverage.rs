@@ -1,4 +1,4 @@
-//! Counts which written nodes have run, over all the tests and all the placings of each macro.
+//! Counts which nodes of the source files have run. A node of a macro has run if it ran in any expansion, in any test.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
@@ -8,18 +8,19 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use bpvm_vm::{Event, Location, Observation, Program};
 
 #[derive(Clone, Default)]
-pub struct Coverage(Arc<Mutex<Nodes>>);
+pub struct Coverage(Arc<Mutex<CoveredNodes>>);
 
 #[derive(Default)]
-struct Nodes {
-    /// By file, line and column: the node, and the keys of its placings.
+struct CoveredNodes {
+    /// Each node of the source, by file, line and column, with its key in each expansion.
     written: BTreeMap<(PathBuf, u32, u32), (Location, Vec<u64>)>,
     have_run: HashSet<u64>,
 }
 
 impl Coverage {
     pub fn include(&self, program: &Program) {
-        let (mut nodes, mut files) = (self.nodes(), HashMap::new());
+        let mut nodes = self.nodes();
+        let mut files = HashMap::new();
         for node in program.observable_nodes().filter(|node| !node.is_standard()) {
             let source = node.source();
             // Two tests may import one file by different paths.
@@ -37,7 +38,7 @@ impl Coverage {
         }
     }
 
-    fn nodes(&self) -> MutexGuard<'_, Nodes> {
+    fn nodes(&self) -> MutexGuard<'_, CoveredNodes> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -49,7 +50,7 @@ impl fmt::Display for Coverage {
         let all: Vec<(&Location, bool)> = nodes.written.values().map(|(node, keys)| (node, has_run(keys))).collect();
         let share = |nodes: &[(&Location, bool)]| {
             let ran = nodes.iter().filter(|(_, has_run)| *has_run).count();
-            // Rounded down, so that only all is 100.
+            // Rounded down, so that 100% means that every node ran.
             format!("{:>3}%  {ran} of {} nodes", (ran * 100).checked_div(nodes.len()).unwrap_or(100), nodes.len())
         };
         writeln!(f, "coverage:")?;

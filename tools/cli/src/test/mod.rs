@@ -1,95 +1,53 @@
 //! `bpvm test`: runs each event or function whose name starts with `Test`, in a world of its own and in simulated time.
 
+mod case;
 mod coverage;
 mod discover;
+mod flags;
 mod junit;
 mod observing;
-mod trial;
+mod runner;
+mod suite;
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::path::Path;
+use std::time::Instant;
 
-use bpvm_vm::{Program, Settings};
+use bpvm_vm::Program;
 
-use self::discover::Found;
+use self::case::Verdict;
+use self::discover::TestFunction;
+pub use self::flags::Test;
 use self::junit::JunitReport;
-use self::observing::{Observers, Observing};
-use self::trial::{Trial, Verdict};
-use super::limits::Faults;
-use super::numbers::{duration, frame_rate, whole_number};
-use super::{Build, Console, Externs, Refusal, Tier};
-
-#[derive(clap::Args)]
-#[command(allow_negative_numbers = true)]
-pub struct Test {
-    /// Graph files, and folders to search for them
-    #[arg(value_name = "PATH", default_value = ".")]
-    roots: Vec<PathBuf>,
-    /// Run only the tests whose names hold this text; may repeat
-    #[arg(long = "filter", value_name = "TEXT")]
-    filters: Vec<String>,
-    /// Also write the results as JUnit XML
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
-    /// Show what the tests that pass have printed, too
-    #[arg(long)]
-    show_output: bool,
-    /// The most simulated seconds that a test runs for
-    #[arg(long, value_name = "S", default_value_t = 3600.0, value_parser = duration)]
-    seconds: f64,
-    /// Frames for each simulated second
-    #[arg(long, value_name = "N", default_value_t = 60.0, value_parser = frame_rate)]
-    fps: f64,
-    /// The seed of each world's random numbers
-    #[arg(long, value_name = "N", default_value_t = Settings::default().seed)]
-    #[arg(value_parser = whole_number(0..=u64::MAX))]
-    seed: u64,
-    /// How to execute the graphs [default: native if it is available, else fast]
-    #[arg(long, value_enum)]
-    tier: Option<Tier>,
-    #[arg(long, hide = true)]
-    hotness_threshold: Option<u32>,
-    #[command(flatten)]
-    externs: Externs,
-    /// Stand in for the host: each extern gives defaults
-    #[arg(long)]
-    stub: bool,
-    #[command(flatten)]
-    observing: Observing,
-    #[command(flatten)]
-    faults: Faults,
-}
-
-/// One file, and how its tests went.
-struct Suite {
-    file: String,
-    trials: Vec<Trial>,
-    filtered_out: usize,
-    time: Duration,
-}
+use self::observing::TestObservers;
+use self::suite::Suite;
+use crate::compile::Build;
+use crate::console::Console;
+use crate::refusal::Refusal;
 
 /// A file that has tests.
 struct TestFile {
     path: String,
     program: Program,
-    tests: Vec<Found>,
+    tests: Vec<TestFunction>,
 }
 
 impl Test {
     pub fn execute(self, console: &Console) -> Result<(), Refusal> {
         let report = self.junit.as_deref().map(|path| JunitReport::begin(path, console)).transpose()?;
         let outcome = self.run_all(report.as_ref(), console);
-        let written = report.map_or(Ok(()), |report| match &outcome {
-            Ok(suites) => report.write(suites, console),
-            Err(refusal) => report.write_failure(&refusal.to_string(), console),
-        });
-        if let Err(message) = written {
-            console.fault(message);
+        if let Some(report) = report {
+            let written = match &outcome {
+                Ok(suites) => report.write(suites, console),
+                Err(refusal) => report.write_failure(&refusal.to_string(), console),
+            };
+            if let Err(message) = written {
+                console.fault(message);
+            }
         }
-        match outcome?.iter().map(|suite| suite.count(Verdict::Failed)).sum() {
-            0 => {}
-            failed => console.fault(format_args!("{} failed", counted(failed))),
+        let failed: usize = outcome?.iter().map(|suite| suite.count(Verdict::Failed)).sum();
+        if failed > 0 {
+            console.fault(format_args!("{} failed", counted(failed)));
         }
         Ok(())
     }
@@ -112,11 +70,11 @@ impl Test {
         Ok(suites)
     }
 
-    /// Every file, so that nothing runs unless all can.
+    /// Compiles every file first, so that no test runs unless all of them compile.
     fn compile(&self, console: &Console) -> Result<Vec<TestFile>, Refusal> {
         let mut files = Vec::new();
         let mut mistakes = Vec::new();
-        let mut named_in_vain = Vec::new();
+        let mut named_without_tests = Vec::new();
         for path in crate::find::test_files(&self.roots, console)? {
             let build = Build {
                 tier: self.tier,
@@ -139,19 +97,19 @@ impl Test {
             if !tests.is_empty() {
                 files.push(TestFile { path, program: compiled.program, tests });
             } else if self.roots.iter().any(|root| root.strip_prefix(".").unwrap_or(root) == Path::new(&path)) {
-                named_in_vain.push(path);
+                named_without_tests.push(path);
             }
         }
         if !mistakes.is_empty() {
             return Err(Refusal::Mistakes(mistakes));
         }
-        for path in named_in_vain {
+        for path in named_without_tests {
             console.note(format_args!("`{path}` declares no test; those of its imports run when they are named"));
         }
         Ok(files)
     }
 
-    /// A misspelt filter must not make a run green.
+    /// Warns of filters that match no test, and refuses the run if none matches, so that a typo cannot make it pass.
     fn check_filters(&self, files: &[TestFile], console: &Console) -> Result<(), Refusal> {
         let matches = |filter: &str| files.iter().flat_map(|file| &file.tests).any(|test| test.name.contains(filter));
         let unmatched: Vec<String> =
@@ -167,29 +125,30 @@ impl Test {
         Ok(())
     }
 
-    fn suite(&self, file: TestFile, observers: &mut Observers, console: &Console) -> Result<Suite, Refusal> {
+    fn suite(&self, file: TestFile, observers: &mut TestObservers, console: &Console) -> Result<Suite, Refusal> {
         let TestFile { path, program, mut tests } = file;
         let start = Instant::now();
         let all = tests.len();
         tests.retain(|test| self.filters.is_empty() || self.filters.iter().any(|filter| test.name.contains(filter)));
         observers.include(&path, &program, &self.externs)?;
         console.print(format_args!("running {} of {path}", counted(tests.len())));
-        let mut trials = Vec::new();
+        let mut cases = Vec::new();
         for test in &tests {
-            let trial = Trial::run(test, &program, self, observers);
-            observers.keep_recording(&trial);
-            console.print(format_args!("test {} ... {}", trial.name, trial.verdict));
+            let case = runner::run(test, &program, self, observers);
+            observers.keep_recording(&case);
+            console.print(format_args!("test {} ... {}", case.name, case.verdict));
             console.flush();
-            trials.push(trial);
+            cases.push(case);
         }
-        let suite = Suite { file: path, trials, filtered_out: all - tests.len(), time: start.elapsed() };
+        let suite = Suite { file: path, cases, filtered_out: all - tests.len(), time: start.elapsed() };
         suite.summarise(self.show_output, console);
         Ok(suite)
     }
 }
 
-/// For a command line that could not be parsed. If it asks for a JUnit report, an old one must not pass for that.
-pub fn void_report(arguments: &[OsString], console: &Console) {
+/// Handles a command line that could not be parsed. If it names an existing JUnit report, that is replaced with a
+/// failing one, so that CI does not read old results as new.
+pub fn invalidate_report(arguments: &[OsString], console: &Console) {
     let arguments: Vec<&OsString> = arguments.iter().skip_while(|argument| *argument != "test").collect();
     let path = arguments.iter().enumerate().rev().find_map(|(index, argument)| match argument.to_str()? {
         "--junit" => arguments.get(index + 1).map(Path::new),
@@ -197,41 +156,6 @@ pub fn void_report(arguments: &[OsString], console: &Console) {
     });
     if let Some(path) = path.filter(|path| path.is_file()) {
         let _ = JunitReport::begin(path, console);
-    }
-}
-
-impl Suite {
-    fn count(&self, verdict: Verdict) -> usize {
-        self.trials.iter().filter(|trial| trial.verdict == verdict).count()
-    }
-
-    fn summarise(&self, shows_successes: bool, console: &Console) {
-        if shows_successes {
-            self.list("successes", Verdict::Passed, console);
-        }
-        self.list("failures", Verdict::Failed, console);
-        let [passed, failed, ignored] =
-            [Verdict::Passed, Verdict::Failed, Verdict::Ignored].map(|each| self.count(each));
-        console.print(format_args!(
-            "\ntest result: {}. {passed} passed; {failed} failed; {ignored} ignored; {} filtered out; finished in {:.2}s\n",
-            if failed == 0 { Verdict::Passed } else { Verdict::Failed },
-            self.filtered_out,
-            self.time.as_secs_f64(),
-        ));
-    }
-
-    fn list(&self, heading: &str, verdict: Verdict, console: &Console) {
-        let trials = || self.trials.iter().filter(|trial| trial.verdict == verdict);
-        if trials().next().is_none() {
-            return;
-        }
-        console.print(format_args!("\n{heading}:"));
-        for trial in trials().filter(|trial| trial.failure.is_some() || !trial.output.is_empty()) {
-            console.print(format_args!("\n---- {} ----", trial.name));
-            trial.output.iter().chain(&trial.failure).for_each(|line| console.print(line));
-        }
-        console.print(format_args!("\n{heading}:"));
-        trials().for_each(|trial| console.print(format_args!("    {}", trial.name)));
     }
 }
 

@@ -7,15 +7,18 @@ use bpvm_debugger::Recorder;
 use bpvm_picture::Pictures;
 use bpvm_vm::{Program, World};
 
+use super::case::{TestCase, Verdict};
 use super::coverage::Coverage;
-use super::trial::{Trial, Verdict};
-use crate::output::{Kind, OutputFile};
-use crate::run::{RecordLimit, Trace};
-use crate::{Console, Externs, Refusal};
+use crate::compile::Externs;
+use crate::console::Console;
+use crate::output::{OutputFile, OutputKind};
+use crate::record_limit::RecordLimit;
+use crate::refusal::Refusal;
+use crate::trace::Trace;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Debugging (these run unoptimised code)")]
-pub struct Observing {
+pub struct TestDebugFlags {
     /// Say how many nodes of each graph ran, and which did not
     #[arg(long)]
     coverage: bool,
@@ -29,39 +32,40 @@ pub struct Observing {
     record_limit: RecordLimit,
 }
 
-impl Observing {
+impl TestDebugFlags {
     pub fn is_on(&self) -> bool {
         self.coverage || self.trace || self.record.is_some()
     }
 
-    pub fn start<'a>(&'a self, console: &'a Console) -> Result<Observers<'a>, Refusal> {
-        let page = self.record.as_deref().map(|path| OutputFile::check(path, Kind::Recording)).transpose()?;
+    pub fn start<'a>(&'a self, console: &'a Console) -> Result<TestObservers<'a>, Refusal> {
+        let page = self.record.as_deref().map(|path| OutputFile::check(path, OutputKind::Recording)).transpose()?;
         let coverage = self.coverage.then(Coverage::default);
-        Ok(Observers { flags: self, console, coverage, page, pictures: None, recorder: None, kept: None })
+        Ok(TestObservers { flags: self, console, coverage, page, pictures: None, recorder: None, kept: None })
     }
 }
 
-pub struct Observers<'a> {
-    flags: &'a Observing,
+pub struct TestObservers<'a> {
+    flags: &'a TestDebugFlags,
     console: &'a Console,
     coverage: Option<Coverage>,
     page: Option<OutputFile>,
-    /// Of the file whose tests are running.
+    /// The pictures of the file whose tests are running.
     pictures: Option<Rc<Pictures>>,
-    /// Of the running test.
+    /// The recorder of the running test.
     recorder: Option<Recorder>,
-    kept: Option<Recording>,
+    /// The recording to write: that of the first test that failed, or else of the latest.
+    kept: Option<TestRecording>,
 }
 
-struct Recording {
+struct TestRecording {
     test: String,
     has_failed: bool,
     recorder: Recorder,
     pictures: Rc<Pictures>,
 }
 
-impl Observers<'_> {
-    /// Before the tests of a file.
+impl TestObservers<'_> {
+    /// Prepares to observe the tests of a file.
     pub fn include(&mut self, file: &str, program: &Program, externs: &Externs) -> Result<(), Refusal> {
         if let Some(coverage) = &self.coverage {
             coverage.include(program);
@@ -72,30 +76,36 @@ impl Observers<'_> {
         Ok(())
     }
 
-    /// Before a test.
+    /// Starts observing a test's world.
     pub fn attach(&mut self, world: &mut World, test: &str) {
         if !self.flags.is_on() {
             return;
         }
         if self.flags.trace {
-            self.console.aside(format_args!("---- {test} ----"));
+            self.console.print_stderr(format_args!("---- {test} ----"));
         }
         self.recorder = self.is_recording().then(|| self.flags.record_limit.recorder());
         let recorder = self.recorder.clone();
         let coverage = self.coverage.clone();
         let mut trace = self.flags.trace.then(|| Trace::new(self.console.clone()));
         world.observe(move |seen| {
-            coverage.iter().for_each(|coverage| coverage.observe(seen));
-            trace.iter_mut().for_each(|trace| trace.observe(seen));
-            recorder.iter().for_each(|recorder| recorder.observe(seen));
+            if let Some(coverage) = &coverage {
+                coverage.observe(seen);
+            }
+            if let Some(trace) = &mut trace {
+                trace.observe(seen);
+            }
+            if let Some(recorder) = &recorder {
+                recorder.observe(seen);
+            }
         });
     }
 
-    /// After a test.
-    pub fn keep_recording(&mut self, trial: &Trial) {
+    /// Keeps the recording of a test that has just ended, if it was recorded.
+    pub fn keep_recording(&mut self, case: &TestCase) {
         if let (Some(recorder), Some(pictures)) = (self.recorder.take(), self.pictures.clone()) {
-            let has_failed = trial.verdict == Verdict::Failed;
-            self.kept = Some(Recording { test: trial.name.clone(), has_failed, recorder, pictures });
+            let has_failed = case.verdict == Verdict::Failed;
+            self.kept = Some(TestRecording { test: case.name.clone(), has_failed, recorder, pictures });
         }
     }
 
@@ -109,7 +119,7 @@ impl Observers<'_> {
             console.print(coverage);
         }
         let Some(page) = &self.page else { return };
-        let Some(Recording { test, recorder, pictures, .. }) = &self.kept else {
+        let Some(TestRecording { test, recorder, pictures, .. }) = &self.kept else {
             return console.note("no test ran, so nothing was recorded");
         };
         if let Err(message) = page.write(recorder.page(pictures).as_bytes(), console) {

@@ -1,83 +1,49 @@
 //! Runs one test, and judges it. Prints nothing.
 
 use std::collections::VecDeque;
-use std::fmt::{self, Write};
+use std::fmt::Write;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use bpvm_vm::bytecode::ClassId;
 use bpvm_vm::{Error, Object, Output, Program, Report, World};
 
-use super::Test;
-use super::discover::Found;
-use super::observing::Observers;
+use super::case::{TestCase, Verdict};
+use super::discover::TestFunction;
+use super::flags::Test;
+use super::observing::TestObservers;
 use crate::numbers::frames_in;
 
 /// How many of a test's last lines are kept.
-const MOST_LINES: usize = 200;
+const MAX_LINES: usize = 200;
 
-/// How many bytes of each.
+/// Each kept line is cut to this many bytes.
 const LONGEST_LINE: usize = 1 << 16;
 
 /// How many of the `Assert`s that never ran are named.
-const MOST_MISSED: usize = 10;
+const MAX_MISSED: usize = 10;
 
-pub struct Trial {
-    pub name: String,
-    pub verdict: Verdict,
-    /// Its printed lines and warnings, up to its failure.
-    pub output: VecDeque<String>,
-    pub failure: Option<String>,
-    pub time: Duration,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Verdict {
-    Passed,
-    Failed,
-    Ignored,
-}
-
-impl Verdict {
-    pub const WHY_IGNORED: &str = "it has parameters";
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Passed => f.write_str("ok"),
-            Self::Failed => f.write_str("FAILED"),
-            Self::Ignored => write!(f, "ignored, {}", Self::WHY_IGNORED),
-        }
+/// Runs `test` in a new world. A test that has parameters is ignored.
+pub fn run(test: &TestFunction, program: &Program, flags: &Test, observers: &mut TestObservers) -> TestCase {
+    if !program.code().functions[test.function].signature.params.is_empty() {
+        return TestCase::not_run(&test.name, Verdict::Ignored, None);
     }
-}
+    let start = Instant::now();
+    let mut settings = flags.faults.settings();
+    settings.seed = flags.seed;
+    let mut run = TestRun { world: World::with_settings(program, settings), log: SharedLog::default() };
+    let log = run.log.clone();
+    run.world.on_output(move |output| log.lock().add(output));
+    run.world.start_audit();
+    observers.attach(&mut run.world, &test.name);
 
-impl Trial {
-    pub fn run(test: &Found, program: &Program, flags: &Test, observers: &mut Observers) -> Self {
-        if !program.code().functions[test.function].signature.params.is_empty() {
-            return Self::unrun(&test.name, Verdict::Ignored, None);
-        }
-        let start = Instant::now();
-        let mut settings = flags.faults.settings();
-        settings.seed = flags.seed;
-        let mut run = TestRun { world: World::with_settings(program, settings), log: SharedLog::default() };
-        let log = run.log.clone();
-        run.world.on_output(move |output| log.lock().add(output));
-        run.world.start_audit();
-        observers.attach(&mut run.world, &test.name);
-
-        let failure = run.play(test, flags).err();
-        let Log { lines: mut output, cut, .. } = std::mem::take(&mut *run.log.lock());
-        if cut > 0 {
-            output.push_front(format!("... {cut} earlier lines"));
-        }
-        let verdict = if failure.is_some() { Verdict::Failed } else { Verdict::Passed };
-        Self { name: test.name.clone(), verdict, output, failure, time: start.elapsed() }
+    let failure = run.play(test, flags).err();
+    let Log { lines: mut output, cut, .. } = std::mem::take(&mut *run.log.lock());
+    if cut > 0 {
+        output.push_front(format!("... {cut} earlier lines"));
     }
-
-    pub fn unrun(name: &str, verdict: Verdict, failure: Option<String>) -> Self {
-        Self { name: name.to_owned(), verdict, output: VecDeque::new(), failure, time: Duration::ZERO }
-    }
+    let verdict = if failure.is_some() { Verdict::Failed } else { Verdict::Passed };
+    TestCase { name: test.name.clone(), verdict, output, failure, time: start.elapsed() }
 }
 
 struct TestRun {
@@ -86,7 +52,7 @@ struct TestRun {
 }
 
 impl TestRun {
-    fn play(&mut self, test: &Found, flags: &Test) -> Result<(), String> {
+    fn play(&mut self, test: &TestFunction, flags: &Test) -> Result<(), String> {
         let subject = self.begin(test)?;
         let frames = frames_in(flags.seconds, flags.fps);
         while !self.world.quit_requested() && !self.world.is_idle() && self.world.frame() < frames {
@@ -97,8 +63,8 @@ impl TestRun {
         subject.map_or(Ok(()), |subject| self.check_own_chain(subject, test))
     }
 
-    /// Gives the object that the test runs on.
-    fn begin(&mut self, test: &Found) -> Result<Option<Object>, String> {
+    /// Calls the test, and returns the object that it runs on, if it is a method.
+    fn begin(&mut self, test: &TestFunction) -> Result<Option<Object>, String> {
         let Some((class, method)) = &test.class else {
             self.world.as_test(None, |world| world.call_without_self(&mut (), test.function));
             return self.judge(Ok(None));
@@ -106,9 +72,10 @@ impl TestRun {
         let world = &mut self.world;
         let program = world.program().clone();
         let name = &program.code().classes[*class].name;
-        let made = match program.code().descends(*class, ClassId::ACTOR) {
-            true => world.spawn(&mut (), name),
-            false => world.construct(name, &[]).and_then(|object| world.root(object).map(|()| object)),
+        let made = if program.code().descends(*class, ClassId::ACTOR) {
+            world.spawn(&mut (), name)
+        } else {
+            world.construct(name, &[]).and_then(|object| world.root(object).map(|()| object))
         };
         let subject = self.judge(made)?;
         let called = self.world.as_test(Some(subject), |world| world.call_by_name(&mut (), subject, method, &[]));
@@ -130,18 +97,18 @@ impl TestRun {
             return Ok(());
         }
         let mut text = format!("error: an `Assert` has never run: the test ended {}", self.ending());
-        for each in missed.iter().take(MOST_MISSED) {
+        for each in missed.iter().take(MAX_MISSED) {
             let state = if each.is_dropped { "a wait that died with its object" } else { "still waiting" };
             let _ = write!(text, "\n  {state} at {}\n    leads to {}", each.wait, each.assert);
         }
-        if missed.len() > MOST_MISSED {
-            let _ = write!(text, "\n  ... and {} more", missed.len() - MOST_MISSED);
+        if missed.len() > MAX_MISSED {
+            let _ = write!(text, "\n  ... and {} more", missed.len() - MAX_MISSED);
         }
         Err(text)
     }
 
     /// Fails if the test's own chain is stuck, with or without an `Assert`. Quitting ends it on purpose.
-    fn check_own_chain(&self, subject: Object, test: &Found) -> Result<(), String> {
+    fn check_own_chain(&self, subject: Object, test: &TestFunction) -> Result<(), String> {
         let waiting = self.world.unfinished(subject, test.function);
         if waiting.is_empty() || self.world.quit_requested() {
             return Ok(());
@@ -182,16 +149,21 @@ impl SharedLog {
 
 impl Log {
     fn add(&mut self, output: Output) {
+        if self.fault.is_some() {
+            return;
+        }
         let mut line = match output {
-            _ if self.fault.is_some() => return,
-            Output::Fault(report) => return self.fault = Some(report),
+            Output::Fault(report) => {
+                self.fault = Some(report);
+                return;
+            }
             Output::Line { text, .. } => text,
             other => other.to_string(),
         };
         if line.len() > LONGEST_LINE {
             line = format!("{}…", &line[..line.floor_char_boundary(LONGEST_LINE)]);
         }
-        if self.lines.len() == MOST_LINES {
+        if self.lines.len() == MAX_LINES {
             self.lines.pop_front();
             self.cut += 1;
         }

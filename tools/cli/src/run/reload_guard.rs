@@ -1,12 +1,12 @@
 //! Keeps the reloads of `--watch` from dropping data that `--save` would then write over. Never touches a file.
 //!
-//! A reload that loses nothing always goes ahead. One that loses something does so only if that is something that the run's
-//! own edits added, so that a slip can be undone.
+//! A reload that loses nothing always goes ahead. One that loses data goes ahead only if this run's own edits added
+//! that data, so that the user can undo a mistaken edit.
 
 use bpvm_vm::internal::ReloadHistory;
 use bpvm_vm::{Change, Error, Program, Restore, Settings, World};
 
-pub struct Guard {
+pub struct ReloadGuard {
     /// The world as the run began, and the program that it had.
     first_save: Vec<u8>,
     first_program: Program,
@@ -16,9 +16,10 @@ pub struct Guard {
     left_out: ReloadHistory,
 }
 
-impl Guard {
+impl ReloadGuard {
     pub fn new(world: &World, settings: Settings) -> Self {
-        let (first_save, first_program) = (world.save(), world.program().clone());
+        let first_save = world.save();
+        let first_program = world.program().clone();
         Self { first_save, first_program, settings, edits: Vec::new(), left_out: ReloadHistory::default() }
     }
 
@@ -26,8 +27,8 @@ impl Guard {
     pub fn reload(&mut self, world: &mut World, program: &Program) -> Result<Vec<Change>, Error> {
         let mut left_out = std::mem::take(&mut self.left_out);
         let outcome = world.reload_undoably(program, &mut left_out, |world, losses| {
-            // A trial that fails, as by running out of memory, proves nothing.
-            self.are_of_edits(world, losses) == Ok(true) && self.keeps_first_save(program) == Ok(true)
+            // If a check itself fails, for example by running out of memory, the reload is refused.
+            self.were_added_by_edits(world, losses) == Ok(true) && self.keeps_first_save(program) == Ok(true)
         });
         self.left_out = left_out;
         if outcome.is_ok() {
@@ -36,14 +37,15 @@ impl Guard {
         outcome
     }
 
-    /// Whether the first program has no place for what is lost either.
-    fn are_of_edits(&self, world: &World, losses: &[Change]) -> Result<bool, Error> {
+    /// Whether all of `losses` came from this run's edits, which means that the first program has no place for them
+    /// either.
+    fn were_added_by_edits(&self, world: &World, losses: &[Change]) -> Result<bool, Error> {
         let of_edits = world.losses_in(&self.first_program)?;
         Ok(losses.iter().all(|loss| of_edits.binary_search(loss).is_ok()))
     }
 
-    /// Whether the first save comes through all the edits and then this one just as if it were loaded now. It does not if a
-    /// variable was renamed with `was`, and is then renamed back without.
+    /// Whether taking the first save through every edit, and then `program`, gives the same world as loading it
+    /// straight into `program`. It does not if a variable was renamed with `was`, and is then renamed back without.
     fn keeps_first_save(&self, program: &Program) -> Result<bool, Error> {
         let loaded = self.restore(program)?.save();
         let mut edited = self.restore(&self.first_program)?;

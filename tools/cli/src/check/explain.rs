@@ -5,7 +5,7 @@ use std::fmt::Write;
 use bpvm_vm::Program;
 use bpvm_vm::internal::Obstacle;
 
-/// A paragraph for each class that ticks.
+/// Returns a paragraph for each class that ticks.
 pub fn lanes(program: &Program) -> String {
     let code = program.code();
     let describe = |obstacle: &Obstacle| match obstacle.site {
@@ -23,7 +23,9 @@ pub fn lanes(program: &Program) -> String {
         lines.sort();
         lines.dedup();
         let _ = writeln!(text, "{}.Tick {summary}", code.classes[class].name);
-        lines.iter().for_each(|line| _ = writeln!(text, "  {line}"));
+        for line in &lines {
+            let _ = writeln!(text, "  {line}");
+        }
     }
     if text.is_empty() { "no blueprint has a Tick".to_owned() } else { text.trim_end().to_owned() }
 }

@@ -1,19 +1,19 @@
-//! `--trace`: tells each step of a run as lines of text, as it happens. It keeps out of the standard macros.
+//! `--trace`: prints each step of a run as it happens, except for the steps inside standard macros.
 
 use std::fmt::Display;
 
 use bpvm_vm::{Event, Node, Object, Observation, Shown};
 
-use crate::Console;
+use crate::console::Console;
 
-/// The most bytes of one value.
-const LONGEST: usize = 200;
+/// A value's text is cut to this many bytes.
+const MAX_VALUE_BYTES: usize = 200;
 
 pub struct Trace {
     console: Console,
     /// The fingerprint of the variable that is about to be written.
     before_write: Option<u64>,
-    /// Of the Self of each call, from when it was last alive.
+    /// For each depth of call, the name of its Self. It is kept here because a destroyed object has no name.
     names: Vec<String>,
 }
 
@@ -63,10 +63,10 @@ impl Trace {
             None => "-".clone_into(&mut self.names[depth - 1]),
         }
         let indent = "    ".repeat((depth - 1).min(16));
-        self.console.aside(format_args!("[{}] {} | {indent}{text}", seen.frame(), self.names[depth - 1]));
+        self.console.print_stderr(format_args!("[{}] {} | {indent}{text}", seen.frame(), self.names[depth - 1]));
     }
 }
 
 fn one_line(value: Shown<'_>) -> String {
-    bpvm_unreal::one_line(&value.text(LONGEST))
+    bpvm_unreal::one_line(&value.text(MAX_VALUE_BYTES))
 }

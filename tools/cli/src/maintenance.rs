@@ -1,14 +1,16 @@
 //! `bpvm cache`: shows, cleans or verifies the cache, whether or not runs use it.
 
-use bpvm_cache::{Cache, CacheStats};
-use bpvm_cache::{Holding, Retention};
+use bpvm_cache::{Cache, CacheStats, Retention, StoreUsage};
 use bpvm_compiler::Launch;
 
-use super::numbers::duration;
-use super::{Build, Console, Externs, Refusal, caching, examples};
+use crate::compile::{Build, Externs};
+use crate::console::Console;
+use crate::numbers::duration;
+use crate::refusal::Refusal;
+use crate::{caching, examples};
 
 #[derive(clap::Subcommand)]
-pub enum Upkeep {
+pub enum Maintenance {
     /// Show what each store holds, and what runs have counted in each layer
     #[command(after_help = examples::CACHE_STATS)]
     Stats,
@@ -39,15 +41,14 @@ pub struct Verify {
     externs: Externs,
 }
 
-impl Upkeep {
+impl Maintenance {
     pub fn execute(self, console: &Console) -> Result<(), Refusal> {
         let cache = caching::open(matches!(self, Self::Verify(_)))?;
         match self {
             Self::Stats => {
-                cache
-                    .holdings()
-                    .iter()
-                    .for_each(|held| console.print(format_args!("{}: {}", held.store, amount(held))));
+                for held in cache.usage() {
+                    console.print(format_args!("{}: {}", held.store, amount(&held)));
+                }
                 console.print(table(&cache.recorded_runs()));
             }
             Self::Clean { max_days: None, max_megabytes: None, shared } => {
@@ -59,7 +60,9 @@ impl Upkeep {
             Self::Verify(verify) => verify.execute(&cache, console)?,
         }
         cache.flush();
-        cache.take_notice().into_iter().for_each(|notice| console.note(notice));
+        if let Some(notice) = cache.take_notice() {
+            console.note(notice);
+        }
         Ok(())
     }
 }
@@ -87,22 +90,21 @@ impl Verify {
         for file in &self.files {
             let before = hierarchy();
             bpvm_pipeline::compile::<()>(file, &mut self.externs.loader(file), &catalog, &options)?;
-            match hierarchy() {
-                after if after.dropped > before.dropped => {
-                    console.fault(format_args!("the cache was wrong about `{file}`"))
-                }
-                after if after.misses > before.misses || after.hits == before.hits => {
-                    console.print(format_args!("{file}: was not in the cache"))
-                }
-                _ => console.print(format_args!("{file}: compiles to what the cache has")),
+            let after = hierarchy();
+            if after.dropped > before.dropped {
+                console.fault(format_args!("the cache was wrong about `{file}`"));
+            } else if after.misses > before.misses || after.hits == before.hits {
+                console.print(format_args!("{file}: was not in the cache"));
+            } else {
+                console.print(format_args!("{file}: compiles to what the cache has"));
             }
         }
         Ok(())
     }
 }
 
-fn amount(holding: &Holding) -> String {
-    format!("{} {} in {} bytes", holding.entries, if holding.entries == 1 { "entry" } else { "entries" }, holding.bytes)
+fn amount(usage: &StoreUsage) -> String {
+    format!("{} {} in {} bytes", usage.entries, if usage.entries == 1 { "entry" } else { "entries" }, usage.bytes)
 }
 
 fn table(layers: &[CacheStats]) -> String {
@@ -111,7 +113,8 @@ fn table(layers: &[CacheStats]) -> String {
         "hits", "misses", "writes", "dropped", "bytes read", "bytes written", "ms"
     );
     for CacheStats { name, depth, hits, misses, writes, dropped, bytes_read, bytes_written, time, .. } in layers {
-        let (time, indent) = (time.as_secs_f64() * 1e3, "  ".repeat(*depth));
+        let time = time.as_secs_f64() * 1e3;
+        let indent = "  ".repeat(*depth);
         text += &format!(
             "\n{hits:>8}{misses:>8}{writes:>8}{dropped:>8}{bytes_read:>14}{bytes_written:>14}{time:>10.1}  {indent}{name}"
         );
