@@ -5,7 +5,7 @@ use bpvm_vm::Settings;
 use crate::numbers::whole_number;
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "LimitFlags")]
+#[command(next_help_heading = "Faults")]
 pub struct LimitFlags {
     /// Calls and rounds of loops in one entry; 0 is no limit
     #[arg(long, value_name = "N", default_value_t = Settings::default().max_steps)]

@@ -3,21 +3,22 @@
 #![forbid(unsafe_code)]
 
 mod cards;
-mod face;
 mod gather;
+mod index;
 mod layout;
+mod metrics;
 mod model;
 mod svg;
 mod text;
 
-use bpvm_vm::Host;
-use bpvm_vm::catalog::Catalog;
-
-use self::model::Diagram;
 use bpvm_compiler::diagnostics::{Problem, Span};
 use bpvm_compiler::driver::Job;
 use bpvm_compiler::names::Names;
 use bpvm_compiler::{Diagnostics, Loader, Options, pack};
+use bpvm_vm::Host;
+use bpvm_vm::catalog::Catalog;
+
+use self::model::Diagram;
 
 /// The graphs of a program, ready to be drawn as SVG.
 ///
@@ -50,7 +51,8 @@ pub fn draw<H: Host>(
     let options = &Options { lints: true, ..options.clone() };
     let compiled = pack::unpacked(Job { path, catalog, options }, loader, |job, loader| {
         job.run::<H>(loader, &mut |symbols, checked, sources| {
-            gather::diagrams(symbols, checked, sources).map(|all| diagrams = all)
+            diagrams = gather::diagrams(symbols, checked, sources)?;
+            Ok(())
         })
     });
     let problems = match compiled {
@@ -58,7 +60,7 @@ pub fn draw<H: Host>(
         Err(mistakes) if diagrams.is_empty() => return Err(mistakes),
         Err(mistakes) => mistakes,
     };
-    gather::mark(&mut diagrams, &problems);
+    gather::annotate(&mut diagrams, &problems);
     let positions = Names::numbered(diagrams.iter().map(|diagram| diagram.name.clone()));
     Ok(Pictures { diagrams, positions, problems })
 }
@@ -85,7 +87,7 @@ impl Pictures {
         &self.problems
     }
 
-    /// The graph that someone means by `name`, which may be loosely spelled, or lack the `Door.` or the `.graph`.
+    /// Finds the graph that a user means by `name`, which may be loosely spelled, or lack the `Door.` or the `.graph`.
     #[doc(hidden)]
     pub fn find(&self, name: &str) -> Result<&str, Diagnostics> {
         let whole: Names<&str> = self.names().map(|name| (name, name)).collect();

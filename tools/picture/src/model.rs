@@ -5,10 +5,10 @@ use std::ops::Range;
 use bpvm_compiler::Severity;
 use bpvm_compiler::names::Name;
 
-/// A graph.
+/// The picture of one graph.
 pub struct Diagram {
     pub name: Name,
-    /// Such as "function".
+    /// The kind of graph, such as "function".
     pub what: &'static str,
     pub is_standard: bool,
     /// The path of its file.
@@ -19,17 +19,17 @@ pub struct Diagram {
     pub cards: Vec<Card>,
     pub wires: Vec<Wire>,
     /// The problems of the graph as a whole.
-    pub marks: Vec<Mark>,
+    pub annotations: Vec<Annotation>,
 }
 
 /// A line and a column.
 pub type Position = (u32, u32);
 
-/// A node.
+/// The box that stands for a node.
 pub struct Card {
     pub id: Name,
     pub title: String,
-    pub kind: Kind,
+    pub kind: CardKind,
     pub is_latent: bool,
     /// The graph that it calls or places.
     pub opens: Option<Name>,
@@ -38,12 +38,13 @@ pub struct Card {
     pub comment: Option<String>,
     pub at: Option<Point>,
     pub size: Option<Point>,
+    /// Where the node is in its file.
     pub written: Range<Position>,
-    pub marks: Vec<Mark>,
+    pub annotations: Vec<Annotation>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum CardKind {
     Event,
     /// Where a function or macro starts or ends.
     Terminal,
@@ -58,11 +59,11 @@ pub enum Kind {
     Unknown,
 }
 
-/// A pin.
+/// A pin, as it is drawn on a card.
 #[derive(Clone)]
 pub struct Socket {
     pub name: Name,
-    /// As a declaration spells it. An exec pin has none, nor has one whose type is not known.
+    /// Its type, as a declaration spells it. `None` for an exec pin, or if the type is unknown.
     pub ty: Option<Name>,
     pub shape: Shape,
     pub colour: Colour,
@@ -83,11 +84,11 @@ pub enum Shape {
     Delegate,
     Array,
     Set,
-    /// With the colour of its values.
+    /// A map, with the colour of its values.
     Map(Colour),
 }
 
-/// As CSS spells it.
+/// A colour, as CSS spells it.
 pub type Colour = &'static str;
 
 /// The text on an input.
@@ -100,26 +101,26 @@ pub enum Field {
 
 #[derive(Clone, Copy)]
 pub struct Wire {
-    pub from: End,
-    pub to: End,
+    pub from: Endpoint,
+    pub to: Endpoint,
     pub is_exec: bool,
 }
 
 /// A card, and one of its outputs or inputs.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct End {
+pub struct Endpoint {
     pub card: usize,
     pub socket: usize,
 }
 
-/// A problem.
-pub struct Mark {
+/// A diagnostic, as it is shown on a card or a diagram.
+pub struct Annotation {
     pub severity: Severity,
     pub message: String,
     pub help: Option<String>,
 }
 
-/// In pixels, to the right and down. Whole numbers make a picture the same on every machine.
+/// A position in pixels, to the right and down. Integers make a picture the same on every machine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Point {
     pub x: i64,
@@ -146,7 +147,8 @@ impl Socket {
     }
 
     pub fn untyped(name: impl Into<Name>) -> Self {
-        let (name, shape) = (name.into(), Shape::Single);
+        let name = name.into();
+        let shape = Shape::Single;
         Socket { name, ty: None, shape, colour: "#9a9fa8", field: None, wire: None, rank: usize::MAX, is_minor: false }
     }
 }

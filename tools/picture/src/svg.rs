@@ -2,18 +2,19 @@
 
 use std::fmt::Write;
 
-use super::face::{self, Face, HEADER, INSET, LINE, PADDING, height_of};
-use super::layout::{Layout, Route};
-use super::model::{Card, Colour, Diagram, Field, Kind, Mark, Point, Shape, Socket};
-use super::text::{Escaped, Font, Line};
 use bpvm_compiler::Severity;
+
+use crate::layout::{Layout, Route};
+use crate::metrics::{self, CardMetrics, HEADER, INSET, LINE, PADDING, height_of};
+use crate::model::{Annotation, Card, CardKind, Colour, Diagram, Field, Point, Shape, Socket};
+use crate::text::{Escaped, Font, Line};
 
 const MARGIN: i64 = 32;
 /// The room for a graph's name.
 const HEADING: i64 = 44;
 /// The width of the box with a graph's own problems.
 const NOTICE: i64 = 480;
-/// Of a card's corners.
+/// The radius of a card's corners.
 const RADIUS: i64 = 7;
 
 /// Writes to a `String`, which cannot fail.
@@ -23,18 +24,23 @@ macro_rules! put {
 
 struct Svg(String);
 
-/// The diagrams, one below another. `grid` is an id that no other picture on a page has.
+/// Returns an SVG file with the diagrams one below another. `grid` is an id that no other picture on a page has.
 pub fn document(grid: &str, diagrams: &[Diagram]) -> String {
-    let (mut body, mut width, mut y) = (Svg(String::new()), 200, MARGIN);
+    let mut body = Svg(String::new());
+    let mut width = 200;
+    let mut y = MARGIN;
     for diagram in diagrams {
         let size = body.diagram(diagram, y);
-        (width, y) = (width.max(size.x), y + size.y + MARGIN + 16);
+        width = width.max(size.x);
+        y += size.y + MARGIN + 16;
     }
     if diagrams.is_empty() {
         body.text("what", Point { x: MARGIN, y: y + 12 }, "This program has no graphs.");
         y += 2 * MARGIN;
     }
-    let (width, height, style) = (width + 2 * MARGIN, y - 16, include_str!("style.css"));
+    let width = width + 2 * MARGIN;
+    let height = y - 16;
+    let style = include_str!("style.css");
     format!(
         r##"<svg xmlns="http://www.w3.org/2000/svg" class="bpvm" viewBox="0 0 {width} {height}" width="{width}" height="{height}" xml:space="preserve">
 <style>
@@ -49,28 +55,34 @@ pub fn document(grid: &str, diagrams: &[Diagram]) -> String {
 }
 
 impl Svg {
-    /// Draws it below `top`, and gives its size.
+    /// Draws a diagram below `top`, and returns its size.
     fn diagram(&mut self, diagram: &Diagram, top: i64) -> Point {
-        let Layout { faces, corners, routes, bounds } = Layout::new(diagram);
+        let Layout { metrics, corners, routes, bounds } = Layout::new(diagram);
         let name = Font::Heading.cut(&diagram.name, 800);
         put!(self, "<g class=\"graph\" data-graph=\"{}\">\n", Escaped(&diagram.name));
         put!(self, r#"<text class="heading" x="{MARGIN}" y="{}">{}"#, top + 14, Line(&name));
         put!(self, "<tspan class=\"what\" dx=\"10\">{}</tspan></text>\n", diagram.what);
-        let (mut width, mut heading) = (Font::Heading.width(&name) + 10 + Font::Plain.width(diagram.what), HEADING);
-        if !diagram.marks.is_empty() {
-            let lines = face::mark_lines(&diagram.marks, NOTICE);
-            self.marks(&diagram.marks, &lines, Point { x: MARGIN, y: top + 28 }, NOTICE);
-            (width, heading) = (width.max(NOTICE), heading + height_of(lines.len()));
+        let mut width = Font::Heading.width(&name) + 10 + Font::Plain.width(diagram.what);
+        let mut heading = HEADING;
+        if !diagram.annotations.is_empty() {
+            let lines = metrics::annotation_lines(&diagram.annotations, NOTICE);
+            self.annotations(&diagram.annotations, &lines, Point { x: MARGIN, y: top + 28 }, NOTICE);
+            width = width.max(NOTICE);
+            heading += height_of(lines.len());
         }
         let shift = Point { x: MARGIN - bounds.left, y: top + heading - bounds.top };
-        let cards = || diagram.cards.iter().zip(&faces).zip(corners.iter().map(|&corner| corner + shift));
-        let mut comments: Vec<_> = cards().filter(|((card, _), _)| card.kind == Kind::Comment).collect();
-        comments.sort_by_key(|((_, face), _)| -face.width);
-        comments.into_iter().for_each(|((card, face), corner)| self.comment(card, face, corner));
+        let cards = || diagram.cards.iter().zip(&metrics).zip(corners.iter().map(|&corner| corner + shift));
+        let mut comments: Vec<_> = cards().filter(|((card, _), _)| card.kind == CardKind::Comment).collect();
+        comments.sort_by_key(|((_, measured), _)| -measured.width);
+        for ((card, measured), corner) in comments {
+            self.comment(card, measured, corner);
+        }
         for is_exec in [false, true] {
             for (wire, route) in diagram.wires.iter().zip(&routes).filter(|(wire, _)| wire.is_exec == is_exec) {
-                let (from, to) = (&diagram.cards[wire.from.card], &diagram.cards[wire.to.card]);
-                let (output, input) = (&from.outputs[wire.from.socket], &to.inputs[wire.to.socket]);
+                let from = &diagram.cards[wire.from.card];
+                let to = &diagram.cards[wire.to.card];
+                let output = &from.outputs[wire.from.socket];
+                let input = &to.inputs[wire.to.socket];
                 put!(self, r#"<path class="wire {}""#, if is_exec { "exec" } else { "data" });
                 put!(self, r#" data-from="{}" data-from-pin="{}""#, Escaped(&from.id), Escaped(&output.name));
                 put!(self, r#" data-to="{}" data-to-pin="{}""#, Escaped(&to.id), Escaped(&input.name));
@@ -79,8 +91,10 @@ impl Svg {
                 put!(self, "\"/>\n");
             }
         }
-        let nodes = cards().filter(|((card, _), _)| card.kind != Kind::Comment);
-        nodes.for_each(|((card, face), corner)| self.card(card, face, corner));
+        let nodes = cards().filter(|((card, _), _)| card.kind != CardKind::Comment);
+        for ((card, measured), corner) in nodes {
+            self.card(card, measured, corner);
+        }
         put!(self, "</g>\n");
         Point { x: width.max(bounds.right - bounds.left), y: heading + bounds.bottom - bounds.top }
     }
@@ -92,9 +106,10 @@ impl Svg {
         if let Route::Ahead(_) = route {
             for &[from, to] in points.array_windows().filter(|[from, to]| from != to) {
                 let reach = (to.x - from.x) * 3 / 5;
-                match to.y == from.y {
-                    true => put!(self, "L{} {}", to.x, to.y),
-                    false => put!(self, "C{} {} {} {y} {} {y}", from.x + reach, from.y, to.x - reach, to.x, y = to.y),
+                if to.y == from.y {
+                    put!(self, "L{} {}", to.x, to.y);
+                } else {
+                    put!(self, "C{} {} {} {y} {} {y}", from.x + reach, from.y, to.x - reach, to.x, y = to.y);
                 }
             }
             return;
@@ -104,63 +119,84 @@ impl Svg {
                 let step = |distance: i64| (distance / 2).clamp(-12, 12);
                 corner + Point { x: step(other.x - corner.x), y: step(other.y - corner.y) }
             };
-            let (from, to) = (toward(before), toward(after));
+            let from = toward(before);
+            let to = toward(after);
             put!(self, "L{} {}Q{} {} {} {}", from.x, from.y, corner.x, corner.y, to.x, to.y);
         }
         put!(self, "L{} {}", points[points.len() - 1].x, points[points.len() - 1].y);
     }
 
-    fn comment(&mut self, card: &Card, face: &Face, corner: Point) {
+    fn comment(&mut self, card: &Card, measured: &CardMetrics, corner: Point) {
         put!(self, r#"<g class="comment" data-comment="{}">"#, Escaped(&card.id));
-        self.rect("region", corner, face.width, face.height, 4);
+        self.rect("region", corner, measured.width, measured.height, 4);
         put!(self, "<g><title>{}</title>", Escaped(card.comment.as_deref().unwrap_or_default()));
-        self.rect("band", corner, face.width, height_of(face.comment.len().max(1)), 4);
-        self.lines(face.comment.iter().map(|line| ("title", line)), corner);
+        self.rect("band", corner, measured.width, height_of(measured.comment.len().max(1)), 4);
+        self.lines(measured.comment.iter().map(|line| ("title", line)), corner);
         put!(self, "</g>");
-        self.marks(&card.marks, &face.marks, corner + Point { x: 0, y: face.height + 6 }, face.width);
+        self.annotations(
+            &card.annotations,
+            &measured.annotations,
+            corner + Point { x: 0, y: measured.height + 6 },
+            measured.width,
+        );
         put!(self, "</g>\n");
     }
 
-    fn card(&mut self, card: &Card, face: &Face, corner: Point) {
-        let (Point { x, y }, width) = (corner, face.width);
+    fn card(&mut self, card: &Card, measured: &CardMetrics, corner: Point) {
+        let Point { x, y } = corner;
+        let width = measured.width;
         put!(self, r#"<g class="node" data-node="{}""#, Escaped(&card.id));
-        card.opens.iter().for_each(|graph| put!(self, r#" data-opens="{}""#, Escaped(graph)));
+        if let Some(graph) = &card.opens {
+            put!(self, r#" data-opens="{}""#, Escaped(graph));
+        }
         put!(self, ">");
-        self.rect("body", corner, width, face.height, RADIUS + 1);
-        let (r, across, down) = (RADIUS, width - 2 - 2 * RADIUS, HEADER - 1 - RADIUS);
+        self.rect("body", corner, width, measured.height, RADIUS + 1);
+        let r = RADIUS;
+        let across = width - 2 - 2 * RADIUS;
+        let down = HEADER - 1 - RADIUS;
         put!(self, r#"<path class="header" {} d="M{} {}v-{down}"#, paint(card), x + 1, y + HEADER);
         put!(self, r#"q0-{r} {r}-{r}h{across}q{r} 0 {r} {r}v{down}z"/>"#);
-        self.cut_text("title", corner + Point { x: PADDING + 2, y: 18 }, &face::title(card), &card.title);
-        self.cut_text("id", corner + Point { x: PADDING + 2, y: 33 }, &face::subtitle(card), &card.id);
+        self.cut_text("title", corner + Point { x: PADDING + 2, y: 18 }, &metrics::title(card), &card.title);
+        self.cut_text("id", corner + Point { x: PADDING + 2, y: 33 }, &metrics::subtitle(card), &card.id);
         if card.is_latent {
-            let (x, y) = (x + width - 19, y + 20);
+            let x = x + width - 19;
+            let y = y + 20;
             put!(self, r#"<path class="clock" d="M{x} {y}m0-5v5l3 2m-3-10.5a8.5 8.5 0 1 0 .01 0"/>"#);
         }
-        for (sockets, offsets, edge) in [(&card.inputs, &face.inputs, x), (&card.outputs, &face.outputs, x + width)] {
+        for (sockets, offsets, edge) in
+            [(&card.inputs, &measured.inputs, x), (&card.outputs, &measured.outputs, x + width)]
+        {
             for (socket, offset) in sockets.iter().zip(offsets).filter_map(|(socket, &offset)| Some((socket, offset?)))
             {
                 self.pin(socket, Point { x: edge, y: y + offset }, edge == x);
             }
         }
         if let Some(comment) = &card.comment {
-            let top = Point { x, y: y - face.above };
+            let top = Point { x, y: y - measured.above };
             put!(self, "<g><title>{}</title>", Escaped(comment));
-            self.rect("bubble", top, width, height_of(face.comment.len()), 6);
+            self.rect("bubble", top, width, height_of(measured.comment.len()), 6);
             put!(self, r#"<path class="bubble" d="M{} {}h14l-7 8z"/>"#, x + 14, y - 11);
-            self.lines(face.comment.iter().map(|line| ("said", line)), top);
+            self.lines(measured.comment.iter().map(|line| ("said", line)), top);
             put!(self, "</g>");
         }
-        if let Some(mark) = card.marks.first() {
-            self.rect(&format!("ring {}", class(mark.severity)), corner, width, face.height, RADIUS + 1);
+        if let Some(annotation) = card.annotations.first() {
+            self.rect(&format!("ring {}", class(annotation.severity)), corner, width, measured.height, RADIUS + 1);
         }
-        self.marks(&card.marks, &face.marks, corner + Point { x: 0, y: face.height + 6 }, width);
+        self.annotations(
+            &card.annotations,
+            &measured.annotations,
+            corner + Point { x: 0, y: measured.height + 6 },
+            width,
+        );
         put!(self, "</g>\n");
     }
 
-    /// `edge` is where its wires meet the card.
+    /// Draws a pin. `edge` is where its wires meet the card.
     fn pin(&mut self, socket: &Socket, edge: Point, is_input: bool) {
         let (side, inward) = if is_input { ("in", 1) } else { ("out", -1) };
-        let (x, y, colour) = (edge.x + 14 * inward, edge.y, socket.colour);
+        let x = edge.x + 14 * inward;
+        let y = edge.y;
+        let colour = socket.colour;
         put!(self, r#"<g class="pin" data-pin="{}" data-side="{side}">"#, Escaped(&socket.name));
         let is_set = socket.wire.is_some() || matches!(socket.field, Some(Field::Expression(_)));
         let paint = format!(r#"fill="{}" stroke="{colour}""#, if is_set { colour } else { "#15171b" });
@@ -174,7 +210,11 @@ impl Svg {
                 let braces = "m-2-6q-2 0-2 2.5t-2 3.5q2 1 2 3.5t2 2.5m4 0q2 0 2-2.5t2-3.5q-2-1-2-3.5t-2-2.5";
                 put!(self, r#"<path fill="none" stroke="{colour}" d="M{x} {y}{braces}"/>"#);
             }
-            Shape::Array => [-6, -2, 2].into_iter().for_each(|left| self.bars(x + left, y, 3, colour)),
+            Shape::Array => {
+                for left in [-6, -2, 2] {
+                    self.bars(x + left, y, 3, colour);
+                }
+            }
             Shape::Map(values) => {
                 self.bars(x - 6, y, 3, colour);
                 self.bars(x - 2, y, 7, values);
@@ -185,12 +225,12 @@ impl Svg {
             put!(self, r#"<line x1="{}" y1="{y}" x2="{}" y2="{y}""#, edge.x - inward, x - 5 * inward);
             put!(self, r#" stroke="{colour}" stroke-width="{width}"/>"#);
         }
-        let label = face::label(socket);
+        let label = metrics::label(socket);
         if !label.is_empty() {
             let whole = socket.ty.as_ref().map_or(socket.name.to_string(), |ty| format!("{}: {ty}", socket.name));
             self.cut_text(side, edge + Point { x: INSET * inward, y: 4 }, &label, &whole);
         }
-        if let Some((field, (text, start, width))) = socket.field.as_ref().zip(face::field(socket)) {
+        if let Some((field, (text, start, width))) = socket.field.as_ref().zip(metrics::field(socket)) {
             let kind = match field {
                 Field::Default(_) => "default",
                 Field::Value(_) => "value",
@@ -202,23 +242,26 @@ impl Svg {
         put!(self, "</g>");
     }
 
-    /// Three, one above another, which make the socket of an array or a map.
+    /// Draws three bars, one above another. The socket of an array or a map is made of these.
     fn bars(&mut self, x: i64, y: i64, width: i64, colour: Colour) {
         let bar = format!("h{width}v3h-{width}z");
         put!(self, r#"<path fill="{colour}" d="M{x} {y}m0-5.5{bar}m0 4{bar}m0 4{bar}"/>"#);
     }
 
-    /// A box of messages, with their help in its tooltip.
-    fn marks(&mut self, marks: &[Mark], lines: &[(Severity, String)], corner: Point, width: i64) {
-        let Some(first) = marks.first() else { return };
-        let whole = marks.iter().flat_map(|mark| [Some(&*mark.message), mark.help.as_deref()]).flatten();
+    /// Draws a box of diagnostics, with their help in its tooltip.
+    fn annotations(&mut self, annotations: &[Annotation], lines: &[(Severity, String)], corner: Point, width: i64) {
+        let Some(first) = annotations.first() else { return };
+        let whole = annotations
+            .iter()
+            .flat_map(|annotation| [Some(&*annotation.message), annotation.help.as_deref()])
+            .flatten();
         put!(self, r#"<g class="problems"><title>{}</title>"#, Escaped(&whole.collect::<Vec<_>>().join("\n")));
         self.rect(class(first.severity), corner, width, height_of(lines.len()), 5);
         self.lines(lines.iter().map(|(severity, line)| (class(*severity), line)), corner);
         put!(self, "</g>");
     }
 
-    /// In the box at `corner`, each with its class.
+    /// Draws lines of text in the box at `corner`. Each comes with its CSS class.
     fn lines<'l>(&mut self, lines: impl Iterator<Item = (&'l str, &'l String)>, corner: Point) {
         for ((class, line), row) in lines.zip(0..) {
             self.text(class, corner + Point { x: PADDING, y: 18 + LINE * row }, line);
@@ -229,7 +272,7 @@ impl Svg {
         self.cut_text(class, at, text, text);
     }
 
-    /// With the `whole` as a tooltip, if that says more.
+    /// Draws `text`, with `whole` as its tooltip if they differ.
     fn cut_text(&mut self, class: &str, Point { x, y }: Point, text: &str, whole: &str) {
         put!(self, r#"<text class="{class}" x="{x}" y="{y}">{}"#, Line(text));
         if whole != text {
@@ -246,15 +289,15 @@ impl Svg {
 /// The attributes that colour a card's header. A variable's has the tint of its type.
 fn paint(card: &Card) -> String {
     let colour = match card.kind {
-        Kind::Event => "#a32a2a",
-        Kind::Terminal => "#7a3a96",
-        Kind::Call => "#2f6497",
-        Kind::Pure => "#467a3c",
-        Kind::Flow | Kind::Comment => "#5a606b",
-        Kind::Cast => "#15787a",
-        Kind::Struct => "#2b4482",
-        Kind::Unknown => "#3a3033",
-        Kind::Variable => {
+        CardKind::Event => "#a32a2a",
+        CardKind::Terminal => "#7a3a96",
+        CardKind::Call => "#2f6497",
+        CardKind::Pure => "#467a3c",
+        CardKind::Flow | CardKind::Comment => "#5a606b",
+        CardKind::Cast => "#15787a",
+        CardKind::Struct => "#2b4482",
+        CardKind::Unknown => "#3a3033",
+        CardKind::Variable => {
             let value = card.outputs.iter().find(|socket| socket.shape != Shape::Exec);
             return format!(r#"fill="{}" fill-opacity=".3""#, value.map_or("#fff", |socket| socket.colour));
         }

@@ -15,7 +15,8 @@ pub enum Font {
 }
 
 impl Font {
-    /// In pixels. The viewer chooses the typeface, so this goes by the widest in common use: Verdana and DejaVu.
+    /// The width of `text` in pixels. The viewer chooses the typeface, so this assumes the widest in common use:
+    /// Verdana and DejaVu.
     pub fn width(self, text: &str) -> i64 {
         (text.chars().map(|each| self.advance(each)).sum::<i64>() + 99) / 100
     }
@@ -28,9 +29,10 @@ impl Font {
         }
     }
 
-    /// At most `most` lines, broken between words where there are any.
+    /// Wraps `text` into at most `most` lines, broken between words where there are any.
     pub fn wrap(self, text: &str, width: i64, most: usize) -> Vec<String> {
-        let (mut lines, mut rest) = (Vec::new(), text.trim());
+        let mut lines = Vec::new();
+        let mut rest = text.trim();
         while !rest.is_empty() && lines.len() + 1 < most {
             let fitting = self.fitting(rest, width).max(rest.ceil_char_boundary(1));
             let is_whole = fitting == rest.len() || rest[fitting..].starts_with([' ', '\n']);
@@ -39,21 +41,25 @@ impl Font {
             lines.push(rest[..end].to_owned());
             rest = rest[end..].trim_start();
         }
-        lines.extend((!rest.is_empty()).then(|| self.cut(rest, width).into_owned()));
+        if !rest.is_empty() {
+            lines.push(self.cut(rest, width).into_owned());
+        }
         lines
     }
 
-    /// How many bytes fit.
+    /// How many bytes of `text` fit in `width`.
     fn fitting(self, text: &str, width: i64) -> usize {
         let mut room = width * 100;
-        let overflows = |&(_, each): &(usize, char)| {
-            room -= self.advance(each);
-            room < 0
-        };
-        text.char_indices().find(overflows).map_or(text.len(), |(at, _)| at)
+        for (at, character) in text.char_indices() {
+            room -= self.advance(character);
+            if room < 0 {
+                return at;
+            }
+        }
+        text.len()
     }
 
-    /// In hundredths of a pixel.
+    /// The width of a character, in hundredths of a pixel.
     fn advance(self, character: char) -> i64 {
         let hundredths_of_size = match (character, character.width()) {
             ('\u{1F000}'..='\u{1FFFF}', _) => 130,
@@ -70,20 +76,21 @@ impl Font {
             _ if character.is_lowercase() => 80,
             _ => 104,
         };
-        // Bold is a seventh wider.
-        hundredths_of_size
-            * match self {
-                Font::Heading => 21,
-                Font::Title => 15,
-                Font::Plain | Font::Code => 12,
-            }
+        // The font's size in pixels, plus a seventh for the bold ones, which are that much wider.
+        let size = match self {
+            Font::Heading => 21,
+            Font::Title => 15,
+            Font::Plain | Font::Code => 12,
+        };
+        hundredths_of_size * size
     }
 }
 
-/// For an attribute or a tooltip, where line breaks and tabs can stay. XML has no way to spell the other control characters.
+/// Escapes text for an attribute or a tooltip, where line breaks and tabs can stay. XML cannot hold the other control
+/// characters.
 pub struct Escaped<'a>(pub &'a str);
 
-/// For one line of a picture.
+/// Escapes text for one line of a picture, where a line break is shown as `↵`.
 pub struct Line<'a>(pub &'a str);
 
 impl Display for Escaped<'_> {
@@ -107,7 +114,7 @@ fn escape(character: char, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         '>' => out.write_str("&gt;"),
         '&' => out.write_str("&amp;"),
         '"' => out.write_str("&quot;"),
-        // Unicode has a picture of each, in the same order.
+        // Unicode has a visible symbol for each control character, in the same order.
         '\0'..' ' => out.write_char(char::from_u32(u32::from('␀') + u32::from(character)).unwrap_or_default()),
         '\u{FFFE}' | '\u{FFFF}' => out.write_char(char::REPLACEMENT_CHARACTER),
         _ if bpvm_vm::internal::is_unprintable(character) => out.write_char(char::REPLACEMENT_CHARACTER),

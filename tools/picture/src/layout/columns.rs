@@ -1,13 +1,14 @@
 //! Gives each card that has no `at` a column, so that as many wires as possible lead to the right.
 
-use crate::face::Face;
-use crate::model::{Diagram, Kind, Wire};
 use bpvm_compiler::order;
 
-/// The cards that have no `at`, and the wires among them.
-pub struct Net<'n> {
+use crate::metrics::CardMetrics;
+use crate::model::{CardKind, Diagram, Wire};
+
+/// The graph to lay out: the cards that have no `at`, and the wires among them.
+pub struct LayoutGraph<'n> {
     pub wires: &'n [Wire],
-    pub faces: &'n [Face],
+    pub metrics: &'n [CardMetrics],
     pub cards: Vec<usize>,
     pub is_pure: Vec<bool>,
     /// For each card, its wires in the order of its sockets.
@@ -15,31 +16,33 @@ pub struct Net<'n> {
     pub entering: Vec<Vec<usize>>,
     /// The cards at which chains start, events first.
     pub starts: Vec<usize>,
-    /// As the cards would run. Only a wire that goes against this order leads back.
+    /// The cards in the order in which they would run. Only a wire that goes against this order leads back.
     pub order: Vec<usize>,
     pub columns: Vec<usize>,
 }
 
-impl<'n> Net<'n> {
-    pub fn new(diagram: &'n Diagram, faces: &'n [Face]) -> Self {
-        let (wires, count) = (&diagram.wires[..], faces.len());
+impl<'n> LayoutGraph<'n> {
+    pub fn new(diagram: &'n Diagram, metrics: &'n [CardMetrics]) -> Self {
+        let wires = &diagram.wires[..];
+        let count = metrics.len();
         let is_free = |card: usize| diagram.cards[card].at.is_none();
-        let (mut leaving, mut entering) = (vec![Vec::new(); count], vec![Vec::new(); count]);
+        let mut leaving = vec![Vec::new(); count];
+        let mut entering = vec![Vec::new(); count];
         for (index, wire) in
             wires.iter().enumerate().filter(|(_, wire)| is_free(wire.from.card) && is_free(wire.to.card))
         {
             leaving[wire.from.card].push(index);
             entering[wire.to.card].push(index);
         }
-        for (card, face) in faces.iter().enumerate() {
-            leaving[card].sort_by_key(|&wire| face.output(wires[wire].from.socket));
-            entering[card].sort_by_key(|&wire| face.input(wires[wire].to.socket));
+        for (card, measured) in metrics.iter().enumerate() {
+            leaving[card].sort_by_key(|&wire| measured.output(wires[wire].from.socket));
+            entering[card].sort_by_key(|&wire| measured.input(wires[wire].to.socket));
         }
         let cards: Vec<_> = (0..count).filter(|&card| is_free(card)).collect();
         let is_pure: Vec<_> = diagram.cards.iter().map(|card| card.is_pure()).collect();
-        let mut net = Net {
+        let mut graph = LayoutGraph {
             wires,
-            faces,
+            metrics,
             cards,
             is_pure,
             leaving,
@@ -48,12 +51,12 @@ impl<'n> Net<'n> {
             order: vec![],
             columns: vec![0; count],
         };
-        net.starts = net.cards.iter().copied().filter(|&card| net.is_start(card)).collect();
-        net.starts.sort_by_key(|&card| !matches!(diagram.cards[card].kind, Kind::Event | Kind::Terminal));
-        net.order = net.running_order();
-        net.order.retain(|&card| is_free(card));
-        net.assign_columns();
-        net
+        graph.starts = graph.cards.iter().copied().filter(|&card| graph.is_start(card)).collect();
+        graph.starts.sort_by_key(|&card| !matches!(diagram.cards[card].kind, CardKind::Event | CardKind::Terminal));
+        graph.order = graph.running_order();
+        graph.order.retain(|&card| is_free(card));
+        graph.assign_columns();
+        graph
     }
 
     /// The exec wires that leave a card.
@@ -84,20 +87,27 @@ impl<'n> Net<'n> {
     fn postorder(&self, mut roots: Vec<usize>, next: impl Fn(usize) -> Vec<usize>) -> Vec<usize> {
         // Item 0 leads to the roots, and the cards follow it.
         let mut items = |item: usize| item.checked_sub(1).map_or_else(|| std::mem::take(&mut roots), &next);
-        let order = order::sort(self.faces.len() + 1, |item| items(item).into_iter().map(|card| card + 1));
+        let order = order::sort(self.metrics.len() + 1, |item| items(item).into_iter().map(|card| card + 1));
         order.sorted.into_iter().filter_map(|item| item.checked_sub(1)).collect()
     }
 
-    /// Each card goes as far left as it can. Then those that no chain leads to move up to what they feed.
+    /// Puts each card as far left as it can go. Then moves pure cards and starts to the right, next to what they lead
+    /// to.
     fn assign_columns(&mut self) {
-        let (mut columns, mut turns) = (std::mem::take(&mut self.columns), vec![0; self.faces.len()]);
-        self.order.iter().enumerate().for_each(|(turn, &card)| turns[card] = turn);
+        let mut columns = std::mem::take(&mut self.columns);
+        let mut ranks = vec![0; self.metrics.len()];
+        for (rank, &card) in self.order.iter().enumerate() {
+            ranks[card] = rank;
+        }
         let ahead = |card: usize| {
-            let (next, turns) = (self.leaving[card].iter().map(|&wire| self.wires[wire].to.card), &turns);
-            next.filter(move |&next| turns[next] > turns[card])
+            let next = self.leaving[card].iter().map(|&wire| self.wires[wire].to.card);
+            let ranks = &ranks;
+            next.filter(move |&next| ranks[next] > ranks[card])
         };
         for &card in &self.order {
-            ahead(card).for_each(|next| columns[next] = columns[next].max(columns[card] + 1));
+            for next in ahead(card) {
+                columns[next] = columns[next].max(columns[card] + 1);
+            }
         }
         for &card in self.order.iter().rev().filter(|&&card| self.is_pure[card] || self.is_start(card)) {
             columns[card] = ahead(card).map(|next| columns[next] - 1).min().unwrap_or(columns[card]);

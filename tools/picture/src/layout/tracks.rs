@@ -1,29 +1,29 @@
-//! Keeps what each column of a block holds, and finds level lanes through them for the wires that pass.
+//! Records what each column of a component holds, and finds tracks: horizontal gaps in which a wire can cross columns.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use foldhash::HashMap;
 
-use crate::model::End;
+use crate::model::Endpoint;
 
-/// Between a lane and anything else.
+/// The least distance between a track and anything else.
 pub const CLEARANCE: i64 = 14;
 
-pub struct Lanes {
-    /// For each column, the top and bottom of each card and lane.
+pub struct Tracks {
+    /// For each column, the top and bottom of each card and track.
     taken: Vec<BTreeMap<i64, i64>>,
-    /// The lane that the wires from an output share, and the column that it has reached.
-    trunks: HashMap<End, (i64, usize)>,
+    /// The track that the wires from an output share, and the column that it has reached.
+    trunks: HashMap<Endpoint, (i64, usize)>,
     /// How many more times a column may be looked at. Many wires across many columns would take quadratic time, so the
-    /// last of them do without lanes.
+    /// last of them do without tracks.
     budget: usize,
 }
 
-impl Lanes {
+impl Tracks {
     pub fn new(columns: usize, cards: usize) -> Self {
         let budget = (cards * 1000).min(1_000_000 + cards * 20);
-        Lanes { taken: vec![BTreeMap::new(); columns], trunks: HashMap::default(), budget }
+        Tracks { taken: vec![BTreeMap::new(); columns], trunks: HashMap::default(), budget }
     }
 
     /// The bottom of the lowest thing in a column.
@@ -35,9 +35,11 @@ impl Lanes {
         self.taken[column].insert(top, bottom);
     }
 
-    /// A lane from an output across `columns`: that of its other wires, else level with either end, else the highest below.
-    pub fn ahead(&mut self, from: End, columns: Range<usize>, ends: [i64; 2]) -> Option<i64> {
-        let (upper, lower) = (ends[0].min(ends[1]), ends[0].max(ends[1]));
+    /// Reserves a track from an output across `columns`. It prefers the track of that output's other wires, then one
+    /// level with either end, then the highest one below.
+    pub fn ahead(&mut self, from: Endpoint, columns: Range<usize>, ends: [i64; 2]) -> Option<i64> {
+        let upper = ends[0].min(ends[1]);
+        let lower = ends[0].max(ends[1]);
         if let Some(&(y, reached)) = self.trunks.get(&from)
             && self.obstacle(reached..columns.end, y)?.is_none()
         {
@@ -50,7 +52,7 @@ impl Lanes {
         Some(y)
     }
 
-    /// The highest lane that is no higher than `y`.
+    /// Reserves the highest free track that is no higher than `y`.
     pub fn below(&mut self, columns: Range<usize>, mut y: i64) -> Option<i64> {
         while let Some(bottom) = self.obstacle(columns.clone(), y)? {
             y = bottom + CLEARANCE;
@@ -59,11 +61,14 @@ impl Lanes {
     }
 
     fn reserve(&mut self, columns: Range<usize>, y: i64) -> i64 {
-        columns.for_each(|column| self.take(column, y, y));
+        for column in columns {
+            self.take(column, y, y);
+        }
         y
     }
 
-    /// The bottom of the first thing in the way at `y`, if any. Gives nothing at all once the budget is spent.
+    /// Returns the bottom of the first thing in the way at `y`, if any. The outer `None` means that the budget is
+    /// spent.
     fn obstacle(&mut self, columns: Range<usize>, y: i64) -> Option<Option<i64>> {
         for column in columns {
             self.budget = self.budget.checked_sub(1)?;

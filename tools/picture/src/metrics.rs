@@ -1,18 +1,19 @@
-//! Measures a card: how large it is, where its sockets are, and how its notes wrap.
+//! Measures a card: how large it is, where its sockets are, and how its comment and diagnostics wrap.
 
 use std::borrow::Cow;
 
-use super::model::{Card, Field, Kind, Mark, Point, Shape, Socket};
-use super::text::Font;
 use bpvm_compiler::Severity;
+
+use crate::model::{Annotation, Card, CardKind, Field, Point, Shape, Socket};
+use crate::text::Font;
 
 pub const HEADER: i64 = 40;
 pub const LINE: i64 = 16;
-/// Between a card's edge and the label of a socket.
+/// The distance from a card's edge to the label of a socket.
 pub const INSET: i64 = 27;
-/// Between a box and the text in it.
+/// The distance from a box's edge to the text in it.
 pub const PADDING: i64 = 10;
-/// What a clock takes of a header.
+/// The width that a latent node's clock icon takes in its header.
 const CLOCK: i64 = 26;
 const ROW: i64 = 24;
 
@@ -21,12 +22,12 @@ const WIDEST_TITLE: i64 = 300;
 const WIDEST_LABEL: i64 = 180;
 const WIDEST_FIELD: i64 = 340;
 
-/// The most that `size` can make of a node. A `Comment` may be larger.
+/// The largest width or height that `size` can give a node. A `Comment` may be larger.
 const LARGEST: i64 = 2000;
-const MOST_LINES: usize = 8;
-const MOST_MARKS: usize = 4;
+const MAX_LINES: usize = 8;
+const MAX_ANNOTATIONS: usize = 4;
 
-pub struct Face {
+pub struct CardMetrics {
     pub width: i64,
     pub height: i64,
     /// How far below the top each socket is, unless it is left out.
@@ -35,15 +36,16 @@ pub struct Face {
     /// The lines of the bubble above it, or of a `Comment`'s heading.
     pub comment: Vec<String>,
     /// The lines of the problems below it.
-    pub marks: Vec<(Severity, String)>,
-    /// The room that those take.
+    pub annotations: Vec<(Severity, String)>,
+    /// The height that the comment takes above the card, and that the problems take below it.
     pub above: i64,
     pub below: i64,
 }
 
-impl Face {
+impl CardMetrics {
     pub fn new(card: &Card) -> Self {
-        let (inputs, outputs) = (shown(&card.inputs), shown(&card.outputs));
+        let inputs = shown(&card.inputs);
+        let outputs = shown(&card.outputs);
         let rows = inputs.len().max(outputs.len());
         let row = |row: usize| {
             let input = inputs.get(row).map_or(0, |&index| input_width(&card.inputs[index]));
@@ -52,34 +54,36 @@ impl Face {
         };
         let header = Font::Title.width(&title(card)).max(Font::Plain.width(&subtitle(card)));
         let comment = card.comment.as_deref().unwrap_or_default();
-        let notes = if card.marks.is_empty() { Font::Plain.width(comment).min(200) } else { 240 };
+        let notes = if card.annotations.is_empty() { Font::Plain.width(comment).min(200) } else { 240 };
         let least = (header + i64::from(card.is_latent) * CLOCK).max(notes).max(80) + 2 * PADDING + 4;
         let mut size = Point { x: (0..rows).map(row).fold(least, i64::max), y: HEADER + ROW * rows as i64 + 10 };
-        let (lines, above);
-        if card.kind == Kind::Comment {
+        let lines;
+        let above;
+        if card.kind == CardKind::Comment {
             size.x = card.size.map_or((Font::Title.width(comment) + 2 * PADDING).clamp(least, 560), |size| size.x);
-            lines = Font::Title.wrap(comment, size.x - 2 * PADDING, MOST_LINES);
-            (size.y, above) = (card.size.map_or(0, |size| size.y).max(height_of(lines.len().max(1))), 0);
+            lines = Font::Title.wrap(comment, size.x - 2 * PADDING, MAX_LINES);
+            size.y = card.size.map_or(0, |size| size.y).max(height_of(lines.len().max(1)));
+            above = 0;
         } else {
             let given = card.size.unwrap_or_default();
             size = Point { x: size.x.max(given.x.min(LARGEST)), y: size.y.max(given.y.min(LARGEST)) };
-            lines = Font::Plain.wrap(comment, size.x - 2 * PADDING, MOST_LINES);
+            lines = Font::Plain.wrap(comment, size.x - 2 * PADDING, MAX_LINES);
             above = if lines.is_empty() { 0 } else { height_of(lines.len()) + 10 };
         }
-        let marks = mark_lines(&card.marks, size.x);
-        Face {
+        let annotations = annotation_lines(&card.annotations, size.x);
+        CardMetrics {
             width: size.x,
             height: size.y,
             inputs: offsets(&inputs, card.inputs.len()),
             outputs: offsets(&outputs, card.outputs.len()),
             comment: lines,
             above,
-            below: if marks.is_empty() { 0 } else { height_of(marks.len()) + 6 },
-            marks,
+            below: if annotations.is_empty() { 0 } else { height_of(annotations.len()) + 6 },
+            annotations,
         }
     }
 
-    /// Of a socket that is wired, and so is shown.
+    /// The distance of an input socket from the card's top. The socket must be shown, as any wired one is.
     pub fn input(&self, socket: usize) -> i64 {
         self.inputs[socket].unwrap_or_default()
     }
@@ -89,20 +93,22 @@ impl Face {
     }
 }
 
-/// Of a box with so many lines.
+/// The height of a box that holds this many lines.
 pub fn height_of(lines: usize) -> i64 {
     lines as i64 * LINE + 12
 }
 
 /// The messages, wrapped for a box of this width.
-pub fn mark_lines(marks: &[Mark], width: i64) -> Vec<(Severity, String)> {
-    let wrap = |mark: &Mark| {
-        let label = if mark.severity == Severity::Error { "error" } else { "warning" };
-        let lines = Font::Plain.wrap(&format!("{label}: {}", mark.message), width - 2 * PADDING, MOST_LINES);
-        lines.into_iter().map(|line| (mark.severity, line)).collect::<Vec<_>>()
+pub fn annotation_lines(annotations: &[Annotation], width: i64) -> Vec<(Severity, String)> {
+    let wrap = |annotation: &Annotation| {
+        let label = if annotation.severity == Severity::Error { "error" } else { "warning" };
+        let lines = Font::Plain.wrap(&format!("{label}: {}", annotation.message), width - 2 * PADDING, MAX_LINES);
+        lines.into_iter().map(|line| (annotation.severity, line)).collect::<Vec<_>>()
     };
-    let rest = marks.get(MOST_MARKS).map(|mark| (mark.severity, format!("and {} more", marks.len() - MOST_MARKS)));
-    marks.iter().take(MOST_MARKS).flat_map(wrap).chain(rest).collect()
+    let rest = annotations
+        .get(MAX_ANNOTATIONS)
+        .map(|annotation| (annotation.severity, format!("and {} more", annotations.len() - MAX_ANNOTATIONS)));
+    annotations.iter().take(MAX_ANNOTATIONS).flat_map(wrap).chain(rest).collect()
 }
 
 pub fn title(card: &Card) -> Cow<'_, str> {
@@ -113,7 +119,7 @@ pub fn subtitle(card: &Card) -> Cow<'_, str> {
     Font::Plain.cut(&card.id, WIDEST_TITLE)
 }
 
-/// The usual exec pins need none.
+/// The text beside a socket. The exec pins `In` and `Then` have none.
 pub fn label(socket: &Socket) -> Cow<'_, str> {
     let is_usual = socket.shape == Shape::Exec && matches!(&*socket.name, "In" | "Then");
     if is_usual { "".into() } else { Font::Plain.cut(&socket.name, WIDEST_LABEL) }
@@ -146,6 +152,8 @@ fn shown(sockets: &[Socket]) -> Vec<usize> {
 
 fn offsets(shown: &[usize], count: usize) -> Vec<Option<i64>> {
     let mut offsets = vec![None; count];
-    shown.iter().zip(0..).for_each(|(&index, row)| offsets[index] = Some(HEADER + 5 + ROW * row + ROW / 2));
+    for (&index, row) in shown.iter().zip(0..) {
+        offsets[index] = Some(HEADER + 5 + ROW * row + ROW / 2);
+    }
     offsets
 }
