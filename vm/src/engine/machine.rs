@@ -11,6 +11,7 @@ use crate::world::{StackTop, State};
 
 /// A world, while it runs.
 pub struct Machine<'w> {
+    /// Invariant: `state` was made for this program, so neither field may be replaced.
     pub program: &'w Linked,
     pub state: &'w mut State,
     pub(super) host: HostState<'w>,
@@ -38,8 +39,24 @@ pub(super) struct Cursor {
 pub type Outcome<T = ()> = Result<T, Box<Report>>;
 
 impl<'w> Machine<'w> {
+    /// # Panics
+    /// If the world was not made for this program.
     #[inline]
     pub fn new(program: &'w Linked, state: &'w mut State, host: HostState<'w>) -> Self {
+        state.objects.check_program(program);
+        // SAFETY: that was just checked.
+        unsafe { Self::new_unchecked(program, state, host) }
+    }
+
+    /// Like [`Machine::new`], for a host's calls, which can take only a few nanoseconds in all.
+    ///
+    /// # Safety
+    /// The world must have been made for this program.
+    #[inline]
+    pub unsafe fn new_unchecked(program: &'w Linked, state: &'w mut State, host: HostState<'w>) -> Self {
+        if cfg!(debug_assertions) {
+            state.objects.check_program(program);
+        }
         let StackTop { frame, depth_left } = state.stack.top;
         let at = Cursor { instr: program.executable.instrs.as_ptr(), frame, this: std::ptr::null_mut() };
         Self { program, state, host, at, depth_left, stop: None }
