@@ -255,12 +255,12 @@ impl Machine<'_> {
             let container = address.slot(0);
             let entry = &shapes[ty].entry;
             let (element, offset, width) = match *step {
-                // SAFETY: the verifier allows an index only into an array, and the next input is that index.
                 Step::Index { offset, .. } => {
+                    // SAFETY: the verifier allows an index only into an array, and the next input is that index.
                     (unsafe { self.array_element(container, ty, *inputs, intent) }?, offset, 1)
                 }
-                // SAFETY: the verifier allows a key only into a map, and the next inputs are that key.
                 Step::Key { ref key, offset } => {
+                    // SAFETY: the verifier allows a key only into a map, and the next inputs are that key.
                     (unsafe { self.map_value(container, ty, inputs, intent) }?, offset, key.len())
                 }
             };
@@ -279,9 +279,11 @@ impl Machine<'_> {
     #[inline(always)]
     unsafe fn array_element(&mut self, array: *mut u64, ty: TypeId, index: u64, intent: Intent) -> Resolved {
         let shapes = &*self.program.shapes;
+        // SAFETY: the slot is readable.
+        let value = unsafe { *array };
         // SAFETY: the slot holds a live array.
-        let (len, block) = unsafe { (heap::len(*array), Block::of(*array)) };
-        let Some(block) = block.filter(|_| index < len as u64) else {
+        let len = unsafe { heap::len(value) };
+        let Some(block) = Block::of(value).filter(|_| index < len as u64) else {
             return Ok(Err(Missing::Index { index: i64::from_slot(index), len }));
         };
         let entry = &shapes[ty].entry;
@@ -322,8 +324,8 @@ impl Machine<'_> {
         // SAFETY: the slot holds a live `ty`.
         let entries = unsafe { View::single(shapes, ty, *map) }.sparse();
         let value = match (heap.find(entries, key_view)?, intent) {
-            // SAFETY: the slot is writable and holds a `ty`, in which the position was just found.
             (Some(position), Intent::Change) => {
+                // SAFETY: the slot is writable and holds a `ty`, in which the position was just found.
                 unsafe { SparseMut::new(heap, shapes, ty, &mut *map).value_at(position) }?
             }
             (Some(position), _) => entries.value_slots(position),
