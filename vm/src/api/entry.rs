@@ -32,7 +32,8 @@ impl WorldMut<'_> {
         {
             let this = instance.vars.as_ptr();
             let write = |slots: &mut [u64]| args.pack(&mut Packer(slots.iter_mut()));
-            let machine = Machine::new(self.program, self.state, self.host);
+            // SAFETY: a `WorldMut` pairs a world with the program that it was made for.
+            let machine = unsafe { Machine::new_unchecked(self.program, self.state, self.host) };
             // SAFETY: the callee was found for this instance's class, and for the widths of `P` and `O`. A cached one was found
             // in this program, whose id was checked above.
             let outcome = unsafe {
@@ -84,7 +85,8 @@ impl WorldMut<'_> {
         let Some(function) = self.program.layout.classes[class].function(method) else {
             return self.default_outputs(class, method, read);
         };
-        let machine = Machine::new(self.program, self.state, self.host);
+        // SAFETY: a `WorldMut` pairs a world with the program that it was made for.
+        let machine = unsafe { Machine::new_unchecked(self.program, self.state, self.host) };
         // SAFETY: the function comes from the method table of this instance's class.
         let outcome = unsafe { machine.call_from_host(function, vars.as_ptr(), write, read) };
         self.finish(outcome)

@@ -34,8 +34,8 @@ impl Element {
     }
 
     fn instr(self, handler: Handler, z: u64) -> Option<Instr> {
-        let shape = u32::from(u16::try_from(self.width).ok()?) << 16 | self.offset;
-        Some(Instr { handler, x: [shape, self.root.index()], y: self.index.word(), z })
+        let width_and_offset = u32::from(u16::try_from(self.width).ok()?) << 16 | self.offset;
+        Some(Instr { handler, x: [width_and_offset, self.root.index()], y: self.index.word(), z })
     }
 }
 
@@ -45,11 +45,11 @@ impl Element {
 /// `at` must be valid, and its instruction's `x` must come from [`Element::instr`], for this packing and root.
 #[inline(always)]
 unsafe fn element<const PACKING: usize, R: ResolveRoot>(at: Registers, index: u64) -> Option<(Block, *mut u8)> {
-    let [shape, root] = at.x();
+    let [width_and_offset, root] = at.x();
     // SAFETY: the root is verified to be an array, so it holds zero or a live block.
     let block = unsafe { Block::of(*R::resolve(at, root)?).filter(|block| index < block.header().len.into()) }?;
     let bytes = match PACKING {
-        STRIDED => (index as usize * (shape >> 16) as usize + (shape & 0xFFFF) as usize) * 8,
+        STRIDED => (index as usize * (width_and_offset >> 16) as usize + (width_and_offset & 0xFFFF) as usize) * 8,
         _ => index as usize * [1, 4, 8][PACKING],
     };
     // SAFETY: the index is below the length, and the size of an element is the array's own.
