@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::import;
+use crate::api::import;
 use crate::kismet::{Function, Generics, Input, all, find};
 use crate::types::Ty;
 
