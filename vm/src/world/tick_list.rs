@@ -25,8 +25,8 @@ impl Ticker {
     }
 }
 
-/// Identifies the contents of a tick list. Two lists with the same version are equal, even if they are of different worlds:
-/// the default is the empty list's, and every change takes one that the process has not used before.
+/// Identifies the contents of a tick list. Two lists with the same version are equal, even if they are of different
+/// worlds: the default is the empty list's, and every change takes one that the process has not used before.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct TickListVersion(u64);
 

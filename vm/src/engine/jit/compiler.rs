@@ -1,4 +1,5 @@
-//! Drives Cranelift. It owns the machine code and the tables that the code points into, and frees both with the program.
+//! Drives Cranelift. It owns the machine code and the tables that the code points into, and frees both with the
+//! program.
 #![allow(unsafe_code)]
 
 use std::any::Any;
@@ -36,8 +37,9 @@ pub struct Compiler {
 pub enum OnFailure {
     /// Leave the function to the interpreter, which gives the same results. Release builds do this.
     Interpret,
-    /// Report the failure and end the process. Tests and builds with debug assertions do this, since no output would show
-    /// the fallback. A panic is not enough: compiling can happen under a host node, or any other code that catches panics.
+    /// Report the failure and end the process. Tests and builds with debug assertions do this, since no output would
+    /// show the fallback. A panic is not enough: compiling can happen under a host node, or any other code that catches
+    /// panics.
     Abort,
 }
 
@@ -69,8 +71,8 @@ impl Compiler {
         Err(format!("this system does not let memory be made executable ({error})"))
     }
 
-    /// Returns the address of a [`NativeCode`](super::runtime::NativeCode), which lasts as long as the compiler, or `None`
-    /// if the function must be interpreted.
+    /// Returns the address of a [`NativeCode`](super::runtime::NativeCode), which lasts as long as the compiler, or
+    /// `None` if the function must be interpreted.
     pub fn compile(&mut self, environment: Environment<'_>, id: FunctionId, entry: EntryKind) -> Option<*mut u8> {
         let function = &environment.program.code.functions[id];
         // A panic leaves the module and the tables usable: at worst, they have entries that no code refers to.
@@ -113,7 +115,8 @@ impl Compiler {
     #[cold]
     fn fail(&self, subject: &str, reason: &str) {
         if let OnFailure::Abort = self.on_failure {
-            // A test harness captures `eprintln!`, and would lose the text on an abort. It names a thread after its test.
+            // A test harness captures `eprintln!`, and would lose the text on an abort. It names a thread after its
+            // test.
             let thread = std::thread::current();
             let thread = thread.name().unwrap_or("unnamed");
             let message = format!("bpvm: {subject} did not compile to machine code, on thread `{thread}`: {reason}\n");

@@ -26,8 +26,8 @@ impl Machine<'_> {
                 jit.osr_entries.get_unchecked(index)
             };
             let code = entry.code.load(Acquire);
-            // SAFETY: the cursor is at an op of its frame's function, and each of these calls keeps it so unless it faults.
-            // `entry` is that op's, so its code was compiled to start there.
+            // SAFETY: the cursor is at an op of its frame's function, and each of these calls keeps it so unless it
+            // faults. `entry` is that op's, so its code was compiled to start there.
             unsafe {
                 if code.is_null() && entry.countdown.load(Relaxed) == OsrEntry::NEVER {
                     self.advance()?;
@@ -41,8 +41,8 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Returns the fault that caused a side exit, if one did. Otherwise interprets the op at the exit: that op may be an
-    /// OSR entry itself, whose code would only exit again.
+    /// Returns the fault that caused a side exit, if one did. Otherwise interprets the op at the exit: that op may be
+    /// an OSR entry itself, whose code would only exit again.
     ///
     /// # Safety
     /// Native code must just have returned [`SIDE_EXIT`] on this machine.
@@ -57,8 +57,8 @@ impl Machine<'_> {
 
     /// Interprets from an OSR entry that has no code yet, and charges the work to its counter.
     ///
-    /// A run of handlers ends after a fixed number of jumps and calls. So the entries that follow the ends of runs are a
-    /// fair sample of where the time goes.
+    /// A run of handlers ends after a fixed number of jumps and calls. So the entries that follow the ends of runs are
+    /// a fair sample of where the time goes.
     ///
     /// # Safety
     /// As for [`Machine::run_with`], and the cursor must be at an op.
@@ -97,7 +97,7 @@ impl Machine<'_> {
         let at = self.at;
         let depth_left = self.depth_left;
         let fuel = self.fuel();
-        let linked = &self.program.executable.functions[self.decoded().function];
+        let linked_function = &self.program.executable.functions[self.decoded().function];
         let mut context = Context::new(self);
         // SAFETY: the code was compiled for this op, so it expects this frame. Nothing else uses the machine meanwhile.
         let fuel = unsafe { runtime::code_at(code)(context.lend(self), at.frame, at.this, fuel, depth_left.into()) };
@@ -108,12 +108,12 @@ impl Machine<'_> {
         self.state.heap.meter.set(fuel);
         // SAFETY: a frame that the interpreter runs in has a link, which native code does not overwrite.
         let Link { caller, results } = unsafe { link_of(at.frame).read_volatile() };
-        let kinds = &*linked.output_kinds;
+        let kinds = &*linked_function.output_kinds;
         self.at = caller;
         self.depth_left = depth_left + 1;
         if !kinds.is_empty() {
-            // SAFETY: `NativeCode` leaves its outputs just below the link. The verifier gave the call one result slot of
-            // the right kind for each, and the cursor is back in the frame that has those slots.
+            // SAFETY: `NativeCode` leaves its outputs just below the link. The verifier gave the call one result slot
+            // of the right kind for each, and the cursor is back in the frame that has those slots.
             unsafe {
                 let outputs = std::slice::from_raw_parts(at.frame.sub(LINK + kinds.len()), kinds.len());
                 let results = std::slice::from_raw_parts(results, kinds.len());

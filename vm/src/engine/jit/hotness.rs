@@ -44,8 +44,8 @@ pub struct Jit {
 pub(super) struct OsrEntry {
     /// Null until it has been compiled.
     pub code: AtomicPtr<u8>,
-    /// How many more jumps and calls to interpret from here before compiling, or one of the constants below. Threads may
-    /// lose one another's updates, which only delays compiling.
+    /// How many more jumps and calls to interpret from here before compiling, or one of the constants below. Threads
+    /// may lose one another's updates, which only delays compiling.
     pub countdown: AtomicU32,
 }
 
@@ -76,10 +76,10 @@ impl Jit {
         for function in program.code.functions.items() {
             osr_entries.extend(osr_entries_of(function, threshold));
         }
-        let call_targets = program.executable.functions.items().iter().map(|linked| CallTarget {
+        let call_targets = program.executable.functions.items().iter().map(|linked_function| CallTarget {
             code: AtomicPtr::default(),
-            frame_bytes: ((linked.slots + LINK) * 8) as u32,
-            shape: linked.shape,
+            frame_bytes: ((linked_function.slots + LINK) * 8) as u32,
+            shape: linked_function.shape,
         });
         let jit = Self {
             osr_entries: osr_entries.into(),
@@ -134,8 +134,8 @@ impl Jit {
     #[cold]
     pub(super) fn compile(&self, program: &Linked, id: FunctionId, label: Label, leaves: &[&Leaf]) {
         let function = &program.code.functions[id];
-        let linked = &program.executable.functions[id];
-        let entries = &self.osr_entries[linked.entry..][..function.ops.len()];
+        let linked_function = &program.executable.functions[id];
+        let entries = &self.osr_entries[linked_function.entry..][..function.ops.len()];
         let mut compiler = self.compiler.lock().unwrap_or_else(PoisonError::into_inner);
         // Another thread may have compiled it while this one waited.
         if !entries[label.index()].code.load(Acquire).is_null() {
@@ -145,14 +145,15 @@ impl Jit {
         let environment = Environment { program, call_targets: self.call_targets.items(), leaves };
         let code = if label == Label(0) {
             let for_calls = compiler.compile(environment, id, EntryKind::Call);
-            // Only the interpreter checks that a wide frame fits on the stack, so native code may not call such a function.
+            // Only the interpreter checks that a wide frame fits on the stack, so native code may not call such a
+            // function.
             if let Some(code) = for_calls
-                && !linked.is_wide()
+                && !linked_function.is_wide()
             {
                 self.call_targets[id].code.store(code, Release);
             }
             // The code for calls starts by clearing slots. If a loop also starts here, its slots must be kept.
-            if linked.cleared.is_empty() || !loop_headers(function)[0] {
+            if linked_function.cleared.is_empty() || !loop_headers(function)[0] {
                 for_calls
             } else {
                 compiler.compile(environment, id, EntryKind::Loop(label))
@@ -179,8 +180,8 @@ fn is_small_enough(function: &Function) -> bool {
     function.ops.len() <= MAX_OPS && function.slots.len() <= MAX_SLOTS
 }
 
-/// Whether the interpreter gains by switching to the function's native code. The switch costs a little, and so does each
-/// slow path. A native caller always gains.
+/// Whether the interpreter gains by switching to the function's native code. The switch costs a little, and so does
+/// each slow path. A native caller always gains.
 fn is_worth_entering(program: &Linked, function: &Function) -> bool {
     const MIN_OPS_PER_SLOW_PATH: usize = 4;
 

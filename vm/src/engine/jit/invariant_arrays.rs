@@ -1,5 +1,5 @@
-//! Finds loop-invariant arrays: those indexed in a loop in which no array can move, grow or become shared. Their addresses
-//! and lengths are hoisted into registers, so that reaching an element takes one comparison.
+//! Finds loop-invariant arrays: those indexed in a loop in which no array can move, grow or become shared. Their
+//! addresses and lengths are hoisted into registers, so that reaching an element takes one comparison.
 #![forbid(unsafe_code)]
 
 use std::ops::RangeInclusive;

@@ -18,8 +18,8 @@ const MAX_PASSES: usize = 64;
 
 /// All that the translator needs to know about a function.
 pub struct Analysis {
-    /// The slots that may live in registers: the plain ones that no place or `ref` can reach. All others are always in the
-    /// frame, and only there.
+    /// The slots that may live in registers: the plain ones that no place or `ref` can reach. All others are always in
+    /// the frame, and only there.
     pub promoted: SlotSet,
     pub strategies: Table<Label, Strategy>,
     pub live_before: Table<Label, Liveness>,

@@ -3,7 +3,8 @@
 //! Native code uses the interpreter's frames, and does only the common case of each op. It has two ways to do the rest:
 //!
 //! - The *slow path* calls [`Machine::step`](super::machine::Machine::step) for one op, and then carries on natively.
-//! - A *side exit* makes every native call return at once. The interpreter carries on from that op, with the same frames.
+//! - A *side exit* makes every native call return at once. The interpreter carries on from that op, with the same
+//!   frames.
 //!
 //! So warnings, faults and limits are written once, and the host's stack holds nothing that the frames cannot. The
 //! interpreter returns to native code at an *OSR entry* (on-stack replacement): the start of a function or of a loop.

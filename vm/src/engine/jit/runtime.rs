@@ -2,8 +2,8 @@
 //!
 //! # A lent context
 //!
-//! Most of these functions need a *lent* context: the pointer that [`Context::lend`] returned for the native call that is
-//! in progress. The machine's owner is suspended in that call, so the function has the only access to the machine.
+//! Most of these functions need a *lent* context: the pointer that [`Context::lend`] returned for the native call that
+//! is in progress. The machine's owner is suspended in that call, so the function has the only access to the machine.
 #![allow(unsafe_code)]
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -16,14 +16,14 @@ use crate::fault::Cause;
 use crate::heap::{Block, PlainEntries, Shape};
 use crate::world::Instance;
 
-/// A compiled function. `this` is the slots of Self, and `depth_left` is how many more calls may nest. `fuel` is what the
-/// [`Meter`](crate::heap::Meter) has left, or -1 if that is negative.
+/// A compiled function. `this` is the slots of Self, and `depth_left` is how many more calls may nest. `fuel` is what
+/// the [`Meter`](crate::heap::Meter) has left, or -1 if that is negative.
 ///
 /// If the function returns, the result is the remaining fuel. Its outputs are then just below its frame's link, each
 /// holding a reference, and its own slots are released.
 ///
-/// Otherwise the result is [`SIDE_EXIT`]. The machine's cursor is then at the op to resume, and each frame that native code
-/// made has been given its link.
+/// Otherwise the result is [`SIDE_EXIT`]. The machine's cursor is then at the op to resume, and each frame that native
+/// code made has been given its link.
 pub type NativeCode =
     unsafe extern "C" fn(context: *mut Context, frame: *mut u64, this: *mut u64, fuel: i64, depth_left: u64) -> i64;
 
@@ -164,12 +164,12 @@ at_an_op! {
     }
 }
 
-/// Writes the link of a callee that has taken a side exit, so that the interpreter can return from it. A native call that
-/// returns normally needs no link.
+/// Writes the link of a callee that has taken a side exit, so that the interpreter can return from it. A native call
+/// that returns normally needs no link.
 ///
 /// # Safety
-/// `context` must be lent. `instr` must be the call, in the function whose frame and Self are given, and `callee` must be
-/// the frame that the call made.
+/// `context` must be lent. `instr` must be the call, in the function whose frame and Self are given, and `callee` must
+/// be the frame that the call made.
 pub unsafe extern "C" fn link_frame(
     context: *mut Context,
     frame: *mut u64,

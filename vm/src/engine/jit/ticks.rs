@@ -20,9 +20,11 @@ impl Machine<'_> {
     pub(in crate::engine) unsafe fn tick_with(&mut self, jit: &Jit, mut tickers: &[Ticker]) {
         while let Some(&first) = tickers.first() {
             self.tick_late_before(first.serial);
-            if let Some((linked, code)) = compiled_tick(jit, self.program, first.class) {
+            if let Some((linked_function, code)) = compiled_tick(jit, self.program, first.class) {
                 // SAFETY: this is the `Tick` of the first actor's class, and `as_entry` cleans up after a fault.
-                let _ = unsafe { self.as_entry(|machine| machine.tick_same_class(jit, linked, code, &mut tickers)) };
+                let _ = unsafe {
+                    self.as_entry(|machine| machine.tick_same_class(jit, linked_function, code, &mut tickers))
+                };
             } else {
                 self.tick(first);
                 tickers = &tickers[1..];
@@ -34,12 +36,13 @@ impl Machine<'_> {
     /// after a side exit.
     ///
     /// # Safety
-    /// As for [`Machine::tick_with`], inside [`Machine::as_entry`]. `linked` and `code` must be the first actor's `Tick`.
+    /// As for [`Machine::tick_with`], inside [`Machine::as_entry`]. `linked_function` and `code` must be the first
+    /// actor's `Tick`.
     #[inline(always)]
     unsafe fn tick_same_class(
         &mut self,
         jit: &Jit,
-        linked: &LinkedFunction,
+        linked_function: &LinkedFunction,
         code: NativeCode,
         tickers: &mut &[Ticker],
     ) -> Result<(), Stop> {
@@ -48,10 +51,11 @@ impl Machine<'_> {
         let class = tickers[0].class;
         let instrs = self.program.executable.instrs.as_ptr();
         // Neither call can fail, since every limit allows at least one call.
-        // SAFETY: the frame is made for this function. The verifier allows `Tick` no outputs, so it needs no result slots.
+        // SAFETY: the frame is made for this function. The verifier allows `Tick` no outputs, so it needs no result
+        // slots.
         let frame = unsafe {
-            let frame = self.frame_for(linked)?;
-            self.push(linked, frame, outside.this, instrs, std::ptr::null())?;
+            let frame = self.frame_for(linked_function)?;
+            self.push(linked_function, frame, outside.this, instrs, std::ptr::null())?;
             frame
         };
         let fuel = self.fuel();

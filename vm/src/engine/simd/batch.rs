@@ -70,7 +70,8 @@ impl Batch {
         }
 
         self.mask_out_absent(machine, last.serial);
-        // SAFETY: each lane was a live actor when the frame's list was made, and those that are gone have been masked out.
+        // SAFETY: each lane was a live actor when the frame's list was made, and those that are gone have been masked
+        // out.
         unsafe { self.run_blocks(machine, tickers.len(), workspace) };
         let tick = machine.program.lanes.kernel(first.class).map(|kernel| kernel.function);
         machine.pay_steps(workspace.scratch.steps, tick);
@@ -145,15 +146,16 @@ impl Batch {
         #[cfg(feature = "threads")]
         if let threads @ 2.. = super::threads::thread_count(&job, machine.state.settings.threads) {
             let Workspace { scratch, worker_scratch, .. } = workspace;
-            // SAFETY: the lanes are live. The scheduler gives a batch only kernels that commute, and one group to a block.
+            // SAFETY: the lanes are live. The scheduler gives a batch only kernels that commute, and one group to a
+            // block.
             return unsafe { super::threads::run(job, threads, &machine.state.objects, scratch, worker_scratch) };
         }
         // SAFETY: the lanes are live, and this thread has the whole world to itself.
         unsafe { job.run(WorldAccess::Machine(machine), &mut workspace.scratch) };
     }
 
-    /// Finishes the calls that took side exits, in spawn order. At a hazard, or when the budget is spent, it finishes the
-    /// current call and rolls back all later actors. Returns how many actors have had their turn.
+    /// Finishes the calls that took side exits, in spawn order. At a hazard, or when the budget is spent, it finishes
+    /// the current call and rolls back all later actors. Returns how many actors have had their turn.
     ///
     /// # Safety
     /// The workspace must be as [`Batch::run_blocks`] left it, for these actors and this machine.
@@ -191,8 +193,8 @@ impl Batch {
                 }
                 self.has_exits && done.is_none()
             };
-            // SAFETY: the function is this actor's `Tick`, which has no outputs. The side exit saved its whole frame at this
-            // op, with zeros in the slots that are not plain. No instance is freed while actors tick.
+            // SAFETY: the function is this actor's `Tick`, which has no outputs. The side exit saved its whole frame at
+            // this op, with zeros in the slots that are not plain. No instance is freed while actors tick.
             let outcome = unsafe { machine.resume(exit.function, exit.label, exit.this, frame, check_op) };
             machine.pay_for_entry(exit.function, outcome.is_err());
 
@@ -216,8 +218,8 @@ impl Batch {
         let group = &self.groups[group];
         let vars = machine.state.objects.columns.block(group.class, group.block).as_ptr();
         for (&slot, column) in kernel.written_slots.iter().zip(&snapshot[group.snapshot_start..]) {
-            // SAFETY: the block has a column for each slot of its class. A kernel writes only plain slots, so restoring the
-            // old bits affects no refcount.
+            // SAFETY: the block has a column for each slot of its class. A kernel writes only plain slots, so restoring
+            // the old bits affects no refcount.
             unsafe { *vars.add(slot as usize * COLUMN + lane) = column[lane] };
         }
     }

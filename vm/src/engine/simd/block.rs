@@ -1,8 +1,8 @@
 //! Runs a kernel on one block of instances.
 //!
-//! The private `unsafe fn`s here need a *running block*: the conditions of [`BlockRun::run`] hold, and the scratch frame has
-//! a column for each slot of the kernel's function. Their columns, ops and basic blocks must be the kernel's own, and their
-//! masks must have only lanes that `run` was given.
+//! The private `unsafe fn`s here need a *running block*: the conditions of [`BlockRun::run`] hold, and the scratch
+//! frame has a column for each slot of the kernel's function. Their columns, ops and basic blocks must be the kernel's
+//! own, and their masks must have only lanes that `run` was given.
 #![allow(unsafe_code)]
 
 use super::kernel::{BasicBlock, Column, Kernel, KernelOp, MapOp, Terminator, Unmasked, VarRef};
@@ -21,8 +21,8 @@ const CHUNKS_PER_COLUMN: usize = COLUMN / CHUNK_LANES;
 /// After this many back edges, all the lanes of a block take side exits, so that the interpreter can count their steps.
 const MAX_BACK_EDGES: u64 = 4096;
 
-// SAFETY: only the pointer keeps this from being `Send`. `BlockRun::side_exit` takes it from a block of the world, and it is
-// followed only by the thread that runs that world, later in the same batch.
+// SAFETY: only the pointer keeps this from being `Send`. `BlockRun::side_exit` takes it from a block of the world, and
+// it is followed only by the thread that runs that world, later in the same batch.
 unsafe impl Send for SideExit {}
 
 /// The part of its world that a kernel can reach.
@@ -74,8 +74,8 @@ impl BlockRun<'_, '_, '_> {
     /// Runs these lanes until each has returned or taken a side exit.
     ///
     /// # Safety
-    /// `vars` must be a block in `world`, of a class whose `Tick` is `kernel` in `program`. The lanes must be live instances.
-    /// Meanwhile no other thread may use what the kernel writes, or write what it reads.
+    /// `vars` must be a block in `world`, of a class whose `Tick` is `kernel` in `program`. The lanes must be live
+    /// instances. Meanwhile no other thread may use what the kernel writes, or write what it reads.
     pub unsafe fn run(&mut self, lanes: Mask) {
         let slots = self.program.code.functions[self.kernel.function].slots.len();
         if self.scratch.frame.len() < slots * CHUNKS_PER_COLUMN {
@@ -102,7 +102,8 @@ impl BlockRun<'_, '_, '_> {
             if mask != 0 {
                 #[cfg(feature = "jit")]
                 self.scratch.costs.add_basic_block(basic_block, mask);
-                // SAFETY: the frame is now large enough, so the block is running. Every waiting mask is part of `lanes`.
+                // SAFETY: the frame is now large enough, so the block is running. Every waiting mask is part of
+                // `lanes`.
                 let continuing = unsafe {
                     if back_edges_left == 0 {
                         self.side_exit(mask, basic_block.first);
@@ -248,7 +249,8 @@ impl BlockRun<'_, '_, '_> {
         let write = |dst: Column, lane: usize, value: u64| {
             if let Column::Slot(slot) = dst {
                 debug_assert!(slot as usize * COLUMN + lane < frame_words);
-                // SAFETY: this is called only with the op's destinations, which are inside the frame, and the mask's lanes.
+                // SAFETY: this is called only with the op's destinations, which are inside the frame, and the mask's
+                // lanes.
                 unsafe { *frame.add(slot as usize * COLUMN + lane) = value };
             }
         };
@@ -262,7 +264,8 @@ impl BlockRun<'_, '_, '_> {
             },
             KernelOp::Variables { ref dst, from } => {
                 let stride = program.layout.stride(from.var.field);
-                // SAFETY: the verifier has checked that the variable has a slot for each destination, `stride` words apart.
+                // SAFETY: the verifier has checked that the variable has a slot for each destination, `stride` words
+                // apart.
                 unsafe {
                     self.for_each_variable(from, mask, |lane, first| {
                         for (offset, &dst) in dst.iter().enumerate() {
@@ -274,8 +277,8 @@ impl BlockRun<'_, '_, '_> {
             }
             KernelOp::Element { ref dst, array, ty, index, offset } => {
                 let entry = &program.shapes[ty].entry;
-                // SAFETY: the verifier has checked that the variable is an array of type `ty`, whose elements have a slot for
-                // each destination from `offset` on. The index is checked against the length here.
+                // SAFETY: the verifier has checked that the variable is an array of type `ty`, whose elements have a
+                // slot for each destination from `offset` on. The index is checked against the length here.
                 unsafe {
                     let indices = self.stream(index);
                     self.for_each_variable(array, mask, |lane, slot| {
@@ -315,8 +318,8 @@ impl BlockRun<'_, '_, '_> {
                 for (nth, lane) in lanes_in(mask).enumerate() {
                     // A node with no inputs gives every lane the same results, so it runs only once.
                     if nth == 0 || !args.is_empty() || subject.is_some() {
-                        // SAFETY: the columns are the kernel's. The translator admits only nodes whose pins are all plain,
-                        // and the verifier has matched the arguments, subject and results to those pins.
+                        // SAFETY: the columns are the kernel's. The translator admits only nodes whose pins are all
+                        // plain, and the verifier has matched the arguments, subject and results to those pins.
                         let has_run = unsafe {
                             let subject =
                                 subject.map_or(std::ptr::null_mut(), |subject| self.stream(subject).lane(lane));
@@ -343,8 +346,8 @@ impl BlockRun<'_, '_, '_> {
         }
     }
 
-    /// Calls `visit` with each lane and the address of its variable. Returns the lanes whose object is missing, and those
-    /// for which `visit` returns false.
+    /// Calls `visit` with each lane and the address of its variable. Returns the lanes whose object is missing, and
+    /// those for which `visit` returns false.
     ///
     /// # Safety
     /// The block must be running.

@@ -1,7 +1,7 @@
 //! Estimates what a batch cost in lanes, and what a loop around its native `Tick` would have cost.
 //!
-//! It counts work and reads no clock, so that a run goes the same way every time. Costs are in tenths of a nanosecond, fitted
-//! to ticks that are straight, branch many ways, loop unevenly or read arrays, on a processor with AVX-512.
+//! It counts work and reads no clock, so that a run goes the same way every time. Costs are in tenths of a nanosecond,
+//! fitted to ticks that are straight, branch many ways, loop unevenly or read arrays, on a processor with AVX-512.
 #![forbid(unsafe_code)]
 
 use super::kernel::{BasicBlock, KernelOp, Terminator};

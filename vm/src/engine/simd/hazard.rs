@@ -1,8 +1,8 @@
 //! Detects hazards in a call that the interpreter finishes after a side exit.
 //!
-//! The batch's later actors are *ahead*: they have ticked already, although their turn comes after this call. An op is a
-//! hazard if it could observe that, or could change what their ticks should have seen. The check reads each op's declared
-//! effects, and keeps no list of ops.
+//! The batch's later actors are *ahead*: they have ticked already, although their turn comes after this call. An op is
+//! a hazard if it could observe that, or could change what their ticks should have seen. The check reads each op's
+//! declared effects, and keeps no list of ops.
 #![allow(unsafe_code)]
 
 use std::ops::RangeInclusive;
@@ -34,8 +34,8 @@ impl HazardCheck<'_> {
         {
             return true;
         }
-        // SAFETY: this is called only with objects that the op names. The verifier keeps the op's operands inside its frame
-        // and instance, and lets it name Self only in a function that has a class.
+        // SAFETY: this is called only with objects that the op names. The verifier keeps the op's operands inside its
+        // frame and instance, and lets it name Self only in a function that has a class.
         let handle_of = |object: Receiver| unsafe {
             match object {
                 Receiver::This => machine.this(),
@@ -51,8 +51,8 @@ impl HazardCheck<'_> {
             }
             ObjectEffect::BeginsDestroy(actor) => {
                 let actor = handle_of(actor);
-                // Destroying an actor in its `BeginPlay` is deferred. If that `BeginPlay` then faults, `EndPlay` runs as
-                // a separate call, which is not checked.
+                // Destroying an actor in its `BeginPlay` is deferred. If that `BeginPlay` then faults, `EndPlay` runs
+                // as a separate call, which is not checked.
                 let is_deferred = objects.get(actor).is_some_and(|instance| instance.life == Life::Beginning);
                 is_deferred || self.is_ahead(machine, actor) || self.seen.contains(&actor)
             }
@@ -67,7 +67,8 @@ impl HazardCheck<'_> {
         has_object_hazard || self.has_variable_hazard(machine, op, handle_of)
     }
 
-    /// Whether the op reads a variable that a kernel has written too early, or writes one that a kernel has used too early.
+    /// Whether the op reads a variable that a kernel has written too early, or writes one that a kernel has used too
+    /// early.
     fn has_variable_hazard(&self, machine: &Machine<'_>, op: &Op, handle_of: impl Fn(Receiver) -> Handle) -> bool {
         let was_read_by_handle = |object: Receiver, field: FieldId| {
             self.fields.read_by_handle.contains(&field) && self.seen.contains(&handle_of(object))

@@ -36,15 +36,15 @@ pub struct Job<'a, 'w> {
     /// The most steps that one lane may take, or 0 for no limit.
     pub max_steps: u64,
     pub groups: &'a [Group],
-    /// Where to save the columns that the kernels may write, starting with the first group's. `None` if the batch cannot be
-    /// rolled back.
+    /// Where to save the columns that the kernels may write, starting with the first group's. `None` if the batch
+    /// cannot be rolled back.
     pub snapshot: Option<&'a mut [SavedColumn]>,
 }
 
 impl<'w> Job<'_, 'w> {
     /// # Safety
-    /// `world` must be a world of this program, in which the groups' lanes are live instances. Meanwhile no other thread may
-    /// use a field that these kernels write in these blocks, or write one that they read.
+    /// `world` must be a world of this program, in which the groups' lanes are live instances. Meanwhile no other
+    /// thread may use a field that these kernels write in these blocks, or write one that they read.
     pub unsafe fn run(self, mut world: WorldAccess<'_, 'w>, scratch: &mut Scratch) {
         let Self { program, ref delta, max_steps, groups, snapshot } = self;
         let mut snapshot = snapshot.into_iter().flatten();
@@ -52,7 +52,8 @@ impl<'w> Job<'_, 'w> {
             let Some(kernel) = program.lanes.kernel(group.class) else { continue };
             let vars = world.objects().columns.block(group.class, group.block).as_ptr();
             for (&slot, saved) in kernel.written_slots.iter().zip(&mut snapshot) {
-                // SAFETY: the block has an initialised column for each slot of its class, and the kernel names no other.
+                // SAFETY: the block has an initialised column for each slot of its class, and the kernel names no
+                // other.
                 *saved = unsafe { *vars.add(slot as usize * COLUMN).cast() };
             }
             let mut block = BlockRun { world: &mut world, program, max_steps, scratch, kernel, delta, vars };

@@ -16,8 +16,8 @@ pub struct Kernel {
     pub constants: Vec<Chunk>,
     /// The slots of an instance that the kernel may write, sorted.
     pub written_slots: Vec<u32>,
-    /// Up to and including this op, slot 0 still holds `DeltaSeconds` and is read as [`Column::Delta`]. With `None`, its
-    /// column is filled before the kernel starts.
+    /// Up to and including this op, slot 0 still holds `DeltaSeconds` and is read as [`Column::Delta`]. With `None`,
+    /// its column is filled before the kernel starts.
     pub delta_until: Option<Label>,
     pub fields: FieldAccesses,
     /// The side exits that do not come from a warning.
@@ -78,7 +78,8 @@ pub enum Column {
     Delta,
 }
 
-/// `Map` and `Guard` are vector loops. The others run one lane at a time, and a lane whose place is missing takes a side exit.
+/// `Map` and `Guard` are vector loops. The others run one lane at a time, and a lane whose place is missing takes a
+/// side exit.
 pub enum KernelOp {
     Map(MapOp),
     /// The lanes that pass the test take a side exit.

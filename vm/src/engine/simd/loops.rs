@@ -1,4 +1,5 @@
-//! The loops over a block's lanes. They are written so that the compiler vectorises them, and built for each instruction set.
+//! The loops over a block's lanes. They are written so that the compiler vectorises them, and built for each
+//! instruction set.
 #![allow(unsafe_code)]
 
 use super::mask::{Mask, lanes_in};
@@ -17,7 +18,8 @@ pub const MAX_SCALAR_LANES: u32 = 6;
 #[repr(C, align(64))]
 pub struct Chunk(pub [u64; CHUNK_LANES]);
 
-/// The memory of an operand. A *valid* stream is a whole column with a step of 1, or a constant's one chunk with a step of 0.
+/// The memory of an operand. A *valid* stream is a whole column with a step of 1, or a constant's one chunk with a step
+/// of 0.
 #[derive(Clone, Copy)]
 pub struct Stream {
     pub first: *mut Chunk,
@@ -35,7 +37,8 @@ impl Stream {
     }
 }
 
-/// A loop is a map or a test. A map writes the lanes of the mask to `dst`. A test returns the lanes of the mask that pass.
+/// A loop is a map or a test. A map writes the lanes of the mask to `dst`. A test returns the lanes of the mask that
+/// pass.
 ///
 /// # Safety
 /// The streams must be valid. For a map, `dst` must be a whole column, which may also be an operand.
@@ -149,13 +152,14 @@ impl<L: LaneFn> LoopBody for Test<L> {
     }
 }
 
-/// Picks the build of a loop for this processor: AVX-512, AVX2 or the baseline. All give the same bits, since none may fuse
-/// or reorder float operations.
+/// Picks the build of a loop for this processor: AVX-512, AVX2 or the baseline. All give the same bits, since none may
+/// fuse or reorder float operations.
 ///
 /// This runs once for each op, when a program is linked, and the kernel keeps the pointer. No crate does the same:
 /// - `multiversion` keeps a pointer only for a function that is not generic. These would dispatch on every call.
 /// - `pulp` dispatches on every call too, and would add about ten crates to every host's build.
-/// - `fearless_simd` dispatches on every call too, and uses AVX-512 only from Ice Lake on, where this needs only Skylake-X.
+/// - `fearless_simd` dispatches on every call too, and uses AVX-512 only from Ice Lake on, where this needs only
+///   Skylake-X.
 fn for_this_cpu<B: LoopBody>() -> LoopFn {
     #[cfg(target_arch = "x86_64")]
     {
@@ -225,8 +229,8 @@ fn float_quotient(a: u64, b: u64) -> i32 {
     unsafe { (f64::from(a as i32) / f64::from((b as i32).max(1))).to_int_unchecked() }
 }
 
-/// Declares functions that return the loop for an operator. One that names a predicate returns `None` for the operators that
-/// fail it, and no loop is built for those.
+/// Declares functions that return the loop for an operator. One that names a predicate returns `None` for the operators
+/// that fail it, and no loop is built for those.
 macro_rules! loop_selectors {
     ($($(#[$doc:meta])* $name:ident($ops:ty $(, $only:ident)?) => $body:ident<$lane:ident>;)*) => {$(
         $(#[$doc])*

@@ -2,11 +2,11 @@
 //!
 //! A *block* stores up to [`LANES`](crate::layout::LANES) instances of one class in columns, with a *lane* for each. A
 //! [*kernel*](kernel::Kernel) is a `Tick` whose ops have become loops over those columns, with a mask for branches. It
-//! writes only its own actor's plain variables. At any other op, or one that would warn, a lane takes a *side exit*: its
-//! slots are saved, and the interpreter finishes that call afterwards, in spawn order.
+//! writes only its own actor's plain variables. At any other op, or one that would warn, a lane takes a *side exit*:
+//! its slots are saved, and the interpreter finishes that call afterwards, in spawn order.
 //!
-//! By then later actors have ticked too early. So each op of those calls is checked for a [*hazard*](hazard). At the first
-//! one, the later actors are rolled back, and tick one by one instead.
+//! By then later actors have ticked too early. So each op of those calls is checked for a [*hazard*](hazard). At the
+//! first one, the later actors are rolled back, and tick one by one instead.
 //!
 //! | when | modules |
 //! | --- | --- |

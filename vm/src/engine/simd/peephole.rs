@@ -1,5 +1,5 @@
-//! Peephole optimisations that save a kernel loads and stores of whole columns, which are most of its cost. None of them
-//! changes a result.
+//! Peephole optimisations that save a kernel loads and stores of whole columns, which are most of its cost. None of
+//! them changes a result.
 #![forbid(unsafe_code)]
 
 use std::collections::{BTreeMap, VecDeque};
@@ -50,8 +50,8 @@ fn fuse_products(basic_block: &mut BasicBlock, live_in: &HashSet<u32>) {
     basic_block.ops = suffix.into();
 }
 
-/// Computes [`Kernel::delta_until`]. It is known if slot 0 is never written, or is first written by an op that every lane
-/// runs exactly once.
+/// Computes [`Kernel::delta_until`]. It is known if slot 0 is never written, or is first written by an op that every
+/// lane runs exactly once.
 pub fn delta_until(function: &Function) -> Option<Label> {
     let mut first_write = Label(u32::MAX);
     // The first op that jumps or is jumped to.
@@ -71,7 +71,8 @@ pub fn delta_until(function: &Function) -> Option<Label> {
     is_known.then_some(first_write)
 }
 
-/// The slots that some basic block reads before it writes them. A lane may carry a value in one from another basic block.
+/// The slots that some basic block reads before it writes them. A lane may carry a value in one from another basic
+/// block.
 fn live_in_slots(code: &Code, function: &Function, block_indices: &BTreeMap<Label, usize>) -> HashSet<u32> {
     let mut live_in = HashSet::default();
     let mut written = HashSet::default();
@@ -103,13 +104,14 @@ fn live_in_slots(code: &Code, function: &Function, block_indices: &BTreeMap<Labe
     live_in
 }
 
-/// If the first op is a product that only one addition or subtraction reads, returns the index of that op and a map that
-/// does both.
+/// If the first op is a product that only one addition or subtraction reads, returns the index of that op and a map
+/// that does both.
 fn fuse_product(ops: &OpQueue, terminator: &Terminator, live_in: &HashSet<u32>) -> Option<(usize, MapOp)> {
     let product = map_at(ops, 0).filter(|map| map.operator == Some(BinaryOp::MulFloat))?;
     let Column::Slot(slot) = product.dst else { return None };
     let [a, b, _] = product.operands;
-    // The product can move only past maps, and only as far as the first one that uses it or overwrites one of its columns.
+    // The product can move only past maps, and only as far as the first one that uses it or overwrites one of its
+    // columns.
     let depends = |map: &MapOp| map.operands.contains(&product.dst) || [a, b, product.dst].contains(&map.dst);
     let mut following = (1..FUSION_WINDOW).map_while(|index| Some((index, map_at(ops, index)?)));
     let (later, sum) = following.find(|(_, map)| depends(map))?;
@@ -124,8 +126,8 @@ fn fuse_product(ops: &OpQueue, terminator: &Terminator, live_in: &HashSet<u32>) 
     is_dead.then_some((later, MapOp { run, operands: [a, b, other], operator: None, ..sum }))
 }
 
-/// Whether the column's value is dead before the op at index `from`. Any op but a map may take a side exit, after which the
-/// interpreter may read any slot.
+/// Whether the column's value is dead before the op at index `from`. Any op but a map may take a side exit, after which
+/// the interpreter may read any slot.
 fn is_dead_before(ops: &OpQueue, terminator: &Terminator, from: usize, column: Column, is_live_in: bool) -> bool {
     for index in from..ops.len() {
         match map_at(ops, index).filter(|map| !map.operands.contains(&column)) {

@@ -49,7 +49,8 @@ impl BatchScheduler {
             if start < part.start || part.end < end {
                 continue;
             }
-            // SAFETY: these actors are in the world's tick list, and the batch was planned from a list of the same version.
+            // SAFETY: these actors are in the world's tick list, and the batch was planned from a list of the same
+            // version.
             let done = unsafe {
                 machine.tick_each(&tickers[next..start]);
                 batch.run(machine, &tickers[start..end], &mut self.workspace)

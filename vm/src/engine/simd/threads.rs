@@ -31,7 +31,8 @@ fn calls_library_node(kernel: &Kernel) -> bool {
 /// Runs the job on this thread and `threads - 1` others, and gathers all their results in `scratch`.
 ///
 /// # Safety
-/// As for [`Job::run`], on the world that has these objects. The job's kernels must commute, and its groups be distinct.
+/// As for [`Job::run`], on the world that has these objects. The job's kernels must commute, and its groups be
+/// distinct.
 pub unsafe fn run(
     mut job: Job<'_, '_>,
     threads: usize,

@@ -1,5 +1,5 @@
-//! Translates the bytecode of a `Tick` to a kernel, or says what stands in the way. An op that it cannot translate becomes
-//! a side exit, which is correct for any op.
+//! Translates the bytecode of a `Tick` to a kernel, or says what stands in the way. An op that it cannot translate
+//! becomes a side exit, which is correct for any op.
 #![forbid(unsafe_code)]
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -37,8 +37,8 @@ pub fn translate(verified: &Verified, layout: &Layout, id: FunctionId) -> Result
     if first.fields.commutes_with(&first.fields) {
         return Ok(first);
     }
-    // The kernel reads, through a handle, a field that it also writes. A second pass makes those reads side exits. That can
-    // only remove writes, so no third pass is needed.
+    // The kernel reads, through a handle, a field that it also writes. A second pass makes those reads side exits. That
+    // can only remove writes, so no third pass is needed.
     Translator::new(verified, layout, id, first.fields.written).run()
 }
 
@@ -115,8 +115,8 @@ impl<'a> Translator<'a> {
             self.kernel.basic_blocks[index] = basic_block;
         }
         if !self.kernel.basic_blocks.iter().any(|basic_block| matches!(basic_block.terminator, Terminator::Return)) {
-            // No lane can finish, so blame the last exit. They are in the order of their ops, and translation finds none
-            // beyond one that every lane must take.
+            // No lane can finish, so blame the last exit. They are in the order of their ops, and translation finds
+            // none beyond one that every lane must take.
             return Err(self.kernel.exits.last().copied().unwrap_or(Obstacle { site: None, reason: "it never ends" }));
         }
         peephole::optimise(self.verified.code(), &self.block_indices, &mut self.kernel);
@@ -134,7 +134,8 @@ impl<'a> Translator<'a> {
         BasicBlock { first, ops: std::mem::take(&mut self.ops), terminator }
     }
 
-    /// Translates from the current op to the end of its basic block. After an error, the current op is the one to blame.
+    /// Translates from the current op to the end of its basic block. After an error, the current op is the one to
+    /// blame.
     fn ops_until_terminator(&mut self) -> Result<Terminator, Reason> {
         loop {
             let op = &self.function.ops[self.here];

@@ -98,7 +98,8 @@ impl Translator<'_, '_, '_, '_> {
         if class == RegClass::Float { self.emit.ins().fcmp(float, a, b) } else { self.emit.ins().icmp(int, a, b) }
     }
 
-    /// Takes a side exit if the divisor is zero. An integer must not be -1 either, since the processor traps on overflow.
+    /// Takes a side exit if the divisor is zero. An integer must not be -1 either, since the processor traps on
+    /// overflow.
     fn guard_divisor(&mut self, divisor: Value) {
         let ty = self.emit.type_of(divisor);
         if ty == F64 {

@@ -192,7 +192,7 @@ impl Translator<'_, '_, '_, '_> {
             return;
         }
         self.store_retained(values, output_area(self.frame, values.len()));
-        if self.linked.owned.is_empty() {
+        if self.linked_function.owned.is_empty() {
             let fuel = self.emit.builder.use_var(self.fuel);
             self.emit.ins().return_(&[fuel]);
         } else {
@@ -203,7 +203,7 @@ impl Translator<'_, '_, '_, '_> {
 
     /// Releases the frame's owned slots. The result is the fuel, which is the value to return.
     pub fn release_frame(&mut self) -> Value {
-        for &slot in &self.linked.owned {
+        for &slot in &self.linked_function.owned {
             let owned = self.emit.load(I64, self.slot(Slot(slot)));
             self.emit.release(owned);
         }

@@ -115,7 +115,7 @@ impl Translator<'_, '_, '_, '_> {
 
     /// The address of the current op's threaded instruction, which is how the interpreter names an op.
     pub fn instr(&mut self) -> Value {
-        self.emit.address(&raw const self.program.executable.instrs[self.linked.entry + self.label.index()])
+        self.emit.address(&raw const self.program.executable.instrs[self.linked_function.entry + self.label.index()])
     }
 
     fn call_at_op(&mut self, function: *const (), fuel: Value, instr: Value) -> Value {

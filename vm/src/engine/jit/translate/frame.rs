@@ -10,7 +10,8 @@ use crate::bytecode::{Cell, Id, Kind, Operand, Slot, Var};
 use crate::engine::jit::liveness::{Liveness, RegClass, SlotSet, bit, slots_in};
 use crate::engine::jit::runtime::Context;
 
-/// A larger offset is added to the base instead. This is far enough below `i32::MAX` for a value of any width to start there.
+/// A larger offset is added to the base instead. This is far enough below `i32::MAX` for a value of any width to start
+/// there.
 const MAX_IMMEDIATE_OFFSET: usize = 0x4000_0000;
 
 impl Translator<'_, '_, '_, '_> {
@@ -84,7 +85,7 @@ impl Translator<'_, '_, '_, '_> {
     /// Zeroes the slots that a new frame must start with empty.
     pub fn clear_slots(&mut self) {
         let zero = self.emit.word(0);
-        for &slot in &self.linked.cleared {
+        for &slot in &self.linked_function.cleared {
             self.emit.store(self.slot(Slot(slot)), zero);
         }
     }

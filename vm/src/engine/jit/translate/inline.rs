@@ -1,5 +1,5 @@
-//! Inlines [leaves](Leaf) into their callers, whatever the receiver. Where the callee depends on a class or a delegate, it
-//! speculates on the hottest leaves that could be meant, and guards each guess.
+//! Inlines [leaves](Leaf) into their callers, whatever the receiver. Where the callee depends on a class or a delegate,
+//! it speculates on the hottest leaves that could be meant, and guards each guess.
 //!
 //! A leaf can neither warn, call nor loop. So it never needs the interpreter, and has no frame.
 

@@ -17,7 +17,8 @@ impl Translator<'_, '_, '_, '_> {
     }
 
     pub fn branch(&mut self, holds: Value, then: Label, otherwise: Label) {
-        // The earlier target is a loop's header or the next op. It goes second, since Cranelift lays that one out first.
+        // The earlier target is a loop's header or the next op. It goes second, since Cranelift lays that one out
+        // first.
         let (condition, targets) =
             if then < otherwise { (self.emit.negate(holds), [otherwise, then]) } else { (holds, [then, otherwise]) };
         self.terminate(&targets, |this, blocks| {

@@ -1,7 +1,7 @@
 //! Translates one function's bytecode to Cranelift IR, an op at a time.
 //!
-//! An op changes nothing until all of its guards have passed, so the interpreter can always run it again from its start.
-//! [`translator`] has the state, [`ops`] the main loop, and each other module the code for one family of ops.
+//! An op changes nothing until all of its guards have passed, so the interpreter can always run it again from its
+//! start. [`translator`] has the state, [`ops`] the main loop, and each other module the code for one family of ops.
 #![forbid(unsafe_code)]
 
 mod arithmetic;
@@ -39,7 +39,8 @@ use crate::bytecode::{FunctionId, Label};
 pub enum EntryKind {
     /// At its first op, with only the arguments in the frame.
     Call,
-    /// At a loop header. Each hot loop gets its own copy of the function, since a second way into a loop would slow it down.
+    /// At a loop header. Each hot loop gets its own copy of the function, since a second way into a loop would slow it
+    /// down.
     Loop(Label),
 }
 
@@ -79,7 +80,8 @@ pub fn translate(
     translator.emit_exit_blocks();
 }
 
-/// The `depth_left` to pass to callees: one less than the function's own, or -1 if the host's stack has no room for them.
+/// The `depth_left` to pass to callees: one less than the function's own, or -1 if the host's stack has no room for
+/// them.
 fn callee_depth(emit: &mut Emitter<'_, '_>, depth_left: Value) -> Value {
     let stack_pointer = emit.ins().get_stack_pointer(I64);
     let limit = emit.context_field(offset_of!(Context, stack_limit));

@@ -32,7 +32,8 @@ enum Stride {
 #[derive(Clone, Copy)]
 pub enum Intent<'a> {
     Read,
-    /// Every array on the way must be unshared, and be none of these strings and containers, which are about to be stored.
+    /// Every array on the way must be unshared, and be none of these strings and containers, which are about to be
+    /// stored.
     Write(&'a [Value]),
 }
 

@@ -19,7 +19,7 @@ pub struct Translator<'a, 'e, 'b, 'f> {
     pub leaves: &'a [&'a Leaf],
     pub tables: &'e mut ClassTables,
     pub function: &'a Function,
-    pub linked: &'a LinkedFunction,
+    pub linked_function: &'a LinkedFunction,
     pub analysis: &'a Analysis,
 
     // The fields of the function's `Activation`.
@@ -116,7 +116,7 @@ impl<'a, 'e, 'b, 'f> Translator<'a, 'e, 'b, 'f> {
             leaves,
             tables,
             function,
-            linked: &program.executable.functions[id],
+            linked_function: &program.executable.functions[id],
             analysis,
             frame,
             this,
@@ -147,7 +147,7 @@ impl<'a, 'e, 'b, 'f> Translator<'a, 'e, 'b, 'f> {
 
     /// What the linker worked out about the current op.
     pub fn decoded(&self) -> &'a DecodedOp {
-        &self.program.executable.decoded[self.linked.entry + self.label.index()]
+        &self.program.executable.decoded[self.linked_function.entry + self.label.index()]
     }
 
     /// The block that starts at a jump's target.
