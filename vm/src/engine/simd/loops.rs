@@ -158,8 +158,7 @@ impl<L: LaneFn> LoopBody for Test<L> {
 /// This runs once for each op, when a program is linked, and the kernel keeps the pointer. No crate does the same:
 /// - `multiversion` keeps a pointer only for a function that is not generic. These would dispatch on every call.
 /// - `pulp` dispatches on every call too, and would add about ten crates to every host's build.
-/// - `fearless_simd` dispatches on every call too, and uses AVX-512 only from Ice Lake on, where this needs only
-///   Skylake-X.
+/// - `fearless_simd` dispatches on every call too. Its AVX-512 level needs Ice Lake, where ours needs only Skylake-X.
 fn for_this_cpu<B: LoopBody>() -> LoopFn {
     #[cfg(target_arch = "x86_64")]
     {
