@@ -42,8 +42,8 @@ impl<H: Host> Program<H> {
         self.start_jit(None)
     }
 
-    /// For tests: compiles a function once so many jumps and calls have been interpreted for each of its ops, and with 0
-    /// all at once.
+    /// For tests: turns on the native tier with this hotness threshold, which counts the jumps and calls interpreted for each op
+    /// of a function. With 0, all is compiled at once.
     #[doc(hidden)]
     #[cfg(feature = "testing")]
     pub fn enable_native_after(&self, hotness_threshold: Option<u32>) -> Result<(), Error> {

@@ -45,7 +45,8 @@ impl std::fmt::Debug for Restore<'_> {
 /// ```
 /// # let program = bpvm::compile_file("examples/guard.ron", &bpvm::Library::<()>::new()).unwrap();
 /// # let mut world = bpvm_vm::World::new(&program);
-/// let (snapshot, hash) = (world.snapshot(), world.state_hash());
+/// let snapshot = world.snapshot();
+/// let hash = world.state_hash();
 /// world.spawn(&mut (), "Guard")?;
 /// world.rollback(&snapshot)?;
 /// assert_eq!(world.state_hash(), hash);
