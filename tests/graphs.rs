@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use libtest_mimic::{Arguments, Failed, Trial};
-use support::tiers::{FAST, NATIVE, PLAIN, TIERS, Tier, WARMING};
+use support::tiers::{FAST, NATIVE, PLAIN, Tier, WARMING};
 use support::{ROOT, Transcript, bpvm, with_cache};
 use walkdir::WalkDir;
 
@@ -23,10 +23,11 @@ const REFUSED: i32 = 2;
 /// A tier, and more flags.
 type Way = (Tier, &'static str);
 
-const REFERENCE: Way = (PLAIN, "--allocator checking");
-const WAYS: [Way; 6] = [
+const REFERENCE: Way = (PLAIN.unthreaded(), "--allocator checking");
+const WAYS: [Way; 7] = [
     (FAST, "--allocator binned"),
     (FAST, "--allocator checking --round-trip"),
+    (FAST.unthreaded(), "--allocator checking"),
     (PLAIN, "--allocator binned --reload-each-frame --observe"),
     (NATIVE, "--allocator checking"),
     (NATIVE, "--allocator binned --round-trip"),
@@ -82,7 +83,7 @@ impl Case {
 
     fn run_in_every_way(&self) -> Result<Transcript, Failed> {
         let (expected, expected_save) = self.run(REFERENCE)?;
-        for way in WAYS.into_iter().filter(|(tier, _)| TIERS.contains(tier)) {
+        for way in WAYS.into_iter().filter(|(tier, _)| cfg!(feature = "jit") || !tier.is_native()) {
             let (found, save) = self.run(way)?;
             let [reference, way] = [REFERENCE, way].map(|way| self.flags(way).join(" "));
             if found != expected {

@@ -24,7 +24,7 @@ use crate::support::tiers::{FAST, NATIVE, PLAIN, Tier, WARMING};
 use program::{Generated, generate};
 use transcript::Between;
 
-const BRIEF_COUNT: u64 = 12;
+const BRIEF_COUNT: u64 = if bpvm_vm::internal::HAS_THREADED_HANDLERS { 100 } else { 12 };
 
 #[test]
 fn the_tiers_agree() {
@@ -69,16 +69,18 @@ fn most_graphs_run_long_enough_to_be_compiled_on_the_way() {
 }
 
 fn check(seed: u64, graph: &Generated) -> Result<(), String> {
-    let plain =
-        transcript::compile(graph, PLAIN).and_then(|program| transcript::run(graph, &program, Between::Nothing));
-    let plain = plain.map_err(|failure| format!("with {PLAIN}: {failure}"))?;
-    for tier in [FAST].into_iter().chain(cfg!(feature = "jit").then(|| native_tier(seed))) {
-        check_tier(graph, tier, &plain).map_err(|failure| format!("in {tier:?}: {failure}"))?;
+    let reference = PLAIN.unthreaded();
+    let expected =
+        transcript::compile(graph, reference).and_then(|program| transcript::run(graph, &program, Between::Nothing));
+    let expected = expected.map_err(|failure| format!("with {reference}: {failure}"))?;
+    let mut tiers = vec![PLAIN, FAST, FAST.unthreaded()];
+    if cfg!(feature = "jit") {
+        tiers.push(native_tier(seed));
     }
-    match env::var_os("BPVM_TRANSCRIPTS") {
-        Some(folder) => check_against_other_build(&Path::new(&folder).join(format!("{seed}.txt")), &plain),
-        None => Ok(()),
+    for tier in tiers {
+        check_tier(graph, tier, &expected).map_err(|failure| format!("in {tier:?}: {failure}"))?;
     }
+    Ok(())
 }
 
 /// The seeds take turns. Plain bytecode has ops and calls that the optimiser
@@ -92,15 +94,6 @@ fn check_tier(graph: &Generated, tier: Tier, expected: &[String]) -> Result<(), 
     let run = |between| transcript::compare(expected, &transcript::run(graph, &program, between)?);
     run(Between::Nothing)?;
     run(Between::Interruptions).map_err(|failure| format!("with saves and rollbacks: {failure}"))
-}
-
-/// In any one build `plain` and `fast` share an interpreter, so only another build can show its mistakes.
-fn check_against_other_build(path: &Path, lines: &[String]) -> Result<(), String> {
-    match fs::read_to_string(path) {
-        Ok(recorded) => transcript::compare(&recorded.lines().map(String::from).collect::<Vec<_>>(), lines)
-            .map_err(|failure| format!("it disagrees with {}: {failure}", path.display())),
-        Err(_) => fs::write(path, lines.join("\n")).map_err(|error| format!("{}: {error}", path.display())),
-    }
 }
 
 fn number(variable: &str) -> Option<u64> {

@@ -42,6 +42,47 @@ const COMPILER: Layers = &[
     "pack",
 ];
 
+const TOOLS: [(&str, Layers); 7] = [
+    ("atomic-write", &["paths", "staged"]),
+    (
+        "cache",
+        &["backend config", "archive folder programs wrappers", "counts memory", "layers", "cache", "maintenance"],
+    ),
+    (
+        "cli",
+        &[
+            "caching examples numbers refusal stopping",
+            "console disk limits search",
+            "compile find output record_limit trace",
+            "check completions disasm import inspect maintenance nodes pack run test view",
+            "arguments",
+        ],
+    ),
+    ("debugger", &["json nodes", "page record", "log", "actors", "recording"]),
+    ("picture", &["model text", "index metrics", "cards layout", "gather svg"]),
+    ("pipeline", &["no_unreal options watched"]),
+    (
+        "unreal",
+        &[
+            "naming standard summary types",
+            "kismet report",
+            "t3d",
+            "draft input",
+            "declare",
+            "translate write",
+            "convert",
+            "loader",
+        ],
+    ),
+];
+
+#[test]
+fn each_tool_imports_only_from_lower_layers() {
+    for (tool, layers) in TOOLS {
+        assert_layered(&format!("tools/{tool}/src"), layers);
+    }
+}
+
 #[test]
 fn the_vm_imports_only_from_lower_layers() {
     assert_layered("vm/src", VM);
@@ -70,8 +111,9 @@ fn assert_layered(folder: &str, layers: Layers) {
     for entry in WalkDir::new(&root).sort_by_file_name() {
         let file = entry.unwrap().into_path();
         let relative = file.strip_prefix(&root).unwrap();
-        // The crate's root only gathers what the modules export.
-        if file.extension().is_none_or(|extension| extension != "rs") || relative == Path::new("lib.rs") {
+        // The crate's root only gathers what the modules export, and a file of tests may use all of that.
+        let name = relative.to_string_lossy();
+        if !name.ends_with(".rs") || name == "lib.rs" || name.ends_with("tests.rs") {
             continue;
         }
         for fault in faults_of(&module_of(relative), &fs::read_to_string(&file).unwrap(), layers) {

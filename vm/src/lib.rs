@@ -2,7 +2,7 @@
 //!
 //! Most hosts depend on the crate `bpvm`, which has the compiler too and exports all of this. A [`Library`] holds the host's
 //! nodes, a [`Program`] is graphs linked to one, and a [`World`] runs a program.
-#![deny(missing_docs)]
+#![deny(missing_docs, unsafe_code, unsafe_op_in_unsafe_fn)]
 
 mod api;
 #[doc(hidden)]

@@ -36,7 +36,10 @@ impl Page {
     pub fn all() -> Vec<Self> {
         let names = fs::read_dir(format!("{ROOT}/docs")).unwrap().map(|entry| entry.unwrap().file_name());
         let paths = names.map(|name| format!("docs/{}", name.display())).filter(|path| path.ends_with(".md"));
-        paths.chain(["README.md", "CHANGELOG.md", "CONTRIBUTING.md"].map(String::from)).map(|path| Self::at(&path)).collect()
+        paths
+            .chain(["README.md", "CHANGELOG.md", "CONTRIBUTING.md"].map(String::from))
+            .map(|path| Self::at(&path))
+            .collect()
     }
 
     pub fn at(path: &str) -> Self {

@@ -25,6 +25,7 @@ pub struct Build {
     /// `None` means the fastest tier that is available.
     pub tier: Option<Tier>,
     pub hotness_threshold: Option<u32>,
+    pub no_threaded_handlers: bool,
     pub launch: Option<Launch>,
     pub stub: bool,
     pub observable: bool,
@@ -56,7 +57,10 @@ impl Externs {
 
     /// Compiles a program to run, and turns on the native tier if that is wanted.
     pub fn compile(&self, file: &str, loader: &mut dyn Loader, build: Build) -> Result<Compiled, Refusal> {
-        let compiled = self.compile_bytecode(file, loader, &build)?;
+        let mut compiled = self.compile_bytecode(file, loader, &build)?;
+        if build.no_threaded_handlers {
+            compiled.program.disable_threaded_handlers();
+        }
         // Unless the native tier was asked for by name, a run that cannot have it is only slower.
         if build.tier.map_or(!build.observable, |tier| tier == Tier::Native)
             && let Err(error) = compiled.program.enable_native_after(build.hotness_threshold)

@@ -28,6 +28,9 @@ pub struct Run {
     /// In the native tier, the jumps and calls to interpret for each op of a function before compiling it
     #[arg(long, value_name = "N", hide = true)]
     pub hotness_threshold: Option<u32>,
+    /// Run every op by the reference interpreter, for tests that compare the threaded handlers with it
+    #[arg(long, hide = true)]
+    pub no_threaded_handlers: bool,
     #[command(flatten)]
     pub externs: Externs,
     /// Stand in for the host: log each call of an extern to standard error, and give defaults

@@ -33,9 +33,15 @@ impl<'a> Graphs<'a> {
         let run = self.run;
         let start = Instant::now();
         self.files = WatchedFiles::through(run.externs.loader(&run.file));
-        let Run { tier, hotness_threshold, stub, .. } = *run;
-        let build =
-            Build { tier, hotness_threshold, launch, stub, observable: run.observing.is_on(), ..Build::default() };
+        let build = Build {
+            tier: run.tier,
+            hotness_threshold: run.hotness_threshold,
+            no_threaded_handlers: run.no_threaded_handlers,
+            launch,
+            stub: run.stub,
+            observable: run.observing.is_on(),
+            ..Build::default()
+        };
         let compiled = run.externs.compile(&run.file, &mut self.files, build)?;
         self.compiling += start.elapsed();
         self.was_ready = compiled.was_ready;
