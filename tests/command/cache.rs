@@ -38,7 +38,7 @@ impl Folder {
     }
 
     #[track_caller]
-    fn upkeep(&self, line: &str) -> Transcript {
+    fn maintenance(&self, line: &str) -> Transcript {
         Transcript::of(&mut self.cached(&format!("cache {line}")))
     }
 
@@ -129,7 +129,7 @@ fn eight_processes_share_one_folder_while_it_is_cleaned() {
         assert!(
             cleaner.map_or_else(|| folder.hits(&line), |cleaner| cleaner.wait_with_output().unwrap().status.success())
         );
-        assert!(folder.upkeep("verify").output().contains(" 0 damaged"));
+        assert!(folder.maintenance("verify").output().contains(" 0 damaged"));
     }
 }
 
@@ -151,7 +151,7 @@ fn a_writer_that_is_killed_or_finds_no_room_leaves_no_half_entry() {
     assert_eq!(limited(r#"ulimit -c 0; ulimit -f 1; exec "$@""#).status.code(), None);
     assert_eq!(folder.entries("cache"), Vec::<PathBuf>::new());
     assert!(!folder.hits("run sampler.ron --frames 1") && folder.hits("run sampler.ron --frames 1"));
-    folder.upkeep("clean").output();
+    folder.maintenance("clean").output();
     assert_eq!(fs::read_dir(folder.path("cache")).unwrap().count(), 0);
 }
 
@@ -174,7 +174,7 @@ fn any_trouble_costs_one_notice() {
         assert!(notice.starts_with("note: ") && notice.contains(cause), "{notice}");
     }
     assert!(!folder.path("unmounted").exists() && !folder.path("absent").exists());
-    folder.upkeep("stats --cache-config layers.ron").assert_refused(&["layers.ron:1:", "pth"]);
+    folder.maintenance("stats --cache-config layers.ron").assert_refused(&["layers.ron:1:", "pth"]);
 }
 
 #[test]
@@ -189,7 +189,7 @@ fn a_boot_file_serves_later_runs_and_as_an_archive() {
 
     folder.layers(r#"Folder(), Archive(path: "boot.cache")"#);
     assert!(hits() && folder.hits(GAME));
-    folder.upkeep("clean --cache-config layers.ron").output();
+    folder.maintenance("clean --cache-config layers.ron").output();
     assert_eq!((folder.entries("cache").len(), folder.read("boot.cache").len()), (0, whole.len()));
 }
 
@@ -200,7 +200,7 @@ fn a_read_only_folder_is_read_and_never_changed() {
     folder.layers("Folder(read_only: true)");
     let hits = |line: &str| folder.hits_with(line, |command| command.args(["--cache-config", "layers.ron"]));
     assert!(hits(GAME) && !hits("run sampler.ron --frames 1"));
-    folder.upkeep("clean --shared --cache-config layers.ron").output();
+    folder.maintenance("clean --shared --cache-config layers.ron").output();
     assert_eq!(folder.entries("cache").len(), 3);
 }
 
@@ -226,7 +226,7 @@ fn with_no_setting_it_is_in_the_platforms_folder() {
 fn stats_add_up_the_runs() {
     let folder = Folder::new();
     (0..3).for_each(|_| _ = folder.hits("run sampler.ron --frames 1"));
-    let stats = folder.upkeep("stats").output();
+    let stats = folder.maintenance("stats").output();
     assert!(stats.lines().next().unwrap().contains("cache: 1 entry in "), "{stats}");
     let rows: Vec<Vec<&str>> = stats.lines().skip(3).map(|line| line.split_whitespace().collect()).collect();
     assert_eq!(rows.iter().map(|row| row[7]).collect::<Vec<_>>(), ["hierarchy", "short", "checksum", "folder"]);
@@ -244,12 +244,12 @@ fn cleaning_goes_by_age_and_size_and_spares_what_is_not_the_caches() {
     others.iter().chain(&entries[..1]).for_each(|path| set_age(path, 10));
     set_age(&entries[1], 2);
 
-    folder.upkeep("clean --max-days 5").output();
+    folder.maintenance("clean --max-days 5").output();
     assert_eq!(entries.iter().map(|path| path.exists()).collect::<Vec<_>>(), [false, true, true]);
     let megabytes = (fs::metadata(&entries[2]).unwrap().len() + 1) as f64 / 1_048_576.0;
-    folder.upkeep(&format!("clean --max-megabytes {megabytes}")).output();
+    folder.maintenance(&format!("clean --max-megabytes {megabytes}")).output();
     assert_eq!(entries.iter().map(|path| path.exists()).collect::<Vec<_>>(), [false, false, true]);
-    folder.upkeep("clean").output();
+    folder.maintenance("clean").output();
     assert!(fs::read_dir(folder.path("cache")).unwrap().count() == 3 && others.iter().all(|path| path.exists()));
 }
 
@@ -260,7 +260,7 @@ fn a_shared_folder_is_cleaned_only_when_asked() {
     folder.layers(r#"Folder(path: "team", shared: true)"#);
     folder.hits_with(GAME, |command| command.args(["--cache-config", "layers.ron"]));
     for (flag, left) in [("", 3), ("--shared", 0)] {
-        folder.upkeep(&format!("clean {flag} --cache-config layers.ron")).output();
+        folder.maintenance(&format!("clean {flag} --cache-config layers.ron")).output();
         assert_eq!(folder.entries("team").len(), left);
     }
 }
@@ -279,7 +279,7 @@ fn a_run_that_writes_drops_what_is_old_and_a_hit_keeps_an_entry_young() {
 fn verify_finds_damage_and_compares_with_compiling() {
     let folder = Folder::with_game(".");
     folder.hits(GAME);
-    let said = folder.upkeep("verify game.ron sampler.ron --externs host.ron").output();
+    let said = folder.maintenance("verify game.ron sampler.ron --externs host.ron").output();
     assert!(
         said.ends_with("0 damaged\ngame.ron: compiles to what the cache has\nsampler.ron: was not in the cache\n"),
         "{said}"
@@ -287,7 +287,7 @@ fn verify_finds_damage_and_compares_with_compiling() {
     let entries = folder.entries("cache");
     fs::write(&entries[0], "garbage").unwrap();
     fs::copy(&entries[1], &entries[2]).unwrap();
-    let said = folder.upkeep("verify");
+    let said = folder.maintenance("verify");
     assert!(said.status == 1 && said.stdout.contains("2 damaged"), "{said}");
-    assert!(folder.upkeep("verify").output().contains("2 entries"));
+    assert!(folder.maintenance("verify").output().contains("2 entries"));
 }
