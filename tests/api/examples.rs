@@ -1,11 +1,10 @@
 //! Runs the small host, and holds the README to it. The other examples are packages with tests of their own.
 
-use std::process::Command;
+use crate::support::example;
 
 #[test]
 fn the_readme_shows_the_small_host_and_what_it_prints() {
-    let arguments = ["run", "--quiet", "--example", "host"];
-    let ran = Command::new(env!("CARGO")).args(arguments).current_dir(env!("CARGO_MANIFEST_DIR")).output().unwrap();
+    let ran = example("host").output().unwrap();
     assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
     for (language, text) in [
         ("rust", include_str!("../../examples/host.rs")),

@@ -7,7 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 /// Only a test that is failing waits this long.
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct Live {
     child: Child,
@@ -28,7 +28,7 @@ impl Live {
     /// Gives all that is said up to the end of the next line that holds `text`.
     #[track_caller]
     pub fn until(&self, text: &str) -> String {
-        let (deadline, mut said) = (Instant::now() + PATIENCE, String::new());
+        let (deadline, mut said) = (Instant::now() + TIMEOUT, String::new());
         while let Ok(line) = self.lines.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
             said.extend([&line, "\n"]);
             if line.contains(text) {

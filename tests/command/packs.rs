@@ -1,7 +1,6 @@
 //! `bpvm pack`, and the commands that take a pack. That each graph runs the same from one is for `tests/graphs.rs`.
 
 use std::fs;
-use std::process::Command;
 
 use crate::command::{Folder, Transcript};
 use crate::support::ROOT;
@@ -147,10 +146,7 @@ fn packing_replaces_only_a_pack_and_only_on_success() {
 fn the_example_runs_a_pack_with_only_the_vm() {
     let folder = Folder::new();
     Transcript::of(folder.command("pack -o bell.bpk").arg(format!("{ROOT}/vm/examples/bell.ron"))).output();
-    let example = |pack: std::path::PathBuf| {
-        let arguments = ["run", "--quiet", "--package", "bpvm-vm", "--example", "shipped"];
-        Transcript::of(Command::new(env!("CARGO")).args(arguments).arg(pack).current_dir(ROOT))
-    };
+    let example = |pack: std::path::PathBuf| Transcript::of(crate::support::example("shipped").arg(pack));
     assert_eq!(example(folder.path("bell.bpk")).stdout, "graph: Rung after 1.0 s\nhost: played ding, dong\n");
     let old = example(format!("{ROOT}/tests/command/shipped/v1.bpk").into());
     assert!(old.status == 1 && old.stderr.contains("`bpvm pack "), "{old}");

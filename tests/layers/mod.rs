@@ -71,7 +71,7 @@ const TOOLS: [(&str, Layers); 7] = [
             "declare",
             "translate write",
             "convert",
-            "loader",
+            "api loader",
         ],
     ),
 ];

@@ -16,6 +16,23 @@ pub fn bpvm() -> Command {
     command
 }
 
+/// An example of the workspace. It is built with this test's own profile and features, so that nothing is built twice.
+pub fn example(name: &str) -> Command {
+    let folder = Path::new(env!("CARGO_BIN_EXE_bpvm")).parent().expect("the command is in its profile's folder");
+    let profile = folder.file_name().filter(|&name| name != "debug").unwrap_or("dev".as_ref());
+    let mut build = Command::new(env!("CARGO"));
+    build.args(["build", "--quiet", "--examples", "--profile"]).arg(profile).current_dir(ROOT);
+    for (feature, is_on) in [("jit", cfg!(feature = "jit")), ("glam", cfg!(feature = "glam"))] {
+        if is_on {
+            build.args(["--features", feature]);
+        }
+    }
+    assert!(build.status().expect("cargo starts").success(), "the examples do not build");
+    let mut example = Command::new(folder.join("examples").join(name));
+    example.current_dir(ROOT);
+    example
+}
+
 /// Turns the cache on, in this folder and nowhere else.
 pub fn with_cache<'c>(command: &'c mut Command, folder: &Path) -> &'c mut Command {
     for variable in ["BPVM_NO_CACHE", "BPVM_CACHE_CONFIG", "BPVM_SHARED_CACHE_DIR"] {

@@ -1,10 +1,8 @@
-//! Describes library nodes: their pins, their help and what runs them. The compiler checks graphs against a catalog,
-//! and a program is linked to the same one.
+//! Describes library nodes: their pins, their help and what runs them. With a host's declarations, the table makes the
+//! *catalog* that the compiler checks graphs against, and that a program is linked to.
 //!
-//! A catalog holds the nodes that compute outputs from inputs. Those that steer a chain, take any number of pins, name
-//! a place or default to Self are built into the compiler: the operators and their nodes, `Select`, `MakeArray`,
-//! `MakeSet`, `MakeMap`, `Format`, `ToString`, `Len`, `Append`, `ArrayGet`, `Length`, `IsEmpty`, `LastIndex`,
-//! `IsValidIndex`, `IsValid`, `DestroyActor`, `SetTickEnabled`, and all flow and latent nodes.
+//! The table holds the nodes that compute outputs from inputs. Those that steer a chain, take any number of pins, name a
+//! place or default to Self are built into the compiler, which lists them in `declare/builtin.rs`.
 #![forbid(unsafe_code)]
 
 use std::borrow::Cow;

@@ -80,7 +80,7 @@ fn a_cargo_command_names_targets_and_features_that_exist() {
         "--test" | "--bench" | "--example" => {
             targets.iter().any(|target| target["kind"][0] == flag[2..] && target["name"] == name)
         }
-        "--features" => packages.iter().any(|package| package["features"][name].is_array()),
+        "--features" => name.split(',').all(|name| packages.iter().any(|package| package["features"][name].is_array())),
         "--package" => packages.iter().any(|package| package["name"] == name),
         "--manifest-path" => Path::new(ROOT).join(name).exists(),
         _ => true,

@@ -1,11 +1,10 @@
 //! Every piece of Rust that the manual shows is a test, an example that a test runs, or a quotation of the source.
 
 use std::fs::File;
-use std::process::Command;
 
 use super::pages::{Page, read};
 use crate::command::Folder;
-use crate::support::{ROOT, Transcript};
+use crate::support::{ROOT, Transcript, example};
 
 #[test]
 fn no_rust_goes_untested() {
@@ -41,9 +40,7 @@ fn the_tutorials_game_is_won_from_its_files_and_from_their_pack() {
     let (graph, pack) = (format!("{ROOT}/examples/moles/arcade.ron"), folder.path("arcade.bpk"));
     Transcript::of(folder.command("pack -o arcade.bpk").arg(&graph)).output();
     for file in [graph.into(), pack] {
-        let mut game = Command::new(env!("CARGO"));
-        game.args(["run", "--quiet", "--example", "moles"]).arg(file).current_dir(ROOT);
-        let said = Transcript::of(game.stdin(File::open(folder.path("typed")).unwrap()));
+        let said = Transcript::of(example("moles").arg(file).stdin(File::open(folder.path("typed")).unwrap()));
         assert_eq!((said.status, said.stdout.as_str()), (0, shown), "{said}");
     }
 }

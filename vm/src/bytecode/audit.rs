@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ids::{ClassId, FieldId, FunctionId, MethodId, SiteId, Table, TypeId};
 
-crate::ids! {
+ids! {
     /// A basic block of a [`FlowGraph`].
     BlockId;
 }

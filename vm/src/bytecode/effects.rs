@@ -11,7 +11,8 @@ pub(super) enum ControlFlow {
     Exit,
 }
 
-/// Whether an op does anything but write the cells that it names. The optimiser may move, merge or remove a pure op.
+/// Whether an op does anything but write the cells that it names. The optimiser removes a pure op whose result is
+/// unused. It may still read the world: only the ops that value numbering and hoisting name are merged or moved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purity {
     /// It never warns, faults only at a limit, and changes nothing else.
@@ -45,7 +46,8 @@ pub enum CallEffect {
 /// What an op does to an object, other than through its place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ObjectEffect {
-    /// At most it reads an object's class, its name or whether it is alive, or changes a wait of Self.
+    /// It changes no object, except for a wait of Self. It may read what no kernel writes, such as an object's class or
+    /// whether it is alive.
     Untouched,
     /// It creates an object or finishes doing so, and changes no other.
     Creates,

@@ -1,13 +1,15 @@
 //! A compiled program as plain data: the compiler's output and the verifier's input. Nothing here runs or is trusted.
 #![forbid(unsafe_code)]
 
+#[macro_use]
+mod ids;
+
 mod arithmetic;
 mod audit;
 mod bytes;
 mod code;
 mod effects;
 mod externs;
-mod ids;
 mod op;
 mod operand;
 mod parts;

@@ -1,6 +1,6 @@
 //! The built-in structs as Rust types. They are only data: with the feature `glam`, they convert to that crate's.
 
-crate::data! {
+data! {
     /// A point or direction: X is forward, Y right and Z up.
     ///
     /// ```

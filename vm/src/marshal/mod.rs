@@ -1,7 +1,9 @@
 //! Converts Rust values to and from slots. Only [`sink`] and [`slots`] have unsafe code.
 
-mod data;
+#[macro_use]
 mod declare;
+
+mod data;
 mod describe;
 mod flat;
 mod geometry;

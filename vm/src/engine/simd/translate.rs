@@ -232,12 +232,27 @@ impl<'a> Translator<'a> {
             Op::Create { .. } | Op::FinishSpawn { .. } | Op::BeginDestroy { .. } | Op::FinishDestroy {} => {
                 Err("it makes or destroys an object")
             }
-            Op::Wait { .. } | Op::CancelWait { .. } => Err("it block_indices or cancels a wait"),
+            Op::Wait { .. } | Op::CancelWait { .. } => Err("it starts or cancels a wait"),
             Op::SetTickEnabled { .. } | Op::Bind { .. } | Op::Unbind { .. } => Err("it changes the world"),
             Op::Equal { .. } | Op::Compare { .. } => {
                 Err("it compares strings or containers, or structs with more than numbers")
             }
-            _ => Err(OWNED),
+            Op::Take { .. }
+            | Op::Lend { .. }
+            | Op::Recall { .. }
+            | Op::GiveBack { .. }
+            | Op::Build { .. }
+            | Op::Concat { .. }
+            | Op::Append { .. }
+            | Op::Extend { .. }
+            | Op::ToName { .. }
+            | Op::Jump { .. }
+            | Op::Branch { .. }
+            | Op::Switch { .. }
+            | Op::Return { .. }
+            | Op::Audit { .. }
+            | Op::Observe { .. }
+            | Op::ObserveJoined { .. } => Err(OWNED),
         }
     }
 
