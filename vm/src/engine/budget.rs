@@ -1,34 +1,13 @@
 //! Charges entries to the budget that they share, such as that of a frame.
-#![allow(unsafe_code)]
+#![forbid(unsafe_code)]
 
 use super::machine::Machine;
 use crate::bytecode::FunctionId;
 use crate::fault::{Location, Report};
 use crate::heap::Meter;
-use crate::world::{Output, State};
+use crate::world::Output;
 
 impl Machine<'_> {
-    /// Like [`Machine::enter`], but does nothing once the budget is spent.
-    ///
-    /// # Safety
-    /// As for [`Machine::enter`].
-    #[inline]
-    pub unsafe fn enter_on_budget<T>(
-        &mut self,
-        function: FunctionId,
-        this: *mut u64,
-        args: &[u64],
-        take: impl FnOnce(&State, &[u64]) -> T,
-    ) -> Option<T> {
-        if self.state.budget.is_spent() {
-            return None;
-        }
-        // SAFETY: `enter` needs exactly what the caller promises.
-        let outcome = unsafe { self.enter(function, this, args, take) };
-        self.pay_for_entry(function, outcome.is_err());
-        outcome.ok()
-    }
-
     /// Takes the work of the entry that has just ended out of the budget.
     #[inline]
     pub fn pay_for_entry(&mut self, function: FunctionId, has_faulted: bool) {

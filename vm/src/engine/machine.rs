@@ -4,15 +4,16 @@
 use super::executable::DecodedOp;
 use super::host_state::HostState;
 use super::linked::Linked;
+use super::registers::CurrentOp;
 use super::threaded::{self, Instr};
-use crate::bytecode::{FunctionId, Kind, Label, Op};
+use crate::bytecode::{FunctionId, Kind, Label};
 use crate::fault::{Report, Stop};
 use crate::world::{StackTop, State};
 
 /// A world, while it runs.
 pub struct Machine<'w> {
     /// Invariant: `state` was made for this program, so neither field may be replaced.
-    pub program: &'w Linked,
+    pub(super) program: &'w Linked,
     pub state: &'w mut State,
     pub(super) host: HostState<'w>,
     /// Invariant: this is always at one of the program's instructions. Outside any call, that is the first, which halts.
@@ -105,13 +106,13 @@ impl<'w> Machine<'w> {
         label: Label,
         this: *mut u64,
         slots: &[u64],
-        mut inspect: impl FnMut(&Self, &Op) -> bool,
+        mut inspect: impl FnMut(CurrentOp<'_, 'w>) -> bool,
     ) -> Outcome {
         // SAFETY: the closure runs with a valid cursor at the function's first op, and `label` is inside that function. Each
         // step keeps the cursor valid until the call returns, and only the halt instruction has no op.
         let run = |machine: &mut Self| unsafe {
             machine.at.instr = machine.at.instr.add(label.0 as usize);
-            while !machine.is_outside() && inspect(machine, &*machine.decoded().op) {
+            while !machine.is_outside() && inspect(CurrentOp::new(machine)) {
                 machine.step()?;
             }
             machine.run()

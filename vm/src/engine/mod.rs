@@ -19,7 +19,9 @@
 //!   inputs and results of any one op (the *scratch area*), or else for the frame of any callee that is not wide. Outside
 //!   any call, it has room for an entry's arguments and outputs too.
 //!
-//! [`registers`] has the accessors through which debug builds check the first two.
+//! [`registers`] has the accessors through which debug builds check the first two. Safe code gets proofs instead of
+//! pointers: a [`CurrentOp`](registers::CurrentOp) to look at the op that is about to run, and a [`PreparedCall`] to start an
+//! entry.
 
 mod budget;
 mod decode;
@@ -33,6 +35,7 @@ mod intrinsic;
 mod jit;
 mod linked;
 mod machine;
+mod prepared;
 mod registers;
 mod simd;
 mod threaded;
@@ -46,6 +49,7 @@ pub use interp::from_host::FlatCallee;
 pub use jit::Jit;
 pub use linked::Linked;
 pub use machine::Machine;
+pub use prepared::PreparedCall;
 pub use simd::{BatchScheduler, Lanes, Obstacle};
 #[cfg(feature = "testing")]
 pub use threaded::HAS_THREADED_HANDLERS;

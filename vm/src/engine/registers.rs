@@ -1,14 +1,16 @@
 //! Access to a running call's instruction pointer, frame slots and Self's variables.
 //!
-//! In a release build each type here is one bare pointer. In a debug build it also carries the bounds of the running
-//! function, and its accessors assert what the verifier guarantees.
+//! In a release build [`InstrPtr`] and [`SlotSpan`] are each one bare pointer. In a debug build they also carry the
+//! bounds of the running function, and their accessors assert what the verifier guarantees. [`CurrentOp`] and
+//! [`ProbedValue`] are what safe code is given.
 #![allow(unsafe_code)]
 
 use super::executable::{DecodedOp, Executable};
 use super::machine::{Cursor, Machine};
 use super::threaded::Instr;
-use crate::bytecode::{Cell, Kind, Operand, Slot};
-use crate::world::Handle;
+use crate::bytecode::{Cell, Kind, ObjectEffect, Op, Operand, Receiver, Root, Slot, TypeId, WaitId};
+use crate::schema::Schema;
+use crate::world::{Handle, Shown, State, Waiter};
 
 /// A [`Cursor`] with checked accessors.
 #[derive(Clone, Copy)]
@@ -259,5 +261,125 @@ impl Machine<'_> {
     pub(super) unsafe fn this_or_none(&self, decoded: &DecodedOp) -> Handle {
         // SAFETY: the running function has a class.
         if self.program.code.functions[decoded.function].class.is_some() { unsafe { self.this() } } else { 0 }
+    }
+
+    /// The handle of the object that a receiver names, alive or not.
+    ///
+    /// # Safety
+    /// `receiver` must be of the current op, and may be Self only if the running function has a class.
+    #[inline]
+    pub(super) unsafe fn handle_of(&self, receiver: Receiver) -> Handle {
+        match receiver {
+            // SAFETY: the caller promises a class.
+            Receiver::This => unsafe { self.this() },
+            // SAFETY: the receiver is an operand of the current op.
+            Receiver::Object(object) | Receiver::Quiet(object) => unsafe { self.read(object) },
+        }
+    }
+
+    /// Self as a waiter at a latent node. Returns `None` if it is waiting there already, unless the wait is to restart.
+    ///
+    /// # Safety
+    /// The arguments must be of the current op.
+    #[inline]
+    pub(super) unsafe fn waiter(&self, wait: WaitId, restart: bool) -> Option<Waiter> {
+        let offset = self.wait_offset(wait);
+        // SAFETY: the verifier allows a wait only in a function whose class has its field.
+        let may_start = restart || unsafe { *self.var(offset) } == 0;
+        // SAFETY: Self's class has the wait's field, at this offset, and Self is of this world.
+        may_start.then(|| unsafe { Waiter::new(self.this(), wait, offset) })
+    }
+
+    /// Cancels Self's wait at a latent node, if it is waiting there.
+    ///
+    /// # Safety
+    /// The arguments must be of the current op.
+    pub(super) unsafe fn cancel_wait(&mut self, wait: WaitId) {
+        // SAFETY: the verifier allows a wait only in a function whose class has its field, and nothing else borrows that.
+        let field = unsafe { &mut *self.var(self.wait_offset(wait)) };
+        self.state.cancel_wait(self.program, field);
+    }
+}
+
+/// A machine that is about to run an op. Its methods find their own operands in that op, so none can be given a wrong one.
+///
+/// Invariant: the cursor is valid. It cannot move while the machine is borrowed.
+#[derive(Clone, Copy)]
+pub struct CurrentOp<'m, 'w> {
+    machine: &'m Machine<'w>,
+}
+
+impl<'m, 'w> CurrentOp<'m, 'w> {
+    /// # Safety
+    /// The cursor must be valid.
+    #[inline]
+    pub(super) unsafe fn new(machine: &'m Machine<'w>) -> Self {
+        debug_assert!(!machine.is_outside());
+        Self { machine }
+    }
+
+    #[inline]
+    pub fn machine(self) -> &'m Machine<'w> {
+        self.machine
+    }
+
+    #[inline]
+    pub fn op(self) -> &'w Op {
+        // SAFETY: a valid cursor is at an op, which the program owns.
+        unsafe { &*self.machine.decoded().op }
+    }
+
+    /// The handle of Self, or 0 in a function that has no class.
+    #[inline]
+    pub fn this(self) -> Handle {
+        // SAFETY: the cursor is valid, and this is the op at it.
+        unsafe { self.machine.this_or_none(self.machine.decoded()) }
+    }
+
+    /// The object that the op calls, destroys or sets the tick of, or else 0.
+    #[inline]
+    pub fn receiver(self) -> Handle {
+        let (ObjectEffect::Enters(receiver) | ObjectEffect::BeginsDestroy(receiver) | ObjectEffect::SetsTick(receiver)) =
+            self.op().objects()
+        else {
+            return 0;
+        };
+        match receiver {
+            Receiver::This => self.this(),
+            // SAFETY: the operand is the current op's.
+            Receiver::Object(object) | Receiver::Quiet(object) => unsafe { self.machine.read(object) },
+        }
+    }
+
+    /// The object whose variable the op's place starts at, or else 0.
+    #[inline]
+    pub fn place_owner(self) -> Handle {
+        match self.op().place().map(|(place, _)| place.root) {
+            Some(Root::Var(_)) => self.this(),
+            // SAFETY: the operand is the current op's.
+            Some(Root::Object(object, _)) => unsafe { self.machine.read(object) },
+            Some(Root::Slot(_) | Root::Ref(..)) | None => 0,
+        }
+    }
+}
+
+/// The value that a probe was given. Invariant: the slots are what [`Shown::new`] requires.
+#[derive(Clone, Copy)]
+pub struct ProbedValue<'a> {
+    program: &'a Schema,
+    ty: TypeId,
+    slots: &'a [u64],
+}
+
+impl<'a> ProbedValue<'a> {
+    /// # Safety
+    /// As for [`Shown::new`].
+    pub(super) unsafe fn new(program: &'a Schema, ty: TypeId, slots: &'a [u64]) -> Self {
+        Self { program, ty, slots }
+    }
+
+    pub fn shown(self, state: &'a State) -> Shown<'a> {
+        // SAFETY: this is the type's invariant.
+        unsafe { Shown::new(self.program, state, self.ty, self.slots) }
     }
 }

@@ -1,30 +1,12 @@
 //! Calls the events that a frame raises: each actor's `Tick`, and others with plain parameters.
-#![allow(unsafe_code)]
+#![forbid(unsafe_code)]
 
 use super::machine::Machine;
+use super::prepared::PreparedCall;
 use crate::bytecode::MethodId;
 use crate::world::{Handle, Ticker};
 
 impl Machine<'_> {
-    /// Ticks these actors one by one, until the budget is spent.
-    ///
-    /// # Safety
-    /// The actors must come from this world's tick list, since native code trusts their classes.
-    #[inline]
-    pub unsafe fn tick_each(&mut self, tickers: &[Ticker]) {
-        #[cfg(feature = "jit")]
-        if let Some(jit) = self.program.jit.get().filter(|_| !self.state.budget.is_set()) {
-            // SAFETY: `jit` is this program's own, and the caller vouches for the actors.
-            return unsafe { self.tick_with(jit, tickers) };
-        }
-        for &ticker in tickers {
-            if self.state.budget.is_spent() {
-                break;
-            }
-            self.tick(ticker);
-        }
-    }
-
     /// Ticks one actor, after any earlier actors whose ticks were enabled during this frame.
     #[inline]
     pub fn tick(&mut self, ticker: Ticker) {
@@ -50,12 +32,8 @@ impl Machine<'_> {
     /// Calls a method, if the object is alive and has a body for it that takes exactly `args.len()` plain slots.
     #[inline]
     pub fn notify(&mut self, object: Handle, method: MethodId, args: &[u64]) -> Notified {
-        let Some((function, this)) = self.delegate(object, method.value()) else { return Notified::Skipped };
-        if self.program.executable.functions[function].plain_params != Some(args.len()) {
-            return Notified::Skipped;
-        }
-        // SAFETY: the function is the object's own, and any bits suit a plain parameter.
-        match unsafe { self.enter_on_budget(function, this, args, |_, _| ()) } {
+        let Some(call) = PreparedCall::of_method(self, object, method, args) else { return Notified::Skipped };
+        match call.run(|_, _| ()) {
             Some(()) => Notified::Returned,
             None => Notified::Faulted,
         }

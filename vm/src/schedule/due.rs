@@ -1,28 +1,13 @@
 //! Runs the waits and timers that are due, until the frame's budget is spent.
-#![allow(unsafe_code)]
+#![forbid(unsafe_code)]
 
 use crate::bytecode::MethodId;
 use crate::engine::Machine;
-use crate::world::State;
 
 impl Machine<'_> {
     /// Resumes the listed waits, in order.
     pub(super) fn resume_waits(&mut self) {
-        while let State { waits, objects, heap, budget, .. } = &mut *self.state
-            && !budget.is_spent()
-            && let Some((entry, this)) = waits.finish_next(objects, &mut heap.memory)
-        {
-            let outputs = self.state.tickets.remove(entry.order);
-            let args = outputs.as_ref().map_or(&[][..], |outputs| outputs.slots());
-            let resume = self.program.code.waits[entry.payload.wait()].resume;
-            // SAFETY: the object has the wait's field, so it is of the class that the verifier requires of `resume`'s
-            // Self. That function has parameters only if a host node started the wait, and then the ticket was
-            // completed with them.
-            unsafe { self.enter_on_budget(resume, this, args, |_, _| ()) };
-            if let Some(outputs) = outputs {
-                self.state.release_outputs(self.program, outputs);
-            }
-        }
+        while !self.state.budget.is_spent() && self.resume_next_wait() {}
     }
 
     /// Fires the listed timers, in the frame that began at `before`. With `catches_up`, a looping timer fires again for

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use crate::bytecode::ClassId;
-use crate::engine::{HostState, Linked, Machine};
+use crate::engine::{HostState, Linked, Machine, PreparedCall};
 use crate::fault::Report;
 use crate::heap;
 use crate::world::{Budget, Output, Scope, Settings, Stack, State};
@@ -69,7 +69,7 @@ impl State {
             };
             let mut machine = Machine::new(program, self, HostState::NONE);
             // SAFETY: the verifier requires a default's function to have no Self and no parameters.
-            let default = unsafe { machine.enter_on_budget(function, std::ptr::null_mut(), &[], keep) };
+            let default = unsafe { PreparedCall::new(&mut machine, function, std::ptr::null_mut(), &[]) }.run(keep);
             // SAFETY: these are the same outputs, with the references that `keep` took.
             unsafe { self.heap.set_default(ty, default) };
         }
@@ -95,7 +95,7 @@ impl State {
             let mut machine = Machine::new(program, self, HostState::NONE);
             // SAFETY: the verifier requires a setup function to be of this class and to have no parameters, and the
             // prototype is laid out as an instance of the class.
-            unsafe { machine.enter_on_budget(setup, prototype.as_mut_ptr(), &[], |_, _| ()) };
+            unsafe { PreparedCall::new(&mut machine, setup, prototype.as_mut_ptr(), &[]) }.run(|_, _| ());
         }
         let template = prototype.into_iter().step_by(layout.stride).collect();
         // SAFETY: the heap and the layout are this world's, and verified code has left a value of its type in each

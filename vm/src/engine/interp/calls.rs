@@ -1,4 +1,5 @@
 //! Runs the ops that call: functions, methods, delegates and library nodes.
+#![allow(unsafe_code)]
 
 use super::place::Intent;
 use crate::bytecode::{Callee, FunctionId, Kind, MethodId, NativeId, Place, Receiver, Slot, TypeId};

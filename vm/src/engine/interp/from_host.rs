@@ -1,4 +1,5 @@
 //! Calls from the host into graphs, with arguments and outputs that the host's code writes and reads.
+#![allow(unsafe_code)]
 
 use super::address::Address;
 use crate::bytecode::{ClassId, FunctionId, MethodId};

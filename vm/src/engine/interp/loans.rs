@@ -1,4 +1,5 @@
 //! Runs the ops that lend an element to a call. The [heap](crate::heap::Heap::lend) keeps the loans.
+#![allow(unsafe_code)]
 
 use super::address::Address;
 use super::place::Intent;

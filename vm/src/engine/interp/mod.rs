@@ -1,8 +1,8 @@
 //! The interpreter, which defines what every op does. The other tiers fall back on it.
 //!
 //! [`step`] has the `match` over all ops, and each other file has the longer bodies of one family of them. Their safety
-//! comments use the [engine's invariants](super#invariants).
-#![allow(unsafe_code)]
+//! comments use the [engine's invariants](super#invariants). A family that needs no raw slots forbids `unsafe`: `step`
+//! reads its operands, hands it the values and stores its result.
 
 pub(super) mod address;
 mod asserts;

@@ -1,13 +1,12 @@
 //! Runs the ops on objects: making, destroying and casting them, their bindings and their waits.
+#![forbid(unsafe_code)]
 
-use super::place::Intent;
-use crate::bytecode::{ClassId, MethodId, Place, Receiver, Var, WaitId};
-use crate::engine::executable::DecodedOp;
+use crate::bytecode::{ClassId, MethodId, Receiver, Var, WaitId};
 use crate::engine::linked::Linked;
 use crate::engine::machine::Machine;
 use crate::fault::Stop;
 use crate::heap::Bindings;
-use crate::world::{Handle, Life, Waiter, is_due};
+use crate::world::{Handle, Life, Objects, Waiter, is_due};
 
 impl Linked {
     /// The class that a value names, if [`Op::Create`](crate::bytecode::Op::Create) may make one; or else why not.
@@ -46,14 +45,9 @@ impl Machine<'_> {
         }
     }
 
-    /// Runs `BeginDestroy`, and returns whether the destruction has begun.
-    ///
-    /// # Safety
-    /// The arguments must be of the current op.
-    pub(in crate::engine) unsafe fn begin_destroy(&mut self, actor: Receiver) -> Result<bool, Stop> {
-        // SAFETY: the receiver is the current op's.
-        let actor = unsafe { self.receiver(actor, "DestroyActor") }?;
-        Ok(actor.is_some_and(|actor| self.state.begin_destroy(actor)))
+    /// Runs `BeginDestroy` on the actor that `receiver` names, and returns whether the destruction has begun.
+    pub(in crate::engine) fn begin_destroy(&mut self, receiver: Receiver, actor: Handle) -> Result<bool, Stop> {
+        Ok(self.check_receiver(receiver, actor, "DestroyActor")? && self.state.begin_destroy(actor))
     }
 
     /// Finishes the spawns and destructions that an entry has left unfinished, until only `remaining` are left.
@@ -74,69 +68,33 @@ impl Machine<'_> {
         }
     }
 
-    /// # Safety
-    /// The arguments must be of the current op.
-    pub(in crate::engine) unsafe fn set_tick_enabled(&mut self, actor: Receiver, enabled: bool) -> Result<(), Stop> {
-        // SAFETY: the receiver is the current op's.
-        if let Some(actor) = unsafe { self.receiver(actor, "SetTickEnabled") }? {
+    /// Runs `SetTickEnabled` on the actor that `receiver` names.
+    pub(in crate::engine) fn set_tick_enabled(
+        &mut self,
+        receiver: Receiver,
+        actor: Handle,
+        enabled: bool,
+    ) -> Result<(), Stop> {
+        if self.check_receiver(receiver, actor, "SetTickEnabled")? {
             self.state.set_tick_enabled(self.program, actor, enabled);
         }
         Ok(())
     }
 
-    /// The object that an op acts on. If that is None, and the receiver is not quiet, warns in the name of `node`.
-    ///
-    /// # Safety
-    /// The arguments must be of the current op.
-    unsafe fn receiver(&mut self, receiver: Receiver, node: &str) -> Result<Option<Handle>, Stop> {
-        let object = match receiver {
-            // SAFETY: the verifier allows Self as a receiver only in a function that has a class.
-            Receiver::This => unsafe { self.this() },
-            // SAFETY: the receiver is an operand of the current op.
-            Receiver::Object(object) | Receiver::Quiet(object) => unsafe { self.read(object) },
-        };
+    /// Whether an op goes on to act on its object. If that is None, and the receiver is not quiet, warns in the name of `node`.
+    fn check_receiver(&mut self, receiver: Receiver, object: Handle, node: &str) -> Result<bool, Stop> {
         if matches!(receiver, Receiver::Object(_)) && self.state.objects.get(object).is_none() {
             self.warn(format!("cannot call `{node}` on None"))?;
-            return Ok(None);
-        }
-        Ok(Some(object))
-    }
-
-    /// Binds or unbinds the delegate that is the last two inputs, and returns whether that added a binding.
-    ///
-    /// # Safety
-    /// The arguments must be of the current op.
-    pub(in crate::engine) unsafe fn rebind(
-        &mut self,
-        decoded: &DecodedOp,
-        inputs: &[u64],
-        place: &Place,
-        bind: bool,
-    ) -> Result<bool, Stop> {
-        // SAFETY: the place is the current op's.
-        let Some(address) = unsafe { self.resolve_or_warn(decoded, inputs, place, Intent::Change) }? else {
             return Ok(false);
-        };
-        let is_alive = |object| self.state.objects.get(object).is_some();
-        let Some(&delegate) = inputs.last_chunk().filter(|[object, _]| is_alive(*object)) else { return Ok(false) };
-        let slots = [address.slot(0), address.slot(1)];
-        // SAFETY: the place is verified to be a dispatcher, whose two slots these are.
-        let mut bindings = unsafe { Bindings::new(&mut self.state.heap, &self.program.shapes, place.ty, slots) };
-        if bind {
-            return Ok(bindings.add(delegate, is_alive)?);
         }
-        bindings.remove(delegate)?;
-        Ok(false)
+        Ok(true)
     }
 
-    /// Runs `Wait`, which schedules Self to resume after `seconds`.
-    ///
-    /// # Safety
-    /// The arguments must be of the current op.
+    /// Runs `Wait`, which schedules the waiter, if there is one, to resume after `seconds`.
     #[inline]
-    pub(in crate::engine) unsafe fn wait(&mut self, wait: WaitId, seconds: f64, restart: bool) -> Result<(), Stop> {
-        // SAFETY: the wait is the current op's.
-        let Some(waiter) = (unsafe { self.waiter(wait, restart) }) else { return Ok(()) };
+    pub(in crate::engine) fn wait(&mut self, waiter: Option<Waiter>, seconds: f64) -> Result<(), Stop> {
+        let Some(waiter) = waiter else { return Ok(()) };
+        let wait = waiter.wait();
         let deadline = self.wait_deadline(wait, seconds);
         let state = &mut *self.state;
         let may_resume_now = state.ticking_since.is_some() && !self.program.code.waits[wait].until_next_frame;
@@ -158,30 +116,21 @@ impl Machine<'_> {
         }
     }
 
-    /// Self as a waiter at a latent node. Returns `None` if it is waiting there already, unless the wait is to restart.
-    ///
-    /// # Safety
-    /// The arguments must be of the current op.
-    #[inline]
-    pub(in crate::engine) unsafe fn waiter(&self, wait: WaitId, restart: bool) -> Option<Waiter> {
-        let offset = self.wait_offset(wait);
-        // SAFETY: the verifier allows a wait only in a function whose class has its field.
-        let may_start = restart || unsafe { *self.var(offset) } == 0;
-        // SAFETY: Self's class has the wait's field, at this offset, and Self is of this world.
-        may_start.then(|| unsafe { Waiter::new(self.this(), wait, offset) })
-    }
-
-    /// # Safety
-    /// The arguments must be of the current op.
-    pub(in crate::engine) unsafe fn cancel_wait(&mut self, wait: WaitId) {
-        // SAFETY: the verifier allows a wait only in a function whose class has its field, and nothing else borrows that.
-        let field = unsafe { &mut *self.var(self.wait_offset(wait)) };
-        self.state.cancel_wait(self.program, field);
-    }
-
     /// The offset of the field in which an instance records that it is at this wait.
     #[inline]
-    fn wait_offset(&self, wait: WaitId) -> usize {
+    pub(in crate::engine) fn wait_offset(&self, wait: WaitId) -> usize {
         self.program.layout.offset(Var { field: self.program.code.waits[wait].field, offset: 0 })
     }
+}
+
+/// Binds or unbinds the delegate that is the last two inputs, and returns whether that added a binding.
+pub(super) fn rebind(dispatcher: Option<(Bindings<'_>, &Objects)>, inputs: &[u64], bind: bool) -> Result<bool, Stop> {
+    let Some((mut bindings, objects)) = dispatcher else { return Ok(false) };
+    let is_alive = |object| objects.get(object).is_some();
+    let Some(&delegate) = inputs.last_chunk().filter(|[object, _]| is_alive(*object)) else { return Ok(false) };
+    if bind {
+        return Ok(bindings.add(delegate, is_alive)?);
+    }
+    bindings.remove(delegate)?;
+    Ok(false)
 }

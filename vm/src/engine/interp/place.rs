@@ -1,13 +1,15 @@
 //! Resolves places to addresses, and runs the ops that read and write them.
 //!
 //! An op's inputs start with those of its place: the object at its root, if any, and then each step's index or key.
+#![allow(unsafe_code)]
 
 use super::address::Address;
 use crate::bytecode::{Bits, FieldId, IfMissing, Kind, Place, Root, SiteId, Slot, Step, TypeId};
 use crate::engine::executable::DecodedOp;
 use crate::engine::machine::Machine;
 use crate::fault::Stop;
-use crate::heap::{self, ArrayMut, Block, SparseMut, View};
+use crate::heap::{self, ArrayMut, Bindings, Block, SparseMut, View};
+use crate::world::Objects;
 
 /// Why a place is not there.
 #[derive(Clone, Copy)]
@@ -119,6 +121,26 @@ impl Machine<'_> {
         };
         // SAFETY: the address holds a live value of the place's type.
         Ok(unsafe { View::new(&self.program.shapes, place.ty, address.slot(0)) }.len() as u64)
+    }
+
+    /// The bindings of the dispatcher at a place, to be changed, and the objects that they name. Warns if it is missing.
+    ///
+    /// # Safety
+    /// The arguments must be of the current op, and the place must be a dispatcher.
+    pub(in crate::engine) unsafe fn dispatcher(
+        &mut self,
+        decoded: &DecodedOp,
+        inputs: &[u64],
+        place: &Place,
+    ) -> Result<Option<(Bindings<'_>, &Objects)>, Stop> {
+        // SAFETY: the place is the current op's.
+        let Some(address) = unsafe { self.resolve_or_warn(decoded, inputs, place, Intent::Change) }? else {
+            return Ok(None);
+        };
+        let slots = [address.slot(0), address.slot(1)];
+        // SAFETY: these are the dispatcher's two slots, and the result keeps the whole machine borrowed.
+        let bindings = unsafe { Bindings::new(&mut self.state.heap, &self.program.shapes, place.ty, slots) };
+        Ok(Some((bindings, &self.state.objects)))
     }
 
     /// The bits of a `Ref` slot that points at a place with no steps.

@@ -1,49 +1,39 @@
 //! Runs the op that tells a world's observer what is happening. Only a program that was compiled to be observed has any.
+#![forbid(unsafe_code)]
 
 use super::address::Address;
-use super::stack::link_of;
-use crate::bytecode::{Bits, FieldId, Probe, TypeId};
+use crate::bytecode::{Bits, FieldId, Probe};
 use crate::engine::executable::DecodedOp;
 use crate::engine::machine::Machine;
-use crate::world::{Borrow, Event, Handle, Object, Observation, Shown};
+use crate::engine::registers::ProbedValue;
+use crate::world::{Borrow, Event, Handle, Object, Observation, Shown, Waiter};
+
+/// What has been read from the running call for one probe.
+pub(super) struct Sample<'a> {
+    /// The handle of Self, or 0.
+    pub this: Handle,
+    /// Whether the call is its entry's first.
+    pub is_outermost: bool,
+    /// The op's first input, or 0.
+    pub first: u64,
+    pub value: Option<ProbedValue<'a>>,
+    /// For [`Probe::Waits`], the wait that is about to start, if one is.
+    pub waiter: Option<Waiter>,
+}
 
 impl Machine<'_> {
-    /// Runs `Observe` or `ObserveJoined`. The inputs are the slots of a value of type `ty`, or the two parts of a string.
-    ///
-    /// # Safety
-    /// The arguments must be of the current op.
-    pub(in crate::engine) unsafe fn observe(
-        &mut self,
-        decoded: &DecodedOp,
-        probe: &Probe,
-        ty: Option<TypeId>,
-        inputs: &[u64],
-    ) {
-        if self.state.observer.is_none() {
-            return;
-        }
+    /// Tells the observer of the event, if any, that a probe stands for.
+    pub(super) fn observe(&mut self, decoded: &DecodedOp, probe: &Probe, sample: Sample<'_>) {
+        let Sample { this, is_outermost, first, value, waiter } = sample;
         let program = self.program;
         let function = &program.code.functions[decoded.function];
-        // SAFETY: a valid frame has a link.
-        let is_outermost = unsafe { (*link_of(self.at.frame)).caller.instr } == program.executable.instrs.as_ptr();
-        // SAFETY: `decoded` is the current op.
-        let this = unsafe { self.this_or_none(decoded) };
-        let first = inputs.first().copied().unwrap_or(0);
-        let deadline = match *probe {
-            Probe::Waits { wait, restart } => {
-                // SAFETY: the wait is the current op's.
-                let waiter = unsafe { self.waiter(wait, restart) };
-                waiter.map(|_| self.wait_deadline(wait, f64::from_slot(first)))
-            }
-            _ => None,
-        };
+        let deadline = waiter.map(|waiter| self.wait_deadline(waiter.wait(), f64::from_slot(first)));
         let depth = self.state.stack.depth - self.depth_left;
-        let owner = if ty.is_some() { first } else { this };
+        let owner = if value.is_some() { first } else { this };
         self.track_borrows(probe, depth, owner);
         let written = self.written_variable(probe, owner, first);
         self.state.with_observer(|state, observer| {
-            // SAFETY: the inputs are verified against `ty`, and their operands keep them alive.
-            let value = ty.map(|ty| unsafe { Shown::new(program, state, ty, inputs) });
+            let value = value.map(|value| value.shown(state));
             let is_alive = |object| state.objects.get(object).is_some();
             let event = match (probe, value) {
                 (Probe::Starts, _) if is_outermost => Event::Begins,

@@ -1,15 +1,28 @@
-//! Reports warnings and faults with the nodes that caused them, and unwinds an entry that has faulted.
+//! Reports warnings and faults with the nodes that caused them.
+#![forbid(unsafe_code)]
 
 use crate::bytecode::{Part, SiteId};
 use crate::engine::executable::DecodedOp;
 use crate::engine::machine::Machine;
 use crate::fault::{Cause, Location, Report, Stop};
-use crate::world::{Output, State};
+use crate::world::{Handle, Output};
 
 /// A fault stops looking through its callers for loops once it has searched this many ops.
 const MAX_OPS_SEARCHED: usize = 100_000;
 /// A fault's stack trace is cut off at about this size.
 const MAX_TRACE_BYTES: usize = 1 << 20;
+
+/// The report of a fault, while the calls that it ends are added to it, innermost first.
+pub(super) struct Trace {
+    report: Report,
+    /// How many more bytes the stack trace may take.
+    room: usize,
+    /// The node to blame in place of the innermost op's own.
+    origin: Option<SiteId>,
+    /// Whether the steps ran out, in which case the report names the loops.
+    wants_loops: bool,
+    ops_searched: usize,
+}
 
 impl Machine<'_> {
     /// Warns at the op that is running. In a strict world that is a fault.
@@ -26,62 +39,42 @@ impl Machine<'_> {
         self.state.warn(self.program, site, origin, message)
     }
 
-    /// Pops every frame of the entry, and reports the fault.
-    ///
-    /// # Safety
-    /// The cursor must be valid, or outside any call.
-    #[cold]
-    pub(in crate::engine) unsafe fn unwind(&mut self, stop: &Stop) -> Box<Report> {
+    /// Starts the report of a fault, before any of its calls is popped.
+    pub(super) fn begin_trace(&mut self, stop: &Stop) -> Trace {
         let message = self.describe(&stop.0);
         let is_out_of_memory = matches!(*stop.0, Cause::Memory(_));
         let host_error = if let Cause::Host(error) = &*stop.0 { Some(error.clone()) } else { None };
-        let mut report = Report { host_error, is_out_of_memory, ..Report::new(message, self.state.clock.frame) };
-        let mut room = MAX_TRACE_BYTES;
-        self.state.ran_out = matches!(*stop.0, Cause::Steps);
-        let mut instr = self.at.instr;
-        let mut this = 0;
-        let mut searched = 0;
-        let mut origin = if let Cause::Warning(_, origin) = *stop.0 { origin } else { None };
-        while !self.is_outside() {
-            // SAFETY: `instr` is the op that faulted, or a call in progress.
-            let decoded = unsafe { self.decoded_at(instr) };
-            // SAFETY: the cursor is inside a call, so it is valid, and `decoded` is in the running function.
-            this = unsafe { self.this_or_none(decoded) };
-            // A deep stack of long names could be far larger than the program.
-            if room > 0 {
-                for location in self.locations(decoded, origin.take()) {
-                    room = room.saturating_sub(location.size());
-                    if room == 0 {
-                        break;
-                    }
-                    report.stack.push(location);
+        let report = Report { host_error, is_out_of_memory, ..Report::new(message, self.state.clock.frame) };
+        let ran_out = matches!(*stop.0, Cause::Steps);
+        self.state.ran_out = ran_out;
+        let origin = if let Cause::Warning(_, origin) = *stop.0 { origin } else { None };
+        Trace { report, room: MAX_TRACE_BYTES, origin, wants_loops: ran_out, ops_searched: 0 }
+    }
+
+    /// Adds a call that is at this op.
+    pub(super) fn trace_call(&self, trace: &mut Trace, decoded: &DecodedOp) {
+        // A deep stack of long names could be far larger than the program.
+        if trace.room > 0 {
+            for location in self.locations(decoded, trace.origin.take()) {
+                trace.room = trace.room.saturating_sub(location.size());
+                if trace.room == 0 {
+                    break;
                 }
+                trace.report.stack.push(location);
             }
-            if matches!(*stop.0, Cause::Steps) && room > 0 && searched < MAX_OPS_SEARCHED {
-                searched += self.program.code.functions[decoded.function].ops.len();
-                self.add_loops(decoded, &mut report.loops);
-            }
-            // SAFETY: this is the running function.
-            unsafe { self.pop(&self.program.executable.functions[decoded.function], &[]) };
-            // The caller's cursor is just after its call.
-            instr = self.at.instr.wrapping_sub(1);
         }
-        self.state.heap.cancel_loans(self.state.stack.entries);
-        self.free_spare_storage(is_out_of_memory);
+        if trace.wants_loops && trace.room > 0 && trace.ops_searched < MAX_OPS_SEARCHED {
+            trace.ops_searched += self.program.code.functions[decoded.function].ops.len();
+            self.add_loops(decoded, &mut trace.report.loops);
+        }
+    }
+
+    /// Sends the report to the world's output and its observer. `this` was the Self of the outermost call.
+    pub(super) fn finish_trace(&mut self, trace: Trace, this: Handle) -> Box<Report> {
+        let report = trace.report;
         self.state.emit(self.program, Output::Fault(report.clone()));
         self.observe_end(this);
         Box::new(report)
-    }
-
-    /// Frees storage that a runaway entry has grown, so that it does not count against the entries that follow.
-    fn free_spare_storage(&mut self, is_out_of_memory: bool) {
-        let State { stack, heap, objects, .. } = &mut *self.state;
-        if stack.entries == 1 {
-            stack.shrink(&mut heap.memory);
-        }
-        if is_out_of_memory {
-            objects.columns.release_unused(&mut heap.memory);
-        }
     }
 
     fn describe(&self, cause: &Cause) -> String {

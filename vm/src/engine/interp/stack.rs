@@ -1,13 +1,14 @@
 //! Pushes and pops the frames of graph calls, on the world's [`Stack`](crate::world::Stack).
+#![allow(unsafe_code)]
 
 use crate::bytecode::{Kind, Slot};
 use crate::engine::executable::LinkedFunction;
 use crate::engine::machine::{Cursor, Machine};
 use crate::engine::registers::Registers;
 use crate::engine::threaded::Instr;
-use crate::fault::{Cause, Stop};
+use crate::fault::{Cause, Report, Stop};
 use crate::heap::{self, Meter};
-use crate::world::LINK;
+use crate::world::{LINK, State};
 
 /// A frame's return record: where its caller continues, and where its outputs go.
 #[derive(Clone, Copy)]
@@ -150,6 +151,42 @@ impl Machine<'_> {
         unsafe { self.state.heap.release_at(self.at.frame, &function.owned) };
         self.depth_left += 1;
         self.at = caller;
+    }
+
+    /// Pops every frame of the entry, and reports the fault.
+    ///
+    /// # Safety
+    /// The cursor must be valid, or outside any call.
+    #[cold]
+    pub(in crate::engine) unsafe fn unwind(&mut self, stop: &Stop) -> Box<Report> {
+        let mut trace = self.begin_trace(stop);
+        let mut instr = self.at.instr;
+        let mut this = 0;
+        while !self.is_outside() {
+            // SAFETY: `instr` is the op that faulted, or a call in progress.
+            let decoded = unsafe { self.decoded_at(instr) };
+            // SAFETY: the cursor is inside a call, so it is valid, and `decoded` is in the running function.
+            this = unsafe { self.this_or_none(decoded) };
+            self.trace_call(&mut trace, decoded);
+            // SAFETY: this is the running function.
+            unsafe { self.pop(&self.program.executable.functions[decoded.function], &[]) };
+            // The caller's cursor is just after its call.
+            instr = self.at.instr.wrapping_sub(1);
+        }
+        self.state.heap.cancel_loans(self.state.stack.entries);
+        self.free_spare_storage(matches!(*stop.0, Cause::Memory(_)));
+        self.finish_trace(trace, this)
+    }
+
+    /// Frees storage that a runaway entry has grown, so that it does not count against the entries that follow.
+    fn free_spare_storage(&mut self, is_out_of_memory: bool) {
+        let State { stack, heap, objects, .. } = &mut *self.state;
+        if stack.entries == 1 {
+            stack.shrink(&mut heap.memory);
+        }
+        if is_out_of_memory {
+            objects.columns.release_unused(&mut heap.memory);
+        }
     }
 
     /// Copies a borrowed value into a slot, and releases what that held.

@@ -1,10 +1,15 @@
 //! Defines every op. The `match` here is a whole interpreter, and the threaded handlers are only shortcuts for it.
+#![allow(unsafe_code)]
 
-use crate::bytecode::{Bits, Label, Op, TypeId};
+use super::objects::rebind;
+use super::probes::Sample;
+use super::stack::link_of;
+use crate::bytecode::{Bits, Label, Op, Probe, TypeId, Typed};
 use crate::engine::executable::{DecodedOp, ResolvedOperand};
 use crate::engine::machine::Machine;
+use crate::engine::registers::ProbedValue;
 use crate::fault::Stop;
-use crate::heap::{self, Meter};
+use crate::heap::{self, Meter, View};
 
 /// Runs one kind of op, and moves the cursor on. After a fault the cursor is still at the op.
 ///
@@ -110,18 +115,21 @@ step_handlers! {
         Cast { dst, class, .. } => *m.plain_slot(dst) = m.cast(inputs[0], class),
         Create { dst, base, .. } => *m.plain_slot(dst) = m.create(inputs[0], base)?,
         FinishSpawn { dst } => *m.plain_slot(dst) = m.state.finish_spawn().to_slot(),
-        BeginDestroy { dst, actor } => *m.plain_slot(dst) = m.begin_destroy(actor)?.to_slot(),
+        BeginDestroy { dst, actor } => *m.plain_slot(dst) = m.begin_destroy(actor, m.handle_of(actor))?.to_slot(),
         FinishDestroy {} => m.state.finish_destroy(m.program),
-        SetTickEnabled { actor, enabled } => m.set_tick_enabled(actor, m.read(enabled) != 0)?,
-        Bind { added, ref place, .. } => *m.plain_slot(added) = m.rebind(decoded, inputs, place, true)?.to_slot(),
-        Unbind { ref place, .. } => m.rebind(decoded, inputs, place, false)?,
-        Wait { wait, restart, .. } => m.wait(wait, f64::from_slot(inputs[0]), restart)?,
+        SetTickEnabled { actor, enabled } => m.set_tick_enabled(actor, m.handle_of(actor), m.read(enabled) != 0)?,
+        Bind { added, ref place, .. } => *m.plain_slot(added) = rebind(m.dispatcher(decoded, inputs, place)?, inputs, true)?.to_slot(),
+        Unbind { ref place, .. } => rebind(m.dispatcher(decoded, inputs, place)?, inputs, false)?,
+        Wait { wait, restart, .. } => m.wait(m.waiter(wait, restart), f64::from_slot(inputs[0]))?,
         CancelWait { wait } => m.cancel_wait(wait),
 
-        Fail { ref condition, ref names, ref values, .. } => m.fail(condition, names, values, inputs)?,
-        Audit { mark, .. } => m.audit(decoded, mark, inputs),
-        Observe { ref probe, ref value } => m.observe(decoded, probe, value.as_ref().map(|value| value.ty), inputs),
-        ObserveJoined { ref probe, .. } => m.observe(decoded, probe, Some(TypeId::STRING), inputs),
+        Fail { ref condition, ref names, ref values, .. } => {
+            let message = View::single(&m.program.shapes, TypeId::STRING, inputs[0]).text();
+            m.fail(condition, message, names, &m.views(values, &inputs[1..]))?
+        },
+        Audit { mark, .. } => m.audit(mark, m.this_or_none(decoded), inputs),
+        Observe { ref probe, ref value } => m.probe(decoded, probe, value.as_ref().map(|value| value.ty), inputs),
+        ObserveJoined { ref probe, .. } => m.probe(decoded, probe, Some(TypeId::STRING), inputs),
     }
 }
 
@@ -212,6 +220,47 @@ impl Machine<'_> {
         // SAFETY: these are the references that were taken above.
         unsafe { self.state.heap.release_at(inputs.as_ptr(), retained) };
         result
+    }
+
+    /// Views of the values that lie end to end in `slots`.
+    ///
+    /// # Safety
+    /// The slots must be values of these types, which stay alive and unchanged while the views are used.
+    #[cold]
+    unsafe fn views<'a>(&'a self, values: &[Typed], mut slots: &'a [u64]) -> Vec<View<'a>> {
+        let mut views = Vec::new();
+        for value in values {
+            // SAFETY: the slots that remain start with this value's.
+            views.push(unsafe { View::new(&self.program.shapes, value.ty, slots.as_ptr()) });
+            slots = &slots[value.slots.len()..];
+        }
+        views
+    }
+
+    /// Runs `Observe` or `ObserveJoined`. The inputs are the slots of a value of type `ty`, or the two parts of a string.
+    ///
+    /// # Safety
+    /// The arguments must be of the current op.
+    unsafe fn probe(&mut self, decoded: &DecodedOp, probe: &Probe, ty: Option<TypeId>, inputs: &[u64]) {
+        if self.state.observer.is_none() {
+            return;
+        }
+        let program = self.program;
+        let sample = Sample {
+            // SAFETY: `decoded` is the current op.
+            this: unsafe { self.this_or_none(decoded) },
+            // SAFETY: a valid frame has a link.
+            is_outermost: unsafe { (*link_of(self.at.frame)).caller.instr } == program.executable.instrs.as_ptr(),
+            first: inputs.first().copied().unwrap_or(0),
+            // SAFETY: the inputs are verified against `ty`, and their operands keep them alive. An observer changes nothing.
+            value: ty.map(|ty| unsafe { ProbedValue::new(program, ty, inputs) }),
+            waiter: match *probe {
+                // SAFETY: the wait is the current op's.
+                Probe::Waits { wait, restart } => unsafe { self.waiter(wait, restart) },
+                _ => None,
+            },
+        };
+        self.observe(decoded, probe, sample);
     }
 
     /// An operator's result. If it has none, warns of the problem and returns 0.

@@ -1,4 +1,5 @@
 //! Calls from graphs to their host: its nodes, and its listeners on dispatchers.
+#![allow(unsafe_code)]
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

@@ -1,4 +1,5 @@
 //! Runs the ops that make and compare strings and containers.
+#![allow(unsafe_code)]
 
 use super::place::Intent;
 use crate::bytecode::{Place, Slot, TypeId, Typed};

@@ -9,8 +9,9 @@ use super::job::{Group, Job, SavedColumn};
 use super::kernel::FieldAccesses;
 use super::loops::Chunk;
 use super::scratch::{Scratch, SideExit};
-use crate::bytecode::{Id, Op};
+use crate::bytecode::Id;
 use crate::engine::machine::Machine;
+use crate::engine::registers::CurrentOp;
 use crate::heap::Holding;
 use crate::layout::{COLUMN, LANES};
 use crate::world::Ticker;
@@ -148,7 +149,8 @@ impl Batch {
             let Workspace { scratch, worker_scratch, .. } = workspace;
             // SAFETY: the lanes are live. The scheduler gives a batch only kernels that commute, and one group to a
             // block.
-            return unsafe { super::threads::run(job, threads, &machine.state.objects, scratch, worker_scratch) };
+            let job = unsafe { super::job::ParallelJob::new(job, &machine.state.objects) };
+            return super::threads::run(job, threads, scratch, worker_scratch);
         }
         // SAFETY: the lanes are live, and this thread has the whole world to itself.
         unsafe { job.run(WorldAccess::Machine(machine), &mut workspace.scratch) };
@@ -186,10 +188,9 @@ impl Batch {
             // This is set once the later actors have been rolled back.
             let mut done = None;
             // Returns whether the next op must be checked too.
-            let check_op = |machine: &Machine<'_>, op: &Op| {
-                // SAFETY: `resume` passes the op that the machine is about to run.
-                if self.has_exits && unsafe { hazards.conflicts_with(machine, op) } {
-                    done = Some(roll_back_later_actors(machine));
+            let check_op = |current: CurrentOp<'_, '_>| {
+                if self.has_exits && hazards.conflicts_with(current) {
+                    done = Some(roll_back_later_actors(current.machine()));
                 }
                 self.has_exits && done.is_none()
             };

@@ -8,6 +8,8 @@ use super::scratch::Scratch;
 use crate::bytecode::ClassId;
 use crate::engine::linked::Linked;
 use crate::layout::{COLUMN, LANES};
+#[cfg(feature = "threads")]
+use crate::world::Objects;
 
 /// A copy of one slot of each instance in a block.
 pub type SavedColumn = [u64; LANES];
@@ -60,5 +62,42 @@ impl<'w> Job<'_, 'w> {
             // SAFETY: the kernel and the block are both this class's, and the caller vouches for the lanes.
             unsafe { block.run(group.lanes) };
         }
+    }
+}
+
+/// A job that may be split into parts which run at the same time.
+///
+/// Invariant: the job may run on these objects. No other job has any of its blocks, and none writes a field that another
+/// reads through a handle.
+#[cfg(feature = "threads")]
+pub struct ParallelJob<'a, 'w> {
+    job: Job<'a, 'w>,
+    objects: &'a Objects,
+}
+
+#[cfg(feature = "threads")]
+impl<'a, 'w> ParallelJob<'a, 'w> {
+    /// # Safety
+    /// As for [`Job::run`], on the world that has these objects, until every part has run. The job's kernels must commute,
+    /// and its groups be distinct.
+    pub unsafe fn new(job: Job<'a, 'w>, objects: &'a Objects) -> Self {
+        Self { job, objects }
+    }
+
+    pub fn group_count(&self) -> usize {
+        self.job.groups.len()
+    }
+
+    /// Moves the last `count` groups, of which there must be at least one, to a new part.
+    pub fn split_off(&mut self, count: usize) -> Self {
+        let job = &mut self.job;
+        let groups = job.groups.split_off(job.groups.len() - count..).unwrap_or_default();
+        let snapshot = job.snapshot.as_mut().and_then(|all| all.split_off_mut(groups[0].snapshot_start..));
+        Self { job: Job { groups, snapshot, ..*job }, objects: self.objects }
+    }
+
+    pub fn run(self, scratch: &mut Scratch) {
+        // SAFETY: this is the type's invariant, which splitting keeps, since the parts share no group.
+        unsafe { self.job.run(WorldAccess::Objects(self.objects), scratch) };
     }
 }

@@ -132,6 +132,27 @@ impl BatchScheduler {
     }
 }
 
+impl Machine<'_> {
+    /// Ticks these actors one by one, until the budget is spent.
+    ///
+    /// # Safety
+    /// The actors must come from this world's tick list, since native code trusts their classes.
+    #[inline]
+    unsafe fn tick_each(&mut self, tickers: &[Ticker]) {
+        #[cfg(feature = "jit")]
+        if let Some(jit) = self.program.jit.get().filter(|_| !self.state.budget.is_set()) {
+            // SAFETY: `jit` is this program's own, and the caller vouches for the actors.
+            return unsafe { self.tick_with(jit, tickers) };
+        }
+        for &ticker in tickers {
+            if self.state.budget.is_spent() {
+                break;
+            }
+            self.tick(ticker);
+        }
+    }
+}
+
 /// Whether a class may join a batch that has these classes.
 fn can_join(lanes: &Lanes, class: ClassId, members: &[ClassId]) -> bool {
     let Some(kernel) = lanes.kernel(class) else { return false };

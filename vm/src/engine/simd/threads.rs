@@ -1,12 +1,10 @@
 //! Shares a batch's blocks out among threads. Kernels commute and write only their own blocks, and their side exits are
 //! sorted into spawn order afterwards, so the results cannot depend on the threads.
-#![allow(unsafe_code)]
+#![forbid(unsafe_code)]
 
-use super::block::WorldAccess;
-use super::job::Job;
+use super::job::{Job, ParallelJob};
 use super::kernel::{Kernel, KernelOp};
 use super::scratch::Scratch;
-use crate::world::Objects;
 
 /// With fewer blocks than this, a thread takes longer to wake than to run them.
 const MIN_BLOCKS_PER_THREAD: usize = 128;
@@ -29,30 +27,15 @@ fn calls_library_node(kernel: &Kernel) -> bool {
 }
 
 /// Runs the job on this thread and `threads - 1` others, and gathers all their results in `scratch`.
-///
-/// # Safety
-/// As for [`Job::run`], on the world that has these objects. The job's kernels must commute, and its groups be
-/// distinct.
-pub unsafe fn run(
-    mut job: Job<'_, '_>,
-    threads: usize,
-    objects: &Objects,
-    scratch: &mut Scratch,
-    worker_scratch: &mut Vec<Scratch>,
-) {
+pub fn run(mut job: ParallelJob<'_, '_>, threads: usize, scratch: &mut Scratch, worker_scratch: &mut Vec<Scratch>) {
     worker_scratch.resize_with(threads - 1, Scratch::default);
-    let share = job.groups.len() / threads;
+    let share = job.group_count() / threads;
     rayon_core::in_place_scope(|scope| {
         for worker in worker_scratch.iter_mut() {
-            let groups = job.groups.split_off(job.groups.len() - share..).unwrap_or_default();
-            let snapshot = job.snapshot.as_mut().and_then(|all| all.split_off_mut(groups[0].snapshot_start..));
-            let part = Job { groups, snapshot, ..job };
-            // SAFETY: the parts share no block, and since the kernels commute, none writes a field that another reads
-            // through a handle.
-            scope.spawn(|_| unsafe { part.run(WorldAccess::Objects(objects), worker) });
+            let part = job.split_off(share);
+            scope.spawn(|_| part.run(worker));
         }
-        // SAFETY: what remains of the job is one more such part.
-        unsafe { job.run(WorldAccess::Objects(objects), scratch) };
+        job.run(scratch);
     });
     for worker in worker_scratch {
         scratch.absorb(worker);

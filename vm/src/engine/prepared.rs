@@ -1,0 +1,85 @@
+//! A call that is known to fit its function, so that the scheduler can make it in safe code.
+#![allow(unsafe_code)]
+
+use super::machine::Machine;
+use crate::bytecode::{FunctionId, MethodId};
+use crate::world::{Handle, State};
+
+/// An entry that is ready to run.
+///
+/// Invariant: `this` and `args` are what [`Machine::enter`] requires for `function`. The machine stays borrowed, so nothing
+/// can free the instance in the meantime.
+pub struct PreparedCall<'a, 'w> {
+    machine: &'a mut Machine<'w>,
+    function: FunctionId,
+    this: *mut u64,
+    args: &'a [u64],
+}
+
+impl<'a, 'w> PreparedCall<'a, 'w> {
+    /// # Safety
+    /// As for [`Machine::enter`], for all of `'a`.
+    #[inline(always)]
+    pub unsafe fn new(machine: &'a mut Machine<'w>, function: FunctionId, this: *mut u64, args: &'a [u64]) -> Self {
+        Self { machine, function, this, args }
+    }
+
+    /// A call of a method, if the object is alive and has a body for it that takes exactly `args.len()` plain slots.
+    #[inline(always)]
+    pub fn of_method(machine: &'a mut Machine<'w>, object: Handle, method: MethodId, args: &'a [u64]) -> Option<Self> {
+        let (function, this) = machine.delegate(object, method.value())?;
+        if machine.program.executable.functions[function].plain_params != Some(args.len()) {
+            return None;
+        }
+        // SAFETY: the function is the object's own, and any bits suit a plain parameter.
+        Some(unsafe { Self::new(machine, function, this, args) })
+    }
+
+    /// Runs the call, charges it to the budget, and lends its outputs to `take`. Returns `None` after a fault, or if the
+    /// budget was spent already, in which case nothing runs.
+    #[inline(always)]
+    pub fn run<T>(self, take: impl FnOnce(&State, &[u64]) -> T) -> Option<T> {
+        // SAFETY: this is the type's invariant.
+        unsafe { self.machine.enter_on_budget(self.function, self.this, self.args, take) }
+    }
+}
+
+impl Machine<'_> {
+    /// Resumes the next of the listed waits. Returns false if there is none.
+    #[inline(always)]
+    pub fn resume_next_wait(&mut self) -> bool {
+        let State { waits, objects, heap, .. } = &mut *self.state;
+        let Some((entry, this)) = waits.finish_next(objects, &mut heap.memory) else { return false };
+        let outputs = self.state.tickets.remove(entry.order);
+        let args = outputs.as_ref().map_or(&[][..], |outputs| outputs.slots());
+        let resume = self.program.code.waits[entry.payload.wait()].resume;
+        // SAFETY: the object has the wait's field, so it is of the class that the verifier requires of `resume`'s Self. That
+        // function has parameters only if a host node started the wait, and then the ticket was completed with them.
+        unsafe { PreparedCall::new(self, resume, this, args) }.run(|_, _| ());
+        if let Some(outputs) = outputs {
+            self.state.release_outputs(self.program, outputs);
+        }
+        true
+    }
+
+    /// The body of [`PreparedCall::run`]. It takes the fields one by one, so that they are passed in registers.
+    ///
+    /// # Safety
+    /// As for [`Machine::enter`].
+    #[inline]
+    unsafe fn enter_on_budget<T>(
+        &mut self,
+        function: FunctionId,
+        this: *mut u64,
+        args: &[u64],
+        take: impl FnOnce(&State, &[u64]) -> T,
+    ) -> Option<T> {
+        if self.state.budget.is_spent() {
+            return None;
+        }
+        // SAFETY: `enter` needs exactly what the caller promises.
+        let outcome = unsafe { self.enter(function, this, args, take) };
+        self.pay_for_entry(function, outcome.is_err());
+        outcome.ok()
+    }
+}
