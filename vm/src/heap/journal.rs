@@ -7,8 +7,6 @@
 
 use foldhash::HashMap;
 
-use super::block::Block;
-
 /// About the most bytes that the log takes.
 const MAX_BYTES: usize = 8 << 20;
 /// The bytes that one record counts for, besides those of its entry.
@@ -25,10 +23,6 @@ pub(super) struct Journal {
     pub bytes: usize,
 }
 
-// SAFETY: its pointers lead only to blocks of the heap that owns it, and move between threads with that heap.
-#[allow(unsafe_code)]
-unsafe impl Send for Journal {}
-
 /// The blocks that were changed during one loan, each after the block that holds it.
 #[derive(Default)]
 pub(super) struct Level {
@@ -41,7 +35,8 @@ pub(super) struct Level {
 
 /// What a block was before a level first changed it. It pins the block.
 pub(super) struct Changes {
-    pub block: Block,
+    /// The block, as an owned slot holds it.
+    pub slot: u64,
     pub len: u32,
     pub characters: u32,
     /// How many entries had been written.
@@ -102,7 +97,7 @@ impl Level {
     }
 
     pub fn push(&mut self, changes: Changes) -> usize {
-        self.positions.insert(changes.block.slot(), self.changes.len());
+        self.positions.insert(changes.slot, self.changes.len());
         self.changes.push(changes);
         self.changes.len() - 1
     }

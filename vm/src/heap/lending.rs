@@ -8,7 +8,7 @@
 
 use super::array::ArrayMut;
 use super::block::{Block, retain};
-use super::entries::{extent, for_each_slot};
+use super::entries::BlockView;
 use super::journal::{FaultRecall, Need, SMALL_BYTES};
 use super::loan::{Hop, Lender, Loan, Path};
 use super::shape::Form;
@@ -32,32 +32,10 @@ impl Heap {
     /// The slots at the offsets must be readable and owned.
     pub unsafe fn is_worth_lending(&self, slots: *const u64, owned: &[u32]) -> bool {
         let mut blocks_left = FEW_BLOCKS;
-        // SAFETY: the caller vouches for the slot at each offset.
-        !owned.iter().all(|&offset| unsafe { self.is_small(*slots.add(offset as usize), &mut blocks_left) })
-    }
-
-    /// Whether a value has only small blocks, and at most `blocks_left` of them, which it counts down.
-    ///
-    /// # Safety
-    /// `slot` must be owned.
-    unsafe fn is_small(&self, slot: u64, blocks_left: &mut usize) -> bool {
-        let Some(block) = Block::of(slot) else { return true };
-        // SAFETY: an owned slot keeps its block alive.
-        let shape = &self.shapes[unsafe { block.header_ref().ty }];
-        // SAFETY: blocks are typed, so this is its shape.
-        let (_, written) = unsafe { extent(block, shape) };
-        if *blocks_left == 0 || written * shape.entry.size > SMALL_BYTES {
-            return false;
-        }
-        *blocks_left -= 1;
-        let mut is_small = true;
-        // SAFETY: the block has this shape, and `entry.owned` lists the owned slots of an entry.
-        unsafe {
-            for_each_slot(block, shape, &shape.entry.owned, |inner| {
-                is_small = is_small && self.is_small(inner, blocks_left);
-            });
-        }
-        is_small
+        // SAFETY: the caller vouches for the slot at each offset, and no block changes while the heap is borrowed.
+        let mut blocks =
+            owned.iter().filter_map(|&offset| unsafe { BlockView::of(&self.shapes, *slots.add(offset as usize)) });
+        !blocks.all(|block| is_small(block, &mut blocks_left))
     }
 
     /// Empties the slots at these offsets from the end of a path, and says whether it did.
@@ -90,7 +68,8 @@ impl Heap {
                 }
             }
         }
-        self.loans.push(Loan { path, root_type, taken, is_recalled: false, lender });
+        let root_address = path.root.expose_provenance();
+        self.loans.push(Loan { root_address, hops: path.hops, root_type, taken, is_recalled: false, lender });
         true
     }
 
@@ -107,7 +86,7 @@ impl Heap {
     /// Whether a loan was made from the container in this slot. The latest `spared` loans do not count.
     pub fn has_loan_from(&self, root: *mut u64, spared: usize) -> bool {
         self.meter.charge(self.loans.len());
-        self.loans.iter().rev().skip(spared).any(|loan| loan.path.root == root && !loan.is_recalled)
+        self.loans.iter().rev().skip(spared).any(|loan| loan.root() == root && !loan.is_recalled)
     }
 
     /// Recalls the loans that conflict with a path, except for the latest `spared` ones.
@@ -116,7 +95,7 @@ impl Heap {
     /// The path's root must be writable and owned.
     pub unsafe fn recall(&mut self, path: &Path, spared: usize) -> Result<(), OutOfMemory> {
         for level in (0..self.loans.len().saturating_sub(spared)).rev() {
-            if self.loans[level].path.root == path.root && self.loans[level].conflicts_with(path) {
+            if self.loans[level].root() == path.root && self.loans[level].conflicts_with(path) {
                 // SAFETY: the loan has the same root as the path.
                 unsafe { self.recall_at(level)? };
             }
@@ -159,7 +138,7 @@ impl Heap {
             // SAFETY: `lend` requires a root in an object to stay owned, and an object's slot keeps its type. So the same hops
             // lead to slots of the types that the blocks were taken from.
             unsafe {
-                let slots = loan.path.hops.iter().try_fold(loan.path.root, |slot, hop| self.hop(*slot, *hop));
+                let slots = loan.hops.iter().try_fold(loan.root(), |slot, hop| self.hop(*slot, *hop));
                 let Some(slots) = slots else { continue };
                 for &(offset, block) in &loan.taken {
                     let slot = slots.add(offset);
@@ -190,12 +169,12 @@ impl Heap {
     /// The loan's root must be writable and owned, though it may have another type by now.
     unsafe fn recall_at(&mut self, level: usize) -> Result<(), OutOfMemory> {
         let loan = &self.loans[level];
-        let root = loan.path.root;
+        let root = loan.root();
         // SAFETY: the root is owned, so it keeps its block alive.
         if loan.is_recalled || unsafe { Block::of(*root).is_none_or(|block| block.header_ref().ty != loan.root_type) } {
             return Ok(());
         }
-        let hops = loan.path.hops.clone();
+        let hops = loan.hops.clone();
         let taken = loan.taken.clone();
         // SAFETY: the root has the type for which `lend` was given these hops.
         let Some(slots) = (unsafe { self.unshare(root, &hops)? }) else { return Ok(()) };
@@ -255,4 +234,15 @@ impl Heap {
         };
         Some(element.wrapping_add(hop.offset))
     }
+}
+
+/// Whether a value has only small blocks, and at most `blocks_left` of them, which it counts down.
+fn is_small(block: BlockView<'_>, blocks_left: &mut usize) -> bool {
+    if *blocks_left == 0 || block.written() * block.shape().entry.size > SMALL_BYTES {
+        return false;
+    }
+    *blocks_left -= 1;
+    let mut all_are_small = true;
+    block.for_each_inner(|inner| all_are_small = all_are_small && is_small(inner, blocks_left));
+    all_are_small
 }

@@ -20,7 +20,9 @@ pub struct Path {
 
 /// An element whose blocks have been moved out of it for the length of a call.
 pub(super) struct Loan {
-    pub path: Path,
+    /// The exposed address of its path's root. No loan outlasts the host's call into the world that holds the root.
+    pub root_address: usize,
+    pub hops: Vec<Hop>,
     /// The type of the block at the root. Forged bytecode may leave a loan open until its root is a slot of another type.
     pub root_type: TypeId,
     /// The slots that were emptied, by their offsets from the path's end. Each block is pinned.
@@ -28,10 +30,6 @@ pub(super) struct Loan {
     pub is_recalled: bool,
     pub lender: Lender,
 }
-
-// SAFETY: the pointer leads into the world that owns the loan, and no loan outlasts the host's call into that world.
-#[allow(unsafe_code)]
-unsafe impl Send for Loan {}
 
 /// Where a loan was made, which decides who could see it and when it must end.
 #[derive(Clone, Copy)]
@@ -43,17 +41,22 @@ pub struct Lender {
 }
 
 impl Loan {
+    /// The slot of the outermost container.
+    pub fn root(&self) -> *mut u64 {
+        std::ptr::with_exposed_provenance_mut(self.root_address)
+    }
+
     pub fn is_from_instance(&self) -> bool {
         self.lender.is_instance
     }
 
     /// Whether an op that follows this path, from the same root, would read the emptied slots, or could move them.
     pub fn conflicts_with(&self, other: &Path) -> bool {
-        for (index, own) in self.path.hops.iter().enumerate() {
+        for (index, own) in self.hops.iter().enumerate() {
             let Some(hop) = other.hops.get(index) else { return other.width.is_some() };
             let width = other.width.filter(|_| index + 1 == other.hops.len()).unwrap_or(1);
             let reached = hop.offset..hop.offset + width;
-            let overlaps = if index + 1 == self.path.hops.len() {
+            let overlaps = if index + 1 == self.hops.len() {
                 self.taken.iter().any(|(offset, _)| reached.contains(&(own.offset + offset)))
             } else {
                 reached.contains(&own.offset)

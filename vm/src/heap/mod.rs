@@ -19,6 +19,7 @@
 //! | type | gives |
 //! | --- | --- |
 //! | [`View`], [`ArrayView`], [`SparseView`] | reading a value |
+//! | [`BlockView`](entries::BlockView), [`BlockStack`] | following references from block to block |
 //! | [`ArrayMut`], [`SparseMut`], [`Bindings`] | changing an array, a set or map, or a dispatcher |
 //! | [`Memory`] | storage within the budget |
 //!
@@ -54,6 +55,7 @@ pub use bindings::Bindings;
 pub use block::Header;
 pub use block::{Block, len, retain, retain_at};
 pub use compare::{Case, Comparer, FOLDING_WORK, Sameness, fold_case};
+pub use entries::{BlockStack, Reference};
 pub use loan::{Hop, Lender, Path};
 pub use memory::{Account, Allocator, Holding, Lease, Limits, Memory};
 pub use meter::Meter;

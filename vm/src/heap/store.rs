@@ -11,9 +11,9 @@ use super::bookmarks::Bookmarks;
 use super::entries::{block_size, extent, for_each_slot, retain_entries};
 use super::journal::Journal;
 use super::loan::Loan;
-use super::memory::Memory;
+use super::memory::{Allocator, Limits, Memory};
 use super::meter::Meter;
-use super::shape::{Form, Shape, Shapes};
+use super::shape::{Shape, Shapes};
 use crate::bytecode::{MAX_WIDTH, Table, TypeId};
 use crate::fault::OutOfMemory;
 
@@ -27,7 +27,7 @@ pub(super) type KnownHashes = RefCell<HashMap<(u64, bool), u64>>;
 
 /// The strings and containers of one world.
 pub struct Heap {
-    /// Owns the storage of every block, so it is never replaced.
+    /// Owns the storage of every block, so it must never be swapped with another heap's. Only [`Heap::new`] makes one.
     pub memory: Memory,
     pub meter: Meter,
     pub(super) shapes: Arc<Shapes>,
@@ -43,9 +43,9 @@ pub struct Heap {
 }
 
 impl Heap {
-    pub fn new(shapes: Arc<Shapes>, memory: Memory) -> Self {
+    pub fn new(shapes: Arc<Shapes>, allocator: &Allocator, limits: Limits) -> Self {
         Self {
-            memory,
+            memory: Memory::new(allocator, limits),
             meter: Meter::default(),
             defaults: shapes.ids().map(|_| None).collect(),
             shapes,
@@ -228,36 +228,5 @@ impl Heap {
             self.meter.charge(written * shape.entry.weight);
         }
         Ok(copy)
-    }
-
-    /// An upper bound on the number of containers that [`Heap::for_each_strong`] visits.
-    ///
-    /// # Safety
-    /// The block must be a live container.
-    pub unsafe fn strong_containers(&self, block: Block) -> usize {
-        // SAFETY: the block is alive.
-        let header = unsafe { block.header_ref() };
-        let entry = &self.shapes[header.ty].entry;
-        header.len as usize * entry.owned.len().min(entry.strong.len())
-    }
-
-    /// Calls `visit` with each handle, and each container that may hold one, that is directly inside a container.
-    ///
-    /// # Safety
-    /// The block must be a container that stays alive meanwhile.
-    pub unsafe fn for_each_strong(&self, block: Block, mut visit: impl FnMut(u64, Form)) {
-        // SAFETY: the block is alive.
-        let shape = &self.shapes[unsafe { block.header_ref().ty }];
-        let entry = &shape.entry;
-        let link_width = usize::from(shape.form == Form::Sparse);
-        for &offset in &entry.strong {
-            let from_item = offset as usize - link_width;
-            let leaf = match entry.value {
-                Some(value) if from_item >= entry.item_width => self.shapes[value].leaves[from_item - entry.item_width],
-                _ => self.shapes[entry.item].leaves[from_item],
-            };
-            // SAFETY: blocks are typed, so this is its shape, and `entry.strong` lists slots of an entry.
-            unsafe { for_each_slot(block, shape, &[offset], |slot| visit(slot, self.shapes[leaf].form)) };
-        }
     }
 }

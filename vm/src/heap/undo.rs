@@ -6,7 +6,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::block::{Block, Header, retain};
-use super::entries::{block_size, extent, retain_entries};
+use super::entries::{BlockView, block_size, extent, retain_entries};
 use super::journal::{Changes, FaultRecall, Level, Need, Pin, RECORD_BYTES, SMALL_BYTES};
 use super::shape::{Form, Shape};
 use super::store::Heap;
@@ -35,52 +35,40 @@ impl Heap {
     /// As for [`Heap::log_change`], and a level must be open.
     #[inline(never)]
     unsafe fn log_if_pinned(&mut self, block: Block, shape: &Shape, entries: Range<usize>) -> bool {
-        // SAFETY: the block is alive and has this shape.
-        let (first, written) = unsafe { extent(block, shape) };
-        let entries = entries.start..entries.end.min(written);
-        // SAFETY: the block is alive and has this shape.
-        let Some(need) = (unsafe { self.admit_change(block, shape, entries.len()) }) else { return false };
-        // SAFETY: the block is alive and has this shape.
-        let position = unsafe { self.changes_of(block, shape, need) };
+        let shapes = self.shapes.clone();
+        // SAFETY: the block is this heap's, and logging changes only refcounts, which it raises.
+        let block = unsafe { BlockView::new(&shapes, block) };
+        let entries = entries.start..entries.end.min(block.written());
+        let Some(need) = self.admit_change(block, entries.len()) else { return false };
+        // SAFETY: the block is this heap's.
+        let position = unsafe { self.changes_of(block, need) };
         let innermost = self.journal.levels.len() - 1;
         for index in entries {
-            let changes = &mut self.journal.levels[innermost].changes[position];
+            let changes = &self.journal.levels[innermost].changes[position];
             if index >= changes.extent || changes.entries.contains_key(&index) {
                 continue;
             }
-            let mut old: Box<[u64]> = vec![0; shape.entry.size.div_ceil(8)].into();
-            let source = first.wrapping_add(index * shape.entry.size);
-            // SAFETY: the entry is below `written`, and `old` is new and large enough.
-            unsafe { old.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(source, shape.entry.size) };
-            if shape.form == Form::Sparse {
-                // SAFETY: the block is a live set or map of this shape.
-                unsafe { RawTable::new(block, shape.entry.size) }.unfold_copy(&mut old);
-            }
-            changes.entries.insert(index, old);
-            self.journal.bytes += RECORD_BYTES + shape.entry.size;
+            let old = block.copy_entry(index);
             for &offset in &shape.entry.owned {
-                // SAFETY: `entry.owned` lists the owned slots of an entry, and this one is written.
-                unsafe { self.pin(*source.cast::<u64>().add(offset as usize), need) };
+                // SAFETY: `entry.owned` lists the owned slots of an entry, and the block still holds this one.
+                unsafe { self.pin(old[offset as usize], need) };
             }
+            self.journal.levels[innermost].changes[position].entries.insert(index, old);
+            self.journal.bytes += RECORD_BYTES + shape.entry.size;
         }
         true
     }
 
     /// Which loans need the block, if changing this many of its entries in place is sound and worth logging.
-    ///
-    /// # Safety
-    /// The block must be alive and have this shape.
-    unsafe fn admit_change(&mut self, block: Block, shape: &Shape, entries: usize) -> Option<Need> {
+    fn admit_change(&mut self, block: BlockView<'_>, entries: usize) -> Option<Need> {
+        let shape = block.shape();
         let records = 2 + entries.saturating_mul(1 + shape.entry.owned.len() + shape.entry.size / RECORD_BYTES);
         if !self.journal.has_room(records) {
             return None;
         }
         let pin = self.journal.pins.get_mut(&block.slot())?;
-        // SAFETY: the block is alive.
-        let &Header { refcount, capacity, .. } = unsafe { block.header_ref() };
-        // SAFETY: the block has this shape.
-        let (_, written) = unsafe { extent(block, shape) };
-        let bytes = written * shape.entry.size;
+        let Header { refcount, capacity, .. } = block.header();
+        let bytes = block.written() * shape.entry.size;
         let max_writes = match *shape.entry.owned {
             [] => bytes.saturating_sub(SMALL_BYTES) / BYTES_FOR_EACH_WRITE,
             _ => bytes / BYTES_FOR_EACH_WRITE + WRITES_BEFORE_NESTED_COPY,
@@ -102,19 +90,23 @@ impl Heap {
     /// The position of the block's record in the innermost level, which gets one if it has none.
     ///
     /// # Safety
-    /// The block must be alive and have this shape.
-    unsafe fn changes_of(&mut self, block: Block, shape: &Shape, need: Need) -> usize {
+    /// The block must be this heap's.
+    unsafe fn changes_of(&mut self, block: BlockView<'_>, need: Need) -> usize {
         let innermost = self.journal.levels.len() - 1;
         if let Some(&position) = self.journal.levels[innermost].positions.get(&block.slot()) {
             return position;
         }
-        // SAFETY: the block is alive and has this shape. In a set or map, one word follows the header.
-        let changes = unsafe {
-            self.pin(block.slot(), need);
-            let &Header { len, characters, .. } = block.header_ref();
-            let holes = if shape.form == Form::Sparse { *block.data() } else { 0 };
-            let (_, extent) = extent(block, shape);
-            Changes { block, len, characters, extent, holes, entries: HashMap::default() }
+        let slot = block.slot();
+        // SAFETY: the view keeps the block alive, and the caller vouches for its heap.
+        unsafe { self.pin(slot, need) };
+        let Header { len, characters, .. } = block.header();
+        let changes = Changes {
+            slot,
+            len,
+            characters,
+            extent: block.written(),
+            holes: block.holes(),
+            entries: HashMap::default(),
         };
         self.journal.levels[innermost].push(changes)
     }
@@ -174,7 +166,7 @@ impl Heap {
         self.journal.bytes -= level.bytes;
         for mut changes in level.changes {
             self.meter.charge((1 + changes.entries.len()) * RECORD_WORK);
-            let slot = changes.block.slot();
+            let slot = changes.slot;
             let pin = &self.journal.pins[&slot];
             let is_needed = pin.need.level < self.journal.levels.len() && pin.refcounts > 1;
             if let Some(outer) = self.journal.levels.last_mut().filter(|_| is_needed) {
@@ -194,8 +186,9 @@ impl Heap {
     /// Drops a record that was taken out of the journal, and its pins.
     fn discard(&mut self, changes: Changes) {
         let shapes = self.shapes.clone();
+        let block = Block::of(changes.slot).expect("a record is of a block");
         // SAFETY: a record pins its block, by the journal's invariant.
-        let entry = &shapes[unsafe { changes.block.header_ref().ty }].entry;
+        let entry = &shapes[unsafe { block.header_ref().ty }].entry;
         for old in changes.entries.values() {
             self.journal.bytes -= RECORD_BYTES + entry.size;
             for &offset in &entry.owned {
@@ -204,7 +197,7 @@ impl Heap {
             }
         }
         // SAFETY: the record pinned its block, and is dropped next.
-        unsafe { self.unpin(changes.block.slot()) };
+        unsafe { self.unpin(changes.slot) };
     }
 
     /// Replaces a value by what it was as a level began. The changed blocks stay as they are for their other owners.
@@ -233,9 +226,10 @@ impl Heap {
     fn old_copy(&mut self, slot: u64, level: usize, pending: &mut Vec<*mut u64>) -> Result<Option<Block>, OutOfMemory> {
         self.meter.charge((self.journal.levels.len() - level) * 4);
         let earliest = self.journal.levels[level..].iter().find_map(|level| level.get(slot));
-        let Some(&Changes { block, len, characters, extent: old_extent, holes, .. }) = earliest else {
+        let Some(&Changes { len, characters, extent: old_extent, holes, .. }) = earliest else {
             return Ok(None);
         };
+        let block = Block::of(slot).expect("a record is of a block");
         let shapes = self.shapes.clone();
         // SAFETY: a record pins its block, by the journal's invariant.
         let &Header { ty, capacity, .. } = unsafe { block.header_ref() };

@@ -18,11 +18,8 @@ const SMALL: usize = 16;
 impl<'a: 'w, 'w> Reader<'a, 'w> {
     #[inline]
     pub(crate) fn take_next(&mut self) -> Result<ValueSource<'a, 'w>, Error> {
-        let &ty = self.types.split_off_first().ok_or_else(too_many)?;
-        // SAFETY: by `Reader::new`, the slots that are left start with a value of this type, which lives for `'a`.
-        let view = unsafe { View::new(&self.program.shapes, ty, self.slots.as_ptr()) };
-        self.slots = &self.slots[view.slots().len()..];
-        Ok(ValueSource::new(view, self.program, self.state))
+        let view = self.next_view().ok_or_else(too_many)?;
+        Ok(ValueSource::new(view, self.program(), self.state()))
     }
 }
 

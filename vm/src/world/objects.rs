@@ -11,7 +11,7 @@ use std::ptr::NonNull;
 use super::columns::Columns;
 use super::instances::{Handle, Instance, Instances, Life, VACANT};
 use crate::bytecode::{ClassId, FieldId, Table, TypeId, WaitId};
-use crate::heap::{self, Account, Heap, Holding, OutOfMemory, Shapes, View};
+use crate::heap::{self, Account, Heap, Holding, OutOfMemory, Reference, Shapes, View};
 use crate::layout::{ClassLayout, Layout};
 use crate::schema::{ProgramId, Schema};
 use crate::stats::Usage;
@@ -323,9 +323,67 @@ impl Objects {
 
 /// The address of one of an instance's slots. It is valid if the layout is that of the instance's class.
 #[inline(always)]
-pub(super) fn slot_address(instance: &Instance, layout: &ClassLayout, slot: u32) -> *mut u64 {
+fn slot_address(instance: &Instance, layout: &ClassLayout, slot: u32) -> *mut u64 {
     debug_assert!((slot as usize) < layout.width);
     instance.vars.as_ptr().wrapping_add(slot as usize * layout.stride)
+}
+
+/// A world's objects as the collector sees them. It reads their references, and changes nothing but their marks.
+///
+/// Invariant: the program is the objects' own, and no block that they hold changes or is freed for `'a`.
+pub(super) struct ObjectGraph<'a> {
+    program: &'a Schema,
+    objects: &'a mut Objects,
+}
+
+impl<'a> ObjectGraph<'a> {
+    /// The heap is borrowed only so that no block can change or be freed.
+    ///
+    /// # Safety
+    /// The heap is that of the objects' world.
+    pub unsafe fn new(program: &'a Schema, objects: &'a mut Objects, _heap: &'a Heap) -> Self {
+        objects.check_program(program);
+        Self { program, objects }
+    }
+
+    /// The shapes of every container that [`ObjectGraph::for_each_strong`] visits.
+    pub fn shapes(&self) -> &'a Shapes {
+        &self.program.shapes
+    }
+
+    /// Marks each live actor, and adds it to the list.
+    pub fn mark_actors(&mut self, marked: &mut Vec<Handle>) {
+        for (handle, instance) in self.objects.instances.iter_mut() {
+            if self.program.layout.classes[instance.class].is_actor && instance.life == Life::Alive {
+                instance.marked = true;
+                marked.push(handle);
+            }
+        }
+    }
+
+    /// Marks an object, and says whether it is alive and was not marked before.
+    #[inline]
+    pub fn mark(&mut self, handle: Handle) -> bool {
+        self.objects.get_mut(handle).is_some_and(|instance| !std::mem::replace(&mut instance.marked, true))
+    }
+
+    /// Calls `visit` with each handle, and each container that may hold one, in the variables of a live object.
+    #[inline]
+    pub fn for_each_strong(&mut self, handle: Handle, mut visit: impl FnMut(&mut Self, Reference<'a>)) {
+        let Some(&instance) = self.objects.get(handle) else { return };
+        let shapes = self.shapes();
+        let layout = &self.program.layout.classes[instance.class];
+        for &(slot, ty) in &layout.variables {
+            let shape = &shapes[ty];
+            if !shape.strong.is_empty() {
+                // SAFETY: the layout is the instance's, so the slot has this type. The instance and its blocks last for
+                // `'a`, by the type's invariant.
+                let reference =
+                    unsafe { Reference::new(shapes, shape.form, slot_address(&instance, layout, slot).read()) };
+                visit(self, reference);
+            }
+        }
+    }
 }
 
 /// One field of one instance, borrowed for reading. Only [`Objects::field`] makes one, after it has checked the class.

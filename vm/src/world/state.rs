@@ -27,7 +27,7 @@ use super::waits::Waits;
 use crate::bytecode::{ClassId, SiteId};
 use crate::error::Error;
 use crate::fault::{Cause, Location, Report, Stop};
-use crate::heap::{Account, Heap, Limits, Memory};
+use crate::heap::{Account, Heap, Limits};
 use crate::schema::Schema;
 use crate::stats::{ClassStats, Stats};
 
@@ -110,7 +110,7 @@ impl State {
             listeners: Listeners::default(),
             panic: None,
             objects: Objects::new(program),
-            heap: Heap::new(program.shapes.clone(), Memory::new(&settings.allocator, limits)),
+            heap: Heap::new(program.shapes.clone(), &settings.allocator, limits),
             stack: Stack::new(sizes, &settings),
             texts: vec![0; program.code.texts.len()],
             clock: Clock::default(),

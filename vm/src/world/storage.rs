@@ -8,6 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 
 use super::instances::Handle;
+use super::objects::ObjectGraph;
 use super::shown::Shown;
 use super::state::State;
 use super::tickets::TicketOutputs;
@@ -69,10 +70,9 @@ impl State {
 
     /// Runs the mark phase of a collection.
     pub(super) fn mark_reachable(&mut self, program: &Schema) -> Result<(), OutOfMemory> {
-        self.objects.check_program(program);
-        let roots = self.roots.keys().copied();
-        // SAFETY: the program, the objects and the heap are this world's.
-        unsafe { self.collector.marker.mark(program, &mut self.objects, &self.heap, roots) }
+        // SAFETY: the objects and the heap are this world's.
+        let graph = unsafe { ObjectGraph::new(program, &mut self.objects, &self.heap) };
+        self.collector.marker.mark(graph, &self.heap.memory, self.roots.keys().copied())
     }
 
     /// Releases the values that a ticket was completed with.

@@ -34,7 +34,7 @@ pub struct Memory {
 }
 
 impl Memory {
-    pub fn new(allocator: &Allocator, limits: Limits) -> Self {
+    pub(in crate::heap) fn new(allocator: &Allocator, limits: Limits) -> Self {
         Self {
             total: Usage::default(),
             limits,
