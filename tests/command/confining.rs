@@ -111,7 +111,8 @@ fn a_link_may_be_absolute_or_leave_and_come_back() {
 fn a_file_that_is_swapped_for_a_link_meanwhile_does_not_lead_out() {
     let folder = with_mod(|_| String::new());
     let mut confined = Confined::to(folder.path("mod")).unwrap();
-    let (target, spare) = (folder.path("mod/swapped.ron"), folder.path("mod/spare"));
+    let target = folder.path("mod/swapped.ron");
+    let spare = folder.path("mod/spare");
     fs::write(&target, "inside").unwrap();
     thread::scope(|scope| {
         let swapper = scope.spawn(|| {

@@ -28,7 +28,8 @@ impl Live {
     /// Gives all that is said up to the end of the next line that holds `text`.
     #[track_caller]
     pub fn until(&self, text: &str) -> String {
-        let (deadline, mut said) = (Instant::now() + TIMEOUT, String::new());
+        let deadline = Instant::now() + TIMEOUT;
+        let mut said = String::new();
         while let Ok(line) = self.lines.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
             said.extend([&line, "\n"]);
             if line.contains(text) {

@@ -130,7 +130,8 @@ fn devices_and_pipes_are_written_in_place() {
 fn a_writer_that_is_killed_leaves_the_old_file_and_nothing_else() {
     let folder = folder();
     succeeds(&folder, "view game.ron -o page.html");
-    let (old, before) = (folder.read("page.html"), names(&folder));
+    let old = folder.read("page.html");
+    let before = names(&folder);
     let script = "(ulimit -c 0; ulimit -f 8; bpvm run game.ron --no-cache --record page.html) || echo killed";
     assert!(folder.shell(script).contains("killed"));
     assert!(folder.read("page.html") == old);

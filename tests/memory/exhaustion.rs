@@ -87,7 +87,8 @@ fn the_allocator_refuses_each_request_in_turn() {
         let willing = refusing(usize::MAX);
         let (expected, requests) = (play(&willing).0.unwrap(), willing.requests.load(Relaxed));
         // An unoptimised build takes too long for all of the longer cases.
-        let (step, mut faults) = (if crate::IS_OPTIMISED { 1 } else { requests.div_ceil(100) }, 0);
+        let step = if crate::IS_OPTIMISED { 1 } else { requests.div_ceil(100) };
+        let mut faults = 0;
         for allocator in (0..requests).step_by(step).map(refusing) {
             let (output, mut world) = play(&allocator);
             match output {

@@ -250,7 +250,8 @@ fn a_node_of_the_host_sets_a_variable_of_the_hosts_class() -> Outcome {
 fn being_set_is_state_that_a_rollback_takes_back() -> Outcome {
     let mut stage = Stage::new(&compile(&barracks(100, 200), FAST));
     let guard = stage.spawn("Guard");
-    let (snapshot, hash) = (stage.world.snapshot(), stage.world.state_hash());
+    let snapshot = stage.world.snapshot();
+    let hash = stage.world.state_hash();
     stage.world.set(guard, "Health", 100)?;
     assert_ne!(stage.world.state_hash(), hash);
     stage.world.reload(&compile(&barracks(150, 200), FAST))?;

@@ -21,7 +21,8 @@ fn carry_over(graph: &str, settings: &Settings, frames: usize) -> bool {
         stage.spawn("Main");
         (0..frames).for_each(|_| stage.world.tick(&mut stage.game, 0.25).unwrap());
         has_faulted &= stage.world.take_output().iter().any(|output| matches!(output, Output::Fault(_)));
-        let (save, used) = (stage.world.save(), stage.world.memory_used());
+        let save = stage.world.save();
+        let used = stage.world.memory_used();
         let mut options = options(false);
         options.settings = settings.clone();
         let (copy, changes) = Stage::open(program, &save, options.clone()).unwrap();
@@ -138,7 +139,8 @@ fn keys_that_share_large_parts_are_hashed_in_few_steps() {
 fn a_save_passes_a_smaller_budget_by_at_most_an_eighth() -> Outcome {
     let (mut stage, _) = Stage::with_main(&crowd(WAITS), FAST);
     stage.run(1);
-    let (save, used) = (stage.world.save(), stage.world.memory_used());
+    let save = stage.world.save();
+    let used = stage.world.memory_used();
     let mut options = options(false);
     options.settings.max_memory = used * 8 / 9 - 100;
     assert_eq!(Stage::open(stage.world.program(), &save, options.clone()).err(), Some(Error::OutOfMemory));

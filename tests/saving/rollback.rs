@@ -25,7 +25,8 @@ pub const BELL: &str = r#"(version: 1, blueprints: {"Main": (
 fn a_world_goes_on_the_same_each_time_that_it_is_rolled_back() -> Outcome {
     for tier in TIERS {
         let (mut stage, kept) = play(tier);
-        let (snapshot, hash) = (stage.world.snapshot(), stage.world.state_hash());
+        let snapshot = stage.world.snapshot();
+        let hash = stage.world.state_hash();
         let mut ends = Vec::new();
         for _ in 0..3 {
             go_on(&mut stage, kept)?;
