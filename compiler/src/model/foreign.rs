@@ -1,5 +1,7 @@
 //! Foreign files: those in another format, which a loader translates into graph files.
 
+use std::path::Path;
+
 use crate::diagnostics::{Problem, Sources, Span};
 
 /// What the name of a foreign file gains once it is translated.
@@ -30,4 +32,10 @@ impl ForeignFile<'_> {
     pub fn unreadable(&self, reason: &str) -> Problem {
         Problem::new(self.imported_at, format!("cannot read `{}`: {reason}", self.path))
     }
+}
+
+/// Whether a path has one of Unreal's extensions. A build without the importer needs this too, to refuse the file clearly.
+pub fn is_unreal_file(path: &str) -> bool {
+    let extension = Path::new(path).extension().unwrap_or_default();
+    ["t3d", "copy", "uasset", "umap"].iter().any(|each| extension.eq_ignore_ascii_case(each))
 }

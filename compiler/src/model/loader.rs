@@ -51,6 +51,30 @@ impl<P: AsRef<str>, C: AsRef<[u8]>> Loader for &[(P, C)] {
     }
 }
 
+/// A loader that reads through another, and has a translator for its foreign files.
+pub struct TranslatingLoader<'l> {
+    pub loader: &'l mut dyn Loader,
+    pub translator: &'static dyn Translator,
+}
+
+impl Loader for TranslatingLoader<'_> {
+    fn read(&mut self, path: &str) -> io::Result<Vec<u8>> {
+        self.loader.read(path)
+    }
+
+    fn resolve(&mut self, from: &str, import: &str) -> String {
+        self.loader.resolve(from, import)
+    }
+
+    fn identify(&mut self, path: &str) -> String {
+        self.loader.identify(path)
+    }
+
+    fn translator(&self) -> Option<&'static dyn Translator> {
+        Some(self.translator)
+    }
+}
+
 /// A loader that reads each file once, so that every reader sees the same bytes, even if it is a pipe or is being edited.
 pub struct MemoizingLoader<'l> {
     loader: &'l mut dyn Loader,

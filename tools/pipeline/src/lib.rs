@@ -9,14 +9,15 @@ mod no_unreal;
 mod options;
 mod watched;
 
+use bpvm_compiler::model::TranslatingLoader;
 use bpvm_compiler::{Compiled, Diagnostics, Loader, NodeHelp};
 #[cfg(feature = "unreal")]
-use bpvm_unreal::UnrealLoader;
+use bpvm_unreal::UnrealTranslator;
 use bpvm_vm::Host;
 use bpvm_vm::catalog::Catalog;
 
 #[cfg(not(feature = "unreal"))]
-use self::no_unreal::UnrealLoader;
+use self::no_unreal::UnrealTranslator;
 pub use self::options::Options;
 pub use self::watched::WatchedFiles;
 
@@ -27,7 +28,7 @@ pub fn compile<H: Host>(
     catalog: &Catalog,
     options: &Options,
 ) -> Result<Compiled<H>, Diagnostics> {
-    let loader = &mut UnrealLoader(loader);
+    let loader = &mut with_unreal(loader);
     #[cfg(feature = "cache")]
     if let Some(cache) = &options.cache {
         return cache.compile(bpvm_compiler::driver::Job { path, catalog, options: &options.for_compiler() }, loader);
@@ -42,7 +43,7 @@ pub fn pack<H: Host>(
     catalog: &Catalog,
     options: &Options,
 ) -> Result<Vec<u8>, Diagnostics> {
-    bpvm_compiler::pack::pack::<H>(path, &mut UnrealLoader(loader), catalog, &options.for_compiler())
+    bpvm_compiler::pack::pack::<H>(path, &mut with_unreal(loader), catalog, &options.for_compiler())
 }
 
 /// Prepares pictures of the graphs in the file at `path`. It fails only if its mistakes leave no graph to draw.
@@ -53,10 +54,15 @@ pub fn draw<H: Host>(
     catalog: &Catalog,
     options: &Options,
 ) -> Result<bpvm_picture::Pictures, Diagnostics> {
-    bpvm_picture::draw::<H>(path, &mut UnrealLoader(loader), catalog, &options.for_compiler())
+    bpvm_picture::draw::<H>(path, &mut with_unreal(loader), catalog, &options.for_compiler())
 }
 
 /// Describes the events, nodes, methods and variables that the `externs` of these files declare.
 pub fn extern_help(paths: &[&str], loader: &mut dyn Loader, catalog: &Catalog) -> Result<Vec<NodeHelp>, Diagnostics> {
-    bpvm_compiler::extern_help(paths, &mut UnrealLoader(loader), catalog)
+    bpvm_compiler::extern_help(paths, &mut with_unreal(loader), catalog)
+}
+
+/// Lets a program's files be Unreal's.
+fn with_unreal(loader: &mut dyn Loader) -> TranslatingLoader<'_> {
+    TranslatingLoader { loader, translator: &UnrealTranslator }
 }
