@@ -10,7 +10,7 @@ use crate::error::Error;
 use crate::heap::Bindings;
 use crate::marshal::{Data, Pins, Ticket, Value, check_variable, locate, read_variable, write_variable};
 use crate::schema::Schema;
-use crate::world::{Listener, Listeners, Object, Reader, State};
+use crate::world::{LentHost, Listener, Listeners, Object, Reader, State};
 
 /// A world that can be read.
 #[derive(Clone, Copy)]
@@ -78,7 +78,8 @@ impl WorldMut<'_> {
     /// Runs the construction script and `BeginPlay` of an actor that has just been created.
     pub fn begin_play(mut self, actor: Object) {
         self.state.begin_spawn(actor.handle);
-        let mut notify = |event| Machine::new(self.program, self.state, self.host).notify(actor.handle, event, &[]);
+        let mut notify =
+            |event| Machine::new(self.program, self.state, self.host).as_idle().notify(actor.handle, event, &[]);
         // A fault in the construction script abandons the spawn, as it does when a graph spawns.
         if self.program.code.construction_script.is_none_or(|script| notify(script) != Notified::Faulted) {
             notify(MethodId::BEGIN_PLAY);
@@ -99,7 +100,7 @@ impl WorldMut<'_> {
     }
 
     fn end_play(&mut self, actor: Object) {
-        Machine::new(self.program, self.state, self.host).notify(actor.handle, MethodId::END_PLAY, &[]);
+        Machine::new(self.program, self.state, self.host).as_idle().notify(actor.handle, MethodId::END_PLAY, &[]);
         self.state.finish_destroy(self.program);
     }
 
@@ -127,7 +128,7 @@ impl WorldMut<'_> {
         &mut self,
         object: Object,
         dispatcher: &str,
-        call: impl FnMut(*mut (), &mut Reader<'_, '_>) -> Result<(), Error> + Send + 'static,
+        call: impl FnMut(LentHost<'_>, &mut Reader<'_, '_>) -> Result<(), Error> + Send + 'static,
     ) -> Result<Binding, Error> {
         let program = self.program;
         let field = program.field_named(self.world_ref().class_of(object)?, dispatcher, Role::Dispatcher)?;

@@ -12,11 +12,11 @@ use super::host::Host;
 use super::members::Binding;
 use super::node::{NodeFn, Reply};
 use super::world::World;
-use crate::engine::{Erased, ErasedFlat, HostCall, HostState, failed};
+use crate::engine::{Erased, ErasedFlat, HostCall, HostCallParts, HostState, failed};
 use crate::error::Error;
 use crate::fault::Cause;
 use crate::marshal::{Packer, Pins, no_such_variant};
-use crate::world::{Object, Reader, Writer};
+use crate::world::{LentHost, Object, Reader, Writer};
 
 impl<H: Host> World<H> {
     #[inline]
@@ -69,7 +69,7 @@ impl<H: Host> Cx<'_, '_, H> {
 
 fn erase_listener<H: Host, P: for<'a> Pins<Lent<'a> = P>>(
     mut listener: impl FnMut(&mut H::State<'_>, P) + Send + 'static,
-) -> impl FnMut(*mut (), &mut Reader<'_, '_>) -> Result<(), Error> + Send + 'static {
+) -> impl FnMut(LentHost<'_>, &mut Reader<'_, '_>) -> Result<(), Error> + Send + 'static {
     move |host, args| {
         let args = P::read(args)?;
         // SAFETY: by the module's invariant this is an `H::State`, and the closure accepts one of any lifetime.
@@ -80,14 +80,15 @@ fn erase_listener<H: Host, P: for<'a> Pins<Lent<'a> = P>>(
 
 pub fn erase_node<H: Host, Shape, F: NodeFn<H, Shape>>(function: Arc<F>) -> Erased {
     Arc::new(move |call: HostCall<'_>| {
-        let HostCall { program, state, host, this, .. } = call;
+        let HostCallParts { program, state, host, this, input_types, inputs, output_types, outputs: slots } =
+            call.into_parts();
         // SAFETY: a `HostCall`'s inputs are values of its input types. They hold refcounts, so no callback can change them.
-        let inputs = F::Inputs::read(&mut unsafe { Reader::new(program, state, call.input_types, call.inputs) });
+        let inputs = F::Inputs::read(&mut unsafe { Reader::new(program, state, input_types, inputs) });
         // SAFETY: by the module's invariant this is an `H::State`, and the closure accepts one of any lifetime.
         let host = unsafe { &mut *host.cast::<H::State<'_>>() };
         let reply = function.run(&mut Cx::<H> { host, program, state, this }, inputs.map_err(failed)?);
         let outputs = reply.into_outputs().map_err(Cause::Host)?;
-        outputs.write(&mut Writer { program, state, types: call.output_types, slots: call.outputs }).map_err(failed)
+        outputs.write(&mut Writer { program, state, types: output_types, slots }).map_err(failed)
     })
 }
 

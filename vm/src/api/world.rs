@@ -100,7 +100,7 @@ impl<H: Host> World<H> {
 
     /// The bytes that count against [`Settings::max_memory`].
     pub fn memory_used(&self) -> usize {
-        self.state.heap.memory.total().live
+        self.state.heap.memory().total().live
     }
 
     /// The memory in use by kind and by class, with the peaks. The counts are always kept, so this only copies them.

@@ -1,5 +1,5 @@
 //! Host nodes as the engine calls them, with their Rust types erased.
-#![forbid(unsafe_code)]
+#![allow(unsafe_code)]
 
 use std::sync::Arc;
 
@@ -7,7 +7,8 @@ use super::linked::Linked;
 use crate::bytecode::{Kind, TypeId};
 use crate::error::Error;
 use crate::fault::{Cause, HostError, Stop};
-use crate::world::{Handle, State};
+use crate::heap::View;
+use crate::world::{Handle, LentHost, State};
 
 /// The host's node for one of the program's externs.
 pub struct LinkedExtern {
@@ -21,12 +22,44 @@ pub struct LinkedExtern {
     pub output_kinds: Box<[Kind]>,
 }
 
-/// One call from a graph to its host.
-pub struct HostCall<'a> {
+/// One call from a graph to its host. Only the engine can make one, so a node may trust its parts.
+///
+/// Invariant: `program` is that of `state`. `inputs` are values of `input_types`, which stay alive and unchanged for `'a`.
+/// `outputs` are zeros, with room for `output_types`.
+#[repr(transparent)]
+pub struct HostCall<'a>(HostCallParts<'a>);
+
+impl<'a> HostCall<'a> {
+    /// # Safety
+    /// The parts must satisfy the type's invariant.
+    #[inline(always)]
+    pub(super) unsafe fn new(parts: HostCallParts<'a>) -> Self {
+        Self(parts)
+    }
+
+    /// The inputs, in order.
+    pub fn input_views(&self) -> impl Iterator<Item = View<'a>> + use<'a> {
+        let HostCallParts { program, input_types, mut inputs, .. } = self.0;
+        input_types.iter().map(move |&ty| {
+            // SAFETY: by the type's invariant, the slots that are left start with a value of this type, which lives for `'a`.
+            let view = unsafe { View::new(&program.shapes, ty, inputs.as_ptr()) };
+            inputs = &inputs[view.slots().len()..];
+            view
+        })
+    }
+
+    #[inline(always)]
+    pub fn into_parts(self) -> HostCallParts<'a> {
+        self.0
+    }
+}
+
+/// What a [`HostCall`] consists of.
+pub struct HostCallParts<'a> {
     pub program: &'a Linked,
     pub state: &'a mut State,
     /// The state that the host lent to this entry.
-    pub host: *mut (),
+    pub host: LentHost<'a>,
     /// The Self of the calling graph.
     pub this: Handle,
     pub input_types: &'a [TypeId],
@@ -42,7 +75,7 @@ pub type Erased = Arc<dyn Fn(HostCall<'_>) -> Result<(), Stop> + Send + Sync>;
 
 /// An [`Erased`] node with a faster signature, for pins that are all [flat](crate::marshal::Flat). It takes the host's state, and
 /// slots that start with its inputs, over which it writes its outputs.
-pub type ErasedFlat = Arc<dyn Fn(&Linked, &mut State, *mut (), &mut [u64]) -> Result<(), Stop> + Send + Sync>;
+pub type ErasedFlat = Arc<dyn Fn(&Linked, &mut State, LentHost<'_>, &mut [u64]) -> Result<(), Stop> + Send + Sync>;
 
 /// Turns a host node's error into a fault.
 #[cold]

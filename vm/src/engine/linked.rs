@@ -1,7 +1,8 @@
 //! A program that is ready to run.
-#![forbid(unsafe_code)]
+#![allow(unsafe_code)]
 
 use std::ops::Deref;
+use std::sync::Arc;
 #[cfg(feature = "jit")]
 use std::sync::OnceLock;
 
@@ -11,10 +12,16 @@ use super::host_node::LinkedExtern;
 use super::jit::Jit;
 use super::simd::Lanes;
 use crate::bytecode::{ExternId, Table};
+use crate::heap::Shape;
+use crate::layout::Layout;
+use crate::native::NativeFn;
 use crate::schema::Schema;
+use crate::verify::Verified;
 use crate::world::FrameSizes;
 
 /// A [`Schema`], to which it derefs, and what each tier needs in order to run it.
+///
+/// Invariant: all the fields were made from one piece of verified code.
 pub struct Linked {
     pub schema: Schema,
     pub lanes: Lanes,
@@ -27,6 +34,25 @@ pub struct Linked {
 }
 
 impl Linked {
+    /// Lays out verified code, and prepares it for each tier. `externs` has the host's node for each of its externs.
+    pub fn new(verified: Verified, natives: &[NativeFn], externs: Table<ExternId, LinkedExtern>) -> Self {
+        let code = verified.code();
+        let shapes = Arc::new(Shape::of_all(&code.types));
+        let mut layout = Layout::of(code);
+        let lanes = Lanes::plan(&verified, &mut layout);
+        let executable = Executable::link(&verified, natives, &shapes, &layout);
+        // SAFETY: the code is verified, and the shapes and the layout were just made from it.
+        let schema = unsafe { Schema::new(verified.into_code(), shapes, layout) };
+        Self {
+            schema,
+            lanes,
+            executable,
+            externs,
+            #[cfg(feature = "jit")]
+            jit: OnceLock::new(),
+        }
+    }
+
     pub fn frame_sizes(&self) -> FrameSizes {
         FrameSizes {
             narrow_reach: self.executable.narrow_reach,

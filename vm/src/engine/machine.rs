@@ -1,6 +1,8 @@
 //! The state of a running call, and the loop that runs one entry.
 #![allow(unsafe_code)]
 
+use std::ops::{Deref, DerefMut};
+
 use super::executable::DecodedOp;
 use super::host_state::HostState;
 use super::linked::Linked;
@@ -14,7 +16,7 @@ use crate::world::{StackTop, State};
 pub struct Machine<'w> {
     /// Invariant: `state` was made for this program, so neither field may be replaced.
     pub(super) program: &'w Linked,
-    pub state: &'w mut State,
+    pub(super) state: &'w mut State,
     pub(super) host: HostState<'w>,
     /// Invariant: this is always at one of the program's instructions. Outside any call, that is the first, which halts.
     pub(super) at: Cursor,
@@ -22,6 +24,28 @@ pub struct Machine<'w> {
     pub(super) depth_left: u32,
     /// The fault that stopped the threaded handlers or native code, which cannot return it.
     pub(super) stop: Option<Stop>,
+}
+
+/// A machine that has no call in progress, so that an entry can start on it. The code of an op never has one.
+///
+/// Invariant: the cursor is outside any call. Only `unsafe` methods move it, and each entry puts it back.
+#[repr(transparent)]
+pub struct IdleMachine<'w>(Machine<'w>);
+
+impl<'w> Deref for IdleMachine<'w> {
+    type Target = Machine<'w>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Machine<'w> {
+        &self.0
+    }
+}
+
+impl DerefMut for IdleMachine<'_> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.0
+    }
 }
 
 /// The position of a call, as it is stored in the machine and in each frame's link. The interpreter reads through it with
@@ -63,10 +87,22 @@ impl<'w> Machine<'w> {
         Self { program, state, host, at, depth_left, stop: None }
     }
 
+    /// Proves that no call is in progress. For a new machine, the check is optimised away.
+    ///
+    /// # Panics
+    /// If a call is in progress.
+    #[inline(always)]
+    pub fn as_idle(&mut self) -> &mut IdleMachine<'w> {
+        assert!(self.is_outside(), "an entry cannot start in the middle of a call");
+        // SAFETY: `IdleMachine` is a transparent wrapper, and its invariant was just checked.
+        unsafe { &mut *std::ptr::from_mut(self).cast() }
+    }
+
     /// Runs a function to its end, and lends its outputs to `take`.
     ///
     /// # Safety
-    /// `this` must be an instance of the function's class, if it has one. `args` must be values of its parameters.
+    /// The cursor must be outside any call. `this` must be an instance of the function's class, if it has one. `args` must
+    /// be values of its parameters.
     #[inline]
     pub unsafe fn enter<T>(
         &mut self,
@@ -75,6 +111,7 @@ impl<'w> Machine<'w> {
         args: &[u64],
         take: impl FnOnce(&State, &[u64]) -> T,
     ) -> Outcome<T> {
+        debug_assert!(self.is_outside());
         let kinds = &self.program.executable.functions[function].output_kinds;
         let outside = self.at;
         // SAFETY: stack room covers an entry's outputs.
@@ -157,7 +194,7 @@ impl<'w> Machine<'w> {
     /// Calls `run` with the bookkeeping of one entry around it, and unwinds the entry after a fault.
     ///
     /// # Safety
-    /// If `run` fails, it must leave the cursor valid or outside any call.
+    /// `run` must leave the cursor outside any call. If it fails, it may leave the cursor valid instead.
     #[inline(always)]
     pub(super) unsafe fn as_entry(&mut self, run: impl FnOnce(&mut Self) -> Result<(), Stop>) -> Outcome {
         let in_transition = self.state.in_transition.len();

@@ -20,10 +20,12 @@
 //!   any call, it has room for an entry's arguments and outputs too.
 //!
 //! [`registers`] has the accessors through which debug builds check the first two. Safe code gets proofs instead of
-//! pointers: a [`CurrentOp`](registers::CurrentOp) to look at the op that is about to run, and a [`PreparedCall`] to start an
-//! entry.
+//! pointers: a [`CurrentOp`](registers::CurrentOp) to look at the op that is about to run, and an [`IdleMachine`] and a
+//! [`PreparedCall`](prepared::PreparedCall) to start an entry.
 
+mod agenda;
 mod budget;
+mod constants;
 mod decode;
 mod executable;
 mod fuel;
@@ -41,16 +43,14 @@ mod simd;
 mod threaded;
 mod ticks;
 
-pub use executable::Executable;
-pub use host_node::{Erased, ErasedFlat, HostCall, LinkedExtern, failed};
+pub use host_node::{Erased, ErasedFlat, HostCall, HostCallParts, LinkedExtern, failed};
 pub use host_state::HostState;
 pub use interp::from_host::FlatCallee;
 #[cfg(feature = "jit")]
 pub use jit::Jit;
 pub use linked::Linked;
-pub use machine::Machine;
-pub use prepared::PreparedCall;
-pub use simd::{BatchScheduler, Lanes, Obstacle};
+pub use machine::{IdleMachine, Machine};
+pub use simd::{BatchScheduler, Obstacle};
 #[cfg(feature = "testing")]
 pub use threaded::HAS_THREADED_HANDLERS;
 pub use ticks::Notified;

@@ -1,7 +1,7 @@
 //! A call that is known to fit its function, so that the scheduler can make it in safe code.
 #![allow(unsafe_code)]
 
-use super::machine::Machine;
+use super::machine::{IdleMachine, Machine};
 use crate::bytecode::{FunctionId, MethodId};
 use crate::world::{Handle, State};
 
@@ -10,7 +10,7 @@ use crate::world::{Handle, State};
 /// Invariant: `this` and `args` are what [`Machine::enter`] requires for `function`. The machine stays borrowed, so nothing
 /// can free the instance in the meantime.
 pub struct PreparedCall<'a, 'w> {
-    machine: &'a mut Machine<'w>,
+    machine: &'a mut IdleMachine<'w>,
     function: FunctionId,
     this: *mut u64,
     args: &'a [u64],
@@ -20,13 +20,23 @@ impl<'a, 'w> PreparedCall<'a, 'w> {
     /// # Safety
     /// As for [`Machine::enter`], for all of `'a`.
     #[inline(always)]
-    pub unsafe fn new(machine: &'a mut Machine<'w>, function: FunctionId, this: *mut u64, args: &'a [u64]) -> Self {
+    pub(super) unsafe fn new(
+        machine: &'a mut IdleMachine<'w>,
+        function: FunctionId,
+        this: *mut u64,
+        args: &'a [u64],
+    ) -> Self {
         Self { machine, function, this, args }
     }
 
     /// A call of a method, if the object is alive and has a body for it that takes exactly `args.len()` plain slots.
     #[inline(always)]
-    pub fn of_method(machine: &'a mut Machine<'w>, object: Handle, method: MethodId, args: &'a [u64]) -> Option<Self> {
+    pub fn of_method(
+        machine: &'a mut IdleMachine<'w>,
+        object: Handle,
+        method: MethodId,
+        args: &'a [u64],
+    ) -> Option<Self> {
         let (function, this) = machine.delegate(object, method.value())?;
         if machine.program.executable.functions[function].plain_params != Some(args.len()) {
             return None;
@@ -44,24 +54,27 @@ impl<'a, 'w> PreparedCall<'a, 'w> {
     }
 }
 
-impl Machine<'_> {
+impl IdleMachine<'_> {
     /// Resumes the next of the listed waits. Returns false if there is none.
     #[inline(always)]
     pub fn resume_next_wait(&mut self) -> bool {
         let State { waits, objects, heap, .. } = &mut *self.state;
-        let Some((entry, this)) = waits.finish_next(objects, &mut heap.memory) else { return false };
+        let Some((entry, this)) = waits.finish_next(objects, heap.memory_mut()) else { return false };
         let outputs = self.state.tickets.remove(entry.order);
         let args = outputs.as_ref().map_or(&[][..], |outputs| outputs.slots());
-        let resume = self.program.code.waits[entry.payload.wait()].resume;
+        let program = self.program;
+        let resume = program.code.waits[entry.payload.wait()].resume;
         // SAFETY: the object has the wait's field, so it is of the class that the verifier requires of `resume`'s Self. That
         // function has parameters only if a host node started the wait, and then the ticket was completed with them.
         unsafe { PreparedCall::new(self, resume, this, args) }.run(|_, _| ());
         if let Some(outputs) = outputs {
-            self.state.release_outputs(self.program, outputs);
+            self.state.release_outputs(program, outputs);
         }
         true
     }
+}
 
+impl Machine<'_> {
     /// The body of [`PreparedCall::run`]. It takes the fields one by one, so that they are passed in registers.
     ///
     /// # Safety

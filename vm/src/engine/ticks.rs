@@ -1,12 +1,12 @@
 //! Calls the events that a frame raises: each actor's `Tick`, and others with plain parameters.
 #![forbid(unsafe_code)]
 
-use super::machine::Machine;
+use super::machine::IdleMachine;
 use super::prepared::PreparedCall;
 use crate::bytecode::MethodId;
 use crate::world::{Handle, Ticker};
 
-impl Machine<'_> {
+impl IdleMachine<'_> {
     /// Ticks one actor, after any earlier actors whose ticks were enabled during this frame.
     #[inline]
     pub fn tick(&mut self, ticker: Ticker) {
@@ -42,10 +42,12 @@ impl Machine<'_> {
     /// Calls a timer's event, and returns whether it ran. If a test set the timer, the call counts as that test's.
     #[inline]
     pub fn notify_of_timer(&mut self, object: Handle, method: MethodId) -> bool {
+        #[cfg(feature = "testing")]
         if let Some(audit) = &mut self.state.audit {
             audit.enter_timer(object, method);
         }
         let has_run = self.notify(object, method, &[]) != Notified::Skipped;
+        #[cfg(feature = "testing")]
         if let Some(audit) = &mut self.state.audit {
             audit.leave();
         }
@@ -53,7 +55,7 @@ impl Machine<'_> {
     }
 }
 
-/// What became of a call by [`Machine::notify`].
+/// What became of a call by [`IdleMachine::notify`].
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Notified {
     Skipped,

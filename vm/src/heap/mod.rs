@@ -21,7 +21,7 @@
 //! | [`View`], [`ArrayView`], [`SparseView`] | reading a value |
 //! | [`BlockView`](entries::BlockView), [`BlockStack`] | following references from block to block |
 //! | [`ArrayMut`], [`SparseMut`], [`Bindings`] | changing an array, a set or map, or a dispatcher |
-//! | [`Memory`] | storage within the budget |
+//! | [`Memory`], [`MemoryMut`] | storage within the budget |
 //!
 //! [`Block`] and [`PlainEntries`] are the raw forms, for the engines' fast paths.
 #![deny(unsafe_code, unsafe_op_in_unsafe_fn)]
@@ -57,7 +57,7 @@ pub use block::{Block, len, retain, retain_at};
 pub use compare::{Case, Comparer, FOLDING_WORK, Sameness, fold_case};
 pub use entries::{BlockStack, Reference};
 pub use loan::{Hop, Lender, Path};
-pub use memory::{Account, Allocator, Holding, Lease, Limits, Memory};
+pub use memory::{Account, Allocator, Holding, Lease, Limits, Memory, MemoryMut};
 pub use meter::Meter;
 pub use plain_entries::PlainEntries;
 pub use shape::{Form, Packing, Shape, Shapes};

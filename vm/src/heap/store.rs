@@ -11,7 +11,7 @@ use super::bookmarks::Bookmarks;
 use super::entries::{block_size, extent, for_each_slot, retain_entries};
 use super::journal::Journal;
 use super::loan::Loan;
-use super::memory::{Allocator, Limits, Memory};
+use super::memory::{Allocator, Limits, Memory, MemoryMut};
 use super::meter::Meter;
 use super::shape::{Shape, Shapes};
 use crate::bytecode::{MAX_WIDTH, Table, TypeId};
@@ -27,8 +27,8 @@ pub(super) type KnownHashes = RefCell<HashMap<(u64, bool), u64>>;
 
 /// The strings and containers of one world.
 pub struct Heap {
-    /// Owns the storage of every block, so it must never be swapped with another heap's. Only [`Heap::new`] makes one.
-    pub memory: Memory,
+    /// Owns the storage of every block, so it must never be swapped with another heap's. Other modules get only a [`MemoryMut`].
+    pub(super) memory: Memory,
     pub meter: Meter,
     pub(super) shapes: Arc<Shapes>,
     /// The default of each struct for which it is not all zeros.
@@ -55,6 +55,16 @@ impl Heap {
             loans: Vec::new(),
             journal: Journal::default(),
         }
+    }
+
+    #[inline(always)]
+    pub fn memory(&self) -> &Memory {
+        &self.memory
+    }
+
+    #[inline(always)]
+    pub fn memory_mut(&mut self) -> MemoryMut<'_> {
+        MemoryMut(&mut self.memory)
     }
 
     /// The slots of a type's default.

@@ -1,4 +1,5 @@
 //! Links code to a catalog: verifies it, finds its nodes, and works out all that can be known before a world exists.
+#![forbid(unsafe_code)]
 
 mod catalog;
 mod declarations;
@@ -7,17 +8,12 @@ mod pins;
 mod render;
 mod stand_in;
 
-use std::sync::Arc;
-
 pub use catalog::{Catalog, HostApi};
 pub(crate) use declarations::{Declarations, HostClass, HostMember, HostNode};
 pub use externs::Unlinked;
 
 use crate::bytecode::{Code, Table};
-use crate::engine::{Executable, Lanes, Linked};
-use crate::heap::Shape;
-use crate::layout::Layout;
-use crate::schema::Schema;
+use crate::engine::Linked;
 use crate::verify::{VerifyError, verify};
 
 /// Why code did not become a program.
@@ -44,16 +40,5 @@ pub fn link(code: Code, catalog: &Catalog) -> Result<Linked, LinkError> {
     if !unlinked.is_empty() {
         return Err(LinkError::Unlinked(unlinked));
     }
-    let shapes = Arc::new(Shape::of_all(&code.types));
-    let mut layout = Layout::of(code);
-    let lanes = Lanes::plan(&verified, &mut layout);
-    let executable = Executable::link(&verified, &catalog.registry.natives, &shapes, &layout);
-    Ok(Linked {
-        schema: Schema::new(verified.into_code(), shapes, layout),
-        lanes,
-        executable,
-        externs,
-        #[cfg(feature = "jit")]
-        jit: std::sync::OnceLock::new(),
-    })
+    Ok(Linked::new(verified, &catalog.registry.natives, externs))
 }

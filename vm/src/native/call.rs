@@ -238,18 +238,18 @@ impl<'a> Call<'a> {
 
     /// Faults unless the budget has room for this many bytes. Ask before building anything large outside the heap.
     pub fn need(&self, bytes: usize) -> Result<(), Stop> {
-        self.state.heap.memory.afford(bytes)?;
+        self.state.heap.memory().afford(bytes)?;
         self.need_scratch(bytes)
     }
 
     /// Faults unless the node may take this many bytes of scratch space while it runs. The budget does not count them.
     pub fn need_scratch(&self, bytes: usize) -> Result<(), Stop> {
-        Ok(self.state.heap.memory.afford_scratch(bytes)?)
+        Ok(self.state.heap.memory().afford_scratch(bytes)?)
     }
 
     /// Faults unless a string of this many bytes fits both the budget and the limit on one string.
     pub fn need_text(&self, bytes: usize) -> Result<(), Stop> {
-        Ok(self.state.heap.memory.afford_text(bytes)?)
+        Ok(self.state.heap.memory().afford_text(bytes)?)
     }
 
     /// Warns at this node. In a strict world that is a fault, which the node must pass on.

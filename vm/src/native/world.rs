@@ -2,7 +2,9 @@
 #![forbid(unsafe_code)]
 
 use super::call::Call;
-use crate::bytecode::{ClassId, MethodId};
+use crate::bytecode::ClassId;
+#[cfg(feature = "testing")]
+use crate::bytecode::MethodId;
 use crate::fault::Stop;
 use crate::heap::{self, View};
 use crate::world::{Clock, Handle, Output, Schedule, Timer, TimerState, Timers};
@@ -82,11 +84,11 @@ impl Call<'_> {
     pub fn pause_timer(&mut self, id: u64) {
         let now = self.clock().time;
         self.change_timers(|timers, memory| timers.pause(memory, id, now));
-        let state = &mut *self.state;
-        if let Some(audit) = &mut state.audit
-            && let Some(timer) = state.timers.get(id)
+        #[cfg(feature = "testing")]
+        if let Some(audit) = &mut self.state.audit
+            && let Some(timer) = self.state.timers.get(id)
         {
-            audit.pause_timer(&state.objects, (timer.object, timer.method));
+            audit.pause_timer(&self.state.objects, (timer.object, timer.method));
         }
     }
 
@@ -103,6 +105,7 @@ impl Call<'_> {
 
     pub fn clear_timer(&mut self, id: u64) {
         self.change_timers(|timers, memory| timers.clear(memory, id));
+        #[cfg(feature = "testing")]
         if let Some(audit) = &mut self.state.audit {
             audit.clear_timer(id);
         }
@@ -110,6 +113,7 @@ impl Call<'_> {
 
     /// Tells the audit, if there is one, that the running node has set a delegate's timer. The id is 0 if its object is
     /// dead.
+    #[cfg(feature = "testing")]
     #[inline]
     fn audit_timer(&mut self, (object, method): (Handle, u64), id: u64, is_looping: bool) {
         if self.state.audit.is_none() {
@@ -121,11 +125,14 @@ impl Call<'_> {
         }
     }
 
+    #[cfg(not(feature = "testing"))]
+    fn audit_timer(&mut self, _: (Handle, u64), _: u64, _: bool) {}
+
     /// Applies a change to the timers, and charges its work to the meter.
-    fn change_timers<T>(&mut self, change: impl FnOnce(&mut Timers, &mut heap::Memory) -> T) -> T {
+    fn change_timers<T>(&mut self, change: impl FnOnce(&mut Timers, heap::MemoryMut<'_>) -> T) -> T {
         let state = &mut *self.state;
         state.timers.shifted = 0;
-        let outcome = change(&mut state.timers, &mut state.heap.memory);
+        let outcome = change(&mut state.timers, state.heap.memory_mut());
         state.heap.meter.charge(TIMER_WORK);
         state.heap.meter.charge_bytes(state.timers.shifted);
         outcome

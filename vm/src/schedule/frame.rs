@@ -2,11 +2,10 @@
 //!
 //! After a frame that ran out of steps, the next one starts where that stopped and goes once round the same order. So
 //! the entry that spent the budget comes last, and no other is starved.
-#![forbid(unsafe_code)]
 
 use std::ops::Range;
 
-use crate::engine::{BatchScheduler, HostState, Linked, Machine};
+use crate::engine::{BatchScheduler, HostState, IdleMachine, Linked, Machine};
 use crate::world::{Backlog, Budget, Clock, Scope, State};
 
 /// Runs frames, and keeps the plans and buffers that the next one can reuse.
@@ -62,12 +61,13 @@ impl Frames {
             Some(Backlog::Waits) => &[Phase::LeftOverWaits, Phase::Timers, ticks(0..spawned), Phase::Waits],
             Some(Backlog::Timers) => &[Phase::LeftOverTimers, ticks(0..spawned), Phase::Waits, Phase::Timers],
         };
-        state.stack.renew(&mut state.heap.memory);
+        state.stack.renew(state.heap.memory_mut());
         let mut machine = Machine::new(program, state, host);
+        let machine = machine.as_idle();
         for phase in phases {
-            let backlog = self.run_phase(&mut machine, phase, before);
-            if machine.state.budget.is_spent() {
-                machine.state.backlog = Some(backlog);
+            let backlog = self.run_phase(machine, phase, before);
+            if machine.is_budget_spent() {
+                machine.set_backlog(backlog);
                 break;
             }
         }
@@ -78,16 +78,16 @@ impl Frames {
 
     /// Runs a phase of the frame that began at `before`. Returns what is left to do, which counts only if the steps ran
     /// out.
-    fn run_phase(&mut self, machine: &mut Machine<'_>, phase: &Phase, before: f64) -> Backlog {
+    fn run_phase(&mut self, machine: &mut IdleMachine<'_>, phase: &Phase, before: f64) -> Backlog {
         match phase {
             Phase::Ticks { serials, backlog_end } => {
-                machine.state.ticking_since = Some(before);
+                machine.set_ticking_since(Some(before));
                 let next = self.batches.tick(machine, serials.clone());
-                machine.state.ticking_since = None;
+                machine.set_ticking_since(None);
                 Backlog::Ticks(next..*backlog_end)
             }
             Phase::Waits => {
-                machine.state.waits.list_due();
+                machine.list_due_waits();
                 machine.resume_waits();
                 Backlog::Waits
             }
@@ -96,7 +96,7 @@ impl Frames {
                 Backlog::Waits
             }
             Phase::Timers => {
-                machine.state.timers.list_due();
+                machine.list_due_timers();
                 machine.fire_timers(before, true);
                 Backlog::Timers
             }

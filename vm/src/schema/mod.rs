@@ -1,5 +1,4 @@
 //! All that a world needs to know of its program: the code, and how its classes and values are laid out.
-#![forbid(unsafe_code)]
 
 mod lookup;
 mod names;

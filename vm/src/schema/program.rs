@@ -1,4 +1,5 @@
 //! The [`Schema`] itself, and the id that ties worlds and handles to it.
+#![allow(unsafe_code)]
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -21,6 +22,8 @@ impl ProgramId {
 }
 
 /// The part of a linked program that does not depend on how it is run.
+///
+/// Invariant: `code` is verified, and the other fields were made from it.
 pub struct Schema {
     pub id: ProgramId,
     pub code: Code,
@@ -33,8 +36,9 @@ pub struct Schema {
 }
 
 impl Schema {
-    /// The code must have been verified, and the shapes and the layout must be made from it. Only `link` calls this.
-    pub fn new(code: Code, shapes: Arc<Shapes>, layout: Layout) -> Self {
+    /// # Safety
+    /// The code must have been verified, and the shapes and the layout must have been made from it.
+    pub unsafe fn new(code: Code, shapes: Arc<Shapes>, layout: Layout) -> Self {
         static MADE: AtomicU64 = AtomicU64::new(0);
         let id = ProgramId(MADE.fetch_add(1, Ordering::Relaxed));
         // Any number of waits may resume in one function, so they share its list of parameters.

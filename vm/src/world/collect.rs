@@ -46,7 +46,7 @@ impl State {
         if constructed < survivors.max(MIN_BATCH) {
             return false;
         }
-        let is_near_limit = self.heap.memory.total().live > self.settings.max_memory / 4 * 3
+        let is_near_limit = self.heap.memory().total().live > self.settings.max_memory / 4 * 3
             || self.objects.instances.len() > self.settings.max_objects / 4 * 3;
         is_near_limit || constructed >= scanned / ELEMENTS_PER_OBJECT
     }
@@ -71,7 +71,7 @@ impl State {
             self.kill(program, handle);
         }
         self.free_dead(program);
-        self.heap.memory.trim();
+        self.heap.memory_mut().trim();
         let collector = &mut self.collector;
         collector.marker.objects = unreached;
         collector.is_asked = false;

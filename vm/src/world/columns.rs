@@ -8,7 +8,7 @@ use std::alloc::Layout;
 use std::ptr::NonNull;
 
 use crate::bytecode::{ClassId, Table};
-use crate::heap::{Memory, OutOfMemory};
+use crate::heap::{MemoryMut, OutOfMemory};
 use crate::layout::{COLUMN, LANES};
 
 /// One slot of each of a block's instances.
@@ -40,7 +40,7 @@ impl Columns {
     #[inline]
     pub(super) fn take_lane(
         &mut self,
-        memory: &mut Memory,
+        memory: MemoryMut<'_>,
         class: ClassId,
         width: usize,
     ) -> Result<(NonNull<u64>, u32), OutOfMemory> {
@@ -62,7 +62,7 @@ impl Columns {
     }
 
     /// Frees the blocks of each class that has no instances.
-    pub fn release_unused(&mut self, memory: &mut Memory) {
+    pub fn release_unused(&mut self, mut memory: MemoryMut<'_>) {
         for class in self.classes.ids() {
             let blocks = &mut self.classes[class];
             if blocks.free_lanes.len() == blocks.all.len() * LANES {
@@ -76,10 +76,10 @@ impl Columns {
     }
 
     /// Returns the id of the new block's first lane, and puts the others in the free list.
-    fn add_block(&mut self, memory: &mut Memory, class: ClassId, width: usize) -> Result<u32, OutOfMemory> {
+    fn add_block(&mut self, mut memory: MemoryMut<'_>, class: ClassId, width: usize) -> Result<u32, OutOfMemory> {
         let layout = Layout::array::<Column>(width).map_err(|_| OutOfMemory::Budget)?;
         let block = memory.reserve(layout).or_else(|_| {
-            self.release_unused(memory);
+            self.release_unused(memory.reborrow());
             memory.reserve(layout)
         });
         let block = block?.cast::<Column>();

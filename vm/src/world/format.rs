@@ -76,7 +76,7 @@ impl State {
             }
             TypeId::INT | TypeId::INT64 => out.push_str(itoa::Buffer::new().format(value.get::<i64>())),
             _ => {
-                let mut lease = self.heap.memory.lease();
+                let mut lease = self.heap.memory().lease();
                 let check = |out: &mut String, PartCost { work, next_text, scratch }| {
                     self.make_room(out, next_text)?;
                     lease.cover(scratch)?;
@@ -116,7 +116,7 @@ impl State {
     #[inline(never)]
     fn make_room_for_long_text(&self, out: &mut String, more: usize) -> Result<(), Stop> {
         let length = out.len() + more;
-        if let Err(error) = self.heap.memory.afford_text(length) {
+        if let Err(error) = self.heap.memory().afford_text(length) {
             self.heap.meter.charge(length);
             return Err(error.into());
         }

@@ -111,7 +111,7 @@ impl State {
             self.end_wait(program, order);
         }
         self.cancel_tickets_on(program, handle);
-        self.timers.clear_object(&mut self.heap.memory, handle);
+        self.timers.clear_object(self.heap.memory_mut(), handle);
         if self.pinned != Some(handle) {
             self.pending_free.push(handle);
         }

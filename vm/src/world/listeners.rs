@@ -7,13 +7,14 @@ use std::sync::{Arc, Mutex};
 use foldhash::HashMap;
 
 use super::instances::Handle;
+use super::lent_host::LentHost;
 use super::row::Reader;
 use crate::bytecode::{FieldId, TypeId};
 use crate::error::Error;
 use crate::schema::Schema;
 
 /// A listener's closure. It takes the host's state and the dispatcher's arguments.
-type Closure = dyn FnMut(*mut (), &mut Reader<'_, '_>) -> Result<(), Error> + Send;
+type Closure = dyn FnMut(LentHost<'_>, &mut Reader<'_, '_>) -> Result<(), Error> + Send;
 
 #[derive(Clone)]
 pub struct Listener {

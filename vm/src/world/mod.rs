@@ -4,7 +4,7 @@
 //! `marker` (the collector's walk), and `storage` and `row` (where those meet the heap and the host).
 
 // Only `bpvm test` starts an audit and reads it.
-#[cfg_attr(not(feature = "testing"), allow(dead_code))]
+#[cfg(feature = "testing")]
 mod audit;
 mod budget;
 mod collect;
@@ -15,6 +15,7 @@ mod fingerprint;
 mod format;
 mod identity;
 mod instances;
+mod lent_host;
 mod lifecycle;
 mod listeners;
 mod marker;
@@ -41,6 +42,7 @@ pub(crate) use audit::{Audit, Pending, Subscriber};
 pub(crate) use budget::{Backlog, Budget, Scope};
 pub(crate) use identity::WorldId;
 pub(crate) use instances::{Handle, Instance, Instances, Life};
+pub(crate) use lent_host::LentHost;
 pub(crate) use listeners::{Listener, Listeners};
 pub use object::Object;
 pub(crate) use object::plain_handle;

@@ -180,20 +180,20 @@ impl Objects {
     ) -> Result<Handle, OutOfMemory> {
         let class_state = &mut self.classes[class];
         debug_assert_eq!(class_state.template.len(), layout.width);
-        if self.instances.len() >= heap.memory.limits.objects || !self.instances.has_room() {
+        if self.instances.len() >= heap.memory().limits.objects || !self.instances.has_room() {
             return Err(OutOfMemory::Objects);
         }
-        heap.memory.afford(cost(layout))?;
+        heap.memory().afford(cost(layout))?;
         let tickers = self.tickers + usize::from(layout.ticks());
-        heap.memory.hold(Holding::ObjectTables, (self.instances.len() + 1) * TABLE_BYTES)?;
-        heap.memory.hold(Holding::TickLists, tickers * TICK_LIST_BYTES)?;
+        heap.memory_mut().hold(Holding::ObjectTables, (self.instances.len() + 1) * TABLE_BYTES)?;
+        heap.memory_mut().hold(Holding::TickLists, tickers * TICK_LIST_BYTES)?;
         heap.meter.charge(layout.width);
         let (vars, lane_id) = if layout.stride == 1 {
-            (heap.memory.allocate(Account::Objects, layout.width * 8)?.cast(), 0)
+            (heap.memory_mut().allocate(Account::Objects, layout.width * 8)?.cast(), 0)
         } else {
-            self.columns.take_lane(&mut heap.memory, class, layout.width)?
+            self.columns.take_lane(heap.memory_mut(), class, layout.width)?
         };
-        heap.memory.record(Account::Objects, if layout.stride == 1 { OVERHEAD } else { cost(layout) });
+        heap.memory_mut().record(Account::Objects, if layout.stride == 1 { OVERHEAD } else { cost(layout) });
         for (slot, &value) in class_state.template.iter().enumerate() {
             // SAFETY: the new row or lane has `layout.width` slots, as the template has.
             unsafe { vars.add(slot * layout.stride).write(value) };
@@ -238,12 +238,12 @@ impl Objects {
         }
         if layout.stride == 1 {
             // SAFETY: `create` allocated the row from this heap, with this account and size.
-            unsafe { heap.memory.free(Account::Objects, instance.vars.cast(), layout.width * 8) };
-            heap.memory.refund(Account::Objects, OVERHEAD);
+            unsafe { heap.memory_mut().free(Account::Objects, instance.vars.cast(), layout.width * 8) };
+            heap.memory_mut().refund(Account::Objects, OVERHEAD);
         } else {
             // SAFETY: `create` took the lane for this instance, which has left the table.
             unsafe { self.columns.free_lane(instance.class, instance.lane_id) };
-            heap.memory.refund(Account::Objects, cost(layout));
+            heap.memory_mut().refund(Account::Objects, cost(layout));
         }
         self.tickers -= usize::from(layout.ticks());
         class_state.instances.live -= 1;

@@ -13,7 +13,7 @@ use std::alloc::{self, Layout};
 use std::ptr::NonNull;
 
 use super::settings::Settings;
-use crate::heap::{Holding, Limits, Memory, OutOfMemory};
+use crate::heap::{Holding, Limits, MemoryMut, OutOfMemory};
 
 /// The slots of the link from a frame back to its caller, which is four pointers.
 pub const LINK: usize = size_of::<[*const (); 4]>().div_ceil(8);
@@ -150,7 +150,7 @@ impl Stack {
     }
 
     /// Frees all segments but the first. They must hold no frame.
-    pub fn shrink(&mut self, memory: &mut Memory) {
+    pub fn shrink(&mut self, mut memory: MemoryMut<'_>) {
         self.segments.truncate(1);
         // The first segment is still in use, so its spare room counts until `renew` replaces it.
         self.needs_renewal = self.is_spare_used;
@@ -161,7 +161,7 @@ impl Stack {
 
     /// Frees the pages of the spare room that [`Stack::shrink`] could not. No machine may point into the stack.
     #[inline]
-    pub fn renew(&mut self, memory: &mut Memory) {
+    pub fn renew(&mut self, memory: MemoryMut<'_>) {
         if self.needs_renewal
             && self.is_empty()
             && let Some(untouched) = Segment::new(self.segments[0].0.len())
@@ -182,7 +182,7 @@ impl Stack {
         reach: usize,
         caller: *mut u64,
         depth_left: u32,
-        memory: &mut Memory,
+        mut memory: MemoryMut<'_>,
     ) -> Result<*mut u64, OutOfMemory> {
         let needed = reach + (depth_left as usize + 1) * self.narrow + self.for_entries;
         let current = self.segments.iter().position(|segment| segment.holds(caller)).expect("a frame is in the stack");

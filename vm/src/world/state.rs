@@ -7,6 +7,7 @@ use std::ptr::NonNull;
 
 use foldhash::HashMap;
 
+#[cfg(feature = "testing")]
 use super::audit::Audit;
 use super::budget::{Backlog, Budget};
 use super::collector::Collector;
@@ -77,6 +78,7 @@ pub struct State {
     pub observer: Option<Observer>,
     pub observing: Observing,
     /// Present only while `bpvm test` runs a test case.
+    #[cfg(feature = "testing")]
     pub audit: Option<Box<Audit>>,
     pub output: Outbox,
     /// A buffer for building text, kept for its capacity.
@@ -132,6 +134,7 @@ impl State {
             sink: None,
             observer: None,
             observing: Observing::new(),
+            #[cfg(feature = "testing")]
             audit: None,
             output: Outbox::default(),
             scratch: String::new(),
@@ -280,7 +283,7 @@ impl State {
                 classes.push(ClassStats { name: program.code.classes[class].name.clone(), instances, bytes });
             }
         }
-        let memory = &self.heap.memory;
+        let memory = self.heap.memory();
         Stats {
             total: memory.total(),
             objects: memory.usage(Account::Objects),

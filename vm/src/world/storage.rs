@@ -41,6 +41,12 @@ impl State {
         }
     }
 
+    /// Frees all that the world holds, and then drops it.
+    pub fn discard(mut self, program: &Schema) {
+        // SAFETY: a running graph borrows its world, and this one is owned.
+        unsafe { self.clear(program) };
+    }
+
     /// Frees every object and constant, and runs no `EndPlay`.
     ///
     /// # Safety
@@ -57,7 +63,7 @@ impl State {
             // SAFETY: the heap is this world's, and the layout is the class's.
             unsafe { self.objects.clear_template(&mut self.heap, class, layout) };
         }
-        self.objects.columns.release_unused(&mut self.heap.memory);
+        self.objects.columns.release_unused(self.heap.memory_mut());
         for ty in program.shapes.ids() {
             // SAFETY: `None` stands for zeros, which are a value of every type.
             unsafe { self.heap.set_default(ty, None) };
@@ -72,7 +78,7 @@ impl State {
     pub(super) fn mark_reachable(&mut self, program: &Schema) -> Result<(), OutOfMemory> {
         // SAFETY: the objects and the heap are this world's.
         let graph = unsafe { ObjectGraph::new(program, &mut self.objects, &self.heap) };
-        self.collector.marker.mark(graph, &self.heap.memory, self.roots.keys().copied())
+        self.collector.marker.mark(graph, self.heap.memory(), self.roots.keys().copied())
     }
 
     /// Releases the values that a ticket was completed with.

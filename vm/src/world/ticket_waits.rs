@@ -14,7 +14,7 @@ impl State {
     /// Starts a wait with no deadline, and returns its ticket's number. That is 0, and stale, if the object is dead.
     /// `target` is alive, or 0.
     pub fn open_ticket(&mut self, waiter: Waiter, target: Handle) -> Result<u64, OutOfMemory> {
-        let number = self.waits.start_unscheduled(&mut self.objects, &mut self.heap.memory, waiter)?;
+        let number = self.waits.start_unscheduled(&mut self.objects, self.heap.memory_mut(), waiter)?;
         if number != 0 {
             self.tickets.open(number, waiter, target);
         }
@@ -75,6 +75,6 @@ impl State {
         if let Some(outputs) = self.tickets.remove(order) {
             self.release_outputs(program, outputs);
         }
-        self.waits.refund(&mut self.heap.memory);
+        self.waits.refund(self.heap.memory_mut());
     }
 }

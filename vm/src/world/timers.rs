@@ -8,7 +8,7 @@ use slotmap::SlotMap;
 
 use super::instances::Handle;
 use super::queue::{Due, GRACE, Queue, is_due, keep_slack};
-use crate::heap::{Account, Memory, OutOfMemory};
+use crate::heap::{Account, MemoryMut, OutOfMemory};
 
 /// What a `TimerHandle` holds, and a save. Ids count up from 1, so they also break ties between deadlines.
 pub type TimerId = u64;
@@ -118,17 +118,17 @@ impl Timers {
     }
 
     /// Adds a timer under a new id, in place of any that its delegate has.
-    pub fn set(&mut self, memory: &mut Memory, timer: Timer) -> Result<TimerId, OutOfMemory> {
+    pub fn set(&mut self, memory: MemoryMut<'_>, timer: Timer) -> Result<TimerId, OutOfMemory> {
         let id = self.made + 1;
         self.add(memory, id, timer)?;
         Ok(id)
     }
 
     /// Like [`Timers::set`], with a given id, which must be above all earlier ones.
-    pub fn add(&mut self, memory: &mut Memory, id: TimerId, timer: Timer) -> Result<(), OutOfMemory> {
+    pub fn add(&mut self, mut memory: MemoryMut<'_>, id: TimerId, timer: Timer) -> Result<(), OutOfMemory> {
         let Timer { object, method, state, .. } = timer;
         if let Some(old) = self.find((object, method)) {
-            self.clear(memory, old);
+            self.clear(memory.reborrow(), old);
         }
         if self.timers.len() >= memory.limits.waits {
             return Err(OutOfMemory::Timers);
@@ -154,7 +154,7 @@ impl Timers {
         self.queue.sweep(self.running, |due| is_current(&self.timers, due.payload, due.order));
     }
 
-    pub fn clear(&mut self, memory: &mut Memory, id: TimerId) {
+    pub fn clear(&mut self, mut memory: MemoryMut<'_>, id: TimerId) {
         let Some(key) = self.by_id.remove(&id) else { return };
         let timer = self.timers.remove(key).expect("each id has a timer");
         memory.refund(Account::Timers, COST);
@@ -172,18 +172,18 @@ impl Timers {
     }
 
     #[inline]
-    pub fn clear_object(&mut self, memory: &mut Memory, object: Handle) {
+    pub fn clear_object(&mut self, mut memory: MemoryMut<'_>, object: Handle) {
         if !self.by_object.is_empty()
             && let Some(own) = self.by_object.remove(&object)
         {
             for (_, key) in own {
-                self.clear(memory, self.timers[key].id);
+                self.clear(memory.reborrow(), self.timers[key].id);
             }
         }
     }
 
     /// Pauses a timer. One that does not loop has no time left during its own event, so pausing it then clears it.
-    pub fn pause(&mut self, memory: &mut Memory, id: TimerId, now: f64) {
+    pub fn pause(&mut self, memory: MemoryMut<'_>, id: TimerId, now: f64) {
         let is_firing = self.current.take_if(|(current, _)| *current == id).is_some();
         if is_firing && self.period(id).is_none() {
             return self.clear(memory, id);
@@ -302,7 +302,7 @@ impl Timers {
     }
 
     /// Clears the timer that has just fired, unless it loops.
-    pub fn end_firing(&mut self, memory: &mut Memory) {
+    pub fn end_firing(&mut self, memory: MemoryMut<'_>) {
         if let Some((id, _)) = self.current.take()
             && self.period(id).is_none()
         {

@@ -6,7 +6,7 @@
 
 use super::objects::{Objects, Waiter};
 use super::queue::{Due, Queue};
-use crate::heap::{Account, Memory, OutOfMemory};
+use crate::heap::{Account, MemoryMut, OutOfMemory};
 
 /// The bytes that the budget charges for a wait: those of its entry in the queue.
 const COST: usize = 32;
@@ -43,7 +43,7 @@ impl Waits {
     pub fn start(
         &mut self,
         objects: &mut Objects,
-        memory: &mut Memory,
+        memory: MemoryMut<'_>,
         waiter: Waiter,
         deadline: f64,
     ) -> Result<(), OutOfMemory> {
@@ -58,7 +58,7 @@ impl Waits {
     pub fn start_due(
         &mut self,
         objects: &mut Objects,
-        memory: &mut Memory,
+        memory: MemoryMut<'_>,
         waiter: Waiter,
         deadline: f64,
     ) -> Result<(), OutOfMemory> {
@@ -76,7 +76,7 @@ impl Waits {
     pub(super) fn start_unscheduled(
         &mut self,
         objects: &mut Objects,
-        memory: &mut Memory,
+        mut memory: MemoryMut<'_>,
         waiter: Waiter,
     ) -> Result<u64, OutOfMemory> {
         let Some(slot) = objects.wait_slot(waiter) else { return Ok(0) };
@@ -101,7 +101,7 @@ impl Waits {
 
     /// Stops counting a wait whose slot has just been zeroed.
     #[inline]
-    pub(super) fn refund(&mut self, memory: &mut Memory) {
+    pub(super) fn refund(&mut self, mut memory: MemoryMut<'_>) {
         memory.refund(Account::Waits, COST);
         self.live -= 1;
     }
@@ -145,12 +145,12 @@ impl Waits {
 
     /// Ends the next listed wait that is not stale. Returns it, and the slots of the instance to resume.
     #[inline]
-    pub fn finish_next(&mut self, objects: &mut Objects, memory: &mut Memory) -> Option<(Due<Waiter>, *mut u64)> {
+    pub fn finish_next(&mut self, objects: &mut Objects, mut memory: MemoryMut<'_>) -> Option<(Due<Waiter>, *mut u64)> {
         loop {
             let entry = *self.due[..self.listed].get(self.resumed)?;
             self.resumed += 1;
             if let Some(vars) = objects.finish_wait(entry.payload, entry.order) {
-                self.refund(memory);
+                self.refund(memory.reborrow());
                 return Some((entry, vars.as_ptr()));
             }
         }

@@ -38,7 +38,9 @@ impl Machine<'_> {
     }
 
     /// Runs `Audit`, which records a mark if a test is being audited.
+    #[cfg_attr(not(feature = "testing"), expect(unused_variables))]
     pub(in crate::engine) fn audit(&mut self, mark: Mark, this: Handle, inputs: &[u64]) {
+        #[cfg(feature = "testing")]
         if let Some(audit) = &mut self.state.audit {
             audit.mark(&self.state.objects, mark, this, inputs);
         }

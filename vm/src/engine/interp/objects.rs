@@ -61,7 +61,7 @@ impl Machine<'_> {
                 self.state.objects.get(actor).is_some_and(|instance| instance.life == Life::PendingDestroy);
             if self.state.finish_spawn() {
                 if is_pending && self.state.heap.meter.left() >= 0 && self.state.stack.can_nest() {
-                    self.notify(actor, MethodId::END_PLAY, &[]);
+                    self.as_idle().notify(actor, MethodId::END_PLAY, &[]);
                 }
                 self.state.finish_destroy(self.program);
             }
@@ -99,9 +99,9 @@ impl Machine<'_> {
         let state = &mut *self.state;
         let may_resume_now = state.ticking_since.is_some() && !self.program.code.waits[wait].until_next_frame;
         if may_resume_now && is_due(deadline, state.clock.time) {
-            state.waits.start_due(&mut state.objects, &mut state.heap.memory, waiter, deadline)?;
+            state.waits.start_due(&mut state.objects, state.heap.memory_mut(), waiter, deadline)?;
         } else {
-            state.waits.start(&mut state.objects, &mut state.heap.memory, waiter, deadline)?;
+            state.waits.start(&mut state.objects, state.heap.memory_mut(), waiter, deadline)?;
         }
         Ok(())
     }

@@ -82,7 +82,7 @@ impl Machine<'_> {
             Cause::Steps => self.state.budget.exhaustion_message().unwrap_or_else(|| {
                 format!("runaway loop: more than {} steps in one call from outside", self.state.settings.max_steps)
             }),
-            &Cause::Memory(lack) => self.state.heap.memory.limits.describe(lack),
+            &Cause::Memory(lack) => self.state.heap.memory().limits.describe(lack),
             Cause::Depth => format!("runaway recursion: more than {} nested calls", self.state.stack.depth),
             Cause::KeyDepth(limit) => format!("sets or maps are nested in one another's keys more than {limit} deep"),
             Cause::Message(message) | Cause::Warning(message, _) => message.clone(),

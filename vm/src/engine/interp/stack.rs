@@ -70,7 +70,7 @@ impl Machine<'_> {
         if !callee.is_wide() {
             return Ok(self.below(callee.slots));
         }
-        let memory = &mut self.state.heap.memory;
+        let memory = self.state.heap.memory_mut();
         Ok(self.state.stack.wide_frame(callee.slots, callee.reach, self.at.frame, self.depth_left, memory)?)
     }
 
@@ -182,10 +182,10 @@ impl Machine<'_> {
     fn free_spare_storage(&mut self, is_out_of_memory: bool) {
         let State { stack, heap, objects, .. } = &mut *self.state;
         if stack.entries == 1 {
-            stack.shrink(&mut heap.memory);
+            stack.shrink(heap.memory_mut());
         }
         if is_out_of_memory {
-            objects.columns.release_unused(&mut heap.memory);
+            objects.columns.release_unused(heap.memory_mut());
         }
     }
 

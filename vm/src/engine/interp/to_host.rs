@@ -5,10 +5,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::bytecode::{ExternId, Slot, Type, TypeId, WaitId};
 use crate::engine::executable::DecodedOp;
-use crate::engine::host_node::{ErasedFlat, HostCall, failed};
+use crate::engine::host_node::{ErasedFlat, HostCall, HostCallParts, failed};
+use crate::engine::host_state::HostState;
 use crate::engine::machine::Machine;
 use crate::fault::{Cause, Stop};
-use crate::world::{Handle, Reader, StackTop, State};
+use crate::world::{Handle, LentHost, Reader, StackTop, State};
 
 impl Machine<'_> {
     /// Runs [`Op::Host`](crate::bytecode::Op::Host), and moves on.
@@ -128,7 +129,9 @@ impl Machine<'_> {
         let outcome = self.in_host(|state, host| {
             let input_types = &*linked.input_types;
             let output_types = &*linked.output_types;
-            (linked.run)(HostCall { program, state, host, this, input_types, inputs, output_types, outputs })
+            let parts = HostCallParts { program, state, host, this, input_types, inputs, output_types, outputs };
+            // SAFETY: the op is verified against the node's types. Its inputs are retained, and its outputs were zeroed.
+            (linked.run)(unsafe { HostCall::new(parts) })
         });
         self.state.stack.top = outer;
         if let (Some(wait), Err(_)) = (wait, &outcome) {
@@ -166,11 +169,13 @@ impl Machine<'_> {
 
     /// Runs the host's code. A panic is kept for later, and meanwhile unwinds the graph's calls as a fault.
     #[inline(always)]
-    fn in_host(&mut self, run: impl FnOnce(&mut State, *mut ()) -> Result<(), Stop>) -> Result<(), Stop> {
+    fn in_host(&mut self, run: impl FnOnce(&mut State, LentHost<'_>) -> Result<(), Stop>) -> Result<(), Stop> {
         if self.host.as_ptr().is_null() {
             return Err(fault("a constant cannot call the host"));
         }
-        catch_unwind(AssertUnwindSafe(|| run(self.state, self.host.as_ptr()))).unwrap_or_else(|panic| {
+        // SAFETY: this is the state that was lent to this world, and `run` gives it to one of the world's closures.
+        let lend = |host: HostState<'_>| unsafe { LentHost::new(host.as_ptr()) };
+        catch_unwind(AssertUnwindSafe(|| run(self.state, lend(self.host)))).unwrap_or_else(|panic| {
             self.state.keep_panic(panic);
             Err(fault("the host panicked"))
         })

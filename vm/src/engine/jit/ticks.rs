@@ -8,11 +8,11 @@ use super::runtime::{self, Context, NativeCode, SIDE_EXIT};
 use crate::bytecode::{ClassId, MethodId};
 use crate::engine::executable::LinkedFunction;
 use crate::engine::linked::Linked;
-use crate::engine::machine::Machine;
+use crate::engine::machine::{IdleMachine, Machine};
 use crate::fault::Stop;
 use crate::world::Ticker;
 
-impl Machine<'_> {
+impl IdleMachine<'_> {
     /// Ticks each of these actors, in order.
     ///
     /// # Safety
@@ -31,12 +31,14 @@ impl Machine<'_> {
             }
         }
     }
+}
 
+impl Machine<'_> {
     /// Ticks actors from the front of the list, and removes them. It takes at least one, and stops at another class or
     /// after a side exit.
     ///
     /// # Safety
-    /// As for [`Machine::tick_with`], inside [`Machine::as_entry`]. `linked_function` and `code` must be the first
+    /// As for [`IdleMachine::tick_with`], inside [`Machine::as_entry`]. `linked_function` and `code` must be the first
     /// actor's `Tick`.
     #[inline(always)]
     unsafe fn tick_same_class(

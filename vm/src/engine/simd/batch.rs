@@ -10,7 +10,7 @@ use super::kernel::FieldAccesses;
 use super::loops::Chunk;
 use super::scratch::{Scratch, SideExit};
 use crate::bytecode::Id;
-use crate::engine::machine::Machine;
+use crate::engine::machine::{IdleMachine, Machine};
 use crate::engine::registers::CurrentOp;
 use crate::heap::Holding;
 use crate::layout::{COLUMN, LANES};
@@ -51,7 +51,12 @@ impl Batch {
     ///
     /// # Safety
     /// `tickers` must be the actors that the batch was planned from, and still be in this machine's tick list.
-    pub unsafe fn run(&mut self, machine: &mut Machine<'_>, tickers: &[Ticker], workspace: &mut Workspace) -> usize {
+    pub unsafe fn run(
+        &mut self,
+        machine: &mut IdleMachine<'_>,
+        tickers: &[Ticker],
+        workspace: &mut Workspace,
+    ) -> usize {
         let first = tickers[0];
         let last = tickers[tickers.len() - 1];
         let frame = machine.state.clock.frame;
@@ -106,7 +111,7 @@ impl Batch {
             bytes += kernel.written_slots.len() * size_of::<SavedColumn>();
             bytes += group.lanes.count_ones() as usize * exit_bytes * copies;
         }
-        machine.state.heap.memory.hold_if_spare(Holding::LaneWorkspace, bytes)
+        machine.state.heap.memory_mut().hold_if_spare(Holding::LaneWorkspace, bytes)
     }
 
     /// Clears the lanes of the actors, up to this serial, that were destroyed or disabled earlier in the frame.

@@ -8,7 +8,7 @@ use super::job::Group;
 use super::kernel::FieldAccesses;
 use super::lanes::Lanes;
 use crate::bytecode::{ClassId, Id};
-use crate::engine::machine::Machine;
+use crate::engine::machine::IdleMachine;
 use crate::layout::LANES;
 use crate::world::{State, TickListVersion, Ticker};
 
@@ -34,7 +34,7 @@ pub struct BatchScheduler {
 
 impl BatchScheduler {
     /// Ticks the actors with these serials, and returns the serial after that of the last one to have its turn.
-    pub fn tick(&mut self, machine: &mut Machine<'_>, serials: Range<u64>) -> u64 {
+    pub fn tick(&mut self, machine: &mut IdleMachine<'_>, serials: Range<u64>) -> u64 {
         let State { tick_list, objects, .. } = &mut *machine.state;
         let (tickers, version) = tick_list.begin_turns(objects, serials.clone());
         if version != self.planned_for {
@@ -132,7 +132,7 @@ impl BatchScheduler {
     }
 }
 
-impl Machine<'_> {
+impl IdleMachine<'_> {
     /// Ticks these actors one by one, until the budget is spent.
     ///
     /// # Safety

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::alloc::Layout;
+use std::ops::Deref;
 use std::ptr::NonNull;
 
 use super::allocator::Allocator;
@@ -245,6 +246,94 @@ impl Memory {
         self.footprint.holdings[holding as usize] = bytes;
         self.footprint.held += more;
         Ok(())
+    }
+}
+
+/// An exclusive borrow of a heap's [`Memory`], with the same methods. Unlike a `&mut Memory`, it cannot swap the memory with
+/// another heap's, which would leave the blocks of both to dangle.
+#[repr(transparent)]
+pub struct MemoryMut<'a>(pub(in crate::heap) &'a mut Memory);
+
+impl MemoryMut<'_> {
+    /// A shorter borrow, to pass to a function.
+    #[inline(always)]
+    pub fn reborrow(&mut self) -> MemoryMut<'_> {
+        MemoryMut(self.0)
+    }
+
+    #[inline(always)]
+    pub fn set_budget(&mut self, bytes: usize) {
+        self.0.limits.bytes = bytes;
+    }
+
+    #[inline(always)]
+    pub fn charge(&mut self, account: Account, bytes: usize) -> Result<(), OutOfMemory> {
+        self.0.charge(account, bytes)
+    }
+
+    #[inline(always)]
+    pub fn record(&mut self, account: Account, bytes: usize) {
+        self.0.record(account, bytes);
+    }
+
+    #[inline(always)]
+    pub fn refund(&mut self, account: Account, bytes: usize) {
+        self.0.refund(account, bytes);
+    }
+
+    #[inline(always)]
+    pub fn allocate(&mut self, account: Account, bytes: usize) -> Result<NonNull<u8>, OutOfMemory> {
+        self.0.allocate(account, bytes)
+    }
+
+    /// # Safety
+    /// As for [`Memory::free`].
+    #[inline(always)]
+    pub unsafe fn free(&mut self, account: Account, block: NonNull<u8>, bytes: usize) {
+        // SAFETY: the caller makes the same promise.
+        unsafe { self.0.free(account, block, bytes) };
+    }
+
+    #[inline(always)]
+    pub fn reserve(&mut self, layout: Layout) -> Result<NonNull<u8>, OutOfMemory> {
+        self.0.reserve(layout)
+    }
+
+    /// # Safety
+    /// As for [`Memory::unreserve`].
+    #[inline(always)]
+    pub unsafe fn unreserve(&mut self, block: NonNull<u8>, layout: Layout) {
+        // SAFETY: the caller makes the same promise.
+        unsafe { self.0.unreserve(block, layout) };
+    }
+
+    #[inline(always)]
+    pub fn trim(&mut self) {
+        self.0.trim();
+    }
+
+    #[inline(always)]
+    pub fn hold(&mut self, holding: Holding, bytes: usize) -> Result<(), OutOfMemory> {
+        self.0.hold(holding, bytes)
+    }
+
+    #[inline(always)]
+    pub fn hold_if_spare(&mut self, holding: Holding, bytes: usize) -> bool {
+        self.0.hold_if_spare(holding, bytes)
+    }
+
+    #[inline(always)]
+    pub fn release_holding(&mut self, holding: Holding) {
+        self.0.release_holding(holding);
+    }
+}
+
+impl Deref for MemoryMut<'_> {
+    type Target = Memory;
+
+    #[inline(always)]
+    fn deref(&self) -> &Memory {
+        self.0
     }
 }
 

@@ -13,6 +13,6 @@ mod scratch;
 
 pub use allocator::Allocator;
 pub use footprint::Holding;
-pub use ledger::{Account, Memory};
+pub use ledger::{Account, Memory, MemoryMut};
 pub use limits::Limits;
 pub use scratch::Lease;

@@ -31,10 +31,10 @@ pub fn restore(
     if state.objects.next_serial() != 0 {
         return Err(Error::Mismatch("the program's defaults make objects, so no save fits it".to_owned()));
     }
-    let budget = state.heap.memory.limits.bytes;
+    let budget = state.heap.memory().limits.bytes;
     // Decoding needs extra room for a while: a block is built before it is found to equal a constant, and an old default is
     // built only to be compared with the new one.
-    state.heap.memory.limits.bytes = budget.saturating_mul(2).saturating_add(budget / 8);
+    state.heap.memory_mut().set_budget(budget.saturating_mul(2).saturating_add(budget / 8));
     state.heap.meter.set(i64::MAX);
 
     let mut log =
@@ -47,9 +47,9 @@ pub fn restore(
             })?;
         }
     }
-    state.heap.memory.limits.bytes = budget;
+    state.heap.memory_mut().set_budget(budget);
     let slack = if options.lacks_constants { 0 } else { budget_slack(program, state) };
-    if state.heap.memory.total().live > budget.saturating_add(slack) {
+    if state.heap.memory().total().live > budget.saturating_add(slack) {
         return Err(Error::OutOfMemory);
     }
     // The indexes of dispatchers come after that check, because the saved world may have had no room for them.
@@ -94,7 +94,7 @@ fn budget_slack(program: &Schema, state: &State) -> usize {
         let (instances, _) = state.objects.usage(class, layout);
         instances.live * flags.count() * size_of::<u64>()
     });
-    flag_bytes.sum::<usize>().max(state.heap.memory.limits.bytes / 8)
+    flag_bytes.sum::<usize>().max(state.heap.memory().limits.bytes / 8)
 }
 
 fn set_counters(state: &mut State, counters: Counters) {

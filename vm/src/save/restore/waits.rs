@@ -136,7 +136,7 @@ impl<'a> Restorer<'a> {
             let State { timers, heap, .. } = &mut *self.decoder.world.state;
             let image::Timer { interval, looping, once_per_frame, .. } = *timer;
             let schedule = Schedule { interval, looping, once_per_frame };
-            timers.add(&mut heap.memory, timer.id, Timer::new((object, method.value()), schedule, pace))?;
+            timers.add(heap.memory_mut(), timer.id, Timer::new((object, method.value()), schedule, pace))?;
         }
         Ok(())
     }

@@ -237,7 +237,7 @@ impl<'b> WorldBuilder<'b> {
         let waiter = self.waiter(object, wait);
         let State { waits, objects, heap, .. } = &mut *self.state;
 
-        Ok(waits.start(objects, &mut heap.memory, waiter, deadline)?)
+        Ok(waits.start(objects, heap.memory_mut(), waiter, deadline)?)
     }
 
     /// Starts an object's wait at a latent host node, and returns the ticket's number. `target` is alive, or 0.
