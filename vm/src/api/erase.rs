@@ -88,7 +88,8 @@ pub fn erase_node<H: Host, Shape, F: NodeFn<H, Shape>>(function: Arc<F>) -> Eras
         let host = unsafe { &mut *host.cast::<H::State<'_>>() };
         let reply = function.run(&mut Cx::<H> { host, program, state, this }, inputs.map_err(failed)?);
         let outputs = reply.into_outputs().map_err(Cause::Host)?;
-        outputs.write(&mut Writer { program, state, types: output_types, slots }).map_err(failed)
+        // SAFETY: a `HostCall`'s program is its world's, and its outputs are zeros.
+        outputs.write(&mut unsafe { Writer::new(program, state, output_types, slots) }).map_err(failed)
     })
 }
 

@@ -4,14 +4,20 @@
 use std::sync::Arc;
 
 use super::linked::Linked;
-use crate::bytecode::{Kind, TypeId};
+use crate::bytecode::{Code, Extern, ExternKind, Kind, TypeId};
 use crate::error::Error;
 use crate::fault::{Cause, HostError, Stop};
 use crate::heap::View;
-use crate::world::{Handle, LentHost, State};
+use crate::world::{Handle, LentHost, State, Writer};
+
+/// A host's node, in the forms that the engine can call.
+pub struct ErasedNode {
+    pub run: Erased,
+    pub flat: Option<ErasedFlat>,
+}
 
 /// The host's node for one of the program's externs.
-pub struct LinkedExtern {
+pub(super) struct LinkedExtern {
     pub run: Erased,
     /// The same node, if it has no target, never waits or calls back, and takes and gives only plain slots.
     pub flat: Option<ErasedFlat>,
@@ -20,6 +26,19 @@ pub struct LinkedExtern {
     /// The outputs that the call itself returns. A latent node has none, since its outputs come when it resumes.
     pub output_types: Box<[TypeId]>,
     pub output_kinds: Box<[Kind]>,
+}
+
+impl LinkedExtern {
+    pub fn new(code: &Code, declared: &Extern, ErasedNode { run, flat }: ErasedNode) -> Self {
+        // A latent node takes its ticket as a first input, and gives its outputs only when that is completed.
+        let is_latent = declared.kind == ExternKind::Latent;
+        let output_types: Box<[TypeId]> = if is_latent { Box::default() } else { declared.result_types().into() };
+        let inputs = declared.signature.params.iter().map(|param| param.ty);
+        let input_types = is_latent.then_some(TypeId::INT64).into_iter().chain(inputs).collect();
+        let output_kinds: Box<[Kind]> = code.types.kinds_of_all(&output_types).into();
+        let flat = flat.filter(|_| output_kinds.iter().all(|&kind| kind == Kind::Plain));
+        Self { run, flat, input_types, output_kinds, output_types }
+    }
 }
 
 /// One call from a graph to its host. Only the engine can make one, so a node may trust its parts.
@@ -46,6 +65,18 @@ impl<'a> HostCall<'a> {
             inputs = &inputs[view.slots().len()..];
             view
         })
+    }
+
+    pub fn world(&mut self) -> (&'a Linked, &mut State) {
+        (self.0.program, self.0.state)
+    }
+
+    /// Takes the outputs, to write them. The call then has none.
+    pub fn take_outputs(&mut self) -> Writer<'_> {
+        let types = std::mem::take(&mut self.0.output_types);
+        let slots = std::mem::take(&mut self.0.outputs);
+        // SAFETY: this is the type's invariant.
+        unsafe { Writer::new(self.0.program, self.0.state, types, slots) }
     }
 
     #[inline(always)]

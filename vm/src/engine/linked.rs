@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::OnceLock;
 
 use super::executable::{Executable, LinkedFunction};
-use super::host_node::LinkedExtern;
+use super::host_node::{ErasedNode, LinkedExtern};
 #[cfg(feature = "jit")]
 use super::jit::Jit;
 use super::simd::Lanes;
@@ -27,16 +27,18 @@ pub struct Linked {
     pub lanes: Lanes,
     /// Points into the schema's code, which is why neither ever changes.
     pub executable: Executable,
-    pub externs: Table<ExternId, LinkedExtern>,
+    pub(super) externs: Table<ExternId, LinkedExtern>,
     /// The native tier, once the host has enabled it. Its machine code points into the other fields.
     #[cfg(feature = "jit")]
     pub jit: OnceLock<Jit>,
 }
 
 impl Linked {
-    /// Lays out verified code, and prepares it for each tier. `externs` has the host's node for each of its externs.
-    pub fn new(verified: Verified, natives: &[NativeFn], externs: Table<ExternId, LinkedExtern>) -> Self {
+    /// Lays out verified code, and prepares it for each tier. `nodes` has the host's node for each of its externs.
+    pub fn new(verified: Verified, natives: &[NativeFn], nodes: Vec<ErasedNode>) -> Self {
         let code = verified.code();
+        let externs = code.externs.items().iter().zip(nodes);
+        let externs = externs.map(|(declared, node)| LinkedExtern::new(code, declared, node)).collect();
         let shapes = Arc::new(Shape::of_all(&code.types));
         let mut layout = Layout::of(code);
         let lanes = Lanes::plan(&verified, &mut layout);

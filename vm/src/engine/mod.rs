@@ -43,7 +43,7 @@ mod simd;
 mod threaded;
 mod ticks;
 
-pub use host_node::{Erased, ErasedFlat, HostCall, HostCallParts, LinkedExtern, failed};
+pub use host_node::{Erased, ErasedFlat, ErasedNode, HostCall, HostCallParts, failed};
 pub use host_state::HostState;
 pub use interp::from_host::FlatCallee;
 #[cfg(feature = "jit")]

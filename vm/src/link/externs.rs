@@ -4,8 +4,8 @@ use super::catalog::HostApi;
 use super::declarations::HostMember;
 use super::pins::signature;
 use super::stand_in::stand_in;
-use crate::bytecode::{Code, Extern, ExternKind, Kind, Param, SiteId, TypeId};
-use crate::engine::LinkedExtern;
+use crate::bytecode::{Code, Extern, Param, SiteId};
+use crate::engine::ErasedNode;
 use crate::marshal::Description;
 
 /// An extern that the host does not supply as the graphs declare it.
@@ -17,7 +17,7 @@ pub struct Unlinked {
     pub message: String,
 }
 
-pub fn link(code: &Code, host: &HostApi, wanted: &Extern) -> Result<LinkedExtern, Unlinked> {
+pub fn link(code: &Code, host: &HostApi, wanted: &Extern) -> Result<ErasedNode, Unlinked> {
     let refuse = |trouble: String| Unlinked {
         site: wanted.site,
         message: format!("{trouble}; the graph needs `{}`", spell(code, wanted)),
@@ -35,14 +35,7 @@ pub fn link(code: &Code, host: &HostApi, wanted: &Extern) -> Result<LinkedExtern
         None if host.stand_ins => (stand_in(wanted), None),
         None => return Err(refuse(format!("the host has no `{}`", wanted.name))),
     };
-    // A latent node takes its ticket as a first input, and gives its outputs only when that is completed.
-    let is_latent = wanted.kind == ExternKind::Latent;
-    let output_types: Box<[TypeId]> = if is_latent { Box::default() } else { wanted.result_types().into() };
-    let inputs = wanted.signature.params.iter().map(|param| param.ty);
-    let input_types = is_latent.then_some(TypeId::INT64).into_iter().chain(inputs).collect();
-    let output_kinds: Box<[Kind]> = code.types.kinds_of_all(&output_types).into();
-    let flat = flat.filter(|_| output_kinds.iter().all(|&kind| kind == Kind::Plain));
-    Ok(LinkedExtern { run, flat, input_types, output_kinds, output_types })
+    Ok(ErasedNode { run, flat })
 }
 
 /// Whether the host's member has the kind and the pins that the extern declares.

@@ -12,7 +12,7 @@ pub use catalog::{Catalog, HostApi};
 pub(crate) use declarations::{Declarations, HostClass, HostMember, HostNode};
 pub use externs::Unlinked;
 
-use crate::bytecode::{Code, Table};
+use crate::bytecode::Code;
 use crate::engine::Linked;
 use crate::verify::{VerifyError, verify};
 
@@ -27,13 +27,11 @@ pub enum LinkError {
 pub fn link(code: Code, catalog: &Catalog) -> Result<Linked, LinkError> {
     let verified = verify(code, &catalog.registry.nodes).map_err(LinkError::Invalid)?;
     let code = verified.code();
-    let mut externs = Table::default();
+    let mut externs = Vec::new();
     let mut unlinked = Vec::new();
     for wanted in code.externs.items() {
         match externs::link(code, &catalog.host, wanted) {
-            Ok(linked) => {
-                externs.push(linked);
-            }
+            Ok(node) => externs.push(node),
             Err(error) => unlinked.push(error),
         }
     }

@@ -26,15 +26,15 @@ impl<'a: 'w, 'w> Reader<'a, 'w> {
 impl Writer<'_> {
     #[inline]
     pub(crate) fn take_next(&mut self) -> Result<ValueSink<'_>, Error> {
-        let &ty = self.types.split_off_first().ok_or_else(too_many)?;
-        let slots = self.slots.split_off_mut(..self.program.shapes[ty].width()).ok_or_else(too_many)?;
+        // SAFETY: only a `ValueSink` gets the slots, and it leaves them a value of their type.
+        let (program, state, ty, slots) = unsafe { self.next_slots() }.ok_or_else(too_many)?;
         // SAFETY: a writer's slots start as zeros, and these have just been split off, so nothing has written them.
-        Ok(unsafe { ValueSink::new(self.program, self.state, ty, slots) })
+        Ok(unsafe { ValueSink::new(program, state, ty, slots) })
     }
 
     /// Writes the default of each value that is left.
     pub(crate) fn write_defaults(&mut self) {
-        while !self.types.is_empty()
+        while !self.is_full()
             && let Ok(sink) = self.take_next()
         {
             sink.write_default();

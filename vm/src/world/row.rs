@@ -45,11 +45,66 @@ impl<'a: 'w, 'w> Reader<'a, 'w> {
     }
 }
 
-/// Slots for a row of values laid end to end, which are written in order. They start as zeros, and whoever lent them
-/// releases them.
+/// Slots for a row of values laid end to end, which are written in order. Whoever lent them releases them.
+///
+/// Invariant: `program` is that of `state`, and `slots` are zeros.
 pub struct Writer<'a> {
-    pub(crate) program: &'a Schema,
-    pub(crate) state: &'a mut State,
-    pub(crate) types: &'a [TypeId],
-    pub(crate) slots: &'a mut [u64],
+    program: &'a Schema,
+    state: &'a mut State,
+    types: &'a [TypeId],
+    slots: &'a mut [u64],
+}
+
+impl<'a> Writer<'a> {
+    /// # Safety
+    /// The program is the world's, and the slots are zeros.
+    #[inline(always)]
+    pub(crate) unsafe fn new(
+        program: &'a Schema,
+        state: &'a mut State,
+        types: &'a [TypeId],
+        slots: &'a mut [u64],
+    ) -> Self {
+        debug_assert!(slots.iter().all(|&slot| slot == 0));
+        Self { program, state, types, slots }
+    }
+
+    /// Lends `write` a new row for these types, and returns its slots, which the caller must release.
+    #[inline]
+    pub(super) fn fill_new<T>(
+        program: &Schema,
+        state: &mut State,
+        types: &[TypeId],
+        write: impl FnOnce(&mut Writer<'_>) -> T,
+    ) -> (Box<[u64]>, T) {
+        state.objects.check_program(program);
+        let mut slots: Box<[u64]> = vec![0; program.code.types.kinds_of_all(types).len()].into();
+        let written = write(&mut Writer { program, state, types, slots: &mut slots });
+        (slots, written)
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_full(&self) -> bool {
+        self.types.is_empty()
+    }
+
+    /// Writes all the values at once.
+    ///
+    /// # Safety
+    /// `values` must be values of the types that are left, and the caller must give the row a refcount for each.
+    pub(crate) unsafe fn copy_from(&mut self, values: &[u64]) {
+        self.types = &[];
+        std::mem::take(&mut self.slots).copy_from_slice(values);
+    }
+
+    /// Takes the next value's type and slots, with the world to write it in, unless all have been written.
+    ///
+    /// # Safety
+    /// The slots must be left as zeros, or as a value of the type that holds its own refcounts.
+    #[inline(always)]
+    pub(crate) unsafe fn next_slots(&mut self) -> Option<(&Schema, &mut State, TypeId, &mut [u64])> {
+        let &ty = self.types.split_off_first()?;
+        let slots = self.slots.split_off_mut(..self.program.shapes[ty].width())?;
+        Some((self.program, self.state, ty, slots))
+    }
 }

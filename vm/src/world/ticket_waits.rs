@@ -39,8 +39,7 @@ impl State {
         self.objects.check_program(program);
         let waiter = self.waiter_of(number)?;
         let types: &[TypeId] = &program.resume_params[waiter.wait()].types;
-        let mut slots: Box<[u64]> = vec![0; program.code.types.kinds_of_all(types).len()].into();
-        let written = write(&mut Writer { program, state: self, types, slots: &mut slots });
+        let (slots, written) = Writer::fill_new(program, self, types, write);
         if written.is_ok() {
             self.tickets.complete(number, slots);
             self.waits.schedule(&self.objects, waiter, number, deadline);

@@ -62,23 +62,24 @@ impl Machine<'_> {
         let values = unsafe { self.reserve(callee.value_width) };
         // SAFETY: these are the zeroed slots that were just reserved.
         let slots = unsafe { std::slice::from_raw_parts_mut(values, callee.value_width) };
-        let outcome =
-            write(&mut Writer { program, state: self.state, types: &callee.param_types, slots }).and_then(|()| {
-                let args = if callee.has_refs {
-                    // SAFETY: `values` holds a value for each parameter, and outlives the call.
-                    unsafe { self.alias_args(function, values) }
-                } else {
-                    // SAFETY: these are the reserved slots, which the writer no longer borrows.
-                    unsafe { std::slice::from_raw_parts(values, callee.value_width) }
-                };
-                let take = |state: &State, slots: &[u64]| {
-                    // SAFETY: `enter` passes the function's outputs.
-                    let mut outputs = unsafe { Reader::new(program, state, &callee.output_types, slots) };
-                    read(&mut outputs)
-                };
-                // SAFETY: the caller vouches for `this`, and the writer checked each argument's type.
-                unsafe { self.enter(function, this, args, take) }.map_err(Error::Fault)?
-            });
+        // SAFETY: a machine's program is its world's, and the slots are zeros.
+        let written = write(&mut unsafe { Writer::new(program, self.state, &callee.param_types, slots) });
+        let outcome = written.and_then(|()| {
+            let args = if callee.has_refs {
+                // SAFETY: `values` holds a value for each parameter, and outlives the call.
+                unsafe { self.alias_args(function, values) }
+            } else {
+                // SAFETY: these are the reserved slots, which the writer no longer borrows.
+                unsafe { std::slice::from_raw_parts(values, callee.value_width) }
+            };
+            let take = |state: &State, slots: &[u64]| {
+                // SAFETY: `enter` passes the function's outputs.
+                let mut outputs = unsafe { Reader::new(program, state, &callee.output_types, slots) };
+                read(&mut outputs)
+            };
+            // SAFETY: the caller vouches for `this`, and the writer checked each argument's type.
+            unsafe { self.enter(function, this, args, take) }.map_err(Error::Fault)?
+        });
         // SAFETY: each owned slot is still zero, or holds a reference of its own.
         unsafe { self.state.heap.release_at(values, &callee.value_owned) };
         outcome

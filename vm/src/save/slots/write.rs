@@ -251,9 +251,11 @@ impl<'b> WorldBuilder<'b> {
         let params = &self.program.resume_params[self.state.waiter_of(number)?.wait()];
         assert!(outputs.class.is_none() && outputs.values.iter().map(|(ty, _)| ty).eq(&params.types));
         self.state.complete(self.program, number, deadline, |row| {
-            row.slots.copy_from_slice(&outputs.slots);
             // SAFETY: the row holds values of the parameters' types, as just checked, and its blocks are alive.
-            unsafe { heap::retain_at(outputs.slots.as_ptr(), &params.owned) };
+            unsafe {
+                row.copy_from(&outputs.slots);
+                heap::retain_at(outputs.slots.as_ptr(), &params.owned);
+            }
             Ok(())
         })
     }
