@@ -1,71 +1,69 @@
-//! Recognises the library nodes that inner loops use most, on elements, keys and values of one plain slot. The threaded
-//! handlers and native code do their common cases without calling the node.
+//! Recognises the library nodes that inner loops use most. The threaded handlers and native code do their common cases without
+//! calling the node.
 #![forbid(unsafe_code)]
 
 use crate::bytecode::{Code, NativeId, Op, Operand, Place, Root, Slot, Table};
-use crate::heap::{Form, Shapes};
+use crate::heap::{Form, KeyForm, Shapes};
 use crate::native::LinkedNative;
 use crate::node_table::NodeTag;
 
 /// A call of such a node, taken apart.
-pub struct Intrinsic {
+pub struct Intrinsic<'op> {
     /// The array, set or map.
     pub container: Place,
-    pub action: Action,
+    pub action: Action<'op>,
 }
 
-/// What the node does to its container.
+/// What the node does to its container. Every key is flat: it has a [`KeyForm`] with code of its own.
 #[derive(Clone, Copy)]
-pub enum Action {
-    /// Exchanges the elements at two indices.
+pub enum Action<'op> {
+    /// Exchanges the elements at two indices. They are one plain slot each.
     Swap(Operand, Operand),
+    /// The item has at least one slot.
     Push {
-        item: Operand,
+        item: &'op [Operand],
         index: Slot,
     },
-    /// A map's value, or 0, is written before `found`.
+    /// A map's value, or its type's default, is written before `found`. For `Contains`, `value` is empty.
     Find {
-        key: Operand,
-        value: Option<Slot>,
+        key: &'op [Operand],
+        value: &'op [Slot],
         found: Slot,
     },
-    /// A set's value is 0.
+    /// A set's value is empty.
     Add {
-        key: Operand,
-        value: Operand,
+        key: &'op [Operand],
+        value: &'op [Operand],
     },
     Remove {
-        key: Operand,
+        key: &'op [Operand],
         found: Slot,
     },
 }
 
-impl Intrinsic {
-    pub fn of(code: &Code, shapes: &Shapes, natives: &Table<NativeId, LinkedNative>, op: &Op) -> Option<Self> {
+impl<'op> Intrinsic<'op> {
+    pub fn of(code: &Code, shapes: &Shapes, natives: &Table<NativeId, LinkedNative>, op: &'op Op) -> Option<Self> {
         let Op::Native { results, native, subject, args } = op else { return None };
         let tag = natives[*native].tag?;
-        let native = &code.natives[*native];
-        let ty = *native.inputs.first()?;
+        let ty = *code.natives[*native].inputs.first()?;
         let shape = &shapes[ty];
         let entry = &shape.entry;
-        if entry.item_width != 1 || !entry.owned.is_empty() {
-            return None;
-        }
         // The container is the first argument, unless it is passed by reference.
         let rest = args.get(usize::from(subject.is_none())..)?;
-        let is_keyed = shape.form == Form::Sparse && shapes[entry.item].bitwise;
-        let has_one_value = entry.value.is_none_or(|value| shapes[value].width() == 1);
-        // A struct's default may not be zero.
-        let is_scalar = entry.value.is_some_and(|value| shapes[value].form != Form::Struct);
-        let action = match (tag, rest, &**results) {
-            (NodeTag::ArraySwap, &[a, b], []) if shape.form == Form::Array => Action::Swap(a, b),
-            (NodeTag::ArrayAdd, &[item], &[index]) if shape.form == Form::Array => Action::Push { item, index },
-            _ if !(is_keyed && has_one_value) => return None,
-            (NodeTag::Contains, &[key], &[found]) => Action::Find { key, value: None, found },
-            (NodeTag::MapFind, &[key], &[value, found]) if is_scalar => Action::Find { key, value: Some(value), found },
-            (NodeTag::SetAdd, &[key], []) => Action::Add { key, value: Operand::ZERO },
-            (NodeTag::MapAdd, &[key, value], []) => Action::Add { key, value },
-            (NodeTag::SetRemove | NodeTag::MapRemove, &[key], &[found]) => Action::Remove { key, found },
+        let action = match (shape.form, tag, rest, &**results) {
+            (Form::Array, NodeTag::ArraySwap, &[a, b], []) if entry.item_width == 1 && entry.owned.is_empty() => {
+                Action::Swap(a, b)
+            }
+            (Form::Array, NodeTag::ArrayAdd, item @ [_, ..], &[index]) => Action::Push { item, index },
+            _ if shape.form != Form::Sparse || entry.key == KeyForm::Other => return None,
+            (_, NodeTag::Contains | NodeTag::MapFind, key, &[ref value @ .., found]) => {
+                Action::Find { key, value, found }
+            }
+            (_, NodeTag::SetAdd | NodeTag::MapAdd, entry_slots, []) => {
+                let (key, value) = entry_slots.split_at(entry.item_width);
+                Action::Add { key, value }
+            }
+            (_, NodeTag::SetRemove | NodeTag::MapRemove, key, &[found]) => Action::Remove { key, found },
             _ => return None,
         };
         let container = match (subject, args[0]) {
@@ -75,5 +73,13 @@ impl Intrinsic {
             (None, _) => return None,
         };
         Some(Self { container, action })
+    }
+
+    /// Whether the container's keys, values or elements are single plain slots, and a missing value is zero.
+    pub fn is_scalar(&self, shapes: &Shapes) -> bool {
+        let entry = &shapes[self.container.ty].entry;
+        let is_scalar = |ty| shapes[ty].width() == 1 && shapes[ty].form != Form::Struct;
+        let has_bits_key = shapes[self.container.ty].form == Form::Array || entry.key == KeyForm::Bits;
+        entry.owned.is_empty() && entry.item_width == 1 && has_bits_key && entry.value.is_none_or(is_scalar)
     }
 }

@@ -73,7 +73,7 @@ impl<'a> ArrayMut<'a> {
         let shape = &shapes[ty];
         assert!(shape.form == Form::Array);
         // SAFETY: an owned slot keeps its block alive.
-        debug_assert!(Block::of(*slot).is_none_or(|block| unsafe { block.header_ref().ty } == shape.erased));
+        debug_assert!(Block::of(*slot).is_none_or(|block| unsafe { block.header_ref().ty() } == shape.erased));
         Self { heap, shapes, shape, slot }
     }
 

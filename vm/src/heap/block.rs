@@ -15,11 +15,29 @@ pub struct Header {
     /// The number of elements, or of a string's bytes.
     pub len: u32,
     pub capacity: u32,
-    /// The erased type of the value.
-    pub(super) ty: TypeId,
+    /// The erased type of the value. A name keeps its [hash](Header::name_hash) here instead, once that is known. The top bit
+    /// tells the two apart: every hash has it, and no type does.
+    pub(super) tag: u32,
     /// The number of a string's characters. It makes `Len` quick, and indexing too when the string is all ASCII. A set or
     /// map uses the field as a flag for whether its index is [folded](super::caseless).
     pub characters: u32,
+}
+
+/// The bit that every hash of a key has.
+pub(super) const HASH_BIT: u32 = 1 << 31;
+
+impl Header {
+    /// The erased type of the value. A name's block counts as a string's.
+    #[inline(always)]
+    pub(super) fn ty(&self) -> TypeId {
+        if self.tag & HASH_BIT == 0 { TypeId(self.tag) } else { TypeId::STRING }
+    }
+
+    /// The hash of a name's text with its case folded, if that has been worked out.
+    #[inline(always)]
+    pub(super) fn name_hash(&self) -> Option<u32> {
+        (self.tag & HASH_BIT != 0).then_some(self.tag)
+    }
 }
 
 /// A raw pointer to a block. It holds no reference and promises nothing, so whatever reads through it is `unsafe`.

@@ -22,7 +22,7 @@ const COUNTING_WORK: usize = 64;
 impl Heap {
     /// The position of `key` as it is spelled, or else of the first key that differs only in case.
     pub fn find_ignoring_case(&self, sparse: SparseView<'_>, key: View<'_>) -> Result<Option<usize>, Stop> {
-        if key.shape().bitwise {
+        if key.shape().bitwise || !key.shape().key.has_case() {
             return self.find(sparse, key);
         }
         let exactly = Comparer::new(self, Sameness::Key);

@@ -1,5 +1,6 @@
 //! Equality of values by content. Arrays and map values may nest to any depth without using the host's stack.
 
+use super::keys::{FOLDING_WORK, fold_case};
 use super::shape::Form;
 use super::store::Heap;
 use super::view::{SparseView, View};
@@ -12,8 +13,6 @@ const MAX_KEY_DEPTH: u32 = 64;
 const ELEMENT_WORK: usize = 14;
 /// The work of comparing one field of a struct.
 const FIELD_WORK: usize = 32;
-/// The work of folding the case of one byte.
-pub const FOLDING_WORK: usize = 16;
 /// The work of starting on two containers, or of looking a key up.
 const CONTAINER_WORK: usize = 48;
 
@@ -46,11 +45,6 @@ impl Sameness<'_> {
             _ => false,
         }
     }
-}
-
-/// The characters by which text compares when case is ignored.
-pub fn fold_case(text: &str) -> impl Iterator<Item = char> + Clone {
-    text.chars().flat_map(char::to_lowercase)
 }
 
 /// Compares values by one kind of equality, and charges the heap's meter for it.
@@ -129,6 +123,7 @@ impl<'a> Comparer<'a> {
                 self.heap.meter.charge(a.text().len().min(b.text().len()) / 16);
                 a.text() == b.text()
             }
+            Form::Name if let Some(is_same) = a.is_same_name(b) => is_same,
             Form::String | Form::Name => {
                 // The cached lengths show whether both are ASCII, without reading the longer one to its end.
                 let are_ascii = a.len() == a.text().len() && b.len() == b.text().len();
@@ -184,9 +179,9 @@ impl Heap {
 
     #[inline(always)]
     pub(super) fn find_hashed(&self, sparse: SparseView<'_>, key: View<'_>, hash: u32) -> Result<Option<usize>, Stop> {
-        match *key.slots() {
-            [bits] if key.shape().bitwise && sparse.key_width() == 1 => sparse.search_bits(hash, bits),
-            _ => Comparer::new(self, Sameness::Key).find(sparse, key, hash),
+        match sparse.search_flat(key, hash) {
+            Some(position) => Ok(position),
+            None => Comparer::new(self, Sameness::Key).find(sparse, key, hash),
         }
     }
 }

@@ -72,7 +72,7 @@ impl<'a> BlockView<'a> {
 
     #[inline]
     pub(super) fn shape(self) -> &'a Shape {
-        &self.shapes[self.header().ty]
+        &self.shapes[self.header().ty()]
     }
 
     #[inline]

@@ -5,8 +5,8 @@ use std::hash::{BuildHasher, Hasher};
 
 use foldhash::HashMap;
 
-use super::compare::{FOLDING_WORK, fold_case};
-use super::shape::Form;
+use super::keys::{canonical_float, shortened};
+use super::shape::{Form, KeyForm};
 use super::store::{Heap, KnownHashes};
 use super::view::View;
 use crate::fault::Stop;
@@ -55,20 +55,16 @@ impl Heap {
 
     #[inline(always)]
     pub(super) fn hash(&self, key: View<'_>) -> Result<u32, Stop> {
-        match *key.slots() {
-            [bits] if key.shape().bitwise => Ok(self.hash_bits(bits)),
-            _ => self.hash_content::<false>(key).map(shortened),
+        match self.hash_flat(key) {
+            Some(hash) if key.shape().key == KeyForm::Bits => Ok(hash),
+            Some(hash) => self.meter.spend(LEAF_WORK).map(|()| hash),
+            None => self.hash_content::<false>(key).map(shortened),
         }
     }
 
     /// The hash of a key with the case of its strings folded. The key must not be one that is compared bit by bit.
     pub(super) fn hash_ignoring_case(&self, key: View<'_>) -> Result<u32, Stop> {
         self.hash_content::<true>(key).map(shortened)
-    }
-
-    #[inline(always)]
-    pub(super) fn hash_bits(&self, bits: u64) -> u32 {
-        shortened(self.hasher.hash_one(bits))
     }
 
     #[inline]
@@ -151,16 +147,14 @@ impl Heap {
         for (place, leaf) in value.leaves().enumerate() {
             let mut work = LEAF_WORK;
             match leaf.shape().form {
-                Form::Float if leaf.get::<f64>().is_nan() => hasher.write_u64(u64::MAX),
-                // Adding zero turns -0 into 0.
-                Form::Float => hasher.write_u64((leaf.get::<f64>() + 0.0).to_bits()),
+                Form::Float => hasher.write_u64(canonical_float(leaf.get())),
                 Form::String if !IGNORE_CASE && leaf.text().len() <= SHORT_TEXT => {
                     hasher.write_usize(leaf.text().len());
                     hasher.write(leaf.text().as_bytes());
                     work += leaf.text().len();
                 }
                 Form::String => hasher.write_u64(self.hash_text(leaf, IGNORE_CASE)),
-                Form::Name => hasher.write_u64(self.hash_text(leaf, true)),
+                Form::Name => hasher.write_u32(self.hash_flat(leaf).expect("a name has a flat hash")),
                 Form::Array | Form::Sparse => {
                     hasher.write_usize(leaf.len());
                     if leaf.len() > 0 {
@@ -182,7 +176,7 @@ impl Heap {
         hasher.finish()
     }
 
-    /// The hash of a string or name. It charges the meter for the bytes that it reads.
+    /// The hash of a string. It charges the meter for the bytes that it reads.
     #[inline]
     fn hash_text(&self, leaf: View<'_>, ignores_case: bool) -> u64 {
         let text = leaf.text();
@@ -190,28 +184,15 @@ impl Heap {
         if is_long && let Some(hash) = self.known_hash(leaf.get(), ignores_case) {
             return hash;
         }
-        let mut hasher = self.hasher.build_hasher();
-        if ignores_case {
-            fold_case(text).for_each(|letter| hasher.write_u32(letter.into()));
-            // No character is this, so it marks the end.
-            hasher.write_u32(u32::MAX);
+        let hash = if ignores_case {
+            self.hash_folded(text, leaf.len())
         } else {
-            hasher.write_usize(text.len());
-            hasher.write(text.as_bytes());
-        }
-        // Folding takes longest for characters of several bytes.
-        let folding = (2 * text.len() - leaf.len()) * FOLDING_WORK / 2;
-        self.meter.charge(if ignores_case { folding } else { text.len() });
-        let hash = hasher.finish();
+            self.meter.charge(text.len());
+            self.hasher.hash_one(text)
+        };
         if is_long {
             self.remember_hash(leaf.get(), ignores_case, hash);
         }
         hash
     }
-}
-
-/// Shortens a hash for the index. The result is never zero, which marks a hole.
-#[inline(always)]
-fn shortened(hash: u64) -> u32 {
-    (hash >> 32) as u32 ^ hash as u32 | 1 << 31
 }

@@ -47,7 +47,7 @@ impl Heap {
         // SAFETY: the caller vouches for the root.
         let Some(root) = Block::of(unsafe { *path.root }) else { return false };
         // SAFETY: an owned slot keeps its block alive.
-        let root_type = unsafe { root.header_ref().ty };
+        let root_type = unsafe { root.header_ref().ty() };
         let records = 2 + path.hops.len() / 8;
         if !self.journal.has_room(records + owned.len()) {
             return false;
@@ -171,7 +171,8 @@ impl Heap {
         let loan = &self.loans[level];
         let root = loan.root();
         // SAFETY: the root is owned, so it keeps its block alive.
-        if loan.is_recalled || unsafe { Block::of(*root).is_none_or(|block| block.header_ref().ty != loan.root_type) } {
+        if loan.is_recalled || unsafe { Block::of(*root).is_none_or(|block| block.header_ref().ty() != loan.root_type) }
+        {
             return Ok(());
         }
         let hops = loan.hops.clone();
@@ -205,7 +206,7 @@ impl Heap {
                 if self.hop(*slot, hop).is_none() {
                     return Ok(None);
                 }
-                let ty = block.header_ref().ty;
+                let ty = block.header_ref().ty();
                 let element = match shapes[ty].form {
                     Form::Sparse => SparseMut::new(self, &shapes, ty, &mut *slot).value_at(hop.position)?,
                     _ => ArrayMut::new(self, &shapes, ty, &mut *slot).element(hop.position)?.cast(),
@@ -223,7 +224,7 @@ impl Heap {
     unsafe fn hop(&self, container: u64, hop: Hop) -> Option<*mut u64> {
         let block = Block::of(container)?;
         // SAFETY: an owned slot keeps its block alive, and blocks are typed.
-        let view = unsafe { View::single(&self.shapes, block.header_ref().ty, container) };
+        let view = unsafe { View::single(&self.shapes, block.header_ref().ty(), container) };
         let element: *mut u64 = if view.shape().form == Form::Sparse {
             view.sparse().at(hop.position)?;
             view.sparse().value_slots(hop.position).cast_mut()

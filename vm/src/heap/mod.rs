@@ -23,7 +23,7 @@
 //! | [`ArrayMut`], [`SparseMut`], [`Bindings`] | changing an array, a set or map, or a dispatcher |
 //! | [`Memory`], [`MemoryMut`] | storage within the budget |
 //!
-//! [`Block`] and [`PlainEntries`] are the raw forms, for the engines' fast paths.
+//! [`Block`] and [`RawMap`] are the raw forms, for the engines' fast paths.
 #![deny(unsafe_code, unsafe_op_in_unsafe_fn)]
 
 mod array;
@@ -36,11 +36,13 @@ mod entries;
 mod hash;
 mod index;
 mod journal;
+mod keys;
 mod lending;
 mod loan;
 mod memory;
 mod meter;
 mod plain_entries;
+mod raw_map;
 mod shape;
 mod sparse;
 mod store;
@@ -54,13 +56,15 @@ pub use bindings::Bindings;
 #[cfg(feature = "jit")]
 pub use block::Header;
 pub use block::{Block, len, retain, retain_at};
-pub use compare::{Case, Comparer, FOLDING_WORK, Sameness, fold_case};
+pub use compare::{Case, Comparer, Sameness};
 pub use entries::{BlockStack, Reference};
+pub use keys::{BitsKey, FOLDING_WORK, Key, NameKey, PlainKey, TextKey, fold_case, same_name, same_text};
 pub use loan::{Hop, Lender, Path};
 pub use memory::{Account, Allocator, Holding, Lease, Limits, Memory, MemoryMut};
 pub use meter::Meter;
 pub use plain_entries::PlainEntries;
-pub use shape::{Form, Packing, Shape, Shapes};
+pub use raw_map::RawMap;
+pub use shape::{EntryLayout, Form, KeyForm, Packing, Shape, Shapes};
 pub use sparse::SparseMut;
 pub use store::Heap;
 pub use view::{ArrayView, SparseView, View};

@@ -4,6 +4,7 @@
 use std::convert::Infallible;
 
 use super::block::Block;
+use super::keys::BitsKey;
 use super::store::Heap;
 use super::table::{Link, RawTable};
 
@@ -27,7 +28,7 @@ impl<const VALUES: usize> PlainEntries<VALUES> {
     pub unsafe fn get(self, heap: &Heap, key: u64) -> Option<u64> {
         // SAFETY: the caller vouches for the block.
         let table = unsafe { self.table(heap) };
-        let position = position(table, heap.hash_bits(key), key)?;
+        let position = position(table, BitsKey::hash_bits(heap, key), key)?;
         // SAFETY: the entry is live, and has `VALUES` slots after its key.
         Some(unsafe { *table.key(position).add(VALUES) })
     }
@@ -38,7 +39,7 @@ impl<const VALUES: usize> PlainEntries<VALUES> {
     /// As for [`PlainEntries::get`], and the caller must be allowed to write the slot that owns the block.
     #[inline(always)]
     pub unsafe fn add_in_place(self, heap: &Heap, key: u64, value: u64) -> Option<()> {
-        let hash = heap.hash_bits(key);
+        let hash = BitsKey::hash_bits(heap, key);
         // SAFETY: the caller vouches for the block.
         let header = unsafe { self.0.header_ref() };
         if header.refcount != 1 || header.len >= header.capacity {
@@ -65,7 +66,7 @@ impl<const VALUES: usize> PlainEntries<VALUES> {
     pub unsafe fn remove_in_place(self, heap: &Heap, key: u64) -> Option<bool> {
         // SAFETY: the caller vouches for the block.
         let table = unsafe { self.table(heap) };
-        let Some(position) = position(table, heap.hash_bits(key), key) else { return Some(false) };
+        let Some(position) = position(table, BitsKey::hash_bits(heap, key), key) else { return Some(false) };
         // SAFETY: the block is alive.
         if unsafe { self.0.header_ref().refcount } != 1 {
             return None;
@@ -81,8 +82,8 @@ impl<const VALUES: usize> PlainEntries<VALUES> {
     unsafe fn table(self, heap: &Heap) -> RawTable<'_> {
         // SAFETY: the block is alive, and such a set or map has entries of this size.
         unsafe {
-            debug_assert!(heap.shapes[self.0.header_ref().ty].entry.size == Self::ENTRY_SIZE);
-            debug_assert!(heap.shapes[self.0.header_ref().ty].entry.owned.is_empty());
+            debug_assert!(heap.shapes[self.0.header_ref().ty()].entry.size == Self::ENTRY_SIZE);
+            debug_assert!(heap.shapes[self.0.header_ref().ty()].entry.owned.is_empty());
             RawTable::new(self.0, Self::ENTRY_SIZE)
         }
     }

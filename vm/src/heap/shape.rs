@@ -21,6 +21,8 @@ pub struct Shape {
     pub strong: Box<[u32]>,
     /// Whether two values are the same key exactly when their slots are equal.
     pub bitwise: bool,
+    /// How a value is hashed and compared as a key.
+    pub key: KeyForm,
     /// The layout of a container's entries, or of a string's bytes.
     pub entry: EntryLayout,
 }
@@ -41,11 +43,51 @@ pub enum Form {
     Sparse,
 }
 
+/// The classes of type that have their own code for hashing and comparing a [key](super::Key).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KeyForm {
+    /// One slot that is compared bit by bit.
+    Bits,
+    Name,
+    /// A string.
+    Text,
+    /// A few numbers or handles. Each bit of `floats` says whether that slot is a `Float`.
+    Plain {
+        floats: u8,
+    },
+    /// Anything else, which is walked through its shape.
+    Other,
+}
+
+impl KeyForm {
+    fn of(types: &Types, ty: TypeId) -> Self {
+        let is_plain = |&leaf: &TypeId| matches!(form(&types[leaf]), Form::Integer | Form::Float | Form::Object);
+        match types.leaves(ty) {
+            [TypeId::NAME] => Self::Name,
+            [TypeId::STRING] => Self::Text,
+            [leaf] if is_plain(leaf) && *leaf != TypeId::FLOAT => Self::Bits,
+            leaves if (1..=u8::BITS as usize).contains(&leaves.len()) && leaves.iter().all(is_plain) => {
+                let floats = leaves.iter().rev().fold(0, |floats, &leaf| floats << 1 | u8::from(leaf == TypeId::FLOAT));
+                Self::Plain { floats }
+            }
+            _ => Self::Other,
+        }
+    }
+
+    /// Whether two different keys may be the same once the case of their strings is ignored.
+    #[inline(always)]
+    pub(super) fn has_case(self) -> bool {
+        matches!(self, Self::Text | Self::Other)
+    }
+}
+
 /// One element of an array, or one key and value of a set or map.
 #[derive(Clone, Debug)]
 pub struct EntryLayout {
     /// The element, or the key.
     pub item: TypeId,
+    /// How `item` is hashed and compared.
+    pub key: KeyForm,
     /// The type of a map's values.
     pub value: Option<TypeId>,
     pub packing: Packing,
@@ -109,8 +151,10 @@ impl Shape {
                 owned: owned_in(leaves),
                 strong: strong_in(leaves),
                 bitwise: leaves.iter().all(|&leaf| leaf != TypeId::FLOAT && types.kinds(leaf)[0] == Kind::Plain),
+                key: KeyForm::of(types, id),
                 entry: EntryLayout {
                     item,
+                    key: KeyForm::of(types, item),
                     value,
                     packing,
                     size,

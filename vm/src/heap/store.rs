@@ -139,8 +139,9 @@ impl Heap {
         let mut next = Some(first);
         while let Some(block) = next {
             // SAFETY: nothing refers to a block in the list, and each is freed only here.
-            let &Header { ty, capacity, .. } = unsafe { block.header_ref() };
-            let shape = &self.shapes[ty];
+            let header = unsafe { block.header_ref() };
+            let capacity = header.capacity;
+            let shape = &self.shapes[header.ty()];
             let release = |slot| {
                 let Some(inner) = Block::of(slot) else { return };
                 // SAFETY: the slot is owned, and values form no cycles, so this is another block.
@@ -166,7 +167,7 @@ impl Heap {
     #[inline]
     pub(super) fn allocate(&mut self, shape: &Shape, capacity: usize) -> Result<Block, OutOfMemory> {
         let storage = self.memory.allocate(shape.account, block_size(shape, capacity)?)?;
-        let header = Header { refcount: 1, len: 0, capacity: capacity as u32, ty: shape.erased, characters: 0 };
+        let header = Header { refcount: 1, len: 0, capacity: capacity as u32, tag: shape.erased.0, characters: 0 };
         // SAFETY: the storage is new, and has room for a header.
         unsafe { storage.cast().write(header) };
         Ok(Block::from_storage(storage))

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::block::{Block, Header};
+use super::keys::SHORT_KEY;
 use super::memory::Account;
 use super::store::Heap;
 use super::view::View;
@@ -24,7 +25,7 @@ impl Heap {
         let storage = self.memory.allocate(Account::Strings, size_of::<Header>() + text.len())?;
         let block = Block::from_storage(storage);
         let len = text.len() as u32;
-        let header = Header { refcount: 1, len, capacity: len, ty: TypeId::STRING, characters: characters(text) };
+        let header = Header { refcount: 1, len, capacity: len, tag: TypeId::STRING.0, characters: characters(text) };
         self.forget_bookmark(block, &header);
         // SAFETY: the storage is new, with room for the header and the text.
         unsafe {
@@ -36,7 +37,13 @@ impl Heap {
 
     /// A new name, with one reference. The name `None`, in any case, is the empty slot.
     pub fn name(&mut self, text: &str) -> Result<u64, OutOfMemory> {
-        self.text(if text.eq_ignore_ascii_case("none") { "" } else { text })
+        let name = self.text(if text.eq_ignore_ascii_case("none") { "" } else { text })?;
+        if text.len() <= SHORT_KEY {
+            // The fast paths need the hash, and do not work it out themselves.
+            // SAFETY: the slot is a new name.
+            unsafe { self.hash_name(name) };
+        }
+        Ok(name)
     }
 
     /// Adds to a string, in place if the slot is its only owner.
@@ -56,8 +63,7 @@ impl Heap {
             return Ok(());
         }
         // SAFETY: an owned slot keeps its block alive.
-        let &Header { refcount, len, capacity, ty, .. } = unsafe { block.header_ref() };
-        debug_assert!(ty == TypeId::STRING);
+        let &Header { refcount, len, capacity, .. } = unsafe { block.header_ref() };
         let needed = len as usize + text.len();
         self.meter.charge(text.len());
         self.memory.admit_text(needed)?;
@@ -77,6 +83,9 @@ impl Heap {
             block.data::<u8>().add(len as usize).copy_from_nonoverlapping(text.as_ptr(), text.len());
             block.header()
         };
+        debug_assert!(header.ty() == TypeId::STRING);
+        // A restored string may have shared its block with a name, whose hash no longer holds.
+        header.tag = TypeId::STRING.0;
         header.len = needed as u32;
         header.characters += characters(text);
         self.forget_bookmark(block, header);

@@ -147,7 +147,7 @@ impl Heap {
         let Some(pin) = self.journal.pins.get_mut(&slot) else { return };
         let Some(block) = Block::of(slot) else { return };
         // SAFETY: a pinned block is alive, by the journal's invariant.
-        let ty = unsafe { block.header_ref().ty };
+        let ty = unsafe { block.header_ref().ty() };
         self.memory.refund(self.shapes[ty].account, std::mem::take(&mut pin.reserved));
     }
 
@@ -188,7 +188,7 @@ impl Heap {
         let shapes = self.shapes.clone();
         let block = Block::of(changes.slot).expect("a record is of a block");
         // SAFETY: a record pins its block, by the journal's invariant.
-        let entry = &shapes[unsafe { block.header_ref().ty }].entry;
+        let entry = &shapes[unsafe { block.header_ref().ty() }].entry;
         for old in changes.entries.values() {
             self.journal.bytes -= RECORD_BYTES + entry.size;
             for &offset in &entry.owned {
@@ -232,7 +232,9 @@ impl Heap {
         let block = Block::of(slot).expect("a record is of a block");
         let shapes = self.shapes.clone();
         // SAFETY: a record pins its block, by the journal's invariant.
-        let &Header { ty, capacity, .. } = unsafe { block.header_ref() };
+        let header = unsafe { block.header_ref() };
+        let ty = header.ty();
+        let capacity = header.capacity;
         let shape = &shapes[ty];
         let entry_size = shape.entry.size;
         // A loan from a frame leaves the reserved room to the one that a fault would recall.

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::block::{self, Block, Header};
-use super::shape::{Form, Packing, Shape, Shapes};
+use super::shape::{EntryLayout, Form, Packing, Shape, Shapes};
 use super::table::{HOLE, RawTable};
 use crate::bytecode::{Bits, TypeId};
 
@@ -289,12 +289,6 @@ impl<'a> SparseView<'a> {
         self.table().is_some_and(|table| table.is_folded())
     }
 
-    /// The number of slots in a key.
-    #[inline(always)]
-    pub(super) fn key_width(self) -> usize {
-        self.shape.entry.item_width
-    }
-
     /// The position of the entry with this hash whose key passes the test.
     #[inline(always)]
     pub(super) fn search<E>(
@@ -307,13 +301,9 @@ impl<'a> SparseView<'a> {
         table.search(hash, |key| is_key(unsafe { View::new(self.shapes, self.shape.entry.item, key) }))
     }
 
-    /// The position of the entry with this hash whose key, which must take one slot, has these bits.
     #[inline(always)]
-    pub(super) fn search_bits<E>(self, hash: u32, bits: u64) -> Result<Option<usize>, E> {
-        assert!(self.key_width() == 1);
-        let Some(table) = self.table() else { return Ok(None) };
-        // SAFETY: the table shows only the keys of live entries, which have one slot.
-        table.search(hash, |key| Ok(unsafe { *key } == bits))
+    pub(super) fn entry(self) -> &'a EntryLayout {
+        &self.shape.entry
     }
 
     /// The raw table, or `None` for an empty slot.

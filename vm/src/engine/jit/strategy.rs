@@ -61,7 +61,7 @@ impl Strategy {
             _ => {
                 let intrinsic = Intrinsic::of(&program.code, &program.shapes, &program.executable.natives, op)?;
                 Self::for_place(program, &intrinsic.container)?;
-                Some(Self::Guarded)
+                intrinsic.is_scalar(&program.shapes).then_some(Self::Guarded)
             }
         }
     }

@@ -171,20 +171,23 @@ impl<'a> Linker<'a> {
         Some(Element { root, index, packing: entry.packing, width: entry.item_width as u32, offset })
     }
 
-    fn intrinsic(&self, Intrinsic { container, action }: Intrinsic) -> Option<Instr> {
-        if !container.steps.is_empty() {
+    fn intrinsic(&self, intrinsic: Intrinsic) -> Option<Instr> {
+        if !intrinsic.container.steps.is_empty() || !intrinsic.is_scalar(self.shapes) {
             return None;
         }
+        let Intrinsic { container, action } = intrinsic;
         let root = self.root_arg(container.root)?;
         let entry = &self.shapes[container.ty].entry;
         let element =
             |index| Some(Element { root, index: self.arg(index)?, packing: entry.packing, width: 1, offset: 0 });
-        let access = |key| KeyAccess::new(root, self.arg(key)?, entry.size);
+        let access = |key: &[Operand]| KeyAccess::new(root, self.arg(key[0])?, entry.size);
         match action {
             Action::Swap(a, b) => Instr::swap(element(a)?, self.arg(b)?),
-            Action::Push { item, index } => Instr::push(index.0, element(item)?),
-            Action::Find { key, value, found } => Instr::find(access(key)?, value.map(|value| value.0), found.0),
-            Action::Add { key, value } => Instr::add(access(key)?, self.arg(value)?),
+            Action::Push { item, index } => Instr::push(index.0, element(item[0])?),
+            Action::Find { key, value, found } => {
+                Instr::find(access(key)?, value.first().map(|value| value.0), found.0)
+            }
+            Action::Add { key, value } => Instr::add(access(key)?, self.arg(*value.first().unwrap_or(&Operand::ZERO))?),
             Action::Remove { key, found } => Instr::remove(access(key)?, found.0),
         }
     }

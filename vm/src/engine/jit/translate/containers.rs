@@ -37,20 +37,24 @@ impl Translator<'_, '_, '_, '_> {
                 self.emit.store(a, old_b);
                 self.emit.store(b, old_a);
             }
-            Action::Push { item, index } => self.push(&container, item, index),
+            Action::Push { item, index } => self.push(&container, item[0], index),
             Action::Find { key, value, found } => {
-                let is_there = self.call_keyed(keyed!(find, is_map), &container, Intent::Read, &[key]);
-                if let Some(dst) = value {
+                let is_there = self.call_keyed(keyed!(find, is_map), &container, Intent::Read, key);
+                if let &[dst] = value {
                     let value = self.emit.context_field(offset_of!(Context, found_value));
                     self.write(dst, value);
                 }
                 self.write(found, is_there);
             }
             Action::Add { key, value } => {
-                self.change_keyed(keyed!(add, is_map), &container, &[key, value]);
+                self.change_keyed(
+                    keyed!(add, is_map),
+                    &container,
+                    &[key[0], value.first().copied().unwrap_or(Operand::ZERO)],
+                );
             }
             Action::Remove { key, found } => {
-                let was_there = self.change_keyed(keyed!(remove, is_map), &container, &[key]);
+                let was_there = self.change_keyed(keyed!(remove, is_map), &container, key);
                 self.write(found, was_there);
             }
         }

@@ -1,0 +1,139 @@
+//! The engines' fast path for sets and maps with [flat keys](super::keys). It never allocates, warns or charges.
+#![allow(unsafe_code)]
+
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+
+use super::block::{Block, retain};
+use super::keys::{Key, search};
+use super::shape::EntryLayout;
+use super::store::Heap;
+use super::table::RawTable;
+
+/// A set or map whose keys have the form of `K`. A method that gives `None` has changed nothing, and its op must take the slow
+/// path. The slots that a method gives are good until the container next changes.
+///
+/// Invariant: `slot` is a live set or map with this layout. Each method requires a live key of its type, and the heap that it is in.
+pub struct RawMap<'a, K> {
+    slot: u64,
+    entry: &'a EntryLayout,
+    key: PhantomData<K>,
+}
+
+impl<'a, K: Key> RawMap<'a, K> {
+    /// # Safety
+    /// `slot` must be a set or map with this layout, which outlives the result, and `K` must be for [`EntryLayout::key`].
+    #[inline(always)]
+    pub unsafe fn new(slot: u64, entry: &'a EntryLayout) -> Self {
+        Self { slot, entry, key: PhantomData }
+    }
+
+    /// The slots of a key's value, if the key is there. In a set there are none, but the pointer is still not null.
+    ///
+    /// # Safety
+    /// `key` must be a live value of the keys' type, and `heap` must be the container's.
+    #[inline(always)]
+    pub unsafe fn find(&self, heap: &Heap, key: *const u64) -> Option<Option<NonNull<u64>>> {
+        let Some(table) = self.table() else { return Some(None) };
+        // SAFETY: the caller vouches for the key.
+        let (_, position) = unsafe { self.look_up(table, heap, key) }?;
+        Some(position.map(|position| self.value(table.key(position))))
+    }
+
+    /// The slots of a key's value, which may be written. A missing key needs the slow path, and so does a shared block.
+    ///
+    /// # Safety
+    /// As for [`RawMap::find`], and the caller must be allowed to write the slot that owns the block.
+    #[inline(always)]
+    pub unsafe fn find_mut(&self, heap: &Heap, key: *const u64) -> Option<NonNull<u64>> {
+        self.unshared_table()?;
+        // SAFETY: the caller vouches for the key.
+        unsafe { self.find(heap, key) }?
+    }
+
+    /// Like [`RawMap::find_mut`], but adds a missing key if there is room. Its value is then zeros.
+    ///
+    /// # Safety
+    /// As for [`RawMap::find_mut`].
+    #[inline(always)]
+    pub unsafe fn find_or_add(&self, heap: &Heap, key: *const u64) -> Option<NonNull<u64>> {
+        let table = self.unshared_table()?;
+        // SAFETY: the caller vouches for the key.
+        let (hash, position) = unsafe { self.look_up(table, heap, key) }?;
+        if let Some(position) = position {
+            return Some(self.value(table.key(position)));
+        }
+        // SAFETY: the block is alive.
+        let header = unsafe { table.block().header_ref() };
+        if header.len == header.capacity {
+            return None;
+        }
+        // SAFETY: the block has one owner, is not full and is not folded. The new entry takes its own reference to the key.
+        unsafe {
+            let slots = table.occupy(hash);
+            for slot in 0..self.width() {
+                // Volatile, because a call to `memcpy` would take longer than these few writes.
+                slots.add(slot).write_volatile(*key.add(slot));
+            }
+            if K::IS_OWNED {
+                retain(*key);
+            }
+            Some(self.value(slots))
+        }
+    }
+
+    /// Removes a key, and says whether it was there.
+    ///
+    /// # Safety
+    /// As for [`RawMap::find_mut`].
+    #[inline(always)]
+    pub unsafe fn remove(&self, heap: &mut Heap, key: *const u64) -> Option<bool> {
+        let Some(table) = self.table() else { return Some(false) };
+        // SAFETY: the caller vouches for the key.
+        let (_, Some(position)) = unsafe { self.look_up(table, heap, key) }? else { return Some(false) };
+        self.unshared_table()?;
+        // SAFETY: the block has one owner, and the entry was just found. `vacate` zeroes the released slots.
+        unsafe {
+            heap.release_at(table.entry(position).cast(), &self.entry.owned);
+            table.vacate(position);
+        }
+        Some(true)
+    }
+
+    /// A key's hash, and its position if it is there.
+    ///
+    /// # Safety
+    /// As for [`RawMap::find`], and `table` must be this container's.
+    #[inline(always)]
+    unsafe fn look_up(&self, table: RawTable<'_>, heap: &Heap, key: *const u64) -> Option<(u32, Option<usize>)> {
+        // SAFETY: `K` is for this form, by the type's invariant, and the caller vouches for the key.
+        unsafe {
+            let hash = K::hash(heap, self.entry.key, self.width(), key)?;
+            Some((hash, search::<K>(table, self.entry.key, self.width(), key, hash)?))
+        }
+    }
+
+    #[inline(always)]
+    fn width(&self) -> usize {
+        K::WIDTH.unwrap_or(self.entry.item_width)
+    }
+
+    /// The slots that follow those of an entry's key.
+    #[inline(always)]
+    fn value(&self, key: *mut u64) -> NonNull<u64> {
+        // SAFETY: every caller passes the key of an entry, which lies inside a block.
+        unsafe { NonNull::new_unchecked(key.add(self.width())) }
+    }
+
+    #[inline(always)]
+    fn table(&self) -> Option<RawTable<'a>> {
+        // SAFETY: the block is alive and has this layout, by the type's invariant.
+        Block::of(self.slot).map(|block| unsafe { RawTable::new(block, self.entry.size) })
+    }
+
+    #[inline(always)]
+    fn unshared_table(&self) -> Option<RawTable<'a>> {
+        // SAFETY: the block is alive, by the type's invariant.
+        self.table().filter(|table| unsafe { table.block().header_ref().refcount } == 1)
+    }
+}
