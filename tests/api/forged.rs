@@ -61,7 +61,7 @@ fn params(ty: TypeId, count: usize, by_ref: bool) -> Signature {
 }
 
 fn function(code: &mut Code, signature: Signature, mut ops: Vec<Op>) -> FunctionId {
-    ops.push(Op::Return { values: Vec::new() });
+    ops.push(Op::Return { values: ThinVec::new() });
     let (slots, sites) = (signature.param_kinds(&code.types).into(), vec![SiteId(0); ops.len()].into());
     code.functions.push(Function { signature, slots, ops: ops.into(), sites, ..Function::default() })
 }
@@ -128,7 +128,7 @@ fn a_long_signature_with_no_slots_may_not_be_called_any_number_of_times() {
     assert_between([10, 100_000], TOO_LARGE, |code, count| {
         let signature = params(structure(code, "Empty", &[]), 100_000, false);
         let callee = Callee::Function(function(code, signature, Vec::new()));
-        let call = Op::Call { results: Vec::new(), callee, receiver: Receiver::This, args: Vec::new() };
+        let call = Op::Call { results: ThinVec::new(), callee, receiver: Receiver::This, args: ThinVec::new() };
         function(code, Signature::default(), vec![call; count]);
     });
 }

@@ -39,7 +39,7 @@ fn tangle(dice: &Dice, sum: Var) -> Vec<Op> {
     let constant = || Operand::Constant(dice.pick([0, 1, 3, u64::MAX, 1 << 32, 1 << 63, 2.5f64.to_bits()]));
     let operand = || dice.pick([slot().into(), slot().into(), slot().into(), constant(), Operand::Var(sum)]);
     let label = || Label(SLOTS + dice.below(TANGLED_OPS + 1));
-    let place = || Place { root: Root::Slot(Slot(dice.pick([4, 128]))), steps: Vec::new(), ty: TypeId::INT64 };
+    let place = || Place { root: Root::Slot(Slot(dice.pick([4, 128]))), steps: ThinVec::new(), ty: TypeId::INT64 };
     let op = |_| {
         let (dst, a, b) = (slot().into(), operand(), operand());
         match dice.below(16) {
@@ -47,16 +47,18 @@ fn tangle(dice: &Dice, sum: Var) -> Vec<Op> {
             1 => Op::Select { dst, condition: operand(), a, b },
             2 | 3 => Op::Unary { op: dice.pick([Not, NegateFloat, AbsFloat, ToFloat, FloatToInt, AbsInt]), dst, a },
             4..8 => Op::Binary { op: dice.pick([AddInt, SubInt64, Xor, RemInt, MinFloat, LessFloat]), dst, a, b },
-            8 => Op::Store { place: place(), src: vec![a], missing: IfMissing::Warn },
-            9 => Op::Load { dst: vec![slot()], place: place(), found: Some(slot()) },
+            8 => Op::Store { place: place(), src: thin_vec![a], missing: IfMissing::Warn },
+            9 => Op::Load { dst: thin_vec![slot()], place: place(), found: Some(slot()) },
             10 => dice.pick([Op::This { dst: slot() }, Op::Cast { dst: slot(), object: a, class: ClassId::ACTOR }]),
-            11 => Op::Switch { value: a, cases: vec![(-1, label()), (0, label()), (1, label())], otherwise: label() },
+            11 => {
+                Op::Switch { value: a, cases: thin_vec![(-1, label()), (0, label()), (1, label())], otherwise: label() }
+            }
             12 | 13 => Op::Branch { test: dice.pick([Less, GreaterFloat]), a, b, then: label(), otherwise: label() },
             _ => Op::Binary { op: AddInt64, dst: Cell::Var(sum), a: Operand::Var(sum), b },
         }
     };
     let start = (0..SLOTS).map(|slot| Op::Move { dst: Slot(slot).into(), src: constant() });
-    start.chain((0..TANGLED_OPS).map(op)).chain([Op::Return { values: vec![slot().into()] }]).collect()
+    start.chain((0..TANGLED_OPS).map(op)).chain([Op::Return { values: thin_vec![slot().into()] }]).collect()
 }
 
 struct Dice(RefCell<fastrand::Rng>);

@@ -3,7 +3,7 @@
 //! The ops are written by hand, so that the compiler folds none, and so that those of library nodes are there too.
 
 use bpvm::World;
-use bpvm_vm::bytecode::{BinaryOp, Label, Op, Operand, Slot, UnaryOp};
+use bpvm_vm::bytecode::{BinaryOp, Label, Op, Operand, Slot, UnaryOp, thin_vec};
 
 use crate::native::bytecode::{edited, rewrite};
 
@@ -44,7 +44,7 @@ fn check(name: &str, takes_floats: bool, pairs: &[[u64; 2]], form: impl Fn([Oper
             calls.push((label, pair, operands));
         }
     }
-    ops.insert(0, Op::Switch { value: FORM.into(), cases, otherwise: Label(1) });
+    ops.insert(0, Op::Switch { value: FORM.into(), cases: cases.into(), otherwise: Label(1) });
     let mut runs = edited(GRAPH, |code| rewrite(code, "Apply", 4, ops)).map(|program| {
         let (mut world, apply) =
             (World::new(&program), program.function::<(i64, i64, i64), i64>("Main", "Apply").unwrap());
@@ -63,7 +63,7 @@ fn check(name: &str, takes_floats: bool, pairs: &[[u64; 2]], form: impl Fn([Oper
 }
 
 fn give(value: impl Into<Operand>) -> Op {
-    Op::Return { values: vec![value.into()] }
+    Op::Return { values: thin_vec![value.into()] }
 }
 
 fn pairs(op: BinaryOp) -> Vec<[u64; 2]> {

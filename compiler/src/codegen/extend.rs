@@ -6,7 +6,7 @@
 //!
 //! A `Select`, as in `S = c ? S + x : S`, becomes two: one between the stems, and one between what follows them.
 
-use bpvm_vm::bytecode::{Cell, IfMissing, Kind, Label, Op, Operand, Place, Root, Slot, Table, TypeId, Typed};
+use bpvm_vm::bytecode::{Cell, IfMissing, Kind, Label, Op, Operand, Place, Root, Slot, Table, ThinVec, TypeId, Typed};
 use foldhash::HashMap;
 
 use crate::ir::body::Body;
@@ -232,7 +232,7 @@ fn stored_place(op: &Op, usages: &Table<Slot, Usage>) -> Option<Place> {
     if matches!(cell, Cell::Slot(slot) if usages[slot].sole_write().is_some()) {
         return None;
     }
-    Some(Place { root: root_of(cell.into())?, steps: Vec::new(), ty: TypeId::STRING })
+    Some(Place { root: root_of(cell.into())?, steps: ThinVec::new(), ty: TypeId::STRING })
 }
 
 /// The first part of the string that the op writes.

@@ -1,7 +1,8 @@
 //! Adds the marks and the flow graph by which `bpvm test` finds a wait that leads to an `Assert`, if the program is to be audited.
 
 use bpvm_vm::bytecode::{
-    BlockId, ClassId, Edge, FieldId, FunctionId, Id, Label, Mark, MethodId, Op, Operand, Place, Root, Type, TypeId,
+    BlockId, ClassId, Edge, FieldId, FunctionId, Id, Label, Mark, MethodId, Op, Operand, Place, Root, ThinVec, Type,
+    TypeId, thin_vec,
 };
 use bpvm_vm::catalog::NodeTag;
 
@@ -170,7 +171,7 @@ impl Emitter<'_, '_, '_> {
     }
 
     fn mark(&mut self, mark: Mark) {
-        self.op(Op::Audit { mark, args: Vec::new() });
+        self.op(Op::Audit { mark, args: ThinVec::new() });
     }
 
     /// Notes a class that the program names as a value.
@@ -188,7 +189,7 @@ impl Emitter<'_, '_, '_> {
     /// Marks a newly created delegate as kept.
     fn mark_kept(&mut self, delegate: &LazyValue) {
         let args = match *delegate.kind {
-            ValueKind::Delegate(method) => vec![self.this(), Operand::Constant(method.value())],
+            ValueKind::Delegate(method) => thin_vec![self.this(), Operand::Constant(method.value())],
             ValueKind::Registers(first) => self.operands(RegisterRange { first, ty: delegate.ty }),
             _ => return,
         };
@@ -201,9 +202,9 @@ impl Emitter<'_, '_, '_> {
             return;
         }
         let (mark, mut args) = match dispatch {
-            Dispatch::Bind => (Mark::Binds(field), delegate.to_vec()),
-            Dispatch::Unbind => (Mark::Unbinds(field), delegate.to_vec()),
-            _ => (Mark::UnbindsAll(field), vec![Operand::ZERO; 2]),
+            Dispatch::Bind => (Mark::Binds(field), delegate.into()),
+            Dispatch::Unbind => (Mark::Unbinds(field), delegate.into()),
+            _ => (Mark::UnbindsAll(field), thin_vec![Operand::ZERO; 2]),
         };
         if let Root::Object(owner, _) = place.root {
             args.push(owner);

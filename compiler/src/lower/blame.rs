@@ -4,14 +4,14 @@
 //! wired at other nodes: at a `Get`, or on a macro's pin. Such a part is read into a register of its own, by which the op
 //! finds that node again.
 
-use bpvm_vm::bytecode::{Op, Operand, Root, SiteId, Step, TypeId};
+use bpvm_vm::bytecode::{Op, Operand, Root, SiteId, Step, ThinVec, TypeId};
 
 use super::emit::Emitter;
 
 impl Emitter<'_, '_, '_> {
     /// If another node wired this value, copies it to new registers and records that node as their origin. Returns the
     /// slots to use.
-    pub fn trace_origin(&mut self, wired_at: Option<SiteId>, ty: TypeId, slots: Vec<Operand>) -> Vec<Operand> {
+    pub fn trace_origin(&mut self, wired_at: Option<SiteId>, ty: TypeId, slots: ThinVec<Operand>) -> ThinVec<Operand> {
         let Some(origin) = wired_at.filter(|&origin| origin != self.site) else { return slots };
         let copy = self.copy_to_new(ty, &slots);
         self.origins.insert(copy.first, origin);

@@ -1,7 +1,8 @@
 //! Lowers what one object does to another: calls, dispatchers, spawning and destroying.
 
 use bpvm_vm::bytecode::{
-    self, BinaryOp, ClassId, FieldId, IfMissing, Kind, MethodId, Op, Operand, Place, Receiver, Root, Slot, Type, TypeId,
+    self, BinaryOp, ClassId, FieldId, IfMissing, Kind, MethodId, Op, Operand, Place, Receiver, Root, Slot, ThinVec,
+    Type, TypeId, thin_vec,
 };
 
 use super::emit::Emitter;
@@ -13,7 +14,7 @@ use crate::ir::Exit;
 
 /// An input of a call, evaluated once for all of its targets.
 enum Argument {
-    Value(Vec<Operand>),
+    Value(ThinVec<Operand>),
     Place(Address),
 }
 
@@ -27,7 +28,7 @@ struct ElementCopy {
 
 impl Emitter<'_, '_, '_> {
     /// Calls an event or function on each of its targets, and gives the slots of the last call's outputs.
-    pub fn call(&mut self, callee: Callee, node: &Node, inputs: &[LazyValue]) -> Vec<Operand> {
+    pub fn call(&mut self, callee: Callee, node: &Node, inputs: &[LazyValue]) -> ThinVec<Operand> {
         let (target, inputs) = split_target(node.pins(), inputs);
         let several = self.is_array(&target);
         let arguments: Vec<_> =
@@ -68,19 +69,19 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// Reads the values into new registers, so that calls between here and their use cannot change them.
-    pub fn snapshot(&mut self, inputs: &[LazyValue]) -> Vec<Operand> {
+    pub fn snapshot(&mut self, inputs: &[LazyValue]) -> ThinVec<Operand> {
         self.read_all(inputs).into_iter().map(|operand| self.snapshot_one(operand)).collect()
     }
 
     /// Emits a call with an alias for each place among its arguments. An element has no stable address, so it is copied
     /// in, and copied back if it existed both before and after the call.
-    fn with_aliases(&mut self, arguments: &[Argument], call: impl FnOnce(Vec<Operand>) -> Op) {
-        let mut args = Vec::new();
+    fn with_aliases(&mut self, arguments: &[Argument], call: impl FnOnce(ThinVec<Operand>) -> Op) {
+        let mut args = ThinVec::new();
         let mut copies = Vec::new();
         for argument in arguments {
             let place = match argument {
                 Argument::Value(slots) => {
-                    args.extend(slots);
+                    args.extend_from_slice(slots);
                     continue;
                 }
                 Argument::Place(Address::Memory(place)) if !place.steps.is_empty() => {
@@ -100,7 +101,7 @@ impl Emitter<'_, '_, '_> {
             let skip = self.guard(found.into());
             let src = self.operands(copy);
             self.op(match loans.get(index) {
-                Some(&lent) => Op::GiveBack { place, src, lent },
+                Some(&lent) => Op::GiveBack { place: place.into(), src, lent },
                 None => Op::Store { place, src, missing: IfMissing::Skip },
             });
             self.rejoin(skip);
@@ -166,8 +167,8 @@ impl Emitter<'_, '_, '_> {
             this.audit_binding(dispatch, field, &place, &args);
             match dispatch {
                 Dispatch::Bind => _ = this.bind(place, args[0], args[1]),
-                Dispatch::Unbind => this.op(Op::Unbind { place, object: args[0], method: args[1] }),
-                _ => this.op(Op::Store { place, src: vec![Operand::ZERO; 2], missing: IfMissing::Warn }),
+                Dispatch::Unbind => this.op(Op::Unbind { place: place.into(), object: args[0], method: args[1] }),
+                _ => this.op(Op::Store { place, src: thin_vec![Operand::ZERO; 2], missing: IfMissing::Warn }),
             }
         });
     }
@@ -178,19 +179,19 @@ impl Emitter<'_, '_, '_> {
         target: &LazyValue,
         usual: MethodId,
         exceptions: &[(ClassId, MethodId)],
-    ) -> Vec<Operand> {
+    ) -> ThinVec<Operand> {
         let object = self.read_one(target);
         let mut method = Operand::Constant(usual.value());
         for &(class, own) in exceptions {
             let fits = self.produce(TypeId::OBJECT, |dst| Op::Cast { dst, object, class });
             method = self.select(fits, &[Operand::Constant(own.value())], &[method], TypeId::INT64)[0];
         }
-        vec![object, method]
+        thin_vec![object, method]
     }
 
     /// Emits an [`Op::Bind`]. The result says whether the binding is new.
     pub fn bind(&mut self, place: Place, object: Operand, method: Operand) -> Operand {
-        self.produce(TypeId::BOOL, |added| Op::Bind { added, place, object, method })
+        self.produce(TypeId::BOOL, |added| Op::Bind { added, place: place.into(), object, method })
     }
 
     /// Lowers `Spawn` or `Construct`, and returns the new handle.
@@ -251,7 +252,12 @@ impl Emitter<'_, '_, '_> {
     }
 
     fn call_event(&mut self, method: MethodId, receiver: Receiver) {
-        self.op(Op::Call { results: Vec::new(), callee: bytecode::Callee::Method(method), receiver, args: Vec::new() });
+        self.op(Op::Call {
+            results: ThinVec::new(),
+            callee: bytecode::Callee::Method(method),
+            receiver,
+            args: ThinVec::new(),
+        });
     }
 
     fn receiver(&mut self, target: &LazyValue) -> Receiver {

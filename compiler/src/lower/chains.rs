@@ -1,6 +1,6 @@
 //! Follows exec links, and gives each exec input that a chain can reach a block that runs its node.
 
-use bpvm_vm::bytecode::{Bits, FunctionId, Label, Op, Operand, Probe, TypeId};
+use bpvm_vm::bytecode::{Bits, FunctionId, Label, Op, Operand, Probe, ThinVec, TypeId, thin_vec};
 use foldhash::HashMap;
 
 use super::compute::arithmetic;
@@ -49,7 +49,7 @@ impl<'w, 't, 'a> ChainLowerer<'w, 't, 'a> {
     }
 
     /// Starts a new block as the entry of `function`, at a node. Returns the slots of its arguments.
-    pub fn entry(&mut self, at: At, function: FunctionId, pins: &[Pin]) -> Vec<Operand> {
+    pub fn entry(&mut self, at: At, function: FunctionId, pins: &[Pin]) -> ThinVec<Operand> {
         let emitter = &mut self.wires.emitter;
         let block = emitter.begin();
         let (values, params): (Vec<_>, Vec<_>) = pins.iter().map(|pin| emitter.parameter(pin)).unzip();
@@ -149,15 +149,15 @@ impl<'w, 't, 'a> ChainLowerer<'w, 't, 'a> {
     }
 
     /// Runs a node that has only the exec pins `In` and `Then`, and gives the slots that it stores.
-    fn statement(&mut self, node: &Node, inputs: &[LazyValue], copies: &[PropertyCopy]) -> Vec<Operand> {
+    fn statement(&mut self, node: &Node, inputs: &[LazyValue], copies: &[PropertyCopy]) -> ThinVec<Operand> {
         let emitter = &mut self.wires.emitter;
         match node.action {
             Action::Catalog(index) => return emitter.catalog(index, node, inputs),
             Action::Call(callee) => return emitter.call(callee, node, inputs),
-            Action::Create { class, ref fields } => return vec![emitter.create(class, fields, inputs)],
+            Action::Create { class, ref fields } => return thin_vec![emitter.create(class, fields, inputs)],
             Action::Flow(Flow::Adjust(operator)) => {
                 let result = self.adjust(operator, inputs);
-                return vec![self.wires.emitter.unless_missing(copies, result)];
+                return thin_vec![self.wires.emitter.unless_missing(copies, result)];
             }
             Action::SetMember(field) => {
                 let value = emitter.read(&inputs[0]);
@@ -178,7 +178,7 @@ impl<'w, 't, 'a> ChainLowerer<'w, 't, 'a> {
             Action::Flow(Flow::SetTickEnabled) => emitter.set_tick_enabled(&inputs[0], &inputs[1]),
             _ => unreachable!("no link leads to any other node"),
         }
-        Vec::new()
+        ThinVec::new()
     }
 
     /// Lowers `Increment` or `Decrement`. A missing place gives one warning, and the result is 0.
@@ -196,7 +196,7 @@ impl<'w, 't, 'a> ChainLowerer<'w, 't, 'a> {
             a: value.into(),
             b: amount,
         });
-        emitter.store(address, vec![value.into()]);
+        emitter.store(address, thin_vec![value.into()]);
         if let Some(missing) = missing {
             emitter.rejoin(missing);
         }
@@ -234,7 +234,7 @@ impl<'w, 't, 'a> ChainLowerer<'w, 't, 'a> {
     fn switch(&mut self, at: At, cases: &[Option<graph::Operand>]) {
         let inputs = self.wires.inputs(at);
         let value = self.wires.emitter.read_one(&inputs[0]);
-        let mut numbers = Vec::new();
+        let mut numbers = ThinVec::new();
         for (output, case) in cases.iter().enumerate() {
             let Some(case) = case else { continue };
             let then = self.next(at, output);
@@ -246,7 +246,7 @@ impl<'w, 't, 'a> ChainLowerer<'w, 't, 'a> {
             let emitter = &mut self.wires.emitter;
             let text = emitter.read(&text[0]);
             let otherwise = emitter.block();
-            let equal = emitter.equal(case.ty, vec![value], text, false);
+            let equal = emitter.equal(case.ty, thin_vec![value], text, false);
             emitter.branch(equal, then, otherwise);
             emitter.enter(otherwise);
         }

@@ -1,6 +1,8 @@
 //! Lowers the pure nodes that are built in, and the nodes of the catalog.
 
-use bpvm_vm::bytecode::{BinaryOp, Cell, Native, Op, Operand, PartMut, Slot, Type, TypeId, Typed, UnaryOp};
+use bpvm_vm::bytecode::{
+    BinaryOp, Cell, Native, Op, Operand, PartMut, Slot, ThinVec, Type, TypeId, Typed, UnaryOp, thin_vec,
+};
 use bpvm_vm::catalog::{Body, Recipe};
 
 use super::emit::Emitter;
@@ -12,7 +14,7 @@ use crate::names::Name;
 
 impl Emitter<'_, '_, '_> {
     /// Lowers a built-in pure node whose result has type `ty`. Returns the slots of the result.
-    pub fn compute(&mut self, computation: Computation, inputs: &[LazyValue], ty: TypeId) -> Vec<Operand> {
+    pub fn compute(&mut self, computation: Computation, inputs: &[LazyValue], ty: TypeId) -> ThinVec<Operand> {
         let result = match computation {
             Computation::Concat => self.concat(inputs),
             Computation::Format => unreachable!("checking makes it an `Action::Format`"),
@@ -50,7 +52,7 @@ impl Emitter<'_, '_, '_> {
             Computation::Build(_) => {
                 let mut items = self.read_all(inputs);
                 if items.is_empty() {
-                    items = vec![Operand::ZERO; inputs.len() / parts(&self.tables.types()[ty]).len()];
+                    items = thin_vec![Operand::ZERO; inputs.len() / parts(&self.tables.types()[ty]).len()];
                 }
                 if inputs.is_empty() { Operand::ZERO } else { self.produce(ty, |dst| Op::Build { dst, ty, items }) }
             }
@@ -77,7 +79,7 @@ impl Emitter<'_, '_, '_> {
                 self.binary(BinaryOp::NotEqual, alive, Operand::ZERO)
             }
         };
-        vec![result]
+        thin_vec![result]
     }
 
     /// Emits the test `0 <= index && index < limit`.
@@ -101,14 +103,14 @@ impl Emitter<'_, '_, '_> {
     pub fn format(&mut self, pieces: &[(Name, Option<usize>)], inputs: &[LazyValue]) -> Operand {
         // An input is read once, however often the text names it.
         let values: Vec<Typed> = inputs.iter().map(|input| self.read_typed(input)).collect();
-        let mut parts = Vec::new();
+        let mut parts = ThinVec::new();
         for (text, input) in pieces {
             self.tables.work += input.map_or(0, |input| values[input].slots.len() / 2);
             if self.tables.is_too_large() {
                 break;
             }
             if !text.is_empty() {
-                parts.push(Typed { ty: TypeId::STRING, slots: vec![self.tables.text(text)] });
+                parts.push(Typed { ty: TypeId::STRING, slots: thin_vec![self.tables.text(text)] });
             }
             if let Some(input) = *input {
                 parts.push(values[input].clone());
@@ -144,7 +146,7 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// `a == b`, or `a != b`. Values that are all numbers compare slot by slot, which the optimiser can see through.
-    pub fn equal(&mut self, ty: TypeId, a: Vec<Operand>, b: Vec<Operand>, negated: bool) -> Operand {
+    pub fn equal(&mut self, ty: TypeId, a: ThinVec<Operand>, b: ThinVec<Operand>, negated: bool) -> Operand {
         if let Type::Object(_) = self.tables.types()[ty] {
             let left = self.handle_beside(a[0], b[0]);
             let right = self.handle_beside(b[0], a[0]);
@@ -168,18 +170,18 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// Builds a struct from its fields. A field that is not wired comes from the struct's default.
-    pub fn make(&mut self, inputs: &[LazyValue], ty: TypeId) -> Vec<Operand> {
-        let default = if inputs.iter().any(LazyValue::is_absent) { self.default(ty) } else { Vec::new() };
-        let mut slots = Vec::new();
+    pub fn make(&mut self, inputs: &[LazyValue], ty: TypeId) -> ThinVec<Operand> {
+        let default = if inputs.iter().any(LazyValue::is_absent) { self.default(ty) } else { ThinVec::new() };
+        let mut slots = ThinVec::new();
         for input in inputs {
             let width = self.tables.types().width(input.ty);
-            slots.extend(if input.is_absent() { default[slots.len()..][..width].to_vec() } else { self.read(input) });
+            slots.extend(if input.is_absent() { default[slots.len()..][..width].into() } else { self.read(input) });
         }
         slots
     }
 
     /// Runs the catalog's node at `index`, and gives the slots of all its outputs.
-    pub fn catalog(&mut self, index: usize, node: &Node, inputs: &[LazyValue]) -> Vec<Operand> {
+    pub fn catalog(&mut self, index: usize, node: &Node, inputs: &[LazyValue]) -> ThinVec<Operand> {
         let entry = &self.tables.symbols.library.catalog.nodes()[index];
         // An `ArraySet` that cannot grow the array is a plain store, which the optimiser understands.
         if let ("ArraySet", [array, index, item, grow]) = (&*entry.name, inputs)
@@ -187,7 +189,7 @@ impl Emitter<'_, '_, '_> {
         {
             let value = self.read(item);
             self.write(&LazyValue::new(item.ty, ValueKind::Element(array.clone(), index.clone())), value);
-            return Vec::new();
+            return ThinVec::new();
         }
         if let Body::Inline(recipe) = &entry.forms[node.form].body {
             let args = self.read_all(inputs);
@@ -202,7 +204,7 @@ impl Emitter<'_, '_, '_> {
             outputs: node.outputs.clone(),
         });
         let mut subject = None;
-        let mut args = Vec::new();
+        let mut args = ThinVec::new();
         for (pin, input) in node.pins().iter().zip(inputs) {
             if pin.by_ref() { subject = Some(self.address(input).place()) } else { args.extend(self.read(input)) }
         }
@@ -212,14 +214,14 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// New registers for values of these types.
-    pub fn results(&mut self, types: &[TypeId]) -> Vec<Slot> {
+    pub fn results(&mut self, types: &[TypeId]) -> ThinVec<Slot> {
         let registers: Vec<_> = types.iter().map(|&ty| self.allocate(ty)).collect();
         registers.into_iter().flat_map(|registers| self.slots(registers)).collect()
     }
 
     /// Emits the ops of an inline node. `slots` are its inputs, and its temporaries get new registers.
-    fn splice(&mut self, recipe: Recipe, mut slots: Vec<Operand>) -> Vec<Operand> {
-        slots.resize_with(recipe.slots as usize, || self.plain().into());
+    fn splice(&mut self, recipe: Recipe, mut slots: ThinVec<Operand>) -> ThinVec<Operand> {
+        slots.extend((slots.len()..recipe.slots as usize).map(|_| Operand::from(self.plain())));
         let rename =
             |operand: Operand| if let Operand::Slot(slot) = operand { slots[slot.0 as usize] } else { operand };
         for mut op in recipe.ops {

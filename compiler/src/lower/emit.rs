@@ -1,6 +1,8 @@
 //! Writes the blocks of one graph, an op at a time. Knows nothing of nodes.
 
-use bpvm_vm::bytecode::{BinaryOp, Edge, Kind, Label, Op, Operand, Probe, SiteId, Slot, Table, TypeId, UnaryOp};
+use bpvm_vm::bytecode::{
+    BinaryOp, Edge, Kind, Label, Op, Operand, Probe, SiteId, Slot, Table, ThinVec, TypeId, UnaryOp,
+};
 use foldhash::HashMap;
 
 use super::tables::ProgramTables;
@@ -135,11 +137,11 @@ impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
         self.registers.push(Kind::Ref(self.tables.types().erased(ty)))
     }
 
-    pub fn slots(&self, registers: RegisterRange) -> Vec<Slot> {
+    pub fn slots(&self, registers: RegisterRange) -> ThinVec<Slot> {
         (registers.first.0..).take(self.tables.types().width(registers.ty)).map(Slot).collect()
     }
 
-    pub fn operands(&self, registers: RegisterRange) -> Vec<Operand> {
+    pub fn operands(&self, registers: RegisterRange) -> ThinVec<Operand> {
         self.slots(registers).into_iter().map(Operand::Slot).collect()
     }
 
@@ -184,7 +186,7 @@ impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
     }
 
     /// The slots of `a` unless `condition` is zero, and else those of `b`.
-    pub fn select(&mut self, condition: Operand, a: &[Operand], b: &[Operand], ty: TypeId) -> Vec<Operand> {
+    pub fn select(&mut self, condition: Operand, a: &[Operand], b: &[Operand], ty: TypeId) -> ThinVec<Operand> {
         let result = self.allocate(ty);
         for (dst, (&a, &b)) in self.slots(result).into_iter().zip(a.iter().zip(b)) {
             self.op(Op::Select { dst: dst.into(), condition, a, b });

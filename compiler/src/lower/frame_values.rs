@@ -1,7 +1,7 @@
 //! Allocates registers for the values that outlive a node: stored outputs and locals. Each gets them when it is first
 //! needed.
 
-use bpvm_vm::bytecode::{Operand, Slot, TypeId};
+use bpvm_vm::bytecode::{Operand, Slot, ThinVec, TypeId};
 
 use super::value::{LazyValue, RegisterRange};
 use super::wires::WireLowerer;
@@ -11,7 +11,7 @@ use crate::ir::FrameValue;
 
 impl<'w> WireLowerer<'w, '_, '_> {
     /// Declares a function's input, and gives the registers that receive it.
-    pub fn parameter(&mut self, id: LocalId) -> Vec<Slot> {
+    pub fn parameter(&mut self, id: LocalId) -> ThinVec<Slot> {
         let (lazy, slots) = self.emitter.parameter(&self.expansion.root().locals[id].pin);
         self.locals.insert((InstanceId::ROOT, id), lazy);
         slots

@@ -1,6 +1,6 @@
 //! Lowers the host's nodes and methods: pure, with exits, and latent.
 
-use bpvm_vm::bytecode::{Extern, ExternId, ExternKind, Op, Operand, Type};
+use bpvm_vm::bytecode::{Extern, ExternId, ExternKind, Op, Operand, ThinVec, Type};
 
 use super::call::split_target;
 use super::chains::ChainLowerer;
@@ -15,7 +15,7 @@ use crate::ir::Exit;
 
 impl Emitter<'_, '_, '_> {
     /// Calls a node that does not wait, on each of its targets. Gives the slots of the last call's results.
-    pub fn host_call(&mut self, id: RoutineId, node: &Node, inputs: &[LazyValue]) -> Vec<Operand> {
+    pub fn host_call(&mut self, id: RoutineId, node: &Node, inputs: &[LazyValue]) -> ThinVec<Operand> {
         let (target, inputs) = split_target(node.pins(), inputs);
         let used = self.host_node(id);
         let several = self.is_array(&target);
@@ -33,7 +33,7 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// The arguments of an extern: the target if it is a member, and then `values`.
-    fn host_arguments(&mut self, used: ExternId, target: &LazyValue, values: Vec<Operand>) -> Vec<Operand> {
+    fn host_arguments(&mut self, used: ExternId, target: &LazyValue, values: ThinVec<Operand>) -> ThinVec<Operand> {
         let target = self.tables.code().externs[used].class.map(|_| self.read_one(target));
         target.into_iter().chain(values).collect()
     }
@@ -95,7 +95,7 @@ impl ChainLowerer<'_, '_, '_> {
         }
         params.extend(node.signature.form().outputs.iter().cloned());
         let (wait, resume) = self.add_wait(at, Some(used), &params);
-        self.wires.emitter.op(Op::Host { results: Vec::new(), node: used, wait: Some(wait), args });
+        self.wires.emitter.op(Op::Host { results: ThinVec::new(), node: used, wait: Some(wait), args });
         self.wires.emitter.exit(Exit::EndChain);
         let results = self.entry(at, resume, &params);
         self.leave(at, id, &results);

@@ -1,7 +1,8 @@
 //! Emits the ops that read, write and convert a [`LazyValue`].
 
 use bpvm_vm::bytecode::{
-    Callee, ClassId, IfMissing, Op, Operand, Place, Receiver, Root, Slot, Step, Type, TypeId, Typed, UnaryOp, Var,
+    Callee, ClassId, IfMissing, Op, Operand, Place, Receiver, Root, Slot, Step, ThinVec, Type, TypeId, Typed, UnaryOp,
+    Var, thin_vec,
 };
 
 use super::emit::Emitter;
@@ -19,7 +20,9 @@ pub enum Address {
 impl Address {
     pub fn place(self) -> Place {
         match self {
-            Address::Registers(RegisterRange { first, ty }) => Place { root: Root::Slot(first), steps: Vec::new(), ty },
+            Address::Registers(RegisterRange { first, ty }) => {
+                Place { root: Root::Slot(first), steps: ThinVec::new(), ty }
+            }
             Address::Memory(place) => place,
         }
     }
@@ -51,17 +54,17 @@ impl Address {
 impl Emitter<'_, '_, '_> {
     /// Reads a value, and returns its slots. They may be the registers that it lives in, so use them before anything
     /// can write those.
-    pub fn read(&mut self, value: &LazyValue) -> Vec<Operand> {
+    pub fn read(&mut self, value: &LazyValue) -> ThinVec<Operand> {
         let width = self.tables.types().width(value.ty);
         self.tables.work += width / 4;
         let slots = match &*value.kind {
             // Nested macros can use a place as its own key, which doubles the work at each level. So stop once the
             // program is too large.
-            _ if self.tables.is_too_large() => return vec![Operand::ZERO; width],
-            &ValueKind::Constant(operand) => vec![operand],
+            _ if self.tables.is_too_large() => return thin_vec![Operand::ZERO; width],
+            &ValueKind::Constant(operand) => thin_vec![operand],
             ValueKind::Default | ValueKind::Absent => self.default(value.ty),
-            ValueKind::This => vec![self.this()],
-            ValueKind::Delegate(method) => vec![self.this(), Operand::Constant(method.value())],
+            ValueKind::This => thin_vec![self.this()],
+            ValueKind::Delegate(method) => thin_vec![self.this(), Operand::Constant(method.value())],
             ValueKind::Converted(inner) => self.convert(inner, value.ty),
             _ => {
                 let address = self.address_to_read(value);
@@ -79,7 +82,7 @@ impl Emitter<'_, '_, '_> {
         self.read(value)[0]
     }
 
-    pub fn read_all(&mut self, values: &[LazyValue]) -> Vec<Operand> {
+    pub fn read_all(&mut self, values: &[LazyValue]) -> ThinVec<Operand> {
         values.iter().flat_map(|value| self.read(value)).collect()
     }
 
@@ -95,7 +98,7 @@ impl Emitter<'_, '_, '_> {
         }
     }
 
-    pub fn load(&mut self, address: Address, found: Option<Slot>) -> Vec<Operand> {
+    pub fn load(&mut self, address: Address, found: Option<Slot>) -> ThinVec<Operand> {
         match address {
             Address::Registers(registers) => self.operands(registers),
             Address::Memory(place) => {
@@ -106,7 +109,7 @@ impl Emitter<'_, '_, '_> {
         }
     }
 
-    pub fn store(&mut self, address: Address, src: Vec<Operand>) {
+    pub fn store(&mut self, address: Address, src: ThinVec<Operand>) {
         match address {
             Address::Registers(registers) => self.assign(registers, &src),
             Address::Memory(place) => self.op(Op::Store { place, src, missing: IfMissing::Warn }),
@@ -134,7 +137,7 @@ impl Emitter<'_, '_, '_> {
                 return Address::Registers(self.copy_to_new(ty, &slots));
             }
         };
-        Address::Memory(Place { root, steps: Vec::new(), ty })
+        Address::Memory(Place { root, steps: ThinVec::new(), ty })
     }
 
     /// Like [`Emitter::address`], but a field of a missing struct reads as that field of the struct's default.
@@ -150,8 +153,7 @@ impl Emitter<'_, '_, '_> {
                     return address.field(offset, value.ty);
                 }
                 let slots = offset as usize..offset as usize + self.tables.types().width(value.ty);
-                let field = match self.tables.constant_default(whole.ty).map(|default| default[slots.clone()].to_vec())
-                {
+                let field = match self.tables.constant_default(whole.ty).map(|default| default[slots.clone()].into()) {
                     default @ Some(_) if default == self.tables.constant_default(value.ty) => {
                         return address.field(offset, value.ty);
                     }
@@ -160,7 +162,7 @@ impl Emitter<'_, '_, '_> {
                         let loaded = self.load(address.field(offset, value.ty), Some(found));
                         self.select(found.into(), &loaded, &default, value.ty)
                     }
-                    None => self.load(address, None)[slots].to_vec(),
+                    None => self.load(address, None)[slots].into(),
                 };
                 Address::Registers(self.copy_to_new(value.ty, &field))
             }
@@ -199,21 +201,26 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// The slots of a type's default. Unless that is constant, this emits a call of the function that gives it.
-    pub fn default(&mut self, ty: TypeId) -> Vec<Operand> {
+    pub fn default(&mut self, ty: TypeId) -> ThinVec<Operand> {
         self.tables.constant_default(ty).unwrap_or_else(|| {
             let function = self.tables.types().default_function(ty).expect("any other default is constant");
             let registers = self.allocate(ty);
             let callee = Callee::Function(function);
-            self.op(Op::Call { results: self.slots(registers), callee, receiver: Receiver::This, args: Vec::new() });
+            self.op(Op::Call {
+                results: self.slots(registers),
+                callee,
+                receiver: Receiver::This,
+                args: ThinVec::new(),
+            });
             self.operands(registers)
         })
     }
 
     /// Declares a parameter. Returns its value, and the registers that receive the argument.
-    pub fn parameter(&mut self, pin: &Pin) -> (LazyValue, Vec<Slot>) {
+    pub fn parameter(&mut self, pin: &Pin) -> (LazyValue, ThinVec<Slot>) {
         if pin.by_ref() {
             let slot = self.alias(pin.ty);
-            return (LazyValue::new(pin.ty, ValueKind::Alias(slot)), vec![slot]);
+            return (LazyValue::new(pin.ty, ValueKind::Alias(slot)), thin_vec![slot]);
         }
         let registers = self.allocate(pin.ty);
         (registers.into(), self.slots(registers))
@@ -228,16 +235,16 @@ impl Emitter<'_, '_, '_> {
         self.produce(TypeId::OBJECT, |dst| Op::Cast { dst, object, class: ClassId::OBJECT })
     }
 
-    fn convert(&mut self, value: &LazyValue, to: TypeId) -> Vec<Operand> {
+    fn convert(&mut self, value: &LazyValue, to: TypeId) -> ThinVec<Operand> {
         if to == TypeId::STRING {
-            let parts = vec![self.read_typed(value)];
-            return vec![self.produce(to, |dst| Op::Concat { dst, parts })];
+            let parts = thin_vec![self.read_typed(value)];
+            return thin_vec![self.produce(to, |dst| Op::Concat { dst, parts })];
         }
         let slots = self.read(value);
         match to {
             _ if value.ty == NONE || parts(&self.tables.types()[value.ty]).contains(&NOTHING) => self.default(to),
-            TypeId::FLOAT => vec![self.unary(UnaryOp::ToFloat, slots[0])],
-            TypeId::NAME => vec![self.produce(to, |dst| Op::ToName { dst, text: slots[0] })],
+            TypeId::FLOAT => thin_vec![self.unary(UnaryOp::ToFloat, slots[0])],
+            TypeId::NAME => thin_vec![self.produce(to, |dst| Op::ToName { dst, text: slots[0] })],
             _ => slots,
         }
     }

@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use bpvm_vm::bytecode::{Access, BinaryOp, Op, Operand, Probe, Receiver, Role, Root, TypeId, Typed};
+use bpvm_vm::bytecode::{Access, BinaryOp, Op, Operand, Probe, Receiver, Role, Root, TypeId, Typed, thin_vec};
 
 use super::emit::Emitter;
 use super::value::{LazyValue, PendingProbe, ValueKind};
@@ -61,7 +61,7 @@ impl Emitter<'_, '_, '_> {
             op.place().filter(|&(_, access)| self.tables.is_observable() && access != Access::Read)?;
         let (field, object) = match place.root {
             Root::Var(var) => (var.field, None),
-            Root::Object(object, var) => (var.field, Some(Typed { ty: TypeId::OBJECT, slots: vec![object] })),
+            Root::Object(object, var) => (var.field, Some(Typed { ty: TypeId::OBJECT, slots: thin_vec![object] })),
             Root::Ref(alias, _) if access != Access::Alias => {
                 return Some((Probe::WritesAlias { alias: alias.into(), is_done }, None));
             }
@@ -87,7 +87,7 @@ impl Emitter<'_, '_, '_> {
             },
             _ => return None,
         };
-        Some(Typed { ty: TypeId::OBJECT, slots: vec![object] })
+        Some(Typed { ty: TypeId::OBJECT, slots: thin_vec![object] })
     }
 
     /// Reports an actor that is about to be destroyed. This must come first, since an observer is only told of live
@@ -96,7 +96,7 @@ impl Emitter<'_, '_, '_> {
         if self.observes_nodes
             && let Receiver::Object(actor) = actor
         {
-            self.probe(Probe::Touches, Some(Typed { ty: TypeId::OBJECT, slots: vec![actor] }));
+            self.probe(Probe::Touches, Some(Typed { ty: TypeId::OBJECT, slots: thin_vec![actor] }));
         }
     }
 
@@ -144,7 +144,7 @@ impl WireLowerer<'_, '_, '_> {
             return;
         }
         if let Some(output) = node.signature.form().outputs.get(pin) {
-            let value = Typed { ty: node.outputs[pin], slots: slots.to_vec() };
+            let value = Typed { ty: node.outputs[pin], slots: slots.into() };
             self.probe(at, || Probe::Output(output.name.clone()), Some(value));
         }
     }

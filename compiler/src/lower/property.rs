@@ -3,7 +3,7 @@
 //! A property has a getter and a setter, but no address. To change a part of one, or to pass one on a `ref` pin, the
 //! code gets a copy, changes that, and writes it back.
 
-use bpvm_vm::bytecode::{Extern, ExternKind, FieldId, Op, Operand, Slot, TypeId};
+use bpvm_vm::bytecode::{Extern, ExternKind, FieldId, Op, Operand, Slot, ThinVec, TypeId, thin_vec};
 
 use super::emit::Emitter;
 use super::tables::ExternKey;
@@ -56,10 +56,10 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// Writes a value to any place, including a property or a part of one.
-    pub fn write(&mut self, place: &LazyValue, value: Vec<Operand>) {
+    pub fn write(&mut self, place: &LazyValue, value: ThinVec<Operand>) {
         if let Some((field, object)) = self.property(place) {
             let object = self.read_one(&object);
-            return self.access(field, ExternKind::Setter, Vec::new(), [vec![object], value].concat());
+            return self.set(field, object, value);
         }
         let mut place = place.clone();
         let property = self.copy_property(&mut place, false);
@@ -93,7 +93,7 @@ impl Emitter<'_, '_, '_> {
                 wanted = self.select(differs, &[wanted], &[Operand::ZERO], TypeId::OBJECT)[0];
             }
             let skip = self.guard(wanted);
-            self.access(field, ExternKind::Setter, Vec::new(), [vec![object], self.operands(copy)].concat());
+            self.set(field, object, self.operands(copy));
             self.rejoin(skip);
         }
     }
@@ -120,12 +120,16 @@ impl Emitter<'_, '_, '_> {
 
     fn get(&mut self, field: FieldId, object: Operand) -> RegisterRange {
         let copy = self.allocate(self.tables.symbols.fields[field].pin.ty);
-        self.access(field, ExternKind::Getter, self.slots(copy), vec![object]);
+        self.access(field, ExternKind::Getter, self.slots(copy), thin_vec![object]);
         copy
     }
 
+    fn set(&mut self, field: FieldId, object: Operand, value: ThinVec<Operand>) {
+        self.access(field, ExternKind::Setter, ThinVec::new(), [object].into_iter().chain(value).collect());
+    }
+
     /// Emits a call of a property's getter or setter.
-    fn access(&mut self, field: FieldId, kind: ExternKind, results: Vec<Slot>, args: Vec<Operand>) {
+    fn access(&mut self, field: FieldId, kind: ExternKind, results: ThinVec<Slot>, args: ThinVec<Operand>) {
         let site = self.site;
         let node = self.tables.used_extern(ExternKey::Property(field, kind), site, |symbols| {
             let declared = &symbols.fields[field];

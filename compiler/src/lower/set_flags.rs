@@ -6,7 +6,8 @@
 use std::collections::BTreeMap;
 
 use bpvm_vm::bytecode::{
-    BinaryOp, Code, FieldId, FunctionId, IfMissing, Kind, Op, Operand, Place, Root, TypeId, Unwritten, Var,
+    BinaryOp, Code, FieldId, FunctionId, IfMissing, Kind, Op, Operand, Place, Root, ThinVec, TypeId, Unwritten, Var,
+    thin_vec,
 };
 use foldhash::HashMap;
 
@@ -46,7 +47,7 @@ pub fn raise(code: &Code, graphs: &mut [LoweredGraph], setter: Option<FunctionId
                     Some(object) => ops.push(store(Root::Object(object, flags), mask)),
                     None => {
                         let bits = graph.registers.push(Kind::Plain);
-                        ops.push(Op::Load { dst: vec![bits], place: place(Root::Var(flags)), found: None });
+                        ops.push(Op::Load { dst: thin_vec![bits], place: place(Root::Var(flags)), found: None });
                         ops.push(Op::Binary { op: BinaryOp::Or, dst: bits.into(), a: bits.into(), b: mask });
                         ops.push(store(Root::Var(flags), bits.into()));
                     }
@@ -58,9 +59,9 @@ pub fn raise(code: &Code, graphs: &mut [LoweredGraph], setter: Option<FunctionId
 }
 
 fn place(root: Root) -> Place {
-    Place { root, steps: Vec::new(), ty: TypeId::INT64 }
+    Place { root, steps: ThinVec::new(), ty: TypeId::INT64 }
 }
 
 fn store(root: Root, bits: Operand) -> Op {
-    Op::Store { place: place(root), src: vec![bits], missing: IfMissing::Warn }
+    Op::Store { place: place(root), src: thin_vec![bits], missing: IfMissing::Warn }
 }

@@ -4,7 +4,7 @@
 
 use bpvm_vm::bytecode::{
     AWAITED, BinaryOp, ClassId, ExternId, Field, FieldId, FunctionId, MethodId, MethodKind, Native, Op, Operand, Probe,
-    Role, Type, TypeId, Typed, Wait, WaitId,
+    Role, Type, TypeId, Typed, Wait, WaitId, thin_vec,
 };
 
 use super::call::split_target;
@@ -42,7 +42,7 @@ impl ChainLowerer<'_, '_, '_> {
         if pin == 0 {
             let inputs = self.wires.inputs(at);
             let seconds = inputs.first().map_or(Operand::ZERO, |duration| self.wires.emitter.read_one(duration));
-            let value = Typed { ty: TypeId::FLOAT, slots: vec![seconds] };
+            let value = Typed { ty: TypeId::FLOAT, slots: thin_vec![seconds] };
             self.wires.emitter.probe(Probe::Waits { wait, restart }, Some(value));
             self.wires.emitter.op(Op::Wait { wait, seconds, restart });
         } else {
@@ -108,7 +108,7 @@ impl ChainLowerer<'_, '_, '_> {
         let idle = emitter.guard(alive);
         let was_gone = emitter.bind(place.clone(), object, method);
         emitter.guard(was_gone);
-        emitter.op(Op::Unbind { place: place.clone(), object, method });
+        emitter.op(Op::Unbind { place: place.clone().into(), object, method });
         emitter.rejoin(idle);
 
         emitter.copy(awaited.first, wanted);
@@ -121,7 +121,7 @@ impl ChainLowerer<'_, '_, '_> {
         let gone = emitter.guard(alive);
         let place = emitter.place_of(&awaited.into(), dispatcher);
         let object = emitter.this();
-        emitter.op(Op::Unbind { place, object, method });
+        emitter.op(Op::Unbind { place: place.into(), object, method });
         emitter.rejoin(gone);
         emitter.copy(awaited.first, Operand::ZERO);
     }
@@ -147,7 +147,7 @@ impl ChainLowerer<'_, '_, '_> {
         emitter.guard(left);
         let is_first = emitter.binary(BinaryOp::Equal, count, Operand::ZERO);
         let later = emitter.guard(is_first);
-        emitter.op(Op::Build { dst: used.first, ty: flags, items: vec![Operand::ZERO; outputs] });
+        emitter.op(Op::Build { dst: used.first, ty: flags, items: thin_vec![Operand::ZERO; outputs] });
         emitter.rejoin(later);
 
         // A `StartIndex` chooses the first output of a round even when the rest are random.
@@ -176,7 +176,7 @@ impl ChainLowerer<'_, '_, '_> {
             emitter.tables.native(Native { node, form: 0, params: Vec::new(), inputs: ints.clone(), outputs: ints });
         let number = emitter.copy_to_new(TypeId::INT, &[Operand::ZERO]);
         let in_order = emitter.guard(condition);
-        emitter.op(Op::Native { results: vec![number.first], native, subject: None, args: vec![limit] });
+        emitter.op(Op::Native { results: thin_vec![number.first], native, subject: None, args: thin_vec![limit] });
         emitter.rejoin(in_order);
         number
     }
@@ -196,6 +196,6 @@ impl ChainLowerer<'_, '_, '_> {
         emitter.op(Op::Binary { op: BinaryOp::RemInt, dst: index.first.into(), a: next, b: total });
         emitter.jump(test);
         emitter.enter(found);
-        emitter.write(&flag, vec![Operand::constant(true)]);
+        emitter.write(&flag, thin_vec![Operand::constant(true)]);
     }
 }

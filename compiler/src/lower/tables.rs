@@ -2,7 +2,7 @@
 
 use bpvm_vm::bytecode::{
     Code, Extern, ExternId, ExternKind, FieldId, FileId, Id, Native, NativeId, Operand, Site, SiteId, Table, TextId,
-    TypeId, Types,
+    ThinVec, TypeId, Types, thin_vec,
 };
 use foldhash::HashMap;
 use indexmap::IndexSet;
@@ -45,7 +45,7 @@ pub struct ProgramTables<'t, 'a> {
     pub writes: Writes,
     spans: Table<SiteId, Span>,
     /// The slots of the structs whose defaults take no code to work out.
-    constant_defaults: HashMap<TypeId, Vec<Operand>>,
+    constant_defaults: HashMap<TypeId, ThinVec<Operand>>,
 }
 
 impl<'t, 'a> ProgramTables<'t, 'a> {
@@ -157,10 +157,10 @@ impl<'t, 'a> ProgramTables<'t, 'a> {
     }
 
     /// The slots of a type's default, if it is constant.
-    pub fn constant_default(&self, ty: TypeId) -> Option<Vec<Operand>> {
+    pub fn constant_default(&self, ty: TypeId) -> Option<ThinVec<Operand>> {
         match self.types().default_function(ty) {
             Some(_) => self.constant_defaults.get(&ty).cloned(),
-            None => Some(vec![Operand::ZERO; self.types().width(ty)]),
+            None => Some(thin_vec![Operand::ZERO; self.types().width(ty)]),
         }
     }
 
@@ -173,16 +173,16 @@ impl<'t, 'a> ProgramTables<'t, 'a> {
     }
 
     /// The slots of a constant, or of a struct that is made of constants.
-    fn fold(&mut self, graph: &Graph, operand: &graph::Operand) -> Option<Vec<Operand>> {
+    fn fold(&mut self, graph: &Graph, operand: &graph::Operand) -> Option<ThinVec<Operand>> {
         match &operand.source {
             Source::Default => self.constant_default(operand.ty),
-            &Source::Bits(bits) => Some(vec![Operand::Constant(bits)]),
-            Source::Text(text) => Some(vec![self.text(text)]),
+            &Source::Bits(bits) => Some(thin_vec![Operand::Constant(bits)]),
+            Source::Text(text) => Some(thin_vec![self.text(text)]),
             &Source::Output(node, _)
                 if graph.nodes[node].inline && matches!(graph.nodes[node].action, Action::Make) =>
             {
                 let fields = graph.nodes[node].inputs.iter().map(|input| self.fold(graph, &input.operand));
-                Some(fields.collect::<Option<Vec<_>>>()?.concat())
+                Some(fields.collect::<Option<Vec<_>>>()?.into_iter().flatten().collect())
             }
             _ => None,
         }

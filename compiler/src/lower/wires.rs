@@ -1,7 +1,7 @@
 //! Evaluates the data wires of one impure node: lowers the pure nodes that they need, and gives a [`LazyValue`] for
 //! each.
 
-use bpvm_vm::bytecode::{Id, Operand, Probe, SiteId, Type, TypeId};
+use bpvm_vm::bytecode::{Id, Operand, Probe, SiteId, Type, TypeId, thin_vec};
 use foldhash::HashMap;
 
 use super::call::split_target;
@@ -170,7 +170,7 @@ impl<'w, 't, 'a> WireLowerer<'w, 't, 'a> {
                 return vec![emitter.variable(&inputs[0].clone().wired_at(emitter.site), field)];
             }
             Action::Compute(computation) => emitter.compute(computation, inputs, node.outputs[0]),
-            Action::Format(ref pieces) => vec![emitter.format(pieces, inputs)],
+            Action::Format(ref pieces) => thin_vec![emitter.format(pieces, inputs)],
             Action::Catalog(index) => emitter.catalog(index, node, inputs),
             Action::Call(callee) => emitter.call(callee, node, inputs),
             Action::Host { node: id, .. } => emitter.host_call(id, node, inputs),

@@ -1,6 +1,6 @@
 //! Merges chains of string concatenations into one op, and turns `S = S + x` into an append in place.
 
-use bpvm_vm::bytecode::{Cell, IfMissing, Kind, Op, Operand, Place, SiteId, Slot, TypeId, Typed};
+use bpvm_vm::bytecode::{Cell, IfMissing, Kind, Op, Operand, Place, SiteId, Slot, ThinVec, TypeId, Typed, thin_vec};
 
 use super::cells::{cell_root, operand_cell};
 use super::change_times::ChangeTimes;
@@ -70,7 +70,7 @@ pub fn append_in_place(body: &mut Body) -> bool {
             } else if stem != Cell::Slot(*dst) {
                 continue;
             }
-            let place = Place { root: cell_root(stem), steps: Vec::new(), ty: TypeId::STRING };
+            let place = Place { root: cell_root(stem), steps: ThinVec::new(), ty: TypeId::STRING };
             *op = Op::Append { place, parts: parts.split_off(1) };
         }
     }
@@ -116,7 +116,7 @@ fn load_of<'a>(
     registers: &Registers,
     effects: &Effects,
 ) -> Option<&'a mut Op> {
-    let load = Op::Load { dst: vec![slot], place: place.clone(), found: None };
+    let load = Op::Load { dst: thin_vec![slot], place: place.clone(), found: None };
     let mut involved = vec![slot];
     registers.reads(&load, |slot| involved.push(slot));
     for (op, _) in earlier.iter_mut().rev().take(MAX_PARTS) {

@@ -32,4 +32,5 @@ pub use parts::{Part, PartMut};
 pub use rename::{Rename, Renamed};
 pub use saving::{GATE_COUNT, GATE_USED, StatefulKind, StatefulNode, Unwritten};
 pub use signature::{Param, Signature};
+pub use thin_vec::{ThinVec, thin_vec};
 pub use types::{Kind, MAX_STRUCT_DEPTH, MAX_WIDTH, Member, Type, Types};

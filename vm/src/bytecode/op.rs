@@ -30,6 +30,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use thin_vec::ThinVec;
 
 use super::effects::{Access, CallEffect, ControlFlow, ObjectEffect, Purity};
 use super::parts::{HasParts, Part, PartMut, PlaceField};
@@ -161,9 +162,9 @@ ops! {
         => { flow: Next, purity: Pure, calls: Nothing, objects: Untouched }
 
     /// Copies the value out of a place. A missing one warns and gives its type's default; `found` says which.
-    Load { dst: Vec<Slot>, place: Place as Read, found: Option<Slot> }
+    Load { dst: ThinVec<Slot>, place: Place as Read, found: Option<Slot> }
         => { flow: Next, purity: PureIfPresent, calls: Nothing, objects: Untouched }
-    Store { place: Place as Write, src: Vec<Operand>, missing: IfMissing }
+    Store { place: Place as Write, src: ThinVec<Operand>, missing: IfMissing }
         => { flow: Next, purity: PureIfPresent, calls: Nothing, objects: Untouched }
     /// Counts the elements of an array, set or map, or the characters of a string. A missing place warns and gives 0.
     Length { dst: Slot, place: Place as Read }
@@ -180,18 +181,18 @@ ops! {
     Recall { place: Place as Update }
         => { flow: Next, purity: Impure, calls: Nothing, objects: Untouched }
     /// A [`Op::Recall`] and a store, which then ends the latest loan if `lent` is set.
-    GiveBack { place: Place as Update, src: Vec<Operand>, lent: Operand }
+    GiveBack { place: Box<Place> as Update, src: ThinVec<Operand>, lent: Operand }
         => { flow: Next, purity: Impure, calls: Nothing, objects: Untouched }
 
     /// A new container of type `ty`, from its elements' slots in order. For a map they are key, value, key, ...
     /// An element with no slots is given as one plain operand, which serves only to count the elements.
-    Build { dst: Slot, ty: TypeId, items: Vec<Operand> }
+    Build { dst: Slot, ty: TypeId, items: ThinVec<Operand> }
         => { flow: Next, purity: Pure, calls: Nothing, objects: Untouched }
     /// Joins the text of values of any type, so it is also `ToString` and `Format`.
-    Concat { dst: Slot, parts: Vec<Typed> }
+    Concat { dst: Slot, parts: ThinVec<Typed> }
         => { flow: Next, purity: Pure, calls: Nothing, objects: Untouched }
     /// Like [`Op::Concat`], but appends to the string at a place. It reaches the place as [`Op::Store`] does.
-    Append { place: Place as Update, parts: Vec<Typed> }
+    Append { place: Place as Update, parts: ThinVec<Typed> }
         => { flow: Next, purity: PureIfPresent, calls: Nothing, objects: Untouched }
     /// Stores `stem + rest`, and may leave `stem` empty. If the place holds `stem` already, that string grows in place.
     Extend { place: Place as Update, stem: Slot [taken], rest: Operand }
@@ -200,7 +201,7 @@ ops! {
     ToName { dst: Slot, text: Operand }
         => { flow: Next, purity: Pure, calls: Nothing, objects: Untouched }
     /// `==` on any type. It is needed for all but numbers, enums and classes: a dead handle equals `None`.
-    Equal { dst: Slot, a: Typed, b: Vec<Operand> }
+    Equal { dst: Slot, a: Typed, b: ThinVec<Operand> }
         => { flow: Next, purity: Pure, calls: Nothing, objects: Untouched }
     /// -1, 0 or 1, as string `a` sorts before, with or after `b`.
     Compare { dst: Slot, a: Operand, b: Operand }
@@ -213,25 +214,25 @@ ops! {
     Branch { test: BinaryOp, a: Operand, b: Operand, then: Label, otherwise: Label }
         => { flow: Exit, purity: Impure, calls: Nothing, objects: Untouched }
     /// Jumps by the value of an integer. The cases are sorted.
-    Switch { value: Operand, cases: Vec<(i64, Label)>, otherwise: Label }
+    Switch { value: Operand, cases: ThinVec<(i64, Label)>, otherwise: Label }
         => { flow: Exit, purity: Impure, calls: Nothing, objects: Untouched }
     /// The arguments are copied into the first slots of a new frame. One for a `ref` parameter is a `Ref` slot.
-    Call { results: Vec<Slot>, callee: Callee, receiver: Receiver, args: Vec<Operand> }
+    Call { results: ThinVec<Slot>, callee: Callee, receiver: Receiver, args: ThinVec<Operand> }
         => { flow: Next, purity: Impure, calls: Graph(*callee), objects: Enters(*receiver) }
     /// Calls a delegate of type `signature`, and skips a dead or `None` one in silence. Its method must take exactly
     /// `args`, by value, and return nothing; so a delegate to any other function names the method of an adapter.
-    Invoke { object: Operand, method: Operand, signature: TypeId, args: Vec<Operand> }
+    Invoke { object: Operand, method: Operand, signature: TypeId, args: ThinVec<Operand> }
         => { flow: Next, purity: Impure, calls: Delegate(*signature), objects: Enters(Receiver::Quiet(*object)) }
     /// Returns from the function, and releases the frame's owned slots.
-    Return { values: Vec<Operand> }
+    Return { values: ThinVec<Operand> }
         => { flow: Exit, purity: Impure, calls: Nothing, objects: Untouched }
     /// Calls a library node. `subject` is the place on its `ref` pin, and `args` are its other inputs. If the subject
     /// is missing, even just a map's key, that warns, the node is skipped and its outputs are defaults.
-    Native { results: Vec<Slot>, native: NativeId, subject: Option<Place> as Update, args: Vec<Operand> }
+    Native { results: ThinVec<Slot>, native: NativeId, subject: Option<Place> as Update, args: ThinVec<Operand> }
         => { flow: Next, purity: native_purity(*native, subject), calls: Nothing, objects: Untouched }
     /// Calls a node of the host. If it is a member and its target is `None`, that warns, and the results are defaults.
     /// A latent one has no results but a `wait`, whose function takes them; it does nothing while that is waiting.
-    Host { results: Vec<Slot>, node: ExternId, wait: Option<WaitId>, args: Vec<Operand> }
+    Host { results: ThinVec<Slot>, node: ExternId, wait: Option<WaitId>, args: ThinVec<Operand> }
         => { flow: Next, purity: Impure, calls: Host(*node), objects: Untouched }
 
     /// The handle of Self, alive or not.
@@ -260,10 +261,10 @@ ops! {
         => { flow: Next, purity: Impure, calls: Nothing, objects: SetsTick(*actor) }
     /// Adds a delegate to a [dispatcher](super::Types::dispatcher), and says whether it did: not `None`, nor one that
     /// is there.
-    Bind { added: Slot, place: Place as Update, object: Operand, method: Operand }
+    Bind { added: Slot, place: Box<Place> as Update, object: Operand, method: Operand }
         => { flow: Next, purity: Impure, calls: Nothing, objects: Untouched }
     /// Removes a delegate from a dispatcher.
-    Unbind { place: Place as Update, object: Operand, method: Operand }
+    Unbind { place: Box<Place> as Update, object: Operand, method: Operand }
         => { flow: Next, purity: Impure, calls: Nothing, objects: Untouched }
     /// Starts a wait of Self, and goes on. One that is already waiting is left alone, unless `restart` is set.
     Wait { wait: WaitId, seconds: Operand, restart: bool }
@@ -272,10 +273,10 @@ ops! {
         => { flow: Next, purity: Impure, calls: Nothing, objects: Untouched }
 
     /// Faults as an `Assert` whose condition is false, and shows each of the values under its name.
-    Fail { message: Operand, condition: String, names: Vec<String>, values: Vec<Typed> }
+    Fail { message: Operand, condition: String, names: ThinVec<String>, values: ThinVec<Typed> }
         => { flow: Next, purity: Impure, calls: Nothing, objects: Untouched }
     /// Tells the world's audit, if it has one. The arguments are plain.
-    Audit { mark: Mark, args: Vec<Operand> }
+    Audit { mark: Mark, args: ThinVec<Operand> }
         => { flow: Next, purity: Impure, calls: Nothing, objects: Untouched }
     /// Tells the world's observer, if it has one.
     Observe { probe: Probe, value: Option<Typed> }
@@ -284,6 +285,10 @@ ops! {
     ObserveJoined { probe: Probe, stem: Operand, rest: Operand }
         => { flow: Next, purity: Impure, calls: Nothing, objects: Untouched }
 }
+
+// Ops are most of the memory of a program and of compiling it. So their lists take one word, and the three rare ops
+// that would be larger than this box their place.
+const _: () = assert!(size_of::<Op>() <= 64);
 
 /// Only the second operand can make an operator warn, so a constant there settles the question.
 fn binary_purity(op: BinaryOp, b: Operand) -> Purity {

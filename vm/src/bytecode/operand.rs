@@ -1,6 +1,7 @@
 //! What ops read and write: slots, variables, constants and places.
 
 use serde::{Deserialize, Serialize};
+use thin_vec::ThinVec;
 
 use super::arithmetic::Bits;
 use super::ids::{FieldId, FunctionId, MethodId, Slot, TextId, TypeId};
@@ -69,7 +70,7 @@ impl From<Cell> for Operand {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Place {
     pub root: Root,
-    pub steps: Vec<Step>,
+    pub steps: ThinVec<Step>,
     /// The type of the value at the end.
     pub ty: TypeId,
 }
@@ -91,7 +92,7 @@ pub enum Root {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Step {
     Index { index: Operand, offset: u32 },
-    Key { key: Vec<Operand>, offset: u32 },
+    Key { key: ThinVec<Operand>, offset: u32 },
 }
 
 /// What a store does when its place is missing.
@@ -107,7 +108,7 @@ pub enum IfMissing {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Typed {
     pub ty: TypeId,
-    pub slots: Vec<Operand>,
+    pub slots: ThinVec<Operand>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

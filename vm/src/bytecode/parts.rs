@@ -2,7 +2,7 @@
 
 use super::{
     BinaryOp, Callee, Cell, ClassId, ExternId, IfMissing, Label, Mark, NativeId, Operand, Place, Probe, Receiver, Root,
-    Slot, Step, TypeId, Typed, UnaryOp, Var, WaitId,
+    Slot, Step, ThinVec, TypeId, Typed, UnaryOp, Var, WaitId,
 };
 
 macro_rules! part {
@@ -112,12 +112,24 @@ walks! {
         }
         walk!(steps)
     };
-    for<T> impl Vec<T> [places: T::PLACES]: |items, visit| for item in items {
+    for<T> impl ThinVec<T> [places: T::PLACES]: |items, visit| for item in items {
         walk!(item)
     };
     for<T> impl Option<T> [places: T::PLACES]: |item, visit| if let Some(item) = item {
         walk!(item)
     };
+}
+
+impl<T: HasParts> HasParts for Box<T> {
+    const PLACES: usize = T::PLACES;
+
+    fn parts<'a>(&'a self, visit: &mut impl FnMut(Part<'a>)) {
+        T::parts(self, visit)
+    }
+
+    fn parts_mut<'a>(&'a mut self, visit: &mut impl FnMut(PartMut<'a>)) {
+        T::parts_mut(self, visit)
+    }
 }
 
 impl HasParts for BinaryOp {}

@@ -120,10 +120,16 @@ prints! {
     };
 }
 
-impl<T: Print> Print for Vec<T> {
+impl<T: Print> Print for ThinVec<T> {
     fn print(&self, code: &Code) -> String {
         let items = self.iter().map(|item| item.print(code)).collect::<Vec<_>>().join(", ");
         if self.len() > 1 { format!("({items})") } else { items }
+    }
+}
+
+impl<T: Print> Print for Box<T> {
+    fn print(&self, code: &Code) -> String {
+        T::print(self, code)
     }
 }
 

@@ -68,8 +68,8 @@ impl<'op> Intrinsic<'op> {
         };
         let container = match (subject, args[0]) {
             (Some(place), _) => Place { ty, ..place.clone() },
-            (None, Operand::Slot(slot)) => Place { root: Root::Slot(slot), steps: Vec::new(), ty },
-            (None, Operand::Var(var)) => Place { root: Root::Var(var), steps: Vec::new(), ty },
+            (None, Operand::Slot(slot)) => Place { root: Root::Slot(slot), steps: [].into(), ty },
+            (None, Operand::Var(var)) => Place { root: Root::Var(var), steps: [].into(), ty },
             (None, _) => return None,
         };
         Some(Self { container, action })

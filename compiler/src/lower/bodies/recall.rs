@@ -4,7 +4,7 @@
 //! Whether it reaches the lent element itself is decided at run time. This runs before the optimiser, which never moves
 //! an op past a recall.
 
-use bpvm_vm::bytecode::{Access, Cell, Code, Kind, Op, Operand, Part, Place, Root, Slot, Table, TypeId, Var};
+use bpvm_vm::bytecode::{Access, Cell, Code, Kind, Op, Operand, Part, Place, Root, Slot, Table, ThinVec, TypeId, Var};
 use foldhash::HashSet;
 
 use super::call_graph::CallGraph;
@@ -116,7 +116,7 @@ impl<'a> LentContainers<'a> {
         }
         let containers = roots.into_iter().filter_map(|root| {
             let ty = self.lent_type_at(root, registers)?;
-            Some(Place { root, steps: Vec::new(), ty })
+            Some(Place { root, steps: ThinVec::new(), ty })
         });
         let element = element.filter(|place| self.lent_type_at(place.root, registers).is_some());
         containers.chain(element.cloned()).collect()

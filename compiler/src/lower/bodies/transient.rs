@@ -5,7 +5,8 @@
 //! current frame, so one that a fault leaves behind expires with the frame.
 
 use bpvm_vm::bytecode::{
-    BinaryOp, Cell, Code, Field, FieldId, Kind, Native, NativeId, Op, Operand, Role, SiteId, Slot, Table, TypeId, Var,
+    BinaryOp, Cell, Code, Field, FieldId, Kind, Native, NativeId, Op, Operand, Role, SiteId, Slot, Table, ThinVec,
+    TypeId, Var, thin_vec,
 };
 use indexmap::IndexMap;
 
@@ -102,7 +103,7 @@ impl Emptier<'_> {
 fn make_claims(outermost: &Outermost, registers: &mut Registers, frame_count: NativeId) -> Vec<Op> {
     let now = registers.add(Kind::Plain);
     let mut ops = vec![
-        Op::Native { results: vec![now], native: frame_count, subject: None, args: Vec::new() },
+        Op::Native { results: thin_vec![now], native: frame_count, subject: None, args: ThinVec::new() },
         Op::Binary { op: BinaryOp::AddInt64, dst: now.into(), a: now.into(), b: Operand::constant(CLAIM_BASE) },
     ];
     for (&field, &made) in outermost {

@@ -401,7 +401,7 @@ impl Machine<'_> {
         let origins = &code.sites[code.functions[decoded.function].sites[decoded.label]].origins;
         let intent = if intent == Intent::Create { Intent::DryRun } else { Intent::Read };
         for (taken, &origin) in origins.iter().enumerate().take(place.steps.len() + 1) {
-            let prefix = Place { steps: place.steps[..taken].to_vec(), ..*place };
+            let prefix = Place { steps: place.steps[..taken].into(), ..*place };
             // SAFETY: this is the current op's place, less its last steps.
             if unsafe { self.resolve(decoded, inputs, &prefix, intent) }?.is_err() {
                 return Ok(Some(origin));

@@ -2,7 +2,7 @@
 
 use bpvm_vm::bytecode::{
     Callee, Code, Function, FunctionId, Id, Kind, Op, Operand, Param, Place, Receiver, Root, Signature, SiteId, Slot,
-    Table, TypeId,
+    Table, ThinVec, TypeId,
 };
 use foldhash::HashMap;
 use indexmap::IndexMap;
@@ -22,7 +22,7 @@ pub fn share(
     // The entries pass their nth argument of each kind in the same parameter.
     let mut pool: IndexMap<(Kind, usize), Slot> = IndexMap::new();
     let mut passed: Vec<HashMap<Slot, Slot>> = Vec::new();
-    let mut cases = Vec::new();
+    let mut cases = ThinVec::new();
     for (number, entry) in entries.iter().enumerate() {
         let site = first_site(&graph.blocks[entry.block]);
         let mut counts = HashMap::<Kind, usize>::default();
@@ -45,7 +45,8 @@ pub fn share(
     for ((entry, arguments), &(number, block)) in entries.iter().zip(&passed).zip(&cases) {
         let rest = params[1..].iter().map(|param| arguments.get(param).map_or(Operand::ZERO, |&slot| slot.into()));
         let args = [Operand::constant(number)].into_iter().chain(rest).collect();
-        let call = Op::Call { results: Vec::new(), callee: Callee::Function(function), receiver: Receiver::This, args };
+        let call =
+            Op::Call { results: ThinVec::new(), callee: Callee::Function(function), receiver: Receiver::This, args };
         bodies.push(stub(graph, entry, call, graph.blocks[block].site));
     }
     let site = graph.blocks[cases[0].1].site;
@@ -56,7 +57,9 @@ pub fn share(
 /// The op that passes a parameter of the shared function on to an entry's own register.
 fn receive(param: Slot, pooled: Slot, kind: Kind) -> Op {
     match kind {
-        Kind::Ref(ty) => Op::Borrow { dst: param, place: Place { root: Root::Ref(pooled, 0), steps: Vec::new(), ty } },
+        Kind::Ref(ty) => {
+            Op::Borrow { dst: param, place: Place { root: Root::Ref(pooled, 0), steps: ThinVec::new(), ty } }
+        }
         Kind::Plain | Kind::Owned(_) => copy(param, pooled),
     }
 }
@@ -78,7 +81,7 @@ fn declare_shared(code: &mut Code, sibling: FunctionId, kinds: impl Iterator<Ite
 fn stub(graph: &LoweredGraph, entry: &EntryPoint, call: Op, site: SiteId) -> UnresolvedBody {
     let registers: Table<Slot, Kind> = entry.params.iter().map(|&param| graph.registers[param]).collect();
     let mut blocks = Table::default();
-    let exit = Exit::Op(Op::Return { values: Vec::new() });
+    let exit = Exit::Op(Op::Return { values: ThinVec::new() });
     let finish = blocks.push(GraphBlock { body: vec![(call, site)], exit, site });
     let params = registers.ids().collect();
     UnresolvedBody { function: entry.function, params, registers, blocks, finish, origins: Table::default() }

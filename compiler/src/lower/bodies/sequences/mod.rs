@@ -7,7 +7,7 @@
 mod latest;
 mod stack;
 
-use bpvm_vm::bytecode::{Code, Id, Kind, Label, Op, Operand, SiteId, Slot, Table};
+use bpvm_vm::bytecode::{Code, Id, Kind, Label, Op, Operand, SiteId, Slot, Table, ThinVec};
 use foldhash::HashMap;
 
 use self::latest::{Latest, NONE, Sequence};
@@ -120,7 +120,8 @@ impl Resolver {
 
     /// The exit that goes on with whichever of `sequences` is the latest.
     fn resume_among(&self, sequences: &[Sequence]) -> Op {
-        let mut cases: Vec<_> = sequences.iter().map(|sequence| (sequence.0.into(), self.resumes[sequence])).collect();
+        let mut cases: ThinVec<_> =
+            sequences.iter().map(|sequence| (sequence.0.into(), self.resumes[sequence])).collect();
         let otherwise = cases.pop().map_or(self.resumes[&NONE], |(_, last)| last);
         if cases.is_empty() {
             Op::Jump { target: otherwise }

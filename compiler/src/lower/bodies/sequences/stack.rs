@@ -1,7 +1,9 @@
 //! A run-time stack of unfinished sequences, for a function in which a sequence can start again before it has finished.
 //! It is an ordinary `Array<Int>`, so it counts against the memory budget.
 
-use bpvm_vm::bytecode::{BinaryOp, Code, Kind, Native, NativeId, Op, Operand, Place, Root, Slot, Step, Type, TypeId};
+use bpvm_vm::bytecode::{
+    BinaryOp, Code, Kind, Native, NativeId, Op, Operand, Place, Root, Slot, Step, ThinVec, Type, TypeId, thin_vec,
+};
 
 use crate::ir::registers::Registers;
 
@@ -21,7 +23,7 @@ impl SequenceStack {
             code.natives.push(Native { node: node.to_owned(), form: 0, params, inputs, outputs })
         };
         Self {
-            array: Place { root: Root::Slot(registers.add(Kind::Owned(ty))), steps: Vec::new(), ty },
+            array: Place { root: Root::Slot(registers.add(Kind::Owned(ty))), steps: ThinVec::new(), ty },
             index: registers.add(Kind::Plain),
             add: native("ArrayAdd", vec![TypeId::INT]),
             remove: native("ArrayRemoveIndex", Vec::new()),
@@ -29,21 +31,21 @@ impl SequenceStack {
     }
 
     pub fn push(&self, value: Slot) -> Op {
-        self.call(self.add, value, vec![self.index])
+        self.call(self.add, value, thin_vec![self.index])
     }
 
     pub fn pop(&self, dst: Slot) -> Vec<Op> {
         let index = Operand::from(self.index);
-        let last = Place { root: self.array.root, steps: vec![Step::Index { index, offset: 0 }], ty: TypeId::INT };
+        let last = Place { root: self.array.root, steps: thin_vec![Step::Index { index, offset: 0 }], ty: TypeId::INT };
         vec![
             Op::Length { dst: self.index, place: self.array.clone() },
             Op::Binary { op: BinaryOp::SubInt, dst: self.index.into(), a: index, b: Operand::constant(1) },
-            Op::Load { dst: vec![dst], place: last, found: None },
-            self.call(self.remove, self.index, Vec::new()),
+            Op::Load { dst: thin_vec![dst], place: last, found: None },
+            self.call(self.remove, self.index, ThinVec::new()),
         ]
     }
 
-    fn call(&self, native: NativeId, arg: Slot, results: Vec<Slot>) -> Op {
-        Op::Native { results, native, subject: Some(self.array.clone()), args: vec![arg.into()] }
+    fn call(&self, native: NativeId, arg: Slot, results: ThinVec<Slot>) -> Op {
+        Op::Native { results, native, subject: Some(self.array.clone()), args: thin_vec![arg.into()] }
     }
 }
