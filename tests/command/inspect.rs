@@ -8,7 +8,7 @@ use crate::support::tiers::{FAST, PLAIN};
 
 #[test]
 fn check_finds_nothing_to_say_of_the_demos_and_workloads() {
-    for folder in ["graphs/demos", "graphs/bench"] {
+    for folder in ["graphs/demos", "graphs/bench", "graphs/bench/gameplay"] {
         let names = fs::read_dir(format!("{ROOT}/{folder}")).unwrap().map(|entry| entry.unwrap().file_name());
         let names = names.map(|name| name.into_string().unwrap()).filter(|name| name.ends_with(".ron"));
         let paths: Vec<String> = names.map(|name| format!("{folder}/{name}")).collect();

@@ -79,7 +79,7 @@ fn a_host_gets_lints_only_if_it_asks() {
 
 #[test]
 fn the_demos_have_no_lints() {
-    for file in ["graphs/demos", "graphs/bench"].into_iter().flat_map(files_in) {
+    for file in ["graphs/demos", "graphs/bench", "graphs/bench/gameplay"].into_iter().flat_map(files_in) {
         assert_eq!(bpvm(&format!("check --deny {file}")).output(), "");
     }
 }
