@@ -4,8 +4,10 @@
 use std::ops::Range;
 
 use super::block::{Block, Header, MAX_LEN, retain_at};
+use super::elements::Elements;
 use super::entries::retain_entries;
-use super::shape::{Form, Packing, Shape, Shapes};
+use super::shape::{Form, Shape, Shapes};
+use super::short::copy_slots;
 use super::store::Heap;
 use super::view::{ArrayView, View};
 use crate::bytecode::TypeId;
@@ -104,11 +106,40 @@ impl<'a> ArrayMut<'a> {
         }
     }
 
-    /// Adds to an array of numbers or handles.
-    pub fn push_plain(&mut self, slot: u64) -> Result<(), OutOfMemory> {
-        assert!(self.shape.entry.item_width == 1 && self.shape.entry.owned.is_empty());
-        // SAFETY: any bits are a value of a plain type.
-        self.push(unsafe { View::single(self.shapes, self.shape.entry.item, slot) })
+    /// Adds to an array of handles, or of any other plain slots.
+    #[inline]
+    pub fn extend_plain(&mut self, slots: &[u64]) -> Result<(), OutOfMemory> {
+        assert!(self.shape.entry.size == size_of::<u64>() && self.shape.entry.owned.is_empty());
+        if slots.is_empty() {
+            return Ok(());
+        }
+        let len = self.len();
+        let block = self.make_room(len + slots.len(), 0..0)?;
+        // SAFETY: there is room for the slots, each of which is one element, and any bits are a value of a plain type.
+        unsafe {
+            self.at(block, len).cast::<u64>().copy_from_nonoverlapping(slots.as_ptr(), slots.len());
+            block.header().len = (len + slots.len()) as u32;
+        }
+        Ok(())
+    }
+
+    /// Adds the first `count` items.
+    #[inline]
+    pub fn extend<'v>(&mut self, count: usize, items: impl Iterator<Item = View<'v>>) -> Result<(), OutOfMemory> {
+        if count == 0 {
+            return Ok(());
+        }
+        let len = self.len();
+        let block = self.make_room(len + count, 0..0)?;
+        for (index, item) in (len..len + count).zip(items) {
+            assert!(self.holds(item));
+            // SAFETY: there is room for this element, which is the first that is not written, and the item has its type.
+            unsafe {
+                self.fill(block, index, item.slots());
+                block.header().len = index as u32 + 1;
+            }
+        }
+        Ok(())
     }
 
     #[inline(always)]
@@ -140,16 +171,38 @@ impl<'a> ArrayMut<'a> {
     }
 
     pub fn append(&mut self, source: ArrayView<'_>) -> Result<(), OutOfMemory> {
-        if source.len() > 0 {
-            self.make_room(self.len() + source.len(), 0..0)?;
-        }
-        for item in source.iter() {
-            self.push(item)?;
+        let Some(first) = source.get(0) else { return Ok(()) };
+        assert!(self.holds(first));
+        let len = self.len();
+        let count = source.len();
+        let block = self.make_room(len + count, 0..0)?;
+        let entry = &self.shape.entry;
+        let bytes = source.bytes();
+        // SAFETY: there is room for the elements, which have this type and so this packing. They come after all that the
+        // source has, even if that is the same block. The source keeps their blocks alive.
+        unsafe {
+            self.at(block, len).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+            if !entry.owned.is_empty() {
+                for index in len..len + count {
+                    retain_at(self.at(block, index).cast(), &entry.owned);
+                }
+            }
+            block.header().len = (len + count) as u32;
         }
         Ok(())
     }
 
+    /// Removes an element, and fills the gap with the last one.
+    #[inline(always)]
+    pub fn swap_remove(&mut self, index: usize) -> Result<(), OutOfMemory> {
+        let len = self.len();
+        assert!(index < len);
+        self.swap(index, len - 1)?;
+        self.remove(len - 1..len)
+    }
+
     /// Removes elements, and closes the gap. The capacity stays.
+    #[inline(always)]
     pub fn remove(&mut self, range: Range<usize>) -> Result<(), OutOfMemory> {
         let len = self.len();
         assert!(range.start <= range.end && range.end <= len);
@@ -165,7 +218,9 @@ impl<'a> ArrayMut<'a> {
                     self.heap.release_at(self.at(block, index).cast(), &entry.owned);
                 }
             }
-            self.at(block, range.start).copy_from(self.at(block, range.end), (len - range.end) * entry.size);
+            if range.end < len {
+                self.at(block, range.start).copy_from(self.at(block, range.end), (len - range.end) * entry.size);
+            }
             block.header().len -= range.len() as u32;
         }
         self.heap.meter.charge_bytes((len - range.start) * entry.size);
@@ -225,37 +280,34 @@ impl<'a> ArrayMut<'a> {
         assert!(a.max(b) < self.len());
         self.make_room(0, a..a + 1)?;
         let block = self.make_room(0, b..b + 1)?;
-        if a != b {
-            let entry = &self.shape.entry;
-            let a = self.at(block, a);
-            let b = self.at(block, b);
-            for slot in 0..entry.item_width {
-                // SAFETY: both elements are in range and writable. A packed one has only slot 0.
-                unsafe {
-                    let first = entry.packing.read(a.add(slot * 8));
-                    entry.packing.write(a.add(slot * 8), entry.packing.read(b.add(slot * 8)));
-                    entry.packing.write(b.add(slot * 8), first);
-                }
-            }
-        }
+        // SAFETY: the block is this array's, and both elements are writable.
+        unsafe { self.elements_of(block) }.swap(a, b);
         Ok(())
     }
 
-    /// Rearranges the elements, so that the one at `order[i]` comes to be at `i`.
-    pub fn permute(&mut self, mut order: Vec<u32>) -> Result<(), OutOfMemory> {
-        assert!(order.len() == self.len());
-        for start in 0..order.len() {
-            let mut index = start;
-            loop {
-                let source = std::mem::replace(&mut order[index], index as u32) as usize;
-                if source == start || source == index {
-                    break;
-                }
-                self.swap(index, source)?;
-                index = source;
-            }
-        }
-        Ok(())
+    /// All the elements, to be rearranged. The array must not be empty.
+    #[inline]
+    pub fn elements(&mut self) -> Result<Elements<'_>, OutOfMemory> {
+        assert!(self.len() > 0);
+        let block = self.make_room(0, 0..self.len())?;
+        // SAFETY: the block is this array's, and all of it is writable.
+        Ok(unsafe { self.elements_of(block) })
+    }
+
+    /// Like [`ArrayMut::elements`], if there is a block, and it need be neither copied nor logged.
+    #[inline(always)]
+    pub fn unshared(&mut self) -> Option<Elements<'_>> {
+        let block = Block::of(*self.slot)?;
+        // SAFETY: the slot keeps its block alive, and all of a block with one reference is writable.
+        unsafe { (block.header_ref().refcount == 1).then(|| self.elements_of(block)) }
+    }
+
+    /// # Safety
+    /// The block must be this array's, and each element that is exchanged must be writable.
+    #[inline(always)]
+    unsafe fn elements_of(&mut self, block: Block) -> Elements<'_> {
+        // SAFETY: the block has this shape, and the result borrows the slot that owns it.
+        unsafe { Elements::new(&self.heap.meter, self.shapes, self.shape, block) }
     }
 
     /// The address of an element that may be written, with the array's packing.
@@ -290,11 +342,9 @@ impl<'a> ArrayMut<'a> {
         // SAFETY: the caller vouches for the element and the value, so their widths and owned slots agree.
         unsafe {
             debug_assert!(index < block.header_ref().capacity as usize);
-            match (entry.packing, slots) {
-                (Packing::Slots, [] | [_, _, ..]) => {
-                    at.cast::<u64>().copy_from_nonoverlapping(slots.as_ptr(), slots.len());
-                }
-                (packing, _) => packing.write(at, slots[0]),
+            match *slots {
+                [slot] => entry.packing.write(at, slot),
+                _ => copy_slots(at.cast(), slots),
             }
             retain_at(slots.as_ptr(), &entry.owned);
         }

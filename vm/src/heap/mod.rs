@@ -20,7 +20,7 @@
 //! | --- | --- |
 //! | [`View`], [`ArrayView`], [`SparseView`] | reading a value |
 //! | [`BlockView`](entries::BlockView), [`BlockStack`] | following references from block to block |
-//! | [`ArrayMut`], [`SparseMut`], [`Bindings`] | changing an array, a set or map, or a dispatcher |
+//! | [`ArrayMut`], [`Elements`], [`SparseMut`], [`Bindings`] | changing an array, a set or map, or a dispatcher |
 //! | [`Memory`], [`MemoryMut`] | storage within the budget |
 //!
 //! [`Block`] and [`RawMap`] are the raw forms, for the engines' fast paths.
@@ -32,6 +32,7 @@ mod block;
 mod bookmarks;
 mod caseless;
 mod compare;
+mod elements;
 mod entries;
 mod hash;
 mod index;
@@ -43,7 +44,9 @@ mod memory;
 mod meter;
 mod plain_entries;
 mod raw_map;
+mod search;
 mod shape;
+mod short;
 mod sparse;
 mod store;
 mod table;
@@ -57,6 +60,7 @@ pub use bindings::Bindings;
 pub use block::Header;
 pub use block::{Block, len, retain, retain_at};
 pub use compare::{Case, Comparer, Sameness};
+pub use elements::Elements;
 pub use entries::{BlockStack, Reference};
 pub use keys::{BitsKey, FOLDING_WORK, Key, NameKey, PlainKey, TextKey, fold_case, same_name, same_text};
 pub use loan::{Hop, Lender, Path};
@@ -65,6 +69,7 @@ pub use meter::Meter;
 pub use plain_entries::PlainEntries;
 pub use raw_map::RawMap;
 pub use shape::{EntryLayout, Form, KeyForm, Packing, Shape, Shapes};
+pub use short::{copy_slots, push_ascii_word, push_text};
 pub use sparse::SparseMut;
 pub use store::Heap;
 pub use view::{ArrayView, SparseView, View};

@@ -131,17 +131,31 @@ impl Heap {
     /// # Safety
     /// The block must be this heap's, and its last reference must have just been given up.
     #[inline(never)]
-    pub unsafe fn destroy(&mut self, first: Block) {
+    pub unsafe fn destroy(&mut self, block: Block) {
         // SAFETY: the block is not freed yet.
-        debug_assert!(unsafe { first.header_ref().refcount } == 0);
+        let header = unsafe { block.header_ref() };
+        debug_assert!(header.refcount == 0);
+        let shape = &self.shapes[header.ty()];
+        if !shape.entry.owned.is_empty() {
+            // SAFETY: the caller makes the same promise.
+            return unsafe { self.destroy_nested(block) };
+        }
+        // SAFETY: blocks are typed, so this is its shape. Nothing refers to it, and it holds no other.
+        unsafe { free_block(&mut self.memory, block, shape) };
+    }
+
+    /// Like [`Heap::destroy`], for a block that may hold others.
+    ///
+    /// # Safety
+    /// As for [`Heap::destroy`].
+    #[inline(never)]
+    unsafe fn destroy_nested(&mut self, first: Block) {
         // Blocks that are yet to be freed are linked through their refcounts, so a deep value takes no stack and no list.
         let mut pending = 0;
         let mut next = Some(first);
         while let Some(block) = next {
             // SAFETY: nothing refers to a block in the list, and each is freed only here.
-            let header = unsafe { block.header_ref() };
-            let capacity = header.capacity;
-            let shape = &self.shapes[header.ty()];
+            let shape = &self.shapes[unsafe { block.header_ref() }.ty()];
             let release = |slot| {
                 let Some(inner) = Block::of(slot) else { return };
                 // SAFETY: the slot is owned, and values form no cycles, so this is another block.
@@ -151,11 +165,10 @@ impl Heap {
                     header.refcount = std::mem::replace(&mut pending, slot) as usize;
                 }
             };
-            // SAFETY: blocks are typed, so this is its shape. It was allocated with this size, which therefore fits.
+            // SAFETY: blocks are typed, so this is its shape.
             unsafe {
                 for_each_slot(block, shape, &shape.entry.owned, release);
-                let size = block_size(shape, capacity as usize).unwrap_unchecked();
-                self.memory.free(shape.account, block.storage(), size);
+                free_block(&mut self.memory, block, shape);
             }
             next = Block::of(pending);
             // SAFETY: a block in the list is not freed yet.
@@ -239,5 +252,18 @@ impl Heap {
             self.meter.charge(written * shape.entry.weight);
         }
         Ok(copy)
+    }
+}
+
+/// Gives back a block's storage, and releases nothing in it.
+///
+/// # Safety
+/// The block must be of this memory and have this shape, and must not be used again.
+#[inline(always)]
+unsafe fn free_block(memory: &mut Memory, block: Block, shape: &Shape) {
+    // SAFETY: the block was allocated with this size, which therefore fits.
+    unsafe {
+        let size = block_size(shape, block.header_ref().capacity as usize).unwrap_unchecked();
+        memory.free(shape.account, block.storage(), size);
     }
 }

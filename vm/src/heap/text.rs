@@ -4,6 +4,7 @@
 use super::block::{Block, Header};
 use super::keys::SHORT_KEY;
 use super::memory::Account;
+use super::short::{copy_bytes, is_ascii};
 use super::store::Heap;
 use super::view::View;
 use crate::bytecode::TypeId;
@@ -30,7 +31,7 @@ impl Heap {
         // SAFETY: the storage is new, with room for the header and the text.
         unsafe {
             storage.cast().write(header);
-            block.data::<u8>().copy_from_nonoverlapping(text.as_ptr(), text.len());
+            copy_bytes(block.data(), text.as_bytes());
         }
         Ok(block.slot())
     }
@@ -80,7 +81,7 @@ impl Heap {
         }
         // SAFETY: the block now has room for `needed` bytes, and may be changed in place.
         let header = unsafe {
-            block.data::<u8>().add(len as usize).copy_from_nonoverlapping(text.as_ptr(), text.len());
+            copy_bytes(block.data::<u8>().add(len as usize), text.as_bytes());
             block.header()
         };
         debug_assert!(header.ty() == TypeId::STRING);
@@ -131,5 +132,5 @@ impl Heap {
 
 #[inline]
 fn characters(text: &str) -> u32 {
-    (if text.is_ascii() { text.len() } else { text.chars().count() }) as u32
+    (if is_ascii(text) { text.len() } else { text.chars().count() }) as u32
 }

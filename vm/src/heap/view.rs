@@ -67,6 +67,7 @@ impl<'a> View<'a> {
     }
 
     /// The value of type `ty` that starts `offset` slots in: a field, or a leaf.
+    #[inline]
     pub fn part(&self, offset: usize, ty: TypeId) -> Self {
         let leaves = &self.shapes[ty].leaves;
         let range = offset..offset + leaves.len();
@@ -188,29 +189,21 @@ impl<'a> ArrayView<'a> {
         })
     }
 
-    /// The first element whose one slot holds exactly these bits.
-    pub fn position_of(&self, bits: u64) -> Option<usize> {
-        fn scan<T: PartialEq>(items: &[T], item: T) -> Option<usize> {
-            // Testing a whole chunk vectorises, which stopping at the first match does not.
-            let has_item = |chunk: &[T]| chunk.iter().fold(false, |any, other| any | (*other == item));
-            let start = items.chunks(64).position(has_item)?;
-            items[start * 64..].iter().position(|other| *other == item).map(|index| start * 64 + index)
-        }
+    #[inline(always)]
+    pub(super) fn entry(&self) -> &'a EntryLayout {
+        &self.shape.entry
+    }
 
-        assert!(self.shape.entry.item_width == 1);
-        let block = Block::of(self.slot)?;
-        let len = self.len();
-        // SAFETY: `len` elements of this packing follow the header, and the view keeps them unchanged.
-        unsafe {
-            match self.shape.entry.packing {
-                Packing::Byte => scan(std::slice::from_raw_parts(block.data(), len), bits as u8),
-                Packing::Word => scan(std::slice::from_raw_parts(block.data(), len), bits as i32),
-                Packing::Slots => scan(self.slots(), bits),
-            }
-        }
+    /// The elements as they are stored.
+    #[inline]
+    pub(super) fn bytes(&self) -> &'a [u8] {
+        let len = self.len() * self.shape.entry.size;
+        // SAFETY: that many bytes of elements follow the header, and the view keeps them unchanged.
+        Block::of(self.slot).map_or(&[], |block| unsafe { std::slice::from_raw_parts(block.data(), len) })
     }
 
     /// All the slots of an array that is not packed.
+    #[inline]
     pub fn slots(&self) -> &'a [u64] {
         assert!(self.shape.entry.packing == Packing::Slots);
         let len = self.len() * self.shape.entry.item_width;
@@ -218,6 +211,7 @@ impl<'a> ArrayView<'a> {
         Block::of(self.slot).map_or(&[], |block| unsafe { std::slice::from_raw_parts(block.data(), len) })
     }
 
+    #[inline]
     pub fn iter(self) -> impl DoubleEndedIterator<Item = View<'a>> {
         (0..self.len()).filter_map(move |index| self.get(index))
     }

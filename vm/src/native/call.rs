@@ -8,7 +8,7 @@ use std::cell::Cell;
 
 use crate::bytecode::{Bits, Code, FunctionId, Kind, Label, SiteId, TypeId};
 use crate::fault::{Cause, Stop};
-use crate::heap::{self, ArrayMut, Case, Comparer, Sameness, SparseMut, SparseView, View};
+use crate::heap::{self, ArrayMut, ArrayView, Case, Comparer, Meter, Sameness, SparseMut, SparseView, View};
 use crate::node_table::NodeTag;
 use crate::schema::Schema;
 use crate::world::State;
@@ -103,6 +103,7 @@ impl<'a> Call<'a> {
     }
 
     /// Overwrites a `ref` pin that holds no string or container.
+    #[inline(always)]
     pub fn set_subject(&mut self, value: impl Bits) {
         assert!(self.subject().shape().owned.is_empty());
         // SAFETY: `subject` has checked that there is a place, which takes one slot, and that slot holds no reference.
@@ -110,6 +111,7 @@ impl<'a> Call<'a> {
     }
 
     /// Empties the container on the `ref` pin, and frees its storage.
+    #[inline]
     pub fn clear_subject(&mut self) {
         assert!(!self.subject().shape().owned.is_empty());
         // SAFETY: `subject` has checked that there is a place. Its one slot is owned, and 0 is an empty value of any
@@ -143,7 +145,9 @@ impl<'a> Call<'a> {
     /// Sets an output that is a number, `Bool`, enum or handle. An output that is never set is all zeros.
     #[inline(always)]
     pub fn set(&self, pin: usize, value: impl Bits) {
-        self.set_slots(pin, &[value.to_slot()]);
+        let (_, offset) = self.native.outputs[pin];
+        assert!(self.native.result_kinds[offset] == Kind::Plain);
+        self.results[offset].set(value.to_slot());
     }
 
     /// Sets an output that holds no string or container, such as a `Vector`.
@@ -162,11 +166,13 @@ impl<'a> Call<'a> {
     pub fn set_value(&self, pin: usize, value: View<'_>) {
         let (ty, offset) = self.native.outputs[pin];
         assert!(value.ty() == ty || value.shape().erased == self.program.shapes[ty].erased);
-        for (result, &slot) in self.results[offset..].iter().zip(value.slots()) {
-            result.set(slot);
+        let results = &self.results[offset..][..value.slots().len()];
+        // SAFETY: the results are cells, of which no view exists. The view keeps its value alive, and its shape says which
+        // slots are owned.
+        unsafe {
+            heap::copy_slots(results.as_ptr().cast_mut().cast(), value.slots());
+            heap::retain_at(value.slots().as_ptr(), &value.shape().owned);
         }
-        // SAFETY: the view keeps its value alive, and its shape says which slots are owned.
-        unsafe { heap::retain_at(value.slots().as_ptr(), &value.shape().owned) };
     }
 
     /// Sets an output, once, to its type's default.
@@ -179,6 +185,7 @@ impl<'a> Call<'a> {
     }
 
     /// Sets an output that is a string or name.
+    #[inline]
     pub fn set_text(&mut self, pin: usize, text: &str) -> Result<(), Stop> {
         let (ty, offset) = self.native.outputs[pin];
         let heap = &mut self.state.heap;
@@ -189,7 +196,19 @@ impl<'a> Call<'a> {
         Ok(())
     }
 
+    /// Sets an output to the text that `write` puts in the world's buffer, which is given room for `bytes`.
+    #[inline]
+    pub fn build_text(&mut self, pin: usize, bytes: usize, write: impl FnOnce(&mut String)) -> Result<(), Stop> {
+        let mut text = self.state.take_scratch();
+        text.reserve_exact(bytes);
+        write(&mut text);
+        self.set_text(pin, &text)?;
+        self.state.return_scratch(text);
+        Ok(())
+    }
+
     /// An output that is an array, to be filled.
+    #[inline]
     pub fn output_array(&mut self, pin: usize) -> ArrayMut<'_> {
         let (ty, offset) = self.native.outputs[pin];
         // SAFETY: the result has this type, and nothing else reaches it during this borrow.
@@ -203,14 +222,16 @@ impl<'a> Call<'a> {
         unsafe { SparseMut::new(&mut self.state.heap, &self.program.shapes, ty, &mut *self.results[offset].as_ptr()) }
     }
 
-    /// Whether a search for `b` finds `a`.
-    #[inline(always)]
-    pub fn matches(&self, a: View<'_>, b: View<'_>, case: Case) -> Result<bool, Stop> {
-        if a.shape().form == heap::Form::Integer {
-            return Ok(a.get::<u64>() == b.get::<u64>());
-        }
-        let is_alive = |handle| self.state.objects.get(handle).is_some();
-        Comparer::new(&self.state.heap, Sameness::Search(&is_alive)).with_case(case).same(a, b)
+    /// The position of the first element, from `start` on, that a search for `item` finds.
+    #[inline]
+    pub fn search(
+        &self,
+        array: ArrayView<'_>,
+        start: usize,
+        item: View<'_>,
+        case: Case,
+    ) -> Result<Option<usize>, Stop> {
+        self.state.heap.search(array, start, item, case, &|handle| self.state.objects.get(handle).is_some())
     }
 
     /// Whether the values are equal as `==` has it, except that the case of strings is ignored.
@@ -233,21 +254,29 @@ impl<'a> Call<'a> {
     /// Counts work on this many elements toward the limit on steps. Copying and growing count themselves.
     #[inline(always)]
     pub fn work(&self, elements: usize) -> Result<(), Stop> {
-        self.state.heap.meter.spend(elements)
+        self.meter().spend(elements)
+    }
+
+    #[inline(always)]
+    pub fn meter(&self) -> &Meter {
+        &self.state.heap.meter
     }
 
     /// Faults unless the budget has room for this many bytes. Ask before building anything large outside the heap.
+    #[inline]
     pub fn need(&self, bytes: usize) -> Result<(), Stop> {
         self.state.heap.memory().afford(bytes)?;
         self.need_scratch(bytes)
     }
 
     /// Faults unless the node may take this many bytes of scratch space while it runs. The budget does not count them.
+    #[inline]
     pub fn need_scratch(&self, bytes: usize) -> Result<(), Stop> {
         Ok(self.state.heap.memory().afford_scratch(bytes)?)
     }
 
     /// Faults unless a string of this many bytes fits both the budget and the limit on one string.
+    #[inline]
     pub fn need_text(&self, bytes: usize) -> Result<(), Stop> {
         Ok(self.state.heap.memory().afford_text(bytes)?)
     }

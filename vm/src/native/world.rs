@@ -13,6 +13,8 @@ use crate::world::{Clock, Handle, Output, Schedule, Timer, TimerState, Timers};
 const TIMER_WORK: usize = 128;
 /// The most bytes of scratch space that listing actors takes for each one.
 const LISTING_BYTES: usize = 48;
+/// The work of listing one actor.
+const LISTING_WORK: usize = 24;
 
 impl Call<'_> {
     pub fn print(&mut self, text: &str) -> Result<(), Stop> {
@@ -24,11 +26,13 @@ impl Call<'_> {
         Ok(())
     }
 
+    #[inline]
     pub fn clock(&self) -> Clock {
         self.state.clock
     }
 
     /// The next 64 bits from the world's generator.
+    #[inline]
     pub fn random(&mut self) -> u64 {
         self.state.random()
     }
@@ -42,11 +46,13 @@ impl Call<'_> {
     }
 
     /// Whether `class` is `base`, descends from it or implements it.
+    #[inline]
     pub fn is_a(&self, class: ClassId, base: ClassId) -> bool {
         self.program.layout.is_a(class, base)
     }
 
     /// The object's class, unless the handle reads as `None`.
+    #[inline]
     pub fn class_of(&self, handle: u64) -> Option<ClassId> {
         self.state.objects.get(handle).map(|instance| instance.class)
     }
@@ -55,18 +61,28 @@ impl Call<'_> {
         self.state.display_name(self.program, handle)
     }
 
-    /// The live actors that are of a class value, in spawn order.
-    pub fn actors_of(&self, class: u64) -> Result<Vec<u64>, Stop> {
-        let Self { program, state, .. } = self;
-        let Some(base) = program.code.class_of_value(class) else { return Ok(Vec::new()) };
-        state.heap.meter.charge(program.code.classes.len() * 8);
-        let classes = program.code.classes.ids().filter(|&class| program.layout.is_a(class, base));
-        self.need_scratch(classes.map(|class| state.objects.listed(class) * LISTING_BYTES).sum())?;
-        Ok(state.actors_of(program, base))
+    /// Sets an output to the live actors of a class or interface, in spawn order.
+    pub fn set_actors(&mut self, pin: usize, base: ClassId) -> Result<(), Stop> {
+        let mut list = self.state.actor_lists.take(&self.state.objects, base);
+        self.meter().charge(self.program.code.classes.len() * 8);
+        if !list.is_complete(&self.state.objects) {
+            let candidates = list.candidates(self.program, &self.state.objects);
+            self.need_scratch(candidates * LISTING_BYTES)?;
+            list.extend(self.program, &self.state.objects);
+            // The rest are dead, and not freed yet.
+            self.meter().charge(candidates - list.actors.len());
+        }
+        self.work(list.actors.len() * LISTING_WORK)?;
+        let mut output = self.output_array(pin);
+        output.set_capacity(list.actors.len())?;
+        output.extend_plain(&list.actors)?;
+        self.state.actor_lists.keep(list);
+        Ok(())
     }
 
     /// Sets or replaces the timer of a delegate, to fire first after `first` seconds. Returns what its `TimerHandle`
     /// holds, which is 0 if the delegate is `None`.
+    #[inline]
     pub fn set_timer(&mut self, delegate: View<'_>, schedule: Schedule, first: f64) -> Result<u64, Stop> {
         let state = &*self.state;
         let object = delegate.slots()[0];
@@ -129,16 +145,17 @@ impl Call<'_> {
     fn audit_timer(&mut self, _: (Handle, u64), _: u64, _: bool) {}
 
     /// Applies a change to the timers, and charges its work to the meter.
+    #[inline]
     fn change_timers<T>(&mut self, change: impl FnOnce(&mut Timers, heap::MemoryMut<'_>) -> T) -> T {
         let state = &mut *self.state;
-        state.timers.shifted = 0;
         let outcome = change(&mut state.timers, state.heap.memory_mut());
         state.heap.meter.charge(TIMER_WORK);
-        state.heap.meter.charge_bytes(state.timers.shifted);
+        state.heap.meter.charge_bytes(state.timers.take_shifted());
         outcome
     }
 
     /// The timers, for queries. Changes go through the methods above, which charge their work.
+    #[inline]
     pub fn timers(&self) -> &Timers {
         &self.state.timers
     }

@@ -7,7 +7,7 @@ use super::random::{Generator, WorldGenerator};
 use super::signature::NativeBody::{ChangesWorld, Computes, ReadsWorld, Warns};
 use crate::bytecode::Bits;
 use crate::fault::Stop;
-use crate::heap::{ArrayView, Case, Form, View};
+use crate::heap::{Case, View};
 use crate::native::Call;
 
 nodes! { "Arrays":
@@ -64,35 +64,6 @@ nodes! { "Arrays":
 /// The work of reading or moving one element by itself.
 pub(super) const VISIT_WORK: usize = 6;
 
-/// The position of the first element that equals `item`.
-pub(super) fn position(
-    call: &Call<'_>,
-    array: ArrayView<'_>,
-    item: View<'_>,
-    case: Case,
-) -> Result<Option<usize>, Stop> {
-    // A search for a handle, other than `None`, finds only that very one.
-    let is_bitwise = match item.shape().form {
-        Form::Object => item.get::<u64>() != 0,
-        form => form == Form::Integer,
-    };
-    let found = if is_bitwise { array.position_of(item.get()) } else { first_match(call, array, item, case)? };
-    let each = if is_bitwise { 1 } else { 4 * VISIT_WORK };
-    call.work(found.unwrap_or(array.len()) * each)?;
-    Ok(found)
-}
-
-/// Like [`position`], comparing by content, and without charging for the visits.
-#[inline]
-fn first_match(call: &Call<'_>, array: ArrayView<'_>, item: View<'_>, case: Case) -> Result<Option<usize>, Stop> {
-    for (index, element) in array.iter().enumerate() {
-        if call.matches(element, item, case)? {
-            return Ok(Some(index));
-        }
-    }
-    Ok(None)
-}
-
 /// The index on a pin, if it is below `end`; else `None`, after a warning.
 #[inline]
 fn index_below(call: &mut Call<'_>, pin: usize, end: usize) -> Result<Option<usize>, Stop> {
@@ -118,7 +89,7 @@ fn size(call: &mut Call<'_>) -> Result<Option<usize>, Stop> {
 }
 
 pub(super) fn find(call: &mut Call<'_>, case: Case) -> Outcome {
-    give(call, position(call, call.input(0).array(), call.input(1), case)?.map_or(-1, |index| index as i32))
+    give(call, call.search(call.input(0).array(), 0, call.input(1), case)?.map_or(-1, |index| index as i32))
 }
 
 fn random(call: &mut Call<'_>) -> Outcome {
@@ -133,7 +104,7 @@ fn random(call: &mut Call<'_>) -> Outcome {
     Ok(())
 }
 
-fn extreme<T: Bits>(call: &mut Call<'_>, beats: fn(&T, &T) -> bool) -> Outcome {
+fn extreme<T: Bits>(call: &mut Call<'_>, beats: impl Fn(&T, &T) -> bool) -> Outcome {
     let array = call.input(0).array();
     call.work(array.len() * VISIT_WORK)?;
     let numbers = array.iter().map(|element| element.get::<T>()).enumerate();
@@ -159,7 +130,7 @@ fn add(call: &mut Call<'_>) -> Outcome {
 }
 
 pub(super) fn add_unique(call: &mut Call<'_>, case: Case) -> Outcome {
-    if position(call, call.subject().array(), call.input(1), case)?.is_some() { give(call, -1) } else { add(call) }
+    if call.search(call.subject().array(), 0, call.input(1), case)?.is_some() { give(call, -1) } else { add(call) }
 }
 
 fn insert(call: &mut Call<'_>) -> Outcome {
@@ -182,7 +153,7 @@ fn set(call: &mut Call<'_>) -> Outcome {
 
 fn append(call: &mut Call<'_>) -> Outcome {
     let source = call.input(1).array();
-    call.work(call.input(1).weight() + source.len() * VISIT_WORK)?;
+    call.work(call.input(1).weight())?;
     Ok(call.array().append(source)?)
 }
 
@@ -195,24 +166,23 @@ fn remove_index(call: &mut Call<'_>) -> Outcome {
 fn remove_swap(call: &mut Call<'_>) -> Outcome {
     let len = call.array().len();
     let Some(index) = index_below(call, 1, len)? else { return Ok(()) };
-    let mut array = call.array();
-    array.swap(index, len - 1)?;
-    Ok(array.resize(len - 1)?)
+    Ok(call.array().swap_remove(index)?)
 }
 
-/// Swaps the elements that stay to the front, so that any number of matches takes one pass.
+/// Swaps the elements between matches to the front, so that any number of matches takes one pass.
 pub(super) fn remove_item(call: &mut Call<'_>, case: Case) -> Outcome {
     let item = call.input(1);
-    let len = call.array().len();
-    let Some(mut kept) = position(call, call.subject().array(), item, case)? else { return give(call, false) };
-    call.work((len - kept) * (swap_work(call) + 2 * VISIT_WORK))?;
-    for index in kept + 1..len {
-        if !call.matches(element(call, index), item, case)? {
+    let Some(mut kept) = call.search(call.subject().array(), 0, item, case)? else { return give(call, false) };
+    let mut rest = kept + 1;
+    while let Some(next) = call.search(call.subject().array(), rest, item, case)? {
+        call.work((next - rest) * swap_work(call) + 4 * VISIT_WORK)?;
+        for index in rest..next {
             call.array().swap(kept, index)?;
             kept += 1;
         }
+        rest = next + 1;
     }
-    call.array().resize(kept)?;
+    call.array().remove(kept..rest)?;
     give(call, true)
 }
 
@@ -255,9 +225,12 @@ fn swap(call: &mut Call<'_>) -> Outcome {
 fn reverse(call: &mut Call<'_>) -> Outcome {
     let len = call.array().len();
     call.work(len / 2 * swap_work(call))?;
-    let mut array = call.array();
-    for index in 0..len / 2 {
-        array.swap(index, len - 1 - index)?;
+    if len > 1 {
+        let mut array = call.array();
+        let mut elements = array.elements()?;
+        for index in 0..len / 2 {
+            elements.swap(index, len - 1 - index);
+        }
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Nodes that search containers as Unreal does: strings that differ only in case are the same, also inside a struct or an
 //! array. The importer places them, and each is otherwise like the node that it is named after.
 
-use super::arrays::{self, position};
+use super::arrays;
 use super::ordering::sort_ignoring_case;
 use super::outcome::{Outcome, give};
 use super::sets;
@@ -14,7 +14,7 @@ use crate::native::Call;
 nodes! { "Ignoring case":
     /// `Contains`, with strings compared ignoring case.
     "ContainsIgnoreCase(Target: Array<T>, Item: T) -> Bool" =>
-        ReadsWorld(|call| give(call, position(call, call.input(0).array(), call.input(1), Ignored)?.is_some())),
+        ReadsWorld(|call| give(call, call.search(call.input(0).array(), 0, call.input(1), Ignored)?.is_some())),
         ("(Target: Set<T>, Item: T) -> Bool", Computes(has_key)),
         ("(Target: Map<K, V>, Item: K) -> Bool", Computes(has_key));
     /// Whether two arrays have the same elements in the same order, with strings compared ignoring case.

@@ -1,6 +1,5 @@
 //! Nodes that serve arrays, sets and maps alike.
 
-use super::arrays::position;
 use super::outcome::{Outcome, give};
 use super::signature::NativeBody::{Computes, ReadsWorld};
 use crate::heap::Case;
@@ -9,7 +8,7 @@ use crate::native::Call;
 nodes! { "Containers":
     /// Whether an array or set holds `Item`, or a map has it as a key.
     "Contains(Target: Array<T>, Item: T) -> Bool" as Contains =>
-        ReadsWorld(|call| give(call, position(call, call.input(0).array(), call.input(1), Case::Respected)?.is_some())),
+        ReadsWorld(|call| give(call, call.search(call.input(0).array(), 0, call.input(1), Case::Respected)?.is_some())),
         ("(Target: Set<T>, Item: T) -> Bool", Computes(has_key)),
         ("(Target: Map<K, V>, Item: K) -> Bool", Computes(has_key));
     /// Empties a container, and frees its storage.

@@ -44,6 +44,7 @@ macro_rules! wires {
 }
 
 mod arrays;
+mod binary_heap;
 mod caseless;
 mod colours;
 mod containers;
@@ -52,6 +53,7 @@ mod decimal;
 mod geometry;
 mod interpolation;
 mod numbers;
+mod order;
 mod ordering;
 mod outcome;
 mod quaternions;

@@ -64,10 +64,12 @@ pub(super) trait Generator {
 pub(super) struct WorldGenerator;
 
 impl Generator for WorldGenerator {
+    #[inline]
     fn fraction(call: &mut Call<'_>) -> f64 {
         (call.random() >> 11) as f64 / (1u64 << 53) as f64
     }
 
+    #[inline]
     fn index(call: &mut Call<'_>, count: u64) -> u64 {
         ((u128::from(call.random()) * u128::from(count)) >> 64) as u64
     }
@@ -89,12 +91,14 @@ impl Generator for Stream {
         f64::from(state.cast_unsigned() >> 9) / f64::from(1 << 23)
     }
 
+    #[inline]
     fn index(call: &mut Call<'_>, count: u64) -> u64 {
         (Self::fraction(call) as f32 * count as f32) as u64
     }
 }
 
 /// Gives an integer from `min` to `max`, both included. An empty range gives `min`, and draws nothing.
+#[inline]
 fn between<G: Generator>(call: &mut Call<'_>, min: i64, max: i64) -> Outcome {
     let offset = if min <= max { G::index(call, max.abs_diff(min) + 1) } else { 0 };
     give(call, min.wrapping_add_unsigned(offset))

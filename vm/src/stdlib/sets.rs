@@ -92,10 +92,7 @@ fn list<'a>(call: &mut Call<'a>, part: impl Fn(View<'a>, Option<View<'a>>) -> Op
     call.work(call.input(0).weight() + entries.len() * VISIT_WORK)?;
     let mut output = call.output_array(0);
     output.set_capacity(entries.len())?;
-    for item in entries.iter().filter_map(|(key, value)| part(key, value)) {
-        output.push(item)?;
-    }
-    Ok(())
+    Ok(output.extend(entries.len(), entries.iter().filter_map(|(key, value)| part(key, value)))?)
 }
 
 fn union(call: &mut Call<'_>) -> Outcome {

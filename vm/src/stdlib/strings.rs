@@ -6,14 +6,14 @@ use super::outcome::{Outcome, give};
 use super::search::{Search, matches_wildcard, starts_with};
 use super::signature::NativeBody::Computes;
 use crate::fault::Stop;
-use crate::heap::FOLDING_WORK;
+use crate::heap::{FOLDING_WORK, push_text};
 use crate::native::Call;
 
 nodes! { "Strings":
     /// The text in upper case.
-    "ToUpper(S: String) -> String" => Computes(|call| change_case(call, str::to_uppercase));
+    "ToUpper(S: String) -> String" => Computes(|call| change_case(call, str::make_ascii_uppercase, str::to_uppercase));
     /// The text in lower case.
-    "ToLower(S: String) -> String" => Computes(|call| change_case(call, str::to_lowercase));
+    "ToLower(S: String) -> String" => Computes(|call| change_case(call, str::make_ascii_lowercase, str::to_lowercase));
     /// The text without white space at either end.
     "Trim(S: String) -> String" => Computes(|call| call.set_text(0, scanned(call, 0)?.trim()));
     /// The text without white space at its start.
@@ -77,6 +77,7 @@ const CHARACTER_WORK: usize = 5;
 const MATCH_WORK: usize = 32;
 
 /// The text on a pin, after charging for reading it from end to end.
+#[inline]
 fn scanned<'a>(call: &Call<'a>, pin: usize) -> Result<&'a str, Stop> {
     let text = call.text(pin);
     call.work(text.len())?;
@@ -84,24 +85,31 @@ fn scanned<'a>(call: &Call<'a>, pin: usize) -> Result<&'a str, Stop> {
 }
 
 /// The text on a pin, after charging for folding its case a character at a time.
+#[inline]
 fn folded<'a>(call: &Call<'a>, pin: usize) -> Result<&'a str, Stop> {
     let each = if is_ascii(call, 0) && is_ascii(call, 1) { CHARACTER_WORK } else { FOLDING_WORK };
     call.work(call.text(pin).len() * each)?;
     Ok(call.text(pin))
 }
 
+#[inline]
 fn is_ascii(call: &Call<'_>, pin: usize) -> bool {
     call.input(pin).len() == call.text(pin).len()
 }
 
 /// Prepares a search for the second input in `text`, which is a part of the first.
+#[inline]
 fn search<'a>(call: &Call<'a>, text: &'a str, use_case: bool) -> Result<Search<'a>, Stop> {
     let bytes = text.len() + call.text(1).len();
-    let is_plain = use_case || (is_ascii(call, 0) && is_ascii(call, 1));
-    call.work(bytes * if is_plain { 2 } else { FOLDING_WORK })?;
+    let is_bytewise = use_case || (is_ascii(call, 0) && is_ascii(call, 1));
+    call.work(bytes * if is_bytewise { 2 } else { FOLDING_WORK })?;
     // Folding copies both, and may make them half as long again.
     call.need_scratch(if use_case { 0 } else { bytes + bytes / 2 })?;
-    Ok(Search::new(text, call.text(1), use_case))
+    let search = Search::new(text, call.text(1), use_case, is_bytewise);
+    if let Search::Short(_) = search {
+        call.work(text.len() * call.text(1).len() / 2)?;
+    }
+    Ok(search)
 }
 
 fn substring(call: &mut Call<'_>, start: i64, count: i64) -> Outcome {
@@ -117,38 +125,39 @@ fn pad(call: &mut Call<'_>, on_left: bool) -> Outcome {
     let text = call.text(0);
     let count = usize::try_from(call.get::<i32>(1)).unwrap_or(0).saturating_sub(call.input(0).len());
     call.need_text(count + text.len())?;
-    let mut padded = String::with_capacity(count + text.len());
-    if !on_left {
-        padded.push_str(text);
-    }
-    for _ in 0..count / SPACES.len() {
-        padded.push_str(SPACES);
-    }
-    padded.push_str(&SPACES[..count % SPACES.len()]);
-    if on_left {
-        padded.push_str(text);
-    }
-    call.set_text(0, &padded)
+    call.build_text(0, count + text.len(), |padded| {
+        if !on_left {
+            push_text(padded, text);
+        }
+        for _ in 0..count / SPACES.len() {
+            padded.push_str(SPACES);
+        }
+        push_text(padded, &SPACES[..count % SPACES.len()]);
+        if on_left {
+            push_text(padded, text);
+        }
+    })
 }
 
-fn change_case(call: &mut Call<'_>, change: fn(&str) -> String) -> Outcome {
+fn change_case(call: &mut Call<'_>, change_ascii: fn(&mut str), change: fn(&str) -> String) -> Outcome {
     let text = scanned(call, 0)?;
     if is_ascii(call, 0) {
         call.need_text(text.len())?;
-    } else {
-        call.work(text.len() * FOLDING_WORK / 2)?;
-        // One character may become three.
-        call.need_scratch(text.len() * 4)?;
+        return call.build_text(0, text.len(), |changed| {
+            push_text(changed, text);
+            change_ascii(changed);
+        });
     }
+    call.work(text.len() * FOLDING_WORK / 2)?;
+    // One character may become three.
+    call.need_scratch(text.len() * 4)?;
     call.set_text(0, &change(text))
 }
 
 fn reverse(call: &mut Call<'_>) -> Outcome {
     let text = scanned(call, 0)?;
     call.need_text(text.len())?;
-    let mut reversed = String::with_capacity(text.len());
-    reversed.extend(text.chars().rev());
-    call.set_text(0, &reversed)
+    call.build_text(0, text.len(), |reversed| reversed.extend(text.chars().rev()))
 }
 
 fn character_code(call: &mut Call<'_>) -> Outcome {
@@ -159,9 +168,10 @@ fn character_code(call: &mut Call<'_>) -> Outcome {
 }
 
 /// The bytes of `text` that match the second input, with regard to case if the third is set.
+#[inline]
 fn locate<'a>(call: &Call<'a>, text: &'a str, from_end: bool) -> Result<Option<Range<usize>>, Stop> {
     let search = search(call, text, call.get(2))?;
-    let found = if from_end { search.last() } else { search.matches().next() };
+    let found = if from_end { search.last() } else { search.first() };
     call.work(found.as_ref().map_or(0, |found| found.end) * CHARACTER_WORK)?;
     Ok(found)
 }
@@ -210,50 +220,57 @@ fn replace(call: &mut Call<'_>) -> Outcome {
     let search = search(call, text, call.get(3))?;
     call.work(text.len() * CHARACTER_WORK)?;
     let mut length = text.len();
-    for found in search.matches() {
-        call.work(2 * MATCH_WORK)?;
+    search.try_for_each(|found| {
         length = (length - found.len()).saturating_add(to.len());
-    }
+        call.work(2 * MATCH_WORK)
+    })?;
     call.need_text(length)?;
-    let mut result = String::with_capacity(length);
-    let mut copied = 0;
-    for found in search.matches() {
-        result.extend([&text[copied..found.start], to]);
-        copied = found.end;
-    }
-    result.push_str(&text[copied..]);
-    drop(search);
-    call.set_text(0, &result)
+    // The closure owns the search, so that its copies are gone before the result is stored.
+    call.build_text(0, length, move |result| {
+        let mut copied = 0;
+        search.for_each(|found| {
+            push_text(result, &text[copied..found.start]);
+            push_text(result, to);
+            copied = found.end;
+        });
+        push_text(result, &text[copied..]);
+    })
 }
 
 fn split(call: &mut Call<'_>) -> Outcome {
     let text = scanned(call, 0)?;
     let delimiter = scanned(call, 1)?;
     let cull_empty = call.get::<bool>(2);
-    call.work(text.len() * 2 * CHARACTER_WORK)?;
-    let most = if text.is_empty() {
-        0
-    } else if delimiter.is_empty() {
-        1
-    } else {
-        usize::MAX
-    };
-    let pieces = text.splitn(most, delimiter).filter(|piece| !(cull_empty && piece.is_empty()));
-    let mut output = call.output_array(0);
-    for piece in pieces {
-        output.push_text(piece)?;
+    if text.is_empty() {
+        return Ok(());
     }
-    Ok(())
+    call.work(text.len() * 2 * CHARACTER_WORK)?;
+    let mut output = call.output_array(0);
+    let mut add = |piece: &str| if cull_empty && piece.is_empty() { Ok(()) } else { output.push_text(piece) };
+    let mut start = 0;
+    if !delimiter.is_empty() {
+        Search::new(text, delimiter, true, true).try_for_each(|found| {
+            let piece = &text[start..found.start];
+            start = found.end;
+            add(piece)
+        })?;
+    }
+    Ok(add(&text[start..])?)
 }
 
 fn join(call: &mut Call<'_>) -> Outcome {
     let pieces = call.input(0).array();
     let separator = call.text(1);
     call.work(pieces.len() * CHARACTER_WORK)?;
-    let parts = || pieces.iter().flat_map(|piece| [separator, piece.text()]).skip(1);
-    let length = parts().map(str::len).fold(0, usize::saturating_add);
+    let separators = separator.len().saturating_mul(pieces.len().saturating_sub(1));
+    let length = pieces.iter().map(|piece| piece.text().len()).fold(separators, usize::saturating_add);
     call.need_text(length)?;
-    let mut result = String::with_capacity(length);
-    result.extend(parts());
-    call.set_text(0, &result)
+    call.build_text(0, length, |result| {
+        for (index, piece) in pieces.iter().enumerate() {
+            if index > 0 {
+                push_text(result, separator);
+            }
+            push_text(result, piece.text());
+        }
+    })
 }

@@ -65,19 +65,12 @@ fn filter_by_class(call: &mut Call<'_>) -> Outcome {
     call.work(objects.len() * 12)?;
     for object in objects.iter().map(|object| object.get::<u64>()) {
         if is_a(call, call.class_of(object), call.get(1)) {
-            call.output_array(0).push_plain(object)?;
+            call.output_array(0).extend_plain(&[object])?;
         }
     }
     Ok(())
 }
 
 fn actors_of_class(call: &mut Call<'_>) -> Outcome {
-    let actors = call.actors_of(call.get(0))?;
-    call.work(actors.len() * 24)?;
-    let mut output = call.output_array(0);
-    output.set_capacity(actors.len())?;
-    for actor in actors {
-        output.push_plain(actor)?;
-    }
-    Ok(())
+    call.code().class_of_value(call.get(0)).map_or(Ok(()), |base| call.set_actors(0, base))
 }

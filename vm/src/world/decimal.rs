@@ -1,11 +1,56 @@
-//! Writes a number with a fixed count of decimals, as `format!` does but faster.
+//! Writes integers, and numbers with a fixed count of decimals, as `format!` does but faster.
 
 use std::fmt::Write;
+
+use crate::heap::{push_ascii_word, push_text};
 
 /// Below this magnitude, a number with up to nine decimals is written by integer arithmetic.
 pub const ORDINARY: f64 = 1e9;
 
+/// The numbers below this have digits that fit in one word.
+const WORD_LIMIT: u64 = 100_000_000;
+
+/// Appends an integer.
+#[inline(always)]
+pub fn integer(number: i64, out: &mut String) {
+    if number < 0 {
+        out.push('-');
+    }
+    padded(number.unsigned_abs(), 1, out);
+}
+
+/// Appends a number, after as many zeros as give it `min_digits`, which is at least 1.
+#[inline(always)]
+pub fn padded(number: u64, min_digits: usize, out: &mut String) {
+    if number >= WORD_LIMIT || min_digits > 8 {
+        return padded_long(number, min_digits, out);
+    }
+    let digits = eight_digits(number);
+    let skipped = (digits.trailing_zeros() as usize / 8).min(8 - min_digits);
+    push_ascii_word(out, (digits | u64::from_le_bytes([b'0'; 8])) >> (8 * skipped), 8 - skipped);
+}
+
+#[inline(never)]
+fn padded_long(number: u64, min_digits: usize, out: &mut String) {
+    let mut buffer = itoa::Buffer::new();
+    let digits = buffer.format(number);
+    out.extend(std::iter::repeat_n('0', min_digits.saturating_sub(digits.len())));
+    push_text(out, digits);
+}
+
+/// The digits of a number below [`WORD_LIMIT`], one in each byte, with the first in the lowest. Each step splits all the
+/// groups of the last at once, and divides by multiplying with a reciprocal that is exact for groups of that size.
+#[inline(always)]
+fn eight_digits(number: u64) -> u64 {
+    let fours = (number / 10_000) | (number % 10_000) << 32;
+    let hundreds = (fours * 10_486) >> 20 & 0x0000_007F_0000_007F;
+    let twos = hundreds | (fours - hundreds * 100) << 16;
+    let tens = (twos * 103) >> 10 & 0x000F_000F_000F_000F;
+    tens | (twos - tens * 10) << 8
+}
+
 /// Appends the number with this many decimals. One that rounds to zero has no sign.
+#[inline(always)]
 pub fn fixed(number: f64, decimals: usize, out: &mut String) {
     if number.is_nan() {
         return out.push_str("nan");
@@ -19,10 +64,9 @@ pub fn fixed(number: f64, decimals: usize, out: &mut String) {
     if number < 0.0 && units != 0 {
         out.push('-');
     }
-    out.push_str(itoa::Buffer::new().format(units / unit));
+    padded(units / unit, 1, out);
     out.push('.');
-    // The 1 in front keeps the leading zeros.
-    out.push_str(&itoa::Buffer::new().format(unit + units % unit)[1..]);
+    padded(units % unit, decimals, out);
 }
 
 /// The exact product of an [ordinary](ORDINARY) magnitude and a factor, rounded half to even.
@@ -44,6 +88,17 @@ fn scaled(magnitude: f64, factor: u64) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn integers_are_written_as_rust_writes_them() {
+        let groups = (0..10_000).flat_map(|group| [group, group * 10_000, group * 10_001]);
+        let edges = (0..19).flat_map(|power| [10_i64.pow(power) - 1, 10_i64.pow(power)]);
+        for number in groups.chain(edges).flat_map(|number| [number, -number]).chain([i64::MIN, i64::MAX]) {
+            let mut text = String::new();
+            integer(number, &mut text);
+            assert_eq!(text, number.to_string());
+        }
+    }
 
     #[test]
     fn numbers_are_written_as_rust_writes_them() {

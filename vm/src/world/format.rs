@@ -2,12 +2,12 @@
 
 use std::fmt::Write;
 
-use super::decimal::{ORDINARY, fixed};
+use super::decimal::{ORDINARY, fixed, integer, padded};
 use super::instances::Handle;
 use super::state::State;
 use crate::bytecode::{MethodId, Type, TypeId};
 use crate::fault::Stop;
-use crate::heap::{Form, OutOfMemory, View};
+use crate::heap::{Form, OutOfMemory, View, push_text};
 use crate::schema::Schema;
 
 /// A struct or container that is being written.
@@ -66,26 +66,38 @@ fn float_work(number: f64) -> usize {
 
 impl State {
     /// Appends a value's text, and charges the work and memory to the world.
-    #[inline]
+    #[inline(always)]
     pub fn format(&self, program: &Schema, value: View<'_>, out: &mut String) -> Result<(), Stop> {
         match value.ty() {
-            TypeId::STRING => {
-                self.make_room(out, value.text().len())?;
-                out.push_str(value.text());
-                return Ok(());
+            TypeId::STRING | TypeId::NAME => {
+                let text = shown_text(value);
+                self.make_room(out, text.len())?;
+                push_text(out, text);
+                Ok(())
             }
-            TypeId::INT | TypeId::INT64 => out.push_str(itoa::Buffer::new().format(value.get::<i64>())),
-            _ => {
-                let mut lease = self.heap.memory().lease();
-                let check = |out: &mut String, PartCost { work, next_text, scratch }| {
-                    self.make_room(out, next_text)?;
-                    lease.cover(scratch)?;
-                    self.heap.meter.spend(work)
-                };
-                return self.format_any(program, value, out, usize::MAX, check);
+            TypeId::INT | TypeId::INT64 => {
+                integer(value.get(), out);
+                self.make_room(out, 0)
             }
+            _ => self.format_charged(program, value, out),
         }
-        self.make_room(out, 0)
+    }
+
+    /// The rest of [`State::format`]: the types that take more work than their text has bytes.
+    #[inline(never)]
+    fn format_charged(&self, program: &Schema, value: View<'_>, out: &mut String) -> Result<(), Stop> {
+        if !matches!(value.shape().form, Form::Struct | Form::Array | Form::Sparse) {
+            self.heap.meter.spend(PartCost::before(Some(value), 0).work)?;
+            self.format_flat(program, value, out, usize::MAX);
+            return self.make_room(out, 0);
+        }
+        let mut lease = self.heap.memory().lease();
+        let check = |out: &mut String, PartCost { work, next_text, scratch }| {
+            self.make_room(out, next_text)?;
+            lease.cover(scratch)?;
+            self.heap.meter.spend(work)
+        };
+        self.format_any(program, value, out, usize::MAX, check)
     }
 
     /// The start of the joined text of some values, with `…` if there is more. It counts against no limit.
@@ -101,10 +113,16 @@ impl State {
     }
 
     pub fn display_name(&self, program: &Schema, handle: Handle) -> String {
-        match self.objects.get(handle) {
-            Some(instance) => format!("{}_{}", program.code.classes[instance.class].name, instance.number),
-            None => "None".to_owned(),
-        }
+        let mut name = String::new();
+        self.format_object(program, handle, &mut name);
+        name
+    }
+
+    fn format_object(&self, program: &Schema, handle: Handle, out: &mut String) {
+        let Some(instance) = self.objects.get(handle) else { return out.push_str("None") };
+        push_text(out, &program.code.classes[instance.class].name);
+        out.push('_');
+        padded(instance.number, 1, out);
     }
 
     /// Fails unless the text may grow by `more` bytes. Text is charged when it is stored, or here if it is refused.
@@ -160,7 +178,7 @@ impl State {
             (TypeId::ROTATOR, _) => components(value, &[("P=", 1), (" Y=", 2), (" R=", 0)], 6, out),
             (TypeId::QUAT, _) => components(value, &[("X=", 0), (" Y=", 1), (" Z=", 2), (" W=", 3)], 9, out),
             (_, Type::Bool) => out.push_str(if value.get() { "true" } else { "false" }),
-            (_, Type::Int | Type::Int64) => out.push_str(itoa::Buffer::new().format(value.get::<i64>())),
+            (_, Type::Int | Type::Int64) => integer(value.get(), out),
             (_, Type::Handle { name }) => _ = write!(out, "{name}#{}", value.get::<u64>()),
             (_, Type::Float) => {
                 fixed(value.get(), 6, out);
@@ -168,17 +186,19 @@ impl State {
                     out.pop();
                 }
             }
-            (_, Type::Name) if value.text().is_empty() => out.push_str("None"),
-            (_, Type::String | Type::Name) => out.push_str(&value.text()[..value.text().ceil_char_boundary(longest)]),
-            (_, Type::Enum { variants, .. }) => {
-                out.push_str(variants.get(value.get::<u64>() as usize).map_or("", |v| v))
+            (_, Type::String | Type::Name) => {
+                let text = shown_text(value);
+                out.push_str(&text[..text.ceil_char_boundary(longest)]);
             }
-            (_, Type::Object(_)) => out.push_str(&self.display_name(program, value.get())),
+            (_, Type::Enum { variants, .. }) => {
+                push_text(out, variants.get(value.get::<u64>() as usize).map_or("", |v| v))
+            }
+            (_, Type::Object(_)) => self.format_object(program, value.get(), out),
             (_, Type::Class(_)) => {
                 out.push_str(code.class_of_value(value.get()).map_or("None", |class| &code.classes[class].name))
             }
             (_, Type::Delegate(_)) => {
-                out.push_str(&self.display_name(program, value.get()));
+                self.format_object(program, value.get(), out);
                 if self.objects.get(value.get()).is_some()
                     && let Some(method) = MethodId::of_value(value.slots()[1]).and_then(|id| code.methods.get(id))
                 {
@@ -232,6 +252,13 @@ impl<'a> OpenValue<'a> {
         }
         part
     }
+}
+
+/// The text of a string or name, as it is written.
+#[inline(always)]
+fn shown_text(value: View<'_>) -> &str {
+    let text = value.text();
+    if text.is_empty() && value.ty() == TypeId::NAME { "None" } else { text }
 }
 
 /// Writes the `Float`s of a built-in struct, each after its label.

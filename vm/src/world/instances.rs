@@ -179,8 +179,9 @@ fn handle(index: usize, generation: u32) -> Handle {
     Handle::from(generation) * GENERATION + index as Handle
 }
 
+/// The position of a handle's entry in the table.
 #[inline(always)]
-fn index(handle: Handle) -> usize {
+pub(super) fn index(handle: Handle) -> usize {
     handle as u32 as usize
 }
 

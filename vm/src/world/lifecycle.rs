@@ -104,6 +104,9 @@ impl State {
         }
         instance.life = Life::Dead;
         self.observing.deaths += 1;
+        if layout.is_actor {
+            self.actor_lists.count_death();
+        }
         let mut position = 0;
         while position < layout.waits.len()
             && let Some(order) = self.objects.take_next_wait(program, handle, &mut position)

@@ -3,6 +3,7 @@
 //! [`State`] holds it all. Raw memory is touched only in `objects` and `columns` (instances), `stack` (frames),
 //! `marker` (the collector's walk), and `storage` and `row` (where those meet the heap and the host).
 
+mod actor_lists;
 // Only `bpvm test` starts an audit and reads it.
 #[cfg(feature = "testing")]
 mod audit;
@@ -25,6 +26,7 @@ mod observe;
 mod outbox;
 mod output;
 mod queue;
+mod ring_map;
 mod row;
 mod settings;
 mod shown;
@@ -34,6 +36,7 @@ mod storage;
 mod tick_list;
 mod ticket_waits;
 mod tickets;
+mod timer_lists;
 mod timers;
 mod waits;
 

@@ -124,7 +124,7 @@ impl Objects {
     }
 
     /// The live actors of exactly this class, in spawn order.
-    pub fn actors(&self, class: ClassId) -> impl Iterator<Item = (Handle, &Instance)> {
+    pub fn actors(&self, class: ClassId) -> impl DoubleEndedIterator<Item = (Handle, &Instance)> {
         self.classes[class].actors.iter().filter_map(|&handle| Some((handle, self.get(handle)?)))
     }
 

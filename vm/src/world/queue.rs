@@ -2,9 +2,10 @@
 //! until their bucket is due. A queue in a steady state allocates nothing. Never reads a clock.
 
 use std::cmp::{Ordering, Reverse};
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, VecDeque};
+use std::ops::Range;
 
-use foldhash::HashMap;
+use super::ring_map::RingMap;
 
 /// A bucket spans `2^13` microseconds: about half a frame.
 const BUCKET_BITS: u32 = 13;
@@ -29,30 +30,36 @@ impl<T> Due<T> {
     pub fn rank(&self) -> (u64, u64) {
         (microseconds(self.deadline), self.order)
     }
+
+    /// Whether its rank is the lower. Neighbours often have the very same deadline, which then needs no converting.
+    #[inline]
+    pub fn precedes(&self, other: &Self) -> bool {
+        if self.deadline == other.deadline { self.order < other.order } else { self.rank() < other.rank() }
+    }
 }
 
-/// An entry that has no bucket. The earliest compares as the greatest, so that a max-heap gives it first.
-struct Overflow<T>(Due<T>);
+/// An entry of a heap. The earliest compares as the greatest, so that a max-heap gives it first.
+struct Earliest<T>(Due<T>);
 
-impl<T> Ord for Overflow<T> {
+impl<T> Ord for Earliest<T> {
     fn cmp(&self, other: &Self) -> Ordering {
         other.0.deadline.total_cmp(&self.0.deadline)
     }
 }
 
-impl<T> PartialOrd for Overflow<T> {
+impl<T> PartialOrd for Earliest<T> {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
-impl<T> PartialEq for Overflow<T> {
+impl<T> PartialEq for Earliest<T> {
     fn eq(&self, other: &Self) -> bool {
         self.cmp(other).is_eq()
     }
 }
 
-impl<T> Eq for Overflow<T> {}
+impl<T> Eq for Earliest<T> {}
 
 #[inline]
 fn microseconds(seconds: f64) -> u64 {
@@ -67,36 +74,24 @@ pub fn is_due(deadline: f64, time: f64) -> bool {
     time >= deadline - GRACE
 }
 
-/// Keeps a map's capacity at twice its `peak` length. Such a map always clears its tombstones by rehashing in place. A
-/// fuller one would allocate at some later moment that depends on its random seed.
-#[inline]
-pub fn keep_slack<V>(map: &mut HashMap<u64, V>, peak: &mut usize) {
-    if map.len() > *peak {
-        *peak = map.len();
-        map.reserve(*peak + 2);
-    }
-}
-
 /// Entries are never removed before they are due. Their owner ignores stale ones, and has them [swept](Queue::sweep).
 pub struct Queue<T> {
     /// The buckets, by number: a deadline's microseconds shifted right by [`BUCKET_BITS`].
-    buckets: HashMap<u64, Bucket>,
-    peak_buckets: usize,
+    buckets: RingMap<Bucket>,
     /// The numbers of all buckets, earliest first.
     earliest: BinaryHeap<Reverse<u64>>,
     /// The buckets that `take_due` must put back among `earliest`; kept for its capacity.
     unfinished: Vec<Reverse<u64>>,
     chunks: ChunkPool<T>,
-    overflow: BinaryHeap<Overflow<T>>,
+    overflow: BinaryHeap<Earliest<T>>,
     len: usize,
 }
 
 impl<T> Default for Queue<T> {
     fn default() -> Self {
-        let chunks = ChunkPool { all: Vec::new(), free: None };
+        let chunks = ChunkPool { entries: Vec::new(), next: Vec::new(), free: None };
         Self {
-            buckets: HashMap::default(),
-            peak_buckets: 0,
+            buckets: RingMap::default(),
             earliest: BinaryHeap::new(),
             unfinished: Vec::new(),
             chunks,
@@ -107,19 +102,24 @@ impl<T> Default for Queue<T> {
 }
 
 impl<T: Copy> Queue<T> {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, entry: Due<T>) {
         let number = microseconds(entry.deadline) >> BUCKET_BITS;
         self.len += 1;
-        if let Some(bucket) = self.buckets.get_mut(&number) {
-            return self.chunks.append(bucket, entry);
+        match self.buckets.get_mut(number) {
+            Some(bucket) => self.chunks.append(bucket, entry),
+            None => self.push_first(number, entry),
         }
+    }
+
+    /// Adds an entry whose bucket does not exist yet.
+    #[inline]
+    fn push_first(&mut self, number: u64, entry: Due<T>) {
         if self.buckets.len() >= MAX_BUCKETS {
-            return self.overflow.push(Overflow(entry));
+            return self.overflow.push(Earliest(entry));
         }
         self.buckets.insert(number, self.chunks.new_bucket(entry));
         self.earliest.push(Reverse(number));
-        keep_slack(&mut self.buckets, &mut self.peak_buckets);
     }
 
     /// Moves what is due into `due`, in order of rank.
@@ -130,7 +130,7 @@ impl<T: Copy> Queue<T> {
             && number <= last_due
         {
             self.earliest.pop();
-            let Some(bucket) = self.buckets.remove(&number) else { continue };
+            let Some(bucket) = self.buckets.remove(number) else { continue };
             let start = due.len();
             let rest = self.chunks.retain(bucket, |entry| {
                 let stays = !is_due(entry.deadline, time);
@@ -141,7 +141,7 @@ impl<T: Copy> Queue<T> {
             });
             self.len -= due.len() - start;
             let taken = &mut due[start..];
-            if !taken.is_sorted_by_key(Due::rank) {
+            if !taken.is_sorted_by(Due::precedes) {
                 taken.sort_unstable_by_key(Due::rank);
             }
             if let Some(rest) = rest {
@@ -151,7 +151,7 @@ impl<T: Copy> Queue<T> {
         }
         self.earliest.extend(self.unfinished.drain(..));
         let from_buckets = due.len();
-        while let Some(&Overflow(entry)) = self.overflow.peek()
+        while let Some(&Earliest(entry)) = self.overflow.peek()
             && is_due(entry.deadline, time)
         {
             self.overflow.pop();
@@ -165,9 +165,8 @@ impl<T: Copy> Queue<T> {
 
     /// All entries in no order, stale ones included.
     pub fn iter(&self) -> impl Iterator<Item = &Due<T>> {
-        let chain = |bucket: &Bucket| std::iter::successors(Some(bucket.first), |&chunk| self.chunks.all[chunk].next);
-        let chunks = self.buckets.values().flat_map(chain).map(|chunk| &self.chunks.all[chunk]);
-        chunks.flat_map(|chunk| &chunk.entries[..chunk.len]).chain(self.overflow.iter().map(|entry| &entry.0))
+        let in_buckets = self.buckets.values().flat_map(|&bucket| self.chunks.iter(bucket));
+        in_buckets.chain(self.overflow.iter().map(|entry| &entry.0))
     }
 
     /// Drops stale entries once they outnumber the `live` ones, which keeps the amortised cost of each constant.
@@ -184,7 +183,7 @@ impl<T: Copy> Queue<T> {
         self.overflow.retain(|entry| keep(&entry.0));
         self.len += self.overflow.len();
         self.earliest.retain(|&Reverse(number)| {
-            let Some(bucket) = self.buckets.remove(&number) else { return false };
+            let Some(bucket) = self.buckets.remove(number) else { return false };
             let rest = self.chunks.retain(bucket, |entry| {
                 let stays = keep(entry);
                 self.len -= usize::from(!stays);
@@ -197,75 +196,130 @@ impl<T: Copy> Queue<T> {
     }
 }
 
-/// The entries of one bucket, in the order that they came: a linked list of chunks, none of them empty.
+/// The entries of one bucket, in the order that they came: a linked list of chunks, of which all but the last are full.
 #[derive(Clone, Copy)]
 struct Bucket {
+    /// The position in the pool of its first entry.
     first: usize,
+    /// The position of its last entry.
     last: usize,
 }
 
-struct Chunk<T> {
-    entries: [Due<T>; CHUNK_LEN],
-    len: usize,
-    next: Option<usize>,
+impl Bucket {
+    /// The positions of the entries in its first chunk.
+    #[inline]
+    fn first_chunk(self) -> Range<usize> {
+        let is_only_chunk = self.first / CHUNK_LEN == self.last / CHUNK_LEN;
+        self.first..if is_only_chunk { self.last + 1 } else { self.first + CHUNK_LEN }
+    }
 }
 
 /// All buckets draw on one pool, so it grows only with the whole queue, however the busy buckets move about.
 struct ChunkPool<T> {
-    all: Vec<Chunk<T>>,
+    /// The chunks, end to end. A chunk is known by the position of its first entry.
+    entries: Vec<Due<T>>,
+    /// For each chunk, the next one in its list.
+    next: Vec<Option<usize>>,
     /// The head of the list of free chunks.
     free: Option<usize>,
 }
 
 impl<T: Copy> ChunkPool<T> {
     /// A bucket with one entry.
+    #[inline]
     fn new_bucket(&mut self, entry: Due<T>) -> Bucket {
-        let index = self.free.unwrap_or_else(|| {
-            self.all.push(Chunk { entries: [entry; CHUNK_LEN], len: 0, next: None });
-            self.all.len() - 1
+        let first = self.free.unwrap_or_else(|| {
+            self.entries.extend([entry; CHUNK_LEN]);
+            self.next.push(None);
+            self.entries.len() - CHUNK_LEN
         });
-        let chunk = &mut self.all[index];
-        self.free = chunk.next.take();
-        chunk.entries[0] = entry;
-        chunk.len = 1;
-        Bucket { first: index, last: index }
+        self.free = self.next[first / CHUNK_LEN].take();
+        self.entries[first] = entry;
+        Bucket { first, last: first }
     }
 
-    #[inline]
+    #[inline(always)]
     fn append(&mut self, bucket: &mut Bucket, entry: Due<T>) {
-        let chunk = &mut self.all[bucket.last];
-        if let Some(vacant) = chunk.entries.get_mut(chunk.len) {
-            *vacant = entry;
-            chunk.len += 1;
-        } else {
+        if (bucket.last + 1).is_multiple_of(CHUNK_LEN) {
             let added = self.new_bucket(entry).first;
-            self.all[bucket.last].next = Some(added);
+            self.next[bucket.last / CHUNK_LEN] = Some(added);
             bucket.last = added;
+        } else {
+            bucket.last += 1;
+            self.entries[bucket.last] = entry;
         }
+    }
+
+    /// A bucket without its first chunk, unless that is its only one.
+    #[inline]
+    fn tail(&self, bucket: Bucket) -> Option<Bucket> {
+        self.next[bucket.first / CHUNK_LEN].map(|first| Bucket { first, ..bucket })
+    }
+
+    fn iter(&self, bucket: Bucket) -> impl Iterator<Item = &Due<T>> {
+        std::iter::successors(Some(bucket), |&rest| self.tail(rest)).flat_map(|rest| &self.entries[rest.first_chunk()])
     }
 
     /// What is left of a bucket, if anything, without the entries that `keep` refuses.
     #[inline]
     fn retain(&mut self, bucket: Bucket, mut keep: impl FnMut(&Due<T>) -> bool) -> Option<Bucket> {
-        let mut next = Some(bucket.first);
-        let mut rest = None;
-        while let Some(index) = next {
-            for position in 0..self.all[index].len {
-                let entry = self.all[index].entries[position];
+        let mut unread = Some(bucket);
+        let mut kept = None;
+        while let Some(rest) = unread {
+            for position in rest.first_chunk() {
+                let entry = self.entries[position];
                 if !keep(&entry) {
                     continue;
                 }
-                match &mut rest {
-                    Some(rest) => self.append(rest, entry),
-                    None => rest = Some(self.new_bucket(entry)),
+                match &mut kept {
+                    Some(kept) => self.append(kept, entry),
+                    None => kept = Some(self.new_bucket(entry)),
                 }
             }
-            // Moves the chunk to the free list.
-            let chunk = &mut self.all[index];
-            next = chunk.next;
-            chunk.next = self.free;
-            self.free = Some(index);
+            unread = self.tail(rest);
+            self.next[rest.first / CHUNK_LEN] = self.free.replace(rest.first);
         }
-        rest
+        kept
+    }
+}
+
+/// Entries that are due, to be taken in order of rank. Nearly all come in that order, and need no heap.
+pub struct Ranking<T> {
+    in_order: VecDeque<Due<T>>,
+    /// The entries that came after one of a higher rank.
+    late: BinaryHeap<Reverse<((u64, u64), Earliest<T>)>>,
+}
+
+impl<T> Default for Ranking<T> {
+    fn default() -> Self {
+        Self { in_order: VecDeque::new(), late: BinaryHeap::new() }
+    }
+}
+
+impl<T> Ranking<T> {
+    #[inline]
+    pub fn extend(&mut self, entries: impl Iterator<Item = Due<T>>) {
+        for entry in entries {
+            if self.in_order.back().is_none_or(|last| last.precedes(&entry)) {
+                self.in_order.push_back(entry);
+            } else {
+                self.late.push(Reverse((entry.rank(), Earliest(entry))));
+            }
+        }
+    }
+
+    #[inline]
+    pub fn pop(&mut self) -> Option<Due<T>> {
+        if let Some(Reverse((rank, _))) = self.late.peek()
+            && self.in_order.front().is_none_or(|next| *rank < next.rank())
+        {
+            return self.late.pop().map(|Reverse((_, Earliest(entry)))| entry);
+        }
+        self.in_order.pop_front()
+    }
+
+    /// All entries, in no order.
+    pub fn iter(&self) -> impl Iterator<Item = &Due<T>> {
+        self.in_order.iter().chain(self.late.iter().map(|Reverse((_, Earliest(entry)))| entry))
     }
 }

@@ -7,6 +7,7 @@ use std::ptr::NonNull;
 
 use foldhash::HashMap;
 
+use super::actor_lists::{ActorList, ActorLists};
 #[cfg(feature = "testing")]
 use super::audit::Audit;
 use super::budget::{Backlog, Budget};
@@ -34,6 +35,8 @@ use crate::stats::{ClassStats, Stats};
 
 /// The work that the meter is charged for making a warning, and for the host's handling of it.
 const WARNING_WORK: usize = 3072;
+/// A buffer for text that has grown past this is freed, not reused.
+const MAX_SCRATCH_BYTES: usize = 1 << 16;
 
 /// A world's data. Its parts are public so that they can be borrowed separately, but they belong together: `objects`,
 /// `texts` and `tickets` hold references into `heap`, so none of them may be moved to another world.
@@ -60,6 +63,7 @@ pub struct State {
     panic: Option<(u32, Box<dyn Any + Send>)>,
     pub timers: Timers,
     pub tick_list: TickList,
+    pub actor_lists: ActorLists,
     pub collector: Collector,
     /// The actors that are in `BeginPlay` or `EndPlay`, innermost last.
     pub in_transition: Vec<Handle>,
@@ -82,7 +86,7 @@ pub struct State {
     pub audit: Option<Box<Audit>>,
     pub output: Outbox,
     /// A buffer for building text, kept for its capacity.
-    pub scratch: String,
+    scratch: String,
     /// How many bytes the host has copied so far of the value that it is reading.
     pub copied: Cell<usize>,
 }
@@ -123,6 +127,7 @@ impl State {
             waits: Waits::default(),
             timers: Timers::default(),
             tick_list: TickList::default(),
+            actor_lists: ActorLists::default(),
             collector: Collector::default(),
             in_transition: Vec::new(),
             pending_free: Vec::new(),
@@ -256,18 +261,29 @@ impl State {
 
     /// The live actors of a class or interface, in spawn order.
     pub fn actors_of(&self, program: &Schema, base: ClassId) -> Vec<Handle> {
-        let mut actors: Vec<(u64, Handle)> = Vec::new();
-        for class in program.code.classes.ids() {
-            if program.layout.is_a(class, base) {
-                self.heap.meter.charge(self.objects.listed(class));
-                actors.extend(self.objects.actors(class).map(|(handle, instance)| (instance.serial, handle)));
-            }
+        let mut list = ActorList::new(base);
+        self.heap.meter.charge(list.candidates(program, &self.objects));
+        list.extend(program, &self.objects);
+        list.actors
+    }
+
+    /// Lends out the buffer for building text, empty. [`State::return_scratch`] takes it back.
+    #[inline(always)]
+    pub fn take_scratch(&mut self) -> String {
+        let mut text = std::mem::take(&mut self.scratch);
+        text.clear();
+        text
+    }
+
+    #[inline(always)]
+    pub fn return_scratch(&mut self, text: String) {
+        if text.capacity() <= MAX_SCRATCH_BYTES {
+            self.scratch = text;
         }
-        actors.sort();
-        actors.into_iter().map(|(_, handle)| handle).collect()
     }
 
     /// The next random number, by SplitMix64: every seed is good, and its state is one word to save.
+    #[inline]
     pub fn random(&mut self) -> u64 {
         self.random = self.random.wrapping_add(0x9E37_79B9_7F4A_7C15);
         let mixed = (self.random ^ (self.random >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);

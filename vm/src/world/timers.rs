@@ -1,13 +1,11 @@
 //! Timers: delegates that are called after a time, once or again and again. Never reads a clock.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
-use foldhash::HashMap;
 use slotmap::SlotMap;
 
 use super::instances::Handle;
-use super::queue::{Due, GRACE, Queue, is_due, keep_slack};
+use super::queue::{Due, GRACE, Queue, Ranking, is_due};
+use super::ring_map::RingMap;
+use super::timer_lists::TimerLists;
 use crate::heap::{Account, MemoryMut, OutOfMemory};
 
 /// What a `TimerHandle` holds, and a save. Ids count up from 1, so they also break ties between deadlines.
@@ -47,26 +45,20 @@ pub enum TimerState {
 #[derive(Default)]
 pub struct Timers {
     timers: SlotMap<TimerKey, Timer>,
-    by_id: HashMap<TimerId, TimerKey>,
-    /// Each object's timers, sorted by method.
-    by_object: HashMap<Handle, Vec<(u64, TimerKey)>>,
+    by_id: RingMap<TimerKey>,
+    by_object: TimerLists<TimerKey>,
     /// The deadlines of running timers. An entry's order is its timer's id.
     queue: Queue<TimerKey>,
     /// The entries that are due, and not listed yet.
     due: Vec<Due<TimerKey>>,
-    /// The [ranks](Due::rank) and keys of the entries that are listed to fire. A frame that runs out of steps leaves
-    /// some.
-    firing: BinaryHeap<Reverse<((u64, TimerId), TimerKey)>>,
-    /// The timer whose event is running, and the deadline that it fired for.
-    current: Option<(TimerId, f64)>,
+    /// The entries that are listed to fire. A frame that runs out of steps leaves some.
+    firing: Ranking<TimerKey>,
+    /// The entry of the timer whose event is running, with the deadline that it fired for.
+    current: Option<Due<TimerKey>>,
     /// The id of the latest timer.
     pub made: TimerId,
-    /// The bytes that the latest change has moved within an object's list, for the caller to charge as work.
-    pub shifted: usize,
     /// How many timers are not paused.
     running: usize,
-    /// The most entries that `by_id` has had.
-    peak_timers: usize,
 }
 
 /// The bytes that the budget charges for a timer. A graph can see where the budget ends, so this does not follow the
@@ -102,8 +94,9 @@ impl Timers {
         self.timers.values().map(|timer| (timer.id, timer))
     }
 
+    #[inline]
     pub fn get(&self, id: TimerId) -> Option<&Timer> {
-        self.by_id.get(&id).map(|&key| &self.timers[key])
+        self.by_id.get(id).map(|&key| &self.timers[key])
     }
 
     pub fn any_running(&self) -> bool {
@@ -112,12 +105,17 @@ impl Timers {
 
     /// The delegate's timer. A delegate has at most one.
     pub fn find(&self, (object, method): (Handle, u64)) -> Option<TimerId> {
-        let own = self.by_object.get(&object)?;
-        let (_, key) = own[position_of(own, method)?];
-        Some(self.timers[key].id)
+        self.by_object.get(object, method).map(|key| self.timers[key].id)
+    }
+
+    /// The bytes that changes have moved since the last call, for the caller to charge as work.
+    #[inline]
+    pub fn take_shifted(&mut self) -> usize {
+        std::mem::take(&mut self.by_object.shifted)
     }
 
     /// Adds a timer under a new id, in place of any that its delegate has.
+    #[inline]
     pub fn set(&mut self, memory: MemoryMut<'_>, timer: Timer) -> Result<TimerId, OutOfMemory> {
         let id = self.made + 1;
         self.add(memory, id, timer)?;
@@ -127,64 +125,67 @@ impl Timers {
     /// Like [`Timers::set`], with a given id, which must be above all earlier ones.
     pub fn add(&mut self, mut memory: MemoryMut<'_>, id: TimerId, timer: Timer) -> Result<(), OutOfMemory> {
         let Timer { object, method, state, .. } = timer;
-        if let Some(old) = self.find((object, method)) {
-            self.clear(memory.reborrow(), old);
-        }
-        if self.timers.len() >= memory.limits.waits {
-            return Err(OutOfMemory::Timers);
-        }
-        memory.charge(Account::Timers, COST)?;
+        let timer = Timer { id, ..timer };
+        let key = if let Some(key) = self.by_object.get(object, method) {
+            // The new id makes the old timer's entries in the queues stale.
+            let old = std::mem::replace(&mut self.timers[key], timer);
+            self.forget(&old);
+            key
+        } else {
+            if self.timers.len() >= memory.limits.waits {
+                return Err(OutOfMemory::Timers);
+            }
+            memory.charge(Account::Timers, COST)?;
+            let key = self.timers.insert(timer);
+            self.by_object.insert(object, method, key);
+            key
+        };
         self.made = id;
-        let key = self.timers.insert(Timer { id, ..timer });
         self.by_id.insert(id, key);
-        keep_slack(&mut self.by_id, &mut self.peak_timers);
-        let own = self.by_object.entry(object).or_default();
-        let index = own.partition_point(|&(other, _)| other < method);
-        self.shifted = size_of_val(&own[index..]);
-        own.insert(index, (method, key));
         if let TimerState::Running { deadline } = state {
             self.start(Due { deadline, order: id, payload: key });
         }
         Ok(())
     }
 
+    #[inline]
     fn start(&mut self, entry: Due<TimerKey>) {
         self.running += 1;
         self.queue.push(entry);
-        self.queue.sweep(self.running, |due| is_current(&self.timers, due.payload, due.order));
+        self.queue.sweep(self.running, |due| is_current(&self.timers, due));
     }
 
-    pub fn clear(&mut self, mut memory: MemoryMut<'_>, id: TimerId) {
-        let Some(key) = self.by_id.remove(&id) else { return };
-        let timer = self.timers.remove(key).expect("each id has a timer");
-        memory.refund(Account::Timers, COST);
-        self.running -= usize::from(matches!(timer.state, TimerState::Running { .. }));
-        if let Some(own) = self.by_object.get_mut(&timer.object)
-            && let Some(index) = position_of(own, timer.method)
-        {
-            own.remove(index);
-            self.shifted = size_of_val(&own[index..]);
-            // The budget no longer counts the timers that the list once held, so it must not keep their room.
-            if own.capacity() > 4 * own.len() + 8 {
-                own.shrink_to(2 * own.len());
-            }
+    #[inline]
+    pub fn clear(&mut self, memory: MemoryMut<'_>, id: TimerId) {
+        if let Some(&key) = self.by_id.get(id) {
+            self.remove(memory, key);
         }
     }
 
     #[inline]
     pub fn clear_object(&mut self, mut memory: MemoryMut<'_>, object: Handle) {
-        if !self.by_object.is_empty()
-            && let Some(own) = self.by_object.remove(&object)
-        {
-            for (_, key) in own {
-                self.clear(memory.reborrow(), self.timers[key].id);
-            }
+        while let Some(key) = self.by_object.last(object) {
+            self.remove(memory.reborrow(), key);
         }
+    }
+
+    fn remove(&mut self, mut memory: MemoryMut<'_>, key: TimerKey) {
+        let timer = self.timers.remove(key).expect("each key in a table has a timer");
+        memory.refund(Account::Timers, COST);
+        self.by_object.remove(timer.object, timer.method);
+        self.forget(&timer);
+    }
+
+    /// Voids the id of a timer that has left the table, and stops counting it.
+    #[inline]
+    fn forget(&mut self, timer: &Timer) {
+        self.by_id.remove(timer.id);
+        self.running -= usize::from(matches!(timer.state, TimerState::Running { .. }));
     }
 
     /// Pauses a timer. One that does not loop has no time left during its own event, so pausing it then clears it.
     pub fn pause(&mut self, memory: MemoryMut<'_>, id: TimerId, now: f64) {
-        let is_firing = self.current.take_if(|(current, _)| *current == id).is_some();
+        let is_firing = self.current.take_if(|current| current.order == id).is_some();
         if is_firing && self.period(id).is_none() {
             return self.clear(memory, id);
         }
@@ -198,17 +199,16 @@ impl Timers {
 
     /// Moves an existing timer to a new key, so that its entries in the queues are stale.
     fn renew_key(&mut self, id: TimerId) -> TimerKey {
-        let key = self.by_id.get_mut(&id).expect("the timer exists");
+        let key = self.by_id.get_mut(id).expect("the timer exists");
         let timer = self.timers.remove(*key).expect("each id has a timer");
-        let own = self.by_object.get_mut(&timer.object).expect("its object has a list");
-        let index = position_of(own, timer.method).expect("it is in its object's list");
+        let Timer { object, method, .. } = timer;
         *key = self.timers.insert(timer);
-        own[index].1 = *key;
+        self.by_object.insert(object, method, *key);
         *key
     }
 
     pub fn unpause(&mut self, id: TimerId, now: f64) {
-        let Some(&key) = self.by_id.get(&id) else { return };
+        let Some(&key) = self.by_id.get(id) else { return };
         let timer = &mut self.timers[key];
         if let TimerState::Paused { remaining } = timer.state {
             let deadline = now + remaining;
@@ -218,7 +218,7 @@ impl Timers {
     }
 
     pub fn exists(&self, id: TimerId) -> bool {
-        self.by_id.contains_key(&id)
+        self.by_id.get(id).is_some()
     }
 
     pub fn is_active(&self, id: TimerId) -> bool {
@@ -226,7 +226,7 @@ impl Timers {
     }
 
     pub fn remaining(&self, id: TimerId, now: f64) -> f64 {
-        let is_firing = self.current.is_some_and(|(current, _)| current == id);
+        let is_firing = self.current.is_some_and(|current| current.order == id);
         if is_firing { 0.0 } else { self.get(id).map_or(0.0, |timer| self.until_deadline(timer, now).max(0.0)) }
     }
 
@@ -239,7 +239,7 @@ impl Timers {
 
     fn until_deadline(&self, timer: &Timer, now: f64) -> f64 {
         match (timer.state, self.current) {
-            (_, Some((current, deadline))) if current == timer.id => deadline - now,
+            (_, Some(current)) if current.order == timer.id => current.deadline - now,
             (TimerState::Running { deadline }, _) => deadline - now,
             (TimerState::Paused { remaining }, _) => remaining,
         }
@@ -255,36 +255,35 @@ impl Timers {
     /// them.
     pub fn begin_frame(&mut self, now: f64) {
         if self.due.len() > 2 * self.running {
-            self.due.retain(|due| is_current(&self.timers, due.payload, due.order));
+            self.due.retain(|due| is_current(&self.timers, due));
         }
         self.queue.take_due(now, &mut self.due);
     }
 
     /// Lists all the timers that are due, for [`Timers::begin_firing`].
+    #[inline]
     pub fn list_due(&mut self) {
-        self.firing.extend(self.due.drain(..).map(|due| Reverse((due.rank(), due.payload))));
+        self.firing.extend(self.due.drain(..));
     }
 
     /// The timers that are listed and have not fired, because a frame ran out of steps. In no order.
     pub fn left_over(&self) -> impl Iterator<Item = TimerId> {
-        let listed = self.firing.iter().map(|&Reverse(((_, id), key))| (id, key));
-        listed.filter(|&(id, key)| is_current(&self.timers, key, id)).map(|(id, _)| id)
+        self.firing.iter().filter(|due| is_current(&self.timers, due)).map(|due| due.order)
     }
 
     /// In a restored world, lists again the timers that were [left over](Timers::left_over) at this time.
     pub fn list_again(&mut self, time: f64, was_listed: impl Fn(TimerId) -> bool) {
         self.queue.take_due(time, &mut self.due);
-        let listed = self.due.extract_if(.., |due| was_listed(due.order));
-        self.firing.extend(listed.map(|due| Reverse((due.rank(), due.payload))));
+        self.firing.extend(self.due.extract_if(.., |due| was_listed(due.order)));
     }
 
     /// The delegate to call next in the frame from `before` to `now`, after which the caller
     /// [ends the firing](Timers::end_firing). A looping timer that is still due then waits to be listed again.
     pub fn begin_firing(&mut self, before: f64, now: f64) -> Option<(Handle, u64)> {
-        while let Some(Reverse(((_, id), key))) = self.firing.pop() {
+        while let Some(Due { order: id, payload: key, .. }) = self.firing.pop() {
             let Some(timer) = self.timers.get_mut(key).filter(|timer| timer.id == id) else { continue };
             let TimerState::Running { deadline } = timer.state else { continue };
-            self.current = Some((id, deadline));
+            self.current = Some(Due { deadline, order: id, payload: key });
             if timer.schedule.looping {
                 let next = timer.schedule.next_deadline(deadline, before, now);
                 timer.state = TimerState::Running { deadline: next };
@@ -302,21 +301,19 @@ impl Timers {
     }
 
     /// Clears the timer that has just fired, unless it loops.
+    #[inline]
     pub fn end_firing(&mut self, memory: MemoryMut<'_>) {
-        if let Some((id, _)) = self.current.take()
-            && self.period(id).is_none()
+        if let Some(fired) = self.current.take()
+            && is_current(&self.timers, &fired)
+            && !self.timers[fired.payload].schedule.looping
         {
-            self.clear(memory, id);
+            self.remove(memory, fired.payload);
         }
     }
 }
 
-/// Whether an entry of a queue still stands for a timer. The id is compared too, because a key's version can wrap.
-fn is_current(timers: &SlotMap<TimerKey, Timer>, key: TimerKey, id: TimerId) -> bool {
-    timers.get(key).is_some_and(|timer| timer.id == id)
-}
-
-/// Where a method's timer is in its object's list.
-fn position_of(own: &[(u64, TimerKey)], method: u64) -> Option<usize> {
-    own.binary_search_by_key(&method, |&(method, _)| method).ok()
+/// Whether an entry of a queue still stands for a timer. One that is set again keeps its key, but not its id.
+#[inline]
+fn is_current(timers: &SlotMap<TimerKey, Timer>, entry: &Due<TimerKey>) -> bool {
+    timers.get(entry.payload).is_some_and(|timer| timer.id == entry.order)
 }

@@ -39,7 +39,7 @@ impl Waits {
     }
 
     /// Starts a wait, in place of any that the node has. Does nothing if the object is dead.
-    #[inline]
+    #[inline(always)]
     pub fn start(
         &mut self,
         objects: &mut Objects,
@@ -93,7 +93,7 @@ impl Waits {
     }
 
     /// Gives a deadline to a wait that was [started without one](Waits::start_unscheduled).
-    #[inline]
+    #[inline(always)]
     pub(super) fn schedule(&mut self, objects: &Objects, waiter: Waiter, order: u64, deadline: f64) {
         self.queue.push(Due { deadline, order, payload: waiter });
         self.queue.sweep(self.live, |entry| is_current(objects, entry));
@@ -121,8 +121,10 @@ impl Waits {
     }
 
     /// Lists all the waits that are due. [`Waits::finish_next`] must have used up the last list.
-    pub fn list_due(&mut self) {
+    pub fn list_due(&mut self, objects: &Objects) {
         self.due.drain(..self.resumed);
+        // This also brings the instances into the cache. A tight loop has many such reads under way at once.
+        self.due.retain(|entry| is_current(objects, entry));
         if std::mem::take(&mut self.needs_sorting) {
             self.due.sort_unstable_by_key(Due::rank);
         }

@@ -139,10 +139,7 @@ impl Machine<'_> {
         mut slots: &[u64],
         then: impl FnOnce(&mut Self, &str) -> Result<(), Stop>,
     ) -> Result<(), Stop> {
-        /// A buffer that has grown past this is freed, not reused.
-        const MAX_KEPT_BYTES: usize = 1 << 16;
-        let mut text = std::mem::take(&mut self.state.scratch);
-        text.clear();
+        let mut text = self.state.take_scratch();
         for part in parts {
             // SAFETY: the slots that remain start with this part's.
             let value = unsafe { View::new(&self.program.shapes, part.ty, slots.as_ptr()) };
@@ -150,9 +147,7 @@ impl Machine<'_> {
             slots = &slots[part.slots.len()..];
         }
         then(self, &text)?;
-        if text.capacity() <= MAX_KEPT_BYTES {
-            self.state.scratch = text;
-        }
+        self.state.return_scratch(text);
         Ok(())
     }
 
