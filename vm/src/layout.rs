@@ -15,6 +15,37 @@ pub struct Layout {
     pub classes: Table<ClassId, ClassLayout>,
     fields: Table<FieldId, FieldLayout>,
     set_flags: Table<FieldId, Option<SetFlag>>,
+    subtrees: Table<ClassId, Subtree>,
+}
+
+/// A class and its descendants, which are consecutive when the tree of classes is numbered in preorder.
+#[derive(Clone, Copy)]
+struct Subtree {
+    /// The number of the class itself.
+    first: u32,
+    len: u32,
+}
+
+impl Subtree {
+    /// The verifier puts each class after its parent.
+    fn of_all(code: &Code) -> Table<ClassId, Self> {
+        let mut subtrees: Table<ClassId, Self> = vec![Self { first: 0, len: 1 }; code.classes.len()].into();
+        for (index, class) in code.classes.items().iter().enumerate().rev() {
+            if let Some(parent) = class.parent {
+                subtrees[parent].len += subtrees.items()[index].len;
+            }
+        }
+        // The first number that is not taken yet: inside each subtree, and for the next class that has no parent.
+        let mut next_inside: Table<ClassId, u32> = vec![0; code.classes.len()].into();
+        let mut next_root = 0;
+        for (id, class) in code.classes.iter() {
+            let next = class.parent.map_or(&mut next_root, |parent| &mut next_inside[parent]);
+            subtrees[id].first = *next;
+            *next += subtrees[id].len;
+            next_inside[id] = subtrees[id].first + 1;
+        }
+        subtrees
+    }
 }
 
 /// Where an instance records that an [unwritten](crate::bytecode::Unwritten) variable has been set.
@@ -47,8 +78,6 @@ pub struct ClassLayout {
     pub variables: Vec<(u32, TypeId)>,
     /// The oldest ancestor that has a field. Classes with the same one share fields, and so must share a stride.
     family: Option<ClassId>,
-    /// The chain of classes from `Object` down to the class.
-    ancestors: Vec<ClassId>,
     interfaces: Vec<ClassId>,
     methods: MethodTable,
 }
@@ -111,7 +140,6 @@ impl Layout {
             let root = || ClassLayout { width: 1, stride: 1, ..ClassLayout::default() };
             let mut layout = class.parent.map_or_else(root, |parent| classes[parent].clone());
             layout.is_actor |= id == ClassId::ACTOR;
-            layout.ancestors.push(id);
             layout.interfaces.extend(&class.interfaces);
             let own =
                 class.methods.iter().map(|&(method, function)| MethodEntry { method: method.value() as u32, function });
@@ -129,7 +157,7 @@ impl Layout {
             let slot = fields[unwritten.flags].first as usize;
             set_flags[unwritten.variable] = Some(SetFlag { slot, mask: 1 << unwritten.bit });
         }
-        Self { classes, fields, set_flags }
+        Self { classes, fields, set_flags, subtrees: Subtree::of_all(code) }
     }
 
     /// For each class, the most slots of any that shares a field with it.
@@ -186,9 +214,11 @@ impl Layout {
     }
 
     /// Whether `class` is `base` or descends from it.
-    #[inline]
+    #[inline(always)]
     pub fn descends(&self, class: ClassId, base: ClassId) -> bool {
-        class == base || self.classes[class].ancestors.get(self.classes[base].ancestors.len() - 1) == Some(&base)
+        // With no panic in it, this costs a handler no stack frame.
+        let is_inside = |(class, base): (&Subtree, &Subtree)| class.first.wrapping_sub(base.first) < base.len;
+        class == base || self.subtrees.get(class).zip(self.subtrees.get(base)).is_some_and(is_inside)
     }
 
     /// Whether `class` is `base`, descends from it or implements it.

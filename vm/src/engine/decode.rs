@@ -5,7 +5,7 @@ use foldhash::HashMap;
 
 #[cfg(debug_assertions)]
 use super::executable::Bounds;
-use super::executable::{DecodedOp, Executable, LinkedFunction, ResolvedOperand};
+use super::executable::{Base, DecodedOp, Executable, LinkedFunction, ResolvedOperand};
 use super::fuel;
 use super::threaded::Linker;
 use crate::bytecode::{
@@ -59,7 +59,7 @@ impl Executable {
         }
         #[cfg(debug_assertions)]
         this.record_bounds(code, layout);
-        (this.instrs, this.jump_tables) = Linker::link(code, shapes, layout, &this);
+        (this.instrs, this.side_tables) = Linker::link(code, shapes, layout, &this);
         this
     }
 
@@ -82,12 +82,16 @@ impl Executable {
             if retains_inputs && code.kind_of(function, operand) != Kind::Plain {
                 self.retained.push(self.operands.len() as u32 - first_input);
             }
-            self.operands.push(match operand {
-                Operand::Slot(slot) => ResolvedOperand::Slot(slot.0),
-                Operand::Var(var) => ResolvedOperand::Var(layout.offset(var) as u32),
-                Operand::Text(text) => ResolvedOperand::Text(text.0),
-                Operand::Constant(bits) => ResolvedOperand::Constant(bits),
-            });
+            let (base, index) = match operand {
+                Operand::Slot(slot) => (Base::Frame, slot.0),
+                Operand::Var(var) => (Base::This, layout.offset(var) as u32),
+                Operand::Text(text) => (Base::Texts, text.0),
+                Operand::Constant(bits) => {
+                    self.constants.push(bits);
+                    (Base::Constants, self.constants.len() as u32 - 1)
+                }
+            };
+            self.operands.push(ResolvedOperand { base, index });
         });
         let inputs = first_input..self.operands.len() as u32;
         let retained = first_retained..self.retained.len() as u32;
@@ -173,6 +177,7 @@ fn link_function(code: &Code, function: &Function, entry: usize, shapes: &mut Sh
         value_width: values.len(),
         value_owned: (0..).zip(values).filter(|&(_, kind)| kind != Kind::Plain).map(|(slot, _)| slot).collect(),
         slots: function.slots.len(),
+        params: params.len(),
         plain_params: params.iter().all(|&kind| kind == Kind::Plain).then_some(params.len()),
         owned_params: owned.partition_point(|&slot| is_param(slot)),
         owned: owned.into(),

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::threaded::Instr;
+use super::threaded::{Instr, SideTables};
 use crate::bytecode::{ClassId, FunctionId, Kind, Label, NativeId, Op, Slot, Table, TypeId};
 use crate::native::LinkedNative;
 use crate::world::NARROW;
@@ -19,6 +19,8 @@ pub struct Executable {
     pub natives: Table<NativeId, LinkedNative>,
     /// The inputs of all ops; see [`DecodedOp::inputs`].
     pub operands: Vec<ResolvedOperand>,
+    /// The constants among those inputs.
+    pub constants: Vec<u64>,
     /// Positions among an op's inputs; see [`DecodedOp::retained`].
     pub retained: Vec<u32>,
     /// Slots 0, 1, 2, ...: the result slots of an entry's first call.
@@ -27,8 +29,7 @@ pub struct Executable {
     pub narrow_reach: usize,
     /// The most slots that a function's parameters, or its outputs, take.
     pub widest_signature: usize,
-    /// Owns the tables that the instructions of switches point into.
-    pub(super) jump_tables: Vec<Box<[i32]>>,
+    pub(super) side_tables: SideTables,
     /// The bounds of the halt instruction, and then those of each function.
     #[cfg(debug_assertions)]
     pub(super) bounds: Vec<Bounds>,
@@ -41,6 +42,10 @@ unsafe impl Send for Executable {}
 unsafe impl Sync for Executable {}
 
 impl Executable {
+    pub fn inputs(&self, decoded: &DecodedOp) -> &[ResolvedOperand] {
+        &self.operands[decoded.inputs.start as usize..decoded.inputs.end as usize]
+    }
+
     /// Makes every instruction run through `step`, so that tests can compare the threaded handlers with it.
     #[cfg(feature = "testing")]
     pub fn disable_threaded_handlers(&mut self) {
@@ -89,13 +94,22 @@ pub struct DecodedOp {
     pub fuel: u32,
 }
 
-/// An operand, with its variable resolved to an offset.
+/// An operand, as a number of slots from a base address.
 #[derive(Clone, Copy)]
-pub enum ResolvedOperand {
-    Slot(u32),
-    Var(u32),
-    Text(u32),
-    Constant(u64),
+pub struct ResolvedOperand {
+    pub base: Base,
+    pub index: u32,
+}
+
+/// Where an operand lives.
+#[derive(Clone, Copy)]
+pub enum Base {
+    Frame,
+    This,
+    /// The world's copies of the program's texts.
+    Texts,
+    /// [`Executable::constants`].
+    Constants,
 }
 
 /// What is needed to call a function and to return from it.
@@ -108,6 +122,8 @@ pub struct LinkedFunction {
     pub slots: usize,
     /// The slots of the stack that a call takes: its frame, its link, and the inputs and results of any one op.
     pub reach: usize,
+    /// How many of those slots are parameters.
+    pub params: usize,
     /// How many slots its parameters take, if all are plain.
     pub plain_params: Option<usize>,
     /// Every owned slot. The parameters among them come first.

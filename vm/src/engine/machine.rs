@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 
 use super::executable::DecodedOp;
 use super::host_state::HostState;
+use super::inputs::OperandBases;
 use super::linked::Linked;
 use super::registers::CurrentOp;
 use super::threaded::{self, Instr};
@@ -24,6 +25,7 @@ pub struct Machine<'w> {
     pub(super) depth_left: u32,
     /// The fault that stopped the threaded handlers or native code, which cannot return it.
     pub(super) stop: Option<Stop>,
+    pub(super) bases: OperandBases,
 }
 
 /// A machine that has no call in progress, so that an entry can start on it. The code of an op never has one.
@@ -84,7 +86,8 @@ impl<'w> Machine<'w> {
         }
         let StackTop { frame, depth_left } = state.stack.top;
         let at = Cursor { instr: program.executable.instrs.as_ptr(), frame, this: std::ptr::null_mut() };
-        Self { program, state, host, at, depth_left, stop: None }
+        let bases = OperandBases::new(&state.texts, &program.executable.constants);
+        Self { program, state, host, at, depth_left, stop: None, bases }
     }
 
     /// Proves that no call is in progress. For a new machine, the check is optimised away.

@@ -31,6 +31,7 @@ mod executable;
 mod fuel;
 mod host_node;
 mod host_state;
+mod inputs;
 mod interp;
 mod intrinsic;
 #[cfg(feature = "jit")]

@@ -88,16 +88,37 @@ impl<'a, K: Key> RawMap<'a, K> {
     /// As for [`RawMap::find_mut`].
     #[inline(always)]
     pub unsafe fn remove(&self, heap: &mut Heap, key: *const u64) -> Option<bool> {
-        let Some(table) = self.table() else { return Some(false) };
-        // SAFETY: the caller vouches for the key.
-        let (_, Some(position)) = unsafe { self.look_up(table, heap, key) }? else { return Some(false) };
-        self.unshared_table()?;
-        // SAFETY: the block has one owner, and the entry was just found. `vacate` zeroes the released slots.
+        // SAFETY: the caller vouches for the key, and nothing changes between the two calls.
         unsafe {
+            let Some(position) = self.find_to_remove(heap, key)? else { return Some(false) };
+            self.remove_at(heap, position);
+        }
+        Some(true)
+    }
+
+    /// The position of a key, if it is there, for [`RawMap::remove_at`].
+    ///
+    /// # Safety
+    /// As for [`RawMap::find`].
+    #[inline(always)]
+    pub unsafe fn find_to_remove(&self, heap: &Heap, key: *const u64) -> Option<Option<usize>> {
+        let Some(table) = self.table() else { return Some(None) };
+        // SAFETY: the caller vouches for the key.
+        let (_, position) = unsafe { self.look_up(table, heap, key) }?;
+        (position.is_none() || self.unshared_table().is_some()).then_some(position)
+    }
+
+    /// # Safety
+    /// The position must have just come from [`RawMap::find_to_remove`], and the caller must be allowed to write the slot that owns
+    /// the block.
+    #[inline(always)]
+    pub unsafe fn remove_at(&self, heap: &mut Heap, position: usize) {
+        // SAFETY: the block exists and has one owner, and the entry is live. `vacate` zeroes the released slots.
+        unsafe {
+            let table = self.table().unwrap_unchecked();
             heap.release_at(table.entry(position).cast(), &self.entry.owned);
             table.vacate(position);
         }
-        Some(true)
     }
 
     /// A key's hash, and its position if it is there.

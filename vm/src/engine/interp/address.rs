@@ -10,13 +10,19 @@ pub(in crate::engine) struct Address {
     pub at: *mut u8,
     /// The distance, in slots, from one of the value's slots to the next.
     pub(super) stride: usize,
-    pub(super) packing: Packing,
+    pub packing: Packing,
 }
 
 impl Address {
     #[inline(always)]
     pub fn of(slot: *const u64, stride: usize) -> Self {
         Self { at: slot.cast_mut().cast(), stride, packing: Packing::Slots }
+    }
+
+    /// The address of an array's element.
+    #[inline(always)]
+    pub fn packed(at: *mut u8, packing: Packing) -> Self {
+        Self { at, stride: 1, packing }
     }
 
     #[inline(always)]

@@ -2,12 +2,12 @@
 #![allow(unsafe_code)]
 
 use super::place::Intent;
-use crate::bytecode::{Callee, FunctionId, Kind, MethodId, NativeId, Place, Receiver, Slot, TypeId};
+use crate::bytecode::{Callee, ClassId, FunctionId, Kind, MethodId, NativeId, Place, Receiver, Slot, TypeId};
 use crate::engine::executable::DecodedOp;
 use crate::engine::machine::Machine;
 use crate::fault::Stop;
 use crate::native::{Call, LinkedNative};
-use crate::world::Listeners;
+use crate::world::{Handle, Listeners};
 
 impl Machine<'_> {
     /// Runs `Call`. If there is no object or no body, the results get their defaults and the cursor moves on.
@@ -82,9 +82,22 @@ impl Machine<'_> {
     /// The function and the Self that a delegate calls, unless it is dead or has no body.
     #[inline(always)]
     pub fn delegate(&self, object: u64, method: u64) -> Option<(FunctionId, *mut u64)> {
+        self.method_of(object, MethodId::of_value(method)?)
+    }
+
+    /// An object's function for a method, and its slots, unless it is dead or has no such function.
+    #[inline(always)]
+    pub(in crate::engine) fn method_of(&self, object: Handle, method: MethodId) -> Option<(FunctionId, *mut u64)> {
         let instance = self.state.objects.get(object)?;
-        let function = self.program.layout.classes[instance.class].function(MethodId::of_value(method)?)?;
+        let function = self.program.layout.classes.get(instance.class)?.function(method)?;
         Some((function, instance.vars.as_ptr()))
+    }
+
+    /// An object's slots, unless it is dead or does not descend from the class.
+    #[inline(always)]
+    pub(in crate::engine) fn vars_of(&self, object: Handle, class: ClassId) -> Option<*mut u64> {
+        let instance = self.state.objects.get(object)?;
+        self.program.layout.descends(instance.class, class).then_some(instance.vars.as_ptr())
     }
 
     /// Pushes a callee's frame. Its arguments are the op's inputs after the first `skip`.

@@ -250,9 +250,7 @@ impl Machine<'_> {
             }
             Root::Object(_, var) => {
                 let class = self.program.code.fields[var.field].class;
-                let instance =
-                    self.state.objects.get(inputs[0]).filter(|instance| layout.descends(instance.class, class));
-                (instance.ok_or(Missing::Object(var.field))?.vars.as_ptr(), var)
+                (self.vars_of(inputs[0], class).ok_or(Missing::Object(var.field))?, var)
             }
         };
         // SAFETY: the instance has the field. The verifier proves that for Self, and it was checked above for any other object.
@@ -315,7 +313,7 @@ impl Machine<'_> {
             // SAFETY: the slot is writable and holds a `ty`, and the index is below the length.
             _ => unsafe { ArrayMut::new(&mut self.state.heap, shapes, ty, &mut *array).element(index as usize) }?,
         };
-        Ok(Ok(Address { at, stride: 1, packing: entry.packing }))
+        Ok(Ok(Address::packed(at, entry.packing)))
     }
 
     /// # Safety

@@ -5,7 +5,7 @@ use super::objects::rebind;
 use super::probes::Sample;
 use super::stack::link_of;
 use crate::bytecode::{Bits, Label, Op, Probe, TypeId, Typed};
-use crate::engine::executable::{DecodedOp, ResolvedOperand};
+use crate::engine::executable::DecodedOp;
 use crate::engine::machine::Machine;
 use crate::engine::registers::ProbedValue;
 use crate::fault::Stop;
@@ -184,19 +184,11 @@ impl Machine<'_> {
     /// `decoded` must be the current op, with at least `skip` inputs, and `to` must have room for the rest.
     #[inline(always)]
     pub(in crate::engine) unsafe fn gather(&self, decoded: &DecodedOp, skip: usize, to: *mut u64) {
-        let range = decoded.inputs.start as usize + skip..decoded.inputs.end as usize;
-        // SAFETY: decoding made `inputs` a range of `operands`, and `skip` is within it.
-        let operands = unsafe { self.program.executable.operands.get_unchecked(range) };
-        for (index, operand) in operands.iter().enumerate() {
-            // SAFETY: these are the current op's slots, variables and texts, and the caller promises room at `to`.
-            unsafe {
-                *to.add(index) = match *operand {
-                    ResolvedOperand::Slot(slot) => *self.registers().frame.slot(slot as usize),
-                    ResolvedOperand::Var(offset) => *self.var(offset as usize),
-                    ResolvedOperand::Text(text) => *self.state.texts.get_unchecked(text as usize),
-                    ResolvedOperand::Constant(bits) => bits,
-                };
-            }
+        let first = decoded.inputs.start as usize + skip;
+        // SAFETY: decoding made `inputs` a range of `operands`, `skip` is within it, and the caller promises room at `to`.
+        unsafe {
+            let operands = self.program.executable.operands.as_ptr().add(first);
+            self.bases.at(self.registers()).gather(operands, decoded.inputs.end as usize - first, to);
         }
     }
 

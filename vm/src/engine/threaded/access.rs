@@ -1,5 +1,5 @@
-//! Handlers that load and store plain slots of an array's element, of a `ref` or of another object. The root of the place
-//! is `x[1]`, and the destination of a load, or the value of a store, is `z`.
+//! Handlers that load and store plain slots of an array's element, of a `ref` or of another object. These commonest places fit
+//! in an instruction, and so are quicker than the others in [`places`](super::places). The root of the place is `x[1]`, and the destination of a load, or the value of a store, is `z`.
 
 use super::dispatch::{FastPath, Then, handle, handler};
 use super::instr::{Handler, Instr};
@@ -140,16 +140,16 @@ handler! {
     }
 }
 
-handler! {
-    /// Writes the length of the container at the root to the slot `x[0]`.
-    fn length[R: ResolveRoot](at, run) {
+/// Writes the length of the container at the root to the slot `x[0]`.
+pub struct Length<R>(R);
+
+impl<R: ResolveRoot> FastPath for Length<R> {
+    #[inline(always)]
+    unsafe fn run(at: Registers) -> Option<()> {
         let [dst, root] = at.x();
-        // SAFETY: by the encoding, the root is a container, `x[0]` is a plain slot, and the op falls through.
-        unsafe {
-            let Some(container) = R::resolve(at, root) else { return run.slow_path(at) };
-            *InFrame::cell(at, dst) = heap::len(*container) as u64;
-            run.next(at)
-        }
+        // SAFETY: by the encoding, the root is a container, and `x[0]` is a plain slot.
+        unsafe { *InFrame::cell(at, dst) = heap::len(*R::resolve(at, root)?) as u64 };
+        Some(())
     }
 }
 
@@ -183,10 +183,8 @@ impl<O: Write> Locate for OfObject<O> {
     unsafe fn find(at: Registers, machine: &Machine<'_>) -> Option<Address> {
         let ([class, object], place, _) = at.operands();
         // SAFETY: by the encoding, the root is an operand of the op.
-        let instance = machine.state.objects.get(unsafe { *O::cell(at, object) })?;
-        let first = instance.vars.as_ptr().wrapping_add(place as u32 as usize);
-        let has_field = machine.program.layout.descends(instance.class, ClassId(class));
-        has_field.then(|| Address::of(first, (place >> 32) as usize))
+        let vars = machine.vars_of(unsafe { *O::cell(at, object) }, ClassId(class))?;
+        Some(Address::of(vars.wrapping_add(place as u32 as usize), (place >> 32) as usize))
     }
 }
 
@@ -201,6 +199,19 @@ handler! {
             for (slot, &value) in values.iter().enumerate() {
                 *PackedSlots(at.z()).cell(at, slot) = value;
             }
+            run.next(at)
+        }
+    }
+}
+
+handler! {
+    /// Loads one slot from the place that `H` finds, and says so in a second.
+    fn load_found[H: Locate](at, run) {
+        // SAFETY: by the encoding, the place is one plain slot, `z` is two plain destinations, and the op falls through.
+        unsafe {
+            let Some(from) = H::find(at, run.machine) else { return run.slow_path(at) };
+            *PackedSlots(at.z()).cell(at, 0) = *from.slot(0);
+            *PackedSlots(at.z()).cell(at, 1) = 1;
             run.next(at)
         }
     }
@@ -234,13 +245,15 @@ handler! {
 #[derive(Clone, Copy)]
 pub enum Transfer {
     Load(PackedSlots, usize),
+    /// A load of one slot, and the slot that says whether it was found.
+    LoadFound(PackedSlots),
     Store(Arg),
 }
 
 impl Transfer {
     fn word(self) -> u64 {
         match self {
-            Self::Load(dst, _) => dst.0,
+            Self::Load(dst, _) | Self::LoadFound(dst) => dst.0,
             Self::Store(src) => src.word(),
         }
     }
@@ -248,6 +261,7 @@ impl Transfer {
     fn through<H: Locate>(self) -> Option<Handler> {
         match self {
             Self::Load(_, slots) => specialise!(N: one_of(slots, [1 2 3 4]) => load::<N, H>),
+            Self::LoadFound(_) => specialise!(=> load_found::<H>),
             Self::Store(src) => specialise!(A: read(src) => store::<H, A>),
         }
     }
@@ -264,6 +278,7 @@ impl Instr {
             Transfer::Load(_, slots) => specialise!(
                 N: one_of(slots, [2 3 4]) R: root(root) I: read(index) => handle::<Then<LoadElement<STRIDED, N, R, I>>>
             ),
+            Transfer::LoadFound(_) => None,
             Transfer::Store(src) => specialise!(
                 P: one_of(packing, [0 1 2 3]) R: root(root) I: read(index) A: read(src)
                 => handle::<Then<StoreElement<P, R, I, A>>>
@@ -289,7 +304,12 @@ impl Instr {
     }
 
     pub(super) fn length(dst: u32, root: RootArg) -> Option<Self> {
-        Some(Self { handler: specialise!(R: root(root) => length::<R>)?, x: [dst, root.index()], y: 0, z: 0 })
+        Some(Self {
+            handler: specialise!(R: root(root) => handle::<Then<Length<R>>>)?,
+            x: [dst, root.index()],
+            y: 0,
+            z: 0,
+        })
     }
 
     pub(super) fn aliased(transfer: Transfer, alias: u32, offset: u32) -> Option<Self> {

@@ -1,170 +1,195 @@
-//! Handlers for calls and returns that have no slot to retain or clear. A call's arguments are the [`PackedSlots`] in `y`.
+//! Handlers for calls. A call's arguments are in `y`, and `z` points at its result slots.
 
 use std::ptr::with_exposed_provenance;
 
 use super::dispatch::{HandlerRun, generic, handler};
-use super::instr::{Counters, Instr};
-use super::operands::{Arg, InFrame, PackedSlots, Read, Write, specialise};
+use super::instr::{Counters, Handler, Instr};
+use super::operands::{Arg, InFrame, PackedSlots, Write, specialise};
 use crate::bytecode::{ExternId, FunctionId, MethodId, Slot};
+use crate::engine::executable::{LinkedFunction, ResolvedOperand};
 use crate::engine::interp::stack::{Link, link_of};
-use crate::engine::machine::Cursor;
+use crate::engine::machine::{Cursor, Machine};
 use crate::engine::registers::Registers;
+use crate::heap;
 use crate::world::LINK;
 
-/// Pushes a frame, which takes `size` slots with its link, and goes to the callee's first instruction, `instr`.
-///
-/// # Safety
-/// `at` must be valid, and at a call with `ARGS` arguments whose result slots are at `results`. The callee must be simple, and
-/// must fit those arguments and results, and `this`.
-#[inline(always)]
-unsafe fn enter<const ARGS: usize>(
-    at: Registers,
-    run: HandlerRun<'_, '_>,
-    instr: *const Instr,
-    this: *mut u64,
-    size: usize,
-    results: *const Slot,
-) -> Counters {
-    let Some(depth_left) = run.machine.depth_left.checked_sub(1) else {
-        // SAFETY: the cursor is valid, and nothing has changed.
-        return unsafe { run.slow_path(at) };
-    };
-    run.machine.depth_left = depth_left;
-    let args = PackedSlots(at.y());
-    // SAFETY: a simple callee is not wide, so stack room covers its frame and link. It has no slot to retain or clear, so
-    // with its arguments and link written, its cursor is valid.
-    unsafe {
-        let frame = at.frame.as_ptr().sub(size);
-        for index in 0..ARGS {
-            *frame.add(index) = *args.cell(at, index);
-        }
-        link_of(frame).write(Link { caller: at.next().cursor(), results });
-        run.goto(Cursor { instr, frame, this }, Counters::STEP)
-    }
+/// Copies a call's arguments, borrowed.
+trait Arguments {
+    /// # Safety
+    /// The encoding invariant must hold for `at` and this type. `frame` must have room for the `count` arguments.
+    unsafe fn copy(at: Registers, machine: &Machine<'_>, count: usize, frame: *mut u64);
 }
 
-/// Enters an object's function for a method, if that is simple and has `shape`. Anything else takes the slow path.
-///
-/// # Safety
-/// `at` must be valid, and at a call with `ARGS` arguments whose result slots are at `results`. `shape` must be that of the
-/// call, unless the call was verified against `method`.
-#[inline(always)]
-unsafe fn enter_method<const ARGS: usize>(
-    at: Registers,
-    run: HandlerRun<'_, '_>,
-    object: u64,
-    method: u64,
-    shape: Option<u32>,
-    results: *const Slot,
-) -> Counters {
-    let executable = &run.machine.program.executable;
-    let Some((function, this)) = run.machine.delegate(object, method) else {
-        // SAFETY: the cursor is valid, and nothing has changed.
-        return unsafe { run.slow_path(at) };
-    };
-    match executable.functions.get(function) {
-        // SAFETY: the callee is simple and the object's own. It fits the call by its shape, or by the verifier's rule that a
-        // method's functions have the method's signature.
-        Some(callee) if callee.is_simple && shape.is_none_or(|shape| shape == callee.shape) => unsafe {
-            enter::<ARGS>(at, run, executable.instrs.as_ptr().add(callee.entry), this, callee.slots + LINK, results)
-        },
-        // SAFETY: the cursor is valid, and nothing has changed.
-        _ => unsafe { run.slow_path(at) },
-    }
-}
+/// `y` is `COUNT` [`PackedSlots`].
+struct Packed<const COUNT: usize>;
+/// `y` points at `COUNT` inputs, or at any number if that is 0.
+struct Gathered<const COUNT: usize>;
 
-handler! {
-    /// Calls a function on Self. `x` is the distance to it and its frame's size, and `z` points at the result slots.
-    fn call[const ARGS: usize](at, run) {
-        let ([entry, size], _, results) = at.operands();
-        let results = with_exposed_provenance(results as usize);
-        // SAFETY: by the encoding, `x` describes a simple function, which the verifier has matched to this call and to Self.
-        unsafe {
-            let instr = at.ip.as_ptr().byte_offset(entry as i32 as isize);
-            enter::<ARGS>(at, run, instr, at.this.as_ptr(), size as usize, results)
+impl<const COUNT: usize> Arguments for Packed<COUNT> {
+    #[inline(always)]
+    unsafe fn copy(at: Registers, _: &Machine<'_>, _: usize, frame: *mut u64) {
+        let args = PackedSlots(at.y());
+        for index in 0..COUNT {
+            // SAFETY: by the encoding, these are the op's slots, and the caller promises the room.
+            unsafe { *frame.add(index) = *args.cell(at, index) };
         }
     }
 }
 
-handler! {
-    /// Calls the method `x[1]` of the object `x[0]`. `z` points at the result slots.
-    fn call_method[const ARGS: usize, O: Write](at, run) {
-        let ([object, method], _, results) = at.operands();
-        let results = with_exposed_provenance(results as usize);
-        // SAFETY: by the encoding, `x[0]` is the op's receiver, and the call was verified against the method `x[1]`.
-        unsafe { enter_method::<ARGS>(at, run, *O::cell(at, object), MethodId(method).value(), None, results) }
+impl<const COUNT: usize> Arguments for Gathered<COUNT> {
+    #[inline(always)]
+    unsafe fn copy(at: Registers, machine: &Machine<'_>, count: usize, frame: *mut u64) {
+        // SAFETY: by the encoding, these are the op's inputs, and the caller promises the room.
+        unsafe { machine.bases.at(at).gather(at.inputs(), if COUNT == 0 { count } else { COUNT }, frame) };
     }
 }
 
-handler! {
-    /// Calls the function `x[1]` on the object `x[0]`. `z` points at the result slots.
-    fn call_function[const ARGS: usize, O: Write](at, run) {
-        let ([object, function], _, results) = at.operands();
-        let program = run.machine.program;
+/// Finds the function that a call enters, and its Self. The function fits the call's arguments and results.
+trait Target {
+    /// Returns `None` if the call needs the slow path.
+    ///
+    /// # Safety
+    /// The encoding invariant must hold for `at` and this type.
+    unsafe fn find<'w>(at: Registers, machine: &Machine<'w>) -> Option<(&'w LinkedFunction, *mut u64)>;
+
+    #[inline(always)]
+    fn results(at: Registers) -> *const Slot {
+        with_exposed_provenance(at.z() as usize)
+    }
+}
+
+/// The function `x[1]`, on Self.
+struct OwnFunction;
+/// The function `x[1]`, on the object `x[0]`.
+struct Function<O>(O);
+/// The method `x[1]` of the object `x[0]`.
+struct Method<O>(O);
+/// The delegate in the slots `x`. It has no results, so `z` holds the shape that its function must have.
+struct Delegate;
+
+impl Target for OwnFunction {
+    #[inline(always)]
+    unsafe fn find<'w>(at: Registers, machine: &Machine<'w>) -> Option<(&'w LinkedFunction, *mut u64)> {
+        Some((machine.program.executable.functions.get(FunctionId(at.x()[1]))?, at.this.as_ptr()))
+    }
+}
+
+impl<O: Write> Target for Function<O> {
+    #[inline(always)]
+    unsafe fn find<'w>(at: Registers, machine: &Machine<'w>) -> Option<(&'w LinkedFunction, *mut u64)> {
+        let [object, function] = at.x();
+        let callee = machine.program.executable.functions.get(FunctionId(function))?;
         // SAFETY: by the encoding, `x[0]` is the op's receiver.
-        let object = unsafe { *O::cell(at, object) };
-        let Some(instance) = run.machine.state.objects.get(object) else {
-            // SAFETY: the cursor is valid, and nothing has changed.
-            return unsafe { run.slow_path(at) };
-        };
-        match program.executable.functions.get(FunctionId(function)) {
-            Some(callee) if callee.is_simple && program.layout.descends(instance.class, callee.class) => {
-                let this = instance.vars.as_ptr();
-                let results = with_exposed_provenance(results as usize);
-                // SAFETY: the callee is simple, the object has its class, and the verifier has matched it to this call.
-                unsafe {
-                    let instr = program.executable.instrs.as_ptr().add(callee.entry);
-                    enter::<ARGS>(at, run, instr, this, callee.slots + LINK, results)
-                }
+        Some((callee, machine.vars_of(unsafe { *O::cell(at, object) }, callee.class)?))
+    }
+}
+
+impl<O: Write> Target for Method<O> {
+    #[inline(always)]
+    unsafe fn find<'w>(at: Registers, machine: &Machine<'w>) -> Option<(&'w LinkedFunction, *mut u64)> {
+        let [object, method] = at.x();
+        // SAFETY: by the encoding, `x[0]` is the op's receiver.
+        let (function, this) = machine.method_of(unsafe { *O::cell(at, object) }, MethodId(method))?;
+        // The verifier gives each of a method's functions the method's signature.
+        Some((machine.program.executable.functions.get(function)?, this))
+    }
+}
+
+impl Target for Delegate {
+    #[inline(always)]
+    unsafe fn find<'w>(at: Registers, machine: &Machine<'w>) -> Option<(&'w LinkedFunction, *mut u64)> {
+        let [object, method] = at.x();
+        // SAFETY: by the encoding, `x` is two of the op's slots.
+        let (function, this) = unsafe { machine.delegate(*InFrame::cell(at, object), *InFrame::cell(at, method)) }?;
+        let callee = machine.program.executable.functions.get(function)?;
+        (u64::from(callee.shape) == at.z()).then_some((callee, this))
+    }
+
+    #[inline(always)]
+    fn results(_: Registers) -> *const Slot {
+        std::ptr::null()
+    }
+}
+
+/// Pushes a frame of `slots` slots, of which `args` are arguments. Returns `None` if that would pass the limit on depth.
+///
+/// # Safety
+/// `at` must be valid, and at a call that was built for `A`, whose result slots are at `results`. The callee must not be wide.
+#[inline(always)]
+unsafe fn push_frame<A: Arguments>(
+    at: Registers,
+    machine: &mut Machine<'_>,
+    slots: usize,
+    args: usize,
+    results: *const Slot,
+) -> Option<*mut u64> {
+    machine.depth_left = machine.depth_left.checked_sub(1)?;
+    // SAFETY: stack room covers the frame and link of a callee that is not wide, and a call falls through.
+    unsafe {
+        let frame = at.frame.as_ptr().sub(slots + LINK);
+        A::copy(at, machine, args, frame);
+        link_of(frame).write(Link { caller: at.next().cursor(), results });
+        Some(frame)
+    }
+}
+
+handler! {
+    /// Calls a simple function on Self. `x` is the distance to it, in bytes, and its number of slots.
+    fn call_simple[const ARGS: usize](at, run) {
+        let [entry, slots] = at.x();
+        // SAFETY: by the encoding, `x` describes a function that the verifier has matched to this call and to Self. It has no slot to
+        // retain or clear, so with its arguments and link written, its cursor is valid.
+        unsafe {
+            let Some(frame) = push_frame::<Packed<ARGS>>(at, run.machine, slots as usize, ARGS, OwnFunction::results(at)) else {
+                return run.slow_path(at);
+            };
+            let instr = at.ip.as_ptr().byte_offset(entry as i32 as isize);
+            run.goto(Cursor { instr, frame, this: at.this.as_ptr() }, Counters::STEP)
+        }
+    }
+}
+
+handler! {
+    fn call[T: Target, A: Arguments](at, run) {
+        // SAFETY: by the encoding, the instruction was built for these types. The callee fits the call and its Self, and nothing
+        // changes before the slow path. A simple callee has no slot to retain or clear.
+        unsafe {
+            let Some((callee, this)) = T::find(at, run.machine).filter(|(callee, _)| !callee.is_wide()) else {
+                return run.slow_path(at);
+            };
+            let Some(frame) = push_frame::<A>(at, run.machine, callee.slots, callee.params, T::results(at)) else {
+                return run.slow_path(at);
+            };
+            let instr = run.machine.program.executable.instrs.as_ptr().add(callee.entry);
+            if callee.is_simple {
+                run.goto(Cursor { instr, frame, this }, Counters::STEP)
+            } else {
+                enter_owning(instr, frame, this, run.counters, run.machine, callee)
             }
-            // SAFETY: the cursor is valid, and nothing has changed.
-            _ => unsafe { run.slow_path(at) },
         }
     }
 }
 
-handler! {
-    /// Calls the delegate in the slots `x`, whose function must have the shape `z`.
-    fn invoke[const ARGS: usize](at, run) {
-        let ([object, method], _, shape) = at.operands();
-        // SAFETY: by the encoding, `x` is two of the op's slots, and `z` is its shape, which has no results.
-        unsafe {
-            let object = *InFrame::cell(at, object);
-            let method = *InFrame::cell(at, method);
-            enter_method::<ARGS>(at, run, object, method, Some(shape as u32), std::ptr::null())
+/// Retains the arguments of a frame that has just been pushed, clears its other owned slots, and runs its function.
+///
+/// # Safety
+/// The cursor must be at the callee's first instruction, and valid but for that.
+#[inline(never)]
+unsafe fn enter_owning(
+    instr: *const Instr,
+    frame: *mut u64,
+    this: *mut u64,
+    counters: Counters,
+    machine: &mut Machine<'_>,
+    callee: &LinkedFunction,
+) -> Counters {
+    // SAFETY: the frame is the callee's, and starts with live arguments. After this, every slot holds a value of its kind.
+    unsafe {
+        heap::retain_at(frame, callee.owned.get_unchecked(..callee.owned_params));
+        for &slot in &callee.cleared {
+            frame.add(slot as usize).write_volatile(0);
         }
-    }
-}
-
-handler! {
-    /// Returns the plain [`PackedSlots`] in `y`, from a frame that owns nothing.
-    fn return_slots[const VALUES: usize](at, run) {
-        // SAFETY: a valid frame's link holds its caller's cursor and one result slot for each output. By the encoding, the
-        // outputs are plain and the frame has nothing to release.
-        unsafe {
-            let Link { caller, results } = link_of(at.frame.as_ptr()).read();
-            let to = Registers::new(caller, &run.machine.program.executable);
-            for index in 0..VALUES {
-                *InFrame::cell(to, (*results.add(index)).0) = *PackedSlots(at.y()).cell(at, index);
-            }
-            run.machine.depth_left += 1;
-            run.goto(caller, Counters::DISPATCH)
-        }
-    }
-}
-
-handler! {
-    /// Returns the one plain value `y`, from a frame that owns nothing.
-    fn return_one[A: Read](at, run) {
-        // SAFETY: a valid frame's link holds its caller's cursor and one result slot for each output. By the encoding, the
-        // outputs are plain and the frame has nothing to release.
-        unsafe {
-            let Link { caller, results } = link_of(at.frame.as_ptr()).read();
-            let to = Registers::new(caller, &run.machine.program.executable);
-            *InFrame::cell(to, (*results).0) = A::read(at, at.y());
-            run.machine.depth_left += 1;
-            run.goto(caller, Counters::DISPATCH)
-        }
+        HandlerRun { counters, machine }.goto(Cursor { instr, frame, this }, Counters::STEP)
     }
 }
 
@@ -188,33 +213,55 @@ handler! {
     }
 }
 
-/// The results of a call must outlive its instruction.
+/// The operands of a call. The slices must outlive its instruction.
+#[derive(Clone, Copy)]
+pub struct CallSpec<'a> {
+    /// The arguments, if they are a few slots.
+    pub packed: Option<PackedSlots>,
+    pub args: &'a [ResolvedOperand],
+    pub results: &'a [Slot],
+}
+
+impl CallSpec<'_> {
+    fn handler<T: Target>(self) -> Option<Handler> {
+        match (self.packed, self.args.len()) {
+            (Some(_), count) => specialise!(N: one_of(count, [0 1 2 3 4]) => call::<T, Packed<N>>),
+            (None, count @ 1..=6) => specialise!(N: one_of(count, [1 2 3 4 5 6]) => call::<T, Gathered<N>>),
+            (None, _) => specialise!(=> call::<T, Gathered<0>>),
+        }
+    }
+
+    fn instr(self, handler: Option<Handler>, x: [u32; 2]) -> Option<Instr> {
+        let y = self.packed.map_or(Instr::word_of(self.args), |slots| slots.0);
+        Some(Instr { handler: handler?, x, y, z: Instr::word_of(self.results) })
+    }
+}
+
 impl Instr {
     /// `entry` is the distance in bytes to the callee's first instruction.
-    pub(super) fn call(entry: i32, slots: usize, args: &[Arg], results: &[Slot]) -> Option<Self> {
-        let handler = specialise!(ARGS: one_of(args.len(), [0 1 2 3 4]) => call::<ARGS>)?;
-        Some(Self {
-            handler,
-            x: [entry as u32, (slots + LINK) as u32],
-            y: PackedSlots::of(args)?.0,
-            z: address(results),
-        })
+    pub(super) fn call_own(id: FunctionId, callee: &LinkedFunction, entry: i32, call: CallSpec<'_>) -> Option<Self> {
+        if callee.is_simple && call.packed.is_some() {
+            let handler = specialise!(ARGS: one_of(call.args.len(), [0 1 2 3 4]) => call_simple::<ARGS>);
+            call.instr(handler, [entry as u32, callee.slots as u32])
+        } else {
+            call.instr(call.handler::<OwnFunction>(), [0, id.0])
+        }
     }
 
-    pub(super) fn call_method(object: Arg, method: MethodId, args: &[Arg], results: &[Slot]) -> Option<Self> {
-        let handler = specialise!(ARGS: one_of(args.len(), [0 1 2 3 4]) O: write(object) => call_method::<ARGS, O>)?;
-        Some(Self { handler, x: [object.word() as u32, method.0], y: PackedSlots::of(args)?.0, z: address(results) })
+    pub(super) fn call_function(object: Arg, function: FunctionId, call: CallSpec<'_>) -> Option<Self> {
+        call.instr(
+            specialise!(O: write(object) => try call.handler::<Function<O>>()),
+            [object.word() as u32, function.0],
+        )
     }
 
-    pub(super) fn call_function(object: Arg, function: FunctionId, args: &[Arg], results: &[Slot]) -> Option<Self> {
-        let handler = specialise!(ARGS: one_of(args.len(), [0 1 2 3 4]) O: write(object) => call_function::<ARGS, O>)?;
-        Some(Self { handler, x: [object.word() as u32, function.0], y: PackedSlots::of(args)?.0, z: address(results) })
+    pub(super) fn call_method(object: Arg, method: MethodId, call: CallSpec<'_>) -> Option<Self> {
+        call.instr(specialise!(O: write(object) => try call.handler::<Method<O>>()), [object.word() as u32, method.0])
     }
 
-    pub(super) fn invoke(object: Arg, method: Arg, shape: u32, args: &[Arg]) -> Option<Self> {
+    pub(super) fn invoke(object: Arg, method: Arg, shape: u32, call: CallSpec<'_>) -> Option<Self> {
         let (Arg::Slot(object), Arg::Slot(method)) = (object, method) else { return None };
-        let handler = specialise!(ARGS: one_of(args.len(), [0 1 2 3 4]) => invoke::<ARGS>)?;
-        Some(Self { handler, x: [object, method], y: PackedSlots::of(args)?.0, z: shape.into() })
+        Some(Self { z: shape.into(), ..call.instr(call.handler::<Delegate>(), [object, method])? })
     }
 
     /// Speeds up the generic instruction of a host node.
@@ -222,19 +269,4 @@ impl Instr {
         let handler = specialise!(RESULTS: one_of(results.len(), [0 1]) => host_node::<RESULTS>)?;
         Some(Self { handler, x: [node.0, results.first().map_or(0, |slot| slot.0)], ..self })
     }
-
-    pub(super) fn return_slots(values: &[Arg]) -> Option<Self> {
-        let (handler, y) = match *values {
-            [value] => (specialise!(A: read(value) => return_one::<A>), value.word()),
-            _ => (
-                specialise!(VALUES: one_of(values.len(), [0 2 3 4]) => return_slots::<VALUES>),
-                PackedSlots::of(values)?.0,
-            ),
-        };
-        Some(Self { handler: handler?, x: [0; 2], y, z: 0 })
-    }
-}
-
-fn address(results: &[Slot]) -> u64 {
-    results.as_ptr().expose_provenance() as u64
 }

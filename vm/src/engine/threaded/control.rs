@@ -118,7 +118,7 @@ impl Instr {
     /// The table must outlive the instruction.
     pub(super) fn switch(value: Arg, lowest: i32, table: &[i32]) -> Option<Self> {
         let x = [lowest as u32, table.len() as u32 - 1];
-        let z = table.as_ptr().expose_provenance() as u64;
+        let z = Self::word_of(table);
         Some(Self { handler: specialise!(A: write(value) => switch::<A>)?, x, y: value.word(), z })
     }
 }

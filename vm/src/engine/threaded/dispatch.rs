@@ -9,7 +9,7 @@ use crate::engine::interp::step::{StepHandler, step_handler};
 use crate::engine::machine::{Cursor, Machine};
 use crate::engine::registers::Registers;
 use crate::fault::Stop;
-use crate::heap::Meter;
+use crate::heap::{Block, Meter};
 
 impl Machine<'_> {
     /// Runs handlers until they reach the dispatch limit, fault or return from the entry. Returns their dispatch count.
@@ -83,6 +83,26 @@ impl HandlerRun<'_, '_> {
         }
     }
 
+    /// Gives up a reference, and continues with the next instruction. That counts as a dispatch, since a handler that is this long
+    /// is the likeliest to keep its stack frame.
+    ///
+    /// # Safety
+    /// As for [`HandlerRun::next`]. `old` must be zero, or a reference that nothing uses again.
+    #[inline(always)]
+    pub unsafe fn release_and_next(self, at: Registers, old: u64) -> Counters {
+        // SAFETY: the next instruction is in the same function, and the reference keeps its block alive.
+        unsafe {
+            let to = at.next().cursor();
+            if let Some(block) = Block::of(old) {
+                block.header().refcount -= 1;
+                if block.header().refcount == 0 {
+                    return destroy_and_continue(to.instr, to.frame, to.this, self.counters, self.machine, block);
+                }
+            }
+            self.goto(to, Counters::DISPATCH)
+        }
+    }
+
     /// Adds `increment` to the counters, and continues at `to` unless that ends the run.
     ///
     /// # Safety
@@ -142,6 +162,26 @@ impl HandlerRun<'_, '_> {
                 self.counters
             }
         }
+    }
+}
+
+/// Frees a block, and continues at the cursor. A handler that ends with this calls nothing itself, and so saves no registers.
+///
+/// # Safety
+/// The cursor must be valid, and the block's last reference must have just been given up.
+#[inline(never)]
+unsafe fn destroy_and_continue(
+    instr: *const Instr,
+    frame: *mut u64,
+    this: *mut u64,
+    counters: Counters,
+    machine: &mut Machine<'_>,
+    block: Block,
+) -> Counters {
+    // SAFETY: the caller vouches for both.
+    unsafe {
+        machine.state.heap.destroy(block);
+        HandlerRun { counters, machine }.goto(Cursor { instr, frame, this }, Counters::DISPATCH)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The layout of an instruction, and the calling convention of its handler.
 
+use crate::engine::executable::ResolvedOperand;
 use crate::engine::machine::Machine;
 use crate::engine::registers::Registers;
 use crate::heap::Meter;
@@ -12,6 +13,13 @@ pub struct Instr {
     pub(super) x: [u32; 2],
     pub(super) y: u64,
     pub(super) z: u64,
+}
+
+impl Instr {
+    /// An operand word that points at these items.
+    pub(super) fn word_of<T>(items: &[T]) -> u64 {
+        items.as_ptr().expose_provenance() as u64
+    }
 }
 
 /// Takes the instruction, the frame and Self. They travel in the processor's registers, and are stored in the machine only
@@ -62,6 +70,12 @@ impl Registers {
     pub(super) fn z(self) -> u64 {
         // SAFETY: an `InstrPtr` always points at a live instruction.
         unsafe { (*self.ip.as_ptr()).z }
+    }
+
+    /// `y`, as a pointer to some of the op's inputs.
+    #[inline(always)]
+    pub(super) fn inputs(self) -> *const ResolvedOperand {
+        std::ptr::with_exposed_provenance(self.y() as usize)
     }
 
     #[inline(always)]

@@ -1,105 +1,109 @@
-//! Handlers for sets and maps whose keys and values are one plain slot each. The root is `x[1]`, and the key is `y`.
+//! Handlers that find, add and remove the flat keys of sets and maps, by a [`Plan`].
 
 use super::dispatch::handler;
-use super::instr::{Handler, Instr};
-use super::operands::{Arg, InFrame, Read, ResolveRoot, RootArg, Write, specialise};
-use crate::engine::registers::Registers;
-use crate::heap::PlainEntries;
+use super::instr::Instr;
+use super::operands::specialise;
+use super::places::{plan, set_outcome};
+use super::plan::Plan;
+use super::values::Value;
+use super::walk::{AtRoot, Direct, Path, Start, Walker};
+use crate::engine::interp::address::Address;
+use crate::engine::machine::Machine;
+use crate::heap::{Key, RawMap};
 
-/// A set or map, and the key to look up in it.
-#[derive(Clone, Copy)]
-pub struct KeyAccess {
-    root: RootArg,
-    key: Arg,
-    /// The slots of an entry's value: 0 for a set, 1 for a map.
-    values: usize,
-}
-
-impl KeyAccess {
-    /// `entry_size` is in bytes, and includes one slot for the hash chain's link and one for the key.
-    pub fn new(root: RootArg, key: Arg, entry_size: usize) -> Option<Self> {
-        Some(Self { root, key, values: (entry_size / 8).checked_sub(2)? })
-    }
-
-    fn instr(self, handler: Option<Handler>, found: u32, z: u64) -> Option<Instr> {
-        Some(Instr { handler: handler?, x: [found, self.root.index()], y: self.key.word(), z })
-    }
-}
-
-/// The table of the container at the root, and the key. Returns `None` if the container has no table yet.
+/// The set or map at the plan's place.
 ///
 /// # Safety
-/// `at` must be valid, and its instruction must come from [`KeyAccess::instr`], for these parameters.
+/// As for [`Walker::follow`], and `K` must be for the key of the plan's container.
 #[inline(always)]
-unsafe fn entries<const VALUES: usize, R: ResolveRoot, K: Read>(at: Registers) -> Option<(PlainEntries<VALUES>, u64)> {
-    let ([_, root], key, _) = at.operands();
-    // SAFETY: by the encoding, the root is a set or map of plain entries with `VALUES` value slots, and `y` is the op's key.
-    unsafe { Some((PlainEntries::of(*R::resolve(at, root)?)?, K::read(at, key))) }
+unsafe fn container<'p, R: Start, P: Path, K: Key, const WRITES: bool>(
+    walker: Walker<'_>,
+    machine: &Machine<'_>,
+    plan: &'p Plan,
+) -> Option<RawMap<'p, K>> {
+    // SAFETY: the place holds a live container with the plan's layout.
+    unsafe { Some(RawMap::new(*walker.follow::<R, P, WRITES>(machine, plan)?.slot(0), &*plan.container.entry)) }
 }
 
 handler! {
-    /// Writes a map's value, or 0, to the slot `z`, and then whether the key is there to the slot `x[0]`.
-    fn find[const VALUES: usize, R: ResolveRoot, K: Read](at, run) {
-        // SAFETY: by the encoding, the instruction is a `KeyAccess` whose other words are the op's plain operands. The op falls
-        // through, and nothing is written before the slow path.
+    /// Runs `MapFind`, or `Contains` if the value has no slots.
+    fn find[K: Key, V: Value](at, run) {
+        // SAFETY: by the encoding, the plan is the op's, with these forms, and the op falls through. A default is a value of its type.
         unsafe {
-            let Some((entries, key)) = entries::<VALUES, R, K>(at) else { return run.slow_path(at) };
-            let ([found, _], _, dst) = at.operands();
-            let value = entries.get(&run.machine.state.heap, key);
-            *InFrame::cell(at, dst as u32) = value.unwrap_or(0);
-            *InFrame::cell(at, found) = value.is_some().into();
-            run.next(at)
+            let plan = plan(at);
+            let walker = Walker::new(at, run.machine, plan);
+            let heap = &run.machine.state.heap;
+            let Some(value) = container::<Direct, AtRoot, K, false>(walker, run.machine, plan)
+                .and_then(|map| walker.with_key::<K, _>(&plan.container, #[inline(always)] |key| map.find(heap, key)))
+            else {
+                return run.slow_path(at);
+            };
+            let from = value.map_or_else(|| heap.default_of(plan.value.ty).as_ptr(), |value| value.as_ptr());
+            let old = V::load(at, &mut run.machine.state.heap, &plan.value, Address::of(from, 1));
+            set_outcome(at, plan, value.is_some().into());
+            run.release_and_next(at, old)
         }
     }
 }
 
 handler! {
-    /// Adds the key. A map's value is `z`.
-    fn add[const VALUES: usize, R: ResolveRoot, K: Read, A: Read](at, run) {
-        let heap = &run.machine.state.heap;
-        // SAFETY: by the encoding, the instruction is a `KeyAccess` whose other words are the op's plain operands. The op falls
-        // through, and an addition that fails has changed nothing.
+    /// Runs `MapAdd` or `SetAdd`, or a store of a key's whole value.
+    fn add[R: Start, P: Path, K: Key, V: Value](at, run) {
+        // SAFETY: by the encoding, the plan is the op's, with these forms, and the op falls through. Letting go undoes the only
+        // change before the slow path. A new entry's value is zeros, which are a value of any type.
         unsafe {
-            let value = A::read(at, at.z());
-            match entries::<VALUES, R, K>(at).and_then(|(entries, key)| entries.add_in_place(heap, key, value)) {
-                Some(()) => run.next(at),
-                None => run.slow_path(at),
+            let plan = plan(at);
+            let walker = Walker::new(at, run.machine, plan);
+            let heap = &run.machine.state.heap;
+            let held = V::hold(walker, &plan.value);
+            let Some(to) = container::<R, P, K, true>(walker, run.machine, plan)
+                .and_then(|map| walker.with_key::<K, _>(&plan.container, #[inline(always)] |key| map.find_or_add(heap, key)))
+            else {
+                V::let_go(&plan.value, held);
+                return run.slow_path(at);
+            };
+            let old = V::store::<false>(&mut run.machine.state.heap, &plan.value, held, Address::of(to.as_ptr(), 1));
+            run.release_and_next(at, old)
+        }
+    }
+}
+
+handler! {
+    /// Runs `MapRemove` or `SetRemove`.
+    fn remove[R: Start, P: Path, K: Key](at, run) {
+        // SAFETY: by the encoding, the plan is the op's, with these forms, and the op falls through. The entry was just found.
+        unsafe {
+            let plan = plan(at);
+            let walker = Walker::new(at, run.machine, plan);
+            let heap = &run.machine.state.heap;
+            let Some(map) = container::<R, P, K, true>(walker, run.machine, plan) else { return run.slow_path(at) };
+            let Some(position) = walker.with_key::<K, _>(&plan.container, #[inline(always)] |key| map.find_to_remove(heap, key)) else {
+                return run.slow_path(at);
+            };
+            if let Some(position) = position {
+                map.remove_at(&mut run.machine.state.heap, position);
             }
+            set_outcome(at, plan, position.is_some().into());
+            run.release_and_next(at, 0)
         }
     }
 }
 
-handler! {
-    /// Removes the key, and writes whether it was there to the slot `x[0]`.
-    fn remove[const VALUES: usize, R: ResolveRoot, K: Read](at, run) {
-        let heap = &run.machine.state.heap;
-        // SAFETY: by the encoding, the instruction is a `KeyAccess` whose other words are the op's plain operands. The op falls
-        // through, and a removal that fails has changed nothing.
-        unsafe {
-            let removed = entries::<VALUES, R, K>(at).and_then(|(entries, key)| entries.remove_in_place(heap, key));
-            let Some(removed) = removed else { return run.slow_path(at) };
-            *InFrame::cell(at, at.x()[0]) = removed.into();
-            run.next(at)
-        }
-    }
-}
-
+/// A plan must outlive its instruction.
 impl Instr {
-    pub(super) fn find(access: KeyAccess, value: Option<u32>, found: u32) -> Option<Self> {
-        let KeyAccess { root, key, values } = access;
-        let handler = specialise!(V: one_of(values, [0 1]) R: root(root) K: write(key) => find::<V, R, K>);
-        access.instr(handler, found, value.unwrap_or(found).into())
+    /// The plan must start and end at a [direct](super::plan::RootForm::Direct) root.
+    pub(super) fn find(plan: &Plan) -> Option<Self> {
+        Self::planned(specialise!(K: key(plan) V: value(plan) => find::<K, V>), plan)
     }
 
-    pub(super) fn add(access: KeyAccess, value: Arg) -> Option<Self> {
-        let KeyAccess { root, key, values } = access;
-        let handler =
-            specialise!(V: one_of(values, [0 1]) R: root(root) K: write(key) A: read(value) => add::<V, R, K, A>);
-        access.instr(handler, 0, value.word())
+    pub(super) fn add(plan: &Plan) -> Option<Self> {
+        Self::planned(
+            specialise!(R: start(plan) P: any_path(plan) K: key(plan) V: value(plan) => add::<R, P, K, V>),
+            plan,
+        )
     }
 
-    pub(super) fn remove(access: KeyAccess, found: u32) -> Option<Self> {
-        let KeyAccess { root, key, values } = access;
-        access.instr(specialise!(V: one_of(values, [0 1]) R: root(root) K: write(key) => remove::<V, R, K>), found, 0)
+    pub(super) fn remove(plan: &Plan) -> Option<Self> {
+        Self::planned(specialise!(R: start(plan) P: any_path(plan) K: key(plan) => remove::<R, P, K>), plan)
     }
 }

@@ -18,14 +18,21 @@ mod arithmetic;
 mod calls;
 mod control;
 mod dispatch;
+mod equality;
 mod fused;
 mod instr;
 mod keys;
 mod link;
 mod operands;
+mod places;
+mod plan;
+mod planner;
+mod returns;
+mod values;
+mod walk;
 
 pub use instr::{Instr, MAX_FUEL_PER_RUN};
-pub use link::Linker;
+pub use link::{Linker, SideTables};
 
 /// Whether this build runs threaded handlers. Without them, the interpreter's `step` runs every op.
 pub const HAS_THREADED_HANDLERS: bool = cfg!(threaded);

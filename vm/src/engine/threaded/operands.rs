@@ -147,6 +147,8 @@ impl ResolveRoot for Aliased {
 /// Picks one instance of a generic handler. Each clause turns a value into a type or constant for those after it:
 ///
 /// - `A: read(arg)`, `D: write(arg)` and `R: root(root_arg)` give the types above; `local` is like `read`, but takes no variable;
+/// - `R: start(plan)`, `P: path(plan)`, `K: key(plan)` and `V: value(plan)` give the types for a [`Plan`](super::plan::Plan)'s forms;
+///   `any_path` is like `path`, but only tells no steps from some;
 /// - `N: one_of(value, [0 1 2])` gives a `usize`.
 ///
 /// The result is `None` if a value has no instance.
@@ -169,6 +171,49 @@ macro_rules! specialise {
     ($name:ident: root($root_arg:expr) $($rest:tt)*) => {
         specialise!(@types $name, $root_arg, RootArg [Slot InFrame Var InSelf Ref Aliased] ($($rest)*))
     };
+    ($name:ident: start($plan:expr) $($rest:tt)*) => {{
+        use $crate::engine::threaded::{plan::RootForm, walk};
+        specialise!(@forms $name, $plan.root.form, [
+            RootForm::Direct => walk::Direct,
+            RootForm::Ref => walk::ThroughRef,
+            RootForm::Object => walk::ThroughHandle,
+        ] ($($rest)*))
+    }};
+    ($name:ident: path($plan:expr) $($rest:tt)*) => {{
+        use $crate::engine::threaded::{plan::PathForm, walk::{AnySteps, AtRoot, ByKey, ThenIndex}};
+        use $crate::heap::{BitsKey, NameKey};
+        specialise!(@forms $name, $plan.path_form(), [
+            PathForm::Root => AtRoot,
+            PathForm::Index => ThenIndex<AtRoot, 0>,
+            PathForm::IndexIndex => ThenIndex<ThenIndex<AtRoot, 0>, 1>,
+            PathForm::Bits => ByKey<BitsKey>,
+            PathForm::BitsIndex => ThenIndex<ByKey<BitsKey>, 1>,
+            PathForm::Name => ByKey<NameKey>,
+            PathForm::Any => AnySteps,
+        ] ($($rest)*))
+    }};
+    ($name:ident: any_path($plan:expr) $($rest:tt)*) => {{
+        use $crate::engine::threaded::walk::{AnySteps, AtRoot};
+        specialise!(@forms $name, $plan.step_count, [0 => AtRoot, 1.. => AnySteps,] ($($rest)*))
+    }};
+    ($name:ident: key($plan:expr) $($rest:tt)*) => {{
+        use $crate::heap::{BitsKey, KeyForm, NameKey, PlainKey, TextKey};
+        specialise!(@forms $name, $plan.container.key, [
+            Some(KeyForm::Bits) => BitsKey,
+            Some(KeyForm::Name) => NameKey,
+            Some(KeyForm::Text) => TextKey,
+            Some(KeyForm::Plain { .. }) => PlainKey,
+        ] ($($rest)*))
+    }};
+    ($name:ident: value($plan:expr) $($rest:tt)*) => {{
+        use $crate::engine::threaded::{plan::ValueForm, values::{OneOwned, OnePlain, Several}};
+        specialise!(@forms $name, $plan.value_form(), [
+            ValueForm::OnePlain => OnePlain,
+            ValueForm::OneOwned => OneOwned,
+            ValueForm::Plain => Several<false>,
+            ValueForm::Mixed => Several<true>,
+        ] ($($rest)*))
+    }};
     ($name:ident: one_of($value:expr, $numbers:tt) $($rest:tt)*) => {
         specialise!(@numbers $name, $value, $numbers ($($rest)*))
     };
@@ -176,6 +221,16 @@ macro_rules! specialise {
         match $value {
             $($crate::engine::threaded::operands::$enum::$variant(_) => {
                 type $name = $crate::engine::threaded::operands::$ty;
+                specialise! $rest
+            })*
+            #[allow(unreachable_patterns)]
+            _ => None,
+        }
+    };
+    (@forms $name:ident, $value:expr, [$($form:pat => $ty:ty,)*] $rest:tt) => {
+        match $value {
+            $($form => {
+                type $name = $ty;
                 specialise! $rest
             })*
             #[allow(unreachable_patterns)]
