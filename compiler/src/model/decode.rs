@@ -11,6 +11,7 @@ use foldhash::HashMap;
 use ron::value::RawValue;
 use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use smallvec::SmallVec;
 
 use super::explain::{STRING, syntax_error, wrong_kind};
 use super::primitives::{Keyed, Literal, Table, Text, Value, Version};
@@ -26,8 +27,15 @@ pub const MAX_RECORDS: usize = 1_000_000;
 /// Reads `text`, the whole of a file, as a `T`, and adds to the count of `records`. There is no value if the text is too broken
 /// to check further.
 pub fn decode<T: Decode>(file: FileId, text: &str, records: &mut usize) -> (Option<T>, Vec<Problem>) {
-    let mut reader = Reader { file, text, problems: Vec::new(), other_version: None, records: *records };
-    let value = match ron::Options::default().from_str_seed(text, Seed::new(&mut reader)) {
+    let read = |strings| {
+        let mut reader = Reader { file, text, strings, problems: Vec::new(), other_version: None, records: *records };
+        (ron::Options::default().from_str_seed(text, Seed::new(&mut reader)), reader)
+    };
+    let (value, mut reader) = match read(Strings::Plain) {
+        (Err(_), _) => read(Strings::Any),
+        read => read,
+    };
+    let value = match value {
         Ok(value) => value,
         Err(error) => {
             let start = reader.offset(error.span.start);
@@ -100,10 +108,21 @@ pub const fn unescaped(field: &str) -> &str {
 pub struct Reader<'a> {
     file: FileId,
     text: &'a str,
+    strings: Strings,
     problems: Vec<Problem>,
     /// The error for a file of a format version that this compiler does not read.
     other_version: Option<Problem>,
     records: usize,
+}
+
+/// What a reading of a file accepts where a string belongs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Strings {
+    /// Only a string that is not raw and has no escapes, which `ron` lends as a slice of the file. Anything else is an
+    /// error. Most files have no others, and are read in half the time.
+    Plain,
+    /// Any value. `ron` says where one is only by giving it as a [`RawValue`], which it parses twice.
+    Any,
 }
 
 impl Reader<'_> {
@@ -123,6 +142,15 @@ impl Reader<'_> {
     fn offset(&self, position: ron::error::Position) -> usize {
         let line: usize = self.text.split_inclusive('\n').take(position.line - 1).map(str::len).sum();
         line + self.text[line..].chars().take(position.col - 1).map(char::len_utf8).sum::<usize>()
+    }
+
+    fn plain_string<'de, D: Deserializer<'de>>(&self, from: D) -> Result<Text, D::Error> {
+        let text = <&str>::deserialize(from)?;
+        let span = self.span(text);
+        if let [.., b'r' | b'#', b'"'] = self.text.as_bytes()[..span.range().start] {
+            return Err(de::Error::custom("a raw string"));
+        }
+        Ok(Text { text: text.into(), span })
     }
 
     /// Reads a bool, number or string, and converts it with `accept`. If that fails, reports that `wanted` was expected.
@@ -176,6 +204,9 @@ fn literal(written: &str) -> Option<Literal> {
 
 impl Decode for Text {
     fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
+        if reader.strings == Strings::Plain {
+            return reader.plain_string(from).map(Some);
+        }
         reader.leaf(from, STRING, |literal, span| match literal {
             Literal::Text(text) => Some(Text { text, span }),
             _ => None,
@@ -295,19 +326,30 @@ impl<'de, T: Decode> Visitor<'de> for TableVisitor<'_, '_, T> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Table<T>, A::Error> {
         let mut table = Table::with_capacity(1);
-        let mut seen = HashMap::default();
+        let mut index = HashMap::default();
         while let Some(key) = map.next_key_seed(Seed::<Text>::new(self.0))? {
             let value = map.next_value_seed(Seed::new(self.0))?;
             let (Some(key), Some(value)) = (key, value) else { continue };
-            let first = *seen.entry(key.text.clone()).or_insert(key.span);
-            if first == key.span {
-                table.push(Keyed { key, value });
-            } else {
-                self.0.repeated(&key, first, key.span);
+            match find_key(&table, &mut index, &key) {
+                Some(first) => self.0.repeated(&key, first, key.span),
+                None => table.push(Keyed { key, value }),
             }
         }
+        table.shrink_to_fit();
         Ok(table)
     }
+}
+
+/// Where `key` is in a table that is being read. `index` has the first keys of a long one, and is brought up to date.
+fn find_key<T>(table: &Table<T>, index: &mut HashMap<Box<str>, Span>, key: &str) -> Option<Span> {
+    /// A table of up to this many keys, as most are, is searched linearly.
+    const SHORT: usize = 16;
+
+    if table.len() <= SHORT {
+        return table.iter().find(|entry| *entry.key == *key).map(|entry| entry.key.span);
+    }
+    index.extend(table[index.len()..].iter().map(|entry| (entry.key.text.clone(), entry.key.span)));
+    index.get(key).copied()
 }
 
 struct RecordVisitor<'r, 'a, T>(&'r mut Reader<'a>, PhantomData<T>);
@@ -333,7 +375,7 @@ impl<'de, T: Record> Visitor<'de> for RecordVisitor<'_, '_, T> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<T, A::Error> {
         let mut record = T::default();
-        let mut seen = Vec::new();
+        let mut seen = SmallVec::<[_; 8]>::new();
         while let Some(name) = map.next_key::<&str>()? {
             let span = self.0.span(name);
             // A quoted key means that this is a map, which `ron` does not tell apart from a struct here.
