@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 pub use bpvm_vm::internal::{fold_case, folded, loosely as fold, loosely_equal};
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
 pub type Name = Arc<str>;
 
@@ -22,8 +23,11 @@ pub struct Names<T> {
 struct Index {
     exact: HashMap<Name, usize>,
     /// Made on the first loose search, which most programs never need.
-    loose: OnceCell<HashMap<String, Vec<usize>>>,
+    loose: OnceCell<HashMap<String, Positions>>,
 }
+
+/// Where in a table the spellings of one name are.
+type Positions = SmallVec<[usize; 2]>;
 
 /// The outcome of a search.
 pub enum Found<T> {
@@ -68,7 +72,7 @@ impl<T> Names<T> {
 
     /// The entries that are loosely equal to `name`, or enough of them to show that there are many.
     pub fn loose<'n>(&'n self, name: &str) -> impl Iterator<Item = (&'n str, &'n T)> + use<'n, T> {
-        let positions: Vec<usize> = match &self.index {
+        let positions: Positions = match &self.index {
             None => (0..self.entries.len()).filter(|&at| loosely_equal(&self.entries[at].0, name)).collect(),
             Some(index) => {
                 let loose = index.loose.get_or_init(|| self.loose_index());
@@ -116,8 +120,8 @@ impl<T> Names<T> {
         }
     }
 
-    fn loose_index(&self) -> HashMap<String, Vec<usize>> {
-        let mut loose = HashMap::<_, Vec<_>>::default();
+    fn loose_index(&self) -> HashMap<String, Positions> {
+        let mut loose = HashMap::<_, Positions>::with_capacity_and_hasher(self.len(), Default::default());
         for (position, name) in self.names().enumerate() {
             loose.entry(folded(name)).or_default().push(position);
         }
@@ -161,6 +165,7 @@ pub fn find_where<'n, T: 'n>(
 ) -> Found<&'n T> {
     match layer.clone().filter_map(|names| names.exact(name)).find(|value| accepts(value)) {
         Some(value) => Found::One(value),
+        None if layer.clone().all(Names::is_empty) => Found::None,
         None => Found::only(layer.flat_map(|names| names.loose(name)).filter(|(_, value)| accepts(value))),
     }
 }

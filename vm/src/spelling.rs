@@ -3,17 +3,36 @@
 
 /// A name as graphs compare it loosely: with no case, spaces or underscores.
 pub fn loosely(name: &str) -> impl Iterator<Item = char> {
-    crate::heap::fold_case(name).filter(|letter| !matches!(letter, ' ' | '_'))
+    crate::heap::fold_case(name).filter(is_significant)
+}
+
+/// [`loosely`] for a name that is all ASCII, as nearly every one is. It is several times quicker.
+#[inline]
+fn loosely_ascii(name: &str) -> impl Iterator<Item = char> {
+    name.bytes().map(|byte| char::from(byte.to_ascii_lowercase())).filter(is_significant)
+}
+
+#[inline]
+fn is_significant(letter: &char) -> bool {
+    !matches!(letter, ' ' | '_')
 }
 
 /// The [loose](loosely) form of a name, as a key that all its spellings share.
+#[inline]
 pub fn folded(name: &str) -> String {
-    loosely(name).collect()
+    let mut key = String::with_capacity(name.len());
+    if name.is_ascii() {
+        key.extend(loosely_ascii(name));
+    } else {
+        key.extend(loosely(name));
+    }
+    key
 }
 
 /// Whether two names are [loosely] the same.
+#[inline]
 pub fn loosely_equal(a: &str, b: &str) -> bool {
-    loosely(a).eq(loosely(b))
+    if a.is_ascii() && b.is_ascii() { loosely_ascii(a).eq(loosely_ascii(b)) } else { loosely(a).eq(loosely(b)) }
 }
 
 /// Turns a Rust name such as `hit_points` into a graph's, `HitPoints`.

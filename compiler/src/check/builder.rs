@@ -2,6 +2,7 @@
 
 use bpvm_vm::bytecode::TypeId;
 use foldhash::HashMap;
+use smallvec::{SmallVec, smallvec};
 
 use super::argument::Argument;
 use super::convert::Converter;
@@ -13,7 +14,7 @@ use super::template::Template;
 use crate::declare::former::FormerNames;
 use crate::declare::signature::{Pin, PinRole};
 use crate::declare::symbols::Symbols;
-use crate::declare::types::{UNKNOWN, WILDCARD};
+use crate::declare::types::{TypeList, UNKNOWN, WILDCARD};
 use crate::diagnostics::{Problem, Problems, Span};
 use crate::model::syntax::{Text, Word};
 use crate::names::{Name, Names};
@@ -45,6 +46,12 @@ pub struct Subject {
     pub span: Span,
     pub is_node: bool,
     pub pin: Option<Name>,
+}
+
+impl Subject {
+    pub fn node(id: Name, span: Span) -> Self {
+        Subject { name: id, span, is_node: true, pin: None }
+    }
 }
 
 impl<'b, 'a> Builder<'b, 'a> {
@@ -104,9 +111,9 @@ impl<'b, 'a> Builder<'b, 'a> {
         self.problems.spend(template.size(), self.subject.span);
         let Template { action, signature, aliases } = template;
         let output = |pin| signature.fixed_output(&self.symbols.types, pin).unwrap_or(PENDING);
-        let mut outputs: Vec<_> = (0..signature.form().outputs.len()).map(output).collect();
+        let mut outputs: TypeList = (0..signature.form().outputs.len()).map(output).collect();
         if let Action::SetMember(_) = action {
-            outputs = vec![signature.form().inputs[1].ty];
+            outputs = smallvec![signature.form().inputs[1].ty];
         }
         let links = vec![None; signature.exec_outputs.len()];
         let node = Node {
@@ -149,7 +156,8 @@ impl<'b, 'a> Builder<'b, 'a> {
     pub fn connect(&mut self, id: NodeId, typing: &Typing, arguments: Vec<Option<Argument>>, span: Span) {
         let signature = self.graph.nodes[id].signature.clone();
         let inline = self.graph.nodes[id].inline;
-        let mut inputs = Vec::with_capacity(arguments.len());
+        let is_set = matches!(self.graph.nodes[id].action, Action::Set);
+        let mut inputs = Vec::with_capacity(arguments.len() + usize::from(is_set));
         for ((pin, &ty), argument) in signature.forms[typing.form].inputs.iter().zip(&typing.inputs).zip(arguments) {
             if !inline {
                 self.subject.pin = Some(pin.name.clone());
@@ -162,7 +170,7 @@ impl<'b, 'a> Builder<'b, 'a> {
             };
             inputs.push(self.recover(input));
         }
-        if let Action::Set = self.graph.nodes[id].action {
+        if is_set {
             inputs.push(self.output(id, 0).into());
         }
         self.graph.nodes[id].inputs = inputs;
@@ -189,7 +197,7 @@ impl<'b, 'a> Builder<'b, 'a> {
     ) -> Input {
         let id = self.add(template, name, arguments);
         let node = &mut self.graph.nodes[id];
-        let mut steps = Vec::new();
+        let mut steps = SmallVec::new();
         if !matches!(node.action, Action::Macro { .. }) {
             let split = node.inputs.len() - usize::from(target_first);
             let (others, target) = node.inputs.split_at_mut(split);
@@ -198,7 +206,7 @@ impl<'b, 'a> Builder<'b, 'a> {
                 if steps.is_empty() {
                     std::mem::swap(&mut steps, &mut input.steps)
                 } else {
-                    steps.append(&mut input.steps)
+                    steps.extend(std::mem::take(&mut input.steps))
                 }
             }
         }

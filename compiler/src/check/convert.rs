@@ -1,6 +1,7 @@
 //! Converts an argument to the type of its pin, or says why it cannot be.
 
 use bpvm_vm::bytecode::{Bits, ClassId, Type, TypeId};
+use smallvec::smallvec;
 
 use super::argument::Argument;
 use super::graph::{Action, Graph, Input, NodeId, Operand, Source};
@@ -92,7 +93,7 @@ impl Converter<'_, '_> {
         }
         let node = &mut self.graph.nodes[node];
         node.inputs = inputs;
-        node.outputs = vec![ty];
+        node.outputs = smallvec![ty];
     }
 }
 

@@ -57,9 +57,10 @@ fn refuse_cycles(symbols: &Symbols, problems: &mut Problems, graphs: &[(TypeId, 
         inputs.filter_map(move |(node, Input { operand, .. })| match (&operand.source, &node.action) {
             (Source::Absent, Action::Make) => positions.get(&node.outputs[0]).copied(),
             // A struct that holds itself by value has been reported as such.
-            (Source::Default, _) => {
-                positions.get(&operand.ty).copied().filter(|&other| other < index || node.outputs != [graphs[index].0])
-            }
+            (Source::Default, _) => positions
+                .get(&operand.ty)
+                .copied()
+                .filter(|&other| other < index || node.outputs[..] != [graphs[index].0]),
             _ => None,
         })
     };

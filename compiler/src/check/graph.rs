@@ -6,11 +6,12 @@ use std::rc::Rc;
 
 use bpvm_vm::bytecode::{Bits, ClassId, Code, FieldId, FunctionId, MethodId, Table, TypeId};
 use bpvm_vm::ids;
+use smallvec::SmallVec;
 
 use crate::declare::builtin::{Computation, Flow};
 use crate::declare::signature::{Pin, Signature};
 use crate::declare::symbols::{MacroId, RoutineId};
-use crate::declare::types::{Params, UNKNOWN};
+use crate::declare::types::{Params, TypeList, UNKNOWN};
 use crate::diagnostics::Span;
 use crate::names::Name;
 
@@ -68,7 +69,7 @@ pub struct Node {
     pub params: Params,
     /// One input for each pin, of exactly the pin's type. The exception is a `Targets` pin, which may have an array.
     pub inputs: Vec<Input>,
-    pub outputs: Vec<TypeId>,
+    pub outputs: TypeList,
     /// Where each exec output leads.
     pub links: Vec<Option<Link>>,
 }
@@ -158,7 +159,7 @@ pub enum Dispatch {
 pub struct Input {
     /// The nodes of its expression, in the order that they run. The inputs of those nodes have no steps of
     /// their own, except for a macro's.
-    pub steps: Vec<NodeId>,
+    pub steps: SmallVec<[NodeId; 4]>,
     pub operand: Operand,
 }
 
@@ -247,7 +248,7 @@ impl Operand {
 
 impl From<Operand> for Input {
     fn from(operand: Operand) -> Self {
-        Input { steps: Vec::new(), operand }
+        Input { steps: SmallVec::new(), operand }
     }
 }
 

@@ -3,13 +3,14 @@
 
 use bpvm_vm::bytecode::TypeId;
 use bpvm_vm::catalog::Bound;
+use smallvec::SmallVec;
 
 use super::argument::Argument;
 use super::convert::{fits, mismatch};
 use super::graph::{Action, Graph, Node};
 use crate::declare::builtin::{Arithmetic, Computation};
 use crate::declare::signature::{Form, Pin, PinRole};
-use crate::declare::types::{NONE, NOTHING, OTHER, Params, TypeRules, UNKNOWN, WILDCARD};
+use crate::declare::types::{NONE, NOTHING, OTHER, Params, TypeList, TypeRules, UNKNOWN, WILDCARD};
 use crate::diagnostics::Problem;
 use crate::model::syntax::Word;
 
@@ -17,8 +18,8 @@ use crate::model::syntax::Word;
 pub struct Typing {
     pub form: usize,
     pub params: Params,
-    pub inputs: Vec<TypeId>,
-    pub outputs: Vec<TypeId>,
+    pub inputs: TypeList,
+    pub outputs: TypeList,
 }
 
 pub struct Inference<'f> {
@@ -63,7 +64,7 @@ impl<'f> Inference<'f> {
         if forms.len() == 1 {
             return self.instantiate(0);
         }
-        let open: Vec<_> = self.open().collect();
+        let open: SmallVec<[_; 4]> = self.open().collect();
         let allows_text = match self.node.action {
             Action::Compute(Computation::Arithmetic(Arithmetic::Add)) => {
                 open.iter().any(|(_, each)| each.ty() == TypeId::STRING)
@@ -110,7 +111,7 @@ impl<'f> Inference<'f> {
         let mut fill = |pins: &[Pin]| {
             let filled =
                 pins.iter().map(|pin| self.types.fill(pin.ty, params).map_err(|error| error.at(self.name.span)));
-            filled.collect::<Result<Vec<_>, _>>()
+            filled.collect::<Result<TypeList, _>>()
         };
         Ok(Typing { form: index, params, inputs: fill(&form.inputs)?, outputs: fill(&form.outputs)? })
     }

@@ -5,6 +5,7 @@
 
 use bpvm_vm::bytecode::Id;
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use super::argument::Argument;
 use super::builder::{Builder, PENDING, Subject};
@@ -13,6 +14,7 @@ use super::infer::Typing;
 use super::links::link;
 use super::template::Template;
 use super::wire::{Binding, value};
+use crate::declare::builtin::Flow;
 use crate::declare::former::Namespace;
 use crate::declare::renames::claimed_twice;
 use crate::declare::signature::PinRole;
@@ -44,8 +46,8 @@ pub fn check_nodes(builder: &mut Builder, graph: &syntax::Graph) {
     }
     former_ids(builder, graph);
     let mut templates = Templates::default();
-    let mut nodes: Vec<PendingNode> =
-        graph.iter().filter_map(|entry| declare(builder, &mut templates, entry)).collect();
+    let mut nodes = Vec::with_capacity(graph.len());
+    nodes.extend(graph.iter().filter_map(|entry| declare(builder, &mut templates, entry)));
     for node in &mut nodes {
         gather(builder, node);
     }
@@ -68,6 +70,7 @@ pub fn check_nodes(builder: &mut Builder, graph: &syntax::Graph) {
         link(builder, node.id, &node.entry.value);
     }
     require_ends(builder);
+    builder.graph.nodes.shrink_to_fit();
 }
 
 /// Reads the `was` of each node.
@@ -84,8 +87,10 @@ fn former_ids(builder: &mut Builder, graph: &syntax::Graph) {
     }
 }
 
-fn visit(builder: &mut Builder, id: &Text) {
-    builder.subject = Subject { name: (**id).into(), span: id.span, is_node: true, pin: None };
+/// Makes a node that has been declared the subject of reports.
+fn visit(builder: &mut Builder, id: NodeId) {
+    let node = &builder.graph.nodes[id];
+    builder.subject = Subject::node(node.id.clone(), node.span);
 }
 
 /// Adds a node with no inputs or links yet. Returns `None` if its kind has an error.
@@ -95,7 +100,7 @@ fn declare<'s>(
     entry: &'s Keyed<syntax::Node>,
 ) -> Option<PendingNode<'s>> {
     let Keyed { key, value: node } = entry;
-    visit(builder, key);
+    builder.subject = Subject::node((**key).into(), key.span);
     require_identifier(key.word(), builder.problems);
     if builder.scope.exact(builder.symbols, key).is_some() {
         let problem = Problem::new(key.span, format!("the node `{}` has the same name as a variable", &**key));
@@ -106,7 +111,8 @@ fn declare<'s>(
         None
     });
     let id = template.map(|template| builder.declare(template, false));
-    builder.ids.set(key, id);
+    // The keys of a table are unique.
+    _ = builder.ids.insert(builder.subject.name.clone(), id);
     let id = id?;
     let kind = node.node.as_ref()?;
     if let Some(param) = node.params.first().filter(|_| !matches!(keyword(kind), Some((Keyword::CustomEvent, _)))) {
@@ -143,6 +149,7 @@ fn template<'s>(
         // What `Set Enemy.V` does depends on whether its `Target` is wired.
         Action::Set | Action::Nothing => !kind.contains('.'),
         Action::Call(_) | Action::Make | Action::Break | Action::Create { .. } | Action::Return => true,
+        Action::Catalog(_) | Action::Macro { .. } | Action::Flow(Flow::Branch) => true,
         _ => false,
     };
     if let Some(template) = &template
@@ -171,10 +178,10 @@ enum Given<'s> {
 
 /// Puts each value and wire on its pin.
 fn gather<'s>(builder: &mut Builder, node: &mut PendingNode<'s>) {
-    visit(builder, &node.entry.key);
+    visit(builder, node.id);
     let signature = builder.graph.nodes[node.id].signature.clone();
     let mut taken = vec![None; signature.form().inputs.len()];
-    node.arguments.resize_with(taken.len(), || None);
+    node.arguments = taken.iter().map(|_| None).collect();
     node.wires.reserve_exact(node.entry.value.wires.len());
     let values = node.entry.value.values.iter().map(|entry| (&entry.key, Given::Value(&entry.value)));
     let wires = node.entry.value.wires.iter().map(|entry| (&entry.key, Given::Wire(&entry.value)));
@@ -228,7 +235,7 @@ fn value_argument(builder: &mut Builder, id: NodeId, pin: usize, given: &syntax:
 
 /// For each pin, whether it decides the node's types. The first wired `ref` pin whose type varies does so alone. If there
 /// is none, all the pins whose types vary do.
-fn deciding_pins(builder: &Builder, node: &PendingNode) -> Vec<bool> {
+fn deciding_pins(builder: &Builder, node: &PendingNode) -> SmallVec<[bool; 16]> {
     let checked = &builder.graph.nodes[node.id];
     let types = &builder.symbols.types;
     let is_open = |pin: usize| checked.signature.fixed_input(types, pin).is_none();
@@ -267,7 +274,7 @@ fn report_cycle(builder: &mut Builder, nodes: &[PendingNode], cycle: &[usize]) {
 }
 
 fn check_wires(builder: &mut Builder, node: &mut PendingNode, wanted: impl Fn(usize) -> bool) {
-    visit(builder, &node.entry.key);
+    visit(builder, node.id);
     for (pin, expr) in node.wires.extract_if(.., |&mut (pin, _)| wanted(pin)) {
         builder.subject.pin = Some(builder.graph.nodes[node.id].pins()[pin].name.clone());
         node.arguments[pin] = Some(builder.parsed_wire(expr));

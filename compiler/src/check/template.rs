@@ -129,8 +129,12 @@ impl Template {
             Some(_) => Pin::new(field.name.clone(), field.ty).with_role(PinRole::Optional),
             None => field.clone(),
         };
-        let inputs = symbols.structs[&ty].fields.iter().map(input).collect();
-        Template::simple(Action::Make, true, inputs, vec![Pin::new("ReturnValue", ty)])
+        let declared = &symbols.structs[&ty];
+        let signature = declared.make.get_or_init(|| {
+            let form = Form::new(declared.fields.iter().map(input).collect(), vec![Pin::new("ReturnValue", ty)]);
+            Signature::simple(true, vec![form]).into()
+        });
+        Template::new(Action::Make, signature.clone())
     }
 
     /// `Break` of a struct.

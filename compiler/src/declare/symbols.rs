@@ -3,6 +3,7 @@
 //! Names live in layers, each of which hides those after it: a class with its ancestors, the program, the host and the
 //! library. `lookup` searches them.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -141,6 +142,8 @@ pub struct Struct {
     pub names: Names<usize>,
     /// How deeply it nests structs by value: 1 if it holds none.
     pub depth: usize,
+    /// The pins of its `Make`, which all placings share.
+    pub make: OnceCell<Rc<Signature>>,
 }
 
 /// The names that a class or interface adds to its parent's.
@@ -210,7 +213,7 @@ impl Struct {
     pub fn new(span: Span, fields: Vec<Pin>, earlier: &IndexMap<TypeId, Struct>) -> Self {
         let inner = fields.iter().filter_map(|pin| earlier.get(&pin.ty)).map(|held| held.depth).max();
         let names = Names::numbered(fields.iter().map(|pin| pin.name.clone()));
-        Struct { span, names, fields, depth: inner.unwrap_or(0) + 1 }
+        Struct { span, names, fields, depth: inner.unwrap_or(0) + 1, make: OnceCell::new() }
     }
 }
 

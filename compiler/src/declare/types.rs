@@ -3,6 +3,7 @@
 use bpvm_vm::bytecode::{ClassId, Code, Type, TypeId};
 use bpvm_vm::catalog::Bound;
 use foldhash::HashMap;
+use smallvec::{SmallVec, smallvec};
 
 /// The error type. It fits everywhere, so that one mistake does not cause further errors.
 pub const UNKNOWN: TypeId = placeholder(0);
@@ -31,6 +32,9 @@ pub const MAX_TYPE_SIZE: u32 = 128;
 
 /// What a node's type parameters stand for.
 pub type Params = [TypeId; 2];
+
+/// A list of types, such as those of a node's pins. Few are long.
+pub type TypeList = SmallVec<[TypeId; 4]>;
 
 /// A type would have been larger than [`MAX_TYPE_SIZE`].
 pub struct TooLarge;
@@ -157,13 +161,19 @@ impl TypeRules {
     }
 
     /// Whether a type contains the type parameter `param`, which is 0 or 1.
+    #[inline]
     pub fn mentions(&self, ty: TypeId, param: usize) -> bool {
         match ty {
             WILDCARD | WILDCARD_CLASS => param == 0,
             OTHER => param == 1,
-            _ if matches!(self[ty], Type::Delegate(_)) && self.sizes.get(&ty) > Some(&MAX_TYPE_SIZE) => false,
-            _ => parts(&self[ty]).into_iter().any(|part| self.mentions(part, param)),
+            // A type comes after its parts, so one before the placeholders has none of them.
+            _ => ty > WILDCARD_CLASS && self.parts_mention(ty, param),
         }
+    }
+
+    fn parts_mention(&self, ty: TypeId, param: usize) -> bool {
+        let is_too_large = matches!(self[ty], Type::Delegate(_)) && self.sizes.get(&ty) > Some(&MAX_TYPE_SIZE);
+        !is_too_large && parts(&self[ty]).iter().any(|&part| self.mentions(part, param))
     }
 
     /// Tells `bind` what each type parameter of `pattern` stands for in `actual`, as far as their shapes agree.
@@ -213,11 +223,11 @@ impl TypeRules {
 }
 
 /// The types between a type's angle brackets.
-pub fn parts(ty: &Type) -> Vec<TypeId> {
+pub fn parts(ty: &Type) -> TypeList {
     match ty {
-        &(Type::Array(item) | Type::Set(item)) => vec![item],
-        &Type::Map(key, value) => vec![key, value],
-        Type::Delegate(params) => params.clone(),
-        _ => Vec::new(),
+        &(Type::Array(item) | Type::Set(item)) => smallvec![item],
+        &Type::Map(key, value) => smallvec![key, value],
+        Type::Delegate(params) => params[..].into(),
+        _ => TypeList::new(),
     }
 }

@@ -201,7 +201,7 @@ impl Emitter<'_, '_, '_> {
             form: node.form as u32,
             params: node.params.into_iter().take(arity).collect(),
             inputs: inputs.iter().map(|input| input.ty).collect(),
-            outputs: node.outputs.clone(),
+            outputs: node.outputs.to_vec(),
         });
         let mut subject = None;
         let mut args = ThinVec::new();

@@ -134,6 +134,10 @@ impl<I: Id, T> Table<I, T> {
         &mut self.items
     }
 
+    pub fn shrink_to_fit(&mut self) {
+        self.items.shrink_to_fit();
+    }
+
     pub fn into_items(self) -> Vec<T> {
         self.items
     }
