@@ -7,7 +7,9 @@ use crate::ir::ops::relabel;
 
 pub fn emit(body: Body, code: &mut Code) {
     let function = &mut code.functions[body.function];
-    let mut starts: Table<Label, Label> = Table::default();
+    let mut starts: Table<Label, Label> = Vec::with_capacity(body.blocks.len()).into();
+    function.ops = Vec::with_capacity(body.size()).into();
+    function.sites = Vec::with_capacity(body.size()).into();
     for mut block in body.blocks.into_items() {
         let label = starts.push(Label::at(function.ops.len()));
         // A jump to the next block becomes a fall-through.

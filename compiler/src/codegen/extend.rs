@@ -18,7 +18,9 @@ type Position = (Label, usize);
 type Replacements = HashMap<Position, Vec<Op>>;
 
 pub fn extend_strings(body: &mut Body) {
-    if !body.ops().any(|op| matches!(op, Op::Concat { .. })) {
+    let may_have_stem =
+        |op: &Op| matches!(op, Op::Concat { parts, .. } if first_string(parts).and_then(root_of).is_some());
+    if !body.ops().any(may_have_stem) {
         return;
     }
     let usages = usages(body);

@@ -18,9 +18,17 @@ pub fn release(body: &mut Body) {
     if !body.registers.kinds.ids().any(|slot| body.registers.is_owned(slot)) {
         return;
     }
+    let worth_releasing = worth_releasing(body);
+    let moves_owned = |op: &Op| matches!(*op, Op::Move { src: Operand::Slot(src), .. } if body.registers.is_owned(src));
+    if worth_releasing.items().contains(&true) || body.ops().any(moves_owned) {
+        insert_releases(body, worth_releasing);
+    }
+    simplify_cfg(body);
+}
+
+fn insert_releases(body: &mut Body, worth_releasing: Table<Slot, bool>) {
     let liveness = Liveness::of(body);
-    let mut releaser =
-        Releaser { worth_releasing: worth_releasing(body), cursor: liveness.cursor(), registers: &body.registers };
+    let mut releaser = Releaser { worth_releasing, cursor: liveness.cursor(), registers: &body.registers };
     let predecessors = body.predecessors();
     let blocks = &mut body.blocks;
     let mut edges: Vec<Edges> = blocks.ids().map(|label| releaser.on_edges(label, blocks, &liveness)).collect();
@@ -33,7 +41,6 @@ pub fn release(body: &mut Body) {
     for (label, edges) in blocks.ids().zip(edges) {
         split_edges(blocks, label, edges);
     }
-    simplify_cfg(body);
 }
 
 /// Marks the registers that are worth an op to release. A name is not, since it never changes. Nor is a string that the
@@ -95,7 +102,11 @@ impl Releaser<'_> {
         let mut dying = Vec::new();
         let first_site = block.ops[0].1;
         for (mut op, site) in std::mem::take(&mut block.ops).into_iter().rev() {
-            self.registers.uses(&op, |slot, _| dying.push(slot));
+            self.registers.uses(&op, |slot, _| {
+                if self.worth_releasing[slot] {
+                    dying.push(slot);
+                }
+            });
             self.move_last_use(&mut op, &mut dying);
             self.drop_dead(&mut dying, site, returning, &mut reversed);
             returning &= !may_copy_or_grow(&op);
@@ -121,6 +132,9 @@ impl Releaser<'_> {
     }
 
     fn drop_dead(&self, slots: &mut Vec<Slot>, site: SiteId, returning: bool, ops: &mut Vec<(Op, SiteId)>) {
+        if slots.is_empty() {
+            return;
+        }
         slots.retain(|&slot| !returning && self.worth_releasing[slot] && !self.cursor.is_live(slot));
         slots.sort_unstable();
         slots.dedup();

@@ -8,12 +8,12 @@ use bpvm_vm::bytecode::{Kind, Slot, Table};
 use foldhash::HashMap;
 
 use crate::ir::body::Body;
-use crate::ir::live_ranges::{ProgramPoint, live_ranges};
+use crate::ir::live_ranges::{LiveRange, ProgramPoint, live_intervals};
 use crate::ir::registers::Registers;
 
 /// Afterwards the body's registers are its slots.
 pub fn assign(body: &mut Body) {
-    let ranges = live_ranges(body);
+    let intervals = live_intervals(body);
     let kinds = &body.registers.kinds;
     let mut slots: Table<Slot, Kind> = Table::default();
     let mut names = body.registers.table(None);
@@ -23,12 +23,10 @@ pub fn assign(body: &mut Body) {
         names[register] = Some(slots.push(kinds[register]));
     }
 
-    // Each register is given one span, from its first range to its last. Parameters sort before the other registers
-    // that are live from the start.
+    // Parameters sort before the other registers that are live from the start.
     let spans = kinds.ids().filter(|&register| !contiguous[register]).filter_map(|register| {
-        let first = ranges[register].last()?;
-        let last = ranges[register].first()?;
-        Some((first.start, names[register].is_none(), last.end, register))
+        let LiveRange { start, end } = intervals[register]?;
+        Some((start, names[register].is_none(), end, register))
     });
     let mut spans: Vec<_> = spans.collect();
     spans.sort_unstable();
@@ -46,7 +44,7 @@ pub fn assign(body: &mut Body) {
         });
         pool.push(Reverse((end, slot)));
     }
-    // No op names a register that has no range.
+    // No op names a register that has no interval.
     body.rename(&names.ids().map(|register| names[register].unwrap_or(register)).collect());
     body.registers = Registers::new(slots);
 }

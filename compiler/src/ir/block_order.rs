@@ -10,6 +10,9 @@ use super::union_find::DisjointSets;
 
 /// Reorders and renumbers the blocks, and removes those that cannot run.
 pub fn order_blocks(body: &mut Body) {
+    if body.blocks.len() == 1 {
+        return;
+    }
     let search = DepthFirstSearch::run(&body.blocks);
     let headers = search.enclosing_headers();
 
@@ -26,6 +29,9 @@ pub fn order_blocks(body: &mut Body) {
         positions[label] = Label(position);
         next_inside[label] = position + 1;
     }
+    if search.post_order.len() == body.blocks.len() && positions.iter().all(|(old, &new)| old == new) {
+        return;
+    }
 
     let mut blocks = filled(search.post_order.len(), BasicBlock::default());
     for &label in &search.post_order {
@@ -40,7 +46,7 @@ pub fn order_blocks(body: &mut Body) {
 struct DepthFirstSearch {
     post_order: Vec<Label>,
     /// The times at which the search entered and left each block. Zero means not yet.
-    spans: Table<Label, (usize, usize)>,
+    spans: Table<Label, (u32, u32)>,
     predecessors: Lists<Label, Label>,
 }
 

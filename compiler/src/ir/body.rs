@@ -75,10 +75,12 @@ impl BasicBlock {
         Self { ops: vec![(Op::Jump { target }, site)] }
     }
 
+    #[inline]
     pub fn exit(&self) -> &Op {
         &self.ops[self.ops.len() - 1].0
     }
 
+    #[inline]
     pub fn exit_mut(&mut self) -> &mut (Op, SiteId) {
         let last = self.ops.len() - 1;
         &mut self.ops[last]
@@ -89,36 +91,43 @@ impl BasicBlock {
     }
 
     /// The block's successor, if it ends in a plain jump.
+    #[inline]
     pub fn target(&self) -> Option<Label> {
         if let Op::Jump { target } = *self.exit() { Some(target) } else { None }
     }
 
+    #[inline]
     pub fn successors(&self, visit: impl FnMut(Label)) {
         labels(self.exit(), visit);
     }
 
     /// Replaces each label of the exit with `new(label)`.
+    #[inline]
     pub fn redirect(&mut self, new: impl FnMut(Label) -> Label) {
         relabel(&mut self.exit_mut().0, new);
     }
 
     /// Replaces each op for which `expand` returns a list with that list. The new ops take the old one's site.
     pub fn expand(&mut self, mut expand: impl FnMut(&mut Op) -> Option<Vec<Op>>) {
-        // Most blocks keep or shrink their length, so the ops are rewritten in place until one needs more room.
-        let mut overflow: Vec<(Op, SiteId)> = Vec::new();
-        self.ops.retain_mut(|(op, site)| {
-            match expand(op) {
-                None if overflow.is_empty() => return true,
-                None => overflow.push((op.clone(), *site)),
-                Some(mut ops) if ops.len() == 1 && overflow.is_empty() => {
-                    std::mem::swap(op, &mut ops[0]);
-                    return true;
-                }
-                Some(ops) => overflow.extend(ops.into_iter().map(|op| (op, *site))),
+        // Most blocks keep their length, so the ops are rewritten in place until one needs more room, or less.
+        for index in 0..self.ops.len() {
+            let Some(mut ops) = expand(&mut self.ops[index].0) else { continue };
+            if let [only] = &mut ops[..] {
+                std::mem::swap(&mut self.ops[index].0, only);
+                continue;
             }
-            false
-        });
-        self.ops.append(&mut overflow);
+            let site = self.ops[index].1;
+            let mut expanded = Vec::with_capacity(self.ops.len() * 2);
+            expanded.extend(ops.into_iter().map(|op| (op, site)));
+            for (mut op, site) in self.ops.drain(index..).skip(1) {
+                match expand(&mut op) {
+                    Some(ops) => expanded.extend(ops.into_iter().map(|op| (op, site))),
+                    None => expanded.push((op, site)),
+                }
+            }
+            self.ops.reserve_exact(expanded.len());
+            return self.ops.append(&mut expanded);
+        }
     }
 
     /// Replaces the exit with `ops`, which must end in an exit.

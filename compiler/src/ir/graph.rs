@@ -13,6 +13,8 @@
 
 use bpvm_vm::bytecode::{Code, FunctionId, Kind, Label, Op, SiteId, Slot, Table, TypeId};
 
+use super::ops::labels;
+
 /// A program whose functions have names, classes and signatures, but no slots or ops yet.
 #[derive(Debug, Default)]
 pub struct Module {
@@ -75,4 +77,18 @@ pub enum Exit {
     Sequence { first: Label, then: Label },
     /// Goes on with the latest unfinished sequence, or else at [`LoweredGraph::finish`].
     EndChain,
+}
+
+impl Exit {
+    /// Visits the blocks that it names.
+    pub fn successors(&self, mut visit: impl FnMut(Label)) {
+        match *self {
+            Exit::Op(ref op) => labels(op, visit),
+            Exit::Sequence { first, then } => {
+                visit(first);
+                visit(then);
+            }
+            Exit::EndChain => {}
+        }
+    }
 }

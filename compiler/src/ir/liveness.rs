@@ -43,29 +43,36 @@ impl Liveness {
     }
 }
 
-/// For each register, the blocks that read it before they write it, and those that write it first.
+/// For each register, the blocks that read it before they write it, and those whose first op that names it writes it.
+/// Most registers never leave their block, and have no reads of that sort, so their writes are left out.
 fn first_uses(body: &Body) -> (Lists<Slot, Label>, Lists<Slot, Label>) {
-    let mut reads = Vec::with_capacity(body.size());
-    let mut writes = Vec::with_capacity(body.size());
-    let mut written = Vec::new();
-    let mut seen_in = body.registers.table(None);
+    let mut reads = Vec::with_capacity(body.blocks.len() * 2);
+    let mut writes: Vec<(Slot, Label)> = Vec::with_capacity(body.registers.len() * 2);
+    // The last block that used each register, and the time of the write that was its first use there.
+    let mut first_use = body.registers.table((None, 0));
+    let mut time = 0_u32;
     for (label, block) in body.blocks.iter() {
-        let mut note = |slot, list: &mut Vec<_>| {
-            if seen_in[slot].replace(label) != Some(label) {
-                list.push((slot, label));
-            }
-        };
         for (op, _) in &block.ops {
-            body.registers.uses(op, |slot, usage| match usage {
-                Use::Write => written.push(slot),
-                Use::Read | Use::Update => note(slot, &mut reads),
+            time += 1;
+            body.registers.uses(op, |slot, usage| {
+                let (seen_in, written_at) = &mut first_use[slot];
+                let is_first = seen_in.replace(label) != Some(label);
+                if usage == Use::Write {
+                    if is_first {
+                        *written_at = time;
+                        writes.push((slot, label));
+                    }
+                } else if is_first || *written_at == time {
+                    // An op reads before it writes, whatever the order of its fields.
+                    *written_at = 0;
+                    reads.push((slot, label));
+                }
             });
-            for slot in written.drain(..) {
-                note(slot, &mut writes);
-            }
         }
     }
-    (Lists::new(body.registers.len(), reads), Lists::new(body.registers.len(), writes))
+    let reads = Lists::new(body.registers.len(), reads);
+    writes.retain(|&(slot, _)| !reads[slot].is_empty());
+    (reads, Lists::new(body.registers.len(), writes))
 }
 
 /// Traces one register at a time backward through the blocks.
@@ -147,6 +154,7 @@ impl LiveCursor<'_> {
         }
     }
 
+    #[inline]
     pub fn is_live(&self, slot: Slot) -> bool {
         self.live_at[slot] == self.visit || self.liveness.everywhere[slot]
     }

@@ -3,11 +3,13 @@
 use bpvm_vm::bytecode::{Cell, Label, Op, Operand, Part, PartMut, Slot};
 
 /// A move.
+#[inline]
 pub fn copy(dst: impl Into<Cell>, src: impl Into<Operand>) -> Op {
     Op::Move { dst: dst.into(), src: src.into() }
 }
 
 /// The destination and source of a move between registers.
+#[inline]
 pub fn as_copy(op: &Op) -> Option<(Slot, Slot)> {
     match *op {
         Op::Move { dst: Cell::Slot(dst), src: Operand::Slot(src) } | Op::Take { dst: Cell::Slot(dst), src } => {
@@ -18,11 +20,13 @@ pub fn as_copy(op: &Op) -> Option<(Slot, Slot)> {
 }
 
 /// The register that an operand names, if any.
+#[inline]
 pub fn register(operand: Operand) -> Option<Slot> {
     if let Operand::Slot(slot) = operand { Some(slot) } else { None }
 }
 
 /// Visits every register that the op names.
+#[inline]
 pub fn each_register(op: &mut Op, mut visit: impl FnMut(&mut Slot)) {
     op.parts_mut(&mut |part| match part {
         PartMut::In(Operand::Slot(slot))
@@ -45,6 +49,7 @@ pub fn labels(op: &Op, mut visit: impl FnMut(Label)) {
 }
 
 /// Replaces each label of the op with `new(label)`.
+#[inline]
 pub fn relabel(op: &mut Op, mut new: impl FnMut(Label) -> Label) {
     op.parts_mut(&mut |part| {
         if let PartMut::Label(label) = part {

@@ -42,6 +42,7 @@ impl Registers {
         self.add(self.kinds[like])
     }
 
+    #[inline]
     pub fn is_owned(&self, slot: Slot) -> bool {
         matches!(self.kinds[slot], Kind::Owned(_))
     }
@@ -64,27 +65,34 @@ impl Registers {
 
     /// Visits each use of a register. A call updates the registers that its `ref` arguments alias. A slot that the op
     /// [takes](Op::taken) counts only as read, since nothing reads it again.
+    #[inline]
     pub fn uses(&self, op: &Op, mut visit: impl FnMut(Slot, Use)) {
-        op.parts(&mut |part| match part {
-            Part::In(&Operand::Slot(slot)) | Part::Ref(&slot) => visit(slot, Use::Read),
-            Part::Out(&slot) if op.taken() == Some(slot) => visit(slot, Use::Read),
-            Part::Out(&slot) | Part::Cell(&Cell::Slot(slot)) => visit(slot, Use::Write),
-            Part::Root(&slot) => match op.place() {
-                Some((_, Access::Write)) => visit(slot, Use::Write),
-                Some((_, Access::Update)) => visit(slot, Use::Update),
-                _ => visit(slot, Use::Read),
-            },
-            _ => {}
+        // Each field of an op has one kind of part, so once this is inlined only one arm is left of it.
+        op.parts(&mut {
+            #[inline(always)]
+            |part| match part {
+                Part::In(&Operand::Slot(slot)) | Part::Ref(&slot) => visit(slot, Use::Read),
+                Part::Out(&slot) if op.taken() == Some(slot) => visit(slot, Use::Read),
+                Part::Out(&slot) | Part::Cell(&Cell::Slot(slot)) => visit(slot, Use::Write),
+                Part::Root(&slot) => visit(slot, use_of_root(op)),
+                _ => {}
+            }
         });
         if let Op::Call { args, .. } = op {
-            let borrows = args.iter().filter_map(|arg| self.borrows.get(&register(*arg)?));
-            for slot in borrows.flat_map(Range::clone) {
-                visit(Slot(slot), Use::Update);
-            }
+            self.aliased_by(args, &mut |slot| visit(slot, Use::Update));
+        }
+    }
+
+    /// Visits the registers that the `ref` arguments among `args` alias.
+    fn aliased_by(&self, args: &[Operand], visit: &mut dyn FnMut(Slot)) {
+        let borrows = args.iter().filter_map(|arg| self.borrows.get(&register(*arg)?));
+        for slot in borrows.flat_map(Range::clone) {
+            visit(Slot(slot));
         }
     }
 
     /// Visits the registers that the op reads or updates.
+    #[inline]
     pub fn reads(&self, op: &Op, mut visit: impl FnMut(Slot)) {
         self.uses(op, |slot, usage| {
             if usage != Use::Write {
@@ -94,11 +102,21 @@ impl Registers {
     }
 
     /// Visits the registers that the op writes or updates.
+    #[inline]
     pub fn changes(&self, op: &Op, mut visit: impl FnMut(Slot)) {
         self.uses(op, |slot, usage| {
             if usage != Use::Read {
                 visit(slot);
             }
         });
+    }
+}
+
+/// What an op does to the register at the root of its place.
+fn use_of_root(op: &Op) -> Use {
+    match op.place() {
+        Some((_, Access::Write)) => Use::Write,
+        Some((_, Access::Update)) => Use::Update,
+        _ => Use::Read,
     }
 }

@@ -18,6 +18,9 @@ pub fn simplify_cfg(body: &mut Body) {
 
 /// Removes the blocks that have no ops left. The others are still in order.
 fn close_gaps(body: &mut Body) {
+    if body.blocks.items().iter().all(|block| !block.ops.is_empty()) {
+        return;
+    }
     let mut blocks = std::mem::take(&mut body.blocks).into_items();
     let mut labels = Table::<Label, Label>::from(Vec::with_capacity(blocks.len()));
     let mut kept = 0;
@@ -69,11 +72,16 @@ fn merge_blocks(body: &mut Body, destinations: &Table<Label, Label>) {
         body.blocks[label].successors(|successor| arrivals[successor] += 1);
     }
     for label in kept() {
+        let capacity = body.blocks[label].ops.capacity();
         while !body.blocks[label].ops.is_empty()
             && let Some(next) = body.blocks[label].target().filter(|&next| next != label && arrivals[next] == 1)
         {
             let ops = std::mem::take(&mut body.blocks[next].ops);
             body.blocks[label].continue_with(ops);
+        }
+        // Growing doubles the room, and all the bodies of a program are in memory at once.
+        if body.blocks[label].ops.capacity() > capacity {
+            body.blocks[label].ops.shrink_to_fit();
         }
     }
 }

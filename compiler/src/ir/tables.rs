@@ -13,7 +13,7 @@ pub fn filled<I: Id, T: Clone>(len: usize, item: T) -> Table<I, T> {
 /// A list for each index, all in one allocation.
 pub struct Lists<I, T> {
     /// Where each list starts in `items`, followed by where the last one ends.
-    starts: Vec<usize>,
+    starts: Vec<u32>,
     items: Vec<T>,
     index: PhantomData<fn(I)>,
 }
@@ -25,13 +25,16 @@ impl<I: Id, T: Copy> Lists<I, T> {
         for (list, _) in &pairs {
             starts[list.index()] += 1;
         }
-        for list in 0..count {
-            starts[list + 1] += starts[list];
+        let mut total = 0;
+        for start in &mut starts {
+            total += *start;
+            *start = total;
         }
-        let mut items: Vec<T> = pairs.iter().map(|&(_, item)| item).collect();
+        let mut items = pairs.first().map_or_else(Vec::new, |&(_, filler)| vec![filler; pairs.len()]);
         for (list, item) in pairs.into_iter().rev() {
-            starts[list.index()] -= 1;
-            items[starts[list.index()]] = item;
+            let start = &mut starts[list.index()];
+            *start -= 1;
+            items[*start as usize] = item;
         }
         Self { starts, items, index: PhantomData }
     }
@@ -40,7 +43,8 @@ impl<I: Id, T: Copy> Lists<I, T> {
 impl<I: Id, T> Index<I> for Lists<I, T> {
     type Output = [T];
 
+    #[inline]
     fn index(&self, list: I) -> &[T] {
-        &self.items[self.starts[list.index()]..self.starts[list.index() + 1]]
+        &self.items[self.starts[list.index()] as usize..self.starts[list.index() + 1] as usize]
     }
 }

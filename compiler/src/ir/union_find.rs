@@ -1,28 +1,30 @@
 //! Disjoint sets of ids, where the caller chooses which member leads each set.
 
-use bpvm_vm::bytecode::Id;
-use petgraph::unionfind::UnionFind;
+use bpvm_vm::bytecode::{Id, Table};
 
 pub struct DisjointSets<I> {
-    sets: UnionFind<usize>,
-    /// The leader of each set, at the index of its root. `UnionFind` picks its roots by rank.
-    leaders: Vec<I>,
+    /// For each member, one that is nearer to the leader. A leader is its own parent.
+    parents: Table<I, I>,
 }
 
-impl<I: Id> DisjointSets<I> {
+impl<I: Id + Eq> DisjointSets<I> {
     /// Each id starts in a set of its own.
     pub fn new(count: usize) -> Self {
-        Self { sets: UnionFind::new(count), leaders: (0..count).map(I::at).collect() }
+        Self { parents: (0..count).map(I::at).collect() }
     }
 
-    /// The leader of the member's set.
-    pub fn find(&mut self, member: I) -> I {
-        self.leaders[self.sets.find_mut(member.index())]
+    /// The leader of the member's set. Halves the path to it, for later searches.
+    pub fn find(&mut self, mut member: I) -> I {
+        while self.parents[member] != member {
+            self.parents[member] = self.parents[self.parents[member]];
+            member = self.parents[member];
+        }
+        member
     }
 
     /// Merges the set of `member` into the one that `leader` leads.
     pub fn join(&mut self, member: I, leader: I) {
-        self.sets.union(member.index(), leader.index());
-        self.leaders[self.sets.find_mut(leader.index())] = leader;
+        let former = self.find(member);
+        self.parents[former] = leader;
     }
 }
