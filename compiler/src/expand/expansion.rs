@@ -27,8 +27,16 @@ pub struct Instance<'g> {
     pub parent: Option<At>,
     /// For a macro that is placed in an expression, how many others precede it in the wires of the same node, in pin order.
     ordinal: usize,
-    /// For each node, its first unit and, for a macro, the instance that it places.
-    nodes: Table<NodeId, (UnitId, Option<InstanceId>)>,
+    nodes: Table<NodeId, ExpandedNode>,
+}
+
+/// What an instance knows of one of its nodes.
+struct ExpandedNode {
+    first_unit: UnitId,
+    /// For a macro, the instance that it places.
+    child: Option<InstanceId>,
+    /// How many exec links lead to it.
+    links_in: u32,
 }
 
 /// A node of an instance.
@@ -62,11 +70,11 @@ impl<'g> Expansion<'g> {
     }
 
     fn instantiate(&mut self, graphs: &'g Table<GraphId, Graph>, graph: GraphId, parent: Option<At>) -> InstanceId {
-        let instance =
-            self.instances.push(Instance { graph: &graphs[graph], parent, ordinal: 0, nodes: Table::default() });
+        let nodes = Vec::with_capacity(graphs[graph].nodes.len()).into();
+        let instance = self.instances.push(Instance { graph: &graphs[graph], parent, ordinal: 0, nodes });
         for (id, node) in graphs[graph].nodes.iter() {
             let at = At { instance, node: id };
-            let first = UnitId::at(self.units.len());
+            let first_unit = UnitId::at(self.units.len());
             if matches!(node.action, Action::Macro { .. } | Action::Outputs) {
                 for pin in 0..node.inputs.len() {
                     self.units.push(Unit { at, pin: Some(pin) });
@@ -76,10 +84,13 @@ impl<'g> Expansion<'g> {
             }
             let body = if let Action::Macro { body, .. } = node.action { body } else { None };
             let child = body.map(|body| self.instantiate(graphs, body, Some(at)));
-            self.instances[instance].nodes.push((first, child));
+            self.instances[instance].nodes.push(ExpandedNode { first_unit, child, links_in: 0 });
         }
         for node in graphs[graph].nodes.items().iter().filter(|node| !node.inline) {
             self.number_inline_macros(instance, node, &mut 0);
+            for link in node.links.iter().flatten() {
+                self.instances[instance].nodes[link.node].links_in += 1;
+            }
         }
         instance
     }
@@ -104,7 +115,12 @@ impl<'g> Expansion<'g> {
 
     /// The instance that a macro's placing stands for.
     pub fn child(&self, at: At) -> Option<InstanceId> {
-        self.instances[at.instance].nodes[at.node].1
+        self.instances[at.instance].nodes[at.node].child
+    }
+
+    /// Whether more than one exec link leads to the node.
+    pub fn is_join(&self, at: At) -> bool {
+        self.instances[at.instance].nodes[at.node].links_in > 1
     }
 
     /// The node, and then the placings around it from the inside out.
@@ -140,7 +156,8 @@ impl<'g> Expansion<'g> {
 
     /// The unit that gives an operand, and which of its results that is. A stored output has none.
     pub fn producer(&self, instance: InstanceId, operand: &Operand) -> Option<(UnitId, usize)> {
-        let unit = |at: At, offset: usize| UnitId::at(self.instances[at.instance].nodes[at.node].0.index() + offset);
+        let unit =
+            |at: At, offset: usize| UnitId::at(self.instances[at.instance].nodes[at.node].first_unit.index() + offset);
         match operand.source {
             Source::Input(pin) => Some((unit(self.instances[instance].parent?, pin), 0)),
             Source::Output(node, pin) => {

@@ -12,7 +12,6 @@ use super::wires::WireLowerer;
 use crate::check::graph::{self, Action, Callee, Dispatch, Input, Node, Source};
 use crate::declare::builtin::{Computation, Flow};
 use crate::expand::At;
-use crate::ir::ops::labels;
 use crate::ir::{EntryPoint, Exit};
 
 /// What a node does with a delegate that it is given.
@@ -219,11 +218,7 @@ impl Emitter<'_, '_, '_> {
         let id = |label: Label| BlockId::at(first + label.index());
         for block in self.blocks.items() {
             let mut successors = Vec::new();
-            match &block.exit {
-                Exit::Op(op) => labels(op, |label| successors.push(label)),
-                &Exit::Sequence { first, then } => successors.extend([first, then]),
-                Exit::EndChain => {}
-            }
+            block.exit.successors(|label| successors.push(label));
             flow.blocks.push(successors.into_iter().map(|label| Edge::Block(id(label))).collect());
         }
         for &(label, edge) in &self.edges {

@@ -1,4 +1,4 @@
-//! Follows exec links, and gives each exec input that a chain can reach a block that runs its node.
+//! Follows exec links, and lowers each exec input that a chain can reach. A straight run of nodes shares one block.
 
 use bpvm_vm::bytecode::{Bits, FunctionId, Label, Op, Operand, Probe, ThinVec, TypeId, thin_vec};
 use foldhash::HashMap;
@@ -16,9 +16,9 @@ use crate::ir::{EntryPoint, Exit};
 pub struct ChainLowerer<'w, 't, 'a> {
     pub wires: WireLowerer<'w, 't, 'a>,
     pub entries: Vec<EntryPoint>,
-    /// The block of each exec input that has been reached.
+    /// The block of each exec input that has been reached, and that starts one.
     labels: HashMap<(At, usize), Label>,
-    /// The exec inputs whose blocks are still empty.
+    /// The exec inputs that have yet to be lowered, each with the block to append it to.
     pending: Vec<(At, usize, Label)>,
     /// For each latent node, the index of the wait or method by which it resumes. All of its exec inputs share that.
     pub(super) resumptions: HashMap<At, u32>,
@@ -89,10 +89,17 @@ impl<'w, 't, 'a> ChainLowerer<'w, 't, 'a> {
         })
     }
 
-    /// Ends the current block by following an exec output. One that is not linked ends the chain.
+    /// Goes on from the current block by following an exec output. One that is not linked ends the chain.
     pub fn follow(&mut self, at: At, output: usize) {
         self.wires.observe_leaving(at, output);
+        let current = self.wires.emitter.current();
+        // An entry keeps a block to itself, whose site names the event.
+        let is_entry = self.entries.last().is_some_and(|entry| entry.block == current);
         match self.wires.expansion.node(at).links[output] {
+            Some(Link { node, pin }) if !is_entry && !self.wires.expansion.is_join(At { node, ..at }) => {
+                self.wires.emitter.tables.work += 1;
+                self.pending.push((At { node, ..at }, pin, current));
+            }
             Some(_) => {
                 let label = self.target(at, output);
                 self.wires.emitter.jump(label);

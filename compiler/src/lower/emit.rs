@@ -1,12 +1,12 @@
 //! Writes the blocks of one graph, an op at a time. Knows nothing of nodes.
 
 use bpvm_vm::bytecode::{
-    BinaryOp, Edge, Kind, Label, Op, Operand, Probe, SiteId, Slot, Table, ThinVec, TypeId, UnaryOp,
+    BinaryOp, Edge, Id, Kind, Label, Op, Operand, Probe, SiteId, Slot, Table, ThinVec, TypeId, UnaryOp,
 };
 use foldhash::HashMap;
 
 use super::tables::ProgramTables;
-use super::value::{Capture, RegisterRange};
+use super::value::{Capture, RegisterRange, Temporaries};
 use crate::ir::ops::weight;
 use crate::ir::{Exit, GraphBlock};
 
@@ -67,6 +67,9 @@ impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
     pub fn op(&mut self, op: Op) {
         self.tables.work += 1 + weight(&op);
         let site = self.site_of(&op);
+        if !self.tables.is_observable() {
+            return self.blocks[self.current].body.push((op, site));
+        }
         self.observe_before(&op);
         let afterwards = self.probes_after(&op);
         self.blocks[self.current].body.push((op, site));
@@ -86,6 +89,7 @@ impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
         let block = &mut self.blocks[self.current];
         block.exit = exit;
         block.site = self.site;
+        block.body.shrink_to_fit();
     }
 
     pub fn jump(&mut self, target: Label) {
@@ -137,12 +141,17 @@ impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
         self.registers.push(Kind::Ref(self.tables.types().erased(ty)))
     }
 
+    fn each_slot(&self, registers: RegisterRange) -> impl Iterator<Item = Slot> + use<> {
+        let width = self.tables.types().width(registers.ty) as u32;
+        (registers.first.0..registers.first.0 + width).map(Slot)
+    }
+
     pub fn slots(&self, registers: RegisterRange) -> ThinVec<Slot> {
-        (registers.first.0..).take(self.tables.types().width(registers.ty)).map(Slot).collect()
+        self.each_slot(registers).collect()
     }
 
     pub fn operands(&self, registers: RegisterRange) -> ThinVec<Operand> {
-        self.slots(registers).into_iter().map(Operand::Slot).collect()
+        self.each_slot(registers).map(Operand::Slot).collect()
     }
 
     pub fn copy(&mut self, dst: Slot, src: impl Into<Operand>) {
@@ -150,7 +159,7 @@ impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
     }
 
     pub fn assign(&mut self, registers: RegisterRange, value: &[Operand]) {
-        for (dst, &src) in self.slots(registers).into_iter().zip(value) {
+        for (dst, &src) in self.each_slot(registers).zip(value) {
             self.copy(dst, src);
         }
     }
@@ -159,6 +168,29 @@ impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
     pub fn copy_to_new(&mut self, ty: TypeId, value: &[Operand]) -> RegisterRange {
         let registers = self.allocate(ty);
         self.assign(registers, value);
+        registers
+    }
+
+    /// The registers that will be allocated from now on.
+    pub fn temporaries(&self) -> Temporaries {
+        Temporaries { first: Slot::at(self.registers.len()) }
+    }
+
+    /// Registers that hold a value, and that nothing else names. If the value is in consecutive `temporaries`, as most
+    /// results are, it stays there, and they are temporaries no longer. Otherwise it is copied.
+    pub fn hold(&mut self, ty: TypeId, value: &[Operand], temporaries: &mut Temporaries) -> RegisterRange {
+        let &[Operand::Slot(first), ..] = value else { return self.copy_to_new(ty, value) };
+        let registers = RegisterRange { first, ty };
+        let is_in_place = first >= temporaries.first
+            && self.each_slot(registers).map(Operand::Slot).eq(value.iter().copied())
+            && self.registers.items()[first.index()..].starts_with(self.tables.types().kinds(ty))
+            && value.iter().all(|&slot| self.origin(slot).is_none());
+        if !is_in_place {
+            return self.copy_to_new(ty, value);
+        }
+        // A wide value takes as long to pass on, whether or not it is copied.
+        self.tables.work += 2 * value.len() - 1;
+        temporaries.first = Slot::at(first.index() + value.len());
         registers
     }
 
@@ -188,7 +220,7 @@ impl<'e, 't, 'a> Emitter<'e, 't, 'a> {
     /// The slots of `a` unless `condition` is zero, and else those of `b`.
     pub fn select(&mut self, condition: Operand, a: &[Operand], b: &[Operand], ty: TypeId) -> ThinVec<Operand> {
         let result = self.allocate(ty);
-        for (dst, (&a, &b)) in self.slots(result).into_iter().zip(a.iter().zip(b)) {
+        for (dst, (&a, &b)) in self.each_slot(result).zip(a.iter().zip(b)) {
             self.op(Op::Select { dst: dst.into(), condition, a, b });
         }
         self.operands(result)

@@ -57,8 +57,7 @@ impl Emitter<'_, '_, '_> {
         if let Op::Lend { .. } = op {
             return None;
         }
-        let (place, access) =
-            op.place().filter(|&(_, access)| self.tables.is_observable() && access != Access::Read)?;
+        let (place, access) = op.place().filter(|&(_, access)| access != Access::Read)?;
         let (field, object) = match place.root {
             Root::Var(var) => (var.field, None),
             Root::Object(object, var) => (var.field, Some(Typed { ty: TypeId::OBJECT, slots: thin_vec![object] })),

@@ -25,12 +25,14 @@ pub struct PropertyCopy {
 impl Emitter<'_, '_, '_> {
     /// If the value is a property: its field and its object.
     fn property(&self, value: &LazyValue) -> Option<(FieldId, LazyValue)> {
-        let (field, object) = match *value.kind {
-            ValueKind::Variable(field) => (field, LazyValue::new(TypeId::OBJECT, ValueKind::This)),
-            ValueKind::Member(ref object, field) => (field, object.clone()),
-            _ => return None,
-        };
-        self.tables.symbols.fields[field].property.map(|_| (field, object))
+        let is_property = |field: FieldId| self.tables.symbols.fields[field].property.is_some();
+        match *value.kind {
+            ValueKind::Variable(field) if is_property(field) => {
+                Some((field, LazyValue::new(TypeId::OBJECT, ValueKind::This)))
+            }
+            ValueKind::Member(ref object, field) if is_property(field) => Some((field, object.clone())),
+            _ => None,
+        }
     }
 
     /// Like [`Emitter::property`], but also for a field or element of a property.

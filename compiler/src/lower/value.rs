@@ -110,6 +110,11 @@ pub struct RegisterRange {
     pub ty: TypeId,
 }
 
+/// The registers from `first` on, which only the ops of the current node name.
+pub struct Temporaries {
+    pub first: Slot,
+}
+
 /// A probe of a pin, to be emitted when the pin's value is read. A value can pass through the pins of several macros,
 /// so these form a list.
 pub struct PendingProbe {

@@ -72,7 +72,9 @@ impl<'w, 't, 'a> WireLowerer<'w, 't, 'a> {
 
     /// Evaluates the pure nodes behind `inputs`, reusing no earlier results.
     pub fn evaluate(&mut self, instance: InstanceId, inputs: &[Input]) -> Vec<LazyValue> {
-        self.results = HashMap::default();
+        // Clearing takes time in proportion to the capacity, so a large table is not kept.
+        self.results.clear();
+        self.results.shrink_to(16);
         let mut needs = Vec::new();
         self.expansion.needs(instance, inputs, &mut needs);
         self.run_all(needs);
@@ -80,6 +82,9 @@ impl<'w, 't, 'a> WireLowerer<'w, 't, 'a> {
     }
 
     fn run_all(&mut self, wanted: Vec<UnitId>) {
+        if wanted.is_empty() {
+            return;
+        }
         let site = self.emitter.site;
         for unit in self.expansion.schedule(wanted, |unit| self.results.contains_key(&unit)) {
             self.run(unit);
@@ -118,8 +123,9 @@ impl<'w, 't, 'a> WireLowerer<'w, 't, 'a> {
         } else if self.expansion.units[unit].pin.is_none() {
             results = self.pure_node(at, &mut results);
         } else if !self.passes_through(at.instance, &wires[0]) && !self.emitter.tables.is_too_large() {
+            let mut temporaries = self.emitter.temporaries();
             let value = self.emitter.read(&results[0]);
-            results = vec![self.emitter.copy_to_new(results[0].ty, &value).into()];
+            results[0] = self.emitter.hold(results[0].ty, &value, &mut temporaries).into();
         }
         if let Some(deep) = results.iter_mut().find(|result| result.depth > MAX_PLACE_DEPTH) {
             let message =
@@ -165,6 +171,7 @@ impl<'w, 't, 'a> WireLowerer<'w, 't, 'a> {
         let node = self.expansion.node(at);
         let emitter = &mut self.emitter;
         let copies = emitter.copy_properties(node, inputs);
+        let mut temporaries = emitter.temporaries();
         let slots = match node.action {
             Action::GetMember(field) => {
                 return vec![emitter.variable(&inputs[0].clone().wired_at(emitter.site), field)];
@@ -183,12 +190,12 @@ impl<'w, 't, 'a> WireLowerer<'w, 't, 'a> {
         };
         emitter.write_back(copies);
         let mut slots = &slots[..];
-        let mut outputs = Vec::new();
+        let mut outputs = Vec::with_capacity(node.outputs.len());
         for (pin, &ty) in node.outputs.iter().enumerate() {
             let width = self.emitter.tables.types().width(ty);
             let value = slots.split_off(..width).expect("the slots are those of the outputs");
             self.observe_output(at, pin, value);
-            outputs.push(self.emitter.copy_to_new(ty, value).into());
+            outputs.push(self.emitter.hold(ty, value, &mut temporaries).into());
         }
         outputs
     }

@@ -10,9 +10,9 @@ use bpvm_vm::bytecode::{
 
 use super::call_graph::{CallGraph, Callers};
 use super::transient::{self, Transient};
-use super::{entries, sequences};
+use super::{entries, sequences, zero_init};
 use crate::ir::body::Body;
-use crate::ir::live_ranges::{LiveRange, ProgramPoint, START, live_ranges, read_point};
+use crate::ir::live_ranges::{LiveRange, ProgramPoint, live_ranges, read_point};
 use crate::ir::ops::copy;
 use crate::ir::registers::Registers;
 use crate::ir::tables::filled;
@@ -28,6 +28,8 @@ struct EntryFunction {
     body: Body,
     /// The body's registers that are part of the frame. Those of one value are adjacent in the list.
     frame_registers: Vec<FrameRegister>,
+    /// Marks the registers that the body could read before it writes them.
+    is_read_first: Table<Slot, bool>,
 }
 
 struct FrameRegister {
@@ -50,20 +52,22 @@ enum Lifetime {
 
 impl GraphFunctions {
     pub fn new(mut graph: LoweredGraph, code: &mut Code) -> Self {
-        let unresolved = entries::split(&mut graph, code);
         let mut parts: Table<Slot, Option<(usize, u32)>> = filled(graph.registers.len(), None);
         for (index, value) in graph.frame.iter().enumerate() {
             for offset in 0..code.types.width(value.ty) {
                 parts[Slot::at(value.first.index() + offset)] = Some((index, offset as u32));
             }
         }
-        let functions = unresolved.into_iter().map(|body| {
-            let origins = body.origins.iter().filter_map(|(register, &origin)| Some((register, parts[origin]?)));
+        let mut functions = Vec::with_capacity(graph.entries.len());
+        entries::split(&mut graph, code, |body, code| {
+            let origins =
+                body.origins.iter().filter_map(|(register, &origin)| Some((register, (*parts.get(origin)?)?)));
             let frame_registers =
                 origins.map(|(register, (value, offset))| FrameRegister { register, value, offset }).collect();
-            EntryFunction { body: sequences::resolve(body, code), frame_registers }
+            let body = sequences::resolve(body, code);
+            functions.push(EntryFunction { is_read_first: zero_init::read_first(&body), body, frame_registers });
         });
-        Self { functions: functions.collect(), frame: graph.frame }
+        Self { functions, frame: graph.frame }
     }
 
     pub fn has_frame(&self) -> bool {
@@ -74,7 +78,7 @@ impl GraphFunctions {
         self.functions.iter().map(|entry| &entry.body)
     }
 
-    /// Adds the fields, and returns the bodies with those in place of registers.
+    /// Adds the fields, and returns the bodies with those in place of registers, and with the other registers zeroed.
     pub fn store_frame(self, calls: &mut CallGraph, code: &mut Code) -> Vec<Body> {
         let lifetimes = self.lifetimes(calls);
         let class = self.bodies().find_map(|body| code.functions[body.function].class);
@@ -95,11 +99,15 @@ impl GraphFunctions {
             }
         }
         let of_graph = calls.callers(self.bodies());
-        for EntryFunction { body, frame_registers } in
-            self.functions.iter().filter(|entry| !entry.frame_registers.is_empty())
-        {
-            let ranges = live_ranges(body);
+        for EntryFunction { body, frame_registers, is_read_first } in &self.functions {
+            for kept in frame_registers.iter().filter(|part| is_read_first[part.register]) {
+                lifetimes[kept.value] = Lifetime::Instance;
+            }
             let into_graph = reentry_points(body, &of_graph);
+            if frame_registers.is_empty() || into_graph.is_empty() {
+                continue;
+            }
+            let ranges = live_ranges(body);
             let mut into_self = None;
             for frame_register in frame_registers {
                 let ranges = &ranges[frame_register.register];
@@ -110,14 +118,9 @@ impl GraphFunctions {
                         into_self.get_or_insert_with(|| reentry_points(body, &calls.callers([body].into_iter())));
                     overlaps = spans_any(ranges, points);
                 }
-                let lifetime = if ranges.iter().any(|range| range.start == START) {
-                    Lifetime::Instance
-                } else if overlaps {
-                    Lifetime::Overlap
-                } else {
-                    Lifetime::Call
-                };
-                lifetimes[frame_register.value] = lifetimes[frame_register.value].max(lifetime);
+                if overlaps {
+                    lifetimes[frame_register.value] = lifetimes[frame_register.value].max(Lifetime::Overlap);
+                }
             }
         }
         lifetimes
@@ -166,13 +169,14 @@ impl ValueFields {
 impl EntryFunction {
     /// Returns the body, with fields in place of the registers of the values that have them.
     fn use_fields(self, fields: &[Option<ValueFields>], code: &mut Code) -> Body {
-        let Self { mut body, frame_registers } = self;
+        let Self { mut body, frame_registers, mut is_read_first } = self;
         let mut stored = Vec::new();
         let mut transients = Vec::new();
         for FrameRegister { register, value, offset } in frame_registers {
             let Some(ValueFields { field, claim }) = fields[value] else { continue };
             let var = Var { field, offset };
             stored.push((register, var));
+            is_read_first[register] = false;
             if let Some(claim) = claim
                 && transient::is_container(body.registers.kinds[register])
             {
@@ -190,6 +194,7 @@ impl EntryFunction {
             rewrite(&mut body, &vars);
             body.record_borrows(&code.types);
         }
+        zero_init::zero_registers(&mut body, &is_read_first);
         body
     }
 }

@@ -27,8 +27,5 @@ pub fn build_bodies(module: Module) -> Functions {
     let mut bodies: Vec<Body> = graphs.into_iter().flat_map(|graph| graph.store_frame(&mut calls, &mut code)).collect();
     stateful::keep_saved(&mut code);
     recall::insert_recalls(&mut bodies, &calls, &code);
-    for body in &mut bodies {
-        zero_init::zero_registers(body);
-    }
     Functions { code, bodies }
 }

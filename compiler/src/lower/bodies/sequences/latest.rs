@@ -2,6 +2,7 @@
 
 use bpvm_vm::bytecode::{Label, Table};
 use petgraph::graphmap::DiGraphMap;
+use smallvec::{SmallVec, smallvec};
 
 use crate::ir::body::ENTRY;
 use crate::ir::ops::labels;
@@ -18,13 +19,17 @@ pub const NONE: Sequence = ENTRY;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Latest {
     /// A sorted list. It is empty for a block that control never reaches.
-    Among(Vec<Sequence>),
+    Among(SmallVec<[Sequence; 4]>),
     Any,
 }
 
 impl Latest {
     /// A longer list widens to [`Latest::Any`], which bounds how often a block is visited.
     const LIMIT: usize = 16;
+
+    fn only(sequence: Sequence) -> Self {
+        Self::Among(smallvec![sequence])
+    }
 
     pub fn is_ambiguous(&self) -> bool {
         !matches!(self, Self::Among(sequences) if sequences.len() <= 1)
@@ -52,10 +57,10 @@ impl Latest {
 /// For each block, the sequences that can be the latest while it runs. For a block that starts a sequence, these are
 /// the ones just outside it.
 pub fn find(blocks: &Table<Label, GraphBlock>, finish: Label) -> Table<Label, Latest> {
-    let latest = filled(blocks.len(), Latest::Among(Vec::new()));
+    let latest = filled(blocks.len(), Latest::Among(SmallVec::new()));
     let mut analysis =
         Analysis { blocks, finish, latest, resumed: filled(blocks.len(), false), any: false, work: Vec::new() };
-    analysis.arrive(ENTRY, &Latest::Among(vec![NONE]));
+    analysis.arrive(ENTRY, &Latest::only(NONE));
     while let Some(label) = analysis.work.pop() {
         analysis.leave(label);
     }
@@ -95,7 +100,7 @@ impl Analysis<'_> {
         match (&self.blocks[label].exit, &candidates) {
             (Exit::Op(op), _) => labels(op, |successor| self.arrive(successor, &candidates)),
             (&Exit::Sequence { first, then }, _) => {
-                self.arrive(first, &Latest::Among(vec![label]));
+                self.arrive(first, &Latest::only(label));
                 if self.resumed[label] {
                     self.arrive(then, &candidates);
                 }
@@ -120,7 +125,7 @@ impl Analysis<'_> {
             return;
         }
         if sequence == NONE {
-            self.arrive(self.finish, &Latest::Among(vec![NONE]));
+            self.arrive(self.finish, &Latest::only(NONE));
         } else if let Exit::Sequence { then, .. } = self.blocks[sequence].exit {
             self.arrive(then, &self.latest[sequence].clone());
         }

@@ -7,7 +7,7 @@
 mod latest;
 mod stack;
 
-use bpvm_vm::bytecode::{Code, Id, Kind, Label, Op, Operand, SiteId, Slot, Table, ThinVec};
+use bpvm_vm::bytecode::{Code, Id, Kind, Label, Op, Operand, SiteId, Slot, Table};
 use foldhash::HashMap;
 
 use self::latest::{Latest, NONE, Sequence};
@@ -23,10 +23,10 @@ use crate::ir::{Exit, GraphBlock};
 pub fn resolve(unresolved: UnresolvedBody, code: &mut Code) -> Body {
     let UnresolvedBody { function, params, registers, blocks, finish, .. } = unresolved;
     let mut resolver = Resolver::new(&blocks, finish, Registers::new(registers), code);
-    let blocks = blocks.ids().zip(blocks.into_items()).map(|(label, block)| resolver.lower(label, block));
-    let mut blocks: Vec<BasicBlock> = blocks.collect();
-    blocks.extend(resolver.added);
-    let mut body = Body { function, params, registers: resolver.registers, blocks: blocks.into() };
+    let mut lowered = Vec::with_capacity(blocks.len() + resolver.resumes.len());
+    lowered.extend(blocks.ids().zip(blocks.into_items()).map(|(label, block)| resolver.lower(label, block)));
+    lowered.extend(resolver.added);
+    let mut body = Body { function, params, registers: resolver.registers, blocks: lowered.into() };
     simplify_cfg(&mut body);
     body.record_borrows(&code.types);
     body
@@ -120,14 +120,13 @@ impl Resolver {
 
     /// The exit that goes on with whichever of `sequences` is the latest.
     fn resume_among(&self, sequences: &[Sequence]) -> Op {
-        let mut cases: ThinVec<_> =
-            sequences.iter().map(|sequence| (sequence.0.into(), self.resumes[sequence])).collect();
-        let otherwise = cases.pop().map_or(self.resumes[&NONE], |(_, last)| last);
-        if cases.is_empty() {
-            Op::Jump { target: otherwise }
-        } else {
-            Op::Switch { value: self.tag.into(), cases, otherwise }
+        let Some((last, others)) = sequences.split_last() else { return Op::Jump { target: self.resumes[&NONE] } };
+        let otherwise = self.resumes[last];
+        if others.is_empty() {
+            return Op::Jump { target: otherwise };
         }
+        let cases = others.iter().map(|sequence| (sequence.0.into(), self.resumes[sequence])).collect();
+        Op::Switch { value: self.tag.into(), cases, otherwise }
     }
 }
 
