@@ -1,5 +1,6 @@
 //! Tests of what only the native tier could get wrong. The rest of the suite runs in it too.
 
+mod background;
 mod bytecode;
 mod faults;
 mod growth;

@@ -9,7 +9,7 @@ use crate::support::tiers::{FAST, assert_native};
 
 const THREADS: usize = 6;
 
-fn play(program: &Program, class: &str) -> (Vec<Output>, u64) {
+pub fn play(program: &Program, class: &str) -> (Vec<Output>, u64) {
     let mut world = World::new(program);
     world.spawn(&mut (), class).unwrap();
     (0..300).for_each(|_| world.tick(&mut (), 1.0 / 30.0).unwrap());

@@ -67,6 +67,9 @@ pub enum NodeTag {
     MapRemove,
     SetAdd,
     SetRemove,
+    // Those that only native code runs without calling the node.
+    ArrayRemoveIndex,
+    GetGameTime,
     // Known to the lints, and to the lowering of tests.
     Assert,
     PrintString,

@@ -74,12 +74,4 @@ impl<'op> Intrinsic<'op> {
         };
         Some(Self { container, action })
     }
-
-    /// Whether the container's keys, values or elements are single plain slots, and a missing value is zero.
-    pub fn is_scalar(&self, shapes: &Shapes) -> bool {
-        let entry = &shapes[self.container.ty].entry;
-        let is_scalar = |ty| shapes[ty].width() == 1 && shapes[ty].form != Form::Struct;
-        let has_bits_key = shapes[self.container.ty].form == Form::Array || entry.key == KeyForm::Bits;
-        entry.owned.is_empty() && entry.item_width == 1 && has_bits_key && entry.value.is_none_or(is_scalar)
-    }
 }

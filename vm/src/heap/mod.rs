@@ -42,7 +42,6 @@ mod lending;
 mod loan;
 mod memory;
 mod meter;
-mod plain_entries;
 mod raw_map;
 mod search;
 mod shape;
@@ -66,7 +65,6 @@ pub use keys::{BitsKey, FOLDING_WORK, Key, NameKey, PlainKey, TextKey, fold_case
 pub use loan::{Hop, Lender, Path};
 pub use memory::{Account, Allocator, Holding, Lease, Limits, Memory, MemoryMut};
 pub use meter::Meter;
-pub use plain_entries::PlainEntries;
 pub use raw_map::RawMap;
 pub use shape::{EntryLayout, Form, KeyForm, Packing, Shape, Shapes};
 pub use short::{copy_slots, push_ascii_word, push_text};

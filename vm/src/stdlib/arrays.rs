@@ -40,7 +40,7 @@ nodes! { "Arrays":
     "!ArrayAppend(ref Array: Array<T>, Source: Array<T>)" => Computes(append);
 
     /// Removes an element, and moves the later ones down.
-    "!ArrayRemoveIndex(ref Array: Array<T>, Index: Int)" => Warns(remove_index);
+    "!ArrayRemoveIndex(ref Array: Array<T>, Index: Int)" as ArrayRemoveIndex => Warns(remove_index);
     /// Removes an element, and fills the gap with the last one.
     "!ArrayRemoveSwap(ref Array: Array<T>, Index: Int)" => Warns(remove_swap);
     /// Removes every element that equals `Item`, and says whether there was one.

@@ -17,7 +17,7 @@ nodes! { "World":
     "!CollectGarbage()" => ChangesWorld(collect_garbage);
 
     /// The seconds since the world began. It is fixed within a frame.
-    "GetGameTime() -> Float" => ReadsClock(|call| give(call, call.clock().time));
+    "GetGameTime() -> Float" as GetGameTime => ReadsClock(|call| give(call, call.clock().time));
     /// The length of this frame, in seconds.
     "GetDeltaSeconds() -> Float" => ReadsClock(|call| give(call, call.clock().delta));
     /// The number of this frame: 0 before the first tick.

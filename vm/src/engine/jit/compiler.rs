@@ -14,7 +14,7 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Module, ModuleError, default_libcall_names};
 
-use super::liveness::Analysis;
+use super::analysis::Analysis;
 use super::tables::ClassTables;
 use super::translate::{EntryKind, Environment, translate, word_signature};
 use crate::bytecode::FunctionId;
@@ -77,7 +77,7 @@ impl Compiler {
         let function = &environment.program.code.functions[id];
         // A panic leaves the module and the tables usable: at worst, they have entries that no code refers to.
         let outcome = catch_unwind(AssertUnwindSafe(|| {
-            let Some(analysis) = Analysis::of(environment.program, function) else { return Ok(None) };
+            let Some(analysis) = Analysis::of(environment.program, id, entry.first()) else { return Ok(None) };
             self.define(|builder, tables| translate(builder, environment, tables, id, entry, &analysis))
         }));
         let reason = match outcome {

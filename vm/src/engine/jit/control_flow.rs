@@ -1,17 +1,37 @@
-//! Finds the loop headers and basic blocks of a function.
+//! Finds the loop headers and basic blocks of a function, and bounds the analyses that iterate over them.
 #![forbid(unsafe_code)]
 
-use crate::bytecode::{Function, Id, Label, Part};
+use crate::bytecode::{Function, Id, Label, Op, Part};
+
+/// Code from our compiler converges in one pass more than its loops are deep. Code that needs more is interpreted.
+const MAX_PASSES: usize = 64;
+
+/// Repeats a pass of a dataflow analysis until it does not set its flag. Returns `None` if that takes too many passes.
+pub fn converge(mut pass: impl FnMut(&mut bool)) -> Option<()> {
+    (0..MAX_PASSES).find_map(|_| {
+        let mut changed = false;
+        pass(&mut changed);
+        (!changed).then_some(())
+    })
+}
+
+/// Visits each op that may run next.
+pub fn successors(label: Label, op: &Op, mut visit: impl FnMut(Label)) {
+    if !op.is_exit() {
+        return visit(Label(label.0 + 1));
+    }
+    op.parts(&mut |part| {
+        if let Part::Label(&target) = part {
+            visit(target);
+        }
+    });
+}
 
 /// For each op, whether a back edge leads to it.
 pub fn loop_headers(function: &Function) -> Vec<bool> {
     let mut is_header = vec![false; function.ops.len()];
-    for (label, op) in function.ops.iter().filter(|(_, op)| op.is_exit()) {
-        op.parts(&mut |part| {
-            if let Part::Label(&target) = part {
-                is_header[target.index()] |= target <= label;
-            }
-        });
+    for (label, op) in function.ops.iter() {
+        successors(label, op, |target| is_header[target.index()] |= target <= label);
     }
     is_header
 }
@@ -35,11 +55,7 @@ pub fn leaders(function: &Function, first: Label) -> Vec<bool> {
                 break;
             }
             if op.is_exit() {
-                op.parts(&mut |part| {
-                    if let Part::Label(&target) = part {
-                        pending.push(target);
-                    }
-                });
+                successors(label, op, |target| pending.push(target));
                 break;
             }
         }

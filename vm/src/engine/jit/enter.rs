@@ -3,7 +3,8 @@
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
-use super::hotness::{Jit, OsrEntry};
+use super::background::Request;
+use super::hotness::{Arrival, Jit, OsrEntry};
 use super::runtime::{self, Context, SIDE_EXIT};
 use crate::engine::interp::stack::{Link, link_of};
 use crate::engine::machine::Machine;
@@ -17,6 +18,16 @@ impl Machine<'_> {
     /// As for [`Machine::run`], and `jit` must have been made for this machine's program.
     #[inline]
     pub(in crate::engine) unsafe fn run_with(&mut self, jit: &Jit) -> Result<(), Stop> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.run_from(jit, Arrival::FromHost) }
+    }
+
+    /// Like [`Machine::run_with`], for a cursor that came to its op in any way.
+    ///
+    /// # Safety
+    /// As for [`Machine::run_with`].
+    #[inline]
+    pub(super) unsafe fn run_from(&mut self, jit: &Jit, mut next_arrival: Arrival) -> Result<(), Stop> {
         let mut single_steps = 0;
         while !self.is_outside() {
             // SAFETY: the cursor points into the program's instructions, and `Jit::new` made an entry for each of them.
@@ -26,15 +37,16 @@ impl Machine<'_> {
                 jit.osr_entries.get_unchecked(index)
             };
             let code = entry.code.load(Acquire);
+            let arrival = std::mem::replace(&mut next_arrival, Arrival::FromInterpreter);
             // SAFETY: the cursor is at an op of its frame's function, and each of these calls keeps it so unless it
             // faults. `entry` is that op's, so its code was compiled to start there.
             unsafe {
                 if code.is_null() && entry.countdown.load(Relaxed) == OsrEntry::NEVER {
                     self.advance()?;
                 } else if code.is_null() {
-                    self.interpret_and_count(jit, entry, &mut single_steps)?;
+                    self.interpret_and_count(jit, entry, arrival, &mut single_steps)?;
                 } else if !self.run_compiled(code) {
-                    self.finish_side_exit()?;
+                    next_arrival = self.finish_side_exit()?;
                 }
             }
         }
@@ -47,12 +59,14 @@ impl Machine<'_> {
     /// # Safety
     /// Native code must just have returned [`SIDE_EXIT`] on this machine.
     #[inline(never)]
-    pub(super) unsafe fn finish_side_exit(&mut self) -> Result<(), Stop> {
-        match self.stop.take() {
-            Some(stop) => Err(stop),
-            // SAFETY: a side exit spills the registers, links every frame, and puts the cursor at the op to resume.
-            None => unsafe { self.step() },
+    pub(super) unsafe fn finish_side_exit(&mut self) -> Result<Arrival, Stop> {
+        if let Some(stop) = self.stop.take() {
+            return Err(stop);
         }
+        let depth_left = self.depth_left;
+        // SAFETY: a side exit spills the registers, links every frame, and puts the cursor at the op to resume.
+        unsafe { self.step() }?;
+        Ok(if self.depth_left < depth_left { Arrival::FromNativeCode } else { Arrival::FromInterpreter })
     }
 
     /// Interprets from an OSR entry that has no code yet, and charges the work to its counter.
@@ -63,10 +77,17 @@ impl Machine<'_> {
     /// # Safety
     /// As for [`Machine::run_with`], and the cursor must be at an op.
     #[inline(never)]
-    unsafe fn interpret_and_count(&mut self, jit: &Jit, entry: &OsrEntry, single_steps: &mut u32) -> Result<(), Stop> {
+    unsafe fn interpret_and_count(
+        &mut self,
+        jit: &Jit,
+        entry: &OsrEntry,
+        arrival: Arrival,
+        single_steps: &mut u32,
+    ) -> Result<(), Stop> {
         /// The cost of starting a run of handlers, as a number of jumps and calls.
         const OVERHEAD: u32 = 8;
 
+        let at = Request { function: self.decoded().function, label: self.decoded().label };
         match entry.countdown.load(Relaxed) {
             OsrEntry::INELIGIBLE => {
                 // SAFETY: the cursor is at an op of its frame's function.
@@ -74,15 +95,12 @@ impl Machine<'_> {
                 *single_steps += 1;
             }
             OsrEntry::NEVER => {}
-            OsrEntry::HOT => {
-                let decoded = self.decoded();
-                jit.compile(self.program, decoded.function, decoded.label, &jit.hottest_leaves(self.program));
-            }
-            countdown => {
+            OsrEntry::HOT if jit.compile_in_foreground(self.program, at) => {}
+            _ => {
                 // SAFETY: the cursor is at an op of its frame's function.
                 let dispatched = unsafe { self.advance() }?;
                 let work = dispatched + OVERHEAD + std::mem::take(single_steps);
-                entry.countdown.store(countdown.saturating_sub(work).max(OsrEntry::HOT), Relaxed);
+                jit.count(self.program, entry, at, arrival, work);
             }
         }
         Ok(())

@@ -1,14 +1,17 @@
-//! Keeps a hotness counter for each OSR entry, and compiles an entry when its counter runs down. Runs no code.
+//! Keeps a hotness counter for each OSR entry, and has an entry compiled when its counter runs down. Runs no code.
 #![forbid(unsafe_code)]
 
 use std::cmp::Reverse;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicPtr, AtomicU32};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU32};
+use std::sync::{Arc, Mutex, PoisonError};
 
+use super::analysis::strategies;
+use super::background::{Background, Priority, Request};
 use super::compiler::{Compiler, OnFailure};
 use super::control_flow::{has_loop, loop_headers};
-use super::leaf::Leaf;
+use super::inlining::{Inliner, is_small};
+use super::route::Route;
 use super::strategy::Strategy;
 use super::tables::CallTarget;
 use super::translate::{EntryKind, Environment};
@@ -16,8 +19,11 @@ use crate::bytecode::{Function, FunctionId, Id, Label, Table};
 use crate::engine::linked::Linked;
 use crate::world::LINK;
 
-/// Compiling one op takes about as long as interpreting this many jumps and calls, with the ops between them.
-const DEFAULT_THRESHOLD: u32 = 1000;
+/// Compiling one op takes about ten times as long as interpreting this many jumps and calls, with the ops between them. It
+/// can start that early because another thread does it.
+const DEFAULT_THRESHOLD: u32 = 100;
+/// A side exit for want of a callee's code leaves all its callers to the interpreter too, so it counts as this many.
+const MISSED_CALL: u32 = 2048;
 /// Cranelift's time grows faster than a function's size, so a longer function is always interpreted.
 const MAX_OPS: usize = 20_000;
 /// A frame must be small enough for offsets of 32 bits.
@@ -35,9 +41,29 @@ pub struct Jit {
     /// How many jumps and calls are interpreted, for each op of a function, before the function is compiled.
     threshold: u32,
     pub(super) call_targets: Table<FunctionId, CallTarget>,
-    /// Every function that may be inlined. They are found when the first function is compiled.
-    leaves: OnceLock<Vec<Leaf>>,
+    profiles: Table<FunctionId, Profile>,
     compiler: Mutex<Compiler>,
+    /// `None` under a test's threshold, when each entry is compiled on the thread that finds it hot.
+    background: Option<Background>,
+}
+
+/// What is known of one function's calls.
+struct Profile {
+    /// How many runs of handlers have started at its first op.
+    samples: AtomicU32,
+    /// The [`Priority`] of its request to the background thread, or 0. It has at most one at a time, since the code for one
+    /// entry often makes that for another needless.
+    priority: AtomicU8,
+    is_small: bool,
+}
+
+/// How the interpreter came to an OSR entry.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Arrival {
+    FromHost,
+    FromInterpreter,
+    /// Native code took a side exit to call this function.
+    FromNativeCode,
 }
 
 /// An op at which the interpreter may switch to native code. It looks here between two runs of threaded handlers.
@@ -66,9 +92,10 @@ impl Jit {
     /// Only tests give a hotness threshold. With 0, every function is compiled at once.
     ///
     /// The error says why this system cannot run native code.
-    pub fn new(program: &Linked, threshold: Option<u32>) -> Result<Self, String> {
+    pub fn new(program: &Arc<Linked>, threshold: Option<u32>) -> Result<Self, String> {
         let is_checked = cfg!(debug_assertions) || threshold.is_some();
         let compiler = Compiler::new(if is_checked { OnFailure::Abort } else { OnFailure::Interpret })?;
+        let background = threshold.is_none().then(|| Background::new(Arc::downgrade(program)));
         let threshold = threshold.unwrap_or(DEFAULT_THRESHOLD);
 
         // The first instruction belongs to no function: an outermost call returns to it.
@@ -81,70 +108,142 @@ impl Jit {
             frame_bytes: ((linked_function.slots + LINK) * 8) as u32,
             shape: linked_function.shape,
         });
+        let profile =
+            |id| Profile { samples: AtomicU32::new(0), priority: AtomicU8::new(0), is_small: is_small(program, id) };
         let jit = Self {
             osr_entries: osr_entries.into(),
             threshold,
             call_targets: call_targets.collect(),
-            leaves: OnceLock::new(),
+            profiles: program.code.functions.ids().map(profile).collect(),
             compiler: Mutex::new(compiler),
+            background,
         };
 
         if threshold == 0 {
-            let leaves = jit.hottest_leaves(program);
+            let hot = jit.hottest_small_functions();
             for (id, function) in program.code.functions.iter() {
                 if is_small_enough(function) {
-                    jit.compile(program, id, Label(0), &leaves);
+                    jit.compile(program, id, Label(0), &hot);
                 }
             }
         }
         Ok(jit)
     }
 
-    /// How many OSR entries have native code.
+    /// How many OSR entries have native code, once every request so far has been served.
     #[cfg(feature = "testing")]
     pub fn compiled(&self) -> usize {
+        if let Some(background) = &self.background {
+            background.drain();
+        }
         self.osr_entries.iter().filter(|entry| !entry.code.load(Relaxed).is_null()).count()
     }
 
-    /// The candidates for inlining, ordered by how far the counters at their first ops have run down.
-    #[cold]
-    pub(super) fn hottest_leaves(&self, program: &Linked) -> Vec<&Leaf> {
-        const MAX_LEAVES: usize = 64;
+    /// Charges `work` jumps and calls to an entry that has no code yet, which is the op `at`.
+    pub(super) fn count(&self, program: &Linked, entry: &OsrEntry, at: Request, arrival: Arrival, work: u32) {
+        let profile = &self.profiles[at.function];
+        if at.label == Label(0) {
+            profile.samples.store(profile.samples.load(Relaxed).saturating_add(1), Relaxed);
+        }
+        let work = if arrival == Arrival::FromNativeCode { MISSED_CALL } else { work };
+        let countdown = entry.countdown.load(Relaxed);
+        if countdown == OsrEntry::NEVER {
+            return;
+        }
+        let countdown = countdown.saturating_sub(work).max(OsrEntry::HOT);
+        entry.countdown.store(countdown, Relaxed);
+        if let (OsrEntry::HOT, Some(background)) = (countdown, &self.background)
+            && profile.priority.fetch_max(self.priority(program, at, arrival) as u8, Relaxed) == 0
+        {
+            background.submit(at);
+        }
+    }
 
-        let functions = &program.code.functions;
-        let leaves = self.leaves.get_or_init(|| functions.ids().filter_map(|id| Leaf::of(program, id)).collect());
-        let mut ranked = Vec::new();
-        for (index, leaf) in leaves.iter().enumerate() {
-            let entry = &self.osr_entries[program.executable.functions[leaf.function].entry];
-            let countdown = entry.countdown.load(Relaxed);
-            let initial = initial_countdown(&functions[leaf.function], self.threshold);
-            if countdown < initial || countdown == OsrEntry::HOT {
-                ranked.push((Reverse(initial.saturating_sub(countdown)), index));
+    fn priority(&self, program: &Linked, at: Request, arrival: Arrival) -> Priority {
+        let may_be_inlined = self.profiles[at.function].is_small;
+        match arrival {
+            Arrival::FromNativeCode => Priority::High,
+            Arrival::FromInterpreter if may_be_inlined || self.is_callable(program, at.function) => Priority::Low,
+            Arrival::FromInterpreter | Arrival::FromHost => Priority::Normal,
+        }
+    }
+
+    /// Whether a function has code for its first op.
+    fn is_callable(&self, program: &Linked, id: FunctionId) -> bool {
+        !self.osr_entries[program.executable.functions[id].entry].code.load(Relaxed).is_null()
+    }
+
+    /// Compiles a hot entry on this thread, unless there is a background one. Returns whether it did.
+    #[inline]
+    pub(super) fn compile_in_foreground(&self, program: &Linked, at: Request) -> bool {
+        if self.background.is_none() {
+            self.compile(program, at.function, at.label, &self.hottest_small_functions());
+        }
+        self.background.is_none()
+    }
+
+    /// Serves the most urgent request to the background thread. Returns whether there was one.
+    pub(super) fn serve_request(&self, program: &Linked) -> bool {
+        let priority = |id| self.profiles[id].priority.load(Relaxed);
+        let Some(request) = self.background.as_ref().and_then(|background| background.next(priority)) else {
+            return false;
+        };
+        let id = request.function;
+        let profile = &self.profiles[id];
+        // If the function is called again and again, the code for its start will run its loops too.
+        let is_called_often = profile.samples.load(Relaxed) > 1 && !self.is_callable(program, id);
+        let label = if is_called_often { Label(0) } else { request.label };
+        self.compile(program, id, label, &self.hottest_small_functions());
+
+        // Another of its entries is compiled only if it is still hot now.
+        let initial = initial_countdown(&program.code.functions[id], self.threshold);
+        for entry in self.entries_of(program, id) {
+            if !matches!(entry.countdown.load(Relaxed), OsrEntry::INELIGIBLE | OsrEntry::NEVER) {
+                entry.countdown.store(initial, Relaxed);
             }
         }
-        if ranked.len() > MAX_LEAVES {
-            ranked.select_nth_unstable(MAX_LEAVES);
-            ranked.truncate(MAX_LEAVES);
+        profile.priority.store(0, Relaxed);
+        true
+    }
+
+    /// The candidates for inlining, hottest first. Under a threshold that leaves no time for samples, any is one.
+    #[cold]
+    fn hottest_small_functions(&self) -> Vec<FunctionId> {
+        const MAX_CANDIDATES: usize = 64;
+
+        let small = self.profiles.iter().filter(|(_, profile)| profile.is_small);
+        let sampled = small.map(|(id, profile)| (Reverse(profile.samples.load(Relaxed)), id));
+        let mut ranked: Vec<_> = sampled.filter(|&(Reverse(samples), _)| samples > 0 || self.threshold <= 1).collect();
+        if ranked.len() > MAX_CANDIDATES {
+            ranked.select_nth_unstable(MAX_CANDIDATES);
+            ranked.truncate(MAX_CANDIDATES);
         }
         ranked.sort_unstable();
-        ranked.into_iter().map(|(_, index)| &leaves[index]).collect()
+        ranked.into_iter().map(|(_, id)| id).collect()
+    }
+
+    fn entries_of(&self, program: &Linked, id: FunctionId) -> &[OsrEntry] {
+        &self.osr_entries[program.executable.functions[id].entry..][..program.code.functions[id].ops.len()]
     }
 
     /// Compiles the OSR entry at `label`. If that gives no code, the whole function stays with the interpreter.
     #[cold]
-    pub(super) fn compile(&self, program: &Linked, id: FunctionId, label: Label, leaves: &[&Leaf]) {
+    fn compile(&self, program: &Linked, id: FunctionId, label: Label, hot: &[FunctionId]) {
         let function = &program.code.functions[id];
         let linked_function = &program.executable.functions[id];
-        let entries = &self.osr_entries[linked_function.entry..][..function.ops.len()];
+        let entries = self.entries_of(program, id);
         let mut compiler = self.compiler.lock().unwrap_or_else(PoisonError::into_inner);
         // Another thread may have compiled it while this one waited.
         if !entries[label.index()].code.load(Acquire).is_null() {
             return;
         }
 
-        let environment = Environment { program, call_targets: self.call_targets.items(), leaves };
+        let mut compile = |entry| {
+            let inliner = &Inliner::new(program, hot);
+            compiler.compile(Environment { program, call_targets: self.call_targets.items(), inliner }, id, entry)
+        };
         let code = if label == Label(0) {
-            let for_calls = compiler.compile(environment, id, EntryKind::Call);
+            let for_calls = compile(EntryKind::Call);
             // Only the interpreter checks that a wide frame fits on the stack, so native code may not call such a
             // function.
             if let Some(code) = for_calls
@@ -156,14 +255,14 @@ impl Jit {
             if linked_function.cleared.is_empty() || !loop_headers(function)[0] {
                 for_calls
             } else {
-                compiler.compile(environment, id, EntryKind::Loop(label))
+                compile(EntryKind::Loop(label))
             }
         } else {
-            compiler.compile(environment, id, EntryKind::Loop(label))
+            compile(EntryKind::Loop(label))
         };
 
         match code {
-            Some(_) if self.threshold > 0 && !is_worth_entering(program, function) => {
+            Some(_) if self.threshold > 0 && !is_worth_entering(program, id) => {
                 entries[0].countdown.store(OsrEntry::NEVER, Relaxed);
             }
             Some(code) => entries[label.index()].code.store(code, Release),
@@ -182,10 +281,12 @@ fn is_small_enough(function: &Function) -> bool {
 
 /// Whether the interpreter gains by switching to the function's native code. The switch costs a little, and so does
 /// each slow path. A native caller always gains.
-fn is_worth_entering(program: &Linked, function: &Function) -> bool {
+fn is_worth_entering(program: &Linked, id: FunctionId) -> bool {
     const MIN_OPS_PER_SLOW_PATH: usize = 4;
 
-    let count = |wanted| function.ops.items().iter().filter(|op| Strategy::of(program, op) == wanted).count();
+    let function = &program.code.functions[id];
+    let strategies = strategies(program, id, &Route::of_all(program, id));
+    let count = |wanted| strategies.items().iter().filter(|&&strategy| strategy == wanted).count();
     let is_mostly_inline = function.ops.len() > count(Strategy::SlowPath) * MIN_OPS_PER_SLOW_PATH;
     is_mostly_inline || count(Strategy::Call) > 0 || has_loop(function)
 }

@@ -5,7 +5,7 @@
 use std::ops::RangeInclusive;
 
 use super::strategy::Strategy;
-use crate::bytecode::{Access, CallEffect, Function, Id, Kind, Label, Op, Operand, Part, Root, Step, Table};
+use crate::bytecode::{Access, Function, Id, Kind, Label, Op, Operand, Part, Root, Step, Table};
 use crate::engine::intrinsic::{Action, Intrinsic};
 use crate::engine::linked::Linked;
 
@@ -65,7 +65,7 @@ fn with_arrays(program: &Linked, function: &Function, ops: RangeInclusive<Label>
 ///
 /// The answer comes from the op's declared effects. An op that changes its place counts only if it is listed here.
 fn preserves_arrays(program: &Linked, function: &Function, op: &Op, strategy: Strategy) -> bool {
-    if !strategy.keeps_registers() || op.calls() != CallEffect::Nothing || op.objects().may_destroy() {
+    if strategy != Strategy::Inline || op.objects().may_destroy() {
         return false;
     }
     if !writes_only_plain_cells(program, function, op) {
@@ -73,8 +73,9 @@ fn preserves_arrays(program: &Linked, function: &Function, op: &Op, strategy: St
     }
     match op {
         Op::Store { place, .. } => program.shapes[place.ty].owned.is_empty(),
-        Op::Native { .. } => Intrinsic::of(&program.code, &program.shapes, &program.executable.natives, op)
-            .is_some_and(|intrinsic| matches!(intrinsic.action, Action::Swap(..) | Action::Find { .. })),
+        Op::Native { subject: Some(_), .. } => {
+            matches!(program.intrinsic(op), Some(Intrinsic { action: Action::Swap(..), .. }))
+        }
         _ => match op.place() {
             None | Some((_, Access::Read | Access::Alias)) => true,
             Some((_, Access::Write | Access::Update)) => false,
@@ -95,7 +96,7 @@ fn writes_only_plain_cells(program: &Linked, function: &Function, op: &Op) -> bo
 
 /// The root of the outermost array that an op indexes, unless that array belongs to another object.
 fn indexed_array(program: &Linked, op: &Op) -> Option<Root> {
-    let root = match Intrinsic::of(&program.code, &program.shapes, &program.executable.natives, op) {
+    let root = match program.intrinsic(op) {
         Some(Intrinsic { container, action: Action::Swap(..) }) if container.steps.is_empty() => container.root,
         _ => match op.place() {
             Some((place, _)) if matches!(place.steps.first(), Some(Step::Index { .. })) => place.root,

@@ -1,41 +1,26 @@
-//! Backward dataflow analysis that finds where each plain slot is live: in a register, in the frame, or both.
+//! Decides which slots live in registers, where each is live, and in which class of register.
 //!
-//! A value is stored to the frame where it is defined, and only if it is needed there later: after a call, or by the
-//! interpreter at an op that does not have it in a register. Slots have no types, so a value's uses decide whether it
-//! belongs in an integer or a floating-point register.
+//! A promoted slot is stored to the frame only for the interpreter: at a side exit, or as an input of the slow path. Slots
+//! have no types, so a value's uses decide its class. A use that only copies it takes the class that it was computed in.
 #![forbid(unsafe_code)]
 
-use super::invariant_arrays::{InvariantLoop, invariant_loops};
-use super::strategy::Strategy;
-use crate::bytecode::{Cell, Function, Id, Kind, Label, Op, Operand, Part, Root, Slot, Table};
+use super::control_flow::{converge, successors};
+use crate::bytecode::{Cell, Function, Id, Kind, Label, Op, Operand, Part, Root, Slot, Table, TypeId, UnaryOp};
 use crate::engine::linked::Linked;
 
 /// One bit for each of a frame's first slots, which the compiler allocates first. Later slots stay in the frame.
 pub type SlotSet = u128;
 
-/// Code from our compiler converges in one pass more than its loops are deep. Code that needs more is interpreted.
-const MAX_PASSES: usize = 64;
-
-/// All that the translator needs to know about a function.
-pub struct Analysis {
-    /// The slots that may live in registers: the plain ones that no place or `ref` can reach. All others are always in
-    /// the frame, and only there.
+pub struct Registers {
+    /// The slots that live in registers: the plain ones that no place or `ref` can reach. All others are always in the frame,
+    /// and only there.
     pub promoted: SlotSet,
-    pub strategies: Table<Label, Strategy>,
     pub live_before: Table<Label, Liveness>,
-    /// In the order of their ops.
-    pub invariant_loops: Vec<InvariantLoop>,
 }
 
-/// The promoted slots that later ops need, at one point of a function.
+/// The promoted slots that later ops need, at one point of a function. It is indexed by [`RegClass`].
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Liveness {
-    /// Those that are read later, from anywhere.
-    live: SlotSet,
-    pub in_frame: SlotSet,
-    /// Indexed by [`RegClass`].
-    pub in_register: [SlotSet; 2],
-}
+pub struct Liveness([SlotSet; 2]);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum RegClass {
@@ -43,46 +28,26 @@ pub enum RegClass {
     Float,
 }
 
-impl Analysis {
-    /// `None` if the analysis does not converge within [`MAX_PASSES`].
+impl Registers {
+    /// `None` if the analysis does not [converge].
     pub fn of(program: &Linked, function: &Function) -> Option<Self> {
-        let strategies = function.ops.items().iter().map(|op| Strategy::of(program, op)).collect();
-        let mut analysis = Self {
-            promoted: promoted_slots(program, function),
-            invariant_loops: invariant_loops(program, function, &strategies),
-            strategies,
-            live_before: vec![Liveness::default(); function.ops.len()].into(),
-        };
-        // What the frame must hold depends on what the registers lack, so the registers are solved first.
-        let converged =
-            analysis.solve(function, Self::registers_before) && analysis.solve(function, Self::frame_before);
-        converged.then_some(analysis)
-    }
-
-    /// Iterates a transfer function to its fixed point, and says whether it got there in time.
-    fn solve(&mut self, function: &Function, transfer: fn(&Self, Label, &Op) -> Liveness) -> bool {
-        for _ in 0..MAX_PASSES {
-            let mut changed = false;
+        let floats = floats_before(program, function)?;
+        let live_before = vec![Liveness::default(); function.ops.len()].into();
+        let mut this = Self { promoted: promoted_slots(program, function), live_before };
+        converge(|changed| {
             for (label, op) in function.ops.iter().rev() {
-                let before = self.live_before[label].union(transfer(self, label, op));
-                changed |= before != self.live_before[label];
-                self.live_before[label] = before;
+                let before = this.live_before[label].union(this.transfer(label, op, floats[label]));
+                *changed |= before != this.live_before[label];
+                this.live_before[label] = before;
             }
-            if !changed {
-                return true;
-            }
-        }
-        false
+        })?;
+        Some(this)
     }
 
     /// The union of what the op's successors need.
     pub fn live_after(&self, label: Label, op: &Op) -> Liveness {
-        let mut after = if op.is_exit() { Liveness::default() } else { self.live_before[Label(label.0 + 1)] };
-        op.parts(&mut |part| {
-            if let Part::Label(&target) = part {
-                after = after.union(self.live_before[target]);
-            }
-        });
+        let mut after = Liveness::default();
+        successors(label, op, |next| after = after.union(self.live_before[next]));
         after
     }
 
@@ -90,69 +55,46 @@ impl Analysis {
         self.promoted & bit(slot) != 0
     }
 
-    /// The promoted slots that an op reads, and those that it writes.
-    fn uses_and_defs(&self, op: &Op) -> (SlotSet, SlotSet) {
-        let mut read = 0;
-        let mut written = 0;
-        op.parts(&mut |part| match part {
-            Part::In(&Operand::Slot(slot)) => read |= bit(slot),
-            Part::Out(&slot) | Part::Cell(&Cell::Slot(slot)) => written |= bit(slot),
-            _ => {}
-        });
-        (read & self.promoted, written & self.promoted)
-    }
-
-    fn frame_before(&self, label: Label, op: &Op) -> Liveness {
-        let before = self.live_before[label];
+    /// What is live before an op, given what is live after it.
+    fn transfer(&self, label: Label, op: &Op, floats: SlotSet) -> Liveness {
         let after = self.live_after(label, op);
-        let (_, written) = self.uses_and_defs(op);
-        let in_frame = match self.strategies[label] {
-            Strategy::Inline => after.in_frame & !written,
-            // A failed guard spills the registers, so the other live slots must be in the frame already.
-            Strategy::Guarded => (after.in_frame & !written) | (before.live & !before.in_any_register()),
-            Strategy::Call => after.live & !written,
-            Strategy::SlowPath => before.live,
-        };
-        Liveness { in_frame, ..before }
-    }
-
-    fn registers_before(&self, label: Label, op: &Op) -> Liveness {
-        let strategy = self.strategies[label];
-        let after = self.live_after(label, op);
-        let (read, written) = self.uses_and_defs(op);
-        let mut in_register =
-            if strategy.keeps_registers() { after.in_register.map(|slots| slots & !written) } else { [0; 2] };
-        match *op {
-            // The interpreter reads its operands from the frame.
-            _ if strategy == Strategy::SlowPath => {}
-            Op::Select { condition, a, b, .. } => {
-                let bit = |operand| if let Operand::Slot(slot) = operand { bit(slot) & self.promoted } else { 0 };
-                in_register[RegClass::Int as usize] |= bit(condition);
-                in_register[RegClass::of_inputs(op, after) as usize] |= bit(a) | bit(b);
+        let read = inputs(op) & self.promoted;
+        let (as_int, as_float) = match (op, RegClass::of_inputs(op, after)) {
+            (&Op::Select { condition, a, b, .. }, Some(RegClass::Float)) => {
+                (operand_bit(condition), operand_bit(a) | operand_bit(b))
             }
-            _ => in_register[RegClass::of_inputs(op, after) as usize] |= read,
-        }
-        Liveness { live: (after.live & !written) | read, in_frame: 0, in_register }
+            (_, Some(RegClass::Int)) => (read, 0),
+            (_, Some(RegClass::Float)) => (0, read),
+            (_, None) => (!floats, floats),
+        };
+        after.without(outputs(op)).union(Liveness([as_int & read, as_float & read]))
     }
 }
 
 impl Liveness {
     fn union(self, other: Self) -> Self {
-        let in_register = [0, 1].map(|class| self.in_register[class] | other.in_register[class]);
-        Self { live: self.live | other.live, in_frame: self.in_frame | other.in_frame, in_register }
+        Self([self.0[0] | other.0[0], self.0[1] | other.0[1]])
+    }
+
+    pub fn without(self, slots: SlotSet) -> Self {
+        Self(self.0.map(|live| live & !slots))
+    }
+
+    pub fn in_class(self, class: RegClass) -> SlotSet {
+        self.0[class as usize]
     }
 
     pub fn in_any_register(self) -> SlotSet {
-        self.in_register[0] | self.in_register[1]
+        self.0[0] | self.0[1]
     }
 
     pub fn is_in_register(self, slot: Slot, class: RegClass) -> bool {
-        self.in_register[class as usize] & bit(slot) != 0
+        self.in_class(class) & bit(slot) != 0
     }
 
     /// The register class in which to compute a cell's value: `Float` only if nothing needs it as an integer.
     pub fn class_for(self, cell: Cell) -> RegClass {
-        let [int, float] = self.in_register;
+        let [int, float] = self.0;
         match cell {
             Cell::Slot(slot) if float & !int & bit(slot) != 0 => RegClass::Float,
             _ => RegClass::Int,
@@ -163,16 +105,39 @@ impl Liveness {
 impl RegClass {
     pub const ALL: [Self; 2] = [Self::Int, Self::Float];
 
-    /// The class in which an op reads its operands. A copy reads in the class that its destination needs.
-    pub fn of_inputs(op: &Op, after: Liveness) -> Self {
+    /// The class in which an op reads its operands, or `None` if either will do. A copy from slot to slot reads in the class
+    /// that its destination needs.
+    pub fn of_inputs(op: &Op, after: Liveness) -> Option<Self> {
         let is_float = match *op {
-            Op::Move { dst, .. } | Op::Select { dst, .. } => return after.class_for(dst),
+            Op::Move { dst: dst @ Cell::Slot(_), .. } | Op::Select { dst, .. } => return Some(after.class_for(dst)),
             Op::Unary { op, .. } => op.takes_floats(),
             Op::Binary { op, .. } | Op::Branch { test: op, .. } => op.takes_floats(),
-            _ => false,
+            _ => return None,
         };
-        if is_float { Self::Float } else { Self::Int }
+        Some(if is_float { Self::Float } else { Self::Int })
     }
+}
+
+/// The slots that an op reads.
+pub fn inputs(op: &Op) -> SlotSet {
+    let mut read = 0;
+    op.parts(&mut |part| {
+        if let Part::In(&operand) = part {
+            read |= operand_bit(operand);
+        }
+    });
+    read
+}
+
+/// The slots that an op writes.
+pub fn outputs(op: &Op) -> SlotSet {
+    let mut written = 0;
+    op.parts(&mut |part| {
+        if let Part::Out(&slot) | Part::Cell(&Cell::Slot(slot)) = part {
+            written |= bit(slot);
+        }
+    });
+    written
 }
 
 /// The slots of a set, lowest first.
@@ -184,6 +149,40 @@ pub fn slots_in(set: SlotSet) -> impl Iterator<Item = Slot> {
 #[inline]
 pub fn bit(slot: Slot) -> SlotSet {
     SlotSet::checked_shl(1, slot.0).unwrap_or(0)
+}
+
+fn operand_bit(operand: Operand) -> SlotSet {
+    if let Operand::Slot(slot) = operand { bit(slot) } else { 0 }
+}
+
+/// For each op, the slots that are known to hold a `Float` on some path to it.
+fn floats_before(program: &Linked, function: &Function) -> Option<Table<Label, SlotSet>> {
+    let mut before: Table<Label, SlotSet> = vec![0; function.ops.len()].into();
+    converge(|changed| {
+        for (label, op) in function.ops.iter() {
+            let after = (before[label] & !outputs(op)) | float_outputs(program, op, before[label]);
+            successors(label, op, |next| {
+                *changed |= next <= label && after & !before[next] != 0;
+                before[next] |= after;
+            });
+        }
+    })?;
+    Some(before)
+}
+
+fn float_outputs(program: &Linked, op: &Op, floats: SlotSet) -> SlotSet {
+    let is_float = match *op {
+        Op::Unary { op: UnaryOp::FloatToInt | UnaryOp::FloatToInt64, .. } => false,
+        Op::Unary { op, .. } => op.takes_floats() || op == UnaryOp::ToFloat,
+        Op::Binary { op, .. } => op.takes_floats() && !op.is_test(),
+        Op::Move { .. } | Op::Select { .. } => inputs(op) & floats != 0,
+        Op::Load { ref dst, ref place, .. } => {
+            let leaves = dst.iter().zip(&program.shapes[place.ty].leaves);
+            return leaves.filter(|&(_, &leaf)| leaf == TypeId::FLOAT).fold(0, |set, (&slot, _)| set | bit(slot));
+        }
+        _ => false,
+    };
+    if is_float { outputs(op) } else { 0 }
 }
 
 fn promoted_slots(program: &Linked, function: &Function) -> SlotSet {

@@ -11,18 +11,24 @@
 //!
 //! | stage | modules |
 //! | --- | --- |
-//! | decide what to compile | [`hotness`] |
-//! | analyse a function | [`control_flow`], [`strategy`], [`invariant_arrays`], [`liveness`], [`leaf`] |
+//! | decide what to compile | [`hotness`], [`background`], [`inlining`] |
+//! | analyse a function | [`analysis`], from [`control_flow`], [`route`], [`strategy`], [`liveness`], [`facts`], [`clobbers`] and [`invariant_arrays`] |
 //! | generate its code | [`translate`], [`tables`], [`compiler`] |
-//! | run it | [`enter`], [`ticks`], [`runtime`] |
+//! | run it | [`enter`], [`ticks`], [`runtime`], [`routines`] |
 
+mod analysis;
+mod background;
+mod clobbers;
 mod compiler;
 mod control_flow;
 mod enter;
+mod facts;
 mod hotness;
+mod inlining;
 mod invariant_arrays;
-mod leaf;
 mod liveness;
+mod route;
+mod routines;
 mod runtime;
 mod strategy;
 mod tables;

@@ -1,19 +1,19 @@
-//! The calling convention of native code, and the Rust functions that it calls. None of them unwinds.
+//! The calling convention of native code, and the Rust functions through which it reaches the interpreter. None of them
+//! unwinds.
 //!
 //! # A lent context
 //!
-//! Most of these functions need a *lent* context: the pointer that [`Context::lend`] returned for the native call that
+//! These functions need a *lent* context: the pointer that [`Context::lend`] returned for the native call that
 //! is in progress. The machine's owner is suspended in that call, so the function has the only access to the machine.
 #![allow(unsafe_code)]
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::bytecode::{BinaryOp, ClassId, Op, Specialise, UnaryOp};
+use crate::bytecode::Op;
 use crate::engine::interp::stack::{Link, link_of};
 use crate::engine::machine::{Cursor, Machine};
 use crate::engine::threaded::Instr;
-use crate::fault::Cause;
-use crate::heap::{Block, PlainEntries, Shape};
+use crate::fault::{Cause, Stop};
 use crate::world::Instance;
 
 /// A compiled function. `this` is the slots of Self, and `depth_left` is how many more calls may nest. `fuel` is what
@@ -53,8 +53,10 @@ pub struct Context {
     /// The object table. It moves as it grows, so it is reloaded after anything that may create an object.
     pub instances: *const Instance,
     pub instance_count: usize,
-    /// The second result of [`find`].
-    pub found_value: u64,
+    /// The time of this frame.
+    pub time: f64,
+    /// The second result of [`create`](super::routines::create).
+    pub fuel: i64,
 }
 
 impl Context {
@@ -68,17 +70,31 @@ impl Context {
             texts: machine.state.texts.as_ptr(),
             instances: std::ptr::null(),
             instance_count: 0,
-            found_value: 0,
+            time: machine.state.clock.time,
+            fuel: 0,
         };
         context.reload_instances(machine);
         context
     }
 
     #[inline(always)]
-    fn reload_instances(&mut self, machine: &Machine<'_>) {
+    pub(super) fn reload_instances(&mut self, machine: &Machine<'_>) {
         let entries = machine.state.objects.instances.entries();
         self.instances = entries.as_ptr();
         self.instance_count = entries.len();
+    }
+
+    /// Returns what native code carries on with after an op: the fuel, or [`SIDE_EXIT`] after a fault.
+    #[inline(always)]
+    pub(super) fn resume(&mut self, machine: &mut Machine<'_>, outcome: Result<(), Stop>) -> i64 {
+        self.reload_instances(machine);
+        match outcome {
+            Ok(()) => machine.fuel(),
+            Err(stop) => {
+                machine.stop = Some(stop);
+                SIDE_EXIT
+            }
+        }
     }
 
     /// Lends the machine to native code, for one call.
@@ -95,12 +111,22 @@ impl Machine<'_> {
     pub(super) fn fuel(&self) -> i64 {
         self.state.heap.meter.left().max(-1)
     }
+
+    /// Turns a panic into a fault, and keeps it for the host. The host's own panics are caught nearer to it, so this is for a
+    /// bug in a library node.
+    #[inline(always)]
+    pub(super) fn catching_panics(&mut self, run: impl FnOnce(&mut Self) -> Result<(), Stop>) -> Result<(), Stop> {
+        catch_unwind(AssertUnwindSafe(|| run(self))).unwrap_or_else(|panic| {
+            self.state.keep_panic(panic);
+            Err(Cause::Message("a node panicked".to_owned()).into())
+        })
+    }
 }
 
 /// # Safety
 /// `context` must be lent, and the references must not outlive the runtime function that asks for them.
 #[inline(always)]
-unsafe fn borrow<'a>(context: *mut Context) -> (&'a mut Context, &'a mut Machine<'static>) {
+pub(super) unsafe fn borrow<'a>(context: *mut Context) -> (&'a mut Context, &'a mut Machine<'static>) {
     // SAFETY: a lent context and its machine are alive and distinct, and their owner is suspended in native code.
     unsafe { (&mut *context, &mut *(*context).machine) }
 }
@@ -113,7 +139,7 @@ macro_rules! at_an_op {
         ///
         /// # Safety
         /// `context` must be lent, and `instr` must be an op of the function whose frame and Self are given. If the
-        /// interpreter is to run that op, the frame must hold every live slot.
+        /// interpreter is to run that op, the frame must hold its inputs.
         pub unsafe extern "C" fn $name(
             context: *mut Context,
             frame: *mut u64,
@@ -135,21 +161,9 @@ macro_rules! at_an_op {
 at_an_op! {
     /// Interprets one op, which must neither jump nor push a frame. Returns the fuel, or [`SIDE_EXIT`] after a fault.
     fn slow_path(context, machine) {
-        // SAFETY: the cursor is at an op of its frame's function, and the live slots are in the frame.
-        let step = AssertUnwindSafe(|| unsafe { machine.step() });
-        // The host's own panics are caught nearer to it, so this is for a bug in a library node.
-        let outcome = catch_unwind(step).unwrap_or_else(|panic| {
-            machine.state.keep_panic(panic);
-            Err(Cause::Message("a node panicked".to_owned()).into())
-        });
-        context.reload_instances(machine);
-        match outcome {
-            Ok(()) => machine.fuel(),
-            Err(stop) => {
-                machine.stop = Some(stop);
-                SIDE_EXIT
-            }
-        }
+        // SAFETY: the cursor is at an op of its frame's function, and that op's inputs are in the frame.
+        let outcome = machine.catching_panics(|machine| unsafe { machine.step() });
+        context.resume(machine, outcome)
     }
 
     /// Starts a side exit, at an op that has had no effect yet.
@@ -161,6 +175,25 @@ at_an_op! {
     fn out_of_fuel(_, machine) {
         machine.stop = Some(Cause::Steps.into());
         SIDE_EXIT
+    }
+}
+
+/// Puts the cursor at an op whose routine has faulted. The meter stays as that routine left it.
+///
+/// # Safety
+/// As for [`side_exit`].
+pub unsafe extern "C" fn faulted(
+    context: *mut Context,
+    frame: *mut u64,
+    this: *mut u64,
+    _: i64,
+    depth_left: u64,
+    instr: *const Instr,
+) -> i64 {
+    // SAFETY: the caller's promise is the same.
+    unsafe {
+        let fuel = borrow(context).1.state.heap.meter.left();
+        side_exit(context, frame, this, fuel, depth_left, instr)
     }
 }
 
@@ -189,113 +222,4 @@ pub unsafe extern "C" fn link_frame(
         link_of(callee).write(Link { caller, results: results.as_ptr() });
     }
     SIDE_EXIT
-}
-
-/// Frees a string or container.
-///
-/// # Safety
-/// `context` must be lent, and `block` must be a block of its heap whose refcount has just reached zero.
-pub unsafe extern "C" fn destroy(context: *mut Context, block: u64) -> i64 {
-    // SAFETY: the context is lent. The block is not null, and nothing refers to it any more.
-    unsafe {
-        let (_, machine) = borrow(context);
-        machine.state.heap.destroy(Block::of(block).unwrap_unchecked());
-    }
-    0
-}
-
-/// Returns the handle of a new instance. If there is no memory for it, changes nothing and returns 0.
-///
-/// # Safety
-/// `context` must be lent, and `class` must be the index of a class that `Op::Create` may instantiate.
-pub unsafe extern "C" fn create(context: *mut Context, class: u64) -> u64 {
-    // SAFETY: the context is lent.
-    let (context, machine) = unsafe { borrow(context) };
-    let handle = machine.state.create_to_spawn(machine.program, ClassId(class as u32)).unwrap_or(0);
-    context.reload_instances(machine);
-    handle
-}
-
-/// Returns a new array. If there is no memory for it, changes nothing and returns 0.
-///
-/// # Safety
-/// `context` must be lent, and `shape` must be an array shape of its program. The caller must write all `len` elements
-/// before anything reads or frees the array.
-pub unsafe extern "C" fn new_array(context: *mut Context, shape: *const Shape, len: usize) -> u64 {
-    // SAFETY: the context is lent, the program outlives its code, and the caller fills the array.
-    unsafe {
-        let (_, machine) = borrow(context);
-        machine.state.heap.unfilled_array(&*shape, len).map_or(0, Block::slot)
-    }
-}
-
-/// Returned by [`add`] and [`remove`] when they have changed nothing, and the op must take the slow path.
-pub const NEEDS_SLOW_PATH: i64 = -1;
-
-/// Returns whether a set or map has the key, and puts its value, or 0, in [`Context::found_value`].
-///
-/// # Safety
-/// `context` must be lent. `entries` must be a live set or map of its heap, with a key of one plain slot and a value of
-/// `VALUES` plain slots.
-pub unsafe extern "C" fn find<const VALUES: usize>(context: *mut Context, entries: u64, key: u64) -> i64 {
-    // SAFETY: the context is lent.
-    let (context, machine) = unsafe { borrow(context) };
-    // SAFETY: the container is alive, and has the layout that `PlainEntries` expects.
-    let value =
-        unsafe { PlainEntries::<VALUES>::of(entries).and_then(|entries| entries.get(&machine.state.heap, key)) };
-    context.found_value = value.unwrap_or(0);
-    value.is_some().into()
-}
-
-/// Adds or replaces an entry in place. Returns 0 or [`NEEDS_SLOW_PATH`].
-///
-/// # Safety
-/// As for [`find`].
-pub unsafe extern "C" fn add<const VALUES: usize>(context: *mut Context, entries: u64, key: u64, value: u64) -> i64 {
-    // SAFETY: the context is lent. The container is alive, and has the layout that `PlainEntries` expects.
-    let added = unsafe {
-        let (_, machine) = borrow(context);
-        PlainEntries::<VALUES>::of(entries).and_then(|entries| entries.add_in_place(&machine.state.heap, key, value))
-    };
-    added.map_or(NEEDS_SLOW_PATH, |()| 0)
-}
-
-/// Removes an entry in place. Returns whether the key was there, or [`NEEDS_SLOW_PATH`].
-///
-/// # Safety
-/// As for [`find`].
-pub unsafe extern "C" fn remove<const VALUES: usize>(context: *mut Context, entries: u64, key: u64) -> i64 {
-    // SAFETY: the context is lent. The container is alive, and has the layout that `PlainEntries` expects.
-    let was_there = unsafe {
-        let (_, machine) = borrow(context);
-        PlainEntries::<VALUES>::of(entries).and_then(|entries| entries.remove_in_place(&machine.state.heap, key))
-    };
-    was_there.map_or(NEEDS_SLOW_PATH, i64::from)
-}
-
-/// Selects the function that applies a unary operator to a slot. The caller must rule out operands that would warn.
-pub struct UnaryFunction;
-/// Selects the function that applies a binary operator to slots. The caller must rule out operands that would warn.
-pub struct BinaryFunction;
-
-impl Specialise for UnaryFunction {
-    type Output = *const ();
-
-    fn with<const OP: usize>(self) -> *const () {
-        extern "C" fn apply<const OP: usize>(a: u64) -> u64 {
-            UnaryOp::ALL[OP].apply(a).unwrap_or(0)
-        }
-        apply::<OP> as *const ()
-    }
-}
-
-impl Specialise for BinaryFunction {
-    type Output = *const ();
-
-    fn with<const OP: usize>(self) -> *const () {
-        extern "C" fn apply<const OP: usize>(a: u64, b: u64) -> u64 {
-            BinaryOp::ALL[OP].apply(a, b).unwrap_or(0)
-        }
-        apply::<OP> as *const ()
-    }
 }

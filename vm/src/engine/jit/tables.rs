@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicPtr;
 
 use foldhash::HashMap;
 
-use crate::bytecode::{ClassId, FunctionId, MethodId};
+use crate::bytecode::{ClassId, FunctionId, Id, MethodId};
 use crate::layout::Layout;
 
 /// What native code needs in order to call one function.
@@ -24,6 +24,7 @@ pub struct CallTarget {
 #[derive(Default)]
 pub struct ClassTables {
     predicates: HashMap<ClassPredicate, Box<[bool]>>,
+    dispatches: HashMap<MethodId, Dispatch>,
     methods: Option<Box<[MethodTable]>>,
 }
 
@@ -34,8 +35,14 @@ pub enum ClassPredicate {
     Descends(ClassId),
     /// It descends from this class, or implements this interface.
     IsA(ClassId),
-    /// It dispatches this method to this function.
-    Dispatches(MethodId, FunctionId),
+}
+
+/// Where the calls of one method go.
+pub struct Dispatch {
+    /// For each class, the address of its function's [`CallTarget`], or 0 if it has none.
+    pub targets: Box<[usize]>,
+    /// The method's functions, in the order of their ids.
+    pub functions: Vec<FunctionId>,
 }
 
 /// Locates the hash table of a class's [methods](crate::layout::ClassLayout::method_entries).
@@ -52,9 +59,20 @@ impl ClassTables {
         let holds = |class| match predicate {
             ClassPredicate::Descends(base) => layout.descends(class, base),
             ClassPredicate::IsA(base) => layout.is_a(class, base),
-            ClassPredicate::Dispatches(method, function) => layout.classes[class].function(method) == Some(function),
         };
         self.predicates.entry(predicate).or_insert_with(|| layout.classes.ids().map(holds).collect())
+    }
+
+    pub fn dispatch(&mut self, layout: &Layout, call_targets: &[CallTarget], method: MethodId) -> &Dispatch {
+        self.dispatches.entry(method).or_insert_with(|| {
+            let by_class = || layout.classes.items().iter().map(|class| class.function(method));
+            let address =
+                |function: FunctionId| std::ptr::from_ref(&call_targets[function.index()]).expose_provenance();
+            let mut functions: Vec<FunctionId> = by_class().flatten().collect();
+            functions.sort_unstable();
+            functions.dedup();
+            Dispatch { targets: by_class().map(|function| function.map_or(0, address)).collect(), functions }
+        })
     }
 
     /// The method table of each class.

@@ -1,4 +1,4 @@
-//! Ticks consecutive actors of one class in a loop around their native `Tick`, which sets up the call only once.
+//! Ticks consecutive actors in a loop around their native `Tick`s, which sets up the entry only once.
 #![allow(unsafe_code)]
 
 use std::sync::atomic::Ordering::Acquire;
@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Acquire;
 use super::hotness::Jit;
 use super::runtime::{self, Context, NativeCode, SIDE_EXIT};
 use crate::bytecode::{ClassId, MethodId};
-use crate::engine::executable::LinkedFunction;
+use crate::engine::interp::stack::{Link, link_of};
 use crate::engine::linked::Linked;
 use crate::engine::machine::{IdleMachine, Machine};
 use crate::fault::Stop;
@@ -20,11 +20,9 @@ impl IdleMachine<'_> {
     pub(in crate::engine) unsafe fn tick_with(&mut self, jit: &Jit, mut tickers: &[Ticker]) {
         while let Some(&first) = tickers.first() {
             self.tick_late_before(first.serial);
-            if let Some((linked_function, code)) = compiled_tick(jit, self.program, first.class) {
-                // SAFETY: this is the `Tick` of the first actor's class, and `as_entry` cleans up after a fault.
-                let _ = unsafe {
-                    self.as_entry(|machine| machine.tick_same_class(jit, linked_function, code, &mut tickers))
-                };
+            if compiled_tick(jit, self.program, first.class).is_some() {
+                // SAFETY: the caller vouches for `jit` and the actors, and `as_entry` cleans up after a fault.
+                let _ = unsafe { self.as_entry(|machine| machine.tick_while_compiled(jit, &mut tickers)) };
             } else {
                 self.tick(first);
                 tickers = &tickers[1..];
@@ -34,51 +32,40 @@ impl IdleMachine<'_> {
 }
 
 impl Machine<'_> {
-    /// Ticks actors from the front of the list, and removes them. It takes at least one, and stops at another class or
-    /// after a side exit.
+    /// Ticks actors from the front of the list, and removes them. It stops at one whose `Tick` has no code, or after a side
+    /// exit.
     ///
     /// # Safety
-    /// As for [`IdleMachine::tick_with`], inside [`Machine::as_entry`]. `linked_function` and `code` must be the first
-    /// actor's `Tick`.
+    /// As for [`IdleMachine::tick_with`], inside [`Machine::as_entry`].
     #[inline(always)]
-    unsafe fn tick_same_class(
-        &mut self,
-        jit: &Jit,
-        linked_function: &LinkedFunction,
-        code: NativeCode,
-        tickers: &mut &[Ticker],
-    ) -> Result<(), Stop> {
+    unsafe fn tick_while_compiled(&mut self, jit: &Jit, tickers: &mut &[Ticker]) -> Result<(), Stop> {
         let outside = self.at;
         let depth_left = self.depth_left;
-        let class = tickers[0].class;
-        let instrs = self.program.executable.instrs.as_ptr();
-        // Neither call can fail, since every limit allows at least one call.
-        // SAFETY: the frame is made for this function. The verifier allows `Tick` no outputs, so it needs no result
-        // slots.
-        let frame = unsafe {
-            let frame = self.frame_for(linked_function)?;
-            self.push(linked_function, frame, outside.this, instrs, std::ptr::null())?;
-            frame
-        };
+        // This cannot fail, since every limit allows at least one call.
+        self.count_call()?;
         let fuel = self.fuel();
         let delta = self.state.clock.delta.to_bits();
         let mut context = Context::new(self);
+        let program = self.program;
         while let [ticker, rest @ ..] = *tickers
-            && ticker.class == class
             && !self.state.tick_list.has_late_before(ticker.serial)
+            && let Some((code, frame_bytes)) = compiled_tick(jit, program, ticker.class)
         {
             *tickers = rest;
             let Some(this) = self.state.begin_turn(*ticker) else { continue };
-            // SAFETY: the verifier gives `Tick` one plain parameter, in slot 0, and `this` is an instance of its class.
+            // SAFETY: a function that native code may call is not wide, so stack room covers its frame and link. The verifier
+            // gives `Tick` one plain parameter, in slot 0, and no outputs. `this` is an instance of its class.
             let outcome = unsafe {
+                let frame = outside.frame.byte_sub(frame_bytes);
+                link_of(frame).write(Link { caller: outside, results: std::ptr::null() });
                 *frame = delta;
                 code(context.lend(self), frame, this.as_ptr(), fuel, u64::from(depth_left - 1))
             };
             if outcome == SIDE_EXIT {
-                // SAFETY: native code has just taken a side exit, and `push` linked the outermost frame.
+                // SAFETY: native code has just taken a side exit, and the outermost frame was linked above.
                 unsafe {
-                    self.finish_side_exit()?;
-                    return self.run_with(jit);
+                    let arrival = self.finish_side_exit()?;
+                    return self.run_from(jit, arrival);
                 }
             }
         }
@@ -88,15 +75,11 @@ impl Machine<'_> {
     }
 }
 
-/// The `Tick` of a class, if it has been compiled.
-#[inline]
-fn compiled_tick<'p>(jit: &Jit, program: &'p Linked, class: ClassId) -> Option<(&'p LinkedFunction, NativeCode)> {
-    let function = program.layout.classes[class].function(MethodId::TICK)?;
-    let address = jit.call_targets[function].code.load(Acquire);
-    if address.is_null() {
-        return None;
-    }
+/// The `Tick` of a class and the bytes of its frame, if it has been compiled.
+#[inline(always)]
+fn compiled_tick(jit: &Jit, program: &Linked, class: ClassId) -> Option<(NativeCode, usize)> {
+    let target = &jit.call_targets[program.layout.classes[class].function(MethodId::TICK)?];
+    let address = target.code.load(Acquire);
     // SAFETY: a code pointer in a `Jit` is null or comes from its compiler.
-    let code = unsafe { runtime::code_at(address) };
-    Some((&program.executable.functions[function], code))
+    (!address.is_null()).then(|| (unsafe { runtime::code_at(address) }, target.frame_bytes as usize))
 }

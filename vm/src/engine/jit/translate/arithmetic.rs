@@ -8,7 +8,7 @@ use cranelift_codegen::ir::{InstBuilder, Value};
 use super::translator::Translator;
 use crate::bytecode::{BinaryOp, Operand, UnaryOp};
 use crate::engine::jit::liveness::RegClass;
-use crate::engine::jit::runtime;
+use crate::engine::jit::routines;
 use crate::engine::jit::strategy::is_harmless_divisor;
 
 impl Translator<'_, '_, '_, '_> {
@@ -36,7 +36,7 @@ impl Translator<'_, '_, '_, '_> {
             Floor => self.emit.ins().floor(a),
             Ceil => self.emit.ins().ceil(a),
             Sqrt | Root => self.emit.ins().sqrt(a),
-            _ => self.call_operator(op.specialise(runtime::UnaryFunction), &[a]),
+            _ => self.call_operator(op.specialise(routines::UnaryFunction), &[a]),
         };
         self.widen(result)
     }
@@ -77,7 +77,7 @@ impl Translator<'_, '_, '_, '_> {
                 let holds = self.emit.ins().fcmp(test, a, b);
                 self.emit.ins().select(holds, a, b)
             }
-            _ => self.call_operator(op.specialise(runtime::BinaryFunction), &[a, b]),
+            _ => self.call_operator(op.specialise(routines::BinaryFunction), &[a, b]),
         };
         self.widen(result)
     }

@@ -11,7 +11,7 @@ use super::places::Intent;
 use super::translator::{HoistedArray, Translator};
 use crate::bytecode::{Label, Operand, Root, Slot, TypeId};
 use crate::engine::jit::invariant_arrays::InvariantLoop;
-use crate::engine::jit::runtime;
+use crate::engine::jit::routines;
 use crate::heap::Header;
 
 impl<'a> Translator<'a, '_, '_, '_> {
@@ -37,7 +37,7 @@ impl<'a> Translator<'a, '_, '_, '_> {
             self.emit.builder.def_var(registers.len, zero);
             self.emit.builder.def_var(registers.writable_len, zero);
 
-            let at = self.root(root, |_| done).first;
+            let at = self.root(root, Some(done)).first;
             let array = self.emit.load(I64, at);
             self.emit.jump_unless(array, done, &[]);
             let len = self.emit.header_field(array, offset_of!(Header, len));
@@ -100,7 +100,7 @@ impl<'a> Translator<'a, '_, '_, '_> {
         let entry = &shape.entry;
         let len = self.emit.word((items.len() / entry.item_width) as i64);
         let shape = self.emit.address(shape);
-        let array = self.emit.call_runtime(runtime::new_array as *const (), &[self.emit.context, shape, len]);
+        let array = self.emit.call_runtime(routines::new_array as *const (), &[self.emit.context, shape, len]);
         self.guard_or_slow_path(array);
         for (index, &item) in items.iter().enumerate() {
             // Each item is one slot, or a whole packed element.
@@ -113,11 +113,7 @@ impl<'a> Translator<'a, '_, '_, '_> {
 
     /// Takes the slow path if a block is shared, or is among the values that are about to be stored in it.
     pub fn guard_unique(&mut self, block: Value, stored: &[Value]) {
-        let is_unique = self.emit.is_unique(block);
-        self.guard_or_slow_path(is_unique);
-        for &value in stored {
-            let is_other = self.emit.ins().icmp(IntCC::NotEqual, value, block);
-            self.guard_or_slow_path(is_other);
-        }
+        let slow_path = self.slow_path_block();
+        self.emit.jump_if_shared(block, stored, slow_path);
     }
 }

@@ -12,15 +12,17 @@ use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::{FuncInstBuilder, FunctionBuilder};
 
 use crate::engine::jit::liveness::RegClass;
-use crate::engine::jit::runtime;
+use crate::engine::jit::routines;
 use crate::heap::{Header, Packing};
+use crate::world::LINK;
 
 /// An alias region. No byte belongs to two, so Cranelift may keep a value loaded from one across a store to another.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Region {
-    /// The slots that are promoted to registers, and whatever lies below the frame.
+    /// The slots that are promoted to registers, in the frame of the function that is being compiled.
     Frame,
-    /// All that a `ref` may alias: variables, and the frame's other slots.
+    /// All that a `ref` may alias: variables, and the frame's other slots. So is all below the frame, which each callee
+    /// divides in its own way.
     Places,
     /// The elements of arrays.
     Elements,
@@ -58,6 +60,11 @@ pub fn table_field(base: Value, offset: usize) -> MemRef {
     MemRef::new(Region::Tables, base, offset)
 }
 
+/// The `count` words just below a frame's link, which take its function's outputs and serve its ops as scratch.
+pub fn below_link(frame: Value, count: usize) -> MemRef {
+    MemRef::new(Region::Places, frame, 0).plus_words(-((LINK + count) as isize))
+}
+
 pub fn register_type(class: RegClass) -> Type {
     match class {
         RegClass::Int => I64,
@@ -72,7 +79,7 @@ pub fn word_signature(call_conv: CallConv, params: usize) -> Signature {
 
 pub struct Emitter<'b, 'f> {
     pub builder: &'b mut FunctionBuilder<'f>,
-    /// The address of the [`Context`](runtime::Context).
+    /// The address of the [`Context`](crate::engine::jit::runtime::Context).
     pub context: Value,
     regions: [AliasRegion; Region::Tables as usize + 1],
     /// The signatures imported so far, indexed by their number of parameters.
@@ -97,6 +104,10 @@ impl<'b, 'f> Emitter<'b, 'f> {
     /// A constant address. What it points to must outlive the code, and never move.
     pub fn address<T>(&mut self, pointer: *const T) -> Value {
         self.word(pointer.expose_provenance() as i64)
+    }
+
+    pub fn address_of(&mut self, at: MemRef) -> Value {
+        self.add(at.base, at.offset.into())
     }
 
     pub fn add(&mut self, value: Value, number: i64) -> Value {
@@ -156,6 +167,10 @@ impl<'b, 'f> Emitter<'b, 'f> {
             }
             Packing::Byte => self.load_unsigned(I8, at.packed(Packing::Slots)),
         }
+    }
+
+    pub fn load_word(&mut self, at: MemRef) -> Value {
+        self.load(I64, at)
     }
 
     pub fn load_unsigned(&mut self, ty: Type, at: MemRef) -> Value {
@@ -266,6 +281,16 @@ impl<'b, 'f> Emitter<'b, 'f> {
         self.compare(IntCC::Equal, refcount, 1)
     }
 
+    /// Jumps to `shared` if a heap block has another owner, or is among the values that are about to be stored in it.
+    pub fn jump_if_shared(&mut self, block: Value, stored: &[Value], shared: Block) {
+        let is_unique = self.is_unique(block);
+        self.jump_unless(is_unique, shared, &[]);
+        for &value in stored {
+            let is_other = self.ins().icmp(IntCC::NotEqual, value, block);
+            self.jump_unless(is_other, shared, &[]);
+        }
+    }
+
     /// Loads a field of 32 bits from a heap block's header.
     pub fn header_field(&mut self, block: Value, offset: usize) -> Value {
         self.load_unsigned(I32, MemRef::new(Region::Headers, block, offset))
@@ -273,7 +298,7 @@ impl<'b, 'f> Emitter<'b, 'f> {
 
     /// Increments the refcount of a string or container. An empty one may be null, and then has none.
     pub fn retain(&mut self, owned: Value) {
-        let done = self.block();
+        let done = self.block_nearby();
         self.jump_unless(owned, done, &[]);
         self.add_to_refcount(owned, 1);
         self.join(done, &[]);
@@ -282,12 +307,12 @@ impl<'b, 'f> Emitter<'b, 'f> {
     /// Decrements the refcount of a string or container, and frees it at zero.
     pub fn release(&mut self, owned: Value) {
         let last = self.cold_block();
-        let done = self.block();
+        let done = self.block_nearby();
         self.jump_unless(owned, done, &[]);
         let refcount = self.add_to_refcount(owned, -1);
         self.ins().brif(refcount, done, &[], last, &[]);
         self.enter(last);
-        self.call_runtime(runtime::destroy as *const (), &[self.context, owned]);
+        self.call_runtime(routines::destroy as *const (), &[self.context, owned]);
         self.join(done, &[]);
     }
 

@@ -6,8 +6,8 @@ use cranelift_codegen::ir::{Block, InstBuilder, Value};
 
 use super::translator::{ExitBlocks, Translator};
 use crate::bytecode::Id;
+use crate::engine::jit::liveness::{SlotSet, inputs, outputs};
 use crate::engine::jit::runtime::{self, SIDE_EXIT};
-use crate::engine::jit::strategy::Strategy;
 
 impl Translator<'_, '_, '_, '_> {
     /// Takes a side exit if `holds` is zero. This is for cases that are rare or slow anyway, such as a warning.
@@ -17,16 +17,19 @@ impl Translator<'_, '_, '_, '_> {
     }
 
     /// Takes the slow path for this one op if `holds` is zero. This is for cases that correct graphs meet, such as an
-    /// array that must grow.
+    /// array that must be copied.
     pub fn guard_or_slow_path(&mut self, holds: Value) {
-        debug_assert!(self.analysis.strategies[self.label] == Strategy::Guarded);
-        let slow_path = *self.slow_path_block.get_or_insert_with(|| self.emit.cold_block());
+        let slow_path = self.slow_path_block();
         self.emit.jump_unless(holds, slow_path, &[]);
+    }
+
+    /// The block that runs the current op on the slow path.
+    pub fn slow_path_block(&mut self) -> Block {
+        *self.slow_path_block.get_or_insert_with(|| self.emit.cold_block())
     }
 
     /// The block that takes a side exit at the current op.
     pub fn side_exit_block(&mut self) -> Block {
-        debug_assert!(self.analysis.strategies[self.label] != Strategy::Inline);
         if let Some(&(label, block)) = self.exits.side_exits.last()
             && label == self.label
         {
@@ -37,14 +40,14 @@ impl Translator<'_, '_, '_, '_> {
         block
     }
 
-    /// Has the interpreter run the current op, and reloads the registers. The live slots must be in the frame.
+    /// Has the interpreter run the current op, whose inputs and outputs pass through the frame.
     pub fn call_slow_path(&mut self) {
+        self.spill_registers(inputs(self.op()));
         let fuel = self.emit.builder.use_var(self.fuel);
         let instr = self.instr();
-        let fuel = self.call_at_op(runtime::slow_path as *const (), fuel, instr);
-        let faulted = *self.exits.faulted.get_or_insert_with(|| self.emit.cold_block());
-        self.take_returned_fuel(fuel, faulted, &[]);
-        self.load_registers(self.live_after, 0);
+        let result = self.call_at_op(runtime::slow_path as *const (), fuel, instr);
+        self.take_fuel_or_fault(result);
+        self.load_registers(self.live_after.without(!outputs(self.op())));
     }
 
     /// If the current op has a guard that leads to the slow path, emits that path, which rejoins after the op.
@@ -53,11 +56,19 @@ impl Translator<'_, '_, '_, '_> {
         let next = self.emit.block();
         self.emit.ins().jump(next, &[]);
         self.emit.enter(slow_path);
-        self.spill_registers();
+        self.refund_fuel();
         self.call_slow_path();
+        self.forget_searches();
         // The interpreter may have moved or copied an array.
         self.hoist_arrays(self.label);
         self.emit.join(next, &[]);
+    }
+
+    /// Keeps a routine's result as the fuel, or ends the function if the routine has faulted.
+    pub fn take_fuel_or_fault(&mut self, result: Value) {
+        let faulted = self.runtime_call_block(runtime::faulted as *const ());
+        let instr = self.instr();
+        self.take_returned_fuel(result, faulted, &[result, instr]);
     }
 
     /// Keeps a call's result as the fuel, or jumps to `exited` if the result is [`SIDE_EXIT`].
@@ -67,19 +78,29 @@ impl Translator<'_, '_, '_, '_> {
         self.emit.builder.def_var(self.fuel, result);
     }
 
-    /// Ends the function by calling a runtime function at the current op, and returning its result.
+    /// Ends the function by calling a runtime function at the current op.
     pub fn exit_through(&mut self, function: *const ()) {
-        let block = match self.exits.runtime_calls.iter().find(|&&(other, _)| other == function) {
-            Some(&(_, block)) => block,
-            None => {
-                let block = self.emit.cold_block();
-                self.exits.runtime_calls.push((function, block));
-                block
-            }
-        };
+        let block = self.runtime_call_block(function);
         let fuel = self.emit.builder.use_var(self.fuel);
         let instr = self.instr();
         self.emit.ins().jump(block, &[fuel.into(), instr.into()]);
+    }
+
+    fn runtime_call_block(&mut self, function: *const ()) -> Block {
+        if let Some(&(_, block)) = self.exits.runtime_calls.iter().find(|&&(other, _)| other == function) {
+            return block;
+        }
+        let block = self.emit.cold_block();
+        self.exits.runtime_calls.push((function, block));
+        block
+    }
+
+    /// Ends the function because the callee of the current op has taken a side exit. The interpreter will go on after the call.
+    pub fn exit_with_callee(&mut self, frame_bytes: Value) {
+        self.spill_registers(self.live_after.without(outputs(self.op())).in_any_register());
+        let block = *self.exits.callee_exited.get_or_insert_with(|| self.emit.cold_block());
+        let instr = self.instr();
+        self.emit.ins().jump(block, &[instr.into(), frame_bytes.into()]);
     }
 
     /// Fills in the [`ExitBlocks`], after the last op.
@@ -87,30 +108,32 @@ impl Translator<'_, '_, '_, '_> {
         for (label, block) in std::mem::take(&mut self.exits.side_exits) {
             self.label = label;
             self.emit.enter(block);
-            self.spill_registers();
+            self.spill_registers(SlotSet::MAX);
+            self.refund_fuel();
             self.exit_through(runtime::side_exit as *const ());
         }
-        let ExitBlocks { runtime_calls, faulted, callee_exited, epilogue, .. } = std::mem::take(&mut self.exits);
+        let ExitBlocks { runtime_calls, callee_exited, epilogue, .. } = std::mem::take(&mut self.exits);
         for (function, block) in runtime_calls {
-            self.return_from(block, |this, [fuel, instr]| this.call_at_op(function, fuel, instr));
-        }
-        if let Some(block) = faulted {
-            self.return_from(block, |this, []| this.emit.word(SIDE_EXIT));
+            self.exit_from(block, |this, [fuel, instr]| this.call_at_op(function, fuel, instr));
         }
         if let Some(block) = callee_exited {
-            self.return_from(block, |this, [instr, frame_bytes]| this.link_callee(instr, frame_bytes));
+            self.exit_from(block, |this, [instr, frame_bytes]| this.link_callee(instr, frame_bytes));
         }
         if let Some(block) = epilogue {
-            self.return_from(block, |this, []| this.release_frame());
+            self.emit.enter(block);
+            self.release_and_return();
         }
     }
 
-    /// Gives a block `N` parameters, and makes it return the value that `body` computes from them.
-    fn return_from<const N: usize>(&mut self, block: Block, body: impl FnOnce(&mut Self, [Value; N]) -> Value) {
-        let params = [(); N].map(|()| self.emit.builder.append_block_param(block, I64));
+    /// Gives a block two parameters, and makes it pass a side exit on to the caller. `body` must compute [`SIDE_EXIT`].
+    fn exit_from(&mut self, block: Block, body: impl FnOnce(&mut Self, [Value; 2]) -> Value) {
+        let params = [(); 2].map(|()| self.emit.builder.append_block_param(block, I64));
         self.emit.enter(block);
         let result = body(self, params);
-        self.emit.ins().return_(&[result]);
+        match self.inlined {
+            Some(call) => self.emit.ins().jump(call.exited, &[]),
+            None => self.emit.ins().return_(&[result]),
+        };
     }
 
     /// The address of the current op's threaded instruction, which is how the interpreter names an op.

@@ -1,4 +1,4 @@
-//! Reads and writes operands, in registers or in the frame as their [`Liveness`] says.
+//! Reads and writes operands, in registers or in the frame.
 
 use std::mem::offset_of;
 
@@ -7,8 +7,9 @@ use cranelift_codegen::ir::{InstBuilder, Value};
 use super::emit::{MemRef, Region, register_type};
 use super::translator::Translator;
 use crate::bytecode::{Cell, Id, Kind, Operand, Slot, Var};
-use crate::engine::jit::liveness::{Liveness, RegClass, SlotSet, bit, slots_in};
+use crate::engine::jit::liveness::{Liveness, RegClass, SlotSet, slots_in};
 use crate::engine::jit::runtime::Context;
+use crate::heap::Form;
 
 /// A larger offset is added to the base instead. This is far enough below `i32::MAX` for a value of any width to start
 /// there.
@@ -18,9 +19,12 @@ impl Translator<'_, '_, '_, '_> {
     /// Reads an operand. A string or container is only borrowed.
     pub fn read(&mut self, operand: Operand, class: RegClass) -> Value {
         let at = match operand {
-            Operand::Slot(slot) if self.analysis.is_promoted(slot) => {
-                debug_assert!(self.analysis.live_before[self.label].is_in_register(slot, class));
-                return self.emit.builder.use_var(self.registers[slot.index()][class as usize]);
+            Operand::Slot(slot) if self.analysis.registers.is_promoted(slot) => {
+                let live = self.analysis.registers.live_before[self.label];
+                let held_in = if live.is_in_register(slot, class) { class } else { live.class_for(slot.into()) };
+                debug_assert!(live.is_in_register(slot, held_in));
+                let value = self.emit.builder.use_var(self.registers[slot.index()][held_in as usize]);
+                return self.emit.bitcast(value, register_type(class));
             }
             Operand::Constant(bits) if class == RegClass::Float => {
                 return self.emit.ins().f64const(f64::from_bits(bits));
@@ -40,42 +44,56 @@ impl Translator<'_, '_, '_, '_> {
         self.read(operand, RegClass::Int)
     }
 
-    /// Reads an operand, and takes a reference to it if it is a string or container.
+    /// Reads an operand in whichever class of register has it.
+    pub fn read_any(&mut self, operand: Operand) -> Value {
+        match operand {
+            Operand::Slot(slot) => {
+                self.read(operand, self.analysis.registers.live_before[self.label].class_for(slot.into()))
+            }
+            _ => self.read_int(operand),
+        }
+    }
+
+    /// Like [`Self::read_any`], but takes a reference to a string or container.
     pub fn read_retained(&mut self, operand: Operand) -> Value {
-        let value = self.read_int(operand);
+        let value = self.read_any(operand);
         if operand != Operand::ZERO && self.is_owned(operand) {
             self.emit.retain(value);
         }
         value
     }
 
+    /// Reads those of the operands that are containers, borrowed.
+    pub fn read_containers(&mut self, operands: &[Operand]) -> Vec<Value> {
+        let is_text = |ty| matches!(self.program.shapes[ty].form, Form::String | Form::Name);
+        let is_container = |&operand: &Operand| matches!(self.program.code.kind_of(self.function, operand), Kind::Owned(ty) if !is_text(ty));
+        let containers: Vec<Operand> = operands.iter().copied().filter(is_container).collect();
+        containers.into_iter().map(|operand| self.read_int(operand)).collect()
+    }
+
+    /// Loads a value for a slot, into the class of register that later ops want.
+    pub fn load_for(&mut self, slot: Slot, at: MemRef) -> Value {
+        self.emit.load(register_type(self.live_after.class_for(slot.into())), at)
+    }
+
     /// Writes a cell. An owned cell takes over the caller's reference, and releases its old value.
     pub fn write(&mut self, cell: impl Into<Cell>, value: Value) {
         let cell = cell.into();
         if let Cell::Slot(slot) = cell
-            && self.analysis.is_promoted(slot)
+            && self.analysis.registers.is_promoted(slot)
         {
-            return self.write_promoted(slot, value);
+            return self.set_registers(slot, self.live_after, value);
         }
         let at = self.cell(cell);
         if self.is_owned(cell) { self.emit.replace(at, value) } else { self.emit.store(at, value) }
     }
 
-    /// Writes a slot only to where later ops will look for it.
-    fn write_promoted(&mut self, slot: Slot, value: Value) {
-        for class in RegClass::ALL {
-            if self.live_after.is_in_register(slot, class) {
-                self.set_register(slot, class, value);
-            }
+    /// Puts a promoted slot's value in each class of register in which it is live.
+    pub fn set_registers(&mut self, slot: Slot, live: Liveness, value: Value) {
+        for class in RegClass::ALL.into_iter().filter(|&class| live.is_in_register(slot, class)) {
+            let value = self.emit.bitcast(value, register_type(class));
+            self.emit.builder.def_var(self.registers[slot.index()][class as usize], value);
         }
-        if self.live_after.in_frame & bit(slot) != 0 {
-            self.emit.store(self.slot(slot), value);
-        }
-    }
-
-    pub fn set_register(&mut self, slot: Slot, class: RegClass, value: Value) {
-        let value = self.emit.bitcast(value, register_type(class));
-        self.emit.builder.def_var(self.registers[slot.index()][class as usize], value);
     }
 
     pub fn is_owned(&self, operand: impl Into<Operand>) -> bool {
@@ -90,19 +108,18 @@ impl Translator<'_, '_, '_, '_> {
         }
     }
 
-    /// Stores the slots that only registers hold before the current op, so that the interpreter can run it.
-    pub fn spill_registers(&mut self) {
-        let before = self.analysis.live_before[self.label];
-        for slot in slots_in(before.in_any_register() & !before.in_frame) {
-            let value = self.read(slot.into(), before.class_for(slot.into()));
+    /// Stores those of these slots that registers hold before the current op, for the interpreter to read.
+    pub fn spill_registers(&mut self, slots: SlotSet) {
+        for slot in slots_in(self.analysis.registers.live_before[self.label].in_any_register() & slots) {
+            let value = self.read_any(slot.into());
             self.emit.store(self.slot(slot), value);
         }
     }
 
-    /// Loads the live registers from the frame, except those of the slots in `except`.
-    pub fn load_registers(&mut self, liveness: Liveness, except: SlotSet) {
+    /// Loads the live registers from the frame.
+    pub fn load_registers(&mut self, live: Liveness) {
         for class in RegClass::ALL {
-            for slot in slots_in(liveness.in_register[class as usize] & !except) {
+            for slot in slots_in(live.in_class(class)) {
                 let value = self.emit.load(register_type(class), self.slot(slot));
                 self.emit.builder.def_var(self.registers[slot.index()][class as usize], value);
             }
@@ -111,7 +128,8 @@ impl Translator<'_, '_, '_, '_> {
 
     /// The memory of a slot in the frame.
     pub fn slot(&self, slot: Slot) -> MemRef {
-        let region = if self.analysis.is_promoted(slot) { Region::Frame } else { Region::Places };
+        let is_private = self.inlined.is_none() && self.analysis.registers.is_promoted(slot);
+        let region = if is_private { Region::Frame } else { Region::Places };
         MemRef::new(region, self.frame, slot.index() * 8)
     }
 

@@ -1,91 +1,99 @@
-//! Inlines [leaves](Leaf) into their callers, whatever the receiver. Where the callee depends on a class or a delegate,
-//! it speculates on the hottest leaves that could be meant, and guards each guess.
+//! Emits a callee's body in place of a call, whatever the receiver.
 //!
-//! A leaf can neither warn, call nor loop. So it never needs the interpreter, and has no frame.
+//! The callee has its frame where a call would put it, though its plain slots stay in registers and it is not linked. So a
+//! side exit from it needs only what one from a real call does.
 
-use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{Block, InstBuilder, Value};
+use cranelift_codegen::ir::{InstBuilder, Value};
 
-use super::translator::Translator;
-use crate::bytecode::{FunctionId, Id, Label, MethodId, Operand, Slot};
-use crate::engine::jit::leaf::Leaf;
-use crate::engine::jit::liveness::RegClass;
-use crate::engine::jit::tables::ClassPredicate;
+use super::emit::register_type;
+use super::translator::{Activation, InlinedCall, Translator};
+use crate::bytecode::{FunctionId, Id, Label, Operand, Slot};
+use crate::engine::jit::analysis::Analysis;
+use crate::engine::jit::inlining::borrowed_params;
 
-/// The most callees that one call speculates on.
-const MAX_GUESSES: usize = 3;
-
-impl<'a> Translator<'a, '_, '_, '_> {
-    pub fn leaf(&self, function: FunctionId) -> Option<&'a Leaf> {
-        self.leaves.iter().copied().find(|leaf| leaf.function == function)
+impl Translator<'_, '_, '_, '_> {
+    /// Whether the current op would inline a call of this function.
+    pub fn may_inline(&self, function: FunctionId) -> bool {
+        self.inliner.accepts(function, self.nesting())
     }
 
-    /// Emits a guarded inline copy of each of the hottest leaves that `is_candidate` accepts. A copy runs if `instance`
-    /// dispatches `method` to that leaf, and then jumps to `done`. If every guess is wrong, control falls through.
-    pub fn inline_speculatively(
-        &mut self,
-        instance: Value,
-        method: Value,
-        is_candidate: impl Fn(MethodId, FunctionId) -> bool,
-        args: &[Operand],
-        results: &[Slot],
-        done: Block,
-    ) {
-        for (guessed, leaf) in self.guesses(is_candidate) {
-            let wrong = self.emit.block();
-            let filter = self.class_filter(ClassPredicate::Dispatches(guessed, leaf.function));
-            let is_same_method = self.emit.compare(IntCC::Equal, method, guessed.value() as i64);
-            self.emit.jump_unless(is_same_method, wrong, &[]);
-            self.emit.check_class(instance, filter, wrong);
-            let this = self.emit.vars(instance);
-            self.inline(leaf, this, args, results);
-            self.emit.ins().jump(done, &[]);
-            self.emit.enter(wrong);
-        }
-    }
-
-    /// The hottest candidates, each with the method that it implements.
-    fn guesses(&self, is_candidate: impl Fn(MethodId, FunctionId) -> bool) -> Vec<(MethodId, &'a Leaf)> {
-        let code = &self.program.code;
-        let mut guesses = Vec::new();
-        for &leaf in self.leaves {
-            let Some(class) = code.functions[leaf.function].class else { continue };
-            for &(method, function) in &code.classes[class].methods {
-                if function == leaf.function && is_candidate(method, function) {
-                    guesses.push((method, leaf));
-                    if guesses.len() == MAX_GUESSES {
-                        return guesses;
-                    }
-                }
-            }
-        }
-        guesses
-    }
-
-    /// Emits a leaf's body in place of a call. It still counts against the limits on steps and depth.
-    pub fn inline(&mut self, leaf: &'a Leaf, this: Value, args: &[Operand], results: &[Slot]) {
-        let fuel = self.charge_call();
+    /// The call still counts against the limits on steps and depth.
+    pub fn inline(&mut self, function: FunctionId, this: Value, args: &[Operand], results: &[Slot]) {
+        self.inliner.count(function);
+        let analysis = Analysis::of(self.program, function, Label(0)).expect("a function with no loop converges");
+        let borrowed = borrowed_params(self.program, function, args);
+        let (fuel, depth_left) = self.charge_call(None);
         self.emit.builder.def_var(self.fuel, fuel);
-        let args: Vec<Value> = args.iter().map(|&arg| self.read_int(arg)).collect();
-        let returned = self.emit.block();
-        let outputs: Vec<Value> = results.iter().map(|_| self.emit.builder.append_block_param(returned, I64)).collect();
-
-        let mut callee = self.for_inlined(leaf, this, returned);
-        let live = leaf.analysis.live_before[Label(0)];
-        for class in RegClass::ALL {
-            for (index, &arg) in args.iter().enumerate() {
-                if live.is_in_register(Slot::at(index), class) {
-                    callee.set_register(Slot::at(index), class, arg);
-                }
-            }
+        let mut values = Vec::new();
+        for (index, &arg) in args.iter().enumerate() {
+            values.push(if borrowed.contains(&Slot::at(index)) { self.read_any(arg) } else { self.read_retained(arg) });
         }
-        callee.translate_body();
 
-        self.emit.enter(returned);
-        self.reload_after_call(results);
+        let call =
+            InlinedCall { returned: self.emit.block(), exited: self.emit.cold_block(), nesting: self.nesting() + 1 };
+        let mut outputs = Vec::new();
+        for &slot in results {
+            let ty = register_type(self.live_after.class_for(slot.into()));
+            outputs.push(self.emit.builder.append_block_param(call.returned, ty));
+        }
+        let frame_bytes = i64::from(self.call_targets[function.index()].frame_bytes);
+        let frame = self.emit.add(self.frame, -frame_bytes);
+        let mut callee =
+            self.for_inlined(function, &analysis, call, Activation { frame, this, depth_left, fuel: self.fuel });
+        callee.take_arguments(&values);
+        callee.clear_slots();
+        callee.translate_body();
+        let can_exit = callee.exits.is_any_needed();
+        callee.emit_exit_blocks();
+        let borrowed_slots: Vec<_> = borrowed.iter().map(|&slot| callee.slot(slot)).collect();
+        let owned = callee.linked_function.owned.iter().map(|&slot| Slot(slot));
+        let owned_slots: Vec<_> = owned.filter(|slot| !borrowed.contains(slot)).map(|slot| callee.slot(slot)).collect();
+
+        if can_exit {
+            self.emit.enter(call.exited);
+            // The interpreter will release every parameter.
+            for at in borrowed_slots {
+                let param = self.emit.load_word(at);
+                self.emit.retain(param);
+            }
+            let frame_bytes = self.emit.word(frame_bytes);
+            self.exit_with_callee(frame_bytes);
+        }
+
+        self.emit.enter(call.returned);
+        for at in owned_slots {
+            let value = self.emit.load_word(at);
+            self.emit.release(value);
+        }
         for (&slot, output) in results.iter().zip(outputs) {
             self.write(slot, output);
         }
+    }
+
+    fn nesting(&self) -> usize {
+        self.inlined.map_or(0, |call| call.nesting)
+    }
+
+    fn take_arguments(&mut self, values: &[Value]) {
+        let live = self.analysis.registers.live_before[Label(0)];
+        for (index, &value) in values.iter().enumerate() {
+            let slot = Slot::at(index);
+            if self.analysis.registers.is_promoted(slot) {
+                self.set_registers(slot, live, value);
+            } else {
+                self.emit.store(self.slot(slot), value);
+            }
+        }
+    }
+
+    /// Hands an inlined callee's outputs to its caller.
+    pub fn return_inlined(&mut self, call: InlinedCall, values: &[Operand]) {
+        let mut outputs = Vec::new();
+        for (index, &operand) in values.iter().enumerate() {
+            let value = self.read_retained(operand);
+            let ty = self.emit.type_of(self.emit.builder.block_params(call.returned)[index]);
+            outputs.push(self.emit.bitcast(value, ty).into());
+        }
+        self.emit.ins().jump(call.returned, &outputs);
     }
 }

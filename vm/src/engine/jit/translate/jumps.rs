@@ -48,7 +48,7 @@ impl Translator<'_, '_, '_, '_> {
         terminator(self, &blocks);
         for (&target, &block) in targets.iter().zip(&blocks) {
             if self.edge_needs_code(target) {
-                self.emit.builder.switch_to_block(block);
+                self.emit.enter(block);
                 self.emit_edge(target);
             }
         }
@@ -79,6 +79,29 @@ impl Translator<'_, '_, '_, '_> {
         self.emit.ins().brif(has_fuel, header, &[], out_of_fuel, &[]);
         self.emit.enter(out_of_fuel);
         self.exit_through(runtime::out_of_fuel as *const ());
+    }
+
+    /// Makes the op's [fuel check](crate::engine::fuel), if it has one. The interpreter reports a failure.
+    pub fn charge_fuel(&mut self) {
+        if self.decoded().fuel != 0 {
+            let fuel = self.add_to_fuel(-i64::from(self.decoded().fuel));
+            let has_fuel = self.emit.compare(IntCC::SignedGreaterThanOrEqual, fuel, 0);
+            self.guard_or_exit(has_fuel);
+        }
+    }
+
+    /// Undoes [`Self::charge_fuel`], since the interpreter is to run the op and will charge for it again.
+    pub fn refund_fuel(&mut self) {
+        if self.decoded().fuel != 0 {
+            self.add_to_fuel(self.decoded().fuel.into());
+        }
+    }
+
+    fn add_to_fuel(&mut self, change: i64) -> Value {
+        let fuel = self.emit.builder.use_var(self.fuel);
+        let fuel = self.emit.add(fuel, change);
+        self.emit.builder.def_var(self.fuel, fuel);
+        fuel
     }
 
     /// The fuel that one more call or back edge would leave.

@@ -8,29 +8,28 @@ mod arithmetic;
 mod arrays;
 mod calls;
 mod containers;
+mod dispatch;
 mod emit;
+mod equality;
 mod exits;
 mod frame;
 mod inline;
 mod jumps;
+mod maps;
+mod nodes;
 mod objects;
 mod ops;
 mod places;
 mod translator;
 
-use std::mem::offset_of;
-
-use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{InstBuilder, Value};
 use cranelift_frontend::FunctionBuilder;
 
 use self::emit::Emitter;
 pub use self::emit::word_signature;
 pub use self::translator::Environment;
 use self::translator::{Activation, Translator};
-use super::liveness::Analysis;
-use super::runtime::Context;
+use super::analysis::Analysis;
 use super::tables::ClassTables;
 use crate::bytecode::{FunctionId, Label};
 
@@ -42,6 +41,15 @@ pub enum EntryKind {
     /// At a loop header. Each hot loop gets its own copy of the function, since a second way into a loop would slow it
     /// down.
     Loop(Label),
+}
+
+impl EntryKind {
+    pub fn first(self) -> Label {
+        match self {
+            Self::Call => Label(0),
+            Self::Loop(header) => header,
+        }
+    }
 }
 
 /// Writes the body of a [`NativeCode`](super::runtime::NativeCode).
@@ -63,30 +71,15 @@ pub fn translate(
     let fuel = builder.declare_var(I64);
     builder.def_var(fuel, initial_fuel);
     let mut emit = Emitter::new(builder, context);
-    let callee_depth = callee_depth(&mut emit, depth_left);
-    let activation = Activation { frame, this, depth_left, callee_depth, fuel };
+    let activation = Activation { frame, this, depth_left, fuel };
 
-    let first = match entry {
-        EntryKind::Call => Label(0),
-        EntryKind::Loop(header) => header,
-    };
+    let first = entry.first();
     let mut translator = Translator::new(&mut emit, tables, environment, id, first, analysis, activation);
     if let EntryKind::Call = entry {
         translator.clear_slots();
     }
-    translator.load_registers(analysis.live_before[first], 0);
+    translator.load_registers(analysis.registers.live_before[first]);
     translator.hoist_arrays(first);
     translator.translate_body();
     translator.emit_exit_blocks();
-}
-
-/// The `depth_left` to pass to callees: one less than the function's own, or -1 if the host's stack has no room for
-/// them.
-fn callee_depth(emit: &mut Emitter<'_, '_>, depth_left: Value) -> Value {
-    let stack_pointer = emit.ins().get_stack_pointer(I64);
-    let limit = emit.context_field(offset_of!(Context, stack_limit));
-    let has_room = emit.ins().icmp(IntCC::UnsignedGreaterThan, stack_pointer, limit);
-    let zero = emit.word(0);
-    let depth_left = emit.ins().select(has_room, depth_left, zero);
-    emit.add(depth_left, -1)
 }

@@ -8,31 +8,35 @@ use cranelift_codegen::ir::{Block, InstBuilder, Value};
 
 use super::emit::{Emitter, MemRef, Region, table_field};
 use super::translator::Translator;
-use crate::bytecode::{ClassId, Id, Operand, Slot};
-use crate::engine::jit::runtime::{self, Context};
+use crate::bytecode::{ClassId, Operand, Slot};
+use crate::engine::jit::facts::Fact;
+use crate::engine::jit::routines;
+use crate::engine::jit::runtime::Context;
 use crate::engine::jit::tables::ClassPredicate;
 use crate::world::{Instance, Life};
 
-/// The cheapest test for a [`ClassPredicate`], given the classes that the program has.
+/// What a handle resolves to. Neither part changes while the object lives.
 #[derive(Clone, Copy)]
-pub enum ClassFilter {
-    Any,
-    Only(ClassId),
-    /// A table with a `bool` for each class.
-    Among(*const bool),
+pub struct Object {
+    /// The address of its slots.
+    pub vars: Value,
+    pub class: Value,
 }
 
 impl Emitter<'_, '_> {
-    /// The address of a handle's [`Instance`], as [`Instances::get`](crate::world::Instances::get) finds it. Jumps to
-    /// `otherwise` if the handle is stale, the object is past `latest_life`, or its class fails the filter.
-    pub fn instance(&mut self, handle: Value, latest_life: Life, filter: ClassFilter, otherwise: Block) -> Value {
-        let index = self.ins().ireduce(I32, handle);
-        let index = self.ins().uextend(I64, index);
+    /// Resolves a handle, or jumps to `otherwise` if it is stale or its object is past `latest_life`.
+    pub fn object(&mut self, handle: Value, latest_life: Life, otherwise: Block) -> Object {
+        let instance = self.instance(handle, latest_life, otherwise);
+        self.object_at(instance)
+    }
+
+    /// The address of a handle's [`Instance`], as [`Instances::get`](crate::world::Instances::get) finds it.
+    fn instance(&mut self, handle: Value, latest_life: Life, otherwise: Block) -> Value {
+        let index = self.index_of(handle);
         let count = self.context_field(offset_of!(Context, instance_count));
         let is_inside = self.ins().icmp(IntCC::UnsignedLessThan, index, count);
         self.jump_unless(is_inside, otherwise, &[]);
-        let first = self.context_field(offset_of!(Context, instances));
-        let instance = self.index(first, index, size_of::<Instance>());
+        let instance = self.instance_at(index);
         let generation_shift = self.word(32);
         let generation = self.load_unsigned(I32, table_field(instance, offset_of!(Instance, generation)));
         let wanted = self.ins().ushr(handle, generation_shift);
@@ -41,56 +45,81 @@ impl Emitter<'_, '_> {
         let life = self.load(I8, table_field(instance, offset_of!(Instance, life)));
         let is_there = self.compare(IntCC::UnsignedLessThanOrEqual, life, latest_life as i64);
         self.jump_unless(is_there, otherwise, &[]);
-        self.check_class(instance, filter, otherwise);
         instance
     }
 
-    /// Jumps to `otherwise` if the instance's class fails the filter.
-    pub fn check_class(&mut self, instance: Value, filter: ClassFilter, otherwise: Block) {
-        let fits = match filter {
-            ClassFilter::Any => return,
-            ClassFilter::Only(only) => {
-                let class = self.class(instance);
-                self.compare(IntCC::Equal, class, only.0.into())
-            }
-            ClassFilter::Among(members) => {
-                let members = self.address(members);
-                let class = self.class(instance);
-                let member = self.index(members, class, 1);
-                self.load(I8, table_field(member, 0))
-            }
-        };
-        self.jump_unless(fits, otherwise, &[]);
+    fn index_of(&mut self, handle: Value) -> Value {
+        let index = self.ins().ireduce(I32, handle);
+        self.ins().uextend(I64, index)
     }
 
-    pub fn class(&mut self, instance: Value) -> Value {
+    fn instance_at(&mut self, index: Value) -> Value {
+        let first = self.context_field(offset_of!(Context, instances));
+        self.index(first, index, size_of::<Instance>())
+    }
+
+    fn object_at(&mut self, instance: Value) -> Object {
+        Object { vars: self.load_word(table_field(instance, offset_of!(Instance, vars))), class: self.class(instance) }
+    }
+
+    fn class(&mut self, instance: Value) -> Value {
         self.load_unsigned(I32, table_field(instance, offset_of!(Instance, class)))
     }
 
-    /// The address of an instance's slots.
-    pub fn vars(&mut self, instance: Value) -> Value {
-        self.load(I64, table_field(instance, offset_of!(Instance, vars)))
-    }
-
-    /// The handle, or `None` if it is dead or fails the filter.
-    fn handle_or_none(&mut self, handle: Value, filter: ClassFilter) -> Value {
-        self.or_zero(|this, otherwise| {
-            this.instance(handle, Life::Ending, filter, otherwise);
-            handle
-        })
+    /// Jumps to `otherwise` unless a class is one of `members`, by the cheapest test that tells.
+    fn check_class(&mut self, class: Value, members: &[bool], otherwise: Block) {
+        let first = members.iter().take_while(|&&is_member| !is_member).count();
+        let count = members[first..].iter().take_while(|&&is_member| is_member).count();
+        let fits = if members[first + count..].contains(&true) {
+            let members = self.address(members.as_ptr());
+            let member = self.index(members, class, 1);
+            self.load(I8, table_field(member, 0))
+        } else if count == members.len() {
+            return;
+        } else if count == 1 {
+            self.compare(IntCC::Equal, class, first as i64)
+        } else {
+            let position = self.add(class, -(first as i64));
+            self.compare(IntCC::UnsignedLessThan, position, count as i64)
+        };
+        self.jump_unless(fits, otherwise, &[]);
     }
 }
 
 impl Translator<'_, '_, '_, '_> {
-    pub fn class_filter(&mut self, predicate: ClassPredicate) -> ClassFilter {
-        let members = self.tables.truth_table(&self.program.layout, predicate);
-        if !members.contains(&false) {
-            return ClassFilter::Any;
+    /// Like [`Self::object_or`] with a side exit, so that later ops can reuse the result.
+    pub fn object_or_exit(&mut self, handle: Operand, base: Option<ClassId>) -> Object {
+        let side_exit = self.side_exit_block();
+        let object = self.object_or(handle, base, side_exit);
+        self.record_object(handle, object);
+        object
+    }
+
+    /// Resolves a handle, or jumps to `otherwise` if it is dead or its class does not descend from `base`. It makes only the
+    /// checks that no earlier op has made.
+    pub fn object_or(&mut self, handle: Operand, base: Option<ClassId>, otherwise: Block) -> Object {
+        let facts = &self.analysis.facts;
+        let object = if let Some(index) = facts.available(self.label, &Fact::Alive(handle)) {
+            let [vars, class] = self.fact_registers[index].map(|register| self.emit.builder.use_var(register));
+            Object { vars, class }
+        } else {
+            let handle = self.read_int(handle);
+            self.emit.object(handle, Life::Ending, otherwise)
+        };
+        if let Some(base) = base
+            && facts.available(self.label, &Fact::Descends(handle, base)).is_none()
+        {
+            let members = self.tables.truth_table(&self.program.layout, ClassPredicate::Descends(base));
+            self.emit.check_class(object.class, members, otherwise);
         }
-        let mut classes = self.program.layout.classes.ids().filter(|class| members[class.index()]);
-        match (classes.next(), classes.next()) {
-            (Some(only), None) => ClassFilter::Only(only),
-            _ => ClassFilter::Among(members.as_ptr()),
+        object
+    }
+
+    fn record_object(&mut self, handle: Operand, object: Object) {
+        if let Some(index) = self.analysis.facts.index(&Fact::Alive(handle)) {
+            let [vars, class] = self.fact_registers[index];
+            self.emit.builder.def_var(vars, object.vars);
+            self.emit.builder.def_var(class, object.class);
         }
     }
 
@@ -106,18 +135,28 @@ impl Translator<'_, '_, '_, '_> {
 
     pub fn cast(&mut self, dst: Slot, object: Operand, class: ClassId) {
         let handle = self.read_int(object);
-        let filter = self.class_filter(ClassPredicate::IsA(class));
-        let value = self.emit.handle_or_none(handle, filter);
+        let members = self.tables.truth_table(&self.program.layout, ClassPredicate::IsA(class));
+        let value = self.emit.or_zero(|emit, otherwise| {
+            let instance = emit.instance(handle, Life::Ending, otherwise);
+            let class = emit.class(instance);
+            emit.check_class(class, members, otherwise);
+            handle
+        });
         self.write(dst, value);
     }
 
-    /// Creates an object. `class` is a constant, which is known to name a class that may be instantiated.
-    pub fn create(&mut self, dst: Slot, class: Operand) {
+    pub fn create(&mut self, dst: Slot, class: Operand, base: ClassId) {
+        let fuel = self.emit.builder.use_var(self.fuel);
         let class = self.read_int(class);
-        // A class value is the class's index plus one, since 0 is `None`.
-        let index = self.emit.add(class, -1);
-        let handle = self.emit.call_runtime(runtime::create as *const (), &[self.emit.context, index]);
-        self.guard_or_slow_path(handle);
+        let base = self.emit.word(base.0.into());
+        let handle = self.emit.call_runtime(routines::create as *const (), &[self.emit.context, fuel, class, base]);
+        self.guard_or_exit(handle);
+        let fuel = self.emit.context_field(offset_of!(Context, fuel));
+        self.emit.builder.def_var(self.fuel, fuel);
         self.write(dst, handle);
+        let index = self.emit.index_of(handle);
+        let instance = self.emit.instance_at(index);
+        let object = self.emit.object_at(instance);
+        self.record_object(dst.into(), object);
     }
 }

@@ -2,9 +2,10 @@
 
 use cranelift_codegen::ir::InstBuilder;
 
+use super::nodes::NodeCall;
 use super::translator::Translator;
-use crate::bytecode::{Label, Op};
-use crate::engine::intrinsic::Intrinsic;
+use crate::bytecode::{Id, Label, Op};
+use crate::engine::jit::control_flow::loop_headers;
 use crate::engine::jit::liveness::RegClass;
 use crate::engine::jit::strategy::Strategy;
 
@@ -13,18 +14,22 @@ impl Translator<'_, '_, '_, '_> {
     pub fn translate_body(&mut self) {
         let first = self.block_at(self.label);
         self.emit.ins().jump(first, &[]);
+        let is_loop_header = loop_headers(self.function);
         let mut falls_through = false;
         for (label, op) in self.function.ops.iter() {
             if let Some(block) = self.blocks[label] {
                 if falls_through {
                     self.emit.ins().jump(block, &[]);
                 }
+                if !is_loop_header[label.index()] {
+                    self.emit.builder.seal_block(block);
+                }
                 self.emit.builder.switch_to_block(block);
             } else if !falls_through {
                 continue;
             }
             self.label = label;
-            self.live_after = self.analysis.live_after(label, op);
+            self.live_after = self.analysis.registers.live_after(label, op);
             falls_through = !op.is_exit();
 
             if self.analysis.strategies[label] == Strategy::SlowPath {
@@ -44,10 +49,10 @@ impl Translator<'_, '_, '_, '_> {
 
     /// Emits the inline code of an op whose [`Strategy`] is not the slow path.
     fn translate_op(&mut self, op: &Op) {
-        let class = RegClass::of_inputs(op, self.live_after);
+        let class = RegClass::of_inputs(op, self.live_after).unwrap_or(RegClass::Int);
         match *op {
             Op::Move { dst, src } => {
-                let value = if self.is_owned(dst) { self.read_retained(src) } else { self.read(src, class) };
+                let value = if class == RegClass::Float { self.read(src, class) } else { self.read_retained(src) };
                 self.write(dst, value);
             }
             Op::Take { dst, src } => {
@@ -77,11 +82,12 @@ impl Translator<'_, '_, '_, '_> {
             }
 
             Op::Load { ref dst, ref place, found } => self.load(place, dst, found),
-            Op::Store { ref place, ref src, .. } => self.store(place, src),
+            Op::Store { ref place, ref src, missing } => self.store(place, src, missing),
             Op::Length { dst, ref place } => self.length(place, dst),
             Op::Borrow { dst, ref place } => self.borrow(place, dst),
             Op::Build { dst, ty, ref items } => self.build_array(dst, ty, items),
-            Op::Create { dst, class, .. } => self.create(dst, class),
+            Op::Equal { dst, ref a, ref b } => self.equal(dst, a, b),
+            Op::Create { dst, class, base } => self.create(dst, class, base),
             Op::This { dst } => self.this_value(dst),
             Op::Cast { dst, object, class } => self.cast(dst, object, class),
 
@@ -92,25 +98,17 @@ impl Translator<'_, '_, '_, '_> {
             }
             Op::Switch { value, ref cases, otherwise } => self.switch(value, cases, otherwise),
             Op::Call { ref results, callee, receiver, ref args } => self.call(callee, receiver, args, results),
-            Op::Invoke { object, method, ref args, .. } => self.invoke(object, method, args),
+            Op::Invoke { object, method, signature, ref args } => self.invoke(object, method, signature, args),
             Op::Return { ref values } => self.return_(values),
 
-            _ => match Intrinsic::of(&self.program.code, &self.program.shapes, &self.program.executable.natives, op) {
-                Some(intrinsic) => self.intrinsic(intrinsic),
-                None => panic!("{op:?} does not take the slow path, but has no inline code"),
-            },
-        }
-    }
-
-    /// Charges for the op's [fuel check](crate::engine::fuel). The next call or back edge stops if that was too much.
-    fn charge_fuel(&mut self) {
-        let work = self.decoded().fuel;
-        if work != 0 {
-            let fuel = self.emit.builder.use_var(self.fuel);
-            let fuel = self.emit.add(fuel, -i64::from(work));
-            let exhausted = self.emit.word(-1);
-            let fuel = self.emit.ins().smax(fuel, exhausted);
-            self.emit.builder.def_var(self.fuel, fuel);
+            Op::Native { ref results, native, ref subject, ref args } => {
+                let call = NodeCall { native, args, results };
+                match self.program.intrinsic(op) {
+                    Some(intrinsic) => self.intrinsic(intrinsic, call),
+                    None => self.node(call, subject.as_ref()),
+                }
+            }
+            _ => panic!("{op:?} does not take the slow path, but has no inline code"),
         }
     }
 }

@@ -1,14 +1,17 @@
 //! The state of one function's translation.
 
+use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, Value};
 use cranelift_frontend::Variable;
 
 use super::emit::{Emitter, register_type};
-use crate::bytecode::{Function, FunctionId, Id, Label, Table};
+use crate::bytecode::{Function, FunctionId, Id, Label, Op, Table};
 use crate::engine::executable::{DecodedOp, LinkedFunction};
+use crate::engine::jit::analysis::Analysis;
 use crate::engine::jit::control_flow::leaders;
-use crate::engine::jit::leaf::Leaf;
-use crate::engine::jit::liveness::{Analysis, Liveness, RegClass, SlotSet};
+use crate::engine::jit::inlining::Inliner;
+use crate::engine::jit::liveness::{Liveness, RegClass, SlotSet};
+use crate::engine::jit::route::Route;
 use crate::engine::jit::tables::{CallTarget, ClassTables};
 use crate::engine::linked::Linked;
 
@@ -16,7 +19,7 @@ pub struct Translator<'a, 'e, 'b, 'f> {
     pub emit: &'e mut Emitter<'b, 'f>,
     pub program: &'a Linked,
     pub call_targets: &'a [CallTarget],
-    pub leaves: &'a [&'a Leaf],
+    pub inliner: &'a Inliner<'a>,
     pub tables: &'e mut ClassTables,
     pub function: &'a Function,
     pub linked_function: &'a LinkedFunction,
@@ -26,11 +29,12 @@ pub struct Translator<'a, 'e, 'b, 'f> {
     pub frame: Value,
     pub this: Value,
     pub depth_left: Value,
-    pub callee_depth: Value,
     pub fuel: Variable,
 
-    /// If the function is being inlined, the caller's block that takes its outputs.
-    pub inlined_into: Option<Block>,
+    /// The call in whose place the function is being inlined.
+    pub inlined: Option<InlinedCall>,
+    /// The registers for each [fact](crate::engine::jit::facts::Fact) that is tracked.
+    pub fact_registers: Vec<[Variable; 2]>,
     /// The registers for the arrays of the current loop, in the loop's order.
     pub hoisted_arrays: Vec<HoistedArray>,
     /// For each slot that may be promoted, a variable in each [`RegClass`].
@@ -52,8 +56,7 @@ pub struct Environment<'a> {
     pub program: &'a Linked,
     /// Indexed by function.
     pub call_targets: &'a [CallTarget],
-    /// The functions that may be inlined, hottest first.
-    pub leaves: &'a [&'a Leaf],
+    pub inliner: &'a Inliner<'a>,
 }
 
 /// The IR values that describe the running call.
@@ -62,9 +65,18 @@ pub struct Activation {
     /// The slots of Self.
     pub this: Value,
     pub depth_left: Value,
-    /// The `depth_left` of a callee. It is negative if no call is allowed.
-    pub callee_depth: Value,
     pub fuel: Variable,
+}
+
+/// How an inlined function goes back to its caller.
+#[derive(Clone, Copy)]
+pub struct InlinedCall {
+    /// Takes the outputs.
+    pub returned: Block,
+    /// Follows a side exit or a fault.
+    pub exited: Block,
+    /// How many inlined calls are in progress, with this one.
+    pub nesting: usize,
 }
 
 /// The registers that hold a loop-invariant array.
@@ -83,12 +95,17 @@ pub struct ExitBlocks {
     pub runtime_calls: Vec<(*const (), Block)>,
     /// For an op, the block that spills its registers and starts a side exit.
     pub side_exits: Vec<(Label, Block)>,
-    /// Returns after a fault on the slow path.
-    pub faulted: Option<Block>,
     /// Passes on a callee's side exit. Its parameters are the calling op and the size of the callee's frame.
     pub callee_exited: Option<Block>,
     /// Releases the frame's owned slots, and returns normally.
     pub epilogue: Option<Block>,
+}
+
+impl ExitBlocks {
+    /// Whether the function can end in any other way than by returning.
+    pub fn is_any_needed(&self) -> bool {
+        !self.runtime_calls.is_empty() || !self.side_exits.is_empty() || self.callee_exited.is_some()
+    }
 }
 
 impl<'a, 'e, 'b, 'f> Translator<'a, 'e, 'b, 'f> {
@@ -102,18 +119,20 @@ impl<'a, 'e, 'b, 'f> Translator<'a, 'e, 'b, 'f> {
         analysis: &'a Analysis,
         activation: Activation,
     ) -> Self {
-        let Environment { program, call_targets, leaves } = environment;
-        let Activation { frame, this, depth_left, callee_depth, fuel } = activation;
+        let Environment { program, call_targets, inliner } = environment;
+        let Activation { frame, this, depth_left, fuel } = activation;
         let function = &program.code.functions[id];
         let slots = 0..function.slots.len().min(SlotSet::BITS as usize);
         let registers = slots.map(|_| RegClass::ALL.map(|class| emit.builder.declare_var(register_type(class))));
         let registers = registers.collect();
+        let fact_registers =
+            (0..analysis.facts.len()).map(|_| [(); 2].map(|()| emit.builder.declare_var(I64))).collect();
         let blocks = leaders(function, first).into_iter().map(|is_leader| is_leader.then(|| emit.block())).collect();
         Self {
             emit,
             program,
             call_targets,
-            leaves,
+            inliner,
             tables,
             function,
             linked_function: &program.executable.functions[id],
@@ -121,9 +140,9 @@ impl<'a, 'e, 'b, 'f> Translator<'a, 'e, 'b, 'f> {
             frame,
             this,
             depth_left,
-            callee_depth,
             fuel,
-            inlined_into: None,
+            inlined: None,
+            fact_registers,
             hoisted_arrays: Vec::new(),
             registers,
             blocks,
@@ -134,15 +153,31 @@ impl<'a, 'e, 'b, 'f> Translator<'a, 'e, 'b, 'f> {
         }
     }
 
-    /// A translator for a leaf that is inlined at the current op. The leaf's outputs go to the block `returned`.
-    pub fn for_inlined(&mut self, leaf: &'a Leaf, this: Value, returned: Block) -> Translator<'a, '_, 'b, 'f> {
-        let Self { program, call_targets, leaves, frame, depth_left, callee_depth, fuel, .. } = *self;
-        let environment = Environment { program, call_targets, leaves };
-        let activation = Activation { frame, this, depth_left, callee_depth, fuel };
-        let mut callee =
-            Translator::new(self.emit, self.tables, environment, leaf.function, Label(0), &leaf.analysis, activation);
-        callee.inlined_into = Some(returned);
+    /// A translator for a function that is inlined at the current op.
+    pub fn for_inlined<'c>(
+        &mut self,
+        id: FunctionId,
+        analysis: &'c Analysis,
+        call: InlinedCall,
+        activation: Activation,
+    ) -> Translator<'c, '_, 'b, 'f>
+    where
+        'a: 'c,
+    {
+        let Self { program, call_targets, inliner, .. } = *self;
+        let environment = Environment { program, call_targets, inliner };
+        let mut callee = Translator::new(self.emit, self.tables, environment, id, Label(0), analysis, activation);
+        callee.inlined = Some(call);
         callee
+    }
+
+    pub fn op(&self) -> &'a Op {
+        &self.function.ops[self.label]
+    }
+
+    /// The route of the current op, which must have one.
+    pub fn route(&self) -> &'a Route {
+        self.analysis.routes[self.label].as_ref().expect("an op that reaches a place has a route")
     }
 
     /// What the linker worked out about the current op.
