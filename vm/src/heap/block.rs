@@ -19,7 +19,7 @@ pub struct Header {
     /// tells the two apart: every hash has it, and no type does.
     pub(super) tag: u32,
     /// The number of a string's characters. It makes `Len` quick, and indexing too when the string is all ASCII. A set or
-    /// map uses the field as a flag for whether its index is [folded](super::caseless).
+    /// map uses the field for [notes of its own](super::table).
     pub characters: u32,
 }
 

@@ -22,10 +22,11 @@ const ONE_OVERFLOW: u64 = 1 << (8 * WAYS);
 /// A count of overflows that reaches this stays there.
 const SATURATED: u64 = u64::MAX / ONE_OVERFLOW * ONE_OVERFLOW;
 
-/// How many buckets suit a capacity, which is a power of two.
+/// How many buckets suit a capacity, which is a power of two and at least [`LOAD`].
 #[inline(always)]
 pub fn buckets(capacity: usize) -> usize {
-    capacity.div_ceil(LOAD)
+    debug_assert!(capacity.is_multiple_of(LOAD));
+    capacity / LOAD
 }
 
 /// The byte of a hash that a bucket keeps. Its high bit is always set, which tells it from an empty way.
@@ -38,16 +39,47 @@ fn tag(hash: u32) -> u64 {
 #[inline(always)]
 fn probe_sequence(index: &[Bucket], hash: u32) -> impl Iterator<Item = usize> + use<> {
     let len = index.len();
-    (0..len).map(move |step| (hash as usize + step) & (len - 1))
+    (0..len).map(move |step| (home(len, hash) + step) & (len - 1))
+}
+
+/// The bucket where a hash belongs, in an index of `len` buckets.
+#[inline(always)]
+pub fn home(len: usize, hash: u32) -> usize {
+    hash as usize & len.wrapping_sub(1)
+}
+
+/// What the bucket where a hash belongs says by itself.
+pub enum Guess {
+    /// The first position that has the hash's tag.
+    At(usize),
+    Absent,
+    /// An entry with this hash may have overflowed to a later bucket.
+    Unsure,
 }
 
 impl Bucket {
+    /// The high bit of each way's byte is set if the way may have this hash's tag. A borrow may mark a way too many, though never
+    /// an empty one, or the first.
+    #[inline(always)]
+    fn matching_ways(&self, hash: u32) -> u64 {
+        let difference = self.control ^ (tag(hash) * LOW_BITS);
+        difference.wrapping_sub(LOW_BITS) & !difference & HIGH_BITS
+    }
+
+    /// Settles most searches, with no loop.
+    #[inline(always)]
+    pub fn guess(&self, hash: u32) -> Guess {
+        match self.positions.get(self.matching_ways(hash).trailing_zeros() as usize / 8) {
+            Some(&position) => Guess::At(position as usize),
+            None if self.control < ONE_OVERFLOW => Guess::Absent,
+            None => Guess::Unsure,
+        }
+    }
+
     /// The first way with this hash's tag whose position passes the test.
     #[inline(always)]
     fn find<E>(&self, hash: u32, mut test: impl FnMut(usize) -> Result<bool, E>) -> Result<Option<usize>, E> {
-        let difference = self.control ^ (tag(hash) * LOW_BITS);
-        // A borrow may mark a way too many, though never an empty one; the test then refuses it.
-        let mut ways = difference.wrapping_sub(LOW_BITS) & !difference & HIGH_BITS;
+        let mut ways = self.matching_ways(hash);
         while ways != 0 {
             let way = (ways.trailing_zeros() as usize / 8).min(WAYS - 1);
             if test(self.positions[way] as usize)? {

@@ -8,6 +8,7 @@
 use std::hash::{BuildHasher, Hasher};
 
 use super::block::{Block, HASH_BIT, Header};
+use super::index::Guess;
 use super::shape::KeyForm;
 use super::store::Heap;
 use super::table::RawTable;
@@ -35,6 +36,13 @@ pub trait Key {
 
     unsafe fn hash(heap: &Heap, form: KeyForm, width: usize, key: *const u64) -> Option<u32>;
     unsafe fn is_same(form: KeyForm, width: usize, a: *const u64, b: *const u64) -> Option<bool>;
+
+    /// A quicker test, which may miss that two keys are the same.
+    #[inline(always)]
+    unsafe fn is_plainly_same(form: KeyForm, width: usize, a: *const u64, b: *const u64) -> bool {
+        // SAFETY: the caller's promise is the same.
+        unsafe { Self::is_same(form, width, a, b) == Some(true) }
+    }
 }
 
 /// [`KeyForm::Bits`].
@@ -80,6 +88,12 @@ impl Key for NameKey {
     unsafe fn is_same(_: KeyForm, _: usize, a: *const u64, b: *const u64) -> Option<bool> {
         // SAFETY: both keys are live names.
         unsafe { if *a == *b { Some(true) } else { same_spelling(*a, *b) } }
+    }
+
+    #[inline(always)]
+    unsafe fn is_plainly_same(_: KeyForm, _: usize, a: *const u64, b: *const u64) -> bool {
+        // SAFETY: each key has one slot.
+        unsafe { *a == *b }
     }
 }
 
@@ -211,14 +225,42 @@ pub(super) unsafe fn search<K: Key>(
     if K::MAY_BE_FOLDED && table.is_folded() {
         return None;
     }
+    // SAFETY: a guess is the position of a live entry, whose key has the type of `key`.
+    unsafe {
+        match table.guess(hash) {
+            Guess::At(position) if K::is_plainly_same(form, width, key, table.key(position)) => Some(Some(position)),
+            Guess::Absent => Some(None),
+            _ if K::WIDTH == Some(1) => search_by_slot::<K>(table, *key, hash),
+            _ => search_fully::<K>(table, form, width, key, hash),
+        }
+    }
+}
+
+/// Runs [`search_fully`] for a key of one slot, which is passed by value. A handler that lent one of its own variables to a call
+/// could not end with a jump.
+///
+/// # Safety
+/// As for [`search`].
+#[cold]
+#[inline(never)]
+unsafe fn search_by_slot<K: Key>(table: RawTable<'_>, key: u64, hash: u32) -> Option<Option<usize>> {
+    // SAFETY: the caller's promise is the same. The code for a key of one slot does not read the form.
+    unsafe { search_fully::<K>(table, KeyForm::Other, 1, &key, hash) }
+}
+
+/// # Safety
+/// As for [`search`].
+#[cold]
+#[inline(never)]
+unsafe fn search_fully<K: Key>(
+    table: RawTable<'_>,
+    form: KeyForm,
+    width: usize,
+    key: *const u64,
+    hash: u32,
+) -> Option<Option<usize>> {
     // SAFETY: the table shows only the keys of live entries, which have the type of `key`.
-    table
-        .search(
-            hash,
-            #[inline(always)]
-            |other| unsafe { K::is_same(form, width, key, other) }.ok_or(()),
-        )
-        .ok()
+    table.search(hash, |other| unsafe { K::is_same(form, width, key, other) }.ok_or(())).ok()
 }
 
 impl Heap {

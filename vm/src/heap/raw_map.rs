@@ -20,6 +20,19 @@ pub struct RawMap<'a, K> {
     key: PhantomData<K>,
 }
 
+/// The result of a search.
+enum Lookup {
+    Found(usize),
+    Absent { hash: u32 },
+}
+
+impl Lookup {
+    #[inline(always)]
+    fn position(self) -> Option<usize> {
+        if let Self::Found(position) = self { Some(position) } else { None }
+    }
+}
+
 impl<'a, K: Key> RawMap<'a, K> {
     /// # Safety
     /// `slot` must be a set or map with this layout, which outlives the result, and `K` must be for [`EntryLayout::key`].
@@ -36,7 +49,7 @@ impl<'a, K: Key> RawMap<'a, K> {
     pub unsafe fn find(&self, heap: &Heap, key: *const u64) -> Option<Option<NonNull<u64>>> {
         let Some(table) = self.table() else { return Some(None) };
         // SAFETY: the caller vouches for the key.
-        let (_, position) = unsafe { self.look_up(table, heap, key) }?;
+        let position = unsafe { self.look_up(table, heap, key) }?.position();
         Some(position.map(|position| self.value(table.key(position))))
     }
 
@@ -59,10 +72,10 @@ impl<'a, K: Key> RawMap<'a, K> {
     pub unsafe fn find_or_add(&self, heap: &Heap, key: *const u64) -> Option<NonNull<u64>> {
         let table = self.unshared_table()?;
         // SAFETY: the caller vouches for the key.
-        let (hash, position) = unsafe { self.look_up(table, heap, key) }?;
-        if let Some(position) = position {
-            return Some(self.value(table.key(position)));
-        }
+        let hash = match unsafe { self.look_up(table, heap, key) }? {
+            Lookup::Found(position) => return Some(self.value(table.key(position))),
+            Lookup::Absent { hash } => hash,
+        };
         // SAFETY: the block is alive.
         let header = unsafe { table.block().header_ref() };
         if header.len == header.capacity {
@@ -70,7 +83,7 @@ impl<'a, K: Key> RawMap<'a, K> {
         }
         // SAFETY: the block has one owner, is not full and is not folded. The new entry takes its own reference to the key.
         unsafe {
-            let slots = table.occupy(hash);
+            let slots = occupy(table, hash);
             for slot in 0..self.width() {
                 // Volatile, because a call to `memcpy` would take longer than these few writes.
                 slots.add(slot).write_volatile(*key.add(slot));
@@ -104,7 +117,7 @@ impl<'a, K: Key> RawMap<'a, K> {
     pub unsafe fn find_to_remove(&self, heap: &Heap, key: *const u64) -> Option<Option<usize>> {
         let Some(table) = self.table() else { return Some(None) };
         // SAFETY: the caller vouches for the key.
-        let (_, position) = unsafe { self.look_up(table, heap, key) }?;
+        let position = unsafe { self.look_up(table, heap, key) }?.position();
         (position.is_none() || self.unshared_table().is_some()).then_some(position)
     }
 
@@ -121,16 +134,28 @@ impl<'a, K: Key> RawMap<'a, K> {
         }
     }
 
-    /// A key's hash, and its position if it is there.
-    ///
     /// # Safety
     /// As for [`RawMap::find`], and `table` must be this container's.
     #[inline(always)]
-    unsafe fn look_up(&self, table: RawTable<'_>, heap: &Heap, key: *const u64) -> Option<(u32, Option<usize>)> {
-        // SAFETY: `K` is for this form, by the type's invariant, and the caller vouches for the key.
+    unsafe fn look_up(&self, table: RawTable<'_>, heap: &Heap, key: *const u64) -> Option<Lookup> {
+        let form = self.entry.key;
+        // SAFETY: `K` is for this form, by the type's invariant, and the caller vouches for the key. A hint is a live entry. A
+        // heap is not `Sync`, and nothing keeps a borrow of a header.
         unsafe {
-            let hash = K::hash(heap, self.entry.key, self.width(), key)?;
-            Some((hash, search::<K>(table, self.entry.key, self.width(), key, hash)?))
+            if !K::MAY_BE_FOLDED
+                && let Some(position) = table.hint()
+                && K::is_plainly_same(form, self.width(), key, table.key(position))
+            {
+                return Some(Lookup::Found(position));
+            }
+            let hash = K::hash(heap, form, self.width(), key)?;
+            let Some(position) = search::<K>(table, form, self.width(), key, hash)? else {
+                return Some(Lookup::Absent { hash });
+            };
+            if !K::MAY_BE_FOLDED {
+                table.set_hint(position);
+            }
+            Some(Lookup::Found(position))
         }
     }
 
@@ -157,4 +182,14 @@ impl<'a, K: Key> RawMap<'a, K> {
         // SAFETY: the block is alive, by the type's invariant.
         self.table().filter(|table| unsafe { table.block().header_ref().refcount } == 1)
     }
+}
+
+/// [`RawTable::occupy`], out of line, since there are many handlers that add keys.
+///
+/// # Safety
+/// As for that.
+#[inline(never)]
+unsafe fn occupy(table: RawTable<'_>, hash: u32) -> *mut u64 {
+    // SAFETY: the caller's promise is the same.
+    unsafe { table.occupy(hash) }
 }

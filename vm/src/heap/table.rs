@@ -8,7 +8,7 @@
 use std::marker::PhantomData;
 
 use super::block::Block;
-use super::index::{self, Bucket};
+use super::index::{self, Bucket, Guess};
 
 /// The free list of entries.
 #[repr(C)]
@@ -31,6 +31,9 @@ pub(super) struct Link {
 pub(super) const HOLE: u32 = 0;
 /// Ends the list of holes.
 const END: u32 = u32::MAX;
+/// The bit of the header's spare field that says that the index is folded. In a table whose keys have no case, and so is never
+/// folded, the field is a [hint](RawTable::hint) instead.
+const FOLDED: u32 = 1 << 31;
 /// The work of putting one entry into a new index.
 pub(super) const REINDEX_WORK: usize = 6;
 
@@ -93,7 +96,34 @@ impl RawTable<'_> {
     #[inline(always)]
     pub fn is_folded(self) -> bool {
         // SAFETY: the block is alive, by the type's invariant.
-        unsafe { self.block.header_ref().characters != 0 }
+        unsafe { self.block.header_ref().characters & FOLDED != 0 }
+    }
+
+    /// The position that was last found, if it is still that of a live entry. Graphs often look one key up several times in a row.
+    #[inline(always)]
+    pub fn hint(self) -> Option<usize> {
+        // SAFETY: the block is alive, by the type's invariant.
+        let position = unsafe { self.block.header_ref().characters } as usize;
+        self.live_key(position).map(|_| position)
+    }
+
+    /// No graph can tell what the hint is, so a shared block's may be set too.
+    ///
+    /// # Safety
+    /// The table must not be folded, no other thread may be using it, and nothing may have borrowed its header.
+    #[inline(always)]
+    pub unsafe fn set_hint(self, position: usize) {
+        debug_assert!(!self.is_folded() && position < FOLDED as usize);
+        // SAFETY: the caller rules out any other access.
+        unsafe { self.block.header().characters = position as u32 };
+    }
+
+    /// What the index says of a hash at a glance. A position that it gives is that of a live entry.
+    #[inline(always)]
+    pub fn guess(self, hash: u32) -> Guess {
+        let buckets = self.buckets();
+        // SAFETY: the index is built, and has at least one bucket.
+        unsafe { &*buckets.cast::<Bucket>().add(index::home(buckets.len(), hash)) }.guess(hash)
     }
 
     #[inline(always)]
@@ -290,7 +320,7 @@ impl RawTable<'_> {
         let is_folded = !self.is_folded();
         // SAFETY: the caller rules out searches, and nothing keeps a borrow of a header.
         unsafe {
-            self.block.header().characters = u32::from(is_folded);
+            self.block.header().characters = if is_folded { FOLDED } else { 0 };
             self.reindex();
         }
     }

@@ -111,7 +111,7 @@ impl Target for Delegate {
     }
 }
 
-/// Pushes a frame of `slots` slots, of which `args` are arguments. Returns `None` if that would pass the limit on depth.
+/// Pushes a frame that takes `size` slots with its link, and has `args` arguments. Returns `None` if that would pass the limit on depth.
 ///
 /// # Safety
 /// `at` must be valid, and at a call that was built for `A`, whose result slots are at `results`. The callee must not be wide.
@@ -119,14 +119,14 @@ impl Target for Delegate {
 unsafe fn push_frame<A: Arguments>(
     at: Registers,
     machine: &mut Machine<'_>,
-    slots: usize,
+    size: usize,
     args: usize,
     results: *const Slot,
 ) -> Option<*mut u64> {
     machine.depth_left = machine.depth_left.checked_sub(1)?;
     // SAFETY: stack room covers the frame and link of a callee that is not wide, and a call falls through.
     unsafe {
-        let frame = at.frame.as_ptr().sub(slots + LINK);
+        let frame = at.frame.as_ptr().sub(size);
         A::copy(at, machine, args, frame);
         link_of(frame).write(Link { caller: at.next().cursor(), results });
         Some(frame)
@@ -134,13 +134,13 @@ unsafe fn push_frame<A: Arguments>(
 }
 
 handler! {
-    /// Calls a simple function on Self. `x` is the distance to it, in bytes, and its number of slots.
+    /// Calls a simple function on Self. `x` is the distance to it, in bytes, and its frame's size.
     fn call_simple[const ARGS: usize](at, run) {
-        let [entry, slots] = at.x();
+        let [entry, size] = at.x();
         // SAFETY: by the encoding, `x` describes a function that the verifier has matched to this call and to Self. It has no slot to
         // retain or clear, so with its arguments and link written, its cursor is valid.
         unsafe {
-            let Some(frame) = push_frame::<Packed<ARGS>>(at, run.machine, slots as usize, ARGS, OwnFunction::results(at)) else {
+            let Some(frame) = push_frame::<Packed<ARGS>>(at, run.machine, size as usize, ARGS, OwnFunction::results(at)) else {
                 return run.slow_path(at);
             };
             let instr = at.ip.as_ptr().byte_offset(entry as i32 as isize);
@@ -157,7 +157,7 @@ handler! {
             let Some((callee, this)) = T::find(at, run.machine).filter(|(callee, _)| !callee.is_wide()) else {
                 return run.slow_path(at);
             };
-            let Some(frame) = push_frame::<A>(at, run.machine, callee.slots, callee.params, T::results(at)) else {
+            let Some(frame) = push_frame::<A>(at, run.machine, callee.slots + LINK, callee.params, T::results(at)) else {
                 return run.slow_path(at);
             };
             let instr = run.machine.program.executable.instrs.as_ptr().add(callee.entry);
@@ -242,7 +242,7 @@ impl Instr {
     pub(super) fn call_own(id: FunctionId, callee: &LinkedFunction, entry: i32, call: CallSpec<'_>) -> Option<Self> {
         if callee.is_simple && call.packed.is_some() {
             let handler = specialise!(ARGS: one_of(call.args.len(), [0 1 2 3 4]) => call_simple::<ARGS>);
-            call.instr(handler, [entry as u32, callee.slots as u32])
+            call.instr(handler, [entry as u32, (callee.slots + LINK) as u32])
         } else {
             call.instr(call.handler::<OwnFunction>(), [0, id.0])
         }

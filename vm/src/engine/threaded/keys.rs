@@ -4,12 +4,13 @@ use super::dispatch::handler;
 use super::instr::Instr;
 use super::operands::specialise;
 use super::places::{plan, set_outcome};
-use super::plan::Plan;
+use super::plan::{Plan, ValuePlan};
 use super::values::Value;
 use super::walk::{AtRoot, Direct, Path, Start, Walker};
+use crate::bytecode::TypeId;
 use crate::engine::interp::address::Address;
 use crate::engine::machine::Machine;
-use crate::heap::{Key, RawMap};
+use crate::heap::{Heap, Key, RawMap};
 
 /// The set or map at the plan's place.
 ///
@@ -25,6 +26,19 @@ unsafe fn container<'p, R: Start, P: Path, K: Key, const WRITES: bool>(
     unsafe { Some(RawMap::new(*walker.follow::<R, P, WRITES>(machine, plan)?.slot(0), &*plan.container.entry)) }
 }
 
+/// The slots of a value's [default](ValuePlan::default).
+#[inline(always)]
+fn default_of(heap: &Heap, ty: Option<TypeId>) -> *const u64 {
+    static ZEROS: [u64; ValuePlan::MAX_WIDTH] = [0; _];
+
+    #[inline(never)]
+    fn declared(heap: &Heap, ty: TypeId) -> *const u64 {
+        heap.default_of(ty).as_ptr()
+    }
+
+    ty.map_or(ZEROS.as_ptr(), |ty| declared(heap, ty))
+}
+
 handler! {
     /// Runs `MapFind`, or `Contains` if the value has no slots.
     fn find[K: Key, V: Value](at, run) {
@@ -38,7 +52,7 @@ handler! {
             else {
                 return run.slow_path(at);
             };
-            let from = value.map_or_else(|| heap.default_of(plan.value.ty).as_ptr(), |value| value.as_ptr());
+            let from = value.map_or_else(|| default_of(heap, plan.value.default), |value| value.as_ptr());
             let old = V::load(at, &mut run.machine.state.heap, &plan.value, Address::of(from, 1));
             set_outcome(at, plan, value.is_some().into());
             run.release_and_next(at, old)
@@ -97,13 +111,10 @@ impl Instr {
     }
 
     pub(super) fn add(plan: &Plan) -> Option<Self> {
-        Self::planned(
-            specialise!(R: start(plan) P: any_path(plan) K: key(plan) V: value(plan) => add::<R, P, K, V>),
-            plan,
-        )
+        Self::planned(specialise!(R P: container(plan) K: key(plan) V: value(plan) => add::<R, P, K, V>), plan)
     }
 
     pub(super) fn remove(plan: &Plan) -> Option<Self> {
-        Self::planned(specialise!(R: start(plan) P: any_path(plan) K: key(plan) => remove::<R, P, K>), plan)
+        Self::planned(specialise!(R P: container(plan) K: key(plan) => remove::<R, P, K>), plan)
     }
 }

@@ -147,8 +147,8 @@ impl ResolveRoot for Aliased {
 /// Picks one instance of a generic handler. Each clause turns a value into a type or constant for those after it:
 ///
 /// - `A: read(arg)`, `D: write(arg)` and `R: root(root_arg)` give the types above; `local` is like `read`, but takes no variable;
-/// - `R: start(plan)`, `P: path(plan)`, `K: key(plan)` and `V: value(plan)` give the types for a [`Plan`](super::plan::Plan)'s forms;
-///   `any_path` is like `path`, but only tells no steps from some;
+/// - `R: start(plan)`, `K: key(plan)` and `V: value(plan)` give the types for a [`Plan`](super::plan::Plan)'s forms;
+/// - `R P: place(plan)` gives those for its root and its path; `container` does too, but only tells no steps from some;
 /// - `N: one_of(value, [0 1 2])` gives a `usize`.
 ///
 /// The result is `None` if a value has no instance.
@@ -179,23 +179,29 @@ macro_rules! specialise {
             RootForm::Object => walk::ThroughHandle,
         ] ($($rest)*))
     }};
-    ($name:ident: path($plan:expr) $($rest:tt)*) => {{
-        use $crate::engine::threaded::{plan::PathForm, walk::{AnySteps, AtRoot, ByKey, ThenIndex}};
+    ($root:ident $path:ident: place($plan:expr) $($rest:tt)*) => {{
+        use $crate::engine::threaded::{plan::PathForm, walk::{AtRoot, ByKey, ThenIndex}};
         use $crate::heap::{BitsKey, NameKey};
-        specialise!(@forms $name, $plan.path_form(), [
-            PathForm::Root => AtRoot,
-            PathForm::Index => ThenIndex<AtRoot, 0>,
-            PathForm::IndexIndex => ThenIndex<ThenIndex<AtRoot, 0>, 1>,
-            PathForm::Bits => ByKey<BitsKey>,
-            PathForm::BitsIndex => ThenIndex<ByKey<BitsKey>, 1>,
-            PathForm::Name => ByKey<NameKey>,
-            PathForm::Any => AnySteps,
-        ] ($($rest)*))
+        match $plan.path_form() {
+            PathForm::Any => specialise!(@any $root $path ($($rest)*)),
+            form => specialise!(@forms $path, form, [
+                PathForm::Root => AtRoot,
+                PathForm::Index => ThenIndex<AtRoot, 0>,
+                PathForm::IndexIndex => ThenIndex<ThenIndex<AtRoot, 0>, 1>,
+                PathForm::Bits => ByKey<BitsKey>,
+                PathForm::BitsIndex => ThenIndex<ByKey<BitsKey>, 1>,
+                PathForm::Name => ByKey<NameKey>,
+            ] ($root: start($plan) $($rest)*)),
+        }
     }};
-    ($name:ident: any_path($plan:expr) $($rest:tt)*) => {{
-        use $crate::engine::threaded::walk::{AnySteps, AtRoot};
-        specialise!(@forms $name, $plan.step_count, [0 => AtRoot, 1.. => AnySteps,] ($($rest)*))
-    }};
+    ($root:ident $path:ident: container($plan:expr) $($rest:tt)*) => {
+        if $plan.step_count == 0 {
+            type $path = $crate::engine::threaded::walk::AtRoot;
+            specialise!($root: start($plan) $($rest)*)
+        } else {
+            specialise!(@any $root $path ($($rest)*))
+        }
+    };
     ($name:ident: key($plan:expr) $($rest:tt)*) => {{
         use $crate::heap::{BitsKey, KeyForm, NameKey, PlainKey, TextKey};
         specialise!(@forms $name, $plan.container.key, [
@@ -210,8 +216,10 @@ macro_rules! specialise {
         specialise!(@forms $name, $plan.value_form(), [
             ValueForm::OnePlain => OnePlain,
             ValueForm::OneOwned => OneOwned,
-            ValueForm::Plain => Several<false>,
-            ValueForm::Mixed => Several<true>,
+            ValueForm::TwoPlain => Several<2, false>,
+            ValueForm::ThreePlain => Several<3, false>,
+            ValueForm::Plain => Several<0, false>,
+            ValueForm::Mixed => Several<0, true>,
         ] ($($rest)*))
     }};
     ($name:ident: one_of($value:expr, $numbers:tt) $($rest:tt)*) => {
@@ -227,6 +235,11 @@ macro_rules! specialise {
             _ => None,
         }
     };
+    (@any $root:ident $path:ident $rest:tt) => {{
+        type $root = $crate::engine::threaded::walk::AnyRoot;
+        type $path = $crate::engine::threaded::walk::AnySteps;
+        specialise! $rest
+    }};
     (@forms $name:ident, $value:expr, [$($form:pat => $ty:ty,)*] $rest:tt) => {
         match $value {
             $($form => {

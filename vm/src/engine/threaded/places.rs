@@ -126,15 +126,15 @@ impl Instr {
     }
 
     pub(super) fn load(plan: &Plan) -> Option<Self> {
-        Self::planned(specialise!(R: start(plan) P: path(plan) V: value(plan) => load::<R, P, V>), plan)
+        Self::planned(specialise!(R P: place(plan) V: value(plan) => load::<R, P, V>), plan)
     }
 
     pub(super) fn store(plan: &Plan) -> Option<Self> {
-        Self::planned(specialise!(R: start(plan) P: path(plan) V: value(plan) => store::<R, P, V>), plan)
+        Self::planned(specialise!(R P: place(plan) V: value(plan) => store::<R, P, V>), plan)
     }
 
     pub(super) fn planned_length(plan: &Plan, is_text: bool) -> Option<Self> {
-        let instr = Self::planned(specialise!(R: start(plan) P: path(plan) => length::<R, P>), plan)?;
+        let instr = Self::planned(specialise!(R P: place(plan) => length::<R, P>), plan)?;
         Some(Self { x: [is_text.into(), 0], ..instr })
     }
 
@@ -143,6 +143,6 @@ impl Instr {
     }
 
     pub(super) fn planned_push(plan: &Plan) -> Option<Self> {
-        Self::planned(specialise!(R: start(plan) P: any_path(plan) V: value(plan) => push::<R, P, V>), plan)
+        Self::planned(specialise!(R P: container(plan) V: value(plan) => push::<R, P, V>), plan)
     }
 }

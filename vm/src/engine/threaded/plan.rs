@@ -74,7 +74,8 @@ impl StepPlan {
 /// The value that is loaded or stored.
 #[derive(Clone, Copy)]
 pub struct ValuePlan {
-    pub ty: TypeId,
+    /// Its type, if that has a default which is not all zeros.
+    pub default: Option<TypeId>,
     pub width: u32,
     /// One bit for each slot that is owned.
     pub owned: u64,
@@ -90,7 +91,7 @@ impl ValuePlan {
 
     /// No value at all.
     pub const EMPTY: Self =
-        Self { ty: TypeId::BOOL, width: 0, owned: 0, inputs: std::ptr::null(), results: std::ptr::null() };
+        Self { default: None, width: 0, owned: 0, inputs: std::ptr::null(), results: std::ptr::null() };
 }
 
 /// The handlers' variants for a [`ValuePlan`].
@@ -98,6 +99,8 @@ impl ValuePlan {
 pub enum ValueForm {
     OnePlain,
     OneOwned,
+    TwoPlain,
+    ThreePlain,
     /// Any other number of plain slots.
     Plain,
     /// Several slots, of which some are owned.
@@ -121,6 +124,8 @@ impl Plan {
         match (self.value.width, self.value.owned) {
             (1, 0) => ValueForm::OnePlain,
             (1, _) => ValueForm::OneOwned,
+            (2, 0) => ValueForm::TwoPlain,
+            (3, 0) => ValueForm::ThreePlain,
             (_, 0) => ValueForm::Plain,
             _ => ValueForm::Mixed,
         }

@@ -136,7 +136,8 @@ impl Planner<'_> {
             return None;
         }
         let owned = shape.owned.iter().map(|slot| 1 << slot).sum();
-        Some(ValuePlan { ty, width: shape.width() as u32, owned, ..ValuePlan::EMPTY })
+        let default = self.code.types.default_function(ty).map(|_| ty);
+        Some(ValuePlan { default, width: shape.width() as u32, owned, ..ValuePlan::EMPTY })
     }
 
     fn root(&mut self, root: Root) -> RootPlan {

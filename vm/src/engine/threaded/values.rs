@@ -33,8 +33,15 @@ pub(super) trait Value {
 
 pub(super) struct OnePlain;
 pub(super) struct OneOwned;
-/// Any number of slots, of which some are owned if `OWNS` is set.
-pub(super) struct Several<const OWNS: bool>;
+/// `WIDTH` slots, or any number if that is 0. Some are owned if `OWNS` is set.
+pub(super) struct Several<const WIDTH: usize, const OWNS: bool>;
+
+impl<const WIDTH: usize, const OWNS: bool> Several<WIDTH, OWNS> {
+    #[inline(always)]
+    fn width(plan: &ValuePlan) -> usize {
+        if WIDTH == 0 { plan.width as usize } else { WIDTH }
+    }
+}
 
 impl Value for OnePlain {
     type Held = u64;
@@ -92,12 +99,12 @@ impl Value for OneOwned {
     }
 }
 
-impl<const OWNS: bool> Value for Several<OWNS> {
+impl<const WIDTH: usize, const OWNS: bool> Value for Several<WIDTH, OWNS> {
     type Held = *const u64;
 
     #[inline(always)]
     unsafe fn load(at: Registers, heap: &mut Heap, plan: &ValuePlan, from: Address) -> u64 {
-        for slot in 0..plan.width as usize {
+        for slot in 0..Self::width(plan) {
             // SAFETY: the results have the kinds of the value's slots. The planner rules out that releasing one frees the value.
             unsafe {
                 let result = InFrame::cell(at, (*plan.results.add(slot)).0);
@@ -112,7 +119,7 @@ impl<const OWNS: bool> Value for Several<OWNS> {
     unsafe fn hold(walker: Walker<'_>, plan: &ValuePlan) -> *const u64 {
         // SAFETY: the walker's scratch slots are as many as the value's, and the plan says which of those are owned.
         unsafe {
-            walker.inputs.gather(plan.inputs, plan.width as usize, walker.scratch);
+            walker.inputs.gather(plan.inputs, Self::width(plan), walker.scratch);
             for slot in owned_slots::<OWNS>(plan) {
                 heap::retain(*walker.scratch.add(slot));
             }
@@ -137,7 +144,7 @@ impl<const OWNS: bool> Value for Several<OWNS> {
                     heap.release(*to.slot(slot));
                 }
             }
-            for slot in 0..plan.width as usize {
+            for slot in 0..Self::width(plan) {
                 // Volatile, because a call to `memcpy` would take longer than these few writes.
                 to.slot(slot).write_volatile(*held.add(slot));
             }

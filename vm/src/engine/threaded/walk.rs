@@ -5,7 +5,7 @@
 
 use std::ptr::NonNull;
 
-use super::plan::{Plan, RootPlan, StepPlan};
+use super::plan::{Plan, RootForm, RootPlan, StepPlan};
 use crate::engine::inputs::Inputs;
 use crate::engine::interp::address::Address;
 use crate::engine::machine::Machine;
@@ -126,7 +126,7 @@ impl<'m> Walker<'m> {
     }
 }
 
-/// The code for one [`RootForm`](super::plan::RootForm).
+/// The code for one [`RootForm`].
 pub(super) trait Start {
     /// # Safety
     /// The cursor must be valid, and `root` must be its op's, and of this form.
@@ -136,6 +136,8 @@ pub(super) trait Start {
 pub(super) struct Direct;
 pub(super) struct ThroughRef;
 pub(super) struct ThroughHandle;
+/// Any of the three, told apart at run time.
+pub(super) struct AnyRoot;
 
 impl Start for Direct {
     #[inline(always)]
@@ -159,6 +161,20 @@ impl Start for ThroughHandle {
         // SAFETY: the operand is one of the op's inputs.
         let vars = machine.vars_of(unsafe { inputs.read(&root.operand) }, root.class)?;
         Some(Address::of(vars.wrapping_add(root.offset as usize), root.stride as usize))
+    }
+}
+
+impl Start for AnyRoot {
+    #[inline(always)]
+    unsafe fn find(inputs: Inputs<'_>, machine: &Machine<'_>, root: &RootPlan) -> Option<Address> {
+        // SAFETY: each arm is that of the root's form.
+        unsafe {
+            match root.form {
+                RootForm::Direct => Direct::find(inputs, machine, root),
+                RootForm::Ref => ThroughRef::find(inputs, machine, root),
+                RootForm::Object => ThroughHandle::find(inputs, machine, root),
+            }
+        }
     }
 }
 
