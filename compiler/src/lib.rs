@@ -74,5 +74,7 @@ pub fn compile<H: Host>(
     catalog: &Catalog,
     options: &Options,
 ) -> Result<Compiled<H>, Diagnostics> {
-    pack::load_or_compile(Job { path, catalog, options }, loader, |job, loader| Ok(job.build(loader)?.compiled))
+    pack::load_or_compile(Job { path, catalog, options }, loader, |job, loader| {
+        Ok(job.build(loader.for_last_reader())?.compiled)
+    })
 }

@@ -81,7 +81,7 @@ fn event_graph(symbols: &mut Symbols, problems: &mut Problems, class: ClassId, b
     let graph = Graph::new(&symbols.full_name(home, "graph"), blueprint.key.span, GraphKind::Events(class));
     let scope = Scope::new(symbols, home, GraphContext::Events);
     let mut builder = Builder::new(symbols, problems, scope, graph);
-    check_nodes(&mut builder, &blueprint.value.graph);
+    check_nodes(&mut builder, &blueprint.value.graph.borrow());
     builder.graph
 }
 
@@ -104,6 +104,6 @@ fn function(symbols: &mut Symbols, problems: &mut Problems, id: RoutineId) -> Op
         builder.local(pin, false);
     }
     builder.graph.results = routine.outputs.iter().map(|pin| builder.default(pin, pin.ty)).collect();
-    check_nodes(&mut builder, &syntax.graph);
+    check_nodes(&mut builder, &syntax.graph.borrow());
     Some(builder.graph)
 }

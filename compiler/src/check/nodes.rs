@@ -20,7 +20,7 @@ use crate::declare::renames::claimed_twice;
 use crate::declare::signature::PinRole;
 use crate::declare::types::WILDCARD_CLASS;
 use crate::diagnostics::{Problem, Span};
-use crate::model::expression::{Expr, expression, mentions};
+use crate::model::expression::{expression, mentions};
 use crate::model::keyword::{Keyword, keyword};
 use crate::model::require_identifier;
 use crate::model::syntax::{self, Keyed, Text, Word};
@@ -31,8 +31,9 @@ struct PendingNode<'s> {
     id: NodeId,
     entry: &'s Keyed<syntax::Node>,
     kind: Word<'s>,
-    /// The wires that have not been checked yet, by pin.
-    wires: Vec<(usize, Result<Expr<'s>, Problem>)>,
+    /// The wires that have not been checked yet, by pin. They are parsed only when needed, since the syntax trees of a whole
+    /// graph would be larger than its checked form.
+    wires: Vec<(usize, &'s Text)>,
     arguments: Vec<Option<Argument>>,
     typing: Option<Typing>,
 }
@@ -217,7 +218,7 @@ fn gather<'s>(builder: &mut Builder, node: &mut PendingNode<'s>) {
         }
         match given {
             Given::Value(value) => node.arguments[pin] = Some(value_argument(builder, node.id, pin, value)),
-            Given::Wire(text) => node.wires.push((pin, expression(text))),
+            Given::Wire(text) => node.wires.push((pin, text)),
         }
     }
 }
@@ -248,8 +249,8 @@ fn deciding_pins(builder: &Builder, node: &PendingNode) -> SmallVec<[bool; 16]> 
 fn dependencies(builder: &Builder, node: &PendingNode) -> Vec<NodeId> {
     let deciding = deciding_pins(builder, node);
     let mut found = Vec::new();
-    for expr in node.wires.iter().filter(|&&(pin, _)| deciding[pin]).filter_map(|(_, expr)| expr.as_ref().ok()) {
-        mentions(expr, None, &mut |name, member| {
+    for expr in node.wires.iter().filter(|&&(pin, _)| deciding[pin]).filter_map(|(_, text)| expression(text).ok()) {
+        mentions(&expr, None, &mut |name, member| {
             let Some(Binding::Node(id)) = builder.find(name) else { return };
             let other = &builder.graph.nodes[id];
             let pin = member.and_then(|member| other.signature.outputs.find(member).one()).map_or(0, |&pin| pin);
@@ -275,9 +276,9 @@ fn report_cycle(builder: &mut Builder, nodes: &[PendingNode], cycle: &[usize]) {
 
 fn check_wires(builder: &mut Builder, node: &mut PendingNode, wanted: impl Fn(usize) -> bool) {
     visit(builder, node.id);
-    for (pin, expr) in node.wires.extract_if(.., |&mut (pin, _)| wanted(pin)) {
+    for (pin, text) in node.wires.extract_if(.., |&mut (pin, _)| wanted(pin)) {
         builder.subject.pin = Some(builder.graph.nodes[node.id].pins()[pin].name.clone());
-        node.arguments[pin] = Some(builder.parsed_wire(expr));
+        node.arguments[pin] = Some(builder.wire(text));
     }
     builder.subject.pin = None;
 }

@@ -24,11 +24,7 @@ pub enum Binding {
 
 impl Builder<'_, '_> {
     pub fn wire(&mut self, text: &Text) -> Argument {
-        self.parsed_wire(expression(text))
-    }
-
-    pub fn parsed_wire(&mut self, parsed: Result<Expr, Problem>) -> Argument {
-        match parsed {
+        match expression(text) {
             Ok(expr) => self.argument(&expr),
             Err(problem) => Argument::new(self.recover(Err(problem)), Span::NOWHERE),
         }

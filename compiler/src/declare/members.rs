@@ -32,7 +32,7 @@ impl<'a> Members<'_, 'a> {
             let routine = function(self.symbols, self.problems, home, entry);
             self.function(routine);
         }
-        for entry in &blueprint.graph {
+        for entry in blueprint.graph.borrow().iter() {
             match entry.value.node.as_ref().and_then(keyword) {
                 Some((Keyword::CustomEvent, name)) => self.custom_event(name, entry),
                 Some((Keyword::Event, name)) => self.event(name, entry.key.span),

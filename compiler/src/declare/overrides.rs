@@ -8,7 +8,7 @@ use super::members::same_pins;
 use super::symbols::{Callable, Home, Routine, RoutineKind, Symbols};
 use crate::diagnostics::{Problem, Problems};
 use crate::model::keyword::{Keyword, keyword};
-use crate::model::syntax::{Blueprint, Word};
+use crate::model::syntax::{Function, Graph, Table, Word};
 use crate::names::Names;
 
 /// Checks every blueprint. All members and former names must have been declared.
@@ -18,8 +18,10 @@ pub fn check(symbols: &Symbols, problems: &mut Problems) {
         let parent = symbols.types.code.classes[class].parent.unwrap_or(ClassId::OBJECT);
         let overrides = Overrides { symbols, class, parent };
         let listed = Names::numbered(blueprint.value.was.iter().map(|entry| &*entry.key));
+        let graph = blueprint.value.graph.borrow();
         // With an entry of its own in `was`, the author has said where a name comes from.
-        for name in body_names(&blueprint.value).filter(|name| listed.find(name.text).one().is_none()) {
+        for name in body_names(&blueprint.value.functions, &graph).filter(|name| listed.find(name.text).one().is_none())
+        {
             if let Some(problem) = overrides.stale_override(name).or_else(|| overrides.near_miss(name)) {
                 problems.report(problem);
             }
@@ -36,10 +38,10 @@ pub fn check(symbols: &Symbols, problems: &mut Problems) {
 }
 
 /// The names of a blueprint's functions and events, as they are written.
-fn body_names(blueprint: &Blueprint) -> impl Iterator<Item = Word<'_>> {
-    let kinds = blueprint.graph.iter().filter_map(|node| keyword(node.value.node.as_ref()?));
+fn body_names<'s>(functions: &'s Table<Function>, graph: &'s Graph) -> impl Iterator<Item = Word<'s>> {
+    let kinds = graph.iter().filter_map(|node| keyword(node.value.node.as_ref()?));
     let events = kinds.filter(|(keyword, _)| matches!(keyword, Keyword::Event | Keyword::CustomEvent));
-    blueprint.functions.iter().map(|function| function.key.word()).chain(events.map(|(_, name)| name))
+    functions.iter().map(|function| function.key.word()).chain(events.map(|(_, name)| name))
 }
 
 struct Overrides<'o, 'a> {

@@ -157,6 +157,9 @@ impl Job<'_> {
             used_variables = lint::lint(&symbols, &checked, &expansions, main, problems);
             model::advise(sources, problems);
         }
+        for file in &files {
+            file.discard_graphs();
+        }
         symbols.types.code.is_observable = options.observable;
         symbols.types.code.audit = options.audited.then(Default::default);
         let (module, origins) =

@@ -1,5 +1,7 @@
 //! Builds the [`Expansion`] of one graph, and finds the unit that each wire comes from.
 
+use std::fmt::Write;
+
 use bpvm_vm::bytecode::{Id, Table};
 use bpvm_vm::ids;
 
@@ -131,13 +133,21 @@ impl<'g> Expansion<'g> {
     /// The ids of the placings that lead to a node, and its own, such as `loop/test`. A macro in an expression has the
     /// id of its written node and a number, such as `say#0`. Saves hold these, so none depends on any other written node.
     pub fn path(&self, at: At) -> String {
-        let id = |at: At| match (self.node(at), self.child(at)) {
-            (Node { id, inline: true, .. }, Some(child)) => format!("{id}#{}", self.instances[child].ordinal),
-            (Node { id, .. }, _) => id.to_string(),
-        };
-        let mut ids: Vec<_> = self.outward(at).map(id).collect();
-        ids.reverse();
-        ids.join("/")
+        let mut path = String::new();
+        self.write_path(at, &mut path);
+        path
+    }
+
+    fn write_path(&self, at: At, path: &mut String) {
+        if let Some(parent) = self.instances[at.instance].parent {
+            self.write_path(parent, path);
+            path.push('/');
+        }
+        let node = self.node(at);
+        path.push_str(&node.id);
+        if let Some(child) = self.child(at).filter(|_| node.inline) {
+            let _ = write!(path, "#{}", self.instances[child].ordinal);
+        }
     }
 
     /// The name of a local, after the path of the node that places its macro.

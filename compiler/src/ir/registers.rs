@@ -65,7 +65,7 @@ impl Registers {
 
     /// Visits each use of a register. A call updates the registers that its `ref` arguments alias. A slot that the op
     /// [takes](Op::taken) counts only as read, since nothing reads it again.
-    #[inline]
+    #[inline(always)]
     pub fn uses(&self, op: &Op, mut visit: impl FnMut(Slot, Use)) {
         // Each field of an op has one kind of part, so once this is inlined only one arm is left of it.
         op.parts(&mut {
@@ -92,23 +92,31 @@ impl Registers {
     }
 
     /// Visits the registers that the op reads or updates.
-    #[inline]
+    #[inline(always)]
     pub fn reads(&self, op: &Op, mut visit: impl FnMut(Slot)) {
-        self.uses(op, |slot, usage| {
-            if usage != Use::Write {
-                visit(slot);
-            }
-        });
+        self.uses(
+            op,
+            #[inline(always)]
+            |slot, usage| {
+                if usage != Use::Write {
+                    visit(slot);
+                }
+            },
+        );
     }
 
     /// Visits the registers that the op writes or updates.
-    #[inline]
+    #[inline(always)]
     pub fn changes(&self, op: &Op, mut visit: impl FnMut(Slot)) {
-        self.uses(op, |slot, usage| {
-            if usage != Use::Read {
-                visit(slot);
-            }
-        });
+        self.uses(
+            op,
+            #[inline(always)]
+            |slot, usage| {
+                if usage != Use::Read {
+                    visit(slot);
+                }
+            },
+        );
     }
 }
 

@@ -24,11 +24,11 @@ impl<'p> Reporter<'p> {
     pub fn new(symbols: &Symbols, lints: &[&'static str], problems: &'p mut Problems) -> Self {
         let mut reporter = Reporter { problems, allowed: HashSet::default(), current: UNKNOWN_LINT };
         for blueprint in symbols.classes.items().iter().filter_map(|class| class.syntax) {
-            reporter.read_allows(lints, blueprint.key.span, &blueprint.value.graph);
+            reporter.read_allows(lints, blueprint.key.span, &blueprint.value.graph.borrow());
         }
         for routine in symbols.routines.items() {
             if let RoutineKind::Function(function) = routine.kind {
-                reporter.read_allows(lints, routine.span, &function.graph);
+                reporter.read_allows(lints, routine.span, &function.graph.borrow());
             }
         }
         for declared in symbols.macros.items() {

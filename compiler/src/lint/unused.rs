@@ -131,7 +131,7 @@ pub fn unused_variable(program: &ProgramView, reporter: &mut Reporter) {
     for class in symbols.classes.items() {
         // An imported blueprint may serve other programs too, and one with no graphs is only there to hold data.
         let Some(blueprint) = class.syntax.filter(|blueprint| blueprint.key.span.file == root) else { continue };
-        if blueprint.value.graph.is_empty() && blueprint.value.functions.is_empty() {
+        if blueprint.value.graph.borrow().is_empty() && blueprint.value.functions.is_empty() {
             continue;
         }
         let unused = class.fields.iter().filter(|(_, field)| !used.contains(field)).map(|(_, &id)| &symbols.fields[id]);

@@ -4,6 +4,7 @@
 //! model implements [`Decode`] instead. Reading ends early only at broken syntax, a list where a map belongs, or a
 //! malformed `at` or `size`.
 
+use std::cell::RefCell;
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -27,12 +28,12 @@ pub const MAX_RECORDS: usize = 1_000_000;
 /// Reads `text`, the whole of a file, as a `T`, and adds to the count of `records`. There is no value if the text is too broken
 /// to check further.
 pub fn decode<T: Decode>(file: FileId, text: &str, records: &mut usize) -> (Option<T>, Vec<Problem>) {
-    let read = |strings| {
-        let mut reader = Reader { file, text, strings, problems: Vec::new(), other_version: None, records: *records };
+    let read = |dialect| {
+        let mut reader = Reader { file, text, dialect, problems: Vec::new(), other_version: None, records: *records };
         (ron::Options::default().from_str_seed(text, Seed::new(&mut reader)), reader)
     };
-    let (value, mut reader) = match read(Strings::Plain) {
-        (Err(_), _) => read(Strings::Any),
+    let (value, mut reader) = match read(Dialect::Plain) {
+        (Err(_), _) => read(Dialect::Full),
         read => read,
     };
     let value = match value {
@@ -108,21 +109,21 @@ pub const fn unescaped(field: &str) -> &str {
 pub struct Reader<'a> {
     file: FileId,
     text: &'a str,
-    strings: Strings,
+    dialect: Dialect,
     problems: Vec<Problem>,
     /// The error for a file of a format version that this compiler does not read.
     other_version: Option<Problem>,
     records: usize,
 }
 
-/// What a reading of a file accepts where a string belongs.
+/// How much of RON a reading of a file accepts.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Strings {
-    /// Only a string that is not raw and has no escapes, which `ron` lends as a slice of the file. Anything else is an
-    /// error. Most files have no others, and are read in half the time.
+enum Dialect {
+    /// What most files keep to, and `ron` reads in half the time: a record has no name, and where a string belongs there is
+    /// one that is not raw and has no escapes. `ron` lends such a string as a slice of the file. Anything else is an error.
     Plain,
-    /// Any value. `ron` says where one is only by giving it as a [`RawValue`], which it parses twice.
-    Any,
+    /// All of it. `ron` says where any other value is only by giving it as a [`RawValue`], which it parses twice.
+    Full,
 }
 
 impl Reader<'_> {
@@ -204,7 +205,7 @@ fn literal(written: &str) -> Option<Literal> {
 
 impl Decode for Text {
     fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
-        if reader.strings == Strings::Plain {
+        if reader.dialect == Dialect::Plain {
             return reader.plain_string(from).map(Some);
         }
         reader.leaf(from, STRING, |literal, span| match literal {
@@ -257,6 +258,12 @@ impl<T: Decode> Decode for Option<T> {
     }
 }
 
+impl<T: Decode> Decode for RefCell<T> {
+    fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
+        Ok(T::decode(reader, from)?.map(RefCell::new))
+    }
+}
+
 impl Decode for Vec<Text> {
     fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
         from.deserialize_seq(ListVisitor(reader)).map(Some)
@@ -275,8 +282,12 @@ impl<T: Record> Decode for T {
         if reader.records > MAX_RECORDS {
             return Err(de::Error::custom("too many records"));
         }
-        // Unlike `deserialize_struct`, this takes any name before the parenthesis.
-        from.deserialize_any(RecordVisitor(reader, PhantomData)).map(Some)
+        let record = match reader.dialect {
+            Dialect::Plain => from.deserialize_struct("", T::FIELDS, RecordVisitor(reader, PhantomData)),
+            // Unlike `deserialize_struct`, this takes any name before the parenthesis.
+            Dialect::Full => from.deserialize_any(RecordVisitor(reader, PhantomData)),
+        };
+        record.map(Some)
     }
 }
 
@@ -395,5 +406,35 @@ impl<'de, T: Record> Visitor<'de> for RecordVisitor<'_, '_, T> {
             map.next_value::<IgnoredAny>()?;
         }
         Ok(record)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The text that each string's span covers, and how many problems there are.
+    fn spans(text: &str) -> (Vec<&str>, usize) {
+        let (table, problems) = decode::<Table<Text>>(FileId(0), text, &mut 0);
+        let values = table.iter().flatten().map(|entry| &text[entry.value.span.range()]);
+        (values.collect(), problems.len())
+    }
+
+    #[test]
+    fn only_a_plain_string_has_the_span_inside_its_quotes() {
+        for other in [r#""a\tb""#, r#"r"raw""#, r##"r#"raw"#"##] {
+            let text = format!(r#"{{"first": "plain", "second": {other}, "third": ""}}"#);
+            assert_eq!(spans(&text), (vec!["plain", other, ""], 0));
+        }
+    }
+
+    #[test]
+    fn a_repeated_key_is_reported_once_in_a_table_of_any_length() {
+        for (length, repeated) in [(1, 0), (16, 15), (17, 16), (40, 0), (40, 39)] {
+            let entries: String = (0..length).chain([repeated]).map(|key| format!(r#""{key}": "", "#)).collect();
+            for last in ["", r#""escaped": "\n""#] {
+                assert_eq!(spans(&format!("{{{entries}{last}}}")).1, 1);
+            }
+        }
     }
 }

@@ -79,11 +79,18 @@ impl Loader for TranslatingLoader<'_> {
 pub struct MemoizingLoader<'l> {
     loader: &'l mut dyn Loader,
     contents: HashMap<String, io::Result<Vec<u8>>>,
+    has_one_reader: bool,
 }
 
 impl<'l> MemoizingLoader<'l> {
     pub fn new(loader: &'l mut dyn Loader) -> Self {
-        Self { loader, contents: HashMap::default() }
+        Self { loader, contents: HashMap::default(), has_one_reader: false }
+    }
+
+    /// This loader, for the last that will read through it. That one is given the files themselves, and not copies.
+    pub fn for_last_reader(&mut self) -> &mut Self {
+        self.has_one_reader = true;
+        self
     }
 
     /// Reads a file, and keeps the result for later readers.
@@ -99,6 +106,9 @@ impl<'l> MemoizingLoader<'l> {
 
 impl Loader for MemoizingLoader<'_> {
     fn read(&mut self, path: &str) -> io::Result<Vec<u8>> {
+        if self.has_one_reader {
+            return self.take(path);
+        }
         self.look(path).as_ref().cloned().map_err(|error| io::Error::new(error.kind(), error.to_string()))
     }
 

@@ -1,5 +1,7 @@
 //! The graph model: what a file says, and where. Nothing in it has been checked beyond its shape.
 
+use std::cell::RefCell;
+
 use super::decode::record;
 pub use super::primitives::{Keyed, Literal, Table, Text, Value, Version, Word};
 
@@ -65,7 +67,7 @@ record! {
         dispatchers: Table<Vec<Text>>,
         functions: Table<Function>,
         macros: Table<Macro>,
-        graph: Graph,
+        graph: RefCell<Graph>,
         was: Table<Text>,
     }
 
@@ -82,7 +84,7 @@ record! {
         inputs: Vec<Text>,
         outputs: Vec<Text>,
         locals: Vec<Text>,
-        graph: Graph,
+        graph: RefCell<Graph>,
     }
 
     "a macro"
@@ -111,3 +113,16 @@ record! {
 
 /// Nodes by their ids.
 pub type Graph = Table<Node>;
+
+impl File {
+    /// Frees the nodes of its event graphs and functions, which are most of its memory. Lowering needs only their checked
+    /// form, but it still borrows the declarations around them.
+    pub fn discard_graphs(&self) {
+        let blueprints = self.blueprints.iter().map(|blueprint| &blueprint.value);
+        let functions = blueprints.clone().flat_map(|blueprint| &blueprint.functions).chain(&self.functions);
+        for graph in blueprints.map(|blueprint| &blueprint.graph).chain(functions.map(|function| &function.value.graph))
+        {
+            graph.take();
+        }
+    }
+}

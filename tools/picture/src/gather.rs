@@ -19,17 +19,21 @@ const MAX_PARTS: usize = 2_000_000;
 /// its first expansion.
 pub fn diagrams(symbols: &Symbols, checked: &Checked, sources: &Sources) -> Result<Vec<Diagram>, Problem> {
     let program = ProgramIndex::new(symbols, checked, sources);
+    let events = symbols.classes.iter().filter_map(|(class, declared)| {
+        let blueprint = declared.syntax?;
+        Some((Home::Class(class), "graph", blueprint.key.span, blueprint.value.graph.borrow()))
+    });
+    let functions = symbols.routines.items().iter().filter_map(|routine| {
+        let RoutineKind::Function(function) = routine.kind else { return None };
+        Some((routine.home, &*routine.name, routine.span, function.graph.borrow()))
+    });
+    let runnable: Vec<_> = events.chain(functions).collect();
     let mut unseen = HashMap::default();
     let mut add = |home, name: &str, span, nodes, inputs| {
         unseen.insert((Name::from(symbols.full_name(home, name)), span), SourceGraph { home, nodes, inputs });
     };
-    for (class, blueprint) in symbols.classes.iter().filter_map(|(id, class)| Some((id, class.syntax?))) {
-        add(Home::Class(class), "graph", blueprint.key.span, &blueprint.value.graph, &[][..]);
-    }
-    for routine in symbols.routines.items() {
-        if let RoutineKind::Function(function) = routine.kind {
-            add(routine.home, &routine.name, routine.span, &function.graph, &[]);
-        }
+    for (home, name, span, nodes) in &runnable {
+        add(*home, name, *span, &**nodes, &[][..]);
     }
     for each in symbols.macros.items() {
         add(each.home, &each.name, each.span, &each.syntax.graph, &each.signature.form().inputs);

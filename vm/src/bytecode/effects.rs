@@ -63,6 +63,7 @@ pub enum ObjectEffect {
 
 impl ObjectEffect {
     /// Whether a handle that was alive before the op may be dead after it, not counting what the op calls.
+    #[inline]
     pub fn may_destroy(self) -> bool {
         match self {
             Self::BeginsDestroy(_) | Self::FinishesDestroy => true,

@@ -53,6 +53,9 @@ macro_rules! ops {
 
         impl Op {
             /// Visits everything that the op names, in the order of its fields.
+            ///
+            /// Each visitor has its own copy of this, with one caller, so inlining it costs no space.
+            #[inline(always)]
             pub fn parts<'a>(&'a self, visit: &mut impl FnMut(Part<'a>)) {
                 match self {
                     $(Self::$name { $($field),* } => { $($field.parts(visit);)* })*
@@ -60,6 +63,7 @@ macro_rules! ops {
             }
 
             /// Like [`Op::parts`], for rewriting.
+            #[inline(always)]
             pub fn parts_mut<'a>(&'a mut self, visit: &mut impl FnMut(PartMut<'a>)) {
                 match self {
                     $(Self::$name { $($field),* } => { $($field.parts_mut(visit);)* })*
@@ -95,6 +99,7 @@ macro_rules! ops {
             }
 
             /// The place of [`Op::place`], for rewriting.
+            #[inline]
             pub fn place_mut(&mut self) -> Option<&mut Place> {
                 match self {
                     // The access is named only to select the fields that have one.

@@ -35,6 +35,7 @@ impl Operand {
 }
 
 impl From<Slot> for Operand {
+    #[inline]
     fn from(slot: Slot) -> Self {
         Self::Slot(slot)
     }
@@ -49,12 +50,14 @@ pub enum Cell {
 }
 
 impl From<Slot> for Cell {
+    #[inline]
     fn from(slot: Slot) -> Self {
         Self::Slot(slot)
     }
 }
 
 impl From<Cell> for Operand {
+    #[inline]
     fn from(cell: Cell) -> Self {
         match cell {
             Cell::Slot(slot) => Self::Slot(slot),

@@ -51,6 +51,7 @@ macro_rules! walks {
         impl$(<$param: HasParts>)? HasParts for $ty {
             $(const PLACES: usize = $places;)?
 
+            #[inline(always)]
             fn parts<'a>(&'a self, $visit: &mut impl FnMut(Part<'a>)) {
                 #[allow(unused_imports)]
                 use {HasParts as _, Part as P};
@@ -62,6 +63,7 @@ macro_rules! walks {
                 $body
             }
 
+            #[inline(always)]
             fn parts_mut<'a>(&'a mut self, $visit: &mut impl FnMut(PartMut<'a>)) {
                 #[allow(unused_imports)]
                 use {HasParts as _, PartMut as P};
@@ -123,10 +125,12 @@ walks! {
 impl<T: HasParts> HasParts for Box<T> {
     const PLACES: usize = T::PLACES;
 
+    #[inline(always)]
     fn parts<'a>(&'a self, visit: &mut impl FnMut(Part<'a>)) {
         T::parts(self, visit)
     }
 
+    #[inline(always)]
     fn parts_mut<'a>(&'a mut self, visit: &mut impl FnMut(PartMut<'a>)) {
         T::parts_mut(self, visit)
     }
@@ -157,6 +161,7 @@ impl PlaceField for Place {
         Some(self)
     }
 
+    #[inline]
     fn place_mut(&mut self) -> Option<&mut Place> {
         Some(self)
     }
@@ -168,6 +173,7 @@ impl PlaceField for Option<Place> {
         self.as_ref()
     }
 
+    #[inline]
     fn place_mut(&mut self) -> Option<&mut Place> {
         self.as_mut()
     }

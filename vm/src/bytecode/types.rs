@@ -206,6 +206,7 @@ impl Types {
         &self.entries[id].leaves
     }
 
+    #[inline]
     pub fn kinds(&self, id: TypeId) -> &[Kind] {
         &self.entries[id].kinds
     }
@@ -216,6 +217,7 @@ impl Types {
     }
 
     /// How many slots a value takes.
+    #[inline]
     pub fn width(&self, id: TypeId) -> usize {
         self.entries[id].kinds.len()
     }

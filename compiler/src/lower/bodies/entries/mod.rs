@@ -142,7 +142,7 @@ impl Copier<'_> {
     /// Renumbers the registers in use from zero. They keep their order, so consecutive ones stay consecutive. Returns
     /// the old numbers.
     fn renumber(&mut self, blocks: &mut [GraphBlock], params: &mut [Slot], types: &Types) -> Table<Slot, Slot> {
-        let mut used = Vec::new();
+        let mut used = Vec::with_capacity(blocks.len() * 4);
         let mut note = |slot: Slot| {
             if self.names[slot].replace(slot).is_none() {
                 used.push(slot);
