@@ -68,6 +68,8 @@ pub struct ClassLayout {
     pub width: usize,
     pub stride: usize,
     pub is_actor: bool,
+    /// Its `Tick`, if it is an actor with one.
+    pub tick: Option<FunctionId>,
     /// All its fields, with those of its ancestors first.
     pub fields: Vec<FieldId>,
     /// Which slots own a string or container.
@@ -145,6 +147,7 @@ impl Layout {
                 class.methods.iter().map(|&(method, function)| MethodEntry { method: method.value() as u32, function });
             let inherited = layout.methods.0.iter().copied().filter(|entry| entry.method != 0);
             layout.methods = MethodTable::new(inherited.chain(own).collect());
+            layout.tick = layout.function(MethodId::TICK).filter(|_| layout.is_actor);
             for &field in &declared[id] {
                 fields[field].first = layout.width as u32;
                 layout.family.get_or_insert(id);
@@ -238,7 +241,7 @@ impl ClassLayout {
     /// Whether it is an actor with a `Tick`.
     #[inline]
     pub fn ticks(&self) -> bool {
-        self.is_actor && self.function(MethodId::TICK).is_some()
+        self.tick.is_some()
     }
 
     /// The hash table of its methods, whose length is a power of two.

@@ -25,7 +25,7 @@ impl Machine<'_> {
 
     #[inline(always)]
     pub fn list_due_waits(&mut self) {
-        self.state.waits.list_due(&self.state.objects);
+        self.state.waits.list_due();
     }
 
     #[inline(always)]

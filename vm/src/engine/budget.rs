@@ -9,17 +9,21 @@ use crate::world::Output;
 
 impl Machine<'_> {
     /// Takes the work of the entry that has just ended out of the budget.
-    #[inline]
+    #[inline(always)]
     pub fn pay_for_entry(&mut self, function: FunctionId, has_faulted: bool) {
         // An entry that a host node makes is part of the one around it.
         if self.state.budget.is_set() && self.state.stack.is_empty() {
-            let budget = self.state.budget;
-            let left = self.state.heap.meter.left();
-            // An entry that itself ran out of the budget has said so in its own fault.
-            let is_reported = has_faulted && self.state.ran_out && budget.exhaustion_message().is_some();
-            if self.state.budget.take(budget.per_entry.saturating_sub(left)) && !is_reported {
-                self.report_spent_budget(Some(function));
-            }
+            self.take_from_budget(function, has_faulted);
+        }
+    }
+
+    fn take_from_budget(&mut self, function: FunctionId, has_faulted: bool) {
+        let budget = self.state.budget;
+        let left = self.state.heap.meter.left();
+        // An entry that itself ran out of the budget has said so in its own fault.
+        let is_reported = has_faulted && self.state.ran_out && budget.exhaustion_message().is_some();
+        if self.state.budget.take(budget.per_entry.saturating_sub(left)) && !is_reported {
+            self.report_spent_budget(Some(function));
         }
     }
 

@@ -106,7 +106,7 @@ impl<'w> Machine<'w> {
     /// # Safety
     /// The cursor must be outside any call. `this` must be an instance of the function's class, if it has one. `args` must
     /// be values of its parameters.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn enter<T>(
         &mut self,
         function: FunctionId,

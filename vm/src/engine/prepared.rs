@@ -1,13 +1,13 @@
 //! A call that is known to fit its function, so that the scheduler can make it in safe code.
 #![allow(unsafe_code)]
 
-use super::machine::{IdleMachine, Machine};
+use super::machine::IdleMachine;
 use crate::bytecode::{FunctionId, MethodId};
-use crate::world::{Handle, State};
+use crate::world::{Handle, State, Ticker};
 
 /// An entry that is ready to run.
 ///
-/// Invariant: `this` and `args` are what [`Machine::enter`] requires for `function`. The machine stays borrowed, so nothing
+/// Invariant: `this` and `args` are what [`enter`](super::Machine::enter) requires for `function`. The machine stays borrowed, so nothing
 /// can free the instance in the meantime.
 pub struct PreparedCall<'a, 'w> {
     machine: &'a mut IdleMachine<'w>,
@@ -18,7 +18,7 @@ pub struct PreparedCall<'a, 'w> {
 
 impl<'a, 'w> PreparedCall<'a, 'w> {
     /// # Safety
-    /// As for [`Machine::enter`], for all of `'a`.
+    /// As for [`enter`](super::Machine::enter), for all of `'a`.
     #[inline(always)]
     pub(super) unsafe fn new(
         machine: &'a mut IdleMachine<'w>,
@@ -45,12 +45,29 @@ impl<'a, 'w> PreparedCall<'a, 'w> {
         Some(unsafe { Self::new(machine, function, this, args) })
     }
 
+    /// Begins an actor's turn. Returns the call of its `Tick`, unless it is dead or its tick is disabled.
+    #[inline(always)]
+    pub fn of_turn(machine: &'a mut IdleMachine<'w>, ticker: Ticker, delta: &'a [u64; 1]) -> Option<Self> {
+        let this = machine.state.begin_turn(ticker)?.as_ptr();
+        // Safe code can make a ticker of any class, so this asks the instance.
+        let class = machine.state.objects.get(ticker.handle)?.class;
+        let function = machine.program.layout.classes[class].tick?;
+        // SAFETY: the function is the actor's own, and the verifier gives `Tick` one plain parameter.
+        Some(unsafe { Self::new(machine, function, this, delta) })
+    }
+
     /// Runs the call, charges it to the budget, and lends its outputs to `take`. Returns `None` after a fault, or if the
     /// budget was spent already, in which case nothing runs.
     #[inline(always)]
     pub fn run<T>(self, take: impl FnOnce(&State, &[u64]) -> T) -> Option<T> {
+        let Self { machine, function, this, args } = self;
+        if machine.is_budget_spent() {
+            return None;
+        }
         // SAFETY: this is the type's invariant.
-        unsafe { self.machine.enter_on_budget(self.function, self.this, self.args, take) }
+        let outcome = unsafe { machine.enter(function, this, args, take) };
+        machine.pay_for_entry(function, outcome.is_err());
+        outcome.ok()
     }
 }
 
@@ -71,28 +88,5 @@ impl IdleMachine<'_> {
             self.state.release_outputs(program, outputs);
         }
         true
-    }
-}
-
-impl Machine<'_> {
-    /// The body of [`PreparedCall::run`]. It takes the fields one by one, so that they are passed in registers.
-    ///
-    /// # Safety
-    /// As for [`Machine::enter`].
-    #[inline]
-    unsafe fn enter_on_budget<T>(
-        &mut self,
-        function: FunctionId,
-        this: *mut u64,
-        args: &[u64],
-        take: impl FnOnce(&State, &[u64]) -> T,
-    ) -> Option<T> {
-        if self.state.budget.is_spent() {
-            return None;
-        }
-        // SAFETY: `enter` needs exactly what the caller promises.
-        let outcome = unsafe { self.enter(function, this, args, take) };
-        self.pay_for_entry(function, outcome.is_err());
-        outcome.ok()
     }
 }

@@ -8,24 +8,35 @@ use crate::world::{Handle, Ticker};
 
 impl IdleMachine<'_> {
     /// Ticks one actor, after any earlier actors whose ticks were enabled during this frame.
-    #[inline]
+    #[inline(always)]
     pub fn tick(&mut self, ticker: Ticker) {
         self.tick_late_before(ticker.serial);
         self.take_turn(ticker);
     }
 
     /// Ticks the actors before `serial` whose ticks were enabled during this frame.
-    #[inline]
+    #[inline(always)]
     pub fn tick_late_before(&mut self, serial: u64) {
+        if self.state.tick_list.has_late_before(serial) {
+            self.take_late_turns(serial);
+        }
+    }
+
+    #[inline(never)]
+    fn take_late_turns(&mut self, serial: u64) {
         while let Some(late) = self.state.tick_list.late_before(serial) {
             self.take_turn(late);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn take_turn(&mut self, ticker: Ticker) {
-        if !self.state.budget.is_spent() && self.state.begin_turn(ticker).is_some() {
-            self.notify(ticker.handle, MethodId::TICK, &[self.state.clock.delta.to_bits()]);
+        if self.is_budget_spent() {
+            return;
+        }
+        let delta = [self.state.clock.delta.to_bits()];
+        if let Some(call) = PreparedCall::of_turn(self, ticker, &delta) {
+            call.run(|_, _| ());
         }
     }
 

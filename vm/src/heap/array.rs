@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::block::{Block, Header, MAX_LEN, retain_at};
 use super::elements::Elements;
 use super::entries::retain_entries;
+use super::meter::Meter;
 use super::shape::{Form, Shape, Shapes};
 use super::short::copy_slots;
 use super::store::Heap;
@@ -91,11 +92,17 @@ impl<'a> ArrayMut<'a> {
     }
 
     #[inline(always)]
+    pub fn meter(&self) -> &Meter {
+        &self.heap.meter
+    }
+
+    #[inline(always)]
     pub fn push(&mut self, item: View<'_>) -> Result<(), OutOfMemory> {
         self.insert(self.len(), item)
     }
 
     /// Adds to an array of strings.
+    #[inline]
     pub fn push_text(&mut self, text: &str) -> Result<(), OutOfMemory> {
         let text = self.heap.text(text)?;
         // SAFETY: the string is new, and its one reference is released only after the array has taken its own.
@@ -197,8 +204,15 @@ impl<'a> ArrayMut<'a> {
     pub fn swap_remove(&mut self, index: usize) -> Result<(), OutOfMemory> {
         let len = self.len();
         assert!(index < len);
-        self.swap(index, len - 1)?;
-        self.remove(len - 1..len)
+        let last = len - 1;
+        let block = self.make_writable([index, last])?;
+        // SAFETY: both elements are writable, and the one that is released is then cut off.
+        unsafe {
+            self.elements_of(block).swap(index, last);
+            self.heap.release_at(self.at(block, last).cast(), &self.shape.entry.owned);
+            block.header().len = last as u32;
+        }
+        Ok(())
     }
 
     /// Removes elements, and closes the gap. The capacity stays.
@@ -278,8 +292,7 @@ impl<'a> ArrayMut<'a> {
     #[inline(always)]
     pub fn swap(&mut self, a: usize, b: usize) -> Result<(), OutOfMemory> {
         assert!(a.max(b) < self.len());
-        self.make_room(0, a..a + 1)?;
-        let block = self.make_room(0, b..b + 1)?;
+        let block = self.make_writable([a, b])?;
         // SAFETY: the block is this array's, and both elements are writable.
         unsafe { self.elements_of(block) }.swap(a, b);
         Ok(())
@@ -297,9 +310,26 @@ impl<'a> ArrayMut<'a> {
     /// Like [`ArrayMut::elements`], if there is a block, and it need be neither copied nor logged.
     #[inline(always)]
     pub fn unshared(&mut self) -> Option<Elements<'_>> {
-        let block = Block::of(*self.slot)?;
-        // SAFETY: the slot keeps its block alive, and all of a block with one reference is writable.
-        unsafe { (block.header_ref().refcount == 1).then(|| self.elements_of(block)) }
+        let block = self.unshared_block()?;
+        // SAFETY: the block is this array's, and all of a block with one reference is writable.
+        Some(unsafe { self.elements_of(block) })
+    }
+
+    #[inline(always)]
+    fn unshared_block(&self) -> Option<Block> {
+        // SAFETY: the slot keeps its block alive.
+        Block::of(*self.slot).filter(|block| unsafe { block.header_ref().refcount } == 1)
+    }
+
+    /// Copies or logs the block as needed, so that the elements at two indices may be written.
+    #[inline(always)]
+    fn make_writable(&mut self, [a, b]: [usize; 2]) -> Result<Block, OutOfMemory> {
+        if let Some(block) = self.unshared_block() {
+            return Ok(block);
+        }
+        std::hint::cold_path();
+        self.make_room(0, a..a + 1)?;
+        self.make_room(0, b..b + 1)
     }
 
     /// # Safety

@@ -100,6 +100,7 @@ impl<'a> Bindings<'a> {
         self.position(delegate).is_some()
     }
 
+    #[inline]
     fn position(&mut self, delegate: Delegate) -> Option<usize> {
         if !self.is_indexed() {
             return self.search(delegate);
@@ -113,6 +114,7 @@ impl<'a> Bindings<'a> {
         (position < self.list().len()).then_some(position)
     }
 
+    #[inline]
     fn search(&mut self, delegate: Delegate) -> Option<usize> {
         let len = self.list().len();
         self.heap.meter.charge(len / 8);
@@ -140,6 +142,7 @@ impl<'a> Bindings<'a> {
         }
     }
 
+    #[inline]
     fn is_indexed(&self) -> bool {
         *self.positions != 0
     }
@@ -149,6 +152,7 @@ impl<'a> Bindings<'a> {
         unsafe { self.heap.replace(self.positions, 0) }
     }
 
+    #[inline]
     fn view<'d>(&self, delegate: &'d Delegate) -> View<'d>
     where
         'a: 'd,
@@ -157,6 +161,7 @@ impl<'a> Bindings<'a> {
         unsafe { View::new(self.shapes, self.shapes[self.list_type].entry.item, delegate.as_ptr()) }
     }
 
+    #[inline]
     fn list(&mut self) -> ArrayMut<'_> {
         // SAFETY: the slot has this type, and delegates own nothing.
         unsafe { ArrayMut::new(self.heap, self.shapes, self.list_type, self.list) }

@@ -1,4 +1,5 @@
-//! Searches an array for a value, with loops that are specialised to its type.
+//! Compares values, and searches an array for one, slot by slot. Only what holds a container, a delegate, `None` or long text
+//! needs a [`Comparer`].
 #![allow(unsafe_code)]
 
 use super::compare::{Case, Comparer, Sameness};
@@ -13,6 +14,17 @@ use crate::fault::Stop;
 const SLOT_WORK: usize = 16;
 
 impl Heap {
+    /// Whether two values of one type are [equal](Sameness::Equal).
+    #[inline]
+    pub fn equal(&self, a: View<'_>, b: View<'_>, is_alive: &dyn Fn(u64) -> bool) -> Result<bool, Stop> {
+        assert!(a.ty() == b.ty());
+        let mut work = 0;
+        // SAFETY: both views are live values of this type.
+        let is_same = unsafe { self.same_slots(&a.shape().leaves, a.slots(), b.slots(), Case::Respected, &mut work) };
+        self.meter.spend(work)?;
+        is_same.map_or_else(|| Comparer::new(self, Sameness::Equal(is_alive)).same(a, b), Ok)
+    }
+
     /// The position of the first element, from `start` on, that a [search](Sameness::Search) for `item` finds.
     #[inline(always)]
     pub fn search(
@@ -49,32 +61,40 @@ impl Heap {
         let leaves = &*item.shape().leaves;
         let wanted = item.slots();
         let slots = array.slots();
-        let mut compared = 0;
-        'elements: for index in start..array.len() {
-            let mut is_certain = true;
-            for ((&leaf, &a), &b) in leaves.iter().zip(&slots[index * leaves.len()..]).zip(wanted) {
-                compared += 1;
-                // SAFETY: both are live slots of this leaf, since the elements have the item's type.
-                match unsafe { self.same_leaf(leaf, a, b, case) } {
-                    Some(false) => continue 'elements,
-                    Some(true) => {}
-                    None => {
-                        is_certain = false;
-                        break;
-                    }
-                }
+        let mut work = 0;
+        for index in start..array.len() {
+            // SAFETY: the element is alive, and has the item's type.
+            let is_same = unsafe { self.same_slots(leaves, &slots[index * leaves.len()..], wanted, case, &mut work) };
+            if is_same == Some(false) {
+                continue;
             }
-            self.meter.spend(std::mem::take(&mut compared) * SLOT_WORK)?;
+            self.meter.spend(std::mem::take(&mut work))?;
             let element = array.get(index).expect("an index below the length");
-            if is_certain || Comparer::new(self, Sameness::Search(is_alive)).with_case(case).same(element, item)? {
+            if is_same.is_some() || Comparer::new(self, Sameness::Search(is_alive)).with_case(case).same(element, item)? {
                 return Ok(Some(index));
             }
         }
-        self.meter.spend(compared * SLOT_WORK)?;
+        self.meter.spend(work)?;
         Ok(None)
     }
 
-    /// Whether two slots match, or `None` if it takes a [`Comparer`] to tell.
+    /// Whether two values match, or `None` if it takes a [`Comparer`] to tell. Adds to `work`, for the caller to charge.
+    ///
+    /// # Safety
+    /// Both must start with the slots of a live value that has these leaves.
+    #[inline(always)]
+    unsafe fn same_slots(&self, leaves: &[TypeId], a: &[u64], b: &[u64], case: Case, work: &mut usize) -> Option<bool> {
+        for ((&leaf, &a), &b) in leaves.iter().zip(a).zip(b) {
+            *work += SLOT_WORK;
+            // SAFETY: both are live slots of this leaf.
+            if !unsafe { self.same_leaf(leaf, a, b, case) }? {
+                return Some(false);
+            }
+        }
+        Some(true)
+    }
+
+    /// Like [`Heap::same_slots`], for one slot.
     ///
     /// # Safety
     /// Both must be live slots of a leaf of this type.
@@ -83,8 +103,8 @@ impl Heap {
         match self.shapes[leaf].form {
             Form::Integer => Some(a == b),
             Form::Float => Some(f64::from_bits(a) == f64::from_bits(b)),
-            // A search for `None` finds dead handles too.
-            Form::Object if b != 0 || a == 0 => Some(a == b),
+            // `None` may match a dead handle.
+            Form::Object if (a == 0) == (b == 0) => Some(a == b),
             // SAFETY: both are live names.
             Form::Name => unsafe { same_name(a, b) },
             // SAFETY: both are live strings.

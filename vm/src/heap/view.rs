@@ -34,6 +34,14 @@ impl<'a> View<'a> {
     }
 
     /// # Safety
+    /// The slots must be exactly one value of this type, whose blocks outlive `'a` unchanged.
+    #[inline(always)]
+    pub unsafe fn of_slots(shapes: &'a Shapes, ty: TypeId, slots: &'a [u64]) -> Self {
+        debug_assert!(slots.len() == shapes[ty].width());
+        Self { shapes, ty, slots: Slots::Many(slots) }
+    }
+
+    /// # Safety
     /// As for [`View::new`], and the type must take one slot. A delegate may be given by its handle alone, if the view is
     /// never stored anywhere.
     #[inline(always)]
@@ -97,6 +105,26 @@ impl<'a> View<'a> {
         let Some(block) = Block::of(self.get()) else { return "" };
         // SAFETY: the view keeps the block alive and unchanged, and a string's block is only ever given whole `str`s.
         unsafe { str::from_utf8_unchecked(std::slice::from_raw_parts(block.data(), block.header_ref().len as usize)) }
+    }
+
+    /// The string or name in one of its slots.
+    #[inline(always)]
+    pub fn text_at(&self, offset: usize) -> &'a str {
+        Self { shapes: self.shapes, ty: self.shape().leaves[offset], slots: Slots::One(self.slots()[offset]) }.text()
+    }
+
+    /// The number of characters in a string or name.
+    #[inline(always)]
+    pub fn characters(&self) -> usize {
+        assert!(matches!(self.ty, TypeId::STRING | TypeId::NAME));
+        // SAFETY: the view keeps the block alive.
+        Block::of(self.get()).map_or(0, |block| unsafe { block.header_ref().characters as usize })
+    }
+
+    /// Whether a string or name is all ASCII. This does not read its text.
+    #[inline(always)]
+    pub fn is_ascii(&self) -> bool {
+        self.characters() == self.text().len()
     }
 
     /// The number of a container's elements, or of a string's characters.
@@ -209,6 +237,14 @@ impl<'a> ArrayView<'a> {
         let len = self.len() * self.shape.entry.item_width;
         // SAFETY: `len` slots follow the header, and the view keeps them unchanged.
         Block::of(self.slot).map_or(&[], |block| unsafe { std::slice::from_raw_parts(block.data(), len) })
+    }
+
+    /// The elements of an array of strings.
+    #[inline]
+    pub fn texts(self) -> impl Iterator<Item = &'a str> {
+        assert!(self.shape.entry.item == TypeId::STRING);
+        // SAFETY: each slot is a string, which lasts as long as the array.
+        self.slots().iter().map(move |&slot| unsafe { View::single(self.shapes, TypeId::STRING, slot) }.text())
     }
 
     #[inline]

@@ -85,13 +85,23 @@ impl<'a> Call<'a> {
     /// An input that is a string or name.
     #[inline(always)]
     pub fn text(&self, pin: usize) -> &'a str {
-        self.input(pin).text()
+        self.string(pin).text()
+    }
+
+    /// Like [`Call::input`], for a string or name, whose width need not be looked up.
+    #[inline(always)]
+    pub fn string(&self, pin: usize) -> View<'a> {
+        let (ty, offset) = self.native.inputs[pin];
+        assert!(matches!(ty, TypeId::STRING | TypeId::NAME));
+        // SAFETY: the verifier matched the argument to this type, which takes one slot.
+        unsafe { View::single(&self.program.shapes, ty, self.args[offset]) }
     }
 
     /// The offset in bytes of a character of an input that is a string. The position is at most its length.
     #[inline(always)]
     pub fn byte_offset(&self, pin: usize, position: usize) -> Result<usize, Stop> {
-        self.state.heap.byte_offset(self.input(pin), position)
+        let string = self.string(pin);
+        if string.is_ascii() { Ok(position) } else { self.state.heap.byte_offset(string, position) }
     }
 
     /// The value on the `ref` pin.

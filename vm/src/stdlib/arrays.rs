@@ -7,7 +7,7 @@ use super::random::{Generator, WorldGenerator};
 use super::signature::NativeBody::{ChangesWorld, Computes, ReadsWorld, Warns};
 use crate::bytecode::Bits;
 use crate::fault::Stop;
-use crate::heap::{Case, View};
+use crate::heap::Case;
 use crate::native::Call;
 
 nodes! { "Arrays":
@@ -186,12 +186,6 @@ pub(super) fn remove_item(call: &mut Call<'_>, case: Case) -> Outcome {
     give(call, true)
 }
 
-/// An element of the array on the `ref` pin.
-#[inline(always)]
-pub(super) fn element<'a>(call: &'a Call<'_>, index: usize) -> View<'a> {
-    call.subject().array().get(index).expect("an index below the length")
-}
-
 fn resize(call: &mut Call<'_>) -> Outcome {
     let Some(size) = size(call)? else { return Ok(()) };
     Ok(call.array().resize(size)?)
@@ -210,7 +204,7 @@ fn shrink(call: &mut Call<'_>) -> Outcome {
 
 /// The work of exchanging two elements of the array on the `ref` pin.
 #[inline]
-pub(super) fn swap_work(call: &Call<'_>) -> usize {
+fn swap_work(call: &Call<'_>) -> usize {
     2 + call.subject().shape().entry.item_width
 }
 

@@ -14,7 +14,7 @@ pub(super) fn compare(a: View<'_>, b: View<'_>, descending: bool) -> Ordering {
         let order = match leaf {
             _ if x == y => continue,
             TypeId::STRING | TypeId::NAME => {
-                let order = compare_text(a.part(offset, leaf), b.part(offset, leaf));
+                let order = compare_text(leaf, a.text_at(offset), b.text_at(offset));
                 if descending { order.reverse() } else { order }
             }
             _ => rank(leaf, x, descending).cmp(&rank(leaf, y, descending)),
@@ -26,19 +26,19 @@ pub(super) fn compare(a: View<'_>, b: View<'_>, descending: bool) -> Ordering {
     Ordering::Equal
 }
 
-fn compare_text(a: View<'_>, b: View<'_>) -> Ordering {
-    if a.ty() == TypeId::NAME { fold_case(a.text()).cmp(fold_case(b.text())) } else { a.text().cmp(b.text()) }
+fn compare_text(ty: TypeId, a: &str, b: &str) -> Ordering {
+    if ty == TypeId::NAME { fold_case(a).cmp(fold_case(b)) } else { a.cmp(b) }
 }
 
 /// The most work that comparing a value can take.
 #[inline]
 pub(super) fn weight(value: View<'_>) -> usize {
-    let texts = value.shape().owned.iter().map(|&slot| value.part(slot as usize, value.shape().leaves[slot as usize]));
-    let text_work = |text: View<'_>| match text.ty() {
-        TypeId::NAME => 24 + text.text().len() * FOLDING_WORK,
-        _ => 32 + text.text().len() / 8,
+    let shape = value.shape();
+    let text_work = |offset: usize| match shape.leaves[offset] {
+        TypeId::NAME => 24 + value.text_at(offset).len() * FOLDING_WORK,
+        _ => 32 + value.text_at(offset).len() / 8,
     };
-    weight_without_text(value.shape()) + texts.map(text_work).sum::<usize>()
+    weight_without_text(shape) + shape.owned.iter().map(|&offset| text_work(offset as usize)).sum::<usize>()
 }
 
 #[inline]
@@ -69,11 +69,11 @@ pub(super) fn rank(ty: TypeId, slot: u64, descending: bool) -> u64 {
 pub(super) fn prefix(value: View<'_>, descending: bool) -> u64 {
     let ascending = match value.shape().leaves.first() {
         None => 0,
-        Some(&TypeId::STRING) => first_word(value.part(0, TypeId::STRING).text().bytes()),
+        Some(&TypeId::STRING) => first_word(value.text_at(0).bytes()),
         // All characters from 255 up are written as 255, so the prefix ends with the first of them.
         Some(&TypeId::NAME) => {
             let bytes =
-                fold_case(value.part(0, TypeId::NAME).text()).map(|letter| u8::try_from(letter).unwrap_or(u8::MAX));
+                fold_case(value.text_at(0)).map(|letter| u8::try_from(letter).unwrap_or(u8::MAX));
             let mut is_cut = false;
             first_word(bytes.take_while(|&byte| !std::mem::replace(&mut is_cut, byte == u8::MAX)))
         }
@@ -83,10 +83,7 @@ pub(super) fn prefix(value: View<'_>, descending: bool) -> u64 {
 }
 
 /// The first eight bytes as a big-endian number, filled up with zeros.
+#[inline]
 fn first_word(bytes: impl Iterator<Item = u8>) -> u64 {
-    let mut word = [0; 8];
-    for (to, byte) in word.iter_mut().zip(bytes) {
-        *to = byte;
-    }
-    u64::from_be_bytes(word)
+    bytes.zip((0..8).rev()).fold(0, |word, (byte, place)| word | u64::from(byte) << (8 * place))
 }

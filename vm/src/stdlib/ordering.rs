@@ -41,7 +41,7 @@ pub(super) fn sort_ignoring_case(call: &mut Call<'_>) -> Outcome {
         let order = fold_case(a.text()).cmp(fold_case(b.text())).then_with(|| b.text().cmp(a.text()));
         if descending { order.reverse() } else { order }
     };
-    let bytes: usize = call.subject().array().iter().map(|text| text.text().len()).sum();
+    let bytes: usize = call.subject().array().texts().map(str::len).sum();
     let rounds = call.array().len().max(1).ilog2() as usize;
     call.work(bytes.saturating_mul(rounds * FOLDING_WORK))?;
     sort_with(call, |elements| sort_by(elements, |_| 0, compare))

@@ -32,7 +32,7 @@ nodes! { "Strings":
     "Left(S: String, Count: Int) -> String" => Computes(|call| substring(call, 0, call.get(1)));
     /// The last `Count` characters.
     "Right(S: String, Count: Int) -> String" =>
-        Computes(|call| substring(call, call.input(0).len() as i64 - i64::from(call.get::<i32>(1)), call.get(1)));
+        Computes(|call| substring(call, call.string(0).characters() as i64 - i64::from(call.get::<i32>(1)), call.get(1)));
     /// The characters from `StartIndex` up to, but not including, `StartIndex + Length`.
     "GetSubstring(S: String, StartIndex: Int, Length: Int) -> String" =>
         Computes(|call| substring(call, call.get(1), call.get(2)));
@@ -75,9 +75,11 @@ const SPACES: &str = "                                                          
 const CHARACTER_WORK: usize = 5;
 /// The work of finding a match or a piece.
 const MATCH_WORK: usize = 32;
+/// A result that cannot have more bytes than this is checked against the limits only as it is stored.
+const MAX_UNMEASURED: usize = 1024;
 
 /// The text on a pin, after charging for reading it from end to end.
-#[inline]
+#[inline(always)]
 fn scanned<'a>(call: &Call<'a>, pin: usize) -> Result<&'a str, Stop> {
     let text = call.text(pin);
     call.work(text.len())?;
@@ -87,21 +89,22 @@ fn scanned<'a>(call: &Call<'a>, pin: usize) -> Result<&'a str, Stop> {
 /// The text on a pin, after charging for folding its case a character at a time.
 #[inline]
 fn folded<'a>(call: &Call<'a>, pin: usize) -> Result<&'a str, Stop> {
-    let each = if is_ascii(call, 0) && is_ascii(call, 1) { CHARACTER_WORK } else { FOLDING_WORK };
+    let each = if are_ascii(call) { CHARACTER_WORK } else { FOLDING_WORK };
     call.work(call.text(pin).len() * each)?;
     Ok(call.text(pin))
 }
 
-#[inline]
-fn is_ascii(call: &Call<'_>, pin: usize) -> bool {
-    call.input(pin).len() == call.text(pin).len()
+/// Whether the first two inputs are both ASCII.
+#[inline(always)]
+fn are_ascii(call: &Call<'_>) -> bool {
+    call.string(0).is_ascii() && call.string(1).is_ascii()
 }
 
 /// Prepares a search for the second input in `text`, which is a part of the first.
-#[inline]
+#[inline(always)]
 fn search<'a>(call: &Call<'a>, text: &'a str, use_case: bool) -> Result<Search<'a>, Stop> {
     let bytes = text.len() + call.text(1).len();
-    let is_bytewise = use_case || (is_ascii(call, 0) && is_ascii(call, 1));
+    let is_bytewise = use_case || are_ascii(call);
     call.work(bytes * if is_bytewise { 2 } else { FOLDING_WORK })?;
     // Folding copies both, and may make them half as long again.
     call.need_scratch(if use_case { 0 } else { bytes + bytes / 2 })?;
@@ -112,9 +115,10 @@ fn search<'a>(call: &Call<'a>, text: &'a str, use_case: bool) -> Result<Search<'
     Ok(search)
 }
 
+#[inline]
 fn substring(call: &mut Call<'_>, start: i64, count: i64) -> Outcome {
     let text = call.text(0);
-    let len = call.input(0).len();
+    let len = call.string(0).characters();
     let [start, end] =
         [start, start.saturating_add(count.max(0))].map(|position| position.clamp(0, len as i64) as usize);
     let bytes = call.byte_offset(0, start)?..call.byte_offset(0, end)?;
@@ -123,7 +127,7 @@ fn substring(call: &mut Call<'_>, start: i64, count: i64) -> Outcome {
 
 fn pad(call: &mut Call<'_>, on_left: bool) -> Outcome {
     let text = call.text(0);
-    let count = usize::try_from(call.get::<i32>(1)).unwrap_or(0).saturating_sub(call.input(0).len());
+    let count = usize::try_from(call.get::<i32>(1)).unwrap_or(0).saturating_sub(call.string(0).characters());
     call.need_text(count + text.len())?;
     call.build_text(0, count + text.len(), |padded| {
         if !on_left {
@@ -141,7 +145,7 @@ fn pad(call: &mut Call<'_>, on_left: bool) -> Outcome {
 
 fn change_case(call: &mut Call<'_>, change_ascii: fn(&mut str), change: fn(&str) -> String) -> Outcome {
     let text = scanned(call, 0)?;
-    if is_ascii(call, 0) {
+    if call.string(0).is_ascii() {
         call.need_text(text.len())?;
         return call.build_text(0, text.len(), |changed| {
             push_text(changed, text);
@@ -161,7 +165,7 @@ fn reverse(call: &mut Call<'_>) -> Outcome {
 }
 
 fn character_code(call: &mut Call<'_>) -> Outcome {
-    let Some(index) = usize::try_from(call.get::<i32>(1)).ok().filter(|&index| index < call.input(0).len()) else {
+    let Some(index) = usize::try_from(call.get::<i32>(1)).ok().filter(|&index| index < call.string(0).characters()) else {
         return give(call, 0);
     };
     give(call, call.text(0)[call.byte_offset(0, index)?..].chars().next().map_or(0, |letter| letter as i32))
@@ -178,7 +182,7 @@ fn locate<'a>(call: &Call<'a>, text: &'a str, from_end: bool) -> Result<Option<R
 
 fn find(call: &mut Call<'_>) -> Outcome {
     let text = call.text(0);
-    let len = call.input(0).len();
+    let len = call.string(0).characters();
     let from_end = call.get(3);
     let start = usize::try_from(call.get::<i32>(4)).map_or(if from_end { len } else { 0 }, |start| start.min(len));
     let (before, after) = text.split_at(call.byte_offset(0, start)?);
@@ -205,7 +209,7 @@ fn characters(call: &mut Call<'_>) -> Outcome {
 }
 
 fn equal_ignore_case(call: &mut Call<'_>) -> Outcome {
-    let same_length = call.input(0).len() == call.input(1).len();
+    let same_length = call.string(0).characters() == call.string(1).characters();
     give(call, same_length && starts_with(folded(call, 0)?.chars(), call.text(1).chars(), false))
 }
 
@@ -219,12 +223,18 @@ fn replace(call: &mut Call<'_>) -> Outcome {
     }
     let search = search(call, text, call.get(3))?;
     call.work(text.len() * CHARACTER_WORK)?;
-    let mut length = text.len();
-    search.try_for_each(|found| {
-        length = (length - found.len()).saturating_add(to.len());
-        call.work(2 * MATCH_WORK)
-    })?;
-    call.need_text(length)?;
+    let most_matches = text.len() / from.len();
+    let mut length = text.len().saturating_add(most_matches.saturating_mul(to.len()));
+    if matches!(search, Search::Short(_)) && length <= MAX_UNMEASURED {
+        call.work(most_matches * MATCH_WORK / 2)?;
+    } else {
+        length = text.len();
+        search.try_for_each(|found| {
+            length = (length - found.len()).saturating_add(to.len());
+            call.work(2 * MATCH_WORK)
+        })?;
+        call.need_text(length)?;
+    }
     // The closure owns the search, so that its copies are gone before the result is stored.
     call.build_text(0, length, move |result| {
         let mut copied = 0;
@@ -263,14 +273,14 @@ fn join(call: &mut Call<'_>) -> Outcome {
     let separator = call.text(1);
     call.work(pieces.len() * CHARACTER_WORK)?;
     let separators = separator.len().saturating_mul(pieces.len().saturating_sub(1));
-    let length = pieces.iter().map(|piece| piece.text().len()).fold(separators, usize::saturating_add);
+    let length = pieces.texts().map(str::len).fold(separators, usize::saturating_add);
     call.need_text(length)?;
     call.build_text(0, length, |result| {
-        for (index, piece) in pieces.iter().enumerate() {
+        for (index, piece) in pieces.texts().enumerate() {
             if index > 0 {
                 push_text(result, separator);
             }
-            push_text(result, piece.text());
+            push_text(result, piece);
         }
     })
 }

@@ -42,9 +42,13 @@ fn padded_long(number: u64, min_digits: usize, out: &mut String) {
 /// groups of the last at once, and divides by multiplying with a reciprocal that is exact for groups of that size.
 #[inline(always)]
 fn eight_digits(number: u64) -> u64 {
-    let fours = (number / 10_000) | (number % 10_000) << 32;
-    let hundreds = (fours * 10_486) >> 20 & 0x0000_007F_0000_007F;
-    let twos = hundreds | (fours - hundreds * 100) << 16;
+    let twos = if number < 100 {
+        number << 48
+    } else {
+        let fours = (number / 10_000) | (number % 10_000) << 32;
+        let hundreds = (fours * 10_486) >> 20 & 0x0000_007F_0000_007F;
+        hundreds | (fours - hundreds * 100) << 16
+    };
     let tens = (twos * 103) >> 10 & 0x000F_000F_000F_000F;
     tens | (twos - tens * 10) << 8
 }

@@ -177,7 +177,7 @@ impl State {
             (TypeId::VECTOR | TypeId::VECTOR2D, _) => components(value, &[("X=", 0), (" Y=", 1), (" Z=", 2)], 3, out),
             (TypeId::ROTATOR, _) => components(value, &[("P=", 1), (" Y=", 2), (" R=", 0)], 6, out),
             (TypeId::QUAT, _) => components(value, &[("X=", 0), (" Y=", 1), (" Z=", 2), (" W=", 3)], 9, out),
-            (_, Type::Bool) => out.push_str(if value.get() { "true" } else { "false" }),
+            (_, Type::Bool) => push_text(out, if value.get() { "true" } else { "false" }),
             (_, Type::Int | Type::Int64) => integer(value.get(), out),
             (_, Type::Handle { name }) => _ = write!(out, "{name}#{}", value.get::<u64>()),
             (_, Type::Float) => {
@@ -262,9 +262,10 @@ fn shown_text(value: View<'_>) -> &str {
 }
 
 /// Writes the `Float`s of a built-in struct, each after its label.
+#[inline(always)]
 fn components(value: View<'_>, labels: &[(&str, usize)], decimals: usize, out: &mut String) {
     for &(label, slot) in &labels[..value.slots().len()] {
-        out.push_str(label);
+        push_text(out, label);
         fixed(f64::from_bits(value.slots()[slot]), decimals, out);
     }
 }

@@ -3,6 +3,7 @@
 
 use std::ptr::NonNull;
 
+use super::prefetch::prefetch;
 use crate::bytecode::ClassId;
 
 /// A table entry's generation in the high half, and its index in the low. No generation is zero, so zero is `None`.
@@ -86,6 +87,15 @@ impl Instances {
     pub(super) fn get_mut(&mut self, handle: Handle, until: Life) -> Option<&mut Instance> {
         let entry = self.entries.get_mut(index(handle));
         entry.filter(|entry| entry.generation == generation(handle) && entry.life <= until)
+    }
+
+    /// Starts to bring a handle's entry into the cache.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, handle: Handle) {
+        if let Some(entry) = self.entries.get(index(handle)) {
+            prefetch(&entry.vars);
+            prefetch(&entry.life);
+        }
     }
 
     pub fn len(&self) -> usize {

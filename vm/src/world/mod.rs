@@ -25,6 +25,7 @@ mod objects;
 mod observe;
 mod outbox;
 mod output;
+mod prefetch;
 mod queue;
 mod ring_map;
 mod row;

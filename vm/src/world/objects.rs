@@ -10,6 +10,7 @@ use std::ptr::NonNull;
 
 use super::columns::Columns;
 use super::instances::{Handle, Instance, Instances, Life, VACANT};
+use super::prefetch::prefetch;
 use crate::bytecode::{ClassId, FieldId, Table, TypeId, WaitId};
 use crate::heap::{self, Account, Heap, Holding, OutOfMemory, Reference, Shapes, View};
 use crate::layout::{ClassLayout, Layout};
@@ -278,6 +279,15 @@ impl Objects {
         let instance = self.get(waiter.object)?;
         // SAFETY: by `Waiter::new`, the offset is that of a wait's slot in this object.
         Some(unsafe { instance.vars.add(waiter.offset as usize).read() })
+    }
+
+    /// Starts to bring the slots of a waiter's object into the cache.
+    #[inline(always)]
+    pub(super) fn prefetch_wait(&self, waiter: Waiter) {
+        if let Some(instance) = self.get(waiter.object) {
+            prefetch(instance.vars.as_ptr());
+            prefetch(instance.vars.as_ptr().wrapping_add(waiter.offset as usize));
+        }
     }
 
     /// The slot that holds that order.

@@ -63,7 +63,13 @@ impl<T> Eq for Earliest<T> {}
 
 #[inline]
 fn microseconds(seconds: f64) -> u64 {
-    (seconds * 1e6 + 0.5) as u64
+    let microseconds = seconds * 1e6 + 0.5;
+    // Converting to a signed integer is one instruction, and to an unsigned one is several.
+    if (0.0..1e18).contains(&microseconds) {
+        return microseconds as i64 as u64;
+    }
+    std::hint::cold_path();
+    microseconds as u64
 }
 
 /// A deadline is due this many seconds early, which absorbs the rounding in a sum of frame lengths.
@@ -106,19 +112,19 @@ impl<T: Copy> Queue<T> {
     pub fn push(&mut self, entry: Due<T>) {
         let number = microseconds(entry.deadline) >> BUCKET_BITS;
         self.len += 1;
-        match self.buckets.get_mut(number) {
-            Some(bucket) => self.chunks.append(bucket, entry),
-            None => self.push_first(number, entry),
+        if let Some(bucket) = self.buckets.get_mut(number) {
+            return self.chunks.append(bucket, entry);
         }
-    }
-
-    /// Adds an entry whose bucket does not exist yet.
-    #[inline]
-    fn push_first(&mut self, number: u64, entry: Due<T>) {
         if self.buckets.len() >= MAX_BUCKETS {
             return self.overflow.push(Earliest(entry));
         }
-        self.buckets.insert(number, self.chunks.new_bucket(entry));
+        let bucket = self.chunks.new_bucket(entry);
+        self.add_bucket(number, bucket);
+    }
+
+    #[inline(never)]
+    fn add_bucket(&mut self, number: u64, bucket: Bucket) {
+        self.buckets.insert(number, bucket);
         self.earliest.push(Reverse(number));
     }
 
@@ -226,16 +232,23 @@ struct ChunkPool<T> {
 
 impl<T: Copy> ChunkPool<T> {
     /// A bucket with one entry.
-    #[inline]
+    #[inline(always)]
     fn new_bucket(&mut self, entry: Due<T>) -> Bucket {
-        let first = self.free.unwrap_or_else(|| {
-            self.entries.extend([entry; CHUNK_LEN]);
-            self.next.push(None);
-            self.entries.len() - CHUNK_LEN
-        });
+        let first = match self.free {
+            Some(first) => first,
+            None => self.add_chunk(entry.payload),
+        };
         self.free = self.next[first / CHUNK_LEN].take();
         self.entries[first] = entry;
         Bucket { first, last: first }
+    }
+
+    /// Makes the pool one chunk longer. Its entries are filled with any payload, since `T` has no default.
+    #[cold]
+    fn add_chunk(&mut self, payload: T) -> usize {
+        self.entries.extend([Due { deadline: 0.0, order: 0, payload }; CHUNK_LEN]);
+        self.next.push(None);
+        self.entries.len() - CHUNK_LEN
     }
 
     #[inline(always)]

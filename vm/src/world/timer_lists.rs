@@ -62,7 +62,7 @@ impl<V: Copy> TimerLists<V> {
         entries.remove(position);
         self.shifted += size_of_val(&entries[position..]);
         // The budget no longer counts the timers that the list once held, so it must not keep their room.
-        if entries.capacity() > 4 * entries.len() + 4 {
+        if entries.capacity() > 4 * entries.len() + 8 {
             entries.shrink_to(2 * entries.len());
         }
         if entries.is_empty() {

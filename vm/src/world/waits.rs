@@ -121,10 +121,8 @@ impl Waits {
     }
 
     /// Lists all the waits that are due. [`Waits::finish_next`] must have used up the last list.
-    pub fn list_due(&mut self, objects: &Objects) {
+    pub fn list_due(&mut self) {
         self.due.drain(..self.resumed);
-        // This also brings the instances into the cache. A tight loop has many such reads under way at once.
-        self.due.retain(|entry| is_current(objects, entry));
         if std::mem::take(&mut self.needs_sorting) {
             self.due.sort_unstable_by_key(Due::rank);
         }
@@ -151,6 +149,11 @@ impl Waits {
         loop {
             let entry = *self.due[..self.listed].get(self.resumed)?;
             self.resumed += 1;
+            // Waits resume in the order of time, not of memory. The slot's address is in the instance, which is fetched first.
+            if let [_, near, _, far, ..] = &self.due[self.resumed..] {
+                objects.instances.prefetch(far.payload.object());
+                objects.prefetch_wait(near.payload);
+            }
             if let Some(vars) = objects.finish_wait(entry.payload, entry.order) {
                 self.refund(memory.reborrow());
                 return Some((entry, vars.as_ptr()));

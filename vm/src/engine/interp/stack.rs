@@ -105,7 +105,8 @@ impl Machine<'_> {
     #[inline(always)]
     pub(in crate::engine) fn count_call(&mut self) -> Result<(), Stop> {
         self.state.heap.meter.spend(Meter::STEP)?;
-        self.depth_left = self.depth_left.checked_sub(1).ok_or(Cause::Depth)?;
+        let Some(depth_left) = self.depth_left.checked_sub(1) else { return Err(Cause::Depth.into()) };
+        self.depth_left = depth_left;
         Ok(())
     }
 

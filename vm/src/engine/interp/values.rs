@@ -6,7 +6,7 @@ use crate::bytecode::{Place, Slot, TypeId, Typed};
 use crate::engine::executable::DecodedOp;
 use crate::engine::machine::Machine;
 use crate::fault::Stop;
-use crate::heap::{Comparer, Form, Sameness, SparseMut, View};
+use crate::heap::{Form, SparseMut, View};
 
 /// The fuel for adding an entry to a new set or map, besides hashing its key.
 const ENTRY_WORK: usize = 48;
@@ -141,10 +141,11 @@ impl Machine<'_> {
     ) -> Result<(), Stop> {
         let mut text = self.state.take_scratch();
         for part in parts {
-            // SAFETY: the slots that remain start with this part's.
-            let value = unsafe { View::new(&self.program.shapes, part.ty, slots.as_ptr()) };
+            let (own, rest) = slots.split_at(part.slots.len());
+            // SAFETY: the slots that remained started with this part's.
+            let value = unsafe { View::of_slots(&self.program.shapes, part.ty, own) };
             self.state.format(self.program, value, &mut text)?;
-            slots = &slots[part.slots.len()..];
+            slots = rest;
         }
         then(self, &text)?;
         self.state.return_scratch(text);
@@ -169,9 +170,9 @@ impl Machine<'_> {
     pub(in crate::engine) unsafe fn equal(&self, ty: TypeId, slots: &[u64]) -> Result<bool, Stop> {
         let (a, b) = slots.split_at(slots.len() / 2);
         // SAFETY: each half is a `ty`.
-        let view = |slots: &[u64]| unsafe { View::new(&self.program.shapes, ty, slots.as_ptr()) };
+        let [a, b] = [a, b].map(|slots| unsafe { View::of_slots(&self.program.shapes, ty, slots) });
         let is_alive = |handle| self.state.objects.get(handle).is_some();
-        Comparer::new(&self.state.heap, Sameness::Equal(&is_alive)).same(view(a), view(b))
+        self.state.heap.equal(a, b, &is_alive)
     }
 
     /// Orders two strings by code point, which is also the order of their UTF-8 bytes. Returns -1, 0 or 1.
