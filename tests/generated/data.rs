@@ -74,11 +74,16 @@ pub fn meddle(body: &mut Body) {
 pub fn change_container(body: &mut Body) {
     let ty = body.rng().pick(&[&ARRAYS[..], &MAPS, &SETS, &[Array(&Int), Map(&Int, &Int)].repeat(3)].concat());
     let place = body.values.target(ty);
+    change_place(body, &place, ty);
+}
+
+/// Changes the container at a place.
+pub fn change_place(body: &mut Body, place: &str, ty: Ty) {
     match ty {
-        _ if body.rng().one_in(20) => _ = body.step("Clear", &[("Target", &place)]),
-        Array(&item) => change_array(body, &place, ty, item),
-        Map(&key, &value) => change_map(body, &place, key, value),
-        Set(&item) => change_set(body, &place, ty, item),
+        _ if body.rng().one_in(20) => _ = body.step("Clear", &[("Target", place)]),
+        Array(&item) => change_array(body, place, ty, item),
+        Map(&key, &value) => change_map(body, place, key, value),
+        Set(&item) => change_set(body, place, ty, item),
         _ => unreachable!("{ty} is no container"),
     }
 }

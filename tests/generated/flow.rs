@@ -6,10 +6,10 @@ use super::graph::NodeId;
 use super::scope::Kind;
 use super::types::Ty::{self, *};
 use super::types::{ARRAYS, MOODS, PLAIN};
-use super::{data, world};
+use super::{data, revisit, world};
 
 /// The most rounds of a loop, near enough.
-const ROUNDS: usize = 4;
+pub const ROUNDS: usize = 4;
 
 /// `depth` is how far its statements may nest.
 pub fn chain(body: &mut Body, length: usize, depth: u32) {
@@ -21,6 +21,7 @@ pub fn chain(body: &mut Body, length: usize, depth: u32) {
             2..=4 if !in_lanes => data::change_container(body),
             5 | 6 if !in_lanes => data::print(body),
             7 if !in_lanes => world::act(body),
+            8 | 9 if !in_lanes && depth > 0 => revisit::revisit(body),
             0..=13 => data::compute(body),
             14..=16 => choose(body, depth - 1),
             17 | 18 => repeat(body, depth - 1),

@@ -11,6 +11,7 @@ mod expression;
 mod flow;
 mod graph;
 mod program;
+mod revisit;
 mod routines;
 mod scope;
 mod transcript;

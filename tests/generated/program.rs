@@ -13,7 +13,7 @@ use super::graph::{Graph, wires};
 use super::scope::{Access, Item, Kind, Routine, Scope};
 use super::types::Ty::{self, *};
 use super::types::{self, DECLARATIONS, PLAIN};
-use super::{director, flow, routines, world};
+use super::{director, flow, revisit, routines, world};
 
 /// Each with its parent.
 pub const CLASSES: [(&str, &str); 4] = [("Unit", "Actor"), ("Ant", "Unit"), ("Bee", "Unit"), ("Cub", "Ant")];
@@ -48,6 +48,7 @@ pub fn generate(seed: u64) -> Generated {
         if is_base {
             text += &declarations(&mut rng, &variables, &routines);
             members.functions += &report(&variables);
+            members.functions += revisit::FUNCTIONS;
         }
         let values = Expressions { rng: rng.fork(), scope: Scope::new(&variables, &routines) };
         let events = Events { body: Body::new(values, Kind::Event, None), is_base, is_crowd }.write();
@@ -75,6 +76,7 @@ pub fn declaration(rng: &mut Rng, name: &str, ty: Ty) -> String {
 fn declarations(rng: &mut Rng, variables: &[Item], routines: &[Routine]) -> String {
     let mut text = String::from("implements: [\"Able\"],\nvariables: [\n    \"Boss: Main\",\n    \"Sum: Int\",\n");
     text += "    \"Followers: Int = -1\",\n    \"Memo: Note\",\n";
+    text += revisit::VARIABLES;
     variables.iter().for_each(|item| _ = writeln!(text, "    {:?},", declaration(rng, &item.name, item.ty)));
     text += "],\ndispatchers: {\n";
     for event in routines.iter().filter(|routine| routine.kind == Kind::Event) {
@@ -85,7 +87,7 @@ fn declarations(rng: &mut Rng, variables: &[Item], routines: &[Routine]) -> Stri
 
 /// A function that prints every variable, and floats to their last bit.
 fn report(variables: &[Item]) -> String {
-    let mut line = String::from("'Sum=' + Sum + ' Memo=' + Memo");
+    let mut line = String::from("'Sum=' + Sum + ' Memo=' + Memo + ' Tally=' + Tally + ' Marks=' + Marks");
     for Item { name, ty, .. } in variables {
         _ = write!(line, " + ' {name}=' + {name}");
         if *ty == Float {

@@ -1,6 +1,6 @@
 //! Converts between cells, operands and the roots of places. A *cell* is a register, or one slot of a variable of Self.
 
-use bpvm_vm::bytecode::{Cell, Op, Operand, Part, Place, Root};
+use bpvm_vm::bytecode::{Cell, Op, Operand, Part, Place, Root, Slot};
 
 /// The first cell of a place, if it has no steps and is rooted in a cell. Such a place cannot be missing.
 pub fn direct(place: &Place) -> Option<Cell> {
@@ -39,18 +39,41 @@ pub fn after(mut cell: Cell, slots: u32) -> Cell {
     cell
 }
 
-/// Visits the cells among the op's operands, and the one at the root of its place.
+/// The root that is `slots` slots after this one.
+pub fn root_after(mut root: Root, slots: u32) -> Root {
+    match &mut root {
+        Root::Slot(Slot(offset)) | Root::Ref(_, offset) => *offset += slots,
+        Root::Var(var) | Root::Object(_, var) => var.offset += slots,
+    }
+    root
+}
+
+/// Visits the cells among the op's operands, and the cell or `ref` at the root of its place.
 pub fn sources(op: &Op, mut visit: impl FnMut(Cell)) {
-    op.parts(&mut |part| {
-        if let Part::In(&operand) = part
-            && let Some(cell) = operand_cell(operand)
-        {
-            visit(cell);
-        }
+    op.parts(&mut |part| match part {
+        Part::In(&operand) => operand_cell(operand).into_iter().for_each(&mut visit),
+        Part::Ref(&slot) => visit(slot.into()),
+        _ => {}
     });
     if let Some((place, _)) = op.place()
         && let Some(cell) = root_cell(place.root)
     {
         visit(cell);
     }
+}
+
+/// Visits the cells that the op names as its results.
+pub fn result_cells(op: &Op, mut visit: impl FnMut(Cell)) {
+    op.parts(&mut |part| match part {
+        Part::Out(&slot) => visit(slot.into()),
+        Part::Cell(&cell) => visit(cell),
+        _ => {}
+    });
+}
+
+/// The op's first result, if it is a register.
+pub fn first_result(op: &Op) -> Option<Slot> {
+    let mut first = None;
+    result_cells(op, |cell| _ = first.get_or_insert(cell));
+    if let Some(Cell::Slot(slot)) = first { Some(slot) } else { None }
 }

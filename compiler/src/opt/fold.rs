@@ -43,6 +43,7 @@ fn simpler(op: &Op) -> Option<Op> {
         Op::Binary { op, dst, a, b: Constant(b) } => Some(copy(dst, identity(op, a, b)?)),
         Op::Select { dst, condition: Constant(condition), a, b } => Some(copy(dst, if condition == 0 { b } else { a })),
         Op::Select { dst, a, b, .. } if a == b => Some(copy(dst, a)),
+        Op::Cast { dst, object: Operand::ZERO, .. } => Some(copy(dst, Operand::ZERO)),
         Op::Concat { dst, ref parts } => match &parts[..] {
             [only] if only.ty == TypeId::STRING => Some(copy(dst, only.slots[0])),
             _ => None,

@@ -3,7 +3,8 @@
 use bpvm_vm::bytecode::Label;
 
 use crate::ir::body::Body;
-use crate::ir::tables::filled;
+use crate::ir::budget::Allowance;
+use crate::ir::tables::{Lists, filled};
 
 /// A range of blocks, some of which jump back to the first.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +20,23 @@ impl Loop {
 
     pub fn blocks(self) -> impl Iterator<Item = Label> {
         (self.header.0..=self.last.0).map(Label)
+    }
+
+    /// The blocks outside the loop that lead into it, if they all lead to its header. This charges for a pass over the loop.
+    pub fn entrances(
+        self,
+        body: &Body,
+        predecessors: &Lists<Label, Label>,
+        allowance: &mut Allowance,
+    ) -> Option<Vec<Label>> {
+        let outside = |label: Label| predecessors[label].iter().copied().filter(|&from| !self.contains(from));
+        for label in self.blocks() {
+            allowance.spend(body.blocks[label].ops.len() + predecessors[label].len())?;
+            if label != self.header && outside(label).next().is_some() {
+                return None;
+            }
+        }
+        Some(outside(self.header).collect())
     }
 }
 

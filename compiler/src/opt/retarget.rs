@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use super::cells::sources;
 use super::change_times::ChangeTimes;
 use super::effects::{Change, Effects};
+use super::regions::Regions;
 use super::use_counts::{UseCount, counts};
 use crate::ir::body::{Body, ENTRY};
 use crate::ir::ops::{as_copy, copy};
@@ -90,11 +91,11 @@ impl Retargeter<'_> {
         });
         self.effects.changes(op, self.registers, |change| self.changed.note(change, time));
         // An impure op counts as reading every variable, since a host can do so after a fault. So does an op whose
-        // place is in a variable, since a place may cover many slots.
+        // place is in a variable or behind a `ref`, since a place may cover many slots.
         let mut sees_variables = !self.effects.is_pure(op);
-        op.parts(&mut |part| sees_variables |= matches!(part, Part::Var(_)));
+        op.parts(&mut |part| sees_variables |= matches!(part, Part::Var(_) | Part::Ref(_)));
         if sees_variables {
-            self.read.note(Change::World, time);
+            self.read.note(Change::Anywhere(Regions::ALL), time);
         }
     }
 }

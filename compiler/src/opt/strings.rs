@@ -5,6 +5,7 @@ use bpvm_vm::bytecode::{Cell, IfMissing, Kind, Op, Operand, Place, SiteId, Slot,
 use super::cells::{cell_root, operand_cell};
 use super::change_times::ChangeTimes;
 use super::effects::{Change, Effects};
+use super::regions::Regions;
 use super::use_counts::counts;
 use crate::ir::body::Body;
 use crate::ir::ops::{copy, register};
@@ -51,8 +52,9 @@ fn parts_of<'a>(slot: Slot, earlier: &'a [(Op, SiteId)], start: usize, changed: 
     let time = changed.last(slot.into());
     let (op @ Op::Concat { parts, .. }, _) = &earlier[time.checked_sub(start)?] else { return None };
     // The text of an object changes when it dies.
-    let holds =
-        parts.len() <= MAX_PARTS && changed.world_unchanged_since(time) && changed.sources_unchanged_since(op, time);
+    let holds = parts.len() <= MAX_PARTS
+        && changed.unchanged_since(Regions::LIVES, time)
+        && changed.sources_unchanged_since(op, time);
     holds.then_some(parts)
 }
 

@@ -37,6 +37,10 @@ impl Dominators {
         Self { predecessors, seen: filled(parents.len(), ENTRY), parents, sizes, between: Vec::new(), budget }
     }
 
+    pub fn predecessors(&self) -> &Lists<Label, Label> {
+        &self.predecessors
+    }
+
     pub fn children(&self) -> Lists<Label, Label> {
         Lists::new(self.parents.len(), self.parents.iter().skip(1).map(|(child, &parent)| (parent, child)).collect())
     }
@@ -45,17 +49,21 @@ impl Dominators {
         self.predecessors[label].last().is_some_and(|&from| from >= label)
     }
 
-    /// The blocks that can run between the last run of this block's parent and this block. Returns `None` if the budget
-    /// runs out, or if a path bypasses the parent.
-    pub fn between(&mut self, label: Label) -> Option<&[Label]> {
+    /// Finds the ways from the last run of this block's parent to this block. Returns `None` if the budget runs out, or if
+    /// a path bypasses the parent.
+    pub fn between(&mut self, label: Label) -> Option<Between<'_>> {
         self.between.clear();
+        let mut edges_from_parent = 0;
         self.budget.search(|allowance| {
             let between = &mut self.between;
             let mut next = 0;
             let mut block = label;
             loop {
                 for &from in &self.predecessors[block] {
-                    if from != self.parents[label] && std::mem::replace(&mut self.seen[from], label) != label {
+                    if from == self.parents[label] {
+                        // A block in a loop is found again among those that lead to it.
+                        edges_from_parent += usize::from(next == 0 || block != label);
+                    } else if std::mem::replace(&mut self.seen[from], label) != label {
                         allowance.spend(self.sizes[from] + self.predecessors[from].len())?;
                         if from == ENTRY {
                             return None;
@@ -68,8 +76,16 @@ impl Dominators {
                 next += 1;
             }
         })?;
-        Some(&self.between)
+        Some(Between { blocks: &self.between, edges_from_parent })
     }
+}
+
+/// The ways from a block's parent to the block.
+pub struct Between<'a> {
+    /// The blocks that can run on them.
+    pub blocks: &'a [Label],
+    /// How many of the parent's edges start one.
+    pub edges_from_parent: usize,
 }
 
 fn common_ancestor(
