@@ -16,6 +16,8 @@ pub struct Layout {
     fields: Table<FieldId, FieldLayout>,
     set_flags: Table<FieldId, Option<SetFlag>>,
     subtrees: Table<ClassId, Subtree>,
+    /// For each method, the first class that has a body for it, and that body.
+    first_bodies: Table<MethodId, Option<(ClassId, FunctionId)>>,
 }
 
 /// A class and its descendants, which are consecutive when the tree of classes is numbered in preorder.
@@ -160,7 +162,23 @@ impl Layout {
             let slot = fields[unwritten.flags].first as usize;
             set_flags[unwritten.variable] = Some(SetFlag { slot, mask: 1 << unwritten.bit });
         }
-        Self { classes, fields, set_flags, subtrees: Subtree::of_all(code) }
+        let mut first_bodies: Table<MethodId, _> = vec![None; code.methods.len()].into();
+        for (id, class) in code.classes.iter() {
+            for &(method, _) in &class.methods {
+                first_bodies[method] = first_bodies[method].or(classes[id].function(method).map(|body| (id, body)));
+            }
+        }
+        Self { classes, fields, set_flags, subtrees: Subtree::of_all(code), first_bodies }
+    }
+
+    /// The function that a delegate calls on an instance of the class. Most delegates name an event of just one class. Trying
+    /// that class first lets the processor start the call while it is still loading the instance.
+    #[inline(always)]
+    pub fn function_of_delegate(&self, class: ClassId, method: MethodId) -> Option<FunctionId> {
+        match *self.first_bodies.get(method)? {
+            Some((first, function)) if first == class => Some(function),
+            _ => self.classes.get(class)?.function(method),
+        }
     }
 
     /// For each class, the most slots of any that shares a field with it.

@@ -53,7 +53,7 @@ impl<H: Host> Program<H> {
     /// For tests: runs every op through the interpreter's `step`, which the threaded handlers must agree with.
     ///
     /// # Panics
-    /// If the program has a clone or a world.
+    /// If the program has a clone, a world or a native tier.
     #[doc(hidden)]
     #[cfg(feature = "testing")]
     pub fn disable_threaded_handlers(&mut self) {

@@ -223,7 +223,7 @@ impl<'w> Machine<'w> {
     #[inline(always)]
     pub(super) unsafe fn run(&mut self) -> Result<(), Stop> {
         #[cfg(feature = "jit")]
-        if let Some(jit) = self.program.jit.get() {
+        if let Some(jit) = self.jit() {
             // SAFETY: the caller vouches for the cursor, and this is the program's own native tier.
             return unsafe { self.run_with(jit) };
         }

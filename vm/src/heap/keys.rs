@@ -33,6 +33,9 @@ pub trait Key {
     const IS_OWNED: bool = false;
     /// Whether a table of such keys may have a [folded](super::caseless) index.
     const MAY_BE_FOLDED: bool = false;
+    /// Whether a search first tries the table's [hint](RawTable::hint). That takes as long as hashing one integer, and a table
+    /// that may be folded has no room for one.
+    const USES_HINT: bool = !Self::MAY_BE_FOLDED;
 
     unsafe fn hash(heap: &Heap, form: KeyForm, width: usize, key: *const u64) -> Option<u32>;
     unsafe fn is_same(form: KeyForm, width: usize, a: *const u64, b: *const u64) -> Option<bool>;
@@ -54,18 +57,13 @@ pub struct TextKey;
 /// [`KeyForm::Plain`].
 pub struct PlainKey;
 
-impl BitsKey {
-    #[inline(always)]
-    pub(super) fn hash_bits(heap: &Heap, bits: u64) -> u32 {
-        shortened(heap.hasher.hash_one(bits))
-    }
-}
-
 impl Key for BitsKey {
+    const USES_HINT: bool = false;
+
     #[inline(always)]
     unsafe fn hash(heap: &Heap, _: KeyForm, _: usize, key: *const u64) -> Option<u32> {
         // SAFETY: the key has one slot.
-        Some(Self::hash_bits(heap, unsafe { *key }))
+        Some(shortened(heap.hasher.hash_one(unsafe { *key })))
     }
 
     #[inline(always)]

@@ -142,7 +142,7 @@ impl<'a, K: Key> RawMap<'a, K> {
         // SAFETY: `K` is for this form, by the type's invariant, and the caller vouches for the key. A hint is a live entry. A
         // heap is not `Sync`, and nothing keeps a borrow of a header.
         unsafe {
-            if !K::MAY_BE_FOLDED
+            if K::USES_HINT
                 && let Some(position) = table.hint()
                 && K::is_plainly_same(form, self.width(), key, table.key(position))
             {
@@ -152,7 +152,7 @@ impl<'a, K: Key> RawMap<'a, K> {
             let Some(position) = search::<K>(table, form, self.width(), key, hash)? else {
                 return Some(Lookup::Absent { hash });
             };
-            if !K::MAY_BE_FOLDED {
+            if K::USES_HINT {
                 table.set_hint(position);
             }
             Some(Lookup::Found(position))

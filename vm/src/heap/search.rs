@@ -70,7 +70,9 @@ impl Heap {
             }
             self.meter.spend(std::mem::take(&mut work))?;
             let element = array.get(index).expect("an index below the length");
-            if is_same.is_some() || Comparer::new(self, Sameness::Search(is_alive)).with_case(case).same(element, item)? {
+            if is_same.is_some()
+                || Comparer::new(self, Sameness::Search(is_alive)).with_case(case).same(element, item)?
+            {
                 return Ok(Some(index));
             }
         }

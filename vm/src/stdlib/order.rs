@@ -72,8 +72,7 @@ pub(super) fn prefix(value: View<'_>, descending: bool) -> u64 {
         Some(&TypeId::STRING) => first_word(value.text_at(0).bytes()),
         // All characters from 255 up are written as 255, so the prefix ends with the first of them.
         Some(&TypeId::NAME) => {
-            let bytes =
-                fold_case(value.text_at(0)).map(|letter| u8::try_from(letter).unwrap_or(u8::MAX));
+            let bytes = fold_case(value.text_at(0)).map(|letter| u8::try_from(letter).unwrap_or(u8::MAX));
             let mut is_cut = false;
             first_word(bytes.take_while(|&byte| !std::mem::replace(&mut is_cut, byte == u8::MAX)))
         }

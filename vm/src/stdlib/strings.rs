@@ -165,7 +165,8 @@ fn reverse(call: &mut Call<'_>) -> Outcome {
 }
 
 fn character_code(call: &mut Call<'_>) -> Outcome {
-    let Some(index) = usize::try_from(call.get::<i32>(1)).ok().filter(|&index| index < call.string(0).characters()) else {
+    let Some(index) = usize::try_from(call.get::<i32>(1)).ok().filter(|&index| index < call.string(0).characters())
+    else {
         return give(call, 0);
     };
     give(call, call.text(0)[call.byte_offset(0, index)?..].chars().next().map_or(0, |letter| letter as i32))

@@ -82,7 +82,9 @@ impl Machine<'_> {
     /// The function and the Self that a delegate calls, unless it is dead or has no body.
     #[inline(always)]
     pub fn delegate(&self, object: u64, method: u64) -> Option<(FunctionId, *mut u64)> {
-        self.method_of(object, MethodId::of_value(method)?)
+        let instance = self.state.objects.get(object)?;
+        let function = self.program.layout.function_of_delegate(instance.class, MethodId::of_value(method)?)?;
+        Some((function, instance.vars.as_ptr()))
     }
 
     /// An object's function for a method, and its slots, unless it is dead or has no such function.

@@ -11,7 +11,14 @@ use crate::engine::machine::Machine;
 use crate::fault::Stop;
 use crate::world::LINK;
 
-impl Machine<'_> {
+impl<'w> Machine<'w> {
+    /// The native tier, if it may run now. It counts steps a little differently, and its code arrives at no fixed time. So it
+    /// stays out of a frame with a budget, which must tick the same actors in every run.
+    #[inline(always)]
+    pub(in crate::engine) fn jit(&self) -> Option<&'w Jit> {
+        self.program.jit.get().filter(|jit| !self.state.budget.is_set() || !jit.compiles_in_background())
+    }
+
     /// Runs until the outermost call of this entry from the host returns.
     ///
     /// # Safety

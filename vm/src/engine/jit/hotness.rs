@@ -139,6 +139,11 @@ impl Jit {
         self.osr_entries.iter().filter(|entry| !entry.code.load(Relaxed).is_null()).count()
     }
 
+    #[inline]
+    pub(super) fn compiles_in_background(&self) -> bool {
+        self.background.is_some()
+    }
+
     /// Charges `work` jumps and calls to an entry that has no code yet, which is the op `at`.
     pub(super) fn count(&self, program: &Linked, entry: &OsrEntry, at: Request, arrival: Arrival, work: u32) {
         let profile = &self.profiles[at.function];
@@ -146,12 +151,12 @@ impl Jit {
             profile.samples.store(profile.samples.load(Relaxed).saturating_add(1), Relaxed);
         }
         let work = if arrival == Arrival::FromNativeCode { MISSED_CALL } else { work };
-        let countdown = entry.countdown.load(Relaxed);
-        if countdown == OsrEntry::NEVER {
+        let before = entry.countdown.load(Relaxed);
+        let countdown = before.saturating_sub(work).max(OsrEntry::HOT);
+        // The compiler's thread may have just given up on the entry, and that must stand.
+        if before == OsrEntry::NEVER || entry.countdown.compare_exchange(before, countdown, Relaxed, Relaxed).is_err() {
             return;
         }
-        let countdown = countdown.saturating_sub(work).max(OsrEntry::HOT);
-        entry.countdown.store(countdown, Relaxed);
         if let (OsrEntry::HOT, Some(background)) = (countdown, &self.background)
             && profile.priority.fetch_max(self.priority(program, at, arrival) as u8, Relaxed) == 0
         {

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Acquire;
 
 use super::hotness::Jit;
 use super::runtime::{self, Context, NativeCode, SIDE_EXIT};
-use crate::bytecode::{ClassId, MethodId};
+use crate::bytecode::ClassId;
 use crate::engine::interp::stack::{Link, link_of};
 use crate::engine::linked::Linked;
 use crate::engine::machine::{IdleMachine, Machine};
@@ -78,7 +78,7 @@ impl Machine<'_> {
 /// The `Tick` of a class and the bytes of its frame, if it has been compiled.
 #[inline(always)]
 fn compiled_tick(jit: &Jit, program: &Linked, class: ClassId) -> Option<(NativeCode, usize)> {
-    let target = &jit.call_targets[program.layout.classes[class].function(MethodId::TICK)?];
+    let target = &jit.call_targets[program.layout.classes[class].tick?];
     let address = target.code.load(Acquire);
     // SAFETY: a code pointer in a `Jit` is null or comes from its compiler.
     (!address.is_null()).then(|| (unsafe { runtime::code_at(address) }, target.frame_bytes as usize))

@@ -87,8 +87,7 @@ impl Batch {
         let wasted = workspace.scratch.side_exits.len() + tickers.len() - done;
         let was_slower = wasted * ACTORS_PER_TOLERATED_EXIT > tickers.len();
         #[cfg(feature = "jit")]
-        let was_slower =
-            was_slower || (machine.program.jit.get().is_some() && workspace.scratch.costs.favour_native_code());
+        let was_slower = was_slower || (machine.jit().is_some() && workspace.scratch.costs.favour_native_code());
         if was_slower {
             for group in &self.groups {
                 workspace.backoff_until[group.class.index()] = frame + BACKOFF_FRAMES;
