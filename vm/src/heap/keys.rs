@@ -36,6 +36,8 @@ pub trait Key {
     /// Whether a search first tries the table's [hint](RawTable::hint). That takes as long as hashing one integer, and a table
     /// that may be folded has no room for one.
     const USES_HINT: bool = !Self::MAY_BE_FOLDED;
+    /// Whether it is only for maps of [plain pairs](super::EntryLayout::is_plain_pair).
+    const IS_PAIR: bool = false;
 
     unsafe fn hash(heap: &Heap, form: KeyForm, width: usize, key: *const u64) -> Option<u32>;
     unsafe fn is_same(form: KeyForm, width: usize, a: *const u64, b: *const u64) -> Option<bool>;
@@ -49,7 +51,9 @@ pub trait Key {
 }
 
 /// [`KeyForm::Bits`].
-pub struct BitsKey;
+pub struct BitsKey<const IS_PAIR: bool = false>;
+/// The key of a [plain pair](super::EntryLayout::is_plain_pair). The entries' size is then a constant.
+pub type PairKey = BitsKey<true>;
 /// [`KeyForm::Name`].
 pub struct NameKey;
 /// [`KeyForm::Text`].
@@ -57,8 +61,9 @@ pub struct TextKey;
 /// [`KeyForm::Plain`].
 pub struct PlainKey;
 
-impl Key for BitsKey {
+impl<const IS_PAIR: bool> Key for BitsKey<IS_PAIR> {
     const USES_HINT: bool = false;
+    const IS_PAIR: bool = IS_PAIR;
 
     #[inline(always)]
     unsafe fn hash(heap: &Heap, _: KeyForm, _: usize, key: *const u64) -> Option<u32> {
@@ -270,7 +275,7 @@ impl Heap {
         // SAFETY: a view's slots are a live value of its shape, and each arm is that of the shape's form.
         unsafe {
             match form {
-                KeyForm::Bits => BitsKey::hash(self, form, 1, slots.as_ptr()),
+                KeyForm::Bits => <BitsKey>::hash(self, form, 1, slots.as_ptr()),
                 KeyForm::Name => Some(self.hash_name(slots[0])),
                 KeyForm::Text => TextKey::hash(self, form, 1, slots.as_ptr()),
                 KeyForm::Plain { .. } => PlainKey::hash(self, form, slots.len(), slots.as_ptr()),

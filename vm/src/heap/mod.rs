@@ -61,7 +61,7 @@ pub use block::{Block, len, retain, retain_at};
 pub use compare::{Case, Comparer, Sameness};
 pub use elements::Elements;
 pub use entries::{BlockStack, Reference};
-pub use keys::{BitsKey, FOLDING_WORK, Key, NameKey, PlainKey, TextKey, fold_case, same_name, same_text};
+pub use keys::{BitsKey, FOLDING_WORK, Key, NameKey, PairKey, PlainKey, TextKey, fold_case, same_name, same_text};
 pub use loan::{Hop, Lender, Path};
 pub use memory::{Account, Allocator, Holding, Lease, Limits, Memory, MemoryMut};
 pub use meter::Meter;

@@ -35,7 +35,7 @@ impl Lookup {
 
 impl<'a, K: Key> RawMap<'a, K> {
     /// # Safety
-    /// `slot` must be a set or map with this layout, which outlives the result, and `K` must be for [`EntryLayout::key`].
+    /// `slot` must be a set or map with this layout, which outlives the result, and `K` must be for such entries.
     #[inline(always)]
     pub unsafe fn new(slot: u64, entry: &'a EntryLayout) -> Self {
         Self { slot, entry, key: PhantomData }
@@ -83,7 +83,7 @@ impl<'a, K: Key> RawMap<'a, K> {
         }
         // SAFETY: the block has one owner, is not full and is not folded. The new entry takes its own reference to the key.
         unsafe {
-            let slots = occupy(table, hash);
+            let slots = if K::IS_PAIR { table.occupy(hash) } else { occupy(table, hash) };
             for slot in 0..self.width() {
                 // Volatile, because a call to `memcpy` would take longer than these few writes.
                 slots.add(slot).write_volatile(*key.add(slot));
@@ -129,7 +129,9 @@ impl<'a, K: Key> RawMap<'a, K> {
         // SAFETY: the block exists and has one owner, and the entry is live. `vacate` zeroes the released slots.
         unsafe {
             let table = self.table().unwrap_unchecked();
-            heap.release_at(table.entry(position).cast(), &self.entry.owned);
+            if !K::IS_PAIR {
+                heap.release_at(table.entry(position).cast(), &self.entry.owned);
+            }
             table.vacate(position);
         }
     }
@@ -173,8 +175,10 @@ impl<'a, K: Key> RawMap<'a, K> {
 
     #[inline(always)]
     fn table(&self) -> Option<RawTable<'a>> {
+        debug_assert!(!K::IS_PAIR || self.entry.is_plain_pair());
+        let size = if K::IS_PAIR { EntryLayout::PAIR_SIZE } else { self.entry.size };
         // SAFETY: the block is alive and has this layout, by the type's invariant.
-        Block::of(self.slot).map(|block| unsafe { RawTable::new(block, self.entry.size) })
+        Block::of(self.slot).map(|block| unsafe { RawTable::new(block, size) })
     }
 
     #[inline(always)]

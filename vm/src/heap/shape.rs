@@ -103,6 +103,16 @@ pub struct EntryLayout {
     pub strong: Box<[u32]>,
 }
 
+impl EntryLayout {
+    /// The size of a link, and a key and a value of one slot each.
+    pub const PAIR_SIZE: usize = 24;
+
+    /// Whether it is the commonest entry of a map: a [`KeyForm::Bits`] key, and one plain slot.
+    pub fn is_plain_pair(&self) -> bool {
+        self.key == KeyForm::Bits && self.value.is_some() && self.size == Self::PAIR_SIZE && self.owned.is_empty()
+    }
+}
+
 /// How an array stores an element.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Packing {

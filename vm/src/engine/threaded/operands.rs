@@ -203,12 +203,13 @@ macro_rules! specialise {
         }
     };
     ($name:ident: key($plan:expr) $($rest:tt)*) => {{
-        use $crate::heap::{BitsKey, KeyForm, NameKey, PlainKey, TextKey};
-        specialise!(@forms $name, $plan.container.key, [
-            Some(KeyForm::Bits) => BitsKey,
-            Some(KeyForm::Name) => NameKey,
-            Some(KeyForm::Text) => TextKey,
-            Some(KeyForm::Plain { .. }) => PlainKey,
+        use $crate::heap::{BitsKey, KeyForm, NameKey, PairKey, PlainKey, TextKey};
+        specialise!(@forms $name, ($plan.container.key, $plan.container.is_plain_pair), [
+            (Some(KeyForm::Bits), true) => PairKey,
+            (Some(KeyForm::Bits), false) => BitsKey,
+            (Some(KeyForm::Name), _) => NameKey,
+            (Some(KeyForm::Text), _) => TextKey,
+            (Some(KeyForm::Plain { .. }), _) => PlainKey,
         ] ($($rest)*))
     }};
     ($name:ident: value($plan:expr) $($rest:tt)*) => {{

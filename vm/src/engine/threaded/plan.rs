@@ -47,6 +47,8 @@ pub struct RootPlan {
 pub struct StepPlan {
     /// The form of the key, or `None` for an index.
     pub key: Option<KeyForm>,
+    /// See [`EntryLayout::is_plain_pair`].
+    pub is_plain_pair: bool,
     pub packing: Packing,
     /// The size of an array's elements, in bytes.
     pub size: u32,
@@ -62,6 +64,7 @@ pub struct StepPlan {
 impl StepPlan {
     pub const UNUSED: Self = Self {
         key: None,
+        is_plain_pair: false,
         packing: Packing::Slots,
         size: 0,
         value_width: 0,

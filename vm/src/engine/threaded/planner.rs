@@ -111,7 +111,16 @@ impl Planner<'_> {
             (_, form) => Some(form),
         };
         let value_width = self.shapes[entry.value.unwrap_or(entry.item)].width() as u32;
-        Some(StepPlan { key, value_width, packing: entry.packing, size: entry.size as u32, entry, ..StepPlan::UNUSED })
+        let is_plain_pair = entry.is_plain_pair();
+        Some(StepPlan {
+            key,
+            is_plain_pair,
+            value_width,
+            packing: entry.packing,
+            size: entry.size as u32,
+            entry,
+            ..StepPlan::UNUSED
+        })
     }
 
     /// A value of this type that is stored from the next inputs.

@@ -10,15 +10,16 @@ use super::places::{Intent, ValueAddress};
 use super::translator::Translator;
 use crate::bytecode::{Operand, Place, Slot, TypeId};
 use crate::engine::jit::routines::{self, NEEDS_SLOW_PATH};
-use crate::heap::{BitsKey, Form, KeyForm, NameKey, PlainKey, TextKey};
+use crate::heap::{BitsKey, EntryLayout, Form, KeyForm, NameKey, PairKey, PlainKey, TextKey};
 
 /// The default of any type of one slot but a struct.
 static ZERO: u64 = 0;
 
-/// Selects a generic routine's instance for a [`KeyForm`].
+/// Selects a generic routine's instance for an [`EntryLayout`].
 macro_rules! for_key_form {
     ($routine:ident) => {
-        |form| match form {
+        |entry| match entry.key {
+            KeyForm::Bits if entry.is_plain_pair() => routines::$routine::<PairKey> as *const (),
             KeyForm::Bits => routines::$routine::<BitsKey> as *const (),
             KeyForm::Name => routines::$routine::<NameKey> as *const (),
             KeyForm::Text => routines::$routine::<TextKey> as *const (),
@@ -131,7 +132,7 @@ impl Translator<'_, '_, '_, '_> {
         }
     }
 
-    fn call_keyed(&mut self, routine: fn(KeyForm) -> *const (), map: Value, ty: TypeId, key: &[Operand]) -> Value {
+    fn call_keyed(&mut self, routine: fn(&EntryLayout) -> *const (), map: Value, ty: TypeId, key: &[Operand]) -> Value {
         let entry = &self.program.shapes[ty].entry;
         let key = if let KeyForm::Plain { .. } = entry.key {
             let scratch = below_link(self.frame, key.len());
@@ -141,7 +142,7 @@ impl Translator<'_, '_, '_, '_> {
             self.read_int(key[0])
         };
         let layout = self.emit.address(entry);
-        self.emit.call_runtime(routine(entry.key), &[self.emit.context, map, layout, key])
+        self.emit.call_runtime(routine(entry), &[self.emit.context, map, layout, key])
     }
 
     /// Takes the slow path if a routine's result asks for that.
