@@ -9,6 +9,7 @@ use bpvm_vm::ids;
 use smallvec::SmallVec;
 
 use crate::declare::builtin::{Computation, Flow};
+use crate::declare::constants::ConstantId;
 use crate::declare::signature::{Pin, Signature};
 use crate::declare::symbols::{MacroId, RoutineId};
 use crate::declare::types::{Params, TypeList, UNKNOWN};
@@ -179,6 +180,11 @@ pub enum Source {
     Default,
     Bits(u64),
     Text(Name),
+    /// A constant or table of the program. It counts as a place, which no node may write.
+    Constant(ConstantId),
+    /// A value of a table: a struct's fields, or a container's items, or its keys and values in turn. As nodes, a large table
+    /// would take a register for each cell.
+    Composite(Box<[Operand]>),
     This,
     /// A delegate to an event of Self.
     Delegate(MethodId),
@@ -241,6 +247,7 @@ impl Operand {
                 std::slice::from_ref(inner)
             }
             Source::Element(both) => &both[..],
+            Source::Composite(parts) => parts,
             _ => &[],
         }
     }
@@ -299,6 +306,7 @@ impl Graph {
     pub fn is_place(&self, operand: &Operand) -> bool {
         match &operand.source {
             Source::Local(_) | Source::Input(_) | Source::Variable(_) | Source::Member(..) => true,
+            Source::Constant(_) => true,
             &Source::Output(node, _) => !self.nodes[node].inline,
             Source::Field(whole, _) => self.is_place(whole),
             Source::Element(both) => self.is_place(&both[0]),

@@ -7,6 +7,7 @@
 mod argument;
 mod builder;
 mod conflicts;
+mod constants;
 mod convert;
 mod defaults;
 pub mod graph;
@@ -18,6 +19,7 @@ mod macros;
 mod nodes;
 mod scope;
 mod synthetic;
+mod tables;
 pub mod template;
 mod variadic;
 mod wire;
@@ -40,15 +42,16 @@ pub struct Checked {
     pub graphs: Table<GraphId, Graph>,
     /// The functions and event graphs, and the macros that nothing places.
     pub roots: Vec<GraphId>,
-    /// The function that gives each struct's default, after those of the structs that it holds by value.
+    /// The function that gives each struct's default, after those of the structs that it holds by value. Some of these structs
+    /// hold constants.
     pub struct_defaults: Vec<(TypeId, GraphId)>,
 }
 
 /// Checks every graph. The `synthetic` ones, which the compiler made, are checked already except for the macros that they place.
 pub fn check(symbols: &mut Symbols, problems: &mut Problems, synthetic: Vec<Graph>) -> Checked {
     let mut graphs = Table::from(synthetic);
-    let struct_defaults =
-        defaults::of_structs(symbols, problems).into_iter().map(|(ty, graph)| (ty, graphs.push(graph))).collect();
+    let struct_defaults = constants::among(defaults::of_structs(symbols, problems), symbols, problems);
+    let struct_defaults = struct_defaults.into_iter().map(|(ty, graph)| (ty, graphs.push(graph))).collect();
     defaults::check_unused(symbols, problems);
     for class in symbols.classes.ids() {
         if let Some(graph) = defaults::of_class(symbols, problems, class) {

@@ -251,7 +251,7 @@ fn dependencies(builder: &Builder, node: &PendingNode) -> Vec<NodeId> {
     let mut found = Vec::new();
     for expr in node.wires.iter().filter(|&&(pin, _)| deciding[pin]).filter_map(|(_, text)| expression(text).ok()) {
         mentions(&expr, None, &mut |name, member| {
-            let Some(Binding::Node(id)) = builder.find(name) else { return };
+            let Some(Binding::Node(id)) = builder.find(Word { text: name, span: expr.span }) else { return };
             let other = &builder.graph.nodes[id];
             let pin = member.and_then(|member| other.signature.outputs.find(member).one()).map_or(0, |&pin| pin);
             if other.outputs.get(pin) == Some(&PENDING) {

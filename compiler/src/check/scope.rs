@@ -3,6 +3,7 @@
 use bpvm_vm::bytecode::{ClassId, FieldId, Id, TypeId};
 
 use super::graph::{Operand, Source};
+use crate::declare::constants::ConstantId;
 use crate::declare::former::Namespace;
 use crate::declare::signature::Pin;
 use crate::declare::symbols::{Home, MacroId, Symbols};
@@ -77,6 +78,16 @@ impl Scope {
         found
     }
 
+    /// The constant or table that `name` means, unless a node, local or variable has exactly that name.
+    pub fn imported_constant(&self, symbols: &Symbols, name: Word) -> Option<Operand> {
+        Some(constant(symbols, symbols.imported_constant(self.home, name)?))
+    }
+
+    /// The constant or table that `name` means if it means nothing else.
+    pub fn any_constant(&self, symbols: &Symbols, name: Word) -> Option<Operand> {
+        Some(constant(symbols, symbols.find_constant(self.home, name)?))
+    }
+
     /// Fails if `name` is the former name of a variable.
     pub fn refuse_former_variable(&self, symbols: &Symbols, name: Word) -> Result<(), Problem> {
         match self.home.class() {
@@ -91,7 +102,8 @@ impl Scope {
     pub fn expect(&self, symbols: &Symbols, name: Word) -> Result<Operand, Problem> {
         self.refuse_former_variable(symbols, name)?;
         let loose = || Found::only(self.loose(symbols, name.text).into_iter()).one();
-        self.exact(symbols, name.text).or_else(loose).ok_or_else(|| {
+        let exact = self.exact(symbols, name.text).or_else(|| self.imported_constant(symbols, name));
+        exact.or_else(loose).or_else(|| self.any_constant(symbols, name)).ok_or_else(|| {
             if self.fields(symbols).any(|fields| fields.exact(name.text).is_some()) {
                 return Problem::new(name.span, format!("`{}` is a dispatcher, not a variable", name.text));
             }
@@ -103,7 +115,7 @@ impl Scope {
     pub fn names<'s>(&'s self, symbols: &'s Symbols) -> impl Iterator<Item = &'s str> {
         let variables =
             self.fields(symbols).flat_map(Names::iter).filter(|&(_, &field)| variable(symbols, field).is_some());
-        self.locals.names().chain(variables.map(|(name, _)| &**name))
+        self.locals.names().chain(variables.map(|(name, _)| &**name)).chain(symbols.constant_names.names())
     }
 
     fn fields<'s>(&self, symbols: &'s Symbols) -> impl Iterator<Item = &'s Names<FieldId>> {
@@ -116,4 +128,8 @@ impl Scope {
 pub fn variable(symbols: &Symbols, field: FieldId) -> Option<Operand> {
     let declared = &symbols.fields[field];
     declared.params.is_none().then(|| Operand::new(declared.pin.ty, Source::Variable(field)))
+}
+
+fn constant(symbols: &Symbols, id: ConstantId) -> Operand {
+    Operand::new(symbols.constants[id].pin.ty, Source::Constant(id))
 }

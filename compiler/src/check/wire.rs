@@ -46,18 +46,22 @@ impl Builder<'_, '_> {
         Ok(Operand::bits(self.symbols.types.class(class), class.value()).into())
     }
 
-    /// Resolves a bare name to a node, a local or a variable. An exact match beats a loose one.
-    pub fn find(&self, name: &str) -> Option<Binding> {
+    /// Resolves a bare name to a node, a local, a variable or a constant. An exact match beats a loose one.
+    pub fn find(&self, word: Word) -> Option<Binding> {
+        let constant = || self.scope.any_constant(self.symbols, word).map(Binding::Place);
         if self.scope.constant {
-            return None;
+            return constant();
         }
+        let name = word.text;
         let node = |&id: &Option<NodeId>| id.map_or(Binding::Place(Operand::UNKNOWN), Binding::Node);
         let exact = self.scope.exact(self.symbols, name).map(Binding::Place).or_else(|| self.ids.exact(name).map(node));
-        exact.or_else(|| {
+        let loose = || {
             let places =
                 self.scope.loose(self.symbols, name).into_iter().map(|(name, place)| (name, Binding::Place(place)));
             Found::only(places.chain(self.ids.loose(name).map(|(name, id)| (name, node(id))))).one()
-        })
+        };
+        let imported = || self.scope.imported_constant(self.symbols, word).map(Binding::Place);
+        exact.or_else(imported).or_else(loose).or_else(constant)
     }
 
     fn expression(&mut self, expr: &Expr) -> Result<Input, Problem> {
@@ -119,13 +123,13 @@ impl Builder<'_, '_> {
 
     fn name(&mut self, name: Word) -> Result<Operand, Problem> {
         self.refuse_former_name(name)?;
-        match self.find(name.text) {
+        match self.find(name) {
             Some(Binding::Place(place)) => Ok(place),
             Some(Binding::Node(id)) => self.pin(id, 0, name),
             None if self.scope.constant => {
                 let problem =
                     Problem::new(name.span, format!("a default is a constant, so it cannot name `{}`", name.text));
-                Err(problem.help(format!(
+                Err(problem.suggest(name.text, self.symbols.constant_names.names()).help(format!(
                     "text has quotes, as in `'{}'`, and a variant comes after its enum and a dot",
                     name.text
                 )))
@@ -180,7 +184,7 @@ impl Builder<'_, '_> {
             return self.part(whole, name);
         };
         let first = Word { text: first, span: whole.span };
-        let named = self.find(first.text);
+        let named = self.find(first);
         let ty = self.symbols.look_up_type(self.scope.home, first);
         // It is an error if the name could mean either of two types.
         let enumeration = ty.map(|ty| ty.filter(|&ty| self.symbols.types.is_enum(ty))).transpose();

@@ -1,6 +1,7 @@
 //! Builds the symbol table, [`Symbols`], from the parsed files. Looks into a graph only to find its events.
 
 pub mod builtin;
+pub mod constants;
 pub mod construction;
 mod declarer;
 mod externs;
@@ -46,6 +47,7 @@ pub fn declare<'a>(files: &'a [File], imports: Imports, catalog: &'a Catalog, pr
     let blueprints = declarer.name_blueprints();
 
     declarer.define_structs(&structs);
+    declarer.constants_and_tables();
     for (class, functions) in interfaces {
         declarer.define_interface(class, functions.iter());
     }

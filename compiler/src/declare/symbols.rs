@@ -14,6 +14,7 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::builtin::BuiltinNode;
+use super::constants::{Constant, ConstantId};
 use super::former::{FormerMembers, FormerNames};
 use super::imports::Imports;
 
@@ -40,6 +41,8 @@ pub struct Symbols<'a> {
     pub former_blueprints: FormerNames,
     /// The program's functions and macros.
     pub callables: Names<Callable>,
+    pub constants: Table<ConstantId, Constant<'a>>,
+    pub constant_names: Names<ConstantId>,
     pub variants: HashMap<TypeId, Names<usize>>,
     /// Every struct, after the structs that it holds by value.
     pub structs: IndexMap<TypeId, Struct>,
@@ -227,6 +230,8 @@ impl<'a> Symbols<'a> {
             type_names: Names::default(),
             former_blueprints: FormerNames::default(),
             callables: Names::default(),
+            constants: Table::default(),
+            constant_names: Names::default(),
             variants: HashMap::default(),
             structs: IndexMap::default(),
             classes: Table::default(),

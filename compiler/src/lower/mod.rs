@@ -16,6 +16,7 @@ mod bodies;
 mod call;
 mod chains;
 mod compute;
+mod constants;
 mod emit;
 mod frame_values;
 mod host;
@@ -23,6 +24,7 @@ mod names;
 mod place;
 mod probes;
 mod property;
+mod protection;
 mod set_flags;
 mod stateful;
 mod tables;
@@ -104,7 +106,9 @@ fn graph(tables: &mut ProgramTables, expansion: &Expansion, problems: &mut Probl
     }
     let is_shared = matches!(root.kind, GraphKind::Events(_));
     let frame = if is_shared { frame_values.into_iter().map(|(value, _)| value).collect() } else { Vec::new() };
-    Some(ir::LoweredGraph { registers, blocks, entries, finish, frame })
+    let lowered = ir::LoweredGraph { registers, blocks, entries, finish, frame };
+    tables.fold_default(&lowered);
+    Some(lowered)
 }
 
 /// Lowers a function graph from its `Entry` node.

@@ -62,6 +62,8 @@ impl Emitter<'_, '_, '_> {
             // program is too large.
             _ if self.tables.is_too_large() => return thin_vec![Operand::ZERO; width],
             &ValueKind::Constant(operand) => thin_vec![operand],
+            &ValueKind::Named(id) => self.constant(id),
+            ValueKind::Composite(parts) => self.composite(parts, value.ty),
             ValueKind::Default | ValueKind::Absent => self.default(value.ty),
             ValueKind::This => thin_vec![self.this()],
             ValueKind::Delegate(method) => thin_vec![self.this(), Operand::Constant(method.value())],

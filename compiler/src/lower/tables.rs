@@ -1,16 +1,18 @@
 //! The tables that all the graphs of a program share: texts, natives, externs, sites and the defaults of structs.
 
 use bpvm_vm::bytecode::{
-    Code, Extern, ExternId, ExternKind, FieldId, FileId, Id, Native, NativeId, Operand, Site, SiteId, Table, TextId,
-    ThinVec, TypeId, Types, thin_vec,
+    Code, Extern, ExternId, ExternKind, FieldId, FileId, FunctionId, Id, Native, NativeId, Operand, Site, SiteId,
+    Table, TextId, ThinVec, TypeId, Types, thin_vec,
 };
 use foldhash::HashMap;
 use indexmap::IndexSet;
 
+use super::constants::evaluate;
 use super::writes::Writes;
 use crate::check::graph::{self, Action, Graph, Source};
 use crate::declare::symbols::{RoutineId, Symbols};
 use crate::diagnostics::{Sources, Span};
+use crate::ir::LoweredGraph;
 use crate::model::standard::STANDARD_MACROS;
 use crate::names::Name;
 
@@ -46,11 +48,16 @@ pub struct ProgramTables<'t, 'a> {
     spans: Table<SiteId, Span>,
     /// The slots of the structs whose defaults take no code to work out.
     constant_defaults: HashMap<TypeId, ThinVec<Operand>>,
+    /// In a program that has constants, the type whose default each function gives.
+    default_functions: HashMap<FunctionId, TypeId>,
 }
 
 impl<'t, 'a> ProgramTables<'t, 'a> {
     pub fn new(symbols: &'t mut Symbols<'a>, sources: &'t Sources, max_size: usize) -> Self {
+        let code = &symbols.types.code;
+        let functions = code.default_order.iter().filter_map(|&ty| Some((code.types.default_function(ty)?, ty)));
         ProgramTables {
+            default_functions: functions.collect(),
             symbols,
             sources,
             work: 0,
@@ -168,6 +175,15 @@ impl<'t, 'a> ProgramTables<'t, 'a> {
     pub fn learn_default(&mut self, ty: TypeId, graph: &Graph) {
         let returned = graph.nodes.items().iter().find(|node| matches!(node.action, Action::Return));
         if let Some(slots) = returned.and_then(|node| self.fold(graph, &node.inputs[0].operand)) {
+            self.constant_defaults.insert(ty, slots);
+        }
+    }
+
+    /// Tries to work out the result of a graph that has been lowered, if it gives a constant or a struct's default.
+    pub fn fold_default(&mut self, graph: &LoweredGraph) {
+        if let Some(&ty) = graph.entries.first().and_then(|entry| self.default_functions.get(&entry.function))
+            && let Some(slots) = evaluate(graph)
+        {
             self.constant_defaults.insert(ty, slots);
         }
     }

@@ -82,6 +82,8 @@ impl Unparser<'_, '_> {
                 self.push(text);
                 self.push("'");
             }
+            &Source::Constant(id) => self.push(&symbols.constants[id].pin.name),
+            Source::Composite(_) => self.push("…"),
             Source::This => self.push("Self"),
             &Source::Delegate(method) => self.push(&symbols.types.code.methods[method].name),
             &Source::Local(local) => self.push(&instance.graph.locals[local].pin.name),

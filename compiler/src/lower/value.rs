@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use bpvm_vm::bytecode::{FieldId, MethodId, Operand, Probe, SiteId, Slot, TypeId, Typed};
 
+use crate::declare::constants::ConstantId;
 use crate::expand::At;
 
 /// A value or place that has not been read yet.
@@ -27,6 +28,10 @@ pub struct LazyValue {
 /// Where a [`LazyValue`] comes from.
 pub enum ValueKind {
     Constant(Operand),
+    /// A constant or table that the program declares.
+    Named(ConstantId),
+    /// A struct or container that is made of these when it is read.
+    Composite(Vec<LazyValue>),
     /// The type's default.
     Default,
     /// An optional pin that is not wired.

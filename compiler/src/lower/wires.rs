@@ -65,6 +65,7 @@ impl<'w, 't, 'a> WireLowerer<'w, 't, 'a> {
         let mut inputs = self.evaluate(at.instance, &self.expansion.node(at).inputs);
         self.audit_delegates(at, &self.expansion.node(at).inputs, &inputs);
         self.require_places(at, &inputs);
+        self.copy_protected(at, &mut inputs);
         self.note_writes(at, &inputs);
         self.observe_inputs(at, &mut inputs);
         inputs
@@ -163,6 +164,7 @@ impl<'w, 't, 'a> WireLowerer<'w, 't, 'a> {
 
     fn pure_node(&mut self, at: At, inputs: &mut [LazyValue]) -> Vec<LazyValue> {
         self.require_places(at, inputs);
+        self.copy_protected(at, inputs);
         self.note_writes(at, inputs);
         self.probe(at, || Probe::Evaluates, None);
         self.observe_inputs(at, inputs);
@@ -209,6 +211,10 @@ impl<'w, 't, 'a> WireLowerer<'w, 't, 'a> {
                 ValueKind::Constant(Operand::Constant(bits))
             }
             Source::Text(text) => ValueKind::Constant(self.emitter.tables.text(text)),
+            &Source::Constant(id) => ValueKind::Named(id),
+            Source::Composite(parts) => {
+                ValueKind::Composite(parts.iter().map(|part| self.locate(instance, part)).collect())
+            }
             Source::This => ValueKind::This,
             &Source::Delegate(method) => ValueKind::Delegate(method),
             &Source::Variable(field) => ValueKind::Variable(field),
@@ -254,6 +260,9 @@ impl<'w, 't, 'a> WireLowerer<'w, 't, 'a> {
         let member =
             if let &Action::SetMember(field) = action { Some(self.emitter.variable(&inputs[1], field)) } else { None };
         let written = (0..inputs.len()).filter(|&pin| is_written(pin)).map(|pin| &inputs[pin]).chain(&member);
+        for place in written.clone() {
+            self.refuse_protected(at, place);
+        }
         for property in written.filter_map(|place| self.emitter.read_only(place)) {
             let mut problem =
                 Problem::new(*span, format!("`{id}` changes `{property}`, which is a read-only property"));

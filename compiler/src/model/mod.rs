@@ -2,6 +2,7 @@
 
 #[cfg(feature = "confine")]
 mod confined;
+pub mod datum;
 mod decode;
 mod disk;
 mod encoding;
@@ -15,8 +16,10 @@ mod notes;
 mod primitives;
 mod program;
 mod recognise;
+pub mod sheet;
 pub mod standard;
 pub mod syntax;
+mod table_files;
 pub mod token;
 mod tree;
 

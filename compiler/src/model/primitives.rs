@@ -1,6 +1,8 @@
 //! What the records of the graph model are made of: strings, constants and maps, each with its span.
 
+use std::cell::OnceCell;
 use std::ops::{Deref, Range};
+use std::rc::Rc;
 
 use crate::diagnostics::Span;
 
@@ -31,6 +33,27 @@ pub enum Literal {
     Integer(i64),
     Float(f64),
     Text(Box<str>),
+}
+
+/// Any value of RON, as it is written. What it means depends on a type that is not known yet.
+#[derive(Debug)]
+pub struct Verbatim(pub Text);
+
+/// The file that a table names.
+#[derive(Debug)]
+pub struct TableFile {
+    pub path: Text,
+    /// Set once the file has been read. The tables that name one file share this.
+    pub contents: SharedContents,
+}
+
+pub type SharedContents = Rc<OnceCell<TableContents>>;
+
+#[derive(Debug)]
+pub enum TableContents {
+    /// The whole text, as a spreadsheet saved it.
+    Sheet(Text),
+    Rows(Table<Verbatim>),
 }
 
 /// A string of the file.

@@ -4,11 +4,14 @@
 use std::io::ErrorKind;
 
 use bpvm_vm::pack::Pack;
+use foldhash::HashMap;
 
 use super::encoding::{MAX_TEXT, larger_than, text};
 use super::foreign::{ForeignFile, Translator};
 use super::loader::Loader;
+use super::primitives::SharedContents;
 use super::recognise::is_meant_as_graph;
+use super::table_files::TableFormat;
 use super::tree::Tree;
 use super::{decode, syntax};
 use crate::diagnostics::{FileId, Problem, Problems, SourceFile, Sources, Span};
@@ -23,7 +26,7 @@ pub fn read(
     sources: &mut Sources,
     problems: &mut Problems,
 ) -> Option<Vec<syntax::File>> {
-    let mut reader = ProgramReader { sources, problems, bytes: 0, records: 0 };
+    let mut reader = ProgramReader { sources, problems, bytes: 0, records: 0, tables: HashMap::default() };
     let mut imported_at = vec![Span::NOWHERE; tree.len()];
     let mut files = Vec::new();
     let mut foreign = Vec::new();
@@ -34,7 +37,8 @@ pub fn read(
         if reader.bytes > MAX_TEXT || reader.records > decode::MAX_RECORDS || reader.problems.is_full() {
             return None;
         }
-        let file = match loaded {
+        let mut file = match loaded {
+            Ok(bytes) if reader.tables.contains_key(&index) => reader.table_file(index, path, &bytes, span),
             Ok(bytes) if tree[index].is_foreign => {
                 let source = reader.sources.push(SourceFile::new(tree[index].source_name(), ""));
                 foreign.push(PendingFile { index, source, bytes, imported_at: span });
@@ -49,6 +53,13 @@ pub fn read(
                 return None;
             }
             imported_at.resize(tree.len(), import.span);
+        }
+        for table in file.iter_mut().flat_map(|file| &mut file.tables).filter_map(|table| table.value.file.as_mut()) {
+            if let Err(problem) = reader.add_table_file(table, index, tree, loader) {
+                reader.problems.report(problem);
+                return None;
+            }
+            imported_at.resize(tree.len(), table.path.span);
         }
         files.push(file);
     }
@@ -74,6 +85,8 @@ struct ProgramReader<'a> {
     /// The total size of the files so far.
     bytes: usize,
     records: usize,
+    /// The files of tables, by their indices in the tree.
+    tables: HashMap<usize, (TableFormat, SharedContents)>,
 }
 
 /// A foreign file that waits for the others.
@@ -136,6 +149,41 @@ impl ProgramReader<'_> {
             self.problems.report(mistake);
         }
         file
+    }
+
+    /// Adds the file of a table to the tree as an import of the file `from`, so that packs, caches and watchers see it.
+    fn add_table_file(
+        &mut self,
+        table: &mut syntax::TableFile,
+        from: usize,
+        tree: &mut Tree,
+        loader: &mut dyn Loader,
+    ) -> Result<(), Problem> {
+        let format = TableFormat::of(&table.path)?;
+        let known = tree.len();
+        tree.import(from, &table.path, loader).map_err(|limit| Problem::new(table.path.span, limit))?;
+        let &(_, index) = tree[from].imports.last().expect("it has just been added");
+        if index < known && !self.tables.contains_key(&index) {
+            return Err(Problem::new(table.path.span, "this is one of the program's graph files, and not a table"));
+        }
+        table.contents = self.tables.entry(index).or_insert((format, SharedContents::default())).1.clone();
+        Ok(())
+    }
+
+    /// Hands a file to the tables that name it. As a part of the program, it declares nothing.
+    fn table_file(&mut self, index: usize, path: &str, bytes: &[u8], named_at: Span) -> Option<syntax::File> {
+        let help = "save it as CSV in UTF-8";
+        let refuse = |reason: String| self.problems.report(unreadable(path, named_at, &reason).help(help));
+        let text = text(bytes).map_err(refuse).ok()?;
+        let source = self.sources.push(SourceFile::new(path, text));
+        let (format, contents) = &self.tables[&index];
+        match format.read(source, &self.sources[source].text, named_at) {
+            Ok(read) => contents.set(read).ok().map(|()| syntax::File::default()),
+            Err(mistakes) => {
+                mistakes.into_iter().for_each(|mistake| self.problems.report(mistake));
+                None
+            }
+        }
     }
 
     /// Gives each file's source the graph that it becomes.

@@ -26,10 +26,11 @@ macro_rules! standard {
     };
 }
 
-pub static STANDARD_MACROS: [StandardMacro; 17] = standard! {
+pub static STANDARD_MACROS: [StandardMacro; 19] = standard! {
     "Flow": ForLoop ForLoopWithBreak ForEachLoop ForEachLoopWithBreak ReverseForEachLoop WhileLoop
         DoOnce DoN FlipFlop Gate IfValid;
     "Latent": DelayUntilNextTick WaitUntil ForLoopAsync ForEachLoopAsync WaitAll Timeline;
+    "Tables": GetDataTableRow GetDataTableRowNames;
 };
 
 impl StandardMacro {
@@ -81,6 +82,8 @@ mod tests {
         ForEachLoopAsync(Index: Int, NextIndex: Int, Running: Bool)
         WaitAll(Arrived: Int)
         Timeline(Position: Float, Playing: Bool, Reversed: Bool, wait)
+        GetDataTableRow(Key: Name, Row: Wildcard)
+        GetDataTableRowNames()
         ");
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::decode::record;
-pub use super::primitives::{Keyed, Literal, Table, Text, Value, Version, Word};
+pub use super::primitives::{Keyed, Literal, Table, TableContents, TableFile, Text, Value, Verbatim, Version, Word};
 
 record! {
     "a graph file"
@@ -12,11 +12,23 @@ record! {
         imports: Vec<Text>,
         enums: Table<Vec<Text>>,
         structs: Table<Vec<Text>>,
+        constants: Vec<Text>,
+        tables: Table<DataTable>,
         interfaces: Table<Table<Prototype>>,
         functions: Table<Function>,
         macros: Table<Macro>,
         blueprints: Table<Blueprint>,
         externs: Externs,
+    }
+
+    "a table"
+    pub struct DataTable {
+        row: Option<Text>,
+        file: Option<TableFile>,
+        rows: Option<Table<Verbatim>>,
+        key: Option<Text>,
+        ignore: Vec<Text>,
+        decimal: Option<Text>,
     }
 
     "`externs`"

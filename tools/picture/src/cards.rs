@@ -276,7 +276,9 @@ impl<'c, 'a> DiagramBuilder<'c, 'a> {
         let is_variable = || {
             let is_field =
                 |class| !matches!(find_in(symbols.lineage(class).map(|class| &class.fields), name), Found::None);
-            self.locals.loose(name).next().is_some() || matches!(self.home, Home::Class(class) if is_field(class))
+            self.locals.loose(name).next().is_some()
+                || matches!(self.home, Home::Class(class) if is_field(class))
+                || self.home != Home::Library && symbols.constant_names.exact(name).is_some()
         };
         let &card = self.ids.exact(name).or_else(|| self.ids.find(name).one().filter(|_| !is_variable()))?;
         let has_pin = |pin: &&str| self.nodes[card].is_none_or(|node| node.signature.outputs.find(pin).one().is_some());

@@ -38,6 +38,9 @@ pub struct Code {
     pub externs: Table<ExternId, Extern>,
     pub waits: Table<WaitId, Wait>,
     pub texts: Table<TextId, String>,
+    /// The types whose defaults a world makes first, in this order, since one may read another. Only a program that has
+    /// constants lists any.
+    pub default_order: Vec<TypeId>,
     pub sites: Table<SiteId, Site>,
     /// The paths of the source files. They are stored apart from the code, since they depend on where it was compiled.
     #[serde(skip)]
@@ -258,6 +261,7 @@ impl Default for Code {
             externs: Table::default(),
             waits: Table::default(),
             texts: Table::default(),
+            default_order: Vec::new(),
             sites: Table::default(),
             files: Table::default(),
             renames: Vec::new(),

@@ -193,6 +193,9 @@ ops! {
     /// An element with no slots is given as one plain operand, which serves only to count the elements.
     Build { dst: Slot, ty: TypeId, items: ThinVec<Operand> }
         => { flow: Next, purity: Pure, calls: Nothing, objects: Untouched }
+    /// Copies the default of a type, which the world has made once. This is how a graph reads a constant or a table.
+    LoadDefault { dst: ThinVec<Slot>, ty: TypeId }
+        => { flow: Next, purity: Pure, calls: Nothing, objects: Untouched }
     /// Joins the text of values of any type, so it is also `ToString` and `Format`.
     Concat { dst: Slot, parts: ThinVec<Typed> }
         => { flow: Next, purity: Pure, calls: Nothing, objects: Untouched }

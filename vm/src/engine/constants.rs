@@ -1,6 +1,8 @@
 //! Runs the functions that make a world's defaults and templates, and stores their results.
 #![allow(unsafe_code)]
 
+use foldhash::HashSet;
+
 use super::host_state::HostState;
 use super::linked::Linked;
 use super::machine::Machine;
@@ -24,8 +26,11 @@ impl State {
     }
 
     fn make_defaults(&mut self, program: &Linked) {
-        for (ty, shape) in program.shapes.iter() {
+        let first = &program.code.default_order;
+        let listed: HashSet<_> = first.iter().collect();
+        for ty in first.iter().copied().chain(program.shapes.ids().filter(|ty| !listed.contains(ty))) {
             let Some(function) = program.code.types.default_function(ty) else { continue };
+            let shape = &program.shapes[ty];
             let keep = |_: &_, slots: &[u64]| {
                 // SAFETY: the slots are the function's outputs, which the verifier requires to be a value of this type.
                 unsafe { heap::retain_at(slots.as_ptr(), &shape.owned) };

@@ -91,6 +91,7 @@ fn work(op: &Op) -> usize {
         Op::Build { .. } | Op::Bind { .. } | Op::Unbind { .. } => 48,
         Op::Native { subject: Some(_), .. } => 40,
         Op::Concat { ref parts, .. } | Op::Append { ref parts, .. } => 24 + 16 * parts.len(),
+        Op::LoadDefault { .. } => 12,
         Op::Recall { .. } | Op::GiveBack { .. } => 24,
         Op::Extend { .. } | Op::ToName { .. } | Op::Equal { .. } | Op::Compare { .. } => 24,
         Op::Invoke { .. } | Op::Native { subject: None, .. } | Op::Host { .. } => 24,

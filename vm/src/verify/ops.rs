@@ -68,6 +68,7 @@ impl<'a> Checker<'a> {
             }
 
             Op::Build { dst, ty, ref items } => self.build(dst, ty, items),
+            Op::LoadDefault { ref dst, ty } => self.operands(dst, self.kinds(ty)?),
             Op::Concat { dst, ref parts } => {
                 self.typed(parts)?;
                 self.operand(dst, STRING)

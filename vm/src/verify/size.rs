@@ -144,6 +144,7 @@ impl<'c> Sizes<'c> {
             | Op::Binary { .. }
             | Op::Select { .. }
             | Op::Load { .. }
+            | Op::LoadDefault { .. }
             | Op::Store { .. }
             | Op::Length { .. }
             | Op::Borrow { .. }

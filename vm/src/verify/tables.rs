@@ -82,6 +82,9 @@ pub fn check_ids(code: &Code) -> Check {
         };
         ensure(is_known, "a method adapts or awaits nothing")?;
     }
+    let mut ordered = HashSet::default();
+    let is_listed_once = |&ty: &TypeId| has_type(ty) && ordered.insert(ty);
+    ensure(code.default_order.iter().all(is_listed_once), "the order of defaults names no type, or one twice")?;
     ensure(code.renames.iter().all(|rename| has_class(rename.class)), "a rename names no class")?;
     for function in code.functions.items() {
         ensure(

@@ -103,6 +103,7 @@ step_handlers! {
         GiveBack { ref place, ref src, .. } => m.give_back(decoded, inputs, place, src.len())?,
 
         Build { dst, ty, .. } => m.build(dst, ty, inputs)?,
+        LoadDefault { ref dst, ty } => m.write_defaults(std::iter::once(ty), dst),
         Concat { dst, ref parts } => m.concat(dst, parts, inputs)?,
         Append { ref place, ref parts } => m.append(decoded, inputs, place, parts)?,
         Extend { ref place, stem, .. } => m.extend(decoded, inputs, place, stem)?,

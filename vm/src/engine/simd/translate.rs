@@ -227,6 +227,7 @@ impl<'a> Translator<'a> {
                 self.native(results, native, subject.as_ref(), args)
             }
             Op::Call { .. } | Op::Invoke { .. } | Op::Borrow { .. } => Err("it makes a call that was not inlined"),
+            Op::LoadDefault { .. } => Err("it reads a table, or a constant that is more than arithmetic"),
             Op::Host { .. } => Err("it calls the host"),
             Op::Fail { .. } => Err("its `Assert` fails"),
             Op::Create { .. } | Op::FinishSpawn { .. } | Op::BeginDestroy { .. } | Op::FinishDestroy {} => {

@@ -1,0 +1,39 @@
+//! Keeps graphs from changing a constant or a table. Checking cannot do that, since only an instance of a macro shows which
+//! place it writes.
+
+use super::value::{LazyValue, ValueKind};
+use super::wires::WireLowerer;
+use crate::declare::signature::PinRole;
+use crate::diagnostics::Problem;
+use crate::expand::At;
+
+impl WireLowerer<'_, '_, '_> {
+    /// Reports the node at `at`, which writes `place`, if it may not.
+    pub fn refuse_protected(&mut self, at: At, place: &LazyValue) {
+        let Some(protected) = self.protected(place) else { return };
+        let node = self.expansion.node(at);
+        let mut problem = Problem::new(node.span, format!("`{}` changes {protected}", node.id));
+        if let Some(outermost) = self.expansion.outward(at).skip(1).last() {
+            problem = problem.also(self.expansion.node(outermost).span, "placed here");
+        }
+        self.problems.report(problem.help("copy it into a variable, and change that"));
+    }
+
+    /// Gives a function a copy of each protected array, where it would get a reference. The copy shares the array's storage.
+    pub fn copy_protected(&self, at: At, inputs: &mut [LazyValue]) {
+        for (pin, input) in self.expansion.node(at).pins().iter().zip(inputs) {
+            if pin.role == PinRole::Array && self.protected(input).is_some() {
+                *input = LazyValue::new(input.ty, ValueKind::Converted(input.clone()));
+            }
+        }
+    }
+
+    /// If the place may not be written, describes what it is a part of.
+    fn protected(&self, place: &LazyValue) -> Option<String> {
+        match &*place.kind {
+            ValueKind::Field(whole, _) | ValueKind::Element(whole, _) => self.protected(whole),
+            &ValueKind::Named(id) => Some(self.emitter.tables.symbols.constants[id].describe()),
+            _ => None,
+        }
+    }
+}
