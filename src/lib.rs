@@ -42,9 +42,10 @@ pub use bpvm_unreal::{Imported, import};
 #[cfg(feature = "glam")]
 pub use bpvm_vm::glam;
 pub use bpvm_vm::{
-    Added, Allocator, Binding, Change, ClassStats, Cx, Data, Error, Event, Exit, Host, Library, LinearColor, Location,
-    Method, Node, NodeFn, Object, Observation, Output, Pins, Program, Quat, Reply, Report, Restore, Rotator, Settings,
-    Shown, Snapshot, Stats, Ticket, Transform, Usage, Value, Variable, VariableName, Vector, Vector2D, World, data,
+    Added, Allocator, Binding, Change, ClassStats, Cx, Data, Error, Event, Exit, Host, LaterCall, Library, LinearColor,
+    Location, Method, Node, NodeFn, Object, Observation, Output, Pins, Program, Quat, Reply, Report, Restore, Rotator,
+    Settings, Shown, Snapshot, Stats, TickGroup, TickSettings, Ticket, Transform, Usage, Value, Variable, VariableName,
+    Vector, Vector2D, World, data,
 };
 
 #[cfg(feature = "write-save")]
@@ -69,6 +70,8 @@ mod manual {
     struct Packs;
     #[doc = include_str!("../docs/saving.md")]
     struct Saving;
+    #[doc = include_str!("../docs/time.md")]
+    struct Time;
 }
 
 /// Compiles a graph file, and all that it imports, or [loads](load_pack) a pack. The error has every mistake that was found.

@@ -22,6 +22,7 @@ mod observing;
 mod packs;
 mod panics;
 mod recording;
+mod time;
 mod world;
 
 use crate::support::tiers::{TIERS, Tier};

@@ -8,6 +8,7 @@ mod edited_classes;
 mod edited_events;
 mod edited_nodes;
 mod edited_state;
+mod edited_time;
 mod edited_values;
 mod everything;
 mod handles;

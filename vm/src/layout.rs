@@ -4,7 +4,7 @@
 //! [`COLUMN`] it is one lane of a block, in which each slot of all the instances lies together. A parent's code
 //! runs on its children, so classes that share a field share a stride. Slot 0 holds the instance's own handle.
 
-use crate::bytecode::{ClassId, Code, FieldId, FunctionId, Id, Kind, MethodId, Role, Table, TypeId, Var};
+use crate::bytecode::{ClassId, Code, FieldId, FunctionId, Id, Kind, MethodId, Role, Table, TickSettings, TypeId, Var};
 
 /// How many instances share a block.
 pub const LANES: usize = 128;
@@ -13,6 +13,8 @@ pub const COLUMN: usize = LANES + 8;
 
 pub struct Layout {
     pub classes: Table<ClassId, ClassLayout>,
+    /// Whether some class has other than the default [`TickSettings`].
+    pub has_tick_settings: bool,
     fields: Table<FieldId, FieldLayout>,
     set_flags: Table<FieldId, Option<SetFlag>>,
     subtrees: Table<ClassId, Subtree>,
@@ -72,6 +74,7 @@ pub struct ClassLayout {
     pub is_actor: bool,
     /// Its `Tick`, if it is an actor with one.
     pub tick: Option<FunctionId>,
+    pub tick_settings: TickSettings,
     /// All its fields, with those of its ancestors first.
     pub fields: Vec<FieldId>,
     /// Which slots own a string or container.
@@ -150,6 +153,7 @@ impl Layout {
             let inherited = layout.methods.0.iter().copied().filter(|entry| entry.method != 0);
             layout.methods = MethodTable::new(inherited.chain(own).collect());
             layout.tick = layout.function(MethodId::TICK).filter(|_| layout.is_actor);
+            layout.tick_settings = class.tick.applied_to(layout.tick_settings);
             for &field in &declared[id] {
                 fields[field].first = layout.width as u32;
                 layout.family.get_or_insert(id);
@@ -168,7 +172,8 @@ impl Layout {
                 first_bodies[method] = first_bodies[method].or(classes[id].function(method).map(|body| (id, body)));
             }
         }
-        Self { classes, fields, set_flags, subtrees: Subtree::of_all(code), first_bodies }
+        let has_tick_settings = classes.items().iter().any(|class| class.tick_settings != TickSettings::default());
+        Self { classes, has_tick_settings, fields, set_flags, subtrees: Subtree::of_all(code), first_bodies }
     }
 
     /// The function that a delegate calls on an instance of the class. Most delegates name an event of just one class. Trying

@@ -32,8 +32,10 @@ mod verify;
 mod world;
 
 pub use api::{
-    Added, Binding, Cx, Host, Library, Method, NodeFn, Program, Reply, Restore, Snapshot, Variable, VariableName, World,
+    Added, Binding, Cx, Host, LaterCall, Library, Method, NodeFn, Program, Reply, Restore, Snapshot, Variable,
+    VariableName, World,
 };
+pub use bytecode::{TickGroup, TickSettings};
 pub use error::{Change, Error};
 pub use fault::{Location, Report};
 #[cfg(feature = "glam")]

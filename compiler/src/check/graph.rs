@@ -107,6 +107,11 @@ pub enum Action {
         body: Option<GraphId>,
     },
     Call(Callee),
+    /// `CallLater`. Its inputs are the arguments, the delay and perhaps a target. A message is as in [`Callee::Message`].
+    CallLater {
+        method: MethodId,
+        is_message: bool,
+    },
     /// A node of the host, or a method of one of its classes.
     Host {
         node: RoutineId,

@@ -14,7 +14,7 @@ use crate::declare::lookup::Definition;
 use crate::declare::signature::Pin;
 use crate::declare::symbols::{Callable, Home, LibraryNode, RoutineId, Symbols};
 use crate::diagnostics::{Problem, Problems};
-use crate::model::keyword::{KEYWORDS, Keyword, WORDS, keyword, qualified};
+use crate::model::keyword::{KEYWORDS, Keyword, WORDS, called_later, keyword, qualified};
 use crate::model::syntax::{Keyed, Node, Text, Word};
 use crate::names::loosely_equal;
 
@@ -46,8 +46,24 @@ impl KindResolver<'_, '_> {
                 Ok(Some(template))
             }
             Err(problem) if problem.is_conclusive() => Err(problem),
-            Err(problem) => Err(keyword_problem.unwrap_or(problem)),
+            Err(problem) => {
+                let Some(name) = called_later(text) else { return Err(keyword_problem.unwrap_or(problem)) };
+                for problem in keyword_problem.into_iter().chain([problem]) {
+                    self.problems.dismiss(problem);
+                }
+                self.call_later(text, name).map(Some)
+            }
         }
+    }
+
+    fn call_later(&mut self, text: &Text, name: Word) -> Result<Template, Problem> {
+        let (class, name) = self.split(text, name)?;
+        let id = self.routine(class.map_or_else(|| self.scope.class(name), Ok)?, name)?;
+        let Some(method) = self.symbols.routines[id].method.filter(|_| self.symbols.host_node(id).is_none()) else {
+            let message = format!("`{}` is a method of the host, so it cannot be called later", name.text);
+            return Err(Problem::new(name.span, message).help("call it from a `CustomEvent`, and call that later"));
+        };
+        Ok(Template::call_later(self.symbols, id, method, class))
     }
 
     /// Reads the `node` field as a keyword and what follows it. Returns `None` if it starts with no keyword.
@@ -137,6 +153,8 @@ impl KindResolver<'_, '_> {
             return problem.help(format!("`{owner}` has one; call it as `{owner}.{}`, on a target", name.text));
         } else if let Some((keyword, _)) = KEYWORDS.iter().find(|(keyword, _)| loosely_equal(keyword, name.text)) {
             return problem.help(format!("`{keyword}` needs a name after it"));
+        } else if loosely_equal("CallLater", name.text) {
+            return problem.help("`CallLater` needs the name of an event after it");
         }
         let mut others: Vec<String> = WORDS.map(String::from).to_vec();
         match (placing, name.text.split_once(' ')) {

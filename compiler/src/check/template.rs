@@ -2,14 +2,15 @@
 
 use std::rc::Rc;
 
-use bpvm_vm::bytecode::{ClassId, FieldId, TypeId};
+use bpvm_vm::bytecode::{ClassId, FieldId, MethodId, TypeId};
 
 use super::graph::{Action, Callee, Dispatch, Operand, Source};
 use crate::declare::builtin::Computation;
 use crate::declare::signature::{Form, Pin, PinRole, Signature};
 use crate::declare::symbols::{RoutineId, Symbols, by_value};
 use crate::declare::types::UNKNOWN;
-use crate::model::syntax::HostNode;
+use crate::model::syntax::{HostNode, Text};
+use crate::names::loosely_equal;
 
 /// A node before its wires and links are looked at.
 #[derive(Clone)]
@@ -121,6 +122,20 @@ impl Template {
             inputs.push(target(symbols, if is_message { ClassId::OBJECT } else { class }, !pure));
         }
         Template::simple(Action::Call(callee), pure, inputs, outputs)
+    }
+
+    /// `CallLater`, with a `Target` if `class` is given.
+    pub fn call_later(symbols: &mut Symbols, id: RoutineId, method: MethodId, class: Option<ClassId>) -> Self {
+        let mut inputs = by_value(&symbols.routines[id].inputs);
+        let is_taken = inputs.iter().any(|pin| loosely_equal(&pin.name, "Delay"));
+        let delay = Pin::new(if is_taken { "CallDelay" } else { "Delay" }, TypeId::FLOAT);
+        inputs.push(Pin { default: Some(Text::supplied("0.2")), ..delay });
+        let is_message = class.is_some_and(|class| symbols.types.code.classes[class].is_interface);
+        if let Some(class) = class {
+            inputs.push(target(symbols, if is_message { ClassId::OBJECT } else { class }, false));
+        }
+        let outputs = vec![Pin::new("ReturnValue", TypeId::TIMER_HANDLE)];
+        Template::simple(Action::CallLater { method, is_message }, false, inputs, outputs)
     }
 
     pub fn make(symbols: &Symbols, ty: TypeId) -> Self {

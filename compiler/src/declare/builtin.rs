@@ -29,6 +29,8 @@ pub enum DelayKind {
     Retriggerable,
     /// It has no duration, and never resumes in the frame that started it.
     UntilNextFrame,
+    /// No pause or dilation affects it.
+    RealTime,
 }
 
 /// The pure built-in nodes.
@@ -134,6 +136,9 @@ pub const BUILTINS: &[BuiltinNode] = {
             CancellableDelay = Flow(Delay(DelayKind::Plain)),
                 &["In: Exec; Cancel: Exec; Duration: Float = 0.2 -> Completed: Exec"],
                 "A Delay whose wait is dropped when Cancel is entered.";
+            RealTimeDelay = Flow(Delay(DelayKind::RealTime)),
+                &["In: Exec; Cancel: Exec; Duration: Float = 0.2 -> Completed: Exec"],
+                "A CancellableDelay in real time, which goes on through a pause and is not dilated.";
             DelayUntilNextFrame = Flow(Delay(DelayKind::UntilNextFrame)), &["In: Exec -> Completed: Exec"],
                 "Goes on in the next frame, also when a Tick enters it.";
         }

@@ -85,10 +85,15 @@ fn builtin_signature(symbols: &mut Symbols, problems: &mut Problems, node: &Buil
 
 fn catalog_form(types: &mut TypeRules, form: &catalog::NodeForm) -> Form {
     let mut bounds = [Bound::Any; 2];
-    let mut pin = |pin: &catalog::Pin| Pin {
-        default: pin.default.as_deref().map(Text::supplied),
-        role: if pin.by_ref { PinRole::Ref } else { PinRole::Value },
-        ..Pin::new(&*pin.name, pattern(types, &pin.ty, &mut bounds))
+    let mut pin = |pin: &catalog::Pin| {
+        let plain = Pin::new(&*pin.name, pattern(types, &pin.ty, &mut bounds));
+        match pin.default.as_deref() {
+            Some("Self") => plain.with_role(PinRole::Target),
+            default => {
+                let role = if pin.by_ref { PinRole::Ref } else { PinRole::Value };
+                Pin { default: default.map(Text::supplied), role, ..plain }
+            }
+        }
     };
     let inputs = form.inputs.iter().map(&mut pin).collect();
     let outputs = form.outputs.iter().map(&mut pin).collect();

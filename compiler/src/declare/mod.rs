@@ -19,6 +19,7 @@ mod routines;
 pub mod signature;
 mod stale;
 pub mod symbols;
+mod tick;
 pub mod types;
 
 use bpvm_vm::catalog::Catalog;
@@ -57,6 +58,7 @@ pub fn declare<'a>(files: &'a [File], imports: Imports, catalog: &'a Catalog, pr
             break;
         }
         declarer.inherit(class, &blueprint.key, blueprint.value.parent.as_ref(), &blueprint.value.implements);
+        tick::declare(&mut declarer.symbols, declarer.problems, class, blueprint);
         Members { symbols: &mut declarer.symbols, problems: declarer.problems, class }.declare(&blueprint.value);
     }
     for (class, declared) in host_classes {

@@ -181,7 +181,9 @@ fn direct_effect(view: &GraphView, at: At) -> Option<SideEffect> {
         Action::Create { .. } | Action::Dispatcher(Dispatch::Call, _) | Action::Flow(Flow::DestroyActor) => {
             Some(SideEffect::WritesVariables)
         }
-        Action::Dispatcher(..) | Action::Flow(Flow::SetTickEnabled) => Some(SideEffect::ChangesWorld),
+        Action::Dispatcher(..) | Action::CallLater { .. } | Action::Flow(Flow::SetTickEnabled) => {
+            Some(SideEffect::ChangesWorld)
+        }
         _ => None,
     }
 }

@@ -107,6 +107,7 @@ impl WireLowerer<'_, '_, '_> {
         match node.action {
             Action::Call(Callee::Function(function)) => Some(Edge::Function(function)),
             Action::Call(Callee::Method(method) | Callee::Message(method)) => self.method_edge(target(node), method),
+            Action::CallLater { method, .. } => self.method_edge(target(node), method),
             Action::Flow(Flow::DestroyActor) => self.method_edge(Some(&node.inputs[0].operand), MethodId::END_PLAY),
             Action::Flow(Flow::SetTickEnabled) => match node.inputs[0].operand.source {
                 Source::Default | Source::Bits(0) => None,

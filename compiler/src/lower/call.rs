@@ -50,6 +50,17 @@ impl Emitter<'_, '_, '_> {
         results.into_iter().map(Operand::Slot).collect()
     }
 
+    /// Lowers `CallLater`, and returns the id of its timer.
+    pub fn call_later(&mut self, method: MethodId, is_message: bool, node: &Node, inputs: &[LazyValue]) -> Operand {
+        let (target, inputs) = split_target(node.pins(), inputs);
+        let (delay, arguments) = inputs.split_last().expect("the delay follows the arguments");
+        let args = self.read_all(arguments);
+        let seconds = self.read_one(delay);
+        let object = self.read_one(&target);
+        let quiet = is_message || target.is_this();
+        self.produce(TypeId::INT64, |dst| Op::CallLater { dst, method, args, object, seconds, quiet })
+    }
+
     pub fn fill_with_defaults(&mut self, results: &[Slot], types: &[TypeId]) {
         let defaults: Vec<_> = types.iter().flat_map(|&ty| self.default(ty)).collect();
         for (&dst, src) in results.iter().zip(defaults) {

@@ -161,6 +161,9 @@ impl<'w, 't, 'a> ChainLowerer<'w, 't, 'a> {
         match node.action {
             Action::Catalog(index) => return emitter.catalog(index, node, inputs),
             Action::Call(callee) => return emitter.call(callee, node, inputs),
+            Action::CallLater { method, is_message } => {
+                return thin_vec![emitter.call_later(method, is_message, node, inputs)];
+            }
             Action::Create { class, ref fields } => return thin_vec![emitter.create(class, fields, inputs)],
             Action::Flow(Flow::Adjust(operator)) => {
                 let result = self.adjust(operator, inputs);

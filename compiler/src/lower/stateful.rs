@@ -30,7 +30,10 @@ impl ChainLowerer<'_, '_, '_> {
         let signature = machine_signature(params, &[]);
         let resume = tables.symbols.add_function(Home::Class(class), &format!("graph/{name}"), signature);
         let field = tables.code().fields.push(Field { class, name, ty: TypeId::INT64, role: Role::Wait });
-        (tables.code().waits.push(Wait { field, resume, node, site, until_next_frame: false }), resume)
+        (
+            tables.code().waits.push(Wait { field, resume, node, site, until_next_frame: false, in_real_time: false }),
+            resume,
+        )
     }
 
     /// Lowers a delay. `In` starts the wait and `Cancel` drops it; both then end their chain.
@@ -51,7 +54,9 @@ impl ChainLowerer<'_, '_, '_> {
         self.wires.emitter.exit(Exit::EndChain);
         if is_new {
             let (_, resume) = self.add_wait(at, None, &[]);
-            self.wires.emitter.tables.code().waits[wait].until_next_frame = kind == DelayKind::UntilNextFrame;
+            let declared = &mut self.wires.emitter.tables.code().waits[wait];
+            declared.until_next_frame = kind == DelayKind::UntilNextFrame;
+            declared.in_real_time = kind == DelayKind::RealTime;
             self.entry(at, resume, &[]);
             self.follow(at, 0);
         }

@@ -32,6 +32,13 @@ pub fn keyword(text: &Text) -> Option<(Keyword, Word<'_>)> {
     keywords.last()
 }
 
+/// The `Hurt` of `CallLater Hurt`. This is no [`Keyword`], since whatever else the text may mean comes first.
+pub fn called_later(text: &Text) -> Option<Word<'_>> {
+    let whole = text.trim();
+    let mut ends = whole.match_indices(' ').map(|(at, _)| at).filter(|&at| !whole[..at].ends_with(' ')).take(2);
+    ends.find(|&end| loosely_equal("CallLater", &whole[..end])).map(|end| text.slice(&whole[end..]))
+}
+
 /// Splits `Enemy.Hurt`, which is a part of `text`, into the class and the name.
 pub fn qualified<'a>(text: &Text, name: Word<'a>) -> (Option<Word<'a>>, Word<'a>) {
     match name.text.split_once('.') {

@@ -76,11 +76,20 @@ record! {
         implements: Vec<Text>,
         variables: Vec<Text>,
         defaults: Table<Text>,
+        tick: Option<Tick>,
         dispatchers: Table<Vec<Text>>,
         functions: Table<Function>,
         macros: Table<Macro>,
         graph: RefCell<Graph>,
         was: Table<Text>,
+    }
+
+    "`tick`"
+    pub struct Tick {
+        group: Option<Text>,
+        interval: Option<Value>,
+        even_when_paused: Option<bool>,
+        time_dilation: Option<Value>,
     }
 
     "an interface's function"

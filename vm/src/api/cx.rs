@@ -3,6 +3,7 @@
 use super::access::{WorldMut, WorldRef};
 use super::host::Host;
 use super::members::{Binding, Method, VariableName};
+use super::time::time_requests;
 use crate::engine::Linked;
 use crate::error::Error;
 use crate::marshal::{Data, Pins, Ticket, Value};
@@ -143,7 +144,7 @@ macro_rules! requests {
             self.world_ref().state.clock.frame
         }
 
-        /// The game time in seconds: the sum of the lengths of all frames so far.
+        /// The game time in seconds: the sum of the dilated lengths of all frames so far that were not paused.
         pub fn time(&self) -> f64 {
             self.world_ref().state.clock.time
         }
@@ -158,6 +159,7 @@ impl<H: Host> Cx<'_, '_, H> {
     }
 
     requests!();
+    time_requests!();
 
     #[inline]
     fn world_ref(&self) -> WorldRef<'_> {

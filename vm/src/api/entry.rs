@@ -3,7 +3,7 @@
 
 use super::access::WorldMut;
 use super::members::Method;
-use crate::bytecode::{ClassId, MethodId};
+use crate::bytecode::{ClassId, MethodId, Signature};
 use crate::engine::{FlatCallee, Machine};
 use crate::error::Error;
 use crate::marshal::{Packer, Pins, Value, locate, no_such_variant, read_defaults};
@@ -47,16 +47,8 @@ impl WorldMut<'_> {
     pub fn call_by_name(self, object: Object, name: &str, args: &[Value]) -> Result<Vec<Value>, Error> {
         let method = self.program.method_named(self.world_ref().class_of(object)?, name)?;
         let signature = &self.program.code.methods[method].signature;
-        if args.len() != signature.params.len() {
-            let wanted = signature.params.len();
-            return Err(Error::Mismatch(format!("`{name}` takes {wanted} arguments, not {}", args.len())));
-        }
-        let write = |row: &mut Writer<'_>| {
-            for (arg, param) in args.iter().zip(&signature.params) {
-                Pins::write(arg, row).map_err(|error| error.about(&param.name))?;
-            }
-            Ok(())
-        };
+        check_argument_count(name, signature, args)?;
+        let write = |row: &mut Writer<'_>| write_arguments(signature, args, row);
         self.invoke(object, method, write, |row| signature.outputs.iter().map(|_| <Value as Pins>::read(row)).collect())
     }
 
@@ -104,4 +96,19 @@ impl WorldMut<'_> {
         self.program.require(class, method.owner)?;
         read_defaults(self.program, self.state, &method.signature.output_types(), read)
     }
+}
+
+pub(super) fn check_argument_count(name: &str, signature: &Signature, args: &[Value]) -> Result<(), Error> {
+    let wanted = signature.params.len();
+    if args.len() != wanted {
+        return Err(Error::Mismatch(format!("`{name}` takes {wanted} arguments, not {}", args.len())));
+    }
+    Ok(())
+}
+
+pub(super) fn write_arguments(signature: &Signature, args: &[Value], row: &mut Writer<'_>) -> Result<(), Error> {
+    for (arg, param) in args.iter().zip(&signature.params) {
+        Pins::write(arg, row).map_err(|error| error.about(&param.name))?;
+    }
+    Ok(())
 }

@@ -18,6 +18,7 @@ mod program;
 mod saving;
 #[cfg(feature = "testing")]
 mod testing;
+mod time;
 mod world;
 
 pub use cx::Cx;
@@ -27,4 +28,5 @@ pub use members::{Binding, Method, Variable, VariableName};
 pub use node::{NodeFn, Reply};
 pub use program::Program;
 pub use saving::{Restore, Snapshot};
+pub use time::LaterCall;
 pub use world::World;

@@ -5,6 +5,7 @@ use super::cx::requests;
 use super::host::Host;
 use super::members::{Binding, Method, VariableName};
 use super::program::Program;
+use super::time::time_requests;
 use crate::engine::HostState;
 use crate::error::Error;
 use crate::marshal::{Data, Pins, Ticket, Value};
@@ -46,10 +47,10 @@ impl<H: Host> World<H> {
         Self { state: State::new(&program.linked, settings), program: program.clone(), frames: Frames::default() }
     }
 
-    /// Runs one frame that lasts `seconds`. Warnings and faults go to the [output](World::take_output), and a fault in one
+    /// Runs one frame that lasts `seconds` of real time. Warnings and faults go to the [output](World::take_output), and a fault in one
     /// actor does not stop the others.
     pub fn tick(&mut self, host: &mut H::State<'_>, seconds: f64) -> Result<(), Error> {
-        if !(seconds >= 0.0 && (self.time() + seconds).is_finite()) {
+        if !(seconds >= 0.0 && self.state.clock.advanced(seconds, self.state.speed).is_finite()) {
             return Err(Error::FrameLength(seconds));
         }
         self.run_frame(host, seconds);
@@ -82,9 +83,13 @@ impl<H: Host> World<H> {
         self.state.observing = Observing::new();
     }
 
-    /// Whether nothing is left to happen: no wait, running timer, ticking actor or collection that was asked for.
+    /// Whether nothing is left to happen: no wait, running timer, ticking actor or collection that was asked for. While
+    /// the game is paused, only what runs in a pause counts, and finding that takes time in proportion to the world's size.
     pub fn is_idle(&self) -> bool {
         let state = &self.state;
+        if state.speed.is_paused {
+            return !state.collector.is_asked && !state.has_work_in_pause(&self.program.linked);
+        }
         state.waits.is_empty() && !state.timers.any_running() && state.tick_list.is_empty() && !state.collector.is_asked
     }
 
@@ -114,6 +119,7 @@ impl<H: Host> World<H> {
     }
 
     requests!(host: &mut H::State<'_>);
+    time_requests!();
 
     /// Makes an actor whose `BeginPlay` has not run, and which calls can reach even after it is destroyed.
     #[doc(hidden)]

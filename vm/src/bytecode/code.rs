@@ -12,6 +12,7 @@ use super::operand::Operand;
 use super::rename::Rename;
 use super::saving::{StatefulNode, Unwritten};
 use super::signature::{Param, Signature};
+use super::tick_settings::TickOverrides;
 use super::type_bytes;
 use super::types::{Kind, Types};
 
@@ -79,6 +80,8 @@ pub struct Class {
     pub stateful: Vec<StatefulNode>,
     /// The variables, its own or inherited, to which it gives a default other than by leaving them zero.
     pub written_defaults: Vec<FieldId>,
+    /// How it ticks, where that differs from its parent.
+    pub tick: TickOverrides,
 }
 
 /// A part of every instance of `class` and its children.
@@ -169,6 +172,8 @@ pub struct Wait {
     pub site: SiteId,
     /// Whether it lasts into the next frame even if it starts during the ticks.
     pub until_next_frame: bool,
+    /// Whether its deadline is in real time, which no pause or dilation affects.
+    pub in_real_time: bool,
 }
 
 /// A node, as warnings, stacks and listings name it.

@@ -17,6 +17,7 @@ mod print;
 mod rename;
 mod saving;
 mod signature;
+mod tick_settings;
 mod type_bytes;
 mod types;
 
@@ -33,4 +34,5 @@ pub use rename::{Rename, Renamed};
 pub use saving::{GATE_COUNT, GATE_USED, StatefulKind, StatefulNode, Unwritten};
 pub use signature::{Param, Signature};
 pub use thin_vec::{ThinVec, thin_vec};
+pub use tick_settings::{TickGroup, TickOverrides, TickSettings};
 pub use types::{Kind, MAX_STRUCT_DEPTH, MAX_WIDTH, Member, Type, Types};

@@ -36,8 +36,8 @@ use super::effects::{Access, CallEffect, ControlFlow, ObjectEffect, Purity};
 use super::parts::{HasParts, Part, PartMut, PlaceField};
 use super::print::Print;
 use super::{
-    BinaryOp, Callee, Cell, ClassId, ExternId, FieldId, IfMissing, Label, Mark, NativeId, Operand, Place, Receiver,
-    Slot, TypeId, Typed, UnaryOp, WaitId,
+    BinaryOp, Callee, Cell, ClassId, ExternId, FieldId, IfMissing, Label, Mark, MethodId, NativeId, Operand, Place,
+    Receiver, Slot, TypeId, Typed, UnaryOp, WaitId,
 };
 
 macro_rules! ops {
@@ -278,6 +278,10 @@ ops! {
     Wait { wait: WaitId, seconds: Operand, restart: bool }
         => { flow: Next, purity: Impure, calls: Nothing, objects: Untouched }
     CancelWait { wait: WaitId }
+        => { flow: Next, purity: Impure, calls: Nothing, objects: Untouched }
+    /// Sets a new timer that calls a method with copies of `args`, also for its `ref` parameters, and gives the timer's
+    /// id. That is 0 if the object does not have the method, or is `None`, which warns unless `quiet` is set.
+    CallLater { dst: Slot, method: MethodId, args: ThinVec<Operand>, object: Operand, seconds: Operand, quiet: bool }
         => { flow: Next, purity: Impure, calls: Nothing, objects: Untouched }
 
     /// Faults as an `Assert` whose condition is false, and shows each of the values under its name.

@@ -82,6 +82,7 @@ prints! {
     TypeId: |ty, code| code.spell(*ty);
     ClassId: |class, code| code.classes[*class].name.clone();
     ExternId: |node, code| code.externs[*node].name.clone();
+    MethodId: |method, code| code.methods[*method].name.clone();
     NativeId: |native, code| code.natives[*native].node.clone();
     WaitId: |wait, code| code.fields[code.waits[*wait].field].name.clone();
     Param: |param, code| format!("{}{}: {}", if param.by_ref { "ref " } else { "" }, param.name, code.spell(param.ty));

@@ -16,6 +16,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::ids::{ClassId, FunctionId, Table, TypeId};
+use super::tick_settings::TickGroup;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Type {
@@ -280,7 +281,8 @@ impl TypeId {
     pub const TIMER_HANDLE: Self = Self(17);
     /// Its `W` defaults to 1.
     pub const QUAT: Self = Self(18);
-    pub const ROUNDING: Self = Self(19);
+    pub const TICK_GROUP: Self = Self(19);
+    pub const ROUNDING: Self = Self(20);
 }
 
 impl Default for Types {
@@ -310,6 +312,8 @@ impl Default for Types {
         types.builtin_struct("RandomStream", &["Seed"], &[TypeId::INT]);
         types.builtin_struct("TimerHandle", &["Id"], &[TypeId::INT64]);
         types.builtin_struct("Quat", &["X", "Y", "Z", "W"], &[TypeId::FLOAT]);
+        let groups = TickGroup::ALL.map(|group| format!("{group:?}"));
+        types.intern(Type::Enum { name: "TickGroup".to_owned(), variants: groups.to_vec() });
         let roundings = ["HalfToEven", "HalfFromZero", "HalfToZero", "FromZero", "ToZero", "Down", "Up"];
         types.intern(Type::Enum { name: "Rounding".to_owned(), variants: roundings.map(String::from).to_vec() });
         debug_assert_eq!(types.ids().last(), Some(TypeId::ROUNDING));

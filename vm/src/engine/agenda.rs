@@ -3,7 +3,7 @@
 #![forbid(unsafe_code)]
 
 use super::machine::Machine;
-use crate::world::{Backlog, Handle};
+use crate::world::{Backlog, Firing};
 
 impl Machine<'_> {
     #[inline(always)]
@@ -25,7 +25,7 @@ impl Machine<'_> {
 
     #[inline(always)]
     pub fn list_due_waits(&mut self) {
-        self.state.waits.list_due();
+        self.state.waits.list_due(&self.program.code.waits, self.state.pacing.is_paused);
     }
 
     #[inline(always)]
@@ -33,9 +33,9 @@ impl Machine<'_> {
         self.state.timers.list_due();
     }
 
-    /// Starts to fire the next listed timer, in the frame that began at `before`. Returns the timer's delegate.
+    /// Starts to fire the next listed timer, in the frame that began at `before`. Returns what it calls.
     #[inline(always)]
-    pub fn begin_firing(&mut self, before: f64) -> Option<(Handle, u64)> {
+    pub fn begin_firing(&mut self, before: f64) -> Option<Firing> {
         self.state.timers.begin_firing(before, self.state.clock.time)
     }
 

@@ -87,6 +87,7 @@ fn work(op: &Op) -> usize {
         Op::Move { .. } | Op::Take { .. } | Op::Select { .. } | Op::Unary { .. } | Op::Binary { .. } => 4,
         Op::Jump { .. } | Op::Branch { .. } | Op::Switch { .. } | Op::Call { .. } | Op::Return { .. } => 4,
         Op::Load { .. } | Op::Store { .. } | Op::Length { .. } | Op::Borrow { .. } | Op::Cast { .. } => 4,
+        Op::CallLater { .. } => 256,
         Op::Create { .. } | Op::Wait { .. } | Op::Lend { .. } => 64,
         Op::Build { .. } | Op::Bind { .. } | Op::Unbind { .. } => 48,
         Op::Native { subject: Some(_), .. } => 40,

@@ -51,7 +51,7 @@ pub use interp::from_host::FlatCallee;
 pub use jit::Jit;
 pub use linked::Linked;
 pub use machine::{IdleMachine, Machine};
-pub use simd::{BatchScheduler, Obstacle};
+pub use simd::{BatchScheduler, Obstacle, Roster};
 #[cfg(feature = "testing")]
 pub use threaded::HAS_THREADED_HANDLERS;
 pub use ticks::Notified;

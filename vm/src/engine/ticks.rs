@@ -11,7 +11,7 @@ impl IdleMachine<'_> {
     #[inline(always)]
     pub fn tick(&mut self, ticker: Ticker) {
         self.tick_late_before(ticker.serial);
-        self.take_turn(ticker);
+        self.take_turn(ticker, self.state.tick_delta);
     }
 
     /// Ticks the actors before `serial` whose ticks were enabled during this frame.
@@ -24,17 +24,22 @@ impl IdleMachine<'_> {
 
     #[inline(never)]
     fn take_late_turns(&mut self, serial: u64) {
+        let program = self.program;
         while let Some(late) = self.state.tick_list.late_before(serial) {
-            self.take_turn(late);
+            if !self.is_budget_spent()
+                && let Some(delta) = self.state.begin_late_turn(program, late)
+            {
+                self.take_turn(late, delta);
+            }
         }
     }
 
     #[inline(always)]
-    fn take_turn(&mut self, ticker: Ticker) {
+    fn take_turn(&mut self, ticker: Ticker, delta: f64) {
         if self.is_budget_spent() {
             return;
         }
-        let delta = [self.state.clock.delta.to_bits()];
+        let delta = [delta.to_bits()];
         if let Some(call) = PreparedCall::of_turn(self, ticker, &delta) {
             call.run(|_, _| ());
         }

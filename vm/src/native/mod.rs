@@ -3,6 +3,7 @@
 
 mod call;
 mod registry;
+mod time;
 mod world;
 
 pub use call::{Call, LinkedNative, NativeFn};

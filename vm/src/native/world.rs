@@ -120,6 +120,7 @@ impl Call<'_> {
     }
 
     pub fn clear_timer(&mut self, id: u64) {
+        self.state.drop_arguments(self.program, id);
         self.change_timers(|timers, memory| timers.clear(memory, id));
         #[cfg(feature = "testing")]
         if let Some(audit) = &mut self.state.audit {

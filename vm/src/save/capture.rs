@@ -6,11 +6,11 @@ use super::image::{self, Counters, Id, Image};
 use super::options::SnapshotExtras;
 use super::slots::{FieldPlace, InstanceCopy, ticket_outputs};
 use super::stream::put;
-use crate::bytecode::{ClassId, Role, Table};
+use crate::bytecode::{ClassId, MethodId, Role, Table, TickOverrides};
 use crate::heap::View;
 use crate::layout::SetFlag;
 use crate::schema::Schema;
-use crate::world::{Backlog, Handle, Instance, Life, Listeners, State, TimerState, Waiter};
+use crate::world::{Backlog, Cooldown, Handle, Instance, Life, Listeners, State, Timer, TimerState, Waiter};
 
 /// Captures a world. For a snapshot, also fills `extras`.
 pub fn capture(program: &Schema, state: &State, extras: Option<&mut SnapshotExtras>) -> Image<'static> {
@@ -34,6 +34,8 @@ pub fn capture(program: &Schema, state: &State, extras: Option<&mut SnapshotExtr
         waits,
         timers,
         backlog: backlog(state),
+        tick_settings: tick_settings(state),
+        cooldowns: cooldowns(state),
         ..names.image
     }
 }
@@ -54,7 +56,34 @@ fn counters(state: &State) -> Counters {
         collections: state.collector.collections,
         scanned: state.collector.scanned as u64,
         clean_at: state.collector.clean_at,
+        real_time: state.clock.real_time,
+        real_delta: state.clock.real_delta,
+        unpaused_time: state.clock.unpaused_time,
+        audio_time: state.clock.audio_time,
+        is_paused: state.speed.is_paused,
+        dilation: state.speed.dilation(),
     }
+}
+
+fn tick_settings(state: &State) -> Vec<image::TickSettings> {
+    let mut all: Vec<_> = state.pacing.overrides().collect();
+    all.sort_unstable_by_key(|&(object, _)| object);
+    let saved = |(object, TickOverrides { group, interval, even_when_paused, time_dilation })| image::TickSettings {
+        object: Id::from(object),
+        group,
+        interval,
+        even_when_paused,
+        time_dilation,
+    };
+    all.into_iter().map(saved).collect()
+}
+
+fn cooldowns(state: &State) -> Vec<image::Cooldown> {
+    let saved =
+        |(&object, &Cooldown { elapsed, remaining })| image::Cooldown { object: Id::from(object), elapsed, remaining };
+    let mut all: Vec<_> = state.pacing.cooldowns.iter().map(saved).collect();
+    all.sort_unstable_by_key(|cooldown| Handle::from(cooldown.object));
+    all
 }
 
 fn backlog(state: &State) -> Option<image::Backlog> {
@@ -65,7 +94,9 @@ fn backlog(state: &State) -> Option<image::Backlog> {
     }
 
     Some(match state.backlog.as_ref()? {
-        Backlog::Ticks(serials) => image::Backlog::Ticks { start: serials.start, end: serials.end },
+        Backlog::Ticks(group, serials) => {
+            image::Backlog::Ticks { group: *group, start: serials.start, end: serials.end }
+        }
         Backlog::Waits => image::Backlog::Waits(sorted(state.waits.left_over(&state.objects))),
         Backlog::Timers => image::Backlog::Timers(sorted(state.timers.left_over())),
     })
@@ -182,7 +213,8 @@ impl Capture<'_> {
                 self.encoder.value(output, &mut self.values);
             }
             let target = tickets.get(order).filter(|ticket| ticket.target != 0).map(|ticket| ticket.target.into());
-            image::Wait { order, object: waiter.object().into(), latent, deadline, target }
+            let in_real_time = self.program.code.waits[waiter.wait()].in_real_time;
+            image::Wait { order, object: waiter.object().into(), latent, deadline, target, in_real_time }
         };
         all.into_iter().map(wait).collect()
     }
@@ -201,7 +233,18 @@ impl Capture<'_> {
                 TimerState::Paused { remaining } => image::Pace::Paused { remaining },
             },
             once_per_frame: timer.schedule.once_per_frame,
+            parameters: timer.schedule.is_later_call.then(|| self.arguments(id, timer)),
         });
         timers.collect()
+    }
+
+    /// Writes the arguments of a later call, and returns the index of its event's parameters.
+    fn arguments(&mut self, id: u64, timer: &Timer) -> u32 {
+        let method = MethodId::of_value(timer.method).expect("a later call has a method");
+        let parameters = self.encoder.names.parameters(method);
+        for argument in self.state.arguments_of(self.program, timer.object, id) {
+            self.encoder.value(argument, &mut self.values);
+        }
+        parameters
     }
 }

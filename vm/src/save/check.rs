@@ -2,7 +2,7 @@
 //! Values are not checked here, but as they are decoded.
 
 use super::damage::{damaged, ensure};
-use super::image::{Backlog, Counters, Field, Id, Image, Method, Pace, Type};
+use super::image::{Backlog, Cooldown, Counters, Field, Id, Image, Method, Pace, Type};
 
 use crate::bytecode::{MAX_STRUCT_DEPTH, MAX_WIDTH};
 use crate::error::Error;
@@ -44,6 +44,12 @@ fn indexes(image: &Image) -> Result<(), Error> {
             .iter()
             .all(|(Method::Declared { class, .. } | Method::WaitFor { class, .. })| has_class(class))
         && image.latents.iter().all(|latent| has_class(&latent.class) && has_types(&latent.outputs))
+        && image.parameters.iter().all(|parameters| has_types(parameters))
+        && image
+            .timers
+            .iter()
+            .filter_map(|timer| timer.parameters)
+            .all(|index| (index as usize) < image.parameters.len())
         && image.blocks.iter().all(|block| has_type(&block.ty))
         && image.objects.iter().all(|object| has_class(&object.class))
         && image.waits.iter().all(|wait| (wait.latent as usize) < image.latents.len());
@@ -93,10 +99,11 @@ fn counters(image: &Image) -> Result<(), Error> {
             .chain(image.classes.iter().map(|class| class.made))
             .chain(image.objects.iter().flat_map(|object| [object.number, object.roots]));
     ensure(counts.all(|count| count < MAX_COUNT), "a count is too large")?;
-    ensure(
-        [time, delta, clean_at].iter().all(|seconds| (0.0..f64::INFINITY).contains(seconds)),
-        "its clock shows no time",
-    )
+    let Counters { real_time, real_delta, unpaused_time, audio_time, .. } = image.counters;
+    let times = [time, delta, clean_at, real_time, real_delta, unpaused_time, audio_time];
+    ensure(times.iter().all(|seconds| (0.0..f64::INFINITY).contains(seconds)), "its clock shows no time")?;
+    let has_time = |cooldown: &Cooldown| cooldown.elapsed >= 0.0 && !cooldown.remaining.is_nan();
+    ensure(image.cooldowns.iter().all(has_time), "a tick interval has no time")
 }
 
 /// Checks that each index of the object table is used once, that serials ascend, and that only the pinned object is dead.
@@ -127,7 +134,7 @@ fn waits_and_timers(image: &Image) -> Result<(), Error> {
     }
     let backlog_fits = match &image.backlog {
         None => true,
-        &Some(Backlog::Ticks { start, end }) => start <= end && end <= image.counters.objects_made,
+        &Some(Backlog::Ticks { start, end, .. }) => start <= end && end <= image.counters.objects_made,
         Some(Backlog::Waits(numbers) | Backlog::Timers(numbers)) => ascend(numbers.iter().copied()),
     };
     ensure(backlog_fits, "the work left from its last frame is out of order")

@@ -21,6 +21,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
+use crate::bytecode::TickGroup;
 use crate::envelope::as_bytes;
 use crate::world::Handle;
 
@@ -33,6 +34,8 @@ pub struct Image<'a> {
     pub classes: Vec<Class>,
     pub methods: Vec<Method>,
     pub latents: Vec<Latent>,
+    /// The names and types of the parameters of each event that a later call names.
+    pub parameters: Vec<Vec<(String, u32)>>,
     /// Each distinct string and container. A container comes after the blocks that it holds.
     pub blocks: Vec<Block>,
     /// The blocks' contents, in order.
@@ -40,7 +43,7 @@ pub struct Image<'a> {
     pub contents: Cow<'a, [u8]>,
     /// In the order that they were made.
     pub objects: Vec<Object>,
-    /// The values of each object's fields, and after those the outputs of each completed wait.
+    /// The values of each object's fields, then the outputs of each completed wait, then the arguments of each later call.
     #[serde(borrow, serialize_with = "as_bytes")]
     pub values: Cow<'a, [u8]>,
     /// The ids that new objects will get. The last is used first.
@@ -52,6 +55,10 @@ pub struct Image<'a> {
     /// In the order that they were set.
     pub timers: Vec<Timer>,
     pub backlog: Option<Backlog>,
+    /// The tick settings that objects have been given, by ascending id.
+    pub tick_settings: Vec<TickSettings>,
+    /// The tick intervals that are under way, by ascending id.
+    pub cooldowns: Vec<Cooldown>,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -72,13 +79,38 @@ pub struct Counters {
     pub scanned: u64,
     /// The last game time at which the world had no garbage.
     pub clean_at: f64,
+    pub real_time: f64,
+    pub real_delta: f64,
+    pub unpaused_time: f64,
+    pub audio_time: f64,
+    pub is_paused: bool,
+    pub dilation: f64,
+}
+
+/// What an object has in place of its class's settings. A tick group is stored as its position among the groups.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct TickSettings {
+    pub object: Id,
+    pub group: Option<TickGroup>,
+    pub interval: Option<f64>,
+    pub even_when_paused: Option<bool>,
+    pub time_dilation: Option<f64>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Cooldown {
+    pub object: Id,
+    /// The seconds since its last tick.
+    pub elapsed: f64,
+    /// The seconds until its next tick.
+    pub remaining: f64,
 }
 
 /// The work that the last frame skipped when it ran out of steps. It runs first in the next frame.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Backlog {
-    /// The ticks of the actors whose serials are from `start` to just below `end`.
-    Ticks { start: u64, end: u64 },
+    /// The ticks of the group's actors whose serials are from `start` to just below `end`.
+    Ticks { group: TickGroup, start: u64, end: u64 },
     /// The [`Wait::order`] of each skipped wait, ascending.
     Waits(Vec<u64>),
     /// The [`Timer::id`] of each skipped timer, ascending.
@@ -227,6 +259,8 @@ pub struct Wait {
     pub deadline: Option<f64>,
     /// The object that a host's latent method is running on.
     pub target: Option<Id>,
+    /// Whether the deadline is in real time.
+    pub in_real_time: bool,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -242,6 +276,8 @@ pub struct Timer {
     pub pace: Pace,
     /// Whether it fires at most once in a frame, however many periods have passed.
     pub once_per_frame: bool,
+    /// If it is a later call, its event's index in [`Image::parameters`].
+    pub parameters: Option<u32>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

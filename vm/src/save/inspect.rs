@@ -8,7 +8,7 @@ use std::fmt::{Display, Write};
 use foldhash::HashMap;
 
 use super::damage::damaged;
-use super::image::{Counters, Field, Id, Image, Method, Object, Pace, Timer, Type, Wait};
+use super::image::{Counters, Field, Id, Image, Method, Object, Pace, TickSettings, Timer, Type, Wait};
 use super::stream::Stream;
 use super::{check, file};
 use crate::error::Error;
@@ -123,6 +123,15 @@ impl<'a> Inspector<'a> {
         let mut out = Draft::default();
         let Counters { frame, time, delta, random, quit, .. } = image.counters;
         out.put(format_args!("    clock: (frame: {frame}, time: {time:?}, delta: {delta:?}),\n"));
+        let Counters { real_time, unpaused_time, audio_time, is_paused, dilation, .. } = image.counters;
+        if [real_time, unpaused_time, audio_time] != [time; 3] {
+            out.put(format_args!(
+                "    other_clocks: (real: {real_time:?}, unpaused: {unpaused_time:?}, audio: {audio_time:?}),\n"
+            ));
+        }
+        if is_paused || dilation != 1.0 {
+            out.put(format_args!("    paused: {is_paused},\n    time_dilation: {dilation:?},\n"));
+        }
         out.put(format_args!("    random: {random},\n    quit: {quit},\n"));
         if let Some(actor) = image.pinned {
             out.put(format_args!("    main: {},\n", self.object(actor)));
@@ -136,13 +145,34 @@ impl<'a> Inspector<'a> {
             self.wait(wait, values, &mut waits)?;
         }
         for timer in &image.timers {
-            self.timer(timer, &mut timers)?;
+            self.timer(timer, values, &mut timers)?;
         }
         values.finish()?;
         out.section("    ", "objects", "{}", objects);
         out.section("    ", "waits", "[]", waits);
         out.section("    ", "timers", "[]", timers);
+        let mut tick_settings = Draft::default();
+        for settings in &image.tick_settings {
+            self.tick_settings(settings, &mut tick_settings)?;
+        }
+        out.section("    ", "tick_settings", "[]", tick_settings);
         Ok(out)
+    }
+
+    fn tick_settings(&self, settings: &TickSettings, out: &mut Draft) -> Result<(), Error> {
+        fn field(name: &str, value: Option<impl std::fmt::Debug>, out: &mut Draft) {
+            if let Some(value) = value {
+                out.put(format_args!(", {name}: {value:?}"));
+            }
+        }
+
+        out.put(format_args!("        (object: {}", self.object(settings.object)));
+        field("group", settings.group, out);
+        field("interval", settings.interval, out);
+        field("even_when_paused", settings.even_when_paused, out);
+        field("time_dilation", settings.time_dilation, out);
+        out.put("),\n");
+        room_after(self.room, out.text.len()).map(drop)
     }
 
     fn instance(&mut self, object: &Object, values: &mut Stream<'_>, out: &mut Draft) -> Result<(), Error> {
@@ -210,6 +240,9 @@ impl<'a> Inspector<'a> {
         }
         if let Some(deadline) = wait.deadline {
             out.put(format_args!(", deadline: {deadline:?}"));
+            if wait.in_real_time {
+                out.put(", in_real_time: true");
+            }
             if !latent.outputs.is_empty() {
                 out.put(", outputs: ");
                 self.members(&latent.outputs, values, out)?;
@@ -219,8 +252,13 @@ impl<'a> Inspector<'a> {
         room_after(self.room, out.text.len()).map(drop)
     }
 
-    fn timer(&self, timer: &Timer, out: &mut Draft) -> Result<(), Error> {
+    fn timer(&mut self, timer: &Timer, values: &mut Stream<'_>, out: &mut Draft) -> Result<(), Error> {
         out.put(format_args!("        (id: {}, event: {}", timer.id, self.delegate(timer.object, timer.method)?));
+        if let Some(parameters) = timer.parameters {
+            let image = self.image;
+            out.put(", arguments: ");
+            self.members(&image.parameters[parameters as usize], values, out)?;
+        }
         if timer.looping {
             out.put(format_args!(", period: {:?}", timer.interval));
         }

@@ -19,6 +19,7 @@ pub struct NameTables<'w> {
     classes: Vec<Option<u32>>,
     methods: HashMap<MethodId, u64>,
     latents: HashMap<WaitId, u32>,
+    parameters: HashMap<MethodId, u32>,
 }
 
 impl<'w> NameTables<'w> {
@@ -31,6 +32,7 @@ impl<'w> NameTables<'w> {
             classes: vec![None; program.code.classes.len()],
             methods: HashMap::default(),
             latents: HashMap::default(),
+            parameters: HashMap::default(),
         }
     }
 
@@ -132,6 +134,17 @@ impl<'w> NameTables<'w> {
             _ => image::Method::Declared { class, name },
         });
         *self.methods.entry(id).or_insert(self.image.methods.len() as u64)
+    }
+
+    /// The index of a method's parameters, for a later call.
+    pub fn parameters(&mut self, id: MethodId) -> u32 {
+        if let Some(&number) = self.parameters.get(&id) {
+            return number;
+        }
+        let params = self.program.code.methods[id].signature.params.iter();
+        let params = params.map(|param| (param.name.clone(), self.ty(param.ty))).collect();
+        self.image.parameters.push(params);
+        *self.parameters.entry(id).or_insert(self.image.parameters.len() as u32 - 1)
     }
 
     pub fn latent(&mut self, id: WaitId) -> u32 {

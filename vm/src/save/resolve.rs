@@ -183,13 +183,10 @@ impl<'a> Resolver<'a> {
         params: &[TypeId],
         dispatcher: Option<FieldId>,
     ) -> Option<MethodId> {
-        let layout = &self.program.layout;
         let methods = &self.program.code.methods;
         let id = match saved {
             image::Method::Declared { class: owner, name } => {
-                let is_had = |&id: &MethodId| class.is_none_or(|class| layout.is_a(class, methods[id].owner));
-                let declared = self.class(*owner).and_then(|owner| self.declared(owner, name)).filter(is_had);
-                let declared = declared.or_else(|| self.declared(class?, name))?;
+                let declared = self.event(*owner, name, class)?;
                 self.adapters.get(&declared).copied().unwrap_or(declared)
             }
             image::Method::WaitFor { class: graph, path } if self.is_replaced(*graph, path) => return None,
@@ -202,6 +199,14 @@ impl<'a> Resolver<'a> {
         let signature = &methods[id].signature;
         let given = signature.params.iter().map(|param| (param.ty, param.by_ref));
         (signature.outputs.is_empty() && given.eq(params.iter().map(|&ty| (ty, false)))).then_some(id)
+    }
+
+    /// The event or function that the saved class `owner` declared, whatever its pins are now. `class` is that of its object.
+    pub fn event(&self, owner: u32, name: &str, class: Option<ClassId>) -> Option<MethodId> {
+        let methods = &self.program.code.methods;
+        let is_had = |&id: &MethodId| class.is_none_or(|class| self.program.layout.is_a(class, methods[id].owner));
+        let declared = self.class(owner).and_then(|owner| self.declared(owner, name)).filter(is_had);
+        declared.or_else(|| self.declared(class?, name))
     }
 
     /// An event or function of a class, its ancestors or their interfaces.

@@ -93,7 +93,7 @@ impl<'a> From<Image<'a>> for image::Image<'a> {
             pinned: old.pinned,
             waits: old.waits.into_iter().map(Into::into).collect(),
             timers: old.timers.into_iter().map(|timer| timer.upgrade(time)).collect(),
-            backlog: None,
+            ..Self::default()
         }
     }
 }
@@ -115,6 +115,12 @@ impl From<Counters> for image::Counters {
             collections: old.collections,
             scanned: 0,
             clean_at: old.time,
+            real_time: old.time,
+            real_delta: old.delta,
+            unpaused_time: old.time,
+            audio_time: old.time,
+            is_paused: false,
+            dilation: 1.0,
         }
     }
 }
@@ -139,7 +145,7 @@ impl From<Field> for image::Field {
 
 impl From<Wait> for image::Wait {
     fn from(Wait { order, object, latent, deadline }: Wait) -> Self {
-        Self { order, object, latent, deadline, target: None }
+        Self { order, object, latent, deadline, target: None, in_real_time: false }
     }
 }
 
@@ -152,6 +158,15 @@ impl Timer {
             Pace::Paused { remaining } => remaining,
         };
         let interval = period.unwrap_or(remaining.max(MIN_INTERVAL));
-        image::Timer { id, object, method, interval, looping: period.is_some(), pace, once_per_frame: false }
+        image::Timer {
+            id,
+            object,
+            method,
+            interval,
+            looping: period.is_some(),
+            pace,
+            once_per_frame: false,
+            parameters: None,
+        }
     }
 }

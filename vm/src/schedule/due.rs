@@ -2,6 +2,7 @@
 
 use crate::bytecode::MethodId;
 use crate::engine::IdleMachine;
+use crate::world::Firing;
 
 impl IdleMachine<'_> {
     /// Resumes the listed waits, in order.
@@ -13,9 +14,12 @@ impl IdleMachine<'_> {
     /// as long as it is due.
     pub(super) fn fire_timers(&mut self, before: f64, catches_up: bool) {
         while !self.is_budget_spent()
-            && let Some((object, method)) = self.begin_firing(before)
+            && let Some(Firing { object, method, later_call }) = self.begin_firing(before)
         {
-            let has_run = MethodId::of_value(method).is_some_and(|method| self.notify_of_timer(object, method));
+            let has_run = match later_call {
+                Some(id) => self.run_later_call(object, id),
+                None => MethodId::of_value(method).is_some_and(|method| self.notify_of_timer(object, method)),
+            };
             if !has_run {
                 // A firing that runs nothing still costs a step, so that the budget bounds this loop.
                 self.pay_steps(1, None);

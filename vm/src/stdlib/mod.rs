@@ -64,6 +64,7 @@ mod search;
 mod sets;
 mod signature;
 mod strings;
+mod time;
 mod timers;
 mod tolerance;
 mod transform;
@@ -75,6 +76,7 @@ use crate::native::Registry;
 
 pub(crate) fn register(registry: &mut Registry) {
     world::register(registry);
+    time::register(registry);
     timers::register(registry);
     numbers::register(registry);
     conversions::register(registry);

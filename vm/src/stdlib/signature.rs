@@ -4,6 +4,7 @@
 //! NearlyEqual(A, B, ErrorTolerance = 1e-6)                    a recipe's function gives the types
 //! !ArrayAdd(ref Array: Array<T>, Item: T) -> Int              impure; the output is `ReturnValue`
 //! MapFind(Map: Map<K, V>, Key: K) -> Value: V, Found: Bool    `T` and `K` are the first type parameter, `V` the second
+//! GetTickGroup(Target: Object = Self) -> TickGroup            a target, which is Self unless it is wired
 //! ```
 //!
 //! Signatures are constants of this crate, so a malformed one is a bug, and panics in every test.
@@ -153,6 +154,7 @@ fn pin_type(text: &'static str) -> PinType {
         "Vector" => TypeId::VECTOR,
         "Rotator" => TypeId::ROTATOR,
         "Rounding" => TypeId::ROUNDING,
+        "TickGroup" => TypeId::TICK_GROUP,
         "RandomStream" => TypeId::RANDOM_STREAM,
         "TimerHandle" => TypeId::TIMER_HANDLE,
         "T" | "K" => return PinType::Param(0, Bound::Any),

@@ -41,7 +41,12 @@ fn set(call: &mut Call<'_>) -> Outcome {
         call.clear_timer(id);
         return give(call, 0_u64);
     }
-    let schedule = Schedule { interval: time.max(MIN_INTERVAL), looping: call.get(2), once_per_frame: call.get(3) };
+    let schedule = Schedule {
+        interval: time.max(MIN_INTERVAL),
+        looping: call.get(2),
+        once_per_frame: call.get(3),
+        is_later_call: false,
+    };
     let first = schedule.interval + start_delay(call);
     // As in Unreal, a start delay that leaves less than no time is ignored.
     let first = if first >= 0.0 { first } else { schedule.interval };

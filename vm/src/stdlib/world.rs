@@ -16,9 +16,9 @@ nodes! { "World":
     /// Asks for unreachable objects to be collected at the end of this frame.
     "!CollectGarbage()" => ChangesWorld(collect_garbage);
 
-    /// The seconds since the world began. It is fixed within a frame.
+    /// The seconds of game time since the world began: dilated, and stopped by a pause. It is fixed within a frame.
     "GetGameTime() -> Float" as GetGameTime => ReadsClock(|call| give(call, call.clock().time));
-    /// The length of this frame, in seconds.
+    /// The length of this frame in seconds, after the world's dilation.
     "GetDeltaSeconds() -> Float" => ReadsClock(|call| give(call, call.clock().delta));
     /// The number of this frame: 0 before the first tick.
     "GetFrameCount() -> Int" => ReadsClock(|call| give(call, call.clock().frame as i32));

@@ -144,6 +144,11 @@ impl<'a> Checker<'a> {
                 self.plain(&[seconds])
             }
             Op::CancelWait { wait } => self.wait(wait).map(drop),
+            Op::CallLater { dst, method, ref args, object, seconds, .. } => {
+                let signature = &self.code.methods.get(method).ok_or("no such method")?.signature;
+                self.operands(args, &self.code.types.kinds_of_all(&signature.param_types()))?;
+                self.plain(&[dst.into(), object, seconds])
+            }
             Op::Fail { message, ref values, .. } => {
                 self.operand(message, STRING)?;
                 self.typed(values)

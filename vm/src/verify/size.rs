@@ -128,7 +128,9 @@ impl<'c> Sizes<'c> {
     fn op(&self, within: FunctionId, op: &Op) -> Option<usize> {
         let pins = match *op {
             Op::Call { callee: Callee::Function(function), .. } => *self.functions.get(function)?,
-            Op::Call { callee: Callee::Method(method), .. } => *self.methods.get(method)?,
+            Op::Call { callee: Callee::Method(method), .. } | Op::CallLater { method, .. } => {
+                *self.methods.get(method)?
+            }
             // A `Return` spells out the slots of its outputs, or else it is refused and checking stops.
             Op::Return { .. } => self.code.functions[within].signature.outputs.len(),
             Op::Invoke { signature: ty, .. } | Op::Build { ty, .. } => *self.contents.get(ty)?,

@@ -29,6 +29,8 @@ pub struct Audit {
     /// The test's timers, by their delegates. A record stays here if its object dies.
     timers: HashMap<(Handle, MethodId), TimerRecord>,
     timer_delegates: HashMap<TimerId, (Handle, MethodId)>,
+    /// The test's later calls, each with its object. A record stays here if its object dies.
+    later_calls: HashMap<TimerId, (Handle, Pending)>,
     /// The class of each listener, by the dispatcher's owner and field and then the delegate.
     bindings: BTreeMap<(Handle, FieldId, Handle, u64), ClassId>,
     /// Each delegate that has been stored or passed on: its type, its object's class and its method.
@@ -89,6 +91,12 @@ impl Audit {
         if timer.is_some_and(|timer| !timer.is_looping) {
             self.forget_timer((object, method));
         }
+    }
+
+    /// A later call starts. [`Audit::leave`] ends it.
+    #[cold]
+    pub fn enter_later_call(&mut self, id: TimerId) {
+        self.scopes.push(self.later_calls.remove(&id).is_some());
     }
 
     pub fn leave(&mut self) {
@@ -172,6 +180,17 @@ impl Audit {
         self.compact(objects);
     }
 
+    /// A node has started a later call of a live object.
+    #[cold]
+    pub fn call_later(&mut self, objects: &Objects, site: SiteId, (object, method): (Handle, MethodId), id: TimerId) {
+        if self.is_in_test() {
+            let class = objects.get(object).map(|instance| instance.class);
+            let pending = Pending { site, continuation: Edge::OwnMethod(method), class, is_dropped: false };
+            self.later_calls.insert(id, (object, pending));
+            self.compact(objects);
+        }
+    }
+
     #[cold]
     pub fn pause_timer(&mut self, objects: &Objects, (object, method): (Handle, u64)) {
         if let (Some(instance), Some(method)) = (objects.get(object), MethodId::of_value(method)) {
@@ -181,6 +200,7 @@ impl Audit {
 
     #[cold]
     pub fn clear_timer(&mut self, id: TimerId) {
+        self.later_calls.remove(&id);
         if let Some(&delegate) = self.timer_delegates.get(&id) {
             self.forget_timer(delegate);
         }
@@ -202,7 +222,7 @@ impl Audit {
         let timers = self.timers.iter().map(|(&(object, _), timer)| (object, timer.pending));
         let dropped = self.dropped.iter().map(|&pending| (0, pending));
         let mut all: BTreeMap<Pending, HashSet<Handle>> = BTreeMap::new();
-        for (object, pending) in waits.chain(timers).chain(dropped) {
+        for (object, pending) in waits.chain(timers).chain(self.later_calls.values().copied()).chain(dropped) {
             let is_dropped = objects.get(object).is_none();
             let waiters = all.entry(Pending { is_dropped, ..pending }).or_default();
             waiters.insert(object);
@@ -236,7 +256,8 @@ impl Audit {
     /// Merges the records of dead objects whenever all records have doubled, so that a long test needs no more memory
     /// than its live objects do.
     fn compact(&mut self, objects: &Objects) {
-        let records = |audit: &Self| audit.waits.len() + audit.timers.len() + audit.bindings.len();
+        let records =
+            |audit: &Self| audit.waits.len() + audit.timers.len() + audit.later_calls.len() + audit.bindings.len();
         if records(self) <= MIN_RECORDS_TO_COMPACT.max(2 * self.compacted) {
             return;
         }
@@ -246,6 +267,7 @@ impl Audit {
         self.waits.retain(|&(object, _), _| is_kept(object));
         self.timers.retain(|&(object, _), _| is_kept(object));
         self.timer_delegates.retain(|_, &mut (object, _)| is_kept(object));
+        self.later_calls.retain(|_, &mut (object, _)| is_kept(object));
         // A dead owner's bindings stay, under no owner: a wait that was dropped with it may lead to its dispatcher.
         for ((owner, field, listener, method), class) in std::mem::take(&mut self.bindings) {
             if is_kept(listener) {

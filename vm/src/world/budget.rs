@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use crate::bytecode::TickGroup;
 use crate::heap::Meter;
 
 /// What a budget is for, which decides the message when it is spent.
@@ -18,8 +19,8 @@ pub enum Scope {
 /// Where a frame ran out of steps, which is where the next one starts.
 #[derive(Clone)]
 pub enum Backlog {
-    /// The actors with these serials have missed their ticks.
-    Ticks(Range<u64>),
+    /// The actors of this group with these serials have missed their ticks.
+    Ticks(TickGroup, Range<u64>),
     Waits,
     Timers,
 }

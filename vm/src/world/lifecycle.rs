@@ -115,6 +115,8 @@ impl State {
         }
         self.cancel_tickets_on(program, handle);
         self.timers.clear_object(self.heap.memory_mut(), handle);
+        self.cancel_later_calls_of(program, handle);
+        self.forget_pacing(handle);
         if self.pinned != Some(handle) {
             self.pending_free.push(handle);
         }

@@ -1,13 +1,14 @@
 //! A world's objects, waits, timers and bindings, as data. Nothing here runs a graph.
 //!
 //! [`State`] holds it all. Raw memory is touched only in `objects` and `columns` (instances), `stack` (frames),
-//! `marker` (the collector's walk), and `storage` and `row` (where those meet the heap and the host).
+//! `marker` (the collector's walk), and `storage`, `later_calls` and `row` (where those meet the heap and the host).
 
 mod actor_lists;
 // Only `bpvm test` starts an audit and reads it.
 #[cfg(feature = "testing")]
 mod audit;
 mod budget;
+mod clock;
 mod collect;
 mod collector;
 mod columns;
@@ -16,6 +17,7 @@ mod fingerprint;
 mod format;
 mod identity;
 mod instances;
+mod later_calls;
 mod lent_host;
 mod lifecycle;
 mod listeners;
@@ -25,6 +27,7 @@ mod objects;
 mod observe;
 mod outbox;
 mod output;
+mod pacing;
 mod prefetch;
 mod queue;
 mod ring_map;
@@ -44,8 +47,10 @@ mod waits;
 #[cfg(feature = "testing")]
 pub(crate) use audit::{Audit, Pending, Subscriber};
 pub(crate) use budget::{Backlog, Budget, Scope};
+pub(crate) use clock::{Clock, Speed};
 pub(crate) use identity::WorldId;
 pub(crate) use instances::{Handle, Instance, Instances, Life};
+pub(crate) use later_calls::Arguments;
 pub(crate) use lent_host::LentHost;
 pub(crate) use listeners::{Listener, Listeners};
 pub use object::Object;
@@ -54,11 +59,12 @@ pub(crate) use objects::{Objects, Waiter};
 pub(crate) use observe::{Borrow, Observing};
 pub use observe::{Event, Node, Observation};
 pub use output::Output;
+pub(crate) use pacing::Cooldown;
 pub(crate) use queue::is_due;
 pub(crate) use row::{Reader, Writer};
 pub use settings::Settings;
 pub use shown::Shown;
 pub(crate) use stack::{FrameSizes, LINK, MAX_ENTRIES, NARROW, Stack, StackTop};
-pub(crate) use state::{Clock, State};
+pub(crate) use state::State;
 pub(crate) use tick_list::{TickListVersion, Ticker};
-pub(crate) use timers::{MIN_INTERVAL, Schedule, Timer, TimerState, Timers};
+pub(crate) use timers::{Firing, MIN_INTERVAL, Schedule, Timer, TimerState, Timers};

@@ -11,15 +11,18 @@ use super::actor_lists::{ActorList, ActorLists};
 #[cfg(feature = "testing")]
 use super::audit::Audit;
 use super::budget::{Backlog, Budget};
+use super::clock::{Clock, Speed};
 use super::collector::Collector;
 use super::identity::WorldId;
 use super::instances::Handle;
+use super::later_calls::LaterCalls;
 use super::listeners::Listeners;
 use super::object::Object;
 use super::objects::Objects;
 use super::observe::{Event, Observation, Observer, Observing};
 use super::outbox::Outbox;
 use super::output::Output;
+use super::pacing::Pacing;
 use super::settings::Settings;
 use super::stack::{FrameSizes, Stack};
 use super::tick_list::{TickList, Ticker};
@@ -39,7 +42,7 @@ const WARNING_WORK: usize = 3072;
 const MAX_SCRATCH_BYTES: usize = 1 << 16;
 
 /// A world's data. Its parts are public so that they can be borrowed separately, but they belong together: `objects`,
-/// `texts` and `tickets` hold references into `heap`, so none of them may be moved to another world.
+/// `texts`, `tickets` and `later_calls` hold references into `heap`, so none of them may be moved to another world.
 pub struct State {
     pub id: WorldId,
     pub objects: Objects,
@@ -48,6 +51,10 @@ pub struct State {
     /// The program's constant strings. Refcounts are not atomic, so each world has its own.
     pub texts: Vec<u64>,
     pub clock: Clock,
+    pub speed: Speed,
+    pub pacing: Pacing,
+    /// The `DeltaSeconds` of the actors that are ticking.
+    pub tick_delta: f64,
     /// While the ticks run: the time at which the frame began.
     pub ticking_since: Option<f64>,
     pub budget: Budget,
@@ -62,6 +69,7 @@ pub struct State {
     /// again.
     panic: Option<(u32, Box<dyn Any + Send>)>,
     pub timers: Timers,
+    pub(super) later_calls: LaterCalls,
     pub tick_list: TickList,
     pub actor_lists: ActorLists,
     pub collector: Collector,
@@ -91,14 +99,6 @@ pub struct State {
     pub copied: Cell<usize>,
 }
 
-#[derive(Clone, Copy, Default)]
-pub struct Clock {
-    pub frame: u64,
-    pub time: f64,
-    /// The length of this frame.
-    pub delta: f64,
-}
-
 impl State {
     /// A world whose constant strings, defaults and templates are all still zeros.
     pub fn empty(program: &Schema, sizes: FrameSizes, settings: Settings) -> Self {
@@ -120,12 +120,16 @@ impl State {
             stack: Stack::new(sizes, &settings),
             texts: vec![0; program.code.texts.len()],
             clock: Clock::default(),
+            speed: Speed::default(),
+            pacing: Pacing::default(),
+            tick_delta: 0.0,
             budget: Budget::none(settings.max_steps),
             ticking_since: None,
             backlog: None,
             ran_out: false,
             waits: Waits::default(),
             timers: Timers::default(),
+            later_calls: LaterCalls::default(),
             tick_list: TickList::default(),
             actor_lists: ActorLists::default(),
             collector: Collector::default(),

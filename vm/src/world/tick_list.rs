@@ -61,6 +61,16 @@ impl TickList {
         self.ticking == 0
     }
 
+    /// Takes a new version, because something else that a plan of the ticks depends on has changed.
+    pub fn invalidate_plans(&mut self) {
+        self.version = TickListVersion::fresh();
+    }
+
+    /// Whether an actor's turn has come in the turns that are under way.
+    pub fn has_had_turn(&self, serial: u64) -> bool {
+        serial < self.to_come.start
+    }
+
     /// Adds an actor with a `Tick` that was just spawned or enabled.
     pub fn join(&mut self, handle: Handle, instance: &mut Instance) {
         self.ticking += 1;

@@ -34,6 +34,16 @@ pub struct Schedule {
     pub looping: bool,
     /// Whether it drops the firings that would be its second or later in one frame.
     pub once_per_frame: bool,
+    /// Whether it is a [later call](super::later_calls), which is not its delegate's one timer.
+    pub is_later_call: bool,
+}
+
+/// What a timer that is firing calls.
+pub struct Firing {
+    pub object: Handle,
+    pub method: u64,
+    /// The timer's id, if it is a later call.
+    pub later_call: Option<TimerId>,
 }
 
 #[derive(Clone, Copy)]
@@ -77,6 +87,10 @@ impl Timer {
 }
 
 impl Schedule {
+    pub fn of_later_call(seconds: f64) -> Self {
+        Self { interval: seconds.max(MIN_INTERVAL), looping: false, once_per_frame: false, is_later_call: true }
+    }
+
     /// The deadline of a looping timer that has just fired for `deadline`, in the frame from `before` to `now`.
     fn next_deadline(self, deadline: f64, before: f64, now: f64) -> f64 {
         let deadline = deadline.max(before - MAX_MISSED * self.interval);
@@ -124,9 +138,11 @@ impl Timers {
 
     /// Like [`Timers::set`], with a given id, which must be above all earlier ones.
     pub fn add(&mut self, mut memory: MemoryMut<'_>, id: TimerId, timer: Timer) -> Result<(), OutOfMemory> {
-        let Timer { object, method, state, .. } = timer;
+        let Timer { object, method, state, schedule, .. } = timer;
         let timer = Timer { id, ..timer };
-        let key = if let Some(key) = self.by_object.get(object, method) {
+        let key = if !schedule.is_later_call
+            && let Some(key) = self.by_object.get(object, method)
+        {
             // The new id makes the old timer's entries in the queues stale.
             let old = std::mem::replace(&mut self.timers[key], timer);
             self.forget(&old);
@@ -137,7 +153,9 @@ impl Timers {
             }
             memory.charge(Account::Timers, COST)?;
             let key = self.timers.insert(timer);
-            self.by_object.insert(object, method, key);
+            if !schedule.is_later_call {
+                self.by_object.insert(object, method, key);
+            }
             key
         };
         self.made = id;
@@ -172,7 +190,9 @@ impl Timers {
     fn remove(&mut self, mut memory: MemoryMut<'_>, key: TimerKey) {
         let timer = self.timers.remove(key).expect("each key in a table has a timer");
         memory.refund(Account::Timers, COST);
-        self.by_object.remove(timer.object, timer.method);
+        if !timer.schedule.is_later_call {
+            self.by_object.remove(timer.object, timer.method);
+        }
         self.forget(&timer);
     }
 
@@ -201,9 +221,11 @@ impl Timers {
     fn renew_key(&mut self, id: TimerId) -> TimerKey {
         let key = self.by_id.get_mut(id).expect("the timer exists");
         let timer = self.timers.remove(*key).expect("each id has a timer");
-        let Timer { object, method, .. } = timer;
+        let Timer { object, method, schedule, .. } = timer;
         *key = self.timers.insert(timer);
-        self.by_object.insert(object, method, *key);
+        if !schedule.is_later_call {
+            self.by_object.insert(object, method, *key);
+        }
         *key
     }
 
@@ -279,7 +301,7 @@ impl Timers {
 
     /// The delegate to call next in the frame from `before` to `now`, after which the caller
     /// [ends the firing](Timers::end_firing). A looping timer that is still due then waits to be listed again.
-    pub fn begin_firing(&mut self, before: f64, now: f64) -> Option<(Handle, u64)> {
+    pub fn begin_firing(&mut self, before: f64, now: f64) -> Option<Firing> {
         while let Some(Due { order: id, payload: key, .. }) = self.firing.pop() {
             let Some(timer) = self.timers.get_mut(key).filter(|timer| timer.id == id) else { continue };
             let TimerState::Running { deadline } = timer.state else { continue };
@@ -295,7 +317,8 @@ impl Timers {
                     self.queue.push(again);
                 }
             }
-            return Some((timer.object, timer.method));
+            let later_call = timer.schedule.is_later_call.then_some(id);
+            return Some(Firing { object: timer.object, method: timer.method, later_call });
         }
         None
     }

@@ -4,8 +4,10 @@
 //! instance, which holds the order of its current wait, or 0. So an entry of the queue is stale exactly when the slot
 //! holds another number, and cancelling needs no search.
 
+use super::clock::Clock;
 use super::objects::{Objects, Waiter};
 use super::queue::{Due, Queue};
+use crate::bytecode::{Table, Wait, WaitId};
 use crate::heap::{Account, MemoryMut, OutOfMemory};
 
 /// The bytes that the budget charges for a wait: those of its entry in the queue.
@@ -15,6 +17,8 @@ const _: () = assert!(size_of::<Due<Waiter>>() <= COST);
 #[derive(Default)]
 pub struct Waits {
     queue: Queue<Waiter>,
+    /// The waits whose deadlines are in real time, once there has been one.
+    real_time_queue: Option<Box<Queue<Waiter>>>,
     /// The waits whose time has come. `..resumed` are over, and `resumed..listed` are *listed*: they will resume in
     /// that order. The rest are not listed yet.
     due: Vec<Due<Waiter>>,
@@ -35,7 +39,12 @@ impl Waits {
 
     /// The waits in progress that have deadlines, in no order.
     pub fn scheduled(&self, objects: &Objects) -> impl Iterator<Item = &Due<Waiter>> {
-        self.queue.iter().chain(&self.due[self.resumed..]).filter(|entry| is_current(objects, entry))
+        let in_real_time = self.real_time_queue.iter().flat_map(|queue| queue.iter());
+        self.queue
+            .iter()
+            .chain(in_real_time)
+            .chain(&self.due[self.resumed..])
+            .filter(|entry| is_current(objects, entry))
     }
 
     /// Starts a wait, in place of any that the node has. Does nothing if the object is dead.
@@ -67,6 +76,27 @@ impl Waits {
             self.sweep_unlisted(objects);
             self.due.push(Due { deadline, order, payload: waiter });
             self.needs_sorting = true;
+        }
+        Ok(())
+    }
+
+    /// Like [`Waits::start`] or, with `is_due`, [`Waits::start_due`], for a deadline in real time.
+    pub fn start_in_real_time(
+        &mut self,
+        objects: &mut Objects,
+        memory: MemoryMut<'_>,
+        waiter: Waiter,
+        deadline: f64,
+        is_due: bool,
+    ) -> Result<(), OutOfMemory> {
+        self.real_time_queue.get_or_insert_default();
+        if is_due {
+            return self.start_due(objects, memory, waiter, deadline);
+        }
+        let order = self.start_unscheduled(objects, memory, waiter)?;
+        if let (1.., Some(queue)) = (order, &mut self.real_time_queue) {
+            queue.push(Due { deadline, order, payload: waiter });
+            queue.sweep(self.live, |entry| is_current(objects, entry));
         }
         Ok(())
     }
@@ -107,10 +137,18 @@ impl Waits {
     }
 
     /// Picks the waits that are due in the frame that is starting. Only [`Waits::start_due`] adds to them afterwards.
-    pub fn begin_frame(&mut self, objects: &Objects, time: f64) {
+    pub fn begin_frame(&mut self, objects: &Objects, clock: &Clock) {
         self.sweep_unlisted(objects);
         self.needs_sorting |= self.due.len() > self.listed;
-        self.queue.take_due(time, &mut self.due);
+        self.take_due(clock);
+    }
+
+    /// Adds the waits that are due in game time, and then those that are due in real time.
+    fn take_due(&mut self, clock: &Clock) {
+        self.queue.take_due(clock.time, &mut self.due);
+        if let Some(queue) = &mut self.real_time_queue {
+            queue.take_due(clock.real_time, &mut self.due);
+        }
     }
 
     /// Drops stale entries once they outnumber the live ones, which keeps the amortised cost of each constant.
@@ -120,14 +158,23 @@ impl Waits {
         }
     }
 
-    /// Lists all the waits that are due. [`Waits::finish_next`] must have used up the last list.
-    pub fn list_due(&mut self) {
+    /// Lists the waits that are due: in a pause, only those that real time or the host has ended. [`Waits::finish_next`]
+    /// must have used up the last list.
+    pub fn list_due(&mut self, nodes: &Table<WaitId, Wait>, is_paused: bool) {
         self.due.drain(..self.resumed);
-        if std::mem::take(&mut self.needs_sorting) {
-            self.due.sort_unstable_by_key(Due::rank);
-        }
         self.resumed = 0;
         self.listed = self.due.len();
+        let needs_sorting = std::mem::take(&mut self.needs_sorting);
+        let node = |entry: &Due<Waiter>| &nodes[entry.payload.wait()];
+        if is_paused {
+            let is_held = |entry: &Due<Waiter>| !node(entry).in_real_time && node(entry).node.is_none();
+            self.due.sort_unstable_by_key(|entry| (is_held(entry), node(entry).in_real_time, entry.rank()));
+            self.listed = self.due.partition_point(|entry| !is_held(entry));
+        } else if needs_sorting && self.real_time_queue.is_some() {
+            self.due.sort_unstable_by_key(|entry| (node(entry).in_real_time, entry.rank()));
+        } else if needs_sorting {
+            self.due.sort_unstable_by_key(Due::rank);
+        }
     }
 
     /// The orders of the waits that are listed and have not resumed, because a frame ran out of steps.
@@ -137,8 +184,8 @@ impl Waits {
     }
 
     /// In a restored world, lists again the waits that were [left over](Waits::left_over) at this time.
-    pub fn list_again(&mut self, time: f64, was_listed: impl Fn(u64) -> bool) {
-        self.queue.take_due(time, &mut self.due);
+    pub fn list_again(&mut self, clock: &Clock, was_listed: impl Fn(u64) -> bool) {
+        self.take_due(clock);
         self.due.sort_by_key(|entry| !was_listed(entry.order));
         self.listed = self.due.partition_point(|entry| was_listed(entry.order));
     }

@@ -33,6 +33,8 @@ const KEYWORDS: &[(&str, &[&str], &[&str], &str)] = &[
     ("Call D", &["In"], &["Then"], "Calls a dispatcher's events, in order. Also takes its parameters."),
     ("WaitFor D", &["In", "Cancel"], &["Completed"],
      "Goes on inside the next call of a dispatcher. Also gives its parameters."),
+    ("CallLater X", &["In", "Delay: Float"], &["Then", "ReturnValue: TimerHandle"],
+     "Calls an event after Delay, with an input for each parameter. Each call is pending on its own."),
     ("CreateEvent X", &[], &["Delegate: Delegate"],
      "A delegate for an event or function. As `CreateEvent Class.X` it takes a `Target`."),
 ];

@@ -21,7 +21,7 @@ pub fn play(pace: &Pace, session: &mut Session, console: &Console) -> Result<(),
         .then(|| session.world.frame().saturating_add(frames_in(DEFAULT_SECONDS, pace.fps)));
     let length = pace.fps.recip();
     let start = Instant::now();
-    let start_time = session.world.time();
+    let start_time = session.world.real_time();
     while pace.goes_on(&session.world, limit) {
         if default_limit == Some(session.world.frame()) {
             console.note(format_args!(
@@ -36,7 +36,7 @@ pub fn play(pace: &Pace, session: &mut Session, console: &Console) -> Result<(),
         if pace.is_real_time() {
             console.flush();
             // Measured from the start, so that a slow frame is caught up on and errors do not add up.
-            let due = Duration::from_secs_f64(session.world.time() - start_time + length);
+            let due = Duration::from_secs_f64(session.world.real_time() - start_time + length);
             if let Some(early) = due.checked_sub(start.elapsed()) {
                 thread::sleep(early.min(LONGEST_SLEEP));
                 continue;

@@ -43,7 +43,7 @@ impl Pace {
     /// The last frame to run. Seconds are on the world's own clock, since a save may have been made at another frame rate.
     pub fn limit(&self, world: &World) -> Option<u64> {
         let timed =
-            self.seconds.map(|seconds| world.frame().saturating_add(frames_in(seconds - world.time(), self.fps)));
+            self.seconds.map(|seconds| world.frame().saturating_add(frames_in(seconds - world.real_time(), self.fps)));
         self.frames.into_iter().chain(timed).min()
     }
 }

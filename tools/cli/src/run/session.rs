@@ -153,7 +153,7 @@ impl<'a> Session<'a> {
             console.note("the saved world has quit, so no frame runs");
         } else if self.run.pace.is_spent(world) {
             let frame = world.frame();
-            let time = world.time();
+            let time = world.real_time();
             console.note(format_args!(
                 "the save is at frame {frame} and {time:.3} seconds, so it has reached the limit; \
                  --frames and --seconds count from the world's start"

@@ -85,7 +85,7 @@ impl TestRun {
     /// Fails if anything has faulted.
     fn judge<T>(&self, outcome: Result<T, Error>) -> Result<T, String> {
         if let Some(report) = &self.log.lock().fault {
-            return Err(format!("error: {report}\n  after {:.3} simulated seconds", self.world.time()));
+            return Err(format!("error: {report}\n  after {:.3} simulated seconds", self.world.real_time()));
         }
         outcome.map_err(|error| format!("error: {error}"))
     }
@@ -125,7 +125,7 @@ impl TestRun {
         } else {
             "that is the limit, which --seconds sets"
         };
-        format!("after {:.3} simulated seconds, and {why}", self.world.time())
+        format!("after {:.3} simulated seconds, and {why}", self.world.real_time())
     }
 }
 

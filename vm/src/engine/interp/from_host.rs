@@ -138,7 +138,7 @@ impl Machine<'_> {
     /// # Safety
     /// The cursor must be outside any call, and `values` must hold a value for each parameter. The result lies on the stack,
     /// and must not be used after the entry.
-    unsafe fn alias_args<'a>(&mut self, function: FunctionId, mut values: *const u64) -> &'a [u64] {
+    pub(super) unsafe fn alias_args<'a>(&mut self, function: FunctionId, mut values: *const u64) -> &'a [u64] {
         let program = self.program;
         let params = &program.code.functions[function].signature.params;
         let width_of = |ty| program.shapes[ty].width();

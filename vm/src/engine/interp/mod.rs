@@ -8,6 +8,7 @@ pub(super) mod address;
 mod asserts;
 mod calls;
 pub(super) mod from_host;
+mod later_calls;
 mod loans;
 mod objects;
 mod place;

@@ -6,7 +6,7 @@ use crate::engine::linked::Linked;
 use crate::engine::machine::Machine;
 use crate::fault::Stop;
 use crate::heap::Bindings;
-use crate::world::{Handle, Life, Objects, Waiter, is_due};
+use crate::world::{Handle, Life, Objects, State, Waiter, is_due};
 
 impl Linked {
     /// The class that a value names, if [`Op::Create`](crate::bytecode::Op::Create) may make one; or else why not.
@@ -95,6 +95,9 @@ impl Machine<'_> {
     pub(in crate::engine) fn wait(&mut self, waiter: Option<Waiter>, seconds: f64) -> Result<(), Stop> {
         let Some(waiter) = waiter else { return Ok(()) };
         let wait = waiter.wait();
+        if self.program.code.waits[wait].in_real_time {
+            return self.wait_in_real_time(waiter, seconds);
+        }
         let deadline = self.wait_deadline(wait, seconds);
         let state = &mut *self.state;
         let may_resume_now = state.ticking_since.is_some() && !self.program.code.waits[wait].until_next_frame;
@@ -106,7 +109,17 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// The deadline of a wait that starts now.
+    #[inline(never)]
+    fn wait_in_real_time(&mut self, waiter: Waiter, seconds: f64) -> Result<(), Stop> {
+        let State { waits, objects, heap, clock, ticking_since, .. } = &mut *self.state;
+        let is_ticking = ticking_since.is_some();
+        let start = if is_ticking { (clock.real_time - clock.real_delta).max(0.0) } else { clock.real_time };
+        let deadline = start + seconds.max(0.0);
+        let may_resume_now = is_ticking && is_due(deadline, clock.real_time);
+        Ok(waits.start_in_real_time(objects, heap.memory_mut(), waiter, deadline, may_resume_now)?)
+    }
+
+    /// The deadline, in game time, of a wait that starts now. For one in real time, that assumes no pause or dilation.
     #[inline]
     pub(in crate::engine) fn wait_deadline(&self, wait: WaitId, seconds: f64) -> f64 {
         match self.state.ticking_since {

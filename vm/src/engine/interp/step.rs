@@ -123,6 +123,7 @@ step_handlers! {
         Unbind { ref place, .. } => rebind(m.dispatcher(decoded, inputs, place)?, inputs, false)?,
         Wait { wait, restart, .. } => m.wait(m.waiter(wait, restart), f64::from_slot(inputs[0]))?,
         CancelWait { wait } => m.cancel_wait(wait),
+        CallLater { dst, method, quiet, .. } => *m.plain_slot(dst) = m.call_later(decoded, method, inputs, quiet)?,
 
         Fail { ref condition, ref names, ref values, .. } => {
             let message = View::single(&m.program.shapes, TypeId::STRING, inputs[0]).text();

@@ -44,7 +44,7 @@ impl Machine<'_> {
         // This cannot fail, since every limit allows at least one call.
         self.count_call()?;
         let fuel = self.fuel();
-        let delta = self.state.clock.delta.to_bits();
+        let delta = self.state.tick_delta.to_bits();
         let mut context = Context::new(self);
         let program = self.program;
         while let [ticker, rest @ ..] = *tickers

@@ -142,7 +142,7 @@ impl Batch {
         machine.state.heap.meter.set(i64::MAX);
         let job = Job {
             program: machine.program,
-            delta: Chunk([machine.state.clock.delta.to_bits(); _]),
+            delta: Chunk([machine.state.tick_delta.to_bits(); _]),
             // If each lane keeps to its share, the batch cannot spend the budget.
             max_steps: if budget.is_set() { budget.share(actors) } else { machine.state.settings.max_steps },
             groups: &self.groups,

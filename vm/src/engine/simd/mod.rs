@@ -11,7 +11,7 @@
 //! | when | modules |
 //! | --- | --- |
 //! | linking a program | [`lanes`], [`translate`], [`peephole`], [`kernel`], [`loops`] |
-//! | the tick list changes | [`scheduler`] |
+//! | the tick list changes | [`scheduler`], [`roster`] |
 //! | each frame | [`batch`], [`job`], `threads`, [`block`], [`scratch`], [`hazard`], `costs` |
 
 mod batch;
@@ -25,6 +25,7 @@ mod lanes;
 mod loops;
 mod mask;
 mod peephole;
+mod roster;
 mod scheduler;
 mod scratch;
 #[cfg(feature = "threads")]
@@ -33,4 +34,5 @@ mod translate;
 
 pub use kernel::Obstacle;
 pub use lanes::Lanes;
+pub use roster::Roster;
 pub use scheduler::BatchScheduler;

@@ -17,14 +17,23 @@ const MIN_ACTORS_PER_BLOCK: usize = 12;
 /// The most classes in one batch. Planning compares each of them with every other.
 const MAX_CLASSES: usize = 128;
 
-/// The plan for ticking one world's actors. It is kept until the tick list changes.
+/// The plan for ticking one world's actors, if they all tick alike. It is kept until the tick list changes.
 #[derive(Default)]
 pub struct BatchScheduler {
-    /// In the order of the tick list. The actors between two batches tick one by one.
-    batches: Vec<Batch>,
-    /// The list that `batches` were planned from.
+    plan: Plan,
+    /// The list that `plan` was made from.
     planned_for: TickListVersion,
+    planner: Planner,
     workspace: Workspace,
+}
+
+/// The batches of a list of actors, in its order. The actors between two batches tick one by one.
+#[derive(Default)]
+pub(super) struct Plan(Vec<Batch>);
+
+/// The buffers for making plans.
+#[derive(Default)]
+pub(super) struct Planner {
     /// For each class and block, the index of its group in the batch being planned. An entry may be left over from an
     /// earlier batch, so it is checked before use.
     group_indices: Vec<Vec<usize>>,
@@ -38,33 +47,53 @@ impl BatchScheduler {
         let State { tick_list, objects, .. } = &mut *machine.state;
         let (tickers, version) = tick_list.begin_turns(objects, serials.clone());
         if version != self.planned_for {
-            self.plan(&machine.program.lanes, &tickers);
+            self.planner.plan(&machine.program.lanes, &tickers, &mut self.plan);
             self.planned_for = version;
         }
+        // SAFETY: these actors are the world's tick list, and the plan was made from a list of the same version.
+        unsafe { self.plan.run(machine, &tickers, &serials, &mut self.workspace) };
+        machine.tick_late_before(u64::MAX);
+        machine.state.tick_list.end_turns(tickers)
+    }
+}
+
+impl Plan {
+    /// Ticks those of the actors that have these serials.
+    ///
+    /// # Safety
+    /// The plan must have been made from `tickers`. They must be in the tick list whose turns are under way in this
+    /// machine, and come after all that have had their turns.
+    #[inline]
+    pub unsafe fn run(
+        &mut self,
+        machine: &mut IdleMachine<'_>,
+        tickers: &[Ticker],
+        serials: &Range<u64>,
+        workspace: &mut Workspace,
+    ) {
         let position = |serial| tickers.partition_point(|ticker| ticker.serial < serial);
         let part = position(serials.start)..position(serials.end);
         let mut next = part.start;
-        for batch in &mut self.batches {
+        for batch in &mut self.0 {
             let Range { start, end } = batch.tickers;
             if start < part.start || part.end < end {
                 continue;
             }
-            // SAFETY: these actors are in the world's tick list, and the batch was planned from a list of the same
-            // version.
+            // SAFETY: the caller vouches for the actors, and that the batch was planned from them.
             let done = unsafe {
                 machine.tick_each(&tickers[next..start]);
-                batch.run(machine, &tickers[start..end], &mut self.workspace)
+                batch.run(machine, &tickers[start..end], workspace)
             };
             next = start + done;
         }
-        // SAFETY: these actors are in the world's tick list.
+        // SAFETY: the caller vouches for the actors.
         unsafe { machine.tick_each(&tickers[next..part.end]) };
-        machine.tick_late_before(u64::MAX);
-        machine.state.tick_list.end_turns(tickers)
     }
+}
 
-    fn plan(&mut self, lanes: &Lanes, tickers: &[Ticker]) {
-        self.batches.clear();
+impl Planner {
+    pub fn plan(&mut self, lanes: &Lanes, tickers: &[Ticker], Plan(batches): &mut Plan) {
+        batches.clear();
         if !lanes.has_kernels() {
             return;
         }
@@ -88,7 +117,7 @@ impl BatchScheduler {
                 fields.include(&kernel.fields);
                 has_exits |= !kernel.exits.is_empty();
             }
-            self.batches.push(Batch { tickers: range, groups, fields, has_exits });
+            batches.push(Batch { tickers: range, groups, fields, has_exits });
         }
     }
 

@@ -233,7 +233,7 @@ impl<'a> Translator<'a> {
             Op::Create { .. } | Op::FinishSpawn { .. } | Op::BeginDestroy { .. } | Op::FinishDestroy {} => {
                 Err("it makes or destroys an object")
             }
-            Op::Wait { .. } | Op::CancelWait { .. } => Err("it starts or cancels a wait"),
+            Op::Wait { .. } | Op::CancelWait { .. } | Op::CallLater { .. } => Err("it starts or cancels a wait"),
             Op::SetTickEnabled { .. } | Op::Bind { .. } | Op::Unbind { .. } => Err("it changes the world"),
             Op::Equal { .. } | Op::Compare { .. } => {
                 Err("it compares strings or containers, or structs with more than numbers")

@@ -6,6 +6,8 @@ mod gates;
 mod log;
 mod objects;
 mod restorer;
+mod timers;
+mod values;
 mod waits;
 
 use self::log::RestoreLog;
@@ -66,6 +68,7 @@ fn restore_all(mut restorer: Restorer<'_>) -> Result<RestoreLog, Error> {
     restorer.fields()?;
     restorer.waits()?;
     restorer.timers()?;
+    restorer.tick_settings()?;
     restorer.values.finish()?;
     let image = restorer.decoder.image;
     set_counters(restorer.decoder.world.state, image.counters);
@@ -98,7 +101,10 @@ fn budget_slack(program: &Schema, state: &State) -> usize {
 }
 
 fn set_counters(state: &mut State, counters: Counters) {
-    state.clock = Clock { frame: counters.frame, time: counters.time, delta: counters.delta };
+    let Counters { frame, time, delta, real_time, real_delta, unpaused_time, audio_time, .. } = counters;
+    state.clock = Clock { frame, time, delta, real_time, real_delta, unpaused_time, audio_time };
+    state.speed.is_paused = counters.is_paused;
+    state.speed.set_dilation(counters.dilation);
     state.random = counters.random;
     state.quit = counters.quit;
     state.objects.set_next_serial(counters.objects_made);
@@ -118,9 +124,9 @@ fn set_backlog(state: &mut State, saved: Option<&image::Backlog>) {
     let time = state.clock.time;
     state.backlog = match saved {
         None => None,
-        Some(&image::Backlog::Ticks { start, end }) => Some(Backlog::Ticks(start..end)),
+        Some(&image::Backlog::Ticks { group, start, end }) => Some(Backlog::Ticks(group, start..end)),
         Some(image::Backlog::Waits(orders)) => {
-            state.waits.list_again(time, |order| orders.binary_search(&order).is_ok());
+            state.waits.list_again(&state.clock, |order| orders.binary_search(&order).is_ok());
             Some(Backlog::Waits)
         }
         Some(image::Backlog::Timers(ids)) => {

@@ -1,27 +1,22 @@
-//! Restarts the saved waits and timers.
+//! Restarts the saved waits.
 
 use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
 
 use super::restorer::Restorer;
+use super::values::NamedValues;
 use crate::bytecode::{ClassId, WaitId};
 use crate::error::Error;
-use crate::save::damage::ensure;
-use crate::save::decode::Decoder;
 use crate::save::image;
-use crate::save::migration::MigrationPlan;
 use crate::save::slots::Row;
-use crate::world::{Handle, Schedule, State, Timer, TimerState};
+use crate::world::Handle;
 
 /// How to restore the waits at one node, in one class.
 struct WaitPlan<'a> {
     /// The present node, or why there is none.
     node: Result<WaitId, &'static str>,
-    /// For each saved output, its plan and its first slot.
-    outputs: Vec<(MigrationPlan, usize)>,
-    /// Where the outputs are decoded.
-    row: Row<'a>,
+    outputs: NamedValues<'a>,
 }
 
 impl<'a> Restorer<'a> {
@@ -37,10 +32,7 @@ impl<'a> Restorer<'a> {
                 Entry::Vacant(unplanned) => unplanned.insert(self.plan_wait(latent, class, is_completed)?),
             };
             if is_completed {
-                plan.row.reset();
-                for (output, first) in &plan.outputs {
-                    self.decoder.value(output, &mut self.values, &mut plan.row, *first)?;
-                }
+                self.decode_values(&mut plan.outputs)?;
             }
             if class.is_none() {
                 // The object is gone, and that has been logged already.
@@ -48,7 +40,7 @@ impl<'a> Restorer<'a> {
                 continue;
             }
             match plan.node.and_then(|node| self.check_can_wait(wait, node)) {
-                Ok(node) => self.start_wait(wait, node, &plan.row)?,
+                Ok(node) => self.start_wait(wait, node, &plan.outputs.row)?,
                 Err(cause) => {
                     self.decoder.losses.clear();
                     self.decoder.lose(format!("a wait is dropped, because {cause}"));
@@ -65,31 +57,14 @@ impl<'a> Restorer<'a> {
         class: Option<ClassId>,
         is_completed: bool,
     ) -> Result<WaitPlan<'a>, Error> {
-        let Decoder { program, world, resolver, planner, .. } = &mut self.decoder;
-        let saved_outputs = if is_completed { &latent.outputs[..] } else { &[] };
-        // Each leaf takes at least a byte, so this keeps a forged image from making a plan larger than itself.
-        let width: usize = saved_outputs.iter().map(|&(_, ty)| planner.widths[ty as usize]).sum();
-        ensure(width <= self.values.0.len(), "a wait's outputs are missing")?;
-
-        let node = class.map_or(Err("its object is gone"), |class| resolver.latent(class, latent));
-        let mut pins = HashMap::default();
-        if let Ok(node) = node {
-            let mut first = 0;
-            for pin in &program.code.functions[program.code.waits[node].resume].signature.params {
-                pins.insert(&pin.name, (pin.ty, first));
-                first += program.shapes[pin.ty].width();
-            }
-        }
-        let plan_output = |(name, saved): &(String, u32)| match pins.get(name) {
-            Some(&(ty, first)) => (planner.plan(*saved, ty), first),
-            None => (planner.discard(*saved, &format!("a value is dropped, because the output `{name}` is gone")), 0),
+        let code = &self.decoder.program.code;
+        let node = class.map_or(Err("its object is gone"), |class| self.decoder.resolver.latent(class, latent));
+        let saved = if is_completed { &latent.outputs[..] } else { &[] };
+        let params = match node {
+            Ok(node) if is_completed => &code.functions[code.waits[node].resume].signature.params[..],
+            _ => &[],
         };
-        let outputs = saved_outputs.iter().map(plan_output).filter(|(plan, _)| !plan.is_empty()).collect();
-        let row = match node {
-            Ok(node) if is_completed => world.row_of_values(&program.resume_params[node].types),
-            _ => world.row_of_values(&[]),
-        };
-        Ok(WaitPlan { node, outputs, row })
+        Ok(WaitPlan { node, outputs: self.plan_values(saved, params, "output")? })
     }
 
     /// Returns `node` if the wait can go on there, and else why it must be dropped.
@@ -105,6 +80,7 @@ impl<'a> Restorer<'a> {
 
     /// `outputs` are used only if the wait is at a host node, and has been completed.
     fn start_wait(&mut self, wait: &image::Wait, node: WaitId, outputs: &Row<'a>) -> Result<(), Error> {
+        let counters = &self.decoder.image.counters;
         let world = &mut self.decoder.world;
         let object = Handle::from(wait.object);
         // The next wait to start then gets the saved order.
@@ -112,32 +88,15 @@ impl<'a> Restorer<'a> {
         if let Some(deadline) = wait.deadline
             && world.program.code.waits[node].node.is_none()
         {
-            return world.start_delay(object, node, deadline);
+            // A delay that has changed its clock keeps the time that it had left.
+            let now = |in_real_time| if in_real_time { counters.real_time } else { counters.time };
+            let shift = now(world.program.code.waits[node].in_real_time) - now(wait.in_real_time);
+            return world.start_delay(object, node, (deadline + shift).max(0.0));
         }
         let ticket = world.open_ticket(object, node, wait.target.map_or(0, Handle::from))?;
         match wait.deadline {
             Some(deadline) => world.complete_ticket(ticket, deadline, outputs),
             None => Ok(()),
         }
-    }
-
-    pub fn timers(&mut self) -> Result<(), Error> {
-        let program = self.decoder.program;
-        for timer in &self.decoder.image.timers {
-            let object = Handle::from(timer.object);
-            let Some(class) = self.decoder.class_of(object) else { continue };
-            let method = self.decoder.method(object, timer.method, &[], None, "a timer is dropped")?;
-            self.report_losses(|_| program.code.classes[class].name.clone());
-            let Some(method) = method else { continue };
-            let pace = match timer.pace {
-                image::Pace::Running { deadline } => TimerState::Running { deadline },
-                image::Pace::Paused { remaining } => TimerState::Paused { remaining },
-            };
-            let State { timers, heap, .. } = &mut *self.decoder.world.state;
-            let image::Timer { interval, looping, once_per_frame, .. } = *timer;
-            let schedule = Schedule { interval, looping, once_per_frame };
-            timers.add(heap.memory_mut(), timer.id, Timer::new((object, method.value()), schedule, pace))?;
-        }
-        Ok(())
     }
 }

@@ -6,13 +6,13 @@
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
-use crate::bytecode::{ClassId, FieldId, TypeId, Var, WaitId};
+use crate::bytecode::{ClassId, FieldId, MethodId, TypeId, Var, WaitId};
 use crate::error::Error;
 use crate::fault::Stop;
 use crate::heap::{self, ArrayMut, Form, Shapes, SparseMut, View};
 use crate::layout::SetFlag;
 use crate::schema::Schema;
-use crate::world::{Handle, State, Waiter};
+use crate::world::{Arguments, Handle, State, Waiter};
 
 /// A world that is being filled from an image.
 pub struct WorldBuilder<'b> {
@@ -236,7 +236,9 @@ impl<'b> WorldBuilder<'b> {
         assert!(self.program.code.waits[wait].node.is_none());
         let waiter = self.waiter(object, wait);
         let State { waits, objects, heap, .. } = &mut *self.state;
-
+        if self.program.code.waits[wait].in_real_time {
+            return Ok(waits.start_in_real_time(objects, heap.memory_mut(), waiter, deadline, false)?);
+        }
         Ok(waits.start(objects, heap.memory_mut(), waiter, deadline)?)
     }
 
@@ -245,6 +247,16 @@ impl<'b> WorldBuilder<'b> {
         let waiter = self.waiter(object, wait);
 
         Ok(self.state.open_ticket(waiter, target)?)
+    }
+
+    /// Copies a row as the arguments of a later call.
+    pub fn arguments(&self, method: MethodId, values: &Row<'b>) -> Arguments {
+        let params = &self.program.code.methods[method].signature.params;
+        assert!(
+            values.class.is_none() && values.values.iter().map(|(ty, _)| ty).eq(params.iter().map(|param| &param.ty))
+        );
+        // SAFETY: the row holds values of the parameters' types, as just checked, and its blocks are alive.
+        unsafe { Arguments::copy(self.program, method, &values.slots) }
     }
 
     pub fn complete_ticket(&mut self, number: u64, deadline: f64, outputs: &Row<'b>) -> Result<(), Error> {
