@@ -27,10 +27,15 @@ fn every_promised_node_has_its_pins() {
     }
 }
 
-/// The name, the inputs and the outputs, each as a list.
+/// The name, the inputs and the outputs, each as a list of exec pins and a list of the rest. Pins may be added to either.
 fn cells(row: &str) -> Vec<Vec<&str>> {
     let cells = row.split(" |").take(3);
-    cells.map(|cell| cell.split(',').map(str::trim).filter(|pin| !pin.is_empty()).collect()).collect()
+    let lists = cells.flat_map(|cell| {
+        let pins = cell.split(',').map(str::trim).filter(|pin| !pin.is_empty());
+        let (exec, data) = pins.partition(|pin| pin.starts_with('*'));
+        [exec, data]
+    });
+    lists.collect()
 }
 
 #[test]

@@ -10,6 +10,7 @@ use super::builder::Builder;
 use super::graph::{Action, Graph, GraphId, GraphKind, Source};
 use super::nodes::check_nodes;
 use super::scope::{GraphContext, Scope};
+use super::timelines;
 use crate::declare::symbols::{Home, MacroId, Symbols};
 use crate::declare::types::UNKNOWN;
 use crate::diagnostics::{MAX_SIZE, Problem, Problems, Span};
@@ -151,6 +152,7 @@ impl<'m, 'a> Macros<'m, 'a> {
         let syntax = declared.syntax;
         let signature = declared.signature.clone();
         let locals = declared.locals.clone();
+        let tracks = declared.tracks.clone();
         let graph = Graph::new(&self.symbols.full_name(home, &declared.name), declared.span, GraphKind::Macro);
         let scope = Scope { this, ..Scope::new(self.symbols, home, GraphContext::Macro { id, wildcard }) };
         let types = if wildcard == UNKNOWN {
@@ -172,6 +174,7 @@ impl<'m, 'a> Macros<'m, 'a> {
             builder.local(pin, false);
         }
         check_nodes(&mut builder, &syntax.graph);
+        timelines::add_tracks(&mut builder, &tracks);
         self.graphs.push(builder.graph)
     }
 
@@ -204,7 +207,8 @@ impl<'m, 'a> Macros<'m, 'a> {
                 Action::Macro { id, .. } => match self.generic.get(id.index()) {
                     Some(generic) => generic.size?,
                     None => {
-                        let written = self.symbols.macros[id].syntax.graph.len() as u64;
+                        let standard = &self.symbols.macros[id];
+                        let written = (standard.syntax.graph.len() + standard.track_nodes()) as u64;
                         ExpandedSize { nodes: written - 2, total: written, depth: 1 }
                     }
                 },

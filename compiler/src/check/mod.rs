@@ -9,8 +9,11 @@ mod builder;
 mod conflicts;
 mod constants;
 mod convert;
+mod curves;
 mod defaults;
+mod generate;
 pub mod graph;
+mod hooks;
 mod infer;
 mod kinds;
 pub mod launch;
@@ -21,6 +24,7 @@ mod scope;
 mod synthetic;
 mod tables;
 pub mod template;
+mod timelines;
 mod variadic;
 mod wire;
 
@@ -75,6 +79,10 @@ pub fn check(symbols: &mut Symbols, problems: &mut Problems, synthetic: Vec<Grap
         }
         roots.push(graphs.push(synthetic::adapter(symbols, problems, function, routine)));
     }
+    for (id, curve) in std::mem::take(&mut symbols.curves) {
+        roots.push(graphs.push(curves::function(symbols, problems, id, &curve)));
+    }
+    roots.extend(hooks::install(symbols, problems).into_iter().map(|graph| graphs.push(graph)));
     conflicts::report(symbols, problems, &graphs);
     Checked { graphs, roots, struct_defaults }
 }
@@ -84,7 +92,9 @@ fn event_graph(symbols: &mut Symbols, problems: &mut Problems, class: ClassId, b
     let graph = Graph::new(&symbols.full_name(home, "graph"), blueprint.key.span, GraphKind::Events(class));
     let scope = Scope::new(symbols, home, GraphContext::Events);
     let mut builder = Builder::new(symbols, problems, scope, graph);
-    check_nodes(&mut builder, &blueprint.value.graph.borrow());
+    let nodes = blueprint.value.graph.borrow();
+    check_nodes(&mut builder, &nodes);
+    timelines::play_at_beginning(&mut builder, class, &nodes);
     builder.graph
 }
 

@@ -13,6 +13,7 @@ use super::graph::{Action, GraphKind, NodeId};
 use super::infer::Typing;
 use super::links::link;
 use super::template::Template;
+use super::timelines;
 use super::wire::{Binding, value};
 use crate::declare::builtin::Flow;
 use crate::declare::former::Namespace;
@@ -111,6 +112,7 @@ fn declare<'s>(
         builder.report(problem);
         None
     });
+    let template = template.and_then(|template| timelines::template(builder, template, entry));
     let id = template.map(|template| builder.declare(template, false));
     // The keys of a table are unique.
     _ = builder.ids.insert(builder.subject.name.clone(), id);

@@ -1,9 +1,10 @@
-//! Builds the graph of a function that no file has written: a single chain from `Entry` to `Return`.
+//! Builds the graph of a function that no file has written.
 
 use bpvm_vm::bytecode::{FunctionId, Id, Param};
 
 use super::argument::Argument;
 use super::builder::{Builder, Subject};
+use super::generate::{Generator, Next};
 use super::graph::{Action, Callee, Graph, GraphKind, Link, LocalId, NodeId, Operand, Source};
 use super::kinds::entry;
 use super::scope::{GraphContext, Scope};
@@ -58,14 +59,28 @@ impl<'s, 'a> SyntheticFunction<'s, 'a> {
         node
     }
 
+    /// Ends the chain with nodes of any shape. `body` generates those, and returns the way into them.
+    pub fn generate(mut self, body: impl FnOnce(&mut Generator) -> Next) -> Graph {
+        self.default_results();
+        let first = body(&mut Generator { builder: &mut self.builder });
+        self.builder.graph.nodes[self.last].links[0] = first;
+        self.builder.graph
+    }
+
     /// Ends the chain with a `Return` of the function's outputs.
     pub fn finish(mut self, outputs: Vec<Argument>) -> Graph {
+        let pins = self.default_results();
+        self.then(Template::end(Action::Return, &["In"], &pins), outputs.into_iter().map(Some).collect());
+        self.builder.graph
+    }
+
+    /// Makes a chain that ends with no `Return` give defaults. Returns the function's outputs.
+    fn default_results(&mut self) -> Vec<Pin> {
         let GraphContext::Function { outputs: pins, .. } = &self.builder.scope.context else {
             unreachable!("a script is a function")
         };
         self.builder.graph.results = pins.iter().map(|pin| Operand::new(pin.ty, Source::Default).into()).collect();
-        self.then(Template::end(Action::Return, &["In"], pins), outputs.into_iter().map(Some).collect());
-        self.builder.graph
+        pins.clone()
     }
 }
 

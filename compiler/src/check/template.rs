@@ -51,9 +51,13 @@ impl Template {
 
     pub fn event(symbols: &mut Symbols, id: RoutineId) -> Self {
         let mut outputs = by_value(&symbols.routines[id].inputs);
-        let delegate = Operand::new(delegate_type(symbols, id), Source::Delegate(symbols.delegate_method(id)));
-        outputs.push(Pin::new("Delegate", delegate.ty));
-        let aliases = vec![(outputs.len() - 1, delegate)];
+        let mut aliases = Vec::new();
+        // A hidden event has no method for a delegate to name.
+        if symbols.routines[id].method.is_some() {
+            let delegate = Operand::new(delegate_type(symbols, id), Source::Delegate(symbols.delegate_method(id)));
+            outputs.push(Pin::new("Delegate", delegate.ty));
+            aliases.push((outputs.len() - 1, delegate));
+        }
         let signature = Signature::new(&[], ["Then"], vec![Form::new(Vec::new(), outputs)]);
         Template { aliases, ..Template::new(Action::Event(id), signature) }
     }

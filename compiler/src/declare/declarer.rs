@@ -2,6 +2,7 @@
 
 use bpvm_vm::bytecode::{self, ClassId, MAX_ANCESTORS, MAX_INTERFACES, MAX_STRUCT_DEPTH, MAX_WIDTH, Type, TypeId};
 
+use super::curves;
 use super::pins::{DeclarationKind, pins};
 use super::renames;
 use super::routines::{self, Header};
@@ -208,6 +209,11 @@ impl<'a> Declarer<'_, 'a> {
             for Keyed { key, value } in &file.macros {
                 let id = routines::declare_macro(&mut self.symbols, self.problems, Home::Program, key.word(), value);
                 self.name_callable(key, Callable::Macro(id));
+            }
+            for entry in &file.curves {
+                require_identifier(entry.key.word(), self.problems);
+                let id = curves::declare(&mut self.symbols, self.problems, entry);
+                self.name_callable(&entry.key, Callable::Routine(id));
             }
         }
     }

@@ -245,7 +245,7 @@ impl Symbols<'_> {
                 let kind = match routine.kind {
                     RoutineKind::Event => "event",
                     RoutineKind::Host(_) => "node",
-                    RoutineKind::Function(_) | RoutineKind::Prototype => "function",
+                    RoutineKind::Function(_) | RoutineKind::Prototype | RoutineKind::Generated => "function",
                 };
                 (kind, self.full_name(routine.home, &routine.name))
             }

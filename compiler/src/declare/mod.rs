@@ -3,6 +3,7 @@
 pub mod builtin;
 pub mod constants;
 pub mod construction;
+pub mod curves;
 mod declarer;
 mod externs;
 pub mod former;
@@ -20,6 +21,7 @@ pub mod signature;
 mod stale;
 pub mod symbols;
 mod tick;
+pub mod timelines;
 pub mod types;
 
 use bpvm_vm::catalog::Catalog;

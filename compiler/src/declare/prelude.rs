@@ -5,6 +5,7 @@ use bpvm_vm::catalog::Catalog;
 
 use super::signature::Pin;
 use super::symbols::{Callable, Class, Home, Library, Routine, RoutineKind, Struct, Symbols};
+use super::timelines;
 use super::types::{TypeRules, UNKNOWN};
 use crate::diagnostics::Span;
 use crate::model::syntax::Text;
@@ -47,5 +48,6 @@ pub fn built_in(catalog: &Catalog) -> Symbols<'_> {
         });
         symbols.classes[method.owner].callables.set(&method.name, Callable::Routine(routine));
     }
+    timelines::declare_direction(&mut symbols);
     symbols
 }

@@ -85,7 +85,15 @@ pub fn declare_macro<'a>(
         problems.report(Problem::new(pin.span, format!("`{}` has no input that fixes `Wildcard`", name.text)));
     }
     let signature = Rc::new(Signature::mixed(vec![Form::new(inputs, outputs)]));
-    symbols.macros.push(Macro { name: name.text.into(), span: name.span, home, syntax, signature, locals })
+    symbols.macros.push(Macro {
+        name: name.text.into(),
+        span: name.span,
+        home,
+        syntax,
+        signature,
+        locals,
+        tracks: Rc::default(),
+    })
 }
 
 impl Symbols<'_> {

@@ -15,6 +15,7 @@ use indexmap::IndexMap;
 
 use super::builtin::BuiltinNode;
 use super::constants::{Constant, ConstantId};
+use super::curves::Curve;
 use super::former::{FormerMembers, FormerNames};
 use super::imports::Imports;
 
@@ -59,6 +60,11 @@ pub struct Symbols<'a> {
     pub implementations: HashMap<MethodId, Vec<(ClassId, RoutineId)>>,
     /// The parameters of events and dispatchers that are marked `ref`, to no effect.
     pub ignored_refs: Vec<Span>,
+    /// The keys behind each function that is a curve.
+    pub curves: IndexMap<RoutineId, Curve>,
+    /// The macro of each `Timeline` that has tracks, by the span of the node's id.
+    pub timelines: HashMap<Span, MacroId>,
+    pub hooks: Vec<Hook>,
     /// The adapters that [`Self::delegate_method`] has made so far.
     delegate_methods: HashMap<MethodId, MethodId>,
 }
@@ -192,6 +198,8 @@ pub enum RoutineKind<'a> {
     Function(&'a syntax::Function),
     /// An interface's function.
     Prototype,
+    /// A function whose body the compiler generates, such as a curve.
+    Generated,
     /// A node of the host, or a method of one of its classes.
     Host(&'a syntax::HostNode),
 }
@@ -203,6 +211,44 @@ pub struct Macro<'a> {
     pub syntax: &'a syntax::Macro,
     pub signature: Rc<Signature>,
     pub locals: Vec<Pin>,
+    /// Those of one `Timeline` node, which has a macro of its own if it has any.
+    pub tracks: Rc<[Track]>,
+}
+
+pub struct Track {
+    pub name: syntax::Text,
+    pub kind: TrackKind,
+}
+
+pub enum TrackKind {
+    /// A data output, which gives the value of a curve.
+    Curve(RoutineId),
+    /// An exec output, which fires at these times.
+    Events(Vec<f64>),
+}
+
+/// A [hidden event](Symbols::add_hidden_event) that is called along with an event of a class, with the same inputs.
+#[derive(Clone, Copy)]
+pub struct Hook {
+    pub class: ClassId,
+    pub event: RoutineId,
+    pub routine: RoutineId,
+    pub order: Order,
+}
+
+/// Whether a hook runs before the event's own chain, or after it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    Before,
+    After,
+}
+
+impl Macro<'_> {
+    /// About how many nodes its tracks add to those that are written.
+    pub fn track_nodes(&self) -> usize {
+        let nodes = |track: &Track| if let TrackKind::Events(times) = &track.kind { 8 * times.len() } else { 1 };
+        self.tracks.iter().map(nodes).sum()
+    }
 }
 
 impl Routine<'_> {
@@ -242,6 +288,9 @@ impl<'a> Symbols<'a> {
             adapters: Vec::new(),
             implementations: HashMap::default(),
             ignored_refs: Vec::new(),
+            curves: IndexMap::default(),
+            timelines: HashMap::default(),
+            hooks: Vec::new(),
             delegate_methods: HashMap::default(),
         }
     }
@@ -305,6 +354,25 @@ impl<'a> Symbols<'a> {
         let method = self.types.code.methods.push(bytecode::Method { name: name.to_owned(), owner, signature, kind });
         self.types.code.classes[owner].methods.push((method, function));
         (method, function)
+    }
+
+    /// Adds an event that has a body but no method, so that only generated nodes can call it.
+    pub fn add_hidden_event(&mut self, class: ClassId, name: &str, span: Span, inputs: Vec<Pin>) -> RoutineId {
+        let home = Home::Class(class);
+        let function = Some(self.add_function(home, name, machine_signature(&inputs, &[])));
+        let kind = RoutineKind::Event;
+        let outputs = Vec::new();
+        self.routines.push(Routine {
+            name: name.into(),
+            span,
+            kind,
+            home,
+            pure: false,
+            inputs,
+            outputs,
+            method: None,
+            function,
+        })
     }
 
     /// The method that a delegate to a routine names: one that takes values and returns nothing.

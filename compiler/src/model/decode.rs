@@ -277,9 +277,27 @@ impl<T: Decode> Decode for RefCell<T> {
     }
 }
 
-impl Decode for Vec<Text> {
+/// A part of the graph model that a list may hold.
+pub trait Item: Decode {
+    /// What messages call such a list.
+    const LIST: &str;
+}
+
+impl Item for Text {
+    const LIST: &str = "a list of strings";
+}
+
+impl Item for Value {
+    const LIST: &str = "a list of numbers";
+}
+
+impl<T: Record> Item for T {
+    const LIST: &str = "a list, written `[(field: value, ...), ...]`";
+}
+
+impl<T: Item> Decode for Vec<T> {
     fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
-        from.deserialize_seq(ListVisitor(reader)).map(Some)
+        from.deserialize_seq(ListVisitor(reader, PhantomData)).map(Some)
     }
 }
 
@@ -321,21 +339,21 @@ impl<'de, T: Decode> DeserializeSeed<'de> for Seed<'_, '_, T> {
     }
 }
 
-struct ListVisitor<'r, 'a>(&'r mut Reader<'a>);
+struct ListVisitor<'r, 'a, T>(&'r mut Reader<'a>, PhantomData<T>);
 
-impl<'de> Visitor<'de> for ListVisitor<'_, '_> {
-    type Value = Vec<Text>;
+impl<'de, T: Item> Visitor<'de> for ListVisitor<'_, '_, T> {
+    type Value = Vec<T>;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("a list of strings")
+        formatter.write_str(T::LIST)
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Vec<Text>, A::Error> {
-        let mut texts = Vec::new();
-        while let Some(text) = list.next_element_seed(Seed::<Text>::new(self.0))? {
-            texts.extend(text);
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Vec<T>, A::Error> {
+        let mut items = Vec::new();
+        while let Some(item) = list.next_element_seed(Seed::<T>::new(self.0))? {
+            items.extend(item);
         }
-        Ok(texts)
+        Ok(items)
     }
 }
 

@@ -18,6 +18,7 @@ record! {
         functions: Table<Function>,
         macros: Table<Macro>,
         blueprints: Table<Blueprint>,
+        curves: Table<Curve>,
         externs: Externs,
     }
 
@@ -116,6 +117,31 @@ record! {
         graph: Graph,
     }
 
+    "a curve"
+    pub struct Curve {
+        interp: Option<Text>,
+        keys: Vec<Key>,
+        x: Vec<Key>,
+        y: Vec<Key>,
+        z: Vec<Key>,
+        r: Vec<Key>,
+        g: Vec<Key>,
+        b: Vec<Key>,
+        a: Vec<Key>,
+        events: Vec<Value>,
+        curve: Option<Text>,
+    }
+
+    "a key"
+    pub struct Key {
+        time: Option<Value>,
+        value: Option<Value>,
+        interp: Option<Text>,
+        tangent: Option<Value>,
+        arrive: Option<Value>,
+        leave: Option<Value>,
+    }
+
     "a node"
     pub struct Node {
         node: Option<Text>,
@@ -124,6 +150,8 @@ record! {
         then: Option<Text>,
         exec: Table<Text>,
         params: Vec<Text>,
+        tracks: Table<Curve>,
+        autoplay: bool,
         at: Option<(f64, f64)>,
         size: Option<(f64, f64)>,
         comment: Option<Text>,

@@ -127,7 +127,7 @@ impl<'c, 'a> DiagramBuilder<'c, 'a> {
         });
         let pins = &node.signature.forms[node.form].outputs;
         let outputs = pins.iter().zip(&node.outputs).enumerate().map(|(index, (pin, &ty))| Socket {
-            is_minor: matches!(node.action, Action::Event(_)) && index + 1 == pins.len(),
+            is_minor: matches!(node.action, Action::Event(_)) && index + 1 == pins.len() && &*pin.name == "Delegate",
             ..self.socket(pin, if matches!(node.action, Action::SetMember(_)) { pin.ty } else { ty })
         });
         let exec = |pins: &Names<usize>| pins.iter().map(|(name, _)| Socket::exec(name.clone())).collect::<Vec<_>>();
@@ -137,7 +137,7 @@ impl<'c, 'a> DiagramBuilder<'c, 'a> {
             let declared = self.program.symbols.macros[id].syntax.outputs.iter();
             let ranks = Names::numbered(declared.filter_map(|text| Some(declaration(text).ok()?.name.text)));
             for socket in &mut outputs {
-                socket.rank = ranks.exact(&socket.name).map_or(0, |&rank| rank);
+                socket.rank = ranks.exact(&socket.name).map_or(usize::MAX, |&rank| rank);
             }
         }
         (exec(&node.signature.exec_inputs).into_iter().chain(inputs).collect(), outputs)

@@ -288,7 +288,9 @@ impl TypeId {
 impl Default for Types {
     fn default() -> Self {
         let mut types = Self { entries: Table::default(), interned: HashMap::default() };
-        let easings = ["Linear", "EaseIn", "EaseOut", "EaseInOut"].map(String::from).to_vec();
+        let easings = "Linear EaseIn EaseOut EaseInOut Step SinusoidalIn SinusoidalOut SinusoidalInOut \
+                       ExpoIn ExpoOut ExpoInOut CircularIn CircularOut CircularInOut";
+        let easings = easings.split(' ').map(String::from).collect();
         for ty in [
             Type::Bool,
             Type::Int,

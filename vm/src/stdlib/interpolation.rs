@@ -1,13 +1,12 @@
 //! Nodes that blend and approach numbers, vectors, colours and rotations, with Unreal's thresholds.
 
+use super::easing::{self, Easing};
 use super::quaternions::Quat;
-use super::recipe::{Bool, Float, Scalar, Wire};
+use super::recipe::{Bool, Float, Int, Wire};
 use super::rotator::Rotator;
 use super::tolerance::{KINDA_SMALL, SMALL};
 use super::transform::Transform;
 use super::vector::Vector;
-use crate::bytecode::{BinaryOp, TypeId};
-use crate::node_table::PinType;
 
 nodes! { "Interpolation":
     /// `A + Alpha * (B - A)`. `Alpha` is not clamped. A transform's rotation turns the short way.
@@ -16,8 +15,8 @@ nodes! { "Interpolation":
     "Slerp(A, B, Alpha)" =>
         |a: Rotator, b: Rotator, alpha| Quat::from(a).slerp(b.into(), alpha).rotator(),
         Quat::slerp;
-    /// `Lerp` along a curve, whose steepness is `BlendExp`.
-    "Ease(A, B, Alpha, EasingFunc, BlendExp = 2)" => ease::<1>, ease::<3>, ease::<2>;
+    /// `Lerp` along the curve `EasingFunc`. `BlendExp` is the power of the three `Ease` curves, and `Steps` counts the levels of `Step`.
+    "Ease(A, B, Alpha, EasingFunc, BlendExp = 2, Steps = 2)" => ease::<1>, ease::<3>, ease::<2>;
     /// Whether `A` and `B` differ by no more than `ErrorTolerance`, in every component or angle.
     "NearlyEqual(A, B, ErrorTolerance = 1e-6)" =>
         nearly_equal::<1>, nearly_equal::<3>, nearly_equal::<2>, nearly_equal::<4>,
@@ -34,18 +33,6 @@ nodes! { "Interpolation":
     /// Carries `Value` from one range to another.
     "MapRangeUnclamped(Value, InRangeA, InRangeB, OutRangeA, OutRangeB)" =>
         |value, a, b, from, to| lerp::<1>(from, to, share_of_range(value, a, b));
-}
-
-/// The variants of the built-in enum.
-#[derive(Clone, Copy)]
-enum Easing {
-    Linear = 0,
-    Out = 2,
-    InOut = 3,
-}
-
-impl Scalar for Easing {
-    const TYPE: PinType = PinType::Exactly(TypeId::EASING);
 }
 
 pub(super) fn lerp<const N: usize>(a: Vector<N>, b: Vector<N>, alpha: Float) -> Vector<N> {
@@ -67,15 +54,15 @@ fn lerp_transform(a: Transform, b: Transform, alpha: Float) -> Transform {
     }
 }
 
-/// Every curve is one power, perhaps mirrored and perhaps at half size.
-fn ease<const N: usize>(a: Vector<N>, b: Vector<N>, alpha: Float, curve: Wire<Easing>, exponent: Float) -> Vector<N> {
-    let is = |easing: Easing| curve.cast::<i32>().binary::<bool>(BinaryOp::Equal, easing as i32);
-    let halved = is(Easing::InOut);
-    let mirrored = is(Easing::Out) | (halved & alpha.above(0.5));
-    let mirror = |x: Float| mirrored.select(Float::from(1.0) - x, x);
-    let size = halved.select(Float::from(0.5), Float::from(1.0));
-    let eased = mirror((mirror(alpha) / size).binary::<f64>(BinaryOp::Power, exponent) * size);
-    lerp(a, b, is(Easing::Linear).select(alpha, eased))
+fn ease<const N: usize>(
+    a: Vector<N>,
+    b: Vector<N>,
+    alpha: Float,
+    curve: Wire<Easing>,
+    exponent: Float,
+    steps: Int,
+) -> Vector<N> {
+    lerp(a, b, easing::ease(alpha, curve, exponent, steps))
 }
 
 fn nearly_equal<const N: usize>(a: Vector<N>, b: Vector<N>, tolerance: Float) -> Bool {

@@ -50,6 +50,7 @@ mod colours;
 mod containers;
 mod conversions;
 mod decimal;
+mod easing;
 mod geometry;
 mod interpolation;
 mod numbers;

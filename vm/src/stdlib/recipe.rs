@@ -67,7 +67,7 @@ macro_rules! functions {
     )*};
 }
 
-functions! { () (A) (A, B) (A, B, C) (A, B, C, D) (A, B, C, D, E) }
+functions! { () (A) (A, B) (A, B, C) (A, B, C, D) (A, B, C, D, E) (A, B, C, D, E, G) }
 
 /// What a single slot may hold.
 pub(super) trait Scalar: Copy {
