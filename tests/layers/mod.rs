@@ -59,7 +59,7 @@ const TOOLS: [(&str, Layers); 7] = [
         ],
     ),
     ("debugger", &["json nodes", "page record", "log", "actors", "recording"]),
-    ("picture", &["model text", "index metrics", "cards layout", "gather svg"]),
+    ("picture", &["model text", "index metrics", "cards chart layout", "gather svg"]),
     ("pipeline", &["no_unreal options watched"]),
     (
         "unreal",

@@ -6,6 +6,7 @@ mod defaults;
 mod edit;
 mod edited_classes;
 mod edited_events;
+mod edited_machines;
 mod edited_nodes;
 mod edited_state;
 mod edited_time;

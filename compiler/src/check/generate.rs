@@ -9,7 +9,7 @@ use super::builder::{Builder, Subject};
 use super::graph::{Action, Input, Link, LocalId, NodeId, Operand, Source};
 use super::scope::GraphContext;
 use super::template::Template;
-use crate::declare::builtin::Flow;
+use crate::declare::builtin::{DelayKind, Flow};
 use crate::declare::signature::{Form, Pin, PinRole, Signature};
 use crate::declare::symbols::RoutineId;
 use crate::diagnostics::Span;
@@ -61,6 +61,12 @@ impl Generator<'_, '_, '_> {
         self.builder.declare(template, false)
     }
 
+    /// The parameters of an event, as the outputs of its node.
+    pub fn parameters(&self, node: NodeId, event: RoutineId) -> Vec<Input> {
+        let count = self.builder.symbols.routines[event].inputs.len();
+        (0..count).map(|pin| self.builder.output(node, pin).into()).collect()
+    }
+
     /// Says where a node's first exec output leads.
     pub fn link(&mut self, node: NodeId, next: Next) {
         self.builder.graph.nodes[node].links[0] = next;
@@ -75,6 +81,22 @@ impl Generator<'_, '_, '_> {
     pub fn branch(&mut self, condition: Input, then: Next, otherwise: Next) -> Next {
         let pins = vec![Pin::new("Condition", TypeId::BOOL)];
         self.node(flow(Action::Flow(Flow::Branch), pins, ["True", "False"]), vec![condition], &[then, otherwise])
+    }
+
+    /// Goes on at the case whose number an `Int` or a variant has.
+    pub fn switch(&mut self, selection: &Operand, cases: &[(usize, Next)], otherwise: Next) -> Next {
+        let constants = cases.iter().map(|&(case, _)| Some(Operand::bits(selection.ty, case as u64))).chain([None]);
+        let exits = cases.iter().map(|(case, _)| case.to_string()).chain(["Default".to_owned()]);
+        let links: Vec<Next> = cases.iter().map(|&(_, next)| next).chain([otherwise]).collect();
+        let template = flow(Action::Switch(constants.collect()), vec![Pin::new("Selection", selection.ty)], exits);
+        self.node(template, vec![selection.clone().into()], &links)
+    }
+
+    /// Adds a `CancellableDelay`.
+    pub fn delay(&mut self, seconds: Input, next: Next) -> Next {
+        let form = Form::new(vec![Pin::new("Duration", TypeId::FLOAT)], Vec::new());
+        let signature = Signature::new(&["In", "Cancel"], ["Completed"], vec![form]);
+        self.node(Template::new(Action::Flow(Flow::Delay(DelayKind::Plain)), signature), vec![seconds], &[next])
     }
 
     /// Runs each of the chains in turn.

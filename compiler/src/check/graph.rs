@@ -2,6 +2,7 @@
 //!
 //! A macro is not expanded here. It has a graph for each type that it is placed with, which its placings point to.
 
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use bpvm_vm::bytecode::{Bits, ClassId, Code, FieldId, FunctionId, MethodId, Table, TypeId};
@@ -42,6 +43,19 @@ pub struct Graph {
     pub is_written: bool,
     /// The present id and the former one of each node that has a `was`.
     pub former_ids: Vec<(Name, Name)>,
+    /// For a graph of a state machine, what the paths of its nodes start with, such as `Brain/Idle`.
+    pub path: Option<Name>,
+    pub state: Option<StateScope>,
+}
+
+/// What makes an event graph that of a state, whose waits and timers last only while it is active.
+pub struct StateScope {
+    /// The state is active while this variable of Self holds a variant whose number is in `range`.
+    pub variable: FieldId,
+    pub range: RangeInclusive<usize>,
+    /// The hidden events that reset the graph's macros, and that drop its waits and timers. Lowering gives them bodies.
+    pub reset: RoutineId,
+    pub cancel: RoutineId,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -295,6 +309,8 @@ impl Graph {
             exit: None,
             is_written: true,
             former_ids: Vec::new(),
+            path: None,
+            state: None,
         }
     }
 

@@ -18,6 +18,7 @@ mod infer;
 mod kinds;
 pub mod launch;
 mod links;
+mod machines;
 mod macros;
 mod nodes;
 mod scope;
@@ -65,6 +66,11 @@ pub fn check(symbols: &mut Symbols, problems: &mut Problems, synthetic: Vec<Grap
             graphs.push(event_graph(symbols, problems, class, blueprint));
         }
     }
+    for machine in symbols.machines.clone() {
+        for graph in machines::graphs(symbols, problems, &machine) {
+            graphs.push(graph);
+        }
+    }
     for routine in symbols.routines.ids() {
         if let Some(graph) = function(symbols, problems, routine) {
             graphs.push(graph);
@@ -83,6 +89,7 @@ pub fn check(symbols: &mut Symbols, problems: &mut Problems, synthetic: Vec<Grap
         roots.push(graphs.push(curves::function(symbols, problems, id, &curve)));
     }
     roots.extend(hooks::install(symbols, problems).into_iter().map(|graph| graphs.push(graph)));
+    machines::refuse_writes(symbols, problems, &graphs);
     conflicts::report(symbols, problems, &graphs);
     Checked { graphs, roots, struct_defaults }
 }

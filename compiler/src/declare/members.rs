@@ -28,6 +28,7 @@ impl<'a> Members<'_, 'a> {
         let home = Home::Class(self.class);
         self.fields(blueprint);
         self.adopt_prototypes();
+        self.machines();
         for entry in &blueprint.functions {
             let routine = function(self.symbols, self.problems, home, entry);
             self.function(routine);
@@ -118,7 +119,7 @@ impl<'a> Members<'_, 'a> {
         self.define(routine);
     }
 
-    fn custom_event(&mut self, name: Word, node: &Keyed<Node>) {
+    pub(super) fn custom_event(&mut self, name: Word, node: &Keyed<Node>) {
         let routine = event(self.symbols, self.problems, Home::Class(self.class), name, &node.value.params);
         match self.exact_member(name.text) {
             Some(other) => self.clash(name, other),
@@ -155,7 +156,7 @@ impl<'a> Members<'_, 'a> {
     }
 
     /// Gives a routine its body, and a method unless it overrides one.
-    fn define(&mut self, mut routine: Routine<'a>) -> RoutineId {
+    pub(super) fn define(&mut self, mut routine: Routine<'a>) -> RoutineId {
         self.problems.spend(routine.size(), routine.span);
         let signature = machine_signature(&routine.inputs, &routine.outputs);
         let function = self.symbols.add_function(routine.home, &routine.name, signature.clone());
@@ -218,7 +219,7 @@ impl<'a> Members<'_, 'a> {
     }
 
     /// The member so far with exactly this name. Methods of the host are skipped, since a blueprint may hide them.
-    fn exact_member(&self, name: &str) -> Option<Callable> {
+    pub(super) fn exact_member(&self, name: &str) -> Option<Callable> {
         let found = self.symbols.lineage(self.class).find_map(|class| class.callables.exact(name)).copied();
         found.filter(|&found| !matches!(found, Callable::Routine(id) if self.symbols.host_node(id).is_some()))
     }
@@ -233,7 +234,7 @@ impl<'a> Members<'_, 'a> {
     }
 
     /// Reports that `name` is already taken by `other`.
-    fn clash(&mut self, name: Word, other: Callable) {
+    pub(super) fn clash(&mut self, name: Word, other: Callable) {
         let first = self.symbols.span_of(other);
         self.problems.report(match other {
             Callable::Routine(id)

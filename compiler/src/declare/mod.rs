@@ -10,6 +10,7 @@ pub mod former;
 pub mod imports;
 mod library;
 pub mod lookup;
+pub mod machines;
 mod members;
 mod merge;
 mod overrides;
@@ -48,6 +49,9 @@ pub fn declare<'a>(files: &'a [File], imports: Imports, catalog: &'a Catalog, pr
     let interfaces = files.iter().flat_map(|file| &file.interfaces);
     let interfaces: Vec<_> = interfaces.map(|entry| (declarer.add_class(&entry.key, true), &entry.value)).collect();
     let blueprints = declarer.name_blueprints();
+    for &(class, blueprint) in &blueprints {
+        declarer.name_machines(class, blueprint);
+    }
 
     declarer.define_structs(&structs);
     declarer.constants_and_tables();

@@ -18,6 +18,7 @@ use super::constants::{Constant, ConstantId};
 use super::curves::Curve;
 use super::former::{FormerMembers, FormerNames};
 use super::imports::Imports;
+use super::machines::{Chart, Machine};
 
 use super::signature::{Pin, PinRole, Signature};
 use super::types::TypeRules;
@@ -64,6 +65,7 @@ pub struct Symbols<'a> {
     pub curves: IndexMap<RoutineId, Curve>,
     /// The macro of each `Timeline` that has tracks, by the span of the node's id.
     pub timelines: HashMap<Span, MacroId>,
+    pub machines: Vec<Rc<Machine<'a>>>,
     pub hooks: Vec<Hook>,
     /// The adapters that [`Self::delegate_method`] has made so far.
     delegate_methods: HashMap<MethodId, MethodId>,
@@ -166,6 +168,8 @@ pub struct Class<'a> {
     pub fields: Names<FieldId>,
     pub callables: Names<Callable>,
     pub former: FormerMembers,
+    /// The states of its machines, from when their enums are named until its members are declared.
+    pub(super) charts: Vec<Chart<'a>>,
 }
 
 /// A variable, a dispatcher or a property.
@@ -290,6 +294,7 @@ impl<'a> Symbols<'a> {
             ignored_refs: Vec::new(),
             curves: IndexMap::default(),
             timelines: HashMap::default(),
+            machines: Vec::new(),
             hooks: Vec::new(),
             delegate_methods: HashMap::default(),
         }

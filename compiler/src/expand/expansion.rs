@@ -142,6 +142,8 @@ impl<'g> Expansion<'g> {
         if let Some(parent) = self.instances[at.instance].parent {
             self.write_path(parent, path);
             path.push('/');
+        } else if let Some(graph) = &self.root().path {
+            path.extend([graph, "/"]);
         }
         let node = self.node(at);
         path.push_str(&node.id);
@@ -152,9 +154,13 @@ impl<'g> Expansion<'g> {
 
     /// The name of a local, after the path of the node that places its macro.
     pub fn local_path(&self, instance: InstanceId, local: LocalId) -> String {
-        let Instance { graph, parent, .. } = &self.instances[instance];
-        let name = &graph.locals[local].pin.name;
-        parent.map_or_else(|| name.to_string(), |at| format!("{}/{name}", self.path(at)))
+        let name = &self.instances[instance].graph.locals[local].pin.name;
+        self.path_around(&self.instances[instance]).map_or_else(|| name.to_string(), |path| format!("{path}/{name}"))
+    }
+
+    /// What the paths of an instance's nodes start with, if anything: the path of its placing, or that of the graph.
+    pub fn path_around(&self, instance: &Instance) -> Option<String> {
+        instance.parent.map(|at| self.path(at)).or_else(|| self.root().path.as_deref().map(str::to_owned))
     }
 
     /// The wires that a unit evaluates.

@@ -31,6 +31,9 @@ impl<'p> Reporter<'p> {
                 reporter.read_allows(lints, routine.span, &function.graph.borrow());
             }
         }
+        for state in symbols.machines.iter().flat_map(|machine| &machine.chart.states) {
+            reporter.read_allows(lints, state.name.span, state.graph);
+        }
         for declared in symbols.macros.items() {
             reporter.read_allows(lints, declared.span, &declared.syntax.graph);
         }

@@ -83,7 +83,7 @@ fn follow(graph: &Graph, first: NodeId, reached: &mut [bool]) -> usize {
 
 /// The variables that some graph or default names. Writing counts as a use, since a host or a save may read the result.
 pub fn used_fields(symbols: &Symbols, checked: &Checked) -> HashSet<FieldId> {
-    let mut used = HashSet::default();
+    let mut used: HashSet<FieldId> = symbols.machines.iter().map(|machine| machine.variable).collect();
     for graph in own_graphs(checked) {
         sources(graph, |source| {
             if let Source::Variable(field) | Source::Member(_, field) = *source {

@@ -43,6 +43,9 @@ impl<'w, 't, 'a> ChainLowerer<'w, 't, 'a> {
             self.wires.emitter.enter(label);
             self.wires.visit(at);
             self.wires.observe_entering(at, Some(pin));
+            if pin == 0 && self.wires.expansion.node(at).is_latent() {
+                self.guard_state();
+            }
             self.wires.audit_node(at, pin);
             self.node(at, pin);
         }
@@ -144,15 +147,23 @@ impl<'w, 't, 'a> ChainLowerer<'w, 't, 'a> {
             Action::Host { node, latent: true } => self.host_wait(at, node),
             Action::Host { node, latent: false } => self.host_action(at, node),
             _ if self.wires.is_assert_with_values(expansion.node(at)) => self.assert(at),
+            _ if self.sets_state_timer(expansion.node(at)) => self.state_timer(at),
             _ => {
-                let mut inputs = self.wires.inputs(at);
-                let copies = self.wires.emitter.copy_properties(expansion.node(at), &mut inputs);
-                let outputs = self.statement(expansion.node(at), &inputs, &copies);
-                self.wires.emitter.write_back(copies);
-                self.wires.store_outputs(at, &outputs);
+                self.run_statement(at);
                 self.follow(at, 0);
             }
         }
+    }
+
+    /// Evaluates the inputs of a [statement](Self::statement), runs it, and stores its outputs, which it also returns.
+    pub(super) fn run_statement(&mut self, at: At) -> ThinVec<Operand> {
+        let node = self.wires.expansion.node(at);
+        let mut inputs = self.wires.inputs(at);
+        let copies = self.wires.emitter.copy_properties(node, &mut inputs);
+        let outputs = self.statement(node, &inputs, &copies);
+        self.wires.emitter.write_back(copies);
+        self.wires.store_outputs(at, &outputs);
+        outputs
     }
 
     /// Runs a node that has only the exec pins `In` and `Then`, and gives the slots that it stores.

@@ -27,6 +27,7 @@ mod property;
 mod protection;
 mod set_flags;
 mod stateful;
+mod states;
 mod tables;
 mod unparse;
 mod value;
@@ -132,6 +133,7 @@ fn function(chains: &mut ChainLowerer, function: FunctionId) {
 /// Lowers an event graph, with an entry for each event.
 fn events(chains: &mut ChainLowerer, class: ClassId) {
     let site = chains.wires.emitter.site;
+    let first_wait = chains.wires.emitter.tables.code().waits.len();
     for (node, event) in chains.wires.expansion.root().nodes.iter() {
         let Action::Event(routine) = event.action else { continue };
         if chains.wires.emitter.tables.is_too_large() {
@@ -141,11 +143,16 @@ fn events(chains: &mut ChainLowerer, class: ClassId) {
         let routine = chains.wires.emitter.tables.symbols.routines[routine].clone();
         chains.wires.visit(at);
         let arguments = chains.entry(at, routine.function.expect("an event node is its event's body"), &routine.inputs);
+        if routine.method.is_some() {
+            // Anything may call a custom event that is in a state's graph.
+            chains.guard_state();
+        }
         chains.wires.store_outputs(at, &arguments);
         chains.follow(at, 0);
     }
     chains.run();
     chains.wires.emitter.site = site;
+    chains.add_state_entries(first_wait);
     let block = initialise(&mut chains.wires);
     if !chains.wires.emitter.blocks[block].body.is_empty() {
         let tables = &mut chains.wires.emitter.tables;

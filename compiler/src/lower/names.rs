@@ -17,7 +17,7 @@ pub fn add_renames(wires: &mut WireLowerer, class: ClassId) {
             if tables.is_too_large() {
                 return;
             }
-            let within = instance.parent.map(|at| expansion.path(at)).unwrap_or_default();
+            let within = expansion.path_around(instance).unwrap_or_default();
             for name in [&*within, old, node] {
                 tables.count_name(name);
             }

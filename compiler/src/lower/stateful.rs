@@ -66,10 +66,8 @@ impl ChainLowerer<'_, '_, '_> {
     /// is bound to, or `None` if it is not waiting.
     pub fn wait_for(&mut self, at: At, pin: usize, dispatcher: FieldId) {
         let node = self.wires.expansion.node(at);
-        let code = self.wires.emitter.tables.code();
-        let owner = code.types.intern(Type::Object(code.fields[dispatcher].class));
         let params = &node.signature.form().outputs;
-        let awaited = self.wires.state(at, AWAITED, owner);
+        let awaited = self.awaited(at, dispatcher);
         let mut resume = None;
         if !self.resumptions.contains_key(&at) {
             let class = self.class();
@@ -96,6 +94,20 @@ impl ChainLowerer<'_, '_, '_> {
             self.wires.store_outputs(at, &arguments);
             self.follow(at, 0);
         }
+    }
+
+    /// Does what *Cancel* does to a `WaitFor`, if any chain reaches that node.
+    pub fn cancel_wait_for(&mut self, at: At, dispatcher: FieldId) {
+        let Some(&method) = self.resumptions.get(&at) else { return };
+        let awaited = self.awaited(at, dispatcher);
+        self.stop_waiting(awaited, dispatcher, Operand::Constant(MethodId(method).value()));
+    }
+
+    /// Where a `WaitFor` stores the object that it is bound to.
+    fn awaited(&mut self, at: At, dispatcher: FieldId) -> RegisterRange {
+        let code = self.wires.emitter.tables.code();
+        let owner = code.types.intern(Type::Object(code.fields[dispatcher].class));
+        self.wires.state(at, AWAITED, owner)
     }
 
     fn start_waiting(&mut self, target: &LazyValue, awaited: RegisterRange, dispatcher: FieldId, method: Operand) {

@@ -82,6 +82,7 @@ record! {
         functions: Table<Function>,
         macros: Table<Macro>,
         graph: RefCell<Graph>,
+        machines: Table<Machine>,
         was: Table<Text>,
     }
 
@@ -115,6 +116,30 @@ record! {
         outputs: Vec<Text>,
         locals: Vec<Text>,
         graph: Graph,
+    }
+
+    "a state machine"
+    pub struct Machine {
+        initial: Option<Text>,
+        states: Table<State>,
+        transitions: Vec<Transition>,
+    }
+
+    "a state"
+    pub struct State {
+        graph: Graph,
+        transitions: Vec<Transition>,
+        initial: Option<Text>,
+        states: Table<State>,
+        was: Option<Text>,
+    }
+
+    "a transition"
+    pub struct Transition {
+        to: Option<Text>,
+        on: Option<Text>,
+        after: Option<Value>,
+        when: Option<Text>,
     }
 
     "a curve"

@@ -74,6 +74,7 @@ impl<'c, 'a> DiagramBuilder<'c, 'a> {
         Diagram {
             name: graph.name.clone(),
             what: match graph.kind {
+                GraphKind::Events(_) if graph.state.is_some() => "state",
                 GraphKind::Events(_) => "event graph",
                 GraphKind::Function(_) => "function",
                 GraphKind::Macro => "macro",
@@ -96,7 +97,8 @@ impl<'c, 'a> DiagramBuilder<'c, 'a> {
         let (inputs, outputs) = node.map(|node| self.sockets(node)).unwrap_or_default();
         Card {
             id: (**key).into(),
-            title: written.node.as_deref().unwrap_or("?").trim().to_owned(),
+            title: written.node.as_deref().unwrap_or("?").trim().to_owned()
+                + if written.autoplay { ", autoplay" } else { "" },
             kind: node.map_or(CardKind::Unknown, kind),
             is_latent: node.is_some_and(|node| self.program.is_latent(node)),
             opens: node.and_then(|node| self.program.opens(node, self.home)),

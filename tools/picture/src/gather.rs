@@ -9,6 +9,7 @@ use bpvm_compiler::names::Name;
 use foldhash::HashMap;
 
 use crate::cards::{DiagramBuilder, SourceGraph};
+use crate::chart;
 use crate::index::ProgramIndex;
 use crate::model::{Annotation, Diagram};
 
@@ -35,6 +36,11 @@ pub fn diagrams(symbols: &Symbols, checked: &Checked, sources: &Sources) -> Resu
     for (home, name, span, nodes) in &runnable {
         add(*home, name, *span, &**nodes, &[][..]);
     }
+    for machine in &symbols.machines {
+        for (id, state) in machine.chart.states.iter().enumerate() {
+            add(Home::Class(machine.class), &machine.chart.graph_name(id), state.name.span, state.graph, &[]);
+        }
+    }
     for each in symbols.macros.items() {
         add(each.home, &each.name, each.span, &each.syntax.graph, &each.signature.form().inputs);
     }
@@ -53,7 +59,12 @@ pub fn diagrams(symbols: &Symbols, checked: &Checked, sources: &Sources) -> Resu
             return Err(Problem::new(graph.span, message));
         }
     }
-    Ok(found.into_iter().map(|(graph, written)| DiagramBuilder::diagram(&program, graph, written)).collect())
+    let graphs =
+        found.into_iter().map(|(graph, written)| (graph.span, DiagramBuilder::diagram(&program, graph, written)));
+    let charts = symbols.machines.iter().map(|machine| (machine.chart.name().span, chart::diagram(&program, machine)));
+    let mut all: Vec<_> = graphs.chain(charts).collect();
+    all.sort_by_key(|&(span, _)| span);
+    Ok(all.into_iter().map(|(_, diagram)| diagram).collect())
 }
 
 /// Attaches each diagnostic to the first of its locations that is in a node, or is the name of a graph.
@@ -61,8 +72,9 @@ pub fn annotate(diagrams: &mut [Diagram], problems: &Diagnostics) {
     for problem in problems.iter() {
         let place = problem.locations.iter().find_map(|location| {
             let position = (location.line, location.column);
+            // A state's graph lies within its machine's text, and comes after it.
             let mut own =
-                diagrams.iter().enumerate().filter(|(_, each)| !each.is_standard && each.file == location.file);
+                diagrams.iter().enumerate().rev().filter(|(_, each)| !each.is_standard && each.file == location.file);
             own.find_map(|(index, diagram)| {
                 let card = diagram.cards.partition_point(|card| card.written.start <= position).checked_sub(1);
                 let card =

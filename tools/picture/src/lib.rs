@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod cards;
+mod chart;
 mod gather;
 mod index;
 mod layout;

@@ -31,7 +31,7 @@ pub use op::{Op, Probe};
 pub use operand::{Callee, Cell, IfMissing, Operand, Place, Receiver, Root, Step, Typed, Var};
 pub use parts::{Part, PartMut};
 pub use rename::{Rename, Renamed};
-pub use saving::{GATE_COUNT, GATE_USED, StatefulKind, StatefulNode, Unwritten};
+pub use saving::{GATE_COUNT, GATE_USED, MACHINE_WATCHDOG, StatefulKind, StatefulNode, Unwritten};
 pub use signature::{Param, Signature};
 pub use thin_vec::{ThinVec, thin_vec};
 pub use tick_settings::{TickGroup, TickOverrides, TickSettings};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::ids::FieldId;
+use super::{FieldId, TypeId};
 
 /// A variable that no graph writes, other than through a pin of `Spawn` or `Construct`. Each instance has a flag that says
 /// whether such a pin or the host has set it. Until then it takes a newly written default on a load or reload.
@@ -30,7 +30,16 @@ pub enum StatefulKind {
     MultiGate {
         outputs: u32,
     },
+    /// A state machine. Each of its states is a variant of the enum `states`, and is renamed as a node within the machine.
+    Machine {
+        states: TypeId,
+        /// Differs whenever the states or the waits of their transitions do.
+        outline: String,
+    },
 }
+
+/// The id of the delay in a state machine after which it puts itself right.
+pub const MACHINE_WATCHDOG: &str = "@Watchdog";
 
 /// The stored value in which a `MultiGate` keeps whether each output has fired in this round, as an `Array<Bool>`.
 pub const GATE_USED: &str = "Used";

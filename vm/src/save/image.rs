@@ -184,6 +184,7 @@ pub enum StatefulKind {
     StandardMacro(String),
     Macro(String),
     MultiGate,
+    Machine { outline: String },
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -14,6 +14,9 @@ pub type MigrationPlan = Rc<[MigrationStep]>;
 /// The message for data that cannot be carried over.
 pub type Loss = Rc<str>;
 
+/// The present name of each renamed variant, by its present enum and its saved name.
+pub type RenamedVariants<'a> = HashMap<(TypeId, &'a str), &'a str>;
+
 pub struct MigrationStep {
     /// The leaf's saved type.
     pub saved: u32,
@@ -50,14 +53,21 @@ pub struct Planner<'a> {
     types: &'a [SavedType],
     /// The number of leaves of each saved type.
     pub widths: Vec<usize>,
+    renamed: RenamedVariants<'a>,
     /// See [`RestoreOptions::narrows`](super::options::RestoreOptions::narrows).
     narrows: bool,
     plans: HashMap<(u32, TypeId), MigrationPlan>,
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(code: &'a Code, types: &'a [SavedType], widths: Vec<usize>, narrows: bool) -> Self {
-        Self { code, types, widths, narrows, plans: HashMap::default() }
+    pub fn new(
+        code: &'a Code,
+        types: &'a [SavedType],
+        widths: Vec<usize>,
+        renamed: RenamedVariants<'a>,
+        narrows: bool,
+    ) -> Self {
+        Self { code, types, widths, renamed, narrows, plans: HashMap::default() }
     }
 
     pub fn plan(&mut self, saved: u32, present: TypeId) -> MigrationPlan {
@@ -101,9 +111,10 @@ impl<'a> Planner<'a> {
                 return;
             }
             (SavedType::Enum { name, variants: old }, Type::Enum { variants, .. }) => {
-                let variants: HashMap<_, _> = variants.iter().zip(0..).collect();
+                let variants: HashMap<_, _> = variants.iter().map(String::as_str).zip(0..).collect();
                 let gone = |variant| format!("a value is reset, because `{name}.{variant}` is gone").into();
-                Migration::Variant(old.iter().map(|old| variants.get(old).copied().ok_or_else(|| gone(old))).collect())
+                let find = |old: &String| variants.get(self.variant(present, old)).copied();
+                Migration::Variant(old.iter().map(|old| find(old).ok_or_else(|| gone(old))).collect())
             }
             (SavedType::Int | SavedType::Int64, Type::Float) => Migration::ToFloat,
             (SavedType::Int64 | SavedType::Float, Type::Int) => Migration::ToInteger(i32::MIN.into()..=i32::MAX.into()),
@@ -116,6 +127,11 @@ impl<'a> Planner<'a> {
             _ => Migration::Kept,
         };
         steps.push(MigrationStep { saved, slot, migration });
+    }
+
+    /// What a saved variant is called in the present enum.
+    fn variant<'n>(&'n self, present: TypeId, old: &'n str) -> &'n str {
+        self.renamed.get(&(present, old)).copied().unwrap_or(old)
     }
 
     fn lose(&self, saved: u32, loss: &Loss, steps: &mut Vec<MigrationStep>) {
@@ -133,17 +149,17 @@ impl<'a> Planner<'a> {
     /// Whether values of the saved type can be carried over, at least in part. A struct or enum with another name is taken to
     /// have been renamed if it has all the old members or variants.
     fn fits(&self, saved: u32, present: TypeId) -> bool {
-        fn has_all<'n>(names: impl Iterator<Item = &'n String>, mut old: impl Iterator<Item = &'n String>) -> bool {
-            let names: foldhash::HashSet<_> = names.collect();
+        fn has_all<'n>(names: impl Iterator<Item = &'n String>, mut old: impl Iterator<Item = &'n str>) -> bool {
+            let names: foldhash::HashSet<_> = names.map(String::as_str).collect();
             old.all(|name| names.contains(name))
         }
 
         match (&self.types[saved as usize], &self.code.types[present]) {
             (SavedType::Struct { name: old, members: all }, Type::Struct { name, members }) => {
-                old == name || has_all(members.iter().map(|member| &member.name), all.iter().map(|(name, _)| name))
+                old == name || has_all(members.iter().map(|member| &member.name), all.iter().map(|(name, _)| &**name))
             }
             (SavedType::Enum { name: old, variants: all }, Type::Enum { name, variants }) => {
-                old == name || has_all(variants.iter(), all.iter())
+                old == name || has_all(variants.iter(), all.iter().map(|old| self.variant(present, old)))
             }
             (SavedType::Handle { name: old }, Type::Handle { name }) => old == name,
             (&SavedType::Array(old), &Type::Array(item)) | (&SavedType::Set(old), &Type::Set(item)) => {

@@ -171,6 +171,7 @@ fn saved_node(node: &StatefulNode) -> image::StatefulNode {
         StatefulKind::StandardMacro(name) => image::StatefulKind::StandardMacro(name.clone()),
         StatefulKind::Macro(name) => image::StatefulKind::Macro(name.clone()),
         StatefulKind::MultiGate { .. } => image::StatefulKind::MultiGate,
+        StatefulKind::Machine { outline, .. } => image::StatefulKind::Machine { outline: outline.clone() },
     };
     image::StatefulNode { path: node.path.clone(), kind }
 }

@@ -5,6 +5,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::image::{self, Image};
+use super::migration::RenamedVariants;
 use super::name_tables::saved_rename;
 use crate::bytecode::{
     ClassId, Code, FieldId, MethodId, MethodKind, Rename, Renamed, Role, StatefulKind, TypeId, WaitId,
@@ -109,6 +110,33 @@ impl<'a> Resolver<'a> {
     /// The field for a stored output or local, by its present path.
     pub fn stored(&self, graph: ClassId, path: &str) -> Option<FieldId> {
         self.fields.get(&(graph, Role::Frame, path)).copied()
+    }
+
+    /// The wait of a delay, by its present path.
+    pub fn delay(&self, graph: ClassId, path: &str) -> Option<WaitId> {
+        let wait = *self.waits.get(self.fields.get(&(graph, Role::Wait, path))?)?;
+        self.program.code.waits[wait].node.is_none().then_some(wait)
+    }
+
+    /// The states that have been renamed since the image was made.
+    pub fn renamed_states(&self) -> RenamedVariants<'a> {
+        let code = &self.program.code;
+        let mut machines = HashMap::default();
+        for (id, class) in code.classes.iter() {
+            for node in &class.stateful {
+                if let StatefulKind::Machine { states, .. } = node.kind {
+                    machines.insert((id, &*node.path), states);
+                }
+            }
+        }
+        let renamed = code.renames.iter().filter_map(|rename| {
+            let Renamed::Node { within } = &rename.what else { return None };
+            let states = *machines.get(&(rename.class, &**within))?;
+            let saved = saved_rename(code, rename);
+            let is_applied = self.applied.contains(&[&*saved.class, &*saved.old, &*saved.new]);
+            (!is_applied).then_some(((states, &*rename.old), &*rename.new))
+        });
+        renamed.collect()
     }
 
     #[inline]
@@ -238,6 +266,7 @@ fn is_same_kind(saved: &image::StatefulKind, present: Option<&StatefulKind>, mac
     use image::StatefulKind as Saved;
     match (saved, present) {
         (Saved::MultiGate, Some(StatefulKind::MultiGate { .. })) => true,
+        (Saved::Machine { .. }, Some(StatefulKind::Machine { .. })) => true,
         (Saved::StandardMacro(old), Some(StatefulKind::StandardMacro(new))) => old == new,
         // A macro has no `was`, so one is taken to have been renamed if its old name is gone.
         (Saved::Macro(old), Some(StatefulKind::Macro(new))) => old == new || !macros.contains(&**old),

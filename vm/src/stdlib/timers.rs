@@ -1,8 +1,10 @@
 //! Nodes that set and ask about timers. A void handle is no mistake, so none of them warns.
 
+use super::arrays::VISIT_WORK;
 use super::outcome::{Outcome, give};
 use super::random::{Generator, WorldGenerator};
 use super::signature::NativeBody::{ChangesWorld, Computes, ReadsWorld};
+use crate::fault::Stop;
 use crate::native::Call;
 use crate::world::{MIN_INTERVAL, Schedule};
 
@@ -16,6 +18,10 @@ nodes! { "Timers":
     "!ResetTimerHandle(ref Handle: TimerHandle) -> TimerHandle" => Computes(reset);
     /// `ClearTimer`, then `ResetTimerHandle`.
     "!ClearAndResetTimer(ref Handle: TimerHandle)" => ChangesWorld(clear_and_reset);
+    /// Adds a timer to a list for `ClearTimers`. Now and then it also drops those that have ended, so the list stays short.
+    "!KeepTimer(ref Timers: Array<TimerHandle>, Handle: TimerHandle)" => ReadsWorld(keep);
+    /// Stops each timer of a list for good, and empties the list.
+    "!ClearTimers(ref Timers: Array<TimerHandle>)" => ChangesWorld(clear_all);
     /// Stops a timer, and keeps the time that remains.
     "!PauseTimer(Handle: TimerHandle)" => ChangesWorld(pause);
     /// Lets a paused timer run on.
@@ -80,6 +86,38 @@ fn reset(call: &mut Call<'_>) -> Outcome {
 fn clear_and_reset(call: &mut Call<'_>) -> Outcome {
     call.clear_timer(call.subject().get());
     reset(call)
+}
+
+fn keep(call: &mut Call<'_>) -> Outcome {
+    // Looking only at each doubling, and then dropping none or at least half, takes constant time for each timer.
+    let len = call.subject().len();
+    if len.is_power_of_two() {
+        let mut ids = listed(call)?;
+        ids.retain(|&id| call.timers().exists(id));
+        if ids.len() <= len / 2 {
+            let mut list = call.array();
+            list.resize(0)?;
+            list.extend_plain(&ids)?;
+        }
+    }
+    let handle = call.input(1);
+    Ok(call.array().push(handle)?)
+}
+
+fn clear_all(call: &mut Call<'_>) -> Outcome {
+    for id in listed(call)? {
+        call.clear_timer(id);
+    }
+    call.clear_subject();
+    Ok(())
+}
+
+/// The ids in the list of timers on the first pin.
+fn listed(call: &Call<'_>) -> Result<Vec<u64>, Stop> {
+    let list = call.subject().array();
+    call.work(list.len() * VISIT_WORK)?;
+    call.need_scratch(list.len() * size_of::<u64>())?;
+    Ok(list.iter().map(|handle| handle.get()).collect())
 }
 
 fn pause(call: &mut Call<'_>) -> Outcome {

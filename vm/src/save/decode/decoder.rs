@@ -67,13 +67,15 @@ impl<'a> Decoder<'a> {
         let program = world.program;
         let mut rest = &*image.contents;
         let blocks: Vec<_> = image.blocks.iter().map_while(|block| rest.split_off(..block.size as usize)).collect();
+        let resolver = Resolver::new(program, image);
+        let widths = check::widths(&image.types)?;
         Ok(Self {
             program,
             image,
             extras,
-            planner: Planner::new(&program.code, &image.types, check::widths(&image.types)?, options.narrows),
+            planner: Planner::new(&program.code, &image.types, widths, resolver.renamed_states(), options.narrows),
             constants: Constants::new(&world, !extras.capacities.is_empty()),
-            resolver: Resolver::new(program, image),
+            resolver,
             losses: BTreeSet::new(),
             map_handle: options.map_handle,
             built: HashMap::default(),

@@ -4,6 +4,7 @@ mod defaults;
 mod fields;
 mod gates;
 mod log;
+mod machines;
 mod objects;
 mod restorer;
 mod timers;
@@ -72,6 +73,7 @@ fn restore_all(mut restorer: Restorer<'_>) -> Result<RestoreLog, Error> {
     restorer.values.finish()?;
     let image = restorer.decoder.image;
     set_counters(restorer.decoder.world.state, image.counters);
+    restorer.wake_machines()?;
     set_backlog(restorer.decoder.world.state, image.backlog.as_ref());
     Ok(restorer.log)
 }

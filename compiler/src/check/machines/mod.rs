@@ -1,0 +1,110 @@
+//! Turns a state machine into event graphs of its blueprint, so that it needs no op and no state of the world's.
+//!
+//! Each state has a graph: what its author wrote, and the tests of its transitions. That is the job of `state`. One more graph,
+//! which `driver` generates, leaves and enters the states. These graphs call one another's hidden events.
+
+mod driver;
+mod ranges;
+mod state;
+
+use std::fmt::Write;
+
+use bpvm_vm::bytecode::{FieldId, Id, StatefulKind, StatefulNode, Table};
+use foldhash::HashSet;
+
+use self::ranges::{current, is_within};
+use self::state::StateEvents;
+use super::graph::{Action, Graph, GraphId, LocalId, Node, Operand, Source};
+use super::hooks;
+use super::synthetic::SyntheticFunction;
+use crate::declare::machines::Machine;
+use crate::declare::signature::PinRole;
+use crate::declare::symbols::Symbols;
+use crate::diagnostics::{Problem, Problems};
+use crate::model::syntax::Word;
+
+/// Checks a machine, and returns all its graphs.
+pub fn graphs(symbols: &mut Symbols, problems: &mut Problems, machine: &Machine) -> Vec<Graph> {
+    let name = machine.chart.name();
+    let event = |text| hooks::event(symbols, machine.class, Word { text, span: name.span });
+    let (Ok(begin), Ok(tick), Ok(end)) = (event("BeginPlay"), event("Tick"), event("EndPlay")) else {
+        let message = format!("`{}` cannot have a state machine", symbols.class_name(machine.class));
+        let problem =
+            Problem::new(name.span, message).help("a machine runs from `BeginPlay` to `EndPlay`, which it lacks");
+        problems.report(problem);
+        return Vec::new();
+    };
+    let lifecycle = state::Lifecycle { begin, tick, end };
+    let mut graphs = Vec::new();
+    let mut events: Vec<StateEvents> = machine.chart.states.iter().map(|_| StateEvents::default()).collect();
+    // A state passes events on to its children, so those come first.
+    for id in (0..events.len()).rev() {
+        if problems.is_full() {
+            return Vec::new();
+        }
+        let (graph, own) = state::check(symbols, problems, machine, lifecycle, id, &events);
+        graphs.push(graph);
+        events[id] = own;
+    }
+    graphs.push(driver::generate(symbols, problems, machine, lifecycle, &events));
+    graphs.push(is_in(symbols, problems, machine));
+
+    let kind = StatefulKind::Machine { states: machine.chart.ty, outline: outline(symbols, machine, &events) };
+    symbols.types.code.classes[machine.class].stateful.push(StatefulNode { path: name.to_string(), kind });
+    graphs
+}
+
+/// The body of the function that tests for a state.
+fn is_in(symbols: &mut Symbols, problems: &mut Problems, machine: &Machine) -> Graph {
+    let name = machine.chart.name();
+    let function = symbols.routines[machine.is_in].function.expect("it was declared with a function");
+    SyntheticFunction::new(symbols, problems, function, name.span).generate(|code| {
+        code.stand_for(name, name.span);
+        let asked = Operand::new(machine.chart.ty, Source::Local(LocalId::at(0)));
+        let mut cases = Vec::new();
+        for (id, state) in machine.chart.states.iter().enumerate().skip(1).filter(|(_, state)| state.initial.is_some())
+        {
+            let is_active = is_within(code, &current(machine), &state.range);
+            cases.push((id, code.give(vec![is_active])));
+        }
+        let is_current = code.compute("Equal", [current(machine).into(), asked.clone().into()]);
+        let innermost = code.give(vec![is_current]);
+        code.switch(&asked, &cases, innermost)
+    })
+}
+
+/// Spells all that a running machine relies on. If a reload changes this, the machine is woken to put itself right.
+fn outline(symbols: &Symbols, machine: &Machine, events: &[StateEvents]) -> String {
+    let mut outline = symbols.class_name(machine.class).to_owned();
+    for (state, events) in machine.chart.states.iter().zip(events) {
+        let _ = write!(outline, " {}<{}({})", &**state.name, state.parent, events.timed.join(" "));
+    }
+    outline
+}
+
+/// Reports each node that writes a machine's variable, since that would skip the exits and enters.
+pub fn refuse_writes(symbols: &Symbols, problems: &mut Problems, graphs: &Table<GraphId, Graph>) {
+    let variables: HashSet<FieldId> = symbols.machines.iter().map(|machine| machine.variable).collect();
+    if variables.is_empty() {
+        return;
+    }
+    for node in graphs.items().iter().filter(|graph| graph.is_written).flat_map(|graph| graph.nodes.items()) {
+        if let Some(field) = written_fields(node).find(|field| variables.contains(field)) {
+            let name = &symbols.fields[field].pin.name;
+            let problem =
+                Problem::new(node.span, format!("`{}` cannot write `{name}`, which is a state machine", node.id));
+            problems.report(problem.help(format!("to change its state, call `GoTo{name}State`")));
+        }
+    }
+}
+
+fn written_fields(node: &Node) -> impl Iterator<Item = FieldId> {
+    let by_ref = node.pins().iter().zip(&node.inputs).filter(|(pin, _)| pin.role == PinRole::Ref);
+    let set = node.inputs.get(1).filter(|_| matches!(node.action, Action::Set));
+    let member = if let Action::SetMember(field) = node.action { Some(field) } else { None };
+    let places = by_ref.map(|(_, input)| input).chain(set).filter_map(|input| match input.operand.source {
+        Source::Variable(field) | Source::Member(_, field) => Some(field),
+        _ => None,
+    });
+    places.chain(member)
+}
