@@ -54,6 +54,8 @@ pub use self::saves::write_save;
 /// The pages whose Rust runs as tests.
 #[cfg(doctest)]
 mod manual {
+    #[doc = include_str!("../docs/actors.md")]
+    struct Actors;
     #[doc = include_str!("../docs/cache.md")]
     struct Cache;
     #[doc = include_str!("../docs/debugging.md")]

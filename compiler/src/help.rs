@@ -8,6 +8,7 @@ use crate::declare::imports::Imports;
 use crate::declare::signature::{Form, Pin, Signature};
 use crate::declare::symbols::{Callable, Home, LibraryNode, Routine, RoutineKind, Symbols};
 use crate::diagnostics::{Diagnostics, Problems};
+use crate::model::members::{self, StandardMember};
 use crate::model::standard::{self, STANDARD_MACROS};
 use crate::model::{Loader, read};
 use crate::names::{Name, Names};
@@ -40,7 +41,7 @@ pub struct PinHelp {
     pub by_ref: bool,
 }
 
-/// The built-in nodes, the standard macros and the nodes of `catalog`, in that order.
+/// The built-in nodes, the standard macros, the nodes of `catalog` and the standard members, in that order.
 #[doc(hidden)]
 pub fn node_help(catalog: &Catalog) -> Vec<NodeHelp> {
     let mut symbols = declare(&[], Imports::default(), catalog, &mut Problems::default());
@@ -57,7 +58,19 @@ pub fn node_help(catalog: &Catalog) -> Vec<NodeHelp> {
         };
         Some(describe_node(&symbols, name, category, help, &signature))
     };
-    nodes.iter().filter_map(describe).collect()
+    let mut described: Vec<_> = nodes.iter().filter_map(describe).collect();
+    described.extend(members::all().iter().filter_map(|member| standard_member(&mut symbols, member)));
+    described
+}
+
+/// Describes a standard member, if it is a node for any graph. If two classes have one of its name, the second is shown with its class.
+fn standard_member(symbols: &mut Symbols, member: &'static StandardMember) -> Option<NodeHelp> {
+    let help = member.help()?;
+    let is_first = members::named(member.name())[0].index == member.index;
+    let name = if is_first { member.name() } else { &member.full_name };
+    let callable = symbols.declare_node(member);
+    let template = Template::standard(symbols, callable, member.class);
+    Some(describe_node(symbols, name, member.category, help, &template.signature))
 }
 
 /// The events, nodes, methods and variables that the `externs` of these files declare.

@@ -1,5 +1,6 @@
 //! Tests the public API as a host uses it.
 
+mod actors;
 mod allocation;
 mod caching;
 mod callbacks;

@@ -5,6 +5,7 @@ mod damage;
 mod defaults;
 mod edit;
 mod edited_classes;
+mod edited_components;
 mod edited_events;
 mod edited_machines;
 mod edited_nodes;

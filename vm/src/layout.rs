@@ -72,7 +72,9 @@ pub struct ClassLayout {
     pub width: usize,
     pub stride: usize,
     pub is_actor: bool,
-    /// Its `Tick`, if it is an actor with one.
+    /// Whether it is an actor or a component: one that begins, ticks, and lives until it is destroyed.
+    pub has_lifecycle: bool,
+    /// Its `Tick`, if it has a lifecycle and that event.
     pub tick: Option<FunctionId>,
     pub tick_settings: TickSettings,
     /// All its fields, with those of its ancestors first.
@@ -147,13 +149,14 @@ impl Layout {
             let root = || ClassLayout { width: 1, stride: 1, ..ClassLayout::default() };
             let mut layout = class.parent.map_or_else(root, |parent| classes[parent].clone());
             layout.is_actor |= id == ClassId::ACTOR;
+            layout.has_lifecycle |= id == ClassId::ACTOR || id == ClassId::COMPONENT;
             layout.interfaces.extend(&class.interfaces);
             let own =
                 class.methods.iter().map(|&(method, function)| MethodEntry { method: method.value() as u32, function });
             let inherited = layout.methods.0.iter().copied().filter(|entry| entry.method != 0);
             layout.methods = MethodTable::new(inherited.chain(own).collect());
-            layout.tick = layout.function(MethodId::TICK).filter(|_| layout.is_actor);
             layout.tick_settings = class.tick.applied_to(layout.tick_settings);
+            layout.tick = layout.function(MethodId::TICK).filter(|_| layout.has_lifecycle);
             for &field in &declared[id] {
                 fields[field].first = layout.width as u32;
                 layout.family.get_or_insert(id);

@@ -11,6 +11,7 @@ use super::template::Template;
 use crate::declare::signature::Pin;
 use crate::declare::symbols::{Home, RoutineKind, Symbols, machine_signature};
 use crate::diagnostics::{Problem, Problems, Span};
+use crate::model::members::Access;
 use crate::model::syntax::{Keyed, Word};
 use crate::order;
 
@@ -75,23 +76,28 @@ fn refuse_cycles(symbols: &Symbols, problems: &mut Problems, graphs: &[(TypeId, 
 /// The function that writes the defaults that a class adds or changes, if there are any.
 pub fn of_class(symbols: &mut Symbols, problems: &mut Problems, class: ClassId) -> Option<Graph> {
     let span = symbols.classes[class].span?;
-    let blueprint = symbols.classes[class].syntax;
     let own = symbols.classes[class].fields.iter().filter(|&(_, &field)| symbols.fields[field].property.is_none());
     let own = own.map(|(_, &field)| (field, symbols.fields[field].pin.clone()));
     let mut writes: Vec<(FieldId, Pin)> = own.filter(|(_, pin)| needs_code(symbols, pin)).collect();
     let mut given = foldhash::HashSet::default();
-    for Keyed { key, value } in blueprint.iter().flat_map(|blueprint| &blueprint.value.defaults) {
+    let tables = symbols.classes[class].defaults.clone().into_iter().enumerate();
+    for (table, Keyed { key, value }) in tables.flat_map(|(index, table)| table.iter().map(move |entry| (index, entry)))
+    {
         if problems.is_full() {
             return None;
         }
-        match symbols.expect_field(class, key.word(), false) {
-            Ok(field) if !given.insert(field) => {
+        match symbols.use_field(symbols.types.code.written_class(class), key.word(), false, Access::Initial) {
+            Ok(field) if !given.insert((table, field)) => {
                 let name = &symbols.fields[field].pin.name;
                 problems.report(Problem::new(key.span, format!("the default of `{name}` is given twice")));
             }
             Ok(field) if symbols.fields[field].property.is_some() => {
                 let problem = Problem::new(key.span, format!("`{}` is a property, which the host keeps", &**key));
                 problems.report(problem.help("it has no default; set it in `BeginPlay` instead"));
+            }
+            Ok(field) if symbols.managed.contains(&field) => {
+                let problem = Problem::new(key.span, format!("`{}` is set by its actor, so it has no default", &**key));
+                problems.report(problem.help("to change an inherited component, list it again in `components`"));
             }
             Ok(field) if symbols.types.code.fields[field].class == class => {
                 let problem = Problem::new(key.span, format!("`{}` is not inherited", &**key));
@@ -104,6 +110,26 @@ pub fn of_class(symbols: &mut Symbols, problems: &mut Problems, class: ClassId) 
             Err(problem) => problems.report(problem),
         }
     }
+    setup(symbols, problems, class, span, writes)
+}
+
+/// Like [`of_class`], for the standard variables of `Actor` or `Component` that the program uses.
+pub fn of_standard_class(symbols: &mut Symbols, problems: &mut Problems, class: ClassId) -> Option<Graph> {
+    let own = symbols.standard.fields.iter().filter(|(member, _)| member.class == Some(class));
+    let own = own.map(|&(_, field)| (field, symbols.fields[field].pin.clone()));
+    let writes: Vec<_> = own.filter(|(_, pin)| needs_code(symbols, pin)).collect();
+    let span = writes.first()?.1.span;
+    setup(symbols, problems, class, span, writes)
+}
+
+/// Adds a function to the class's setup, which sets each variable to the default of its pin.
+fn setup(
+    symbols: &mut Symbols,
+    problems: &mut Problems,
+    class: ClassId,
+    span: Span,
+    writes: Vec<(FieldId, Pin)>,
+) -> Option<Graph> {
     if writes.is_empty() {
         return None;
     }
@@ -122,7 +148,7 @@ pub fn of_class(symbols: &mut Symbols, problems: &mut Problems, class: ClassId) 
 pub fn check_unused(symbols: &mut Symbols, problems: &mut Problems) {
     let bodiless = symbols.routines.items().iter().filter(|routine| !matches!(routine.kind, RoutineKind::Function(_)));
     let pins = bodiless.flat_map(|routine| routine.inputs.iter().chain(&routine.outputs));
-    let pins = pins.chain(symbols.fields.items().iter().flat_map(|field| field.params.iter().flatten()));
+    let pins = pins.chain(symbols.fields.stored().iter().flat_map(|field| field.params.iter().flatten()));
     let pins: Vec<Pin> = pins.filter(|pin| pin.default.is_some()).cloned().collect();
     let scratch = Graph::new("", Span::NOWHERE, GraphKind::Macro);
     let scope = Scope::of_constant(symbols, Span::NOWHERE);

@@ -141,10 +141,11 @@ pub enum Action {
     Make,
     Break,
     Cast(ClassId),
-    /// `Spawn` or `Construct`, with the variables that its inputs after the first are for.
+    /// `Spawn`, `Construct` or `AddComponent`, with the variables that its inputs after the first are for.
     Create {
         class: ClassId,
         fields: Vec<FieldId>,
+        how: Creation,
     },
     Dispatcher(Dispatch, FieldId),
     CreateEvent {
@@ -153,6 +154,24 @@ pub enum Action {
         /// all delegates to one event are equal.
         exceptions: Vec<(ClassId, MethodId)>,
     },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Creation {
+    /// If a `Transform` follows the inputs for variables: the variables for its location, rotation and scale.
+    pub transform: Option<[FieldId; 3]>,
+    pub start: Start,
+}
+
+/// What becomes of a new object once it has its values.
+#[derive(Clone, Copy, Debug)]
+pub enum Start {
+    /// If it is an actor, it begins.
+    Now,
+    /// The actor's spawn is left under way, for its level to finish.
+    Later,
+    /// The component is passed to this method of the node's target.
+    Adopted(MethodId),
 }
 
 #[derive(Clone, Copy, Debug)]

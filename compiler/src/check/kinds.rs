@@ -4,17 +4,19 @@ use bpvm_vm::bytecode::{ClassId, Id, Type};
 
 use super::graph::{Action, Callee, Dispatch, LocalId, Source};
 use super::scope::{GraphContext, Scope, variable};
+use super::standard::intrinsic;
 use super::template::Template;
 use super::variadic::{Placing, with_pins};
 use crate::declare::builtin::Builtin;
-use crate::declare::construction::{CONSTRUCTION_SCRIPT, names_construction_script};
 use crate::declare::former::Namespace;
 
+use crate::declare::lifecycle::standard_event;
 use crate::declare::lookup::Definition;
 use crate::declare::signature::Pin;
 use crate::declare::symbols::{Callable, Home, LibraryNode, RoutineId, Symbols};
 use crate::diagnostics::{Problem, Problems};
 use crate::model::keyword::{KEYWORDS, Keyword, WORDS, called_later, keyword, qualified};
+use crate::model::members::StandardMember;
 use crate::model::syntax::{Keyed, Node, Text, Word};
 use crate::names::loosely_equal;
 
@@ -58,7 +60,7 @@ impl KindResolver<'_, '_> {
 
     fn call_later(&mut self, text: &Text, name: Word) -> Result<Template, Problem> {
         let (class, name) = self.split(text, name)?;
-        let id = self.routine(class.map_or_else(|| self.scope.class(name), Ok)?, name)?;
+        let id = self.any_routine(class.map_or_else(|| self.scope.class(name), Ok)?, name)?;
         let Some(method) = self.symbols.routines[id].method.filter(|_| self.symbols.host_node(id).is_none()) else {
             let message = format!("`{}` is a method of the host, so it cannot be called later", name.text);
             return Err(Problem::new(name.span, message).help("call it from a `CustomEvent`, and call that later"));
@@ -87,12 +89,32 @@ impl KindResolver<'_, '_> {
         match self.symbols.look_up_callable(home, name, matches!(placing, Placing::Call { .. }))? {
             Some(Definition::Callable(callable)) => self.place(callable, name, placing),
             Some(Definition::Type(ty, _)) => Ok(Template::make(self.symbols, ty)),
-            None => Err(self.symbols.unless_inherited(home, self.unknown(name, placing))),
+            None => self.standard(name).ok_or_else(|| self.symbols.unless_inherited(home, self.unknown(name, placing))),
         }
+    }
+
+    /// The standard member with this name, in the outermost layer of all. One of a class has a `Target`.
+    fn standard(&mut self, name: Word) -> Option<Template> {
+        if self.scope.home == Home::Library
+            && let Some(template) = intrinsic(self.symbols, name.text)
+        {
+            return Some(template);
+        }
+        let member = self.symbols.standard_node(self.scope.own_class(self.symbols), name.text, self.scope.access())?;
+        Some(self.place_standard(member))
+    }
+
+    fn place_standard(&mut self, member: &'static StandardMember) -> Template {
+        let callable = self.symbols.declare_node(member);
+        Template::standard(self.symbols, callable, member.class)
     }
 
     /// An event or function of an object.
     pub fn member(&mut self, class: ClassId, name: Word) -> Result<Template, Problem> {
+        self.symbols.refuse_former_member(class, Namespace::Callables, name)?;
+        if let Some(member) = self.symbols.standard_method(class, name.text, self.scope.access()) {
+            return Ok(self.place_standard(member));
+        }
         let id = self.routine(class, name)?;
         Ok(Template::call(self.symbols, id, Some(class), self.symbols.routines[id].pure))
     }
@@ -131,12 +153,10 @@ impl KindResolver<'_, '_> {
 
     /// Resolves the name after `Event` or `Parent`.
     fn overridable(&self, class: ClassId, name: Word) -> Result<RoutineId, Problem> {
-        match self.routine(class, name) {
-            Err(problem) if names_construction_script(name.text) => {
-                self.routine(class, Word { text: CONSTRUCTION_SCRIPT, ..name }).map_err(|_| problem)
-            }
-            found => found,
-        }
+        self.routine(class, name).or_else(|problem| match standard_event(name.text) {
+            Some(text) => self.routine(class, Word { text, ..name }).map_err(|_| problem),
+            None => Err(problem),
+        })
     }
 
     /// The error for a name that stands for nothing.
@@ -217,7 +237,7 @@ impl KindResolver<'_, '_> {
                 return Ok(Template::split(self.symbols, self.symbols.expect_type(home, name, "struct", structure)?));
             }
             Keyword::Cast => return Ok(Template::cast(self.symbols, self.symbols.expect_class(home, name)?)),
-            Keyword::Spawn | Keyword::Construct => return self.create(name, keyword == Keyword::Spawn),
+            Keyword::Spawn | Keyword::Construct | Keyword::AddComponent => return self.create(keyword, name, node),
             Keyword::Parent => return self.parent(name),
             Keyword::Get | Keyword::Set => return self.variable(text, name, keyword == Keyword::Set, node),
             Keyword::Bind => Some(Dispatch::Bind),
@@ -231,15 +251,30 @@ impl KindResolver<'_, '_> {
         let owner = class.map_or_else(|| self.scope.class(name), Ok)?;
         Ok(match dispatch {
             Some(dispatch) => {
-                Template::dispatcher(self.symbols, dispatch, self.symbols.expect_field(owner, name, true)?, class)
+                let field = self.symbols.use_field(owner, name, true, self.scope.access())?;
+                Template::dispatcher(self.symbols, dispatch, field, class)
             }
-            None => Template::create_event(self.symbols, self.bindable(owner, name)?, class),
+            None => {
+                let routine = self.bindable(owner, name)?;
+                Template::create_event(self.symbols, routine, class)
+            }
         })
     }
 
+    /// An event or function of the class, or else a standard function.
+    fn any_routine(&mut self, class: ClassId, name: Word) -> Result<RoutineId, Problem> {
+        self.symbols.refuse_former_member(class, Namespace::Callables, name)?;
+        if let Some(member) = self.symbols.standard_method(class, name.text, self.scope.access())
+            && let Callable::Routine(id) = self.symbols.declare_node(member)
+        {
+            return Ok(id);
+        }
+        self.routine(class, name)
+    }
+
     /// An event or function that a delegate can name.
-    fn bindable(&self, class: ClassId, name: Word) -> Result<RoutineId, Problem> {
-        let id = self.routine(class, name)?;
+    fn bindable(&mut self, class: ClassId, name: Word) -> Result<RoutineId, Problem> {
+        let id = self.any_routine(class, name)?;
         if self.symbols.host_node(id).is_some() {
             let problem =
                 Problem::new(name.span, format!("`{}` is a method of the host, so no delegate can name it", name.text));
@@ -269,13 +304,17 @@ impl KindResolver<'_, '_> {
 
     fn variable(&mut self, text: &Text, name: Word, write: bool, node: &Node) -> Result<Template, Problem> {
         let place = match self.split(text, name)? {
+            // `Set Owner` may be a loose spelling of the graph's own `SetOwner`, which no standard variable may hide.
+            (None, name)
+                if matches!(self.symbols.look_up_callable(self.scope.home, text.word(), false), Ok(Some(_))) =>
+            {
+                self.scope.expect_own(self.symbols, name)?
+            }
             (None, name) => self.scope.expect(self.symbols, name)?,
             (Some(class), name) => {
-                let field = self.symbols.expect_field(class, name, false)?;
+                let field = self.symbols.use_field(class, name, false, self.scope.access())?;
                 let class_type = self.symbols.types.object(class);
-                let mut pins =
-                    node.wires.iter().map(|wire| &wire.key).chain(node.values.iter().map(|value| &value.key));
-                let on_self = pins.all(|pin| write && loosely_equal(pin, "Value"))
+                let on_self = node.pins().all(|pin| write && loosely_equal(pin, "Value"))
                     && self.scope.this.is_some_and(|this| self.symbols.types.converts(this, class_type));
                 // Self's own variable needs no handle, and so can still be reached after Self has been destroyed.
                 match variable(self.symbols, field).filter(|_| on_self) {
@@ -285,18 +324,6 @@ impl KindResolver<'_, '_> {
             }
         };
         Ok(if write { Template::set(place) } else { Template::get(place) })
-    }
-
-    fn create(&mut self, name: Word, spawn: bool) -> Result<Template, Problem> {
-        let class = self.symbols.expect_class(self.scope.home, name)?;
-        let code = &self.symbols.types.code;
-        let refused = |what: &str| Problem::new(name.span, format!("`{}` is {what}", name.text));
-        match (code.is_a(class, ClassId::ACTOR), spawn) {
-            _ if code.classes[class].is_interface => Err(refused("an interface, which has no instances of its own")),
-            (true, false) => Err(refused("an actor").help(format!("an actor is made by `Spawn {}`", name.text))),
-            (false, true) => Err(refused("not an actor").help(format!("it is made by `Construct {}`", name.text))),
-            _ => Ok(Template::create(self.symbols, class)),
-        }
     }
 
     fn parent(&mut self, name: Word) -> Result<Template, Problem> {

@@ -65,7 +65,7 @@ impl<'m, 'a> Macros<'m, 'a> {
         graphs: &'m mut Table<GraphId, Graph>,
     ) -> Self {
         let count = symbols.macros.items().iter().take_while(|declared| declared.home != Home::Library).count();
-        let mut macros = Macros { symbols, problems, graphs, bodies: HashMap::default(), generic: Vec::new() };
+        let mut macros = Macros::standard(symbols, problems, graphs);
         for id in (0..count).map(MacroId::at) {
             let errors = macros.problems.errors();
             let graph = macros.check(macros.generic_key(id), None);
@@ -77,6 +77,15 @@ impl<'m, 'a> Macros<'m, 'a> {
             });
         }
         macros
+    }
+
+    /// Enough for graphs that place only standard macros.
+    pub fn standard(
+        symbols: &'m mut Symbols<'a>,
+        problems: &'m mut Problems,
+        graphs: &'m mut Table<GraphId, Graph>,
+    ) -> Self {
+        Macros { symbols, problems, graphs, bodies: HashMap::default(), generic: Vec::new() }
     }
 
     /// Gives bodies to all the placings in `roots`, each with the type of its Self. Returns the graphs to expand:

@@ -6,9 +6,11 @@
 
 mod argument;
 mod builder;
+mod components;
 mod conflicts;
 mod constants;
 mod convert;
+mod creation;
 mod curves;
 mod defaults;
 mod generate;
@@ -17,11 +19,13 @@ mod hooks;
 mod infer;
 mod kinds;
 pub mod launch;
+mod levels;
 mod links;
 mod machines;
 mod macros;
 mod nodes;
 mod scope;
+mod standard;
 mod synthetic;
 mod tables;
 pub mod template;
@@ -37,7 +41,6 @@ use self::macros::Macros;
 use self::nodes::check_nodes;
 pub use self::nodes::pure_cycle;
 use self::scope::{GraphContext, Scope};
-use crate::declare::pins::{DeclarationKind, pins};
 use crate::declare::symbols::{Home, RoutineId, RoutineKind, Symbols};
 use crate::diagnostics::Problems;
 use crate::model::syntax::{Blueprint, Keyed};
@@ -65,6 +68,12 @@ pub fn check(symbols: &mut Symbols, problems: &mut Problems, synthetic: Vec<Grap
         if let Some(blueprint) = symbols.classes[class].syntax {
             graphs.push(event_graph(symbols, problems, class, blueprint));
         }
+        if let Some(graph) = components::list(symbols, problems, class) {
+            graphs.push(graph);
+        }
+        for graph in levels::functions(symbols, problems, class).into_iter().flatten() {
+            graphs.push(graph);
+        }
     }
     for machine in symbols.machines.clone() {
         for graph in machines::graphs(symbols, problems, &machine) {
@@ -79,6 +88,7 @@ pub fn check(symbols: &mut Symbols, problems: &mut Problems, synthetic: Vec<Grap
     let mut this = |graph: &Graph| graph.class(&symbols.types.code).map(|class| symbols.types.object(class));
     let roots = graphs.iter().map(|(id, graph)| (id, this(graph))).collect();
     let mut roots = Macros::new(symbols, problems, &mut graphs).instantiate(roots);
+    roots.extend(standard_graphs(symbols, problems, &mut graphs));
     for (function, routine) in std::mem::take(&mut symbols.adapters) {
         if problems.has_given_up() {
             break;
@@ -92,6 +102,25 @@ pub fn check(symbols: &mut Symbols, problems: &mut Problems, synthetic: Vec<Grap
     machines::refuse_writes(symbols, problems, &graphs);
     conflicts::report(symbols, problems, &graphs);
     Checked { graphs, roots, struct_defaults }
+}
+
+/// Adds the graphs of the standard members that the program uses, and of those that they use in turn. Returns them.
+fn standard_graphs(symbols: &mut Symbols, problems: &mut Problems, graphs: &mut Table<GraphId, Graph>) -> Vec<GraphId> {
+    let mut roots = Vec::new();
+    loop {
+        let bodies = symbols.take_standard_bodies();
+        if bodies.is_empty() {
+            break;
+        }
+        let checked = bodies.into_iter().filter_map(|routine| standard::function(symbols, problems, routine));
+        let checked = checked.map(|graph| (graphs.push(graph), None)).collect();
+        roots.extend(Macros::standard(symbols, problems, graphs).instantiate(checked));
+    }
+    for class in [ClassId::ACTOR, ClassId::COMPONENT] {
+        roots.extend(defaults::of_standard_class(symbols, problems, class).map(|graph| graphs.push(graph)));
+    }
+    symbols.finish_lifecycle();
+    roots
 }
 
 fn event_graph(symbols: &mut Symbols, problems: &mut Problems, class: ClassId, blueprint: &Keyed<Blueprint>) -> Graph {
@@ -113,17 +142,8 @@ fn function(symbols: &mut Symbols, problems: &mut Problems, id: RoutineId) -> Op
         routine.span,
         GraphKind::Function(routine.function?),
     );
-    let locals = pins(symbols, problems, routine.home, DeclarationKind::Values, &syntax.locals);
     let context = GraphContext::Function { inputs: routine.inputs.clone(), outputs: routine.outputs.clone() };
     let scope = Scope::new(symbols, routine.home, context);
-    let mut builder = Builder::new(symbols, problems, scope, graph);
-    for pin in &routine.inputs {
-        builder.local(pin, true);
-    }
-    for pin in &locals {
-        builder.local(pin, false);
-    }
-    builder.graph.results = routine.outputs.iter().map(|pin| builder.default(pin, pin.ty)).collect();
-    check_nodes(&mut builder, &syntax.graph.borrow());
-    Some(builder.graph)
+    let builder = Builder::new(symbols, problems, scope, graph);
+    Some(builder.function_body(&routine, &syntax.locals, &syntax.graph.borrow()))
 }

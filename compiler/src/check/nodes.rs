@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::argument::Argument;
 use super::builder::{Builder, PENDING, Subject};
-use super::graph::{Action, GraphKind, NodeId};
+use super::graph::{Action, Graph, GraphKind, NodeId};
 use super::infer::Typing;
 use super::links::link;
 use super::template::Template;
@@ -17,8 +17,10 @@ use super::timelines;
 use super::wire::{Binding, value};
 use crate::declare::builtin::Flow;
 use crate::declare::former::Namespace;
+use crate::declare::pins::{DeclarationKind, pins};
 use crate::declare::renames::claimed_twice;
 use crate::declare::signature::PinRole;
+use crate::declare::symbols::Routine;
 use crate::declare::types::WILDCARD_CLASS;
 use crate::diagnostics::{Problem, Span};
 use crate::model::expression::{expression, mentions};
@@ -41,6 +43,22 @@ struct PendingNode<'s> {
 
 /// A cache of the templates that depend only on a node's `node` field, keyed by its text, so that nodes share their pins.
 type Templates<'s> = HashMap<&'s str, Template>;
+
+impl Builder<'_, '_> {
+    /// Checks a function's locals and nodes.
+    pub fn function_body(mut self, routine: &Routine, locals: &[Text], nodes: &syntax::Graph) -> Graph {
+        let locals = pins(self.symbols, self.problems, self.scope.home, DeclarationKind::Values, locals);
+        for pin in &routine.inputs {
+            self.local(pin, true);
+        }
+        for pin in &locals {
+            self.local(pin, false);
+        }
+        self.graph.results = routine.outputs.iter().map(|pin| self.default(pin, pin.ty)).collect();
+        check_nodes(&mut self, nodes);
+        self.graph
+    }
+}
 
 pub fn check_nodes(builder: &mut Builder, graph: &syntax::Graph) {
     if builder.problems.has_given_up() {
@@ -144,7 +162,7 @@ fn template<'s>(
     builder.problems.spend(text_size(entry) / 64, entry.key.span);
     if builder.problems.is_full() {
         return Ok(None);
-    } else if let Some(template) = templates.get(&**kind) {
+    } else if let Some(template) = templates.get(&**kind).filter(|template| has_pins_for(template, &entry.value)) {
         return Ok(Some(template.clone()));
     }
     let template = builder.resolver().node(entry, kind)?;
@@ -163,12 +181,17 @@ fn template<'s>(
     Ok(template)
 }
 
+/// Whether a node can share the template of another with the same `node` field. A `Spawn` may need more standard pins.
+fn has_pins_for(template: &Template, node: &syntax::Node) -> bool {
+    !matches!(template.action, Action::Create { .. })
+        || node.pins().all(|pin| template.signature.inputs.find(pin).one().is_some())
+}
+
 /// The length of all a node's text except its wires. It counts towards the program's size, since a macro's nodes are read
 /// again for each type that it is placed with.
 fn text_size(Keyed { key, value: node }: &Keyed<syntax::Node>) -> usize {
     let links = node.exec.iter().flat_map(|link| [&link.key, &link.value]);
-    let pins = node.values.iter().map(|value| &value.key).chain(node.wires.iter().map(|wire| &wire.key));
-    let names = [&node.node, &node.then, &node.was].into_iter().flatten().chain([key]).chain(links).chain(pins);
+    let names = [&node.node, &node.then, &node.was].into_iter().flatten().chain([key]).chain(links).chain(node.pins());
     names.map(|name| name.len()).chain(node.values.iter().map(|value| value.value.span.range().len())).sum()
 }
 

@@ -1,6 +1,6 @@
 //! The names that a graph sees, besides the ids of its nodes.
 
-use bpvm_vm::bytecode::{ClassId, FieldId, Id, TypeId};
+use bpvm_vm::bytecode::{ClassId, FieldId, Id, Type, TypeId};
 
 use super::graph::{Operand, Source};
 use crate::declare::constants::ConstantId;
@@ -8,7 +8,8 @@ use crate::declare::former::Namespace;
 use crate::declare::signature::Pin;
 use crate::declare::symbols::{Home, MacroId, Symbols};
 use crate::diagnostics::{Problem, Span};
-use crate::model::standard::STANDARD_MACROS;
+use crate::model::members::Access;
+use crate::model::standard::STANDARD_FILES;
 use crate::model::syntax::Word;
 use crate::names::{Found, Names};
 
@@ -40,7 +41,7 @@ impl Scope {
     pub fn of_constant(symbols: &Symbols, span: Span) -> Self {
         let home = match span {
             Span::NOWHERE => Home::Library,
-            _ if span.file.index() < STANDARD_MACROS.len() => Home::Library,
+            _ if span.file.index() < STANDARD_FILES => Home::Library,
             _ if symbols.host.defaults.contains(&span) => Home::Host,
             _ => Home::Program,
         };
@@ -62,10 +63,31 @@ impl Scope {
         Ok(class)
     }
 
-    /// The local, input or variable with exactly this name.
+    /// The local, input, variable or placed actor with exactly this name.
     pub fn exact(&self, symbols: &Symbols, name: &str) -> Option<Operand> {
         let variable = || self.fields(symbols).find_map(|fields| variable(symbols, *fields.exact(name)?));
-        self.locals.exact(name).cloned().or_else(variable)
+        let placed = || placed_actor(symbols, self.home.class()?, name, Source::Variable);
+        self.locals.exact(name).cloned().or_else(variable).or_else(placed)
+    }
+
+    /// Which standard members the graph may name.
+    pub fn access(&self) -> Access {
+        if self.home == Home::Library { Access::Private } else { Access::Public }
+    }
+
+    /// The class of Self, if that is known.
+    pub fn own_class(&self, symbols: &Symbols) -> Option<ClassId> {
+        if let Type::Object(class) = symbols.types[self.this?] { Some(class) } else { None }
+    }
+
+    /// The standard variable of Self with this name. A macro outside any blueprint has no variables.
+    pub fn standard_variable(&self, symbols: &mut Symbols, name: &str) -> Option<Operand> {
+        let class = self.own_class(symbols).filter(|_| self.home != Home::Program)?;
+        if self.fields(symbols).any(|fields| fields.loose(name).next().is_some()) {
+            return None;
+        }
+        let field = symbols.standard_field(class, name, false, self.access())?;
+        variable(symbols, field)
     }
 
     /// The locals and inputs that are loosely equal to `name`, or else the variables.
@@ -98,8 +120,20 @@ impl Scope {
         }
     }
 
-    /// The place that a `Get` or `Set` names.
-    pub fn expect(&self, symbols: &Symbols, name: Word) -> Result<Operand, Problem> {
+    /// The place that a `Get` or `Set` names, which may be a standard variable.
+    pub fn expect(&self, symbols: &mut Symbols, name: Word) -> Result<Operand, Problem> {
+        self.refuse_former_variable(symbols, name)?;
+        let is_own = self.exact(symbols, name.text).is_some()
+            || !self.loose(symbols, name.text).is_empty()
+            || self.any_constant(symbols, name).is_some();
+        if !is_own && let Some(place) = self.standard_variable(symbols, name.text) {
+            return Ok(place);
+        }
+        self.expect_own(symbols, name)
+    }
+
+    /// Like [`Self::expect`], without the standard variables.
+    pub fn expect_own(&self, symbols: &Symbols, name: Word) -> Result<Operand, Problem> {
         self.refuse_former_variable(symbols, name)?;
         let loose = || Found::only(self.loose(symbols, name.text).into_iter()).one();
         let exact = self.exact(symbols, name.text).or_else(|| self.imported_constant(symbols, name));
@@ -115,7 +149,12 @@ impl Scope {
     pub fn names<'s>(&'s self, symbols: &'s Symbols) -> impl Iterator<Item = &'s str> {
         let variables =
             self.fields(symbols).flat_map(Names::iter).filter(|&(_, &field)| variable(symbols, field).is_some());
-        self.locals.names().chain(variables.map(|(name, _)| &**name)).chain(symbols.constant_names.names())
+        let levels = symbols.lineage(self.home.class().unwrap_or(ClassId::OBJECT)).flat_map(|class| &class.level);
+        self.locals
+            .names()
+            .chain(variables.map(|(name, _)| &**name))
+            .chain(levels.flat_map(|level| level.types.names()))
+            .chain(symbols.constant_names.names())
     }
 
     fn fields<'s>(&self, symbols: &'s Symbols) -> impl Iterator<Item = &'s Names<FieldId>> {
@@ -132,4 +171,23 @@ pub fn variable(symbols: &Symbols, field: FieldId) -> Option<Operand> {
 
 fn constant(symbols: &Symbols, id: ConstantId) -> Operand {
     Operand::new(symbols.constants[id].pin.ty, Source::Constant(id))
+}
+
+/// The actor with exactly this name, if `class` is a level that places one. `reach` gives the place of a variable of that level.
+pub fn placed_actor(
+    symbols: &Symbols,
+    class: ClassId,
+    name: &str,
+    reach: impl FnOnce(FieldId) -> Source,
+) -> Option<Operand> {
+    let level = symbols.lineage(class).find_map(|class| class.level.as_ref())?;
+    let &ty = level.types.exact(name)?;
+    let slot = placed_slot(symbols, reach(level.field), level.field, name);
+    Some(Operand::new(ty, Source::Converted(slot.into())))
+}
+
+/// The element for one actor in a level's map, which is the variable `field` at the place `map`.
+pub fn placed_slot(symbols: &Symbols, map: Source, field: FieldId, name: &str) -> Operand {
+    let map = Operand::new(symbols.fields[field].pin.ty, map);
+    Operand::new(TypeId::ACTOR, Source::Element(Box::new([map, Operand::text(name)])))
 }

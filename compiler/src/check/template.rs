@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use bpvm_vm::bytecode::{ClassId, FieldId, MethodId, TypeId};
 
-use super::graph::{Action, Callee, Dispatch, Operand, Source};
+use super::graph::{Action, Callee, Creation, Dispatch, Operand, Source, Start};
 use crate::declare::builtin::Computation;
 use crate::declare::signature::{Form, Pin, PinRole, Signature};
-use crate::declare::symbols::{RoutineId, Symbols, by_value};
+use crate::declare::symbols::{Callable, RoutineId, Symbols, by_value};
 use crate::declare::types::UNKNOWN;
 use crate::model::syntax::{HostNode, Text};
 use crate::names::loosely_equal;
@@ -20,6 +20,9 @@ pub struct Template {
     /// The outputs that stand for an operand, such as that of a `Get`, each with its index.
     pub aliases: Vec<(usize, Operand)>,
 }
+
+/// The pin of `Spawn` that places the new actor.
+pub const SPAWN_TRANSFORM: &str = "SpawnTransform";
 
 const NO_PINS: [&str; 0] = [];
 
@@ -142,6 +145,17 @@ impl Template {
         Template::simple(Action::CallLater { method, is_message }, false, inputs, outputs)
     }
 
+    /// A standard function or macro, which is a member of `class` if that is given.
+    pub fn standard(symbols: &mut Symbols, callable: Callable, class: Option<ClassId>) -> Self {
+        match callable {
+            Callable::Routine(id) => Template::call(symbols, id, class, symbols.routines[id].pure),
+            Callable::Macro(id) => {
+                Template::new(Action::Macro { id, body: None }, symbols.macros[id].signature.clone())
+            }
+            Callable::Library(_) => unreachable!("a standard member is not in the library"),
+        }
+    }
+
     pub fn make(symbols: &Symbols, ty: TypeId) -> Self {
         // Where a field with a default is left out, its value is taken from the struct's default.
         let input = |field: &Pin| match field.default {
@@ -172,20 +186,25 @@ impl Template {
         Template::new(Action::Cast(class), Signature::new(&["In"], ["Then", "CastFailed"], vec![form]))
     }
 
-    /// `Spawn` or `Construct`, with an optional input for each variable of the class.
-    pub fn create(symbols: &mut Symbols, class: ClassId) -> Self {
-        let fields = symbols.lineage(class).flat_map(|class| class.fields.iter().map(|(_, &field)| field));
-        let mut fields: Vec<_> = fields
-            .filter(|&field| symbols.fields[field].params.is_none() && symbols.fields[field].property.is_none())
-            .collect();
-        fields.sort();
+    /// `Spawn`, `Construct` or `AddComponent`, with an optional input for each of `fields`.
+    pub fn create(
+        symbols: &mut Symbols,
+        class: ClassId,
+        fields: Vec<FieldId>,
+        transform: Option<[FieldId; 3]>,
+        start: Start,
+    ) -> Self {
         let mut inputs = vec![Pin::new("Class", symbols.types.class(class))];
         inputs.extend(
             fields.iter().map(|&field| &symbols.fields[field].pin).map(|pin| Pin::new(pin.name.clone(), pin.ty)),
         );
-        let inputs = inputs.into_iter().map(|pin| pin.with_role(PinRole::Optional)).collect();
+        inputs.extend(transform.map(|_| Pin::new(SPAWN_TRANSFORM, TypeId::TRANSFORM)));
+        let mut inputs: Vec<_> = inputs.into_iter().map(|pin| pin.with_role(PinRole::Optional)).collect();
+        if let Start::Adopted(_) = start {
+            inputs.push(target(symbols, ClassId::ACTOR, false));
+        }
         let outputs = vec![Pin::new("ReturnValue", symbols.types.object(class))];
-        Template::simple(Action::Create { class, fields }, false, inputs, outputs)
+        Template::simple(Action::Create { class, fields, how: Creation { transform, start } }, false, inputs, outputs)
     }
 
     pub fn dispatcher(symbols: &mut Symbols, dispatch: Dispatch, field: FieldId, class: Option<ClassId>) -> Self {

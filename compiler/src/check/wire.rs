@@ -6,6 +6,7 @@ use bpvm_vm::catalog::{Body, Effect};
 use super::argument::Argument;
 use super::builder::{Builder, PENDING};
 use super::graph::{Action, Input, NodeId, Operand, Source};
+use super::scope::placed_actor;
 use super::template::Template;
 use super::variadic::Placing;
 use crate::declare::signature::Pin;
@@ -134,7 +135,7 @@ impl Builder<'_, '_> {
                     name.text
                 )))
             }
-            None => Err(self.unknown(name)),
+            None => self.scope.standard_variable(self.symbols, name.text).ok_or_else(|| self.unknown(name)),
         }
     }
 
@@ -234,12 +235,18 @@ impl Builder<'_, '_> {
         let operand = match self.symbols.types[operand.ty] {
             _ if operand.ty == UNKNOWN => operand,
             Type::Object(class) => {
-                let field = self.symbols.expect_field(class, name, false)?;
+                let on_self = matches!(operand.source, Source::This);
+                let reach = |field| {
+                    if on_self { Source::Variable(field) } else { Source::Member(operand.clone().into(), field) }
+                };
+                if let Some(actor) = placed_actor(self.symbols, class, name.text, reach) {
+                    return Ok(Input { steps, operand: actor });
+                }
+                let field = self.symbols.use_field(class, name, false, self.scope.access())?;
                 if self.scope.constant && self.symbols.fields[field].property.is_some() {
                     let message = format!("`{}` is a property, so it cannot be part of a default", name.text);
                     return Err(Problem::new(name.span, message));
                 }
-                let on_self = matches!(operand.source, Source::This);
                 let source = if on_self { Source::Variable(field) } else { Source::Member(operand.into(), field) };
                 Operand::new(self.symbols.fields[field].pin.ty, source)
             }

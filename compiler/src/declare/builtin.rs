@@ -20,6 +20,15 @@ pub enum Flow {
     Delay(DelayKind),
     DestroyActor,
     SetTickEnabled,
+    /// Takes an actor that a level has placed through one more stage. Only the standard graphs have these nodes.
+    Spawning(SpawnStage),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SpawnStage {
+    Construct,
+    Begin,
+    Finish,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

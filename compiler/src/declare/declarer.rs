@@ -139,6 +139,7 @@ impl<'a> Declarer<'_, 'a> {
         let blueprints: Vec<_> = self.name_classes(&lineages).into_iter().map(|(id, index)| (id, all[index])).collect();
         for &(class, entry) in &blueprints {
             self.symbols.classes[class].syntax = Some(entry);
+            self.symbols.classes[class].defaults.push(&entry.value.defaults);
             // Declarations may use a blueprint's former name, so it is needed earlier than the former names of members.
             if let Some(old) = renames::former_blueprint_name(entry) {
                 self.symbols.former_blueprints.add(old, &entry.key);

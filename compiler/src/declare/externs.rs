@@ -54,8 +54,7 @@ impl<'a> Declarer<'_, 'a> {
         classes
     }
 
-    /// Declares the properties of a host's class. This runs last: an instance does not store properties, so their ids must
-    /// come after those of all stored fields.
+    /// Declares the properties of a host's class. This runs last, so that a blueprint's own variable may hide one.
     pub(super) fn properties(&mut self, class: ClassId, declared: &MergedClass<'a>) {
         for &Keyed { key, value } in &declared.properties {
             require_identifier(key.word(), self.problems);

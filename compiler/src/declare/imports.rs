@@ -7,7 +7,7 @@ use bpvm_vm::bytecode::{FileId, Id};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::model::standard::STANDARD_MACROS;
+use crate::model::standard::STANDARD_FILES;
 use crate::model::{IMPORTED, Tree};
 
 /// The main file's position among the program's files.
@@ -79,9 +79,9 @@ impl Imports {
         up.chain(down).collect::<Vec<_>>().join("/")
     }
 
-    /// Among the sources, the program's files come straight after the standard macros.
+    /// Among the sources, the program's files come straight after the standard ones.
     fn position(&self, file: FileId) -> Option<usize> {
-        file.index().checked_sub(STANDARD_MACROS.len()).filter(|&position| position < self.paths.len())
+        file.index().checked_sub(STANDARD_FILES).filter(|&position| position < self.paths.len())
     }
 
     /// Foreign files are translated together, and have no way to import one another.

@@ -10,6 +10,7 @@ use super::former::Namespace;
 use super::symbols::{Callable, Class, Home, RoutineKind, Symbols};
 use super::types::UNKNOWN;
 use crate::diagnostics::{Problem, Span};
+use crate::model::members;
 use crate::model::syntax::Word;
 use crate::names::{Found, Names, find_in, find_where, loosely_equal};
 
@@ -134,7 +135,14 @@ impl Symbols<'_> {
     pub fn callable_names(&self, home: Home) -> impl Iterator<Item = &str> {
         let class = home.class().unwrap_or(ClassId::OBJECT);
         let own = self.lineage(class).flat_map(|class| class.callables.names());
-        self.library.nodes.names().chain(own).chain(self.callables.names()).chain(self.host.nodes.names())
+        let standard = members::all().iter().filter(|member| member.help().is_some()).map(|member| member.name());
+        self.library
+            .nodes
+            .names()
+            .chain(own)
+            .chain(self.callables.names())
+            .chain(self.host.nodes.names())
+            .chain(standard)
     }
 
     /// Marks an "unknown name" error as an echo if `home` is a class with a broken parent or interface, from which the name may
@@ -245,7 +253,10 @@ impl Symbols<'_> {
                 let kind = match routine.kind {
                     RoutineKind::Event => "event",
                     RoutineKind::Host(_) => "node",
-                    RoutineKind::Function(_) | RoutineKind::Prototype | RoutineKind::Generated => "function",
+                    RoutineKind::Function(_)
+                    | RoutineKind::Standard(_)
+                    | RoutineKind::Prototype
+                    | RoutineKind::Generated => "function",
                 };
                 (kind, self.full_name(routine.home, &routine.name))
             }

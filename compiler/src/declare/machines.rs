@@ -158,9 +158,9 @@ impl<'a> Members<'_, 'a> {
             }
             self.former_names(&chart);
             let name = chart.name();
-            let fields = self.symbols.fields.len();
+            let fields = self.symbols.fields.stored().len();
             self.field(Pin { span: name.span, ..Pin::new(&**name, chart.ty) }, None);
-            let variable = (self.symbols.fields.len() > fields).then_some(FieldId(fields as u32));
+            let variable = (self.symbols.fields.stored().len() > fields).then_some(FieldId(fields as u32));
             let Some(variable) = variable else { continue };
             let go_to = self.machine_member(&chart, &format!("GoTo{}State", &**name), Vec::new());
             let result = vec![Pin::new("ReturnValue", TypeId::BOOL)];

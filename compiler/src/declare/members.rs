@@ -3,9 +3,9 @@
 
 use std::collections::BTreeSet;
 
-use bpvm_vm::bytecode::{self, ClassId, Role, Type};
+use bpvm_vm::bytecode::{self, ClassId, FieldId, Id, Role, Type};
 
-use super::construction::{CONSTRUCTION_SCRIPT, names_construction_script};
+use super::lifecycle::standard_event;
 use super::pins::{DeclarationKind, pins};
 use super::routines::{declare_macro, event, function};
 use super::signature::Pin;
@@ -27,6 +27,10 @@ impl<'a> Members<'_, 'a> {
     pub fn declare(&mut self, blueprint: &'a Blueprint) {
         let home = Home::Class(self.class);
         self.fields(blueprint);
+        self.component_variables(blueprint);
+        if let Some(actors) = &blueprint.actors {
+            self.level(actors);
+        }
         self.adopt_prototypes();
         self.machines();
         for entry in &blueprint.functions {
@@ -89,6 +93,15 @@ impl<'a> Members<'_, 'a> {
         self.symbols.classes[self.class].fields.set(&name, id);
     }
 
+    /// Declares a variable that no graph may set. Returns `None` if its name is taken.
+    pub(super) fn managed_variable(&mut self, pin: Pin) -> Option<FieldId> {
+        let id = FieldId::at(self.symbols.fields.stored().len());
+        self.field(pin, None);
+        self.symbols.fields.stored().get(id.index())?;
+        self.symbols.managed.insert(id);
+        Some(id)
+    }
+
     /// Makes the functions of its interfaces callable on the class, with no bodies yet.
     fn adopt_prototypes(&mut self) {
         for interface in self.symbols.types.code.classes[self.class].interfaces.clone() {
@@ -133,9 +146,11 @@ impl<'a> Members<'_, 'a> {
     /// Declares the body of an inherited event. An unknown name is left for `check`, since the text may name another node.
     fn event(&mut self, name: Word, node: Span) {
         let mut found = self.inherited(name.text);
-        if found.is_none() && names_construction_script(name.text) {
-            self.symbols.declare_construction_script();
-            found = self.inherited(CONSTRUCTION_SCRIPT);
+        if found.is_none()
+            && let Some(event) = standard_event(name.text)
+        {
+            self.symbols.declare_standard_event(event);
+            found = self.inherited(event);
         }
         let Some(Callable::Routine(id)) = found.filter(|_| !self.problems.is_full()) else { return };
         let inherited = &self.symbols.routines[id];

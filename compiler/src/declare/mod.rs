@@ -1,14 +1,16 @@
 //! Builds the symbol table, [`Symbols`], from the parsed files. Looks into a graph only to find its events.
 
 pub mod builtin;
+mod components;
 pub mod constants;
-pub mod construction;
 pub mod curves;
 mod declarer;
 mod externs;
 pub mod former;
 pub mod imports;
+mod levels;
 mod library;
+pub mod lifecycle;
 pub mod lookup;
 pub mod machines;
 mod members;
@@ -20,6 +22,7 @@ pub mod renames;
 mod routines;
 pub mod signature;
 mod stale;
+mod standard;
 pub mod symbols;
 mod tick;
 pub mod timelines;
@@ -73,5 +76,7 @@ pub fn declare<'a>(files: &'a [File], imports: Imports, catalog: &'a Catalog, pr
 
     Renames::declare(&mut declarer.symbols, declarer.problems);
     overrides::check(&declarer.symbols, declarer.problems);
+    components::declare(&mut declarer.symbols, declarer.problems);
+    declarer.symbols.declare_for_host(files, declarer.problems);
     declarer.symbols
 }

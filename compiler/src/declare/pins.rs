@@ -4,7 +4,7 @@ use bpvm_vm::bytecode::{Type, TypeId};
 
 use super::signature::{Pin, PinRole};
 use super::symbols::{Home, Symbols};
-use super::types::{EXEC, MAX_TYPE_SIZE, OTHER, TooLarge, UNKNOWN, WILDCARD};
+use super::types::{EXEC, MAX_TYPE_SIZE, OTHER, TooLarge, UNKNOWN, WILDCARD, WILDCARD_CLASS};
 use crate::diagnostics::{Problem, Problems, Span};
 use crate::model::expression::{CONSTANTS, TypeName, declaration, type_name};
 use crate::model::require_short;
@@ -151,6 +151,7 @@ impl PinResolver<'_, '_> {
             ("Array", &[item]) => Type::Array(item),
             ("Set", &[item]) => Type::Set(item),
             ("Map", &[key, value]) => Type::Map(key, value),
+            ("Class", &[WILDCARD]) if self.home == Home::Library => return Ok(WILDCARD_CLASS),
             ("Class", &[object]) => match self.symbols.types[object] {
                 Type::Object(class) => Type::Class(class),
                 _ => return Err(misused()),

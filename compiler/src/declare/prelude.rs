@@ -1,6 +1,6 @@
 //! Declares the types, classes and events that every program starts with.
 
-use bpvm_vm::bytecode::{Type, TypeId};
+use bpvm_vm::bytecode::{ClassId, Type, TypeId};
 use bpvm_vm::catalog::Catalog;
 
 use super::signature::Pin;
@@ -10,6 +10,12 @@ use super::types::{TypeRules, UNKNOWN};
 use crate::diagnostics::Span;
 use crate::model::syntax::Text;
 use crate::names::Names;
+
+/// The enums on the pins of standard members, of which the VM knows nothing.
+const ENUMS: [(&str, &[&str]); 2] = [
+    ("AttachmentRule", &["KeepRelative", "KeepWorld", "SnapToTarget"]),
+    ("DetachmentRule", &["KeepRelative", "KeepWorld"]),
+];
 
 /// The symbols of an empty program.
 pub fn built_in(catalog: &Catalog) -> Symbols<'_> {
@@ -46,7 +52,17 @@ pub fn built_in(catalog: &Catalog) -> Symbols<'_> {
             method: Some(id),
             function: None,
         });
-        symbols.classes[method.owner].callables.set(&method.name, Callable::Routine(routine));
+        for class in [ClassId::ACTOR, ClassId::COMPONENT] {
+            symbols.classes[class].callables.set(&method.name, Callable::Routine(routine));
+        }
+    }
+    let component = symbols.types.object(ClassId::COMPONENT);
+    symbols.library.types.set("Component", (component, Span::NOWHERE));
+    for (name, variants) in ENUMS {
+        let ty = Type::Enum { name: name.to_owned(), variants: variants.iter().map(ToString::to_string).collect() };
+        let ty = symbols.types.code.types.intern(ty);
+        symbols.variants.insert(ty, Names::numbered(variants.iter().copied()));
+        symbols.library.types.set(name, (ty, Span::NOWHERE));
     }
     timelines::declare_direction(&mut symbols);
     symbols

@@ -23,6 +23,7 @@ use super::machines::{Chart, Machine};
 use super::signature::{Pin, PinRole, Signature};
 use super::types::TypeRules;
 use crate::diagnostics::{FileId, Problem, Span};
+use crate::model::members::StandardMember;
 use crate::model::syntax;
 use crate::names::{Name, Names};
 
@@ -49,8 +50,10 @@ pub struct Symbols<'a> {
     /// Every struct, after the structs that it holds by value.
     pub structs: IndexMap<TypeId, Struct>,
     pub classes: Table<ClassId, Class<'a>>,
-    /// Variables and dispatchers, and then the host's properties.
-    pub fields: Table<FieldId, Field<'a>>,
+    pub fields: Fields<'a>,
+    /// The variables that only the compiler's own graphs set: those that hold a listed component, or a level's actors.
+    pub managed: HashSet<FieldId>,
+    pub standard: UsedMembers,
     pub routines: Table<RoutineId, Routine<'a>>,
     pub macros: Table<MacroId, Macro<'a>>,
     /// The event that each `Event` or `CustomEvent` node implements, by the span of the node's id.
@@ -170,6 +173,63 @@ pub struct Class<'a> {
     pub former: FormerMembers,
     /// The states of its machines, from when their enums are named until its members are declared.
     pub(super) charts: Vec<Chart<'a>>,
+    /// The hidden class of each component by its variable, inherited ones first. It is empty unless the class itself lists any.
+    pub listings: IndexMap<FieldId, ClassId>,
+    /// The defaults that it gives to inherited variables. A later table overrides an earlier one.
+    pub defaults: Vec<&'a syntax::Table<syntax::Text>>,
+    pub level: Option<Level>,
+}
+
+/// The actors that a level places.
+pub struct Level {
+    /// The variable that maps their names to them.
+    pub field: FieldId,
+    pub types: Names<TypeId>,
+}
+
+/// The standard members that a program has used so far.
+#[derive(Default)]
+pub struct UsedMembers {
+    /// The variables and dispatchers, in the order of their first use.
+    pub fields: Vec<(&'static StandardMember, FieldId)>,
+    /// The functions and macros, by their index.
+    pub(super) callables: HashMap<usize, Callable>,
+    /// The functions whose bodies are still to be checked.
+    pub(super) unchecked: Vec<RoutineId>,
+}
+
+/// Every variable, dispatcher and property. One that instances store has the id that it has in the code. A property is not in the
+/// code, so its id is from a range of its own.
+#[derive(Default)]
+pub struct Fields<'a> {
+    stored: Vec<Field<'a>>,
+    properties: Vec<Field<'a>>,
+}
+
+impl<'a> Fields<'a> {
+    const FIRST_PROPERTY: usize = 1 << 31;
+
+    pub fn push(&mut self, field: Field<'a>) -> FieldId {
+        let (list, first) =
+            if field.property.is_some() { (&mut self.properties, Self::FIRST_PROPERTY) } else { (&mut self.stored, 0) };
+        list.push(field);
+        FieldId::at(first + list.len() - 1)
+    }
+
+    pub fn stored(&self) -> &[Field<'a>] {
+        &self.stored
+    }
+}
+
+impl<'a> std::ops::Index<FieldId> for Fields<'a> {
+    type Output = Field<'a>;
+
+    fn index(&self, id: FieldId) -> &Field<'a> {
+        match id.index().checked_sub(Self::FIRST_PROPERTY) {
+            Some(position) => &self.properties[position],
+            None => &self.stored[id.index()],
+        }
+    }
 }
 
 /// A variable, a dispatcher or a property.
@@ -200,6 +260,8 @@ pub struct Routine<'a> {
 pub enum RoutineKind<'a> {
     Event,
     Function(&'a syntax::Function),
+    /// A standard function, with its locals and graph.
+    Standard(&'a syntax::Macro),
     /// An interface's function.
     Prototype,
     /// A function whose body the compiler generates, such as a curve.
@@ -285,7 +347,9 @@ impl<'a> Symbols<'a> {
             variants: HashMap::default(),
             structs: IndexMap::default(),
             classes: Table::default(),
-            fields: Table::default(),
+            fields: Fields::default(),
+            managed: HashSet::default(),
+            standard: UsedMembers::default(),
             routines: Table::default(),
             macros: Table::default(),
             events: HashMap::default(),
@@ -304,6 +368,12 @@ impl<'a> Symbols<'a> {
     pub fn lineage(&self, class: ClassId) -> impl Iterator<Item = &Class<'a>> + Clone {
         let classes = &self.types.code.classes;
         std::iter::successors(Some(class), |&class| classes[class].parent).map(|class| &self.classes[class])
+    }
+
+    /// Whether it is a variable that a new object can be given a value for.
+    pub fn is_set_on_creation(&self, field: FieldId) -> bool {
+        let Field { params, property, .. } = &self.fields[field];
+        params.is_none() && property.is_none() && !self.managed.contains(&field)
     }
 
     /// The declaration of a node or method of the host.

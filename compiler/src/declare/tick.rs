@@ -9,9 +9,9 @@ use crate::model::syntax::{Blueprint, Keyed, Literal, Text, Value};
 /// The class must have its parent already.
 pub fn declare(symbols: &mut Symbols, problems: &mut Problems, class: ClassId, blueprint: &Keyed<Blueprint>) {
     let Some(tick) = &blueprint.value.tick else { return };
-    if !symbols.types.code.is_a(class, ClassId::ACTOR) {
+    if !symbols.types.code.has_lifecycle(class) {
         let problem = Problem::new(blueprint.key.span, format!("`{}` has `tick`, but it cannot tick", &*blueprint.key));
-        return problems.report(problem.help("only an actor ticks"));
+        return problems.report(problem.help("only an actor or a component ticks"));
     }
     let group = tick.group.as_ref().and_then(|name| group(symbols, name).map_err(|error| problems.report(error)).ok());
     let mut number =

@@ -17,7 +17,7 @@ use crate::declare::symbols::Symbols;
 use crate::diagnostics::{Diagnostics, Location, Problem, Problems, SourceFile, Sources, Span};
 use crate::expand::Expansion;
 use crate::lower::{self, Origins};
-use crate::model::standard::STANDARD_MACROS;
+use crate::model::standard::STANDARD_FILES;
 use crate::model::{self, Loader, Tree};
 use crate::{codegen, declare, ir, lint, opt};
 
@@ -42,8 +42,8 @@ pub struct Built<H: Host> {
     origins: Origins,
 }
 
-/// The tree's files follow the standard macros among the sources.
-const MAIN: usize = STANDARD_MACROS.len();
+/// The tree's files follow the standard ones among the sources.
+const MAIN: usize = STANDARD_FILES;
 
 impl<H: Host> Built<H> {
     /// Of one of the tree's files.

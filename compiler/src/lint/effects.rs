@@ -178,9 +178,9 @@ fn direct_effect(view: &GraphView, at: At) -> Option<SideEffect> {
             Some(SideEffect::ChangesWorld)
         }
         Action::Host { .. } if !node.is_pure() => Some(SideEffect::WritesVariables),
-        Action::Create { .. } | Action::Dispatcher(Dispatch::Call, _) | Action::Flow(Flow::DestroyActor) => {
-            Some(SideEffect::WritesVariables)
-        }
+        Action::Create { .. }
+        | Action::Dispatcher(Dispatch::Call, _)
+        | Action::Flow(Flow::DestroyActor | Flow::Spawning(_)) => Some(SideEffect::WritesVariables),
         Action::Dispatcher(..) | Action::CallLater { .. } | Action::Flow(Flow::SetTickEnabled) => {
             Some(SideEffect::ChangesWorld)
         }

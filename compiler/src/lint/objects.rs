@@ -1,6 +1,6 @@
 //! `unheld-object`: a new object that is used after a wait, though no variable keeps it alive.
 
-use bpvm_vm::bytecode::{ClassId, TypeId};
+use bpvm_vm::bytecode::TypeId;
 
 use super::effects::{Effects, SideEffect};
 use super::outputs::readers;
@@ -12,7 +12,7 @@ use crate::expand::At;
 
 pub fn unheld_object(view: &GraphView, effects: &Effects, reporter: &mut Reporter) {
     let constructs = |at: At| match view.node(at).action {
-        Action::Create { class, .. } => !view.symbols.types.code.is_a(class, ClassId::ACTOR),
+        Action::Create { class, .. } => !view.symbols.types.code.has_lifecycle(class),
         _ => false,
     };
     if !view.statements().any(constructs) || !view.statements().any(|at| view.node(at).is_latent()) {

@@ -9,7 +9,7 @@ use super::report::Reporter;
 use super::view::GraphView;
 use crate::check::graph::{Action, GraphKind, Source};
 use crate::declare::builtin::Flow;
-use crate::declare::construction::CONSTRUCTION_SCRIPT;
+use crate::declare::lifecycle::{CONSTRUCTION_SCRIPT, DESTROYED};
 use crate::diagnostics::Problem;
 use crate::expand::At;
 
@@ -95,7 +95,9 @@ fn report_early_reads(view: &GraphView, source: At, mut readers: IndexSet<At>, r
 /// Whether a chain that leads to the node may start again while the outputs of its last run are still stored.
 fn may_repeat(view: &GraphView, after: &Successors) -> bool {
     after.starts.iter().any(|&start| match view.node(view.cfg.at(start)).action {
-        Action::Event(id) => !matches!(&*view.symbols.routines[id].name, CONSTRUCTION_SCRIPT | "BeginPlay" | "EndPlay"),
+        Action::Event(id) => {
+            !matches!(&*view.symbols.routines[id].name, CONSTRUCTION_SCRIPT | "BeginPlay" | "EndPlay" | DESTROYED)
+        }
         Action::Entry => false,
         _ => true,
     })

@@ -7,7 +7,7 @@ use super::cfg::is_start;
 use super::report::Reporter;
 use super::view::ProgramView;
 use crate::check::Checked;
-use crate::check::graph::{Action, Graph, NodeId, Source};
+use crate::check::graph::{Action, Creation, Graph, Node, NodeId, Source, Start};
 use crate::declare::signature::Pin;
 use crate::declare::symbols::Symbols;
 use crate::diagnostics::{Problem, Span};
@@ -81,10 +81,19 @@ fn follow(graph: &Graph, first: NodeId, reached: &mut [bool]) -> usize {
     count
 }
 
+/// Whether the node is one that the compiler made of an entry in a level's `actors`.
+fn places_actor(node: &Node) -> bool {
+    matches!(node.action, Action::Create { how: Creation { start: Start::Later, .. }, .. })
+}
+
 /// The variables that some graph or default names. Writing counts as a use, since a host or a save may read the result.
 pub fn used_fields(symbols: &Symbols, checked: &Checked) -> HashSet<FieldId> {
-    let mut used: HashSet<FieldId> = symbols.machines.iter().map(|machine| machine.variable).collect();
-    for graph in own_graphs(checked) {
+    // A component or placed actor does its work whether or not anything names it.
+    let mut used = symbols.managed.clone();
+    used.extend(symbols.machines.iter().map(|machine| machine.variable));
+    let placings =
+        checked.graphs.items().iter().filter(|graph| !graph.is_written && graph.nodes.items().iter().any(places_actor));
+    for graph in own_graphs(checked).chain(placings) {
         sources(graph, |source| {
             if let Source::Variable(field) | Source::Member(_, field) = *source {
                 used.insert(field);
@@ -105,7 +114,7 @@ pub fn used_fields(symbols: &Symbols, checked: &Checked) -> HashSet<FieldId> {
         }
     }
     for (id, class) in symbols.classes.iter() {
-        let defaults = class.syntax.iter().flat_map(|blueprint| &blueprint.value.defaults);
+        let defaults = class.defaults.iter().copied().flatten();
         used.extend(defaults.filter_map(|default| symbols.expect_field(id, default.key.word(), false).ok()));
     }
     used

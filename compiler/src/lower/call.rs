@@ -1,4 +1,4 @@
-//! Lowers what one object does to another: calls, dispatchers, spawning and destroying.
+//! Lowers what one object does to another: calls and dispatchers.
 
 use bpvm_vm::bytecode::{
     self, BinaryOp, ClassId, FieldId, IfMissing, Kind, MethodId, Op, Operand, Place, Receiver, Root, Slot, ThinVec,
@@ -205,47 +205,6 @@ impl Emitter<'_, '_, '_> {
         self.produce(TypeId::BOOL, |added| Op::Bind { added, place: place.into(), object, method })
     }
 
-    /// Lowers `Spawn` or `Construct`, and returns the new handle.
-    pub fn create(&mut self, base: ClassId, fields: &[FieldId], inputs: &[LazyValue]) -> Operand {
-        let class = if inputs[0].is_absent() { Operand::Constant(base.value()) } else { self.read_one(&inputs[0]) };
-        let given = fields.iter().zip(&inputs[1..]).filter(|(_, input)| !input.is_absent());
-        let values: Vec<_> = given.map(|(&field, input)| (field, self.read(input))).collect();
-        let handle = self.allocate(TypeId::OBJECT);
-        self.op(Op::Create { dst: handle.first, class, base });
-        let failed = self.guard(handle.first.into());
-        for (field, value) in values {
-            self.write(&self.variable(&handle.into(), field), value);
-        }
-        if self.tables.code().is_a(base, ClassId::ACTOR) {
-            let actor = Receiver::Object(handle.first.into());
-            if let Some(script) = self.tables.code().construction_script {
-                self.call_event(script, actor);
-            }
-            self.call_event(MethodId::BEGIN_PLAY, actor);
-            let is_destroyed = self.produce(TypeId::BOOL, |dst| Op::FinishSpawn { dst });
-            self.end_play_if(is_destroyed, actor);
-        }
-        self.rejoin(failed);
-        handle.first.into()
-    }
-
-    pub fn destroy(&mut self, target: &LazyValue) {
-        self.each_target(target, |this, target| {
-            let actor = this.receiver(target);
-            this.observe_destroying(actor);
-            let began = this.produce(TypeId::BOOL, |dst| Op::BeginDestroy { dst, actor });
-            this.end_play_if(began, actor);
-        });
-    }
-
-    /// Emits the rest of a destruction, `EndPlay` and [`Op::FinishDestroy`], to run if `condition` is not zero.
-    fn end_play_if(&mut self, condition: Operand, actor: Receiver) {
-        let otherwise = self.guard(condition);
-        self.call_event(MethodId::END_PLAY, actor);
-        self.op(Op::FinishDestroy {});
-        self.rejoin(otherwise);
-    }
-
     pub fn set_tick_enabled(&mut self, enabled: &LazyValue, target: &LazyValue) {
         let enabled = self.read_one(enabled);
         self.each_target(target, |this, target| {
@@ -262,16 +221,7 @@ impl Emitter<'_, '_, '_> {
         self.address(&self.variable(object, field)).place()
     }
 
-    fn call_event(&mut self, method: MethodId, receiver: Receiver) {
-        self.op(Op::Call {
-            results: ThinVec::new(),
-            callee: bytecode::Callee::Method(method),
-            receiver,
-            args: ThinVec::new(),
-        });
-    }
-
-    fn receiver(&mut self, target: &LazyValue) -> Receiver {
+    pub fn receiver(&mut self, target: &LazyValue) -> Receiver {
         if target.is_this() { Receiver::This } else { Receiver::Object(self.read_one(target)) }
     }
 

@@ -175,7 +175,7 @@ impl<'w, 't, 'a> ChainLowerer<'w, 't, 'a> {
             Action::CallLater { method, is_message } => {
                 return thin_vec![emitter.call_later(method, is_message, node, inputs)];
             }
-            Action::Create { class, ref fields } => return thin_vec![emitter.create(class, fields, inputs)],
+            Action::Create { class, ref fields, how } => return thin_vec![emitter.create(class, fields, how, inputs)],
             Action::Flow(Flow::Adjust(operator)) => {
                 let result = self.adjust(operator, inputs);
                 return thin_vec![self.wires.emitter.unless_missing(copies, result)];
@@ -196,6 +196,10 @@ impl<'w, 't, 'a> ChainLowerer<'w, 't, 'a> {
             }
             Action::Dispatcher(dispatch, field) => emitter.dispatch(dispatch, field, node, inputs),
             Action::Flow(Flow::DestroyActor) => emitter.destroy(&inputs[0]),
+            Action::Flow(Flow::Spawning(stage)) => {
+                let actor = emitter.receiver(&inputs[0]);
+                emitter.spawn_stage(stage, actor);
+            }
             Action::Flow(Flow::SetTickEnabled) => emitter.set_tick_enabled(&inputs[0], &inputs[1]),
             _ => unreachable!("no link leads to any other node"),
         }

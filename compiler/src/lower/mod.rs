@@ -20,6 +20,7 @@ mod constants;
 mod emit;
 mod frame_values;
 mod host;
+mod lifecycle;
 mod names;
 mod place;
 mod probes;

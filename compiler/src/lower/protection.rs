@@ -1,4 +1,4 @@
-//! Keeps graphs from changing a constant or a table. Checking cannot do that, since only an instance of a macro shows which
+//! Keeps graphs from changing a constant, a table, a listed component or a placed actor. Checking cannot do that, since only an instance of a macro shows which
 //! place it writes.
 
 use super::value::{LazyValue, ValueKind};
@@ -10,7 +10,7 @@ use crate::expand::At;
 impl WireLowerer<'_, '_, '_> {
     /// Reports the node at `at`, which writes `place`, if it may not.
     pub fn refuse_protected(&mut self, at: At, place: &LazyValue) {
-        let Some(protected) = self.protected(place) else { return };
+        let Some(protected) = self.protected(place).or_else(|| self.managed(place)) else { return };
         let node = self.expansion.node(at);
         let mut problem = Problem::new(node.span, format!("`{}` changes {protected}", node.id));
         if let Some(outermost) = self.expansion.outward(at).skip(1).last() {
@@ -26,6 +26,17 @@ impl WireLowerer<'_, '_, '_> {
                 *input = LazyValue::new(input.ty, ValueKind::Converted(input.clone()));
             }
         }
+    }
+
+    /// Describes the place if only the compiler's own graphs may set it, and this is none of those.
+    fn managed(&self, place: &LazyValue) -> Option<String> {
+        let symbols = &*self.emitter.tables.symbols;
+        let field =
+            place.variable().filter(|field| symbols.managed.contains(field) && self.expansion.root().is_written)?;
+        Some(match symbols.classes[symbols.types.code.fields[field].class].level.as_ref() {
+            Some(level) if level.field == field => "which actors its level has placed".to_owned(),
+            _ => format!("the listed component `{}`", symbols.fields[field].pin.name),
+        })
     }
 
     /// If the place may not be written, describes what it is a part of.

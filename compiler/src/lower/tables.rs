@@ -13,7 +13,7 @@ use crate::check::graph::{self, Action, Graph, Source};
 use crate::declare::symbols::{RoutineId, Symbols};
 use crate::diagnostics::{Sources, Span};
 use crate::ir::LoweredGraph;
-use crate::model::standard::STANDARD_MACROS;
+use crate::model::standard::STANDARD_FILES;
 use crate::names::Name;
 
 /// Where in the sources the parts of some code came from.
@@ -146,7 +146,7 @@ impl<'t, 'a> ProgramTables<'t, 'a> {
             line,
             column,
             graph: graph.clone(),
-            is_standard: span.file.index() < STANDARD_MACROS.len(),
+            is_standard: span.file.index() < STANDARD_FILES,
             node: node.clone(),
             placed_at,
             called_from: None,

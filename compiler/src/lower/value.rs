@@ -85,6 +85,15 @@ impl LazyValue {
         }
     }
 
+    /// The variable that it is, or is a part of.
+    pub fn variable(&self) -> Option<FieldId> {
+        match &*self.kind {
+            &ValueKind::Variable(field) | &ValueKind::Member(_, field) => Some(field),
+            ValueKind::Field(whole, _) | ValueKind::Element(whole, _) | ValueKind::Converted(whole) => whole.variable(),
+            _ => None,
+        }
+    }
+
     pub fn is_absent(&self) -> bool {
         matches!(*self.kind, ValueKind::Absent)
     }

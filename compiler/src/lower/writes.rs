@@ -4,7 +4,9 @@
 //! before any optimisation, so every tier has the same answer. Passing a variable to a `ref` or array parameter writes
 //! it only if some body that the call may reach writes that parameter.
 
-use bpvm_vm::bytecode::{ClassId, Code, Field, FieldId, FunctionId, Kind, MethodId, Role, Slot, TypeId, Unwritten};
+use bpvm_vm::bytecode::{
+    ClassId, Code, Field, FieldId, FunctionId, Kind, MethodId, MethodKind, Role, Slot, TypeId, Unwritten,
+};
 use foldhash::{HashMap, HashSet};
 
 use super::value::{LazyValue, ValueKind};
@@ -55,15 +57,22 @@ impl Writes {
         }
     }
 
-    /// The compiler generates a `Set` only for a default and for `--set`. Neither makes the variable a written one.
+    /// A `Set` for a default or for `--set` does not make the variable a written one. Any other that no author wrote does.
     fn note_generated_set(&mut self, code: &Code, root: &Graph, place: &LazyValue) {
         let (GraphKind::Function(function), Some(WriteTarget::Variable(field))) = (root.kind, target(root, place))
         else {
             return;
         };
+        let is_of_launch = |class: ClassId| {
+            let is_it = |&(method, body): &(MethodId, FunctionId)| {
+                body == function && code.methods[method].kind == MethodKind::Launch
+            };
+            code.classes[class].methods.iter().any(is_it)
+        };
         match code.functions[function].class {
             Some(class) if code.classes[class].setup.contains(&function) => self.defaults.push((class, field)),
-            _ => self.setter = Some(function),
+            Some(class) if is_of_launch(class) => self.setter = Some(function),
+            _ => _ = self.written.insert(WriteTarget::Variable(field)),
         }
     }
 

@@ -18,7 +18,7 @@ macro_rules! keywords {
 pub const WORDS: [&str; 7] = ["Comment", "Assign", "Switch", "Entry", "Return", "Inputs", "Outputs"];
 
 keywords! {
-    Event CustomEvent Parent Get Set Make Break Cast Spawn Construct Bind Unbind UnbindAll Call WaitFor CreateEvent
+    Event CustomEvent Parent Get Set Make Break Cast Spawn Construct AddComponent Bind Unbind UnbindAll Call WaitFor CreateEvent
 }
 
 /// The keyword that `text` starts with, and the rest. A keyword may be written as two words, like `Custom Event`.

@@ -12,6 +12,7 @@ mod foreign;
 mod identifier;
 pub mod keyword;
 mod loader;
+pub mod members;
 mod notes;
 mod primitives;
 mod program;

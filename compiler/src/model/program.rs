@@ -14,7 +14,7 @@ use super::recognise::is_meant_as_graph;
 use super::table_files::TableFormat;
 use super::tree::Tree;
 use super::{decode, syntax};
-use crate::diagnostics::{FileId, Problem, Problems, SourceFile, Sources, Span};
+use crate::diagnostics::{FileId, MAX_PROBLEMS, Problem, Problems, SourceFile, Sources, Span};
 
 /// Parses the files of `tree` in order, and adds their imports to it. The text of the `host`'s externs comes last.
 ///
@@ -219,14 +219,29 @@ impl ProgramReader<'_> {
     }
 
     fn decode(&mut self, source: FileId) -> (Option<syntax::File>, Vec<Problem>) {
-        let (file, mut mistakes) =
+        let (mut file, mut mistakes) =
             decode::decode::<syntax::File>(source, &self.sources[source].text, &mut self.records);
         if file.as_ref().is_some_and(|file| file.version.is_none()) {
             let problem = Problem::new(Span::new(source, 0..0), "this file has no `version`");
             mistakes.push(problem.help("write `version: 1,` as its first field"));
         }
+        if let Some(file) = &mut file {
+            add_levels_to_blueprints(file, &mut mistakes);
+        }
         (file, mistakes)
     }
+}
+
+/// From here on, a level is a blueprint that has `actors`.
+fn add_levels_to_blueprints(file: &mut syntax::File, mistakes: &mut Vec<Problem>) {
+    for blueprint in file.blueprints.iter().filter(|blueprint| blueprint.value.actors.is_some()).take(MAX_PROBLEMS) {
+        let message = format!("`{}` is a blueprint, and only a level has `actors`", &*blueprint.key);
+        mistakes.push(Problem::new(blueprint.key.span, message).help("move it to the file's `levels`"));
+    }
+    for level in &mut file.levels {
+        level.value.actors.get_or_insert_default();
+    }
+    file.blueprints.append(&mut file.levels);
 }
 
 fn require_content(text: String) -> Result<String, String> {

@@ -33,6 +33,26 @@ pub static STANDARD_MACROS: [StandardMacro; 19] = standard! {
     "Tables": GetDataTableRow GetDataTableRowNames;
 };
 
+/// A file of [standard members](super::members), which is named after its heading in the node reference.
+pub struct MemberSource {
+    pub category: &'static str,
+    pub(super) text: &'static str,
+}
+
+macro_rules! member_files {
+    ($($name:ident)*) => {
+        [$(MemberSource {
+            category: stringify!($name),
+            text: include_str!(concat!("../../std/actors/", stringify!($name), ".ron")),
+        },)*]
+    };
+}
+
+pub static MEMBER_FILES: [MemberSource; 6] = member_files!(Actors Transforms Attachment Finding Components Levels);
+
+/// How many of a program's sources are standard ones. They come first.
+pub const STANDARD_FILES: usize = STANDARD_MACROS.len() + MEMBER_FILES.len();
+
 impl StandardMacro {
     /// The comment that its file opens with.
     pub fn help(&self) -> &'static str {
@@ -40,9 +60,12 @@ impl StandardMacro {
     }
 }
 
-/// The sources that every program starts with: a macro's file has the id of its index.
+/// The sources that every program starts with: a macro's file has the id of its index, and the members' files follow.
 pub fn sources() -> Sources {
-    STANDARD_MACROS.iter().map(|each| SourceFile::new(format!("std/{}.ron", each.name), each.text)).collect()
+    let macros = STANDARD_MACROS.iter().map(|each| SourceFile::new(format!("std/{}.ron", each.name), each.text));
+    let members =
+        MEMBER_FILES.iter().map(|each| SourceFile::new(format!("std/actors/{}.ron", each.category), each.text));
+    macros.chain(members).collect()
 }
 
 pub fn parse(index: usize) -> &'static Macro {

@@ -19,6 +19,7 @@ record! {
         macros: Table<Macro>,
         blueprints: Table<Blueprint>,
         curves: Table<Curve>,
+        levels: Table<Blueprint>,
         externs: Externs,
     }
 
@@ -41,6 +42,7 @@ record! {
         events: Table<Vec<Text>>,
         nodes: Table<HostNode>,
         classes: Table<HostClass>,
+        standard: Vec<Text>,
     }
 
     "a host's class"
@@ -84,6 +86,22 @@ record! {
         graph: RefCell<Graph>,
         machines: Table<Machine>,
         was: Table<Text>,
+        components: Table<ListedComponent>,
+        actors: Option<Table<PlacedActor>>,
+    }
+
+    "a component"
+    pub struct ListedComponent {
+        class: Option<Text>,
+        defaults: Table<Text>,
+    }
+
+    "a level's actor"
+    pub struct PlacedActor {
+        class: Option<Text>,
+        values: Table<Value>,
+        wires: Table<Text>,
+        attach_to: Option<Text>,
     }
 
     "`tick`"
@@ -187,6 +205,13 @@ record! {
 
 /// Nodes by their ids.
 pub type Graph = Table<Node>;
+
+impl Node {
+    /// The names of the input pins that it gives a value or a wire.
+    pub fn pins(&self) -> impl Iterator<Item = &Text> {
+        self.values.iter().map(|value| &value.key).chain(self.wires.iter().map(|wire| &wire.key))
+    }
+}
 
 impl File {
     /// Frees the nodes of its event graphs and functions, which are most of its memory. Lowering needs only their checked

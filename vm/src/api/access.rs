@@ -4,8 +4,8 @@
 use std::sync::{Arc, Mutex};
 
 use super::members::{Binding, ClassScope, VariableName, check, check_outputs};
-use crate::bytecode::{ClassId, FieldId, MethodId, Role, TypeId};
-use crate::engine::{HostState, Linked, Machine, Notified};
+use crate::bytecode::{ClassId, FieldId, Role, TypeId};
+use crate::engine::{HostState, Linked, Machine};
 use crate::error::Error;
 use crate::heap::Bindings;
 use crate::marshal::{Data, Pins, Ticket, Value, check_variable, locate, read_variable, write_variable};
@@ -49,11 +49,19 @@ impl WorldMut<'_> {
     pub fn create(&mut self, class: &str, is_actor: bool, variables: &[(&str, Value)]) -> Result<Object, Error> {
         let program = self.program;
         let id = program.class_named(class)?;
-        if program.layout.classes[id].is_actor != is_actor || program.code.classes[id].is_interface {
+        let layout = &program.layout.classes[id];
+        if layout.has_lifecycle && !layout.is_actor {
+            return Err(Error::Mismatch(format!("`{class}` is a component, which only `add_component` makes")));
+        } else if layout.is_actor != is_actor || program.code.classes[id].is_interface {
             let (verb, needs) =
                 if is_actor { ("spawn", "an actor") } else { ("construct", "a class that is no actor") };
             return Err(Error::Mismatch(format!("cannot {verb} `{class}`: that takes {needs}")));
         }
+        self.instantiate(id, variables)
+    }
+
+    fn instantiate(&mut self, id: ClassId, variables: &[(&str, Value)]) -> Result<Object, Error> {
+        let program = self.program;
         // Check the values first, so that a refused request uses up no handle or serial.
         for (name, value) in variables {
             check_variable(program, self.state, program.field_named(id, name, Role::Variable)?, value)?;
@@ -75,15 +83,25 @@ impl WorldMut<'_> {
         Ok(actor)
     }
 
-    /// Runs the construction script and `BeginPlay` of an actor that has just been created.
+    pub fn add_component(mut self, owner: Object, class: &str, variables: &[(&str, Value)]) -> Result<Object, Error> {
+        Machine::check_nesting(self.state)?;
+        let program = self.program;
+        program.require(self.world_ref().class_of(owner)?, ClassId::ACTOR)?;
+        self.state.objects.get(owner.handle).ok_or(Error::Gone)?;
+        let id = program.class_named(class)?;
+        if !program.layout.descends(id, ClassId::COMPONENT) {
+            return Err(Error::Mismatch(format!("cannot add `{class}`: that takes a component")));
+        }
+        let adopt = program.method_named(ClassId::ACTOR, "Actor.AddComponent")?;
+        let component = self.instantiate(id, variables)?;
+        Machine::new(program, self.state, self.host).as_idle().notify(owner.handle, adopt, &[component.handle]);
+        self.finish(Ok(component))
+    }
+
+    /// Runs the stages of the spawn of an actor that has just been created.
     pub fn begin_play(mut self, actor: Object) {
         self.state.begin_spawn(actor.handle);
-        let mut notify =
-            |event| Machine::new(self.program, self.state, self.host).as_idle().notify(actor.handle, event, &[]);
-        // A fault in the construction script abandons the spawn, as it does when a graph spawns.
-        if self.program.code.construction_script.is_none_or(|script| notify(script) != Notified::Faulted) {
-            notify(MethodId::BEGIN_PLAY);
-        }
+        Machine::new(self.program, self.state, self.host).as_idle().notify_of_spawn(actor.handle);
         if self.state.finish_spawn() {
             self.end_play(actor);
         }
@@ -92,7 +110,10 @@ impl WorldMut<'_> {
 
     pub fn destroy(mut self, actor: Object) -> Result<(), Error> {
         Machine::check_nesting(self.state)?;
-        self.program.require(self.world_ref().class_of(actor)?, ClassId::ACTOR)?;
+        let class = self.world_ref().class_of(actor)?;
+        if !self.program.layout.classes[class].has_lifecycle {
+            self.program.require(class, ClassId::ACTOR)?;
+        }
         if self.state.begin_destroy(actor.handle) {
             self.end_play(actor);
         }
@@ -100,7 +121,7 @@ impl WorldMut<'_> {
     }
 
     fn end_play(&mut self, actor: Object) {
-        Machine::new(self.program, self.state, self.host).as_idle().notify(actor.handle, MethodId::END_PLAY, &[]);
+        Machine::new(self.program, self.state, self.host).as_idle().notify_of_end(actor.handle);
         self.state.finish_destroy(self.program);
     }
 

@@ -51,7 +51,26 @@ macro_rules! requests {
             self.world_mut().create(class, false, variables)
         }
 
-        /// Runs an actor's `EndPlay`, and destroys it.
+        /// Gives an actor a new component with these variables set, and runs its `BeginPlay`.
+        pub fn add_component(
+            &mut self,
+            $($host: $ty,)?
+            owner: Object,
+            class: &str,
+            variables: &[(&str, Value)],
+        ) -> Result<Object, Error> {
+            self.world_with_host($($host)?).add_component(owner, class, variables)
+        }
+
+        /// An actor's live components, oldest first.
+        pub fn components(&self, owner: Object) -> Result<Vec<Object>, Error> {
+            let world @ WorldRef { program, state } = self.world_ref();
+            program.require(world.class_of(owner)?, crate::bytecode::ClassId::ACTOR)?;
+            let components = state.live_components(program, owner.handle);
+            Ok(components.into_iter().map(|handle| Object { world: state.id, handle }).collect())
+        }
+
+        /// Runs the `EndPlay` of an actor or a component, and destroys it.
         pub fn destroy(&mut self, $($host: $ty,)? actor: Object) -> Result<(), Error> {
             self.world_with_host($($host)?).destroy(actor)
         }
@@ -129,7 +148,8 @@ macro_rules! requests {
         /// The name of an object's class.
         pub fn class_of(&self, object: Object) -> Result<&str, Error> {
             let world = self.world_ref();
-            Ok(&world.program.code.classes[world.class_of(object)?].name)
+            let code = &world.program.code;
+            Ok(&code.classes[code.written_class(world.class_of(object)?)].name)
         }
 
         /// The live actors of a class or interface, subclasses included, in spawn order.

@@ -111,7 +111,7 @@ impl<H: Host> Library<H> {
         self.add(name, inputs, P::describe().types, O::describe(), None)
     }
 
-    /// Declares a class for blueprints to inherit from. Its parent is `Actor`, `Object` or another of the host's.
+    /// Declares a class for blueprints to inherit from. Its parent is `Actor`, `Component`, `Object` or another of the host's.
     pub fn class(&mut self, name: &str, parent: &str) {
         self.declarations.classes.push(HostClass { name: name.to_owned(), parent: Some(parent.to_owned()) });
     }
@@ -135,6 +135,12 @@ impl<H: Host> Library<H> {
     /// Lets graphs write a [property](Library::property). The closure takes the [`Object`](crate::Object) and the value.
     pub fn setter<Shape>(&mut self, name: &str, setter: impl NodeFn<H, Shape>) {
         self.node(ExternKind::Setter, name, ["Value"], setter);
+    }
+
+    /// Gives every program a standard member, such as `"Actor.SetActorTransform"`, for the host to use under that name. Otherwise
+    /// a program has only those that its graphs use.
+    pub fn standard(&mut self, member: &str) {
+        self.declarations.standard.push(member.to_owned());
     }
 
     /// Declares a type from [`data!`](crate::data) that no signature names.

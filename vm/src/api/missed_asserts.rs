@@ -108,8 +108,7 @@ impl Search<'_> {
             }
             Edge::Create(class) => {
                 self.classes.insert(class);
-                let events =
-                    self.program.code.construction_script.into_iter().chain([MethodId::BEGIN_PLAY, MethodId::TICK]);
+                let events = self.program.code.lifecycle.spawn().chain([MethodId::TICK]);
                 next.extend(events.map(|event| call(class, event)));
             }
             Edge::CreateAny(base) => {

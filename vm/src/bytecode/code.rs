@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::audit::FlowGraph;
 use super::externs::Extern;
 use super::ids::*;
+use super::lifecycle::Lifecycle;
 use super::op::Op;
 use super::operand::Operand;
 use super::rename::Rename;
@@ -25,7 +26,7 @@ pub const MAX_ANCESTORS: usize = 256;
 /// How many interfaces a class and its ancestors may list. A cast takes a step for each.
 pub const MAX_INTERFACES: usize = 1024;
 
-/// A whole program. The default holds what is built in: the types, `Object`, `Actor` and its three events.
+/// A whole program. The default holds what is built in: the types, `Object`, `Actor` with its three events, and `Component`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Code {
     #[serde(with = "type_bytes")]
@@ -56,8 +57,7 @@ pub struct Code {
     pub is_observable: bool,
     /// The flow graph for auditing tests. Only a program that is compiled for `bpvm test` has one, and has audit marks.
     pub audit: Option<FlowGraph>,
-    /// The event that a new actor gets before `BeginPlay`, if any class has a body for it.
-    pub construction_script: Option<MethodId>,
+    pub lifecycle: Lifecycle,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -66,6 +66,8 @@ pub struct Class {
     /// Only `Object` has none. An interface's is `Object`.
     pub parent: Option<ClassId>,
     pub is_interface: bool,
+    /// Whether it only holds the defaults of one listed component. Graphs and hosts are told of its parent instead.
+    pub is_listing: bool,
     /// The interfaces that it adds to its parent's.
     pub interfaces: Vec<ClassId>,
     /// Its own bodies, which hide inherited ones. A function takes exactly its method's parameters and outputs.
@@ -207,6 +209,16 @@ impl Code {
         self.ancestry(class).any(|class| class == base)
     }
 
+    /// Whether its instances are actors or components.
+    pub fn has_lifecycle(&self, class: ClassId) -> bool {
+        self.ancestry(class).any(|class| class == ClassId::ACTOR || class == ClassId::COMPONENT)
+    }
+
+    /// The class that a graph would name for an instance of `class`.
+    pub fn written_class(&self, class: ClassId) -> ClassId {
+        self.classes[class].parent.filter(|_| self.classes[class].is_listing).unwrap_or(class)
+    }
+
     /// The inverse of [`ClassId::value`].
     pub fn class_of_value(&self, value: u64) -> Option<ClassId> {
         (1..=self.classes.len() as u64).contains(&value).then(|| ClassId(value as u32 - 1))
@@ -258,7 +270,12 @@ impl Default for Code {
         let delta = Param { name: "DeltaSeconds".to_owned(), ty: TypeId::FLOAT, by_ref: false };
         Self {
             types: Types::default(),
-            classes: vec![class("Object", None), class("Actor", Some(ClassId::OBJECT))].into(),
+            classes: vec![
+                class("Object", None),
+                class("Actor", Some(ClassId::OBJECT)),
+                class("Component", Some(ClassId::OBJECT)),
+            ]
+            .into(),
             fields: Table::default(),
             methods: vec![event("BeginPlay", vec![]), event("Tick", vec![delta]), event("EndPlay", vec![])].into(),
             functions: Table::default(),
@@ -275,7 +292,7 @@ impl Default for Code {
             lanes: false,
             is_observable: false,
             audit: None,
-            construction_script: None,
+            lifecycle: Lifecycle::default(),
         }
     }
 }

@@ -67,6 +67,7 @@ ids! {
 impl ClassId {
     pub const OBJECT: Self = Self(0);
     pub const ACTOR: Self = Self(1);
+    pub const COMPONENT: Self = Self(2);
 
     /// The class as the value of a `Class` pin, where 0 is `None`.
     pub fn value(self) -> u64 {

@@ -250,8 +250,8 @@ ops! {
     Cast { dst: Slot, object: Operand, class: ClassId }
         => { flow: Next, purity: Pure, calls: Nothing, objects: Untouched }
     /// A new instance of the class value `class`, with its defaults. It warns and gives `None` for `None`, a class
-    /// outside `base`, or an actor's class when `base` is no actor's. For an actor, the code then calls `BeginPlay` and
-    /// runs [`Op::FinishSpawn`].
+    /// outside `base`, or the class of an actor or component when `base` is none. For those, the code then runs
+    /// [`Op::FinishSpawn`]: for an actor, after the calls of its [`Lifecycle`](super::Lifecycle).
     Create { dst: Slot, class: Operand, base: ClassId }
         => { flow: Next, purity: Impure, calls: Nothing, objects: Creates }
     /// Ends the latest unfinished spawn, and says whether the actor was destroyed meanwhile. If so, the code goes on as

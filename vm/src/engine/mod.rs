@@ -36,6 +36,7 @@ mod interp;
 mod intrinsic;
 #[cfg(feature = "jit")]
 mod jit;
+mod lifecycle;
 mod linked;
 mod machine;
 mod prepared;
@@ -54,4 +55,3 @@ pub use machine::{IdleMachine, Machine};
 pub use simd::{BatchScheduler, Obstacle, Roster};
 #[cfg(feature = "testing")]
 pub use threaded::HAS_THREADED_HANDLERS;
-pub use ticks::Notified;

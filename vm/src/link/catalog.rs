@@ -48,8 +48,10 @@ pub struct HostApi {
 
 impl HostApi {
     pub(crate) fn new(declarations: &Declarations, host_type: std::any::TypeId) -> Self {
-        let is_empty =
-            declarations.classes.is_empty() && declarations.members.is_empty() && declarations.types.is_empty();
+        let is_empty = declarations.classes.is_empty()
+            && declarations.members.is_empty()
+            && declarations.types.is_empty()
+            && declarations.standard.is_empty();
         Self {
             mistakes: declarations.mistakes(),
             externs: (!is_empty).then(|| declarations.render()),

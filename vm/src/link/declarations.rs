@@ -14,6 +14,8 @@ pub struct Declarations {
     pub variables: Vec<(String, Description)>,
     /// The types that it has declared although no signature names them.
     pub types: Vec<Description>,
+    /// The standard members that it uses, by their full names.
+    pub standard: Vec<String>,
 }
 
 /// A class, or an interface if it has no parent.

@@ -42,6 +42,7 @@ impl Declarations {
             section("events", "{}", self.events("")),
             section("nodes", "{}", self.nodes("")),
             section("classes", "{}", classes),
+            section("standard", "[]", self.standard.iter().map(|name| format!("{},", Quoted(name))).collect()),
         ];
         let externs: Vec<String> = ron::indented(block("externs", "()", sections.concat())).collect();
         format!("(\n    version: 1,\n{}\n)\n", externs.join("\n"))

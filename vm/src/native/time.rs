@@ -23,6 +23,12 @@ impl Call<'_> {
         self.state.tick_settings(self.program, object).unwrap_or_default()
     }
 
+    /// The factor on an object's `DeltaSeconds`: its own dilation, times its owner's if it is a component.
+    pub fn dilation_of(&self, object: Handle) -> f64 {
+        let objects = std::iter::once(object).chain(self.state.owner_of(self.program, object));
+        objects.map(|object| self.tick_settings(object).time_dilation).product()
+    }
+
     pub fn override_tick_settings(&mut self, object: Handle, overrides: TickOverrides) -> Result<(), Stop> {
         self.meter().charge(OVERRIDE_WORK);
         Ok(self.state.override_tick_settings(object, overrides)?)

@@ -101,6 +101,9 @@ impl Frame {
 impl Frames {
     pub fn run(&mut self, program: &Linked, state: &mut State, host: HostState<'_>, seconds: f64) {
         state.objects.check_program(program);
+        if std::mem::take(&mut state.is_newly_restored) {
+            Machine::new(program, state, host).as_idle().refresh();
+        }
         // Frame 0 is all that the host did before its first tick, and it too ends with a collection.
         if state.clock.frame == 0 {
             end_frame(program, state);

@@ -31,10 +31,10 @@ nodes! { "Time":
     "GetCustomTimeDilation(Target: Object = Self) -> Float" => ReadsWorld(|call| give(call, settings(call).time_dilation));
     /// An actor's own dilation times the world's.
     "GetActorTimeDilation(Target: Object = Self) -> Float" =>
-        ReadsWorld(|call| give(call, settings(call).time_dilation * call.speed().dilation()));
+        ReadsWorld(|call| give(call, call.dilation_of(call.get(0)) * call.speed().dilation()));
     /// The length of this frame for an actor: `GetDeltaSeconds` times its own dilation.
     "GetActorDeltaSeconds(Target: Object = Self) -> Float" =>
-        ReadsWorld(|call| give(call, call.clock().delta * settings(call).time_dilation));
+        ReadsWorld(|call| give(call, call.clock().delta * call.dilation_of(call.get(0))));
 
     /// Sets the seconds between an actor's ticks, from the next frame. With 0 it ticks in every frame.
     "!SetActorTickInterval(TickInterval: Float, Target: Object = Self)" =>

@@ -27,12 +27,14 @@ nodes! { "World":
     "GetDisplayName(Object: Object) -> String" => ReadsWorld(|call| call.set_text(0, &call.display_name(call.get(0))));
     /// The class that an object was made from; `None` for an invalid object.
     "GetClass(Object: Object) -> Class<Object>" =>
-        ReadsWorld(|call| give(call, call.class_of(call.get(0)).map_or(0, ClassId::value)));
+        ReadsWorld(|call| give(call, call.class_of(call.get(0)).map_or(0, |class| call.code().written_class(class).value())));
     /// Whether `Class` is `Parent`, inherits from it or implements it. False if either is `None`.
     "IsChildOf(Class: Class<Object>, Parent: Class<Object>) -> Bool" =>
         Computes(|call| give(call, is_a(call, call.code().class_of_value(call.get(0)), call.get(1))));
     /// The objects of an array that are alive and of a class or its children, in their order.
     "FilterByClass(Objects: Array<Object>, Class: Class<T>) -> Array<T>" => ReadsWorld(filter_by_class);
+    /// The first object of an array that is alive and of a class or its children, or `None`.
+    "FindByClass(Objects: Array<Object>, Class: Class<T>) -> T" => ReadsWorld(find_by_class);
     /// The live actors of a class and its children, in spawn order.
     "!GetAllActorsOfClass(ActorClass: Class<T>) -> OutActors: Array<T>" => ReadsWorld(actors_of_class);
 }
@@ -69,6 +71,13 @@ fn filter_by_class(call: &mut Call<'_>) -> Outcome {
         }
     }
     Ok(())
+}
+
+fn find_by_class(call: &mut Call<'_>) -> Outcome {
+    let objects = call.input(0).array().slots();
+    let position = objects.iter().position(|&object| is_a(call, call.class_of(object), call.get(1)));
+    call.work(position.unwrap_or(objects.len()) * 12)?;
+    give(call, position.map_or(0, |position| objects[position]))
 }
 
 fn actors_of_class(call: &mut Call<'_>) -> Outcome {

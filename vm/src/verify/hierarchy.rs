@@ -21,7 +21,7 @@ impl Hierarchy {
             let is_interface = |&listed: &ClassId| code.classes[listed].is_interface;
             ensure(class.interfaces.iter().all(is_interface), "a class implements what is no interface")?;
             // If an interface had a real parent, any object that implements it would pass for an instance of that class.
-            let is_bare = id > ClassId::ACTOR && class.parent == Some(ClassId::OBJECT);
+            let is_bare = id > ClassId::COMPONENT && class.parent == Some(ClassId::OBJECT);
             ensure(!class.is_interface || is_bare, "an interface is built in, or has a parent")?;
         }
         let has_no_fields = code.fields.items().iter().all(|field| !code.classes[field.class].is_interface);

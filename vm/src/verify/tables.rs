@@ -5,7 +5,8 @@ use foldhash::HashSet;
 use super::hierarchy::Hierarchy;
 use super::rule::{Check, ensure};
 use crate::bytecode::{
-    ClassId, Code, Function, FunctionId, Kind, MethodId, MethodKind, Role, Signature, SiteId, Table, Type, TypeId,
+    ClassId, Code, Function, FunctionId, Kind, Lifecycle, MethodId, MethodKind, Role, Signature, SiteId, Table, Type,
+    TypeId,
 };
 
 /// With columns, an offset into an instance this wide still fits 32 bits.
@@ -48,7 +49,10 @@ pub fn check_ids(code: &Code) -> Check {
     let has_type = |ty: TypeId| code.types.get(ty).is_some();
     let has_types =
         |signature: &Signature| signature.params.iter().chain(&signature.outputs).all(|param| has_type(param.ty));
-    ensure(has_class(ClassId::ACTOR) && code.methods.get(MethodId::END_PLAY).is_some(), "what is built in is missing")?;
+    ensure(
+        has_class(ClassId::COMPONENT) && code.methods.get(MethodId::END_PLAY).is_some(),
+        "what is built in is missing",
+    )?;
     for (id, built_in) in Code::default().methods.iter() {
         ensure(code.methods[id].signature == built_in.signature, "a built-in event has other parameters")?;
     }
@@ -101,7 +105,19 @@ pub fn check_ids(code: &Code) -> Check {
         };
         ensure(wanted.class.is_none_or(has_target), "an extern member has no target")?;
     }
+    lifecycle(code)?;
     sites(code)
+}
+
+fn lifecycle(code: &Code) -> Check {
+    let lifecycle = &code.lifecycle;
+    ensure(lifecycle.methods().count() <= Lifecycle::MAX_METHODS, "the lifecycle is too long")?;
+    ensure(lifecycle.methods().all(|method| code.methods.get(method).is_some()), "the lifecycle names no method")?;
+    let holds_objects =
+        |field| code.fields.get(field).is_some_and(|field| code.types[field.ty] == Type::Array(TypeId::OBJECT));
+    let holds_actor = |field| code.fields.get(field).is_some_and(|field| field.ty == TypeId::ACTOR);
+    ensure(lifecycle.owner.is_none_or(holds_actor), "a component's owner is no actor")?;
+    ensure(lifecycle.components.is_none_or(holds_objects), "the components are in no array of objects")
 }
 
 /// Checks that each site refers only to earlier ones, and that no chain of them is too long.

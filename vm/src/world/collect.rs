@@ -25,7 +25,7 @@ impl State {
         if self.collector.is_asked || self.has_constructed_enough() {
             self.collect(program);
         } else if self.has_waited_long_enough() {
-            let mut constructible = program.layout.classes.iter().filter(|(_, layout)| !layout.is_actor);
+            let mut constructible = program.layout.classes.iter().filter(|(_, layout)| !layout.has_lifecycle);
             if constructible.any(|(class, layout)| self.objects.usage(class, layout).0.live > 0) {
                 self.collect(program);
             }

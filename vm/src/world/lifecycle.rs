@@ -8,12 +8,12 @@ use crate::heap::OutOfMemory;
 use crate::schema::Schema;
 
 impl State {
-    /// Makes an object with its class's defaults. An actor that has a `Tick` joins the tick list.
+    /// Makes an object with its class's defaults. An actor or component that has a `Tick` joins the tick list.
     #[inline]
     pub fn create(&mut self, program: &Schema, class: ClassId) -> Result<Handle, OutOfMemory> {
         let handle = self.allocate_instance(program, class)?;
         let layout = &program.layout.classes[class];
-        if !layout.is_actor {
+        if !layout.has_lifecycle {
             self.collector.constructed += 1;
         } else if layout.ticks()
             && let Some(instance) = self.objects.get_mut(handle)
@@ -32,11 +32,11 @@ impl State {
         }
     }
 
-    /// Like [`State::create`], but an actor is left [about to begin](State::begin_spawn).
+    /// Like [`State::create`], but an actor or component is left [about to begin](State::begin_spawn).
     #[inline]
     pub fn create_to_spawn(&mut self, program: &Schema, class: ClassId) -> Result<Handle, OutOfMemory> {
         let handle = self.create(program, class)?;
-        if program.layout.classes[class].is_actor {
+        if program.layout.classes[class].has_lifecycle {
             self.begin_spawn(handle);
         }
         Ok(handle)
@@ -88,8 +88,27 @@ impl State {
 
     pub fn finish_destroy(&mut self, program: &Schema) {
         if let Some(handle) = self.in_transition.pop() {
+            if program.code.lifecycle.components.is_some() {
+                for component in self.live_components(program, handle) {
+                    self.kill(program, component);
+                }
+            }
             self.kill(program, handle);
         }
+    }
+
+    /// The actor that a component belongs to. Any other object has none.
+    #[inline]
+    pub fn owner_of(&self, program: &Schema, component: Handle) -> Option<Handle> {
+        self.objects.field(program, component, program.code.lifecycle.owner?)?.slots().next()
+    }
+
+    /// The components of an actor that have not been destroyed.
+    pub fn live_components(&self, program: &Schema, actor: Handle) -> Vec<Handle> {
+        let list = program.code.lifecycle.components.and_then(|field| self.objects.field(program, actor, field));
+        let Some(list) = list else { return Vec::new() };
+        let is_live = |&handle: &Handle| self.objects.cast(&program.layout, handle, ClassId::COMPONENT) != 0;
+        list.with_view(|list| list.array().slots().iter().copied().filter(is_live).collect())
     }
 
     /// Makes every handle to an object read as `None`, and cancels its waits, its timers and the latent methods that

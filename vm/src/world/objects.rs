@@ -361,10 +361,10 @@ impl<'a> ObjectGraph<'a> {
         &self.program.shapes
     }
 
-    /// Marks each live actor, and adds it to the list.
+    /// Marks each live actor and component, and adds it to the list.
     pub fn mark_actors(&mut self, marked: &mut Vec<Handle>) {
         for (handle, instance) in self.objects.instances.iter_mut() {
-            if self.program.layout.classes[instance.class].is_actor && instance.life == Life::Alive {
+            if self.program.layout.classes[instance.class].has_lifecycle && instance.life == Life::Alive {
                 instance.marked = true;
                 marked.push(handle);
             }

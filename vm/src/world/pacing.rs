@@ -10,7 +10,7 @@ use super::instances::Handle;
 use super::queue::GRACE;
 use super::state::State;
 use super::tick_list::Ticker;
-use crate::bytecode::{TickGroup, TickOverrides, TickSettings};
+use crate::bytecode::{ClassId, TickGroup, TickOverrides, TickSettings};
 use crate::heap::{Account, OutOfMemory};
 use crate::schema::Schema;
 
@@ -111,11 +111,20 @@ impl State {
         self.tick_list.invalidate_plans();
     }
 
-    /// The settings by which an actor ticks in this frame, or `None` if the pause stops it.
+    /// The settings by which an actor ticks in this frame, or `None` if the pause stops it. A component's dilation
+    /// includes its owner's.
     #[inline]
     pub fn settings_in_force(&self, program: &Schema, ticker: Ticker) -> Option<TickSettings> {
-        let of_class = program.layout.classes[ticker.class].tick_settings;
-        let settings = self.pacing.own.get(&ticker.handle).map_or(of_class, |own| own.in_force.applied_to(of_class));
+        let in_force = |object, class: ClassId| {
+            let of_class = program.layout.classes[class].tick_settings;
+            self.pacing.own.get(&object).map_or(of_class, |own| own.in_force.applied_to(of_class))
+        };
+        let mut settings = in_force(ticker.handle, ticker.class);
+        if let Some(owner) = self.owner_of(program, ticker.handle)
+            && let Some(instance) = self.objects.get(owner)
+        {
+            settings.time_dilation *= in_force(owner, instance.class).time_dilation;
+        }
         (settings.even_when_paused || !self.pacing.is_paused).then_some(settings)
     }
 

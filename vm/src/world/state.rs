@@ -84,6 +84,8 @@ pub struct State {
     /// The state of the random number generator.
     pub random: u64,
     pub quit: bool,
+    /// Whether no frame has run since it was restored, perhaps with other graphs.
+    pub is_newly_restored: bool,
     pub settings: Settings,
     /// The host's callback for output. Without one, output waits in `output`.
     pub sink: Option<Box<dyn FnMut(Output) + Send>>,
@@ -139,6 +141,7 @@ impl State {
             pinned: None,
             random: settings.seed,
             quit: false,
+            is_newly_restored: false,
             settings,
             sink: None,
             observer: None,

@@ -73,8 +73,8 @@ pub enum Allocator {
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "The actor")]
 pub struct Actor {
-    /// The blueprint to spawn [default: the file's first]
-    #[arg(long, value_name = "NAME")]
+    /// The blueprint or level to spawn [default: the file's first]
+    #[arg(long, visible_alias = "level", value_name = "NAME")]
     pub class: Option<String>,
     /// Set a variable before BeginPlay; may repeat
     #[arg(long = "set", value_name = "VAR=EXPR")]

@@ -1,7 +1,7 @@
 //! Runs the ops on objects: making, destroying and casting them, their bindings and their waits.
 #![forbid(unsafe_code)]
 
-use crate::bytecode::{ClassId, MethodId, Receiver, Var, WaitId};
+use crate::bytecode::{ClassId, Receiver, Var, WaitId};
 use crate::engine::linked::Linked;
 use crate::engine::machine::Machine;
 use crate::fault::Stop;
@@ -18,8 +18,9 @@ impl Linked {
         let class = code.class_of_value(class).ok_or("its class is None")?;
         if !layout.descends(class, base) || code.classes[class].is_interface {
             Err(format!("`{}` is not a kind of `{}`", name(class), name(base)))
-        } else if layout.classes[class].is_actor != layout.classes[base].is_actor {
-            Err(format!("`{}` is an actor", name(class)))
+        } else if layout.classes[class].has_lifecycle != layout.classes[base].has_lifecycle {
+            let kind = if layout.classes[class].is_actor { "an actor" } else { "a component" };
+            Err(format!("`{}` is {kind}", name(class)))
         } else {
             Ok(class)
         }
@@ -61,7 +62,7 @@ impl Machine<'_> {
                 self.state.objects.get(actor).is_some_and(|instance| instance.life == Life::PendingDestroy);
             if self.state.finish_spawn() {
                 if is_pending && self.state.heap.meter.left() >= 0 && self.state.stack.can_nest() {
-                    self.as_idle().notify(actor, MethodId::END_PLAY, &[]);
+                    self.as_idle().notify_of_end(actor);
                 }
                 self.state.finish_destroy(self.program);
             }

@@ -46,7 +46,9 @@ impl HazardCheck<'_> {
                 // Destroying an actor in its `BeginPlay` is deferred. If that `BeginPlay` then faults, `EndPlay` runs
                 // as a separate call, which is not checked.
                 let is_deferred = objects.get(actor).is_some_and(|instance| instance.life == Life::Beginning);
-                is_deferred || self.is_ahead(machine, actor) || self.seen.contains(&actor)
+                // Nor is the death of its components after a fault in its `EndPlay`, since no op names them.
+                let has_components = !machine.state.live_components(machine.program, actor).is_empty();
+                is_deferred || has_components || self.is_ahead(machine, actor) || self.seen.contains(&actor)
             }
             ObjectEffect::SetsTick(_) => {
                 objects.get(current.receiver()).is_some_and(|instance| self.ahead.contains(&instance.serial))

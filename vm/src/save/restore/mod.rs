@@ -61,6 +61,7 @@ pub fn restore(
             world.bindings(object, dispatcher).build_index();
         }
     });
+    state.is_newly_restored = true;
     Ok(log.finish(&program.code))
 }
 
