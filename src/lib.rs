@@ -42,10 +42,10 @@ pub use bpvm_unreal::{Imported, import};
 #[cfg(feature = "glam")]
 pub use bpvm_vm::glam;
 pub use bpvm_vm::{
-    Added, Allocator, Binding, Change, ClassStats, Cx, Data, Error, Event, Exit, Host, LaterCall, Library, LinearColor,
-    Location, Method, Node, NodeFn, Object, Observation, Output, Pins, Program, Quat, Reply, Report, Restore, Rotator,
-    Settings, Shown, Snapshot, Stats, TickGroup, TickSettings, Ticket, Transform, Usage, Value, Variable, VariableName,
-    Vector, Vector2D, World, data,
+    Added, Allocator, Binding, Change, ClassStats, Cx, Data, Details, Error, Event, Exit, Host, LaterCall, Library,
+    LinearColor, Location, Method, Node, NodeFn, Object, Observation, Output, Pins, Program, Quat, Reply, Report,
+    Restore, Rotator, Settings, Shown, Snapshot, Stats, TickGroup, TickSettings, Ticket, Transform, Usage, Value,
+    Variable, VariableName, Vector, Vector2D, World, data,
 };
 
 #[cfg(feature = "write-save")]
@@ -60,6 +60,8 @@ mod manual {
     struct Cache;
     #[doc = include_str!("../docs/debugging.md")]
     struct Debugging;
+    #[doc = include_str!("../docs/declarations.md")]
+    struct Declarations;
     #[doc = include_str!("../docs/embedding.md")]
     struct Embedding;
     #[doc = include_str!("../docs/limits.md")]

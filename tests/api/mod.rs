@@ -23,6 +23,7 @@ mod observing;
 mod packs;
 mod panics;
 mod recording;
+mod tables;
 mod time;
 mod world;
 

@@ -26,6 +26,7 @@ mod recording;
 mod saves;
 mod saves_as_text;
 mod streams;
+mod tables;
 mod test_command;
 mod watching;
 

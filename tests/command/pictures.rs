@@ -12,6 +12,7 @@ fn the_pictures_in_the_manual_are_fresh() {
         ("for-loop", "graphs/demos/door.ron --graph ForLoop"),
         ("locate", "graphs/demos/pathfinding.ron --graph Scout.Locate"),
         ("arranged", "tests/pictures/arranged.ron"),
+        ("rerouted", "tests/pictures/rerouted.ron"),
         ("mistaken", "tests/pictures/mistaken.ron"),
         ("moles-peek", "examples/moles/peek.ron"),
         ("moles-mole", "examples/moles/mole.ron"),

@@ -2,7 +2,7 @@
 
 use roxmltree::Document;
 
-use crate::pictures::shapes::{Area, node, of_class, texts, tooltips, wire_names};
+use crate::pictures::shapes::{Area, node, of_class, texts, tooltips, wire_names, wires};
 use crate::pictures::{draw, draw_file, events};
 
 #[test]
@@ -118,4 +118,22 @@ fn pictures_can_share_a_page() {
     assert!(!ids.is_empty() && ids.is_sorted_by(|a, b| a < b));
     let styles = page.descendants().filter(|each| each.has_tag_name("style")).filter_map(|style| style.text());
     assert!(styles.flat_map(|style| style.trim().lines()).all(|rule| rule.starts_with(".bpvm ")));
+}
+
+#[test]
+fn a_wire_passes_its_reroute_points_and_a_disabled_node_is_marked() {
+    let pictures = draw_file("tests/pictures/rerouted.ron");
+    assert_eq!(pictures.problems().iter().count(), 0);
+    let svg = pictures.all();
+    let svg = Document::parse(&svg).unwrap();
+    let wires = wires(&svg);
+    let passing = |dot: roxmltree::Node| {
+        let [x, y] = ["cx", "cy"].map(|name| dot.attribute(name).unwrap().parse::<f64>().unwrap());
+        &wires.iter().find(|wire| wire.points.contains(&(x, y))).unwrap().name
+    };
+    let rerouted = ["roll.ReturnValue > say.InString", "wait.Completed > say.In", "wait.Completed > say.In"];
+    assert!(of_class(&svg, "reroute").map(passing).eq(rerouted));
+    let disabled = of_class(&svg, "node").filter(|node| node.has_attribute("data-disabled"));
+    assert!(disabled.map(|node| texts(node)[1]).eq(["debug (disabled)", "tick (disabled)"]));
+    assert!(wire_names(&svg).contains(&"say.Then > debug.In".to_owned()));
 }

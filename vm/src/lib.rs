@@ -35,7 +35,7 @@ pub use api::{
     Added, Binding, Cx, Host, LaterCall, Library, Method, NodeFn, Program, Reply, Restore, Snapshot, Variable,
     VariableName, World,
 };
-pub use bytecode::{TickGroup, TickSettings};
+pub use bytecode::{Details, TickGroup, TickSettings};
 pub use error::{Change, Error};
 pub use fault::{Location, Report};
 #[cfg(feature = "glam")]

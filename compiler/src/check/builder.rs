@@ -6,6 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::argument::Argument;
 use super::convert::Converter;
+use super::details::require_in_range;
 use super::graph::{Action, Graph, Input, Local, Node, NodeId, Operand, Source};
 use super::infer::{Inference, Typing};
 use super::kinds::KindResolver;
@@ -120,6 +121,7 @@ impl<'b, 'a> Builder<'b, 'a> {
             id: self.subject.name.clone(),
             span: self.subject.span,
             inline,
+            is_disabled: false,
             action,
             signature,
             form: 0,
@@ -251,7 +253,9 @@ impl<'b, 'a> Builder<'b, 'a> {
         let scope = std::mem::replace(&mut self.scope, Scope::of_constant(self.symbols, text.span));
         let is_node = std::mem::take(&mut self.subject.is_node);
         let argument = self.wire(text);
+        let span = argument.span;
         let input = self.converter().argument(argument, pin, ty);
+        let input = input.and_then(|input| require_in_range(self, pin, &input.operand, span).map(|()| input));
         let input = self.recover(input);
         self.scope = scope;
         self.subject.is_node = is_node;

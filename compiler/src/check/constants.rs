@@ -46,7 +46,8 @@ pub fn among(
 fn function(symbols: &mut Symbols, problems: &mut Problems, id: ConstantId) -> Graph {
     let pin = symbols.constants[id].pin.clone();
     let table = symbols.constants[id].table;
-    let function = symbols.add_function(Home::Program, &pin.name, machine_signature(&[], &[Pin::new("Value", pin.ty)]));
+    let name = format!("{}.value", pin.name);
+    let function = symbols.add_function(Home::Program, &name, machine_signature(&[], &[Pin::new("Value", pin.ty)]));
     symbols.types.code.types.set_default(symbols.constants[id].holder, function);
     let mut body = SyntheticFunction::new(symbols, problems, function, pin.span);
     body.visit(&pin.name, pin.span);

@@ -4,6 +4,7 @@ use bpvm_vm::bytecode::{ClassId, FieldId, TypeId};
 
 use super::argument::Argument;
 use super::builder::Builder;
+use super::details::require_field;
 use super::graph::{Action, Graph, GraphKind, Input, Source};
 use super::scope::{Scope, variable};
 use super::synthetic::SyntheticFunction;
@@ -86,7 +87,8 @@ pub fn of_class(symbols: &mut Symbols, problems: &mut Problems, class: ClassId) 
         if problems.is_full() {
             return None;
         }
-        match symbols.use_field(symbols.types.code.written_class(class), key.word(), false, Access::Initial) {
+        let field = symbols.use_field(symbols.types.code.written_class(class), key.word(), false, Access::Initial);
+        match field.and_then(|field| require_field(symbols, field, Home::Class(class), key.span).map(|()| field)) {
             Ok(field) if !given.insert((table, field)) => {
                 let name = &symbols.fields[field].pin.name;
                 problems.report(Problem::new(key.span, format!("the default of `{name}` is given twice")));
@@ -103,10 +105,12 @@ pub fn of_class(symbols: &mut Symbols, problems: &mut Problems, class: ClassId) 
                 let problem = Problem::new(key.span, format!("`{}` is not inherited", &**key));
                 problems.report(problem.help("give it its default where it is declared, as in `Name: Type = default`"));
             }
-            Ok(field) => writes.push((
-                field,
-                Pin { span: key.span, default: Some(value.clone()), ..symbols.fields[field].pin.clone() },
-            )),
+            Ok(field) => {
+                let pin = &symbols.fields[field].pin;
+                // The new default has the variable's range too.
+                symbols.details.extend(symbols.details(pin.span).map(|details| (key.span, details.clone())));
+                writes.push((field, Pin { span: key.span, default: Some(value.clone()), ..pin.clone() }));
+            }
             Err(problem) => problems.report(problem),
         }
     }

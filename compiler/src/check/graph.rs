@@ -77,6 +77,8 @@ pub struct Node {
     pub span: Span,
     /// Whether it is part of an expression. Then it is among the steps of exactly one input.
     pub inline: bool,
+    /// Whether it is disabled. Then no link leads to it, and no wire reads it.
+    pub is_disabled: bool,
     pub action: Action,
     pub signature: Rc<Signature>,
     /// Which of the signature's forms it has, and what the type parameters of that stand for.

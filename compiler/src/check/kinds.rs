@@ -126,6 +126,7 @@ impl KindResolver<'_, '_> {
     }
 
     fn place(&mut self, callable: Callable, name: Word, placing: Placing) -> Result<Template, Problem> {
+        self.symbols.require_callable(callable, self.scope.home, name.span)?;
         let (action, signature) = match callable {
             Callable::Routine(id) => return Ok(Template::call(self.symbols, id, None, self.symbols.routines[id].pure)),
             Callable::Macro(id) => (Action::Macro { id, body: None }, self.symbols.macros[id].signature.clone()),
@@ -142,7 +143,9 @@ impl KindResolver<'_, '_> {
     }
 
     pub fn routine(&self, class: ClassId, name: Word) -> Result<RoutineId, Problem> {
-        match self.symbols.expect_member(class, name)? {
+        let member = self.symbols.expect_member(class, name)?;
+        self.symbols.require_callable(member, self.scope.home, name.span)?;
+        match member {
             Callable::Routine(id) => Ok(id),
             _ => {
                 let problem = Problem::new(name.span, format!("`{}` is a macro, not an event or function", name.text));
@@ -218,10 +221,15 @@ impl KindResolver<'_, '_> {
         if let Some(&id) = self.symbols.events.get(&entry.key.span) {
             return Ok(Some(Template::event(self.symbols, id)));
         } else if keyword == Keyword::Event {
-            self.overridable(class, name).map_err(|problem| match self.overridable(ClassId::ACTOR, name) {
+            let id = self.overridable(class, name).map_err(|problem| match self.overridable(ClassId::ACTOR, name) {
                 Ok(_) => problem.help("only an actor has this event"),
                 Err(_) => problem.help(format!("`CustomEvent {}` declares a new event", name.text)),
             })?;
+            if entry.value.disabled && self.symbols.routines[id].method.is_some() {
+                return Ok(Some(Template { action: Action::Nothing, ..Template::event(self.symbols, id) }));
+            } else if entry.value.disabled {
+                return Err(Problem::new(name.span, format!("`{}` is a method of the host, not an event", name.text)));
+            }
         }
         Ok(None)
     }
@@ -333,6 +341,11 @@ impl KindResolver<'_, '_> {
         let code = &self.symbols.types.code;
         let inherited = self.overridable(code.classes[class].parent.unwrap_or(ClassId::OBJECT), name);
         let (id, function) = match inherited {
+            Ok(id) if self.symbols.is_abstract(id) => {
+                let problem =
+                    Problem::new(name.span, format!("`{}` is abstract, so the parent has no body for it", name.text));
+                return Err(problem.also(self.symbols.routines[id].span, "declared here"));
+            }
             Ok(id) => (id, self.symbols.routines[id].function),
             Err(problem) => {
                 let mut interfaces = code.classes[class].interfaces.iter();

@@ -79,7 +79,7 @@ impl Launcher<'_, '_> {
     }
 
     fn class(&mut self, launch: &Launch, file: FileId, root: &File) -> Result<ClassId, Problem> {
-        let name = match (&launch.class, root.blueprints.first()) {
+        let name = match (&launch.class, root.first_blueprint()) {
             (Some(name), _) => self.text("--class", name),
             (None, Some(first)) => first.key.clone(),
             (None, None) => {

@@ -52,6 +52,24 @@ pub fn link(builder: &mut Builder, id: NodeId, written: &Node) {
     }
 }
 
+/// Checks that each key of a node's `reroutes` names an exec output that has a link, or an input that has a wire.
+pub fn check_reroutes(builder: &mut Builder, id: NodeId, written: &Node) {
+    if written.reroutes.is_empty() {
+        return;
+    }
+    let signature = builder.graph.nodes[id].signature.clone();
+    let outputs = &signature.exec_outputs;
+    let then = written.then.iter().map(|_| outputs.names().next().filter(|_| outputs.len() == 1).unwrap_or("Then"));
+    let joined = Names::numbered(then.chain(written.exec.iter().chain(&written.wires).map(|entry| &*entry.key)));
+    for key in written.reroutes.iter().map(|entry| &entry.key).filter(|key| joined.find(key).one().is_none()) {
+        if builder.problems.is_full() {
+            return;
+        }
+        let problem = Problem::new(key.span, format!("there is no link or wire at `{}` to reroute", &**key));
+        builder.report(problem.choices(key, "there is one at", joined.names()));
+    }
+}
+
 /// The exec output that a node's `then` means: its only one, or else the one called `Then`.
 fn then_output(outputs: &Names<usize>, is_switch: bool, kind: &str, to: &Text) -> Result<usize, Problem> {
     if !is_switch {

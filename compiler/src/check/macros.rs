@@ -7,6 +7,7 @@ use bpvm_vm::bytecode::{Id, Table, Type, TypeId};
 use foldhash::HashMap;
 
 use super::builder::Builder;
+use super::details;
 use super::graph::{Action, Graph, GraphId, GraphKind, Source};
 use super::nodes::check_nodes;
 use super::scope::{GraphContext, Scope};
@@ -183,6 +184,7 @@ impl<'m, 'a> Macros<'m, 'a> {
             builder.local(pin, false);
         }
         check_nodes(&mut builder, &syntax.graph);
+        details::check(builder.symbols, builder.problems, &builder.graph, home);
         timelines::add_tracks(&mut builder, &tracks);
         self.graphs.push(builder.graph)
     }

@@ -13,6 +13,8 @@ mod convert;
 mod creation;
 mod curves;
 mod defaults;
+mod details;
+mod disabled;
 mod generate;
 pub mod graph;
 mod hooks;
@@ -85,6 +87,9 @@ pub fn check(symbols: &mut Symbols, problems: &mut Problems, synthetic: Vec<Grap
             graphs.push(graph);
         }
     }
+    for graph in graphs.items() {
+        details::check(symbols, problems, graph, graph.class(&symbols.types.code).map_or(Home::Program, Home::Class));
+    }
     let mut this = |graph: &Graph| graph.class(&symbols.types.code).map(|class| symbols.types.object(class));
     let roots = graphs.iter().map(|(id, graph)| (id, this(graph))).collect();
     let mut roots = Macros::new(symbols, problems, &mut graphs).instantiate(roots);
@@ -145,5 +150,8 @@ fn function(symbols: &mut Symbols, problems: &mut Problems, id: RoutineId) -> Op
     let context = GraphContext::Function { inputs: routine.inputs.clone(), outputs: routine.outputs.clone() };
     let scope = Scope::new(symbols, routine.home, context);
     let builder = Builder::new(symbols, problems, scope, graph);
+    if builder.symbols.is_abstract(id) {
+        return Some(details::abstract_body(builder, &routine));
+    }
     Some(builder.function_body(&routine, &syntax.locals, &syntax.graph.borrow()))
 }

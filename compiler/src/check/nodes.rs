@@ -9,9 +9,10 @@ use smallvec::SmallVec;
 
 use super::argument::Argument;
 use super::builder::{Builder, PENDING, Subject};
+use super::disabled;
 use super::graph::{Action, Graph, GraphKind, NodeId};
 use super::infer::Typing;
-use super::links::link;
+use super::links::{check_reroutes, link};
 use super::template::Template;
 use super::timelines;
 use super::wire::{Binding, value};
@@ -83,13 +84,21 @@ pub fn check_nodes(builder: &mut Builder, graph: &syntax::Graph) {
         check_wires(builder, node, |pin| deciding[pin]);
         node.typing = Some(builder.infer(node.id, node.kind, &node.arguments));
     }
+    let has_disabled = graph.iter().any(|entry| entry.value.disabled);
     for mut node in nodes {
         check_wires(builder, &mut node, |_| true);
+        if has_disabled {
+            disabled::cut_wires(builder, node.id, &node.entry.value, &mut node.arguments);
+        }
         builder.connect(node.id, &node.typing.expect("every node has been typed"), node.arguments, node.kind.span);
         builder.subject.pin = None;
         link(builder, node.id, &node.entry.value);
+        check_reroutes(builder, node.id, &node.entry.value);
     }
     require_ends(builder);
+    if has_disabled {
+        disabled::bypass(&mut builder.graph);
+    }
     builder.graph.nodes.shrink_to_fit();
 }
 
@@ -136,6 +145,9 @@ fn declare<'s>(
     _ = builder.ids.insert(builder.subject.name.clone(), id);
     let id = id?;
     let kind = node.node.as_ref()?;
+    if node.disabled {
+        disabled::disable(builder, id);
+    }
     if let Some(param) = node.params.first().filter(|_| !matches!(keyword(kind), Some((Keyword::CustomEvent, _)))) {
         builder.report(Problem::new(param.span, "only a `CustomEvent` has `params`"));
     }
@@ -175,6 +187,7 @@ fn template<'s>(
     };
     if let Some(template) = &template
         && is_shared(template)
+        && !entry.value.disabled
     {
         templates.insert(kind, template.clone());
     }
@@ -191,7 +204,8 @@ fn has_pins_for(template: &Template, node: &syntax::Node) -> bool {
 /// again for each type that it is placed with.
 fn text_size(Keyed { key, value: node }: &Keyed<syntax::Node>) -> usize {
     let links = node.exec.iter().flat_map(|link| [&link.key, &link.value]);
-    let names = [&node.node, &node.then, &node.was].into_iter().flatten().chain([key]).chain(links).chain(node.pins());
+    let pins = node.pins().chain(node.reroutes.iter().map(|points| &points.key));
+    let names = [&node.node, &node.then, &node.was].into_iter().flatten().chain([key]).chain(links).chain(pins);
     names.map(|name| name.len()).chain(node.values.iter().map(|value| value.value.span.range().len())).sum()
 }
 

@@ -74,7 +74,7 @@ pub fn play_at_beginning(builder: &mut Builder, class: ClassId, graph: &syntax::
 
 /// Adds an event that plays each timeline of the graph that has `autoplay`, if there is any.
 pub fn autoplay(builder: &mut Builder, class: ClassId, graph: &syntax::Graph) -> Option<RoutineId> {
-    let played = || graph.iter().filter(|node| node.value.autoplay);
+    let played = || graph.iter().filter(|node| node.value.autoplay && !node.value.disabled);
     let first = played().next()?;
     let span = first.value.node.as_ref()?.span;
     let nodes = played().filter_map(|node| *builder.ids.exact(&node.key)?);

@@ -175,6 +175,7 @@ impl Builder<'_, '_> {
             None => Err(Problem::new(name.span, format!("the node `{}` has no data output", node.id))),
             // Only a cycle leaves an output untyped, and that has been reported.
             Some(&PENDING) => Ok(Operand::UNKNOWN),
+            Some(_) if node.is_disabled => Ok(Operand::new(self.output(id, pin).ty, Source::Default)),
             Some(_) => Ok(self.output(id, pin)),
         }
     }

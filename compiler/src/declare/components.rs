@@ -125,6 +125,7 @@ impl<'a> Lister<'_, 'a> {
                 let problem = refused("is not a component").help("a component's blueprint has `parent: \"Component\"`");
                 Err(self.symbols.unless_inherited(Home::Class(class), problem))
             }
+            _ if code.classes[class].is_abstract => Err(refused("is abstract, so it has no instances of its own")),
             _ if code.ancestry(class).count() > MAX_ANCESTORS => Err(refused("has too many ancestors to be listed")),
             Some(base) if !code.descends(class, base) => {
                 Err(refused(&format!("is not a child of `{}`, the inherited class", self.symbols.class_name(base))))

@@ -222,7 +222,7 @@ impl Symbols<'_> {
         }
     }
 
-    fn home_of(&self, callable: Callable) -> Home {
+    pub(super) fn home_of(&self, callable: Callable) -> Home {
         match callable {
             Callable::Routine(id) => self.routines[id].home,
             Callable::Macro(id) => self.macros[id].home,

@@ -40,7 +40,7 @@ impl<'a> Members<'_, 'a> {
         for entry in blueprint.graph.borrow().iter() {
             match entry.value.node.as_ref().and_then(keyword) {
                 Some((Keyword::CustomEvent, name)) => self.custom_event(name, entry),
-                Some((Keyword::Event, name)) => self.event(name, entry.key.span),
+                Some((Keyword::Event, name)) => self.event(name, entry),
                 _ => {}
             }
         }
@@ -144,7 +144,8 @@ impl<'a> Members<'_, 'a> {
     }
 
     /// Declares the body of an inherited event. An unknown name is left for `check`, since the text may name another node.
-    fn event(&mut self, name: Word, node: Span) {
+    /// A disabled event is no body, so the inherited one still runs.
+    fn event(&mut self, name: Word, node: &Keyed<Node>) {
         let mut found = self.inherited(name.text);
         if found.is_none()
             && let Some(event) = standard_event(name.text)
@@ -152,7 +153,9 @@ impl<'a> Members<'_, 'a> {
             self.symbols.declare_standard_event(event);
             found = self.inherited(event);
         }
-        let Some(Callable::Routine(id)) = found.filter(|_| !self.problems.is_full()) else { return };
+        let Some(Callable::Routine(id)) = found.filter(|_| !self.problems.is_full() && !node.value.disabled) else {
+            return;
+        };
         let inherited = &self.symbols.routines[id];
         let home = Home::Class(self.class);
         if inherited.home == home {
@@ -166,7 +169,7 @@ impl<'a> Members<'_, 'a> {
             self.problems.report(problem.help("give it a body in `functions`, under the same name"));
         } else {
             let id = self.define(Routine { span: name.span, kind: RoutineKind::Event, home, ..inherited.clone() });
-            self.symbols.events.insert(node, id);
+            self.symbols.events.insert(node.key.span, id);
         }
     }
 

@@ -5,6 +5,7 @@ mod components;
 pub mod constants;
 pub mod curves;
 mod declarer;
+mod details;
 mod externs;
 pub mod former;
 pub mod imports;
@@ -76,6 +77,8 @@ pub fn declare<'a>(files: &'a [File], imports: Imports, catalog: &'a Catalog, pr
 
     Renames::declare(&mut declarer.symbols, declarer.problems);
     overrides::check(&declarer.symbols, declarer.problems);
+    details::declare(files, &mut declarer.symbols, declarer.problems);
+    details::check_overrides(&declarer.symbols, declarer.problems);
     components::declare(&mut declarer.symbols, declarer.problems);
     declarer.symbols.declare_for_host(files, declarer.problems);
     declarer.symbols

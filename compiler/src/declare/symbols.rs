@@ -46,6 +46,8 @@ pub struct Symbols<'a> {
     pub callables: Names<Callable>,
     pub constants: Table<ConstantId, Constant<'a>>,
     pub constant_names: Names<ConstantId>,
+    /// What `details` say of a declaration, by the span of its name.
+    pub details: HashMap<Span, bytecode::Details>,
     pub variants: HashMap<TypeId, Names<usize>>,
     /// Every struct, after the structs that it holds by value.
     pub structs: IndexMap<TypeId, Struct>,
@@ -344,6 +346,7 @@ impl<'a> Symbols<'a> {
             callables: Names::default(),
             constants: Table::default(),
             constant_names: Names::default(),
+            details: HashMap::default(),
             variants: HashMap::default(),
             structs: IndexMap::default(),
             classes: Table::default(),

@@ -164,7 +164,7 @@ impl Job<'_> {
         symbols.types.code.audit = options.audited.then(Default::default);
         let (module, origins) =
             (problems.errors() == 0).then(|| lower::lower(symbols, &checked, &expansions, sources, problems))?;
-        let first_blueprint = files[0].blueprints.first().map(|blueprint| blueprint.key.to_string());
+        let first_blueprint = files[0].first_blueprint().map(|blueprint| blueprint.key.to_string());
         (problems.errors() == 0).then_some(Lowered { module, origins, launched, first_blueprint, used_variables })
     }
 

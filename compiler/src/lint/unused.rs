@@ -39,7 +39,7 @@ pub fn unreachable_node(program: &ProgramView, reporter: &mut Reporter) {
                 read[node.index()] = true;
             }
         });
-        for (id, _) in graph.nodes.iter().filter(|(_, node)| is_start(node)) {
+        for (id, _) in graph.nodes.iter().filter(|(_, node)| is_start(node) || node.is_disabled) {
             follow(graph, id, &mut reached);
         }
         // The first nodes of chains go first. Any node that is still unmarked after those is on a cycle, or follows one.

@@ -149,7 +149,9 @@ fn events(chains: &mut ChainLowerer, class: ClassId) {
             chains.guard_state();
         }
         chains.wires.store_outputs(at, &arguments);
-        chains.follow(at, 0);
+        if !event.is_disabled {
+            chains.follow(at, 0);
+        }
     }
     chains.run();
     chains.wires.emitter.site = site;

@@ -1,5 +1,5 @@
-//! Keeps graphs from changing a constant, a table, a listed component or a placed actor. Checking cannot do that, since only an instance of a macro shows which
-//! place it writes.
+//! Keeps graphs from changing a constant, a table, a read-only variable, a listed component or a placed actor. Checking cannot
+//! do that, since only an instance of a macro shows which place it writes.
 
 use super::value::{LazyValue, ValueKind};
 use super::wires::WireLowerer;
@@ -10,7 +10,12 @@ use crate::expand::At;
 impl WireLowerer<'_, '_, '_> {
     /// Reports the node at `at`, which writes `place`, if it may not.
     pub fn refuse_protected(&mut self, at: At, place: &LazyValue) {
-        let Some(protected) = self.protected(place).or_else(|| self.managed(place)) else { return };
+        // The functions that the compiler writes set defaults, and carry out `--set`.
+        let is_written = self.expansion.instances[at.instance].graph.is_written;
+        let is_exempt = !is_written && matches!(*place.kind, ValueKind::Variable(_) | ValueKind::Member(..));
+        let Some(protected) = self.protected(place).filter(|_| !is_exempt).or_else(|| self.managed(place)) else {
+            return;
+        };
         let node = self.expansion.node(at);
         let mut problem = Problem::new(node.span, format!("`{}` changes {protected}", node.id));
         if let Some(outermost) = self.expansion.outward(at).skip(1).last() {
@@ -41,9 +46,14 @@ impl WireLowerer<'_, '_, '_> {
 
     /// If the place may not be written, describes what it is a part of.
     fn protected(&self, place: &LazyValue) -> Option<String> {
+        let symbols = &self.emitter.tables.symbols;
         match &*place.kind {
+            &(ValueKind::Variable(field) | ValueKind::Member(_, field)) => {
+                let details = symbols.details(symbols.fields[field].pin.span).filter(|details| details.is_read_only)?;
+                Some(format!("the read-only variable `{}`", details.name))
+            }
             ValueKind::Field(whole, _) | ValueKind::Element(whole, _) => self.protected(whole),
-            &ValueKind::Named(id) => Some(self.emitter.tables.symbols.constants[id].describe()),
+            &ValueKind::Named(id) => Some(symbols.constants[id].describe()),
             _ => None,
         }
     }

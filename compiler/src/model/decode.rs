@@ -15,7 +15,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqA
 use smallvec::SmallVec;
 
 use super::explain::{STRING, syntax_error, wrong_kind};
-use super::primitives::{Keyed, Literal, Table, TableFile, Text, Value, Verbatim, Version};
+use super::primitives::{Keyed, Literal, Points, Table, TableFile, Text, Value, Verbatim, Version};
 use crate::diagnostics::{FileId, MAX_PROBLEMS, Problem, Span};
 
 /// The format version that this compiler reads.
@@ -228,6 +228,12 @@ impl Decode for Value {
     fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
         let wanted = "a bool, a number or a string; anything else belongs in `wires`, as an expression";
         reader.leaf(from, wanted, |literal, span| Some(Value { literal, span }))
+    }
+}
+
+impl Decode for Points {
+    fn decode<'de, D: Deserializer<'de>>(_: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
+        Ok(Some(Points(Vec::deserialize(from)?)))
     }
 }
 

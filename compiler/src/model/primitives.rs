@@ -35,6 +35,10 @@ pub enum Literal {
     Text(Box<str>),
 }
 
+/// The reroute points of a link or wire, in the coordinates of `at`.
+#[derive(Debug)]
+pub struct Points(pub Vec<(f64, f64)>);
+
 /// Any value of RON, as it is written. What it means depends on a type that is not known yet.
 #[derive(Debug)]
 pub struct Verbatim(pub Text);

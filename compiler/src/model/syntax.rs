@@ -3,7 +3,9 @@
 use std::cell::RefCell;
 
 use super::decode::record;
-pub use super::primitives::{Keyed, Literal, Table, TableContents, TableFile, Text, Value, Verbatim, Version, Word};
+pub use super::primitives::{
+    Keyed, Literal, Points, Table, TableContents, TableFile, Text, Value, Verbatim, Version, Word,
+};
 
 record! {
     "a graph file"
@@ -21,6 +23,7 @@ record! {
         curves: Table<Curve>,
         levels: Table<Blueprint>,
         externs: Externs,
+        details: Table<Details>,
     }
 
     "a table"
@@ -86,6 +89,10 @@ record! {
         graph: RefCell<Graph>,
         machines: Table<Machine>,
         was: Table<Text>,
+        r#abstract: bool,
+        category: Option<Text>,
+        help: Option<Text>,
+        details: Table<Details>,
         components: Table<ListedComponent>,
         actors: Option<Table<PlacedActor>>,
     }
@@ -110,6 +117,17 @@ record! {
         interval: Option<Value>,
         even_when_paused: Option<bool>,
         time_dilation: Option<Value>,
+    }
+
+    "an entry of `details`"
+    pub struct Details {
+        private: bool,
+        read_only: bool,
+        r#abstract: bool,
+        category: Option<Text>,
+        help: Option<Text>,
+        min: Option<Value>,
+        max: Option<Value>,
     }
 
     "an interface's function"
@@ -198,6 +216,8 @@ record! {
         at: Option<(f64, f64)>,
         size: Option<(f64, f64)>,
         comment: Option<Text>,
+        reroutes: Table<Points>,
+        disabled: bool,
         allow: Vec<Text>,
         was: Option<Text>,
     }
@@ -214,6 +234,11 @@ impl Node {
 }
 
 impl File {
+    /// The blueprint that the command runs, unless it is told otherwise.
+    pub fn first_blueprint(&self) -> Option<&Keyed<Blueprint>> {
+        self.blueprints.iter().find(|blueprint| !blueprint.value.r#abstract)
+    }
+
     /// Frees the nodes of its event graphs and functions, which are most of its memory. Lowering needs only their checked
     /// form, but it still borrows the declarations around them.
     pub fn discard_graphs(&self) {

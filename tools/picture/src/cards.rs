@@ -66,9 +66,12 @@ impl<'c, 'a> DiagramBuilder<'c, 'a> {
         };
         builder.cards =
             written.nodes.iter().zip(&builder.nodes).map(|(entry, &node)| builder.card(entry, node)).collect();
+        let mut reroutes = Vec::new();
         for (card, entry) in written.nodes.iter().enumerate() {
+            let first = builder.wires.len();
             builder.link(card, &entry.value);
             builder.fill(card, &entry.value);
+            reroutes.extend(builder.reroutes(first, &entry.value));
         }
         let source = program.sources.get(graph.span.file);
         Diagram {
@@ -84,15 +87,12 @@ impl<'c, 'a> DiagramBuilder<'c, 'a> {
             position: source.map(|source| source.position(graph.span.range().start)).unwrap_or_default(),
             cards: builder.cards,
             wires: builder.wires,
+            reroutes,
             annotations: Vec::new(),
         }
     }
 
     fn card(&self, Keyed { key, value: written }: &Keyed<syntax::Node>, node: Option<&Node>) -> Card {
-        let point = |pair: Option<(f64, f64)>| {
-            let (x, y) = pair.filter(|(x, y)| x.abs() <= MAX_COORDINATE && y.abs() <= MAX_COORDINATE)?;
-            Some(Point { x: x.round() as i64, y: y.round() as i64 })
-        };
         let source = &self.program.sources[key.span.file];
         let (inputs, outputs) = node.map(|node| self.sockets(node)).unwrap_or_default();
         Card {
@@ -101,12 +101,13 @@ impl<'c, 'a> DiagramBuilder<'c, 'a> {
                 + if written.autoplay { ", autoplay" } else { "" },
             kind: node.map_or(CardKind::Unknown, kind),
             is_latent: node.is_some_and(|node| self.program.is_latent(node)),
+            is_disabled: written.disabled,
             opens: node.and_then(|node| self.program.opens(node, self.home)),
             inputs,
             outputs,
             comment: written.comment.as_deref().filter(|text| !text.trim().is_empty()).map(str::to_owned),
-            at: point(written.at),
-            size: point(written.size).filter(|size| size.x > 0 && size.y > 0),
+            at: written.at.and_then(point),
+            size: written.size.and_then(point).filter(|size| size.x > 0 && size.y > 0),
             written: source.position(key.span.range().start)..source.position(end_offset(key, written)),
             annotations: Vec::new(),
         }
@@ -271,6 +272,27 @@ impl<'c, 'a> DiagramBuilder<'c, 'a> {
         }
     }
 
+    /// The reroute points of one node's wires, which start at the index `first`. Of the wires that an
+    /// expression draws to one input, only the first takes them.
+    fn reroutes(&self, first: usize, written: &syntax::Node) -> Vec<(usize, Vec<Point>)> {
+        let keys = Names::numbered(written.reroutes.iter().map(|entry| &*entry.key));
+        let mut used = HashSet::default();
+        let mut reroutes = Vec::new();
+        for (position, wire) in self.wires.iter().enumerate().skip(first) {
+            let socket = if wire.is_exec {
+                &self.cards[wire.from.card].outputs[wire.from.socket]
+            } else {
+                &self.cards[wire.to.card].inputs[wire.to.socket]
+            };
+            if let Some(&index) = keys.find(&socket.name).one()
+                && used.insert(index)
+            {
+                reroutes.push((position, written.reroutes[index].value.0.iter().copied().filter_map(point).collect()));
+            }
+        }
+        reroutes
+    }
+
     /// Returns the output that `name` or `name.member` reads, and whether `member` names its pin. Returns `None` for a
     /// variable or an enum's variant.
     fn output(&mut self, name: &str, member: Option<&str>) -> Option<(Endpoint, bool)> {
@@ -294,8 +316,14 @@ impl<'c, 'a> DiagramBuilder<'c, 'a> {
     }
 }
 
+fn point((x, y): (f64, f64)) -> Option<Point> {
+    let is_accepted = x.abs() <= MAX_COORDINATE && y.abs() <= MAX_COORDINATE;
+    is_accepted.then(|| Point { x: x.round() as i64, y: y.round() as i64 })
+}
+
 fn kind(node: &Node) -> CardKind {
     match node.action {
+        Action::Nothing if !node.is_pure() => CardKind::Event,
         Action::Nothing if node.outputs.is_empty() => CardKind::Comment,
         Action::Nothing | Action::Set | Action::GetMember(_) | Action::SetMember(_) => CardKind::Variable,
         Action::Event(_) => CardKind::Event,
@@ -314,6 +342,7 @@ fn end_offset(id: &Text, node: &syntax::Node) -> usize {
     let single = [&node.node, &node.then, &node.comment, &node.was].into_iter().flatten();
     let entries = node.wires.iter().chain(&node.exec).map(|entry| &entry.value);
     let texts = single.chain(entries).chain(&node.params).chain(&node.allow).map(|text| text.span);
+    let texts = texts.chain(node.reroutes.iter().map(|entry| entry.key.span));
     let spans = texts.chain(node.values.iter().map(|entry| entry.value.span));
     spans.fold(id.span, Span::max).range().end
 }

@@ -39,6 +39,7 @@ pub fn diagram(program: &ProgramIndex, machine: &Machine) -> Diagram {
         position: cards[TOP].written.start,
         cards,
         wires,
+        reroutes: Vec::new(),
         annotations: Vec::new(),
     }
 }
@@ -57,6 +58,7 @@ fn card(program: &ProgramIndex, machine: &Machine, id: usize) -> Card {
         (_, parent) => format!("{}, in {}", &**state.name, &**machine.chart.states[parent].name),
     };
     Card {
+        is_disabled: false,
         id: (**state.name).into(),
         title,
         kind: match id {

@@ -116,7 +116,8 @@ pub fn title(card: &Card) -> Cow<'_, str> {
 }
 
 pub fn subtitle(card: &Card) -> Cow<'_, str> {
-    Font::Plain.cut(&card.id, WIDEST_TITLE)
+    let id = Font::Plain.cut(&card.id, WIDEST_TITLE);
+    if card.is_disabled { format!("{id} (disabled)").into() } else { id }
 }
 
 /// The text beside a socket. The exec pins `In` and `Then` have none.

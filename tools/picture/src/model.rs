@@ -18,6 +18,8 @@ pub struct Diagram {
     /// One for each node, in the order of the file.
     pub cards: Vec<Card>,
     pub wires: Vec<Wire>,
+    /// The points that the file leads a wire through, with the index of that wire.
+    pub reroutes: Vec<(usize, Vec<Point>)>,
     /// The problems of the graph as a whole.
     pub annotations: Vec<Annotation>,
 }
@@ -31,6 +33,7 @@ pub struct Card {
     pub title: String,
     pub kind: CardKind,
     pub is_latent: bool,
+    pub is_disabled: bool,
     /// The graph that it calls or places.
     pub opens: Option<Name>,
     pub inputs: Vec<Socket>,

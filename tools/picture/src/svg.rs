@@ -16,6 +16,8 @@ const HEADING: i64 = 44;
 const NOTICE: i64 = 480;
 /// The radius of a card's corners.
 const RADIUS: i64 = 7;
+/// How far a rerouted wire pulls to the side before it turns. It keeps the curve within the margin.
+const MAX_REACH: i64 = 60;
 
 /// Writes to a `String`, which cannot fail.
 macro_rules! put {
@@ -89,6 +91,7 @@ impl Svg {
                 put!(self, r#" stroke="{}" d=""#, output.colour);
                 self.route(route, shift);
                 put!(self, "\"/>\n");
+                self.reroute_points(route, shift, output.colour);
             }
         }
         let nodes = cards().filter(|((card, _), _)| card.kind != CardKind::Comment);
@@ -100,10 +103,11 @@ impl Svg {
     }
 
     fn route(&mut self, route: &Route, shift: Point) {
-        let (Route::Ahead(points) | Route::Back(points)) = route;
-        let points: Vec<_> = points.iter().map(|&point| point + shift).collect();
+        let points: Vec<_> = route.points().iter().map(|&point| point + shift).collect();
         put!(self, "M{} {}", points[0].x, points[0].y);
-        if let Route::Ahead(_) = route {
+        if let Route::Rerouted(_) = route {
+            return self.curves(&points);
+        } else if let Route::Ahead(_) = route {
             for &[from, to] in points.array_windows().filter(|[from, to]| from != to) {
                 let reach = (to.x - from.x) * 3 / 5;
                 if to.y == from.y {
@@ -124,6 +128,30 @@ impl Svg {
             put!(self, "L{} {}Q{} {} {} {}", from.x, from.y, corner.x, corner.y, to.x, to.y);
         }
         put!(self, "L{} {}", points[points.len() - 1].x, points[points.len() - 1].y);
+    }
+
+    /// Joins the points by curves that are horizontal at each: to the right at a pin, and elsewhere the way the wire is going.
+    fn curves(&mut self, points: &[Point]) {
+        let direction = |index: usize| match (index.checked_sub(1), points.get(index + 1)) {
+            (Some(before), Some(after)) if after.x < points[before].x => -1,
+            _ => 1,
+        };
+        for (index, &[from, to]) in points.array_windows().enumerate() {
+            let reach = (((to.x - from.x).abs() + (to.y - from.y).abs()) / 2).min(MAX_REACH);
+            let leaving = from.x + reach * direction(index);
+            let arriving = to.x - reach * direction(index + 1);
+            put!(self, "C{leaving} {} {arriving} {y} {} {y}", from.y, to.x, y = to.y);
+        }
+    }
+
+    fn reroute_points(&mut self, route: &Route, shift: Point, colour: Colour) {
+        let Route::Rerouted(points) = route else { return };
+        for Point { x, y } in points[1..points.len() - 1].iter().map(|&point| point + shift) {
+            put!(
+                self,
+                "<circle class=\"reroute\" cx=\"{x}\" cy=\"{y}\" r=\"6\" fill=\"{colour}\" stroke=\"#15171b\"/>\n"
+            );
+        }
     }
 
     fn comment(&mut self, card: &Card, measured: &CardMetrics, corner: Point) {
@@ -148,6 +176,9 @@ impl Svg {
         put!(self, r#"<g class="node" data-node="{}""#, Escaped(&card.id));
         if let Some(graph) = &card.opens {
             put!(self, r#" data-opens="{}""#, Escaped(graph));
+        }
+        if card.is_disabled {
+            put!(self, r#" data-disabled="" opacity=".45""#);
         }
         put!(self, ">");
         self.rect("body", corner, width, measured.height, RADIUS + 1);

@@ -62,6 +62,10 @@ impl WorldMut<'_> {
 
     fn instantiate(&mut self, id: ClassId, variables: &[(&str, Value)]) -> Result<Object, Error> {
         let program = self.program;
+        if program.code.classes[id].is_abstract {
+            let class = &program.code.classes[id].name;
+            return Err(Error::Mismatch(format!("`{class}` is abstract, so it has no instances of its own")));
+        }
         // Check the values first, so that a refused request uses up no handle or serial.
         for (name, value) in variables {
             check_variable(program, self.state, program.field_named(id, name, Role::Variable)?, value)?;

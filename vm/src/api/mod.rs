@@ -6,6 +6,7 @@
 
 mod access;
 mod cx;
+mod details;
 mod entry;
 mod erase;
 mod host;

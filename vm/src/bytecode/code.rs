@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::audit::FlowGraph;
+use super::details::Details;
 use super::externs::Extern;
 use super::ids::*;
 use super::lifecycle::Lifecycle;
@@ -48,6 +49,8 @@ pub struct Code {
     #[serde(skip)]
     pub files: Table<FileId, String>,
     pub renames: Vec<Rename>,
+    /// Sorted by name.
+    pub details: Vec<Details>,
     pub unwritten: Vec<Unwritten>,
     /// The names of the program's own macros, by which a reload tells one that was renamed from one that was replaced.
     pub macros: Vec<String>,
@@ -68,6 +71,8 @@ pub struct Class {
     pub is_interface: bool,
     /// Whether it only holds the defaults of one listed component. Graphs and hosts are told of its parent instead.
     pub is_listing: bool,
+    /// Whether only its children may have instances.
+    pub is_abstract: bool,
     /// The interfaces that it adds to its parent's.
     pub interfaces: Vec<ClassId>,
     /// Its own bodies, which hide inherited ones. A function takes exactly its method's parameters and outputs.
@@ -287,6 +292,7 @@ impl Default for Code {
             sites: Table::default(),
             files: Table::default(),
             renames: Vec::new(),
+            details: Vec::new(),
             unwritten: Vec::new(),
             macros: Vec::new(),
             lanes: false,

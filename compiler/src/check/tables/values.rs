@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::numbers::{Mark, Notation};
 use crate::check::builder::Builder;
+use crate::check::details::require_in_range;
 use crate::check::graph::{Input, NodeId, Operand, Source};
 use crate::check::wire::value;
 use crate::declare::signature::Pin;
@@ -51,6 +52,13 @@ impl<'r, 'b, 'a> ValueReader<'r, 'b, 'a> {
 
     /// Reads a cell of a spreadsheet.
     pub fn cell(&mut self, cell: &Text, pin: &Pin) -> Result<Operand, Problem> {
+        let value = self.any_cell(cell, pin)?;
+        require_in_range(self.builder, pin, &value, cell.span)?;
+        Ok(value)
+    }
+
+    /// Like [`Self::cell`], whatever the range of its field.
+    fn any_cell(&mut self, cell: &Text, pin: &Pin) -> Result<Operand, Problem> {
         let is_text_macro = cell.split_once('(').is_some_and(|(name, _)| TEXT_MACROS.contains(&name));
         if !is_text_macro && !self.has_parts(pin.ty) {
             let word = if pin.ty == TypeId::STRING { cell.word() } else { cell.slice(cell) };
@@ -199,7 +207,9 @@ impl<'r, 'b, 'a> ValueReader<'r, 'b, 'a> {
             if given[index].is_some() {
                 return Err(Problem::new(value.written.span, format!("`{}` is given twice", field.name)));
             } else if !value.written.text.is_empty() {
-                given[index] = Some(self.datum(value, &field)?);
+                let operand = self.datum(value, &field)?;
+                require_in_range(self.builder, &field, &operand, value.written.span)?;
+                given[index] = Some(operand);
             }
         }
         Ok(self.structure(ty, given))

@@ -38,7 +38,7 @@ pub struct Layout {
 impl Layout {
     pub fn new(diagram: &Diagram) -> Self {
         let mut metrics: Vec<_> = diagram.cards.iter().map(CardMetrics::new).collect();
-        let (mut corners, mut occupancy) = place_given(diagram, &mut metrics);
+        let (mut corners, mut occupancy, scale) = place_given(diagram, &mut metrics);
         let mut routes = vec![None; diagram.wires.len()];
         let graph = LayoutGraph::new(diagram, &metrics);
         // For each unplaced card, a wire that joins it to one with `at`. Exec wires come last, so that they win.
@@ -78,8 +78,11 @@ impl Layout {
             }
         }
         let routes = routes.into_iter().zip(&diagram.wires);
-        let routes: Vec<_> =
+        let mut routes: Vec<_> =
             routes.map(|(route, wire)| route.unwrap_or_else(|| direct(wire, &metrics, &corners))).collect();
+        for (wire, points) in diagram.reroutes.iter().filter(|(_, points)| !points.is_empty()) {
+            routes[*wire] = routes[*wire].through(points.iter().map(|&point| spread(point, scale)));
+        }
         for &point in routes.iter().flat_map(Route::points) {
             occupancy.include(Rect::at(point));
         }
@@ -88,8 +91,8 @@ impl Layout {
 }
 
 /// Places the cards that have `at`, at the smallest scale that leaves the fewest overlaps. Comments grow to match.
-fn place_given(diagram: &Diagram, metrics: &mut [CardMetrics]) -> (Vec<Point>, Occupancy) {
-    let spread = |point: Point, (x, y)| Point { x: point.x * x / 100, y: point.y * y / 100 };
+/// Returns that scale too.
+fn place_given(diagram: &Diagram, metrics: &mut [CardMetrics]) -> (Vec<Point>, Occupancy, (i64, i64)) {
     let placed = || diagram.cards.iter().enumerate().filter_map(|(index, card)| Some((index, card.at?, card.kind)));
     let mut scale = SPREADS[0];
     let mut fewest_overlaps = usize::MAX;
@@ -118,7 +121,11 @@ fn place_given(diagram: &Diagram, metrics: &mut [CardMetrics]) -> (Vec<Point>, O
             occupancy.cover(Rect::of(measured, corners[card]));
         }
     }
-    (corners, occupancy)
+    (corners, occupancy, scale)
+}
+
+fn spread(point: Point, (x, y): (i64, i64)) -> Point {
+    Point { x: point.x * x / 100, y: point.y * y / 100 }
 }
 
 /// Where `card` would best be, given the other end of one of its wires.

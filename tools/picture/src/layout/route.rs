@@ -9,20 +9,28 @@ pub enum Route {
     Ahead(Vec<Point>),
     /// A wire that leads back. It is straight between the points, which are its corners.
     Back(Vec<Point>),
+    /// A wire that has reroute points, which are all but its first point and its last.
+    Rerouted(Vec<Point>),
 }
 
 impl Route {
     pub fn points(&self) -> &[Point] {
-        let (Route::Ahead(points) | Route::Back(points)) = self;
+        let (Route::Ahead(points) | Route::Back(points) | Route::Rerouted(points)) = self;
         points
     }
 
     pub fn moved(mut self, by: Point) -> Self {
-        let (Route::Ahead(points) | Route::Back(points)) = &mut self;
+        let (Route::Ahead(points) | Route::Back(points) | Route::Rerouted(points)) = &mut self;
         for point in points {
             *point = *point + by;
         }
         self
+    }
+
+    /// The route with the same ends that passes these reroute points.
+    pub fn through(&self, reroutes: impl Iterator<Item = Point>) -> Self {
+        let ends = self.points();
+        Route::Rerouted([ends[0]].into_iter().chain(reroutes).chain([ends[ends.len() - 1]]).collect())
     }
 
     /// A route that leads back: out to `right`, along the track at `y` to `left`, and in.

@@ -21,6 +21,8 @@ impl Linked {
         } else if layout.classes[class].has_lifecycle != layout.classes[base].has_lifecycle {
             let kind = if layout.classes[class].is_actor { "an actor" } else { "a component" };
             Err(format!("`{}` is {kind}", name(class)))
+        } else if code.classes[class].is_abstract {
+            Err(format!("`{}` is abstract", name(class)))
         } else {
             Ok(class)
         }
