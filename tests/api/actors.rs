@@ -89,7 +89,7 @@ fn a_host_opens_a_level_and_moves_its_actors() -> Outcome {
         let game = &mut Game::default();
         let port = world.spawn(game, "Port")?;
         let placed: BTreeMap<String, Object> = world.get(port, "PlacedActors")?;
-        let place = world.program().method::<Transform, ()>("Actor", "Actor.SetActorTransform")?;
+        let place = world.program().function::<Transform, ()>("Actor", "Actor.SetActorTransform")?;
         world.call(
             game,
             placed["Ferry"],
