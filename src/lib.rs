@@ -17,8 +17,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The tools are behind cargo features, which are on by default: `unreal`, `pictures`, `debugger`, `cache`, `confine` and
-//! `write-save`.
+//! The tools are behind cargo features, which are on by default: `unreal`, `pictures`, `debugger`, `cache`, `confine`,
+//! `gettext` and `write-save`.
 #![deny(missing_docs)]
 #![forbid(unsafe_code)]
 
@@ -34,6 +34,8 @@ pub use bpvm_compiler::Confined;
 pub use bpvm_compiler::{Compiled, Diagnostic, Diagnostics, Files, Loader, Location as DiagnosticLocation, Severity};
 #[cfg(feature = "debugger")]
 pub use bpvm_debugger::Recorder;
+#[cfg(feature = "gettext")]
+pub use bpvm_gettext::{PoError, read_po, read_translations};
 #[cfg(feature = "pictures")]
 pub use bpvm_picture::Pictures;
 pub use bpvm_pipeline::{Options, WatchedFiles};
@@ -42,10 +44,10 @@ pub use bpvm_unreal::{Imported, import};
 #[cfg(feature = "glam")]
 pub use bpvm_vm::glam;
 pub use bpvm_vm::{
-    Added, Allocator, Binding, Change, ClassStats, Cx, Data, Details, Error, Event, Exit, Host, LaterCall, Library,
-    LinearColor, Location, Method, Node, NodeFn, Object, Observation, Output, Pins, Program, Quat, Reply, Report,
-    Restore, Rotator, Settings, Shown, Snapshot, Stats, TickGroup, TickSettings, Ticket, Transform, Usage, Value,
-    Variable, VariableName, Vector, Vector2D, World, data,
+    Added, Allocator, Binding, Change, ClassStats, Cx, Data, Details, Error, Event, Exit, Host, Language, LaterCall,
+    Library, LinearColor, Location, Method, Node, NodeFn, Object, Observation, Output, Pins, Program, Quat, Reply,
+    Report, Restore, Rotator, Settings, Shown, Snapshot, Stats, Text, TickGroup, TickSettings, Ticket, Transform,
+    Translations, Usage, Value, Variable, VariableName, Vector, Vector2D, World, data,
 };
 
 #[cfg(feature = "write-save")]
@@ -74,6 +76,8 @@ mod manual {
     struct Packs;
     #[doc = include_str!("../docs/saving.md")]
     struct Saving;
+    #[doc = include_str!("../docs/text.md")]
+    struct Text;
     #[doc = include_str!("../docs/time.md")]
     struct Time;
 }

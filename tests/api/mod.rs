@@ -24,6 +24,7 @@ mod packs;
 mod panics;
 mod recording;
 mod tables;
+mod text;
 mod time;
 mod world;
 

@@ -28,6 +28,7 @@ mod saves_as_text;
 mod streams;
 mod tables;
 mod test_command;
+mod translating;
 mod watching;
 
 use std::fs;

@@ -14,7 +14,7 @@ use crate::support::ROOT;
 type Layers = &'static [&'static str];
 
 const VM: Layers = &[
-    "bytecode printable envelope ron stats",
+    "bytecode printable envelope ron stats text",
     "fault layout node_table",
     "heap verify",
     "error spelling",
@@ -42,7 +42,7 @@ const COMPILER: Layers = &[
     "pack",
 ];
 
-const TOOLS: [(&str, Layers); 7] = [
+const TOOLS: [(&str, Layers); 8] = [
     ("atomic-write", &["paths", "staged"]),
     (
         "cache",
@@ -52,14 +52,15 @@ const TOOLS: [(&str, Layers); 7] = [
         "cli",
         &[
             "caching examples numbers refusal stopping",
-            "console disk limits search",
+            "console disk languages limits search",
             "compile find output record_limit trace",
-            "check completions disasm import inspect maintenance nodes pack run test view",
+            "check completions disasm import inspect maintenance nodes pack run test translate view",
             "arguments",
         ],
     ),
     ("debugger", &["json nodes", "page record", "log", "actors", "recording"]),
     ("picture", &["model text", "index metrics", "cards chart layout", "gather svg"]),
+    ("gettext", &["error extract plural", "file", "read update"]),
     ("pipeline", &["no_unreal options watched"]),
     (
         "unreal",

@@ -28,6 +28,7 @@ mod schema;
 mod spelling;
 mod stats;
 mod stdlib;
+mod text;
 mod verify;
 mod world;
 
@@ -41,8 +42,9 @@ pub use fault::{Location, Report};
 #[cfg(feature = "glam")]
 pub use glam;
 pub use heap::Allocator;
-pub use marshal::{Data, Exit, LinearColor, Pins, Quat, Rotator, Ticket, Transform, Value, Vector, Vector2D};
+pub use marshal::{Data, Exit, LinearColor, Pins, Quat, Rotator, Text, Ticket, Transform, Value, Vector, Vector2D};
 pub use stats::{ClassStats, Stats, Usage};
+pub use text::{Language, Translations};
 pub use world::{Event, Node, Object, Observation, Output, Settings, Shown};
 
 /// The nodes that the compiler checks graphs against. Any release may change it.
@@ -57,6 +59,11 @@ pub mod catalog {
 pub mod internal {
     pub mod ron {
         pub use crate::ron::{block, indented, section};
+    }
+
+    pub mod text {
+        pub use crate::text::encoding::{Decoded, Message, decode, verbatim};
+        pub use crate::text::{is_language_tag, placeholders};
     }
 
     #[cfg(feature = "testing")]

@@ -70,6 +70,8 @@ pub enum NodeTag {
     // Those that only native code runs without calling the node.
     ArrayRemoveIndex,
     GetGameTime,
+    // Known to the optimiser.
+    SetCurrentLanguage,
     // Known to the lints, and to the lowering of tests.
     Assert,
     PrintString,

@@ -159,12 +159,17 @@ impl<'b, 'a> Builder<'b, 'a> {
         let signature = self.graph.nodes[id].signature.clone();
         let inline = self.graph.nodes[id].inline;
         let is_set = matches!(self.graph.nodes[id].action, Action::Set);
+        let takes_texts = matches!(self.graph.nodes[id].action, Action::Text { .. });
         let mut inputs = Vec::with_capacity(arguments.len() + usize::from(is_set));
         for ((pin, &ty), argument) in signature.forms[typing.form].inputs.iter().zip(&typing.inputs).zip(arguments) {
             if !inline {
                 self.subject.pin = Some(pin.name.clone());
             }
             let input = match argument {
+                // A text in a text stays one, so that it too follows the language.
+                Some(argument) if takes_texts && ty == TypeId::STRING && argument.ty() == TypeId::TEXT => {
+                    Ok(argument.input)
+                }
                 Some(argument) => self.converter().argument(argument, pin, ty),
                 None if pin.is_target() => self.own_target(&signature.forms[typing.form].inputs, ty, span),
                 None if pin.role == PinRole::Optional => Ok(Operand::new(ty, Source::Absent).into()),

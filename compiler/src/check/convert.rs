@@ -5,6 +5,7 @@ use smallvec::smallvec;
 
 use super::argument::Argument;
 use super::graph::{Action, Graph, Input, NodeId, Operand, Source};
+use super::text::translatable;
 use crate::declare::builtin::Computation;
 use crate::declare::signature::{Pin, PinRole};
 use crate::declare::symbols::{Home, Symbols};
@@ -74,6 +75,7 @@ impl Converter<'_, '_> {
                 Operand::new(ty, Source::Default)
             }
             (Source::Text(_), _, TypeId::NAME) => Operand { ty, ..operand },
+            (Source::Text(source), _, TypeId::TEXT) => translatable("", source),
             _ => match literal(&self.symbols.types, self.graph, &operand, ty) {
                 Some(node) => {
                     self.retype(node, ty);
@@ -100,6 +102,7 @@ impl Converter<'_, '_> {
 /// Whether the operand converts to `ty` implicitly. Conversion to text counts only for the items of a literal.
 pub fn fits(types: &TypeRules, graph: &Graph, operand: &Operand, ty: TypeId) -> bool {
     types.converts(operand.ty, ty)
+        || matches!((&operand.source, operand.ty, ty), (Source::Text(_), TypeId::STRING, TypeId::TEXT))
         || literal(types, graph, operand, ty).is_some_and(|node| {
             let mut items = graph.nodes[node].inputs.iter().zip(parts(&types[ty]).into_iter().cycle());
             items.all(|(item, ty)| ty == TypeId::STRING || fits(types, graph, as_written(types, &item.operand), ty))
@@ -124,6 +127,9 @@ pub fn mismatch(types: &TypeRules, argument: &Argument, pin: &str, ty: TypeId) -
     let given = argument.ty();
     let problem = wrong_type(types, argument, pin, ty);
     match (&types[given], &types[ty]) {
+        _ if ty == TypeId::TEXT => problem.help(
+            "only constant text is translated; `FormatText` puts values into it, and `ToText` shows a value as it is",
+        ),
         (Type::String, _) if argument.is_from_values => {
             problem.help("a string in `values` is plain text; an expression belongs in `wires`")
         }

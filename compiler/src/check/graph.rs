@@ -2,14 +2,14 @@
 //!
 //! A macro is not expanded here. It has a graph for each type that it is placed with, which its placings point to.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
 
 use bpvm_vm::bytecode::{Bits, ClassId, Code, FieldId, FunctionId, MethodId, Table, TypeId};
 use bpvm_vm::ids;
 use smallvec::SmallVec;
 
-use crate::declare::builtin::{Computation, Flow};
+use crate::declare::builtin::{Computation, Flow, TextKind};
 use crate::declare::constants::ConstantId;
 use crate::declare::signature::{Pin, Signature};
 use crate::declare::symbols::{MacroId, RoutineId};
@@ -115,6 +115,13 @@ pub enum Action {
     Compute(Computation),
     /// Joins pieces of text, each followed by the input that has this index.
     Format(Vec<(Name, Option<usize>)>),
+    /// Makes a `Text` from the stored form of a message. The inputs in `arguments` are its arguments, named as their pins
+    /// are. Each is a `Text` if it was given one, whatever its pin's type.
+    Text {
+        kind: TextKind,
+        message: Name,
+        arguments: Range<usize>,
+    },
     /// An index into the catalog.
     Catalog(usize),
     /// A placing of a macro. It has no body if the macro cannot be expanded.

@@ -1,12 +1,13 @@
 //! Finds what the `node` field of a node, or a name before a parenthesis, stands for.
 
-use bpvm_vm::bytecode::{ClassId, Id, Type};
+use bpvm_vm::bytecode::{ClassId, Id, Type, TypeId};
 
 use super::graph::{Action, Callee, Dispatch, LocalId, Source};
+use super::placing::Placing;
 use super::scope::{GraphContext, Scope, variable};
 use super::standard::intrinsic;
 use super::template::Template;
-use super::variadic::{Placing, with_pins};
+use super::variadic::with_pins;
 use crate::declare::builtin::Builtin;
 use crate::declare::former::Namespace;
 
@@ -236,7 +237,7 @@ impl KindResolver<'_, '_> {
 
     fn keyword(&mut self, keyword: Keyword, text: &Text, name: Word, node: &Node) -> Result<Template, Problem> {
         let home = self.scope.home;
-        let structure = |ty, kind: &Type| matches!(kind, Type::Struct { .. }).then_some(ty);
+        let structure = |ty, kind: &Type| (matches!(kind, Type::Struct { .. }) && ty != TypeId::TEXT).then_some(ty);
         let dispatch = match keyword {
             Keyword::Make => {
                 return Ok(Template::make(self.symbols, self.symbols.expect_type(home, name, "struct", structure)?));

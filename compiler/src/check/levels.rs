@@ -5,10 +5,10 @@ use foldhash::HashSet;
 
 use super::argument::Argument;
 use super::graph::{Graph, Operand, Source, Start};
+use super::placing::Placing;
 use super::scope::placed_slot;
 use super::synthetic::SyntheticFunction;
 use super::template::Template;
-use super::variadic::Placing;
 use super::wire::value;
 use crate::declare::symbols::{Home, Symbols};
 use crate::diagnostics::{Problem, Problems, Span};
@@ -43,7 +43,7 @@ fn finish_with(mut body: SyntheticFunction, name: &str, map: FieldId, span: Span
     body.visit("actors", span);
     let builder = &mut body.builder;
     let map = Operand::new(builder.symbols.fields[map].pin.ty, Source::Variable(map));
-    let values = builder.resolver().builtin(Word { text: "MapValues", span }, Placing::Call { count: 1, first: None });
+    let values = builder.resolver().builtin(Word { text: "MapValues", span }, Placing::Call { count: 1, written: &[] });
     let values = body.then(values.expect("the node is standard"), vec![Some(Argument::new(map, span))]);
     let builder = &mut body.builder;
     let actors = Argument::new(builder.output(values, 0), span);

@@ -39,6 +39,8 @@ impl Template {
     pub fn size(&self) -> usize {
         let own = match &self.action {
             Action::Format(pieces) => pieces.len(),
+            // Each argument becomes a call.
+            Action::Text { arguments, .. } => 2 * arguments.len(),
             // No other node shares its pins.
             Action::Compute(Computation::Build(_)) => 2 * self.signature.inputs.len(),
             Action::CreateEvent { exceptions, .. } => exceptions.len(),

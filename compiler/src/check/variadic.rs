@@ -1,25 +1,17 @@
 //! Works out the pins of variadic nodes, such as `Sequence`, `MakeArray` and `Format`, from those that a placing uses.
 
 use super::graph::Action;
+use super::placing::{Placing, keys};
 use super::template::Template;
+use super::text;
 use crate::declare::builtin::{Computation, Flow, format_pieces};
 use crate::declare::signature::{Form, Pin, Signature};
 use crate::diagnostics::Problem;
-use crate::model::expression::{Expr, ExprKind, expression};
-use crate::model::syntax::{Literal, Node, Text, Word};
-use crate::names::{Names, loosely_equal, number_after};
+use crate::model::syntax::{Text, Word};
+use crate::names::{Names, number_after};
 
 /// How many numbered pins a node may have without naming them all.
 const MAX_NUMBERED: usize = 4096;
-
-/// Where a node is placed.
-#[derive(Clone, Copy)]
-pub enum Placing<'p> {
-    /// A node of a graph.
-    Node(&'p Node),
-    /// A call in an expression, with the number of its arguments and the first of them.
-    Call { count: usize, first: Option<&'p Expr<'p>> },
-}
 
 /// The template with the pins that this placing has.
 pub fn with_pins(template: Template, name: Word, placing: Placing) -> Result<Template, Problem> {
@@ -41,6 +33,7 @@ pub fn with_pins(template: Template, name: Word, placing: Placing) -> Result<Tem
         }
         (&Action::Compute(Computation::Build(group)), _) => return build(template, group, placing),
         (Action::Compute(Computation::Format), _) => return format(signature.form(), name, placing),
+        (&Action::Compute(Computation::Text(kind)), _) => return text::template(kind, signature.form(), name, placing),
         _ => return Ok(template),
     };
     let exec_inputs: Vec<&str> = signature.exec_inputs.names().collect();
@@ -64,9 +57,7 @@ fn count<'t>(prefixes: &[&str], pins: impl Iterator<Item = &'t Text>) -> Result<
 fn build(template: Template, group: &[&str], placing: Placing) -> Result<Template, Problem> {
     let groups = match placing {
         Placing::Call { count, .. } => count.div_ceil(group.len()),
-        Placing::Node(node) => {
-            count(group, node.values.iter().map(|value| &value.key).chain(node.wires.iter().map(|wire| &wire.key)))?
-        }
+        Placing::Node(node) => count(group, keys(node))?,
     };
     let Form { inputs, outputs, .. } = template.signature.form();
     let pins =
@@ -74,30 +65,10 @@ fn build(template: Template, group: &[&str], placing: Placing) -> Result<Templat
     Ok(Template::simple(template.action.clone(), true, (0..groups).flat_map(pins).collect(), outputs.clone()))
 }
 
-/// The constant text on the pin `pin` of a `Format` node, if it has any.
-fn format_text(pin: &str, placing: Placing) -> Option<String> {
-    let literal = |expr: &Expr| if let ExprKind::Text(text) = &expr.kind { Some(text.clone()) } else { None };
-    let node = match placing {
-        Placing::Call { first, .. } => return literal(first?),
-        Placing::Node(node) => node,
-    };
-    // An exact spelling wins, since `{format}` in the text makes another pin that is loosely equal.
-    let mut keys = node.values.iter().map(|value| &value.key).chain(node.wires.iter().map(|wire| &wire.key));
-    let is_exact = keys.any(|key| **key == *pin);
-    let is_format = |key: &Text| if is_exact { **key == *pin } else { loosely_equal(key, pin) };
-    if let Some(value) = node.values.iter().find(|value| is_format(&value.key))
-        && let Literal::Text(text) = &value.value.literal
-    {
-        return Some(text.to_string());
-    }
-    let wire = node.wires.iter().find(|wire| is_format(&wire.key))?;
-    literal(&expression(&wire.value).ok()?)
-}
-
 /// The template of a `Format` node, with an input for each name in its text.
 fn format(form: &Form, name: Word, placing: Placing) -> Result<Template, Problem> {
     let pin = &form.inputs[0];
-    let text = format_text(&pin.name, placing).ok_or_else(|| {
+    let text = placing.constant_text(&pin.name, 0).ok_or_else(|| {
         Problem::new(name.span, "`Format` needs constant text on its pin `Format`").help("such as `Hello, {Name}`")
     })?;
     let pieces = format_pieces(&text);

@@ -6,9 +6,9 @@ use bpvm_vm::catalog::{Body, Effect};
 use super::argument::Argument;
 use super::builder::{Builder, PENDING};
 use super::graph::{Action, Input, NodeId, Operand, Source};
+use super::placing::Placing;
 use super::scope::placed_actor;
 use super::template::Template;
-use super::variadic::Placing;
 use crate::declare::signature::Pin;
 use crate::declare::types::{NONE, UNKNOWN};
 use crate::diagnostics::{Problem, Span};
@@ -38,7 +38,7 @@ impl Builder<'_, '_> {
 
     /// Applies a built-in node.
     pub fn operator(&mut self, name: Word, arguments: Vec<Argument>) -> Result<Input, Problem> {
-        let template = self.resolver().builtin(name, Placing::Call { count: arguments.len(), first: None })?;
+        let template = self.resolver().builtin(name, Placing::Call { count: arguments.len(), written: &[] })?;
         Ok(self.step(template, name, arguments.into_iter().map(Some).collect(), false))
     }
 
@@ -251,6 +251,7 @@ impl Builder<'_, '_> {
                 let source = if on_self { Source::Variable(field) } else { Source::Member(operand.into(), field) };
                 Operand::new(self.symbols.fields[field].pin.ty, source)
             }
+            _ if operand.ty == TypeId::TEXT => return Err(lacks("member").help("`ToString(...)` shows a text")),
             Type::Struct { .. } => {
                 let declared = &self.symbols.structs[&operand.ty];
                 let index = declared.names.find(name.text).one();
@@ -300,7 +301,7 @@ impl Builder<'_, '_> {
         let arguments: Vec<_> = exprs.iter().map(|expr| Some(self.argument(expr))).collect();
         let template = match target.as_ref().map(|target| (target.ty(), &self.symbols.types[target.ty()])) {
             _ if self.problems.is_full() => return Ok(Operand::UNKNOWN.into()),
-            None => self.resolver().callable(name, Placing::Call { count: exprs.len(), first: exprs.first() })?,
+            None => self.resolver().callable(name, Placing::Call { count: exprs.len(), written: exprs })?,
             Some((UNKNOWN, _)) => return Ok(Operand::UNKNOWN.into()),
             Some((_, &Type::Object(class))) => self.resolver().member(class, name)?,
             Some((ty, _)) => {

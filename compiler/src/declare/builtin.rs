@@ -58,6 +58,8 @@ pub enum Computation {
     Select,
     Concat,
     Format,
+    /// A `Text` from constant sources.
+    Text(TextKind),
     /// A container of its inputs, which are numbered and come in groups with these names.
     Build(&'static [&'static str]),
     ArrayGet,
@@ -66,6 +68,14 @@ pub enum Computation {
     LastIndex,
     IsValidIndex,
     IsValid,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TextKind {
+    /// It has no pins for arguments.
+    Plain,
+    Formatted,
+    Plural,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -190,6 +200,15 @@ pub const BUILTINS: &[BuiltinNode] = {
             Len = Value(Length), &["S: String -> ReturnValue: Int"], "How many characters S has.";
             Format = Value(Format), &["Format: String -> ReturnValue: String"],
                 "The constant text Format, with each {Name} in it replaced by the input of that name.";
+        }
+        "Text" {
+            Text = Value(Text(TextKind::Plain)), &["Source: String; Context: String -> ReturnValue: Text"],
+                "The constant Source as a text to translate. A constant Context tells translators which meaning it has.";
+            FormatText = Value(Text(TextKind::Formatted)), &["Format: String; Context: String -> ReturnValue: Text"],
+                "The constant Format as a text to translate, in which each {Name} shows the input of that name.";
+            PluralText = Value(Text(TextKind::Plural)),
+                &["Singular: String; Plural: String; Count: Int64; Context: String -> ReturnValue: Text"],
+                "Like FormatText, in the form that the language has for Count, which {Count} shows.";
         }
         "Containers" {
             MakeArray = Value(Build(&["Item"])), &["Item0: Wildcard; Item1: Wildcard -> ReturnValue: Array<Wildcard>"],

@@ -18,6 +18,7 @@ impl Emitter<'_, '_, '_> {
         let result = match computation {
             Computation::Concat => self.concat(inputs),
             Computation::Format => unreachable!("checking makes it an `Action::Format`"),
+            Computation::Text(_) => unreachable!("checking makes it an `Action::Text`"),
             Computation::Arithmetic(_) if ty == TypeId::STRING => self.concat(inputs),
             Computation::Arithmetic(operator) => {
                 let a = self.read(&inputs[0]);
@@ -95,7 +96,7 @@ impl Emitter<'_, '_, '_> {
         self.binary(op, a, b)
     }
 
-    fn concat(&mut self, inputs: &[LazyValue]) -> Operand {
+    pub fn concat(&mut self, inputs: &[LazyValue]) -> Operand {
         let parts = inputs.iter().map(|input| self.read_typed(input)).collect();
         self.produce(TypeId::STRING, |dst| Op::Concat { dst, parts })
     }

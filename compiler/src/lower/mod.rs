@@ -30,6 +30,7 @@ mod set_flags;
 mod stateful;
 mod states;
 mod tables;
+mod text;
 mod unparse;
 mod value;
 mod wires;

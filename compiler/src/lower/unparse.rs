@@ -2,6 +2,7 @@
 //! truncated.
 
 use bpvm_vm::bytecode::{Bits, Type, TypeId};
+use bpvm_vm::internal::text::{Decoded, decode};
 
 use crate::check::graph::{Action, Callee, Input, Node, Operand, Source};
 use crate::declare::builtin::{Arithmetic, BUILTINS, Builtin, Comparison, Computation};
@@ -79,7 +80,7 @@ impl Unparser<'_, '_> {
             &Source::Bits(bits) => self.constant(operand.ty, bits),
             Source::Text(text) => {
                 self.push("'");
-                self.push(text);
+                self.push(if operand.ty == TypeId::TEXT { source_of(text) } else { text });
                 self.push("'");
             }
             &Source::Constant(id) => self.push(&symbols.constants[id].pin.name),
@@ -218,10 +219,8 @@ impl Unparser<'_, '_> {
             Action::Compute(Computation::Length) => {
                 if node.inputs[0].operand.ty == TypeId::STRING { "Len" } else { "Length" }.to_owned()
             }
-            Action::Compute(computation) => {
-                let builtin = BUILTINS.iter().find(|each| each.builtin == Builtin::Value(computation));
-                builtin.map_or("…", |builtin| builtin.name).to_owned()
-            }
+            Action::Compute(computation) => builtin_name(computation),
+            Action::Text { kind, .. } => builtin_name(Computation::Text(kind)),
             _ => "…".to_owned(),
         }
     }
@@ -235,5 +234,18 @@ impl Unparser<'_, '_> {
             self.operand(&item.operand, 0);
         }
         self.push(close);
+    }
+}
+
+fn builtin_name(computation: Computation) -> String {
+    let builtin = BUILTINS.iter().find(|each| each.builtin == Builtin::Value(computation));
+    builtin.map_or("…", |builtin| builtin.name).to_owned()
+}
+
+/// A constant `Text` as it was written.
+fn source_of(stored: &str) -> &str {
+    match decode(stored) {
+        Decoded::Verbatim(text) => text,
+        Decoded::Message(message, _) => message.source,
     }
 }

@@ -180,6 +180,9 @@ impl<'w, 't, 'a> WireLowerer<'w, 't, 'a> {
             }
             Action::Compute(computation) => emitter.compute(computation, inputs, node.outputs[0]),
             Action::Format(ref pieces) => thin_vec![emitter.format(pieces, inputs)],
+            Action::Text { ref message, ref arguments, .. } => {
+                thin_vec![emitter.text(message, arguments.clone(), node, inputs)]
+            }
             Action::Catalog(index) => emitter.catalog(index, node, inputs),
             Action::Call(callee) => emitter.call(callee, node, inputs),
             Action::Host { node: id, .. } => emitter.host_call(id, node, inputs),

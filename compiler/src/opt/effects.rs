@@ -37,6 +37,7 @@ pub enum Change {
 struct NativeEffects {
     effect: Effect,
     lookup: Option<Lookup>,
+    sets_language: bool,
 }
 
 /// A library node that searches the map on its first pin for the key on its second.
@@ -161,7 +162,9 @@ impl<'a> Effects<'a> {
             CallEffect::Host(node) if self.externs[node].calls_back => Regions::ALL,
             CallEffect::Host(_) | CallEffect::Nothing => Regions::NONE,
         };
-        if op.objects().may_destroy() {
+        // A new language changes how values are written as text, which otherwise only an object's death does.
+        let sets_language = matches!(*op, Op::Native { native, .. } if self.natives[native].sets_language);
+        if op.objects().may_destroy() || sets_language {
             anywhere |= Regions::LIVES;
         }
         if let Some((place, Access::Write | Access::Update)) = op.place() {
@@ -206,7 +209,8 @@ impl NativeEffects {
             (Some(NodeTag::MapFind), _) => Some(Lookup::Find(native.outputs[0])),
             _ => None,
         };
-        Self { effect, lookup }
+        let sets_language = node.is_some_and(|node| node.tag == Some(NodeTag::SetCurrentLanguage));
+        Self { effect, lookup, sets_language }
     }
 }
 

@@ -19,6 +19,7 @@ use crate::pack::Pack;
 use crate::refusal::Refusal;
 use crate::run::Run;
 use crate::test::{Test, invalidate_report};
+use crate::translate::Translate;
 use crate::view::View;
 
 /// Runs and inspects Blueprint-style node graphs.
@@ -48,6 +49,9 @@ enum Command {
     /// Turn Blueprint text from Unreal into a graph file
     #[command(after_help = examples::IMPORT)]
     Import(Import),
+    /// Write a program's texts into its translators' files, and list what is left to translate
+    #[command(after_help = examples::TRANSLATE)]
+    Translate(Translate),
     /// Compile a file and its imports into one file to ship
     #[command(after_help = examples::PACK)]
     Pack(Pack),
@@ -82,6 +86,7 @@ pub fn main() -> ExitCode {
         Command::Test(test) => test.execute(&console),
         Command::View(view) => view.execute(&console),
         Command::Import(import) => import.execute(&console),
+        Command::Translate(translate) => translate.execute(&console),
         Command::Pack(pack) => pack.execute(&console),
         Command::Cache(maintenance) => maintenance.execute(&console),
         Command::Disasm(disasm) => disasm.execute(&console),

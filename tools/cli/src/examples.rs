@@ -29,6 +29,10 @@ examples! {
     IMPORT:
         "bpvm import door.t3d -o door.ron"
         "bpvm run door.ron --stub";
+    TRANSLATE:
+        "bpvm translate game.ron --add fr --add pt-BR"
+        "bpvm translate game.ron --check"
+        "bpvm run game.ron --language fr";
     PACK:
         "bpvm pack game.ron -o game.bpk"
         "bpvm run game.bpk";

@@ -13,6 +13,7 @@ mod examples;
 mod find;
 mod import;
 mod inspect;
+mod languages;
 mod limits;
 mod maintenance;
 mod nodes;
@@ -26,6 +27,7 @@ mod search;
 mod stopping;
 mod test;
 mod trace;
+mod translate;
 mod view;
 
 pub use self::arguments::main;

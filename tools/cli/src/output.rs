@@ -26,6 +26,8 @@ pub enum OutputKind {
     Picture,
     Report,
     Graph,
+    /// A PO or POT file.
+    Translation,
 }
 
 /// A path that has been found fit for an output.
@@ -115,6 +117,7 @@ impl OutputKind {
             Self::Picture => "a picture that bpvm drew",
             Self::Report => "a JUnit report",
             Self::Graph => "a graph file",
+            Self::Translation => "a file of translations",
         }
     }
 
@@ -127,6 +130,7 @@ impl OutputKind {
             Self::Page | Self::Recording => text.starts_with("<!doctype html>") && text.contains("<title>bpvm</title>"),
             Self::Picture => text.starts_with(r#"<svg xmlns="http://www.w3.org/2000/svg" class="bpvm""#),
             Self::Report => is_junit(&text),
+            Self::Translation => text.lines().any(|line| line.starts_with("msgid ")),
             Self::Graph => bpvm_compiler::is_meant_as_graph(&text.replace('\r', "\n")),
         }
     }

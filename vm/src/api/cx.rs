@@ -3,6 +3,7 @@
 use super::access::{WorldMut, WorldRef};
 use super::host::Host;
 use super::members::{Binding, Method, VariableName};
+use super::text::text_requests;
 use super::time::time_requests;
 use crate::engine::Linked;
 use crate::error::Error;
@@ -180,6 +181,7 @@ impl<H: Host> Cx<'_, '_, H> {
 
     requests!();
     time_requests!();
+    text_requests!();
 
     #[inline]
     fn world_ref(&self) -> WorldRef<'_> {

@@ -19,6 +19,7 @@ mod program;
 mod saving;
 #[cfg(feature = "testing")]
 mod testing;
+mod text;
 mod time;
 mod world;
 

@@ -5,6 +5,7 @@ use super::cx::requests;
 use super::host::Host;
 use super::members::{Binding, Method, VariableName};
 use super::program::Program;
+use super::text::text_requests;
 use super::time::time_requests;
 use crate::engine::HostState;
 use crate::error::Error;
@@ -120,6 +121,7 @@ impl<H: Host> World<H> {
 
     requests!(host: &mut H::State<'_>);
     time_requests!();
+    text_requests!();
 
     /// Makes an actor whose `BeginPlay` has not run, and which calls can reach even after it is destroyed.
     #[doc(hidden)]

@@ -282,7 +282,9 @@ impl TypeId {
     /// Its `W` defaults to 1.
     pub const QUAT: Self = Self(18);
     pub const TICK_GROUP: Self = Self(19);
-    pub const ROUNDING: Self = Self(20);
+    /// A struct of one `String`, which is laid out as `text/encoding.rs` says.
+    pub const TEXT: Self = Self(20);
+    pub const ROUNDING: Self = Self(21);
 }
 
 impl Default for Types {
@@ -316,6 +318,7 @@ impl Default for Types {
         types.builtin_struct("Quat", &["X", "Y", "Z", "W"], &[TypeId::FLOAT]);
         let groups = TickGroup::ALL.map(|group| format!("{group:?}"));
         types.intern(Type::Enum { name: "TickGroup".to_owned(), variants: groups.to_vec() });
+        types.builtin_struct("Text", &["Encoded"], &[TypeId::STRING]);
         let roundings = ["HalfToEven", "HalfFromZero", "HalfToZero", "FromZero", "ToZero", "Down", "Up"];
         types.intern(Type::Enum { name: "Rounding".to_owned(), variants: roundings.map(String::from).to_vec() });
         debug_assert_eq!(types.ids().last(), Some(TypeId::ROUNDING));

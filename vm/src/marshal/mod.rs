@@ -13,6 +13,7 @@ mod pins;
 mod sink;
 mod slots;
 mod source;
+mod text;
 mod value;
 
 pub use data::Data;
@@ -26,4 +27,5 @@ pub use pins::{Exit, Pins, Ticket};
 pub use sink::ValueSink;
 pub(crate) use slots::{check_variable, locate, read_defaults, read_variable, write_variable};
 pub use source::ValueSource;
+pub use text::Text;
 pub use value::Value;

@@ -194,14 +194,14 @@ impl<'a> Call<'a> {
         self.set_value(pin, unsafe { View::new(&self.program.shapes, ty, default.as_ptr()) });
     }
 
-    /// Sets an output that is a string or name.
+    /// Sets an output that is a string or name, or the stored form of one that is a `Text`.
     #[inline]
     pub fn set_text(&mut self, pin: usize, text: &str) -> Result<(), Stop> {
         let (ty, offset) = self.native.outputs[pin];
         let heap = &mut self.state.heap;
-        assert!(matches!(ty, TypeId::STRING | TypeId::NAME));
+        assert!(matches!(ty, TypeId::STRING | TypeId::NAME | TypeId::TEXT));
         let text = if ty == TypeId::NAME { heap.name(text)? } else { heap.text(text)? };
-        // SAFETY: the pin is a string or name, so its slot is owned, and `text` is a new value of the same type.
+        // SAFETY: the pin's one slot is a string or name, so it is owned, and `text` is a new value of the same type.
         unsafe { heap.replace(self.results[offset].as_ptr(), text) };
         Ok(())
     }

@@ -3,6 +3,7 @@
 
 mod call;
 mod registry;
+mod text;
 mod time;
 mod world;
 

@@ -36,6 +36,7 @@ pub fn capture(program: &Schema, state: &State, extras: Option<&mut SnapshotExtr
         backlog: backlog(state),
         tick_settings: tick_settings(state),
         cooldowns: cooldowns(state),
+        language: state.language.clone(),
         ..names.image
     }
 }

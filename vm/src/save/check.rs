@@ -6,6 +6,7 @@ use super::image::{Backlog, Cooldown, Counters, Field, Id, Image, Method, Pace, 
 
 use crate::bytecode::{MAX_STRUCT_DEPTH, MAX_WIDTH};
 use crate::error::Error;
+use crate::text::is_language_tag;
 use crate::world::MIN_INTERVAL;
 
 /// A bound on every counter. No real world reaches it, and a counter that starts below it cannot overflow.
@@ -16,6 +17,7 @@ pub fn check(image: &Image) -> Result<(), Error> {
     widths(&image.types)?;
     let sizes = image.blocks.iter().try_fold(0, |sum: u64, block| sum.checked_add(block.size));
     ensure(sizes == Some(image.contents.len() as u64), "its strings and containers do not add up")?;
+    ensure(is_language_tag(&image.language), "its language has no name")?;
     counters(image)?;
     objects(image)?;
     waits_and_timers(image)

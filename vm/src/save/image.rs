@@ -59,6 +59,8 @@ pub struct Image<'a> {
     pub tick_settings: Vec<TickSettings>,
     /// The tick intervals that are under way, by ascending id.
     pub cooldowns: Vec<Cooldown>,
+    /// The tag of the language that texts are shown in.
+    pub language: String,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]

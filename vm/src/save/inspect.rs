@@ -133,6 +133,9 @@ impl<'a> Inspector<'a> {
             out.put(format_args!("    paused: {is_paused},\n    time_dilation: {dilation:?},\n"));
         }
         out.put(format_args!("    random: {random},\n    quit: {quit},\n"));
+        if !image.language.is_empty() {
+            out.put(format_args!("    language: {},\n", Quoted(&image.language)));
+        }
         if let Some(actor) = image.pinned {
             out.put(format_args!("    main: {},\n", self.object(actor)));
         }

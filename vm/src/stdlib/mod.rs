@@ -65,6 +65,7 @@ mod search;
 mod sets;
 mod signature;
 mod strings;
+mod text;
 mod time;
 mod timers;
 mod tolerance;
@@ -88,6 +89,7 @@ pub(crate) fn register(registry: &mut Registry) {
     quaternions::register(registry);
     colours::register(registry);
     strings::register(registry);
+    text::register(registry);
     containers::register(registry);
     arrays::register(registry);
     ordering::register(registry);

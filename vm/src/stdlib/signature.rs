@@ -154,6 +154,7 @@ fn pin_type(text: &'static str) -> PinType {
         "Vector" => TypeId::VECTOR,
         "Rotator" => TypeId::ROTATOR,
         "Rounding" => TypeId::ROUNDING,
+        "Text" => TypeId::TEXT,
         "TickGroup" => TypeId::TICK_GROUP,
         "RandomStream" => TypeId::RANDOM_STREAM,
         "TimerHandle" => TypeId::TIMER_HANDLE,

@@ -9,6 +9,7 @@ use crate::bytecode::{MethodId, Type, TypeId};
 use crate::fault::Stop;
 use crate::heap::{Form, OutOfMemory, View, push_text};
 use crate::schema::Schema;
+use crate::text::Pieces;
 
 /// A struct or container that is being written.
 struct OpenValue<'a> {
@@ -155,7 +156,9 @@ impl State {
         let mut next = Some(value);
         loop {
             check(out, PartCost::before(next, open.capacity()))?;
-            if let Some(value) = next
+            if let Some(text) = next.filter(|value| value.ty() == TypeId::TEXT) {
+                self.format_text(text, out, longest, &mut check)?;
+            } else if let Some(value) = next
                 && let Some(bracket) = self.format_flat(program, value, out, longest)
             {
                 out.push(bracket);
@@ -167,6 +170,29 @@ impl State {
                 open.pop();
             }
         }
+    }
+
+    /// Writes a `Text` in the world's language, and calls `check` before each piece of it.
+    #[inline(never)]
+    fn format_text<E>(
+        &self,
+        text: View<'_>,
+        out: &mut String,
+        longest: usize,
+        check: &mut impl FnMut(&mut String, PartCost) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut pieces = self.pieces_of(text.part(0, TypeId::STRING).text());
+        while let Some(piece) = pieces.next() {
+            let work = PART_WORK + std::mem::take(&mut pieces.work);
+            check(out, PartCost { work, next_text: piece.len(), scratch: pieces.scratch_bytes() })?;
+            out.push_str(&piece[..piece.ceil_char_boundary(longest)]);
+        }
+        Ok(())
+    }
+
+    /// The pieces of a stored `Text`, in the world's language.
+    pub fn pieces_of<'a>(&'a self, stored: &'a str) -> Pieces<'a> {
+        Pieces::new(stored, &self.settings.translations, &self.language)
     }
 
     /// Writes a value that has no parts; for any other, returns the bracket that opens it.

@@ -1,6 +1,7 @@
 //! The seed, the limits and the allocator of a world.
 
 use crate::heap::Allocator;
+use crate::text::Translations;
 
 /// The seed, the limits and the allocator of a world.
 ///
@@ -40,6 +41,8 @@ pub struct Settings {
     pub threads: usize,
     /// Where its objects, strings and containers are kept.
     pub allocator: Allocator,
+    /// The languages that it can show a `Text` in. With none, every text shows its source.
+    pub translations: Translations,
 }
 
 impl Default for Settings {
@@ -56,6 +59,7 @@ impl Default for Settings {
             strict: false,
             threads: 1,
             allocator: Allocator::default(),
+            translations: Translations::default(),
         }
     }
 }

@@ -86,6 +86,8 @@ pub struct State {
     pub quit: bool,
     /// Whether no frame has run since it was restored, perhaps with other graphs.
     pub is_newly_restored: bool,
+    /// The tag of the language that texts are shown in. It is empty for their sources.
+    pub language: String,
     pub settings: Settings,
     /// The host's callback for output. Without one, output waits in `output`.
     pub sink: Option<Box<dyn FnMut(Output) + Send>>,
@@ -142,6 +144,7 @@ impl State {
             random: settings.seed,
             quit: false,
             is_newly_restored: false,
+            language: String::new(),
             settings,
             sink: None,
             observer: None,

@@ -10,6 +10,7 @@ use super::numbers::{Mark, Notation};
 use crate::check::builder::Builder;
 use crate::check::details::require_in_range;
 use crate::check::graph::{Input, NodeId, Operand, Source};
+use crate::check::text::{translatable, untranslated};
 use crate::check::wire::value;
 use crate::declare::signature::Pin;
 use crate::declare::types::UNKNOWN;
@@ -61,7 +62,7 @@ impl<'r, 'b, 'a> ValueReader<'r, 'b, 'a> {
     fn any_cell(&mut self, cell: &Text, pin: &Pin) -> Result<Operand, Problem> {
         let is_text_macro = cell.split_once('(').is_some_and(|(name, _)| TEXT_MACROS.contains(&name));
         if !is_text_macro && !self.has_parts(pin.ty) {
-            let word = if pin.ty == TypeId::STRING { cell.word() } else { cell.slice(cell) };
+            let word = if matches!(pin.ty, TypeId::STRING | TypeId::TEXT) { cell.word() } else { cell.slice(cell) };
             return self.single(word, pin, self.notation);
         }
         let has_digits_around_comma = cell
@@ -79,7 +80,7 @@ impl<'r, 'b, 'a> ValueReader<'r, 'b, 'a> {
     fn has_parts(&self, ty: TypeId) -> bool {
         let types = &self.builder.symbols.types;
         let is_compound = matches!(types[ty], Type::Struct { .. } | Type::Array(_) | Type::Set(_) | Type::Map(..));
-        is_compound && !types.converts(TypeId::STRING, ty)
+        is_compound && ty != TypeId::TEXT && !types.converts(TypeId::STRING, ty)
     }
 
     /// Reads the entries of a whole text, whose outermost brackets may be left out.
@@ -100,10 +101,18 @@ impl<'r, 'b, 'a> ValueReader<'r, 'b, 'a> {
             DatumKind::Bare => self.alone(datum.written, pin),
             DatumKind::Quoted(text) => self.alone(Word { text, span }, pin),
             DatumKind::Group("", entries) => self.group(span, entries, pin),
+            DatumKind::Group(name, entries)
+                if pin.ty == TypeId::TEXT
+                    && let Some(text) = text_macro(name, entries) =>
+            {
+                Ok(text)
+            }
             DatumKind::Group(name, entries) if TEXT_MACROS.contains(name) && !entries.is_empty() => {
                 self.datum(&entries[entries.len() - 1].value, pin)
             }
-            DatumKind::Group(name, entries) if loosely_equal(name, &self.builder.symbols.types.spell(pin.ty)) => {
+            DatumKind::Group(name, entries)
+                if pin.ty != TypeId::TEXT && loosely_equal(name, &self.builder.symbols.types.spell(pin.ty)) =>
+            {
                 self.group(span, entries, pin)
             }
             DatumKind::Group(..) => {
@@ -158,7 +167,7 @@ impl<'r, 'b, 'a> ValueReader<'r, 'b, 'a> {
         let part = |ty| Pin::new(pin.name.clone(), ty);
         let mut parts = Vec::new();
         match self.builder.symbols.types[pin.ty] {
-            Type::Struct { .. } => return self.fields(entries, pin.ty),
+            Type::Struct { .. } if pin.ty != TypeId::TEXT => return self.fields(entries, pin.ty),
             Type::Array(item) | Type::Set(item) => {
                 for entry in entries {
                     if let Some(key) = &entry.key {
@@ -235,6 +244,19 @@ impl<'r, 'b, 'a> ValueReader<'r, 'b, 'a> {
             span,
             format!("`{}` takes {}, but {found}", pin.name, self.builder.symbols.types.spell_one(pin.ty)),
         )
+    }
+}
+
+/// The constant that `Text(..)` or one of Unreal's macros stands for. A namespace becomes the context.
+fn text_macro(name: &str, entries: &[Entry]) -> Option<Operand> {
+    match (name, entries) {
+        ("NSLOCTEXT", [namespace, _, source]) => {
+            Some(translatable(namespace.value.word()?.text, source.value.word()?.text))
+        }
+        ("Text", [source]) => Some(translatable("", source.value.word()?.text)),
+        ("Text", [source, context]) => Some(translatable(context.value.word()?.text, source.value.word()?.text)),
+        ("INVTEXT", [text]) => Some(untranslated(text.value.word()?.text)),
+        _ => None,
     }
 }
 

@@ -3,6 +3,7 @@
 use bpvm_compiler::Launch;
 use bpvm_vm::Settings;
 
+use super::language::LanguageFlags;
 use super::observing::RunDebugFlags;
 use super::pace::Pace;
 use super::saving::Saving;
@@ -55,6 +56,8 @@ pub struct Run {
     #[command(flatten)]
     pub saving: Saving,
     #[command(flatten)]
+    pub text: LanguageFlags,
+    #[command(flatten)]
     pub observing: RunDebugFlags,
     #[command(flatten)]
     pub faults: LimitFlags,
@@ -96,6 +99,7 @@ impl Run {
     pub fn settings(&self) -> Settings {
         let mut settings = self.faults.settings();
         settings.seed = self.seed;
+        settings.translations = self.text.found.clone();
         settings.threads = self.threads.into();
         settings.allocator = match self.allocator {
             Allocator::System => bpvm_vm::Allocator::System,

@@ -4,6 +4,7 @@ mod flags;
 mod frame_loop;
 mod graphs;
 mod interrupt;
+mod language;
 mod observing;
 mod pace;
 mod printer;
@@ -21,7 +22,7 @@ use crate::refusal::Refusal;
 use crate::stopping;
 
 impl Run {
-    pub fn execute(self, console: &Console) -> Result<(), Refusal> {
+    pub fn execute(mut self, console: &Console) -> Result<(), Refusal> {
         console.end_with_the_reader();
         for path in [&self.saving.save, &self.observing.record.path].into_iter().flatten() {
             stopping::add_pending_file(path);
@@ -29,6 +30,7 @@ impl Run {
         if self.pace.is_real_time() || stopping::has_pending_files() {
             interrupt::catch()?;
         }
+        self.text.read(&self.file, self.externs.confine.is_some(), console)?;
         let mut session = Session::open(&self, console)?;
         interrupt::defer();
         if let Err(error) = session.begin().and_then(|()| frame_loop::play(&self.pace, &mut session, console)) {

@@ -49,6 +49,9 @@ impl<'a> Session<'a> {
             Some(path) => run.saving.read(path, &compiled.program, run.settings())?,
             None => (World::with_settings(&compiled.program, run.settings()), Vec::new()),
         };
+        if let Some(tag) = &run.text.language {
+            world.set_language(tag).map_err(|error| Refusal::Message(error.to_string()))?;
+        }
         let printer = Printer { console: console.clone(), stamp: run.stamp };
         printer.changes(&changes);
         world.on_output(printer.clone().into_sink());

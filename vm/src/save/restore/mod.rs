@@ -75,6 +75,7 @@ fn restore_all(mut restorer: Restorer<'_>) -> Result<RestoreLog, Error> {
     let image = restorer.decoder.image;
     set_counters(restorer.decoder.world.state, image.counters);
     restorer.wake_machines()?;
+    restorer.decoder.world.state.language.clone_from(&image.language);
     set_backlog(restorer.decoder.world.state, image.backlog.as_ref());
     Ok(restorer.log)
 }
