@@ -111,7 +111,8 @@ impl Case {
         if packed.status != 0 {
             return Err(format!("it cannot be packed\n{packed}").into());
         }
-        let recompiling = ["--class", "--set", "--call", "--show", "--externs", "--tier", "--trace", "--profile"];
+        let recompiling =
+            ["--class", "--level", "--set", "--call", "--show", "--externs", "--tier", "--trace", "--profile"];
         let is_ready = !arguments.iter().any(|argument| recompiling.iter().any(|flag| argument.starts_with(flag)));
         let flags = ["--stats", "--save", &save.to_string_lossy()].map(String::from);
         for (way, file, must_be_ready) in [

@@ -80,7 +80,12 @@ impl<'a> Placer<'_, 'a> {
         }
         for Reference { actor, class, field, wire } in std::mem::take(&mut self.references) {
             self.body.visit(actor, actor.span);
-            let arguments = vec![Some(self.body.builder.wire(wire)), Some(self.actor(actor))];
+            let builder = &mut self.body.builder;
+            let pin = builder.symbols.fields[field].pin.clone();
+            let value = builder.wire(wire);
+            // Converting it here makes a mismatch name the variable, and not the pin of the `Set`.
+            let value = builder.converter().argument(value, &pin, pin.ty);
+            let arguments = vec![Some(Argument::new(builder.recover(value), wire.span)), Some(self.actor(actor))];
             let set = Template::member(self.body.builder.symbols, class, field, true);
             self.body.then(set, arguments);
         }

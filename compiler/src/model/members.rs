@@ -159,6 +159,20 @@ mod tests {
     use super::*;
 
     #[test]
+    fn the_names_that_saves_hold_do_not_change() {
+        let is_field =
+            |member: &&StandardMember| matches!(member.kind, MemberKind::Variable(_) | MemberKind::Dispatcher(_));
+        let fields: Vec<&str> = all().iter().filter(is_field).map(|member| &*member.full_name).collect();
+        assert_eq!(
+            fields.join(" "),
+            "Actor.Owner Actor.Tags Actor.InitialLifeSpan Actor.OnDestroyed Actor.Location Actor.Rotation Actor.Scale \
+             Actor.AttachParent Actor.Attached Actor.Relative Component.ComponentTags Actor.Components Actor.RemovedComponents \
+             Actor.IsConstructing Actor.IsEnding Component.Owner Component.IsListed Component.HasBegun Actor.IsKept"
+        );
+        assert_eq!(&*named("LifeSpanExpired")[0].full_name, "Actor.LifeSpanExpired");
+    }
+
+    #[test]
     fn the_files_have_no_unknown_or_repeated_fields() {
         for file in &MEMBER_FILES {
             assert_eq!(decode::<MemberFile>(FileId(0), file.text, &mut 0).1.len(), 0, "in {}", file.category);

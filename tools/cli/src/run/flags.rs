@@ -76,9 +76,12 @@ pub enum Allocator {
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "The actor")]
 pub struct Actor {
-    /// The blueprint or level to spawn [default: the file's first]
-    #[arg(long, visible_alias = "level", value_name = "NAME")]
+    /// The blueprint to spawn [default: the file's first]
+    #[arg(long, value_name = "NAME")]
     pub class: Option<String>,
+    /// The level to open instead; the other flags here act on the level itself
+    #[arg(long, value_name = "NAME", conflicts_with = "class")]
+    pub level: Option<String>,
     /// Set a variable before BeginPlay; may repeat
     #[arg(long = "set", value_name = "VAR=EXPR")]
     pub sets: Vec<String>,
@@ -92,8 +95,8 @@ pub struct Actor {
 
 impl Run {
     pub fn launch(&self) -> Launch {
-        let Actor { class, sets, calls, shows } = self.actor.clone();
-        Launch { class, sets, calls, shows }
+        let Actor { class, level, sets, calls, shows } = self.actor.clone();
+        Launch { class: class.or(level), sets, calls, shows }
     }
 
     pub fn settings(&self) -> Settings {
