@@ -49,6 +49,7 @@ pub use bpvm_vm::{
     Report, Restore, Rotator, Settings, Shown, Snapshot, Stats, Text, TickGroup, TickSettings, Ticket, Transform,
     Translations, Usage, Value, Variable, VariableName, Vector, Vector2D, World, data,
 };
+pub use bpvm_vm::{BoundingBox, Color, DateTime, GameplayTag, GameplayTagQuery, IntPoint, IntVector, Timespan};
 
 #[cfg(feature = "write-save")]
 pub use self::saves::write_save;

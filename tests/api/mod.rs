@@ -23,6 +23,7 @@ mod observing;
 mod packs;
 mod panics;
 mod recording;
+mod standard_types;
 mod tables;
 mod text;
 mod time;

@@ -127,7 +127,7 @@ fn with_types(more: impl IntoIterator<Item = Type>) -> Result<Program, Error> {
 
 #[test]
 fn types_that_no_compiler_would_make_are_refused() {
-    let new = |index: u32| TypeId(TypeId::ROUNDING.0 + 1 + index);
+    let new = |index: u32| TypeId(TypeId::LAST_BUILT_IN.0 + 1 + index);
     let before = |index: u32| index.checked_sub(1).map_or(TypeId::INT, new);
     let of = |types: &[TypeId]| Type::Struct {
         name: "S".to_owned(),

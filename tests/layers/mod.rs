@@ -14,7 +14,7 @@ use crate::support::ROOT;
 type Layers = &'static [&'static str];
 
 const VM: Layers = &[
-    "bytecode printable envelope ron stats text",
+    "bytecode dates printable envelope ron stats tag_query text",
     "fault layout node_table",
     "heap verify",
     "error spelling",

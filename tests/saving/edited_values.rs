@@ -122,6 +122,15 @@ fn numbers_widen() {
 }
 
 #[test]
+fn a_byte_widens_and_an_int_becomes_the_nearest_byte() {
+    assert_retyped("Array<Byte>", "[200]", "Array<Int>", &[], "[200]");
+    assert_retyped("Byte", "200", "Float", &[], "200.0");
+    assert_retyped("Array<Int>", "[0, 255]", "Array<Byte>", &[], "[0, 255]");
+    let rounded = ["lost: `Main.It`: a value is rounded, because no integer of its new type equals it"];
+    assert_retyped("Int", "256", "Byte", &rounded, "255");
+}
+
+#[test]
 fn a_number_that_is_rounded_is_a_loss() {
     let rounded = ["lost: `Main.It`: a value is rounded, because no `Float` equals it"];
     assert_retyped("Int64", "9007199254740992", "Float", &[], "9007199254740992.0");

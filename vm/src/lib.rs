@@ -7,6 +7,7 @@
 mod api;
 #[doc(hidden)]
 pub mod bytecode;
+mod dates;
 mod engine;
 mod envelope;
 mod error;
@@ -28,6 +29,7 @@ mod schema;
 mod spelling;
 mod stats;
 mod stdlib;
+mod tag_query;
 mod text;
 mod verify;
 mod world;
@@ -42,6 +44,7 @@ pub use fault::{Location, Report};
 #[cfg(feature = "glam")]
 pub use glam;
 pub use heap::Allocator;
+pub use marshal::{BoundingBox, Color, DateTime, GameplayTag, GameplayTagQuery, IntPoint, IntVector, Timespan};
 pub use marshal::{Data, Exit, LinearColor, Pins, Quat, Rotator, Text, Ticket, Transform, Value, Vector, Vector2D};
 pub use stats::{ClassStats, Stats, Usage};
 pub use text::{Language, Translations};
@@ -61,11 +64,16 @@ pub mod internal {
         pub use crate::ron::{block, indented, section};
     }
 
+    pub mod tag_query {
+        pub use crate::tag_query::{PUNCTUATION, answer};
+    }
+
     pub mod text {
         pub use crate::text::encoding::{Decoded, Message, decode, verbatim};
         pub use crate::text::{is_language_tag, placeholders};
     }
 
+    pub use crate::dates::{parse_date_time, parse_timespan};
     #[cfg(feature = "testing")]
     pub use crate::engine::HAS_THREADED_HANDLERS;
     pub use crate::engine::Obstacle;

@@ -116,20 +116,23 @@ pub enum PinType {
 pub enum Bound {
     Any,
     Enum,
-    /// Numbers, strings and structs of them.
+    /// An enum whose variants each have a bit of an `Int`.
+    Flags,
+    /// Numbers, enums, strings and structs of them.
     Ordered,
 }
 
 impl Bound {
     /// Whether a node's body can handle the type. The compiler allows less.
-    fn admits(self, ty: TypeId, types: &Types) -> bool {
+    pub fn admits(self, ty: TypeId, types: &Types) -> bool {
         match self {
             Self::Any => true,
             Self::Enum => matches!(types[ty], Type::Enum { .. }),
-            Self::Ordered => types
-                .leaves(ty)
-                .iter()
-                .all(|&leaf| (TypeId::INT..=TypeId::NAME).contains(&leaf) || Self::Enum.admits(leaf, types)),
+            Self::Flags => matches!(&types[ty], Type::Enum { variants, .. } if variants.len() <= i32::BITS as usize),
+            Self::Ordered => types.leaves(ty).iter().all(|&leaf| {
+                use Type::*;
+                matches!(types[leaf], Byte | Int | Int64 | Float | String | Name | Enum { .. })
+            }),
         }
     }
 }

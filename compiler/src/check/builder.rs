@@ -7,11 +7,13 @@ use smallvec::{SmallVec, smallvec};
 use super::argument::Argument;
 use super::convert::Converter;
 use super::details::require_in_range;
+use super::gameplay_tags::{self, is_written_as_text};
 use super::graph::{Action, Graph, Input, Local, Node, NodeId, Operand, Source};
 use super::infer::{Inference, Typing};
 use super::kinds::KindResolver;
 use super::scope::Scope;
 use super::template::Template;
+use crate::declare::builtin::{Computation, EnumOperation};
 use crate::declare::former::FormerNames;
 use crate::declare::signature::{Pin, PinRole};
 use crate::declare::symbols::Symbols;
@@ -181,6 +183,27 @@ impl<'b, 'a> Builder<'b, 'a> {
             inputs.push(self.output(id, 0).into());
         }
         self.graph.nodes[id].inputs = inputs;
+        if let Err(problem) = self.require_valid_constant(&self.graph.nodes[id], span) {
+            self.report(problem);
+        }
+    }
+
+    /// Fails if the node makes a gameplay tag, a query or a variant out of a constant that stands for none.
+    fn require_valid_constant(&self, node: &Node, span: Span) -> Result<(), Problem> {
+        let ([input], Some(&ty)) = (&node.inputs[..], node.outputs.first()) else { return Ok(()) };
+        match (&node.action, &input.operand.source) {
+            (Action::Make, Source::Text(text)) if is_written_as_text(ty) => {
+                gameplay_tags::require_valid(&self.symbols.gameplay_tags, text, ty, span)
+            }
+            (Action::Compute(Computation::Enum(EnumOperation::At)), &Source::Bits(position))
+                if position >= self.symbols.variants[&ty].len() as u64 =>
+            {
+                let message =
+                    format!("`{}` has no variant at position {}", self.symbols.types.spell(ty), position as i64);
+                Err(Problem::new(span, message).listing("from 0, its variants are", self.symbols.variants[&ty].names()))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Adds a node along with its inputs.

@@ -4,13 +4,14 @@ use bpvm_vm::bytecode::{Bits, ClassId, Type, TypeId};
 use smallvec::smallvec;
 
 use super::argument::Argument;
+use super::gameplay_tags::{self, is_written_as_text};
 use super::graph::{Action, Graph, Input, NodeId, Operand, Source};
 use super::text::translatable;
 use crate::declare::builtin::Computation;
 use crate::declare::signature::{Pin, PinRole};
 use crate::declare::symbols::{Home, Symbols};
 use crate::declare::types::{TypeRules, UNKNOWN, parts};
-use crate::diagnostics::Problem;
+use crate::diagnostics::{Problem, Span};
 use crate::model::syntax::Word;
 
 pub struct Converter<'c, 'a> {
@@ -41,8 +42,20 @@ impl Converter<'_, '_> {
         } else if ty != TypeId::STRING && !fits(types, self.graph, operand, ty) {
             return Err(mismatch(types, &argument, &pin.name, ty));
         }
+        self.require_declared_tags(operand, ty, argument.span)?;
         let Input { steps, operand } = argument.input;
         Ok(Input { steps, operand: self.convert(operand, ty) })
+    }
+
+    /// Checks each constant text that converting the operand to `ty` would turn into gameplay tags.
+    pub fn require_declared_tags(&self, operand: &Operand, ty: TypeId, span: Span) -> Result<(), Problem> {
+        let types = &self.symbols.types;
+        if let Some(text) = operand.constant_text().filter(|_| is_written_as_text(ty)) {
+            return gameplay_tags::require_valid(&self.symbols.gameplay_tags, text, ty, span);
+        }
+        let Some(node) = literal(types, self.graph, operand, ty).filter(|_| operand.ty != ty) else { return Ok(()) };
+        let mut items = self.graph.nodes[node].inputs.iter().zip(parts(&types[ty]).into_iter().cycle());
+        items.try_for_each(|(item, ty)| self.require_declared_tags(&item.operand, ty, span))
     }
 
     /// The variant or class with this name.
@@ -69,13 +82,16 @@ impl Converter<'_, '_> {
     pub fn convert(&mut self, operand: Operand, ty: TypeId) -> Operand {
         match (&operand.source, operand.ty, ty) {
             (_, from, to) if from == to => operand,
-            (Source::Bits(_), TypeId::INT, TypeId::INT64) => Operand { ty, ..operand },
+            (Source::Bits(_), TypeId::INT, TypeId::BYTE | TypeId::INT64) => Operand { ty, ..operand },
             (&Source::Bits(bits), _, TypeId::FLOAT) => Operand::bits(ty, i64::from_slot(bits) as f64),
             (Source::Text(text), _, TypeId::NAME) if text.is_empty() || text.eq_ignore_ascii_case("None") => {
                 Operand::new(ty, Source::Default)
             }
             (Source::Text(_), _, TypeId::NAME) => Operand { ty, ..operand },
             (Source::Text(source), _, TypeId::TEXT) => translatable("", source),
+            (Source::Text(text), TypeId::STRING, _) if is_written_as_text(ty) => {
+                gameplay_tags::constant(&self.symbols.gameplay_tags, text, ty)
+            }
             _ => match literal(&self.symbols.types, self.graph, &operand, ty) {
                 Some(node) => {
                     self.retype(node, ty);
@@ -103,6 +119,8 @@ impl Converter<'_, '_> {
 pub fn fits(types: &TypeRules, graph: &Graph, operand: &Operand, ty: TypeId) -> bool {
     types.converts(operand.ty, ty)
         || matches!((&operand.source, operand.ty, ty), (Source::Text(_), TypeId::STRING, TypeId::TEXT))
+        || matches!((operand.ty, &operand.source, ty), (TypeId::INT, Source::Bits(0..=255), TypeId::BYTE))
+        || operand.constant_text().is_some() && is_written_as_text(ty)
         || literal(types, graph, operand, ty).is_some_and(|node| {
             let mut items = graph.nodes[node].inputs.iter().zip(parts(&types[ty]).into_iter().cycle());
             items.all(|(item, ty)| ty == TypeId::STRING || fits(types, graph, as_written(types, &item.operand), ty))
@@ -117,9 +135,10 @@ fn literal(types: &TypeRules, graph: &Graph, operand: &Operand, ty: TypeId) -> O
     (same_kind && node.inline && matches!(node.action, Action::Compute(Computation::Build(_)))).then_some(id)
 }
 
-/// Undoes the upcast of a literal's item to the common class of all the items. Its own class may fit where that does not.
+/// Undoes the widening of a literal's object, class or byte to the common type of all the items. Its own type may fit where
+/// that does not.
 fn as_written<'o>(types: &TypeRules, item: &'o Operand) -> &'o Operand {
-    if matches!(types[item.ty], Type::Object(_) | Type::Class(_)) { item.unconverted() } else { item }
+    if matches!(types[item.ty], Type::Object(_) | Type::Class(_) | Type::Int) { item.unconverted() } else { item }
 }
 
 /// The error for an argument of the wrong type, with help on how to convert it.
@@ -133,6 +152,15 @@ pub fn mismatch(types: &TypeRules, argument: &Argument, pin: &str, ty: TypeId) -
         (Type::String, _) if argument.is_from_values => {
             problem.help("a string in `values` is plain text; an expression belongs in `wires`")
         }
+        (Type::Int | Type::Int64 | Type::Float, Type::Byte) => {
+            problem.help("a `Byte` is from 0 to 255; `ToByte` wraps any number into that range")
+        }
+        (Type::String | Type::Name, _) if ty == TypeId::GAMEPLAY_TAG => {
+            problem.help("only constant text is a tag; `GameplayTag(...)` makes one of any name, unchecked")
+        }
+        (Type::Int | Type::Byte, _) if types.is_enum(ty) => {
+            problem.help(format!("`{}(...)` gives the variant at a position", types.spell(ty)))
+        }
         (Type::Float, Type::Int | Type::Int64) => {
             problem.help("say how to round it: `Truncate`, `Round`, `Floor` or `Ceil`")
         }
@@ -142,8 +170,12 @@ pub fn mismatch(types: &TypeRules, argument: &Argument, pin: &str, ty: TypeId) -
         (Type::Object(_), Type::Object(_)) => problem.help(format!("pass it through `Cast {}`", types.spell(ty))),
         (Type::Object(_), Type::Bool) => problem.help("`IsValid` tells whether an object is there"),
         (Type::Int | Type::Int64 | Type::Float, Type::Bool) => problem.help("compare it, as with `!= 0`"),
-        (Type::Map(..), Type::Array(_)) => problem.help("`MapKeys` and `MapValues` give arrays"),
-        (Type::Set(_), Type::Array(_)) => problem.help("`SetToArray` gives its items as an array"),
+        (Type::Map(..), Type::Array(_)) => {
+            problem.help("`MapForEach` loops over a map; `MapKeys` and `MapValues` give arrays")
+        }
+        (Type::Set(_), Type::Array(_)) => {
+            problem.help("`SetForEach` loops over a set; `SetToArray` gives its items as an array")
+        }
         (Type::Array(_), Type::Set(_)) => problem.help("a set is written `MakeSet(a, b)`"),
         (Type::Array(_), Type::Map(..)) => problem.help("a map is written `MakeMap(key, value, key, value)`"),
         (Type::String, _) if types.is_enum(ty) => {

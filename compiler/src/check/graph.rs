@@ -266,6 +266,11 @@ impl Operand {
         Operand::new(TypeId::STRING, Source::Text(text.into()))
     }
 
+    /// Its text, if it is a constant `String`.
+    pub fn constant_text(&self) -> Option<&str> {
+        if let (TypeId::STRING, Source::Text(text)) = (self.ty, &self.source) { Some(text) } else { None }
+    }
+
     /// The operand before any conversion.
     pub fn unconverted(&self) -> &Operand {
         if let Source::Converted(inner) = &self.source { inner.unconverted() } else { self }

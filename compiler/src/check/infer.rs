@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::argument::Argument;
 use super::convert::{fits, mismatch};
+use super::gameplay_tags::is_written_as_text;
 use super::graph::{Action, Graph, Node};
 use crate::declare::builtin::{Arithmetic, Computation};
 use crate::declare::signature::{Form, Pin, PinRole};
@@ -83,12 +84,16 @@ impl<'f> Inference<'f> {
 
     /// The first form that takes all the `open` arguments. With `as_text`, a `String` pin takes any value.
     fn first_fit(&mut self, open: &[(usize, &Argument)], as_text: bool) -> Option<Typing> {
+        // `1 + 2` is no sum of bytes, though either could go on a `Byte` pin. Only a place makes a constant beside it a byte.
+        let changes_a_byte =
+            open.iter().any(|&(pin, each)| each.ty() == TypeId::BYTE && self.node.pins()[pin].by_ref());
         for (index, form) in self.node.signature.forms.iter().enumerate() {
             let Ok(typing) = self.instantiate(index) else { continue };
             let takes = |&(pin, argument): &(usize, &Argument)| {
                 let operand = &argument.input.operand;
                 let ty = typing.inputs[pin];
-                if form.inputs[pin].role == PinRole::Ref && self.graph.is_place(operand) {
+                let is_place = form.inputs[pin].role == PinRole::Ref && self.graph.is_place(operand);
+                if is_place || form.inputs[pin].ty == TypeId::BYTE && !changes_a_byte {
                     return operand.ty == ty;
                 }
                 as_text && ty == TypeId::STRING
@@ -104,7 +109,7 @@ impl<'f> Inference<'f> {
 
     fn instantiate(&mut self, index: usize) -> Result<Typing, Problem> {
         let form = &self.node.signature.forms[index];
-        let mut params = [NOTHING; 2];
+        let mut params = [form.settled.unwrap_or(NOTHING), NOTHING];
         for (param, pattern) in [WILDCARD, OTHER].into_iter().enumerate().take(form.arity(self.types)) {
             params[param] = self.bind(form, param, pattern)?;
         }
@@ -155,6 +160,9 @@ impl<'f> Inference<'f> {
 
     /// The common type of some arguments. Wires go first, since a string in `values` may name a value of their type.
     fn common(&mut self, mut arguments: Vec<&Argument>) -> Result<TypeId, Problem> {
+        if arguments.iter().any(|argument| is_written_as_text(argument.ty())) {
+            arguments.retain(|argument| argument.input.operand.constant_text().is_none());
+        }
         arguments.sort_by_key(|argument| argument.is_from_values);
         let mut ty = NOTHING;
         let mut wired = false;
@@ -181,7 +189,11 @@ impl<'f> Inference<'f> {
         if self.types.satisfies(ty, bound) {
             return Ok(());
         }
-        let wanted = if bound == Bound::Enum { "an enum" } else { "numbers, strings and structs of them" };
+        let wanted = match bound {
+            Bound::Enum => "an enum",
+            Bound::Flags => "an enum of at most 32 variants",
+            Bound::Any | Bound::Ordered => "numbers, enums, strings and structs of them",
+        };
         let message = format!("`{}` works on {wanted}, not on `{}`", self.name.text, self.types.spell(ty));
         Err(Problem::new(self.name.span, message))
     }
@@ -193,7 +205,11 @@ impl<'f> Inference<'f> {
             given => Problem::new(self.name.span, format!("`{}` cannot take {}", self.name.text, given.join(" and "))),
         };
         let spell = |form: &Form| {
-            open.iter().map(|&(pin, _)| self.types.spell(form.inputs[pin].ty)).collect::<Vec<_>>().join(", ")
+            let spell = |&(pin, _): &(usize, _)| match form.inputs[pin].ty {
+                WILDCARD if form.bounds[0] == Bound::Enum => "enum".to_owned(),
+                ty => self.types.spell(ty),
+            };
+            open.iter().map(spell).collect::<Vec<_>>().join(", ")
         };
         if !open.is_empty() {
             let mut forms: Vec<_> = self.node.signature.forms.iter().map(spell).collect();

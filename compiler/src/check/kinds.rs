@@ -90,7 +90,10 @@ impl KindResolver<'_, '_> {
         match self.symbols.look_up_callable(home, name, matches!(placing, Placing::Call { .. }))? {
             Some(Definition::Callable(callable)) => self.place(callable, name, placing),
             Some(Definition::Type(ty, _)) => Ok(Template::make(self.symbols, ty)),
-            None => self.standard(name).ok_or_else(|| self.symbols.unless_inherited(home, self.unknown(name, placing))),
+            None if let Some(template) = self.standard(name) => Ok(template),
+            None => self
+                .of_enum(name, placing)?
+                .ok_or_else(|| self.symbols.unless_inherited(home, self.unknown(name, placing))),
         }
     }
 
@@ -201,13 +204,13 @@ impl KindResolver<'_, '_> {
             ("Entry", GraphContext::Function { inputs, .. }) => Ok(entry(inputs)),
             ("Return", GraphContext::Function { outputs, .. }) => Ok(Template::end(Action::Return, &["In"], outputs)),
             ("Entry" | "Return", _) => Err(misplaced("a function")),
-            (_, &GraphContext::Macro { id, wildcard }) => {
+            (_, &GraphContext::Macro { id, params }) => {
                 let signature = self.symbols.macros[id].signature.clone();
                 Ok(if word == "Inputs" {
-                    let pins = self.symbols.fill_pins(&signature.form().inputs, wildcard);
+                    let pins = self.symbols.fill_pins(&signature.form().inputs, params);
                     Template::start(Action::Inputs, signature.exec_inputs.names(), pins, Source::Input)
                 } else {
-                    let pins = self.symbols.fill_pins(&signature.form().outputs, wildcard);
+                    let pins = self.symbols.fill_pins(&signature.form().outputs, params);
                     Template::end(Action::Outputs, &signature.exec_outputs.names().collect::<Vec<_>>(), &pins)
                 })
             }

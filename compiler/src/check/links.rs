@@ -122,10 +122,12 @@ fn target(builder: &Builder, text: &Text) -> Result<Option<Link>, Problem> {
 /// The constant that each exec output of a `Switch` stands for.
 fn cases(builder: &mut Builder, id: NodeId, written: &Node) -> Vec<Option<Operand>> {
     let ty = builder.graph.nodes[id].params[0];
-    if ![TypeId::INT, TypeId::INT64, TypeId::STRING, TypeId::NAME].contains(&ty) && !builder.symbols.types.is_enum(ty) {
+    let simple = [TypeId::BYTE, TypeId::INT, TypeId::INT64, TypeId::STRING, TypeId::NAME, TypeId::GAMEPLAY_TAG];
+    if !simple.contains(&ty) && !builder.symbols.types.is_enum(ty) {
         if ty != UNKNOWN {
             let given = builder.symbols.types.spell_one(ty);
-            let message = format!("a `Switch` is on an `Int`, a `String`, a `Name` or an enum, and this is on {given}");
+            let message =
+                format!("a `Switch` is on a whole number, text, an enum or a gameplay tag, and this is on {given}");
             let problem = Problem::new(builder.subject.span, message);
             builder.report(if ty == TypeId::BOOL { problem.help("use a `Branch`") } else { problem });
         }
@@ -166,6 +168,12 @@ fn case(builder: &mut Builder, key: &Text, ty: TypeId) -> Result<Option<Operand>
     let case = match ty {
         _ if &**key == "Default" => return Ok(None),
         TypeId::STRING | TypeId::NAME => Ok(builder.converter().convert(Operand::text(key), ty)),
+        TypeId::GAMEPLAY_TAG => {
+            let text = Operand::text(key);
+            let mut converter = builder.converter();
+            converter.require_declared_tags(&text, ty, key.span).map(|()| converter.convert(text, ty))
+        }
+        TypeId::BYTE => key.trim().parse::<u8>().map(|number| Operand::bits(ty, number)).map_err(not_a_number),
         TypeId::INT => key.trim().parse::<i32>().map(|number| Operand::bits(ty, number)).map_err(not_a_number),
         TypeId::INT64 => key.trim().parse::<i64>().map(|number| Operand::bits(ty, number)).map_err(not_a_number),
         _ => builder.converter().named(key.word(), ty),

@@ -13,7 +13,7 @@ use super::nodes::check_nodes;
 use super::scope::{GraphContext, Scope};
 use super::timelines;
 use crate::declare::symbols::{Home, MacroId, Symbols};
-use crate::declare::types::UNKNOWN;
+use crate::declare::types::{Params, UNKNOWN};
 use crate::diagnostics::{MAX_SIZE, Problem, Problems, Span};
 use crate::order;
 
@@ -26,8 +26,9 @@ const PINS_PER_NODE: usize = 4;
 /// How deep macros may be placed in macros. This bounds every pass that recurses into a macro.
 const MAX_DEPTH: u32 = 256;
 
-/// Identifies one instantiation: the macro, what `Wildcard` stands for, and the type of Self.
-type Instantiation = (MacroId, TypeId, Option<TypeId>);
+/// Identifies one instantiation: the macro, what its type parameters stand for, and the type of Self. Only a standard macro
+/// can have a second parameter.
+type Instantiation = (MacroId, Params, Option<TypeId>);
 
 pub struct Macros<'m, 'a> {
     symbols: &'m mut Symbols<'a>,
@@ -107,7 +108,7 @@ impl<'m, 'a> Macros<'m, 'a> {
             for id in self.graphs[graph].nodes.ids() {
                 let node = &self.graphs[graph].nodes[id];
                 if let Action::Macro { id: placed, body: None } = node.action {
-                    let body = self.body(placed, node.params[0], this, node.span, &mut pending);
+                    let body = self.body(placed, node.params, this, node.span, &mut pending);
                     self.graphs[graph].nodes[id].action = Action::Macro { id: placed, body };
                 }
             }
@@ -120,14 +121,14 @@ impl<'m, 'a> Macros<'m, 'a> {
             Home::Class(class) => self.symbols.types.code.types.find(&Type::Object(class)),
             _ => Some(UNKNOWN),
         };
-        (id, UNKNOWN, this)
+        (id, [UNKNOWN; 2], this)
     }
 
     /// The checked body for one placing. A body that is new goes on `pending`, since it may place other macros.
     fn body(
         &mut self,
         id: MacroId,
-        wildcard: TypeId,
+        mut params: Params,
         this: Option<TypeId>,
         placed_at: Span,
         pending: &mut Vec<(GraphId, Option<TypeId>)>,
@@ -135,12 +136,11 @@ impl<'m, 'a> Macros<'m, 'a> {
         if self.problems.is_full() {
             return None;
         }
-        let declared = &self.symbols.macros[id];
-        let is_generic = declared.signature.form().inputs.iter().any(|pin| self.symbols.types.is_generic(pin.ty));
+        params[self.symbols.macros[id].signature.form().arity(&self.symbols.types)..].fill(UNKNOWN);
         let key = match self.generic.get(id.index()) {
             Some(GenericMacro { size: None, .. }) => return None,
             Some(GenericMacro { has_mistakes: true, .. }) => self.generic_key(id),
-            generic => (id, if is_generic { wildcard } else { UNKNOWN }, generic.map_or(Some(UNKNOWN), |_| this)),
+            generic => (id, params, generic.map_or(Some(UNKNOWN), |_| this)),
         };
         if let Some(&body) = self.bodies.get(&key) {
             return Some(body);
@@ -156,7 +156,7 @@ impl<'m, 'a> Macros<'m, 'a> {
 
     /// Checks the body of a macro with the types in `key`.
     fn check(&mut self, key: Instantiation, placed_at: Option<Span>) -> GraphId {
-        let (id, wildcard, this) = key;
+        let (id, params @ [wildcard, _], this) = key;
         let declared = &self.symbols.macros[id];
         let home = declared.home;
         let syntax = declared.syntax;
@@ -164,7 +164,7 @@ impl<'m, 'a> Macros<'m, 'a> {
         let locals = declared.locals.clone();
         let tracks = declared.tracks.clone();
         let graph = Graph::new(&self.symbols.full_name(home, &declared.name), declared.span, GraphKind::Macro);
-        let scope = Scope { this, ..Scope::new(self.symbols, home, GraphContext::Macro { id, wildcard }) };
+        let scope = Scope { this, ..Scope::new(self.symbols, home, GraphContext::Macro { id, params }) };
         let types = if wildcard == UNKNOWN {
             String::new()
         } else {
@@ -172,13 +172,13 @@ impl<'m, 'a> Macros<'m, 'a> {
         };
         let mut builder = Builder::new(self.symbols, self.problems, scope, graph);
         builder.placing = placed_at.map(|span| (span, format!("placed here{types}")));
-        for (index, pin) in builder.symbols.fill_pins(&signature.form().inputs, wildcard).iter().enumerate() {
+        for (index, pin) in builder.symbols.fill_pins(&signature.form().inputs, params).iter().enumerate() {
             // The default of a `Wildcard` has to fit only the placings that use it.
             builder.default(pin, if pin.ty == signature.form().inputs[index].ty { pin.ty } else { UNKNOWN });
             builder.name_local(pin, Source::Input(index));
         }
-        for (pin, declared) in builder.symbols.fill_pins(&locals, wildcard).iter().zip(&locals) {
-            if let Err(error) = builder.symbols.types.fill(declared.ty, [wildcard; 2]) {
+        for (pin, declared) in builder.symbols.fill_pins(&locals, params).iter().zip(&locals) {
+            if let Err(error) = builder.symbols.types.fill(declared.ty, params) {
                 builder.report(error.at(pin.span));
             }
             builder.local(pin, false);

@@ -15,6 +15,8 @@ mod curves;
 mod defaults;
 mod details;
 mod disabled;
+mod enums;
+mod gameplay_tags;
 mod generate;
 pub mod graph;
 mod hooks;

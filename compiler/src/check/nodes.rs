@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::argument::Argument;
 use super::builder::{Builder, PENDING, Subject};
 use super::disabled;
-use super::graph::{Action, Graph, GraphKind, NodeId};
+use super::graph::{Action, Graph, GraphKind, NodeId, Operand, Source};
 use super::infer::Typing;
 use super::links::{check_reroutes, link};
 use super::template::Template;
@@ -22,7 +22,7 @@ use crate::declare::pins::{DeclarationKind, pins};
 use crate::declare::renames::claimed_twice;
 use crate::declare::signature::PinRole;
 use crate::declare::symbols::Routine;
-use crate::declare::types::WILDCARD_CLASS;
+use crate::declare::types::{NOTHING, UNKNOWN, WILDCARD_CLASS};
 use crate::diagnostics::{Problem, Span};
 use crate::model::expression::{expression, mentions};
 use crate::model::keyword::{Keyword, keyword};
@@ -40,6 +40,8 @@ struct PendingNode<'s> {
     wires: Vec<(usize, &'s Text)>,
     arguments: Vec<Option<Argument>>,
     typing: Option<Typing>,
+    /// Whether its second type parameter is still to be inferred, from wires that are checked last.
+    is_partly_typed: bool,
 }
 
 /// A cache of the templates that depend only on a node's `node` field, keyed by its text, so that nodes share their pins.
@@ -82,11 +84,15 @@ pub fn check_nodes(builder: &mut Builder, graph: &syntax::Graph) {
         let node = &mut nodes[index];
         let deciding = deciding_pins(builder, node);
         check_wires(builder, node, |pin| deciding[pin]);
+        node.is_partly_typed = postpone_second_parameter(builder, node, &deciding);
         node.typing = Some(builder.infer(node.id, node.kind, &node.arguments));
     }
     let has_disabled = graph.iter().any(|entry| entry.value.disabled);
     for mut node in nodes {
         check_wires(builder, &mut node, |_| true);
+        if node.is_partly_typed && builder.graph.nodes[node.id].params[0] != UNKNOWN {
+            node.typing = Some(builder.infer(node.id, node.kind, &node.arguments));
+        }
         if has_disabled {
             disabled::cut_wires(builder, node.id, &node.entry.value, &mut node.arguments);
         }
@@ -160,7 +166,15 @@ fn declare<'s>(
         let problem = Problem::new(key.span, format!("`{}` has more than one `{}`", builder.graph.name, &**kind));
         builder.problems.report(problem.also(builder.graph.nodes[first].span, "here is another"));
     }
-    Some(PendingNode { id, entry, kind: kind.word(), wires: Vec::new(), arguments: Vec::new(), typing: None })
+    Some(PendingNode {
+        id,
+        entry,
+        kind: kind.word(),
+        wires: Vec::new(),
+        arguments: Vec::new(),
+        typing: None,
+        is_partly_typed: false,
+    })
 }
 
 fn template<'s>(
@@ -282,6 +296,23 @@ fn deciding_pins(builder: &Builder, node: &PendingNode) -> SmallVec<[bool; 16]> 
     let is_exact = |pin: usize| is_open(pin) && checked.pins()[pin].role == PinRole::Ref;
     let exact = node.wires.iter().map(|&(pin, _)| pin).filter(|&pin| is_exact(pin)).min();
     (0..node.arguments.len()).map(|pin| exact.map_or_else(|| is_open(pin), |exact| pin == exact)).collect()
+}
+
+/// Puts a stand-in on each unchecked wire that decides the second type parameter, if no deciding pin does. Returns whether
+/// there are any. No output has that parameter then, so the `Key` of a sort may read the sort's own `Element`.
+fn postpone_second_parameter(builder: &mut Builder, node: &mut PendingNode, deciding: &[bool]) -> bool {
+    let pins = builder.graph.nodes[node.id].pins();
+    let types = &mut builder.symbols.types;
+    let late: Vec<usize> =
+        node.wires.iter().map(|&(pin, _)| pin).filter(|&pin| types.mentions(pins[pin].ty, 1)).collect();
+    if late.is_empty() || pins.iter().zip(deciding).any(|(pin, &decides)| decides && types.mentions(pin.ty, 1)) {
+        return false;
+    }
+    for pin in late {
+        let ty = types.fill(pins[pin].ty, [NOTHING; 2]).unwrap_or(UNKNOWN);
+        node.arguments[pin] = Some(Argument::new(Operand::new(ty, Source::Default), Span::NOWHERE));
+    }
+    true
 }
 
 /// The nodes whose types have to be known before this one's can be.

@@ -7,6 +7,7 @@ use crate::declare::constants::ConstantId;
 use crate::declare::former::Namespace;
 use crate::declare::signature::Pin;
 use crate::declare::symbols::{Home, MacroId, Symbols};
+use crate::declare::types::Params;
 use crate::diagnostics::{Problem, Span};
 use crate::model::members::Access;
 use crate::model::standard::STANDARD_FILES;
@@ -28,7 +29,7 @@ pub struct Scope {
 pub enum GraphContext {
     Events,
     Function { inputs: Vec<Pin>, outputs: Vec<Pin> },
-    Macro { id: MacroId, wildcard: TypeId },
+    Macro { id: MacroId, params: Params },
 }
 
 impl Scope {

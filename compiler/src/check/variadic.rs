@@ -4,8 +4,8 @@ use super::graph::Action;
 use super::placing::{Placing, keys};
 use super::template::Template;
 use super::text;
-use crate::declare::builtin::{Computation, Flow, format_pieces};
-use crate::declare::signature::{Form, Pin, Signature};
+use crate::declare::builtin::{Computation, EnumOperation, Flow, format_pieces};
+use crate::declare::signature::{Form, Pin, PinRole, Signature};
 use crate::diagnostics::Problem;
 use crate::model::syntax::{Text, Word};
 use crate::names::{Names, number_after};
@@ -31,7 +31,10 @@ pub fn with_pins(template: Template, name: Word, placing: Placing) -> Result<Tem
         (Action::Flow(Flow::Switch), Placing::Node(node)) => {
             node.exec.iter().map(|link| link.key.to_string()).collect()
         }
-        (&Action::Compute(Computation::Build(group)), _) => return build(template, group, placing),
+        (&Action::Compute(Computation::Build(group)), _) => return build(template, group, PinRole::Value, placing),
+        (Action::Compute(Computation::Enum(EnumOperation::Bitmask)), _) => {
+            return build(template, &["Flag"], PinRole::Optional, placing);
+        }
         (Action::Compute(Computation::Format), _) => return format(signature.form(), name, placing),
         (&Action::Compute(Computation::Text(kind)), _) => return text::template(kind, signature.form(), name, placing),
         _ => return Ok(template),
@@ -53,16 +56,18 @@ fn count<'t>(prefixes: &[&str], pins: impl Iterator<Item = &'t Text>) -> Result<
     }
 }
 
-/// The template of `MakeArray`, `MakeSet` or `MakeMap`. `group` has the prefixes of the pins for one item.
-fn build(template: Template, group: &[&str], placing: Placing) -> Result<Template, Problem> {
+/// The template of `MakeArray`, `MakeSet`, `MakeMap` or `MakeBitmask`. `group` has the prefixes of the pins for one item.
+fn build(template: Template, group: &[&str], role: PinRole, placing: Placing) -> Result<Template, Problem> {
     let groups = match placing {
         Placing::Call { count, .. } => count.div_ceil(group.len()),
         Placing::Node(node) => count(group, keys(node))?,
     };
-    let Form { inputs, outputs, .. } = template.signature.form();
-    let pins =
-        |number| group.iter().zip(inputs).map(move |(prefix, pin)| Pin::new(format!("{prefix}{number}"), pin.ty));
-    Ok(Template::simple(template.action.clone(), true, (0..groups).flat_map(pins).collect(), outputs.clone()))
+    let Form { inputs, outputs, bounds, .. } = template.signature.form();
+    let pins = |number| {
+        group.iter().zip(inputs).map(move |(prefix, pin)| Pin::new(format!("{prefix}{number}"), pin.ty).with_role(role))
+    };
+    let form = Form { bounds: *bounds, ..Form::new((0..groups).flat_map(pins).collect(), outputs.clone()) };
+    Ok(Template::new(template.action.clone(), Signature::simple(true, vec![form])))
 }
 
 /// The template of a `Format` node, with an input for each name in its text.

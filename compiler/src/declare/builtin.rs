@@ -68,6 +68,18 @@ pub enum Computation {
     LastIndex,
     IsValidIndex,
     IsValid,
+    Enum(EnumOperation),
+}
+
+/// The built-in nodes that need to know an enum's variants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EnumOperation {
+    /// The variant at a position. Its node is named after the enum.
+    At,
+    Count,
+    Label,
+    Next,
+    Bitmask,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,8 +111,8 @@ pub struct BuiltinNode {
     pub name: &'static str,
     pub category: &'static str,
     pub builtin: Builtin,
-    /// The overloads. Each is `inputs -> outputs`, with the pins declared as a macro's are and separated by `;`. A form with
-    /// `Num` in it is repeated for each type of number, and one with `Vec` for each type of vector.
+    /// The overloads. Each is `inputs -> outputs`, with the pins declared as a macro's are and separated by `;`. A form that
+    /// names a family of types, such as `Num` or `Vec`, is repeated for each of them.
     pub forms: &'static [&'static str],
     pub help: &'static str,
 }
@@ -109,7 +121,16 @@ const NUMBERS: &str = "A: Num; B: Num -> ReturnValue: Num";
 const VECTORS: &str = "A: Vec; B: Vec -> ReturnValue: Vec";
 const SCALED: &str = "A: Vec; B: Float -> ReturnValue: Vec";
 const STRINGS: &str = "A: String; B: String -> ReturnValue: String";
-const ORDERED: &[&str] = &["A: Num; B: Num -> ReturnValue: Bool", "A: String; B: String -> ReturnValue: Bool"];
+const GRIDS: &str = "A: Grid; B: Grid -> ReturnValue: Grid";
+const GRID_AND_INT: &str = "A: Grid; B: Int -> ReturnValue: Grid";
+const SHIFTED: &str = "A: Ticks; B: Timespan -> ReturnValue: Ticks";
+const STRETCHED: &str = "A: Timespan; B: Float -> ReturnValue: Timespan";
+const ORDERED: &[&str] = &[
+    "A: Num; B: Num -> ReturnValue: Bool",
+    "A: String; B: String -> ReturnValue: Bool",
+    "A: Ticks; B: Ticks -> ReturnValue: Bool",
+    "A: Enum; B: Enum -> ReturnValue: Bool",
+];
 const ALIKE: &[&str] = &["A: Wildcard; B: Wildcard -> ReturnValue: Bool"];
 const BOOLS: &[&str] = &["A: Bool; B: Bool -> ReturnValue: Bool"];
 const ADJUST: &[&str] = &["In: Exec; ref Value: Num; Amount: Num = 1 -> Then: Exec; Result: Num"];
@@ -137,7 +158,7 @@ pub const BUILTINS: &[BuiltinNode] = {
             Sequence = Flow(Sequence), &["In: Exec -> Then0: Exec; Then1: Exec"],
                 "Runs the chain of each output, Then0, Then1 and so on, in the order of their numbers.";
             Switch = Flow(Switch), &["In: Exec; Selection: Wildcard -> Default: Exec"],
-                "Goes on at the output that is named like Selection, an Int, String, Name or enum, or else at Default.";
+                "Goes on at the output that is named like Selection, a whole number, text, an enum or a tag, or else at Default.";
             MultiGate = Flow(MultiGate),
                 &["In: Exec; Reset: Exec; IsRandom: Bool; Loop: Bool; StartIndex: Int = -1 -> Out0: Exec; Out1: Exec"],
                 "Sends each pulse to an output, Out0, Out1 and so on, that has not had one yet.";
@@ -170,17 +191,26 @@ pub const BUILTINS: &[BuiltinNode] = {
                 "Turns an actor's Tick on or off.";
         }
         "Operators" {
-            Add = Value(Arithmetic(Add)), &[NUMBERS, VECTORS, STRINGS],
+            Add = Value(Arithmetic(Add)), &[NUMBERS, VECTORS, STRINGS, GRIDS, GRID_AND_INT, SHIFTED],
                 "A + B. Beside a String, any value becomes text.";
-            Subtract = Value(Arithmetic(Subtract)), &[NUMBERS, VECTORS], "A - B.";
-            Multiply = Value(Arithmetic(Multiply)), &[NUMBERS, VECTORS, SCALED, "A: Float; B: Vec -> ReturnValue: Vec"],
-                "A * B. Vectors multiply by component, or scale by a number.";
-            Divide = Value(Arithmetic(Divide)), &[NUMBERS, VECTORS, SCALED],
+            Subtract = Value(Arithmetic(Subtract)), &[
+                NUMBERS, VECTORS, GRIDS, GRID_AND_INT, SHIFTED, "A: DateTime; B: DateTime -> ReturnValue: Timespan",
+            ], "A - B.";
+            Multiply = Value(Arithmetic(Multiply)), &[
+                NUMBERS, VECTORS, SCALED, "A: Float; B: Vec -> ReturnValue: Vec",
+                GRIDS, GRID_AND_INT, "A: Int; B: Grid -> ReturnValue: Grid",
+                STRETCHED, "A: Float; B: Timespan -> ReturnValue: Timespan",
+            ], "A * B. Vectors multiply by component, or scale by a number.";
+            Divide = Value(Arithmetic(Divide)), &[NUMBERS, VECTORS, SCALED, GRIDS, GRID_AND_INT, STRETCHED],
                 "A / B. Integers truncate, and dividing by zero gives 0 and a warning.";
-            Modulo = Value(Arithmetic(Modulo)), &[NUMBERS],
+            Modulo = Value(Arithmetic(Modulo)),
+                &[NUMBERS, GRIDS, GRID_AND_INT, "A: Timespan; B: Timespan -> ReturnValue: Timespan"],
                 "A % B, with the sign of A. Dividing by zero gives 0 and a warning.";
-            Negate = Value(Negate), &["A: Num -> ReturnValue: Num", "A: Vec -> ReturnValue: Vec"], "-A.";
-            Less = Value(Compare(Less)), ORDERED, "A < B. Strings compare by code point.";
+            Negate = Value(Negate), &[
+                "A: Signed -> ReturnValue: Signed", "A: Vec -> ReturnValue: Vec", "A: Grid -> ReturnValue: Grid",
+                "A: Timespan -> ReturnValue: Timespan",
+            ], "-A.";
+            Less = Value(Compare(Less)), ORDERED, "A < B. Strings compare by code point, and an enum's variants by position.";
             LessEqual = Value(Compare(LessEqual)), ORDERED, "A <= B.";
             Greater = Value(Compare(Greater)), ORDERED, "A > B.";
             GreaterEqual = Value(Compare(GreaterEqual)), ORDERED, "A >= B.";
@@ -193,6 +223,16 @@ pub const BUILTINS: &[BuiltinNode] = {
             Not = Value(Not), &["A: Bool -> ReturnValue: Bool"], "!A.";
             Select = Value(Select), &["Condition: Bool; IfTrue: Wildcard; IfFalse: Wildcard -> ReturnValue: Wildcard"],
                 "Condition ? IfTrue : IfFalse. Both are always evaluated.";
+        }
+        "Enums and flags" {
+            EnumLabel = Value(Enum(EnumOperation::Label)), &["A: Enum -> ReturnValue: String"],
+                "The label of a variant, or its name if it has none.";
+            EnumCount = Value(Enum(EnumOperation::Count)), &["A: Enum -> ReturnValue: Int"],
+                "How many variants the enum of A has.";
+            EnumNext = Value(Enum(EnumOperation::Next)), &["A: Enum; Steps: Int = 1 -> ReturnValue: Enum"],
+                "The variant that is Steps after A, going round from the last to the first. Steps may be negative.";
+            MakeBitmask = Value(Enum(EnumOperation::Bitmask)), &["Flag0: Flags; Flag1: Flags -> ReturnValue: Int"],
+                "An Int with the bits of the variants Flag0, Flag1 and so on, each at its variant's position.";
         }
         "Strings" {
             ToString = Value(Concat), &["A: String -> ReturnValue: String"], "Any value as text.";

@@ -3,6 +3,7 @@
 use bpvm_vm::bytecode::{self, ClassId, MAX_ANCESTORS, MAX_INTERFACES, MAX_STRUCT_DEPTH, MAX_WIDTH, Type, TypeId};
 
 use super::curves;
+use super::labels::variant_name;
 use super::pins::{DeclarationKind, pins};
 use super::renames;
 use super::routines::{self, Header};
@@ -46,7 +47,7 @@ impl<'a> Declarer<'_, 'a> {
 
     pub fn enums(&mut self, enums: impl Iterator<Item = &'a Keyed<Vec<Text>>>) {
         for Keyed { key, value } in enums {
-            let variants = self.distinct_names(value);
+            let variants = self.distinct_names(&value.iter().map(variant_name).collect::<Vec<_>>());
             if variants.is_empty() {
                 self.problems.report(Problem::new(key.span, format!("the enum `{}` needs a variant", &**key)));
             }

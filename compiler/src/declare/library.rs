@@ -58,6 +58,17 @@ impl Symbols<'_> {
     }
 }
 
+/// The words that stand for several types in the form of a built-in node, with those types and the bound on `Wildcard`.
+const FAMILIES: [(&str, &[&str], Bound); 7] = [
+    (": Num", &[": Byte", ": Int", ": Int64", ": Float"], Bound::Any),
+    (": Signed", &[": Int", ": Int64", ": Float"], Bound::Any),
+    (": Vec", &[": Vector", ": Vector2D"], Bound::Any),
+    (": Grid", &[": IntPoint", ": IntVector"], Bound::Any),
+    (": Ticks", &[": Timespan", ": DateTime"], Bound::Any),
+    (": Enum", &[": Wildcard"], Bound::Enum),
+    (": Flags", &[": Wildcard"], Bound::Flags),
+];
+
 /// Parses the [forms](BuiltinNode::forms) of a built-in node.
 fn builtin_signature(symbols: &mut Symbols, problems: &mut Problems, node: &BuiltinNode) -> Signature {
     let mut list = |written: &str| {
@@ -66,15 +77,12 @@ fn builtin_signature(symbols: &mut Symbols, problems: &mut Problems, node: &Buil
     };
     let mut forms = Vec::new();
     for form in node.forms {
-        let (family, members): (_, &[_]) = match form {
-            _ if form.contains(": Num") => (": Num", &[": Int", ": Int64", ": Float"]),
-            _ if form.contains(": Vec") => (": Vec", &[": Vector", ": Vector2D"]),
-            _ => (":", &[":"]),
-        };
+        let family = FAMILIES.into_iter().find(|(family, ..)| form.contains(family));
+        let (family, members, bound) = family.unwrap_or((":", &[":"], Bound::Any));
         for member in members {
             let form = form.replace(family, member);
             let (inputs, outputs) = form.split_once("->").expect("a form has an arrow");
-            forms.push(Form::new(list(inputs), list(outputs)));
+            forms.push(Form { bounds: [bound, Bound::Any], ..Form::new(list(inputs), list(outputs)) });
         }
     }
     if matches!(node.builtin, Builtin::Flow(Flow::DestroyActor | Flow::SetTickEnabled)) {
@@ -97,7 +105,7 @@ fn catalog_form(types: &mut TypeRules, form: &catalog::NodeForm) -> Form {
     };
     let inputs = form.inputs.iter().map(&mut pin).collect();
     let outputs = form.outputs.iter().map(&mut pin).collect();
-    Form { inputs, outputs, bounds }
+    Form { bounds, ..Form::new(inputs, outputs) }
 }
 
 /// The type of a catalog's pin, with placeholders for type parameters. Records their bounds in `bounds`.

@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 
+use super::labels::variant_name;
 use super::symbols::{Conflict, HostLayer};
 use crate::diagnostics::{MAX_PROBLEMS, Problem};
 use crate::model::syntax::{Externs, File, HostClass, HostNode, Keyed, Property, Prototype, Table, Text, Word};
@@ -38,7 +39,7 @@ pub fn merge<'a>(files: &'a [File], host: &mut HostLayer) -> Merged<'a> {
         enums: merger.entries(
             &all,
             |externs| &externs.enums,
-            |name, variants| format!("{name} {{{}}}", list(variants)),
+            |name, variants| format!("{name} {{{}}}", list(&variants.iter().map(variant_name).collect::<Vec<_>>())),
         ),
         structs: merger.entries(
             &all,

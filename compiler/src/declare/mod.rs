@@ -8,7 +8,9 @@ mod declarer;
 mod details;
 mod externs;
 pub mod former;
+pub mod gameplay_tags;
 pub mod imports;
+mod labels;
 mod levels;
 mod library;
 pub mod lifecycle;
@@ -32,6 +34,7 @@ pub mod types;
 use bpvm_vm::catalog::Catalog;
 
 use self::declarer::Declarer;
+use self::gameplay_tags::GameplayTags;
 use self::imports::Imports;
 use self::members::Members;
 use self::renames::Renames;
@@ -43,12 +46,15 @@ use crate::model::syntax::File;
 pub fn declare<'a>(files: &'a [File], imports: Imports, catalog: &'a Catalog, problems: &mut Problems) -> Symbols<'a> {
     let mut declarer = Declarer { symbols: prelude::built_in(catalog), problems, files, layer: Home::Host };
     declarer.symbols.imports = imports;
+    declarer.symbols.gameplay_tags = GameplayTags::declare(files, declarer.problems);
     let externs = merge::merge(files, &mut declarer.symbols.host);
     let host_classes = declarer.externs(&externs);
+    declarer.labels(files.iter().flat_map(|file| &file.externs.enums));
 
     // Every type is named before any is defined, so that any declaration can use any of them.
     declarer.layer = Home::Program;
     declarer.enums(files.iter().flat_map(|file| &file.enums));
+    declarer.labels(files.iter().flat_map(|file| &file.enums));
     let structs = declarer.name_structs(files.iter().flat_map(|file| &file.structs));
     let interfaces = files.iter().flat_map(|file| &file.interfaces);
     let interfaces: Vec<_> = interfaces.map(|entry| (declarer.add_class(&entry.key, true), &entry.value)).collect();

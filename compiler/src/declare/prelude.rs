@@ -30,6 +30,7 @@ pub fn built_in(catalog: &Catalog) -> Symbols<'_> {
                     let default = match (ty, member.name.as_str()) {
                         (TypeId::TRANSFORM, "Scale") => Some("Vector(1, 1, 1)"),
                         (TypeId::LINEAR_COLOR, "A") | (TypeId::QUAT, "W") => Some("1"),
+                        (TypeId::COLOR, "A") => Some("255"),
                         _ => None,
                     };
                     Pin { default: default.map(Text::supplied), ..Pin::new(&*member.name, member.ty) }

@@ -2,12 +2,10 @@
 
 use std::rc::Rc;
 
-use bpvm_vm::bytecode::TypeId;
-
 use super::pins::{DeclarationKind, pins};
 use super::signature::{Form, Pin, Signature};
 use super::symbols::{Home, Macro, MacroId, Routine, RoutineKind, Symbols};
-use super::types::UNKNOWN;
+use super::types::{Params, UNKNOWN};
 use crate::diagnostics::{Problem, Problems};
 use crate::model::require_identifier;
 use crate::model::syntax::{self, Text, Word};
@@ -99,8 +97,8 @@ pub fn declare_macro<'a>(
 impl Symbols<'_> {
     /// A macro's pins or locals with `Wildcard` replaced by `wildcard`. A type that gets too large becomes unknown, and is
     /// reported where the macro is placed.
-    pub fn fill_pins(&mut self, pins: &[Pin], wildcard: TypeId) -> Vec<Pin> {
-        let fill = |pin: &Pin| Pin { ty: self.types.fill(pin.ty, [wildcard; 2]).unwrap_or(UNKNOWN), ..pin.clone() };
+    pub fn fill_pins(&mut self, pins: &[Pin], params: Params) -> Vec<Pin> {
+        let fill = |pin: &Pin| Pin { ty: self.types.fill(pin.ty, params).unwrap_or(UNKNOWN), ..pin.clone() };
         pins.iter().map(fill).collect()
     }
 }

@@ -76,11 +76,13 @@ pub struct Form {
     pub outputs: Vec<Pin>,
     /// What the first type parameter may stand for, and the second.
     pub bounds: [Bound; 2],
+    /// What the first type parameter stands for, if the node's name says so and its pins are filled in already.
+    pub settled: Option<TypeId>,
 }
 
 impl Form {
     pub fn new(inputs: Vec<Pin>, outputs: Vec<Pin>) -> Self {
-        Form { inputs, outputs, bounds: [Bound::Any; 2] }
+        Form { inputs, outputs, bounds: [Bound::Any; 2], settled: None }
     }
 
     /// How many type parameters it has.

@@ -17,6 +17,7 @@ use super::builtin::BuiltinNode;
 use super::constants::{Constant, ConstantId};
 use super::curves::Curve;
 use super::former::{FormerMembers, FormerNames};
+use super::gameplay_tags::GameplayTags;
 use super::imports::Imports;
 use super::machines::{Chart, Machine};
 
@@ -49,6 +50,9 @@ pub struct Symbols<'a> {
     /// What `details` say of a declaration, by the span of its name.
     pub details: HashMap<Span, bytecode::Details>,
     pub variants: HashMap<TypeId, Names<usize>>,
+    /// The labels of those variants that have one, by enum and position.
+    pub labels: HashMap<(TypeId, usize), Name>,
+    pub gameplay_tags: GameplayTags,
     /// Every struct, after the structs that it holds by value.
     pub structs: IndexMap<TypeId, Struct>,
     pub classes: Table<ClassId, Class<'a>>,
@@ -348,6 +352,8 @@ impl<'a> Symbols<'a> {
             constant_names: Names::default(),
             details: HashMap::default(),
             variants: HashMap::default(),
+            labels: HashMap::default(),
+            gameplay_tags: GameplayTags::default(),
             structs: IndexMap::default(),
             classes: Table::default(),
             fields: Fields::default(),

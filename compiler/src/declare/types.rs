@@ -24,7 +24,7 @@ const PLACEHOLDERS: [&str; 7] = ["?", "None", "_", "Exec", "Wildcard", "Other", 
 
 /// The id of a type that only the compiler has. These come straight after the VM's built-in types.
 const fn placeholder(index: u32) -> TypeId {
-    TypeId(TypeId::ROUNDING.0 + 1 + index)
+    TypeId(TypeId::LAST_BUILT_IN.0 + 1 + index)
 }
 
 /// How many names a type may take to spell. This bounds every recursion over a type.
@@ -120,6 +120,8 @@ impl TypeRules {
     pub fn converts(&self, from: TypeId, to: TypeId) -> bool {
         match (&self[from], &self[to]) {
             _ if from == to || from == UNKNOWN || to == UNKNOWN => true,
+            (Type::Byte, Type::Int | Type::Int64 | Type::Float) => true,
+            _ if from == NONE && to == TypeId::GAMEPLAY_TAG => true,
             (Type::Int, Type::Int64 | Type::Float) | (Type::Int64, Type::Float) | (Type::String, Type::Name) => true,
             (_, Type::Name | Type::Object(_) | Type::Class(_) | Type::Delegate(_)) if from == NONE => true,
             (&Type::Object(from), &Type::Object(to)) | (&Type::Class(from), &Type::Class(to)) => {
@@ -212,13 +214,11 @@ impl TypeRules {
     }
 
     pub fn satisfies(&self, ty: TypeId, bound: Bound) -> bool {
-        let ordered = |leaf: &TypeId| (TypeId::INT..=TypeId::NAME).contains(leaf) || *leaf == NOTHING;
-        ty == UNKNOWN
-            || match bound {
-                Bound::Any => true,
-                Bound::Enum => self.is_enum(ty),
-                Bound::Ordered => self.code.types.leaves(ty).iter().all(ordered),
-            }
+        match (ty, bound) {
+            (UNKNOWN, _) | (_, Bound::Any) | (NOTHING, Bound::Ordered) => true,
+            // To the VM, the placeholders are enums.
+            _ => !(UNKNOWN..=WILDCARD_CLASS).contains(&ty) && bound.admits(ty, &self.code.types),
+        }
     }
 }
 

@@ -6,16 +6,19 @@ use bpvm_vm::bytecode::{
 };
 
 use super::emit::Emitter;
+use super::map_entries::{Entry, has_key};
 use super::place::Address;
 use super::value::{LazyValue, RegisterRange, ValueKind};
 use crate::check::graph::{Callee, Dispatch, Node};
-use crate::declare::signature::Pin;
+use crate::declare::signature::{Pin, PinRole};
 use crate::ir::Exit;
 
 /// An input of a call, evaluated once for all of its targets.
 enum Argument {
     Value(ThinVec<Operand>),
     Place(Address),
+    /// A place within a map's entry, on a `ref` pin, which adds a missing key.
+    Entry(Place),
 }
 
 /// An element that is passed by reference.
@@ -71,7 +74,10 @@ impl Emitter<'_, '_, '_> {
     /// Evaluates one argument. With `lasting`, its value must survive other calls, since it serves several targets.
     fn argument(&mut self, pin: &Pin, input: &LazyValue, lasting: bool) -> Argument {
         if pin.by_ref() {
-            Argument::Place(self.fixed_address(input))
+            match self.fixed_address(input) {
+                Address::Memory(place) if pin.role == PinRole::Ref && has_key(&place) => Argument::Entry(place),
+                address => Argument::Place(address),
+            }
         } else if lasting {
             Argument::Value(self.snapshot(std::slice::from_ref(input)))
         } else {
@@ -99,6 +105,11 @@ impl Emitter<'_, '_, '_> {
                     let copy = self.allocate(place.ty);
                     let found = self.plain();
                     self.op(Op::Load { dst: self.slots(copy), place: place.clone(), found: Some(found) });
+                    copies.push(ElementCopy { place: place.clone(), copy, found });
+                    Address::Registers(copy).place()
+                }
+                Argument::Entry(place) => {
+                    let Entry { copy, found, .. } = self.add_entry(place);
                     copies.push(ElementCopy { place: place.clone(), copy, found });
                     Address::Registers(copy).place()
                 }

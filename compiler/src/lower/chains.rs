@@ -1,9 +1,11 @@
 //! Follows exec links, and lowers each exec input that a chain can reach. A straight run of nodes shares one block.
 
-use bpvm_vm::bytecode::{Bits, FunctionId, Label, Op, Operand, Probe, ThinVec, TypeId, thin_vec};
+use bpvm_vm::bytecode::{BinaryOp, Bits, FunctionId, Label, Op, Operand, Probe, ThinVec, TypeId, thin_vec};
 use foldhash::HashMap;
 
-use super::compute::arithmetic;
+use super::compute::{BYTE_MASK, arithmetic};
+use super::map_entries::has_key;
+use super::place::Address;
 use super::property::PropertyCopy;
 use super::value::LazyValue;
 use super::wires::WireLowerer;
@@ -206,13 +208,21 @@ impl<'w, 't, 'a> ChainLowerer<'w, 't, 'a> {
         ThinVec::new()
     }
 
-    /// Lowers `Increment` or `Decrement`. A missing place gives one warning, and the result is 0.
+    /// Lowers `Increment` or `Decrement`. A missing key is added. Any other missing place gives one warning, and the result is 0.
     fn adjust(&mut self, operator: Arithmetic, inputs: &[LazyValue]) -> Operand {
         let emitter = &mut self.wires.emitter;
         let address = emitter.address(&inputs[0]);
         let amount = emitter.read_one(&inputs[1]);
-        let found = if address.may_be_missing() { Some(emitter.plain()) } else { None };
-        let old = emitter.load(address.clone(), found);
+        let (old, found) = match &address {
+            Address::Memory(place) if has_key(place) => {
+                let entry = emitter.peek_entry(place);
+                (emitter.operands(entry.copy), Some(entry.found))
+            }
+            _ => {
+                let found = address.may_be_missing().then(|| emitter.plain());
+                (emitter.load(address.clone(), found), found)
+            }
+        };
         let value = emitter.copy_to_new(inputs[0].ty, &old).first;
         let missing = found.map(|found| emitter.guard(found.into()));
         emitter.op(Op::Binary {
@@ -221,6 +231,9 @@ impl<'w, 't, 'a> ChainLowerer<'w, 't, 'a> {
             a: value.into(),
             b: amount,
         });
+        if inputs[0].ty == TypeId::BYTE {
+            emitter.op(Op::Binary { op: BinaryOp::And, dst: value.into(), a: value.into(), b: BYTE_MASK });
+        }
         emitter.store(address, thin_vec![value.into()]);
         if let Some(missing) = missing {
             emitter.rejoin(missing);

@@ -12,6 +12,9 @@ use crate::declare::builtin::{Arithmetic, Comparison, Computation};
 use crate::declare::types::parts;
 use crate::names::Name;
 
+/// Arithmetic on bytes is that on `Int`s, followed by an `And` with this.
+pub const BYTE_MASK: Operand = Operand::Constant(0xFF);
+
 impl Emitter<'_, '_, '_> {
     /// Lowers a built-in pure node whose result has type `ty`. Returns the slots of the result.
     pub fn compute(&mut self, computation: Computation, inputs: &[LazyValue], ty: TypeId) -> ThinVec<Operand> {
@@ -20,15 +23,27 @@ impl Emitter<'_, '_, '_> {
             Computation::Format => unreachable!("checking makes it an `Action::Format`"),
             Computation::Text(_) => unreachable!("checking makes it an `Action::Text`"),
             Computation::Arithmetic(_) if ty == TypeId::STRING => self.concat(inputs),
+            Computation::Arithmetic(operator)
+                if ty == TypeId::TIMESPAN && inputs.iter().any(|each| each.ty == TypeId::FLOAT) =>
+            {
+                self.scale_timespan(operator, inputs)
+            }
             Computation::Arithmetic(operator) => {
+                let op = arithmetic(operator, self.tables.types().leaves(ty)[0]);
                 let a = self.read(&inputs[0]);
                 let b = self.read(&inputs[1]);
                 // When one operand is a number and the other a vector, the number applies to each component.
                 let components = a.iter().cycle().zip(b.iter().cycle()).take(a.len().max(b.len()));
-                return components.map(|(&a, &b)| self.binary(arithmetic(operator, ty), a, b)).collect();
+                let results: ThinVec<_> = components.map(|(&a, &b)| self.binary(op, a, b)).collect();
+                if ty != TypeId::BYTE {
+                    return results;
+                }
+                self.binary(BinaryOp::And, results[0], BYTE_MASK)
             }
+            Computation::Enum(operation) => return self.on_enum(operation, inputs, ty),
             Computation::Negate => {
-                let op = by_number(ty, UnaryOp::NegateInt, UnaryOp::NegateInt64, UnaryOp::NegateFloat);
+                let number = self.tables.types().leaves(ty)[0];
+                let op = by_number(number, UnaryOp::NegateInt, UnaryOp::NegateInt64, UnaryOp::NegateFloat);
                 return self.read(&inputs[0]).into_iter().map(|a| self.unary(op, a)).collect();
             }
             Computation::Compare(comparison) => self.compare(comparison, inputs),
@@ -81,6 +96,16 @@ impl Emitter<'_, '_, '_> {
             }
         };
         thin_vec![result]
+    }
+
+    /// Multiplies or divides a `Timespan` and a `Float`, and drops any fraction of a tick.
+    fn scale_timespan(&mut self, operator: Arithmetic, inputs: &[LazyValue]) -> Operand {
+        let [a, b] = [&inputs[0], &inputs[1]].map(|input| {
+            let number = self.read_one(input);
+            if input.ty == TypeId::FLOAT { number } else { self.unary(UnaryOp::ToFloat, number) }
+        });
+        let ticks = self.binary(arithmetic(operator, TypeId::FLOAT), a, b);
+        self.unary(UnaryOp::FloatToInt64, ticks)
     }
 
     /// Emits the test `0 <= index && index < limit`.
@@ -155,9 +180,13 @@ impl Emitter<'_, '_, '_> {
         }
         let test = |&leaf: &TypeId| match self.tables.types()[leaf] {
             Type::Float => Some(if negated { BinaryOp::NotEqualFloat } else { BinaryOp::EqualFloat }),
-            Type::Bool | Type::Int | Type::Int64 | Type::Enum { .. } | Type::Handle { .. } | Type::Class(_) => {
-                Some(if negated { BinaryOp::NotEqual } else { BinaryOp::Equal })
-            }
+            Type::Bool
+            | Type::Byte
+            | Type::Int
+            | Type::Int64
+            | Type::Enum { .. }
+            | Type::Handle { .. }
+            | Type::Class(_) => Some(if negated { BinaryOp::NotEqual } else { BinaryOp::Equal }),
             _ => None,
         };
         let Some(tests) = self.tables.types().leaves(ty).iter().map(test).collect::<Option<Vec<_>>>() else {
@@ -254,10 +283,10 @@ pub fn arithmetic(operator: Arithmetic, ty: TypeId) -> BinaryOp {
     by_number(ty, int, int64, float)
 }
 
-/// Chooses by the type of a number, or of a vector's components.
+/// Chooses by the type of a number.
 fn by_number<T>(ty: TypeId, int: T, int64: T, float: T) -> T {
     match ty {
-        TypeId::INT => int,
+        TypeId::BYTE | TypeId::INT => int,
         TypeId::INT64 => int64,
         _ => float,
     }

@@ -237,6 +237,15 @@ impl Emitter<'_, '_, '_> {
         self.produce(TypeId::OBJECT, |dst| Op::Cast { dst, object, class: ClassId::OBJECT })
     }
 
+    /// Builds a container from constant text that lists its tags, with commas between them.
+    fn tag_container(&mut self, list: Operand) -> Operand {
+        let Operand::Text(list) = list else { return Operand::ZERO };
+        let list = self.tables.code().texts[list].clone();
+        let items = list.split(',').map(|tag| self.tables.text(&tag.into())).collect();
+        let ty = TypeId::GAMEPLAY_TAG_CONTAINER;
+        self.produce(ty, |dst| Op::Build { dst, ty, items })
+    }
+
     fn convert(&mut self, value: &LazyValue, to: TypeId) -> ThinVec<Operand> {
         if to == TypeId::STRING {
             let parts = thin_vec![self.read_typed(value)];
@@ -247,6 +256,7 @@ impl Emitter<'_, '_, '_> {
             _ if value.ty == NONE || parts(&self.tables.types()[value.ty]).contains(&NOTHING) => self.default(to),
             TypeId::FLOAT => thin_vec![self.unary(UnaryOp::ToFloat, slots[0])],
             TypeId::NAME => thin_vec![self.produce(to, |dst| Op::ToName { dst, text: slots[0] })],
+            TypeId::GAMEPLAY_TAG_CONTAINER => thin_vec![self.tag_container(slots[0])],
             _ => slots,
         }
     }

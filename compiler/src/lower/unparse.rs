@@ -5,7 +5,7 @@ use bpvm_vm::bytecode::{Bits, Type, TypeId};
 use bpvm_vm::internal::text::{Decoded, decode};
 
 use crate::check::graph::{Action, Callee, Input, Node, Operand, Source};
-use crate::declare::builtin::{Arithmetic, BUILTINS, Builtin, Comparison, Computation};
+use crate::declare::builtin::{Arithmetic, BUILTINS, Builtin, Comparison, Computation, EnumOperation};
 use crate::declare::symbols::Symbols;
 use crate::declare::types::NONE;
 use crate::expand::{At, Expansion, InstanceId};
@@ -119,7 +119,7 @@ impl Unparser<'_, '_> {
         let code = &self.symbols.types.code;
         let text = match &code.types[ty] {
             Type::Bool => bool::from_slot(bits).to_string(),
-            Type::Int | Type::Int64 => i64::from_slot(bits).to_string(),
+            Type::Byte | Type::Int | Type::Int64 => i64::from_slot(bits).to_string(),
             Type::Float => format!("{:?}", f64::from_slot(bits)),
             Type::String | Type::Name => "''".to_owned(),
             Type::Enum { name, variants } => {
@@ -214,7 +214,7 @@ impl Unparser<'_, '_> {
             Action::Host { node, .. } => symbols.routines[node].name.to_string(),
             Action::Call(Callee::Function(function)) => code.functions[function].name.clone(),
             Action::Call(Callee::Method(method) | Callee::Message(method)) => code.methods[method].name.clone(),
-            Action::Make => code.spell(node.outputs[0]),
+            Action::Make | Action::Compute(Computation::Enum(EnumOperation::At)) => code.spell(node.outputs[0]),
             Action::Format(_) => "Format".to_owned(),
             Action::Compute(Computation::Length) => {
                 if node.inputs[0].operand.ty == TypeId::STRING { "Len" } else { "Length" }.to_owned()

@@ -5,12 +5,13 @@
 //! it only if some body that the call may reach writes that parameter.
 
 use bpvm_vm::bytecode::{
-    ClassId, Code, Field, FieldId, FunctionId, Kind, MethodId, MethodKind, Role, Slot, TypeId, Unwritten,
+    ClassId, Code, Field, FieldId, FunctionId, Kind, MethodId, MethodKind, Role, Slot, Type, TypeId, Unwritten,
 };
 use foldhash::{HashMap, HashSet};
 
 use super::value::{LazyValue, ValueKind};
 use crate::check::graph::{Action, Callee, Graph, GraphKind, Node};
+use crate::declare::signature::PinRole;
 use crate::ir;
 
 /// Something that may be written. A parameter is numbered among those that are passed by reference.
@@ -44,6 +45,10 @@ impl Writes {
             Action::Set => self.written.extend(target(root, &inputs[1])),
             Action::SetMember(field) => _ = self.written.insert(WriteTarget::Variable(field)),
             Action::Call(callee) => {
+                // The call itself may add a key, whatever its callee does.
+                let refs = node.pins().iter().zip(inputs).filter(|(pin, _)| pin.role == PinRole::Ref);
+                let entries = refs.map(|(_, input)| input).filter(|input| is_in_entry(code, input));
+                self.written.extend(entries.filter_map(|input| target(root, input)));
                 for (index, argument) in by_ref.enumerate() {
                     let param = match callee {
                         Callee::Nothing => return,
@@ -148,4 +153,10 @@ fn target(root: &Graph, place: &LazyValue) -> Option<WriteTarget> {
         (&ValueKind::Alias(slot), GraphKind::Function(function)) => Some(WriteTarget::Alias(function, slot)),
         _ => None,
     }
+}
+
+/// Whether a place is a map's value, or a part of one.
+fn is_in_entry(code: &Code, place: &LazyValue) -> bool {
+    let (ValueKind::Field(whole, _) | ValueKind::Element(whole, _)) = &*place.kind else { return false };
+    matches!(code.types[whole.ty], Type::Map(..)) || is_in_entry(code, whole)
 }

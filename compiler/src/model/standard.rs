@@ -26,9 +26,11 @@ macro_rules! standard {
     };
 }
 
-pub static STANDARD_MACROS: [StandardMacro; 19] = standard! {
+pub static STANDARD_MACROS: [StandardMacro; 25] = standard! {
     "Flow": ForLoop ForLoopWithBreak ForEachLoop ForEachLoopWithBreak ReverseForEachLoop WhileLoop
-        DoOnce DoN FlipFlop Gate IfValid;
+        MapForEach SetForEach ForEachEnumValue DoOnce DoN FlipFlop Gate IfValid;
+    "Random": ArrayShuffleFromStream;
+    "Sorting and heaps": ArraySortBy ArraySortWith;
     "Latent": DelayUntilNextTick WaitUntil ForLoopAsync ForEachLoopAsync WaitAll Timeline;
     "Tables": GetDataTableRow GetDataTableRowNames;
 };
@@ -94,11 +96,17 @@ mod tests {
         ForEachLoopWithBreak(Index: Int, NextIndex: Int, Broken: Bool)
         ReverseForEachLoop(Index: Int, NextIndex: Int)
         WhileLoop()
+        MapForEach(Entries: Map<Wildcard, Other>)
+        SetForEach()
+        ForEachEnumValue(Current: Wildcard, Broken: Bool)
         DoOnce(Started: Bool, Closed: Bool)
         DoN(Counter: Int)
         FlipFlop(IsA: Bool)
         Gate(Started: Bool, Closed: Bool)
         IfValid()
+        ArrayShuffleFromStream(Index: Int, Last: Int)
+        ArraySortBy(Items: Array<Wildcard>, Keys: Array<Other>, Element: Wildcard, Running: Bool)
+        ArraySortWith(Items: Array<Wildcard>, Merged: Array<Wildcard>, A: Wildcard, B: Wildcard, IsBefore: Bool, Running: Bool, Width: Int, Left: Int, Middle: Int, Right: Int, End: Int)
         DelayUntilNextTick(wait)
         WaitUntil(Waiting: Bool, wait)
         ForLoopAsync(Index: Int, Running: Bool)

@@ -12,6 +12,7 @@ record! {
     pub struct File {
         version: Option<Version>,
         imports: Vec<Text>,
+        gameplay_tags: Vec<Text>,
         enums: Table<Vec<Text>>,
         structs: Table<Vec<Text>>,
         constants: Vec<Text>,

@@ -119,7 +119,7 @@ impl<'c, 'a> DiagramBuilder<'c, 'a> {
             let default = pin.default.as_deref().or(match (pin.role, input.operand.ty) {
                 (PinRole::Target | PinRole::Targets, _) => Some("Self"),
                 (PinRole::Value, TypeId::BOOL) => Some("false"),
-                (PinRole::Value, TypeId::INT | TypeId::INT64 | TypeId::FLOAT) => Some("0"),
+                (PinRole::Value, TypeId::BYTE | TypeId::INT | TypeId::INT64 | TypeId::FLOAT) => Some("0"),
                 _ => None,
             });
             Socket {
@@ -170,6 +170,7 @@ impl<'c, 'a> DiagramBuilder<'c, 'a> {
             (TypeId::ROTATOR, _) => "#a3b4ff",
             (TypeId::TRANSFORM, _) => "#ff8a2b",
             (_, Type::Bool) => "#e5484d",
+            (_, Type::Byte) => "#3fb8a8",
             (_, Type::Int) => "#22e0b0",
             (_, Type::Int64) => "#ace3af",
             (_, Type::Float) => "#9ff544",

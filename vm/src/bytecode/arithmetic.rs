@@ -31,6 +31,7 @@ macro_rules! bits {
 
 bits! {
     bool: slot => slot != 0, value => u64::from(value);
+    u8: slot => slot as u8, value => u64::from(value);
     i32: slot => slot as i32, value => i64::from(value) as u64;
     i64: slot => slot as i64, value => value as u64;
     u64: slot => slot, value => value;

@@ -234,8 +234,8 @@ ops! {
     /// Returns from the function, and releases the frame's owned slots.
     Return { values: ThinVec<Operand> }
         => { flow: Exit, purity: Impure, calls: Nothing, objects: Untouched }
-    /// Calls a library node. `subject` is the place on its `ref` pin, and `args` are its other inputs. If the subject
-    /// is missing, even just a map's key, that warns, the node is skipped and its outputs are defaults.
+    /// Calls a library node. `subject` is the place on its `ref` pin, and `args` are its other inputs. It reaches the
+    /// subject as [`Op::Store`] does, adding a missing key. If that fails, the node is skipped and its outputs are defaults.
     Native { results: ThinVec<Slot>, native: NativeId, subject: Option<Place> as Update, args: ThinVec<Operand> }
         => { flow: Next, purity: native_purity(*native, subject), calls: Nothing, objects: Untouched }
     /// Calls a node of the host. If it is a member and its target is `None`, that warns, and the results are defaults.

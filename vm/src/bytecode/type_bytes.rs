@@ -96,5 +96,5 @@ impl Replay {
 }
 
 fn is_built_in(id: TypeId) -> bool {
-    id.index() <= TypeId::ROUNDING.index()
+    id.index() <= TypeId::LAST_BUILT_IN.index()
 }

@@ -2,7 +2,7 @@
 //!
 //! | type | slots |
 //! | --- | --- |
-//! | `Bool`, `Int`, `Int64`, an enum | the number, sign-extended, so widening is free and all compare alike |
+//! | `Bool`, `Byte`, `Int`, `Int64`, an enum | the number, sign-extended, so widening is free and all compare alike |
 //! | `Float` | its bits |
 //! | an object | a generational handle |
 //! | a class | [`ClassId::value`] |
@@ -21,6 +21,7 @@ use super::tick_settings::TickGroup;
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Type {
     Bool,
+    Byte,
     Int,
     Int64,
     Float,
@@ -227,6 +228,7 @@ impl Types {
     pub fn spell(&self, id: TypeId, class_name: &dyn Fn(ClassId) -> String) -> String {
         let list = |ids: &[TypeId]| ids.iter().map(|&id| self.spell(id, class_name)).collect::<Vec<_>>().join(", ");
         match &self[id] {
+            _ if id == TypeId::GAMEPLAY_TAG_CONTAINER => "GameplayTagContainer".to_owned(),
             Type::Enum { name, .. } | Type::Struct { name, .. } | Type::Handle { name } => name.clone(),
             Type::Array(item) => format!("Array<{}>", list(&[*item])),
             Type::Set(item) => format!("Set<{}>", list(&[*item])),
@@ -285,6 +287,19 @@ impl TypeId {
     /// A struct of one `String`, which is laid out as `text/encoding.rs` says.
     pub const TEXT: Self = Self(20);
     pub const ROUNDING: Self = Self(21);
+    pub const BYTE: Self = Self(22);
+    pub const INT_POINT: Self = Self(23);
+    pub const INT_VECTOR: Self = Self(24);
+    pub const BOX: Self = Self(25);
+    /// Its `A` defaults to 255.
+    pub const COLOR: Self = Self(26);
+    pub const TIMESPAN: Self = Self(27);
+    pub const DATE_TIME: Self = Self(28);
+    pub const GAMEPLAY_TAG: Self = Self(29);
+    /// `Set<GameplayTag>`.
+    pub const GAMEPLAY_TAG_CONTAINER: Self = Self(30);
+    pub const GAMEPLAY_TAG_QUERY: Self = Self(31);
+    pub const LAST_BUILT_IN: Self = Self::GAMEPLAY_TAG_QUERY;
 }
 
 impl Default for Types {
@@ -321,7 +336,17 @@ impl Default for Types {
         types.builtin_struct("Text", &["Encoded"], &[TypeId::STRING]);
         let roundings = ["HalfToEven", "HalfFromZero", "HalfToZero", "FromZero", "ToZero", "Down", "Up"];
         types.intern(Type::Enum { name: "Rounding".to_owned(), variants: roundings.map(String::from).to_vec() });
-        debug_assert_eq!(types.ids().last(), Some(TypeId::ROUNDING));
+        types.intern(Type::Byte);
+        types.builtin_struct("IntPoint", &["X", "Y"], &[TypeId::INT]);
+        types.builtin_struct("IntVector", &["X", "Y", "Z"], &[TypeId::INT]);
+        types.builtin_struct("Box", &["Min", "Max"], &[TypeId::VECTOR]);
+        types.builtin_struct("Color", &["R", "G", "B", "A"], &[TypeId::BYTE]);
+        types.builtin_struct("Timespan", &["Ticks"], &[TypeId::INT64]);
+        types.builtin_struct("DateTime", &["Ticks"], &[TypeId::INT64]);
+        types.builtin_struct("GameplayTag", &["TagName"], &[TypeId::NAME]);
+        types.intern(Type::Set(TypeId::GAMEPLAY_TAG));
+        types.builtin_struct("GameplayTagQuery", &["Expression"], &[TypeId::STRING]);
+        debug_assert_eq!(types.ids().last(), Some(TypeId::LAST_BUILT_IN));
         types
     }
 }

@@ -116,7 +116,7 @@ impl EntryLayout {
 /// How an array stores an element.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Packing {
-    /// A `Bool`.
+    /// A `Bool` or a `Byte`.
     Byte,
     /// An `Int` or an enum.
     Word,
@@ -141,7 +141,7 @@ impl Shape {
             let link: &[TypeId] = if form == Form::Sparse { &[TypeId::INT64] } else { &[] };
             let slots = [link, types.leaves(item), value.map_or(&[], |value| types.leaves(value))].concat();
             let (packing, size) = match (form, &types[item]) {
-                (Form::Array | Form::String | Form::Name, Type::Bool) => (Packing::Byte, 1),
+                (Form::Array | Form::String | Form::Name, Type::Bool | Type::Byte) => (Packing::Byte, 1),
                 (Form::Array, Type::Int | Type::Enum { .. }) => (Packing::Word, 4),
                 _ => (Packing::Slots, slots.len() * 8),
             };
@@ -181,9 +181,13 @@ impl Shape {
 
 fn form(ty: &Type) -> Form {
     match ty {
-        Type::Bool | Type::Int | Type::Int64 | Type::Enum { .. } | Type::Handle { .. } | Type::Class(_) => {
-            Form::Integer
-        }
+        Type::Bool
+        | Type::Byte
+        | Type::Int
+        | Type::Int64
+        | Type::Enum { .. }
+        | Type::Handle { .. }
+        | Type::Class(_) => Form::Integer,
         Type::Float => Form::Float,
         Type::String => Form::String,
         Type::Name => Form::Name,

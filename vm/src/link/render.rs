@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::declarations::{Declarations, HostMember, within};
 use super::pins::pin;
-use crate::bytecode::{Code, ExternKind};
+use crate::bytecode::{Code, ExternKind, TypeId};
 use crate::marshal::Description;
 use crate::ron::{self, Quoted, block, section};
 use crate::spelling::capitalised;
@@ -160,10 +160,12 @@ impl HostMember {
     }
 }
 
-/// Whether a struct is a built-in one, in both name and fields. If only the name matches, it is the host's own and hides that.
+/// Whether a struct is one of the built-in ones for geometry, timers and text, in both name and fields. Any other is the
+/// host's own, and hides a built-in struct of its name.
 fn is_built_in(ty: Description, empty: &Code) -> bool {
     let Description::Struct(name, _) = ty else { return false };
-    empty.types.ids().any(|built_in| ty.fits(built_in, empty) && empty.spell(built_in) == name)
+    let mut candidates = empty.types.ids().take_while(|&built_in| built_in <= TypeId::TEXT);
+    candidates.any(|built_in| ty.fits(built_in, empty) && empty.spell(built_in) == name)
 }
 
 fn pins(names: &[String], types: &[Description]) -> Vec<String> {

@@ -14,7 +14,7 @@ use crate::world::Object;
 ///
 /// | Rust | graph |
 /// | --- | --- |
-/// | `bool`, `i32`, `i64` | `Bool`, `Int`, `Int64` |
+/// | `bool`, `u8`, `i32`, `i64` | `Bool`, `Byte`, `Int`, `Int64` |
 /// | `f64`, `f32` | `Float` |
 /// | `String`, `&str` | `String` or `Name` |
 /// | [`Object`], `Option<Object>` | any class or interface; `None` and dead handles read as `Option::None` |
@@ -93,6 +93,7 @@ macro_rules! scalars {
 
 scalars! {
     bool as bool: Bool;
+    u8 as u8: Byte;
     i32 as i32: Int;
     i64 as i64: Int64;
     f32 as f64: Float;

@@ -37,8 +37,12 @@ macro_rules! data {
         $(#[$meta])*
         $vis struct $name { $($(#[$field_meta])* $field_vis $field: $ty),* }
 
+        $crate::data!(@fields $name as Struct(stringify!($name)) { $($field: $ty),* });
+        $crate::data!($($rest)*);
+    };
+    (@fields $name:ident as $kind:ident($known:expr) { $($field:ident: $ty:ty),* }) => {
         $crate::data!(@implement $name as this,
-            describe: Struct(stringify!($name), &[$((stringify!($field), <$ty as $crate::Data>::describe)),*]),
+            describe: $kind($known, &[$((stringify!($field), <$ty as $crate::Data>::describe)),*]),
             value: Struct(vec![$(($crate::internal::capitalised(stringify!($field)), this.$field.into())),*]),
             read: |source| {
                 let mut fields = source.fields();
@@ -53,7 +57,6 @@ macro_rules! data {
             unpack: |slots| Some(Self { $($field: <$ty as $crate::Data>::unpack(slots)?),* }),
             pack: { $($crate::Data::pack(&this.$field, slots);)* }
         );
-        $crate::data!($($rest)*);
     };
     ($(#[$meta:meta])* $vis:vis struct $name:ident($(#[$bits_meta:meta])* $bits_vis:vis u64); $($rest:tt)*) => {
         $(#[$meta])*

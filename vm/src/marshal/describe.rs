@@ -19,6 +19,7 @@ pub type Describe = fn() -> Description;
 #[doc(hidden)]
 pub enum Description {
     Bool,
+    Byte,
     Int,
     Int64,
     Float,
@@ -30,6 +31,8 @@ pub enum Description {
     Map(Describe, Describe),
     Enum(&'static str, &'static [&'static str]),
     Struct(&'static str, &'static [(&'static str, Describe)]),
+    /// A struct that is built in, and so is never declared to graphs.
+    Standard(&'static str, &'static [(&'static str, Describe)]),
     Handle(&'static str),
     /// The ticket of a latent node with these outputs.
     Ticket(fn() -> PinTypes),
@@ -53,6 +56,7 @@ impl Description {
         match (self, &code.types[ty]) {
             (Self::Any, _)
             | (Self::Bool, Type::Bool)
+            | (Self::Byte, Type::Byte)
             | (Self::Int, Type::Int)
             | (Self::Int64, Type::Int64)
             | (Self::Float, Type::Float)
@@ -69,6 +73,7 @@ impl Description {
                 own.len() == variants.len()
                     && own.iter().zip(variants).all(|(own, variant)| loosely_equal(own, variant))
             }
+            (Self::Standard(name, fields), _) => Self::Struct(name, fields).fits_assuming(ty, code, assumed),
             (Self::Struct(name, _), Type::Struct { .. }) if assumed.contains(&(name, ty)) => true,
             (Self::Struct(name, fields), Type::Struct { members, .. }) if assumed.len() < MAX_STRUCTS => {
                 assumed.push((name, ty));
@@ -107,6 +112,7 @@ impl fmt::Display for Description {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match *self {
             Self::Bool => "Bool",
+            Self::Byte => "Byte",
             Self::Int => "Int",
             Self::Int64 => "Int64",
             Self::Float => "Float",
@@ -114,7 +120,7 @@ impl fmt::Display for Description {
             Self::Object => "Object",
             Self::Any => "Value",
             Self::Ticket(_) => "Ticket",
-            Self::Enum(name, _) | Self::Struct(name, _) | Self::Handle(name) => name,
+            Self::Enum(name, _) | Self::Struct(name, _) | Self::Standard(name, _) | Self::Handle(name) => name,
             Self::Array(item) => return write!(f, "Array<{}>", item()),
             Self::Set(item) => return write!(f, "Set<{}>", item()),
             Self::Map(key, value) => return write!(f, "Map<{}, {}>", key(), value()),

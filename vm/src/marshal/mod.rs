@@ -13,6 +13,7 @@ mod pins;
 mod sink;
 mod slots;
 mod source;
+mod standard;
 mod text;
 mod value;
 
@@ -27,5 +28,6 @@ pub use pins::{Exit, Pins, Ticket};
 pub use sink::ValueSink;
 pub(crate) use slots::{check_variable, locate, read_defaults, read_variable, write_variable};
 pub use source::ValueSource;
+pub use standard::{BoundingBox, Color, DateTime, GameplayTag, GameplayTagQuery, IntPoint, IntVector, Timespan};
 pub use text::Text;
 pub use value::Value;

@@ -25,7 +25,7 @@ use crate::world::Object;
 pub enum Value {
     /// A `Bool`.
     Bool(bool),
-    /// An `Int`.
+    /// An `Int` or a `Byte`.
     Int(i32),
     /// An `Int64`.
     Int64(i64),
@@ -62,7 +62,7 @@ macro_rules! conversions {
 }
 
 conversions! {
-    bool => Bool, i32 => Int, i64 => Int64, f32 => Float, f64 => Float, String => String, &str => String,
+    bool => Bool, u8 => Int, i32 => Int, i64 => Int64, f32 => Float, f64 => Float, String => String, &str => String,
     Object => Object, Option<Object> => Object
 }
 
@@ -131,7 +131,7 @@ fn read_leaf(source: ValueSource<'_, '_>) -> Result<Value, Error> {
     let copied = |name: &str| source.charge_copy(name.len()).map(|()| name.to_owned());
     Ok(match &code.types[source.view.ty()] {
         Type::Bool => Value::Bool(source.view.get()),
-        Type::Int => Value::Int(source.view.get()),
+        Type::Byte | Type::Int => Value::Int(source.view.get()),
         Type::Int64 => Value::Int64(source.view.get()),
         Type::Float => Value::Float(source.view.get()),
         Type::Handle { .. } => Value::Handle(source.plain()),
@@ -158,6 +158,7 @@ fn write(value: &Value, sink: ValueSink<'_>) -> Result<(), Error> {
         |what: &str, name: &str| Error::Unknown(format!("`{}` has no {what} `{name}`", program.code.spell(ty)));
     match (value, &program.code.types[ty]) {
         (Value::Bool(value), Type::Bool) => value.write(sink),
+        (&Value::Int(value), Type::Byte) if let Ok(byte) = u8::try_from(value) => byte.write(sink),
         (Value::Int(value), Type::Int | Type::Int64) => value.write(sink),
         (Value::Int64(value), Type::Int64) => value.write(sink),
         (Value::Int(value), Type::Float) => f64::from(*value).write(sink),

@@ -198,10 +198,22 @@ impl<'a> Call<'a> {
     #[inline]
     pub fn set_text(&mut self, pin: usize, text: &str) -> Result<(), Stop> {
         let (ty, offset) = self.native.outputs[pin];
+        self.set_text_at(offset, ty, text)
+    }
+
+    /// Sets an output that is a struct of one string or name.
+    pub fn set_wrapped_text(&mut self, pin: usize, text: &str) -> Result<(), Stop> {
+        let (ty, offset) = self.native.outputs[pin];
+        self.set_text_at(offset, self.program.shapes[ty].leaves[0], text)
+    }
+
+    /// `ty` is the type of the results' slot at `offset`.
+    #[inline]
+    fn set_text_at(&mut self, offset: usize, ty: TypeId, text: &str) -> Result<(), Stop> {
         let heap = &mut self.state.heap;
         assert!(matches!(ty, TypeId::STRING | TypeId::NAME | TypeId::TEXT));
         let text = if ty == TypeId::NAME { heap.name(text)? } else { heap.text(text)? };
-        // SAFETY: the pin's one slot is a string or name, so it is owned, and `text` is a new value of the same type.
+        // SAFETY: the slot is a string or name, so it is owned, and `text` is a new value of the same type.
         unsafe { heap.replace(self.results[offset].as_ptr(), text) };
         Ok(())
     }

@@ -64,6 +64,7 @@ impl<'w> Encoder<'w> {
         while let Some((offset, (&ty, &slot))) = slots.next() {
             match code.types[ty] {
                 Type::Bool => put(out, slot != 0),
+                Type::Byte => put(out, slot as u8),
                 Type::Int => put(out, slot as i32),
                 Type::Int64 => put(out, slot as i64),
                 Type::Float => put(out, Some(f64::from_bits(slot)).filter(|number| !number.is_nan()).unwrap_or(NAN)),

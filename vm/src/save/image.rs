@@ -159,6 +159,7 @@ pub enum Type {
     Object,
     Class,
     Delegate,
+    Byte,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

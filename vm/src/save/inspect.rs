@@ -339,6 +339,7 @@ impl<'a> Inspector<'a> {
         let image = self.image;
         match &image.types[ty as usize] {
             Type::Bool => out.put(stream.take::<bool>()?),
+            Type::Byte => out.put(stream.take::<u8>()?),
             Type::Int => out.put(stream.take::<i32>()?),
             Type::Int64 => out.put(stream.take::<i64>()?),
             Type::Float => out.put(format_args!("{:?}", stream.take::<f64>()?)),

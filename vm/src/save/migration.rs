@@ -116,7 +116,8 @@ impl<'a> Planner<'a> {
                 let find = |old: &String| variants.get(self.variant(present, old)).copied();
                 Migration::Variant(old.iter().map(|old| find(old).ok_or_else(|| gone(old))).collect())
             }
-            (SavedType::Int | SavedType::Int64, Type::Float) => Migration::ToFloat,
+            (SavedType::Byte | SavedType::Int | SavedType::Int64, Type::Float) => Migration::ToFloat,
+            (SavedType::Int, Type::Byte) => Migration::ToInteger(0..=u8::MAX.into()),
             (SavedType::Int64 | SavedType::Float, Type::Int) => Migration::ToInteger(i32::MIN.into()..=i32::MAX.into()),
             (SavedType::Float, Type::Int64) => Migration::ToInteger(i64::MIN..=i64::MAX),
             (_, Type::Handle { .. }) => Migration::Handle,
@@ -167,7 +168,7 @@ impl<'a> Planner<'a> {
             }
             (&SavedType::Map(old_key, old), &Type::Map(key, value)) => self.fits(old_key, key) && self.fits(old, value),
             (SavedType::Bool, Type::Bool)
-            | (SavedType::Int, Type::Int | Type::Int64 | Type::Float)
+            | (SavedType::Byte | SavedType::Int, Type::Byte | Type::Int | Type::Int64 | Type::Float)
             | (SavedType::Int64, Type::Int64 | Type::Float)
             | (SavedType::Float, Type::Float)
             | (SavedType::String | SavedType::Name, Type::String | Type::Name)

@@ -86,6 +86,7 @@ impl<'w> NameTables<'w> {
             let mut part = |ty| self.reserve(ty, &mut pending);
             let saved = match declared {
                 Type::Bool => image::Type::Bool,
+                Type::Byte => image::Type::Byte,
                 Type::Int => image::Type::Int,
                 Type::Int64 => image::Type::Int64,
                 Type::Float => image::Type::Float,

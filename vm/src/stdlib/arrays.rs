@@ -20,11 +20,13 @@ nodes! { "Arrays":
     /// The least number and its first index; for an empty array, 0 and -1.
     "ArrayMin(Array: Array<Int>) -> Item: Int, Index: Int" =>
         Computes(|call| extreme(call, i32::lt)),
-        ("(Array: Array<Float>) -> Item: Float, Index: Int", Computes(|call| extreme(call, f64::lt)));
+        ("(Array: Array<Float>) -> Item: Float, Index: Int", Computes(|call| extreme(call, f64::lt))),
+        ("(Array: Array<Byte>) -> Item: Byte, Index: Int", Computes(|call| extreme(call, u8::lt)));
     /// The greatest number and its first index; for an empty array, 0 and -1.
     "ArrayMax(Array: Array<Int>) -> Item: Int, Index: Int" =>
         Computes(|call| extreme(call, i32::gt)),
-        ("(Array: Array<Float>) -> Item: Float, Index: Int", Computes(|call| extreme(call, f64::gt)));
+        ("(Array: Array<Float>) -> Item: Float, Index: Int", Computes(|call| extreme(call, f64::gt))),
+        ("(Array: Array<Byte>) -> Item: Byte, Index: Int", Computes(|call| extreme(call, u8::gt)));
     /// The mean of some points; zero for an empty array.
     "ArrayAverage(Array: Array<Vector>) -> Vector" => Computes(average);
 
@@ -39,6 +41,8 @@ nodes! { "Arrays":
     /// Adds the elements of `Source` at the end.
     "!ArrayAppend(ref Array: Array<T>, Source: Array<T>)" => Computes(append);
 
+    /// Takes the last element out. An empty array warns, and gives the default.
+    "!ArrayPop(ref Array: Array<T>) -> Item: T" => Warns(pop);
     /// Removes an element, and moves the later ones down.
     "!ArrayRemoveIndex(ref Array: Array<T>, Index: Int)" as ArrayRemoveIndex => Warns(remove_index);
     /// Removes an element, and fills the gap with the last one.
@@ -155,6 +159,16 @@ fn append(call: &mut Call<'_>) -> Outcome {
     let source = call.input(1).array();
     call.work(call.input(1).weight())?;
     Ok(call.array().append(source)?)
+}
+
+fn pop(call: &mut Call<'_>) -> Outcome {
+    let Some(last) = call.subject().array().iter().next_back() else {
+        call.set_default(0);
+        return call.warn("the array is empty");
+    };
+    call.set_value(0, last);
+    let mut array = call.array();
+    Ok(array.swap_remove(array.len() - 1)?)
 }
 
 fn remove_index(call: &mut Call<'_>) -> Outcome {

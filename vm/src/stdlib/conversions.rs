@@ -3,15 +3,23 @@
 use std::num::IntErrorKind;
 
 use super::decimal::{format_float, format_integer};
-use super::numbers::truncate;
+use super::grid::Grid;
+use super::numbers::{round, truncate};
 use super::outcome::give;
-use super::recipe::{Bool, Float, Int, Int64, Variant, Wire};
+use super::recipe::{Bool, Byte, Float, Int, Int64, Variant, Wire};
 use super::signature::NativeBody::Computes;
+use super::vector::Vector;
 use crate::bytecode::UnaryOp::{FloatToInt64, ToFloat, WrapToInt};
 use crate::fault::Stop;
 use crate::native::Call;
 
 nodes! { "Conversions":
+    /// The low 8 bits of a whole number, so 256 gives 0 and -1 gives 255. A `Float` truncates, and an enum gives its position.
+    "ToByte(A)" =>
+        low_byte,
+        |a: Float| low_byte(a.unary(FloatToInt64)),
+        Bool::cast::<u8>,
+        |a: Wire<Variant>| low_byte(a.cast());
     /// An `Int64` wraps, a `Float` truncates, and an enum gives its position. Text gives its leading number, or 0.
     "ToInt(A: String) -> Int" =>
         Int::cast::<i32>,
@@ -33,6 +41,14 @@ nodes! { "Conversions":
         |a: Bool| a.unary::<f64>(ToFloat),
         |a: Wire<Variant>| a.unary::<f64>(ToFloat),
         Computes(|call| give(call, leading_float(call)?));
+    /// An `IntVector`'s components as `Float`s; or a `Vector2D`'s, with a `Z` of 0.
+    "ToVector(A)" => Grid::<3>::vector, |Vector([x, y]): Vector<2>| Vector([x, y, 0.0.into()]);
+    /// An `IntPoint`'s components as `Float`s; or a `Vector` without its `Z`.
+    "ToVector2D(A)" => Grid::<2>::vector, Vector::xy;
+    /// Each component, as `Round` gives it.
+    "ToIntPoint(A)" => |a: Vector<2>| Grid::rounded(a, round);
+    /// Each component, as `Truncate` gives it.
+    "ToIntVector(A)" => |a: Vector| Grid::rounded(a, truncate);
     /// Any value's text, as a `Name`.
     "ToName(A: String) -> Name" => Computes(|call| call.set_text(0, call.text(0)));
     /// A number as text, such as `1,234.5`. `MinDigits` and `MaxDigits` count the digits before the point.
@@ -47,6 +63,10 @@ nodes! { "Conversions":
         call.work(text.len())?;
         give(call, after_decimal(text).is_empty() && text.contains(|c: char| c.is_ascii_digit()))
     });
+}
+
+fn low_byte(number: Int64) -> Byte {
+    (number & 255).cast()
 }
 
 /// The integer that the input starts with, or 0. One that is too large saturates.

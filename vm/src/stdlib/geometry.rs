@@ -19,6 +19,12 @@ nodes! { "Geometry":
         Vector::<3>::length_squared, Vector::<2>::length_squared, |a: Quat| a.parts.length_squared();
     /// The distance between two points.
     "Distance(A, B)" => distance::<3>, distance::<2>, distance::<4>;
+    /// The square of the distance between two points, which needs no root.
+    "DistanceSquared(A, B)" => distance_squared::<3>, distance_squared::<2>;
+    /// The distance between two points as seen from above, ignoring `Z`.
+    "DistanceXY(A, B)" => |a: Vector, b: Vector| distance(a.xy(), b.xy());
+    /// The square of `DistanceXY`.
+    "DistanceXYSquared(A, B)" => |a: Vector, b: Vector| distance_squared(a.xy(), b.xy());
     /// `A` at length 1. If its length squared is below `Tolerance`, a vector gives zero and a quaternion no rotation.
     "Normalize(A, Tolerance = 1e-8)" => normalize::<3>, normalize::<2>, Quat::normalize;
     /// The vector in the same direction whose length is kept between `Min` and `Max`. Zero stays zero.
@@ -79,6 +85,10 @@ nodes! { "Geometry":
 
 fn distance<const N: usize>(a: Vector<N>, b: Vector<N>) -> Float {
     (b - a).length()
+}
+
+fn distance_squared<const N: usize>(a: Vector<N>, b: Vector<N>) -> Float {
+    (b - a).length_squared()
 }
 
 fn normalize<const N: usize>(a: Vector<N>, tolerance: Float) -> Vector<N> {

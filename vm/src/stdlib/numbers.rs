@@ -2,7 +2,10 @@
 
 use std::f64::consts::PI;
 
-use super::recipe::{Bool, Float, Int, Int64, Number, Wire};
+use super::date_times::Moment;
+use super::grid::Grid;
+use super::recipe::{Bool, Byte, Float, Int, Int64, Number, Scalar, Wire};
+use super::timespans::{Duration, Timespan};
 use super::vector::Vector;
 use crate::bytecode::BinaryOp::{
     self, Power, RemFloat, RemInt64, ShiftLeftInt, ShiftLeftInt64, ShiftRightInt, ShiftRightInt64,
@@ -11,15 +14,20 @@ use crate::bytecode::UnaryOp::{Ceil, Exp, FloatToInt, Floor, Log, Sqrt, Trunc};
 
 nodes! { "Numbers":
     /// `A` without its sign. The lowest integer wraps to itself.
-    "Abs(A)" => Int::abs, Int64::abs, Float::abs;
+    "Abs(A)" =>
+        Int::abs, Int64::abs, Float::abs, Grid::<2>::abs, Grid::<3>::abs, |a: Timespan| a.ticks().abs().cast::<Duration>();
     /// -1, 0 or 1, as `A` is negative, zero or positive; 0 for not-a-number.
     "Sign(A)" => sign::<i32>, sign::<i64>, sign::<f64>;
     /// `A <= B ? A : B`.
-    "Min(A, B)" => min::<i32>, min::<i64>, min::<f64>;
+    "Min(A, B)" =>
+        least::<u8>, min::<i32>, min::<i64>, min::<f64>, Grid::<2>::min, Grid::<3>::min, least::<Duration>, least::<Moment>;
     /// `A >= B ? A : B`.
-    "Max(A, B)" => max::<i32>, max::<i64>, max::<f64>;
+    "Max(A, B)" =>
+        most::<u8>, max::<i32>, max::<i64>, max::<f64>, Grid::<2>::max, Grid::<3>::max, most::<Duration>, most::<Moment>;
     /// `Value`, kept between `Min` and `Max`. `Min` wins if they cross.
-    "Clamp(Value, Min, Max)" => clamp::<i32>, clamp::<i64>, clamp::<f64>;
+    "Clamp(Value, Min, Max)" =>
+        between::<u8>, clamp::<i32>, clamp::<i64>, clamp::<f64>, Grid::<2>::clamp, Grid::<3>::clamp,
+        between::<Duration>, between::<Moment>;
     /// Whether `Value` lies between `Min` and `Max`, both included.
     "InRange(Value, Min, Max)" => in_range::<i32>, in_range::<i64>, in_range::<f64>;
     /// `Value`, brought between `Min` and `Max`, both included, by steps of `Max - Min`. `Max` if that is not above 0.
@@ -36,20 +44,20 @@ nodes! { "Numbers":
     /// Rounds up. Saturates, and gives 0 for not-a-number.
     "Ceil(A)" => |a: Float| truncate(a.unary(Ceil));
     /// `Floor(A + 0.5)`: the nearest whole number, with halves going up, so -2.5 gives -2.
-    "Round(A)" => |a: Float| truncate((a + 0.5).unary(Floor));
+    "Round(A)" => round;
     /// What follows the point, with the sign of `A`.
     "Fraction(A)" => |a: Float| a - a.unary::<f64>(Trunc);
     /// The nearest multiple of `GridSize`, with halves going up. A size of 0 changes nothing.
     "SnapToGrid(Value, GridSize)" => snap::<1>, snap::<3>, snap::<2>;
 
     /// The bits that are set in both.
-    "BitAnd(A, B)" => |a: Int, b: Int| a & b, |a: Int64, b: Int64| a & b;
+    "BitAnd(A, B)" => |a: Byte, b: Byte| a & b, |a: Int, b: Int| a & b, |a: Int64, b: Int64| a & b;
     /// The bits that are set in either.
-    "BitOr(A, B)" => |a: Int, b: Int| a | b, |a: Int64, b: Int64| a | b;
+    "BitOr(A, B)" => |a: Byte, b: Byte| a | b, |a: Int, b: Int| a | b, |a: Int64, b: Int64| a | b;
     /// The bits that are set in just one.
-    "BitXor(A, B)" => |a: Int, b: Int| a ^ b, |a: Int64, b: Int64| a ^ b;
+    "BitXor(A, B)" => |a: Byte, b: Byte| a ^ b, |a: Int, b: Int| a ^ b, |a: Int64, b: Int64| a ^ b;
     /// Flips every bit.
-    "BitNot(A)" => |a: Int| !a, |a: Int64| !a;
+    "BitNot(A)" => |a: Byte| a ^ u8::MAX, |a: Int| !a, |a: Int64| !a;
     /// Shifts `A` left by `B` bits, modulo its width.
     "ShiftLeft(A, B)" =>
         |a: Int, b: Int| a.binary::<i32>(ShiftLeftInt, b),
@@ -77,6 +85,10 @@ pub(super) fn truncate(a: Float) -> Int {
     a.unary(FloatToInt)
 }
 
+pub(super) fn round(a: Float) -> Int {
+    truncate((a + 0.5).unary(Floor))
+}
+
 fn sign<T: Number>(a: Wire<T>) -> Wire<T> {
     let [negative, zero, positive] = [-1, 0, 1].map(|sign| Wire::from(T::from(sign)));
     a.above(zero).select(positive, a.below(zero).select(negative, zero))
@@ -92,6 +104,19 @@ fn max<T: Number>(a: Wire<T>, b: Wire<T>) -> Wire<T> {
 
 fn clamp<T: Number>(value: Wire<T>, min: Wire<T>, max: Wire<T>) -> Wire<T> {
     value.clamp(min, max)
+}
+
+/// `Min` of a type that is stored as one whole number.
+fn least<T: Scalar>(a: Wire<T>, b: Wire<T>) -> Wire<T> {
+    a.binary(BinaryOp::Min, b)
+}
+
+fn most<T: Scalar>(a: Wire<T>, b: Wire<T>) -> Wire<T> {
+    a.binary(BinaryOp::Max, b)
+}
+
+fn between<T: Scalar>(value: Wire<T>, min: Wire<T>, max: Wire<T>) -> Wire<T> {
+    most(least(value, max), min)
 }
 
 fn in_range<T: Number>(value: Wire<T>, min: Wire<T>, max: Wire<T>) -> Bool {

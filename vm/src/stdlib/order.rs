@@ -1,4 +1,4 @@
-//! The order of the values that sort: numbers, strings, names and structs of them, field by field.
+//! The order of the values that sort: numbers, enums, strings, names and structs of them, field by field.
 
 use std::cmp::Ordering;
 

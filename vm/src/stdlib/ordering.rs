@@ -6,12 +6,14 @@ use super::binary_heap::{heapify, pop, push};
 use super::order::{compare, is_number, prefix, weight, weight_without_text};
 use super::outcome::Outcome;
 use super::signature::NativeBody::{Computes, Warns};
-use crate::heap::{Elements, FOLDING_WORK, View, fold_case};
+use crate::heap::{ArrayView, Elements, FOLDING_WORK, View, fold_case};
 use crate::native::Call;
 
 nodes! { "Sorting and heaps":
-    /// Sorts numbers, strings or structs of them, field by field. It is stable, and not-a-number always comes last.
+    /// Sorts numbers, enums, strings or structs of them, field by field. It is stable, and not-a-number always comes last.
     "!ArraySort(ref Array: Array<Ordered>, Descending: Bool)" => Computes(sort);
+    /// Sorts any array as `ArraySort` would sort `Keys`, which has a key for each element. Another number of keys warns.
+    "!ArraySortByKeys(ref Array: Array<T>, Keys: Array<OrderedV>, Descending: Bool)" => Warns(sort_by_keys);
     /// Adds an element to a heap.
     "!HeapPush(ref Array: Array<Ordered>, Item: Ordered)" => Computes(push);
     /// Takes the least element out of a heap. An empty one warns.
@@ -34,6 +36,23 @@ fn sort(call: &mut Call<'_>) -> Outcome {
     })
 }
 
+fn sort_by_keys(call: &mut Call<'_>) -> Outcome {
+    let keys = call.input(1).array();
+    let descending = call.get(2);
+    let len = call.subject().len();
+    if keys.len() != len {
+        return call.warn(format!("an array of length {len} cannot be sorted by keys of length {}", keys.len()));
+    } else if len < 2 {
+        return Ok(());
+    }
+    pay_for_sorting(call, keys)?;
+    call.work(call.subject().weight())?;
+    let key = |index| keys.get(index).expect("an index below the length");
+    let mut order = sorted(len, key, |value| prefix(value, descending), |a, b| compare(a, b, descending));
+    permute(&mut call.array().elements()?, &mut order);
+    Ok(())
+}
+
 pub(super) fn sort_ignoring_case(call: &mut Call<'_>) -> Outcome {
     let descending = call.get(1);
     let compare = |a: View<'_>, b: View<'_>| {
@@ -47,9 +66,18 @@ pub(super) fn sort_ignoring_case(call: &mut Call<'_>) -> Outcome {
     sort_with(call, |elements| sort_by(elements, |_| 0, compare))
 }
 
-/// Pays for sorting the array on the `ref` pin, since a sort cannot stop halfway, and then lets `sort` do it.
+/// Pays for sorting the array on the `ref` pin, and then lets `sort` do it.
 fn sort_with(call: &mut Call<'_>, sort: impl FnOnce(Elements<'_>)) -> Outcome {
     let array = call.subject().array();
+    if array.len() > 1 {
+        pay_for_sorting(call, array)?;
+        sort(call.array().elements()?);
+    }
+    Ok(())
+}
+
+/// A sort cannot stop halfway, so it pays beforehand.
+fn pay_for_sorting(call: &Call<'_>, array: ArrayView<'_>) -> Outcome {
     let len = array.len();
     let Some(second) = array.get(1) else { return Ok(()) };
     // This also bounds the length, which the array itself does not if its elements take no room.
@@ -59,9 +87,7 @@ fn sort_with(call: &mut Call<'_>, sort: impl FnOnce(Elements<'_>)) -> Outcome {
     } else {
         array.iter().map(weight).fold(0, usize::saturating_add)
     };
-    call.work(round.saturating_mul(len.ilog2() as usize))?;
-    sort(call.array().elements()?);
-    Ok(())
+    call.work(round.saturating_mul(len.ilog2() as usize))
 }
 
 /// An element's prefix, and then its index, which keeps ties in order. One integer compares without a branch.
@@ -82,21 +108,31 @@ impl SortKey {
     }
 }
 
-/// Orders the elements by their prefixes, and where those tie by `compare`.
 fn sort_by(
     mut elements: Elements<'_>,
     prefix: impl Fn(View<'_>) -> u64,
     compare: impl Fn(View<'_>, View<'_>) -> Ordering,
 ) {
-    let mut keys: Vec<_> = (0..elements.len()).map(|index| SortKey::new(prefix(elements.get(index)), index)).collect();
+    let mut order = sorted(elements.len(), |index| elements.get(index), prefix, compare);
+    permute(&mut elements, &mut order);
+}
+
+/// Orders `len` values, which is not 0, by their prefixes, and where those tie by `compare`.
+fn sorted<'v>(
+    len: usize,
+    value: impl Fn(usize) -> View<'v>,
+    prefix: impl Fn(View<'_>) -> u64,
+    compare: impl Fn(View<'_>, View<'_>) -> Ordering,
+) -> Vec<SortKey> {
+    let mut keys: Vec<_> = (0..len).map(|index| SortKey::new(prefix(value(index)), index)).collect();
     keys.sort_unstable();
-    let is_prefix_whole = matches!(*elements.item().leaves, [leaf] if is_number(leaf));
+    let is_prefix_whole = matches!(*value(0).shape().leaves, [leaf] if is_number(leaf));
     if !is_prefix_whole {
         for ties in keys.chunk_by_mut(|a, b| a.prefix() == b.prefix()) {
-            ties.sort_unstable_by(|a, b| compare(elements.get(a.index()), elements.get(b.index())).then(a.cmp(b)));
+            ties.sort_unstable_by(|a, b| compare(value(a.index()), value(b.index())).then(a.cmp(b)));
         }
     }
-    permute(&mut elements, &mut keys);
+    keys
 }
 
 /// Moves each element to the position of its key, one cycle at a time. A key that is done gets its own position.

@@ -5,7 +5,7 @@
 
 use std::cell::RefCell;
 use std::marker::PhantomData;
-use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub};
+use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Rem, Sub};
 use std::sync::Arc;
 
 use super::signature::{Implementation, NodeSignature};
@@ -18,6 +18,7 @@ use crate::node_table::{Body, Bound, NodeForm, PinType, Recipe};
 pub(super) struct Wire<T>(Operand, PhantomData<T>);
 
 pub(super) type Bool = Wire<bool>;
+pub(super) type Byte = Wire<u8>;
 pub(super) type Int = Wire<i32>;
 pub(super) type Int64 = Wire<i64>;
 pub(super) type Float = Wire<f64>;
@@ -84,6 +85,10 @@ impl Scalar for Variant {
 
 impl Scalar for bool {
     const TYPE: PinType = PinType::Exactly(TypeId::BOOL);
+}
+
+impl Scalar for u8 {
+    const TYPE: PinType = PinType::Exactly(TypeId::BYTE);
 }
 
 /// A kind of number, with its operators.
@@ -220,6 +225,23 @@ operators! {
     [T] T: BitAnd bitand => BinaryOp::And;
     [T] T: BitOr bitor => BinaryOp::Or;
     [T] T: BitXor bitxor => BinaryOp::Xor;
+}
+
+/// The divisor is a constant, so that the op never warns.
+impl Div<i64> for Int64 {
+    type Output = Self;
+
+    fn div(self, divisor: i64) -> Self {
+        self.binary(BinaryOp::DivInt64, divisor)
+    }
+}
+
+impl Rem<i64> for Int64 {
+    type Output = Self;
+
+    fn rem(self, divisor: i64) -> Self {
+        self.binary(BinaryOp::RemInt64, divisor)
+    }
 }
 
 impl<T: Number> Neg for Wire<T> {

@@ -62,7 +62,7 @@ pub(super) fn give_value_at(call: &Call<'_>, position: Option<usize>) -> Outcome
     Ok(())
 }
 
-fn remove(call: &mut Call<'_>) -> Outcome {
+pub(super) fn remove(call: &mut Call<'_>) -> Outcome {
     let key = call.input(1);
     let removed = call.sparse().remove(key)?;
     give(call, removed)

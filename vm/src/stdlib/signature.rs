@@ -143,6 +143,7 @@ fn pin_type(text: &'static str) -> PinType {
     let boxed = |text| Box::new(pin_type(text));
     PinType::Exactly(match text {
         "Bool" => TypeId::BOOL,
+        "Byte" => TypeId::BYTE,
         "Int" => TypeId::INT,
         "Int64" => TypeId::INT64,
         "Float" => TypeId::FLOAT,
@@ -152,6 +153,13 @@ fn pin_type(text: &'static str) -> PinType {
         "Class<Object>" => TypeId::CLASS,
         "Delegate" => TypeId::DELEGATE,
         "Vector" => TypeId::VECTOR,
+        "Vector2D" => TypeId::VECTOR2D,
+        "Color" => TypeId::COLOR,
+        "Timespan" => TypeId::TIMESPAN,
+        "DateTime" => TypeId::DATE_TIME,
+        "GameplayTag" => TypeId::GAMEPLAY_TAG,
+        "GameplayTagContainer" => TypeId::GAMEPLAY_TAG_CONTAINER,
+        "GameplayTagQuery" => TypeId::GAMEPLAY_TAG_QUERY,
         "Rotator" => TypeId::ROTATOR,
         "Rounding" => TypeId::ROUNDING,
         "Text" => TypeId::TEXT,
@@ -161,6 +169,7 @@ fn pin_type(text: &'static str) -> PinType {
         "T" | "K" => return PinType::Param(0, Bound::Any),
         "V" => return PinType::Param(1, Bound::Any),
         "Ordered" => return PinType::Param(0, Bound::Ordered),
+        "OrderedV" => return PinType::Param(1, Bound::Ordered),
         "Class<T>" => return PinType::ClassOf(0),
         "Map<K, V>" => return PinType::Map(boxed("K"), boxed("V")),
         _ => match text.strip_suffix('>').and_then(|text| text.split_once('<')) {

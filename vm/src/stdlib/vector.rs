@@ -56,6 +56,10 @@ impl<const N: usize> Vector<N> {
 }
 
 impl Vector {
+    pub fn xy(self) -> Vector<2> {
+        Vector([self.0[0], self.0[1]])
+    }
+
     pub fn cross(self, Self([bx, by, bz]): Self) -> Self {
         let Self([ax, ay, az]) = self;
         Self([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])

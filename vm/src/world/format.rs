@@ -6,6 +6,7 @@ use super::decimal::{ORDINARY, fixed, integer, padded};
 use super::instances::Handle;
 use super::state::State;
 use crate::bytecode::{MethodId, Type, TypeId};
+use crate::dates::{DAY, write_date_time, write_timespan};
 use crate::fault::Stop;
 use crate::heap::{Form, OutOfMemory, View, push_text};
 use crate::schema::Schema;
@@ -24,6 +25,7 @@ struct OpenValue<'a> {
 const PART_WORK: usize = 32;
 const NAME_WORK: usize = 96;
 const FLOAT_WORK: usize = 24;
+const DATE_WORK: usize = 256;
 /// Text of up to this many bytes is checked against the limits only as it is stored.
 const SHORT_TEXT: usize = 1024;
 
@@ -47,7 +49,9 @@ impl PartCost {
             (Form::Object | Form::Delegate, _) => cost.work += NAME_WORK,
             // Holes write nothing, but take time to pass.
             (Form::Sparse, _) => cost.work += part.span() * 8,
-            (_, TypeId::FLOAT | TypeId::VECTOR | TypeId::VECTOR2D | TypeId::ROTATOR | TypeId::QUAT) => {
+            (_, TypeId::GAMEPLAY_TAG | TypeId::GAMEPLAY_TAG_QUERY) => cost.next_text = part.text_at(0).len(),
+            (_, TypeId::TIMESPAN | TypeId::DATE_TIME) => cost.work += DATE_WORK,
+            (_, TypeId::FLOAT | TypeId::VECTOR | TypeId::VECTOR2D | TypeId::ROTATOR | TypeId::QUAT | TypeId::BOX) => {
                 cost.work += part.slots().iter().map(|&bits| float_work(f64::from_bits(bits))).sum::<usize>()
             }
             _ => {}
@@ -203,8 +207,20 @@ impl State {
             (TypeId::VECTOR | TypeId::VECTOR2D, _) => components(value, &[("X=", 0), (" Y=", 1), (" Z=", 2)], 3, out),
             (TypeId::ROTATOR, _) => components(value, &[("P=", 1), (" Y=", 2), (" R=", 0)], 6, out),
             (TypeId::QUAT, _) => components(value, &[("X=", 0), (" Y=", 1), (" Z=", 2), (" W=", 3)], 9, out),
+            (TypeId::INT_POINT | TypeId::INT_VECTOR, _) => whole_components(value, &["X=", " Y=", " Z="], "", out),
+            (TypeId::COLOR, _) => whole_components(value, &["(R=", ",G=", ",B=", ",A="], ")", out),
+            (TypeId::BOX, _) => {
+                let labels = [("Min=(X=", 0), (" Y=", 1), (" Z=", 2), ("), Max=(X=", 3), (" Y=", 4), (" Z=", 5)];
+                components(value, &labels, 3, out);
+                out.push(')');
+            }
+            (TypeId::TIMESPAN, _) => timespan(value.get(), out),
+            (TypeId::DATE_TIME, _) => write_date_time(value.get(), "%Y.%m.%d-%H.%M.%S", out),
+            (TypeId::GAMEPLAY_TAG | TypeId::GAMEPLAY_TAG_QUERY, _) => {
+                return self.format_flat(program, value.part(0, value.shape().leaves[0]), out, longest);
+            }
             (_, Type::Bool) => push_text(out, if value.get() { "true" } else { "false" }),
-            (_, Type::Int | Type::Int64) => integer(value.get(), out),
+            (_, Type::Byte | Type::Int | Type::Int64) => integer(value.get(), out),
             (_, Type::Handle { name }) => _ = write!(out, "{name}#{}", value.get::<u64>()),
             (_, Type::Float) => {
                 fixed(value.get(), 6, out);
@@ -294,4 +310,21 @@ fn components(value: View<'_>, labels: &[(&str, usize)], decimals: usize, out: &
         push_text(out, label);
         fixed(f64::from_bits(value.slots()[slot]), decimals, out);
     }
+}
+
+/// Writes the integers of a built-in struct, each after its label, and then `end`.
+fn whole_components(value: View<'_>, labels: &[&str], end: &str, out: &mut String) {
+    for (label, &slot) in labels.iter().zip(value.slots()) {
+        out.push_str(label);
+        integer(slot as i64, out);
+    }
+    out.push_str(end);
+}
+
+/// Writes a `Timespan` as Unreal does: always with a sign, and with the days only if there are any.
+fn timespan(ticks: i64, out: &mut String) {
+    if ticks >= 0 {
+        out.push('+');
+    }
+    write_timespan(ticks, if ticks / DAY == 0 { "%h:%m:%s.%f" } else { "%d.%h:%m:%s.%f" }, out);
 }

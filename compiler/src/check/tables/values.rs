@@ -4,11 +4,13 @@
 //! `values` is. So a cell can hold whatever can be typed into a pin.
 
 use bpvm_vm::bytecode::{Type, TypeId};
+use bpvm_vm::internal::{parse_date_time, parse_timespan};
 use smallvec::SmallVec;
 
 use super::numbers::{Mark, Notation};
 use crate::check::builder::Builder;
 use crate::check::details::require_in_range;
+use crate::check::gameplay_tags;
 use crate::check::graph::{Input, NodeId, Operand, Source};
 use crate::check::text::{translatable, untranslated};
 use crate::check::wire::value;
@@ -43,7 +45,7 @@ impl<'r, 'b, 'a> ValueReader<'r, 'b, 'a> {
     }
 
     pub fn is_number(&self, ty: TypeId) -> bool {
-        matches!(self.builder.symbols.types[ty], Type::Int | Type::Int64 | Type::Float)
+        matches!(self.builder.symbols.types[ty], Type::Byte | Type::Int | Type::Int64 | Type::Float)
     }
 
     /// Reads a row in RON.
@@ -60,6 +62,9 @@ impl<'r, 'b, 'a> ValueReader<'r, 'b, 'a> {
 
     /// Like [`Self::cell`], whatever the range of its field.
     fn any_cell(&mut self, cell: &Text, pin: &Pin) -> Result<Operand, Problem> {
+        if let Some(time) = time(cell, pin.ty) {
+            return Ok(time);
+        }
         let is_text_macro = cell.split_once('(').is_some_and(|(name, _)| TEXT_MACROS.contains(&name));
         if !is_text_macro && !self.has_parts(pin.ty) {
             let word = if matches!(pin.ty, TypeId::STRING | TypeId::TEXT) { cell.word() } else { cell.slice(cell) };
@@ -80,7 +85,7 @@ impl<'r, 'b, 'a> ValueReader<'r, 'b, 'a> {
     fn has_parts(&self, ty: TypeId) -> bool {
         let types = &self.builder.symbols.types;
         let is_compound = matches!(types[ty], Type::Struct { .. } | Type::Array(_) | Type::Set(_) | Type::Map(..));
-        is_compound && ty != TypeId::TEXT && !types.converts(TypeId::STRING, ty)
+        is_compound && !matches!(ty, TypeId::TEXT | TypeId::GAMEPLAY_TAG_QUERY) && !types.converts(TypeId::STRING, ty)
     }
 
     /// Reads the entries of a whole text, whose outermost brackets may be left out.
@@ -127,8 +132,12 @@ impl<'r, 'b, 'a> ValueReader<'r, 'b, 'a> {
     fn alone(&mut self, word: Word, pin: &Pin) -> Result<Operand, Problem> {
         if word.text.is_empty() {
             return Ok(Operand::new(pin.ty, Source::Default));
-        } else if !self.has_parts(pin.ty) {
+        } else if !self.has_parts(pin.ty) || pin.ty == TypeId::GAMEPLAY_TAG {
             return self.single(word, pin, IN_A_LIST);
+        } else if let TypeId::TIMESPAN | TypeId::DATE_TIME = pin.ty {
+            let example = if pin.ty == TypeId::TIMESPAN { "01:30:00" } else { "2001-02-03 04:05:06" };
+            return time(word.text, pin.ty)
+                .ok_or_else(|| self.mismatch(word.span, pin, &format!("this is not like `{example}`")));
         }
         let symbols = &self.builder.symbols;
         let part = match (&symbols.types[pin.ty], symbols.structs.get(&pin.ty).map(|found| &found.fields[..])) {
@@ -146,7 +155,7 @@ impl<'r, 'b, 'a> ValueReader<'r, 'b, 'a> {
             _ if pin.ty == UNKNOWN => return Ok(Operand::UNKNOWN),
             Type::Bool => Literal::Bool(boolean(word)?),
             Type::Float => Literal::Float(notation.float(word)?),
-            Type::Int | Type::Int64 => Literal::Integer(notation.integer(word)?),
+            Type::Byte | Type::Int | Type::Int64 => Literal::Integer(notation.integer(word)?),
             Type::Enum { .. } => Literal::Text(text.rsplit([':', '.']).next().unwrap_or(text).into()),
             Type::Class(_) => Literal::Text(class_name(text).into()),
             Type::Object(_) | Type::Delegate(_) if text == "None" => return Ok(Operand::new(pin.ty, Source::Default)),
@@ -168,6 +177,12 @@ impl<'r, 'b, 'a> ValueReader<'r, 'b, 'a> {
         let mut parts = Vec::new();
         match self.builder.symbols.types[pin.ty] {
             Type::Struct { .. } if pin.ty != TypeId::TEXT => return self.fields(entries, pin.ty),
+            // Unreal's container of tags is a struct of one field.
+            _ if let (TypeId::GAMEPLAY_TAG_CONTAINER, [Entry { key: Some(key), value }]) = (pin.ty, entries)
+                && key.written.text == "GameplayTags" =>
+            {
+                return self.datum(value, pin);
+            }
             Type::Array(item) | Type::Set(item) => {
                 for entry in entries {
                     if let Some(key) = &entry.key {
@@ -218,6 +233,9 @@ impl<'r, 'b, 'a> ValueReader<'r, 'b, 'a> {
             } else if !value.written.text.is_empty() {
                 let operand = self.datum(value, &field)?;
                 require_in_range(self.builder, &field, &operand, value.written.span)?;
+                if let (TypeId::GAMEPLAY_TAG, Source::Text(tag)) = (ty, &operand.source) {
+                    gameplay_tags::require_valid(&self.builder.symbols.gameplay_tags, tag, ty, value.written.span)?;
+                }
                 given[index] = Some(operand);
             }
         }
@@ -258,6 +276,16 @@ fn text_macro(name: &str, entries: &[Entry]) -> Option<Operand> {
         ("INVTEXT", [text]) => Some(untranslated(text.value.word()?.text)),
         _ => None,
     }
+}
+
+/// The `Timespan` or `DateTime` that the text spells, if `ty` is one of those.
+fn time(text: &str, ty: TypeId) -> Option<Operand> {
+    let ticks = match ty {
+        TypeId::TIMESPAN => parse_timespan(text)?,
+        TypeId::DATE_TIME => parse_date_time(text)?,
+        _ => return None,
+    };
+    Some(Operand::new(ty, Source::Composite([Operand::bits(TypeId::INT64, ticks)].into())))
 }
 
 fn boolean(Word { text, span }: Word) -> Result<bool, Problem> {

@@ -178,7 +178,7 @@ impl Machine<'_> {
         let subject = match subject {
             None => std::ptr::null_mut(),
             // SAFETY: the place is the current op's.
-            Some(place) => match unsafe { self.resolve_or_warn(decoded, inputs, place, Intent::Change) }? {
+            Some(place) => match unsafe { self.resolve_or_warn(decoded, inputs, place, Intent::Create) }? {
                 Some(address) => address.slot(0),
                 None => {
                     // SAFETY: the results are verified against the node's outputs.

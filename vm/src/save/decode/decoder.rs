@@ -102,6 +102,7 @@ impl<'a> Decoder<'a> {
             let bits = match saved {
                 SavedType::Float => stream.take::<f64>()?.to_slot(),
                 SavedType::Bool => stream.take::<bool>()?.to_slot(),
+                SavedType::Byte => stream.take::<u8>()?.to_slot(),
                 SavedType::Int => stream.take::<i32>()?.to_slot(),
                 SavedType::Int64 => stream.take::<i64>()?.to_slot(),
                 SavedType::Handle { .. } => stream.take()?,
