@@ -7,6 +7,7 @@ mod engine;
 mod files;
 mod flow;
 mod functions;
+mod game_types;
 mod macros;
 mod objects;
 mod oddities;

@@ -97,6 +97,8 @@ pub fn to_string(ty: &str) -> Option<String> {
         "Vector" => ("String", "Vector", "InVec"),
         "Vector2D" => ("String", "Vector2d", "InVec"),
         "Rotator" => ("String", "Rotator", "InRot"),
+        "IntPoint" => ("String", "IntPoint", "InIntPoint"),
+        "IntVector" => ("String", "IntVector", "InIntVec"),
         _ => ("String", "Object", "InObj"),
     };
     Some(format!("{kind} Conv_{function}ToString | {pin}:{ty} -> ReturnValue:string"))
@@ -106,6 +108,7 @@ fn library(kind: &str) -> String {
     match kind {
         "Math" | "String" | "Text" | "Array" | "System" => format!("Kismet{kind}Library"),
         "Maps" | "Sets" => format!("Blueprint{}Library", &kind[..3]),
+        "Tags" => "BlueprintGameplayTagLibrary".to_owned(),
         "Gameplay" => "GameplayStatics".to_owned(),
         _ => String::new(),
     }

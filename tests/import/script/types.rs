@@ -14,7 +14,20 @@ pub enum Dialect {
     Ue55,
 }
 
-const STRUCTS: [&str; 6] = ["Vector", "Vector2D", "Rotator", "Transform", "LinearColor", "Quat"];
+const STRUCTS: [&str; 12] = [
+    "Vector",
+    "Vector2D",
+    "Rotator",
+    "Transform",
+    "LinearColor",
+    "Quat",
+    "IntPoint",
+    "IntVector",
+    "Box",
+    "Color",
+    "Timespan",
+    "DateTime",
+];
 const ENGINE_STRUCTS: [&str; 4] = ["HitResult", "TimerHandle", "LatentActionInfo", "Key"];
 const SIMPLE: [&str; 10] = ["exec", "bool", "byte", "int", "int64", "string", "name", "text", "delegate", "wildcard"];
 
@@ -95,6 +108,9 @@ pub fn object(name: &str) -> (&'static str, &'static str, String) {
         "Object" => ("object", "CoreUObject.Class", "/Script/CoreUObject.Object".to_owned()),
         _ if is_enum => ("byte", "CoreUObject.Enum", format!("/Script/Engine.{name}")),
         _ if STRUCTS.contains(&name) => ("struct", "CoreUObject.ScriptStruct", format!("/Script/CoreUObject.{name}")),
+        _ if name.starts_with("GameplayTag") => {
+            ("struct", "CoreUObject.ScriptStruct", format!("/Script/GameplayTags.{name}"))
+        }
         _ if ENGINE_STRUCTS.contains(&name) => ("struct", "CoreUObject.ScriptStruct", format!("/Script/Engine.{name}")),
         _ => ("object", "CoreUObject.Class", format!("/Script/Engine.{name}")),
     }

@@ -2,11 +2,23 @@
 
 use std::rc::Rc;
 
+/// The structs of Unreal's that bpvm also has, and whose names a blueprint or an enum may take if no pin has that struct.
+pub const GAME_STRUCTS: [&str; 9] = [
+    "IntPoint",
+    "IntVector",
+    "Box",
+    "Color",
+    "Timespan",
+    "DateTime",
+    "GameplayTag",
+    "GameplayTagContainer",
+    "GameplayTagQuery",
+];
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Ty {
     Exec,
     Bool,
-    /// An `Int` that stays within 0 to 255.
     Byte,
     Int,
     Int64,
@@ -64,12 +76,6 @@ impl Ty {
 
     pub fn has_wildcard(&self) -> bool {
         self.leaves().contains(&&Ty::Wildcard)
-    }
-
-    /// Whether both become the same bpvm type. `Byte` and `Int` do.
-    pub fn is_same(&self, other: &Ty) -> bool {
-        let plain = |ty: &Ty| ty.map(&|leaf| if *leaf == Ty::Byte { Ty::Int } else { leaf.clone() });
-        self == other || plain(self) == plain(other)
     }
 
     /// The types inside containers and delegates, at any depth, or else the type itself.

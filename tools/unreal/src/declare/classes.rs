@@ -115,7 +115,7 @@ impl Classes {
         match (from, to) {
             (Ty::Object(from), Ty::Object(to)) | (Ty::Class(from), Ty::Class(to)) => self.inherits(from, to),
             (Ty::Array(from), Ty::Array(to)) if matches!(**to, Ty::Object(_)) => self.is_assignable(from, to),
-            _ => from.is_same(to),
+            _ => from == to,
         }
     }
 

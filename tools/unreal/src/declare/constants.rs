@@ -1,5 +1,6 @@
 //! Turns the text of Unreal's default values into constant expressions.
 
+use super::game_constants::time;
 use super::schema::{Field, Schema};
 use crate::draft::{Expr, Typed};
 use crate::t3d::{Value, bare_path, class_name, is_blank};
@@ -14,6 +15,7 @@ impl Schema<'_> {
         let expr = self.value(ty, &parsed.unwrap_or_else(|| Value::Text(text.to_owned())))?;
         let ty = match (ty, &expr) {
             (Ty::Name, _) => Ty::String,
+            (Ty::Byte, _) => Ty::Int,
             (Ty::Int64, Expr::Number(number)) if number.parse::<i32>().is_ok() => Ty::Int,
             (Ty::Class(_), _) if expr != Expr::none() && !self.classes.is_interface(class_name(text)) => {
                 Ty::Class(class_name(text).into())
@@ -31,7 +33,8 @@ impl Schema<'_> {
     /// Whether `expr` is the type's default, and so can be left out.
     pub fn is_zero(&self, ty: &Ty, expr: &Expr) -> bool {
         // Enums and colours are always written out. Unreal's empty colour is transparent, while bpvm's is opaque black.
-        let is_always_written = matches!(ty, Ty::Enum(_)) || *ty == Ty::structure("LinearColor");
+        let is_always_written =
+            matches!(ty, Ty::Enum(_)) || matches!(ty, Ty::Struct(name) if matches!(&**name, "LinearColor" | "Color"));
         *expr == Expr::Unset || !is_always_written && self.zero(ty).expr == *expr
     }
 
@@ -55,7 +58,13 @@ impl Schema<'_> {
             }
             Ty::Object(_) | Ty::Class(_) | Ty::Delegate(_) if bare_path(text).is_empty() => Expr::none(),
             Ty::Class(_) => Expr::Atom(format!("Class({})", self.class(class_name(text)))),
-            Ty::Struct(name) if Schema::is_built_in(name) => Expr::Atom(self.geometry(ty, name, value)?),
+            Ty::Struct(name) if Schema::is_built_in(name) => match &**name {
+                "Timespan" | "DateTime" => time(name, value)?,
+                "GameplayTag" => self.tag(value)?,
+                "GameplayTagContainer" => self.tag_container(value)?,
+                "GameplayTagQuery" => self.tag_query(value)?,
+                _ => Expr::Atom(self.geometry(ty, name, value)?),
+            },
             Ty::Struct(_) if self.has_fields(ty) && !value.entries().is_empty() => self.record(ty, value)?,
             _ if is_empty(value) && (value.entries().is_empty() || !ty.is_container()) => Expr::Unset,
             _ if value.entries().is_empty() => return None,
@@ -79,6 +88,7 @@ impl Schema<'_> {
     fn list<'v>(&self, values: impl Iterator<Item = (&'v Ty, &'v Value)>) -> Option<String> {
         let spell = |(ty, value): (&Ty, &Value)| match (self.value(ty, value)?, ty) {
             (Expr::Unset, Ty::Array(_)) => Some("[]".to_owned()),
+            (Expr::Unset, Ty::Struct(name)) if &**name == "GameplayTagContainer" => Some("MakeSet()".to_owned()),
             (Expr::Unset, _) if self.has_fields(ty) => Some(format!("{}()", self.spell(ty))),
             (Expr::Unset, _) => None,
             (expr, _) => expr.spelling(),
@@ -100,7 +110,10 @@ impl Schema<'_> {
     /// Spells a constant of a built-in struct, such as a vector. Unreal writes its fields by name or by position.
     fn geometry(&self, ty: &Ty, name: &str, value: &Value) -> Option<String> {
         let text = value.text().trim();
-        if name == "Transform" {
+        if name == "Box" {
+            let corner = |key| self.geometry(&Ty::structure("Vector"), "Vector", value.get(key));
+            return Some(format!("Box({}, {})", corner("Min")?, corner("Max")?));
+        } else if name == "Transform" {
             if text.is_empty() && value.entries().is_empty() {
                 return Some("Transform()".to_owned());
             }
@@ -133,7 +146,12 @@ impl Schema<'_> {
                 given.iter().find(|(key, _)| !key.is_empty() && (field.starts_with(key) || key.ends_with(field)));
             let placed = || given.get(written.iter().position(|each| each == field)?).filter(|(key, _)| key.is_empty());
             let default = if *field == "W" { 1.0 } else { 0.0 };
-            named.or_else(placed).map_or(Some(default), |(_, text)| float(text)).map(short)
+            let number = named.or_else(placed).map_or(Some(default), |(_, text)| float(text))?;
+            Some(match name {
+                "Color" => (number as u8).to_string(),
+                "IntPoint" | "IntVector" => (number as i32).to_string(),
+                _ => short(number),
+            })
         };
         let numbers: Option<Vec<String>> = names.iter().map(number).collect();
         Some(format!("{name}({})", numbers?.join(", ")))

@@ -4,6 +4,7 @@
 mod classes;
 mod constants;
 mod externs;
+mod game_constants;
 mod members;
 mod program;
 mod routine;

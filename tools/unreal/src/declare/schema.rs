@@ -1,16 +1,18 @@
 //! Infers structs and enums from the pins that use them, and assigns every type its name in the graph file.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::classes::Classes;
+use crate::draft::Expr;
 use crate::naming::{Namer, field_name, folded, identifier};
 use crate::report::Origin;
 use crate::t3d::{Asset, Node, Pin, Value, class_name, last_name};
-use crate::types::Ty;
+use crate::types::{GAME_STRUCTS, Ty};
 
 /// bpvm's own types, and `Actor` and `Object`.
 pub const BUILT_IN: &str = "Bool Int Int64 Float String Name Array Set Map Class Delegate Exec Wildcard Other Easing \
@@ -30,6 +32,8 @@ pub struct Schema<'a> {
     named: RefCell<(IndexMap<Ty, String>, Namer)>,
     /// The names of the standard nodes. A wire constructs a struct by calling its name, so the two must not clash.
     nodes: Namer,
+    /// The gameplay tags that constants have named so far, which the file must declare.
+    pub gameplay_tags: RefCell<BTreeSet<String>>,
 }
 
 #[derive(Default)]
@@ -49,6 +53,8 @@ pub struct Field {
 pub struct Enum {
     /// Maps Unreal's name for each variant to bpvm's.
     pub variants: IndexMap<String, String>,
+    /// What the editor shows for each variant, where the text says, by Unreal's name for it.
+    labels: HashMap<String, String>,
     /// Whether some node lists them all, in order.
     pub is_complete: bool,
     /// The value of an output pin of this type, which Unreal sets to the first variant.
@@ -59,14 +65,16 @@ pub struct Enum {
 impl<'a> Schema<'a> {
     /// Collects the types from all pins and variables. `nodes` holds the names of the standard nodes.
     pub fn infer(assets: &[Asset], classes: &'a Classes, nodes: Namer) -> Self {
-        let named = RefCell::new((IndexMap::new(), Namer::of(BUILT_IN.split_whitespace())));
+        let game_types = game_types(assets);
+        let named = RefCell::new((IndexMap::new(), Namer::of(BUILT_IN.split_whitespace().chain(game_types.clone()))));
         let mut schema = Schema {
             classes,
-            structs: built_in_structs(),
+            structs: built_in_structs(&game_types),
             enums: HashMap::default(),
             enum_names: HashSet::default(),
             named,
             nodes,
+            gameplay_tags: RefCell::default(),
         };
         let graphs = || assets.iter().flat_map(|asset| &asset.graphs);
         for node in graphs().flat_map(|graph| &graph.nodes) {
@@ -99,7 +107,7 @@ impl<'a> Schema<'a> {
 
     /// Whether `name` is one of bpvm's own structs.
     pub fn is_built_in(name: &str) -> bool {
-        BUILT_IN.split_whitespace().skip_while(|&each| each != "Vector").any(|each| each == name)
+        BUILT_IN.split_whitespace().skip_while(|&each| each != "Vector").chain(GAME_STRUCTS).any(|each| each == name)
     }
 
     pub fn struct_names(&self) -> impl Iterator<Item = &str> {
@@ -137,7 +145,6 @@ impl<'a> Schema<'a> {
     pub fn spell(&self, ty: &Ty) -> String {
         let list = |types: &[&Ty]| types.iter().map(|ty| self.spell(ty)).collect::<Vec<_>>().join(", ");
         match ty {
-            Ty::Byte => "Int".to_owned(),
             Ty::Object(name) if matches!(&**name, "Object" | "Actor") => name.to_string(),
             Ty::Struct(name) if Self::is_built_in(name) => name.to_string(),
             Ty::Object(name) | Ty::Struct(name) | Ty::Enum(name) => {
@@ -213,6 +220,9 @@ impl<'a> Schema<'a> {
             definition.is_complete = true;
         }
         for (_, pin) in pins {
+            if !pin.label.is_empty() {
+                definition.labels.entry(variant_key(&pin.name).to_owned()).or_insert_with(|| pin.label.clone());
+            }
             let label = definition.variants.entry(variant_key(&pin.name).to_owned()).or_default();
             if pin.name.contains("NewEnumerator") && label.is_empty() {
                 label.clone_from(&pin.label);
@@ -254,6 +264,16 @@ impl<'a> Schema<'a> {
 }
 
 impl Enum {
+    /// The variants as a graph file declares them, each with its label unless that is its name.
+    pub fn declarations(&self) -> Vec<String> {
+        let declaration = |(key, name): (&String, &String)| {
+            let label = self.labels.get(key).filter(|&label| label != name);
+            let label = label.and_then(|label| Expr::Text(label.clone()).spelling());
+            label.map_or_else(|| name.clone(), |label| format!("{name} = {label}"))
+        };
+        self.variants.iter().map(declaration).collect()
+    }
+
     /// Orders and names the variants. The first variant is bpvm's default, so if Unreal's default is unknown, a
     /// placeholder called `Other` goes first.
     fn finish(&mut self) {
@@ -307,8 +327,23 @@ pub fn struct_pins(node: &Node) -> Option<(usize, Vec<usize>)> {
     }
 }
 
-fn built_in_structs() -> HashMap<Rc<str>, Struct> {
-    let floats = |names: &'static str| names.split(' ').map(|name| (name, Ty::Float)).collect();
+/// Those of `Byte` and the [`GAME_STRUCTS`] that some pin or variable has. Only their names are taken.
+fn game_types(assets: &[Asset]) -> Vec<&'static str> {
+    let graphs = || assets.iter().flat_map(|asset| &asset.graphs);
+    let variables = assets.iter().flat_map(|asset| &asset.variables).chain(graphs().flat_map(|graph| &graph.locals));
+    let pins = graphs().flat_map(|graph| &graph.nodes).flat_map(|node| &node.pins);
+    let types = variables.map(|variable| &variable.ty).chain(pins.map(|pin| &pin.ty));
+    let used: HashSet<&Ty> = types.flat_map(Ty::leaves).collect();
+    let has = |name: &str| used.contains(&Ty::structure(name));
+    // A container's constants are made of tags.
+    let structs =
+        GAME_STRUCTS.into_iter().filter(|&name| has(name) || name == "GameplayTag" && has("GameplayTagContainer"));
+    structs.chain(used.contains(&Ty::Byte).then_some("Byte")).collect()
+}
+
+fn built_in_structs(game_types: &[&str]) -> HashMap<Rc<str>, Struct> {
+    let all = |names: &'static str, ty: Ty| names.split(' ').map(|name| (name, ty.clone())).collect();
+    let floats = |names| all(names, Ty::Float);
     let vector = Ty::structure("Vector");
     let rotator = Ty::structure("Rotator");
     let structs: [(_, Vec<_>); 8] = [
@@ -321,10 +356,21 @@ fn built_in_structs() -> HashMap<Rc<str>, Struct> {
         ("RandomStream", vec![("Seed", Ty::Int)]),
         ("TimerHandle", Vec::new()),
     ];
+    let game_structs = [
+        ("IntPoint", all("X Y", Ty::Int)),
+        ("IntVector", all("X Y Z", Ty::Int)),
+        ("Box", all("Min Max", Ty::structure("Vector"))),
+        ("Color", all("R G B A", Ty::Byte)),
+        ("Timespan", all("Ticks", Ty::Int64)),
+        ("DateTime", all("Ticks", Ty::Int64)),
+        ("GameplayTag", all("TagName", Ty::Name)),
+        ("GameplayTagQuery", all("Expression", Ty::String)),
+    ];
+    let structs = structs.into_iter().chain(game_structs.into_iter().filter(|(name, _)| game_types.contains(name)));
     let field = |(name, ty): (&str, Ty)| (folded(name), Field { name: name.to_owned(), ty });
     let structure = |fields: Vec<_>| Struct { fields: fields.into_iter().map(field).collect(), ..Struct::default() };
     let mut structs: HashMap<Rc<str>, _> =
-        structs.into_iter().map(|(name, definition)| (name.into(), structure(definition))).collect();
+        structs.map(|(name, definition)| (name.into(), structure(definition))).collect();
     if let Some(Struct { fields, .. }) = structs.get_mut("RandomStream") {
         *fields = fields.drain(..).map(|(_, seed)| (folded("InitialSeed"), seed)).collect();
     }

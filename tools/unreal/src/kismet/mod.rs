@@ -18,12 +18,14 @@ use crate::types::Ty;
 use bpvm_compiler::model::expression::{TypeName, type_name};
 use bpvm_compiler::model::syntax::Text;
 
-const TABLES: [&str; 5] = [
+const TABLES: [&str; 7] = [
     include_str!("numbers.txt"),
     include_str!("geometry.txt"),
     include_str!("text.txt"),
     include_str!("containers.txt"),
     include_str!("system.txt"),
+    include_str!("dates.txt"),
+    include_str!("tags.txt"),
 ];
 
 /// The lines of the tables, by class and function name.

@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::objects::Object;
 use super::paths::{bare_path, class_name, last_name};
 use super::value::Value;
-use crate::types::Ty;
+use crate::types::{GAME_STRUCTS, Ty};
 
 /// Identifies a pin in a graph, by the index of its node and its index in that node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -223,6 +223,9 @@ fn element_type(category: &Value, detail: &Value, object: &Value) -> Ty {
         "name" => Ty::Name,
         "struct" if matches!(name, "Vector3f" | "Vector3d") || name.starts_with("Vector_Net") => {
             Ty::structure("Vector")
+        }
+        "struct" if GAME_STRUCTS.contains(&name) && object.text().contains("UserDefinedStruct") => {
+            Ty::structure(&format!("{name}Struct"))
         }
         "struct" if !name.is_empty() => Ty::structure(name),
         "object" => Ty::object(class),

@@ -31,6 +31,7 @@ impl GraphTranslator<'_, '_> {
                 Ty::Enum(_) => self.program.schema.variant(ty, &pin_info.name)?.to_owned(),
                 Ty::String if ignores_case => pin_info.name.to_lowercase(),
                 Ty::String | Ty::Name => pin_info.name.clone(),
+                Ty::Struct(_) => self.program.schema.declare_tag(&pin_info.name)?.to_owned(),
                 _ => pin_info.name.trim().parse::<i32>().ok()?.to_string(),
             };
             cases.push((pin, key));
@@ -142,7 +143,8 @@ impl GraphTranslator<'_, '_> {
             self.note_difference("the text does not say what the editor calls each variant");
         }
         let variant = self.read_exactly(pin);
-        let name = self.call("ToString", [variant]);
+        let name =
+            self.call(if self.node().class == "GetEnumeratorName" { "ToString" } else { "EnumLabel" }, [variant]);
         self.set_first_output(name.typed(Ty::String))
     }
 }

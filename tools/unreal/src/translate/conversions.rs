@@ -2,7 +2,7 @@
 //! but an operator infers its type from its operands, so an operand needs more explicit conversions.
 
 use super::translator::{GraphTranslator, Translated};
-use crate::draft::{Expr, Typed};
+use crate::draft::{Expr, Item, Notation, Typed};
 use crate::types::Ty;
 
 impl GraphTranslator<'_, '_> {
@@ -27,6 +27,8 @@ impl GraphTranslator<'_, '_> {
         let expr = self.coerce_argument(value, to);
         let is_left_to_pin = match to {
             Ty::Float => !expr.is_literal() && from != Ty::Float,
+            Ty::Byte => expr.is_literal(),
+            Ty::Int => from == Ty::Byte,
             Ty::Int64 => from.rank() < to.rank(),
             Ty::String => !expr.is_literal() && from != Ty::String,
             Ty::Name => from != Ty::Name,
@@ -38,18 +40,17 @@ impl GraphTranslator<'_, '_> {
     /// Converts a value to exactly `to`, even from a subclass or `None`, for a use that infers its type from the value.
     pub(super) fn coerce_exact(&mut self, value: Typed, to: &Ty) -> Expr {
         let classes = self.program.schema.classes;
-        let needs_retyping = value.expr == Expr::none()
-            || value.ty != *to && classes.is_assignable(&value.ty, to) && !value.ty.is_same(to);
+        let needs_retyping = value.expr == Expr::none() || value.ty != *to && classes.is_assignable(&value.ty, to);
         let expr = self.coerce_operand(value, to);
         if needs_retyping && !to.has_wildcard() { self.retyped(expr, to) } else { expr }
     }
 
     /// Converts operands to the common type `to`. Only one needs exactly that type, as the compiler converts the rest.
     pub(super) fn unify(&mut self, values: Vec<Typed>, to: &Ty) -> Vec<Expr> {
-        let has_type = values.iter().any(|value| value.ty.is_same(to) && value.expr != Expr::none());
+        let has_type = values.iter().any(|value| value.ty == *to && value.expr != Expr::none());
         let convert = |(at, value): (usize, Typed)| match to {
             _ if at == 0 && !has_type => self.coerce_exact(value, to),
-            Ty::String => self.coerce_operand(value, to),
+            Ty::String | Ty::Byte => self.coerce_operand(value, to),
             _ => self.coerce_argument(value, to),
         };
         values.into_iter().enumerate().map(convert).collect()
@@ -101,14 +102,16 @@ impl GraphTranslator<'_, '_> {
             _ if expr == Expr::Unset => schema.zero(to).expr,
             (Ty::String, Ty::Name) => expr,
             (Ty::Enum(_), Ty::Name) => self.call("ToString", [expr]),
-            (_, Ty::Float | Ty::Enum(_)) if number(&expr).is_some() => number(&expr)?.expr,
+            (_, Ty::Byte | Ty::Float | Ty::Enum(_)) if number(&expr).is_some() => number(&expr)?.expr,
             (Ty::Enum(_), _) if self.can_convert(&from, to) => {
                 self.note_order(&from);
-                let number = self.call("ToInt", [expr]);
-                self.convert(number.typed(Ty::Int), to)?
+                let whole = if *to == Ty::Byte { Ty::Byte } else { Ty::Int };
+                let number = self.call(&format!("To{whole:?}"), [expr]);
+                self.convert(number.typed(whole), to)?
             }
             (Ty::Byte | Ty::Int, Ty::Enum(_)) => self.variant_at(expr, to),
-            (Ty::Int64 | Ty::Float, Ty::Byte | Ty::Int) => self.call("ToInt", [expr]),
+            (Ty::Int | Ty::Int64 | Ty::Float, Ty::Byte) => self.call("ToByte", [expr]),
+            (Ty::Int64 | Ty::Float, Ty::Int) => self.call("ToInt", [expr]),
             (Ty::Float, Ty::Int64) => self.call("ToInt64", [expr]),
             _ if from.rank().is_some() && to.rank().is_some() => expr,
             _ if from.rank().is_some() && can_splat(to) => {
@@ -126,6 +129,17 @@ impl GraphTranslator<'_, '_> {
             }
             _ => return None,
         })
+    }
+
+    /// An expression for the variant with this number, or the first variant if it is out of range.
+    fn variant_at(&mut self, number: Expr, ty: &Ty) -> Expr {
+        self.note_order(ty);
+        let schema = &self.program.schema;
+        // A constant that is in range has become its variant already.
+        if number.is_literal() {
+            return schema.constant(ty, "0").map_or(Expr::Unset, |first| first.expr);
+        }
+        self.add_value(Item::new(format!("Make {}", schema.spell(ty)), Notation::Pure).with("Value", number))
     }
 
     /// Reports that the node depends on the numbering of an enum's variants, unless that is known.

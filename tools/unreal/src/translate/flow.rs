@@ -68,38 +68,25 @@ impl GraphTranslator<'_, '_> {
         Some(())
     }
 
-    /// A loop over a set, or over the keys of a map.
+    /// A loop over a set or a map.
     pub(super) fn for_each_member(&mut self) -> Translated {
         let node = self.node();
-        let container = node.inputs().next()?.0;
-        let whole = self.read_place(container);
-        let (list, ty, pin) = match &whole.ty {
-            Ty::Map(key, _) => ("MapKeys", key, node.output("KeyPin")?),
-            Ty::Set(item) => ("SetToArray", item, node.output("ValuePin")?),
+        let whole = self.read_place(node.inputs().next()?.0);
+        let (kind, outputs) = match &whole.ty {
+            Ty::Map(key, value) => ("MapForEach", vec![("KeyPin", "Key", key), ("ValuePin", "Value", value)]),
+            Ty::Set(item) => ("SetForEach", vec![("ValuePin", "Item", item)]),
             _ => return None,
         };
-        let stop = node.exec(false).nth(1).map(|(pin, _)| pin).filter(|&pin| node.is_linked(pin));
-        let list = self.add(self.standard_item(list, vec![whole.expr.clone()]));
-        let members = Expr::output(list, &self.items[list].first_output);
-        let kind = if stop.is_some() { "ForEachLoopWithBreak" } else { "ForEachLoop" };
-        let item = self.add(self.standard_item(kind, vec![members]));
-        self.map_first_exec_input(list);
-        self.link_items(list, "Then", item);
-        if let Some(pin) = stop {
+        let item = self.add(self.standard_item(kind, vec![whole.expr]));
+        self.map_first_exec_input(item);
+        if let Some((pin, _)) = node.exec(false).nth(1) {
             self.map_exec_input(pin, ExecTarget { item, pin: "Break".to_owned() });
         }
         self.map_exec_output(item, "LoopBody", node.output("then")?);
         self.map_exec_output(item, "Completed", node.output("CompletedPin")?);
-        let member = Expr::output(item, "ArrayElement");
-        if let Ty::Map(_, held) = &whole.ty
-            && let Some(pin) = node.output("ValuePin")
-            && node.is_linked(pin)
-        {
-            let find = if self.ignores_case(container) { "MapFindIgnoreCase" } else { "MapFind" };
-            let value = self.call(find, [whole.expr, member.clone()]);
-            self.set_output(pin, value.typed((**held).clone()));
+        for (pin, name, ty) in outputs {
+            self.set_output(node.output(pin)?, Expr::output(item, name).typed((**ty).clone()));
         }
-        self.set_output(pin, member.typed((**ty).clone()));
         Some(())
     }
 
@@ -111,12 +98,12 @@ impl GraphTranslator<'_, '_> {
         if let Some(pin) = node.input("SkipHidden") {
             self.ignore(pin);
         }
-        let variants = self.variants(&pin_info.ty);
-        let item = self.add(self.standard_item("ForEachLoop", vec![variants]));
+        let first = self.program.schema.constant(&pin_info.ty, "0")?;
+        let item = self.add(self.standard_item("ForEachEnumValue", vec![first.expr]));
         self.map_first_exec_input(item);
         self.map_exec_output(item, "LoopBody", node.output("LoopBody")?);
         self.map_exec_output(item, "Completed", node.output("then")?);
-        self.set_output(pin, Expr::output(item, "ArrayElement").typed(pin_info.ty.clone()));
+        self.set_output(pin, Expr::output(item, "EnumValue").typed(pin_info.ty.clone()));
         Some(())
     }
 }

@@ -68,28 +68,6 @@ impl GraphTranslator<'_, '_> {
         self.invoke(&routine, vec![value]).expr
     }
 
-    /// An expression for the variant with this number, or the first variant if it is out of range.
-    pub(super) fn variant_at(&mut self, number: Expr, ty: &Ty) -> Expr {
-        self.note_order(ty);
-        let name = format!("To{}", self.program.schema.spell(ty));
-        let routine =
-            self.helper(Routine { name, ..Routine::pure([Param::new("Number", Ty::Int)], ty.clone()) }, |this| {
-                let variants = this.variants(ty);
-                let number = Expr::atom("Number");
-                let is_valid = this.call("IsValidIndex", [variants.clone(), number.clone()]);
-                let index = this.select(is_valid, number, Expr::number(0));
-                this.add_return(Expr::Index(Box::new([variants, index])))
-            });
-        self.invoke(&routine, vec![number]).expr
-    }
-
-    /// An array of all the variants of an enum.
-    pub(super) fn variants(&mut self, ty: &Ty) -> Expr {
-        let schema = &self.program.schema;
-        let names = schema.enumeration(ty).into_iter().flat_map(|definition| definition.variants.keys());
-        self.array(names.filter_map(|name| schema.constant(ty, name)).collect(), ty).expr
-    }
-
     /// A call that gives the default of a type that has no literal.
     pub(super) fn empty(&mut self, ty: &Ty) -> Expr {
         let name = identifier(&format!("Empty {}", self.program.schema.spell(ty)));

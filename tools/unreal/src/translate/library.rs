@@ -75,17 +75,26 @@ impl GraphTranslator<'_, '_> {
     }
 
     /// The value of one part of a split output. A transform's rotation goes through `BreakTransform`, as it does in
-    /// Unreal, which normalises the angles.
+    /// Unreal, which normalises the angles. So do the parts of a time, which are not its fields.
     pub(super) fn part(&mut self, whole: Typed, name: &str, ty: &Ty) -> Typed {
-        if name != "Rotation" {
+        let Some(owner) = time_name(&whole.ty).or((name == "Rotation").then_some("Transform")) else {
             return self.field(whole, name, ty);
-        }
-        let function =
-            kismet::find("KismetMathLibrary", "BreakTransform").find(|function| function.inputs[0].ty == whole.ty);
+        };
+        let function = kismet::find("KismetMathLibrary", &format!("Break{owner}")).find(|function| {
+            function.inputs[0].ty == whole.ty && function.outputs.iter().any(|&(output, _)| output == name)
+        });
         let Some(function) = function else { return self.field(whole, name, ty) };
         let (arguments, generics) = self.arguments(&function, vec![Some(whole)]);
         let mut results = self.apply(&function, arguments, &generics, &|at| function.outputs[at].0 == name);
         results.remove(0).1
+    }
+
+    /// The value of a split input, if it is a time. `parts` are its pins, by name.
+    pub(super) fn make_time(&mut self, ty: &Ty, parts: &[(&str, usize)]) -> Option<Typed> {
+        let function = kismet::find("KismetMathLibrary", &format!("Make{}", time_name(ty)?)).next()?;
+        let part = |input: &Input| parts.iter().find(|(name, _)| input.names.contains(name));
+        let values = function.inputs.iter().map(|input| part(input).map(|&(_, pin)| self.input(pin))).collect();
+        self.apply_to(&function, values)
     }
 
     /// Translates an operator node, folding its operands from the left. The node's function name gives only the
@@ -277,6 +286,11 @@ impl GraphTranslator<'_, '_> {
         });
         vec![(0, self.invoke(&routine, arguments))]
     }
+}
+
+/// The name of a type whose split pin has the parts of its `Make` function.
+fn time_name(ty: &Ty) -> Option<&'static str> {
+    ["Timespan", "DateTime"].into_iter().find(|&time| matches!(ty, Ty::Struct(name) if **name == *time))
 }
 
 fn parse(text: &Text) -> ExprKind<'_> {

@@ -110,6 +110,7 @@ impl<'t> GraphTranslator<'_, 't> {
             "MultiGate" => self.multi_gate(),
             "DoOnceMultiInput" => self.do_once_multi_input(),
             "SwitchInteger" | "SwitchString" | "SwitchName" | "SwitchEnum" => self.switch(),
+            "GameplayTagsK2Node_SwitchGameplayTag" => self.switch(),
             "Select" => self.select_node(),
             "ForEachElementInEnum" => self.for_each_variant(),
             "MapForEach" | "SetForEach" => self.for_each_member(),

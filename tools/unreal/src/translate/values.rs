@@ -39,8 +39,8 @@ impl<'t> GraphTranslator<'_, 't> {
         let pin = self.pin(index);
         self.ignore(index);
         if !pin.parts.is_empty() {
-            let parts = pin.parts.iter().map(|&part| (part_name(pin, self.pin(part)), part)).collect();
-            return self.make_from(&pin.ty, parts);
+            let parts = pin.parts.iter().map(|&part| (part_name(pin, self.pin(part)), part)).collect::<Vec<_>>();
+            return self.make_time(&pin.ty, &parts).unwrap_or_else(|| self.make_from(&pin.ty, parts));
         }
         match pin.links.first() {
             Some(&source) => self.source(source),

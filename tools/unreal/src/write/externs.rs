@@ -70,7 +70,8 @@ impl ProgramWriter<'_> {
                         format!("the text may not show all the variants of `{name}`, or their order"),
                     );
                 }
-                declared.enums.extend(long_list(&quoted(name), &variants));
+                let labelled = definition.map_or_else(|| variants.clone(), |definition| definition.declarations());
+                declared.enums.extend(long_list(&quoted(name), &labelled));
                 self.externs.push(format!("enum {name}: {}", variants.join(", ")));
             }
             _ if fields.is_empty() => {

@@ -80,6 +80,7 @@ pub fn write(assets: &[Asset], bodies: &[Vec<Body>], program: &Program, count: u
         index += 1;
     }
     outputs[0].externs = declared.lines();
+    outputs[0].gameplay_tags = program.schema.gameplay_tags.take().into_iter().collect();
     for (origin, note) in writer.notes.unplaced() {
         outputs[output_of(origin)].notes.push(ron::comment(&note));
     }
@@ -94,6 +95,7 @@ pub fn write(assets: &[Asset], bodies: &[Vec<Body>], program: &Program, count: u
 #[derive(Default)]
 struct OutputFile {
     notes: Vec<String>,
+    gameplay_tags: Vec<String>,
     interfaces: Vec<String>,
     blueprints: Vec<String>,
     routines: Vec<String>,
@@ -104,6 +106,7 @@ impl OutputFile {
     fn text(self) -> String {
         let fields = [
             vec!["version: 1,".to_owned()],
+            ron::long_list("gameplay_tags", &self.gameplay_tags),
             section("interfaces", "{}", self.interfaces),
             section("blueprints", "{}", self.blueprints),
             self.routines,
