@@ -81,7 +81,7 @@ pub fn check(symbols: &mut Symbols, problems: &mut Problems, synthetic: Vec<Grap
             graphs.push(graph);
         }
     }
-    for machine in symbols.machines.clone() {
+    for machine in symbols.machines.clone().into_values() {
         for graph in machines::graphs(symbols, problems, &machine) {
             graphs.push(graph);
         }
@@ -97,6 +97,8 @@ pub fn check(symbols: &mut Symbols, problems: &mut Problems, synthetic: Vec<Grap
     let mut this = |graph: &Graph| graph.class(&symbols.types.code).map(|class| symbols.types.object(class));
     let roots = graphs.iter().map(|(id, graph)| (id, this(graph))).collect();
     let mut roots = Macros::new(symbols, problems, &mut graphs).instantiate(roots);
+    // A hook may be all that makes a class tick, which the lifecycle has to know.
+    roots.extend(hooks::install(symbols, problems).into_iter().map(|graph| graphs.push(graph)));
     roots.extend(standard_graphs(symbols, problems, &mut graphs));
     for (function, routine) in std::mem::take(&mut symbols.adapters) {
         if problems.has_given_up() {
@@ -107,8 +109,6 @@ pub fn check(symbols: &mut Symbols, problems: &mut Problems, synthetic: Vec<Grap
     for (id, curve) in std::mem::take(&mut symbols.curves) {
         roots.push(graphs.push(curves::function(symbols, problems, id, &curve)));
     }
-    roots.extend(hooks::install(symbols, problems).into_iter().map(|graph| graphs.push(graph)));
-    machines::refuse_writes(symbols, problems, &graphs);
     conflicts::report(symbols, problems, &graphs);
     Checked { graphs, roots, struct_defaults }
 }

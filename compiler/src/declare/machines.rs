@@ -166,7 +166,9 @@ impl<'a> Members<'_, 'a> {
             let result = vec![Pin::new("ReturnValue", TypeId::BOOL)];
             let is_in = self.machine_member(&chart, &format!("IsIn{}State", &**name), result);
             if let Some((go_to, is_in)) = go_to.zip(is_in) {
-                self.symbols.machines.push(Machine { class: self.class, chart, variable, go_to, is_in }.into());
+                self.symbols
+                    .machines
+                    .insert(variable, Machine { class: self.class, chart, variable, go_to, is_in }.into());
             }
         }
     }

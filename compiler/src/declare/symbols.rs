@@ -74,7 +74,8 @@ pub struct Symbols<'a> {
     pub curves: IndexMap<RoutineId, Curve>,
     /// The macro of each `Timeline` that has tracks, by the span of the node's id.
     pub timelines: HashMap<Span, MacroId>,
-    pub machines: Vec<Rc<Machine<'a>>>,
+    /// The state machines, by their variables.
+    pub machines: IndexMap<FieldId, Rc<Machine<'a>>>,
     pub hooks: Vec<Hook>,
     /// The adapters that [`Self::delegate_method`] has made so far.
     delegate_methods: HashMap<MethodId, MethodId>,
@@ -367,7 +368,7 @@ impl<'a> Symbols<'a> {
             ignored_refs: Vec::new(),
             curves: IndexMap::default(),
             timelines: HashMap::default(),
-            machines: Vec::new(),
+            machines: IndexMap::default(),
             hooks: Vec::new(),
             delegate_methods: HashMap::default(),
         }

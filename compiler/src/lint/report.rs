@@ -31,7 +31,7 @@ impl<'p> Reporter<'p> {
                 reporter.read_allows(lints, routine.span, &function.graph.borrow());
             }
         }
-        for state in symbols.machines.iter().flat_map(|machine| &machine.chart.states) {
+        for state in symbols.machines.values().flat_map(|machine| &machine.chart.states) {
             reporter.read_allows(lints, state.name.span, state.graph);
         }
         for declared in symbols.macros.items() {

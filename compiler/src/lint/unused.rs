@@ -90,7 +90,7 @@ fn places_actor(node: &Node) -> bool {
 pub fn used_fields(symbols: &Symbols, checked: &Checked) -> HashSet<FieldId> {
     // A component or placed actor does its work whether or not anything names it.
     let mut used = symbols.managed.clone();
-    used.extend(symbols.machines.iter().map(|machine| machine.variable));
+    used.extend(symbols.machines.keys());
     let placings =
         checked.graphs.items().iter().filter(|graph| !graph.is_written && graph.nodes.items().iter().any(places_actor));
     for graph in own_graphs(checked).chain(placings) {

@@ -8,9 +8,11 @@ use bpvm_vm::catalog::NodeTag;
 
 use super::chains::ChainLowerer;
 use super::value::{LazyValue, ValueKind};
+use super::wires::WireLowerer;
 use crate::check::graph::{Action, Dispatch, Node};
 use crate::declare::builtin::Flow;
 use crate::declare::symbols::RoutineId;
+use crate::diagnostics::Problem;
 use crate::expand::{At, InstanceId};
 use crate::ir::EntryPoint;
 
@@ -122,5 +124,21 @@ impl ChainLowerer<'_, '_, '_> {
             let place = self.wires.local(id, local);
             self.wires.emitter.write(&place, value);
         }
+    }
+}
+
+impl WireLowerer<'_, '_, '_> {
+    /// Reports the node at `at` if `place`, which it writes, is a machine's variable. That would skip the exits and enters.
+    pub fn refuse_state_write(&mut self, at: At, place: &LazyValue) {
+        let machines = &self.emitter.tables.symbols.machines;
+        let machine = place.variable().and_then(|field| machines.get(&field));
+        let Some(machine) = machine.filter(|_| self.expansion.root().is_written) else { return };
+        let name: &str = machine.chart.name();
+        let node = self.expansion.node(at);
+        let mut problem = Problem::new(node.span, format!("`{}` changes `{name}`, which is a state machine", node.id));
+        if let Some(outermost) = self.expansion.outward(at).skip(1).last() {
+            problem = problem.also(self.expansion.node(outermost).span, "placed here");
+        }
+        self.problems.report(problem.help(format!("to change its state, call `GoTo{name}State`")));
     }
 }

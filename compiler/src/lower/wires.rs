@@ -265,6 +265,7 @@ impl<'w, 't, 'a> WireLowerer<'w, 't, 'a> {
         let written = (0..inputs.len()).filter(|&pin| is_written(pin)).map(|pin| &inputs[pin]).chain(&member);
         for place in written.clone() {
             self.refuse_protected(at, place);
+            self.refuse_state_write(at, place);
         }
         for property in written.filter_map(|place| self.emitter.read_only(place)) {
             let mut problem =

@@ -36,7 +36,7 @@ pub fn diagrams(symbols: &Symbols, checked: &Checked, sources: &Sources) -> Resu
     for (home, name, span, nodes) in &runnable {
         add(*home, name, *span, &**nodes, &[][..]);
     }
-    for machine in &symbols.machines {
+    for machine in symbols.machines.values() {
         for (id, state) in machine.chart.states.iter().enumerate() {
             add(Home::Class(machine.class), &machine.chart.graph_name(id), state.name.span, state.graph, &[]);
         }
@@ -61,7 +61,8 @@ pub fn diagrams(symbols: &Symbols, checked: &Checked, sources: &Sources) -> Resu
     }
     let graphs =
         found.into_iter().map(|(graph, written)| (graph.span, DiagramBuilder::diagram(&program, graph, written)));
-    let charts = symbols.machines.iter().map(|machine| (machine.chart.name().span, chart::diagram(&program, machine)));
+    let charts =
+        symbols.machines.values().map(|machine| (machine.chart.name().span, chart::diagram(&program, machine)));
     let mut all: Vec<_> = graphs.chain(charts).collect();
     all.sort_by_key(|&(span, _)| span);
     Ok(all.into_iter().map(|(_, diagram)| diagram).collect())

@@ -9,16 +9,14 @@ mod state;
 
 use std::fmt::Write;
 
-use bpvm_vm::bytecode::{FieldId, Id, StatefulKind, StatefulNode, Table};
-use foldhash::HashSet;
+use bpvm_vm::bytecode::{Id, StatefulKind, StatefulNode};
 
 use self::ranges::{current, is_within};
 use self::state::StateEvents;
-use super::graph::{Action, Graph, GraphId, LocalId, Node, Operand, Source};
+use super::graph::{Graph, LocalId, Operand, Source};
 use super::hooks;
 use super::synthetic::SyntheticFunction;
 use crate::declare::machines::Machine;
-use crate::declare::signature::PinRole;
 use crate::declare::symbols::Symbols;
 use crate::diagnostics::{Problem, Problems};
 use crate::model::syntax::Word;
@@ -80,31 +78,4 @@ fn outline(symbols: &Symbols, machine: &Machine, events: &[StateEvents]) -> Stri
         let _ = write!(outline, " {}<{}({})", &**state.name, state.parent, events.timed.join(" "));
     }
     outline
-}
-
-/// Reports each node that writes a machine's variable, since that would skip the exits and enters.
-pub fn refuse_writes(symbols: &Symbols, problems: &mut Problems, graphs: &Table<GraphId, Graph>) {
-    let variables: HashSet<FieldId> = symbols.machines.iter().map(|machine| machine.variable).collect();
-    if variables.is_empty() {
-        return;
-    }
-    for node in graphs.items().iter().filter(|graph| graph.is_written).flat_map(|graph| graph.nodes.items()) {
-        if let Some(field) = written_fields(node).find(|field| variables.contains(field)) {
-            let name = &symbols.fields[field].pin.name;
-            let problem =
-                Problem::new(node.span, format!("`{}` cannot write `{name}`, which is a state machine", node.id));
-            problems.report(problem.help(format!("to change its state, call `GoTo{name}State`")));
-        }
-    }
-}
-
-fn written_fields(node: &Node) -> impl Iterator<Item = FieldId> {
-    let by_ref = node.pins().iter().zip(&node.inputs).filter(|(pin, _)| pin.role == PinRole::Ref);
-    let set = node.inputs.get(1).filter(|_| matches!(node.action, Action::Set));
-    let member = if let Action::SetMember(field) = node.action { Some(field) } else { None };
-    let places = by_ref.map(|(_, input)| input).chain(set).filter_map(|input| match input.operand.source {
-        Source::Variable(field) | Source::Member(_, field) => Some(field),
-        _ => None,
-    });
-    places.chain(member)
 }
