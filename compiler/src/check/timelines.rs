@@ -61,7 +61,7 @@ pub fn add_tracks(builder: &mut Builder, tracks: &[Track]) {
 
 /// Makes the timelines of an event graph that have `autoplay` start just before `BeginPlay`.
 pub fn play_at_beginning(builder: &mut Builder, class: ClassId, graph: &syntax::Graph) {
-    let Some(first) = graph.iter().find(|node| node.value.autoplay) else { return };
+    let Some(first) = graph.iter().find(|node| autoplays(node)) else { return };
     let Ok(begin) = hooks::event(builder.symbols, class, Word { text: "BeginPlay", span: first.key.span }) else {
         let message =
             format!("`{}` has no `BeginPlay`, at which `autoplay` would start", builder.symbols.class_name(class));
@@ -74,7 +74,7 @@ pub fn play_at_beginning(builder: &mut Builder, class: ClassId, graph: &syntax::
 
 /// Adds an event that plays each timeline of the graph that has `autoplay`, if there is any.
 pub fn autoplay(builder: &mut Builder, class: ClassId, graph: &syntax::Graph) -> Option<RoutineId> {
-    let played = || graph.iter().filter(|node| node.value.autoplay && !node.value.disabled);
+    let played = || graph.iter().filter(|node| autoplays(node));
     let first = played().next()?;
     let span = first.value.node.as_ref()?.span;
     let nodes = played().filter_map(|node| *builder.ids.exact(&node.key)?);
@@ -86,6 +86,10 @@ pub fn autoplay(builder: &mut Builder, class: ClassId, graph: &syntax::Graph) ->
     let all = code.sequence(plays);
     code.link(event, all);
     Some(routine)
+}
+
+fn autoplays(node: &Keyed<syntax::Node>) -> bool {
+    node.value.autoplay && !node.value.disabled
 }
 
 struct Timeline<'g, 'b, 'a> {

@@ -152,7 +152,9 @@ impl<'s> StateChecker<'s, '_, '_, '_> {
                 (hidden, own[index].replace(hidden))
             } else if let Some(event) = self.event(name) {
                 let hidden = self.hidden_like(event, name.span);
-                let earlier = self.reactions.entry(event).or_default().chain.replace((hidden, &entry.key));
+                // A disabled node leads nowhere, so the transitions and children need a handler other than this.
+                let reaction = (!entry.value.disabled).then(|| self.reactions.entry(event).or_default());
+                let earlier = reaction.and_then(|reaction| reaction.chain.replace((hidden, &entry.key)));
                 (hidden, earlier.map(|(earlier, _)| earlier))
             } else {
                 continue;
