@@ -103,7 +103,8 @@ fn the_standard_macros_have_no_lints() {
         writeln!(macros, "\"Copy{index}\": {},", fs::read_to_string(file).unwrap()).unwrap();
     }
     let folder = Folder::new();
-    folder.write("std.ron", format!("(version: 1, macros: {{{macros}}})"));
+    // Only the library has a second type parameter, so an enum stands in for it.
+    folder.write("std.ron", format!(r#"(version: 1, enums: {{"Other": ["One"]}}, macros: {{{macros}}})"#));
     assert_eq!(folder.bpvm("check --deny std.ron").output(), "");
 }
 
