@@ -22,9 +22,24 @@ fn every_promised_node_has_its_pins() {
     let rows: Vec<_> = reference.lines().filter_map(|row| row.strip_prefix("| ")).map(cells).collect();
     for line in include_str!("promised/nodes.txt").lines() {
         let promised = cells(line);
-        let keeps = |row: &Vec<Vec<&str>>| row.iter().zip(&promised).all(|(now, then)| now.starts_with(then));
+        let keeps = |row: &Vec<Vec<&str>>| {
+            let starts_with = |now: &[&str], then: &[&str]| {
+                now.len() >= then.len() && now.iter().zip(then).all(|(now, then)| is_kept(now, then))
+            };
+            row.iter().zip(&promised).all(|(now, then)| starts_with(now, then))
+        };
         assert!(rows.iter().any(keeps), "this node is gone, or has changed: {line}");
     }
+}
+
+/// Whether a pin has the name, the default and every type that it had. It may take more types.
+fn is_kept(now: &str, then: &str) -> bool {
+    let [(name, types, default), promised] = [now, then].map(|pin| {
+        let (pin, default) = pin.split_once(" = ").unwrap_or((pin, ""));
+        let (name, types) = pin.split_once(": ").unwrap_or(("", pin));
+        (name, types.split(r" \| ").collect::<Vec<_>>(), default)
+    });
+    (name, default) == (promised.0, promised.2) && promised.1.iter().all(|ty| types.contains(ty))
 }
 
 /// The name, the inputs and the outputs, each as a list of exec pins and a list of the rest. Pins may be added to either.
