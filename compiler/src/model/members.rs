@@ -143,8 +143,7 @@ fn add_file(members: &mut Vec<StandardMember>, category: &'static str, file: Mem
     for Keyed { key, value } in file.dispatchers {
         add(key, Access::Public, MemberKind::Dispatcher(value));
     }
-    let nodes: [(_, fn(StandardNode) -> MemberKind); 2] =
-        [(file.functions, MemberKind::Function), (file.macros, MemberKind::Macro)];
+    let nodes = [(file.functions, MemberKind::Function as fn(_) -> _), (file.macros, MemberKind::Macro)];
     for (written, kind) in nodes {
         for Keyed { key, value: WrittenNode { help, only_with, pure, inputs, outputs, locals, graph } } in written {
             let access = if help.is_some() { Access::Public } else { Access::Private };

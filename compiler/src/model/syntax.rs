@@ -235,9 +235,10 @@ impl Node {
 }
 
 impl File {
-    /// The blueprint that the command runs, unless it is told otherwise.
+    /// The blueprint that the command runs, unless it is told otherwise. A level comes before any other.
     pub fn first_blueprint(&self) -> Option<&Keyed<Blueprint>> {
-        self.blueprints.iter().find(|blueprint| !blueprint.value.r#abstract)
+        let mut concrete = self.blueprints.iter().filter(|blueprint| !blueprint.value.r#abstract);
+        concrete.clone().find(|blueprint| blueprint.value.actors.is_some()).or_else(|| concrete.next())
     }
 
     /// Frees the nodes of its event graphs and functions, which are most of its memory. Lowering needs only their checked

@@ -34,7 +34,7 @@ struct Arguments {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Spawn a file's first blueprint and tick until nothing is left to happen
+    /// Spawn a file's first level or blueprint, and tick until nothing is left to happen
     #[command(after_help = examples::RUN)]
     Run(Box<Run>),
     /// Report mistakes and lints without running anything

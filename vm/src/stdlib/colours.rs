@@ -70,7 +70,7 @@ fn from_hex(call: &mut Call<'_>) -> Outcome {
 fn hex_channels(digits: &str) -> Option<[u8; 4]> {
     let number = || digits.chars().try_fold(0, |number: u32, digit| Some(number << 4 | digit.to_digit(16)?));
     let packed = match digits.len() {
-        3 => number().map(|rgb| ((rgb & 0xF00) << 16 | (rgb & 0xF0) << 12 | (rgb & 0xF) << 8) * 0x11 | 0xFF),
+        3 => number().map(|rgb| (((rgb & 0xF00) << 16 | (rgb & 0xF0) << 12 | (rgb & 0xF) << 8) * 0x11) | 0xFF),
         6 => number().map(|rgb| rgb << 8 | 0xFF),
         8 => number(),
         _ => None,

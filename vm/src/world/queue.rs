@@ -24,10 +24,12 @@ pub struct Due<T> {
     pub payload: T,
 }
 
+/// The key that due entries are sorted by: the deadline in microseconds, and then the order.
+type Rank = (u64, u64);
+
 impl<T> Due<T> {
-    /// The key that due entries are sorted by: the deadline in microseconds, and then the order.
     #[inline]
-    pub fn rank(&self) -> (u64, u64) {
+    pub fn rank(&self) -> Rank {
         (microseconds(self.deadline), self.order)
     }
 
@@ -300,7 +302,7 @@ impl<T: Copy> ChunkPool<T> {
 pub struct Ranking<T> {
     in_order: VecDeque<Due<T>>,
     /// The entries that came after one of a higher rank.
-    late: BinaryHeap<Reverse<((u64, u64), Earliest<T>)>>,
+    late: BinaryHeap<Reverse<(Rank, Earliest<T>)>>,
 }
 
 impl<T> Default for Ranking<T> {

@@ -26,7 +26,7 @@ impl<'w> Machine<'w> {
     #[inline]
     pub(in crate::engine) unsafe fn run_with(&mut self, jit: &Jit) -> Result<(), Stop> {
         // SAFETY: the caller's promise is the same.
-        unsafe { self.run_from(jit, Arrival::FromHost) }
+        unsafe { self.run_from(jit, Arrival::Host) }
     }
 
     /// Like [`Machine::run_with`], for a cursor that came to its op in any way.
@@ -44,7 +44,7 @@ impl<'w> Machine<'w> {
                 jit.osr_entries.get_unchecked(index)
             };
             let code = entry.code.load(Acquire);
-            let arrival = std::mem::replace(&mut next_arrival, Arrival::FromInterpreter);
+            let arrival = std::mem::replace(&mut next_arrival, Arrival::Interpreter);
             // SAFETY: the cursor is at an op of its frame's function, and each of these calls keeps it so unless it
             // faults. `entry` is that op's, so its code was compiled to start there.
             unsafe {
@@ -73,7 +73,7 @@ impl<'w> Machine<'w> {
         let depth_left = self.depth_left;
         // SAFETY: a side exit spills the registers, links every frame, and puts the cursor at the op to resume.
         unsafe { self.step() }?;
-        Ok(if self.depth_left < depth_left { Arrival::FromNativeCode } else { Arrival::FromInterpreter })
+        Ok(if self.depth_left < depth_left { Arrival::NativeCode } else { Arrival::Interpreter })
     }
 
     /// Interprets from an OSR entry that has no code yet, and charges the work to its counter.

@@ -57,13 +57,13 @@ struct Profile {
     is_small: bool,
 }
 
-/// How the interpreter came to an OSR entry.
+/// From where the interpreter came to an OSR entry.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Arrival {
-    FromHost,
-    FromInterpreter,
+    Host,
+    Interpreter,
     /// Native code took a side exit to call this function.
-    FromNativeCode,
+    NativeCode,
 }
 
 /// An op at which the interpreter may switch to native code. It looks here between two runs of threaded handlers.
@@ -150,7 +150,7 @@ impl Jit {
         if at.label == Label(0) {
             profile.samples.store(profile.samples.load(Relaxed).saturating_add(1), Relaxed);
         }
-        let work = if arrival == Arrival::FromNativeCode { MISSED_CALL } else { work };
+        let work = if arrival == Arrival::NativeCode { MISSED_CALL } else { work };
         let before = entry.countdown.load(Relaxed);
         let countdown = before.saturating_sub(work).max(OsrEntry::HOT);
         // The compiler's thread may have just given up on the entry, and that must stand.
@@ -167,9 +167,9 @@ impl Jit {
     fn priority(&self, program: &Linked, at: Request, arrival: Arrival) -> Priority {
         let may_be_inlined = self.profiles[at.function].is_small;
         match arrival {
-            Arrival::FromNativeCode => Priority::High,
-            Arrival::FromInterpreter if may_be_inlined || self.is_callable(program, at.function) => Priority::Low,
-            Arrival::FromInterpreter | Arrival::FromHost => Priority::Normal,
+            Arrival::NativeCode => Priority::High,
+            Arrival::Interpreter if may_be_inlined || self.is_callable(program, at.function) => Priority::Low,
+            Arrival::Interpreter | Arrival::Host => Priority::Normal,
         }
     }
 
