@@ -1,6 +1,7 @@
 //! Tests of importing Unreal's Blueprint text. Most import some nodes, run them, and compare the printed lines.
 
 mod assets;
+mod class_values;
 mod command;
 mod delegates;
 mod engine;
@@ -8,6 +9,7 @@ mod files;
 mod flow;
 mod functions;
 mod game_types;
+mod gameplay;
 mod macros;
 mod objects;
 mod oddities;

@@ -89,7 +89,8 @@ fn a_random_number_is_drawn_once_for_each_node() {
 
 #[test]
 fn the_parts_of_a_split_output_come_from_one_call() {
-    let script = "at: Call K2_GetActorLocation | -> ReturnValue:Vector; ReturnValue/X:float; ReturnValue/Y:float; ReturnValue/Z:float
+    let script =
+        "at: Call GetVelocity | -> ReturnValue:Vector; ReturnValue/X:float; ReturnValue/Y:float; ReturnValue/Z:float
         sum: Math Add_FloatFloat | A:float<at.ReturnValue_X; B:float<at.ReturnValue_Y -> ReturnValue:float
         BeginPlay
         > Print <sum";

@@ -23,8 +23,8 @@ fn a_pastes_variables_have_unknown_defaults() {
 fn an_approximation_names_its_node() {
     let script = r#"BeginPlay
         > Timeline | Play -> Update; Finished; Angle:float32 | TimelineName="Swing"
-        > System PrintString | execute; InString:string=off -> then | EnabledState=Disabled"#;
-    assert_holds(&report(script), &["K2Node_Timeline_0", "K2Node_CallFunction_0", "disabled"]);
+        > Macro DoOnce | execute -> Completed | EnabledState=Disabled"#;
+    assert_holds(&report(script), &["K2Node_Timeline_0", "K2Node_MacroInstance_0", "disabled"]);
 }
 
 #[test]

@@ -12,7 +12,13 @@ pub trait Translator {
     /// Whether the file at `path` is in this translator's format.
     fn accepts(&self, path: &str) -> bool;
 
-    /// The text of a graph file for each of `files`. They come all at once, since they may refer to one another.
+    /// The path of a file that adds to the one at `path`, and is read if it exists.
+    fn companion(&self, _path: &str) -> Option<String> {
+        None
+    }
+
+    /// The text of a graph file for each of `files`. They come all at once, since they may refer to one another, and
+    /// their companions come last, whose texts are dropped.
     /// A problem may point into a text that this has added to `sources`.
     fn translate(&self, files: &[ForeignFile], sources: &mut Sources) -> Result<Vec<String>, Problem>;
 

@@ -31,7 +31,7 @@ pub use encoding::{MAX_TEXT, larger_than, text};
 pub use foreign::{ForeignFile, IMPORTED, Translator, is_unreal_file};
 pub use identifier::{require_identifier, require_short};
 pub use loader::{Loader, MemoizingLoader, TranslatingLoader, beside, tidy};
-pub use notes::{ImportNote, NOTE, advise, import_notes};
+pub use notes::{ImportNote, NOTE, UNKNOWN, advise, import_notes};
 pub use program::read;
 pub use recognise::is_meant_as_graph;
 pub use token::precedence;

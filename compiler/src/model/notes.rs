@@ -12,6 +12,10 @@ use crate::diagnostics::{Problem, Problems, Sources, Span};
 /// How a comment starts that says where a translated graph differs from its original.
 pub const NOTE: &str = "// Note: ";
 
+/// How a comment starts that names a value which the original did not hold. It is shown in any file, since the graph
+/// runs with a stand-in until someone fills the value in and deletes the comment.
+pub const UNKNOWN: &str = "// Unknown to the importer: ";
+
 /// A place where a translated graph differs from its original.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ImportNote {
@@ -26,7 +30,7 @@ impl fmt::Display for ImportNote {
     }
 }
 
-/// The notes in the source with this name and text. Only a translated file has any, whatever another's comments say.
+/// The notes in the source with this name and text. A file that is not translated has only those of unknown values.
 pub fn import_notes<'a>(name: &'a str, text: &'a str) -> impl Iterator<Item = ImportNote> + 'a {
     comments(name, text).map(|comment| ImportNote {
         file: name.to_owned(),
@@ -51,13 +55,15 @@ struct Comment<'a> {
 }
 
 fn comments<'a>(name: &str, text: &'a str) -> impl Iterator<Item = Comment<'a>> + use<'a> {
-    let searched = if name.ends_with(IMPORTED) { text } else { "" };
+    let is_translated = name.ends_with(IMPORTED);
+    let searched = if is_translated || text.contains(UNKNOWN) { text } else { "" };
     let mut end = 0;
     searched.split_inclusive('\n').zip(1..).filter_map(move |(whole, line)| {
         end += whole.len();
         let start = end - whole.trim_start().len();
         let comment = whole.trim();
-        let text = comment.strip_prefix(NOTE)?.trim_end_matches('.');
+        let note = comment.strip_prefix(NOTE).filter(|_| is_translated);
+        let text = note.or_else(|| comment.strip_prefix(UNKNOWN))?.trim_end_matches('.');
         Some(Comment { line, bytes: start..start + comment.len(), text })
     })
 }

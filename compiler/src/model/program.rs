@@ -64,7 +64,7 @@ pub fn read(
         files.push(file);
     }
     if let Some(translator) = loader.translator()
-        && let Err(problem) = reader.translate(translator, &foreign, tree)
+        && let Err(problem) = reader.translate(translator, &foreign, tree, loader)
     {
         reader.problems.report(problem);
         return None;
@@ -187,16 +187,38 @@ impl ProgramReader<'_> {
     }
 
     /// Gives each file's source the graph that it becomes.
-    fn translate(&mut self, translator: &dyn Translator, files: &[PendingFile], tree: &Tree) -> Result<(), Problem> {
+    fn translate(
+        &mut self,
+        translator: &dyn Translator,
+        files: &[PendingFile],
+        tree: &Tree,
+        loader: &mut dyn Loader,
+    ) -> Result<(), Problem> {
         if files.is_empty() {
             return Ok(());
         }
+        let mut companions = Vec::new();
+        for file in files {
+            let Some(path) = translator.companion(&tree[file.index].path) else { continue };
+            let refuse = |reason: String| unreadable(&path, file.imported_at, &reason);
+            match loader.read(&path) {
+                Ok(bytes) => {
+                    self.count(bytes.len()).map_err(refuse)?;
+                    companions.push((path, bytes, file.imported_at));
+                }
+                Err(error) if error.kind() == ErrorKind::FileTooLarge => return Err(refuse(error.to_string())),
+                // A host's loader may give any error for a file that it lacks.
+                Err(_) => {}
+            }
+        }
+        let companions =
+            companions.iter().map(|(path, bytes, imported_at)| ForeignFile { path, bytes, imported_at: *imported_at });
         let inputs = files.iter().map(|file| ForeignFile {
             path: &tree[file.index].path,
             bytes: &file.bytes,
             imported_at: file.imported_at,
         });
-        let inputs: Vec<ForeignFile> = inputs.collect();
+        let inputs: Vec<ForeignFile> = inputs.chain(companions).collect();
         // The original text is kept among the sources only if a problem points into it.
         let convert = |sources: &mut Sources| translator.translate(&inputs, sources);
         let converted = convert(&mut Sources::default()).or_else(|_| convert(self.sources))?;

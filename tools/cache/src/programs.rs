@@ -184,6 +184,12 @@ impl KeyHasher {
                 return None;
             }
             self.hash(contents);
+            if let Some(path) = translator.and_then(|translator| translator.companion(&file.path)) {
+                let companion = loader.look(&path).as_ref();
+                self.hash(&[u8::from(companion.is_ok())]);
+                self.hash(companion.map_or(&[], |contents| contents));
+                self.bytes += companion.map_or(0, Vec::len);
+            }
         }
         Some(format!("{} inputs={}", self.start, self.hasher.finalize()))
     }

@@ -41,7 +41,7 @@ impl Import {
         Ok(())
     }
 
-    fn read(&self) -> Result<Vec<(&str, Vec<u8>)>, Refusal> {
+    fn read(&self) -> Result<Vec<(String, Vec<u8>)>, Refusal> {
         let mut paths: Vec<&str> = self.files.iter().map(String::as_str).collect();
         if paths.is_empty() {
             paths.push(STREAM);
@@ -53,11 +53,18 @@ impl Import {
             ));
         }
         let mut files = Vec::new();
-        for path in paths {
+        for &path in &paths {
             let (name, bytes) =
                 if path == STREAM { ("<stdin>", read_bounded(io::stdin())) } else { (path, read_named(path)) };
             let bytes = bytes.map_err(|error| Refusal::Message(format!("cannot read `{name}`: {error}")))?;
-            files.push((name, bytes));
+            files.push((name.to_owned(), bytes));
+        }
+        for path in paths.iter().filter(|&&path| path != STREAM).map(|path| bpvm_unreal::values_path(path)) {
+            if Path::new(&path).is_file() && !paths.contains(&path.as_str()) {
+                let bytes =
+                    read_named(&path).map_err(|error| Refusal::Message(format!("cannot read `{path}`: {error}")))?;
+                files.push((path, bytes));
+            }
         }
         Ok(files)
     }

@@ -21,6 +21,7 @@ pub struct Imported {
 }
 
 /// Turns copied Blueprint nodes and exported Blueprints into one graph file. Each of `files` is a name and its contents.
+/// They may include the `.values` files that `export_blueprints.py` writes beside exports.
 ///
 /// ```
 /// let text = std::fs::read("../../tests/import/door.t3d")?;

@@ -1,7 +1,7 @@
 //! The importer's intermediate form: a graph as a list of bpvm's nodes, before they have ids and before any is folded
 //! into a wire expression. Items refer to one another by index.
 
-use crate::report::Origin;
+use crate::report::{Origin, one_line};
 use crate::t3d::PinRef;
 use crate::types::Ty;
 
@@ -139,6 +139,12 @@ pub struct Item {
     pub at: Option<(i64, i64)>,
     pub size: Option<(i64, i64)>,
     pub comment: String,
+    pub is_disabled: bool,
+    /// The points that the link or wire of a pin passes.
+    pub reroutes: Vec<(String, Vec<(i64, i64)>)>,
+    /// For a timeline: whether it plays by itself, and the name and RON of each track.
+    pub autoplay: bool,
+    pub tracks: Vec<(String, String)>,
 }
 
 /// How an item may be written: always as a node, and for some variants also inside a wire expression.
@@ -208,6 +214,12 @@ impl Item {
     pub fn is_pure(&self) -> bool {
         !matches!(self.notation, Notation::Impure | Notation::Start)
     }
+}
+
+/// A RON string. The `ron` crate is not used for this, because it would also escape every apostrophe, with which wire
+/// expressions quote text, and the combining marks of many scripts.
+pub fn quoted(text: &str) -> String {
+    format!("\"{}\"", one_line(&text.replace('\\', "\\\\").replace('"', "\\\"")))
 }
 
 /// A string as a wire expression spells it.

@@ -78,5 +78,6 @@ fn opens_blueprint_text(line: &str) -> bool {
     let opens_object = words.next() == Some("Begin") && words.next() == Some("Object");
     let class = words.find_map(|word| word.strip_prefix("Class=")).unwrap_or_default();
     let is_node = class.contains("K2Node") || class.ends_with(Node::COMMENT);
-    line.starts_with("BPGraph(") || opens_object && (is_node || class.ends_with("Blueprint"))
+    line.starts_with("BPGraph(")
+        || opens_object && (is_node || class.ends_with("Blueprint") || class == "BlueprintValues")
 }

@@ -28,7 +28,9 @@ fn every_line_compiles_without_an_extern() {
 fn nodes(at: usize, class: &str, name: &str, line: &'static str, is_wired: bool) -> String {
     let function = Function::parse(line);
     let mut generics = Generics::default();
-    let held = if line.contains("Class<T>") {
+    let held = if line.contains("ComponentClass") {
+        Ty::object("ActorComponent")
+    } else if line.contains("Class<T>") {
         Ty::object("Actor")
     } else if function.inputs.iter().any(Input::wants_strings) {
         Ty::String
@@ -82,6 +84,7 @@ fn pin(id: &str, name: &str, ty: &Ty, more: &str) -> String {
         Ty::Struct(name) => ("struct".to_owned(), name.to_string()),
         Ty::Object(name) => ("object".to_owned(), name.to_string()),
         Ty::Class(name) => ("class".to_owned(), name.to_string()),
+        Ty::Enum(name) => ("byte".to_owned(), name.to_string()),
         Ty::Delegate(_) => ("delegate".to_owned(), String::new()),
         _ => (format!("{ty:?}"), String::new()),
     };

@@ -36,7 +36,7 @@ mod write;
 pub use self::api::import_with_summary;
 pub use self::api::{Imported, import};
 #[doc(hidden)]
-pub use self::loader::{UnrealTranslator, source_path};
+pub use self::loader::{UnrealTranslator, source_path, values_path};
 #[doc(hidden)]
 pub use self::report::one_line;
 #[doc(hidden)]

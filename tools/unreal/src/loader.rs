@@ -14,6 +14,10 @@ impl Translator for UnrealTranslator {
         is_unreal_file(path)
     }
 
+    fn companion(&self, path: &str) -> Option<String> {
+        Some(values_path(path))
+    }
+
     fn translate(&self, files: &[ForeignFile], sources: &mut Sources) -> Result<Vec<String>, Problem> {
         Ok(convert(files, Layout::GraphForEachFile, sources)?.graphs)
     }
@@ -21,6 +25,11 @@ impl Translator for UnrealTranslator {
     fn build_id(&self) -> &str {
         env!("BPVM_SOURCE_HASH")
     }
+}
+
+/// The path of the file that may hold the defaults, components, timelines and tables of the export at `path`.
+pub fn values_path(path: &str) -> String {
+    format!("{path}.values")
 }
 
 /// The path of the file that messages call `name`.

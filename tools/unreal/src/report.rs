@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bpvm_compiler::model::MAX_TEXT;
+use bpvm_compiler::model::{MAX_TEXT, NOTE, UNKNOWN};
 
 use crate::summary::{Remark, Summary};
 
@@ -46,6 +46,8 @@ impl ReadError {
 pub struct Notes {
     differences: BTreeMap<Origin, indexmap::IndexSet<String>>,
     dangling: BTreeMap<Origin, indexmap::IndexSet<String>>,
+    /// Those of the differences that are about a value which the text does not hold.
+    unknowns: BTreeSet<String>,
     /// The graph and id of the node that each of Unreal's has become.
     places: BTreeMap<Origin, String>,
     /// Bytes charged to the budget: the notes, and each copy of a value that has several readers.
@@ -59,6 +61,12 @@ impl Notes {
         if self.charge(origin.name.len() + text.len()) {
             self.differences.entry(origin.clone()).or_default().insert(one_line(&text));
         }
+    }
+
+    /// Records that the text does not hold a value, so that the result has a stand-in for it.
+    pub fn note_unknown(&mut self, origin: &Origin, text: String) {
+        self.unknowns.insert(one_line(&text));
+        self.note_difference(origin, text);
     }
 
     /// Records a link to a node that was not copied.
@@ -84,14 +92,16 @@ impl Notes {
         self.places.entry(origin.clone()).or_insert(place);
     }
 
-    /// All the notes on one object.
-    pub fn about(&self, origin: &Origin) -> Vec<String> {
+    /// All the notes on one object, as comments of a graph file. Each text follows `subject`.
+    pub fn comments(&self, origin: &Origin, subject: &str) -> Vec<String> {
         let dangling = self.dangling.get(origin).into_iter().flatten();
         let differences = self.differences.get(origin).into_iter().flatten().cloned();
-        differences.chain(dangling.map(|text| format!("{text}, which was not copied"))).collect()
+        let texts = differences.chain(dangling.map(|text| format!("{text}, which was not copied")));
+        let start = |text: &String| if self.unknowns.contains(text) { UNKNOWN } else { NOTE };
+        texts.map(|text| format!("{}{subject}{text}.", start(&text))).collect()
     }
 
-    /// The notes on objects that became no node. They go at the top of the graph file.
+    /// The comments on objects that became no node. They go at the top of the graph file.
     pub fn unplaced(&self) -> Vec<(&Origin, String)> {
         let origins: BTreeSet<&Origin> = self.differences.keys().chain(self.dangling.keys()).collect();
         let mut notes = Vec::new();
@@ -100,9 +110,7 @@ impl Notes {
                 continue;
             }
             let name = if origin.name.is_empty() { String::new() } else { one_line(&origin.name) + ": " };
-            for note in self.about(origin) {
-                notes.push((origin, format!("{name}{note}")));
-            }
+            notes.extend(self.comments(origin, &name).into_iter().map(|comment| (origin, comment)));
         }
         notes
     }

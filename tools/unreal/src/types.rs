@@ -23,8 +23,8 @@ pub enum Ty {
     Int,
     Int64,
     Float,
-    /// Also Unreal's localised text.
     String,
+    Text,
     Name,
     Enum(Rc<str>),
     Struct(Rc<str>),

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use indexmap::{IndexMap, IndexSet};
 
 use crate::report::Notes;
-use crate::t3d::{Asset, AssetKind, Graph, Node, class_name, engine_classes};
+use crate::t3d::{Asset, AssetKind, COMPONENT, Graph, Node, class_name, engine_classes};
 use crate::types::Ty;
 
 /// The most ancestors that a class is given.
@@ -54,6 +54,9 @@ impl Classes {
         }
         let mut constraints = Constraints { classes, required_ancestors: IndexMap::new() };
         for asset in &*assets {
+            for (_, template) in asset.components() {
+                constraints.require(class_name(&template.class), COMPONENT);
+            }
             for graph in asset.graphs.iter() {
                 constraints.gather(asset, graph);
             }
@@ -97,7 +100,7 @@ impl Classes {
     }
 
     pub fn is_extern(&self, class: &str) -> bool {
-        !matches!(class, "Object" | "Actor") && !self.is_blueprint(class) && !self.is_interface(class)
+        !matches!(class, "Object" | "Actor" | COMPONENT) && !self.is_blueprint(class) && !self.is_interface(class)
     }
 
     /// Replaces each blueprint class in `ty` with its nearest ancestor that an extern can name.
@@ -119,11 +122,11 @@ impl Classes {
         }
     }
 
-    /// Makes a blueprint inherit from `Actor` if it does not already. Only an actor can be run by itself, and has the
-    /// events that a component or widget needs.
+    /// Makes a blueprint inherit from `Actor` unless it is an actor or a component already. Only an actor can be run
+    /// by itself, and has the events that a widget needs.
     fn make_actor(&mut self, asset: &Asset, notes: &mut Notes) {
         let root = self.ancestry(&asset.name).take_while(|&each| each != "Object").last().unwrap_or("Actor").to_owned();
-        if root == "Actor" || self.imported.contains(&root) && self.parents.contains_key(&root) {
+        if root == "Actor" || root == COMPONENT || self.imported.contains(&root) && self.parents.contains_key(&root) {
             return;
         }
         if root != asset.name {
@@ -199,6 +202,10 @@ impl Constraints {
             }
             for pin in &node.pins {
                 let Some(class) = pin.ty.element().class() else { continue };
+                let is_engine_component = pin.type_path.starts_with("/Script/") && class.ends_with("Component");
+                if is_engine_component || pin.is_output && node.class.starts_with("AddComponent") {
+                    self.require(class, COMPONENT);
+                }
                 if pin.is_output {
                     if node.class.starts_with("SpawnActor") {
                         self.require(class, "Actor");

@@ -9,10 +9,7 @@ use crate::types::Ty;
 impl Schema<'_> {
     /// Parses Unreal's text for a value of type `ty`. `None` if a graph file cannot express it.
     pub fn constant(&self, ty: &Ty, text: &str) -> Option<Typed> {
-        let is_localised = ["NSLOCTEXT(", "INVTEXT(", "LOCTEXT("].iter().any(|start| text.starts_with(start));
-        let is_list = text.starts_with('(') && (ty.is_container() || matches!(ty, Ty::Struct(_)));
-        let parsed = if is_localised || is_list { Value::parse(text) } else { None };
-        let expr = self.value(ty, &parsed.unwrap_or_else(|| Value::Text(text.to_owned())))?;
+        let expr = self.value(ty, &parse(ty, text))?;
         let ty = match (ty, &expr) {
             (Ty::Name, _) => Ty::String,
             (Ty::Byte, _) => Ty::Int,
@@ -38,7 +35,7 @@ impl Schema<'_> {
         *expr == Expr::Unset || !is_always_written && self.zero(ty).expr == *expr
     }
 
-    fn value(&self, ty: &Ty, value: &Value) -> Option<Expr> {
+    pub(super) fn value(&self, ty: &Ty, value: &Value) -> Option<Expr> {
         let text = value.text();
         let number = || if text.trim().is_empty() { Some(0.0) } else { float(text) };
         let integer = || text.trim().parse::<i64>().ok().or_else(|| number().map(|number| number as i64));
@@ -51,6 +48,7 @@ impl Schema<'_> {
             Ty::Float => Expr::Number(format!("{:?}", number()?)),
             Ty::Name if text.is_empty() => Expr::Text("None".to_owned()),
             Ty::String | Ty::Name => Expr::Text(text.to_owned()),
+            Ty::Text => localised(value)?,
             Ty::Enum(_) => {
                 let numbered = || self.enumeration(ty)?.variants.get_index(integer()?.try_into().ok()?);
                 let variant = self.variant(ty, text).or_else(|| numbered().map(|(_, name)| &**name))?;
@@ -156,6 +154,26 @@ impl Schema<'_> {
         let numbers: Option<Vec<String>> = names.iter().map(number).collect();
         Some(format!("{name}({})", numbers?.join(", ")))
     }
+}
+
+/// Takes apart Unreal's text for a value of type `ty`, if such a value has parts.
+pub(super) fn parse(ty: &Ty, text: &str) -> Value {
+    let is_localised =
+        ["NSLOCTEXT(", "INVTEXT(", "LOCTEXT(", "LOCTABLE(", "LOCGEN_"].iter().any(|start| text.starts_with(start));
+    let is_list = text.starts_with('(') && (ty.is_container() || matches!(ty, Ty::Struct(_)));
+    let parsed = if is_localised || is_list { Value::parse(text) } else { None };
+    parsed.unwrap_or_else(|| Value::Text(text.to_owned()))
+}
+
+/// A constant `Text`. Its namespace becomes the context.
+fn localised(value: &Value) -> Option<Expr> {
+    let literal = |text: &str| Expr::Text(text.to_owned()).spelling();
+    let source = literal(value.text())?;
+    Some(Expr::Atom(match (value, value.namespace()) {
+        (Value::Call(name, _), _) if name == "INVTEXT" => format!("ToText({source})"),
+        (_, "") => format!("Text({source})"),
+        (_, context) => format!("Text({source}, {})", literal(context)?),
+    }))
 }
 
 fn is_empty(value: &Value) -> bool {

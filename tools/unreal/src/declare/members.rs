@@ -9,7 +9,7 @@ use super::program::{EVENTS, Handler, Program, key};
 use super::routine::{Param, Params, Routine, RoutineKind, Storage, params};
 use crate::naming::identifier;
 use crate::report::{Notes, Origin};
-use crate::t3d::{Asset, AssetKind, Graph, GraphKind, Node, VariableDecl};
+use crate::t3d::{Asset, AssetKind, COMPONENT, Details, Graph, GraphKind, Node, VariableDecl};
 use crate::types::Ty;
 
 /// Unreal's `FUNC_BlueprintPure` flag.
@@ -53,10 +53,12 @@ impl Program<'_> {
             self.declare_graphs(index, asset, &uses, notes);
             self.declare_events(index, asset, &uses, "CustomEvent", notes);
         }
+        self.declare_setups(&order.iter().map(|&(_, asset)| asset).collect::<Vec<_>>(), notes);
         // A host's events belong to every actor, so they take the names that are left.
         for &(index, asset) in &order {
             self.declare_events(index, asset, &uses, "Event", notes);
             self.declare_called_dispatchers(asset);
+            self.declare_timelines(asset);
         }
     }
 
@@ -79,6 +81,7 @@ impl Program<'_> {
                 let param = self.initialised(variable, &asset.origin, notes);
                 let declared = self.add_variable(&asset.name, &variable.name, param, storage);
                 declared.notify.clone_from(&variable.notify);
+                declared.details.clone_from(&variable.details);
             }
         }
         for graph in asset.graphs.iter().filter(|graph| graph.kind == GraphKind::Dispatcher) {
@@ -185,7 +188,8 @@ impl Program<'_> {
             !outputs.is_empty() && (flags & PURE != 0 || uses.pure.contains(&graph.name.to_lowercase()))
         };
         let kind = if is_macro { RoutineKind::Macro } else { RoutineKind::Function };
-        let routine = Routine { kind, is_pure, inputs, outputs, ..Routine::default() };
+        let details = graph.entry().map(|entry| Details::of_function(entry.object)).unwrap_or_default();
+        let routine = Routine { kind, is_pure, inputs, outputs, details, ..Routine::default() };
         if uses.as_delegate.contains(&graph.name.to_lowercase()) { routine.widened(&self.schema) } else { routine }
     }
 
@@ -232,8 +236,8 @@ impl Program<'_> {
             let name = name.unwrap_or("Event");
             let inputs = params(node.outputs(), &["Delegate"]);
             let mut inherited = self.routine(&asset.name, name);
-            if inherited.is_none() && class == "Event" && self.schema.classes.inherits(&asset.name, "Actor") {
-                inherited = Some(self.engine_event(member.class, name, inputs.clone()));
+            if inherited.is_none() && class == "Event" {
+                inherited = self.engine_event(&asset.name, member.class, name, inputs.clone());
             }
             let can_handle = |event: &Routine| event.kind != RoutineKind::Function && event.outputs.is_empty();
             let is_first = |event: &Routine| !self.handled.contains(&(index, event.name.clone()));
@@ -258,20 +262,20 @@ impl Program<'_> {
         }
     }
 
-    /// The built-in event for one of Unreal's, such as `ReceiveTick`, or else an event that the host raises.
-    fn engine_event(&mut self, class: &str, name: &str, mut inputs: Params) -> Rc<Routine> {
+    /// The built-in event for one of Unreal's, such as `ReceiveTick`, or else an event that the host raises. `None` if
+    /// `blueprint` can have neither.
+    fn engine_event(&mut self, blueprint: &str, class: &str, name: &str, mut inputs: Params) -> Option<Rc<Routine>> {
+        let owner =
+            self.schema.classes.ancestry(blueprint).find(|&each| each == "Actor" || each == COMPONENT)?.to_owned();
         let short = name.strip_prefix("Receive").filter(|rest| rest.starts_with(char::is_uppercase)).unwrap_or(name);
-        if short == name || !EVENTS.contains(&short) {
-            return self.host_event(class, short, inputs);
-        }
+        let name = match name {
+            // It is qualified, so that no name from the blueprints or the host can shadow it.
+            "ReceiveDestroyed" if owner == "Actor" => "Actor.Destroyed",
+            _ if short != name && EVENTS.contains(&short) => short,
+            _ => return (owner == "Actor").then(|| self.host_event(class, short, inputs)),
+        };
         inputs.retain(|key, _| short == "Tick" && key == "deltaseconds");
-        Rc::new(Routine {
-            name: short.to_owned(),
-            kind: RoutineKind::Event,
-            owner: "Actor".to_owned(),
-            inputs,
-            ..Routine::default()
-        })
+        Some(Rc::new(Routine { name: name.to_owned(), kind: RoutineKind::Event, owner, inputs, ..Routine::default() }))
     }
 
     /// Gives a routine of `asset` its name and owner. A library's routines are global.

@@ -6,10 +6,12 @@ use bpvm_compiler::model::keyword::WORDS;
 use foldhash::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 
+use super::actors::Setup;
 use super::classes::Classes;
 use super::routine::{Param, Params, Routine, RoutineKind, Storage, Variable};
 use super::schema::Schema;
 use super::scopes::Scopes;
+use super::tables::Table;
 use crate::draft::Item;
 use crate::naming::{Namer, variable_name};
 use crate::standard::StandardNodes;
@@ -48,6 +50,14 @@ pub struct Program<'a> {
     pub externs: IndexMap<Key, Vec<Routine>>,
     /// Generated functions that do what bpvm has no node for, by preferred name and types.
     pub helpers: IndexMap<String, Body>,
+    /// The components, new defaults and tick settings of each class.
+    pub setups: HashMap<String, Setup>,
+    /// The data tables, by their assets' paths.
+    pub tables: IndexMap<String, Table>,
+    /// The timelines of the event graphs.
+    pub(super) timelines: HashSet<Key>,
+    /// The events through which calls enter timelines.
+    pub timeline_events: HashMap<Key, Rc<Routine>>,
     variable_names: Scopes<'a>,
     pub(super) routine_names: Scopes<'a>,
     /// The names that a blueprint's own events, functions and macros may not have.
@@ -78,7 +88,7 @@ impl<'a> Program<'a> {
     pub(super) fn new(assets: &[Asset], classes: &'a Classes, standard: &StandardNodes, needed: &[String]) -> Self {
         let schema = Schema::infer(assets, classes, Namer::of(standard.names().chain(EVENTS)));
         // These are always reserved. Constants use some of the nodes without an item, so `needed` would miss them.
-        let always = "true false None Self Class MakeSet MakeMap ToRotator".split(' ');
+        let always = "true false None Self Class MakeSet MakeMap ToRotator Text ToText".split(' ');
         let always = always.chain(EVENTS).chain(WORDS).chain(schema.struct_names());
         let always: Vec<&str> = always.collect();
         let reserved_for_members = Namer::of(always.iter().copied().chain(needed.iter().map(String::as_str)));
@@ -97,6 +107,10 @@ impl<'a> Program<'a> {
             host_events: IndexMap::new(),
             externs: IndexMap::new(),
             helpers: IndexMap::new(),
+            setups: HashMap::default(),
+            tables: IndexMap::new(),
+            timelines: HashSet::default(),
+            timeline_events: HashMap::default(),
             variable_names: Scopes::new(classes),
             routine_names: Scopes::new(classes),
             reserved_for_members,
@@ -133,16 +147,28 @@ impl<'a> Program<'a> {
             if !self.schema.classes.is_blueprint(class) {
                 param.ty = self.schema.classes.widen(&param.ty);
             }
-            Variable { param, owner: class.to_owned(), storage, notify: String::new() }
+            Variable::new(param, class, storage)
         })
     }
 
-    /// Records that a graph writes to a host's property.
+    /// Takes a name for a table, which no variable may then hide.
+    pub(super) fn claim_constant(&mut self, name: &str) -> String {
+        self.variable_names.claim("Object", &variable_name(name), &Namer::default())
+    }
+
+    /// Records that a graph may write to a variable or a host's property.
     pub fn mark_written(&mut self, class: &str, name: &str) {
-        if let Some(Variable { storage: Storage::Property { is_written }, .. }) =
-            self.variables.get_mut(&key(class, name))
-        {
+        let Some(variable) = self.variables.get_mut(&key(class, name)) else { return };
+        variable.details.is_read_only = false;
+        if let Storage::Property { is_written } = &mut variable.storage {
             *is_written = true;
+        }
+    }
+
+    /// Records that another class gives a variable its first value, which Unreal allows even if it is private.
+    pub fn expose(&mut self, class: &str, name: &str) {
+        if let Some(variable) = self.variables.get_mut(&key(class, name)) {
+            variable.details.is_private = false;
         }
     }
 

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::schema::Schema;
 use crate::draft::{Item, Notation};
 use crate::naming::Namer;
-use crate::t3d::Pin;
+use crate::t3d::{Details, Pin};
 use crate::types::Ty;
 
 /// The signature of a function, event, macro, dispatcher or extern.
@@ -23,6 +23,7 @@ pub struct Routine {
     pub outputs: Params,
     /// The help text of an extern.
     pub help: String,
+    pub details: Details,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -123,6 +124,13 @@ pub struct Variable {
     pub storage: Storage,
     /// The function that Unreal calls after each write.
     pub notify: String,
+    pub details: Details,
+}
+
+impl Variable {
+    pub fn new(param: Param, owner: &str, storage: Storage) -> Self {
+        Variable { param, owner: owner.to_owned(), storage, notify: String::new(), details: Details::default() }
+    }
 }
 
 /// Where a variable's value is kept.
@@ -132,6 +140,8 @@ pub enum Storage {
     Stored,
     /// In the object, but the text does not give its initial value.
     UnknownDefault,
+    /// In the object, which makes the component that it holds.
+    Component,
     /// In the host.
     Property { is_written: bool },
 }

@@ -8,14 +8,17 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::classes::Classes;
+use super::standard_enums::{STANDARD_ENUMS, standard_enum};
+use super::tables::{cells, picked_table};
 use crate::draft::Expr;
 use crate::naming::{Namer, field_name, folded, identifier};
 use crate::report::Origin;
-use crate::t3d::{Asset, Node, Pin, Value, class_name, last_name};
+use crate::t3d::{Asset, COMPONENT, Node, Pin, Value, class_name, last_name};
 use crate::types::{GAME_STRUCTS, Ty};
 
 /// bpvm's own types, and `Actor` and `Object`.
 pub const BUILT_IN: &str = "Bool Int Int64 Float String Name Array Set Map Class Delegate Exec Wildcard Other Easing \
+    Text Component AttachmentRule DetachmentRule TimelineDirection TickGroup \
     Rounding Actor Object Vector Vector2D Rotator Quat Transform LinearColor RandomStream TimerHandle";
 
 /// The highest variant number up to which unseen variants are filled in. Unreal stores an enum in a byte.
@@ -97,10 +100,18 @@ impl<'a> Schema<'a> {
                 schema.record_enums(&variable.ty, variable.value.as_deref().unwrap_or_default(), &asset.origin);
             }
         }
+        for asset in assets {
+            schema.record_cells(asset);
+        }
         for enumeration in schema.enums.values_mut() {
             enumeration.finish();
         }
-        let names = schema.enums.keys().map(|name| &**name).chain(["Easing", "Rounding"]);
+        for (name, _, variants) in STANDARD_ENUMS {
+            let variant = |key: &str| (key.to_owned(), key.trim_start_matches("TG_").to_owned());
+            let variants = variants.split(' ').map(variant).collect();
+            schema.enums.insert(name.into(), Enum { variants, is_complete: true, ..Enum::default() });
+        }
+        let names = schema.enums.keys().map(|name| standard_enum(name).unwrap_or(name)).chain(["Rounding"]);
         schema.enum_names = names.map(|name| folded(&identifier(name))).collect();
         schema
     }
@@ -138,13 +149,20 @@ impl<'a> Schema<'a> {
 
     /// bpvm's name for the variant that Unreal calls `name`.
     pub fn variant(&self, ty: &Ty, name: &str) -> Option<&str> {
-        self.enumeration(ty)?.variants.get(variant_key(name)).map(String::as_str)
+        let definition = self.enumeration(ty)?;
+        definition.variants.get(definition.key(name)).map(String::as_str)
     }
 
     /// The type as a graph file writes it. As a side effect, the file will declare each class, struct and enum in it.
     pub fn spell(&self, ty: &Ty) -> String {
         let list = |types: &[&Ty]| types.iter().map(|ty| self.spell(ty)).collect::<Vec<_>>().join(", ");
+        if let Ty::Enum(name) = ty
+            && let Some(standard) = standard_enum(name)
+        {
+            return standard.to_owned();
+        }
         match ty {
+            Ty::Object(name) if &**name == COMPONENT => "Component".to_owned(),
             Ty::Object(name) if matches!(&**name, "Object" | "Actor") => name.to_string(),
             Ty::Struct(name) if Self::is_built_in(name) => name.to_string(),
             Ty::Object(name) | Ty::Struct(name) | Ty::Enum(name) => {
@@ -166,6 +184,11 @@ impl<'a> Schema<'a> {
     /// [Spells](Self::spell) a class, which also has the file declare it.
     pub fn class(&self, class: &str) -> String {
         self.spell(&Ty::object(class))
+    }
+
+    /// Takes a free name for a blueprint that the importer adds.
+    pub fn claim_type_name(&self, preferred: &str) -> String {
+        self.named.borrow_mut().1.claim_variable(preferred)
     }
 
     /// The `index`th type that was spelled, with its name. Callers go by index, since declaring one type may spell
@@ -230,6 +253,18 @@ impl<'a> Schema<'a> {
         }
     }
 
+    /// Records the variants that the rows of data tables mention.
+    fn record_cells(&mut self, asset: &Asset) {
+        let mut seen = HashSet::default();
+        for (path, row) in asset.nodes().filter_map(picked_table).filter(|&(path, _)| seen.insert(path)) {
+            for (heading, text) in asset.data_table(path).iter().flat_map(|table| table.all("Row")).flat_map(cells) {
+                if let Some(ty) = self.field(row, heading).map(|field| field.ty.clone()) {
+                    self.record_enums(&ty, text, &asset.origin);
+                }
+            }
+        }
+    }
+
     /// Records the enums in `ty`, and the variants that `value` mentions.
     fn record_enums(&mut self, ty: &Ty, value: &str, origin: &Origin) {
         let list = if ty.is_container() { Value::parse(value) } else { None };
@@ -241,7 +276,8 @@ impl<'a> Schema<'a> {
                     definition.origin = Origin { name: String::new(), ..origin.clone() };
                 }
                 if !matches!(value, "" | "(INVALID)") && value.parse::<u8>().is_err() {
-                    definition.variants.entry(variant_key(value).to_owned()).or_default();
+                    let key = definition.key(value).to_owned();
+                    definition.variants.entry(key).or_default();
                 }
             }
             Ty::Array(element) | Ty::Set(element) => {
@@ -264,6 +300,16 @@ impl<'a> Schema<'a> {
 }
 
 impl Enum {
+    /// Unreal's name for a variant that is written by its name or, as in a data table, by its label.
+    fn key<'a>(&'a self, written: &'a str) -> &'a str {
+        let key = variant_key(written);
+        if self.variants.contains_key(key) {
+            return key;
+        }
+        let mut known = self.variants.keys().take(MAX_VARIANT + 1);
+        known.find(|&known| self.labels.get(known).is_some_and(|label| label == written)).map_or(key, String::as_str)
+    }
+
     /// The variants as a graph file declares them, each with its label unless that is its name.
     pub fn declarations(&self) -> Vec<String> {
         let declaration = |(key, name): (&String, &String)| {

@@ -5,10 +5,11 @@
 //! ```
 //!
 //! A lone type after `->` is the type of `ReturnValue`. The body has one wire expression for each output, and
-//! identical calls in them share one node. Only the outermost call of the first expression may be impure.
+//! identical calls in them share one node. Only the outermost call of the first expression may be impure, or else that of
+//! a further one, which has no output and is run for its effect.
 //!
 //! `T`, `K` and `V` are type parameters, and `S` is one that matches only types that may hold strings. An enum pin is
-//! declared as a `Name`. A function may have several lines, and the first that matches the node's pins is used.
+//! declared as a `Name`, unless bpvm has that enum too. A function may have several lines, and the first that matches the node's pins is used.
 
 use std::sync::LazyLock;
 
@@ -18,12 +19,13 @@ use crate::types::Ty;
 use bpvm_compiler::model::expression::{TypeName, type_name};
 use bpvm_compiler::model::syntax::Text;
 
-const TABLES: [&str; 7] = [
+const TABLES: [&str; 8] = [
     include_str!("numbers.txt"),
     include_str!("geometry.txt"),
     include_str!("text.txt"),
     include_str!("containers.txt"),
     include_str!("system.txt"),
+    include_str!("actors.txt"),
     include_str!("dates.txt"),
     include_str!("tags.txt"),
 ];
@@ -187,13 +189,15 @@ fn parse_type(text: &str) -> Ty {
             "Int64" => Ty::Int64,
             "Float" => Ty::Float,
             "String" => Ty::String,
+            "Text" => Ty::Text,
             "Name" => Ty::Name,
+            name @ ("EAttachmentRule" | "EDetachmentRule" | "ETickingGroup" | "EEasingFunc") => Ty::Enum(name.into()),
             "Delegate" => Ty::Delegate(Vec::new()),
             "Array" => Ty::Array(argument(0)),
             "Set" => Ty::Set(argument(0)),
             "Map" => Ty::Map(argument(0), argument(1)),
             "Class" => Ty::Class(ty.arguments[0].name.text.into()),
-            name @ ("Object" | "Actor" | "T" | "K" | "S" | "V") => Ty::object(name),
+            name @ ("Object" | "Actor" | "ActorComponent" | "T" | "K" | "S" | "V") => Ty::object(name),
             name => Ty::structure(name),
         }
     }

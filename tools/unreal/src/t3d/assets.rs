@@ -4,6 +4,7 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 
+use super::class_values::{self, is_class_values};
 use super::model::{Asset, AssetKind, Graph, GraphKind, Node, VariableDecl};
 use super::objects::Object;
 use super::paths::class_name;
@@ -32,7 +33,7 @@ pub fn assets<'t>(files: &'t [(&str, Object)], notes: &mut Notes) -> Result<Vec<
         if let Some(paste) = pasted(file, path, &origin, notes) {
             found.push(paste);
         }
-        if found.is_empty() {
+        if found.is_empty() && !file.children.iter().any(is_class_values) {
             return Err(match file.children.first() {
                 Some(object) => {
                     ReadError::new(&object.origin, format!("this is a `{}`, not a Blueprint graph", object.class))
@@ -58,6 +59,9 @@ pub fn assets<'t>(files: &'t [(&str, Object)], notes: &mut Notes) -> Result<Vec<
                 }
             }
         }
+    }
+    for values in files.iter().flat_map(|(_, file)| &file.children).filter(|object| is_class_values(object)) {
+        class_values::attach(values, &mut assets)?;
     }
     let mut assets: Vec<Asset> = assets.into_values().collect();
     // A library that is imported alone becomes a blueprint, so that the command can call its functions.
@@ -197,6 +201,7 @@ fn exported<'t>(object: &'t Object, notes: &mut Notes) -> Asset<'t> {
         },
         object: Some(object),
         parts: parts.map(|part| (part.name(), part)).rev().collect(),
+        defaults: None,
         parent: class_name(object.text("ParentClass")).to_owned(),
         interfaces,
         variables: object.all("NewVariables").filter(|record| !is_dispatcher(record)).map(VariableDecl::read).collect(),
@@ -212,8 +217,10 @@ fn add_pages<'t>(nodes: &mut Vec<Node<'t>>, pages: Vec<Vec<Node<'t>>>) {
     for mut page in pages {
         let top = page.iter().filter_map(|node| Some(node.at?.1)).min();
         if let (Some(bottom), Some(top)) = (bottom, top) {
-            for at in page.iter_mut().filter_map(|node| node.at.as_mut()) {
-                at.1 += bottom + PAGE_GAP - top;
+            for node in &mut page {
+                for at in node.at.iter_mut().chain(node.pins.iter_mut().flat_map(|pin| &mut pin.reroutes)) {
+                    at.1 += bottom + PAGE_GAP - top;
+                }
             }
         }
         bottom = bottom.max(lowest(&page));

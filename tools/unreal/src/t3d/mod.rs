@@ -4,6 +4,8 @@
 //! `assets` groups the nodes into the graphs and blueprints of `model`.
 
 mod assets;
+mod class_values;
+mod details;
 mod engine_classes;
 mod links;
 mod model;
@@ -17,7 +19,9 @@ mod wildcards;
 mod wiring;
 
 pub use self::assets::{COPY_NODES, NO_NODES, assets};
-pub use self::engine_classes::engine_classes;
+pub use self::class_values::Properties;
+pub use self::details::Details;
+pub use self::engine_classes::{COMPONENT, engine_classes};
 pub use self::model::{Asset, AssetKind, Graph, GraphKind, Member, Node, VariableDecl};
 pub use self::objects::Object;
 pub use self::paths::{bare_path, class_name, last_name};

@@ -2,6 +2,7 @@
 
 use bpvm_compiler::names::loosely_equal;
 
+use super::details::Details;
 use super::objects::{COMMENT_CLASS, Object};
 use super::paths::{bare_path, class_name, last_name};
 use super::pins::{self, Pin, PinRef};
@@ -17,8 +18,11 @@ pub struct Asset<'t> {
     pub kind: AssetKind,
     /// The export's outer object. A paste has none.
     pub object: Option<&'t Object>,
-    /// The children and grandchildren of `object`, by name. A timeline's settings and curves may be at either depth.
+    /// The children and grandchildren of `object`, and of its class's values, by name: components, timelines,
+    /// curves and data tables.
     pub parts: foldhash::HashMap<&'t str, &'t Object>,
+    /// The class's default object, if its values were given.
+    pub defaults: Option<&'t Object>,
     /// The parent class, or empty if the text does not name it.
     pub parent: String,
     pub interfaces: Vec<String>,
@@ -49,6 +53,7 @@ pub struct VariableDecl {
     pub value: Option<String>,
     /// The function that Unreal calls after each write.
     pub notify: String,
+    pub details: Details,
 }
 
 impl VariableDecl {
@@ -60,6 +65,7 @@ impl VariableDecl {
             ty: pins::pin_type(|key| record.get("VarType").get(key)),
             value: value.map(str::to_owned),
             notify: last_name(record.get("RepNotifyFunc").text()).to_owned(),
+            details: Details::of_variable(record),
         }
     }
 }
@@ -168,6 +174,11 @@ impl<'t> Node<'t> {
 
     pub fn is_pure(&self) -> bool {
         !self.pins.iter().any(|pin| pin.is_exec() && !pin.is_orphan)
+    }
+
+    pub fn is_disabled(&self) -> bool {
+        let is_off = self.object.text("bIsNodeEnabled").eq_ignore_ascii_case("false");
+        is_off || self.object.text("EnabledState") == "Disabled"
     }
 
     pub fn is_entry(&self) -> bool {

@@ -9,6 +9,9 @@ use super::model::Node;
 use super::pins::PinRef;
 use crate::report::Notes;
 
+/// The most reroute points that are kept for one link.
+const MAX_REROUTES: usize = 16;
+
 /// The nodes of a graph that only pass wires through, and are to be removed.
 #[derive(Default)]
 pub struct PassThroughs {
@@ -83,10 +86,21 @@ impl PassThroughs {
         found
     }
 
+    /// The positions of the reroute nodes that a link passes, starting with the one that has the pin `first`.
+    fn reroutes(&self, first: PinRef, nodes: &[Node]) -> Vec<(i64, i64)> {
+        let next = |end: &PinRef| {
+            let other = self.opposite.get(end)?;
+            nodes[other.node].pins[other.pin].links.first().copied()
+        };
+        let passed = std::iter::successors(Some(first), next).take(MAX_REROUTES).map(|end| &nodes[end.node]);
+        passed.filter(|node| node.class == "Knot").filter_map(|node| node.at).collect()
+    }
+
     /// Links the remaining nodes directly, and removes the marked ones. One that has a comment becomes a comment box.
     pub fn remove_from<'t>(mut self, mut nodes: Vec<Node<'t>>, notes: &mut Notes) -> Vec<Node<'t>> {
         let mut links = Vec::new();
         let mut values = Vec::new();
+        let mut routes = Vec::new();
         for (index, node) in nodes.iter().enumerate() {
             if self.nodes.contains(&index) {
                 continue;
@@ -100,6 +114,7 @@ impl PassThroughs {
                     let other = &nodes[end.node].pins[end.pin];
                     if !self.nodes.contains(&end.node) && other.is_exec() == pin_info.is_exec() {
                         links.push((this, end));
+                        routes.push((this, self.reroutes(link, &nodes)));
                     } else if !other.is_output && !other.value.is_empty() && notes.charge(other.value.len()) {
                         values.push((this, other.value.clone()));
                     }
@@ -111,6 +126,13 @@ impl PassThroughs {
         }
         for (a, b) in links {
             connect(&mut nodes, a, b);
+        }
+        for (end, mut points) in routes.into_iter().filter(|(_, points)| !points.is_empty()) {
+            let pin = &mut nodes[end.node].pins[end.pin];
+            if !pin.is_output {
+                points.reverse();
+            }
+            pin.reroutes = points;
         }
         for (end, value) in values {
             nodes[end.node].pins[end.pin].value = value;

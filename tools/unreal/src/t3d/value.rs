@@ -42,8 +42,38 @@ impl Value {
         argument.map_or("", |(_, value)| value.text())
     }
 
+    /// The namespace of localised text, without the id in brackets that the editor adds for a package.
+    pub fn namespace(&self) -> &str {
+        match (self, self.entries()) {
+            (Value::Call(name, _), [(_, first), ..]) if name == "NSLOCTEXT" => {
+                first.text().split('[').next().unwrap_or_default().trim()
+            }
+            _ => "",
+        }
+    }
+
     pub fn is_true(&self) -> bool {
         self.text().eq_ignore_ascii_case("true") || self.text() == "1"
+    }
+
+    /// The value as a number within the range of Unreal's 32-bit floats, so that arithmetic on it cannot overflow.
+    pub fn number(&self) -> Option<f64> {
+        self.text().parse().ok().filter(|number: &f64| (*number as f32).is_finite())
+    }
+
+    /// Text that [parses](Self::parse) to this value.
+    pub fn written(&self) -> String {
+        let quoted = |text: &str| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""));
+        let entry = |(key, value): &(String, Value)| match key.as_str() {
+            "" => value.written(),
+            _ => format!("{}={}", quoted(key), value.written()),
+        };
+        let list = self.entries().iter().map(entry).collect::<Vec<_>>().join(",");
+        match self {
+            Value::Text(text) => quoted(text),
+            Value::List(_) => format!("({list})"),
+            Value::Call(name, _) => format!("{name}({list})"),
+        }
     }
 
     pub fn entries(&self) -> &[(String, Value)] {
@@ -148,11 +178,16 @@ impl<'a> Parser<'a> {
         if !self.eat(Token::Equals) {
             return Some((String::new(), first));
         }
+        let mut index = first.entries().first().map_or("0", |(_, index)| index.text()).to_owned();
         let (Value::Text(mut key) | Value::Call(mut key, _)) = first else { return None };
         if key.ends_with(']')
             && let Some(bracket) = key.rfind('[')
         {
-            key.truncate(bracket);
+            index = key.split_off(bracket).replace(['[', ']'], "");
+        }
+        // Unreal leaves out a curve's empty channels, so only the index tells which one this is.
+        if key == "FloatCurves" {
+            key += &index;
         }
         Some((key, self.value(depth)?))
     }

@@ -1,4 +1,4 @@
-//! Turns the objects of one graph into linked nodes, without reroute nodes or disabled ones.
+//! Turns the objects of one graph into linked nodes, without reroute nodes, or disabled ones that cannot stay.
 
 use foldhash::{HashMap, HashSet};
 
@@ -17,7 +17,7 @@ pub fn nodes<'t>(graph: &'t Object, macros: &mut Vec<Graph<'t>>, notes: &mut Not
     let mut pass_throughs = PassThroughs::default();
     for index in 0..nodes.len() {
         let Node { class, object, .. } = nodes[index];
-        if object.text("EnabledState") == "Disabled" || object.text("bIsNodeEnabled").eq_ignore_ascii_case("false") {
+        if nodes[index].is_disabled() && !can_stay_disabled(&nodes[index]) {
             notes.note_difference(&object.origin, "it is disabled, and is left out");
             pass_throughs.bypass(index, &nodes[index], true);
         } else if class == "Knot" {
@@ -50,6 +50,12 @@ fn live_nodes<'t>(graph: &'t Object, notes: &mut Notes) -> Vec<Node<'t>> {
         notes.note_difference(&node.object.origin, "it was deleted from its graph, and is left out");
     }
     live
+}
+
+/// Whether the node becomes items that can each be disabled, with the same effect on the chain.
+fn can_stay_disabled(node: &Node) -> bool {
+    let is_step = matches!(node.class, "CallFunction" | "CallArrayFunction" | "VariableSet");
+    node.class == "IfThenElse" || is_step && node.exec(false).count() == 1 && node.exec(true).count() == 1
 }
 
 /// Whether a macro could not hold this node, so that its collapsed graph must be inlined.

@@ -6,7 +6,7 @@ use crate::declare::{Routine, RoutineKind};
 use crate::draft::{ExecTarget, Expr, Item, Notation, Typed};
 use crate::kismet;
 use crate::naming::folded;
-use crate::t3d::Pin;
+use crate::t3d::{COMPONENT, Pin};
 use crate::types::Ty;
 
 impl GraphTranslator<'_, '_> {
@@ -19,9 +19,7 @@ impl GraphTranslator<'_, '_> {
             return self.call_own(&routine);
         }
         let start = self.items.len();
-        let mut lineage = self.program.schema.classes.ancestry(class);
-        let declarer = lineage.find(|class| kismet::find(class, member.name).next().is_some());
-        if declarer.and_then(|class| self.library_call(class, member.name)).is_none() {
+        if self.standard_call(class, member.name).is_none() {
             self.items.truncate(start);
             self.pins = Default::default();
             if self.program.schema.classes.is_blueprint(class) {
@@ -30,6 +28,24 @@ impl GraphTranslator<'_, '_> {
             self.call_extern(ExternRequest { class, name: member.name, has_target: !node.is_static() });
         }
         Some(())
+    }
+
+    /// Translates a call of a function of the engine's, if bpvm has the like.
+    pub(super) fn standard_call(&mut self, class: &str, name: &str) -> Translated {
+        let classes = self.program.schema.classes;
+        if let Some((timeline, call)) = self.program.timeline_call(self.asset, self.graph, self.node()) {
+            self.control_timeline(timeline, call)
+        } else if class == "DataTableFunctionLibrary" {
+            self.data_table_call(name)
+        } else if name == "GetOwner" && classes.inherits(class, COMPONENT) {
+            let target = self.target(COMPONENT, false).expr;
+            let notation = if target == Expr::none() { Notation::Pure } else { Notation::Method(name.to_owned()) };
+            let owner = self.add_value(Item::new("Component.GetOwner", notation).with("Target", target).named(name));
+            self.set_first_output(owner.typed(Ty::object("Actor")))
+        } else {
+            let declarer = classes.ancestry(class).find(|class| kismet::find(class, name).next().is_some())?;
+            self.library_call(declarer, name)
+        }
     }
 
     pub(super) fn call_parent(&mut self) -> Translated {

@@ -1,9 +1,8 @@
-//! What Unreal does for a new actor before its `BeginPlay`: it runs the construction script, and starts the timelines that
-//! play by themselves.
+//! Has a new actor run its construction script before its `BeginPlay`.
 
 use super::translator::GraphTranslator;
 use crate::declare::RoutineKind;
-use crate::draft::{ExecTarget, Item, Notation};
+use crate::draft::{Item, Notation};
 
 /// The event's name. It is qualified, so that no name from the blueprints or the host can shadow it.
 const EVENT: &str = "Actor.ConstructionScript";
@@ -16,24 +15,13 @@ impl GraphTranslator<'_, '_> {
         let script = script.filter(|routine| {
             routine.owner == self.asset.name && routine.kind == RoutineKind::Function && !routine.is_pure
         });
-        if !self.is_actor() || script.is_none() && self.autoplays.is_empty() {
-            return;
-        }
+        let Some(script) = script.filter(|_| self.is_actor()) else { return };
         let classes = self.program.schema.classes;
         let mut steps = Vec::new();
         if classes.parent(&self.asset.name).is_some_and(|parent| classes.is_blueprint(parent)) {
             steps.push(Item::impure(format!("Parent {EVENT}")).named("parent ConstructionScript"));
         }
-        if let Some(script) = script {
-            steps.push(Item::impure(&script.name));
-        }
-        if !self.autoplays.is_empty() {
-            let plays = self.autoplays.iter().enumerate();
-            let links = plays
-                .map(|(at, &timeline)| (format!("Then{at}"), ExecTarget { item: timeline, pin: "Play".to_owned() }))
-                .collect();
-            steps.push(Item { links, ..Item::standard("Sequence", Notation::Impure).named("autoplay") });
-        }
+        steps.push(Item::impure(&script.name));
         let mut last = self.add(Item::new(format!("Event {EVENT}"), Notation::Start).named("ConstructionScript"));
         for step in steps {
             let next = self.add(step);

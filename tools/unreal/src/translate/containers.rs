@@ -49,9 +49,6 @@ impl GraphTranslator<'_, '_> {
     /// Whether Unreal ignores case in some part of the elements or keys of the container on this pin.
     pub(super) fn ignores_case(&self, pin: usize) -> bool {
         let pin = self.pin(pin);
-        if pin.is_text {
-            return false;
-        }
         let mut pending = Vec::from_iter(pin.ty.leaves().first().copied());
         let mut seen = HashSet::default();
         while let Some(ty) = pending.pop() {

@@ -2,6 +2,7 @@
 //! but an operator infers its type from its operands, so an operand needs more explicit conversions.
 
 use super::translator::{GraphTranslator, Translated};
+use crate::declare::is_renumbered;
 use crate::draft::{Expr, Item, Notation, Typed};
 use crate::types::Ty;
 
@@ -71,7 +72,9 @@ impl GraphTranslator<'_, '_> {
         let is_number = |ty: &Ty| ty.rank().is_some() || matches!(ty, Ty::Enum(_));
         match (from, to) {
             _ if from.has_wildcard() || self.program.schema.classes.is_assignable(from, to) => true,
-            (_, Ty::String) | (Ty::String | Ty::Enum(_), Ty::Name) | (Ty::Delegate(_), Ty::Delegate(_)) => true,
+            (_, Ty::String) | (Ty::String | Ty::Enum(_), Ty::Name | Ty::Text) | (Ty::Delegate(_), Ty::Delegate(_)) => {
+                true
+            }
             (Ty::Object(_), Ty::Object(_)) | (Ty::Class(_), Ty::Class(_)) => true,
             (Ty::Array(from), Ty::Array(to)) => matches!((&**from, &**to), (Ty::Object(_), Ty::Object(_))),
             _ => is_number(from) && (is_number(to) || can_splat(to)),
@@ -100,6 +103,7 @@ impl GraphTranslator<'_, '_> {
                 expr => expr,
             },
             _ if expr == Expr::Unset => schema.zero(to).expr,
+            (Ty::String | Ty::Name | Ty::Enum(_), Ty::Text) => self.call("ToText", [expr]),
             (Ty::String, Ty::Name) => expr,
             (Ty::Enum(_), Ty::Name) => self.call("ToString", [expr]),
             (_, Ty::Byte | Ty::Float | Ty::Enum(_)) if number(&expr).is_some() => number(&expr)?.expr,
@@ -147,6 +151,9 @@ impl GraphTranslator<'_, '_> {
         if self.program.schema.enumeration(ty).is_some_and(|definition| !definition.is_complete) {
             let name = self.program.schema.spell(ty);
             self.note_difference(format!("it counts the variants of `{name}`, which may not all be known"));
+        } else if matches!(ty, Ty::Enum(name) if is_renumbered(name)) {
+            let name = self.program.schema.spell(ty);
+            self.note_difference(format!("it counts the variants of `{name}`, which have other numbers here"));
         }
     }
 }

@@ -14,6 +14,7 @@ impl GraphTranslator<'_, '_> {
         let class = node.declarer(&member).unwrap_or(self.own_class());
         let own = if member.is_of_self { self.program.dispatcher(self.own_class(), member.name) } else { None };
         let known = own.or_else(|| self.program.dispatcher(class, member.name));
+        let known = known.or_else(|| self.program.standard_dispatcher(class, member.name));
         if known.is_none() && !self.program.schema.classes.is_blueprint(class) {
             self.call_extern(ExternRequest { class, name: &format!("{keyword} {}", member.name), has_target: true });
             return Some(());

@@ -82,7 +82,8 @@ impl GraphTranslator<'_, '_> {
         let is_method = request.has_target && classes.is_extern(request.class);
         let wanted = self.extern_signature(request, if exits.len() > 1 { &exits } else { &[] }, is_method);
         let routine = self.program.require(request.class, wanted);
-        let allow_array = !routine.is_pure && !routine.is_latent && exits.len() < 2;
+        let allow_array =
+            !routine.is_pure && !routine.is_latent && exits.len() < 2 && (is_method || !node.is_disabled());
         let mut target = if request.has_target { Some(self.target(request.class, allow_array)) } else { None };
         // Only a method accepts an array of targets. Any other extern is wrapped in a loop.
         let mut for_each = None;

@@ -9,8 +9,18 @@ use crate::types::Ty;
 use bpvm_compiler::model::expression::{ExprKind, expression};
 use bpvm_compiler::model::syntax::Text;
 
-/// Inputs that are dropped without a note: they only affect the screen, or only matter to a vector's `==`.
-const IGNORED_PINS: [&str; 6] = ["bPrintToScreen", "bPrintToLog", "TextColor", "Duration", "Key", "ErrorTolerance"];
+/// Inputs that are dropped without a note: they only affect the screen or physics, or only matter to a vector's `==`.
+const IGNORED_PINS: [&str; 9] = [
+    "bPrintToScreen",
+    "bPrintToLog",
+    "TextColor",
+    "Duration",
+    "Key",
+    "ErrorTolerance",
+    "bTeleport",
+    "bTeleportPhysics",
+    "bWeldSimulatedBodies",
+];
 
 impl GraphTranslator<'_, '_> {
     /// Translates a call by the first line of the table that matches the node's pins.
@@ -23,10 +33,19 @@ impl GraphTranslator<'_, '_> {
         }
         let function = kismet::find(class, name).find(|function| self.matches_pins(function))?;
         let mut values = Vec::new();
+        let mut for_each = None;
         for input in &function.inputs {
             values.push(match (input.names[0], self.pin_for(input)) {
                 ("Event", _) => Some(self.timer_event()?),
-                ("self", _) => Some(self.target("Actor", true)),
+                ("self", _) => {
+                    let mut target = self.target(input.ty.class()?, self.is_impure(&function) && !node.is_disabled());
+                    if target.ty.is_container() && self.takes_one_target(&function) {
+                        let item = self.add(self.standard_item("ForEachLoop", vec![target.expr]));
+                        target = Expr::output(item, "ArrayElement").typed(input.ty.clone());
+                        for_each = Some(item);
+                    }
+                    Some(target)
+                }
                 (_, Some(pin))
                     if input.ty == Ty::Name
                         && !self.pin(pin).is_wired_or_split()
@@ -63,8 +82,14 @@ impl GraphTranslator<'_, '_> {
         }
         if !node.is_pure() && is_impure {
             let item = self.items.iter().rposition(|item| !item.is_pure())?;
-            self.map_first_exec_input(item);
-            self.map_first_exec_output(item);
+            self.map_first_exec_input(for_each.unwrap_or(item));
+            match for_each {
+                Some(for_each) => {
+                    self.link_items(for_each, "LoopBody", item);
+                    self.map_exec_output(for_each, "Completed", node.output("then")?);
+                }
+                None => self.map_first_exec_output(item),
+            }
         }
         Some(())
     }
@@ -194,7 +219,17 @@ impl GraphTranslator<'_, '_> {
     }
 
     fn is_impure(&self, function: &Function) -> bool {
-        matches!(parse(&function.bodies[0]), ExprKind::Call { name, .. } if !self.standard.is_pure(name.text))
+        let is_impure = |body| matches!(parse(body), ExprKind::Call { name, .. } if !self.standard.is_pure(name.text));
+        function.bodies.iter().any(is_impure)
+    }
+
+    /// Whether the function sets a tick setting. Those nodes have any `Object` as their `Target`, but no array.
+    fn takes_one_target(&self, function: &Function) -> bool {
+        function.bodies.iter().any(|body| {
+            let ExprKind::Call { name, .. } = parse(body) else { return false };
+            let mut inputs = self.standard.get(name.text).into_iter().flat_map(|node| &node.inputs);
+            inputs.any(|pin| pin.name == "Target" && pin.ty == "Object")
+        })
     }
 
     fn apply_to(&mut self, function: &Function, values: Vec<Option<Typed>>) -> Option<Typed> {
@@ -245,7 +280,7 @@ impl GraphTranslator<'_, '_> {
         (function.inputs.iter().zip(values).map(argument).collect(), generics)
     }
 
-    /// Expands the bodies of the `wanted` outputs, and returns each value with its output's index.
+    /// Expands the bodies of the `wanted` outputs and any that has no output. Returns each value with its output's index.
     fn apply(
         &mut self,
         function: &Function,
@@ -256,7 +291,9 @@ impl GraphTranslator<'_, '_> {
         let arguments = function.inputs.iter().map(|input| input.names[0]).zip(arguments).collect();
         let scope = Scope { arguments, start: self.items.len() };
         let mut results = Vec::new();
-        for (at, body) in function.bodies.iter().enumerate().filter(|&(at, _)| wanted(at)) {
+        for (at, body) in
+            function.bodies.iter().enumerate().filter(|&(at, _)| wanted(at) || at >= function.outputs.len())
+        {
             let expr = self.evaluate(&parse(body), &scope);
             if let Some((_, ty)) = function.outputs.get(at) {
                 results.push((at, expr.typed(generics.fill(ty))));

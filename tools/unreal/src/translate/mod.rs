@@ -17,8 +17,12 @@ mod helpers;
 mod library;
 mod macros;
 mod objects;
+mod plurals;
+mod reroutes;
 mod routines;
+mod tables;
 mod timeline;
+mod tracks;
 mod translator;
 mod values;
 mod variables;
@@ -69,7 +73,7 @@ pub fn translate<'t>(
         values: HashMap::default(),
         entries: HashMap::default(),
         exits: Vec::new(),
-        autoplays: Vec::new(),
+        timelines: HashMap::default(),
         current: 0,
         pins: PinUses::default(),
     };
@@ -128,7 +132,8 @@ impl<'t> GraphTranslator<'_, 't> {
             "GenericToText" => self.any_to_text(),
             "DynamicCast" => self.cast(),
             "ClassDynamicCast" => self.class_cast(),
-            "SpawnActorFromClass" | "GenericCreateObject" => self.spawn(),
+            "SpawnActorFromClass" | "GenericCreateObject" | "AddComponent" | "AddComponentByClass" => self.spawn(),
+            "GetDataTableRow" => self.data_table_row(),
             "AddDelegate" | "AssignDelegate" => self.dispatcher_node("Bind"),
             "RemoveDelegate" => self.dispatcher_node("Unbind"),
             "ClearDelegate" => self.dispatcher_node("UnbindAll"),
@@ -155,6 +160,7 @@ impl<'t> GraphTranslator<'_, 't> {
             self.engine_node();
         }
         self.commit_pins();
+        self.reroute_wires(start);
         if self.items.len() == start && !node.comment().is_empty() {
             self.comment();
         }
@@ -163,6 +169,7 @@ impl<'t> GraphTranslator<'_, 't> {
         self.notes.charge(items.iter().map(|item| BYTES_PER_PART * (1 + item.inputs.len() + item.links.len())).sum());
         for item in items.iter_mut() {
             item.origin.clone_from(&node.object.origin);
+            item.is_disabled = !item.is_pure() && node.is_disabled();
         }
         // The main item is the first impure one, or else the last, which gives the node's value.
         let main = items.iter().position(|item| !item.is_pure()).or(items.len().checked_sub(1));
@@ -242,8 +249,9 @@ impl<'t> GraphTranslator<'_, 't> {
     fn link(&mut self) {
         for (item, name, end) in std::mem::take(&mut self.exits) {
             let target = self.graph.pin(end).links.first().and_then(|target| self.entries.get(target));
-            if let Some(target) = target {
-                self.items[item].links.push((name, target.clone()));
+            if let Some(target) = target.cloned() {
+                self.reroute_link(item, &name, end);
+                self.items[item].links.push((name, target));
             }
         }
     }
@@ -264,6 +272,10 @@ fn sources_first(graph: &Graph) -> Vec<usize> {
     let mut order = Vec::new();
     let mut is_seen = vec![false; graph.nodes.len()];
     let mut pending: Vec<(usize, bool)> = (0..graph.nodes.len()).rev().map(|node| (node, false)).collect();
+    // A call that reads a timeline's state has no wire from it, so timelines go first.
+    pending.extend(
+        (0..graph.nodes.len()).rev().filter(|&node| graph.nodes[node].class == "Timeline").map(|node| (node, false)),
+    );
     while let Some((node, is_ready)) = pending.pop() {
         if is_ready {
             order.push(node);

@@ -1,21 +1,25 @@
 //! Casts, and the nodes that make objects.
 
 use super::translator::{GraphTranslator, Translated};
-use crate::declare::{Param, Routine, Storage, keyed, params};
-use crate::draft::{Expr, Item, Notation, Typed};
-use crate::t3d::{Pin, class_name};
+use crate::declare::{Param, Storage};
+use crate::draft::{Expr, Item, Typed};
+use crate::t3d::{COMPONENT, class_name};
 use crate::types::Ty;
 
-/// The inputs of a spawn node that only the engine understands. Its other inputs set variables of the new object.
-const PLACING_PINS: [&str; 7] = [
-    "SpawnTransform",
+/// The inputs of a node that makes an object which only matter to the engine, and are dropped without a note.
+const ENGINE_PINS: [&str; 8] = [
     "CollisionHandlingOverride",
     "bNoCollisionFail",
     "TransformScaleMethod",
-    "Owner",
-    "Instigator",
     "Outer",
+    "TemplateName",
+    "ComponentTemplateContext",
+    "bManualAttachment",
+    "bDeferredFinish",
 ];
+
+/// The inputs that are no variables, and have no effect here. The report names those that are wired.
+const LOST_PINS: [&str; 2] = ["Instigator", "RelativeTransform"];
 
 impl<'t> GraphTranslator<'_, 't> {
     pub(super) fn cast(&mut self) -> Translated {
@@ -74,69 +78,72 @@ impl<'t> GraphTranslator<'_, 't> {
         self.set_output(pin, cast);
     }
 
+    /// Translates a node that makes an actor, a component or another object.
     pub(super) fn spawn(&mut self) -> Translated {
         let node = self.node();
         let classes = self.program.schema.classes;
         let result = node.output("ReturnValue")?;
-        let picked = node.input("Class")?;
         let class = self.pin(result).ty.class()?;
-        let keyword = if classes.inherits(class, "Actor") { "Spawn" } else { "Construct" };
-        if keyword == "Spawn" && node.class == "GenericCreateObject" {
-            self.note_difference("an actor cannot be made here without starting to play, so that is left to the host");
-            return None;
-        }
+        let keyword = match node.class {
+            "SpawnActorFromClass" if classes.inherits(class, "Actor") => "Spawn",
+            "AddComponent" | "AddComponentByClass" if classes.inherits(class, COMPONENT) => "AddComponent",
+            _ if classes.inherits(class, "Actor") || classes.inherits(class, COMPONENT) => {
+                self.note_difference("it cannot be made here without starting to play, so that is left to the host");
+                return None;
+            }
+            _ => "Construct",
+        };
         let name = self.program.schema.class(class);
         let mut item = Item::impure(format!("{keyword} {name}"));
-        let value = self.input(picked);
-        if value.expr != Expr::Atom(format!("Class({name})")) {
-            item = item.with("Class", self.coerce(value, &Ty::Class(class.into())));
+        let picked = if node.class == "AddComponent" { None } else { Some(node.input("Class")?) };
+        match picked.map(|pin| self.input(pin)) {
+            Some(value) if value.expr == Expr::Atom(format!("Class({name})")) => {}
+            Some(value) => item = item.with("Class", self.coerce(value, &Ty::Class(class.into()))),
+            None => self.note_unknown("the component's settings in the Details panel are not imported".to_owned()),
         }
-        let is_placing = |pin: &Pin| PLACING_PINS.contains(&&*pin.name);
-        let has_variables = classes.is_blueprint(class) || classes.is_extern(class);
-        for (pin, pin_info) in
-            node.inputs().filter(|&(pin, pin_info)| pin != picked && !is_placing(pin_info) && has_variables)
-        {
-            let storage = if classes.is_blueprint(class) { Storage::UnknownDefault } else { Storage::Stored };
-            let variable = self.program.variable(class, &pin_info.name);
-            let variable = variable.unwrap_or_else(|| {
-                self.program
-                    .add_variable(class, &pin_info.name, Param::new(&pin_info.name, pin_info.ty.clone()), storage)
-                    .clone()
-            });
-            if !matches!(variable.storage, Storage::Property { .. }) {
-                let value = self.input(pin);
-                item = item.with(&variable.param.name, self.coerce(value, &variable.param.ty));
+        if keyword == "AddComponent" {
+            let owner = self.target("Actor", false).expr;
+            if owner != Expr::this() {
+                item = item.with("Target", owner);
             }
         }
-        let item = self.add(item);
-        self.map_first_exec_input(item);
-        let made = Expr::output(item, "ReturnValue");
-        let placing: Vec<_> = node.inputs().filter(|(_, pin)| is_placing(pin)).collect();
-        for &(pin, _) in placing.iter() {
-            self.ignore(pin);
+        for (pin, _) in node.inputs().filter(|&(pin, _)| Some(pin) != picked) {
+            item.inputs.extend(self.spawn_input(pin, class, keyword == "Spawn"));
         }
-        let is_placed = |pin: &Pin| pin.is_wired_or_split() && pin.name != "Outer";
-        let last = if placing.iter().any(|(_, pin)| is_placed(pin)) { self.place_actor(item, &placing) } else { item };
-        self.map_first_exec_output(last);
-        self.set_output(result, made.typed(Ty::object(class)));
+        let item = self.add_step(item);
+        self.set_output(result, Expr::output(item, "ReturnValue").typed(Ty::object(class)));
         Some(())
     }
 
-    /// Calls the extern that tells the host a new actor's transform and owner. Returns the call's index.
-    fn place_actor(&mut self, spawn: usize, pins: &[(usize, &Pin)]) -> usize {
-        let mut inputs = keyed([Param::new("Actor", Ty::object("Object"))]);
-        inputs.extend(params(pins.iter().copied(), &["Actor"]));
-        let help = "Gives a new actor the place and owner that Unreal's SpawnActor would.".to_owned();
-        let routine =
-            self.program.require("", Routine { name: "PlaceActor".to_owned(), inputs, help, ..Routine::default() });
-        self.note_difference(format!(
-            "the host is told where the actor goes by `{}`, after its `BeginPlay`",
-            routine.name
-        ));
-        let mut item = self.call_item(&routine, routine.name.clone(), None);
-        item.inputs.insert(0, ("Actor".to_owned(), Expr::output(spawn, "ReturnValue")));
-        let item = self.add(Item { notation: Notation::Impure, ..item });
-        self.link_items(spawn, "Then", item);
-        item
+    /// The name and value of the input that stands for `pin`, on an item that makes a `class`.
+    fn spawn_input(&mut self, pin: usize, class: &str, is_actor: bool) -> Option<(String, Expr)> {
+        let pin_info = self.pin(pin);
+        let name = pin_info.name.as_str();
+        let classes = self.program.schema.classes;
+        let is_idle = !pin_info.is_wired_or_split();
+        let param = match name {
+            _ if ENGINE_PINS.contains(&name) || is_idle && LOST_PINS.contains(&name) => {
+                self.ignore(pin);
+                return None;
+            }
+            _ if LOST_PINS.contains(&name) => return None,
+            "SpawnTransform" | "Owner" if is_actor && !pin_info.is_set() => return None,
+            "SpawnTransform" if is_actor => Param::new(name, Ty::structure("Transform")),
+            "Owner" if is_actor => Param::new(name, Ty::object("Actor")),
+            _ if !classes.is_blueprint(class) && !classes.is_extern(class) => return None,
+            _ => {
+                let storage = if classes.is_blueprint(class) { Storage::UnknownDefault } else { Storage::Stored };
+                let variable = self.program.variable_or_standard(class, name).unwrap_or_else(|| {
+                    self.program.add_variable(class, name, Param::new(name, pin_info.ty.clone()), storage).clone()
+                });
+                if matches!(variable.storage, Storage::Property { .. }) {
+                    return None;
+                }
+                self.program.expose(&variable.owner, name);
+                variable.param
+            }
+        };
+        let value = self.input(pin);
+        Some((param.name, self.coerce(value, &param.ty)))
     }
 }

@@ -1,172 +1,197 @@
-//! Timelines. Only an export has their lengths and curves.
+//! Timelines, and the calls that control one through its component.
 
+use super::tracks::{TrackKind, last_key};
 use super::translator::{GraphTranslator, Translated};
-use crate::declare::{Param, Routine};
-use crate::draft::{ExecTarget, Expr, Item, Notation, Typed};
-use crate::t3d::{GraphKind, Object, Pin, Value, last_name};
+use crate::declare::{COMMANDS, Param, TimelineCall, key, timeline_member};
+use crate::draft::{ExecTarget, Expr, Item, Notation};
+use crate::naming::{Namer, folded};
+use crate::t3d::{GraphKind, Object};
 use crate::types::Ty;
 
 /// The length of a new timeline in Unreal, in seconds.
 const DEFAULT_LENGTH: f64 = 5.0;
 
-/// Each list of a timeline's tracks, and the property of a track that names its curve.
-const TRACKS: [(&str, &str); 4] = [
-    ("FloatTracks", "CurveFloat"),
-    ("VectorTracks", "CurveVector"),
-    ("LinearColorTracks", "CurveLinearColor"),
-    ("EventTracks", "CurveKeys"),
-];
+/// The outputs of a `Timeline`, whose names no track may have. Only a float track may replace `Alpha`.
+const OUTPUTS: [&str; 5] = ["Update", "Finished", "Position", "Direction", "IsPlaying"];
 
 impl<'t> GraphTranslator<'_, 't> {
     pub(super) fn timeline(&mut self) -> Translated {
         let node = self.node();
         let name = node.object.text("TimelineName");
-        let help = self.standard.get("Timeline")?;
         let template = self.asset.parts.get(&*format!("{name}_Template")).copied();
         if self.graph.kind == GraphKind::Function {
             return None;
         }
         // Without the template, fall back on the settings that the node repeats.
-        let setting = |key: &str| template.unwrap_or(node.object).get(key);
-        let mut length = number(setting("TimelineLength")).unwrap_or(DEFAULT_LENGTH);
-        if let Some(template) = template.filter(|template| template.text("LengthMode") == "TL_LastKeyFrame") {
-            match self.last_key(template) {
-                Some(time) => length = time,
-                None => {
-                    self.note_difference(format!("the text does not hold its last key, so it lasts {length} seconds"))
-                }
+        let settings = template.unwrap_or(node.object);
+        let length = self.timeline_length(settings, template);
+        let mut item = Item::standard("Timeline", Notation::Impure).named(name);
+        let initial = [
+            ("Length", Expr::Number(format!("{length:?}"))),
+            ("Loop", Expr::Bool(settings.get("bLoop").is_true())),
+            ("PlayRate", Expr::number(1)),
+        ];
+        for (pin, value) in initial {
+            if let Some(variable) = self.timeline_variable(name, pin) {
+                self.program.variables[&key(&self.asset.name, &timeline_member(name, pin))].param.default =
+                    value.spelling();
+                item = item.with(pin, Expr::Atom(variable.name));
+            } else if pin == "Length" || value == Expr::Bool(true) {
+                item = item.with(pin, value);
             }
         }
-        if template.is_none() {
-            self.note_difference(format!(
-                "the text does not hold the timeline's settings, so it lasts {DEFAULT_LENGTH} seconds"
-            ));
-        }
-        let loops = Expr::Bool(setting("bLoop").is_true());
-        let item = self.add(self.standard_item("Timeline", vec![literal(length), loops]).named(name));
-        if setting("bAutoPlay").is_true() {
+        if settings.get("bAutoPlay").is_true() {
             if self.graph.kind == GraphKind::Events && self.is_actor() {
-                self.autoplays.push(item);
+                item.autoplay = true;
             } else {
                 self.note_difference("it does not play by itself; link `BeginPlay` to it");
             }
         }
-        for (pin, pin_info) in
-            node.exec(false).filter(|(_, pin)| help.inputs.iter().any(|input| input.name == pin.name))
-        {
-            self.map_exec_input(pin, ExecTarget { item, pin: pin_info.name.clone() });
+        if settings.get("bIgnoreTimeDilation").is_true() {
+            self.note_difference("it follows the dilation of time");
         }
-        for (pin, pin_info) in node.exec(true).filter(|(_, pin)| matches!(&*pin.name, "Update" | "Finished")) {
-            self.map_exec_output(item, &pin_info.name, pin);
+        let item = self.add(item);
+        self.enter_timeline(name, item);
+        self.add_tracks(item, template, length);
+        self.timelines.insert(name.to_lowercase(), item);
+        Some(())
+    }
+
+    fn timeline_length(&mut self, settings: &Object, template: Option<&'t Object>) -> f64 {
+        let length = settings.get("TimelineLength").number().unwrap_or(DEFAULT_LENGTH);
+        let missing = match template {
+            Some(template) if template.text("LengthMode") != "TL_LastKeyFrame" => return length,
+            Some(template) => match last_key(self.asset, template) {
+                Some(time) => return time,
+                None => "its last key",
+            },
+            None => "the timeline's settings",
+        };
+        self.note_unknown(format!("the text does not hold {missing}, so it lasts {length} seconds"));
+        length
+    }
+
+    /// Joins the node's exec inputs to `item`, and adds an event for each input that a call enters.
+    fn enter_timeline(&mut self, name: &str, item: usize) {
+        let node = self.node();
+        let target = |pin: &str| ExecTarget { item, pin: pin.to_owned() };
+        for (pin, pin_info) in node.exec(false).filter(|(_, pin)| COMMANDS.contains(&&*pin.name)) {
+            self.map_exec_input(pin, target(&pin_info.name));
         }
-        for (pin, pin_info) in
-            node.outputs().filter(|&(pin, pin_info)| node.is_linked(pin) && pin_info.name != "Direction")
-        {
-            let value = self.track(name, pin_info, template, Expr::output(item, "Position"));
-            self.set_output(pin, value);
+        let new_time = self.timeline_variable(name, "NewTime");
+        if let Some(variable) = &new_time {
+            self.items[item].inputs.push(("NewTime".to_owned(), Expr::atom(&variable.name)));
+        }
+        if let Some((pin, _)) = node.exec(false).find(|&(at, pin)| pin.name == "SetNewTime" && node.is_linked(at)) {
+            let time = self.read("NewTime", &Ty::Float).unwrap_or(Expr::number(0));
+            let mut entry = target("SetNewTime");
+            match new_time {
+                Some(variable) => {
+                    let mut set = Item::impure(format!("Set {}", variable.name)).with("Value", time);
+                    set.links.push(("Then".to_owned(), entry));
+                    entry = ExecTarget::first(self.add(set));
+                }
+                None => self.items[item].inputs.push(("NewTime".to_owned(), time)),
+            }
+            self.map_exec_input(pin, entry);
+        } else if let Some(pin) = node.input("NewTime") {
+            self.ignore(pin);
+        }
+        for pin in COMMANDS.into_iter().chain(["SetNewTime"]).filter(|_| self.graph.kind == GraphKind::Events) {
+            if let Some(event) = self.program.timeline_events.get(&key(&self.asset.name, &timeline_member(name, pin))) {
+                let mut event = Item::new(format!("CustomEvent {}", event.name), Notation::Start).named(&event.name);
+                event.links.push(("Then".to_owned(), target(pin)));
+                self.items.push(event);
+            }
+        }
+    }
+
+    /// Gives `item` a track for each of the node's own outputs that is linked.
+    fn add_tracks(&mut self, item: usize, template: Option<&'t Object>, length: f64) {
+        let node = self.node();
+        let mut names = Namer::of(OUTPUTS);
+        for (pin, pin_info) in node.side(true).filter(|&(pin, _)| node.is_linked(pin)) {
+            let track = &pin_info.name;
+            let name = match (TrackKind::of(&pin_info.ty), &**track) {
+                (_, "Update" | "Finished") if pin_info.is_exec() => track.clone(),
+                (None, "Direction") => track.clone(),
+                (None, _) => continue,
+                (Some(kind), _) => {
+                    let curve = template.and_then(|template| kind.find(self.asset, template, track));
+                    let effect = if pin_info.is_exec() { "never fires" } else { "stays at zero" };
+                    if curve.is_none() {
+                        self.note_unknown(format!("the text does not hold the keys of `{track}`, so it {effect}"));
+                    }
+                    for difference in curve.map(|curve| kind.differences(curve)).unwrap_or_default() {
+                        self.note_difference(format!("the curve of `{track}` {difference}"));
+                    }
+                    if pin_info.ty != Ty::Float && folded(track) == "alpha" {
+                        names.reserve(track);
+                    }
+                    let name = names.claim_variable(track);
+                    let keys = kind.spell(curve, length);
+                    self.notes.charge(keys.len());
+                    self.items[item].tracks.push((name.clone(), keys));
+                    name
+                }
+            };
+            if pin_info.is_exec() {
+                self.map_exec_output(item, &name, pin);
+            } else {
+                self.set_output(pin, Expr::output(item, &name).typed(pin_info.ty.clone()));
+            }
+        }
+    }
+
+    /// Translates a call of a function of a timeline's component.
+    pub(super) fn control_timeline(&mut self, timeline: &str, call: TimelineCall) -> Translated {
+        match call {
+            TimelineCall::Enter(pin) => {
+                self.add_step(self.timeline_command(timeline, pin)?);
+            }
+            TimelineCall::Set(pin) => {
+                let set = self.timeline_setter(timeline, pin)?;
+                self.add_step(set);
+            }
+            TimelineCall::Seek => {
+                let set = self.timeline_setter(timeline, "NewTime")?;
+                let set = self.add(set);
+                let enter = self.add(self.timeline_command(timeline, "SetNewTime")?);
+                self.map_first_exec_input(set);
+                self.link_items(set, "Then", enter);
+                self.map_first_exec_output(enter);
+            }
+            TimelineCall::Get(pin) => {
+                let variable = self.timeline_variable(timeline, pin)?;
+                self.set_first_output(Expr::Atom(variable.name).typed(variable.ty))?;
+            }
+            TimelineCall::Read(pin) => {
+                let output = Expr::output(*self.timelines.get(&timeline.to_lowercase())?, pin);
+                let value = match pin {
+                    "Direction" => self.binary("Equal", output, Expr::atom("TimelineDirection.Backward")),
+                    _ => output,
+                };
+                self.set_first_output(value.typed(if pin == "Position" { Ty::Float } else { Ty::Bool }))?;
+            }
         }
         Some(())
     }
 
-    /// The value of a track at `position`. A float track whose keys are known becomes a helper, and any other an
-    /// extern.
-    fn track(&mut self, timeline: &str, pin: &Pin, template: Option<&'t Object>, position: Expr) -> Typed {
-        let name = format!("{timeline} {}", pin.name);
-        let signature = Routine { name, ..Routine::pure([Param::new("Time", Ty::Float)], pin.ty.clone()) };
-        let Some(curve) = template.and_then(|template| self.float_curve(template, &pin.name)) else {
-            let help = format!("The track {} of the timeline {timeline}.", pin.name);
-            let routine = self.program.require("", Routine { help, ..signature });
-            self.note_difference(format!("the curve of `{}` is left to the host, as `{}`", pin.name, routine.name));
-            return self.invoke(&routine, vec![position]);
-        };
-        let keys = curve.get("Keys").entries();
-        self.note_curve(&pin.name, curve);
-        let name = format!("{} {}", self.asset.name, signature.name);
-        let routine = self.helper(Routine { name, ..signature }, |this| this.curve(keys));
-        self.invoke(&routine, vec![position])
+    /// The variable that is wired to a timeline's input, if some call uses that input.
+    fn timeline_variable(&self, timeline: &str, pin: &str) -> Option<Param> {
+        let variable = self.program.variables.get(&key(&self.asset.name, &timeline_member(timeline, pin)))?;
+        Some(variable.param.clone())
     }
 
-    /// The curve of a float track, if the text holds its keys.
-    fn float_curve(&self, template: &'t Object, track: &str) -> Option<&'t Value> {
-        let track = template.all("FloatTracks").find(|each| each.get("TrackName").text() == track)?;
-        let curve = self.curve_object(template, track.get("CurveFloat").text())?.get("FloatCurve");
-        Some(curve).filter(|curve| !curve.get("Keys").entries().is_empty())
+    /// An item that gives the node's first input to the variable of a timeline's input.
+    fn timeline_setter(&mut self, timeline: &str, pin: &str) -> Option<Item> {
+        let variable = self.timeline_variable(timeline, pin)?;
+        let value = self.input(self.node().inputs().next()?.0);
+        Some(Item::impure(format!("Set {}", variable.name)).with("Value", self.coerce(value, &variable.ty)))
     }
 
-    fn curve_object(&self, template: &'t Object, path: &str) -> Option<&'t Object> {
-        template.child(path).or_else(|| self.asset.parts.get(last_name(path)).copied())
+    fn timeline_command(&self, timeline: &str, pin: &str) -> Option<Item> {
+        let event = self.program.timeline_events.get(&key(&self.asset.name, &timeline_member(timeline, pin)))?;
+        Some(Item::impure(&event.name))
     }
-
-    /// The time of the latest key of any track, if the text holds the keys of all.
-    fn last_key(&self, template: &'t Object) -> Option<f64> {
-        let mut latest = 0.0;
-        for (list, property) in TRACKS {
-            for track in template.all(list) {
-                let object = self.curve_object(template, track.get(property).text())?;
-                let curves = object.all("FloatCurve").chain(object.all("FloatCurves"));
-                let keys = curves.flat_map(|curve| curve.get("Keys").entries());
-                let last = keys.map(|(_, key)| number(key.get("Time")).unwrap_or(0.0)).reduce(f64::max)?;
-                latest = last.max(latest);
-            }
-        }
-        Some(latest)
-    }
-
-    /// Reports the settings of a curve that its function does not follow.
-    fn note_curve(&mut self, track: &str, curve: &Value) {
-        let is_extended = |side| !matches!(curve.get(side).text(), "" | "RCCE_Constant" | "RCCE_None");
-        if is_extended("PreInfinityExtrap") || is_extended("PostInfinityExtrap") {
-            self.note_difference(format!("the curve of `{track}` stays level before its first key and after its last"));
-        }
-        let is_weighted = |key: &Value| !matches!(key.get("TangentWeightMode").text(), "" | "RCTWM_WeightedNone");
-        if curve.get("Keys").entries().iter().any(|(_, key)| is_weighted(key)) {
-            self.note_difference(format!("the curve of `{track}` ignores the weights of its tangents"));
-        }
-    }
-
-    /// Builds the body of a curve's helper, which tests `Time` against each key in turn. Returns the first item.
-    fn curve(&mut self, keys: &[(String, Value)]) -> usize {
-        let field = |at: usize, name: &str| number(keys[at].1.get(name)).unwrap_or(0.0);
-        let mut next = self.add_return(literal(field(keys.len() - 1, "Value")));
-        for at in (0..keys.len()).rev() {
-            let before = at.saturating_sub(1);
-            let [start, end, from, to] =
-                [(before, "Time"), (at, "Time"), (before, "Value"), (at, "Value")].map(|(at, name)| field(at, name));
-            let blend = |this: &mut Self, from, to| {
-                this.call(
-                    "MapRangeClamped",
-                    [Expr::atom("Time"), literal(start), literal(end), literal(from), literal(to)],
-                )
-            };
-            let value = match keys[before].1.get("InterpMode").text() {
-                mode if at == 0 || mode == "RCIM_Constant" => literal(from),
-                "RCIM_Cubic" => {
-                    let leave = field(before, "LeaveTangent") * (end - start);
-                    let arrive = field(at, "ArriveTangent") * (end - start);
-                    // The cubic Hermite polynomial, evaluated by Horner's rule.
-                    let terms = [3.0 * (to - from) - 2.0 * leave - arrive, leave, from];
-                    let share = blend(self, 0.0, 1.0);
-                    terms.into_iter().fold(literal(2.0 * (from - to) + leave + arrive), |sum, term| {
-                        let product = self.binary("Multiply", sum, share.clone());
-                        self.binary("Add", product, literal(term))
-                    })
-                }
-                _ => blend(self, from, to),
-            };
-            let done = self.add_return(value);
-            let is_before = self.binary("Less", Expr::atom("Time"), literal(end));
-            let test = Item::standard("Branch", Notation::Impure).with("Condition", is_before);
-            next = self.add(test.linked_to("True", done).linked_to("False", next));
-        }
-        next
-    }
-}
-
-/// Parses a number within the range of Unreal's 32-bit floats, so that arithmetic on it cannot overflow an `f64`.
-fn number(value: &Value) -> Option<f64> {
-    value.text().parse().ok().filter(|number: &f64| (*number as f32).is_finite())
-}
-
-fn literal(number: f64) -> Expr {
-    Expr::Number(format!("{number:?}"))
 }

@@ -42,8 +42,8 @@ pub struct GraphTranslator<'a, 't> {
     /// The links to make once all nodes are translated: an item, its exec output, and the Unreal pin whose link it
     /// takes.
     pub exits: Vec<(usize, String, PinRef)>,
-    /// The items of the timelines that play by themselves.
-    pub autoplays: Vec<usize>,
+    /// The item of each timeline, by its name in lower case.
+    pub timelines: HashMap<String, usize>,
     /// The node that is being translated.
     pub current: usize,
     pub pins: PinUses,
@@ -73,6 +73,11 @@ impl<'t> GraphTranslator<'_, 't> {
     pub fn note_difference(&mut self, text: impl Into<String>) {
         let origin = self.graph.nodes.get(self.current).map_or(&self.asset.origin, |node| &node.object.origin);
         self.notes.note_difference(origin, text);
+    }
+
+    /// Reports a value of the current node that the text does not hold.
+    pub fn note_unknown(&mut self, text: String) {
+        self.notes.note_unknown(&self.node().object.origin, text);
     }
 
     /// Adds an item, and returns its index.

@@ -44,7 +44,7 @@ impl<'t> GraphTranslator<'_, 't> {
         }
         match pin.links.first() {
             Some(&source) => self.source(source),
-            None => self.literal_input(&pin.ty, &pin.value),
+            None => self.literal_input(&pin.ty, pin.localised.as_ref().unwrap_or(&pin.value)),
         }
     }
 
@@ -74,6 +74,7 @@ impl<'t> GraphTranslator<'_, 't> {
 
     /// The value of an output of another node.
     fn source(&mut self, end: PinRef) -> Typed {
+        self.note_unknown_default(&self.graph.nodes[end.node]);
         match self.values.get(&end) {
             Some(value) if self.notes.charge(value.expr.bytes()) => value.clone(),
             Some(value) => self.program.schema.zero(&value.ty),

@@ -2,9 +2,9 @@
 
 use super::externs::ExternRequest;
 use super::translator::{GraphTranslator, Translated};
-use crate::declare::{Param, Storage, Variable};
+use crate::declare::{Param, Storage, Variable, key};
 use crate::draft::{Expr, Item, Notation};
-use crate::t3d::{GraphKind, Member, Pin};
+use crate::t3d::{GraphKind, Member, Node, Pin, PinRef};
 use crate::types::Ty;
 
 /// The most members and indices that a read passes through before it gets a node of its own.
@@ -25,6 +25,12 @@ impl GraphTranslator<'_, '_> {
         let node = self.node();
         let member = node.member("VariableReference");
         let (pin, pin_info) = node.outputs().next()?;
+        let is_timeline_call =
+            |end: &PinRef| self.program.timeline_call(self.asset, self.graph, &self.graph.nodes[end.node]).is_some();
+        // A timeline is a node here, and the calls that control it need no target.
+        if !pin_info.links.is_empty() && pin_info.links.iter().all(is_timeline_call) {
+            return self.set_first_output(Expr::none().typed(pin_info.ty.clone()));
+        }
         let Some(place) = self.place(&member, &pin_info.ty) else { return self.accessor("Get", &member) };
         let is_shown = node.is_pure() && (!node.is_linked(pin) || !node.comment().is_empty());
         let get = |kind: String| Item { first_output: "Value".to_owned(), ..Item::new(kind, Notation::Pure) };
@@ -137,7 +143,24 @@ impl GraphTranslator<'_, '_> {
         {
             return Some(variable);
         }
-        self.program.variable(self.node().declarer(member).unwrap_or(self.own_class()), member.name)
+        match self.node().declarer(member).unwrap_or(self.own_class()) {
+            class if member.is_of_blueprint => self.program.variable(class, member.name),
+            class => self.program.variable_or_standard(class, member.name),
+        }
+    }
+
+    /// If `source` gets a variable whose default is unknown, says so on the current node. Only the first reader does.
+    pub(super) fn note_unknown_default(&mut self, source: &Node) {
+        let member = source.member("VariableReference");
+        if source.class != "VariableGet" || member.is_local {
+            return;
+        }
+        let class = source.declarer(&member).filter(|_| !member.is_of_self).unwrap_or(self.own_class());
+        let known = self.program.variable(class, member.name);
+        if let Some(variable) = known.filter(|variable| variable.storage == Storage::UnknownDefault) {
+            self.program.variables[&key(&variable.owner, member.name)].storage = Storage::Stored;
+            self.note_unknown(format!("the text gives no default for `{}`", variable.param.name));
+        }
     }
 
     /// Resolves a variable, declaring it if it is new. `None` if it cannot be declared, as on `Actor` or `Object`.
@@ -157,6 +180,9 @@ impl GraphTranslator<'_, '_> {
         }
         let classes = self.program.schema.classes;
         let class = self.node().declarer(member).unwrap_or(self.own_class());
+        if member.name == "CustomTimeDilation" && !member.is_of_blueprint && classes.inherits(class, "Actor") {
+            return None;
+        }
         let storage = if classes.is_blueprint(class) {
             Storage::UnknownDefault
         } else if member.is_of_blueprint {
@@ -183,6 +209,10 @@ impl GraphTranslator<'_, '_> {
     /// Reads or writes a property through an extern. `verb` is `Get` or `Set`.
     fn accessor(&mut self, verb: &str, member: &Member) -> Translated {
         let class = self.node().declarer(member).unwrap_or("Object");
+        if member.name == "CustomTimeDilation" && self.standard_call(class, &format!("{verb}{}", member.name)).is_some()
+        {
+            return Some(());
+        }
         if self.node().outputs().any(|(_, pin)| pin.ty.is_container()) {
             self.note_difference(format!(
                 "`{}` is a copy from the host, so changing it in place has no effect",

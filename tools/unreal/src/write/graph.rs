@@ -49,7 +49,7 @@ impl GraphWriter<'_> {
                     arrangement.folded_into(index).into_iter().map(|part| &items[part]).filter(|part| part.is_main)
                 {
                     self.notes.place(&part.origin, format!("{}/{id}", self.title));
-                    lines.extend(self.notes.about(&part.origin).iter().map(|note| ron::comment(note)));
+                    lines.extend(self.notes.comments(&part.origin, ""));
                 }
                 lines.extend(ron::record(&quoted(id), &arrangement.fields(item)));
             }
@@ -237,6 +237,14 @@ impl<'a> Arrangement<'a> {
             [(pin, only)] if pin == "Then" && item.kind != "Switch" => Some(format!("then: {}", target(only))),
             links => ron::map("exec", links.iter().map(|(pin, each)| (pin, target(each)))),
         });
+        if item.autoplay {
+            fields.push("autoplay: true".to_owned());
+        }
+        fields.extend(ron::map("tracks", item.tracks.iter().map(|(name, keys)| (name, keys.clone()))));
+        if item.is_disabled {
+            fields.push("disabled: true".to_owned());
+        }
+        fields.extend(ron::map("reroutes", item.reroutes.iter().map(|(pin, points)| (pin, format!("{points:?}")))));
         if let Some(at) = item.at {
             fields.push(format!("at: {at:?}"));
         }

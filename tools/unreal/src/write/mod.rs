@@ -4,6 +4,7 @@ mod externs;
 mod graph;
 mod program;
 mod ron;
+mod setup;
 
 use foldhash::HashSet;
 
@@ -45,6 +46,8 @@ pub fn write(assets: &[Asset], bodies: &[Vec<Body>], program: &Program, count: u
     let mut outputs: Vec<OutputFile> = (0..count).map(|_| OutputFile::default()).collect();
     let output_of = |origin: &Origin| if count == 1 { 0 } else { origin.file };
     let mut shared = vec![Vec::new(); count];
+    outputs[0].blueprints = writer.carrier(assets);
+    outputs[0].tables = writer.tables();
     for (asset, bodies) in assets.iter().zip(bodies) {
         let output = output_of(&asset.origin);
         match asset.kind {
@@ -82,7 +85,7 @@ pub fn write(assets: &[Asset], bodies: &[Vec<Body>], program: &Program, count: u
     outputs[0].externs = declared.lines();
     outputs[0].gameplay_tags = program.schema.gameplay_tags.take().into_iter().collect();
     for (origin, note) in writer.notes.unplaced() {
-        outputs[output_of(origin)].notes.push(ron::comment(&note));
+        outputs[output_of(origin)].notes.push(note);
     }
     Written {
         texts: outputs.into_iter().map(OutputFile::text).collect(),
@@ -96,6 +99,7 @@ pub fn write(assets: &[Asset], bodies: &[Vec<Body>], program: &Program, count: u
 struct OutputFile {
     notes: Vec<String>,
     gameplay_tags: Vec<String>,
+    tables: Vec<String>,
     interfaces: Vec<String>,
     blueprints: Vec<String>,
     routines: Vec<String>,
@@ -107,6 +111,7 @@ impl OutputFile {
         let fields = [
             vec!["version: 1,".to_owned()],
             ron::long_list("gameplay_tags", &self.gameplay_tags),
+            self.tables,
             section("interfaces", "{}", self.interfaces),
             section("blueprints", "{}", self.blueprints),
             self.routines,

@@ -36,6 +36,7 @@ impl<'a> ProgramWriter<'a> {
             dispatchers.entry(&*dispatcher.owner).or_default().push(&**dispatcher);
             names.insert(dispatcher.name.clone());
         }
+        names.extend(program.tables.values().map(|table| table.name.clone()));
         ProgramWriter {
             program,
             notes,
@@ -56,7 +57,7 @@ impl<'a> ProgramWriter<'a> {
         let without_default: Vec<String> =
             without_default.map(|variable| format!("`{}`", variable.param.name)).collect();
         if !without_default.is_empty() {
-            self.notes.note_difference(origin, format!("the text gives no default for {}", without_default.join(", ")));
+            self.notes.note_unknown(origin, format!("the text gives no default for {}", without_default.join(", ")));
         }
         let mut lines = Vec::new();
         let parent = schema.classes.parent(class).filter(|&parent| parent != "Actor");
@@ -66,10 +67,10 @@ impl<'a> ProgramWriter<'a> {
         let interfaces: Vec<String> =
             program.implements.get(class).into_iter().flatten().map(|each| schema.class(each)).collect();
         lines.extend(long_list("implements", &interfaces));
-        lines.extend(long_list(
-            "variables",
-            &variables.iter().map(|each| each.param.declaration(schema)).collect::<Vec<_>>(),
-        ));
+        let declared = variables.iter().filter(|variable| variable.storage != Storage::Component);
+        lines.extend(long_list("variables", &declared.map(|each| each.param.declaration(schema)).collect::<Vec<_>>()));
+        lines.extend(self.setup(class));
+        lines.extend(self.details(class, &variables, bodies));
         let dispatchers = self.dispatchers.remove(class).into_iter().flatten();
         lines.extend(section("dispatchers", "{}", dispatchers.map(|each| self.parameters(each)).collect()));
         for events in bodies.iter().filter(|body| body.routine.is_none()) {

@@ -1,23 +1,11 @@
 //! Lays out RON as a person would: what fits on a line stays on one.
 
-use bpvm_compiler::model::NOTE;
 pub use bpvm_vm::internal::ron::{indented, section};
 
-use crate::report::one_line;
+pub use crate::draft::quoted;
 
 /// The longest line, not counting its indentation.
 const WIDTH: usize = 104;
-
-/// A RON string. The `ron` crate is not used for this, because it would also escape every apostrophe, with which wire
-/// expressions quote text, and the combining marks of many scripts.
-pub fn quoted(text: &str) -> String {
-    format!("\"{}\"", one_line(&text.replace('\\', "\\\\").replace('"', "\\\"")))
-}
-
-/// A comment that holds one of the importer's notes.
-pub fn comment(text: &str) -> String {
-    format!("{NOTE}{text}.")
-}
 
 pub fn strings(items: &[String]) -> String {
     format!("[{}]", items.iter().map(|item| quoted(item)).collect::<Vec<_>>().join(", "))
