@@ -85,3 +85,14 @@ fn a_program_saves_only_the_standard_variables_that_it_uses() {
     let has = |name: &str| save.windows(name.len()).any(|bytes| bytes == name.as_bytes());
     assert_eq!(["Actor.Location", "Actor.Rotation", "Component"].map(has), [true, false, false]);
 }
+
+#[test]
+fn the_last_use_of_a_standard_variable_may_go() {
+    let graph = r#"(version: 1, blueprints: {"Main": (graph: {
+        "begin": (node: "Event BeginPlay", then: "say"),
+        "say":   (node: "PrintString", wires: {"InString": "GetActorScale3D()"}),
+    })})"#;
+    let (mut stage, _) = Stage::with_main(graph, TIERS[0]);
+    let changes = stage.world.reload(&compile(&edited(graph, &[("GetActorScale3D()", "1")]), TIERS[0])).unwrap();
+    assert_eq!(listed(&changes), ["`Main.Actor.Scale`: it is left out, because no graph uses it"]);
+}

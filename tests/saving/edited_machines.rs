@@ -111,3 +111,13 @@ fn a_playing_timeline_may_gain_tracks() {
     let edits = [(r#"exec: {"#, r#"tracks: {"Mark": (events: [0.125, 0.625, 1.5])}, exec: {"Mark": "say", "#)];
     assert_edit(plain, &edits, &[], &["0.75", "1.5", "1.5"]);
 }
+
+#[test]
+fn a_transition_whose_time_has_passed_is_not_started_again() {
+    let graph = r#"(version: 1, blueprints: {"Main": (machines: {"Trap": (states: {
+        "Set": (transitions: [(to: "Sprung", after: 0.0, when: "GetGameTime() > 0.6")]),
+        "Sprung": (graph: {"enter": (node: "Event Enter", then: "say"), "say": (node: "PrintString")}),
+    })})})"#;
+    let edits = [(r#""Sprung": ("#, r#""Spare": (), "Sprung": ("#), ("> 0.6", "> 0")];
+    assert_edit(graph, &edits, &[], &[]);
+}

@@ -129,12 +129,30 @@ impl Bound {
             Self::Any => true,
             Self::Enum => matches!(types[ty], Type::Enum { .. }),
             Self::Flags => matches!(&types[ty], Type::Enum { variants, .. } if variants.len() <= i32::BITS as usize),
-            Self::Ordered => types.leaves(ty).iter().all(|&leaf| {
+            Self::Ordered => {
                 use Type::*;
-                matches!(types[leaf], Byte | Int | Int64 | Float | String | Name | Enum { .. })
-            }),
+                let is_ordered =
+                    |&leaf: &TypeId| matches!(types[leaf], Byte | Int | Int64 | Float | String | Name | Enum { .. });
+                types.leaves(ty).iter().all(is_ordered) && !holds_text(ty, types)
+            }
         }
     }
+}
+
+/// Whether a value has a `Text` in it. That is stored encoded, in an order that means nothing.
+fn holds_text(ty: TypeId, types: &Types) -> bool {
+    let mut pending = vec![ty];
+    while let Some(ty) = pending.pop() {
+        match &types[ty] {
+            _ if ty == TypeId::TEXT => return true,
+            // A struct that is not defined yet, or is too wide, has no members, so this ends.
+            Type::Struct { members, .. } => {
+                pending.extend(members.iter().map(|member| member.ty).filter(|&ty| types.width(ty) > 0))
+            }
+            _ => {}
+        }
+    }
+    false
 }
 
 impl PinType {

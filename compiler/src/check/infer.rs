@@ -195,7 +195,13 @@ impl<'f> Inference<'f> {
             Bound::Any | Bound::Ordered => "numbers, enums, strings and structs of them",
         };
         let message = format!("`{}` works on {wanted}, not on `{}`", self.name.text, self.types.spell(ty));
-        Err(Problem::new(self.name.span, message))
+        let problem = Problem::new(self.name.span, message);
+        Err(match (ty, bound) {
+            (TypeId::TEXT, Bound::Ordered) => {
+                problem.help("to sort by what is shown, use `ArraySortBy` with `ToString` in its `Key`")
+            }
+            _ => problem,
+        })
     }
 
     fn no_form(&self, open: &[(usize, &Argument)]) -> Problem {

@@ -170,7 +170,8 @@ impl DetailsReader<'_, '_> {
         } else if details.min.zip(details.max).is_some_and(|(min, max)| min > max) {
             return refuse("has a `min` that is above its `max`");
         }
-        for each in all {
+        // The checker asks nothing of the rest, and a machine's enum has the span of its variable.
+        for each in all.iter().filter(|each| each.kind != Kind::Other) {
             if let Kind::Method(id) = each.kind {
                 self.check_method(id, &details, key)?;
             }

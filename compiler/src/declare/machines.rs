@@ -175,12 +175,15 @@ impl<'a> Members<'_, 'a> {
 
     /// Declares a routine that takes a state: an event, or a pure function if it has outputs.
     fn machine_member(&mut self, chart: &Chart, name: &str, outputs: Vec<Pin>) -> Option<RoutineId> {
-        let span = chart.name().span;
+        let pure = !outputs.is_empty();
+        // Details are kept by the span of a declaration, and the variable has the whole name's.
+        let whole = chart.name().span;
+        let edge = if pure { whole.range().end } else { whole.range().start };
+        let span = Span::new(whole.file, edge..edge);
         if let Some(other) = self.exact_member(name) {
             self.clash(Word { text: name, span }, other);
             return None;
         }
-        let pure = !outputs.is_empty();
         Some(self.define(Routine {
             name: name.into(),
             span,

@@ -27,8 +27,10 @@ enum Phase {
     Resting = 2,
     /// A transition is under way.
     Moving = 3,
-    /// `EndPlay` has begun.
+    /// It has left every state for good. A transition that was under way goes no further.
     Ended = 4,
+    /// It is leaving every state, just before `EndPlay`.
+    Ending = 5,
 }
 
 pub fn generate(
@@ -110,6 +112,7 @@ impl Driver<'_, '_, '_, '_> {
             }
             descents[id] = next;
             if id != TOP {
+                let next = self.unless_ended(next);
                 let next = self.call_all(self.events[id].entering.iter().copied(), next);
                 entries[id] = self.code.assign(&self.current, variant(self.machine, id), next);
             }
@@ -123,8 +126,9 @@ impl Driver<'_, '_, '_, '_> {
         let mut cases = vec![(TOP, descents[TOP])];
         for (id, state) in self.machine.chart.states.iter().enumerate().skip(1) {
             self.stand_for(id);
-            let StateEvents { cancel, exit, .. } = self.events[id];
-            let next = self.call_all(cancel.into_iter().chain(exit), cases[state.parent].1);
+            let StateEvents { ref cancelling, exit, .. } = self.events[id];
+            let next = self.unless_ended(cases[state.parent].1);
+            let next = self.call_all(cancelling.iter().copied().chain(exit), next);
             let mut next = self.code.assign(&self.current, variant(self.machine, state.parent), next);
             if !state.children.is_empty() {
                 let is_nested = is_within(&mut self.code, &self.target, &(id + 1..=*state.range.end()));
@@ -150,8 +154,9 @@ impl Driver<'_, '_, '_, '_> {
         let running = self.code.switch(&self.asked, &[(0, settle)], again);
 
         let leave_all = self.code.assign(&self.target, int(TOP), Some(self.leave));
-        let ending = self.code.switch(&self.current, &[(TOP, disarm)], leave_all);
-        let next = self.by_phase(&[(Phase::Ended, ending)], running);
+        let ended = self.set_phase(Phase::Ended, disarm);
+        let ending = self.code.switch(&self.current, &[(TOP, ended)], leave_all);
+        let next = self.by_phase(&[(Phase::Ending, ending)], running);
         self.code.link(self.arrived.node, next);
     }
 
@@ -170,7 +175,8 @@ impl Driver<'_, '_, '_, '_> {
         let ask = self.code.assign(&self.asked, wanted, None);
         let ask = self.code.switch(&self.asked, &[(0, ask)], None);
 
-        let next = self.by_phase(&[(Phase::Unstarted, first), (Phase::Moving, ask), (Phase::Ended, None)], begin);
+        let cases = [(Phase::Unstarted, first), (Phase::Moving, ask), (Phase::Ended, None), (Phase::Ending, None)];
+        let next = self.by_phase(&cases, begin);
         self.code.link(event, next);
     }
 
@@ -191,11 +197,15 @@ impl Driver<'_, '_, '_, '_> {
         self.code.compute("Select", [is_none, initial.into(), self.current.clone().into()])
     }
 
-    /// Leaves every state for good. If a transition is under way, that is done as it ends.
+    /// Leaves every state for good, also from within an `Enter` or `Exit` chain that destroys the actor.
     fn end(&mut self) -> Next {
-        let now = self.set_phase(Phase::Ended, Some(self.arrived));
-        let later = self.set_phase(Phase::Ended, None);
-        self.by_phase(&[(Phase::Resting, now)], later)
+        let leave = self.set_phase(Phase::Ending, Some(self.arrived));
+        let stop = self.set_phase(Phase::Ended, None);
+        self.by_phase(&[(Phase::Resting, leave), (Phase::Moving, leave)], stop)
+    }
+
+    fn unless_ended(&mut self, next: Next) -> Next {
+        self.by_phase(&[(Phase::Ended, None)], next)
     }
 
     /// What the watchdog does. It gives each state the waits that it should have, and goes on to the target. After a reload
@@ -204,7 +214,7 @@ impl Driver<'_, '_, '_, '_> {
         let mut steps = Vec::new();
         for (state, events) in self.machine.chart.states.iter().zip(self.events).skip(1) {
             let active = self.call_all(events.start_clocks.into_iter(), None);
-            let inactive = self.call_all(events.cancel.into_iter(), None);
+            let inactive = self.call_all(events.cancelling.iter().copied(), None);
             let is_active = is_within(&mut self.code, &self.current, &state.range);
             steps.push(self.code.branch(is_active, active, inactive));
         }

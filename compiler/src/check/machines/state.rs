@@ -18,7 +18,7 @@ use crate::check::wire::value;
 use crate::check::{hooks, timelines};
 use crate::declare::machines::{Machine, State, TOP};
 use crate::declare::signature::Pin;
-use crate::declare::symbols::{Home, RoutineId, Symbols, by_value};
+use crate::declare::symbols::{Callable, Home, RoutineId, Symbols, by_value};
 use crate::diagnostics::{Problem, Problems, Span};
 use crate::model::keyword::{Keyword, keyword};
 use crate::model::syntax::{self, Literal, Text, Word};
@@ -37,10 +37,10 @@ pub struct Lifecycle {
 pub struct StateEvents {
     /// What entering it runs, in order. The last is `start_clocks`, if it has that.
     pub entering: Vec<RoutineId>,
-    /// Starts the waits of its transitions on time. One that is waiting already is left alone.
+    /// Starts the waits of its transitions on time. One that is waiting, or has run out in this visit, is left alone.
     pub start_clocks: Option<RoutineId>,
-    /// Drops its waits and timers.
-    pub cancel: Option<RoutineId>,
+    /// What drops its waits and timers, and forgets which have run out.
+    pub cancelling: Vec<RoutineId>,
     pub exit: Option<RoutineId>,
     /// Its handler for each event that it, or a state in it, has a use for.
     pub handlers: IndexMap<RoutineId, RoutineId>,
@@ -118,12 +118,12 @@ impl<'s> StateChecker<'s, '_, '_, '_> {
             return events;
         }
         if !timed.is_empty() {
-            events.start_clocks = Some(self.start_clocks(&timed, &mut events.timed));
+            self.clocks(&timed, &mut events);
         }
         let autoplay = timelines::autoplay(self.code.builder, self.machine.class, self.state.graph);
         let [reset, cancel] = ["reset", "cancel"].map(|name| self.hidden_event(name, self.state.name.span, Vec::new()));
         events.entering = [Some(reset), autoplay, enter, events.start_clocks].into_iter().flatten().collect();
-        events.cancel = Some(cancel);
+        events.cancelling.push(cancel);
         let range = self.state.range.clone();
         self.code.builder.graph.state = Some(StateScope { variable: self.machine.variable, range, reset, cancel });
         events
@@ -175,7 +175,13 @@ impl<'s> StateChecker<'s, '_, '_, '_> {
                 Problem::new(name.span, format!("no state is active at `{}`", name.text))
                     .help("a state begins with `Event Enter`, and ends with `Event Exit`")
             }
-            Ok(event) => return Some(event),
+            Ok(event) => {
+                let user = Home::Class(self.machine.class);
+                match self.code.builder.symbols.require_callable(Callable::Routine(event), user, name.span) {
+                    Ok(()) => return Some(event),
+                    Err(problem) => problem,
+                }
+            }
             Err(problem) => problem.help(format!("`CustomEvent {}` declares a new event", name.text)),
         };
         self.report(problem);
@@ -307,8 +313,9 @@ impl<'s> StateChecker<'s, '_, '_, '_> {
         self.code.branch(is_there, otherwise, test)
     }
 
-    /// Adds the event that starts a delay for each transition, and lists the ids of those in `ids`.
-    fn start_clocks(&mut self, timed: &[Transition], ids: &mut Vec<String>) -> RoutineId {
+    /// Adds the event that starts a delay for each transition, and the one that forgets which of those have run out.
+    fn clocks(&mut self, timed: &[Transition], events: &mut StateEvents) {
+        let mut forget = None;
         let mut counts = HashMap::<usize, usize>::default();
         let mut delays = Vec::new();
         for transition in timed {
@@ -319,7 +326,9 @@ impl<'s> StateChecker<'s, '_, '_, '_> {
             *count += 1;
             let id = self.id_of(transition.target) + &ordinal;
             if let Some(old) = self.machine.chart.states[transition.target].was.filter(|_| transition.target != TOP) {
-                self.code.builder.graph.former_ids.push(((*id).into(), format!("to:{}{ordinal}", &**old).into()));
+                let old = format!("to:{}{ordinal}", &**old);
+                let both = ["", "@"].map(|mark| (format!("{mark}{id}").into(), format!("{mark}{old}").into()));
+                self.code.builder.graph.former_ids.extend(both);
             }
             self.code.stand_for(&id, transition.to.span);
             let seconds = match &after.literal {
@@ -328,15 +337,25 @@ impl<'s> StateChecker<'s, '_, '_, '_> {
                 }
                 _ => self.convert(value(after), "after", TypeId::FLOAT),
             };
+            let has_run_out = self.code.local(&Pin::new(format!("@{id}"), TypeId::BOOL));
             let take = self.take(transition, None);
-            delays.push(self.code.delay(seconds, take));
-            ids.push(id);
+            let take = self.code.assign(&has_run_out, Operand::bits(TypeId::BOOL, true), take);
+            let delay = self.code.delay(seconds, take);
+            delays.push(self.code.branch(has_run_out.clone().into(), None, delay));
+            forget = self.code.assign(&has_run_out, Operand::bits(TypeId::BOOL, false), forget);
+            events.timed.push(id);
         }
         self.code.stand_for(self.state.name, self.state.name.span);
-        let routine = self.hidden_event("after", self.state.name.span, Vec::new());
+        let start = self.code.sequence(delays);
+        events.start_clocks = Some(self.hidden_chain("after", start));
+        events.cancelling.push(self.hidden_chain("forget", forget));
+    }
+
+    /// Adds a hidden event with no inputs that runs `chain`.
+    fn hidden_chain(&mut self, name: &str, chain: Next) -> RoutineId {
+        let routine = self.hidden_event(name, self.state.name.span, Vec::new());
         let event = self.code.event(routine);
-        let all = self.code.sequence(delays);
-        self.code.link(event, all);
+        self.code.link(event, chain);
         routine
     }
 

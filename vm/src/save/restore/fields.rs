@@ -196,7 +196,12 @@ impl<'a> Restorer<'a> {
             }
             Field::Variable { name, ty, .. } => {
                 let place = format!("{class_name}.{name}");
-                (place, ty, LossPolicy::Always, "its value is dropped, because the variable is gone")
+                // Only a standard variable has its class in its name, and a program has it for as long as anything uses it.
+                if target.is_none() && name.contains('.') {
+                    (place, ty, LossPolicy::NoteOnly, "it is left out, because no graph uses it")
+                } else {
+                    (place, ty, LossPolicy::Always, "its value is dropped, because the variable is gone")
+                }
             }
             Field::Stored { class: graph, path, ty } => {
                 let place = resolver.place_of_node(*graph, path);
