@@ -136,7 +136,7 @@ fn stats_go_to_standard_error_and_count_alike_under_every_allocator() {
     assert!(said.iter().all(|other| *other == said[0]), "{said:?}");
     assert_eq!(said[0].1, bpvm("run graphs/demos/waves.ron").output());
     let row = |name| said[0].0.lines().find_map(|line| line.strip_prefix(name)).expect(name).split_whitespace();
-    assert!(row("sets and maps").eq(["0", "0"]) && row("total").count() == 2, "{}", said[0].0);
+    assert!(row("waits").eq(["0", "32"]) && row("total").count() == 2, "{}", said[0].0);
     assert!(row("Enemy").skip(2).eq(["0", "3"]), "{}", said[0].0);
     assert!(row("collections").eq(["0"]) && row("frames").eq(["780"]), "{}", said[0].0);
 }

@@ -67,8 +67,9 @@ fn a_trace_tells_each_change_where_it_is_made() {
     let trace = bpvm("run graphs/demos/inventory.ron --trace").stderr;
     let lines: Vec<_> = trace.lines().collect();
     let after_writes = lines.windows(2).filter(|pair| pair[0].contains("Counts := "));
-    let writers: Vec<_> =
-        after_writes.map(|pair| pair[1].split([' ', '.']).filter(|word| !word.is_empty()).nth(3)).collect();
+    let writers: Vec<_> = after_writes
+        .map(|pair| pair[1].split([' ', '.']).filter(|word| !word.is_empty()).skip_while(|&word| word != "|").nth(1))
+        .collect();
     assert_eq!(writers.iter().filter(|&&writer| writer == Some("write")).count(), 9, "{writers:?}");
     assert!(writers.iter().all(|writer| matches!(writer, Some("write" | "drop"))), "{writers:?}");
 }

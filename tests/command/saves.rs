@@ -17,7 +17,9 @@ fn with_clock() -> Folder {
 #[test]
 fn a_run_in_two_halves_prints_what_a_whole_one_does() {
     let folder = Folder::new();
-    fs::copy(format!("{ROOT}/graphs/demos/waves.ron"), folder.path("waves.ron")).unwrap();
+    for file in ["waves.ron", "waves.csv"] {
+        fs::copy(format!("{ROOT}/graphs/demos/{file}"), folder.path(file)).unwrap();
+    }
     let whole = folder.bpvm("run waves.ron --stamp --frames 600 --save whole.save").output();
     for (one, other) in TIERS.into_iter().zip(TIERS.into_iter().rev()) {
         let first = folder.bpvm(&format!("run waves.ron --stamp {one} --frames 200 --save s")).output();

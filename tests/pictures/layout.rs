@@ -41,6 +41,8 @@ fn assert_tidy(svg: &str, what: &str) {
 fn every_graph_of_the_project_is_tidy() {
     let mut unseen: Vec<_> =
         fs::read_dir(format!("{ROOT}/compiler/std")).unwrap().map(|file| file.unwrap().path()).collect();
+    // The folder holds the standard members, which are drawn as single nodes.
+    unseen.retain(|path| path.is_file());
     let mut count = 0;
     for file in ["tests/graphs", "graphs"].iter().flat_map(|folder| walkdir::WalkDir::new(format!("{ROOT}/{folder}"))) {
         let path = file.unwrap().path().display().to_string();

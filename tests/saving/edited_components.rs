@@ -94,5 +94,5 @@ fn the_last_use_of_a_standard_variable_may_go() {
     })})"#;
     let (mut stage, _) = Stage::with_main(graph, TIERS[0]);
     let changes = stage.world.reload(&compile(&edited(graph, &[("GetActorScale3D()", "1")]), TIERS[0])).unwrap();
-    assert_eq!(listed(&changes), ["`Main.Actor.Scale`: it is left out, because no graph uses it"]);
+    assert_eq!(listed(&changes), ["kept: `Main.Actor.Scale`: it is left out, because no graph uses it"]);
 }

@@ -64,6 +64,7 @@ fn a_machine_whose_current_state_is_gone_starts_over() {
         "lost: `Main.Brain`: a value is reset, because `MainBrain.Aim` is gone",
         "lost: `Main.graph/Brain/Aim/say/wait`: a wait is dropped, because the node is gone",
         "lost: `Main.graph/Brain/Aim/to:Idle`: a wait is dropped, because the node is gone",
+        "kept: `Main.graph/Brain/Duck/@to:Idle`: it is newly read, and starts at its default",
     ];
     assert_edit(GUARD, &edits, &changes, &["idle in Idle"]);
 }
@@ -77,7 +78,8 @@ fn a_current_state_that_gains_states_enters_the_first() {
 #[test]
 fn a_new_transition_on_time_starts_its_wait() {
     let edits = [(r#""Combat": ("#, r#""Combat": (transitions: [(to: "Idle", after: 0.25)], "#)];
-    assert_edit(GUARD, &edits, &[], &["aim in Aim", "idle in Idle"]);
+    let changes = ["kept: `Main.graph/Brain/Combat/@to:Idle`: it is newly read, and starts at its default"];
+    assert_edit(GUARD, &edits, &changes, &["aim in Aim", "idle in Idle"]);
 }
 
 #[test]

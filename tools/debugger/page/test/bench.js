@@ -1,6 +1,7 @@
 // Times the page with a full recording and with a graph of 1,000 nodes.
 
 import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
 import { Browser } from "./browser.js";
 /** @import { Tab } from "./browser.js" */
 
@@ -63,7 +64,9 @@ function largeGraph() {
 }
 
 const browser = new Browser();
-const waves = readFileSync(new URL("../../../../graphs/demos/waves.ron", import.meta.url), "utf8");
+const demo = new URL("../../../../graphs/demos/waves.ron", import.meta.url);
+const table = JSON.stringify(fileURLToPath(new URL("waves.csv", demo)));
+const waves = readFileSync(demo, "utf8").replace('"waves.csv"', table);
 const full = await open("A full recording", waves, "--fps 5000");
 await time(full, "step");
 await time(full, "scrub");
