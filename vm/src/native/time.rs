@@ -24,7 +24,11 @@ impl Call<'_> {
     }
 
     /// The factor on an object's `DeltaSeconds`: its own dilation, times its owner's if it is a component.
+    #[inline]
     pub fn dilation_of(&self, object: Handle) -> f64 {
+        if !self.state.has_tick_settings(self.program) {
+            return 1.0;
+        }
         let objects = std::iter::once(object).chain(self.state.owner_of(self.program, object));
         objects.map(|object| self.tick_settings(object).time_dilation).product()
     }

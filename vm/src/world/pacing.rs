@@ -94,7 +94,13 @@ impl State {
         if self.pacing.is_paused != self.speed.is_paused || !self.pacing.changed.is_empty() {
             self.apply_changes(program);
         }
-        !self.pacing.is_paused && self.pacing.own.is_empty() && !program.layout.has_tick_settings
+        !self.pacing.is_paused && !self.has_tick_settings(program)
+    }
+
+    /// Whether any class or object has settings other than the defaults.
+    #[inline(always)]
+    pub fn has_tick_settings(&self, program: &Schema) -> bool {
+        !self.pacing.own.is_empty() || program.layout.has_tick_settings
     }
 
     #[cold]

@@ -98,9 +98,6 @@ impl Machine<'_> {
     pub(in crate::engine) fn wait(&mut self, waiter: Option<Waiter>, seconds: f64) -> Result<(), Stop> {
         let Some(waiter) = waiter else { return Ok(()) };
         let wait = waiter.wait();
-        if self.program.code.waits[wait].in_real_time {
-            return self.wait_in_real_time(waiter, seconds);
-        }
         let deadline = self.wait_deadline(wait, seconds);
         let state = &mut *self.state;
         let may_resume_now = state.ticking_since.is_some() && !self.program.code.waits[wait].until_next_frame;
@@ -112,8 +109,10 @@ impl Machine<'_> {
         Ok(())
     }
 
+    /// Like [`Machine::wait`], for a wait in real time.
     #[inline(never)]
-    fn wait_in_real_time(&mut self, waiter: Waiter, seconds: f64) -> Result<(), Stop> {
+    pub(in crate::engine) fn wait_in_real_time(&mut self, waiter: Option<Waiter>, seconds: f64) -> Result<(), Stop> {
+        let Some(waiter) = waiter else { return Ok(()) };
         let State { waits, objects, heap, clock, ticking_since, .. } = &mut *self.state;
         let is_ticking = ticking_since.is_some();
         let start = if is_ticking { (clock.real_time - clock.real_delta).max(0.0) } else { clock.real_time };

@@ -121,7 +121,12 @@ step_handlers! {
         SetTickEnabled { actor, enabled } => m.set_tick_enabled(actor, m.handle_of(actor), m.read(enabled) != 0)?,
         Bind { added, ref place, .. } => *m.plain_slot(added) = rebind(m.dispatcher(decoded, inputs, place)?, inputs, true)?.to_slot(),
         Unbind { ref place, .. } => rebind(m.dispatcher(decoded, inputs, place)?, inputs, false)?,
-        Wait { wait, restart, .. } => m.wait(m.waiter(wait, restart), f64::from_slot(inputs[0]))?,
+        // Each branch makes its own waiter, so that the usual one stays in registers.
+        Wait { wait, restart, .. } => if m.program.code.waits[wait].in_real_time {
+            m.wait_in_real_time(m.waiter(wait, restart), f64::from_slot(inputs[0]))?
+        } else {
+            m.wait(m.waiter(wait, restart), f64::from_slot(inputs[0]))?
+        },
         CancelWait { wait } => m.cancel_wait(wait),
         CallLater { dst, method, quiet, .. } => *m.plain_slot(dst) = m.call_later(decoded, method, inputs, quiet)?,
 
