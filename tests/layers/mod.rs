@@ -59,7 +59,7 @@ const TOOLS: [(&str, Layers); 8] = [
         ],
     ),
     ("debugger", &["json nodes", "page record", "log", "actors", "recording"]),
-    ("picture", &["model text", "index metrics", "cards chart layout", "gather svg"]),
+    ("picture", &["model text", "index metrics", "cards chart layout parts", "gather svg"]),
     ("gettext", &["error extract plural", "file", "read update"]),
     ("pipeline", &["no_unreal options watched"]),
     (

@@ -137,3 +137,41 @@ fn a_wire_passes_its_reroute_points_and_a_disabled_node_is_marked() {
     assert!(disabled.map(|node| texts(node)[1]).eq(["debug (disabled)", "tick (disabled)"]));
     assert!(wire_names(&svg).contains(&"say.Then > debug.In".to_owned()));
 }
+
+#[test]
+fn a_level_shows_its_actors_and_their_references_and_a_blueprint_its_components() {
+    let pictures = draw(
+        r#"(version: 1, blueprints: {
+            "Life": (parent: "Component", variables: ["Points: Int"]),
+            "Foe": (variables: ["Rival: Foe", "Rank: Int"], components: {"Body": (class: "Life", defaults: {"Points": "5"})}),
+        }, levels: {"Yard": (actors: {
+            "Red":  (class: "Foe", wires: {"Rival": "Blue"}, values: {"Rank": 2}),
+            "Blue": (class: "Foe", wires: {"Rival": "Red", "Rank": "Red.Rank + 1"}),
+            "Pet":  (class: "Foe", wires: {"Rival": "Pet", "Rnak": "1"}, attach_to: "Red"),
+        })})"#,
+    );
+    assert_eq!(pictures.names().take(2).collect::<Vec<_>>(), ["Foe.components", "Yard.actors"]);
+    let svg = pictures.all();
+    let svg = Document::parse(&svg).unwrap();
+    assert_eq!(texts(node(&svg, "Body")), ["Life", "Body", "Points", "5"]);
+    assert_eq!(texts(node(&svg, "Blue")), ["Foe", "Blue", "Rival", "Rank", "Red.Rank + 1", "Actor"]);
+    let mut wires = wire_names(&svg);
+    wires.sort();
+    let expected = [
+        "Blue.Actor > Red.Rival",
+        "Pet.Actor > Pet.Rival",
+        "Red.Actor > Blue.Rank",
+        "Red.Actor > Blue.Rival",
+        "Red.Actor > Pet.attached to",
+    ];
+    assert_eq!(wires, expected);
+    assert!(texts(node(&svg, "Pet")).iter().any(|text| text.contains("has no variable")));
+}
+
+#[test]
+fn a_machine_shows_its_states_and_transitions() {
+    let svg = draw_file("graphs/demos/quest.ron").svg("Quest.Stage").unwrap();
+    let svg = Document::parse(&svg).unwrap();
+    let wires = ["Stage.Initial > Open.In", "Open.on Deliver > Delivered.In", "Open.after 600 s > Failed.In"];
+    assert_eq!(wire_names(&svg), wires);
+}

@@ -9,13 +9,13 @@ use bpvm_compiler::declare::types::{UNKNOWN, WILDCARD};
 use bpvm_compiler::diagnostics::Span;
 use bpvm_compiler::model::expression::{ExprKind, declaration, expression, mentions};
 use bpvm_compiler::model::keyword::qualified;
-use bpvm_compiler::model::syntax::{self, Keyed, Literal, Text};
+use bpvm_compiler::model::syntax::{self, Keyed, Text};
 use bpvm_compiler::names::{Found, Names, find_in};
 use bpvm_vm::bytecode::{Type, TypeId};
 use foldhash::{HashMap, HashSet};
 
 use crate::index::ProgramIndex;
-use crate::model::{Card, CardKind, Colour, Diagram, Endpoint, Field, Point, Shape, Socket, Wire};
+use crate::model::{Card, CardKind, Colour, Diagram, Endpoint, Field, OBJECT_COLOUR, Point, Shape, Socket, Wire};
 
 /// The largest coordinate that is accepted in an `at` or a `size`.
 const MAX_COORDINATE: f64 = 1e9;
@@ -178,7 +178,7 @@ impl<'c, 'a> DiagramBuilder<'c, 'a> {
             (_, Type::Name) => "#cb94fc",
             (_, Type::Enum { .. }) => "#1fa892",
             (_, Type::Struct { .. } | Type::Handle { .. }) => "#4d86f0",
-            (_, Type::Object(_)) => "#1cb3f5",
+            (_, Type::Object(_)) => OBJECT_COLOUR,
             (_, Type::Class(_)) => "#9a62f0",
             (_, Type::Delegate(_)) => "#ff6b5e",
         }
@@ -240,14 +240,8 @@ impl<'c, 'a> DiagramBuilder<'c, 'a> {
     /// Puts the values and expressions on a card's inputs, with a wire from each output that they name.
     fn fill(&mut self, card: usize, written: &syntax::Node) {
         for Keyed { key, value } in &written.values {
-            let text = match &value.literal {
-                Literal::Bool(value) => value.to_string(),
-                Literal::Integer(value) => value.to_string(),
-                Literal::Float(value) => format!("{value:?}"),
-                Literal::Text(text) => text.to_string(),
-            };
             let socket = self.endpoint(card, Side::DataIn, Some(key)).socket;
-            self.cards[card].inputs[socket].field = Some(Field::Value(text));
+            self.cards[card].inputs[socket].field = Some(Field::value(&value.literal));
         }
         for Keyed { key, value: text } in &written.wires {
             let to = self.endpoint(card, Side::DataIn, Some(key));
@@ -268,8 +262,7 @@ impl<'c, 'a> DiagramBuilder<'c, 'a> {
                 Ok(ExprKind::Member(whole, _)) => names_pin && matches!(whole.kind, ExprKind::Name(_)),
                 _ => false,
             };
-            self.cards[card].inputs[to.socket].field =
-                (!is_only_a_wire).then(|| Field::Expression(text.trim().to_owned()));
+            self.cards[card].inputs[to.socket].field = (!is_only_a_wire).then(|| Field::expression(text));
         }
     }
 

@@ -9,9 +9,9 @@ use bpvm_compiler::names::Name;
 use foldhash::HashMap;
 
 use crate::cards::{DiagramBuilder, SourceGraph};
-use crate::chart;
 use crate::index::ProgramIndex;
 use crate::model::{Annotation, Diagram};
+use crate::{chart, parts};
 
 /// The most nodes and pins that are drawn. Each takes hundreds of bytes of SVG.
 const MAX_PARTS: usize = 2_000_000;
@@ -63,7 +63,9 @@ pub fn diagrams(symbols: &Symbols, checked: &Checked, sources: &Sources) -> Resu
         found.into_iter().map(|(graph, written)| (graph.span, DiagramBuilder::diagram(&program, graph, written)));
     let charts =
         symbols.machines.values().map(|machine| (machine.chart.name().span, chart::diagram(&program, machine)));
-    let mut all: Vec<_> = graphs.chain(charts).collect();
+    let blueprints = symbols.classes.items().iter().filter_map(|class| class.syntax);
+    let lists = blueprints.flat_map(|blueprint| parts::diagrams(&program, blueprint));
+    let mut all: Vec<_> = graphs.chain(charts).chain(lists).collect();
     all.sort_by_key(|&(span, _)| span);
     Ok(all.into_iter().map(|(_, diagram)| diagram).collect())
 }

@@ -9,6 +9,7 @@ mod index;
 mod layout;
 mod metrics;
 mod model;
+mod parts;
 mod svg;
 mod text;
 

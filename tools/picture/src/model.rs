@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use bpvm_compiler::Severity;
+use bpvm_compiler::model::syntax::Literal;
 use bpvm_compiler::names::Name;
 
 /// The picture of one graph.
@@ -94,6 +95,8 @@ pub enum Shape {
 /// A colour, as CSS spells it.
 pub type Colour = &'static str;
 
+pub const OBJECT_COLOUR: Colour = "#1cb3f5";
+
 /// The text on an input.
 #[derive(Clone)]
 pub enum Field {
@@ -157,6 +160,19 @@ impl Socket {
 }
 
 impl Field {
+    pub fn value(literal: &Literal) -> Self {
+        Field::Value(match literal {
+            Literal::Bool(value) => value.to_string(),
+            Literal::Integer(value) => value.to_string(),
+            Literal::Float(value) => format!("{value:?}"),
+            Literal::Text(text) => text.to_string(),
+        })
+    }
+
+    pub fn expression(text: &str) -> Self {
+        Field::Expression(text.trim().to_owned())
+    }
+
     pub fn text(&self) -> &str {
         let (Field::Default(text) | Field::Value(text) | Field::Expression(text)) = self;
         text

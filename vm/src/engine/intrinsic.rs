@@ -16,6 +16,10 @@ pub struct Intrinsic<'op> {
 
 /// What the node does to its container. Every key is flat: it has a [`KeyForm`] with code of its own.
 #[derive(Clone, Copy)]
+#[cfg_attr(
+    not(feature = "jit"),
+    expect(dead_code, reason = "the threaded handlers take keys and values from their inputs")
+)]
 pub enum Action<'op> {
     /// Exchanges the elements at two indices. They are one plain slot each.
     Swap(Operand, Operand),

@@ -99,6 +99,7 @@ impl<'a, K: Key> RawMap<'a, K> {
     ///
     /// # Safety
     /// As for [`RawMap::find_mut`].
+    #[cfg(feature = "jit")]
     #[inline(always)]
     pub unsafe fn remove(&self, heap: &mut Heap, key: *const u64) -> Option<bool> {
         // SAFETY: the caller vouches for the key, and nothing changes between the two calls.
