@@ -152,7 +152,7 @@ fn sample(code: &Code, ty: TypeId, object: Object, depth: usize) -> Value {
     let inner = |ty| (depth > 0).then(|| sample(code, ty, object, depth - 1));
     match &code.types[ty] {
         Type::Bool => true.into(),
-        Type::Int | Type::Int64 => 2.into(),
+        Type::Byte | Type::Int | Type::Int64 => 2.into(),
         Type::Float => 0.5.into(),
         Type::String | Type::Name => "é".into(),
         Type::Enum { variants, .. } => Value::Variant(variants[variants.len() - 1].clone()),
