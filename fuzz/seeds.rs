@@ -17,6 +17,8 @@ mod flow;
 mod graph;
 #[path = "../tests/generated/program.rs"]
 mod program;
+#[path = "../tests/generated/revisit.rs"]
+mod revisit;
 #[path = "../tests/generated/routines.rs"]
 mod routines;
 #[path = "../tests/generated/scope.rs"]

@@ -42,7 +42,7 @@ fn a_graph_is_found_by_a_loose_or_partial_name() {
         assert!(svg.contains(&format!("data-graph=\"{found}\"")) && svg.matches("data-graph").count() == 1);
     }
     view("NearstEnemy").assert_refused(&["no graph named `NearstEnemy`", "did you mean `NearestEnemy`?"]);
-    view("Zebra").assert_refused(&["`Siege.graph`", "`IfValid`"]);
+    view("Zebra").assert_refused(&["`Siege.graph`", "`ForLoopAsync`"]);
     view("graph").assert_refused(&["several", "`Ogre.graph`"]);
 }
 
