@@ -5,16 +5,16 @@ use bpvm_vm::catalog::Catalog;
 
 use super::signature::Pin;
 use super::symbols::{Callable, Class, Home, Library, Routine, RoutineKind, Struct, Symbols};
-use super::timelines;
 use super::types::{TypeRules, UNKNOWN};
 use crate::diagnostics::Span;
 use crate::model::syntax::Text;
 use crate::names::Names;
 
-/// The enums on the pins of standard members, of which the VM knows nothing.
-const ENUMS: [(&str, &[&str]); 2] = [
+/// The enums on the pins of standard members and macros, of which the VM knows nothing.
+const ENUMS: [(&str, &[&str]); 3] = [
     ("AttachmentRule", &["KeepRelative", "KeepWorld", "SnapToTarget"]),
     ("DetachmentRule", &["KeepRelative", "KeepWorld"]),
+    ("TimelineDirection", &["Forward", "Backward"]),
 ];
 
 /// The symbols of an empty program.
@@ -65,6 +65,5 @@ pub fn built_in(catalog: &Catalog) -> Symbols<'_> {
         symbols.variants.insert(ty, Names::numbered(variants.iter().copied()));
         symbols.library.types.set(name, (ty, Span::NOWHERE));
     }
-    timelines::declare_direction(&mut symbols);
     symbols
 }

@@ -4,26 +4,13 @@
 
 use std::rc::Rc;
 
-use bpvm_vm::bytecode::Type;
-
 use super::curves;
 use super::lookup::Definition;
 use super::signature::{Pin, Signature};
 use super::symbols::{Callable, Home, Macro, MacroId, RoutineId, Symbols, Track, TrackKind};
-use crate::diagnostics::{Problem, Problems, Span};
+use crate::diagnostics::{Problem, Problems};
 use crate::model::require_identifier;
 use crate::model::syntax::{self, Keyed, Text};
-use crate::names::Names;
-
-/// Declares the type of a timeline's `Direction`.
-pub fn declare_direction(symbols: &mut Symbols) {
-    const NAME: &str = "TimelineDirection";
-    const VARIANTS: [&str; 2] = ["Forward", "Backward"];
-    let ty = Type::Enum { name: NAME.to_owned(), variants: VARIANTS.map(String::from).to_vec() };
-    let ty = symbols.types.code.types.intern(ty);
-    symbols.variants.insert(ty, Names::numbered(VARIANTS));
-    symbols.library.types.set(NAME, (ty, Span::NOWHERE));
-}
 
 /// The macro that the node places. `timeline` is the standard one.
 pub fn with_tracks(
@@ -69,7 +56,8 @@ pub fn with_tracks(
     let exec_inputs: Vec<&str> = standard.exec_inputs.names().collect();
     let signature = Rc::new(Signature::new(&exec_inputs, exec_outputs, vec![form]));
     let standard = &symbols.macros[timeline];
-    let (name, locals) = (standard.name.clone(), standard.locals.clone());
+    let name = standard.name.clone();
+    let locals = standard.locals.clone();
     let id = symbols.macros.push(Macro { name, locals, signature, tracks: tracks.into(), ..*standard });
     symbols.timelines.insert(node.key.span, id);
     id
