@@ -18,7 +18,7 @@
 //! ```
 //!
 //! The tools are behind cargo features, which are on by default: `unreal`, `pictures`, `debugger`, `cache`, `confine`,
-//! `gettext` and `write-save`.
+//! `gettext`, `test-runner` and `write-save`.
 #![deny(missing_docs)]
 #![forbid(unsafe_code)]
 
@@ -39,6 +39,8 @@ pub use bpvm_gettext::{PoError, read_po, read_translations};
 #[cfg(feature = "pictures")]
 pub use bpvm_picture::Pictures;
 pub use bpvm_pipeline::{Options, WatchedFiles};
+#[cfg(feature = "test-runner")]
+pub use bpvm_test_runner::{GraphTests, TestCase, TestOptions, TestRun, TestSuite, Verdict};
 #[cfg(feature = "unreal")]
 pub use bpvm_unreal::{Imported, import};
 #[cfg(feature = "glam")]
@@ -67,6 +69,8 @@ mod manual {
     struct Declarations;
     #[doc = include_str!("../docs/embedding.md")]
     struct Embedding;
+    #[doc = include_str!("../docs/graph-tests.md")]
+    struct GraphTests;
     #[doc = include_str!("../docs/limits.md")]
     struct Limits;
     #[doc = include_str!("../docs/lints.md")]

@@ -14,6 +14,7 @@ mod forged;
 mod fuzzed;
 #[cfg(feature = "glam")]
 mod glam;
+mod graph_tests;
 mod large_graphs;
 mod latent;
 mod linking;

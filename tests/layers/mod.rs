@@ -42,7 +42,7 @@ const COMPILER: Layers = &[
     "pack",
 ];
 
-const TOOLS: [(&str, Layers); 8] = [
+const TOOLS: &[(&str, Layers)] = &[
     ("atomic-write", &["paths", "staged"]),
     (
         "cache",
@@ -62,6 +62,7 @@ const TOOLS: [(&str, Layers); 8] = [
     ("picture", &["model text", "index metrics", "cards chart layout parts", "gather svg"]),
     ("gettext", &["error extract plural", "file", "read update"]),
     ("pipeline", &["no_unreal options watched"]),
+    ("test-runner", &["case discover log options", "run suite", "file"]),
     (
         "unreal",
         &[
@@ -79,7 +80,7 @@ const TOOLS: [(&str, Layers); 8] = [
 
 #[test]
 fn each_tool_imports_only_from_lower_layers() {
-    for (tool, layers) in TOOLS {
+    for &(tool, layers) in TOOLS {
         assert_layered(&format!("tools/{tool}/src"), layers);
     }
 }

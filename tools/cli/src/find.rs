@@ -4,13 +4,11 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use bpvm_compiler::{Files, Loader};
+use bpvm_test_runner::TEST_PREFIX;
 
 use crate::console::Console;
 use crate::refusal::Refusal;
 use crate::search::{self, FoundFile, Origin};
-
-/// How the name of a test starts.
-pub const TEST_PREFIX: &str = "Test";
 
 /// The fields of which a graph file has at least one. Other RON, such as a game's settings, may lie in the same folder.
 const FIELDS: [&str; 9] =

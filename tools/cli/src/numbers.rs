@@ -21,11 +21,3 @@ pub fn frame_rate(text: &str) -> Result<f64, &'static str> {
 pub fn duration(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|seconds| (0.0..f64::INFINITY).contains(seconds)).ok_or("expected a number, 0 or more")
 }
-
-/// Rounds as a wait does, so `--seconds 2` includes the frame in which a `Delay` of 2 ends.
-pub fn frames_in(seconds: f64, fps: f64) -> u64 {
-    /// A world keeps deadlines to this many seconds.
-    const RESOLUTION: f64 = 1e-6;
-
-    ((seconds - RESOLUTION) * fps).ceil() as u64
-}

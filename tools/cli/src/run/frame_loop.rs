@@ -3,10 +3,11 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
+use bpvm_test_runner::frames_in;
+
 use super::pace::Pace;
 use super::session::Session;
 use crate::console::Console;
-use crate::numbers::frames_in;
 
 /// The limit of a simulated run that names none, so that a graph that ticks for ever still ends.
 const DEFAULT_SECONDS: f64 = 60.0;

@@ -1,8 +1,9 @@
 //! The flags that say how long a run's frames are, and how many there may be.
 
+use bpvm_test_runner::frames_in;
 use bpvm_vm::World;
 
-use crate::numbers::{duration, frame_rate, frames_in, whole_number};
+use crate::numbers::{duration, frame_rate, whole_number};
 use crate::stopping;
 
 #[derive(clap::Args)]

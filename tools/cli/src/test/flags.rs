@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use bpvm_test_runner::TestOptions;
 use bpvm_vm::Settings;
 
 use super::observing::TestDebugFlags;
@@ -25,10 +26,10 @@ pub struct Test {
     #[arg(long)]
     pub show_output: bool,
     /// The most simulated seconds that a test runs for
-    #[arg(long, value_name = "S", default_value_t = 3600.0, value_parser = duration)]
+    #[arg(long, value_name = "S", default_value_t = TestOptions::default().seconds, value_parser = duration)]
     pub seconds: f64,
     /// Frames for each simulated second
-    #[arg(long, value_name = "N", default_value_t = 60.0, value_parser = frame_rate)]
+    #[arg(long, value_name = "N", default_value_t = TestOptions::default().fps, value_parser = frame_rate)]
     pub fps: f64,
     /// The seed of each world's random numbers
     #[arg(long, value_name = "N", default_value_t = Settings::default().seed)]
@@ -48,4 +49,17 @@ pub struct Test {
     pub observing: TestDebugFlags,
     #[command(flatten)]
     pub faults: LimitFlags,
+}
+
+impl Test {
+    pub fn options(&self) -> TestOptions {
+        let mut options = TestOptions::default();
+        options.settings = self.faults.settings();
+        options.settings.seed = self.seed;
+        options.seconds = self.seconds;
+        options.fps = self.fps;
+        options.filters.clone_from(&self.filters);
+        options.is_command = true;
+        options
+    }
 }

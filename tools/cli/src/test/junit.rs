@@ -4,12 +4,11 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::Duration;
 
+use bpvm_test_runner::{TestCase, TestSuite, Verdict};
 use bpvm_vm::internal::Printable;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
-use super::case::{TestCase, Verdict};
-use super::suite::Suite;
 use crate::console::Console;
 use crate::output::{OutputFile, OutputKind};
 use crate::refusal::Refusal;
@@ -30,25 +29,25 @@ impl JunitReport {
     /// Reports a run that has no results, as a single failed test.
     pub fn write_failure(&self, failure: &str, console: &Console) -> Result<(), String> {
         let case = TestCase::not_run("bpvm test", Verdict::Failed, Some(failure.to_owned()));
-        let suite = Suite { file: "bpvm".to_owned(), cases: vec![case], filtered_out: 0, time: Duration::ZERO };
+        let suite = TestSuite::new("bpvm", vec![case], 0, Duration::ZERO);
         self.write(&[suite], console)
     }
 
-    pub fn write(&self, suites: &[Suite], console: &Console) -> Result<(), String> {
+    pub fn write(&self, suites: &[TestSuite], console: &Console) -> Result<(), String> {
         let mut bytes = Vec::new();
         write_document(&mut Writer::new_with_indent(&mut bytes, ' ', 2), suites).expect("memory can be written");
         self.0.write(&bytes, console)
     }
 }
 
-fn write_document(xml: &mut Writer<impl Write>, suites: &[Suite]) -> io::Result<()> {
+fn write_document(xml: &mut Writer<impl Write>, suites: &[TestSuite]) -> io::Result<()> {
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     xml.create_element("testsuites")
         .write_inner_content(|xml| suites.iter().try_for_each(|each| write_suite(xml, each)))?;
     writeln!(xml.get_mut())
 }
 
-fn write_suite(xml: &mut Writer<impl Write>, suite: &Suite) -> io::Result<()> {
+fn write_suite(xml: &mut Writer<impl Write>, suite: &TestSuite) -> io::Result<()> {
     let counts = [suite.cases.len(), suite.count(Verdict::Failed), suite.count(Verdict::Ignored), 0]
         .map(|count| count.to_string());
     let name = allowed(&suite.file);

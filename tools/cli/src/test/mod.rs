@@ -1,36 +1,22 @@
-//! `bpvm test`: runs each event or function whose name starts with `Test`, in a world of its own and in simulated time.
+//! `bpvm test`: finds and compiles the files, has `bpvm_test_runner` run their tests, and reports the results.
 
-mod case;
 mod coverage;
-mod discover;
 mod flags;
 mod junit;
 mod observing;
-mod runner;
-mod suite;
 
+use std::cell::RefCell;
 use std::ffi::OsString;
 use std::path::Path;
-use std::time::Instant;
 
-use bpvm_vm::Program;
+use bpvm_test_runner::{GraphTests, TestCase, TestRun, TestSuite, Verdict};
 
-use self::case::Verdict;
-use self::discover::TestFunction;
 pub use self::flags::Test;
 use self::junit::JunitReport;
 use self::observing::TestObservers;
-use self::suite::Suite;
 use crate::compile::Build;
 use crate::console::Console;
 use crate::refusal::Refusal;
-
-/// A file that has tests.
-struct TestFile {
-    path: String,
-    program: Program,
-    tests: Vec<TestFunction>,
-}
 
 impl Test {
     pub fn execute(self, console: &Console) -> Result<(), Refusal> {
@@ -52,7 +38,7 @@ impl Test {
         Ok(())
     }
 
-    fn run_all(&self, report: Option<&JunitReport>, console: &Console) -> Result<Vec<Suite>, Refusal> {
+    fn run_all(&self, report: Option<&JunitReport>, console: &Console) -> Result<Vec<TestSuite>, Refusal> {
         if let (Some(JunitReport(report)), Some(page)) = (report, &self.observing.record)
             && report.is_same_file(page)
         {
@@ -71,7 +57,7 @@ impl Test {
     }
 
     /// Compiles every file first, so that no test runs unless all of them compile.
-    fn compile(&self, console: &Console) -> Result<Vec<TestFile>, Refusal> {
+    fn compile(&self, console: &Console) -> Result<Vec<GraphTests>, Refusal> {
         let mut files = Vec::new();
         let mut mistakes = Vec::new();
         let mut named_without_tests = Vec::new();
@@ -93,9 +79,9 @@ impl Test {
                 Err(other) => return Err(other),
             };
             console.import_notes(&compiled.import_notes);
-            let tests = discover::tests(compiled.program.code(), &compiled.main_file);
-            if !tests.is_empty() {
-                files.push(TestFile { path, program: compiled.program, tests });
+            let tests = GraphTests::of(&path, compiled);
+            if tests.names().next().is_some() {
+                files.push(tests);
             } else if self.roots.iter().any(|root| root.strip_prefix(".").unwrap_or(root) == Path::new(&path)) {
                 named_without_tests.push(path);
             }
@@ -110,8 +96,8 @@ impl Test {
     }
 
     /// Warns of filters that match no test, and refuses the run if none matches, so that a typo cannot make it pass.
-    fn check_filters(&self, files: &[TestFile], console: &Console) -> Result<(), Refusal> {
-        let matches = |filter: &str| files.iter().flat_map(|file| &file.tests).any(|test| test.name.contains(filter));
+    fn check_filters(&self, files: &[GraphTests], console: &Console) -> Result<(), Refusal> {
+        let matches = |filter: &str| files.iter().flat_map(GraphTests::names).any(|name| name.contains(filter));
         let unmatched: Vec<String> =
             self.filters.iter().filter(|filter| !matches(filter)).map(|filter| format!("`{filter}`")).collect();
         if unmatched.is_empty() {
@@ -125,23 +111,28 @@ impl Test {
         Ok(())
     }
 
-    fn suite(&self, file: TestFile, observers: &mut TestObservers, console: &Console) -> Result<Suite, Refusal> {
-        let TestFile { path, program, mut tests } = file;
-        let start = Instant::now();
-        let all = tests.len();
-        tests.retain(|test| self.filters.is_empty() || self.filters.iter().any(|filter| test.name.contains(filter)));
-        observers.include(&path, &program, &self.externs)?;
-        console.print(format_args!("running {} of {path}", counted(tests.len())));
-        let mut cases = Vec::new();
-        for test in &tests {
-            let case = runner::run(test, &program, self, observers);
-            observers.keep_recording(&case);
-            console.print(format_args!("test {} ... {}", case.name, case.verdict));
+    fn suite(
+        &self,
+        mut tests: GraphTests,
+        observers: &mut TestObservers,
+        console: &Console,
+    ) -> Result<TestSuite, Refusal> {
+        tests.options = self.options();
+        observers.include(tests.path(), tests.program(), &self.externs)?;
+        console.print(format_args!("running {} of {}", counted(tests.names().count()), tests.path()));
+        let observers = RefCell::new(observers);
+        let play = |test: &mut TestRun| {
+            let name = test.name();
+            observers.borrow_mut().attach(test.world(), name);
+            test.play(&mut (), |_, _| ());
+        };
+        let report = |case: &TestCase| {
+            observers.borrow_mut().keep_recording(case);
+            console.print(case);
             console.flush();
-            cases.push(case);
-        }
-        let suite = Suite { file: path, cases, filtered_out: all - tests.len(), time: start.elapsed() };
-        suite.summarise(self.show_output, console);
+        };
+        let suite = tests.run_reporting(play, report);
+        console.print(suite.summary(self.show_output));
         Ok(suite)
     }
 }

@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use bpvm_debugger::Recorder;
 use bpvm_picture::Pictures;
+use bpvm_test_runner::{TestCase, Verdict};
 use bpvm_vm::{Program, World};
 
-use super::case::{TestCase, Verdict};
 use super::coverage::Coverage;
 use crate::compile::Externs;
 use crate::console::Console;

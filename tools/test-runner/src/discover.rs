@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use bpvm_vm::bytecode::{ClassId, Code, FunctionId, MethodKind};
 
-use crate::find::TEST_PREFIX;
+/// How the name of a test starts.
+pub const TEST_PREFIX: &str = "Test";
 
 pub struct TestFunction {
     /// Such as `Door.TestOpens`.
