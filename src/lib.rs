@@ -52,6 +52,7 @@ pub use bpvm_vm::{
     Translations, Usage, Value, Variable, VariableName, Vector, Vector2D, World, data,
 };
 pub use bpvm_vm::{BoundingBox, Color, DateTime, GameplayTag, GameplayTagQuery, IntPoint, IntVector, Timespan};
+pub use bpvm_vm::{Class, ClassName, Delegate};
 
 #[cfg(feature = "write-save")]
 pub use self::saves::write_save;

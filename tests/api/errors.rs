@@ -123,13 +123,14 @@ fn stale_and_foreign_objects() -> Outcome {
 }
 
 #[test]
-fn handles_of_another_program() -> Outcome {
+fn handles_of_another_program_go_by_their_names() -> Outcome {
     let other = compile(&library(), ZOO, FAST)?;
     let (tick, lives) = (other.event::<f64>("Cat", "Tick")?, other.variable::<i32>("Cat", "Lives")?);
     in_each_tier(&library(), ZOO, |stage| {
         let cat = stage.spawn("Cat");
-        assert_eq!(stage.world.call(&mut stage.game, cat, tick, 0.1), Err(Error::Foreign));
-        assert_eq!(stage.world.get(cat, lives), Err(Error::Foreign));
+        assert_eq!(stage.world.call(&mut stage.game, cat, tick, 0.1), Ok(()));
+        stage.world.set(cat, lives, 4)?;
+        assert_eq!(stage.world.get(cat, "Lives"), Ok(4));
         Ok(())
     })
 }

@@ -15,6 +15,7 @@ mod fuzzed;
 #[cfg(feature = "glam")]
 mod glam;
 mod graph_tests;
+mod handles;
 mod large_graphs;
 mod latent;
 mod linking;

@@ -65,13 +65,12 @@ fn output_that_was_not_taken_stays() -> Outcome {
 }
 
 #[test]
-fn typed_handles_are_looked_up_again() -> Outcome {
+fn typed_handles_stay_good() -> Outcome {
     let (mut stage, main) = Stage::with_main(BELL, FAST);
-    let stale = stage.world.program().variable::<i32>("Main", "Rings")?;
+    let rings = stage.world.program().variable::<i32>("Main", "Rings")?;
     stage.call(main, "Ring");
     stage.world.reload(&compile(BELL, FAST))?;
-    assert_eq!(stage.world.get(main, stale), Err(Error::Foreign));
-    assert_eq!(stage.world.get(main, stage.world.program().variable::<i32>("Main", "Rings")?), Ok(1));
+    assert_eq!(stage.world.get(main, rings), Ok(1));
     Ok(())
 }
 

@@ -24,7 +24,7 @@ pub enum Error {
     Mismatch(String),
     /// The object has been destroyed or collected.
     Gone,
-    /// The handle or ticket is of another world or program.
+    /// The handle or ticket is of another world.
     Foreign,
     /// The ticket has been completed already, or its object is gone.
     StaleTicket,

@@ -34,6 +34,7 @@ mod text;
 mod verify;
 mod world;
 
+pub use api::ClassName;
 pub use api::{
     Added, Binding, Cx, Host, LaterCall, Library, Method, NodeFn, Program, Reply, Restore, Snapshot, Variable,
     VariableName, World,
@@ -44,8 +45,10 @@ pub use fault::{Location, Report};
 #[cfg(feature = "glam")]
 pub use glam;
 pub use heap::Allocator;
+pub use marshal::Delegate;
 pub use marshal::{BoundingBox, Color, DateTime, GameplayTag, GameplayTagQuery, IntPoint, IntVector, Timespan};
 pub use marshal::{Data, Exit, LinearColor, Pins, Quat, Rotator, Text, Ticket, Transform, Value, Vector, Vector2D};
+pub use schema::Class;
 pub use stats::{ClassStats, Stats, Usage};
 pub use text::{Language, Translations};
 pub use world::{Event, Node, Object, Observation, Output, Settings, Shown};

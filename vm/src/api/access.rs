@@ -3,6 +3,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use super::classes::{ClassName, find_class};
 use super::members::{Binding, ClassScope, VariableName, check, check_outputs};
 use crate::bytecode::{ClassId, FieldId, Role, TypeId};
 use crate::engine::{HostState, Linked, Machine};
@@ -46,9 +47,15 @@ impl WorldRef<'_> {
 
 impl WorldMut<'_> {
     /// Makes an instance with these variables set. It does not run `BeginPlay`.
-    pub fn create(&mut self, class: &str, is_actor: bool, variables: &[(&str, Value)]) -> Result<Object, Error> {
+    pub fn create(
+        &mut self,
+        class: impl ClassName,
+        is_actor: bool,
+        variables: &[(&str, Value)],
+    ) -> Result<Object, Error> {
         let program = self.program;
-        let id = program.class_named(class)?;
+        let id = find_class(program, class)?;
+        let class = &program.code.classes[id].name;
         let layout = &program.layout.classes[id];
         if layout.has_lifecycle && !layout.is_actor {
             return Err(Error::Mismatch(format!("`{class}` is a component, which only `add_component` makes")));
@@ -80,20 +87,26 @@ impl WorldMut<'_> {
         Ok(object)
     }
 
-    pub fn spawn(mut self, class: &str, variables: &[(&str, Value)]) -> Result<Object, Error> {
+    pub fn spawn(mut self, class: impl ClassName, variables: &[(&str, Value)]) -> Result<Object, Error> {
         Machine::check_nesting(self.state)?;
         let actor = self.create(class, true, variables)?;
         self.begin_play(actor);
         Ok(actor)
     }
 
-    pub fn add_component(mut self, owner: Object, class: &str, variables: &[(&str, Value)]) -> Result<Object, Error> {
+    pub fn add_component(
+        mut self,
+        owner: Object,
+        class: impl ClassName,
+        variables: &[(&str, Value)],
+    ) -> Result<Object, Error> {
         Machine::check_nesting(self.state)?;
         let program = self.program;
         program.require(self.world_ref().class_of(owner)?, ClassId::ACTOR)?;
         self.state.objects.get(owner.handle).ok_or(Error::Gone)?;
-        let id = program.class_named(class)?;
+        let id = find_class(program, class)?;
         if !program.layout.descends(id, ClassId::COMPONENT) {
+            let class = &program.code.classes[id].name;
             return Err(Error::Mismatch(format!("cannot add `{class}`: that takes a component")));
         }
         let adopt = program.method_named(ClassId::ACTOR, "Actor.AddComponent")?;

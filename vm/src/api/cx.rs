@@ -37,18 +37,18 @@ pub struct Cx<'c, 's, H: Host> {
 macro_rules! requests {
     ($($host:ident: $ty:ty)?) => {
         /// Makes an actor, and runs its `BeginPlay`. A fault there goes to the output, and leaves the actor alive.
-        pub fn spawn(&mut self, $($host: $ty,)? class: &str) -> Result<Object, Error> {
+        pub fn spawn(&mut self, $($host: $ty,)? class: impl $crate::ClassName) -> Result<Object, Error> {
             self.spawn_with($($host,)? class, &[])
         }
 
         /// Like [`spawn`](Self::spawn), and sets variables before `BeginPlay`.
-        pub fn spawn_with(&mut self, $($host: $ty,)? class: &str, variables: &[(&str, Value)]) -> Result<Object, Error> {
+        pub fn spawn_with(&mut self, $($host: $ty,)? class: impl $crate::ClassName, variables: &[(&str, Value)]) -> Result<Object, Error> {
             self.world_with_host($($host)?).spawn(class, variables)
         }
 
         /// Makes an object that is not an actor. It may be collected at the end of any frame, unless it is
         /// [rooted](Self::root) or held in a variable.
-        pub fn construct(&mut self, class: &str, variables: &[(&str, Value)]) -> Result<Object, Error> {
+        pub fn construct(&mut self, class: impl $crate::ClassName, variables: &[(&str, Value)]) -> Result<Object, Error> {
             self.world_mut().create(class, false, variables)
         }
 
@@ -57,7 +57,7 @@ macro_rules! requests {
             &mut self,
             $($host: $ty,)?
             owner: Object,
-            class: &str,
+            class: impl $crate::ClassName,
             variables: &[(&str, Value)],
         ) -> Result<Object, Error> {
             self.world_with_host($($host)?).add_component(owner, class, variables)
@@ -91,6 +91,17 @@ macro_rules! requests {
         /// Like [`call`](Self::call), but looks up the name and checks the types on each call.
         pub fn call_by_name(&mut self, $($host: $ty,)? object: Object, name: &str, args: &[Value]) -> Result<Vec<Value>, Error> {
             self.world_with_host($($host)?).call_by_name(object, name, args)
+        }
+
+        /// Calls a delegate that a graph has given to the host. It fails with [`Error::Gone`] if the delegate is `None`, or its
+        /// object is gone.
+        pub fn call_delegate<P: Pins>(
+            &mut self,
+            $($host: $ty,)?
+            delegate: $crate::Delegate<P>,
+            args: P::Lent<'_>,
+        ) -> Result<(), Error> {
+            self.world_with_host($($host)?).call_delegate(delegate, args)
         }
 
         /// Returns a copy of an object's variable.
@@ -153,10 +164,23 @@ macro_rules! requests {
             Ok(&code.classes[code.written_class(world.class_of(object)?)].name)
         }
 
+        /// An object's class.
+        pub fn class(&self, object: Object) -> Result<$crate::Class, Error> {
+            let world = self.world_ref();
+            Ok(world.program.class_handle(world.program.code.written_class(world.class_of(object)?)))
+        }
+
+        /// Whether an object is of a class or one of its subclasses, or implements an interface.
+        pub fn is_a(&self, object: Object, class: impl $crate::ClassName) -> Result<bool, Error> {
+            let world = self.world_ref();
+            let base = $crate::api::classes::find_class(world.program, class)?;
+            Ok(world.program.layout.is_a(world.class_of(object)?, base))
+        }
+
         /// The live actors of a class or interface, subclasses included, in spawn order.
-        pub fn actors(&self, class: &str) -> Result<Vec<Object>, Error> {
+        pub fn actors(&self, class: impl $crate::ClassName) -> Result<Vec<Object>, Error> {
             let WorldRef { program, state } = self.world_ref();
-            let actors = state.actors_of(program, program.class_named(class)?);
+            let actors = state.actors_of(program, $crate::api::classes::find_class(program, class)?);
             Ok(actors.into_iter().map(|handle| Object { world: state.id, handle }).collect())
         }
 

@@ -2,11 +2,11 @@
 #![allow(unsafe_code)]
 
 use super::access::WorldMut;
-use super::members::Method;
+use super::members::{Method, check};
 use crate::bytecode::{ClassId, MethodId, Signature};
 use crate::engine::{FlatCallee, Machine};
 use crate::error::Error;
-use crate::marshal::{Packer, Pins, Value, locate, no_such_variant, read_defaults};
+use crate::marshal::{Delegate, Packer, Pins, Value, locate, no_such_variant, read_defaults};
 use crate::world::{Object, Reader, Writer};
 
 impl WorldMut<'_> {
@@ -18,14 +18,12 @@ impl WorldMut<'_> {
         method: Method<P, O>,
         args: P::Lent<'_>,
     ) -> Result<O, Error> {
-        if method.program != self.program.id {
-            return Err(Error::Foreign);
-        }
+        let method = method.resolve(self.program)?;
         if let Some((params, outputs)) = P::FLAT.0.zip(O::FLAT.0)
             && self.state.id.admits(object.world)
             && self.state.stack.can_nest()
             && let Some(instance) = self.state.objects.get(object.handle)
-            && let Some(callee) = match method.cached_callee {
+            && let Some(callee) = match method.callee {
                 Some(cached) if cached.class == instance.class => Some(cached),
                 _ => FlatCallee::find(self.program, instance.class, method.id, params, outputs),
             }
@@ -35,13 +33,23 @@ impl WorldMut<'_> {
             // SAFETY: a `WorldMut` pairs a world with the program that it was made for.
             let machine = unsafe { Machine::new_unchecked(self.program, self.state, self.host) };
             // SAFETY: the callee was found for this instance's class, and for the widths of `P` and `O`. A cached one was found
-            // in this program, whose id was checked above.
+            // in this program, for a handle of these types.
             let outcome = unsafe {
                 machine.call_flat(callee, this, params, outputs, write, |slots| O::unpack(&mut slots.iter()))
             };
             return self.finish(outcome).map_err(Error::Fault)?.ok_or_else(no_such_variant);
         }
         self.invoke(object, method.id, move |row| args.write(row), |row| O::read(row))
+    }
+
+    pub fn call_delegate<P: Pins>(self, delegate: Delegate<P>, args: P::Lent<'_>) -> Result<(), Error> {
+        let program = self.program;
+        let (object, method) = delegate.target.ok_or(Error::Gone)?;
+        let method = program.method_id(method, self.world_ref().class_of(object)?)?;
+        let declared = &program.code.methods[method];
+        // A delegate may have been stored, or kept across a reload, so its type proves nothing.
+        check(program, &declared.name, "takes", P::describe(), &declared.signature.param_types())?;
+        self.invoke(object, method, |row| args.write(row), |_| Ok(()))
     }
 
     pub fn call_by_name(self, object: Object, name: &str, args: &[Value]) -> Result<Vec<Value>, Error> {

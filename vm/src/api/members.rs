@@ -1,17 +1,19 @@
-//! Typed handles to a program's events, functions and variables: their names and types are checked once.
+//! Typed handles to a program's events, functions and variables: their names and types are checked once for each program.
 
 use std::marker::PhantomData;
 
+use super::classes::{ClassName, find_class};
 use super::host::Host;
 use super::program::Program;
-use crate::bytecode::{ClassId, Extern, FieldId, MethodId, Role, TypeId};
-use crate::engine::{FlatCallee, Linked};
+use crate::bytecode::{ClassId, Extern, FieldId, Role, Signature, TypeId};
+use crate::engine::{FlatCallee, Linked, ResolvedMethod};
 use crate::error::Error;
 use crate::marshal::{Data, Description, PinTypes, Pins};
-use crate::schema::{ProgramId, Schema};
+use crate::schema::{Name, Schema, Symbol};
 use crate::world::{Object, plain_handle};
 
-/// An event or function that takes `P` and gives `O`, from [`Program::event`] or [`Program::function`].
+/// An event or function that takes `P` and gives `O`, from [`Program::event`] or [`Program::function`]. It stays good
+/// across a reload, as long as the program has a member of its name and types.
 ///
 /// ```
 /// # let program = bpvm::compile_file("examples/guard.ron", &bpvm::Library::<()>::new()).unwrap();
@@ -22,16 +24,31 @@ use crate::world::{Object, plain_handle};
 /// # Ok::<(), bpvm_vm::Error>(())
 /// ```
 pub struct Method<P = (), O = ()> {
-    pub(super) program: ProgramId,
-    pub(super) id: MethodId,
-    /// The body in the class that it was looked up in, if its pins are flat. Calls on that class then skip the lookup.
-    pub(super) cached_callee: Option<FlatCallee>,
+    /// Invariant: its tag is that of `P` and `O`, so only handles of those types share its cached answer.
+    name: Symbol,
     pins: PhantomData<fn(P) -> O>,
 }
 
-plain_handle!(Method<P, O>: program, id);
+plain_handle!(Method<P, O>: name);
 
-/// A variable of type `T`, from [`Program::variable`].
+impl<P: Pins, O: Pins> Method<P, O> {
+    #[inline(always)]
+    pub(super) fn resolve(self, program: &Linked) -> Result<&ResolvedMethod, Error> {
+        program.methods.get_or_resolve(self.name, |name| Self::look_up(program, name))
+    }
+
+    fn look_up(program: &Linked, name: &Name) -> Result<ResolvedMethod, Error> {
+        let class = program.present_class(&name.class)?;
+        let id = program.present_method(class, &name.member)?;
+        check_signature::<P, O>(program, &name.member, &program.code.methods[id].signature)?;
+        let widths = P::FLAT.0.zip(O::FLAT.0);
+        let callee = widths.and_then(|(params, outputs)| FlatCallee::find(program, class, id, params, outputs));
+        Ok(ResolvedMethod { id, callee })
+    }
+}
+
+/// A variable of type `T`, from [`Program::variable`]. It stays good across a reload, as long as the program has a variable
+/// of its name and type.
 ///
 /// ```
 /// # let program = bpvm::compile_file("examples/guard.ron", &bpvm::Library::<()>::new()).unwrap();
@@ -43,12 +60,11 @@ plain_handle!(Method<P, O>: program, id);
 /// # Ok::<(), bpvm_vm::Error>(())
 /// ```
 pub struct Variable<T> {
-    program: ProgramId,
-    id: FieldId,
+    name: Symbol,
     ty: PhantomData<fn(T) -> T>,
 }
 
-plain_handle!(Variable<T>: program, id);
+plain_handle!(Variable<T>: name);
 
 /// A host's binding to a dispatcher, from [`World::bind`](crate::World::bind). Dropping it unbinds nothing.
 ///
@@ -84,7 +100,7 @@ pub trait VariableName<T> {
 }
 
 /// The class in which a variable's name is looked up. No other crate can name this type, which seals [`VariableName`].
-pub struct ClassScope<'a>(pub(super) &'a Linked, pub(super) ClassId);
+pub struct ClassScope<'a>(pub(super) &'a Schema, pub(super) ClassId);
 
 impl<T: Data> VariableName<T> for &str {
     fn find(self, ClassScope(program, class): ClassScope<'_>) -> Result<FieldId, Error> {
@@ -93,41 +109,64 @@ impl<T: Data> VariableName<T> for &str {
     }
 }
 
-impl<T> VariableName<T> for Variable<T> {
+impl<T: Data> VariableName<T> for Variable<T> {
     #[inline]
     fn find(self, ClassScope(program, _): ClassScope<'_>) -> Result<FieldId, Error> {
-        if self.program == program.id { Ok(self.id) } else { Err(Error::Foreign) }
+        self.resolve(program)
+    }
+}
+
+impl<T: Data> Variable<T> {
+    #[inline(always)]
+    pub(super) fn resolve(self, program: &Schema) -> Result<FieldId, Error> {
+        program.handles.variable_ids.get_or_resolve(self.name, |name| Self::look_up(program, name)).copied()
+    }
+
+    fn look_up(program: &Schema, name: &Name) -> Result<FieldId, Error> {
+        let id = program.present_variable(program.present_class(&name.class)?, &name.member)?;
+        check(program, &name.member, "is", <T as Pins>::describe(), &[program.code.fields[id].ty]).map(|()| id)
     }
 }
 
 impl<H: Host> Program<H> {
     /// Looks up an event of a class or interface, or a function with no outputs, and checks that it takes `P`. A call through
     /// the result reaches a subclass's override.
-    pub fn event<P: Pins>(&self, class: &str, name: &str) -> Result<Method<P>, Error> {
+    pub fn event<P: Pins>(&self, class: impl ClassName, name: &str) -> Result<Method<P>, Error> {
         self.function(class, name)
     }
 
     /// Looks up a function of a class or interface, and checks that it takes `P` and returns `O`. A `ref` or array parameter
     /// gets a copy, so the host does not see changes to it.
-    pub fn function<P: Pins, O: Pins>(&self, class: &str, name: &str) -> Result<Method<P, O>, Error> {
+    pub fn function<P: Pins, O: Pins>(&self, class: impl ClassName, name: &str) -> Result<Method<P, O>, Error> {
         let program = &*self.linked;
-        let class = program.class_named(class)?;
-        let id = program.method_named(class, name)?;
-        let signature = &program.code.methods[id].signature;
-        check(program, name, "takes", P::describe(), &signature.param_types())?;
-        check(program, name, "gives", O::describe(), &signature.output_types())?;
-        let cached_callee = P::FLAT
-            .0
-            .zip(O::FLAT.0)
-            .and_then(|(params, outputs)| FlatCallee::find(program, class, id, params, outputs));
-        Ok(Method { program: program.id, id, cached_callee, pins: PhantomData })
+        let class = find_class(program, class)?;
+        let declared = &program.code.methods[program.method_named(class, name)?];
+        let tag = type_tag(Method::<P, O>::look_up);
+        let name = Symbol::intern(&program.code.classes[class].name, &declared.name, tag);
+        let method = Method { name, pins: PhantomData };
+        method.resolve(program).map(|_| method)
     }
 
     /// Looks up a variable of a class, and checks that it is a `T`. The result also works on instances of subclasses.
-    pub fn variable<T: Data>(&self, class: &str, name: &str) -> Result<Variable<T>, Error> {
-        let id = VariableName::<T>::find(name, ClassScope(&self.linked, self.linked.class_named(class)?))?;
-        Ok(Variable { program: self.linked.id, id, ty: PhantomData })
+    pub fn variable<T: Data>(&self, class: impl ClassName, name: &str) -> Result<Variable<T>, Error> {
+        let program = &self.linked.schema;
+        let class = find_class(program, class)?;
+        let declared = &program.code.fields[program.field_named(class, name, Role::Variable)?];
+        let name = Symbol::intern(&program.code.classes[class].name, &declared.name, type_tag(Variable::<T>::look_up));
+        let variable = Variable { name, ty: PhantomData };
+        variable.resolve(program).map(|_| variable)
     }
+}
+
+/// Stands for the Rust types that a handle's `look_up` checks, which may borrow and so have no `TypeId`. Two functions have one
+/// address only if they are the same code, and then they give the same answers.
+pub(super) fn type_tag<S, T>(look_up: fn(&S, &Name) -> Result<T, Error>) -> usize {
+    look_up as usize
+}
+
+pub(super) fn check_signature<P: Pins, O: Pins>(program: &Schema, name: &str, of: &Signature) -> Result<(), Error> {
+    check(program, name, "takes", P::describe(), &of.param_types())?;
+    check(program, name, "gives", O::describe(), &of.output_types())
 }
 
 /// Checks that the host's Rust types fit the graph's. `name` and `verb` are only for the message.

@@ -5,6 +5,7 @@
 //! into the machine. No other module here has unsafe code.
 
 mod access;
+mod classes;
 mod cx;
 mod details;
 mod entry;
@@ -23,6 +24,7 @@ mod text;
 mod time;
 mod world;
 
+pub use classes::ClassName;
 pub use cx::Cx;
 pub use host::Host;
 pub use library::{Added, Library};

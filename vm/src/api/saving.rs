@@ -118,8 +118,8 @@ impl<H: Host> World<H> {
     /// Switches this world to another program, and lists all that was not carried over unchanged. After an error, the world is
     /// as it was.
     ///
-    /// Objects, tickets and bindings stay valid. A [`Method`](crate::Method) or [`Variable`](crate::Variable) must be looked up
-    /// again in the new program.
+    /// Objects, tickets and bindings stay valid. So do typed handles, such as a [`Method`](crate::Method), if the new program
+    /// has what they name.
     pub fn reload(&mut self, program: &Program<H>) -> Result<Vec<Change>, Error> {
         let (world, restored) = self.reloaded(program, &self.snapshot(), RestoreOptions::default())?;
         self.finish_reload(world);

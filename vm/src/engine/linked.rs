@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 
 use super::executable::{Executable, LinkedFunction};
 use super::host_node::{ErasedNode, LinkedExtern};
+use super::interp::from_host::ResolvedMethod;
 #[cfg(feature = "jit")]
 use super::jit::Jit;
 use super::simd::Lanes;
@@ -15,7 +16,7 @@ use crate::bytecode::{ExternId, Table};
 use crate::heap::Shape;
 use crate::layout::Layout;
 use crate::native::NativeFn;
-use crate::schema::Schema;
+use crate::schema::{Schema, SymbolCache};
 use crate::verify::Verified;
 use crate::world::FrameSizes;
 
@@ -28,6 +29,8 @@ pub struct Linked {
     /// Points into the schema's code, which is why neither ever changes.
     pub executable: Executable,
     pub(super) externs: Table<ExternId, LinkedExtern>,
+    /// What the host's typed handles to events and functions mean here.
+    pub methods: SymbolCache<ResolvedMethod>,
     /// The native tier, once the host has enabled it. Its machine code points into the other fields.
     #[cfg(feature = "jit")]
     pub jit: OnceLock<Jit>,
@@ -50,6 +53,7 @@ impl Linked {
             lanes,
             executable,
             externs,
+            methods: SymbolCache::default(),
             #[cfg(feature = "jit")]
             jit: OnceLock::new(),
         }

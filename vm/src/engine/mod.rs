@@ -47,7 +47,7 @@ mod ticks;
 
 pub use host_node::{Erased, ErasedFlat, ErasedNode, HostCall, HostCallParts, failed};
 pub use host_state::HostState;
-pub use interp::from_host::FlatCallee;
+pub use interp::from_host::{FlatCallee, ResolvedMethod};
 #[cfg(feature = "jit")]
 pub use jit::Jit;
 pub use linked::Linked;

@@ -18,6 +18,8 @@ use crate::world::Object;
 /// | `f64`, `f32` | `Float` |
 /// | `String`, `&str` | `String` or `Name` |
 /// | [`Object`], `Option<Object>` | any class or interface; `None` and dead handles read as `Option::None` |
+/// | [`Class`](crate::Class), `Option<Class>` | `Class<C>`, for any class `C` |
+/// | [`Delegate<P>`](crate::Delegate) | a `Delegate` with the parameters `P` |
 /// | [`Vector`](crate::Vector), [`Rotator`](crate::Rotator) and so on | the built-in structs |
 /// | `Vec<T>`, `BTreeSet<T>`, `BTreeMap<K, V>` | `Array<T>`, `Set<T>`, `Map<K, V>` |
 /// | [`Value`](crate::Value) | anything |

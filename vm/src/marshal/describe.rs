@@ -25,6 +25,9 @@ pub enum Description {
     Float,
     Text,
     Object,
+    Class,
+    /// A delegate with these parameters.
+    Delegate(fn() -> PinTypes),
     Any,
     Array(Describe),
     Set(Describe),
@@ -61,7 +64,14 @@ impl Description {
             | (Self::Int64, Type::Int64)
             | (Self::Float, Type::Float)
             | (Self::Text, Type::String | Type::Name)
+            | (Self::Class, Type::Class(_))
             | (Self::Object, Type::Object(_)) => true,
+            (Self::Delegate(own), Type::Delegate(params)) => {
+                let PinTypes { exits, types } = own();
+                exits.is_empty()
+                    && types.len() == params.len()
+                    && types.iter().zip(params).all(|(own, &param)| own.fits_assuming(param, code, assumed))
+            }
             (Self::Array(own), Type::Array(item)) | (Self::Set(own), Type::Set(item)) => {
                 own().fits_assuming(*item, code, assumed)
             }
@@ -91,6 +101,7 @@ impl Description {
         match self {
             Self::Array(item) | Self::Set(item) => vec![item()],
             Self::Map(key, value) => vec![key(), value()],
+            Self::Delegate(params) => params().types,
             Self::Struct(_, fields) => fields.iter().map(|(_, field)| field()).collect(),
             _ => Vec::new(),
         }
@@ -118,6 +129,12 @@ impl fmt::Display for Description {
             Self::Float => "Float",
             Self::Text => "String",
             Self::Object => "Object",
+            Self::Class => "Class<Object>",
+            Self::Delegate(params) if params().types.is_empty() => "Delegate",
+            Self::Delegate(params) => {
+                let params: Vec<String> = params().types.iter().map(ToString::to_string).collect();
+                return write!(f, "Delegate<{}>", params.join(", "));
+            }
             Self::Any => "Value",
             Self::Ticket(_) => "Ticket",
             Self::Enum(name, _) | Self::Struct(name, _) | Self::Standard(name, _) | Self::Handle(name) => name,

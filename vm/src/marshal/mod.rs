@@ -10,6 +10,7 @@ mod geometry;
 #[cfg(feature = "glam")]
 mod glam;
 mod pins;
+mod references;
 mod sink;
 mod slots;
 mod source;
@@ -25,6 +26,7 @@ pub use flat::{Flat, Packer, Unpacker};
 pub use geometry::{LinearColor, Quat, Rotator, Transform, Vector, Vector2D};
 pub(crate) use pins::for_each_arity;
 pub use pins::{Exit, Pins, Ticket};
+pub use references::Delegate;
 pub use sink::ValueSink;
 pub(crate) use slots::{check_variable, locate, read_defaults, read_variable, write_variable};
 pub use source::ValueSource;

@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use super::describe::{members, mismatch};
-use crate::bytecode::{Member, Type, TypeId};
+use crate::bytecode::{ClassId, Member, Type, TypeId};
 use crate::error::Error;
 use crate::heap::{self, ArrayMut, Form, SparseMut, View};
 use crate::schema::Schema;
@@ -59,6 +59,18 @@ impl<'a> ValueSink<'a> {
             self.program.require(instance.class, class)?;
         }
         self.slots[0] = handle;
+        Ok(())
+    }
+
+    /// The class of an object of this world, unless it is dead.
+    pub(super) fn class_of(&self, object: Object) -> Result<Option<ClassId>, Error> {
+        Ok(self.state.objects.get(self.state.own(object)?).map(|instance| instance.class))
+    }
+
+    /// Writes a handle and a method.
+    pub(super) fn delegate(self, slots: [u64; 2]) -> Result<(), Error> {
+        self.expect(matches!(self.program.code.types[self.ty], Type::Delegate(_)))?;
+        self.slots.copy_from_slice(&slots);
         Ok(())
     }
 

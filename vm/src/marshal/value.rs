@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::data::{Data, implement, write_entries};
 use super::describe::Description;
+use super::references::write_delegate;
 use super::sink::ValueSink;
 use super::source::ValueSource;
 use crate::bytecode::{Bits, Member, MethodId, Type};
@@ -45,7 +46,7 @@ pub enum Value {
     Object(Option<Object>),
     /// The name of a class, or `None`.
     Class(Option<String>),
-    /// An object and the name of its event or function, or `None`. It can be read, but not written.
+    /// An object and the name of its event or function, or `None`.
     Delegate(Option<(Object, String)>),
     /// One of the host's opaque handles.
     Handle(u64),
@@ -184,6 +185,9 @@ fn write(value: &Value, sink: ValueSink<'_>) -> Result<(), Error> {
         }
         (Value::Object(object), _) => sink.object(*object),
         (Value::Class(None), Type::Class(_)) | (Value::Delegate(None), Type::Delegate(_)) => Ok(()),
+        (Value::Delegate(Some((object, name))), _) => {
+            write_delegate(*object, sink, |program, class| program.method_named(class, name))
+        }
         (Value::Class(Some(name)), &Type::Class(base)) => {
             let class = program.class_named(name)?;
             sink.expect(program.layout.is_a(class, base))?;

@@ -2,7 +2,7 @@
 
 use super::names::{Names, pick};
 use super::program::Schema;
-use crate::bytecode::{ClassId, FieldId, MethodId, Role};
+use crate::bytecode::{ClassId, FieldId, MethodId, MethodKind, Role};
 use crate::error::Error;
 use crate::spelling::folded;
 
@@ -20,6 +20,13 @@ impl Schema {
             self.layout.is_a(class, method.owner).then_some(&method.name)
         });
         found.ok_or_else(|| self.no_such_member(class, "event or function", name))
+    }
+
+    /// What a delegate to a method names: its adapter if it has one, and otherwise itself.
+    pub fn adapted(&self, method: MethodId) -> MethodId {
+        let methods = &self.code.methods;
+        let mut namesakes = self.names().methods.get(&folded(&methods[method].name)).into_iter().flatten().copied();
+        namesakes.find(|&other| methods[other].kind == MethodKind::Adapter(method)).unwrap_or(method)
     }
 
     /// Finds a variable or a dispatcher, as `role` says.

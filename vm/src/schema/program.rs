@@ -1,4 +1,4 @@
-//! The [`Schema`] itself, and the id that ties worlds and handles to it.
+//! The [`Schema`] itself, and the id that ties worlds to it.
 #![allow(unsafe_code)]
 
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -6,12 +6,13 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 
+use super::handles::Handles;
 use super::names::Names;
 use crate::bytecode::{Code, Function, FunctionId, Kind, Table, TypeId, WaitId};
 use crate::heap::Shapes;
 use crate::layout::Layout;
 
-/// Identifies a program within this process, so that its worlds and typed handles are not used with another.
+/// Identifies a program within this process, so that its worlds are not used with another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ProgramId(u64);
 
@@ -31,6 +32,7 @@ pub struct Schema {
     pub layout: Layout,
     /// For each wait, the parameters of the function that resumes it, which a host's ticket is completed with.
     pub resume_params: Table<WaitId, Arc<Params>>,
+    pub handles: Handles,
     /// Made when a host first asks for something by name.
     pub(super) names: OnceLock<Names>,
 }
@@ -49,7 +51,8 @@ impl Schema {
                 known.entry(wait.resume).or_insert_with(|| Params::of(&code, &code.functions[wait.resume]).into());
             resume_params.push(params.clone());
         }
-        Self { id, code, shapes, layout, resume_params, names: OnceLock::new() }
+        let handles = Handles::new(&code);
+        Self { id, code, shapes, layout, resume_params, handles, names: OnceLock::new() }
     }
 }
 

@@ -9,6 +9,13 @@ use crate::error::Error;
 use crate::fault::Report;
 use crate::world::{MAX_ENTRIES, Reader, State, Writer};
 
+/// What a host's typed handle to an event or function means in one program.
+pub struct ResolvedMethod {
+    pub id: MethodId,
+    /// The body in the class that the handle names, if its pins are flat. Calls on that class then skip the lookup.
+    pub callee: Option<FlatCallee>,
+}
+
 /// All that is needed to enter a class's function whose parameters are plain.
 #[derive(Clone, Copy)]
 pub struct FlatCallee {
