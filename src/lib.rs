@@ -18,7 +18,7 @@
 //! ```
 //!
 //! The tools are behind cargo features, which are on by default: `unreal`, `pictures`, `debugger`, `cache`, `confine`,
-//! `gettext`, `test-runner` and `write-save`.
+//! `derive`, `gettext`, `test-runner` and `write-save`.
 #![deny(missing_docs)]
 #![forbid(unsafe_code)]
 
@@ -34,6 +34,8 @@ pub use bpvm_compiler::Confined;
 pub use bpvm_compiler::{Compiled, Diagnostic, Diagnostics, Files, Loader, Location as DiagnosticLocation, Severity};
 #[cfg(feature = "debugger")]
 pub use bpvm_debugger::Recorder;
+#[cfg(feature = "derive")]
+pub use bpvm_derive::{Data, Host, node, nodes};
 #[cfg(feature = "gettext")]
 pub use bpvm_gettext::{PoError, read_po, read_translations};
 #[cfg(feature = "pictures")]
@@ -45,14 +47,19 @@ pub use bpvm_test_runner::{GraphTests, TestCase, TestOptions, TestRun, TestSuite
 pub use bpvm_unreal::{Imported, import};
 #[cfg(feature = "glam")]
 pub use bpvm_vm::glam;
+#[doc(hidden)]
+pub use bpvm_vm::internal;
+#[doc(inline)]
+pub use bpvm_vm::internal::{Data, Host};
 pub use bpvm_vm::{
-    Added, Allocator, Binding, Change, ClassStats, Cx, Data, Details, Error, Event, Exit, Host, Language, LaterCall,
-    Library, LinearColor, Location, Method, Node, NodeFn, Object, Observation, Output, Pins, Program, Quat, Reply,
-    Report, Restore, Rotator, Settings, Shown, Snapshot, Stats, Text, TickGroup, TickSettings, Ticket, Transform,
-    Translations, Usage, Value, Variable, VariableName, Vector, Vector2D, World, data,
+    Added, Allocator, Binding, Change, ClassStats, Cx, Details, Error, Event, Exit, Language, LaterCall, Library,
+    LinearColor, Location, Method, Node, NodeFn, Object, Observation, Output, Pins, Program, Quat, Reply, Report,
+    Restore, Rotator, Settings, Shown, Snapshot, Stats, Text, TickGroup, TickSettings, Ticket, Transform, Translations,
+    Usage, Value, Variable, VariableName, Vector, Vector2D, World, data,
 };
 pub use bpvm_vm::{BoundingBox, Color, DateTime, GameplayTag, GameplayTagQuery, IntPoint, IntVector, Timespan};
 pub use bpvm_vm::{Class, ClassName, Delegate};
+pub use bpvm_vm::{Nodes, Proxy};
 
 #[cfg(feature = "write-save")]
 pub use self::saves::write_save;
@@ -72,6 +79,8 @@ mod manual {
     struct Embedding;
     #[doc = include_str!("../docs/graph-tests.md")]
     struct GraphTests;
+    #[doc = include_str!("../docs/host-types.md")]
+    struct HostTypes;
     #[doc = include_str!("../docs/limits.md")]
     struct Limits;
     #[doc = include_str!("../docs/lints.md")]

@@ -1,5 +1,16 @@
 //! Tests the public API as a host uses it.
 
+/// Sets each variable, as itself and as a `Value`, and checks that it comes back, also from a restored save.
+macro_rules! assert_round_trips {
+    ($stage:ident, $object:ident, $($name:literal: $value:expr),*) => {$(
+        $stage.world.set($object, $name, bpvm::Value::from($value))?;
+        assert_eq!($stage.world.get($object, $name), Ok($value));
+        $stage.world.set($object, $name, $value)?;
+        let restored = bpvm::World::restore($stage.world.program(), &$stage.world.save())?;
+        assert_eq!(restored.get($object, $name), Ok($value));
+    )*};
+}
+
 mod actors;
 mod allocation;
 mod caching;
@@ -8,6 +19,7 @@ mod classes;
 mod compiling;
 mod data;
 mod depth;
+mod derived;
 mod errors;
 mod examples;
 mod forged;
@@ -20,11 +32,13 @@ mod large_graphs;
 mod latent;
 mod linking;
 mod names;
+mod node_attribute;
 mod nodes;
 mod observing;
 mod packs;
 mod panics;
 mod recording;
+mod rust_types;
 mod standard_types;
 mod tables;
 mod text;

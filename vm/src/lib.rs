@@ -35,10 +35,13 @@ mod verify;
 mod world;
 
 pub use api::ClassName;
+pub use api::Nodes;
 pub use api::{
     Added, Binding, Cx, Host, LaterCall, Library, Method, NodeFn, Program, Reply, Restore, Snapshot, Variable,
     VariableName, World,
 };
+#[cfg(feature = "derive")]
+pub use bpvm_derive::{VmData as Data, VmHost as Host, vm_node as node, vm_nodes as nodes};
 pub use bytecode::{Details, TickGroup, TickSettings};
 pub use error::{Change, Error};
 pub use fault::{Location, Report};
@@ -46,6 +49,7 @@ pub use fault::{Location, Report};
 pub use glam;
 pub use heap::Allocator;
 pub use marshal::Delegate;
+pub use marshal::Proxy;
 pub use marshal::{BoundingBox, Color, DateTime, GameplayTag, GameplayTagQuery, IntPoint, IntVector, Timespan};
 pub use marshal::{Data, Exit, LinearColor, Pins, Quat, Rotator, Text, Ticket, Transform, Value, Vector, Vector2D};
 pub use schema::Class;
@@ -60,7 +64,7 @@ pub mod catalog {
     pub use crate::node_table::*;
 }
 
-/// For the compiler, the command and [`data!`]. Any release may change it.
+/// For the compiler, the command and the macros. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
     pub mod ron {
@@ -76,14 +80,19 @@ pub mod internal {
         pub use crate::text::{is_language_tag, placeholders};
     }
 
+    /// Only the traits, without the derive macros of their names, which expand to paths in this crate.
+    pub use crate::{api::Host, marshal::Data};
+
+    pub use crate::api::{expect_data, expect_reply};
     pub use crate::dates::{parse_date_time, parse_timespan};
     #[cfg(feature = "testing")]
     pub use crate::engine::HAS_THREADED_HANDLERS;
     pub use crate::engine::Obstacle;
     pub use crate::envelope::Envelope;
     pub use crate::heap::fold_case;
+    pub use crate::implement_data;
     pub use crate::link::{LinkError, Unlinked};
-    pub use crate::marshal::{Description, Flat, Packer, Unpacker, ValueSink, ValueSource};
+    pub use crate::marshal::{Declared, Description, Flat, Packer, Unpacker, ValueSink, ValueSource};
     pub use crate::printable::{OneLine, Printable, is_unprintable};
     pub use crate::save::{ReloadHistory, inspect};
     pub use crate::spelling::{capitalised, folded, loosely, loosely_equal};

@@ -15,7 +15,9 @@ use crate::names::Names;
 pub fn declare(files: &[File], symbols: &mut Symbols, problems: &mut Problems) {
     let mut reader = DetailsReader { symbols, problems };
     for entry in files.iter().flat_map(|file| &file.details) {
-        reader.entry(entry, |symbols| of_program(symbols, &entry.key));
+        if !is_superseded(reader.symbols, &entry.key) {
+            reader.entry(entry, |symbols| of_program(symbols, &entry.key));
+        }
     }
     for class in reader.symbols.classes.ids() {
         let Some(Keyed { key, value: blueprint }) = reader.symbols.classes[class].syntax else { continue };
@@ -96,20 +98,32 @@ fn members(symbols: &Symbols, class: ClassId, key: &Text) -> Result<Vec<Describe
     Ok(field.into_iter().chain(callable).collect())
 }
 
+/// Whether the entry is for an extern type that its file declares, and for which the declaration of another file is kept.
+fn is_superseded(symbols: &Symbols, key: &Text) -> bool {
+    let (owner, name) = qualified(key, key.word());
+    let kept = symbols.host.types.exact(owner.unwrap_or(name).text).map(|&(_, span)| span);
+    let others = kept.filter(|kept| kept.file != key.span.file).and_then(|kept| symbols.host.redeclarations.get(&kept));
+    others.is_some_and(|files| files.contains(&key.span.file))
+}
+
 /// What the entry's own file declares under this name, outside any blueprint.
 fn of_program(symbols: &Symbols, key: &Text) -> Result<Vec<Described>, Problem> {
     let value = |pin: &Pin| (pin.span, Kind::Value(pin.ty));
     let is_blueprint = |ty| matches!(symbols.types[ty], Type::Object(class) if symbols.classes[class].syntax.is_some());
     let (owner, name) = qualified(key, key.word());
+    let own_type = |name: &str| {
+        let layers = [&symbols.type_names, &symbols.host.types];
+        layers.into_iter().filter_map(|types| types.exact(name)).find(|(_, span)| span.file == key.span.file)
+    };
     let found = match owner {
         Some(owner) => {
-            let declared = symbols.type_names.exact(owner.text).and_then(|(ty, _)| symbols.structs.get(ty));
+            let declared = own_type(owner.text).and_then(|(ty, _)| symbols.structs.get(ty));
             vec![declared.and_then(|found| Some(value(&found.fields[*found.names.exact(name.text)?])))]
         }
         None => vec![
             symbols.constant_names.exact(key).map(|&id| value(&symbols.constants[id].pin)),
             symbols.callables.exact(key).map(|&callable| (symbols.span_of(callable), Kind::Other)),
-            symbols.type_names.exact(key).filter(|(ty, _)| !is_blueprint(*ty)).map(|&(_, span)| (span, Kind::Other)),
+            own_type(key).filter(|(ty, _)| !is_blueprint(*ty)).map(|&(_, span)| (span, Kind::Other)),
         ],
     };
     let own = found.into_iter().flatten().filter(|(span, _)| span.file == key.span.file);

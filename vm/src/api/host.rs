@@ -15,6 +15,10 @@
 ///
 /// Library::<Game>::new().action("Log", ["Text"], |game: &mut Game, text: String| game.log.push(text));
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a host",
+    note = "add `#[derive(bpvm::Host)]` to the state that nodes take, or use `()` for a host that has none"
+)]
 pub trait Host: 'static {
     /// The state that nodes receive. It is usually `Self`, with `'a` as the lifetime of anything that it borrows.
     type State<'a>;

@@ -105,7 +105,7 @@ pub struct ClassScope<'a>(pub(super) &'a Schema, pub(super) ClassId);
 impl<T: Data> VariableName<T> for &str {
     fn find(self, ClassScope(program, class): ClassScope<'_>) -> Result<FieldId, Error> {
         let id = program.field_named(class, self, Role::Variable)?;
-        check(program, self, "is", <T as Pins>::describe(), &[program.code.fields[id].ty]).map(|()| id)
+        check(program, self, "is", PinTypes::one::<T>(), &[program.code.fields[id].ty]).map(|()| id)
     }
 }
 
@@ -124,7 +124,7 @@ impl<T: Data> Variable<T> {
 
     fn look_up(program: &Schema, name: &Name) -> Result<FieldId, Error> {
         let id = program.present_variable(program.present_class(&name.class)?, &name.member)?;
-        check(program, &name.member, "is", <T as Pins>::describe(), &[program.code.fields[id].ty]).map(|()| id)
+        check(program, &name.member, "is", PinTypes::one::<T>(), &[program.code.fields[id].ty]).map(|()| id)
     }
 }
 

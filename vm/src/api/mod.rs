@@ -16,6 +16,7 @@ mod members;
 #[cfg(feature = "testing")]
 mod missed_asserts;
 mod node;
+mod nodes;
 mod program;
 mod saving;
 #[cfg(feature = "testing")]
@@ -30,6 +31,7 @@ pub use host::Host;
 pub use library::{Added, Library};
 pub use members::{Binding, Method, Variable, VariableName};
 pub use node::{NodeFn, Reply};
+pub use nodes::{Nodes, expect_data, expect_reply};
 pub use program::Program;
 pub use saving::{Restore, Snapshot};
 pub use time::LaterCall;

@@ -28,6 +28,14 @@ use crate::marshal::{Data, Pins, for_each_arity};
 /// library.action("AddScore", ["Points"], |game: &mut Game, points: i32| game.score += points);
 /// library.action("Banish", ["Who"], |cx: &mut Cx<Game>, who: Object| cx.destroy(who));
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "this function cannot be a node of the host `{H}`",
+    label = "a parameter or the return type does not suit a node",
+    note = "the first parameter may be `&State`, `&mut State` or `&mut Cx<{H}>`; up to twelve others are pins",
+    note = "each pin needs its type written out, and that type must implement `Data`",
+    note = "a node returns `()`, such a type, a tuple of them, an `Exit`, or a `Result` of any of these",
+    note = "with `#[bpvm::node]` on a function, the error names the type that is wrong"
+)]
 pub trait NodeFn<H: Host, Shape>: Send + Sync + 'static {
     #[doc(hidden)]
     const CALLS_BACK: CallsBack;
@@ -96,6 +104,11 @@ for_each_arity!(node_fn);
 /// ```
 /// bpvm_vm::Library::<()>::new().pure("ParseInt", ["Text"], |text: &str| text.parse::<i32>());
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "a node cannot return `{Self}`",
+    note = "a node returns `()`, a type that implements `Data`, a tuple of those, an `Exit`, or a `Result` of any of these",
+    note = "the error of a `Result` must convert into `Box<dyn Error + Send + Sync>`"
+)]
 pub trait Reply {
     #[doc(hidden)]
     type Outputs: Pins;
@@ -103,6 +116,7 @@ pub trait Reply {
     fn into_outputs(self) -> Result<Self::Outputs, HostError>;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Pins> Reply for T {
     type Outputs = T;
 

@@ -139,6 +139,7 @@ impl Declarations {
                 mistakes.push(format!("the host's variable `{name}` belongs to none of its classes"));
             }
         }
+        mistakes.extend(self.named_types().clashes);
         mistakes
     }
 

@@ -4,6 +4,7 @@
 mod catalog;
 mod declarations;
 mod externs;
+mod named_types;
 mod pins;
 mod render;
 mod stand_in;

@@ -1,31 +1,14 @@
 //! Writes a host's declarations as the `externs` file that tells the compiler of them.
 
-use std::collections::BTreeMap;
-
 use super::declarations::{Declarations, HostMember, within};
 use super::pins::pin;
-use crate::bytecode::{Code, ExternKind, TypeId};
+use crate::bytecode::ExternKind;
 use crate::marshal::Description;
 use crate::ron::{self, Quoted, block, section};
-use crate::spelling::capitalised;
 
 impl Declarations {
     pub fn render(&self) -> String {
-        let mut enums = Vec::new();
-        let mut structs = Vec::new();
-        let mut handles = Vec::new();
-        for (name, ty) in self.named_types() {
-            let name = Quoted(name);
-            match ty {
-                Description::Enum(_, variants) => enums.push(format!("{name}: {},", ron::strings(variants))),
-                Description::Struct(_, fields) => {
-                    let fields: Vec<String> =
-                        fields.iter().map(|(field, ty)| format!("{}: {}", capitalised(field), ty())).collect();
-                    structs.push(format!("{name}: {},", ron::strings(&fields)));
-                }
-                _ => handles.push(format!("{name},")),
-            }
-        }
+        let types = self.named_types();
         let mut interfaces = Vec::new();
         let mut classes = Vec::new();
         for class in &self.classes {
@@ -35,17 +18,16 @@ impl Declarations {
             }
         }
         let sections = [
-            section("enums", "{}", enums),
-            section("structs", "{}", structs),
-            section("handles", "[]", handles),
+            types.sections(),
             section("interfaces", "{}", interfaces),
             section("events", "{}", self.events("")),
             section("nodes", "{}", self.nodes("")),
             section("classes", "{}", classes),
             section("standard", "[]", self.standard.iter().map(|name| format!("{},", Quoted(name))).collect()),
         ];
-        let externs: Vec<String> = ron::indented(block("externs", "()", sections.concat())).collect();
-        format!("(\n    version: 1,\n{}\n)\n", externs.join("\n"))
+        let fields = [block("externs", "()", sections.concat()), section("details", "{}", types.details())];
+        let lines: Vec<String> = ron::indented(fields.concat()).collect();
+        format!("(\n    version: 1,\n{}\n)\n", lines.join("\n"))
     }
 
     fn interface(&self, interface: &str) -> Vec<String> {
@@ -101,28 +83,6 @@ impl Declarations {
     fn members_of<'a>(&'a self, owner: &'a str) -> impl Iterator<Item = (&'a str, &'a HostMember)> {
         self.members.iter().filter_map(move |member| Some((within(&member.name, owner)?, member)))
     }
-
-    /// Every struct, enum and handle that any declaration reaches.
-    fn named_types(&self) -> BTreeMap<&'static str, Description> {
-        let of_members = self.members.iter().flat_map(|member| member.inputs.iter().chain(&member.outputs.types));
-        let mut pending: Vec<Description> =
-            of_members.chain(&self.types).chain(self.variables.iter().map(|(_, ty)| ty)).copied().collect();
-        let mut named = BTreeMap::new();
-        let empty = Code::default();
-        while let Some(ty) = pending.pop() {
-            if let Description::Enum(name, _) | Description::Struct(name, _) | Description::Handle(name) = ty {
-                if is_built_in(ty, &empty) {
-                    continue;
-                }
-                let was_seen = named.insert(name, ty).is_some();
-                if was_seen {
-                    continue;
-                }
-            }
-            pending.extend(ty.parts());
-        }
-        named
-    }
 }
 
 impl HostMember {
@@ -158,14 +118,6 @@ impl HostMember {
         }
         format!("{}: ({}),", Quoted(name), fields.join(", "))
     }
-}
-
-/// Whether a struct is one of the built-in ones for geometry, timers and text, in both name and fields. Any other is the
-/// host's own, and hides a built-in struct of its name.
-fn is_built_in(ty: Description, empty: &Code) -> bool {
-    let Description::Struct(name, _) = ty else { return false };
-    let mut candidates = empty.types.ids().take_while(|&built_in| built_in <= TypeId::TEXT);
-    candidates.any(|built_in| ty.fits(built_in, empty) && empty.spell(built_in) == name)
 }
 
 fn pins(names: &[String], types: &[Description]) -> Vec<String> {

@@ -1,31 +1,32 @@
 //! Which Rust types can be on a pin, and how each crosses between the host and a graph.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use super::describe::Description;
+use super::describe::{Description, PinTypes};
 use super::flat::{Flat, Packer, Unpacker};
 use super::sink::ValueSink;
 use super::source::ValueSource;
+use super::value::Value;
 use crate::bytecode::Bits;
 use crate::error::Error;
-use crate::world::Object;
+use crate::world::{Object, Reader, Writer};
 
 /// A Rust type that a graph can hold.
 ///
 /// | Rust | graph |
 /// | --- | --- |
 /// | `bool`, `u8`, `i32`, `i64` | `Bool`, `Byte`, `Int`, `Int64` |
+/// | any other integer | `Int` if that holds it, or else `Int64`. A number out of range is an error |
 /// | `f64`, `f32` | `Float` |
 /// | `String`, `&str` | `String` or `Name` |
 /// | [`Object`], `Option<Object>` | any class or interface; `None` and dead handles read as `Option::None` |
 /// | [`Class`](crate::Class), `Option<Class>` | `Class<C>`, for any class `C` |
 /// | [`Delegate<P>`](crate::Delegate) | a `Delegate` with the parameters `P` |
 /// | [`Vector`](crate::Vector), [`Rotator`](crate::Rotator) and so on | the built-in structs |
-/// | `Vec<T>`, `BTreeSet<T>`, `BTreeMap<K, V>` | `Array<T>`, `Set<T>`, `Map<K, V>` |
+/// | `Vec<T>`, `[T; N]`, `HashSet<T>`, `HashMap<K, V>` and the like | `Array<T>`, `Set<T>`, `Map<K, V>` |
+/// | any other `Option<T>`, a tuple | a struct of `IsSet` and `Value`, or of `Item1`, `Item2` and so on |
 /// | [`Value`](crate::Value) | anything |
-/// | a type declared in [`data!`](crate::data) | a struct, an enum or an opaque handle |
+/// | a type that derives it, or is declared in [`data!`](crate::data) | a struct, an enum or an opaque handle |
 ///
-/// [`data!`](crate::data) is the only way to implement it.
+/// Only `#[derive(Data)]` and [`data!`](crate::data) can implement it. A type of another crate needs a [`Proxy`](crate::Proxy).
 ///
 /// ```
 /// use bpvm_vm::{Data, Library};
@@ -38,6 +39,12 @@ use crate::world::Object;
 /// pass_through::<Vec<i64>>(&mut library, "Same");
 /// assert!(library.externs().contains("Value: Array<Int64>"));
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "graphs cannot hold a `{Self}`",
+    label = "this is no type of a pin, field or variable",
+    note = "add `#[derive(bpvm::Data)]` to a type of your own; one of another crate needs `with = ..` and a `Proxy`",
+    note = "if this is the host's state in a `#[node]`, mark the parameter with `#[state]`"
+)]
 pub trait Data {
     /// This type, with any references in it borrowed for `'a`. It is `Self` for a type that borrows nothing.
     type Lent<'a>: Data;
@@ -57,6 +64,30 @@ pub trait Data {
     }
     #[doc(hidden)]
     fn pack(&self, _slots: &mut Packer<'_>) {}
+
+    /// The graph type's own `None`, if it has one. That must be all zeros, and `Option<Self>` is then the same graph type.
+    #[doc(hidden)]
+    const NONE: Option<&'static Value> = None;
+    #[doc(hidden)]
+    fn is_none(_source: ValueSource<'_, '_>) -> bool {
+        false
+    }
+
+    /// The type as the whole of a call's parameters or outputs. That is one pin, unless it is a tuple.
+    #[doc(hidden)]
+    fn describe_pins() -> PinTypes {
+        PinTypes::one::<Self>()
+    }
+    #[doc(hidden)]
+    #[inline]
+    fn read_pins<'a>(row: &mut Reader<'a, '_>) -> Result<Self::Lent<'a>, Error> {
+        Self::read(row.take_next()?)
+    }
+    #[doc(hidden)]
+    #[inline]
+    fn write_pins(&self, row: &mut Writer<'_>) -> Result<(), Error> {
+        self.write(row.take_next()?)
+    }
 }
 
 macro_rules! scalars {
@@ -115,10 +146,12 @@ pub(super) fn write_entries<'v, K: Data + 'v, V: Data + 'v>(
 }
 
 /// Implements [`Data`] for each listed type, given its `Lent` type, its description, how to read it and how to write it.
+/// A type with a `None` of its own also gives that, and the test for it.
 macro_rules! implement {
     ($(
         $([$($generics:tt)*])? for $ty:ty as $lent:ty: $description:expr,
-            |$source:ident| $read:expr, |$this:ident, $sink:ident| $write:expr;
+            |$source:ident| $read:expr, |$this:ident, $sink:ident| $write:expr
+            $(, none: $none:expr, |$tested:ident| $is_none:expr)?;
     )*) => {$(
         impl$(<$($generics)*>)? Data for $ty {
             type Lent<'a> = $lent;
@@ -137,6 +170,14 @@ macro_rules! implement {
                 let $this = self;
                 $write
             }
+            $(
+                const NONE: Option<&'static $crate::marshal::Value> = Some(&$none);
+
+                #[inline]
+                fn is_none($tested: ValueSource<'_, '_>) -> bool {
+                    $is_none
+                }
+            )?
         }
     )*};
 }
@@ -145,16 +186,6 @@ pub(super) use implement;
 implement! {
     for String as Self: Description::Text, |source| source.copied_text(), |text, sink| sink.text(text);
     for &str as &'a str: Description::Text, |source| Ok(source.text()), |text, sink| sink.text(text);
-    for Object as Self: Description::Object, |source| Ok(source.object()), |object, sink| sink.object(Some(*object));
-    for Option<Object> as Self: Description::Object, |source| Ok(source.live_object()), |object, sink| sink.object(*object);
-    [T: Data] for Vec<T> as Vec<T::Lent<'a>>: Description::Array(T::describe),
-        |source| source.items()?.map(T::read).collect(),
-        |items, sink| write_entries(sink, items.iter().map(|item| (item, None::<&bool>)));
-    [T: for<'a> Data<Lent<'a> = T> + Ord] for BTreeSet<T> as Self: Description::Set(T::describe),
-        |source| source.entries()?.map(|(item, _)| T::read(item)).collect(),
-        |items, sink| write_entries(sink, items.iter().map(|item| (item, None::<&bool>)));
-    [K: for<'a> Data<Lent<'a> = K> + Ord, V: Data] for BTreeMap<K, V> as BTreeMap<K, V::Lent<'a>>:
-        Description::Map(K::describe, V::describe),
-        |source| source.entries()?.map(|(key, value)| Ok((K::read(key)?, V::read(value)?))).collect(),
-        |entries, sink| write_entries(sink, entries.iter().map(|(key, value)| (key, Some(value))));
+    for Object as Self: Description::Object, |source| Ok(source.object()), |object, sink| sink.object(Some(*object)),
+        none: Value::Object(None), |source| source.live_object().is_none();
 }

@@ -37,106 +37,31 @@ macro_rules! data {
         $(#[$meta])*
         $vis struct $name { $($(#[$field_meta])* $field_vis $field: $ty),* }
 
-        $crate::data!(@fields $name as Struct(stringify!($name)) { $($field: $ty),* });
-        $crate::data!($($rest)*);
-    };
-    (@fields $name:ident as $kind:ident($known:expr) { $($field:ident: $ty:ty),* }) => {
-        $crate::data!(@implement $name as this,
-            describe: $kind($known, &[$((stringify!($field), <$ty as $crate::Data>::describe)),*]),
-            value: Struct(vec![$(($crate::internal::capitalised(stringify!($field)), this.$field.into())),*]),
-            read: |source| {
-                let mut fields = source.fields();
-                Ok(Self { $($field: <$ty as $crate::Data>::read(fields.take_next()?)?),* })
-            },
-            write: |sink| {
-                let mut fields = sink.fields();
-                $($crate::Data::write(&this.$field, fields.take_next()?)?;)*
-                Ok(())
-            },
-            flat: $crate::internal::Flat::EMPTY$(.and(<$ty as $crate::Data>::FLAT))*,
-            unpack: |slots| Some(Self { $($field: <$ty as $crate::Data>::unpack(slots)?),* }),
-            pack: { $($crate::Data::pack(&this.$field, slots);)* }
+        $crate::implement_data!(
+            Struct $name: $crate::internal::Declared::new(stringify!($name)),
+            { $($field = stringify!($field) => $ty),* } skip {}
         );
+        $crate::data!($($rest)*);
     };
     ($(#[$meta:meta])* $vis:vis struct $name:ident($(#[$bits_meta:meta])* $bits_vis:vis u64); $($rest:tt)*) => {
         $(#[$meta])*
         $vis struct $name($(#[$bits_meta])* $bits_vis u64);
 
-        $crate::data!(@one_slot $name as this,
-            describe: Handle(stringify!($name)),
-            value: Handle(this.0),
-            from: |bits| Some(Self(bits)),
-            bits: this.0
-        );
+        $crate::implement_data!(handle $name: $crate::internal::Declared::new(stringify!($name)));
         $crate::data!($($rest)*);
     };
-    ($(#[$meta:meta])* $vis:vis enum $name:ident { $($(#[$variant_meta:meta])* $variant:ident),+ $(,)? } $($rest:tt)*) => {
+    (
+        $(#[$meta:meta])* $vis:vis enum $name:ident {
+            $($(#[$variant_meta:meta])* $variant:ident $(= $discriminant:expr)?),+ $(,)?
+        }
+        $($rest:tt)*
+    ) => {
         $(#[$meta])*
-        $vis enum $name { $($(#[$variant_meta])* $variant),+ }
+        $vis enum $name { $($(#[$variant_meta])* $variant $(= $discriminant)?),+ }
 
-        $crate::data!(@one_slot $name as this,
-            describe: Enum(stringify!($name), &[$(stringify!($variant)),+]),
-            value: Variant(match this { $($name::$variant => stringify!($variant)),+ }.to_owned()),
-            from: |bits| [$(Self::$variant),+].into_iter().nth(bits as usize),
-            bits: [$(matches!(this, Self::$variant)),+].iter().take_while(|is| !**is).count() as u64
+        $crate::implement_data!(
+            enum $name: $crate::internal::Declared::new(stringify!($name)), { $($variant = stringify!($variant)),+ }
         );
         $crate::data!($($rest)*);
-    };
-    (
-        @one_slot $name:ident as $this:ident, describe: $kind:ident $parts:tt, value: $form:ident $value:tt,
-        from: |$from:ident| $made:expr, bits: $bits:expr
-    ) => {
-        $crate::data!(@implement $name as $this,
-            describe: $kind $parts,
-            value: $form $value,
-            read: |source| source.decode(|$from| $made),
-            write: |sink| sink.plain($bits),
-            flat: $crate::internal::Flat::ONE,
-            unpack: |slots| slots.next().and_then(|&$from| $made),
-            pack: slots.put($bits)
-        );
-    };
-    (
-        @implement $name:ident as $this:ident, describe: $kind:ident $parts:tt, value: $form:ident $value:tt,
-        read: |$source:ident| $read:expr, write: |$sink:ident| $write:expr,
-        flat: $flat:expr, unpack: |$slots:ident| $unpack:expr, pack: $pack:expr
-    ) => {
-        impl ::core::convert::From<$name> for $crate::Value {
-            fn from($this: $name) -> Self {
-                Self::$form $value
-            }
-        }
-
-        impl $crate::Data for $name {
-            type Lent<'a> = Self;
-
-            fn describe() -> $crate::internal::Description {
-                $crate::internal::Description::$kind $parts
-            }
-
-            #[inline]
-            fn read($source: $crate::internal::ValueSource<'_, '_>) -> ::core::result::Result<Self, $crate::Error> {
-                $read
-            }
-
-            #[inline]
-            fn write(&self, $sink: $crate::internal::ValueSink<'_>) -> ::core::result::Result<(), $crate::Error> {
-                let $this = self;
-                $write
-            }
-
-            const FLAT: $crate::internal::Flat = $flat;
-
-            #[inline]
-            fn unpack<'a>($slots: &mut $crate::internal::Unpacker<'_>) -> ::core::option::Option<Self::Lent<'a>> {
-                $unpack
-            }
-
-            #[inline]
-            fn pack(&self, $slots: &mut $crate::internal::Packer<'_>) {
-                let $this = self;
-                $pack
-            }
-        }
     };
 }

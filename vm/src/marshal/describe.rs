@@ -1,7 +1,9 @@
 //! Describes Rust types in a graph's terms: how each is spelled, and which of a program's types it fits.
 
 use std::fmt;
+use std::panic::Location;
 
+use super::data::Data;
 use crate::bytecode::{Code, Member, Type, TypeId};
 use crate::error::Error;
 use crate::schema::Schema;
@@ -14,6 +16,28 @@ const MAX_STRUCTS: usize = 256;
 /// Parts are described on demand, since a struct may hold itself inside a container.
 pub type Describe = fn() -> Description;
 
+/// The fields of the struct that stands for a tuple.
+pub(super) const ITEMS: [&str; 12] =
+    ["Item1", "Item2", "Item3", "Item4", "Item5", "Item6", "Item7", "Item8", "Item9", "Item10", "Item11", "Item12"];
+
+/// What a host says of one of its types, besides its shape.
+#[doc(hidden)]
+pub struct Declared {
+    pub name: &'static str,
+    pub help: &'static str,
+    /// The name and help of each field that has any.
+    pub fields: &'static [(&'static str, &'static str)],
+    pub at: &'static Location<'static>,
+}
+
+impl Declared {
+    /// A type that has no help.
+    #[track_caller]
+    pub const fn new(name: &'static str) -> Self {
+        Self { name, help: "", fields: &[], at: Location::caller() }
+    }
+}
+
 /// The graph type that a Rust type stands for.
 #[derive(Clone, Copy)]
 #[doc(hidden)]
@@ -22,6 +46,8 @@ pub enum Description {
     Byte,
     Int,
     Int64,
+    /// An integer whose range is checked as it crosses. It is declared as the given type, and fits any integer.
+    Integer(Describe),
     Float,
     Text,
     Object,
@@ -32,11 +58,14 @@ pub enum Description {
     Array(Describe),
     Set(Describe),
     Map(Describe, Describe),
-    Enum(&'static str, &'static [&'static str]),
-    Struct(&'static str, &'static [(&'static str, Describe)]),
+    Enum(&'static Declared, &'static [&'static str]),
+    Struct(&'static Declared, &'static [(&'static str, Describe)]),
     /// A struct that is built in, and so is never declared to graphs.
-    Standard(&'static str, &'static [(&'static str, Describe)]),
-    Handle(&'static str),
+    Standard(&'static Declared, &'static [(&'static str, Describe)]),
+    /// An `Option` of a type that has no `None`. Like a tuple, it is a struct that is named after its parts.
+    Optional(Describe),
+    Tuple(&'static [Describe]),
+    Handle(&'static Declared),
     /// The ticket of a latent node with these outputs.
     Ticket(fn() -> PinTypes),
 }
@@ -47,6 +76,13 @@ pub struct PinTypes {
     /// The names of the exec outputs. If there are any, the index of the one taken comes before the values, as an `Int`.
     pub exits: &'static [&'static str],
     pub types: Vec<Description>,
+}
+
+impl PinTypes {
+    /// One pin, even if the type is a tuple.
+    pub(crate) fn one<T: Data + ?Sized>() -> Self {
+        Self { types: vec![T::describe()], ..Self::default() }
+    }
 }
 
 impl Description {
@@ -62,6 +98,7 @@ impl Description {
             | (Self::Byte, Type::Byte)
             | (Self::Int, Type::Int)
             | (Self::Int64, Type::Int64)
+            | (Self::Integer(_), Type::Byte | Type::Int | Type::Int64)
             | (Self::Float, Type::Float)
             | (Self::Text, Type::String | Type::Name)
             | (Self::Class, Type::Class(_))
@@ -78,21 +115,32 @@ impl Description {
             (Self::Map(own_key, own_value), Type::Map(key, value)) => {
                 own_key().fits_assuming(*key, code, assumed) && own_value().fits_assuming(*value, code, assumed)
             }
-            (Self::Handle(own), Type::Handle { name }) => own == name,
+            (Self::Handle(own), Type::Handle { name }) => own.name == name,
             (Self::Enum(_, own), Type::Enum { variants, .. }) => {
                 own.len() == variants.len()
                     && own.iter().zip(variants).all(|(own, variant)| loosely_equal(own, variant))
             }
-            (Self::Standard(name, fields), _) => Self::Struct(name, fields).fits_assuming(ty, code, assumed),
-            (Self::Struct(name, _), Type::Struct { .. }) if assumed.contains(&(name, ty)) => true,
-            (Self::Struct(name, fields), Type::Struct { members, .. }) if assumed.len() < MAX_STRUCTS => {
-                assumed.push((name, ty));
-                fields.len() == members.len()
-                    && fields.iter().zip(members).all(|((field, own), member)| {
-                        loosely_equal(field, &member.name) && own().fits_assuming(member.ty, code, assumed)
-                    })
+            (Self::Struct(own, fields) | Self::Standard(own, fields), Type::Struct { members, .. }) => {
+                if assumed.contains(&(own.name, ty)) {
+                    return true;
+                }
+                assumed.push((own.name, ty));
+                assumed.len() <= MAX_STRUCTS && fields_fit(fields, members, code, assumed)
+            }
+            (Self::Optional(_) | Self::Tuple(_), Type::Struct { members, .. }) => {
+                fields_fit(&self.fields(), members, code, assumed)
             }
             _ => false,
+        }
+    }
+
+    /// The fields of the struct that graphs see. Any other type has none.
+    pub(crate) fn fields(self) -> Vec<(&'static str, Describe)> {
+        match self {
+            Self::Struct(_, fields) | Self::Standard(_, fields) => fields.to_vec(),
+            Self::Optional(value) => vec![("IsSet", || Self::Bool), ("Value", value)],
+            Self::Tuple(items) => ITEMS.into_iter().zip(items.iter().copied()).collect(),
+            _ => Vec::new(),
         }
     }
 
@@ -102,10 +150,34 @@ impl Description {
             Self::Array(item) | Self::Set(item) => vec![item()],
             Self::Map(key, value) => vec![key(), value()],
             Self::Delegate(params) => params().types,
-            Self::Struct(_, fields) => fields.iter().map(|(_, field)| field()).collect(),
-            _ => Vec::new(),
+            _ => self.fields().iter().map(|(_, field)| field()).collect(),
         }
     }
+
+    /// What the host has said of it, if it is one of the host's own.
+    pub(crate) fn declared(self) -> Option<&'static Declared> {
+        match self {
+            Self::Enum(declared, _) | Self::Struct(declared, _) | Self::Handle(declared) => Some(declared),
+            _ => None,
+        }
+    }
+
+    /// Its spelling as a part of another type's name: `MapOfIntAndBool` for `Map<Int, Bool>`.
+    fn as_word(self) -> String {
+        self.to_string().replace('<', "Of").replace(", ", "And").replace('>', "")
+    }
+}
+
+fn fields_fit(
+    fields: &[(&'static str, Describe)],
+    members: &[Member],
+    code: &Code,
+    assumed: &mut Vec<(&'static str, TypeId)>,
+) -> bool {
+    fields.len() == members.len()
+        && fields.iter().zip(members).all(|((field, own), member)| {
+            loosely_equal(field, &member.name) && own().fits_assuming(member.ty, code, assumed)
+        })
 }
 
 /// A struct's members. Any other type has none.
@@ -137,7 +209,13 @@ impl fmt::Display for Description {
             }
             Self::Any => "Value",
             Self::Ticket(_) => "Ticket",
-            Self::Enum(name, _) | Self::Struct(name, _) | Self::Standard(name, _) | Self::Handle(name) => name,
+            Self::Enum(own, _) | Self::Struct(own, _) | Self::Standard(own, _) | Self::Handle(own) => own.name,
+            Self::Integer(declared) => return declared().fmt(f),
+            Self::Optional(value) => return write!(f, "Optional{}", value().as_word()),
+            Self::Tuple(items) => {
+                let words: Vec<String> = items.iter().map(|item| item().as_word()).collect();
+                return write!(f, "TupleOf{}", words.join("And"));
+            }
             Self::Array(item) => return write!(f, "Array<{}>", item()),
             Self::Set(item) => return write!(f, "Set<{}>", item()),
             Self::Map(key, value) => return write!(f, "Map<{}, {}>", key(), value()),

@@ -42,5 +42,5 @@ impl Packer<'_> {
 /// The only reason that unpacking can fail.
 #[cold]
 pub(crate) fn no_such_variant() -> Error {
-    Error::Mismatch("an enum has no variant of this number".to_owned())
+    Error::Mismatch("the host's type has no value for this variant or handle".to_owned())
 }

@@ -1,12 +1,14 @@
 //! The built-in structs as Rust types. They are only data: with the feature `glam`, they convert to that crate's.
 
+use serde::{Deserialize, Serialize};
+
 data! {
     /// A point or direction: X is forward, Y right and Z up.
     ///
     /// ```
     /// bpvm_vm::Library::<()>::new().pure("Up", [], || bpvm_vm::Vector::new(0.0, 0.0, 1.0));
     /// ```
-    #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
     pub struct Vector {
         /// Forward.
         pub x: f64,
@@ -21,7 +23,7 @@ data! {
     /// ```
     /// bpvm_vm::Library::<()>::new().pure("Slope", ["Line"], |line: bpvm_vm::Vector2D| line.y / line.x);
     /// ```
-    #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
     pub struct Vector2D {
         /// The first coordinate.
         pub x: f64,
@@ -34,7 +36,7 @@ data! {
     /// ```
     /// bpvm_vm::Library::<()>::new().pure("IsLevel", ["Turn"], |turn: bpvm_vm::Rotator| turn.pitch == 0.0);
     /// ```
-    #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
     pub struct Rotator {
         /// About X; positive lowers the right side.
         pub roll: f64,
@@ -49,7 +51,7 @@ data! {
     /// ```
     /// assert_eq!(bpvm_vm::Quat::default().w, 1.0);
     /// ```
-    #[derive(Clone, Copy, Debug, PartialEq)]
+    #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
     pub struct Quat {
         /// The axis's X, times the sine of half the angle.
         pub x: f64,
@@ -66,7 +68,7 @@ data! {
     /// ```
     /// assert_eq!(bpvm_vm::Transform::default().scale, bpvm_vm::Vector::new(1.0, 1.0, 1.0));
     /// ```
-    #[derive(Clone, Copy, Debug, PartialEq)]
+    #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
     pub struct Transform {
         /// The translation.
         pub location: Vector,
@@ -81,7 +83,7 @@ data! {
     /// ```
     /// assert_eq!(bpvm_vm::LinearColor::default().a, 1.0);
     /// ```
-    #[derive(Clone, Copy, Debug, PartialEq)]
+    #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
     pub struct LinearColor {
         /// Red.
         pub r: f64,

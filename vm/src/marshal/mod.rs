@@ -2,30 +2,38 @@
 
 #[macro_use]
 mod declare;
+#[macro_use]
+mod implement;
 
+mod collections;
 mod data;
 mod describe;
 mod flat;
 mod geometry;
 #[cfg(feature = "glam")]
 mod glam;
+mod integers;
+mod optional;
 mod pins;
+mod proxy;
 mod references;
 mod sink;
 mod slots;
 mod source;
 mod standard;
 mod text;
+mod tuples;
 mod value;
 
 pub use data::Data;
-pub use describe::Description;
 pub(crate) use describe::PinTypes;
+pub use describe::{Declared, Description};
 pub(crate) use flat::no_such_variant;
 pub use flat::{Flat, Packer, Unpacker};
 pub use geometry::{LinearColor, Quat, Rotator, Transform, Vector, Vector2D};
 pub(crate) use pins::for_each_arity;
 pub use pins::{Exit, Pins, Ticket};
+pub use proxy::Proxy;
 pub use references::Delegate;
 pub use sink::ValueSink;
 pub(crate) use slots::{check_variable, locate, read_defaults, read_variable, write_variable};

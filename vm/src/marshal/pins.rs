@@ -21,6 +21,10 @@ use crate::world::{Reader, WorldId, Writer, plain_handle};
 /// library.event::<(f64, bool)>("Hurt", ["Damage", "IsCritical"]);
 /// library.pure("Split", ["A"], |a: f64| (a.trunc(), a.fract())).outputs(["Whole", "Part"]);
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be the pins of a call",
+    note = "use `()`, a type that implements `Data`, a tuple of up to twelve of those, or an `Exit`"
+)]
 pub trait Pins {
     /// This type, with any references in it borrowed for `'a`. It is `Self` for a type that borrows nothing.
     type Lent<'a>: Pins;
@@ -44,17 +48,17 @@ impl<T: Data> Pins for T {
     type Lent<'a> = T::Lent<'a>;
 
     fn describe() -> PinTypes {
-        PinTypes { exits: &[], types: vec![T::describe()] }
+        T::describe_pins()
     }
 
     #[inline]
     fn read<'a>(row: &mut Reader<'a, '_>) -> Result<T::Lent<'a>, Error> {
-        T::read(row.take_next()?)
+        T::read_pins(row)
     }
 
     #[inline]
     fn write(&self, row: &mut Writer<'_>) -> Result<(), Error> {
-        Data::write(self, row.take_next()?)
+        self.write_pins(row)
     }
 
     const FLAT: Flat = <T as Data>::FLAT;
@@ -82,48 +86,37 @@ macro_rules! for_each_arity {
 }
 pub(crate) use for_each_arity;
 
-macro_rules! tuple {
-    ($($item:ident)*) => {
-        #[allow(non_snake_case, unused_variables)]
-        impl<$($item: Data),*> Pins for ($($item,)*) {
-            type Lent<'a> = ($($item::Lent<'a>,)*);
+impl Pins for () {
+    type Lent<'a> = ();
 
-            fn describe() -> PinTypes {
-                PinTypes { exits: &[], types: vec![$(<$item as Data>::describe()),*] }
-            }
+    fn describe() -> PinTypes {
+        PinTypes::default()
+    }
 
-            #[inline]
-            fn read<'a>(row: &mut Reader<'a, '_>) -> Result<Self::Lent<'a>, Error> {
-                Ok(($(<$item as Data>::read(row.take_next()?)?,)*))
-            }
+    #[inline]
+    fn read(_: &mut Reader<'_, '_>) -> Result<(), Error> {
+        Ok(())
+    }
 
-            #[inline]
-            fn write(&self, row: &mut Writer<'_>) -> Result<(), Error> {
-                let ($($item,)*) = self;
-                $(Data::write($item, row.take_next()?)?;)*
-                Ok(())
-            }
+    #[inline]
+    fn write(&self, _: &mut Writer<'_>) -> Result<(), Error> {
+        Ok(())
+    }
 
-            const FLAT: Flat = Flat::EMPTY$(.and(<$item as Data>::FLAT))*;
+    const FLAT: Flat = Flat::EMPTY;
 
-            #[inline(always)]
-            fn unpack<'a>(slots: &mut Unpacker<'_>) -> Option<Self::Lent<'a>> {
-                Some(($(<$item as Data>::unpack(slots)?,)*))
-            }
+    #[inline(always)]
+    fn unpack<'a>(_: &mut Unpacker<'_>) -> Option<Self::Lent<'a>> {
+        Some(())
+    }
 
-            #[inline(always)]
-            fn pack(&self, slots: &mut Packer<'_>) {
-                let ($($item,)*) = self;
-                $(Data::pack($item, slots);)*
-            }
-        }
-    };
+    #[inline(always)]
+    fn pack(&self, _: &mut Packer<'_>) {}
 }
-for_each_arity!(tuple);
 
 /// What a node with several exec outputs returns: the one to take, and its data outputs.
 ///
-/// `E` is an enum declared in [`data!`](crate::data), whose variants name the exec outputs; or it is `bool`, for
+/// `E` is an enum that implements [`Data`] and has no fields, whose variants name the exec outputs; or it is `bool`, for
 /// `False` and `True`.
 ///
 /// ```

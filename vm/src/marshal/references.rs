@@ -75,13 +75,7 @@ impl<'de, P> Deserialize<'de> for Delegate<P> {
 
 impl From<Class> for Value {
     fn from(class: Class) -> Self {
-        Some(class).into()
-    }
-}
-
-impl From<Option<Class>> for Value {
-    fn from(class: Option<Class>) -> Self {
-        Self::Class(class.map(|class| class.name().to_owned()))
+        Self::Class(Some(class.name().to_owned()))
     }
 }
 
@@ -94,16 +88,15 @@ impl<P> From<Delegate<P>> for Value {
 implement! {
     for Class as Self: Description::Class,
         |source| read_class(source).ok_or_else(|| Error::Mismatch("the class is None".to_owned())),
-        |class, sink| write_class(*class, sink);
-    for Option<Class> as Self: Description::Class,
-        |source| Ok(read_class(source)),
-        |class, sink| class.map_or(Ok(()), |class| write_class(class, sink));
+        |class, sink| write_class(*class, sink),
+        none: Value::Class(None), |source| read_class(source).is_none();
     [P: Pins] for Delegate<P> as Self: Description::Delegate(P::describe),
         |source| Ok(read_delegate(source)),
         |delegate, sink| match delegate.target {
             Some((object, method)) => write_delegate(object, sink, |program, class| program.method_id(method, class)),
             None => Ok(()),
-        };
+        },
+        none: Value::Delegate(None), |source| read_delegate::<P>(source).target.is_none();
 }
 
 fn read_class(source: ValueSource<'_, '_>) -> Option<Class> {

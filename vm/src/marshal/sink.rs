@@ -159,6 +159,11 @@ impl FieldSinks<'_> {
         Ok(ValueSink { program, state, ty: member.ty, slots })
     }
 
+    /// Gives the next `count` fields their defaults, or all that are left if those are fewer.
+    pub fn write_defaults(&mut self, count: usize) -> Result<(), Error> {
+        (0..count.min(self.members.len())).try_for_each(|_| self.default_next())
+    }
+
     /// Gives the next field the value that it has in the struct's default.
     pub(super) fn default_next(&mut self) -> Result<(), Error> {
         let whole = self.whole.ty;

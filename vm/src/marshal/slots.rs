@@ -90,7 +90,7 @@ pub fn read_variable<T: for<'a> Data<Lent<'a> = T>>(
         }
         // SAFETY: the slots are a copy of the field, which cannot change while the world is borrowed.
         let view = unsafe { View::new(&program.shapes, ty, slots.as_ptr()) };
-        T::read(ValueSource::new(view, program, state))
+        T::read(ValueSource::new(view, program, state)).map_err(|error| error.about(&program.code.fields[field].name))
     })
 }
 

@@ -125,6 +125,11 @@ pub struct FieldSources<'a, 'w> {
 
 impl<'a, 'w> FieldSources<'a, 'w> {
     #[inline]
+    pub fn skip(&mut self, count: usize) {
+        self.members = self.members.as_slice().get(count..).unwrap_or_default().iter();
+    }
+
+    #[inline]
     pub fn take_next(&mut self) -> Result<ValueSource<'a, 'w>, Error> {
         let member = self.members.next().ok_or_else(|| mismatch(self.whole.program, self.whole.view.ty()))?;
         Ok(ValueSource { view: self.whole.view.part(member.offset as usize, member.ty), ..self.whole })

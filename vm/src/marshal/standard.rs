@@ -1,15 +1,19 @@
 //! The built-in structs for grids, boxes, colours, time and tags, as Rust types. A host may have a `Color` or an `IntPoint` of
 //! its own, even with the same fields, so these are [described](super::Description::Standard) apart from those.
 
+use serde::{Deserialize, Serialize};
+
+use super::describe::Declared;
 use crate::dates::{SECOND, UNIX_EPOCH};
 
 /// Like `data!`, for structs that graphs know by the name after `as`.
 macro_rules! standard {
     ($($(#[$meta:meta])* struct $name:ident as $known:literal { $($(#[$doc:meta])* $field:ident: $ty:ty,)* })*) => {$(
         $(#[$meta])*
+        #[derive(Serialize, Deserialize)]
         pub struct $name { $($(#[$doc])* pub $field: $ty),* }
 
-        data!(@fields $name as Standard($known) { $($field: $ty),* });
+        implement_data!(Standard $name: Declared::new($known), { $($field = stringify!($field) => $ty),* } skip {});
     )*};
 }
 

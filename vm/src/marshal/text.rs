@@ -1,5 +1,7 @@
 //! A graph's `Text` as a Rust type.
 
+use serde::{Deserialize, Serialize};
+
 use crate::text::encoding::{self, Message};
 
 data! {
@@ -13,7 +15,7 @@ data! {
     /// # let program = bpvm::compile_file("examples/guard.ron", &bpvm::Library::<()>::new()).unwrap();
     /// assert_eq!(bpvm_vm::World::new(&program).show(&greeting), "Hello, Ada");
     /// ```
-    #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+    #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
     pub struct Text {
         pub(crate) encoded: String,
     }

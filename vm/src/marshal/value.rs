@@ -1,6 +1,6 @@
 //! Values of any type, for hosts that learn names and types only as they run.
 
-use std::collections::{BTreeMap, BTreeSet};
+use serde::{Deserialize, Serialize};
 
 use super::data::{Data, implement, write_entries};
 use super::describe::Description;
@@ -21,7 +21,7 @@ use crate::world::Object;
 ///
 /// assert_eq!(Value::from(vec![1, 2]), Value::Array(vec![Value::Int(1), Value::Int(2)]));
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Value {
     /// A `Bool`.
@@ -64,25 +64,7 @@ macro_rules! conversions {
 
 conversions! {
     bool => Bool, u8 => Int, i32 => Int, i64 => Int64, f32 => Float, f64 => Float, String => String, &str => String,
-    Object => Object, Option<Object> => Object
-}
-
-impl<T: Into<Value>> From<Vec<T>> for Value {
-    fn from(items: Vec<T>) -> Self {
-        Self::Array(items.into_iter().map(Into::into).collect())
-    }
-}
-
-impl<T: Into<Value>> From<BTreeSet<T>> for Value {
-    fn from(items: BTreeSet<T>) -> Self {
-        Vec::from_iter(items).into()
-    }
-}
-
-impl<K: Into<Value>, V: Into<Value>> From<BTreeMap<K, V>> for Value {
-    fn from(entries: BTreeMap<K, V>) -> Self {
-        Self::Map(entries.into_iter().map(|(key, value)| (key.into(), value.into())).collect())
-    }
+    Object => Object
 }
 
 implement! {
