@@ -58,7 +58,7 @@ pub use bpvm_vm::{
     Usage, Value, Variable, VariableName, Vector, Vector2D, World, data,
 };
 pub use bpvm_vm::{BoundingBox, Color, DateTime, GameplayTag, GameplayTagQuery, IntPoint, IntVector, Timespan};
-pub use bpvm_vm::{Class, ClassName, Delegate};
+pub use bpvm_vm::{Class, ClassName, Delegate, FreeFunction, ObjectList, Subject};
 pub use bpvm_vm::{Nodes, Proxy};
 
 #[cfg(feature = "write-save")]
@@ -81,6 +81,8 @@ mod manual {
     struct GraphTests;
     #[doc = include_str!("../docs/host-types.md")]
     struct HostTypes;
+    #[doc = include_str!("../docs/host-objects.md")]
+    struct HostObjects;
     #[doc = include_str!("../docs/limits.md")]
     struct Limits;
     #[doc = include_str!("../docs/lints.md")]

@@ -70,7 +70,7 @@ fn wrong_types() -> Outcome {
 #[test]
 fn wrong_classes() -> Outcome {
     in_each_tier(&library(), ZOO, |stage| {
-        let (cat, rock, note) = (stage.spawn("Cat"), stage.spawn("Rock"), stage.world.construct("Note", &[])?);
+        let (cat, rock) = (stage.spawn("Cat"), stage.spawn("Rock"));
         let (crate::api::Stage { world, game }, no_cat) = (stage, "the object's class is `Rock`, which is no `Cat`");
         let greet = world.program().event::<(&str, Object)>("Cat", "Greet")?;
         assert_eq!(world.call(game, rock, greet, ("hi", cat)), mismatch(no_cat));
@@ -86,7 +86,6 @@ fn wrong_classes() -> Outcome {
             world.construct("Cat", &[]),
             mismatch("cannot construct `Cat`: that takes a class that is no actor")
         );
-        assert_eq!(world.destroy(game, note), mismatch("the object's class is `Note`, which is no `Actor`"));
         assert!(game.log.is_empty());
         Ok(())
     })

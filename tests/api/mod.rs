@@ -13,6 +13,7 @@ macro_rules! assert_round_trips {
 
 mod actors;
 mod allocation;
+mod bulk;
 mod caching;
 mod callbacks;
 mod classes;
@@ -30,6 +31,7 @@ mod graph_tests;
 mod handles;
 mod large_graphs;
 mod latent;
+mod lifecycle;
 mod linking;
 mod names;
 mod node_attribute;
@@ -38,6 +40,7 @@ mod observing;
 mod packs;
 mod panics;
 mod recording;
+mod requests;
 mod rust_types;
 mod standard_types;
 mod tables;

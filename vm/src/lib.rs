@@ -34,12 +34,12 @@ mod text;
 mod verify;
 mod world;
 
-pub use api::ClassName;
 pub use api::Nodes;
 pub use api::{
     Added, Binding, Cx, Host, LaterCall, Library, Method, NodeFn, Program, Reply, Restore, Snapshot, Variable,
     VariableName, World,
 };
+pub use api::{ClassName, FreeFunction, Subject};
 #[cfg(feature = "derive")]
 pub use bpvm_derive::{VmData as Data, VmHost as Host, vm_node as node, vm_nodes as nodes};
 pub use bytecode::{Details, TickGroup, TickSettings};
@@ -48,10 +48,10 @@ pub use fault::{Location, Report};
 #[cfg(feature = "glam")]
 pub use glam;
 pub use heap::Allocator;
-pub use marshal::Delegate;
 pub use marshal::Proxy;
 pub use marshal::{BoundingBox, Color, DateTime, GameplayTag, GameplayTagQuery, IntPoint, IntVector, Timespan};
 pub use marshal::{Data, Exit, LinearColor, Pins, Quat, Rotator, Text, Ticket, Transform, Value, Vector, Vector2D};
+pub use marshal::{Delegate, ObjectList};
 pub use schema::Class;
 pub use stats::{ClassStats, Stats, Usage};
 pub use text::{Language, Translations};

@@ -204,7 +204,9 @@ impl<'a> Declarer<'_, 'a> {
             for entry in &file.functions {
                 let mut routine = routines::function(&mut self.symbols, self.problems, Home::Program, entry);
                 let signature = machine_signature(&routine.inputs, &routine.outputs);
-                routine.function = Some(self.symbols.add_function(Home::Program, &entry.key, signature));
+                let function = self.symbols.add_function(Home::Program, &entry.key, signature);
+                self.symbols.types.code.functions[function].is_free = true;
+                routine.function = Some(function);
                 let id = self.symbols.routines.push(routine);
                 self.name_callable(&entry.key, Callable::Routine(id));
             }

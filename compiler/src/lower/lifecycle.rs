@@ -36,10 +36,12 @@ impl Emitter<'_, '_, '_> {
             self.write(&self.variable(&handle.into(), field), value);
         }
         if let Some((method, owner)) = adoption {
+            self.op(Op::AnnounceSpawn { owner });
             // Nothing has run that could destroy it.
             self.produce(TypeId::BOOL, |dst| Op::FinishSpawn { dst });
             self.call_method(method, Receiver::Object(owner), thin_vec![new]);
         } else if self.tables.code().is_a(base, ClassId::ACTOR) {
+            self.op(Op::AnnounceSpawn { owner: Operand::ZERO });
             let actor = Receiver::Object(new);
             self.call_all(|lifecycle| &lifecycle.prepare, actor);
             if matches!(how.start, Start::Now) {

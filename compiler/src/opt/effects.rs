@@ -84,7 +84,7 @@ impl<'a> Effects<'a> {
             body.registers.changes(op, |slot| is_new[slot] = false);
         }
         let mut writes = Regions::NONE;
-        for op in body.ops() {
+        for op in body.ops().filter(|op| !matches!(op, Op::AnnounceSpawn { .. })) {
             if let Op::Store { place: Place { root: Root::Object(Operand::Slot(object), _), .. }, .. } = *op
                 && is_new[object]
             {
@@ -155,6 +155,10 @@ impl<'a> Effects<'a> {
                 visit(self.write_to(var));
             }
         });
+        // A hook may set any variable of the new object, which is not Self.
+        if let Op::AnnounceSpawn { .. } = op {
+            visit(Change::Indirect(Regions::FIELDS));
+        }
         let mut anywhere = match op.calls() {
             CallEffect::Graph(callee) => self.callees.writes(callee),
             // A delegate may name a listener of the host.

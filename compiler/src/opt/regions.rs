@@ -19,6 +19,9 @@ impl Regions {
     /// Whatever a `ref` may point at.
     pub const ALIASED: Self = Self(2);
 
+    /// Every variable.
+    pub const FIELDS: Self = Self(!3);
+
     pub fn of(field: FieldId) -> Self {
         Self(4 << (field.0 as usize % (COUNT - 2)))
     }

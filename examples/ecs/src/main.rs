@@ -6,9 +6,8 @@ mod systems;
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::ScheduleLabel;
 use bevy_platform::cell::SyncCell;
-use bpvm::Vector2D;
 
-use self::systems::{Body, Mind, Scripts, Story};
+use self::systems::{Scripts, Story};
 
 #[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
 struct Update;
@@ -22,28 +21,31 @@ fn main() -> Result {
 
 fn meadow() -> Result<World> {
     let program = bpvm::compile_str("meadow.ron", include_str!("../graphs/meadow.ron"), &nodes::library())?;
+    let mut scripts = bpvm::World::new(&program);
+    scripts.on_spawn("Creature", nodes::attach)?;
+    scripts.on_destroy("Creature", nodes::detach)?;
     let mut ecs = World::new();
-    ecs.insert_resource(Scripts { world: SyncCell::new(bpvm::World::new(&program)), actors: Default::default() });
+    ecs.insert_resource(Scripts { world: SyncCell::new(scripts), position: program.variable("Creature", "Position")? });
     ecs.init_resource::<Story>();
+    ecs.run_system_cached(systems::open_level)?;
     let mut schedule = Schedule::new(Update);
-    schedule.add_systems((systems::attach, systems::think, systems::walk, systems::detach).chain());
+    schedule.add_systems((systems::think, systems::walk).chain());
     ecs.add_schedule(schedule);
-    for (class, x, y, speed) in [("Wolf", 0.0, 0.0, 5.0), ("Sheep", 6.0, 8.0, 1.0), ("Sheep", -20.0, 0.0, 1.0)] {
-        ecs.spawn((Mind(class), Body { position: Vector2D::new(x, y), speed }));
-    }
     Ok(ecs)
 }
 
 fn run(ecs: &mut World, seconds: u32) {
     for _ in 0..seconds * systems::FRAMES_PER_SECOND {
         ecs.run_schedule(Update);
-        ecs.clear_trackers();
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use bpvm::Vector2D;
+
     use super::*;
+    use crate::{nodes::Ecs, systems::Body};
 
     fn actors(ecs: &mut World) -> usize {
         ecs.resource_mut::<Scripts>().world.get().actors("Creature").unwrap().len()
@@ -60,14 +62,16 @@ mod tests {
     }
 
     #[test]
-    fn despawning_an_entity_in_mid_walk_ends_its_actor() -> Result {
+    fn destroying_an_actor_in_mid_walk_despawns_its_entity() -> Result {
         let mut ecs = meadow()?;
-        run(&mut ecs, 1);
-        let (wolf, _) = ecs.query::<(Entity, &Mind)>().iter(&ecs).find(|(_, mind)| mind.0 == "Wolf").unwrap();
-        ecs.despawn(wolf);
+        run(&mut ecs, 3);
+        ecs.run_system_cached(|mut scripts: ResMut<Scripts>, ecs: Ecs| {
+            let wolf = scripts.world.get().actors("Wolf").unwrap()[0];
+            scripts.world.get().destroy(&mut { ecs }, wolf).unwrap();
+        })?;
         run(&mut ecs, 10);
         assert_eq!(ecs.resource::<Story>().0, ["Wolf_0 is gone"]);
-        assert_eq!(actors(&mut ecs), 2);
+        assert_eq!((actors(&mut ecs), ecs.query::<&Body>().iter(&ecs).count()), (2, 2));
         Ok(())
     }
 }

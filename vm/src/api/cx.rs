@@ -46,6 +46,23 @@ macro_rules! requests {
             self.world_with_host($($host)?).spawn(class, variables)
         }
 
+        /// Makes an actor, and runs nothing on it until [`finish_spawn`](Self::finish_spawn). Meanwhile the host can set its
+        /// variables and attach things to its handle. Graphs can find it, but it does not tick.
+        pub fn spawn_deferred(&mut self, class: impl $crate::ClassName) -> Result<Object, Error> {
+            self.world_mut().create(class, true, &[])
+        }
+
+        /// Runs the spawn hooks of a deferred actor, makes its components, and runs its construction script and `BeginPlay`.
+        pub fn finish_spawn(&mut self, $($host: $ty,)? actor: Object) -> Result<(), Error> {
+            self.world_with_host($($host)?).finish_spawn(actor)
+        }
+
+        /// Whether the handle is of an actor that is waiting for [`finish_spawn`](Self::finish_spawn).
+        pub fn is_deferred(&self, actor: Object) -> bool {
+            let state = self.world_ref().state;
+            state.own(actor).is_ok_and(|handle| state.is_deferred(handle))
+        }
+
         /// Makes an object that is not an actor. It may be collected at the end of any frame, unless it is
         /// [rooted](Self::root) or held in a variable.
         pub fn construct(&mut self, class: impl $crate::ClassName, variables: &[(&str, Value)]) -> Result<Object, Error> {
@@ -71,9 +88,9 @@ macro_rules! requests {
             Ok(components.into_iter().map(|handle| Object { world: state.id, handle }).collect())
         }
 
-        /// Runs the `EndPlay` of an actor or a component, and destroys it.
-        pub fn destroy(&mut self, $($host: $ty,)? actor: Object) -> Result<(), Error> {
-            self.world_with_host($($host)?).destroy(actor)
+        /// Destroys an object, even if it is rooted. An actor or a component that has begun runs its `EndPlay` first.
+        pub fn destroy(&mut self, $($host: $ty,)? object: Object) -> Result<(), Error> {
+            self.world_with_host($($host)?).destroy(object)
         }
 
         /// Calls an event or function, and returns its outputs. If the object does not implement it, returns their defaults.
@@ -91,6 +108,32 @@ macro_rules! requests {
         /// Like [`call`](Self::call), but looks up the name and checks the types on each call.
         pub fn call_by_name(&mut self, $($host: $ty,)? object: Object, name: &str, args: &[Value]) -> Result<Vec<Value>, Error> {
             self.world_with_host($($host)?).call_by_name(object, name, args)
+        }
+
+        /// Calls a function that belongs to no class, and returns its outputs.
+        pub fn call_free<P: Pins, O: for<'a> Pins<Lent<'a> = O>>(
+            &mut self,
+            $($host: $ty,)?
+            function: $crate::FreeFunction<P, O>,
+            args: P::Lent<'_>,
+        ) -> Result<O, Error> {
+            self.world_with_host($($host)?).call_free(function, args)
+        }
+
+        /// Like [`call_free`](Self::call_free), but looks up the name and checks the types on each call.
+        pub fn call_free_by_name(&mut self, $($host: $ty,)? name: &str, args: &[Value]) -> Result<Vec<Value>, Error> {
+            self.world_with_host($($host)?).call_free_by_name(name, args)
+        }
+
+        /// Calls all that is bound to an object's dispatcher, in order. A fault in one binding does not stop the others, and
+        /// the first is returned.
+        pub fn fire<P: Pins>(&mut self, $($host: $ty,)? object: Object, dispatcher: &str, args: P) -> Result<(), Error> {
+            self.world_with_host($($host)?).fire(object, dispatcher, &args)
+        }
+
+        /// Like [`fire`](Self::fire), for a host that learns the number of arguments only as it runs.
+        pub fn fire_with_values(&mut self, $($host: $ty,)? object: Object, dispatcher: &str, args: &[Value]) -> Result<(), Error> {
+            self.world_with_host($($host)?).fire_with_values(object, dispatcher, args)
         }
 
         /// Calls a delegate that a graph has given to the host. It fails with [`Error::Gone`] if the delegate is `None`, or its
@@ -114,6 +157,30 @@ macro_rules! requests {
         #[inline]
         pub fn set<T: Data>(&mut self, object: Object, variable: impl VariableName<T>, value: T) -> Result<(), Error> {
             self.world_mut().set(object, variable, &value)
+        }
+
+        /// Replaces `values` with a copy of one variable of each object, in order. After an error it is empty.
+        pub fn get_many<T: for<'a> Data<Lent<'a> = T>>(
+            &self,
+            objects: &mut $crate::ObjectList,
+            variable: $crate::Variable<T>,
+            values: &mut Vec<T>,
+        ) -> Result<(), Error> {
+            let WorldRef { program, state } = self.world_ref();
+            values.clear();
+            objects.read(program, state, variable.resolve(program)?, values)
+        }
+
+        /// Sets one variable of each object to the value at its position. If an object is gone or lacks the variable, nothing
+        /// is set. If a value does not fit, those before it are.
+        pub fn set_many<T: Data>(
+            &mut self,
+            objects: &mut $crate::ObjectList,
+            variable: $crate::Variable<T>,
+            values: &[T],
+        ) -> Result<(), Error> {
+            let WorldMut { program, state, .. } = self.world_mut();
+            objects.write(program, state, variable.resolve(program)?, values)
         }
 
         /// Ends the wait at a latent host node, and supplies its outputs. The graph resumes in the next frame that starts.
@@ -149,6 +216,11 @@ macro_rules! requests {
             self.world_ref().class_of(object)?;
             self.world_mut().state.unroot(object.handle);
             Ok(())
+        }
+
+        /// Asks for a garbage collection at the end of the frame that is running, or else of the next.
+        pub fn request_collection(&mut self) {
+            self.world_mut().state.collector.is_asked = true;
         }
 
         /// Whether the handle is of this world, and its object has not been destroyed or collected.

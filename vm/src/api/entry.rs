@@ -2,8 +2,9 @@
 #![allow(unsafe_code)]
 
 use super::access::WorldMut;
+use super::free_functions::FreeFunction;
 use super::members::{Method, check};
-use crate::bytecode::{ClassId, MethodId, Signature};
+use crate::bytecode::{ClassId, FunctionId, MethodId, Signature};
 use crate::engine::{FlatCallee, Machine};
 use crate::error::Error;
 use crate::marshal::{Delegate, Packer, Pins, Value, locate, no_such_variant, read_defaults};
@@ -57,12 +58,41 @@ impl WorldMut<'_> {
         let signature = &self.program.code.methods[method].signature;
         check_argument_count(name, signature, args)?;
         let write = |row: &mut Writer<'_>| write_arguments(signature, args, row);
-        self.invoke(object, method, write, |row| signature.outputs.iter().map(|_| <Value as Pins>::read(row)).collect())
+        self.invoke(object, method, write, |row| read_outputs(signature, row))
+    }
+
+    pub fn call_free<P: Pins, O: for<'a> Pins<Lent<'a> = O>>(
+        self,
+        function: FreeFunction<P, O>,
+        args: P::Lent<'_>,
+    ) -> Result<O, Error> {
+        let function = function.resolve(self.program)?;
+        self.invoke_free(function, move |row| args.write(row), |row| O::read(row))
+    }
+
+    pub fn call_free_by_name(self, name: &str, args: &[Value]) -> Result<Vec<Value>, Error> {
+        let function = self.program.free_function_named(name)?;
+        let signature = &self.program.code.functions[function].signature;
+        check_argument_count(name, signature, args)?;
+        self.invoke_free(function, |row| write_arguments(signature, args, row), |row| read_outputs(signature, row))
+    }
+
+    fn invoke_free<T>(
+        self,
+        function: FunctionId,
+        write: impl FnOnce(&mut Writer<'_>) -> Result<(), Error>,
+        read: impl FnOnce(&mut Reader<'_, '_>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        assert!(self.program.code.functions[function].class.is_none(), "a free function has no class");
+        let machine = Machine::new(self.program, self.state, self.host);
+        // SAFETY: the function takes no Self, as just checked.
+        let outcome = unsafe { machine.call_from_host(function, std::ptr::null_mut(), write, read) };
+        self.finish(outcome)
     }
 
     /// Calls a function that has no Self and no parameters. Returns `false`, and runs nothing, if it is no such function.
     #[cfg(feature = "testing")]
-    pub fn call_without_self(self, id: crate::bytecode::FunctionId) -> bool {
+    pub fn call_without_self(self, id: FunctionId) -> bool {
         let function = self.program.code.functions.get(id);
         if !function.is_some_and(|function| function.class.is_none() && function.signature.params.is_empty()) {
             return false;
@@ -112,6 +142,10 @@ pub(super) fn check_argument_count(name: &str, signature: &Signature, args: &[Va
         return Err(Error::Mismatch(format!("`{name}` takes {wanted} arguments, not {}", args.len())));
     }
     Ok(())
+}
+
+fn read_outputs(signature: &Signature, row: &mut Reader<'_, '_>) -> Result<Vec<Value>, Error> {
+    signature.outputs.iter().map(|_| <Value as Pins>::read(row)).collect()
 }
 
 pub(super) fn write_arguments(signature: &Signature, args: &[Value], row: &mut Writer<'_>) -> Result<(), Error> {

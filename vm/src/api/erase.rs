@@ -1,22 +1,23 @@
 //! Erases the type of the host's state as it enters the machine, and recovers it in the host's closures.
 //!
 //! Invariant: a `World<H>` runs only a `Program<H>`, whose nodes were erased for `H` (`Program::link` checks that), and holds
-//! only listeners that were erased for `H`. It lends them only an `H::State`.
+//! only listeners and hooks that were erased for `H`. It lends them only an `H::State`.
 #![allow(unsafe_code)]
 
 use std::sync::Arc;
 
 use super::access::WorldMut;
 use super::cx::Cx;
+use super::dispatchers::bind;
 use super::host::Host;
 use super::members::Binding;
 use super::node::{NodeFn, Reply};
 use super::world::World;
 use crate::engine::{Erased, ErasedFlat, HostCall, HostCallParts, HostState, failed};
 use crate::error::Error;
-use crate::fault::Cause;
+use crate::fault::{Cause, HostError};
 use crate::marshal::{Packer, Pins, no_such_variant};
-use crate::world::{LentHost, Object, Reader, Writer};
+use crate::world::{HookCall, HookClosure, LentHost, Object, Reader, Writer};
 
 impl<H: Host> World<H> {
     #[inline]
@@ -39,7 +40,7 @@ impl<H: Host> World<H> {
         dispatcher: &str,
         listener: impl FnMut(&mut H::State<'_>, P) + Send + 'static,
     ) -> Result<Binding, Error> {
-        self.world_mut().bind::<P>(object, dispatcher, erase_listener::<H, P>(listener))
+        bind::<P>(&self.program.linked, &mut self.state, object, dispatcher, erase_listener::<H, P>(listener))
     }
 
     /// Frees all that the world holds.
@@ -63,11 +64,18 @@ impl<H: Host> Cx<'_, '_, H> {
         dispatcher: &str,
         listener: impl FnMut(&mut H::State<'_>, P) + Send + 'static,
     ) -> Result<Binding, Error> {
-        self.world_with_host().bind::<P>(object, dispatcher, erase_listener::<H, P>(listener))
+        bind::<P>(self.program, self.state, object, dispatcher, erase_listener::<H, P>(listener))
     }
 }
 
-fn erase_listener<H: Host, P: for<'a> Pins<Lent<'a> = P>>(
+pub(super) fn erase_hook<H: Host>(
+    mut hook: impl FnMut(&mut H::State<'_>, HookCall<'_>) -> Result<(), HostError> + Send + 'static,
+) -> HookClosure {
+    // SAFETY: by the module's invariant this is an `H::State`, and the closure accepts one of any lifetime.
+    Box::new(move |host, call| hook(unsafe { &mut *host.cast::<H::State<'_>>() }, call))
+}
+
+pub(super) fn erase_listener<H: Host, P: for<'a> Pins<Lent<'a> = P>>(
     mut listener: impl FnMut(&mut H::State<'_>, P) + Send + 'static,
 ) -> impl FnMut(LentHost<'_>, &mut Reader<'_, '_>) -> Result<(), Error> + Send + 'static {
     move |host, args| {

@@ -8,8 +8,11 @@ mod access;
 mod classes;
 mod cx;
 mod details;
+mod dispatchers;
 mod entry;
 mod erase;
+mod free_functions;
+mod hooks;
 mod host;
 mod library;
 mod members;
@@ -19,6 +22,7 @@ mod node;
 mod nodes;
 mod program;
 mod saving;
+mod spawning;
 #[cfg(feature = "testing")]
 mod testing;
 mod text;
@@ -27,6 +31,8 @@ mod world;
 
 pub use classes::ClassName;
 pub use cx::Cx;
+pub use free_functions::FreeFunction;
+pub use hooks::Subject;
 pub use host::Host;
 pub use library::{Added, Library};
 pub use members::{Binding, Method, Variable, VariableName};

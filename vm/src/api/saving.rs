@@ -95,7 +95,7 @@ impl<H: Host> World<H> {
     /// Makes a world that continues from a save, with the default limits. The graphs may have changed since the save, but if
     /// that would lose data, this fails with [`Error::WouldLose`].
     ///
-    /// The new world has no [sink](World::on_output), and none of the host's closures are [bound](World::bind).
+    /// The new world has no [sink](World::on_output) or [hooks](World::on_spawn), and none of the host's closures are [bound](World::bind).
     pub fn restore(program: &Program<H>, save: &[u8]) -> Result<Self, Error> {
         Self::restore_with(program, save, Restore::default()).map(|(world, _)| world)
     }
@@ -184,6 +184,7 @@ impl<H: Host> World<H> {
 
     fn finish_reload(&mut self, mut reloaded: Self) {
         let of_defaults = reloaded.take_output();
+        self.state.queue_hooks_of_dropped(&self.program.linked, &reloaded.state);
         self.adopt(reloaded);
         for output in of_defaults {
             self.state.emit(&self.program.linked, output);
@@ -237,10 +238,12 @@ impl<H: Host> World<H> {
         Ok((world, restored))
     }
 
-    /// Takes on another world's state and program, and keeps its own identity and output.
+    /// Takes on another world's state and program, and keeps its own identity, hooks and output.
     fn adopt(&mut self, mut other: Self) {
         other.state.id = self.state.id;
         other.state.sink = self.state.sink.take();
+        other.state.hooks = std::mem::take(&mut self.state.hooks);
+        other.state.hooks.relink(&other.program.linked);
         other.state.observer = self.state.observer.take();
         other.state.output = std::mem::take(&mut self.state.output);
         *self = other;

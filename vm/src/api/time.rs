@@ -68,6 +68,14 @@ macro_rules! time_requests {
             self.world_mut().set_tick_settings(actor, settings)
         }
 
+        /// Sets an actor's own dilation, from the next frame. It multiplies the actor's `DeltaSeconds` and the pace of its
+        /// timelines, so 0 stops both.
+        pub fn set_actor_time_dilation(&mut self, actor: Object, time_dilation: f64) -> Result<(), Error> {
+            let mut settings = self.tick_settings(actor)?;
+            settings.time_dilation = time_dilation;
+            self.set_tick_settings(actor, settings)
+        }
+
         /// Turns an actor's `Tick` on or off.
         pub fn set_tick_enabled(&mut self, actor: Object, is_enabled: bool) -> Result<(), Error> {
             self.world_ref().class_of(actor)?;

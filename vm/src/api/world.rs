@@ -127,6 +127,7 @@ impl<H: Host> World<H> {
     #[doc(hidden)]
     pub fn create_pinned(&mut self, class: &str) -> Result<Object, Error> {
         let actor = self.world_mut().create(class, true, &[])?;
+        self.state.end_deferral(&self.program.linked, actor.handle);
         self.state.pinned = Some(actor.handle);
         Ok(actor)
     }

@@ -145,6 +145,8 @@ pub struct Function {
     pub name: String,
     /// The class that Self is known to have. Without one, the function may not use Self.
     pub class: Option<ClassId>,
+    /// Whether it is one of a file's own `functions`, which a host may call by its name.
+    pub is_free: bool,
     pub signature: Signature,
     /// The frame: first the parameters. Other owned and `Ref` slots start empty, and plain ones with any bits.
     pub slots: Table<Slot, Kind>,

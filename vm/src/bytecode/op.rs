@@ -254,6 +254,10 @@ ops! {
     /// [`Op::FinishSpawn`]: for an actor, after the calls of its [`Lifecycle`](super::Lifecycle).
     Create { dst: Slot, class: Operand, base: ClassId }
         => { flow: Next, purity: Impure, calls: Nothing, objects: Creates }
+    /// Runs the host's spawn hooks on the object of the latest unfinished spawn. They may read and write its variables, and
+    /// no others. `owner` is the actor that a new component is for, or `None`.
+    AnnounceSpawn { owner: Operand }
+        => { flow: Next, purity: Impure, calls: Nothing, objects: Creates }
     /// Ends the latest unfinished spawn, and says whether the actor was destroyed meanwhile. If so, the code goes on as
     /// after [`Op::BeginDestroy`].
     FinishSpawn { dst: Slot }
@@ -262,7 +266,8 @@ ops! {
     /// which warns as a [`Receiver`] does. If it did, the code calls `EndPlay` and then runs [`Op::FinishDestroy`].
     BeginDestroy { dst: Slot, actor: Receiver }
         => { flow: Next, purity: Impure, calls: Nothing, objects: BeginsDestroy(*actor) }
-    /// Ends the latest unfinished [`Op::BeginDestroy`]. A fault in between ends it too.
+    /// Ends the latest unfinished [`Op::BeginDestroy`], after the host's destroy hooks, which may read the object's
+    /// variables. A fault in between ends it too.
     FinishDestroy {}
         => { flow: Next, purity: Impure, calls: Nothing, objects: FinishesDestroy }
     SetTickEnabled { actor: Receiver, enabled: Operand }

@@ -96,6 +96,7 @@ fn work(op: &Op) -> usize {
         Op::Recall { .. } | Op::GiveBack { .. } => 24,
         Op::Extend { .. } | Op::ToName { .. } | Op::Equal { .. } | Op::Compare { .. } => 24,
         Op::Invoke { .. } | Op::Native { subject: None, .. } | Op::Host { .. } => 24,
+        Op::AnnounceSpawn { .. } => 24,
         Op::This { .. } | Op::FinishSpawn { .. } | Op::BeginDestroy { .. } | Op::FinishDestroy { .. } => 24,
         Op::SetTickEnabled { .. } | Op::CancelWait { .. } | Op::Fail { .. } | Op::Audit { .. } => 24,
     };

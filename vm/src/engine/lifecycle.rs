@@ -4,12 +4,13 @@
 use super::machine::IdleMachine;
 use super::ticks::Notified;
 use crate::bytecode::MethodId;
-use crate::world::Handle;
+use crate::world::{Handle, Life};
 
 impl IdleMachine<'_> {
     /// Runs all the stages of an actor's spawn.
     pub fn notify_of_spawn(&mut self, actor: Handle) {
         let program = self.program;
+        self.announce_spawn(actor, 0);
         self.notify_until_fault(actor, program.code.lifecycle.spawn());
     }
 
@@ -27,12 +28,15 @@ impl IdleMachine<'_> {
     #[cold]
     pub fn refresh(&mut self) {
         let program = self.program;
+        self.announce_dropped();
         let methods = &program.code.lifecycle.refresh;
         if methods.is_empty() {
             return;
         }
         let instances = self.state.objects.instances.iter();
-        let playing = instances.filter(|(_, instance)| program.layout.classes[instance.class].has_lifecycle);
+        let playing = instances.filter(|(_, instance)| {
+            program.layout.classes[instance.class].has_lifecycle && instance.life != Life::Deferred
+        });
         let mut objects: Vec<_> = playing.map(|(handle, instance)| (instance.serial, handle)).collect();
         objects.sort_unstable();
         for (_, object) in objects {

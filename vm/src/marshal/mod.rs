@@ -1,10 +1,11 @@
-//! Converts Rust values to and from slots. Only [`sink`] and [`slots`] have unsafe code.
+//! Converts Rust values to and from slots. Only [`bulk`], [`sink`] and [`slots`] have unsafe code.
 
 #[macro_use]
 mod declare;
 #[macro_use]
 mod implement;
 
+mod bulk;
 mod collections;
 mod data;
 mod describe;
@@ -25,6 +26,7 @@ mod text;
 mod tuples;
 mod value;
 
+pub use bulk::ObjectList;
 pub use data::Data;
 pub(crate) use describe::PinTypes;
 pub use describe::{Declared, Description};

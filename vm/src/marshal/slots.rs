@@ -13,7 +13,7 @@ use crate::schema::Schema;
 use crate::world::{Object, Reader, State, Writer};
 
 /// Values up to this wide are put together without allocating.
-const SMALL: usize = 16;
+pub(super) const SMALL: usize = 16;
 
 impl<'a: 'w, 'w> Reader<'a, 'w> {
     #[inline]
@@ -136,12 +136,19 @@ fn locate_variable(
 ) -> Result<(FieldId, NonNull<u64>), Error> {
     let (class, vars) = locate(state, object)?;
     let field = find(class)?;
+    require_variable(program, class, field)?;
+    Ok((field, vars))
+}
+
+/// Fails unless instances of the class have the field.
+#[inline]
+pub(super) fn require_variable(program: &Schema, class: ClassId, field: FieldId) -> Result<(), Error> {
     let owner = program.code.fields[field].class;
     if !program.layout.descends(class, owner) {
         // It is not enough to implement the owner as an interface, since only subclasses inherit fields.
         return program.require(class, owner).and(Err(Error::Foreign));
     }
-    Ok((field, vars))
+    Ok(())
 }
 
 #[inline]

@@ -136,7 +136,11 @@ impl Capture<'_> {
                 serial: instance.serial,
                 class: self.encoder.names.class(instance.class),
                 number: instance.number,
-                is_alive: instance.life == Life::Alive,
+                life: match instance.life {
+                    Life::Alive => image::Life::Alive,
+                    Life::Deferred => image::Life::Deferred,
+                    _ => image::Life::Dead,
+                },
                 tick_enabled: instance.tick_enabled,
                 roots: state.roots.get(&handle).map_or(0, |&count| count as u64),
             });

@@ -2,7 +2,7 @@
 //! Values are not checked here, but as they are decoded.
 
 use super::damage::{damaged, ensure};
-use super::image::{Backlog, Cooldown, Counters, Field, Id, Image, Method, Pace, Type};
+use super::image::{Backlog, Cooldown, Counters, Field, Id, Image, Life, Method, Pace, Type};
 
 use crate::bytecode::{MAX_STRUCT_DEPTH, MAX_WIDTH};
 use crate::error::Error;
@@ -117,7 +117,10 @@ fn objects(image: &Image) -> Result<(), Error> {
     let serials = image.objects.iter().map(|object| object.serial);
     ensure(ascend(serials.chain([image.counters.objects_made])), "its objects are out of order")?;
     let is_pinned = |id| image.pinned == Some(id);
-    ensure(image.objects.iter().all(|object| object.is_alive || is_pinned(object.id)), "it holds a dead object")
+    ensure(
+        image.objects.iter().all(|object| object.life != Life::Dead || is_pinned(object.id)),
+        "it holds a dead object",
+    )
 }
 
 fn waits_and_timers(image: &Image) -> Result<(), Error> {

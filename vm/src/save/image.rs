@@ -248,9 +248,18 @@ pub struct Object {
     pub class: u32,
     /// Its place among the instances of its class, which is part of its display name.
     pub number: u64,
-    pub is_alive: bool,
+    pub life: Life,
     pub tick_enabled: bool,
     pub roots: u64,
+}
+
+/// The first two are encoded as the `bool` of version 1 is.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Life {
+    Dead,
+    Alive,
+    /// An actor whose spawn the host has yet to finish.
+    Deferred,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

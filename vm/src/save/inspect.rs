@@ -8,7 +8,7 @@ use std::fmt::{Display, Write};
 use foldhash::HashMap;
 
 use super::damage::damaged;
-use super::image::{Counters, Field, Id, Image, Method, Object, Pace, TickSettings, Timer, Type, Wait};
+use super::image::{Counters, Field, Id, Image, Life, Method, Object, Pace, TickSettings, Timer, Type, Wait};
 use super::stream::Stream;
 use super::{check, file};
 use crate::error::Error;
@@ -183,8 +183,10 @@ impl<'a> Inspector<'a> {
         let class = &self.image.classes[object.class as usize];
         let name = Quoted(&self.names[&object.id.into()]);
         out.put(format_args!("        {name}: (\n{INDENT}class: {},\n", Quoted(&class.name)));
-        if !object.is_alive {
-            out.put(format_args!("{INDENT}destroyed: true,\n"));
+        match object.life {
+            Life::Dead => out.put(format_args!("{INDENT}destroyed: true,\n")),
+            Life::Deferred => out.put(format_args!("{INDENT}deferred: true,\n")),
+            Life::Alive => {}
         }
         out.put(format_args!("{INDENT}tick_enabled: {},\n", object.tick_enabled));
         if object.roots > 0 {

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use super::class::Class;
 use super::program::Schema;
 use super::symbol::{Name, Symbol, SymbolCache};
-use crate::bytecode::{ClassId, Code, FieldId, MethodId, MethodKind, Renamed, Role, Table};
+use crate::bytecode::{ClassId, Code, FieldId, FunctionId, MethodId, MethodKind, Renamed, Role, Table};
 use crate::error::Error;
 
 /// The translations that a program has made so far.
@@ -17,6 +17,7 @@ pub struct Handles {
     class_ids: SymbolCache<ClassId>,
     method_ids: SymbolCache<MethodId>,
     pub variable_ids: SymbolCache<FieldId>,
+    pub function_ids: SymbolCache<FunctionId>,
 }
 
 impl Handles {
@@ -27,6 +28,7 @@ impl Handles {
             class_ids: SymbolCache::default(),
             method_ids: SymbolCache::default(),
             variable_ids: SymbolCache::default(),
+            function_ids: SymbolCache::default(),
         }
     }
 }

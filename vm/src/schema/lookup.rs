@@ -2,7 +2,7 @@
 
 use super::names::{Names, pick};
 use super::program::Schema;
-use crate::bytecode::{ClassId, FieldId, MethodId, MethodKind, Role};
+use crate::bytecode::{ClassId, FieldId, FunctionId, MethodId, MethodKind, Role};
 use crate::error::Error;
 use crate::spelling::folded;
 
@@ -20,6 +20,12 @@ impl Schema {
             self.layout.is_a(class, method.owner).then_some(&method.name)
         });
         found.ok_or_else(|| self.no_such_member(class, "event or function", name))
+    }
+
+    /// Finds one of a file's own functions. It has no class, and so takes no Self.
+    pub fn free_function_named(&self, name: &str) -> Result<FunctionId, Error> {
+        let found = pick(&self.names().free_functions, name, |id| Some(&self.code.functions[id].name));
+        found.ok_or_else(|| Error::Unknown(format!("there is no free function `{name}`")))
     }
 
     /// What a delegate to a method names: its adapter if it has one, and otherwise itself.

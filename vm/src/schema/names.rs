@@ -1,8 +1,8 @@
-//! An index of classes, methods and fields by name. A name matches exactly, or else as loosely as it does in a graph.
+//! An index of classes, methods, fields and free functions by name. A name matches exactly, or else as loosely as it does in a graph.
 
 use foldhash::HashMap;
 
-use crate::bytecode::{ClassId, Code, FieldId, MethodId, MethodKind};
+use crate::bytecode::{ClassId, Code, FieldId, FunctionId, MethodId, MethodKind};
 use crate::spelling::folded;
 
 /// The ids that share each [folded] name.
@@ -12,17 +12,20 @@ pub struct Names {
     pub classes: Index<ClassId>,
     pub methods: Index<MethodId>,
     pub fields: Index<FieldId>,
+    pub free_functions: Index<FunctionId>,
 }
 
 impl Names {
     pub fn of(code: &Code) -> Self {
         let declared = code.methods.iter().filter(|(_, method)| method.kind == MethodKind::Declared);
         let generated = code.methods.iter().filter(|(_, method)| method.kind != MethodKind::Declared);
+        let free = code.functions.iter().filter(|(_, function)| function.is_free && function.class.is_none());
         Self {
             classes: index(code.classes.iter().map(|(id, class)| (id, &class.name))),
             // An adapter has the name of the method that it adapts, which must be found first.
             methods: index(declared.chain(generated).map(|(id, method)| (id, &method.name))),
             fields: index(code.fields.iter().map(|(id, field)| (id, &field.name))),
+            free_functions: index(free.map(|(id, function)| (id, &function.name))),
         }
     }
 }

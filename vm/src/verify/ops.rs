@@ -122,6 +122,7 @@ impl<'a> Checker<'a> {
                 self.code.classes.get(class).ok_or("no such class")?;
                 self.plain(&[dst.into(), value])
             }
+            Op::AnnounceSpawn { owner } => self.plain(&[owner]),
             Op::FinishSpawn { dst } => self.operand(dst, Kind::Plain),
             Op::BeginDestroy { dst, actor } => {
                 self.receiver(actor, Some(ClassId::OBJECT))?;

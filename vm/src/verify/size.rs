@@ -166,6 +166,7 @@ impl<'c> Sizes<'c> {
             | Op::This { .. }
             | Op::Cast { .. }
             | Op::Create { .. }
+            | Op::AnnounceSpawn { .. }
             | Op::FinishSpawn { .. }
             | Op::BeginDestroy { .. }
             | Op::SetTickEnabled { .. }

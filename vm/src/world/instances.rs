@@ -30,11 +30,13 @@ pub struct Instance {
     pub marked: bool,
 }
 
-/// The stages of an object's life, in order.
+/// The stages of an object's life. Those in which handles reach it come first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(u8)]
 pub enum Life {
     Alive,
+    /// The host has made it, and has yet to finish its spawn. It does not tick.
+    Deferred,
     /// In `BeginPlay`.
     Beginning,
     /// In `BeginPlay`, and to be destroyed when that returns.
@@ -45,6 +47,14 @@ pub enum Life {
     Dead,
     /// The entry holds no instance.
     Vacant,
+}
+
+impl Instance {
+    /// Whether it has a place in the tick list, if its class has a `Tick`.
+    #[inline]
+    pub fn wants_ticks(&self) -> bool {
+        self.tick_enabled && self.life != Life::Deferred
+    }
 }
 
 pub const VACANT: Instance = Instance {

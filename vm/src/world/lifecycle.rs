@@ -23,11 +23,35 @@ impl State {
         Ok(handle)
     }
 
+    /// Makes an actor that stays out of the tick list until [`State::end_deferral`].
+    pub fn create_deferred(&mut self, program: &Schema, class: ClassId) -> Result<Handle, OutOfMemory> {
+        let handle = self.allocate_instance(program, class)?;
+        if let Some(instance) = self.objects.get_mut(handle) {
+            instance.life = Life::Deferred;
+        }
+        Ok(handle)
+    }
+
+    pub fn is_deferred(&self, handle: Handle) -> bool {
+        self.objects.get(handle).is_some_and(|instance| instance.life == Life::Deferred)
+    }
+
+    /// Leaves a deferred actor as [`State::create`] would have.
+    pub fn end_deferral(&mut self, program: &Schema, handle: Handle) {
+        let Some(instance) = self.objects.get_mut(handle).filter(|instance| instance.life == Life::Deferred) else {
+            return;
+        };
+        instance.life = Life::Alive;
+        if instance.tick_enabled && program.layout.classes[instance.class].ticks() {
+            self.tick_list.join(handle, instance);
+        }
+    }
+
     pub fn set_tick_enabled(&mut self, program: &Schema, handle: Handle, enabled: bool) {
         let Some(instance) = self.objects.get_mut(handle) else { return };
         let layout = &program.layout.classes[instance.class];
         let changes = std::mem::replace(&mut instance.tick_enabled, enabled) != enabled;
-        if changes && layout.ticks() {
+        if changes && layout.ticks() && instance.life != Life::Deferred {
             if enabled { self.tick_list.join(handle, instance) } else { self.tick_list.leave(handle, instance) }
         }
     }
@@ -117,11 +141,12 @@ impl State {
     pub fn kill(&mut self, program: &Schema, handle: Handle) {
         let Some(instance) = self.objects.get_mut(handle) else { return };
         let layout = &program.layout.classes[instance.class];
-        let was_enabled = std::mem::take(&mut instance.tick_enabled);
-        if was_enabled && layout.ticks() {
+        if instance.wants_ticks() && layout.ticks() {
             self.tick_list.leave(handle, instance);
         }
+        instance.tick_enabled = false;
         instance.life = Life::Dead;
+        self.objects.count_death();
         self.observing.deaths += 1;
         if layout.is_actor {
             self.actor_lists.count_death();

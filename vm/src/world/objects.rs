@@ -7,6 +7,7 @@
 #![allow(unsafe_code)]
 
 use std::ptr::NonNull;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::columns::Columns;
 use super::instances::{Handle, Instance, Instances, Life, VACANT};
@@ -26,6 +27,21 @@ pub struct Objects {
     /// How many instances have a `Tick`.
     tickers: usize,
     program: ProgramId,
+    epoch: Epoch,
+}
+
+/// A span of one world's time in which none of its objects dies. No other world, nor a reload or rollback of that one, has it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Epoch {
+    storage: u64,
+    deaths: u64,
+}
+
+impl Epoch {
+    fn unique() -> Self {
+        static MADE: AtomicU64 = AtomicU64::new(0);
+        Self { storage: MADE.fetch_add(1, Ordering::Relaxed), deaths: 0 }
+    }
 }
 
 // SAFETY: the pointers lead only to storage that this value owns.
@@ -73,6 +89,7 @@ impl Objects {
             made: 0,
             tickers: 0,
             program: program.id,
+            epoch: Epoch::unique(),
         }
     }
 
@@ -104,6 +121,17 @@ impl Objects {
     pub fn cast(&self, layout: &Layout, handle: Handle, class: ClassId) -> Handle {
         let fits = |instance: &Instance| class == ClassId::OBJECT || layout.is_a(instance.class, class);
         if self.get(handle).is_some_and(fits) { handle } else { 0 }
+    }
+
+    #[inline]
+    pub fn epoch(&self) -> Epoch {
+        self.epoch
+    }
+
+    /// Every object dies before it is freed, so an address that was found in the present epoch is still good.
+    #[inline]
+    pub(super) fn count_death(&mut self) {
+        self.epoch.deaths += 1;
     }
 
     /// The serial of the next object to be made.
@@ -364,7 +392,7 @@ impl<'a> ObjectGraph<'a> {
     /// Marks each live actor and component, and adds it to the list.
     pub fn mark_actors(&mut self, marked: &mut Vec<Handle>) {
         for (handle, instance) in self.objects.instances.iter_mut() {
-            if self.program.layout.classes[instance.class].has_lifecycle && instance.life == Life::Alive {
+            if self.program.layout.classes[instance.class].has_lifecycle && instance.life <= Life::Deferred {
                 instance.marked = true;
                 marked.push(handle);
             }

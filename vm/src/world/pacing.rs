@@ -174,7 +174,7 @@ impl State {
             || self.tickets.iter().next().is_some()
             || waits.any(|due| program.code.waits[due.payload.wait()].in_real_time)
             || actors.any(|(actor, instance)| {
-                instance.tick_enabled
+                instance.wants_ticks()
                     && program.layout.classes[instance.class].ticks()
                     && self.tick_settings(program, actor).is_some_and(|settings| settings.even_when_paused)
             })

@@ -71,7 +71,7 @@ impl<'a> Writer<'a> {
 
     /// Lends `write` a new row for these types, and returns its slots, which the caller must release.
     #[inline]
-    pub(super) fn fill_new<T>(
+    pub(crate) fn fill_new<T>(
         program: &Schema,
         state: &mut State,
         types: &[TypeId],

@@ -13,6 +13,7 @@ use super::audit::Audit;
 use super::budget::{Backlog, Budget};
 use super::clock::{Clock, Speed};
 use super::collector::Collector;
+use super::hooks::Hooks;
 use super::identity::WorldId;
 use super::instances::Handle;
 use super::later_calls::LaterCalls;
@@ -65,6 +66,7 @@ pub struct State {
     pub waits: Waits,
     pub tickets: Tickets,
     pub listeners: Listeners,
+    pub hooks: Hooks,
     /// A panic of the host's own code, and how many entries were under way. It is held until the world is consistent
     /// again.
     panic: Option<(u32, Box<dyn Any + Send>)>,
@@ -118,6 +120,7 @@ impl State {
             id: WorldId::unique(),
             tickets: Tickets::default(),
             listeners: Listeners::default(),
+            hooks: Hooks::default(),
             panic: None,
             objects: Objects::new(program),
             heap: Heap::new(program.shapes.clone(), &settings.allocator, limits),

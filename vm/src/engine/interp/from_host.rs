@@ -53,7 +53,7 @@ impl Machine<'_> {
     /// Calls a function with the arguments that `write` gives, and lends its outputs to `read`.
     ///
     /// # Safety
-    /// `this` must be an instance of the function's class.
+    /// `this` must be an instance of the function's class, if it has one.
     #[inline]
     pub unsafe fn call_from_host<T>(
         mut self,

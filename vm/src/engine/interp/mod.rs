@@ -7,7 +7,9 @@
 pub(super) mod address;
 mod asserts;
 mod calls;
+mod fire;
 pub(super) mod from_host;
+mod hooks;
 mod later_calls;
 mod loans;
 mod objects;

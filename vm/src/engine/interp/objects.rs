@@ -50,7 +50,25 @@ impl Machine<'_> {
 
     /// Runs `BeginDestroy` on the actor that `receiver` names, and returns whether the destruction has begun.
     pub(in crate::engine) fn begin_destroy(&mut self, receiver: Receiver, actor: Handle) -> Result<bool, Stop> {
-        Ok(self.check_receiver(receiver, actor, "DestroyActor")? && self.state.begin_destroy(actor))
+        Ok(self.check_receiver(receiver, actor, "DestroyActor")? && self.start_destroying(actor))
+    }
+
+    /// Like [`State::begin_destroy`]. A deferred actor has had no `BeginPlay`, so it dies at once, with no `EndPlay`.
+    pub fn start_destroying(&mut self, actor: Handle) -> bool {
+        if self.state.is_deferred(actor) {
+            self.state.in_transition.push(actor);
+            self.finish_destroy();
+            return false;
+        }
+        self.state.begin_destroy(actor)
+    }
+
+    /// Runs `AnnounceSpawn`.
+    #[inline]
+    pub(in crate::engine) fn announce_latest_spawn(&mut self, owner: Handle) {
+        if let Some(&object) = self.state.in_transition.last() {
+            self.announce_spawn(object, owner);
+        }
     }
 
     /// Finishes the spawns and destructions that an entry has left unfinished, until only `remaining` are left.
@@ -66,7 +84,7 @@ impl Machine<'_> {
                 if is_pending && self.state.heap.meter.left() >= 0 && self.state.stack.can_nest() {
                     self.as_idle().notify_of_end(actor);
                 }
-                self.state.finish_destroy(self.program);
+                self.finish_destroy();
             }
         }
     }

@@ -25,6 +25,20 @@ pub(super) struct Trace {
 }
 
 impl Machine<'_> {
+    /// Reports the failure of a host's closure that no node has called, and which so ends no entry.
+    #[cold]
+    pub(super) fn report_host_failure(&mut self, closure: &str, stop: Stop) -> Box<Report> {
+        let (reason, host_error) = match *stop.0 {
+            Cause::Host(error) => (error.0.to_string(), Some(error)),
+            Cause::Message(message) => (message, None),
+            _ => ("out of memory".to_owned(), None),
+        };
+        let report =
+            Report { host_error, ..Report::new(format!("{closure} failed: {reason}"), self.state.clock.frame) };
+        self.state.emit(self.program, Output::Fault(report.clone()));
+        Box::new(report)
+    }
+
     /// Warns at the op that is running. In a strict world that is a fault.
     #[cold]
     pub(in crate::engine) fn warn(&mut self, message: String) -> Result<(), Stop> {

@@ -169,7 +169,10 @@ impl Machine<'_> {
 
     /// Runs the host's code. A panic is kept for later, and meanwhile unwinds the graph's calls as a fault.
     #[inline(always)]
-    fn in_host(&mut self, run: impl FnOnce(&mut State, LentHost<'_>) -> Result<(), Stop>) -> Result<(), Stop> {
+    pub(super) fn in_host(
+        &mut self,
+        run: impl FnOnce(&mut State, LentHost<'_>) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
         if self.host.as_ptr().is_null() {
             return Err(fault("a constant cannot call the host"));
         }

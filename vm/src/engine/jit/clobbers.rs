@@ -57,6 +57,8 @@ impl Clobbers {
     fn add(&mut self, program: &Linked, function: &Function, op: &Op, route: Option<&Route>) {
         // Ending a loan puts old values back wherever they came from.
         self.everything |= op.objects().may_destroy() || matches!(op, Op::Recall { .. } | Op::GiveBack { .. });
+        // A hook may replace any container in the new object.
+        self.everything |= matches!(op, Op::AnnounceSpawn { .. });
         op.parts(&mut |part| match part {
             Part::Out(&slot) => self.add_cell(program, function, slot.into()),
             Part::Cell(&cell) => self.add_cell(program, function, cell),

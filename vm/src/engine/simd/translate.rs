@@ -230,9 +230,11 @@ impl<'a> Translator<'a> {
             Op::LoadDefault { .. } => Err("it reads a table, or a constant that is more than arithmetic"),
             Op::Host { .. } => Err("it calls the host"),
             Op::Fail { .. } => Err("its `Assert` fails"),
-            Op::Create { .. } | Op::FinishSpawn { .. } | Op::BeginDestroy { .. } | Op::FinishDestroy {} => {
-                Err("it makes or destroys an object")
-            }
+            Op::Create { .. }
+            | Op::AnnounceSpawn { .. }
+            | Op::FinishSpawn { .. }
+            | Op::BeginDestroy { .. }
+            | Op::FinishDestroy {} => Err("it makes or destroys an object"),
             Op::Wait { .. } | Op::CancelWait { .. } | Op::CallLater { .. } => Err("it starts or cancels a wait"),
             Op::SetTickEnabled { .. } | Op::Bind { .. } | Op::Unbind { .. } => Err("it changes the world"),
             Op::Equal { .. } | Op::Compare { .. } => {

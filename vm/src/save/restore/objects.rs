@@ -26,7 +26,11 @@ impl Restorer<'_> {
             state.objects.instances.offer(handle);
             state.objects.set_next_serial(object.serial);
             state.objects.set_next_number(class, object.number);
-            state.create(program, class)?;
+            if object.life == image::Life::Deferred && program.layout.classes[class].is_actor {
+                state.create_deferred(program, class)?;
+            } else {
+                state.create(program, class)?;
+            }
             state.set_tick_enabled(program, handle, object.tick_enabled);
             if object.roots > 0 {
                 state.roots.insert(handle, object.roots as usize);
@@ -34,7 +38,7 @@ impl Restorer<'_> {
             if image.pinned == Some(object.id) {
                 state.pinned = Some(handle);
             }
-            if !object.is_alive {
+            if object.life == image::Life::Dead {
                 state.kill(program, handle);
             }
         }
