@@ -59,6 +59,7 @@ pub use bpvm_vm::{
 };
 pub use bpvm_vm::{BoundingBox, Color, DateTime, GameplayTag, GameplayTagQuery, IntPoint, IntVector, Timespan};
 pub use bpvm_vm::{Class, ClassName, Delegate, FreeFunction, ObjectList, Subject};
+pub use bpvm_vm::{HostWait, Stale};
 pub use bpvm_vm::{Nodes, Proxy};
 
 #[cfg(feature = "write-save")]
@@ -83,6 +84,8 @@ mod manual {
     struct HostTypes;
     #[doc = include_str!("../docs/host-objects.md")]
     struct HostObjects;
+    #[doc = include_str!("../docs/host-waits.md")]
+    struct HostWaits;
     #[doc = include_str!("../docs/limits.md")]
     struct Limits;
     #[doc = include_str!("../docs/lints.md")]

@@ -68,7 +68,16 @@ fn function(code: &mut Code, signature: Signature, mut ops: Vec<Op>) -> Function
 
 fn wanted(name: &str, class: Option<ClassId>, signature: Signature) -> Extern {
     let (name, kind) = (name.to_owned(), ExternKind::Action);
-    Extern { name, kind, class, signature, exits: Vec::new(), calls_back: false, site: SiteId(0) }
+    Extern {
+        name,
+        kind,
+        class,
+        signature,
+        exits: Vec::new(),
+        rules: Default::default(),
+        calls_back: false,
+        site: SiteId(0),
+    }
 }
 
 const TOO_LARGE: &str = "too large once they are flattened";

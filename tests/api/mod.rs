@@ -29,6 +29,7 @@ mod fuzzed;
 mod glam;
 mod graph_tests;
 mod handles;
+mod host_waits;
 mod large_graphs;
 mod latent;
 mod lifecycle;

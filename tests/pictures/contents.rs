@@ -19,6 +19,24 @@ fn a_node_shows_its_kind_id_pins_and_values() {
 }
 
 #[test]
+fn a_hosts_latent_node_shows_its_cancel_pin_and_its_exit_for_a_lost_target() {
+    let mut library = bpvm::Library::<()>::new();
+    library.class("Pawn", "Actor");
+    library.latent("Pawn.Walk", [], |_: bpvm::Ticket, _: bpvm::Object| ()).cancellable().target_lost("Died");
+    let text = r#"(version: 1, blueprints: {"A": (parent: "Pawn", graph: {
+        "begin": (node: "Event BeginPlay", then: "walk"),
+        "end":   (node: "Event EndPlay", then: "walk.Cancel"),
+        "walk":  (node: "Walk", exec: {"Died": "say"}),
+        "say":   (node: "PrintString"),
+    })})"#;
+    let svg = bpvm::draw("a.ron", &mut [("a.ron", text)].as_slice(), &library).unwrap().all();
+    let svg = Document::parse(&svg).unwrap();
+    let shown = texts(node(&svg, "walk"));
+    assert!(["Cancel", "Completed", "Died"].iter().all(|pin| shown.contains(pin)), "{shown:?}");
+    assert_eq!(wire_names(&svg), ["begin.Then > walk.In", "end.Then > walk.Cancel", "walk.Died > say.In"]);
+}
+
+#[test]
 fn a_wire_comes_from_each_node_that_an_expression_names_and_from_no_namesake() {
     let svg = events(
         r#""count": (node: "Get Count"), "side": (node: "Get Mood"), "a": (node: "Get Count"),

@@ -26,7 +26,7 @@ pub enum Error {
     Gone,
     /// The handle or ticket is of another world.
     Foreign,
-    /// The ticket has been completed already, or its object is gone.
+    /// The ticket has been completed already, or its wait has [ended in another way](crate::Stale).
     StaleTicket,
     /// A frame's length is negative, infinite or not a number.
     FrameLength(f64),
@@ -76,7 +76,7 @@ impl fmt::Display for Error {
             ),
             Self::Gone => f.write_str("the object has been destroyed or collected"),
             Self::Foreign => f.write_str("the handle belongs to another world or program"),
-            Self::StaleTicket => f.write_str("the ticket has been completed already, or its object is gone"),
+            Self::StaleTicket => f.write_str("the ticket has been completed already, or its wait has been dropped"),
             Self::FrameLength(seconds) => write!(f, "a frame cannot last {seconds} seconds"),
             Self::OutOfMemory => {
                 f.write_str("out of memory: the world is at one of its limits, or its allocator has no more to give")

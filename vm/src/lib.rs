@@ -56,6 +56,7 @@ pub use schema::Class;
 pub use stats::{ClassStats, Stats, Usage};
 pub use text::{Language, Translations};
 pub use world::{Event, Node, Object, Observation, Output, Settings, Shown};
+pub use world::{HostWait, Stale};
 
 /// The nodes that the compiler checks graphs against. Any release may change it.
 #[doc(hidden)]

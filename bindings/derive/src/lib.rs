@@ -48,6 +48,7 @@ macro_rules! macros_for {
         /// | `rename = "Name"` | what graphs call it |
         /// | `class = "Pawn"` | it is a member of this class, and takes the target `Object` before its pins |
         /// | `outputs(A, B)` | the names of its outputs |
+        /// | `cancellable`, `restarts`, `repeats(A)`, `target_lost = "B"` | how a latent node waits, as the methods of `Added` say |
         /// | `with = Proxy` | it returns another crate's type, which crosses as this `Proxy` |
         /// | `host = Type`, `crate = path` | its `Host`, if that is not its state; where bpvm is |
         ///

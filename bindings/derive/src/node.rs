@@ -12,7 +12,21 @@ use crate::options::{Options, is_called};
 use crate::tokens::{detached, graph_name, help, named, ungrouped};
 
 /// What `#[node(..)]` may say of any function.
-pub const OPTIONS: &[&str] = &["pure", "action", "latent", "get", "set", "rename", "class", "outputs", "with"];
+pub const OPTIONS: &[&str] = &[
+    "pure",
+    "action",
+    "latent",
+    "get",
+    "set",
+    "rename",
+    "class",
+    "outputs",
+    "with",
+    "cancellable",
+    "restarts",
+    "repeats",
+    "target_lost",
+];
 const KINDS: &[&str] = &["pure", "action", "latent", "get", "set"];
 
 /// How many parameters a `NodeFn` may have after its state.
@@ -90,9 +104,30 @@ impl Node {
             added.extend(quote!(.help(#help)));
             added.extend((!outputs.is_empty()).then(|| quote!(.outputs([#(#outputs),*]))));
         }
+        added.extend(wait_rules(&kind, options)?);
         let conditions = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
         Ok(Self { registration: quote!(#(#conditions)* { #(#checks)* #added; }), host: closure.host })
     }
+}
+
+/// The calls that say how a latent node waits.
+fn wait_rules(kind: &str, options: &Options) -> Result<TokenStream> {
+    let Options { repeats, target_lost, .. } = options;
+    let arguments = [
+        ("cancellable", quote!()),
+        ("restarts", quote!()),
+        ("repeats", quote!([#(#repeats),*])),
+        ("target_lost", quote!(#target_lost)),
+    ];
+    let mut calls = TokenStream::new();
+    for (name, argument) in arguments {
+        let Some(method) = options.find(name) else { continue };
+        if kind != "latent" {
+            return Err(Error::new(method.span(), format!("`{name}` is for a latent node, which takes a `Ticket`")));
+        }
+        calls.extend(quote!(.#method(#argument)));
+    }
+    Ok(calls)
 }
 
 /// Refuses the functions that cannot be nodes, whatever their types are.

@@ -20,6 +20,8 @@ pub struct Options {
     /// As a graph would write it.
     pub default: Option<String>,
     pub outputs: Vec<String>,
+    pub repeats: Vec<String>,
+    pub target_lost: Option<String>,
     pub with: Option<Type>,
     pub host: Option<Type>,
     pub remote: Option<Path>,
@@ -88,11 +90,9 @@ impl Options {
             "remote" => self.remote = Some(option.value()?.parse()?),
             "crate" => self.root = Some(option.value()?.parse()?),
             "group" => self.group = Some(option.value()?.parse()?),
-            "outputs" => {
-                let names;
-                parenthesized!(names in option.input);
-                self.outputs = names.parse_terminated(output, Token![,])?.into_iter().collect();
-            }
+            "outputs" => self.outputs = names(option.input)?,
+            "repeats" => self.repeats = names(option.input)?,
+            "target_lost" => self.target_lost = text()?,
             _ => {}
         }
         Ok(())
@@ -113,6 +113,13 @@ fn default(input: ParseStream) -> Result<String> {
         Ok(Lit::Bool(truth)) => Ok(truth.value.to_string()),
         _ => Err(Error::new(span, "a default is a number, a `bool`, or a graph's expression in quotes")),
     }
+}
+
+/// A list of [outputs](output) in parentheses.
+fn names(input: ParseStream) -> Result<Vec<String>> {
+    let list;
+    parenthesized!(list in input);
+    Ok(list.parse_terminated(output, Token![,])?.into_iter().collect())
 }
 
 /// A name, or a declaration in quotes such as `"Who: Pawn"`.

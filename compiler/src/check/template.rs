@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use bpvm_vm::bytecode::{ClassId, FieldId, MethodId, TypeId};
+use bpvm_vm::bytecode::{COMPLETED, ClassId, FieldId, MethodId, TypeId};
 
 use super::graph::{Action, Callee, Creation, Dispatch, Operand, Source, Start};
 use crate::declare::builtin::Computation;
@@ -242,11 +242,19 @@ impl Template {
 }
 
 fn host_signature(node: &HostNode, form: Form) -> Signature {
-    match &node.exits[..] {
-        [] if node.latent => Signature::new(&["In"], ["Completed"], vec![form]),
-        [] => Signature::simple(node.pure, vec![form]),
-        exits => Signature::new(&["In"], exits.iter().map(|exit| &**exit), vec![form]),
+    let mut exits: Vec<&str> = node.exits.iter().map(|exit| &**exit).collect();
+    if !node.latent {
+        return if exits.is_empty() {
+            Signature::simple(node.pure, vec![form])
+        } else {
+            Signature::new(&["In"], exits, vec![form])
+        };
     }
+    if exits.is_empty() {
+        exits.push(COMPLETED);
+    }
+    exits.extend(node.target_lost.as_deref());
+    Signature::new(if node.cancellable { &["In", "Cancel"] } else { &["In"] }, exits, vec![form])
 }
 
 /// A `Target` pin, which also takes an array of objects if `several` is set.

@@ -94,6 +94,13 @@ impl<'a> Declarer<'_, 'a> {
             let what = if node.latent { "be `latent`" } else { "have `exits`" };
             self.problems.report(Problem::new(key.span, format!("`{}` is `pure`, so it cannot {what}", &**key)));
         }
+        if let Some(exit) = &node.target_lost {
+            require_identifier(exit.word(), self.problems);
+        }
+        let exits: Vec<&str> = node.exits.iter().map(|exit| &**exit).collect();
+        if let Some(mistake) = node.wait_rules().mistake(node.latent, home.class().is_some(), &exits) {
+            self.problems.report(Problem::new(key.span, format!("`{}` is declared wrongly: {mistake}", &**key)));
+        }
         let id = self.symbols.routines.push(Routine { home, inputs, ..routine });
         self.name_extern(home, key, id);
     }

@@ -155,11 +155,13 @@ fn prototype(name: &str, Prototype { pure, inputs, outputs }: &Prototype) -> Str
     flags(&[("pure", *pure)]) + &event(name, inputs) + &results(outputs.iter().map(|output| pin(output)))
 }
 
-fn node(name: &str, HostNode { pure, latent, calls_back, inputs, exits, outputs, help: _ }: &HostNode) -> String {
+fn node(name: &str, node: &HostNode) -> String {
+    let HostNode { pure, latent, calls_back, inputs, exits, outputs, .. } = node;
     let exits = exits.iter().map(|exit| format!("{}: Exec", &**exit));
     flags(&[("pure", *pure), ("latent", *latent), ("calls_back", *calls_back)])
         + &event(name, inputs)
         + &results(exits.chain(outputs.iter().map(|output| pin(output))))
+        + &node.wait_rules().to_string()
 }
 
 fn property(name: &str, Property { r#type, writable, calls_back, help: _ }: &Property) -> String {

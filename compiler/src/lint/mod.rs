@@ -12,6 +12,7 @@ mod loops;
 mod objects;
 mod outputs;
 mod parameters;
+mod parent;
 mod repeated;
 mod report;
 mod state;
@@ -40,6 +41,7 @@ const LINTS: &[(&str, Pass)] = &[
     ("overwritten-parameter", Pass::Graph(parameters::overwritten_parameter)),
     ("unheld-object", Pass::Graph(objects::unheld_object)),
     ("state-in-function", Pass::Graph(state::state_in_function)),
+    ("missing-parent-call", Pass::Program(parent::missing_parent_call)),
     ("unreachable-node", Pass::Program(unused::unreachable_node)),
     ("unused-variable", Pass::Program(unused::unused_variable)),
     (report::UNKNOWN_LINT, Pass::Shared),

@@ -146,7 +146,7 @@ impl<'w, 't, 'a> ChainLowerer<'w, 't, 'a> {
             Action::Flow(Flow::MultiGate) => self.multi_gate(at, pin),
             Action::Flow(Flow::Delay(kind)) => self.delay(at, pin, kind),
             Action::Dispatcher(Dispatch::WaitFor, field) => self.wait_for(at, pin, field),
-            Action::Host { node, latent: true } => self.host_wait(at, node),
+            Action::Host { node, latent: true } => self.host_wait(at, pin, node),
             Action::Host { node, latent: false } => self.host_action(at, node),
             _ if self.wires.is_assert_with_values(expansion.node(at)) => self.assert(at),
             _ if self.sets_state_timer(expansion.node(at)) => self.state_timer(at),

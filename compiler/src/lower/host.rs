@@ -1,6 +1,6 @@
 //! Lowers the host's nodes and methods: pure, with exits, and latent.
 
-use bpvm_vm::bytecode::{Extern, ExternId, ExternKind, Op, Operand, ThinVec, Type};
+use bpvm_vm::bytecode::{Extern, ExternId, ExternKind, Op, Operand, ThinVec, Type, TypeId, WaitId};
 
 use super::call::split_target;
 use super::chains::ChainLowerer;
@@ -61,6 +61,7 @@ impl Emitter<'_, '_, '_> {
                     &routine.outputs,
                 ),
                 exits: node.exits.iter().map(|exit| exit.to_string()).collect(),
+                rules: node.wait_rules(),
                 calls_back: node.calls_back,
                 site,
             }
@@ -76,28 +77,56 @@ impl ChainLowerer<'_, '_, '_> {
         self.leave(at, id, &results);
     }
 
-    /// Hands the host a ticket and ends the chain. The wait resumes with the results that the host gives.
-    pub fn host_wait(&mut self, at: At, id: RoutineId) {
+    /// Lowers a latent node. `In` hands the host a ticket and `Cancel` drops it; both then end their chain. The wait resumes
+    /// with the results that the host gives.
+    pub fn host_wait(&mut self, at: At, pin: usize, id: RoutineId) {
+        let is_new = !self.resumptions.contains_key(&at);
+        let next_wait = self.wires.emitter.tables.code().waits.len() as u32;
+        let wait = WaitId(*self.resumptions.entry(at).or_insert(next_wait));
+        if pin == 0 {
+            let inputs = self.wires.inputs(at);
+            let (target, inputs) = split_target(self.wires.expansion.node(at).pins(), &inputs);
+            let emitter = &mut self.wires.emitter;
+            let used = emitter.host_node(id);
+            let values = emitter.read_all(inputs);
+            let args = emitter.host_arguments(used, &target, values);
+            emitter.op(Op::Host { results: ThinVec::new(), node: used, wait: Some(wait), args });
+        } else {
+            self.wires.emitter.op(Op::CancelWait { wait, leaves_state: false });
+        }
+        self.wires.emitter.exit(Exit::EndChain);
+        if is_new {
+            self.host_continuation(at, id);
+        }
+    }
+
+    /// Adds the wait of a latent node, and lowers the function that resumes it.
+    fn host_continuation(&mut self, at: At, id: RoutineId) {
         let node = self.wires.expansion.node(at);
-        let inputs = self.wires.inputs(at);
-        let (target, inputs) = split_target(node.pins(), &inputs);
-        let emitter = &mut self.wires.emitter;
-        let used = emitter.host_node(id);
-        let values = emitter.read_all(inputs);
-        let args = emitter.host_arguments(used, &target, values);
+        let used = self.wires.emitter.host_node(id);
+        let code = self.wires.emitter.tables.code();
+        let has_target_lost = code.externs[used].rules.target_lost.is_some();
         // The exit is passed as an enum. A save stores an enum by its variant's name, so a completed ticket keeps its
         // exit even if the host reorders them.
-        let code = emitter.tables.code();
         let variants = code.externs[used].exits.clone();
         let mut params: Vec<Pin> = Vec::new();
         if !variants.is_empty() {
             params.push(Pin::new("@Exit", code.types.intern(Type::Enum { name: "Exit".into(), variants })));
         }
         params.extend(node.signature.form().outputs.iter().cloned());
-        let (wait, resume) = self.add_wait(at, Some(used), &params);
-        self.wires.emitter.op(Op::Host { results: ThinVec::new(), node: used, wait: Some(wait), args });
-        self.wires.emitter.exit(Exit::EndChain);
-        let results = self.entry(at, resume, &params);
+        if has_target_lost {
+            params.push(Pin::new("@IsTargetLost", TypeId::BOOL));
+        }
+        let (_, resume) = self.add_wait(at, Some(used), &params);
+        let mut results = self.entry(at, resume, &params);
+        if has_target_lost {
+            let is_lost = results.pop().expect("the flag is the last parameter");
+            // The host gives no outputs for this exit, so the node keeps those that it has.
+            let lost = self.next(at, node.links.len() - 1);
+            let answered = self.wires.emitter.block();
+            self.wires.emitter.branch(is_lost, lost, answered);
+            self.wires.emitter.enter(answered);
+        }
         self.leave(at, id, &results);
     }
 

@@ -145,7 +145,7 @@ impl Emitter<'_, '_, '_> {
             };
             let class = Some(property.class);
             let calls_back = property.syntax.calls_back;
-            Extern { name, kind, class, signature, exits: Vec::new(), calls_back, site }
+            Extern { name, kind, class, signature, exits: Vec::new(), rules: Default::default(), calls_back, site }
         });
         self.op(Op::Host { results, node, wait: None, args });
     }

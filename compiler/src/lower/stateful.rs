@@ -49,7 +49,7 @@ impl ChainLowerer<'_, '_, '_> {
             self.wires.emitter.probe(Probe::Waits { wait, restart }, Some(value));
             self.wires.emitter.op(Op::Wait { wait, seconds, restart });
         } else {
-            self.wires.emitter.op(Op::CancelWait { wait });
+            self.wires.emitter.op(Op::CancelWait { wait, leaves_state: false });
         }
         self.wires.emitter.exit(Exit::EndChain);
         if is_new {

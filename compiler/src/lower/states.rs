@@ -71,7 +71,7 @@ impl ChainLowerer<'_, '_, '_> {
 
         self.begin_hidden(state.cancel);
         for wait in first_wait..self.wires.emitter.tables.code().waits.len() {
-            self.wires.emitter.op(Op::CancelWait { wait: WaitId(wait as u32) });
+            self.wires.emitter.op(Op::CancelWait { wait: WaitId(wait as u32), leaves_state: true });
         }
         for &at in &nodes {
             self.cancel(at);

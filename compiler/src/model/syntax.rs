@@ -2,6 +2,8 @@
 
 use std::cell::RefCell;
 
+use bpvm_vm::bytecode::WaitRules;
+
 use super::decode::record;
 pub use super::primitives::{
     Keyed, Literal, Points, Table, TableContents, TableFile, Text, Value, Verbatim, Version, Word,
@@ -62,9 +64,13 @@ record! {
     pub struct HostNode {
         pure: bool,
         latent: bool,
+        cancellable: bool,
+        restarts: bool,
         calls_back: bool,
         inputs: Vec<Text>,
         exits: Vec<Text>,
+        repeats: Vec<Text>,
+        target_lost: Option<Text>,
         outputs: Vec<Text>,
         help: Option<Text>,
     }
@@ -249,6 +255,17 @@ impl File {
         for graph in blueprints.map(|blueprint| &blueprint.graph).chain(functions.map(|function| &function.value.graph))
         {
             graph.take();
+        }
+    }
+}
+
+impl HostNode {
+    pub fn wait_rules(&self) -> WaitRules {
+        WaitRules {
+            cancellable: self.cancellable,
+            restarts: self.restarts,
+            repeats: self.repeats.iter().map(|exit| exit.to_string()).collect(),
+            target_lost: self.target_lost.as_ref().map(|exit| exit.to_string()),
         }
     }
 }

@@ -1,11 +1,11 @@
 //! What a host can do to a world, written once for [`World`](super::World) and [`Cx`](super::Cx), and with no host type.
 //! Calls are in [`entry`](super::entry), and making and destroying objects in [`spawning`](super::spawning).
 
-use super::members::{ClassScope, VariableName, check_outputs};
+use super::members::{ClassScope, VariableName};
 use crate::bytecode::ClassId;
 use crate::engine::{HostState, Linked};
 use crate::error::Error;
-use crate::marshal::{Data, Pins, Ticket, locate, read_variable, write_variable};
+use crate::marshal::{Data, locate, read_variable, write_variable};
 use crate::world::{Object, State};
 
 /// A world that can be read.
@@ -47,19 +47,6 @@ impl WorldMut<'_> {
         write_variable(program, self.state, object, |class| variable.find(ClassScope(program, class)), value)
     }
 
-    pub fn complete<T: Pins>(&mut self, ticket: Ticket<T>, outputs: T::Lent<'_>) -> Result<(), Error> {
-        let program = self.program;
-        let state = &mut *self.state;
-        if !state.id.admits(ticket.world) {
-            return Err(Error::Foreign);
-        }
-        // A ticket may have been stored, or kept across a reload, so its type proves nothing.
-        if let Some(node) = program.code.waits[state.waiter_of(ticket.number)?.wait()].node {
-            check_outputs(program, &program.code.externs[node], T::describe())?;
-        }
-        state.complete(program, ticket.number, state.clock.time, |row| outputs.write(row))
-    }
-
     #[inline]
     pub fn world_ref(&self) -> WorldRef<'_> {
         WorldRef { program: self.program, state: self.state }
@@ -68,6 +55,9 @@ impl WorldMut<'_> {
     /// Ends a request that ran graphs.
     #[inline(always)]
     pub fn finish<T>(self, outcome: T) -> T {
+        if !self.state.stale.untold.is_empty() && self.state.stack.is_empty() {
+            self.host.tell_of_stale(self.state);
+        }
         self.state.end_request(self.program);
         outcome
     }

@@ -5,6 +5,7 @@ use super::host::Host;
 use super::members::{Binding, Method, VariableName};
 use super::text::text_requests;
 use super::time::time_requests;
+use super::waits::wait_requests;
 use crate::engine::Linked;
 use crate::error::Error;
 use crate::marshal::{Data, Pins, Ticket, Value};
@@ -183,11 +184,6 @@ macro_rules! requests {
             objects.write(program, state, variable.resolve(program)?, values)
         }
 
-        /// Ends the wait at a latent host node, and supplies its outputs. The graph resumes in the next frame that starts.
-        pub fn complete<T: Pins>(&mut self, ticket: Ticket<T>, outputs: T::Lent<'_>) -> Result<(), Error> {
-            self.world_mut().complete(ticket, outputs)
-        }
-
         /// Binds a closure to an object's dispatcher, after its other bindings. It gets the host's state and the arguments.
         pub fn bind<P: for<'a> Pins<Lent<'a> = P>>(
             &mut self,
@@ -278,6 +274,7 @@ impl<H: Host> Cx<'_, '_, H> {
     requests!();
     time_requests!();
     text_requests!();
+    wait_requests!();
 
     #[inline]
     fn world_ref(&self) -> WorldRef<'_> {

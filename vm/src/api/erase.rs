@@ -17,7 +17,7 @@ use crate::engine::{Erased, ErasedFlat, HostCall, HostCallParts, HostState, fail
 use crate::error::Error;
 use crate::fault::{Cause, HostError};
 use crate::marshal::{Packer, Pins, no_such_variant};
-use crate::world::{HookCall, HookClosure, LentHost, Object, Reader, Writer};
+use crate::world::{HookCall, HookClosure, HostWait, LentHost, Object, Reader, Stale, Writer};
 
 impl<H: Host> World<H> {
     #[inline]
@@ -41,6 +41,18 @@ impl<H: Host> World<H> {
         listener: impl FnMut(&mut H::State<'_>, P) + Send + 'static,
     ) -> Result<Binding, Error> {
         bind::<P>(&self.program.linked, &mut self.state, object, dispatcher, erase_listener::<H, P>(listener))
+    }
+
+    /// Calls `hook` once for each ticket that goes stale from now on, unless the host itself completed or cancelled it. It
+    /// replaces any earlier hook. A panic in it is handled like one in a [sink](World::on_output).
+    ///
+    /// The hook runs before the method that made the ticket stale returns, and before any latent node gets a new ticket. A reload
+    /// or a rollback has no state to lend it, so it hears of those in the next method that runs graphs.
+    pub fn on_stale(&mut self, mut hook: impl FnMut(&mut H::State<'_>, HostWait, Stale) + Send + 'static) {
+        self.state.stale.hook = Some(Box::new(move |host, wait, why| {
+            // SAFETY: by the module's invariant this is an `H::State`, and the closure accepts one of any lifetime.
+            hook(unsafe { &mut *host.cast::<H::State<'_>>() }, wait, why);
+        }));
     }
 
     /// Frees all that the world holds.

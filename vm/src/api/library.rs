@@ -41,7 +41,7 @@ pub struct Library<H: Host = ()> {
 /// let mut library = bpvm_vm::Library::<()>::new();
 /// library.pure("SinCos", ["A"], f64::sin_cos).outputs(["Sin", "Cos"]).help("Both at once.");
 /// ```
-pub struct Added<'a>(&'a mut HostMember);
+pub struct Added<'a>(pub(super) &'a mut HostMember);
 
 impl Added<'_> {
     /// Names the outputs. A single output is called `ReturnValue` unless it is named here.
@@ -86,7 +86,8 @@ impl<H: Host> Library<H> {
     /// Adds a node that waits for the host. Its closure takes a [`Ticket`](crate::Ticket) before its pins and any target.
     ///
     /// The graph pauses at the node, and resumes at `Completed` in the frame after the ticket is
-    /// [completed](crate::World::complete). Entering the node again while it waits does nothing.
+    /// [completed](crate::World::complete). Entering the node again while it waits does nothing. [`Added`] has
+    /// methods that change that, and that add exec pins.
     pub fn latent<'n, Shape>(
         &mut self,
         name: &str,

@@ -27,6 +27,7 @@ mod spawning;
 mod testing;
 mod text;
 mod time;
+mod waits;
 mod world;
 
 pub use classes::ClassName;

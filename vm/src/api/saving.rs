@@ -9,7 +9,7 @@ use super::world::World;
 use crate::error::{Change, Error};
 use crate::fault::Report;
 use crate::save::{self, Image, MapHandle, ReloadHistory, RestoreOptions, Restored, SnapshotExtras, file};
-use crate::world::{Output, Settings, WorldId};
+use crate::world::{Output, Settings, Stale, WorldId};
 
 /// How to [restore](World::restore_with) a save.
 ///
@@ -185,7 +185,7 @@ impl<H: Host> World<H> {
     fn finish_reload(&mut self, mut reloaded: Self) {
         let of_defaults = reloaded.take_output();
         self.state.queue_hooks_of_dropped(&self.program.linked, &reloaded.state);
-        self.adopt(reloaded);
+        self.adopt(reloaded, Stale::Reloaded);
         for output in of_defaults {
             self.state.emit(&self.program.linked, output);
         }
@@ -220,7 +220,7 @@ impl<H: Host> World<H> {
         let (world, restored) =
             Self::from_image(&self.program, settings, &snapshot.image, &snapshot.extras, RestoreOptions::default())?;
         refuse_loss(restored.changes)?;
-        self.adopt(world);
+        self.adopt(world, Stale::RolledBack);
         self.state.id = self.state.id.or(snapshot.world);
         Ok(())
     }
@@ -238,9 +238,11 @@ impl<H: Host> World<H> {
         Ok((world, restored))
     }
 
-    /// Takes on another world's state and program, and keeps its own identity, hooks and output.
-    fn adopt(&mut self, mut other: Self) {
+    /// Takes on another world's state and program, and keeps its own identity, hooks and output. `why` is for the tickets
+    /// that this ends.
+    fn adopt(&mut self, mut other: Self, why: Stale) {
         other.state.id = self.state.id;
+        other.state.inherit_stale(&other.program.linked, (&mut self.state, &self.program.linked), why);
         other.state.sink = self.state.sink.take();
         other.state.hooks = std::mem::take(&mut self.state.hooks);
         other.state.hooks.relink(&other.program.linked);

@@ -7,6 +7,7 @@ use super::members::{Binding, Method, VariableName};
 use super::program::Program;
 use super::text::text_requests;
 use super::time::time_requests;
+use super::waits::wait_requests;
 use crate::engine::HostState;
 use crate::error::Error;
 use crate::marshal::{Data, Pins, Ticket, Value};
@@ -55,7 +56,7 @@ impl<H: Host> World<H> {
             return Err(Error::FrameLength(seconds));
         }
         self.run_frame(host, seconds);
-        self.world_mut().finish(Ok(()))
+        self.world_with_host(host).finish(Ok(()))
     }
 
     /// Takes the printed lines, warnings and faults since the last call. It is empty if a [sink](World::on_output) gets them.
@@ -122,6 +123,7 @@ impl<H: Host> World<H> {
     requests!(host: &mut H::State<'_>);
     time_requests!();
     text_requests!();
+    wait_requests!();
 
     /// Makes an actor whose `BeginPlay` has not run, and which calls can reach even after it is destroyed.
     #[doc(hidden)]

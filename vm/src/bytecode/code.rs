@@ -206,6 +206,22 @@ pub struct Site {
 }
 
 impl Code {
+    /// The host's node that a wait is at, unless it is at a delay.
+    pub fn node_of(&self, wait: WaitId) -> Option<&Extern> {
+        self.waits[wait].node.map(|node| &self.externs[node])
+    }
+
+    /// Whether a wait has an exit for when its target dies. The last parameter of its continuation then says to take that.
+    pub fn has_target_lost(&self, wait: WaitId) -> bool {
+        self.node_of(wait).is_some_and(|node| node.rules.target_lost.is_some())
+    }
+
+    /// The parameters of a wait's continuation that the host gives: its exit, if it has several, and its outputs.
+    pub fn host_results(&self, wait: WaitId) -> &[Param] {
+        let params = &self.functions[self.waits[wait].resume].signature.params;
+        &params[..params.len() - usize::from(self.has_target_lost(wait))]
+    }
+
     /// The class, then its parent, and so on to `Object`.
     pub fn ancestry(&self, class: ClassId) -> impl Iterator<Item = ClassId> {
         std::iter::successors(Some(class), |&class| self.classes[class].parent)

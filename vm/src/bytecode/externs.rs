@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ids::{ClassId, SiteId, TypeId};
 use super::signature::{Param, Signature};
+use super::wait_rules::{COMPLETED, WaitRules};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Extern {
@@ -16,6 +17,8 @@ pub struct Extern {
     pub signature: Signature,
     /// The exec outputs, if it chooses among several. Its first result is then the index of one.
     pub exits: Vec<String>,
+    /// How it waits, if it is latent.
+    pub rules: WaitRules,
     /// Whether it may reach the world: call any method, and read or write any variable. If not, only the host can tell
     /// that it ran. Even then each call must stay, and keep its order among effects.
     pub calls_back: bool,
@@ -38,9 +41,17 @@ impl Extern {
         &self.signature.params[usize::from(self.class.is_some())..]
     }
 
-    /// The types of its results: the index of the exit, if it has exits, and then the outputs.
+    /// The types of its results: the index of the exit, if it has exits, then the outputs, and last whether its target is lost,
+    /// if it has an exit for that.
     pub fn result_types(&self) -> Vec<TypeId> {
         let exit = (!self.exits.is_empty()).then_some(TypeId::INT);
-        exit.into_iter().chain(self.signature.output_types()).collect()
+        let is_target_lost = self.rules.target_lost.is_some().then_some(TypeId::BOOL);
+        exit.into_iter().chain(self.signature.output_types()).chain(is_target_lost).collect()
+    }
+
+    /// The name of the exit that a latent node takes with these results.
+    pub fn exit_in(&self, results: &[u64]) -> &str {
+        let exit = results.first().and_then(|&index| self.exits.get(index as usize));
+        exit.map_or(COMPLETED, String::as_str)
     }
 }

@@ -22,6 +22,7 @@ mod signature;
 mod tick_settings;
 mod type_bytes;
 mod types;
+mod wait_rules;
 
 pub use arithmetic::{BinaryOp, Bits, Specialise, UnaryOp};
 pub use audit::{BlockId, Edge, FlowGraph, Mark};
@@ -40,3 +41,4 @@ pub use signature::{Param, Signature};
 pub use thin_vec::{ThinVec, thin_vec};
 pub use tick_settings::{TickGroup, TickOverrides, TickSettings};
 pub use types::{Kind, MAX_STRUCT_DEPTH, MAX_WIDTH, Member, Type, Types};
+pub use wait_rules::{COMPLETED, WaitRules};

@@ -239,7 +239,8 @@ ops! {
     Native { results: ThinVec<Slot>, native: NativeId, subject: Option<Place> as Update, args: ThinVec<Operand> }
         => { flow: Next, purity: native_purity(*native, subject), calls: Nothing, objects: Untouched }
     /// Calls a node of the host. If it is a member and its target is `None`, that warns, and the results are defaults.
-    /// A latent one has no results but a `wait`, whose function takes them; it does nothing while that is waiting.
+    /// A latent one has no results but a `wait`, whose function takes them. While that is waiting it does nothing,
+    /// unless its extern restarts.
     Host { results: ThinVec<Slot>, node: ExternId, wait: Option<WaitId>, args: ThinVec<Operand> }
         => { flow: Next, purity: Impure, calls: Host(*node), objects: Untouched }
 
@@ -282,7 +283,8 @@ ops! {
     /// Starts a wait of Self, and goes on. One that is already waiting is left alone, unless `restart` is set.
     Wait { wait: WaitId, seconds: Operand, restart: bool }
         => { flow: Next, purity: Impure, calls: Nothing, objects: Untouched }
-    CancelWait { wait: WaitId }
+    /// Drops a wait of Self. The host of a ticket hears whether that is because a state is being left.
+    CancelWait { wait: WaitId, leaves_state: bool }
         => { flow: Next, purity: Impure, calls: Nothing, objects: Untouched }
     /// Sets a new timer that calls a method with copies of `args`, also for its `ref` parameters, and gives the timer's
     /// id. That is 0 if the object does not have the method, or is `None`, which warns unless `quiet` is set.

@@ -2,6 +2,9 @@
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use crate::world::{LentHost, State};
 
 /// A borrow of the host's state, or none.
 ///
@@ -24,6 +27,30 @@ impl<'h> HostState<'h> {
     #[inline(always)]
     pub unsafe fn new<S>(state: &'h mut S) -> Self {
         Self { state: std::ptr::from_mut(state).cast(), borrow: PhantomData }
+    }
+
+    /// Calls the host's hook for each stale ticket that it is yet to hear of. With no host, the news stays queued. A panic is
+    /// kept for later.
+    #[inline(always)]
+    pub fn tell_of_stale(self, world: &mut State) {
+        if !world.stale.untold.is_empty() {
+            self.call_stale_hook(world);
+        }
+    }
+
+    #[cold]
+    fn call_stale_hook(self, world: &mut State) {
+        while !self.state.is_null()
+            && let Some(hook) = &mut world.stale.hook
+            && let Some((wait, why)) = world.stale.untold.pop_front()
+        {
+            // SAFETY: by the type's invariant, this is the state that the world's closures expect. The hook gets no world, so
+            // nothing else uses the state until it returns.
+            let host = unsafe { LentHost::new(self.state) };
+            if let Err(panic) = catch_unwind(AssertUnwindSafe(|| hook(host, wait, why))) {
+                world.keep_panic(panic);
+            }
+        }
     }
 
     /// Null for [`HostState::NONE`].

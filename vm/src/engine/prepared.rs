@@ -77,12 +77,12 @@ impl IdleMachine<'_> {
     pub fn resume_next_wait(&mut self) -> bool {
         let State { waits, objects, heap, .. } = &mut *self.state;
         let Some((entry, this)) = waits.finish_next(objects, heap.memory_mut()) else { return false };
-        let outputs = self.state.tickets.remove(entry.order);
+        let outputs = self.state.take_resumption(entry.order);
         let args = outputs.as_ref().map_or(&[][..], |outputs| outputs.slots());
         let program = self.program;
         let resume = program.code.waits[entry.payload.wait()].resume;
         // SAFETY: the object has the wait's field, so it is of the class that the verifier requires of `resume`'s Self. That
-        // function has parameters only if a host node started the wait, and then the ticket was completed with them.
+        // function has parameters only if a host node started the wait, and then the ticket has queued them.
         unsafe { PreparedCall::new(self, resume, this, args) }.run(|_, _| ());
         if let Some(outputs) = outputs {
             self.state.release_outputs(program, outputs);

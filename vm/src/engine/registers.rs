@@ -10,7 +10,7 @@ use super::machine::{Cursor, Machine};
 use super::threaded::Instr;
 use crate::bytecode::{Cell, Kind, ObjectEffect, Op, Operand, Receiver, Root, Slot, TypeId, WaitId};
 use crate::schema::Schema;
-use crate::world::{Handle, Shown, State, Waiter};
+use crate::world::{Handle, Shown, Stale, State, Waiter};
 
 /// A [`Cursor`] with checked accessors.
 #[derive(Clone, Copy)]
@@ -290,14 +290,15 @@ impl Machine<'_> {
         may_start.then(|| unsafe { Waiter::new(self.this(), wait, offset) })
     }
 
-    /// Cancels Self's wait at a latent node, if it is waiting there.
+    /// Cancels Self's wait at a latent node, if it is waiting there, and tells the host if that had a live ticket.
     ///
     /// # Safety
     /// The arguments must be of the current op.
-    pub(super) unsafe fn cancel_wait(&mut self, wait: WaitId) {
+    pub(super) unsafe fn cancel_wait(&mut self, wait: WaitId, why: Stale) {
         // SAFETY: the verifier allows a wait only in a function whose class has its field, and nothing else borrows that.
         let field = unsafe { &mut *self.var(self.wait_offset(wait)) };
-        self.state.cancel_wait(self.program, field);
+        self.state.cancel_wait(self.program, field, why);
+        self.host.tell_of_stale(self.state);
     }
 }
 

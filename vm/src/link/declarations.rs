@@ -1,7 +1,7 @@
 //! A host's declarations with their Rust types erased, and the checks for mistakes in them.
 
 use super::pins::{pin, signature};
-use crate::bytecode::ExternKind;
+use crate::bytecode::{ExternKind, WaitRules};
 use crate::engine::{Erased, ErasedFlat};
 use crate::marshal::{Description, PinTypes};
 
@@ -36,6 +36,7 @@ pub struct HostMember {
     pub inputs: Vec<Description>,
     pub outputs: PinTypes,
     pub body: Option<HostNode>,
+    pub rules: WaitRules,
     /// What is wrong with the closure's parameters, if anything.
     flaw: Option<&'static str>,
 }
@@ -83,6 +84,7 @@ impl HostMember {
             inputs: inputs.to_vec(),
             outputs,
             body,
+            rules: WaitRules::default(),
             flaw,
         }
     }
@@ -98,7 +100,7 @@ impl HostMember {
         };
         let inputs = pins(&self.input_names, &self.inputs);
         let outputs = pins(&self.output_names, &self.outputs.types);
-        signature(&self.name, self.kind(), &inputs, self.outputs.exits, &outputs)
+        signature(&self.name, self.kind(), &inputs, self.outputs.exits, &outputs) + &self.rules.to_string()
     }
 
     fn mistake(&self, all: &Declarations) -> Option<String> {
@@ -125,6 +127,8 @@ impl HostMember {
             _ => None,
         };
         let mistake = rule.map(str::to_owned).or_else(|| counts("inputs", self.input_names.len(), self.inputs.len()));
+        let is_latent = self.kind() == Some(ExternKind::Latent);
+        let mistake = mistake.or_else(|| self.rules.mistake(is_latent, owner.is_some(), self.outputs.exits));
         let mistake = mistake.or_else(|| counts("outputs", self.output_names.len(), self.outputs.types.len()))?;
         Some(format!("the host's `{}` is declared wrongly: {mistake}", self.name))
     }

@@ -46,6 +46,7 @@ fn agrees(code: &Code, wanted: &Extern, member: &HostMember) -> bool {
     member.kind() == Some(wanted.kind)
         && wanted.class.is_some() == member.name.contains('.')
         && wanted.exits == member.outputs.exits
+        && wanted.rules == member.rules
         && fit(&member.inputs, wanted.inputs())
         && fit(&member.outputs.types, &wanted.signature.outputs)
 }
@@ -55,4 +56,5 @@ fn spell(code: &Code, wanted: &Extern) -> String {
         |pins: &[Param]| pins.iter().map(|pin| format!("{}: {}", pin.name, code.spell(pin.ty))).collect::<Vec<_>>();
     let exits: Vec<&str> = wanted.exits.iter().map(String::as_str).collect();
     signature(&wanted.name, Some(wanted.kind), &pins(wanted.inputs()), &exits, &pins(&wanted.signature.outputs))
+        + &wanted.rules.to_string()
 }

@@ -95,11 +95,14 @@ impl HostMember {
         let flags = [
             ("pure", self.kind() == Some(ExternKind::Pure)),
             ("latent", self.kind() == Some(ExternKind::Latent)),
+            ("cancellable", self.rules.cancellable),
+            ("restarts", self.rules.restarts),
             ("calls_back", self.calls_back()),
         ];
         let lists = [
             ("inputs", pins(&self.input_names, &self.inputs)),
             ("exits", self.outputs.exits.iter().map(ToString::to_string).collect()),
+            ("repeats", self.rules.repeats.clone()),
             ("outputs", pins(&self.output_names, &self.outputs.types)),
         ];
         let mut fields = Vec::new();
@@ -112,6 +115,9 @@ impl HostMember {
             if !list.is_empty() {
                 fields.push(format!("{key}: {}", ron::strings(&list)));
             }
+        }
+        if let Some(exit) = &self.rules.target_lost {
+            fields.push(format!("target_lost: {}", Quoted(exit)));
         }
         if !self.help.is_empty() && self.body.is_some() {
             fields.push(format!("help: {}", Quoted(&self.help)));

@@ -3,14 +3,19 @@
 use std::sync::Arc;
 
 use crate::bytecode::{Extern, ExternKind};
-use crate::engine::{Erased, HostCall, HostCallParts};
-use crate::world::Output;
+use crate::engine::{Erased, HostCall, HostCallParts, failed};
+use crate::error::Error;
+use crate::marshal::Pins;
+use crate::world::{Output, Writer};
 
-/// A node that logs each call, returns defaults and takes its first exec output. A latent one completes in the next frame.
+/// A node that logs each call, returns defaults and takes its first exec output.
+///
+/// A latent one fires each exit that repeats once, and ends at the first that does not, all in the next frame.
 pub fn stand_in(wanted: &Extern) -> Erased {
     let name = wanted.name.clone();
     let is_latent = wanted.kind == ExternKind::Latent;
     let pins: Vec<String> = wanted.signature.params.iter().map(|param| param.name.clone()).collect();
+    let script = latent_script(wanted);
     Arc::new(move |mut call: HostCall<'_>| {
         // A latent node's first input is its ticket, which is no pin.
         let values = call.input_views().skip(usize::from(is_latent));
@@ -24,12 +29,37 @@ pub fn stand_in(wanted: &Extern) -> Erased {
         call.take_outputs().write_defaults();
         if is_latent {
             let HostCallParts { state, inputs, .. } = call.into_parts();
+            let (ticket, now) = (inputs[0], state.clock.time);
             // The ticket is stale only if its actor is dead, and then there is nothing to resume.
-            let _ = state.complete(program, inputs[0], state.clock.time, |row| {
-                row.write_defaults();
-                Ok(())
-            });
+            if state.waiter_of(ticket).is_ok() {
+                for &exit in &script.firings {
+                    state.fire(program, ticket, now, |row| write_results(row, Some(exit))).map_err(failed)?;
+                }
+                state.complete(program, ticket, now, |row| write_results(row, script.last)).map_err(failed)?;
+            }
         }
         Ok(())
     })
+}
+
+/// The indices of the exits that a latent stand-in takes.
+struct Script {
+    firings: Vec<i32>,
+    /// `None` if the node names no exits.
+    last: Option<i32>,
+}
+
+fn latent_script(wanted: &Extern) -> Script {
+    let repeats = |&index: &i32| wanted.rules.repeats.contains(&wanted.exits[index as usize]);
+    let (mut firings, others): (Vec<i32>, Vec<i32>) = (0..wanted.exits.len() as i32).partition(repeats);
+    let last = others.first().copied().or_else(|| firings.pop());
+    Script { firings, last }
+}
+
+fn write_results(row: &mut Writer<'_>, exit: Option<i32>) -> Result<(), Error> {
+    if let Some(exit) = exit {
+        exit.write(row)?;
+    }
+    row.write_defaults();
+    Ok(())
 }

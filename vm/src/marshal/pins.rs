@@ -172,7 +172,7 @@ impl<E: Data, T: Pins> Pins for Exit<E, T> {
 /// to end the wait.
 ///
 /// It is plain data, which `serde` can store beside a save. Dropping it does nothing. It goes stale once it has been
-/// completed, or its object is gone.
+/// completed or cancelled, or its wait has [ended in another way](crate::Stale).
 ///
 /// ```
 /// use bpvm_vm::{Host, Library, Ticket};
@@ -197,8 +197,14 @@ pub struct Ticket<T = ()> {
 
 plain_handle!(Ticket<T>: number);
 
+impl<T> Ticket<T> {
+    pub(crate) fn new(world: WorldId, number: u64) -> Self {
+        Self { world, number, outputs: PhantomData }
+    }
+}
+
 implement! {
     [T: Pins] for Ticket<T> as Self: Description::Ticket(T::describe),
-        |source| Ok(Self { world: source.state.id, number: source.plain(), outputs: PhantomData }),
+        |source| Ok(Self::new(source.state.id, source.plain())),
         |_ticket, sink| sink.expect(false);
 }

@@ -2,7 +2,7 @@
 //! graphs have done, so every tier gives the same bytes.
 
 use super::encode::Encoder;
-use super::image::{self, Counters, Id, Image};
+use super::image::{self, Counters, Id, Image, WaitKind};
 use super::options::SnapshotExtras;
 use super::slots::{FieldPlace, InstanceCopy, ticket_outputs};
 use super::stream::put;
@@ -10,7 +10,9 @@ use crate::bytecode::{ClassId, MethodId, Role, Table, TickOverrides};
 use crate::heap::View;
 use crate::layout::SetFlag;
 use crate::schema::Schema;
-use crate::world::{Backlog, Cooldown, Handle, Instance, Life, Listeners, State, Timer, TimerState, Waiter};
+use crate::world::{
+    Backlog, Cooldown, Handle, Instance, Life, Listeners, OpenTicket, State, Timer, TimerState, Waiter,
+};
 
 /// Captures a world. For a snapshot, also fills `extras`.
 pub fn capture(program: &Schema, state: &State, extras: Option<&mut SnapshotExtras>) -> Image<'static> {
@@ -101,6 +103,12 @@ fn backlog(state: &State) -> Option<image::Backlog> {
         Backlog::Waits => image::Backlog::Waits(sorted(state.waits.left_over(&state.objects))),
         Backlog::Timers => image::Backlog::Timers(sorted(state.timers.left_over())),
     })
+}
+
+fn ticket_kind(ticket: &OpenTicket) -> WaitKind {
+    let firings: Vec<f64> = ticket.firings().map(|firing| firing.deadline).collect();
+    let is_target_lost = ticket.completion().is_some_and(|completion| completion.is_target_lost);
+    if firings.is_empty() && !is_target_lost { WaitKind::Plain } else { WaitKind::Eventful { firings, is_target_lost } }
 }
 
 struct Capture<'w> {
@@ -208,18 +216,25 @@ impl Capture<'_> {
 
     fn waits(&mut self) -> Vec<image::Wait> {
         let State { waits, objects, tickets, .. } = self.state;
-        let scheduled = waits.scheduled(objects).map(|due| (due.order, due.payload, Some(due.deadline)));
-        let open = tickets.iter().filter(|(_, ticket)| ticket.outputs.is_none());
-        let mut all: Vec<_> = scheduled.chain(open.map(|(order, ticket)| (order, ticket.waiter, None))).collect();
+        let delays = waits.scheduled(objects).filter(|due| tickets.get(due.order).is_none());
+        let delays = delays.map(|due| (due.order, due.payload, Some(due.deadline)));
+        let hosts =
+            tickets.iter().map(|(order, ticket)| (order, ticket.waiter, ticket.completion().map(|end| end.deadline)));
+        let mut all: Vec<_> = delays.chain(hosts).collect();
         all.sort_unstable_by_key(|&(order, ..)| order);
         let wait = |(order, waiter, deadline): (u64, Waiter, _)| {
             let latent = self.encoder.names.latent(waiter.wait());
             for output in ticket_outputs(self.program, self.state, order) {
                 self.encoder.value(output, &mut self.values);
             }
-            let target = tickets.get(order).filter(|ticket| ticket.target != 0).map(|ticket| ticket.target.into());
-            let in_real_time = self.program.code.waits[waiter.wait()].in_real_time;
-            image::Wait { order, object: waiter.object().into(), latent, deadline, target, in_real_time }
+            let ticket = tickets.get(order);
+            let target = ticket.filter(|ticket| ticket.target != 0).map(|ticket| ticket.target.into());
+            let kind = match ticket {
+                Some(ticket) => ticket_kind(ticket),
+                None if self.program.code.waits[waiter.wait()].in_real_time => WaitKind::RealTime,
+                None => WaitKind::Plain,
+            };
+            image::Wait { order, object: waiter.object().into(), latent, deadline, target, kind }
         };
         all.into_iter().map(wait).collect()
     }

@@ -2,7 +2,7 @@
 //! Values are not checked here, but as they are decoded.
 
 use super::damage::{damaged, ensure};
-use super::image::{Backlog, Cooldown, Counters, Field, Id, Image, Life, Method, Pace, Type};
+use super::image::{Backlog, Cooldown, Counters, Field, Id, Image, Life, Method, Pace, Type, WaitKind};
 
 use crate::bytecode::{MAX_STRUCT_DEPTH, MAX_WIDTH};
 use crate::error::Error;
@@ -132,6 +132,9 @@ fn waits_and_timers(image: &Image) -> Result<(), Error> {
     for wait in waits {
         let is_hosts = image.latents[wait.latent as usize].host_node.is_some();
         ensure(wait.deadline.map_or(is_hosts, |deadline| deadline >= 0.0), "a wait has no deadline")?;
+        let has_deadlines = wait.firings().iter().all(|&deadline| deadline >= 0.0);
+        ensure(has_deadlines && (wait.deadline.is_some() || !wait.is_target_lost()), "a firing has no deadline")?;
+        ensure(is_hosts || !matches!(wait.kind, WaitKind::Eventful { .. }), "a delay has firings")?;
     }
     for timer in timers {
         let (Pace::Running { deadline: time } | Pace::Paused { remaining: time }) = timer.pace;
@@ -140,7 +143,9 @@ fn waits_and_timers(image: &Image) -> Result<(), Error> {
     let backlog_fits = match &image.backlog {
         None => true,
         &Some(Backlog::Ticks { start, end, .. }) => start <= end && end <= image.counters.objects_made,
-        Some(Backlog::Waits(numbers) | Backlog::Timers(numbers)) => ascend(numbers.iter().copied()),
+        // A ticket is listed once for each firing.
+        Some(Backlog::Waits(orders)) => orders.is_sorted(),
+        Some(Backlog::Timers(ids)) => ascend(ids.iter().copied()),
     };
     ensure(backlog_fits, "the work left from its last frame is out of order")
 }

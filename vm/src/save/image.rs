@@ -43,7 +43,8 @@ pub struct Image<'a> {
     pub contents: Cow<'a, [u8]>,
     /// In the order that they were made.
     pub objects: Vec<Object>,
-    /// The values of each object's fields, then the outputs of each completed wait, then the arguments of each later call.
+    /// The values of each object's fields, then the outputs of each wait's firings and of its completion, then the arguments
+    /// of each later call.
     #[serde(borrow, serialize_with = "as_bytes")]
     pub values: Cow<'a, [u8]>,
     /// The ids that new objects will get. The last is used first.
@@ -262,7 +263,7 @@ pub enum Life {
     Deferred,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Wait {
     /// Its place among all the waits that the world has started. It is also the number of its ticket, if it has one.
     pub order: u64,
@@ -272,8 +273,31 @@ pub struct Wait {
     pub deadline: Option<f64>,
     /// The object that a host's latent method is running on.
     pub target: Option<Id>,
-    /// Whether the deadline is in real time.
-    pub in_real_time: bool,
+    pub kind: WaitKind,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub enum WaitKind {
+    Plain,
+    /// A delay whose deadline is in real time.
+    RealTime,
+    /// The wait of a host node that has more to tell than one completion.
+    Eventful {
+        /// The deadline of each firing that the graph is yet to take.
+        firings: Vec<f64>,
+        /// Whether it ends at the exit for a target that has died, and so with no outputs.
+        is_target_lost: bool,
+    },
+}
+
+impl Wait {
+    pub fn firings(&self) -> &[f64] {
+        if let WaitKind::Eventful { firings, .. } = &self.kind { firings } else { &[] }
+    }
+
+    pub fn is_target_lost(&self) -> bool {
+        matches!(self.kind, WaitKind::Eventful { is_target_lost: true, .. })
+    }
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

@@ -8,7 +8,9 @@ use std::fmt::{Display, Write};
 use foldhash::HashMap;
 
 use super::damage::damaged;
-use super::image::{Counters, Field, Id, Image, Life, Method, Object, Pace, TickSettings, Timer, Type, Wait};
+use super::image::{
+    Counters, Field, Id, Image, Latent, Life, Method, Object, Pace, TickSettings, Timer, Type, Wait, WaitKind,
+};
 use super::stream::Stream;
 use super::{check, file};
 use crate::error::Error;
@@ -243,18 +245,38 @@ impl<'a> Inspector<'a> {
         if let Some(name) = &latent.host_node {
             out.put(format_args!(", host_node: {}, ticket: {}", Quoted(name), wait.order));
         }
+        if !wait.firings().is_empty() {
+            out.put(", firings: [");
+            for (index, deadline) in wait.firings().iter().enumerate() {
+                out.separate(index == 0);
+                out.put(format_args!("(deadline: {deadline:?}"));
+                self.wait_outputs(latent, values, out)?;
+                out.put(')');
+                room_after(self.room, out.text.len())?;
+            }
+            out.put(']');
+        }
         if let Some(deadline) = wait.deadline {
             out.put(format_args!(", deadline: {deadline:?}"));
-            if wait.in_real_time {
+            if wait.kind == WaitKind::RealTime {
                 out.put(", in_real_time: true");
             }
-            if !latent.outputs.is_empty() {
-                out.put(", outputs: ");
-                self.members(&latent.outputs, values, out)?;
+            if wait.is_target_lost() {
+                out.put(", target_lost: true");
+            } else {
+                self.wait_outputs(latent, values, out)?;
             }
         }
         out.put("),\n");
         room_after(self.room, out.text.len()).map(drop)
+    }
+
+    fn wait_outputs(&mut self, latent: &Latent, values: &mut Stream<'_>, out: &mut Draft) -> Result<(), Error> {
+        if !latent.outputs.is_empty() {
+            out.put(", outputs: ");
+            self.members(&latent.outputs, values, out)?;
+        }
+        Ok(())
     }
 
     fn timer(&mut self, timer: &Timer, values: &mut Stream<'_>, out: &mut Draft) -> Result<(), Error> {

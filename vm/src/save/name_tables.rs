@@ -155,7 +155,7 @@ impl<'w> NameTables<'w> {
         let code = &self.program.code;
         let wait = &code.waits[id];
         let field = &code.fields[wait.field];
-        let outputs = code.functions[wait.resume].signature.params.iter();
+        let outputs = code.host_results(id).iter();
         let latent = image::Latent {
             class: self.class(field.class),
             path: field.name.clone(),

@@ -145,7 +145,7 @@ impl From<Field> for image::Field {
 
 impl From<Wait> for image::Wait {
     fn from(Wait { order, object, latent, deadline }: Wait) -> Self {
-        Self { order, object, latent, deadline, target: None, in_real_time: false }
+        Self { order, object, latent, deadline, target: None, kind: image::WaitKind::Plain }
     }
 }
 

@@ -141,10 +141,10 @@ impl<'a> Checker<'a> {
                 self.plain(&[object, method])
             }
             Op::Wait { wait, seconds, .. } => {
-                ensure(self.wait(wait)?.is_empty(), "the wait needs a ticket")?;
+                ensure(self.wait(wait)?.is_empty() && self.code.waits[wait].node.is_none(), "the wait needs a ticket")?;
                 self.plain(&[seconds])
             }
-            Op::CancelWait { wait } => self.wait(wait).map(drop),
+            Op::CancelWait { wait, .. } => self.wait(wait).map(drop),
             Op::CallLater { dst, method, ref args, object, seconds, .. } => {
                 let signature = &self.code.methods.get(method).ok_or("no such method")?.signature;
                 self.operands(args, &self.code.types.kinds_of_all(&signature.param_types()))?;
@@ -245,7 +245,8 @@ impl<'a> Checker<'a> {
         match (wait, wanted.kind == ExternKind::Latent) {
             (None, false) => self.operands(results, &kinds),
             (Some(wait), true) => {
-                ensure(results.is_empty() && self.wait(wait)? == kinds, "the wait takes other results")
+                ensure(results.is_empty() && self.wait(wait)? == kinds, "the wait takes other results")?;
+                ensure(self.code.waits[wait].node == Some(node), "the wait is another node's")
             }
             _ => Err("the extern and the op differ on a wait"),
         }

@@ -136,9 +136,9 @@ impl<'c> Sizes<'c> {
             Op::Invoke { signature: ty, .. } | Op::Build { ty, .. } => *self.contents.get(ty)?,
             Op::Native { native, .. } => *self.natives.get(native)?,
             Op::Host { node, wait, .. } => sum([*self.externs.get(node)?, wait.map_or(Some(0), |id| self.wait(id))?]),
-            Op::Wait { wait, .. } | Op::CancelWait { wait } | Op::Observe { probe: Probe::Waits { wait, .. }, .. } => {
-                self.wait(wait)?
-            }
+            Op::Wait { wait, .. }
+            | Op::CancelWait { wait, .. }
+            | Op::Observe { probe: Probe::Waits { wait, .. }, .. } => self.wait(wait)?,
             // These spell out every slot that they touch, but for those of a place.
             Op::Move { .. }
             | Op::Take { .. }

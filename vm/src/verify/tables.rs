@@ -38,6 +38,9 @@ pub fn check(code: &Code, hierarchy: &Hierarchy) -> Check {
         ensure(params.iter().all(|param| !param.by_ref), "a wait resumes with a reference")?;
         let is_given = wait.node.map_or(params.is_empty(), |node| code.externs.get(node).is_some());
         ensure(is_given, "a wait resumes with values that no host node gives")?;
+        let needs_flag = wait.node.is_some_and(|node| code.externs[node].rules.target_lost.is_some());
+        let has_flag = params.last().is_some_and(|last| last.ty == TypeId::BOOL);
+        ensure(has_flag || !needs_flag, "a wait cannot be told that its target is lost")?;
         runs_on(code, hierarchy, wait.resume, field.class, &Signature { params, outputs: Vec::new() })?;
     }
     Ok(())

@@ -22,6 +22,8 @@ pub struct Audit {
     subject: Handle,
     /// For the test's call and each continuation that is under way, innermost last: whether the test owns it.
     scopes: Vec<bool>,
+    /// Whether the continuation that is about to start is for a firing, after which its wait goes on.
+    pub(super) resumes_by_firing: bool,
     /// The `Assert` nodes that have run.
     pub asserted: HashSet<SiteId>,
     /// The test's waits, and everyone's `WaitFor`s. A record stays here if its object dies.
@@ -127,8 +129,11 @@ impl Audit {
                 self.waits.remove(&(this, site));
             }
             Mark::Resumes(site) => {
-                let wait = self.waits.remove(&(this, site));
-                self.scopes.push(self.is_in_test() || wait.is_some_and(|wait| wait.is_owned));
+                let is_owned = self.waits.get(&(this, site)).is_some_and(|wait| wait.is_owned);
+                if !std::mem::take(&mut self.resumes_by_firing) {
+                    self.waits.remove(&(this, site));
+                }
+                self.scopes.push(self.is_in_test() || is_owned);
             }
             Mark::Finishes => self.leave(),
             Mark::Binds(field) => {

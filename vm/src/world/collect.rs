@@ -6,6 +6,7 @@
 
 use super::collector::Collector;
 use super::instances::Life;
+use super::lifecycle::Death;
 use super::queue::{GRACE, is_due};
 use super::state::State;
 use crate::schema::Schema;
@@ -68,7 +69,7 @@ impl State {
             }
         }
         for handle in unreached.drain(..) {
-            self.kill(program, handle);
+            self.kill_as(program, handle, Death::Collected);
         }
         self.free_dead(program);
         self.heap.memory_mut().trim();

@@ -1,11 +1,19 @@
 //! Creates and destroys objects. Runs no graph: the caller runs `BeginPlay` and `EndPlay`, between the halves of
 //! a spawn or a destruction.
 
+use super::host_waits::Stale;
 use super::instances::{Handle, Life};
 use super::state::State;
 use crate::bytecode::ClassId;
 use crate::heap::OutOfMemory;
 use crate::schema::Schema;
+
+/// How an object has died.
+#[derive(Clone, Copy)]
+pub(super) enum Death {
+    Destroyed,
+    Collected,
+}
 
 impl State {
     /// Makes an object with its class's defaults. An actor or component that has a `Tick` joins the tick list.
@@ -139,6 +147,11 @@ impl State {
     /// are running on it. Its slots stay valid until [`State::free_dead`].
     #[inline]
     pub fn kill(&mut self, program: &Schema, handle: Handle) {
+        self.kill_as(program, handle, Death::Destroyed);
+    }
+
+    #[inline]
+    pub(super) fn kill_as(&mut self, program: &Schema, handle: Handle, death: Death) {
         let Some(instance) = self.objects.get_mut(handle) else { return };
         let layout = &program.layout.classes[instance.class];
         if instance.wants_ticks() && layout.ticks() {
@@ -151,13 +164,17 @@ impl State {
         if layout.is_actor {
             self.actor_lists.count_death();
         }
+        let (as_waiter, as_target) = match death {
+            Death::Destroyed => (Stale::WaiterDestroyed, Stale::TargetDestroyed),
+            Death::Collected => (Stale::WaiterCollected, Stale::TargetCollected),
+        };
         let mut position = 0;
         while position < layout.waits.len()
             && let Some(order) = self.objects.take_next_wait(program, handle, &mut position)
         {
-            self.end_wait(program, order);
+            self.end_wait(program, order, as_waiter);
         }
-        self.cancel_tickets_on(program, handle);
+        self.end_tickets_on(program, handle, as_target);
         self.timers.clear_object(self.heap.memory_mut(), handle);
         self.cancel_later_calls_of(program, handle);
         self.forget_pacing(handle);

@@ -171,7 +171,7 @@ impl State {
         let mut waits = self.waits.scheduled(&self.objects);
         let mut actors = self.objects.instances.iter();
         self.backlog.is_some()
-            || self.tickets.iter().next().is_some()
+            || !self.tickets.is_empty()
             || waits.any(|due| program.code.waits[due.payload.wait()].in_real_time)
             || actors.any(|(actor, instance)| {
                 instance.wants_ticks()

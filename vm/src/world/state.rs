@@ -14,6 +14,7 @@ use super::budget::{Backlog, Budget};
 use super::clock::{Clock, Speed};
 use super::collector::Collector;
 use super::hooks::Hooks;
+use super::host_waits::StaleTickets;
 use super::identity::WorldId;
 use super::instances::Handle;
 use super::later_calls::LaterCalls;
@@ -65,6 +66,7 @@ pub struct State {
     pub ran_out: bool,
     pub waits: Waits,
     pub tickets: Tickets,
+    pub stale: StaleTickets,
     pub listeners: Listeners,
     pub hooks: Hooks,
     /// A panic of the host's own code, and how many entries were under way. It is held until the world is consistent
@@ -119,6 +121,7 @@ impl State {
         Self {
             id: WorldId::unique(),
             tickets: Tickets::default(),
+            stale: StaleTickets::default(),
             listeners: Listeners::default(),
             hooks: Hooks::default(),
             panic: None,

@@ -11,7 +11,7 @@ use super::instances::Handle;
 use super::objects::ObjectGraph;
 use super::shown::Shown;
 use super::state::State;
-use super::tickets::TicketOutputs;
+use super::tickets::Resumption;
 use crate::bytecode::{ClassId, FieldId, Role, TypeId, Var};
 use crate::heap::{Bindings, OutOfMemory, View};
 use crate::schema::Schema;
@@ -81,11 +81,11 @@ impl State {
         self.collector.marker.mark(graph, self.heap.memory(), self.roots.keys().copied())
     }
 
-    /// Releases the values that a ticket was completed with.
-    pub fn release_outputs(&mut self, program: &Schema, outputs: TicketOutputs) {
+    /// Releases the values that a ticket was fired or completed with.
+    pub fn release_outputs(&mut self, program: &Schema, outputs: Resumption) {
         self.objects.check_program(program);
         let params = &program.resume_params[outputs.wait];
-        // SAFETY: `State::complete` wrote the slots as these parameters, and they are consumed here.
+        // SAFETY: a `Resumption` holds values of these parameters, and they are consumed here.
         unsafe { self.heap.release_at(outputs.slots.as_ptr(), &params.owned) };
     }
 

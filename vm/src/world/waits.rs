@@ -4,6 +4,8 @@
 //! instance, which holds the order of its current wait, or 0. So an entry of the queue is stale exactly when the slot
 //! holds another number, and cancelling needs no search.
 
+use foldhash::HashMap;
+
 use super::clock::Clock;
 use super::objects::{Objects, Waiter};
 use super::queue::{Due, Queue};
@@ -28,7 +30,7 @@ pub struct Waits {
     needs_sorting: bool,
     /// The order of the latest wait.
     pub started: u64,
-    /// How many waits are in progress.
+    /// How many waits are in progress, and how many firings of their tickets are queued.
     live: usize,
 }
 
@@ -106,20 +108,27 @@ impl Waits {
     pub(super) fn start_unscheduled(
         &mut self,
         objects: &mut Objects,
-        mut memory: MemoryMut<'_>,
+        memory: MemoryMut<'_>,
         waiter: Waiter,
     ) -> Result<u64, OutOfMemory> {
         let Some(slot) = objects.wait_slot(waiter) else { return Ok(0) };
         if *slot == 0 {
-            if self.live >= memory.limits.waits {
-                return Err(OutOfMemory::Waits);
-            }
-            memory.charge(Account::Waits, COST)?;
-            self.live += 1;
+            self.count(memory, 0)?;
         }
         self.started += 1;
         *slot = self.started;
         Ok(self.started)
+    }
+
+    /// Counts one more wait against the limits. [`Waits::refund`] undoes that, but for the `extra` bytes.
+    #[inline(always)]
+    pub(super) fn count(&mut self, mut memory: MemoryMut<'_>, extra: usize) -> Result<(), OutOfMemory> {
+        if self.live >= memory.limits.waits {
+            return Err(OutOfMemory::Waits);
+        }
+        memory.charge(Account::Waits, COST + extra)?;
+        self.live += 1;
+        Ok(())
     }
 
     /// Gives a deadline to a wait that was [started without one](Waits::start_unscheduled).
@@ -184,10 +193,23 @@ impl Waits {
     }
 
     /// In a restored world, lists again the waits that were [left over](Waits::left_over) at this time.
-    pub fn list_again(&mut self, clock: &Clock, was_listed: impl Fn(u64) -> bool) {
+    pub fn list_again(&mut self, clock: &Clock, orders: &[u64]) {
         self.take_due(clock);
-        self.due.sort_by_key(|entry| !was_listed(entry.order));
-        self.listed = self.due.partition_point(|entry| was_listed(entry.order));
+        // A ticket has an entry for each firing, and only the first few of them may have been listed.
+        let mut counts: HashMap<u64, usize> = HashMap::default();
+        for &order in orders {
+            *counts.entry(order).or_default() += 1;
+        }
+        let was_unlisted = |entry: &mut Due<Waiter>| match counts.get_mut(&entry.order) {
+            Some(count @ 1..) => {
+                *count -= 1;
+                false
+            }
+            _ => true,
+        };
+        let unlisted: Vec<_> = self.due.extract_if(.., was_unlisted).collect();
+        self.listed = self.due.len();
+        self.due.extend(unlisted);
     }
 
     /// Ends the next listed wait that is not stale. Returns it, and the slots of the instance to resume.

@@ -10,6 +10,7 @@ use crate::engine::machine::Machine;
 use crate::engine::registers::ProbedValue;
 use crate::fault::Stop;
 use crate::heap::{self, Meter, View};
+use crate::world::Stale;
 
 /// Runs one kind of op, and moves the cursor on. After a fault the cursor is still at the op.
 ///
@@ -128,7 +129,7 @@ step_handlers! {
         } else {
             m.wait(m.waiter(wait, restart), f64::from_slot(inputs[0]))?
         },
-        CancelWait { wait } => m.cancel_wait(wait),
+        CancelWait { wait, leaves_state } => m.cancel_wait(wait, if leaves_state { Stale::StateLeft } else { Stale::Cancelled }),
         CallLater { dst, method, quiet, .. } => *m.plain_slot(dst) = m.call_later(decoded, method, inputs, quiet)?,
 
         Fail { ref condition, ref names, ref values, .. } => {

@@ -3,13 +3,13 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::bytecode::{ExternId, Slot, Type, TypeId, WaitId};
+use crate::bytecode::{ExternId, Slot, Type, TypeId, WaitId, WaitRules};
 use crate::engine::executable::DecodedOp;
 use crate::engine::host_node::{ErasedFlat, HostCall, HostCallParts, failed};
 use crate::engine::host_state::HostState;
 use crate::engine::machine::Machine;
 use crate::fault::{Cause, Stop};
-use crate::world::{Handle, LentHost, Reader, StackTop, State};
+use crate::world::{Handle, LentHost, Reader, StackTop, Stale, State, Waiter};
 
 impl Machine<'_> {
     /// Runs [`Op::Host`](crate::bytecode::Op::Host), and moves on.
@@ -99,6 +99,10 @@ impl Machine<'_> {
         let declared = &program.code.externs[node];
         let linked = &program.externs[node];
         if declared.class.is_some_and(|class| self.cast(inputs[0], class) == 0) {
+            if let Some(wait) = wait.filter(|_| declared.rules.target_lost.is_some()) {
+                // SAFETY: the wait is the current op's.
+                return unsafe { self.wait_without_target(wait, &declared.rules) };
+            }
             self.warn(format!("cannot use `{}` of None", declared.name))?;
             // SAFETY: the results are verified against the node's outputs.
             unsafe { self.write_defaults(linked.output_types.iter().copied(), results) };
@@ -109,10 +113,13 @@ impl Machine<'_> {
         }
         if let Some(wait) = wait {
             // SAFETY: the wait is the current op's.
-            let Some(waiter) = (unsafe { self.waiter(wait, false) }) else { return Ok(()) };
+            let Some(waiter) = (unsafe { self.host_waiter(wait, &declared.rules) }) else { return Ok(()) };
             let first = self.below(inputs.len() + 1);
             let target = if declared.class.is_some() { inputs[0] } else { 0 };
             let ticket = self.state.open_ticket(waiter, target)?;
+            if ticket == 0 {
+                self.state.note_dead_waiter(program, waiter, target);
+            }
             // SAFETY: stack room includes a slot for a ticket, which lies just before the inputs.
             unsafe {
                 *first = ticket;
@@ -136,10 +143,39 @@ impl Machine<'_> {
         self.state.stack.top = outer;
         if let (Some(wait), Err(_)) = (wait, &outcome) {
             // SAFETY: the wait is the current op's.
-            unsafe { self.cancel_wait(wait) };
+            unsafe { self.cancel_wait(wait, Stale::Failed) };
         }
         // SAFETY: the node has left zero or an owned value of its kind in each output.
         unsafe { self.deliver(outputs, &linked.output_kinds, results, outcome) }
+    }
+
+    /// Self as a waiter at a host's node, unless it is waiting there already and the node does not restart. The host hears of
+    /// all stale tickets first, so that it never stops the work of the new ticket for an old one.
+    ///
+    /// # Safety
+    /// The wait must be the current op's.
+    unsafe fn host_waiter(&mut self, wait: WaitId, rules: &WaitRules) -> Option<Waiter> {
+        if rules.restarts {
+            // SAFETY: the caller promises that the wait is the current op's.
+            unsafe { self.cancel_wait(wait, Stale::Restarted) };
+        }
+        self.host.tell_of_stale(self.state);
+        // SAFETY: likewise.
+        unsafe { self.waiter(wait, false) }
+    }
+
+    /// Starts a wait that goes straight to its exit for a lost target. The host never gets its ticket.
+    ///
+    /// # Safety
+    /// The wait must be the current op's.
+    #[cold]
+    unsafe fn wait_without_target(&mut self, wait: WaitId, rules: &WaitRules) -> Result<(), Stop> {
+        // SAFETY: the caller promises that the wait is the current op's.
+        if let Some(waiter) = unsafe { self.host_waiter(wait, rules) } {
+            let ticket = self.state.open_ticket(waiter, 0)?;
+            self.state.lose_target(self.program, ticket, self.state.clock.time);
+        }
+        Ok(())
     }
 
     /// Calls the host's closure that a delegate with this tag stands for.

@@ -130,7 +130,7 @@ fn set_backlog(state: &mut State, saved: Option<&image::Backlog>) {
         None => None,
         Some(&image::Backlog::Ticks { group, start, end }) => Some(Backlog::Ticks(group, start..end)),
         Some(image::Backlog::Waits(orders)) => {
-            state.waits.list_again(&state.clock, |order| orders.binary_search(&order).is_ok());
+            state.waits.list_again(&state.clock, orders);
             Some(Backlog::Waits)
         }
         Some(image::Backlog::Timers(ids)) => {

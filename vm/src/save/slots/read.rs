@@ -60,16 +60,18 @@ impl<'w> InstanceCopy<'w> {
     }
 }
 
-/// The outputs that the host has completed a ticket with. There are none if it is still open, or is no ticket.
+/// The outputs that the host has fired and then completed a ticket with, end to end. There are none if it is no ticket.
 pub fn ticket_outputs<'w>(program: &'w Schema, state: &'w State, number: u64) -> Vec<View<'w>> {
     let Some(ticket) = state.tickets.get(number) else { return Vec::new() };
-    let Some(mut slots) = ticket.outputs.as_deref() else { return Vec::new() };
     let mut outputs = Vec::new();
-    for &ty in &program.resume_params[ticket.waiter.wait()].types {
-        let (value, rest) = slots.split_at(program.shapes[ty].width());
-        // SAFETY: `State::complete` stores the wait's resume parameters in order, and the ticket holds their refcounts.
-        outputs.push(unsafe { View::new(&program.shapes, ty, value.as_ptr()) });
-        slots = rest;
+    for resumption in ticket.resumptions().filter(|resumption| !resumption.is_target_lost) {
+        let mut slots = resumption.slots();
+        for result in program.code.host_results(ticket.waiter.wait()) {
+            let (value, rest) = slots.split_at(program.shapes[result.ty].width());
+            // SAFETY: a `Resumption` stores the wait's resume parameters in order, and holds their refcounts.
+            outputs.push(unsafe { View::new(&program.shapes, result.ty, value.as_ptr()) });
+            slots = rest;
+        }
     }
     outputs
 }

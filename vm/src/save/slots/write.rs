@@ -12,7 +12,7 @@ use crate::fault::Stop;
 use crate::heap::{self, ArrayMut, Form, Shapes, SparseMut, View};
 use crate::layout::SetFlag;
 use crate::schema::Schema;
-use crate::world::{Arguments, Handle, State, Waiter};
+use crate::world::{Arguments, Handle, State, Waiter, Writer};
 
 /// A world that is being filled from an image.
 pub struct WorldBuilder<'b> {
@@ -260,9 +260,25 @@ impl<'b> WorldBuilder<'b> {
     }
 
     pub fn complete_ticket(&mut self, number: u64, deadline: f64, outputs: &Row<'b>) -> Result<(), Error> {
+        let write = self.copy_outputs(number, outputs)?;
+        self.state.complete(self.program, number, deadline, write)
+    }
+
+    /// It is an [`Error::Mismatch`] if the exit does not repeat.
+    pub fn fire_ticket(&mut self, number: u64, deadline: f64, outputs: &Row<'b>) -> Result<(), Error> {
+        let write = self.copy_outputs(number, outputs)?;
+        self.state.fire(self.program, number, deadline, write)
+    }
+
+    /// A closure that writes a copy of a row as the outputs of a ticket.
+    fn copy_outputs<'r>(
+        &self,
+        number: u64,
+        outputs: &'r Row<'b>,
+    ) -> Result<impl FnOnce(&mut Writer<'_>) -> Result<(), Error> + use<'r, 'b>, Error> {
         let params = &self.program.resume_params[self.state.waiter_of(number)?.wait()];
         assert!(outputs.class.is_none() && outputs.values.iter().map(|(ty, _)| ty).eq(&params.types));
-        self.state.complete(self.program, number, deadline, |row| {
+        Ok(move |row: &mut Writer<'_>| {
             // SAFETY: the row holds values of the parameters' types, as just checked, and its blocks are alive.
             unsafe {
                 row.copy_from(&outputs.slots);
