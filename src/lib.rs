@@ -60,6 +60,7 @@ pub use bpvm_vm::{
 pub use bpvm_vm::{BoundingBox, Color, DateTime, GameplayTag, GameplayTagQuery, IntPoint, IntVector, Timespan};
 pub use bpvm_vm::{Class, ClassName, Delegate, FreeFunction, ObjectList, Subject};
 pub use bpvm_vm::{HostWait, Stale};
+pub use bpvm_vm::{Mod, ModLimits, ModStatus};
 pub use bpvm_vm::{Nodes, Proxy};
 
 #[cfg(feature = "write-save")]
@@ -92,6 +93,8 @@ mod manual {
     struct Lints;
     #[doc = include_str!("../docs/memory.md")]
     struct Memory;
+    #[doc = include_str!("../docs/mods.md")]
+    struct Mods;
     #[doc = include_str!("../docs/packs.md")]
     struct Packs;
     #[doc = include_str!("../docs/saving.md")]
@@ -142,7 +145,7 @@ pub fn compile<H: Host>(
     library: &Library<H>,
     options: &Options,
 ) -> Result<Compiled<H>, Diagnostics> {
-    bpvm_pipeline::compile(path, loader, &library.catalog(), options)
+    bpvm_pipeline::compile(path, loader, &library.catalog(), options)?.unless_mod()
 }
 
 /// Compiles the file at `path`, and all that it imports, into one file to ship: the bytecode and its sources. The same input
@@ -185,4 +188,23 @@ pub fn load_pack<H: Host>(pack: &[u8], library: &Library<H>) -> Result<Program<H
 #[cfg(feature = "pictures")]
 pub fn draw<H: Host>(path: &str, loader: &mut dyn Loader, library: &Library<H>) -> Result<Pictures, Diagnostics> {
     bpvm_pipeline::draw::<H>(path, loader, &library.catalog(), &Options::default())
+}
+
+/// Compiles the mod whose main file or pack is at `path`, for a game that has `exports`. Nothing is cached. Read a stranger's files
+/// through `Confined`.
+///
+/// ```
+/// let game = bpvm::compile_str("game.ron", "(version: 1, exports: [])", &bpvm::Library::<()>::new())?;
+/// let files = [("bats.ron", r#"(version: 1, mod: "bats", blueprints: {"Bat": ()})"#)];
+/// let bats = bpvm::compile_mod("bats.ron", &mut files.as_slice(), &game, &Default::default())?;
+/// assert!(bpvm::World::new(&game).load_mod(&mut (), bats).is_ok());
+/// # Ok::<(), bpvm::Diagnostics>(())
+/// ```
+pub fn compile_mod<H: Host>(
+    path: &str,
+    loader: &mut dyn Loader,
+    game: &Program<H>,
+    options: &Options,
+) -> Result<Mod, Diagnostics> {
+    bpvm_pipeline::compile_mod(path, loader, game, options)
 }

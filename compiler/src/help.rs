@@ -83,7 +83,7 @@ pub fn extern_help(paths: &[&str], loader: &mut dyn Loader, catalog: &Catalog) -
     let mut sources = standard::sources();
     let mut problems = Problems::default();
     let mut tree = crate::model::Tree::new(paths.iter().copied(), loader);
-    let Some(files) = read(&mut tree, None, loader, &mut sources, &mut problems) else {
+    let Some(files) = read(&mut tree, &Default::default(), loader, &mut sources, &mut problems) else {
         return Err(problems.finish(&sources));
     };
     let mut symbols = declare(&files, Imports::new(&tree), catalog, &mut problems);

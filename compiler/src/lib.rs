@@ -42,12 +42,13 @@ pub mod order;
 #[doc(hidden)]
 pub mod pack;
 
-use bpvm_vm::Host;
 use bpvm_vm::catalog::Catalog;
+use bpvm_vm::{Host, Mod, Program};
 
 #[doc(hidden)]
 pub use self::check::launch::{Launch, Launched};
 pub use self::diagnostics::{Diagnostic, Diagnostics, Location, Severity};
+use self::diagnostics::{Problem, Span};
 use self::driver::Job;
 pub use self::driver::{Compiled, Options};
 #[doc(hidden)]
@@ -77,4 +78,25 @@ pub fn compile<H: Host>(
     pack::load_or_compile(Job { path, catalog, options }, loader, |job, loader| {
         Ok(job.build(loader.for_last_reader())?.compiled)
     })
+}
+
+/// Compiles the mod at `path`, which may be a pack, against the exports and the host of `game`.
+#[doc(hidden)]
+pub fn compile_mod<H: Host>(
+    path: &str,
+    loader: &mut dyn Loader,
+    game: &Program<H>,
+    options: &Options,
+) -> Result<Mod, Diagnostics> {
+    let refused = |reason: &str| Problem::new(Span::NOWHERE, format!("`{path}` cannot be compiled as a mod: {reason}"));
+    let Some(mut catalog) = game.catalog_for_mods().cloned() else {
+        return Err(refused("the game has no `exports`").alone());
+    };
+    catalog.host.exports = game.exports().map(str::to_owned);
+    let options = &Options { launch: None, audited: false, ..options.clone() };
+    let code = compile::<H>(path, loader, &catalog, options)?.program.code().clone();
+    if code.modding.imports.is_none() {
+        return Err(refused("it has no name").help("write `mod: \"bats\",` after its `version`").alone());
+    }
+    Mod::from_code(code).map_err(|error| refused(&error.to_string()).alone())
 }

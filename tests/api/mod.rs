@@ -34,6 +34,7 @@ mod large_graphs;
 mod latent;
 mod lifecycle;
 mod linking;
+mod mods;
 mod names;
 mod node_attribute;
 mod nodes;

@@ -54,7 +54,7 @@ const TOOLS: &[(&str, Layers)] = &[
             "caching examples numbers refusal stopping",
             "console disk languages limits search",
             "compile find output record_limit trace",
-            "check completions disasm import inspect maintenance nodes pack run test translate view",
+            "check completions disasm exports import inspect maintenance nodes pack run test translate view",
             "arguments",
         ],
     ),

@@ -38,6 +38,8 @@ pub enum Error {
     BadPack(String),
     /// Another release made the pack, so its bytecode must be compiled anew from the sources in it.
     OutdatedPack,
+    /// A mod does not fit the game: it uses what is not exported or granted, or what has changed since it was compiled.
+    BadMod(String),
     /// The graphs have changed so that restoring would lose this data.
     WouldLose(Vec<Change>),
     /// Why graphs cannot be compiled to machine code here.
@@ -67,9 +69,11 @@ impl From<OutOfMemory> for Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Unknown(message) | Self::Mismatch(message) | Self::BadSave(message) | Self::BadPack(message) => {
-                Printable(message).fmt(f)
-            }
+            Self::Unknown(message)
+            | Self::Mismatch(message)
+            | Self::BadSave(message)
+            | Self::BadPack(message)
+            | Self::BadMod(message) => Printable(message).fmt(f),
             Self::OutdatedPack => f.write_str(
                 "another release of bpvm made this pack, and this program has no compiler; \
                  `bpvm pack OLD.bpk -o NEW.bpk`, with the same release as this program's, rebuilds it",

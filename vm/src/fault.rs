@@ -22,6 +22,8 @@ pub(crate) enum Cause {
     /// A warning in a strict world, and the node to blame if that is not the op's.
     Warning(String, Option<SiteId>),
     Host(HostError),
+    /// A fault behind a gate, which has been reported there.
+    Reported(Box<Report>),
 }
 
 /// Which limit a world has reached.
@@ -96,13 +98,23 @@ pub struct Report {
     pub stack: Vec<Location>,
     /// If the fault is for too many steps, the loops that were running, innermost first.
     pub loops: Vec<Location>,
+    /// The mod that is to blame: its own graph was running, or one of the game's that it had called.
+    pub mod_name: Option<String>,
     pub(crate) host_error: Option<HostError>,
     pub(crate) is_out_of_memory: bool,
 }
 
 impl Report {
     pub(crate) fn new(message: String, frame: u64) -> Self {
-        Self { message, frame, stack: Vec::new(), loops: Vec::new(), host_error: None, is_out_of_memory: false }
+        Self {
+            message,
+            frame,
+            stack: Vec::new(),
+            loops: Vec::new(),
+            mod_name: None,
+            host_error: None,
+            is_out_of_memory: false,
+        }
     }
 
     /// The error that a host node returned, if that is the fault. It can be downcast to its own type.
@@ -182,6 +194,9 @@ impl fmt::Display for Report {
             } else if index == hidden.start {
                 write!(f, "\n  ... {} more calls", runs[hidden.clone()].iter().map(|run| run.len()).sum::<usize>())?;
             }
+        }
+        if let Some(name) = &self.mod_name {
+            write!(f, "\n  in the mod `{}`", Printable(name))?;
         }
         for location in &self.loops {
             write!(f, "\n  in the loop at {location}")?;

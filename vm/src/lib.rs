@@ -36,13 +36,13 @@ mod world;
 
 pub use api::Nodes;
 pub use api::{
-    Added, Binding, Cx, Host, LaterCall, Library, Method, NodeFn, Program, Reply, Restore, Snapshot, Variable,
-    VariableName, World,
+    Added, Binding, Cx, Host, LaterCall, Library, Method, Mod, ModStatus, NodeFn, Program, Reply, Restore, Snapshot,
+    Variable, VariableName, World,
 };
 pub use api::{ClassName, FreeFunction, Subject};
 #[cfg(feature = "derive")]
 pub use bpvm_derive::{VmData as Data, VmHost as Host, vm_node as node, vm_nodes as nodes};
-pub use bytecode::{Details, TickGroup, TickSettings};
+pub use bytecode::{Details, ModLimits, TickGroup, TickSettings};
 pub use error::{Change, Error};
 pub use fault::{Location, Report};
 #[cfg(feature = "glam")]
@@ -69,7 +69,7 @@ pub mod catalog {
 #[doc(hidden)]
 pub mod internal {
     pub mod ron {
-        pub use crate::ron::{block, indented, section};
+        pub use crate::ron::{Quoted, block, indented, section, strings};
     }
 
     pub mod tag_query {

@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::api::{Host, Library, Program};
+use crate::api::{Host, Library, Mod, Program};
 use crate::bytecode::Code;
 use crate::envelope::{Envelope, as_bytes};
 use crate::error::Error;
@@ -120,12 +120,27 @@ impl<H: Host> Program<H> {
             return Err(Error::Mismatch(catalog.host.mistakes.join("\n")));
         }
         let (_, code) = Pack::open(pack)?.code()?;
-        Self::link(code, &catalog).map_err(|error| match error {
+        let program = Self::link(code, &catalog).map_err(|error| match error {
             LinkError::Invalid(error) => damaged(error),
             LinkError::Unlinked(externs) => {
                 Error::Mismatch(externs.into_iter().map(|each| each.message).collect::<Vec<_>>().join("\n"))
             }
-        })
+        })?;
+        program.refuse_mod()?;
+        Ok(program)
+    }
+}
+
+impl Mod {
+    /// Reads a mod that `bpvm pack` wrote, with no compiler. The bytes need not be trusted.
+    ///
+    /// A pack of another release gives [`Error::OutdatedPack`]. With the crate `bpvm`, call `compile_mod`, which rebuilds it.
+    pub fn from_pack(pack: &[u8]) -> Result<Self, Error> {
+        let (_, code) = Pack::open(pack)?.code()?;
+        if code.modding.imports.is_none() {
+            return Err(Error::BadMod("the pack is a whole program, and not a mod".to_owned()));
+        }
+        Self::from_code(code).map_err(damaged)
     }
 }
 

@@ -3,7 +3,7 @@
 //! The class's method gets a function that calls the hooks around the event's body. `Parent X` calls a body directly, so
 //! a hook runs exactly once, whether or not a child overrides the event, and whether or not that calls its parent's.
 
-use bpvm_vm::bytecode::{ClassId, FunctionId, Id, MethodId};
+use bpvm_vm::bytecode::{ClassId, FunctionId, Hooks, Id, MethodId};
 use foldhash::HashMap;
 use indexmap::IndexMap;
 
@@ -54,6 +54,12 @@ pub fn install(symbols: &mut Symbols, problems: &mut Problems) -> Vec<Graph> {
             let body = ancestry.iter().find_map(|&owner| bodies.get(&(owner, method))).copied();
             let (wrapper, graph) = wrap(symbols, problems, class, body, &hooks);
             graphs.push(graph);
+            let functions = |order| {
+                let hooks = hooks.iter().filter(|hook| hook.order == order);
+                hooks.filter_map(|hook| symbols.routines[hook.routine].function).collect()
+            };
+            let [before, after] = [Order::Before, Order::After].map(functions);
+            symbols.export_hooks(Hooks { class, method, before, body, after });
             wrappers.extend(body.map(|body| (body, wrapper)));
             if !bodies.contains_key(&(class, method)) {
                 symbols.types.code.classes[class].methods.push((method, wrapper));

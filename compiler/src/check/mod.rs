@@ -109,6 +109,7 @@ pub fn check(symbols: &mut Symbols, problems: &mut Problems, synthetic: Vec<Grap
     for (id, curve) in std::mem::take(&mut symbols.curves) {
         roots.push(graphs.push(curves::function(symbols, problems, id, &curve)));
     }
+    symbols.export_listings();
     conflicts::report(symbols, problems, &graphs);
     Checked { graphs, roots, struct_defaults }
 }
@@ -140,7 +141,7 @@ fn event_graph(symbols: &mut Symbols, problems: &mut Problems, class: ClassId, b
     let nodes = blueprint.value.graph.borrow();
     check_nodes(&mut builder, &nodes);
     timelines::play_at_beginning(&mut builder, class, &nodes);
-    builder.graph
+    Graph { is_written: !builder.symbols.is_of_game(blueprint.key.span), ..builder.graph }
 }
 
 fn function(symbols: &mut Symbols, problems: &mut Problems, id: RoutineId) -> Option<Graph> {
@@ -154,7 +155,7 @@ fn function(symbols: &mut Symbols, problems: &mut Problems, id: RoutineId) -> Op
     let context = GraphContext::Function { inputs: routine.inputs.clone(), outputs: routine.outputs.clone() };
     let scope = Scope::new(symbols, routine.home, context);
     let builder = Builder::new(symbols, problems, scope, graph);
-    if builder.symbols.is_abstract(id) {
+    if builder.symbols.is_abstract(id) || builder.symbols.is_of_game(routine.span) {
         return Some(details::abstract_body(builder, &routine));
     }
     Some(builder.function_body(&routine, &syntax.locals, &syntax.graph.borrow()))

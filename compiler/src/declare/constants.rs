@@ -39,7 +39,7 @@ impl<'a> Declarer<'_, 'a> {
     pub fn constants_and_tables(&mut self) {
         for file in self.files {
             for pin in pins(&mut self.symbols, self.problems, Home::Program, DeclarationKind::Values, &file.constants) {
-                if pin.default.is_none() && pin.ty != UNKNOWN {
+                if pin.default.is_none() && pin.ty != UNKNOWN && file.exports_of.is_none() {
                     let problem = Problem::new(pin.span, format!("the constant `{}` has no value", pin.name));
                     self.problems.report(problem.help("a constant is written `Name: Type = value`"));
                 }

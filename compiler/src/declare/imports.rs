@@ -62,6 +62,11 @@ impl Imports {
         self.position(file).is_some_and(|file| (MAIN + 1..self.roots).any(|root| self.reaches(root, file)))
     }
 
+    /// The main file's name, with no folder and no extension.
+    pub fn main_name(&self) -> &str {
+        self.paths.get(MAIN).and_then(|path| Path::new(path).file_stem()?.to_str()).unwrap_or_default()
+    }
+
     pub fn path(&self, file: FileId) -> &str {
         self.position(file).map_or("", |file| &self.paths[file])
     }

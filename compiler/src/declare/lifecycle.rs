@@ -47,6 +47,10 @@ impl Symbols<'_> {
 
     /// Lists the steps that the program has. No standard member may be declared after this.
     pub fn finish_lifecycle(&mut self) {
+        if self.is_mod() {
+            self.types.code.lifecycle = self.lifecycle_of_mod();
+            return;
+        }
         let components = self.declared_standard_field("Actor.Components");
         let owner = self.declared_standard_field("Component.Owner");
         let code = &mut self.types.code;

@@ -6,6 +6,7 @@ pub mod constants;
 pub mod curves;
 mod declarer;
 mod details;
+mod exports;
 mod externs;
 pub mod former;
 pub mod gameplay_tags;
@@ -18,6 +19,7 @@ pub mod lookup;
 pub mod machines;
 mod members;
 mod merge;
+mod mods;
 mod overrides;
 pub mod pins;
 mod prelude;
@@ -46,9 +48,11 @@ use crate::model::syntax::File;
 pub fn declare<'a>(files: &'a [File], imports: Imports, catalog: &'a Catalog, problems: &mut Problems) -> Symbols<'a> {
     let mut declarer = Declarer { symbols: prelude::built_in(catalog), problems, files, layer: Home::Host };
     declarer.symbols.imports = imports;
+    declarer.symbols.begin_mod(files, declarer.problems);
     declarer.symbols.gameplay_tags = GameplayTags::declare(files, declarer.problems);
     let externs = merge::merge(files, &mut declarer.symbols.host);
     let host_classes = declarer.externs(&externs);
+    declarer.symbols.finish_host_classes();
     declarer.labels(files.iter().flat_map(|file| &file.externs.enums));
 
     // Every type is named before any is defined, so that any declaration can use any of them.
@@ -87,5 +91,9 @@ pub fn declare<'a>(files: &'a [File], imports: Imports, catalog: &'a Catalog, pr
     details::check_overrides(&declarer.symbols, declarer.problems);
     components::declare(&mut declarer.symbols, declarer.problems);
     declarer.symbols.declare_for_host(files, declarer.problems);
+    match files.first() {
+        Some(main) if declarer.symbols.is_mod() => declarer.symbols.finish_mod(main),
+        _ => exports::declare(files, &mut declarer.symbols, declarer.problems),
+    }
     declarer.symbols
 }

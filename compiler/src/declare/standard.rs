@@ -99,8 +99,8 @@ impl Symbols<'_> {
 
     /// Takes the functions whose bodies the program has come to need since the last call. Checking them may use more members.
     pub fn take_standard_bodies(&mut self) -> Vec<RoutineId> {
-        // A program that uses no member must not even parse them.
-        if !self.standard.fields.is_empty() {
+        // A program that uses no member must not even parse them, and a mod has the methods of its game.
+        if !self.standard.fields.is_empty() && !self.is_mod() {
             for member in members::all() {
                 if let MemberKind::Function(StandardNode { only_with: Some(field), .. }) = &member.kind
                     && self.declared_standard_field(field).is_some()
@@ -157,7 +157,8 @@ impl Symbols<'_> {
             method,
             function: None,
         });
-        if node.only_with.is_none() && !node.body.graph.is_empty() {
+        let is_imported = self.is_mod() && member.class.is_some();
+        if node.only_with.is_none() && !node.body.graph.is_empty() && !is_imported {
             self.add_body(id);
         }
         id
@@ -173,7 +174,7 @@ impl Symbols<'_> {
         self.standard.unchecked.push(id);
     }
 
-    fn declare_field(&mut self, member: &'static StandardMember) -> FieldId {
+    pub(super) fn declare_field(&mut self, member: &'static StandardMember) -> FieldId {
         if let Some(field) = self.declared_standard_field(&member.full_name) {
             return field;
         }

@@ -77,6 +77,12 @@ pub struct Symbols<'a> {
     /// The state machines, by their variables.
     pub machines: IndexMap<FieldId, Rc<Machine<'a>>>,
     pub hooks: Vec<Hook>,
+    /// The classes before this one are built in, or the host's.
+    pub(super) first_own_class: ClassId,
+    /// In a mod, the files that declare its game's exports.
+    pub(super) game_files: HashSet<FileId>,
+    /// What [`Self::broadcast_method`] has made so far.
+    pub(super) broadcasts: HashMap<FieldId, MethodId>,
     /// The adapters that [`Self::delegate_method`] has made so far.
     delegate_methods: HashMap<MethodId, MethodId>,
 }
@@ -370,6 +376,9 @@ impl<'a> Symbols<'a> {
             timelines: HashMap::default(),
             machines: IndexMap::default(),
             hooks: Vec::new(),
+            first_own_class: ClassId::COMPONENT,
+            game_files: HashSet::default(),
+            broadcasts: HashMap::default(),
             delegate_methods: HashMap::default(),
         }
     }

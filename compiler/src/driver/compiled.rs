@@ -3,7 +3,7 @@
 use bpvm_vm::{Host, Program};
 
 use crate::check::launch::Launched;
-use crate::diagnostics::{Diagnostics, Location};
+use crate::diagnostics::{Diagnostics, Location, Problem, Span};
 use crate::model::ImportNote;
 
 /// A program with no mistakes.
@@ -38,6 +38,15 @@ pub struct Compiled<H: Host = ()> {
 }
 
 impl<H: Host> Compiled<H> {
+    /// Fails if the program is a mod, which can be checked and packed by itself, but not run.
+    #[doc(hidden)]
+    pub fn unless_mod(self) -> Result<Self, Diagnostics> {
+        let refused = |error| Problem::new(Span::NOWHERE, format!("cannot run `{}`: {error}", self.main_file));
+        let help = "a host compiles it with `compile_mod`, and `bpvm run` takes it as `--mod`";
+        self.program.refuse_mod().map_err(|error| refused(error).help(help).alone())?;
+        Ok(self)
+    }
+
     /// For a program that was loaded, and not compiled.
     #[doc(hidden)]
     pub fn ready(

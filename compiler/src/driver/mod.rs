@@ -135,7 +135,7 @@ impl Job<'_> {
             catalog.host.mistakes.iter().for_each(|mistake| problems.report(Problem::new(Span::NOWHERE, mistake)));
             return None;
         }
-        let files = model::read(tree, catalog.host.externs.as_deref(), loader, sources, problems)?;
+        let files = model::read(tree, &catalog.host, loader, sources, problems)?;
         let mut symbols = declare::declare(&files, Imports::new(tree), catalog, problems);
         if problems.has_given_up() {
             return None;

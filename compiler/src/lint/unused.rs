@@ -91,6 +91,7 @@ pub fn used_fields(symbols: &Symbols, checked: &Checked) -> HashSet<FieldId> {
     // A component or placed actor does its work whether or not anything names it.
     let mut used = symbols.managed.clone();
     used.extend(symbols.machines.keys());
+    used.extend(symbols.types.code.modding.exports.iter().flat_map(|exports| exports.fields.keys()));
     let placings =
         checked.graphs.items().iter().filter(|graph| !graph.is_written && graph.nodes.items().iter().any(places_actor));
     for graph in own_graphs(checked).chain(placings) {

@@ -1,8 +1,8 @@
 //! Adds the marks and the flow graph by which `bpvm test` finds a wait that leads to an `Assert`, if the program is to be audited.
 
 use bpvm_vm::bytecode::{
-    BlockId, ClassId, Edge, FieldId, FunctionId, Id, Label, Mark, MethodId, Op, Operand, Place, Root, ThinVec, Type,
-    TypeId, thin_vec,
+    BlockId, ClassId, Edge, FieldId, FunctionId, Id, Label, Mark, MethodId, Op, Operand, Place, Root, Symbol, ThinVec,
+    Type, TypeId, thin_vec,
 };
 use bpvm_vm::catalog::NodeTag;
 
@@ -189,7 +189,7 @@ impl Emitter<'_, '_, '_> {
     /// Marks a newly created delegate as kept.
     fn mark_kept(&mut self, delegate: &LazyValue) {
         let args = match *delegate.kind {
-            ValueKind::Delegate(method) => thin_vec![self.this(), Operand::Constant(method.value())],
+            ValueKind::Delegate(method) => thin_vec![self.this(), self.symbol(Symbol::Method(method))],
             ValueKind::Registers(first) => self.operands(RegisterRange { first, ty: delegate.ty }),
             _ => return,
         };

@@ -1,8 +1,8 @@
 //! Lowers what one object does to another: calls and dispatchers.
 
 use bpvm_vm::bytecode::{
-    self, BinaryOp, ClassId, FieldId, IfMissing, Kind, MethodId, Op, Operand, Place, Receiver, Root, Slot, ThinVec,
-    Type, TypeId, thin_vec,
+    self, BinaryOp, ClassId, FieldId, IfMissing, Kind, MethodId, Op, Operand, Place, Receiver, Root, Slot, Symbol,
+    ThinVec, Type, TypeId, thin_vec,
 };
 
 use super::emit::Emitter;
@@ -177,6 +177,11 @@ impl Emitter<'_, '_, '_> {
         let (target, inputs) = split_target(node.pins(), inputs);
         let args = self.snapshot(inputs);
         self.each_target(&target, |this, target| {
+            if dispatch == Dispatch::Call && this.tables.symbols.is_imported_field(field) {
+                let callee = bytecode::Callee::Method(this.tables.symbols.broadcast_method(field));
+                let receiver = this.receiver(target);
+                return this.op(Op::Call { results: ThinVec::new(), callee, receiver, args });
+            }
             let bindings = this.variable(target, field);
             if dispatch == Dispatch::Call {
                 let list = LazyValue::new(this.tables.types().leaves(bindings.ty)[0], ValueKind::Field(bindings, 0));
@@ -203,10 +208,11 @@ impl Emitter<'_, '_, '_> {
         exceptions: &[(ClassId, MethodId)],
     ) -> ThinVec<Operand> {
         let object = self.read_one(target);
-        let mut method = Operand::Constant(usual.value());
+        let mut method = self.symbol(Symbol::Method(usual));
         for &(class, own) in exceptions {
             let fits = self.produce(TypeId::OBJECT, |dst| Op::Cast { dst, object, class });
-            method = self.select(fits, &[Operand::Constant(own.value())], &[method], TypeId::INT64)[0];
+            let own = self.symbol(Symbol::Method(own));
+            method = self.select(fits, &[own], &[method], TypeId::INT64)[0];
         }
         thin_vec![object, method]
     }

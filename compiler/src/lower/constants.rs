@@ -1,6 +1,6 @@
 //! Folds the constants that are only arithmetic, and emits the reads of all constants.
 
-use bpvm_vm::bytecode::{Cell, Op, Operand, Slot, ThinVec, Type, TypeId};
+use bpvm_vm::bytecode::{Cell, Op, Operand, Slot, Symbol, ThinVec, Type, TypeId};
 use foldhash::HashMap;
 
 use super::emit::Emitter;
@@ -13,11 +13,20 @@ impl Emitter<'_, '_, '_> {
     /// The slots of a constant. Unless it has been folded, they come from the world, which shares its one copy.
     pub fn constant(&mut self, id: ConstantId) -> ThinVec<Operand> {
         let ty = self.tables.symbols.constants[id].holder;
-        self.tables.constant_default(ty).unwrap_or_else(|| {
+        let is_imported = self.tables.symbols.is_of_game(self.tables.symbols.constants[id].pin.span);
+        self.tables.constant_default(ty).filter(|_| !is_imported).unwrap_or_else(|| {
             let registers = self.allocate(ty);
             self.op(Op::LoadDefault { dst: self.slots(registers), ty });
             self.operands(registers)
         })
+    }
+
+    /// The value of a class or a method. In a mod it is no constant, since linking changes it.
+    pub fn symbol(&mut self, symbol: Symbol) -> Operand {
+        if self.tables.symbols.is_mod() {
+            return self.produce(TypeId::INT64, |dst| Op::Symbol { dst, symbol });
+        }
+        Operand::Constant(symbol.value())
     }
 
     /// The slots of a struct with these fields, or of a new container with these items.

@@ -1,7 +1,8 @@
 //! Lowers making and destroying objects, with the calls that the program's [`Lifecycle`] asks for.
 
 use bpvm_vm::bytecode::{
-    BinaryOp, Callee, ClassId, FieldId, Lifecycle, MethodId, Op, Operand, Receiver, ThinVec, Type, TypeId, thin_vec,
+    BinaryOp, Callee, ClassId, FieldId, Lifecycle, MethodId, Op, Operand, Receiver, Symbol, ThinVec, Type, TypeId,
+    thin_vec,
 };
 
 use super::emit::Emitter;
@@ -12,7 +13,7 @@ use crate::declare::builtin::SpawnStage;
 impl Emitter<'_, '_, '_> {
     /// Lowers `Spawn`, `Construct` or `AddComponent`, and returns the new handle.
     pub fn create(&mut self, base: ClassId, fields: &[FieldId], how: Creation, inputs: &[LazyValue]) -> Operand {
-        let class = if inputs[0].is_absent() { Operand::Constant(base.value()) } else { self.read_one(&inputs[0]) };
+        let class = if inputs[0].is_absent() { self.symbol(Symbol::Class(base)) } else { self.read_one(&inputs[0]) };
         let values = self.initial_values(fields, how, &inputs[1..]);
         let handle = self.allocate(TypeId::OBJECT);
         let new = Operand::from(handle.first);

@@ -1,8 +1,8 @@
 //! Emits the ops that read, write and convert a [`LazyValue`].
 
 use bpvm_vm::bytecode::{
-    Callee, ClassId, IfMissing, Op, Operand, Place, Receiver, Root, Slot, Step, ThinVec, Type, TypeId, Typed, UnaryOp,
-    Var, thin_vec,
+    Callee, ClassId, IfMissing, Op, Operand, Place, Receiver, Root, Slot, Step, Symbol, ThinVec, Type, TypeId, Typed,
+    UnaryOp, Var, thin_vec,
 };
 
 use super::emit::Emitter;
@@ -62,11 +62,12 @@ impl Emitter<'_, '_, '_> {
             // program is too large.
             _ if self.tables.is_too_large() => return thin_vec![Operand::ZERO; width],
             &ValueKind::Constant(operand) => thin_vec![operand],
+            &ValueKind::Class(class) => thin_vec![self.symbol(Symbol::Class(class))],
             &ValueKind::Named(id) => self.constant(id),
             ValueKind::Composite(parts) => self.composite(parts, value.ty),
             ValueKind::Default | ValueKind::Absent => self.default(value.ty),
             ValueKind::This => thin_vec![self.this()],
-            ValueKind::Delegate(method) => thin_vec![self.this(), Operand::Constant(method.value())],
+            &ValueKind::Delegate(method) => thin_vec![self.this(), self.symbol(Symbol::Method(method))],
             ValueKind::Converted(inner) => self.convert(inner, value.ty),
             _ => {
                 let address = self.address_to_read(value);

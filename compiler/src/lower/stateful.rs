@@ -4,7 +4,7 @@
 
 use bpvm_vm::bytecode::{
     AWAITED, BinaryOp, ClassId, ExternId, Field, FieldId, FunctionId, MethodId, MethodKind, Native, Op, Operand, Probe,
-    Role, Type, TypeId, Typed, Wait, WaitId, thin_vec,
+    Role, Symbol, Type, TypeId, Typed, Wait, WaitId, thin_vec,
 };
 
 use super::call::split_target;
@@ -78,7 +78,7 @@ impl ChainLowerer<'_, '_, '_> {
             self.resumptions.insert(at, method.0);
             resume = Some(function);
         }
-        let method = Operand::Constant(MethodId(self.resumptions[&at]).value());
+        let method = self.wires.emitter.symbol(Symbol::Method(MethodId(self.resumptions[&at])));
         if pin == 0 {
             let inputs = self.wires.inputs(at);
             self.start_waiting(&split_target(node.pins(), &inputs).0, awaited, dispatcher, method);
@@ -90,7 +90,7 @@ impl ChainLowerer<'_, '_, '_> {
             let arguments = self.entry(at, function, params);
             // A dispatcher calls a copy of its bindings, so this may run after the wait was cancelled or resumed.
             self.wires.emitter.guard(awaited.first.into());
-            self.stop_waiting(awaited, dispatcher, method);
+            self.cancel_wait_for(at, dispatcher);
             self.wires.store_outputs(at, &arguments);
             self.follow(at, 0);
         }
@@ -100,7 +100,8 @@ impl ChainLowerer<'_, '_, '_> {
     pub fn cancel_wait_for(&mut self, at: At, dispatcher: FieldId) {
         let Some(&method) = self.resumptions.get(&at) else { return };
         let awaited = self.awaited(at, dispatcher);
-        self.stop_waiting(awaited, dispatcher, Operand::Constant(MethodId(method).value()));
+        let method = self.wires.emitter.symbol(Symbol::Method(MethodId(method)));
+        self.stop_waiting(awaited, dispatcher, method);
     }
 
     /// Where a `WaitFor` stores the object that it is bound to.

@@ -1,8 +1,8 @@
 //! The tables that all the graphs of a program share: texts, natives, externs, sites and the defaults of structs.
 
 use bpvm_vm::bytecode::{
-    Code, Extern, ExternId, ExternKind, FieldId, FileId, FunctionId, Id, Native, NativeId, Operand, Site, SiteId,
-    Table, TextId, ThinVec, TypeId, Types, thin_vec,
+    ClassId, Code, Extern, ExternId, ExternKind, FieldId, FileId, FunctionId, Id, Native, NativeId, Operand, Site,
+    SiteId, Table, TextId, ThinVec, Type, TypeId, Types, thin_vec,
 };
 use foldhash::HashMap;
 use indexmap::IndexSet;
@@ -106,6 +106,12 @@ impl<'t, 'a> ProgramTables<'t, 'a> {
         Operand::Text(*self.texts.entry(text.clone()).or_insert_with(|| texts.push(text.to_string())))
     }
 
+    /// The class that a constant names, if it is one and the program is a mod.
+    pub fn unlinked_class(&self, ty: TypeId, bits: u64) -> Option<ClassId> {
+        let is_unlinked = self.symbols.is_mod() && matches!(self.types()[ty], Type::Class(_));
+        self.symbols.types.code.class_of_value(bits).filter(|_| is_unlinked)
+    }
+
     pub fn native(&mut self, native: Native) -> NativeId {
         let natives = &mut self.symbols.types.code.natives;
         *self.natives.entry(native).or_insert_with_key(|native| natives.push(native.clone()))
@@ -192,6 +198,7 @@ impl<'t, 'a> ProgramTables<'t, 'a> {
     fn fold(&mut self, graph: &Graph, operand: &graph::Operand) -> Option<ThinVec<Operand>> {
         match &operand.source {
             Source::Default => self.constant_default(operand.ty),
+            &Source::Bits(bits) if self.unlinked_class(operand.ty, bits).is_some() => None,
             &Source::Bits(bits) => Some(thin_vec![Operand::Constant(bits)]),
             Source::Text(text) => Some(thin_vec![self.text(text)]),
             &Source::Output(node, _)

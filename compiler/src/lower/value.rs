@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use bpvm_vm::bytecode::{FieldId, MethodId, Operand, Probe, SiteId, Slot, TypeId, Typed};
+use bpvm_vm::bytecode::{ClassId, FieldId, MethodId, Operand, Probe, SiteId, Slot, TypeId, Typed};
 
 use crate::declare::constants::ConstantId;
 use crate::expand::At;
@@ -28,6 +28,8 @@ pub struct LazyValue {
 /// Where a [`LazyValue`] comes from.
 pub enum ValueKind {
     Constant(Operand),
+    /// A class, whose value a mod does not know until it is linked.
+    Class(ClassId),
     /// A constant or table that the program declares.
     Named(ConstantId),
     /// A struct or container that is made of these when it is read.
@@ -103,7 +105,11 @@ impl LazyValue {
         match &*self.kind {
             ValueKind::Converted(inner) => !matches!(
                 *inner.kind,
-                ValueKind::Constant(_) | ValueKind::Default | ValueKind::This | ValueKind::Delegate(_)
+                ValueKind::Constant(_)
+                    | ValueKind::Class(_)
+                    | ValueKind::Default
+                    | ValueKind::This
+                    | ValueKind::Delegate(_)
             ),
             ValueKind::Field(whole, _) | ValueKind::Element(whole, _) => whole.is_converted_place(),
             _ => false,

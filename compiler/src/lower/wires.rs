@@ -211,7 +211,8 @@ impl<'w, 't, 'a> WireLowerer<'w, 't, 'a> {
             Source::Default => ValueKind::Default,
             &Source::Bits(bits) => {
                 self.emitter.audit_constant(operand.ty, bits);
-                ValueKind::Constant(Operand::Constant(bits))
+                let class = self.emitter.tables.unlinked_class(operand.ty, bits);
+                class.map_or(ValueKind::Constant(Operand::Constant(bits)), ValueKind::Class)
             }
             Source::Text(text) => ValueKind::Constant(self.emitter.tables.text(text)),
             &Source::Constant(id) => ValueKind::Named(id),

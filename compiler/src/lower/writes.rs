@@ -5,7 +5,7 @@
 //! it only if some body that the call may reach writes that parameter.
 
 use bpvm_vm::bytecode::{
-    ClassId, Code, Field, FieldId, FunctionId, Kind, MethodId, MethodKind, Role, Slot, Type, TypeId, Unwritten,
+    self, ClassId, Code, Field, FieldId, FunctionId, Kind, MethodId, MethodKind, Role, Slot, Type, TypeId, Unwritten,
 };
 use foldhash::{HashMap, HashSet};
 
@@ -84,6 +84,7 @@ impl Writes {
     /// Lists the unwritten variables and the written defaults in the code, and adds the fields for the flags.
     pub fn finish(mut self, code: &mut Code, graphs: &[ir::LoweredGraph]) {
         self.link_parameters(code, graphs);
+        self.note_unseen_code(code);
         self.propagate();
         for &(class, field) in &self.defaults {
             code.classes[class].written_defaults.push(field);
@@ -125,6 +126,20 @@ impl Writes {
             for index in 0..params.iter().filter(|param| param.by_ref).count() {
                 self.imply(WriteTarget::FunctionParam(function, index), WriteTarget::MethodParam(method, index));
             }
+        }
+    }
+
+    /// Code across a gate may write any parameter, and a mod keeps no flags for its game's variables.
+    fn note_unseen_code(&mut self, code: &Code) {
+        let is_unseen = |target: &&WriteTarget| match **target {
+            WriteTarget::FunctionParam(function, _) => code.is_open(bytecode::Callee::Function(function)),
+            WriteTarget::MethodParam(method, _) => code.is_open(bytecode::Callee::Method(method)),
+            WriteTarget::Variable(_) | WriteTarget::Alias(..) => false,
+        };
+        self.written.extend(self.implied.keys().filter(is_unseen));
+        if let Some(imports) = &code.modding.imports {
+            let imported = code.fields.iter().filter(|(_, field)| imports.classes.contains(&field.class));
+            self.written.extend(imported.map(|(id, _)| WriteTarget::Variable(id)));
         }
     }
 

@@ -3,6 +3,7 @@
 
 use std::io::ErrorKind;
 
+use bpvm_vm::catalog::HostApi;
 use bpvm_vm::pack::Pack;
 use foldhash::HashMap;
 
@@ -16,12 +17,12 @@ use super::tree::Tree;
 use super::{decode, syntax};
 use crate::diagnostics::{FileId, MAX_PROBLEMS, Problem, Problems, SourceFile, Sources, Span};
 
-/// Parses the files of `tree` in order, and adds their imports to it. The text of the `host`'s externs comes last.
+/// Parses the files of `tree` in order, and adds their imports to it. What the `host` declares comes last.
 ///
 /// Gives `None` if any is missing or broken, since checking the rest would report every name that it declares.
 pub fn read(
     tree: &mut Tree,
-    host: Option<&str>,
+    host: &HostApi,
     loader: &mut dyn Loader,
     sources: &mut Sources,
     problems: &mut Problems,
@@ -72,7 +73,12 @@ pub fn read(
     for file in &foreign {
         files[file.index] = reader.parse(file.source);
     }
-    if let Some(text) = host {
+    // A mod that imports a copy of its game's exports needs no other.
+    if let Some(text) = host.exports.as_ref().filter(|_| files.iter().flatten().all(|file| file.exports_of.is_none())) {
+        let source = reader.sources.push(SourceFile::new("the game's exports", text.to_owned()));
+        files.push(reader.parse(source));
+    }
+    if let Some(text) = &host.externs {
         let source = reader.sources.push(SourceFile::new("the host's externs", text.to_owned()));
         files.push(reader.parse(source));
     }

@@ -13,7 +13,10 @@ record! {
     "a graph file"
     pub struct File {
         version: Option<Version>,
+        r#mod: Option<Text>,
+        exports_of: Option<Text>,
         imports: Vec<Text>,
+        exports: Option<Vec<Text>>,
         gameplay_tags: Vec<Text>,
         enums: Table<Vec<Text>>,
         structs: Table<Vec<Text>>,

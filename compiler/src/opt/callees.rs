@@ -19,10 +19,11 @@ pub struct Callees {
 }
 
 impl Callees {
-    /// Nothing is written yet, and nothing is repeatable.
+    /// Nothing is repeatable yet, and nothing is written but by code across a gate, which may write all.
     pub fn new(code: &Code) -> Self {
+        let callees = code.functions.ids().map(Callee::Function).chain(code.methods.ids().map(Callee::Method));
         Self {
-            writes: filled(code.functions.len() + code.methods.len(), Regions::NONE),
+            writes: callees.map(|callee| if code.is_open(callee) { Regions::ALL } else { Regions::NONE }).collect(),
             repeatable: filled(code.functions.len(), None),
         }
     }

@@ -1,6 +1,6 @@
 //! Devirtualisation: turns a method call into a direct call, if every possible receiver has the same function for it.
 
-use bpvm_vm::bytecode::{Callee, ClassId, Code, FunctionId, MethodId, Op, Operand, Receiver};
+use bpvm_vm::bytecode::{Callee, ClassId, Code, FunctionId, MethodId, Op, Operand, Receiver, Right};
 use foldhash::{HashMap, HashSet};
 
 use crate::ir::body::Body;
@@ -47,12 +47,15 @@ struct Hierarchy<'a> {
     functions: HashMap<(ClassId, MethodId), FunctionId>,
     /// The classes that have a descendant with a function of its own for the method.
     overridden: HashSet<(ClassId, MethodId)>,
+    /// The classes that may get a descendant from a mod.
+    open: HashSet<ClassId>,
 }
 
 impl<'a> Hierarchy<'a> {
     fn new(code: &'a Code) -> Self {
         let mut functions = HashMap::default();
         let mut overridden = HashSet::default();
+        let mut open = HashSet::default();
         for (id, class) in code.classes.iter() {
             for &(method, function) in &class.methods {
                 functions.insert((id, method), function);
@@ -64,7 +67,12 @@ impl<'a> Hierarchy<'a> {
                 }
             }
         }
-        Self { code, functions, overridden }
+        // A mod may add a child to any class that the game exports whole.
+        for exports in code.modding.exports.iter() {
+            let bases = exports.classes.iter().filter(|&(_, &right)| right == Right::Full);
+            open.extend(bases.flat_map(|(&class, _)| code.ancestry(class)));
+        }
+        Self { code, functions, overridden, open }
     }
 
     fn resolve(&self, method: MethodId, receiver: Receiver, own_class: Option<ClassId>) -> Resolution {
@@ -74,7 +82,9 @@ impl<'a> Hierarchy<'a> {
             (Receiver::Object(_), _) if !self.code.classes[owner].is_interface => owner,
             _ => ClassId::OBJECT,
         };
-        if self.overridden.contains(&(class, method)) {
+        let is_unseen =
+            self.code.is_open(Callee::Method(method)) && (self.open.contains(&class) || self.code.is_imported(method));
+        if is_unseen || self.overridden.contains(&(class, method)) {
             return Resolution::Unknown;
         }
         let inherited = self.code.ancestry(class).find_map(|class| self.functions.get(&(class, method)));

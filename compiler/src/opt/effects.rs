@@ -51,7 +51,8 @@ pub enum Lookup {
 
 impl<'a> Effects<'a> {
     pub fn new(code: &'a Code, bodies: &[Body], catalog: &Catalog) -> Self {
-        let mut borrowed = Regions::NONE;
+        // Code across a gate may pass any variable that it can name by reference.
+        let mut borrowed = if code.modding.is_partial() { Regions::ALL } else { Regions::NONE };
         for op in bodies.iter().flat_map(Body::ops) {
             if let Some((&Place { root: Root::Var(var) | Root::Object(_, var), .. }, Access::Alias)) = op.place() {
                 borrowed |= Regions::of(var.field);
@@ -162,7 +163,7 @@ impl<'a> Effects<'a> {
         let mut anywhere = match op.calls() {
             CallEffect::Graph(callee) => self.callees.writes(callee),
             // A delegate may name a listener of the host.
-            CallEffect::Delegate(_) => Regions::ALL,
+            CallEffect::Delegate(_) | CallEffect::Anything => Regions::ALL,
             CallEffect::Host(node) if self.externs[node].calls_back => Regions::ALL,
             CallEffect::Host(_) | CallEffect::Nothing => Regions::NONE,
         };

@@ -33,7 +33,7 @@ mod strings;
 mod use_counts;
 mod values;
 
-use bpvm_vm::bytecode::{Code, Op, Operand, Step};
+use bpvm_vm::bytecode::{Callee, Code, Op, Operand, Step};
 use bpvm_vm::catalog::Catalog;
 
 use self::effects::Effects;
@@ -59,6 +59,8 @@ pub fn optimise(functions: Functions, catalog: &Catalog) -> Functions {
     let mut inliner = Inliner::new(&code, &bodies, &mut sites, &under_ticks);
     let mut finished = Vec::new();
     for mut group in inline::callees_first(bodies) {
+        // An imported function's body only stands for the game's, so nothing may be learnt from it.
+        finished.extend(group.extract_if(.., |body| code.is_open(Callee::Function(body.function))));
         for body in &mut group {
             hold::hold_containers(body, &code.types, under_ticks.contains(&body.function));
             inliner.inline_callees(body, &effects);

@@ -11,6 +11,7 @@ use crate::completions::Completions;
 use crate::console::Console;
 use crate::disasm::Disasm;
 use crate::examples;
+use crate::exports::Exports;
 use crate::import::Import;
 use crate::inspect::Inspect;
 use crate::maintenance::Maintenance;
@@ -55,6 +56,9 @@ enum Command {
     /// Compile a file and its imports into one file to ship
     #[command(after_help = examples::PACK)]
     Pack(Pack),
+    /// Print what a game offers to mods, as the file that they import
+    #[command(after_help = examples::EXPORTS)]
+    Exports(Exports),
     /// Show, clean or verify the cache of compiled graphs
     #[command(subcommand, after_help = examples::CACHE)]
     Cache(Maintenance),
@@ -88,6 +92,7 @@ pub fn main() -> ExitCode {
         Command::Import(import) => import.execute(&console),
         Command::Translate(translate) => translate.execute(&console),
         Command::Pack(pack) => pack.execute(&console),
+        Command::Exports(exports) => exports.execute(&console),
         Command::Cache(maintenance) => maintenance.execute(&console),
         Command::Disasm(disasm) => disasm.execute(&console),
         Command::Inspect(inspect) => inspect.execute(&console),

@@ -36,6 +36,9 @@ examples! {
     PACK:
         "bpvm pack game.ron -o game.bpk"
         "bpvm run game.bpk";
+    EXPORTS:
+        "bpvm exports game.ron > game-exports.ron"
+        "bpvm run game.ron --mod bats.ron";
     CACHE:
         "bpvm cache stats"
         "bpvm cache clean";

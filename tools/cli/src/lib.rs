@@ -10,6 +10,7 @@ mod console;
 mod disasm;
 mod disk;
 mod examples;
+mod exports;
 mod find;
 mod import;
 mod inspect;

@@ -13,8 +13,8 @@ use bpvm_compiler::model::TranslatingLoader;
 use bpvm_compiler::{Compiled, Diagnostics, Loader, NodeHelp};
 #[cfg(feature = "unreal")]
 use bpvm_unreal::UnrealTranslator;
-use bpvm_vm::Host;
 use bpvm_vm::catalog::Catalog;
+use bpvm_vm::{Host, Mod, Program};
 
 #[cfg(not(feature = "unreal"))]
 use self::no_unreal::UnrealTranslator;
@@ -34,6 +34,16 @@ pub fn compile<H: Host>(
         return cache.compile(bpvm_compiler::driver::Job { path, catalog, options: &options.for_compiler() }, loader);
     }
     bpvm_compiler::compile(path, loader, catalog, &options.for_compiler())
+}
+
+/// Compiles the mod at `path`, which may be a pack, against the exports and the host of `game`.
+pub fn compile_mod<H: Host>(
+    path: &str,
+    loader: &mut dyn Loader,
+    game: &Program<H>,
+    options: &Options,
+) -> Result<Mod, Diagnostics> {
+    bpvm_compiler::compile_mod(path, &mut with_unreal(loader), game, &options.for_compiler())
 }
 
 /// Compiles the graph file or pack at `path` into a pack. The catalog need not have the externs that it uses.

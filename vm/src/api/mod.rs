@@ -18,6 +18,7 @@ mod library;
 mod members;
 #[cfg(feature = "testing")]
 mod missed_asserts;
+mod mods;
 mod node;
 mod nodes;
 mod program;
@@ -37,6 +38,7 @@ pub use hooks::Subject;
 pub use host::Host;
 pub use library::{Added, Library};
 pub use members::{Binding, Method, Variable, VariableName};
+pub use mods::{Mod, ModStatus};
 pub use node::{NodeFn, Reply};
 pub use nodes::{Nodes, expect_data, expect_reply};
 pub use program::Program;

@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::host::Host;
+use super::mods::Moddable;
 use crate::bytecode::{ClassId, Code, Op, Probe};
 #[cfg(feature = "jit")]
 use crate::engine::Jit;
@@ -23,6 +24,7 @@ use crate::world::Node;
 /// ```
 pub struct Program<H: Host = ()> {
     pub(crate) linked: Arc<Linked>,
+    pub(super) moddable: Option<Arc<Moddable>>,
     host: PhantomData<fn(H) -> H>,
 }
 
@@ -57,12 +59,18 @@ impl<H: Host> Program<H> {
     #[doc(hidden)]
     #[cfg(feature = "testing")]
     pub fn disable_threaded_handlers(&mut self) {
+        // A program with exports holds a second reference to its own code.
+        let unmodded = self.moddable.take_if(|moddable| moddable.mods.is_empty());
+        let catalog = unmodded.map(|moddable| moddable.catalog.clone());
         let linked = Arc::get_mut(&mut self.linked).expect("the program has no clone and no world");
         linked.executable.disable_threaded_handlers();
+        if let Some(catalog) = catalog {
+            self.moddable = Some(Arc::new(Moddable { game: self.linked.clone(), catalog, mods: Vec::new() }));
+        }
     }
 
     #[cfg_attr(not(feature = "jit"), expect(unused_variables))]
-    fn start_jit(&self, hotness_threshold: Option<u32>) -> Result<(), Error> {
+    pub(super) fn start_jit(&self, hotness_threshold: Option<u32>) -> Result<(), Error> {
         #[cfg(not(feature = "jit"))]
         return Err(Error::NoNativeTier("this build of bpvm lacks the cargo feature `jit`".to_owned()));
         #[cfg(feature = "jit")]
@@ -90,7 +98,17 @@ impl<H: Host> Program<H> {
     #[doc(hidden)]
     pub fn link(code: Code, catalog: &Catalog) -> Result<Self, LinkError> {
         assert!(catalog.host.host_type == std::any::TypeId::of::<H>(), "the catalog is of another host");
-        Ok(Self { linked: Arc::new(link(code, catalog)?), host: PhantomData })
+        let linked = Arc::new(link(code, catalog)?);
+        let moddable =
+            linked.code.modding.exports.is_some().then(|| {
+                Arc::new(Moddable { game: linked.clone(), catalog: Arc::new(catalog.clone()), mods: Vec::new() })
+            });
+        Ok(Self { linked, moddable, host: PhantomData })
+    }
+
+    /// The same game with other mods. `linked` must have been linked to the same catalog.
+    pub(super) fn relinked(&self, linked: Arc<Linked>, moddable: Moddable) -> Self {
+        Self { linked, moddable: Some(Arc::new(moddable)), host: self.host }
     }
 
     /// For each class with a `Tick`: the nodes at which a lane takes a side exit, or why the class does not run in lanes.
@@ -116,7 +134,7 @@ impl<H: Host> Program<H> {
 
 impl<H: Host> Clone for Program<H> {
     fn clone(&self) -> Self {
-        Self { linked: self.linked.clone(), host: PhantomData }
+        Self { linked: self.linked.clone(), moddable: self.moddable.clone(), host: PhantomData }
     }
 }
 

@@ -120,7 +120,16 @@ impl<H: Host> World<H> {
     ///
     /// Objects, tickets and bindings stay valid. So do typed handles, such as a [`Method`](crate::Method), if the new program
     /// has what they name.
+    ///
+    /// If the new program has no mods of its own, those of the world are linked into it, and one that no longer fits is an error.
     pub fn reload(&mut self, program: &Program<H>) -> Result<Vec<Change>, Error> {
+        if program.mods().is_empty() && !self.program.mods().is_empty() {
+            return self.reload_exactly(&program.with_mods(self.program.mods().iter().cloned())?);
+        }
+        self.reload_exactly(program)
+    }
+
+    pub(super) fn reload_exactly(&mut self, program: &Program<H>) -> Result<Vec<Change>, Error> {
         let (world, restored) = self.reloaded(program, &self.snapshot(), RestoreOptions::default())?;
         self.finish_reload(world);
         Ok(restored.changes)

@@ -9,6 +9,7 @@ use super::details::Details;
 use super::externs::Extern;
 use super::ids::*;
 use super::lifecycle::Lifecycle;
+use super::modding::Modding;
 use super::op::Op;
 use super::operand::Operand;
 use super::rename::Rename;
@@ -61,6 +62,7 @@ pub struct Code {
     /// The flow graph for auditing tests. Only a program that is compiled for `bpvm test` has one, and has audit marks.
     pub audit: Option<FlowGraph>,
     pub lifecycle: Lifecycle,
+    pub modding: Modding,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -317,6 +319,7 @@ impl Default for Code {
             is_observable: false,
             audit: None,
             lifecycle: Lifecycle::default(),
+            modding: Modding::default(),
         }
     }
 }

@@ -41,6 +41,8 @@ pub enum CallEffect {
     Delegate(TypeId),
     /// A node of the host, which may run any method if it [calls back](super::Extern::calls_back).
     Host(ExternId),
+    /// Any function, in an entry of its own.
+    Anything,
 }
 
 /// What an op does to an object, other than through its place.

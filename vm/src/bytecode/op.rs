@@ -36,8 +36,8 @@ use super::effects::{Access, CallEffect, ControlFlow, ObjectEffect, Purity};
 use super::parts::{HasParts, Part, PartMut, PlaceField};
 use super::print::Print;
 use super::{
-    BinaryOp, Callee, Cell, ClassId, ExternId, FieldId, IfMissing, Label, Mark, MethodId, NativeId, Operand, Place,
-    Receiver, Slot, TypeId, Typed, UnaryOp, WaitId,
+    BinaryOp, Callee, Cell, Claim, ClassId, ExternId, FieldId, IfMissing, Label, Mark, MethodId, NativeId, Operand,
+    Place, Receiver, Slot, Symbol, TypeId, Typed, UnaryOp, WaitId,
 };
 
 macro_rules! ops {
@@ -289,6 +289,17 @@ ops! {
     /// Sets a new timer that calls a method with copies of `args`, also for its `ref` parameters, and gives the timer's
     /// id. That is 0 if the object does not have the method, or is `None`, which warns unless `quiet` is set.
     CallLater { dst: Slot, method: MethodId, args: ThinVec<Operand>, object: Operand, seconds: Operand, quiet: bool }
+        => { flow: Next, purity: Impure, calls: Nothing, objects: Untouched }
+
+    /// The value of a class or a method. Only a mod has this op, which the linker replaces with a move of the linked value.
+    Symbol { dst: Slot, symbol: Symbol }
+        => { flow: Next, purity: Pure, calls: Nothing, objects: Untouched }
+    /// If the callee is on another account than the running code, a mod's or the game's, calls it on Self as an entry of its own,
+    /// and sets `done`. A fault in a mod then gives defaults. Otherwise it only clears `done`, and the code makes a plain call.
+    Gate { done: Slot, results: ThinVec<Slot>, callee: Callee, args: ThinVec<Operand> }
+        => { flow: Next, purity: Impure, calls: Anything, objects: Untouched }
+    /// Faults unless the claim holds for the running mod. The arguments are plain.
+    Vet { claim: Claim, args: ThinVec<Operand> }
         => { flow: Next, purity: Impure, calls: Nothing, objects: Untouched }
 
     /// Faults as an `Assert` whose condition is false, and shows each of the values under its name.

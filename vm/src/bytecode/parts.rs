@@ -1,8 +1,8 @@
 //! Walks over what an op names, so that a pass which only cares about reads, writes or jumps needs no case for each op.
 
 use super::{
-    BinaryOp, Callee, Cell, ClassId, ExternId, IfMissing, Label, Mark, MethodId, NativeId, Operand, Place, Probe,
-    Receiver, Root, Slot, Step, ThinVec, TypeId, Typed, UnaryOp, Var, WaitId,
+    BinaryOp, Callee, Cell, Claim, ClassId, ExternId, IfMissing, Label, Mark, MethodId, NativeId, Operand, Place,
+    Probe, Receiver, Root, Slot, Step, Symbol, ThinVec, TypeId, Typed, UnaryOp, Var, WaitId,
 };
 
 macro_rules! part {
@@ -138,6 +138,7 @@ impl<T: HasParts> HasParts for Box<T> {
 
 impl HasParts for BinaryOp {}
 impl HasParts for Callee {}
+impl HasParts for Claim {}
 impl HasParts for ClassId {}
 impl HasParts for ExternId {}
 impl HasParts for IfMissing {}
@@ -145,6 +146,7 @@ impl HasParts for Mark {}
 impl HasParts for MethodId {}
 impl HasParts for NativeId {}
 impl HasParts for String {}
+impl HasParts for Symbol {}
 impl HasParts for TypeId {}
 impl HasParts for UnaryOp {}
 impl HasParts for WaitId {}

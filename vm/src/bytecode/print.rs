@@ -76,6 +76,11 @@ prints! {
     BinaryOp: |op, _| format!("{op:?}");
     Probe: |probe, _| format!("{probe:?}");
     Mark: |mark, _| format!("{mark:?}");
+    Claim: |claim, _| format!("{claim:?}");
+    Symbol: |symbol, code| match symbol {
+        Symbol::Class(class) => class.print(code),
+        Symbol::Method(method) => method.print(code),
+    };
     String: |text, _| format!("{text:?}");
     bool: |flag, _| flag.to_string();
     IfMissing: |missing, _| if *missing == IfMissing::Skip { "if present" } else { "" }.to_owned();

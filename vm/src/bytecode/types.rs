@@ -68,6 +68,13 @@ pub enum Kind {
     Ref(TypeId),
 }
 
+impl Kind {
+    #[inline]
+    pub fn is_owned(self) -> bool {
+        matches!(self, Self::Owned(_))
+    }
+}
+
 /// The most slots that a struct may flatten into. An empty struct in it counts as one, since printing or saving visits it.
 pub const MAX_WIDTH: usize = 4096;
 

@@ -64,7 +64,7 @@ impl Linked {
             narrow_reach: self.executable.narrow_reach,
             widest_signature: self.executable.widest_signature,
             has_wide: self.executable.functions.items().iter().any(LinkedFunction::is_wide),
-            calls_host: !self.code.externs.is_empty(),
+            calls_host: !self.code.externs.is_empty() || !self.code.modding.mods.is_empty(),
         }
     }
 }

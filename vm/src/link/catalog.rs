@@ -37,6 +37,8 @@ impl Catalog {
 pub struct HostApi {
     /// The text of a graph file that has only `externs`, if the host declares anything.
     pub externs: Option<String>,
+    /// The declarations of the game that a mod is being compiled for, as the text of a graph file.
+    pub exports: Option<String>,
     /// What is wrong with its declarations. With any, nothing may be compiled.
     pub mistakes: Vec<String>,
     /// Whether an extern that the host lacks gets a stand-in, which logs each call and returns defaults.
@@ -55,6 +57,7 @@ impl HostApi {
         Self {
             mistakes: declarations.mistakes(),
             externs: (!is_empty).then(|| declarations.render()),
+            exports: None,
             stand_ins: false,
             declarations: declarations.clone(),
             host_type,

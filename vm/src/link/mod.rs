@@ -4,6 +4,7 @@
 mod catalog;
 mod declarations;
 mod externs;
+pub mod mods;
 mod named_types;
 mod pins;
 mod render;
@@ -13,9 +14,9 @@ pub use catalog::{Catalog, HostApi};
 pub(crate) use declarations::{Declarations, HostClass, HostMember, HostNode};
 pub use externs::Unlinked;
 
-use crate::bytecode::Code;
-use crate::engine::Linked;
-use crate::verify::{VerifyError, verify};
+use crate::bytecode::{Code, Extern};
+use crate::engine::{ErasedNode, Linked};
+use crate::verify::{Verified, VerifyError, verify};
 
 /// Why code did not become a program.
 #[derive(Clone, Debug)]
@@ -25,13 +26,23 @@ pub enum LinkError {
     Unlinked(Vec<Unlinked>),
 }
 
+impl Catalog {
+    pub(crate) fn verify(&self, code: Code) -> Result<Verified, VerifyError> {
+        verify(code, &self.registry.nodes)
+    }
+
+    pub(crate) fn find_extern(&self, code: &Code, wanted: &Extern) -> Result<ErasedNode, Unlinked> {
+        externs::link(code, &self.host, wanted)
+    }
+}
+
 pub fn link(code: Code, catalog: &Catalog) -> Result<Linked, LinkError> {
-    let verified = verify(code, &catalog.registry.nodes).map_err(LinkError::Invalid)?;
+    let verified = catalog.verify(code).map_err(LinkError::Invalid)?;
     let code = verified.code();
     let mut externs = Vec::new();
     let mut unlinked = Vec::new();
     for wanted in code.externs.items() {
-        match externs::link(code, &catalog.host, wanted) {
+        match catalog.find_extern(code, wanted) {
             Ok(node) => externs.push(node),
             Err(error) => unlinked.push(error),
         }

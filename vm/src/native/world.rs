@@ -98,6 +98,9 @@ impl Call<'_> {
     }
 
     pub fn pause_timer(&mut self, id: u64) {
+        if !self.state.may_change_timer(self.program, id) {
+            return;
+        }
         let now = self.clock().time;
         self.change_timers(|timers, memory| timers.pause(memory, id, now));
         #[cfg(feature = "testing")]
@@ -110,6 +113,9 @@ impl Call<'_> {
 
     /// Resumes a paused timer. A test's audit treats that as setting it.
     pub fn unpause_timer(&mut self, id: u64) {
+        if !self.state.may_change_timer(self.program, id) {
+            return;
+        }
         let state = &mut *self.state;
         let Some(&Timer { object, method, schedule, state: TimerState::Paused { .. }, .. }) = state.timers.get(id)
         else {
@@ -120,6 +126,9 @@ impl Call<'_> {
     }
 
     pub fn clear_timer(&mut self, id: u64) {
+        if !self.state.may_change_timer(self.program, id) {
+            return;
+        }
         self.state.drop_arguments(self.program, id);
         self.change_timers(|timers, memory| timers.clear(memory, id));
         #[cfg(feature = "testing")]

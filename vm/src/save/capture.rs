@@ -6,12 +6,12 @@ use super::image::{self, Counters, Id, Image, WaitKind};
 use super::options::SnapshotExtras;
 use super::slots::{FieldPlace, InstanceCopy, ticket_outputs};
 use super::stream::put;
-use crate::bytecode::{ClassId, MethodId, Role, Table, TickOverrides};
+use crate::bytecode::{ClassId, LinkedMod, MethodId, Role, Table, TickOverrides};
 use crate::heap::View;
 use crate::layout::SetFlag;
 use crate::schema::Schema;
 use crate::world::{
-    Backlog, Cooldown, Handle, Instance, Life, Listeners, OpenTicket, State, Timer, TimerState, Waiter,
+    Backlog, Cooldown, Handle, Instance, Life, Listeners, ModAccount, OpenTicket, State, Timer, TimerState, Waiter,
 };
 
 /// Captures a world. For a snapshot, also fills `extras`.
@@ -39,6 +39,7 @@ pub fn capture(program: &Schema, state: &State, extras: Option<&mut SnapshotExtr
         tick_settings: tick_settings(state),
         cooldowns: cooldowns(state),
         language: state.language.clone(),
+        mods: mods(program, state),
         ..names.image
     }
 }
@@ -66,6 +67,21 @@ fn counters(state: &State) -> Counters {
         is_paused: state.speed.is_paused,
         dilation: state.speed.dilation(),
     }
+}
+
+fn mods(program: &Schema, state: &State) -> Vec<image::Mod> {
+    let saved = |(linked, account): (&LinkedMod, &ModAccount)| {
+        let mut live: Vec<_> =
+            account.objects.iter().copied().filter(|&object| state.objects.get(object).is_some()).collect();
+        live.sort_unstable();
+        image::Mod {
+            name: linked.name.clone(),
+            is_stopped: account.is_stopped,
+            objects: live.into_iter().map(Id::from).collect(),
+            constructed: account.constructed as u64,
+        }
+    };
+    program.code.modding.mods.items().iter().zip(state.mods.accounts.items()).map(saved).collect()
 }
 
 fn tick_settings(state: &State) -> Vec<image::TickSettings> {

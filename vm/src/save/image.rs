@@ -62,6 +62,18 @@ pub struct Image<'a> {
     pub cooldowns: Vec<Cooldown>,
     /// The tag of the language that texts are shown in.
     pub language: String,
+    /// In the order that they were loaded.
+    pub mods: Vec<Mod>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Mod {
+    pub name: String,
+    pub is_stopped: bool,
+    /// The live objects on its account, by ascending id.
+    pub objects: Vec<Id>,
+    /// The objects that it has constructed since it last asked for a collection.
+    pub constructed: u64,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]

@@ -138,6 +138,10 @@ impl<'a> Inspector<'a> {
         if !image.language.is_empty() {
             out.put(format_args!("    language: {},\n", Quoted(&image.language)));
         }
+        if !image.mods.is_empty() {
+            let names: Vec<&str> = image.mods.iter().map(|saved| &*saved.name).collect();
+            out.put(format_args!("    mods: {},\n", crate::ron::strings(&names)));
+        }
         if let Some(actor) = image.pinned {
             out.put(format_args!("    main: {},\n", self.object(actor)));
         }

@@ -21,6 +21,7 @@ impl State {
             let message = "a default makes an object, so all defaults are left empty".to_owned();
             state.emit(program, Output::Fault(Report::new(message, 0)));
         }
+        state.mods.finish_constants(program);
         state.stack.shrink(state.heap.memory_mut());
         state.stack = Stack::new(program.frame_sizes(), &settings);
         state.budget = Budget::none(settings.max_steps);

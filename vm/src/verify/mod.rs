@@ -14,6 +14,7 @@
 
 mod audit;
 mod hierarchy;
+mod modding;
 mod natives;
 mod ops;
 mod rule;
@@ -71,6 +72,7 @@ impl std::error::Error for VerifyError {}
 pub fn verify(code: Code, catalog: &NodeTable) -> Result<Verified, VerifyError> {
     let unsound = |rule: &str| VerifyError::Unsound(rule.to_owned());
     tables::check_ids(&code).map_err(unsound)?;
+    modding::check(&code).map_err(unsound)?;
     let hierarchy = Hierarchy::check(&code).map_err(unsound)?;
     if !size::is_bounded(&code) {
         return Err(VerifyError::TooLarge);

@@ -150,6 +150,19 @@ impl<'a> Checker<'a> {
                 self.operands(args, &self.code.types.kinds_of_all(&signature.param_types()))?;
                 self.plain(&[dst.into(), object, seconds])
             }
+            Op::Symbol { dst, symbol } => {
+                let is_known = match symbol {
+                    Symbol::Class(class) => self.code.classes.get(class).is_some(),
+                    Symbol::Method(method) => self.code.methods.get(method).is_some(),
+                };
+                ensure(is_known, "no such class or method")?;
+                self.operand(dst, Kind::Plain)
+            }
+            Op::Gate { done, ref results, callee, ref args } => {
+                self.operand(done, Kind::Plain)?;
+                self.call(results, callee, Receiver::This, args)
+            }
+            Op::Vet { ref args, .. } => self.plain(args),
             Op::Fail { message, ref values, .. } => {
                 self.operand(message, STRING)?;
                 self.typed(values)

@@ -127,10 +127,11 @@ impl<'c> Sizes<'c> {
     /// The cost of one op, or `None` if an id in it is outside its table.
     fn op(&self, within: FunctionId, op: &Op) -> Option<usize> {
         let pins = match *op {
-            Op::Call { callee: Callee::Function(function), .. } => *self.functions.get(function)?,
-            Op::Call { callee: Callee::Method(method), .. } | Op::CallLater { method, .. } => {
-                *self.methods.get(method)?
-            }
+            Op::Call { callee, .. } | Op::Gate { callee, .. } => match callee {
+                Callee::Function(function) => *self.functions.get(function)?,
+                Callee::Method(method) => *self.methods.get(method)?,
+            },
+            Op::CallLater { method, .. } => *self.methods.get(method)?,
             // A `Return` spells out the slots of its outputs, or else it is refused and checking stops.
             Op::Return { .. } => self.code.functions[within].signature.outputs.len(),
             Op::Invoke { signature: ty, .. } | Op::Build { ty, .. } => *self.contents.get(ty)?,
@@ -172,6 +173,8 @@ impl<'c> Sizes<'c> {
             | Op::SetTickEnabled { .. }
             | Op::Bind { .. }
             | Op::Unbind { .. }
+            | Op::Symbol { .. }
+            | Op::Vet { .. }
             | Op::Fail { .. }
             | Op::Audit { .. }
             | Op::Observe { .. }

@@ -19,7 +19,11 @@ impl State {
     /// Makes an object with its class's defaults. An actor or component that has a `Tick` joins the tick list.
     #[inline]
     pub fn create(&mut self, program: &Schema, class: ClassId) -> Result<Handle, OutOfMemory> {
-        let handle = self.allocate_instance(program, class)?;
+        let handle = if self.mods.accounts.is_empty() {
+            self.allocate_instance(program, class)?
+        } else {
+            self.allocate_on_account(program, class)?
+        };
         let layout = &program.layout.classes[class];
         if !layout.has_lifecycle {
             self.collector.constructed += 1;

@@ -37,7 +37,7 @@ pub struct FrameSizes {
     /// The most slots that a function's parameters, or its outputs, take.
     pub widest_signature: usize,
     pub has_wide: bool,
-    /// Whether the program calls its host, which may call back into graphs.
+    /// Whether entries may nest: the program has mods, or calls its host, which may call back into graphs.
     pub calls_host: bool,
 }
 

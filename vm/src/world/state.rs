@@ -19,6 +19,7 @@ use super::identity::WorldId;
 use super::instances::Handle;
 use super::later_calls::LaterCalls;
 use super::listeners::Listeners;
+use super::mods::Mods;
 use super::object::Object;
 use super::objects::Objects;
 use super::observe::{Event, Observation, Observer, Observing};
@@ -40,6 +41,8 @@ use crate::stats::{ClassStats, Stats};
 
 /// The work that the meter is charged for making a warning, and for the host's handling of it.
 const WARNING_WORK: usize = 3072;
+/// The work that a mod is charged for each byte of output.
+const MOD_OUTPUT_WORK: usize = 128;
 /// A buffer for text that has grown past this is freed, not reused.
 const MAX_SCRATCH_BYTES: usize = 1 << 16;
 
@@ -77,6 +80,7 @@ pub struct State {
     pub tick_list: TickList,
     pub actor_lists: ActorLists,
     pub collector: Collector,
+    pub mods: Mods,
     /// The actors that are in `BeginPlay` or `EndPlay`, innermost last.
     pub in_transition: Vec<Handle>,
     /// Dead objects that cannot be freed yet, because a running call may still use their slots.
@@ -143,6 +147,7 @@ impl State {
             tick_list: TickList::default(),
             actor_lists: ActorLists::default(),
             collector: Collector::default(),
+            mods: Mods::new(program),
             in_transition: Vec::new(),
             pending_free: Vec::new(),
             roots: HashMap::default(),
@@ -180,7 +185,8 @@ impl State {
 
     /// Shows output to the observer, and then gives it to the sink or queues it for the host.
     pub fn emit(&mut self, program: &Schema, mut output: Output) {
-        self.heap.meter.charge(output.size());
+        // The buffer is shared, so a mod's steps must not buy enough output to crowd out the game's.
+        self.heap.meter.charge(output.size() * if self.mods.paying.is_some() { MOD_OUTPUT_WORK } else { 1 });
         let event = Event::Says(&output);
         self.with_observer(|state, observer| observer(&Observation::new(program, state, event)));
         match &mut self.sink {
@@ -216,8 +222,14 @@ impl State {
         self.heap.meter.charge(WARNING_WORK);
         let stack = vec![Location::of(&program.code, origin.unwrap_or(site))];
         self.observing.has_warned = true;
-        self.emit(program, Output::Warning(Report { stack, ..Report::new(message, self.clock.frame) }));
+        self.emit(program, Output::Warning(Report { stack, ..self.report(program, message) }));
         Ok(())
+    }
+
+    /// A report of what is happening now, with no stack yet.
+    pub fn report(&self, program: &Schema, message: String) -> Report {
+        let mod_name = self.mods.paying.map(|id| program.code.modding.mods[id].name.clone());
+        Report { mod_name, ..Report::new(message, self.clock.frame) }
     }
 
     /// Holds a panic of the host's own code until the request ends. Only the first is kept.

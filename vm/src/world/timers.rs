@@ -73,7 +73,7 @@ pub struct Timers {
 
 /// The bytes that the budget charges for a timer. A graph can see where the budget ends, so this does not follow the
 /// tables.
-const COST: usize = 120;
+pub(super) const COST: usize = 120;
 /// The shortest interval, in seconds. A shorter looping timer could fire without bound in one frame.
 pub const MIN_INTERVAL: f64 = 0.001;
 

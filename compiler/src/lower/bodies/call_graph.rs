@@ -19,7 +19,7 @@ enum CallTarget {
     /// Any method that has no outputs, and whose erased parameter types equal this method's.
     SameSignature(MethodId),
     Host(ExternId),
-    /// What a host's node can reach if it calls back.
+    /// What a host's node can reach if it calls back, and what code across a gate can reach.
     AnyMethod,
 }
 
@@ -31,6 +31,7 @@ impl CallTarget {
             CallEffect::Graph(Callee::Method(method)) => Some(Self::Method(method)),
             CallEffect::Delegate(signature) => Some(Self::Delegate(signature)),
             CallEffect::Host(node) => Some(Self::Host(node)),
+            CallEffect::Anything => Some(Self::AnyMethod),
         }
     }
 }
@@ -53,6 +54,7 @@ impl CallGraph {
         events: impl Iterator<Item = &'a Body>,
     ) -> Self {
         let mut edges = delegate_edges(code);
+        edges.extend(gate_edges(code));
         let calling_back = code.externs.iter().filter(|(_, node)| node.calls_back);
         edges.extend(calling_back.map(|(node, _)| (CallTarget::Host(node), CallTarget::AnyMethod)));
         edges.extend(code.methods.ids().map(|method| (CallTarget::AnyMethod, CallTarget::Method(method))));
@@ -121,6 +123,20 @@ impl Callers {
         }
         Some(Self(found))
     }
+}
+
+/// The edges that lead through code which the compiler has not seen: a mod's in a game, or the game's in a mod.
+fn gate_edges(code: &Code) -> Vec<(CallTarget, CallTarget)> {
+    if !code.modding.is_partial() {
+        return Vec::new();
+    }
+    let methods = code.methods.ids().filter(|&id| code.is_open(Callee::Method(id))).map(CallTarget::Method);
+    let functions = code.functions.ids().filter(|&id| code.is_open(Callee::Function(id))).map(CallTarget::Function);
+    let delegates =
+        code.types.ids().filter(|&ty| matches!(code.types[ty], Type::Delegate(_))).map(CallTarget::Delegate);
+    let leaving = methods.chain(functions).chain(delegates).map(|target| (target, CallTarget::AnyMethod));
+    let exported = code.modding.exports.iter().flat_map(|exports| &exports.functions);
+    leaving.chain(exported.map(|&function| (CallTarget::AnyMethod, CallTarget::Function(function)))).collect()
 }
 
 /// The edges from each delegate type to the methods that it can name. They pass through one node for each signature, so

@@ -37,6 +37,9 @@ pub struct Run {
     /// Stand in for the host: log each call of an extern to standard error, and give defaults
     #[arg(long)]
     pub stub: bool,
+    /// Load this mod, with all the nodes that it needs granted; may repeat
+    #[arg(long = "mod", value_name = "FILE")]
+    pub mods: Vec<String>,
     /// Run the ticks of large crowds on up to this many threads; the results are the same
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub threads: u16,

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use bpvm_compiler::{Compiled, ImportNote, Launch};
-use bpvm_pipeline::WatchedFiles;
+use bpvm_pipeline::{Options, WatchedFiles};
+use bpvm_vm::Program;
 
 use super::flags::Run;
 use crate::compile::Build;
@@ -42,10 +43,24 @@ impl<'a> Graphs<'a> {
             observable: run.observing.is_on(),
             ..Build::default()
         };
-        let compiled = run.externs.compile(&run.file, &mut self.files, build)?;
+        let (_, options) = run.externs.settings(&build);
+        let mut compiled = run.externs.compile(&run.file, &mut self.files, build)?.unless_mod()?;
+        if !run.mods.is_empty() {
+            compiled.program = self.with_mods(&compiled.program, &options)?;
+        }
         self.compiling += start.elapsed();
         self.was_ready = compiled.was_ready;
         console.import_notes(compiled.import_notes.iter().filter(|&note| self.shown.insert(note.clone())));
         Ok(compiled)
+    }
+
+    fn with_mods(&mut self, game: &Program, options: &Options) -> Result<Program, Refusal> {
+        let mut mods = Vec::new();
+        for path in &self.run.mods {
+            let compiled = bpvm_pipeline::compile_mod(path, &mut self.files, game, options)?;
+            let needs = compiled.needs().to_vec();
+            mods.push(compiled.grant(needs));
+        }
+        game.with_mods(mods).map_err(|error| Refusal::Message(error.to_string()))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::{Mutex, OnceLock};
 use std::time::Instant;
 
 use bpvm_compiler::{Launch, Launched};
-use bpvm_vm::{Error, Object, World};
+use bpvm_vm::{Error, Mod, Object, World};
 
 use super::flags::{Allocator, Run};
 use super::graphs::Graphs;
@@ -83,6 +83,9 @@ impl<'a> Session<'a> {
             }
             if is_new {
                 self.world.begin_pinned(&mut ());
+                for class in self.world.program().clone().mods().iter().filter_map(Mod::main_class) {
+                    self.world.spawn(&mut (), &class)?;
+                }
             }
             for method in &launched.calls {
                 self.printer.call(&mut self.world, actor, method);

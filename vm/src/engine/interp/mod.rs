@@ -9,6 +9,7 @@ mod asserts;
 mod calls;
 mod fire;
 pub(super) mod from_host;
+mod gates;
 mod hooks;
 mod later_calls;
 mod loans;

@@ -1,7 +1,7 @@
 //! Reports warnings and faults with the nodes that caused them.
 #![forbid(unsafe_code)]
 
-use crate::bytecode::{Part, SiteId};
+use crate::bytecode::{Op, Part, SiteId};
 use crate::engine::executable::DecodedOp;
 use crate::engine::machine::Machine;
 use crate::fault::{Cause, Location, Report, Stop};
@@ -55,18 +55,25 @@ impl Machine<'_> {
 
     /// Starts the report of a fault, before any of its calls is popped.
     pub(super) fn begin_trace(&mut self, stop: &Stop) -> Trace {
-        let message = self.describe(&stop.0);
+        let running = self.state.mods.running;
+        let stopped = running.and_then(|id| self.state.stop_mod(self.program, id, &stop.0));
+        let message = stopped.unwrap_or_else(|| self.describe(&stop.0));
         let is_out_of_memory = matches!(*stop.0, Cause::Memory(_));
         let host_error = if let Cause::Host(error) = &*stop.0 { Some(error.clone()) } else { None };
-        let report = Report { host_error, is_out_of_memory, ..Report::new(message, self.state.clock.frame) };
+        let report = Report { host_error, is_out_of_memory, ..self.state.report(self.program, message) };
         let ran_out = matches!(*stop.0, Cause::Steps);
-        self.state.ran_out = ran_out;
+        self.state.ran_out = ran_out && self.state.mods.paying.is_none();
         let origin = if let Cause::Warning(_, origin) = *stop.0 { origin } else { None };
         Trace { report, room: MAX_TRACE_BYTES, origin, wants_loops: ran_out, ops_searched: 0 }
     }
 
     /// Adds a call that is at this op.
     pub(super) fn trace_call(&self, trace: &mut Trace, decoded: &DecodedOp) {
+        if matches!(self.program.code.functions[decoded.function].ops.items(), [Op::Gate { .. }, _, _, _] if decoded.label.0 > 0)
+        {
+            // A gate that made a plain call has the place of its callee.
+            return;
+        }
         // A deep stack of long names could be far larger than the program.
         if trace.room > 0 {
             for location in self.locations(decoded, trace.origin.take()) {
@@ -84,7 +91,11 @@ impl Machine<'_> {
     }
 
     /// Sends the report to the world's output and its observer. `this` was the Self of the outermost call.
-    pub(super) fn finish_trace(&mut self, trace: Trace, this: Handle) -> Box<Report> {
+    pub(super) fn finish_trace(&mut self, trace: Trace, stop: &Stop, this: Handle) -> Box<Report> {
+        if let Cause::Reported(report) = &*stop.0 {
+            self.observe_end(this);
+            return report.clone();
+        }
         let report = trace.report;
         self.state.emit(self.program, Output::Fault(report.clone()));
         self.observe_end(this);
@@ -101,6 +112,7 @@ impl Machine<'_> {
             Cause::KeyDepth(limit) => format!("sets or maps are nested in one another's keys more than {limit} deep"),
             Cause::Message(message) | Cause::Warning(message, _) => message.clone(),
             Cause::Host(error) => error.0.to_string(),
+            Cause::Reported(report) => report.message.clone(),
         }
     }
 

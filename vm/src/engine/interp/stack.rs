@@ -176,7 +176,7 @@ impl Machine<'_> {
         }
         self.state.heap.cancel_loans(self.state.stack.entries);
         self.free_spare_storage(matches!(*stop.0, Cause::Memory(_)));
-        self.finish_trace(trace, this)
+        self.finish_trace(trace, stop, this)
     }
 
     /// Frees storage that a runaway entry has grown, so that it does not count against the entries that follow.

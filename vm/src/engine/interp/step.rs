@@ -132,6 +132,10 @@ step_handlers! {
         CancelWait { wait, leaves_state } => m.cancel_wait(wait, if leaves_state { Stale::StateLeft } else { Stale::Cancelled }),
         CallLater { dst, method, quiet, .. } => *m.plain_slot(dst) = m.call_later(decoded, method, inputs, quiet)?,
 
+        Symbol { dst, symbol } => *m.plain_slot(dst) = symbol.value(),
+        Gate { done, ref results, callee, .. } => *m.plain_slot(done) = m.pass_gate(callee, inputs, results)?.to_slot(),
+        Vet { claim, .. } => m.vet(claim, inputs)?,
+
         Fail { ref condition, ref names, ref values, .. } => {
             let message = View::single(&m.program.shapes, TypeId::STRING, inputs[0]).text();
             m.fail(condition, message, names, &m.views(values, &inputs[1..]))?

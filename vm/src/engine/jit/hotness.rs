@@ -89,6 +89,11 @@ impl OsrEntry {
 }
 
 impl Jit {
+    /// The threshold that it was made with.
+    pub fn hotness_threshold(&self) -> Option<u32> {
+        self.background.is_none().then_some(self.threshold)
+    }
+
     /// Only tests give a hotness threshold. With 0, every function is compiled at once.
     ///
     /// The error says why this system cannot run native code.

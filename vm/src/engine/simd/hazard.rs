@@ -29,10 +29,10 @@ impl HazardCheck<'_> {
     pub fn conflicts_with(&self, current: CurrentOp<'_, '_>) -> bool {
         let machine = current.machine();
         let op = current.op();
-        if let CallEffect::Host(node) = op.calls()
-            && machine.program.code.externs[node].calls_back
-        {
-            return true;
+        match op.calls() {
+            CallEffect::Host(node) if machine.program.code.externs[node].calls_back => return true,
+            CallEffect::Anything => return true,
+            _ => {}
         }
         let objects = &machine.state.objects;
         let has_object_hazard = match op.objects() {

@@ -228,6 +228,7 @@ impl<'a> Translator<'a> {
             }
             Op::Call { .. } | Op::Invoke { .. } | Op::Borrow { .. } => Err("it makes a call that was not inlined"),
             Op::LoadDefault { .. } => Err("it reads a table, or a constant that is more than arithmetic"),
+            Op::Symbol { .. } | Op::Gate { .. } | Op::Vet { .. } => Err("it belongs to a mod"),
             Op::Host { .. } => Err("it calls the host"),
             Op::Fail { .. } => Err("its `Assert` fails"),
             Op::Create { .. }

@@ -5,6 +5,7 @@ mod fields;
 mod gates;
 mod log;
 mod machines;
+mod mods;
 mod objects;
 mod restorer;
 mod timers;
@@ -67,6 +68,7 @@ pub fn restore(
 
 fn restore_all(mut restorer: Restorer<'_>) -> Result<RestoreLog, Error> {
     restorer.objects()?;
+    restorer.mods();
     restorer.fields()?;
     restorer.waits()?;
     restorer.timers()?;
