@@ -20,12 +20,12 @@ const GRAPHS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/graphs");
 const FRAME: Duration = Duration::from_millis(25);
 
 fn main() -> Result {
-    let mut game = Game::new(GRAPHS.as_ref(), "dungeon.save".as_ref(), SystemTime::UNIX_EPOCH.elapsed()?.as_secs())?;
+    let mut game = Game::new(GRAPHS.as_ref(), "dungeon.save".into(), SystemTime::UNIX_EPOCH.elapsed()?.as_secs())?;
     ratatui::run(|terminal| play(&mut game, terminal))
 }
 
 fn play(game: &mut Game, terminal: &mut DefaultTerminal) -> Result {
-    while !game.is_over() {
+    while !game.world.quit_requested() {
         let deadline = Instant::now() + FRAME;
         view::draw(game, terminal)?;
         while event::poll(deadline.saturating_duration_since(Instant::now()))? {

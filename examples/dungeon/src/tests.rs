@@ -32,7 +32,7 @@ impl Player {
         for graph in fs::read_dir(GRAPHS).unwrap().map(Result::unwrap) {
             fs::copy(graph.path(), folder.path().join(graph.file_name())).unwrap();
         }
-        let game = Game::new(folder.path(), &folder.path().join("save"), 1).unwrap();
+        let game = Game::new(folder.path(), folder.path().join("save"), 1).unwrap();
         let mut player = Self { folder, game, terminal: Terminal::new(TestBackend::new(80, 24)).unwrap() };
         player.press(KeyCode::Null);
         player
@@ -84,6 +84,10 @@ impl Player {
         None
     }
 
+    fn greedy(&self) -> Option<KeyCode> {
+        self.route("$rgbA!").or_else(|| self.route(">"))
+    }
+
     /// Presses what `choose` says until a banner shows, which must hold this text, and dismisses that.
     fn play_until(&mut self, banner: &str, choose: impl Fn(&Self) -> Option<KeyCode>) {
         for _ in 0..2000 {
@@ -93,10 +97,8 @@ impl Player {
             self.press(choose(self).unwrap_or(KeyCode::Null));
         }
         assert!(self.screen().contains(banner), "no `{banner}` in\n{}", self.screen());
-        assert_eq!(
-            self.game.panels.log.iter().find(|line| line.starts_with("warning") || line.starts_with("error")),
-            None
-        );
+        let is_trouble = |line: &&String| line.starts_with("warning") || line.starts_with("error");
+        assert_eq!(self.game.panels.log.iter().filter(is_trouble).find(|line| !line.contains(" mod ")), None);
         self.press(KeyCode::Enter);
     }
 }
@@ -104,15 +106,16 @@ impl Player {
 #[test]
 fn a_player_who_fights_and_loots_gets_out() {
     let mut player = Player::new();
-    let greedy = |player: &Player| player.route("$rgA!").or_else(|| player.route(">"));
     for banner in ["Find the stairs", "You go down", "You are out, with 9 gold"] {
-        assert!(!player.game.is_over());
-        player.play_until(banner, greedy);
+        assert!(!player.game.world.quit_requested());
+        player.play_until(banner, Player::greedy);
     }
-    assert!(player.game.is_over());
-    for victim in ["rat", "goblin", "archer"] {
-        assert!(player.game.panels.log.contains(&format!("The {victim} dies.")));
+    assert!(player.game.world.quit_requested());
+    let log = player.game.panels.log.join("\n");
+    for victim in ["rat", "goblin", "archer", "bat"] {
+        assert!(log.contains(&format!("The {victim} dies.")));
     }
+    assert!(log.contains("only to its own objects") && log.contains("the mod `gremlin` is stopped"), "{log}");
 }
 
 #[test]
@@ -127,10 +130,9 @@ fn a_player_who_stands_still_is_hunted_down_and_starts_again() {
 #[test]
 fn a_game_saved_under_a_banner_goes_on_the_same_in_another() {
     let (mut first, mut second) = (Player::new(), Player::new());
-    let greedy = |player: &Player| player.route("$rgA!").or_else(|| player.route(">"));
-    first.play_until("Find the stairs", greedy);
+    first.play_until("Find the stairs", Player::greedy);
     while !first.screen().contains("You go down") {
-        first.press(greedy(&first).unwrap_or(KeyCode::Null));
+        first.press(first.greedy().unwrap_or(KeyCode::Null));
     }
     first.press(SAVE);
     fs::copy(first.path("save"), second.path("save")).unwrap();
@@ -138,8 +140,8 @@ fn a_game_saved_under_a_banner_goes_on_the_same_in_another() {
     assert_eq!(second.screen(), first.screen().replace("Saved. ", "Loaded."));
 
     for player in [&mut first, &mut second] {
-        player.play_until("You go down", greedy);
-        player.play_until("You are out, with 9 gold", greedy);
+        player.play_until("You go down", Player::greedy);
+        player.play_until("You are out, with 9 gold", Player::greedy);
         player.game.panels.log.retain(|line| line != "Saved." && line != "Loaded.");
     }
     assert_eq!(second.game.panels.log, first.game.panels.log);

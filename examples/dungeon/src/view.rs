@@ -11,7 +11,9 @@ use crate::Result;
 use crate::game::{Cell, Game, Tint};
 
 pub fn draw(game: &Game, terminal: &mut Terminal<impl Backend<Error: 'static>>) -> Result {
-    let (sprites, panels) = (game.sprites()?, &game.panels);
+    let Game { world, panels, .. } = game;
+    let look = |sprite| Ok((world.get(sprite, "At")?, world.get(sprite, "Glyph")?, world.get(sprite, "Tint")?));
+    let sprites: Vec<(Cell, String, Tint)> = world.actors("Sprite")?.into_iter().map(look).collect::<Result<_>>()?;
     terminal.draw(|frame| {
         let [status, map, log] = frame.area().layout(&Layout::vertical([2, 12, 8].map(Constraint::Length)));
         frame.render_widget(panels.status.as_str().bold(), status);
@@ -19,7 +21,7 @@ pub fn draw(game: &Game, terminal: &mut Terminal<impl Backend<Error: 'static>>) 
         for (Cell { x, y }, glyph, tint) in sprites {
             let position = map.as_position() + Offset::new(x, y);
             if map.contains(position) {
-                frame.buffer_mut()[position].set_symbol(&glyph).set_fg(colour(tint));
+                frame.buffer_mut()[position].set_symbol(&glyph).set_fg(Color::Indexed(tint as u8));
             }
         }
 
@@ -44,16 +46,4 @@ pub fn draw(game: &Game, terminal: &mut Terminal<impl Backend<Error: 'static>>) 
         }
     })?;
     Ok(())
-}
-
-fn colour(tint: Tint) -> Color {
-    match tint {
-        Tint::Grey => Color::DarkGray,
-        Tint::White => Color::White,
-        Tint::Yellow => Color::Yellow,
-        Tint::Green => Color::Green,
-        Tint::Red => Color::Red,
-        Tint::Cyan => Color::Cyan,
-        Tint::Magenta => Color::Magenta,
-    }
 }

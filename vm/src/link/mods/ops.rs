@@ -160,7 +160,7 @@ impl Rewriter<'_, '_> {
             Op::Create { class, .. } => self.require(Claim::Class, &[class]),
             Op::BeginDestroy { actor, .. } if !may_destroy => self.vet_own(actor),
             Op::FinishDestroy {} if !may_destroy => self.require(Claim::Transition, &[]),
-            Op::FinishSpawn { .. } => self.require(Claim::Transition, &[]),
+            Op::AnnounceSpawn { .. } | Op::FinishSpawn { .. } => self.require(Claim::Transition, &[]),
             Op::SetTickEnabled { actor, .. } if !self.linker.is_granted("SetTickEnabled") => self.vet_own(actor),
             Op::Invoke { object, method, .. } | Op::Bind { object, method, .. } | Op::Unbind { object, method, .. } => {
                 self.require(Claim::Delegate, &[object, method]);
@@ -284,6 +284,7 @@ impl Rewriter<'_, '_> {
             | Op::Switch { .. }
             | Op::Return { .. }
             | Op::This { .. }
+            | Op::AnnounceSpawn { .. }
             | Op::FinishSpawn { .. }
             | Op::BeginDestroy { .. }
             | Op::FinishDestroy { .. }
