@@ -19,11 +19,7 @@ impl State {
     /// Makes an object with its class's defaults. An actor or component that has a `Tick` joins the tick list.
     #[inline]
     pub fn create(&mut self, program: &Schema, class: ClassId) -> Result<Handle, OutOfMemory> {
-        let handle = if self.mods.accounts.is_empty() {
-            self.allocate_instance(program, class)?
-        } else {
-            self.allocate_on_account(program, class)?
-        };
+        let handle = self.allocate(program, class)?;
         let layout = &program.layout.classes[class];
         if !layout.has_lifecycle {
             self.collector.constructed += 1;
@@ -37,7 +33,7 @@ impl State {
 
     /// Makes an actor that stays out of the tick list until [`State::end_deferral`].
     pub fn create_deferred(&mut self, program: &Schema, class: ClassId) -> Result<Handle, OutOfMemory> {
-        let handle = self.allocate_instance(program, class)?;
+        let handle = self.allocate(program, class)?;
         if let Some(instance) = self.objects.get_mut(handle) {
             instance.life = Life::Deferred;
         }

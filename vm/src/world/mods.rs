@@ -189,9 +189,18 @@ impl State {
         })
     }
 
-    /// Like [`State::allocate_instance`], in a world that has mods.
+    /// Allocates an instance, and puts it on the account of the mod that it belongs to, if any.
+    #[inline]
+    pub(super) fn allocate(&mut self, program: &Schema, class: ClassId) -> Result<Handle, OutOfMemory> {
+        if self.mods.accounts.is_empty() {
+            self.allocate_instance(program, class)
+        } else {
+            self.allocate_on_account(program, class)
+        }
+    }
+
     #[inline(never)]
-    pub(super) fn allocate_on_account(&mut self, program: &Schema, class: ClassId) -> Result<Handle, OutOfMemory> {
+    fn allocate_on_account(&mut self, program: &Schema, class: ClassId) -> Result<Handle, OutOfMemory> {
         let Some(id) = program.code.modding.owner_of_class(class).or(self.mods.paying) else {
             return self.allocate_instance(program, class);
         };
