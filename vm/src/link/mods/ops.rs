@@ -252,7 +252,7 @@ impl Rewriter<'_, '_> {
                 *node = linker.host_node(*node)?;
                 *wait = wait.map(|wait| linker.wait(wait)).transpose()?;
             }
-            Op::Wait { wait, .. } | Op::CancelWait { wait } => *wait = linker.wait(*wait)?,
+            Op::Wait { wait, .. } | Op::CancelWait { wait, .. } => *wait = linker.wait(*wait)?,
             Op::Observe { probe, value } => {
                 linker.typed(value.as_mut_slice())?;
                 match probe {
