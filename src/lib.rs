@@ -59,6 +59,11 @@ pub use bpvm_vm::{
 };
 pub use bpvm_vm::{BoundingBox, Color, DateTime, GameplayTag, GameplayTagQuery, IntPoint, IntVector, Timespan};
 pub use bpvm_vm::{Class, ClassName, Delegate, FreeFunction, ObjectList, Subject};
+pub use bpvm_vm::{
+    ClassInfo, ClassKind, DispatcherInfo, EnumInfo, FunctionInfo, FunctionKind, InputInfo, Origin, OutputInfo,
+    Reflection, StructInfo, Type, VariableInfo, VariantInfo,
+};
+pub use bpvm_vm::{DynamicCall, DynamicReply, NodeKind, Signature, Values};
 pub use bpvm_vm::{HostWait, Stale};
 pub use bpvm_vm::{Mod, ModLimits, ModStatus};
 pub use bpvm_vm::{Nodes, Proxy};
@@ -97,6 +102,8 @@ mod manual {
     struct Mods;
     #[doc = include_str!("../docs/packs.md")]
     struct Packs;
+    #[doc = include_str!("../docs/reflection.md")]
+    struct Reflection;
     #[doc = include_str!("../docs/saving.md")]
     struct Saving;
     #[doc = include_str!("../docs/text.md")]

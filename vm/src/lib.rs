@@ -39,16 +39,23 @@ pub use api::{
     Added, Binding, Cx, Host, LaterCall, Library, Method, Mod, ModStatus, NodeFn, Program, Reply, Restore, Snapshot,
     Variable, VariableName, World,
 };
+pub use api::{
+    ClassInfo, ClassKind, DispatcherInfo, EnumInfo, FunctionInfo, InputInfo, OutputInfo, Reflection, StructInfo, Type,
+    VariableInfo, VariantInfo,
+};
 pub use api::{ClassName, FreeFunction, Subject};
+pub use api::{DynamicCall, DynamicReply, NodeKind, Signature};
 #[cfg(feature = "derive")]
 pub use bpvm_derive::{VmData as Data, VmHost as Host, vm_node as node, vm_nodes as nodes};
 pub use bytecode::{Details, ModLimits, TickGroup, TickSettings};
+pub use bytecode::{FunctionKind, Origin};
 pub use error::{Change, Error};
 pub use fault::{Location, Report};
 #[cfg(feature = "glam")]
 pub use glam;
 pub use heap::Allocator;
 pub use marshal::Proxy;
+pub use marshal::Values;
 pub use marshal::{BoundingBox, Color, DateTime, GameplayTag, GameplayTagQuery, IntPoint, IntVector, Timespan};
 pub use marshal::{Data, Exit, LinearColor, Pins, Quat, Rotator, Text, Ticket, Transform, Value, Vector, Vector2D};
 pub use marshal::{Delegate, ObjectList};

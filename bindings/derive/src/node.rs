@@ -89,7 +89,10 @@ impl Node {
         let Closure { params, arguments, pins, checks, .. } = &closure;
         let owner = own.map(|own| detached(own, "_", None)).map(|own| quote!(<#own>::));
         let reply = reply(root, quote!(#owner #ident(#(#arguments),*)), &signature.output, options);
-        let function = quote_spanned!(ident.span()=> |#(#params),*| #reply);
+        // A closure's leading `&mut` would be taken for the state.
+        let host = host_name();
+        let state = closure.starts_with_ref.then(|| quote!(_: &<#host as #root::Host>::State<'_>,));
+        let function = quote_spanned!(ident.span()=> |#state #(#params),*| #reply);
         // These tokens have the span of the function's name, so that `#[track_caller]` gives the library its line.
         let mut added = match kind.as_str() {
             "get" => quote_spanned!(ident.span()=> #library.property(#name, #function)),
@@ -128,6 +131,11 @@ fn wait_rules(kind: &str, options: &Options) -> Result<TokenStream> {
         calls.extend(quote!(.#method(#argument)));
     }
     Ok(calls)
+}
+
+/// What a registration calls its host: a type parameter, or an alias.
+pub fn host_name() -> Ident {
+    Ident::new("AnyHost", Span::call_site())
 }
 
 /// Refuses the functions that cannot be nodes, whatever their types are.
@@ -173,6 +181,8 @@ struct Closure {
     checks: Vec<TokenStream>,
     host: Option<TokenStream>,
     has_ticket: bool,
+    /// Whether its first parameter is a `ref` pin.
+    starts_with_ref: bool,
     /// Whether it can change the state, the world or a pin.
     can_change: bool,
 }
@@ -307,6 +317,7 @@ impl Params<'_> {
                     return Err(Error::new(with.span(), "a `&mut` pin cannot have a proxy; return the new value"));
                 }
                 self.check(&reference.elem);
+                self.read.starts_with_ref |= self.read.params.is_empty();
                 self.pass(ty);
                 return Ok(());
             }

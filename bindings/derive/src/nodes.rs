@@ -1,8 +1,8 @@
 //! Expands `#[node]` and `#[nodes]`: keeps the item as it is, and implements `Nodes` beside it.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::{Attribute, Error, FnArg, GenericParam, Ident, ImplItem, ItemFn, ItemImpl, Path, Result, Signature};
+use syn::{Attribute, Error, FnArg, GenericParam, ImplItem, ItemFn, ItemImpl, Path, Result, Signature};
 
 use crate::node::{self, Context, Node};
 use crate::options::{Options, is_called};
@@ -88,12 +88,10 @@ fn implement(
     nodes: &[Node],
 ) -> TokenStream {
     let host = options.host.as_ref().map(|host| quote!(#host));
-    let (generics, host) = match host.or_else(|| nodes.iter().find_map(|node| node.host.clone())) {
-        Some(host) => (None, host),
-        None => {
-            let any = Ident::new("AnyHost", Span::call_site());
-            (Some(quote!(<#any: #root::Host>)), quote!(#any))
-        }
+    let any = node::host_name();
+    let (generics, alias, host) = match host.or_else(|| nodes.iter().find_map(|node| node.host.clone())) {
+        Some(host) => (None, Some(quote!(#[allow(dead_code)] type #any = #host;)), host),
+        None => (Some(quote!(<#any: #root::Host>)), None, quote!(#any)),
     };
     let registrations = nodes.iter().map(|node| &node.registration);
     quote! {
@@ -101,6 +99,7 @@ fn implement(
         impl #generics #root::Nodes<#host> for #target {
             #[allow(clippy::redundant_closure, reason = "only some closures convert their parameters")]
             fn register(#library: &mut #root::Library<#host>) {
+                #alias
                 #class
                 #(#registrations)*
             }

@@ -217,6 +217,9 @@ impl<'a> Declarer<'_, 'a> {
             for entry in &file.curves {
                 require_identifier(entry.key.word(), self.problems);
                 let id = curves::declare(&mut self.symbols, self.problems, entry);
+                if let Some(function) = self.symbols.routines[id].function {
+                    self.symbols.types.code.functions[function].is_free = true;
+                }
                 self.name_callable(&entry.key, Callable::Routine(id));
             }
         }

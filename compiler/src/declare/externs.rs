@@ -88,7 +88,8 @@ impl<'a> Declarer<'_, 'a> {
         // The inputs follow other rules than a function's, so they are resolved apart.
         let header = Header { name: key, pure: node.pure, inputs: &[], outputs: &node.outputs };
         let routine = routines::routine(&mut self.symbols, self.problems, Home::Host, RoutineKind::Host(node), header);
-        let inputs = pins(&mut self.symbols, self.problems, Home::Host, DeclarationKind::HostInputs, &node.inputs);
+        let kind = if node.latent { DeclarationKind::LatentInputs } else { DeclarationKind::HostInputs };
+        let inputs = pins(&mut self.symbols, self.problems, Home::Host, kind, &node.inputs);
         self.distinct_names(&node.exits);
         if node.pure && (node.latent || !node.exits.is_empty()) {
             let what = if node.latent { "be `latent`" } else { "have `exits`" };

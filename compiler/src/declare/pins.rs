@@ -20,6 +20,8 @@ pub enum DeclarationKind {
     /// The parameters of an event or a dispatcher.
     EventParams,
     HostInputs,
+    /// The inputs of a latent node of the host.
+    LatentInputs,
     MacroPins,
     MacroLocals,
 }
@@ -115,13 +117,15 @@ impl PinResolver<'_, '_> {
 
     fn role(&mut self, by_ref: bool, ty: TypeId, span: Span) -> PinRole {
         match (self.kind, by_ref) {
-            (DeclarationKind::FunctionInputs | DeclarationKind::MacroPins, true) => return PinRole::Ref,
+            (DeclarationKind::FunctionInputs | DeclarationKind::HostInputs | DeclarationKind::MacroPins, true) => {
+                return PinRole::Ref;
+            }
             (DeclarationKind::FunctionInputs, false) if matches!(self.symbols.types[ty], Type::Array(_)) => {
                 return PinRole::Array;
             }
             (DeclarationKind::EventParams, true) => self.symbols.ignored_refs.push(span),
-            (DeclarationKind::HostInputs, true) => {
-                let problem = Problem::new(span, "an input of a host's node cannot be `ref`");
+            (DeclarationKind::LatentInputs, true) => {
+                let problem = Problem::new(span, "an input of a latent node cannot be `ref`");
                 self.problems
                     .report(problem.help("the host gets a copy; let the node give the new value as an output"));
             }

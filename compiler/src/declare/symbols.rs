@@ -206,7 +206,7 @@ pub struct UsedMembers {
     /// The variables and dispatchers, in the order of their first use.
     pub fields: Vec<(&'static StandardMember, FieldId)>,
     /// The functions and macros, by their index.
-    pub(super) callables: HashMap<usize, Callable>,
+    pub callables: HashMap<usize, Callable>,
     /// The functions whose bodies are still to be checked.
     pub(super) unchecked: Vec<RoutineId>,
 }

@@ -145,11 +145,14 @@ impl Job<'_> {
             .as_ref()
             .and_then(|launch| Launcher { symbols: &mut symbols, problems, sources }.launch(launch, (main, &files[0])));
         let (launched, scripts) = launched.unzip();
-        let checked = check::check(&mut symbols, problems, scripts.unwrap_or_default());
+        let mut checked = check::check(&mut symbols, problems, scripts.unwrap_or_default());
         if problems.has_given_up() {
             return None;
         }
         look(&symbols, &checked, sources).map_err(|problem| problems.give_up(problem)).ok()?;
+        if problems.errors() == 0 {
+            check::outline(&mut symbols, problems, &mut checked);
+        }
         let expansions: Vec<_> =
             checked.roots.iter().map(|&root| Expansion::new(&checked.graphs, root, problems)).collect();
         let mut used_variables = Vec::new();

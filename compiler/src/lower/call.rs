@@ -14,7 +14,7 @@ use crate::declare::signature::{Pin, PinRole};
 use crate::ir::Exit;
 
 /// An input of a call, evaluated once for all of its targets.
-enum Argument {
+pub enum Argument {
     Value(ThinVec<Operand>),
     Place(Address),
     /// A place within a map's entry, on a `ref` pin, which adds a missing key.
@@ -72,7 +72,7 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// Evaluates one argument. With `lasting`, its value must survive other calls, since it serves several targets.
-    fn argument(&mut self, pin: &Pin, input: &LazyValue, lasting: bool) -> Argument {
+    pub fn argument(&mut self, pin: &Pin, input: &LazyValue, lasting: bool) -> Argument {
         if pin.by_ref() {
             match self.fixed_address(input) {
                 Address::Memory(place) if pin.role == PinRole::Ref && has_key(&place) => Argument::Entry(place),

@@ -14,21 +14,29 @@ use crate::expand::At;
 use crate::ir::Exit;
 
 impl Emitter<'_, '_, '_> {
-    /// Calls a node that does not wait, on each of its targets. Gives the slots of the last call's results.
+    /// Calls a node that does not wait, on each of its targets. Gives the slots of the last call's exit and outputs.
     pub fn host_call(&mut self, id: RoutineId, node: &Node, inputs: &[LazyValue]) -> ThinVec<Operand> {
         let (target, inputs) = split_target(node.pins(), inputs);
         let used = self.host_node(id);
         let several = self.is_array(&target);
         let types = self.tables.code().externs[used].result_types();
-        let results = self.results(&types);
-        let values = if several { self.snapshot(inputs) } else { self.read_all(inputs) };
+        let mut results = self.results(&types);
+        let arguments: Vec<_> =
+            node.pins().iter().zip(inputs).map(|(pin, input)| self.argument(pin, input, several)).collect();
+        let refs = node.pins().iter().filter(|pin| pin.by_ref());
+        let outputs = results.len() - refs.map(|pin| self.tables.types().width(pin.ty)).sum::<usize>();
         if several {
             self.fill_with_defaults(&results, &types);
         }
         self.each_target(&target, |this, target| {
+            let (values, places) = this.copy_in(&arguments);
             let args = this.host_arguments(used, target, values);
+            let needs_target = !places.is_empty() && this.tables.code().externs[used].class.is_some();
+            let is_called = needs_target.then(|| this.is_alive(args[0]));
             this.op(Op::Host { results: results.clone(), node: used, wait: None, args });
+            this.copy_out(places, &results[outputs..], is_called);
         });
+        results.truncate(outputs);
         results.into_iter().map(Operand::Slot).collect()
     }
 
@@ -72,8 +80,10 @@ impl Emitter<'_, '_, '_> {
 impl ChainLowerer<'_, '_, '_> {
     pub fn host_action(&mut self, at: At, id: RoutineId) {
         let node = self.wires.expansion.node(at);
-        let inputs = self.wires.inputs(at);
+        let mut inputs = self.wires.inputs(at);
+        let copies = self.wires.emitter.copy_properties(node, &mut inputs);
         let results = self.wires.emitter.host_call(id, node, &inputs);
+        self.wires.emitter.write_back(copies);
         self.leave(at, id, &results);
     }
 

@@ -28,6 +28,7 @@ mod place;
 mod probes;
 mod property;
 mod protection;
+mod ref_pins;
 mod set_flags;
 mod stateful;
 mod states;

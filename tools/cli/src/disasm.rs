@@ -1,5 +1,7 @@
 //! `bpvm disasm`: prints the bytecode of a file's functions and events.
 
+use std::collections::HashSet;
+
 use crate::compile::{Externs, Tier};
 use crate::console::Console;
 use crate::refusal::Refusal;
@@ -23,7 +25,10 @@ impl Disasm {
         let compiled = self.externs.inspect(&self.file, self.tier)?;
         console.import_notes(&compiled.import_notes);
         let code = compiled.program.code();
-        let functions = code.functions.items();
+        // No graph calls the functions that give reflection its defaults.
+        let hidden: HashSet<_> = code.outline.iter().filter_map(|declared| declared.defaults()).collect();
+        let shown = code.functions.iter().filter(|(id, _)| !hidden.contains(id));
+        let functions: Vec<_> = shown.map(|(_, function)| function).collect();
         let wanted = self.filter.as_deref().unwrap_or_default().to_lowercase();
         let listings: Vec<String> = functions
             .iter()

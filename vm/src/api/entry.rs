@@ -77,17 +77,18 @@ impl WorldMut<'_> {
         self.invoke_free(function, |row| write_arguments(signature, args, row), |row| read_outputs(signature, row))
     }
 
-    fn invoke_free<T>(
-        self,
+    pub(super) fn invoke_free<T>(
+        mut self,
         function: FunctionId,
         write: impl FnOnce(&mut Writer<'_>) -> Result<(), Error>,
         read: impl FnOnce(&mut Reader<'_, '_>) -> Result<T, Error>,
     ) -> Result<T, Error> {
         assert!(self.program.code.functions[function].class.is_none(), "a free function has no class");
-        let machine = Machine::new(self.program, self.state, self.host);
+        let mut outputs = None;
         // SAFETY: the function takes no Self, as just checked.
-        let outcome = unsafe { machine.call_from_host(function, std::ptr::null_mut(), write, read) };
-        self.finish(outcome)
+        let outcome = unsafe { self.enter(function, std::ptr::null_mut(), write, keeping(&mut outputs, read)) };
+        self.finish(());
+        kept(outcome, outputs)
     }
 
     /// Calls a function that has no Self and no parameters. Returns `false`, and runs nothing, if it is no such function.
@@ -103,9 +104,9 @@ impl WorldMut<'_> {
         self.finish(true)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn invoke<T>(
-        self,
+        mut self,
         object: Object,
         method: MethodId,
         write: impl FnOnce(&mut Writer<'_>) -> Result<(), Error>,
@@ -115,11 +116,27 @@ impl WorldMut<'_> {
         let Some(function) = self.program.layout.classes[class].function(method) else {
             return self.default_outputs(class, method, read);
         };
-        // SAFETY: a `WorldMut` pairs a world with the program that it was made for.
-        let machine = unsafe { Machine::new_unchecked(self.program, self.state, self.host) };
+        let mut outputs = None;
         // SAFETY: the function comes from the method table of this instance's class.
-        let outcome = unsafe { machine.call_from_host(function, vars.as_ptr(), write, read) };
-        self.finish(outcome)
+        let outcome = unsafe { self.enter(function, vars.as_ptr(), write, keeping(&mut outputs, read)) };
+        self.finish(());
+        kept(outcome, outputs)
+    }
+
+    /// # Safety
+    /// `this` must be an instance of the function's class, if it has one.
+    #[inline(never)]
+    unsafe fn enter(
+        &mut self,
+        function: FunctionId,
+        this: *mut u64,
+        write: impl FnOnce(&mut Writer<'_>) -> Result<(), Error>,
+        read: impl FnOnce(&mut Reader<'_, '_>) -> Result<(), Error>,
+    ) -> Result<(), Box<Error>> {
+        // SAFETY: a `WorldMut` pairs a world with the program that it was made for, and the caller vouches for `this`.
+        unsafe {
+            Machine::new_unchecked(self.program, self.state, self.host).call_from_host(function, this, write, read)
+        }
     }
 
     /// What a method returns when the class has no body for it.
@@ -134,6 +151,21 @@ impl WorldMut<'_> {
         self.program.require(class, method.owner)?;
         read_defaults(self.program, self.state, &method.signature.output_types(), read)
     }
+}
+
+/// Makes `read` leave its result in the caller's frame, so that nothing wide is passed back through the machine.
+#[inline(always)]
+fn keeping<T>(
+    outputs: &mut Option<T>,
+    read: impl FnOnce(&mut Reader<'_, '_>) -> Result<T, Error>,
+) -> impl FnOnce(&mut Reader<'_, '_>) -> Result<(), Error> {
+    move |row| read(row).map(|value| *outputs = Some(value))
+}
+
+#[inline(always)]
+fn kept<T>(outcome: Result<(), Box<Error>>, outputs: Option<T>) -> Result<T, Error> {
+    outcome.map_err(|error| *error)?;
+    Ok(outputs.expect("a call that succeeds has read its outputs"))
 }
 
 pub(super) fn check_argument_count(name: &str, signature: &Signature, args: &[Value]) -> Result<(), Error> {

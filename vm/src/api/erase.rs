@@ -12,6 +12,7 @@ use super::dispatchers::bind;
 use super::host::Host;
 use super::members::Binding;
 use super::node::{NodeFn, Reply};
+use super::parameter::Changes;
 use super::world::World;
 use crate::engine::{Erased, ErasedFlat, HostCall, HostCallParts, HostState, failed};
 use crate::error::Error;
@@ -108,10 +109,13 @@ pub fn erase_node<H: Host, Shape, F: NodeFn<H, Shape>>(function: Arc<F>) -> Eras
         let inputs = F::Inputs::read(&mut unsafe { Reader::new(program, state, input_types, inputs) });
         // SAFETY: by the module's invariant this is an `H::State`, and the closure accepts one of any lifetime.
         let host = unsafe { &mut *host.cast::<H::State<'_>>() };
-        let reply = function.run(&mut Cx::<H> { host, program, state, this }, inputs.map_err(failed)?);
+        let mut changes = F::Changes::default();
+        let reply = function.run(&mut Cx::<H> { host, program, state, this }, inputs.map_err(failed)?, &mut changes);
         let outputs = reply.into_outputs().map_err(Cause::Host)?;
         // SAFETY: a `HostCall`'s program is its world's, and its outputs are zeros.
-        outputs.write(&mut unsafe { Writer::new(program, state, output_types, slots) }).map_err(failed)
+        let mut row = unsafe { Writer::new(program, state, output_types, slots) };
+        Pins::write(&outputs, &mut row).map_err(failed)?;
+        Changes::write(&changes, &mut row).map_err(failed)
     })
 }
 
@@ -125,8 +129,11 @@ pub fn erase_flat_node<H: Host, Shape, F: NodeFn<H, Shape>>(function: Arc<F>) ->
         let inputs = F::Inputs::unpack(&mut slots.iter()).ok_or_else(|| failed(no_such_variant()))?;
         // SAFETY: by the module's invariant this is an `H::State`, and the closure accepts one of any lifetime.
         let host = unsafe { &mut *host.cast::<H::State<'_>>() };
-        let reply = function.run(&mut Cx::<H> { host, program, state, this: 0 }, inputs);
-        reply.into_outputs().map_err(Cause::Host)?.pack(&mut Packer(slots.iter_mut()));
+        let mut changes = F::Changes::default();
+        let reply = function.run(&mut Cx::<H> { host, program, state, this: 0 }, inputs, &mut changes);
+        let mut slots = Packer(slots.iter_mut());
+        Pins::pack(&reply.into_outputs().map_err(Cause::Host)?, &mut slots);
+        Changes::pack(&changes, &mut slots);
         Ok(())
     }))
 }

@@ -31,7 +31,7 @@ use crate::marshal::{Data, Description, PinTypes, Pins};
 /// assert!(library.externs().contains("PlaySound"));
 /// ```
 pub struct Library<H: Host = ()> {
-    declarations: Declarations,
+    pub(super) declarations: Declarations,
     host: PhantomData<fn(H) -> H>,
 }
 
@@ -172,7 +172,7 @@ impl<H: Host> Library<H> {
         let node = Arc::new(node);
         let body =
             HostNode { kind, calls_back: F::CALLS_BACK.0, flat: erase_flat_node(node.clone()), run: erase_node(node) };
-        self.add(name, inputs, F::Inputs::describe().types, <F::Reply as Reply>::Outputs::describe(), Some(body))
+        self.add(name, inputs, F::describe_inputs(), <F::Reply as Reply>::Outputs::describe(), Some(body))
     }
 
     fn add<'n>(

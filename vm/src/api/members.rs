@@ -172,7 +172,8 @@ pub(super) fn check_signature<P: Pins, O: Pins>(program: &Schema, name: &str, of
 /// Checks that the host's Rust types fit the graph's. `name` and `verb` are only for the message.
 pub(super) fn check(program: &Schema, name: &str, verb: &str, own: PinTypes, types: &[TypeId]) -> Result<(), Error> {
     let fits = |(own, &ty): (&Description, &TypeId)| own.fits(ty, &program.code);
-    if own.exits.is_empty() && own.types.len() == types.len() && own.types.iter().zip(types).all(fits) {
+    let all_fit = own.types.len() == types.len() && own.types.iter().zip(types).all(fits);
+    if own.exits.is_empty() && (all_fit || own.is_dynamic()) {
         return Ok(());
     }
     let list = |names: Vec<String>| if names.len() == 1 { names.concat() } else { format!("({})", names.join(", ")) };
@@ -184,7 +185,8 @@ pub(super) fn check(program: &Schema, name: &str, verb: &str, own: PinTypes, typ
 
 /// Like [`check`], for the outputs of a host node, exec outputs included.
 pub(super) fn check_outputs(program: &Linked, node: &Extern, own: PinTypes) -> Result<(), Error> {
-    if node.exits != own.exits {
+    // `Values` has any exit among its values.
+    if node.exits != own.exits && !(own.is_dynamic() && own.exits.is_empty()) {
         let name = &node.name;
         let wanted = node.exits.join(", ");
         let given = own.exits.join(", ");

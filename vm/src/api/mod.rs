@@ -9,6 +9,7 @@ mod classes;
 mod cx;
 mod details;
 mod dispatchers;
+mod dynamic;
 mod entry;
 mod erase;
 mod free_functions;
@@ -21,7 +22,9 @@ mod missed_asserts;
 mod mods;
 mod node;
 mod nodes;
+mod parameter;
 mod program;
+mod reflection;
 mod saving;
 mod spawning;
 #[cfg(feature = "testing")]
@@ -33,6 +36,7 @@ mod world;
 
 pub use classes::ClassName;
 pub use cx::Cx;
+pub use dynamic::{DynamicCall, DynamicReply, NodeKind, Signature};
 pub use free_functions::FreeFunction;
 pub use hooks::Subject;
 pub use host::Host;
@@ -42,6 +46,10 @@ pub use mods::{Mod, ModStatus};
 pub use node::{NodeFn, Reply};
 pub use nodes::{Nodes, expect_data, expect_reply};
 pub use program::Program;
+pub use reflection::{
+    ClassInfo, ClassKind, DispatcherInfo, EnumInfo, FunctionInfo, InputInfo, OutputInfo, Reflection, StructInfo, Type,
+    VariableInfo, VariantInfo,
+};
 pub use saving::{Restore, Snapshot};
 pub use time::LaterCall;
 pub use world::World;

@@ -2,13 +2,15 @@
 
 use super::cx::Cx;
 use super::host::Host;
+use super::parameter::{Changes, MayLead, Parameter};
 use crate::fault::HostError;
-use crate::marshal::{Data, Pins, for_each_arity};
+use crate::marshal::{Data, Description, Pins};
 
 /// A closure or function that can be a host node. `Shape` is always inferred, and the trait is sealed.
 ///
-/// Its parameters are its input pins. Each must be annotated with a [`Data`] type. It returns a [`Reply`]. Before the pins it
-/// may take one of these:
+/// Its parameters are its input pins. Each must be annotated with a [`Data`] type, or with a `&mut` of one for a `ref` pin,
+/// which changes the place that it is wired to. It returns a [`Reply`]. Before the pins it may take one of these, and it must
+/// if the first pin is a `ref` and the host is not `()`:
 ///
 /// | first parameter | it may |
 /// | --- | --- |
@@ -26,6 +28,7 @@ use crate::marshal::{Data, Pins, for_each_arity};
 /// library.pure("Hypot", ["A", "B"], f64::hypot);
 /// library.pure("Score", [], |game: &Game| game.score);
 /// library.action("AddScore", ["Points"], |game: &mut Game, points: i32| game.score += points);
+/// library.action("Halve", ["Value"], |_: &Game, value: &mut f64| *value /= 2.0);
 /// library.action("Banish", ["Who"], |cx: &mut Cx<Game>, who: Object| cx.destroy(who));
 /// ```
 #[diagnostic::on_unimplemented(
@@ -44,7 +47,16 @@ pub trait NodeFn<H: Host, Shape>: Send + Sync + 'static {
     #[doc(hidden)]
     type Reply: Reply;
     #[doc(hidden)]
-    fn run(&self, cx: &mut Cx<'_, '_, H>, inputs: <Self::Inputs as Pins>::Lent<'_>) -> Self::Reply;
+    type Changes: Changes + Default;
+    #[doc(hidden)]
+    fn describe_inputs() -> Vec<Description>;
+    #[doc(hidden)]
+    fn run(
+        &self,
+        cx: &mut Cx<'_, '_, H>,
+        inputs: <Self::Inputs as Pins>::Lent<'_>,
+        changes: &mut Self::Changes,
+    ) -> Self::Reply;
 }
 
 /// No other crate can name this type, which seals [`NodeFn`].
@@ -57,26 +69,50 @@ pub struct Reading;
 pub struct Changing;
 pub struct CallingBack;
 
+/// Implements [`NodeFn`] for closures of these pins, and for those of each shorter list. A pin is its type and its way of passing.
+///
 /// The first bound on each closure infers the pins' types, and the second lets it borrow them for one call.
 macro_rules! node_fn {
-    ($($pin:ident)*) => {
-        node_fn!(@one Alone false, |cx| (): (), $($pin)*);
-        node_fn!(@one Reading false, |cx| (&*cx.host): (&H::State<'_>), $($pin)*);
-        node_fn!(@one Changing false, |cx| (&mut *cx.host): (&mut H::State<'_>), $($pin)*);
-        node_fn!(@one CallingBack true, |cx| (cx): (&mut Cx<'_, '_, H>), $($pin)*);
+    () => {
+        node_fn!(@each [],);
     };
-    (@one $shape:ident $calls_back:literal, |$cx:ident| ($($first:expr)?): ($($first_ty:ty)?), $($pin:ident)*) => {
+    ($first:ident $leading:ident $($pin:ident $passing:ident)*) => {
+        node_fn!(@each [$leading: MayLead<H>], $first $leading $($pin $passing)*);
+        node_fn!($($pin $passing)*);
+    };
+    (@each $alone:tt, $($pins:ident)*) => {
+        node_fn!(@one Alone false $alone, |cx| (): (), $($pins)*);
+        node_fn!(@one Reading false [], |cx| (&*cx.host): (&H::State<'_>), $($pins)*);
+        node_fn!(@one Changing false [], |cx| (&mut *cx.host): (&mut H::State<'_>), $($pins)*);
+        node_fn!(@one CallingBack true [], |cx| (cx): (&mut Cx<'_, '_, H>), $($pins)*);
+    };
+    (
+        @one $shape:ident $calls_back:literal [$($bound:tt)*], |$cx:ident| ($($first:expr)?): ($($first_ty:ty)?),
+        $($pin:ident $passing:ident)*
+    ) => {
         #[allow(non_snake_case, unused_variables)]
-        impl<H: Host, F, R: Reply, $($pin: Data),*> NodeFn<H, ($shape, R, $($pin,)*)> for F
+        impl<H: Host, F, R: Reply, $($pin: Parameter<$passing>, $passing),*> NodeFn<H, ($shape, R, $(($pin, $passing),)*)> for F
         where
-            F: Fn($($first_ty,)? $($pin),*) -> R + Fn($($first_ty,)? $($pin::Lent<'_>),*) -> R + Send + Sync + 'static,
+            F: Fn($($first_ty,)? $($pin),*) -> R + Fn($($first_ty,)? $($pin::Lent<'_, '_>),*) -> R + Send + Sync + 'static,
+            $($bound)*
         {
             const CALLS_BACK: CallsBack = CallsBack($calls_back);
-            type Inputs = ($($pin,)*);
+            type Inputs = ($($pin::Pin,)*);
             type Reply = R;
+            type Changes = ($($pin::Kept,)*);
+
+            fn describe_inputs() -> Vec<Description> {
+                vec![$($pin::describe()),*]
+            }
 
             #[inline(always)]
-            fn run(&self, $cx: &mut Cx<'_, '_, H>, ($($pin,)*): ($($pin::Lent<'_>,)*)) -> R {
+            fn run(
+                &self,
+                $cx: &mut Cx<'_, '_, H>,
+                ($($pin,)*): ($(<$pin::Pin as Data>::Lent<'_>,)*),
+                ($($passing,)*): &mut Self::Changes,
+            ) -> R {
+                $(let $pin = $pin::lend($pin, $passing);)*
                 node_fn!(@call self, $($pin)* $(; $first)?)
             }
         }
@@ -95,7 +131,7 @@ macro_rules! node_fn {
         call($function, $($arg),*)
     }};
 }
-for_each_arity!(node_fn);
+node_fn!(A1 P1 A2 P2 A3 P3 A4 P4 A5 P5 A6 P6 A7 P7 A8 P8 A9 P9 A10 P10 A11 P11 A12 P12);
 
 /// What a host node returns: its outputs as [`Pins`], or a `Result` of them. The trait is sealed.
 ///

@@ -5,7 +5,7 @@ use super::library::Added;
 use super::members::check_outputs;
 use crate::error::Error;
 use crate::marshal::{Pins, Ticket};
-use crate::world::HostWait;
+use crate::world::{HostWait, Writer};
 
 /// These are for a [latent](crate::Library::latent) node. On any other, they are a mistake in the library.
 ///
@@ -106,17 +106,34 @@ impl WorldRef<'_> {
         }
         Ok(number)
     }
+
+    /// Writes a ticket's outputs. A wait may also resume with the flag for a lost target, which is none of the host's pins.
+    fn writer<'o, T: Pins>(
+        self,
+        number: u64,
+        outputs: &'o T,
+    ) -> Result<impl FnOnce(&mut Writer<'_>) -> Result<(), Error> + use<'o, T>, Error> {
+        let has_flag = self.program.code.has_target_lost(self.state.waiter_of(number)?.wait());
+        Ok(move |row: &mut Writer<'_>| {
+            if has_flag {
+                row.leave_last();
+            }
+            outputs.write(row)
+        })
+    }
 }
 
 impl WorldMut<'_> {
     pub fn complete<T: Pins>(self, ticket: Ticket<T>, outputs: T::Lent<'_>) -> Result<(), Error> {
         let number = self.world_ref().checked_number(ticket)?;
-        self.state.complete(self.program, number, self.state.clock.time, |row| outputs.write(row))
+        let write = self.world_ref().writer(number, &outputs)?;
+        self.state.complete(self.program, number, self.state.clock.time, write)
     }
 
     pub fn fire_exit<T: Pins>(self, ticket: Ticket<T>, outputs: T::Lent<'_>) -> Result<(), Error> {
         let number = self.world_ref().checked_number(ticket)?;
-        self.state.fire(self.program, number, self.state.clock.time, |row| outputs.write(row))
+        let write = self.world_ref().writer(number, &outputs)?;
+        self.state.fire(self.program, number, self.state.clock.time, write)
     }
 
     pub fn cancel<T>(self, ticket: Ticket<T>) -> Result<(), Error> {

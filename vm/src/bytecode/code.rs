@@ -12,6 +12,7 @@ use super::lifecycle::Lifecycle;
 use super::modding::Modding;
 use super::op::Op;
 use super::operand::Operand;
+use super::outline::Declared;
 use super::rename::Rename;
 use super::saving::{StatefulNode, Unwritten};
 use super::signature::{Param, Signature};
@@ -52,6 +53,7 @@ pub struct Code {
     pub renames: Vec<Rename>,
     /// Sorted by name.
     pub details: Vec<Details>,
+    pub outline: Vec<Declared>,
     pub unwritten: Vec<Unwritten>,
     /// The names of the program's own macros, by which a reload tells one that was renamed from one that was replaced.
     pub macros: Vec<String>,
@@ -147,7 +149,7 @@ pub struct Function {
     pub name: String,
     /// The class that Self is known to have. Without one, the function may not use Self.
     pub class: Option<ClassId>,
-    /// Whether it is one of a file's own `functions`, which a host may call by its name.
+    /// Whether it is one of a file's own `functions` or `curves`, which a host may call by its name.
     pub is_free: bool,
     pub signature: Signature,
     /// The frame: first the parameters. Other owned and `Ref` slots start empty, and plain ones with any bits.
@@ -264,6 +266,17 @@ impl Code {
         self.ancestry(class).any(|class| class == base || self.classes[class].interfaces.contains(&base))
     }
 
+    /// The details of the declaration with exactly this full name.
+    pub fn details_of(&self, name: &str) -> Option<&Details> {
+        let position = self.details.binary_search_by(|details| details.name.as_str().cmp(name));
+        self.details.get(position.ok()?)
+    }
+
+    /// The details that a class, or else its nearest ancestor that has any, gives to a member.
+    pub fn member_details(&self, class: ClassId, member: &str) -> Option<&Details> {
+        self.ancestry(class).find_map(|class| self.details_of(&format!("{}.{member}", self.classes[class].name)))
+    }
+
     /// The type as a graph spells it.
     pub fn spell(&self, ty: TypeId) -> String {
         self.types.spell(ty, &|class| self.classes[class].name.clone())
@@ -313,6 +326,7 @@ impl Default for Code {
             files: Table::default(),
             renames: Vec::new(),
             details: Vec::new(),
+            outline: Vec::new(),
             unwritten: Vec::new(),
             macros: Vec::new(),
             lanes: false,

@@ -13,7 +13,8 @@ pub struct Extern {
     pub kind: ExternKind,
     /// The class, if the node is a member of one. Its first parameter is then its target.
     pub class: Option<ClassId>,
-    /// No parameter is `ref`. A getter has one output, and a setter one parameter after the target.
+    /// A `ref` parameter is passed by value like any other, and its new value is a result. A getter has one output, and a setter
+    /// one parameter after the target.
     pub signature: Signature,
     /// The exec outputs, if it chooses among several. Its first result is then the index of one.
     pub exits: Vec<String>,
@@ -41,12 +42,13 @@ impl Extern {
         &self.signature.params[usize::from(self.class.is_some())..]
     }
 
-    /// The types of its results: the index of the exit, if it has exits, then the outputs, and last whether its target is lost,
-    /// if it has an exit for that.
+    /// The types of its results: the index of the exit, if it has exits, then the outputs, then whether its target is lost,
+    /// if it has an exit for that, and last the new values of its `ref` parameters.
     pub fn result_types(&self) -> Vec<TypeId> {
         let exit = (!self.exits.is_empty()).then_some(TypeId::INT);
         let is_target_lost = self.rules.target_lost.is_some().then_some(TypeId::BOOL);
-        exit.into_iter().chain(self.signature.output_types()).chain(is_target_lost).collect()
+        let changed = self.signature.params.iter().filter(|param| param.by_ref).map(|param| param.ty);
+        exit.into_iter().chain(self.signature.output_types()).chain(is_target_lost).chain(changed).collect()
     }
 
     /// The name of the exit that a latent node takes with these results.

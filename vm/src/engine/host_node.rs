@@ -4,10 +4,10 @@
 use std::sync::Arc;
 
 use super::linked::Linked;
-use crate::bytecode::{Code, Extern, ExternKind, Kind, TypeId};
+use crate::bytecode::{ClassId, Code, Extern, ExternKind, Kind, TypeId};
 use crate::error::Error;
 use crate::fault::{Cause, HostError, Stop};
-use crate::heap::View;
+use crate::heap::{self, View};
 use crate::world::{Handle, LentHost, State, Writer};
 
 /// A host's node, in the forms that the engine can call.
@@ -21,6 +21,10 @@ pub(super) struct LinkedExtern {
     pub run: Erased,
     /// The same node, if it has no target, never waits or calls back, and takes and gives only plain slots.
     pub flat: Option<ErasedFlat>,
+    /// Whether it never waits or calls back, so that nothing in the world can change while it runs.
+    pub is_leaf: bool,
+    /// The class of its target, if it has one.
+    pub class: Option<ClassId>,
     /// A latent node's first input is its ticket.
     pub input_types: Box<[TypeId]>,
     /// The outputs that the call itself returns. A latent node has none, since its outputs come when it resumes.
@@ -37,7 +41,8 @@ impl LinkedExtern {
         let input_types = is_latent.then_some(TypeId::INT64).into_iter().chain(inputs).collect();
         let output_kinds: Box<[Kind]> = code.types.kinds_of_all(&output_types).into();
         let flat = flat.filter(|_| output_kinds.iter().all(|&kind| kind == Kind::Plain));
-        Self { run, flat, input_types, output_kinds, output_types }
+        let is_leaf = !is_latent && !declared.calls_back;
+        Self { run, flat, is_leaf, class: declared.class, input_types, output_kinds, output_types }
     }
 }
 
@@ -71,6 +76,20 @@ impl<'a> HostCall<'a> {
         (self.0.program, self.0.state)
     }
 
+    /// Copies an input into the last output, which the call then no longer has.
+    ///
+    /// # Panics
+    /// If the two are not of one type.
+    pub fn give_back_unchanged(&mut self, input: usize) {
+        let value = self.input_views().nth(input).expect("the call has that input");
+        assert!(self.0.output_types.split_off_last() == Some(&value.ty()));
+        let first = self.0.outputs.len() - value.slots().len();
+        let slots = self.0.outputs.split_off_mut(first..).expect("there is room for each output");
+        slots.copy_from_slice(value.slots());
+        // SAFETY: the slots are now a copy of a live value of this type.
+        unsafe { heap::retain_at(slots.as_ptr(), &value.shape().owned) };
+    }
+
     /// Takes the outputs, to write them. The call then has none.
     pub fn take_outputs(&mut self) -> Writer<'_> {
         let types = std::mem::take(&mut self.0.output_types);
@@ -91,10 +110,10 @@ pub struct HostCallParts<'a> {
     pub state: &'a mut State,
     /// The state that the host lent to this entry.
     pub host: LentHost<'a>,
-    /// The Self of the calling graph.
+    /// The Self of the calling graph, if the node may call back.
     pub this: Handle,
     pub input_types: &'a [TypeId],
-    /// These are retained for the length of the call.
+    /// These stay alive for the length of the call.
     pub inputs: &'a [u64],
     pub output_types: &'a [TypeId],
     /// These start as zeros.

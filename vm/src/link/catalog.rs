@@ -53,6 +53,7 @@ impl HostApi {
         let is_empty = declarations.classes.is_empty()
             && declarations.members.is_empty()
             && declarations.types.is_empty()
+            && declarations.dynamic_types.is_empty()
             && declarations.standard.is_empty();
         Self {
             mistakes: declarations.mistakes(),

@@ -1,6 +1,7 @@
 //! A host's declarations with their Rust types erased, and the checks for mistakes in them.
 
-use super::pins::{pin, signature};
+use super::dynamic::{DynamicType, name_in, type_in};
+use super::pins::{REF, pin, signature};
 use crate::bytecode::{ExternKind, WaitRules};
 use crate::engine::{Erased, ErasedFlat};
 use crate::marshal::{Description, PinTypes};
@@ -14,6 +15,7 @@ pub struct Declarations {
     pub variables: Vec<(String, Description)>,
     /// The types that it has declared although no signature names them.
     pub types: Vec<Description>,
+    pub dynamic_types: Vec<DynamicType>,
     /// The standard members that it uses, by their full names.
     pub standard: Vec<String>,
 }
@@ -34,7 +36,9 @@ pub struct HostMember {
     pub output_names: Vec<String>,
     /// The input pins. A closure's `Ticket` and target parameters are not among them.
     pub inputs: Vec<Description>,
-    pub outputs: PinTypes,
+    /// The exec outputs, if it chooses among several.
+    pub exits: Vec<String>,
+    pub outputs: Vec<Description>,
     pub body: Option<HostNode>,
     pub rules: WaitRules,
     /// What is wrong with the closure's parameters, if anything.
@@ -82,7 +86,8 @@ impl HostMember {
             input_names,
             output_names,
             inputs: inputs.to_vec(),
-            outputs,
+            exits: outputs.exits.iter().map(ToString::to_string).collect(),
+            outputs: outputs.types,
             body,
             rules: WaitRules::default(),
             flaw,
@@ -93,14 +98,23 @@ impl HostMember {
         self.body.as_ref().map(|body| body.kind)
     }
 
-    /// Spells it as in `MoveTo(Goal: Vector) -> ReturnValue: Bool`. The types are Rust's, even if a pin's name narrows one.
+    /// Spells it as in `MoveTo(Goal: Vector) -> ReturnValue: Bool`. A type from Rust is shown even if the pin's name narrows it.
     pub fn signature(&self) -> String {
         let pins = |names: &[String], types: &[Description]| -> Vec<String> {
-            names.iter().zip(types).map(|(name, &ty)| pin(name.split([':', '=']).next().unwrap_or(name), ty)).collect()
+            let spell = |(name, &ty): (&String, &Description)| {
+                let ends: &[char] = if ty.is_dynamic() { &['='] } else { &[':', '='] };
+                pin(name.split(ends).next().unwrap_or(name).trim(), ty)
+            };
+            names.iter().zip(types).map(spell).collect()
         };
         let inputs = pins(&self.input_names, &self.inputs);
-        let outputs = pins(&self.output_names, &self.outputs.types);
-        signature(&self.name, self.kind(), &inputs, self.outputs.exits, &outputs) + &self.rules.to_string()
+        let outputs = pins(&self.output_names, &self.outputs);
+        signature(&self.name, self.kind(), &inputs, &self.exits, &outputs) + &self.rules.to_string()
+    }
+
+    /// Each input and output, as it is declared and with its type.
+    fn pins(&self) -> impl Iterator<Item = (&String, &Description)> {
+        self.input_names.iter().zip(&self.inputs).chain(self.output_names.iter().zip(&self.outputs))
     }
 
     fn mistake(&self, all: &Declarations) -> Option<String> {
@@ -111,25 +125,38 @@ impl HostMember {
         let counts = |what, names: usize, types: usize| {
             (names != types).then(|| format!("it has {types} {what}, but {names} names for them"))
         };
-        let is_untyped = |ty: &Description| matches!(ty, Description::Any | Description::Ticket(_));
+        let is_untyped = |ty: &Description| matches!(ty.unreferenced(), Description::Any | Description::Ticket(_));
+        let is_falsely_ref = |(name, ty): (&String, &Description)| name.starts_with(REF) && !ty.is_ref();
         let rule = match self.kind() {
             _ if self.flaw.is_some() => self.flaw,
             _ if matches!(owner, Some((_, None))) => Some("the library has no such class or interface"),
-            _ if self.inputs.iter().chain(&self.outputs.types).any(is_untyped) => {
+            _ if self.inputs.iter().chain(&self.outputs).any(is_untyped) => {
                 Some("a `Value` or `Ticket` cannot be a pin, and an `Exit` needs an enum or a `bool`")
             }
+            Some(ExternKind::Latent | ExternKind::Setter) if self.inputs.iter().any(|ty| ty.is_ref()) => {
+                Some("only a pure node or an action can have a `ref` pin")
+            }
+            Some(_) if self.input_names.iter().zip(&self.inputs).any(is_falsely_ref) => {
+                Some("a `ref` pin is a parameter of type `&mut T`")
+            }
             Some(_) if is_interface => Some("an interface has only events and functions"),
-            None if !is_interface && !self.outputs.types.is_empty() => Some("only an interface's function has outputs"),
-            Some(ExternKind::Pure) if !self.outputs.exits.is_empty() => Some("a pure node has no exec outputs"),
+            None if !is_interface && !self.outputs.is_empty() => Some("only an interface's function has outputs"),
+            Some(ExternKind::Pure) if !self.exits.is_empty() => Some("a pure node has no exec outputs"),
+            None | Some(ExternKind::Getter | ExternKind::Setter) if !self.exits.is_empty() => {
+                Some("only an action or a latent node has exits")
+            }
             _ if is_property && owner.is_none() => Some("a property belongs to a class, as in `Pawn.Speed`"),
-            Some(ExternKind::Getter) if self.outputs.types.len() != 1 => Some("a property's getter gives one value"),
+            Some(ExternKind::Getter) if self.outputs.len() != 1 => Some("a property's getter gives one value"),
             Some(ExternKind::Setter) if all.find(&self.name, ExternKind::Getter).is_none() => Some("it is no property"),
             _ => None,
         };
         let mistake = rule.map(str::to_owned).or_else(|| counts("inputs", self.input_names.len(), self.inputs.len()));
         let is_latent = self.kind() == Some(ExternKind::Latent);
-        let mistake = mistake.or_else(|| self.rules.mistake(is_latent, owner.is_some(), self.outputs.exits));
-        let mistake = mistake.or_else(|| counts("outputs", self.output_names.len(), self.outputs.types.len()))?;
+        let exits: Vec<&str> = self.exits.iter().map(String::as_str).collect();
+        let mistake = mistake.or_else(|| self.rules.mistake(is_latent, owner.is_some(), &exits));
+        let untyped = self.pins().find(|(pin, ty)| ty.is_dynamic() && type_in(pin).is_none());
+        let mistake = mistake.or_else(|| untyped.map(|(pin, _)| format!("its pin `{}` needs a type", name_in(pin))));
+        let mistake = mistake.or_else(|| counts("outputs", self.output_names.len(), self.outputs.len()))?;
         Some(format!("the host's `{}` is declared wrongly: {mistake}", self.name))
     }
 }
@@ -138,7 +165,10 @@ impl Declarations {
     /// A message for each declaration that is wrong.
     pub fn mistakes(&self) -> Vec<String> {
         let mut mistakes: Vec<String> = self.members.iter().filter_map(|member| member.mistake(self)).collect();
-        for (name, _) in &self.variables {
+        for (name, ty) in &self.variables {
+            if ty.is_dynamic() && type_in(name).is_none() {
+                mistakes.push(format!("the host's variable `{}` needs a type", name_in(name)));
+            }
             if !self.classes.iter().any(|class| class.parent.is_some() && within(name, &class.name).is_some()) {
                 mistakes.push(format!("the host's variable `{name}` belongs to none of its classes"));
             }

@@ -2,7 +2,7 @@
 
 use super::catalog::HostApi;
 use super::declarations::HostMember;
-use super::pins::signature;
+use super::pins::{REF, signature};
 use super::stand_in::stand_in;
 use crate::bytecode::{Code, Extern, Param, SiteId};
 use crate::engine::ErasedNode;
@@ -24,7 +24,7 @@ pub fn link(code: &Code, host: &HostApi, wanted: &Extern) -> Result<ErasedNode, 
     };
     let member = host.declarations.find(&wanted.name, wanted.kind);
     let (run, flat) = match member.and_then(|member| Some((member, member.body.as_ref()?))) {
-        Some((member, _)) if !agrees(code, wanted, member) => {
+        Some((member, _)) if !agrees(code, host, wanted, member) => {
             return Err(refuse(format!("the host has `{}`", member.signature())));
         }
         Some((_, body)) if body.calls_back && !wanted.calls_back => {
@@ -39,22 +39,29 @@ pub fn link(code: &Code, host: &HostApi, wanted: &Extern) -> Result<ErasedNode, 
 }
 
 /// Whether the host's member has the kind and the pins that the extern declares.
-fn agrees(code: &Code, wanted: &Extern, member: &HostMember) -> bool {
-    let fit = |own: &[Description], pins: &[Param]| {
-        own.len() == pins.len() && own.iter().zip(pins).all(|(own, pin)| own.fits(pin.ty, code))
+fn agrees(code: &Code, host: &HostApi, wanted: &Extern, member: &HostMember) -> bool {
+    let fits = |((declared, own), pin): ((&String, &Description), &Param)| {
+        own.is_ref() == pin.by_ref
+            && own.fits(pin.ty, code)
+            && (!own.is_dynamic() || host.declarations.dynamic_pin_fits(declared, pin.ty, code))
+    };
+    let fit = |names: &[String], own: &[Description], pins: &[Param]| {
+        // A pin that lacks a name is a mistake in the library, but its type must still be checked.
+        let unnamed = String::new();
+        let names = names.iter().chain(std::iter::repeat(&unnamed));
+        own.len() == pins.len() && names.zip(own).zip(pins).all(fits)
     };
     member.kind() == Some(wanted.kind)
         && wanted.class.is_some() == member.name.contains('.')
-        && wanted.exits == member.outputs.exits
+        && wanted.exits == member.exits
         && wanted.rules == member.rules
-        && fit(&member.inputs, wanted.inputs())
-        && fit(&member.outputs.types, &wanted.signature.outputs)
+        && fit(&member.input_names, &member.inputs, wanted.inputs())
+        && fit(&member.output_names, &member.outputs, &wanted.signature.outputs)
 }
 
 fn spell(code: &Code, wanted: &Extern) -> String {
-    let pins =
-        |pins: &[Param]| pins.iter().map(|pin| format!("{}: {}", pin.name, code.spell(pin.ty))).collect::<Vec<_>>();
-    let exits: Vec<&str> = wanted.exits.iter().map(String::as_str).collect();
-    signature(&wanted.name, Some(wanted.kind), &pins(wanted.inputs()), &exits, &pins(&wanted.signature.outputs))
+    let pin = |pin: &Param| format!("{}{}: {}", if pin.by_ref { REF } else { "" }, pin.name, code.spell(pin.ty));
+    let pins = |pins: &[Param]| pins.iter().map(pin).collect::<Vec<_>>();
+    signature(&wanted.name, Some(wanted.kind), &pins(wanted.inputs()), &wanted.exits, &pins(&wanted.signature.outputs))
         + &wanted.rules.to_string()
 }

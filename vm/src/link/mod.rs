@@ -3,6 +3,7 @@
 
 mod catalog;
 mod declarations;
+mod dynamic;
 mod externs;
 pub mod mods;
 mod named_types;
@@ -12,7 +13,9 @@ mod stand_in;
 
 pub use catalog::{Catalog, HostApi};
 pub(crate) use declarations::{Declarations, HostClass, HostMember, HostNode};
+pub(crate) use dynamic::{Definition, DynamicType, name_in};
 pub use externs::Unlinked;
+pub(crate) use pins::REF;
 
 use crate::bytecode::{Code, Extern};
 use crate::engine::{ErasedNode, Linked};

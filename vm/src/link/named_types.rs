@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use super::declarations::Declarations;
+use super::dynamic::{Definition, DynamicType};
 use crate::bytecode::{Code, TypeId};
 use crate::marshal::Description;
 use crate::ron::{self, Quoted, section};
@@ -18,7 +19,7 @@ pub struct NamedTypes {
 
 impl Declarations {
     pub(super) fn named_types(&self) -> NamedTypes {
-        let of_members = self.members.iter().flat_map(|member| member.inputs.iter().chain(&member.outputs.types));
+        let of_members = self.members.iter().flat_map(|member| member.inputs.iter().chain(&member.outputs));
         let mut pending: Vec<Description> =
             of_members.chain(&self.types).chain(self.variables.iter().map(|(_, ty)| ty)).copied().collect();
         let mut named = NamedTypes { types: BTreeMap::new(), clashes: Vec::new() };
@@ -54,8 +55,8 @@ impl NamedTypes {
         false
     }
 
-    /// The lines of `enums`, `structs` and `handles`.
-    pub(super) fn sections(&self) -> Vec<String> {
+    /// The lines of `enums`, `structs` and `handles`, for these types and the dynamic ones.
+    pub(super) fn sections(&self, dynamic: &[DynamicType]) -> Vec<String> {
         let (mut enums, mut structs, mut handles) = (Vec::new(), Vec::new(), Vec::new());
         for &ty in self.types.values() {
             let lines = match ty {
@@ -64,6 +65,14 @@ impl NamedTypes {
                 _ => &mut structs,
             };
             lines.push(definition(ty));
+        }
+        for ty in dynamic {
+            let lines = match ty.definition {
+                Definition::Enum(_) => &mut enums,
+                Definition::Handle => &mut handles,
+                Definition::Struct(_) => &mut structs,
+            };
+            lines.push(ty.line());
         }
         [section("enums", "{}", enums), section("structs", "{}", structs), section("handles", "[]", handles)].concat()
     }

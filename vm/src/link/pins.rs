@@ -3,8 +3,14 @@
 use crate::bytecode::ExternKind;
 use crate::marshal::Description;
 
-/// Adds the type to a pin that is declared as `Name` or `Name = default`. One that has a type already stays as it is.
+/// What comes before the name of a pin that the node changes.
+pub const REF: &str = "ref ";
+
+/// Adds the type to a pin that is declared as `Name` or `Name = default`, unless it has one, and `ref` if the node changes it.
 pub fn pin(declared: &str, ty: Description) -> String {
+    if ty.is_ref() {
+        return REF.to_owned() + &pin(declared.trim_start().trim_start_matches(REF), ty.unreferenced());
+    }
     let (name, default) = declared.split_at(declared.find('=').unwrap_or(declared.len()));
     if name.contains(':') {
         declared.to_owned()
@@ -18,7 +24,7 @@ pub fn signature(
     name: &str,
     kind: Option<ExternKind>,
     inputs: &[String],
-    exits: &[&str],
+    exits: &[String],
     outputs: &[String],
 ) -> String {
     let kind = kind.filter(|&kind| kind != ExternKind::Action).map(|kind| format!("{kind:?} ").to_lowercase());

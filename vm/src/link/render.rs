@@ -1,6 +1,7 @@
 //! Writes a host's declarations as the `externs` file that tells the compiler of them.
 
 use super::declarations::{Declarations, HostMember, within};
+use super::dynamic::type_in;
 use super::pins::pin;
 use crate::bytecode::ExternKind;
 use crate::marshal::Description;
@@ -18,7 +19,7 @@ impl Declarations {
             }
         }
         let sections = [
-            types.sections(),
+            types.sections(&self.dynamic_types),
             section("interfaces", "{}", interfaces),
             section("events", "{}", self.events("")),
             section("nodes", "{}", self.nodes("")),
@@ -51,7 +52,9 @@ impl Declarations {
     /// Returns `None` for a getter that gives no value, which is reported as a mistake.
     fn property(&self, name: &str, getter: &HostMember) -> Option<String> {
         let setter = self.find(&getter.name, ExternKind::Setter);
-        let mut fields = vec![format!("type: \"{}\"", getter.outputs.types.first()?)];
+        let ty = getter.outputs.first()?;
+        let written = getter.output_names.first().and_then(|pin| type_in(pin)).filter(|_| ty.is_dynamic());
+        let mut fields = vec![format!("type: {}", Quoted(written.unwrap_or(&ty.to_string())))];
         if setter.is_some() {
             fields.push("writable: true".to_owned());
         }
@@ -101,9 +104,9 @@ impl HostMember {
         ];
         let lists = [
             ("inputs", pins(&self.input_names, &self.inputs)),
-            ("exits", self.outputs.exits.iter().map(ToString::to_string).collect()),
+            ("exits", self.exits.clone()),
             ("repeats", self.rules.repeats.clone()),
-            ("outputs", pins(&self.output_names, &self.outputs.types)),
+            ("outputs", pins(&self.output_names, &self.outputs)),
         ];
         let mut fields = Vec::new();
         for (flag, is_set) in flags {

@@ -16,6 +16,8 @@ pub fn stand_in(wanted: &Extern) -> Erased {
     let is_latent = wanted.kind == ExternKind::Latent;
     let pins: Vec<String> = wanted.signature.params.iter().map(|param| param.name.clone()).collect();
     let script = latent_script(wanted);
+    let refs = wanted.signature.params.iter().enumerate().filter(|(_, param)| param.by_ref);
+    let refs: Vec<usize> = refs.map(|(index, _)| index).collect();
     Arc::new(move |mut call: HostCall<'_>| {
         // A latent node's first input is its ticket, which is no pin.
         let values = call.input_views().skip(usize::from(is_latent));
@@ -26,6 +28,9 @@ pub fn stand_in(wanted: &Extern) -> Erased {
             state.format(program, value, &mut text)?;
         }
         state.emit(program, Output::StandIn { frame: state.clock.frame, call: text + ")" });
+        for &input in refs.iter().rev() {
+            call.give_back_unchanged(input);
+        }
         call.take_outputs().write_defaults();
         if is_latent {
             let HostCallParts { state, inputs, .. } = call.into_parts();

@@ -68,6 +68,10 @@ pub enum Description {
     Handle(&'static Declared),
     /// The ticket of a latent node with these outputs.
     Ticket(fn() -> PinTypes),
+    /// The type of a node's `ref` pin.
+    Ref(Describe),
+    /// A type that the host spells beside the name of its pin or variable, and whose values are checked as they cross.
+    Dynamic,
 }
 
 /// The types of a list of pins.
@@ -93,7 +97,7 @@ impl Description {
     /// `assumed` holds the pairs of structs that have been entered. They are taken to fit, which ends the recursion.
     fn fits_assuming(self, ty: TypeId, code: &Code, assumed: &mut Vec<(&'static str, TypeId)>) -> bool {
         match (self, &code.types[ty]) {
-            (Self::Any, _)
+            (Self::Any | Self::Dynamic, _)
             | (Self::Bool, Type::Bool)
             | (Self::Byte, Type::Byte)
             | (Self::Int, Type::Int)
@@ -109,6 +113,7 @@ impl Description {
                     && types.len() == params.len()
                     && types.iter().zip(params).all(|(own, &param)| own.fits_assuming(param, code, assumed))
             }
+            (Self::Ref(own), _) => own().fits_assuming(ty, code, assumed),
             (Self::Array(own), Type::Array(item)) | (Self::Set(own), Type::Set(item)) => {
                 own().fits_assuming(*item, code, assumed)
             }
@@ -144,10 +149,23 @@ impl Description {
         }
     }
 
+    pub(crate) fn is_ref(self) -> bool {
+        matches!(self, Self::Ref(_))
+    }
+
+    pub(crate) fn is_dynamic(self) -> bool {
+        matches!(self.unreferenced(), Self::Dynamic)
+    }
+
+    /// The type of the value, whether or not it is on a `ref` pin.
+    pub(crate) fn unreferenced(self) -> Self {
+        if let Self::Ref(own) = self { own() } else { self }
+    }
+
     /// The types that it is directly made of.
     pub(crate) fn parts(self) -> Vec<Description> {
         match self {
-            Self::Array(item) | Self::Set(item) => vec![item()],
+            Self::Array(item) | Self::Set(item) | Self::Ref(item) => vec![item()],
             Self::Map(key, value) => vec![key(), value()],
             Self::Delegate(params) => params().types,
             _ => self.fields().iter().map(|(_, field)| field()).collect(),
@@ -208,6 +226,7 @@ impl fmt::Display for Description {
                 return write!(f, "Delegate<{}>", params.join(", "));
             }
             Self::Any => "Value",
+            Self::Dynamic => "Values",
             Self::Ticket(_) => "Ticket",
             Self::Enum(own, _) | Self::Struct(own, _) | Self::Standard(own, _) | Self::Handle(own) => own.name,
             Self::Integer(declared) => return declared().fmt(f),
@@ -216,6 +235,7 @@ impl fmt::Display for Description {
                 let words: Vec<String> = items.iter().map(|item| item().as_word()).collect();
                 return write!(f, "TupleOf{}", words.join("And"));
             }
+            Self::Ref(own) => return own().fmt(f),
             Self::Array(item) => return write!(f, "Array<{}>", item()),
             Self::Set(item) => return write!(f, "Set<{}>", item()),
             Self::Map(key, value) => return write!(f, "Map<{}, {}>", key(), value()),

@@ -25,6 +25,7 @@ mod standard;
 mod text;
 mod tuples;
 mod value;
+mod values;
 
 pub use bulk::ObjectList;
 pub use data::Data;
@@ -38,8 +39,9 @@ pub use pins::{Exit, Pins, Ticket};
 pub use proxy::Proxy;
 pub use references::Delegate;
 pub use sink::ValueSink;
-pub(crate) use slots::{check_variable, locate, read_defaults, read_variable, write_variable};
+pub(crate) use slots::{check_variable, locate, read_defaults, read_template, read_variable, write_variable};
 pub use source::ValueSource;
 pub use standard::{BoundingBox, Color, DateTime, GameplayTag, GameplayTagQuery, IntPoint, IntVector, Timespan};
 pub use text::Text;
 pub use value::Value;
+pub use values::Values;

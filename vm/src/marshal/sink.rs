@@ -44,6 +44,7 @@ impl<'a> ValueSink<'a> {
         Ok(())
     }
 
+    #[inline]
     pub fn text(self, text: &str) -> Result<(), Error> {
         self.expect(matches!(self.ty, TypeId::STRING | TypeId::NAME))?;
         let heap = &mut self.state.heap;
@@ -51,6 +52,7 @@ impl<'a> ValueSink<'a> {
         Ok(())
     }
 
+    #[inline]
     pub fn object(self, object: Option<Object>) -> Result<(), Error> {
         let Type::Object(class) = self.program.code.types[self.ty] else { return self.expect(false) };
         let Some(object) = object else { return Ok(()) };

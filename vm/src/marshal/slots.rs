@@ -60,6 +60,26 @@ pub fn read_defaults<T>(
     read(&mut unsafe { Reader::new(program, state, types, &slots) })
 }
 
+/// Lends `read` the value that a field has in a new instance of a class. Returns `None` if the class has no such field.
+pub fn read_template<T>(
+    program: &Schema,
+    state: &State,
+    class: ClassId,
+    field: FieldId,
+    read: impl FnOnce(&mut Reader<'_, '_>) -> T,
+) -> Option<T> {
+    state.objects.check_program(program);
+    let declared = &program.code.fields[field];
+    if !program.layout.descends(class, declared.class) {
+        return None;
+    }
+    let first = program.layout.slot(Var { field, offset: 0 }) as usize;
+    let slots = state.objects.template(class).get(first..first + program.shapes[declared.ty].width())?;
+    state.begin_request();
+    // SAFETY: the class has the field, so these slots of its template are a value of the field's type.
+    Some(read(&mut unsafe { Reader::new(program, state, std::slice::from_ref(&declared.ty), slots) }))
+}
+
 /// The class and the slots of an object that the host names. A destroyed actor is gone, unless it is pinned.
 #[inline]
 pub fn locate(state: &State, object: Object) -> Result<(ClassId, NonNull<u64>), Error> {

@@ -44,6 +44,12 @@ impl PartialOrd for Class {
     }
 }
 
+impl AsRef<str> for Class {
+    fn as_ref(&self) -> &str {
+        self.name()
+    }
+}
+
 impl std::fmt::Display for Class {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.pad(self.name())

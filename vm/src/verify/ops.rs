@@ -253,7 +253,7 @@ impl<'a> Checker<'a> {
 
     fn host(&self, results: &[Slot], node: ExternId, wait: Option<WaitId>, args: &[Operand]) -> Check {
         let wanted = self.code.externs.get(node).ok_or("no such extern")?;
-        self.operands(args, &wanted.signature.param_kinds(&self.code.types))?;
+        self.operands(args, &self.code.types.kinds_of_all(&wanted.signature.param_types()))?;
         let kinds = self.code.types.kinds_of_all(&wanted.result_types());
         match (wait, wanted.kind == ExternKind::Latent) {
             (None, false) => self.operands(results, &kinds),

@@ -70,13 +70,18 @@ impl<'c> Sizes<'c> {
             let passed = |pin: &Param| if pin.by_ref { TypeId::INT64 } else { pin.ty };
             values(code, pins(signature).map(passed))
         };
+        // The value on an extern's `ref` pin goes there and back.
+        let host_call = |Signature { params, outputs }: &Signature| {
+            let changed = params.iter().filter(|param| param.by_ref);
+            values(code, params.iter().chain(outputs).chain(changed).map(|pin| pin.ty))
+        };
         Self {
             code,
             contents,
             spellings,
             functions: code.functions.items().iter().map(|function| signature(&function.signature)).collect(),
             methods: code.methods.items().iter().map(|method| signature(&method.signature)).collect(),
-            externs: code.externs.items().iter().map(|wanted| signature(&wanted.signature)).collect(),
+            externs: code.externs.items().iter().map(|wanted| host_call(&wanted.signature)).collect(),
             natives: (code.natives.items().iter())
                 .map(|native| values(code, native.inputs.iter().chain(&native.outputs).copied()))
                 .collect(),

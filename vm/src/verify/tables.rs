@@ -5,8 +5,8 @@ use foldhash::HashSet;
 use super::hierarchy::Hierarchy;
 use super::rule::{Check, ensure};
 use crate::bytecode::{
-    ClassId, Code, Function, FunctionId, Kind, Lifecycle, MethodId, MethodKind, Role, Signature, SiteId, Table, Type,
-    TypeId,
+    Callee, ClassId, Code, Declared, ExternKind, Function, FunctionId, Kind, Lifecycle, MethodId, MethodKind, Role,
+    Signature, SiteId, Table, Type, TypeId,
 };
 
 /// With columns, an offset into an instance this wide still fits 32 bits.
@@ -102,14 +102,40 @@ pub fn check_ids(code: &Code) -> Check {
     for wanted in code.externs.items() {
         let Signature { params, outputs } = &wanted.signature;
         let is_known = has_types(&wanted.signature) && code.sites.get(wanted.site).is_some();
-        ensure(is_known && params.iter().chain(outputs).all(|pin| !pin.by_ref), "an extern has a bad pin or site")?;
+        ensure(is_known && outputs.iter().all(|pin| !pin.by_ref), "an extern has a bad pin or site")?;
+        let may_change = matches!(wanted.kind, ExternKind::Pure | ExternKind::Action);
+        ensure(may_change || params.iter().all(|pin| !pin.by_ref), "a latent extern or a property has a `ref` pin")?;
         let has_target = |class| {
             has_class(class) && params.first().is_some_and(|target| matches!(code.types[target.ty], Type::Object(_)))
         };
         ensure(wanted.class.is_none_or(has_target), "an extern member has no target")?;
     }
+    outline(code)?;
     lifecycle(code)?;
     sites(code)
+}
+
+fn outline(code: &Code) -> Check {
+    let stands_alone = |function: FunctionId| {
+        code.functions
+            .get(function)
+            .is_some_and(|function| function.class.is_none() && function.signature.params.is_empty())
+    };
+    let has_callee = |callee: Callee| match callee {
+        Callee::Function(function) => code.functions.get(function).is_some(),
+        Callee::Method(method) => code.methods.get(method).is_some(),
+    };
+    for declared in &code.outline {
+        let is_known = match *declared {
+            Declared::Type { ty, .. } => code.types.get(ty).is_some(),
+            Declared::Field { field, .. } => code.fields.get(field).is_some(),
+            Declared::Routine { class, callee, .. } => {
+                class.is_none_or(|class| code.classes.get(class).is_some()) && has_callee(callee)
+            }
+        };
+        ensure(is_known && declared.defaults().is_none_or(stands_alone), "the outline names what is not there")?;
+    }
+    Ok(())
 }
 
 fn lifecycle(code: &Code) -> Check {

@@ -34,6 +34,10 @@ impl<'a: 'w, 'w> Reader<'a, 'w> {
         self.state
     }
 
+    pub(crate) fn pins_left(&self) -> usize {
+        self.types.len()
+    }
+
     /// Takes the next value, unless all have been read.
     #[inline]
     pub(crate) fn next_view(&mut self) -> Option<View<'a>> {
@@ -86,6 +90,18 @@ impl<'a> Writer<'a> {
     #[inline(always)]
     pub(crate) fn is_full(&self) -> bool {
         self.types.is_empty()
+    }
+
+    pub(crate) fn pins_left(&self) -> usize {
+        self.types.len()
+    }
+
+    /// Leaves the last value as zeros, so that it is no longer among those to write.
+    pub(crate) fn leave_last(&mut self) {
+        if let Some(&ty) = self.types.split_off_last() {
+            let others = self.slots.len() - self.program.shapes[ty].width();
+            self.slots = &mut std::mem::take(&mut self.slots)[..others];
+        }
     }
 
     /// Writes all the values at once.

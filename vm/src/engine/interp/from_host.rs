@@ -52,16 +52,19 @@ impl Machine<'_> {
 
     /// Calls a function with the arguments that `write` gives, and lends its outputs to `read`.
     ///
+    /// The error is boxed so that the result fits a register. Passing a wide one up through each layer here would take longer
+    /// than the call.
+    ///
     /// # Safety
     /// `this` must be an instance of the function's class, if it has one.
-    #[inline]
-    pub unsafe fn call_from_host<T>(
+    #[inline(always)]
+    pub unsafe fn call_from_host(
         mut self,
         function: FunctionId,
         this: *mut u64,
         write: impl FnOnce(&mut Writer<'_>) -> Result<(), Error>,
-        read: impl FnOnce(&mut Reader<'_, '_>) -> Result<T, Error>,
-    ) -> Result<T, Error> {
+        read: impl FnOnce(&mut Reader<'_, '_>) -> Result<(), Error>,
+    ) -> Result<(), Box<Error>> {
         Self::check_nesting(self.state)?;
         let program = self.program;
         let callee = &program.executable.functions[function];
@@ -71,7 +74,7 @@ impl Machine<'_> {
         let slots = unsafe { std::slice::from_raw_parts_mut(values, callee.value_width) };
         // SAFETY: a machine's program is its world's, and the slots are zeros.
         let written = write(&mut unsafe { Writer::new(program, self.state, &callee.param_types, slots) });
-        let outcome = written.and_then(|()| {
+        let outcome = written.map_err(Box::new).and_then(|()| {
             let args = if callee.has_refs {
                 // SAFETY: `values` holds a value for each parameter, and outlives the call.
                 unsafe { self.alias_args(function, values) }
@@ -82,7 +85,7 @@ impl Machine<'_> {
             let take = |state: &State, slots: &[u64]| {
                 // SAFETY: `enter` passes the function's outputs.
                 let mut outputs = unsafe { Reader::new(program, state, &callee.output_types, slots) };
-                read(&mut outputs)
+                read(&mut outputs).map_err(Box::new)
             };
             // SAFETY: the caller vouches for `this`, and the writer checked each argument's type.
             unsafe { self.enter(function, this, args, take) }.map_err(Error::Fault)?

@@ -26,8 +26,10 @@ impl Machine<'_> {
     ) -> Result<(), Stop> {
         // SAFETY: all of these are the current op's, and `Host` falls through.
         unsafe {
-            match &self.program.externs[node].flat {
+            let linked = &self.program.externs[node];
+            match &linked.flat {
                 Some(flat) => self.call_flat_node(decoded, flat, results)?,
+                None if linked.is_leaf => self.call_leaf_node(decoded, node, results)?,
                 None => self.retain_and_call_node(decoded, node, wait, results)?,
             }
             self.next_op();
@@ -61,6 +63,39 @@ impl Machine<'_> {
             unsafe { *self.plain_slot(result) = *output };
         }
         Ok(())
+    }
+
+    /// Calls a node that cannot reach the world, and so can borrow its inputs from the slots and variables that own them.
+    ///
+    /// # Safety
+    /// The arguments must be of the current op, and the node must be a [leaf](crate::engine::host_node::LinkedExtern::is_leaf).
+    #[inline(always)]
+    pub(in crate::engine) unsafe fn call_leaf_node(
+        &mut self,
+        decoded: &DecodedOp,
+        node: ExternId,
+        results: &[Slot],
+    ) -> Result<(), Stop> {
+        let program = self.program;
+        let linked = &program.externs[node];
+        // SAFETY: `decoded` is the current op.
+        let inputs = unsafe { self.inputs(decoded) };
+        if linked.class.is_some_and(|class| self.cast(inputs[0], class) == 0) {
+            // SAFETY: all of these are the current op's.
+            return unsafe { self.retain_and_call_node(decoded, node, None, results) };
+        }
+        // SAFETY: stack room covers an op's inputs and results together.
+        let outputs = unsafe { self.zeroed_below(inputs.len(), results.len()) };
+        let outcome = self.in_host(|state, host| {
+            let input_types = &*linked.input_types;
+            let output_types = &*linked.output_types;
+            let parts = HostCallParts { program, state, host, this: 0, input_types, inputs, output_types, outputs };
+            // SAFETY: the op is verified against the node's types, and its outputs were zeroed. A leaf changes no slot or
+            // variable, so those keep the inputs alive.
+            (linked.run)(unsafe { HostCall::new(parts) })
+        });
+        // SAFETY: the node has left zero or an owned value of its kind in each output.
+        unsafe { self.deliver(outputs, &linked.output_kinds, results, outcome) }
     }
 
     /// Calls a node with its inputs retained, since the host may overwrite the variables that own them.

@@ -199,13 +199,34 @@ handler! {
         let ([node, result], decoded, _) = at.operands();
         let program = run.machine.program;
         let Some(flat) = &program.externs[ExternId(node)].flat else {
-            // SAFETY: `y` and `z` are those of the op's generic instruction.
-            return unsafe { run.tail_call(generic, at.cursor()) };
+            // SAFETY: both handlers read the same operands.
+            return unsafe { run.tail_call(leaf_host_node::<RESULTS>, at.cursor()) };
         };
         // SAFETY: by the encoding, `y` is the current op, `x` is its node and result slot, and the op falls through.
         unsafe {
             run.interpret(at, #[inline(always)] |machine| {
                 machine.call_flat_node(&*with_exposed_provenance(decoded as usize), flat, &[Slot(result)][..RESULTS])?;
+                machine.at.instr = at.ip.next().as_ptr();
+                Ok(())
+            })
+        }
+    }
+}
+
+handler! {
+    /// Like [`host_node`], for a node that is not flat but is a leaf.
+    #[inline(never)]
+    fn leaf_host_node[const RESULTS: usize](at, run) {
+        let ([node, result], decoded, _) = at.operands();
+        if !run.machine.program.externs[ExternId(node)].is_leaf {
+            // SAFETY: `y` and `z` are those of the op's generic instruction.
+            return unsafe { run.tail_call(generic, at.cursor()) };
+        }
+        // SAFETY: by the encoding, `y` is the current op, `x` is its node and result slot, and the op falls through.
+        unsafe {
+            run.interpret(at, #[inline(always)] |machine| {
+                let decoded = &*with_exposed_provenance(decoded as usize);
+                machine.call_leaf_node(decoded, ExternId(node), &[Slot(result)][..RESULTS])?;
                 machine.at.instr = at.ip.next().as_ptr();
                 Ok(())
             })

@@ -9,6 +9,7 @@ mod functions;
 mod grants;
 mod imports;
 mod ops;
+mod outline;
 mod stubs;
 mod types;
 
@@ -68,6 +69,7 @@ pub fn add(out: &mut Code, game: &Schema, catalog: &Catalog, unit: Unit<'_>) -> 
     linker.declare_members()?;
     linker.fill_classes()?;
     linker.link_defaults()?;
+    linker.link_outline()?;
     linker.link_bodies()?;
     let Linker { out, filled, written, .. } = linker;
     // Only a variable that no graph writes may take a new default when a save is loaded.
