@@ -74,7 +74,7 @@ fn wrong_classes() -> Outcome {
         let (crate::api::Stage { world, game }, no_cat) = (stage, "the object's class is `Rock`, which is no `Cat`");
         let greet = world.program().event::<(&str, Object)>("Cat", "Greet")?;
         assert_eq!(world.call(game, rock, greet, ("hi", cat)), mismatch(no_cat));
-        assert_eq!(world.call(game, cat, greet, ("hi", rock)), mismatch(no_cat));
+        assert_eq!(world.call(game, cat, greet, ("hi", rock)), mismatch(&format!("`Other`: {no_cat}")));
         assert_eq!(world.get(rock, world.program().variable::<i32>("Cat", "Lives")?), mismatch(no_cat));
         assert_eq!(
             world.set(cat, "Friend", rock),

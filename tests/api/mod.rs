@@ -33,6 +33,7 @@ mod handles;
 mod host_waits;
 mod large_graphs;
 mod latent;
+mod library_mistakes;
 mod lifecycle;
 mod linking;
 mod mods;

@@ -3,9 +3,10 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::fmt::Debug;
 
-use bpvm::{Library, Object, Value};
+use bpvm::{Library, Object, Ticket, Value};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::json;
 
 use crate::api::{Game, Outcome, assert_says, in_each_tier, library, main_with};
 
@@ -56,6 +57,59 @@ fn an_integer_fits_any_integer_variable_that_holds_its_value() -> Outcome {
         assert_says(world.set(main, "Big", Value::from(u64::MAX)).unwrap_err(), "not of type `Int64`");
         world.set(main, "Int", -1)?;
         assert_says(world.get::<u32>(main, "Int").unwrap_err(), "`Int`: -1 is out of range for the host's `u32`");
+        Ok(())
+    })
+}
+
+#[test]
+fn a_number_out_of_range_names_its_pin_in_each_direction() -> Outcome {
+    let mut library = library();
+    library.pure("Narrow", ["Wide", "Small"], |wide: u64, small: i8| (wide * 2, small)).outputs(["Twice", "Same"]);
+    library.action("Grow", ["Count: Int"], |_: &Game, count: &mut u32| *count += 1);
+    library
+        .latent("Count", [], |game: &mut Game, done: Ticket<(u64, bool)>| game.log.push(json!(done).to_string()))
+        .outputs(["Total", "IsExact"]);
+    let file = r#"blueprints: {"Main": (variables: ["Most: Int = 2147483647"], graph: {
+        "grow":  (node: "CustomEvent Overflow", then: "more"),
+        "more":  (node: "Grow", wires: {"Count": "Most"}),
+        "wait":  (node: "CustomEvent Wait", then: "count"),
+        "count": (node: "Count"),
+    }, functions: {"Try": (inputs: ["A: Int64", "B: Int"], outputs: ["C: Int64", "D: Int"], graph: {
+        "entry":  (node: "Entry", then: "done"),
+        "narrow": (node: "Narrow", wires: {"Wide": "A", "Small": "B"}),
+        "done":   (node: "Return", wires: {"C": "narrow.Twice", "D": "narrow.Same"}),
+    })})}"#;
+    in_each_tier(&library, file, |stage| {
+        let main = stage.spawn("Main");
+        let method = stage.world.program().function::<(i128, i16), (u16, i8)>("Main", "Try")?;
+        let mut call = |wide, small| stage.world.call(&mut stage.game, main, method, (wide, small));
+        assert_eq!(call(32_767, 127), Ok((65_534, 127)));
+        assert_says(call(1 << 63, 0).unwrap_err(), "`A`: 9223372036854775808 is out of range for `Int64`");
+        assert_says(call(-1, 0).unwrap_err(), "`Wide`: -1 is out of range for the host's `u64`");
+        assert_says(call(0, 128).unwrap_err(), "`Small`: 128 is out of range for the host's `i8`");
+        assert_says(call(1 << 62, 0).unwrap_err(), "`Twice`: 9223372036854775808 is out of range for `Int64`");
+        assert_says(call(32_768, 0).unwrap_err(), "`C`: 65536 is out of range for the host's `u16`");
+        assert_says(stage.call(main, "Overflow", &[]).unwrap_err(), "`Count`: 2147483648 is out of range for `Int`");
+        assert_eq!(stage.output().len(), 4);
+
+        stage.call(main, "Wait", &[])?;
+        let done: Ticket<(u64, bool)> = serde_json::from_str(&stage.log()[0])?;
+        assert_says(stage.world.complete(done, (u64::MAX, true)).unwrap_err(), "`Total`: 18446744073709551615 is out");
+        Ok(stage.world.complete(done, (1, true))?)
+    })
+}
+
+#[test]
+fn a_closure_takes_an_array_as_a_slice() -> Outcome {
+    let mut library = library();
+    library.pure("Joined", ["Words", "Gap"], |words: &[String], gap: &str| words.join(gap));
+    let graph = r#"
+        "begin": (node: "Event BeginPlay", then: "log"),
+        "log":   (node: "Log", wires: {"Text": "Joined(['a', 'b'], '-')"}),
+    "#;
+    in_each_tier(&library, &main_with(graph), |stage| {
+        stage.spawn("Main");
+        assert_eq!(stage.log(), ["a-b"]);
         Ok(())
     })
 }

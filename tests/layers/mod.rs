@@ -86,6 +86,11 @@ fn each_tool_imports_only_from_lower_layers() {
 }
 
 #[test]
+fn the_macros_import_only_from_lower_layers() {
+    assert_layered("bindings/derive/src", &["tokens", "options", "data host node", "nodes"]);
+}
+
+#[test]
 fn the_vm_imports_only_from_lower_layers() {
     assert_layered("vm/src", VM);
 }

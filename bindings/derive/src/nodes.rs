@@ -96,6 +96,7 @@ fn implement(
     let registrations = nodes.iter().map(|node| &node.registration);
     quote! {
         #[automatically_derived]
+        #[diagnostic::do_not_recommend]
         impl #generics #root::Nodes<#host> for #target {
             #[allow(clippy::redundant_closure, reason = "only some closures convert their parameters")]
             fn register(#library: &mut #root::Library<#host>) {

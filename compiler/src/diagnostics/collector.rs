@@ -21,6 +21,8 @@ pub const MAX_SIZE: usize = 8_000_000;
 pub struct Problems {
     kept: Vec<Problem>,
     seen: HashSet<(Span, String)>,
+    /// Sorted. Each is for the problems from the start of its span to the next span in that file.
+    notes: Vec<(Span, String)>,
     errors: usize,
     size: usize,
     max_size: usize,
@@ -39,6 +41,7 @@ impl Problems {
         Self {
             kept: Vec::new(),
             seen: HashSet::default(),
+            notes: Vec::new(),
             errors: 0,
             size: 0,
             max_size: max_size.min(MAX_SIZE),
@@ -66,7 +69,23 @@ impl Problems {
             && self.kept.len() < MAX_PROBLEMS
             && self.seen.insert((problem.0.labels[0].0, problem.0.message.clone()))
         {
-            self.kept.push(problem);
+            self.kept.push(self.with_note(problem));
+        }
+    }
+
+    /// Gives each later problem the note of the nearest span that starts at or before it in its file, if there is one.
+    pub fn add_notes(&mut self, notes: Vec<(Span, String)>) {
+        self.notes.extend(notes);
+        self.notes.sort();
+    }
+
+    fn with_note(&self, problem: Problem) -> Problem {
+        let start = |span: Span| (span.file, span.range().start);
+        let at = problem.0.labels[0].0;
+        let before = &self.notes[..self.notes.partition_point(|&(span, _)| start(span) <= start(at))];
+        match before.last() {
+            Some((span, note)) if span.file == at.file => problem.note(note),
+            _ => problem,
         }
     }
 

@@ -1,6 +1,7 @@
 //! Runs the stages in turn, from the files to a linked program.
 
 mod compiled;
+mod library_notes;
 mod options;
 
 use bpvm_vm::bytecode::{FileId, Id};
@@ -9,6 +10,7 @@ use bpvm_vm::internal::{LinkError, VerifyError};
 use bpvm_vm::{Host, Program};
 
 pub use self::compiled::Compiled;
+use self::library_notes::library_notes;
 pub use self::options::Options;
 use crate::check::launch::{Launched, Launcher};
 use crate::check::{self, Checked};
@@ -136,6 +138,9 @@ impl Job<'_> {
             return None;
         }
         let files = model::read(tree, &catalog.host, loader, sources, problems)?;
+        if let Some(host) = files.last().filter(|_| catalog.host.externs.is_some()) {
+            problems.add_notes(library_notes(&host.externs, &catalog.host));
+        }
         let mut symbols = declare::declare(&files, Imports::new(tree), catalog, problems);
         if problems.has_given_up() {
             return None;
@@ -186,6 +191,11 @@ impl Job<'_> {
             }
         };
         for unlinked in externs {
+            // Of two declarations of an extern, the compiler keeps the host's.
+            if let Some(mistake) = unlinked.own_mistake {
+                problems.report(Problem::new(Span::NOWHERE, mistake));
+                continue;
+            }
             let (span, note) = &origins.users[&unlinked.site];
             let problem = Problem::new(*span, unlinked.message).note(note);
             problems.report(match self.options.launch {

@@ -79,7 +79,7 @@ impl WorldMut<'_> {
     pub fn fire<P: Pins>(self, object: Object, name: &str, args: &P) -> Result<(), Error> {
         let Dispatcher { field, params, .. } = Dispatcher::find(self.program, self.state, object, name)?;
         check(self.program, name, "takes", P::describe(), params)?;
-        self.fire_field(object, field, |row| args.write(row))
+        self.fire_field(object, field, |row| args.write(row).map_err(|error| error.about(name)))
     }
 
     pub fn fire_with_values(self, object: Object, name: &str, args: &[Value]) -> Result<(), Error> {

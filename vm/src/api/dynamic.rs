@@ -10,7 +10,7 @@ use super::node::{CallsBack, NodeFn};
 use super::parameter::Changes;
 use crate::bytecode::ExternKind;
 use crate::error::Error;
-use crate::link::{Definition, DynamicType, HostMember, HostNode, REF, name_in};
+use crate::link::{Definition, DynamicType, HostMember, HostNode, REF};
 use crate::marshal::{Description, Packer, PinTypes, Pins, Ticket, Value, Values};
 use crate::spelling::loosely_equal;
 use crate::world::{Object, Writer};
@@ -103,6 +103,7 @@ pub type DynamicReply = Result<Vec<Value>, Box<dyn std::error::Error + Send + Sy
 
 impl<H: Host> Library<H> {
     /// Adds a node whose signature is known only at run time.
+    #[track_caller]
     pub fn dynamic_node(
         &mut self,
         kind: NodeKind,
@@ -113,6 +114,7 @@ impl<H: Host> Library<H> {
     }
 
     /// Like [`dynamic_node`](Self::dynamic_node), for one that reaches the world or calls back into graphs.
+    #[track_caller]
     pub fn dynamic_node_with_cx(
         &mut self,
         kind: NodeKind,
@@ -123,34 +125,44 @@ impl<H: Host> Library<H> {
     }
 
     /// Like [`event`](Self::event), or like [`function`](Self::function) for a member of an interface.
+    #[track_caller]
     pub fn dynamic_event(&mut self, signature: Signature) -> Added<'_> {
+        self.declarations.origins.record(&signature.name);
         Added(self.declarations.members.push_mut(signature.member()))
     }
 
     /// Like [`variable`](Self::variable), with the type written out: `"Pawn.Lives: Int = 3"`.
+    #[track_caller]
     pub fn dynamic_variable(&mut self, declaration: &str) {
+        self.declarations.origins.record(declaration);
         self.declarations.variables.push((declaration.to_owned(), Description::Dynamic));
     }
 
     /// Declares a struct with fields such as `Damage: Float = 1`. Its values are [`Value::Struct`]s.
+    #[track_caller]
     pub fn dynamic_struct(&mut self, name: &str, fields: impl IntoIterator<Item: Into<String>>) {
         self.add_dynamic_type(name, Definition::Struct(strings(fields)));
     }
 
     /// Declares an enum. Its values are [`Value::Variant`]s.
+    #[track_caller]
     pub fn dynamic_enum(&mut self, name: &str, variants: impl IntoIterator<Item: Into<String>>) {
         self.add_dynamic_type(name, Definition::Enum(strings(variants)));
     }
 
     /// Declares an opaque handle. Its values are [`Value::Handle`]s.
+    #[track_caller]
     pub fn dynamic_handle(&mut self, name: &str) {
         self.add_dynamic_type(name, Definition::Handle);
     }
 
+    #[track_caller]
     fn add_dynamic_type(&mut self, name: &str, definition: Definition) {
+        self.declarations.origins.record(name);
         self.declarations.dynamic_types.push(DynamicType { name: name.to_owned(), definition });
     }
 
+    #[track_caller]
     fn add_dynamic(
         &mut self,
         kind: NodeKind,
@@ -158,8 +170,9 @@ impl<H: Host> Library<H> {
         calls_back: bool,
         function: impl Fn(&mut Cx<'_, '_, H>, &mut DynamicCall) -> DynamicReply + Send + Sync + 'static,
     ) -> Added<'_> {
+        self.declarations.origins.record(&signature.name);
         let mut member = signature.member();
-        let node = DynamicNode { kind, signature: Arc::new(signature), function };
+        let node = DynamicNode { kind, signature, function };
         let kind = match kind {
             NodeKind::Pure => ExternKind::Pure,
             NodeKind::Action => ExternKind::Action,
@@ -177,7 +190,7 @@ struct Dynamic;
 
 struct DynamicNode<F> {
     kind: NodeKind,
-    signature: Arc<Signature>,
+    signature: Signature,
     function: F,
 }
 
@@ -197,7 +210,7 @@ where
     type Changes = Results;
 
     fn run(&self, cx: &mut Cx<'_, '_, H>, Values(mut inputs): Values, results: &mut Results) -> Self::Reply {
-        let Signature { name, inputs: pins, outputs, exits } = &*self.signature;
+        let Signature { name, inputs: pins, outputs, exits } = &self.signature;
         let mut call = DynamicCall { target: None, inputs: Vec::new(), ticket: None };
         // A ticket and a target come before the pins, and nothing else does.
         for leading in inputs.drain(..inputs.len() - pins.len()) {
@@ -224,7 +237,7 @@ where
                 values[0] = exit_index(&self.signature, &values[0])?.into();
             }
             values.extend(call.inputs.into_iter().zip(pins).filter(|(_, pin)| is_ref(pin)).map(|(value, _)| value));
-            *results = Results(Some((self.signature.clone(), values)));
+            *results = Results(values);
         }
         Ok(())
     }
@@ -241,17 +254,11 @@ fn exit_index(Signature { name, exits, .. }: &Signature, exit: &Value) -> Result
 
 /// All the results of a call: the index of its exit, its outputs and its `ref` pins. The signature names them in errors.
 #[derive(Default)]
-struct Results(Option<(Arc<Signature>, Vec<Value>)>);
+struct Results(Vec<Value>);
 
 impl Changes for Results {
     fn write(&self, row: &mut Writer<'_>) -> Result<(), Error> {
-        let Some((signature, values)) = &self.0 else { return Ok(()) };
-        let refs = signature.inputs.iter().filter(|pin| is_ref(pin));
-        let pins = signature.exits.first().into_iter().chain(&signature.outputs).chain(refs);
-        for (value, pin) in values.iter().zip(pins) {
-            Pins::write(value, row).map_err(|error| error.about(name_in(pin).trim_start_matches(REF)))?;
-        }
-        Ok(())
+        self.0.iter().try_for_each(|value| Pins::write(value, row))
     }
 
     fn pack(&self, _: &mut Packer<'_>) {}

@@ -4,6 +4,7 @@
 use super::access::WorldMut;
 use super::free_functions::FreeFunction;
 use super::members::{Method, check};
+use super::named_pins::{read_named, write_named};
 use crate::bytecode::{ClassId, FunctionId, MethodId, Signature};
 use crate::engine::{FlatCallee, Machine};
 use crate::error::Error;
@@ -40,7 +41,10 @@ impl WorldMut<'_> {
             };
             return self.finish(outcome).map_err(Error::Fault)?.ok_or_else(no_such_variant);
         }
-        self.invoke(object, method.id, move |row| args.write(row), |row| O::read(row))
+        let (program, id) = (self.program, method.id);
+        let signature = move || &program.code.methods[id].signature;
+        let write = move |row: &mut Writer<'_>| write_named(&args, row, || &signature().params);
+        self.invoke(object, id, write, move |row| read_named::<O>(row, || &signature().outputs))
     }
 
     pub fn call_delegate<P: Pins>(self, delegate: Delegate<P>, args: P::Lent<'_>) -> Result<(), Error> {
@@ -50,7 +54,7 @@ impl WorldMut<'_> {
         let declared = &program.code.methods[method];
         // A delegate may have been stored, or kept across a reload, so its type proves nothing.
         check(program, &declared.name, "takes", P::describe(), &declared.signature.param_types())?;
-        self.invoke(object, method, |row| args.write(row), |_| Ok(()))
+        self.invoke(object, method, |row| write_named(&args, row, || &declared.signature.params), |_| Ok(()))
     }
 
     pub fn call_by_name(self, object: Object, name: &str, args: &[Value]) -> Result<Vec<Value>, Error> {
@@ -67,7 +71,9 @@ impl WorldMut<'_> {
         args: P::Lent<'_>,
     ) -> Result<O, Error> {
         let function = function.resolve(self.program)?;
-        self.invoke_free(function, move |row| args.write(row), |row| O::read(row))
+        let signature = &self.program.code.functions[function].signature;
+        let write = move |row: &mut Writer<'_>| write_named(&args, row, || &signature.params);
+        self.invoke_free(function, write, |row| read_named::<O>(row, || &signature.outputs))
     }
 
     pub fn call_free_by_name(self, name: &str, args: &[Value]) -> Result<Vec<Value>, Error> {

@@ -11,6 +11,7 @@ use super::cx::Cx;
 use super::dispatchers::bind;
 use super::host::Host;
 use super::members::Binding;
+use super::named_pins::{about_result, read_named};
 use super::node::{NodeFn, Reply};
 use super::parameter::Changes;
 use super::world::World;
@@ -103,10 +104,11 @@ pub(super) fn erase_listener<H: Host, P: for<'a> Pins<Lent<'a> = P>>(
 
 pub fn erase_node<H: Host, Shape, F: NodeFn<H, Shape>>(function: Arc<F>) -> Erased {
     Arc::new(move |call: HostCall<'_>| {
-        let HostCallParts { program, state, host, this, input_types, inputs, output_types, outputs: slots } =
+        let HostCallParts { program, state, host, node, this, input_types, inputs, output_types, outputs: slots } =
             call.into_parts();
         // SAFETY: a `HostCall`'s inputs are values of its input types. They hold refcounts, so no callback can change them.
-        let inputs = F::Inputs::read(&mut unsafe { Reader::new(program, state, input_types, inputs) });
+        let mut row = unsafe { Reader::new(program, state, input_types, inputs) };
+        let inputs = read_named::<F::Inputs>(&mut row, || program.code.externs[node].inputs());
         // SAFETY: by the module's invariant this is an `H::State`, and the closure accepts one of any lifetime.
         let host = unsafe { &mut *host.cast::<H::State<'_>>() };
         let mut changes = F::Changes::default();
@@ -114,8 +116,8 @@ pub fn erase_node<H: Host, Shape, F: NodeFn<H, Shape>>(function: Arc<F>) -> Eras
         let outputs = reply.into_outputs().map_err(Cause::Host)?;
         // SAFETY: a `HostCall`'s program is its world's, and its outputs are zeros.
         let mut row = unsafe { Writer::new(program, state, output_types, slots) };
-        Pins::write(&outputs, &mut row).map_err(failed)?;
-        Changes::write(&changes, &mut row).map_err(failed)
+        let written = Pins::write(&outputs, &mut row).and_then(|()| Changes::write(&changes, &mut row));
+        written.map_err(|error| failed(about_result(error, &program.code.externs[node], row.pins_left())))
     })
 }
 

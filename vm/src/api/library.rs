@@ -16,7 +16,7 @@ use crate::marshal::{Data, Description, PinTypes, Pins};
 /// Give a pin as a graph would declare it, but without the type, which comes from Rust: `"Speed"`, or `"Speed = 2.5"` with a
 /// default. Add a type where Rust's is too wide: `"Who: Pawn"`, `"Tag: Name"`.
 ///
-/// A mistake here, such as the wrong number of names, is reported when a program is compiled.
+/// A mistake here, such as the wrong number of names, is reported with its file and line when a program is compiled.
 ///
 /// ```
 /// use bpvm_vm::{Host, Library, Vector};
@@ -64,6 +64,7 @@ impl<H: Host> Library<H> {
     }
 
     /// Adds a node with no exec pins. As a member of a class, its closure takes the target [`Object`](crate::Object) first.
+    #[track_caller]
     pub fn pure<'n, Shape>(
         &mut self,
         name: &str,
@@ -74,6 +75,7 @@ impl<H: Host> Library<H> {
     }
 
     /// Adds a node with the exec pins `In` and `Then`, or with those of the [`Exit`](crate::Exit) that it returns.
+    #[track_caller]
     pub fn action<'n, Shape>(
         &mut self,
         name: &str,
@@ -88,6 +90,7 @@ impl<H: Host> Library<H> {
     /// The graph pauses at the node, and resumes at `Completed` in the frame after the ticket is
     /// [completed](crate::World::complete). Entering the node again while it waits does nothing. [`Added`] has
     /// methods that change that, and that add exec pins.
+    #[track_caller]
     pub fn latent<'n, Shape>(
         &mut self,
         name: &str,
@@ -99,11 +102,13 @@ impl<H: Host> Library<H> {
 
     /// Declares an event that graphs implement and the host [calls](crate::World::call). If the name has no dot, every actor
     /// has the event.
+    #[track_caller]
     pub fn event<'n, P: Pins>(&mut self, name: &str, params: impl IntoIterator<Item = &'n str>) -> Added<'_> {
         self.function::<P, ()>(name, params)
     }
 
     /// Declares a function of an interface, which graphs implement.
+    #[track_caller]
     pub fn function<'n, P: Pins, O: Pins>(
         &mut self,
         name: &str,
@@ -113,38 +118,48 @@ impl<H: Host> Library<H> {
     }
 
     /// Declares a class for blueprints to inherit from. Its parent is `Actor`, `Component`, `Object` or another of the host's.
+    #[track_caller]
     pub fn class(&mut self, name: &str, parent: &str) {
+        self.declarations.origins.record(name);
         self.declarations.classes.push(HostClass { name: name.to_owned(), parent: Some(parent.to_owned()) });
     }
 
     /// Declares an interface for blueprints to implement.
+    #[track_caller]
     pub fn interface(&mut self, name: &str) {
+        self.declarations.origins.record(name);
         self.declarations.classes.push(HostClass { name: name.to_owned(), parent: None });
     }
 
     /// Declares a variable that each instance of a class stores, such as `"Pawn.Entity"` or `"Pawn.Lives = 3"`.
+    #[track_caller]
     pub fn variable<T: Data>(&mut self, name: &str) {
+        self.declarations.origins.record(name);
         self.declarations.variables.push((name.to_owned(), T::describe()));
     }
 
     /// Declares a property: a variable of a class whose value the host stores. The closure takes the [`Object`](crate::Object),
     /// and returns the value.
+    #[track_caller]
     pub fn property<Shape>(&mut self, name: &str, getter: impl NodeFn<H, Shape>) -> Added<'_> {
         self.node(ExternKind::Getter, name, [], getter)
     }
 
     /// Lets graphs write a [property](Library::property). The closure takes the [`Object`](crate::Object) and the value.
+    #[track_caller]
     pub fn setter<Shape>(&mut self, name: &str, setter: impl NodeFn<H, Shape>) {
         self.node(ExternKind::Setter, name, ["Value"], setter);
     }
 
     /// Gives every program a standard member, such as `"Actor.SetActorTransform"`, for the host to use under that name. Otherwise
     /// a program has only those that its graphs use.
+    #[track_caller]
     pub fn standard(&mut self, member: &str) {
+        self.declarations.origins.record(member);
         self.declarations.standard.push(member.to_owned());
     }
 
-    /// Declares a type from [`data!`](crate::data) that no signature names.
+    /// Declares a type of the host's that no signature names.
     pub fn data<T: Data>(&mut self) {
         self.declarations.types.push(T::describe());
     }
@@ -162,6 +177,7 @@ impl<H: Host> Library<H> {
         catalog
     }
 
+    #[track_caller]
     fn node<'n, Shape, F: NodeFn<H, Shape>>(
         &mut self,
         kind: ExternKind,
@@ -175,6 +191,7 @@ impl<H: Host> Library<H> {
         self.add(name, inputs, F::describe_inputs(), <F::Reply as Reply>::Outputs::describe(), Some(body))
     }
 
+    #[track_caller]
     fn add<'n>(
         &mut self,
         name: &str,
@@ -183,6 +200,7 @@ impl<H: Host> Library<H> {
         outputs: PinTypes,
         body: Option<HostNode>,
     ) -> Added<'_> {
+        self.declarations.origins.record(name);
         let input_names = input_names.into_iter().map(str::to_owned).collect();
         Added(self.declarations.members.push_mut(HostMember::new(name, input_names, inputs, outputs, body)))
     }

@@ -20,6 +20,7 @@ mod members;
 #[cfg(feature = "testing")]
 mod missed_asserts;
 mod mods;
+mod named_pins;
 mod node;
 mod nodes;
 mod parameter;

@@ -91,6 +91,7 @@ macro_rules! node_fn {
         $($pin:ident $passing:ident)*
     ) => {
         #[allow(non_snake_case, unused_variables)]
+        #[diagnostic::do_not_recommend]
         impl<H: Host, F, R: Reply, $($pin: Parameter<$passing>, $passing),*> NodeFn<H, ($shape, R, $(($pin, $passing),)*)> for F
         where
             F: Fn($($first_ty,)? $($pin),*) -> R + Fn($($first_ty,)? $($pin::Lent<'_, '_>),*) -> R + Send + Sync + 'static,
@@ -162,6 +163,7 @@ impl<T: Pins> Reply for T {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Pins, E: Into<Box<dyn std::error::Error + Send + Sync>>> Reply for Result<T, E> {
     type Outputs = T;
 

@@ -1,11 +1,11 @@
-//! How a node's closure takes a pin: by value, or as a `&mut T`, whose new value goes back to the graph.
+//! How a node's closure takes a pin: by value, as a slice, or as a `&mut T`, whose new value goes back to the graph.
 
 use super::host::Host;
 use crate::error::Error;
 use crate::marshal::{Data, Description, Packer, Pins, for_each_arity};
 use crate::world::Writer;
 
-/// A parameter of a node's closure. `Passing` is always inferred, and keeps the two implementations from overlapping.
+/// A parameter of a node's closure. `Passing` is always inferred, and keeps the implementations from overlapping.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a pin of a node",
     note = "use a type that implements `Data`, or a `&mut` of one that borrows nothing"
@@ -23,6 +23,7 @@ pub trait Parameter<Passing> {
 
 pub struct ByValue;
 pub struct ByRef;
+pub struct BySlice;
 
 impl<T: Data> Parameter<ByValue> for T {
     type Pin = T;
@@ -54,11 +55,45 @@ impl<T: for<'a> Data<Lent<'a> = T> + 'static> Parameter<ByRef> for &mut T {
     }
 }
 
+impl<T: for<'a> Data<Lent<'a> = T> + 'static> Parameter<BySlice> for &[T] {
+    type Pin = Vec<T>;
+    type Lent<'a, 'k> = &'k [T];
+    type Kept = Copied<T>;
+
+    fn describe() -> Description {
+        <Vec<T> as Data>::describe()
+    }
+
+    #[inline(always)]
+    fn lend<'a, 'k>(items: <Self::Pin as Data>::Lent<'a>, kept: &'k mut Copied<T>) -> Self::Lent<'a, 'k> {
+        kept.0 = items;
+        &kept.0
+    }
+}
+
+/// The copy of an array that a slice borrows, since a graph's array is not laid out as Rust's. Nothing goes back from it.
+pub struct Copied<T>(Vec<T>);
+
+impl<T> Default for Copied<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T> Changes for Copied<T> {
+    fn write(&self, _: &mut Writer<'_>) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn pack(&self, _: &mut Packer<'_>) {}
+}
+
 /// The ways of passing that the first parameter of a closure may use. A leading `&mut` is the state, unless the host has none:
 /// a state may be a `Vec<String>`, and nothing else would tell that from a pin.
 pub trait MayLead<H: Host> {}
 
 impl<H: Host> MayLead<H> for ByValue {}
+impl<H: Host> MayLead<H> for BySlice {}
 impl MayLead<()> for ByRef {}
 
 /// The values of a node's `ref` pins after its call, which follow its outputs.

@@ -3,6 +3,8 @@
 use super::access::{WorldMut, WorldRef};
 use super::library::Added;
 use super::members::check_outputs;
+use super::named_pins::write_named;
+use crate::bytecode::{Code, WaitId};
 use crate::error::Error;
 use crate::marshal::{Pins, Ticket};
 use crate::world::{HostWait, Writer};
@@ -106,38 +108,33 @@ impl WorldRef<'_> {
         }
         Ok(number)
     }
-
-    /// Writes a ticket's outputs. A wait may also resume with the flag for a lost target, which is none of the host's pins.
-    fn writer<'o, T: Pins>(
-        self,
-        number: u64,
-        outputs: &'o T,
-    ) -> Result<impl FnOnce(&mut Writer<'_>) -> Result<(), Error> + use<'o, T>, Error> {
-        let has_flag = self.program.code.has_target_lost(self.state.waiter_of(number)?.wait());
-        Ok(move |row: &mut Writer<'_>| {
-            if has_flag {
-                row.leave_last();
-            }
-            outputs.write(row)
-        })
-    }
 }
 
 impl WorldMut<'_> {
     pub fn complete<T: Pins>(self, ticket: Ticket<T>, outputs: T::Lent<'_>) -> Result<(), Error> {
         let number = self.world_ref().checked_number(ticket)?;
-        let write = self.world_ref().writer(number, &outputs)?;
+        let write = writer(&self.program.code, self.state.waiter_of(number)?.wait(), &outputs);
         self.state.complete(self.program, number, self.state.clock.time, write)
     }
 
     pub fn fire_exit<T: Pins>(self, ticket: Ticket<T>, outputs: T::Lent<'_>) -> Result<(), Error> {
         let number = self.world_ref().checked_number(ticket)?;
-        let write = self.world_ref().writer(number, &outputs)?;
+        let write = writer(&self.program.code, self.state.waiter_of(number)?.wait(), &outputs);
         self.state.fire(self.program, number, self.state.clock.time, write)
     }
 
     pub fn cancel<T>(self, ticket: Ticket<T>) -> Result<(), Error> {
         let number = self.world_ref().live_number(ticket)?;
         self.state.cancel_ticket(self.program, number)
+    }
+}
+
+/// Writes a ticket's outputs. A wait may also resume with the flag for a lost target, which is none of the host's pins.
+fn writer(code: &Code, wait: WaitId, outputs: &impl Pins) -> impl FnOnce(&mut Writer<'_>) -> Result<(), Error> {
+    move |row| {
+        if code.has_target_lost(wait) {
+            row.leave_last();
+        }
+        write_named(outputs, row, || code.node_of(wait).map_or(&[], |node| &node.signature.outputs))
     }
 }

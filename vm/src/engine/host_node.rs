@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::linked::Linked;
-use crate::bytecode::{ClassId, Code, Extern, ExternKind, Kind, TypeId};
+use crate::bytecode::{ClassId, Code, Extern, ExternId, ExternKind, Kind, TypeId};
 use crate::error::Error;
 use crate::fault::{Cause, HostError, Stop};
 use crate::heap::{self, View};
@@ -110,6 +110,7 @@ pub struct HostCallParts<'a> {
     pub state: &'a mut State,
     /// The state that the host lent to this entry.
     pub host: LentHost<'a>,
+    pub node: ExternId,
     /// The Self of the calling graph, if the node may call back.
     pub this: Handle,
     pub input_types: &'a [TypeId],

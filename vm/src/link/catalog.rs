@@ -1,6 +1,7 @@
 //! All that graphs can be compiled against and linked to: the library nodes, and what a host adds.
 
 use super::declarations::Declarations;
+use super::origins::Origins;
 use crate::native::Registry;
 use crate::node_table::LibraryNode;
 use crate::stdlib;
@@ -41,6 +42,8 @@ pub struct HostApi {
     pub exports: Option<String>,
     /// What is wrong with its declarations. With any, nothing may be compiled.
     pub mistakes: Vec<String>,
+    /// Where in its Rust it made each declaration.
+    pub origins: Origins,
     /// Whether an extern that the host lacks gets a stand-in, which logs each call and returns defaults.
     pub stand_ins: bool,
     pub(crate) declarations: Declarations,
@@ -55,8 +58,12 @@ impl HostApi {
             && declarations.types.is_empty()
             && declarations.dynamic_types.is_empty()
             && declarations.standard.is_empty();
+        let types = declarations.named_types();
+        let mut origins = declarations.origins.clone();
+        types.declared().for_each(|declared| origins.insert(declared.name, declared.at));
         Self {
-            mistakes: declarations.mistakes(),
+            mistakes: [declarations.mistakes(), types.clashes].concat(),
+            origins,
             externs: (!is_empty).then(|| declarations.render()),
             exports: None,
             stand_ins: false,

@@ -1,6 +1,7 @@
 //! A host's declarations with their Rust types erased, and the checks for mistakes in them.
 
 use super::dynamic::{DynamicType, name_in, type_in};
+use super::origins::Origins;
 use super::pins::{REF, pin, signature};
 use crate::bytecode::{ExternKind, WaitRules};
 use crate::engine::{Erased, ErasedFlat};
@@ -18,6 +19,7 @@ pub struct Declarations {
     pub dynamic_types: Vec<DynamicType>,
     /// The standard members that it uses, by their full names.
     pub standard: Vec<String>,
+    pub origins: Origins,
 }
 
 /// A class, or an interface if it has no parent.
@@ -157,7 +159,11 @@ impl HostMember {
         let untyped = self.pins().find(|(pin, ty)| ty.is_dynamic() && type_in(pin).is_none());
         let mistake = mistake.or_else(|| untyped.map(|(pin, _)| format!("its pin `{}` needs a type", name_in(pin))));
         let mistake = mistake.or_else(|| counts("outputs", self.output_names.len(), self.outputs.len()))?;
-        Some(format!("the host's `{}` is declared wrongly: {mistake}", self.name))
+        Some(self.declared_wrongly(all, &mistake))
+    }
+
+    pub(super) fn declared_wrongly(&self, all: &Declarations, mistake: &str) -> String {
+        all.origins.locate(&self.name, format!("the host's `{}` is declared wrongly: {mistake}", self.name))
     }
 }
 
@@ -167,14 +173,31 @@ impl Declarations {
         let mut mistakes: Vec<String> = self.members.iter().filter_map(|member| member.mistake(self)).collect();
         for (name, ty) in &self.variables {
             if ty.is_dynamic() && type_in(name).is_none() {
-                mistakes.push(format!("the host's variable `{}` needs a type", name_in(name)));
+                mistakes
+                    .push(self.origins.locate(name, format!("the host's variable `{}` needs a type", name_in(name))));
             }
             if !self.classes.iter().any(|class| class.parent.is_some() && within(name, &class.name).is_some()) {
-                mistakes.push(format!("the host's variable `{name}` belongs to none of its classes"));
+                let mistake = format!("the host's variable `{name}` belongs to none of its classes");
+                mistakes.push(self.origins.locate(name, mistake));
             }
         }
-        mistakes.extend(self.named_types().clashes);
+        for name in self.repeated() {
+            mistakes.push(self.origins.locate(name, format!("the host declares `{name}` twice")));
+        }
         mistakes
+    }
+
+    /// The names that one table of the `externs` would have twice, so that the file could not even be read.
+    fn repeated(&self) -> impl Iterator<Item = &String> {
+        let classes = self.classes.iter().map(|class| (&class.name, "classes"));
+        let members = self.members.iter().filter_map(|member| match member.kind() {
+            None => Some((&member.name, "events")),
+            Some(ExternKind::Setter) => None,
+            Some(ExternKind::Getter) => Some((&member.name, "properties")),
+            Some(_) => Some((&member.name, "nodes")),
+        });
+        let mut seen = foldhash::HashSet::default();
+        classes.chain(members).filter(move |&entry| !seen.insert(entry)).map(|(name, _)| name)
     }
 
     /// The node of this name. `kind` matters only to tell a property's setter from its getter, so that a node of the wrong

@@ -15,17 +15,23 @@ pub struct Unlinked {
     /// A node that uses it.
     pub site: SiteId,
     pub message: String,
+    /// What to say instead if the extern was written from the host's own declaration, which then disagrees with its Rust.
+    pub own_mistake: Option<String>,
 }
 
 pub fn link(code: &Code, host: &HostApi, wanted: &Extern) -> Result<ErasedNode, Unlinked> {
     let refuse = |trouble: String| Unlinked {
         site: wanted.site,
         message: format!("{trouble}; the graph needs `{}`", spell(code, wanted)),
+        own_mistake: None,
     };
     let member = host.declarations.find(&wanted.name, wanted.kind);
     let (run, flat) = match member.and_then(|member| Some((member, member.body.as_ref()?))) {
         Some((member, _)) if !agrees(code, host, wanted, member) => {
-            return Err(refuse(format!("the host has `{}`", member.signature())));
+            let rust = member.signature();
+            let mistake = format!("its Rust is `{rust}`, which does not fit `{}`", spell(code, wanted));
+            let own_mistake = Some(member.declared_wrongly(&host.declarations, &mistake));
+            return Err(Unlinked { own_mistake, ..refuse(format!("the host has `{rust}`")) });
         }
         Some((_, body)) if body.calls_back && !wanted.calls_back => {
             let name = &wanted.name;

@@ -7,13 +7,14 @@ mod dynamic;
 mod externs;
 pub mod mods;
 mod named_types;
+mod origins;
 mod pins;
 mod render;
 mod stand_in;
 
 pub use catalog::{Catalog, HostApi};
 pub(crate) use declarations::{Declarations, HostClass, HostMember, HostNode};
-pub(crate) use dynamic::{Definition, DynamicType, name_in};
+pub(crate) use dynamic::{Definition, DynamicType};
 pub use externs::Unlinked;
 pub(crate) use pins::REF;
 

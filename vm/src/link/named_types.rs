@@ -6,7 +6,7 @@ use std::collections::btree_map::Entry;
 use super::declarations::Declarations;
 use super::dynamic::{Definition, DynamicType};
 use crate::bytecode::{Code, TypeId};
-use crate::marshal::Description;
+use crate::marshal::{Declared, Description};
 use crate::ron::{self, Quoted, section};
 use crate::spelling::capitalised;
 
@@ -55,6 +55,11 @@ impl NamedTypes {
         false
     }
 
+    /// What the host has said of those that are its own.
+    pub(super) fn declared(&self) -> impl Iterator<Item = &'static Declared> {
+        self.types.values().filter_map(|ty| ty.declared())
+    }
+
     /// The lines of `enums`, `structs` and `handles`, for these types and the dynamic ones.
     pub(super) fn sections(&self, dynamic: &[DynamicType]) -> Vec<String> {
         let (mut enums, mut structs, mut handles) = (Vec::new(), Vec::new(), Vec::new());
@@ -80,7 +85,7 @@ impl NamedTypes {
     /// The entries of the file's `details`, which hold the help of types and fields.
     pub(super) fn details(&self) -> Vec<String> {
         let mut lines = Vec::new();
-        for declared in self.types.values().filter_map(|ty| ty.declared()) {
+        for declared in self.declared() {
             let field = |&(field, help)| (format!("{}.{}", declared.name, capitalised(field)), help);
             let all = [(declared.name.to_owned(), declared.help)].into_iter().chain(declared.fields.iter().map(field));
             for (name, help) in all.filter(|(_, help)| !help.is_empty()) {

@@ -92,6 +92,7 @@ pub trait Data {
 
 macro_rules! scalars {
     ($($ty:ty as $slot:ty: $description:ident;)*) => {$(
+        #[diagnostic::do_not_recommend]
         impl Data for $ty {
             type Lent<'a> = Self;
 
@@ -153,6 +154,7 @@ macro_rules! implement {
             |$source:ident| $read:expr, |$this:ident, $sink:ident| $write:expr
             $(, none: $none:expr, |$tested:ident| $is_none:expr)?;
     )*) => {$(
+        #[diagnostic::do_not_recommend]
         impl$(<$($generics)*>)? Data for $ty {
             type Lent<'a> = $lent;
 

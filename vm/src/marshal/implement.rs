@@ -162,6 +162,7 @@ macro_rules! implement_data {
 
         #[automatically_derived]
         #[allow(clippy::init_numbered_fields, clippy::needless_question_mark)]
+        #[diagnostic::do_not_recommend]
         impl $crate::Data for $name {
             type Lent<'a> = Self;
 

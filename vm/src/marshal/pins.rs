@@ -44,6 +44,7 @@ pub trait Pins {
     fn pack(&self, slots: &mut Packer<'_>);
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Data> Pins for T {
     type Lent<'a> = T::Lent<'a>;
 
@@ -86,6 +87,7 @@ macro_rules! for_each_arity {
 }
 pub(crate) use for_each_arity;
 
+#[diagnostic::do_not_recommend]
 impl Pins for () {
     type Lent<'a> = ();
 
@@ -132,6 +134,7 @@ impl Pins for () {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Exit<E, T = ()>(pub E, pub T);
 
+#[diagnostic::do_not_recommend]
 impl<E: Data, T: Pins> Pins for Exit<E, T> {
     type Lent<'a> = Exit<E::Lent<'a>, T::Lent<'a>>;
 

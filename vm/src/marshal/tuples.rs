@@ -14,6 +14,7 @@ macro_rules! tuple {
     () => {};
     ($($item:ident)+) => {
         #[allow(non_snake_case)]
+        #[diagnostic::do_not_recommend]
         impl<$($item: Data),+> Data for ($($item,)+) {
             type Lent<'a> = ($($item::Lent<'a>,)+);
 

@@ -22,6 +22,7 @@ use crate::world::{Reader, Writer};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Values(pub Vec<Value>);
 
+#[diagnostic::do_not_recommend]
 impl Pins for Values {
     type Lent<'a> = Self;
 

@@ -89,7 +89,8 @@ impl Machine<'_> {
         let outcome = self.in_host(|state, host| {
             let input_types = &*linked.input_types;
             let output_types = &*linked.output_types;
-            let parts = HostCallParts { program, state, host, this: 0, input_types, inputs, output_types, outputs };
+            let parts =
+                HostCallParts { program, state, host, node, this: 0, input_types, inputs, output_types, outputs };
             // SAFETY: the op is verified against the node's types, and its outputs were zeroed. A leaf changes no slot or
             // variable, so those keep the inputs alive.
             (linked.run)(unsafe { HostCall::new(parts) })
@@ -171,7 +172,7 @@ impl Machine<'_> {
         let outcome = self.in_host(|state, host| {
             let input_types = &*linked.input_types;
             let output_types = &*linked.output_types;
-            let parts = HostCallParts { program, state, host, this, input_types, inputs, output_types, outputs };
+            let parts = HostCallParts { program, state, host, node, this, input_types, inputs, output_types, outputs };
             // SAFETY: the op is verified against the node's types. Its inputs are retained, and its outputs were zeroed.
             (linked.run)(unsafe { HostCall::new(parts) })
         });
