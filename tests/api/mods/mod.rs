@@ -1,6 +1,7 @@
 //! Mods: what they can do, what they cannot, and what becomes of them in saves and reloads.
 
 mod forged;
+mod hooks;
 mod limits;
 mod linking;
 mod running;

@@ -9,7 +9,7 @@ use crate::bytecode::{ClassId, Extern, FieldId, Role, Signature, TypeId};
 use crate::engine::{FlatCallee, Linked, ResolvedMethod};
 use crate::error::Error;
 use crate::marshal::{Data, Description, PinTypes, Pins};
-use crate::schema::{Name, Schema, Symbol};
+use crate::schema::{Name, ProgramId, Schema, Symbol};
 use crate::world::{Object, plain_handle};
 
 /// An event or function that takes `P` and gives `O`, from [`Program::event`] or [`Program::function`]. It stays good
@@ -26,6 +26,9 @@ use crate::world::{Object, plain_handle};
 pub struct Method<P = (), O = ()> {
     /// Invariant: its tag is that of `P` and `O`, so only handles of those types share its cached answer.
     name: Symbol,
+    /// The program that it came from, and what it means there. Calls in that program skip the cache, which saves a few loads.
+    origin: ProgramId,
+    in_origin: ResolvedMethod,
     pins: PhantomData<fn(P) -> O>,
 }
 
@@ -33,7 +36,10 @@ plain_handle!(Method<P, O>: name);
 
 impl<P: Pins, O: Pins> Method<P, O> {
     #[inline(always)]
-    pub(super) fn resolve(self, program: &Linked) -> Result<&ResolvedMethod, Error> {
+    pub(super) fn resolve<'a>(&'a self, program: &'a Linked) -> Result<&'a ResolvedMethod, Error> {
+        if self.origin == program.id {
+            return Ok(&self.in_origin);
+        }
         program.methods.get_or_resolve(self.name, |name| Self::look_up(program, name))
     }
 
@@ -143,8 +149,8 @@ impl<H: Host> Program<H> {
         let declared = &program.code.methods[program.method_named(class, name)?];
         let tag = type_tag(Method::<P, O>::look_up);
         let name = Symbol::intern(&program.code.classes[class].name, &declared.name, tag);
-        let method = Method { name, pins: PhantomData };
-        method.resolve(program).map(|_| method)
+        let in_origin = Method::<P, O>::look_up(program, name.name())?;
+        Ok(Method { name, origin: program.id, in_origin, pins: PhantomData })
     }
 
     /// Looks up a variable of a class, and checks that it is a `T`. The result also works on instances of subclasses.

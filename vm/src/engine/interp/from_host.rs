@@ -10,6 +10,7 @@ use crate::fault::Report;
 use crate::world::{MAX_ENTRIES, Reader, State, Writer};
 
 /// What a host's typed handle to an event or function means in one program.
+#[derive(Clone, Copy)]
 pub struct ResolvedMethod {
     pub id: MethodId,
     /// The body in the class that the handle names, if its pins are flat. Calls on that class then skip the lookup.
