@@ -38,18 +38,18 @@ pub struct Cx<'c, 's, H: Host> {
 macro_rules! requests {
     ($($host:ident: $ty:ty)?) => {
         /// Makes an actor, and runs its `BeginPlay`. A fault there goes to the output, and leaves the actor alive.
-        pub fn spawn(&mut self, $($host: $ty,)? class: impl $crate::ClassName) -> Result<Object, Error> {
+        pub fn spawn(&mut self, $($host: $ty,)? class: impl $crate::api::ClassName) -> Result<Object, Error> {
             self.spawn_with($($host,)? class, &[])
         }
 
         /// Like [`spawn`](Self::spawn), and sets variables before `BeginPlay`.
-        pub fn spawn_with(&mut self, $($host: $ty,)? class: impl $crate::ClassName, variables: &[(&str, Value)]) -> Result<Object, Error> {
+        pub fn spawn_with(&mut self, $($host: $ty,)? class: impl $crate::api::ClassName, variables: &[(&str, Value)]) -> Result<Object, Error> {
             self.world_with_host($($host)?).spawn(class, variables)
         }
 
         /// Makes an actor, and runs nothing on it until [`finish_spawn`](Self::finish_spawn). Meanwhile the host can set its
         /// variables and attach things to its handle. Graphs can find it, but it does not tick.
-        pub fn spawn_deferred(&mut self, class: impl $crate::ClassName) -> Result<Object, Error> {
+        pub fn spawn_deferred(&mut self, class: impl $crate::api::ClassName) -> Result<Object, Error> {
             self.world_mut().create(class, true, &[])
         }
 
@@ -66,7 +66,7 @@ macro_rules! requests {
 
         /// Makes an object that is not an actor. It may be collected at the end of any frame, unless it is
         /// [rooted](Self::root) or held in a variable.
-        pub fn construct(&mut self, class: impl $crate::ClassName, variables: &[(&str, Value)]) -> Result<Object, Error> {
+        pub fn construct(&mut self, class: impl $crate::api::ClassName, variables: &[(&str, Value)]) -> Result<Object, Error> {
             self.world_mut().create(class, false, variables)
         }
 
@@ -75,7 +75,7 @@ macro_rules! requests {
             &mut self,
             $($host: $ty,)?
             owner: Object,
-            class: impl $crate::ClassName,
+            class: impl $crate::api::ClassName,
             variables: &[(&str, Value)],
         ) -> Result<Object, Error> {
             self.world_with_host($($host)?).add_component(owner, class, variables)
@@ -115,7 +115,7 @@ macro_rules! requests {
         pub fn call_free<P: Pins, O: for<'a> Pins<Lent<'a> = O>>(
             &mut self,
             $($host: $ty,)?
-            function: $crate::FreeFunction<P, O>,
+            function: $crate::api::FreeFunction<P, O>,
             args: P::Lent<'_>,
         ) -> Result<O, Error> {
             self.world_with_host($($host)?).call_free(function, args)
@@ -142,7 +142,7 @@ macro_rules! requests {
         pub fn call_delegate<P: Pins>(
             &mut self,
             $($host: $ty,)?
-            delegate: $crate::Delegate<P>,
+            delegate: $crate::marshal::Delegate<P>,
             args: P::Lent<'_>,
         ) -> Result<(), Error> {
             self.world_with_host($($host)?).call_delegate(delegate, args)
@@ -163,8 +163,8 @@ macro_rules! requests {
         /// Replaces `values` with a copy of one variable of each object, in order. After an error it is empty.
         pub fn get_many<T: for<'a> Data<Lent<'a> = T>>(
             &self,
-            objects: &mut $crate::ObjectList,
-            variable: $crate::Variable<T>,
+            objects: &mut $crate::marshal::ObjectList,
+            variable: $crate::api::Variable<T>,
             values: &mut Vec<T>,
         ) -> Result<(), Error> {
             let WorldRef { program, state } = self.world_ref();
@@ -176,8 +176,8 @@ macro_rules! requests {
         /// is set. If a value does not fit, those before it are.
         pub fn set_many<T: Data>(
             &mut self,
-            objects: &mut $crate::ObjectList,
-            variable: $crate::Variable<T>,
+            objects: &mut $crate::marshal::ObjectList,
+            variable: $crate::api::Variable<T>,
             values: &[T],
         ) -> Result<(), Error> {
             let WorldMut { program, state, .. } = self.world_mut();
@@ -233,20 +233,20 @@ macro_rules! requests {
         }
 
         /// An object's class.
-        pub fn class(&self, object: Object) -> Result<$crate::Class, Error> {
+        pub fn class(&self, object: Object) -> Result<$crate::schema::Class, Error> {
             let world = self.world_ref();
             Ok(world.program.class_handle(world.program.code.written_class(world.class_of(object)?)))
         }
 
         /// Whether an object is of a class or one of its subclasses, or implements an interface.
-        pub fn is_a(&self, object: Object, class: impl $crate::ClassName) -> Result<bool, Error> {
+        pub fn is_a(&self, object: Object, class: impl $crate::api::ClassName) -> Result<bool, Error> {
             let world = self.world_ref();
             let base = $crate::api::classes::find_class(world.program, class)?;
             Ok(world.program.layout.is_a(world.class_of(object)?, base))
         }
 
         /// The live actors of a class or interface, subclasses included, in spawn order.
-        pub fn actors(&self, class: impl $crate::ClassName) -> Result<Vec<Object>, Error> {
+        pub fn actors(&self, class: impl $crate::api::ClassName) -> Result<Vec<Object>, Error> {
             let WorldRef { program, state } = self.world_ref();
             let actors = state.actors_of(program, $crate::api::classes::find_class(program, class)?);
             Ok(actors.into_iter().map(|handle| Object { world: state.id, handle }).collect())
