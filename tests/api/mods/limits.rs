@@ -153,3 +153,62 @@ fn recursion_through_the_game_ends_in_the_mod() {
         assert_eq!(output[2..], ["eek-grr-42 4 Hit 0", "fought"]);
     }
 }
+
+#[test]
+fn one_mod_cannot_use_up_the_steps_of_another() {
+    let slow = BATS.replace(
+        r#""Event Hurt", then: "move"),"#,
+        r#""Event Hurt", then: "spin"), "spin": (node: "Spin", values: {"Rounds": 5000}, then: "move"),"#,
+    );
+    let nodes = r#""go":   (node: "GetActorOfClass", values: {"ActorClass": "Monster"}, then: "loop"),
+                   "loop": (node: "ForLoop", values: {"LastIndex": 999}, exec: {"LoopBody": "hit"}),
+                   "hit":  (node: "Monster.Hurt", values: {"Damage": 1}, wires: {"Target": "go"}),"#;
+    for mut session in Session::in_each_tier() {
+        session.start(&slow);
+        session.fight();
+        session.start(&evil("Event Tick", nodes));
+        session.tick(1);
+        assert!((10..100).contains(&session.get("Score")), "{}", session.get("Score"));
+        assert!(session.world.mods().iter().all(|each| !each.is_stopped));
+    }
+}
+
+#[test]
+fn one_call_from_the_host_has_one_allowance_however_often_it_enters_the_mod() {
+    let nodes = r#""go":   (node: "ForLoop", values: {"LastIndex": 9}, exec: {"LoopBody": "enlist"}),
+                   "enlist": (node: "Arena.Enlist", wires: {"Kind": "Class(Slow)", "Target": "arena"}),"#;
+    let slow = r#""Slow": (parent: "Monster", graph: {"hurt": (node: "Event Hurt", then: "spin"), "spin": (node: "Spin", values: {"Rounds": 15000})}),"#;
+    for mut session in Session::in_each_tier() {
+        session.start(&evil("Event BeginPlay", nodes).replace("\"Junk\": (),", slow));
+        let slow = session.world.spawn(&mut session.speaker, "evil::Slow").unwrap();
+        for _ in 0..10 {
+            session.world.call_by_name(&mut session.speaker, slow, "Hurt", &[1.into()]).unwrap();
+        }
+        session.fight();
+        assert!(session.output().contains(&format!("[evil] the mod `evil` is stopped: {STEPS}")));
+    }
+}
+
+#[test]
+fn a_mod_is_charged_for_the_games_blocks_that_it_keeps() {
+    let text = evil("Event Tick", r#""go": (node: "ArrayAdd", wires: {"Array": "Hoard", "Item": "arena.Notes[0]"}),"#);
+    for mut session in Session::in_each_tier() {
+        let mut keeper = session.compile(&text);
+        keeper.limits.max_memory = 1 << 20;
+        session.load(keeper);
+        for _ in 0..100 {
+            session.world.set(session.arena, "Notes", vec!["n".repeat(100_000)]).unwrap();
+            session.tick(1);
+        }
+        assert_eq!(session.output(), [format!("[evil] the mod `evil` is stopped: {BYTES}")]);
+    }
+}
+
+#[test]
+fn garbage_does_not_stop_a_mod_that_is_near_its_limit() {
+    let nodes = r#""go":    (node: "Construct Note", then: "once"),
+                   "once":  (node: "DoOnce", exec: {"Completed": "loop"}),
+                   "loop":  (node: "ForLoop", values: {"LastIndex": 89}, exec: {"LoopBody": "spawn"}),
+                   "spawn": (node: "Spawn Junk"),"#;
+    assert!(verdicts(&evil("Event Tick", nodes), 100).iter().all(Vec::is_empty));
+}

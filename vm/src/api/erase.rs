@@ -33,9 +33,9 @@ impl<H: Host> World<H> {
     pub(super) fn run_frame(&mut self, host: &mut H::State<'_>, seconds: f64) {
         // SAFETY: this is an `H::State`, and only this `World<H>` gets it.
         let host = unsafe { HostState::new(host) };
-        self.state.mods.share_steps(&self.program.linked);
+        self.state.mods.share_steps(true);
         self.frames.run(&self.program.linked, &mut self.state, host, seconds);
-        self.state.mods.stop_sharing();
+        self.state.mods.share_steps(false);
     }
 
     pub(super) fn bind_listener<P: for<'a> Pins<Lent<'a> = P>>(

@@ -201,14 +201,16 @@ impl<H: Host> World<H> {
         mods.remove(position);
         let program = self.program.with_mods(mods)?;
         let id = ModId(position as u32);
+        self.state.mods.share_steps(true);
         // The first round may run an `EndPlay` that spawns. In the second, none of the mod's graphs runs.
         for _ in 0..2 {
-            for handle in self.state.instances_of_mod(&self.program.linked, id) {
+            for handle in self.state.instances_of_mod(id) {
                 // Only an object that an earlier one took with it can fail.
                 let _ = self.destroy(host, Object { world: self.state.id, handle });
             }
             self.state.mods.accounts[id].is_stopped = true;
         }
+        self.state.mods.share_steps(false);
         self.reload_exactly(&program).map(drop)
     }
 
@@ -219,7 +221,7 @@ impl<H: Host> World<H> {
             name: program.code.modding.mods[id].name.clone(),
             is_stopped: account.is_stopped,
             memory: self.state.bytes_of_mod(program, id),
-            objects: account.objects.iter().filter(|&&handle| self.state.objects.get(handle).is_some()).count(),
+            objects: account.made.iter().filter(|&&handle| self.state.objects.get(handle).is_some()).count(),
         };
         self.state.mods.accounts.iter().map(status).collect()
     }

@@ -91,6 +91,8 @@ pub struct LinkedMod {
     pub methods: Range<MethodId>,
     /// The game's variables and dispatchers in which its code may put strings or containers.
     pub filled: BTreeSet<FieldId>,
+    /// Those that it fills only in its own objects.
+    pub filled_on_own: BTreeSet<FieldId>,
     /// The bytes of its constant strings.
     pub text_bytes: usize,
 }
@@ -108,7 +110,7 @@ pub struct ModLimits {
     pub max_frame_steps: u64,
     /// The most bytes in its objects, timers and constants. It is 16 MiB by default.
     pub max_memory: usize,
-    /// The most objects at once: those of its classes, and those that it has made. It is 10,000 by default.
+    /// The most objects at once that it has made, itself or through the game. It is 10,000 by default.
     pub max_objects: usize,
 }
 
@@ -143,7 +145,7 @@ pub enum Claim {
     Class,
     /// The delegate, whose two slots are the operands, is one that it could have made.
     Delegate,
-    /// The latest unfinished spawn or destruction is of its own object.
+    /// The latest unfinished spawn or destruction began within the running call.
     Transition,
 }
 

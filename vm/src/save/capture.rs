@@ -72,7 +72,7 @@ fn counters(state: &State) -> Counters {
 fn mods(program: &Schema, state: &State) -> Vec<image::Mod> {
     let saved = |(linked, account): (&LinkedMod, &ModAccount)| {
         let mut live: Vec<_> =
-            account.objects.iter().copied().filter(|&object| state.objects.get(object).is_some()).collect();
+            account.made.iter().copied().filter(|&object| state.objects.get(object).is_some()).collect();
         live.sort_unstable();
         image::Mod {
             name: linked.name.clone(),

@@ -70,7 +70,7 @@ pub struct Image<'a> {
 pub struct Mod {
     pub name: String,
     pub is_stopped: bool,
-    /// The live objects on its account, by ascending id.
+    /// The live objects that it has made, by ascending id.
     pub objects: Vec<Id>,
     /// The objects that it has constructed since it last asked for a collection.
     pub constructed: u64,

@@ -23,6 +23,7 @@ impl IdleMachine<'_> {
             if !has_run {
                 // A firing that runs nothing still costs a step, so that the budget bounds this loop.
                 self.pay_steps(1, None);
+                self.charge_empty_firing(method);
             }
             self.end_firing();
             // The timer that has spent the budget was not passed over, so it does not go first next time.

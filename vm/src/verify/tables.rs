@@ -58,6 +58,8 @@ pub fn check_ids(code: &Code) -> Check {
     )?;
     for (id, built_in) in Code::default().methods.iter() {
         ensure(code.methods[id].signature == built_in.signature, "a built-in event has other parameters")?;
+        let is_as_built_in = code.methods[id].kind == built_in.kind && code.methods[id].owner <= ClassId::ACTOR;
+        ensure(is_as_built_in, "a built-in event has another kind or owner")?;
     }
     for ty in code.types.ids() {
         if let Type::Object(class) | Type::Class(class) = code.types[ty] {

@@ -14,22 +14,36 @@ const BLOCK_BYTES: usize = 24;
 const INDEX_BYTES: usize = 12;
 /// About what a binding takes in its dispatcher's list and index.
 const BINDING_BYTES: usize = 48;
+/// The work of looking at an object or a value.
+const VISIT_WORK: usize = 16;
+
+/// What a count has found, and what it has cost.
+#[derive(Default)]
+pub struct Holdings {
+    pub bytes: usize,
+    pub work: usize,
+}
 
 impl State {
-    /// The bytes of a mod's objects and timers, and of the game's variables that it may fill. A shared block counts once.
-    pub(super) fn count_holdings(&self, program: &Schema, id: ModId) -> usize {
+    /// Counts a mod's objects and timers, and the game's variables that it may fill. A shared block counts once.
+    pub(super) fn count_holdings(&self, program: &Schema, id: ModId) -> Holdings {
         let linked = &program.code.modding.mods[id];
-        let own = &self.mods.accounts[id].objects;
-        let mut count = Count { state: self, program, seen: HashSet::default(), bytes: 0 };
-        for (handle, instance) in own.iter().filter_map(|&handle| Some((handle, self.objects.get(handle)?))) {
+        let account = &self.mods.accounts[id];
+        let mut count = Count { state: self, program, seen: HashSet::default(), bytes: 0, work: 0 };
+        let own = account.made.union(&account.instances);
+        for (handle, instance) in own.filter_map(|&handle| Some((handle, self.objects.get(handle)?))) {
             let layout = &program.layout.classes[instance.class];
             count.bytes += size_of_val(instance) + layout.width * size_of::<u64>();
+            count.work += VISIT_WORK + layout.fields.len();
             for &field in &layout.fields {
-                count.field(handle, field);
+                if linked.classes.contains(&program.code.fields[field].class) || linked.filled_on_own.contains(&field) {
+                    count.field(handle, field);
+                }
             }
         }
         for &field in &linked.filled {
-            for (handle, _) in self.objects.instances.iter().filter(|(handle, _)| !own.contains(handle)) {
+            count.work += self.objects.instances.len() * VISIT_WORK;
+            for (handle, _) in self.objects.instances.iter() {
                 match program.code.fields[field].role {
                     Role::Dispatcher => count.bindings(handle, field, linked),
                     _ => count.field(handle, field),
@@ -43,7 +57,7 @@ impl State {
                 count.blocks(argument);
             }
         }
-        count.bytes
+        Holdings { bytes: count.bytes, work: count.work }
     }
 }
 
@@ -53,6 +67,7 @@ struct Count<'a> {
     /// The blocks that have been counted.
     seen: HashSet<u64>,
     bytes: usize,
+    work: usize,
 }
 
 impl Count<'_> {
@@ -78,6 +93,7 @@ impl Count<'_> {
         let mut pending = vec![value];
         while let Some(value) = pending.pop() {
             for leaf in value.leaves() {
+                self.work += VISIT_WORK;
                 let shape = leaf.shape();
                 if shape.owned.is_empty() || leaf.get::<u64>() == 0 || !self.seen.insert(leaf.get()) {
                     continue;

@@ -252,6 +252,9 @@ impl State {
         if !self.pending_free.is_empty() {
             self.free_dead(program);
         }
+        if self.mods.has_spent && self.stack.is_empty() {
+            self.mods.renew_steps(program);
+        }
         if self.panic.is_some() {
             self.resume_panic();
         }

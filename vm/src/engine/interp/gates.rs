@@ -5,7 +5,7 @@ use crate::bytecode::{Callee, Claim, FunctionId, ModId, Right, Slot};
 use crate::engine::machine::{Machine, Outcome};
 use crate::fault::{Cause, Location, Report, Stop};
 use crate::heap;
-use crate::world::{Handle, Listeners, MAX_ENTRIES, Output, StackTop, State};
+use crate::world::{Crossing, Handle, Listeners, MAX_ENTRIES, Output, StackTop, State};
 
 /// A mod may call the game only if this many more entries can nest, so that it cannot make the game's code fail for lack of them.
 const SPARE_ENTRIES: u32 = 10;
@@ -56,9 +56,21 @@ impl Machine<'_> {
             },
             Err(report) => return Err(Cause::Reported(report).into()),
         }
+        self.check_account().map(|()| true)
+    }
+
+    /// Goes back into the mod that has called a host's node.
+    #[cold]
+    pub(super) fn return_to_mod(&mut self, crossing: Crossing) -> Result<(), Stop> {
+        self.state.leave_gate(self.program, crossing);
+        self.check_account()
+    }
+
+    /// Fails if the running mod has passed a limit while other code ran for it.
+    fn check_account(&self) -> Result<(), Stop> {
         match self.state.mods.running {
             Some(id) if self.state.mods.accounts[id].is_stopped => Err(Cause::Reported(self.refusal(id)).into()),
-            _ => self.state.overdraft(program).map_or(Ok(true), |cause| Err(cause.into())),
+            _ => self.state.overdraft(self.program).map_or(Ok(()), |cause| Err(cause.into())),
         }
     }
 
@@ -74,7 +86,7 @@ impl Machine<'_> {
         outputs: &mut [u64],
     ) -> Outcome {
         let program = self.program;
-        if let Some(id) = owner.filter(|&id| self.state.mods.accounts[id].is_stopped) {
+        if let Some(id) = owner.filter(|&id| !self.state.may_enter(id)) {
             return Err(self.refusal(id));
         }
         let kinds = &program.executable.functions[function].output_kinds;
@@ -89,7 +101,7 @@ impl Machine<'_> {
         let outcome =
             unsafe { Machine::new_unchecked(program, self.state, self.host).enter(function, self.at.this, args, keep) };
         if let Some((id, cause)) = self.state.leave_gate(program, crossing) {
-            self.report_excess(id, &cause, function);
+            self.report_excess(id, &cause, Some(function));
         }
         outcome
     }
@@ -115,15 +127,25 @@ impl Machine<'_> {
         Box::new(Report { mod_name: Some(name.clone()), ..report })
     }
 
-    /// Stops a mod that was found to be over a limit when `function` had returned.
+    /// Stops a mod that was found to be over a limit outside its own code, or as `function` returned.
     #[cold]
-    fn report_excess(&mut self, id: ModId, cause: &Cause, function: FunctionId) {
+    fn report_excess(&mut self, id: ModId, cause: &Cause, function: Option<FunctionId>) {
         let code = &self.program.code;
         let Some(message) = self.state.stop_mod(self.program, id, cause) else { return };
-        let stack = code.functions[function].sites.items().iter().take(1).map(|&site| Location::of(code, site));
+        let stack = function
+            .and_then(|function| code.functions[function].sites.items().first())
+            .into_iter()
+            .map(|&site| Location::of(code, site));
         let mod_name = Some(code.modding.mods[id].name.clone());
         let report = Report { stack: stack.collect(), mod_name, ..Report::new(message, self.state.clock.frame) };
         self.state.emit(self.program, Output::Fault(report));
+    }
+
+    /// Charges a timer that had nothing to call to the mod that set it, if one did.
+    pub fn charge_empty_firing(&mut self, method: u64) {
+        if let Some(id) = self.state.charge_empty_firing(self.program, method) {
+            self.report_excess(id, &Cause::Steps, None);
+        }
     }
 
     /// Runs `Vet`.
@@ -131,17 +153,17 @@ impl Machine<'_> {
         let Some(id) = self.state.mods.running else { return Ok(()) };
         let code = &self.program.code;
         let linked = &code.modding.mods[id];
-        let is_own = |object: Handle| {
-            self.state.objects.get(object).is_none() || self.state.mods.accounts[id].objects.contains(&object)
-        };
+        let is_own =
+            |object: Handle| self.state.objects.get(object).is_none() || self.state.mods.accounts[id].owns(object);
         let refusal = match (claim, inputs) {
             (Claim::Object, &[object]) if !is_own(object) => "a mod may do this only to its own objects".to_owned(),
-            (Claim::Transition, _) if self.state.in_transition.last().is_some_and(|&actor| !is_own(actor)) => {
+            (Claim::Transition, _) if self.state.in_transition.len() <= self.state.mods.outer_transitions => {
                 "a mod may finish only its own spawns".to_owned()
             }
             (Claim::Delegate, &[object, method]) => {
                 let is_own_listener = method > Listeners::FIRST_TAG && is_own(object);
-                if method == 0 || linked.has_method(method) || is_own_listener {
+                let is_none = method == 0 && self.state.objects.get(object).is_none();
+                if is_none || linked.has_method(method) || is_own_listener {
                     return Ok(());
                 }
                 "a mod may use only the delegates that it has made".to_owned()

@@ -77,12 +77,16 @@ impl Machine<'_> {
     /// entry has left, so a chain of faults cannot take longer than one entry may.
     #[cold]
     pub(in crate::engine) fn finish_transitions(&mut self, remaining: usize) {
-        while let Some(&actor) = self.state.in_transition[remaining..].last() {
+        while let Some(&actor) = self.state.in_transition.get(remaining..).and_then(<[_]>::last) {
             let is_pending =
                 self.state.objects.get(actor).is_some_and(|instance| instance.life == Life::PendingDestroy);
             if self.state.finish_spawn() {
                 if is_pending && self.state.heap.meter.left() >= 0 && self.state.stack.can_nest() {
+                    let crossing = self.state.leave_mod(self.program);
                     self.as_idle().notify_of_end(actor);
+                    if let Some(crossing) = crossing {
+                        self.state.leave_gate(self.program, crossing);
+                    }
                 }
                 self.finish_destroy();
             }

@@ -169,7 +169,8 @@ impl Machine<'_> {
         // Any entry that the node makes starts below its outputs.
         let top = StackTop { frame: outputs.as_mut_ptr(), depth_left: self.depth_left };
         let outer = std::mem::replace(&mut self.state.stack.top, top);
-        let outcome = self.in_host(|state, host| {
+        let crossing = self.state.leave_mod(program);
+        let mut outcome = self.in_host(|state, host| {
             let input_types = &*linked.input_types;
             let output_types = &*linked.output_types;
             let parts = HostCallParts { program, state, host, node, this, input_types, inputs, output_types, outputs };
@@ -177,6 +178,9 @@ impl Machine<'_> {
             (linked.run)(unsafe { HostCall::new(parts) })
         });
         self.state.stack.top = outer;
+        if let Some(crossing) = crossing {
+            outcome = self.return_to_mod(crossing).and(outcome);
+        }
         if let (Some(wait), Err(_)) = (wait, &outcome) {
             // SAFETY: the wait is the current op's.
             unsafe { self.cancel_wait(wait, Stale::Failed) };

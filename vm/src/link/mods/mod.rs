@@ -61,6 +61,7 @@ pub fn add(out: &mut Code, game: &Schema, catalog: &Catalog, unit: Unit<'_>) -> 
         ids: Ids::default(),
         pending: VecDeque::new(),
         filled: BTreeSet::new(),
+        filled_on_own: BTreeSet::new(),
         written: BTreeSet::new(),
     };
     linker.copy_texts_and_sites();
@@ -71,7 +72,7 @@ pub fn add(out: &mut Code, game: &Schema, catalog: &Catalog, unit: Unit<'_>) -> 
     linker.link_defaults()?;
     linker.link_outline()?;
     linker.link_bodies()?;
-    let Linker { out, filled, written, .. } = linker;
+    let Linker { out, filled, filled_on_own, written, .. } = linker;
     // Only a variable that no graph writes may take a new default when a save is loaded.
     out.unwritten.retain(|unwritten| !written.contains(&unwritten.variable));
     out.modding.mods.push(LinkedMod {
@@ -80,6 +81,7 @@ pub fn add(out: &mut Code, game: &Schema, catalog: &Catalog, unit: Unit<'_>) -> 
         classes: first_class..ClassId::at(out.classes.len()),
         methods: first_method..out.next_method(),
         filled,
+        filled_on_own,
         text_bytes,
     });
     Ok(())
@@ -99,8 +101,10 @@ struct Linker<'a> {
     ids: Ids,
     /// The mod's functions that have an id in the linked code, but no body there yet.
     pending: VecDeque<FunctionId>,
-    /// The game's fields in which the mod may put blocks, and those that it may write at all, other than as a default.
+    /// As for a [`LinkedMod`].
     filled: BTreeSet<FieldId>,
+    filled_on_own: BTreeSet<FieldId>,
+    /// The game's fields that the mod may write, other than as a default.
     written: BTreeSet<FieldId>,
 }
 

@@ -79,10 +79,12 @@ impl Rewriter<'_, '_> {
         match right {
             Right::Read => return Err(format!("a mod cannot change `{name}`")),
             Right::Own => self.vet_own(owner),
-            Right::Full if self.linker.from.types.kinds(declared.ty).iter().any(|kind| kind.is_owned()) => {
-                self.linker.filled.insert(linked);
-            }
             Right::Full => {}
+        }
+        if self.linker.from.types.kinds(declared.ty).iter().any(|kind| kind.is_owned()) {
+            let is_own = right == Right::Own || (owner == Receiver::This && !self.has_imported_self());
+            let filled = if is_own { &mut self.linker.filled_on_own } else { &mut self.linker.filled };
+            filled.insert(linked);
         }
         if !self.is_setup {
             self.linker.written.insert(linked);
@@ -113,10 +115,11 @@ impl Rewriter<'_, '_> {
             }
             Callee::Method(method) => self.imported_method(method, site)?,
         };
-        if right < Right::Full {
-            self.vet_own(receiver);
-        }
         for target in targets {
+            // One call may change the variable that holds the receiver of the next.
+            if right < Right::Full {
+                self.vet_own(receiver);
+            }
             let callee = Callee::Function(self.linker.way_out(target, site));
             self.ops.push(Op::Call { results: results.clone(), callee, receiver, args: args.clone() });
         }
@@ -159,8 +162,9 @@ impl Rewriter<'_, '_> {
         match *op {
             Op::Create { class, .. } => self.require(Claim::Class, &[class]),
             Op::BeginDestroy { actor, .. } if !may_destroy => self.vet_own(actor),
-            Op::FinishDestroy {} if !may_destroy => self.require(Claim::Transition, &[]),
-            Op::AnnounceSpawn { .. } | Op::FinishSpawn { .. } => self.require(Claim::Transition, &[]),
+            Op::FinishDestroy {} | Op::AnnounceSpawn { .. } | Op::FinishSpawn { .. } => {
+                self.require(Claim::Transition, &[])
+            }
             Op::SetTickEnabled { actor, .. } if !self.linker.is_granted("SetTickEnabled") => self.vet_own(actor),
             Op::Invoke { object, method, .. } | Op::Bind { object, method, .. } | Op::Unbind { object, method, .. } => {
                 self.require(Claim::Delegate, &[object, method]);
@@ -190,10 +194,9 @@ impl Rewriter<'_, '_> {
     }
 
     fn vet_own(&mut self, receiver: Receiver) {
-        let is_imported = |class| self.linker.imports.classes.contains(&class);
         let object = match receiver {
             Receiver::Object(object) | Receiver::Quiet(object) => object,
-            Receiver::This if self.function.class.is_some_and(is_imported) => {
+            Receiver::This if self.has_imported_self() => {
                 let dst = self.slots.push(Kind::Plain);
                 self.ops.push(Op::This { dst });
                 dst.into()
@@ -201,6 +204,11 @@ impl Rewriter<'_, '_> {
             Receiver::This => return,
         };
         self.require(Claim::Object, &[object]);
+    }
+
+    /// Whether Self may be of one of the game's classes, and so not the mod's own.
+    fn has_imported_self(&self) -> bool {
+        self.function.class.is_some_and(|class| self.linker.imports.classes.contains(&class))
     }
 
     fn require(&mut self, claim: Claim, args: &[Operand]) {

@@ -16,7 +16,7 @@ impl Restorer<'_> {
             let account = &mut state.mods.accounts[id];
             account.is_stopped = saved.is_stopped;
             account.constructed = saved.constructed as usize;
-            account.objects.extend(saved.objects.iter().map(|&object| Handle::from(object)));
+            account.made.extend(saved.objects.iter().map(|&object| Handle::from(object)));
         }
     }
 }
