@@ -18,7 +18,7 @@
 //! ```
 //!
 //! The tools are behind cargo features, which are on by default: `unreal`, `pictures`, `debugger`, `cache`, `confine`,
-//! `derive`, `gettext`, `test-runner` and `write-save`.
+//! `derive`, `gettext`, `profiler`, `test-runner` and `write-save`.
 #![deny(missing_docs)]
 #![forbid(unsafe_code)]
 
@@ -41,6 +41,8 @@ pub use bpvm_gettext::{PoError, read_po, read_translations};
 #[cfg(feature = "pictures")]
 pub use bpvm_picture::Pictures;
 pub use bpvm_pipeline::{Options, WatchedFiles};
+#[cfg(feature = "profiler")]
+pub use bpvm_profiler::{NodeTiming, Profile, Profiler, Timing};
 #[cfg(feature = "test-runner")]
 pub use bpvm_test_runner::{GraphTests, TestCase, TestOptions, TestRun, TestSuite, Verdict};
 #[cfg(feature = "unreal")]
@@ -102,6 +104,8 @@ mod manual {
     struct Mods;
     #[doc = include_str!("../docs/packs.md")]
     struct Packs;
+    #[doc = include_str!("../docs/profiling.md")]
+    struct Profiling;
     #[doc = include_str!("../docs/reflection.md")]
     struct Reflection;
     #[doc = include_str!("../docs/saving.md")]

@@ -8,6 +8,7 @@ mod counting;
 mod crowds;
 mod frames;
 mod peers;
+mod profiling;
 mod saving;
 mod twins;
 mod waiting;
@@ -34,6 +35,7 @@ const OTHERS: &[(&str, Benchmark)] = &[
     ("starting", compiling::measure_start),
     ("loading", compiling::measure_loading),
     ("saving", saving::measure),
+    ("profiling", profiling::measure),
     ("waiting", |_| waiting::measure()),
     ("calls", |_| calls::measure()),
 ];

@@ -43,6 +43,7 @@ mod nodes;
 mod observing;
 mod packs;
 mod panics;
+mod profiling;
 mod recording;
 mod ref_pins;
 mod reflection;

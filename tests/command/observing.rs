@@ -35,31 +35,25 @@ fn a_trace_tells_each_step_and_warns_once() {
 }
 
 #[test]
-fn a_profile_counts_runs_and_leaves_out_the_standard_macros() {
-    let transcript = bpvm("run graphs/demos/door.ron --profile --set Knocks=7");
-    assert_eq!(transcript.stdout.lines().count(), 8);
-    let rows = transcript.stderr.lines().skip(1).map(|row| row.split_whitespace().collect::<Vec<_>>());
-    let mut runs: Vec<String> = rows.clone().map(|row| format!("{} {}", row[3], row[2])).collect();
-    runs.sort();
-    assert_eq!(runs, ["`answer` 1", "`begin` 1", "`knock` 7", "`loop` 1", "`wait` 1"]);
-    let shares: Vec<f64> = rows.map(|row| row[0].trim_end_matches('%').parse().unwrap()).collect();
-    assert!(shares.is_sorted_by(|a, b| a >= b) && (shares.iter().sum::<f64>() - 100.0).abs() < 1.0, "{shares:?}");
-}
-
-#[test]
-fn a_profile_counts_each_wait_once() {
+fn a_profile_is_a_table_and_a_trace_and_leaves_out_the_standard_macros() {
     let folder = Folder::new();
-    let graph = r#"(version: 1, blueprints: {"Main": (dispatchers: {"OnRing": []}, graph: {
-        "begin":  (node: "Event BeginPlay", then: "both"),
-        "both":   (node: "Sequence", exec: {"Then0": "listen", "Then1": "wait"}),
-        "listen": (node: "WaitFor OnRing"),
-        "wait":   (node: "RetriggerableDelay", then: "ring"),
-        "ring":   (node: "Call OnRing"),
+    let graph = r#"(version: 1, blueprints: {"Main": (variables: ["X: Float"], graph: {
+        "tick": (node: "Event Tick", then: "loop"),
+        "loop": (node: "ForLoop", values: {"FirstIndex": 1, "LastIndex": 20000}, exec: {"LoopBody": "spin"}),
+        "spin": (node: "Set X", wires: {"Value": "Sin(Cos(X))"}),
     })})"#;
     folder.write("a.ron", graph);
-    let profile = folder.bpvm("run a.ron --profile").stderr;
-    let runs: Vec<_> = profile.lines().skip(1).map(|row| row.split_whitespace().nth(2).unwrap()).collect();
-    assert_eq!(runs, ["1"; 5], "{profile}");
+    for flags in ["", "--round-trip", "--reload-each-frame"] {
+        let table = folder.bpvm(&format!("run a.ron --frames 20 --profile --profile-trace a.json {flags}")).stderr;
+        assert!(table.contains("  Main.Tick\n") && table.contains("of Main.graph (a.ron:4:"), "{table}");
+        assert!(!table.contains("`loop/"), "{table}");
+        let trace = String::from_utf8(folder.read("a.json")).unwrap();
+        assert!(trace.contains(r#""name":"world 1""#) && !trace.contains("world 2"), "{trace}");
+    }
+    let refusal = folder.bpvm("run a.ron --profile-trace a.ron").stderr;
+    assert!(refusal.contains("is not a trace that bpvm wrote"), "{refusal}");
+    let refusal = folder.bpvm("run a.ron --profile-trace b --save b").stderr;
+    assert!(refusal.contains("--save or --record names it too"), "{refusal}");
 }
 
 #[test]

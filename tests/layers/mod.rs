@@ -14,7 +14,7 @@ use crate::support::ROOT;
 type Layers = &'static [&'static str];
 
 const VM: Layers = &[
-    "bytecode dates printable envelope ron stats tag_query text",
+    "bytecode dates printable envelope ron spans stats tag_query text",
     "fault layout node_table",
     "heap verify",
     "error spelling",
@@ -62,6 +62,7 @@ const TOOLS: &[(&str, Layers)] = &[
     ("picture", &["model text", "index metrics", "cards chart layout parts", "gather svg"]),
     ("gettext", &["error extract plural", "file", "read update"]),
     ("pipeline", &["no_unreal options watched"]),
+    ("profiler", &["names", "samples", "collector profile", "profiler table trace"]),
     ("test-runner", &["case discover log options", "run suite", "file"]),
     (
         "unreal",

@@ -26,6 +26,7 @@ mod ron;
 mod save;
 mod schedule;
 mod schema;
+mod spans;
 mod spelling;
 mod stats;
 mod stdlib;
@@ -72,7 +73,7 @@ pub mod catalog {
     pub use crate::node_table::*;
 }
 
-/// For the compiler, the command and the macros. Any release may change it.
+/// For the compiler, the tools and the macros. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
     pub mod ron {
@@ -91,7 +92,7 @@ pub mod internal {
     /// Only the traits, without the derive macros of their names, which expand to paths in this crate.
     pub use crate::{api::Host, marshal::Data};
 
-    pub use crate::api::{expect_data, expect_reply};
+    pub use crate::api::{Activity, Beacon, OpId, expect_data, expect_reply};
     pub use crate::dates::{parse_date_time, parse_timespan};
     #[cfg(feature = "testing")]
     pub use crate::engine::HAS_THREADED_HANDLERS;

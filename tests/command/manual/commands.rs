@@ -60,6 +60,7 @@ fn script(block: &Block) -> String {
         ("--watch", "--watch --frames 2"),
         // A debug build would take minutes over the whole benchmark.
         ("bpvm run graphs/bench/fib.ron", "bpvm run graphs/demos/door.ron"),
+        ("boids.ron --frames 200 --profile", "boids.ron --frames 0 --profile"),
         ("--tier native", if cfg!(feature = "jit") { "--tier native" } else { "--tier fast" }),
     ] {
         text = text.replace(written, run);

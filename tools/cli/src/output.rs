@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use bpvm_atomic_write::Destination;
+use bpvm_profiler::Profile;
 use bpvm_vm::pack::Pack;
 use quick_xml::events::Event;
 
@@ -28,6 +29,8 @@ pub enum OutputKind {
     Graph,
     /// A PO or POT file.
     Translation,
+    /// A profile, for Perfetto.
+    Trace,
 }
 
 /// A path that has been found fit for an output.
@@ -118,6 +121,7 @@ impl OutputKind {
             Self::Report => "a JUnit report",
             Self::Graph => "a graph file",
             Self::Translation => "a file of translations",
+            Self::Trace => "a trace that bpvm wrote",
         }
     }
 
@@ -129,6 +133,7 @@ impl OutputKind {
             Self::Pack => Pack::is_one(head),
             Self::Page | Self::Recording => text.starts_with("<!doctype html>") && text.contains("<title>bpvm</title>"),
             Self::Picture => text.starts_with(r#"<svg xmlns="http://www.w3.org/2000/svg" class="bpvm""#),
+            Self::Trace => text.starts_with(Profile::TRACE_START),
             Self::Report => is_junit(&text),
             Self::Translation => text.lines().any(|line| line.starts_with("msgid ")),
             Self::Graph => bpvm_compiler::is_meant_as_graph(&text.replace('\r', "\n")),

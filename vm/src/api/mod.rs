@@ -5,6 +5,7 @@
 //! into the machine. No other module here has unsafe code.
 
 mod access;
+mod beacon;
 mod classes;
 mod cx;
 mod details;
@@ -35,6 +36,7 @@ mod time;
 mod waits;
 mod world;
 
+pub use beacon::{Activity, Beacon, OpId};
 pub use classes::ClassName;
 pub use cx::Cx;
 pub use dynamic::{DynamicCall, DynamicReply, NodeKind, Signature};

@@ -257,6 +257,7 @@ impl<H: Host> World<H> {
         other.state.hooks.relink(&other.program.linked);
         other.state.observer = self.state.observer.take();
         other.state.output = std::mem::take(&mut self.state.output);
+        other.inherit_profiler(self);
         *self = other;
     }
 }

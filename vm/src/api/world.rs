@@ -1,6 +1,7 @@
 //! [`World`], through which a host runs a program.
 
 use super::access::{WorldMut, WorldRef};
+use super::beacon::BeaconSink;
 use super::cx::requests;
 use super::host::Host;
 use super::members::{Binding, Method, VariableName};
@@ -36,6 +37,7 @@ pub struct World<H: Host = ()> {
     pub(super) program: Program<H>,
     pub(super) state: State,
     pub(super) frames: Frames,
+    pub(super) beacon_sink: Option<BeaconSink>,
 }
 
 impl<H: Host> World<H> {
@@ -46,7 +48,8 @@ impl<H: Host> World<H> {
 
     /// Makes an empty world at frame 0, with these settings.
     pub fn with_settings(program: &Program<H>, settings: Settings) -> Self {
-        Self { state: State::new(&program.linked, settings), program: program.clone(), frames: Frames::default() }
+        let state = State::new(&program.linked, settings);
+        Self { state, program: program.clone(), frames: Frames::default(), beacon_sink: None }
     }
 
     /// Runs one frame that lasts `seconds` of real time. Warnings and faults go to the [output](World::take_output), and a fault in one

@@ -74,7 +74,7 @@ fn successors(here: usize, op: &Op, mut visit: impl FnMut(usize)) {
 /// An op's fixed cost in the interpreter, in the [meter](Meter)'s units. Work that grows with its values is charged as it runs.
 ///
 /// The `match` has no `_` arm, so that a new op does not compile until it has a cost.
-fn work(op: &Op) -> usize {
+pub fn work(op: &Op) -> usize {
     let own = match *op {
         // A program takes the same steps whether or not it is observed.
         Op::Observe { .. } | Op::ObserveJoined { .. } => return 0,

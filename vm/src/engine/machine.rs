@@ -11,7 +11,8 @@ use super::registers::CurrentOp;
 use super::threaded::{self, Instr};
 use crate::bytecode::{FunctionId, Kind, Label};
 use crate::fault::{Report, Stop};
-use crate::world::{StackTop, State};
+use crate::spans::span;
+use crate::world::{Position, StackTop, State};
 
 /// A world, while it runs.
 pub struct Machine<'w> {
@@ -26,6 +27,9 @@ pub struct Machine<'w> {
     /// The fault that stopped the threaded handlers or native code, which cannot return it.
     pub(super) stop: Option<Stop>,
     pub(super) bases: OperandBases,
+    /// The fuel that is kept from native code, so that it takes a side exit where a [burst](super::profiling) is due.
+    #[cfg(feature = "jit")]
+    pub(super) reserve: i64,
 }
 
 /// A machine that has no call in progress, so that an entry can start on it. The code of an op never has one.
@@ -87,7 +91,17 @@ impl<'w> Machine<'w> {
         let StackTop { frame, depth_left } = state.stack.top;
         let at = Cursor { instr: program.executable.instrs.as_ptr(), frame, this: std::ptr::null_mut() };
         let bases = OperandBases::new(&state.texts, &program.executable.constants);
-        Self { program, state, host, at, depth_left, stop: None, bases }
+        Self {
+            program,
+            state,
+            host,
+            at,
+            depth_left,
+            stop: None,
+            bases,
+            #[cfg(feature = "jit")]
+            reserve: 0,
+        }
     }
 
     /// Proves that no call is in progress. For a new machine, the check is optimised away.
@@ -120,7 +134,7 @@ impl<'w> Machine<'w> {
         // SAFETY: stack room covers an entry's outputs.
         let outputs = unsafe { self.reserve(kinds.len()) };
         // SAFETY: the caller vouches for `this` and `args`, and pushing the frame makes the cursor valid for `run`.
-        let outcome = unsafe { self.call_as_entry(function, this, args, |machine| machine.run()) };
+        let outcome = unsafe { self.call_as_entry(function, this, args, |machine| machine.run(function)) };
         // SAFETY: these are the slots that were reserved above, which the call no longer uses.
         let outputs = unsafe { std::slice::from_raw_parts(outputs, kinds.len()) };
         let outcome = outcome.map(|()| take(self.state, outputs));
@@ -148,17 +162,20 @@ impl<'w> Machine<'w> {
         slots: &[u64],
         mut inspect: impl FnMut(CurrentOp<'_, 'w>) -> bool,
     ) -> Outcome {
+        let outer = self.publish(|_| Position::in_entry(function));
         // SAFETY: the closure runs with a valid cursor at the function's first op, and `label` is inside that function. Each
         // step keeps the cursor valid until the call returns, and only the halt instruction has no op.
         let run = |machine: &mut Self| unsafe {
             machine.at.instr = machine.at.instr.add(label.0 as usize);
             while !machine.is_outside() && inspect(CurrentOp::new(machine)) {
-                machine.step()?;
+                machine.marked(machine.at.instr, |machine| machine.step())?;
             }
-            machine.run()
+            machine.run(function)
         };
         // SAFETY: the caller vouches for `this` and the slots, and zero is a value of every kind.
-        unsafe { self.call_as_entry(function, this, slots, run) }
+        let outcome = unsafe { self.call_as_entry(function, this, slots, run) };
+        self.publish(|_| outer);
+        outcome
     }
 
     /// Pushes a function's frame as the first of a new entry, and calls `run` with the cursor at its first op.
@@ -216,12 +233,17 @@ impl<'w> Machine<'w> {
         outcome
     }
 
-    /// Runs until the entry's first call returns.
+    /// Runs until the entry's first call, which is of the function `entry`, returns.
     ///
     /// # Safety
     /// The cursor must be valid, or outside any call.
     #[inline(always)]
-    pub(super) unsafe fn run(&mut self) -> Result<(), Stop> {
+    pub(super) unsafe fn run(&mut self, entry: FunctionId) -> Result<(), Stop> {
+        span!(DEBUG, "event", name = self.program.code.functions[entry].name);
+        if self.state.publisher.is_some() {
+            // SAFETY: the caller's promise is the same.
+            return unsafe { self.run_profiled(entry) };
+        }
         #[cfg(feature = "jit")]
         if let Some(jit) = self.jit() {
             // SAFETY: the caller vouches for the cursor, and this is the program's own native tier.
@@ -240,11 +262,21 @@ impl<'w> Machine<'w> {
     /// The cursor must be valid.
     #[inline(always)]
     pub(super) unsafe fn advance(&mut self) -> Result<u32, Stop> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.advance_at_most(u64::MAX) }
+    }
+
+    /// Like [`Machine::advance`], with no more than this many jumps, calls and returns, or else one.
+    ///
+    /// # Safety
+    /// The cursor must be valid.
+    #[inline(always)]
+    pub(super) unsafe fn advance_at_most(&mut self, dispatches: u64) -> Result<u32, Stop> {
         // A run of handlers is charged only at its end. So the last of the fuel is spent one op at a time, and the fault is at
         // the very jump or call that passes the limit.
         if threaded::HAS_THREADED_HANDLERS && self.state.heap.meter.left() > threaded::MAX_FUEL_PER_RUN {
             // SAFETY: the caller promises a valid cursor.
-            unsafe { self.run_handlers() }
+            unsafe { self.run_handlers(dispatches) }
         } else {
             // SAFETY: the caller promises a valid cursor.
             unsafe { self.step() }.map(|()| 0)

@@ -40,6 +40,7 @@ mod lifecycle;
 mod linked;
 mod machine;
 mod prepared;
+mod profiling;
 mod registers;
 mod simd;
 mod threaded;

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use crate::bytecode::TickGroup;
 use crate::engine::{BatchScheduler, HostState, IdleMachine, Linked, Machine, Roster};
+use crate::spans::span;
 use crate::world::{Backlog, Budget, Scope, State};
 
 /// Runs frames, and keeps the plans and buffers that the next one can reuse.
@@ -100,6 +101,19 @@ impl Frame {
 
 impl Frames {
     pub fn run(&mut self, program: &Linked, state: &mut State, host: HostState<'_>, seconds: f64) {
+        let number = state.clock.frame.saturating_add(1);
+        span!(INFO, "frame", number);
+        state.publisher.take_if(|publisher| publisher.is_abandoned());
+        if let Some(publisher) = &state.publisher {
+            publisher.published.begin_frame(number);
+        }
+        self.run_frame(program, state, host, seconds);
+        if let Some(publisher) = &state.publisher {
+            publisher.published.end_frame();
+        }
+    }
+
+    fn run_frame(&mut self, program: &Linked, state: &mut State, host: HostState<'_>, seconds: f64) {
         state.objects.check_program(program);
         if std::mem::take(&mut state.is_newly_restored) {
             Machine::new(program, state, host).as_idle().refresh();

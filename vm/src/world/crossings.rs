@@ -133,6 +133,9 @@ impl State {
             }
             None => (next.fuel, mods.marks.world_bytes),
         };
+        if let Some(publisher) = &mut self.publisher {
+            publisher.meter_shift = publisher.meter_shift.wrapping_add(fuel.wrapping_sub(self.heap.meter.left()));
+        }
         self.heap.meter.set(fuel);
         self.heap.memory_mut().set_budget(bytes);
         mods.running = next.running;

@@ -26,6 +26,7 @@ use super::observe::{Event, Observation, Observer, Observing};
 use super::outbox::Outbox;
 use super::output::Output;
 use super::pacing::Pacing;
+use super::publisher::Publisher;
 use super::settings::Settings;
 use super::stack::{FrameSizes, Stack};
 use super::tick_list::{TickList, Ticker};
@@ -101,6 +102,8 @@ pub struct State {
     pub sink: Option<Box<dyn FnMut(Output) + Send>>,
     pub observer: Option<Observer>,
     pub observing: Observing,
+    /// Present only while the world is being profiled.
+    pub publisher: Option<Publisher>,
     /// Present only while `bpvm test` runs a test case.
     #[cfg(feature = "testing")]
     pub audit: Option<Box<Audit>>,
@@ -160,6 +163,7 @@ impl State {
             sink: None,
             observer: None,
             observing: Observing::new(),
+            publisher: None,
             #[cfg(feature = "testing")]
             audit: None,
             output: Outbox::default(),

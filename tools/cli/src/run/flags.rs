@@ -6,6 +6,7 @@ use bpvm_vm::Settings;
 use super::language::LanguageFlags;
 use super::observing::RunDebugFlags;
 use super::pace::Pace;
+use super::profile::ProfileFlags;
 use super::saving::Saving;
 use crate::compile::{Externs, Tier};
 use crate::limits::LimitFlags;
@@ -62,6 +63,8 @@ pub struct Run {
     pub text: LanguageFlags,
     #[command(flatten)]
     pub observing: RunDebugFlags,
+    #[command(flatten)]
+    pub profiling: ProfileFlags,
     #[command(flatten)]
     pub faults: LimitFlags,
 }

@@ -24,7 +24,9 @@ use crate::stopping;
 impl Run {
     pub fn execute(mut self, console: &Console) -> Result<(), Refusal> {
         console.end_with_the_reader();
-        for path in [&self.saving.save, &self.observing.record.path].into_iter().flatten() {
+        for path in
+            [&self.saving.save, &self.observing.record.path, &self.profiling.profile_trace].into_iter().flatten()
+        {
             stopping::add_pending_file(path);
         }
         if self.pace.is_real_time() || stopping::has_pending_files() {

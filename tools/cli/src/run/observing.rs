@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use bpvm_debugger::Recorder;
 use bpvm_vm::World;
 
-use super::profile::Profile;
 use super::record::RecordFlags;
 use crate::console::Console;
 use crate::trace::Trace;
@@ -16,9 +15,6 @@ pub struct RunDebugFlags {
     /// Write each step, with its pins' values and the variables that it changes, to standard error
     #[arg(long)]
     trace: bool,
-    /// On stopping, write the nodes that took the most time to standard error
-    #[arg(long)]
-    profile: bool,
     #[command(flatten)]
     pub record: RecordFlags,
     /// Compile the probes that an observer needs, and show nothing
@@ -28,13 +24,12 @@ pub struct RunDebugFlags {
 
 impl RunDebugFlags {
     pub fn is_on(&self) -> bool {
-        self.trace || self.profile || self.record.path.is_some() || self.observe
+        self.trace || self.record.path.is_some() || self.observe
     }
 
     pub fn start(&self, console: &Console, recorder: Option<Recorder>) -> RunObservers {
         let trace = self.trace.then(|| Trace::new(console.clone()));
-        let profile = self.profile.then(Profile::default);
-        RunObservers(self.is_on().then(|| Arc::new(Mutex::new(ObserverSet { trace, profile, recorder }))))
+        RunObservers(self.is_on().then(|| Arc::new(Mutex::new(ObserverSet { trace, recorder }))))
     }
 }
 
@@ -44,7 +39,6 @@ pub struct RunObservers(Option<Arc<Mutex<ObserverSet>>>);
 
 struct ObserverSet {
     trace: Option<Trace>,
-    profile: Option<Profile>,
     recorder: Option<Recorder>,
 }
 
@@ -56,9 +50,6 @@ impl RunObservers {
         let observers = self.clone();
         world.observe(move |seen| {
             let Some(mut all) = observers.all() else { return };
-            if let Some(profile) = &mut all.profile {
-                profile.observe(seen);
-            }
             if let Some(trace) = &mut all.trace {
                 trace.observe(seen);
             }
@@ -66,12 +57,6 @@ impl RunObservers {
                 recorder.observe(seen);
             }
         });
-    }
-
-    pub fn finish(&self, console: &Console) {
-        if let Some(profile) = self.all().and_then(|mut all| all.profile.take()) {
-            console.print_stderr(profile);
-        }
     }
 
     fn all(&self) -> Option<MutexGuard<'_, ObserverSet>> {

@@ -11,6 +11,7 @@ use super::flags::{Allocator, Run};
 use super::graphs::Graphs;
 use super::observing::RunObservers;
 use super::printer::Printer;
+use super::profile::Profiling;
 use super::record::Recording;
 use super::reload_guard::ReloadGuard;
 use super::saving::cannot_reload;
@@ -23,6 +24,7 @@ pub struct Session<'a> {
     pub printer: Printer,
     observers: RunObservers,
     recording: Option<Recording>,
+    profiling: Option<Profiling>,
     run: &'a Run,
     graphs: Graphs<'a>,
     /// What `--set`, `--call` and `--show` act on. A loaded world needs none without them.
@@ -57,11 +59,15 @@ impl<'a> Session<'a> {
         world.on_output(printer.clone().into_sink());
         let observers = run.observing.start(console, recording.as_ref().map(|recording| recording.recorder.clone()));
         observers.attach(&mut world);
+        let profiling = run.profiling.start([run.saving.save.as_deref(), run.observing.record.path.as_deref()])?;
+        if let Some(profiling) = &profiling {
+            profiling.attach(&mut world);
+        }
 
         let actor = world.pinned();
         let launched = compiled.launched;
         let mut session =
-            Self { actor, world, printer, observers, recording, run, graphs, launched, guard: None, start };
+            Self { actor, world, printer, observers, recording, profiling, run, graphs, launched, guard: None, start };
         if run.saving.load.is_some() {
             session.attach(launch)?;
         }
@@ -132,7 +138,9 @@ impl<'a> Session<'a> {
         if let (Some(actor), Some(Launched { show: Some(show), .. })) = (self.actor, &self.launched) {
             self.printer.call(&mut self.world, actor, show);
         }
-        self.observers.finish(&console);
+        if let Some(profiling) = self.profiling {
+            profiling.finish(&console);
+        }
         if self.run.stats {
             let stats = self.world.stats();
             let frames = self.world.frame();
@@ -205,9 +213,15 @@ impl<'a> Session<'a> {
             let old = mem::replace(&mut self.world, restored);
             if is_checked(self.run) {
                 drop_and_check(old, &self.printer.console);
+            } else {
+                // The new world then takes its place in a profile's timeline.
+                drop(old);
             }
             self.world.on_output(self.printer.clone().into_sink());
             self.observers.attach(&mut self.world);
+            if let Some(profiling) = &self.profiling {
+                profiling.attach(&mut self.world);
+            }
             self.printer.changes(&changes);
         }
         if saving.reload_each_frame {

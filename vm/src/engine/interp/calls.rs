@@ -191,7 +191,11 @@ impl Machine<'_> {
         let outputs = unsafe { self.zeroed_below(inputs.len(), results.len()) };
         let args = &inputs[inputs.len() - native.width..];
         // SAFETY: the last inputs, the subject and the results are verified against the node's pins.
-        let outcome = unsafe { self.run_native(decoded, native, args, subject, outputs) };
+        let outcome = self.marked(
+            self.at.instr,
+            #[inline(always)]
+            |machine| unsafe { machine.run_native(decoded, native, args, subject, outputs) },
+        );
         // SAFETY: the node has left zero or an owned value of its kind in each output.
         unsafe { self.deliver(outputs, &native.result_kinds, results, outcome) }
     }

@@ -136,7 +136,7 @@ impl Machine<'_> {
                     machine.count_call()?;
                     let halt = executable.instrs.as_ptr();
                     machine.activate_frame(callee.entry as usize, frame, this, halt, executable.first_slots.as_ptr());
-                    machine.run()
+                    machine.run(callee.function)
                 },
             )
         }?;

@@ -9,6 +9,7 @@ use crate::engine::host_node::{ErasedFlat, HostCall, HostCallParts, failed};
 use crate::engine::host_state::HostState;
 use crate::engine::machine::Machine;
 use crate::fault::{Cause, Stop};
+use crate::spans::span;
 use crate::world::{Handle, LentHost, Reader, StackTop, Stale, State, Waiter};
 
 impl Machine<'_> {
@@ -254,10 +255,28 @@ impl Machine<'_> {
         }
         // SAFETY: this is the state that was lent to this world, and `run` gives it to one of the world's closures.
         let lend = |host: HostState<'_>| unsafe { LentHost::new(host.as_ptr()) };
-        catch_unwind(AssertUnwindSafe(|| run(self.state, lend(self.host)))).unwrap_or_else(|panic| {
+        span!(TRACE, "host", node = self.host_node_name());
+        let outcome = self.marked(
+            self.at.instr,
+            #[inline(always)]
+            |machine| catch_unwind(AssertUnwindSafe(|| run(machine.state, lend(machine.host)))),
+        );
+        outcome.unwrap_or_else(|panic| {
             self.state.keep_panic(panic);
             Err(fault("the host panicked"))
         })
+    }
+
+    /// The host's node that the current op calls. There is none for a listener or a hook.
+    #[cfg(feature = "tracing")]
+    fn host_node_name(&self) -> Option<&str> {
+        if self.is_outside() {
+            return None;
+        }
+        let (code, decoded) = (&self.program.code, self.decoded());
+        let op = &code.functions[decoded.function].ops[decoded.label];
+        let crate::bytecode::Op::Host { node, .. } = *op else { return None };
+        Some(&code.externs[node].name)
     }
 }
 

@@ -34,9 +34,24 @@ impl<'w> Machine<'w> {
     /// # Safety
     /// As for [`Machine::run_with`].
     #[inline]
-    pub(super) unsafe fn run_from(&mut self, jit: &Jit, mut next_arrival: Arrival) -> Result<(), Stop> {
+    pub(super) unsafe fn run_from(&mut self, jit: &Jit, arrival: Arrival) -> Result<(), Stop> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.run_while(jit, arrival, |_| true) }
+    }
+
+    /// Like [`Machine::run_from`], but also stops once `goes_on` is false. Native code does not ask that.
+    ///
+    /// # Safety
+    /// As for [`Machine::run_with`].
+    #[inline(always)]
+    pub(in crate::engine) unsafe fn run_while(
+        &mut self,
+        jit: &Jit,
+        mut next_arrival: Arrival,
+        goes_on: impl Fn(&Self) -> bool,
+    ) -> Result<(), Stop> {
         let mut single_steps = 0;
-        while !self.is_outside() {
+        while !self.is_outside() && goes_on(self) {
             // SAFETY: the cursor points into the program's instructions, and `Jit::new` made an entry for each of them.
             let entry = unsafe {
                 let index = self.at.instr.offset_from_unsigned(self.program.executable.instrs.as_ptr());
@@ -130,7 +145,7 @@ impl<'w> Machine<'w> {
             return false;
         }
 
-        self.state.heap.meter.set(fuel);
+        self.set_fuel(fuel);
         // SAFETY: a frame that the interpreter runs in has a link, which native code does not overwrite.
         let Link { caller, results } = unsafe { link_of(at.frame).read_volatile() };
         let kinds = &*linked_function.output_kinds;

@@ -59,7 +59,7 @@ struct Profile {
 
 /// From where the interpreter came to an OSR entry.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Arrival {
+pub(in crate::engine) enum Arrival {
     Host,
     Interpreter,
     /// Native code took a side exit to call this function.

@@ -35,4 +35,5 @@ mod tables;
 mod ticks;
 mod translate;
 
+pub(super) use hotness::Arrival;
 pub use hotness::Jit;

@@ -6,6 +6,7 @@
 use super::runtime::{Context, borrow};
 use crate::bytecode::{BinaryOp, ClassId, Kind, Specialise, TypeId, UnaryOp};
 use crate::engine::executable::DecodedOp;
+use crate::engine::machine::Machine;
 use crate::heap::{self, Block, EntryLayout, Key, RawMap, Shape};
 use crate::native::{Call, LinkedNative};
 
@@ -35,7 +36,7 @@ pub unsafe extern "C" fn create(context: *mut Context, fuel: i64, class: u64, ba
     // SAFETY: the context is lent.
     let (context, machine) = unsafe { borrow(context) };
     let Ok(class) = machine.program.creatable(class, ClassId(base as u32)) else { return 0 };
-    machine.state.heap.meter.set(fuel);
+    machine.set_fuel(fuel);
     let handle = machine.state.create_to_spawn(machine.program, class).unwrap_or(0);
     context.reload_instances(machine);
     context.fuel = machine.fuel();
@@ -81,16 +82,19 @@ pub unsafe extern "C" fn call_node(
 ) -> i64 {
     // SAFETY: the context is lent.
     let (context, machine) = unsafe { borrow(context) };
-    machine.state.heap.meter.set(fuel);
+    machine.set_fuel(fuel);
     // SAFETY: the caller has written that many slots, which nothing else uses.
     let slots = unsafe { std::slice::from_raw_parts_mut(slots, node.result_kinds.len() + node.width) };
     let (outputs, args) = slots.split_at_mut(node.result_kinds.len());
     let site = (decoded.function, decoded.label);
-    let outcome = machine.catching_panics(|machine| {
+    let run = |machine: &mut Machine<'_>| {
         // SAFETY: the caller promises that the slots and the subject fit the node's pins.
         (node.run)(&mut unsafe { Call::new(machine.program, machine.state, site, node, args, subject, outputs) })?;
         machine.state.heap.meter.check()
-    });
+    };
+    let instr =
+        |machine: &Machine<'_>| machine.program.executable.functions[decoded.function].entry + decoded.label.0 as usize;
+    let outcome = machine.mark(instr, |machine| machine.catching_panics(run));
     if outcome.is_err() {
         for (&output, _) in outputs.iter().zip(&node.result_kinds).filter(|&(_, &kind)| kind != Kind::Plain) {
             // SAFETY: the node has left zero or a reference in each owned output, which native code will not read.

@@ -17,7 +17,7 @@ use crate::fault::{Cause, Stop};
 use crate::world::Instance;
 
 /// A compiled function. `this` is the slots of Self, and `depth_left` is how many more calls may nest. `fuel` is what
-/// the [`Meter`](crate::heap::Meter) has left, or -1 if that is negative.
+/// the [`Meter`](crate::heap::Meter) has left above the machine's reserve, or -1 if the meter is negative.
 ///
 /// If the function returns, the result is the remaining fuel. Its outputs are then just below its frame's link, each
 /// holding a reference, and its own slots are released.
@@ -106,10 +106,22 @@ impl Context {
 }
 
 impl Machine<'_> {
-    /// The fuel, in the form that [`NativeCode`] takes.
+    /// The fuel, in the form that [`NativeCode`] takes. If the interpreter has used some of the reserve, that shrinks.
     #[inline(always)]
-    pub(super) fn fuel(&self) -> i64 {
-        self.state.heap.meter.left().max(-1)
+    pub(super) fn fuel(&mut self) -> i64 {
+        let left = self.state.heap.meter.left();
+        if left >= self.reserve {
+            return left - self.reserve;
+        }
+        std::hint::cold_path();
+        self.reserve = left.max(0);
+        if left < 0 { -1 } else { 0 }
+    }
+
+    /// Sets the meter from the fuel that native code has left.
+    #[inline(always)]
+    pub(super) fn set_fuel(&mut self, fuel: i64) {
+        self.state.heap.meter.set(fuel + self.reserve);
     }
 
     /// Turns a panic into a fault, and keeps it for the host. The host's own panics are caught nearer to it, so this is for a
@@ -152,7 +164,7 @@ macro_rules! at_an_op {
             let ($context, $machine) = unsafe { borrow(context) };
             $machine.at = Cursor { instr, frame, this };
             $machine.depth_left = depth_left as u32;
-            $machine.state.heap.meter.set(fuel);
+            $machine.set_fuel(fuel);
             $body
         }
     )*};
@@ -168,12 +180,6 @@ at_an_op! {
 
     /// Starts a side exit, at an op that has had no effect yet.
     fn side_exit(_, machine) {
-        SIDE_EXIT
-    }
-
-    /// Faults at a back edge that has used up the fuel.
-    fn out_of_fuel(_, machine) {
-        machine.stop = Some(Cause::Steps.into());
         SIDE_EXIT
     }
 }
@@ -192,7 +198,8 @@ pub unsafe extern "C" fn faulted(
 ) -> i64 {
     // SAFETY: the caller's promise is the same.
     unsafe {
-        let fuel = borrow(context).1.state.heap.meter.left();
+        let (_, machine) = borrow(context);
+        let fuel = machine.state.heap.meter.left().saturating_sub(machine.reserve);
         side_exit(context, frame, this, fuel, depth_left, instr)
     }
 }

@@ -14,7 +14,8 @@ use crate::engine::machine::{IdleMachine, Machine};
 use crate::engine::registers::CurrentOp;
 use crate::heap::Holding;
 use crate::layout::{COLUMN, LANES};
-use crate::world::Ticker;
+use crate::spans::span;
+use crate::world::{Position, Ticker};
 
 /// The lanes are slower if more than one actor in this many takes a side exit or is rolled back.
 const ACTORS_PER_TOLERATED_EXIT: usize = 5;
@@ -79,6 +80,7 @@ impl Batch {
         // SAFETY: each lane was a live actor when the frame's list was made, and those that are gone have been masked
         // out.
         unsafe { self.run_blocks(machine, tickers.len(), workspace) };
+        machine.publish(|_| Position::SCHEDULING);
         let tick = machine.program.lanes.kernel(first.class).map(|kernel| kernel.function);
         machine.pay_steps(workspace.scratch.steps, tick);
         // SAFETY: `run_blocks` has just filled the workspace.
@@ -128,6 +130,7 @@ impl Batch {
     /// # Safety
     /// The groups' lanes must be live instances in this machine's world.
     unsafe fn run_blocks(&mut self, machine: &mut Machine<'_>, actors: usize, workspace: &mut Workspace) {
+        span!(DEBUG, "lanes", actors);
         let budget = machine.state.budget;
         let may_roll_back = self.has_exits || budget.is_set();
         let mut columns = 0;
@@ -140,6 +143,7 @@ impl Batch {
         workspace.snapshot.resize(columns.max(workspace.snapshot.len()), [0; LANES]);
         workspace.scratch.clear();
         machine.state.heap.meter.set(i64::MAX);
+        let published = machine.state.publisher.as_ref().map(|publisher| publisher.published.clone());
         let job = Job {
             program: machine.program,
             delta: Chunk([machine.state.tick_delta.to_bits(); _]),
@@ -147,6 +151,7 @@ impl Batch {
             max_steps: if budget.is_set() { budget.share(actors) } else { machine.state.settings.max_steps },
             groups: &self.groups,
             snapshot: may_roll_back.then_some(&mut workspace.snapshot),
+            published: published.as_deref(),
         };
         #[cfg(feature = "threads")]
         if let threads @ 2.. = super::threads::thread_count(&job, machine.state.settings.threads) {

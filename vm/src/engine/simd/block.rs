@@ -14,7 +14,7 @@ use crate::engine::linked::Linked;
 use crate::engine::machine::Machine;
 use crate::heap::{self, Block};
 use crate::layout::{COLUMN, LANES};
-use crate::world::Objects;
+use crate::world::{Objects, Position, Published};
 
 const CHUNKS_PER_COLUMN: usize = COLUMN / CHUNK_LANES;
 
@@ -68,6 +68,7 @@ pub struct BlockRun<'a, 'm, 'w> {
     pub delta: &'a Chunk,
     /// The block's first column.
     pub vars: *mut u64,
+    pub published: Option<&'a Published>,
 }
 
 impl BlockRun<'_, '_, '_> {
@@ -135,7 +136,9 @@ impl BlockRun<'_, '_, '_> {
         is_converged: bool,
         next: &mut usize,
     ) -> Mask {
+        self.mark(basic_block.first);
         for (op, label) in &basic_block.ops {
+            self.mark(*label);
             let exiting = match *op {
                 KernelOp::Map(MapOp { run, dst, ref operands, unmasked, .. }) => {
                     let ignores_mask =
@@ -178,6 +181,16 @@ impl BlockRun<'_, '_, '_> {
                 self.enqueue(undecided, otherwise, next);
                 mask
             }
+        }
+    }
+
+    /// Publishes the op that takes the time, if the world is being profiled.
+    #[inline(always)]
+    fn mark(&self, label: Label) {
+        if let Some(published) = self.published {
+            let function = self.kernel.function;
+            let instr = self.program.executable.functions[function].entry + label.0 as usize;
+            published.set_position(Position::in_entry(function).at(instr));
         }
     }
 

@@ -10,6 +10,7 @@ use crate::engine::linked::Linked;
 use crate::layout::{COLUMN, LANES};
 #[cfg(feature = "threads")]
 use crate::world::Objects;
+use crate::world::Published;
 
 /// A copy of one slot of each instance in a block.
 pub type SavedColumn = [u64; LANES];
@@ -41,6 +42,8 @@ pub struct Job<'a, 'w> {
     /// Where to save the columns that the kernels may write, starting with the first group's. `None` if the batch
     /// cannot be rolled back.
     pub snapshot: Option<&'a mut [SavedColumn]>,
+    /// Present if the world is being profiled, and this is the share of its own thread.
+    pub published: Option<&'a Published>,
 }
 
 impl<'w> Job<'_, 'w> {
@@ -48,7 +51,7 @@ impl<'w> Job<'_, 'w> {
     /// `world` must be a world of this program, in which the groups' lanes are live instances. Meanwhile no other
     /// thread may use a field that these kernels write in these blocks, or write one that they read.
     pub unsafe fn run(self, mut world: WorldAccess<'_, 'w>, scratch: &mut Scratch) {
-        let Self { program, ref delta, max_steps, groups, snapshot } = self;
+        let Self { program, ref delta, max_steps, groups, snapshot, published } = self;
         let mut snapshot = snapshot.into_iter().flatten();
         for group in groups {
             let Some(kernel) = program.lanes.kernel(group.class) else { continue };
@@ -58,7 +61,7 @@ impl<'w> Job<'_, 'w> {
                 // other.
                 *saved = unsafe { *vars.add(slot as usize * COLUMN).cast() };
             }
-            let mut block = BlockRun { world: &mut world, program, max_steps, scratch, kernel, delta, vars };
+            let mut block = BlockRun { world: &mut world, program, max_steps, scratch, kernel, delta, vars, published };
             // SAFETY: the kernel and the block are both this class's, and the caller vouches for the lanes.
             unsafe { block.run(group.lanes) };
         }
@@ -93,7 +96,7 @@ impl<'a, 'w> ParallelJob<'a, 'w> {
         let job = &mut self.job;
         let groups = job.groups.split_off(job.groups.len() - count..).unwrap_or_default();
         let snapshot = job.snapshot.as_mut().and_then(|all| all.split_off_mut(groups[0].snapshot_start..));
-        Self { job: Job { groups, snapshot, ..*job }, objects: self.objects }
+        Self { job: Job { groups, snapshot, published: None, ..*job }, objects: self.objects }
     }
 
     pub fn run(self, scratch: &mut Scratch) {

@@ -12,21 +12,22 @@ use crate::fault::Stop;
 use crate::heap::{Block, Meter};
 
 impl Machine<'_> {
-    /// Runs handlers until they reach the dispatch limit, fault or return from the entry. Returns their dispatch count.
+    /// Runs handlers until they reach `dispatches` or their own limit, fault or return from the entry. Returns their dispatch count.
     ///
     /// # Safety
     /// The cursor must be valid.
     #[inline]
-    pub(in crate::engine) unsafe fn run_handlers(&mut self) -> Result<u32, Stop> {
+    pub(in crate::engine) unsafe fn run_handlers(&mut self, dispatches: u64) -> Result<u32, Stop> {
         let at = self.at;
+        let head_start = Counters::MAX_DISPATCHES - dispatches.clamp(1, Counters::MAX_DISPATCHES);
         // SAFETY: the cursor is valid, and the handler is its instruction's own.
         let counters =
-            unsafe { HandlerRun { counters: Counters(0), machine: self }.tail_call((*at.instr).handler, at) };
+            unsafe { HandlerRun { counters: Counters(head_start), machine: self }.tail_call((*at.instr).handler, at) };
         let steps = (counters.0 >> Counters::STEP_SHIFT) as usize;
         self.state.heap.meter.charge(steps * Meter::STEP);
         match self.stop.take() {
             Some(stop) => Err(stop),
-            None => Ok(u32::from(counters.0 as u16)),
+            None => Ok(u32::from((counters.0 - head_start) as u16)),
         }
     }
 }

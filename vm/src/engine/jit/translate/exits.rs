@@ -79,7 +79,7 @@ impl Translator<'_, '_, '_, '_> {
     }
 
     /// Ends the function by calling a runtime function at the current op.
-    pub fn exit_through(&mut self, function: *const ()) {
+    fn exit_through(&mut self, function: *const ()) {
         let block = self.runtime_call_block(function);
         let fuel = self.emit.builder.use_var(self.fuel);
         let instr = self.instr();

@@ -6,7 +6,6 @@ use cranelift_frontend::Switch;
 
 use super::translator::Translator;
 use crate::bytecode::{Label, Operand};
-use crate::engine::jit::runtime;
 use crate::heap::Meter;
 
 impl Translator<'_, '_, '_, '_> {
@@ -70,7 +69,7 @@ impl Translator<'_, '_, '_, '_> {
         }
     }
 
-    /// Charges one step and jumps to a loop's header, or faults if the fuel has run out.
+    /// Charges one step and jumps to a loop's header, or leaves the jump to the interpreter if the fuel has run out.
     fn back_edge(&mut self, header: Block) {
         let fuel = self.fuel_after_step();
         let out_of_fuel = self.emit.cold_block();
@@ -78,7 +77,9 @@ impl Translator<'_, '_, '_, '_> {
         let has_fuel = self.emit.compare(IntCC::SignedGreaterThanOrEqual, fuel, 0);
         self.emit.ins().brif(has_fuel, header, &[], out_of_fuel, &[]);
         self.emit.enter(out_of_fuel);
-        self.exit_through(runtime::out_of_fuel as *const ());
+        self.add_to_fuel(Meter::STEP as i64);
+        let side_exit = self.side_exit_block();
+        self.emit.ins().jump(side_exit, &[]);
     }
 
     /// Makes the op's [fuel check](crate::engine::fuel), if it has one. The interpreter reports a failure.
