@@ -11,7 +11,7 @@ use crate::support::tiers::{FAST, TIERS};
 
 const SAMPLES: u64 = 200;
 
-/// `Heavy` spends its time in a macro, in a function that is inlined in a loop. `Light` does a hundredth as much.
+/// `Heavy` spends its time in a macro, in a function that is inlined in a loop. `Light` does next to nothing.
 const CRUNCHING: &str = r#"
     macros: {"Churn": (inputs: ["X: Float"], outputs: ["Y: Float"], graph: {
         "in":  (node: "Inputs"),
