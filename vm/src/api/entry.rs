@@ -6,10 +6,10 @@ use super::free_functions::FreeFunction;
 use super::members::{Method, check};
 use super::named_pins::{read_named, write_named};
 use crate::bytecode::{ClassId, FunctionId, MethodId, Signature};
-use crate::engine::{FlatCallee, Machine};
+use crate::engine::{FlatCallee, HostState, Linked, Machine};
 use crate::error::Error;
 use crate::marshal::{Delegate, Packer, Pins, Value, locate, no_such_variant, read_defaults};
-use crate::world::{Object, Reader, Writer};
+use crate::world::{Object, Reader, State, Writer};
 
 impl WorldMut<'_> {
     /// Takes a fast path if all the pins are flat. Anything unusual, every error included, goes through `invoke`.
@@ -41,10 +41,10 @@ impl WorldMut<'_> {
             };
             return self.finish(outcome).map_err(Error::Fault)?.ok_or_else(no_such_variant);
         }
-        let (program, id) = (self.program, method.id);
-        let signature = move || &program.code.methods[id].signature;
-        let write = move |row: &mut Writer<'_>| write_named(&args, row, || &signature().params);
-        self.invoke(object, id, write, move |row| read_named::<O>(row, || &signature().outputs))
+        if P::FLAT.and(O::FLAT).0.is_some() {
+            return self.invoke_seldom(object, method.id, args);
+        }
+        self.invoke_typed(object, method.id, args)
     }
 
     pub fn call_delegate<P: Pins>(self, delegate: Delegate<P>, args: P::Lent<'_>) -> Result<(), Error> {
@@ -84,17 +84,14 @@ impl WorldMut<'_> {
     }
 
     pub(super) fn invoke_free<T>(
-        mut self,
+        self,
         function: FunctionId,
         write: impl FnOnce(&mut Writer<'_>) -> Result<(), Error>,
         read: impl FnOnce(&mut Reader<'_, '_>) -> Result<T, Error>,
     ) -> Result<T, Error> {
         assert!(self.program.code.functions[function].class.is_none(), "a free function has no class");
-        let mut outputs = None;
         // SAFETY: the function takes no Self, as just checked.
-        let outcome = unsafe { self.enter(function, std::ptr::null_mut(), write, keeping(&mut outputs, read)) };
-        self.finish(());
-        kept(outcome, outputs)
+        unsafe { self.enter(function, std::ptr::null_mut(), write, read) }
     }
 
     /// Calls a function that has no Self and no parameters. Returns `false`, and runs nothing, if it is no such function.
@@ -112,7 +109,7 @@ impl WorldMut<'_> {
 
     #[inline(always)]
     fn invoke<T>(
-        mut self,
+        self,
         object: Object,
         method: MethodId,
         write: impl FnOnce(&mut Writer<'_>) -> Result<(), Error>,
@@ -122,27 +119,53 @@ impl WorldMut<'_> {
         let Some(function) = self.program.layout.classes[class].function(method) else {
             return self.default_outputs(class, method, read);
         };
-        let mut outputs = None;
         // SAFETY: the function comes from the method table of this instance's class.
-        let outcome = unsafe { self.enter(function, vars.as_ptr(), write, keeping(&mut outputs, read)) };
-        self.finish(());
-        kept(outcome, outputs)
+        unsafe { self.enter(function, vars.as_ptr(), write, read) }
     }
 
     /// # Safety
     /// `this` must be an instance of the function's class, if it has one.
-    #[inline(never)]
-    unsafe fn enter(
-        &mut self,
+    #[inline(always)]
+    unsafe fn enter<T>(
+        self,
         function: FunctionId,
         this: *mut u64,
         write: impl FnOnce(&mut Writer<'_>) -> Result<(), Error>,
-        read: impl FnOnce(&mut Reader<'_, '_>) -> Result<(), Error>,
-    ) -> Result<(), Box<Error>> {
+        read: impl FnOnce(&mut Reader<'_, '_>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        // The outputs are left here, so that nothing wide is passed back through the machine.
+        let mut outputs = None;
+        let keep = |row: &mut Reader<'_, '_>| read(row).map(|value| outputs = Some(value));
         // SAFETY: a `WorldMut` pairs a world with the program that it was made for, and the caller vouches for `this`.
-        unsafe {
-            Machine::new_unchecked(self.program, self.state, self.host).call_from_host(function, this, write, read)
-        }
+        let outcome = unsafe { run(self.program, self.state, self.host, function, this, write, keep) };
+        self.finish(outcome).map_err(|error| *error)?;
+        Ok(outputs.expect("a call that succeeds has read its outputs"))
+    }
+
+    /// Keeps the general path out of the code of a flat call, which takes it only when something is unusual.
+    #[cold]
+    #[inline(never)]
+    fn invoke_seldom<P: Pins, O: for<'a> Pins<Lent<'a> = O>>(
+        self,
+        object: Object,
+        method: MethodId,
+        args: P,
+    ) -> Result<O, Error> {
+        self.invoke_typed(object, method, args)
+    }
+
+    #[inline(always)]
+    fn invoke_typed<P: Pins, O: for<'a> Pins<Lent<'a> = O>>(
+        self,
+        object: Object,
+        method: MethodId,
+        args: P,
+    ) -> Result<O, Error> {
+        let program = self.program;
+        let signature = move || &program.code.methods[method].signature;
+        let args = &args;
+        let write = move |row: &mut Writer<'_>| write_named(args, row, || &signature().params);
+        self.invoke(object, method, write, move |row| read_named::<O>(row, || &signature().outputs))
     }
 
     /// What a method returns when the class has no body for it.
@@ -159,19 +182,22 @@ impl WorldMut<'_> {
     }
 }
 
-/// Makes `read` leave its result in the caller's frame, so that nothing wide is passed back through the machine.
-#[inline(always)]
-fn keeping<T>(
-    outputs: &mut Option<T>,
-    read: impl FnOnce(&mut Reader<'_, '_>) -> Result<T, Error>,
-) -> impl FnOnce(&mut Reader<'_, '_>) -> Result<(), Error> {
-    move |row| read(row).map(|value| *outputs = Some(value))
-}
-
-#[inline(always)]
-fn kept<T>(outcome: Result<(), Box<Error>>, outputs: Option<T>) -> Result<T, Error> {
-    outcome.map_err(|error| *error)?;
-    Ok(outputs.expect("a call that succeeds has read its outputs"))
+/// The out-of-line part of a call. It takes the parts of a [`WorldMut`] one by one, so that they stay in registers.
+///
+/// # Safety
+/// The world must have been made for the program. `this` must be an instance of the function's class, if it has one.
+#[inline(never)]
+unsafe fn run(
+    program: &Linked,
+    state: &mut State,
+    host: HostState<'_>,
+    function: FunctionId,
+    this: *mut u64,
+    write: impl FnOnce(&mut Writer<'_>) -> Result<(), Error>,
+    read: impl FnOnce(&mut Reader<'_, '_>) -> Result<(), Error>,
+) -> Result<(), Box<Error>> {
+    // SAFETY: the caller makes the same promises.
+    unsafe { Machine::new_unchecked(program, state, host).call_from_host(function, this, write, read) }
 }
 
 pub(super) fn check_argument_count(name: &str, signature: &Signature, args: &[Value]) -> Result<(), Error> {

@@ -130,7 +130,9 @@ impl<'w> Machine<'w> {
     ) -> Outcome<T> {
         debug_assert!(self.is_outside());
         let kinds = &self.program.executable.functions[function].output_kinds;
-        let outside = self.at;
+        // Volatile, because one wide read of pointers that were just stored one by one stalls the processor.
+        // SAFETY: this reads a field of `self`.
+        let outside = Cursor { frame: unsafe { (&raw const self.at.frame).read_volatile() }, ..self.at };
         // SAFETY: stack room covers an entry's outputs.
         let outputs = unsafe { self.reserve(kinds.len()) };
         // SAFETY: the caller vouches for `this` and `args`, and pushing the frame makes the cursor valid for `run`.

@@ -29,7 +29,7 @@ pub struct FlatCallee {
 
 impl FlatCallee {
     /// The class's function for a method, if it is not wide, takes `params` plain slots and returns `outputs` slots.
-    #[inline]
+    #[inline(always)]
     pub fn find(program: &Linked, class: ClassId, method: MethodId, params: usize, outputs: usize) -> Option<Self> {
         let function = program.layout.classes[class].function(method)?;
         let linked = &program.executable.functions[function];
