@@ -55,7 +55,7 @@ impl Options {
 
     /// The one of these options that is given, if any is.
     pub fn one_of(&self, names: &[&str]) -> Result<Option<&Ident>> {
-        let mut found = self.given.iter().filter(|given| names.iter().any(|name| given == &name));
+        let mut found = self.given.iter().filter(|given| names.iter().any(|name| *given == name));
         match (found.next(), found.next()) {
             (Some(first), Some(second)) => {
                 Err(Error::new(second.span(), format!("`{second}` cannot be used with `{first}`")))
