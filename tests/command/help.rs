@@ -37,9 +37,10 @@ fn every_help_has_examples_that_run() {
         let folder = Folder::new();
         folder.write("door.t3d", include_bytes!("../import/door.t3d"));
         folder.write("host.ron", include_str!("hosts/guard.ron"));
+        folder.write("bats.ron", r#"(version: 1, mod: "bats", blueprints: {"Hatch": (parent: "Door")})"#);
         folder.write(
             "game.ron",
-            r#"(version: 1, blueprints: {"Door": (variables: ["Coins: Int"], graph: {
+            r#"(version: 1, exports: ["Door"], blueprints: {"Door": (variables: ["Coins: Int"], graph: {
                 "begin": (node: "Event BeginPlay", then: "wait"),
                 "wait":  (node: "Delay", values: {"Duration": 1.0}),
                 "test":  (node: "CustomEvent TestIsFree", then: "free"),
