@@ -43,7 +43,7 @@ fn it_is_compared_hashed_printed_marked_saved_reloaded_and_dropped() {
             let mut restored = World::restore(&program, &world.save()).unwrap();
             assert_eq!(restored.reload(&program), Ok(Vec::new()));
             assert_eq!(restored.state_hash(), world.state_hash());
-            let too_deep = Error::Mismatch("a value is nested more than 100 deep".to_owned());
+            let too_deep = Error::Mismatch("`A`: a value is nested more than 100 deep".to_owned());
             assert_eq!(world.get::<Value>(main, "A"), Err(too_deep));
             assert_eq!([world, restored].map(World::drop_and_count_leaked_bytes), [0, 0]);
         });
@@ -66,7 +66,8 @@ fn structs_in_containers_in_structs_are_read_only_so_deep() {
     let [program, ..] = programs(&text);
     let (mut world, main) = start(&program, |_| ());
     on_a_small_stack(move || {
-        for outcome in [Ok(()), Err(Error::Mismatch("a value has structs nested more than 256 deep".to_owned()))] {
+        let too_deep = Error::Mismatch("`Value`: a value has structs nested more than 256 deep".to_owned());
+        for outcome in [Ok(()), Err(too_deep)] {
             call(&mut world, main, "Wrap", &[]).unwrap();
             assert_eq!(world.get::<Value>(main, "Value").map(drop), outcome);
         }

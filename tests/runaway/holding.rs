@@ -121,13 +121,13 @@ fn a_refused_spawn_leaves_no_actor() {
 fn a_value_that_is_small_only_by_sharing_is_not_copied_out() {
     let [program, ..] = programs(GRAPH);
     let (mut world, main) = start(&program, |settings| settings.max_memory = 16 << 20);
-    let too_large = Err(Error::Mismatch("a value is too large to read".to_owned()));
+    let too_large = |name| Err(Error::Mismatch(format!("`{name}`: a value is too large to read")));
     call(&mut world, main, "Pad", &[1_000_000.into()]).unwrap();
     call(&mut world, main, "Share", &[3.into()]).unwrap();
     assert_eq!(world.get::<Vec<String>>(main, "Texts").map(|texts| texts.len()), Ok(3));
     call(&mut world, main, "Share", &[100_000.into()]).unwrap();
-    assert_eq!(world.get::<Vec<String>>(main, "Texts").map(drop), too_large);
-    assert_eq!(world.get::<Value>(main, "Rows").map(drop), too_large);
+    assert_eq!(world.get::<Vec<String>>(main, "Texts").map(drop), too_large("Texts"));
+    assert_eq!(world.get::<Value>(main, "Rows").map(drop), too_large("Rows"));
 }
 
 /// More than the calendar has days for. Each draws a number as it wakes, which shows the order.
