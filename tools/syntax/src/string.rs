@@ -1,0 +1,191 @@
+//! The value of a string token, and where each of its bytes is written.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use crate::kind::Kind;
+use crate::tree::Node;
+
+/// A string of a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Str<'t>(Node<'t>);
+
+impl<'t> Node<'t> {
+    /// Itself as a string, if it is one.
+    #[inline]
+    pub fn string(self) -> Option<Str<'t>> {
+        (self.kind() == Kind::String).then_some(Str(self))
+    }
+}
+
+impl<'t> Str<'t> {
+    /// The token.
+    pub fn node(self) -> Node<'t> {
+        self.0
+    }
+
+    /// Whether it is written `r"..."`, and so has no escapes.
+    pub fn is_raw(self) -> bool {
+        self.0.text().starts_with('r')
+    }
+
+    /// The bytes between its quotes.
+    #[inline]
+    pub fn inside(self) -> Range<usize> {
+        let text = self.0.text();
+        let range = self.0.range();
+        let open = text.find('"').unwrap_or(0) + 1;
+        let hashes = open.saturating_sub(2);
+        let body = &text[open..];
+        let is_closed = body.len() > hashes
+            && body.as_bytes()[body.len() - hashes - 1] == b'"'
+            && body.bytes().rev().take(hashes).all(|byte| byte == b'#');
+        range.start + open..range.end - if is_closed { hashes + 1 } else { 0 }
+    }
+
+    /// The text that it stands for. A bad escape stands for itself.
+    #[inline]
+    pub fn value(self) -> Cow<'t, str> {
+        let written = self.written();
+        if self.is_raw() || !written.contains('\\') {
+            return written.into();
+        }
+        let mut bytes = Vec::new();
+        for piece in pieces(written) {
+            bytes.extend_from_slice(piece.bytes(written, &mut [0; 4]));
+        }
+        String::from_utf8_lossy(&bytes).into_owned().into()
+    }
+
+    /// The bytes of the file in which this part of its [value](Str::value) is written.
+    pub fn locate(self, part: Range<usize>) -> Range<usize> {
+        let [start, end] = [part.start, part.end].map(|offset| self.translate(offset, |piece| (piece.1, piece.0)));
+        let first = self.inside().start;
+        first + start..first + end
+    }
+
+    /// The offset into its [value](Str::value) of this byte of the file.
+    pub fn offset_of(self, offset: usize) -> usize {
+        self.translate(offset.saturating_sub(self.inside().start), |piece| piece)
+    }
+
+    fn written(self) -> &'t str {
+        &self.0.tree().text()[self.inside()]
+    }
+
+    /// Turns one kind of offset into the other. `order` takes a piece's written length and its value's, and gives the known kind first.
+    fn translate(self, mut offset: usize, order: impl Fn((usize, usize)) -> (usize, usize)) -> usize {
+        let written = self.written();
+        if self.is_raw() {
+            return offset.min(written.len());
+        }
+        let mut other = 0;
+        for piece in pieces(written) {
+            let (known, wanted) = order((piece.range.len(), piece.bytes(written, &mut [0; 4]).len()));
+            if offset < known {
+                return other + if known == wanted { offset } else { 0 };
+            }
+            offset -= known;
+            other += wanted;
+        }
+        other
+    }
+}
+
+/// Text as a string of RON.
+pub fn quoted(text: &str) -> String {
+    let mut quoted = String::from('"');
+    for each in text.chars() {
+        match each {
+            '"' | '\\' => quoted.extend(['\\', each]),
+            _ if each.is_control() => quoted.extend(each.escape_default()),
+            _ => quoted.push(each),
+        }
+    }
+    quoted + "\""
+}
+
+/// The first escape of a string token that is not valid, or that gives bytes which are no UTF-8.
+#[inline]
+pub(crate) fn first_bad_escape(token: &str) -> Option<Range<usize>> {
+    if token.starts_with('r') || !token.contains('\\') {
+        return None;
+    }
+    let mut bytes = Vec::new();
+    let mut first_byte = None;
+    for piece in pieces(token) {
+        match piece.meaning {
+            Meaning::Bad => return Some(piece.range),
+            Meaning::Byte(0x80..) => _ = first_byte.get_or_insert(piece.range.clone()),
+            _ => {}
+        }
+        bytes.extend_from_slice(piece.bytes(token, &mut [0; 4]));
+    }
+    first_byte.filter(|_| str::from_utf8(&bytes).is_err())
+}
+
+/// An escape, or a run of text between two.
+struct Piece {
+    range: Range<usize>,
+    meaning: Meaning,
+}
+
+#[derive(Clone, Copy)]
+enum Meaning {
+    Itself,
+    Character(char),
+    Byte(u8),
+    /// A backslash at the end of a line, with the white space after it.
+    Nothing,
+    Bad,
+}
+
+impl Piece {
+    fn bytes<'b>(&self, written: &'b str, buffer: &'b mut [u8; 4]) -> &'b [u8] {
+        match self.meaning {
+            Meaning::Itself | Meaning::Bad => written[self.range.clone()].as_bytes(),
+            Meaning::Character(character) => character.encode_utf8(buffer).as_bytes(),
+            Meaning::Byte(byte) => {
+                buffer[0] = byte;
+                &buffer[..1]
+            }
+            Meaning::Nothing => &[],
+        }
+    }
+}
+
+fn pieces(written: &str) -> impl Iterator<Item = Piece> {
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        let rest = Some(&written[start..]).filter(|rest| !rest.is_empty())?;
+        let (length, meaning) = match rest.strip_prefix('\\') {
+            Some(escaped) => escape(escaped)
+                .map_or((1 + escaped.ceil_char_boundary(1), Meaning::Bad), |(length, meaning)| (1 + length, meaning)),
+            None => (rest.find('\\').unwrap_or(rest.len()), Meaning::Itself),
+        };
+        start += length;
+        Some(Piece { range: start - length..start, meaning })
+    })
+}
+
+/// The length and meaning of the escape that follows a backslash.
+fn escape(text: &str) -> Option<(usize, Meaning)> {
+    let hexadecimal = |digits: &str| u32::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'));
+    let character = match text.bytes().next()? {
+        plain @ (b'\'' | b'"' | b'\\') => plain.into(),
+        b'n' => '\n',
+        b'r' => '\r',
+        b't' => '\t',
+        b'0' => '\0',
+        b'x' => return Some((3, Meaning::Byte(hexadecimal(text.get(1..3)?)? as u8))),
+        b'u' => {
+            let (digits, _) = text[..text.floor_char_boundary(9)].strip_prefix("u{")?.split_once('}')?;
+            return Some((3 + digits.len(), Meaning::Character(char::from_u32(hexadecimal(digits)?)?)));
+        }
+        b'\n' | b'\r' => {
+            return Some((text.len() - text.trim_start_matches([' ', '\t', '\n', '\r']).len(), Meaning::Nothing));
+        }
+        _ => return None,
+    };
+    Some((1, Meaning::Character(character)))
+}
