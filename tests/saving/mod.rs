@@ -8,6 +8,7 @@ mod edited_classes;
 mod edited_components;
 mod edited_events;
 mod edited_machines;
+mod edited_names;
 mod edited_nodes;
 mod edited_state;
 mod edited_time;

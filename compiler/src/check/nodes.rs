@@ -111,7 +111,7 @@ pub fn check_nodes(builder: &mut Builder, graph: &syntax::Graph) {
 /// Reads the `was` of each node.
 fn former_ids(builder: &mut Builder, graph: &syntax::Graph) {
     let mut claims = HashMap::default();
-    for (id, old) in graph.iter().filter_map(|entry| Some((&entry.key, entry.value.was.as_ref()?))) {
+    for (id, old) in graph.iter().flat_map(|entry| entry.value.was.iter().map(|old| (&entry.key, old))) {
         require_identifier(old.word(), builder.problems);
         builder.former_ids.add(old, id);
         match claims.insert(&**old, (&**id, old.span)) {
@@ -219,7 +219,7 @@ fn has_pins_for(template: &Template, node: &syntax::Node) -> bool {
 fn text_size(Keyed { key, value: node }: &Keyed<syntax::Node>) -> usize {
     let links = node.exec.iter().flat_map(|link| [&link.key, &link.value]);
     let pins = node.pins().chain(node.reroutes.iter().map(|points| &points.key));
-    let names = [&node.node, &node.then, &node.was].into_iter().flatten().chain([key]).chain(links).chain(pins);
+    let names = [&node.node, &node.then].into_iter().flatten().chain(&*node.was).chain([key]).chain(links).chain(pins);
     names.map(|name| name.len()).chain(node.values.iter().map(|value| value.value.span.range().len())).sum()
 }
 

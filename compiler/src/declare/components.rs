@@ -43,9 +43,11 @@ pub fn declare(symbols: &mut Symbols, problems: &mut Problems) {
         // A host may add a component where no graph does.
         symbols.standard_routine("AddComponent");
     }
-    let renames = symbols.types.code.renames.iter();
-    let former_names = renames.map(|each| ((each.class, each.what.clone(), each.new.clone()), each.old.clone()));
-    let mut lister = Lister { former_names: former_names.collect(), symbols, problems };
+    let mut former_names = HashMap::<_, Vec<_>>::default();
+    for Rename { class, what, old, new } in symbols.types.code.renames.iter().cloned() {
+        former_names.entry((class, what, new)).or_default().push(old);
+    }
+    let mut lister = Lister { former_names, symbols, problems };
     for class in lister.symbols.classes.ids() {
         if let Some(blueprint) = lister.symbols.classes[class].syntax {
             lister.blueprint(class, &blueprint.value.components);
@@ -56,8 +58,8 @@ pub fn declare(symbols: &mut Symbols, problems: &mut Problems) {
 struct Lister<'l, 'a> {
     symbols: &'l mut Symbols<'a>,
     problems: &'l mut Problems,
-    /// Each former name, by class, kind and present name.
-    former_names: HashMap<(ClassId, Renamed, String), String>,
+    /// The former names, by class, kind and present name.
+    former_names: HashMap<(ClassId, Renamed, String), Vec<String>>,
 }
 
 impl<'a> Lister<'_, 'a> {
@@ -139,7 +141,7 @@ impl<'a> Lister<'_, 'a> {
         let code = &mut self.symbols.types.code;
         let names = |class, what, new: &String| {
             let former = self.former_names.get(&(class, what, new.clone()));
-            std::iter::once(new).chain(former).cloned().collect::<Vec<_>>()
+            std::iter::once(new).chain(former.into_iter().flatten()).cloned().collect::<Vec<_>>()
         };
         let owners = names(owner, Renamed::Class, &code.classes[owner].name);
         let variables = names(code.fields[field].class, Renamed::Field, &code.fields[field].name);

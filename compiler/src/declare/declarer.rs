@@ -142,8 +142,8 @@ impl<'a> Declarer<'_, 'a> {
             self.symbols.classes[class].syntax = Some(entry);
             self.symbols.classes[class].defaults.push(&entry.value.defaults);
             // Declarations may use a blueprint's former name, so it is needed earlier than the former names of members.
-            if let Some(old) = renames::former_blueprint_name(entry) {
-                self.symbols.former_blueprints.add(old, &entry.key);
+            for old in renames::former_blueprint_names(entry) {
+                self.symbols.former_types.add(old, &entry.key);
             }
         }
         blueprints

@@ -75,7 +75,7 @@ impl Symbols<'_> {
         accept: impl Fn(TypeId, &Type) -> Option<T>,
     ) -> Result<T, Problem> {
         let accept = |ty| accept(ty, &self.types[ty]);
-        self.refuse_former_blueprint(home, name)?;
+        self.refuse_former_type(home, name)?;
         self.look_up_type(home, name)?.and_then(accept).ok_or_else(|| {
             let all = self.type_layers(home).flat_map(Names::iter);
             let candidates = all.filter(|(_, (ty, _))| accept(*ty).is_some()).map(|(name, _)| name);

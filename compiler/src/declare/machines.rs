@@ -44,7 +44,7 @@ pub struct Chart<'a> {
 
 pub struct State<'a> {
     pub name: &'a Text,
-    pub was: Option<&'a Text>,
+    pub was: &'a [Text],
     pub parent: usize,
     pub children: Vec<usize>,
     /// The child that entering it leads on to.
@@ -81,8 +81,7 @@ impl<'a> Chart<'a> {
                 problems.give_up(Problem::new(key.span, format!("states nest more than {MAX_DEPTH} deep")));
                 break;
             }
-            let state =
-                State { was: value.was.as_ref(), graph: &value.graph, ..State::new(key, id, &value.transitions) };
+            let state = State { was: &value.was, graph: &value.graph, ..State::new(key, id, &value.transitions) };
             let child = self.add(state, Nested { initial: &value.initial, states: &value.states }, depth + 1, problems);
             self.states[id].children.push(child);
         }
@@ -116,7 +115,7 @@ struct Nested<'a> {
 impl<'a> State<'a> {
     fn new(name: &'a Text, parent: usize, transitions: &'a [syntax::Transition]) -> Self {
         let range = TOP..=TOP;
-        State { name, was: None, parent, children: Vec::new(), initial: None, range, graph: NO_NODES, transitions }
+        State { name, was: &[], parent, children: Vec::new(), initial: None, range, graph: NO_NODES, transitions }
     }
 }
 
@@ -127,7 +126,8 @@ impl<'a> Declarer<'_, 'a> {
             if value.states.is_empty() {
                 self.problems.report(Problem::new(key.span, format!("the machine `{}` needs a state", &**key)));
             }
-            let was = blueprint.value.was.iter().find(|entry| *entry.key == **key).map(|entry| &entry.value);
+            let was =
+                blueprint.value.was.iter().find(|entry| *entry.key == **key).map_or(&[][..], |entry| &entry.value);
             let mut chart = Chart { ty: TypeId::INT, states: Vec::new() };
             let top = State { was, ..State::new(key, TOP, &value.transitions) };
             chart.add(top, Nested { initial: &value.initial, states: &value.states }, 0, self.problems);
@@ -201,8 +201,8 @@ impl<'a> Members<'_, 'a> {
     /// nodes are.
     fn former_names(&mut self, chart: &Chart) {
         let mut claims = HashMap::<&str, (&str, Span)>::default();
-        for (id, state) in chart.states.iter().enumerate() {
-            let Some(old) = state.was else { continue };
+        let states = chart.states.iter().enumerate();
+        for (id, state, old) in states.flat_map(|(id, state)| state.was.iter().map(move |old| (id, state, old))) {
             if id != TOP {
                 require_identifier(old.word(), self.problems);
                 if let Some((other, first)) = claims.insert(old, (state.name, old.span)) {

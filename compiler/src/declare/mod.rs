@@ -23,6 +23,7 @@ mod mods;
 mod overrides;
 pub mod pins;
 mod prelude;
+mod renamed_parts;
 pub mod renames;
 mod routines;
 pub mod signature;
@@ -86,6 +87,7 @@ pub fn declare<'a>(files: &'a [File], imports: Imports, catalog: &'a Catalog, pr
     }
 
     Renames::declare(&mut declarer.symbols, declarer.problems);
+    renamed_parts::declare(files, &mut declarer.symbols, declarer.problems);
     overrides::check(&declarer.symbols, declarer.problems);
     details::declare(files, &mut declarer.symbols, declarer.problems);
     details::check_overrides(&declarer.symbols, declarer.problems);

@@ -5,6 +5,7 @@ use bpvm_vm::bytecode::ClassId;
 
 use super::former::{FormerName, Namespace};
 use super::members::same_pins;
+use super::renames;
 use super::symbols::{Callable, Home, Routine, RoutineKind, Symbols};
 use crate::diagnostics::{Problem, Problems};
 use crate::model::keyword::{Keyword, keyword};
@@ -26,8 +27,8 @@ pub fn check(symbols: &Symbols, problems: &mut Problems) {
                 problems.report(problem);
             }
         }
-        for entry in &blueprint.value.was {
-            if let Some(problem) = overrides.renamed_override(&entry.value) {
+        for (_, old) in renames::pairs(&blueprint.value.was) {
+            if let Some(problem) = overrides.renamed_override(old) {
                 problems.report(problem);
             }
         }

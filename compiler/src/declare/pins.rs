@@ -138,7 +138,7 @@ impl PinResolver<'_, '_> {
     fn ty(&mut self, written: &TypeName) -> Result<TypeId, Problem> {
         let name = written.name;
         if written.arguments.is_empty() {
-            self.symbols.refuse_former_blueprint(self.home, name)?;
+            self.symbols.refuse_former_type(self.home, name)?;
             if let Some(ty) = self.symbols.look_up_type(self.home, name)? {
                 return Ok(ty);
             }

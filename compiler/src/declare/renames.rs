@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use super::symbols::{Callable, Home, Symbols};
 use crate::diagnostics::{Problem, Problems, Span};
 use crate::model::require_identifier;
-use crate::model::syntax::{Blueprint, Keyed, Text};
+use crate::model::syntax::{Blueprint, Former, Keyed, Text};
 use crate::names::{Name, Names};
 
 pub struct Renames<'r, 'a> {
@@ -30,10 +30,10 @@ impl<'r, 'a> Renames<'r, 'a> {
         }
     }
 
-    fn blueprint(&mut self, class: ClassId, was: &'a [Keyed<Text>]) {
+    fn blueprint(&mut self, class: ClassId, was: &'a [Keyed<Former>]) {
         let own = self.own_names(class);
-        let former = Names::numbered(was.iter().filter(|entry| !is_reuse(entry)).map(|entry| &*entry.value));
-        for entry @ Keyed { key, value: old } in was {
+        let former = Names::numbered(pairs(was).filter(|&pair| !is_reuse(pair)).map(|(_, old)| &**old));
+        for entry @ (key, old) in pairs(was) {
             if self.problems.is_full() {
                 break;
             }
@@ -48,9 +48,9 @@ impl<'r, 'a> Renames<'r, 'a> {
                         self.claim(class, what, old, new);
                     }
                     self.add_former_member(class, old, new);
-                    // If the key is spelled exactly, `former_blueprint_name` has found it already.
+                    // If the key is spelled exactly, `former_blueprint_names` has found it already.
                     if namespaces.contains(&Renamed::Class) && **key != **new {
-                        self.symbols.former_blueprints.add(old, new);
+                        self.symbols.former_types.add(old, new);
                     }
                 }
                 None => {
@@ -114,17 +114,22 @@ impl<'r, 'a> Renames<'r, 'a> {
     }
 }
 
-/// Whether the entry maps a name to itself, which says that a former name is in use again on purpose.
-fn is_reuse(entry: &Keyed<Text>) -> bool {
-    *entry.key == *entry.value
+/// Each present name of a blueprint or member in its `was`, with each of its former ones. A key with a dot is of a pin.
+pub fn pairs(was: &[Keyed<Former>]) -> impl Iterator<Item = (&Text, &Text)> + Clone {
+    let members = was.iter().filter(|entry| !entry.key.contains('.'));
+    members.flat_map(|Keyed { key, value }| value.iter().map(move |old| (key, old)))
 }
 
-/// The former name of the blueprint itself, unless it is in use again.
-pub fn former_blueprint_name(blueprint: &Keyed<Blueprint>) -> Option<&Text> {
-    let was = &blueprint.value.was;
-    let old = &was.iter().find(|entry| *entry.key == *blueprint.key)?.value;
-    let is_reused = was.iter().any(|entry| is_reuse(entry) && *entry.key == **old);
-    if is_reused { None } else { Some(old) }
+/// Whether a name is mapped to itself, which says that a former name is in use again on purpose.
+fn is_reuse((new, old): (&Text, &Text)) -> bool {
+    **new == **old
+}
+
+/// The former names of the blueprint itself that are not in use again.
+pub fn former_blueprint_names(blueprint: &Keyed<Blueprint>) -> impl Iterator<Item = &Text> {
+    let all = pairs(&blueprint.value.was);
+    let reused = Names::numbered(all.clone().filter(|&pair| is_reuse(pair)).map(|(name, _)| &**name));
+    all.filter(move |(new, old)| ***new == *blueprint.key && reused.exact(old).is_none()).map(|(_, old)| old)
 }
 
 /// The error for `new` claiming the former name `old`, which `other` has already claimed at `first`.

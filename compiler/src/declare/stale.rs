@@ -35,8 +35,8 @@ impl Symbols<'_> {
         }
     }
 
-    /// Fails if `name` is the former name of a blueprint.
-    pub fn refuse_former_blueprint(&self, home: Home, name: Word) -> Result<(), Problem> {
+    /// Fails if `name` is the former name of a blueprint or another type.
+    pub fn refuse_former_type(&self, home: Home, name: Word) -> Result<(), Problem> {
         let is_declared = |name: &str| self.type_names.exact(name).is_some();
         let applies = |former: &&FormerName| {
             !matches!(home, Home::Library | Home::Host)
@@ -44,7 +44,7 @@ impl Symbols<'_> {
                 && !is_declared(&former.old)
                 && self.imports.sees(name.span.file, former.span.file)
         };
-        match self.former_blueprints.find(name.text).filter(applies) {
+        match self.former_types.find(name.text).filter(applies) {
             Some(former) => Err(former.refuse_unless_reused(name)),
             None => Ok(()),
         }

@@ -42,7 +42,10 @@ pub struct Symbols<'a> {
     pub imports: Imports,
     /// The program's enums, structs, interfaces and blueprints.
     pub type_names: Names<(TypeId, Span)>,
-    pub former_blueprints: FormerNames,
+    /// The former names of those.
+    pub former_types: FormerNames,
+    /// The former names of pins and locals, by the spans of their declarations.
+    pub former_pins: HashMap<Span, Vec<Name>>,
     /// The program's functions and macros.
     pub callables: Names<Callable>,
     pub constants: Table<ConstantId, Constant<'a>>,
@@ -353,7 +356,8 @@ impl<'a> Symbols<'a> {
             host: HostLayer::default(),
             imports: Imports::default(),
             type_names: Names::default(),
-            former_blueprints: FormerNames::default(),
+            former_types: FormerNames::default(),
+            former_pins: HashMap::default(),
             callables: Names::default(),
             constants: Table::default(),
             constant_names: Names::default(),

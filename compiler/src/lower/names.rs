@@ -2,9 +2,11 @@
 
 use bpvm_vm::bytecode::{ClassId, Id, Rename, Renamed, StatefulKind, StatefulNode, Table};
 
+use super::tables::ProgramTables;
 use super::wires::WireLowerer;
 use crate::check::graph::{Action, Node};
 use crate::declare::builtin::Flow;
+use crate::declare::signature::Pin;
 use crate::declare::symbols::{Home, Macro, Symbols};
 use crate::expand::{At, Expansion, InstanceId};
 
@@ -23,6 +25,34 @@ pub fn add_renames(wires: &mut WireLowerer, class: ClassId) {
             }
             let what = Renamed::Node { within };
             tables.code().renames.push(Rename { class, what, old: old.to_string(), new: node.to_string() });
+        }
+    }
+    if !tables.symbols.former_pins.is_empty() {
+        add_renamed_pins(tables, expansion, class);
+    }
+}
+
+/// Adds the former names of the outputs that nodes store, and of macros' locals.
+fn add_renamed_pins(tables: &mut ProgramTables, expansion: &Expansion, class: ClassId) {
+    let mut add = |pin: &Pin, what: &dyn Fn() -> Renamed| {
+        for old in tables.symbols.former_pins.get(&pin.span).cloned().unwrap_or_default() {
+            if !tables.is_too_large() {
+                let what = what();
+                if let Renamed::Node { within: path } | Renamed::Output { node: path } = &what {
+                    tables.count_name(path);
+                }
+                tables.code().renames.push(Rename { class, what, old: old.to_string(), new: pin.name.to_string() });
+            }
+        }
+    };
+    for (instance, each) in expansion.instances.iter() {
+        for (node, placed) in each.graph.nodes.iter().filter(|(_, node)| !node.inline) {
+            for pin in placed.signature.forms.iter().take(1).flat_map(|form| &form.outputs) {
+                add(pin, &|| Renamed::Output { node: expansion.path(At { instance, node }) });
+            }
+        }
+        for local in each.graph.locals.items() {
+            add(&local.pin, &|| Renamed::Node { within: expansion.path_around(each).unwrap_or_default() });
         }
     }
 }

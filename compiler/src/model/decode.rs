@@ -15,7 +15,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqA
 use smallvec::SmallVec;
 
 use super::explain::{STRING, syntax_error, wrong_kind};
-use super::primitives::{Keyed, Literal, Points, Table, TableFile, Text, Value, Verbatim, Version};
+use super::primitives::{Former, Keyed, Literal, Points, Table, TableFile, Text, Value, Verbatim, Version};
 use crate::diagnostics::{FileId, MAX_PROBLEMS, Problem, Span};
 
 /// The format version that this compiler reads.
@@ -212,6 +212,18 @@ impl Decode for Text {
             Literal::Text(text) => Some(Text { text, span }),
             _ => None,
         })
+    }
+}
+
+impl Decode for Former {
+    fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
+        let written = <&RawValue>::deserialize(from)?.trim().get_ron();
+        let names = if written.starts_with('[') {
+            ron::Options::default().from_str_seed(written, Seed::new(reader))
+        } else {
+            ron::Options::default().from_str_seed(written, Seed::new(reader)).map(|name| name.map(|name| vec![name]))
+        };
+        Ok(names.map_err(de::Error::custom)?.map(Former))
     }
 }
 

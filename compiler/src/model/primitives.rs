@@ -16,6 +16,18 @@ pub struct Keyed<T> {
     pub value: T,
 }
 
+/// The former names of something, the latest first. One alone may be written as a string.
+#[derive(Debug, Default)]
+pub struct Former(pub Vec<Text>);
+
+impl Deref for Former {
+    type Target = [Text];
+
+    fn deref(&self) -> &[Text] {
+        &self.0
+    }
+}
+
 /// The format version, which is known to be one that this compiler reads.
 #[derive(Debug)]
 pub struct Version;

@@ -6,7 +6,7 @@ use bpvm_vm::bytecode::WaitRules;
 
 use super::decode::record;
 pub use super::primitives::{
-    Keyed, Literal, Points, Table, TableContents, TableFile, Text, Value, Verbatim, Version, Word,
+    Former, Keyed, Literal, Points, Table, TableContents, TableFile, Text, Value, Verbatim, Version, Word,
 };
 
 record! {
@@ -29,6 +29,7 @@ record! {
         curves: Table<Curve>,
         levels: Table<Blueprint>,
         externs: Externs,
+        was: Table<Former>,
         details: Table<Details>,
     }
 
@@ -98,7 +99,7 @@ record! {
         macros: Table<Macro>,
         graph: RefCell<Graph>,
         machines: Table<Machine>,
-        was: Table<Text>,
+        was: Table<Former>,
         r#abstract: bool,
         category: Option<Text>,
         help: Option<Text>,
@@ -177,7 +178,7 @@ record! {
         transitions: Vec<Transition>,
         initial: Option<Text>,
         states: Table<State>,
-        was: Option<Text>,
+        was: Former,
     }
 
     "a transition"
@@ -229,7 +230,7 @@ record! {
         reroutes: Table<Points>,
         disabled: bool,
         allow: Vec<Text>,
-        was: Option<Text>,
+        was: Former,
     }
 }
 

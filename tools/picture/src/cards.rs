@@ -333,7 +333,7 @@ fn kind(node: &Node) -> CardKind {
 
 /// The offset at which the last of a node's texts ends.
 fn end_offset(id: &Text, node: &syntax::Node) -> usize {
-    let single = [&node.node, &node.then, &node.comment, &node.was].into_iter().flatten();
+    let single = [&node.node, &node.then, &node.comment].into_iter().flatten().chain(&*node.was);
     let entries = node.wires.iter().chain(&node.exec).map(|entry| &entry.value);
     let texts = single.chain(entries).chain(&node.params).chain(&node.allow).map(|text| text.span);
     let texts = texts.chain(node.reroutes.iter().map(|entry| entry.key.span));

@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::ids::ClassId;
+use super::ids::{ClassId, MethodId, TypeId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Rename {
-    /// The class that is renamed, that declares the member, or in whose event graph the node is placed.
+    /// The class that is renamed, that declares the member, or in whose event graph the node is placed. For a type it is `Object`.
     pub class: ClassId,
     pub what: Renamed,
     pub old: String,
@@ -24,4 +24,14 @@ pub enum Renamed {
     Node {
         within: String,
     },
+    /// An output that the node with this present path stores.
+    Output {
+        node: String,
+    },
+    /// A parameter, whose argument a later call may hold.
+    Parameter(MethodId),
+    /// A struct or an enum.
+    Type(TypeId),
+    /// A field of a struct, or a variant of an enum.
+    Member(TypeId),
 }

@@ -152,6 +152,8 @@ pub enum Renamed {
     Field,
     Method,
     Node,
+    /// A part of a type, or a parameter. For the first, `class` is the name of the type.
+    Member,
 }
 
 /// A saved type. The numbers are indexes into [`Image::types`].

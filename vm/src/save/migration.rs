@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::image::Type as SavedType;
 use crate::bytecode::{ClassId, Code, Type, TypeId};
@@ -14,8 +14,14 @@ pub type MigrationPlan = Rc<[MigrationStep]>;
 /// The message for data that cannot be carried over.
 pub type Loss = Rc<str>;
 
-/// The present name of each renamed variant, by its present enum and its saved name.
-pub type RenamedVariants<'a> = HashMap<(TypeId, &'a str), &'a str>;
+/// The renames of structs and enums that a save is yet to follow.
+#[derive(Default)]
+pub struct RenamedTypes<'a> {
+    /// Each present type with its former names.
+    pub types: HashSet<(TypeId, &'a str)>,
+    /// The present name of each field or variant, by its present type and its saved name.
+    pub parts: HashMap<(TypeId, &'a str), &'a str>,
+}
 
 pub struct MigrationStep {
     /// The leaf's saved type.
@@ -53,7 +59,7 @@ pub struct Planner<'a> {
     types: &'a [SavedType],
     /// The number of leaves of each saved type.
     pub widths: Vec<usize>,
-    renamed: RenamedVariants<'a>,
+    renamed: RenamedTypes<'a>,
     /// See [`RestoreOptions::narrows`](super::options::RestoreOptions::narrows).
     narrows: bool,
     plans: HashMap<(u32, TypeId), MigrationPlan>,
@@ -64,7 +70,7 @@ impl<'a> Planner<'a> {
         code: &'a Code,
         types: &'a [SavedType],
         widths: Vec<usize>,
-        renamed: RenamedVariants<'a>,
+        renamed: RenamedTypes<'a>,
         narrows: bool,
     ) -> Self {
         Self { code, types, widths, renamed, narrows, plans: HashMap::default() }
@@ -97,9 +103,10 @@ impl<'a> Planner<'a> {
         }
         let migration = match (&self.types[saved as usize], &self.code.types[present]) {
             (SavedType::Struct { name, members: old }, Type::Struct { members, .. }) => {
-                let members: HashMap<_, _> = members.iter().map(|member| (&member.name, member)).collect();
-                for (field, ty) in old {
-                    match members.get(field) {
+                let members: HashMap<_, _> = members.iter().map(|member| (&*member.name, member)).collect();
+                let names = follow(old.iter().map(|(field, _)| (&**field, self.part(present, field))));
+                for ((field, ty), present) in old.iter().zip(names) {
+                    match present.and_then(|name| members.get(name)) {
                         Some(member) => self.convert(*ty, member.ty, slot + member.offset as usize, steps),
                         None => self.lose(
                             *ty,
@@ -113,8 +120,11 @@ impl<'a> Planner<'a> {
             (SavedType::Enum { name, variants: old }, Type::Enum { variants, .. }) => {
                 let variants: HashMap<_, _> = variants.iter().map(String::as_str).zip(0..).collect();
                 let gone = |variant| format!("a value is reset, because `{name}.{variant}` is gone").into();
-                let find = |old: &String| variants.get(self.variant(present, old)).copied();
-                Migration::Variant(old.iter().map(|old| find(old).ok_or_else(|| gone(old))).collect())
+                let names = follow(old.iter().map(|old| (&**old, self.part(present, old))));
+                let find = |(old, name): (_, Option<&str>)| {
+                    name.and_then(|name| variants.get(name).copied()).ok_or_else(|| gone(old))
+                };
+                Migration::Variant(old.iter().zip(names).map(find).collect())
             }
             (SavedType::Byte | SavedType::Int | SavedType::Int64, Type::Float) => Migration::ToFloat,
             (SavedType::Int, Type::Byte) => Migration::ToInteger(0..=u8::MAX.into()),
@@ -130,9 +140,9 @@ impl<'a> Planner<'a> {
         steps.push(MigrationStep { saved, slot, migration });
     }
 
-    /// What a saved variant is called in the present enum.
-    fn variant<'n>(&'n self, present: TypeId, old: &'n str) -> &'n str {
-        self.renamed.get(&(present, old)).copied().unwrap_or(old)
+    /// What a saved field or variant is called in the present type.
+    fn part<'n>(&'n self, present: TypeId, old: &'n str) -> &'n str {
+        self.renamed.parts.get(&(present, old)).copied().unwrap_or(old)
     }
 
     fn lose(&self, saved: u32, loss: &Loss, steps: &mut Vec<MigrationStep>) {
@@ -151,16 +161,18 @@ impl<'a> Planner<'a> {
     /// have been renamed if it has all the old members or variants.
     fn fits(&self, saved: u32, present: TypeId) -> bool {
         fn has_all<'n>(names: impl Iterator<Item = &'n String>, mut old: impl Iterator<Item = &'n str>) -> bool {
-            let names: foldhash::HashSet<_> = names.map(String::as_str).collect();
+            let names: HashSet<_> = names.map(String::as_str).collect();
             old.all(|name| names.contains(name))
         }
 
+        let is_named = |old: &str, name: &str| old == name || self.renamed.types.contains(&(present, old));
         match (&self.types[saved as usize], &self.code.types[present]) {
             (SavedType::Struct { name: old, members: all }, Type::Struct { name, members }) => {
-                old == name || has_all(members.iter().map(|member| &member.name), all.iter().map(|(name, _)| &**name))
+                let all = all.iter().map(|(old, _)| self.part(present, old));
+                is_named(old, name) || has_all(members.iter().map(|member| &member.name), all)
             }
             (SavedType::Enum { name: old, variants: all }, Type::Enum { name, variants }) => {
-                old == name || has_all(variants.iter(), all.iter().map(|old| self.variant(present, old)))
+                is_named(old, name) || has_all(variants.iter(), all.iter().map(|old| self.part(present, old)))
             }
             (SavedType::Handle { name: old }, Type::Handle { name }) => old == name,
             (&SavedType::Array(old), &Type::Array(item)) | (&SavedType::Set(old), &Type::Set(item)) => {
@@ -192,4 +204,13 @@ impl<'a> Planner<'a> {
             simple => format!("{simple:?}"),
         }
     }
+}
+
+/// The present name of each of some saved names, given with what renames make of it. No two get the same: one that was renamed
+/// takes its new name from any that had it.
+pub fn follow<'n>(names: impl Iterator<Item = (&'n str, &'n str)> + Clone) -> Vec<Option<&'n str>> {
+    let renamed = names.clone().enumerate().filter(|(_, (old, new))| old != new);
+    let takers: HashMap<&str, usize> = renamed.map(|(position, (_, new))| (new, position)).collect();
+    let present = |(position, (_, new))| takers.get(new).is_none_or(|&taker| taker == position).then_some(new);
+    names.enumerate().map(present).collect()
 }

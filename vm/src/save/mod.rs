@@ -19,6 +19,7 @@ mod inspect;
 mod migration;
 mod name_tables;
 mod options;
+mod renames;
 mod resolve;
 mod restore;
 mod slots;

@@ -178,24 +178,24 @@ fn saved_node(node: &StatefulNode) -> image::StatefulNode {
 }
 
 fn renames(code: &Code) -> Vec<image::Rename> {
-    let mut renames: Vec<_> = code.renames.iter().map(|rename| saved_rename(code, rename)).collect();
+    let mut renames: Vec<_> = code.renames.iter().map(|rename| saved_rename(code, rename, &rename.new)).collect();
     renames.sort();
     renames.dedup();
     renames
 }
 
-pub fn saved_rename(code: &Code, rename: &crate::bytecode::Rename) -> image::Rename {
-    let (what, within) = match &rename.what {
-        Renamed::Class => (image::Renamed::Class, ""),
-        Renamed::Field => (image::Renamed::Field, ""),
-        Renamed::Method => (image::Renamed::Method, ""),
-        Renamed::Node { within } => (image::Renamed::Node, &**within),
+/// A rename as an image lists it, if it was made while the new name was `new`.
+pub fn saved_rename(code: &Code, rename: &crate::bytecode::Rename, new: &str) -> image::Rename {
+    let class = code.classes[rename.class].name.clone();
+    let (what, class, prefix) = match &rename.what {
+        Renamed::Class | Renamed::Type(_) => (image::Renamed::Class, new.to_owned(), String::new()),
+        Renamed::Field => (image::Renamed::Field, class, String::new()),
+        Renamed::Method => (image::Renamed::Method, class, String::new()),
+        Renamed::Node { within } if within.is_empty() => (image::Renamed::Node, class, String::new()),
+        Renamed::Node { within } => (image::Renamed::Node, class, format!("{within}/")),
+        Renamed::Output { node } => (image::Renamed::Node, class, format!("{node}.")),
+        &Renamed::Parameter(method) => (image::Renamed::Member, class, format!("{}.", code.methods[method].name)),
+        &Renamed::Member(ty) => (image::Renamed::Member, code.spell(ty), String::new()),
     };
-    let path = |name: &String| if within.is_empty() { name.clone() } else { format!("{within}/{name}") };
-    image::Rename {
-        what,
-        class: code.classes[rename.class].name.clone(),
-        old: path(&rename.old),
-        new: path(&rename.new),
-    }
+    image::Rename { what, class, old: format!("{prefix}{}", rename.old), new: format!("{prefix}{new}") }
 }

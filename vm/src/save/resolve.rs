@@ -2,11 +2,13 @@
 //!
 //! "Saved" means as the image has it, and "present" means as the program has it.
 
+use std::ops::Range;
+
 use foldhash::{HashMap, HashSet};
 
 use super::image::{self, Image};
-use super::migration::RenamedVariants;
-use super::name_tables::saved_rename;
+use super::migration::RenamedTypes;
+use super::renames::Renames;
 use crate::bytecode::{
     ClassId, Code, FieldId, MethodId, MethodKind, Rename, Renamed, Role, StatefulKind, TypeId, WaitId,
 };
@@ -19,6 +21,7 @@ pub struct Resolver<'a> {
     classes: Vec<Option<ClassId>>,
     /// New names, by class, kind and old name. A member's rename is here only if the image has not had it applied.
     renames: HashMap<(ClassId, Renamed, &'a str), &'a str>,
+    history: Renames<'a>,
     /// The renames of nodes that the image has had applied: the class, the old path and the new one, as it spells them.
     applied: HashSet<[&'a str; 3]>,
     /// The present nodes to which a rename moves a saved wait. A wait that was saved under that very path must give way.
@@ -43,19 +46,21 @@ pub struct FieldMapping {
 impl<'a> Resolver<'a> {
     pub fn new(program: &'a Schema, image: &'a Image<'a>) -> Self {
         let code = &program.code;
-        let of_classes = unapplied_renames(code, image, Renamed::Class, &HashMap::default());
+        let history = Renames::new(code, image);
+        let of_classes = history.pending().filter(|rename| rename.what == Renamed::Class);
         let of_classes = of_classes.map(|rename| (&*rename.old, &*rename.new)).collect();
-        let of_members =
-            [Renamed::Field, Renamed::Method].map(|what| unapplied_renames(code, image, what, &of_classes));
-        let of_nodes = code.renames.iter().filter(|rename| matches!(rename.what, Renamed::Node { .. }));
-        let renames = of_members.into_iter().flatten().chain(of_nodes);
+        let is_of_node = |rename: &&Rename| matches!(rename.what, Renamed::Node { .. } | Renamed::Output { .. });
+        let of_members = history.pending().filter(|rename| !is_of_node(rename));
+        let renames = of_members.chain(code.renames.iter().filter(is_of_node));
+        let renames = renames.map(|rename| ((rename.class, rename.what.clone(), &*rename.old), &*rename.new)).collect();
         let applied = image.renames.iter().filter(|rename| rename.what == image::Renamed::Node);
 
         let mut this = Self {
             program,
             image,
             classes: classes(code, image, &of_classes),
-            renames: renames.map(|rename| ((rename.class, rename.what.clone(), &*rename.old), &*rename.new)).collect(),
+            renames,
+            history,
             fields: code.fields.iter().map(|(id, field)| ((field.class, field.role, &*field.name), id)).collect(),
             applied: applied.map(|rename| [&*rename.class, &*rename.old, &*rename.new]).collect(),
             taken: HashSet::default(),
@@ -118,8 +123,8 @@ impl<'a> Resolver<'a> {
         self.program.code.waits[wait].node.is_none().then_some(wait)
     }
 
-    /// The states that have been renamed since the image was made.
-    pub fn renamed_states(&self) -> RenamedVariants<'a> {
+    /// The types, fields, variants and states that have been renamed since the image was made.
+    pub fn renamed_types(&self) -> RenamedTypes<'a> {
         let code = &self.program.code;
         let mut machines = HashMap::default();
         for (id, class) in code.classes.iter() {
@@ -129,14 +134,25 @@ impl<'a> Resolver<'a> {
                 }
             }
         }
-        let renamed = code.renames.iter().filter_map(|rename| {
-            let Renamed::Node { within } = &rename.what else { return None };
-            let states = *machines.get(&(rename.class, &**within))?;
-            let saved = saved_rename(code, rename);
-            let is_applied = self.applied.contains(&[&*saved.class, &*saved.old, &*saved.new]);
-            (!is_applied).then_some(((states, &*rename.old), &*rename.new))
-        });
-        renamed.collect()
+        let mut renamed = RenamedTypes::default();
+        for rename in self.history.pending() {
+            let whole = match &rename.what {
+                Renamed::Node { within } => machines.get(&(rename.class, &**within)).copied(),
+                &Renamed::Member(ty) => Some(ty),
+                _ => None,
+            };
+            renamed.parts.extend(whole.map(|ty| ((ty, &*rename.old), &*rename.new)));
+            if let Renamed::Type(ty) = rename.what {
+                renamed.types.insert((ty, &rename.old));
+            }
+        }
+        renamed
+    }
+
+    /// The present name of a saved parameter of a method.
+    pub fn parameter<'n>(&'n self, class: ClassId, method: MethodId, old: &'n str) -> &'n str {
+        let code = &self.program.code;
+        self.member(code.ancestry(class).chain([code.methods[method].owner]), Renamed::Parameter(method), old)
     }
 
     #[inline]
@@ -176,11 +192,20 @@ impl<'a> Resolver<'a> {
             if depth > MAX_DEPTH {
                 return None;
             }
-            let node = Renamed::Node { within: path.clone() };
-            let is_applied =
-                |new| self.applied.contains(&[saved, &old[..start + id.len()], &[&old[..start], new].concat()]);
-            let new = self.renames.get(&(graph, node, id)).copied().filter(|new| !is_applied(new));
-            path.extend([if depth == 0 { "" } else { "/" }, new.unwrap_or(id), pin]);
+            let rename = |what: Renamed, part: Range<usize>| {
+                let name = &old[part.clone()];
+                let is_applied =
+                    |new: &str| self.applied.contains(&[saved, &old[..part.end], &[&old[..part.start], new].concat()]);
+                let new = self.renames.get(&(graph, what.clone(), name)).copied();
+                new.filter(|new| !self.history.names_of(graph, &what, new).any(is_applied)).unwrap_or(name)
+            };
+            let id = rename(Renamed::Node { within: path.clone() }, start..start + id.len());
+            path.extend([if depth == 0 { "" } else { "/" }, id]);
+            let end = start + segment.len();
+            match pin.strip_prefix('.') {
+                Some(pin) => path.extend([".", rename(Renamed::Output { node: path.clone() }, end - pin.len()..end)]),
+                None => path += pin,
+            }
             start += segment.len() + 1;
         }
         Some((graph, path))
@@ -287,17 +312,4 @@ fn classes(code: &Code, image: &Image, renames: &HashMap<&str, &str>) -> Vec<Opt
         None => Some(old),
     };
     names().map(|old| named.get(present(old)?).copied()).collect()
-}
-
-/// The program's renames of one kind that the saved program did not declare yet. `classes` maps old class names to new.
-fn unapplied_renames<'a>(
-    code: &'a Code,
-    image: &Image,
-    what: Renamed,
-    classes: &HashMap<&str, &str>,
-) -> impl Iterator<Item = &'a Rename> + use<'a> {
-    let class = |old: &str| (*classes.get(old).unwrap_or(&old)).to_owned();
-    let applied = image.renames.iter().map(|rename| image::Rename { class: class(&rename.class), ..rename.clone() });
-    let applied: HashSet<_> = applied.collect();
-    code.renames.iter().filter(move |rename| rename.what == what && !applied.contains(&saved_rename(code, rename)))
 }

@@ -5,8 +5,8 @@ use foldhash::HashSet;
 use super::hierarchy::Hierarchy;
 use super::rule::{Check, ensure};
 use crate::bytecode::{
-    Callee, ClassId, Code, Declared, ExternKind, Function, FunctionId, Kind, Lifecycle, MethodId, MethodKind, Role,
-    Signature, SiteId, Table, Type, TypeId,
+    Callee, ClassId, Code, Declared, ExternKind, Function, FunctionId, Kind, Lifecycle, MethodId, MethodKind, Renamed,
+    Role, Signature, SiteId, Table, Type, TypeId,
 };
 
 /// With columns, an offset into an instance this wide still fits 32 bits.
@@ -94,7 +94,16 @@ pub fn check_ids(code: &Code) -> Check {
     let mut ordered = HashSet::default();
     let is_listed_once = |&ty: &TypeId| has_type(ty) && ordered.insert(ty);
     ensure(code.default_order.iter().all(is_listed_once), "the order of defaults names no type, or one twice")?;
-    ensure(code.renames.iter().all(|rename| has_class(rename.class)), "a rename names no class")?;
+    for rename in &code.renames {
+        let is_known = match rename.what {
+            Renamed::Parameter(method) => code.methods.get(method).is_some(),
+            Renamed::Type(ty) | Renamed::Member(ty) => {
+                matches!(code.types.get(ty), Some(Type::Struct { .. } | Type::Enum { .. }))
+            }
+            _ => true,
+        };
+        ensure(is_known && has_class(rename.class), "a rename names no class, type or method")?;
+    }
     for function in code.functions.items() {
         ensure(
             function.class.is_none_or(has_class) && has_types(&function.signature),

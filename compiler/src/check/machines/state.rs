@@ -325,7 +325,7 @@ impl<'s> StateChecker<'s, '_, '_, '_> {
             let ordinal = if *count == 0 { String::new() } else { format!(":{count}") };
             *count += 1;
             let id = self.id_of(transition.target) + &ordinal;
-            if let Some(old) = self.machine.chart.states[transition.target].was.filter(|_| transition.target != TOP) {
+            for old in self.machine.chart.states[transition.target].was.iter().filter(|_| transition.target != TOP) {
                 let old = format!("to:{}{ordinal}", &**old);
                 let both = ["", "@"].map(|mark| (format!("{mark}{id}").into(), format!("{mark}{old}").into()));
                 self.code.builder.graph.former_ids.extend(both);

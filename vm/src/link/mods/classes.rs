@@ -122,10 +122,23 @@ impl<'a> Linker<'a> {
     /// Copies the tables that only saves and editors read.
     fn copy_names(&mut self) -> Linking {
         let from = self.from;
-        for rename in from.renames.iter().filter(|rename| !self.imports.classes.contains(&rename.class)) {
-            let [old, new] = [&rename.old, &rename.new]
-                .map(|name| if rename.what == Renamed::Class { self.qualified(name) } else { name.clone() });
-            let linked = Rename { class: self.class(rename.class)?, what: rename.what.clone(), old, new };
+        for rename in &from.renames {
+            let what = match rename.what {
+                Renamed::Type(ty) | Renamed::Member(ty)
+                    if self.imports.types.contains(&ty) || ty <= TypeId::LAST_BUILT_IN =>
+                {
+                    continue;
+                }
+                Renamed::Type(ty) => Renamed::Type(self.ty(ty)?),
+                Renamed::Member(ty) => Renamed::Member(self.ty(ty)?),
+                _ if self.imports.classes.contains(&rename.class) => continue,
+                Renamed::Parameter(method) => Renamed::Parameter(self.method(method)?),
+                _ => rename.what.clone(),
+            };
+            let is_qualified = matches!(what, Renamed::Class | Renamed::Type(_));
+            let [old, new] =
+                [&rename.old, &rename.new].map(|name| if is_qualified { self.qualified(name) } else { name.clone() });
+            let linked = Rename { class: self.class(rename.class)?, what, old, new };
             self.out.renames.push(linked);
         }
         for unwritten in

@@ -73,7 +73,7 @@ impl<'a> Decoder<'a> {
             program,
             image,
             extras,
-            planner: Planner::new(&program.code, &image.types, widths, resolver.renamed_states(), options.narrows),
+            planner: Planner::new(&program.code, &image.types, widths, resolver.renamed_types(), options.narrows),
             constants: Constants::new(&world, !extras.capacities.is_empty()),
             resolver,
             losses: BTreeSet::new(),

@@ -59,7 +59,7 @@ impl<'a> Restorer<'a> {
             Entry::Occupied(plan) => plan.into_mut(),
             Entry::Vacant(unplanned) => {
                 let params = method.map_or(&[][..], |method| &program.code.methods[method].signature.params);
-                unplanned.insert(self.plan_values(&image.parameters[parameters as usize], params, "parameter")?)
+                unplanned.insert(self.plan_values(&image.parameters[parameters as usize], params, class.zip(method))?)
             }
         };
         self.decode_values(values)?;

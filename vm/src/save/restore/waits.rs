@@ -69,7 +69,7 @@ impl<'a> Restorer<'a> {
             Ok(node) if has_outputs => &code.functions[code.waits[node].resume].signature.params[..],
             _ => &[],
         };
-        Ok(WaitPlan { node, outputs: self.plan_values(saved, params, "output")? })
+        Ok(WaitPlan { node, outputs: self.plan_values(saved, params, None)? })
     }
 
     /// Returns `node` if the wait can go on there, and else why it must be dropped.
