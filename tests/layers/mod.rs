@@ -51,18 +51,20 @@ const TOOLS: &[(&str, Layers)] = &[
     (
         "cli",
         &[
-            "caching examples numbers refusal stopping",
+            "caching examples numbers project refusal stopping",
             "console disk languages limits search",
             "compile find output record_limit trace",
-            "check completions disasm exports import inspect maintenance nodes pack run test translate view",
+            "check completions disasm exports fmt import inspect maintenance nodes pack run test translate view",
             "arguments",
         ],
     ),
     ("debugger", &["json nodes", "page record", "log", "actors", "recording"]),
     ("picture", &["model text", "index metrics", "cards chart layout parts", "gather svg"]),
+    ("format", &["layout", "printer"]),
     ("gettext", &["error extract plural", "file", "read update"]),
     ("pipeline", &["no_unreal options watched"]),
     ("profiler", &["names", "samples", "collector profile", "profiler table trace"]),
+    ("syntax", &["kind mistake", "lexer tree", "string", "parser values", "edits", "source"]),
     ("test-runner", &["case discover log options", "run suite", "file"]),
     (
         "unreal",

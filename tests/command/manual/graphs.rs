@@ -115,7 +115,7 @@ fn the_tutorials_test_fails_as_it_says() {
 fn a_graph_on_any_other_page_runs() {
     let tested = ["README.md", "docs/cache.md", "docs/language.md", "docs/lints.md", "docs/tutorial.md"];
     for page in Page::all().iter().filter(|page| !tested.contains(&page.path.as_str())) {
-        for block in page.listings("ron") {
+        for block in page.listings("ron").filter(|block| block.file() != Some("bpvm.ron")) {
             let said = with_example(block).bpvm("run example.ron --stub");
             assert_eq!(said.status, 0, "{}: {said}", page.path);
         }

@@ -3,15 +3,15 @@
 use std::process::ExitCode;
 
 use bpvm_vm::internal::is_unprintable;
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::caching::Caching;
 use crate::check::Check;
 use crate::completions::Completions;
 use crate::console::Console;
 use crate::disasm::Disasm;
-use crate::examples;
 use crate::exports::Exports;
+use crate::fmt::Fmt;
 use crate::import::Import;
 use crate::inspect::Inspect;
 use crate::maintenance::Maintenance;
@@ -22,6 +22,7 @@ use crate::run::Run;
 use crate::test::{Test, invalidate_report};
 use crate::translate::Translate;
 use crate::view::View;
+use crate::{examples, project};
 
 /// Runs and inspects Blueprint-style node graphs.
 #[derive(Parser)]
@@ -44,6 +45,9 @@ enum Command {
     /// Run each event or function whose name starts with Test, in a fresh world
     #[command(after_help = examples::TEST)]
     Test(Test),
+    /// Lay out graph files in the one style
+    #[command(after_help = examples::FMT)]
+    Fmt(Fmt),
     /// Draw the graphs of a file
     #[command(after_help = examples::VIEW)]
     View(View),
@@ -79,7 +83,8 @@ enum Command {
 /// Runs the command with the arguments of this process.
 pub fn main() -> ExitCode {
     let console = Console::new();
-    let Arguments { command, caching } = match Arguments::try_parse() {
+    let matches = project::with_defaults(Arguments::command()).try_get_matches();
+    let Arguments { command, caching } = match matches.and_then(|matches| Arguments::from_arg_matches(&matches)) {
         Ok(arguments) => arguments,
         Err(error) => return refuse_arguments(&error, console),
     };
@@ -88,6 +93,7 @@ pub fn main() -> ExitCode {
         Command::Run(run) => run.execute(&console),
         Command::Check(check) => check.execute(&console),
         Command::Test(test) => test.execute(&console),
+        Command::Fmt(fmt) => fmt.execute(&console),
         Command::View(view) => view.execute(&console),
         Command::Import(import) => import.execute(&console),
         Command::Translate(translate) => translate.execute(&console),
@@ -107,6 +113,11 @@ pub fn main() -> ExitCode {
 fn refuse_arguments(error: &clap::Error, console: Console) -> ExitCode {
     if !error.use_stderr() {
         error.exit();
+    }
+    if error.kind() == clap::error::ErrorKind::MissingRequiredArgument
+        && let Some(mistake) = project::mistake()
+    {
+        console.refusal(&Refusal::Message(mistake));
     }
     let arguments: Vec<_> = std::env::args_os().collect();
     invalidate_report(&arguments, &console);

@@ -1,8 +1,11 @@
 //! Compiles or draws a file as the flags ask. The subcommands share this.
 
+use std::path::Path;
+
 use bpvm_compiler::{Compiled, Confined, Diagnostics, Launch, Loader};
 use bpvm_picture::Pictures;
 use bpvm_pipeline::Options;
+use bpvm_project::Project;
 use bpvm_vm::catalog::Catalog;
 
 use crate::caching;
@@ -34,9 +37,9 @@ pub struct Build {
 }
 
 /// What the command knows of a host.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Externs {
-    /// Read a host's declarations from this file, as if it were imported; may repeat
+    /// Read a host's declarations from this file, as if it were imported; may repeat [default: the project's]
     #[arg(long = "externs", value_name = "FILE")]
     pub paths: Vec<String>,
     /// Read no graph file outside this folder, but for those of --externs
@@ -45,6 +48,18 @@ pub struct Externs {
 }
 
 impl Externs {
+    /// The same, with the externs of the project that `file` is in, unless the flags name any. A pack has its own, and a confined
+    /// stranger's folder may not choose files.
+    pub fn for_file(&self, file: &str) -> Result<Self, Refusal> {
+        let file = Path::new(file);
+        let is_pack = file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bpk"));
+        if !self.paths.is_empty() || self.confine.is_some() || is_pack {
+            return Ok(self.clone());
+        }
+        let externs = Project::around(file).map_err(Refusal::Message)?.unwrap_or_default().externs;
+        Ok(Self { paths: externs.iter().map(|path| path.to_string_lossy().into_owned()).collect(), confine: None })
+    }
+
     /// Returns the loader for the program whose main file is `file`.
     pub fn loader(&self, file: &str) -> Disk {
         Disk::new(Some(file), &self.paths, self.confine.clone())

@@ -21,7 +21,8 @@ pub struct Disasm {
 }
 
 impl Disasm {
-    pub fn execute(self, console: &Console) -> Result<(), Refusal> {
+    pub fn execute(mut self, console: &Console) -> Result<(), Refusal> {
+        self.externs = self.externs.for_file(&self.file)?;
         let compiled = self.externs.inspect(&self.file, self.tier)?;
         console.import_notes(&compiled.import_notes);
         let code = compiled.program.code();

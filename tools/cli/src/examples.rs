@@ -33,6 +33,9 @@ examples! {
         "bpvm translate game.ron --add fr --add pt-BR"
         "bpvm translate game.ron --check"
         "bpvm run game.ron --language fr";
+    FMT:
+        "bpvm fmt ."
+        "bpvm fmt --check game.ron";
     PACK:
         "bpvm pack game.ron -o game.bpk"
         "bpvm run game.bpk";

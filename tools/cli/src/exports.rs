@@ -13,7 +13,8 @@ pub struct Exports {
 }
 
 impl Exports {
-    pub fn execute(self, console: &Console) -> Result<(), Refusal> {
+    pub fn execute(mut self, console: &Console) -> Result<(), Refusal> {
+        self.externs = self.externs.for_file(&self.file)?;
         let program = self.externs.inspect(&self.file, Tier::Fast)?.program;
         let missing = || Refusal::Message(format!("no file of `{}` has `exports`, so it takes no mods", self.file));
         console.print(program.exports().ok_or_else(missing)?.trim_end());

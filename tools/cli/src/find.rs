@@ -1,9 +1,10 @@
-//! Chooses the files that `bpvm check` and `bpvm test` work on, among those that their paths stand for.
+//! Chooses the files that `bpvm check`, `bpvm fmt` and `bpvm test` work on, among those that their paths stand for.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use bpvm_compiler::{Files, Loader};
+use bpvm_project::Project;
 use bpvm_test_runner::TEST_PREFIX;
 
 use crate::console::Console;
@@ -20,7 +21,7 @@ pub struct Input {
     pub is_named: bool,
 }
 
-/// The files for `bpvm check`, each once, in the order of the paths and then of their names.
+/// The files for `bpvm check` or `bpvm fmt`, each once, in the order of the paths and then of their names.
 pub fn graph_files(paths: &[String]) -> Result<Vec<Input>, Refusal> {
     let mut inputs = Vec::new();
     for path in paths {
@@ -48,7 +49,7 @@ pub fn graph_files(paths: &[String]) -> Result<Vec<Input>, Refusal> {
 fn is_graph(file: &FoundFile) -> bool {
     // Reading a pipe that the user did not name could block for ever.
     let is_special = file.path.metadata().is_ok_and(|found| !found.is_file());
-    if file.origin == Origin::Hidden || !file.has_extension(&["ron"]) || is_special {
+    if file.origin == Origin::Hidden || !file.has_extension(&["ron"]) || is_special || Project::is_file(&file.path) {
         return false;
     }
     let Some(text) = text_of(file) else { return true };

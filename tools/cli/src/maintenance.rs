@@ -83,13 +83,14 @@ impl Verify {
             }
         }
         let build = Build { launch: Some(Launch::default()), stub: true, ..Build::default() };
-        let (catalog, mut options) = self.externs.settings(&build);
-        options.cache = Some(cache.clone());
         // The hierarchy lies under the verifying layer, which asks it for each entry and drops those that differ.
         let hierarchy = || cache.stats().swap_remove(1);
         for file in &self.files {
+            let externs = self.externs.for_file(file)?;
+            let (catalog, mut options) = externs.settings(&build);
+            options.cache = Some(cache.clone());
             let before = hierarchy();
-            bpvm_pipeline::compile::<()>(file, &mut self.externs.loader(file), &catalog, &options)?;
+            bpvm_pipeline::compile::<()>(file, &mut externs.loader(file), &catalog, &options)?;
             let after = hierarchy();
             if after.dropped > before.dropped {
                 console.fault(format_args!("the cache was wrong about `{file}`"));

@@ -19,7 +19,8 @@ pub struct Pack {
 }
 
 impl Pack {
-    pub fn execute(self, console: &Console) -> Result<(), Refusal> {
+    pub fn execute(mut self, console: &Console) -> Result<(), Refusal> {
+        self.externs = self.externs.for_file(&self.file)?;
         let output = OutputFile::check(&self.output, OutputKind::Pack)?;
         let (catalog, options) = self.externs.settings(&Build::default());
         let pack = bpvm_pipeline::pack::<()>(&self.file, &mut self.externs.loader(&self.file), &catalog, &options)?;

@@ -38,7 +38,8 @@ struct LanguageFile {
 }
 
 impl Translate {
-    pub fn execute(self, console: &Console) -> Result<(), Refusal> {
+    pub fn execute(mut self, console: &Console) -> Result<(), Refusal> {
+        self.externs = self.externs.for_file(&self.file)?;
         let compiled = self.externs.inspect(&self.file, Tier::Plain)?;
         console.import_notes(&compiled.import_notes);
         let texts = bpvm_gettext::extract(compiled.program.code());

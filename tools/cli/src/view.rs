@@ -26,7 +26,8 @@ pub struct View {
 }
 
 impl View {
-    pub fn execute(self, console: &Console) -> Result<(), Refusal> {
+    pub fn execute(mut self, console: &Console) -> Result<(), Refusal> {
+        self.externs = self.externs.for_file(&self.file)?;
         let extension = self.output.as_ref().and_then(|path| path.extension()).map(OsStr::to_ascii_lowercase);
         let is_page = extension.as_ref().is_some_and(|extension| extension == "html");
         if let Some(path) = &self.output

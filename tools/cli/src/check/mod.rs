@@ -45,8 +45,8 @@ impl Check {
         if is_json && self.explain {
             return Err(Refusal::Message("`--explain` writes text, so it cannot go with `--format json`".to_owned()));
         }
-        let mut programs: Vec<_> =
-            crate::find::graph_files(&self.files)?.into_iter().map(|file| self.check(file, console)).collect();
+        let files = crate::find::graph_files(&self.files)?;
+        let mut programs = files.into_iter().map(|file| self.check(file, console)).collect::<Result<Vec<_>, _>>()?;
         project::reconcile(&mut programs);
         let mut mistakes = Vec::new();
         let mut entries = Vec::new();
@@ -72,10 +72,11 @@ impl Check {
         }
     }
 
-    fn check(&self, input: Input, console: &Console) -> Checked {
+    fn check(&self, input: Input, console: &Console) -> Result<Checked, Refusal> {
+        let externs = self.externs.for_file(&input.path)?;
         let build = Build { tier: Some(Tier::Fast), stub: true, lints: true, ..Build::default() };
-        let mut loader = TrackingLoader { loader: self.externs.loader(&input.path), files: HashSet::new() };
-        let compiled = self.externs.compile_bytecode(&input.path, &mut loader, &build);
+        let mut loader = TrackingLoader { loader: externs.loader(&input.path), files: HashSet::new() };
+        let compiled = externs.compile_bytecode(&input.path, &mut loader, &build);
         let has_mistakes = compiled.is_err();
         let (diagnostics, used_variables) = match compiled {
             Ok(compiled) => {
@@ -86,6 +87,6 @@ impl Check {
             }
             Err(mistakes) => (mistakes, Vec::new()),
         };
-        Checked { input, diagnostics, has_mistakes, files: loader.files, used_variables }
+        Ok(Checked { input, diagnostics, has_mistakes, files: loader.files, used_variables })
     }
 }

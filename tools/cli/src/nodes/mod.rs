@@ -42,7 +42,8 @@ pub struct Nodes {
 }
 
 impl Nodes {
-    pub fn execute(self, console: &Console) -> Result<(), Refusal> {
+    pub fn execute(mut self, console: &Console) -> Result<(), Refusal> {
+        self.externs = self.externs.for_file(".")?;
         let catalog = Catalog::standard();
         let paths = self.externs.paths.iter().map(String::as_str).collect::<Vec<_>>();
         let mut disk = Disk::new(None, &self.externs.paths, self.externs.confine.clone());

@@ -23,6 +23,7 @@ use crate::stopping;
 
 impl Run {
     pub fn execute(mut self, console: &Console) -> Result<(), Refusal> {
+        self.externs = self.externs.for_file(&self.file)?;
         console.end_with_the_reader();
         for path in
             [&self.saving.save, &self.observing.record.path, &self.profiling.profile_trace].into_iter().flatten()

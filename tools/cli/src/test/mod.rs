@@ -70,7 +70,8 @@ impl Test {
                 audited: true,
                 ..Build::default()
             };
-            let compiled = match self.externs.compile(&path, &mut self.externs.loader(&path), build) {
+            let externs = self.externs.for_file(&path)?;
+            let compiled = match externs.compile(&path, &mut externs.loader(&path), build) {
                 Ok(compiled) => compiled,
                 Err(Refusal::Mistakes(more)) => {
                     mistakes.extend(more);
@@ -118,7 +119,7 @@ impl Test {
         console: &Console,
     ) -> Result<TestSuite, Refusal> {
         tests.options = self.options();
-        observers.include(tests.path(), tests.program(), &self.externs)?;
+        observers.include(tests.path(), tests.program(), &self.externs.for_file(tests.path())?)?;
         console.print(format_args!("running {} of {}", counted(tests.names().count()), tests.path()));
         let observers = RefCell::new(observers);
         let play = |test: &mut TestRun| {
