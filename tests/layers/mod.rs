@@ -64,7 +64,7 @@ const TOOLS: &[(&str, Layers)] = &[
     ("gettext", &["error extract plural", "file", "read update"]),
     ("pipeline", &["no_unreal options watched"]),
     ("profiler", &["names", "samples", "collector profile", "profiler table trace"]),
-    ("syntax", &["kind mistake", "lexer tree", "string", "parser values", "edits", "source"]),
+    ("syntax", &["closing kind mistake", "lexer tree", "string", "literal parser values wire", "edits", "source"]),
     ("test-runner", &["case discover log options", "run suite", "file"]),
     (
         "unreal",

@@ -27,10 +27,22 @@ pub enum Kind {
     Colon,
     /// `,`.
     Comma,
+    /// In an expression, text in single quotes.
+    Quoted,
+    /// A prefix or binary operator, or an angle bracket of a type.
+    Operator,
+    /// `.`.
+    Dot,
+    /// `?`.
+    Question,
+    /// The `=` before a default.
+    Equals,
+    /// The `ref` before a parameter's name.
+    Ref,
     /// Text that is no token.
     Unknown,
 
-    /// The root: one value, with the trivia around it.
+    /// The root: one value, expression, declaration or type, with the trivia around it.
     File,
     /// Entries in round brackets, perhaps after a name: a struct, a tuple, or `Some(..)`.
     Record,
@@ -42,6 +54,29 @@ pub enum Kind {
     Entry,
     /// Tokens that fit nowhere.
     Skipped,
+
+    /// An expression, a dot and a name.
+    Member,
+    /// An expression, and another in square brackets.
+    Index,
+    /// Expressions in square brackets.
+    Array,
+    /// A name and its arguments, perhaps after an expression and a dot.
+    Call,
+    /// The expressions that a call is given, with their round brackets.
+    Arguments,
+    /// An expression in round brackets.
+    Parenthesised,
+    /// An operator and an expression.
+    Unary,
+    /// Expressions with operators between them, which apply from left to right. So a long sum is not deep.
+    Chain,
+    /// `condition ? a : b`.
+    Select,
+    /// `[ref] Name: Type [= default]`.
+    Declaration,
+    /// A name, perhaps with types in angle brackets.
+    Type,
 }
 
 impl Kind {
@@ -63,6 +98,12 @@ impl Kind {
     /// Whether it is a record, a list or a map.
     pub fn is_group(self) -> bool {
         matches!(self, Self::Record | Self::List | Self::Map)
+    }
+
+    /// Whether it is an expression, in the tree of one. The name of a member or of a call has such a kind too.
+    pub fn is_expression(self) -> bool {
+        matches!(self, Self::Name | Self::Number | Self::Quoted | Self::Array | Self::Parenthesised)
+            || matches!(self, Self::Member | Self::Index | Self::Call | Self::Unary | Self::Chain | Self::Select)
     }
 
     /// Whether it is a token that is a value by itself.

@@ -2,6 +2,7 @@
 
 use logos::{Lexer, Logos};
 
+use crate::closing::StringEnds;
 use crate::kind::Kind;
 use crate::mistake::MistakeKind;
 
@@ -25,22 +26,41 @@ impl<'a> Tokens<'a> {
 
     #[inline]
     pub fn next(&mut self) -> Token {
-        let kind = self.0.next().map(|pattern| pattern.map_or(Kind::Unknown, Pattern::kind));
+        let kind = match self.0.next() {
+            Some(Ok(pattern)) => Some(pattern.kind()),
+            Some(Err(())) => Some(Kind::Unknown),
+            None => None,
+        };
         let span = self.0.span();
-        Token { kind, start: span.start, end: span.end, flaw: self.0.extras.take() }
+        Token { kind, start: span.start, end: span.end, flaw: self.0.extras.flaw.take() }
+    }
+
+    /// Leaves no more tokens.
+    pub fn skip_rest(&mut self) {
+        self.0.bump(self.0.remainder().len());
     }
 }
 
+#[derive(Clone, Default)]
+struct State {
+    /// What is wrong with the latest token.
+    flaw: Option<MistakeKind>,
+    string_ends: StringEnds,
+    is_in_attribute: bool,
+    hash_comments: usize,
+}
+
 #[derive(Logos, Clone, Copy)]
-#[logos(extras = Option<MistakeKind>)]
+#[logos(extras = State)]
 enum Pattern {
     #[regex(r"[ \t\n\r\x0B\x0C\u{85}\u{200E}\u{200F}\u{2028}\u{2029}]+")]
+    #[regex(r"[\u{A0}\u{2000}-\u{200B}\u{202F}\u{3000}\u{FEFF}]+", |lexer| lexer.extras.flaw = Some(MistakeKind::OddSpace))]
     Space,
     #[regex(r"//[^\n\r]*", allow_greedy = true)]
     LineComment,
     #[token("/*", block_comment)]
     BlockComment,
-    #[regex(r"#[ \t]*![ \t]*\[[^\]]*\]")]
+    #[token("#", attribute)]
     Attribute,
     #[regex(r"[A-Za-z_][A-Za-z0-9_]*", rest_of_name)]
     #[regex(r"r#[A-Za-z0-9_.+-]+", rest_of_name)]
@@ -48,7 +68,7 @@ enum Pattern {
     // Matching Unicode's identifier classes here would make the lexer huge.
     #[regex(r"[\u{80}-\u{10FFFF}]", other_name, priority = 0)]
     OtherName,
-    #[regex(r"[+-]?\.?[0-9]([0-9A-Za-z_.]|[eE][+-])*")]
+    #[regex(r"[+-]?\.?[0-9]([0-9A-Za-z_.]|[eE]_*[+-])*")]
     #[regex(r"[+-](inf|NaN)(f32|f64)?")]
     Number,
     #[token("\"", string)]
@@ -57,6 +77,8 @@ enum Pattern {
     #[token("b\"", string)]
     #[regex("br#*\"", raw_string)]
     #[regex(r"b?'([^'\\\n]|\\[^\n])*'")]
+    #[regex("b?'['\n]'", priority = 10)]
+    #[regex("[“„][^“„”\"\n]*[“”\"]", |lexer| lexer.extras.flaw = Some(MistakeKind::CurlyQuotes))]
     OtherLiteral,
     #[regex(r"[(\[{]")]
     Open,
@@ -115,7 +137,7 @@ fn block_comment(lexer: &mut Lexer<Pattern>) {
             }
             [_, rest @ ..] => rest,
             [] => {
-                lexer.extras = Some(MistakeKind::UnclosedComment);
+                lexer.extras.flaw = Some(MistakeKind::UnclosedComment);
                 break;
             }
         };
@@ -123,38 +145,48 @@ fn block_comment(lexer: &mut Lexer<Pattern>) {
     lexer.bump(lexer.remainder().len() - rest.len());
 }
 
-/// A string may span lines. But one that does, and is followed by what can follow no value, has more likely lost its closing quote.
-/// It is then cut off at its line's end, so that the lines after it keep their meaning.
+/// After `#` comes the rest of an attribute, or else a comment of another language.
+fn attribute(lexer: &mut Lexer<Pattern>) -> Pattern {
+    if lexer.extras.is_in_attribute {
+        return Pattern::Attribute;
+    }
+    let rest = lexer.remainder();
+    // Each search that fails may have read many lines.
+    const MAX_FAILURES: usize = 100;
+    if lexer.extras.hash_comments < MAX_FAILURES
+        && let Some(length) = attribute_length(rest)
+    {
+        lexer.bump(length);
+        return Pattern::Attribute;
+    }
+    lexer.extras.hash_comments += 1;
+    lexer.extras.flaw = Some(MistakeKind::HashComment);
+    lexer.bump(rest.find(['\n', '\r']).unwrap_or(rest.len()));
+    Pattern::LineComment
+}
+
+fn attribute_length(rest: &str) -> Option<usize> {
+    // A comment may come between any two of its tokens, but is not searched for its end for ever.
+    const MAX_LENGTH: usize = 4_000;
+    let near = &rest[..rest.floor_char_boundary(MAX_LENGTH)];
+    let lexer = Pattern::lexer_with_extras(near, State { is_in_attribute: true, ..State::default() });
+    let is_gap = |pattern| matches!(pattern, Ok(Pattern::Space | Pattern::LineComment | Pattern::BlockComment));
+    let mut spans = lexer.spanned().filter(|&(pattern, _)| !is_gap(pattern)).map(|(_, span)| span);
+    let is_opened = ["!", "["].iter().all(|&wanted| spans.next().is_some_and(|span| near[span] == *wanted));
+    is_opened.then(|| spans.find(|span| &near[span.clone()] == "]"))?.map(|span| span.end)
+}
+
 fn string(lexer: &mut Lexer<Pattern>) {
     let rest = lexer.remainder();
-    let mut line_end = None;
-    let mut is_escaped = false;
-    let close = rest.bytes().enumerate().find(|&(at, byte)| {
-        if byte == b'\n' || byte == b'\r' {
-            line_end.get_or_insert(at);
-        }
-        let closes = byte == b'"' && !is_escaped;
-        is_escaped = byte == b'\\' && !is_escaped;
-        closes
-    });
-    let can_end = |end: usize| {
-        let after = rest[end..]
-            .trim_start_matches(|each: char| each.is_whitespace() || matches!(each, '\u{200E}' | '\u{200F}'));
-        after.is_empty() || after.starts_with([',', ':', ')', ']', '}', '/'])
-    };
-    match close {
-        Some((at, _)) if line_end.is_none() || can_end(at + 1) => lexer.bump(at + 1),
-        _ => {
-            lexer.extras = Some(MistakeKind::UnclosedString);
-            lexer.bump(line_end.unwrap_or(rest.len()));
-        }
-    }
+    let (Ok(length) | Err(length)) =
+        lexer.extras.string_ends.length(rest).inspect_err(|_| lexer.extras.flaw = Some(MistakeKind::UnclosedString));
+    lexer.bump(length);
 }
 
 fn raw_string(lexer: &mut Lexer<Pattern>) {
     let close = format!("\"{}", lexer.slice().trim_matches(['b', 'r', '"']));
     let rest = lexer.remainder();
     let end = rest.find(&close).map(|at| at + close.len());
-    lexer.extras = end.is_none().then_some(MistakeKind::UnclosedString);
+    lexer.extras.flaw = end.is_none().then_some(MistakeKind::UnclosedString);
     lexer.bump(end.unwrap_or(rest.len()));
 }

@@ -36,6 +36,14 @@ pub enum MistakeKind {
     BadEscape,
     /// Brackets nest deeper than those of any graph.
     TooDeep,
+    /// A character only looks like a space.
+    OddSpace,
+    /// A string has typographic quotes.
+    CurlyQuotes,
+    /// A comment starts with `#`.
+    HashComment,
+    /// An expression or a declaration has something else, or its end, where this belongs.
+    Expected(&'static str),
 }
 
 impl fmt::Display for MistakeKind {
@@ -51,6 +59,10 @@ impl fmt::Display for MistakeKind {
             Self::UnclosedComment => "this comment is never closed",
             Self::BadEscape => "this is no escape",
             Self::TooDeep => "its brackets nest far deeper than those of any graph",
+            Self::OddSpace => "this only looks like a space",
+            Self::CurlyQuotes => "a string has straight quotes",
+            Self::HashComment => "a comment starts with `//`",
+            Self::Expected(wanted) => return write!(f, "expected {wanted}"),
         })
     }
 }

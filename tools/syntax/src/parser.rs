@@ -15,12 +15,18 @@ use crate::tree::{Builder, Tree};
 /// How deep groups may nest. This bounds each recursion over a tree.
 const MAX_DEPTH: usize = 128;
 
+/// How many mistakes end the parsing. It is more than are listed, so that two readings of a file can still be compared.
+const MAX_MISTAKE_COUNT: usize = 10 * Tree::MAX_MISTAKES;
+
+/// How many tokens that fit nowhere end the parsing.
+const MAX_SKIPPED: usize = 100_000;
+
 impl<'a> Tree<'a> {
     /// Parses a file, or any one value of RON.
     pub fn parse(text: impl Into<Cow<'a, str>>) -> Self {
         let text = text.into();
         let mut parsed = Parser::run(&text, false);
-        if parsed.is_unbalanced {
+        if parsed.is_unbalanced && text.contains('\n') {
             let by_indentation = Parser::run(&text, true);
             if by_indentation.mistake_count <= parsed.mistake_count {
                 parsed = by_indentation;
@@ -28,8 +34,21 @@ impl<'a> Tree<'a> {
         }
         let Parsed { builder, mut mistakes, .. } = parsed;
         mistakes.sort_by_key(|mistake| mistake.range.start);
+        drop_echoes_of_quotes(&text, &mut mistakes);
         Tree { text, elements: builder.elements, mistakes }
     }
+}
+
+/// A lost quote turns text into tokens, so the other mistakes near it on its line are likely to be its doing.
+fn drop_echoes_of_quotes(text: &str, mistakes: &mut Vec<Mistake>) {
+    const NEAR: usize = 200;
+    let is_quote = |mistake: &Mistake| mistake.kind == MistakeKind::UnclosedString;
+    let quotes: Vec<usize> = mistakes.iter().filter(|each| is_quote(each)).map(|each| each.range.start).collect();
+    let are_near = |a: usize, b: usize| a.abs_diff(b) <= NEAR && !text[a.min(b)..a.max(b)].contains('\n');
+    mistakes.retain(|mistake| {
+        let start = mistake.range.start;
+        !quotes.iter().any(|&quote| are_near(quote, start) && (quote < start || !is_quote(mistake)))
+    });
 }
 
 #[derive(Default)]
@@ -64,8 +83,9 @@ struct Parser<'a> {
     line: Line,
     last_line: Line,
     last_end: usize,
-    /// Whether the last token was a string with no end, which has swallowed the rest of its line.
+    /// Whether what seems to be missing here is explained by the last mistake, such as a string with no end.
     is_after_cut: bool,
+    skipped: usize,
     groups: Vec<OpenGroup>,
     trusts_indentation: bool,
     parsed: Parsed,
@@ -82,6 +102,7 @@ impl<'a> Parser<'a> {
             last_line: Line::default(),
             last_end: 0,
             is_after_cut: false,
+            skipped: 0,
             groups: Vec::new(),
             trusts_indentation,
             parsed: Parsed::default(),
@@ -121,9 +142,8 @@ impl<'a> Parser<'a> {
 
     fn group(&mut self, kind: Kind, close: u8) {
         if self.groups.len() == MAX_DEPTH {
-            self.skip(MistakeKind::TooDeep, |_| false);
-            self.is_after_cut = true;
-            return;
+            self.report(MistakeKind::TooDeep, self.next.start..self.next.end);
+            return self.give_up();
         }
         self.start(kind);
         if self.next.kind == Some(Kind::Name) {
@@ -137,6 +157,8 @@ impl<'a> Parser<'a> {
             if !self.is_after_cut {
                 self.report(MistakeKind::UnclosedBracket, bracket);
             }
+            // A text that ends too soon is one mistake, however many groups are open.
+            self.is_after_cut |= self.next.kind.is_none();
         }
         self.groups.pop();
         self.parsed.builder.finish();
@@ -148,6 +170,7 @@ impl<'a> Parser<'a> {
         loop {
             match self.next.kind {
                 None => return false,
+                _ if self.parsed.mistake_count >= MAX_MISTAKE_COUNT => self.give_up(),
                 Some(Kind::Close) => match self.group_closed_by_next() {
                     Some(depth) if depth + 1 == self.groups.len() => {
                         self.take();
@@ -293,11 +316,26 @@ impl<'a> Parser<'a> {
         self.start(Kind::Skipped);
         loop {
             self.next.flaw = None;
-            self.take();
+            self.skipped += 1;
+            if self.skipped > MAX_SKIPPED {
+                self.give_up()
+            } else {
+                self.take()
+            }
             if self.next.kind.is_none() || is_past(self) {
                 break;
             }
         }
+        self.parsed.builder.finish();
+    }
+
+    /// Makes the rest of the text one token.
+    fn give_up(&mut self) {
+        self.start(Kind::Skipped);
+        self.next = Token { kind: Some(Kind::Unknown), end: self.text.len(), flaw: None, ..self.next };
+        self.tokens.skip_rest();
+        self.take();
+        self.is_after_cut = true;
         self.parsed.builder.finish();
     }
 
@@ -319,7 +357,7 @@ impl<'a> Parser<'a> {
         {
             self.report(MistakeKind::BadEscape, start + escape.start..start + escape.end);
         }
-        self.is_after_cut = flaw.is_some();
+        self.is_after_cut = matches!(flaw, Some(MistakeKind::UnclosedString));
         self.last_line = self.line;
         self.last_end = end;
         self.advance();
@@ -333,8 +371,9 @@ impl<'a> Parser<'a> {
                 self.line = Line { number: start, indentation: end - start - line_end - 1 };
             }
             if let Some(flaw) = flaw {
-                self.report(flaw, start..start + 2);
-                self.is_after_cut = true;
+                let is_unclosed = flaw == MistakeKind::UnclosedComment;
+                self.report(flaw, start..if is_unclosed { start + 2 } else { end });
+                self.is_after_cut |= is_unclosed;
             }
             self.trivia.push(self.next);
             self.next = self.tokens.next();
@@ -342,6 +381,9 @@ impl<'a> Parser<'a> {
     }
 
     fn flush_trivia(&mut self) {
+        if self.trivia.is_empty() {
+            return;
+        }
         for token in self.trivia.drain(..) {
             self.parsed.builder.token(token.kind.unwrap_or(Kind::Space), token.start);
         }

@@ -34,6 +34,9 @@ impl<'t> Str<'t> {
     pub fn inside(self) -> Range<usize> {
         let text = self.0.text();
         let range = self.0.range();
+        if let [b'"', .., b'"'] = text.as_bytes() {
+            return range.start + 1..range.end - 1;
+        }
         let open = text.find('"').unwrap_or(0) + 1;
         let hashes = open.saturating_sub(2);
         let body = &text[open..];
@@ -59,36 +62,79 @@ impl<'t> Str<'t> {
 
     /// The bytes of the file in which this part of its [value](Str::value) is written.
     pub fn locate(self, part: Range<usize>) -> Range<usize> {
-        let [start, end] = [part.start, part.end].map(|offset| self.translate(offset, |piece| (piece.1, piece.0)));
-        let first = self.inside().start;
-        first + start..first + end
+        self.offsets().locate(part)
     }
 
     /// The offset into its [value](Str::value) of this byte of the file.
     pub fn offset_of(self, offset: usize) -> usize {
-        self.translate(offset.saturating_sub(self.inside().start), |piece| piece)
+        self.offsets().offset_of(offset)
+    }
+
+    pub(crate) fn offsets(self) -> Offsets<'t> {
+        let written = self.written();
+        let start = self.inside().start;
+        let mut points = vec![Point { file: start, value: 0 }];
+        if self.is_raw() {
+            points.push(Point { file: start + written.len(), value: written.len() });
+        } else {
+            let mut value = 0;
+            for piece in pieces(written) {
+                value += piece.bytes(written, &mut [0; 4]).len();
+                points.push(Point { file: start + piece.range.end, value });
+            }
+        }
+        Offsets { file: self.0.tree().text(), points }
     }
 
     fn written(self) -> &'t str {
         &self.0.tree().text()[self.inside()]
     }
+}
 
-    /// Turns one kind of offset into the other. `order` takes a piece's written length and its value's, and gives the known kind first.
-    fn translate(self, mut offset: usize, order: impl Fn((usize, usize)) -> (usize, usize)) -> usize {
-        let written = self.written();
-        if self.is_raw() {
-            return offset.min(written.len());
-        }
-        let mut other = 0;
-        for piece in pieces(written) {
-            let (known, wanted) = order((piece.range.len(), piece.bytes(written, &mut [0; 4]).len()));
-            if offset < known {
-                return other + if known == wanted { offset } else { 0 };
-            }
-            offset -= known;
-            other += wanted;
-        }
-        other
+/// Turns offsets into a string's value into those of the file, and back, in logarithmic time.
+pub(crate) struct Offsets<'t> {
+    file: &'t str,
+    /// The string's start, and the end of each of its pieces.
+    points: Vec<Point>,
+}
+
+#[derive(Clone, Copy)]
+struct Point {
+    file: usize,
+    value: usize,
+}
+
+impl Offsets<'_> {
+    /// The range leaves out any escaped line end just before or after it.
+    pub fn locate(&self, part: Range<usize>) -> Range<usize> {
+        let in_file = |offset| self.file.floor_char_boundary(self.translate(offset, |point| (point.value, point.file)));
+        let start = in_file(part.start);
+        let at_end = self.points.get(self.points.partition_point(|point| point.value < part.end));
+        let end = at_end.filter(|point| point.value == part.end).map_or_else(|| in_file(part.end), |point| point.file);
+        start..end.max(start)
+    }
+
+    pub fn offset_of(&self, offset: usize) -> usize {
+        self.translate(offset, |point| (point.file, point.value))
+    }
+
+    /// `order` gives a point's offset of the known kind, and then that of the wanted kind. Inside an escape, the result is its start.
+    fn translate(&self, offset: usize, order: impl Fn(Point) -> (usize, usize)) -> usize {
+        let index = self.points.partition_point(|&point| order(point).0 <= offset).saturating_sub(1);
+        let (known, wanted) = order(self.points[index]);
+        let is_plain = self.points.get(index + 1).is_some_and(|&next| order(next).0 - known == order(next).1 - wanted);
+        wanted + if is_plain { offset.saturating_sub(known) } else { 0 }
+    }
+}
+
+/// The one character or byte that this text stands for.
+pub(crate) fn single_character(written: &str) -> Option<char> {
+    let piece = pieces(written).next().filter(|piece| piece.range.end == written.len())?;
+    match piece.meaning {
+        Meaning::Itself => written.parse().ok(),
+        Meaning::Character(character) => Some(character),
+        Meaning::Byte(byte) => Some(byte.into()),
+        Meaning::Nothing | Meaning::Bad => None,
     }
 }
 

@@ -52,6 +52,13 @@ impl Tree<'_> {
         Node { tree: self, index: 0 }
     }
 
+    /// The one expression, declaration or type of a tree that is not a file's.
+    pub fn outermost(&self) -> Option<Node<'_>> {
+        self.root()
+            .children()
+            .find(|child| child.kind().is_expression() || matches!(child.kind(), Kind::Declaration | Kind::Type))
+    }
+
     /// The file's one value.
     pub fn value(&self) -> Option<Node<'_>> {
         self.root().children().find(|child| child.is_value())
@@ -109,9 +116,7 @@ impl<'t> Node<'t> {
     /// The tokens and nodes that it holds directly, trivia too.
     #[inline]
     pub fn children(self) -> impl Iterator<Item = Self> + Clone + use<'t> {
-        let end = self.element().after;
-        let within = move |index: u32| (index < end).then(|| self.at(index));
-        std::iter::successors(within(self.index + 1), move |child| within(child.element().after))
+        Children { next: self.at(self.index + 1), end: self.element().after }
     }
 
     /// Itself and all that it holds, in the order of the text.
@@ -157,6 +162,26 @@ impl<'t> Node<'t> {
     #[inline]
     fn at(self, index: u32) -> Self {
         Self { index, ..self }
+    }
+}
+
+#[derive(Clone)]
+struct Children<'t> {
+    next: Node<'t>,
+    end: u32,
+}
+
+impl<'t> Iterator for Children<'t> {
+    type Item = Node<'t>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Node<'t>> {
+        if self.next.index >= self.end {
+            return None;
+        }
+        let child = self.next;
+        self.next.index = child.element().after;
+        Some(child)
     }
 }
 

@@ -109,9 +109,22 @@ impl<'t> Entry<'t> {
     /// What comes before its colon. Every entry of a map has that, even if the rest is still to be typed.
     #[inline]
     pub fn key(self) -> Option<Node<'t>> {
+        self.parts().0
+    }
+
+    /// Its [key](Entry::key) and its [written value](Entry::written_value).
+    #[inline]
+    pub fn parts(self) -> (Option<Node<'t>>, Option<Node<'t>>) {
         let mut children = self.0.children();
-        let first = children.next().filter(|first| first.is_value())?;
-        (children.next().is_some() || self.group().0.kind() == Kind::Map).then_some(first)
+        let first = children.next().filter(|first| first.is_value());
+        let mut has_key = false;
+        for child in children {
+            if child.is_value() {
+                return (first, Some(child));
+            }
+            has_key = true;
+        }
+        if has_key || self.group().0.kind() == Kind::Map { (first, None) } else { (None, first) }
     }
 
     /// Its key as a [word](Node::word).
@@ -129,7 +142,7 @@ impl<'t> Entry<'t> {
     /// Its value as it is written, unless that is missing.
     #[inline]
     pub fn written_value(self) -> Option<Node<'t>> {
-        self.0.children().filter(|child| child.is_value()).nth(usize::from(self.key().is_some()))
+        self.parts().1
     }
 
     /// The comma after it.
