@@ -46,21 +46,28 @@ pub struct PinHelp {
 pub fn node_help(catalog: &Catalog) -> Vec<NodeHelp> {
     let mut symbols = declare(&[], Imports::default(), catalog, &mut Problems::default());
     let nodes = symbols.library.nodes.clone();
-    let describe = |(name, &callable): (&Name, &Callable)| {
+    let describe = |(_, &callable): (&Name, &Callable)| {
         let Callable::Library(index) = callable else { return None };
-        let (node, signature) = symbols.library_node(index);
-        let (category, help) = match node {
-            LibraryNode::Builtin(node) => (node.category, node.help),
-            LibraryNode::Macro(_) => {
-                STANDARD_MACROS.iter().find(|each| each.name == &**name).map(|each| (each.category, each.help()))?
-            }
-            LibraryNode::Catalog(index) => (&*catalog.nodes()[index].category, &*catalog.nodes()[index].help),
-        };
-        Some(describe_node(&symbols, name, category, help, &signature))
+        library_help(&mut symbols, index)
     };
     let mut described: Vec<_> = nodes.iter().filter_map(describe).collect();
     described.extend(members::all().iter().filter_map(|member| standard_member(&mut symbols, member)));
     described
+}
+
+/// Describes the library's node with this index.
+pub(crate) fn library_help(symbols: &mut Symbols, index: usize) -> Option<NodeHelp> {
+    let catalog = symbols.library.catalog;
+    let name = &symbols.library.nodes.name_at(index);
+    let (node, signature) = symbols.library_node(index);
+    let (category, help) = match node {
+        LibraryNode::Builtin(node) => (node.category, node.help),
+        LibraryNode::Macro(_) => {
+            STANDARD_MACROS.iter().find(|each| each.name == &**name).map(|each| (each.category, each.help()))?
+        }
+        LibraryNode::Catalog(index) => (&*catalog.nodes()[index].category, &*catalog.nodes()[index].help),
+    };
+    Some(describe_node(symbols, name, category, help, &signature))
 }
 
 /// Describes a standard member, if it is a node for any graph. If two classes have one of its name, the second is shown with its class.

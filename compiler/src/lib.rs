@@ -29,6 +29,8 @@ pub mod driver;
 mod expand;
 #[doc(hidden)]
 pub mod help;
+#[doc(hidden)]
+pub mod index;
 mod ir;
 mod lint;
 mod lower;

@@ -34,7 +34,7 @@ const COMPILER: Layers = &[
     "declare",
     "check",
     "expand help",
-    "lint ir",
+    "index lint ir",
     "lower",
     "opt",
     "codegen",

@@ -18,6 +18,7 @@ use crate::declare::former::FormerNames;
 use crate::declare::signature::{Pin, PinRole};
 use crate::declare::symbols::Symbols;
 use crate::declare::types::{TypeList, UNKNOWN, WILDCARD};
+use crate::declare::uses::Referent;
 use crate::diagnostics::{Problem, Problems, Span};
 use crate::model::syntax::{Text, Word};
 use crate::names::{Name, Names};
@@ -310,5 +311,8 @@ impl<'b, 'a> Builder<'b, 'a> {
     pub fn name_local(&mut self, pin: &Pin, source: Source) {
         self.problems.spend(pin.size() + self.symbols.types.code.types.width(pin.ty) / 4, pin.span);
         self.scope.locals.set(&pin.name, Operand::new(pin.ty, source));
+        if self.symbols.uses.is_recording() {
+            self.scope.referents.locals.set(&pin.name, Referent::Declared(pin.span, pin.name.clone()));
+        }
     }
 }

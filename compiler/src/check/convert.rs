@@ -11,6 +11,7 @@ use crate::declare::builtin::Computation;
 use crate::declare::signature::{Pin, PinRole};
 use crate::declare::symbols::{Home, Symbols};
 use crate::declare::types::{TypeRules, UNKNOWN, parts};
+use crate::declare::uses::Referent;
 use crate::diagnostics::{Problem, Span};
 use crate::model::syntax::Word;
 
@@ -62,7 +63,11 @@ impl Converter<'_, '_> {
     pub fn named(&mut self, name: Word, ty: TypeId) -> Result<Operand, Problem> {
         let &Type::Class(base) = &self.symbols.types[ty] else {
             let variants = &self.symbols.variants[&ty];
-            return variants.find(name.text).one().map(|&index| Operand::bits(ty, index as u64)).ok_or_else(|| {
+            let found = variants
+                .find(name.text)
+                .one()
+                .inspect(|&&index| self.symbols.uses.note(name, Referent::Part(ty, index)));
+            return found.map(|&index| Operand::bits(ty, index as u64)).ok_or_else(|| {
                 let message = format!("`{}` has no variant `{}`", self.symbols.types.spell(ty), name.text);
                 Problem::new(name.span, message).choices(name.text, "its variants are", variants.names())
             });

@@ -8,6 +8,7 @@ use super::placing::Placing;
 use super::template::Template;
 use crate::declare::builtin::{Computation, EnumOperation};
 use crate::declare::signature::{Form, Pin, Signature};
+use crate::declare::uses::Referent;
 use crate::diagnostics::Problem;
 use crate::model::syntax::Word;
 use crate::names::loosely_equal;
@@ -24,11 +25,11 @@ impl KindResolver<'_, '_> {
         if !is_loop && !loosely_equal(verb, "Make") {
             return Ok(None);
         }
-        match self.symbols.look_up_type(self.scope.home, Word { text, ..name })? {
-            Some(ty) if self.symbols.types.is_enum(ty) && is_loop => self.each_variant(ty, name, placing).map(Some),
-            Some(ty) if self.symbols.types.is_enum(ty) => Ok(Some(variant_at(ty))),
-            _ => Ok(None),
-        }
+        let written = Word { text, ..name };
+        let found = self.symbols.look_up_type(self.scope.home, written)?;
+        let Some(ty) = found.filter(|&ty| self.symbols.types.is_enum(ty)) else { return Ok(None) };
+        self.symbols.uses.note(written, Referent::Type(ty));
+        if is_loop { self.each_variant(ty, name, placing).map(Some) } else { Ok(Some(variant_at(ty))) }
     }
 
     /// The standard macro for a loop over variants, with its type settled beforehand.

@@ -10,6 +10,7 @@ use super::template::Template;
 use super::variadic::with_pins;
 use crate::declare::builtin::Builtin;
 use crate::declare::former::Namespace;
+use crate::declare::uses::Referent;
 
 use crate::declare::lifecycle::standard_event;
 use crate::declare::lookup::Definition;
@@ -88,8 +89,14 @@ impl KindResolver<'_, '_> {
             self.symbols.refuse_former_member(class, Namespace::Callables, name)?;
         }
         match self.symbols.look_up_callable(home, name, matches!(placing, Placing::Call { .. }))? {
-            Some(Definition::Callable(callable)) => self.place(callable, name, placing),
-            Some(Definition::Type(ty, _)) => Ok(Template::make(self.symbols, ty)),
+            Some(Definition::Callable(callable)) => {
+                self.symbols.uses.note(name, Referent::Callable(callable));
+                self.place(callable, name, placing)
+            }
+            Some(Definition::Type(ty, _)) => {
+                self.symbols.uses.note(name, Referent::Type(ty));
+                Ok(Template::make(self.symbols, ty))
+            }
             None if let Some(template) = self.standard(name) => Ok(template),
             None => self
                 .of_enum(name, placing)?
@@ -105,11 +112,12 @@ impl KindResolver<'_, '_> {
             return Some(template);
         }
         let member = self.symbols.standard_node(self.scope.own_class(self.symbols), name.text, self.scope.access())?;
-        Some(self.place_standard(member))
+        Some(self.place_standard(member, name))
     }
 
-    fn place_standard(&mut self, member: &'static StandardMember) -> Template {
+    fn place_standard(&mut self, member: &'static StandardMember, name: Word) -> Template {
         let callable = self.symbols.declare_node(member);
+        self.symbols.uses.note(name, Referent::Callable(callable));
         Template::standard(self.symbols, callable, member.class)
     }
 
@@ -117,7 +125,7 @@ impl KindResolver<'_, '_> {
     pub fn member(&mut self, class: ClassId, name: Word) -> Result<Template, Problem> {
         self.symbols.refuse_former_member(class, Namespace::Callables, name)?;
         if let Some(member) = self.symbols.standard_method(class, name.text, self.scope.access()) {
-            return Ok(self.place_standard(member));
+            return Ok(self.place_standard(member, name));
         }
         let id = self.routine(class, name)?;
         Ok(Template::call(self.symbols, id, Some(class), self.symbols.routines[id].pure))
@@ -148,6 +156,7 @@ impl KindResolver<'_, '_> {
 
     pub fn routine(&self, class: ClassId, name: Word) -> Result<RoutineId, Problem> {
         let member = self.symbols.expect_member(class, name)?;
+        self.symbols.uses.note(name, Referent::Callable(member));
         self.symbols.require_callable(member, self.scope.home, name.span)?;
         match member {
             Callable::Routine(id) => Ok(id),
@@ -279,6 +288,7 @@ impl KindResolver<'_, '_> {
         if let Some(member) = self.symbols.standard_method(class, name.text, self.scope.access())
             && let Callable::Routine(id) = self.symbols.declare_node(member)
         {
+            self.symbols.uses.note(name, Referent::Callable(Callable::Routine(id)));
             return Ok(id);
         }
         self.routine(class, name)
@@ -315,15 +325,14 @@ impl KindResolver<'_, '_> {
     }
 
     fn variable(&mut self, text: &Text, name: Word, write: bool, node: &Node) -> Result<Template, Problem> {
-        let place = match self.split(text, name)? {
+        let (class, name) = self.split(text, name)?;
+        let place = match class {
             // `Set Owner` may be a loose spelling of the graph's own `SetOwner`, which no standard variable may hide.
-            (None, name)
-                if matches!(self.symbols.look_up_callable(self.scope.home, text.word(), false), Ok(Some(_))) =>
-            {
+            None if matches!(self.symbols.look_up_callable(self.scope.home, text.word(), false), Ok(Some(_))) => {
                 self.scope.expect_own(self.symbols, name)?
             }
-            (None, name) => self.scope.expect(self.symbols, name)?,
-            (Some(class), name) => {
+            None => self.scope.expect(self.symbols, name)?,
+            Some(class) => {
                 let field = self.symbols.use_field(class, name, false, self.scope.access())?;
                 let class_type = self.symbols.types.object(class);
                 let on_self = node.pins().all(|pin| write && loosely_equal(pin, "Value"))
@@ -335,6 +344,7 @@ impl KindResolver<'_, '_> {
                 }
             }
         };
+        self.scope.note_place(self.symbols, name, &place);
         Ok(if write { Template::set(place) } else { Template::get(place) })
     }
 
@@ -355,6 +365,7 @@ impl KindResolver<'_, '_> {
                 let mut interfaces = code.classes[class].interfaces.iter();
                 let found = interfaces.find_map(|&each| self.symbols.classes[each].callables.find(name.text).one());
                 let Some(&Callable::Routine(prototype)) = found else { return Err(problem) };
+                self.symbols.uses.note(name, Referent::Callable(Callable::Routine(prototype)));
                 self.problems.dismiss(problem);
                 (prototype, None)
             }

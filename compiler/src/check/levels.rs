@@ -11,6 +11,7 @@ use super::synthetic::SyntheticFunction;
 use super::template::Template;
 use super::wire::value;
 use crate::declare::symbols::{Home, Symbols};
+use crate::declare::uses::Referent;
 use crate::diagnostics::{Problem, Problems, Span};
 use crate::model::expression::{expression, mentions};
 use crate::model::members::Access;
@@ -141,6 +142,7 @@ impl<'a> Placer<'_, 'a> {
                 self.body.builder.report(problem.suggest(parent, self.names.names()));
                 continue;
             }
+            self.body.builder.symbols.uses.note(parent.word(), Referent::Placed(self.map, (**parent).into()));
             let routine = self.body.builder.symbols.standard_routine("AttachToActor");
             let attach = Template::call(self.body.builder.symbols, routine, Some(ClassId::ACTOR), false);
             // The three rules keep their default, `KeepRelative`.

@@ -7,6 +7,7 @@ use super::builder::Builder;
 use super::graph::{Action, Link, NodeId, Operand, Source};
 use crate::declare::builtin::Flow;
 use crate::declare::types::UNKNOWN;
+use crate::declare::uses::{Referent, Side};
 use crate::diagnostics::Problem;
 use crate::model::keyword::qualified;
 use crate::model::syntax::{Node, Text};
@@ -26,6 +27,7 @@ pub fn link(builder: &mut Builder, id: NodeId, written: &Node) {
         let pin = outputs.find(&link.key).one().copied();
         (pin.ok_or_else(|| refused().choices(&link.key, "its exec outputs are", outputs.names())), &link.value)
     });
+    note_exits(builder, id, written);
     let mut taken = vec![None; outputs.len()];
     for (pin, to) in then.chain(named) {
         if builder.problems.is_full() {
@@ -52,6 +54,18 @@ pub fn link(builder: &mut Builder, id: NodeId, written: &Node) {
     }
 }
 
+/// Notes the exec outputs that a node names. Those of a `Switch` are its cases, which are noted as constants.
+fn note_exits(builder: &Builder, id: NodeId, written: &Node) {
+    let node = &builder.graph.nodes[id];
+    if builder.symbols.uses.is_recording() && !matches!(node.action, Action::Flow(Flow::Switch)) {
+        for key in written.exec.iter().map(|link| &link.key) {
+            if let Some(&pin) = node.signature.exec_outputs.find(key).one() {
+                builder.note_exec_pin(key.word(), id, Side::Output, pin);
+            }
+        }
+    }
+}
+
 /// Checks that each key of a node's `reroutes` names an exec output that has a link, or an input that has a wire.
 pub fn check_reroutes(builder: &mut Builder, id: NodeId, written: &Node) {
     if written.reroutes.is_empty() {
@@ -61,12 +75,26 @@ pub fn check_reroutes(builder: &mut Builder, id: NodeId, written: &Node) {
     let outputs = &signature.exec_outputs;
     let then = written.then.iter().map(|_| outputs.names().next().filter(|_| outputs.len() == 1).unwrap_or("Then"));
     let joined = Names::numbered(then.chain(written.exec.iter().chain(&written.wires).map(|entry| &*entry.key)));
-    for key in written.reroutes.iter().map(|entry| &entry.key).filter(|key| joined.find(key).one().is_none()) {
+    for key in written.reroutes.iter().map(|entry| &entry.key) {
+        if let Some(&position) = joined.find(key).one() {
+            note_reroute(builder, id, written, key, position);
+            continue;
+        }
         if builder.problems.is_full() {
             return;
         }
         let problem = Problem::new(key.span, format!("there is no link or wire at `{}` to reroute", &**key));
         builder.report(problem.choices(key, "there is one at", joined.names()));
+    }
+}
+
+/// `position` is that of the link or wire among `then`, `exec` and `wires`.
+fn note_reroute(builder: &Builder, id: NodeId, written: &Node, key: &Text, position: usize) {
+    let keyed = position.checked_sub(usize::from(written.then.is_some()));
+    if let Some(entry) = keyed.and_then(|keyed| written.exec.iter().chain(&written.wires).nth(keyed)) {
+        builder.symbols.uses.note(key.word(), Referent::SameAs(entry.key.span));
+    } else if let Some(&pin) = builder.graph.nodes[id].signature.exec_outputs.find(key).one() {
+        builder.note_exec_pin(key.word(), id, Side::Output, pin);
     }
 }
 
@@ -92,6 +120,7 @@ fn target(builder: &Builder, text: &Text) -> Result<Option<Link>, Problem> {
         (None, name) => (name, None),
     };
     builder.refuse_former_id(name)?;
+    builder.note_id(name);
     let node = match builder.ids.find(name.text).one() {
         Some(&Some(node)) => node,
         None if !builder.problems.is_full() => {
@@ -113,7 +142,9 @@ fn target(builder: &Builder, text: &Text) -> Result<Option<Link>, Problem> {
         });
     }
     let Some(pin) = pin else { return Ok(Some(Link { node, pin: 0 })) };
-    inputs.find(pin.text).one().map(|&pin| Some(Link { node, pin })).ok_or_else(|| {
+    let found =
+        inputs.find(pin.text).one().inspect(|&&position| builder.note_exec_pin(pin, node, Side::Input, position));
+    found.map(|&pin| Some(Link { node, pin })).ok_or_else(|| {
         let problem = Problem::new(pin.span, format!("the node `{}` has no exec input `{}`", name.text, pin.text));
         problem.choices(pin.text, "its exec inputs are", inputs.names())
     })

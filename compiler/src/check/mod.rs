@@ -37,6 +37,7 @@ mod tables;
 pub mod template;
 mod text;
 mod timelines;
+mod uses;
 mod variadic;
 mod wire;
 

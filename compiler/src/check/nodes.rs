@@ -23,6 +23,7 @@ use crate::declare::renames::claimed_twice;
 use crate::declare::signature::PinRole;
 use crate::declare::symbols::Routine;
 use crate::declare::types::{NOTHING, UNKNOWN, WILDCARD_CLASS};
+use crate::declare::uses::{Referent, Side};
 use crate::diagnostics::{Problem, Span};
 use crate::model::expression::{expression, mentions};
 use crate::model::keyword::{Keyword, keyword};
@@ -149,6 +150,9 @@ fn declare<'s>(
     let id = template.map(|template| builder.declare(template, false));
     // The keys of a table are unique.
     _ = builder.ids.insert(builder.subject.name.clone(), id);
+    if builder.symbols.uses.is_recording() {
+        builder.scope.referents.ids.set(key, Referent::Declared(key.span, builder.subject.name.clone()));
+    }
     let id = id?;
     let kind = node.node.as_ref()?;
     if node.disabled {
@@ -202,6 +206,8 @@ fn template<'s>(
     if let Some(template) = &template
         && is_shared(template)
         && !entry.value.disabled
+// A node that shares a template looks up no names, so none would be noted.
+&& !builder.symbols.uses.is_recording()
     {
         templates.insert(kind, template.clone());
     }
@@ -262,6 +268,7 @@ fn gather<'s>(builder: &mut Builder, node: &mut PendingNode<'s>) {
             builder.report(problem.choices(key, "its inputs are", pins).help("it has no data inputs"));
             continue;
         };
+        builder.note_pin(key.word(), node.id, Side::Input, pin);
         let is_value = matches!(given, Given::Value(_));
         if let Some((first, was_value)) = taken[pin].replace((key.span, is_value)) {
             let what = if was_value && !is_value { "has both a value and a wire" } else { "is given twice" };

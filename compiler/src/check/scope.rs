@@ -3,6 +3,7 @@
 use bpvm_vm::bytecode::{ClassId, FieldId, Id, Type, TypeId};
 
 use super::graph::{Operand, Source};
+use super::uses::Referents;
 use crate::declare::constants::ConstantId;
 use crate::declare::former::Namespace;
 use crate::declare::signature::Pin;
@@ -23,6 +24,7 @@ pub struct Scope {
     pub context: GraphContext,
     /// Whether only a constant expression is allowed.
     pub constant: bool,
+    pub referents: Referents,
 }
 
 /// What kind of graph it is, which decides the nodes that may begin and end it.
@@ -35,7 +37,7 @@ pub enum GraphContext {
 impl Scope {
     pub fn new(symbols: &mut Symbols, home: Home, context: GraphContext) -> Self {
         let this = home.class().map(|class| symbols.types.object(class));
-        Scope { home, this, locals: Names::default(), context, constant: false }
+        Scope { home, this, locals: Names::default(), context, constant: false, referents: Referents::default() }
     }
 
     /// The scope of a default, which was declared at `span`.
@@ -46,7 +48,14 @@ impl Scope {
             _ if symbols.host.defaults.contains(&span) => Home::Host,
             _ => Home::Program,
         };
-        Scope { home, this: None, locals: Names::default(), context: GraphContext::Events, constant: true }
+        Scope {
+            home,
+            this: None,
+            locals: Names::default(),
+            context: GraphContext::Events,
+            constant: true,
+            referents: Referents::default(),
+        }
     }
 
     pub fn this(&self, span: Span) -> Result<Operand, Problem> {

@@ -11,6 +11,7 @@ use super::scope::placed_actor;
 use super::template::Template;
 use crate::declare::signature::Pin;
 use crate::declare::types::{NONE, UNKNOWN};
+use crate::declare::uses::{Referent, Side};
 use crate::diagnostics::{Problem, Span};
 use crate::model::expression::CONSTANTS;
 use crate::model::expression::{Expr, ExprKind, expression};
@@ -125,8 +126,14 @@ impl Builder<'_, '_> {
     fn name(&mut self, name: Word) -> Result<Operand, Problem> {
         self.refuse_former_name(name)?;
         match self.find(name) {
-            Some(Binding::Place(place)) => Ok(place),
-            Some(Binding::Node(id)) => self.pin(id, 0, name),
+            Some(Binding::Place(place)) => {
+                self.scope.note_place(self.symbols, name, &place);
+                Ok(place)
+            }
+            Some(Binding::Node(id)) => {
+                self.note_id(name);
+                self.pin(id, 0, name)
+            }
             None if self.scope.constant => {
                 let problem =
                     Problem::new(name.span, format!("a default is a constant, so it cannot name `{}`", name.text));
@@ -135,7 +142,11 @@ impl Builder<'_, '_> {
                     name.text
                 )))
             }
-            None => self.scope.standard_variable(self.symbols, name.text).ok_or_else(|| self.unknown(name)),
+            None => {
+                let place = self.scope.standard_variable(self.symbols, name.text).ok_or_else(|| self.unknown(name))?;
+                self.scope.note_place(self.symbols, name, &place);
+                Ok(place)
+            }
         }
     }
 
@@ -193,20 +204,29 @@ impl Builder<'_, '_> {
         if named.is_none()
             && let Some(ty) = enumeration
         {
-            return self.converter().named(name, ty?).map(Input::from);
+            return self.variant(first, ty?, name);
         }
         let part = match named {
-            Some(Binding::Node(id)) => self.refuse_former_name(first).and_then(|()| self.node_member(id, name)),
+            Some(Binding::Node(id)) => {
+                self.note_id(first);
+                self.refuse_former_name(first).and_then(|()| self.node_member(id, name))
+            }
             _ => self.name(first).and_then(|whole| self.part(whole.into(), name)),
         };
         match (part, enumeration) {
             // A variable `Mood` does not hide the variants of the enum `Mood`.
             (Err(problem), Some(ty)) => {
                 self.problems.dismiss(problem);
-                self.converter().named(name, ty?).map(Input::from)
+                self.symbols.uses.withdraw(first);
+                self.variant(first, ty?, name)
             }
             (part, _) => part,
         }
+    }
+
+    fn variant(&mut self, enumeration: Word, ty: TypeId, name: Word) -> Result<Input, Problem> {
+        self.symbols.uses.note(enumeration, Referent::Type(ty));
+        self.converter().named(name, ty).map(Input::from)
     }
 
     /// A pin of the node, or else a member of its first output.
@@ -214,6 +234,7 @@ impl Builder<'_, '_> {
         let node = self.graph.nodes[id].id.clone();
         let signature = self.graph.nodes[id].signature.clone();
         if let Some(&pin) = signature.outputs.find(name.text).one() {
+            self.note_pin(name, id, Side::Output, pin);
             return self.pin(id, pin, name).map(Input::from);
         }
         let first = self.pin(id, 0, name)?;
@@ -241,6 +262,7 @@ impl Builder<'_, '_> {
                     if on_self { Source::Variable(field) } else { Source::Member(operand.clone().into(), field) }
                 };
                 if let Some(actor) = placed_actor(self.symbols, class, name.text, reach) {
+                    self.scope.note_place(self.symbols, name, &actor);
                     return Ok(Input { steps, operand: actor });
                 }
                 let field = self.symbols.use_field(class, name, false, self.scope.access())?;
@@ -257,6 +279,7 @@ impl Builder<'_, '_> {
                 let index = declared.names.find(name.text).one();
                 let &index =
                     index.ok_or_else(|| lacks("field").choices(name.text, "its fields are", declared.names.names()))?;
+                self.symbols.uses.note(name, Referent::Part(operand.ty, index));
                 Operand::new(declared.fields[index].ty, Source::Field(operand.into(), index))
             }
             Type::String => return Err(lacks("member").help("nodes take text as an argument, as in `Len(...)`")),

@@ -10,6 +10,7 @@ use super::members::Members;
 use super::signature::Pin;
 use super::symbols::{Class, Home, Symbols};
 use super::types::UNKNOWN;
+use super::uses::Referent;
 use crate::diagnostics::{Problem, Problems};
 use crate::model::require_identifier;
 use crate::model::syntax::{Blueprint, Keyed, ListedComponent, Table, Text};
@@ -78,6 +79,7 @@ impl<'a> Lister<'_, 'a> {
             let is_sound =
                 |field: &FieldId| self.symbols.managed.contains(field) && self.symbols.fields[*field].pin.ty != UNKNOWN;
             let Some(field) = field.filter(is_sound) else { continue };
+            self.symbols.uses.note(entry.key.word(), Referent::Field(field));
             if self.problems.is_full() {
                 return;
             }

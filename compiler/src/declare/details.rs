@@ -6,6 +6,7 @@ use bpvm_vm::bytecode::{self, ClassId, Type, TypeId};
 use super::signature::Pin;
 use super::symbols::{Callable, Home, RoutineId, RoutineKind, Symbols};
 use super::types::UNKNOWN;
+use super::uses::{Referent, Role};
 use crate::diagnostics::{Problem, Problems, Span};
 use crate::model::keyword::qualified;
 use crate::model::syntax::{Blueprint, Details, File, Keyed, Literal, Text, Value};
@@ -117,7 +118,8 @@ fn of_program(symbols: &Symbols, key: &Text) -> Result<Vec<Described>, Problem> 
     };
     let found = match owner {
         Some(owner) => {
-            let declared = own_type(owner.text).and_then(|(ty, _)| symbols.structs.get(ty));
+            let ty = own_type(owner.text).inspect(|&&(ty, _)| symbols.uses.note(owner, Referent::Type(ty)));
+            let declared = ty.and_then(|(ty, _)| symbols.structs.get(ty));
             vec![declared.and_then(|found| Some(value(&found.fields[*found.names.exact(name.text)?])))]
         }
         None => vec![
@@ -161,6 +163,10 @@ impl DetailsReader<'_, '_> {
 
     /// Gives each declaration those of the details that suit it. Every detail must suit one of them.
     fn describe(&mut self, Keyed { key, value: written }: &Keyed<Details>, all: &[Described]) -> Result<(), Problem> {
+        let (_, name) = qualified(key, key.word());
+        for each in all {
+            self.symbols.uses.note_as(Role::Listing, name, Referent::Declared(each.span, name.text.into()));
+        }
         let mut details = self.labelled(&all[0].name, &written.category, &written.help);
         details.min = written.min.as_ref().map(number).transpose()?;
         details.max = written.max.as_ref().map(number).transpose()?;

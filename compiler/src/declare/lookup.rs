@@ -9,6 +9,7 @@ use bpvm_vm::bytecode::{ClassId, FieldId, Type, TypeId};
 use super::former::Namespace;
 use super::symbols::{Callable, Class, Home, RoutineKind, Symbols};
 use super::types::UNKNOWN;
+use super::uses::Referent;
 use crate::diagnostics::{Problem, Span};
 use crate::model::members;
 use crate::model::syntax::Word;
@@ -76,7 +77,8 @@ impl Symbols<'_> {
     ) -> Result<T, Problem> {
         let accept = |ty| accept(ty, &self.types[ty]);
         self.refuse_former_type(home, name)?;
-        self.look_up_type(home, name)?.and_then(accept).ok_or_else(|| {
+        let found = self.look_up_type(home, name)?.filter(|&ty| accept(ty).is_some());
+        found.inspect(|&ty| self.uses.note(name, Referent::Type(ty))).and_then(accept).ok_or_else(|| {
             let all = self.type_layers(home).flat_map(Names::iter);
             let candidates = all.filter(|(_, (ty, _))| accept(*ty).is_some()).map(|(name, _)| name);
             Problem::new(name.span, format!("there is no {what} named `{}`", name.text)).suggest(name.text, candidates)

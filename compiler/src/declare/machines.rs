@@ -11,6 +11,7 @@ use super::members::Members;
 use super::renames::claimed_twice;
 use super::signature::Pin;
 use super::symbols::{Home, Routine, RoutineId, RoutineKind};
+use super::uses::Referent;
 use crate::diagnostics::{Problem, Problems, Span};
 use crate::model::keyword::{Keyword, keyword};
 use crate::model::require_identifier;
@@ -22,6 +23,10 @@ const MAX_DEPTH: usize = 16;
 
 /// The number of the machine itself among its states. It is also that of the variant `None`, since no state is current then.
 pub const TOP: usize = 0;
+
+/// What comes before and after a machine's name in those of its event and its function.
+pub const GO_TO: [&str; 2] = ["GoTo", "State"];
+pub const IS_IN: [&str; 2] = ["IsIn", "State"];
 
 const NO_NODES: &syntax::Graph = &Vec::new();
 
@@ -49,6 +54,8 @@ pub struct State<'a> {
     pub children: Vec<usize>,
     /// The child that entering it leads on to.
     pub initial: Option<usize>,
+    /// Where a file names that child, if one does.
+    initial_name: Option<&'a Text>,
     /// Its own number, and those of all that are nested in it. It is active while one of these is current.
     pub range: RangeInclusive<usize>,
     pub graph: &'a syntax::Graph,
@@ -90,7 +97,10 @@ impl<'a> Chart<'a> {
         if let Some(initial) = nested.initial {
             let names = Names::numbered(nested.states.iter().map(|state| &*state.key));
             match names.find(initial).one() {
-                Some(&child) => self.states[id].initial = self.states[id].children.get(child).copied(),
+                Some(&child) => {
+                    self.states[id].initial = self.states[id].children.get(child).copied();
+                    self.states[id].initial_name = Some(initial);
+                }
                 None => {
                     let message = format!("`{}` has no state `{}` directly in it", &**name, &**initial);
                     problems.report(Problem::new(initial.span, message).choices(
@@ -115,7 +125,17 @@ struct Nested<'a> {
 impl<'a> State<'a> {
     fn new(name: &'a Text, parent: usize, transitions: &'a [syntax::Transition]) -> Self {
         let range = TOP..=TOP;
-        State { name, was: &[], parent, children: Vec::new(), initial: None, range, graph: NO_NODES, transitions }
+        State {
+            name,
+            was: &[],
+            parent,
+            children: Vec::new(),
+            initial: None,
+            initial_name: None,
+            range,
+            graph: NO_NODES,
+            transitions,
+        }
     }
 }
 
@@ -142,6 +162,9 @@ impl<'a> Declarer<'_, 'a> {
             chart.ty = self.symbols.types.code.types.intern(ty);
             self.symbols.variants.insert(chart.ty, Names::numbered(variants.iter().map(|each| &**each)));
             self.name_type(&name, chart.ty);
+            for (name, initial) in chart.states.iter().filter_map(|state| state.initial_name.zip(state.initial)) {
+                self.symbols.uses.note(name.word(), Referent::Part(chart.ty, initial));
+            }
             self.symbols.classes[class].charts.push(chart);
         }
     }
@@ -162,9 +185,9 @@ impl<'a> Members<'_, 'a> {
             self.field(Pin { span: name.span, ..Pin::new(&**name, chart.ty) }, None);
             let variable = (self.symbols.fields.stored().len() > fields).then_some(FieldId(fields as u32));
             let Some(variable) = variable else { continue };
-            let go_to = self.machine_member(&chart, &format!("GoTo{}State", &**name), Vec::new());
+            let go_to = self.machine_member(&chart, &GO_TO.join(name), Vec::new());
             let result = vec![Pin::new("ReturnValue", TypeId::BOOL)];
-            let is_in = self.machine_member(&chart, &format!("IsIn{}State", &**name), result);
+            let is_in = self.machine_member(&chart, &IS_IN.join(name), result);
             if let Some((go_to, is_in)) = go_to.zip(is_in) {
                 self.symbols
                     .machines

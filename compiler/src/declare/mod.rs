@@ -11,7 +11,7 @@ mod externs;
 pub mod former;
 pub mod gameplay_tags;
 pub mod imports;
-mod labels;
+pub mod labels;
 mod levels;
 mod library;
 pub mod lifecycle;
@@ -33,6 +33,7 @@ pub mod symbols;
 mod tick;
 pub mod timelines;
 pub mod types;
+pub mod uses;
 
 use bpvm_vm::catalog::Catalog;
 
@@ -42,13 +43,26 @@ use self::imports::Imports;
 use self::members::Members;
 use self::renames::Renames;
 use self::symbols::{Home, Symbols};
+use self::uses::Uses;
 use crate::diagnostics::Problems;
 use crate::model::syntax::File;
 
 /// Declares everything in `files`: first the host's externs, and then the program's own names.
 pub fn declare<'a>(files: &'a [File], imports: Imports, catalog: &'a Catalog, problems: &mut Problems) -> Symbols<'a> {
+    declare_noting(files, imports, catalog, Uses::default(), problems)
+}
+
+/// Like [`declare`], with the record in which this and later stages note what each name resolves to.
+pub fn declare_noting<'a>(
+    files: &'a [File],
+    imports: Imports,
+    catalog: &'a Catalog,
+    uses: Uses,
+    problems: &mut Problems,
+) -> Symbols<'a> {
     let mut declarer = Declarer { symbols: prelude::built_in(catalog), problems, files, layer: Home::Host };
     declarer.symbols.imports = imports;
+    declarer.symbols.uses = uses;
     declarer.symbols.begin_mod(files, declarer.problems);
     declarer.symbols.gameplay_tags = GameplayTags::declare(files, declarer.problems);
     let externs = merge::merge(files, &mut declarer.symbols.host);

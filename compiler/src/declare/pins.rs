@@ -5,6 +5,7 @@ use bpvm_vm::bytecode::{Type, TypeId};
 use super::signature::{Pin, PinRole};
 use super::symbols::{Home, Symbols};
 use super::types::{EXEC, MAX_TYPE_SIZE, OTHER, TooLarge, UNKNOWN, WILDCARD, WILDCARD_CLASS};
+use super::uses::Referent;
 use crate::diagnostics::{Problem, Problems, Span};
 use crate::model::expression::{CONSTANTS, TypeName, declaration, type_name};
 use crate::model::require_short;
@@ -140,6 +141,7 @@ impl PinResolver<'_, '_> {
         if written.arguments.is_empty() {
             self.symbols.refuse_former_type(self.home, name)?;
             if let Some(ty) = self.symbols.look_up_type(self.home, name)? {
+                self.symbols.uses.note(name, Referent::Type(ty));
                 return Ok(ty);
             }
         }

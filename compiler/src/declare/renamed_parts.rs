@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use super::renames::claimed_twice;
 use super::signature::Pin;
 use super::symbols::{Callable, Symbols};
+use super::uses::{Referent, Role};
 use crate::diagnostics::{Problem, Problems, Span};
 use crate::model::require_identifier;
 use crate::model::syntax::{File, Former, Keyed, Text};
@@ -37,6 +38,15 @@ struct Target {
     renamed: Vec<(ClassId, Renamed)>,
     /// The pins or locals, whose values nodes may have stored.
     pins: Vec<Span>,
+    /// What the last name of the key stands for, unless that is pins, and then each name before it.
+    referents: Vec<Referent>,
+}
+
+impl Target {
+    fn within(mut self, owner: Referent) -> Self {
+        self.referents.push(owner);
+        self
+    }
 }
 
 impl Reader<'_, '_> {
@@ -61,6 +71,7 @@ impl Reader<'_, '_> {
                 .problems
                 .report(Problem::new(key.span, format!("there is no `{}` to have been renamed", &**key)).help(help));
         };
+        self.note(key, &path, &target);
         for old in value.iter().filter(|old| &***old != *new) {
             require_identifier(old.word(), self.problems);
             let claim = (blueprint, format!("{}.{}", scope.join("."), &**old));
@@ -68,6 +79,19 @@ impl Reader<'_, '_> {
                 self.problems.report(claimed_twice(old, new, &other, first));
             }
             self.record(&target, old, new);
+        }
+    }
+
+    fn note(&self, key: &Text, path: &[&str], target: &Target) {
+        let mut names = path.iter().rev().map(|name| key.slice(name));
+        let Some(last) = names.next() else { return };
+        let (own, owners) = target.referents.split_at(usize::from(target.pins.is_empty()));
+        let pins = target.pins.iter().map(|&pin| Referent::Declared(pin, last.text.into()));
+        for referent in pins.chain(own.iter().cloned()) {
+            self.symbols.uses.note_as(Role::Was, last, referent);
+        }
+        for (name, owner) in names.zip(owners) {
+            self.symbols.uses.note(name, owner.clone());
         }
     }
 
@@ -85,40 +109,44 @@ impl Reader<'_, '_> {
 
     fn in_file(&self, path: &[&str]) -> Option<Target> {
         let (first, rest) = path.split_first()?;
-        let of_type = self.symbols.type_names.exact(first).and_then(|&(ty, _)| self.in_type(ty, rest));
+        let of_type = self
+            .symbols
+            .type_names
+            .exact(first)
+            .and_then(|&(ty, _)| Some(self.in_type(ty, rest)?.within(Referent::Type(ty))));
         of_type.or_else(|| self.pin_of(*self.symbols.callables.exact(first)?, rest))
     }
 
     fn in_type(&self, ty: TypeId, path: &[&str]) -> Option<Target> {
         let is_interface = |class: ClassId| self.symbols.types.code.classes[class].is_interface;
-        let renamed = match (&self.symbols.types[ty], path) {
-            (&Type::Object(class), []) if is_interface(class) => (class, Renamed::Class),
-            (&Type::Object(class), [name]) if is_interface(class) => {
-                self.symbols.classes[class].callables.exact(name).map(|_| (class, Renamed::Method))?
-            }
+        let member = |position| ((ClassId::OBJECT, Renamed::Member(ty)), Some(Referent::Part(ty, position)));
+        let (renamed, part) = match (&self.symbols.types[ty], path) {
+            (&Type::Object(class), []) if is_interface(class) => ((class, Renamed::Class), None),
+            (&Type::Object(class), [name]) if is_interface(class) => (
+                (class, Renamed::Method),
+                Some(Referent::Callable(*self.symbols.classes[class].callables.exact(name)?)),
+            ),
             (&Type::Object(class), _) if is_interface(class) => return self.in_class(class, path),
-            (Type::Struct { .. } | Type::Enum { .. }, []) => (ClassId::OBJECT, Renamed::Type(ty)),
-            (Type::Enum { variants, .. }, [name]) if variants.iter().any(|variant| variant == name) => {
-                (ClassId::OBJECT, Renamed::Member(ty))
-            }
-            (Type::Struct { .. }, [name]) => {
-                self.symbols.structs.get(&ty)?.names.exact(name).map(|_| (ClassId::OBJECT, Renamed::Member(ty)))?
-            }
+            (Type::Struct { .. } | Type::Enum { .. }, []) => ((ClassId::OBJECT, Renamed::Type(ty)), None),
+            (Type::Enum { variants, .. }, [name]) => member(variants.iter().position(|variant| variant == name)?),
+            (Type::Struct { .. }, [name]) => member(*self.symbols.structs.get(&ty)?.names.exact(name)?),
             _ => return None,
         };
-        Some(Target { renamed: vec![renamed], pins: Vec::new() })
+        Some(Target { renamed: vec![renamed], pins: Vec::new(), referents: Vec::from_iter(part) })
     }
 
     fn in_class(&self, class: ClassId, path: &[&str]) -> Option<Target> {
         let (member, rest) = path.split_first()?;
         let declared = &self.symbols.classes[class];
         let of_callable = declared.callables.exact(member).and_then(|&callable| self.pin_of(callable, rest));
-        of_callable
-            .or_else(|| named(self.symbols.fields[*declared.fields.exact(member)?].params.iter().flatten(), rest))
+        of_callable.or_else(|| {
+            let field = *declared.fields.exact(member)?;
+            Some(named(self.symbols.fields[field].params.iter().flatten(), rest)?.within(Referent::Field(field)))
+        })
     }
 
     fn pin_of(&self, callable: Callable, path: &[&str]) -> Option<Target> {
-        match callable {
+        let target = match callable {
             Callable::Routine(id) => {
                 let routine = &self.symbols.routines[id];
                 let mut target = named(routine.inputs.iter().chain(&routine.outputs), path)?;
@@ -133,12 +161,13 @@ impl Reader<'_, '_> {
                 named(form.inputs.iter().chain(&form.outputs).chain(&declared.locals), path)
             }
             Callable::Library(_) => None,
-        }
+        };
+        Some(target?.within(Referent::Callable(callable)))
     }
 }
 
 /// The pins that a path of one name stands for, if there are any.
 fn named<'p>(pins: impl IntoIterator<Item = &'p Pin>, path: &[&str]) -> Option<Target> {
     let pins: Vec<Span> = pins.into_iter().filter(|pin| [&*pin.name] == path).map(|pin| pin.span).collect();
-    (!pins.is_empty()).then_some(Target { renamed: Vec::new(), pins })
+    (!pins.is_empty()).then_some(Target { pins, ..Target::default() })
 }

@@ -44,6 +44,7 @@ impl<'r, 'a> Renames<'r, 'a> {
             }
             match own.find(key).one() {
                 Some((new, namespaces)) => {
+                    self.symbols.note_renamed(class, key.word(), new);
                     for what in namespaces {
                         self.claim(class, what, old, new);
                     }

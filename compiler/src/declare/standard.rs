@@ -11,6 +11,7 @@ use super::pins::{DeclarationKind, pins};
 use super::routines::declare_macro;
 use super::signature::{Pin, PinRole, Signature};
 use super::symbols::{Callable, Field, Home, Routine, RoutineId, RoutineKind, Symbols, machine_signature};
+use super::uses::Referent;
 use crate::diagnostics::{Problem, Problems};
 use crate::model::members::{self, Access, MemberKind, StandardMember, StandardNode};
 use crate::model::syntax::{File, Text, Word};
@@ -29,9 +30,10 @@ impl Symbols<'_> {
         if matches!(find_in(self.lineage(class).map(|class| &class.fields), name.text), Found::None)
             && let Some(field) = self.standard_field(class, name.text, dispatcher, access)
         {
+            self.uses.note(name, Referent::Field(field));
             return Ok(field);
         }
-        self.expect_field(class, name, dispatcher)
+        self.expect_field(class, name, dispatcher).inspect(|&field| self.uses.note(name, Referent::Field(field)))
     }
 
     pub fn standard_field(&mut self, class: ClassId, name: &str, dispatcher: bool, access: Access) -> Option<FieldId> {

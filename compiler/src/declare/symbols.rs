@@ -20,6 +20,7 @@ use super::former::{FormerMembers, FormerNames};
 use super::gameplay_tags::GameplayTags;
 use super::imports::Imports;
 use super::machines::{Chart, Machine};
+use super::uses::Uses;
 
 use super::signature::{Pin, PinRole, Signature};
 use super::types::TypeRules;
@@ -40,6 +41,7 @@ pub struct Symbols<'a> {
     pub library: Library<'a>,
     pub host: HostLayer,
     pub imports: Imports,
+    pub uses: Uses,
     /// The program's enums, structs, interfaces and blueprints.
     pub type_names: Names<(TypeId, Span)>,
     /// The former names of those.
@@ -106,7 +108,7 @@ impl Home {
 }
 
 /// What a name in a node, or before a parenthesis, may stand for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Callable {
     Routine(RoutineId),
     Macro(MacroId),
@@ -355,6 +357,7 @@ impl<'a> Symbols<'a> {
             library,
             host: HostLayer::default(),
             imports: Imports::default(),
+            uses: Uses::default(),
             type_names: Names::default(),
             former_types: FormerNames::default(),
             former_pins: HashMap::default(),

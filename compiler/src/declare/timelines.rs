@@ -8,6 +8,7 @@ use super::curves;
 use super::lookup::Definition;
 use super::signature::{Pin, Signature};
 use super::symbols::{Callable, Home, Macro, MacroId, RoutineId, Symbols, Track, TrackKind};
+use super::uses::Referent;
 use crate::diagnostics::{Problem, Problems};
 use crate::model::require_identifier;
 use crate::model::syntax::{self, Keyed, Text};
@@ -80,7 +81,10 @@ fn track(symbols: &mut Symbols, problems: &mut Problems, entry: &Keyed<syntax::C
 
 fn named_curve(symbols: &Symbols, name: &Text) -> Result<RoutineId, Problem> {
     match symbols.look_up_callable(Home::Program, name.word(), false)? {
-        Some(Definition::Callable(Callable::Routine(id))) if symbols.curves.contains_key(&id) => Ok(id),
+        Some(Definition::Callable(Callable::Routine(id))) if symbols.curves.contains_key(&id) => {
+            symbols.uses.note(name.word(), Referent::Callable(Callable::Routine(id)));
+            Ok(id)
+        }
         _ => {
             let is_curve =
                 |callable: &Callable| matches!(callable, Callable::Routine(id) if symbols.curves.contains_key(id));

@@ -1,6 +1,7 @@
 //! Runs the stages in turn, from the files to a linked program.
 
 mod compiled;
+mod indexing;
 mod library_notes;
 mod options;
 

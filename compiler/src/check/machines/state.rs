@@ -19,6 +19,7 @@ use crate::check::{hooks, timelines};
 use crate::declare::machines::{Machine, State, TOP};
 use crate::declare::signature::Pin;
 use crate::declare::symbols::{Callable, Home, RoutineId, Symbols, by_value};
+use crate::declare::uses::Referent;
 use crate::diagnostics::{Problem, Problems, Span};
 use crate::model::keyword::{Keyword, keyword};
 use crate::model::syntax::{self, Literal, Text, Word};
@@ -176,6 +177,7 @@ impl<'s> StateChecker<'s, '_, '_, '_> {
                     .help("a state begins with `Event Enter`, and ends with `Event Exit`")
             }
             Ok(event) => {
+                self.code.builder.symbols.uses.note(name, Referent::Callable(Callable::Routine(event)));
                 let user = Home::Class(self.machine.class);
                 match self.code.builder.symbols.require_callable(Callable::Routine(event), user, name.span) {
                     Ok(()) => return Some(event),
@@ -231,6 +233,7 @@ impl<'s> StateChecker<'s, '_, '_, '_> {
             self.report(problem);
             return None;
         };
+        self.code.builder.symbols.uses.note(to.word(), Referent::Part(self.machine.chart.ty, target));
         Some(Transition { target, to, written })
     }
 
@@ -258,6 +261,13 @@ impl<'s> StateChecker<'s, '_, '_, '_> {
         if on.is_some() {
             // A condition reads the event's parameters by its name, unless the graph has a node of that name.
             _ = self.code.builder.ids.insert(name.clone(), Some(node));
+            _ = self
+                .code
+                .builder
+                .scope
+                .referents
+                .ids
+                .insert(name.clone(), Referent::Callable(Callable::Routine(event)));
         }
         let mut rest = self.pass_down(node, handler, &reaction.children);
         for transition in reaction.transitions.iter().rev() {

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use bpvm_vm::bytecode::TypeId;
 
 use crate::declare::symbols::Symbols;
+use crate::declare::uses::{Referent, Uses};
 use crate::diagnostics::Problem;
 use crate::model::sheet::{Row, Sheet};
 use crate::model::syntax::{DataTable, Text};
@@ -106,6 +107,16 @@ impl<'t> Header<'t> {
 
     fn column(&self, heading: &str) -> Option<usize> {
         self.row.cells.iter().position(|cell| loosely_equal(cell, heading))
+    }
+
+    /// Notes the headings that name fields of `ty`, and the table's `key` if that is one of them.
+    pub fn note_fields(&self, uses: &Uses, table: &DataTable, ty: TypeId) {
+        let key = table.key.iter().map(|key| (key, &self.fields[self.key]));
+        for (heading, field) in self.row.cells.iter().zip(&self.fields).chain(key) {
+            if let &Some(field) = field {
+                uses.note(heading.word(), Referent::Part(ty, field));
+            }
+        }
     }
 
     pub fn heading(&self, column: usize) -> Option<&str> {

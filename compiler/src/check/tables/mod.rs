@@ -82,6 +82,11 @@ impl TableReader<'_, '_, '_> {
             return Ok(());
         }
         let header = Header::find(text, table, self.values.builder.symbols, self.row, path)?;
+        let Builder { symbols, subject, .. } = &mut *self.values.builder;
+        if symbols.uses.is_recording() {
+            header.note_fields(&symbols.uses, table, self.row);
+            symbols.uses.key_columns.push((subject.span, header.key));
+        }
         let stated = table.decimal.as_ref().map(Mark::stated).transpose()?;
         let is_number = |field: usize| self.values.is_number(fields[field].ty);
         let numbers = header.rows().flat_map(|row| {

@@ -16,6 +16,7 @@ use crate::check::text::{translatable, untranslated};
 use crate::check::wire::value;
 use crate::declare::signature::Pin;
 use crate::declare::types::UNKNOWN;
+use crate::declare::uses::Referent;
 use crate::diagnostics::{Problem, Span};
 use crate::model::datum::{Datum, DatumKind, Entry, entries};
 use crate::model::syntax::{Literal, Text, Value, Word};
@@ -118,6 +119,7 @@ impl<'r, 'b, 'a> ValueReader<'r, 'b, 'a> {
             DatumKind::Group(name, entries)
                 if pin.ty != TypeId::TEXT && loosely_equal(name, &self.builder.symbols.types.spell(pin.ty)) =>
             {
+                self.builder.symbols.uses.note(start_of(datum.written, name), Referent::Type(pin.ty));
                 self.group(span, entries, pin)
             }
             DatumKind::Group(..) => {
@@ -156,7 +158,11 @@ impl<'r, 'b, 'a> ValueReader<'r, 'b, 'a> {
             Type::Bool => Literal::Bool(boolean(word)?),
             Type::Float => Literal::Float(notation.float(word)?),
             Type::Byte | Type::Int | Type::Int64 => Literal::Integer(notation.integer(word)?),
-            Type::Enum { .. } => Literal::Text(text.rsplit([':', '.']).next().unwrap_or(text).into()),
+            Type::Enum { .. } => {
+                let (qualifier, variant) = text.rsplit_once([':', '.']).unwrap_or(("", text));
+                self.note_qualifier(start_of(word, qualifier.trim_end_matches(':')), pin.ty);
+                Literal::Text(variant.into())
+            }
             Type::Class(_) => Literal::Text(class_name(text).into()),
             Type::Object(_) | Type::Delegate(_) if text == "None" => return Ok(Operand::new(pin.ty, Source::Default)),
             Type::Object(_) | Type::Delegate(_) | Type::Handle { .. } => {
@@ -170,6 +176,14 @@ impl<'r, 'b, 'a> ValueReader<'r, 'b, 'a> {
         }
         let input = self.builder.converter().argument(value(&Value { literal, span }), pin, pin.ty)?;
         Ok(self.keep(input))
+    }
+
+    /// What comes before a variant is not checked, but it is a use of the enum if it is spelled like that.
+    fn note_qualifier(&self, qualifier: Word, ty: TypeId) {
+        let symbols = &self.builder.symbols;
+        if symbols.uses.is_recording() && loosely_equal(qualifier.text, &symbols.types.spell(ty)) {
+            symbols.uses.note(qualifier, Referent::Type(ty));
+        }
     }
 
     fn group(&mut self, span: Span, entries: &[Entry], pin: &Pin) -> Result<Operand, Problem> {
@@ -228,6 +242,9 @@ impl<'r, 'b, 'a> ValueReader<'r, 'b, 'a> {
                 }
             };
             let field = declared.fields[index].clone();
+            if let Some(key) = key {
+                self.builder.symbols.uses.note(key.word().unwrap_or(key.written), Referent::Part(ty, index));
+            }
             if given[index].is_some() {
                 return Err(Problem::new(value.written.span, format!("`{}` is given twice", field.name)));
             } else if !value.written.text.is_empty() {
@@ -263,6 +280,13 @@ impl<'r, 'b, 'a> ValueReader<'r, 'b, 'a> {
             format!("`{}` takes {}, but {found}", pin.name, self.builder.symbols.types.spell_one(pin.ty)),
         )
     }
+}
+
+/// `text`, with which `whole` starts, as a name. Where `whole` is in quotes, it keeps the span of all that.
+fn start_of<'a>(whole: Word, text: &'a str) -> Word<'a> {
+    let range = whole.span.range();
+    let end = if range.len() == whole.text.len() { range.start + text.len() } else { range.end };
+    Word { text, span: Span::new(whole.span.file, range.start..end) }
 }
 
 /// The constant that `Text(..)` or one of Unreal's macros stands for. A namespace becomes the context.

@@ -10,6 +10,7 @@ use bpvm_vm::bytecode::{ClassId, Exports, FieldId, Hooks, MethodId, Right, Type,
 use super::constants::ConstantId;
 use super::signature::Pin;
 use super::symbols::{Callable, Home, RoutineId, Symbols};
+use super::uses::{Referent, Role};
 use crate::diagnostics::{Problem, Problems};
 use crate::model::keyword::qualified;
 use crate::model::syntax::{File, Text};
@@ -69,6 +70,9 @@ impl Exporter<'_, '_> {
         let class = self.symbols.expect_class(Home::Program, owner)?;
         let field = self.symbols.lineage(class).find_map(|class| class.fields.exact(name.text)).copied();
         let callable = self.symbols.lineage(class).find_map(|class| class.callables.exact(name.text)).copied();
+        for referent in field.map(Referent::Field).into_iter().chain(callable.map(Referent::Callable)) {
+            self.symbols.uses.note_as(Role::Listing, name, referent);
+        }
         if field.is_none() && callable.is_none() && !self.standard_member(class, name.text) {
             let problem = Problem::new(name.span, format!("`{}` has no `{}` to export", owner.text, name.text));
             let names =
@@ -87,6 +91,10 @@ impl Exporter<'_, '_> {
         let ty = symbols.type_layers(Home::Program).find_map(|layer| layer.exact(name)).map(|&(ty, _)| ty);
         let callable = symbols.callables.exact(name).copied();
         let constant = symbols.constant_names.exact(name).copied();
+        let referents = [ty.map(Referent::Type), callable.map(Referent::Callable), constant.map(Referent::Constant)];
+        for referent in referents.into_iter().flatten() {
+            symbols.uses.note_as(Role::Listing, name.word(), referent);
+        }
         if ty.is_none() && callable.is_none() && constant.is_none() {
             let names =
                 symbols.type_names.names().chain(symbols.callables.names()).chain(symbols.constant_names.names());
