@@ -61,9 +61,9 @@ pub use self::model::{Files, Loader};
 #[doc(hidden)]
 pub use self::model::{ImportNote, import_notes, is_meant_as_graph, read_bounded};
 
-/// A hash of this crate's source, which tells a cache one build of the compiler from another.
+/// Hashes of this crate's source and of the parser's, which tell a cache one build of the compiler from another.
 #[doc(hidden)]
-pub const BUILD_ID: &str = env!("BPVM_SOURCE_HASH");
+pub const BUILD_ID: [&str; 2] = [env!("BPVM_SOURCE_HASH"), bpvm_syntax::BUILD_ID];
 
 /// Compiles the graph file at `path`, and all that it imports, against the nodes of `catalog`. The file may be a pack.
 ///

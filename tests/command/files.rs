@@ -140,7 +140,7 @@ fn an_empty_file() {
 
 #[test]
 fn a_broken_file() {
-    assert_refused(GREETING.replace("\"greet\"),", "\"greet\")"), &["game.ron:7:"]);
+    assert_refused(GREETING.replace("\"greet\"),", "\"greet\")"), &["game.ron:6:", "a comma is missing"]);
     assert_refused(&GREETING[..GREETING.find("\"greet\":").unwrap()], &["game.ron"]);
     assert_refused(r#"{"version": 1}"#, &["game.ron:1:"]);
 }

@@ -102,7 +102,10 @@ impl<'a> Placer<'_, 'a> {
         // The first pin is `Class`.
         let mut arguments = vec![None];
         for entry in &actor.values {
-            if let Some(field) = self.variable(class, &entry.key, &mut given) {
+            if let Some(field) = self.variable(class, &entry.key, &mut given)
+                && let symbols = &self.body.builder.symbols
+                && !super::wire::is_left_out(&entry.value, &symbols.types[symbols.fields[field].pin.ty])
+            {
                 fields.push(field);
                 arguments.push(Some(value(&entry.value)));
             }

@@ -15,7 +15,7 @@ use super::infer::Typing;
 use super::links::{check_reroutes, link};
 use super::template::Template;
 use super::timelines;
-use super::wire::{Binding, value};
+use super::wire::{Binding, is_left_out, value};
 use crate::declare::builtin::Flow;
 use crate::declare::former::Namespace;
 use crate::declare::pins::{DeclarationKind, pins};
@@ -269,6 +269,11 @@ fn gather<'s>(builder: &mut Builder, node: &mut PendingNode<'s>) {
             continue;
         };
         builder.note_pin(key.word(), node.id, Side::Input, pin);
+        if let Given::Value(value) = given
+            && is_left_out(value, &builder.symbols.types[signature.form().inputs[pin].ty])
+        {
+            continue;
+        }
         let is_value = matches!(given, Given::Value(_));
         if let Some((first, was_value)) = taken[pin].replace((key.span, is_value)) {
             let what = if was_value && !is_value { "has both a value and a wire" } else { "is given twice" };

@@ -382,6 +382,11 @@ pub fn positional(
     Ok(arguments)
 }
 
+/// Whether an entry of `values` is a `None` that leaves a pin of this type as it is.
+pub fn is_left_out(value: &Value, ty: &Type) -> bool {
+    value.is_none && !matches!(ty, Type::Enum { variants, .. } if variants.iter().any(|variant| variant == "None"))
+}
+
 /// An entry of `values`.
 pub fn value(value: &Value) -> Argument {
     let operand = match &value.literal {

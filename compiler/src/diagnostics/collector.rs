@@ -3,6 +3,7 @@
 
 use foldhash::HashSet;
 
+use super::damage::Damage;
 use super::problem::{Problem, Severity};
 use super::report::{Diagnostic, Diagnostics};
 use super::source::{Sources, Span};
@@ -23,6 +24,7 @@ pub struct Problems {
     seen: HashSet<(Span, String)>,
     /// Sorted. Each is for the problems from the start of its span to the next span in that file.
     notes: Vec<(Span, String)>,
+    damage: Damage,
     errors: usize,
     size: usize,
     max_size: usize,
@@ -42,6 +44,7 @@ impl Problems {
             kept: Vec::new(),
             seen: HashSet::default(),
             notes: Vec::new(),
+            damage: Damage::default(),
             errors: 0,
             size: 0,
             max_size: max_size.min(MAX_SIZE),
@@ -67,10 +70,16 @@ impl Problems {
             && (is_error || self.errors == 0)
             && !is_full
             && self.kept.len() < MAX_PROBLEMS
+            && (!self.damage.explains(&problem))
             && self.seen.insert((problem.0.labels[0].0, problem.0.message.clone()))
         {
             self.kept.push(self.with_note(problem));
         }
+    }
+
+    /// Hides each later problem that may only follow from this damage, whose own mistakes have been reported.
+    pub fn excuse(&mut self, damage: Damage) {
+        self.damage = damage;
     }
 
     /// Gives each later problem the note of the nearest span that starts at or before it in its file, if there is one.
@@ -91,6 +100,8 @@ impl Problems {
 
     /// Reports that the program is past a limit, so that no stage may go on with it.
     pub fn give_up(&mut self, problem: Problem) {
+        // A limit is no consequence of a mistake, and nothing is reported after it.
+        self.damage = Damage::default();
         self.report(problem);
         self.has_given_up = true;
     }

@@ -4,6 +4,7 @@
 //! sees, which no longer refer to the compiler's files.
 
 mod collector;
+mod damage;
 mod problem;
 mod report;
 mod source;
@@ -11,6 +12,7 @@ mod source;
 pub use bpvm_vm::bytecode::FileId;
 
 pub use self::collector::{MAX_PROBLEMS, MAX_SIZE, Problems};
+pub use self::damage::Damage;
 pub use self::problem::{Problem, Severity};
 pub use self::report::{Diagnostic, Diagnostics, Location};
 pub use self::source::{SourceFile, Sources, Span};

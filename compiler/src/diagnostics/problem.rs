@@ -39,6 +39,8 @@ pub(super) struct Parts {
     pub help: Option<String>,
     pub is_echo: bool,
     is_conclusive: bool,
+    /// The name that was not found, if that is the problem.
+    pub unknown: Option<String>,
     /// How many pairs of letters were compared to find its suggestions.
     pub effort: usize,
 }
@@ -54,6 +56,7 @@ impl Problem {
             help: None,
             is_echo: false,
             is_conclusive: false,
+            unknown: None,
             effort: 0,
         }))
     }
@@ -114,6 +117,7 @@ impl Problem {
 
     /// Suggests the candidates nearest to `name`, if any is near.
     pub fn suggest<S: AsRef<str>>(mut self, name: &str, candidates: impl IntoIterator<Item = S>) -> Self {
+        self.0.unknown.get_or_insert_with(|| name.chars().take(100).collect());
         let wanted: String = fold(name).take(100).collect();
         let synonym = SYNONYMS.iter().find(|(others, _)| others.contains(&&*wanted)).map(|&(_, own)| own);
         let mut near = Vec::new();

@@ -9,7 +9,7 @@ use crate::declare::builtin::{Arithmetic, BUILTINS, Builtin, Comparison, Computa
 use crate::declare::symbols::Symbols;
 use crate::declare::types::NONE;
 use crate::expand::{At, Expansion, InstanceId};
-use crate::model::token::precedence;
+use crate::model::precedence;
 
 /// The most bytes of an expression.
 const MAX_LENGTH: usize = 120;

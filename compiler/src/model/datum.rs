@@ -1,9 +1,11 @@
 //! Parses a value of a table: a row in RON, or a cell that holds several values, perhaps as Unreal exports them. Knows no
 //! types: it only finds the value's shape.
 //!
-//! One grammar serves `(X: 1, Y: 2)`, `(X=1,Y=2)`, `Vector(1, 2)`, `[1, 2]` and `{"a": 1}`.
+//! A row comes from the syntax tree. A cell has a looser grammar, which serves `(X: 1, Y: 2)`, `(X=1,Y=2)`, `Vector(1, 2)`, `[1, 2]`
+//! and `{"a": 1}`, and takes any text without quotes.
 
-use super::expression::MAX_NESTING;
+use bpvm_syntax::{Kind, MAX_NESTING, Node, Number, Tree};
+
 use super::primitives::{Text, Word};
 use crate::diagnostics::Problem;
 
@@ -16,6 +18,10 @@ pub struct Datum<'a> {
 pub enum DatumKind<'a> {
     /// A number, a name or other text with no quotes. It may be empty.
     Bare,
+    /// A number of RON, in decimal and with no suffix.
+    Number(String),
+    /// The `None` of RON.
+    None,
     Quoted(String),
     /// Entries in brackets of any kind, and the name before those, which may be empty.
     Group(&'a str, Vec<Entry<'a>>),
@@ -27,16 +33,46 @@ pub struct Entry<'a> {
     pub value: Datum<'a>,
 }
 
-/// Parses the whole of `text` as entries between commas. `has_comments` says whether it is RON, where `//` starts one.
-pub fn entries(text: &Text, has_comments: bool) -> Result<Vec<Entry<'_>>, Problem> {
-    Parser { text, rest: text, has_comments, depth: 0 }.entries(None)
+/// Parses the whole of a cell as entries between commas.
+pub fn entries(text: &Text) -> Result<Vec<Entry<'_>>, Problem> {
+    Parser { text, rest: text, depth: 0 }.entries(None)
+}
+
+/// The one entry of a row in RON. Any mistakes in its syntax have been reported with those of its file.
+pub fn row(text: &Text) -> Vec<Entry<'_>> {
+    Tree::parse(&**text).value().map(|value| Entry { key: None, value: from_tree(text, value) }).into_iter().collect()
+}
+
+fn from_tree<'a>(text: &'a Text, node: Node) -> Datum<'a> {
+    let Some(node) = node.present() else {
+        return Datum { written: text.slice(&text[node.range()]), kind: DatumKind::None };
+    };
+    let kind = if let Some(group) = node.group() {
+        let entries = group.entries().filter_map(|entry| {
+            let (key, value) = entry.parts();
+            Some(Entry { key: key.map(|key| from_tree(text, key)), value: from_tree(text, value?) })
+        });
+        DatumKind::Group(group.name().map_or("", |name| &text[name.range()]), entries.collect())
+    } else if node.kind() == Kind::String || node.text().starts_with("r#") {
+        DatumKind::Quoted(node.word().unwrap_or_default().into_owned())
+    } else {
+        match (node.number(), node.character()) {
+            (Some(Number::Integer(whole)), _) => DatumKind::Number(whole.to_string()),
+            (Some(Number::Float(float)), _) if node.text().contains(['_', 'f']) && float.is_finite() => {
+                DatumKind::Number(format!("{float:?}"))
+            }
+            (_, Some(character)) => DatumKind::Quoted(character.into()),
+            _ => DatumKind::Bare,
+        }
+    };
+    Datum { written: text.slice(&text[node.range()]), kind }
 }
 
 impl Datum<'_> {
     /// Its text without any quotes, unless it is a group.
     pub fn word(&self) -> Option<Word<'_>> {
         match &self.kind {
-            DatumKind::Bare => Some(self.written),
+            DatumKind::Bare | DatumKind::Number(_) | DatumKind::None => Some(self.written),
             DatumKind::Quoted(text) => Some(Word { text, ..self.written }),
             DatumKind::Group(..) => None,
         }
@@ -46,7 +82,6 @@ impl Datum<'_> {
 struct Parser<'a> {
     text: &'a Text,
     rest: &'a str,
-    has_comments: bool,
     depth: usize,
 }
 
@@ -106,7 +141,6 @@ impl<'a> Parser<'a> {
             rest = match rest {
                 // Unreal puts this between an enum and its variant.
                 [b':', b':', rest @ ..] => rest,
-                [b'/', b'/' | b'*', ..] if self.has_comments => break,
                 [next, rest @ ..] if !b",()[]{}:=".contains(next) => rest,
                 _ => break,
             };
@@ -126,22 +160,17 @@ impl<'a> Parser<'a> {
         }
         let refused = || self.problem("this text has no closing quote, or has an unknown escape".to_owned());
         let length = string_length(self.rest).ok_or_else(refused)?;
-        let text = ron::from_str(&self.rest[..length]).map_err(|_| refused())?;
+        let tree = Tree::parse(&self.rest[..length]);
+        let string = tree.value().and_then(Node::string).filter(|_| tree.mistakes().is_empty());
+        let text = string.ok_or_else(refused)?.value().into_owned();
         self.take(length);
         Ok(Some(text))
     }
 
-    /// Skips white space and comments, and returns the character after them.
+    /// Skips white space, and returns the character after it.
     fn peek(&mut self) -> Option<char> {
-        loop {
-            self.rest = self.rest.trim_start();
-            let end = match self.rest.as_bytes() {
-                [b'/', b'/', ..] if self.has_comments => "\n",
-                [b'/', b'*', ..] if self.has_comments => "*/",
-                _ => return self.rest.chars().next(),
-            };
-            self.take(self.rest[2..].find(end).map_or(self.rest.len(), |at| 2 + at + end.len()));
-        }
+        self.rest = self.rest.trim_start();
+        self.rest.chars().next()
     }
 
     fn eat(&mut self, wanted: char) -> bool {

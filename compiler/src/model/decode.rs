@@ -1,22 +1,17 @@
-//! Drives `ron` to fill the graph model, keeping spans and order.
+//! Fills the graph model from a file's syntax tree, keeping spans and order.
 //!
-//! Serde's derived code stops at the first unknown field, refuses a struct's name and knows no positions, so the
-//! model implements [`Decode`] instead. Reading ends early only at broken syntax, a list where a map belongs, or a
-//! malformed `at` or `size`.
+//! A value of the wrong kind is reported and left out, and reading goes on. It also goes on in a tree that has mistakes.
 
 use std::cell::RefCell;
-use std::fmt;
-use std::marker::PhantomData;
 
+use bpvm_syntax::{Entry, Group, Kind, MistakeKind, Node, Number, Tree};
 use foldhash::HashMap;
-use ron::value::RawValue;
-use serde::Deserialize;
-use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use smallvec::SmallVec;
 
-use super::explain::{STRING, syntax_error, wrong_kind};
+use super::explain::{MAP, POINT, STRING, syntax_error, wrong_kind};
 use super::primitives::{Former, Keyed, Literal, Points, Table, TableFile, Text, Value, Verbatim, Version};
-use crate::diagnostics::{FileId, MAX_PROBLEMS, Problem, Span};
+use super::recovery;
+use crate::diagnostics::{Damage, FileId, MAX_PROBLEMS, Problem, Span};
 
 /// The format version that this compiler reads.
 const VERSION: i64 = 1;
@@ -25,43 +20,52 @@ const VERSION: i64 = 1;
 /// can take eight bytes of text and hundreds of bytes of memory.
 pub const MAX_RECORDS: usize = 1_000_000;
 
-/// Reads `text`, the whole of a file, as a `T`, and adds to the count of `records`. There is no value if the text is too broken
-/// to check further.
-pub fn decode<T: Decode>(file: FileId, text: &str, records: &mut usize) -> (Option<T>, Vec<Problem>) {
-    let read = |dialect| {
-        let mut reader = Reader { file, text, dialect, problems: Vec::new(), other_version: None, records: *records };
-        (ron::Options::default().from_str_seed(text, Seed::new(&mut reader)), reader)
-    };
-    let (value, mut reader) = match read(Dialect::Plain) {
-        (Err(_), _) => read(Dialect::Full),
-        read => read,
-    };
-    let value = match value {
-        Ok(value) => value,
-        Err(error) => {
-            let start = reader.offset(error.span.start);
-            let end = reader.offset(error.span.end);
-            reader.problems.push(if reader.records > MAX_RECORDS {
-                let message = format!("the program has more than {MAX_RECORDS} nodes, functions and other records");
-                Problem::new(Span::new(file, end..end), message)
-            } else {
-                syntax_error(file, text, start.min(end)..end, &error.code)
-            });
-            None
-        }
-    };
+/// What could be read of a file.
+pub struct Decoded<T> {
+    /// There is none if the file is past a limit, of another version, or something else altogether.
+    pub value: Option<T>,
+    pub problems: Vec<Problem>,
+    pub damage: Damage,
+}
+
+impl<T> Decoded<T> {
+    pub fn refused(problem: Problem) -> Self {
+        Decoded { value: None, problems: vec![problem], damage: Damage::default() }
+    }
+}
+
+/// Reads `text`, the whole of a file, as a `T`, and adds to the count of `records`.
+pub fn decode<T: Decode>(file: FileId, text: &str, records: &mut usize) -> Decoded<T> {
+    let tree = Tree::parse(text);
+    let explain = |mistake| syntax_error(file, &tree, mistake);
+    if let Some(mistake) = tree.mistakes().iter().find(|mistake| mistake.kind == MistakeKind::TooDeep) {
+        return Decoded::refused(explain(mistake));
+    }
+    let problems = tree.mistakes().iter().map(explain).collect();
+    let mut reader = Reader { file, problems, damage: recovery::damage(file, &tree), refusal: None, records: *records };
+    let value = tree.value().and_then(|root| T::decode(&mut reader, root.present().unwrap_or(root)));
     *records = reader.records;
-    match reader.other_version {
-        // Whatever else looks wrong may be right in that version, so nothing else is reported.
-        Some(problem) => (None, vec![problem]),
-        None => (value, reader.problems),
+    let Reader { mut problems, damage, .. } = reader;
+    match reader.refusal {
+        Some(problem) => Decoded::refused(problem),
+        // It is in some other language, so each line would be a mistake.
+        None if value.is_none() => Decoded::refused(problems.swap_remove(0)),
+        None => Decoded { value, problems, damage },
     }
 }
 
 /// A part of the graph model.
 pub trait Decode: Sized {
+    /// Whether `None`, as the value of a map's entry, may be a name. Otherwise it leaves the entry out.
+    const TAKES_NONE: bool = false;
+
     /// Gives `None` for a value of the wrong kind, after reporting it.
-    fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error>;
+    fn decode(reader: &mut Reader, node: Node) -> Option<Self>;
+
+    /// What stands in for a value that is still to be typed at `span`, so that its key is not lost.
+    fn stand_in(_span: Span) -> Option<Self> {
+        None
+    }
 }
 
 /// A part of the graph model with named fields, all optional.
@@ -70,8 +74,8 @@ pub trait Record: Default {
     const WHAT: &str;
     const FIELDS: &[&str];
 
-    /// Reads the value of the field `name`, which is one of `FIELDS`.
-    fn field<'de, A: MapAccess<'de>>(&mut self, name: &str, reader: &mut Reader, map: &mut A) -> Result<(), A::Error>;
+    /// Reads `value` into the field `name`. Returns whether there is such a field.
+    fn field(&mut self, name: &str, reader: &mut Reader, value: Written) -> bool;
 }
 
 /// Defines structs along with the code that reads them.
@@ -84,16 +88,19 @@ macro_rules! record {
             const WHAT: &str = $what;
             const FIELDS: &[&str] = &[$($crate::model::decode::unescaped(stringify!($field))),*];
 
-            fn field<'de, A: serde::de::MapAccess<'de>>(
+            fn field(
                 &mut self,
                 name: &str,
                 reader: &mut $crate::model::decode::Reader,
-                map: &mut A,
-            ) -> Result<(), A::Error> {
-                $(if name == $crate::model::decode::unescaped(stringify!($field)) {
-                    self.$field = map.next_value_seed($crate::model::decode::Seed::new(reader))?.unwrap_or_default();
+                value: $crate::model::decode::Written,
+            ) -> bool {
+                $(if name == const { $crate::model::decode::unescaped(stringify!($field)) } {
+                    if let Some(value) = reader.value(value) {
+                        self.$field = value;
+                    }
+                    return true;
                 })*
-                Ok(())
+                false
             }
         }
     )*};
@@ -105,193 +112,203 @@ pub const fn unescaped(field: &str) -> &str {
     if let [b'r', b'#', ..] = field.as_bytes() { field.split_at(2).1 } else { field }
 }
 
+/// An entry, and what comes after its colon.
+#[derive(Clone, Copy)]
+pub struct Written<'t> {
+    entry: Entry<'t>,
+    value: Option<Node<'t>>,
+}
+
 /// The state of decoding one file.
-pub struct Reader<'a> {
+pub struct Reader {
     file: FileId,
-    text: &'a str,
-    dialect: Dialect,
     problems: Vec<Problem>,
-    /// The error for a file of a format version that this compiler does not read.
-    other_version: Option<Problem>,
+    damage: Damage,
+    /// The one error for a file that is past a limit, or of another version, in which whatever looks wrong may be right.
+    refusal: Option<Problem>,
     records: usize,
 }
 
-/// How much of RON a reading of a file accepts.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Dialect {
-    /// What most files keep to, and `ron` reads in half the time: a record has no name, and where a string belongs there is
-    /// one that is not raw and has no escapes. `ron` lends such a string as a slice of the file. Anything else is an error.
-    Plain,
-    /// All of it. `ron` says where any other value is only by giving it as a [`RawValue`], which it parses twice.
-    Full,
-}
-
-impl Reader<'_> {
-    /// Reading goes on past the last problem that can be shown, since the version may come later.
-    fn report(&mut self, problem: impl FnOnce(&Self) -> Problem) {
-        if self.problems.len() < MAX_PROBLEMS {
-            self.problems.push(problem(self));
-        }
-    }
-
-    /// Where `slice`, which borrows from the file's text, lies in it.
-    fn span(&self, slice: &str) -> Span {
-        let start = slice.as_ptr().addr() - self.text.as_ptr().addr();
-        Span::new(self.file, start..start + slice.len())
-    }
-
-    fn offset(&self, position: ron::error::Position) -> usize {
-        let line: usize = self.text.split_inclusive('\n').take(position.line - 1).map(str::len).sum();
-        line + self.text[line..].chars().take(position.col - 1).map(char::len_utf8).sum::<usize>()
-    }
-
-    fn plain_string<'de, D: Deserializer<'de>>(&self, from: D) -> Result<Text, D::Error> {
-        let text = <&str>::deserialize(from)?;
-        let span = self.span(text);
-        if let [.., b'r' | b'#', b'"'] = self.text.as_bytes()[..span.range().start] {
-            return Err(de::Error::custom("a raw string"));
-        }
-        Ok(Text { text: text.into(), span })
-    }
-
-    /// Reads a bool, number or string, and converts it with `accept`. If that fails, reports that `wanted` was expected.
-    fn leaf<'de, D: Deserializer<'de>, T>(
-        &mut self,
-        from: D,
-        wanted: &str,
-        accept: impl FnOnce(Literal, Span) -> Option<T>,
-    ) -> Result<Option<T>, D::Error> {
-        let raw = <&RawValue>::deserialize(from)?;
-        let inside = raw.get_ron().trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-        let (literal, span) = match inside.filter(|inside| !inside.contains(['\\', '"'])) {
-            Some(plain) => (Some(Literal::Text(plain.into())), self.span(plain)),
-            None => {
-                let written = raw.trim().get_ron();
-                let number = written.replace('_', "");
-                let digits = number.trim_start_matches(['-', '+']);
-                if !digits.is_empty()
-                    && digits.bytes().all(|byte| byte.is_ascii_digit())
-                    && number.parse::<i64>().is_err()
-                {
-                    self.report(|this| Problem::too_large_for_int64(this.span(written)));
-                    return Ok(None);
-                }
-                (literal(written), self.span(written))
-            }
+impl Reader {
+    /// Reads the value of a key. There is none if it is `None`, or of the wrong kind.
+    pub fn value<T: Decode>(&mut self, Written { entry, value }: Written) -> Option<T> {
+        let Some(value) = value else {
+            let end = entry.node().range().end;
+            return T::stand_in(Span::new(self.file, end..end));
         };
-        let value = literal.and_then(|literal| accept(literal, span));
-        if value.is_none() {
-            self.report(|this| wrong_kind(span, &this.text[span.range()], wanted));
+        let decoded = T::decode(self, value.present().or(T::TAKES_NONE.then_some(value))?);
+        if decoded.is_some() || !value.kind().is_group() {
+            return decoded;
         }
-        Ok(value)
+        self.damage.add_span(self.span(entry.node()));
+        T::stand_in(self.span(value))
     }
 
-    fn repeated(&mut self, key: &str, first: Span, again: Span) {
-        let problem = Problem::new(again, format!("`{key}` is given twice"));
-        self.report(|_| problem.label("given again here").also(first, "first given here"));
+    fn span(&self, node: Node) -> Span {
+        Span::new(self.file, node.range())
+    }
+
+    /// Reports a problem with the shape of `node`, unless the syntax around it is broken, which may be the real cause.
+    /// Reading goes on past the last problem that can be shown, since the version may come later.
+    fn report(&mut self, node: Node, problem: impl FnOnce(Span) -> Problem) {
+        let is_echo =
+            node.ancestors().take(3).any(|near| near.parent().is_some() && self.damage.covers(self.span(near)));
+        if self.problems.is_empty() || (self.problems.len() < MAX_PROBLEMS && !is_echo) {
+            self.problems.push(problem(self.span(node)));
+        }
+    }
+
+    /// Reports a problem with a key or a value that is left out.
+    fn refuse<T>(&mut self, node: Node, problem: impl FnOnce(Span) -> Problem) -> Option<T> {
+        self.report(node, problem);
+        if self.problems.len() < MAX_PROBLEMS {
+            recovery::lose(node, &mut self.damage);
+        }
+        None
+    }
+
+    fn expected<T>(&mut self, node: Node, wanted: &str) -> Option<T> {
+        self.refuse(node, |span| wrong_kind(span, node, wanted))
+    }
+
+    fn repeated(&mut self, key: Node, name: &str, first: Span, again: Span) {
+        let problem = |_| Problem::new(again, format!("`{name}` is given twice"));
+        self.report(key, |span| problem(span).label("given again here").also(first, "first given here"));
+    }
+
+    fn group<'t>(&mut self, node: Node<'t>, kind: Kind, wanted: &str) -> Option<Group<'t>> {
+        if node.kind() == kind { node.group() } else { self.expected(node, wanted) }
+    }
+
+    /// The text of a string, a character or a bare variant.
+    fn text(&self, node: Node) -> Option<Text> {
+        if let Some(string) = node.string() {
+            let inside = string.inside();
+            let text: Box<str> = string.value().into();
+            let range = if text.len() == inside.len() { inside } else { node.range() };
+            return Some(Text { text, span: Span::new(self.file, range) });
+        }
+        let text = match node.kind() {
+            Kind::Name if boolean(node).is_none() && node.number().is_none() => node.word()?.into(),
+            _ => node.character()?.to_string().into(),
+        };
+        Some(Text { text, span: self.span(node) })
     }
 }
 
-fn literal(written: &str) -> Option<Literal> {
-    match ron::from_str(written).ok()? {
-        ron::Value::Bool(value) => Some(Literal::Bool(value)),
-        ron::Value::String(text) => Some(Literal::Text(text.into())),
-        ron::Value::Number(ron::Number::F32(value)) => Some(Literal::Float(value.get().into())),
-        ron::Value::Number(ron::Number::F64(value)) => Some(Literal::Float(value.get())),
-        whole @ ron::Value::Number(_) => whole.into_rust().ok().map(Literal::Integer),
-        _ => None,
-    }
+fn boolean(node: Node) -> Option<bool> {
+    node.text().parse().ok()
 }
 
 impl Decode for Text {
-    fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
-        if reader.dialect == Dialect::Plain {
-            return reader.plain_string(from).map(Some);
-        }
-        reader.leaf(from, STRING, |literal, span| match literal {
-            Literal::Text(text) => Some(Text { text, span }),
-            _ => None,
-        })
+    fn decode(reader: &mut Reader, node: Node) -> Option<Self> {
+        reader.text(node).or_else(|| reader.expected(node, STRING))
+    }
+
+    fn stand_in(span: Span) -> Option<Self> {
+        Some(Text { text: "".into(), span })
     }
 }
 
 impl Decode for Former {
-    fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
-        let written = <&RawValue>::deserialize(from)?.trim().get_ron();
-        let names = if written.starts_with('[') {
-            ron::Options::default().from_str_seed(written, Seed::new(reader))
-        } else {
-            ron::Options::default().from_str_seed(written, Seed::new(reader)).map(|name| name.map(|name| vec![name]))
-        };
-        Ok(names.map_err(de::Error::custom)?.map(Former))
+    fn decode(reader: &mut Reader, node: Node) -> Option<Self> {
+        let is_list = node.kind() == Kind::List;
+        Some(Former(if is_list { Vec::decode(reader, node)? } else { vec![Text::decode(reader, node)?] }))
     }
 }
 
 impl Decode for bool {
-    fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
-        reader.leaf(from, "`true` or `false`", |literal, _| match literal {
-            Literal::Bool(value) => Some(value),
-            _ => None,
-        })
+    fn decode(reader: &mut Reader, node: Node) -> Option<Self> {
+        boolean(node).or_else(|| reader.expected(node, "`true` or `false`"))
     }
 }
 
 impl Decode for Value {
-    fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
-        let wanted = "a bool, a number or a string; anything else belongs in `wires`, as an expression";
-        reader.leaf(from, wanted, |literal, span| Some(Value { literal, span }))
+    const TAKES_NONE: bool = true;
+
+    fn decode(reader: &mut Reader, node: Node) -> Option<Self> {
+        if let Some(Text { text, span }) = reader.text(node) {
+            return Some(Value { is_none: node.present().is_none(), literal: Literal::Text(text), span });
+        }
+        let literal = match (node.number(), boolean(node)) {
+            (Some(Number::Integer(number)), _) => Literal::Integer(number),
+            (Some(Number::Float(number)), _) => Literal::Float(number),
+            (Some(Number::Huge(_)), _) => return reader.refuse(node, Problem::too_large_for_int64),
+            (_, Some(value)) => Literal::Bool(value),
+            _ if node.kind() == Kind::Number => {
+                return reader.refuse(node, |span| Problem::new(span, "this is not a valid number"));
+            }
+            _ => {
+                let wanted = "a bool, a number or a string; anything else belongs in `wires`, as an expression";
+                return reader.expected(node, wanted);
+            }
+        };
+        Some(Value::new(literal, reader.span(node)))
     }
 }
 
 impl Decode for Points {
-    fn decode<'de, D: Deserializer<'de>>(_: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
-        Ok(Some(Points(Vec::deserialize(from)?)))
+    fn decode(reader: &mut Reader, node: Node) -> Option<Self> {
+        Vec::decode(reader, node).map(Points)
     }
 }
 
 impl Decode for Verbatim {
-    fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
-        let written = <&RawValue>::deserialize(from)?.get_ron();
-        Ok(Some(Verbatim(Text { text: written.into(), span: reader.span(written) })))
+    const TAKES_NONE: bool = true;
+
+    fn decode(reader: &mut Reader, node: Node) -> Option<Self> {
+        Some(Verbatim(Text { text: node.text().into(), span: reader.span(node) }))
     }
 }
 
 impl Decode for TableFile {
-    fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
-        Ok(Text::decode(reader, from)?.map(|path| TableFile { path, contents: Default::default() }))
+    fn decode(reader: &mut Reader, node: Node) -> Option<Self> {
+        Text::decode(reader, node).map(|path| TableFile { path, contents: Default::default() })
     }
 }
 
 impl Decode for Version {
-    fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
-        let version = reader.leaf(from, "a whole number", |literal, span| match literal {
-            Literal::Integer(number) => Some((number, span)),
-            _ => None,
-        })?;
-        if let Some((number, span)) = version.filter(|&(number, _)| number != VERSION) {
-            let message = format!("this file is of format version {number}, but this bpvm reads version {VERSION}");
-            let problem = Problem::new(span, message);
-            reader.other_version = Some(if number > VERSION { problem.help("it needs a newer bpvm") } else { problem });
+    fn decode(reader: &mut Reader, node: Node) -> Option<Self> {
+        match node.number() {
+            Some(Number::Integer(VERSION)) => {}
+            Some(Number::Integer(number)) => {
+                let message = format!("this file is of format version {number}, but this bpvm reads version {VERSION}");
+                let problem = Problem::new(reader.span(node), message);
+                reader.refusal = Some(if number > VERSION { problem.help("it needs a newer bpvm") } else { problem });
+            }
+            _ => _ = reader.expected::<()>(node, "a whole number"),
         }
-        Ok(Some(Version))
+        Some(Version)
     }
 }
 
 impl Decode for (f64, f64) {
-    fn decode<'de, D: Deserializer<'de>>(_: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
-        Self::deserialize(from).map(Some)
+    fn decode(reader: &mut Reader, node: Node) -> Option<Self> {
+        let entries = reader.group(node, Kind::Record, POINT)?.entries();
+        let mut numbers = entries.map(|entry| match entry.parts() {
+            (None, Some(value)) => value.number(),
+            _ => None,
+        });
+        match (numbers.next(), numbers.next(), numbers.next()) {
+            (Some(Some(x)), Some(Some(y)), None) => Some((x.to_f64(), y.to_f64())),
+            _ => reader.expected(node, POINT),
+        }
     }
 }
 
 impl<T: Decode> Decode for Option<T> {
-    fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
-        T::decode(reader, from).map(Some)
+    fn decode(reader: &mut Reader, node: Node) -> Option<Self> {
+        T::decode(reader, node).map(Some)
+    }
+
+    fn stand_in(span: Span) -> Option<Self> {
+        T::stand_in(span).map(Some)
     }
 }
 
 impl<T: Decode> Decode for RefCell<T> {
-    fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
-        Ok(T::decode(reader, from)?.map(RefCell::new))
+    fn decode(reader: &mut Reader, node: Node) -> Option<Self> {
+        T::decode(reader, node).map(RefCell::new)
     }
 }
 
@@ -302,11 +319,15 @@ pub trait Item: Decode {
 }
 
 impl Item for Text {
-    const LIST: &str = "a list of strings";
+    const LIST: &str = r#"a list of strings, such as `["Health: Int"]`"#;
 }
 
 impl Item for Value {
     const LIST: &str = "a list of numbers";
+}
+
+impl Item for (f64, f64) {
+    const LIST: &str = "a list of points, written `[(x, y), ...]`";
 }
 
 impl<T: Record> Item for T {
@@ -314,89 +335,35 @@ impl<T: Record> Item for T {
 }
 
 impl<T: Item> Decode for Vec<T> {
-    fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
-        from.deserialize_seq(ListVisitor(reader, PhantomData)).map(Some)
+    fn decode(reader: &mut Reader, node: Node) -> Option<Self> {
+        let items = reader.group(node, Kind::List, T::LIST)?.entries().filter_map(Entry::written_value);
+        Some(items.filter_map(|item| T::decode(reader, item.present().unwrap_or(item))).collect())
+    }
+
+    fn stand_in(_: Span) -> Option<Self> {
+        Some(Vec::new())
     }
 }
 
 impl<T: Decode> Decode for Table<T> {
-    fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
-        from.deserialize_map(TableVisitor(reader, PhantomData)).map(Some)
-    }
-}
-
-impl<T: Record> Decode for T {
-    fn decode<'de, D: Deserializer<'de>>(reader: &mut Reader, from: D) -> Result<Option<Self>, D::Error> {
-        reader.records += 1;
-        if reader.records > MAX_RECORDS {
-            return Err(de::Error::custom("too many records"));
-        }
-        let record = match reader.dialect {
-            Dialect::Plain => from.deserialize_struct("", T::FIELDS, RecordVisitor(reader, PhantomData)),
-            // Unlike `deserialize_struct`, this takes any name before the parenthesis.
-            Dialect::Full => from.deserialize_any(RecordVisitor(reader, PhantomData)),
-        };
-        record.map(Some)
-    }
-}
-
-/// Carries the reader through serde.
-pub struct Seed<'r, 'a, T>(&'r mut Reader<'a>, PhantomData<T>);
-
-impl<'r, 'a, T> Seed<'r, 'a, T> {
-    pub fn new(reader: &'r mut Reader<'a>) -> Self {
-        Seed(reader, PhantomData)
-    }
-}
-
-impl<'de, T: Decode> DeserializeSeed<'de> for Seed<'_, '_, T> {
-    type Value = Option<T>;
-
-    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<Option<T>, D::Error> {
-        T::decode(self.0, from)
-    }
-}
-
-struct ListVisitor<'r, 'a, T>(&'r mut Reader<'a>, PhantomData<T>);
-
-impl<'de, T: Item> Visitor<'de> for ListVisitor<'_, '_, T> {
-    type Value = Vec<T>;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(T::LIST)
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Vec<T>, A::Error> {
-        let mut items = Vec::new();
-        while let Some(item) = list.next_element_seed(Seed::<T>::new(self.0))? {
-            items.extend(item);
-        }
-        Ok(items)
-    }
-}
-
-struct TableVisitor<'r, 'a, T>(&'r mut Reader<'a>, PhantomData<T>);
-
-impl<'de, T: Decode> Visitor<'de> for TableVisitor<'_, '_, T> {
-    type Value = Table<T>;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("a map")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Table<T>, A::Error> {
+    fn decode(reader: &mut Reader, node: Node) -> Option<Self> {
         let mut table = Table::with_capacity(1);
         let mut index = HashMap::default();
-        while let Some(key) = map.next_key_seed(Seed::<Text>::new(self.0))? {
-            let value = map.next_value_seed(Seed::new(self.0))?;
-            let (Some(key), Some(value)) = (key, value) else { continue };
+        for entry in reader.group(node, Kind::Map, MAP)?.entries() {
+            let (Some(written_key), value) = entry.parts() else { continue };
+            let Some(key) = Text::decode(reader, written_key) else { continue };
+            let Some(value) = reader.value(Written { entry, value }) else { continue };
             match find_key(&table, &mut index, &key) {
-                Some(first) => self.0.repeated(&key, first, key.span),
+                Some(first) => reader.repeated(written_key, &key, first, key.span),
                 None => table.push(Keyed { key, value }),
             }
         }
         table.shrink_to_fit();
-        Ok(table)
+        Some(table)
+    }
+
+    fn stand_in(_: Span) -> Option<Self> {
+        Some(Table::new())
     }
 }
 
@@ -412,78 +379,57 @@ fn find_key<T>(table: &Table<T>, index: &mut HashMap<Box<str>, Span>, key: &str)
     index.get(key).copied()
 }
 
-struct RecordVisitor<'r, 'a, T>(&'r mut Reader<'a>, PhantomData<T>);
-
-impl<'de, T: Record> Visitor<'de> for RecordVisitor<'_, '_, T> {
-    type Value = T;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{}, written `(field: value, ...)`", T::WHAT)
-    }
-
-    fn visit_unit<E>(self) -> Result<T, E> {
-        Ok(T::default())
-    }
-
-    /// `ron` takes `( )` for an empty tuple.
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<T, A::Error> {
-        match list.next_element::<IgnoredAny>()? {
-            None => Ok(T::default()),
-            Some(_) => Err(de::Error::invalid_type(de::Unexpected::Other("values with no field names"), &self)),
+impl<T: Record> Decode for T {
+    fn decode(reader: &mut Reader, node: Node) -> Option<Self> {
+        reader.records += 1;
+        if reader.records > MAX_RECORDS {
+            let span = reader.span(node);
+            let message = || format!("the program has more than {MAX_RECORDS} nodes, functions and other records");
+            reader.refusal.get_or_insert_with(|| Problem::new(span, message()));
+            return None;
+        }
+        // A struct with no fields may be written as its name alone, or with any brackets.
+        let is_empty =
+            || node.kind() == Kind::Name || node.group().is_some_and(|group| group.entries().next().is_none());
+        let wanted = || format!("{}, written `(field: value, ...)`", T::WHAT);
+        match node.group() {
+            Some(group) if node.kind() == Kind::Record => Some(fields(reader, group)),
+            _ if is_empty() && (node.parent().is_some_and(|parent| parent.parent().is_some())) => Some(T::default()),
+            _ => reader.expected(node, &wanted()),
         }
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<T, A::Error> {
-        let mut record = T::default();
-        let mut seen = SmallVec::<[_; 8]>::new();
-        while let Some(name) = map.next_key::<&str>()? {
-            let span = self.0.span(name);
-            // A quoted key means that this is a map, which `ron` does not tell apart from a struct here.
-            if self.0.text[..span.range().start].ends_with('"') {
-                return Err(de::Error::invalid_type(de::Unexpected::Map, &self));
-            }
-            if let Some(&(_, first)) = seen.iter().find(|&&(earlier, _)| earlier == name) {
-                self.0.repeated(name, first, span);
-            } else if T::FIELDS.contains(&name) {
-                seen.push((name, span));
-                record.field(name, self.0, &mut map)?;
-                continue;
-            } else {
-                let problem = Problem::new(span, format!("{} has no field `{name}`", T::WHAT));
-                self.0.report(|_| problem.choices(name, "its fields are", T::FIELDS));
-            }
-            map.next_value::<IgnoredAny>()?;
-        }
-        Ok(record)
+    fn stand_in(_: Span) -> Option<Self> {
+        Some(T::default())
     }
+}
+
+fn fields<T: Record>(reader: &mut Reader, group: Group) -> T {
+    let mut record = T::default();
+    let mut seen = SmallVec::<[(&str, Node); 8]>::new();
+    for entry in group.entries() {
+        let (key, value) = entry.parts();
+        let Some(key) = key.filter(|key| key.kind() == Kind::Name) else {
+            let problem = |span| Problem::new(span, format!("expected a field of {}, written `field: value`", T::WHAT));
+            let help = "a field's name has no quotes";
+            match (key, value) {
+                (Some(key), _) => reader.refuse::<()>(key, |span| problem(span).help(help)),
+                (None, value) => value.and_then(|value| reader.refuse(value, problem)),
+            };
+            continue;
+        };
+        let name = unescaped(key.text());
+        if let Some(&(_, first)) = seen.iter().find(|&&(earlier, _)| earlier == name) {
+            reader.repeated(key, name, reader.span(first), reader.span(key));
+        } else if record.field(name, reader, Written { entry, value }) {
+            seen.push((name, key));
+        } else {
+            let problem = |span| Problem::new(span, format!("{} has no field `{name}`", T::WHAT));
+            reader.refuse::<()>(key, |span| problem(span).choices(name, "its fields are", T::FIELDS));
+        }
+    }
+    record
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// The text that each string's span covers, and how many problems there are.
-    fn spans(text: &str) -> (Vec<&str>, usize) {
-        let (table, problems) = decode::<Table<Text>>(FileId(0), text, &mut 0);
-        let values = table.iter().flatten().map(|entry| &text[entry.value.span.range()]);
-        (values.collect(), problems.len())
-    }
-
-    #[test]
-    fn only_a_plain_string_has_the_span_inside_its_quotes() {
-        for other in [r#""a\tb""#, r#"r"raw""#, r##"r#"raw"#"##] {
-            let text = format!(r#"{{"first": "plain", "second": {other}, "third": ""}}"#);
-            assert_eq!(spans(&text), (vec!["plain", other, ""], 0));
-        }
-    }
-
-    #[test]
-    fn a_repeated_key_is_reported_once_in_a_table_of_any_length() {
-        for (length, repeated) in [(1, 0), (16, 15), (17, 16), (40, 0), (40, 39)] {
-            let entries: String = (0..length).chain([repeated]).map(|key| format!(r#""{key}": "", "#)).collect();
-            for last in ["", r#""escaped": "\n""#] {
-                assert_eq!(spans(&format!("{{{entries}{last}}}")).1, 1);
-            }
-        }
-    }
-}
+mod tests;

@@ -13,13 +13,5 @@ pub fn text(bytes: &[u8]) -> Result<String, String> {
     if bytes.len() > MAX_TEXT {
         return Err(larger_than(MAX_TEXT));
     }
-    match encoding_rs::UTF_8.decode(bytes) {
-        (text, encoding, true) => {
-            let line = text.chars().take_while(|&each| each != '\u{FFFD}').filter(|&each| each == '\n').count() + 1;
-            Err(format!("line {line} is not valid {}", encoding.name()))
-        }
-        // Otherwise a string that spans lines would depend on the editor that saved it.
-        (text, ..) if text.contains('\r') => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
-        (text, ..) => Ok(text.into_owned()),
-    }
+    bpvm_syntax::Source::decode(bytes).map(bpvm_syntax::Source::into_text)
 }

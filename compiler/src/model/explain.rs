@@ -1,64 +1,102 @@
 //! Explains text that does not parse, in the words of a graph's author, and guesses what was meant.
 
-use std::ops::Range;
+use bpvm_syntax::{Kind, MAX_NESTING, Mistake, MistakeKind, Node, Tree};
 
-use ron::Error;
-
+use super::primitives::Text;
 use crate::diagnostics::{FileId, Problem, Span};
 
 /// What a message says was expected, where a string belongs.
 pub const STRING: &str = "a string in double quotes";
+pub const MAP: &str = "a map";
+pub const POINT: &str = "two numbers, written `(x, y)`";
 
-/// The error for invalid RON at `range` of a file's text.
-pub fn syntax_error(file: FileId, text: &str, mut range: Range<usize>, error: &Error) -> Problem {
-    // `ron` counts the white space before a mistake as part of it.
-    range.start = range.end - text[range.clone()].trim_start_matches([' ', '\t', '\n']).len();
-    let is_cut_short = text[range.start..].trim().is_empty() && *error != Error::ExpectedStringEnd;
-    let (reason, help) = match error {
-        _ if is_cut_short || *error == Error::Eof => {
-            ("it ends too soon".to_owned(), Some("a file is one `(version: 1, ...)`, with every bracket closed"))
+/// The error for a mistake in the tree of a file.
+pub fn syntax_error(file: FileId, tree: &Tree, Mistake { kind, range }: &Mistake) -> Problem {
+    let span = Span::new(file, range.clone());
+    let token = tree.token_at(range.start);
+    let problem = Problem::new(span, kind.to_string());
+    match kind {
+        MistakeKind::MissingComma => problem.label("add `,` here"),
+        MistakeKind::MissingColon if tree.text()[range.end..].trim_start().starts_with('=') => {
+            problem.help("write `:` in place of `=`")
         }
-        Error::ExceededRecursionLimit => ("its brackets nest far deeper than those of any graph".to_owned(), None),
-        _ => (error.to_string(), advice(error)),
-    };
-    let mut message = format!("this is not a valid graph file: {reason}");
-    let first = message.len() - reason.len();
-    if let Some(initial) = message.get_mut(first..=first) {
-        initial.make_ascii_lowercase();
-    }
-    let problem = Problem::new(Span::new(file, range), message);
-    match help {
-        Some(help) => problem.help(help),
-        None => problem,
+        MistakeKind::MissingColon => problem.label("add `:` here"),
+        MistakeKind::MissingValue if tree.value().is_none() => {
+            problem.help("a graph file needs at least `(version: 1)`")
+        }
+        MistakeKind::UnclosedBracket => unclosed(span, token),
+        MistakeKind::Unexpected => match token.kind() {
+            Kind::Close => Problem::new(span, format!("this `{}` closes nothing", token.text()))
+                .help("remove it, or add the opening bracket that it belongs to"),
+            Kind::Comma => Problem::new(span, "this comma follows no value"),
+            Kind::Colon => problem.help("only a field in `(...)` or a key in `{...}` has a colon after it"),
+            _ if token.text().starts_with(['“', '”', '„']) => problem.help("a string has straight quotes: `\"`"),
+            _ if token.text() == ";" => problem.help("entries have commas between them"),
+            _ => problem,
+        },
+        MistakeKind::Trailing => problem.help("there may be a closing bracket too many before this"),
+        MistakeKind::BadEscape => problem.help("inside double quotes, a backslash is written twice"),
+        MistakeKind::CurlyQuotes => problem.help("write `\"` at both ends"),
+        MistakeKind::OddSpace => problem.help("type a plain one"),
+        MistakeKind::TooDeep => Problem::new(span, format!("this is not a valid graph file: {kind}")),
+        _ => problem,
     }
 }
 
-fn advice(error: &Error) -> Option<&'static str> {
-    Some(match error {
-        Error::ExpectedComma => "a comma, a closing bracket or a closing quote is missing before this",
-        Error::ExpectedMap => r#"this field holds a map: `{"Name": ...}`"#,
-        Error::ExpectedArray => r#"this field holds a list of strings, such as `["Health: Int"]`"#,
-        Error::ExpectedString => {
-            r#"fields go in round brackets, as in `(node: "Delay")`; only a map has braces, and its keys have quotes"#
-        }
-        Error::ExpectedAttribute => "a comment starts with `//`",
-        Error::TrailingCharacters => "the file's first `(` has been closed, so there may be a bracket too many",
-        Error::InvalidEscape(_) => "inside double quotes, a backslash is written twice",
-        Error::UnexpectedChar('“' | '”' | '„') => "a string has straight quotes: `\"`",
-        Error::UnexpectedChar(space) if space.is_whitespace() => "it only looks like a space; type a plain one",
-        _ => return None,
-    })
+fn unclosed(span: Span, bracket: Node) -> Problem {
+    let close = match bracket.text() {
+        "(" => ')',
+        "[" => ']',
+        _ => '}',
+    };
+    let group = bracket.parent().unwrap_or(bracket);
+    let end = group.range().end;
+    let is_last = group.ancestors().all(|node| node.following().all(|later| later.kind().is_trivia()));
+    let message = format!("this `{}` is never closed", bracket.text());
+    let problem = Problem::new(span, if is_last { format!("the file ends too soon: {message}") } else { message });
+    problem.also(Span::new(span.file, end..end), format!("`{close}` may belong here"))
 }
 
 /// The error for a value of the wrong kind.
-pub fn wrong_kind(span: Span, written: &str, wanted: &str) -> Problem {
+pub fn wrong_kind(span: Span, found: Node, wanted: &str) -> Problem {
     let problem = Problem::new(span, format!("expected {wanted}"));
-    let is_word = written.chars().all(|each| each.is_alphanumeric() || "_.-".contains(each));
-    if wanted == STRING && is_word { problem.help(format!("write `\"{written}\"`")) } else { problem }
+    match found.kind() {
+        Kind::Name | Kind::Number if wanted == STRING => problem.help(format!("write `\"{}\"`", found.text())),
+        Kind::OtherLiteral if wanted != MAP && found.text().starts_with('\'') => {
+            problem.help("single quotes are for text inside an expression")
+        }
+        _ if wanted == MAP => problem.help(r#"this field holds a map: `{"Name": ...}`"#),
+        Kind::Map if wanted.contains("`(field") => problem.help(
+            r#"fields go in round brackets, as in `(node: "Delay")`; only a map has braces, and its keys have quotes"#,
+        ),
+        _ => problem,
+    }
+}
+
+/// The error for a mistake in the expression or declaration that `text` holds.
+pub fn expression_error(text: &Text, Mistake { kind, range }: &Mistake) -> Problem {
+    let span = text.part(range.clone());
+    let found = &text[range.clone()];
+    match kind {
+        MistakeKind::TooDeep => Problem::new(span, format!("this nests more than {MAX_NESTING} levels deep")),
+        MistakeKind::UnclosedString => Problem::new(span, "this text has no closing `'`"),
+        MistakeKind::BadEscape => {
+            Problem::new(span, format!("unknown escape `{found}`")).help(r"text takes `\'`, `\\`, `\n` and `\t`")
+        }
+        _ if found.is_empty() => Problem::new(span, format!("{kind}, but the text ends")),
+        _ => {
+            let problem = Problem::new(span, format!("{kind}, found `{found}`"));
+            let before = text[..range.start].split_whitespace().next_back();
+            match foreign_syntax_help(before.unwrap_or_default(), found) {
+                Some(help) => problem.help(help),
+                None => problem,
+            }
+        }
+    }
 }
 
 /// Help for syntax that comes from another language, where an expression has `found` after `before`.
-pub fn foreign_syntax_help(before: &str, found: &str) -> Option<&'static str> {
+fn foreign_syntax_help(before: &str, found: &str) -> Option<&'static str> {
     Some(match found {
         _ if found.starts_with(['"', '‘', '“']) => "text in an expression has single quotes: `'like this'`",
         _ if before == "not" => "write `!` in place of `not`",

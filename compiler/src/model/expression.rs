@@ -1,14 +1,10 @@
-//! Parses wire expressions and declarations. Knows no names and no types: it only finds their shape.
+//! Turns the syntax trees of wire expressions and declarations into the forms that are checked. Knows no names and no types.
 
-use std::ops::Range;
+use bpvm_syntax::{Kind, Node, Tree, binary_operator, unquoted};
 
-use super::explain::foreign_syntax_help;
+use super::explain::expression_error;
 use super::syntax::{Text, Word};
-use super::token::{Token, Tokens};
 use crate::diagnostics::{Problem, Span};
-
-/// How deep brackets, calls, members and types may nest. This bounds every pass that recurses over them.
-pub const MAX_NESTING: usize = 100;
 
 /// The reserved words of expressions.
 pub const CONSTANTS: [&str; 4] = ["true", "false", "None", "Self"];
@@ -61,248 +57,129 @@ pub struct TypeName<'a> {
     pub arguments: Vec<TypeName<'a>>,
 }
 
-/// Parses the whole of `text` as an expression.
+/// Parses the whole of `text` as an expression. The error is its first mistake.
 pub fn expression(text: &Text) -> Result<Expr<'_>, Problem> {
-    let mut parser = Parser::new(text);
-    let expr = parser.expression()?;
-    parser.expect(Token::End, "an operator or the end")?;
-    Ok(expr)
+    let tree = Tree::expression(&**text);
+    Converter(text).expression(outermost(text, &tree, usize::MAX)?)
 }
 
-/// Parses the whole of `text` as a declaration.
+/// Parses the whole of `text` as a declaration. A mistake in its default is found when that is parsed in turn.
 pub fn declaration(text: &Text) -> Result<Declaration<'_>, Problem> {
-    Parser::new(text).declaration()
+    let tree = Tree::declaration(&**text);
+    let child = |kind| tree.outermost()?.children().find(|child| child.kind() == kind);
+    let default = child(Kind::Equals).map(|sign| sign.range().end..text.len());
+    outermost(text, &tree, default.as_ref().map_or(usize::MAX, |default| default.start))?;
+    Ok(Declaration {
+        by_ref: child(Kind::Ref).is_some(),
+        name: Converter(text).word(child(Kind::Name).expect(WHOLE)),
+        ty: Converter(text).type_name(child(Kind::Type).expect(WHOLE)),
+        default: default.map(|range| Text { text: text[range.clone()].into(), span: text.part(range) }),
+    })
 }
 
 /// Parses a type that stands alone.
 pub fn type_name(text: &Text) -> Result<TypeName<'_>, Problem> {
-    let mut parser = Parser::new(text);
-    let ty = parser.type_name()?;
-    parser.expect(Token::End, "the end")?;
-    Ok(ty)
+    let tree = Tree::type_name(&**text);
+    Ok(Converter(text).type_name(outermost(text, &tree, usize::MAX)?))
 }
 
-struct Parser<'a> {
-    text: &'a Text,
-    tokens: Tokens<'a>,
-    depth: usize,
+/// How tightly the binary operator with this symbol binds.
+pub fn precedence(symbol: &str) -> Option<u8> {
+    binary_operator(symbol).map(|(_, precedence)| precedence)
 }
 
-impl<'a> Parser<'a> {
-    fn new(text: &'a Text) -> Self {
-        Parser { text, tokens: Tokens::new(text), depth: 0 }
-    }
+const WHOLE: &str = "a tree with no mistakes lacks nothing";
 
-    fn declaration(&mut self) -> Result<Declaration<'a>, Problem> {
-        let mut name = self.word("a name")?;
-        let by_ref = name.text == "ref" && self.tokens.peek() == Token::Name;
-        if by_ref {
-            name = self.word("a name")?;
-        }
-        self.expect(Token::Colon, "`:` and a type")?;
-        let ty = self.type_name()?;
-        let mut default = None;
-        if self.tokens.peek() != Token::End {
-            let rest = self.expect(Token::Assign, "`=` or the end")?.end..self.text.len();
-            default = Some(Text { text: self.text[rest.clone()].into(), span: self.text.part(rest) });
-        }
-        Ok(Declaration { by_ref, name, ty, default })
+/// What `tree` holds, unless it has a mistake that starts before `end`.
+fn outermost<'t>(text: &Text, tree: &'t Tree, end: usize) -> Result<Node<'t>, Problem> {
+    match tree.mistakes().first() {
+        Some(mistake) if mistake.range.start < end => Err(expression_error(text, mistake)),
+        _ => Ok(tree.outermost().expect(WHOLE)),
     }
+}
 
-    fn type_name(&mut self) -> Result<TypeName<'a>, Problem> {
-        self.descend()?;
-        let name = self.word("a type")?;
-        let mut arguments = Vec::new();
-        if self.tokens.eat(Token::Less) {
-            arguments.push(self.type_name()?);
-            while self.tokens.eat(Token::Comma) {
-                arguments.push(self.type_name()?);
-            }
-            self.tokens.split_greater_equal();
-            self.expect(Token::Greater, "`,` or `>`")?;
-        }
-        self.depth -= 1;
-        Ok(TypeName { name, arguments })
-    }
+/// Converts the nodes of a tree of this text that has no mistakes.
+#[derive(Clone, Copy)]
+struct Converter<'a>(&'a Text);
 
-    fn expression(&mut self) -> Result<Expr<'a>, Problem> {
-        self.descend()?;
-        let start = self.tokens.range().start;
-        let mut expr = self.chain(0)?;
-        if self.tokens.eat(Token::Question) {
-            let if_true = self.expression()?;
-            self.expect(Token::Colon, "`:` and a second choice")?;
-            let if_false = self.expression()?;
-            expr = self.finish(start, ExprKind::Select(Box::new([expr, if_true, if_false])));
-        }
-        self.depth -= 1;
-        Ok(expr)
-    }
-
-    /// Precedence climbing over the operators that bind at least as tightly as `loosest`.
-    fn chain(&mut self, loosest: u8) -> Result<Expr<'a>, Problem> {
-        let start = self.tokens.range().start;
-        let first = self.unary()?;
-        let mut rest = Vec::new();
-        while let Some((node, binding)) = self.tokens.peek().binary().filter(|&(_, binding)| binding >= loosest) {
-            let operator = self.operator(node);
-            self.descend()?;
-            rest.push((operator, self.chain(binding + 1)?));
-            self.depth -= 1;
-        }
-        Ok(if rest.is_empty() { first } else { self.finish(start, ExprKind::Chain(Box::new(first), rest)) })
-    }
-
-    fn unary(&mut self) -> Result<Expr<'a>, Problem> {
-        let sign = self.tokens.range();
-        let operator = match self.tokens.peek() {
-            Token::Minus => self.operator("Negate"),
-            Token::Bang => self.operator("Not"),
-            _ => return self.postfix(),
+impl<'a> Converter<'a> {
+    fn expression(self, node: Node) -> Result<Expr<'a>, Problem> {
+        let Word { text, span } = self.word(node);
+        let kind = match node.kind() {
+            Kind::Name => match text {
+                "true" | "false" => ExprKind::Bool(text == "true"),
+                "None" => ExprKind::None,
+                "Self" => ExprKind::This,
+                _ => ExprKind::Name(text),
+            },
+            Kind::Number => match text.parse() {
+                Ok(whole) => ExprKind::Integer(whole),
+                Err(_) if text.contains(['.', 'e', 'E']) => ExprKind::Float(text.parse().expect(WHOLE)),
+                Err(_) => return Err(Problem::too_large_for_int64(span)),
+            },
+            Kind::Quoted => ExprKind::Text(unquoted(text).expect(WHOLE)),
+            Kind::Array => ExprKind::Array(self.list(node)?),
+            _ => self.compound(node)?,
         };
-        // A minus sign that touches an integer is part of it, or the most negative `Int64` could not be written.
-        if operator.text == "Negate" && self.tokens.peek() == Token::Integer && self.tokens.range().start == sign.end {
-            let end = self.tokens.advance().end;
-            return Ok(self.finish(sign.start, self.integer(sign.start..end)?));
-        }
-        self.descend()?;
-        let operand = self.unary()?;
-        self.depth -= 1;
-        Ok(self.finish(sign.start, ExprKind::Unary(operator, Box::new(operand))))
+        Ok(Expr { kind, span })
     }
 
-    fn postfix(&mut self) -> Result<Expr<'a>, Problem> {
-        let start = self.tokens.range().start;
-        let depth = self.depth;
-        let mut expr = self.primary()?;
-        loop {
-            let kind = if self.tokens.eat(Token::Dot) {
-                let name = self.word("the name of a pin, field or variable")?;
-                if self.tokens.eat(Token::Open) {
-                    ExprKind::Call { target: Some(Box::new(expr)), name, arguments: self.list(Token::Close)? }
-                } else {
-                    ExprKind::Member(Box::new(expr), name)
+    fn compound(self, node: Node) -> Result<ExprKind<'a>, Problem> {
+        let is_punctuation =
+            |kind| matches!(kind, Kind::Space | Kind::Dot | Kind::Open | Kind::Close | Kind::Question | Kind::Colon);
+        let mut parts = node.children().filter(|child| !is_punctuation(child.kind()));
+        let first = parts.next().expect(WHOLE);
+        let mut next = || parts.next().expect(WHOLE);
+        let boxed = |node| self.expression(node).map(Box::new);
+        Ok(match node.kind() {
+            Kind::Member => ExprKind::Member(boxed(first)?, self.word(next())),
+            Kind::Index => ExprKind::Index(boxed(first)?, boxed(next())?),
+            Kind::Call => match (next(), parts.next()) {
+                (name, Some(arguments)) => ExprKind::Call {
+                    target: Some(boxed(first)?),
+                    name: self.word(name),
+                    arguments: self.list(arguments)?,
+                },
+                (arguments, None) => {
+                    ExprKind::Call { target: None, name: self.word(first), arguments: self.list(arguments)? }
                 }
-            } else if self.tokens.eat(Token::OpenSquare) {
-                let index = self.expression()?;
-                self.expect(Token::CloseSquare, "`]`")?;
-                ExprKind::Index(Box::new(expr), Box::new(index))
-            } else {
-                self.depth = depth;
-                return Ok(expr);
-            };
-            self.descend()?;
-            expr = self.finish(start, kind);
-        }
-    }
-
-    fn primary(&mut self) -> Result<Expr<'a>, Problem> {
-        let token = self.tokens.peek();
-        let range = self.tokens.range();
-        if !matches!(token, Token::Name | Token::Integer | Token::Float | Token::Text | Token::Open | Token::OpenSquare)
-        {
-            return Err(self.unexpected("a value"));
-        }
-        self.tokens.advance();
-        let text = &self.text[range.clone()];
-        let kind = match (token, text) {
-            (Token::Integer, _) => self.integer(range.clone())?,
-            (Token::Float, _) => ExprKind::Float(text.parse().expect("the lexer matched a float")),
-            (Token::Text, _) => ExprKind::Text(self.unescape(range.clone())?),
-            (Token::OpenSquare, _) => ExprKind::Array(self.list(Token::CloseSquare)?),
-            (Token::Open, _) => {
-                let inner = self.expression()?;
-                self.expect(Token::Close, "`)`")?;
-                inner.kind
+            },
+            Kind::Unary => {
+                let text = if first.text() == "-" { "Negate" } else { "Not" };
+                ExprKind::Unary(Word { text, ..self.word(first) }, boxed(next())?)
             }
-            (_, "true" | "false") => ExprKind::Bool(text == "true"),
-            (_, "None") => ExprKind::None,
-            (_, "Self") => ExprKind::This,
-            _ if self.tokens.eat(Token::Open) => {
-                let name = Word { text, span: self.text.part(range.clone()) };
-                ExprKind::Call { target: None, name, arguments: self.list(Token::Close)? }
-            }
-            _ => ExprKind::Name(text),
-        };
-        Ok(self.finish(range.start, kind))
-    }
-
-    fn list(&mut self, close: Token) -> Result<Vec<Expr<'a>>, Problem> {
-        let mut items = Vec::new();
-        while !self.tokens.eat(close) {
-            items.push(self.expression()?);
-            if self.tokens.peek() != close {
-                self.expect(Token::Comma, if close == Token::Close { "`,` or `)`" } else { "`,` or `]`" })?;
-            }
-        }
-        Ok(items)
-    }
-
-    fn integer(&self, range: Range<usize>) -> Result<ExprKind<'a>, Problem> {
-        let parsed = self.text[range.clone()].parse().map(ExprKind::Integer);
-        parsed.map_err(|_| Problem::too_large_for_int64(self.text.part(range)))
-    }
-
-    fn unescape(&self, quoted: Range<usize>) -> Result<String, Problem> {
-        let start = quoted.start + 1;
-        let mut characters = self.text[start..quoted.end - 1].char_indices();
-        let mut text = String::new();
-        while let Some((at, character)) = characters.next() {
-            let escaped = if character == '\\' { characters.next().map(|(_, escaped)| escaped) } else { None };
-            text.push(match escaped {
-                None => character,
-                Some('n') => '\n',
-                Some('t') => '\t',
-                Some(plain @ ('\\' | '\'')) => plain,
-                Some(other) => {
-                    let span = self.text.part(start + at..start + at + 1 + other.len_utf8());
-                    let problem = Problem::new(span, format!("unknown escape `\\{other}`"));
-                    return Err(problem.help(r"text takes `\'`, `\\`, `\n` and `\t`"));
+            Kind::Select => ExprKind::Select(Box::new([
+                self.expression(first)?,
+                self.expression(next())?,
+                self.expression(next())?,
+            ])),
+            Kind::Chain => {
+                let first = boxed(first)?;
+                let mut rest = Vec::new();
+                while let (Some(operator), Some(operand)) = (parts.next(), parts.next()) {
+                    let (text, _) = binary_operator(operator.text()).expect(WHOLE);
+                    rest.push((Word { text, ..self.word(operator) }, self.expression(operand)?));
                 }
-            });
-        }
-        Ok(text)
+                ExprKind::Chain(first, rest)
+            }
+            _parenthesised => self.expression(first)?.kind,
+        })
     }
 
-    fn operator(&mut self, node: &'static str) -> Word<'a> {
-        Word { text: node, span: self.text.part(self.tokens.advance()) }
+    fn list(self, node: Node) -> Result<Vec<Expr<'a>>, Problem> {
+        node.children().filter(|child| child.kind().is_expression()).map(|item| self.expression(item)).collect()
     }
 
-    fn word(&mut self, wanted: &str) -> Result<Word<'a>, Problem> {
-        let range = self.expect(Token::Name, wanted)?;
-        Ok(Word { text: &self.text[range.clone()], span: self.text.part(range) })
+    fn type_name(self, node: Node) -> TypeName<'a> {
+        let mut children = node.children();
+        let name = self.word(children.next().expect(WHOLE));
+        let arguments = children.filter(|child| child.kind() == Kind::Type).map(|argument| self.type_name(argument));
+        TypeName { name, arguments: arguments.collect() }
     }
 
-    fn expect(&mut self, token: Token, wanted: &str) -> Result<Range<usize>, Problem> {
-        if self.tokens.peek() == token { Ok(self.tokens.advance()) } else { Err(self.unexpected(wanted)) }
-    }
-
-    fn unexpected(&self, wanted: &str) -> Problem {
-        let span = self.text.part(self.tokens.range());
-        let found = &self.text[self.tokens.range()];
-        let problem = match self.tokens.peek() {
-            Token::End => return Problem::new(span, format!("expected {wanted}, but the text ends")),
-            Token::Stray if found.starts_with('\'') => return Problem::new(span, "this text has no closing `'`"),
-            _ => Problem::new(span, format!("expected {wanted}, found `{found}`")),
-        };
-        let before = self.text[..self.tokens.consumed()].split(|each: char| each.is_whitespace()).next_back();
-        match foreign_syntax_help(before.unwrap_or_default(), found) {
-            Some(help) => problem.help(help),
-            None => problem,
-        }
-    }
-
-    fn descend(&mut self) -> Result<(), Problem> {
-        self.depth += 1;
-        if self.depth > MAX_NESTING {
-            let span = self.text.part(self.tokens.range());
-            return Err(Problem::new(span, format!("this nests more than {MAX_NESTING} levels deep")));
-        }
-        Ok(())
-    }
-
-    fn finish(&self, start: usize, kind: ExprKind<'a>) -> Expr<'a> {
-        Expr { kind, span: self.text.part(start..self.tokens.consumed()) }
+    fn word(self, node: Node) -> Word<'a> {
+        let range = node.range();
+        Word { text: &self.0.text[range.clone()], span: self.0.part(range) }
     }
 }
 

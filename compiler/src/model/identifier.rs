@@ -1,7 +1,6 @@
 //! Checks the spelling and length of a name that is being declared.
 
 use super::syntax::Word;
-use super::token;
 use crate::diagnostics::{Problem, Problems};
 
 /// The limit on a name's length, in bytes. Names are copied into paths and messages, once for each placing of a macro.
@@ -9,7 +8,7 @@ const MAX_NAME: usize = 1_000;
 
 /// Reports a name that is being declared, unless it is an identifier.
 pub fn require_identifier(name: Word, problems: &mut Problems) {
-    if !token::is_name(name.text) {
+    if !bpvm_syntax::is_name(name.text) {
         let problem = Problem::new(name.span, format!("`{}` is not a valid name", name.text));
         problems.report(problem.help("a name has letters, digits and underscores, and does not start with a digit"));
     }

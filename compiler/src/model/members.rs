@@ -100,7 +100,7 @@ pub fn all() -> &'static [StandardMember] {
     ALL.get_or_init(|| {
         let mut members = Vec::new();
         for (index, file) in MEMBER_FILES.iter().enumerate() {
-            let (parsed, _) = decode(FileId::at(STANDARD_MACROS.len() + index), file.text, &mut 0);
+            let parsed = decode(FileId::at(STANDARD_MACROS.len() + index), file.text, &mut 0).value;
             add_file(&mut members, file.category, parsed.expect("a file of standard members is valid RON"));
         }
         members
@@ -174,7 +174,7 @@ mod tests {
     #[test]
     fn the_files_have_no_unknown_or_repeated_fields() {
         for file in &MEMBER_FILES {
-            assert_eq!(decode::<MemberFile>(FileId(0), file.text, &mut 0).1.len(), 0, "in {}", file.category);
+            assert_eq!(decode::<MemberFile>(FileId(0), file.text, &mut 0).problems.len(), 0, "in {}", file.category);
         }
     }
 }

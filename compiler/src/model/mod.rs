@@ -17,22 +17,22 @@ mod notes;
 mod primitives;
 mod program;
 mod recognise;
+mod recovery;
 pub mod sheet;
 pub mod standard;
 pub mod syntax;
 mod table_files;
-pub mod token;
 mod tree;
 
 #[cfg(feature = "confine")]
 pub use confined::Confined;
 pub use disk::{Files, read_bounded};
 pub use encoding::{MAX_TEXT, larger_than, text};
+pub use expression::precedence;
 pub use foreign::{ForeignFile, IMPORTED, Translator, is_unreal_file};
 pub use identifier::{require_identifier, require_short};
 pub use loader::{Loader, MemoizingLoader, TranslatingLoader, beside, tidy};
 pub use notes::{ImportNote, NOTE, UNKNOWN, advise, import_notes};
 pub use program::read;
 pub use recognise::is_meant_as_graph;
-pub use token::precedence;
 pub use tree::Tree;

@@ -37,6 +37,14 @@ pub struct Version;
 pub struct Value {
     pub literal: Literal,
     pub span: Span,
+    /// Whether it is a bare `None`, whose literal is that word. It stands for no value, unless its pin's enum has such a variant.
+    pub is_none: bool,
+}
+
+impl Value {
+    pub fn new(literal: Literal, span: Span) -> Self {
+        Value { literal, span, is_none: false }
+    }
 }
 
 #[derive(Debug)]

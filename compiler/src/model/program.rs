@@ -7,6 +7,7 @@ use bpvm_vm::catalog::HostApi;
 use bpvm_vm::pack::Pack;
 use foldhash::HashMap;
 
+use super::decode::Decoded;
 use super::encoding::{MAX_TEXT, larger_than, text};
 use super::foreign::{ForeignFile, Translator};
 use super::loader::Loader;
@@ -15,11 +16,12 @@ use super::recognise::is_meant_as_graph;
 use super::table_files::TableFormat;
 use super::tree::Tree;
 use super::{decode, syntax};
-use crate::diagnostics::{FileId, MAX_PROBLEMS, Problem, Problems, SourceFile, Sources, Span};
+use crate::diagnostics::{Damage, FileId, MAX_PROBLEMS, Problem, Problems, SourceFile, Sources, Span};
 
 /// Parses the files of `tree` in order, and adds their imports to it. What the `host` declares comes last.
 ///
-/// Gives `None` if any is missing or broken, since checking the rest would report every name that it declares.
+/// A file with mistakes in its syntax gives what could be recovered, and `problems` is told not to show what follows from them.
+/// Gives `None` if any is missing or beyond recovery, since checking the rest would report every name that it declares.
 pub fn read(
     tree: &mut Tree,
     host: &HostApi,
@@ -27,14 +29,32 @@ pub fn read(
     sources: &mut Sources,
     problems: &mut Problems,
 ) -> Option<Vec<syntax::File>> {
-    let mut reader = ProgramReader { sources, problems, bytes: 0, records: 0, tables: HashMap::default() };
+    let mut reader = ProgramReader {
+        sources,
+        problems,
+        bytes: 0,
+        records: 0,
+        damage: Damage::default(),
+        tables: HashMap::default(),
+    };
     let mut imported_at = vec![Span::NOWHERE; tree.len()];
     let mut files = Vec::new();
     let mut foreign = Vec::new();
     while let Some(&span) = imported_at.get(files.len()) {
         let index = files.len();
         let path = &tree[index].path;
-        let loaded = reader.load(path, span, loader).map_err(|problem| reader.problems.report(problem));
+        let loaded = reader.load(path, span, loader);
+        // The path may be half typed.
+        if loaded.is_err()
+            && reader.damage.covers(span)
+            && !reader.tables.contains_key(&index)
+            && reader.bytes <= MAX_TEXT
+        {
+            reader.damage.lose_any_name();
+            files.push(Some(syntax::File::default()));
+            continue;
+        }
+        let loaded = loaded.map_err(|problem| reader.problems.report(problem));
         if reader.bytes > MAX_TEXT || reader.records > decode::MAX_RECORDS || reader.problems.is_full() {
             return None;
         }
@@ -82,6 +102,7 @@ pub fn read(
         let source = reader.sources.push(SourceFile::new("the host's externs", text.to_owned()));
         files.push(reader.parse(source));
     }
+    reader.problems.excuse(reader.damage);
     files.into_iter().collect()
 }
 
@@ -91,6 +112,7 @@ struct ProgramReader<'a> {
     /// The total size of the files so far.
     bytes: usize,
     records: usize,
+    damage: Damage,
     /// The files of tables, by their indices in the tree.
     tables: HashMap<usize, (TableFormat, SharedContents)>,
 }
@@ -141,20 +163,17 @@ impl ProgramReader<'_> {
             }
         };
         let source = self.sources.push(SourceFile::new(path, text));
-        let (file, mistakes) = self.decode(source);
+        let decoded = self.decode(source);
         // A stranger's graph can name any file that the process may read, and must not learn what that holds.
         let is_import = imported_at != Span::NOWHERE;
-        if is_import && !mistakes.is_empty() && !is_meant_as_graph(&self.sources[source].text) {
+        if is_import && !decoded.problems.is_empty() && !is_meant_as_graph(&self.sources[source].text) {
             self.sources[source] = SourceFile::new(path, "");
             let help = "a graph file is written like `(version: 1, blueprints: {...})`; if this is meant as one, \
                         check it on its own to see its mistakes";
             self.problems.report(unreadable(path, imported_at, "it is not a graph file").help(help));
             return None;
         }
-        for mistake in mistakes {
-            self.problems.report(mistake);
-        }
-        file
+        self.accept(decoded)
     }
 
     /// Adds the file of a table to the tree as an import of the file `from`, so that packs, caches and watchers see it.
@@ -183,13 +202,8 @@ impl ProgramReader<'_> {
         let text = text(bytes).map_err(refuse).ok()?;
         let source = self.sources.push(SourceFile::new(path, text));
         let (format, contents) = &self.tables[&index];
-        match format.read(source, &self.sources[source].text, named_at) {
-            Ok(read) => contents.set(read).ok().map(|()| syntax::File::default()),
-            Err(mistakes) => {
-                mistakes.into_iter().for_each(|mistake| self.problems.report(mistake));
-                None
-            }
-        }
+        let (decoded, contents) = (format.read(source, &self.sources[source].text, named_at), contents.clone());
+        contents.set(self.accept(decoded)?).ok().map(|()| syntax::File::default())
     }
 
     /// Gives each file's source the graph that it becomes.
@@ -239,24 +253,29 @@ impl ProgramReader<'_> {
     }
 
     fn parse(&mut self, source: FileId) -> Option<syntax::File> {
-        let (file, mistakes) = self.decode(source);
-        for mistake in mistakes {
-            self.problems.report(mistake);
-        }
-        file
+        let decoded = self.decode(source);
+        self.accept(decoded)
     }
 
-    fn decode(&mut self, source: FileId) -> (Option<syntax::File>, Vec<Problem>) {
-        let (mut file, mut mistakes) =
-            decode::decode::<syntax::File>(source, &self.sources[source].text, &mut self.records);
-        if file.as_ref().is_some_and(|file| file.version.is_none()) {
-            let problem = Problem::new(Span::new(source, 0..0), "this file has no `version`");
-            mistakes.push(problem.help("write `version: 1,` as its first field"));
+    /// Reports the mistakes of a file, and gives what was read of it.
+    fn accept<T>(&mut self, Decoded { value, problems, damage }: Decoded<T>) -> Option<T> {
+        for problem in problems {
+            self.problems.report(problem);
         }
-        if let Some(file) = &mut file {
-            add_levels_to_blueprints(file, &mut mistakes);
+        self.damage.extend(damage);
+        value
+    }
+
+    fn decode(&mut self, source: FileId) -> Decoded<syntax::File> {
+        let mut decoded = decode::decode::<syntax::File>(source, &self.sources[source].text, &mut self.records);
+        if let Some(file) = &mut decoded.value {
+            if file.version.is_none() && !decoded.damage.may_have_lost("version") {
+                let problem = Problem::new(Span::new(source, 0..0), "this file has no `version`");
+                decoded.problems.push(problem.help("write `version: 1,` as its first field"));
+            }
+            add_levels_to_blueprints(file, &mut decoded.problems);
         }
-        (file, mistakes)
+        decoded
     }
 }
 

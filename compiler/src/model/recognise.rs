@@ -2,9 +2,9 @@
 //!
 //! It looks only at the names of the outermost fields, and needs no valid syntax.
 
-use logos::Logos;
+use bpvm_syntax::{Kind, Node, Tree};
 
-use super::decode::Record;
+use super::decode::{Record, unescaped};
 use super::syntax::File;
 
 /// Whether `text` was meant as a graph file.
@@ -13,7 +13,8 @@ use super::syntax::File;
 /// has a field that no graph file has, it needs both `version: 1` and a section of declarations, since `imports` is a
 /// common name too.
 pub fn is_meant_as_graph(text: &str) -> bool {
-    let fields = outer_fields(text);
+    let tree = Tree::parse(text);
+    let fields = outer_fields(&tree);
     let has_section = fields.iter().any(|field| field.meant().is_some_and(|meant| meant != VERSION));
     let has_version = fields.iter().any(|field| field.meant() == Some(VERSION) && field.value == "1");
     let has_foreign_field = fields.iter().any(|field| field.meant().is_none());
@@ -36,7 +37,7 @@ const MAX_FIELDS: usize = 100;
 
 struct Field<'a> {
     name: &'a str,
-    /// The first token of its value.
+    /// The text of its value.
     value: &'a str,
 }
 
@@ -50,52 +51,18 @@ impl Field<'_> {
     }
 }
 
-#[derive(Logos, Clone, Copy, PartialEq)]
-#[logos(skip r"[ \t\n]+")]
-#[logos(skip(r"//[^\n]*", allow_greedy = true))]
-#[logos(skip r"/\*[^*]*\*+([^*/][^*]*\*+)*/")]
-#[logos(skip r"#!\[[^\]]*\]")]
-enum Token {
-    #[token("(")]
-    Parenthesis,
-    #[regex(r"[\[{]")]
-    Bracket,
-    #[regex(r"[)\]}]")]
-    Close,
-    #[token(":")]
-    Colon,
-    #[regex(r"[A-Za-z0-9_.]+")]
-    Word,
-    #[regex(r#""([^"\\]|\\[\s\S])*""#)]
-    Text,
-}
-
-/// The fields of the struct that `text` starts with. There are none if it starts with anything else.
-fn outer_fields(text: &str) -> Vec<Field<'_>> {
-    let mut tokens = Token::lexer(text).spanned().map(|(token, span)| (token.ok(), &text[span])).peekable();
-    let _name = tokens.next_if(|&(token, _)| token == Some(Token::Word));
-    if tokens.next().is_none_or(|(token, _)| token != Some(Token::Parenthesis)) {
-        return Vec::new();
-    }
-    let mut fields = Vec::new();
-    let mut depth = 1;
-    while depth > 0 && fields.len() < MAX_FIELDS {
-        let Some((token, name)) = tokens.next() else { break };
-        match token {
-            Some(Token::Parenthesis | Token::Bracket) => depth += 1,
-            Some(Token::Close) => depth -= 1,
-            Some(Token::Word) if depth == 1 => {
-                let has_colon = tokens.next_if(|&(token, _)| token == Some(Token::Colon)).is_some();
-                let field = Field { name, value: tokens.peek().map_or("", |&(_, value)| value) };
-                // The missing colon may be the mistake.
-                if has_colon || File::FIELDS.contains(&name) {
-                    fields.push(field);
-                }
-            }
-            _ => {}
-        }
-    }
-    fields
+/// The fields of the struct that the text starts with. There are none if it starts with anything else.
+fn outer_fields<'t>(tree: &'t Tree) -> Vec<Field<'t>> {
+    let first = tree.root().children().find(|child| !child.kind().is_trivia());
+    let record = first.filter(|first| first.kind() == Kind::Record).and_then(Node::group);
+    let fields = record.into_iter().flat_map(|record| record.entries()).filter_map(|entry| {
+        let name = entry.key().or(entry.value()).filter(|name| name.kind() == Kind::Name)?.text();
+        let has_colon = entry.node().children().any(|child| child.kind() == Kind::Colon);
+        // The missing colon may be the mistake.
+        (has_colon || File::FIELDS.contains(&name))
+            .then(|| Field { name: unescaped(name), value: entry.value().map_or("", Node::text) })
+    });
+    fields.take(MAX_FIELDS).collect()
 }
 
 #[cfg(test)]

@@ -73,7 +73,7 @@ pub fn sources() -> Sources {
 pub fn parse(index: usize) -> &'static Macro {
     let each = &STANDARD_MACROS[index];
     each.parsed
-        .get_or_init(|| decode(FileId(index as u32), each.text, &mut 0).0.expect("a standard macro is valid RON"))
+        .get_or_init(|| decode(FileId(index as u32), each.text, &mut 0).value.expect("a standard macro is valid RON"))
 }
 
 #[cfg(test)]

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::decode::decode;
+use super::decode::{Decoded, decode};
 use super::primitives::{TableContents, Text};
-use crate::diagnostics::{FileId, Problem, Span};
+use crate::diagnostics::{Damage, FileId, Problem, Span};
 
 /// How the file of a table is written.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,19 +25,20 @@ impl TableFormat {
     }
 
     /// Reads `text`, the whole of a file that is named at `named_at`.
-    pub fn read(self, file: FileId, text: &str, named_at: Span) -> Result<TableContents, Vec<Problem>> {
+    pub fn read(self, file: FileId, text: &str, named_at: Span) -> Decoded<TableContents> {
         if self == Self::Sheet {
-            return Ok(TableContents::Sheet(Text { text: text.into(), span: Span::new(file, 0..text.len()) }));
+            let sheet = TableContents::Sheet(Text { text: text.into(), span: Span::new(file, 0..text.len()) });
+            return Decoded { value: Some(sheet), problems: Vec::new(), damage: Damage::default() };
         }
         // A stranger's graph can name any file that the process may read, and must not learn what that holds.
         let first_line = text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with("//"));
-        if !first_line.is_some_and(|line| line.starts_with('{') || line.starts_with("/*")) {
+        if !first_line.is_some_and(|line| line.starts_with('{') || line.starts_with("/*") || line.starts_with("#![")) {
             let problem = Problem::new(named_at, "this file does not hold the rows of a table");
-            return Err(vec![problem.help(r#"they are written like `{"Sword": (Price: 120), "Apple": (Price: 1)}`"#)]);
+            return Decoded::refused(
+                problem.help(r#"they are written like `{"Sword": (Price: 120), "Apple": (Price: 1)}`"#),
+            );
         }
-        match decode(file, text, &mut 0) {
-            (Some(rows), mistakes) if mistakes.is_empty() => Ok(TableContents::Rows(rows)),
-            (_, mistakes) => Err(mistakes),
-        }
+        let Decoded { value, problems, damage } = decode(file, text, &mut 0);
+        Decoded { value: value.map(TableContents::Rows), problems, damage }
     }
 }

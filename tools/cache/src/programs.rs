@@ -153,7 +153,7 @@ impl KeyHasher {
     fn new(job: Job, tree: &Tree) -> Self {
         let options = job.options;
         // This crate decides the format of an entry, so its own source counts as part of the compiler.
-        let compiler = xxh3_64([bpvm_compiler::BUILD_ID, env!("BPVM_SOURCE_HASH")].concat().as_bytes());
+        let compiler = xxh3_64([&bpvm_compiler::BUILD_ID.concat(), env!("BPVM_SOURCE_HASH")].concat().as_bytes());
         let start = format!(
             "vm={} compiler={compiler:016x} optimised={} observable={} audited={} size={} launch={:?}",
             Code::BUILD,

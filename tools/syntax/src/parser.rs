@@ -1,7 +1,7 @@
 //! Builds the tree of a file, and recovers from its mistakes.
 //!
 //! A missing comma, colon or value is plain to see. A missing or extra bracket is not, since the brackets after it still pair up. So
-//! a file in which they do not balance is parsed again with its indentation as the guide, and the tree with fewer mistakes is kept.
+//! a file in which they do not balance is parsed again with its indentation as the guide, and the tree with fewer faulty lines is kept.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -28,7 +28,7 @@ impl<'a> Tree<'a> {
         let mut parsed = Parser::run(&text, false);
         if parsed.is_unbalanced && text.contains('\n') {
             let by_indentation = Parser::run(&text, true);
-            if by_indentation.mistake_count <= parsed.mistake_count {
+            if by_indentation.faulty_lines(&text) <= parsed.faulty_lines(&text) {
                 parsed = by_indentation;
             }
         }
@@ -55,8 +55,23 @@ fn drop_echoes_of_quotes(text: &str, mistakes: &mut Vec<Mistake>) {
 struct Parsed {
     builder: Builder,
     mistakes: Vec<Mistake>,
-    mistake_count: usize,
+    /// Where each mistake is, also those that are not listed.
+    faults: Vec<usize>,
     is_unbalanced: bool,
+}
+
+impl Parsed {
+    fn add_fault(&mut self, offset: usize) {
+        if self.faults.len() < MAX_MISTAKE_COUNT {
+            self.faults.push(offset);
+        }
+    }
+
+    fn faulty_lines(&self, text: &str) -> usize {
+        let mut faults = self.faults.clone();
+        faults.sort_unstable();
+        faults.chunk_by(|&a, &b| !text[a..b].contains('\n')).count()
+    }
 }
 
 /// Where a token is among the lines.
@@ -154,11 +169,12 @@ impl<'a> Parser<'a> {
         self.take();
         if !self.entries(kind) {
             self.parsed.is_unbalanced = true;
-            if !self.is_after_cut {
+            // Text that breaks off is one mistake, however many groups are open.
+            if std::mem::replace(&mut self.is_after_cut, true) {
+                self.parsed.add_fault(bracket.start);
+            } else {
                 self.report(MistakeKind::UnclosedBracket, bracket);
             }
-            // A text that ends too soon is one mistake, however many groups are open.
-            self.is_after_cut |= self.next.kind.is_none();
         }
         self.groups.pop();
         self.parsed.builder.finish();
@@ -170,7 +186,9 @@ impl<'a> Parser<'a> {
         loop {
             match self.next.kind {
                 None => return false,
-                _ if self.parsed.mistake_count >= MAX_MISTAKE_COUNT => self.give_up(),
+                _ if self.parsed.faults.len() >= MAX_MISTAKE_COUNT && !self.parsed.mistakes.is_empty() => {
+                    self.give_up()
+                }
                 Some(Kind::Close) => match self.group_closed_by_next() {
                     Some(depth) if depth + 1 == self.groups.len() => {
                         self.take();
@@ -208,12 +226,18 @@ impl<'a> Parser<'a> {
         self.start(Kind::Entry);
         // In a record, a name is most likely a field. In a map it may also be a variant with values.
         let is_name = self.next.kind == Some(Kind::Name);
+        let is_string = self.next.kind == Some(Kind::String);
         let start = self.parsed.builder.elements.len();
         self.value();
         let is_atom = self.parsed.builder.elements.len() == start + 1;
         let expects_colon =
             group == Kind::Map || (group == Kind::Record && is_name && is_atom && self.may_follow_key());
         if self.next.kind == Some(Kind::Colon) && group != Kind::List {
+            // This may be a map's next entry, after a lost bracket that an extra one makes up for.
+            if is_string && group == Kind::Record {
+                self.parsed.is_unbalanced = true;
+                self.parsed.add_fault(self.next.start);
+            }
             self.take();
             self.value_of_key();
         } else if expects_colon {
@@ -251,12 +275,15 @@ impl<'a> Parser<'a> {
             return fitting.next().map(|(depth, _)| depth);
         }
         let is_first = self.is_on_new_line();
-        let indentation_after = self.indentation_of_next_line();
-        let fits = |group: &OpenGroup| match indentation_after {
+        let next_line = self.next_line();
+        let fits = |group: &OpenGroup| match next_line {
             _ if group.line.number == self.line.number => true,
             _ if is_first => group.line.indentation <= self.line.indentation,
-            // A group goes on for as long as the lines are indented.
-            after => after.is_none_or(|indentation| indentation <= group.line.indentation),
+            // A group goes on for as long as the lines are indented, and up to a bracket under its start.
+            Some((indentation, closers)) if indentation == group.line.indentation => {
+                !closers.as_bytes().contains(&group.close)
+            }
+            after => after.is_none_or(|(indentation, _)| indentation < group.line.indentation),
         };
         let found = fitting.find(|(_, group)| fits(group));
         found.filter(|(_, group)| !is_first || group.line.indentation == self.line.indentation).map(|(depth, _)| depth)
@@ -271,12 +298,15 @@ impl<'a> Parser<'a> {
             && self.groups.last().is_some_and(is_outside)
     }
 
-    /// The indentation of the next line that is not blank. A long line is not searched to its end, so that parsing stays linear.
-    fn indentation_of_next_line(&self) -> Option<usize> {
+    /// The indentation of the next line that is not blank, and the closing brackets that it starts with. A long line is not searched
+    /// to its end, so that parsing stays linear.
+    fn next_line(&self) -> Option<(usize, &str)> {
         const MAX_SEARCH: usize = 400;
         let rest = &self.text[self.next.end..];
         let (_, later) = rest[..rest.floor_char_boundary(MAX_SEARCH)].split_once('\n')?;
-        later.lines().find_map(|line| line.find(|each: char| !each.is_whitespace()))
+        let line = later.lines().find(|line| !line.trim().is_empty())?;
+        let closers = line.trim_start().split(|each| !matches!(each, ')' | ']' | '}')).next()?;
+        Some((line.len() - line.trim_start().len(), closers))
     }
 
     fn is_on_new_line(&self) -> bool {
@@ -392,15 +422,13 @@ impl<'a> Parser<'a> {
     /// Reports that something is missing after the last token, unless that is a string which may have swallowed it.
     fn missing(&mut self, kind: MistakeKind) {
         let is_echo = self.parsed.mistakes.last().is_some_and(|last| last.range.start >= self.last_end);
-        let is_after_open_group =
-            self.parsed.mistakes.last().is_some_and(|last| last.kind == MistakeKind::UnclosedBracket);
-        if !self.is_after_cut && !is_echo && !(is_after_open_group && self.text[..self.last_end].ends_with(',')) {
+        if !self.is_after_cut && !is_echo {
             self.report(kind, self.last_end..self.last_end);
         }
     }
 
     fn report(&mut self, kind: MistakeKind, range: Range<usize>) {
-        self.parsed.mistake_count += 1;
+        self.parsed.add_fault(range.start);
         if self.parsed.mistakes.len() < Tree::MAX_MISTAKES {
             self.parsed.mistakes.push(Mistake { kind, range });
         }

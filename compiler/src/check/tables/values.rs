@@ -18,7 +18,7 @@ use crate::declare::signature::Pin;
 use crate::declare::types::UNKNOWN;
 use crate::declare::uses::Referent;
 use crate::diagnostics::{Problem, Span};
-use crate::model::datum::{Datum, DatumKind, Entry, entries};
+use crate::model::datum::{Datum, DatumKind, Entry, entries, row};
 use crate::model::syntax::{Literal, Text, Value, Word};
 use crate::names::loosely_equal;
 
@@ -51,7 +51,7 @@ impl<'r, 'b, 'a> ValueReader<'r, 'b, 'a> {
 
     /// Reads a row in RON.
     pub fn ron(&mut self, text: &Text, ty: TypeId) -> Result<Operand, Problem> {
-        self.outermost(text, entries(text, true)?, &Pin::new("Row", ty))
+        self.outermost(text, row(text), &Pin::new("Row", ty))
     }
 
     /// Reads a cell of a spreadsheet.
@@ -79,7 +79,7 @@ impl<'r, 'b, 'a> ValueReader<'r, 'b, 'a> {
             let problem = Problem::new(cell.span, "a comma here could be a decimal one, or could separate two numbers");
             return Err(problem.help("write a list in brackets and with decimal points, as in `(1.5, 2)`"));
         }
-        self.outermost(cell, entries(cell, false)?, pin)
+        self.outermost(cell, entries(cell)?, pin)
     }
 
     /// Whether a value of the type is written as several. One that plain text converts to is not.
@@ -104,7 +104,8 @@ impl<'r, 'b, 'a> ValueReader<'r, 'b, 'a> {
             return Ok(Operand::UNKNOWN);
         }
         match &datum.kind {
-            DatumKind::Bare => self.alone(datum.written, pin),
+            DatumKind::Number(decimal) if self.is_number(pin.ty) => self.alone(Word { text: decimal, span }, pin),
+            DatumKind::Bare | DatumKind::Number(_) | DatumKind::None => self.alone(datum.written, pin),
             DatumKind::Quoted(text) => self.alone(Word { text, span }, pin),
             DatumKind::Group("", entries) => self.group(span, entries, pin),
             DatumKind::Group(name, entries)
@@ -174,7 +175,7 @@ impl<'r, 'b, 'a> ValueReader<'r, 'b, 'a> {
         if pin.ty == TypeId::INT && matches!(literal, Literal::Integer(number) if i32::try_from(number).is_err()) {
             return Err(self.mismatch(span, pin, "this number needs an `Int64`"));
         }
-        let input = self.builder.converter().argument(value(&Value { literal, span }), pin, pin.ty)?;
+        let input = self.builder.converter().argument(value(&Value::new(literal, span)), pin, pin.ty)?;
         Ok(self.keep(input))
     }
 
@@ -247,7 +248,7 @@ impl<'r, 'b, 'a> ValueReader<'r, 'b, 'a> {
             }
             if given[index].is_some() {
                 return Err(Problem::new(value.written.span, format!("`{}` is given twice", field.name)));
-            } else if !value.written.text.is_empty() {
+            } else if !self.is_left_out(value, field.ty) {
                 let operand = self.datum(value, &field)?;
                 require_in_range(self.builder, &field, &operand, value.written.span)?;
                 if let (TypeId::GAMEPLAY_TAG, Source::Text(tag)) = (ty, &operand.source) {
@@ -257,6 +258,16 @@ impl<'r, 'b, 'a> ValueReader<'r, 'b, 'a> {
             }
         }
         Ok(self.structure(ty, given))
+    }
+
+    /// Whether a field keeps its default: its value is empty, or is a `None` that cannot be a name or a text.
+    fn is_left_out(&self, value: &Datum, ty: TypeId) -> bool {
+        let takes_no_word = self.is_number(ty)
+            || ty == TypeId::BOOL
+            || (self.has_parts(ty)
+                && ty != TypeId::GAMEPLAY_TAG
+                && !matches!(self.builder.symbols.types[ty], Type::Array(_) | Type::Set(_)));
+        value.written.text.is_empty() || (matches!(value.kind, DatumKind::None) && takes_no_word)
     }
 
     /// A struct of the fields that are given. The others take their defaults.
