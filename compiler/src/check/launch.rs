@@ -97,7 +97,7 @@ impl Launcher<'_, '_> {
 
     fn text(&mut self, flag: &str, text: &str) -> Text {
         let file = self.sources.push(SourceFile::new(flag, text.to_owned()));
-        Text { text: text.into(), span: Span::new(file, 0..text.len()) }
+        Text::new(text, Span::new(file, 0..text.len()))
     }
 
     /// A method that does `each` for every text, and returns the lines that they give if `prints` is set.
@@ -139,7 +139,7 @@ fn set(body: &mut SyntheticFunction, text: &Text) -> Result<Lines, Problem> {
     let (name, value) =
         text.split_once('=').ok_or_else(|| Problem::new(text.span, "`--set` takes `Variable=expression`"))?;
     let place = body.builder.scope.expect(body.builder.symbols, text.slice(name))?;
-    let value = body.builder.wire(&Text { text: value.into(), span: text.part(name.len() + 1..text.len()) });
+    let value = body.builder.wire(&Text::new(value, text.part(name.len() + 1..text.len())));
     let value = body.builder.converter().argument(value, &Pin::new(name.trim(), place.ty), place.ty)?;
     body.then(Template::set(place), vec![Some(Argument::new(value, text.span))]);
     Ok(Vec::new())

@@ -9,11 +9,7 @@ use crate::model::syntax::{Keyed, Text};
 /// The name in a variant's declaration.
 pub fn variant_name(declared: &Text) -> Text {
     let end = declared.split_once('=').map_or(declared.len(), |(name, _)| name.trim_end().len());
-    if end == declared.len() {
-        declared.clone()
-    } else {
-        Text { text: declared[..end].into(), span: declared.part(0..end) }
-    }
+    declared.excerpt(0..end)
 }
 
 impl<'a> Declarer<'_, 'a> {
@@ -24,7 +20,7 @@ impl<'a> Declarer<'_, 'a> {
             let Some(&(ty, _)) = types.exact(key) else { continue };
             for (position, declared) in variants.iter().enumerate() {
                 let Some(start) = declared.find('=').map(|sign| sign + 1) else { continue };
-                let label = Text { text: declared[start..].into(), span: declared.part(start..declared.len()) };
+                let label = declared.excerpt(start..declared.len());
                 if let Ok(ExprKind::Text(text)) = expression(&label).map(|expr| expr.kind) {
                     self.symbols.labels.entry((ty, position)).or_insert_with(|| text.into());
                 } else {

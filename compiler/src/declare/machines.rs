@@ -152,11 +152,11 @@ impl<'a> Declarer<'_, 'a> {
             let top = State { was, ..State::new(key, TOP, &value.transitions) };
             chart.add(top, Nested { initial: &value.initial, states: &value.states }, 0, self.problems);
 
-            let none = Text { text: "None".into(), span: key.span };
+            let none = Text::new("None", key.span);
             let names = chart.states[1..].iter().map(|state| state.name.clone());
             let variants: Vec<Text> = std::iter::once(none).chain(names).collect();
             self.distinct_names(&variants);
-            let name = Text { text: format!("{}{}", &*blueprint.key, &**key).into(), span: key.span };
+            let name = Text::new(format!("{}{}", &*blueprint.key, &**key), key.span);
             let ty =
                 Type::Enum { name: name.to_string(), variants: variants.iter().map(|each| each.to_string()).collect() };
             chart.ty = self.symbols.types.code.types.intern(ty);

@@ -20,6 +20,9 @@ const VERSION: i64 = 1;
 /// can take eight bytes of text and hundreds of bytes of memory.
 pub const MAX_RECORDS: usize = 1_000_000;
 
+/// How many values of the wrong kind are looked into.
+const MAX_REFUSED: usize = 10 * MAX_PROBLEMS;
+
 /// What could be read of a file.
 pub struct Decoded<T> {
     /// There is none if the file is past a limit, of another version, or something else altogether.
@@ -42,7 +45,8 @@ pub fn decode<T: Decode>(file: FileId, text: &str, records: &mut usize) -> Decod
         return Decoded::refused(explain(mistake));
     }
     let problems = tree.mistakes().iter().map(explain).collect();
-    let mut reader = Reader { file, problems, damage: recovery::damage(file, &tree), refusal: None, records: *records };
+    let mut reader =
+        Reader { file, problems, damage: recovery::damage(file, &tree), refusal: None, records: *records, refused: 0 };
     let value = tree.value().and_then(|root| T::decode(&mut reader, root.present().unwrap_or(root)));
     *records = reader.records;
     let Reader { mut problems, damage, .. } = reader;
@@ -127,6 +131,8 @@ pub struct Reader {
     /// The one error for a file that is past a limit, or of another version, in which whatever looks wrong may be right.
     refusal: Option<Problem>,
     records: usize,
+    /// How many keys and values have been left out.
+    refused: usize,
 }
 
 impl Reader {
@@ -160,9 +166,12 @@ impl Reader {
 
     /// Reports a problem with a key or a value that is left out.
     fn refuse<T>(&mut self, node: Node, problem: impl FnOnce(Span) -> Problem) -> Option<T> {
-        self.report(node, problem);
-        if self.problems.len() < MAX_PROBLEMS {
+        self.refused += 1;
+        if self.refused <= MAX_REFUSED {
+            self.report(node, problem);
             recovery::lose(node, &mut self.damage);
+        } else {
+            self.damage.lose_any_name();
         }
         None
     }
@@ -183,16 +192,13 @@ impl Reader {
     /// The text of a string, a character or a bare variant.
     fn text(&self, node: Node) -> Option<Text> {
         if let Some(string) = node.string() {
-            let inside = string.inside();
-            let text: Box<str> = string.value().into();
-            let range = if text.len() == inside.len() { inside } else { node.range() };
-            return Some(Text { text, span: Span::new(self.file, range) });
+            return Some(Text::of_string(self.file, string));
         }
-        let text = match node.kind() {
+        let text: Box<str> = match node.kind() {
             Kind::Name if boolean(node).is_none() && node.number().is_none() => node.word()?.into(),
             _ => node.character()?.to_string().into(),
         };
-        Some(Text { text, span: self.span(node) })
+        Some(Text::new(text, self.span(node)))
     }
 }
 
@@ -206,7 +212,7 @@ impl Decode for Text {
     }
 
     fn stand_in(span: Span) -> Option<Self> {
-        Some(Text { text: "".into(), span })
+        Some(Text::new("", span))
     }
 }
 
@@ -227,7 +233,7 @@ impl Decode for Value {
     const TAKES_NONE: bool = true;
 
     fn decode(reader: &mut Reader, node: Node) -> Option<Self> {
-        if let Some(Text { text, span }) = reader.text(node) {
+        if let Some(Text { text, span, .. }) = reader.text(node) {
             return Some(Value { is_none: node.present().is_none(), literal: Literal::Text(text), span });
         }
         let literal = match (node.number(), boolean(node)) {
@@ -257,7 +263,7 @@ impl Decode for Verbatim {
     const TAKES_NONE: bool = true;
 
     fn decode(reader: &mut Reader, node: Node) -> Option<Self> {
-        Some(Verbatim(Text { text: node.text().into(), span: reader.span(node) }))
+        Some(Verbatim(Text::new(node.text(), reader.span(node))))
     }
 }
 

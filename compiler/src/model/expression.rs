@@ -73,7 +73,7 @@ pub fn declaration(text: &Text) -> Result<Declaration<'_>, Problem> {
         by_ref: child(Kind::Ref).is_some(),
         name: Converter(text).word(child(Kind::Name).expect(WHOLE)),
         ty: Converter(text).type_name(child(Kind::Type).expect(WHOLE)),
-        default: default.map(|range| Text { text: text[range.clone()].into(), span: text.part(range) }),
+        default: default.map(|range| text.excerpt(range)),
     })
 }
 

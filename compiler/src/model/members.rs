@@ -135,7 +135,7 @@ fn add_file(members: &mut Vec<StandardMember>, category: &'static str, file: Mem
         for Keyed { key: class, value: declarations } in classes {
             for declaration in declarations {
                 let (name, _) = declaration.split_once(':').expect("a declaration has a type");
-                let full_name = Text { text: format!("{}.{name}", &*class).into(), span: declaration.span };
+                let full_name = Text::new(format!("{}.{name}", &*class), declaration.span);
                 add(full_name, access, MemberKind::Variable(declaration));
             }
         }

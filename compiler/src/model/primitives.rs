@@ -1,10 +1,13 @@
 //! What the records of the graph model are made of: strings, constants and maps, each with its span.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::ops::{Deref, Range};
 use std::rc::Rc;
 
-use crate::diagnostics::Span;
+use bpvm_syntax::{Offsets, Str};
+
+use crate::diagnostics::{FileId, Span};
 
 /// A map in the order of the file, with no key twice.
 pub type Table<T> = Vec<Keyed<T>>;
@@ -84,23 +87,45 @@ pub enum TableContents {
 #[derive(Clone, Debug)]
 pub struct Text {
     pub text: Box<str>,
-    /// The span inside the quotes if the string has no escapes, and otherwise that of the whole literal.
+    /// The span inside its quotes.
     pub span: Span,
+    /// Where its parts are within `span`, if it has escapes.
+    offsets: Option<Box<Offsets>>,
 }
 
 impl Text {
-    /// Text that the compiler or the library supplies, and so has no mistakes to point at.
-    pub fn supplied(text: &str) -> Self {
-        Text { text: text.into(), span: Span::NOWHERE }
+    pub fn new(text: impl Into<Box<str>>, span: Span) -> Self {
+        Text { text: text.into(), span, offsets: None }
     }
 
-    /// The span of a part of the text. Escapes shift the offsets, so if there are any, this is the span of the whole literal.
-    pub fn part(&self, range: Range<usize>) -> Span {
-        if self.span.range().len() != self.text.len() {
-            return self.span;
+    pub(super) fn of_string(file: FileId, string: Str) -> Self {
+        let span = Span::new(file, string.inside());
+        match string.value() {
+            Cow::Borrowed(plain) => Text::new(plain, span),
+            Cow::Owned(text) => Text { text: text.into(), span, offsets: Some(Box::new(string.offsets())) },
         }
+    }
+
+    /// Text that the compiler or the library supplies, and so has no mistakes to point at.
+    pub fn supplied(text: &str) -> Self {
+        Text::new(text, Span::NOWHERE)
+    }
+
+    /// The span of a part of the text. It is the whole span if the text is not simply what is written there.
+    pub fn part(&self, range: Range<usize>) -> Span {
+        let range = match &self.offsets {
+            Some(offsets) => offsets.written(range),
+            None if self.span.range().len() == self.text.len() => range,
+            None => return self.span,
+        };
         let start = self.span.range().start;
         Span::new(self.span.file, start + range.start..start + range.end)
+    }
+
+    /// A part of the text, as a text of its own.
+    pub fn excerpt(&self, range: Range<usize>) -> Self {
+        let offsets = self.offsets.as_ref().map(|offsets| Box::new(offsets.part(range.clone())));
+        Text { text: self.text[range.clone()].into(), span: self.part(range), offsets }
     }
 
     /// The whole text as a name.

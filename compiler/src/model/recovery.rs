@@ -33,11 +33,8 @@ pub fn damage(file: FileId, tree: &Tree) -> Damage {
                 kind.iter().filter_map(|kind| kind.split(' ').next_back()).for_each(|name| damage.add_incomplete(name));
             }
         }
-        let mut declarations = token.ancestors().filter_map(|node| match node.entry()?.parts() {
-            (Some(key), Some(value)) if value.kind().is_group() => key.string(),
-            _ => None,
-        });
-        if let Some(owner) = declarations.next() {
+        let mut declarations = token.ancestors().filter_map(Node::entry).filter(|&entry| !is_keyed_by_pin(entry));
+        if let Some(owner) = declarations.find_map(|entry| entry.key()?.string()) {
             damage.add_incomplete(&owner.value());
         }
         if is_in_imports(token) {
@@ -90,6 +87,12 @@ fn has_fields(node: Node) -> bool {
             first.key().is_some()
                 || first.node().following().filter_map(Node::entry).take(1).any(|second| second.key().is_some())
         })
+}
+
+/// Whether the entry's key only refers to a pin or a variable, and declares nothing.
+fn is_keyed_by_pin(entry: Entry) -> bool {
+    let field = entry.group().node().parent().and_then(|parent| parent.entry()?.name());
+    field.is_some_and(|field| matches!(&*field, "values" | "wires" | "exec" | "reroutes" | "defaults"))
 }
 
 fn is_unclosed(node: Node) -> bool {

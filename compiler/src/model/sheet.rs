@@ -66,7 +66,7 @@ impl<'t> Sheet<'t> {
             let length = if is_quoted { field.len() + field.matches('"').count() + 2 } else { field.len() };
             let written = self.file.slice(&rest[..rest.floor_char_boundary(length)]);
             at += length + 1;
-            let text = match written.text.strip_prefix('"').map(unquote) {
+            let text: Box<str> = match written.text.strip_prefix('"').map(unquote) {
                 None => written.text.into(),
                 Some(Some(inside)) => inside.into(),
                 Some(None) => {
@@ -74,7 +74,7 @@ impl<'t> Sheet<'t> {
                     written.text.into()
                 }
             };
-            row.cells.push(Text { text, span: written.span });
+            row.cells.push(Text::new(text, written.span));
         }
         row
     }

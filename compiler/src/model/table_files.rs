@@ -27,7 +27,7 @@ impl TableFormat {
     /// Reads `text`, the whole of a file that is named at `named_at`.
     pub fn read(self, file: FileId, text: &str, named_at: Span) -> Decoded<TableContents> {
         if self == Self::Sheet {
-            let sheet = TableContents::Sheet(Text { text: text.into(), span: Span::new(file, 0..text.len()) });
+            let sheet = TableContents::Sheet(Text::new(text, Span::new(file, 0..text.len())));
             return Decoded { value: Some(sheet), problems: Vec::new(), damage: Damage::default() };
         }
         // A stranger's graph can name any file that the process may read, and must not learn what that holds.

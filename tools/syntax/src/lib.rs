@@ -33,7 +33,7 @@ pub use self::kind::Kind;
 pub use self::literal::Number;
 pub use self::mistake::{Mistake, MistakeKind};
 pub use self::source::Source;
-pub use self::string::{Str, quoted};
+pub use self::string::{Offsets, Str, quoted};
 pub use self::tree::{Node, Tree};
 pub use self::values::{Entry, Group};
 pub use self::wire::{Embedded, MAX_NESTING, binary_operator, is_name, unquoted};

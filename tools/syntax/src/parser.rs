@@ -28,7 +28,7 @@ impl<'a> Tree<'a> {
         let mut parsed = Parser::run(&text, false);
         if parsed.is_unbalanced && text.contains('\n') {
             let by_indentation = Parser::run(&text, true);
-            if by_indentation.faulty_lines(&text) <= parsed.faulty_lines(&text) {
+            if by_indentation.badness(&text) <= parsed.badness(&text) {
                 parsed = by_indentation;
             }
         }
@@ -57,6 +57,7 @@ struct Parsed {
     mistakes: Vec<Mistake>,
     /// Where each mistake is, also those that are not listed.
     faults: Vec<usize>,
+    misplaced_keys: usize,
     is_unbalanced: bool,
 }
 
@@ -67,10 +68,11 @@ impl Parsed {
         }
     }
 
-    fn faulty_lines(&self, text: &str) -> usize {
+    /// How many lines have a mistake, and how many keys are in no map.
+    fn badness(&self, text: &str) -> usize {
         let mut faults = self.faults.clone();
         faults.sort_unstable();
-        faults.chunk_by(|&a, &b| !text[a..b].contains('\n')).count()
+        faults.chunk_by(|&a, &b| !text[a..b].contains('\n')).count() + self.misplaced_keys
     }
 }
 
@@ -186,9 +188,7 @@ impl<'a> Parser<'a> {
         loop {
             match self.next.kind {
                 None => return false,
-                _ if self.parsed.faults.len() >= MAX_MISTAKE_COUNT && !self.parsed.mistakes.is_empty() => {
-                    self.give_up()
-                }
+                _ if self.parsed.faults.len() >= MAX_MISTAKE_COUNT => self.give_up(),
                 Some(Kind::Close) => match self.group_closed_by_next() {
                     Some(depth) if depth + 1 == self.groups.len() => {
                         self.take();
@@ -236,7 +236,7 @@ impl<'a> Parser<'a> {
             // This may be a map's next entry, after a lost bracket that an extra one makes up for.
             if is_string && group == Kind::Record {
                 self.parsed.is_unbalanced = true;
-                self.parsed.add_fault(self.next.start);
+                self.parsed.misplaced_keys += 1;
             }
             self.take();
             self.value_of_key();

@@ -62,28 +62,31 @@ impl<'t> Str<'t> {
 
     /// The bytes of the file in which this part of its [value](Str::value) is written.
     pub fn locate(self, part: Range<usize>) -> Range<usize> {
-        self.offsets().locate(part)
+        let Range { start, end } = self.offsets().written(part);
+        let first = self.inside().start;
+        first + start..first + end
     }
 
     /// The offset into its [value](Str::value) of this byte of the file.
     pub fn offset_of(self, offset: usize) -> usize {
-        self.offsets().offset_of(offset)
+        self.offsets().in_value(offset.saturating_sub(self.inside().start))
     }
 
-    pub(crate) fn offsets(self) -> Offsets<'t> {
+    /// Where each part of its value is written between its quotes.
+    pub fn offsets(self) -> Offsets {
         let written = self.written();
-        let start = self.inside().start;
-        let mut points = vec![Point { file: start, value: 0 }];
-        if self.is_raw() {
-            points.push(Point { file: start + written.len(), value: written.len() });
-        } else {
-            let mut value = 0;
-            for piece in pieces(written) {
-                value += piece.bytes(written, &mut [0; 4]).len();
-                points.push(Point { file: start + piece.range.end, value });
-            }
+        let mut points = vec![Point { written: 0, value: 0 }];
+        let mut value = 0;
+        for piece in pieces(written) {
+            value += piece.bytes(written, &mut [0; 4]).len();
+            points.push(Point { written: piece.range.end, value });
         }
-        Offsets { file: self.0.tree().text(), points }
+        // Its pieces do not add up if it is raw, or if they give bytes that are no UTF-8.
+        let length = self.value().len();
+        if value != length {
+            points.splice(1.., [Point { written: written.len(), value: length }]);
+        }
+        Offsets { points }
     }
 
     fn written(self) -> &'t str {
@@ -91,31 +94,42 @@ impl<'t> Str<'t> {
     }
 }
 
-/// Turns offsets into a string's value into those of the file, and back, in logarithmic time.
-pub(crate) struct Offsets<'t> {
-    file: &'t str,
+/// Turns offsets into a string's value into those of the text between its quotes, in logarithmic time.
+#[derive(Clone, Debug)]
+pub struct Offsets {
     /// The string's start, and the end of each of its pieces.
     points: Vec<Point>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 struct Point {
-    file: usize,
+    written: usize,
     value: usize,
 }
 
-impl Offsets<'_> {
-    /// The range leaves out any escaped line end just before or after it.
-    pub fn locate(&self, part: Range<usize>) -> Range<usize> {
-        let in_file = |offset| self.file.floor_char_boundary(self.translate(offset, |point| (point.value, point.file)));
-        let start = in_file(part.start);
+impl Offsets {
+    /// Where this part of the value is written. That leaves out any escaped line end just before or after it.
+    pub fn written(&self, part: Range<usize>) -> Range<usize> {
+        let written = |offset| self.translate(offset, |point| (point.value, point.written));
+        let start = written(part.start);
         let at_end = self.points.get(self.points.partition_point(|point| point.value < part.end));
-        let end = at_end.filter(|point| point.value == part.end).map_or_else(|| in_file(part.end), |point| point.file);
+        let end =
+            at_end.filter(|point| point.value == part.end).map_or_else(|| written(part.end), |point| point.written);
         start..end.max(start)
     }
 
-    pub fn offset_of(&self, offset: usize) -> usize {
-        self.translate(offset, |point| (point.file, point.value))
+    /// The offsets of a part of the value, counted from its own start.
+    pub fn part(&self, part: Range<usize>) -> Self {
+        let written = self.written(part.clone());
+        let inner = self.points.iter().filter(|point| part.start < point.value && point.value < part.end);
+        let inner =
+            inner.map(|point| Point { written: point.written - written.start, value: point.value - part.start });
+        let [first, last] = [Point { written: 0, value: 0 }, Point { written: written.len(), value: part.len() }];
+        Self { points: std::iter::once(first).chain(inner).chain([last]).collect() }
+    }
+
+    pub(crate) fn in_value(&self, offset: usize) -> usize {
+        self.translate(offset, |point| (point.written, point.value))
     }
 
     /// `order` gives a point's offset of the known kind, and then that of the wanted kind. Inside an escape, the result is its start.

@@ -131,3 +131,12 @@ fn an_edit_changes_only_what_it_must() {
     assert_eq!(source.text(), FILE);
     assert_eq!(source.edited(&edits), utf16(&expected));
 }
+
+#[test]
+fn a_long_token_needs_no_stack() {
+    for (start, part) in [("//", "é"), ("'", "\\'"), ("1", "e1"), ("“", "é"), ("", "\u{2028}"), ("é", "é")] {
+        let text = start.to_owned() + &part.repeat(200_000);
+        assert_eq!(Tree::parse(&text).root().text(), text);
+        assert_eq!(Tree::expression(&text).root().text(), text);
+    }
+}

@@ -342,9 +342,7 @@ impl<'s> StateChecker<'s, '_, '_, '_> {
             }
             self.code.stand_for(&id, transition.to.span);
             let seconds = match &after.literal {
-                Literal::Text(text) => {
-                    self.expression(&Text { text: text.clone(), span: after.span }, "after", TypeId::FLOAT)
-                }
+                Literal::Text(text) => self.expression(&Text::new(text.clone(), after.span), "after", TypeId::FLOAT),
                 _ => self.convert(value(after), "after", TypeId::FLOAT),
             };
             let has_run_out = self.code.local(&Pin::new(format!("@{id}"), TypeId::BOOL));

@@ -126,7 +126,7 @@ impl TableReader<'_, '_, '_> {
             }
         }
         let value = self.values.structure(self.row, given);
-        let unnamed = Text { text: "".into(), span: row.cells[0].span };
+        let unnamed = Text::new("", row.cells[0].span);
         if let Err(problem) = self.add(row.cells.get(header.key).unwrap_or(&unnamed), value) {
             self.report_cell(problem, header, row, header.key);
         }

@@ -124,7 +124,7 @@ impl<'r, 'b, 'a> ValueReader<'r, 'b, 'a> {
                 self.group(span, entries, pin)
             }
             DatumKind::Group(..) => {
-                let expression = Text { text: datum.written.text.into(), span };
+                let expression = Text::new(datum.written.text, span);
                 let input = self.builder.constant(&expression, pin, pin.ty);
                 Ok(self.keep(input))
             }

@@ -18,9 +18,18 @@ fn spans(text: &str) -> (Vec<&str>, usize) {
 }
 
 #[test]
-fn a_string_with_no_escapes_has_the_span_inside_its_quotes() {
+fn a_string_has_the_span_inside_its_quotes() {
     let text = r##"{"a": "plain", "b": "a\tb", "c": r#"r\aw"#, "d": "", "e": Bare}"##;
-    assert_eq!(spans(text), (vec!["plain", r#""a\tb""#, r"r\aw", "", "Bare"], 0));
+    assert_eq!(spans(text), (vec!["plain", r"a\tb", r"r\aw", "", "Bare"], 0));
+}
+
+#[test]
+fn a_part_of_a_string_is_found_past_its_escapes() {
+    let file = r#""N\u{f6}: String = '\\n' + G\x6fld + Gold""#;
+    let text = decode::<Text>(FileId(0), file, &mut 0).value.unwrap();
+    let default = text.excerpt(text.find('\'').unwrap()..text.len());
+    let written = default.match_indices("Gold").map(|(at, name)| &file[default.part(at..at + name.len()).range()]);
+    assert_eq!(written.collect::<Vec<_>>(), [r"G\x6fld", "Gold"]);
 }
 
 #[test]

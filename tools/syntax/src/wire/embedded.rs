@@ -16,7 +16,9 @@ use crate::tree::{Node, Tree};
 /// ```
 pub struct Embedded<'t> {
     tree: Tree<'t>,
-    offsets: Offsets<'t>,
+    /// The byte of the file after the opening quote.
+    start: usize,
+    offsets: Offsets,
 }
 
 impl<'t> Str<'t> {
@@ -36,7 +38,7 @@ impl<'t> Str<'t> {
     }
 
     fn embedded(self, parse: impl FnOnce(Cow<'t, str>) -> Tree<'t>) -> Embedded<'t> {
-        Embedded { tree: parse(self.value()), offsets: self.offsets() }
+        Embedded { tree: parse(self.value()), start: self.inside().start, offsets: self.offsets() }
     }
 }
 
@@ -48,11 +50,12 @@ impl<'t> Embedded<'t> {
 
     /// The bytes of the file in which this range of the tree is written.
     pub fn locate(&self, range: Range<usize>) -> Range<usize> {
-        self.offsets.locate(range)
+        let Range { start, end } = self.offsets.written(range);
+        self.start + start..self.start + end
     }
 
     /// The token that is written at this byte of the file.
     pub fn token_at(&self, offset: usize) -> Node<'_> {
-        self.tree.token_at(self.offsets.offset_of(offset))
+        self.tree.token_at(self.offsets.in_value(offset.saturating_sub(self.start)))
     }
 }
