@@ -13,7 +13,8 @@
 //! | `codegen` | bytecode |
 //!
 //! `lint` looks for traps in the expanded graphs. `driver` has the options, and runs the stages in turn, unless `pack` has the
-//! result already. The hidden modules are public for the crates in `tools/`, and change without notice.
+//! result already. `incremental` redoes only what an edit concerns.
+//! The hidden modules are public for the crates in `tools/`, and change without notice.
 #![deny(missing_docs)]
 #![forbid(unsafe_code)]
 
@@ -29,6 +30,8 @@ pub mod driver;
 mod expand;
 #[doc(hidden)]
 pub mod help;
+#[doc(hidden)]
+pub mod incremental;
 #[doc(hidden)]
 pub mod index;
 mod ir;

@@ -39,7 +39,7 @@ const COMPILER: Layers = &[
     "opt",
     "codegen",
     "driver",
-    "pack",
+    "incremental pack",
 ];
 
 const TOOLS: &[(&str, Layers)] = &[
@@ -62,7 +62,7 @@ const TOOLS: &[(&str, Layers)] = &[
     ("picture", &["model text", "index metrics", "cards chart layout parts", "gather svg"]),
     ("format", &["layout", "printer"]),
     ("gettext", &["error extract plural", "file", "read update"]),
-    ("pipeline", &["no_unreal options watched"]),
+    ("pipeline", &["kept no_unreal options", "watched"]),
     ("profiler", &["names", "samples", "collector profile", "profiler table trace"]),
     ("syntax", &["closing kind mistake", "lexer tree", "string", "literal parser values wire", "edits", "source"]),
     ("test-runner", &["case discover log options", "run suite", "file"]),

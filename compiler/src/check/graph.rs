@@ -9,6 +9,7 @@ use bpvm_vm::bytecode::{Bits, ClassId, Code, FieldId, FunctionId, MethodId, Tabl
 use bpvm_vm::ids;
 use smallvec::SmallVec;
 
+use super::trace::Trace;
 use crate::declare::builtin::{Computation, Flow, TextKind};
 use crate::declare::constants::ConstantId;
 use crate::declare::signature::{Pin, Signature};
@@ -46,6 +47,7 @@ pub struct Graph {
     /// For a graph of a state machine, what the paths of its nodes start with, such as `Brain/Idle`.
     pub path: Option<Name>,
     pub state: Option<StateScope>,
+    pub trace: Trace,
 }
 
 /// What makes an event graph that of a state, whose waits and timers last only while it is active.
@@ -344,6 +346,7 @@ impl Graph {
             former_ids: Vec::new(),
             path: None,
             state: None,
+            trace: Trace::default(),
         }
     }
 
@@ -354,6 +357,12 @@ impl Graph {
             GraphKind::Function(function) => code.functions[function].class,
             GraphKind::Macro => None,
         }
+    }
+
+    /// The macros that it places, each with its body there.
+    pub fn placings(&self) -> impl Iterator<Item = (MacroId, Option<GraphId>)> {
+        let placing = |node: &Node| if let Action::Macro { id, body } = node.action { Some((id, body)) } else { None };
+        self.nodes.items().iter().filter_map(placing)
     }
 
     /// Whether the operand can be written to, with an effect that something else could see.

@@ -3,6 +3,8 @@
 //! Every macro of the program is first checked with its types unknown. That shows which macros place which, so one
 //! that contains itself, or a graph that would expand too far, is refused before anything is expanded.
 
+use std::rc::Rc;
+
 use bpvm_vm::bytecode::{Id, Table, Type, TypeId};
 use foldhash::HashMap;
 
@@ -12,9 +14,11 @@ use super::graph::{Action, Graph, GraphId, GraphKind, Source};
 use super::nodes::check_nodes;
 use super::scope::{GraphContext, Scope};
 use super::timelines;
+use super::trace::{Written, traced};
 use crate::declare::symbols::{Home, MacroId, Symbols};
 use crate::declare::types::{Params, UNKNOWN};
 use crate::diagnostics::{MAX_SIZE, Problem, Problems, Span};
+use crate::model::syntax;
 use crate::order;
 
 /// How many nodes a graph may expand to, not counting placings and their `Inputs` and `Outputs`.
@@ -36,14 +40,30 @@ pub struct Macros<'m, 'a> {
     graphs: &'m mut Table<GraphId, Graph>,
     bodies: HashMap<Instantiation, GraphId>,
     /// One for each macro of the program. The standard macros have later ids, and are not here.
-    generic: Vec<GenericMacro>,
+    generic: &'m mut Vec<GenericMacro>,
+    total: &'m mut u64,
+}
+
+/// What is known of a program's macros, apart from any placing. With none, graphs can place only standard macros.
+#[derive(Default)]
+pub struct Generics {
+    macros: Vec<GenericMacro>,
+    /// The expanded size of all the graphs that have been given bodies.
+    total: u64,
+}
+
+impl Generics {
+    /// The graphs of the macros that are not among `placed`. They have to be expanded as roots to be checked in full.
+    pub fn other_than(&self, placed: impl IntoIterator<Item = MacroId>) -> Vec<GraphId> {
+        other_than(&self.macros, placed)
+    }
 }
 
 /// A macro, checked apart from any placing.
 struct GenericMacro {
     graph: GraphId,
-    has_mistakes: bool,
-    placed: bool,
+    /// Its nodes, if they have been edited since it was declared.
+    edited: Option<Rc<syntax::Graph>>,
     /// How far it expands, or `None` if it cannot be expanded.
     size: Option<ExpandedSize>,
 }
@@ -60,60 +80,59 @@ struct ExpandedSize {
 }
 
 impl<'m, 'a> Macros<'m, 'a> {
-    /// Checks the program's macros.
     pub fn new(
         symbols: &'m mut Symbols<'a>,
         problems: &'m mut Problems,
         graphs: &'m mut Table<GraphId, Graph>,
+        generics: &'m mut Generics,
     ) -> Self {
-        let count = symbols.macros.items().iter().take_while(|declared| declared.home != Home::Library).count();
-        let mut macros = Macros::standard(symbols, problems, graphs);
+        let Generics { macros: generic, total } = generics;
+        Macros { symbols, problems, graphs, bodies: HashMap::default(), generic, total }
+    }
+
+    /// Checks the program's macros.
+    pub fn check_generics(&mut self) {
+        let count = self.symbols.macros.items().iter().take_while(|declared| declared.home != Home::Library).count();
         for id in (0..count).map(MacroId::at) {
-            let errors = macros.problems.errors();
-            let graph = macros.check(macros.generic_key(id), None);
-            macros.generic.push(GenericMacro {
-                graph,
-                has_mistakes: macros.problems.errors() > errors,
-                placed: false,
-                size: None,
-            });
+            let graph = self.check(self.generic_key(id), None);
+            self.generic.push(GenericMacro { graph: self.graphs.push(graph), edited: None, size: None });
         }
-        macros
     }
 
-    /// Enough for graphs that place only standard macros.
-    pub fn standard(
-        symbols: &'m mut Symbols<'a>,
-        problems: &'m mut Problems,
-        graphs: &'m mut Table<GraphId, Graph>,
-    ) -> Self {
-        Macros { symbols, problems, graphs, bodies: HashMap::default(), generic: Vec::new() }
+    /// Checks one of the program's macros with other nodes, which its later bodies have too.
+    pub(super) fn check_generic_again(&mut self, id: MacroId, nodes: syntax::Graph) -> Graph {
+        self.generic[id.index()].edited = Some(Rc::new(nodes));
+        self.check(self.generic_key(id), None)
     }
 
-    /// Gives bodies to all the placings in `roots`, each with the type of its Self. Returns the graphs to expand:
-    /// those, and the macros that nothing places, which have to be expanded to be checked in full.
-    pub fn instantiate(mut self, mut roots: Vec<(GraphId, Option<TypeId>)>) -> Vec<GraphId> {
-        for id in self.graphs.ids().flat_map(|graph| placed(&self.graphs[graph])).collect::<Vec<_>>() {
-            if let Some(generic) = self.generic.get_mut(id.index()) {
-                generic.placed = true;
-            }
-        }
-        self.measure_macros();
-        let unplaced = self.generic.iter().enumerate().filter(|(_, generic)| !generic.placed);
-        roots.extend(unplaced.map(|(index, generic)| (generic.graph, self.generic_key(MacroId::at(index)).2)));
-        let mut total = 0;
-        roots.retain(|&(root, _)| self.is_within_limits(root, &mut total));
-        let mut pending = roots.clone();
+    /// The graphs of the macros that nothing places.
+    pub(super) fn unplaced(&self) -> Vec<GraphId> {
+        other_than(self.generic, self.graphs.items().iter().flat_map(Graph::placings).map(|(id, _)| id))
+    }
+
+    /// Gives bodies to all the placings in `roots`. Returns those of them that can be expanded.
+    pub fn instantiate(mut self, roots: Vec<GraphId>) -> Vec<GraphId> {
+        let mut pending: Vec<_> = roots.iter().map(|&root| (root, self.type_of_self(root))).collect();
+        pending.retain(|&(root, _)| self.is_within_limits(root));
+        let roots = pending.iter().map(|&(root, _)| root).collect();
         while let Some((graph, this)) = pending.pop() {
             for id in self.graphs[graph].nodes.ids() {
                 let node = &self.graphs[graph].nodes[id];
-                if let Action::Macro { id: placed, body: None } = node.action {
+                if let Action::Macro { id: placed, .. } = node.action {
                     let body = self.body(placed, node.params, this, node.span, &mut pending);
                     self.graphs[graph].nodes[id].action = Action::Macro { id: placed, body };
                 }
             }
         }
-        roots.into_iter().map(|(root, _)| root).collect()
+        roots
+    }
+
+    fn type_of_self(&mut self, root: GraphId) -> Option<TypeId> {
+        let graph = &self.graphs[root];
+        match graph.trace.source {
+            Some(Written::Macro(id)) => self.generic_key(id).2,
+            _ => graph.class(&self.symbols.types.code).map(|class| self.symbols.types.object(class)),
+        }
     }
 
     fn generic_key(&self, id: MacroId) -> Instantiation {
@@ -139,7 +158,7 @@ impl<'m, 'a> Macros<'m, 'a> {
         params[self.symbols.macros[id].signature.form().arity(&self.symbols.types)..].fill(UNKNOWN);
         let key = match self.generic.get(id.index()) {
             Some(GenericMacro { size: None, .. }) => return None,
-            Some(GenericMacro { has_mistakes: true, .. }) => self.generic_key(id),
+            Some(generic) if !self.graphs[generic.graph].trace.errors.is_empty() => self.generic_key(id),
             generic => (id, params, generic.map_or(Some(UNKNOWN), |_| this)),
         };
         if let Some(&body) = self.bodies.get(&key) {
@@ -147,7 +166,10 @@ impl<'m, 'a> Macros<'m, 'a> {
         }
         let body = match self.generic.get(id.index()) {
             Some(generic) if key == self.generic_key(id) => generic.graph,
-            _ => self.check(key, Some(placed_at)),
+            _ => {
+                let body = self.check(key, Some(placed_at));
+                self.graphs.push(body)
+            }
         };
         self.bodies.insert(key, body);
         pending.push((body, key.2));
@@ -155,44 +177,22 @@ impl<'m, 'a> Macros<'m, 'a> {
     }
 
     /// Checks the body of a macro with the types in `key`.
-    fn check(&mut self, key: Instantiation, placed_at: Option<Span>) -> GraphId {
-        let (id, params @ [wildcard, _], this) = key;
-        let declared = &self.symbols.macros[id];
-        let home = declared.home;
-        let syntax = declared.syntax;
-        let signature = declared.signature.clone();
-        let locals = declared.locals.clone();
-        let tracks = declared.tracks.clone();
-        let graph = Graph::new(&self.symbols.full_name(home, &declared.name), declared.span, GraphKind::Macro);
-        let scope = Scope { this, ..Scope::new(self.symbols, home, GraphContext::Macro { id, params }) };
-        let types = if wildcard == UNKNOWN {
-            String::new()
-        } else {
-            format!(", with `{}` as `Wildcard`", self.symbols.types.spell(wildcard))
-        };
-        let mut builder = Builder::new(self.symbols, self.problems, scope, graph);
-        builder.placing = placed_at.map(|span| (span, format!("placed here{types}")));
-        for (index, pin) in builder.symbols.fill_pins(&signature.form().inputs, params).iter().enumerate() {
-            // The default of a `Wildcard` has to fit only the placings that use it.
-            builder.default(pin, if pin.ty == signature.form().inputs[index].ty { pin.ty } else { UNKNOWN });
-            builder.name_local(pin, Source::Input(index));
-        }
-        for (pin, declared) in builder.symbols.fill_pins(&locals, params).iter().zip(&locals) {
-            if let Err(error) = builder.symbols.types.fill(declared.ty, params) {
-                builder.report(error.at(pin.span));
-            }
-            builder.local(pin, false);
-        }
-        check_nodes(&mut builder, &syntax.graph);
-        details::check(builder.symbols, builder.problems, &builder.graph, home);
-        timelines::add_tracks(&mut builder, &tracks);
-        self.graphs.push(builder.graph)
+    fn check(&mut self, key @ (id, ..): Instantiation, placed_at: Option<Span>) -> Graph {
+        let edited = self.generic.get(id.index()).and_then(|generic| generic.edited.clone());
+        let source = placed_at.is_none().then_some(Written::Macro(id));
+        traced(self.symbols, self.problems, source, |symbols, problems| {
+            check_body(symbols, problems, key, placed_at, edited.as_deref())
+        })
     }
 
-    fn measure_macros(&mut self) {
+    /// Works out how far each of the program's macros expands, and reports those that contain themselves.
+    pub fn measure_generics(&mut self) {
+        for generic in self.generic.iter_mut() {
+            generic.size = None;
+        }
         let count = self.generic.len();
         let own = |index: usize| {
-            placed(&self.graphs[self.generic[index].graph]).map(Id::index).filter(|&other| other < count)
+            self.graphs[self.generic[index].graph].placings().map(|(id, _)| id.index()).filter(|&other| other < count)
         };
         let order = order::sort(count, own);
         for cycle in &order.cycles {
@@ -240,7 +240,7 @@ impl<'m, 'a> Macros<'m, 'a> {
         Some(ExpandedSize { depth: size.depth + 1, ..size })
     }
 
-    fn is_within_limits(&mut self, root: GraphId, total: &mut u64) -> bool {
+    fn is_within_limits(&mut self, root: GraphId) -> bool {
         let Some(size) = self.measure(root) else { return false };
         let Graph { name, span, .. } = &self.graphs[root];
         let most = self.problems.max_size() as u64;
@@ -249,13 +249,13 @@ impl<'m, 'a> Macros<'m, 'a> {
             format!("`{name}` expands to more than {MAX_NODES} nodes")
         } else if size.depth > MAX_DEPTH + 1 {
             format!("`{name}` has macros within macros more than {MAX_DEPTH} deep")
-        } else if total.saturating_add(size.total) > most {
+        } else if self.total.saturating_add(size.total) > most {
             let message = format!("with `{name}`, the program expands to more than {most} nodes");
             // Give up altogether, since expanding just the graphs before this one could take all the memory that the limit allows.
             self.problems.give_up(Problem::new(*span, message).help(help));
             return false;
         } else {
-            *total += size.total;
+            *self.total += size.total;
             return true;
         };
         self.problems.report(Problem::new(*span, message).help(help));
@@ -263,11 +263,51 @@ impl<'m, 'a> Macros<'m, 'a> {
     }
 }
 
-/// The macros that a graph places.
-fn placed(graph: &Graph) -> impl Iterator<Item = MacroId> {
-    graph
-        .nodes
-        .items()
-        .iter()
-        .filter_map(|node| if let Action::Macro { id, .. } = node.action { Some(id) } else { None })
+/// Checks the nodes of a macro, or the `edited` ones in their place, with the types in `key`.
+fn check_body(
+    symbols: &mut Symbols,
+    problems: &mut Problems,
+    key: Instantiation,
+    placed_at: Option<Span>,
+    edited: Option<&syntax::Graph>,
+) -> Graph {
+    let (id, params @ [wildcard, _], this) = key;
+    let declared = &symbols.macros[id];
+    let home = declared.home;
+    let syntax = declared.syntax;
+    let signature = declared.signature.clone();
+    let locals = declared.locals.clone();
+    let tracks = declared.tracks.clone();
+    let graph = Graph::new(&symbols.full_name(home, &declared.name), declared.span, GraphKind::Macro);
+    let scope = Scope { this, ..Scope::new(symbols, home, GraphContext::Macro { id, params }) };
+    let types = if wildcard == UNKNOWN {
+        String::new()
+    } else {
+        format!(", with `{}` as `Wildcard`", symbols.types.spell(wildcard))
+    };
+    let mut builder = Builder::new(symbols, problems, scope, graph);
+    builder.placing = placed_at.map(|span| (span, format!("placed here{types}")));
+    for (index, pin) in builder.symbols.fill_pins(&signature.form().inputs, params).iter().enumerate() {
+        // The default of a `Wildcard` has to fit only the placings that use it.
+        builder.default(pin, if pin.ty == signature.form().inputs[index].ty { pin.ty } else { UNKNOWN });
+        builder.name_local(pin, Source::Input(index));
+    }
+    for (pin, declared) in builder.symbols.fill_pins(&locals, params).iter().zip(&locals) {
+        if let Err(error) = builder.symbols.types.fill(declared.ty, params) {
+            builder.report(error.at(pin.span));
+        }
+        builder.local(pin, false);
+    }
+    check_nodes(&mut builder, edited.unwrap_or(&syntax.graph));
+    details::check(builder.symbols, builder.problems, &builder.graph, home);
+    timelines::add_tracks(&mut builder, &tracks);
+    builder.graph
+}
+
+fn other_than(macros: &[GenericMacro], placed: impl IntoIterator<Item = MacroId>) -> Vec<GraphId> {
+    let mut graphs: Vec<_> = macros.iter().map(|generic| Some(generic.graph)).collect();
+    for id in placed.into_iter().filter(|id| id.index() < macros.len()) {
+        graphs[id.index()] = None;
+    }
+    graphs.into_iter().flatten().collect()
 }

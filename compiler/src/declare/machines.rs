@@ -47,6 +47,7 @@ pub struct Chart<'a> {
     pub states: Vec<State<'a>>,
 }
 
+#[derive(Clone)]
 pub struct State<'a> {
     pub name: &'a Text,
     pub was: &'a [Text],

@@ -118,6 +118,7 @@ impl Symbols<'_> {
 
     /// Declares a standard function or macro, unless that has been done.
     pub fn declare_node(&mut self, member: &'static StandardMember) -> Callable {
+        self.standard.recent.insert(member.index);
         if let Some(&callable) = self.standard.callables.get(&member.index) {
             return callable;
         }
@@ -177,6 +178,7 @@ impl Symbols<'_> {
     }
 
     pub(super) fn declare_field(&mut self, member: &'static StandardMember) -> FieldId {
+        self.standard.recent.insert(member.index);
         if let Some(field) = self.declared_standard_field(&member.full_name) {
             return field;
         }

@@ -4,6 +4,7 @@
 //! library. `lookup` searches them.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -82,6 +83,8 @@ pub struct Symbols<'a> {
     /// The state machines, by their variables.
     pub machines: IndexMap<FieldId, Rc<Machine<'a>>>,
     pub hooks: Vec<Hook>,
+    /// While a graph is checked again, the hidden events that it has yet to add again, last first. Other graphs call them.
+    pub spare_events: Vec<RoutineId>,
     /// The classes before this one are built in, or the host's.
     pub(super) first_own_class: ClassId,
     /// In a mod, the files that declare its game's exports.
@@ -214,6 +217,8 @@ pub struct UsedMembers {
     pub callables: HashMap<usize, Callable>,
     /// The functions whose bodies are still to be checked.
     pub(super) unchecked: Vec<RoutineId>,
+    /// The indices of the members that have been used since this was last emptied.
+    pub recent: BTreeSet<usize>,
 }
 
 /// Every variable, dispatcher and property. One that instances store has the id that it has in the code. A property is not in the
@@ -383,6 +388,7 @@ impl<'a> Symbols<'a> {
             timelines: HashMap::default(),
             machines: IndexMap::default(),
             hooks: Vec::new(),
+            spare_events: Vec::new(),
             first_own_class: ClassId::COMPONENT,
             game_files: HashSet::default(),
             broadcasts: HashMap::default(),
@@ -459,6 +465,9 @@ impl<'a> Symbols<'a> {
 
     /// Adds an event that has a body but no method, so that only generated nodes can call it.
     pub fn add_hidden_event(&mut self, class: ClassId, name: &str, span: Span, inputs: Vec<Pin>) -> RoutineId {
+        if let Some(spare) = self.spare_events.pop() {
+            return spare;
+        }
         let home = Home::Class(class);
         let function = Some(self.add_function(home, name, machine_signature(&inputs, &[])));
         let kind = RoutineKind::Event;

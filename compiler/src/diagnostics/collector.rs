@@ -29,6 +29,8 @@ pub struct Problems {
     size: usize,
     max_size: usize,
     has_given_up: bool,
+    /// Every report, repeats too, if they are being recorded.
+    log: Option<Vec<Problem>>,
 }
 
 impl Default for Problems {
@@ -49,7 +51,32 @@ impl Problems {
             size: 0,
             max_size: max_size.min(MAX_SIZE),
             has_given_up: false,
+            log: None,
         }
+    }
+
+    /// A collector that also logs each report, so that it can be [replayed](Self::replay). The program has `size` already.
+    pub fn recording(max_size: usize, size: usize) -> Self {
+        Self { size, log: Some(Vec::new()), ..Self::within(max_size) }
+    }
+
+    /// The reports that have been logged since the last call.
+    pub fn take_log(&mut self) -> Vec<Problem> {
+        self.log.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    /// Reports problems that were found earlier.
+    pub fn replay<'p>(&mut self, problems: impl IntoIterator<Item = &'p Problem>) {
+        for problem in problems {
+            if problem.0.severity == Severity::Error || !self.is_full() {
+                self.report(problem.clone());
+            }
+        }
+    }
+
+    /// The program's size so far, as [`Self::spend`] counts it.
+    pub fn size(&self) -> usize {
+        self.size
     }
 
     /// The limit on the program's size, from which later stages derive theirs.
@@ -59,6 +86,9 @@ impl Problems {
 
     /// Adds a problem, unless it repeats one, as those in a macro or a default do at each use.
     pub fn report(&mut self, problem: Problem) {
+        if let Some(log) = &mut self.log {
+            log.push(problem.clone());
+        }
         let is_error = problem.0.severity == Severity::Error;
         let is_full = self.is_full() && self.errors > 0;
         self.errors += usize::from(is_error);
@@ -143,6 +173,7 @@ impl Problems {
     /// Returns the errors, or the warnings if there are no errors, in source order.
     pub fn finish(mut self, sources: &Sources) -> Diagnostics {
         let cut_short = self.kept.len() >= MAX_PROBLEMS || self.errors >= MAX_ERRORS && !self.has_given_up;
+        self.kept = self.kept.into_iter().map(|problem| problem.moved(|span| span.located(sources))).collect();
         self.kept.sort_by_key(|problem| problem.0.labels[0].0);
         Diagnostics::new(self.kept.into_iter().map(|problem| Diagnostic::new(*problem.0, sources)).collect(), cut_short)
     }

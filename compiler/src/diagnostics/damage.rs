@@ -13,7 +13,7 @@ use crate::names::fold;
 const MAX_LOST: usize = 100_000;
 
 /// The parts of a program that were not read as their author meant them.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Damage {
     /// The end of each damaged span, by its start.
     spans: BTreeMap<(FileId, usize), usize>,
@@ -59,6 +59,12 @@ impl Damage {
         self.incomplete.extend(other.incomplete);
     }
 
+    /// The same damage, with each offset replaced.
+    pub fn moved(self, new: impl Fn(usize) -> usize) -> Self {
+        let spans = self.spans.into_iter().map(|((file, start), end)| ((file, new(start)), new(end)));
+        Self { spans: spans.collect(), ..self }
+    }
+
     /// Whether `span` starts in a damaged one.
     pub fn covers(&self, span: Span) -> bool {
         self.end_of_span_before(span).is_some_and(|end| span.range().start <= end)
@@ -74,7 +80,7 @@ impl Damage {
     }
 
     /// Whether the problem may be only a consequence: it points at damage, misses a lost name, or is about an incomplete thing.
-    pub(super) fn explains(&self, Problem(problem): &Problem) -> bool {
+    pub fn explains(&self, Problem(problem): &Problem) -> bool {
         let mut quoted = problem.message.split('`').skip(1).step_by(2).flat_map(words);
         problem.labels.iter().any(|&(span, _)| self.covers(span))
             || problem.unknown.as_deref().is_some_and(|name| self.may_have_lost(name))

@@ -25,10 +25,10 @@ const SYNONYMS: [(&[&str], &str); 8] = [
 ];
 
 /// An error or a warning, at a span. Its parts are boxed, since it is the `Err` of many results.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Problem(pub(super) Box<Parts>);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Parts {
     pub severity: Severity,
     pub lint: Option<&'static str>,
@@ -86,6 +86,19 @@ impl Problem {
     pub fn conclusive(mut self) -> Self {
         self.0.is_conclusive = true;
         self
+    }
+
+    /// The same problem, with the span of each label replaced.
+    pub fn moved(mut self, new: impl Fn(Span) -> Span) -> Self {
+        for (span, _) in &mut self.0.labels {
+            *span = new(*span);
+        }
+        self
+    }
+
+    /// The span of the primary label.
+    pub fn span(&self) -> Span {
+        self.0.labels[0].0
     }
 
     pub fn is_conclusive(&self) -> bool {

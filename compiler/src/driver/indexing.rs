@@ -30,7 +30,7 @@ impl Job<'_> {
             let imports = Imports::new(&tree);
             let mut symbols = declare::declare_noting(files, imports, self.catalog, Uses::recording(), &mut problems);
             if !problems.has_given_up() {
-                let checked = check::check(&mut symbols, &mut problems, Vec::new());
+                let checked = check::check(&mut symbols, &mut problems, Vec::new(), None);
                 index.fill(&mut symbols, files);
                 look(&mut symbols, &checked, &sources);
             }

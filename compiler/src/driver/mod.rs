@@ -11,7 +11,7 @@ use bpvm_vm::internal::{LinkError, VerifyError};
 use bpvm_vm::{Host, Program};
 
 pub use self::compiled::Compiled;
-use self::library_notes::library_notes;
+pub(crate) use self::library_notes::library_notes;
 pub use self::options::Options;
 use crate::check::launch::{Launched, Launcher};
 use crate::check::{self, Checked};
@@ -21,6 +21,7 @@ use crate::diagnostics::{Diagnostics, Location, Problem, Problems, SourceFile, S
 use crate::expand::Expansion;
 use crate::lower::{self, Origins};
 use crate::model::standard::STANDARD_FILES;
+use crate::model::syntax::File;
 use crate::model::{self, Loader, Tree};
 use crate::{codegen, declare, ir, lint, opt};
 
@@ -46,7 +47,7 @@ pub struct Built<H: Host> {
 }
 
 /// The tree's files follow the standard ones among the sources.
-const MAIN: usize = STANDARD_FILES;
+pub(crate) const MAIN: usize = STANDARD_FILES;
 
 impl<H: Host> Built<H> {
     /// Of one of the tree's files.
@@ -59,6 +60,14 @@ impl<H: Host> Built<H> {
         let in_tree = |source: &FileId| source.index().checked_sub(MAIN).filter(|&file| file < self.tree.len());
         self.compiled.program.code().files.items().iter().zip(self.origins.files.iter().map(in_tree))
     }
+}
+
+/// What one compilation leaves for the next.
+#[derive(Default)]
+pub(crate) struct Memos {
+    /// It is valid only for as long as the declarations are the same, spans included.
+    pub graphs: check::Memo,
+    pub functions: opt::Memo,
 }
 
 struct Lowered {
@@ -87,23 +96,56 @@ impl Job<'_> {
     pub fn run<H: Host>(&self, loader: &mut dyn Loader, look: Look) -> Result<Built<H>, Diagnostics> {
         let (mut tree, mut sources, mut problems) =
             (self.tree(loader), model::standard::sources(), Problems::within(self.options.max_size));
-        let Some(Lowered { module, origins, launched, first_blueprint, used_variables }) =
-            self.front_end(&mut tree, loader, &mut sources, &mut problems, look)
-        else {
+        let files = self.read(&mut tree, loader, &mut sources, &mut problems);
+        let lowered = files.and_then(|files| self.front_end(&files, &tree, &mut sources, &mut problems, look, None));
+        self.back_end(lowered, tree, sources, problems, None)
+    }
+
+    /// Runs the stages after reading, on files in which that found no mistakes. Uses and renews the `memos`.
+    pub(crate) fn rebuild<H: Host>(
+        &self,
+        files: &[File],
+        tree: Tree,
+        mut sources: Sources,
+        memos: &mut Memos,
+    ) -> Result<Built<H>, Diagnostics> {
+        let mut problems = Problems::within(self.options.max_size);
+        let look = &mut |_: &Symbols, _: &Checked, _: &Sources| Ok(());
+        let lowered = self.front_end(files, &tree, &mut sources, &mut problems, look, Some(&mut memos.graphs));
+        self.back_end(lowered, tree, sources, problems, Some(&mut memos.functions))
+    }
+
+    /// Runs the stages after lowering, if that has given anything.
+    fn back_end<H: Host>(
+        &self,
+        lowered: Option<Lowered>,
+        tree: Tree,
+        sources: Sources,
+        mut problems: Problems,
+        memo: Option<&mut opt::Memo>,
+    ) -> Result<Built<H>, Diagnostics> {
+        let Some(Lowered { module, origins, launched, first_blueprint, used_variables }) = lowered else {
             return Err(problems.finish(&sources));
         };
-        let mut functions = lower::build_bodies(module);
-        if self.is_optimised() {
-            functions = opt::optimise(functions, self.catalog);
-        }
-        let linked = Program::link(codegen::generate(functions, self.is_optimised()), self.catalog);
+        let functions = lower::build_bodies(module);
+        let code = match memo {
+            _ if !self.is_optimised() => codegen::generate(functions, false),
+            // An audit's marks hold sites, which the memo does not renumber.
+            Some(memo) if !self.options.audited => {
+                codegen::assemble(memo.optimise(functions, self.catalog, codegen::prepare))
+            }
+            _ => codegen::generate(opt::optimise(functions, self.catalog), true),
+        };
+        let linked = Program::link(code, self.catalog);
         let linked = linked.map_err(|error| self.refuse(error, &origins, &mut problems));
         let advice = problems.finish(&sources);
         let Ok(program) = linked else { return Err(advice) };
         let main_file = sources[FileId::at(MAIN)].name.clone();
         let notes = sources.items().iter().flat_map(|source| model::import_notes(&source.name, &source.text));
-        let used_variables =
-            used_variables.into_iter().map(|span| Location::new(span, String::new(), &sources)).collect();
+        let used_variables = used_variables
+            .into_iter()
+            .map(|span| Location::new(span.located(&sources), String::new(), &sources))
+            .collect();
         let compiled = Compiled {
             program,
             advice,
@@ -120,29 +162,44 @@ impl Job<'_> {
     pub fn mistakes(&self, loader: &mut dyn Loader) -> Diagnostics {
         let (mut tree, mut sources, mut problems) =
             (self.tree(loader), model::standard::sources(), Problems::within(self.options.max_size));
-        self.front_end(&mut tree, loader, &mut sources, &mut problems, &mut |_, _, _| Ok(()));
+        if let Some(files) = self.read(&mut tree, loader, &mut sources, &mut problems) {
+            self.front_end(&files, &tree, &mut sources, &mut problems, &mut |_, _, _| Ok(()), None);
+        }
         problems.finish(&sources)
     }
 
-    /// Runs the stages up to lowering. Gives nothing if there are mistakes.
-    fn front_end(
+    fn read(
         &self,
         tree: &mut Tree,
         loader: &mut dyn Loader,
         sources: &mut Sources,
         problems: &mut Problems,
-        look: Look,
-    ) -> Option<Lowered> {
-        let (Job { catalog, options, .. }, main) = (*self, FileId::at(MAIN));
-        if !catalog.host.mistakes.is_empty() {
-            catalog.host.mistakes.iter().for_each(|mistake| problems.report(Problem::new(Span::NOWHERE, mistake)));
+    ) -> Option<Vec<File>> {
+        let host = &self.catalog.host;
+        if !host.mistakes.is_empty() {
+            host.mistakes.iter().for_each(|mistake| problems.report(Problem::new(Span::NOWHERE, mistake)));
             return None;
         }
-        let files = model::read(tree, &catalog.host, loader, sources, problems)?;
+        model::read(tree, host, loader, sources, problems)
+    }
+
+    /// Runs the stages from declaring to lowering. Gives nothing if there are mistakes.
+    ///
+    /// `incremental` has the same steps, one graph at a time.
+    fn front_end(
+        &self,
+        files: &[File],
+        tree: &Tree,
+        sources: &mut Sources,
+        problems: &mut Problems,
+        look: Look,
+        mut memo: Option<&mut check::Memo>,
+    ) -> Option<Lowered> {
+        let (Job { catalog, options, .. }, main) = (*self, FileId::at(MAIN));
         if let Some(host) = files.last().filter(|_| catalog.host.externs.is_some()) {
             problems.add_notes(library_notes(&host.externs, &catalog.host));
         }
-        let mut symbols = declare::declare(&files, Imports::new(tree), catalog, problems);
+        let mut symbols = declare::declare(files, Imports::new(tree), catalog, problems);
         if problems.has_given_up() {
             return None;
         }
@@ -151,7 +208,7 @@ impl Job<'_> {
             .as_ref()
             .and_then(|launch| Launcher { symbols: &mut symbols, problems, sources }.launch(launch, (main, &files[0])));
         let (launched, scripts) = launched.unzip();
-        let mut checked = check::check(&mut symbols, problems, scripts.unwrap_or_default());
+        let mut checked = check::check(&mut symbols, problems, scripts.unwrap_or_default(), memo.as_deref_mut());
         if problems.has_given_up() {
             return None;
         }
@@ -166,13 +223,16 @@ impl Job<'_> {
             used_variables = lint::lint(&symbols, &checked, &expansions, main, problems);
             model::advise(sources, problems);
         }
-        for file in &files {
+        for file in files.iter().filter(|_| memo.is_none()) {
             file.discard_graphs();
         }
         symbols.types.code.is_observable = options.observable;
         symbols.types.code.audit = options.audited.then(Default::default);
-        let (module, origins) =
-            (problems.errors() == 0).then(|| lower::lower(symbols, &checked, &expansions, sources, problems))?;
+        let lowered = (problems.errors() == 0).then(|| lower::lower(symbols, &checked, &expansions, sources, problems));
+        if let Some(memo) = memo {
+            memo.keep(checked);
+        }
+        let (module, origins) = lowered?;
         let first_blueprint = files[0].first_blueprint().map(|blueprint| blueprint.key.to_string());
         (problems.errors() == 0).then_some(Lowered { module, origins, launched, first_blueprint, used_variables })
     }

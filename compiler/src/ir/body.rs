@@ -12,7 +12,7 @@ pub const ENTRY: Label = Label(0);
 /// Between passes every block is reachable, and the blocks are in the order that
 /// [`order_blocks`](super::block_order::order_blocks) gives. So a jump to the same block or an earlier one is a loop's
 /// back edge.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Body {
     pub function: FunctionId,
     pub params: Vec<Slot>,
@@ -65,7 +65,7 @@ impl Body {
 }
 
 /// Straight-line ops, of which the last, and only the last, is an exit.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct BasicBlock {
     pub ops: Vec<(Op, SiteId)>,
 }

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::ops::register;
 use super::tables::filled;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Registers {
     pub kinds: Table<Slot, Kind>,
     /// The registers that each `Ref` register aliases, if it aliases registers and not a variable.

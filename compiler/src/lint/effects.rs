@@ -2,7 +2,7 @@
 
 use bpvm_vm::bytecode::{FunctionId, Id, MethodId};
 use bpvm_vm::catalog::{Body, Effect, NodeTag};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::view::{GraphView, Place};
 use crate::check::graph::{Action, Callee, Dispatch, GraphKind, Source};
@@ -11,7 +11,7 @@ use crate::declare::symbols::{RoutineKind, Symbols};
 use crate::expand::At;
 
 /// One kind of side effect.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum SideEffect {
     /// Draws a random number, prints, makes an object, or sets a timer or a binding.
     ChangesWorld,
@@ -24,8 +24,8 @@ pub enum SideEffect {
 }
 
 /// Something that can be called, and so can have side effects.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum EffectSource {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum EffectSource {
     Function(FunctionId),
     /// A method has the effects of all the functions that implement it.
     Method(MethodId),
@@ -37,19 +37,58 @@ type Fact = (EffectSource, SideEffect);
 /// The side effects of every function and method in a program.
 pub struct Effects(HashSet<Fact>);
 
-/// The effects that a caller inherits from its callee, whatever the arguments.
-const INHERITED: [SideEffect; 3] = [SideEffect::ChangesWorld, SideEffect::WritesVariables, SideEffect::LeaksSelf];
-
-/// The input of the fixed-point search that finds [`Effects`].
+/// What one expanded graph contributes to the fixed-point search that finds [`Effects`].
 #[derive(Default)]
-struct Constraints {
-    /// The worklist: facts that hold, and have yet to be propagated.
-    pending: Vec<Fact>,
-    /// For a fact about a callee, the facts about its callers that follow from it.
-    implies: HashMap<Fact, Vec<Fact>>,
+pub struct Rules {
+    /// What holds, whatever its callees do.
+    facts: Vec<Fact>,
+    /// What follows from the effects of a callee.
+    implications: Vec<(EffectSource, Implication)>,
+    /// All that it calls, and so all whose effects its lints may ask about.
+    callees: Vec<EffectSource>,
 }
 
-impl Constraints {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Implication {
+    /// This caller has the callee's effects, but for writes to inputs.
+    Caller(EffectSource),
+    /// If the callee writes to the input with this index, the fact holds.
+    Argument(usize, Fact),
+    /// The callee implements this method, which so has all its effects.
+    Method(MethodId),
+}
+
+impl Implication {
+    /// What follows from the callee having `effect`.
+    fn given(self, effect: SideEffect) -> Option<Fact> {
+        match (self, effect) {
+            (Self::Argument(pin, fact), SideEffect::WritesInput(written)) if pin == written => Some(fact),
+            (Self::Argument(..), _) | (Self::Caller(_), SideEffect::WritesInput(_)) => None,
+            (Self::Caller(caller), _) => Some((caller, effect)),
+            (Self::Method(method), _) => Some((EffectSource::Method(method), effect)),
+        }
+    }
+}
+
+impl Rules {
+    pub fn of(view: &GraphView) -> Self {
+        let mut rules = Self::default();
+        rules.add_graph(view);
+        rules.callees.extend(view.statements().chain(view.pure_nodes()).filter_map(|at| callee(view, at)));
+        make_set(&mut rules.facts);
+        make_set(&mut rules.implications);
+        make_set(&mut rules.callees);
+        rules
+    }
+
+    pub fn imply_the_same(&self, other: &Self) -> bool {
+        self.facts == other.facts && self.implications == other.implications
+    }
+
+    pub fn calls_any(&self, callees: &HashSet<EffectSource>) -> bool {
+        self.callees.iter().any(|callee| callees.contains(callee))
+    }
+
     fn add_graph(&mut self, view: &GraphView) {
         let mut nodes = view.statements().chain(view.pure_nodes());
         match view.expansion.root().kind {
@@ -63,7 +102,7 @@ impl Constraints {
                     if let Action::Event(id) = node.action
                         && let Some(function) = view.symbols.routines[id].function
                     {
-                        self.pending.push((EffectSource::Function(function), SideEffect::LeaksSelf));
+                        self.facts.push((EffectSource::Function(function), SideEffect::LeaksSelf));
                     }
                 }
             }
@@ -74,16 +113,14 @@ impl Constraints {
     /// Adds the effects that the node `at` gives to `function`, which holds it.
     fn add_node(&mut self, view: &GraphView, at: At, function: EffectSource) {
         if let Some(effect) = direct_effect(view, at) {
-            self.pending.push((function, effect));
+            self.facts.push((function, effect));
         }
         let callee = callee(view, at);
         if let Some(callee) = callee {
-            for effect in INHERITED {
-                self.implies.entry((callee, effect)).or_default().push((function, effect));
-            }
+            self.implications.push((callee, Implication::Caller(function)));
         }
         if leaks_self(view, at) {
-            self.pending.push((function, SideEffect::LeaksSelf));
+            self.facts.push((function, SideEffect::LeaksSelf));
         }
         for (pin, place) in references(view, at) {
             let effect = match place {
@@ -92,46 +129,52 @@ impl Constraints {
                 _ => continue,
             };
             match callee {
-                Some(callee) => {
-                    self.implies.entry((callee, SideEffect::WritesInput(pin))).or_default().push((function, effect))
-                }
-                None => self.pending.push((function, effect)),
+                Some(callee) => self.implications.push((callee, Implication::Argument(pin, (function, effect)))),
+                None => self.facts.push((function, effect)),
             }
         }
-    }
-
-    /// Propagates facts from callees to callers, and from functions to the methods that they implement.
-    fn solve(mut self, symbols: &Symbols) -> HashSet<Fact> {
-        let mut methods = HashMap::<EffectSource, Vec<MethodId>>::default();
-        for &(method, function) in symbols.types.code.classes.items().iter().flat_map(|class| &class.methods) {
-            methods.entry(EffectSource::Function(function)).or_default().push(method);
-        }
-        let mut known = HashSet::default();
-        while let Some(fact @ (source, effect)) = self.pending.pop() {
-            if known.insert(fact) {
-                self.pending.extend(self.implies.get(&fact).into_iter().flatten());
-                for &method in methods.get(&source).into_iter().flatten() {
-                    self.pending.push((EffectSource::Method(method), effect));
-                }
-            }
-        }
-        known
     }
 }
 
+fn make_set<T: Ord>(items: &mut Vec<T>) {
+    items.sort_unstable();
+    items.dedup();
+    items.shrink_to_fit();
+}
+
 impl Effects {
-    pub fn new(symbols: &Symbols, views: &[GraphView]) -> Self {
-        let mut constraints = Constraints::default();
+    /// Propagates facts from callees to callers, and from functions to the methods that they implement.
+    pub fn new<'r>(symbols: &Symbols, graphs: impl Iterator<Item = &'r Rules>) -> Self {
+        let mut pending = Vec::new();
         // The events of a graph share its nodes, so each is assumed to have every effect on the world.
         let events = symbols.routines.items().iter().filter(|routine| matches!(routine.kind, RoutineKind::Event));
         for function in events.filter_map(|event| event.function) {
-            constraints.pending.push((EffectSource::Function(function), SideEffect::ChangesWorld));
-            constraints.pending.push((EffectSource::Function(function), SideEffect::WritesVariables));
+            pending.push((EffectSource::Function(function), SideEffect::ChangesWorld));
+            pending.push((EffectSource::Function(function), SideEffect::WritesVariables));
         }
-        for view in views {
-            constraints.add_graph(view);
+        let methods = symbols.types.code.classes.items().iter().flat_map(|class| &class.methods);
+        let mut implications: Vec<_> = methods
+            .map(|&(method, function)| (EffectSource::Function(function), Implication::Method(method)))
+            .collect();
+        for rules in graphs {
+            pending.extend(&rules.facts);
+            implications.extend(&rules.implications);
         }
-        Effects(constraints.solve(symbols))
+        implications.sort_unstable_by_key(|&(callee, _)| callee);
+        let mut known = HashSet::default();
+        while let Some(fact @ (source, effect)) = pending.pop() {
+            if known.insert(fact) {
+                let later = &implications[implications.partition_point(|&(callee, _)| callee < source)..];
+                let own = later.iter().take_while(|&&(callee, _)| callee == source);
+                pending.extend(own.filter_map(|(_, implication)| implication.given(effect)));
+            }
+        }
+        Effects(known)
+    }
+
+    /// The functions and methods whose effects are not the same in both.
+    pub fn differences(&self, other: &Self) -> HashSet<EffectSource> {
+        self.0.symmetric_difference(&other.0).map(|&(source, _)| source).collect()
     }
 
     /// Whether the node may have this effect. Writes to the places on its pins do not count; see [`Self::written`].

@@ -1,13 +1,15 @@
 //! Warns of well-known traps in a program that has no errors. A lint that cannot be sure says nothing.
 //!
 //! [`LINTS`] lists every lint. The lints share four modules: `cfg` (which node can run after which), `view` (where a
-//! wire's value comes from), `effects` (what a call may do) and `report` (which applies `allow`). Each other file holds
-//! one lint, or a few related ones.
+//! wire's value comes from), `effects` (what a call may do) and `report` (which applies what `allows` has read). `linter`
+//! runs them. Each other file holds one lint, or a few related ones.
 
+mod allows;
 mod budget;
 mod cfg;
 mod effects;
 mod guards;
+mod linter;
 mod loops;
 mod objects;
 mod outputs;
@@ -21,6 +23,7 @@ mod view;
 mod writes;
 
 use self::effects::Effects;
+pub use self::linter::{Linted, Linter};
 use self::report::Reporter;
 use self::view::{GraphView, ProgramView};
 use crate::check::Checked;
@@ -44,14 +47,14 @@ const LINTS: &[(&str, Pass)] = &[
     ("missing-parent-call", Pass::Program(parent::missing_parent_call)),
     ("unreachable-node", Pass::Program(unused::unreachable_node)),
     ("unused-variable", Pass::Program(unused::unused_variable)),
-    (report::UNKNOWN_LINT, Pass::Shared),
+    (allows::UNKNOWN_LINT, Pass::Shared),
 ];
 
 /// How a lint is run. Whatever its function reports gets the name in the same entry of [`LINTS`].
 enum Pass {
     /// Once for each graph that an author wrote, with its macros expanded.
     Graph(fn(&GraphView, &Effects, &mut Reporter)),
-    /// Once for the whole program, with no macro expanded.
+    /// Once for the whole program, and again after each edit. So it looks at the summaries of graphs, and not at all their nodes.
     Program(fn(&ProgramView, &mut Reporter)),
     /// Not run by itself: another analysis finds it on the way, and reports it by name.
     Shared,
@@ -68,29 +71,9 @@ pub fn lint(
     root: FileId,
     problems: &mut Problems,
 ) -> Vec<Span> {
-    let names: Vec<_> = LINTS.iter().map(|&(name, _)| name).collect();
-    let mut reporter = Reporter::new(symbols, &names, problems);
-
-    let views: Vec<_> = expansions.iter().map(|expansion| GraphView::new(symbols, expansion)).collect();
-    let effects = Effects::new(symbols, &views);
-    for view in views.iter().filter(|view| view.expansion.root().is_written) {
-        for (name, pass) in LINTS {
-            if let Pass::Graph(run) = pass {
-                view.cfg.budget.refill();
-                reporter.begin(name);
-                run(view, &effects, &mut reporter);
-            }
-        }
-    }
-
-    let program = ProgramView { symbols, checked, root, used_fields: unused::used_fields(symbols, checked) };
-    for (name, pass) in LINTS {
-        if let Pass::Program(run) = pass {
-            reporter.begin(name);
-            run(&program, &mut reporter);
-        }
-    }
-
-    let declarations = program.used_fields.iter().map(|&field| symbols.fields[field].pin.span);
+    let graphs: Vec<_> = checked.graphs.ids().collect();
+    let program = Linted { symbols, checked, graphs: &graphs, root };
+    let used_fields = Linter::new(symbols).run(&program, Some(expansions), problems).used_fields;
+    let declarations = used_fields.iter().map(|&field| symbols.fields[field].pin.span);
     declarations.filter(|span| span.file != root && *span != Span::NOWHERE).collect()
 }

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::report::Reporter;
 use super::view::ProgramView;
-use crate::check::graph::{Action, Callee, GraphKind, Node};
+use crate::check::graph::{GraphKind, Node};
 use crate::declare::symbols::{Callable, Routine, Symbols};
 use crate::diagnostics::Problem;
 
@@ -17,17 +17,15 @@ pub fn missing_parent_call(program: &ProgramView, reporter: &mut Reporter) {
     let mut bodies = HashMap::default();
     // Each direct call, with the class that makes it. A macro's graph does not say whose it is.
     let mut calls: HashSet<(Option<ClassId>, FunctionId)> = HashSet::default();
-    for graph in program.checked.graphs.items().iter().filter(|graph| graph.is_written) {
+    for (graph, summary) in program.graphs.iter().filter(|(graph, _)| graph.is_written) {
         let class = graph.class(&symbols.types.code);
-        for node in graph.nodes.items() {
-            match (&node.action, graph.kind) {
-                (&Action::Call(Callee::Function(function)), _) => _ = calls.insert((class, function)),
-                (&Action::Event(id), GraphKind::Events(class)) if is_lifecycle_event(&symbols.routines[id]) => {
-                    let event = &symbols.routines[id];
-                    bodies.extend(event.function.filter(|_| is_linked(node)).map(|function| (function, node)));
-                    events.push((class, event, node));
-                }
-                _ => {}
+        calls.extend(summary.callees.iter().map(|&function| (class, function)));
+        let GraphKind::Events(class) = graph.kind else { continue };
+        for &(node, id) in &summary.events {
+            let (node, event) = (&graph.nodes[node], &symbols.routines[id]);
+            if is_lifecycle_event(event) {
+                bodies.extend(event.function.filter(|_| is_linked(node)).map(|function| (function, node)));
+                events.push((class, event, node));
             }
         }
     }

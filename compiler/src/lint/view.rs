@@ -2,26 +2,39 @@
 //!
 //! The view of a graph follows wires through macros, and finds the node that a warning should point at.
 
-use bpvm_vm::bytecode::{FieldId, Id};
+use bpvm_vm::bytecode::{FieldId, FunctionId, Id};
 use bpvm_vm::catalog::NodeTag;
 use foldhash::HashSet;
 
 use super::cfg::Cfg;
-use crate::check::Checked;
-use crate::check::graph::{Action, Input, LocalId, Node, Operand, Source};
-use crate::declare::symbols::{Home, Symbols};
-use crate::diagnostics::FileId;
+use crate::check::graph::{Action, Graph, Input, LocalId, Node, NodeId, Operand, Source};
+use crate::declare::symbols::{Home, RoutineId, Symbols};
+use crate::diagnostics::{FileId, Problem};
 use crate::expand::{At, Expansion, InstanceId, UnitId};
 use crate::order;
 
 /// A whole program, with no macro expanded.
 pub struct ProgramView<'p> {
     pub symbols: &'p Symbols<'p>,
-    pub checked: &'p Checked,
+    /// Every graph. A macro has one for each type that it is placed with.
+    pub graphs: Vec<(&'p Graph, &'p Summary)>,
     /// The main file.
     pub root: FileId,
     /// The variables that some graph or default names.
     pub used_fields: HashSet<FieldId>,
+}
+
+/// What the lints of a whole program need to know of one graph's nodes.
+pub struct Summary {
+    /// The variables that it names.
+    pub used_fields: Vec<FieldId>,
+    pub unused_locals: Vec<LocalId>,
+    /// A warning for each node that never runs.
+    pub unreachable: Vec<Problem>,
+    /// The nodes that are events.
+    pub events: Vec<(NodeId, RoutineId)>,
+    /// The functions that it calls directly.
+    pub callees: Vec<FunctionId>,
 }
 
 /// A function or event graph, with its macros expanded. A method that returns an `Option` of a search gives `None` once

@@ -57,13 +57,16 @@ pub fn lost_write(view: &GraphView, effects: &Effects, reporter: &mut Reporter) 
 
 /// `event-ref`: `ref` on a parameter of an event or dispatcher, which is always passed by value.
 pub fn event_ref(program: &ProgramView, reporter: &mut Reporter) {
-    let ProgramView { symbols, checked, .. } = program;
+    let ProgramView { symbols, graphs, .. } = program;
+    if symbols.ignored_refs.is_empty() {
+        return;
+    }
     // For each parameter, the nodes or blueprints whose `allow` covers it.
     let mut owners = HashMap::<Span, Vec<Span>>::default();
-    for node in checked.graphs.items().iter().flat_map(|graph| graph.nodes.items()) {
-        if let Action::Event(id) = node.action {
+    for (graph, summary) in graphs {
+        for &(node, id) in &summary.events {
             for pin in &symbols.routines[id].inputs {
-                owners.entry(pin.span).or_default().push(node.span);
+                owners.entry(pin.span).or_default().push(graph.nodes[node].span);
             }
         }
     }

@@ -49,7 +49,7 @@ use self::tables::ProgramTables;
 use self::value::RegisterRange;
 use self::wires::WireLowerer;
 use crate::check::Checked;
-use crate::check::graph::{Action, GraphKind, Source};
+use crate::check::graph::{Action, GraphId, GraphKind, Source};
 use crate::declare::symbols::{Home, Symbols};
 use crate::diagnostics::{Problem, Problems, Sources};
 use crate::expand::{At, Expansion, InstanceId};
@@ -63,10 +63,7 @@ pub fn lower(
     sources: &Sources,
     problems: &mut Problems,
 ) -> (Module, Origins) {
-    let mut tables = ProgramTables::new(&mut symbols, sources, problems.max_size());
-    for &(ty, graph) in &checked.struct_defaults {
-        tables.learn_default(ty, &checked.graphs[graph]);
-    }
+    let mut tables = program_tables(&mut symbols, checked, sources, problems);
     let runnable = expansions.iter().filter(|expansion| expansion.root().kind != GraphKind::Macro);
     let mut graphs: Vec<_> = runnable.map_while(|expansion| graph(&mut tables, expansion, problems)).collect();
     let ProgramTables { origins, writes, .. } = tables;
@@ -76,6 +73,49 @@ pub fn lower(
     writes.finish(&mut code, &graphs);
     set_flags::raise(&code, &mut graphs, setter);
     (Module { code, graphs }, origins)
+}
+
+/// Lowers some roots only to find their mistakes, which it gives to `found` one root at a time. Returns the work that they took,
+/// whose limit is twice that on the program's size.
+///
+/// The symbols can go on being used to check graphs, but not to make a program.
+pub fn rehearse(
+    symbols: &mut Symbols,
+    checked: &Checked,
+    roots: &[GraphId],
+    sources: &Sources,
+    problems: &mut Problems,
+    mut found: impl FnMut(GraphId, Vec<Problem>),
+) -> usize {
+    let fields = symbols.types.code.fields.len();
+    let mut tables = program_tables(symbols, checked, sources, problems);
+    for &root in roots {
+        if checked.graphs[root].kind != GraphKind::Macro {
+            graph(&mut tables, &Expansion::new(&checked.graphs, root, problems), problems);
+        }
+        found(root, problems.take_log());
+    }
+    let work = tables.work;
+    let code = &mut symbols.types.code;
+    (code.sites, code.files, code.texts, code.natives, code.externs, code.waits, code.renames) = Default::default();
+    // A standard variable that is declared later must get the same id in the code as in the symbols.
+    let mut declared = std::mem::take(&mut code.fields).into_items();
+    declared.truncate(fields);
+    code.fields = declared.into();
+    work
+}
+
+fn program_tables<'t, 'a>(
+    symbols: &'t mut Symbols<'a>,
+    checked: &Checked,
+    sources: &'t Sources,
+    problems: &Problems,
+) -> ProgramTables<'t, 'a> {
+    let mut tables = ProgramTables::new(symbols, sources, problems.max_size());
+    for &(ty, graph) in &checked.struct_defaults {
+        tables.learn_default(ty, &checked.graphs[graph]);
+    }
+    tables
 }
 
 /// Lowers one function or event graph. Reports it and returns `None` if the program has grown too large.

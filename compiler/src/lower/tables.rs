@@ -143,7 +143,7 @@ impl<'t, 'a> ProgramTables<'t, 'a> {
         if is_new {
             code.files.push(source.map_or_else(|| "built in".to_owned(), |source| source.name.clone()));
         }
-        let (line, column) = source.map_or((1, 1), |source| source.position(span.range().start));
+        let (line, column) = source.map_or((1, 1), |source| source.position(source.locate(span).start));
         // A pack stores both names for each site, so long ones count as work.
         self.work += (graph.len() + node.len()) / 64;
         self.spans.push(span);

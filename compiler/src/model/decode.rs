@@ -3,6 +3,7 @@
 //! A value of the wrong kind is reported and left out, and reading goes on. It also goes on in a tree that has mistakes.
 
 use std::cell::RefCell;
+use std::ops::Range;
 
 use bpvm_syntax::{Entry, Group, Kind, MistakeKind, Node, Number, Tree};
 use foldhash::HashMap;
@@ -45,8 +46,15 @@ pub fn decode<T: Decode>(file: FileId, text: &str, records: &mut usize) -> Decod
         return Decoded::refused(explain(mistake));
     }
     let problems = tree.mistakes().iter().map(explain).collect();
-    let mut reader =
-        Reader { file, problems, damage: recovery::damage(file, &tree), refusal: None, records: *records, refused: 0 };
+    let mut reader = Reader {
+        file,
+        origin: 0,
+        problems,
+        damage: recovery::damage(file, &tree, None),
+        refusal: None,
+        records: *records,
+        refused: 0,
+    };
     let value = tree.value().and_then(|root| T::decode(&mut reader, root.present().unwrap_or(root)));
     *records = reader.records;
     let Reader { mut problems, damage, .. } = reader;
@@ -56,6 +64,23 @@ pub fn decode<T: Decode>(file: FileId, text: &str, records: &mut usize) -> Decod
         None if value.is_none() => Decoded::refused(problems.swap_remove(0)),
         None => Decoded { value, problems, damage },
     }
+}
+
+/// Like [`decode`], for the tree of one value of a file, whose spans start at `origin`. `owner` is the name of what holds it.
+pub fn decode_part<T: Decode>(
+    file: FileId,
+    origin: usize,
+    tree: &Tree,
+    owner: Option<&str>,
+    records: &mut usize,
+) -> Decoded<T> {
+    let moved = |span: Span| Span::new(file, origin + span.range().start..origin + span.range().end);
+    let problems = tree.mistakes().iter().map(|mistake| syntax_error(file, tree, mistake).moved(moved)).collect();
+    let damage = recovery::damage(file, tree, owner).moved(|offset| origin + offset);
+    let mut reader = Reader { file, origin, problems, damage, refusal: None, records: *records, refused: 0 };
+    let value = tree.value().and_then(|root| T::decode(&mut reader, root));
+    *records = reader.records;
+    Decoded { value: value.filter(|_| reader.refusal.is_none()), problems: reader.problems, damage: reader.damage }
 }
 
 /// A part of the graph model.
@@ -126,6 +151,8 @@ pub struct Written<'t> {
 /// The state of decoding one file.
 pub struct Reader {
     file: FileId,
+    /// The offset that spans have for the first byte of the tree.
+    origin: usize,
     problems: Vec<Problem>,
     damage: Damage,
     /// The one error for a file that is past a limit, or of another version, in which whatever looks wrong may be right.
@@ -140,7 +167,7 @@ impl Reader {
     pub fn value<T: Decode>(&mut self, Written { entry, value }: Written) -> Option<T> {
         let Some(value) = value else {
             let end = entry.node().range().end;
-            return T::stand_in(Span::new(self.file, end..end));
+            return T::stand_in(self.span_of(end..end));
         };
         let decoded = T::decode(self, value.present().or(T::TAKES_NONE.then_some(value))?);
         if decoded.is_some() || !value.kind().is_group() {
@@ -151,7 +178,11 @@ impl Reader {
     }
 
     fn span(&self, node: Node) -> Span {
-        Span::new(self.file, node.range())
+        self.span_of(node.range())
+    }
+
+    fn span_of(&self, range: Range<usize>) -> Span {
+        Span::new(self.file, self.origin + range.start..self.origin + range.end)
     }
 
     /// Reports a problem with the shape of `node`, unless the syntax around it is broken, which may be the real cause.
@@ -192,7 +223,9 @@ impl Reader {
     /// The text of a string, a character or a bare variant.
     fn text(&self, node: Node) -> Option<Text> {
         if let Some(string) = node.string() {
-            return Some(Text::of_string(self.file, string));
+            let mut text = Text::of_string(self.file, string);
+            text.span = self.span_of(text.span.range());
+            return Some(text);
         }
         let text: Box<str> = match node.kind() {
             Kind::Name if boolean(node).is_none() && node.number().is_none() => node.word()?.into(),

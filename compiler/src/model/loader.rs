@@ -41,6 +41,12 @@ pub trait Loader {
     fn translator(&self) -> Option<&'static dyn Translator> {
         None
     }
+
+    /// Whether its files are being watched for edits, so that it is worth keeping a compilation's work for the next.
+    #[doc(hidden)]
+    fn expects_edits(&self) -> bool {
+        false
+    }
 }
 
 /// Files in memory, each a path and its contents.

@@ -5,6 +5,7 @@ mod confined;
 pub mod datum;
 mod decode;
 mod disk;
+mod editable;
 mod encoding;
 mod explain;
 pub mod expression;
@@ -27,6 +28,7 @@ mod tree;
 #[cfg(feature = "confine")]
 pub use confined::Confined;
 pub use disk::{Files, read_bounded};
+pub use editable::{Edit, Editable};
 pub use encoding::{MAX_TEXT, larger_than, text};
 pub use expression::precedence;
 pub use foreign::{ForeignFile, IMPORTED, Translator, is_unreal_file};

@@ -7,7 +7,7 @@ use std::ops::Range;
 use bpvm_vm::internal::OneLine;
 
 use super::foreign::IMPORTED;
-use crate::diagnostics::{Problem, Problems, Sources, Span};
+use crate::diagnostics::{Problem, Problems, Sources};
 
 /// How a comment starts that says where a translated graph differs from its original.
 pub const NOTE: &str = "// Note: ";
@@ -43,7 +43,7 @@ pub fn import_notes<'a>(name: &'a str, text: &'a str) -> impl Iterator<Item = Im
 pub fn advise(sources: &Sources, problems: &mut Problems) {
     for (id, source) in sources.iter() {
         for comment in comments(&source.name, &source.text) {
-            problems.report(Problem::new(Span::new(id, comment.bytes), comment.text).lint("import-note"));
+            problems.report(Problem::new(source.span_at(id, comment.bytes), comment.text).lint("import-note"));
         }
     }
 }

@@ -29,6 +29,17 @@ pub fn read(
     sources: &mut Sources,
     problems: &mut Problems,
 ) -> Option<Vec<syntax::File>> {
+    read_counting(tree, host, loader, sources, problems).map(|(files, _)| files)
+}
+
+/// Like [`read`], and also gives how many records the files have.
+pub(super) fn read_counting(
+    tree: &mut Tree,
+    host: &HostApi,
+    loader: &mut dyn Loader,
+    sources: &mut Sources,
+    problems: &mut Problems,
+) -> Option<(Vec<syntax::File>, usize)> {
     let mut reader = ProgramReader {
         sources,
         problems,
@@ -103,7 +114,7 @@ pub fn read(
         files.push(reader.parse(source));
     }
     reader.problems.excuse(reader.damage);
-    files.into_iter().collect()
+    Some((files.into_iter().collect::<Option<_>>()?, reader.records))
 }
 
 struct ProgramReader<'a> {

@@ -10,8 +10,8 @@ use foldhash::HashSet;
 
 use crate::diagnostics::{Damage, FileId, Span};
 
-/// What the mistakes of `tree` have made unreliable.
-pub fn damage(file: FileId, tree: &Tree) -> Damage {
+/// What the mistakes of `tree` have made unreliable. If it is only a part of a file, `holder` is that part's [`owner`].
+pub fn damage(file: FileId, tree: &Tree, holder: Option<&str>) -> Damage {
     let mut damage = Damage::default();
     let mut seen = HashSet::default();
     for mistake in tree.mistakes().iter().filter(|mistake| !is_harmless(tree, mistake)) {
@@ -33,15 +33,20 @@ pub fn damage(file: FileId, tree: &Tree) -> Damage {
                 kind.iter().filter_map(|kind| kind.split(' ').next_back()).for_each(|name| damage.add_incomplete(name));
             }
         }
-        let mut declarations = token.ancestors().filter_map(Node::entry).filter(|&entry| !is_keyed_by_pin(entry));
-        if let Some(owner) = declarations.find_map(|entry| entry.key()?.string()) {
-            damage.add_incomplete(&owner.value());
+        if let Some(owner) = owner(token).as_deref().or(holder) {
+            damage.add_incomplete(owner);
         }
         if is_in_imports(token) {
             damage.lose_any_name();
         }
     }
     damage
+}
+
+/// The name of the innermost thing that holds the node.
+pub fn owner(node: Node) -> Option<String> {
+    let mut declarations = node.ancestors().filter_map(Node::entry).filter(|&entry| !is_keyed_by_pin(entry));
+    declarations.find_map(|entry| entry.key()?.string()).map(|key| key.value().into())
 }
 
 /// Notes that the reader has had to leave out this key or value, and so the rest of its entry.
@@ -108,7 +113,7 @@ fn is_in_imports(node: Node) -> bool {
 }
 
 /// The text of a record, with its key, but without the records inside it and their keys.
-fn own_text(record: Node) -> Vec<Range<usize>> {
+pub fn own_text(record: Node) -> Vec<Range<usize>> {
     let with_key =
         |record: Node| record.parent().and_then(Node::entry).map_or(record.range(), |entry| entry.node().range());
     let Range { mut start, end } = with_key(record);

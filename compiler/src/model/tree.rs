@@ -13,6 +13,7 @@ const MAX_IMPORTS: usize = 100_000;
 const MAX_DEPTH: usize = 256;
 
 /// Each file once, in the order in which they are reached: breadth first, from the roots.
+#[derive(Clone)]
 pub struct Tree {
     /// The files, keyed by what [`Loader::identify`] gives.
     files: IndexMap<String, TreeFile>,
@@ -22,6 +23,7 @@ pub struct Tree {
 }
 
 /// One file of a [`Tree`].
+#[derive(Clone)]
 pub struct TreeFile {
     pub path: String,
     /// Each import as it is spelled, with the index of the file that it leads to.

@@ -113,6 +113,16 @@ impl<'a> Effects<'a> {
         self.callees.repeatable(callee)
     }
 
+    /// The regions that a call of it may write.
+    pub fn writes(&self, callee: Callee) -> Regions {
+        self.callees.writes(callee)
+    }
+
+    /// The fields that some `ref` may point into.
+    pub fn borrowed(&self) -> Regions {
+        self.borrowed
+    }
+
     /// Whether a call of it may end the life of an object.
     pub fn may_destroy(&self, callee: Callee) -> bool {
         self.callees.writes(callee).overlaps(Regions::LIVES)

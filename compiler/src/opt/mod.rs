@@ -20,6 +20,7 @@ mod invariants;
 mod jump_threading;
 mod lookups;
 mod loops;
+mod memo;
 mod narrow;
 mod regions;
 mod repeatable;
@@ -33,12 +34,14 @@ mod strings;
 mod use_counts;
 mod values;
 
-use bpvm_vm::bytecode::{Callee, Code, Op, Operand, Step};
+use bpvm_vm::bytecode::{Callee, Code, FunctionId, Op, Operand, Step};
 use bpvm_vm::catalog::Catalog;
+use foldhash::HashSet;
 
 use self::effects::Effects;
 use self::inline::Inliner;
 use self::lookups::Finds;
+pub use self::memo::Memo;
 use self::values::Verdicts;
 use crate::ir::Functions;
 use crate::ir::body::Body;
@@ -49,36 +52,71 @@ const ROUNDS: usize = 4;
 
 /// Optimises callees before their callers, so that what is inlined has been simplified already.
 pub fn optimise(functions: Functions, catalog: &Catalog) -> Functions {
+    with_optimiser(functions, catalog, |optimiser, groups| {
+        let mut finished = Vec::new();
+        for mut group in groups {
+            finished.extend(group.extract_if(.., |body| optimiser.is_imported(body)));
+            for body in &mut group {
+                optimiser.optimise(body);
+            }
+            for body in &group {
+                optimiser.inliner.add_candidate(body);
+            }
+            finished.extend(group);
+        }
+        finished
+    })
+}
+
+/// What the optimisation of one body needs to know of the whole program.
+struct Optimiser<'a> {
+    /// Its sites are with the inliner.
+    code: &'a Code,
+    effects: Effects<'a>,
+    inliner: Inliner<'a>,
+    finds: Finds,
+    under_ticks: &'a HashSet<FunctionId>,
+}
+
+/// Analyses the whole program, and has `optimise` finish its bodies. Those come in groups that call one another, callees first.
+fn with_optimiser(
+    functions: Functions,
+    catalog: &Catalog,
+    optimise: impl FnOnce(&mut Optimiser, Vec<Vec<Body>>) -> Vec<Body>,
+) -> Functions {
     let ticks = functions.ticks();
     let Functions { mut code, mut bodies } = functions;
     devirtualise::devirtualise(&mut bodies, &code);
     let finds = lookups::add_finds(&mut code, catalog);
     let under_ticks = inline::under_ticks(&bodies, ticks);
     let mut sites = std::mem::take(&mut code.sites);
-    let mut effects = Effects::new(&code, &bodies, catalog);
-    let mut inliner = Inliner::new(&code, &bodies, &mut sites, &under_ticks);
-    let mut finished = Vec::new();
-    for mut group in inline::callees_first(bodies) {
-        // An imported function's body only stands for the game's, so nothing may be learnt from it.
-        finished.extend(group.extract_if(.., |body| code.is_open(Callee::Function(body.function))));
-        for body in &mut group {
-            hold::hold_containers(body, &code.types, under_ticks.contains(&body.function));
-            inliner.inline_callees(body, &effects);
-            let mut simplified = simplify(body, &effects, &finds);
-            if inliner.unroll_recursion(body, &effects) {
-                simplified = simplify(body, &effects, &finds);
-            }
-            if let Some(reads) = repeatable::reads(body, &effects, &simplified.verdicts) {
-                effects.set_repeatable(body.function, reads);
-            }
-            finish(body, &effects, &simplified);
-        }
-        for body in &group {
-            inliner.add_candidate(body);
-        }
-        finished.extend(group);
+    let effects = Effects::new(&code, &bodies, catalog);
+    let inliner = Inliner::new(&code, &bodies, &mut sites, &under_ticks);
+    let mut optimiser = Optimiser { code: &code, effects, inliner, finds, under_ticks: &under_ticks };
+    let bodies = optimise(&mut optimiser, inline::callees_first(bodies));
+    Functions { code: Code { sites, ..code }, bodies }
+}
+
+impl Optimiser<'_> {
+    /// An imported function's body only stands for the game's, so nothing may be learnt from it.
+    fn is_imported(&self, body: &Body) -> bool {
+        self.code.is_open(Callee::Function(body.function))
     }
-    Functions { code: Code { sites, ..code }, bodies: finished }
+
+    /// All that this reads besides the body must be compared in `memo`.
+    fn optimise(&mut self, body: &mut Body) {
+        let Self { code, effects, inliner, finds, under_ticks } = self;
+        hold::hold_containers(body, &code.types, under_ticks.contains(&body.function));
+        inliner.inline_callees(body, effects);
+        let mut simplified = simplify(body, effects, finds);
+        if inliner.unroll_recursion(body, effects) {
+            simplified = simplify(body, effects, finds);
+        }
+        if let Some(reads) = repeatable::reads(body, effects, &simplified.verdicts) {
+            effects.set_repeatable(body.function, reads);
+        }
+        finish(body, effects, &simplified);
+    }
 }
 
 /// What [`simplify`] has learnt, which spares [`finish`] the passes that would do nothing.

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use bpvm_compiler::driver::Job;
+use bpvm_compiler::driver::{Built, Job};
 use bpvm_compiler::{Compiled, Diagnostics, Loader, pack};
 use bpvm_vm::Host;
 
@@ -63,7 +63,18 @@ impl Cache {
     /// Finds the job's program here, or compiles it and keeps it. The job's file may be a pack.
     #[doc(hidden)]
     pub fn compile<H: Host>(&self, job: Job, loader: &mut dyn Loader) -> Result<Compiled<H>, Diagnostics> {
-        pack::load_or_compile(job, loader, |job, loader| programs::compile(&*self.0.top, job, loader))
+        self.compile_with(job, loader, |job, loader| job.build(loader))
+    }
+
+    /// Like [`Cache::compile`], with another way to get what [`Job::build`] gives.
+    #[doc(hidden)]
+    pub fn compile_with<H: Host>(
+        &self,
+        job: Job,
+        loader: &mut dyn Loader,
+        build: impl FnOnce(Job, &mut dyn Loader) -> Result<Built<H>, Diagnostics>,
+    ) -> Result<Compiled<H>, Diagnostics> {
+        pack::load_or_compile(job, loader, |job, loader| programs::compile(&*self.0.top, job, loader, build))
     }
 
     /// Waits for writes in the background, saves boot files, and cleans up folders if that is due.

@@ -43,12 +43,13 @@ pub fn compile<H: Host>(
     cache: &dyn Backend,
     job: Job,
     loader: &mut MemoizingLoader,
+    build: impl FnOnce(Job, &mut dyn Loader) -> Result<Built<H>, Diagnostics>,
 ) -> Result<Compiled<H>, Diagnostics> {
     let is_cacheable = !job.options.lints && job.catalog.host.mistakes.is_empty();
     if is_cacheable && let Some(compiled) = find(cache, job, loader) {
         return Ok(compiled);
     }
-    let built = job.build(loader)?;
+    let built = build(job, loader)?;
     if is_cacheable {
         store(cache, job, &built, loader);
     }

@@ -4,12 +4,15 @@
 #![deny(missing_docs)]
 #![forbid(unsafe_code)]
 
+mod kept;
 #[cfg(not(feature = "unreal"))]
 mod no_unreal;
 mod options;
 mod watched;
 
+use bpvm_compiler::driver::Job;
 use bpvm_compiler::model::TranslatingLoader;
+use bpvm_compiler::pack::load_or_compile;
 use bpvm_compiler::{Compiled, Diagnostics, Loader, NodeHelp};
 #[cfg(feature = "unreal")]
 use bpvm_unreal::UnrealTranslator;
@@ -28,12 +31,16 @@ pub fn compile<H: Host>(
     catalog: &Catalog,
     options: &Options,
 ) -> Result<Compiled<H>, Diagnostics> {
+    let is_watched = loader.expects_edits();
+    let build =
+        |job: Job, loader: &mut dyn Loader| if is_watched { kept::build(job, loader) } else { job.build(loader) };
     let loader = &mut with_unreal(loader);
+    let job = Job { path, catalog, options: &options.for_compiler() };
     #[cfg(feature = "cache")]
     if let Some(cache) = &options.cache {
-        return cache.compile(bpvm_compiler::driver::Job { path, catalog, options: &options.for_compiler() }, loader);
+        return cache.compile_with(job, loader, build);
     }
-    bpvm_compiler::compile(path, loader, catalog, &options.for_compiler())
+    load_or_compile(job, loader, |job, loader| Ok(build(job, loader.for_last_reader())?.compiled))
 }
 
 /// Compiles the mod at `path`, which may be a pack, against the exports and the host of `game`.

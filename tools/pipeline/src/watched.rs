@@ -5,13 +5,16 @@ use std::time::{Duration, Instant};
 
 use bpvm_compiler::{Files, Loader};
 
+use crate::kept::Claim;
+
 /// The least time between two polls of the files.
 const INTERVAL: Duration = Duration::from_millis(50);
 
 /// Loads graph files as [`Files`] or [another loader](WatchedFiles::through) does, and then tells when they change, for a host that reloads them live.
 ///
 /// It watches each file that the compiler asked for, even one that was missing or had mistakes. Use a new one each time you
-/// compile.
+/// compile. For as long as any exists, the compiler keeps its work, and the same thread's next compilation of that program redoes
+/// only what the edits concern.
 ///
 /// ```
 /// let (path, library) = ("../../graphs/demos/door.ron", bpvm::Library::<()>::new());
@@ -37,6 +40,7 @@ pub struct WatchedFiles<L = Files> {
     last_poll: Option<Instant>,
     /// Whether the last poll found a difference.
     is_changing: bool,
+    claim: Option<Claim>,
 }
 
 impl Default for WatchedFiles {
@@ -55,7 +59,13 @@ impl<L: Loader> WatchedFiles<L> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn through(loader: L) -> Self {
-        Self { loader, files: Vec::new(), last_poll: None, is_changing: false }
+        Self { loader, files: Vec::new(), last_poll: None, is_changing: false, claim: Some(Claim::new()) }
+    }
+
+    /// With `false`, it only lists the files of a program that will not be reloaded, so the compiler keeps nothing.
+    #[doc(hidden)]
+    pub fn expecting_edits(self, expects_edits: bool) -> Self {
+        Self { claim: self.claim.filter(|_| expects_edits), ..self }
     }
 
     /// Says once that some file has changed, when it has then stayed the same for a moment, so that an editor can finish.
@@ -96,5 +106,9 @@ impl<L: Loader> Loader for WatchedFiles<L> {
 
     fn identify(&mut self, path: &str) -> String {
         self.loader.identify(path)
+    }
+
+    fn expects_edits(&self) -> bool {
+        self.claim.is_some()
     }
 }

@@ -32,6 +32,7 @@ pub use self::edits::Edits;
 pub use self::kind::Kind;
 pub use self::literal::Number;
 pub use self::mistake::{Mistake, MistakeKind};
+pub use self::parser::{Reparsed, Sections};
 pub use self::source::Source;
 pub use self::string::{Offsets, Str, quoted};
 pub use self::tree::{Node, Tree};

@@ -3,9 +3,12 @@
 //! A missing comma, colon or value is plain to see. A missing or extra bracket is not, since the brackets after it still pair up. So
 //! a file in which they do not balance is parsed again with its indentation as the guide, and the tree with fewer faulty lines is kept.
 
+mod sections;
+
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub use self::sections::{Reparsed, Sections};
 use crate::kind::Kind;
 use crate::lexer::{Token, Tokens};
 use crate::mistake::{Mistake, MistakeKind};
@@ -85,6 +88,7 @@ struct Line {
 }
 
 /// A group that is being parsed.
+#[derive(Clone, Copy)]
 struct OpenGroup {
     close: u8,
     line: Line,
@@ -109,8 +113,8 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn run(text: &'a str, trusts_indentation: bool) -> Parsed {
-        let mut parser = Self {
+    fn new(text: &'a str, trusts_indentation: bool) -> Self {
+        Self {
             text,
             tokens: Tokens::new(text),
             next: Token { kind: None, start: 0, end: 0, flaw: None },
@@ -123,7 +127,11 @@ impl<'a> Parser<'a> {
             groups: Vec::new(),
             trusts_indentation,
             parsed: Parsed::default(),
-        };
+        }
+    }
+
+    fn run(text: &'a str, trusts_indentation: bool) -> Parsed {
+        let mut parser = Self::new(text, trusts_indentation);
         parser.parsed.builder.start(Kind::File, 0);
         parser.advance();
         parser.file();

@@ -23,11 +23,9 @@ impl Source {
                 let line = text.chars().take_while(|&each| each != '\u{FFFD}').filter(|&each| each == '\n').count() + 1;
                 Err(format!("line {line} is not valid {}", encoding.name()))
             }
-            (text, ..) if text.contains('\r') => Ok(Self {
-                text: text.replace("\r\n", "\n").replace('\r', "\n"),
-                written: Some(text.into_owned()),
-                marked,
-            }),
+            (text, ..) if text.contains('\r') => {
+                Ok(Self { text: with_line_feeds(&text), written: Some(text.into_owned()), marked })
+            }
             (text, ..) => Ok(Self { text: text.into_owned(), written: None, marked }),
         }
     }
@@ -69,4 +67,16 @@ impl Source {
             None => text.as_bytes().to_vec(),
         }
     }
+}
+
+/// The text with `\n` for each line end. Searching for one character is several times quicker than replacing `\r\n`.
+fn with_line_feeds(text: &str) -> String {
+    let mut result = String::with_capacity(text.len());
+    let mut pieces = text.split('\r');
+    result.extend(pieces.next());
+    for piece in pieces {
+        result.push('\n');
+        result.push_str(piece.strip_prefix('\n').unwrap_or(piece));
+    }
+    result
 }

@@ -12,44 +12,86 @@ use std::fmt::Write;
 use bpvm_vm::bytecode::{Id, StatefulKind, StatefulNode};
 
 use self::ranges::{current, is_within};
-use self::state::StateEvents;
+use self::state::Lifecycle;
+pub use self::state::StateEvents;
 use super::graph::{Graph, LocalId, Operand, Source};
 use super::hooks;
 use super::synthetic::SyntheticFunction;
+use super::trace::{Written, traced};
 use crate::declare::machines::Machine;
 use crate::declare::symbols::Symbols;
 use crate::diagnostics::{Problem, Problems};
-use crate::model::syntax::Word;
+use crate::model::syntax::{self, Word};
 
-/// Checks a machine, and returns all its graphs.
-pub fn graphs(symbols: &mut Symbols, problems: &mut Problems, machine: &Machine) -> Vec<Graph> {
+/// Checks a machine, and returns all its graphs. Fills `events` with those of each state.
+pub fn graphs(
+    symbols: &mut Symbols,
+    problems: &mut Problems,
+    machine: &Machine,
+    events: &mut Vec<StateEvents>,
+) -> Vec<Graph> {
     let name = machine.chart.name();
-    let event = |text| hooks::event(symbols, machine.class, Word { text, span: name.span });
-    let (Ok(begin), Ok(tick), Ok(end)) = (event("BeginPlay"), event("Tick"), event("EndPlay")) else {
+    let Some(lifecycle) = lifecycle(symbols, machine) else {
         let message = format!("`{}` cannot have a state machine", symbols.class_name(machine.class));
         let problem =
             Problem::new(name.span, message).help("a machine runs from `BeginPlay` to `EndPlay`, which it lacks");
         problems.report(problem);
         return Vec::new();
     };
-    let lifecycle = state::Lifecycle { begin, tick, end };
     let mut graphs = Vec::new();
-    let mut events: Vec<StateEvents> = machine.chart.states.iter().map(|_| StateEvents::default()).collect();
+    events.resize_with(machine.chart.states.len(), StateEvents::default);
     // A state passes events on to its children, so those come first.
     for id in (0..events.len()).rev() {
         if problems.is_full() {
             return Vec::new();
         }
-        let (graph, own) = state::check(symbols, problems, machine, lifecycle, id, &events);
+        let (graph, own) = check_state(symbols, problems, machine, id, machine.chart.states[id].graph, events);
         graphs.push(graph);
         events[id] = own;
     }
-    graphs.push(driver::generate(symbols, problems, machine, lifecycle, &events));
+    graphs.push(driver::generate(symbols, problems, machine, lifecycle, events));
     graphs.push(is_in(symbols, problems, machine));
 
-    let kind = StatefulKind::Machine { states: machine.chart.ty, outline: outline(symbols, machine, &events) };
+    let kind = StatefulKind::Machine { states: machine.chart.ty, outline: outline(symbols, machine, events) };
     symbols.types.code.classes[machine.class].stateful.push(StatefulNode { path: name.to_string(), kind });
     graphs
+}
+
+/// Checks one state again, with other nodes that have the same events.
+pub fn state_again(
+    symbols: &mut Symbols,
+    problems: &mut Problems,
+    machine: &Machine,
+    id: usize,
+    nodes: &syntax::Graph,
+    events: &[StateEvents],
+) -> Graph {
+    check_state(symbols, problems, machine, id, nodes, events).0
+}
+
+fn check_state(
+    symbols: &mut Symbols,
+    problems: &mut Problems,
+    machine: &Machine,
+    id: usize,
+    nodes: &syntax::Graph,
+    events: &[StateEvents],
+) -> (Graph, StateEvents) {
+    let lifecycle = lifecycle(symbols, machine).expect("a machine that cannot run has no graphs");
+    let mut state = machine.chart.states[id].clone();
+    state.graph = nodes;
+    let mut own = StateEvents::default();
+    let graph = traced(symbols, problems, Some(Written::State(machine.variable, id)), |symbols, problems| {
+        let (graph, found) = state::check(symbols, problems, machine, lifecycle, (id, &state), events);
+        own = found;
+        graph
+    });
+    (graph, own)
+}
+
+fn lifecycle(symbols: &Symbols, machine: &Machine) -> Option<Lifecycle> {
+    let event = |text| hooks::event(symbols, machine.class, Word { text, span: machine.chart.name().span }).ok();
+    Some(Lifecycle { begin: event("BeginPlay")?, tick: event("Tick")?, end: event("EndPlay")? })
 }
 
 /// The body of the function that tests for a state.

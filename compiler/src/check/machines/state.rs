@@ -67,16 +67,15 @@ struct Transition<'s> {
     written: &'s syntax::Transition,
 }
 
-/// Checks the state `id`. `all` must have the events of its children.
+/// Checks the state with the number `id`. `all` must have the events of its children.
 pub fn check(
     symbols: &mut Symbols,
     problems: &mut Problems,
     machine: &Machine,
     lifecycle: Lifecycle,
-    id: usize,
+    (id, state): (usize, &State),
     all: &[StateEvents],
 ) -> (Graph, StateEvents) {
-    let state = &machine.chart.states[id];
     let home = Home::Class(machine.class);
     let name = symbols.full_name(home, &machine.chart.graph_name(id));
     let mut graph = Graph::new(&name, state.name.span, GraphKind::Events(machine.class));

@@ -77,13 +77,35 @@ fn own_callee(op: &Op) -> Option<FunctionId> {
 
 pub struct Inliner<'a> {
     code: &'a Code,
-    sites: &'a mut Table<SiteId, Site>,
+    pub ledger: Ledger<'a>,
     under_ticks: &'a HashSet<FunctionId>,
     /// The functions that some op calls directly, each with whether that may be on another object.
     called: HashMap<FunctionId, bool>,
     candidates: HashMap<FunctionId, Candidate>,
+}
+
+/// What inlining has added to the program.
+pub struct Ledger<'a> {
+    pub sites: &'a mut Table<SiteId, Site>,
     /// What is left of [`MAX_TOTAL_COST`].
-    budget: usize,
+    pub budget: usize,
+    /// Whether a call in the latest body has stayed for want of budget.
+    pub has_run_short: bool,
+    /// For each site that the latest body has added, the callee and that of its sites which was copied.
+    pub copied: Vec<(FunctionId, SiteId)>,
+}
+
+impl Ledger<'_> {
+    /// Adds a copy of a site of `callee` that says where it was called from.
+    pub fn copy_site(&mut self, callee: FunctionId, site: SiteId, caller: SiteId) -> SiteId {
+        self.copied.push((callee, site));
+        self.sites.push(Site { called_from: Some(caller), ..self.sites[site].clone() })
+    }
+
+    fn can_afford(&mut self, cost: usize) -> bool {
+        self.has_run_short |= cost > self.budget;
+        cost <= self.budget
+    }
 }
 
 impl<'a> Inliner<'a> {
@@ -99,7 +121,23 @@ impl<'a> Inliner<'a> {
                 *called.entry(function).or_default() |= own_callee(op).is_none();
             }
         }
-        Self { code, sites, under_ticks, called, candidates: HashMap::default(), budget: MAX_TOTAL_COST }
+        let ledger = Ledger { sites, budget: MAX_TOTAL_COST, has_run_short: false, copied: Vec::new() };
+        Self { code, ledger, under_ticks, called, candidates: HashMap::default() }
+    }
+
+    /// Whether some op calls the function directly.
+    pub fn is_called(&self, function: FunctionId) -> bool {
+        self.called.contains_key(&function)
+    }
+
+    /// Whether [`Self::add_candidate`] would look into the body at all.
+    pub fn is_of_interest(&self, body: &Body) -> bool {
+        self.is_called(body.function) && body.size() <= self.limit(body.function)
+    }
+
+    /// The body to inline for a function, if there is one, and whether it can be inlined on another object.
+    pub fn candidate(&self, function: FunctionId) -> Option<(&Body, bool)> {
+        self.candidates.get(&function).map(|candidate| (&candidate.body, candidate.remote.is_some()))
     }
 
     /// The size limit for this function. It applies both to its callees and to itself as a callee.
@@ -110,21 +148,24 @@ impl<'a> Inliner<'a> {
     /// Lets later bodies inline this one, if it is small. A recursive one is left out, since inlining it would only
     /// move its call.
     pub fn add_candidate(&mut self, body: &Body) {
-        let Some(&is_called_remotely) = self.called.get(&body.function) else { return };
-        let depth = |site| std::iter::successors(Some(site), |&site| self.sites[site].called_from).count();
+        if !self.is_of_interest(body) {
+            return;
+        }
+        let is_called_remotely = self.called[&body.function];
+        let depth = |site| std::iter::successors(Some(site), |&site| self.ledger.sites[site].called_from).count();
         let mut ops = body.blocks.items().iter().flat_map(|block| &block.ops);
-        if body.size() <= self.limit(body.function)
-            && ops.all(|(op, site)| depth(*site) < MAX_DEPTH && own_callee(op) != Some(body.function))
-        {
+        if ops.all(|(op, site)| depth(*site) < MAX_DEPTH && own_callee(op) != Some(body.function)) {
             let remote = if is_called_remotely { remote_body(body, self.code) } else { None };
             self.candidates.insert(body.function, Candidate { body: body.clone(), copy_cost: copy_cost(body), remote });
         }
     }
 
     pub fn inline_callees(&mut self, body: &mut Body, effects: &Effects) {
+        self.ledger.has_run_short = false;
+        self.ledger.copied.clear();
         let limit = self.limit(body.function);
         let find = |function| self.candidates.get(&function).filter(|candidate| candidate.body.size() <= limit);
-        inline(body, find, &mut self.budget, self.sites, effects);
+        inline(body, find, &mut self.ledger, effects);
     }
 
     /// Inlines a tiny function that calls itself twice into itself, two levels deep, which saves two calls in three. A
@@ -138,7 +179,7 @@ impl<'a> Inliner<'a> {
         let original = Candidate { body: body.clone(), copy_cost: copy_cost(body), remote: None };
         for _ in 0..2 {
             let find = |function| (function == original.body.function).then_some(&original);
-            inline(body, find, &mut self.budget, self.sites, effects);
+            inline(body, find, &mut self.ledger, effects);
         }
         true
     }
@@ -149,12 +190,11 @@ fn copy_cost(body: &Body) -> usize {
     body.ops().map(|op| 1 + weight(op)).sum::<usize>() + body.registers.len() / 16
 }
 
-/// Inlines each call for which `find` gives a candidate, while `budget` lasts.
+/// Inlines each call for which `find` gives a candidate, while the budget lasts.
 fn inline<'c>(
     body: &mut Body,
     find: impl Fn(FunctionId) -> Option<&'c Candidate>,
-    budget: &mut usize,
-    sites: &mut Table<SiteId, Site>,
+    ledger: &mut Ledger,
     effects: &Effects,
 ) {
     if !body.ops().filter_map(direct_callee).any(|function| find(function).is_some()) {
@@ -166,7 +206,7 @@ fn inline<'c>(
         for (op, site) in std::mem::take(&mut body.blocks[label].ops) {
             let plan = direct_callee(&op)
                 .and_then(&find)
-                .filter(|candidate| candidate.body.size() <= room && candidate.copy_cost <= *budget)
+                .filter(|candidate| candidate.body.size() <= room && ledger.can_afford(candidate.copy_cost))
                 .and_then(|candidate| Some((candidate.copy_cost, Plan::of(&op, candidate, &borrows, effects)?)));
             let (Some((copy_cost, Plan { callee, args, aliases, guard })), Op::Call { results, .. }) = (plan, &op)
             else {
@@ -174,9 +214,14 @@ fn inline<'c>(
                 continue;
             };
             room -= callee.size();
-            *budget -= copy_cost;
-            let call =
-                InlinedCall { callee, args: &args, results, aliases: &aliases, sites: InlinedSites::new(site, sites) };
+            ledger.budget -= copy_cost;
+            let call = InlinedCall {
+                callee,
+                args: &args,
+                results,
+                aliases: &aliases,
+                sites: InlinedSites::new(site, callee.function, ledger),
+            };
             label = match guard {
                 None => call.append_to(body, label),
                 Some(guard) => guard.append_to(body, label, call, (op.clone(), site)),

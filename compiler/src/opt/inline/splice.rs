@@ -1,23 +1,24 @@
 //! Puts a copy of a callee's body in the place of one call.
 
-use bpvm_vm::bytecode::{Id, Label, Op, Operand, Root, Site, SiteId, Slot, Table};
+use bpvm_vm::bytecode::{FunctionId, Id, Label, Op, Operand, Root, SiteId, Slot};
 use foldhash::HashMap;
 
+use super::Ledger;
 use crate::ir::body::{BasicBlock, Body};
 use crate::ir::ops::{copy, each_register, relabel};
 use crate::opt::cells::root_after;
 
 /// One call that is being replaced.
-pub struct InlinedCall<'a> {
+pub struct InlinedCall<'a, 'l> {
     pub callee: &'a Body,
     pub args: &'a [Operand],
     pub results: &'a [Slot],
     /// The place behind each `ref` parameter.
     pub aliases: &'a [(Slot, Root)],
-    pub sites: InlinedSites<'a>,
+    pub sites: InlinedSites<'a, 'l>,
 }
 
-impl InlinedCall<'_> {
+impl InlinedCall<'_, '_> {
     /// Ends the block `label` with a jump to a copy of the callee. Returns the empty block at which the caller goes on.
     pub fn append_to(mut self, body: &mut Body, label: Label) -> Label {
         let first_register = body.registers.len() as u32;
@@ -79,23 +80,24 @@ impl InlinedCall<'_> {
 }
 
 /// Copies of the callee's sites that say where it was called from.
-pub struct InlinedSites<'a> {
+pub struct InlinedSites<'a, 'l> {
     call: SiteId,
-    table: &'a mut Table<SiteId, Site>,
+    callee: FunctionId,
+    ledger: &'a mut Ledger<'l>,
     copies: HashMap<SiteId, SiteId>,
 }
 
-impl<'a> InlinedSites<'a> {
-    pub fn new(call: SiteId, table: &'a mut Table<SiteId, Site>) -> Self {
-        Self { call, table, copies: HashMap::default() }
+impl<'a, 'l> InlinedSites<'a, 'l> {
+    pub fn new(call: SiteId, callee: FunctionId, ledger: &'a mut Ledger<'l>) -> Self {
+        Self { call, callee, ledger, copies: HashMap::default() }
     }
 
     fn copy(&mut self, site: SiteId) -> SiteId {
         if let Some(&copy) = self.copies.get(&site) {
             return copy;
         }
-        let caller = self.table[site].called_from.map_or(self.call, |caller| self.copy(caller));
-        let copy = self.table.push(Site { called_from: Some(caller), ..self.table[site].clone() });
+        let caller = self.ledger.sites[site].called_from.map_or(self.call, |caller| self.copy(caller));
+        let copy = self.ledger.copy_site(self.callee, site, caller);
         self.copies.insert(site, copy);
         copy
     }

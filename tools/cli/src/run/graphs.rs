@@ -26,14 +26,14 @@ pub struct Graphs<'a> {
 
 impl<'a> Graphs<'a> {
     pub fn new(run: &'a Run) -> Self {
-        let files = WatchedFiles::through(run.externs.loader(&run.file));
+        let files = watcher(run);
         Self { run, files, compiling: Duration::ZERO, was_ready: false, shown: HashSet::new() }
     }
 
     pub fn compile(&mut self, launch: Option<Launch>, console: &Console) -> Result<Compiled, Refusal> {
         let run = self.run;
         let start = Instant::now();
-        self.files = WatchedFiles::through(run.externs.loader(&run.file));
+        self.files = watcher(run);
         let build = Build {
             tier: run.tier,
             hotness_threshold: run.hotness_threshold,
@@ -63,4 +63,8 @@ impl<'a> Graphs<'a> {
         }
         game.with_mods(mods).map_err(|error| Refusal::Message(error.to_string()))
     }
+}
+
+fn watcher(run: &Run) -> WatchedFiles<Disk> {
+    WatchedFiles::through(run.externs.loader(&run.file)).expecting_edits(run.pace.watch)
 }
