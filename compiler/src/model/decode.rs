@@ -5,7 +5,7 @@
 use std::cell::RefCell;
 use std::ops::Range;
 
-use bpvm_syntax::{Entry, Group, Kind, MistakeKind, Node, Number, Tree};
+use bpvm_syntax::{Entry, Group, Kind, Mistake, MistakeKind, Node, Number, Tree};
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
@@ -42,7 +42,9 @@ impl<T> Decoded<T> {
 pub fn decode<T: Decode>(file: FileId, text: &str, records: &mut usize) -> Decoded<T> {
     let tree = Tree::parse(text);
     let explain = |mistake| syntax_error(file, &tree, mistake);
-    if let Some(mistake) = tree.mistakes().iter().find(|mistake| mistake.kind == MistakeKind::TooDeep) {
+    // A zero byte is a sign of another encoding, in which every token would be a mistake.
+    let is_fatal = |each: &&Mistake| each.kind == MistakeKind::TooDeep || &text[each.range.clone()] == "\0";
+    if let Some(mistake) = tree.mistakes().iter().find(is_fatal) {
         return Decoded::refused(explain(mistake));
     }
     let problems = tree.mistakes().iter().map(explain).collect();

@@ -31,6 +31,10 @@ pub fn syntax_error(file: FileId, tree: &Tree, Mistake { kind, range }: &Mistake
             Kind::Comma => Problem::new(span, "this comma follows no value"),
             Kind::Colon => problem.help("only a field in `(...)` or a key in `{...}` has a colon after it"),
             _ if token.text().starts_with(['“', '”', '„']) => problem.help("a string has straight quotes: `\"`"),
+            _ if let Some(control) = token.text().chars().next().filter(|first| first.is_control()) => {
+                let problem = Problem::new(span, format!("unexpected char {control:?}"));
+                if control == '\0' { problem.help("a file in UTF-16 needs a byte order mark") } else { problem }
+            }
             _ if token.text() == ";" => problem.help("entries have commas between them"),
             _ => problem,
         },
