@@ -25,6 +25,7 @@ mod projects;
 mod promises;
 mod quoting;
 mod recording;
+mod renaming;
 mod saves;
 mod saves_as_text;
 mod streams;

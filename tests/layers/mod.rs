@@ -54,7 +54,7 @@ const TOOLS: &[(&str, Layers)] = &[
             "caching examples numbers project refusal stopping",
             "console disk languages limits search",
             "compile find output record_limit trace",
-            "check completions disasm exports fmt import inspect maintenance nodes pack run test translate view",
+            "check completions disasm exports fmt import inspect maintenance nodes pack rename run test translate view",
             "arguments",
         ],
     ),
@@ -64,6 +64,7 @@ const TOOLS: &[(&str, Layers)] = &[
     ("gettext", &["error extract plural", "file", "read update"]),
     ("pipeline", &["kept no_unreal options", "watched"]),
     ("profiler", &["names", "samples", "collector profile", "profiler table trace"]),
+    ("refactor", &["edited refusal roots", "history workspace", "paths plan", "editor unresolved verify", "rename"]),
     ("syntax", &["closing kind mistake", "lexer tree", "string", "literal parser values wire", "edits", "source"]),
     ("test-runner", &["case discover log options", "run suite", "file"]),
     (

@@ -101,7 +101,7 @@ impl<'d, 'a> Describer<'d, 'a> {
         })
     }
 
-    /// Where a name is written. Its span may also hold quotes, brackets or a qualifier, which come before it or are no names.
+    /// Where a name is written. Its span may also hold quotes or brackets, or a qualifier before it.
     pub fn place(&self, name: Word) -> Option<Place> {
         let whole = self.whole(name.span)?;
         let start = self.index.text(whole).rfind(name.text).map(|at| whole.start + at);

@@ -106,6 +106,11 @@ impl Text {
         }
     }
 
+    /// A spreadsheet's cell, whose `span` includes its quotes.
+    pub(super) fn of_quoted_cell(text: String, span: Span) -> Self {
+        Text { offsets: Some(Box::new(Offsets::of_quoted_cell(&text))), text: text.into(), span }
+    }
+
     /// Text that the compiler or the library supplies, and so has no mistakes to point at.
     pub fn supplied(text: &str) -> Self {
         Text::new(text, Span::NOWHERE)

@@ -66,15 +66,15 @@ impl<'t> Sheet<'t> {
             let length = if is_quoted { field.len() + field.matches('"').count() + 2 } else { field.len() };
             let written = self.file.slice(&rest[..rest.floor_char_boundary(length)]);
             at += length + 1;
-            let text: Box<str> = match written.text.strip_prefix('"').map(unquote) {
-                None => written.text.into(),
-                Some(Some(inside)) => inside.into(),
+            let cell = match written.text.strip_prefix('"').map(unquote) {
+                None => Text::new(written.text, written.span),
+                Some(Some(inside)) => Text::of_quoted_cell(inside, written.span),
                 Some(None) => {
                     row.misquoted.get_or_insert(column);
-                    written.text.into()
+                    Text::new(written.text, written.span)
                 }
             };
-            row.cells.push(Text::new(text, written.span));
+            row.cells.push(cell);
         }
         row
     }

@@ -117,7 +117,38 @@ pub fn replace_cache_file(path: &Path, contents: &[u8]) -> io::Result<()> {
     staged.replace(path)
 }
 
+/// Gives regular files new contents, all of them or none. The error has the path that failed.
+///
+/// Every new file is on the disk before the first takes its name. If one then cannot, the earlier ones get their old contents back.
+pub fn replace_all<'p>(files: &[(&'p Path, Vec<u8>)]) -> Result<(), (&'p Path, io::Error)> {
+    let prepare = |path: &Path, contents: &[u8]| match Destination::of(path)? {
+        Destination::File(real) => Ok((stage(&real, &[contents])?, fs::read(&real)?, real)),
+        _ => Err(io::Error::new(ErrorKind::InvalidInput, "it is not a regular file")),
+    };
+    let prepared = files.iter().map(|(path, contents)| prepare(path, contents).map_err(|error| (*path, error)));
+    let prepared = prepared.collect::<Result<Vec<_>, _>>()?;
+    let mut replaced: Vec<(PathBuf, Vec<u8>)> = Vec::new();
+    for ((staged, old, real), &(path, _)) in prepared.into_iter().zip(files) {
+        if let Err(error) = staged.replace(&real) {
+            for (real, old) in replaced {
+                let _ = write_durably(&real, &[&old], Staged::replace);
+            }
+            return Err((path, error));
+        }
+        sync_folder_of(&real);
+        replaced.push((real, old));
+    }
+    Ok(())
+}
+
 fn write_durably(path: &Path, parts: &[&[u8]], commit: fn(Staged, &Path) -> io::Result<()>) -> io::Result<()> {
+    commit(stage(path, parts)?, path)?;
+    sync_folder_of(path);
+    Ok(())
+}
+
+/// Puts the new contents for `path` on the disk, under no name yet.
+fn stage(path: &Path, parts: &[&[u8]]) -> io::Result<Staged> {
     let folder = folder_of(path);
     staged::remove_abandoned(folder);
     let staged = Staged::new(folder)?;
@@ -126,10 +157,12 @@ fn write_durably(path: &Path, parts: &[&[u8]], commit: fn(Staged, &Path) -> io::
     }
     write_parts(staged.file(), parts)?;
     staged.file().sync_all()?;
-    commit(staged, path)?;
-    // Not every system can synchronise a folder, and the file is in place either way.
-    let _ = File::open(folder).and_then(|folder| folder.sync_all());
-    Ok(())
+    Ok(staged)
+}
+
+/// Not every system can synchronise a folder, and the file is in place either way.
+fn sync_folder_of(path: &Path) {
+    let _ = File::open(folder_of(path)).and_then(|folder| folder.sync_all());
 }
 
 fn write_parts(mut to: impl Write, parts: &[&[u8]]) -> io::Result<()> {

@@ -18,6 +18,7 @@ use crate::maintenance::Maintenance;
 use crate::nodes::Nodes;
 use crate::pack::Pack;
 use crate::refusal::Refusal;
+use crate::rename::Rename;
 use crate::run::Run;
 use crate::test::{Test, invalidate_report};
 use crate::translate::Translate;
@@ -48,6 +49,9 @@ enum Command {
     /// Lay out graph files in the one style
     #[command(after_help = examples::FMT)]
     Fmt(Fmt),
+    /// Rename a blueprint, member, pin, type or node wherever it is used
+    #[command(after_help = examples::RENAME)]
+    Rename(Rename),
     /// Draw the graphs of a file
     #[command(after_help = examples::VIEW)]
     View(View),
@@ -94,6 +98,7 @@ pub fn main() -> ExitCode {
         Command::Check(check) => check.execute(&console),
         Command::Test(test) => test.execute(&console),
         Command::Fmt(fmt) => fmt.execute(&console),
+        Command::Rename(rename) => rename.execute(&console),
         Command::View(view) => view.execute(&console),
         Command::Import(import) => import.execute(&console),
         Command::Translate(translate) => translate.execute(&console),

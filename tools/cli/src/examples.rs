@@ -36,6 +36,9 @@ examples! {
     FMT:
         "bpvm fmt ."
         "bpvm fmt --check game.ron";
+    RENAME:
+        "bpvm rename game.ron Door.Coins Gold"
+        "bpvm rename game.ron Door.wait pause --dry-run";
     PACK:
         "bpvm pack game.ron -o game.bpk"
         "bpvm run game.bpk";

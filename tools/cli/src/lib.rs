@@ -25,6 +25,7 @@ mod pack;
 mod project;
 mod record_limit;
 mod refusal;
+mod rename;
 mod run;
 mod search;
 mod stopping;

@@ -108,6 +108,15 @@ struct Point {
 }
 
 impl Offsets {
+    /// The offsets of a spreadsheet's cell with this value, which is written in quotes and with each quote doubled. They count from the
+    /// opening quote.
+    pub fn of_quoted_cell(value: &str) -> Self {
+        let around_quotes =
+            value.match_indices('"').zip(0..).flat_map(|((at, _), before)| [(at, before), (at + 1, before + 1)]);
+        let ends = [(0, 0)].into_iter().chain(around_quotes).chain([(value.len(), value.matches('"').count())]);
+        Self { points: ends.map(|(value, doubled)| Point { written: 1 + value + doubled, value }).collect() }
+    }
+
     /// Where this part of the value is written. That leaves out any escaped line end just before or after it.
     pub fn written(&self, part: Range<usize>) -> Range<usize> {
         let written = |offset| self.translate(offset, |point| (point.value, point.written));
