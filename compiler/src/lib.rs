@@ -46,6 +46,8 @@ mod opt;
 pub mod order;
 #[doc(hidden)]
 pub mod pack;
+#[doc(hidden)]
+pub mod query;
 
 use bpvm_vm::catalog::Catalog;
 use bpvm_vm::{Host, Mod, Program};
@@ -57,7 +59,9 @@ use self::diagnostics::{Problem, Span};
 use self::driver::Job;
 pub use self::driver::{Compiled, Options};
 #[doc(hidden)]
-pub use self::help::{NodeHelp, PinHelp, extern_help, node_help};
+pub use self::help::{NodeHelp, PinHelp, extern_help, keyword_help, node_help};
+#[doc(hidden)]
+pub use self::lint::lint_names;
 #[cfg(feature = "confine")]
 pub use self::model::Confined;
 pub use self::model::{Files, Loader};

@@ -51,6 +51,14 @@ type Templates<'s> = HashMap<&'s str, Template>;
 impl Builder<'_, '_> {
     /// Checks a function's locals and nodes.
     pub fn function_body(mut self, routine: &Routine, locals: &[Text], nodes: &syntax::Graph) -> Graph {
+        self.function_locals(routine, locals);
+        self.graph.results = routine.outputs.iter().map(|pin| self.default(pin, pin.ty)).collect();
+        check_nodes(&mut self, nodes);
+        self.graph
+    }
+
+    /// Brings a function's inputs and locals into scope.
+    pub fn function_locals(&mut self, routine: &Routine, locals: &[Text]) {
         let locals = pins(self.symbols, self.problems, self.scope.home, DeclarationKind::Values, locals);
         for pin in &routine.inputs {
             self.local(pin, true);
@@ -58,9 +66,6 @@ impl Builder<'_, '_> {
         for pin in &locals {
             self.local(pin, false);
         }
-        self.graph.results = routine.outputs.iter().map(|pin| self.default(pin, pin.ty)).collect();
-        check_nodes(&mut self, nodes);
-        self.graph
     }
 }
 

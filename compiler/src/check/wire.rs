@@ -163,12 +163,17 @@ impl Builder<'_, '_> {
             .find(|(_, (ty, _))| self.symbols.variants.get(ty).is_some_and(|variants| variants.exact(text).is_some()));
         let ty = self.symbols.find_type(self.scope.home, text).map(|ty| &self.symbols.types[ty]);
         let help = match (text, ty, owner) {
-            ("null" | "nil" | "nullptr" | "NULL", ..) => "the lack of an object is written `None`".to_owned(),
-            ("this", ..) => "this object is written `Self`".to_owned(),
+            ("null" | "nil" | "nullptr" | "NULL", ..) => {
+                return problem.replace(text, ["None"], "the lack of an object is written `None`".to_owned());
+            }
+            ("this", ..) => return problem.replace(text, ["Self"], "this object is written `Self`".to_owned()),
             (_, Some(Type::Object(_)), _) => {
                 format!("`{text}` is a class: `Class({text})` is its value, and only its instances have variables")
             }
-            (.., Some((owner, _))) => format!("a variant comes after its enum: `{owner}.{text}`"),
+            (.., Some((owner, _))) => {
+                let variant = format!("{owner}.{text}");
+                return problem.replace(text, [&variant], format!("a variant comes after its enum: `{variant}`"));
+            }
             _ => {
                 let near =
                     self.scope.names(self.symbols).chain(enums().map(|(name, _)| &**name)).chain(self.ids.names());

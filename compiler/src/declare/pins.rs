@@ -28,7 +28,7 @@ pub enum DeclarationKind {
 }
 
 /// The types that take arguments, and how each is written.
-const CONSTRUCTORS: [(&str, &str); 5] = [
+pub const CONSTRUCTORS: [(&str, &str); 5] = [
     ("Array", "Array<Int>"),
     ("Set", "Set<Int>"),
     ("Map", "Map<String, Int>"),

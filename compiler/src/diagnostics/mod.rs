@@ -15,6 +15,6 @@ pub use bpvm_vm::bytecode::FileId;
 pub use self::collector::{MAX_PROBLEMS, MAX_SIZE, Problems};
 pub use self::damage::Damage;
 pub use self::patches::{Anchor, Patch};
-pub use self::problem::{Problem, Severity};
+pub use self::problem::{Problem, Replacement, Severity};
 pub use self::report::{Diagnostic, Diagnostics, Location};
 pub use self::source::{SourceFile, Sources, Span};

@@ -37,6 +37,7 @@ pub(super) struct Parts {
     pub labels: Vec<(Span, String)>,
     pub notes: Vec<String>,
     pub help: Option<String>,
+    pub replacements: Vec<Replacement>,
     pub is_echo: bool,
     is_conclusive: bool,
     /// The name that was not found, if that is the problem.
@@ -54,6 +55,7 @@ impl Problem {
             labels: vec![(span, String::new())],
             notes: Vec::new(),
             help: None,
+            replacements: Vec::new(),
             is_echo: false,
             is_conclusive: false,
             unknown: None,
@@ -128,6 +130,14 @@ impl Problem {
         self
     }
 
+    /// Gives help that an editor can follow, by putting one of `new` in the place of `old`. Of several, the first given is kept.
+    pub fn replace<S: Into<String>>(mut self, old: &str, new: impl IntoIterator<Item = S>, help: String) -> Self {
+        if self.0.help.is_none() {
+            self.0.replacements.extend(new.into_iter().map(|new| Replacement { old: old.to_owned(), new: new.into() }));
+        }
+        self.help(help)
+    }
+
     /// Suggests the candidates nearest to `name`, if any is near.
     pub fn suggest<S: AsRef<str>>(mut self, name: &str, candidates: impl IntoIterator<Item = S>) -> Self {
         self.0.unknown.get_or_insert_with(|| name.chars().take(100).collect());
@@ -142,14 +152,18 @@ impl Problem {
             }
             let distance = if synonym == Some(candidate.as_ref()) { Some(1) } else { distance(&wanted, &folded) };
             if let Some(distance) = distance {
-                near.push((distance, format!("`{}`", candidate.as_ref())));
+                near.push((distance, candidate.as_ref().to_owned()));
             }
         }
         near.sort();
         near.dedup();
         let nearest = near.iter().take_while(|(distance, _)| *distance == near[0].0).take(3);
         let names: Vec<&str> = nearest.map(|(_, name)| name.as_str()).collect();
-        if names.is_empty() { self } else { self.help(format!("did you mean {}?", names.join(" or "))) }
+        if names.is_empty() {
+            self
+        } else {
+            self.replace(name, names.clone(), format!("did you mean `{}`?", names.join("` or `")))
+        }
     }
 
     /// Suggests the nearest of the choices, or else lists them after `intro`.
@@ -184,6 +198,14 @@ fn distance(a: &str, b: &str) -> Option<usize> {
         return Some(100 + length_difference);
     }
     None
+}
+
+/// A change to the text at a problem's place that may well put it right.
+#[doc(hidden)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Replacement {
+    pub old: String,
+    pub new: String,
 }
 
 /// How serious a [`Diagnostic`](crate::Diagnostic) is.

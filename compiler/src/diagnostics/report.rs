@@ -7,7 +7,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use bpvm_vm::bytecode::FileId;
 use bpvm_vm::internal::{OneLine, Printable};
 
-use super::problem::{Parts, Severity};
+use super::problem::{Parts, Replacement, Severity};
 use super::source::{Sources, Span};
 
 /// The size of the longest excerpt that is quoted, in bytes.
@@ -47,6 +47,9 @@ pub struct Diagnostic {
     pub notes: Vec<String>,
     /// What to do about it.
     pub help: Option<String>,
+    /// The changes that the help suggests, the likeliest first.
+    #[doc(hidden)]
+    pub replacements: Vec<Replacement>,
     excerpts: Vec<Excerpt>,
 }
 
@@ -149,7 +152,7 @@ impl std::error::Error for Diagnostics {}
 
 impl Diagnostic {
     pub(super) fn new(parts: Parts, sources: &Sources) -> Self {
-        let Parts { severity, lint, message, mut labels, notes, help, .. } = parts;
+        let Parts { severity, lint, message, mut labels, notes, help, replacements, .. } = parts;
         labels.retain(|(span, _)| sources.get(span.file).is_some());
         let excerpts = excerpts(&labels.iter().map(|&(span, _)| span).collect::<Vec<_>>(), sources);
         Diagnostic {
@@ -159,6 +162,7 @@ impl Diagnostic {
             locations: labels.into_iter().map(|(span, label)| Location::new(span, label, sources)).collect(),
             notes,
             help,
+            replacements,
             excerpts,
         }
     }

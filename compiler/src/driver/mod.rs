@@ -4,6 +4,7 @@ mod compiled;
 mod indexing;
 mod library_notes;
 mod options;
+mod parsed;
 
 use bpvm_vm::bytecode::{FileId, Id};
 use bpvm_vm::catalog::Catalog;
@@ -13,6 +14,7 @@ use bpvm_vm::{Host, Program};
 pub use self::compiled::Compiled;
 pub(crate) use self::library_notes::library_notes;
 pub use self::options::Options;
+pub use self::parsed::Parsed;
 use crate::check::launch::{Launched, Launcher};
 use crate::check::{self, Checked};
 use crate::declare::imports::Imports;

@@ -225,10 +225,7 @@ impl<'d, 'a> Describer<'d, 'a> {
 
     fn library_node(&mut self, index: usize) -> Option<SymbolId> {
         let node = library_help(self.symbols, index)?;
-        let spell = |pin: &PinHelp| {
-            let default = pin.default.as_ref().map(|default| format!(" = {default}")).unwrap_or_default();
-            format!("{}{}: {}{default}", if pin.by_ref { "ref " } else { "" }, pin.name, pin.ty)
-        };
+        let spell = PinHelp::to_string;
         let detail = signature(node.inputs.iter().map(spell), node.outputs.iter().map(spell));
         let symbol = self.add(SymbolKind::Function, None, Word { text: &node.name, span: Span::NOWHERE }, detail);
         self.set_help(symbol, Some(&node.help));

@@ -7,7 +7,7 @@ use super::allows::Allows;
 use super::effects::{Effects, Rules};
 use super::report::{Allowed, Reporter};
 use super::view::{GraphView, ProgramView, Summary};
-use super::{LINTS, Pass, unused};
+use super::{LINTS, Pass, lint_names, unused};
 use crate::check::Checked;
 use crate::check::graph::{Action, Callee, Graph, GraphId};
 use crate::declare::symbols::Symbols;
@@ -71,7 +71,7 @@ impl Linter {
         let &Linted { symbols, checked, graphs, root } = program;
         self.records.resize_with(checked.graphs.len(), Record::default);
         self.allows.read_new_macros(symbols);
-        let names: Vec<_> = LINTS.iter().map(|&(name, _)| name).collect();
+        let names: Vec<_> = lint_names().collect();
         let allowed = self.allows.resolve(&names, problems);
 
         let graphs_linted = self.update_roots(program, expansions, &allowed);

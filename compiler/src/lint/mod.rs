@@ -60,6 +60,12 @@ enum Pass {
     Shared,
 }
 
+/// The names that `allow` may list.
+#[doc(hidden)]
+pub fn lint_names() -> impl Iterator<Item = &'static str> {
+    LINTS.iter().map(|&(name, _)| name)
+}
+
 /// Runs every lint on the program whose main file is `root`.
 ///
 /// Returns where the variables that it uses from other files are declared. When several programs are checked together,

@@ -27,6 +27,7 @@ mod tree;
 
 #[cfg(feature = "confine")]
 pub use confined::Confined;
+pub use decode::Record;
 pub use disk::{Files, read_bounded};
 pub use editable::{Edit, Editable};
 pub use encoding::{MAX_TEXT, larger_than, text};
@@ -35,6 +36,6 @@ pub use foreign::{ForeignFile, IMPORTED, Translator, is_unreal_file};
 pub use identifier::{require_identifier, require_short};
 pub use loader::{Loader, MemoizingLoader, TranslatingLoader, beside, tidy};
 pub use notes::{ImportNote, NOTE, UNKNOWN, advise, import_notes};
-pub use program::read;
+pub use program::{read, read_again};
 pub use recognise::is_meant_as_graph;
 pub use tree::Tree;

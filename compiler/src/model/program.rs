@@ -117,6 +117,12 @@ pub(super) fn read_counting(
     Some((files.into_iter().collect::<Option<_>>()?, reader.records))
 }
 
+/// Parses one graph file by itself, and drops its mistakes.
+pub fn read_again(source: FileId, sources: &mut Sources) -> Option<syntax::File> {
+    let (problems, damage, tables) = (&mut Problems::default(), Damage::default(), HashMap::default());
+    ProgramReader { sources, problems, bytes: 0, records: 0, damage, tables }.parse(source)
+}
+
 struct ProgramReader<'a> {
     sources: &'a mut Sources,
     problems: &'a mut Problems,

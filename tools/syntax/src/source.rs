@@ -55,7 +55,12 @@ impl Source {
 
     /// The bytes of a whole new text, in the file's encoding and with its commonest line end.
     pub fn rewritten(&self, text: &str) -> Vec<u8> {
-        self.encode(&text.replace('\n', self.written.as_deref().map_or("\n", line_end_of)))
+        self.encode(&text.replace('\n', self.line_end()))
+    }
+
+    /// The file's commonest line end.
+    pub fn line_end(&self) -> &'static str {
+        self.written.as_deref().map_or("\n", line_end_of)
     }
 
     fn encode(&self, text: &str) -> Vec<u8> {

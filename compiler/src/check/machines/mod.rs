@@ -13,7 +13,7 @@ use bpvm_vm::bytecode::{Id, StatefulKind, StatefulNode};
 
 use self::ranges::{current, is_within};
 use self::state::Lifecycle;
-pub use self::state::StateEvents;
+pub use self::state::{STATE_EVENTS, StateEvents};
 use super::graph::{Graph, LocalId, Operand, Source};
 use super::hooks;
 use super::synthetic::SyntheticFunction;

@@ -25,6 +25,9 @@ use crate::model::keyword::{Keyword, keyword};
 use crate::model::syntax::{self, Literal, Text, Word};
 use crate::names::loosely_equal;
 
+/// The events that only a state has.
+pub const STATE_EVENTS: [&str; 2] = ["Enter", "Exit"];
+
 /// The events of a blueprint by which its machines run.
 #[derive(Clone, Copy)]
 pub struct Lifecycle {
@@ -143,22 +146,22 @@ impl<'s> StateChecker<'s, '_, '_, '_> {
 
     /// Gives each `Event` node of the graph a hidden event. Returns those of `Enter` and `Exit`.
     fn declare_events(&mut self) -> [Option<RoutineId>; 2] {
-        const OWN: [&str; 2] = ["Enter", "Exit"];
         let mut own = [None; 2];
         for entry in self.state.graph {
             let Some((Keyword::Event, name)) = entry.value.node.as_ref().and_then(keyword) else { continue };
-            let (hidden, earlier) = if let Some(index) = OWN.iter().position(|own| loosely_equal(own, name.text)) {
-                let hidden = self.hidden_event(OWN[index], name.span, Vec::new());
-                (hidden, own[index].replace(hidden))
-            } else if let Some(event) = self.event(name) {
-                let hidden = self.hidden_like(event, name.span);
-                // A disabled node leads nowhere, so the transitions and children need a handler other than this.
-                let reaction = (!entry.value.disabled).then(|| self.reactions.entry(event).or_default());
-                let earlier = reaction.and_then(|reaction| reaction.chain.replace((hidden, &entry.key)));
-                (hidden, earlier.map(|(earlier, _)| earlier))
-            } else {
-                continue;
-            };
+            let (hidden, earlier) =
+                if let Some(index) = STATE_EVENTS.iter().position(|own| loosely_equal(own, name.text)) {
+                    let hidden = self.hidden_event(STATE_EVENTS[index], name.span, Vec::new());
+                    (hidden, own[index].replace(hidden))
+                } else if let Some(event) = self.event(name) {
+                    let hidden = self.hidden_like(event, name.span);
+                    // A disabled node leads nowhere, so the transitions and children need a handler other than this.
+                    let reaction = (!entry.value.disabled).then(|| self.reactions.entry(event).or_default());
+                    let earlier = reaction.and_then(|reaction| reaction.chain.replace((hidden, &entry.key)));
+                    (hidden, earlier.map(|(earlier, _)| earlier))
+                } else {
+                    continue;
+                };
             let Builder { symbols, problems, .. } = &mut *self.code.builder;
             symbols.events.insert(entry.key.span, hidden);
             if let Some(earlier) = earlier {

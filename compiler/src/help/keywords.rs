@@ -1,6 +1,6 @@
 //! Describes the nodes that are part of the language and so in no library, for `bpvm nodes spawn` to find.
 
-use bpvm_compiler::{NodeHelp, PinHelp};
+use super::{NodeHelp, PinHelp};
 
 /// Name, inputs, outputs and help. A pin with no type is an exec pin.
 #[rustfmt::skip]
@@ -41,6 +41,7 @@ const KEYWORDS: &[(&str, &[&str], &[&str], &str)] = &[
      "A delegate for an event or function. As `CreateEvent Class.X` it takes a `Target`."),
 ];
 
+#[doc(hidden)]
 pub fn keyword_help() -> impl Iterator<Item = NodeHelp> {
     KEYWORDS.iter().map(|&(name, inputs, outputs, help)| NodeHelp {
         name: name.to_owned(),

@@ -1,7 +1,12 @@
 //! Describes the standard nodes and a host's, from the same tables that graphs are checked against.
 
+mod keywords;
+
+use std::fmt;
+
 use bpvm_vm::catalog::Catalog;
 
+pub use self::keywords::keyword_help;
 use crate::check::template::Template;
 use crate::declare::declare;
 use crate::declare::imports::Imports;
@@ -39,6 +44,14 @@ pub struct PinHelp {
     /// The default, as an expression. `None` means the type's default.
     pub default: Option<String>,
     pub by_ref: bool,
+}
+
+/// A pin as a graph would declare it.
+impl fmt::Display for PinHelp {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}{}: {}", if self.by_ref { "ref " } else { "" }, self.name, self.ty)?;
+        self.default.iter().try_for_each(|default| write!(formatter, " = {default}"))
+    }
 }
 
 /// The built-in nodes, the standard macros, the nodes of `catalog` and the standard members, in that order.
@@ -148,13 +161,16 @@ fn host_variables(symbols: &mut Symbols) -> Vec<NodeHelp> {
 }
 
 fn describe_node(symbols: &Symbols, name: &str, category: &str, help: &str, signature: &Signature) -> NodeHelp {
-    NodeHelp {
-        name: name.to_owned(),
-        category: category.to_owned(),
-        help: help.to_owned(),
-        inputs: pins(symbols, signature, &signature.exec_inputs, |form| &form.inputs),
-        outputs: pins(symbols, signature, &signature.exec_outputs, |form| &form.outputs),
-    }
+    let [inputs, outputs] = pins_of(symbols, signature);
+    NodeHelp { name: name.to_owned(), category: category.to_owned(), help: help.to_owned(), inputs, outputs }
+}
+
+/// The inputs and the outputs of a node.
+pub(crate) fn pins_of(symbols: &Symbols, signature: &Signature) -> [Vec<PinHelp>; 2] {
+    [
+        pins(symbols, signature, &signature.exec_inputs, |form| &form.inputs),
+        pins(symbols, signature, &signature.exec_outputs, |form| &form.outputs),
+    ]
 }
 
 fn pins(symbols: &Symbols, signature: &Signature, exec: &Names<usize>, side: fn(&Form) -> &Vec<Pin>) -> Vec<PinHelp> {

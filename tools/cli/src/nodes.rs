@@ -1,13 +1,10 @@
 //! `bpvm nodes`: searches the standard nodes and a host's, and writes them out for a terminal or as the manual's node reference.
 
-mod keywords;
-
-use bpvm_compiler::{NodeHelp, PinHelp, node_help};
+use bpvm_compiler::{NodeHelp, PinHelp, keyword_help, node_help};
 use bpvm_pipeline::extern_help;
 use bpvm_vm::catalog::Catalog;
 use bpvm_vm::internal::folded;
 
-use self::keywords::keyword_help;
 use crate::compile::Externs;
 use crate::console::Console;
 use crate::disk::Disk;
@@ -109,7 +106,7 @@ fn summary(node: &NodeHelp) -> String {
     let mut lines = vec![format!("{} ({})", node.name, node.category), node.help.clone()];
     for (side, pins) in [("in ", &node.inputs), ("out", &node.outputs)] {
         if !pins.is_empty() {
-            lines.push(format!("{side}  {}", pins.iter().map(declaration).collect::<Vec<_>>().join(", ")));
+            lines.push(format!("{side}  {}", pins.iter().map(PinHelp::to_string).collect::<Vec<_>>().join(", ")));
         }
     }
     lines.join("\n    ")
@@ -127,16 +124,10 @@ fn reference(nodes: &[NodeHelp]) -> String {
 }
 
 fn row(node: &NodeHelp) -> String {
-    let pin = |pin: &PinHelp| if is_exec(pin) { format!("*{}*", pin.name) } else { format!("`{}`", declaration(pin)) };
+    let pin = |pin: &PinHelp| if is_exec(pin) { format!("*{}*", pin.name) } else { format!("`{pin}`") };
     let side = |pins: &[PinHelp]| pins.iter().map(pin).collect::<Vec<_>>().join(", ");
     let cells = [format!("`{}`", node.name), side(&node.inputs), side(&node.outputs), node.help.clone()];
     format!("| {} |", cells.map(|cell| cell.replace('|', "\\|")).join(" | "))
-}
-
-/// A pin as a graph would declare it.
-fn declaration(pin: &PinHelp) -> String {
-    let default = pin.default.as_ref().map(|default| format!(" = {default}")).unwrap_or_default();
-    format!("{}{}: {}{default}", if pin.by_ref { "ref " } else { "" }, pin.name, pin.ty)
 }
 
 fn is_exec(pin: &PinHelp) -> bool {
