@@ -2,6 +2,8 @@
 
 #[cfg(unix)]
 mod commands;
+#[cfg(unix)]
+mod editors;
 mod graphs;
 mod links;
 mod pages;

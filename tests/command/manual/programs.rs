@@ -13,7 +13,7 @@ fn no_rust_goes_untested() {
         for block in blocks {
             // Which leaves no way to mark a block as one to ignore.
             assert!(
-                ["json", "ron", "rust", "sh", "text", "toml"].contains(&&*block.language),
+                ["json", "lua", "ron", "rust", "sh", "text", "toml"].contains(&&*block.language),
                 "{path}:\n{}",
                 block.text
             );

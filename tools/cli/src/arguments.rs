@@ -14,6 +14,7 @@ use crate::exports::Exports;
 use crate::fmt::Fmt;
 use crate::import::Import;
 use crate::inspect::Inspect;
+use crate::lsp::Lsp;
 use crate::maintenance::Maintenance;
 use crate::nodes::Nodes;
 use crate::pack::Pack;
@@ -79,6 +80,9 @@ enum Command {
     /// List or search the standard nodes
     #[command(after_help = examples::NODES)]
     Nodes(Nodes),
+    /// Serve an editor over standard input and output, by the Language Server Protocol
+    #[command(after_help = examples::LSP)]
+    Lsp(Lsp),
     /// Print the script that lets a shell complete bpvm's commands and flags
     #[command(after_help = examples::COMPLETIONS)]
     Completions(Completions),
@@ -108,6 +112,7 @@ pub fn main() -> ExitCode {
         Command::Disasm(disasm) => disasm.execute(&console),
         Command::Inspect(inspect) => inspect.execute(&console),
         Command::Nodes(nodes) => nodes.execute(&console),
+        Command::Lsp(lsp) => lsp.execute(&console),
         Command::Completions(completions) => completions.execute(&Arguments::command(), &console),
     };
     console.finish(outcome)

@@ -65,6 +65,9 @@ examples! {
     NODES:
         "bpvm nodes delay"
         "bpvm nodes --externs host.ron sound";
+    LSP:
+        "bpvm lsp"
+        "bpvm lsp --stdio";
     COMPLETIONS:
         "bpvm completions bash > bpvm.bash"
         "bpvm completions zsh > _bpvm"

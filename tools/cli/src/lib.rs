@@ -17,6 +17,7 @@ mod import;
 mod inspect;
 mod languages;
 mod limits;
+mod lsp;
 mod maintenance;
 mod nodes;
 mod numbers;
