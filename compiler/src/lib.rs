@@ -1,4 +1,4 @@
-//! The compiler of bpvm: from node graphs in RON to a verified [`Program`](bpvm_vm::Program).
+//! The compiler of bpvm: from node graphs in RON to a verified [`Program`].
 //!
 //! Each stage is a folder, and a function from one plain data type to the next:
 //!
