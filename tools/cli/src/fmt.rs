@@ -57,7 +57,10 @@ impl Fmt {
         };
         let formatted = source.rewritten(&text);
         let written = match (self.check, formatted == bytes) {
-            (true, false) => return Ok(console.fault(format_args!("`{path}` is not formatted"))),
+            (true, false) => {
+                console.fault(format_args!("`{path}` is not formatted"));
+                Ok(())
+            }
             (false, _) if path == STANDARD_INPUT => io::stdout().write_all(&formatted),
             (false, false) => Destination::of(Path::new(path)).and_then(|file| file.write(&[&formatted])),
             (_, true) => Ok(()),

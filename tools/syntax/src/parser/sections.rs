@@ -164,14 +164,15 @@ impl Section {
             return None;
         }
         let mut by_brackets = self.resume(limited, false);
-        if by_indentation.is_closed && Some(by_indentation.len) == expected_len {
-            if by_brackets.parsed.is_unbalanced || !has_as_many_closers(&limited[by_brackets.len..]) {
-                // Past the limit, other groups may turn out to be the unclosed ones. But something is at fault.
-                by_brackets.parsed.faults.retain(|&fault| !limited[fault..].starts_with(['(', '[', '{']));
-                let least = by_brackets.parsed.badness(limited).max(1);
-                let is_chosen = by_indentation.parsed.badness(text) <= least;
-                return is_chosen.then_some((by_indentation, Shape::Unbalanced));
-            }
+        if by_indentation.is_closed
+            && Some(by_indentation.len) == expected_len
+            && (by_brackets.parsed.is_unbalanced || !has_as_many_closers(&limited[by_brackets.len..]))
+        {
+            // Past the limit, other groups may turn out to be the unclosed ones. But something is at fault.
+            by_brackets.parsed.faults.retain(|&fault| !limited[fault..].starts_with(['(', '[', '{']));
+            let least = by_brackets.parsed.badness(limited).max(1);
+            let is_chosen = by_indentation.parsed.badness(text) <= least;
+            return is_chosen.then_some((by_indentation, Shape::Unbalanced));
         }
         // The limit may have cut a string short.
         let is_whole = tokens(text).find(|token| token.end >= by_brackets.len)?.end == by_brackets.len;
