@@ -47,6 +47,7 @@ fn every_help_has_examples_that_run() {
                 "free":  (node: "Assert", wires: {"Condition": "Coins == 0"}),
             })})"#,
         );
+        folder.shell("git init -q; cp game.ron old.ron; cp game.ron theirs.ron");
         folder.shell(&examples.join("\n"));
     }
 }

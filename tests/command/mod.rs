@@ -15,6 +15,8 @@ mod inspect;
 mod lints;
 mod live;
 mod manual;
+#[cfg(unix)]
+mod merging;
 mod native;
 mod observing;
 #[cfg(unix)]

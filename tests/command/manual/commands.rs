@@ -33,6 +33,7 @@ fn every_command_runs_and_prints_what_its_page_shows() {
 /// Has copies of the files that commands name, so that none can change the real ones.
 fn like_a_clone() -> Folder {
     let folder = Folder::new();
+    folder.shell("git init -q");
     fs::create_dir(folder.path("docs")).unwrap();
     fs::create_dir(folder.path("team")).unwrap();
     for top in ["graphs", "examples", "vm/examples", "tests/import", "tests/command/hosts"] {

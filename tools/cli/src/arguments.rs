@@ -9,6 +9,7 @@ use crate::caching::Caching;
 use crate::check::Check;
 use crate::completions::Completions;
 use crate::console::Console;
+use crate::diff::Diff;
 use crate::disasm::Disasm;
 use crate::exports::Exports;
 use crate::fmt::Fmt;
@@ -16,6 +17,7 @@ use crate::import::Import;
 use crate::inspect::Inspect;
 use crate::lsp::Lsp;
 use crate::maintenance::Maintenance;
+use crate::merge::Merge;
 use crate::nodes::Nodes;
 use crate::pack::Pack;
 use crate::refusal::Refusal;
@@ -53,6 +55,12 @@ enum Command {
     /// Rename a blueprint, member, pin, type or node wherever it is used
     #[command(after_help = examples::RENAME)]
     Rename(Rename),
+    /// List what differs between two versions of a file, as nodes, pins, wires and members
+    #[command(after_help = examples::DIFF)]
+    Diff(Diff),
+    /// Merge two versions of a file by node, pin and member; or set git up to do so
+    #[command(after_help = examples::MERGE)]
+    Merge(Merge),
     /// Draw the graphs of a file
     #[command(after_help = examples::VIEW)]
     View(View),
@@ -103,6 +111,8 @@ pub fn main() -> ExitCode {
         Command::Test(test) => test.execute(&console),
         Command::Fmt(fmt) => fmt.execute(&console),
         Command::Rename(rename) => rename.execute(&console),
+        Command::Diff(diff) => diff.execute(&console),
+        Command::Merge(merge) => merge.execute(&console),
         Command::View(view) => view.execute(&console),
         Command::Import(import) => import.execute(&console),
         Command::Translate(translate) => translate.execute(&console),

@@ -107,6 +107,11 @@ impl Console {
         self.streams().fail(FAULTED, message);
     }
 
+    /// Sets the exit status, for a subcommand whose statuses are those of another tool.
+    pub fn set_status(&self, status: u8) {
+        self.streams().status = status;
+    }
+
     pub fn diagnostics(&self, diagnostics: &Diagnostics) {
         let mut streams = self.streams();
         let text = diagnostics.render(streams.colour);

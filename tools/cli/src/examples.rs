@@ -39,6 +39,12 @@ examples! {
     RENAME:
         "bpvm rename game.ron Door.Coins Gold"
         "bpvm rename game.ron Door.wait pause --dry-run";
+    DIFF:
+        "bpvm diff old.ron game.ron"
+        "bpvm diff old.ron game.ron -o changes.svg";
+    MERGE:
+        "bpvm merge --install"
+        "bpvm merge old.ron game.ron theirs.ron";
     PACK:
         "bpvm pack game.ron -o game.bpk"
         "bpvm run game.bpk";

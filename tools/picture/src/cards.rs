@@ -88,7 +88,7 @@ impl<'c, 'a> DiagramBuilder<'c, 'a> {
             cards: builder.cards,
             wires: builder.wires,
             reroutes,
-            annotations: Vec::new(),
+            ..Diagram::default()
         }
     }
 

@@ -39,8 +39,7 @@ pub fn diagram(program: &ProgramIndex, machine: &Machine) -> Diagram {
         position: cards[TOP].written.start,
         cards,
         wires,
-        reroutes: Vec::new(),
-        annotations: Vec::new(),
+        ..Diagram::default()
     }
 }
 

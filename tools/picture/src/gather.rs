@@ -10,7 +10,7 @@ use foldhash::HashMap;
 
 use crate::cards::{DiagramBuilder, SourceGraph};
 use crate::index::ProgramIndex;
-use crate::model::{Annotation, Diagram};
+use crate::model::{Annotation, Diagram, Tone};
 use crate::{chart, parts};
 
 /// The most nodes and pins that are drawn. Each takes hundreds of bytes of SVG.
@@ -91,7 +91,7 @@ pub fn annotate(diagrams: &mut [Diagram], problems: &Diagnostics) {
             None => continue,
         };
         annotations.push(Annotation {
-            severity: problem.severity,
+            tone: Tone::Problem(problem.severity),
             message: problem.message.clone(),
             help: problem.help.clone(),
         });

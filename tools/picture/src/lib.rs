@@ -4,6 +4,7 @@
 
 mod cards;
 mod chart;
+mod comparison;
 mod gather;
 mod index;
 mod layout;
@@ -20,7 +21,9 @@ use bpvm_compiler::{Diagnostics, Loader, Options, pack};
 use bpvm_vm::Host;
 use bpvm_vm::catalog::Catalog;
 
+pub use self::comparison::Remark;
 use self::model::Diagram;
+pub use self::model::Verdict;
 
 /// The graphs of a program, ready to be drawn as SVG.
 ///
@@ -65,6 +68,16 @@ pub fn draw<H: Host>(
     gather::annotate(&mut diagrams, &problems);
     let positions = Names::numbered(diagrams.iter().map(|diagram| diagram.name.clone()));
     Ok(Pictures { diagrams, positions, problems })
+}
+
+/// Draws the graphs of `file` that differ between two versions of a program, as one SVG file. A version with no pictures has no
+/// graphs.
+#[doc(hidden)]
+pub fn compare(old: Option<Pictures>, new: Option<Pictures>, file: &str, remarks: Vec<Remark>) -> String {
+    let own = |pictures: Option<Pictures>| {
+        pictures.into_iter().flat_map(|pictures| pictures.diagrams).filter(|diagram| diagram.file == file).collect()
+    };
+    svg::comparison(&comparison::overlay(own(old), own(new), remarks))
 }
 
 impl Pictures {

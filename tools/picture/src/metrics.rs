@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use bpvm_compiler::Severity;
 
-use crate::model::{Annotation, Card, CardKind, Field, Point, Shape, Socket};
+use crate::model::{Annotation, Card, CardKind, Field, Point, Shape, Socket, Tone};
 use crate::text::Font;
 
 pub const HEADER: i64 = 40;
@@ -36,7 +36,7 @@ pub struct CardMetrics {
     /// The lines of the bubble above it, or of a `Comment`'s heading.
     pub comment: Vec<String>,
     /// The lines of the problems below it.
-    pub annotations: Vec<(Severity, String)>,
+    pub annotations: Vec<(Tone, String)>,
     /// The height that the comment takes above the card, and that the problems take below it.
     pub above: i64,
     pub below: i64,
@@ -54,7 +54,9 @@ impl CardMetrics {
         };
         let header = Font::Title.width(&title(card)).max(Font::Plain.width(&subtitle(card)));
         let comment = card.comment.as_deref().unwrap_or_default();
-        let notes = if card.annotations.is_empty() { Font::Plain.width(comment).min(200) } else { 240 };
+        let is_brief =
+            |annotation: &Annotation| matches!(annotation.tone, Tone::Change(_)) && !annotation.message.contains(' ');
+        let notes = if card.annotations.iter().all(is_brief) { Font::Plain.width(comment).min(200) } else { 240 };
         let least = (header + i64::from(card.is_latent) * CLOCK).max(notes).max(80) + 2 * PADDING + 4;
         let mut size = Point { x: (0..rows).map(row).fold(least, i64::max), y: HEADER + ROW * rows as i64 + 10 };
         let lines;
@@ -99,15 +101,19 @@ pub fn height_of(lines: usize) -> i64 {
 }
 
 /// The messages, wrapped for a box of this width.
-pub fn annotation_lines(annotations: &[Annotation], width: i64) -> Vec<(Severity, String)> {
+pub fn annotation_lines(annotations: &[Annotation], width: i64) -> Vec<(Tone, String)> {
     let wrap = |annotation: &Annotation| {
-        let label = if annotation.severity == Severity::Error { "error" } else { "warning" };
-        let lines = Font::Plain.wrap(&format!("{label}: {}", annotation.message), width - 2 * PADDING, MAX_LINES);
-        lines.into_iter().map(|line| (annotation.severity, line)).collect::<Vec<_>>()
+        let label = match annotation.tone {
+            Tone::Problem(Severity::Error) => "error: ",
+            Tone::Problem(_) => "warning: ",
+            Tone::Change(_) => "",
+        };
+        let lines = Font::Plain.wrap(&format!("{label}{}", annotation.message), width - 2 * PADDING, MAX_LINES);
+        lines.into_iter().map(|line| (annotation.tone, line)).collect::<Vec<_>>()
     };
     let rest = annotations
         .get(MAX_ANNOTATIONS)
-        .map(|annotation| (annotation.severity, format!("and {} more", annotations.len() - MAX_ANNOTATIONS)));
+        .map(|annotation| (annotation.tone, format!("and {} more", annotations.len() - MAX_ANNOTATIONS)));
     annotations.iter().take(MAX_ANNOTATIONS).flat_map(wrap).chain(rest).collect()
 }
 

@@ -5,8 +5,10 @@ use std::ops::Range;
 use bpvm_compiler::Severity;
 use bpvm_compiler::model::syntax::Literal;
 use bpvm_compiler::names::Name;
+use foldhash::HashMap;
 
 /// The picture of one graph.
+#[derive(Default)]
 pub struct Diagram {
     pub name: Name,
     /// The kind of graph, such as "function".
@@ -21,6 +23,8 @@ pub struct Diagram {
     pub wires: Vec<Wire>,
     /// The points that the file leads a wire through, with the index of that wire.
     pub reroutes: Vec<(usize, Vec<Point>)>,
+    /// In a comparison, the wires that only one version has, by their indices.
+    pub verdicts: HashMap<usize, Verdict>,
     /// The problems of the graph as a whole.
     pub annotations: Vec<Annotation>,
 }
@@ -29,6 +33,7 @@ pub struct Diagram {
 pub type Position = (u32, u32);
 
 /// The box that stands for a node.
+#[derive(Clone, Default)]
 pub struct Card {
     pub id: Name,
     pub title: String,
@@ -47,7 +52,7 @@ pub struct Card {
     pub annotations: Vec<Annotation>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum CardKind {
     Event,
     /// Where a function or macro starts or ends.
@@ -60,6 +65,7 @@ pub enum CardKind {
     Struct,
     Comment,
     /// Its `node` has a mistake, so it has only the pins that the file uses.
+    #[default]
     Unknown,
 }
 
@@ -119,11 +125,29 @@ pub struct Endpoint {
     pub socket: usize,
 }
 
-/// A diagnostic, as it is shown on a card or a diagram.
+/// A diagnostic or a change, as it is shown on a card or a diagram.
+#[derive(Clone)]
 pub struct Annotation {
-    pub severity: Severity,
+    pub tone: Tone,
     pub message: String,
     pub help: Option<String>,
+}
+
+/// The kind of an annotation, which gives it its colour.
+#[derive(Clone, Copy)]
+pub enum Tone {
+    Problem(Severity),
+    Change(Verdict),
+}
+
+/// What happened to a card or a wire between two versions.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Added,
+    Removed,
+    Changed,
+    Moved,
 }
 
 /// A position in pixels, to the right and down. Integers make a picture the same on every machine.

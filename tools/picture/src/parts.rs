@@ -21,8 +21,7 @@ pub fn diagrams(program: &ProgramIndex, Keyed { key, value: blueprint }: &Keyed<
         position: cards[0].written.start,
         cards,
         wires,
-        reroutes: Vec::new(),
-        annotations: Vec::new(),
+        ..Diagram::default()
     };
     let mut diagrams = Vec::new();
     if let Some(first) = blueprint.components.first() {

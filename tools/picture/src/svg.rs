@@ -6,7 +6,7 @@ use bpvm_compiler::Severity;
 
 use crate::layout::{Layout, Route};
 use crate::metrics::{self, CardMetrics, HEADER, INSET, LINE, PADDING, height_of};
-use crate::model::{Annotation, Card, CardKind, Colour, Diagram, Field, Point, Shape, Socket};
+use crate::model::{Annotation, Card, CardKind, Colour, Diagram, Field, Point, Shape, Socket, Tone, Verdict};
 use crate::text::{Escaped, Font, Line};
 
 const MARGIN: i64 = 32;
@@ -28,6 +28,16 @@ struct Svg(String);
 
 /// Returns an SVG file with the diagrams one below another. `grid` is an id that no other picture on a page has.
 pub fn document(grid: &str, diagrams: &[Diagram]) -> String {
+    styled(grid, diagrams, include_str!("style.css"), "This program has no graphs.")
+}
+
+/// Returns an SVG file with diagrams that show changes.
+pub fn comparison(diagrams: &[Diagram]) -> String {
+    let style = concat!(include_str!("style.css"), include_str!("comparison.css"));
+    styled("grid", diagrams, style, "No graph has changed.")
+}
+
+fn styled(grid: &str, diagrams: &[Diagram], style: &str, if_empty: &str) -> String {
     let mut body = Svg(String::new());
     let mut width = 200;
     let mut y = MARGIN;
@@ -37,12 +47,11 @@ pub fn document(grid: &str, diagrams: &[Diagram]) -> String {
         y += size.y + MARGIN + 16;
     }
     if diagrams.is_empty() {
-        body.text("what", Point { x: MARGIN, y: y + 12 }, "This program has no graphs.");
+        body.text("what", Point { x: MARGIN, y: y + 12 }, if_empty);
         y += 2 * MARGIN;
     }
     let width = width + 2 * MARGIN;
     let height = y - 16;
-    let style = include_str!("style.css");
     format!(
         r##"<svg xmlns="http://www.w3.org/2000/svg" class="bpvm" viewBox="0 0 {width} {height}" width="{width}" height="{height}" xml:space="preserve">
 <style>
@@ -80,12 +89,17 @@ impl Svg {
             self.comment(card, measured, corner);
         }
         for is_exec in [false, true] {
-            for (wire, route) in diagram.wires.iter().zip(&routes).filter(|(wire, _)| wire.is_exec == is_exec) {
+            let wires = diagram.wires.iter().zip(&routes).enumerate();
+            for (index, (wire, route)) in wires.filter(|(_, (wire, _))| wire.is_exec == is_exec) {
                 let from = &diagram.cards[wire.from.card];
                 let to = &diagram.cards[wire.to.card];
                 let output = &from.outputs[wire.from.socket];
                 let input = &to.inputs[wire.to.socket];
-                put!(self, r#"<path class="wire {}""#, if is_exec { "exec" } else { "data" });
+                put!(self, r#"<path class="wire {}"#, if is_exec { "exec" } else { "data" });
+                if let Some(&verdict) = diagram.verdicts.get(&index) {
+                    put!(self, " {}", class(Tone::Change(verdict)));
+                }
+                put!(self, "\"");
                 put!(self, r#" data-from="{}" data-from-pin="{}""#, Escaped(&from.id), Escaped(&output.name));
                 put!(self, r#" data-to="{}" data-to-pin="{}""#, Escaped(&to.id), Escaped(&input.name));
                 put!(self, r#" stroke="{}" d=""#, output.colour);
@@ -211,7 +225,7 @@ impl Svg {
             put!(self, "</g>");
         }
         if let Some(annotation) = card.annotations.first() {
-            self.rect(&format!("ring {}", class(annotation.severity)), corner, width, measured.height, RADIUS + 1);
+            self.rect(&format!("ring {}", class(annotation.tone)), corner, width, measured.height, RADIUS + 1);
         }
         self.annotations(
             &card.annotations,
@@ -280,15 +294,15 @@ impl Svg {
     }
 
     /// Draws a box of diagnostics, with their help in its tooltip.
-    fn annotations(&mut self, annotations: &[Annotation], lines: &[(Severity, String)], corner: Point, width: i64) {
+    fn annotations(&mut self, annotations: &[Annotation], lines: &[(Tone, String)], corner: Point, width: i64) {
         let Some(first) = annotations.first() else { return };
         let whole = annotations
             .iter()
             .flat_map(|annotation| [Some(&*annotation.message), annotation.help.as_deref()])
             .flatten();
         put!(self, r#"<g class="problems"><title>{}</title>"#, Escaped(&whole.collect::<Vec<_>>().join("\n")));
-        self.rect(class(first.severity), corner, width, height_of(lines.len()), 5);
-        self.lines(lines.iter().map(|(severity, line)| (class(*severity), line)), corner);
+        self.rect(class(first.tone), corner, width, height_of(lines.len()), 5);
+        self.lines(lines.iter().map(|(tone, line)| (class(*tone), line)), corner);
         put!(self, "</g>");
     }
 
@@ -336,6 +350,13 @@ fn paint(card: &Card) -> String {
     format!(r#"fill="{colour}""#)
 }
 
-fn class(severity: Severity) -> &'static str {
-    if severity == Severity::Error { "error" } else { "advice" }
+fn class(tone: Tone) -> &'static str {
+    match tone {
+        Tone::Problem(Severity::Error) => "error",
+        Tone::Problem(_) => "advice",
+        Tone::Change(Verdict::Added) => "added",
+        Tone::Change(Verdict::Removed) => "removed",
+        Tone::Change(Verdict::Changed) => "changed",
+        Tone::Change(Verdict::Moved) => "moved",
+    }
 }
