@@ -92,3 +92,37 @@ fn a_former_name_of_nothing_or_of_two_things_is_refused() {
         assert!(refused.contains(message), "{refused}");
     }
 }
+
+/// Checks what a program prints when it goes on from the save of an earlier one, and that nothing is lost.
+#[track_caller]
+fn assert_opens(earlier: &str, later: &str, lines: &[&str]) {
+    let (mut stage, _) = Stage::with_main(earlier, PLAIN);
+    stage.run(1);
+    let (mut restored, changes) = Stage::open(&compile(later, PLAIN), &stage.world.save(), options(false)).unwrap();
+    assert_eq!(changes, []);
+    assert_eq!(restored.run(8), lines);
+}
+
+#[test]
+fn parameters_are_not_swapped_again_once_their_event_is_renamed() {
+    let earlier = edited(
+        GRAPH,
+        &[
+            (r#"["Times: Int"]"#, r#"["Times: Int", "Pitch: Int"]"#),
+            ("/*main*/", r#"/*main*/ "Ring.Times": "Pitch", "Ring.Pitch": "Times""#),
+        ],
+    );
+    assert_opens(&earlier, &edited(&earlier, &[("Ring", "Bell"), ("/*main*/", r#""Bell": "Ring","#)]), &UNCHANGED);
+}
+
+#[test]
+fn states_are_not_swapped_again_once_their_machine_is_renamed() {
+    let earlier = r#"(version: 1, blueprints: {"Main": (was: {/*main*/},
+        machines: {"Brain": (states: {"Idle": (was: "Busy"), "Busy": (was: "Idle")})},
+        graph: {
+            "begin": (node: "Event BeginPlay", then: "nap"),
+            "nap":   (node: "Delay", values: {"Duration": 1}, then: "say"),
+            "say":   (node: "PrintString", wires: {"InString": "Brain"}),
+        })})"#;
+    assert_opens(earlier, &edited(earlier, &[("Brain", "Mind"), ("/*main*/", r#""Mind": "Brain""#)]), &["Idle"]);
+}

@@ -178,23 +178,36 @@ fn saved_node(node: &StatefulNode) -> image::StatefulNode {
 }
 
 fn renames(code: &Code) -> Vec<image::Rename> {
-    let mut renames: Vec<_> = code.renames.iter().map(|rename| saved_rename(code, rename, &rename.new)).collect();
+    let mut renames: Vec<_> = code
+        .renames
+        .iter()
+        .map(|rename| saved_rename(code, rename, scope_of(code, &rename.what), &rename.new))
+        .collect();
     renames.sort();
     renames.dedup();
     renames
 }
 
-/// A rename as an image lists it, if it was made while the new name was `new`.
-pub fn saved_rename(code: &Code, rename: &crate::bytecode::Rename, new: &str) -> image::Rename {
+/// The present name of the method, or the path of the node, that has the renamed thing. It is empty if a class or a type does.
+pub fn scope_of<'a>(code: &'a Code, what: &'a Renamed) -> &'a str {
+    match what {
+        Renamed::Node { within: path } | Renamed::Output { node: path } => path,
+        &Renamed::Parameter(method) => &code.methods[method].name,
+        _ => "",
+    }
+}
+
+/// A rename as an image lists it, if it was made while its [scope](scope_of) and its new name were these.
+pub fn saved_rename(code: &Code, rename: &crate::bytecode::Rename, scope: &str, new: &str) -> image::Rename {
     let class = code.classes[rename.class].name.clone();
     let (what, class, prefix) = match &rename.what {
         Renamed::Class | Renamed::Type(_) => (image::Renamed::Class, new.to_owned(), String::new()),
         Renamed::Field => (image::Renamed::Field, class, String::new()),
         Renamed::Method => (image::Renamed::Method, class, String::new()),
-        Renamed::Node { within } if within.is_empty() => (image::Renamed::Node, class, String::new()),
-        Renamed::Node { within } => (image::Renamed::Node, class, format!("{within}/")),
-        Renamed::Output { node } => (image::Renamed::Node, class, format!("{node}.")),
-        &Renamed::Parameter(method) => (image::Renamed::Member, class, format!("{}.", code.methods[method].name)),
+        Renamed::Node { .. } if scope.is_empty() => (image::Renamed::Node, class, String::new()),
+        Renamed::Node { .. } => (image::Renamed::Node, class, format!("{scope}/")),
+        Renamed::Output { .. } => (image::Renamed::Node, class, format!("{scope}.")),
+        Renamed::Parameter(_) => (image::Renamed::Member, class, format!("{scope}.")),
         &Renamed::Member(ty) => (image::Renamed::Member, code.spell(ty), String::new()),
     };
     image::Rename { what, class, old: format!("{prefix}{}", rename.old), new: format!("{prefix}{new}") }

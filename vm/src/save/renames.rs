@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::image::{self, Image};
-use super::name_tables::saved_rename;
+use super::name_tables::{saved_rename, scope_of};
 use crate::bytecode::{ClassId, Code, Rename, Renamed};
 
 /// A program's renames, beside an image.
@@ -38,9 +38,21 @@ impl<'a> Renames<'a> {
     /// The renames that are yet to be applied. If `A` became `B` and then `C`, an image that knew of the first step has no `A` that is now `C`.
     pub fn pending(&self) -> impl Iterator<Item = &'a Rename> {
         self.code.renames.iter().filter(|rename| {
-            let mut names = self.names_of(rename.class, &rename.what, &rename.new);
-            !names.any(|name| self.applied.contains(&saved_rename(self.code, rename, name)))
+            !self.scopes_of(rename).any(|scope| {
+                let mut names = self.names_of(rename.class, &rename.what, &rename.new);
+                names.any(|name| self.applied.contains(&saved_rename(self.code, rename, scope, name)))
+            })
         })
+    }
+
+    /// All that an image may call the method of a parameter, or the machine of a state.
+    fn scopes_of<'n>(&'n self, rename: &'n Rename) -> impl Iterator<Item = &'n str> {
+        static OUTERMOST: Renamed = Renamed::Node { within: String::new() };
+        let (class, what) = match rename.what {
+            Renamed::Parameter(method) => (self.code.methods[method].owner, &Renamed::Method),
+            _ => (rename.class, &OUTERMOST),
+        };
+        self.names_of(class, what, scope_of(self.code, &rename.what))
     }
 
     /// A present name, and then its former ones.
