@@ -50,12 +50,14 @@ impl Fmt {
             return Ok(());
         }
         let tree = Tree::parse(source.text());
-        let Some(text) = bpvm_format::format(&tree) else {
-            let mistake = &tree.mistakes()[0];
+        if let Some(mistake) = tree.mistakes().first() {
             let (line, column) = tree.position(mistake.range.start);
             return Err(format!("left `{path}` alone: {} ({path}:{line}:{column})", mistake.kind));
+        }
+        let formatted = bpvm_format::format(&tree).map(|text| source.rewritten(&text));
+        let Some(formatted) = formatted.filter(|bytes| bytes.len() <= MAX_TEXT) else {
+            return Err(format!("left `{path}` alone: formatted, it would be larger than {} MiB", MAX_TEXT >> 20));
         };
-        let formatted = source.rewritten(&text);
         let written = match (self.check, formatted == bytes) {
             (true, false) => {
                 console.fault(format_args!("`{path}` is not formatted"));

@@ -12,7 +12,10 @@ mod printer;
 
 use bpvm_syntax::Tree;
 
-/// The formatted text, with `\n` for line ends. There is none if the file has a mistake in its syntax.
+/// The most bytes that a formatted text may have, since no larger program compiles. Indenting can make a text hundreds of times longer.
+pub const MAX_BYTES: usize = 64 << 20;
+
+/// The formatted text, with `\n` for line ends. There is none if the file has a mistake in its syntax, or would be longer than [`MAX_BYTES`].
 pub fn format(tree: &Tree<'_>) -> Option<String> {
-    tree.mistakes().is_empty().then(|| printer::print(tree))
+    tree.mistakes().is_empty().then(|| printer::print(tree, MAX_BYTES))?
 }

@@ -6,18 +6,19 @@ use crate::layout::Layout;
 
 const INDENT: &str = "    ";
 
-/// The tree must have no mistakes.
-pub fn print(tree: &Tree<'_>) -> String {
+/// The tree must have no mistakes. Gives nothing for a text longer than `limit`.
+pub fn print(tree: &Tree<'_>, limit: usize) -> Option<String> {
     // A file that is a map or a list holds the rows of a table.
     let is_record = tree.value().is_some_and(|value| value.kind() == Kind::Record);
-    let mut printer = Printer { text: String::new(), depth: 0 };
+    let mut printer = Printer { text: String::new(), depth: 0, limit };
     printer.lines(tree.root().children(), if is_record { Layout::Fields } else { Layout::Lines(&Layout::Inline) });
-    printer.text.trim_start().to_owned() + "\n"
+    (printer.text.len() <= limit).then(|| printer.text.trim_start().to_owned() + "\n")
 }
 
 struct Printer {
     text: String,
     depth: usize,
+    limit: usize,
 }
 
 impl Printer {
@@ -67,6 +68,9 @@ impl Printer {
         let mut is_line_open = false;
         let mut has_line_comment = false;
         for child in children {
+            if self.text.len() > self.limit {
+                return;
+            }
             match child.kind() {
                 Kind::Space => line_ends = line_ends.max(child.text().matches('\n').count()),
                 Kind::Comma => {}

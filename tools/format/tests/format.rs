@@ -86,6 +86,12 @@ fn a_file_with_a_mistake_is_not_formatted() {
 }
 
 #[test]
+fn a_file_that_would_grow_too_large_to_compile_is_not_formatted() {
+    let text = format!("{}{}//\n{}", "[".repeat(120), "1,".repeat(150_000), "]".repeat(120));
+    assert_eq!(format(&Tree::parse(text)), None);
+}
+
+#[test]
 fn comments_anywhere_are_kept_in_order_and_the_result_is_settled() {
     let trivia = ["", " ", "\n", "\n\n", " // line\n", "/* block */", "/* two\nlines */", "\t"];
     let tree = Tree::parse(FORMATTED);
