@@ -430,8 +430,8 @@ impl<T: Record> Decode for T {
             return None;
         }
         // A struct with no fields may be written as its name alone, or with any brackets.
-        let is_empty =
-            || node.kind() == Kind::Name || node.group().is_some_and(|group| group.entries().next().is_none());
+        let is_name = || node.kind() == Kind::Name && reader.text(node).is_some();
+        let is_empty = || is_name() || node.group().is_some_and(|group| group.entries().next().is_none());
         let wanted = || format!("{}, written `(field: value, ...)`", T::WHAT);
         match node.group() {
             Some(group) if node.kind() == Kind::Record => Some(fields(reader, group)),

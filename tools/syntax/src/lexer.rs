@@ -154,8 +154,9 @@ fn attribute(lexer: &mut Lexer<Pattern>) -> Pattern {
     // Each search that fails may have read many lines.
     const MAX_FAILURES: usize = 100;
     if lexer.extras.hash_comments < MAX_FAILURES
-        && let Some(length) = attribute_length(rest)
+        && let Some((length, is_valid)) = rest_of_attribute(rest)
     {
+        lexer.extras.flaw = (!is_valid).then_some(MistakeKind::BadAttribute);
         lexer.bump(length);
         return Pattern::Attribute;
     }
@@ -165,7 +166,8 @@ fn attribute(lexer: &mut Lexer<Pattern>) -> Pattern {
     Pattern::LineComment
 }
 
-fn attribute_length(rest: &str) -> Option<usize> {
+/// Its length, and whether it is one that RON has.
+fn rest_of_attribute(rest: &str) -> Option<(usize, bool)> {
     // A comment may come between any two of its tokens, but is not searched for its end for ever.
     const MAX_LENGTH: usize = 4_000;
     let near = &rest[..rest.floor_char_boundary(MAX_LENGTH)];
@@ -173,7 +175,17 @@ fn attribute_length(rest: &str) -> Option<usize> {
     let is_gap = |pattern| matches!(pattern, Ok(Pattern::Space | Pattern::LineComment | Pattern::BlockComment));
     let mut spans = lexer.spanned().filter(|&(pattern, _)| !is_gap(pattern)).map(|(_, span)| span);
     let is_opened = ["!", "["].iter().all(|&wanted| spans.next().is_some_and(|span| near[span] == *wanted));
-    is_opened.then(|| spans.find(|span| &near[span.clone()] == "]"))?.map(|span| span.end)
+    let mut inside = Vec::new();
+    let close = is_opened
+        .then(|| spans.inspect(|span| inside.push(&near[span.clone()])).find(|span| &near[span.clone()] == "]"))??;
+    let is_valid = match inside[..] {
+        ["enable", "(", ref names @ .., ")", "]"] => {
+            names.iter().all(|&name| name == "," || name.chars().all(unicode_ident::is_xid_continue))
+        }
+        ["type" | "schema", "=", string, "]"] => string.contains('"'),
+        _ => false,
+    };
+    Some((close.end, is_valid))
 }
 
 fn string(lexer: &mut Lexer<Pattern>) {

@@ -42,6 +42,8 @@ pub enum MistakeKind {
     CurlyQuotes,
     /// A comment starts with `#`.
     HashComment,
+    /// An attribute is none of RON's, or is not at the start of the file.
+    BadAttribute,
     /// An expression or a declaration has something else, or its end, where this belongs.
     Expected(&'static str),
 }
@@ -62,6 +64,7 @@ impl fmt::Display for MistakeKind {
             Self::OddSpace => "this only looks like a space",
             Self::CurlyQuotes => "a string has straight quotes",
             Self::HashComment => "a comment starts with `//`",
+            Self::BadAttribute => "an attribute is written like `#![enable(implicit_some)]`, at the start of the file",
             Self::Expected(wanted) => return write!(f, "expected {wanted}"),
         })
     }

@@ -30,9 +30,12 @@ impl<'a> Tree<'a> {
         let text = text.into();
         let mut parsed = Parser::run(&text, false);
         if parsed.is_unbalanced && text.contains('\n') {
-            let by_indentation = Parser::run(&text, true);
-            if by_indentation.badness(&text) <= parsed.badness(&text) {
-                parsed = by_indentation;
+            // A tree can take 24 times the memory of its text, so there is only one at a time.
+            let by_brackets = std::mem::take(&mut parsed).badness(&text);
+            parsed = Parser::run(&text, true);
+            if parsed.badness(&text) > by_brackets {
+                drop(parsed);
+                parsed = Parser::run(&text, false);
             }
         }
         let Parsed { builder, mut mistakes, .. } = parsed;
@@ -408,7 +411,8 @@ impl<'a> Parser<'a> {
             if let Some(line_end) = self.text.as_bytes()[start..end].iter().rposition(|&byte| byte == b'\n') {
                 self.line = Line { number: start, indentation: end - start - line_end - 1 };
             }
-            if let Some(flaw) = flaw {
+            let is_misplaced = self.next.kind == Some(Kind::Attribute) && self.last_end > 0;
+            if let Some(flaw) = flaw.or(is_misplaced.then_some(MistakeKind::BadAttribute)) {
                 let is_unclosed = flaw == MistakeKind::UnclosedComment;
                 self.report(flaw, start..if is_unclosed { start + 2 } else { end });
                 self.is_after_cut |= is_unclosed;

@@ -85,6 +85,17 @@ fn one_slip_is_one_mistake_and_the_rest_of_the_file_keeps_its_shape() {
 }
 
 #[test]
+fn an_attribute_hides_no_text() {
+    let kinds = |text| Tree::parse(text).mistakes().iter().map(|mistake| mistake.kind).collect::<Vec<_>>();
+    assert_eq!(kinds(r##"#![enable(implicit_some, unwrap_newtypes)] #![type = "a"] #![schema = r#"b"#] ()"##), []);
+    for text in
+        [r#"#![(imports: ["a.ron"] ()"#, "#![enable(a: 1)] ()", "(#![enable(implicit_some)])", "() #![enable(a)]"]
+    {
+        assert_eq!(kinds(text), [MistakeKind::BadAttribute], "{text}");
+    }
+}
+
+#[test]
 fn deep_brackets_are_one_mistake() {
     let text = "[".repeat(100_000);
     assert_eq!(

@@ -33,6 +33,13 @@ fn a_part_of_a_string_is_found_past_its_escapes() {
 }
 
 #[test]
+fn a_name_is_a_record_with_no_fields_unless_it_is_a_literal() {
+    let problems =
+        |name| decode::<syntax::File>(FileId(0), &format!("(blueprints: {{A: {name}}})"), &mut 0).problems.len();
+    assert_eq!(["Blueprint", "true", "inf"].map(problems), [0, 1, 1]);
+}
+
+#[test]
 fn a_repeated_key_is_reported_once_in_a_table_of_any_length() {
     for (length, repeated) in [(1, 0), (16, 15), (17, 16), (40, 0), (40, 39)] {
         let entries: String = (0..length).chain([repeated]).map(|key| format!(r#""{key}": "", "#)).collect();
