@@ -16,6 +16,9 @@ pub use self::staged::UNFINISHED;
 /// The most symbolic links to follow in a row, which is as many as Linux does.
 const MAX_LINKS: usize = 40;
 
+/// Gives a staged file its name.
+type Commit = fn(Staged, &Path) -> io::Result<()>;
+
 /// Where the bytes go that are written to a path.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Destination {
@@ -119,8 +122,13 @@ pub fn replace_cache_file(path: &Path, contents: &[u8]) -> io::Result<()> {
 
 /// Gives regular files new contents, all of them or none. The error has the path that failed.
 ///
-/// Every new file is on the disk before the first takes its name. If one then cannot, the earlier ones get their old contents back.
+/// Every new file is on the disk before the first takes its name. If one then cannot, the earlier ones get their old contents back,
+/// and the error names any that could not.
 pub fn replace_all<'p>(files: &[(&'p Path, Vec<u8>)]) -> Result<(), (&'p Path, io::Error)> {
+    replace_all_by(files, Staged::replace)
+}
+
+fn replace_all_by<'p>(files: &[(&'p Path, Vec<u8>)], commit: Commit) -> Result<(), (&'p Path, io::Error)> {
     let prepare = |path: &Path, contents: &[u8]| match Destination::of(path)? {
         Destination::File(real) => Ok((stage(&real, &[contents])?, fs::read(&real)?, real)),
         _ => Err(io::Error::new(ErrorKind::InvalidInput, "it is not a regular file")),
@@ -129,11 +137,8 @@ pub fn replace_all<'p>(files: &[(&'p Path, Vec<u8>)]) -> Result<(), (&'p Path, i
     let prepared = prepared.collect::<Result<Vec<_>, _>>()?;
     let mut replaced: Vec<(PathBuf, Vec<u8>)> = Vec::new();
     for ((staged, old, real), &(path, _)) in prepared.into_iter().zip(files) {
-        if let Err(error) = staged.replace(&real) {
-            for (real, old) in replaced {
-                let _ = write_durably(&real, &[&old], Staged::replace);
-            }
-            return Err((path, error));
+        if let Err(error) = commit(staged, &real) {
+            return Err((path, put_back(&replaced, commit, error)));
         }
         sync_folder_of(&real);
         replaced.push((real, old));
@@ -141,7 +146,17 @@ pub fn replace_all<'p>(files: &[(&'p Path, Vec<u8>)]) -> Result<(), (&'p Path, i
     Ok(())
 }
 
-fn write_durably(path: &Path, parts: &[&[u8]], commit: fn(Staged, &Path) -> io::Result<()>) -> io::Result<()> {
+/// Gives files their old contents again, because of `error`. Adds to that the files that stay changed.
+fn put_back(files: &[(PathBuf, Vec<u8>)], commit: Commit, error: io::Error) -> io::Error {
+    let failed = files.iter().filter(|(path, old)| write_durably(path, &[old], commit).is_err());
+    let names: Vec<_> = failed.map(|(path, _)| format!("`{}`", path.display())).collect();
+    if names.is_empty() {
+        return error;
+    }
+    io::Error::new(error.kind(), format!("{error}; the changes to {} could not be undone", names.join(", ")))
+}
+
+fn write_durably(path: &Path, parts: &[&[u8]], commit: Commit) -> io::Result<()> {
     commit(stage(path, parts)?, path)?;
     sync_folder_of(path);
     Ok(())
@@ -181,4 +196,42 @@ fn copy_access(old: &fs::Metadata, new: &File) {
         let _ = fchown(new, Some(old.uid()), None);
     }
     let _ = new.set_permissions(old.permissions());
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The error, and what the folder then holds, when the files `a`, `b` and `c` are replaced and `c` fails.
+    fn outcome(commit: Commit) -> (String, Vec<String>) {
+        let folder = tempfile::tempdir().unwrap();
+        let paths = ["a", "b", "c"].map(|name| folder.path().join(name));
+        paths.iter().for_each(|path| fs::write(path, "old").unwrap());
+        let files = paths.each_ref().map(|path| (path.as_path(), b"new".to_vec()));
+        let (failed, error) = replace_all_by(&files, commit).unwrap_err();
+        assert_eq!((failed, fs::read_dir(&folder).unwrap().count()), (&*paths[2], 3));
+        let message = error.to_string().replace(folder.path().join("").to_str().unwrap(), "");
+        (message, paths.iter().map(|path| fs::read_to_string(path).unwrap()).collect())
+    }
+
+    fn fail_at_c(staged: Staged, path: &Path) -> io::Result<()> {
+        if path.ends_with("c") { Err(io::Error::other("busy")) } else { staged.replace(path) }
+    }
+
+    #[test]
+    fn a_failure_at_the_last_file_undoes_the_others() {
+        let (message, contents) = outcome(fail_at_c);
+        assert_eq!(message, "busy");
+        assert_eq!(contents, ["old"; 3]);
+    }
+
+    #[test]
+    fn a_file_that_stays_changed_is_named() {
+        let (message, contents) = outcome(|staged, path| match path.ends_with("a") && fs::read(path)? == b"new" {
+            true => Err(io::Error::other("full")),
+            false => fail_at_c(staged, path),
+        });
+        assert_eq!(message, "busy; the changes to `a` could not be undone");
+        assert_eq!(contents, ["new", "old", "old"]);
+    }
 }
