@@ -77,7 +77,7 @@ const TOOLS: &[(&str, Layers)] = &[
             "fixes renaming",
         ],
     ),
-    ("lsp", &["convert transport uri", "capabilities", "session", "requests", "server"]),
+    ("lsp", &["changes convert transport uri", "capabilities", "session", "requests", "server"]),
     (
         "merge",
         &[

@@ -68,14 +68,9 @@ impl View {
         edits.iter().map(edit).collect()
     }
 
-    /// The client's text after one of its changes.
-    pub fn changed(&self, range: lsp::Range, new: &str) -> String {
-        let mark = if self.has_mark { BYTE_ORDER_MARK } else { "" };
-        let mut text = [mark, self.document.text()].concat();
-        let offset = |at: Position| if at == Position::default() { 0 } else { mark.len() + self.offset(at) };
-        let start = offset(range.start);
-        text.replace_range(start..offset(range.end).max(start), new);
-        text
+    /// The client's text, but with `\n` for each line end.
+    pub fn text(&self) -> String {
+        [if self.has_mark { BYTE_ORDER_MARK } else { "" }, self.document.text()].concat()
     }
 
     pub fn symbol(&self, symbol: &Symbol) -> lsp::DocumentSymbol {

@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod capabilities;
+mod changes;
 mod convert;
 mod requests;
 mod server;

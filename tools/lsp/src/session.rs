@@ -7,6 +7,7 @@ use lsp_types as lsp;
 use lsp_types::TextDocumentContentChangeEvent as Change;
 
 use crate::capabilities::Client;
+use crate::changes::changed;
 use crate::convert::{BYTE_ORDER_MARK, View};
 use crate::uri;
 
@@ -67,14 +68,18 @@ impl Session {
         let path = path_of(&params.text_document.text_document_identifier.uri);
         let Some(file) = self.open.get_mut(&path) else { return };
         file.version = params.text_document.version;
-        for change in params.content_changes {
-            match (change, self.view(&path)) {
-                (Change::TextDocumentContentChangeWholeDocument(whole), _) => self.set_text(&path, &whole.text, true),
-                (Change::TextDocumentContentChangePartial(part), Some(view)) => {
-                    self.set_text(&path, &view.changed(part.range, &part.text), false);
+        let mut parts = Vec::new();
+        for change in &params.content_changes {
+            match change {
+                Change::TextDocumentContentChangeWholeDocument(whole) => {
+                    parts.clear();
+                    self.set_text(&path, &whole.text, true);
                 }
-                (_, None) => {}
+                Change::TextDocumentContentChangePartial(part) => parts.push((part.range, &*part.text)),
             }
+        }
+        if let Some(view) = self.view(&path).filter(|_| !parts.is_empty()) {
+            self.set_text(&path, &changed(&view.text(), &parts, view.encoding), false);
         }
     }
 
