@@ -1,16 +1,20 @@
 //! Refuses a rename that may miss a use, because a mistake has kept the compiler from looking that up.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::ops::Range;
 
 use bpvm_compiler::index::Place;
 use bpvm_compiler::names::loosely_equal;
-use bpvm_syntax::{Node, Tree};
+use bpvm_syntax::{Kind, Node, Tree};
 use unicode_ident::is_xid_continue;
 
 use crate::plan::NewNames;
 use crate::refusal::{Refusal, locate};
 use crate::workspace::{Position, Program};
+
+/// The fields whose text is only for people to read.
+const PROSE: [&str; 3] = ["category", "comment", "help"];
 
 /// Fails if a program with mistakes has a word that looks like a name which changes, and that stands for nothing.
 pub fn require_none(programs: &[Program], plan: &[NewNames]) -> Result<(), Refusal> {
@@ -42,15 +46,27 @@ pub fn require_none(programs: &[Program], plan: &[NewNames]) -> Result<(), Refus
     Ok(())
 }
 
-/// Where a string or a bare value has one of these names, however loosely.
+/// Where a string or a bare value has one of these names, however loosely, in a part that may use a name.
 fn words_like(token: Node, names: &HashSet<&str>) -> Vec<Range<usize>> {
-    let is_field =
-        token.string().is_none() && token.parent().and_then(Node::entry).and_then(|entry| entry.key()) == Some(token);
-    let Some(text) = token.word().filter(|_| !is_field) else { return Vec::new() };
-    let words = text.split(|each| !is_xid_continue(each)).filter(|word| !word.is_empty());
-    let place = |word: &str| {
+    let field = token.parent().and_then(Node::entry).and_then(|entry| entry.key()).filter(|key| key.string().is_none());
+    let is_no_use = field.is_some_and(|field| field == token || PROSE.contains(&field.text()));
+    let Some(text) = token.word().filter(|_| !is_no_use) else { return Vec::new() };
+    let texts = LazyCell::new(|| quoted_texts(&text));
+    let is_quoted = |word: &Range<usize>| texts.iter().any(|text| text.contains(&word.start));
+    let within = |word: &str| {
         let start = word.as_ptr().addr() - text.as_ptr().addr();
-        token.string().map_or(token.range(), |string| string.locate(start..start + word.len()))
+        start..start + word.len()
     };
-    words.filter(|word| names.iter().any(|name| loosely_equal(name, word))).map(place).collect()
+    let words = text.split(|each| !is_xid_continue(each)).filter(|word| !word.is_empty());
+    let alike = words.filter(|word| names.iter().any(|name| loosely_equal(name, word))).map(within);
+    let place = |word| token.string().map_or(token.range(), |string| string.locate(word));
+    alike.filter(|word| !is_quoted(word)).map(place).collect()
+}
+
+/// The texts in single quotes of an expression or a declaration. If it has a mistake, a quote may be missing, so none is certain.
+fn quoted_texts(expression: &str) -> Vec<Range<usize>> {
+    let trees = [Tree::expression(expression), Tree::declaration(expression)];
+    let sound = trees.iter().find(|tree| tree.mistakes().is_empty());
+    let tokens = sound.into_iter().flat_map(|tree| tree.root().tokens());
+    tokens.filter(|token| token.kind() == Kind::Quoted).map(Node::range).collect()
 }

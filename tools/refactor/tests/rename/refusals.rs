@@ -67,6 +67,21 @@ fn a_mistake_stops_only_a_rename_whose_name_it_may_hide() {
 }
 
 #[test]
+fn a_mistake_makes_no_use_of_text_or_a_note() {
+    let program = |wire: &str| {
+        format!(
+            r#"(version: 1, blueprints: {{"A": (help: "Seen", variables: ["Seen: Int", "S: String = 'Seen'"], graph: {{
+                "bad": (node: "Nonsense", wires: {{"Pin": "{wire}"}}, comment: "Seen"),
+            }})}})"#
+        )
+    };
+    assert!(rename(&program("'Seen ' + S"), "A.Seen", "Saw").unwrap().contains("'Seen ' + S"));
+    for wire in ["'Seen ' + Seen", "'a + Seen + 'b'"] {
+        assert!(rename(&program(wire), "A.Seen", "Saw").unwrap_err().message.starts_with("correct the mistakes"));
+    }
+}
+
+#[test]
 fn the_rows_of_a_table_keep_their_names() {
     let text =
         r#"(version: 1, structs: {"S": ["Price: Int", "Name: String"]}, tables: {"T": (row: "S", file: "t.csv")})"#;
