@@ -1,6 +1,6 @@
 //! Finds where a name is declared and where it is used, in the compiler's index.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use bpvm_compiler::index::{self, Index, SymbolId, Use};
@@ -21,6 +21,13 @@ pub struct Reference {
     pub is_declaration: bool,
 }
 
+/// All that has to do with one name.
+pub struct Reach {
+    /// The programs that have a declaration of it. That of the file which was asked about is first.
+    pub programs: Vec<Roots>,
+    pub references: Vec<Reference>,
+}
+
 impl Workspace {
     /// Where the name at `offset` is declared. From an override that is what it overrides, and from a path it is that file.
     pub fn definition(&mut self, path: &str, offset: usize) -> Option<Location> {
@@ -39,36 +46,43 @@ impl Workspace {
 
     /// Every place that has the name at `offset`, with those of its overrides, in all the programs that have its declaration.
     pub fn references(&mut self, path: &str, offset: usize) -> Option<Vec<Reference>> {
-        let (index, found) = self.use_at(path, offset)?;
-        let mut references = references_to(&index, found.symbol);
-        let declarations: Vec<_> =
-            references.iter().filter(|each| each.is_declaration).map(|each| each.location.clone()).collect();
-        for roots in self.programs_with(path, &references).into_iter().skip(1) {
-            let index = self.programs.entry(roots).or_insert_with_key(Program::new).index(&mut self.files);
-            let same = declarations.iter().find_map(|declared| use_in(&index, &declared.path, declared.range.start));
-            references.extend(same.into_iter().flat_map(|same| references_to(&index, same.symbol)));
-        }
-        let mut seen = HashSet::new();
-        references.retain(|each| seen.insert(each.location.clone()));
-        Some(references)
+        Some(self.reach(path, offset)?.references)
     }
 
-    /// The program of the file `path`, and then each other that has a declaration among these references, and is no mere part of an earlier one.
-    pub(crate) fn programs_with(&mut self, path: &str, references: &[Reference]) -> Vec<Roots> {
-        let own = self.roots(path);
-        let mut covered = self.reached_from([&own.main]);
-        let mut programs = vec![own.clone()];
-        for file in
-            BTreeSet::from_iter(references.iter().filter(|each| each.is_declaration).map(|each| &each.location.path))
-        {
+    /// Follows the name at `offset` from program to program. Each may add overrides, and those may implement interfaces that yet others import.
+    pub(crate) fn reach(&mut self, path: &str, offset: usize) -> Option<Reach> {
+        self.forget_listings();
+        let (index, found) = self.use_at(path, offset)?;
+        let mut reach = Reach { programs: vec![self.roots(path)], references: Vec::new() };
+        let mut seen = HashSet::new();
+        let mut found = references_to(&index, found.symbol);
+        loop {
+            found.retain(|each| seen.insert(each.location.clone()));
+            let declared: Vec<_> =
+                found.iter().filter(|each| each.is_declaration).map(|each| each.location.clone()).collect();
+            reach.references.append(&mut found);
+            if declared.is_empty() {
+                return Some(reach);
+            }
+            self.add_importers(&mut reach.programs, &declared);
+            for roots in &reach.programs {
+                let program = self.programs.entry(roots.clone()).or_insert_with_key(Program::new);
+                found.extend(references_to_any(&program.index(&mut self.files), &declared));
+            }
+        }
+    }
+
+    /// Adds each program that has one of these places, and is no mere part of an earlier one.
+    fn add_importers(&mut self, programs: &mut Vec<Roots>, places: &[Location]) {
+        let mut covered = self.reached_from(programs.iter().map(|roots| &roots.main));
+        for file in BTreeSet::from_iter(places.iter().map(|place| &place.path)) {
             for main in self.importers(file) {
                 if !covered.contains(&main) {
                     covered.extend(self.reached_from([&main]));
-                    programs.push(Roots { main, ..own.clone() });
+                    programs.push(Roots { main, ..programs[0].clone() });
                 }
             }
         }
-        programs
     }
 
     pub(crate) fn use_at(&mut self, path: &str, offset: usize) -> Option<(Rc<Index>, Use)> {
@@ -84,7 +98,17 @@ fn use_in(index: &Index, path: &str, offset: usize) -> Option<Use> {
     index.uses_at(file, offset).first().copied()
 }
 
-pub fn references_to(index: &Index, symbol: SymbolId) -> Vec<Reference> {
+/// The references to whatever a program declares at any of these places.
+fn references_to_any(index: &Index, declared: &[Location]) -> Vec<Reference> {
+    let files: HashMap<_, _> =
+        paths(index).into_iter().zip(0..).filter_map(|(path, file)| Some((path?, file))).collect();
+    let symbols = declared.iter().filter_map(|each| index.symbol_at(*files.get(&each.path)?, each.range.start));
+    let mut families = HashSet::new();
+    let distinct = symbols.filter(|&symbol| families.insert(index.symbols[symbol].family));
+    distinct.flat_map(|symbol| references_to(index, symbol)).collect()
+}
+
+fn references_to(index: &Index, symbol: SymbolId) -> Vec<Reference> {
     let paths = paths(index);
     let reference = |&Use { place, role, .. }: &Use| {
         let location = Location { path: paths[place.file].clone()?, range: place.range() };

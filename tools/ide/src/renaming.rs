@@ -6,7 +6,6 @@ use bpvm_refactor::{Refusal, Target};
 
 use crate::document::Edit;
 use crate::files::identity;
-use crate::navigation::references_to;
 use crate::program::Program;
 use crate::workspace::Workspace;
 
@@ -40,11 +39,11 @@ impl Workspace {
         work: impl FnOnce(&mut bpvm_refactor::Workspace, Target) -> Result<T, Refusal>,
     ) -> Result<T, String> {
         self.project(path)?;
-        let (index, found) = self.use_at(path, offset).ok_or("there is no name here that can be renamed")?;
-        let programs = self.programs_with(path, &references_to(&index, found.symbol));
+        let found = self.reach(path, offset).zip(self.use_at(path, offset));
+        let (reach, (index, _)) = found.ok_or("there is no name here that can be renamed")?;
         let mut names = index.files.iter().map(|file| &file.path);
         let name = names.find(|name| identity(name) == path).map_or(path, String::as_str);
-        let done = Program::refactor(&programs, &mut self.files, |programs| {
+        let done = Program::refactor(&reach.programs, &mut self.files, |programs| {
             let target = programs.at(name, offset)?;
             work(programs, target)
         });

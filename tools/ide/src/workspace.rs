@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use bpvm_compiler::query::{Query, Viewpoint};
-use bpvm_project::Project;
-use walkdir::{DirEntry, WalkDir};
+use bpvm_project::{Project, ron_files};
 
 use crate::document::Document;
 use crate::files::{Files, identity};
@@ -59,7 +58,7 @@ impl Workspace {
     /// Says that a file may have been written, made or deleted on disk.
     pub fn touch(&mut self, path: &str) {
         self.files.forget(path);
-        self.listings.clear();
+        self.forget_listings();
         self.invalidate(path);
     }
 
@@ -93,7 +92,7 @@ impl Workspace {
             return Some(document);
         }
         self.graphs.remove(path);
-        let is_ron = Path::new(path).extension().is_some_and(|extension| extension == "ron");
+        let is_ron = Path::new(path).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ron"));
         (is_ron && self.roots(path).main != path).then_some(document)
     }
 
@@ -106,7 +105,6 @@ impl Workspace {
     /// The program that a file is checked in: its project's if that has it, or else the largest that has it.
     pub(crate) fn roots(&mut self, path: &str) -> Roots {
         let project = self.project(path).ok().flatten();
-
         let externs: Vec<_> = project.iter().flat_map(|project| &project.externs).map(|path| absolute(path)).collect();
         if let Some(main) = project.as_ref().and_then(|project| project.main.as_deref()).map(absolute)
             && self.reached_from([&main].into_iter().chain(&externs)).contains(path)
@@ -156,6 +154,11 @@ impl Workspace {
         saved.iter().cloned().chain(open).collect()
     }
 
+    /// Makes the next search of each folder read the disk. Polling finds no new files, and not every editor reports them.
+    pub(crate) fn forget_listings(&mut self) {
+        self.listings.clear();
+    }
+
     fn invalidate(&mut self, path: &str) {
         for program in self.programs.values_mut() {
             program.invalidate(path);
@@ -185,13 +188,6 @@ fn closure(start: impl IntoIterator<Item = String>, mut next: impl FnMut(&str) -
     reached
 }
 
-/// The RON files under a folder, but for those that are hidden or that tools have made.
 fn list(folder: &str) -> Rc<[String]> {
-    let is_ours = |entry: &DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0 || !(name.starts_with('.') || name == "target" || name == "node_modules")
-    };
-    let entries = WalkDir::new(folder).into_iter().filter_entry(is_ours).take(MAX_SEARCHED).flatten();
-    let files = entries.filter(|entry| entry.path().extension().is_some_and(|extension| extension == "ron"));
-    files.map(|entry| identity(&entry.path().to_string_lossy())).collect()
+    ron_files(Path::new(folder), MAX_SEARCHED).map(|path| identity(&path.to_string_lossy())).collect()
 }

@@ -2,10 +2,14 @@
 #![deny(missing_docs)]
 #![forbid(unsafe_code)]
 
+mod search;
+
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use bpvm_syntax::{Entry, Kind, Node, Source, Tree};
+
+pub use self::search::ron_files;
 
 /// The name of a project's file.
 pub const FILE_NAME: &str = "bpvm.ron";

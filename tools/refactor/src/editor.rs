@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use bpvm_compiler::Loader;
 use bpvm_compiler::index::{Place, Role, Use};
 use bpvm_syntax::{Edits, Source, Tree};
+use indexmap::IndexSet;
 
 use crate::edited::EditedFile;
 use crate::history::{self, Change};
@@ -19,7 +20,7 @@ struct Draft {
     /// By their starts, the ends of the names to replace, and the new names.
     names: BTreeMap<usize, (usize, String)>,
     /// What needs the file's tree.
-    changes: Vec<Change>,
+    changes: IndexSet<Change>,
 }
 
 #[derive(Default)]
@@ -40,7 +41,7 @@ pub fn edit(workspace: &mut Workspace, plan: &[NewNames]) -> Result<BTreeMap<usi
             if let Some((place, change)) = history::first_entry(&program.index, id, name)
                 && recorded.insert(program.declaration(id))
             {
-                drafts.of(program, place)?.changes.push(change);
+                drafts.of(program, place)?.changes.insert(change);
             }
         }
     }
@@ -75,9 +76,7 @@ impl Drafts {
                 Change::Extend { key: place.start, old, new }
             }
         };
-        if !draft.changes.contains(&change) {
-            draft.changes.push(change);
-        }
+        draft.changes.insert(change);
         Ok(())
     }
 

@@ -6,11 +6,12 @@ use std::ops::Range;
 use bpvm_compiler::index::{Index, Place, Symbol, SymbolId, SymbolKind};
 use bpvm_compiler::names::loosely_equal;
 use bpvm_syntax::{Edits, Entry, Group, Node, Tree, quoted};
+use indexmap::IndexSet;
 
 const WAS: &str = "was";
 
 /// An edit that needs a file's tree. Entries are given by an offset in their keys.
-#[derive(PartialEq, Eq)]
+#[derive(PartialEq, Eq, Hash)]
 pub enum Change {
     /// Adds to the `was` of a node or a state.
     Own { key: usize, old: String, new: String },
@@ -56,7 +57,7 @@ fn takes_was(index: &Index, id: SymbolId) -> bool {
 }
 
 /// Fails if the file does not have the shape that the changes need.
-pub fn apply(tree: &Tree, changes: &[Change], edits: &mut Edits) -> Option<()> {
+pub fn apply(tree: &Tree, changes: &IndexSet<Change>, edits: &mut Edits) -> Option<()> {
     let entry_at = |offset| tree.token_at(offset).ancestors().find_map(Node::entry);
     let mut added = BTreeMap::<Option<usize>, Vec<(&str, &str)>>::new();
     for change in changes {

@@ -1,5 +1,6 @@
 //! Which program a file is checked in.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use bpvm_ide::{Workspace, identity};
@@ -119,4 +120,39 @@ fn an_import_is_completed_and_followed() {
     assert_eq!(folder.1.definition(&main, offset).unwrap().path, folder.path("parts/middle.ron"));
     let offered = folder.1.completions(&main, offset).unwrap().items;
     assert_eq!(offered.iter().map(|item| &item.label).collect::<Vec<_>>(), ["middle.ron"]);
+}
+
+/// The files that a rename of the first `name` in an open file edits. References must find the same.
+fn renamed(folder: &mut Folder, file: &str, name: &str) -> Vec<String> {
+    let (path, root) = (folder.path(file), folder.path("") + "/");
+    let offset = folder.1.document(&path).unwrap().text().find(name).unwrap();
+    let edited = BTreeSet::from_iter(folder.1.rename(&path, offset, "Other").unwrap().into_iter().map(|file| file.0));
+    let found = folder.1.references(&path, offset).unwrap();
+    assert_eq!(edited, found.into_iter().map(|each| each.location.path).collect());
+    edited.iter().map(|path| path.replace(&root, "")).collect()
+}
+
+#[test]
+fn a_rename_follows_an_interface_that_only_another_program_implements() {
+    let body = r#"functions: {"Use": (graph: {"in": (node: "Entry")})}"#;
+    let base = format!(r#"(version: 1, blueprints: {{"Base": ({body})}})"#);
+    let game = r#"(version: 1, imports: ["base.ron"])"#;
+    let both =
+        r#"(version: 1, imports: ["base.ron", "i.ron"], blueprints: {"Both": (parent: "Base", implements: ["I"])})"#;
+    let far = format!(r#"(version: 1, imports: ["i.ron"], blueprints: {{"Far": (implements: ["I"], {body})}})"#);
+    let mut folder = Folder::new(&[("base.ron", &base), ("game.ron", game), ("both.ron", both), ("far.ron", &far)]);
+    folder.write("i.ron", r#"(version: 1, interfaces: {"I": {"Use": ()}})"#);
+    folder.write("bpvm.ron", r#"(main: "game.ron")"#);
+    folder.open("base.ron", &base);
+    assert_eq!(renamed(&mut folder, "base.ron", "Use"), ["base.ron", "far.ron", "i.ron"]);
+}
+
+#[test]
+fn a_rename_reaches_a_new_file_that_the_editor_has_not_reported() {
+    let base = r#"(version: 1, blueprints: {"Base": ()})"#;
+    let mut folder = Folder::new(&[("base.ron", base)]);
+    folder.open("base.ron", base);
+    assert_eq!(folder.found(), [""; 0]);
+    folder.write("new.RON", r#"(version: 1, imports: ["base.ron"], blueprints: {"New": (parent: "Base")})"#);
+    assert_eq!(renamed(&mut folder, "base.ron", "Base"), ["base.ron", "new.RON"]);
 }
