@@ -53,6 +53,31 @@ fn each_case_merges_or_stops_through_git() {
 }
 
 #[test]
+fn a_rename_in_either_side_s_import_is_followed_through_git() {
+    let game = |wire: &str, gold: u32| {
+        format!(
+            r#"(version: 1, imports: ["shop.ron"], blueprints: {{"Game": (variables: ["Gold: Int = {gold}"], graph: {{
+                "begin": (node: "Event BeginPlay", then: "say"),
+                "say": (node: "PrintString", wires: {{"InString": "{wire}"}}),
+            }})}})"#
+        )
+    };
+    let shop = "commit() { cp ../$1-shop.ron 'my graphs/shop.ron' && ";
+    for command in ["merge --no-edit", "rebase", "cherry-pick"] {
+        let folder = Folder::new();
+        for (side, wire, gold, name) in
+            [("base", "Gold", 1, "Price"), ("ours", "Gold + Price", 1, "Price"), ("theirs", "Gold", 2, "Cost")]
+        {
+            folder.write(&format!("{side}.ron"), game(wire, gold));
+            folder.write(&format!("{side}-shop.ron"), format!(r#"(version: 1, constants: ["{name}: Int = 5"])"#));
+        }
+        let branches = BRANCHES.replace("commit() { ", shop);
+        let said = folder.shell(&format!("{branches} git {command} theirs; bpvm run 'my graphs/chest.ron'"));
+        assert!(said.ends_with("\n7\n"), "{said}");
+    }
+}
+
+#[test]
 fn git_shows_changed_renamed_and_deleted_files() {
     let script =
         "git diff base; git mv 'my graphs/chest.ron' box.ron; git diff -M HEAD; git rm -qf box.ron; git diff HEAD";
@@ -87,6 +112,10 @@ fn the_statuses_are_those_of_git() {
     let failed = folder.shell("bpvm merge base.ron ours.ron missing.ron || echo $?");
     assert!(failed.contains("cannot read `missing.ron`") && failed.ends_with("\n255\n"), "{failed}");
     assert_eq!(folder.read("ours.ron"), ours);
+    for arguments in ["merge", "merge base.ron ours.ron", "merge --unknown base.ron ours.ron theirs.ron"] {
+        let said = folder.shell(&format!("bpvm {arguments} || echo $?"));
+        assert!(said.ends_with("\n129\n"), "{said}");
+    }
 
     assert_eq!(folder.bpvm("diff base.ron ours.ron").status, 0);
     assert_eq!(folder.bpvm("diff base.ron ours.ron --exit-code").status, 1);

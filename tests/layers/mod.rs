@@ -51,7 +51,7 @@ const TOOLS: &[(&str, Layers)] = &[
     (
         "cli",
         &[
-            "caching examples numbers project refusal stopping",
+            "caching examples numbers project refusal revisions stopping",
             "console disk git languages limits search",
             "compile find output record_limit trace",
             "versions",
@@ -89,7 +89,7 @@ const TOOLS: &[(&str, Layers)] = &[
             "unresolved",
             "analysis merger",
             "bindings blame diff follow",
-            "audit report",
+            "audit neighbours report",
             "drawing merge",
         ],
     ),

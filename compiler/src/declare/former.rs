@@ -60,8 +60,6 @@ impl FormerName {
     }
 
     fn problem(&self, used: Word) -> Problem {
-        Problem::new(used.span, format!("`{}` has been renamed to `{}`", self.old, self.new))
-            .also(self.span, "its former name is given here")
-            .conclusive()
+        Problem::renamed(used.span, &self.old, &self.new).also(self.span, "its former name is given here").conclusive()
     }
 }

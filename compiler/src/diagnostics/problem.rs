@@ -38,6 +38,8 @@ pub(super) struct Parts {
     pub notes: Vec<String>,
     pub help: Option<String>,
     pub replacements: Vec<Replacement>,
+    /// The former name that was used and the present one, if that is the problem.
+    pub renamed: Option<(String, String)>,
     pub is_echo: bool,
     is_conclusive: bool,
     /// The name that was not found, if that is the problem.
@@ -56,6 +58,7 @@ impl Problem {
             notes: Vec::new(),
             help: None,
             replacements: Vec::new(),
+            renamed: None,
             is_echo: false,
             is_conclusive: false,
             unknown: None,
@@ -76,6 +79,13 @@ impl Problem {
 
     pub fn declared_twice(name: &str, again: Span, first: Span) -> Self {
         Problem::new(again, format!("`{name}` is declared twice")).also(first, "first declared here")
+    }
+
+    /// A use of a name that `was` lists.
+    pub fn renamed(span: Span, old: &str, new: &str) -> Self {
+        let mut problem = Problem::new(span, format!("`{old}` has been renamed to `{new}`"));
+        problem.0.renamed = Some((old.to_owned(), new.to_owned()));
+        problem
     }
 
     /// Marks it as a likely consequence of a mistake that has been reported, so that it is not shown.

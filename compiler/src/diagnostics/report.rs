@@ -50,6 +50,9 @@ pub struct Diagnostic {
     /// The changes that the help suggests, the likeliest first.
     #[doc(hidden)]
     pub replacements: Vec<Replacement>,
+    /// The former and the present name, if the mistake is a use of the former.
+    #[doc(hidden)]
+    pub renamed: Option<(String, String)>,
     excerpts: Vec<Excerpt>,
 }
 
@@ -152,7 +155,7 @@ impl std::error::Error for Diagnostics {}
 
 impl Diagnostic {
     pub(super) fn new(parts: Parts, sources: &Sources) -> Self {
-        let Parts { severity, lint, message, mut labels, notes, help, replacements, .. } = parts;
+        let Parts { severity, lint, message, mut labels, notes, help, replacements, renamed, .. } = parts;
         labels.retain(|(span, _)| sources.get(span.file).is_some());
         let excerpts = excerpts(&labels.iter().map(|&(span, _)| span).collect::<Vec<_>>(), sources);
         Diagnostic {
@@ -163,6 +166,7 @@ impl Diagnostic {
             notes,
             help,
             replacements,
+            renamed,
             excerpts,
         }
     }

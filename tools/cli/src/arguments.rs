@@ -17,7 +17,7 @@ use crate::import::Import;
 use crate::inspect::Inspect;
 use crate::lsp::Lsp;
 use crate::maintenance::Maintenance;
-use crate::merge::Merge;
+use crate::merge::{self, Merge};
 use crate::nodes::Nodes;
 use crate::pack::Pack;
 use crate::refusal::Refusal;
@@ -142,9 +142,15 @@ fn refuse_arguments(error: &clap::Error, console: Console) -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().collect();
     invalidate_report(&arguments, &console);
     // `clap` quotes an argument as it is, and a shell's `*` may have put a stranger's file name there.
-    if !arguments.iter().any(|argument| argument.to_string_lossy().contains(is_unprintable)) {
-        error.exit();
-    }
-    let text = error.render().to_string();
-    console.finish(Err(Refusal::Message(text.trim_start_matches("error: ").to_owned())))
+    let status = if arguments.iter().any(|argument| argument.to_string_lossy().contains(is_unprintable)) {
+        let text = error.render().to_string();
+        console.finish(Err(Refusal::Message(text.trim_start_matches("error: ").to_owned())))
+    } else {
+        // There is nowhere left to report a failure to print.
+        _ = error.print();
+        ExitCode::from(error.exit_code() as u8)
+    };
+    let lenient = Arguments::command().ignore_errors(true).try_get_matches();
+    let is_merge = lenient.is_ok_and(|matches| matches.subcommand_name() == Some("merge"));
+    if is_merge { merge::MISUSED.into() } else { status }
 }

@@ -15,7 +15,7 @@ pub fn install() -> Result<String, String> {
     let command = own_command();
     for (key, value) in [
         ("merge.bpvm.name", "bpvm's merge of graph files".to_owned()),
-        ("merge.bpvm.driver", format!("{command} merge --marker-size %L --path=%P %O %A %B")),
+        ("merge.bpvm.driver", format!("{command} merge --marker-size %L --path=%P --revisions %S %X %Y %O %A %B")),
         ("diff.bpvm.command", format!("{command} diff --")),
     ] {
         git(&["config", "--local", "--replace-all", key, &value])?;

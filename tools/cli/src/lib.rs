@@ -30,6 +30,7 @@ mod project;
 mod record_limit;
 mod refusal;
 mod rename;
+mod revisions;
 mod run;
 mod search;
 mod stopping;

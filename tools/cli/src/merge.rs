@@ -7,14 +7,16 @@ use bpvm_merge::{Conflict, Three};
 
 use crate::compile::Externs;
 use crate::console::Console;
-use crate::git;
 use crate::refusal::Refusal;
 use crate::versions::{read, with_program};
+use crate::{git, revisions};
 
 /// The highest status that counts conflicts.
 const MANY_CONFLICTS: usize = 127;
 /// The status when nothing was merged, which is git's -1.
 const FAILED: u8 = 255;
+/// The status for wrong arguments. The usual 2 would mean two conflicts.
+pub const MISUSED: u8 = 129;
 
 #[derive(clap::Args)]
 #[command(override_usage = "bpvm merge [OPTIONS] <BASE> <OURS> <THEIRS>\n       bpvm merge --install")]
@@ -23,7 +25,7 @@ pub struct Merge {
     #[arg(required_unless_present = "install", num_args = 3, value_names = ["BASE", "OURS", "THEIRS"])]
     files: Vec<String>,
     /// Make the git repository around this folder use bpvm to merge and compare .ron files
-    #[arg(long, conflicts_with_all = ["files", "stdout", "path"])]
+    #[arg(long, conflicts_with_all = ["files", "stdout", "path", "revisions"])]
     install: bool,
     /// Write the result to standard output, and leave OURS as it is
     #[arg(short = 'p', long)]
@@ -31,6 +33,9 @@ pub struct Merge {
     /// Where the file belongs, which decides its imports and its project [default: OURS]
     #[arg(long, value_name = "FILE")]
     path: Option<String>,
+    /// The git commits that the three versions are from, so that each is read with its own imports
+    #[arg(long, num_args = 3, allow_hyphen_values = true, value_names = ["BASE", "OURS", "THEIRS"])]
+    revisions: Vec<String>,
     /// The length of conflict markers
     #[arg(long, value_name = "N", default_value_t = 7, value_parser = clap::value_parser!(u16).range(1..))]
     marker_size: u16,
@@ -57,8 +62,12 @@ impl Merge {
         };
         let path = self.path.as_ref().unwrap_or(ours);
         let files = Three { base: read(base)?, ours: read(ours)?, theirs: read(theirs)? };
+        let neighbours = match &self.revisions[..] {
+            [base, ours, theirs] => revisions::neighbours(Three { base, ours, theirs }).unwrap_or_default(),
+            _ => Vec::new(),
+        };
         let merged = with_program(path, &self.externs, |program| {
-            bpvm_merge::merge(files.as_ref().map(Vec::as_slice), program, self.marker_size.into())
+            bpvm_merge::merge_among(files.as_ref().map(Vec::as_slice), &neighbours, program, self.marker_size.into())
         });
         if self.stdout || merged.bytes != files.ours {
             let destination = if self.stdout { Ok(Destination::Stdout) } else { Destination::of(Path::new(ours)) };

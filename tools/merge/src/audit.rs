@@ -6,7 +6,7 @@ use crate::analysis::{Analysis, Finding};
 use crate::bindings::Bindings;
 use crate::outline::Item;
 use crate::path::{Path, Step};
-use crate::reach::{Stranded, stranded};
+use crate::reach::{Damage, Region, damaged};
 use crate::shape::Part;
 
 /// The lints that stop a merge, since they show that a graph no longer does what either side made it do.
@@ -16,7 +16,7 @@ const GRAVE_LINTS: [&str; 3] = ["unset-output", "endless-loop", "latent-in-loop"
 pub struct Audit<'a, 't> {
     files: [&'a Item<'t>; 2],
     bindings: [Bindings<'t>; 2],
-    known: HashSet<(&'a str, Option<&'a Path>)>,
+    known: HashSet<Identity<'a>>,
     is_cut_short: bool,
     has_mistakes: bool,
 }
@@ -24,8 +24,8 @@ pub struct Audit<'a, 't> {
 /// Something that a merge has brought about.
 pub struct Flaw {
     pub finding: Finding,
-    /// The nodes that it has cut off, if it is about those.
-    pub stranded: Option<Stranded>,
+    /// The nodes that it has cut off or joined in a loop, if it is about those.
+    pub region: Option<Region>,
 }
 
 impl Flaw {
@@ -39,7 +39,7 @@ impl<'a, 't> Audit<'a, 't> {
     pub fn new(files: [&'a Item<'t>; 2], analyses: [&'a Analysis; 2]) -> Self {
         Self {
             files,
-            bindings: [0, 1].map(|side| Bindings::new(files[side], &analyses[side].uses())),
+            bindings: [0, 1].map(|side| Bindings::new(files[side], analyses[side])),
             known: analyses.iter().flat_map(|analysis| &analysis.findings).map(identity).collect(),
             is_cut_short: analyses.iter().any(|analysis| analysis.is_cut_short),
             has_mistakes: analyses.iter().any(|analysis| analysis.has_mistakes()),
@@ -47,7 +47,7 @@ impl<'a, 't> Audit<'a, 't> {
     }
 
     pub fn flaws(&self, merged: &Item<'_>, analysis: &Analysis) -> Vec<Flaw> {
-        let mut findings = Bindings::new(merged, &analysis.uses()).rebound(merged, &self.bindings);
+        let mut findings = Bindings::new(merged, analysis).rebound(merged, &self.bindings);
         let mut places = HashSet::default();
         findings.retain(|finding| places.insert(finding.places[0].clone()));
         // A side with mistakes has had no lints, and one whose list is cut short may have more of anything.
@@ -61,15 +61,24 @@ impl<'a, 't> Audit<'a, 't> {
         let compiled =
             analysis.findings.iter().filter(|finding| !self.known.contains(&identity(finding))).filter(is_new);
         findings.extend(compiled.cloned());
-        let cut_off = stranded(merged, self.files).into_iter().map(|stranded| {
-            let place = stranded.owner.join(Step { part: Part::Node, name: stranded.id.clone() });
-            let message = "with both sides' changes, no chain reaches it".to_owned();
-            Flaw { finding: Finding { message, lint: None, places: vec![place] }, stranded: Some(stranded) }
+        let chains = damaged(merged, self.files).into_iter().map(|region| {
+            let places = vec![region.owner.join(Step { part: Part::Node, name: region.id.clone() })];
+            let message = match region.damage {
+                Damage::CutOff => "with both sides' changes, no chain reaches it",
+                Damage::Loop => "with both sides' links, it is in a loop that neither side has",
+            };
+            Flaw {
+                finding: Finding { message: message.to_owned(), places, ..Finding::default() },
+                region: Some(region),
+            }
         });
-        findings.into_iter().map(|finding| Flaw { finding, stranded: None }).chain(cut_off).collect()
+        findings.into_iter().map(|finding| Flaw { finding, region: None }).chain(chains).collect()
     }
 }
 
-fn identity(finding: &Finding) -> (&str, Option<&Path>) {
-    (&finding.message, finding.places.first())
+/// A finding's message, part and other file. Its line may differ between versions.
+type Identity<'f> = (&'f str, Option<&'f Path>, Option<&'f String>);
+
+fn identity(finding: &Finding) -> Identity<'_> {
+    (&finding.message, finding.places.first(), finding.elsewhere.as_ref().map(|(file, ..)| file))
 }

@@ -5,7 +5,7 @@ use bpvm_compiler::names::folded;
 use bpvm_syntax::{Kind, Node};
 use foldhash::{HashMap, HashSet};
 
-use crate::analysis::{Finding, Use};
+use crate::analysis::{Analysis, Finding, Use};
 use crate::evidence::{has_meaning, hash};
 use crate::outline::Item;
 use crate::shape::{Content, Part};
@@ -33,8 +33,12 @@ struct Binding<'t> {
 }
 
 impl<'t> Bindings<'t> {
-    pub fn new(file: &Item<'t>, uses: &[Use]) -> Self {
-        let mut binder = Binder { text: file.text(), uses, inputs: inputs(file), all: HashMap::default() };
+    pub fn new(file: &Item<'t>, analysis: &Analysis) -> Self {
+        let mut inputs = inputs(file);
+        for (name, names) in analysis.imported_inputs() {
+            inputs.entry(folded(name)).or_default().push(names);
+        }
+        let mut binder = Binder { text: file.text(), uses: &analysis.uses(), inputs, all: HashMap::default() };
         binder.visit(file, 0, &HashSet::default());
         Self { all: binder.all }
     }
@@ -55,7 +59,7 @@ impl<'t> Bindings<'t> {
                 }
                 _ => format!("`{name}` would mean something else than it does on the side that wrote it"),
             };
-            Finding { message, lint: None, places: vec![file.path_at(offset)] }
+            Finding { message, places: vec![file.path_at(offset)], ..Finding::default() }
         };
         rebound.into_iter().map(finding).collect()
     }

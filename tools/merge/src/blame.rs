@@ -7,7 +7,7 @@ use crate::analysis::Finding;
 use crate::changes::{Action, Change, changes};
 use crate::outline::Item;
 use crate::path::{Path, Step};
-use crate::reach::{Stranded, target};
+use crate::reach::{Region, target};
 use crate::shape::Part;
 use crate::three::{Side, Three};
 use crate::words::{self, same_tokens, split_default};
@@ -77,12 +77,12 @@ impl Blame {
     }
 
     /// Blames the links that lead or led into a part of a graph, and the nodes that were added to it or removed.
-    pub fn stranded(&mut self, Stranded { owner, region, .. }: &Stranded) {
+    pub fn region(&mut self, Region { owner, ids, .. }: &Region) {
         let is_cause =
             |&index: &usize| match (&self.changes[index].path.0[owner.0.len()..], &self.changes[index].action) {
-                ([Step { part: Part::Node, name }], Action::Added(_) | Action::Removed(_)) => region.contains(name),
+                ([Step { part: Part::Node, name }], Action::Added(_) | Action::Removed(_)) => ids.contains(name),
                 ([_, Step { part: Part::Link, .. }], action) => {
-                    action.values().iter().any(|link| region.contains(target(link)))
+                    action.values().iter().any(|link| ids.contains(target(link)))
                 }
                 _ => false,
             };

@@ -8,7 +8,7 @@ use crate::changes::{Action, Change, changes};
 use crate::lineage::{Definition, Lineage};
 use crate::outline::{Item, SoleExits};
 use crate::path::Step;
-use crate::program::Program;
+use crate::program::{Program, Snapshot};
 use crate::shape::Part;
 use crate::version::Version;
 
@@ -43,13 +43,17 @@ pub fn diff(old: &[u8], new: &[u8], program: &mut Program<'_>) -> Diff {
 fn by_parts(old: &[u8], new: &[u8], program: &mut Program<'_>) -> Result<Comparison, String> {
     let mut old = Version::new(old).map_err(|reason| format!("the old version {reason}"))?;
     let new = Version::new(new).map_err(|reason| format!("the new version {reason}"))?;
-    let analysis = Analysis::of_names(&old, program);
-    let exits: SoleExits = Analysis::of_names(&new, program).exits.into_iter().chain(analysis.exits.clone()).collect();
+    let analysis = Analysis::of_names(&old, &Snapshot::default(), program);
+    let exits: SoleExits = Analysis::of_names(&new, &Snapshot::default(), program)
+        .exits
+        .into_iter()
+        .chain(analysis.exits.clone())
+        .collect();
     let file = new.outline(&exits);
     let lineage = Lineage::new(&old.outline(&exits), &file);
     let renames: Vec<_> = lineage.renames().map(|(old, new)| (old.clone(), new.name.clone())).collect();
     if !renames.is_empty() {
-        old = analysis.renamed(&old, &renames)?;
+        old = analysis.renamed(&old, &renames, &[], &mut Snapshot::default())?;
     }
     let new_names: HashSet<&str> = renames.iter().map(|(_, name)| &**name).collect();
     let others = changes(&old.outline(&exits), &file).into_iter().filter(|change| !records_rename(change, &new_names));

@@ -5,7 +5,7 @@ use bpvm_picture::{Remark, Verdict, compare, draw};
 use crate::changes::{Action, Change};
 use crate::diff::Comparison;
 use crate::path::Step;
-use crate::program::Program;
+use crate::program::{Program, Snapshot};
 use crate::report::describe;
 use crate::shape::Part;
 
@@ -13,7 +13,9 @@ impl Comparison {
     /// An SVG file with each graph that has changed. What was removed is drawn among what is there now.
     pub fn svg(&self, program: &mut Program<'_>) -> String {
         let pictures = self.texts.each_ref().map(|text| {
-            program.with_text(text, |job, loader| draw::<()>(job.path, loader, job.catalog, job.options).ok())
+            program.with_text(text, &Snapshot::default(), |job, loader| {
+                draw::<()>(job.path, loader, job.catalog, job.options).ok()
+            })
         });
         let [old, new] = pictures;
         compare(old, new, program.path, self.changes.iter().filter_map(remark).collect())

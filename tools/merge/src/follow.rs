@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::lineage::{Definition, Lineage};
+use crate::lineage::{Definition, Lineage, Rename};
 use crate::merger::Conflict;
 use crate::outline::Item;
 use crate::path::Path;
@@ -12,7 +12,7 @@ use crate::three::{Side, Three};
 #[derive(Default)]
 pub struct Renames {
     /// Each definition of the version, with its new name.
-    pub missing: Three<Vec<(Definition, String)>>,
+    pub missing: Three<Vec<Rename>>,
     /// Whether there are others, which cannot be followed.
     pub are_disputed: bool,
 }

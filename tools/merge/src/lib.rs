@@ -35,6 +35,7 @@ mod lines;
 mod markers;
 mod merge;
 mod merger;
+mod neighbours;
 mod order;
 mod outline;
 mod path;
@@ -51,8 +52,9 @@ mod words;
 
 pub use self::changes::{Action, Change};
 pub use self::diff::{Comparison, Diff, diff};
-pub use self::merge::{Merged, merge};
+pub use self::merge::{Merged, merge, merge_among};
 pub use self::merger::Conflict;
+pub use self::neighbours::Neighbour;
 pub use self::path::{Path, Step};
 pub use self::program::Program;
 pub use self::shape::Part;

@@ -21,6 +21,9 @@ pub struct Definition {
     pub scope: Range<usize>,
 }
 
+/// A definition, with the name that it is to have.
+pub type Rename = (Definition, String);
+
 /// What became of the old version's definitions.
 #[derive(Default)]
 pub struct Lineage {
@@ -180,7 +183,7 @@ impl Tracer<'_, '_> {
                 let used_as = successors.get(&*items[0][from].name);
                 let named: Vec<_> = used_as.into_iter().flatten().filter_map(|name| by_name.get(&**name)).collect();
                 let is_telling = part.is_some_and(Part::is_container) && fingerprint != 0
-                    || part == Some(Part::Node) && used_as.is_none();
+                    || matches!(part, Some(Part::Node | Part::Constant)) && used_as.is_none();
                 match (&named[..], &removed[..], &added[..]) {
                     (&[&to], ..) => guesses.push((from, to)),
                     ([], [_], &[to]) if is_telling => guesses.push((from, to)),

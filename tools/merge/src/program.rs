@@ -6,9 +6,13 @@ use bpvm_compiler::driver::Job;
 use bpvm_compiler::{Loader, Options, model};
 use bpvm_syntax::{Source, Tree};
 use bpvm_vm::catalog::Catalog;
+use foldhash::HashMap;
 
 /// The text of a graph file that declares nothing.
 pub const EMPTY: &str = "(version: 1)";
+
+/// Files that stand in for the loader's own, by what [`Loader::identify`] calls them.
+pub type Snapshot = HashMap<String, Vec<u8>>;
 
 /// Where a file belongs, so that its versions can be compiled. Nothing is read from `path` itself.
 pub struct Program<'a> {
@@ -25,13 +29,22 @@ pub struct Program<'a> {
 }
 
 impl Program<'_> {
-    /// Does some work on the program in which the file has this text. The compiler calls the file by [`Self::path`].
-    pub(crate) fn with_text<T>(&mut self, text: &str, work: impl FnOnce(Job<'_>, &mut dyn Loader) -> T) -> T {
+    /// Does some work on the program in which the file has this text, and `others` are in place. The compiler calls the file by
+    /// [`Self::path`].
+    pub(crate) fn with_text<T>(
+        &mut self,
+        text: &str,
+        others: &Snapshot,
+        work: impl FnOnce(Job<'_>, &mut dyn Loader) -> T,
+    ) -> T {
         let externs = self.externs.iter().cloned().chain(self.main.map(|_| self.path.to_owned())).collect();
         let options = &Options { lints: true, optimise: false, externs, ..Options::default() };
         let identity = self.loader.identify(self.path);
         let path = self.main.filter(|main| self.loader.identify(main) != identity).unwrap_or(self.path);
-        work(Job { path, catalog: self.catalog, options }, &mut Overlay { loader: self.loader, path: self.path, text })
+        work(
+            Job { path, catalog: self.catalog, options },
+            &mut Overlay { loader: self.loader, path: self.path, text, others },
+        )
     }
 }
 
@@ -39,6 +52,7 @@ struct Overlay<'o> {
     loader: &'o mut dyn Loader,
     path: &'o str,
     text: &'o str,
+    others: &'o Snapshot,
 }
 
 impl Loader for Overlay<'_> {
@@ -46,7 +60,7 @@ impl Loader for Overlay<'_> {
         if path == self.path {
             return Ok(self.text.into());
         }
-        let read = self.loader.read(path);
+        let read = self.others.get(&self.loader.identify(path)).cloned().map_or_else(|| self.loader.read(path), Ok);
         let source = read.as_ref().ok().and_then(|bytes| Source::decode(bytes).ok());
         let is_broken = || source.is_none_or(|source| !Tree::parse(source.text()).mistakes().is_empty());
         if path.to_lowercase().ends_with(".ron") && is_broken() { Ok(EMPTY.into()) } else { read }

@@ -54,6 +54,7 @@ pub fn splice(host: &List<'_>, pieces: Vec<Piece<'_, '_>>) -> Vec<Edit> {
     let mut stays = steady(&own).into_iter();
     let last_entry = pieces.iter().rposition(|piece| piece.node().entry().is_some());
     let mut splicer = Splicer::new(host, pieces.first().map(|piece| piece.list));
+    let mut previous_key: Option<&str> = None;
     for (position, piece) in pieces.into_iter().enumerate() {
         let has_comma = piece.node().entry().is_some() && (Some(position) != last_entry || splicer.has_last_comma);
         let node = piece.node();
@@ -61,8 +62,9 @@ pub fn splice(host: &List<'_>, pieces: Vec<Piece<'_, '_>>) -> Vec<Edit> {
             splicer.reach(piece.index);
             splicer.edits.extend(piece.edits);
         } else {
-            splicer.insert(&piece);
+            splicer.insert(&piece, previous_key);
         }
+        previous_key = Some(&piece.list.items[piece.index].key);
         splicer.previous = Some((node.kind(), has_comma));
     }
     splicer.reach(host.items.len());
@@ -97,11 +99,15 @@ impl<'l, 't> Splicer<'l, 't> {
         Self { host, model, has_last_comma, next: 0, pending: String::new(), previous: None, edits: Vec::new() }
     }
 
-    fn insert(&mut self, piece: &Piece<'_, '_>) {
+    fn insert(&mut self, piece: &Piece<'_, '_>, previous_key: Option<&str>) {
         let node = piece.node();
         let own_gap = piece.list.gap_text(piece.index);
         let is_comment = node.entry().is_none();
-        let has_own_line = if is_comment { piece.list.starts_line(piece.index) } else { self.model.starts_line(0) };
+        // A comment at the end of a line must not seem to be about another entry.
+        let before = piece.index.checked_sub(1).map(|before| &*piece.list.items[before].key);
+        let is_orphan = node.kind() == Kind::LineComment && before.is_some() && before != previous_key;
+        let has_own_line =
+            if is_comment { is_orphan || piece.list.starts_line(piece.index) } else { self.model.starts_line(0) };
         let space = match self.previous {
             None if self.host.node.kind() == Kind::File => String::new(),
             Some(_) if has_own_line && own_gap.matches('\n').count() > 1 => format!("\n{}", self.new_line()),

@@ -37,6 +37,10 @@ impl<T> Three<T> {
         Three { base: &self.base, ours: &self.ours, theirs: &self.theirs }
     }
 
+    pub(crate) fn as_mut(&mut self) -> Three<&mut T> {
+        Three { base: &mut self.base, ours: &mut self.ours, theirs: &mut self.theirs }
+    }
+
     pub(crate) fn zip<U>(self, other: Three<U>) -> Three<(T, U)> {
         Three { base: (self.base, other.base), ours: (self.ours, other.ours), theirs: (self.theirs, other.theirs) }
     }

@@ -6,15 +6,15 @@ use std::ops::Range;
 use bpvm_syntax::{Kind, Node};
 use foldhash::HashMap;
 
-use crate::lineage::Definition;
+use crate::lineage::{Definition, Rename};
 use crate::outline::Item;
 use crate::shape::{Content, Part};
 use crate::splice::Edit;
 
 /// The edits of the names for which `is_resolved` gives `false`.
-pub fn renaming(file: &Item<'_>, renames: &[(Definition, String)], is_resolved: impl Fn(usize) -> bool) -> Vec<Edit> {
+pub fn renaming(file: &Item<'_>, renames: &[&Rename], is_resolved: impl Fn(usize) -> bool) -> Vec<Edit> {
     let mut by_name = HashMap::<&str, Vec<_>>::default();
-    for rename in renames {
+    for &rename in renames {
         by_name.entry(&rename.0.name).or_default().push(rename);
     }
     let mut edits = Vec::new();
@@ -29,7 +29,7 @@ pub fn renaming(file: &Item<'_>, renames: &[(Definition, String)], is_resolved: 
         };
         for token in code.tree().root().tokens().filter(|token| token.kind() == Kind::Name) {
             let range = code.locate(token.range());
-            let is_meant = |(old, _): &&&(Definition, String)| {
+            let is_meant = |(old, _): &&&Rename| {
                 (old.part == Part::Node || !item.is(Part::Link)) && may_mean(token, range.start, &graph, old)
             };
             if let Some((_, name)) = by_name.get(token.text()).and_then(|renames| renames.iter().find(is_meant))

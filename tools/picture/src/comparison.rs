@@ -120,10 +120,15 @@ impl Overlay {
     fn remark(&mut self, mut remarks: Vec<Remark>) {
         // A card's ring has the tone of its first remark.
         remarks.sort_by_key(|remark| remark.verdict == Verdict::Moved);
+        let mut made = HashMap::default();
         for Remark { card, title, verdict, text, .. } in remarks {
             let known = self.indices.get(card.as_str()).copied();
             let index = known.unwrap_or_else(|| {
-                self.push(Card { id: title.into(), title: card, kind: CardKind::Struct, ..Card::default() })
+                *made.entry((title.clone(), card.clone())).or_insert_with(|| {
+                    let cards = &mut self.diagram.cards;
+                    cards.push(Card { id: title.into(), title: card, kind: CardKind::Struct, ..Card::default() });
+                    cards.len() - 1
+                })
             });
             let annotations = &mut self.diagram.cards[index].annotations;
             if annotations.iter().all(|said| said.message != text) {
@@ -132,10 +137,9 @@ impl Overlay {
         }
     }
 
-    fn push(&mut self, card: Card) -> usize {
+    fn push(&mut self, card: Card) {
         self.indices.insert(card.id.clone(), self.diagram.cards.len());
         self.diagram.cards.push(card);
-        self.diagram.cards.len() - 1
     }
 }
 

@@ -219,3 +219,13 @@ fn what_is_no_graph_merges_by_lines() {
         assert_eq!(merge(base, &base.replace('2', "5"), &base.replace('2', "4")).1.marked, 1);
     }
 }
+
+#[test]
+fn a_new_comment_on_a_deleted_node_does_not_join_another_s_line() {
+    let deleted = edited(&without_line(CHEST, "\"done\":"), &[(r#"then: "done", "#, "")]);
+    let noted = edited(CHEST, &[("(1200, 0)),", "(1200, 0)), // The end.")]);
+    for (ours, theirs) in [(&deleted, &noted), (&noted, &deleted)] {
+        let (text, _) = merge(CHEST, ours, theirs);
+        assert!(text.lines().any(|line| line.trim() == "// The end."), "{text}");
+    }
+}

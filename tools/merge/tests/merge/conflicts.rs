@@ -202,3 +202,14 @@ fn an_unrelated_variable_is_not_taken_for_a_rename() {
     let replaced: Edits = &[("Locked: Bool", "Lit: Bool"), (r#""Condition": "Locked""#, r#""Condition": "false""#)];
     assert_edits_conflict(CHEST, replaced, &[("+ GetGameTime()", "+ Locked")], "`Locked`", 2);
 }
+
+#[test]
+fn links_that_form_a_loop_only_together() {
+    let to_deny = [(", at: (1200, 0)", r#", then: "deny", at: (1200, 0)"#)];
+    let to_shine = [(", at: (400, -150)", r#", then: "shine", at: (400, -150)"#)];
+    assert_edits_conflict(CHEST, &to_deny, &to_shine, "in a loop that neither side has", 2);
+
+    let looping = edited(CHEST, &[(", at: (1200, 0)", r#", then: "check", at: (1200, 0)"#)]);
+    let (text, merged) = merge(CHEST, &looping, &inserted("sound", "wait", "pay"));
+    assert_eq!(merged.marked, 0, "{text}");
+}

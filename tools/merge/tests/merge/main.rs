@@ -3,6 +3,7 @@
 mod clean;
 mod conflicts;
 mod diffs;
+mod imports;
 mod random;
 
 use bpvm_compiler::{Loader, Options};
