@@ -13,6 +13,8 @@ pub struct Renames<'a> {
     formers: HashMap<(ClassId, &'a Renamed, &'a str), Vec<&'a str>>,
     /// Those that the saved program declared.
     applied: HashSet<image::Rename>,
+    /// Their former names. Only for one of these is a list of names searched.
+    applied_formers: HashSet<String>,
 }
 
 impl<'a> Renames<'a> {
@@ -21,7 +23,8 @@ impl<'a> Renames<'a> {
         for Rename { class, what, old, new } in &code.renames {
             formers.entry((*class, what, &**new)).or_default().push(&**old);
         }
-        let mut this = Self { code, formers, applied: image.renames.iter().cloned().collect() };
+        let applied_formers = image.renames.iter().map(|rename| rename.old.clone()).collect();
+        let mut this = Self { code, formers, applied: image.renames.iter().cloned().collect(), applied_formers };
         // The image names the class or type of a member as that was called then.
         let owners = this.pending().filter(|rename| matches!(rename.what, Renamed::Class | Renamed::Type(_)));
         let owners: HashMap<&str, &str> = owners.map(|rename| (&*rename.old, &*rename.new)).collect();
@@ -39,8 +42,10 @@ impl<'a> Renames<'a> {
     pub fn pending(&self) -> impl Iterator<Item = &'a Rename> {
         self.code.renames.iter().filter(|rename| {
             !self.scopes_of(rename).any(|scope| {
+                let saved_as = |name| saved_rename(self.code, rename, scope, name);
                 let mut names = self.names_of(rename.class, &rename.what, &rename.new);
-                names.any(|name| self.applied.contains(&saved_rename(self.code, rename, scope, name)))
+                self.applied_formers.contains(&saved_as(&rename.new).old)
+                    && names.any(|name| self.applied.contains(&saved_as(name)))
             })
         })
     }
