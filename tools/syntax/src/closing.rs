@@ -78,7 +78,8 @@ fn meant_length(inside: &str) -> usize {
             }
             b',' => {
                 let after_field = after().trim_start_matches(|each: char| each.is_ascii_lowercase() || each == '_');
-                return after().is_empty() || after().starts_with("//") || after_field.starts_with(':');
+                let ends_entry = after().is_empty() && closers.is_empty();
+                return ends_entry || after().starts_with("//") || after_field.starts_with(':');
             }
             _ => {}
         }

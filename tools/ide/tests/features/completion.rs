@@ -116,6 +116,7 @@ fn members_follow_a_dot() {
     assert_has(&after("hurt."), &["Blow", "IsFatal", "Delegate", "Damage"], &["Health"]);
     assert_has(&after(""), &["Max", "Vector", "Mood", "Self"], &["PrintString", "once", "OnFallen"]);
     assert_offers(r#""it": (node: "Delay", wires: {"Duration": "hurt.Blow.$0"#, &["Damage", "Source"]);
+    assert_has(&game("\"it\": (node: \"Delay\", wires: {\"Duration\": \"Max(1, $0\n"), &["Health"], &[]);
     let escaped = accepted(&after(r"'\\té' + Hea"), "Health");
     assert_eq!(escaped, r#""it": (node: "PrintString", wires: {"InString": "'\\té' + Health"}),"#);
 }
