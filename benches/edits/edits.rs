@@ -56,6 +56,7 @@ fn main() {
         ("plain, one file, CRLF", &plain, 1, "\r\n"),
         ("plain, 400 files", &plain, 400, "\n"),
         ("mixed, one file", MIXED, 1, "\n"),
+        ("mixed, 400 files", MIXED, 400, "\n"),
     ] {
         print!("{name:<24}");
         measure(program(section, files, line_end), line_end);
