@@ -1,12 +1,9 @@
 //! `bpvm fmt`.
 
-use std::fs;
 use std::path::Path;
 
-use walkdir::WalkDir;
-
 use super::Folder;
-use crate::support::{ROOT, Transcript};
+use crate::support::Transcript;
 
 const CRAMPED: &str = "(version:1,blueprints:{\"Tür\":()}) // Ä\n";
 const FORMATTED: &str = "(\n    version: 1,\n    blueprints: {\n        \"Tür\": (),\n    },\n) // Ä\n";
@@ -64,19 +61,8 @@ fn a_dash_formats_standard_input() {
 #[test]
 fn every_graph_settles_at_once_and_compiles_to_the_same() {
     let folder = Folder::new();
-    let mut graphs = Vec::new();
-    for top in ["graphs", "examples", "tests/graphs"] {
-        let entries = WalkDir::new(Path::new(ROOT).join(top)).into_iter();
-        for entry in entries.filter_entry(|entry| entry.file_name() != "target").map(Result::unwrap) {
-            let copy = folder.0.path().join(entry.path().strip_prefix(ROOT).unwrap());
-            if entry.file_type().is_dir() {
-                fs::create_dir_all(copy).unwrap();
-            } else {
-                fs::copy(entry.path(), &copy).unwrap();
-                graphs.extend(copy.extension().is_some_and(|extension| extension == "ron").then_some(copy));
-            }
-        }
-    }
+    let files = ["graphs", "examples", "tests/graphs"].into_iter().flat_map(|top| folder.copy_in(top));
+    let graphs: Vec<_> = files.filter(|path| path.extension().is_some_and(|extension| extension == "ron")).collect();
     let bytecode = |path: &Path| {
         let said = Transcript::of(folder.command("disasm").arg(path));
         (said.status == 0).then_some(said.stdout)

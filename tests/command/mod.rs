@@ -37,10 +37,12 @@ mod translating;
 mod watching;
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::support::Transcript;
+use walkdir::WalkDir;
+
+use crate::support::{ROOT, Transcript};
 
 /// The command with these arguments, split as a shell would.
 fn command(line: &str) -> Command {
@@ -74,6 +76,22 @@ impl Folder {
 
     fn read(&self, name: &str) -> Vec<u8> {
         fs::read(self.path(name)).unwrap()
+    }
+
+    /// Copies one of the repository's folders to the same path in this one, and lists the copied files.
+    fn copy_in(&self, top: &str) -> Vec<PathBuf> {
+        let mut files = Vec::new();
+        let entries = WalkDir::new(Path::new(ROOT).join(top)).into_iter();
+        for entry in entries.filter_entry(|entry| entry.file_name() != "target").map(Result::unwrap) {
+            let copy = self.0.path().join(entry.path().strip_prefix(ROOT).unwrap());
+            if entry.file_type().is_dir() {
+                fs::create_dir_all(copy).unwrap();
+            } else {
+                fs::copy(entry.path(), &copy).unwrap();
+                files.push(copy);
+            }
+        }
+        files
     }
 
     /// Replaces text, which must be there, in a file.

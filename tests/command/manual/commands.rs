@@ -1,13 +1,9 @@
 //! Follows each page in a shell, as a reader would, and compares what the commands print with what the page shows.
 
 use std::fs;
-use std::path::Path;
-
-use walkdir::WalkDir;
 
 use super::pages::{Block, Page};
 use crate::command::Folder;
-use crate::support::ROOT;
 
 #[test]
 fn every_command_runs_and_prints_what_its_page_shows() {
@@ -37,15 +33,7 @@ fn like_a_clone() -> Folder {
     fs::create_dir(folder.path("docs")).unwrap();
     fs::create_dir(folder.path("team")).unwrap();
     for top in ["graphs", "examples", "vm/examples", "tests/import", "tests/command/hosts"] {
-        let entries = WalkDir::new(Path::new(ROOT).join(top)).into_iter();
-        for entry in entries.filter_entry(|entry| entry.file_name() != "target").map(Result::unwrap) {
-            let copy = folder.0.path().join(entry.path().strip_prefix(ROOT).unwrap());
-            if entry.file_type().is_dir() {
-                fs::create_dir_all(copy).unwrap();
-            } else {
-                fs::copy(entry.path(), copy).unwrap();
-            }
-        }
+        folder.copy_in(top);
     }
     folder
 }
