@@ -125,7 +125,9 @@ impl Deriver<'_> {
         let kind = self.declared(&format!("{}Kind", self.name), []);
         let mut before = 0;
         let variants = variants.enumerate().map(|(index, (Variant { ident, name, .. }, shape))| {
-            let (index, first, skipped) = (index as u64, before, &shape.skipped);
+            let index = index as u64;
+            let first = before;
+            let skipped = &shape.skipped;
             before += shape.fields.len();
             let fields = shape.fields.iter().map(|Field { member, name, crossing, .. }| {
                 let binding = format_ident!("field_{}", member);
@@ -138,7 +140,8 @@ impl Deriver<'_> {
 
     /// Converts field by field, so rustc checks that the mirror agrees with the remote type.
     fn proxy(&self, remote: &Path, shapes: &[Shape]) -> TokenStream {
-        let (root, ident) = (&self.root, &self.item.ident);
+        let root = &self.root;
+        let ident = &self.item.ident;
         let (mut copies, mut moves) = (Vec::new(), Vec::new());
         for shape in shapes {
             let variant = shape.variant.as_ref().map(|Variant { ident, .. }| quote!(::#ident));

@@ -102,7 +102,8 @@ impl Node {
                 quote_spanned!(ident.span()=> #library.#method(#name, [#(#pins),*], #function))
             }
         };
-        let (help, outputs) = (help(attributes), &options.outputs);
+        let help = help(attributes);
+        let outputs = &options.outputs;
         if kind != "set" {
             added.extend(quote!(.help(#help)));
             added.extend((!outputs.is_empty()).then(|| quote!(.outputs([#(#outputs),*]))));
@@ -342,7 +343,8 @@ impl Params<'_> {
     }
 
     fn check(&mut self, ty: &Type) {
-        let (root, ty) = (&self.context.root, detached(ty, "_", self.context.own));
+        let root = &self.context.root;
+        let ty = detached(ty, "_", self.context.own);
         self.read.checks.push(quote!(#root::internal::expect_data::<#ty>();));
     }
 

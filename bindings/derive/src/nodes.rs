@@ -26,7 +26,8 @@ pub fn of_block(arguments: TokenStream, mut block: ItemImpl, root: Path) -> Toke
 
 fn function_nodes(arguments: TokenStream, function: &ItemFn, root: Path) -> Result<TokenStream> {
     let options = Options::parse(arguments, &[node::OPTIONS, &["host", "crate"]].concat())?;
-    let (name, visibility) = (&function.sig.ident, &function.vis);
+    let name = &function.sig.ident;
+    let visibility = &function.vis;
     let context = Context::new(options.root.clone().unwrap_or(root), None, None);
     let node = Node::new(&context, &function.attrs, &function.sig, &options)?;
     let nodes = implement(&context, &options, &quote!(#name), None, &[node]);
